@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.16)
+project(corehour VERSION 0.1.0 LANGUAGES C)
+
+option(COREHOUR_WERROR "Treat warnings as errors" OFF)
+option(COREHOUR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(COREHOUR_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(COREHOUR_TESTS "Build the tests" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.56 sqlite3>=3.26 jansson libarchive)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-missing-field-initializers)
+# GLib's API level is pinned to the version in RHEL 8.
+add_compile_definitions(_GNU_SOURCE COREHOUR_VERSION="${PROJECT_VERSION}"
+                        GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
+if(COREHOUR_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(COREHOUR_SANITIZE OR COREHOUR_FUZZ)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(COREHOUR_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# Everything but main() is one library, so that tests link the code that ships.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+add_library(corehour-lib STATIC ${sources})
+target_include_directories(corehour-lib PUBLIC src)
+target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_executable(corehour src/cli/main.c)
+target_link_libraries(corehour PRIVATE corehour-lib)
+install(TARGETS corehour)
+
+if(COREHOUR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

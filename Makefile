@@ -1,0 +1,58 @@
+# The front door to the CMake build. `make help` lists the targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+# $(call compile,FOLDER,CMAKE FLAGS,TARGET)
+compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null && \
+	cmake --build $(1) --parallel $(JOBS) --target $(3)
+
+.PHONY: all install demo test sanitize lint format fuzz bench clean help
+
+all: ## build the optimised build/corehour
+	@scripts/packages build
+	@$(call compile,$(BUILD),,corehour)
+
+install: all ## install under PREFIX
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+demo: all ## import the example logs and print reports
+	@scripts/packages demo
+	@examples/demo $(BUILD)/corehour $(BUILD)/demo
+
+test: ## run all tests
+	@scripts/packages build test
+	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
+	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
+
+sanitize: ## run the unit and command-line tests under ASan and UBSan
+	@scripts/packages build test
+	@$(call compile,build-sanitize,-DCOREHOUR_TESTS=ON -DCOREHOUR_SANITIZE=ON,all)
+	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $(JOBS) -R '^(unit|cli)/'
+
+lint: ## run the formatter's check, the linters and the type checkers
+	@scripts/packages build lint
+	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
+	@scripts/lint $(BUILD)
+
+format: ## reformat the C code
+	@git ls-files -co --exclude-standard '*.c' '*.h' | xargs clang-format -i
+
+fuzz: ## fuzz each log reader for FUZZ_SECONDS (default 60)
+	@scripts/packages build fuzz
+	@$(call compile,build-fuzz,-DCMAKE_C_COMPILER=clang -DCOREHOUR_TESTS=ON -DCOREHOUR_FUZZ=ON,fuzzers)
+	@tests/fuzz/run build-fuzz $(FUZZ_SECONDS)
+
+bench: all ## measure speed and memory beside peers; BENCH=name runs one
+	@scripts/packages bench
+	@bench/run $(BUILD)/corehour $(BUILD)/bench $(BENCH)
+
+clean: ## remove what was built
+	rm -rf build build-*
+
+help: ## list the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10

@@ -1,0 +1,41 @@
+/* A subcommand is one file that defines a `struct command`, and one row in commands.c. */
+#pragma once
+
+#include "core/config.h"
+#include "core/error.h"
+#include "core/params.h"
+#include "core/zone.h"
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_SKIPPED = 3, /* done, but some records were skipped */
+    STATUS_REFUSED = 4,
+};
+
+#define MAX_OPTION_LISTS 6
+
+/* The command line, parsed. */
+struct invocation {
+    params_t *options; /* "tz" is filled in from the config file */
+    char **operands;   /* ends with NULL */
+    config_t *config;
+    zone_t *zone;
+    enum exit_status status; /* of a command that returns true */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for --help; NULL if it takes none */
+    const char *summary;  /* NULL hides the command from --help */
+    const char *examples;
+    const struct parameter *options[MAX_OPTION_LISTS];
+    bool (*run)(struct invocation *call, GError **error);
+};
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+/* Prints a line on standard error, after the program's name, with control characters escaped. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

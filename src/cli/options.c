@@ -1,0 +1,159 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FIRST_LONG_CODE 256
+#define HELP_COLUMN 28
+
+const struct parameter common_options[] = {
+    { "db", "PATH", "the store (or COREHOUR_DB; default ~/.local/share/corehour/corehour.db)" },
+    { "config", "FILE", "settings (default /etc/corehour.conf, else ~/.config/corehour/corehour.conf)" },
+    { "tz", "ZONE", "the zone of logs, dates and periods that name none (default: local)" },
+    { "help", NULL, "show this help", 'h' },
+    { "version", NULL, "show the version" },
+    { 0 },
+};
+
+/* What getopt_long() needs. A long option's code is FIRST_LONG_CODE plus its place in both arrays. */
+struct grammar {
+    GString *letters;
+    GArray *names;     /* struct option */
+    GPtrArray *owners; /* struct parameter */
+};
+
+static void grammar_clear(struct grammar *grammar)
+{
+    g_string_free(grammar->letters, TRUE);
+    g_array_unref(grammar->names);
+    g_ptr_array_unref(grammar->owners);
+}
+
+static void add_name(struct grammar *grammar, const struct parameter *owner, const char *name)
+{
+    struct option option = { name, owner->value_name ? required_argument : no_argument, NULL,
+                             FIRST_LONG_CODE + (int)grammar->names->len };
+
+    g_array_append_val(grammar->names, option);
+    g_ptr_array_add(grammar->owners, (void *)owner);
+}
+
+static void add_options(struct grammar *grammar, const struct parameter *list)
+{
+    for (; list && list->name; list++) {
+        add_name(grammar, list, list->name);
+        for (size_t i = 0; i < G_N_ELEMENTS(list->aliases) && list->aliases[i]; i++)
+            add_name(grammar, list, list->aliases[i]);
+        if (list->letter)
+            g_string_append_printf(grammar->letters, "%c%s", list->letter, list->value_name ? ":" : "");
+    }
+}
+
+static const struct parameter *owner_of_letter(const struct grammar *grammar, int letter)
+{
+    for (size_t i = 0; i < grammar->owners->len; i++) {
+        const struct parameter *owner = grammar->owners->pdata[i];
+        if (owner->letter == letter)
+            return owner;
+    }
+    return NULL;
+}
+
+/* getopt_long() takes abbreviations, which a later option could make ambiguous in somebody's script. */
+static const struct parameter *owner_of_name(const struct grammar *grammar, size_t index, const char *word)
+{
+    const char *name = g_array_index(grammar->names, struct option, index).name;
+
+    return strcspn(word + 2, "=") == strlen(name) ? grammar->owners->pdata[index] : NULL;
+}
+
+static bool take_option(const struct grammar *grammar, int code, char **argv, params_t *options,
+                        GError **error)
+{
+    const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    const struct parameter *owner = code >= FIRST_LONG_CODE
+                                        ? owner_of_name(grammar, code - FIRST_LONG_CODE, word)
+                                        : owner_of_letter(grammar, code);
+
+    if (code == ':')
+        return fail(error, ERROR_USAGE, "%s needs a value", word);
+    if (code == '?' && optopt >= FIRST_LONG_CODE)
+        return fail(error, ERROR_USAGE, "%s takes no value", word);
+    if (code == '?' && optopt)
+        return fail(error, ERROR_USAGE, "there is no option -%c here; --help lists the options", optopt);
+    if (!owner)
+        return fail(error, ERROR_USAGE, "there is no option %s here; --help lists the options", word);
+
+    if (g_strcmp0(owner->value_name, "LIST") == 0)
+        params_append(options, owner->name, optarg);
+    else
+        params_set(options, owner->name, optarg ? optarg : "true");
+    return true;
+}
+
+char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)
+{
+    __attribute__((cleanup(grammar_clear))) struct grammar grammar = {
+        g_string_new(command ? ":" : "+:"),
+        g_array_new(TRUE, TRUE, sizeof(struct option)),
+        g_ptr_array_new(),
+    };
+    int argc = (int)g_strv_length(argv), code;
+
+    add_options(&grammar, common_options);
+    for (size_t i = 0; command && i < MAX_OPTION_LISTS; i++)
+        add_options(&grammar, command->options[i]);
+
+    optind = 0; /* makes glibc start afresh */
+    while ((code = getopt_long(argc, argv, grammar.letters->str, (void *)grammar.names->data, NULL)) != -1)
+        if (!take_option(&grammar, code, argv, options, error))
+            return NULL;
+    return argv + optind;
+}
+
+static void print_option(const struct parameter *option)
+{
+    int width = option->letter ? printf("  -%c, --%s", option->letter, option->name)
+                               : printf("      --%s", option->name);
+
+    if (option->value_name)
+        width += printf(" %s", option->value_name);
+    printf("%*s%s", MAX(HELP_COLUMN - width, 2), "", option->help);
+    for (size_t i = 0; i < G_N_ELEMENTS(option->aliases) && option->aliases[i]; i++)
+        printf("%s--%s", i ? ", " : "; also ", option->aliases[i]);
+    putchar('\n');
+}
+
+static void print_options(const struct parameter *list)
+{
+    for (; list && list->name; list++)
+        if (list->help)
+            print_option(list);
+}
+
+static void print_commands(void)
+{
+    puts("Usage: corehour COMMAND [OPTION]...\n\nUsage accounting for Linux clusters.\n\nCommands:");
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->summary)
+            printf("  %-10s%s\n", (*command)->name, (*command)->summary);
+    puts("\n`corehour COMMAND --help` shows a command's options and examples.");
+}
+
+void options_print_help(const struct command *command)
+{
+    if (command) {
+        printf("Usage: corehour %s [OPTION]...%s%s\n\n%s\n\nOptions:\n", command->name,
+               command->operands ? " " : "", command->operands ? command->operands : "",
+               command->summary ? command->summary : "");
+        for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
+            print_options(command->options[i]);
+    } else {
+        print_commands();
+    }
+    puts("\nOptions of every command:");
+    print_options(common_options);
+    if (command && command->examples)
+        printf("\nExamples:\n%s", command->examples);
+}

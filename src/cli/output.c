@@ -1,0 +1,130 @@
+#include "cli/output.h"
+
+#include "cli/aligned.h"
+#include "core/encode.h"
+#include "core/text.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+const struct parameter output_options[] = {
+    { "csv", NULL, "write CSV, with raw numbers" },
+    { "json", NULL, "write a JSON array of objects, with raw numbers" },
+    { "noheader", NULL, "leave out the header and the total", 'n' },
+    { 0 },
+};
+
+enum form { FORM_ALIGNED, FORM_CSV, FORM_JSON, FORM_PIPES, FORM_PIPES_CLOSED };
+
+/* The option that asks for each form. Only `jobs` offers the last two, which are sacct's. */
+static const char *const form_options[] = { NULL, "csv", "json", "parsable2", "parsable" };
+
+struct output {
+    table_t *table;
+    const zone_t *zone;
+    enum form form;
+    bool wants_header;
+    size_t rows_written;
+    aligned_t *aligned;
+    GString *line;
+};
+
+bool output_has_colour(void)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+
+    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static void append_pipes_row(const output_t *output, const struct value *row)
+{
+    for (size_t i = 0; i < output->table->columns->len; i++) {
+        const struct column *column = table_column(output->table, i);
+        struct value value = row ? row[i] : value_text(column->name);
+        if (i > 0)
+            g_string_append_c(output->line, '|');
+        if (value.kind == VALUE_TEXT)
+            text_append_printable(output->line, value.text, "|");
+        else
+            encode_like_sacct(output->line, column->type, value, output->zone);
+    }
+    g_string_append(output->line, output->form == FORM_PIPES_CLOSED ? "|\n" : "\n");
+}
+
+/* NULL is the header. */
+static void write_row(output_t *output, const struct value *row)
+{
+    g_string_truncate(output->line, 0);
+    if (output->form == FORM_CSV) {
+        encode_csv_row(output->line, output->table, row, output->zone);
+    } else if (output->form != FORM_JSON) {
+        append_pipes_row(output, row);
+    } else if (row) {
+        g_string_append(output->line, output->rows_written ? ",\n" : "[\n");
+        encode_json_row(output->line, output->table, row, output->zone);
+    }
+    fwrite(output->line->str, 1, output->line->len, stdout);
+    output->rows_written += row != NULL;
+}
+
+static void write_rows(const table_t *table, void *data)
+{
+    output_t *output = data;
+
+    if (output->aligned) {
+        aligned_write(output->aligned, table);
+        return;
+    }
+    if (output->wants_header && output->rows_written == 0)
+        write_row(output, NULL);
+    for (size_t row = 0; row < table_rows(table); row++)
+        write_row(output, table_row(table, row));
+}
+
+static bool choose_form(const params_t *options, enum form *chosen, GError **error)
+{
+    *chosen = FORM_ALIGNED;
+    for (enum form form = FORM_CSV; form < G_N_ELEMENTS(form_options); form++) {
+        if (!params_has(options, form_options[form]))
+            continue;
+        if (*chosen != FORM_ALIGNED)
+            return fail(error, ERROR_USAGE, "give either --%s or --%s", form_options[*chosen],
+                        form_options[form]);
+        *chosen = form;
+    }
+    return true;
+}
+
+output_t *output_open(const struct invocation *call, table_t *table, GError **error)
+{
+    enum form form;
+
+    if (!choose_form(call->options, &form, error))
+        return NULL;
+    output_t *output = g_new(output_t, 1);
+    *output = (output_t){ table, call->zone, form, !params_has(call->options, "noheader"),
+                          .line = g_string_new(NULL) };
+    if (form == FORM_ALIGNED)
+        output->aligned = aligned_new(call->zone, output->wants_header, output_has_colour());
+    table->drain = write_rows;
+    table->drain_data = output;
+    return output;
+}
+
+void output_finish(output_t *output)
+{
+    write_rows(output->table, output);
+    if (output->form == FORM_JSON)
+        puts(output->rows_written ? "\n]" : "[]");
+    for (size_t i = 0; i < output->table->notes->len; i++)
+        say("%s", (const char *)output->table->notes->pdata[i]);
+}
+
+void output_free(output_t *output)
+{
+    if (!output)
+        return;
+    aligned_free(output->aligned);
+    g_string_free(output->line, TRUE);
+    g_free(output);
+}

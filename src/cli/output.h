@@ -1,0 +1,22 @@
+/* Prints a result table on standard output, in the form that the options ask for. */
+#pragma once
+
+#include "cli/command.h"
+#include "core/table.h"
+
+/* --csv, --json and --noheader */
+extern const struct parameter output_options[];
+
+typedef struct output output_t;
+
+/* Checks the options. From then on a long `table` prints its rows as it fills. */
+output_t *output_open(const struct invocation *call, table_t *table, GError **error);
+
+/* Prints the rest of the table, then its notes on standard error. */
+void output_finish(output_t *output);
+
+void output_free(output_t *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_t, output_free)
+
+/* True if standard output is a terminal that wants colour. */
+bool output_has_colour(void);

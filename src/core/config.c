@@ -1,0 +1,106 @@
+#include "core/config.h"
+
+#include "core/error.h"
+
+#include <string.h>
+
+#define CLUSTER_SECTION "cluster "
+
+struct config {
+    GHashTable *values; /* "section/key" to its value */
+};
+
+static const struct setting {
+    const char *section, *key;
+    const char *choices[3]; /* none: any value */
+} settings[] = {
+    { "corehour", "db" },
+    { "corehour", "cluster" },
+    { "corehour", "tz" },
+    { "corehour", "project_from", { "account", "wckey" } },
+    { CLUSTER_SECTION, "project_from", { "account", "wckey" } },
+    { "gridengine", "gpu_resource" },
+    { "gridengine", "gpu_per", { "slot", "job" } },
+};
+
+/* A mistyped key is an error, since going on without it could bill the wrong project. */
+static bool check_setting(const char *section, const char *key, const char *value, GError **error)
+{
+    const char *kind = g_str_has_prefix(section, CLUSTER_SECTION) ? CLUSTER_SECTION : section;
+
+    for (const struct setting *setting = settings; setting < settings + G_N_ELEMENTS(settings); setting++) {
+        if (strcmp(setting->section, kind) != 0 || strcmp(setting->key, key) != 0)
+            continue;
+        if (!setting->choices[0] || g_strv_contains(setting->choices, value))
+            return true;
+        g_autofree char *choices = g_strjoinv(" or ", (char **)setting->choices);
+        return fail(error, ERROR_FAILED, "[%s] %s is \"%s\"; it must be %s", section, key, value, choices);
+    }
+    return fail(error, ERROR_FAILED, "[%s] has no setting named \"%s\"", section, key);
+}
+
+static bool read_section(config_t *config, GKeyFile *file, const char *section, GError **error)
+{
+    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+
+    for (char **key = keys; *key; key++) {
+        char *value = g_strstrip(g_key_file_get_value(file, section, *key, NULL));
+        g_hash_table_insert(config->values, g_strconcat(section, "/", *key, NULL), value);
+        if (!check_setting(section, *key, value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_file(config_t *config, const char *path, GError **error)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+
+    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error))
+        return false;
+    g_auto(GStrv) sections = g_key_file_get_groups(file, NULL);
+    for (char **section = sections; *section; section++)
+        if (!read_section(config, file, *section, error))
+            return false;
+    return true;
+}
+
+config_t *config_load(const char *path, GError **error)
+{
+    g_autofree char *own = g_build_filename(g_get_user_config_dir(), "corehour", "corehour.conf", NULL);
+    const char *const usual[] = { "/etc/corehour.conf", own };
+    g_autoptr(config_t) config = g_new(config_t, 1);
+
+    config->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (size_t i = 0; !path && i < G_N_ELEMENTS(usual); i++)
+        if (g_file_test(usual[i], G_FILE_TEST_EXISTS))
+            path = usual[i];
+    if (path && !read_file(config, path, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&config);
+}
+
+void config_free(config_t *config)
+{
+    if (config)
+        g_hash_table_unref(config->values);
+    g_free(config);
+}
+
+const char *config_get(const config_t *config, const char *section, const char *key)
+{
+    g_autofree char *name = g_strconcat(section, "/", key, NULL);
+    const char *value = config ? g_hash_table_lookup(config->values, name) : NULL;
+
+    return value && *value ? value : NULL;
+}
+
+const char *config_get_for_cluster(const config_t *config, const char *cluster, const char *key)
+{
+    g_autofree char *section = g_strconcat(CLUSTER_SECTION, cluster, NULL);
+    const char *value = config_get(config, section, key);
+
+    return value ? value : config_get(config, "corehour", key);
+}

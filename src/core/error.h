@@ -1,0 +1,25 @@
+/* The one error domain. A code says what kind of answer the user gets. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define COREHOUR_ERROR (corehour_error_quark())
+
+enum error_code {
+    ERROR_FAILED,    /* the work could not be done */
+    ERROR_USAGE,     /* the request itself is wrong */
+    ERROR_REFUSED,   /* policy or funds forbid it */
+    ERROR_INPUT,     /* one file or record is bad; others may be fine */
+    ERROR_LOOKALIKE, /* a log seems to repeat stored runs in disguise */
+};
+
+GQuark corehour_error_quark(void);
+
+/* Sets the error and is false, so that a failing function can end with `return fail(...)`. */
+#define fail(error, code, ...) (g_set_error(error, COREHOUR_ERROR, code, __VA_ARGS__), false)
+
+static inline bool error_is(const GError *error, enum error_code code)
+{
+    return g_error_matches(error, COREHOUR_ERROR, code);
+}

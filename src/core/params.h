@@ -1,0 +1,33 @@
+/* Named parameters: what the command line's options become, and what an operation is called with. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A list of these ends with an empty one. */
+struct parameter {
+    const char *name;
+    const char *value_name; /* NULL for a flag; "LIST" may be given more than once */
+    const char *help;       /* NULL hides it from --help */
+    char letter;            /* its short form on the command line, if any */
+    const char *aliases[3];
+};
+
+typedef struct params params_t;
+
+params_t *params_new(void);
+void params_free(params_t *params);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(params_t, params_free)
+
+void params_set(params_t *params, const char *name, const char *value);
+
+/* Adds to a comma-separated list. */
+void params_append(params_t *params, const char *name, const char *value);
+
+/* NULL if it was not given. */
+const char *params_get(const params_t *params, const char *name);
+
+static inline bool params_has(const params_t *params, const char *name)
+{
+    return params_get(params, name) != NULL;
+}

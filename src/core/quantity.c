@@ -1,0 +1,178 @@
+#include "core/quantity.h"
+
+#include <string.h>
+
+int64_t quantity_times(int64_t a, int64_t b)
+{
+    int64_t product;
+
+    return is_known(a) && is_known(b) && !__builtin_mul_overflow(a, b, &product) ? product : UNKNOWN;
+}
+
+int64_t quantity_plus(int64_t a, int64_t b)
+{
+    int64_t sum;
+
+    if (!is_known(a) || !is_known(b))
+        return MAX(a, b);
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+bool scan_count(const char **cursor, int64_t *count)
+{
+    const char *end = *cursor;
+    int64_t value = 0;
+
+    for (; is_digit(*end); end++) {
+        if (end - *cursor == 18)
+            return false;
+        value = value * 10 + (*end - '0');
+    }
+    if (end == *cursor)
+        return false;
+    *cursor = end;
+    *count = value;
+    return true;
+}
+
+static double scan_fraction(const char **cursor)
+{
+    double fraction = 0, weight = 1;
+
+    if (**cursor != '.' || !is_digit((*cursor)[1]))
+        return 0;
+    for (++*cursor; is_digit(**cursor); ++*cursor) {
+        weight /= 10;
+        fraction += weight * (**cursor - '0');
+    }
+    return fraction;
+}
+
+static bool scale(int64_t whole, double fraction, int64_t unit, int64_t *scaled)
+{
+    int64_t product = quantity_times(whole, unit);
+
+    if (!is_known(product))
+        return false;
+    *scaled = quantity_plus(product, (int64_t)(fraction * (double)unit + 0.5)); // NOLINT: never negative
+    return true;
+}
+
+bool scan_scaled(const char **cursor, int64_t unit, int64_t *scaled)
+{
+    int64_t whole;
+
+    return scan_count(cursor, &whole) && scale(whole, scan_fraction(cursor), unit, scaled);
+}
+
+bool scan_size(const char **cursor, int64_t unit, int64_t *bytes)
+{
+    static const char prefixes[] = "BKMGTP";
+    int64_t whole;
+
+    if (!scan_count(cursor, &whole))
+        return false;
+    double fraction = scan_fraction(cursor);
+    const char *prefix = **cursor ? strchr(prefixes, g_ascii_toupper(**cursor)) : NULL;
+    if (prefix) {
+        unit = INT64_C(1) << (10 * (prefix - prefixes));
+        ++*cursor;
+        if (prefix > prefixes && g_ascii_toupper(**cursor) == 'B')
+            ++*cursor;
+    }
+    return scale(whole, fraction, unit, bytes);
+}
+
+static bool keep_if_finished(const char *rest, int64_t value, int64_t *result)
+{
+    if (*rest)
+        return false;
+    *result = value;
+    return true;
+}
+
+bool parse_count(const char *text, int64_t *count)
+{
+    int64_t value;
+
+    return scan_count(&text, &value) && keep_if_finished(text, value, count);
+}
+
+bool parse_scaled(const char *text, int64_t unit, int64_t *scaled)
+{
+    int64_t value;
+
+    return scan_scaled(&text, unit, &value) && keep_if_finished(text, value, scaled);
+}
+
+bool parse_size(const char *text, int64_t unit, int64_t *bytes)
+{
+    int64_t value;
+
+    return scan_size(&text, unit, &value) && keep_if_finished(text, value, bytes);
+}
+
+bool parse_duration(const char *text, int64_t *milliseconds)
+{
+    int64_t days = 0, seconds, part;
+    int parts = 1;
+
+    if (!scan_count(&text, &seconds))
+        return false;
+    bool has_days = scan_char(&text, '-');
+    if (has_days) {
+        days = seconds;
+        if (!scan_count(&text, &seconds))
+            return false;
+    }
+    if (days > INT32_MAX || seconds > INT64_C(1) << 40)
+        return false;
+    for (; scan_char(&text, ':'); parts++) {
+        if (parts == 3 || !scan_count(&text, &part) || part > 59)
+            return false;
+        seconds = seconds * 60 + part;
+    }
+    if (has_days && parts != 3)
+        return false;
+    int64_t total;
+    return scale(days * DAY + seconds, scan_fraction(&text), 1000, &total) &&
+           keep_if_finished(text, total, milliseconds);
+}
+
+void append_size(GString *out, int64_t bytes)
+{
+    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };
+    double amount = (double)bytes;
+    size_t unit = 0;
+
+    for (; amount >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        amount /= 1024;
+    g_string_append_printf(out, "%.*f %s", unit > 0 && amount < 100, amount, units[unit]);
+}
+
+void append_duration(GString *out, int64_t milliseconds)
+{
+    int64_t seconds = milliseconds / 1000;
+
+    if (seconds >= DAY)
+        g_string_append_printf(out, "%" G_GINT64_FORMAT "-", seconds / DAY);
+    g_string_append_printf(out, "%02d:%02d:%02d", (int)(seconds / HOUR % 24), (int)(seconds / MINUTE % 60),
+                           (int)(seconds % 60));
+    if (seconds < MINUTE && milliseconds % 1000)
+        g_string_append_printf(out, ".%03d", (int)(milliseconds % 1000));
+}
+
+void append_grouped(GString *out, double number, int decimals)
+{
+    size_t first_digit = out->len + (number < 0);
+
+    g_string_append_printf(out, "%.*f", decimals, number);
+    size_t end = first_digit + strspn(out->str + first_digit, "0123456789");
+    for (; end > first_digit + 3; end -= 3)
+        g_string_insert_c(out, (gssize)end - 3, ',');
+}

@@ -1,0 +1,19 @@
+/* Text that users control, made safe to show. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Appends valid UTF-8, with control characters, and any ASCII characters in `also`, as escapes. */
+void text_append_printable(GString *out, const char *text, const char *also);
+
+/* How many terminal cells valid UTF-8 takes. */
+size_t text_width(const char *text);
+
+/* Splits at commas and trims each item; \, is a comma within an item. Free with g_strfreev(). */
+char **text_split_list(const char *list);
+
+static inline const char *plural(gint64 count)
+{
+    return count == 1 ? "" : "s";
+}
