@@ -111,6 +111,11 @@ output_t *output_open(const struct invocation *call, table_t *table, GError **er
     return output;
 }
 
+bool output_is_for_people(const output_t *output)
+{
+    return output->form == FORM_ALIGNED;
+}
+
 void output_finish(output_t *output)
 {
     write_rows(output->table, output);

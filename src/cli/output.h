@@ -12,6 +12,8 @@ typedef struct output output_t;
 /* Checks the options. From then on a long `table` prints its rows as it fills. */
 output_t *output_open(const struct invocation *call, table_t *table, GError **error);
 
+bool output_is_for_people(const output_t *output);
+
 /* Prints the rest of the table, then its notes on standard error. */
 void output_finish(output_t *output);
 

@@ -1,14 +1,15 @@
 #include "core/params.h"
 
 struct params {
-    GHashTable *values;
+    GHashTable *values; /* name to an array of its values and a NULL */
 };
 
 params_t *params_new(void)
 {
     params_t *params = g_new(params_t, 1);
 
-    params->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    params->values =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     return params;
 }
 
@@ -21,7 +22,14 @@ void params_free(params_t *params)
 
 void params_set(params_t *params, const char *name, const char *value)
 {
-    g_hash_table_insert(params->values, g_strdup(name), g_strdup(value));
+    GPtrArray *values = g_hash_table_lookup(params->values, name);
+
+    if (!values) {
+        values = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(values, NULL);
+        g_hash_table_insert(params->values, g_strdup(name), values);
+    }
+    g_ptr_array_insert(values, (int)values->len - 1, g_strdup(value));
 }
 
 void params_append(params_t *params, const char *name, const char *value)
@@ -34,5 +42,15 @@ void params_append(params_t *params, const char *name, const char *value)
 
 const char *params_get(const params_t *params, const char *name)
 {
-    return g_hash_table_lookup(params->values, name);
+    const GPtrArray *values = g_hash_table_lookup(params->values, name);
+
+    return values ? values->pdata[values->len - 2] : NULL;
+}
+
+const char *const *params_get_all(const params_t *params, const char *name)
+{
+    static const char *const none[] = { NULL };
+    const GPtrArray *values = g_hash_table_lookup(params->values, name);
+
+    return values ? (const char *const *)values->pdata : none;
 }

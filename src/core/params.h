@@ -27,6 +27,9 @@ void params_append(params_t *params, const char *name, const char *value);
 /* NULL if it was not given. */
 const char *params_get(const params_t *params, const char *name);
 
+/* Each value that was set, in order, ending with NULL. */
+const char *const *params_get_all(const params_t *params, const char *name);
+
 static inline bool params_has(const params_t *params, const char *name)
 {
     return params_get(params, name) != NULL;

@@ -1,0 +1,20 @@
+/* From the command line to an operation: which store, who asks, and how the answer is shown. */
+#pragma once
+
+#include "cli/log_feed.h"
+
+/* --file and --help-fields, for commands that only ask. They take log_options too. */
+extern const struct parameter query_options[];
+
+/* The store of --db, COREHOUR_DB or the config, else the user's own. */
+store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error);
+
+/* Runs an operation with the command line's options as its parameters. */
+bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
+                    table_t *result, GError **error);
+
+/* Imports logs. Sets call->status if some records or all logs could not be used. */
+bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error);
+
+/* Runs an operation that reads, on the store or on the logs of --file, and prints its table. */
+bool call_query(struct invocation *call, const char *name, GError **error);

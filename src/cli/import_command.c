@@ -1,0 +1,89 @@
+#include "cli/call.h"
+#include "cli/output.h"
+#include "core/text.h"
+#include "ops/import.h"
+
+#include <stdio.h>
+
+#define LONGEST_LABEL 200
+
+static const struct parameter import_options[] = {
+    { "list", NULL, "list the imports that the store holds" },
+    { "undo", NULL, "take back the latest import, or the one whose number follows" },
+    { 0 },
+};
+
+static void print_counts(const struct value *counts)
+{
+    static const char *const words[] = { " new, ", " updated, ", " unchanged, ", " skipped" };
+    g_autoptr(GString) line = g_string_new("Runs: ");
+
+    for (size_t i = IMPORT_NEW; i <= IMPORT_SKIPPED; i++)
+        g_string_append_printf(line, "%" G_GINT64_FORMAT "%s", counts[i].integer, words[i]);
+    int64_t failed = counts[IMPORT_LOGS_FAILED].integer;
+    if (failed > 0)
+        g_string_append_printf(line, "; %" G_GINT64_FORMAT " log%s refused or not read to the end", failed,
+                               plural(failed));
+    puts(line->str);
+}
+
+static void set_label(struct invocation *call)
+{
+    g_autoptr(GString) label = g_string_new(NULL);
+    char **path = call->operands;
+
+    for (; *path && label->len < LONGEST_LABEL; path++)
+        g_string_append_printf(label, "%s%s", label->len ? " " : "", *path);
+    if (*path)
+        g_string_append_printf(label, " and %u more", g_strv_length(path));
+    params_set(call->options, "logs", label->str);
+}
+
+static bool read_logs(struct invocation *call, table_t *result, GError **error)
+{
+    if (!call->operands[0])
+        return fail(error, ERROR_USAGE, "name the logs to import: files, folders, or - for standard input");
+    g_autoptr(log_feed_t) logs = log_feed_new(call, (const char *const *)call->operands, error);
+    g_autoptr(store_t) store = logs ? call_open_store(call, true, error) : NULL;
+    set_label(call);
+    return store && call_import(call, store, logs, result, error);
+}
+
+static bool use_history(struct invocation *call, bool undoes, table_t *result, GError **error)
+{
+    if (g_strv_length(call->operands) > undoes || (undoes && params_has(call->options, "list")))
+        return fail(error, ERROR_USAGE,
+                    "--list takes nothing more, and --undo at most the number of an import");
+    if (call->operands[0])
+        params_set(call->options, "import", call->operands[0]);
+    g_autoptr(store_t) store = call_open_store(call, false, error);
+    return store && call_operation(call, store, undoes ? "import-undo" : "import-list", NULL, result, error);
+}
+
+static bool run(struct invocation *call, GError **error)
+{
+    bool undoes = params_has(call->options, "undo"), reads = !undoes && !params_has(call->options, "list");
+    g_autoptr(table_t) result = table_new();
+    g_autoptr(output_t) output = output_open(call, result, error);
+
+    if (!output || !(reads ? read_logs(call, result, error) : use_history(call, undoes, result, error)))
+        return false;
+    if (undoes && output_is_for_people(output))
+        puts("Taken back:");
+    if (reads && output_is_for_people(output))
+        print_counts(table_row(result, 0));
+    else
+        output_finish(output);
+    return true;
+}
+
+const struct command import_command = {
+    "import",
+    "PATH...",
+    "Read scheduler logs into the store: files, folders or -, plain or compressed",
+    "  sacct -a -D -S 2025-01-01 --json | corehour import -\n"
+    "  corehour import --as-cluster hydra /var/spool/pbs/server_priv/accounting\n"
+    "  corehour import --undo\n",
+    { log_options, import_options, output_options },
+    run,
+};

@@ -1,0 +1,228 @@
+#include "cli/log_feed.h"
+
+#include "cli/log_paths.h"
+#include "cli/progress.h"
+#include "formats/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BATCHES_AHEAD 2
+#define MOST_NOTES 1000 /* for one log */
+
+const struct parameter log_options[] = {
+    { "type", "TYPE",
+      "sacct, sacct-aligned, sacct-json, jobcomp, jobacct, pbs, gridengine, lsf or swf "
+      "(default: recognised from the content)" },
+    { "as-cluster", "NAME",
+      "the cluster, where the log names none (default: from the config, else default)" },
+    { "columns", "LIST", "the columns of sacct output that has no header" },
+    { "year", "YEAR", "the year in which an old jobcomp log with no years begins" },
+    { "force", NULL, "take runs that look like stored ones under another cluster, zone or start" },
+    { 0 },
+};
+
+struct log_feed {
+    struct read_options options;
+    GArray *paths; /* struct log_path */
+    int64_t total_bytes;
+    GThread *thread;
+    GAsyncQueue *ready; /* batches, and then the feed itself to mark the end */
+    GAsyncQueue *room;  /* a token for each batch that may be made */
+    int is_cancelled;
+    bool is_drained;
+    struct progress progress;
+
+    /* Only the thread uses these. */
+    batch_t *batch;
+    input_t *input;
+    int64_t done_bytes;
+    size_t notes;
+};
+
+static bool read_log_options(const struct invocation *call, struct read_options *options, GError **error)
+{
+    const char *year = params_get(call->options, "year"),
+               *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+    int64_t number = 0;
+
+    options->type = params_get(call->options, "type");
+    options->columns = params_get(call->options, "columns");
+    options->cluster = params_get(call->options, "as-cluster");
+    options->insists_on_cluster = options->cluster != NULL;
+    if (!options->cluster)
+        options->cluster = config_get(call->config, "corehour", "cluster");
+    if (!options->cluster)
+        options->cluster = "default";
+    options->gpu_resource = config_get(call->config, "gridengine", "gpu_resource");
+    options->gpu_count = !gpu_per                       ? GPUS_NOT_STATED
+                         : strcmp(gpu_per, "slot") == 0 ? GPUS_PER_SLOT
+                                                        : GPUS_PER_JOB;
+    if (!*options->cluster)
+        return fail(error, ERROR_USAGE, "--as-cluster needs a name");
+    if (year && (!parse_count(year, &number) || number < 1980 || number > 2199))
+        return fail(error, ERROR_USAGE, "--year takes a year such as 2006, not \"%s\"", year);
+    options->year = (int)number;
+    if (options->type && !format_named(options->type, error))
+        return false;
+    options->zone = zone_open(params_get(call->options, "tz"), error);
+    return options->zone != NULL;
+}
+
+log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths, GError **error)
+{
+    g_autoptr(log_feed_t) logs = g_new0(log_feed_t, 1);
+
+    logs->ready = g_async_queue_new();
+    logs->room = g_async_queue_new();
+    logs->paths = log_paths_find(paths);
+    if (!read_log_options(call, &logs->options, error))
+        return NULL;
+    if (logs->paths->len == 0 && !fail(error, ERROR_FAILED, "there are no files in %s", paths[0]))
+        return NULL;
+    for (size_t i = 0; i < logs->paths->len && is_known(logs->total_bytes); i++) {
+        int64_t size = g_array_index(logs->paths, struct log_path, i).size;
+        logs->total_bytes = is_known(size) ? logs->total_bytes + size : UNKNOWN;
+    }
+    return g_steal_pointer(&logs);
+}
+
+static void send_batch(log_feed_t *logs)
+{
+    int64_t done = logs->done_bytes + (logs->input ? input_position(logs->input) : 0);
+
+    logs->batch->progress = logs->total_bytes > 0 ? (double)done / (double)logs->total_bytes : -1;
+    g_async_queue_pop(logs->room);
+    g_async_queue_push(logs->ready, g_steal_pointer(&logs->batch));
+}
+
+static bool take(const struct run *record, void *data)
+{
+    log_feed_t *logs = data;
+
+    if (batch_is_full(logs->batch, record)) {
+        batch_t *next = batch_new(logs->batch->source);
+        send_batch(logs);
+        logs->batch = next;
+    }
+    batch_add(logs->batch, record);
+    return !g_atomic_int_get(&logs->is_cancelled);
+}
+
+static void add_note(log_feed_t *logs, size_t line, const char *kind, const char *message)
+{
+    g_autofree char *text = line ? g_strdup_printf("%s:%zu: %s%s", logs->batch->source, line, kind, message)
+                                 : g_strdup_printf("%s: %s%s", logs->batch->source, kind, message);
+
+    batch_add_note(logs->batch, text);
+}
+
+static void note(size_t line, const char *message, bool is_loss, void *data)
+{
+    log_feed_t *logs = data;
+
+    logs->batch->skipped += is_loss;
+    if (!is_loss || ++logs->notes <= MOST_NOTES)
+        add_note(logs, line, is_loss ? "skipped: " : "warning: ", message);
+    else if (logs->notes == MOST_NOTES + 1)
+        add_note(logs, line, "", "further skipped records are counted but not listed");
+}
+
+static bool read_descriptor(log_feed_t *logs, int descriptor, GError **error)
+{
+    const struct sink sink = { take, note, logs };
+    g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
+
+    logs->input = input;
+    bool is_read = input && format_read(input, &logs->options, &sink, error);
+    logs->input = NULL;
+    return is_read;
+}
+
+static bool read_path(log_feed_t *logs, const struct log_path *log, GError **error)
+{
+    if (!log->failure && strcmp(log->path, "-") == 0)
+        return read_descriptor(logs, STDIN_FILENO, error);
+    int descriptor = log->failure ? -1 : open(log->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(error, ERROR_INPUT, "%s", g_strerror(log->failure ? log->failure : errno));
+    bool is_read = read_descriptor(logs, descriptor, error);
+    close(descriptor);
+    return is_read;
+}
+
+static void *read_logs(void *data)
+{
+    log_feed_t *logs = data;
+
+    for (size_t i = 0; i < logs->paths->len && !g_atomic_int_get(&logs->is_cancelled); i++) {
+        const struct log_path *log = &g_array_index(logs->paths, struct log_path, i);
+        g_autoptr(GError) error = NULL;
+        logs->batch = batch_new(strcmp(log->path, "-") == 0 ? "standard input" : log->path);
+        logs->batch->starts_log = true;
+        logs->notes = 0;
+        if (!read_path(logs, log, &error)) {
+            add_note(logs, 0, "", error->message);
+            logs->batch->breaks_off = true;
+        }
+        logs->done_bytes += MAX(log->size, 0);
+        send_batch(logs);
+    }
+    g_async_queue_push(logs->ready, logs);
+    return NULL;
+}
+
+static batch_t *pop_batch(log_feed_t *logs)
+{
+    void *next = logs->is_drained ? logs : g_async_queue_pop(logs->ready);
+
+    g_async_queue_push(logs->room, logs);
+    logs->is_drained = next == logs;
+    return logs->is_drained ? NULL : next;
+}
+
+static batch_t *next_batch(void *data)
+{
+    log_feed_t *logs = data;
+    batch_t *batch = pop_batch(logs);
+
+    if (batch) {
+        logs->progress.records += batch->runs->len;
+        progress_show(&logs->progress, batch->progress);
+    } else {
+        progress_hide(&logs->progress);
+    }
+    return batch;
+}
+
+static void complain(const char *message, G_GNUC_UNUSED void *data)
+{
+    say("%s", message);
+}
+
+struct feed log_feed_start(log_feed_t *logs)
+{
+    for (int i = 0; i < BATCHES_AHEAD; i++)
+        g_async_queue_push(logs->room, logs);
+    logs->thread = g_thread_new("logs", read_logs, logs);
+    return (struct feed){ next_batch, complain, logs };
+}
+
+void log_feed_free(log_feed_t *logs)
+{
+    if (!logs)
+        return;
+    g_atomic_int_set(&logs->is_cancelled, 1);
+    while (logs->thread && !logs->is_drained)
+        batch_free(pop_batch(logs));
+    if (logs->thread)
+        g_thread_join(logs->thread);
+    progress_hide(&logs->progress);
+    g_async_queue_unref(logs->ready);
+    g_async_queue_unref(logs->room);
+    g_array_unref(logs->paths);
+    zone_free(logs->options.zone);
+    g_free(logs);
+}

@@ -1,0 +1,18 @@
+/* Reads files, folders and standard input into batches, on a thread of its own. */
+#pragma once
+
+#include "cli/command.h"
+#include "ops/operation.h"
+
+/* --type, --as-cluster, --columns, --year and --force */
+extern const struct parameter log_options[];
+
+typedef struct log_feed log_feed_t;
+
+/* Checks the options. `paths` ends with NULL, and must outlast the feed. */
+log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths, GError **error);
+void log_feed_free(log_feed_t *logs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(log_feed_t, log_feed_free)
+
+/* Starts reading. On a terminal, the feed shows a progress bar. */
+struct feed log_feed_start(log_feed_t *logs);

@@ -1,0 +1,107 @@
+#include "core/batch.h"
+
+#include <string.h>
+
+#define FULL_SIZE ((size_t)(12 * MIB))
+
+batch_t *batch_new(const char *source)
+{
+    batch_t *batch = g_new0(batch_t, 1);
+
+    batch->source = g_strdup(source);
+    batch->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    batch->notes = g_ptr_array_new_with_free_func(g_free);
+    batch->texts = g_string_chunk_new(64 * KIB);
+    batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
+    batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return batch;
+}
+
+void batch_free(batch_t *batch)
+{
+    if (!batch)
+        return;
+    g_free(batch->source);
+    g_array_unref(batch->runs);
+    g_ptr_array_unref(batch->notes);
+    g_string_chunk_free(batch->texts);
+    g_ptr_array_unref(batch->step_arrays);
+    g_hash_table_unref(batch->holders);
+    g_free(batch);
+}
+
+/* Only sacct lists steps under their run. In other logs the run above may be another attempt. */
+static struct run *run_above(const batch_t *batch, const struct run *step)
+{
+    struct run *last =
+        batch->runs->len ? &g_array_index(batch->runs, struct run, batch->runs->len - 1) : NULL;
+
+    if (!last || step->scheduler != SCHEDULER_SLURM || last->job != step->job || last->task != step->task)
+        return NULL;
+    /* A spreadsheet may have sorted the rows. */
+    bool is_apart = run_has_started(step) && run_has_started(last) &&
+                    (step->start + HOUR < last->start || step->start > run_span(last).until + HOUR);
+    return last->state != STATE_STEPS_ONLY && !is_apart ? last : NULL;
+}
+
+static struct run *holder_for(batch_t *batch, const struct run *step)
+{
+    char *id = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", step->job, step->task,
+                               step->cluster ? step->cluster : "");
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->holders, id));
+
+    if (!place) {
+        struct run holder;
+        run_init(&holder);
+        holder.job = step->job;
+        holder.task = step->task;
+        holder.id_form = step->id_form;
+        holder.state = STATE_STEPS_ONLY;
+        holder.scheduler = step->scheduler;
+        holder.cluster = step->cluster;
+        holder.line = step->line;
+        place = g_array_append_val(batch->runs, holder)->len;
+    }
+    g_hash_table_insert(batch->holders, id, GSIZE_TO_POINTER(place));
+    return &g_array_index(batch->runs, struct run, place - 1);
+}
+
+/* The array doubles whenever its length is a power of two. The batch frees the outgrown ones too. */
+static void attach(batch_t *batch, struct run *run, const struct run *step)
+{
+    size_t count = run->step_count;
+
+    if (count == 0 || (count >= 4 && (count & (count - 1)) == 0)) {
+        struct run *larger = g_new(struct run, MAX(2 * count, 4));
+        if (count)
+            memcpy(larger, run->steps, count * sizeof *larger);
+        g_ptr_array_add(batch->step_arrays, larger);
+        batch->size += MAX(2 * count, 4) * sizeof *larger;
+        run->steps = larger;
+    }
+    run->steps[run->step_count++] = *step;
+}
+
+void batch_add(batch_t *batch, const struct run *record)
+{
+    struct run copy = *record;
+
+    batch->size += run_keep_texts(&copy, batch->texts);
+    if (copy.step) {
+        struct run *run = run_above(batch, &copy);
+        attach(batch, run ? run : holder_for(batch, &copy), &copy);
+    } else {
+        g_array_append_val(batch->runs, copy);
+        batch->size += sizeof copy;
+    }
+}
+
+void batch_add_note(batch_t *batch, const char *note)
+{
+    g_ptr_array_add(batch->notes, g_strdup(note));
+}
+
+bool batch_is_full(const batch_t *batch, const struct run *next)
+{
+    return batch->size >= FULL_SIZE && !(next->step && run_above(batch, next));
+}

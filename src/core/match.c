@@ -1,0 +1,162 @@
+#include "core/match.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ZONE_STEP (15 * MINUTE)
+#define WIDEST_ZONE_GAP (26 * HOUR)
+
+static bool both_known(int64_t a, int64_t b)
+{
+    return is_known(a) && is_known(b);
+}
+
+bool match_id(const struct run *a, const struct run *b)
+{
+    bool are_tasks = a->id_form > ID_RANGE && b->id_form > ID_RANGE;
+    bool are_ended_ranges =
+        a->id_form == ID_RANGE && b->id_form == ID_RANGE && run_has_ended(a) && run_has_ended(b);
+
+    if (a->id_form == ID_NONE || b->id_form == ID_NONE)
+        return false;
+    if (!are_tasks && !are_ended_ranges && both_known(raw_id_of(a), raw_id_of(b)))
+        return raw_id_of(a) == raw_id_of(b);
+    return a->job == b->job && a->task == b->task;
+}
+
+/* A weak time was a guess between the two readings of the hour that repeats in autumn. */
+static bool times_agree(const struct run *a, const struct run *b, size_t field)
+{
+    int64_t gap = llabs(a->numbers[field] - b->numbers[field]);
+    bool is_guess = (a->weak | b->weak) >> field & 1;
+
+    return both_known(a->numbers[field], b->numbers[field]) &&
+           (gap == 0 || (is_guess && (gap == HOUR || gap == HOUR / 2)));
+}
+
+static bool times_differ(const struct run *a, const struct run *b, size_t field)
+{
+    return both_known(a->numbers[field], b->numbers[field]) && !times_agree(a, b, field);
+}
+
+static bool owners_differ(const struct run *a, const struct run *b)
+{
+    if (a->user && b->user && !((a->weak | b->weak) & TEXT_BIT(user)))
+        return strcmp(a->user, b->user) != 0;
+    return both_known(a->uid, b->uid) && a->uid != b->uid;
+}
+
+/* Slurm shows a job cancelled in the queue either with no start or with its end as its start. */
+static bool starts_agree(const struct run *a, const struct run *b)
+{
+    const struct run *started = a->start == NEVER ? b : a;
+
+    if ((a->start == NEVER) == (b->start == NEVER))
+        return times_agree(a, b, NUMBER_INDEX(start));
+    return run_has_ended(started) && run_time(started) == 0 && !times_differ(a, b, NUMBER_INDEX(end));
+}
+
+static bool ended_before(const struct run *a, const struct run *b)
+{
+    int64_t slack = (a->weak | b->weak) & TIME_FIELDS ? HOUR : 0;
+
+    return run_has_ended(a) && is_known(a->end) && a->end + slack < MAX(b->submit, b->start);
+}
+
+static bool match_without_starts(const struct run *a, const struct run *b)
+{
+    if (times_differ(a, b, NUMBER_INDEX(submit)) || owners_differ(a, b))
+        return false;
+    if (run_has_ended(a) && run_has_ended(b) && both_known(a->end, b->end))
+        return times_agree(a, b, NUMBER_INDEX(end));
+    return !ended_before(a, b) && !ended_before(b, a);
+}
+
+bool match_attempt(const struct run *a, const struct run *b)
+{
+    /* With no times to go by, only the outcome tells a requeued job's attempts apart. */
+    if (!run_has_times(a) && !run_has_times(b))
+        return a->state == b->state && a->elapsed == b->elapsed && !owners_differ(a, b);
+    if (!both_known(a->start, b->start))
+        return match_without_starts(a, b);
+    if (!starts_agree(a, b))
+        return false;
+    if (!both_known(a->submit, b->submit))
+        return !owners_differ(a, b);
+    /* sacct and jobcomp give the later part of a resized job different submit times. */
+    return times_agree(a, b, NUMBER_INDEX(submit)) ||
+           (run_time(a) > 0 && run_time(b) > 0 && times_agree(a, b, NUMBER_INDEX(end)));
+}
+
+bool match_exactly(const struct run *a, const struct run *b)
+{
+    return is_known(a->start) && a->start == b->start && a->submit == b->submit;
+}
+
+bool match_step(const struct run *run, const struct run *step)
+{
+    if (!run_has_started(step) || !is_known(run->start))
+        return !is_known(run->start) && run->state > STATE_PENDING;
+    /* A task's host may have a clock that is a little off. */
+    const int64_t slack = 2;
+    return run_has_started(run) && run_has_ended(run) && step->start >= run->start - slack &&
+           step->start <= run_span(run).until + slack;
+}
+
+/* Every time that both have is off by the gap between two zones, which may change along the run. */
+static bool is_shifted(const struct run *a, const struct run *b)
+{
+    static const size_t fields[] = { NUMBER_INDEX(submit), NUMBER_INDEX(start), NUMBER_INDEX(end) };
+    int64_t shift = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        int64_t gap = a->numbers[fields[i]] - b->numbers[fields[i]];
+        if (a->numbers[fields[i]] <= NEVER || b->numbers[fields[i]] <= NEVER)
+            continue;
+        /* The same time a day later is a recurring job. */
+        if (gap == 0 || gap % ZONE_STEP != 0 || llabs(gap) > WIDEST_ZONE_GAP || llabs(gap) == DAY ||
+            (shift && llabs(gap - shift) > HOUR))
+            return false;
+        shift = gap;
+    }
+    return shift != 0;
+}
+
+/* Slurm gives each attempt of a job a submit time of its own, and two attempts never end together. */
+static bool is_clipped(const struct run *a, const struct run *b)
+{
+    if (a->scheduler != SCHEDULER_SLURM || b->scheduler != SCHEDULER_SLURM || !run_has_started(a) ||
+        !run_has_started(b) || a->state == STATE_RESIZING || b->state == STATE_RESIZING)
+        return false;
+    return both_known(a->submit, b->submit) ? a->submit == b->submit : is_known(a->end) && a->end == b->end;
+}
+
+static bool share_a_time(const struct run *a, const struct run *b)
+{
+    return (run_has_started(a) && a->start == b->start) || (is_known(a->submit) && a->submit == b->submit) ||
+           (is_known(a->end) && a->end == b->end);
+}
+
+enum disguise match_disguise(const struct run *a, const struct run *b)
+{
+    bool same_cluster = g_strcmp0(a->cluster, b->cluster) == 0;
+    bool may_recur = a->state == STATE_REQUEUED || b->state == STATE_REQUEUED;
+
+    if (owners_differ(a, b) || a->scheduler != b->scheduler)
+        return DISGUISE_NONE;
+    if (!same_cluster && share_a_time(a, b) && match_attempt(a, b))
+        return DISGUISE_CLUSTER;
+    if (run_has_ended(a) && run_has_ended(b) && !may_recur && a->state == b->state &&
+        (run_time(a) == run_time(b) || !both_known(a->elapsed, b->elapsed)) && is_shifted(a, b))
+        return DISGUISE_ZONE;
+    return same_cluster && is_clipped(a, b) ? DISGUISE_CLIPPED : DISGUISE_NONE;
+}
+
+bool match_but_for_id(const struct run *a, const struct run *b)
+{
+    const struct run *task = lacks_raw_id(a) ? a : b, *raw = task == a ? b : a;
+
+    return lacks_raw_id(task) && raw->id_form == ID_RAW_ONLY && raw->job >= task->job &&
+           g_strcmp0(a->cluster, b->cluster) == 0 && run_has_started(a) && a->start == b->start &&
+           !times_differ(a, b, NUMBER_INDEX(submit)) && !owners_differ(a, b);
+}

@@ -1,0 +1,158 @@
+#include "core/merge.h"
+
+#include <string.h>
+
+/* What a record says of these before the run's end is no guide to their final value. */
+#define OUTCOME_FIELDS                                                                                       \
+    (NUMBER_BIT(end) | NUMBER_BIT(elapsed) | NUMBER_BIT(exit_code) | NUMBER_BIT(signal) | NUMBER_BIT(cpu) |  \
+     NUMBER_BIT(user_cpu) | NUMBER_BIT(system_cpu) | NUMBER_BIT(peak) | NUMBER_BIT(max_rss) |                \
+     NUMBER_BIT(max_vsize))
+
+/* Clipping by `sacct -T` only ever shortens a run, so of equally good records the longer one wins. */
+#define EARLIEST_WINS (NUMBER_BIT(submit) | NUMBER_BIT(start))
+
+static int doubt(const struct run *run, uint64_t bit)
+{
+    return 2 * !!(run->early & bit) + !!(run->weak & bit);
+}
+
+/* `order` is above zero if the other value wins a tie. */
+static bool adopts(struct run *into, const struct run *other, uint64_t bit, bool is_missing, int order)
+{
+    int advantage = doubt(into, bit) - doubt(other, bit);
+
+    if (!is_missing && (advantage < 0 || (advantage == 0 && order <= 0)))
+        return false;
+    into->weak = (into->weak & ~bit) | (other->weak & bit);
+    into->early = (into->early & ~bit) | (other->early & bit);
+    return true;
+}
+
+static void merge_fields(struct run *into, const struct run *other, uint64_t fields)
+{
+    for (size_t i = 0; i < RUN_NUMBERS; i++) {
+        uint64_t bit = UINT64_C(1) << i;
+        int64_t own = into->numbers[i], theirs = other->numbers[i];
+        int order = ((theirs > own) - (theirs < own)) * (bit & EARLIEST_WINS ? -1 : 1);
+        if ((fields & bit) && is_known(theirs) && adopts(into, other, bit, !is_known(own), order))
+            into->numbers[i] = theirs;
+    }
+    for (size_t i = 0; i < RUN_TEXTS; i++) {
+        uint64_t bit = UINT64_C(1) << (FIRST_TEXT_BIT + i);
+        const char *own = into->texts[i], *theirs = other->texts[i];
+        if ((fields & bit) && theirs && adopts(into, other, bit, !own, own ? strcmp(theirs, own) : 0))
+            into->texts[i] = theirs;
+    }
+}
+
+/* The parts of an id belong together, so the most exact one is taken whole. */
+static void merge_id(struct run *into, const struct run *other)
+{
+    int64_t order = other->id_form - into->id_form;
+
+    if (order == 0)
+        order = run_has_ended(other) - run_has_ended(into);
+    if (order == 0)
+        order = other->task != into->task ? other->task - into->task : g_strcmp0(other->range, into->range);
+    if (order <= 0)
+        return;
+    /* A range's raw id goes to its last task, which need not be the one that it has turned into. */
+    if (into->id_form == ID_RANGE && other->id_form > ID_RANGE)
+        into->raw_id = UNKNOWN;
+    into->job = other->job;
+    into->task = other->task;
+    into->id_form = other->id_form;
+    into->range = other->range;
+}
+
+static void forget_what_is_outdated(struct run *run)
+{
+    for (size_t i = 0; run_has_ended(run) && i < RUN_NUMBERS; i++)
+        if ((run->early & OUTCOME_FIELDS) >> i & 1)
+            run->numbers[i] = UNKNOWN;
+    if (run->state != STATE_UNRECOGNISED)
+        run->odd_state = NULL;
+    if (run->weak | run->early) {
+        uint64_t known = run_known_fields(run);
+        run->weak &= known;
+        run->early &= known;
+    }
+}
+
+static bool are_both_sure(const struct run *a, const struct run *b, uint64_t bit)
+{
+    return !((a->weak | a->early | b->weak | b->early) & bit);
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+static bool numbers_differ(int64_t a, int64_t b)
+{
+    return is_known(a) && is_known(b) && a != b;
+}
+
+static const char *find_conflict(const struct run *a, const struct run *b)
+{
+    if (are_both_sure(a, b, TEXT_BIT(user)) && texts_differ(a->user, b->user))
+        return "user";
+    if (are_both_sure(a, b, TEXT_BIT(account)) && texts_differ(a->account, b->account))
+        return "account";
+    if (a->start == NEVER || b->start == NEVER)
+        return NULL;
+    if (are_both_sure(a, b, NUMBER_BIT(cores)) && numbers_differ(a->cores, b->cores))
+        return "cores";
+    if (are_both_sure(a, b, NUMBER_BIT(elapsed)) && numbers_differ(a->elapsed, b->elapsed))
+        return "run time";
+    return NULL;
+}
+
+const char *merge_run(struct run *into, const struct run *other)
+{
+    const char *conflict = find_conflict(into, other);
+    uint64_t fields = ~ID_FIELDS;
+
+    if (other->id_form == ID_RANGE && into->id_form > ID_RANGE)
+        fields &= ~NUMBER_BIT(raw_id);
+    merge_id(into, other);
+    merge_fields(into, other, fields);
+    forget_what_is_outdated(into);
+    return conflict;
+}
+
+/* Named steps such as "batch" first, then numbered ones by number. */
+static int compare_step_names(const char *a, const char *b)
+{
+    const char *rest_a = a, *rest_b = b;
+    int64_t number_a = UNKNOWN, number_b = UNKNOWN;
+
+    scan_count(&rest_a, &number_a);
+    scan_count(&rest_b, &number_b);
+    return number_a != number_b ? (number_a > number_b) - (number_a < number_b) : strcmp(a, b);
+}
+
+static int compare_steps(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+    int order = compare_step_names(a->step, b->step);
+
+    return order ? order : (a->start > b->start) - (a->start < b->start);
+}
+
+void merge_steps(GArray *steps, bool of_one_run)
+{
+    size_t kept = 0;
+
+    g_array_sort(steps, compare_steps);
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct run *step = &g_array_index(steps, struct run, i);
+        struct run *last = kept ? &g_array_index(steps, struct run, kept - 1) : NULL;
+        if (last && strcmp(last->step, step->step) == 0 && (of_one_run || last->start == step->start))
+            merge_run(last, step);
+        else
+            g_array_index(steps, struct run, kept++) = *step;
+    }
+    g_array_set_size(steps, kept);
+}

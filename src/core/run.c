@@ -1,0 +1,118 @@
+#include "core/run.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+G_STATIC_ASSERT(NUMBER_INDEX(scheduler) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(TEXT_BIT(qos) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
+
+void run_init(struct run *run)
+{
+    *run = (struct run){ 0 };
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        run->numbers[i] = UNKNOWN;
+}
+
+uint64_t run_known_fields(const struct run *run)
+{
+    uint64_t known = 0;
+
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        known |= (uint64_t)is_known(run->numbers[i]) << i;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
+    return known;
+}
+
+size_t run_keep_texts(struct run *run, GStringChunk *texts)
+{
+    size_t total = 0;
+
+    for (size_t i = 0; i < RUN_TEXTS; i++) {
+        if (!run->texts[i])
+            continue;
+        size_t length = strlen(run->texts[i]);
+        run->texts[i] = g_string_chunk_insert_len(texts, run->texts[i], (gssize)length);
+        total += length;
+    }
+    return total;
+}
+
+int64_t run_time(const struct run *run)
+{
+    if (run->start == NEVER || run->state == STATE_PENDING)
+        return 0;
+    if (is_known(run->elapsed))
+        return run->elapsed;
+    if (!run_has_started(run) || run->end < run->start)
+        return UNKNOWN;
+    return MAX((run->end - run->start) * 1000 - MAX(run->suspended, 0), 0);
+}
+
+struct span run_span(const struct run *run)
+{
+    int64_t seconds = MAX(run->elapsed, 0) / 1000;
+
+    if (!run_has_ended(run))
+        return (struct span){ MAX(run_has_started(run) ? run->start : run->submit, 0), LAST_TIME };
+    if (run_has_started(run)) {
+        int64_t until = is_known(run->end) ? run->end : MIN(run->start + seconds, LAST_TIME - 1);
+        return (struct span){ MIN(run->start, until), until };
+    }
+    if (run->start == NEVER) {
+        int64_t until = is_known(run->end) ? run->end : run->submit;
+        return (struct span){ until, until };
+    }
+    return (struct span){ is_known(run->end) ? MAX(run->end - seconds, 0) : UNKNOWN, run->end };
+}
+
+int64_t run_wait(const struct run *run)
+{
+    return run_has_started(run) && is_known(run->submit) ? MAX(run->start - run->submit, 0) : UNKNOWN;
+}
+
+const char *run_state_name(const struct run *run)
+{
+    return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
+}
+
+void run_append_id(GString *out, const struct run *run)
+{
+    g_string_append_printf(out, "%" PRId64, run->job);
+    if (run->id_form == ID_RANGE && run->range)
+        g_string_append_printf(out, "_[%s]", run->range);
+    else if (is_known(run->task))
+        g_string_append_printf(out, "%c%" PRId64, run->id_form == ID_COMPONENT ? '+' : '_', run->task);
+}
+
+int64_t run_sum_with_steps(const struct run *run, size_t field)
+{
+    int64_t sum = run->numbers[field];
+
+    if (is_known(sum) && !run_excludes_steps(run))
+        return sum;
+    for (size_t i = 0; i < run->step_count; i++)
+        sum = quantity_plus(sum, run->steps[i].numbers[field]);
+    return sum;
+}
+
+/* The largest step's, since logs do not say which steps ran at once. One unmeasured step leaves it open. */
+static int64_t peak_with_steps(const struct run *run)
+{
+    int64_t peak = run->peak;
+
+    if (run->step_count > 0 && run_excludes_steps(run))
+        return UNKNOWN;
+    for (size_t i = 0; i < run->step_count; i++) {
+        if (!is_known(run->steps[i].peak) && is_known(run->steps[i].max_rss))
+            return run->peak;
+        peak = MAX(peak, run->steps[i].peak);
+    }
+    return peak;
+}
+
+void run_add_up(struct run *run)
+{
+    run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
+    run->total_peak = peak_with_steps(run);
+}

@@ -1,0 +1,145 @@
+/* A run: one attempt of one job or array task. A step is described by the same fields. */
+#pragma once
+
+#include "core/calendar.h"
+#include "core/state.h"
+
+#include <stddef.h>
+
+/* The start of a run that ended without starting. */
+#define NEVER INT64_C(0)
+
+/* Stores hold the numbers of these two lists. */
+enum scheduler {
+    SCHEDULER_SLURM,
+    SCHEDULER_OLD_SLURM, /* jobacct.log, where a requeued job keeps its submit time */
+    SCHEDULER_PBS,
+    SCHEDULER_GRID_ENGINE,
+    SCHEDULER_LSF,
+    SCHEDULER_SWF,
+};
+
+enum id_form {
+    ID_NONE,     /* the log has no ids; `job` is its line, and it matches nothing */
+    ID_RAW_ONLY, /* the log cannot tell a plain job from an array task's raw id */
+    ID_PLAIN,
+    ID_RANGE, /* array tasks that have not started, as one record; `task` is the first */
+    ID_ARRAY,
+    ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
+};
+
+#define RUN_NUMBERS 33
+#define RUN_TEXTS 16
+
+/*
+ * A number is UNKNOWN and a text NULL where the log does not say. Times are instants, durations are
+ * milliseconds and sizes are bytes. Stores know a field by its place, so add new ones at the end of a list.
+ */
+struct run {
+    union {
+        struct {
+            int64_t job, task, id_form, state;
+            int64_t submit, start, end;
+            int64_t elapsed, limit;
+            int64_t cores, nodes, gpus, memory; /* allocated, in all */
+            int64_t exit_code, signal;
+            int64_t cpu, total_cpu;   /* the totals take in the steps; run_add_up() sets them */
+            int64_t peak, total_peak; /* the most memory that all tasks held together */
+            int64_t raw_id, eligible, suspended;
+            int64_t user_cpu, system_cpu, tasks;
+            int64_t max_rss, max_vsize; /* of the largest task */
+            int64_t minor_faults, major_faults;
+            int64_t server_code; /* PBS's negative exit status, without its sign */
+            int64_t uid, gid, scheduler;
+        };
+        int64_t numbers[RUN_NUMBERS];
+    };
+    union {
+        struct {
+            const char *name, *hosts;
+            const char *step;      /* NULL for a run */
+            const char *range;     /* of ID_RANGE, such as "4-9,11%2" */
+            const char *odd_state; /* of STATE_UNRECOGNISED */
+            const char *comment, *work_dir, *reservation;
+            const char *cluster, *user, *group, *account, *project, *wckey, *partition, *qos;
+        };
+        const char *texts[RUN_TEXTS];
+    };
+    uint64_t weak;  /* fields that are second best, such as what was requested */
+    uint64_t early; /* fields seen only before the run had ended */
+    struct run *steps;
+    size_t step_count;
+    size_t line; /* in its log */
+};
+
+#define FIRST_TEXT_BIT 44
+#define NUMBER_INDEX(field) (offsetof(struct run, field) / sizeof(int64_t))
+#define NUMBER_BIT(field) (UINT64_C(1) << NUMBER_INDEX(field))
+#define TEXT_INDEX(field) ((offsetof(struct run, field) - offsetof(struct run, texts)) / sizeof(char *))
+#define TEXT_BIT(field) (UINT64_C(1) << (FIRST_TEXT_BIT + TEXT_INDEX(field)))
+
+#define ID_FIELDS                                                                                            \
+    (NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form) | TEXT_BIT(range) | TEXT_BIT(step))
+#define TIME_FIELDS (NUMBER_BIT(submit) | NUMBER_BIT(start) | NUMBER_BIT(end))
+
+/* What many runs have in common: whose they are and where they ran. */
+#define PROFILE_FIELDS                                                                                       \
+    (NUMBER_BIT(uid) | NUMBER_BIT(gid) | NUMBER_BIT(scheduler) | TEXT_BIT(cluster) | TEXT_BIT(user) |        \
+     TEXT_BIT(group) | TEXT_BIT(account) | TEXT_BIT(project) | TEXT_BIT(wckey) | TEXT_BIT(partition) |       \
+     TEXT_BIT(qos))
+
+/* Makes every field unknown. */
+void run_init(struct run *run);
+
+/* The bits of the fields that are known. */
+uint64_t run_known_fields(const struct run *run);
+
+/* Copies the texts that the run borrows, but not those of its steps. Returns their length. */
+size_t run_keep_texts(struct run *run, GStringChunk *texts);
+
+static inline bool run_has_ended(const struct run *run)
+{
+    return state_has_ended(run->state);
+}
+
+static inline bool run_has_started(const struct run *run)
+{
+    return run->start > NEVER;
+}
+
+static inline bool run_has_times(const struct run *run)
+{
+    return is_known(run->submit) || is_known(run->start) || is_known(run->end);
+}
+
+/* The scheduler's own figure, else end minus start. */
+int64_t run_time(const struct run *run);
+
+/* The instants between which its usage is spread. Both are UNKNOWN if it cannot be dated. */
+struct span {
+    int64_t from, until;
+};
+
+/* A run that has not ended lasts until LAST_TIME. */
+struct span run_span(const struct run *run);
+
+/* Seconds from submission to start. */
+int64_t run_wait(const struct run *run);
+
+/* NULL if the log does not say. */
+const char *run_state_name(const struct run *run);
+
+/* 12, 12_3, 12_[4-9] or 12+1 */
+void run_append_id(GString *out, const struct run *run);
+
+/* Sets the totals from the run's own figures and its steps'. */
+void run_add_up(struct run *run);
+
+/* Grid Engine's tasks each hold their own usage, whereas a Slurm job's figures already include its steps'. */
+static inline bool run_excludes_steps(const struct run *run)
+{
+    return run->scheduler == SCHEDULER_GRID_ENGINE;
+}
+
+/* The run's own figure at numbers[field], completed by the sum of its steps'. */
+int64_t run_sum_with_steps(const struct run *run, size_t field);

@@ -1,0 +1,102 @@
+#include "core/tally.h"
+
+static int64_t share(int64_t amount, int64_t time, int64_t unit)
+{
+    __int128 product = (__int128)amount * time;
+
+    if (!is_known(amount) || !is_known(time) || product > (__int128)LARGEST_SHARE * unit)
+        return UNKNOWN;
+    return unit == 1 ? (int64_t)product : (int64_t)(product / unit);
+}
+
+static void set_amount(struct tally *tally, enum sum sum, enum sum missing, int64_t amount)
+{
+    tally->sums[sum] = MAX(amount, 0);
+    tally->sums[missing] = !is_known(amount);
+}
+
+static void set_efficiency(struct tally *tally, enum sum used_sum, int64_t used, int64_t held)
+{
+    if (!is_known(used) || held <= 0)
+        return;
+    tally->sums[used_sum] = used;
+    tally->sums[used_sum + 1] = held;
+}
+
+struct tally tally_of_run(const struct run *run)
+{
+    struct tally tally = { 0 };
+    int64_t time = run_time(run), wait = run_wait(run);
+
+    if (!run_has_ended(run))
+        return tally;
+    tally.sums[SUM_JOBS] = 1;
+    tally.sums[SUM_WAITS] = is_known(wait);
+    tally.sums[SUM_WAIT_SECONDS] = MAX(wait, 0);
+    if (time == 0) {
+        tally.sums[SUM_CPU_MS] = MAX(share(run->total_cpu, 1, 1), 0);
+        return tally;
+    }
+
+    int64_t core_ms = share(run->cores, time, 1), cpu_ms = share(run->total_cpu, 1, 1);
+    int64_t mib_seconds = share(run->memory, time, MIB * 1000);
+    set_amount(&tally, SUM_CORE_MS, SUM_CORES_MISSING, core_ms);
+    set_amount(&tally, SUM_NODE_MS, SUM_NODES_MISSING, share(run->nodes, time, 1));
+    set_amount(&tally, SUM_GPU_MS, SUM_GPUS_MISSING, share(run->gpus, time, 1));
+    set_amount(&tally, SUM_MIB_SECONDS, SUM_MEMORY_MISSING, mib_seconds);
+    set_amount(&tally, SUM_CPU_MS, SUM_CPU_MISSING, cpu_ms);
+    set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
+    set_efficiency(&tally, SUM_MEMORY_USED, share(run->total_peak, time, MIB * 1000), mib_seconds);
+    set_efficiency(&tally, SUM_TIME_USED, share(time, 1, 1), share(run->limit, 1, 1));
+    tally.sums[SUM_WASTED_MS] = MAX(tally.sums[SUM_CPU_HELD] - tally.sums[SUM_CPU_USED], 0);
+    return tally;
+}
+
+/* How much of the amount has accrued `done` seconds into a run of `length` seconds. */
+static int64_t accrued(int64_t amount, int64_t done, int64_t length)
+{
+    int64_t product;
+
+    if (done == 0 || done == length)
+        return done ? amount : 0;
+    if (__builtin_mul_overflow(amount, done, &product))
+        return (int64_t)((__int128)amount * done / length);
+    return product / length;
+}
+
+struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until)
+{
+    struct tally part = { 0 };
+    bool ends_here = since <= span.until && span.until < until;
+    int64_t first = MAX(since, span.from) - span.from, last = MIN(until, span.until) - span.from;
+
+    if (ends_here && since <= span.from)
+        return *whole;
+    for (enum sum sum = SUM_JOBS; ends_here && sum < SUM_CORE_MS; sum++)
+        part.sums[sum] = whole->sums[sum];
+    if (first >= last)
+        return part;
+    for (enum sum sum = SUM_CORE_MS; sum < SUM_CORES_MISSING; sum++)
+        part.sums[sum] = accrued(whole->sums[sum], last, span.until - span.from) -
+                         accrued(whole->sums[sum], first, span.until - span.from);
+    for (enum sum sum = SUM_CORES_MISSING; sum < SUM_COUNT; sum++)
+        part.sums[sum] = whole->sums[sum];
+    return part;
+}
+
+bool tally_add(struct tally *into, const struct tally *part, int sign)
+{
+    bool overflows = false;
+
+    for (size_t i = 0; i < SUM_COUNT; i++)
+        overflows |= __builtin_add_overflow(into->sums[i], sign * part->sums[i], &into->sums[i]);
+    return !overflows;
+}
+
+bool tally_is_empty(const struct tally *tally)
+{
+    for (size_t i = 0; i < SUM_COUNT; i++)
+        if (tally->sums[i])
+            return false;
+    return true;
+}

@@ -1,0 +1,51 @@
+/* The sums that reports are made of. They are integers, so the parts of a run add up to exactly the whole. */
+#pragma once
+
+#include "core/run.h"
+
+/* Stores know a sum by its number. */
+enum sum {
+    /* Counted at the instant of a run's end. */
+    SUM_JOBS,
+    SUM_WAITS, /* the runs whose wait is known */
+    SUM_WAIT_SECONDS,
+    /* Spread evenly over the run. */
+    SUM_CORE_MS,
+    SUM_NODE_MS,
+    SUM_GPU_MS,
+    SUM_MIB_SECONDS,
+    SUM_CPU_MS,
+    SUM_WASTED_MS,
+    /* The two sides of each efficiency, from the runs that have both. */
+    SUM_CPU_USED,
+    SUM_CPU_HELD,
+    SUM_MEMORY_USED,
+    SUM_MEMORY_HELD,
+    SUM_TIME_USED,
+    SUM_TIME_HELD,
+    /* Above zero if some run's share of a sum is not known. */
+    SUM_CORES_MISSING,
+    SUM_NODES_MISSING,
+    SUM_GPUS_MISSING,
+    SUM_MEMORY_MISSING,
+    SUM_CPU_MISSING,
+    SUM_COUNT,
+};
+
+struct tally {
+    int64_t sums[SUM_COUNT];
+};
+
+/* No run's share of a sum is larger: it is 2,500 million core-hours. */
+#define LARGEST_SHARE (INT64_C(1) << 53)
+
+/* What a run adds to the sums in all. It adds nothing until it has ended. */
+struct tally tally_of_run(const struct run *run);
+
+/* The part of a run's tally that falls from `since` up to but not including `until`. */
+struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until);
+
+/* False if a sum no longer fits. `sign` is 1 or -1. */
+bool tally_add(struct tally *into, const struct tally *part, int sign);
+
+bool tally_is_empty(const struct tally *tally);

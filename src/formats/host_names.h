@@ -1,0 +1,14 @@
+/* Gathers the names of the hosts that a job ran on, each once. */
+#pragma once
+
+#include <glib.h>
+
+struct host_names {
+    GHashTable *seen;
+    GString *list; /* separated by commas */
+};
+
+void host_names_init(struct host_names *names);
+void host_names_clear(struct host_names *names);
+void host_names_reset(struct host_names *names);
+void host_names_add(struct host_names *names, const char *name, size_t length);

@@ -1,0 +1,267 @@
+/* The accounting logs of OpenPBS, PBS Pro and Torque. */
+#include "formats/pbs_hosts.h"
+#include "formats/pbs_pairs.h"
+#include "formats/reading.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define STAMP_LENGTH (sizeof "MM/DD/YYYY hh:mm:ss" - 1)
+#define ID_OFFSET (STAMP_LENGTH + 3)
+#define SIGNAL_BASE 256
+
+struct reader {
+    reading_t *reading;
+    GString *record;
+    const char *values[PBS_KEY_COUNT];
+    struct host_names hosts;
+};
+
+static bool recognises(const char *line)
+{
+    static const char shape[] = "00/00/0000 00:00:00;?;";
+
+    for (size_t i = 0; shape[i]; i++)
+        if (shape[i] == '0' ? !g_ascii_isdigit(line[i]) : shape[i] == '?' ? !line[i] : line[i] != shape[i])
+            return false;
+    return true;
+}
+
+static bool refuse(struct reader *reader, enum pbs_key key, const char *expected)
+{
+    if (reader->values[key])
+        reading_skip(reader->reading, "%s: \"%.60s\" is not %s", pbs_keys[key], reader->values[key],
+                     expected);
+    else
+        reading_skip(reader->reading, "it has no %s; it may be cut short", pbs_keys[key]);
+    return false;
+}
+
+/* 6, 6.server, 6[3].server, or old Torque's 6-3.server. The parent 6[] is left as a range. */
+static bool parse_id(const char *id, struct run *run)
+{
+    if (!scan_count(&id, &run->job))
+        return false;
+    if (scan_char(&id, '[')) {
+        if (!scan_count(&id, &run->task))
+            run->id_form = ID_RANGE;
+        if (!scan_char(&id, ']'))
+            return false;
+    } else if (scan_char(&id, '-') && !scan_count(&id, &run->task)) {
+        return false;
+    }
+    return *id == '.' || *id == ';';
+}
+
+static bool read_time(struct reader *reader, enum pbs_key key, bool is_needed, int64_t *instant)
+{
+    if (reader->values[key] ? parse_epoch(reader->values[key], instant) : !is_needed)
+        return true;
+    return refuse(reader, key, "a time in seconds since 1970");
+}
+
+static int64_t amount_of(const struct reader *reader, enum pbs_key key)
+{
+    int64_t amount = UNKNOWN;
+
+    if (reader->values[key])
+        parse_size(reader->values[key], 1, &amount);
+    return amount;
+}
+
+static int64_t duration_of(const struct reader *reader, enum pbs_key key)
+{
+    int64_t duration = UNKNOWN;
+
+    if (reader->values[key])
+        parse_duration(reader->values[key], &duration);
+    return duration;
+}
+
+static bool read_times(struct reader *reader, struct run *run, char type)
+{
+    if (!read_time(reader, PBS_SUBMIT, false, &run->submit) ||
+        !read_time(reader, PBS_START, type == 'S', &run->start) ||
+        !read_time(reader, PBS_END, type != 'S', &run->end))
+        return false;
+    if (reader->values[PBS_ELIGIBLE])
+        parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible);
+    run->limit = duration_of(reader, PBS_LIMIT);
+    run->elapsed = duration_of(reader, PBS_USED_TIME);
+    if (reader->values[PBS_USED_TIME] && !is_known(run->elapsed))
+        return refuse(reader, PBS_USED_TIME, "a duration");
+    if (!run_has_started(run))
+        run->start = run->elapsed > 0 ? UNKNOWN : NEVER;
+    if (run->elapsed == 0 && run_has_started(run) && run->end > run->start + 5 * MINUTE)
+        reading_warn(reader->reading, "resources_used.walltime is 0 though the job lasted minutes or more; "
+                                      "such runs count as 0, as the scheduler says");
+    return true;
+}
+
+static int64_t first_known(int64_t preferred, int64_t other)
+{
+    return is_known(preferred) ? preferred : other;
+}
+
+static bool read_sizes(struct reader *reader, struct run *run)
+{
+    const char *hosts = reader->values[PBS_HOSTS], *vnodes = reader->values[PBS_VNODES];
+    const char *gpu_hosts = reader->values[PBS_GPU_HOSTS], *asked = reader->values[PBS_ASKED_NODES];
+
+    host_names_reset(&reader->hosts);
+    int64_t slots = hosts ? pbs_count_slots(hosts, &reader->hosts) : UNKNOWN;
+    run->cores = first_known(vnodes ? pbs_sum_vnodes(vnodes, "ncpus") : UNKNOWN, slots);
+    if (hosts && !is_known(run->cores))
+        return refuse(reader, PBS_HOSTS, "a list of hosts and slots");
+    run->hosts = text_or_none(reader->hosts.list->str, NULL);
+    run->nodes = is_known(slots) ? g_hash_table_size(reader->hosts.seen) : amount_of(reader, PBS_NODE_COUNT);
+    run->memory =
+        first_known(amount_of(reader, PBS_ASKED_MEMORY), vnodes ? pbs_sum_vnodes(vnodes, "mem") : UNKNOWN);
+    if (vnodes)
+        run->gpus = first_known(pbs_sum_vnodes(vnodes, "ngpus"), MAX(amount_of(reader, PBS_ASKED_GPUS), 0));
+    else if (gpu_hosts)
+        run->gpus = pbs_count_slots(gpu_hosts, NULL);
+    else
+        run->gpus =
+            first_known(amount_of(reader, PBS_ASKED_GPUS), asked ? pbs_count_asked_gpus(asked) : UNKNOWN);
+    return true;
+}
+
+/* A job that ended before the first poll shows no memory and no CPU time. */
+static void read_use(const struct reader *reader, struct run *run)
+{
+    int64_t memory = amount_of(reader, PBS_USED_MEMORY), vmem = amount_of(reader, PBS_USED_VMEM);
+
+    run->peak = memory > 0 ? memory : UNKNOWN;
+    run->max_vsize = vmem > 0 ? vmem : UNKNOWN;
+    run->cpu = duration_of(reader, PBS_USED_CPU);
+    if (run->cpu == 0 && memory == 0)
+        run->cpu = UNKNOWN;
+}
+
+/* The two families number their reasons differently. Only Torque names the owner. */
+static enum run_state state_of_server_code(int64_t code, bool is_torque)
+{
+    if (code == (is_torque ? 11 : 29))
+        return STATE_TIMEOUT;
+    return code == (is_torque ? 10 : 27) ? STATE_OUT_OF_MEMORY : STATE_FAILED;
+}
+
+static bool read_outcome(struct reader *reader, struct run *run)
+{
+    const char *text = reader->values[PBS_EXIT];
+    int64_t status;
+
+    run->state = STATE_ENDED;
+    if (!text)
+        return true;
+    bool is_negative = scan_char(&text, '-');
+    if (!parse_count(text, &status))
+        return refuse(reader, PBS_EXIT, "a number");
+    if (is_negative) {
+        run->server_code = status;
+        run->state = state_of_server_code(status, reader->values[PBS_OWNER] != NULL);
+        return true;
+    }
+    run->exit_code = status < SIGNAL_BASE ? status : 0;
+    run->signal = status < SIGNAL_BASE ? 0 : status % 128;
+    run->state = status == 0 ? STATE_COMPLETED : STATE_FAILED;
+    if (run->signal == SIGTERM)
+        run->state = is_known(run->limit) && run_time(run) >= run->limit ? STATE_TIMEOUT : STATE_CANCELLED;
+    return true;
+}
+
+static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struct run *run, char type)
+{
+    for (size_t key = 0; key < PBS_KEY_COUNT; key++) {
+        reader->values[key] = pairs->at[key].value;
+        if (pairs->at[key].value)
+            *pairs->at[key].end = '\0';
+    }
+    if (!read_times(reader, run, type) || !read_sizes(reader, run) || !read_outcome(reader, run))
+        return;
+    if (type != 'E')
+        run->state = type == 'S' ? STATE_RUNNING : STATE_REQUEUED;
+    read_use(reader, run);
+    run->user = text_or_none(reader->values[PBS_USER], NULL);
+    run->group = text_or_none(reader->values[PBS_GROUP], NULL);
+    run->account = text_or_none(reader->values[PBS_ACCOUNT], NULL);
+    run->project = text_or_none(reader->values[PBS_PROJECT], "_pbs_project_default");
+    run->name = text_or_none(reader->values[PBS_NAME], NULL);
+    run->partition = text_or_none(reader->values[PBS_QUEUE], NULL);
+    run->reservation = text_or_none(reader->values[PBS_RESERVATION], NULL);
+    reading_emit(reader->reading, run);
+}
+
+/* Joins the lines that a line break in quoted text has made. */
+static enum pbs_verdict gather(struct reader *reader, size_t message, struct pbs_pairs *pairs)
+{
+    input_t *input = reader->reading->input;
+
+    for (size_t joined = 0;; joined++) {
+        enum pbs_verdict verdict = pbs_find_pairs(reader->record->str + message, pairs);
+        if (verdict != PBS_OPEN_QUOTE || joined == MAX_RECORD_LINES || reader->record->len > MAX_LINE_LENGTH)
+            return verdict;
+        const char *line = input_line(input);
+        if (!line)
+            return verdict;
+        if (recognises(line)) {
+            input_unread(input);
+            return verdict;
+        }
+        g_string_append_c(reader->record, '\n');
+        g_string_append(reader->record, line);
+    }
+}
+
+static void read_record(struct reader *reader, const char *line)
+{
+    char type = line[STAMP_LENGTH + 1];
+    const char *id_end = strchr(line + ID_OFFSET, ';');
+    bool is_run = type == 'E' || type == 'R' || type == 'S';
+    struct pbs_pairs pairs;
+    struct run run;
+
+    run_init(&run);
+    run.scheduler = SCHEDULER_PBS;
+    if (!id_end || (is_run && !parse_id(line + ID_OFFSET, &run))) {
+        reading_skip(reader->reading, "\"%.40s\" is not a job id", line + ID_OFFSET);
+        return;
+    }
+    size_t message = (size_t)(id_end + 1 - line);
+    g_string_truncate(reader->record, strlen(g_strchomp(g_string_assign(reader->record, line)->str)));
+    enum pbs_verdict verdict = gather(reader, message, &pairs);
+    if (!is_run || run.id_form == ID_RANGE)
+        return;
+    if (verdict == PBS_REPEATS)
+        reading_warn(reader->reading,
+                     "a key comes twice, perhaps from a user's text; the server's own was taken");
+    if (verdict == PBS_AMBIGUOUS)
+        reading_skip(reader->reading,
+                     "ambiguous: a user's text imitates the log's keys, and the record can be "
+                     "read in several ways");
+    else if (verdict == PBS_OPEN_QUOTE)
+        reading_skip(reader->reading, "a quote is not closed; it may be cut short");
+    else
+        read_run(reader, &pairs, &run, type);
+    if (verdict == PBS_OPEN_QUOTE)
+        reading_skip_suspect(reader->reading, "quoted text");
+}
+
+static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GString) record = g_string_new(NULL);
+    struct reader reader = { reading, record };
+
+    host_names_init(&reader.hosts);
+    for (const char *line; (line = reading_next(reading));) {
+        if (recognises(line))
+            read_record(&reader, line);
+        else
+            reading_skip(reading, "it does not begin with a date, a time and a type of record");
+    }
+    host_names_clear(&reader.hosts);
+    return true;
+}
+
+const struct format pbs_format = { "pbs", recognises, read_log };

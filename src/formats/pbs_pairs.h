@@ -1,0 +1,53 @@
+/* Finds the key=value pairs of a PBS record, where users' text is at best quoted and never escaped. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum pbs_key {
+    PBS_USER,
+    PBS_GROUP,
+    PBS_ACCOUNT,
+    PBS_PROJECT,
+    PBS_NAME,
+    PBS_QUEUE,
+    PBS_RESERVATION,
+    PBS_SUBMIT,
+    PBS_ELIGIBLE,
+    PBS_START,
+    PBS_OWNER,
+    PBS_HOSTS,
+    PBS_VNODES,
+    PBS_GPU_HOSTS,
+    PBS_ASKED_CORES,
+    PBS_ASKED_GPUS,
+    PBS_ASKED_MEMORY,
+    PBS_ASKED_NODES,
+    PBS_NODE_COUNT,
+    PBS_LIMIT,
+    /* The server writes these after all that users control. */
+    PBS_END,
+    PBS_EXIT,
+    PBS_USED_CPU,
+    PBS_USED_MEMORY,
+    PBS_USED_VMEM,
+    PBS_USED_TIME,
+    PBS_KEY_COUNT,
+};
+
+extern const char *const pbs_keys[PBS_KEY_COUNT];
+
+struct pbs_pairs {
+    struct {
+        char *value, *end; /* NULL if the key is absent */
+    } at[PBS_KEY_COUNT];
+};
+
+enum pbs_verdict {
+    PBS_CLEAR,
+    PBS_REPEATS,    /* a key comes twice; the one that the server wrote was taken */
+    PBS_OPEN_QUOTE, /* the record may go on in the next line */
+    PBS_AMBIGUOUS,
+};
+
+enum pbs_verdict pbs_find_pairs(char *message, struct pbs_pairs *pairs);

@@ -1,0 +1,184 @@
+#include "formats/reading.h"
+
+#include "core/tally.h"
+
+#include <string.h>
+
+#define FIRST_PLAUSIBLE_TIME INT64_C(315532800)
+#define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
+#define LONGEST_NOTE 600
+
+char *reading_next(reading_t *reading)
+{
+    char *line;
+
+    do
+        line = reading->is_stopped ? NULL : input_line(reading->input);
+    while (line && !line[strspn(line, " \t")]);
+    reading->line = input_line_number(reading->input);
+    return line;
+}
+
+G_GNUC_PRINTF(3, 0)
+static void send_note(reading_t *reading, bool is_loss, const char *format, va_list arguments)
+{
+    char message[LONGEST_NOTE];
+
+    g_vsnprintf(message, sizeof message, format, arguments);
+    reading->sink->note(reading->line, message, is_loss, reading->sink->data);
+}
+
+void reading_skip(reading_t *reading, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    send_note(reading, true, format, arguments);
+    va_end(arguments);
+}
+
+void reading_warn(reading_t *reading, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (g_hash_table_add(reading->warned, (void *)format))
+        send_note(reading, false, format, arguments);
+    va_end(arguments);
+}
+
+void reading_warn_about(reading_t *reading, const void *topic, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (g_hash_table_add(reading->warned, (void *)topic))
+        send_note(reading, false, format, arguments);
+    va_end(arguments);
+}
+
+void reading_skip_suspect(reading_t *reading, const char *field)
+{
+    if (reading_next(reading))
+        reading_skip(reading,
+                     "ambiguous: this looks like a record, but may be the rest of the %s on the line above; "
+                     "check both lines",
+                     field);
+}
+
+static const char *find_fault(const struct run *record)
+{
+    if (MAX(record->submit, MAX(record->start, record->end)) >= LAST_TIME)
+        return "it has a time after the year 2199";
+    if (MAX(record->elapsed, record->suspended) > LONGEST_RUN_MS)
+        return "its run time is over 100 years";
+    if (record->step || !run_has_ended(record))
+        return NULL;
+    if (run_has_started(record) && is_known(record->end) && record->end < record->start &&
+        !is_known(record->elapsed))
+        return "it ends before it starts";
+    if ((__int128)MAX(record->cores, record->gpus) * MAX(run_time(record), 0) > LARGEST_SHARE)
+        return "its size is beyond belief: over 2,500 million core-hours";
+    return NULL;
+}
+
+static void set_cluster(reading_t *reading, struct run *record)
+{
+    const struct read_options *options = reading->options;
+
+    if (!record->cluster)
+        record->cluster = options->cluster;
+    else if (options->insists_on_cluster && strcmp(record->cluster, options->cluster) != 0)
+        reading_warn(
+            reading,
+            "the log names its cluster \"%s\", and that holds; --as-cluster is for logs that name none",
+            record->cluster);
+}
+
+static void set_doubts(reading_t *reading, struct run *record)
+{
+    if (input_ended_mid_line(reading->input)) {
+        reading_warn(reading,
+                     "the last line has no line end; if the log is still being written, read it again later");
+        record->weak |= ~TIME_FIELDS;
+    }
+    if (!record->weak && run_has_ended(record))
+        return;
+    uint64_t known = run_known_fields(record) & ~ID_FIELDS;
+    record->weak &= known;
+    record->early = run_has_ended(record) ? 0 : known;
+}
+
+void reading_emit(reading_t *reading, struct run *record)
+{
+    if (record->state == STATE_PENDING)
+        record->start = UNKNOWN;
+    if (!run_has_ended(record)) {
+        record->end = UNKNOWN;
+        record->start = record->start == NEVER ? UNKNOWN : record->start;
+    }
+    record->submit = record->submit == NEVER ? UNKNOWN : record->submit;
+    record->eligible = record->eligible == NEVER ? UNKNOWN : record->eligible;
+    record->end = record->end == NEVER ? UNKNOWN : record->end;
+    if (!is_known(record->id_form))
+        record->id_form = is_known(record->task) ? ID_ARRAY : ID_PLAIN;
+    if (!is_known(record->task))
+        record->raw_id = UNKNOWN; /* it is the id itself */
+    record->line = reading->line;
+
+    const char *fault = find_fault(record);
+    if (fault) {
+        reading_skip(reading, "%s", fault);
+        return;
+    }
+    set_cluster(reading, record);
+    set_doubts(reading, record);
+    reading->is_stopped |= !reading->sink->take(record, reading->sink->data);
+}
+
+void reading_set_state(reading_t *reading, struct run *record, const char *name)
+{
+    record->state = state_from_log(name);
+    if (record->state != STATE_UNRECOGNISED)
+        return;
+    record->odd_state = name;
+    reading_warn(reading, "the state \"%s\" is not known; runs in such states are listed but have no usage",
+                 name);
+}
+
+const char *text_or_none(const char *text, const char *placeholder)
+{
+    return text && *text && !(placeholder && strcmp(text, placeholder) == 0) ? text : NULL;
+}
+
+bool is_plausible_epoch(int64_t instant)
+{
+    return instant == NEVER || (instant >= FIRST_PLAUSIBLE_TIME && instant < LAST_TIME);
+}
+
+bool parse_epoch(const char *text, int64_t *instant)
+{
+    int64_t seconds;
+
+    if (!parse_count(text, &seconds) || !is_plausible_epoch(seconds))
+        return false;
+    *instant = seconds;
+    return true;
+}
+
+size_t split_words(char *line, char **words, size_t most)
+{
+    size_t count = 0;
+    char *rest = NULL;
+
+    for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest), count++)
+        if (count < most)
+            words[count] = word;
+    return count;
+}
+
+void set_wait_status(struct run *record, int64_t status)
+{
+    record->exit_code = status >> 8 & 0xff;
+    record->signal = status & 0x7f;
+}

@@ -1,0 +1,185 @@
+#include "formats/sacct_cells.h"
+
+#include <string.h>
+
+/* Keeps the search short. A submit line has some dozens of separators at most. */
+#define MAX_SURPLUS 2000
+
+void pieces_init(struct pieces *pieces)
+{
+    *pieces = (struct pieces){ g_string_new(NULL), g_ptr_array_new(), false };
+}
+
+void pieces_clear(struct pieces *pieces)
+{
+    g_string_free(pieces->text, TRUE);
+    g_ptr_array_unref(pieces->starts);
+}
+
+/* Takes the quotes off a cell, and returns what follows the closing one. */
+static char *unquote(char *cell, bool *is_open)
+{
+    char *from = cell + 1, *to = cell;
+
+    while (*from && (*from != '"' || from[1] == '"')) {
+        from += *from == '"';
+        *to++ = *from++;
+    }
+    *is_open = !*from;
+    *to = '\0';
+    return *from ? from + 1 : from;
+}
+
+static char *find_separator(char *text, const char *separator)
+{
+    return separator[1] ? strstr(text, separator) : strchr(text, *separator);
+}
+
+void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
+{
+    size_t separator_length = strlen(dialect->separator);
+    char *cell = g_string_assign(pieces->text, line)->str;
+
+    g_ptr_array_set_size(pieces->starts, 0);
+    pieces->ends_in_quotes = false;
+    for (;;) {
+        char *rest = dialect->has_quotes && *cell == '"' ? unquote(cell, &pieces->ends_in_quotes) : cell;
+        char *end = find_separator(rest, dialect->separator);
+        g_ptr_array_add(pieces->starts, cell);
+        if (!end)
+            return;
+        *end = '\0';
+        cell = end + separator_length;
+    }
+}
+
+bool dialect_of_header(const char *line, struct dialect *dialect)
+{
+    static const char name_letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_\" ";
+    const char *name = line + strspn(line, ",;\t\"");
+    const char *separator = name + strspn(name, name_letters);
+    size_t length = strcspn(separator, name_letters);
+
+    /* An unnamed column puts two separators in a row. */
+    if (length > 1 && strchr(",;\t", *separator) && separator[1] == *separator)
+        length = 1;
+    if (length == 0 || length >= sizeof dialect->separator)
+        return false;
+    g_strlcpy(dialect->separator, separator, length + 1);
+    dialect->has_quotes = strchr(line, '"') || (length == 1 && strchr(",;\t", *separator));
+    return true;
+}
+
+/* A place is a column, and how many surplus pieces the columns before it have taken. */
+struct search {
+    const struct sacct_layout *layout;
+    char **pieces;
+    size_t surplus;
+    enum freedom least_freedom; /* of a column that may take any */
+    bool *leads_to_end;         /* by place */
+};
+
+static bool *place(const struct search *search, size_t column, size_t taken)
+{
+    return &search->leads_to_end[column * (search->surplus + 1) + taken];
+}
+
+static bool is_free(const struct search *search, size_t column)
+{
+    return sacct_column_freedom(search->layout->columns[column]) >= search->least_freedom;
+}
+
+static bool find_fits(const struct search *search)
+{
+    const struct sacct_layout *layout = search->layout;
+
+    for (size_t taken = 0; taken <= search->surplus; taken++)
+        *place(search, layout->count, taken) = taken == search->surplus;
+    for (size_t column = layout->count; column-- > 0;) {
+        bool fits = false;
+        for (size_t taken = search->surplus + 1; taken-- > 0;) {
+            if (is_free(search, column))
+                fits |= *place(search, column + 1, taken);
+            else
+                fits = *place(search, column + 1, taken) &&
+                       sacct_column_accepts(layout->columns[column], search->pieces[column + taken]);
+            *place(search, column, taken) = fits;
+        }
+    }
+    return *place(search, 0, 0);
+}
+
+/* Every fit lies between the one that takes pieces as late as it can and the one that takes them as early. */
+static size_t next_taken(const struct search *search, size_t column, size_t taken, bool eagerly)
+{
+    size_t found = taken;
+
+    for (size_t more = taken; is_free(search, column) && more <= search->surplus; more++) {
+        if (!*place(search, column + 1, more))
+            continue;
+        found = more;
+        if (!eagerly)
+            break;
+    }
+    return found;
+}
+
+static enum settlement judge_fits(const struct search *search)
+{
+    enum settlement settlement = SETTLED;
+    size_t least = 0, most = 0;
+
+    for (size_t column = 0; column < search->layout->count; column++) {
+        size_t next_least = next_taken(search, column, least, false);
+        size_t next_most = next_taken(search, column, most, true);
+        bool is_open = least != most || next_least != next_most;
+        if (is_open && sacct_column_is_billed(search->layout->columns[column]) &&
+            (is_free(search, column) ||
+             strcmp(search->pieces[column + least], search->pieces[column + most]) != 0))
+            return AMBIGUOUS;
+        if (is_open)
+            settlement = SETTLED_BUT_FOR_TEXT;
+        least = next_least;
+        most = next_most;
+    }
+    return settlement;
+}
+
+/* Each piece lies after the one before it, so there is room to put the separator back. */
+static void join_fit(const struct search *search, const char *separator)
+{
+    size_t taken = 0;
+
+    for (size_t column = 0; column < search->layout->count; column++) {
+        size_t next = next_taken(search, column, taken, true);
+        char *cell = search->pieces[column + taken], *end = cell + strlen(cell);
+        while (taken < next) {
+            const char *piece = search->pieces[column + ++taken];
+            size_t length = strlen(piece);
+            end = mempcpy(end, separator, strlen(separator));
+            memmove(end, piece, length + 1);
+            end += length;
+        }
+        search->pieces[column] = cell;
+    }
+}
+
+enum settlement pieces_settle(struct pieces *pieces, const struct sacct_layout *layout,
+                              const struct dialect *dialect)
+{
+    size_t surplus = pieces->starts->len - layout->count;
+
+    if (surplus > MAX_SURPLUS)
+        return NO_FIT;
+    g_autofree bool *places = g_new(bool, (layout->count + 1) * (surplus + 1));
+    struct search search = { layout, (char **)pieces->starts->pdata, surplus, TEXT_FREE, places };
+    bool has_fit = find_fits(&search);
+    if (!has_fit) {
+        search.least_freedom = TEXT_SELDOM_FREE;
+        has_fit = find_fits(&search);
+    }
+    enum settlement settlement = has_fit ? judge_fits(&search) : NO_FIT;
+    if (settlement < AMBIGUOUS)
+        join_fit(&search, dialect->separator);
+    return settlement;
+}

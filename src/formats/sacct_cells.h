@@ -1,0 +1,34 @@
+/* Cuts a line of separated values into one cell for each column, though sacct escapes nothing. */
+#pragma once
+
+#include "formats/sacct_columns.h"
+
+struct dialect {
+    char separator[16];
+    bool has_quotes; /* as spreadsheets write them */
+};
+
+/* A line cut at every separator. */
+struct pieces {
+    GString *text;
+    GPtrArray *starts;
+    bool ends_in_quotes;
+};
+
+void pieces_init(struct pieces *pieces);
+void pieces_clear(struct pieces *pieces);
+void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect);
+
+/* Finds the separator of a header: whatever stands between its first two names. */
+bool dialect_of_header(const char *line, struct dialect *dialect);
+
+enum settlement {
+    SETTLED,
+    SETTLED_BUT_FOR_TEXT, /* only free text could be read in another way */
+    AMBIGUOUS,
+    NO_FIT,
+};
+
+/* Gives surplus pieces to free-text columns so that the others are valid, and joins them in place. */
+enum settlement pieces_settle(struct pieces *pieces, const struct sacct_layout *layout,
+                              const struct dialect *dialect);

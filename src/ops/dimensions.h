@@ -1,0 +1,32 @@
+/* The ways in which runs are grouped and filtered. A new one is a function and a row. */
+#pragma once
+
+#include "core/config.h"
+#include "core/run.h"
+
+/* How people see, and ask for, runs that have no value. */
+#define NO_LABEL "(none)"
+
+struct dimension {
+    const char *name, *help;
+    /* NULL if the run has none. The text lasts as long as the run. */
+    const char *(*label)(const struct run *run, const config_t *config);
+    bool is_in_profile;
+    /* Optional: whether a filter's item names the run in some other way, and whether it can name any. */
+    bool (*also_matches)(const struct run *run, const char *item);
+    bool (*check)(const char *item, GError **error);
+};
+
+#define DIMENSION_COUNT 11
+
+extern const struct dimension dimensions[DIMENSION_COUNT];
+
+/* NULL if there is none. */
+const struct dimension *dimension_named(const char *name);
+
+/* The name, else the number. */
+const char *user_of(const struct run *run, const config_t *config);
+const char *group_of(const struct run *run, const config_t *config);
+
+/* Whom the run is billed to. */
+const char *project_of(const struct run *run, const config_t *config);

@@ -1,0 +1,31 @@
+/* Sums the selected usage by dimensions and periods. */
+#pragma once
+
+#include "core/period.h"
+#include "core/tally.h"
+#include "ops/selection.h"
+
+struct group {
+    size_t period; /* its place in `periods` */
+    const char *labels[DIMENSION_COUNT];
+    struct tally tally;
+    int64_t users; /* who own the runs that ended */
+};
+
+typedef struct grouping {
+    /* What to group by. */
+    const struct dimension *by[DIMENSION_COUNT];
+    size_t by_count;
+    enum period_unit unit;
+
+    /* The result. */
+    GArray *periods;
+    GPtrArray *groups;
+    struct group total;
+    int64_t undated_jobs; /* left out, since a window or period has no place for them */
+    GStringChunk *labels;
+} grouping_t;
+
+bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection, GError **error);
+void grouping_clear(grouping_t *grouping);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grouping_t, grouping_clear)

@@ -1,0 +1,262 @@
+#include "ops/import.h"
+
+#include "core/text.h"
+#include "ops/intake.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define MOST_COMPLAINTS 20 /* of one kind in one log */
+
+/* Two bits for each stored run say what this import did to it, so that a run read twice counts once. */
+enum mark { UNSEEN, SEEN, CHANGED, ADDED, MARK_COUNT };
+
+struct counts {
+    int64_t by_mark[MARK_COUNT];
+    int64_t skipped;
+};
+
+struct importing {
+    const struct request *request;
+    struct intake intake;
+    int64_t import;
+    GByteArray *marks;
+    struct counts total;
+    int64_t logs_read, logs_failed;
+
+    /* About the current log. */
+    char *source;
+    struct counts before;  /* the total when it began */
+    GHashTable *old_pages; /* of `marks`, as they were then */
+    int64_t records, timeless, conflicts, ambiguous;
+    bool has_load, is_refused, is_broken;
+};
+
+#define PAGE_BYTES 4096
+
+static void keep_page(struct importing *importing, size_t page)
+{
+    if (!g_hash_table_contains(importing->old_pages, GSIZE_TO_POINTER(page)))
+        g_hash_table_insert(
+            importing->old_pages, GSIZE_TO_POINTER(page),
+            memcpy(g_malloc(PAGE_BYTES), importing->marks->data + page * PAGE_BYTES, PAGE_BYTES));
+}
+
+static void restore_page(void *page, void *bytes, void *marks)
+{
+    memcpy(((GByteArray *)marks)->data + GPOINTER_TO_SIZE(page) * PAGE_BYTES, bytes, PAGE_BYTES);
+}
+
+static void mark_run(int64_t run_id, enum outcome outcome, void *data)
+{
+    static const uint8_t blank_page[PAGE_BYTES];
+    struct importing *importing = data;
+    enum mark mark = outcome == OUTCOME_NEW ? ADDED : outcome == OUTCOME_UPDATED ? CHANGED : SEEN;
+    size_t place = (size_t)MAX(run_id, 0) / 4, shift = (size_t)MAX(run_id, 0) % 4 * 2;
+
+    while (importing->marks->len <= place)
+        g_byte_array_append(importing->marks, blank_page, PAGE_BYTES);
+    enum mark old = importing->marks->data[place] >> shift & 3;
+    if (mark <= old)
+        return;
+    keep_page(importing, place / PAGE_BYTES);
+    importing->marks->data[place] ^= (old ^ mark) << shift;
+    importing->total.by_mark[old]--;
+    importing->total.by_mark[mark]++;
+}
+
+G_GNUC_PRINTF(3, 4)
+static void complain(const struct importing *importing, const struct run *record, const char *format, ...)
+{
+    g_autoptr(GString) message = g_string_new(importing->source);
+    va_list arguments;
+
+    if (record) {
+        g_string_append_printf(message, ":%zu: job ", record->line);
+        run_append_id(message, record);
+    }
+    g_string_append(message, record ? " " : ": ");
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    importing->request->feed->complain(message->str, importing->request->feed->data);
+}
+
+static char *describe_disguise(const struct intake *intake, const struct run *record)
+{
+    const struct run *twin = intake->twin;
+    int64_t gap = record->start > NEVER && twin->start > NEVER
+                      ? record->start - twin->start
+                      : run_span(record).until - run_span(twin).until;
+
+    switch (intake->disguise) {
+    case DISGUISE_CLUSTER:
+        return g_strdup_printf(
+            "is already stored under the cluster \"%s\", and here it is under \"%s\". If the "
+            "log names no cluster, give --as-cluster",
+            twin->cluster, record->cluster);
+    case DISGUISE_ZONE:
+        return g_strdup_printf(
+            "is already stored with times %d:%02d %s, so one of the two logs was read in the "
+            "wrong time zone. Give this one's with --tz",
+            (int)(llabs(gap) / HOUR), (int)(llabs(gap) / MINUTE % 60), gap > 0 ? "earlier" : "later");
+    case DISGUISE_CLIPPED:
+        return g_strdup("is already stored with another start, as when `sacct -T` has clipped one of them. "
+                        "Export without -T");
+    default:
+        return g_strdup(
+            "seems to be already stored under another id: one log has only array tasks' raw ids, and "
+            "the other lacks them. First import an export that has both JobID and JobIDRaw");
+    }
+}
+
+static void refuse_log(struct importing *importing, const struct run *record)
+{
+    g_autofree char *cause = describe_disguise(&importing->intake, record);
+
+    complain(importing, record,
+             "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
+             "different runs, give --force. Nothing of this log was kept",
+             cause);
+    importing->is_refused = true;
+    g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
+    importing->total = importing->before;
+    imports_take_back_load(importing->request->store, importing->intake.load.id);
+}
+
+static void take_record(struct importing *importing, const struct run *record)
+{
+    bool is_run = record->state != STATE_STEPS_ONLY;
+
+    if (!store_is_scratch(importing->request->store) &&
+        (record->id_form == ID_NONE || (is_run && !run_has_times(record)))) {
+        importing->timeless += is_run;
+        importing->total.skipped += is_run;
+        return;
+    }
+    importing->records++;
+    enum outcome outcome = intake_record(&importing->intake, record);
+    if (outcome == OUTCOME_DISGUISED)
+        refuse_log(importing, record);
+    importing->total.skipped += outcome == OUTCOME_AMBIGUOUS;
+    if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
+        complain(importing, record,
+                 "is skipped: it matches several stored runs; export it with both Submit and Start");
+    if (importing->intake.conflict && importing->conflicts++ < MOST_COMPLAINTS)
+        complain(importing, record, "was read before with another %s; the greater value is kept",
+                 importing->intake.conflict);
+}
+
+static void save_load(struct importing *importing)
+{
+    struct load *load = &importing->intake.load;
+
+    load->new = importing->total.by_mark[ADDED] - importing->before.by_mark[ADDED];
+    load->updated = importing->total.by_mark[CHANGED] - importing->before.by_mark[CHANGED];
+    imports_save_load(importing->request->store, load);
+}
+
+static bool store_batch(struct importing *importing, const batch_t *batch, GError **error)
+{
+    store_t *store = importing->request->store;
+    const char *label = params_get(importing->request->params, "logs");
+
+    store_begin(store, true);
+    if (!importing->import)
+        importing->import = imports_begin(store, label ? label : "", time(NULL));
+    if (!importing->has_load)
+        intake_begin_load(&importing->intake, importing->import);
+    importing->has_load = true;
+    for (size_t i = 0; i < batch->runs->len && !importing->is_refused && store_check(store, NULL); i++)
+        take_record(importing, &g_array_index(batch->runs, struct run, i));
+    if (!importing->is_refused)
+        save_load(importing);
+    if (!importing->is_refused && importing->records == 0) {
+        imports_take_back_load(store, importing->intake.load.id);
+        importing->has_load = false;
+    }
+    return store_commit(store, error);
+}
+
+static void end_log(struct importing *importing)
+{
+    int64_t unsaid =
+        MAX(importing->conflicts - MOST_COMPLAINTS, 0) + MAX(importing->ambiguous - MOST_COMPLAINTS, 0);
+
+    if (!importing->source)
+        return;
+    if (unsaid > 0)
+        complain(importing, NULL, "and %" G_GINT64_FORMAT " more such jobs", unsaid);
+    if (importing->timeless > 0)
+        complain(importing, NULL,
+                 "%" G_GINT64_FORMAT
+                 " record%s cannot be stored without a JobID and one of Submit, Start and End; "
+                 "`report --file` and `jobs --file` read such a log",
+                 importing->timeless, plural(importing->timeless));
+    bool gave_nothing =
+        importing->is_refused || (importing->records == 0 && (importing->is_broken || importing->timeless));
+    importing->logs_read += !gave_nothing;
+    importing->logs_failed += gave_nothing || importing->is_broken;
+    g_clear_pointer(&importing->source, g_free);
+}
+
+static bool take_batch(struct importing *importing, const batch_t *batch, GError **error)
+{
+    const struct feed *feed = importing->request->feed;
+
+    if (batch->starts_log) {
+        end_log(importing);
+        importing->source = g_strdup(batch->source);
+        importing->before = importing->total;
+        g_hash_table_remove_all(importing->old_pages);
+        importing->records = importing->timeless = importing->conflicts = importing->ambiguous = 0;
+        importing->has_load = importing->is_refused = importing->is_broken = false;
+    }
+    if (importing->is_refused)
+        return true;
+    for (size_t i = 0; i < batch->notes->len; i++)
+        feed->complain(batch->notes->pdata[i], feed->data);
+    importing->total.skipped += (int64_t)batch->skipped;
+    importing->is_broken |= batch->breaks_off;
+    return batch->runs->len == 0 || store_batch(importing, batch, error);
+}
+
+static bool finish(struct importing *importing, table_t *result, GError **error)
+{
+    static const char *const names[] = {
+        "new", "updated", "unchanged", "skipped", "logs_read", "logs_failed"
+    };
+    const struct counts *total = &importing->total;
+
+    end_log(importing);
+    const int64_t counts[] = { total->by_mark[ADDED], total->by_mark[CHANGED], total->by_mark[SEEN],
+                               total->skipped,        importing->logs_read,    importing->logs_failed };
+    struct value row[G_N_ELEMENTS(counts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        table_add_column(result, (struct column){ names[i], COLUMN_COUNT });
+        row[i] = value_quantity(counts[i]);
+    }
+    table_add_row(result, row);
+    store_begin(importing->request->store, true);
+    imports_finish(importing->request->store, importing->import);
+    return store_commit(importing->request->store, error);
+}
+
+bool import_run(const struct request *request, table_t *result, GError **error)
+{
+    g_autoptr(GByteArray) marks = g_byte_array_new();
+    g_autoptr(GHashTable) old_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct importing importing = { request, .marks = marks, .old_pages = old_pages };
+    bool is_sound = true;
+
+    importing.intake = (struct intake){ request->store, .is_forced = params_has(request->params, "force"),
+                                        .mark = mark_run, .mark_data = &importing };
+    intake_init(&importing.intake);
+    for (batch_t *batch; is_sound && (batch = request->feed->next(request->feed->data)); batch_free(batch))
+        is_sound = take_batch(&importing, batch, error);
+    is_sound = is_sound && finish(&importing, result, error);
+    intake_clear(&importing.intake);
+    g_free(importing.source);
+    return is_sound;
+}

@@ -1,0 +1,56 @@
+#include "ops/import.h"
+#include "store/imports.h"
+
+static void add_entry(const struct import_entry *entry, void *table)
+{
+    const struct value row[] = {
+        value_quantity(entry->id),
+        value_quantity(entry->began),
+        value_quantity(entry->new),
+        value_quantity(entry->updated),
+        value_text(entry->is_finished ? "finished" : "unfinished"),
+        value_text(entry->logs),
+    };
+
+    table_add_row(table, row);
+}
+
+static void list(store_t *store, int64_t import, table_t *result)
+{
+    static const struct column columns[] = {
+        { "import", COLUMN_NUMBER }, { "began", COLUMN_TIME }, { "new", COLUMN_COUNT },
+        { "updated", COLUMN_COUNT }, { "state", COLUMN_TEXT }, { "logs", COLUMN_TEXT },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        table_add_column(result, columns[i]);
+    imports_read(store, import, add_entry, result);
+}
+
+bool import_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    list(request->store, UNKNOWN, result);
+    return true;
+}
+
+bool import_undo(const struct request *request, table_t *result, GError **error)
+{
+    const char *chosen = params_get(request->params, "import");
+    int64_t import = imports_latest(request->store);
+
+    if (chosen && !parse_count(chosen, &import))
+        return fail(error, ERROR_USAGE, "\"%s\" is not the number of an import; `import --list` shows them",
+                    chosen);
+    if (!is_known(import))
+        return fail(error, ERROR_FAILED, "there is no import to take back");
+    list(request->store, import, result);
+    if (table_rows(result) == 0)
+        return fail(error, ERROR_FAILED, "there is no import %s; `import --list` shows them", chosen);
+    int64_t later = imports_latest_overlapping(request->store, import);
+    if (is_known(later))
+        return fail(error, ERROR_FAILED,
+                    "import %" G_GINT64_FORMAT " has read some of the same runs; take that one back first",
+                    later);
+    imports_take_back(request->store, import);
+    return true;
+}

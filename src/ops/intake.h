@@ -1,0 +1,43 @@
+/* Puts one record into the store: as a new run, or joined with the run that it is a record of. */
+#pragma once
+
+#include "core/match.h"
+#include "store/imports.h"
+#include "store/runs.h"
+
+enum outcome {
+    OUTCOME_NEW,
+    OUTCOME_UPDATED,
+    OUTCOME_UNCHANGED,
+    OUTCOME_IGNORED,   /* it has nothing to add to any one run */
+    OUTCOME_AMBIGUOUS, /* it matches several */
+    OUTCOME_DISGUISED, /* nothing was stored */
+};
+
+/* Hears of each stored run that a record touched. */
+typedef void (*intake_mark_fn)(int64_t run_id, enum outcome outcome, void *data);
+
+struct intake {
+    store_t *store;
+    struct load load;
+    bool is_forced;
+    intake_mark_fn mark;
+    void *mark_data;
+
+    /* About the last record. */
+    const char *conflict; /* the field in which it contradicts the stored run */
+    enum disguise disguise;
+    const struct run *twin; /* the stored run that it may be in disguise */
+
+    int64_t stored_vague_ids;
+    GHashTable *overlapped; /* loads */
+    GArray *found, *steps, *other_steps;
+};
+
+void intake_init(struct intake *intake);
+void intake_clear(struct intake *intake);
+
+/* Starts on another log. */
+void intake_begin_load(struct intake *intake, int64_t import);
+
+enum outcome intake_record(struct intake *intake, const struct run *record);

@@ -1,0 +1,232 @@
+#include "ops/jobs.h"
+
+#include "core/text.h"
+#include "formats/slurm.h"
+#include "ops/job_fields.h"
+#include "ops/selection.h"
+#include "store/runs.h"
+
+#include <string.h>
+
+#define DEFAULT_FIELDS "jobstep,jobname,partition,nprocs,status,error,user,ncpus,elapsed,cpu_eff,mem_eff"
+#define BRIEF_FIELDS "jobstep,status,error"
+#define LONG_FIELDS "jobstep,usercpu,systemcpu,minflt,majflt,nprocs,ncpus,elapsed,status,error"
+
+const struct parameter jobs_parameters[] = {
+    { "jobs", "LIST", "only these: 12, an array task 12_3, or a step 12.0", 'j' },
+    { "total", NULL, "one row for each job, with no steps", 'X', { "allocations" } },
+    { "brief", NULL, "show " BRIEF_FIELDS, 'b' },
+    { "long", NULL, "show " LONG_FIELDS, 'l' },
+    { "fields", "LIST", "the columns to show, after those of --brief or --long", 'o', { "format" } },
+    { "all", NULL, "all users' jobs, which is the default", 'a', { "allusers" } },
+    { "duplicates", NULL, "every run of a requeued job, which is the default", 'D' },
+    { "allclusters", NULL, NULL, 'L' },
+    { 0 },
+};
+
+struct listing {
+    store_t *store;
+    selection_t *selection;
+    table_t *result;
+    GPtrArray *fields;
+    GArray *ids; /* struct run, of --jobs */
+    int64_t job; /* the one of them that is being read */
+    GArray *steps;
+    struct job_line line;
+    GStringChunk *id_texts;
+    size_t listed;
+};
+
+static void listing_clear(struct listing *listing)
+{
+    selection_free(listing->selection);
+    g_ptr_array_unref(listing->fields);
+    g_array_unref(listing->ids);
+    g_array_unref(listing->steps);
+    g_string_chunk_free(listing->line.texts);
+    g_string_chunk_free(listing->id_texts);
+}
+
+/* A column is headed as it was typed, so that a script finds it under that name. sacct's %width is dropped.
+ */
+static bool add_fields(struct listing *listing, const char *list, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit_set(list, ", ", -1);
+
+    for (char **name = names; *name; name++) {
+        *strchrnul(*name, '%') = '\0';
+        const struct job_field *field = job_field_named(*name);
+        bool is_all = g_ascii_strcasecmp(*name, "all") == 0;
+        if (**name && !field && !is_all)
+            return fail(error, ERROR_USAGE, "there is no field \"%s\"; --help-fields lists them", *name);
+        for (const struct job_field *each = job_fields; each->value; each++) {
+            if (!is_all && each != field)
+                continue;
+            table_add_column(listing->result,
+                             (struct column){ is_all ? each->column.name : *name, each->column.type });
+            g_ptr_array_add(listing->fields, (void *)each);
+        }
+    }
+    return true;
+}
+
+static bool choose_fields(struct listing *listing, const params_t *params, GError **error)
+{
+    const char *chosen = params_get(params, "fields");
+
+    if (params_has(params, "long") || params_has(params, "brief"))
+        add_fields(listing, params_has(params, "long") ? LONG_FIELDS : BRIEF_FIELDS, NULL);
+    if (chosen && !add_fields(listing, chosen, error))
+        return false;
+    return listing->fields->len > 0 || add_fields(listing, DEFAULT_FIELDS, error);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+
+    return (a->job > b->job) - (a->job < b->job);
+}
+
+static bool read_ids(struct listing *listing, const char *list, GError **error)
+{
+    g_auto(GStrv) items = list ? text_split_list(list) : NULL;
+
+    for (char **item = items; item && *item; item++) {
+        char *text = g_string_chunk_insert(listing->id_texts, *item), *bracket = strchr(text, '[');
+        struct run id;
+        /* PBS writes 12[3] */
+        if (bracket && bracket > text && bracket[-1] != '_' && strchr(bracket, ']')) {
+            *strchr(bracket, ']') = '\0';
+            *bracket = bracket[1] ? '_' : '\0';
+        }
+        run_init(&id);
+        char *dot = strchr(text, '.');
+        if (dot)
+            *dot = '\0';
+        if (!slurm_parse_id(text, &id))
+            return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12, 12_3 or 12.0", *item);
+        id.step = dot ? dot + 1 : NULL;
+        g_array_append_val(listing->ids, id);
+    }
+    g_array_sort(listing->ids, compare_ids);
+    return true;
+}
+
+static bool names_run(const struct run *id, const struct run *run)
+{
+    return is_known(id->task) ? id->job == run->job && id->task == run->task
+                              : id->job == run->job || id->job == run->raw_id;
+}
+
+static bool is_asked_for(const struct listing *listing, const struct run *run, const struct run *item)
+{
+    for (size_t i = 0; i < listing->ids->len; i++) {
+        const struct run *id = &g_array_index(listing->ids, struct run, i);
+        if (names_run(id, run) &&
+            (!id->step || listing->line.is_total || g_strcmp0(id->step, item->step) == 0))
+            return true;
+    }
+    return listing->ids->len == 0;
+}
+
+/* An array task is found under its array's id and under its raw id, but is listed once. */
+static bool is_listed_under_array(const struct listing *listing, const struct run *run)
+{
+    for (size_t i = 0; run->job != listing->job && i < listing->ids->len; i++)
+        if (g_array_index(listing->ids, struct run, i).job == run->job &&
+            names_run(&g_array_index(listing->ids, struct run, i), run))
+            return true;
+    return false;
+}
+
+static void add_line(struct listing *listing, const struct run *run, const struct run *item)
+{
+    if (!is_asked_for(listing, run, item))
+        return;
+    g_autofree struct value *row = g_new(struct value, listing->fields->len);
+    listing->line.run = run;
+    listing->line.item = item;
+    for (size_t i = 0; i < listing->fields->len; i++) {
+        const struct job_field *field = listing->fields->pdata[i];
+        row[i] = field->value(&listing->line, field->argument);
+    }
+    table_add_row(listing->result, row);
+    g_string_chunk_clear(listing->line.texts);
+    listing->listed++;
+}
+
+static bool is_in_window(const selection_t *selection, const struct run *run)
+{
+    struct span span = run_span(run);
+
+    return !selection->has_window ||
+           (span.until >= selection->window.from && span.from < selection->window.until);
+}
+
+static void list_run(const struct stored_run *stored, void *data)
+{
+    struct listing *listing = data;
+    struct run run = stored->run;
+
+    if (!is_in_window(listing->selection, &run) || !selection_has_run(listing->selection, &run) ||
+        is_listed_under_array(listing, &run))
+        return;
+    runs_unpack_steps(listing->store, stored, g_array_set_size(listing->steps, 0));
+    run.steps = (struct run *)listing->steps->data;
+    run.step_count = listing->steps->len;
+    add_line(listing, &run, &run);
+    for (size_t i = 0; !listing->line.is_total && i < run.step_count; i++)
+        add_line(listing, &run, &run.steps[i]);
+}
+
+static void list(struct listing *listing)
+{
+    const selection_t *selection = listing->selection;
+    struct run_query query = { selection->has_window ? selection->window : (struct span){ UNKNOWN, UNKNOWN },
+                               selection->wanted, UNKNOWN, true };
+
+    if (listing->ids->len == 0)
+        runs_read(listing->store, &query, list_run, listing);
+    for (size_t i = 0; i < listing->ids->len; i++) {
+        if (g_array_index(listing->ids, struct run, i).job == query.job)
+            continue;
+        listing->job = query.job = g_array_index(listing->ids, struct run, i).job;
+        runs_read(listing->store, &query, list_run, listing);
+    }
+}
+
+bool jobs_run(const struct request *request, table_t *result, GError **error)
+{
+    __attribute__((cleanup(listing_clear))) struct listing listing = {
+        request->store,
+        .result = result,
+        .fields = g_ptr_array_new(),
+        .ids = g_array_new(FALSE, FALSE, sizeof(struct run)),
+        .steps = g_array_new(FALSE, FALSE, sizeof(struct run)),
+        .line = { .is_total = params_has(request->params, "total"),
+                  request->config,
+                  g_string_chunk_new(256) },
+        .id_texts = g_string_chunk_new(256),
+    };
+
+    if (!choose_fields(&listing, request->params, error) ||
+        !read_ids(&listing, params_get(request->params, "jobs"), error))
+        return false;
+    listing.selection = selection_new(request, error);
+    if (!listing.selection)
+        return false;
+    list(&listing);
+    if (listing.listed == 0 && params_has(request->params, "for-people"))
+        table_add_note(result, "no job matches");
+    return true;
+}
+
+void jobs_describe_fields(table_t *description)
+{
+    for (const struct job_field *field = job_fields; field->value; field++) {
+        g_autofree char *others = g_strdelimit(g_strdup(field->other_names), " ", '/');
+        g_autofree char *help = g_strdup_printf(*others ? "%s (also %s)" : "%s", field->column.help, others);
+        table_add_row(description, (struct value[]){ value_text(field->column.name), value_text(help) });
+    }
+}

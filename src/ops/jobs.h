@@ -1,0 +1,10 @@
+/* One row for each run and step. */
+#pragma once
+
+#include "ops/operation.h"
+
+/* It takes selection_parameters too. */
+extern const struct parameter jobs_parameters[];
+
+bool jobs_run(const struct request *request, table_t *result, GError **error);
+void jobs_describe_fields(table_t *description);

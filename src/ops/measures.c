@@ -1,0 +1,125 @@
+#include "ops/measures.h"
+
+#define HOUR_MS (HOUR * 1000)
+
+typedef const struct measure *measure_ref;
+typedef const struct group *group_ref;
+
+static struct value count(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    return value_quantity(group->tally.sums[measure->sum]);
+}
+
+static struct value users(G_GNUC_UNUSED measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    return value_quantity(group->users == 0 && group->tally.sums[SUM_JOBS] > 0 ? UNKNOWN : group->users);
+}
+
+static struct value in_units(measure_ref measure, int64_t sum)
+{
+    return measure->unit == 1 ? value_quantity(sum) : value_real((double)sum / (double)measure->unit);
+}
+
+static struct value amount(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    int64_t sum = group->tally.sums[measure->sum];
+
+    return sum == 0 && group->tally.sums[measure->other] > 0 ? value_unknown() : in_units(measure, sum);
+}
+
+/* Of only those runs that say; `other` is zero if none does. */
+static struct value known_amount(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    return group->tally.sums[measure->other] > 0 ? in_units(measure, group->tally.sums[measure->sum])
+                                                 : value_unknown();
+}
+
+static struct value ratio(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    struct value value = value_ratio(group->tally.sums[measure->sum], group->tally.sums[measure->other]);
+
+    return value.kind == VALUE_REAL ? value_real(value.real / (double)measure->unit) : value;
+}
+
+static struct value percent(measure_ref measure, group_ref group, group_ref total)
+{
+    struct value part = value_ratio(group->tally.sums[measure->sum], total->tally.sums[measure->sum]);
+
+    if (part.kind != VALUE_REAL || amount(measure, group, total).kind == VALUE_UNKNOWN)
+        return value_unknown();
+    return value_real(100 * part.real);
+}
+
+const struct measure measures[] = {
+    { { "jobs", COLUMN_COUNT, "runs that ended in the window, those that never started included" },
+      count,
+      SUM_JOBS },
+    { { "users", COLUMN_COUNT, "how many users own those runs" }, users },
+    { { "core_seconds", COLUMN_THOUSANDTHS, "cores allocated times run time; exact" },
+      amount,
+      SUM_CORE_MS,
+      SUM_CORES_MISSING,
+      1 },
+    { { "core_hours", COLUMN_REAL, "the same in hours" }, amount, SUM_CORE_MS, SUM_CORES_MISSING, HOUR_MS },
+    { { "node_hours", COLUMN_REAL, "nodes times run time, whether or not they were shared" },
+      amount,
+      SUM_NODE_MS,
+      SUM_NODES_MISSING,
+      HOUR_MS },
+    { { "gpu_hours", COLUMN_REAL, "GPUs allocated times run time" },
+      amount,
+      SUM_GPU_MS,
+      SUM_GPUS_MISSING,
+      HOUR_MS },
+    { { "mem_gib_hours", COLUMN_REAL, "memory allocated times run time" },
+      amount,
+      SUM_MIB_SECONDS,
+      SUM_MEMORY_MISSING,
+      KIB *HOUR },
+    { { "cpu_hours", COLUMN_REAL, "CPU time really used" }, amount, SUM_CPU_MS, SUM_CPU_MISSING, HOUR_MS },
+    { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" },
+      ratio,
+      SUM_CPU_USED,
+      SUM_CPU_HELD,
+      1 },
+    { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated, each times run time" },
+      ratio,
+      SUM_MEMORY_USED,
+      SUM_MEMORY_HELD,
+      1 },
+    { { "time_eff", COLUMN_RATIO, "run time over time limit" }, ratio, SUM_TIME_USED, SUM_TIME_HELD, 1 },
+    { { "wasted_core_hours", COLUMN_REAL, "core hours less CPU hours, of the runs whose CPU time is known" },
+      known_amount,
+      SUM_WASTED_MS,
+      SUM_CPU_HELD,
+      HOUR_MS },
+    { { "wait_hours", COLUMN_REAL, "from submission to start, summed over the runs that ended" },
+      known_amount,
+      SUM_WAIT_SECONDS,
+      SUM_WAITS,
+      HOUR },
+    { { "avg_wait_hours", COLUMN_REAL, "the same for the average run" },
+      ratio,
+      SUM_WAIT_SECONDS,
+      SUM_WAITS,
+      HOUR },
+    { { "percent", COLUMN_PERCENT, "share of the whole report's core hours" },
+      percent,
+      SUM_CORE_MS,
+      SUM_CORES_MISSING,
+      1 },
+    { { 0 } },
+};
+
+const struct measure *measure_named(const char *name)
+{
+    for (const struct measure *measure = measures; measure->value; measure++)
+        if (g_ascii_strcasecmp(measure->column.name, name) == 0)
+            return measure;
+    return NULL;
+}
+
+bool measure_is_partial(const struct measure *measure, const struct group *group)
+{
+    return measure->value == amount && group->tally.sums[measure->other] > 0;
+}

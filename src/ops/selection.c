@@ -1,0 +1,132 @@
+#include "ops/selection.h"
+
+#include "core/text.h"
+#include "store/profiles.h"
+
+#include <string.h>
+#include <time.h>
+
+const struct parameter selection_parameters[] = {
+    { "since",
+      "TIME",
+      "from this time on: 2025, 2025-03, 2025-03-01, 2025-03-01T12:00, 30d",
+      'S',
+      { "starttime" } },
+    { "until", "TIME", "up to but not including this time", 'E', { "endtime" } },
+    { "cluster", "LIST", "only these clusters", 'M', { "clusters" } },
+    { "user", "LIST", "only these users, by name or number", 'u', { "uid" } },
+    { "group", "LIST", "only these groups, by name or number", 'g', { "gid" } },
+    { "project", "LIST", "only these projects; " NO_LABEL " in any list means runs that have none" },
+    { "account", "LIST", "only these accounts", 'A', { "accounts" } },
+    { "wckey", "LIST", "only these wckeys", 'W', { "wckeys" } },
+    { "partition", "LIST", "only these partitions or queues", 'r' },
+    { "qos", "LIST", "only these qualities of service", 'q' },
+    { "state", "LIST", "only these states: names, or pd r s cd f ca to oom nf pr rq rs bf dl rv", 's' },
+    { "name", "LIST", "only jobs with these names; \\, is a comma in a name" },
+    { "size", "LIST", "only jobs with so many cores: 8, 5-8 or 65-" },
+    { 0 },
+};
+
+static bool read_bound(selection_t *selection, const params_t *params, const char *name, int64_t *bound,
+                       GError **error)
+{
+    const char *text = params_get(params, name);
+
+    if (!text)
+        return true;
+    if (!zone_parse_time(selection->zone, text, time(NULL), bound, error)) {
+        g_prefix_error(error, "--%s: ", name);
+        return false;
+    }
+    *bound = CLAMP(*bound, 0, LAST_TIME);
+    selection->has_window = true;
+    return true;
+}
+
+static bool read_window(selection_t *selection, const params_t *params, GError **error)
+{
+    selection->window = (struct span){ 0, LAST_TIME };
+    if (!read_bound(selection, params, "since", &selection->window.from, error) ||
+        !read_bound(selection, params, "until", &selection->window.until, error))
+        return false;
+    return selection->window.from < selection->window.until ||
+           fail(error, ERROR_USAGE, "--until must be later than --since, and is not itself included");
+}
+
+static bool read_filters(selection_t *selection, const params_t *params, GError **error)
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++) {
+        const char *list = params_get(params, dimensions[i].name);
+        if (!list)
+            continue;
+        selection->items[i] = text_split_list(list);
+        selection->filters_runs |= !dimensions[i].is_in_profile;
+        for (char **item = selection->items[i]; dimensions[i].check && *item; item++)
+            if (strcmp(*item, NO_LABEL) != 0 && !dimensions[i].check(*item, error))
+                return false;
+    }
+    return true;
+}
+
+static bool passes(const selection_t *selection, size_t index, const struct run *run)
+{
+    const struct dimension *dimension = &dimensions[index];
+    const char *label = dimension->label(run, selection->config);
+
+    for (char **item = selection->items[index]; *item; item++)
+        if (strcmp(*item, label ? label : NO_LABEL) == 0 ||
+            (dimension->also_matches && dimension->also_matches(run, *item)))
+            return true;
+    return false;
+}
+
+static bool passes_all(const selection_t *selection, const struct run *run, bool of_profile)
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        if (selection->items[i] && dimensions[i].is_in_profile == of_profile && !passes(selection, i, run))
+            return false;
+    return true;
+}
+
+static void choose_profiles(selection_t *selection, const struct request *request)
+{
+    size_t count = profiles_count(request->store);
+    const struct caller *caller = &request->caller;
+
+    selection->wanted = g_new(bool, count + 1);
+    for (size_t id = 0; id < count; id++) {
+        const struct run *profile = profiles_get(request->store, (int64_t)id);
+        selection->wanted[id] =
+            profile && passes_all(selection, profile, true) &&
+            (caller->is_administrator || (profile->user && g_strcmp0(profile->user, caller->user) == 0));
+    }
+}
+
+selection_t *selection_new(const struct request *request, GError **error)
+{
+    g_autoptr(selection_t) selection = g_new0(selection_t, 1);
+
+    selection->config = request->config;
+    selection->zone = zone_open(params_get(request->params, "tz"), error);
+    if (!selection->zone || !read_window(selection, request->params, error) ||
+        !read_filters(selection, request->params, error))
+        return NULL;
+    choose_profiles(selection, request);
+    return g_steal_pointer(&selection);
+}
+
+void selection_free(selection_t *selection)
+{
+    if (!selection)
+        return;
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        g_strfreev(selection->items[i]);
+    zone_free(selection->zone);
+    g_free(selection->wanted);
+    g_free(selection);
+}
+
+bool selection_has_run(const selection_t *selection, const struct run *run)
+{
+    return !selection->filters_runs || passes_all(selection, run, false);
+}

@@ -1,0 +1,25 @@
+/* Which runs a request is about: its window, its filters, and what the caller may see. */
+#pragma once
+
+#include "core/zone.h"
+#include "ops/dimensions.h"
+#include "ops/operation.h"
+
+extern const struct parameter selection_parameters[];
+
+typedef struct selection {
+    const config_t *config;
+    zone_t *zone;
+    bool has_window;
+    struct span window;            /* all time if none was given */
+    char **items[DIMENSION_COUNT]; /* NULL where there is no filter */
+    bool *wanted;                  /* by profile */
+    bool filters_runs;             /* by more than their profile */
+} selection_t;
+
+selection_t *selection_new(const struct request *request, GError **error);
+void selection_free(selection_t *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection_t, selection_free)
+
+/* Applies the filters that a profile cannot answer, but not the window. */
+bool selection_has_run(const selection_t *selection, const struct run *run);

@@ -1,0 +1,103 @@
+#include "store/imports.h"
+
+#include "store/runs.h"
+#include "store/sql.h"
+
+int64_t imports_latest(store_t *store)
+{
+    return sql_number(store, "SELECT max(id) FROM imports", "");
+}
+
+int64_t imports_begin(store_t *store, const char *logs, int64_t now)
+{
+    int64_t latest = imports_latest(store);
+
+    if (is_known(sql_number(store, "SELECT 1 FROM imports WHERE id = ? AND logs = ? AND NOT is_finished",
+                            "it", latest, logs)))
+        return latest;
+    sql_run(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
+    return sqlite3_last_insert_rowid(store->db);
+}
+
+void imports_finish(store_t *store, int64_t import)
+{
+    sql_run(store, "UPDATE imports SET is_finished = 1 WHERE id = ?", "i", import);
+    sql_run(store, "DELETE FROM imports WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM loads WHERE import = ?1)",
+            "i", import);
+}
+
+int64_t imports_begin_load(store_t *store, int64_t import)
+{
+    sql_run(store, "INSERT INTO loads (import, first_run) VALUES (?, ?)", "ii", import,
+            runs_last_id(store) + 1);
+    return sqlite3_last_insert_rowid(store->db);
+}
+
+void imports_save_load(store_t *store, const struct load *load)
+{
+    /* An undo between two batches may have freed lower ids. */
+    sql_run(store,
+            "UPDATE loads SET first_run = min(first_run, max(?2 - ?3, 0) + 1), last_run = max(last_run, ?2), "
+            "new = ?3,"
+            "  updated = ?4, vague_ids = ?5 WHERE id = ?1",
+            "iiiii", load->id, runs_last_id(store), load->new, load->updated, load->vague_ids);
+    if (!store->failure && sqlite3_changes(store->db) == 0)
+        g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED, "this import was taken back while it ran");
+}
+
+void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load)
+{
+    sql_run(store, "INSERT OR IGNORE INTO overlaps VALUES (?, ?)", "ii", earlier_load, later_load);
+}
+
+int64_t imports_vague_ids(store_t *store)
+{
+    return sql_number(
+        store, "SELECT coalesce(max(vague_ids & 1) + max(vague_ids & 2), 0) FROM loads WHERE vague_ids > 0",
+        "");
+}
+
+void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data)
+{
+    sqlite3_stmt *rows =
+        sql_start(store,
+                  "SELECT imports.id, began, total(new), total(updated), logs, is_finished"
+                  "  FROM imports LEFT JOIN loads ON import = imports.id"
+                  "  WHERE ?1 IS NULL OR imports.id = ?1 GROUP BY imports.id ORDER BY imports.id",
+                  "n", import);
+
+    while (sql_row(store, rows)) {
+        struct import_entry entry = { sqlite3_column_int64(rows, 0),
+                                      sqlite3_column_int64(rows, 1),
+                                      sqlite3_column_int64(rows, 2),
+                                      sqlite3_column_int64(rows, 3),
+                                      (const char *)sqlite3_column_text(rows, 4),
+                                      sqlite3_column_int(rows, 5) };
+        visit(&entry, data);
+    }
+}
+
+int64_t imports_latest_overlapping(store_t *store, int64_t import)
+{
+    return sql_number(store,
+                      "SELECT max(other.import) FROM loads own JOIN overlaps ON earlier = own.id"
+                      "  JOIN loads other ON other.id = later WHERE own.import = ?1 AND other.import != ?1",
+                      "i", import);
+}
+
+void imports_take_back_load(store_t *store, int64_t load)
+{
+    runs_take_back(store, load, sql_number(store, "SELECT first_run FROM loads WHERE id = ?", "i", load),
+                   sql_number(store, "SELECT last_run FROM loads WHERE id = ?", "i", load));
+    sql_run(store, "DELETE FROM overlaps WHERE later = ?1 OR earlier = ?1", "i", load);
+    sql_run(store, "DELETE FROM loads WHERE id = ?", "i", load);
+}
+
+void imports_take_back(store_t *store, int64_t import)
+{
+    int64_t load;
+
+    while (is_known(load = sql_number(store, "SELECT max(id) FROM loads WHERE import = ?", "i", import)))
+        imports_take_back_load(store, load);
+    sql_run(store, "DELETE FROM imports WHERE id = ?", "i", import);
+}

@@ -1,0 +1,45 @@
+/* The record of imports that lets one be taken back. An import has a load for each log that it read. */
+#pragma once
+
+#include "core/quantity.h"
+#include "store/store.h"
+
+/* Kinds of id that cannot be matched with each other. */
+enum vague_ids { VAGUE_RAW_ONLY = 1, VAGUE_TASK_ONLY = 2 };
+
+struct load {
+    int64_t id;
+    int64_t new, updated;
+    int64_t vague_ids;
+};
+
+struct import_entry {
+    int64_t id, began, new, updated;
+    const char *logs;
+    bool is_finished;
+};
+
+/* Goes on with the latest import if it read the same logs and did not finish. Returns its number. */
+int64_t imports_begin(store_t *store, const char *logs, int64_t now);
+
+/* Forgets an import that has no loads. */
+void imports_finish(store_t *store, int64_t import);
+
+int64_t imports_begin_load(store_t *store, int64_t import);
+void imports_save_load(store_t *store, const struct load *load);
+void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load);
+
+/* The vague ids of all stored loads. */
+int64_t imports_vague_ids(store_t *store);
+
+typedef void (*import_visit_fn)(const struct import_entry *entry, void *data);
+
+/* Oldest first. With UNKNOWN, all of them. */
+void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data);
+
+/* These give UNKNOWN if there is none. */
+int64_t imports_latest(store_t *store);
+int64_t imports_latest_overlapping(store_t *store, int64_t import);
+
+void imports_take_back_load(store_t *store, int64_t load);
+void imports_take_back(store_t *store, int64_t import);

@@ -1,0 +1,46 @@
+/* Finding, saving and listing runs. Saving keeps the sums by day up to date. */
+#pragma once
+
+#include "core/run.h"
+#include "store/store.h"
+
+struct stored_run {
+    int64_t id, load, profile;
+    struct run run; /* without its steps */
+    const char *packed, *packed_steps;
+    size_t packed_length, packed_steps_length;
+};
+
+/* Appends its steps, which borrow from it, to an array of struct run. */
+void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *steps);
+
+/*
+ * These fill an array of struct stored_run, which lasts until the next such call. The first finds those
+ * that may have the record's id, on any cluster; the second some of those that ended with it.
+ */
+void runs_find_by_id(store_t *store, const struct run *record, GArray *found);
+void runs_find_by_end(store_t *store, const struct run *record, GArray *found);
+
+/* Returns the new run's id. */
+int64_t runs_add(store_t *store, int64_t load, const struct run *run);
+
+/* Replaces a run, keeping what it was for an undo. Returns false if that would change nothing. */
+bool runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run);
+
+/* Puts back what a load replaced, and removes what it added. */
+void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run);
+
+/* The id of the last run. */
+int64_t runs_last_id(store_t *store);
+
+/* The run is lent for the call. */
+typedef void (*run_visit_fn)(const struct stored_run *stored, void *data);
+
+struct run_query {
+    struct span window; /* finds at least those that touch it; UNKNOWN for all, undated ones too */
+    const bool *wanted; /* by profile */
+    int64_t job;        /* or a raw id; UNKNOWN for any */
+    bool is_listing;    /* in order of id and with steps */
+};
+
+void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data);

@@ -1,0 +1,29 @@
+/*
+ * The store. Its first failure sticks: later calls do nothing until store_commit() or store_check() reports
+ * it, so a transaction is written without a check after each step.
+ */
+#pragma once
+
+#include "core/error.h"
+
+typedef struct store store_t;
+
+/* Only a store that is opened for writing is created. */
+store_t *store_open(const char *path, bool for_writing, GError **error);
+
+/* A store that vanishes when it is closed. */
+store_t *store_open_scratch(GError **error);
+
+/* Rolls back what was not committed. */
+void store_close(store_t *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)
+
+bool store_is_scratch(const store_t *store);
+
+/* A transaction that reads sees one moment's state throughout. */
+void store_begin(store_t *store, bool writes);
+
+/* Rolls back instead if anything has failed. */
+bool store_commit(store_t *store, GError **error);
+void store_rollback(store_t *store);
+bool store_check(const store_t *store, GError **error);
