@@ -16,7 +16,8 @@ endif()
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.56 sqlite3>=3.26 jansson libarchive)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.56 sqlite3>=3.26 jansson libarchive
+                  libevent ncursesw)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers)
@@ -39,7 +40,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 add_library(corehour-lib STATIC ${sources})
 target_include_directories(corehour-lib PUBLIC src)
-target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+
+# The assembler includes web/ in the program.
+file(GLOB web_files CONFIGURE_DEPENDS web/*)
+set_source_files_properties(src/monitor/page.c PROPERTIES OBJECT_DEPENDS "${web_files}"
+                            COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web")
 
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)

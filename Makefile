@@ -24,8 +24,9 @@ demo: all ## import the example logs and print reports
 	@scripts/packages demo
 	@examples/demo $(BUILD)/corehour $(BUILD)/demo
 
-test: ## run all tests
-	@scripts/packages build test
+test: ## run all tests; those on real schedulers need root
+	@scripts/packages build test $(if $(filter 0,$(shell id -u)),lab)
+	@scripts/node-packages
 	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
 	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
 

@@ -14,9 +14,32 @@ foreach(source IN LISTS unit_sources)
   add_test(NAME unit/${name} COMMAND unit-${name})
 endforeach()
 
+# Stand-ins and loads for the tests of `corehour job`. They are not what is tested, so no sanitizer goes in.
+add_executable(load helpers/load.c)
+add_library(nvidia-ml SHARED helpers/nvml.c)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1)
+set_target_properties(load nvidia-ml PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+set(environment COREHOUR=$<TARGET_FILE:corehour> HELPERS=${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB cli_suites CONFIGURE_DEPENDS cli/*.bats)
 foreach(suite IN LISTS cli_suites)
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME cli/${name} COMMAND bats --print-output-on-failure ${suite})
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT COREHOUR=$<TARGET_FILE:corehour> TIMEOUT 600)
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+endforeach()
+
+# Those in lab/ start a real scheduler and measure known loads, so they get the machine to themselves.
+file(GLOB lab_suites CONFIGURE_DEPENDS lab/*.bats)
+foreach(suite IN LISTS lab_suites)
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME lab/${name} COMMAND bats --print-output-on-failure ${suite})
+  set_tests_properties(lab/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 RUN_SERIAL ON
+                       SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
+endforeach()
+
+file(GLOB web_suites CONFIGURE_DEPENDS web/*.test.mjs)
+foreach(suite IN LISTS web_suites)
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME web/${name} COMMAND node ${suite})
+  set_tests_properties(web/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endforeach()

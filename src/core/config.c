@@ -17,6 +17,7 @@ static const struct setting {
     { "corehour", "db" },
     { "corehour", "cluster" },
     { "corehour", "tz" },
+    { "corehour", "scheduler" },
     { "corehour", "project_from", { "account", "wckey" } },
     { CLUSTER_SECTION, "project_from", { "account", "wckey" } },
     { "gridengine", "gpu_resource" },

@@ -1,0 +1,234 @@
+/* `corehour job`: one job's request, its use of each node and GPU, and advice. */
+#include "cli/job_session.h"
+#include "cli/job_text.h"
+#include "cli/output.h"
+#include "cli/scheduler_choice.h"
+#include "monitor/page.h"
+#include "monitor/recording.h"
+#include "monitor/sheets.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_INTERVAL_MS 2000
+#define SHORTEST_INTERVAL_MS 200
+
+static const struct parameter job_options[] = {
+    { "watch", NULL, "a full-screen view that follows the job" },
+    { "web", NULL, "serve live charts, and print their link" },
+    { "record", "FILE", "append samples to a file until the job ends" },
+    { "load", "FILE", "show a recording, not a live job" },
+    { "until", "TIME", "with --load, stop at this time" },
+    { "html", "FILE", "write one self-contained web page" },
+    { "interval", "SECONDS", "the time between samples (default 2)" },
+    { "count", "N", "stop after this many samples" },
+    { "port", "N", "with --web, the port (default: any free one)" },
+    { "listen", "ADDRESS", "with --web, the address (default 127.0.0.1)" },
+    { "ondemand", "URL", "with --web, be reached through this Open OnDemand portal" },
+    { "rows", "KIND", "print one table: nodes (the default of --csv and --json), gpus, processes or advice" },
+    { "fields", "LIST", "the columns of that table" },
+    { "help-fields", NULL, "list them" },
+    { 0 },
+};
+
+static const char *const table_options[] = { "csv", "json", "noheader", "rows", "fields" };
+
+static const char *table_option_in(const params_t *options)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(table_options); i++)
+        if (params_has(options, table_options[i]))
+            return table_options[i];
+    return NULL;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+
+    return path && other &&
+           (g_str_equal(path, other) ||
+            (stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+}
+
+static bool check_combination(const struct invocation *call, GError **error)
+{
+    static const char *const needs[][2] = {
+        { "until", "load" }, { "port", "web" }, { "listen", "web" }, { "ondemand", "web" }
+    };
+    static const char *const clashes[][2] = { { "watch", "web" }, { "load", "record" }, { "load", "count" } };
+    const params_t *options = call->options;
+    const char *table_option = table_option_in(options), *page = params_get(options, "html");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
+        if (params_has(options, needs[i][0]) && !params_has(options, needs[i][1]))
+            return fail(error, ERROR_USAGE, "--%s needs --%s", needs[i][0], needs[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(clashes); i++)
+        if (params_has(options, clashes[i][0]) && params_has(options, clashes[i][1]))
+            return fail(error, ERROR_USAGE, "give either --%s or --%s", clashes[i][0], clashes[i][1]);
+    if (table_option && (params_has(options, "watch") || params_has(options, "web")))
+        return fail(error, ERROR_USAGE,
+                    "--%s does not go with a live view; --record keeps samples for programs", table_option);
+    if (call->operands[0] && (call->operands[1] || params_has(options, "load")))
+        return fail(error, ERROR_USAGE, "name one job, or one recording with --load");
+    if (is_same_file(page, params_get(options, "load")) || is_same_file(page, params_get(options, "record")))
+        return fail(error, ERROR_USAGE, "--html would overwrite the recording; name another file");
+    if (params_has(options, "watch") && (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)))
+        return fail(error, ERROR_USAGE, "--watch needs a terminal; --record works without one");
+    return true;
+}
+
+static bool read_numbers(const params_t *options, struct session *session, GError **error)
+{
+    const char *interval = params_get(options, "interval"), *count = params_get(options, "count");
+    const char *port = params_get(options, "port");
+    bool goes_on =
+        params_has(options, "watch") || params_has(options, "web") || params_has(options, "record");
+
+    session->interval_ms = DEFAULT_INTERVAL_MS;
+    session->frames = goes_on ? UNKNOWN : 1;
+    if (interval &&
+        (!scan_scaled(&interval, 1000, &session->interval_ms) || (*interval && !g_str_equal(interval, "s")) ||
+         session->interval_ms < SHORTEST_INTERVAL_MS || session->interval_ms > HOUR * 1000))
+        return fail(error, ERROR_USAGE, "--interval takes seconds, from 0.2 to 3600");
+    if (count && (!parse_count(count, &session->frames) || session->frames == 0))
+        return fail(error, ERROR_USAGE, "--count takes a whole number above 0");
+    if (port && (!parse_count(port, &session->port) || session->port > UINT16_MAX))
+        return fail(error, ERROR_USAGE, "--port takes a number up to 65535");
+    return true;
+}
+
+static bool choose_sheet(const params_t *options, enum sheet *sheet, GError **error)
+{
+    const char *name = params_get(options, "rows");
+
+    for (*sheet = 0; *sheet < SHEETS; ++*sheet)
+        if (!name || g_str_equal(name, sheet_names[*sheet]))
+            return true;
+    return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes or advice");
+}
+
+static bool load_recording(struct invocation *call, struct session *session, GError **error)
+{
+    const char *path = params_get(call->options, "load"), *until_text = params_get(call->options, "until");
+    int64_t until = LAST_TIME;
+    struct damage damage = { 0 };
+
+    if (until_text &&
+        !zone_parse_time(call->zone, until_text, g_get_real_time() / G_USEC_PER_SEC, &until, error))
+        return false;
+    session->history = recording_load(path, until, &damage, error);
+    if (session->history && damage.lines > 0) {
+        say("%s:%zu: this line is damaged; %zu in all were left out", path, damage.first_line, damage.lines);
+        call->status = STATUS_SKIPPED;
+    }
+    return session->history != NULL;
+}
+
+static bool find_jobs(const struct invocation *call, struct session *session, GError **error)
+{
+    const params_t *options = call->options;
+
+    if (!choose_scheduler(call, &session->search, error))
+        return false;
+    session->search.query.id = call->operands[0];
+    session->jobs = lookup_jobs(&session->search, &session->is_list, error);
+    if (!session->jobs)
+        return false;
+    const struct job *first = session->jobs->len ? session->jobs->pdata[0] : NULL;
+    if (session->is_list &&
+        (session->frames != 1 || params_has(options, "record") || params_has(options, "html") ||
+         params_has(options, "watch") || params_has(options, "web")))
+        return fail(error, ERROR_USAGE, "you have %s; name a job, such as one that `corehour job` lists",
+                    first ? "not exactly one job running" : "no job in the queue");
+    if (session->is_list || !first)
+        return true;
+    if (session->jobs->len == 1 && first->tasks <= 1)
+        session->history = history_new(shape_copy(&job_shape, first));
+    else if (params_has(options, "watch") || params_has(options, "record"))
+        return fail(error, ERROR_USAGE, "%s is an array; name one of its tasks",
+                    first->array_id ? first->array_id : first->id);
+    return true;
+}
+
+static bool write_page(picture_t *picture, const char *path, GError **error)
+{
+    g_autofree char *html = page_html(picture, 0);
+
+    if (g_str_equal(path, "-"))
+        return fputs(html, stdout) >= 0 || fail(error, ERROR_FAILED, "cannot write the page");
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_FAILED, "%s is not a regular file; --html - writes to standard output",
+                    path);
+    return g_file_set_contents(path, html, -1, error);
+}
+
+static bool print_table(const struct invocation *call, const picture_t *picture, enum sheet sheet,
+                        GError **error)
+{
+    g_autoptr(table_t) table = table_new();
+    g_autoptr(output_t) output = output_open(call, table, error);
+
+    if (!output || !sheet_for_programs(table, picture, sheet, params_get(call->options, "fields"), error))
+        return false;
+    if (!picture)
+        return true;
+    for (size_t i = 0; i < picture->notes->len; i++)
+        table_add_note(table, "%s", (const char *)picture->notes->pdata[i]);
+    output_finish(output);
+    return true;
+}
+
+static bool show_result(struct session *session, enum sheet sheet, GError **error)
+{
+    const struct invocation *call = session->call;
+    const char *page = params_get(call->options, "html");
+    g_autoptr(picture_t) picture = session_picture(session);
+
+    if (page && !write_page(picture, page, error))
+        return false;
+    picture_sort(picture, ORDER_NAME);
+    if (table_option_in(call->options))
+        return print_table(call, picture, sheet, error);
+    if (!page && !params_has(call->options, "watch") && !params_has(call->options, "web"))
+        job_text_print(picture, call->zone);
+    return true;
+}
+
+static bool run_job(struct invocation *call, GError **error)
+{
+    struct session session = { call };
+    enum sheet sheet;
+
+    if (!choose_sheet(call->options, &sheet, error))
+        return false;
+    if (params_has(call->options, "help-fields")) {
+        for (const struct column *column = sheet_columns(sheet); column->name; column++)
+            printf("%-24s%s\n", column->name, column->help);
+        return true;
+    }
+    /* The table's options are checked now, so that a typing mistake does not surface after hours of
+     * recording. */
+    bool succeeded = check_combination(call, error) && read_numbers(call->options, &session, error) &&
+                     print_table(call, NULL, sheet, error) &&
+                     (params_has(call->options, "load") ? load_recording(call, &session, error)
+                                                        : find_jobs(call, &session, error)) &&
+                     session_run(&session, error) && show_result(&session, sheet, error);
+    history_free(session.history);
+    if (session.jobs)
+        g_ptr_array_unref(session.jobs);
+    return succeeded;
+}
+
+const struct command job_command = {
+    "job",
+    "[ID]",
+    "Show what one job uses on each node and GPU, and what to change",
+    "  corehour job 1234\n"
+    "  corehour job 1234_7 --watch\n"
+    "  corehour job 1234 --web\n"
+    "  (corehour job --record use.jsonl --interval 30 &)    in a job script\n"
+    "  corehour job --load use.jsonl --html use.html\n",
+    { job_options, scheduler_options, output_options },
+    run_job,
+};

@@ -1,0 +1,15 @@
+/* A job's picture as text for people: printed once, or in pieces for the full-screen view. */
+#pragma once
+
+#include "monitor/picture.h"
+
+void job_text_print(const picture_t *picture, const zone_t *zone);
+
+/* A bar of `cells` cells, whose empty part is drawn too. */
+void append_gauge_bar(GString *out, double fraction, size_t cells);
+
+/* A gauge on one line, with no line end. */
+void append_gauge(GString *out, const struct gauge *gauge);
+
+/* The advice and then the notes, safe to show and broken into lines of at most `width` cells. */
+GPtrArray *job_text_remarks(const picture_t *picture, size_t width);

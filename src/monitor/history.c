@@ -1,0 +1,172 @@
+#include "monitor/history.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A longer gap between frames is a pause in the recording, of which a sample says nothing. */
+#define LONGEST_SPAN_MS (HOUR * 1000)
+
+static void begin(history_t *history, struct job *job)
+{
+    *history = (history_t){ job, .nodes = g_new0(struct node_history, job->allocations->len),
+                            g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1,
+                            .is_replay = history->is_replay };
+    for (size_t i = 0; i < job->allocations->len; i++) {
+        history->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
+        history->nodes[i].mem_peak_bytes = UNKNOWN;
+        history->nodes[i].used_gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+}
+
+static void forget(history_t *history)
+{
+    for (size_t i = 0; i < history->job->allocations->len; i++) {
+        g_array_unref(history->nodes[i].points);
+        g_hash_table_unref(history->nodes[i].used_gpus);
+    }
+    g_free(history->nodes);
+    g_array_unref(history->times_ms);
+    frame_free(history->latest);
+    frame_free(history->last_busy);
+    job_free(history->job);
+}
+
+history_t *history_new(struct job *job)
+{
+    history_t *history = g_new0(history_t, 1);
+
+    begin(history, job);
+    return history;
+}
+
+void history_free(history_t *history)
+{
+    if (history)
+        forget(history);
+    g_free(history);
+}
+
+bool history_set_job(history_t *history, struct job *job)
+{
+    bool has_moved = !job_same_placement(history->job, job);
+
+    if (has_moved) {
+        forget(history);
+        begin(history, job);
+    } else {
+        job_free(history->job);
+        history->job = job;
+    }
+    return has_moved;
+}
+
+static float scaled(int64_t quantity, float divisor)
+{
+    return is_known(quantity) ? (float)quantity / divisor : NAN;
+}
+
+/* Memory keeps its peaks; the rest is a mean, in which `earlier` stands for `weight` readings. */
+static float merged(enum metric metric, float earlier, float weight, float later)
+{
+    if (isnan(earlier) || isnan(later) || metric == METRIC_MEMORY || metric == METRIC_GPU_MEMORY)
+        return fmaxf(earlier, later);
+    return (earlier * weight + later) / (weight + 1);
+}
+
+static void add_to_points(struct node_history *node, const struct sample *sample, bool starts_point)
+{
+    struct point point = { {
+        scaled(sample->millicores, MILLI),
+        scaled(sample->mem_bytes, 1),
+        scaled(sample->read_rate, 1),
+        scaled(sample->write_rate, 1),
+        scaled(sample_gpu_permille(sample), 10),
+        scaled(sample_gpu_mem_bytes(sample), 1),
+    } };
+
+    if (starts_point) {
+        g_array_append_val(node->points, point);
+        memset(node->readings, 0, sizeof node->readings);
+    }
+    float *last = g_array_index(node->points, struct point, node->points->len - 1).values;
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        last[metric] = merged(metric, last[metric], (float)node->readings[metric], point.values[metric]);
+        node->readings[metric] += !isnan(point.values[metric]);
+    }
+}
+
+static void halve(history_t *history)
+{
+    for (size_t n = 0; n < history->job->allocations->len; n++) {
+        struct point *points = (struct point *)history->nodes[n].points->data;
+        for (size_t i = 0; i < MAX_POINTS / 2; i++)
+            for (enum metric m = 0; m < METRICS; m++)
+                points[i].values[m] = merged(m, points[2 * i].values[m], 1, points[2 * i + 1].values[m]);
+        g_array_set_size(history->nodes[n].points, MAX_POINTS / 2);
+    }
+    for (size_t i = 0; i < MAX_POINTS / 2; i++)
+        g_array_index(history->times_ms, int64_t, i) = g_array_index(history->times_ms, int64_t, 2 * i);
+    g_array_set_size(history->times_ms, MAX_POINTS / 2);
+    history->frames_per_point *= 2;
+}
+
+static void add_to_totals(struct node_history *node, const struct sample *sample, int64_t span_ms)
+{
+    node->mem_peak_bytes = MAX(node->mem_peak_bytes, sample->mem_bytes);
+    if (is_known(sample->millicores) && span_ms > 0 && span_ms <= LONGEST_SPAN_MS) {
+        node->core_ms += (double)sample->millicores / MILLI * (double)span_ms;
+        node->watched_ms += span_ms;
+    }
+    for (size_t i = 0; i < sample->gpus->len; i++) {
+        const struct gpu_sample *gpu = sample->gpus->pdata[i];
+        if (gpu->uuid && (gpu->processes > 0 || gpu->util_permille > 0))
+            g_hash_table_add(node->used_gpus, g_strdup(gpu->uuid));
+    }
+}
+
+bool frame_has_processes(const struct frame *frame)
+{
+    for (size_t i = 0; frame && i < frame->samples->len; i++)
+        if (((const struct sample *)frame->samples->pdata[i])->processes > 0)
+            return true;
+    return false;
+}
+
+static void keep_frame(history_t *history, struct frame *frame)
+{
+    if (frame_has_processes(history->latest) || frame_has_processes(frame)) {
+        frame_free(history->last_busy);
+        history->last_busy = frame_has_processes(frame) ? NULL : g_steal_pointer(&history->latest);
+    }
+    frame_free(history->latest);
+    history->latest = frame;
+}
+
+bool history_add(history_t *history, struct frame *frame)
+{
+    bool starts_point = history->frames % history->frames_per_point == 0;
+    int64_t span_ms = history->latest ? frame->time_ms - history->latest->time_ms : 0;
+
+    if (frame->samples->len != history->job->allocations->len || !is_known(frame->time_ms)) {
+        frame_free(frame);
+        return false;
+    }
+    if (starts_point && history->times_ms->len == MAX_POINTS)
+        halve(history);
+    if (starts_point)
+        g_array_append_val(history->times_ms, frame->time_ms);
+    for (size_t i = 0; i < frame->samples->len; i++) {
+        add_to_points(&history->nodes[i], frame->samples->pdata[i], starts_point);
+        add_to_totals(&history->nodes[i], frame->samples->pdata[i], span_ms);
+    }
+    history->frames++;
+    keep_frame(history, frame);
+    return true;
+}
+
+const struct frame *history_frame(const history_t *history)
+{
+    bool is_over = job_has_ended(history->job) || history->is_replay;
+
+    return is_over && history->last_busy ? history->last_busy : history->latest;
+}

@@ -1,0 +1,60 @@
+/* All that is known of one job: its description, its latest frame, and its past in a bounded space. */
+#pragma once
+
+#include "core/job.h"
+#include "core/sample.h"
+
+/* When there are this many points, neighbours merge, so a week takes no more room than a quarter-hour. */
+#define MAX_POINTS 512
+
+enum metric {
+    METRIC_CORES,
+    METRIC_MEMORY,
+    METRIC_READ,
+    METRIC_WRITE,
+    METRIC_GPU,
+    METRIC_GPU_MEMORY,
+    METRICS
+};
+
+/* Cores, bytes, bytes a second and percent. NaN is unknown. */
+struct point {
+    float values[METRICS];
+};
+
+struct node_history {
+    GArray *points;
+    uint32_t readings[METRICS]; /* in the last point */
+    int64_t mem_peak_bytes;
+    double core_ms; /* used during watched_ms */
+    int64_t watched_ms;
+    GHashTable *used_gpus; /* the UUIDs of those that ever had a process or any load */
+};
+
+struct history {
+    struct job *job;
+    struct frame *latest;
+    struct frame *last_busy; /* the last one with a process of the job, if that is not `latest` */
+    struct node_history *nodes;
+    GArray *times_ms; /* of the points */
+    size_t frames, frames_per_point;
+    bool is_replay;
+};
+
+typedef struct history history_t;
+
+/* These take over what they are given. */
+history_t *history_new(struct job *job);
+void history_free(history_t *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(history_t, history_free)
+
+/* Returns true if the job is now somewhere else, as after a requeue, in which case its past is dropped. */
+bool history_set_job(history_t *history, struct job *job);
+
+/* False if the frame does not fit the job. */
+bool history_add(history_t *history, struct frame *frame);
+
+/* The frame to show: the latest, but of a job that is over, the last in which it still ran. May be NULL. */
+const struct frame *history_frame(const history_t *history);
+
+bool frame_has_processes(const struct frame *frame);

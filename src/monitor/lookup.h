@@ -1,0 +1,19 @@
+/* From what the user typed to the jobs that they mean. */
+#pragma once
+
+#include "schedulers/adapter.h"
+
+/* Its texts must last as long as the process, since another thread may read them. */
+struct search {
+    const struct adapter *adapter;
+    struct query query;
+};
+
+/* The job or the tasks with the query's id, from the queue and the scheduler's accounting. May be empty. */
+GPtrArray *lookup_by_id(const struct search *search, GError **error);
+
+/*
+ * The same, but never empty, and only the user's own. With no id: the job that this runs in, else the user's
+ * only running job, else all of theirs, in which case `is_list` is set.
+ */
+GPtrArray *lookup_jobs(const struct search *search, bool *is_list, GError **error);

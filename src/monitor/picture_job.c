@@ -1,0 +1,350 @@
+/* The picture of one job, from its nodes where they answered and from the scheduler where they did not. */
+#include "monitor/picture.h"
+
+#include "core/hostlist.h"
+#include "monitor/spread.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define STRAY_MILLICORES 250
+#define MAX_PROBLEM_NOTES 3
+
+#define add_note(picture, ...) g_ptr_array_add((picture)->notes, (void *)picture_text(picture, __VA_ARGS__))
+
+static int64_t elapsed_at(const struct job *job, int64_t time_ms)
+{
+    if (job_is(job, JOB_RUNNING) && is_known(job->elapsed_ms))
+        return MAX(0, job->elapsed_ms + time_ms - job->as_of_ms);
+    return job->elapsed_ms;
+}
+
+/* Slurm drops a node's cgroup between steps, and /proc forgets processes, so counters can start late. */
+static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
+{
+    if (!is_known(sample->cpu_ms) || sample->oldest_ms <= 0 || !is_known(elapsed_ms) ||
+        sample->oldest_ms + MAX(elapsed_ms / 20, 2000) < elapsed_ms)
+        return UNKNOWN;
+    return sample->cpu_ms * MILLI / MAX(sample->oldest_ms, elapsed_ms);
+}
+
+static void add_nodes(picture_t *picture, const struct frame *frame)
+{
+    const struct job *job = picture->job;
+    bool shares_nodes = job->nodes < (int64_t)job->allocations->len;
+
+    for (size_t i = 0; i < job->allocations->len; i++) {
+        const struct allocation *allocation = job_allocation(job, i);
+        const struct sample *sample = frame ? frame->samples->pdata[i] : picture->no_sample;
+        struct node_view node = {
+            i,
+            allocation->node,
+            allocation,
+            sample,
+            &picture->history->nodes[i],
+            allocation->mem_bytes > 0 ? allocation->mem_bytes : sample->mem_limit_bytes,
+            mean_millicores(sample, picture->elapsed_ms),
+            sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
+        };
+        if (shares_nodes && is_known(allocation->component))
+            node.name = picture_text(picture, "%s+%" PRId64, allocation->node, allocation->component);
+        picture->answered += sample->source != NULL;
+        g_array_append_val(picture->nodes, node);
+    }
+}
+
+static double share_of(const struct node_view *node, enum metric metric)
+{
+    if (metric == METRIC_CORES)
+        return fraction_of(node->sample->millicores, quantity_times(node->allocation->cores, MILLI));
+    if (metric == METRIC_MEMORY)
+        return fraction_of(node->sample->mem_bytes, node->mem_limit_bytes);
+    return fraction_of(sample_gpu_permille(node->sample), MILLI);
+}
+
+/* In coarse steps, so that noise does not reshuffle the nodes at every sample. */
+static void find_outliers(picture_t *picture)
+{
+    static const enum metric metrics[] = { METRIC_CORES, METRIC_MEMORY, METRIC_GPU };
+    struct node_view *nodes = (struct node_view *)picture->nodes->data;
+    g_autofree double *shares = g_new(double, picture->nodes->len);
+
+    for (size_t m = 0; m < G_N_ELEMENTS(metrics); m++) {
+        for (size_t i = 0; i < picture->nodes->len; i++)
+            shares[i] = share_of(&nodes[i], metrics[m]);
+        double median = spread_of(shares, picture->nodes->len).median;
+        for (size_t i = 0; i < picture->nodes->len; i++) {
+            double distance = floor(fabs(share_of(&nodes[i], metrics[m]) - median) * 10);
+            nodes[i].oddness = nodes[i].sample->source ? fmax(nodes[i].oddness, distance) : INFINITY;
+        }
+    }
+}
+
+/* Sums over the nodes that answered. Each is unknown unless all of those know it. */
+struct totals {
+    int64_t cores, physical_cores, millicores, mean_millicores;
+    int64_t mem_bytes, mem_limit_bytes, cache_bytes;
+    int64_t gpus, gpu_permille, gpu_mem_bytes;
+};
+
+static void add(int64_t *sum, int64_t part)
+{
+    *sum = is_known(*sum) && is_known(part) ? quantity_plus(*sum, part) : UNKNOWN;
+}
+
+static struct totals total_of(const picture_t *picture)
+{
+    struct totals totals = { 0 };
+
+    for (size_t i = 0; i < picture->nodes->len; i++) {
+        const struct node_view *node = picture_node(picture, i);
+        if (!node->sample->source)
+            continue;
+        add(&totals.cores, node->allocation->cores);
+        add(&totals.physical_cores, node->physical_cores);
+        add(&totals.millicores, node->sample->millicores);
+        add(&totals.mean_millicores, node->mean_millicores);
+        add(&totals.mem_bytes, node->sample->mem_bytes);
+        add(&totals.mem_limit_bytes, node->mem_limit_bytes);
+        add(&totals.cache_bytes, node->sample->cache_bytes);
+        for (size_t g = 0; g < node->sample->gpus->len; g++) {
+            const struct gpu_sample *gpu = node->sample->gpus->pdata[g];
+            totals.gpus++;
+            add(&totals.gpu_permille, gpu->util_permille);
+            add(&totals.gpu_mem_bytes, gpu->mem_bytes);
+        }
+    }
+    if (!is_known(totals.mem_limit_bytes) && picture->answered == picture->nodes->len)
+        totals.mem_limit_bytes = picture->job->mem_bytes;
+    return totals;
+}
+
+static void add_cores_gauge(picture_t *picture, int64_t millicores, int64_t cores, const char *remark)
+{
+    if (is_known(millicores))
+        picture_add_gauge(picture, "Cores", fraction_of(millicores, quantity_times(cores, MILLI)),
+                          picture_text(picture, "%.1f%s%s", (double)millicores / MILLI,
+                                       cores > 0 ? picture_text(picture, " of %" PRId64, cores) : "",
+                                       remark));
+}
+
+static void add_amount_gauge(picture_t *picture, const char *label, void (*append)(GString *, int64_t),
+                             int64_t used, int64_t limit, const char *remark)
+{
+    if (is_known(used))
+        picture_add_gauge(picture, label, fraction_of(used, limit),
+                          picture_text(picture, "%s%s%s%s", picture_amount(picture, append, used),
+                                       limit > 0 ? " of " : "",
+                                       limit > 0 ? picture_amount(picture, append, limit) : "", remark));
+}
+
+static void add_measured_gauges(picture_t *picture)
+{
+    struct totals totals = total_of(picture);
+    g_autoptr(GString) remark = g_string_new(NULL);
+
+    if (totals.physical_cores > 0 && totals.physical_cores < totals.cores)
+        g_string_append_printf(remark, " threads (%" PRId64 " physical cores)", totals.physical_cores);
+    if (is_known(totals.mean_millicores))
+        g_string_append_printf(remark, ", %.1f on average", (double)totals.mean_millicores / MILLI);
+    add_cores_gauge(picture, totals.millicores, totals.cores, remark->str);
+    add_amount_gauge(picture, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
+                     totals.cache_bytes >= MIB
+                         ? picture_text(picture, ", plus %s of cache",
+                                        picture_amount(picture, append_size, totals.cache_bytes))
+                         : "");
+    if (totals.gpus > 0 && is_known(totals.gpu_permille))
+        picture_add_gauge(
+            picture, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI),
+            picture_text(picture, "%.1f of %" PRId64 " busy%s", (double)totals.gpu_permille / MILLI,
+                         totals.gpus,
+                         is_known(totals.gpu_mem_bytes)
+                             ? picture_text(picture, ", holding %s",
+                                            picture_amount(picture, append_size, totals.gpu_mem_bytes))
+                             : ""));
+}
+
+static void add_scheduler_gauges(picture_t *picture)
+{
+    const struct job *job = picture->job;
+
+    if (is_known(job->cpu_ms) && job->elapsed_ms > 0)
+        add_cores_gauge(picture, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
+    add_amount_gauge(picture, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
+                     job_has_ended(job) ? " at its peak" : "");
+}
+
+static int64_t sustained_millicores(const struct node_view *node)
+{
+    const struct sample *sample = node->sample;
+    int64_t sustained = UNKNOWN;
+
+    if (sample->oldest_ms >= ADVICE_AFTER_MS * 9 / 10 && is_known(sample->cpu_ms))
+        sustained = sample->cpu_ms * MILLI / sample->oldest_ms;
+    if (node->past->watched_ms >= ADVICE_AFTER_MS)
+        sustained = MAX(sustained, llround(node->past->core_ms * MILLI / (double)node->past->watched_ms));
+    return is_known(sustained) && sample->source ? MAX(sustained, sample->millicores) : UNKNOWN;
+}
+
+static struct node_evidence evidence_of(picture_t *picture, const struct node_view *node)
+{
+    const struct sample *sample = node->sample;
+    g_autoptr(GString) idle_names = g_string_new(NULL);
+    bool peak_covers_job =
+        is_known(node->mean_millicores) || node->past->watched_ms * 10 >= picture->elapsed_ms * 9;
+    int64_t idle = 0;
+
+    for (size_t i = 0; i < sample->gpus->len; i++) {
+        const struct gpu_sample *gpu = sample->gpus->pdata[i];
+        bool was_used = gpu->uuid ? g_hash_table_contains(node->past->used_gpus, gpu->uuid)
+                                  : g_hash_table_size(node->past->used_gpus) >= sample->gpus->len;
+        if (gpu->processes == 0 && !was_used)
+            g_string_append_printf(idle_names, "%s%.12s", idle++ ? ", " : "", gpu->uuid ? gpu->uuid : "one");
+    }
+    return (struct node_evidence){
+        node->name,
+        node->allocation->cores,
+        node->physical_cores,
+        sustained_millicores(node),
+        sample->processes == 0 && node->past->core_ms > 1000 ? UNKNOWN : sample->processes,
+        sample->stray_millicores,
+        sample->source ? node->past->mem_peak_bytes : UNKNOWN,
+        node->mem_limit_bytes,
+        sample->oom_kills,
+        peak_covers_job ? sample->charged_peak_bytes : UNKNOWN,
+        MAX(node->allocation->gpus, (int64_t)sample->gpus->len),
+        idle,
+        picture_text(picture, "%s", idle_names->str),
+    };
+}
+
+static bool has_kind(const GPtrArray *advice, const char *kind)
+{
+    for (size_t i = 0; i < advice->len; i++)
+        if (g_str_equal(((const struct advice *)advice->pdata[i])->kind, kind))
+            return true;
+    return false;
+}
+
+/* Of what the scheduler's figures suggest, only time and the cause of death add to what was measured. */
+static void add_advice(picture_t *picture)
+{
+    size_t count = picture->answered ? picture->nodes->len : 0;
+    g_autofree struct node_evidence *evidence = g_new(struct node_evidence, count);
+
+    for (size_t i = 0; i < count; i++)
+        evidence[i] = evidence_of(picture, picture_node(picture, i));
+    picture->advice = advise_running(picture->job, picture->elapsed_ms, evidence, count);
+    g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&picture->job, 1);
+    for (size_t i = 0; i < after->len; i++) {
+        struct advice *advice = after->pdata[i];
+        bool needs_no_nodes =
+            g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
+        if ((count == 0 || needs_no_nodes) && !has_kind(picture->advice, advice->kind)) {
+            struct advice *kept = g_new(struct advice, 1);
+            *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
+                                     g_steal_pointer(&advice->directive) };
+            g_ptr_array_add(picture->advice, kept);
+        }
+    }
+}
+
+/* One note for all the nodes whose samples have the same text at `offset`. */
+static void note_problems(picture_t *picture, size_t offset, const char *opening)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t first = 0; first < picture->nodes->len && g_hash_table_size(seen) < MAX_PROBLEM_NOTES;
+         first++) {
+        char *problem = G_STRUCT_MEMBER(char *, picture_node(picture, first)->sample, offset);
+        if (!problem || !g_hash_table_add(seen, problem))
+            continue;
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        for (size_t i = first; i < picture->nodes->len; i++)
+            if (g_strcmp0(G_STRUCT_MEMBER(char *, picture_node(picture, i)->sample, offset), problem) == 0)
+                g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+        g_autofree char *list = hostlist_fold(names);
+        add_note(picture, "%s %s: %s", opening, list, problem);
+    }
+}
+
+static void note_strays(picture_t *picture)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < picture->nodes->len; i++) {
+        const struct sample *sample = picture_node(picture, i)->sample;
+        if (sample->stray_millicores >= STRAY_MILLICORES && sample->stray_millicores > sample->millicores)
+            g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+    }
+    g_autofree char *list = hostlist_fold(names);
+    if (names->len > 0)
+        add_note(picture,
+                 "On %s, processes of yours that belong to no job are busy, and are not counted. "
+                 "Ranks started by plain ssh look like that.",
+                 list);
+}
+
+static void add_notes(picture_t *picture, const struct frame *frame, const zone_t *zone)
+{
+    const struct job *job = picture->job;
+    g_autoptr(GString) time = g_string_new(NULL);
+
+    if (job_is(job, JOB_PENDING)) {
+        add_note(picture, "Why it waits: %s",
+                 job->reason ? job->reason : "the scheduler gives no reason yet");
+        if (job->start > 0) {
+            zone_append_time(zone, time, job->start, false);
+            add_note(picture, "It is expected to start at %s.", time->str);
+        }
+    } else if (frame && picture->answered == 0) {
+        add_note(picture, "No node could be reached, so this is only what the scheduler knows; `corehour "
+                          "doctor` may tell why.");
+    } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
+        zone_append_time(zone, time, frame->time_ms / 1000, false);
+        add_note(picture, "%s the last sample, of %s.",
+                 job_has_ended(job) ? "The job has ended; this is" : "This is a recording, at", time->str);
+    } else if (job_has_ended(job) && !is_known(job->cpu_ms) && job->elapsed_ms > 0) {
+        add_note(picture, "The scheduler has kept no figures of what it used.");
+    }
+    if (picture->answered > 0 && picture->answered < picture->nodes->len)
+        add_note(picture, "The totals are of the %zu of %u nodes that answered.", picture->answered,
+                 picture->nodes->len);
+    note_problems(picture, offsetof(struct sample, problem), "No figures from");
+    note_problems(picture, offsetof(struct sample, gpu_problem), "No GPU figures from");
+    note_strays(picture);
+    if (picture->answered > 0 && job_is(job, JOB_RUNNING) && picture->elapsed_ms < ADVICE_AFTER_MS)
+        add_note(picture, "Advice comes once the job has run for a minute.");
+}
+
+picture_t *picture_of_job(const history_t *history, const zone_t *zone)
+{
+    const struct job *job = history->job;
+    const struct frame *frame = history_frame(history);
+    picture_t *picture = picture_new(job);
+    bool tells_ending = job->reason && job_has_ended(job);
+
+    picture->history = history;
+    picture->time_ms = frame ? frame->time_ms : job->as_of_ms;
+    picture->elapsed_ms = elapsed_at(job, picture->time_ms);
+    picture->title = picture_text(
+        picture, "Job %s (%s) of %s: %s%s%s%s%s", job->id, job->name ? job->name : "no name",
+        job->user ? job->user : "an unknown user", job->state, job->node_list ? " on " : "",
+        job->node_list ? job->node_list : "", tells_ending ? ", " : "", tells_ending ? job->reason : "");
+    if (frame || !job_has_ended(job))
+        add_nodes(picture, frame);
+    find_outliers(picture);
+    if (picture->answered > 0)
+        add_measured_gauges(picture);
+    else
+        add_scheduler_gauges(picture);
+    add_amount_gauge(picture, "Time", append_duration,
+                     is_known(picture->elapsed_ms) ? picture->elapsed_ms / 1000 * 1000 : UNKNOWN,
+                     job->limit_ms, "");
+    if (job_is(job, JOB_PENDING) && is_known(job->submit))
+        add_amount_gauge(picture, "Waited", append_duration,
+                         MAX(0, picture->time_ms / 1000 - job->submit) * 1000, UNKNOWN, "");
+    add_advice(picture);
+    add_notes(picture, frame, zone);
+    return picture;
+}

@@ -1,0 +1,41 @@
+/* Which of a node's processes are the job's. Each is judged when it appears, and ever more rarely after. */
+#pragma once
+
+#include "probe/cgroup.h"
+#include "probe/process.h"
+
+struct census {
+    const struct target *target;
+    cgroups_t *cgroups;
+    GHashTable *processes; /* pid to struct process: all that were seen, whatever their role */
+    GPtrArray *followed;   /* those that are not foreign, parents before their children */
+    GHashTable *sessions;  /* that the job's processes lead */
+    int64_t group;         /* the extra group that Grid Engine gives the job */
+    int64_t last_pid;      /* the kernel's newest, when /proc was last listed */
+    int64_t judge_at_ms;   /* the earliest of any process */
+    int64_t updated_ms;
+    unsigned listing; /* how often /proc was listed */
+    int64_t ticks_per_second;
+    enum claim own_claim; /* whose cgroup the probe itself is in */
+    char *visible_gpus;   /* CUDA_VISIBLE_DEVICES or its like, as the job was given it */
+};
+
+struct census *census_new(const struct target *target);
+void census_free(struct census *census);
+
+/* Finds new processes and judges those that are due. `now_ms` is the time since boot. */
+void census_update(struct census *census, int64_t now_ms);
+
+/* Forgets the followed processes that are marked as gone. */
+void census_sweep(struct census *census);
+
+static inline struct process *census_find(const struct census *census, pid_t pid)
+{
+    return g_hash_table_lookup(census->processes, GINT_TO_POINTER(pid));
+}
+
+static inline int64_t census_age_ms(const struct census *census, const struct process *process,
+                                    int64_t now_ms)
+{
+    return MAX(0, now_ms - process->stat.start_ticks * 1000 / census->ticks_per_second);
+}

@@ -1,0 +1,287 @@
+#include "probe/cgroup.h"
+
+#include "core/hostlist.h"
+#include "probe/files.h"
+
+#include <string.h>
+
+#define MAX_CPUS 8192
+
+enum hierarchy_kind { V1_CPU, V1_MEMORY, V1_CPUSET, V1_FREEZER, UNIFIED, HIERARCHIES };
+
+static const char *const controllers[HIERARCHIES] = { "cpuacct", "memory", "cpuset", "freezer", "" };
+
+struct hierarchy {
+    char *mount_point, *mount_root;
+    char *job;      /* the job's path, as /proc/PID/cgroup writes it */
+    char *own_step; /* the path of the step that holds nothing but the probe */
+};
+
+struct cgroups {
+    const struct target *target;
+    struct hierarchy hierarchies[HIERARCHIES];
+    int64_t cpus, physical_cores;
+};
+
+static bool lists(const char *list, const char *word)
+{
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+
+    return *word ? g_strv_contains((const char *const *)words, word) : !*list;
+}
+
+/* 36 27 0:32 ROOT POINT rw,relatime shared:9 - TYPE SOURCE OPTIONS */
+static void read_mount(cgroups_t *cgroups, const char *line)
+{
+    const char *dash = strstr(line, " - cgroup");
+
+    if (!dash)
+        return;
+    g_auto(GStrv) before = g_strsplit(line, " ", 6);
+    g_auto(GStrv) after = g_strsplit(dash + strlen(" - "), " ", 3);
+    if (g_strv_length(before) < 6 || g_strv_length(after) < 3)
+        return;
+    const char *options = g_str_equal(after[0], "cgroup2") ? "" : after[2];
+    for (size_t i = 0; i < HIERARCHIES; i++) {
+        struct hierarchy *hierarchy = &cgroups->hierarchies[i];
+        if (hierarchy->mount_point || !lists(options, controllers[i]))
+            continue;
+        hierarchy->mount_root = g_strcompress(g_str_equal(before[3], "/") ? "" : before[3]);
+        hierarchy->mount_point = g_strcompress(before[4]);
+    }
+}
+
+/* Fills in the process's path in each hierarchy, from lines such as 4:cpu,cpuacct:/path */
+static void read_paths(const cgroups_t *cgroups, pid_t pid, char *paths[HIERARCHIES])
+{
+    g_autofree char *text = file_text("%s/proc/%d/cgroup", cgroups->target->root, pid);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_suffix(*line, ":/"))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
+        for (size_t i = 0; g_strv_length(parts) == 3 && i < HIERARCHIES; i++)
+            if (lists(parts[1], controllers[i]))
+                set_text(&paths[i], parts[2]);
+    }
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    return path && folder && g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
+}
+
+/* A numbered step that the probe is in was started for it. Batch and extern steps hold the job's work too. */
+static char *own_step_in(const char *path, size_t job_length)
+{
+    const char *cursor = path + job_length;
+    int64_t step;
+
+    if (!g_str_has_prefix(cursor, "/step_"))
+        return NULL;
+    cursor += strlen("/step_");
+    return scan_count(&cursor, &step) ? g_strndup(path, cursor - path) : NULL;
+}
+
+static enum claim claim_path(cgroups_t *cgroups, struct hierarchy *hierarchy, const char *path, pid_t pid,
+                             enum claim hint)
+{
+    const struct target *target = cgroups->target;
+    size_t job_length = 0;
+    enum claim claim = target_claims_cgroup(target, path, &job_length);
+
+    if (claim == CLAIM_MAYBE && hierarchy->job)
+        claim = is_within(path, hierarchy->job) ? CLAIM_OURS : CLAIM_OTHER;
+    else if (claim == CLAIM_MAYBE)
+        claim = hint;
+    if (claim != CLAIM_OURS)
+        return claim;
+    if (!hierarchy->job)
+        hierarchy->job = g_strndup(path, job_length);
+    if (pid == target->self && target->has_own_step && !hierarchy->own_step)
+        hierarchy->own_step = own_step_in(path, job_length);
+    return claim;
+}
+
+enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint)
+{
+    char *paths[HIERARCHIES] = { 0 };
+    enum claim verdict = CLAIM_NONE;
+
+    read_paths(cgroups, pid, paths);
+    for (size_t i = 0; i < HIERARCHIES; i++) {
+        enum claim claim = paths[i] ? claim_path(cgroups, &cgroups->hierarchies[i], paths[i], pid, hint) : 0;
+        if (verdict != CLAIM_OURS && claim != CLAIM_NONE)
+            verdict = claim;
+        g_free(paths[i]);
+    }
+    return verdict;
+}
+
+bool cgroups_count(const cgroups_t *cgroups, pid_t pid)
+{
+    char *paths[HIERARCHIES] = { 0 };
+    bool in_job = false, in_own_step = false;
+
+    read_paths(cgroups, pid, paths);
+    for (size_t i = 0; i < HIERARCHIES; i++) {
+        in_job |= is_within(paths[i], cgroups->hierarchies[i].job);
+        in_own_step |= is_within(paths[i], cgroups->hierarchies[i].own_step);
+        g_free(paths[i]);
+    }
+    return in_job && !in_own_step;
+}
+
+cgroups_t *cgroups_new(const struct target *target)
+{
+    cgroups_t *cgroups = g_new(cgroups_t, 1);
+    g_autofree char *mounts = file_text("%s/proc/self/mountinfo", target->root);
+    g_auto(GStrv) lines = g_strsplit(mounts ? mounts : "", "\n", -1);
+
+    *cgroups = (cgroups_t){ target, .cpus = UNKNOWN, .physical_cores = UNKNOWN };
+    for (char **line = lines; *line; line++)
+        read_mount(cgroups, *line);
+    return cgroups;
+}
+
+void cgroups_free(cgroups_t *cgroups)
+{
+    for (size_t i = 0; cgroups && i < HIERARCHIES; i++) {
+        g_free(cgroups->hierarchies[i].mount_point);
+        g_free(cgroups->hierarchies[i].mount_root);
+        g_free(cgroups->hierarchies[i].job);
+        g_free(cgroups->hierarchies[i].own_step);
+    }
+    g_free(cgroups);
+}
+
+static char *read_in(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *path, const char *file)
+{
+    const struct hierarchy *hierarchy = &cgroups->hierarchies[kind];
+
+    if (!is_within(path, hierarchy->mount_root))
+        return NULL;
+    return file_text("%s%s%s/%s", cgroups->target->root, hierarchy->mount_point,
+                     path + strlen(hierarchy->mount_root), file);
+}
+
+static int64_t job_number(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file,
+                          const char *key)
+{
+    g_autofree char *text = read_in(cgroups, kind, cgroups->hierarchies[kind].job, file);
+
+    return line_number(text, key);
+}
+
+/* One file of the job, and the same file of the probe's own step. */
+struct counters {
+    char *job, *own;
+};
+
+static struct counters read_counters(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file)
+{
+    const struct hierarchy *hierarchy = &cgroups->hierarchies[kind];
+
+    return (struct counters){ read_in(cgroups, kind, hierarchy->job, file),
+                              read_in(cgroups, kind, hierarchy->own_step, file) };
+}
+
+static void counters_clear(struct counters *counters)
+{
+    g_free(counters->job);
+    g_free(counters->own);
+}
+
+static int64_t net_counter(const struct counters *counters, const char *key)
+{
+    int64_t job = line_number(counters->job, key), own = line_number(counters->own, key);
+
+    return is_known(job) ? MAX(0, job - MAX(own, 0)) : UNKNOWN;
+}
+
+int64_t cgroups_cpu_us(const cgroups_t *cgroups, int *version)
+{
+    *version = cgroups->hierarchies[V1_CPU].job ? 1 : 2;
+    __attribute__((cleanup(counters_clear))) struct counters counters =
+        *version == 1 ? read_counters(cgroups, V1_CPU, "cpuacct.usage")
+                      : read_counters(cgroups, UNIFIED, "cpu.stat");
+
+    if (*version == 2)
+        return net_counter(&counters, "usage_usec ");
+    if (!counters.job)
+        return UNKNOWN;
+    /* Nanoseconds outgrow 18 digits after three months on 128 cores. */
+    guint64 job = g_ascii_strtoull(counters.job, NULL, 10);
+    guint64 own = counters.own ? g_ascii_strtoull(counters.own, NULL, 10) : 0;
+    return (int64_t)((job - MIN(job, own)) / 1000);
+}
+
+static const struct memory_names {
+    enum hierarchy_kind kind;
+    int version;
+    const char *anonymous, *shared, *files, *mapped; /* in memory.stat */
+    const char *peak, *limit, *events;
+} memory_names[] = {
+    { V1_MEMORY, 1, "total_rss ", "total_shmem ", "total_cache ", "total_mapped_file ",
+      "memory.max_usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control" },
+    { UNIFIED, 2, "anon ", "shmem ", "file ", "file_mapped ", "memory.peak", "memory.max", "memory.events" },
+};
+
+bool cgroups_read_memory(const cgroups_t *cgroups, struct sample *sample, int *version)
+{
+    const struct memory_names *names = &memory_names[cgroups->hierarchies[V1_MEMORY].job ? 0 : 1];
+    __attribute__((cleanup(counters_clear))) struct counters stat =
+        read_counters(cgroups, names->kind, "memory.stat");
+    int64_t anonymous = net_counter(&stat, names->anonymous), files = net_counter(&stat, names->files);
+    int64_t shared = MAX(0, net_counter(&stat, names->shared)); /* old kernels lack the line */
+
+    if (!is_known(anonymous))
+        return false;
+    *version = names->version;
+    sample->mem_bytes = anonymous + shared;
+    sample->cache_bytes = is_known(files) ? MAX(0, files - shared) : UNKNOWN;
+    sample->mapped_bytes = net_counter(&stat, names->mapped);
+    sample->charged_peak_bytes = job_number(cgroups, names->kind, names->peak, "");
+    sample->mem_limit_bytes = job_number(cgroups, names->kind, names->limit, "");
+    sample->oom_kills = job_number(cgroups, names->kind, names->events, "oom_kill ");
+    return true;
+}
+
+static int64_t count_physical_cores(const char *root, const char *cpus)
+{
+    g_autoptr(GHashTable) cores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+        if (!ranges_contain(cpus, cpu))
+            continue;
+        char *siblings =
+            file_text("%s/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", root, cpu);
+        if (!siblings)
+            return UNKNOWN;
+        g_hash_table_add(cores, siblings);
+    }
+    return g_hash_table_size(cores);
+}
+
+void cgroups_read_cpuset(cgroups_t *cgroups, struct sample *sample)
+{
+    enum hierarchy_kind kind = cgroups->hierarchies[V1_CPUSET].job ? V1_CPUSET : UNIFIED;
+    const char *file = kind == UNIFIED ? "cpuset.cpus.effective" : "cpuset.effective_cpus";
+    g_autofree char *cpus =
+        is_known(cgroups->cpus) ? NULL : read_in(cgroups, kind, cgroups->hierarchies[kind].job, file);
+
+    if (cpus) {
+        cgroups->cpus = ranges_count(g_strchomp(cpus));
+        cgroups->physical_cores = count_physical_cores(cgroups->target->root, cpus);
+    }
+    sample->cpus = cgroups->cpus;
+    sample->physical_cores = cgroups->physical_cores;
+}
+
+int cgroups_mounted_version(const cgroups_t *cgroups)
+{
+    return cgroups->hierarchies[V1_MEMORY].mount_point ? 1
+           : cgroups->hierarchies[UNIFIED].mount_point ? 2
+                                                       : 0;
+}

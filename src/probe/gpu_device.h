@@ -1,0 +1,34 @@
+/* A GPU as its driver reports it, whoever uses it. Plain data, so that it can cross a socket. */
+#pragma once
+
+#include "core/quantity.h"
+
+#define MAX_GPU_PROCESSES 256
+
+struct gpu_process {
+    int64_t pid, mem_bytes, util_permille;
+};
+
+struct gpu_device {
+    char uuid[96], name[96];
+    int64_t ordinal; /* its number in CUDA_VISIBLE_DEVICES or the like; unknown for a MIG instance */
+    int64_t util_permille, mem_bytes, mem_total_bytes, milliwatts;
+    int64_t process_count; /* unknown if the driver does not tell */
+    struct gpu_process processes[MAX_GPU_PROCESSES];
+};
+
+static inline struct gpu_device gpu_device_unknown(void)
+{
+    return (struct gpu_device){ "", "", UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+}
+
+typedef struct nvml nvml_t;
+
+/* Loads and starts NVIDIA's library. Any call into it may hang. */
+nvml_t *nvml_open(GError **error);
+
+/* Appends the GPUs and MIG instances that this process may open. */
+void nvml_read(nvml_t *nvml, GArray *devices);
+
+/* The same for AMD's, from sysfs. */
+void amdgpu_read(const char *root, GArray *devices);

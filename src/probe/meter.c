@@ -1,0 +1,192 @@
+#include "probe/meter.h"
+
+#include "probe/files.h"
+
+#include <string.h>
+
+/* Walking page tables holds a lock in the job, so it gets a 4000th of the time, in short spells. */
+#define APPORTION_REST_FACTOR 4000
+#define LONGEST_APPORTION_REST_MS (5 * MINUTE * 1000)
+#define LONGEST_APPORTION_US 1000000
+#define MAX_ANCESTORS 64
+
+/* What a counter's rise adds, once the children's part that was counted while they lived is taken off. */
+static int64_t not_yet_counted(struct process *process, enum counter counter, int64_t rise)
+{
+    rise = MAX(rise, 0);
+    for (int age = 1; age >= 0; age--) {
+        int64_t known = MIN(rise, process->counted[age][counter]);
+        process->counted[age][counter] -= known;
+        rise -= known;
+    }
+    return rise;
+}
+
+/* The nearest living ancestor will inherit its counters, if it waits for it. */
+static void tell_heir(const struct census *census, const struct process *gone)
+{
+    struct process *heir = census_find(census, gone->stat.parent);
+
+    for (int i = 0; heir && heir->is_gone && i < MAX_ANCESTORS; i++)
+        heir = census_find(census, heir->stat.parent);
+    if (!heir || heir->role == ROLE_FOREIGN)
+        return;
+    heir->counted[0][COUNTER_TICKS] += gone->stat.own_ticks + gone->stat.children_ticks;
+    heir->counted[0][COUNTER_READ] += gone->read_bytes;
+    heir->counted[0][COUNTER_WRITTEN] += gone->written_bytes;
+    for (int counter = 0; counter < COUNTERS; counter++)
+        heir->counted[0][counter] += gone->counted[0][counter];
+}
+
+static void read_traffic(const struct census *census, struct process *process, int64_t rises[COUNTERS])
+{
+    g_autofree char *io = file_text("%s/proc/%d/io", census->target->root, process->pid);
+    int64_t read = line_number(io, "rchar:"), written = line_number(io, "wchar:");
+
+    if (!is_known(read) || !is_known(written))
+        return;
+    rises[COUNTER_READ] = not_yet_counted(process, COUNTER_READ, read - process->read_bytes);
+    rises[COUNTER_WRITTEN] = not_yet_counted(process, COUNTER_WRITTEN, written - process->written_bytes);
+    process->read_bytes = read;
+    process->written_bytes = written;
+}
+
+static void count_process(struct meter *meter, const struct census *census, struct process *process,
+                          const struct process_stat *now, int64_t now_ms)
+{
+    int64_t rises[COUNTERS] = { 0 };
+    bool has_heirloom = process->counted[0][COUNTER_TICKS] || process->counted[0][COUNTER_WRITTEN];
+
+    process->new_ticks = MAX(0, now->own_ticks - process->stat.own_ticks);
+    rises[COUNTER_TICKS] =
+        process->new_ticks +
+        not_yet_counted(process, COUNTER_TICKS, now->children_ticks - process->stat.children_ticks);
+    /* A process that has used no CPU time has moved few bytes, and they are counted when it next does. */
+    bool is_first = !is_known(process->measured_pages);
+    if (process->role >= ROLE_OBSERVER &&
+        (rises[COUNTER_TICKS] || has_heirloom || is_first || now->is_waiting))
+        read_traffic(census, process, rises);
+    process->stat = *now;
+    memcpy(process->counted[1], process->counted[0], sizeof process->counted[0]);
+    memset(process->counted[0], 0, sizeof process->counted[0]);
+
+    if (process->role == ROLE_MEMBER) {
+        meter->member_ticks += rises[COUNTER_TICKS];
+        meter->members += !now->is_zombie;
+        meter->oldest_ms = MAX(meter->oldest_ms, census_age_ms(census, process, now_ms));
+        for (int counter = 0; !process->is_late && counter < COUNTERS; counter++)
+            meter->recent[counter] += rises[counter];
+    } else if (process->is_charged) {
+        meter->charged_ticks += rises[COUNTER_TICKS];
+    } else if (process->role == ROLE_STRAY && !process->is_late) {
+        meter->stray_ticks += process->new_ticks;
+    }
+    if (process->is_late)
+        process->new_ticks = 0;
+    process->is_late = false;
+}
+
+void meter_counters(struct meter *meter, struct census *census, int64_t now_ms)
+{
+    const GPtrArray *followed = census->followed;
+    g_autofree struct process_stat *stats = g_new(struct process_stat, followed->len);
+
+    /* Parents are read first, so a child is never seen both alive and in its parent's counters. */
+    for (size_t i = 0; i < followed->len; i++) {
+        struct process *process = followed->pdata[i];
+        process->is_gone = !process_read_stat(process, census->target->root, &stats[i]);
+    }
+    for (size_t i = 0; i < followed->len; i++) {
+        const struct process *process = followed->pdata[i];
+        if (process->is_gone)
+            tell_heir(census, process);
+        meter->sharing_changed |= process->is_gone && process->others_bytes > 0;
+    }
+    memset(meter->recent, 0, sizeof meter->recent);
+    meter->stray_ticks = meter->members = meter->oldest_ms = 0;
+    for (size_t i = 0; i < followed->len; i++)
+        if (!((struct process *)followed->pdata[i])->is_gone)
+            count_process(meter, census, followed->pdata[i], &stats[i], now_ms);
+    census_sweep(census);
+}
+
+static void read_resident(const struct census *census, struct process *process)
+{
+    g_autofree char *status = file_text("%s/proc/%d/status", census->target->root, process->pid);
+    const struct process *parent = census_find(census, process->stat.parent);
+    bool is_first = !is_known(process->measured_pages);
+
+    process->shmem_bytes = MAX(0, line_number(status, "RssShmem:")) * KIB;
+    process->private_bytes = MAX(0, line_number(status, "RssAnon:")) * KIB + process->shmem_bytes;
+    process->measured_pages = process->stat.resident_pages;
+    /* Until it can be measured: a new fork holds its parent's pages, and a new program none of them. */
+    if (is_first && process->stat.is_forked && parent && parent->role == process->role)
+        process->others_bytes = MIN(process->private_bytes, parent->private_bytes);
+    else if (process->was_forked && !process->stat.is_forked)
+        process->others_bytes = 0;
+    process->was_forked = process->stat.is_forked;
+}
+
+static void read_proportional(const struct census *census, struct process *process)
+{
+    g_autofree char *rollup = file_text("%s/proc/%d/smaps_rollup", census->target->root, process->pid);
+    int64_t own_kib = quantity_plus(line_number(rollup, "Pss_Anon:"), line_number(rollup, "Pss_Shmem:"));
+
+    if (!is_known(own_kib))
+        own_kib = line_number(rollup, "Pss:"); /* before Linux 5.3; it includes mapped files */
+    if (is_known(own_kib))
+        process->others_bytes = MAX(0, process->private_bytes - own_kib * KIB);
+}
+
+/* Only a fork, its parent, or a user of shared memory can hold pages together with another process. */
+static void apportion_shared(struct meter *meter, const struct census *census, int64_t now_ms)
+{
+    g_autoptr(GHashTable) sharers = g_hash_table_new(NULL, NULL);
+    int64_t began_us = g_get_monotonic_time(), spent_us = 0;
+
+    for (size_t i = 0; i < census->followed->len; i++) {
+        struct process *process = census->followed->pdata[i];
+        if (process->role != ROLE_MEMBER)
+            continue;
+        if (process->stat.is_forked)
+            g_hash_table_add(sharers, census_find(census, process->stat.parent));
+        if (process->stat.is_forked || process->shmem_bytes > 0 || process->others_bytes > 0)
+            g_hash_table_add(sharers, process);
+    }
+    /* A spell that runs out of time leaves the rest to the next sample. */
+    for (; meter->next_to_apportion < census->followed->len; meter->next_to_apportion++) {
+        struct process *process = census->followed->pdata[meter->next_to_apportion];
+        if (spent_us > LONGEST_APPORTION_US)
+            return;
+        if (process->role == ROLE_MEMBER && g_hash_table_contains(sharers, process))
+            read_proportional(census, process);
+        spent_us = g_get_monotonic_time() - began_us;
+    }
+    meter->next_to_apportion = 0;
+    meter->sharing_changed = false;
+    meter->apportion_at_ms = now_ms + MIN(spent_us * APPORTION_REST_FACTOR / 1000, LONGEST_APPORTION_REST_MS);
+}
+
+void meter_memory(struct meter *meter, const struct census *census, bool apportion, int64_t now_ms)
+{
+    for (size_t i = 0; i < census->followed->len; i++) {
+        struct process *process = census->followed->pdata[i];
+        bool has_changed = process->measured_pages != process->stat.resident_pages;
+        if (process->role >= ROLE_OBSERVER && has_changed)
+            read_resident(census, process);
+        /* Writing to a forked page copies it without changing the resident size. */
+        meter->sharing_changed |=
+            process->role == ROLE_MEMBER && (has_changed || (process->new_ticks && process->others_bytes));
+    }
+    if (apportion && meter->sharing_changed && now_ms >= meter->apportion_at_ms)
+        apportion_shared(meter, census, now_ms);
+
+    meter->member_bytes = meter->charged_bytes = 0;
+    for (size_t i = 0; i < census->followed->len; i++) {
+        const struct process *process = census->followed->pdata[i];
+        if (process->role == ROLE_MEMBER)
+            meter->member_bytes += process_needed_bytes(process);
+        else if (process->is_charged)
+            meter->charged_bytes += process_needed_bytes(process);
+    }
+}

@@ -1,0 +1,174 @@
+#include "probe/probe.h"
+
+#include "probe/files.h"
+#include "probe/gpu_owner.h"
+#include "probe/gpu_reader.h"
+#include "probe/meter.h"
+
+#include <time.h>
+
+#define BUSIEST_PROCESSES 5
+#define FIRST_GPU_PATIENCE_MS 2000 /* a driver that is not kept loaded takes its time to start */
+#define GPU_PATIENCE_MS 500
+
+struct probe {
+    struct target target;
+    struct census *census;
+    struct meter meter;
+    gpu_reader_t *gpus;
+    int64_t read_ms;   /* when the counters were last read */
+    int64_t cgroup_us; /* the job's cgroup's CPU time then */
+    int64_t cpu_us;    /* the highest total that was reported */
+    bool has_sampled;
+};
+
+int64_t probe_clock_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
+/* A captured tree has its own time. */
+static int64_t now_on(const probe_t *probe)
+{
+    g_autofree char *uptime = *probe->target.root ? file_text("%s/proc/uptime", probe->target.root) : NULL;
+    const char *cursor = uptime;
+    int64_t now_ms;
+
+    return cursor && scan_scaled(&cursor, 1000, &now_ms) ? now_ms : probe_clock_ms();
+}
+
+static int64_t microseconds(const probe_t *probe, int64_t ticks)
+{
+    return ticks * (G_USEC_PER_SEC / probe->census->ticks_per_second);
+}
+
+/* Returns the CPU time since the previous reading. `version` is that of the cgroup that gave it, or 0. */
+static int64_t read_counters(probe_t *probe, int *version)
+{
+    int64_t before_us = probe->cgroup_us;
+
+    census_update(probe->census, now_on(probe));
+    /* The clock is read next to the counters, since the census can take a while. */
+    probe->read_ms = now_on(probe);
+    meter_counters(&probe->meter, probe->census, probe->read_ms);
+    int64_t total_us = cgroups_cpu_us(probe->census->cgroups, version);
+    probe->cgroup_us =
+        is_known(total_us) ? MAX(0, total_us - microseconds(probe, probe->meter.charged_ticks)) : UNKNOWN;
+    if (is_known(probe->cgroup_us) && is_known(before_us))
+        return MAX(0, probe->cgroup_us - before_us);
+    *version = 0;
+    return microseconds(probe, probe->meter.recent[COUNTER_TICKS]);
+}
+
+probe_t *probe_new(const struct target *target)
+{
+    probe_t *probe = g_new(probe_t, 1);
+    int version;
+
+    *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
+    if (target->gpus != 0)
+        probe->gpus = gpu_reader_start(target->root);
+    probe->census = census_new(&probe->target);
+    read_counters(probe, &version);
+    meter_memory(&probe->meter, probe->census, false, probe->read_ms);
+    return probe;
+}
+
+void probe_free(probe_t *probe)
+{
+    if (!probe)
+        return;
+    gpu_reader_stop(probe->gpus);
+    census_free(probe->census);
+    g_free(probe);
+}
+
+static int by_load(const void *left, const void *right)
+{
+    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
+
+    if (a->new_ticks != b->new_ticks)
+        return a->new_ticks > b->new_ticks ? -1 : 1;
+    return (a->private_bytes < b->private_bytes) - (a->private_bytes > b->private_bytes);
+}
+
+static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *sample)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+
+    for (size_t i = 0; i < probe->census->followed->len; i++) {
+        struct process *process = probe->census->followed->pdata[i];
+        if (process->role == ROLE_MEMBER && !process->stat.is_zombie)
+            g_ptr_array_add(members, process);
+    }
+    g_ptr_array_sort(members, by_load);
+    for (size_t i = 0; i < MIN(members->len, BUSIEST_PROCESSES); i++) {
+        const struct process *process = members->pdata[i];
+        struct process_sample *busy = shape_new(&process_sample_shape);
+        *busy = (struct process_sample){ g_strdup(process->stat.command), process->pid, process->stat.threads,
+                                         microseconds(probe, process->new_ticks) / span_ms,
+                                         process->private_bytes };
+        g_ptr_array_add(sample->busiest, busy);
+    }
+}
+
+/* Returns the version of the cgroup that gave it, or 0. */
+static int read_memory(probe_t *probe, struct sample *sample)
+{
+    int version = 0;
+    bool from_cgroup = cgroups_read_memory(probe->census->cgroups, sample, &version);
+
+    meter_memory(&probe->meter, probe->census, !from_cgroup, probe->read_ms);
+    sample->mem_bytes =
+        from_cgroup ? MAX(0, sample->mem_bytes - probe->meter.charged_bytes) : probe->meter.member_bytes;
+    return version;
+}
+
+static void read_gpus(probe_t *probe, struct sample *sample)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) devices =
+        gpu_reader_read(probe->gpus, probe->has_sampled ? GPU_PATIENCE_MS : FIRST_GPU_PATIENCE_MS, &error);
+
+    if (devices)
+        gpus_attribute(probe->census, devices, sample->gpus);
+    else if (probe->target.gpus > 0)
+        sample->gpu_problem = g_strdup(error->message);
+}
+
+static char *name_source(int cpu_version, int memory_version)
+{
+    if (!cpu_version && !memory_version)
+        return g_strdup("proc");
+    return g_strdup_printf("cgroup%d%s", memory_version ? memory_version : cpu_version,
+                           cpu_version && memory_version ? "" : "+proc");
+}
+
+struct sample *probe_sample(probe_t *probe)
+{
+    struct sample *sample = shape_new(&sample_shape);
+    const struct meter *meter = &probe->meter;
+    int64_t before_ms = probe->read_ms;
+    int cpu_version;
+    int64_t used_us = read_counters(probe, &cpu_version), span_ms = MAX(1, probe->read_ms - before_ms);
+
+    sample->millicores = used_us / span_ms;
+    probe->cpu_us =
+        MAX(probe->cpu_us, cpu_version ? probe->cgroup_us : microseconds(probe, meter->member_ticks));
+    sample->cpu_ms = probe->cpu_us / 1000;
+    sample->oldest_ms = meter->oldest_ms;
+    sample->stray_millicores = microseconds(probe, meter->stray_ticks) / span_ms;
+    sample->read_rate = meter->recent[COUNTER_READ] * 1000 / span_ms;
+    sample->write_rate = meter->recent[COUNTER_WRITTEN] * 1000 / span_ms;
+    sample->processes = meter->members;
+    sample->source = name_source(cpu_version, read_memory(probe, sample));
+    cgroups_read_cpuset(probe->census->cgroups, sample);
+    list_busiest(probe, span_ms, sample);
+    if (probe->gpus)
+        read_gpus(probe, sample);
+    probe->has_sampled = true;
+    return sample;
+}

@@ -1,0 +1,17 @@
+/* Measures one job on this node, from its cgroups where they count and from /proc where they do not. */
+#pragma once
+
+#include "core/sample.h"
+#include "probe/target.h"
+
+typedef struct probe probe_t;
+
+/* Takes the first reading, from which the first sample's rates start. The target's texts must outlive it. */
+probe_t *probe_new(const struct target *target);
+void probe_free(probe_t *probe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(probe_t, probe_free)
+
+struct sample *probe_sample(probe_t *probe);
+
+/* Milliseconds since boot, like the start times of processes. */
+int64_t probe_clock_ms(void);

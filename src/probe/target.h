@@ -1,0 +1,41 @@
+/* The job that a probe looks for, and the marks by which each scheduler's jobs are known on a node. */
+#pragma once
+
+#include "core/quantity.h"
+
+#include <sys/types.h>
+
+/* Set for everything that a viewer starts, so that probes can leave it out. */
+#define OBSERVER_VARIABLE "COREHOUR_OBSERVER"
+
+struct target {
+    const char *root; /* put before /proc, /sys and /dev: "" for this machine, or a captured tree */
+    const char *scheduler;
+    const char *job_id; /* 12 (Slurm's raw id), 12[3].server, 12.3 (Grid Engine), 12[3] (LSF) */
+    const char *node;   /* the scheduler's name for this node */
+    uid_t uid;
+    pid_t self;      /* the probe's own process under `root` */
+    int64_t session; /* of the job's processes, if the scheduler tells */
+    int64_t gpus;    /* how many it was given here */
+    bool shares_gpus;
+    bool has_own_step; /* the scheduler started a step of the job just for this probe */
+};
+
+enum claim {
+    CLAIM_NONE,  /* it names no job */
+    CLAIM_OURS,  /* it names this job */
+    CLAIM_OTHER, /* it names another job, or this one on another node */
+    CLAIM_MAYBE, /* it names a job in a way that only a process inside can confirm */
+};
+
+bool target_knows_scheduler(const char *scheduler);
+
+/* Judges a cgroup's path. For anything but CLAIM_NONE, `job_length` is where the job's own folder ends. */
+enum claim target_claims_cgroup(const struct target *target, const char *path, size_t *job_length);
+
+/* Judges an environment with one NAME=VALUE a line. `launcher` is the verdict on its parent's title. */
+enum claim target_claims_environment(const struct target *target, const char *environment,
+                                     enum claim launcher);
+
+/* Judges the title of the daemon that looks after a job's step, where the scheduler has such a thing. */
+enum claim target_claims_title(const struct target *target, const char *title);

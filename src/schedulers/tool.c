@@ -1,0 +1,145 @@
+#include "schedulers/tool.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TOOL_SECONDS 30
+#define MAX_OUTPUT_BYTES ((size_t)1 << 30)
+
+void tool_result_clear(struct tool_result *result)
+{
+    g_free(result->name);
+    if (result->out) {
+        g_string_free(result->out, TRUE);
+        g_string_free(result->err, TRUE);
+    }
+    *result = (struct tool_result){ 0 };
+}
+
+static bool changes_tools(const char *setting)
+{
+    static const char *const prefixes[] = { "SLURM_",
+                                            "SLURMD_",
+                                            "SRUN_",
+                                            "SQUEUE_",
+                                            "SACCT_",
+                                            "SCONTROL_",
+                                            "CUDA_VISIBLE_DEVICES=",
+                                            "ROCR_VISIBLE_DEVICES=" };
+    static const char *const needed[] = { "SLURM_CONF", "SLURM_JWT=", "SLURM_SACK_", "SLURM_CLUSTERS=" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
+        if (g_str_has_prefix(setting, needed[i]))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(setting, prefixes[i]))
+            return true;
+    return false;
+}
+
+char **tool_environment(void)
+{
+    char **settings = g_get_environ(), **kept = settings;
+
+    for (char **setting = settings; *setting; setting++) {
+        if (changes_tools(*setting))
+            g_free(*setting);
+        else
+            *kept++ = *setting;
+    }
+    *kept = NULL;
+    return g_environ_setenv(settings, "SLURM_TIME_FORMAT", "%s", TRUE);
+}
+
+static void die_with_parent(G_GNUC_UNUSED void *data)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* Reads both streams to their ends, and closes them. */
+static bool gather(struct pollfd streams[2], GString *texts[2])
+{
+    int64_t deadline_us = g_get_monotonic_time() + (int64_t)TOOL_SECONDS * G_USEC_PER_SEC;
+    int open_streams = 2;
+    char block[16384];
+
+    while (open_streams > 0 && texts[0]->len + texts[1]->len < MAX_OUTPUT_BYTES) {
+        int ready = poll(streams, 2, (int)MAX(0, (deadline_us - g_get_monotonic_time()) / 1000));
+        if (ready == 0 || (ready < 0 && errno != EINTR))
+            break;
+        for (int i = 0; ready > 0 && i < 2; i++) {
+            if (!streams[i].revents)
+                continue;
+            ssize_t count = read(streams[i].fd, block, sizeof block);
+            if (count > 0) {
+                g_string_append_len(texts[i], block, count);
+            } else {
+                close(streams[i].fd);
+                streams[i].fd = -1;
+                open_streams--;
+            }
+        }
+    }
+    for (int i = 0; i < 2; i++)
+        if (streams[i].fd >= 0)
+            close(streams[i].fd);
+    return open_streams == 0;
+}
+
+bool tool_run(const char *const *argv, struct tool_result *result, GError **error)
+{
+    g_auto(GStrv) environment = tool_environment();
+    struct pollfd streams[2] = { { .events = POLLIN }, { .events = POLLIN } };
+    int status = 0;
+    GPid child;
+
+    tool_result_clear(result);
+    *result = (struct tool_result){ g_strdup(argv[0]), -1, g_string_new(NULL), g_string_new(NULL) };
+    if (!tool_exists(argv[0]))
+        return fail(error, ERROR_FAILED, "%s is not on the PATH", argv[0]);
+    if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
+                                  die_with_parent, NULL, &child, NULL, &streams[0].fd, &streams[1].fd, error))
+        return false;
+    bool is_whole = gather(streams, (GString *[]){ result->out, result->err });
+    if (!is_whole)
+        kill(child, SIGKILL);
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (!is_whole)
+        return fail(error, ERROR_FAILED, "%s did not finish within %d seconds", argv[0], TOOL_SECONDS);
+    result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return true;
+}
+
+bool tool_succeeded(const struct tool_result *result, GError **error)
+{
+    if (result->status == 0)
+        return true;
+    g_autofree char *words = g_strchomp(g_strdup(result->err->len ? result->err->str : result->out->str));
+    const char *last_line = strrchr(words, '\n');
+    return fail(error, ERROR_FAILED, "%s failed: %.300s", result->name,
+                last_line ? last_line + 1
+                : *words  ? words
+                          : "it gave no reason");
+}
+
+bool tool_exists(const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+
+    return path != NULL;
+}
+
+bool tool_says(const char *const *argv, const char *words)
+{
+    g_auto(tool_result_t) result = { 0 };
+
+    return tool_run(argv, &result, NULL) &&
+           (strstr(result.out->str, words) || strstr(result.err->str, words));
+}
