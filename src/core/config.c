@@ -1,6 +1,7 @@
 #include "core/config.h"
 
 #include "core/error.h"
+#include "core/text.h"
 
 #include <string.h>
 
@@ -56,8 +57,11 @@ static bool read_section(config_t *config, GKeyFile *file, const char *section, 
 static bool read_file(config_t *config, const char *path, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autofree char *text = NULL;
 
-    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error))
+    if (!g_file_get_contents(path, &text, NULL, error) ||
+        !g_key_file_load_from_data(file, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), -1,
+                                   G_KEY_FILE_NONE, error))
         return false;
     g_auto(GStrv) sections = g_key_file_get_groups(file, NULL);
     for (char **section = sections; *section; section++)

@@ -103,7 +103,7 @@ static const char *find_conflict(const struct run *a, const struct run *b)
     if (a->start == NEVER || b->start == NEVER)
         return NULL;
     if (are_both_sure(a, b, NUMBER_BIT(cores)) && numbers_differ(a->cores, b->cores))
-        return "cores";
+        return "number of cores";
     if (are_both_sure(a, b, NUMBER_BIT(elapsed)) && numbers_differ(a->elapsed, b->elapsed))
         return "run time";
     return NULL;

@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Windows editors and spreadsheets put this before UTF-8. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Appends valid UTF-8, with control characters, and any ASCII characters in `also`, as escapes. */
 void text_append_printable(GString *out, const char *text, const char *also);
 

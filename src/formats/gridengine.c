@@ -157,6 +157,8 @@ static void emit(reading_t *reading, struct row *row)
     record->state = state_of(row);
     record->exit_code = was_signalled ? 0 : row->exit_status;
     record->signal = was_signalled ? row->exit_status - SIGNAL_BASE : 0;
+    if (record->start == NEVER)
+        record->exit_code = record->signal = UNKNOWN;
     record->max_vsize = row->max_vmem > 0 ? row->max_vmem : UNKNOWN;
     record->max_rss = record->max_rss > 0 ? record->max_rss : UNKNOWN;
     if (record->step) {

@@ -1,12 +1,12 @@
 #include "formats/input.h"
 
 #include "core/error.h"
+#include "core/text.h"
 
 #include <archive.h>
 #include <string.h>
 
 #define BLOCK_SIZE ((size_t)(256 * KIB))
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct input {
     struct archive *archive;

@@ -15,9 +15,12 @@ struct reader {
     int64_t last_end;
 };
 
+/* `scontrol show job` looks much the same, but shows jobs that have not ended, and has its name first. */
 static bool recognises(const char *line)
 {
-    return g_str_has_prefix(line, "JobId=") && strstr(line, " UserId=");
+    const char *user = g_str_has_prefix(line, "JobId=") ? strstr(line, " UserId=") : NULL;
+
+    return user && !g_strstr_len(line, user - line, " JobName=");
 }
 
 static bool refuse(struct reader *reader, enum jobcomp_key key, const char *expected)

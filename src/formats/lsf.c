@@ -71,8 +71,10 @@ static void pass(struct cursor *cursor, const char *kinds)
 
 static void pass_list(struct cursor *cursor, size_t tokens_each)
 {
-    int64_t count = MAX(take_number(cursor, 1), 0);
+    int64_t count = take_number(cursor, 1);
 
+    if (!is_known(count))
+        return;
     cursor->is_lost |= (size_t)count > (cursor->tokens->len - cursor->next) / tokens_each;
     cursor->next += cursor->is_lost ? 0 : (size_t)count * tokens_each;
 }

@@ -32,7 +32,7 @@ static bool parse_header(const char *line, struct sacct_layout *layout, struct d
     pieces_cut(&names, line, dialect);
     for (size_t i = 0; i < names.starts->len; i++) {
         const char *name = names.starts->pdata[i];
-        if (g_ascii_isdigit(*name) || strstr(name, " -") || strchr(name, '='))
+        if (g_ascii_isdigit(*name) || strstr(name, " -") || strpbrk(name, "={}[]:"))
             return false;
     }
     layout->from_spreadsheet = dialect->has_quotes;

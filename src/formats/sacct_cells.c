@@ -16,8 +16,13 @@ void pieces_clear(struct pieces *pieces)
     g_ptr_array_unref(pieces->starts);
 }
 
-/* Takes the quotes off a cell, and returns what follows the closing one. */
-static char *unquote(char *cell, bool *is_open)
+static char *find_separator(char *text, const char *separator)
+{
+    return separator[1] ? strstr(text, separator) : strchr(text, *separator);
+}
+
+/* Takes the quotes off a cell, keeping any text after them. Returns the separator that ends it, or NULL. */
+static char *unquote(char *cell, const char *separator, bool *is_open)
 {
     char *from = cell + 1, *to = cell;
 
@@ -26,13 +31,12 @@ static char *unquote(char *cell, bool *is_open)
         *to++ = *from++;
     }
     *is_open = !*from;
-    *to = '\0';
-    return *from ? from + 1 : from;
-}
-
-static char *find_separator(char *text, const char *separator)
-{
-    return separator[1] ? strstr(text, separator) : strchr(text, *separator);
+    from += *from != '\0';
+    char *end = find_separator(from, separator);
+    size_t length = end ? (size_t)(end - from) : strlen(from);
+    memmove(to, from, length);
+    to[length] = '\0';
+    return end;
 }
 
 void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
@@ -43,8 +47,9 @@ void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *d
     g_ptr_array_set_size(pieces->starts, 0);
     pieces->ends_in_quotes = false;
     for (;;) {
-        char *rest = dialect->has_quotes && *cell == '"' ? unquote(cell, &pieces->ends_in_quotes) : cell;
-        char *end = find_separator(rest, dialect->separator);
+        char *end = dialect->has_quotes && *cell == '"'
+                        ? unquote(cell, dialect->separator, &pieces->ends_in_quotes)
+                        : find_separator(cell, dialect->separator);
         g_ptr_array_add(pieces->starts, cell);
         if (!end)
             return;
@@ -63,7 +68,7 @@ bool dialect_of_header(const char *line, struct dialect *dialect)
     /* An unnamed column puts two separators in a row. */
     if (length > 1 && strchr(",;\t", *separator) && separator[1] == *separator)
         length = 1;
-    if (length == 0 || length >= sizeof dialect->separator)
+    if (separator == name || length == 0 || length >= sizeof dialect->separator)
         return false;
     g_strlcpy(dialect->separator, separator, length + 1);
     dialect->has_quotes = strchr(line, '"') || (length == 1 && strchr(",;\t", *separator));

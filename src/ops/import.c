@@ -120,9 +120,6 @@ static void refuse_log(struct importing *importing, const struct run *record)
              "different runs, give --force. Nothing of this log was kept",
              cause);
     importing->is_refused = true;
-    g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
-    importing->total = importing->before;
-    imports_take_back_load(importing->request->store, importing->intake.load.id);
 }
 
 static void take_record(struct importing *importing, const struct run *record)
@@ -170,9 +167,12 @@ static bool store_batch(struct importing *importing, const batch_t *batch, GErro
     importing->has_load = true;
     for (size_t i = 0; i < batch->runs->len && !importing->is_refused && store_check(store, NULL); i++)
         take_record(importing, &g_array_index(batch->runs, struct run, i));
-    if (!importing->is_refused)
-        save_load(importing);
-    if (!importing->is_refused && importing->records == 0) {
+    save_load(importing);
+    if (importing->is_refused) {
+        g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
+        importing->total = importing->before;
+    }
+    if (importing->is_refused || importing->records == 0) {
         imports_take_back_load(store, importing->intake.load.id);
         importing->has_load = false;
     }

@@ -134,8 +134,7 @@ static bool is_asked_for(const struct listing *listing, const struct run *run, c
 static bool is_listed_under_array(const struct listing *listing, const struct run *run)
 {
     for (size_t i = 0; run->job != listing->job && i < listing->ids->len; i++)
-        if (g_array_index(listing->ids, struct run, i).job == run->job &&
-            names_run(&g_array_index(listing->ids, struct run, i), run))
+        if (g_array_index(listing->ids, struct run, i).job == run->job)
             return true;
     return false;
 }

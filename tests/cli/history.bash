@@ -1,0 +1,50 @@
+# Shared by the suites for import, report and jobs.
+# shellcheck disable=SC2034 # the suites use the variables
+bats_require_minimum_version 1.5.0
+
+ROOT=$BATS_TEST_DIRNAME/../..
+SLURM=$ROOT/tests/data/slurm-22.05
+WRITTEN=$ROOT/tests/data/written
+SACCT=$ROOT/examples/logs/slurm-sacct.psv
+PBS=$ROOT/examples/logs/openpbs-accounting
+GRID_ENGINE=$ROOT/examples/logs/gridengine-accounting
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export TZ=UTC LC_ALL=C COREHOUR_DB=$PWD/store.db
+	touch corehour.conf
+}
+
+corehour() { "$COREHOUR" --config corehour.conf "$@"; }
+
+# csv COMMAND FIELDS OPTION...: the rows on one line, separated by blanks.
+csv() { corehour "$1" --csv --noheader --fields "$2" "${@:3}" 2>>messages | paste -sd ' '; }
+
+totals() { csv report jobs,core_seconds "$@"; }
+
+# Every stored figure, to compare two stores.
+everything() { corehour jobs --csv -o all "$@" && corehour report --csv --by day,cluster,user,account "$@" 2>/dev/null; }
+
+same() {
+	[[ $1 == "$2" ]] || { printf 'found:  %s\nwanted: %s\n' "$1" "$2" >&2 && false; }
+}
+
+# fails STATUS WORDS ARGUMENT...: the command ends with that status, and says those words.
+# shellcheck disable=SC2154 # bats sets status and output
+fails() {
+	run corehour "${@:3}"
+	same "$status" "$1"
+	[[ $output == *"$2"* ]] || same "$output" "...$2..."
+}
+
+said() { grep -qF -- "$1" messages || same "$(cat messages)" "...$1..."; }
+
+# log NAME LINE...
+log() { printf '%s\n' "${@:2}" >"$1"; }
+
+# jobcomp_line ID NAME START END [WORKDIR]
+jobcomp_line() {
+	echo "JobId=$1 UserId=alice(1) GroupId=g(1) Name=$2 JobState=COMPLETED Partition=p TimeLimit=10 StartTime=$3" \
+		"EndTime=$4 NodeList=n1 NodeCnt=1 ProcCnt=2 WorkDir=${5:-/w} ReservationName= Tres=cpu=2 Account=phys" \
+		"QOS=normal WcKey= Cluster=c SubmitTime=$3 EligibleTime=$3 DerivedExitCode=0:0 ExitCode=0:0 "
+}

@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+load history
+
+# Alice holds 2 cores from 31 January 12:00 to 2 February 12:00. Bob's job never starts.
+import_small() {
+	log in 'JobID|User|Account|WCKey|JobName|State|Submit|Start|End|Timelimit|TotalCPU|AllocTRES' \
+		'1|alice|phys|grant|long|COMPLETED|2025-01-31T10:00:00|2025-01-31T12:00:00|2025-02-02T12:00:00|4-00:00:00|1-00:00:00|cpu=2,gres/gpu=1,mem=4G,node=1' \
+		'2|bob|chem||none|CANCELLED by 2|2025-01-31T10:00:00|None|2025-01-31T11:00:00|01:00:00|00:00:00|' \
+		'3|carol|chem||wide|FAILED|2025-02-10T00:00:00|2025-02-10T00:00:00|2025-02-10T01:00:00|04:00:00|1-00:00:00|cpu=32,mem=1G,node=2' \
+		'4|carol|||unmeasured|COMPLETED|2025-02-11T00:00:00|2025-02-11T01:00:00|2025-02-11T02:00:00|UNLIMITED|00:00:00|cpu=32,node=2'
+	corehour import in
+}
+
+@test "every field" {
+	import_small
+	same "$(corehour report --csv 2>/dev/null | xargs)" \
+		"jobs,users,core_seconds,core_hours,node_hours,gpu_hours,mem_gib_hours,cpu_hours,cpu_eff,mem_eff,time_eff,wasted_core_hours,wait_hours,avg_wait_hours,percent 4,3,576000,160,52,48,193,48,0.375,,0.49,80,3,1,100"
+}
+
+@test "a period or window gets only its part of a run" {
+	import_small
+	same "$(csv report month,user,jobs,core_hours --by month,user)" "2025-01,alice,0,24 2025-01,bob,1,0 2025-02,alice,1,72 2025-02,carol,2,64"
+	same "$(csv report month,core_hours --by month --tz Asia/Tokyo)" "2025-01,6 2025-02,154"
+	same "$(csv report jobs,users,core_hours --since 2025-02-01T06:00 --until 2025-02-02T12:00)" 0,0,60
+	same "$(csv report jobs,core_hours --since 2025-02-02T12:00 --until 2025-02-03)" 1,0
+	same "$(csv report week --by week) $(csv report quarter --by quarter) $(csv report year --by year)" "2025-W05 2025-W07 2025-Q1 2025"
+}
+
+@test "the days on which the clocks change have 23 and 25 hours" {
+	log in 'JobID|State|Start|End|NCPUS' '1|COMPLETED|2025-01-01T00:00:00|2026-01-01T00:00:00|1'
+	corehour import --tz Europe/Oslo in
+	same "$(corehour report --by day --tz Europe/Oslo --csv -n -o day,core_hours | grep -v ',24$' | xargs)" \
+		"2025-03-30,23 2025-10-26,25 2026-01-01,0"
+}
+
+@test "each dimension groups and filters" {
+	corehour import "$SACCT" 2>/dev/null
+	for case in cluster,lab,319 user,bob,125 group,dave,30 project,chem,69 account,physics,250 wckey,grant-42,2 \
+		partition,gpu,30 qos,high,3 state,TIMEOUT,87 name,array,12 size,9-16,32; do
+		IFS=, read -r dimension label seconds <<<"$case"
+		same "$(csv report "$dimension,core_seconds" --by "$dimension" "--$dimension" "$label")" "$label,$seconds"
+	done
+	same "$(csv report core_seconds --user alice,61002 --user carol --state cd,to)" 281
+	same "$(csv report core_seconds --wckey '(none)')" 317
+}
+
+@test "ranking" {
+	import_small
+	same "$(csv report user,percent --by user)" "alice,60 carol,40 bob,0"
+	same "$(csv report user --by user --sort jobs --top 1)" carol
+	same "$(csv report user --by user --sort cpu_eff --reverse)" "alice carol bob"
+	same "$(csv report size --by size --sort size)" '2 17-32 ""'
+	same "$(csv report month,user --by month,user --top 1)" "2025-01,alice 2025-02,alice"
+}
+
+@test "the table for people" {
+	import_small
+	same "$(corehour report --by month,project --top 2)" "month    project  jobs  users  core_hours  percent               gpu_hours  cpu_eff  time_eff
+-------  -------  ----  -----  ----------  --------------------  ---------  -------  --------
+2025-01  phys        0      0        24.0    15.0% ####               12.0      25%       50%
+         chem        1      1         0.0     0.0%                     0.0
+
+2025-02  phys        1      1        72.0    45.0% ############       36.0      25%       50%
+         chem        1      1        32.0    20.0% #####               0.0      75%       25%
+-------  -------  ----  -----  ----------  --------------------  ---------  -------  --------
+others               1               32.0    20.0%                     0.0
+total                4      3       160.0   100.0%                    48.0      38%       49%"
+}
+
+@test "unknown is empty or null, and a partial sum is pointed out" {
+	import_small
+	same "$(corehour report --name unmeasured --json -o cpu_hours,cpu_eff,gpu_hours | jq -c .)" '[{"cpu_hours":null,"cpu_eff":null,"gpu_hours":0}]'
+	same "$(csv report cpu_hours)" 48
+	said "some runs do not give cpu_hours"
+	same "$(corehour report --by user --user nobody --json)" "[]"
+}
+
+@test "the site may bill by wckey" {
+	import_small
+	log corehour.conf '[cluster default]' 'project_from = wckey'
+	same "$(csv report project,core_hours --by project)" "grant,96 ,64"
+	log corehour.conf '[corehour]' 'projekt_from = wckey'
+	fails 1 'no setting named "projekt_from"' report
+}
+
+@test "users' text stays text" {
+	log in 'JobID|JobName|State|End' $'1|=1+1\e[2J\xff|COMPLETED|1735689700' "2|x'); DROP TABLE runs;--|COMPLETED|1735689700"
+	corehour import in
+	same "$(csv jobs jobname -j 1)" $'\'=1+1\e[2J\xef\xbf\xbd'
+	same "$(corehour jobs -j 1 -n -o jobname)" $'=1+1\\x1b[2J\xef\xbf\xbd'
+	same "$(corehour report --by name --json | jq -r '.[1].name')" "x'); DROP TABLE runs;--"
+	same "$(csv report jobs --name "x'); DROP TABLE runs;--")" 1
+}
+
+@test "wrong usage" {
+	import_small
+	fails 2 '--by cannot take "usr"' report --by usr
+	fails 2 "only one of day" report --by day,month
+	fails 2 'there is no field "cores"' report --fields cores
+	fails 2 "user is a field only if it is in --by" report --sort user
+	fails 2 "is not a time" report --since 03/01/2025
+	fails 2 "--until must be later" report --since 2025 --until 2025
+	fails 2 "not a known time zone" report --tz Mars/Olympus
+	fails 2 "there is no option --sinc" report --sinc 2025
+	fails 2 "either --csv or --json" report --csv --json
+	fails 2 "put --file before it" report in
+	fails 2 "--as-cluster is for reading a log" report --as-cluster x
+	fails 0 wasted_core_hours report --help-fields
+}

@@ -1,0 +1,16 @@
+/* Imports text and asks operations, with no command line. */
+#pragma once
+
+#include "formats/format.h"
+#include "ops/operation.h"
+
+/* Cuts the log into batches of about `batch_records`. Returns the import's table; complaints are dropped. */
+table_t *import_text(store_t *store, const char *text, size_t length, const struct read_options *options,
+                     size_t batch_records);
+
+/* Runs an operation as an administrator, or as `user` if that is not NULL. `words` is "name=value
+ * name=value". */
+table_t *ask(store_t *store, const char *user, const char *operation, const char *words, GError **error);
+
+/* The answer as CSV, with no header. It must not fail. */
+char *ask_csv(store_t *store, const char *operation, const char *words);
