@@ -6,7 +6,7 @@
 #define OUTCOME_FIELDS                                                                                       \
     (NUMBER_BIT(end) | NUMBER_BIT(elapsed) | NUMBER_BIT(exit_code) | NUMBER_BIT(signal) | NUMBER_BIT(cpu) |  \
      NUMBER_BIT(user_cpu) | NUMBER_BIT(system_cpu) | NUMBER_BIT(peak) | NUMBER_BIT(max_rss) |                \
-     NUMBER_BIT(max_vsize))
+     NUMBER_BIT(max_vsize) | NUMBER_BIT(seen))
 
 /* Clipping by `sacct -T` only ever shortens a run, so of equally good records the longer one wins. */
 #define EARLIEST_WINS (NUMBER_BIT(submit) | NUMBER_BIT(start))

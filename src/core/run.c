@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-G_STATIC_ASSERT(NUMBER_INDEX(scheduler) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
-G_STATIC_ASSERT(TEXT_BIT(qos) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
+G_STATIC_ASSERT(NUMBER_INDEX(cost) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(TEXT_BIT(billed) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)
 {
@@ -44,9 +44,10 @@ int64_t run_time(const struct run *run)
         return 0;
     if (is_known(run->elapsed))
         return run->elapsed;
-    if (!run_has_started(run) || run->end < run->start)
+    int64_t end = run_has_ended(run) ? run->end : run->seen;
+    if (!run_has_started(run) || end < run->start)
         return UNKNOWN;
-    return MAX((run->end - run->start) * 1000 - MAX(run->suspended, 0), 0);
+    return MAX((end - run->start) * 1000 - MAX(run->suspended, 0), 0);
 }
 
 struct span run_span(const struct run *run)

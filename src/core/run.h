@@ -28,8 +28,8 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-#define RUN_NUMBERS 33
-#define RUN_TEXTS 16
+#define RUN_NUMBERS 35
+#define RUN_TEXTS 17
 
 /*
  * A number is UNKNOWN and a text NULL where the log does not say. Times are instants, durations are
@@ -51,6 +51,8 @@ struct run {
             int64_t minor_faults, major_faults;
             int64_t server_code; /* PBS's negative exit status, without its sign */
             int64_t uid, gid, scheduler;
+            int64_t seen; /* when the scheduler last said that it had not ended; it counts up to then */
+            int64_t cost; /* in amounts, less refunds; unknown where it is one credit for each core-hour */
         };
         int64_t numbers[RUN_NUMBERS];
     };
@@ -62,6 +64,7 @@ struct run {
             const char *odd_state; /* of STATE_UNRECOGNISED */
             const char *comment, *work_dir, *reservation;
             const char *cluster, *user, *group, *account, *project, *wckey, *partition, *qos;
+            const char *billed; /* the project, once it is charged or reassigned */
         };
         const char *texts[RUN_TEXTS];
     };
@@ -86,7 +89,7 @@ struct run {
 #define PROFILE_FIELDS                                                                                       \
     (NUMBER_BIT(uid) | NUMBER_BIT(gid) | NUMBER_BIT(scheduler) | TEXT_BIT(cluster) | TEXT_BIT(user) |        \
      TEXT_BIT(group) | TEXT_BIT(account) | TEXT_BIT(project) | TEXT_BIT(wckey) | TEXT_BIT(partition) |       \
-     TEXT_BIT(qos))
+     TEXT_BIT(qos) | TEXT_BIT(billed))
 
 /* Makes every field unknown. */
 void run_init(struct run *run);
@@ -115,13 +118,26 @@ static inline bool run_has_times(const struct run *run)
 /* The scheduler's own figure, else end minus start. */
 int64_t run_time(const struct run *run);
 
-/* The instants between which its usage is spread. Both are UNKNOWN if it cannot be dated. */
+/* When a run began and ended. Both are UNKNOWN if it cannot be dated. */
 struct span {
     int64_t from, until;
 };
 
 /* A run that has not ended lasts until LAST_TIME. */
 struct span run_span(const struct run *run);
+
+/* An unfinished run has usage only if the live scheduler vouched for it. */
+static inline bool run_has_usage(const struct run *run)
+{
+    return run_has_ended(run) ||
+           (run_has_started(run) && run->seen > run->start && run->state != STATE_UNRECOGNISED);
+}
+
+/* The same as run_span(), but up to when an unfinished run was seen. */
+static inline struct span run_usage_span(const struct run *run)
+{
+    return run_has_ended(run) ? run_span(run) : (struct span){ run->start, run->seen };
+}
 
 /* Seconds from submission to start. */
 int64_t run_wait(const struct run *run);

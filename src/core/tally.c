@@ -28,23 +28,30 @@ struct tally tally_of_run(const struct run *run)
     struct tally tally = { 0 };
     int64_t time = run_time(run), wait = run_wait(run);
 
-    if (!run_has_ended(run))
+    if (!run_has_usage(run))
         return tally;
-    tally.sums[SUM_JOBS] = 1;
-    tally.sums[SUM_WAITS] = is_known(wait);
-    tally.sums[SUM_WAIT_SECONDS] = MAX(wait, 0);
+    if (run_has_ended(run)) {
+        tally.sums[SUM_JOBS] = 1;
+        tally.sums[SUM_WAITS] = is_known(wait);
+        tally.sums[SUM_WAIT_SECONDS] = MAX(wait, 0);
+    }
+    /* A running job's CPU time leaves out the steps that are still going. */
+    int64_t core_ms = share(run->cores, time, 1),
+            cpu_ms = run_has_ended(run) ? share(run->total_cpu, 1, 1) : UNKNOWN;
+    tally.sums[SUM_COST] = is_known(run->cost) ? run->cost : MAX(core_ms, 0);
     if (time == 0) {
-        tally.sums[SUM_CPU_MS] = MAX(share(run->total_cpu, 1, 1), 0);
+        tally.sums[SUM_CPU_MS] = MAX(cpu_ms, 0);
         return tally;
     }
 
-    int64_t core_ms = share(run->cores, time, 1), cpu_ms = share(run->total_cpu, 1, 1);
     int64_t mib_seconds = share(run->memory, time, MIB * 1000);
     set_amount(&tally, SUM_CORE_MS, SUM_CORES_MISSING, core_ms);
     set_amount(&tally, SUM_NODE_MS, SUM_NODES_MISSING, share(run->nodes, time, 1));
     set_amount(&tally, SUM_GPU_MS, SUM_GPUS_MISSING, share(run->gpus, time, 1));
     set_amount(&tally, SUM_MIB_SECONDS, SUM_MEMORY_MISSING, mib_seconds);
     set_amount(&tally, SUM_CPU_MS, SUM_CPU_MISSING, cpu_ms);
+    if (!run_has_ended(run))
+        return tally;
     set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
     set_efficiency(&tally, SUM_MEMORY_USED, share(run->total_peak, time, MIB * 1000), mib_seconds);
     set_efficiency(&tally, SUM_TIME_USED, share(time, 1, 1), share(run->limit, 1, 1));

@@ -16,6 +16,7 @@ enum sum {
     SUM_MIB_SECONDS,
     SUM_CPU_MS,
     SUM_WASTED_MS,
+    SUM_COST,
     /* The two sides of each efficiency, from the runs that have both. */
     SUM_CPU_USED,
     SUM_CPU_HELD,
@@ -39,7 +40,7 @@ struct tally {
 /* No run's share of a sum is larger: it is 2,500 million core-hours. */
 #define LARGEST_SHARE (INT64_C(1) << 53)
 
-/* What a run adds to the sums in all. It adds nothing until it has ended. */
+/* What a run adds to the sums in all. Until it has ended, that is only what it has held so far. */
 struct tally tally_of_run(const struct run *run);
 
 /* The part of a run's tally that falls from `since` up to but not including `until`. */

@@ -48,12 +48,23 @@ static bool take_time(char *text, struct row *row, size_t field)
     return wall_times_parse(text, &row->record, field, &row->walls);
 }
 
+/* Tools that hold a column as fractions write 3 as 3.0. */
+static bool parse_whole(const char *text, int64_t *count)
+{
+    int64_t whole;
+
+    if (!scan_count(&text, &whole) || (*text && strcmp(text, ".0") != 0))
+        return false;
+    *count = whole;
+    return true;
+}
+
 /* sacct shows 1536 as 1.50K, but only where that is exact. */
 static bool take_count(char *text, struct row *row, size_t field)
 {
     int64_t count;
 
-    if (parse_count(text, &row->record.numbers[field]))
+    if (parse_whole(text, &row->record.numbers[field]))
         return true;
     if (!g_str_has_suffix(text, "K") || !parse_size(text, 1, &count) || count % 256 != 0)
         return false;
@@ -74,7 +85,9 @@ static bool take_duration(char *text, struct row *row, size_t field)
 
 static bool parse_seconds(const char *text, int64_t *milliseconds)
 {
-    return !strchr(text, '.') && parse_scaled(text, 1000, milliseconds);
+    int64_t seconds;
+
+    return parse_whole(text, &seconds) && is_known(*milliseconds = quantity_times(seconds, 1000));
 }
 
 static bool take_seconds(char *text, struct row *row, size_t field)

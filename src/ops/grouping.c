@@ -186,9 +186,9 @@ static void add_run(const struct stored_run *stored, void *data)
     struct summing *summing = data;
     const struct run *run = &stored->run;
     struct profile_view *view = view_of(summing, stored->profile);
-    struct span span = run_span(run), stretch = summing->stretch;
+    struct span span = run_usage_span(run), stretch = summing->stretch;
 
-    if (!view || !run_has_ended(run) || span.from >= stretch.until ||
+    if (!view || !run_has_usage(run) || span.from >= stretch.until ||
         !selection_has_run(summing->selection, run))
         return;
     struct tally whole = tally_of_run(run);

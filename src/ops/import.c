@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#define RECORDS_PER_LOOK 256
 #define MOST_COMPLAINTS 20 /* of one kind in one log */
 
 /* Two bits for each stored run say what this import did to it, so that a run read twice counts once. */
@@ -21,6 +22,7 @@ struct importing {
     const struct request *request;
     struct intake intake;
     int64_t import;
+    bool is_standing;
     GByteArray *marks;
     struct counts total;
     int64_t logs_read, logs_failed;
@@ -145,34 +147,54 @@ static void take_record(struct importing *importing, const struct run *record)
                  importing->intake.conflict);
 }
 
-static void save_load(struct importing *importing)
-{
-    struct load *load = &importing->intake.load;
-
-    load->new = importing->total.by_mark[ADDED] - importing->before.by_mark[ADDED];
-    load->updated = importing->total.by_mark[CHANGED] - importing->before.by_mark[CHANGED];
-    imports_save_load(importing->request->store, load);
-}
-
-static bool store_batch(struct importing *importing, const batch_t *batch, GError **error)
+static void begin_load(struct importing *importing)
 {
     store_t *store = importing->request->store;
     const char *label = params_get(importing->request->params, "logs");
 
-    store_begin(store, true);
-    if (!importing->import)
+    if (!importing->import && !importing->is_standing)
         importing->import = imports_begin(store, label ? label : "", time(NULL));
-    if (!importing->has_load)
-        intake_begin_load(&importing->intake, importing->import);
+    intake_begin_load(&importing->intake, importing->is_standing
+                                              ? imports_standing_load(store, label ? label : "", time(NULL))
+                                              : imports_begin_load(store, importing->import));
     importing->has_load = true;
-    for (size_t i = 0; i < batch->runs->len && !importing->is_refused && store_check(store, NULL); i++)
-        take_record(importing, &g_array_index(batch->runs, struct run, i));
-    save_load(importing);
+}
+
+/* Goes on from `next` until the batch ends or another writer wants its turn. */
+static void take_records(struct importing *importing, const batch_t *batch, size_t *next)
+{
+    store_t *store = importing->request->store;
+    struct load *load = &importing->intake.load;
+    const struct counts before = importing->total;
+
+    load->first_run = runs_last_id(store) + 1;
+    do
+        take_record(importing, &g_array_index(batch->runs, struct run, (*next)++));
+    while (*next < batch->runs->len && !importing->is_refused &&
+           (*next % RECORDS_PER_LOOK != 0 || (store_check(store, NULL) && !store_is_wanted(store))));
+    load->new = importing->total.by_mark[ADDED] - before.by_mark[ADDED];
+    load->updated = importing->total.by_mark[CHANGED] - before.by_mark[CHANGED];
+    imports_save_load(store, load);
+}
+
+static bool store_part(struct importing *importing, const batch_t *batch, size_t *next, GError **error)
+{
+    store_t *store = importing->request->store;
+
+    store_begin(store, BEGIN_IMPORT);
+    if (!importing->has_load)
+        begin_load(importing);
+    take_records(importing, batch, next);
     if (importing->is_refused) {
         g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
         importing->total = importing->before;
     }
-    if (importing->is_refused || importing->records == 0) {
+    /* A standing load holds earlier passes too, so it is never taken back. */
+    if (importing->is_refused && importing->is_standing) {
+        store_rollback(store);
+        return true;
+    }
+    if (importing->is_refused || (importing->records == 0 && !importing->is_standing)) {
         imports_take_back_load(store, importing->intake.load.id);
         importing->has_load = false;
     }
@@ -219,7 +241,10 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
         feed->complain(batch->notes->pdata[i], feed->data);
     importing->total.skipped += (int64_t)batch->skipped;
     importing->is_broken |= batch->breaks_off;
-    return batch->runs->len == 0 || store_batch(importing, batch, error);
+    for (size_t next = 0; next < batch->runs->len && !importing->is_refused;)
+        if (!store_part(importing, batch, &next, error))
+            return false;
+    return true;
 }
 
 static bool finish(struct importing *importing, table_t *result, GError **error)
@@ -238,7 +263,7 @@ static bool finish(struct importing *importing, table_t *result, GError **error)
         row[i] = value_quantity(counts[i]);
     }
     table_add_row(result, row);
-    store_begin(importing->request->store, true);
+    store_begin(importing->request->store, BEGIN_IMPORT);
     imports_finish(importing->request->store, importing->import);
     return store_commit(importing->request->store, error);
 }
@@ -249,6 +274,8 @@ bool import_run(const struct request *request, table_t *result, GError **error)
     g_autoptr(GHashTable) old_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct importing importing = { request, .marks = marks, .old_pages = old_pages };
     bool is_sound = true;
+
+    importing.is_standing = params_has(request->params, "standing");
 
     importing.intake = (struct intake){ request->store, .is_forced = params_has(request->params, "force"),
                                         .mark = mark_run, .mark_data = &importing };

@@ -13,7 +13,7 @@ enum import_result {
     IMPORT_LOGS_FAILED
 };
 
-/* Takes "force", and "logs" as a label. Each batch is a transaction. */
+/* Takes "force", "logs" as a label, and "standing" for an import that recurs under that label. */
 bool import_run(const struct request *request, table_t *result, GError **error);
 
 bool import_list(const struct request *request, table_t *result, GError **error);

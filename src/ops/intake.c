@@ -20,9 +20,9 @@ void intake_clear(struct intake *intake)
     g_array_unref(intake->other_steps);
 }
 
-void intake_begin_load(struct intake *intake, int64_t import)
+void intake_begin_load(struct intake *intake, int64_t load)
 {
-    intake->load = (struct load){ imports_begin_load(intake->store, import) };
+    intake->load = (struct load){ load };
     intake->stored_vague_ids = imports_vague_ids(intake->store);
     g_hash_table_remove_all(intake->overlapped);
 }

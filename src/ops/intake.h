@@ -38,6 +38,6 @@ void intake_init(struct intake *intake);
 void intake_clear(struct intake *intake);
 
 /* Starts on another log. */
-void intake_begin_load(struct intake *intake, int64_t import);
+void intake_begin_load(struct intake *intake, int64_t load);
 
 enum outcome intake_record(struct intake *intake, const struct run *record);

@@ -31,7 +31,7 @@ bool operation_call(const struct operation *operation, const struct request *req
         return operation->run(request, result, error);
 
     g_autoptr(GError) failure = NULL;
-    store_begin(request->store, operation->transaction == WRITES);
+    store_begin(request->store, operation->transaction == WRITES ? BEGIN_WRITE : BEGIN_READ);
     if (operation->run(request, result, &failure))
         return store_commit(request->store, error);
     /* If the store failed, that is the cause of whatever the operation then found. */

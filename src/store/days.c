@@ -53,10 +53,10 @@ static void note_change(store_t *store, int64_t day, int64_t profile, const stru
 
 void days_count_run(store_t *store, const struct run *run, int64_t profile, int sign)
 {
-    if (!run_has_ended(run))
+    if (!run_has_usage(run))
         return;
     struct tally whole = tally_of_run(run);
-    struct span span = run_span(run);
+    struct span span = run_usage_span(run);
     if (!is_known(span.until) || span.from / DAY == span.until / DAY) {
         note_change(store, is_known(span.until) ? span.until / DAY : NO_DAY, profile, &whole, sign);
         return;

@@ -5,7 +5,7 @@
 
 int64_t imports_latest(store_t *store)
 {
-    return sql_number(store, "SELECT max(id) FROM imports", "");
+    return sql_number(store, "SELECT max(id) FROM imports WHERE NOT is_standing", "");
 }
 
 int64_t imports_begin(store_t *store, const char *logs, int64_t now)
@@ -17,6 +17,20 @@ int64_t imports_begin(store_t *store, const char *logs, int64_t now)
         return latest;
     sql_run(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
     return sqlite3_last_insert_rowid(store->db);
+}
+
+int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)
+{
+    int64_t load = sql_number(
+        store,
+        "SELECT loads.id FROM imports JOIN loads ON import = imports.id WHERE is_standing AND logs = ?", "t",
+        logs);
+
+    if (is_known(load))
+        return load;
+    sql_run(store, "INSERT INTO imports (began, logs, is_finished, is_standing) VALUES (?, ?, 1, 1)", "it",
+            now, logs);
+    return imports_begin_load(store, sqlite3_last_insert_rowid(store->db));
 }
 
 void imports_finish(store_t *store, int64_t import)
@@ -35,12 +49,11 @@ int64_t imports_begin_load(store_t *store, int64_t import)
 
 void imports_save_load(store_t *store, const struct load *load)
 {
-    /* An undo between two batches may have freed lower ids. */
     sql_run(store,
-            "UPDATE loads SET first_run = min(first_run, max(?2 - ?3, 0) + 1), last_run = max(last_run, ?2), "
-            "new = ?3,"
-            "  updated = ?4, vague_ids = ?5 WHERE id = ?1",
-            "iiiii", load->id, runs_last_id(store), load->new, load->updated, load->vague_ids);
+            "UPDATE loads SET first_run = min(first_run, ?2), last_run = max(last_run, ?3), new = new + ?4,"
+            "  updated = updated + ?5, vague_ids = vague_ids | ?6 WHERE id = ?1",
+            "iiiiii", load->id, load->first_run, runs_last_id(store), load->new, load->updated,
+            load->vague_ids);
     if (!store->failure && sqlite3_changes(store->db) == 0)
         g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED, "this import was taken back while it ran");
 }

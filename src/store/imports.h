@@ -9,7 +9,7 @@ enum vague_ids { VAGUE_RAW_ONLY = 1, VAGUE_TASK_ONLY = 2 };
 
 struct load {
     int64_t id;
-    int64_t new, updated;
+    int64_t first_run, new, updated; /* since it was last saved */
     int64_t vague_ids;
 };
 
@@ -21,6 +21,9 @@ struct import_entry {
 
 /* Goes on with the latest import if it read the same logs and did not finish. Returns its number. */
 int64_t imports_begin(store_t *store, const char *logs, int64_t now);
+
+/* The one load that every pass of a recurring import shares, so that passes do not pile up. */
+int64_t imports_standing_load(store_t *store, const char *logs, int64_t now);
 
 /* Forgets an import that has no loads. */
 void imports_finish(store_t *store, int64_t import);
@@ -37,7 +40,7 @@ typedef void (*import_visit_fn)(const struct import_entry *entry, void *data);
 /* Oldest first. With UNKNOWN, all of them. */
 void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data);
 
-/* These give UNKNOWN if there is none. */
+/* These give UNKNOWN if there is none. The latest is never a standing one. */
 int64_t imports_latest(store_t *store);
 int64_t imports_latest_overlapping(store_t *store, int64_t import);
 

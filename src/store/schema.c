@@ -20,7 +20,7 @@ static const char *const migrations[] = {
                         /* An import has a load for each log. */
                         "CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, began INTEGER NOT NULL, "
                         "logs TEXT NOT NULL,"
-                        "  is_finished INTEGER NOT NULL DEFAULT 0);"
+                        "  is_finished INTEGER NOT NULL DEFAULT 0, is_standing INTEGER NOT NULL DEFAULT 0);"
                         "CREATE TABLE loads (id INTEGER PRIMARY KEY AUTOINCREMENT, import INTEGER NOT NULL,"
                         "  first_run INTEGER NOT NULL, last_run INTEGER NOT NULL DEFAULT 0, vague_ids "
                         "INTEGER NOT NULL DEFAULT 0,"
@@ -44,7 +44,7 @@ static bool migrate(store_t *store, GError **error)
 {
     sql_script(store, store->path ? "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"
                                   : "PRAGMA page_size = 8192");
-    store_begin(store, true);
+    store_begin(store, BEGIN_WRITE);
     /* Another process may have done it meanwhile. */
     for (int64_t version = sql_number(store, "PRAGMA user_version", "");
          is_known(version) && version < FORMAT_VERSION; version++) {
@@ -57,7 +57,7 @@ static bool migrate(store_t *store, GError **error)
 
 bool schema_prepare(store_t *store, bool may_create, GError **error)
 {
-    store_begin(store, false);
+    store_begin(store, BEGIN_READ);
     bool is_empty = sql_number(store, "SELECT count(*) FROM sqlite_master", "") == 0;
     bool is_ours = sql_number(store, "PRAGMA application_id", "") == APPLICATION_ID;
     int64_t version = sql_number(store, "PRAGMA user_version", "");

@@ -8,7 +8,9 @@
 
 struct store {
     sqlite3 *db;
-    char *path; /* NULL for a scratch store */
+    char *path;    /* NULL for a scratch store */
+    int turnstile; /* a locked file; -1 until a write needs it */
+    int64_t waiting_since;
     GError *failure;
     GHashTable *statements; /* by the address of their text */
 

@@ -1,7 +1,24 @@
 #include "store/days.h"
 #include "store/schema.h"
 
-#define PATIENCE_MS 60000
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define PATIENCE_US (60 * G_USEC_PER_SEC)
+#define PAUSE_US 500
+
+/* SQLite's own pauses grow to 100 ms, which is longer than a hook may wait. */
+static int wait_a_little(void *data, int tries)
+{
+    store_t *store = data;
+
+    if (tries == 0)
+        store->waiting_since = g_get_monotonic_time();
+    g_usleep(PAUSE_US);
+    return g_get_monotonic_time() - store->waiting_since < PATIENCE_US;
+}
 
 static void finalize(void *statement)
 {
@@ -16,6 +33,7 @@ static store_t *connect(const char *path, bool for_writing, GError **error)
     g_autofree char *name = !path ? g_strdup("") : g_strconcat(*path == '/' ? "" : "./", path, NULL);
 
     store->path = g_strdup(path);
+    store->turnstile = -1;
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     store->packed = g_string_new(NULL);
     store->packed_steps = g_string_new(NULL);
@@ -25,8 +43,8 @@ static store_t *connect(const char *path, bool for_writing, GError **error)
     if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK)
         sql_note_failure(store);
     else
-        sqlite3_busy_timeout(store->db, PATIENCE_MS);
-    sql_script(store, "PRAGMA cache_size = -32768; PRAGMA synchronous = NORMAL");
+        sqlite3_busy_handler(store->db, wait_a_little, store);
+    sql_script(store, "PRAGMA cache_size = -32768");
     return schema_prepare(store, for_writing, error) ? g_steal_pointer(&store) : NULL;
 }
 
@@ -59,6 +77,8 @@ void store_close(store_t *store)
     end_transaction(store);
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
+    if (store->turnstile >= 0)
+        close(store->turnstile);
     g_string_free(store->packed, TRUE);
     g_string_free(store->packed_steps, TRUE);
     g_string_free(store->packed_profile, TRUE);
@@ -73,10 +93,36 @@ bool store_is_scratch(const store_t *store)
     return !store->path;
 }
 
-void store_begin(store_t *store, bool writes)
+/*
+ * SQLite has no queue for writers, so an import would starve the others. A writer holds this lock while it
+ * waits, which keeps the import from starting its next transaction first. It is only a courtesy.
+ */
+static int turn(store_t *store, int operation)
+{
+    if (store->turnstile < 0 && store->path) {
+        g_autofree char *path = g_strconcat(store->path, "-turn", NULL);
+        store->turnstile = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+    }
+    return store->turnstile < 0 ? 0 : flock(store->turnstile, operation | LOCK_NB);
+}
+
+bool store_is_wanted(store_t *store)
+{
+    return turn(store, LOCK_EX) != 0 || turn(store, LOCK_UN) != 0;
+}
+
+void store_begin(store_t *store, enum begin kind)
 {
     store->last_run = store->highest_job = UNKNOWN;
-    sql_script(store, writes ? "BEGIN IMMEDIATE" : "BEGIN");
+    if (kind == BEGIN_READ) {
+        sql_script(store, "BEGIN");
+        return;
+    }
+    sql_script(store, kind == BEGIN_WRITE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    for (int tries = 0; turn(store, LOCK_EX) != 0 && errno == EWOULDBLOCK && wait_a_little(store, tries);)
+        tries = 1;
+    sql_script(store, "BEGIN IMMEDIATE");
+    turn(store, LOCK_UN);
 }
 
 void store_rollback(store_t *store)

@@ -20,8 +20,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)
 
 bool store_is_scratch(const store_t *store);
 
-/* A transaction that reads sees one moment's state throughout. */
-void store_begin(store_t *store, bool writes);
+enum begin {
+    BEGIN_READ,   /* sees one moment's state throughout */
+    BEGIN_WRITE,  /* outlasts a power cut once committed */
+    BEGIN_IMPORT, /* may be lost whole in a power cut, which is faster */
+};
+
+void store_begin(store_t *store, enum begin kind);
+
+/* True if another writer is waiting, so that a long transaction should end soon. */
+bool store_is_wanted(store_t *store);
 
 /* Rolls back instead if anything has failed. */
 bool store_commit(store_t *store, GError **error);

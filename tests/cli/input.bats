@@ -43,13 +43,18 @@ figures() { csv report user,jobs,core_seconds,cpu_hours,mem_eff --by user "$@"; 
 }
 
 @test "commas, semicolons and tabs with quoting" {
-	for separator in , ';' $'\t'; do
+	for separator in ',' ';' $'\t'; do
 		same "$(as_spreadsheet "$separator" | figures --file -)" "$(figures --file "$SACCT")"
 	done
 }
 
 @test "a step whose .0 a spreadsheet dropped is still a step" {
 	same "$(as_spreadsheet , | sed 's/^\([0-9]*\)\.0,[0-9]*\.0,/\1,\1,/' | figures --file -)" "$(figures --file "$SACCT")"
+}
+
+@test "whole numbers written as 3.0" {
+	log in JobID,State,ElapsedRaw,NCPUS 1,COMPLETED,10.0,3.0
+	same "$(totals --file in)" 1,30
 }
 
 @test "what a spreadsheet or Windows made unreadable is named" {

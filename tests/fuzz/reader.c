@@ -3,14 +3,37 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void import(store_t *store, const uint8_t *data, size_t size, const char *type)
+static struct read_options options_for(size_t size)
 {
-    g_autoptr(zone_t) zone = zone_open("Europe/Oslo", NULL);
-    const struct read_options options = { zone, type, "fuzz", .year = 2005,
-                                          .columns =
-                                              size % 8 ? NULL : "JobID,JobName,User,Comment,State,End" };
+    static zone_t *zone;
 
-    table_free(import_text(store, (const char *)data, size, &options, 3));
+    if (!zone)
+        zone = zone_open("Europe/Oslo", NULL);
+    return (struct read_options){ zone, size % 7 ? FUZZED_FORMAT : NULL, "fuzz", .year = 2005,
+                                  .columns = size % 5 ? NULL : "JobID,JobName,User,Comment,State,End" };
+}
+
+static bool take(const struct run *record, void *batch)
+{
+    g_assert_cmpint(record->job, >=, 0);
+    g_assert_cmpint(run_time(record), >=, UNKNOWN);
+    batch_add(batch, record);
+    return true;
+}
+
+static void note(G_GNUC_UNUSED size_t line, const char *message, G_GNUC_UNUSED bool is_loss, void *batch)
+{
+    batch_add_note(batch, message);
+}
+
+static void read_only(const uint8_t *data, size_t size)
+{
+    g_autoptr(input_t) input = input_from_memory(data, size, NULL);
+    g_autoptr(batch_t) batch = batch_new("fuzz");
+    const struct read_options options = options_for(size);
+
+    if (input)
+        format_read(input, &options, &(struct sink){ take, note, batch }, NULL);
 }
 
 static int64_t sum_of(const table_t *report, size_t column)
@@ -26,9 +49,15 @@ static int64_t sum_of(const table_t *report, size_t column)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    /* The store is slow, so most inputs only go through the reader. */
+    if (size % 32 > 1) {
+        read_only(data, size);
+        return 0;
+    }
     g_autoptr(store_t) store = store_open_scratch(NULL);
 
-    import(store, data, size, size % 16 == 1 ? NULL : FUZZED_FORMAT);
+    const struct read_options options = options_for(size);
+    table_free(import_text(store, (const char *)data, size, &options, 3));
     g_autoptr(table_t) from_sums = ask(store, NULL, "report", "by=user fields=jobs,core_seconds", NULL);
     g_autoptr(table_t) from_runs = ask(store, NULL, "report", "by=size,state fields=jobs,core_seconds", NULL);
     for (size_t column = 0; from_sums && from_runs && column < 2; column++)
