@@ -98,15 +98,29 @@ static void send_batch(log_feed_t *logs)
     g_async_queue_push(logs->ready, g_steal_pointer(&logs->batch));
 }
 
+static void renew_batch(log_feed_t *logs)
+{
+    batch_t *next = batch_new(logs->batch->source);
+
+    send_batch(logs);
+    logs->batch = next;
+}
+
+/* Each export is checked against those before it, as if it were a file of its own. */
+static void begin_export(void *data)
+{
+    log_feed_t *logs = data;
+
+    renew_batch(logs);
+    logs->batch->starts_log = true;
+}
+
 static bool take(const struct run *record, void *data)
 {
     log_feed_t *logs = data;
 
-    if (batch_is_full(logs->batch, record)) {
-        batch_t *next = batch_new(logs->batch->source);
-        send_batch(logs);
-        logs->batch = next;
-    }
+    if (batch_is_full(logs->batch, record))
+        renew_batch(logs);
     batch_add(logs->batch, record);
     return !g_atomic_int_get(&logs->is_cancelled);
 }
@@ -132,7 +146,7 @@ static void note(size_t line, const char *message, bool is_loss, void *data)
 
 static bool read_descriptor(log_feed_t *logs, int descriptor, GError **error)
 {
-    const struct sink sink = { take, note, logs };
+    const struct sink sink = { take, note, logs, begin_export };
     g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
 
     logs->input = input;

@@ -63,13 +63,26 @@ static bool ended_before(const struct run *a, const struct run *b)
     return run_has_ended(a) && is_known(a->end) && a->end + slack < MAX(b->submit, b->start);
 }
 
+/* The scheduler's own figure, from a record that says that the run has ended. */
+static int64_t final_run_time(const struct run *run)
+{
+    if (!run_has_ended(run) || (run->weak & (NUMBER_BIT(state) | NUMBER_BIT(elapsed))))
+        return UNKNOWN;
+    return run->start == NEVER ? 0 : run->elapsed;
+}
+
+static bool run_times_differ(const struct run *a, const struct run *b)
+{
+    return both_known(final_run_time(a), final_run_time(b)) && final_run_time(a) != final_run_time(b);
+}
+
 static bool match_without_starts(const struct run *a, const struct run *b)
 {
     if (times_differ(a, b, NUMBER_INDEX(submit)) || owners_differ(a, b))
         return false;
     if (run_has_ended(a) && run_has_ended(b) && both_known(a->end, b->end))
         return times_agree(a, b, NUMBER_INDEX(end));
-    return !ended_before(a, b) && !ended_before(b, a);
+    return !ended_before(a, b) && !ended_before(b, a) && !run_times_differ(a, b);
 }
 
 bool match_attempt(const struct run *a, const struct run *b)
@@ -88,9 +101,10 @@ bool match_attempt(const struct run *a, const struct run *b)
            (run_time(a) > 0 && run_time(b) > 0 && times_agree(a, b, NUMBER_INDEX(end)));
 }
 
-bool match_exactly(const struct run *a, const struct run *b)
+int match_strength(const struct run *a, const struct run *b)
 {
-    return is_known(a->start) && a->start == b->start && a->submit == b->submit;
+    return 4 * (is_known(a->start) && a->start == b->start) + 2 * (is_known(a->end) && a->end == b->end) +
+           (is_known(a->submit) && a->submit == b->submit);
 }
 
 bool match_step(const struct run *run, const struct run *step)
@@ -122,11 +136,17 @@ static bool is_shifted(const struct run *a, const struct run *b)
     return shift != 0;
 }
 
+static bool made_way_for(const struct run *a, const struct run *b)
+{
+    return a->state >= STATE_REQUEUED && run_span(a).until <= b->start;
+}
+
 /* Slurm gives each attempt of a job a submit time of its own, and two attempts never end together. */
 static bool is_clipped(const struct run *a, const struct run *b)
 {
     if (a->scheduler != SCHEDULER_SLURM || b->scheduler != SCHEDULER_SLURM || !run_has_started(a) ||
-        !run_has_started(b) || a->state == STATE_RESIZING || b->state == STATE_RESIZING)
+        !run_has_started(b) || a->state == STATE_RESIZING || b->state == STATE_RESIZING ||
+        made_way_for(a, b) || made_way_for(b, a))
         return false;
     return both_known(a->submit, b->submit) ? a->submit == b->submit : is_known(a->end) && a->end == b->end;
 }
@@ -157,6 +177,7 @@ bool match_but_for_id(const struct run *a, const struct run *b)
     const struct run *task = lacks_raw_id(a) ? a : b, *raw = task == a ? b : a;
 
     return lacks_raw_id(task) && raw->id_form == ID_RAW_ONLY && raw->job >= task->job &&
-           g_strcmp0(a->cluster, b->cluster) == 0 && run_has_started(a) && a->start == b->start &&
-           !times_differ(a, b, NUMBER_INDEX(submit)) && !owners_differ(a, b);
+           g_strcmp0(a->cluster, b->cluster) == 0 && run_time(a) > 0 && run_time(a) == run_time(b) &&
+           !times_differ(a, b, NUMBER_INDEX(start)) && !times_differ(a, b, NUMBER_INDEX(submit)) &&
+           !owners_differ(a, b);
 }

@@ -9,8 +9,8 @@ bool match_id(const struct run *a, const struct run *b);
 /* Of two records with the same id: nothing in their times or owners tells them apart. */
 bool match_attempt(const struct run *a, const struct run *b);
 
-/* Both have the whole key, and it is equal. */
-bool match_exactly(const struct run *a, const struct run *b);
+/* Of two that match: higher where more of their times are the very same. */
+int match_strength(const struct run *a, const struct run *b);
 
 /* Of a step with the run's id: it began while the run lasted. */
 bool match_step(const struct run *run, const struct run *step);

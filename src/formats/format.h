@@ -26,6 +26,7 @@ struct sink {
     /* `is_loss` tells a record that was skipped from a warning. */
     void (*note)(size_t line, const char *message, bool is_loss, void *data);
     void *data;
+    void (*begin_export)(void *data); /* optional */
 };
 
 typedef struct reading reading_t;

@@ -6,6 +6,7 @@
 
 #define FIRST_PLAUSIBLE_TIME INT64_C(315532800)
 #define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
+#define CLOCK_SLACK (2 * MINUTE)
 #define LONGEST_NOTE 600
 
 char *reading_next(reading_t *reading)
@@ -57,6 +58,12 @@ void reading_warn_about(reading_t *reading, const void *topic, const char *forma
     va_end(arguments);
 }
 
+void reading_begin_export(reading_t *reading)
+{
+    if (reading->sink->begin_export)
+        reading->sink->begin_export(reading->sink->data);
+}
+
 void reading_skip_suspect(reading_t *reading, const char *field)
 {
     if (reading_next(reading))
@@ -80,6 +87,16 @@ static const char *find_fault(const struct run *record)
     if ((__int128)MAX(record->cores, record->gpus) * MAX(run_time(record), 0) > LARGEST_SHARE)
         return "its size is beyond belief: over 2,500 million core-hours";
     return NULL;
+}
+
+/* The scheduler's figure holds, since clocks get set and logs get read in the wrong zone. */
+static void check_run_time(reading_t *reading, const struct run *record)
+{
+    if (!record->step && run_has_ended(record) && run_has_started(record) && is_known(record->end) &&
+        record->elapsed / 1000 > record->end - record->start + CLOCK_SLACK)
+        reading_warn(
+            reading,
+            "its run time is longer than from its start to its end; such runs count for the run time");
 }
 
 static void set_cluster(reading_t *reading, struct run *record)
@@ -131,6 +148,7 @@ void reading_emit(reading_t *reading, struct run *record)
         reading_skip(reading, "%s", fault);
         return;
     }
+    check_run_time(reading, record);
     set_cluster(reading, record);
     set_doubts(reading, record);
     reading->is_stopped |= !reading->sink->take(record, reading->sink->data);

@@ -31,6 +31,9 @@ void reading_warn(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 
 /* The same, once for each `topic`. */
 void reading_warn_about(reading_t *reading, const void *topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Says that another export begins here, in a file that was joined from several. */
+void reading_begin_export(reading_t *reading);
+
 /* Skips a line that may be the rest of a user's text in the record above, made to look like a record. */
 void reading_skip_suspect(reading_t *reading, const char *field);
 

@@ -250,6 +250,8 @@ static bool is_header_again(struct reader *reader, const char *line, GError **er
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     "line %zu is a header with other columns; put each export in a file of its own",
                     reader->reading->line);
+    else
+        reading_begin_export(reader->reading);
     return true;
 }
 

@@ -81,6 +81,8 @@ static void read_rows(reading_t *reading, struct table_shape *shape, const char 
     bool is_cut[MAX_COLUMNS];
 
     for (const char *line; (line = reading_next(reading));) {
+        if (g_str_has_prefix(line, rule))
+            reading_begin_export(reading);
         if (g_str_has_prefix(line, header) || g_str_has_prefix(line, rule))
             continue;
         g_string_assign(row, line);

@@ -273,13 +273,13 @@ static bool read_log(reading_t *reading, GError **error)
 
     if (!open_document(&cursor))
         return fail(error, ERROR_INPUT, "it is not JSON as `sacct --json` writes it");
-    do {
-        if (!read_document(reading, &cursor, error)) {
-            g_prefix_error(error, "line %zu: ", input_line_number(reading->input));
-            return false;
-        }
-    } while (!reading->is_stopped && open_document(&cursor));
-    return true;
+    while (read_document(reading, &cursor, error)) {
+        if (reading->is_stopped || !open_document(&cursor))
+            return true;
+        reading_begin_export(reading);
+    }
+    g_prefix_error(error, "line %zu: ", input_line_number(reading->input));
+    return false;
 }
 
 static bool recognises(const char *line)

@@ -45,6 +45,8 @@ static int64_t misfit(const struct run *record, const int64_t times[TIMES], int6
     if (times[START] > NEVER && times[END] > NEVER && is_known(record->elapsed))
         misfit +=
             llabs(times[END] - times[START] - record->elapsed / 1000 - MAX(record->suspended, 0) / 1000);
+    if (times[SUBMIT] > NEVER && times[END] > NEVER && times[END] - times[SUBMIT] < record->elapsed / 1000)
+        misfit += DAY;
     if (times[END] > NEVER && times[END] + DISORDER < last_end)
         misfit++;
     return misfit;

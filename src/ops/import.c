@@ -119,9 +119,33 @@ static void refuse_log(struct importing *importing, const struct run *record)
 
     complain(importing, record,
              "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
-             "different runs, give --force. Nothing of this log was kept",
+             "different runs, give --force. Nothing of this export was kept",
              cause);
     importing->is_refused = true;
+}
+
+static char *describe_billing(const struct run *run)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "user %s, account %s", run->user ? run->user : "?",
+                    run->account ? run->account : "?");
+    if (is_known(run->cores) && is_known(run_time(run))) {
+        g_string_append_printf(text, ", %" G_GINT64_FORMAT " cores for ", run->cores);
+        append_duration(text, run_time(run));
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void report_conflict(const struct importing *importing, const struct run *record)
+{
+    g_autofree char *before = describe_billing(importing->intake.twin), *now = describe_billing(record);
+
+    complain(
+        importing, record,
+        "was read before with another %s (then %s; now %s). The value that sorts last is kept, whichever "
+        "came first; to correct it, take the wrong import back with `import --undo`",
+        importing->intake.conflict, before, now);
 }
 
 static void take_record(struct importing *importing, const struct run *record)
@@ -141,10 +165,9 @@ static void take_record(struct importing *importing, const struct run *record)
     importing->total.skipped += outcome == OUTCOME_AMBIGUOUS;
     if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
         complain(importing, record,
-                 "is skipped: it matches several stored runs; export it with both Submit and Start");
+                 "is skipped: it matches several stored runs; every export should have Submit and Start");
     if (importing->intake.conflict && importing->conflicts++ < MOST_COMPLAINTS)
-        complain(importing, record, "was read before with another %s; the greater value is kept",
-                 importing->intake.conflict);
+        report_conflict(importing, record);
 }
 
 static void begin_load(struct importing *importing)

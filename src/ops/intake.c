@@ -122,20 +122,23 @@ static void adopt_loose_steps(struct intake *intake, const struct run *run)
         save(intake, holder, holder->run, loose);
 }
 
-/* Returns how many there are. One that has the very same key is the only one. */
+/* Returns how many there are. For a record that has its start, only the closest count. */
 static size_t find_matches(const struct intake *intake, const struct run *record,
                            const struct stored_run **match)
 {
     size_t count = 0;
+    int greatest = 0;
 
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
         if (is_holder(stored) || !has_same_id(record, stored) || !match_attempt(record, &stored->run))
             continue;
+        int strength = is_known(record->start) ? match_strength(record, &stored->run) : 0;
+        if (strength < greatest)
+            continue;
+        count = strength > greatest ? 1 : count + 1;
+        greatest = strength;
         *match = stored;
-        if (match_exactly(record, &stored->run))
-            return 1;
-        count++;
     }
     return count;
 }
@@ -152,9 +155,11 @@ static bool find_disguise_by_id(struct intake *intake, const struct run *record)
             continue;
         intake->disguise = match_disguise(record, &stored->run);
         intake->twin = &stored->run;
-        /* One log does not hold a run twice, and a job that recurs on the hour has many attempts. */
-        bool is_excused =
-            stored->load == intake->load.id || (intake->disguise == DISGUISE_ZONE && attempts > 1);
+        /* One export does not hold a run twice, and a job that recurs on the hour has many attempts. */
+        bool ends_together =
+            intake->disguise == DISGUISE_CLIPPED && is_known(record->end) && record->end == stored->run.end;
+        bool is_excused = (stored->load == intake->load.id && !ends_together) ||
+                          (intake->disguise == DISGUISE_ZONE && attempts > 1);
         if (intake->disguise != DISGUISE_NONE && !is_excused)
             return true;
     }
@@ -204,6 +209,7 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
     g_array_append_vals(g_array_set_size(intake->steps, 0), record->steps, record->step_count);
     if (match) {
         intake->conflict = merge_run(&run, record);
+        intake->twin = &match->run;
         runs_unpack_steps(intake->store, match, intake->steps);
     }
     adopt_loose_steps(intake, &run);

@@ -27,7 +27,7 @@ struct intake {
     /* About the last record. */
     const char *conflict; /* the field in which it contradicts the stored run */
     enum disguise disguise;
-    const struct run *twin; /* the stored run that it may be in disguise */
+    const struct run *twin; /* the stored run that it contradicts, or may be in disguise */
 
     int64_t stored_vague_ids;
     GHashTable *overlapped; /* loads */

@@ -118,7 +118,14 @@ static bool add_field(struct report *report, const char *name, GError **error)
 {
     struct field field;
 
-    return need_field(report, name, &field, error) && g_array_append_val(report->fields, field);
+    if (!need_field(report, name, &field, error))
+        return false;
+    for (size_t i = 0; i < report->fields->len; i++)
+        if (column_of(report, g_array_index(report->fields, struct field, i)).name ==
+            column_of(report, field).name)
+            return true;
+    g_array_append_val(report->fields, field);
+    return true;
 }
 
 static bool add_each(struct report *report, const char *list,

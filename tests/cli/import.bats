@@ -61,7 +61,7 @@ is_sound() {
 
 @test "a record that matches several runs is skipped" {
 	imports "$PBS"
-	log in 'JobID|State|Submit|Elapsed' '49|COMPLETED|1798218369|00:00:09'
+	log in 'JobID|State|Submit' '49|COMPLETED|1798218369'
 	fails 3 "in:2: job 49 is skipped: it matches several stored runs" import in
 }
 
@@ -108,6 +108,41 @@ is_sound() {
 	fails 1 "both JobID and JobIDRaw" import tasks
 	imports "$SACCT" tasks
 	same "$(totals)" 29,319
+}
+
+@test "exports that were joined with cat are checked against each other" {
+	cat "$SLURM"/sacct-typical-{X,new-york}.psv >in
+	fails 3 "already stored with times" import in
+	same "$(totals)" 28,316
+	log in "$HEADER" '7|al|COMPLETED|1735689000|'{1735689600,1735689650}'|1735689700|1'
+	fails 1 "sacct -T" import in
+}
+
+@test "a requeue that keeps its submit time is not taken for clipping" {
+	log first "$HEADER" '7|alice|NODE_FAIL|1735689000|1735689600|1735689610|1'
+	log second "$HEADER" '7|alice|COMPLETED|1735689000|1735689610|1735689700|1'
+	imports first second
+	same "$(totals)" 2,100
+}
+
+@test "exports with different columns of time" {
+	log tasks 'JobID|User|State|Submit|End|Elapsed|NCPUS' '7_1|al|COMPLETED|1735689600|1735696800|01:00:00|2'
+	sed 's/JobID/JobIDRaw/; s/7_1/8/' tasks >raw
+	fails 3 "both JobID and JobIDRaw" import tasks raw
+	log a 'JobID|State|Submit|End|Elapsed|NCPUS' '7|COMPLETED|2025-11-02T01:26:28|2025-11-02T01:27:48|00:44:59|2'
+	log b 'JobID|State|Submit|Start|Elapsed|NCPUS' '7|COMPLETED|2025-11-02T01:26:28|2025-11-02T01:42:49|00:44:59|2'
+	same "$(totals --tz America/New_York --file a b)" 1,5398
+	log a 'JobID|State|Start|Elapsed|NCPUS' '7|CANCELLED|None|00:00:00|2'
+	log b 'JobID|State|Submit|End|Elapsed|NCPUS' '7|REQUEUED|1735689600|1735696800|01:00:00|2' '7|CANCELLED|1735696800|1735700400|00:00:00|2'
+	same "$(totals --file a b) $(totals --file b a)" "2,7200 2,7200"
+	log a 'JobID|State|Submit|Elapsed|NCPUS' '7|COMPLETED|1735689600|01:00:00|2'
+	log b 'JobID|State|Start|End|Elapsed|NCPUS' '7|COMPLETED|1748736000|1748743200|02:00:00|2'
+	same "$(totals --file a b)" 2,21600
+}
+
+@test "a run time that its start and end rule out is pointed out" {
+	log in 'JobID|State|Start|End|Elapsed|NCPUS' '2|COMPLETED|1735689600|1735693200|100-01:00:00|1'
+	fails 0 "in:2: warning: its run time is longer than" import in
 }
 
 @test "a refused log leaves nothing, however late it shows" {
