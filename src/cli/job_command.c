@@ -1,8 +1,10 @@
 /* `corehour job`: one job's request, its use of each node and GPU, and advice. */
+#include "cli/call.h"
 #include "cli/job_session.h"
 #include "cli/job_text.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
+#include "monitor/accounting.h"
 #include "monitor/page.h"
 #include "monitor/recording.h"
 #include "monitor/sheets.h"
@@ -125,15 +127,40 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     return session->history != NULL;
 }
 
+/* NULL if there is no store, or it has no such job. */
+static GPtrArray *find_in_store(const struct invocation *call, const struct search *search)
+{
+    g_autoptr(store_t) store = call_open_store(call, false, NULL);
+    g_autoptr(GPtrArray) jobs = job_list_new();
+
+    if (store)
+        accounting_from_store(search, store, config_get(call->config, "corehour", "cluster"), jobs, NULL);
+    return jobs->len ? g_steal_pointer(&jobs) : NULL;
+}
+
+static bool ask_for_jobs(const struct invocation *call, struct session *session, GError **error)
+{
+    const char *id = call->operands[0];
+    g_autoptr(GError) trouble = NULL;
+
+    if (id && !lookup_check_id(id, error))
+        return false;
+    bool has_scheduler = choose_scheduler(call, &session->search, &trouble);
+    session->search.query.id = id;
+    if (has_scheduler)
+        session->jobs = lookup_jobs(&session->search, &session->is_list, &trouble);
+    if (id && error_is(trouble, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
+        session->jobs = find_in_store(call, &session->search);
+    if (!session->jobs)
+        g_propagate_error(error, g_steal_pointer(&trouble));
+    return session->jobs != NULL;
+}
+
 static bool find_jobs(const struct invocation *call, struct session *session, GError **error)
 {
     const params_t *options = call->options;
 
-    if (!choose_scheduler(call, &session->search, error))
-        return false;
-    session->search.query.id = call->operands[0];
-    session->jobs = lookup_jobs(&session->search, &session->is_list, error);
-    if (!session->jobs)
+    if (!ask_for_jobs(call, session, error))
         return false;
     const struct job *first = session->jobs->len ? session->jobs->pdata[0] : NULL;
     if (session->is_list &&

@@ -87,7 +87,10 @@ static bool run_loop(struct session *session, struct event_base *base, recording
     follower_t *follower = follower_start(base, session->history, &following);
     event_base_dispatch(base);
     screen_close(g_steal_pointer(&session->screen));
-    return follower_stop(follower, error);
+    if (!follower_stop(follower, error))
+        return false;
+    return waits_for_start || history->frames > 0 || job_has_ended(history->job) ||
+           fail(error, ERROR_FAILED, "stopped before any node had answered");
 }
 
 static bool run_views(struct session *session, struct event_base *base, GError **error)

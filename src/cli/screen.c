@@ -31,7 +31,7 @@ struct screen_view {
 
 static bool is_drawing(gunichar c)
 {
-    return (c >= 0x2581 && c <= 0x2588) || c == 0x25a0;
+    return (c >= 0x2581 && c <= 0x2587) || c == 0x25a0;
 }
 
 /* Cut off at the edge, with bars and history in colour. */

@@ -46,8 +46,10 @@ static double ceiling_of(const struct node_view *node, enum metric metric, doubl
 static void append_history(GString *out, const struct node_view *node, enum metric metric, double ceiling,
                            size_t cells)
 {
-    static const char *const blocks[] = { "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-    static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#", "#" };
+    static const char *const blocks[] = {
+        "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇"
+    }; /* a full one would join the row above */
+    static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
     size_t points = node->past->points->len;
 
     cells = MIN(cells, points);
@@ -57,7 +59,7 @@ static void append_history(GString *out, const struct node_view *node, enum metr
             sum += isnan(value_at(node, i, metric)) ? 0 : value_at(node, i, metric);
             known += !isnan(value_at(node, i, metric));
         }
-        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 8) : 0;
+        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 7) : 0;
         g_string_append(out, !known ? " " : g_get_charset(NULL) ? blocks[level] : marks[level]);
     }
 }

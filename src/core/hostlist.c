@@ -34,7 +34,7 @@ int64_t ranges_count(const char *ranges)
             return UNKNOWN;
         count = quantity_plus(count, (range.last - range.first) / range.step + 1);
     } while (scan_char(&ranges, ','));
-    return *ranges == '\0' || *ranges == '%' ? count : UNKNOWN;
+    return strchr("%]", *ranges) ? count : UNKNOWN;
 }
 
 bool ranges_contain(const char *ranges, int64_t number)

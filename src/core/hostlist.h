@@ -11,7 +11,7 @@ GPtrArray *hostlist_expand(const char *list);
 /* The short form of names, in their order. */
 char *hostlist_fold(const GPtrArray *names);
 
-/* How many numbers 0-3,8 or 1-99:2 names, up to any % that follows; UNKNOWN if it is malformed. */
+/* How many numbers 0-3,8 or 1-99:2 names, up to any % or ] that follows; UNKNOWN if it is malformed. */
 int64_t ranges_count(const char *ranges);
 
 bool ranges_contain(const char *ranges, int64_t number);

@@ -2,6 +2,8 @@
 
 #include "core/hostlist.h"
 
+#include <string.h>
+
 static const struct shape allocation_shape;
 
 static void allocation_free(void *allocation)
@@ -35,6 +37,7 @@ static const struct field job_fields[] = {
     { FIELD(job, state, FIELD_TEXT) },
     { FIELD(job, reason, FIELD_TEXT) },
     { FIELD(job, node_list, FIELD_TEXT) },
+    { FIELD(job, cluster, FIELD_TEXT) },
     { FIELD(job, tasks, FIELD_QUANTITY) },
     { FIELD(job, submit, FIELD_QUANTITY) },
     { FIELD(job, start, FIELD_QUANTITY) },
@@ -70,6 +73,47 @@ void job_free(struct job *job)
 GPtrArray *job_list_new(void)
 {
     return g_ptr_array_new_with_free_func(job_shape.free);
+}
+
+static void add_component(struct job *whole, struct job *part)
+{
+    g_autofree char *both_lists =
+        whole->node_list && part->node_list && strcmp(whole->node_list, part->node_list) != 0
+            ? g_strconcat(whole->node_list, ",", part->node_list, NULL)
+            : NULL;
+
+    if (job_is(whole, JOB_COMPLETED) || (job_has_ended(whole) && !job_has_ended(part)))
+        set_text(&whole->state, part->state);
+    if (both_lists)
+        set_text(&whole->node_list, both_lists);
+    whole->nodes = quantity_plus(whole->nodes, part->nodes);
+    whole->cores = quantity_plus(whole->cores, part->cores);
+    whole->mem_bytes = quantity_plus(whole->mem_bytes, part->mem_bytes);
+    whole->gpus = quantity_plus(whole->gpus, part->gpus);
+    whole->cpu_ms = quantity_plus(whole->cpu_ms, part->cpu_ms);
+    whole->mem_used_bytes = quantity_plus(whole->mem_used_bytes, part->mem_used_bytes);
+    whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
+    for (size_t i = 0; i < part->allocations->len; i++)
+        g_ptr_array_add(whole->allocations, part->allocations->pdata[i]);
+    g_ptr_array_set_free_func(part->allocations, NULL);
+    job_list_nodes(whole);
+    job_free(part);
+}
+
+void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id)
+{
+    char *plus = strchr(job->id, '+');
+    int64_t leader = g_ascii_strtoll(job->id, NULL, 10), asked = UNKNOWN;
+
+    if (plus && (!asked_id || (parse_count(asked_id, &asked) && asked == leader)))
+        *plus = '\0';
+    for (size_t i = jobs->len; plus && i-- > 0;) {
+        if (g_str_equal(((struct job *)jobs->pdata[i])->id, job->id)) {
+            add_component(jobs->pdata[i], job);
+            return;
+        }
+    }
+    g_ptr_array_add(jobs, job);
 }
 
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id)

@@ -28,6 +28,7 @@ struct job {
     char *state;
     char *reason; /* why it waits, or how it ended */
     char *node_list;
+    char *cluster;         /* only of a job that was found in a store */
     int64_t tasks;         /* how many waiting array tasks this stands for; unknown means one */
     int64_t submit, start; /* instants; the start of a waiting job is the scheduler's estimate */
     int64_t as_of_ms;      /* when elapsed_ms was true */
@@ -45,6 +46,9 @@ typedef struct job job_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_t, job_free)
 
 GPtrArray *job_list_new(void);
+
+/* Takes over the job. Unless `asked_id` names one, the components 12+0 and 12+1 become a single job 12. */
+void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id);
 
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id);
 

@@ -6,7 +6,7 @@
 #define RUNNING_REFRESH_MS 30000
 #define WAITING_REFRESH_MS 5000
 #define URGENT_REFRESH_MS 1000
-#define CLEANUP_REFRESHES 10
+#define CLEANUP_REFRESHES 30
 #define POLL_US 200000
 #define SAMPLE_LEEWAY_MS 200 /* frames are taken this long after the samples are due */
 
@@ -127,6 +127,13 @@ static struct job *ended_job(const history_t *history, const struct job *report)
     return job;
 }
 
+/* While Slurm cleans up after a job that it will run again, the job looks as if it had ended. */
+static bool may_run_again(const struct job *job)
+{
+    return g_strv_contains((const char *[]){ "COMPLETING", "REQUEUED", "PREEMPTED", "NODE_FAIL", NULL },
+                           job->state);
+}
+
 static void take_answer(follower_t *follower, const struct job *report)
 {
     bool has_ended = !report || job_has_ended(report);
@@ -140,9 +147,8 @@ static void take_answer(follower_t *follower, const struct job *report)
         fleet_carry_on(follower->fleet, job->state);
     else
         start_probes(follower);
-    /* While Slurm cleans up, it tells neither how the job ended nor whether it will run again. */
-    follower->is_done =
-        has_ended && (!job_is(job, "COMPLETING") || ++follower->cleanup_refreshes > CLEANUP_REFRESHES);
+    follower->cleanup_refreshes = has_ended ? follower->cleanup_refreshes + 1 : 0;
+    follower->is_done = has_ended && (!may_run_again(job) || follower->cleanup_refreshes > CLEANUP_REFRESHES);
     announce(follower);
 }
 
@@ -150,8 +156,12 @@ static void *inquire(void *data)
 {
     struct inquiry *inquiry = data;
     const struct adapter *adapter = inquiry->search.adapter;
+    g_autoptr(GError) error = NULL;
 
-    inquiry->jobs = lookup_by_id(&inquiry->search, NULL);
+    inquiry->jobs = lookup_by_id(&inquiry->search, &error);
+    /* It has left the queue, whatever ails the accounting. */
+    if (error_is(error, ERROR_INPUT))
+        inquiry->jobs = job_list_new();
     if (inquiry->wants_usage && adapter->add_usage && inquiry->jobs && inquiry->jobs->len == 1)
         adapter->add_usage(inquiry->jobs->pdata[0]);
     g_atomic_int_set(&inquiry->is_done, 1);

@@ -9,12 +9,11 @@
 static void begin(history_t *history, struct job *job)
 {
     *history = (history_t){ job, .nodes = g_new0(struct node_history, job->allocations->len),
-                            g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1,
-                            .is_replay = history->is_replay };
+                            g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
     for (size_t i = 0; i < job->allocations->len; i++) {
         history->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
-        history->nodes[i].mem_peak_bytes = UNKNOWN;
-        history->nodes[i].used_gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        history->nodes[i].mem_peak_bytes = history->nodes[i].most_processes = UNKNOWN;
+        history->nodes[i].gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
 }
 
@@ -22,7 +21,7 @@ static void forget(history_t *history)
 {
     for (size_t i = 0; i < history->job->allocations->len; i++) {
         g_array_unref(history->nodes[i].points);
-        g_hash_table_unref(history->nodes[i].used_gpus);
+        g_hash_table_unref(history->nodes[i].gpus);
     }
     g_free(history->nodes);
     g_array_unref(history->times_ms);
@@ -110,17 +109,40 @@ static void halve(history_t *history)
     history->frames_per_point *= 2;
 }
 
-static void add_to_totals(struct node_history *node, const struct sample *sample, int64_t span_ms)
+int64_t mean_of(struct mean mean)
+{
+    return mean.weight > 0 ? llround(mean.sum / mean.weight) : UNKNOWN;
+}
+
+static void add_to_mean(struct mean *mean, int64_t quantity, int64_t span_ms, int64_t quiet_ms)
+{
+    if (!is_known(quantity))
+        return;
+    mean->sum += (double)quantity * (double)span_ms;
+    mean->weight += (double)(span_ms + quiet_ms);
+}
+
+static void add_to_totals(struct node_history *node, const struct sample *sample, int64_t span_ms,
+                          int64_t quiet_ms)
 {
     node->mem_peak_bytes = MAX(node->mem_peak_bytes, sample->mem_bytes);
-    if (is_known(sample->millicores) && span_ms > 0 && span_ms <= LONGEST_SPAN_MS) {
-        node->core_ms += (double)sample->millicores / MILLI * (double)span_ms;
-        node->watched_ms += span_ms;
-    }
+    node->most_processes = MAX(node->most_processes, sample->processes);
+    add_to_mean(&node->millicores, sample->millicores, span_ms, quiet_ms);
+    add_to_mean(&node->read_rate, sample->read_rate, span_ms, quiet_ms);
+    add_to_mean(&node->write_rate, sample->write_rate, span_ms, quiet_ms);
     for (size_t i = 0; i < sample->gpus->len; i++) {
         const struct gpu_sample *gpu = sample->gpus->pdata[i];
-        if (gpu->uuid && (gpu->processes > 0 || gpu->util_permille > 0))
-            g_hash_table_add(node->used_gpus, g_strdup(gpu->uuid));
+        if (!gpu->uuid)
+            continue;
+        struct gpu_history *past = g_hash_table_lookup(node->gpus, gpu->uuid);
+        if (!past) {
+            past = g_new(struct gpu_history, 1);
+            *past = (struct gpu_history){ { 0 }, UNKNOWN, UNKNOWN };
+            g_hash_table_insert(node->gpus, g_strdup(gpu->uuid), past);
+        }
+        add_to_mean(&past->permille, gpu->util_permille, span_ms, quiet_ms);
+        past->mem_peak_bytes = MAX(past->mem_peak_bytes, gpu->mem_bytes);
+        past->most_processes = MAX(past->most_processes, gpu->processes);
     }
 }
 
@@ -155,18 +177,62 @@ bool history_add(history_t *history, struct frame *frame)
         halve(history);
     if (starts_point)
         g_array_append_val(history->times_ms, frame->time_ms);
+    if (span_ms < 0 || span_ms > LONGEST_SPAN_MS)
+        span_ms = 0;
+    bool is_quiet =
+        !frame_has_processes(frame) && (history->last_busy || frame_has_processes(history->latest));
     for (size_t i = 0; i < frame->samples->len; i++) {
         add_to_points(&history->nodes[i], frame->samples->pdata[i], starts_point);
-        add_to_totals(&history->nodes[i], frame->samples->pdata[i], span_ms);
+        if (!is_quiet)
+            add_to_totals(&history->nodes[i], frame->samples->pdata[i], span_ms, history->quiet_ms);
     }
+    history->quiet_ms = is_quiet ? history->quiet_ms + span_ms : 0;
     history->frames++;
     keep_frame(history, frame);
     return true;
 }
 
-const struct frame *history_frame(const history_t *history)
+bool history_is_summed_up(const history_t *history)
 {
-    bool is_over = job_has_ended(history->job) || history->is_replay;
+    return job_has_ended(history->job) || history->is_whole_replay;
+}
 
-    return is_over && history->last_busy ? history->last_busy : history->latest;
+static void take_mean(int64_t *quantity, struct mean mean)
+{
+    if (mean.weight > 0)
+        *quantity = mean_of(mean);
+}
+
+static void sum_up(struct sample *sample, const struct node_history *past)
+{
+    take_mean(&sample->millicores, past->millicores);
+    take_mean(&sample->read_rate, past->read_rate);
+    take_mean(&sample->write_rate, past->write_rate);
+    sample->mem_bytes = past->mem_peak_bytes;
+    sample->processes = past->most_processes;
+    for (size_t i = 0; i < sample->gpus->len; i++) {
+        struct gpu_sample *gpu = sample->gpus->pdata[i];
+        const struct gpu_history *seen = gpu->uuid ? g_hash_table_lookup(past->gpus, gpu->uuid) : NULL;
+        if (seen) {
+            take_mean(&gpu->util_permille, seen->permille);
+            gpu->mem_bytes = seen->mem_peak_bytes;
+            gpu->processes = seen->most_processes;
+        } else if (g_hash_table_size(past->gpus) >= sample->gpus->len) {
+            /* It is one of those that were known while the job's processes were on them. */
+            gpu->util_permille = gpu->mem_bytes = gpu->processes = UNKNOWN;
+        }
+        gpu->milliwatts = UNKNOWN;
+    }
+}
+
+struct frame *history_frame(const history_t *history)
+{
+    bool sums_up = history_is_summed_up(history);
+    const struct frame *last = sums_up && history->last_busy ? history->last_busy : history->latest;
+    struct frame *frame = last ? shape_copy(&frame_shape, last) : NULL;
+
+    for (size_t i = 0; frame && sums_up && i < frame->samples->len; i++)
+        if (((struct sample *)frame->samples->pdata[i])->source)
+            sum_up(frame->samples->pdata[i], &history->nodes[i]);
+    return frame;
 }

@@ -22,13 +22,22 @@ struct point {
     float values[METRICS];
 };
 
+/* Of the samples in which it was known. */
+struct mean {
+    double sum, weight;
+};
+
+struct gpu_history {
+    struct mean permille;
+    int64_t mem_peak_bytes, most_processes;
+};
+
 struct node_history {
     GArray *points;
     uint32_t readings[METRICS]; /* in the last point */
-    int64_t mem_peak_bytes;
-    double core_ms; /* used during watched_ms */
-    int64_t watched_ms;
-    GHashTable *used_gpus; /* the UUIDs of those that ever had a process or any load */
+    int64_t mem_peak_bytes, most_processes;
+    struct mean millicores, read_rate, write_rate; /* weighed by milliseconds */
+    GHashTable *gpus;                              /* UUID to struct gpu_history */
 };
 
 struct history {
@@ -38,7 +47,9 @@ struct history {
     struct node_history *nodes;
     GArray *times_ms; /* of the points */
     size_t frames, frames_per_point;
+    int64_t quiet_ms; /* since the job last had a process; it counts only if the job has one again */
     bool is_replay;
+    bool is_whole_replay; /* and not stopped at a chosen moment */
 };
 
 typedef struct history history_t;
@@ -54,7 +65,13 @@ bool history_set_job(history_t *history, struct job *job);
 /* False if the frame does not fit the job. */
 bool history_add(history_t *history, struct frame *frame);
 
-/* The frame to show: the latest, but of a job that is over, the last in which it still ran. May be NULL. */
-const struct frame *history_frame(const history_t *history);
+/* True if the job's past matters more than its last moment, which may be that of its winding down. */
+bool history_is_summed_up(const history_t *history);
+
+/* The frame to show, for the caller to free: the latest, or one of averages and peaks. May be NULL. */
+struct frame *history_frame(const history_t *history);
+
+/* Unknown if it has no weight. */
+int64_t mean_of(struct mean mean);
 
 bool frame_has_processes(const struct frame *frame);

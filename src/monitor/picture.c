@@ -75,6 +75,10 @@ picture_t *picture_new(const struct job *job)
         .texts = g_string_chunk_new(1024),
         .no_sample = shape_new(&sample_shape),
     };
+    if (job && job->cluster)
+        g_ptr_array_add(
+            picture->notes,
+            (void *)picture_text(picture, "This is from the store, of the cluster %s.", job->cluster));
     picture->request = job ? describe_request(picture, job) : NULL;
     return picture;
 }
@@ -90,6 +94,7 @@ void picture_free(picture_t *picture)
     g_ptr_array_unref(picture->notes);
     g_string_chunk_free(picture->texts);
     sample_free(picture->no_sample);
+    frame_free(picture->frame);
     g_free(picture);
 }
 

@@ -29,6 +29,7 @@ typedef struct picture {
     const struct job *job; /* of an array or a list, the first */
     const GPtrArray *jobs; /* only of an array or a list */
     const history_t *history;
+    struct frame *frame;
     int64_t time_ms, elapsed_ms;
     const char *title, *request;
     GArray *gauges; /* struct gauge */

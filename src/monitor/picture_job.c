@@ -146,7 +146,9 @@ static void add_measured_gauges(picture_t *picture)
     if (totals.physical_cores > 0 && totals.physical_cores < totals.cores)
         g_string_append_printf(remark, " threads (%" PRId64 " physical cores)", totals.physical_cores);
     if (is_known(totals.mean_millicores))
-        g_string_append_printf(remark, ", %.1f on average", (double)totals.mean_millicores / MILLI);
+        g_string_append_printf(remark, ", %.1f since start", (double)totals.mean_millicores / MILLI);
+    if (picture->answered < picture->nodes->len)
+        g_string_append_printf(remark, " (%zu/%u nodes)", picture->answered, picture->nodes->len);
     add_cores_gauge(picture, totals.millicores, totals.cores, remark->str);
     add_amount_gauge(picture, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
                      totals.cache_bytes >= MIB
@@ -181,40 +183,49 @@ static int64_t sustained_millicores(const struct node_view *node)
 
     if (sample->oldest_ms >= ADVICE_AFTER_MS * 9 / 10 && is_known(sample->cpu_ms))
         sustained = sample->cpu_ms * MILLI / sample->oldest_ms;
-    if (node->past->watched_ms >= ADVICE_AFTER_MS)
-        sustained = MAX(sustained, llround(node->past->core_ms * MILLI / (double)node->past->watched_ms));
+    if (node->past->millicores.weight >= ADVICE_AFTER_MS)
+        sustained = MAX(sustained, mean_of(node->past->millicores));
     return is_known(sustained) && sample->source ? MAX(sustained, sample->millicores) : UNKNOWN;
+}
+
+/* A GPU with no name may be any of those that had one while they were in use. */
+static bool was_ever_used(const struct node_view *node, const struct gpu_sample *gpu)
+{
+    const struct gpu_history *past = gpu->uuid ? g_hash_table_lookup(node->past->gpus, gpu->uuid) : NULL;
+
+    if (!gpu->uuid)
+        return g_hash_table_size(node->past->gpus) >= node->sample->gpus->len;
+    return gpu->util_permille > 0 || (past && (past->most_processes > 0 || past->permille.sum > 0));
 }
 
 static struct node_evidence evidence_of(picture_t *picture, const struct node_view *node)
 {
     const struct sample *sample = node->sample;
+    const struct node_history *past = node->past;
     g_autoptr(GString) idle_names = g_string_new(NULL);
     bool peak_covers_job =
-        is_known(node->mean_millicores) || node->past->watched_ms * 10 >= picture->elapsed_ms * 9;
+        is_known(node->mean_millicores) || past->millicores.weight >= 0.9 * (double)picture->elapsed_ms;
     int64_t idle = 0;
 
     for (size_t i = 0; i < sample->gpus->len; i++) {
         const struct gpu_sample *gpu = sample->gpus->pdata[i];
-        bool was_used = gpu->uuid ? g_hash_table_contains(node->past->used_gpus, gpu->uuid)
-                                  : g_hash_table_size(node->past->used_gpus) >= sample->gpus->len;
-        if (gpu->processes == 0 && !was_used)
+        if (gpu->processes == 0 && !was_ever_used(node, gpu))
             g_string_append_printf(idle_names, "%s%.12s", idle++ ? ", " : "", gpu->uuid ? gpu->uuid : "one");
     }
     return (struct node_evidence){
-        node->name,
-        node->allocation->cores,
-        node->physical_cores,
-        sustained_millicores(node),
-        sample->processes == 0 && node->past->core_ms > 1000 ? UNKNOWN : sample->processes,
-        sample->stray_millicores,
-        sample->source ? node->past->mem_peak_bytes : UNKNOWN,
-        node->mem_limit_bytes,
-        sample->oom_kills,
-        peak_covers_job ? sample->charged_peak_bytes : UNKNOWN,
-        MAX(node->allocation->gpus, (int64_t)sample->gpus->len),
-        idle,
-        picture_text(picture, "%s", idle_names->str),
+        .name = node->name,
+        .cores = node->allocation->cores,
+        .physical_cores = node->physical_cores,
+        .millicores = sustained_millicores(node),
+        .processes = sample->source ? past->most_processes : UNKNOWN,
+        .stray_millicores = sample->stray_millicores,
+        .mem_bytes = past->mem_peak_bytes,
+        .mem_limit_bytes = node->mem_limit_bytes,
+        .oom_kills = sample->oom_kills,
+        .mem_ceiling_bytes = peak_covers_job ? sample->charged_peak_bytes : UNKNOWN,
+        .gpus = MAX(node->allocation->gpus, (int64_t)sample->gpus->len),
+        .idle_gpus = idle,
+        .idle_gpu_names = picture_text(picture, "%s", idle_names->str),
     };
 }
 
@@ -302,10 +313,15 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
                           "doctor` may tell why.");
     } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(picture, "%s the last sample, of %s.",
-                 job_has_ended(job) ? "The job has ended; this is" : "This is a recording, at", time->str);
-    } else if (job_has_ended(job) && !is_known(job->cpu_ms) && job->elapsed_ms > 0) {
-        add_note(picture, "The scheduler has kept no figures of what it used.");
+        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : "This is a recording",
+                 history_is_summed_up(picture->history)
+                     ? "these are averages and memory peaks, as sampled until"
+                     : "this is its sample of",
+                 time->str);
+    } else if (job_has_ended(job) && job->elapsed_ms > 0) {
+        add_note(picture, is_known(job->cpu_ms)
+                              ? "These are the scheduler's figures; its memory peak is only a rough one."
+                              : "The scheduler has kept no figures of what it used.");
     }
     if (picture->answered > 0 && picture->answered < picture->nodes->len)
         add_note(picture, "The totals are of the %zu of %u nodes that answered.", picture->answered,
@@ -313,6 +329,9 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
     note_problems(picture, offsetof(struct sample, problem), "No figures from");
     note_problems(picture, offsetof(struct sample, gpu_problem), "No GPU figures from");
     note_strays(picture);
+    if (picture->answered > 0 && !frame_has_processes(frame))
+        add_note(picture, "No process of the job was found on any node.");
+
     if (picture->answered > 0 && job_is(job, JOB_RUNNING) && picture->elapsed_ms < ADVICE_AFTER_MS)
         add_note(picture, "Advice comes once the job has run for a minute.");
 }
@@ -320,8 +339,8 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
 picture_t *picture_of_job(const history_t *history, const zone_t *zone)
 {
     const struct job *job = history->job;
-    const struct frame *frame = history_frame(history);
     picture_t *picture = picture_new(job);
+    const struct frame *frame = picture->frame = history_frame(history);
     bool tells_ending = job->reason && job_has_ended(job);
 
     picture->history = history;

@@ -176,6 +176,8 @@ static bool replay(const json_t *entry, int64_t until, history_t **history)
     else
         *history = history_new(g_steal_pointer(&job));
     (*history)->is_replay = true;
+    (*history)->is_whole_replay = until >= LAST_TIME;
+
     return true;
 }
 

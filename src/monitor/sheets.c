@@ -44,9 +44,11 @@ enum node_field {
 static const struct column node_columns[NODE_FIELDS + 1] = {
     [NODE] = { "node", COLUMN_TEXT, "the node; all of them, in a row that is the whole job's" },
     [CORES] = { "cores", COLUMN_COUNT, "cores that the job was given, as the scheduler counts them" },
-    [CORES_USED] = { "cores_used", COLUMN_REAL, "cores that it keeps busy; from the scheduler, the average" },
+    [CORES_USED] = { "cores_used", COLUMN_REAL,
+                     "cores that it keeps busy; of an ended job or a recording, the average" },
     [MEM_LIMIT] = { "mem_limit_bytes", COLUMN_BYTES, "memory that it was given" },
-    [MEM_USED] = { "mem_used_bytes", COLUMN_BYTES, "memory that it needs, without page cache" },
+    [MEM_USED] = { "mem_used_bytes", COLUMN_BYTES,
+                   "memory that it needs, without page cache; there, the peak" },
     [MEM_CACHE] = { "mem_cache_bytes", COLUMN_BYTES, "page cache that is charged to it" },
     [GPUS] = { "gpus", COLUMN_COUNT, "GPUs that it was given" },
     [GPU_UTIL] = { "gpu_util", COLUMN_PERCENT, "how much of the time its GPUs are busy, from 0 to 100" },

@@ -215,10 +215,9 @@ static void judge_nodes(struct counsel *counsel, const struct node_evidence *nod
         advise(counsel, "idle", NULL, "It is doing next to nothing. If it is not meant to wait, cancel it.");
     if (!busiest)
         return;
-    if (idle->len > 0 && busiest->millicores >= BUSY_MILLICORES)
+    if (idle->len > 0 && busiest->millicores >= 2 * IDLE_MILLICORES)
         advise(counsel, "idle_nodes", ask_for_count(counsel, NODES, (int64_t)(count - idle->len)),
-               "%s %s idle. A program runs only on the first node unless srun or mpirun starts it on the "
-               "others; if it cannot use them, ask for fewer nodes.",
+               "%s %s idle. Start the program on every node, with srun or mpirun, or ask for fewer nodes.",
                keep(counsel, hostlist_fold(idle)), idle->len == 1 ? "is" : "are");
     if (busiest->millicores >= BUSY_MILLICORES && load_of(lightest) < load_of(busiest) / 2 &&
         lightest->millicores + BUSY_MILLICORES <= busiest->millicores && counsel->job->gpus <= 0)
@@ -250,7 +249,7 @@ static void judge_gpus(struct counsel *counsel, const struct node_evidence *node
     if (idle > 0)
         advise(counsel, "idle_gpus",
                most_used > 0 && most_used < nodes->gpus ? ask_for_count(counsel, GPUS, most_used) : NULL,
-               "Nothing of the job uses %" PRId64 " of its GPUs (%s%s). Check that the program was built and "
+               "The job leaves %" PRId64 " of its GPUs unused (%s%s). Check that the program was built and "
                "told to use %s, or ask for %s.",
                idle, where, named > 4 ? "; and more" : "", idle == 1 ? "it" : "them",
                most_used ? "fewer" : "none");

@@ -3,6 +3,10 @@
 
 #include "core/error.h"
 #include "core/job.h"
+#include "formats/format.h"
+
+/* The name of the steps that run probes. */
+#define PROBE_STEP_NAME "corehour"
 
 /* Its texts are only borrowed. */
 struct query {
@@ -15,6 +19,7 @@ struct query {
 struct adapter {
     const char *name;  /* the value of --scheduler */
     const char *title; /* for people */
+    char task_mark;    /* what stands between an array's id and a task's number */
     bool (*is_here)(void);
 
     /* The id of the job that this process runs in, or NULL. */
@@ -27,6 +32,10 @@ struct adapter {
     bool (*describe)(const struct query *query, GPtrArray *jobs, GError **error);
 
     /* The rest is optional. */
+
+    /* Reads the accounting records of one job or array, where `describe` does not know ended jobs well. */
+    bool (*read_history)(const char *id, const struct read_options *options, const struct sink *sink,
+                         GError **error);
 
     /* Fills in cpu_ms and mem_used_bytes, where they take a further question. */
     void (*add_usage)(struct job *job);

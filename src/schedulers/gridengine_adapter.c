@@ -6,8 +6,11 @@
 #include "schedulers/tool.h"
 #include "schedulers/xml.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%S"
 
@@ -247,6 +250,46 @@ static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
     return true;
 }
 
+struct filter {
+    int64_t job;
+    const struct sink *sink;
+};
+
+static bool pass_if_wanted(const struct run *record, void *data)
+{
+    const struct filter *filter = data;
+
+    return record->job != filter->job || filter->sink->take(record, filter->sink->data);
+}
+
+static void pass_note(size_t line, const char *message, bool is_loss, void *data)
+{
+    const struct filter *filter = data;
+
+    filter->sink->note(line, message, is_loss, filter->sink->data);
+}
+
+/* The file that qacct reads too. Like qacct, this reads all of it. */
+static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
+                         GError **error)
+{
+    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
+    g_autofree char *path = g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default",
+                                             "common/accounting", NULL);
+    g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
+    struct filter filter = { g_ascii_strtoll(id, NULL, 10), sink };
+    int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);
+
+    if (file < 0)
+        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    bool is_empty = pread(file, &(char){ 0 }, 1, 0) == 0;
+    g_autoptr(input_t) input = is_empty ? NULL : input_from_descriptor(file, error);
+    bool is_read =
+        input && format_read(input, options, &(struct sink){ pass_if_wanted, pass_note, &filter }, error);
+    close(file);
+    return is_empty || is_read;
+}
+
 static bool is_here(void)
 {
     return tool_exists("qhost") && tool_says((const char *[]){ "qstat", "-help", NULL }, "-g t");
@@ -259,4 +302,5 @@ static char *enclosing_job(void)
     return id && task ? g_strconcat(id, g_ascii_isdigit(*task) ? "." : NULL, task, NULL) : NULL;
 }
 
-const struct adapter gridengine_adapter = { "gridengine", "Grid Engine", is_here, enclosing_job, describe };
+const struct adapter gridengine_adapter = { "gridengine",  "Grid Engine", '.',         is_here,
+                                            enclosing_job, describe,      read_history };

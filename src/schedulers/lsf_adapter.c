@@ -140,4 +140,4 @@ static char *enclosing_job(void)
     return id && count_or_unknown(index) > 0 ? g_strdup_printf("%s[%s]", id, index) : text_unless_none(id);
 }
 
-const struct adapter lsf_adapter = { "lsf", "LSF", is_here, enclosing_job, describe };
+const struct adapter lsf_adapter = { "lsf", "LSF", '[', is_here, enclosing_job, describe };

@@ -268,5 +268,6 @@ static char *enclosing_job(void)
     return text_unless_none(g_getenv("PBS_JOBID"));
 }
 
-const struct adapter pbs_adapter = { "pbs", "PBS", pbs_is_here, enclosing_job, describe_pbs };
-const struct adapter torque_adapter = { "torque", "Torque", torque_is_here, enclosing_job, describe_torque };
+const struct adapter pbs_adapter = { "pbs", "PBS", '[', pbs_is_here, enclosing_job, describe_pbs };
+const struct adapter torque_adapter = { "torque",       "Torque",      '[',
+                                        torque_is_here, enclosing_job, describe_torque };

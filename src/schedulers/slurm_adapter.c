@@ -111,7 +111,7 @@ static struct job *job_from_row(char *const *cells)
     job->node_list = text_unless_none(cells[NODE_LIST]);
     job->submit = count_or_unknown(cells[SUBMIT]);
     job->start = count_or_unknown(cells[START]);
-    job->elapsed_ms = job_is(job, JOB_PENDING) ? UNKNOWN : duration_or_unknown(cells[ELAPSED]);
+    job->elapsed_ms = job->node_list ? duration_or_unknown(cells[ELAPSED]) : UNKNOWN;
     job->limit_ms = duration_or_unknown(cells[LIMIT]);
     job->nodes = count_or_unknown(cells[NODES]);
     job->cores = count_or_unknown(cells[CORES]);
@@ -206,38 +206,6 @@ static bool place(struct job *job, char *const *cells, GError **error)
     return true;
 }
 
-static void add_component(struct job *whole, struct job *part)
-{
-    if (job_has_ended(whole) && !job_has_ended(part))
-        set_text(&whole->state, part->state);
-    whole->nodes = quantity_plus(whole->nodes, part->nodes);
-    whole->cores = quantity_plus(whole->cores, part->cores);
-    whole->mem_bytes = quantity_plus(whole->mem_bytes, part->mem_bytes);
-    whole->gpus = quantity_plus(whole->gpus, part->gpus);
-    whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
-    for (size_t i = 0; i < part->allocations->len; i++)
-        g_ptr_array_add(whole->allocations, part->allocations->pdata[i]);
-    g_ptr_array_set_free_func(part->allocations, NULL);
-    job_list_nodes(whole);
-}
-
-/* Unless one was asked for, the components of a heterogeneous job become one job with the plain id. */
-static void keep_job(struct job *job, const struct query *query, GPtrArray *jobs)
-{
-    char *plus = strchr(job->id, '+');
-
-    if (plus && (!query->id || count_or_unknown(query->id) == g_ascii_strtoll(job->id, NULL, 10)))
-        *plus = '\0';
-    for (size_t i = jobs->len; plus && i-- > 0;) {
-        if (g_str_equal(((struct job *)jobs->pdata[i])->id, job->id)) {
-            add_component(jobs->pdata[i], job);
-            job_free(job);
-            return;
-        }
-    }
-    g_ptr_array_add(jobs, job);
-}
-
 static bool take_row(const char *row, const struct query *query, GPtrArray *jobs, GError **error)
 {
     g_auto(GStrv) cells = g_strsplit(row, "\x1f", CELLS);
@@ -255,7 +223,7 @@ static bool take_row(const char *row, const struct query *query, GPtrArray *jobs
     bool holds_nodes = job_is(job, JOB_RUNNING) || job_is(job, JOB_SUSPENDED);
     if (holds_nodes && !is_one_of_many && !place(job, cells, error))
         return false;
-    keep_job(g_steal_pointer(&job), query, jobs);
+    job_list_add(jobs, g_steal_pointer(&job), query->id);
     return true;
 }
 
@@ -298,7 +266,7 @@ static void add_usage(struct job *job)
     for (char **step = steps; *step; step++) {
         g_autofree char *cpu = value_in(*step, ",", "cpu="), *memory = value_in(*step, ",", "mem=");
         cpu_ms = quantity_plus(cpu_ms, duration_or_unknown(cpu));
-        /* Of a step on several nodes, sstat 22.05 gives one node's memory as the total. */
+        /* Slurm 22.05 with cgroup v1 misses the memory of the tasks on all nodes but the first. */
         if (job->nodes == 1)
             job->mem_used_bytes = quantity_plus(job->mem_used_bytes, size_or_unknown(memory, 1));
     }
@@ -337,9 +305,16 @@ static bool is_here(void)
 static void step_command(const struct job *job, const GPtrArray *allocations, GPtrArray *argv)
 {
     static const char *const always[] = {
-        "srun",          "--ntasks-per-node=1", "--cpus-per-task=1", "--mem=0",
-        "--immediate=5", "--mpi=none",          "--cpu-bind=none",   "--kill-on-bad-exit=0",
-        "--wait=0",      "--chdir=/",           "--export=ALL",      "--job-name=corehour"
+        "srun",
+        "--ntasks-per-node=1",
+        "--mem=0",
+        "--immediate=5",
+        "--mpi=none",
+        "--cpu-bind=none",
+        "--kill-on-bad-exit=0",
+        "--wait=0",
+        "--chdir=/",
+        "--export=ALL",
     };
     const struct allocation *first = allocations->pdata[0];
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -347,6 +322,7 @@ static void step_command(const struct job *job, const GPtrArray *allocations, GP
 
     for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
         g_ptr_array_add(argv, g_strdup(always[i]));
+    g_ptr_array_add(argv, g_strdup("--job-name=" PROBE_STEP_NAME));
     if (release() >= 2011)
         g_ptr_array_add(argv, g_strdup("--overlap"));
     /* Before 22.05 even an overlapping step would keep the GPUs from the job's own next step. */
@@ -372,6 +348,27 @@ static char *enclosing_job(void)
     return array && task ? g_strconcat(array, "_", task, NULL) : text_unless_none(g_getenv("SLURM_JOB_ID"));
 }
 
+static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
+                         GError **error)
+{
+    static const char fields[] =
+        "--format=JobID,JobIDRaw,User,Account,Partition,State,ExitCode,Submit,Start,End,"
+        "ElapsedRaw,Timelimit,NNodes,NCPUS,ReqMem,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,"
+        "NTasks,NodeList,JobName";
+    const char *argv[] = { "sacct", "--parsable2", "--noconvert", "--delimiter=\x1f", fields, "--jobs",
+                           id,      NULL };
+    g_auto(tool_result_t) result = { 0 };
+
+    if (!tool_run(argv, &result, error))
+        return false;
+    if (strstr(result.err->str, "storage is disabled") || strstr(result.err->str, "Bad job"))
+        return true;
+    g_autoptr(input_t) input =
+        tool_succeeded(&result, error) ? input_from_memory(result.out->str, result.out->len, error) : NULL;
+    return input && format_read(input, options, sink, error);
+}
+
 const struct adapter slurm_adapter = {
-    "slurm", "Slurm", is_here, enclosing_job, describe, add_usage, step_command, "SLURMD_NODENAME",
+    "slurm",  "Slurm",      '_',       is_here,      enclosing_job,
+    describe, read_history, add_usage, step_command, "SLURMD_NODENAME",
 };

@@ -106,6 +106,11 @@ gpus() {
 	holds '.[0] | .source == "scheduler" and .mem_used_bytes == 206128 * 1024 and .gpu_util == null'
 }
 
+@test "nodes on which nothing of the job is found are not passed off as an idle job without a word" {
+	mkdir nodes/node0{1,2}
+	job 46 && says "No process of the job was found on any node."
+}
+
 @test "PBS: waiting jobs say why" {
 	sed -i "s/Job_Owner = carol@/Job_Owner = $(id -un)@/" queued
 	job 36 && says "Why it waits: Can Never Run: Not enough total nodes available"

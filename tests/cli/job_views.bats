@@ -17,7 +17,7 @@ job() { run --separate-stderr "$COREHOUR" job "$@"; }
 watch() { terminal new-session -d -x 80 -y 24 "$* '$COREHOUR' job --load use --watch; echo status \$?; sleep 60"; }
 
 @test "the text view has the request, totals, nodes, GPUs, processes and advice" {
-	job --load use
+		job --load use --until 2026-01-02
 	says "Job 1234 (relax) of alice: RUNNING on n[001-004]"
 	says "Asked for 4 nodes, 128 cores, 256 GiB, 4 GPUs for 02:00:00 in gpu"
 	says "3% 00:04:10 of 02:00:00"
@@ -35,6 +35,19 @@ watch() { terminal new-session -d -x 80 -y 24 "$* '$COREHOUR' job --load use --w
 	[[ ${lines[8]} == n008,32,0,68719476736,0,0,1,0,0,cgroup2,* ]]
 	[[ ${lines[9]} == n009,32,,68719476736,,,1,,,scheduler,* ]]
 	[[ $stderr == *"The totals are of the 8 of 9 nodes that answered"* ]]
+}
+
+@test "a whole recording is summed up, without the moments after the job's last process" {
+	{
+		head -2 use
+		for sample in 0:1000:5:1 10:2000:9:3 30:5000:7:2 40:0:0:0; do
+			IFS=: read -r time millicores bytes processes <<<"$sample"
+			jq -cn "{frame: {time_ms: (1767268800000 + 1000 * $time), samples: [range(4) |
+				{source: \"proc\", millicores: $millicores, mem_bytes: $bytes, processes: $processes}]}}"
+		done
+	} >short
+	job --load short --json
+	holds '.[0] | [.cores_used, .mem_used_bytes, .processes, .elapsed] == [4, 9, 3, 30]'
 }
 
 @test "--until stops a replay early" {
@@ -82,7 +95,7 @@ watch() { terminal new-session -d -x 80 -y 24 "$* '$COREHOUR' job --load use --w
 	mapfile -t lines <<<"$output"
 	[[ ${lines[8]} == "n500  no answer by ssh" && ${lines[9]} == "n499    0.0/32 "*"____________" ]]
 	terminal send-keys s
-	shows '^n001 .*■■■■■.*[▆▇█]{12}'
+	shows '^n001 .*■■■■■.*[▅▆▇]{12}'
 	terminal send-keys End
 	shows '500/500'
 	shows '^n500'
