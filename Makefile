@@ -11,11 +11,15 @@ MAKEFLAGS += --no-print-directory
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null && \
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 
-.PHONY: all install demo test sanitize lint format fuzz bench clean help
+.PHONY: all portable install demo test sanitize lint format fuzz bench clean help
 
 all: ## build the optimised build/corehour
 	@scripts/packages build
 	@$(call compile,$(BUILD),,corehour)
+
+portable: all ## build build/portable/corehour, one file that needs only glibc 2.28
+	@scripts/packages portable
+	@scripts/portable $(BUILD)
 
 install: all ## install under PREFIX
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
@@ -25,7 +29,7 @@ demo: all ## import the example logs and print reports
 	@examples/demo $(BUILD)/corehour $(BUILD)/demo
 
 test: ## run all tests; those on real schedulers need root
-	@scripts/packages build test $(if $(filter 0,$(shell id -u)),lab)
+	@scripts/packages build test portable $(if $(filter 0,$(shell id -u)),lab)
 	@scripts/node-packages
 	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
 	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)

@@ -52,6 +52,10 @@ foreach(suite IN LISTS lab_suites)
                        SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
 endforeach()
 
+add_test(NAME portable COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/portable.bats)
+set_tests_properties(portable PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
+                     SKIP_REGULAR_EXPRESSION "# skip it needs")
+
 file(GLOB web_suites CONFIGURE_DEPENDS web/*.test.mjs)
 foreach(suite IN LISTS web_suites)
   get_filename_component(name ${suite} NAME_WE)
