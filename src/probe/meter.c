@@ -40,10 +40,9 @@ static void tell_heir(const struct census *census, const struct process *gone)
 
 static void read_traffic(const struct census *census, struct process *process, int64_t rises[COUNTERS])
 {
-    g_autofree char *io = file_text("%s/proc/%d/io", census->target->root, process->pid);
-    int64_t read = line_number(io, "rchar:"), written = line_number(io, "wchar:");
+    int64_t read, written;
 
-    if (!is_known(read) || !is_known(written))
+    if (!process_read_traffic(process, census->target->root, &read, &written))
         return;
     rises[COUNTER_READ] = not_yet_counted(process, COUNTER_READ, read - process->read_bytes);
     rises[COUNTER_WRITTEN] = not_yet_counted(process, COUNTER_WRITTEN, written - process->written_bytes);

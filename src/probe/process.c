@@ -1,9 +1,12 @@
 #include "probe/process.h"
 
+#include "probe/files.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#define TEXT_BYTES 1024
 #define FLAG_FORKED 0x40        /* PF_FORKNOEXEC */
 #define FLAG_KERNEL 0x00200000  /* PF_KTHREAD */
 #define MAX_KEPT_DESCRIPTOR 900 /* leaves room under the usual limit of 1024 */
@@ -22,7 +25,7 @@ enum {
     RSS = 24
 };
 
-bool process_stat_parse(const char *text, struct process_stat *stat)
+static bool parse_stat(const char *text, struct process_stat *stat)
 {
     /* The name may hold anything, brackets too. */
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
@@ -55,30 +58,50 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
     return true;
 }
 
-void process_release(struct process *process)
+static void release(int *file)
 {
-    if (process->stat_file >= 0)
-        close(process->stat_file);
-    process->stat_file = -1;
+    if (*file >= 0)
+        close(*file);
+    *file = -1;
 }
 
-/* Opening the file costs more than reading it, so it stays open. */
+void process_release(struct process *process)
+{
+    release(&process->stat_file);
+    release(&process->io_file);
+}
+
+/* Opening a file costs more than reading it, so it stays open. */
+static bool read_kept(int *file, const char *root, pid_t pid, const char *name, char text[TEXT_BYTES])
+{
+    if (*file < 0) {
+        g_autofree char *path = g_strdup_printf("%s/proc/%d/%s", root, pid, name);
+        *file = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    ssize_t length = *file < 0 ? -1 : pread(*file, text, TEXT_BYTES - 1, 0);
+    if (*file > MAX_KEPT_DESCRIPTOR)
+        release(file);
+    text[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
 bool process_read_stat(struct process *process, const char *root, struct process_stat *stat)
 {
-    char text[1024];
+    char text[TEXT_BYTES];
 
-    if (process->stat_file < 0) {
-        g_autofree char *path = g_strdup_printf("%s/proc/%d/stat", root, process->pid);
-        process->stat_file = open(path, O_RDONLY | O_CLOEXEC);
-    }
-    ssize_t length = process->stat_file < 0 ? -1 : pread(process->stat_file, text, sizeof text - 1, 0);
-    if (process->stat_file > MAX_KEPT_DESCRIPTOR)
-        process_release(process);
-    if (length <= 0)
-        return false;
-    text[length] = '\0';
-    return process_stat_parse(text, stat) &&
+    return read_kept(&process->stat_file, root, process->pid, "stat", text) && parse_stat(text, stat) &&
            (!is_known(process->stat.start_ticks) || stat->start_ticks == process->stat.start_ticks);
+}
+
+bool process_read_traffic(struct process *process, const char *root, int64_t *read_bytes,
+                          int64_t *written_bytes)
+{
+    char text[TEXT_BYTES];
+
+    read_kept(&process->io_file, root, process->pid, "io", text);
+    *read_bytes = line_number(text, "rchar:");
+    *written_bytes = line_number(text, "wchar:");
+    return is_known(*read_bytes) && is_known(*written_bytes);
 }
 
 struct process *process_open(const char *root, pid_t pid)
@@ -86,8 +109,8 @@ struct process *process_open(const char *root, pid_t pid)
     struct process *process = g_new(struct process, 1);
     struct process_stat stat;
 
-    *process =
-        (struct process){ pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .measured_pages = UNKNOWN };
+    *process = (struct process){ pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .io_file = -1,
+                                 .measured_pages = UNKNOWN };
     if (!process_read_stat(process, root, &stat)) {
         process_free(process);
         return NULL;

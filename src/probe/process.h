@@ -14,8 +14,6 @@ struct process_stat {
     int64_t threads, resident_pages;
 };
 
-bool process_stat_parse(const char *text, struct process_stat *stat);
-
 enum role {
     ROLE_FOREIGN,  /* of another job or user, or a daemon */
     ROLE_STRAY,    /* the user's, but of no job */
@@ -30,9 +28,9 @@ struct process {
     pid_t pid;
     enum role role;
     struct process_stat stat;
-    int stat_file;    /* kept open while the process is followed, else -1 */
-    bool is_charged;  /* an observer that the job's cgroups count */
-    enum claim title; /* of a daemon that starts a job's processes */
+    int stat_file, io_file; /* kept open while the process is followed, else -1 */
+    bool is_charged;        /* an observer that the job's cgroups count */
+    enum claim title;       /* of a daemon that starts a job's processes */
     bool of_other_job;
     bool is_late; /* it was found long after it started, so what it has used is not recent */
     bool is_gone;
@@ -56,7 +54,10 @@ void process_free(struct process *process);
 /* Reads its stat afresh, without storing it. False if it has gone, or its pid has been given to another. */
 bool process_read_stat(struct process *process, const char *root, struct process_stat *stat);
 
-/* Stops holding a descriptor for it. */
+bool process_read_traffic(struct process *process, const char *root, int64_t *read_bytes,
+                          int64_t *written_bytes);
+
+/* Stops holding descriptors for it. */
 void process_release(struct process *process);
 
 static inline int64_t process_needed_bytes(const struct process *process)

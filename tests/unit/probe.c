@@ -262,6 +262,28 @@ static void test_reaping_neither_loses_time_nor_counts_it_twice(void)
     expect_cpu(probe, 0, 51800);
 }
 
+static void test_a_reaped_childs_traffic_counts_once(void)
+{
+    begin("");
+    add_process(10, "sh", 1, "", "PBS_JOBID=12.srv\n");
+    add_process(11, "cp", 10, "", "");
+    put("rchar: 0\nwchar: 0\n", "/proc/10/io");
+    put("rchar: 1000\nwchar: 1000\n", "/proc/11/io");
+    g_autoptr(probe_t) probe = start("pbs", "12.srv", 0, false);
+
+    set_stat(11, "cp", 10, 10, 0);
+    put("rchar: 5000\nwchar: 3000\n", "/proc/11/io");
+    g_autoptr(sample_t) copying = next_sample(probe);
+    g_assert_cmpint(copying->read_rate, ==, 4000);
+    g_assert_cmpint(copying->write_rate, ==, 2000);
+    end_process(11);
+    set_stat(10, "sh", 1, 0, 10);
+    put("rchar: 5500\nwchar: 3100\n", "/proc/10/io");
+    g_autoptr(sample_t) reaped = next_sample(probe);
+    g_assert_cmpint(reaped->read_rate, ==, 500);
+    g_assert_cmpint(reaped->write_rate, ==, 100);
+}
+
 static void test_viewers_and_strays_are_not_the_job(void)
 {
     begin("");
@@ -328,6 +350,7 @@ int main(int argc, char **argv)
     g_test_add_func("/probe/sluid", test_a_sluid_is_known_by_the_step_daemons_title);
     g_test_add_func("/probe/v1", test_v1_without_a_memory_cgroup_and_after_months);
     g_test_add_func("/probe/reaping", test_reaping_neither_loses_time_nor_counts_it_twice);
+    g_test_add_func("/probe/traffic", test_a_reaped_childs_traffic_counts_once);
     g_test_add_func("/probe/strays", test_viewers_and_strays_are_not_the_job);
     g_test_add_func("/probe/amd", test_amd_cards_are_joined_to_their_processes);
     int status = g_test_run();
