@@ -254,7 +254,8 @@ const struct command job_command = {
     "  corehour job 1234\n"
     "  corehour job 1234_7 --watch\n"
     "  corehour job 1234 --web\n"
-    "  (corehour job --record use.jsonl --interval 30 &)    in a job script\n"
+    "  corehour job --record use.jsonl --interval 30 &    in a job script, followed by\n"
+    "  trap \"kill $! && wait $! || true\" EXIT\n"
     "  corehour job --load use.jsonl --html use.html\n",
     { job_options, scheduler_options, output_options },
     run_job,

@@ -7,6 +7,10 @@ source "${BASH_SOURCE[0]%/*}/suite.bash"
 
 submit() { as alice sbatch --parsable "$@"; }
 state_is() { [[ $(as alice squeue --noheader --states=all --format=%T --jobs "$1" | sort -u) == "$2" ]]; }
+is_unblemished() {
+	accounted_as "$1" 'COMPLETED|0:0|0:0' && state_is "$1" COMPLETED &&
+		as alice scontrol --details show job "$1" | grep -q 'DerivedExitCode=0:0'
+}
 accounted_as() { [[ $(as alice sacct -nPX --format=State,ExitCode,DerivedExitCode --jobs "$1" | sort -u) == "$2" ]]; }
 
 # On two nodes, uses 0.25 and 0.5 cores and holds 200 and 300 MiB, after writing a file larger than that.

@@ -42,7 +42,7 @@ teardown() {
 	eventually has_lines 4 "$(home alice)/whole"
 	as alice touch finish
 	wait $!
-	eventually accounted_as "$id" 'COMPLETED|0:0|0:0'
+		eventually is_unblemished "$id"
 	job_says "COMPLETED on n[1-2]" --load whole
 }
 
@@ -53,7 +53,10 @@ teardown() {
 	as alice scontrol release "$id"
 	eventually job_holds '.[0].mem_used_bytes | near(200 | MiB)' --load attempts
 	as root scontrol requeue "$id"
-	eventually as root scontrol update "job=$id" StartTime=now
+		# Slurm puts the new start off by two minutes, and does so again when it has cleaned up.
+	restarted() { as root scontrol update "job=$id" StartTime=now; sleep 2 && state_is "$id" RUNNING; }
+	eventually restarted
+
 	eventually job_holds '.[0].mem_used_bytes | near(100 | MiB)' --load attempts
 	as alice scancel "$id"
 	wait $!
@@ -61,9 +64,10 @@ teardown() {
 
 @test "a job script can record itself, and the recorder is not counted" {
 	for nodes in 1 2; do
-		id=$(submit --nodes=$nodes --mem=500M --wrap "(corehour job --record self$nodes --interval 0.3 &)
-			srun load hold=200 seconds=4")
-		eventually accounted_as "$id" 'COMPLETED|0:0|0:0'
+		id=$(submit --nodes=$nodes --mem=500M --wrap 'corehour job --record self$SLURM_NNODES --interval 0.3 &
+			trap "kill $! && wait $! || true" EXIT
+			srun load hold=200 seconds=4')
+		eventually is_unblemished "$id"
 		job_holds "length == $nodes and all(.mem_peak_bytes | near(200 | MiB))" --load self$nodes
 		job_holds 'all(.command != "corehour")' --load self$nodes --rows processes
 	done
