@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "ops/import.h"
+#include "server/client.h"
 
 #include <string.h>
 
@@ -11,18 +12,29 @@ const struct parameter query_options[] = {
     { 0 },
 };
 
+static const char *from_environment(const char *name)
+{
+    const char *value = g_getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
 {
-    const char *path = params_get(call->options, "db"), *from_environment = g_getenv("COREHOUR_DB");
+    const char *path = params_get(call->options, "db");
     g_autofree char *folder = g_build_filename(g_get_user_data_dir(), "corehour", NULL);
     g_autofree char *own = g_build_filename(folder, "corehour.db", NULL);
 
     if (!path)
-        path = from_environment && *from_environment ? from_environment
-                                                     : config_get(call->config, "corehour", "db");
+        path = from_environment("COREHOUR_DB") ? from_environment("COREHOUR_DB")
+                                               : config_get(call->config, "corehour", "db");
     /* The message leaves the address out, since it may hold a password. */
     if (path && (!*path || strstr(path, "://")) &&
         !fail(error, ERROR_USAGE, "the store must be the path of a file"))
+        return NULL;
+    if (params_has(call->options, "server") &&
+        !fail(error, ERROR_USAGE,
+              "this command opens the store's file, so run it as the store's owner without --server"))
         return NULL;
     if (!path && for_writing)
         g_mkdir_with_parents(folder, 0700);
@@ -32,9 +44,40 @@ store_t *call_open_store(const struct invocation *call, bool for_writing, GError
 bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
                     table_t *result, GError **error)
 {
-    const struct request request = { store, { .is_administrator = true }, call->options, call->config, feed };
+    const struct request request = {
+        store, { g_get_user_name(), .is_administrator = true }, call->options, call->config, feed
+    };
 
     return operation_call(operation_named(name), &request, result, error);
+}
+
+/* An option beats the environment, which beats the config. At each level a server beats a store. */
+static const char *server_of(const struct invocation *call)
+{
+    if (params_has(call->options, "server") || params_has(call->options, "db"))
+        return params_get(call->options, "server");
+    if (from_environment("COREHOUR_SERVER") || from_environment("COREHOUR_DB"))
+        return from_environment("COREHOUR_SERVER");
+    return config_get(call->config, "corehour", "server");
+}
+
+bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
+              GError **error)
+{
+    const struct operation *operation = operation_named(name);
+    const char *cluster = config_get(call->config, "corehour", "cluster"), *zone = from_environment("TZ");
+
+    if (!server_of(call)) {
+        g_autoptr(store_t) store =
+            call_open_store(call, operation->transaction != READS && operation->run != import_undo, error);
+        return store && call_operation(call, store, name, NULL, result, error);
+    }
+    g_autoptr(zone_t) named_zone = zone ? zone_open(zone, NULL) : NULL;
+    if (named_zone && !params_has(call->options, "tz"))
+        params_set(call->options, "tz", zone);
+    if (cluster)
+        params_set(call->options, "own-cluster", cluster);
+    return client_ask(server_of(call), name, call->options, patience_ms, result, error);
 }
 
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error)
@@ -83,11 +126,18 @@ static bool check_sources(const struct invocation *call, GError **error)
     return true;
 }
 
+/* With --file, the logs stand in for the store. */
+static bool ask_logs(struct invocation *call, const char *name, table_t *result, GError **error)
+{
+    g_autoptr(store_t) store = open_logs(call, name, error);
+
+    return store && (call->status == STATUS_FAILED || call_operation(call, store, name, NULL, result, error));
+}
+
 bool call_query(struct invocation *call, const char *name, GError **error)
 {
     g_autoptr(table_t) result = table_new();
     g_autoptr(output_t) output = output_open(call, result, error);
-    g_autoptr(store_t) store = NULL;
 
     if (!output || !check_sources(call, error))
         return false;
@@ -97,14 +147,11 @@ bool call_query(struct invocation *call, const char *name, GError **error)
         table_add_column(result, (struct column){ "field", COLUMN_TEXT });
         table_add_column(result, (struct column){ "meaning", COLUMN_TEXT });
         operation_named(name)->describe_fields(result);
-    } else {
-        store = params_has(call->options, "file") ? open_logs(call, name, error)
-                                                  : call_open_store(call, false, error);
-        if (store && call->status == STATUS_FAILED)
-            return true;
-        if (!store || !call_operation(call, store, name, NULL, result, error))
-            return false;
+    } else if (params_has(call->options, "file") ? !ask_logs(call, name, result, error)
+                                                 : !call_ask(call, name, PATIENT, result, error)) {
+        return false;
     }
-    output_finish(output);
+    if (call->status != STATUS_FAILED)
+        output_finish(output);
     return true;
 }

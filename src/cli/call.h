@@ -13,6 +13,12 @@ store_t *call_open_store(const struct invocation *call, bool for_writing, GError
 bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
                     table_t *result, GError **error);
 
+#define PATIENT (10 * MINUTE * 1000)
+
+/* Runs an operation on the server if there is one, waiting at most so long, else on the store. */
+bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
+              GError **error);
+
 /* Imports logs. Sets call->status if some records or all logs could not be used. */
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error);
 

@@ -16,22 +16,26 @@ enum exit_status {
 
 #define MAX_OPTION_LISTS 6
 
+struct command;
+
 /* The command line, parsed. */
 struct invocation {
     params_t *options; /* "tz" is filled in from the config file */
     char **operands;   /* ends with NULL */
     config_t *config;
     zone_t *zone;
+    const struct command *command;
     enum exit_status status; /* of a command that returns true */
 };
 
 struct command {
-    const char *name;
+    const char *name;     /* one word, or a group's and its own: "bank deposit" */
     const char *operands; /* for --help; NULL if it takes none */
     const char *summary;  /* NULL hides the command from --help */
     const char *examples;
     const struct parameter *options[MAX_OPTION_LISTS];
     bool (*run)(struct invocation *call, GError **error);
+    const char *operand_names[3]; /* the options that its operands stand for, if any */
 };
 
 /* Ends with NULL. */

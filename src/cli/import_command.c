@@ -56,8 +56,7 @@ static bool use_history(struct invocation *call, bool undoes, table_t *result, G
                     "--list takes nothing more, and --undo at most the number of an import");
     if (call->operands[0])
         params_set(call->options, "import", call->operands[0]);
-    g_autoptr(store_t) store = call_open_store(call, false, error);
-    return store && call_operation(call, store, undoes ? "import-undo" : "import-list", NULL, result, error);
+    return call_ask(call, undoes ? "import-undo" : "import-list", PATIENT, result, error);
 }
 
 static bool run(struct invocation *call, GError **error)

@@ -6,14 +6,52 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *find_command(const char *name, GError **error)
+static const struct command *command_named(const char *name)
+{
+    const struct command *const *command = commands;
+
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static bool is_group(const char *word)
 {
     for (const struct command *const *command = commands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-    g_set_error(error, COREHOUR_ERROR, ERROR_USAGE, "there is no command \"%s\"; --help lists the commands",
-                name);
-    return NULL;
+        if (is_in_group(*command, word))
+            return true;
+    return false;
+}
+
+static bool name_operands(struct invocation *call, GError **error)
+{
+    const struct command *command = call->command;
+
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(command->operand_names) && command->operand_names[i] && *call->operands; i++)
+        params_set(call->options, command->operand_names[i], *call->operands++);
+    if (*call->operands && (!command->operands || command->operand_names[0]))
+        return fail(error, ERROR_USAGE, "%s does not take \"%s\"; see `corehour %s --help`", command->name,
+                    *call->operands, command->name);
+    return true;
+}
+
+/* Leaves the command NULL if there is none, or only a `group`. */
+static bool parse(char **argv, struct invocation *call, const char **group, GError **error)
+{
+    char **words = options_parse(NULL, argv, call->options, error);
+
+    if (words && words[0] && is_group(words[0]) && !command_named(words[0])) {
+        *group = words[0];
+        words = options_parse(NULL, words, call->options, error);
+    }
+    if (!words || !words[0])
+        return words != NULL;
+    g_autofree char *name = *group ? g_strconcat(*group, " ", words[0], NULL) : g_strdup(words[0]);
+    if (!(call->command = command_named(name)))
+        return fail(error, ERROR_USAGE, "there is no command \"%s\"; --help lists the commands", name);
+    call->operands = options_parse(call->command, words, call->options, error);
+    return call->operands != NULL;
 }
 
 static bool load_settings(struct invocation *call, GError **error)
@@ -30,31 +68,22 @@ static bool load_settings(struct invocation *call, GError **error)
 
 static bool dispatch(char **argv, struct invocation *call, GError **error)
 {
-    const struct command *command = NULL;
-    char **words = options_parse(NULL, argv, call->options, error);
+    const char *group = NULL;
 
-    if (!words)
+    if (!parse(argv, call, &group, error))
         return false;
-    if (words[0]) {
-        command = find_command(words[0], error);
-        call->operands = command ? options_parse(command, words, call->options, error) : NULL;
-        if (!call->operands)
-            return false;
-    }
     if (params_has(call->options, "version")) {
         puts("corehour " COREHOUR_VERSION);
         return true;
     }
     if (params_has(call->options, "help")) {
-        options_print_help(command);
+        options_print_help(call->command, group);
         return true;
     }
-    if (!command)
-        return fail(error, ERROR_USAGE, "name a command; `corehour --help` lists them");
-    if (!command->operands && call->operands[0])
-        return fail(error, ERROR_USAGE, "%s takes only options, not \"%s\"; see `corehour %s --help`",
-                    command->name, call->operands[0], command->name);
-    return load_settings(call, error) && command->run(call, error);
+    if (!call->command)
+        return fail(error, ERROR_USAGE, "name a command; `corehour %s%s--help` lists them",
+                    group ? group : "", group ? " " : "");
+    return name_operands(call, error) && load_settings(call, error) && call->command->run(call, error);
 }
 
 static bool flush_output(GError **error)
@@ -68,7 +97,8 @@ static enum exit_status status_of(const GError *error)
 {
     if (error_is(error, ERROR_USAGE))
         return STATUS_USAGE;
-    return error_is(error, ERROR_REFUSED) ? STATUS_REFUSED : STATUS_FAILED;
+    return error_is(error, ERROR_REFUSED) || error_is(error, ERROR_FORBIDDEN) ? STATUS_REFUSED
+                                                                              : STATUS_FAILED;
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)

@@ -9,6 +9,7 @@
 
 const struct parameter common_options[] = {
     { "db", "PATH", "the store (or COREHOUR_DB; default ~/.local/share/corehour/corehour.db)" },
+    { "server", "unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)" },
     { "config", "FILE", "settings (default /etc/corehour.conf, else ~/.config/corehour/corehour.conf)" },
     { "tz", "ZONE", "the zone of logs, dates and periods that name none (default: local)" },
     { "help", NULL, "show this help", 'h' },
@@ -132,16 +133,21 @@ static void print_options(const struct parameter *list)
             print_option(list);
 }
 
-static void print_commands(void)
+bool is_in_group(const struct command *command, const char *group)
+{
+    return g_str_has_prefix(command->name, group) && command->name[strlen(group)] == ' ';
+}
+
+static void print_commands(const char *group)
 {
     puts("Usage: corehour COMMAND [OPTION]...\n\nUsage accounting for Linux clusters.\n\nCommands:");
     for (const struct command *const *command = commands; *command; command++)
-        if ((*command)->summary)
-            printf("  %-10s%s\n", (*command)->name, (*command)->summary);
+        if ((*command)->summary && (!group || is_in_group(*command, group)))
+            printf("  %-16s%s\n", (*command)->name, (*command)->summary);
     puts("\n`corehour COMMAND --help` shows a command's options and examples.");
 }
 
-void options_print_help(const struct command *command)
+void options_print_help(const struct command *command, const char *group)
 {
     if (command) {
         printf("Usage: corehour %s [OPTION]...%s%s\n\n%s\n\nOptions:\n", command->name,
@@ -150,7 +156,7 @@ void options_print_help(const struct command *command)
         for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
             print_options(command->options[i]);
     } else {
-        print_commands();
+        print_commands(group);
     }
     puts("\nOptions of every command:");
     print_options(common_options);

@@ -12,5 +12,7 @@ extern const struct parameter common_options[];
  */
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error);
 
-/* With no command, lists the commands. */
-void options_print_help(const struct command *command);
+bool is_in_group(const struct command *command, const char *group);
+
+/* With no command, lists the commands: all, or those of the group. */
+void options_print_help(const struct command *command, const char *group);

@@ -1,6 +1,7 @@
 #include "core/config.h"
 
 #include "core/error.h"
+#include "core/quantity.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ struct config {
 static const struct setting {
     const char *section, *key;
     const char *choices[3]; /* none: any value */
+    bool (*parse)(const char *text, int64_t *number);
 } settings[] = {
     { "corehour", "db" },
     { "corehour", "cluster" },
@@ -21,6 +23,14 @@ static const struct setting {
     { "corehour", "scheduler" },
     { "corehour", "project_from", { "account", "wckey" } },
     { CLUSTER_SECTION, "project_from", { "account", "wckey" } },
+    { "corehour", "server" },
+    { "bank", "require_project", { "true", "false" } },
+    { "bank", "warn_only", { "true", "false" } },
+    { "bank", "unlimited_time", .parse = parse_long_duration },
+    { "server", "administrators" },
+    { "server", "schedulers" },
+    { "hooks", "on_failure", { "admit", "refuse" } },
+    { "hooks", "timeout_ms", .parse = parse_count },
     { "gridengine", "gpu_resource" },
     { "gridengine", "gpu_per", { "slot", "job" } },
 };
@@ -33,6 +43,9 @@ static bool check_setting(const char *section, const char *key, const char *valu
     for (const struct setting *setting = settings; setting < settings + G_N_ELEMENTS(settings); setting++) {
         if (strcmp(setting->section, kind) != 0 || strcmp(setting->key, key) != 0)
             continue;
+        if (setting->parse && !setting->parse(value, &(int64_t){ 0 }))
+            return fail(error, ERROR_FAILED, "[%s] %s is \"%s\"; it must be %s", section, key, value,
+                        setting->parse == parse_count ? "a whole number" : "[days-]H:MM:SS");
         if (!setting->choices[0] || g_strv_contains(setting->choices, value))
             return true;
         g_autofree char *choices = g_strjoinv(" or ", (char **)setting->choices);

@@ -1,5 +1,6 @@
 #include "core/encode.h"
 
+#include "core/amount.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -20,6 +21,8 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
     if (value.kind == VALUE_REAL) {
         g_string_append_printf(out, "%.*f", fabs(value.real) < 1e6 ? 9 : 6, value.real);
         drop_trailing_zeros(out);
+    } else if (type == COLUMN_CREDITS) {
+        append_exact_amount(out, value.integer);
     } else if (type == COLUMN_THOUSANDTHS || type == COLUMN_DURATION) {
         g_string_append_printf(out, "%" PRId64 ".%03d", value.integer / 1000, (int)(value.integer % 1000));
         drop_trailing_zeros(out);
@@ -45,6 +48,9 @@ static void append_number_for_people(GString *out, enum column_type type, struct
         break;
     case COLUMN_PERCENT:
         g_string_append_printf(out, "%.1f%%", value.real);
+        break;
+    case COLUMN_CREDITS:
+        append_amount(out, value.integer);
         break;
     case COLUMN_BYTES:
         append_size(out, value.integer);

@@ -11,7 +11,7 @@ enum error_code {
     ERROR_USAGE,     /* the request itself is wrong */
     ERROR_REFUSED,   /* policy or funds forbid it */
     ERROR_INPUT,     /* one file or record is bad; others may be fine */
-    ERROR_LOOKALIKE, /* a log seems to repeat stored runs in disguise */
+    ERROR_FORBIDDEN, /* the caller may not ask that */
 };
 
 GQuark corehour_error_quark(void);

@@ -54,3 +54,13 @@ const char *const *params_get_all(const params_t *params, const char *name)
 
     return values ? (const char *const *)values->pdata : none;
 }
+
+void params_visit(const params_t *params, void (*visit)(const char *name, const char *value, void *data),
+                  void *data)
+{
+    GHashTableIter names;
+    void *name;
+
+    for (g_hash_table_iter_init(&names, params->values); g_hash_table_iter_next(&names, &name, NULL);)
+        visit(name, params_get(params, name), data);
+}

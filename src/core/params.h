@@ -30,6 +30,10 @@ const char *params_get(const params_t *params, const char *name);
 /* Each value that was set, in order, ending with NULL. */
 const char *const *params_get_all(const params_t *params, const char *name);
 
+/* Visits the last value of each. */
+void params_visit(const params_t *params, void (*visit)(const char *name, const char *value, void *data),
+                  void *data);
+
 static inline bool params_has(const params_t *params, const char *name)
 {
     return params_get(params, name) != NULL;

@@ -144,6 +144,11 @@ bool parse_duration(const char *text, int64_t *milliseconds)
            keep_if_finished(text, total, milliseconds);
 }
 
+bool parse_long_duration(const char *text, int64_t *milliseconds)
+{
+    return strchr(text, ':') != strrchr(text, ':') && parse_duration(text, milliseconds);
+}
+
 void append_size(GString *out, int64_t bytes)
 {
     static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };

@@ -53,6 +53,9 @@ bool parse_size(const char *text, int64_t unit, int64_t *bytes);
 /* [D-]HH:MM:SS with unbounded hours, MM:SS, or plain seconds; seconds may have a fraction. */
 bool parse_duration(const char *text, int64_t *milliseconds);
 
+/* Only [D-]H:MM:SS, since people mean different things by 30 and by 1:30. */
+bool parse_long_duration(const char *text, int64_t *milliseconds);
+
 /* "1.5 GiB" */
 void append_size(GString *out, int64_t bytes);
 

@@ -56,6 +56,12 @@ void table_add_column(table_t *table, struct column column)
     g_array_append_val(table->columns, column);
 }
 
+void table_add_columns(table_t *table, const struct column *columns)
+{
+    for (; columns->name; columns++)
+        table_add_column(table, *columns);
+}
+
 static void append_row(table_t *table, GArray *cells, const struct value *row)
 {
     for (size_t i = 0; i < table->columns->len; i++) {

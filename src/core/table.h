@@ -14,6 +14,7 @@ enum column_type {
     COLUMN_BYTES,    /* an integer */
     COLUMN_DURATION, /* integer milliseconds; programs get seconds */
     COLUMN_TIME,     /* an integer instant */
+    COLUMN_CREDITS,  /* an integer amount, which may be below zero */
 };
 
 struct column {
@@ -46,6 +47,11 @@ static inline struct value value_text(const char *text)
 static inline struct value value_quantity(int64_t quantity)
 {
     return (struct value){ .kind = is_known(quantity) ? VALUE_INTEGER : VALUE_UNKNOWN, .integer = quantity };
+}
+
+static inline struct value value_integer(int64_t integer)
+{
+    return (struct value){ .kind = VALUE_INTEGER, .integer = integer };
 }
 
 static inline struct value value_real(double real)
@@ -84,6 +90,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_t, table_free)
 
 /* These copy the text that they are given. A row has a value for each column. */
 void table_add_column(table_t *table, struct column column);
+void table_add_columns(table_t *table, const struct column *columns); /* up to an empty one */
 void table_add_row(table_t *table, const struct value *row);
 void table_add_footer(table_t *table, const struct value *row);
 void table_add_note(table_t *table, const char *format, ...) G_GNUC_PRINTF(2, 3);

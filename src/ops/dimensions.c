@@ -1,6 +1,6 @@
 #include "ops/dimensions.h"
 
-#include "core/error.h"
+#include "bank/billing.h"
 
 #include <string.h>
 
@@ -14,26 +14,23 @@ static const char *name_or_number(const char *name, int64_t number)
     return g_intern_string(digits);
 }
 
-const char *user_of(const struct run *run, G_GNUC_UNUSED const config_t *config)
+const char *user_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
 {
     return name_or_number(run->user, run->uid);
 }
 
-const char *group_of(const struct run *run, G_GNUC_UNUSED const config_t *config)
+const char *group_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
 {
     return name_or_number(run->group, run->gid);
 }
 
-const char *project_of(const struct run *run, const config_t *config)
+static const char *project_label(const struct run *run, const struct naming *naming)
 {
-    if (run->scheduler == SCHEDULER_SLURM && run->cluster &&
-        g_strcmp0(config_get_for_cluster(config, run->cluster, "project_from"), "wckey") == 0)
-        return run->wckey;
-    return run->project ? run->project : run->account;
+    return project_of(run, naming->config, naming->store);
 }
 
 #define TEXT_LABEL(field)                                                                                    \
-    static const char *field##_of(const struct run *run, G_GNUC_UNUSED const config_t *config)               \
+    static const char *field##_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)          \
     {                                                                                                        \
         return run->field;                                                                                   \
     }
@@ -45,12 +42,12 @@ TEXT_LABEL(partition)
 TEXT_LABEL(qos)
 TEXT_LABEL(name)
 
-static const char *state_of(const struct run *run, G_GNUC_UNUSED const config_t *config)
+static const char *state_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
 {
     return run_state_name(run);
 }
 
-static const char *size_of(const struct run *run, G_GNUC_UNUSED const config_t *config)
+static const char *size_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
 {
     static const char *const sizes[] = {
         "1",         "2",         "3-4",        "5-8",         "9-16",        "17-32",
@@ -125,7 +122,7 @@ const struct dimension dimensions[DIMENSION_COUNT] = {
     { "cluster", "the cluster's name", cluster_of, true },
     { "user", "who submitted the job", user_of, true, has_uid },
     { "group", "the job's Unix group", group_of, true, has_gid },
-    { "project", "whom it is billed to: the project that the job named, else its account", project_of, true },
+    { "project", "whom it is billed to: what the job named, else its user's default", project_label, true },
     { "account", "the scheduler's account", account_of, true },
     { "wckey", "Slurm's workload characterization key", wckey_of, true },
     { "partition", "the partition or queue", partition_of, true },

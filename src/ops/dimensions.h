@@ -3,14 +3,21 @@
 
 #include "core/config.h"
 #include "core/run.h"
+#include "store/store.h"
 
 /* How people see, and ask for, runs that have no value. */
 #define NO_LABEL "(none)"
 
+/* What a label may depend on, beside the run. */
+struct naming {
+    const config_t *config;
+    store_t *store;
+};
+
 struct dimension {
     const char *name, *help;
     /* NULL if the run has none. The text lasts as long as the run. */
-    const char *(*label)(const struct run *run, const config_t *config);
+    const char *(*label)(const struct run *run, const struct naming *naming);
     bool is_in_profile;
     /* Optional: whether a filter's item names the run in some other way, and whether it can name any. */
     bool (*also_matches)(const struct run *run, const char *item);
@@ -25,8 +32,5 @@ extern const struct dimension dimensions[DIMENSION_COUNT];
 const struct dimension *dimension_named(const char *name);
 
 /* The name, else the number. */
-const char *user_of(const struct run *run, const config_t *config);
-const char *group_of(const struct run *run, const config_t *config);
-
-/* Whom the run is billed to. */
-const char *project_of(const struct run *run, const config_t *config);
+const char *user_of(const struct run *run, const struct naming *naming);
+const char *group_of(const struct run *run, const struct naming *naming);

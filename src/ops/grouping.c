@@ -2,6 +2,7 @@
 
 #include "store/days.h"
 #include "store/profiles.h"
+#include "store/projects.h"
 #include "store/runs.h"
 
 #include <string.h>
@@ -79,7 +80,7 @@ static void set_labels(const struct summing *summing, const char **labels, const
 
     for (size_t i = 0; i < grouping->by_count; i++)
         if (grouping->by[i]->is_in_profile == of_profile)
-            labels[i] = intern(summing, grouping->by[i]->label(run, summing->selection->config));
+            labels[i] = intern(summing, grouping->by[i]->label(run, &summing->selection->naming));
 }
 
 /* NULL if the profile is not wanted. */
@@ -122,6 +123,25 @@ static void count_user(struct summing *summing, struct group *group, const char 
     group->users++;
 }
 
+static void add_to_ancestors(struct summing *summing, const struct profile_view *view, size_t period,
+                             const struct tally *tally)
+{
+    const struct project *project = projects_get(summing->store, view->labels[summing->grouping->tree_place]);
+    const char *labels[DIMENSION_COUNT];
+
+    memcpy(labels, view->labels, sizeof labels);
+    while (project && (project = projects_parent(summing->store, project))) {
+        labels[summing->grouping->tree_place] = intern(summing, project->name);
+        /* With --project, the tree starts at the project asked for. */
+        if (!selection_has_project(summing->selection, project->name))
+            return;
+        struct group *group = group_of_key(summing, period, labels);
+        tally_add(&group->tally, tally, 1);
+        if (tally->sums[SUM_JOBS] > 0 && view->user)
+            count_user(summing, group, view->user);
+    }
+}
+
 /* `run` is NULL for a day's sums. */
 static void add(struct summing *summing, struct profile_view *view, const struct run *run, size_t period,
                 const struct tally *tally)
@@ -133,6 +153,10 @@ static void add(struct summing *summing, struct profile_view *view, const struct
     if (summing->needs_runs || !group || group->period != period)
         group = view->last_group = group_of_key(summing, period, view->labels);
     summing->overflows |= !tally_add(&group->tally, tally, 1);
+    if (summing->grouping->is_tree) {
+        summing->overflows |= !tally_add(&summing->grouping->total.tally, tally, 1);
+        add_to_ancestors(summing, view, period, tally);
+    }
     if (tally->sums[SUM_JOBS] == 0 || !view->user || view->last_counted == group)
         return;
     if (!view->last_counted)
@@ -272,12 +296,17 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
 
     grouping->groups = g_ptr_array_new_with_free_func(g_free);
     grouping->labels = g_string_chunk_new(16 * KIB);
-    for (size_t i = 0; i < grouping->by_count; i++)
+    for (size_t i = 0; i < grouping->by_count; i++) {
         summing.needs_runs |= !grouping->by[i]->is_in_profile;
+        if (selection->sums_tree && grouping->by[i] == dimension_named("project")) {
+            grouping->is_tree = true;
+            grouping->tree_place = i;
+        }
+    }
     read_all(&summing);
     for (size_t i = 0; i < grouping->groups->len; i++) {
         const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
-        summing.overflows |= !tally_add(&grouping->total.tally, tally, 1);
+        summing.overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);
         for (size_t sum = 0; sum < SUM_COUNT; sum++)
             summing.overflows |= tally->sums[sum] < 0;
     }

@@ -19,6 +19,8 @@ typedef struct grouping {
     enum period_unit unit;
 
     /* The result. */
+    bool is_tree; /* the groups overlap: a project's takes in those below it */
+    size_t tree_place;
     GArray *periods;
     GPtrArray *groups;
     struct group total;

@@ -1,6 +1,7 @@
 #include "ops/import.h"
 
 #include "core/text.h"
+#include "ops/arguments.h"
 #include "ops/intake.h"
 
 #include <stdlib.h>
@@ -207,21 +208,23 @@ static bool store_part(struct importing *importing, const batch_t *batch, size_t
     store_begin(store, BEGIN_IMPORT);
     if (!importing->has_load)
         begin_load(importing);
+    books_t *books = open_books(importing->request, true);
+    importing->intake.books = ledger_is_in_use(store) ? books : NULL;
     take_records(importing, batch, next);
     if (importing->is_refused) {
         g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
         importing->total = importing->before;
     }
     /* A standing load holds earlier passes too, so it is never taken back. */
-    if (importing->is_refused && importing->is_standing) {
-        store_rollback(store);
-        return true;
-    }
-    if (importing->is_refused || (importing->records == 0 && !importing->is_standing)) {
-        imports_take_back_load(store, importing->intake.load.id);
+    if (!importing->is_standing && (importing->is_refused || importing->records == 0)) {
+        imports_take_back_load(store, importing->intake.load.id, (struct reviser){ billing_revise, books });
         importing->has_load = false;
     }
-    return store_commit(store, error);
+    books_close(books);
+    if (!importing->is_standing || !importing->is_refused)
+        return store_commit(store, error);
+    store_rollback(store);
+    return true;
 }
 
 static void end_log(struct importing *importing)

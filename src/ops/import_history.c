@@ -1,3 +1,4 @@
+#include "ops/bank.h"
 #include "ops/import.h"
 #include "store/imports.h"
 
@@ -17,13 +18,8 @@ static void add_entry(const struct import_entry *entry, void *table)
 
 static void list(store_t *store, int64_t import, table_t *result)
 {
-    static const struct column columns[] = {
-        { "import", COLUMN_NUMBER }, { "began", COLUMN_TIME }, { "new", COLUMN_COUNT },
-        { "updated", COLUMN_COUNT }, { "state", COLUMN_TEXT }, { "logs", COLUMN_TEXT },
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_add_column(result, columns[i]);
+    ADD_COLUMNS(result, { "import", COLUMN_NUMBER }, { "began", COLUMN_TIME }, { "new", COLUMN_COUNT },
+                { "updated", COLUMN_COUNT }, { "state", COLUMN_TEXT }, { "logs", COLUMN_TEXT });
     imports_read(store, import, add_entry, result);
 }
 
@@ -51,6 +47,7 @@ bool import_undo(const struct request *request, table_t *result, GError **error)
         return fail(error, ERROR_FAILED,
                     "import %" G_GINT64_FORMAT " has read some of the same runs; take that one back first",
                     later);
-    imports_take_back(request->store, import);
+    g_autoptr(books_t) books = open_books(request, true);
+    imports_take_back(request->store, import, (struct reviser){ billing_revise, books });
     return true;
 }

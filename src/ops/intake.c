@@ -54,18 +54,21 @@ static const struct stored_run *find_holder(const struct intake *intake, const s
 static enum outcome save(struct intake *intake, const struct stored_run *old, struct run run, GArray *steps)
 {
     enum outcome outcome = OUTCOME_NEW;
-    int64_t id = old ? old->id : UNKNOWN;
+    int64_t id = old ? old->id : runs_last_id(intake->store) + 1;
 
     if (steps->len > 1)
         merge_steps(steps, run.state != STATE_STEPS_ONLY);
     run.steps = (struct run *)steps->data;
     run.step_count = steps->len;
     run_add_up(&run);
-    if (!old)
-        id = runs_add(intake->store, intake->load.id, &run);
-    else
-        outcome =
-            runs_replace(intake->store, intake->load.id, old, &run) ? OUTCOME_UPDATED : OUTCOME_UNCHANGED;
+    if (old)
+        outcome = runs_is_same(intake->store, old, &run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
+    if (intake->books && outcome != OUTCOME_UNCHANGED && run.state != STATE_STEPS_ONLY)
+        billing_update(intake->books, id, &run, old ? BILL_CHANGED : BILL_NEW);
+    if (outcome == OUTCOME_NEW)
+        runs_add(intake->store, intake->load.id, &run);
+    else if (outcome == OUTCOME_UPDATED)
+        runs_replace(intake->store, intake->load.id, old, &run);
     if (old && old->load != intake->load.id &&
         g_hash_table_add(intake->overlapped, GSIZE_TO_POINTER(old->load)))
         imports_note_overlap(intake->store, old->load, intake->load.id);

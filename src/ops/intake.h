@@ -1,6 +1,7 @@
 /* Puts one record into the store: as a new run, or joined with the run that it is a record of. */
 #pragma once
 
+#include "bank/billing.h"
 #include "core/match.h"
 #include "store/imports.h"
 #include "store/runs.h"
@@ -23,6 +24,7 @@ struct intake {
     bool is_forced;
     intake_mark_fn mark;
     void *mark_data;
+    books_t *books; /* NULL where nothing is priced or charged */
 
     /* About the last record. */
     const char *conflict; /* the field in which it contradicts the stored run */

@@ -1,6 +1,8 @@
 #include "ops/job_fields.h"
 
+#include "bank/billing.h"
 #include "core/match.h"
+#include "core/tally.h"
 #include "ops/dimensions.h"
 
 #include <string.h>
@@ -53,7 +55,7 @@ static struct value group(line_ref line, UNUSED)
 
 static struct value project(line_ref line, UNUSED)
 {
-    return value_text(project_of(line->run, line->config));
+    return value_text(project_of(line->run, line->config, line->store));
 }
 
 static struct value state(line_ref line, UNUSED)
@@ -95,7 +97,7 @@ static struct value error_of(const struct run *item)
     if (!run_has_ended(item))
         return value_unknown();
     if (is_known(item->server_code))
-        return (struct value){ VALUE_INTEGER, .integer = -item->server_code };
+        return value_integer(-item->server_code);
     /* Slurm shows a job that ran out of memory as signal 125, which is no signal. */
     return value_quantity(item->exit_code <= 0 && item->signal > 0 ? quantity_plus(SIGNAL_BASE, item->signal)
                                                                    : item->exit_code);
@@ -139,6 +141,14 @@ static struct value core_time(line_ref line, size_t unit)
 {
     return in_units(run_time(line->item) == 0 ? 0 : quantity_times(line->item->cores, run_time(line->item)),
                     unit);
+}
+
+static struct value cost(line_ref line, UNUSED)
+{
+    struct tally tally = tally_of_run(line->run);
+    bool is_priced = run_has_usage(line->run) && (tally.sums[SUM_COST] > 0 || !tally.sums[SUM_CORES_MISSING]);
+
+    return value_quantity(is_priced && !line->item->step ? tally.sums[SUM_COST] : UNKNOWN);
 }
 
 static struct value limit(line_ref line, size_t unit)
@@ -256,6 +266,7 @@ const struct job_field job_fields[] = {
     { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" }, "", cpu_efficiency },
     { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated" }, "", memory_efficiency },
     { { "time_eff", COLUMN_RATIO, "run time over time limit" }, "", time_efficiency },
+    { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
     { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
     { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },
     { { 0 } },

@@ -4,6 +4,7 @@
 #include "core/config.h"
 #include "core/run.h"
 #include "core/table.h"
+#include "store/store.h"
 
 /* One line of a listing. */
 struct job_line {
@@ -11,6 +12,7 @@ struct job_line {
     const struct run *item; /* the run, or one of its steps */
     bool is_total;          /* the steps are not shown */
     const config_t *config;
+    store_t *store;
     GStringChunk *texts; /* for values that are made on the way */
 };
 

@@ -205,6 +205,7 @@ bool jobs_run(const struct request *request, table_t *result, GError **error)
         .steps = g_array_new(FALSE, FALSE, sizeof(struct run)),
         .line = { .is_total = params_has(request->params, "total"),
                   request->config,
+                  request->store,
                   g_string_chunk_new(256) },
         .id_texts = g_string_chunk_new(256),
     };

@@ -108,6 +108,11 @@ const struct measure measures[] = {
       SUM_CORE_MS,
       SUM_CORES_MISSING,
       1 },
+    { { "cost", COLUMN_CREDITS, "credits at the rates in force at each run's start, less refunds" },
+      amount,
+      SUM_COST,
+      SUM_CORES_MISSING,
+      1 },
     { { 0 } },
 };
 

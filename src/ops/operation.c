@@ -1,5 +1,6 @@
 #include "ops/operation.h"
 
+#include "ops/bank.h"
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/report.h"
@@ -9,6 +10,32 @@
 static const struct operation operations[] = {
     { "report", FOR_ANYONE, READS, report_run, report_describe_fields },
     { "jobs", FOR_ANYONE, READS, jobs_run, jobs_describe_fields },
+    { "project-add", FOR_ADMINISTRATORS, WRITES, project_add },
+    { "project-set", FOR_ADMINISTRATORS, WRITES, project_set },
+    { "project-import", FOR_ADMINISTRATORS, WRITES, project_import },
+    { "project-list", FOR_ANYONE, READS, project_list },
+    { "project-show", FOR_ANYONE, READS, project_show },
+    { "limit-set", FOR_ADMINISTRATORS, WRITES, limit_set },
+    { "limit-list", FOR_ANYONE, READS, limit_list },
+    { "rate-set", FOR_ADMINISTRATORS, WRITES, rate_set },
+    { "rate-import", FOR_ADMINISTRATORS, WRITES, rate_import },
+    { "rate-list", FOR_ANYONE, READS, rate_list },
+    { "rate-check", FOR_ANYONE, READS, rate_check },
+    { "balance", FOR_ANYONE, READS, bank_balance },
+    { "admit", FOR_ANYONE, READS, bank_admit },
+    { "bank-quote", FOR_ANYONE, READS, bank_admit },
+    { "bank-deposit", FOR_ADMINISTRATORS, WRITES, bank_deposit },
+    { "bank-withdraw", FOR_ADMINISTRATORS, WRITES, bank_withdraw },
+    { "bank-transfer", FOR_ADMINISTRATORS, WRITES, bank_transfer },
+    { "bank-recharge", FOR_ADMINISTRATORS, WRITES, bank_recharge },
+    { "bank-deposits", FOR_ANYONE, READS, bank_deposits },
+    { "bank-hold", FOR_SCHEDULERS, WRITES, bank_hold },
+    { "bank-charge", FOR_SCHEDULERS, WRITES, bank_charge },
+    { "bank-refund", FOR_ADMINISTRATORS, WRITES, bank_refund },
+    { "bank-reassign", FOR_ADMINISTRATORS, WRITES, bank_reassign },
+    { "bank-statement", FOR_ANYONE, READS, bank_statement },
+    { "bank-check", FOR_ADMINISTRATORS, READS, bank_check },
+    { "queue-review", FOR_SCHEDULERS, WRITES, bank_review_queue },
     { "import", FOR_ADMINISTRATORS, WRITES_IN_BATCHES, import_run },
     { "import-list", FOR_ADMINISTRATORS, READS, import_list },
     { "import-undo", FOR_ADMINISTRATORS, WRITES, import_undo },
@@ -25,8 +52,12 @@ const struct operation *operation_named(const char *name)
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error)
 {
-    if (operation->permission == FOR_ADMINISTRATORS && !request->caller.is_administrator)
-        return fail(error, ERROR_REFUSED, "only an administrator may run %s", operation->name);
+    const struct caller *caller = &request->caller;
+
+    if (operation->permission > (caller->is_administrator ? FOR_ADMINISTRATORS
+                                 : caller->is_scheduler   ? FOR_SCHEDULERS
+                                                          : FOR_ANYONE))
+        return fail(error, ERROR_FORBIDDEN, "only an administrator may run %s", operation->name);
     if (operation->transaction == WRITES_IN_BATCHES)
         return operation->run(request, result, error);
 

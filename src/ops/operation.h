@@ -10,6 +10,7 @@
 struct caller {
     const char *user;
     bool is_administrator; /* as is whoever can open the store's file */
+    bool is_scheduler;     /* the account that a scheduler's hooks run as */
 };
 
 /* Where an import's records come from. Operations never take paths. */
@@ -29,6 +30,7 @@ struct request {
 
 enum permission {
     FOR_ANYONE, /* but only administrators see other users' runs */
+    FOR_SCHEDULERS,
     FOR_ADMINISTRATORS,
 };
 

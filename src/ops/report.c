@@ -2,6 +2,8 @@
 
 #include "core/text.h"
 #include "ops/measures.h"
+#include "store/ledger.h"
+#include "store/projects.h"
 
 #include <string.h>
 
@@ -24,6 +26,7 @@ struct field {
 };
 
 struct report {
+    store_t *store;
     grouping_t grouping;
     GArray *keys, *fields; /* struct field; the keys are in the order of --by */
     struct field sort;
@@ -48,12 +51,41 @@ static struct column column_of(const struct report *report, struct field field)
                             COLUMN_TEXT };
 }
 
+/* From the top of the tree down, so that sorting by it puts each project under its parent. */
+static char *path_of(const struct report *report, const char *name)
+{
+    GString *path = g_string_new(name);
+
+    for (const struct project *each = projects_get(report->store, name); each && each->parent;
+         each = projects_parent(report->store, each))
+        g_string_prepend(g_string_prepend_c(path, '\1'), each->parent);
+    return g_string_free(path, FALSE);
+}
+
+static bool is_tree_column(const struct report *report, struct field field)
+{
+    return report->grouping.is_tree && !field.measure && !field.is_period &&
+           field.place == report->grouping.tree_place;
+}
+
+static const char *indented(const struct report *report, const char *name)
+{
+    g_autoptr(GString) text = g_string_new(name);
+
+    for (const struct project *each = projects_get(report->store, name); each && each->parent;
+         each = projects_parent(report->store, each))
+        g_string_prepend(text, "  ");
+    return store_keep(report->store, text->str);
+}
+
 static struct value value_of(const struct report *report, struct field field, const struct group *group)
 {
     if (field.measure)
         return field.measure->value(field.measure, group, &report->grouping.total);
     if (field.is_period)
         return value_text(g_array_index(report->grouping.periods, struct period, group->period).label);
+    if (report->is_for_people && is_tree_column(report, field) && group->labels[field.place])
+        return value_text(indented(report, group->labels[field.place]));
     return value_text(group->labels[field.place] || !report->is_for_people ? group->labels[field.place]
                                                                            : NO_LABEL);
 }
@@ -159,17 +191,22 @@ static bool read_request(struct report *report, const params_t *params, GError *
 /* People get what fits a terminal and has something to say; programs get every field. */
 static void add_default_fields(struct report *report)
 {
-    static const char *const for_people[] = { "jobs",      "users",   "core_hours", "percent",
-                                              "gpu_hours", "cpu_eff", "mem_eff",    "time_eff" };
+    static const char *const for_people[] = { "jobs", "users",   "core_hours", "percent", "gpu_hours",
+                                              "cost", "cpu_eff", "mem_eff",    "time_eff" };
+    g_autoptr(GArray) rates = rates_read(report->store);
+    bool has_rates = rates->len > 0;
     struct field field;
 
     for (const struct measure *measure = measures; !report->is_for_people && measure->value; measure++)
-        add_field(report, measure->column.name, NULL);
+        if (has_rates || measure->sum != SUM_COST)
+            add_field(report, measure->column.name, NULL);
     for (size_t i = 0; report->is_for_people && i < G_N_ELEMENTS(for_people); i++) {
         const char *name = for_people[i];
         find_field(report, name, &field);
         struct value total = value_of(report, field, &report->grouping.total);
-        bool is_idle = i > 2 && (total.kind != VALUE_REAL || total.real == 0);
+        bool is_idle = field.measure->sum == SUM_COST
+                           ? !has_rates
+                           : i > 2 && (total.kind != VALUE_REAL || total.real == 0);
         bool is_plain = (strcmp(name, "users") == 0 && find_field(report, "user", &field)) ||
                         (strcmp(name, "percent") == 0 && report->keys->len == 0);
         if (!is_idle && !is_plain)
@@ -212,6 +249,11 @@ static int compare_by(const struct report *report, struct field field, const str
 {
     if (field.is_period)
         return (a->period > b->period) - (a->period < b->period);
+    if (is_tree_column(report, field) && a->labels[field.place] && b->labels[field.place]) {
+        g_autofree char *path_a = path_of(report, a->labels[field.place]),
+                        *path_b = path_of(report, b->labels[field.place]);
+        return strcmp(path_a, path_b);
+    }
     if (!field.measure)
         return a->labels[field.place] == b->labels[field.place]
                    ? 0
@@ -263,7 +305,8 @@ static GPtrArray *rank(struct report *report, bool is_sorted)
             tally_add(&report->others.tally, &group->tally, 1);
     }
     /* --by project,month reads as each project's history. */
-    if (report->ranks_in_periods && !key_at(report, 0).is_period && !is_sorted)
+    if ((report->grouping.is_tree || (report->ranks_in_periods && !key_at(report, 0).is_period)) &&
+        !is_sorted)
         g_ptr_array_sort_with_data(shown, compare_keys, report);
     return shown;
 }
@@ -317,7 +360,7 @@ static void fill(struct report *report, const params_t *params, table_t *result)
         add_line(report, result, &report->grouping.total, NULL);
     for (size_t i = 0; report->keys->len > 0 && i < shown->len; i++)
         add_line(report, result, shown->pdata[i], NULL);
-    if (shown->len < report->grouping.groups->len)
+    if (shown->len < report->grouping.groups->len && !report->grouping.is_tree)
         add_line(report, result, &report->others, "others");
     if (report->keys->len > 0 && shown->len > 0)
         add_line(report, result, &report->grouping.total, "total");
@@ -327,6 +370,7 @@ static void fill(struct report *report, const params_t *params, table_t *result)
 bool report_run(const struct request *request, table_t *result, GError **error)
 {
     __attribute__((cleanup(report_clear))) struct report report = {
+        request->store,
         .grouping.unit = PERIOD_NONE,
         .keys = g_array_new(FALSE, FALSE, sizeof(struct field)),
         .fields = g_array_new(FALSE, FALSE, sizeof(struct field)),

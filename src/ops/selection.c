@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "store/profiles.h"
+#include "store/projects.h"
 
 #include <string.h>
 #include <time.h>
@@ -17,6 +18,7 @@ const struct parameter selection_parameters[] = {
     { "user", "LIST", "only these users, by name or number", 'u', { "uid" } },
     { "group", "LIST", "only these groups, by name or number", 'g', { "gid" } },
     { "project", "LIST", "only these projects; " NO_LABEL " in any list means runs that have none" },
+    { "tree", NULL, "count each project together with those below it" },
     { "account", "LIST", "only these accounts", 'A', { "accounts" } },
     { "wckey", "LIST", "only these wckeys", 'W', { "wckeys" } },
     { "partition", "LIST", "only these partitions or queues", 'r' },
@@ -71,10 +73,12 @@ static bool read_filters(selection_t *selection, const params_t *params, GError 
 static bool passes(const selection_t *selection, size_t index, const struct run *run)
 {
     const struct dimension *dimension = &dimensions[index];
-    const char *label = dimension->label(run, selection->config);
+    const char *label = dimension->label(run, &selection->naming);
+    bool is_tree = selection->sums_tree && dimension == dimension_named("project");
 
     for (char **item = selection->items[index]; *item; item++)
         if (strcmp(*item, label ? label : NO_LABEL) == 0 ||
+            (is_tree && projects_is_within(selection->naming.store, label, *item)) ||
             (dimension->also_matches && dimension->also_matches(run, *item)))
             return true;
     return false;
@@ -106,7 +110,8 @@ selection_t *selection_new(const struct request *request, GError **error)
 {
     g_autoptr(selection_t) selection = g_new0(selection_t, 1);
 
-    selection->config = request->config;
+    selection->naming = (struct naming){ request->config, request->store };
+    selection->sums_tree = params_has(request->params, "tree");
     selection->zone = zone_open(params_get(request->params, "tz"), error);
     if (!selection->zone || !read_window(selection, request->params, error) ||
         !read_filters(selection, request->params, error))
@@ -129,4 +134,11 @@ void selection_free(selection_t *selection)
 bool selection_has_run(const selection_t *selection, const struct run *run)
 {
     return !selection->filters_runs || passes_all(selection, run, false);
+}
+
+bool selection_has_project(const selection_t *selection, const char *project)
+{
+    size_t index = (size_t)(dimension_named("project") - dimensions);
+
+    return !selection->items[index] || passes(selection, index, &(struct run){ .billed = project });
 }

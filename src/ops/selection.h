@@ -8,7 +8,8 @@
 extern const struct parameter selection_parameters[];
 
 typedef struct selection {
-    const config_t *config;
+    struct naming naming;
+    bool sums_tree; /* a project stands for those below it too */
     zone_t *zone;
     bool has_window;
     struct span window;            /* all time if none was given */
@@ -23,3 +24,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection_t, selection_free)
 
 /* Applies the filters that a profile cannot answer, but not the window. */
 bool selection_has_run(const selection_t *selection, const struct run *run);
+
+bool selection_has_project(const selection_t *selection, const char *project);

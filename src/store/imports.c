@@ -1,6 +1,5 @@
 #include "store/imports.h"
 
-#include "store/runs.h"
 #include "store/sql.h"
 
 int64_t imports_latest(store_t *store)
@@ -54,8 +53,8 @@ void imports_save_load(store_t *store, const struct load *load)
             "  updated = updated + ?5, vague_ids = vague_ids | ?6 WHERE id = ?1",
             "iiiiii", load->id, load->first_run, runs_last_id(store), load->new, load->updated,
             load->vague_ids);
-    if (!store->failure && sqlite3_changes(store->db) == 0)
-        g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED, "this import was taken back while it ran");
+    if (sqlite3_changes(store->db) == 0)
+        store_fail(store, "this import was taken back while it ran");
 }
 
 void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load)
@@ -98,19 +97,19 @@ int64_t imports_latest_overlapping(store_t *store, int64_t import)
                       "i", import);
 }
 
-void imports_take_back_load(store_t *store, int64_t load)
+void imports_take_back_load(store_t *store, int64_t load, struct reviser reviser)
 {
     runs_take_back(store, load, sql_number(store, "SELECT first_run FROM loads WHERE id = ?", "i", load),
-                   sql_number(store, "SELECT last_run FROM loads WHERE id = ?", "i", load));
+                   sql_number(store, "SELECT last_run FROM loads WHERE id = ?", "i", load), reviser);
     sql_run(store, "DELETE FROM overlaps WHERE later = ?1 OR earlier = ?1", "i", load);
     sql_run(store, "DELETE FROM loads WHERE id = ?", "i", load);
 }
 
-void imports_take_back(store_t *store, int64_t import)
+void imports_take_back(store_t *store, int64_t import, struct reviser reviser)
 {
     int64_t load;
 
     while (is_known(load = sql_number(store, "SELECT max(id) FROM loads WHERE import = ?", "i", import)))
-        imports_take_back_load(store, load);
+        imports_take_back_load(store, load, reviser);
     sql_run(store, "DELETE FROM imports WHERE id = ?", "i", import);
 }

@@ -1,8 +1,7 @@
 /* The record of imports that lets one be taken back. An import has a load for each log that it read. */
 #pragma once
 
-#include "core/quantity.h"
-#include "store/store.h"
+#include "store/runs.h"
 
 /* Kinds of id that cannot be matched with each other. */
 enum vague_ids { VAGUE_RAW_ONLY = 1, VAGUE_TASK_ONLY = 2 };
@@ -44,5 +43,5 @@ void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *d
 int64_t imports_latest(store_t *store);
 int64_t imports_latest_overlapping(store_t *store, int64_t import);
 
-void imports_take_back_load(store_t *store, int64_t load);
-void imports_take_back(store_t *store, int64_t import);
+void imports_take_back_load(store_t *store, int64_t load, struct reviser reviser);
+void imports_take_back(store_t *store, int64_t import, struct reviser reviser);

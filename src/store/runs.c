@@ -137,11 +137,11 @@ static int64_t pack(store_t *store, const struct run *run)
     return profiles_id_of(store, run);
 }
 
-/* `stored` has the run's id, load and profile, and its bytes. */
-static void write_row(store_t *store, const struct stored_run *stored, const struct run *run, bool is_new)
+/* Writes what pack() has left. */
+static void write_packed(store_t *store, int64_t id, int64_t load, int64_t profile, const struct run *run,
+                         bool is_new)
 {
-    struct bytes detail = { stored->packed, stored->packed_length };
-    struct bytes steps = { stored->packed_steps, stored->packed_steps_length };
+    struct bytes detail = bytes_of(store->packed), steps = bytes_of(store->packed_steps);
     struct span span = run->state == STATE_STEPS_ONLY ? (struct span){ UNKNOWN, UNKNOWN } : run_span(run);
     int64_t alias = is_known(run->task) ? raw_id_of(run) : UNKNOWN;
 
@@ -150,31 +150,15 @@ static void write_row(store_t *store, const struct stored_run *stored, const str
             is_new ? "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                    : "UPDATE runs SET load = ?2, profile = ?3, job = ?4, task = ?5, alias = ?6, span = ?7,"
                      "  until = ?8, detail = ?9, steps = ?10 WHERE id = ?1",
-            "iiiiiniibb", stored->id, stored->load, stored->profile, run->job, run->task, alias,
-            span_class(span), span.until, &detail, &steps);
-    days_count_run(store, run, stored->profile, 1);
+            "iiiiiniibb", id, load, profile, run->job, run->task, alias, span_class(span), span.until,
+            &detail, &steps);
+    days_count_run(store, run, profile, 1);
 }
 
-static void write_packed(store_t *store, int64_t id, int64_t load, int64_t profile, const struct run *run,
-                         bool is_new)
-{
-    struct stored_run stored;
-
-    stored.id = id;
-    stored.load = load;
-    stored.profile = profile;
-    stored.packed = store->packed->str;
-    stored.packed_length = store->packed->len;
-    stored.packed_steps = store->packed_steps->str;
-    stored.packed_steps_length = store->packed_steps->len;
-    write_row(store, &stored, run, is_new);
-}
-
-int64_t runs_add(store_t *store, int64_t load, const struct run *run)
+void runs_add(store_t *store, int64_t load, const struct run *run)
 {
     store->last_run = runs_last_id(store) + 1;
     write_packed(store, store->last_run, load, pack(store, run), run, true);
-    return store->last_run;
 }
 
 static bool holds(const GString *packed, const char *bytes, size_t length)
@@ -182,45 +166,71 @@ static bool holds(const GString *packed, const char *bytes, size_t length)
     return packed->len == length && memcmp(packed->str, bytes, length) == 0;
 }
 
-bool runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run)
+bool runs_is_same(store_t *store, const struct stored_run *old, const struct run *run)
 {
-    int64_t profile = pack(store, run);
+    return pack(store, run) == old->profile && holds(store->packed, old->packed, old->packed_length) &&
+           holds(store->packed_steps, old->packed_steps, old->packed_steps_length);
+}
 
-    if (profile == old->profile && holds(store->packed, old->packed, old->packed_length) &&
-        holds(store->packed_steps, old->packed_steps, old->packed_steps_length))
-        return false;
+void runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run)
+{
     if (old->load != load)
         sql_run(store,
                 "INSERT OR IGNORE INTO replaced SELECT ?, id, load, profile, detail, steps FROM runs WHERE "
                 "id = ?",
                 "ii", load, old->id);
     days_count_run(store, &old->run, old->profile, -1);
-    write_packed(store, old->id, load, profile, run, false);
-    return true;
+    write_packed(store, old->id, load, pack(store, run), run, false);
 }
 
-static void uncount(store_t *store, sqlite3_stmt *rows)
+bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
 {
-    struct stored_run stored;
+    sqlite3_stmt *row = sql_start(store, SELECT_RUNS "WHERE id = ?", "i", id);
 
-    while (sql_row(store, rows))
-        if (read_row(store, rows, NULL, &stored))
-            days_count_run(store, &stored.run, stored.profile, -1);
+    g_string_chunk_clear(store->found_bytes);
+    bool is_found = sql_row(store, row) && read_row(store, row, store->found_bytes, stored);
+    sqlite3_reset(row);
+    return is_found;
 }
 
-void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run)
+/* `run` takes the place of `old`, with the steps and load of `like`. */
+static void overwrite(store_t *store, const struct stored_run *old, const struct stored_run *like,
+                      const struct run *run)
+{
+    int64_t profile = pack(store, run);
+
+    g_string_append_len(g_string_truncate(store->packed_steps, 0), like->packed_steps,
+                        (gssize)like->packed_steps_length);
+    days_count_run(store, &old->run, old->profile, -1);
+    write_packed(store, old->id, like->load, profile, run, false);
+}
+
+void runs_rewrite(store_t *store, const struct stored_run *old, const struct run *run)
+{
+    overwrite(store, old, old, run);
+}
+
+void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run, struct reviser reviser)
 {
     sqlite3_stmt *rows = sql_start(
         store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = ?", "i", load);
-    struct stored_run before;
+    struct stored_run before, now;
 
-    while (sql_row(store, rows) && read_row(store, rows, NULL, &before)) {
-        uncount(store, sql_start(store, SELECT_RUNS "WHERE id = ?", "i", before.id));
-        write_row(store, &before, &before.run, false);
+    while (sql_row(store, rows)) {
+        if (!read_row(store, rows, NULL, &before) || !runs_get(store, before.id, &now))
+            continue;
+        reviser.revise(now.id, &now.run, &before.run, reviser.data);
+        overwrite(store, &now, &before, &before.run);
     }
     sql_run(store, "DELETE FROM replaced WHERE by_load = ?", "i", load);
-    uncount(store, sql_start(store, SELECT_RUNS "WHERE id BETWEEN ? AND ? AND load = ?", "iii", first_run,
-                             last_run, load));
+    rows = sql_start(store, SELECT_RUNS "WHERE id BETWEEN ? AND ? AND load = ?", "iii", first_run, last_run,
+                     load);
+    while (sql_row(store, rows)) {
+        if (!read_row(store, rows, NULL, &now))
+            continue;
+        reviser.revise(now.id, &now.run, NULL, reviser.data);
+        days_count_run(store, &now.run, now.profile, -1);
+    }
     sql_run(store, "DELETE FROM runs WHERE id BETWEEN ? AND ? AND load = ?", "iii", first_run, last_run,
             load);
     store->last_run = UNKNOWN;
@@ -262,7 +272,7 @@ static sqlite3_stmt *start_query(store_t *store, const struct run_query *query)
 
 void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data)
 {
-    struct wanted wanted = { query->wanted, profiles_count(store) };
+    struct wanted wanted = { query->wanted, query->wanted ? profiles_count(store) : 0 };
     struct stored_run stored;
 
     if (sqlite3_create_function(store->db, "wanted", 1, SQLITE_UTF8, &wanted, is_wanted, NULL, NULL) !=

@@ -21,14 +21,30 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
 void runs_find_by_id(store_t *store, const struct run *record, GArray *found);
 void runs_find_by_end(store_t *store, const struct run *record, GArray *found);
 
-/* Returns the new run's id. */
-int64_t runs_add(store_t *store, int64_t load, const struct run *run);
+/* Its id is one above the last. */
+void runs_add(store_t *store, int64_t load, const struct run *run);
 
-/* Replaces a run, keeping what it was for an undo. Returns false if that would change nothing. */
-bool runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run);
+/* It lasts as those do. False if there is none. */
+bool runs_get(store_t *store, int64_t id, struct stored_run *stored);
+
+bool runs_is_same(store_t *store, const struct stored_run *old, const struct run *run);
+
+/* Changes a run but for its steps, as no import's doing. */
+void runs_rewrite(store_t *store, const struct stored_run *old, const struct run *run);
+
+/* Replaces a run, keeping what it was for an undo. */
+void runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run);
+
+/* Hears of a run that is about to be put back as it was `before`, which it may change, or with NULL removed.
+ */
+struct reviser {
+    void (*revise)(int64_t id, const struct run *now, struct run *before, void *data);
+    void *data;
+};
 
 /* Puts back what a load replaced, and removes what it added. */
-void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run);
+void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run,
+                    struct reviser reviser);
 
 /* The id of the last run. */
 int64_t runs_last_id(store_t *store);
@@ -38,7 +54,7 @@ typedef void (*run_visit_fn)(const struct stored_run *stored, void *data);
 
 struct run_query {
     struct span window; /* finds at least those that touch it; UNKNOWN for all, undated ones too */
-    const bool *wanted; /* by profile */
+    const bool *wanted; /* by profile; NULL for all */
     int64_t job;        /* or a raw id; UNKNOWN for any */
     bool is_listing;    /* in order of id and with steps */
 };

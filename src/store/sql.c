@@ -90,8 +90,7 @@ bool sql_row(store_t *store, sqlite3_stmt *statement)
 
 int64_t sql_first_number(store_t *store, sqlite3_stmt *statement)
 {
-    bool has_number = sql_row(store, statement) && sqlite3_column_type(statement, 0) != SQLITE_NULL;
-    int64_t number = has_number ? sqlite3_column_int64(statement, 0) : UNKNOWN;
+    int64_t number = sql_row(store, statement) ? sql_quantity(statement, 0) : UNKNOWN;
 
     sqlite3_reset(statement);
     return number;
@@ -102,6 +101,19 @@ struct bytes sql_bytes(sqlite3_stmt *statement, int column)
     const char *data = sqlite3_column_blob(statement, column);
 
     return (struct bytes){ data ? data : "", (size_t)sqlite3_column_bytes(statement, column) };
+}
+
+int64_t sql_quantity(sqlite3_stmt *statement, int column)
+{
+    return sqlite3_column_type(statement, column) == SQLITE_NULL ? UNKNOWN
+                                                                 : sqlite3_column_int64(statement, column);
+}
+
+const char *sql_text(store_t *store, sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+
+    return text && *text ? store_keep(store, text) : NULL;
 }
 
 void sql_script(store_t *store, const char *text)

@@ -18,6 +18,8 @@ struct store {
     GPtrArray *profiles;     /* by id */
     GHashTable *profile_ids; /* by packed form */
     GHashTable *day_changes;
+    GHashTable *projects; /* by name; NULL for one that is not there */
+    GStringChunk *texts;
     int64_t last_run, highest_job; /* UNKNOWN until asked for */
 
     GString *packed, *packed_steps, *packed_profile; /* scratch space */
@@ -46,6 +48,12 @@ int64_t sql_first_number(store_t *store, sqlite3_stmt *statement);
 #define sql_number(store, ...) sql_first_number(store, sql_start(store, __VA_ARGS__))
 
 struct bytes sql_bytes(sqlite3_stmt *statement, int column);
+
+/* UNKNOWN for NULL. */
+int64_t sql_quantity(sqlite3_stmt *statement, int column);
+
+/* Kept with store_keep(); NULL if it is empty. */
+const char *sql_text(store_t *store, sqlite3_stmt *statement, int column);
 
 static inline struct bytes bytes_of(const GString *string)
 {

@@ -68,6 +68,8 @@ static void end_transaction(store_t *store)
     g_clear_pointer(&store->profile_ids, g_hash_table_unref);
     g_clear_pointer(&store->profiles, g_ptr_array_unref);
     g_clear_pointer(&store->day_changes, g_hash_table_unref);
+    g_clear_pointer(&store->projects, g_hash_table_unref);
+    g_clear_pointer(&store->texts, g_string_chunk_free);
 }
 
 void store_close(store_t *store)
@@ -149,4 +151,17 @@ bool store_check(const store_t *store, GError **error)
     if (store->failure)
         g_propagate_error(error, g_error_copy(store->failure));
     return !store->failure;
+}
+
+void store_fail(store_t *store, const char *message)
+{
+    if (!store->failure)
+        g_set_error_literal(&store->failure, COREHOUR_ERROR, ERROR_FAILED, message);
+}
+
+const char *store_keep(store_t *store, const char *text)
+{
+    if (!store->texts)
+        store->texts = g_string_chunk_new(4 * KIB);
+    return text ? g_string_chunk_insert_const(store->texts, text) : NULL;
 }

@@ -35,3 +35,9 @@ bool store_is_wanted(store_t *store);
 bool store_commit(store_t *store, GError **error);
 void store_rollback(store_t *store);
 bool store_check(const store_t *store, GError **error);
+
+/* Makes the transaction fail. */
+void store_fail(store_t *store, const char *message);
+
+/* A copy that lasts until the transaction ends. Equal texts get the same address. */
+const char *store_keep(store_t *store, const char *text);

@@ -250,7 +250,7 @@ static void users_see_only_their_own(struct history *history, G_GNUC_UNUSED cons
     g_assert_cmpstr(table_row(own, 0)[0].text, ==, "u1");
     g_assert_cmpuint(table_rows(other), ==, 0);
     g_assert_null(ask(store, "u1", "import-undo", "", &error));
-    g_assert_true(error_is(error, ERROR_REFUSED));
+    g_assert_true(error_is(error, ERROR_FORBIDDEN));
 }
 
 static void add_seeded(const char *name, void (*test)(struct history *history, const void *seed),

@@ -1,0 +1,278 @@
+#include "bank/billing.h"
+
+#include "policy/price.h"
+#include "store/projects.h"
+#include "store/runs.h"
+
+#include <stdlib.h>
+
+/* How far a hook's idea of a start may be from the scheduler's record. */
+#define START_SLACK (10 * MINUTE)
+
+const char *project_of(const struct run *run, const config_t *config, store_t *store)
+{
+    bool by_wckey = !run->billed && config && run->scheduler == SCHEDULER_SLURM && run->cluster &&
+                    g_strcmp0(config_get_for_cluster(config, run->cluster, "project_from"), "wckey") == 0;
+    const char *named = run->billed    ? run->billed
+                        : by_wckey     ? run->wckey
+                        : run->project ? run->project
+                                       : run->account;
+
+    if (!named && run->user)
+        named = projects_default(store, run->user, run->cluster);
+    return named || !projects_get(store, run->group) ? named : run->group;
+}
+
+int64_t billing_price(const books_t *books, const struct run *run, int64_t start, int64_t milliseconds)
+{
+    struct rate rate = rate_in_force(books->rates, run, start);
+
+    return price_of(&rate, run, milliseconds);
+}
+
+int64_t billing_time_to_hold(const books_t *books, const struct run *run)
+{
+    const char *configured = config_get(books->config, "bank", "unlimited_time");
+    int64_t stand_in = DAY * 1000, so_far = is_known(run->seen) ? MAX(run_time(run), 0) : 0;
+
+    if (configured)
+        parse_duration(configured, &stand_in);
+    return is_known(run->limit) ? MAX(run->limit, so_far) : so_far + stand_in;
+}
+
+static int64_t price_so_far(const books_t *books, const struct run *run)
+{
+    return run_has_usage(run) ? billing_price(books, run, run_span(run).from, run_time(run)) : 0;
+}
+
+void billing_set_cost(const books_t *books, struct run *run, const struct charge *charge)
+{
+    int64_t cost = charge->payer ? charge->amount - charge->refunded : price_so_far(books, run);
+    int64_t core_ms = run_has_usage(run) ? quantity_times(run->cores, run_time(run)) : 0;
+
+    run->cost = cost == MAX(core_ms, 0) ? UNKNOWN : cost;
+}
+
+/* The claim that is already this run's, else the one whose start is nearest. */
+static bool find_claim(books_t *books, int64_t id, const struct run *run, struct claim *found)
+{
+    g_autoptr(GArray) claims = books->has_claims ? claims_of_job(books->store, run) : NULL;
+    int64_t nearest = START_SLACK + 1;
+
+    for (size_t i = 0; claims && i < claims->len; i++) {
+        const struct claim *claim = &g_array_index(claims, struct claim, i);
+        bool has_starts = run_has_started(&claim->run) && run_has_started(run);
+        int64_t gap = claim->run_id == id ? -1
+                      : has_starts        ? llabs(claim->run.start - run->start)
+                                          : START_SLACK;
+        bool is_other = claim->run_id != id &&
+                        (is_known(claim->run_id) || (gap > 0 && claim->run.start > run_span(run).until));
+        if (!is_other && gap < nearest) {
+            nearest = gap;
+            *found = *claim;
+        }
+    }
+    return nearest <= START_SLACK;
+}
+
+static void keep_hold(books_t *books, int64_t id, struct run *run)
+{
+    struct claim claim = { .made_at = books->now, .who = books->who };
+    int64_t time = billing_time_to_hold(books, run);
+
+    if (find_claim(books, id, run, &claim) && claim.charge.payer)
+        return;
+    if (claim.is_reassigned)
+        run->billed = claim.run.billed;
+    claim.run_id = id;
+    claim.run = *run;
+    claim.run.billed = project_of(run, books->config, books->store);
+    claim.holder = books_payer(books, claim.run.billed, run->start);
+    claim.held = claim.holder ? billing_price(books, run, run->start, time) : 0;
+    claim.expires = run->seen + (time - MAX(run_time(run), 0)) / 1000 + HOLD_GRACE;
+    claims_save(books->store, &claim);
+    books->has_claims = true;
+}
+
+/* The record takes over from the claim, with any provisional charge. */
+static void close_claim(books_t *books, int64_t id, struct run *run, struct charge *charge)
+{
+    struct claim claim;
+
+    if (charge->payer || !find_claim(books, id, run, &claim))
+        return;
+    claims_remove(books->store, claim.id);
+    *charge = claim.charge;
+    if (charge->payer || claim.is_reassigned)
+        run->billed = claim.run.billed;
+}
+
+static void move_charge(books_t *books, struct charge *charge, struct run *run, int64_t start,
+                        const char *project, struct reason reason)
+{
+    const struct charge before = *charge;
+
+    if (charge->payer)
+        charging_set(books, charge, run, start, 0, 0, reason);
+    run->billed = project;
+    charge->payer = books_payer(books, project, start);
+    if (charge->payer)
+        charging_set(books, charge, run, start, before.amount, before.refunded, reason);
+}
+
+void billing_reassign(books_t *books, struct charge *charge, struct run *run, int64_t start,
+                      const char *project, const char *note)
+{
+    move_charge(books, charge, run, start, project, (struct reason){ ENTRY_REASSIGNMENT, books->now, note });
+}
+
+/* A back-dated deposit may make a nearer project the payer, or cover what was debt. */
+static bool needs_other_funds(books_t *books, const struct charge *charge, const struct run *run,
+                              int64_t start)
+{
+    const char *payer = books_payer(books, run->billed, start);
+    const struct ledger *ledger = books_ledger(books, charge->payer);
+    bool has_cover = false;
+
+    if (payer && payer != ledger->project)
+        return true;
+    for (size_t i = 0; i < ledger->deposits->len; i++) {
+        const struct account *deposit = ledger->deposits->pdata[i];
+        has_cover |= deposit_is_valid(deposit, start) && deposit->is_reopened && deposit->balance > 0;
+    }
+    return has_cover && charging_history(books, charge).owed > 0;
+}
+
+static void charge_run(books_t *books, struct charge *charge, struct run *run, enum billing kind)
+{
+    struct span span = run_span(run);
+    struct reason reason = { ENTRY_CORRECTION, books->now };
+
+    if (!charge->payer && is_known(span.from)) {
+        const char *project = project_of(run, books->config, books->store);
+        charge->payer = books_payer(books, project, span.from);
+        run->billed = charge->payer ? project : run->billed;
+        reason = (struct reason){ ENTRY_CHARGE, MIN(span.until, books->now) };
+    } else if (charge->payer && kind == BILL_AFRESH && needs_other_funds(books, charge, run, span.from)) {
+        move_charge(books, charge, run, span.from, run->billed, reason);
+    }
+    if (!charge->payer)
+        return;
+    int64_t price = price_so_far(books, run);
+    charging_set(books, charge, run, span.from, price, MIN(charge->refunded, price), reason);
+}
+
+static void cancel_charge(books_t *books, struct charge *charge, const struct run *run)
+{
+    if (charge->payer)
+        charging_set(books, charge, run, 0, 0, 0,
+                     (struct reason){ ENTRY_CORRECTION, books->now, "its import was taken back" });
+    charge->payer = NULL;
+}
+
+static int64_t update(books_t *books, int64_t id, struct run *run, enum billing kind, bool *is_moved)
+{
+    const struct charge before = kind == BILL_NEW ? (struct charge){ 0 } : charges_get(books->store, id);
+    struct charge charge = before;
+
+    if (run_has_ended(run)) {
+        close_claim(books, id, run, &charge);
+        charge_run(books, &charge, run, kind);
+    } else {
+        cancel_charge(books, &charge, run);
+        if (run_has_started(run) && is_known(run->seen))
+            keep_hold(books, id, run);
+    }
+    *is_moved = charge.last_entry != before.last_entry;
+    if (*is_moved || charge.payer != before.payer || charge.amount != before.amount)
+        charges_save(books->store, id, &charge);
+    billing_set_cost(books, run, &charge);
+    return charge.amount - charge.refunded - (before.amount - before.refunded);
+}
+
+int64_t billing_update(books_t *books, int64_t id, struct run *run, enum billing kind)
+{
+    bool is_moved;
+
+    return update(books, id, run, kind, &is_moved);
+}
+
+static void forget(books_t *books, int64_t id, const struct run *run)
+{
+    struct charge charge = charges_get(books->store, id);
+    struct claim claim;
+
+    cancel_charge(books, &charge, run);
+    charges_save(books->store, id, &charge);
+    /* The id will be given to another run. */
+    if (find_claim(books, id, run, &claim) && claim.run_id == id) {
+        claim.run_id = UNKNOWN;
+        claims_save(books->store, &claim);
+    }
+}
+
+void billing_revise(int64_t id, const struct run *now, struct run *before, void *books)
+{
+    if (before) {
+        before->billed = now->billed;
+        billing_update(books, id, before, BILL_CHANGED);
+    } else {
+        forget(books, id, now);
+    }
+}
+
+struct candidate {
+    int64_t start, id;
+};
+
+struct gathering {
+    const books_t *books;
+    struct span window;
+    const char *project;
+    GArray *found;
+};
+
+static void gather(const struct stored_run *stored, void *data)
+{
+    const struct gathering *gathering = data;
+    const books_t *books = gathering->books;
+    struct candidate candidate = { run_span(&stored->run).from, stored->id };
+
+    if (run_has_usage(&stored->run) && candidate.start >= gathering->window.from &&
+        candidate.start < gathering->window.until &&
+        (!gathering->project ||
+         projects_is_within(books->store, project_of(&stored->run, books->config, books->store),
+                            gathering->project)))
+        g_array_append_val(gathering->found, candidate);
+}
+
+static int compare_starts(const void *first, const void *second)
+{
+    const struct candidate *a = first, *b = second;
+
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (a->id > b->id) - (a->id < b->id);
+}
+
+struct recharge billing_recharge(books_t *books, struct span window, const char *project)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    struct recharge recharge = { 0 };
+    struct stored_run stored;
+    bool is_moved;
+
+    runs_read(books->store, &(struct run_query){ window, .job = UNKNOWN }, gather,
+              &(struct gathering){ books, window, project, found });
+    g_array_sort(found, compare_starts);
+    for (size_t i = 0;
+         i < found->len && runs_get(books->store, g_array_index(found, struct candidate, i).id, &stored);
+         i++) {
+        struct run run = stored.run;
+        int64_t more = update(books, stored.id, &run, BILL_AFRESH, &is_moved);
+        recharge.charged = CLAMP(recharge.charged + more, -5 * LARGEST_AMOUNT, 5 * LARGEST_AMOUNT);
+        recharge.runs += run_has_ended(&run) && (is_moved || run.cost != stored.run.cost);
+        if (run.cost != stored.run.cost || run.billed != stored.run.billed)
+            runs_rewrite(books->store, &stored, &run);
+    }
+    return recharge;
+}

@@ -1,0 +1,186 @@
+#include "cli/plain_call.h"
+
+#include "cli/output.h"
+#include "core/text.h"
+#include "formats/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HOOK_PATIENCE_MS 80
+#define LARGEST_TEXT ((size_t)(5 * MIB))
+
+const struct parameter field_options[] = {
+    { "fields", "LIST", "the columns to show", 'o' },
+    { 0 },
+};
+
+static char *operation_of(const struct invocation *call)
+{
+    return g_strdelimit(g_strdup(call->command->name), " ", '-');
+}
+
+/* Past the last if there is none. */
+static size_t column_named(const table_t *table, const char *name)
+{
+    size_t column = 0;
+
+    while (column < table->columns->len && g_ascii_strcasecmp(table_column(table, column)->name, name) != 0)
+        column++;
+    return column;
+}
+
+static bool is_blank_column(const table_t *table, size_t column)
+{
+    for (size_t row = 0; row < table_rows(table); row++)
+        if (table_row(table, row)[column].kind != VALUE_UNKNOWN)
+            return false;
+    return table_rows(table) > 0;
+}
+
+/* People are spared the columns that have nothing in them. */
+static bool choose_columns(const struct invocation *call, const table_t *whole, bool is_for_people,
+                           GArray *chosen, GError **error)
+{
+    const char *list = params_get(call->options, "fields");
+    g_auto(GStrv) names = list ? text_split_list(list) : NULL;
+    g_autoptr(GString) all = g_string_new(NULL);
+
+    for (size_t column = 0; column < whole->columns->len; column++) {
+        g_string_append_printf(all, " %s", table_column(whole, column)->name);
+        if (!names && !(is_for_people && is_blank_column(whole, column)))
+            g_array_append_val(chosen, column);
+    }
+    for (char **name = names; name && *name; name++) {
+        size_t column = column_named(whole, *name);
+        if (column == whole->columns->len)
+            return fail(error, ERROR_USAGE, "there is no field \"%s\"; the fields are%s", *name, all->str);
+        g_array_append_val(chosen, column);
+    }
+    return true;
+}
+
+static void copy_columns(const table_t *whole, const GArray *chosen, table_t *shown)
+{
+    g_autofree struct value *row = g_new(struct value, chosen->len);
+
+    for (size_t i = 0; i < chosen->len; i++)
+        table_add_column(shown, *table_column(whole, g_array_index(chosen, size_t, i)));
+    for (size_t place = 0; place < table_rows(whole); place++) {
+        for (size_t i = 0; i < chosen->len; i++)
+            row[i] = table_row(whole, place)[g_array_index(chosen, size_t, i)];
+        table_add_row(shown, row);
+    }
+    for (size_t i = 0; i < whole->notes->len; i++)
+        table_add_note(shown, "%s", (const char *)whole->notes->pdata[i]);
+}
+
+static bool has_failure(const table_t *table)
+{
+    size_t status = column_named(table, "status");
+
+    for (size_t row = 0; status < table->columns->len && row < table_rows(table); row++)
+        if (value_compare(table_row(table, row)[status], value_text("failed")) == 0)
+            return true;
+    return false;
+}
+
+bool plain_call(struct invocation *call, GError **error)
+{
+    g_autofree char *operation = operation_of(call);
+    g_autoptr(table_t) whole = table_new(), shown = table_new();
+    g_autoptr(output_t) output = output_open(call, shown, error);
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+    if (!output || !call_ask(call, operation, PATIENT, whole, error) ||
+        !choose_columns(call, whole, output_is_for_people(output), chosen, error))
+        return false;
+    copy_columns(whole, chosen, shown);
+    output_finish(output);
+    call->status = has_failure(whole) ? STATUS_FAILED : STATUS_DONE;
+    return true;
+}
+
+static bool append_lines(int descriptor, GString *text, GError **error)
+{
+    g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
+
+    for (const char *line; input && text->len <= LARGEST_TEXT && (line = input_line(input));)
+        g_string_append_c(g_string_append(text, line), '\n');
+    if (strchr(text->str, ZERO_BYTE_MARK))
+        return fail(error, ERROR_INPUT, "it is not UTF-8 text; save it as that");
+    if (text->len > LARGEST_TEXT)
+        return fail(error, ERROR_INPUT, "it is over the limit of 5 MiB");
+    return input && input_check(input, error);
+}
+
+bool plain_call_with_files(struct invocation *call, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!call->operands[0])
+        return fail(error, ERROR_USAGE, "name a file, or - for standard input");
+    for (char **path = call->operands; *path; path++) {
+        int descriptor = strcmp(*path, "-") == 0 ? dup(STDIN_FILENO) : open(*path, O_RDONLY | O_CLOEXEC);
+        if (descriptor < 0)
+            return fail(error, ERROR_FAILED, "%s: %s", *path, g_strerror(errno));
+        bool is_read = append_lines(descriptor, text, error);
+        close(descriptor);
+        if (!is_read) {
+            g_prefix_error(error, "%s: ", *path);
+            return false;
+        }
+    }
+    params_set(call->options, "text", text->str);
+    if (plain_call(call, error))
+        return true;
+    if (error_is(*error, ERROR_INPUT) && !call->operands[1])
+        g_prefix_error(error, "%s: ", call->operands[0]);
+    return false;
+}
+
+static void append_cell(GString *line, const table_t *table, const char *name)
+{
+    size_t column = column_named(table, name);
+
+    if (table_rows(table) > 0 && column < table->columns->len &&
+        table_row(table, 0)[column].kind == VALUE_TEXT)
+        text_append_printable(line, table_row(table, 0)[column].text, NULL);
+}
+
+bool plain_call_or_hook(struct invocation *call, GError **error)
+{
+    if (!params_has(call->options, "hook"))
+        return plain_call(call, error);
+
+    const char *patience = config_get(call->config, "hooks", "timeout_ms");
+    g_autofree char *operation = operation_of(call);
+    g_autoptr(table_t) answer = table_new();
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GString) line = g_string_new(NULL);
+    int64_t patience_ms = HOOK_PATIENCE_MS;
+
+    if (patience)
+        parse_count(patience, &patience_ms);
+    bool is_answered =
+        call_ask(call, operation, patience_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
+    append_cell(line, answer, "project");
+    g_string_append_c(line, '\t');
+    append_cell(line, answer, "warning");
+    if (!is_answered)
+        say("%s", failure->message);
+    if (failure &&
+        (is_answered || g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0)) {
+        text_append_printable(line,
+                              is_answered
+                                  ? failure->message
+                                  : "The accounting service is not answering. Try again in a few minutes.",
+                              NULL);
+        call->status = STATUS_REFUSED;
+    }
+    puts(line->str);
+    return true;
+}

@@ -1,0 +1,34 @@
+/* Reads an operation's parameters. Each leaves its result alone if the parameter was not given. */
+#pragma once
+
+#include "bank/books.h"
+#include "ops/operation.h"
+#include "store/projects.h"
+
+bool need(const params_t *params, const char *name, GError **error);
+bool take_count(const params_t *params, const char *name, int64_t *count, GError **error);
+bool take_amount(const params_t *params, const char *name, int64_t *amount, GError **error);
+bool take_duration(const params_t *params, const char *name, int64_t *milliseconds, GError **error);
+
+/* Also takes seconds since 1970. */
+bool take_time(const params_t *params, const char *name, int64_t *instant, GError **error);
+
+/* The parameter must name one that exists. */
+const struct project *take_project(const struct request *request, const char *name, GError **error);
+
+/* NULL if it was not given or is empty. */
+const char *given(const params_t *params, const char *name);
+
+/* The one named, else the client's own, else the server's. */
+const char *cluster_of_request(const struct request *request);
+
+books_t *open_books(const struct request *request, bool writes);
+
+/* Administrators see all; others the projects that they are in, and all below those that they manage. */
+bool may_see_project(const struct request *request, const char *project);
+
+/* The parameter "project", if the caller may see it. */
+const struct project *take_visible_project(const struct request *request, GError **error);
+
+#define ADD_COLUMNS(table, ...) table_add_columns(table, (const struct column[]){ __VA_ARGS__, { 0 } })
+#define ADD_ROW(table, ...) table_add_row(table, (const struct value[]){ __VA_ARGS__ })

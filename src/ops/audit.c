@@ -1,0 +1,148 @@
+/* Proves the journal against the balances and the runs. */
+#include "ops/bank.h"
+#include "store/runs.h"
+
+struct finding {
+    const char *check;
+    int64_t count;
+    char *first;
+};
+
+enum { BALANCES, CHARGES, SPENDING, UNCHARGED, FINDINGS };
+
+struct audit {
+    books_t *books;
+    GHashTable *moved; /* by account id */
+    GHashTable *spent; /* by project */
+    int64_t entries, charged_runs;
+    struct finding findings[FINDINGS];
+};
+
+G_GNUC_PRINTF(2, 3)
+static void find(struct finding *finding, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (finding->count++ == 0)
+        finding->first = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static int64_t *sum_for(GHashTable *sums, const void *key)
+{
+    int64_t *sum = g_hash_table_lookup(sums, key);
+
+    if (!sum)
+        g_hash_table_insert(sums, (void *)key, sum = g_new0(int64_t, 1));
+    return sum;
+}
+
+static void replay(const struct entry *entry, G_GNUC_UNUSED const char *spender, void *data)
+{
+    struct audit *audit = data;
+    int64_t amount = CLAMP(entry->amount, 0, 5 * LARGEST_AMOUNT);
+
+    if (entry->id != ++audit->entries || amount != entry->amount)
+        find(&audit->findings[BALANCES], "entry %" G_GINT64_FORMAT " is missing or altered", audit->entries);
+    audit->entries = entry->id;
+    *sum_for(audit->moved, GSIZE_TO_POINTER(entry->source)) -= amount;
+    *sum_for(audit->moved, GSIZE_TO_POINTER(entry->target)) += amount;
+}
+
+static void check_charge(struct audit *audit, const struct run *run, const struct charge *charge,
+                         const char *fault)
+{
+    int64_t net = charge->amount - charge->refunded;
+
+    if (!fault && (!run->billed || charge->refunded < 0 || net < 0))
+        fault = "has an impossible charge";
+    if (!fault && charging_history(audit->books, charge).net != net)
+        fault = "has a charge that differs from its entries";
+    if (fault)
+        find(&audit->findings[CHARGES], "job %" G_GINT64_FORMAT " on %s %s", run->job, run->cluster, fault);
+    if (run->billed)
+        *sum_for(audit->spent, store_keep(audit->books->store, run->billed)) += net;
+}
+
+static void check_run(const struct stored_run *stored, void *data)
+{
+    struct audit *audit = data;
+    books_t *books = audit->books;
+    struct charge charge = charges_get(books->store, stored->id);
+    struct run run = stored->run;
+    int64_t start = run_span(&run).from;
+
+    if (!charge.payer) {
+        if (run_has_ended(&run) && is_known(start) &&
+            books_payer(books, project_of(&run, books->config, books->store), start))
+            find(&audit->findings[UNCHARGED],
+                 "job %" G_GINT64_FORMAT " on %s came under a funded project after it was read; "
+                 "`bank recharge` charges such runs",
+                 run.job, run.cluster);
+        return;
+    }
+    audit->charged_runs++;
+    billing_set_cost(books, &run, &charge);
+    check_charge(audit, &run, &charge,
+                 !run_has_ended(&run) ? "is charged but has not ended"
+                 : charge.amount != billing_price(books, &run, start, run_time(&run))
+                     ? "is not charged its price"
+                 : run.cost != stored->run.cost ? "has a cost that differs from its charge"
+                                                : NULL);
+}
+
+static void check_accounts(struct audit *audit)
+{
+    g_autoptr(GPtrArray) accounts = g_ptr_array_new_with_free_func(g_free);
+
+    ledger_read_accounts(audit->books->store, NULL, accounts);
+    for (size_t i = 0; i < accounts->len; i++) {
+        const struct account *account = accounts->pdata[i];
+        if (*sum_for(audit->moved, GSIZE_TO_POINTER(account->id)) != account->balance ||
+            (account->kind == ACCOUNT_DEPOSIT && account->balance < 0) ||
+            (account->kind == ACCOUNT_DEBT && account->balance > 0))
+            find(&audit->findings[BALANCES], "account %" G_GINT64_FORMAT " of %s does not match the journal",
+                 account->id, account->project);
+        if (account->kind == ACCOUNT_SPENT && *sum_for(audit->spent, account->project) != account->balance)
+            find(&audit->findings[SPENDING], "what %s has spent is not the sum of its runs' charges",
+                 account->project);
+    }
+    if (g_hash_table_size(audit->moved) != accounts->len)
+        find(&audit->findings[BALANCES], "the journal names an account that is not there");
+}
+
+bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(books_t) books = open_books(request, false);
+    g_autoptr(GHashTable) moved = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GArray) claims = claims_charged(request->store);
+    struct audit audit = { books, moved, spent,
+                           .findings = { { "balances match the journal" },
+                                         { "charges match runs, rates and entries" },
+                                         { "spending is the sum of charges" },
+                                         { "funded runs are charged" } } };
+
+    ledger_read_entries(request->store, NULL, replay, &audit);
+    runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
+    if (audit.charged_runs != charges_count(request->store))
+        find(&audit.findings[CHARGES], "a charge has no run");
+    for (size_t i = 0; i < claims->len; i++)
+        check_charge(&audit, &g_array_index(claims, struct claim, i).run,
+                     &g_array_index(claims, struct claim, i).charge, NULL);
+    check_accounts(&audit);
+
+    ADD_COLUMNS(result, { "check", COLUMN_TEXT }, { "status", COLUMN_TEXT }, { "faults", COLUMN_COUNT },
+                { "detail", COLUMN_TEXT });
+    for (size_t i = 0; i < FINDINGS; i++) {
+        const struct finding *finding = &audit.findings[i];
+        ADD_ROW(result, value_text(finding->check),
+                value_text(!finding->count  ? "ok"
+                           : i == UNCHARGED ? "warning"
+                                            : "failed"),
+                value_quantity(finding->count), value_text(finding->first));
+        g_free(finding->first);
+    }
+    return true;
+}

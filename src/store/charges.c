@@ -1,0 +1,138 @@
+#include "store/charges.h"
+
+#include "core/match.h"
+#include "store/sql.h"
+
+static struct charge charge_at(store_t *store, sqlite3_stmt *row, int first)
+{
+    return (struct charge){ sql_text(store, row, first), sqlite3_column_int64(row, first + 1),
+                            sqlite3_column_int64(row, first + 2), sqlite3_column_int64(row, first + 3) };
+}
+
+struct charge charges_get(store_t *store, int64_t run)
+{
+    struct charge charge = { 0 };
+
+    for (sqlite3_stmt *row = sql_start(store, "SELECT * FROM charges WHERE run = ?", "i", run);
+         sql_row(store, row);)
+        charge = charge_at(store, row, 1);
+    return charge;
+}
+
+void charges_save(store_t *store, int64_t run, const struct charge *charge)
+{
+    if (charge->payer)
+        sql_run(store, "REPLACE INTO charges VALUES (?, ?, ?, ?, ?)", "itiii", run, charge->payer,
+                charge->amount, charge->refunded, charge->last_entry);
+    else
+        sql_run(store, "DELETE FROM charges WHERE run = ?", "i", run);
+}
+
+int64_t charges_count(store_t *store)
+{
+    return sql_number(store, "SELECT count(*) FROM charges", "");
+}
+
+static struct claim claim_at(store_t *store, sqlite3_stmt *row)
+{
+    struct claim claim = { sqlite3_column_int64(row, 0), sql_quantity(row, 1) };
+    struct run *run = &claim.run;
+    const char **texts[] = { &run->cluster, &run->user, &run->billed, &run->partition,
+                             &run->qos,     &claim.who, &claim.holder };
+    int64_t *numbers[] = { &run->job,    &run->task,  &run->id_form,  &run->start, &run->cores,   &run->gpus,
+                           &run->memory, &run->nodes, &claim.made_at, &claim.held, &claim.expires };
+    int column = 2;
+
+    run_init(run);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = sql_text(store, row, column++);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        *numbers[i] = sql_quantity(row, column++);
+    claim.charge = charge_at(store, row, column);
+    claim.is_reassigned = sqlite3_column_int(row, column + 4);
+    return claim;
+}
+
+static GArray *claims_of(store_t *store, sqlite3_stmt *rows)
+{
+    GArray *claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+
+    while (sql_row(store, rows)) {
+        struct claim claim = claim_at(store, rows);
+        g_array_append_val(claims, claim);
+    }
+    return claims;
+}
+
+GArray *claims_of_job(store_t *store, const struct run *run)
+{
+    return claims_of(store,
+                     sql_start(store,
+                               "SELECT * FROM claims WHERE (job = ?1 AND task = ?2 OR job = ?3 AND task = -1)"
+                               " AND (?4 IS NULL OR cluster = ?4) ORDER BY coalesce(start, made_at), id",
+                               "iiit", run->job, run->task, raw_id_of(run), run->cluster));
+}
+
+GArray *claims_charged(store_t *store)
+{
+    return claims_of(store, sql_start(store, "SELECT * FROM claims WHERE payer IS NOT NULL", ""));
+}
+
+void claims_save(store_t *store, struct claim *claim)
+{
+    const struct run *run = &claim->run;
+    const struct charge *charge = &claim->charge;
+
+    sql_run(store,
+            "REPLACE INTO claims VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+            "?, ?, ?, ?, ?, ?)",
+            "intttttttiiinnnnniiitiiii", claim->id, claim->run_id, run->cluster, run->user, run->billed,
+            run->partition, run->qos, claim->who, claim->holder, run->job, run->task, run->id_form,
+            run->start, run->cores, run->gpus, run->memory, run->nodes, claim->made_at, claim->held,
+            claim->expires, charge->payer, charge->amount, charge->refunded, charge->last_entry,
+            (int64_t)claim->is_reassigned);
+    if (!claim->id)
+        claim->id = sqlite3_last_insert_rowid(store->db);
+}
+
+void claims_remove(store_t *store, int64_t id)
+{
+    sql_run(store, "DELETE FROM claims WHERE id = ?", "i", id);
+}
+
+void claims_purge(store_t *store, int64_t before)
+{
+    sql_run(store, "DELETE FROM claims WHERE expires < ? AND payer IS NULL", "i", before);
+}
+
+bool claims_exist(store_t *store)
+{
+    return sql_number(store, "SELECT EXISTS (SELECT 1 FROM claims)", "") > 0;
+}
+
+#define IN_USE "SELECT count(*), total(cores), coalesce(sum(held), 0) FROM claims WHERE expires > ?3 AND "
+
+struct in_use claims_in_use(store_t *store, const char *project, const char *user, int64_t now)
+{
+    sqlite3_stmt *row =
+        sql_start(store,
+                  !project ? IN_USE "user = ?2"
+                           : "WITH RECURSIVE below(name) AS (SELECT ?1 UNION SELECT projects.name"
+                             " FROM projects JOIN below ON parent = below.name) " IN_USE
+                             "project IN below AND (?2 IS NULL OR user = ?2)",
+                  "tti", project, user, now);
+    struct in_use in_use = { 0 };
+
+    while (sql_row(store, row))
+        in_use = (struct in_use){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                  sqlite3_column_int64(row, 2) };
+    return in_use;
+}
+
+int64_t claims_held_from(store_t *store, const char *holder, int64_t now)
+{
+    int64_t held =
+        sql_number(store, "SELECT sum(held) FROM claims WHERE holder = ? AND expires > ?", "ti", holder, now);
+
+    return MAX(held, 0);
+}

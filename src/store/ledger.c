@@ -1,0 +1,162 @@
+#include "store/ledger.h"
+
+#include "store/sql.h"
+
+static int64_t number_at(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_int64(row, column);
+}
+
+void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
+{
+    sqlite3_stmt *rows =
+        project
+            ? sql_start(store, "SELECT * FROM accounts WHERE project = ? ORDER BY until, id", "t", project)
+            : sql_start(store, "SELECT * FROM accounts ORDER BY until, id", "");
+
+    while (sql_row(store, rows)) {
+        struct account *account = g_new(struct account, 1);
+        *account =
+            (struct account){ number_at(rows, 0), sql_text(store, rows, 1), sqlite3_column_int(rows, 2),
+                              number_at(rows, 3), number_at(rows, 4),       number_at(rows, 5),
+                              number_at(rows, 6), number_at(rows, 7),       number_at(rows, 8),
+                              number_at(rows, 9) };
+        g_ptr_array_add(accounts, account);
+    }
+}
+
+const char *ledger_project_of(store_t *store, int64_t account)
+{
+    const char *project = NULL;
+
+    for (sqlite3_stmt *row = sql_start(store, "SELECT project FROM accounts WHERE id = ?", "i", account);
+         sql_row(store, row);)
+        project = sql_text(store, row, 0);
+    return project;
+}
+
+void ledger_save_account(store_t *store, struct account *account)
+{
+    sql_run(store, "REPLACE INTO accounts VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itiiiiiiii",
+            account->id, account->project, (int64_t)account->kind, account->balance, account->since,
+            account->until, account->credit_limit, account->amount, account->lapsed, account->repaid);
+    if (!account->id)
+        account->id = sqlite3_last_insert_rowid(store->db);
+}
+
+int64_t ledger_add_entry(store_t *store, const struct entry *entry)
+{
+    sql_run(store, "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiittttt",
+            entry->time, entry->made_at, (int64_t)entry->kind, entry->source, entry->target, entry->amount,
+            entry->previous, entry->who, entry->note, entry->cluster, entry->job, entry->user);
+    return sqlite3_last_insert_rowid(store->db);
+}
+
+static struct entry entry_at(sqlite3_stmt *row)
+{
+    return (struct entry){ number_at(row, 0), number_at(row, 1),
+                           number_at(row, 2), (unsigned)sqlite3_column_int(row, 3) % ENTRY_KINDS,
+                           number_at(row, 4), number_at(row, 5),
+                           number_at(row, 6), number_at(row, 7) };
+}
+
+bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
+{
+    sqlite3_stmt *row = sql_start(store, "SELECT * FROM journal WHERE id = ?", "i", id);
+    bool is_found = sql_row(store, row);
+
+    if (is_found)
+        *entry = entry_at(row);
+    sqlite3_reset(row);
+    /* A chain only ever leads back. */
+    if (id > 0 && (!is_found || entry->previous >= id))
+        sql_note_damage(store);
+    return is_found && !store->failure;
+}
+
+static const char *lent_text(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+void ledger_read_entries(store_t *store, const char *project, entry_visit_fn visit, void *data)
+{
+    sqlite3_stmt *rows =
+        !project
+            ? sql_start(store, "SELECT *, NULL FROM journal", "")
+            : sql_start(store,
+                        "WITH own AS (SELECT id FROM accounts WHERE project = ?1)"
+                        " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2)"
+                        " FROM journal WHERE source IN own OR target IN own ORDER BY time, id",
+                        "ti", project, (int64_t)ACCOUNT_SPENT);
+
+    while (sql_row(store, rows)) {
+        struct entry entry = entry_at(rows);
+        entry.who = lent_text(rows, 8);
+        entry.note = lent_text(rows, 9);
+        entry.cluster = lent_text(rows, 10);
+        entry.job = lent_text(rows, 11);
+        entry.user = lent_text(rows, 12);
+        visit(&entry, lent_text(rows, 13), data);
+    }
+}
+
+void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount)
+{
+    sql_run(store,
+            "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (payer, day) DO UPDATE SET amount = amount + "
+            "excluded.amount",
+            "tii", payer, day, amount);
+}
+
+int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day)
+{
+    return sql_number(store,
+                      "SELECT max(coalesce(sum(amount), 0), 0) FROM spending WHERE payer = ? AND day >= ?",
+                      "ti", payer, day);
+}
+
+const char *ledger_use_key(store_t *store, const char *key, const char *request)
+{
+    const char *earlier = NULL;
+
+    for (sqlite3_stmt *row = sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key);
+         sql_row(store, row);)
+        earlier = sql_text(store, row, 0);
+    if (!earlier)
+        sql_run(store, "INSERT INTO keys VALUES (?, ?)", "tt", key, request);
+    return earlier;
+}
+
+bool ledger_is_in_use(store_t *store)
+{
+    return sql_number(store,
+                      "SELECT EXISTS (SELECT 1 FROM accounts) OR EXISTS (SELECT 1 FROM rates) OR EXISTS "
+                      "(SELECT 1 FROM claims)"
+                      " OR EXISTS (SELECT 1 FROM limits)",
+                      "") > 0;
+}
+
+GArray *rates_read(store_t *store)
+{
+    GArray *rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
+
+    for (sqlite3_stmt *rows = sql_start(store, "SELECT * FROM rates ORDER BY since, id", "");
+         sql_row(store, rows);) {
+        struct rate rate = { sql_text(store, rows, 1), sql_text(store, rows, 2), sql_text(store, rows, 3),
+                             number_at(rows, 4) };
+        for (int part = 0; part < RATE_PARTS; part++)
+            rate.parts[part] = sql_quantity(rows, 5 + part);
+        g_array_append_val(rates, rate);
+    }
+    return rates;
+}
+
+void rates_add(store_t *store, const struct rate *rate, const char *who)
+{
+    const int64_t *parts = rate->parts;
+
+    sql_run(store, "INSERT INTO rates VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "tttinnnnnnt",
+            rate->cluster, rate->partition, rate->qos, rate->since, parts[0], parts[1], parts[2], parts[3],
+            parts[4], parts[5], who);
+}

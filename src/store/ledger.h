@@ -1,0 +1,82 @@
+/* Accounts, the journal of moves between them, and rates. Texts last until the transaction ends. */
+#pragma once
+
+#include "core/rate.h"
+#include "store/store.h"
+
+/* Stores hold the numbers of these two lists. */
+enum account_kind {
+    ACCOUNT_OUTSIDE, /* where deposits come from, and withdrawn or lapsed credits go */
+    ACCOUNT_DEBT,    /* below zero by what no deposit covered */
+    ACCOUNT_SPENT,
+    ACCOUNT_DEPOSIT,
+};
+
+enum entry_kind {
+    ENTRY_DEPOSIT,
+    ENTRY_WITHDRAWAL,
+    ENTRY_TRANSFER,
+    ENTRY_CHARGE,
+    ENTRY_CORRECTION,
+    ENTRY_REFUND,
+    ENTRY_REASSIGNMENT,
+    ENTRY_LAPSE,
+    ENTRY_REPAYMENT,
+    ENTRY_KINDS,
+};
+
+struct account {
+    int64_t id;
+    const char *project;
+    enum account_kind kind;
+    int64_t balance;
+    /* Of a deposit. */
+    int64_t since, until, credit_limit;
+    int64_t amount; /* put in, less what was withdrawn or transferred */
+    int64_t lapsed, repaid;
+    /* Not stored. */
+    bool is_changed, is_reopened;
+};
+
+/* Each moves an amount above zero from one account to another. */
+struct entry {
+    int64_t id, time, made_at;
+    enum entry_kind kind;
+    int64_t source, target, amount;
+    int64_t previous; /* the same run's entry before this one; 0 if none */
+    const char *who, *note;
+    const char *cluster, *job, *user;
+};
+
+/* Appends copies to free, the soonest to end first. NULL gives every project's. */
+void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts);
+const char *ledger_project_of(store_t *store, int64_t account);
+
+/* Gives a new account its id. */
+void ledger_save_account(store_t *store, struct account *account);
+
+/* Returns its id. */
+int64_t ledger_add_entry(store_t *store, const struct entry *entry);
+
+/* Only the numbers. False if there is none. */
+bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry);
+
+/* The entry is lent for the call. `spender` is the project whose run it is about, if any. */
+typedef void (*entry_visit_fn)(const struct entry *entry, const char *spender, void *data);
+
+/* Those that touch one of the project's accounts, in order of time. With NULL, all, in any order. */
+void ledger_read_entries(store_t *store, const char *project, entry_visit_fn visit, void *data);
+
+/* What was drawn from a project's funds on each UTC day, which gives its pace. */
+void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount);
+int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day);
+
+/* The request that a key was first used for; NULL if it is new, and then it is kept. */
+const char *ledger_use_key(store_t *store, const char *key, const char *request);
+
+/* False if there are no accounts, rates or claims, so that runs need no billing. */
+bool ledger_is_in_use(store_t *store);
+
+/* An array of struct rate, in order of date. */
+GArray *rates_read(store_t *store);
+void rates_add(store_t *store, const struct rate *rate, const char *who);
