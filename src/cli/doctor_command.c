@@ -1,7 +1,27 @@
 /* `corehour doctor`: what works on this machine, what does not, and how to mend it. */
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
 #include "monitor/checkup.h"
+
+#define PATIENCE_MS 5000
+
+/* Most users have no store, and then there is nothing to say. */
+static void check_rates(const struct invocation *call, table_t *table)
+{
+    g_autoptr(table_t) places = table_new();
+
+    if (!call_ask(call, "rate-check", PATIENCE_MS, places, NULL))
+        return;
+    for (size_t i = 0; i < table_rows(places); i++) {
+        const struct value *place = table_row(places, i);
+        g_autofree char *detail = g_strdup_printf(
+            "GPUs are in use but free on %s%s%s; `corehour rate set --per-gpu-hour` prices them",
+            place[0].text, place[1].text ? ", partition " : "", place[1].text ? place[1].text : "");
+        table_add_row(table,
+                      (struct value[]){ value_text("rates"), value_text("warning"), value_text(detail) });
+    }
+}
 
 static bool run_doctor(struct invocation *call, GError **error)
 {
@@ -16,6 +36,7 @@ static bool run_doctor(struct invocation *call, GError **error)
         return fail(error, ERROR_USAGE, "%s", trouble->message);
     checkup_begin(table);
     checkup_watching(table, &search, trouble);
+    check_rates(call, table);
     output_finish(output);
     call->status = checkup_has_failures(table) ? STATUS_FAILED : STATUS_DONE;
     return true;

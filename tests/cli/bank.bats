@@ -225,6 +225,16 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	said "License/x, which corehour does not price"
 }
 
+@test "doctor warns of GPUs that are in use but free" {
+	quietly import "$SACCT"
+	physics
+	quietly bank deposit physics 100
+	quietly rate set --partition gpu --per-gpu-hour 8
+	same "$(corehour doctor --csv | grep -c 'GPUs are in use but free on lab, partition batch')" 1
+	quietly rate set --per-gpu-hour 8
+	same "$(corehour doctor --csv | grep -c GPUs.are.in.use)" 0
+}
+
 @test "a statement for a period, by user and by job" {
 	physics
 	quietly bank deposit physics 100 --since 2025 --note grant

@@ -1,0 +1,60 @@
+"""What the benchmarks of the store share: running and timing commands, and judging the figures."""
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import List, NamedTuple
+
+GENERATOR = Path(__file__).resolve().parent.parent / "examples" / "make-sacct-log"
+JOBS = int(os.environ.get("BENCH_JOBS", 1_000_000))
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def run(*command: str) -> Run:
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+    if status:
+        sys.exit(f"{command[0]} failed")
+    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024, output)
+
+
+def remove(pattern: str) -> None:
+    for path in Path().glob(pattern):
+        path.unlink()
+
+
+def median_seconds(runs: List[Run]) -> float:
+    return statistics.median(each.seconds for each in runs)
+
+
+def judge(what: str, figure: float, limit: float, detail: str = "") -> bool:
+    print(f"{what:<58}{figure:8.2f}  (at most {limit:g})  {'ok' if figure <= limit else 'MISSED'}  {detail}")
+    return figure <= limit
+
+
+def judge_ratio(what: str, ours: List[Run], theirs: List[Run], limit: float) -> bool:
+    own, other = median_seconds(ours), median_seconds(theirs)
+    return judge(what, own / other, limit, f"{own:.3f} s against {other:.3f} s")
+
+
+def expect(what: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        sys.exit(f"wrong answer: {what}")
+
+
+def make_year() -> str:
+    """Writes year.psv, and returns its core-seconds."""
+    with open("year.psv", "w") as log:
+        made = subprocess.run([str(GENERATOR), str(JOBS)], stdout=log, stderr=subprocess.PIPE, check=True)
+    return made.stderr.decode().strip()
