@@ -42,10 +42,9 @@ static bool is_blank_column(const table_t *table, size_t column)
 }
 
 /* People are spared the columns that have nothing in them. */
-static bool choose_columns(const struct invocation *call, const table_t *whole, bool is_for_people,
-                           GArray *chosen, GError **error)
+static bool choose_columns(const char *list, const table_t *whole, bool is_for_people, GArray *chosen,
+                           GError **error)
 {
-    const char *list = params_get(call->options, "fields");
     g_auto(GStrv) names = list ? text_split_list(list) : NULL;
     g_autoptr(GString) all = g_string_new(NULL);
 
@@ -95,9 +94,17 @@ bool plain_call(struct invocation *call, GError **error)
     g_autoptr(output_t) output = output_open(call, shown, error);
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
 
-    if (!output || !call_ask(call, operation, PATIENT, whole, error) ||
-        !choose_columns(call, whole, output_is_for_people(output), chosen, error))
+    if (!output || !call_ask(call, operation, PATIENT, whole, error))
         return false;
+    if (!choose_columns(params_get(call->options, "fields"), whole, output_is_for_people(output), chosen,
+                        error)) {
+        if (operation_named(operation)->transaction == READS)
+            return false;
+        /* The change is made, and a failure would invite the user to make it again. */
+        table_add_note(whole, "done, but %s", (*error)->message);
+        g_clear_error(error);
+        choose_columns(NULL, whole, output_is_for_people(output), g_array_set_size(chosen, 0), NULL);
+    }
     copy_columns(whole, chosen, shown);
     output_finish(output);
     call->status = has_failure(whole) ? STATUS_FAILED : STATUS_DONE;

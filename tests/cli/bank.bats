@@ -290,4 +290,5 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	fails 2 'there is no command "bank pay"' bank pay
 	fails 0 "bank statement" bank --help
 	fails 2 "the fields are project deposited" balance -o credit
+	fails 0 "done, but there is no field" bank deposit physics 1 -o credit
 }

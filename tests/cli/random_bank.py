@@ -16,6 +16,7 @@ import urllib.parse
 from decimal import Decimal
 
 PROJECTS = ["a", "b", "c"]
+HEADER = "JobID|User|Account|State|Start|End|NCPUS\n"
 JOBS = 400
 START = 1738368000
 program = [sys.argv[1], "--config", "/dev/null", "--db", "random.db"]
@@ -64,8 +65,8 @@ class Server:
 def import_records(jobs):
     rows = [f"{job['job']}|u|{job['project']}|COMPLETED|{job['start']}|{job['start'] + 3600 * job['hours']}|"
             f"{job['cores']}\n" for job in jobs]
-    subprocess.run(program + ["import", "-"], input="JobID|User|Account|State|Start|End|NCPUS\n" + "".join(rows),
-                   text=True, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(program + ["import", "-"], input=HEADER + "".join(rows), text=True, check=True,
+                   stdout=subprocess.DEVNULL)
 
 
 def make_plan(jobs):
@@ -109,7 +110,8 @@ def main(server):
     import_records(jobs)
     for job in jobs:
         spent[job["project"]] += job["cores"] * job["hours"]
-    found = [(row["deposited"], row["spent"], row["held"], row["balance"]) for row in server.ask("balance")[1]]
+    balances = server.ask("balance")[1]
+    found = [(row["deposited"], row["spent"], row["held"], row["balance"]) for row in balances]
     assert found == [(deposited[p], spent[p], 0, deposited[p] - spent[p]) for p in PROJECTS], found
     assert len(plan) > 2000 and server.kills > 10 and len(done) > 300
     server.check()

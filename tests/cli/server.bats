@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # start_server sets socket and server
 load bank
 
 # as UID ARGUMENT...
