@@ -30,7 +30,7 @@
 
 static const struct parameter job_options[] = {
     { "user", "NAME", "whose job it is" },
-    { "group", "NAME", "its Unix group" },
+    { "group", "NAME", "its Unix group, by name or number" },
     { "project", "NAME", "the project that it names" },
     { "partition", "NAME", "its partition or queue" },
     { "qos", "NAME", "its quality of service" },

@@ -3,7 +3,11 @@
 #include "core/match.h"
 #include "formats/slurm.h"
 
+#include <grp.h>
 #include <string.h>
+
+/* The entry lists every member. */
+#define GROUP_ENTRY_BYTES (1 << 20)
 
 static bool take_job_id(const struct request *request, struct run *job, GError **error)
 {
@@ -19,6 +23,20 @@ static bool take_job_id(const struct request *request, struct run *job, GError *
     return true;
 }
 
+/* Slurm's job_submit knows a group only by its number. */
+static const char *group_name(const char *group)
+{
+    g_autofree char *buffer = NULL;
+    struct group entry, *found = NULL;
+    int64_t gid;
+
+    if (!group || !parse_count(group, &gid) || gid > G_MAXUINT32)
+        return group;
+    buffer = g_malloc(GROUP_ENTRY_BYTES);
+    getgrgid_r((gid_t)gid, &entry, buffer, GROUP_ENTRY_BYTES, &found);
+    return found ? g_intern_string(found->gr_name) : group;
+}
+
 bool take_job(const struct request *request, struct run *job, GError **error)
 {
     const params_t *params = request->params;
@@ -28,7 +46,7 @@ bool take_job(const struct request *request, struct run *job, GError **error)
     job->state = STATE_RUNNING;
     job->cluster = cluster_of_request(request);
     job->user = given(params, "user");
-    job->group = given(params, "group");
+    job->group = group_name(given(params, "group"));
     job->project = given(params, "project");
     job->partition = given(params, "partition");
     job->qos = given(params, "qos");
