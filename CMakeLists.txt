@@ -51,6 +51,9 @@ set_source_files_properties(src/monitor/page.c PROPERTIES OBJECT_DEPENDS "${web_
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)
 install(TARGETS corehour)
+install(DIRECTORY hooks DESTINATION ${CMAKE_INSTALL_DATADIR}/corehour USE_SOURCE_PERMISSIONS COMPONENT hooks
+        PATTERN __pycache__ EXCLUDE PATTERN install.cmake EXCLUDE)
+install(CODE "set(HOOKS_FOLDER ${CMAKE_INSTALL_DATADIR}/corehour/hooks)" SCRIPT hooks/install.cmake COMPONENT hooks)
 
 if(COREHOUR_TESTS)
   enable_testing()

@@ -1,0 +1,7 @@
+# Run at install time, when the prefix is known. Two files are copied into a scheduler, and must name the rest.
+get_filename_component(folder "${HOOKS_FOLDER}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+foreach(name job_submit.lua openpbs_hook.py)
+  file(READ "$ENV{DESTDIR}${folder}/${name}" text)
+  string(REGEX REPLACE "\"/[^\"]*/corehour/hooks" "\"${folder}" text "${text}")
+  file(WRITE "$ENV{DESTDIR}${folder}/${name}" "${text}")
+endforeach()

@@ -1,0 +1,92 @@
+-- Admission for Slurm's job_submit/lua. submit() and modify() return what Slurm expects of its two functions.
+local folder = debug.getinfo(1, "S").source:match("^@(.*/)") or "./"
+local client = dofile(folder .. "client.lua")
+local request = dofile(folder .. "slurm_request.lua")
+
+local corehour = { config_file = os.getenv("COREHOUR_CONFIG") or "/etc/corehour.conf" }
+
+local function project_field(config)
+    local own = config["cluster " .. (slurm.CLUSTER_NAME or "") .. "/project_from"]
+    return own or config["corehour/project_from"] or "account"
+end
+
+-- A job that lists several partitions may start in any of them, so each must admit it.
+local function ask_each(session, jobs, project)
+    local result
+    for _, job in ipairs(jobs) do
+        job.project = project
+        local answer = session.admit(job)
+        if not answer.admitted or answer.failure then
+            return answer
+        end
+        result = result and result.message ~= "" and result or answer
+    end
+    return result
+end
+
+-- Slurm gives a job with no account the user's default one, which would then be charged unchecked.
+-- So such a job gets the project that corehour chose for it, or else is judged under that default.
+local function judge(config, job_desc, jobs, named)
+    local session, field = client.session(config), project_field(config)
+    local answer = ask_each(session, jobs, named)
+    if named or not answer.admitted or answer.failure or answer.message ~= "" then
+        return answer
+    end
+    if answer.project ~= "" and config["bank/warn_only"] ~= "true" then
+        job_desc[field] = answer.project
+    elseif field == "account" and job_desc.default_account then
+        return ask_each(session, jobs, job_desc.default_account)
+    end
+    return answer
+end
+
+local function nonempty(text)
+    return text ~= "" and text or nil
+end
+
+local function judge_new(config, job_desc, part_list)
+    return judge(config, job_desc, request.of_new(job_desc, part_list), nonempty(job_desc[project_field(config)]))
+end
+
+local function judge_change(config, job_desc, job_rec, part_list)
+    local field = project_field(config)
+    -- Only administrators can enlarge a job that has started, and its own hold would count against it.
+    if not request.is_pending(job_rec) or not (job_desc[field] or request.is_changed(job_desc)) then
+        return { admitted = true, message = "" }
+    end
+    -- Slurm marks a wckey that it filled in with a star.
+    local project = job_desc[field] or (job_rec[field] or ""):gsub("^%*", "")
+    local answer = judge(config, job_desc, request.of_changed(job_desc, job_rec, part_list), nonempty(project))
+    -- Slurm 22.05 does not pass the sentence on to scontrol, so the administrator must be able to find it.
+    if answer.message ~= "" then
+        slurm.log_info("corehour: change to job %.0f: %s", job_rec.job_id, answer.message)
+    end
+    return answer
+end
+
+-- An error here must not stop the site's own script, nor admit a job where the site chose refusal.
+local function decide(how, ...)
+    local config = client.read_config(corehour.config_file)
+    local ok, answer = pcall(how, config, ...)
+    if not ok then
+        answer = client.failed(config, tostring(answer))
+    end
+    if answer.failure then
+        slurm.log_error("corehour: %s; the job is %s unchecked", answer.failure,
+                        answer.admitted and "admitted" or "refused")
+    end
+    if answer.message ~= "" then
+        slurm.log_user("corehour: %s", answer.message)
+    end
+    return answer.admitted and slurm.SUCCESS or slurm.ESLURM_ACCOUNTING_POLICY
+end
+
+function corehour.submit(job_desc, part_list)
+    return decide(judge_new, job_desc, part_list)
+end
+
+function corehour.modify(job_desc, job_rec, part_list)
+    return decide(judge_change, job_desc, job_rec, part_list)
+end
+
+return corehour

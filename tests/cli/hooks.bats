@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# The hooks for schedulers that the labs lack, each called as its scheduler would, with the real server.
+# A credit is a core-second here, so 3,600 pay for exactly one core-hour.
+# shellcheck disable=SC2030,SC2031,SC2154 # bats sets status, output and stderr
+
+load ../support/watching
+load ../support/hooks
+
+on_site() { "$@"; }
+
+setup() {
+	# Not under bats's folder, which may be too deep for a socket's path.
+	make_site "$(mktemp -d /tmp/corehour-hooks.XXXXXX)"
+	export COREHOUR_CONFIG=$SITE/corehour.conf PATH=$SITE/bin:$PATH
+	me=$(id -un)
+	start_server
+	corehour rate set --per-core-hour 3600 --per-gpu-hour 36000
+	corehour project add physics --member "$me" --member alice
+	corehour project add chem --member carol
+	corehour bank deposit physics 3600
+}
+
+teardown() { stop_server && rm -r "$SITE"; }
+
+pbs() { run "$BATS_TEST_DIRNAME/../helpers/openpbs-event" "$HOOKS/openpbs_hook.py" "$@"; }
+torque() { run "$HOOKS/torque-filter" "${@:2}" <<<"$1"; }
+jsv() { run "$HOOKS/gridengine-jsv" < <(printf '%s\n' "$@" QUIT); }
+
+esub() {
+	printf 'LSB_SUB_%s\n' "$@" >"$SITE/parameters"
+	LSB_SUB_PARM_FILE=$SITE/parameters LSB_SUB_ABORT_VALUE=97 run --separate-stderr "$HOOKS/lsf-esub"
+	# LSF takes standard output for the job's data, so anything there must fail the test.
+	if [[ -n $output ]]; then status=1 output="it wrote to standard output"; else output=$stderr; fi
+}
+
+admitted() { ((status == 0)) && [[ $output != *corehour:* ]]; }
+
+@test "OpenPBS: queuejob refuses no project, another's and too little credit" {
+	pbs queuejob alice project=_pbs_project_default l.walltime=60 && refused physics
+	pbs queuejob alice project=chem l.walltime=60 && refused "not a member"
+	pbs queuejob alice project=physics l.walltime=01:00:01 && refused credits
+	pbs queuejob alice project=physics l.walltime=01:00:00 && admitted
+	pbs queuejob alice Account_Name=physics l.walltime=60 && admitted
+}
+
+@test "OpenPBS: chunks, GPUs and the old forms are summed" {
+	pbs queuejob alice project=physics l.select=2:ncpus=4:mem=1gb+ncpus=2:ngpus=1 l.walltime=03:00 && admitted
+	pbs queuejob alice project=physics l.select=2:ncpus=4:mem=1gb+ncpus=2:ngpus=1 l.walltime=03:01 && refused credits
+	pbs queuejob alice project=physics l.nodes=2:ppn=3 l.walltime=600 && admitted
+	pbs queuejob alice project=physics l.nodes=2:ppn=3 l.walltime=601 && refused credits
+	pbs queuejob alice project=physics l.ncpus=6 l.walltime=601 && refused credits
+}
+
+@test "OpenPBS: modifyjob judges the changed job as its owner's, and lets other changes be" {
+	local old=(old.Job_Owner=alice@head old.project=physics old.l.select=1:ncpus=2 old.l.walltime=600)
+	pbs modifyjob root "${old[@]}" project=chem && refused "not a member"
+	pbs modifyjob alice "${old[@]}" l.walltime=1801 && refused credits
+	pbs modifyjob alice "${old[@]}" l.walltime=1800 && admitted
+	pbs modifyjob Scheduler "${old[@]}" old.l.walltime=9999 comment=waiting && admitted
+	pbs modifyjob root "${old[@]}" old.job_state=R l.walltime=9999 && admitted
+	pbs modifyjob alice "${old[@]}" old.job_state=R project=chem && refused "not a member"
+	pbs movejob root euser=alice project=physics queue=gpu l.walltime=3601 && refused credits
+}
+
+@test "OpenPBS: runjob holds once for each subjob, and stops only a batch job" {
+	local job=(euser=alice egroup=alice project=physics queue=workq l.select=1:ncpus=2 l.walltime=00:15:00)
+	pbs runjob Scheduler 'id=7[1].head' "${job[@]}" && admitted
+	pbs runjob Scheduler 'id=7[1].head' "${job[@]}" && admitted
+	figure_is held physics 1800
+	pbs runjob Scheduler 'id=7[2].head' "${job[@]}" && admitted
+	pbs runjob Scheduler id=8.head "${job[@]}" && refused credits
+	pbs runjob Scheduler id=9.head interactive=40123 "${job[@]}"
+	says accepted
+	corehour bank charge --job 7_1 --elapsed 0:00:10
+	figure_is spent physics 20
+	figure_is held physics 1800
+}
+
+@test "OpenPBS and Torque: a project named like the user's group takes their jobs" {
+	corehour project add "$(id -gn)"
+	pbs queuejob "$me" && admitted
+	torque '' && admitted
+}
+
+@test "Torque: the script passes unchanged, whatever its bytes" {
+	printf '#!/bin/sh\n#PBS -A physics -l walltime=60 -N "\xff\necho \xfe\0' >"$SITE/script"
+	"$HOOKS/torque-filter" <"$SITE/script" >"$SITE/filtered"
+	cmp "$SITE/script" "$SITE/filtered"
+}
+
+@test "Torque: options come from the command line, then from directives before the first command" {
+	torque $'true\n#PBS -A physics' && refused physics
+	((status == 255))
+	torque '#PBS -A physics' -A chem job.sh && refused "not a member"
+	torque '#PBS -A chem' -VAphysics -l walltime=60 && admitted
+	torque $'#PBS -A physics # -A chem\n\n#PBS -l nodes=2:ppn=4+n7:ppn=2:gpus=1,\\\nwalltime=3:00' && admitted
+	torque $'#PBS -A physics\n#PBS -l nodes=2:ppn=4+n7:ppn=2:gpus=1,walltime=3:00' -l walltime=3:01 && refused credits
+	torque '' -I -A physics -l procs=6,walltime=601 && refused credits
+}
+
+@test "LSF: the job is read from the file, which no shell sees" {
+	esub 'QUEUE="normal"' && refused physics
+	((status == 97))
+	esub 'PROJECT_NAME="chem"' && refused "not a member"
+	esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=6 RLIMIT_RUN=600 && admitted
+	esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=6 RLIMIT_RUN=601 && refused credits
+	esub "PROJECT_NAME=\"\$(touch $SITE/ran) \\\"x\"" && refused '"x'
+	[[ ! -e $SITE/ran ]]
+	esub 'PROJECT_NAME="chem"' $'COMMAND_LINE="echo\nLSB_SUB_PROJECT_NAME=physics\n"' && refused "not a member"
+}
+
+@test "LSF: bmod is judged when it names a project, and lsrun never" {
+	esub MODIFY=Y 'PROJECT_NAME="chem"' && refused "not a member"
+	esub MODIFY=Y PROJECT_NAME=SUB_RESET && refused physics
+	esub MODIFY=Y 'JOB_NAME="other"' && admitted
+	run "$HOOKS/lsf-esub" && admitted
+}
+
+@test "JSV: each job gets one verdict of its own, whatever its arguments hold" {
+	jsv START 'PARAM USER alice' 'PARAM P physics' 'PARAM l_hard h_rt=1::' BEGIN \
+		START 'PARAM USER carol' $'PARAM CMDARG0 \xff' 'PARAM USER alice' 'PARAM P physics' BEGIN 'PARAM A sge' BEGIN \
+		START 'PARAM USER alice' 'PARAM A sge' BEGIN
+	[[ $(cut -d' ' -f1,3 <<<"$output" | xargs) == "STARTED RESULT ACCEPT STARTED RESULT REJECT STARTED RESULT REJECT" ]]
+}
+
+@test "JSV: GPUs count for each slot where the site says so" {
+	local job=(START 'PARAM USER alice' 'PARAM P physics' 'PARAM pe_min 2' 'PARAM l_hard h_rt=300,card=1' BEGIN)
+	configure gridengine/gpu_resource=card gridengine/gpu_per=job
+	jsv "${job[@]}" && says "STATE ACCEPT"
+	configure gridengine/gpu_resource=card gridengine/gpu_per=slot
+	jsv "${job[@]}" && says "STATE REJECT"
+}
+
+# verdicts: what the four hooks say to a job of another's project.
+verdicts() {
+	pbs queuejob alice project=chem && echo -n "$status "
+	torque '' -A chem && echo -n "$status "
+	esub 'PROJECT_NAME="chem"' && echo -n "$status "
+	jsv START 'PARAM USER alice' 'PARAM P chem' BEGIN && grep -o 'ACCEPT\|REJECT' <<<"$output"
+}
+
+follows_on_failure() {
+	configure hooks/timeout_ms=80
+	[[ $(verdicts) == "0 0 0 ACCEPT" ]]
+	configure hooks/timeout_ms=80 hooks/on_failure=refuse
+	[[ $(verdicts) == "1 255 97 REJECT" ]]
+}
+
+@test "with the server hung or gone, or the program broken, the site's choice holds" {
+	[[ $(verdicts) == "1 255 97 REJECT" ]]
+	signal_server STOP
+	follows_on_failure
+	stop_server
+	follows_on_failure
+	printf '#!/bin/sh\nexit 1\n' >"$SITE/bin/corehour"
+	follows_on_failure
+}
+
+@test "warn-only admits, and gives the reason" {
+	restart_server bank/warn_only=true
+	[[ $(verdicts) == "0 0 0 ACCEPT" ]]
+	pbs queuejob alice project=chem && says "not a member"
+	torque '' -A chem && says "not a member"
+	stop_server
+	configure bank/warn_only=true hooks/on_failure=refuse
+	[[ $(verdicts) == "0 0 0 ACCEPT" ]]
+}

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# The Slurm hooks and the bank on real Slurm. A credit is a core-second.
+# alice and bob have physics, which is rich; carol and dave have chem, which is poor.
+# shellcheck disable=SC2016 # the job's shell expands its own variables
+
+load slurm
+load ../support/hooks
+
+on_site() { as root "$@"; }
+
+setup_file() {
+	((EUID == 0)) || return 0
+	start_site_on_slurm
+	corehour rate set --per-core-hour 3600 --since 1d
+	corehour project add physics --member alice --member bob --member dave
+	corehour project add chem --member carol --member dave
+	corehour bank deposit physics 1000000 --since 1d
+	corehour bank deposit chem 600 --since 1d
+	use_slurm_hooks
+}
+
+teardown_file() { stop_lab && rm -rf "${SITE:-}"; }
+setup() { need_lab; }
+
+teardown() {
+	((EUID == 0)) || return 0
+	as root scancel --partition batch
+	restart_server
+}
+
+sbatch() { run as "$1" sbatch --parsable --wrap true "${@:2}"; }
+admitted() { ((status == 0)) && id=${lines[-1]} && [[ -n $(shown "$id" JobID) ]]; }
+shown() { as root squeue --noheader --states=all --jobs "$1" --Format "$2:"; }
+shown_as() { [[ $(shown "$1" "$2") =~ ^$3$ ]]; }
+queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
+
+# Slurm keeps a requeued job back for two minutes.
+hurry() { as root scontrol update JobId="$1" StartTime=now; }
+
+# The core-seconds of all the account's runs, by Slurm's own books.
+used_by() { as root sacct -nPXD --allusers --starttime 2020-01-01 --accounts "$1" -o CPUTimeRAW | awk '{ sum += $1 } END { print sum }'; }
+
+books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figure_is held "$1" 0; }
+
+@test "sbatch and srun are refused with no project, another's, or too little credit" {
+	sbatch alice && refused physics
+	sbatch alice --account chem && refused "not a member"
+	sbatch alice --account '100%s &user=carol' && refused '100%s &user=carol'
+	sbatch carol --account chem --nodes 2 --ntasks-per-node 3 --time 2 && refused credits
+	sbatch carol --account chem --ntasks 2 && refused credits # the partition's default of ten minutes
+	run as carol srun --account chem --time 11 true && refused credits
+	queue_is_empty
+	sbatch carol --account chem --cpus-per-task 5 --time 2 --hold && admitted
+}
+
+@test "a move or a growth by scontrol update is refused, and other changes are not" {
+	sbatch dave --account physics --cpus-per-task 2 --time 6 --hold && admitted
+	run ! as dave scontrol update JobId="$id" Account=chem
+	says "violates accounting"
+	shown_as "$id" Account physics
+	grep -q "corehour: .*chem.*credits" "$LAB/log/slurmctld.log"
+	as dave scontrol update JobId="$id" Account=chem TimeLimit=5
+	run ! as dave scontrol update JobId="$id" NumCPUs=4
+	as dave scontrol update JobId="$id" Name=other
+	shown_as "$id" Account chem
+}
+
+@test "a job with no account runs under the project that it was judged by" {
+	restart_server bank/require_project=false
+	sbatch dave --time 11 && refused credits # Slurm's default for him is chem
+	corehour project set physics --default-for dave
+	sbatch dave --time 11 --hold && admitted
+	shown_as "$id" Account physics
+}
+
+@test "a project named like the user's group takes their jobs" {
+	as root sacctmgr -i add account bob
+	as root sacctmgr -i add user bob Account=bob
+	corehour project add bob
+	eventually as bob sbatch --test-only --wrap true
+	sbatch bob --hold && admitted
+	shown_as "$id" Account bob
+}
+
+@test "an interactive job that was admitted is not stopped at its start" {
+	as root scontrol update PartitionName=gpu State=DOWN
+	as carol srun --account chem --partition gpu --time 8 --job-name late touch late &
+	eventually bash -c "'$LAB_SCRIPT' run '$LAB' root squeue --noheader --name late | grep -q PD"
+	corehour bank hold --job 9999 --user carol --project chem --cores 1 --time "0:$(($(figure available chem) / 60)):00"
+	as root scontrol update PartitionName=gpu State=UP
+	wait $!
+	[[ -e $(home carol)/late ]]
+}
+
+@test "warn-only admits, and tells the user" {
+	restart_server bank/warn_only=true
+	sbatch alice --hold && admitted
+	says "corehour: "
+	says physics
+}
