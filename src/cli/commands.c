@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 extern const struct command import_command, report_command, jobs_command;
+extern const struct command sync_command, cluster_list_command, cluster_set_command, cluster_rename_command;
 extern const struct command job_command, doctor_command, probe_command;
 extern const struct command project_add_command, project_set_command, project_list_command,
     project_show_command, project_import_command, limit_set_command, limit_list_command, rate_set_command,
@@ -9,12 +10,40 @@ extern const struct command project_add_command, project_set_command, project_li
     reassign_command, recharge_command, statement_command, check_command, admit_command, serve_command;
 
 const struct command *const commands[] = {
-    &import_command,         &report_command,      &jobs_command,         &job_command,
-    &project_add_command,    &project_set_command, &project_list_command, &project_show_command,
-    &project_import_command, &limit_set_command,   &limit_list_command,   &rate_set_command,
-    &rate_list_command,      &rate_import_command, &balance_command,      &deposit_command,
-    &withdraw_command,       &transfer_command,    &deposits_command,     &quote_command,
-    &hold_command,           &charge_command,      &refund_command,       &reassign_command,
-    &recharge_command,       &statement_command,   &check_command,        &admit_command,
-    &serve_command,          &doctor_command,      &probe_command,        NULL,
+    &import_command,
+    &sync_command,
+    &report_command,
+    &jobs_command,
+    &job_command,
+    &cluster_list_command,
+    &cluster_set_command,
+    &cluster_rename_command,
+    &project_add_command,
+    &project_set_command,
+    &project_list_command,
+    &project_show_command,
+    &project_import_command,
+    &limit_set_command,
+    &limit_list_command,
+    &rate_set_command,
+    &rate_list_command,
+    &rate_import_command,
+    &balance_command,
+    &deposit_command,
+    &withdraw_command,
+    &transfer_command,
+    &deposits_command,
+    &quote_command,
+    &hold_command,
+    &charge_command,
+    &refund_command,
+    &reassign_command,
+    &recharge_command,
+    &statement_command,
+    &check_command,
+    &admit_command,
+    &serve_command,
+    &doctor_command,
+    &probe_command,
+    NULL,
 };

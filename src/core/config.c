@@ -31,6 +31,8 @@ static const struct setting {
     { "server", "schedulers" },
     { "hooks", "on_failure", { "admit", "refuse" } },
     { "hooks", "timeout_ms", .parse = parse_count },
+    { "sync", "log" },
+    { "bank", "hold_waiting", { "true", "false" } },
     { "gridengine", "gpu_resource" },
     { "gridengine", "gpu_per", { "slot", "job" } },
 };

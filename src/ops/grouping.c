@@ -1,5 +1,6 @@
 #include "ops/grouping.h"
 
+#include "ops/utilisation.h"
 #include "store/days.h"
 #include "store/profiles.h"
 #include "store/projects.h"
@@ -10,7 +11,7 @@
 /* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
 struct profile_view {
     bool is_ready;
-    const char *labels[DIMENSION_COUNT], *user;
+    const char *labels[DIMENSION_COUNT], *user, *cluster;
     struct group *last_group, *last_counted; /* where its usage last went, and where its user last counted */
 };
 
@@ -28,6 +29,7 @@ struct summing {
     struct profile_view *views;
     size_t view_count;
     GHashTable *groups, *memberships;
+    utilisation_t *utilisation;
 
     /* What is being read now. */
     struct span stretch;
@@ -95,6 +97,7 @@ static struct profile_view *view_of(struct summing *summing, int64_t id)
         return NULL;
     set_labels(summing, view->labels, profile, true);
     view->user = intern(summing, user_of(profile, NULL));
+    view->cluster = profile->cluster;
     view->is_ready = true;
     return view;
 }
@@ -153,6 +156,8 @@ static void add(struct summing *summing, struct profile_view *view, const struct
     if (summing->needs_runs || !group || group->period != period)
         group = view->last_group = group_of_key(summing, period, view->labels);
     summing->overflows |= !tally_add(&group->tally, tally, 1);
+    if (tally->sums[SUM_CORE_MS] > 0)
+        utilisation_note_use(summing->utilisation, view->cluster, period);
     if (summing->grouping->is_tree) {
         summing->overflows |= !tally_add(&summing->grouping->total.tally, tally, 1);
         add_to_ancestors(summing, view, period, tally);
@@ -172,6 +177,9 @@ static void add_undated(struct summing *summing, struct profile_view *view, cons
         add(summing, view, run, 0, tally);
     else
         summing->grouping->undated_jobs += tally->sums[SUM_JOBS];
+    /* No stretch of time is known to hold such usage. */
+    if (summing->takes_undated && tally->sums[SUM_CORE_MS] > 0)
+        summing->utilisation = NULL;
 }
 
 static void add_day(int64_t day, int64_t profile, const struct tally *tally, void *data)
@@ -284,6 +292,7 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
     g_autoptr(GHashTable) memberships =
         g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
     g_autofree struct profile_view *views = g_new0(struct profile_view, profiles_count(store));
+    g_autoptr(utilisation_t) utilisation = utilisation_new(store, selection);
     struct summing summing = { grouping,
                                store,
                                selection,
@@ -292,7 +301,8 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
                                .views = views,
                                .view_count = profiles_count(store),
                                .groups = groups,
-                               .memberships = memberships };
+                               .memberships = memberships,
+                               .utilisation = utilisation };
 
     grouping->groups = g_ptr_array_new_with_free_func(g_free);
     grouping->labels = g_string_chunk_new(16 * KIB);
@@ -304,6 +314,7 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
         }
     }
     read_all(&summing);
+    utilisation_set_capacities(summing.utilisation, grouping);
     for (size_t i = 0; i < grouping->groups->len; i++) {
         const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
         summing.overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);

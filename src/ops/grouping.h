@@ -9,7 +9,8 @@ struct group {
     size_t period; /* its place in `periods` */
     const char *labels[DIMENSION_COUNT];
     struct tally tally;
-    int64_t users; /* who own the runs that ended */
+    int64_t users;      /* who own the runs that ended */
+    double capacity_ms; /* the core time that its clusters had in its period; not above 0 if unknown */
 };
 
 typedef struct grouping {

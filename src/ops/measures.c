@@ -50,6 +50,14 @@ static struct value percent(measure_ref measure, group_ref group, group_ref tota
     return value_real(100 * part.real);
 }
 
+static struct value utilisation(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    bool is_whole = group->capacity_ms > 0 && group->tally.sums[measure->other] == 0;
+
+    return is_whole ? value_real((double)group->tally.sums[measure->sum] / group->capacity_ms)
+                    : value_unknown();
+}
+
 const struct measure measures[] = {
     { { "jobs", COLUMN_COUNT, "runs that ended in the window, those that never started included" },
       count,
@@ -113,6 +121,10 @@ const struct measure measures[] = {
       SUM_COST,
       SUM_CORES_MISSING,
       1 },
+    { { "utilisation", COLUMN_RATIO, "core time over what the clusters had to give in the period" },
+      utilisation,
+      SUM_CORE_MS,
+      SUM_CORES_MISSING },
     { { 0 } },
 };
 

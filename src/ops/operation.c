@@ -1,6 +1,7 @@
 #include "ops/operation.h"
 
 #include "ops/bank.h"
+#include "ops/clusters.h"
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/report.h"
@@ -36,6 +37,9 @@ static const struct operation operations[] = {
     { "bank-statement", FOR_ANYONE, READS, bank_statement },
     { "bank-check", FOR_ADMINISTRATORS, READS, bank_check },
     { "queue-review", FOR_SCHEDULERS, WRITES, bank_review_queue },
+    { "cluster-list", FOR_ANYONE, READS, cluster_list },
+    { "cluster-set", FOR_ADMINISTRATORS, WRITES, cluster_set },
+    { "cluster-rename", FOR_ADMINISTRATORS, WRITES, cluster_rename },
     { "import", FOR_ADMINISTRATORS, WRITES_IN_BATCHES, import_run },
     { "import-list", FOR_ADMINISTRATORS, READS, import_list },
     { "import-undo", FOR_ADMINISTRATORS, WRITES, import_undo },

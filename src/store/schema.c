@@ -86,6 +86,14 @@ static const char *const migrations[] = {
     "CREATE INDEX claims_by_holder ON claims (holder, expires, held);"
     "CREATE INDEX claims_by_project ON claims (project);"
     "CREATE INDEX claims_by_user ON claims (user);",
+
+    /* Where sync has got to, each cluster's sizes, and the jobs that sync holds in their scheduler. */
+    "CREATE TABLE syncs (cluster TEXT PRIMARY KEY, scheduler TEXT NOT NULL, load INTEGER NOT NULL,"
+    "  since INTEGER NOT NULL, until INTEGER NOT NULL, files TEXT, synced INTEGER);"
+    "CREATE TABLE capacities (cluster TEXT NOT NULL, since INTEGER NOT NULL, is_stated INTEGER NOT NULL,"
+    "  cores INTEGER, nodes INTEGER, gpus INTEGER, PRIMARY KEY (cluster, since, is_stated)) WITHOUT ROWID;"
+    "CREATE TABLE held_jobs (cluster TEXT NOT NULL, job TEXT NOT NULL, submit INTEGER NOT NULL,"
+    "  seen INTEGER NOT NULL, PRIMARY KEY (cluster, job)) WITHOUT ROWID;",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))

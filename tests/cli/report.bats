@@ -14,7 +14,7 @@ import_small() {
 @test "every field" {
 	import_small
 	same "$(corehour report --csv 2>/dev/null | xargs)" \
-		"jobs,users,core_seconds,core_hours,node_hours,gpu_hours,mem_gib_hours,cpu_hours,cpu_eff,mem_eff,time_eff,wasted_core_hours,wait_hours,avg_wait_hours,percent 4,3,576000,160,52,48,193,48,0.375,,0.49,80,3,1,100"
+		"jobs,users,core_seconds,core_hours,node_hours,gpu_hours,mem_gib_hours,cpu_hours,cpu_eff,mem_eff,time_eff,wasted_core_hours,wait_hours,avg_wait_hours,percent,utilisation 4,3,576000,160,52,48,193,48,0.375,,0.49,80,3,1,100,"
 }
 
 @test "a period or window gets only its part of a run" {

@@ -1,0 +1,48 @@
+#include "cli/call.h"
+#include "cli/output.h"
+
+static const struct parameter set_options[] = {
+    { "cores", "N", "the cluster's cores, whatever the scheduler says" },
+    { "nodes", "N", "its nodes" },
+    { "gpus", "N", "its GPUs" },
+    { "auto", NULL, "go by what sync finds again" },
+    { "since", "TIME", "from when (default: now)" },
+    { 0 },
+};
+
+static bool run(struct invocation *call, GError **error)
+{
+    g_autofree char *operation = g_strdelimit(g_strdup(call->command->name), " ", '-');
+    g_autoptr(table_t) result = table_new();
+    g_autoptr(output_t) output = output_open(call, result, error);
+
+    if (!output || !call_ask(call, operation, PATIENT, result, error))
+        return false;
+    output_finish(output);
+    return true;
+}
+
+const struct command cluster_list_command = {
+    "cluster list",     NULL, "List the clusters, their capacity and their last sync", NULL,
+    { output_options }, run,
+};
+
+const struct command cluster_set_command = {
+    "cluster set",
+    "NAME",
+    "State a cluster's capacity",
+    "  corehour cluster set hydra --cores 4096 --since 2024-06\n",
+    { set_options, output_options },
+    run,
+    { "cluster" },
+};
+
+const struct command cluster_rename_command = {
+    "cluster rename",
+    "OLD NEW",
+    "Mend a cluster's name, or merge it with another",
+    "  corehour cluster rename default hydra\n",
+    { output_options },
+    run,
+    { "cluster", "to" },
+};

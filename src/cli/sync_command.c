@@ -1,0 +1,190 @@
+#include "cli/call.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/scheduler_choice.h"
+#include "core/text.h"
+#include "ops/sync.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+static const struct parameter sync_options[] = {
+    { "every", "SECONDS", "go on for ever, with a pass this often, such as 60s or 5m" },
+    { "since", "TIME", "read the history back to here, if no earlier pass has (default at first: 30d)" },
+    { "reread", NULL, "with --since: read it again even so" },
+    { "as-cluster", "NAME", "the cluster (default: Slurm's own name, else from the config, else default)" },
+    { "force", NULL, "take runs that look like stored ones under another cluster, zone or start" },
+    { 0 },
+};
+
+static const struct count_column {
+    const char *name;
+    size_t offset;
+    bool is_always_said;
+} count_columns[] = {
+    { "new", offsetof(struct sync_counts, new), true },
+    { "updated", offsetof(struct sync_counts, updated), true },
+    { "skipped", offsetof(struct sync_counts, skipped) },
+    { "running", offsetof(struct sync_counts, running), true },
+    { "waiting", offsetof(struct sync_counts, waiting), true },
+    { "lost", offsetof(struct sync_counts, lost) },
+    { "held", offsetof(struct sync_counts, held) },
+    { "released", offsetof(struct sync_counts, released) },
+};
+
+static bool read_interval(const char *text, int64_t *seconds, GError **error)
+{
+    const char *unit = text;
+    bool has_count = scan_count(&unit, seconds) && *seconds >= 1 && *seconds <= DAY;
+    int64_t scale = g_str_equal(unit, "h") ? HOUR : g_str_equal(unit, "m") ? MINUTE : 1;
+
+    if (!has_count || (scale == 1 && *unit && !g_str_equal(unit, "s")) || (*seconds *= scale) > DAY)
+        return fail(error, ERROR_USAGE, "--every takes a time from 1s to 24h, such as 60s or 5m, not \"%s\"",
+                    text);
+    return true;
+}
+
+static bool read_options(const struct invocation *call, struct sync *sync, GError **error)
+{
+    const char *since = params_get(call->options, "since"),
+               *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+
+    sync->rereads = params_has(call->options, "reread");
+    sync->is_forced = params_has(call->options, "force");
+    sync->history.log = config_get(call->config, "sync", "log");
+    sync->history.options = (struct read_options){
+        .zone = call->zone,
+        .gpu_resource = config_get(call->config, "gridengine", "gpu_resource"),
+        .gpu_count = !gpu_per                       ? GPUS_NOT_STATED
+                     : g_str_equal(gpu_per, "slot") ? GPUS_PER_SLOT
+                                                    : GPUS_PER_JOB,
+    };
+    if (g_strcmp0(params_get(call->options, "as-cluster"), "") == 0)
+        return fail(error, ERROR_USAGE, "--as-cluster needs a name");
+    if (!since)
+        return !sync->rereads || fail(error, ERROR_USAGE, "--reread needs --since");
+    if (!zone_parse_time(call->zone, since, time(NULL), &sync->since, error))
+        return false;
+    /* To Slurm, a time of 0 is no time at all. */
+    sync->since = MAX(sync->since, DAY);
+    return sync->since <= time(NULL) || fail(error, ERROR_USAGE, "--since %s lies in the future", since);
+}
+
+static char *name_cluster(const struct invocation *call, const struct history_source *source, GError **error)
+{
+    const char *name = params_get(call->options, "as-cluster");
+
+    if (!name && source->cluster_name)
+        return source->cluster_name(error);
+    if (!name)
+        name = config_get(call->config, "corehour", "cluster");
+    return g_strdup(name ? name : "default");
+}
+
+static void complain(const char *message, void *progress)
+{
+    progress_hide(progress);
+    say("%s", message);
+}
+
+static void show_progress(double fraction, size_t records, void *data)
+{
+    struct progress *progress = data;
+
+    progress->records += (int64_t)records;
+    progress_show(progress, fraction);
+}
+
+static bool print_counts(const struct invocation *call, const struct sync *sync, GError **error)
+{
+    g_autoptr(table_t) table = table_new();
+    g_autoptr(output_t) output = output_open(call, table, error);
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct value row[1 + G_N_ELEMENTS(count_columns)] = { value_text(sync_cluster(sync)) };
+
+    if (!output)
+        return false;
+    table_add_column(table, (struct column){ "cluster", COLUMN_TEXT });
+    text_append_printable(line, sync_cluster(sync), "");
+    for (size_t i = 0; i < G_N_ELEMENTS(count_columns); i++) {
+        int64_t count = *(const int64_t *)((const char *)&sync->counts + count_columns[i].offset);
+        table_add_column(table, (struct column){ count_columns[i].name, COLUMN_COUNT });
+        row[i + 1] = value_quantity(count);
+        if (count > 0 || count_columns[i].is_always_said)
+            g_string_append_printf(line, "%c %" PRId64 " %s", i ? ',' : ':', count, count_columns[i].name);
+    }
+    table_add_row(table, row);
+    if (output_is_for_people(output))
+        puts(line->str);
+    else
+        output_finish(output);
+    fflush(stdout);
+    return true;
+}
+
+static bool make_pass(struct invocation *call, struct sync *sync, GError **error)
+{
+    struct progress progress = { 0 };
+    g_autofree char *cluster = name_cluster(call, sync->source, error);
+
+    sync->history.options.cluster = cluster;
+    sync->data = &progress;
+    bool is_done = cluster && sync_pass(sync, error);
+    progress_hide(&progress);
+    sync->data = NULL;
+    if (sync->counts.skipped > 0 || sync->counts.troubles > 0)
+        call->status = STATUS_SKIPPED;
+    return is_done && print_counts(call, sync, error);
+}
+
+/* A scheduler that is down is only a reason to try again. A signal may end this at any point. */
+static bool repeat_passes(struct invocation *call, struct sync *sync, int64_t interval, GError **error)
+{
+    for (;;) {
+        int64_t due_us = g_get_monotonic_time() + interval * G_USEC_PER_SEC;
+        g_autoptr(GError) failure = NULL;
+        if (make_pass(call, sync, &failure)) {
+            sync->rereads = false;
+        } else if (error_is(failure, ERROR_USAGE)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        } else if (failure) {
+            say("%s; the next pass tries again", failure->message);
+        }
+        g_usleep(MAX(due_us - g_get_monotonic_time(), G_USEC_PER_SEC / 10));
+    }
+}
+
+static bool run(struct invocation *call, GError **error)
+{
+    const char *every = params_get(call->options, "every");
+    g_autoptr(GHashTable) said_lost = g_hash_table_new(NULL, NULL);
+    struct sync sync = { .config = call->config,
+                         .since = UNKNOWN,
+                         .complain = complain,
+                         .progress = show_progress,
+                         .said_lost = said_lost };
+    g_autoptr(table_t) trial = table_new();
+    g_autoptr(output_t) output = output_open(call, trial, error); /* finds wrong options before the work */
+    struct search search;
+    int64_t interval = 0;
+
+    if (!output || !read_options(call, &sync, error) || (every && !read_interval(every, &interval, error)) ||
+        !choose_scheduler(call, &search, error))
+        return false;
+    g_autoptr(store_t) store = sync.store = call_open_store(call, true, error);
+    sync.source = history_source_named(search.adapter->name);
+    return store && (every ? repeat_passes(call, &sync, interval, error) : make_pass(call, &sync, error));
+}
+
+const struct command sync_command = {
+    "sync",
+    NULL,
+    "Bring the store up to date from the live scheduler",
+    "  corehour sync --since 2025\n"
+    "  corehour sync --every 60s\n",
+    { sync_options, scheduler_options, output_options },
+    run,
+};

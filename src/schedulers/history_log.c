@@ -1,0 +1,264 @@
+/* Follows an accounting log across rotation. Reading a record twice is harmless, so any doubt means reading.
+ */
+#include "schedulers/history.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHUNK_BYTES (32 * MIB) /* more than the longest line */
+#define HEAD_BYTES (64 * KIB)
+#define CLOCK_SLACK DAY /* a file server's clock may differ from ours */
+
+struct log_file {
+    char *path;
+    int64_t changed;
+};
+
+struct following {
+    const struct history_request *request;
+    const struct format *format;
+    struct bookmark *bookmark;
+    GHashTable *offsets; /* by fingerprint */
+    GHashTable *met;     /* the fingerprints of this pass */
+    double progress;
+};
+
+static void clear_log_file(void *file)
+{
+    g_free(((struct log_file *)file)->path);
+}
+
+static int compare_log_files(const void *first, const void *second)
+{
+    const struct log_file *a = first, *b = second;
+
+    return a->changed != b->changed ? (a->changed > b->changed) - (a->changed < b->changed)
+                                    : strcmp(a->path, b->path);
+}
+
+/* Those that have changed since then, oldest first. */
+static GArray *list_logs(const char *folder, const char *prefix, int64_t since, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    struct stat status;
+
+    if (!listing) {
+        g_prefix_error(error, "the accounting log cannot be read (`log` under [sync] says where it is): ");
+        return NULL;
+    }
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct log_file));
+    g_array_set_clear_func(files, clear_log_file);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (*name != '.' && g_str_has_prefix(name, prefix) && stat(path, &status) == 0 &&
+            S_ISREG(status.st_mode) && status.st_mtime >= since)
+            g_array_append_vals(files, &(struct log_file){ g_steal_pointer(&path), status.st_mtime }, 1);
+    }
+    g_array_sort(files, compare_log_files);
+    return files;
+}
+
+static GHashTable *parse_offsets(const char *text)
+{
+    GHashTable *offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    int64_t offset;
+
+    for (char **line = lines; *line; line++) {
+        const char *blank = strchr(*line, ' ');
+        if (blank && parse_count(blank + 1, &offset))
+            g_hash_table_insert(offsets, g_strndup(*line, blank - *line), GSIZE_TO_POINTER(offset));
+    }
+    return offsets;
+}
+
+static void append_offset(void *fingerprint, void *offset, void *text)
+{
+    g_string_append_printf(text, "%s %zu\n", (char *)fingerprint, GPOINTER_TO_SIZE(offset));
+}
+
+static bool deliver(struct following *following, batch_t *batch, GError **error)
+{
+    GString *text = g_string_new(NULL);
+
+    g_hash_table_foreach(following->offsets, append_offset, text);
+    g_free(following->bookmark->files);
+    following->bookmark->files = g_string_free(text, FALSE);
+    batch->progress = following->progress;
+    return following->request->deliver(batch, following->request->data, error);
+}
+
+static bool keeps_recent(struct run *record, void *data)
+{
+    const struct bookmark *bookmark = data;
+
+    /* A task's row may end long before its job does. */
+    return record->step || !run_has_ended(record) || run_span(record).until >= bookmark->since;
+}
+
+/* Reads all of the input, and notes that the file is done up to `end`. */
+static bool read_part(struct following *following, const char *source, input_t *input,
+                      const char *fingerprint, int64_t end, GError **error)
+{
+    const struct history_text text = { source, following->format->name, input, keeps_recent,
+                                       following->bookmark };
+    batch_t *batch = input ? history_read(following->request, &text, error) : NULL;
+
+    if (!batch)
+        return false;
+    g_hash_table_insert(following->offsets, g_strdup(fingerprint), GSIZE_TO_POINTER(end));
+    return deliver(following, batch, error);
+}
+
+static GString *read_at(int descriptor, int64_t offset, int64_t length, GError **error)
+{
+    GString *bytes = g_string_sized_new(length);
+    ssize_t count = pread(descriptor, bytes->str, length, offset);
+
+    if (count >= 0)
+        return g_string_set_size(bytes, count);
+    g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "the accounting log cannot be read: %s",
+                g_strerror(errno));
+    g_string_free(bytes, TRUE);
+    return NULL;
+}
+
+/* Of the first line that is no comment. NULL until that has been written whole. */
+static char *fingerprint_of(const GString *head)
+{
+    const char *line = head->str, *end;
+
+    while ((end = memchr(line, '\n', head->str + head->len - line)) && (*line == '#' || end == line))
+        line = end + 1;
+    if (!end && head->len < HEAD_BYTES)
+        return NULL;
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, head->str,
+                                         end ? end - head->str : (gssize)head->len);
+}
+
+/* Leaves out a line that is still being written, and of a full chunk a record that may go on in the next. */
+static size_t whole_length(const struct format *format, GString *chunk)
+{
+    char *last = memrchr(chunk->str, '\n', chunk->len);
+
+    for (char *end = last, *above; chunk->len == CHUNK_BYTES && end; end = above) {
+        above = memrchr(chunk->str, '\n', end - chunk->str);
+        g_autofree char *line = above ? g_strndup(above + 1, end - above - 1) : NULL;
+        if (line && format->recognises(line))
+            return above + 1 - chunk->str;
+    }
+    return last ? (size_t)(last + 1 - chunk->str) : chunk->len == CHUNK_BYTES ? chunk->len : 0;
+}
+
+static bool read_plain(struct following *following, const char *path, int descriptor, int64_t size,
+                       const char *fingerprint, GError **error)
+{
+    int64_t offset = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(following->offsets, fingerprint));
+
+    for (offset = offset > size ? 0 : offset; offset < size;) {
+        g_autoptr(GString) chunk = read_at(descriptor, offset, MIN(size - offset, CHUNK_BYTES), error);
+        size_t length = chunk ? whole_length(following->format, chunk) : 0;
+        if (length == 0)
+            return chunk != NULL;
+        g_autofree char *source =
+            offset ? g_strdup_printf("%s (after byte %" PRId64 ")", path, offset) : g_strdup(path);
+        g_autoptr(input_t) input = input_from_memory(chunk->str, length, error);
+        offset += (int64_t)length;
+        if (!read_part(following, source, input, fingerprint, offset, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_compressed(const char *path)
+{
+    return g_str_has_suffix(path, ".gz") || g_str_has_suffix(path, ".xz") || g_str_has_suffix(path, ".bz2") ||
+           g_str_has_suffix(path, ".zst");
+}
+
+static bool read_open_file(struct following *following, const char *path, int descriptor, GError **error)
+{
+    g_autoptr(GString) head = read_at(descriptor, 0, HEAD_BYTES, error);
+    int64_t size = lseek(descriptor, 0, SEEK_END);
+
+    if (!head)
+        return false;
+    char *fingerprint = is_compressed(path)
+                            ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, head->str, (gssize)head->len)
+                            : fingerprint_of(head);
+    if (!fingerprint)
+        return true;
+    g_hash_table_add(following->met, fingerprint);
+    if (!is_compressed(path))
+        return read_plain(following, path, descriptor, size, fingerprint, error);
+    if ((int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(following->offsets, fingerprint)) == size)
+        return true;
+    lseek(descriptor, 0, SEEK_SET);
+    g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
+    return read_part(following, path, input, fingerprint, size, error);
+}
+
+static bool read_file(struct following *following, const char *path, GError **error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+    /* If it has just been rotated, the next pass finds it under its new name. */
+    if (descriptor < 0)
+        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    bool is_read = read_open_file(following, path, descriptor, error);
+    close(descriptor);
+    return is_read;
+}
+
+/* Changes whenever a file in the folder is added, renamed or removed. */
+static int64_t folder_stamp(const char *folder)
+{
+    struct stat status;
+
+    return stat(folder, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec : UNKNOWN;
+}
+
+static gboolean is_gone(void *fingerprint, G_GNUC_UNUSED void *offset, void *met)
+{
+    return !g_hash_table_contains(met, fingerprint);
+}
+
+bool history_follow(const struct history_request *request, const char *folder, const char *prefix,
+                    const char *type, struct bookmark *bookmark, GError **error)
+{
+    const int64_t began = time(NULL), stamp = folder_stamp(folder);
+    g_autoptr(GArray) files = list_logs(folder, prefix, MIN(bookmark->until, began) - CLOCK_SLACK, error);
+    g_autoptr(GHashTable) offsets = parse_offsets(bookmark->files);
+    g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct following following = { request, format_named(type, NULL), bookmark, offsets, met };
+
+    if (!files)
+        return false;
+    for (size_t i = 0; i < files->len; i++) {
+        following.progress = (double)i / files->len;
+        if (!read_file(&following, g_array_index(files, struct log_file, i).path, error))
+            return false;
+    }
+    /* A rotation meanwhile may have hidden a file, so the next pass has to look as far back as this one. */
+    if (folder_stamp(folder) == stamp) {
+        g_hash_table_foreach_remove(offsets, is_gone, met);
+        bookmark->until = began;
+    }
+    following.progress = 1;
+    return deliver(&following, batch_new(folder), error);
+}
+
+bool history_follow_file(const struct history_request *request, const char *path, const char *type,
+                         struct bookmark *bookmark, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_FAILED, "%s is a folder; `log` under [sync] must name the log itself", path);
+    return history_follow(request, folder, name, type, bookmark, error);
+}

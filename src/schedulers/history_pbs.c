@@ -1,0 +1,256 @@
+/* OpenPBS, PBS Pro and Torque: a log for each day has the past, qstat the queue and pbsnodes the cores. */
+#include "schedulers/history.h"
+
+#include "formats/pbs_hosts.h"
+#include "formats/reading.h"
+#include "schedulers/adapter.h"
+
+#include <string.h>
+#include <time.h>
+
+#define TIME_FORMAT "%a %b %d %H:%M:%S %Y"
+
+static char *pbs_home(void)
+{
+    const char *home = g_getenv("PBS_HOME"), *path = g_getenv("PBS_CONF_FILE");
+    g_autofree char *settings = NULL;
+
+    if (home || !g_file_get_contents(path ? path : "/etc/pbs.conf", &settings, NULL, NULL))
+        return g_strdup(home ? home : "/var/spool/pbs");
+    g_auto(GStrv) lines = g_strsplit(settings, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, "PBS_HOME="))
+            return g_strchomp(g_strdup(*line + strlen("PBS_HOME=")));
+    return g_strdup("/var/spool/pbs");
+}
+
+static bool follow_below(const char *home, const struct history_request *request, struct bookmark *bookmark,
+                         GError **error)
+{
+    g_autofree char *usual = g_build_filename(home, "server_priv/accounting", NULL);
+
+    /* Each is named by its date. */
+    return history_follow(request, request->log ? request->log : usual, "2", "pbs", bookmark, error);
+}
+
+static bool read_pbs_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+{
+    g_autofree char *home = pbs_home();
+
+    return follow_below(home, request, bookmark, error);
+}
+
+static bool read_torque_history(const struct history_request *request, struct bookmark *bookmark,
+                                GError **error)
+{
+    return follow_below("/var/spool/torque", request, bookmark, error);
+}
+
+/* Lines of `    name = value`. Where a name comes twice, the first holds. It borrows from the lines. */
+static GHashTable *attributes_of(char **lines)
+{
+    GHashTable *attributes = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (; *lines; lines++) {
+        char *equals = strstr(*lines, " = "), *name = *lines + strspn(*lines, " ");
+        if (!equals || name == *lines)
+            continue;
+        *equals = '\0';
+        if (!g_hash_table_contains(attributes, name))
+            g_hash_table_insert(attributes, name, equals + strlen(" = "));
+    }
+    return attributes;
+}
+
+static const char *get(GHashTable *attributes, const char *name)
+{
+    return g_hash_table_lookup(attributes, name);
+}
+
+static const char *either(GHashTable *attributes, const char *name, const char *other)
+{
+    return get(attributes, name) ? get(attributes, name) : get(attributes, other);
+}
+
+/* Torque's "2:ppn=4+n7:ppn=2" */
+static int64_t count_asked_cores(const char *nodes)
+{
+    g_auto(GStrv) parts = g_strsplit(nodes, "+", -1);
+    int64_t total = 0;
+
+    for (char **part = parts; *part; part++) {
+        const char *rest = *part, *each = strstr(rest, ":ppn=");
+        int64_t count, cores = 1;
+        if (!scan_count(&rest, &count) || (*rest && *rest != ':'))
+            count = 1;
+        if (each)
+            scan_count(&(const char *){ each + strlen(":ppn=") }, &cores);
+        total = quantity_plus(total, quantity_times(count, cores));
+    }
+    return total;
+}
+
+static void read_sizes(GHashTable *attributes, struct run *run)
+{
+    const char *hosts = get(attributes, "exec_host"), *vnodes = get(attributes, "exec_vnode");
+    const char *asked = get(attributes, "Resource_List.nodes");
+
+    run->limit = duration_or_unknown(get(attributes, "Resource_List.walltime"));
+    run->nodes = count_or_unknown(get(attributes, "Resource_List.nodect"));
+    run->memory = size_or_unknown(get(attributes, "Resource_List.mem"), 1);
+    run->gpus = count_or_unknown(get(attributes, "Resource_List.ngpus"));
+    if (!is_known(run->gpus) && asked)
+        run->gpus = pbs_count_asked_gpus(asked);
+    if (run->state != STATE_PENDING && (vnodes || hosts))
+        run->cores = vnodes ? pbs_sum_vnodes(vnodes, "ncpus") : pbs_count_slots(hosts, NULL);
+    if (!is_known(run->cores))
+        run->cores = count_or_unknown(either(attributes, "Resource_List.ncpus", "Resource_List.procs"));
+    if (!is_known(run->cores) && asked)
+        run->cores = count_asked_cores(asked);
+}
+
+/* 6.server or 6[3].server, but not the parent 6[].server. Returns the length of what precedes the server. */
+static size_t parse_id(const char *id, struct run *run)
+{
+    const char *rest = id;
+
+    if (!scan_count(&rest, &run->job) ||
+        (scan_char(&rest, '[') && (!scan_count(&rest, &run->task) || !scan_char(&rest, ']'))))
+        return 0;
+    return (size_t)(rest - id);
+}
+
+static void add_job(const char *id, GHashTable *attributes, struct queued *job, snapshot_t *snapshot)
+{
+    const char *state = get(attributes, "job_state"), *owner = get(attributes, "Job_Owner");
+    const char *holds = get(attributes, "Hold_Types");
+    g_autofree char *user = owner ? g_strndup(owner, strcspn(owner, "@")) : NULL;
+    struct run *run = &job->run;
+
+    if (!state || !*state || !strchr("QHWRSU", *state))
+        return;
+    run->scheduler = SCHEDULER_PBS;
+    run->state = *state == 'R' ? STATE_RUNNING : strchr("SU", *state) ? STATE_SUSPENDED : STATE_PENDING;
+    run->submit = history_parse_time(get(attributes, "ctime"), TIME_FORMAT);
+    run->start = history_parse_time(either(attributes, "stime", "start_time"), TIME_FORMAT);
+    run->elapsed = duration_or_unknown(get(attributes, "resources_used.walltime"));
+    run->name = get(attributes, "Job_Name");
+    run->user = get(attributes, "euser") ? get(attributes, "euser") : user;
+    run->group = get(attributes, "egroup");
+    run->partition = get(attributes, "queue");
+    run->account = text_or_none(get(attributes, "Account_Name"), NULL);
+    run->project = text_or_none(get(attributes, "project"), "_pbs_project_default");
+    read_sizes(attributes, run);
+    job->handle = id;
+    job->is_held = holds && strchr(holds, 'o');
+    snapshot_add(snapshot, job);
+}
+
+/* Counts, by 6 or 6[3], the texts that begin with each id. */
+static GHashTable *count_ids(char **texts)
+{
+    GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct run run;
+
+    for (; *texts; texts++) {
+        char *id = g_strndup(*texts, parse_id(*texts, &run));
+        g_hash_table_insert(counts, id,
+                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, id)) + 1));
+    }
+    return counts;
+}
+
+static char **split_unfolded(const char *record)
+{
+    g_auto(GStrv) pieces = g_strsplit(record, "\n\t", -1);
+    g_autofree char *unfolded = g_strjoinv("", pieces);
+
+    return g_strsplit(unfolded, "\n", -1);
+}
+
+/*
+ * `qstat -f` does not escape line breaks, so a user's text can imitate a whole job there. The short listing
+ * has no such text, and only a job that it has too, and that is described just once, is believed.
+ */
+static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
+                       GError **error)
+{
+    g_autofree char *listing = history_ask((const char *[]){ "qstat", "-t", NULL }, error);
+    g_autofree char *full =
+        listing ? history_ask((const char *[]){ "qstat", "-f", "-t", NULL }, error) : NULL;
+
+    if (!full)
+        return false;
+    snapshot->taken = time(NULL);
+    const char *first = g_str_has_prefix(full, "Job Id: ") ? full + strlen("Job Id: ") : full;
+    g_auto(GStrv) rows = g_strsplit(listing, "\n", -1), records = g_strsplit(first, "\nJob Id: ", -1);
+    g_autoptr(GHashTable) listed = count_ids(rows), described = count_ids(records);
+    for (char **record = records; *record; record++) {
+        struct queued job = { 0 };
+        run_init(&job.run);
+        g_autofree char *id = g_strndup(*record, parse_id(*record, &job.run));
+        if (!*id || !g_hash_table_contains(listed, id) ||
+            GPOINTER_TO_SIZE(g_hash_table_lookup(described, id)) > 1)
+            continue;
+        g_auto(GStrv) lines = split_unfolded(*record);
+        g_autoptr(GHashTable) attributes = attributes_of(lines + 1);
+        if (is_plain_name(lines[0]))
+            add_job(lines[0], attributes, &job, snapshot);
+    }
+    return true;
+}
+
+static void add_node(const char *record, GHashTable *hosts, struct capacity *capacity)
+{
+    g_auto(GStrv) lines = g_strsplit(record + strspn(record, "\n"), "\n", -1);
+    g_autoptr(GHashTable) attributes = attributes_of(lines);
+    int64_t cores = count_or_unknown(either(attributes, "resources_available.ncpus", "np"));
+    const char *host = get(attributes, "resources_available.host");
+
+    capacity->gpus += MAX(count_or_unknown(either(attributes, "resources_available.ngpus", "gpus")), 0);
+    if (cores <= 0)
+        return;
+    capacity->cores = quantity_plus(capacity->cores, cores);
+    /* A host may be split into several vnodes. */
+    capacity->nodes += g_hash_table_add(hosts, g_strdup(host ? host : lines[0]));
+}
+
+static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
+                          GArray *capacities, GError **error)
+{
+    g_autofree char *answer = history_ask((const char *[]){ "pbsnodes", "-a", NULL }, error);
+    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct capacity capacity = { time(NULL) };
+
+    if (!answer)
+        return false;
+    g_auto(GStrv) records = g_strsplit(answer, "\n\n", -1);
+    for (char **record = records; *record; record++)
+        add_node(*record, hosts, &capacity);
+    g_array_append_val(capacities, capacity);
+    return true;
+}
+
+/* A hold of the kind "other" takes an operator to lift. */
+static bool set_hold(const struct queued *job, const char *reason, GError **error)
+{
+    return history_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
+}
+
+const struct history_source pbs_history = {
+    .name = "pbs",
+    .has_inexact_times = true,
+    .read_history = read_pbs_history,
+    .read_queue = read_queue,
+    .read_capacity = read_capacity,
+    .set_hold = set_hold,
+};
+
+const struct history_source torque_history = {
+    .name = "torque",
+    .has_inexact_times = true,
+    .read_history = read_torque_history,
+    .read_queue = read_queue,
+    .read_capacity = read_capacity,
+    .set_hold = set_hold,
+};

@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# `corehour sync` on real Grid Engine.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034 # awk and jq have their own $; sync.bash uses the variables
+
+load sync
+
+setup_file() { start_lab gridengine-lab; }
+
+# submit USER SCRIPT OPTION...
+submit() { as "$1" qsub -terse -o /dev/null -j y -S /bin/sh "${@:3}" <<<"$2" | cut -d. -f1; }
+accounting() { echo "$LAB/default/common/accounting$1"; }
+has_record() { grep -qs "^[^:]*:[^:]*:[^:]*:[^:]*:[^:]*:$1:" "$(accounting)"; }
+logged_totals() {
+	zcat -f "$(accounting)"* | awk -F: '!/^#/ { jobs++; used += $14 * $35 } END { print jobs "," used }'
+}
+
+@test "running, waiting and array jobs are listed, and each counts once when it has ended" {
+	local id array held
+	id=$(submit alice "$(until_go first)" -P physics -pe smp 2 -l h_rt=600 -N 'a|b<c>&d' -v $'ODD=<x>&\xff\x01\n</a>')
+	array=$(submit bob "$(until_go first)" -t 1-3 -tc 1 -A grant)
+	held=$(submit carol true -h)
+	eventually syncs_to "$id,RUNNING,2,physics ${array}_1,RUNNING,1,grant \"${array}_[2,3]\",PENDING,1,grant $held,PENDING,1," \
+		JobID,State,AllocCPUS,Project
+	sleep 2
+	corehour sync
+	(($(csv report core_seconds --user alice) >= 4))
+	same "$(corehour cluster list --csv --noheader | cut -d, -f1-4)" default,gridengine,8,1
+
+	as carol qdel "$held"
+	touch "$(home alice)/go.first" "$(home bob)/go.first"
+	eventually syncs_to "$id,COMPLETED ${array}_1,COMPLETED ${array}_2,COMPLETED ${array}_3,COMPLETED" JobID,State
+	same "$(csv report jobs,core_seconds)" "$(logged_totals)"
+}
+
+@test "a rescheduled job has a run for each attempt" {
+	local id
+	id=$(submit dave "$(until_go again); [ \$RESTARTED = 1 ] || { rm \$HOME/go.again; exit 99; }" -r y)
+	eventually syncs_to RUNNING State -j "$id"
+	sleep 1
+	as root qmod -d all.q
+	touch "$(home dave)/go.again"
+	eventually syncs_to "REQUEUED PENDING" State -j "$id"
+	as root qmod -e all.q
+	eventually syncs_to "REQUEUED RUNNING" State -j "$id"
+	touch "$(home dave)/go.again"
+	eventually syncs_to "REQUEUED COMPLETED" State -j "$id"
+	same "$(csv report jobs,core_seconds)" "$(logged_totals)"
+}
+
+@test "a job that lacks funds is held until there are some, beside its owner's own hold" {
+	local id
+	store=$LAB/bank.db
+	printf '[bank]\nhold_waiting = true\n' >"$LAB/corehour.conf"
+	held_by() { as root qstat -u '*' -s "h$1" | grep -q "^ *$id "; }
+	corehour project add chem --member carol
+	corehour bank deposit chem 0.01
+	id=$(submit carol true -h -P chem -l h_rt=3600 -t 1-3)
+	corehour sync
+	corehour sync
+	held_by o
+	corehour bank deposit chem 100
+	corehour sync
+	run ! held_by o
+	held_by u
+	as carol qdel "$id"
+}
+
+@test "records that were rotated away and compressed between two passes are not missed" {
+	eventually has_record "$(submit alice 'sleep 1')"
+	mv "$(accounting)" "$(accounting .1)"
+	gzip "$(accounting .1)"
+	eventually has_record "$(submit bob 'sleep 1')"
+	mv "$(accounting)" "$(accounting .0)"
+	eventually has_record "$(submit carol 'sleep 1')"
+	output=$(corehour sync --json)
+	holds '.[0] | .new == 3 and .skipped == 0 and .lost == 0'
+	same "$(csv report jobs,core_seconds)" "$(logged_totals)"
+}

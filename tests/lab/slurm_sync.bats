@@ -1,0 +1,171 @@
+#!/usr/bin/env bats
+# `corehour sync` on real Slurm.
+# shellcheck disable=SC2016,SC2030,SC2031 # other shells and jq have their own $; each test has its own variables
+
+load sync
+
+setup_file() { LAB_CGROUP=no start_lab slurm-lab; }
+
+submit() { as "$1" sbatch --parsable --output=/dev/null "${@:2}"; }
+state_is() { [[ $(as root squeue --noheader --states=all --format=%T --jobs "$1" | sort -u) == "$2" ]]; }
+database() { as root mariadb --defaults-file="$LAB/etc/my.cnf" slurm_acct_db -e "$1"; }
+moved() { for column; do echo "$column = if($column BETWEEN 1 AND 4e9, $column - id_job % 7 * 50000, $column)"; done | paste -sd,; }
+sacct_runs() { as root sacct -aDnPX -S 2020-01-01 -E now -s CA,CD,F,NF,RQ,RS,TO -o JobID,ElapsedRaw | sort; }
+stored_runs() { csv jobs JobID,ElapsedRaw -X | tr ', ' '|\n' | sort; }
+agrees_with_sacct() { corehour sync >/dev/null && same "$(stored_runs)" "$(sacct_runs)"; }
+queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
+
+@test "the first sync finds finished jobs with their steps, whatever their names" {
+	local row=$'\n99|99|root|root|0|0|root||batch|normal|0:0|1|1|1|9|8|0|1|999|1|||||||||||n1||x|||COMPLETED'
+	local names=('a|b|c' $'one\n\n \ntwo\n' "x$row" $'unit\x1fseparator' "$(printf '\n.%.0s' {1..120})") name
+	for name in "${names[@]}"; do
+		submit alice --job-name="$name" --comment="$name" --wrap 'srun --job-name="$SLURM_JOB_NAME" sleep 1'
+	done
+	submit bob --cpus-per-task=2 --wrap 'sleep 1; exit 3'
+	eventually syncs_to "1,COMPLETED 2,COMPLETED 3,COMPLETED 4,COMPLETED 5,COMPLETED 6,FAILED" JobID,State
+	output=$(corehour jobs --json -X --fields JobName --user alice)
+	holds "map(.[]) == $(jq -n '$ARGS.positional' --args "${names[@]}")"
+	same "$(csv jobs JobID -j 2)" "2 2.batch 2.0"
+	same "$(corehour cluster list --csv --noheader | cut -d, -f1-5)" lab,slurm,16,2,4
+}
+
+@test "a running job counts up to the last pass, and a suspended one stands still" {
+	local id before
+	id=$(submit alice --job-name=$'long\n|one' --cpus-per-task=3 --gres=gpu:1 --partition=gpu --wrap "$(until_go long)")
+	eventually syncs_to "$id,RUNNING,3,physics" JobID,State,AllocCPUS,Account -j "$id"
+	sleep 2
+	corehour sync
+	before=$(csv report core_seconds --partition gpu)
+	((before >= 6 && before % 3 == 0))
+	sleep 1
+	same "$(csv report jobs,core_seconds --partition gpu)" "0,$before"
+
+	as root scontrol suspend "$id"
+	eventually syncs_to SUSPENDED State -j "$id"
+	before=$(csv report core_seconds --partition gpu)
+	sleep 2
+	corehour sync
+	same "$(csv report core_seconds --partition gpu)" "$before"
+	as root scontrol resume "$id"
+	eventually syncs_to RUNNING State -j "$id"
+	touch "$(home alice)/go.long"
+	eventually syncs_to COMPLETED State -j "$id"
+}
+
+@test "waiting jobs are a snapshot, and one that is cancelled before it was eligible is a run with no usage" {
+	local id array
+	id=$(submit dave --hold --account=physics --cpus-per-task=4 --wrap true)
+	array=$(submit carol --hold --array=1-199:2 --wrap true)
+	syncs_to "$id,PENDING,physics,4" JobID,State,Account,AllocCPUS -j "$id"
+	output=$(corehour sync --json)
+	holds '.[0] | .waiting == 101 and .running == 0 and .lost == 0'
+	as root scontrol update "JobId=$id" Account=chem
+	syncs_to "$id,chem" JobID,Account -j "$id"
+	as root scancel "$id" "$array"
+	eventually syncs_to "CANCELLED,0 CANCELLED,0" State,ElapsedRaw -j "$id,$array"
+}
+
+@test "requeued, resized, heterogeneous and array jobs are each counted once" {
+	local id wide array
+	id=$(submit bob --wrap "$(until_go again)")
+	wide=$(submit bob --nodes=2 --wrap "$(until_go again)")
+	array=$(submit carol --array=1-3%1 --wrap "$(until_go array)")
+	submit dave --cpus-per-task=1 : --cpus-per-task=2 --wrap 'sleep 1'
+	eventually syncs_to "RUNNING RUNNING" State -j "$id,$wide"
+	eventually syncs_to "${array}_1,RUNNING ${array}_[2-3%1],PENDING" JobID,State -j "$array"
+	sleep 1
+	as root scontrol requeue "$id"
+	as bob scontrol update "JobId=$wide" NumNodes=1
+	touch "$(home carol)/go.array"
+	eventually syncs_to RESIZING,2 State,AllocCPUS -j "$wide"
+	eventually state_is "$id" PENDING
+	as root scontrol update "JobId=$id" StartTime=now
+	eventually syncs_to "REQUEUED RUNNING" State -j "$id"
+	as bob scancel "$id" "$wide"
+	eventually syncs_to "REQUEUED CANCELLED RESIZING CANCELLED" State -j "$id,$wide"
+	eventually syncs_to "${array}_1,COMPLETED ${array}_2,COMPLETED ${array}_3,COMPLETED" JobID,State -j "$array"
+	eventually queue_is_empty
+	eventually agrees_with_sacct
+}
+
+@test "jobs that lack funds are held until there are some; others' holds and comments stay" {
+	local id array by_hand by_hook
+	store=$LAB/bank.db
+	printf '[bank]\nhold_waiting = true\n' >"$LAB/corehour.conf"
+	queued() { as root squeue --noheader --sort=i '--Format=Reason: ,admin_comment:' --jobs "$1" | cut -c1-22 | paste -sd ' '; }
+	corehour project add chem --member carol
+	corehour bank deposit chem 0.01
+	id=$(submit carol --begin=now+1hour --time=60 --wrap true)
+	array=$(submit carol --begin=now+1hour --time=60 --array=1-4%2 --wrap true)
+	by_hand=$(submit carol --hold --time=60 --wrap true)
+	by_hook=$(submit carol --begin=now+1hour --time=60 --wrap true)
+	as root scontrol update "JobId=$id" AdminComment=theirs
+	as root scontrol update "JobId=$by_hook" Priority=0 'AdminComment=corehour: no funds'
+	output=$(corehour sync --json)
+	holds '.[0] | .held == 2 and .released == 0'
+	same "$(queued "$id,$array")" "JobHeldAdmin corehour: JobHeldAdmin corehour:"
+	run ! as carol scontrol release "$id"
+
+	corehour bank deposit chem 100
+	output=$(corehour sync --json)
+	holds '.[0] | .held == 0 and .released == 3'
+	same "$(as root squeue --noheader --sort=i --format=%Q --jobs "$id,$array,$by_hook" | grep -c '^[1-9]')" 3
+	same "$(as root squeue --noheader --Format=admin_comment: --jobs "$id")" theirs
+	same "$(as root squeue --noheader --format=%r --jobs "$by_hand")" JobHeldUser
+	run ! grep corehour: <(as root squeue --Format=admin_comment:)
+	as root scancel --user=carol
+}
+
+@test "a job that ends while slurmdbd is down is found afterwards" {
+	local id
+	as root kill "$(<"$LAB/state/slurmdbd.pid")"
+	eventually as root sh -c '! pgrep -x slurmdbd'
+	id=$(submit carol --wrap 'sleep 1')
+	eventually state_is "$id" COMPLETED
+	run -1 corehour sync
+	says "sacct failed"
+	as slurm setsid --fork slurmdbd -D </dev/null &>/dev/null
+	PATIENCE=90 eventually syncs_to COMPLETED State -j "$id"
+}
+
+@test "report equals sreport" {
+	local start end
+	start=$(date -u +%FT%H:00 -d "@$(as root env SLURM_TIME_FORMAT=%s sacct -nPX -j 1 -o Submit)")
+	end=$(date -u +%FT%H:00 -d '1 hour')
+	eventually agrees_with_sacct
+	sreport_agrees() {
+		as root sacctmgr -i rollup "$start" "$end"
+		same "$(csv report account,user,core_seconds --by account,user | tr ' ' '\n' | grep -v ',0$' | sort)" \
+			"$(as root sreport -nP -t seconds cluster AccountUtilizationByUser "start=$start" "end=$end" \
+				format=Account,Login,Used | grep -v '||' | tr '|' , | sort)"
+	}
+	eventually sreport_agrees
+	(($(csv report core_seconds) > 20))
+}
+
+@test "a back-fill that is killed again and again ends with no gap and nothing twice" {
+	local kills=0
+	# Spreads the history over the last few days, so that it takes several slices.
+	database "UPDATE lab_step_table JOIN lab_job_table AS job USING (job_db_inx) SET $(moved lab_step_table.time_{start,end})"
+	database "UPDATE lab_job_table SET $(moved time_{submit,eligible,start,end})"
+	store=$LAB/whole.db
+	corehour sync --since 5d
+	same "$(stored_runs)" "$(sacct_runs)"
+	corehour jobs --csv -o all >"$LAB/whole.csv"
+
+	# Each attempt is killed one call of sacct later than the one before.
+	install /dev/stdin "$LAB/tools/sacct" <<-'END'
+		#!/bin/sh
+		echo >>"$CALLS"
+		[ "$(wc -l <"$CALLS")" -le "$ALLOWED" ] || kill -KILL $PPID
+		exec /usr/bin/sacct "$@"
+	END
+	store=$LAB/killed.db
+	until as root env CALLS="$LAB/calls.$kills" ALLOWED=$((kills + 1)) corehour --db "$store" sync --since 5d; do
+		((++kills < 20))
+	done
+	rm "$LAB/tools/sacct"
+	((kills >= 3))
+	corehour jobs --csv -o all | diff - "$LAB/whole.csv"
+	same "$(csv report jobs,core_seconds)" "$(store=$LAB/store.db csv report jobs,core_seconds)"
+}
