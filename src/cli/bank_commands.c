@@ -52,7 +52,7 @@ static const struct parameter run_options[] = {
 
 static const struct parameter submission_options[] = {
     { "tasks", "N", "the size of an array" },
-    { "interactive", NULL, "it cannot wait, so this answer is the only one" },
+    { "interactive", NULL, "it cannot wait: admit settles it, and bank hold never refuses it" },
     HOOK,
     { 0 },
 };

@@ -141,6 +141,10 @@ static void tidy_measures(struct run *record)
     forget_zero(&record->peak);
     forget_zero(&record->memory); /* a request for all of a node's */
 
+    /* Some versions lose the tasks on all but the first node. Several nodes cannot hold just one task's
+     * memory. */
+    if (record->nodes > 1 && record->peak == record->max_rss)
+        record->peak = UNKNOWN;
     bool is_one_task = record->cores == 1 || g_strcmp0(record->step, "batch") == 0;
     int64_t tasks = is_known(record->tasks) ? record->tasks : is_one_task ? 1 : UNKNOWN;
     if (record->step && !is_known(record->peak) && tasks > 0) {

@@ -87,7 +87,9 @@ bool bank_hold(const struct request *request, table_t *result, GError **error)
         add_repeat(books, &known, result);
         return true;
     }
-    if (!judge(books, job, 1, &admission, &warning, error))
+    if (params_has(request->params, "interactive"))
+        admission_check(books, job, 1, NULL, &admission, NULL);
+    else if (!judge(books, job, 1, &admission, &warning, error))
         return false;
     struct claim claim = { known.has_claim ? known.claim.id : 0,
                            known.has_record ? known.record.id : UNKNOWN,

@@ -149,6 +149,8 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	same "$(standing)" 0,0,30
 	quietly bank charge --job 1 --elapsed 40:00:00
 	same "$(standing)" 40,0,-10
+	hold 3 --time 1:00:00 --interactive
+	same "$(standing)" 40,1,-11
 }
 
 @test "a transfer keeps the end of the deposit" {

@@ -44,12 +44,13 @@ figures() { csv report user,jobs,core_seconds,cpu_hours,mem_eff --by user "$@"; 
 
 @test "commas, semicolons and tabs with quoting" {
 	for separator in ',' ';' $'\t'; do
-		same "$(as_spreadsheet "$separator" | figures --file -)" "$(figures --file "$SACCT")"
+		same "$(as_spreadsheet "$separator" | figures --file -)" "$(figures --file "$SLURM/sacct-typical-D.psv")"
 	done
 }
 
 @test "a step whose .0 a spreadsheet dropped is still a step" {
-	same "$(as_spreadsheet , | sed 's/^\([0-9]*\)\.0,[0-9]*\.0,/\1,\1,/' | figures --file -)" "$(figures --file "$SACCT")"
+	same "$(as_spreadsheet , | sed 's/^\([0-9]*\)\.0,[0-9]*\.0,/\1,\1,/' | figures --file -)" \
+		"$(figures --file "$SLURM/sacct-typical-D.psv")"
 }
 
 @test "whole numbers written as 3.0" {

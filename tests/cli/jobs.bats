@@ -51,6 +51,12 @@ header() { corehour jobs --file "$SACCT" --csv "$@" 2>/dev/null | sed -n 1p; }
 	same "$(csv jobs cpu,cpu_eff,mem_eff -j 3 --file "$SLURM/sacct-typical-X.psv")" ,,
 }
 
+@test "a total of memory that lacks the second node is not believed" {
+	# Job 2 has a task of 60 MiB on each of two nodes.
+	same "$(csv jobs mem_peak -X -j 2 --file "$SACCT")" $((2 * 61888 * 1024))
+	same "$(csv jobs mem_peak -X -j 2 --file "$SLURM/sacct-typical-D.psv")" '""'
+}
+
 @test "a long listing has one header and every row" {
 	"$ROOT/examples/make-sacct-log" 45000 2>/dev/null | corehour import -
 	same "$(corehour jobs --brief | wc -l) $(corehour jobs --brief --json | jq length)" "45002 45000"
