@@ -11,7 +11,7 @@ on_site() { as root "$@"; }
 setup_file() {
 	((EUID == 0)) || return 0
 	start_site_on_slurm
-	corehour rate set --per-core-hour 3600 --since 1d
+	corehour rate set --per-core-hour 3600 --per-gpu-hour 36000 --since 1d
 	corehour project add physics --member alice --member bob --member dave
 	corehour project add chem --member carol --member dave
 	corehour bank deposit physics 1000000 --since 1d
@@ -34,12 +34,13 @@ shown() { as root squeue --noheader --states=all --jobs "$1" --Format "$2:"; }
 shown_as() { [[ $(shown "$1" "$2") =~ ^$3$ ]]; }
 queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 
-# Slurm keeps a requeued job back for two minutes.
-hurry() { as root scontrol update JobId="$1" StartTime=now; }
+# Slurm keeps a requeued job back for two minutes. Within a second of its end, the node would refuse it.
+hurry() { as root scontrol update JobId="$1" StartTime=now+2; }
 
 # The core-seconds of all the account's runs, by Slurm's own books.
 used_by() { as root sacct -nPXD --allusers --starttime 2020-01-01 --accounts "$1" -o CPUTimeRAW | awk '{ sum += $1 } END { print sum }'; }
 
+hook_is_resting() { sbatch alice --account physics && grep -q "not asked, after" "$LAB/log/slurmctld.log"; }
 books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figure_is held "$1" 0; }
 
 @test "sbatch and srun are refused with no project, another's, or too little credit" {
@@ -48,6 +49,8 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	sbatch alice --account '100%s &user=carol' && refused '100%s &user=carol'
 	sbatch carol --account chem --nodes 2 --ntasks-per-node 3 --time 2 && refused credits
 	sbatch carol --account chem --ntasks 2 && refused credits # the partition's default of ten minutes
+	sbatch carol --account chem --gres gpu:fake:1 --time 1 && refused "660"
+	sbatch carol --account chem --array 1-9:2,20%1 --time 2 && refused "720"
 	run as carol srun --account chem --time 11 true && refused credits
 	queue_is_empty
 	sbatch carol --account chem --cpus-per-task 5 --time 2 --hold && admitted
@@ -73,6 +76,12 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	shown_as "$id" Account physics
 }
 
+@test "the wckey names the project where the site says so" {
+	restart_server corehour/project_from=wckey
+	sbatch alice --account physics --wckey chem && refused "not a member"
+	sbatch alice --wckey physics --hold && admitted
+}
+
 @test "a project named like the user's group takes their jobs" {
 	as root sacctmgr -i add account bob
 	as root sacctmgr -i add user bob Account=bob
@@ -80,6 +89,59 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	eventually as bob sbatch --test-only --wrap true
 	sbatch bob --hold && admitted
 	shown_as "$id" Account bob
+}
+
+@test "jobs are held while they run, then charged what sacct says: plain, cancelled, requeued and array" {
+	local wait='until test -e go; do sleep 0.2; done' plain cancelled requeued array
+	plain=$(submit --account physics --cpus-per-task 3 --time 10 --wrap "$wait")
+	cancelled=$(submit --account physics --cpus-per-task 2 --time 5 --wrap "$wait")
+	requeued=$(submit --account physics --time 4 --wrap "echo >>runs; $wait")
+	array=$(submit --account physics --array 1-3 --time 7 --wrap "$wait")
+	as alice scancel "$(submit --account physics --hold --wrap true)"
+	eventually figure_is held physics $((60 * (3 * 10 + 2 * 5 + 4 + 3 * 7)))
+	corehour sync
+	figure_is held physics $((60 * (3 * 10 + 2 * 5 + 4 + 3 * 7)))
+	figure_is spent physics 0
+	eventually has_lines 1 "$(home alice)/runs"
+	sleep 2
+	as alice scancel "$cancelled" "${array}_2"
+	as alice scontrol requeue "$requeued"
+	eventually state_is "$requeued" PENDING
+	hurry "$requeued"
+	eventually has_lines 2 "$(home alice)/runs"
+	sleep 1
+	as alice touch go
+	eventually queue_is_empty
+	eventually accounted_as "$plain,$requeued" "COMPLETED|0:0|0:0"
+	eventually books_agree physics
+	(($(used_by physics) >= 20))
+	corehour bank check
+}
+
+@test "a batch job that lacks funds at its turn waits, and runs once they come" {
+	local first second
+	restart_server bank/hold_waiting=true
+	first=$(as carol sbatch --parsable --account chem --time 8 --hold --wrap 'sleep 400')
+	second=$(as carol sbatch --parsable --account chem --time 8 --hold --no-requeue --wrap 'echo >ran')
+	as carol scontrol release "$first"
+	eventually figure_is held chem 480
+	as root scontrol update JobId="$second" AdminComment='a|b'
+	as carol scontrol release "$second"
+	eventually shown_as "$second" Reason '.*held.*'
+	shown_as "$second" admin_comment 'corehour: .*credits.* [|] a[|]b'
+	corehour sync
+	shown_as "$second" PriorityLong 0
+	[[ ! -e $(home carol)/ran ]]
+	corehour bank deposit chem 1000
+	eventually state_is "$second" PENDING
+	corehour sync
+	shown_as "$second" admin_comment 'a[|]b'
+	hurry "$second"
+	eventually has_lines 1 "$(home carol)/ran"
+	as carol scancel "$first"
+	eventually queue_is_empty
+	eventually books_agree chem
+	corehour bank check
 }
 
 @test "an interactive job that was admitted is not stopped at its start" {
@@ -97,4 +159,22 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	sbatch alice --hold && admitted
 	says "corehour: "
 	says physics
+}
+
+@test "with the server gone or hung, jobs run unless the site chose refusal, and the books catch up" {
+	stop_server
+	configure hooks/on_failure=refuse
+	sbatch alice --account physics && refused "Try again"
+	restart_server
+	configure hooks/timeout_ms=80 hooks/on_failure=refuse
+	signal_server STOP
+	sbatch alice --account physics && refused "Try again"
+	eventually hook_is_resting
+	configure hooks/timeout_ms=80
+	hung=$(submit --account physics --wait --wrap 'sleep 1')
+	stop_server
+	gone=$(submit --account physics --wait --wrap 'sleep 1')
+	restart_server
+	eventually accounted_as "$hung,$gone" "COMPLETED|0:0|0:0"
+	eventually books_agree physics
 }

@@ -12,8 +12,8 @@ make_site() {
 
 # configure [SECTION/KEY=VALUE]...: writes the settings afresh. The long timeout is for a loaded machine.
 configure() {
-	local -A settings=([corehour/server]=unix:$SITE/socket [corehour/cluster]=lab [bank/require_project]=true
-		[server/schedulers]="slurm,sgeadmin" [hooks/timeout_ms]=8000)
+	local -A settings=([corehour/server]=unix:$SITE/socket [corehour/db]=$SITE/store/db [corehour/cluster]=lab
+		[bank/require_project]=true [server/schedulers]="slurm,sgeadmin" [hooks/timeout_ms]=8000)
 	local each
 	for each in "$@"; do settings[${each%%=*}]=${each#*=}; done
 	for each in "${!settings[@]}"; do echo "$each = ${settings[$each]}"; done | sort |
@@ -33,7 +33,7 @@ signal_server() { on_site kill "-$1" "$(<"$SITE/pid")"; }
 start_server() {
 	# shellcheck disable=SC2016
 	on_site setsid --fork sh -c 'echo $$ >"$0/pid"
-		exec "$0/bin/corehour" --config "$0/corehour.conf" --db "$0/store/db" serve --socket "$0/socket"' \
+		exec "$0/bin/corehour" --config "$0/corehour.conf" serve --socket "$0/socket"' \
 		"$SITE" </dev/null >>"$SITE/server.log" 2>&1 3>&-
 	eventually corehour project list >/dev/null 2>&1
 }
