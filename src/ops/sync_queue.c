@@ -270,7 +270,10 @@ bool sync_store_queue(struct sync *sync, snapshot_t *snapshot, GError **error)
     /* The queue has its own counts. */
     sync->counts.new = before.new;
     sync->counts.updated = before.updated;
-    if (sync->source->look_up && !sync->source->look_up(&sync->history, missing, error))
-        return false;
+    g_autoptr(GError) failure = NULL;
+    if (sync->source->look_up && !sync->source->look_up(&sync->history, missing, &failure)) {
+        sync_say(sync, "jobs that have left the queue could not be looked up: %s", failure->message);
+        sync->counts.troubles++;
+    }
     return report_lost(sync, snapshot->taken, error);
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* slurmdbd holds a whole answer in memory, so slices are kept to about this many rows. */
 #define ROWS_PER_SLICE 20000
@@ -82,6 +83,17 @@ static bool keeps_ended(struct run *record, void *data)
     return answer->keeps_steps;
 }
 
+/* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
+static bool blames_database(const char *complaints)
+{
+    static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
+
+    for (size_t i = 0; strstr(complaints, "error: ") && i < G_N_ELEMENTS(signs); i++)
+        if (strstr(complaints, signs[i]))
+            return true;
+    return false;
+}
+
 static batch_t *ask_sacct(const struct history_request *request, const char *selection, struct span window,
                           struct answer *answer, GError **error)
 {
@@ -99,8 +111,7 @@ static batch_t *ask_sacct(const struct history_request *request, const char *sel
         answer->was_cut_off = tool_exists("sacct");
         return NULL;
     }
-    /* sacct may end with status 0 though the database has failed it. */
-    if (result.status == 0 && strstr(result.err->str, "error: "))
+    if (result.status == 0 && blames_database(result.err->str))
         result.status = 1;
     if (!tool_succeeded(&result, error))
         return NULL;
@@ -119,6 +130,45 @@ static int64_t next_length(int64_t length, const struct answer *answer)
     return answer->rows < ROWS_PER_SLICE / 2 ? MIN(length * 2, LONGEST_SLICE) : length;
 }
 
+static char *ask_setting(const char *name, GError **error)
+{
+    g_autofree char *settings = history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+    g_autofree char *beginning = g_strconcat("\n", name, " ", NULL);
+    const char *line = settings ? strstr(settings, beginning) : NULL;
+
+    if (line) {
+        const char *value = line + strlen(beginning);
+        value += strspn(value, " =");
+        return g_strndup(value, strcspn(value, "\n"));
+    }
+    if (settings)
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "`scontrol show config` gives no %s", name);
+    return NULL;
+}
+
+/* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
+static bool check_sees_all(GError **error)
+{
+    if (geteuid() == 0)
+        return true;
+    g_autofree char *hidden = ask_setting("PrivateData", error);
+    if (!hidden || !strstr(hidden, "jobs"))
+        return hidden != NULL;
+    g_autofree char *own_uid = g_strdup_printf("(%u)", (unsigned)geteuid());
+    g_autofree char *slurm_user = ask_setting("SlurmUser", NULL);
+    if (slurm_user && g_str_has_suffix(slurm_user, own_uid))
+        return true;
+    g_autofree char *names = g_strconcat("names=", g_get_user_name(), NULL);
+    g_autofree char *level = history_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
+                                                           "user", names, "format=AdminLevel", NULL },
+                                         error);
+    return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
+                     fail(error, ERROR_FAILED,
+                          "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "
+                          "AdminLevel=Operator` lets sync see them",
+                          g_get_user_name(), g_get_user_name()));
+}
+
 /*
  * slurmctld queues its records while slurmdbd is away, and then sends them in order. So the bookmark follows
  * the latest end that has arrived rather than the clock, and whatever is still on its way lies beyond it.
@@ -128,6 +178,8 @@ static bool read_history(const struct history_request *request, struct bookmark 
     const int64_t now = time(NULL), first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
     struct answer answer;
 
+    if (!check_sees_all(error))
+        return false;
     for (int64_t from = first, length = FIRST_SLICE; from < now; length = next_length(length, &answer)) {
         struct span slice = { from, MIN(from + length, now) };
         g_autoptr(GError) failure = NULL;
@@ -169,17 +221,7 @@ static bool look_up(const struct history_request *request, const GArray *runs, G
 
 static char *cluster_name(GError **error)
 {
-    g_autofree char *settings = history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
-    const char *line = settings ? strstr(settings, "\nClusterName ") : NULL;
-
-    if (line) {
-        const char *name = line + strlen("\nClusterName");
-        name += strspn(name, " =");
-        return g_strndup(name, strcspn(name, "\n"));
-    }
-    if (settings)
-        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "`scontrol show config` gives no ClusterName");
-    return NULL;
+    return ask_setting("ClusterName", error);
 }
 
 static int compare_capacities(const void *first, const void *second)

@@ -177,9 +177,9 @@ bjobs_says() {
 	same "$(csv jobs State)" PENDING
 
 	timeout 60 "$COREHOUR" --config corehour.conf sync --every 1s >passes 2>messages 3>&- &
-	until [[ $(<messages) == *"tries again"* ]]; do kill -0 $! && sleep 0.1; done
+	until [[ $(<messages) == *"tries again"* ]]; do kill -0 $!; sleep 0.1; done
 	echo '{"RECORDS": []}' >answer && mv answer answers/bjobs
-	until [[ -s passes ]]; do kill -0 $! && sleep 0.1; done
+	until [[ -s passes ]]; do kill -0 $!; sleep 0.1; done
 	kill $!
 	same "$(head -1 passes)" "c: 0 new, 0 updated, 0 running, 0 waiting"
 }
@@ -281,6 +281,15 @@ bjobs_says() {
 	fails 0 "1 released" sync
 	pass
 	same "$(grep -E '^(bstop|bresume)' answers/calls | paste -sd,)" "bstop 1,bresume 1"
+}
+
+@test "PBS: a hold is an operator's, on the job's whole id" {
+	openpbs
+	printf '[bank]\nhold_waiting = true\n' >>corehour.conf
+	corehour project add phys-2026 --member carol
+	corehour bank deposit phys-2026 0.1
+	pass
+	grep -x 'qhold -h o 36.head' answers/calls
 }
 
 @test "a running job's hold gives way to its charge" {

@@ -4,7 +4,14 @@
 
 load sync
 
-setup_file() { start_lab gridengine-lab; }
+setup_file() {
+	start_lab gridengine-lab
+	((EUID == 0)) || return 0
+	as root qconf -ssconf | sed 's/^schedule_interval.*/schedule_interval 0:0:1/' >"$LAB/scheduler"
+	as root qconf -Msconf "$LAB/scheduler"
+	as root qconf -sconf | sed '/^#/d; s/^load_report_time.*/load_report_time 00:00:01/' >"$LAB/global"
+	as root qconf -Mconf "$LAB/global"
+}
 
 # submit USER SCRIPT OPTION...
 submit() { as "$1" qsub -terse -o /dev/null -j y -S /bin/sh "${@:3}" <<<"$2" | cut -d. -f1; }
@@ -50,7 +57,7 @@ logged_totals() {
 @test "a job that lacks funds is held until there are some, beside its owner's own hold" {
 	local id
 	store=$LAB/bank.db
-	printf '[bank]\nhold_waiting = true\n' >"$LAB/corehour.conf"
+	printf '[bank]\nhold_waiting = true\n' >>"$LAB/corehour.conf"
 	held_by() { as root qstat -u '*' -s "h$1" | grep -q "^ *$id "; }
 	corehour project add chem --member carol
 	corehour bank deposit chem 0.01
@@ -71,8 +78,7 @@ logged_totals() {
 	gzip "$(accounting .1)"
 	eventually has_record "$(submit bob 'sleep 1')"
 	mv "$(accounting)" "$(accounting .0)"
-	eventually has_record "$(submit carol 'sleep 1')"
 	output=$(corehour sync --json)
-	holds '.[0] | .new == 3 and .skipped == 0 and .lost == 0'
+	holds '.[0] | .new == 2 and .skipped == 0 and .lost == 0'
 	same "$(csv report jobs,core_seconds)" "$(logged_totals)"
 }

@@ -4,7 +4,7 @@
 
 load sync
 
-setup_file() { LAB_CGROUP=no start_lab slurm-lab; }
+setup_file() { LAB_CGROUP=no LAB_CONF=PrivateData=jobs start_lab slurm-lab; }
 
 submit() { as "$1" sbatch --parsable --output=/dev/null "${@:2}"; }
 state_is() { [[ $(as root squeue --noheader --states=all --format=%T --jobs "$1" | sort -u) == "$2" ]]; }
@@ -81,6 +81,7 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 	eventually state_is "$id" PENDING
 	as root scontrol update "JobId=$id" StartTime=now
 	eventually syncs_to "REQUEUED RUNNING" State -j "$id"
+	sleep 1
 	as bob scancel "$id" "$wide"
 	eventually syncs_to "REQUEUED CANCELLED RESIZING CANCELLED" State -j "$id,$wide"
 	eventually syncs_to "${array}_1,COMPLETED ${array}_2,COMPLETED ${array}_3,COMPLETED" JobID,State -j "$array"
@@ -91,7 +92,7 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 @test "jobs that lack funds are held until there are some; others' holds and comments stay" {
 	local id array by_hand by_hook
 	store=$LAB/bank.db
-	printf '[bank]\nhold_waiting = true\n' >"$LAB/corehour.conf"
+	printf '[bank]\nhold_waiting = true\n' >>"$LAB/corehour.conf"
 	queued() { as root squeue --noheader --sort=i '--Format=Reason: ,admin_comment:' --jobs "$1" | cut -c1-22 | paste -sd ' '; }
 	corehour project add chem --member carol
 	corehour bank deposit chem 0.01
@@ -114,6 +115,14 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 	same "$(as root squeue --noheader --format=%r --jobs "$by_hand")" JobHeldUser
 	run ! grep corehour: <(as root squeue --Format=admin_comment:)
 	as root scancel --user=carol
+}
+
+@test "a user from whom Slurm hides others' jobs cannot sync" {
+	run -1 as dave corehour --db own.db sync --since 1d
+	says "Slurm hides other users' jobs from dave"
+	as root sacctmgr -i modify user dave set AdminLevel=Operator
+	as dave corehour --db own.db sync --since 1d
+	same "$(as dave corehour --db own.db jobs --csv --noheader -X -o User -j 1)" alice
 }
 
 @test "a job that ends while slurmdbd is down is found afterwards" {

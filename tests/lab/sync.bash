@@ -7,7 +7,8 @@ source "${BASH_SOURCE[0]%/*}/suite.bash"
 setup() {
 	need_lab
 	store=$LAB/store.db
-	: >"$LAB/corehour.conf"
+	# The labs' machine has the commands of both, and those of the one that is not running are slow to fail.
+	printf '[corehour]\nscheduler = %s\n' "$(basename "$LAB_SCRIPT" -lab)" >"$LAB/corehour.conf"
 }
 
 teardown_file() { stop_lab; }
