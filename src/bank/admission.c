@@ -60,6 +60,22 @@ static void list_projects(store_t *store, const char *user, GString *text)
     g_string_append(text, listed ? "." : " You are in no project; ask an administrator.");
 }
 
+/* A job may name several partitions, and run in any of them. */
+static int64_t dearest_price(const books_t *books, const struct run *job, int64_t start)
+{
+    g_auto(GStrv) partitions = g_strsplit(job->partition ? job->partition : "", ",", -1);
+    struct run placed = *job;
+    int64_t dearest = 0;
+    size_t i = 0;
+
+    do {
+        placed.partition = partitions[i];
+        int64_t price = billing_price(books, &placed, start, billing_time_to_hold(books, job));
+        dearest = MAX(dearest, price);
+    } while (partitions[i] && partitions[++i]);
+    return dearest;
+}
+
 bool admission_check(books_t *books, struct run *job, int64_t times, GHashTable *promised,
                      struct admission *admission, GError **error)
 {
@@ -67,8 +83,8 @@ bool admission_check(books_t *books, struct run *job, int64_t times, GHashTable 
     g_autoptr(GError) refusal = NULL;
 
     job->billed = project_of(job, books->config, books->store);
-    *admission = (struct admission){ books_payer(books, job->billed, start),
-                                     billing_price(books, job, start, billing_time_to_hold(books, job)) };
+    *admission =
+        (struct admission){ books_payer(books, job->billed, start), dearest_price(books, job, start) };
     if (admission->payer) {
         const int64_t *spoken_for = promised ? g_hash_table_lookup(promised, admission->payer) : NULL;
         admission->available =

@@ -53,6 +53,17 @@ void billing_set_cost(const books_t *books, struct run *run, const struct charge
     run->cost = cost == MAX(core_ms, 0) ? UNKNOWN : cost;
 }
 
+/* A claim with no start is about the job's latest run. One that ended well before must at least look like it.
+ */
+static bool is_earlier_run(books_t *books, const struct claim *claim, const struct run *run)
+{
+    if (run_has_started(&claim->run) || run_span(run).until >= claim->made_at - START_SLACK)
+        return false;
+    return run->state >= STATE_REQUEUED || g_strcmp0(run->user, claim->run.user) != 0 ||
+           (!claim->is_reassigned &&
+            g_strcmp0(project_of(run, books->config, books->store), claim->run.billed) != 0);
+}
+
 /* The claim that is already this run's, else the one whose start is nearest. */
 static bool find_claim(books_t *books, int64_t id, const struct run *run, struct claim *found)
 {
@@ -65,8 +76,9 @@ static bool find_claim(books_t *books, int64_t id, const struct run *run, struct
         int64_t gap = claim->run_id == id ? -1
                       : has_starts        ? llabs(claim->run.start - run->start)
                                           : START_SLACK;
-        bool is_other = claim->run_id != id &&
-                        (is_known(claim->run_id) || (gap > 0 && claim->run.start > run_span(run).until));
+        bool is_other =
+            claim->run_id != id && (is_known(claim->run_id) || is_earlier_run(books, claim, run) ||
+                                    (gap > 0 && claim->run.start > run_span(run).until));
         if (!is_other && gap < nearest) {
             nearest = gap;
             *found = *claim;
@@ -94,14 +106,29 @@ static void keep_hold(books_t *books, int64_t id, struct run *run)
     books->has_claims = true;
 }
 
+/* It is dated like the charge that it corrects, so that no period is billed twice. */
+static struct reason correction(const books_t *books, const struct run *run, const char *note)
+{
+    return (struct reason){ ENTRY_CORRECTION, CLAMP(run_span(run).until, 0, books->now), note };
+}
+
 /* The record takes over from the claim, with any provisional charge. */
 static void close_claim(books_t *books, int64_t id, struct run *run, struct charge *charge)
 {
     struct claim claim;
 
-    if (charge->payer || !find_claim(books, id, run, &claim))
+    if (!find_claim(books, id, run, &claim))
         return;
     claims_remove(books->store, claim.id);
+    /* The run was charged under its other id, so the claim's charge is one too many. */
+    if (charge->payer) {
+        int64_t refunded = MIN(charge->refunded + claim.charge.refunded, charge->amount);
+        struct reason reason = correction(books, run, "charged under two ids");
+        if (claim.charge.payer)
+            charging_set(books, &claim.charge, &claim.run, 0, 0, 0, reason);
+        charging_set(books, charge, run, run_span(run).from, charge->amount, refunded, reason);
+        return;
+    }
     *charge = claim.charge;
     if (charge->payer || claim.is_reassigned)
         run->billed = claim.run.billed;
@@ -126,27 +153,19 @@ void billing_reassign(books_t *books, struct charge *charge, struct run *run, in
     move_charge(books, charge, run, start, project, (struct reason){ ENTRY_REASSIGNMENT, books->now, note });
 }
 
-/* A back-dated deposit may make a nearer project the payer, or cover what was debt. */
+/* A back-dated deposit may make a nearer project the payer, or be the one that should have paid. */
 static bool needs_other_funds(books_t *books, const struct charge *charge, const struct run *run,
                               int64_t start)
 {
     const char *payer = books_payer(books, run->billed, start);
-    const struct ledger *ledger = books_ledger(books, charge->payer);
-    bool has_cover = false;
 
-    if (payer && payer != ledger->project)
-        return true;
-    for (size_t i = 0; i < ledger->deposits->len; i++) {
-        const struct account *deposit = ledger->deposits->pdata[i];
-        has_cover |= deposit_is_valid(deposit, start) && deposit->is_reopened && deposit->balance > 0;
-    }
-    return has_cover && charging_history(books, charge).owed > 0;
+    return (payer && payer != charge->payer) || charging_has_better_funds(books, charge, start);
 }
 
 static void charge_run(books_t *books, struct charge *charge, struct run *run, enum billing kind)
 {
     struct span span = run_span(run);
-    struct reason reason = { ENTRY_CORRECTION, books->now };
+    struct reason reason = correction(books, run, NULL);
 
     if (!charge->payer && is_known(span.from)) {
         const char *project = project_of(run, books->config, books->store);
@@ -164,9 +183,14 @@ static void charge_run(books_t *books, struct charge *charge, struct run *run, e
 
 static void cancel_charge(books_t *books, struct charge *charge, const struct run *run)
 {
-    if (charge->payer)
-        charging_set(books, charge, run, 0, 0, 0,
-                     (struct reason){ ENTRY_CORRECTION, books->now, "its import was taken back" });
+    static const char note[] = "its import was taken back";
+
+    if (!charge->payer)
+        return;
+    books->refunds_dropped += charge->refunded > 0;
+    charging_set(books, charge, run, run_span(run).from, charge->amount, 0,
+                 (struct reason){ ENTRY_REFUND, books->now, note });
+    charging_set(books, charge, run, 0, 0, 0, correction(books, run, note));
     charge->payer = NULL;
 }
 
@@ -178,10 +202,8 @@ static int64_t update(books_t *books, int64_t id, struct run *run, enum billing 
     if (run_has_ended(run)) {
         close_claim(books, id, run, &charge);
         charge_run(books, &charge, run, kind);
-    } else {
-        cancel_charge(books, &charge, run);
-        if (run_has_started(run) && is_known(run->seen))
-            keep_hold(books, id, run);
+    } else if (run_has_started(run) && is_known(run->seen)) {
+        keep_hold(books, id, run);
     }
     *is_moved = charge.last_entry != before.last_entry;
     if (*is_moved || charge.payer != before.payer || charge.amount != before.amount)
@@ -213,11 +235,11 @@ static void forget(books_t *books, int64_t id, const struct run *run)
 
 void billing_revise(int64_t id, const struct run *now, struct run *before, void *books)
 {
+    if (!before || (run_has_ended(now) && !run_has_ended(before)))
+        forget(books, id, now);
     if (before) {
         before->billed = now->billed;
         billing_update(books, id, before, BILL_CHANGED);
-    } else {
-        forget(books, id, now);
     }
 }
 
@@ -229,6 +251,7 @@ struct gathering {
     const books_t *books;
     struct span window;
     const char *project;
+    bool only_charged;
     GArray *found;
 };
 
@@ -238,8 +261,8 @@ static void gather(const struct stored_run *stored, void *data)
     const books_t *books = gathering->books;
     struct candidate candidate = { run_span(&stored->run).from, stored->id };
 
-    if (run_has_usage(&stored->run) && candidate.start >= gathering->window.from &&
-        candidate.start < gathering->window.until &&
+    if (run_has_usage(&stored->run) && (stored->run.billed || !gathering->only_charged) &&
+        candidate.start >= gathering->window.from && candidate.start < gathering->window.until &&
         (!gathering->project ||
          projects_is_within(books->store, project_of(&stored->run, books->config, books->store),
                             gathering->project)))
@@ -254,7 +277,7 @@ static int compare_starts(const void *first, const void *second)
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
-struct recharge billing_recharge(books_t *books, struct span window, const char *project)
+static struct recharge bill_afresh(books_t *books, struct span window, const char *project, bool only_charged)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     struct recharge recharge = { 0 };
@@ -262,7 +285,7 @@ struct recharge billing_recharge(books_t *books, struct span window, const char 
     bool is_moved;
 
     runs_read(books->store, &(struct run_query){ window, .job = UNKNOWN }, gather,
-              &(struct gathering){ books, window, project, found });
+              &(struct gathering){ books, window, project, only_charged, found });
     g_array_sort(found, compare_starts);
     for (size_t i = 0;
          i < found->len && runs_get(books->store, g_array_index(found, struct candidate, i).id, &stored);
@@ -275,4 +298,35 @@ struct recharge billing_recharge(books_t *books, struct span window, const char 
             runs_rewrite(books->store, &stored, &run);
     }
     return recharge;
+}
+
+struct recharge billing_recharge(books_t *books, struct span window, const char *project)
+{
+    return bill_afresh(books, window, project, false);
+}
+
+/* The end of the last expired deposit that has credits left, if there is debt too; else 0. */
+static int64_t end_of_spare_credits(const books_t *books, const struct ledger *ledger)
+{
+    const struct account *debt = ledger->others[ACCOUNT_DEBT];
+    int64_t end = 0;
+
+    for (size_t i = 0; debt && debt->balance < 0 && i < ledger->deposits->len; i++) {
+        const struct account *deposit = ledger->deposits->pdata[i];
+        if (deposit->until <= books->now && deposit->balance + deposit->lapsed > 0)
+            end = deposit->until;
+    }
+    return end;
+}
+
+void billing_cover_debts(books_t *books)
+{
+    g_autoptr(GList) ledgers = g_hash_table_get_values(books->ledgers);
+
+    for (const GList *each = ledgers; each; each = each->next) {
+        const struct ledger *ledger = each->data;
+        int64_t end = end_of_spare_credits(books, ledger);
+        if (end > 0)
+            bill_afresh(books, (struct span){ 0, end }, ledger->project, true);
+    }
 }

@@ -41,3 +41,6 @@ struct recharge {
 
 /* Bills afresh the runs that started in the window; with a project, only those within it. */
 struct recharge billing_recharge(books_t *books, struct span window, const char *project);
+
+/* After credits have come back to an expired deposit, lets it pay for the runs of its time that are owed. */
+void billing_cover_debts(books_t *books);

@@ -74,6 +74,15 @@ void books_move(books_t *books, struct entry *entry, struct account *source, str
         g_array_append_vals(books->unwritten, entry, 1);
 }
 
+void books_lapse(books_t *books, struct account *deposit, int64_t amount, int64_t instant)
+{
+    if (amount == 0)
+        return;
+    deposit->lapsed += amount;
+    books_move(books, &(struct entry){ .time = instant, .kind = ENTRY_LAPSE }, deposit,
+               books_account(books, deposit->project, ACCOUNT_OUTSIDE), amount);
+}
+
 /* A refund of what was first owed and then paid goes back to the deposits that paid. */
 static void return_overpayment(books_t *books, struct ledger *ledger, struct account *debt)
 {
@@ -104,10 +113,7 @@ static void settle(books_t *books, struct ledger *ledger)
         }
         if (deposit->until > books->now)
             continue;
-        deposit->lapsed += deposit->balance;
-        if (deposit->balance > 0)
-            books_move(books, &(struct entry){ .time = deposit->until, .kind = ENTRY_LAPSE }, deposit,
-                       account_in(books, ledger, ACCOUNT_OUTSIDE), deposit->balance);
+        books_lapse(books, deposit, deposit->balance, deposit->until);
         deposit->is_reopened = true;
     }
 }

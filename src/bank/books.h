@@ -14,6 +14,7 @@ typedef struct books {
     GHashTable *ledgers; /* by project */
     GArray *unwritten;   /* struct entry: what books that only read would have entered by now */
     bool has_claims;
+    int64_t refunds_dropped; /* with the runs that they were for */
 } books_t;
 
 /* One project's accounts. */
@@ -45,6 +46,8 @@ struct account *books_account_by_id(books_t *books, int64_t id);
  */
 void books_move(books_t *books, struct entry *entry, struct account *source, struct account *target,
                 int64_t amount);
+
+void books_lapse(books_t *books, struct account *deposit, int64_t amount, int64_t instant);
 
 /* Brings back what lapsed of an expired deposit, for a run that began while it was valid. */
 void books_reopen(books_t *books, struct account *deposit);

@@ -44,7 +44,6 @@ struct charge_history charging_history(books_t *books, const struct charge *char
     for (size_t i = 0; i < payments->len; i++) {
         const struct payment *payment = &g_array_index(payments, struct payment, i);
         history.net += payment->amount;
-        history.owed += payment->account->kind == ACCOUNT_DEBT ? payment->amount : 0;
     }
     return history;
 }
@@ -59,8 +58,42 @@ static void give_back(books_t *books, const struct charge *charge, struct entry 
         const struct payment *payment = &g_array_index(payments, struct payment, i);
         int64_t part = CLAMP(payment->amount, 0, amount);
         books_move(books, entry, spent, payment->account, part);
+        if (payment->account->kind == ACCOUNT_DEPOSIT && payment->account->until <= books->now &&
+            entry->kind != ENTRY_CORRECTION)
+            books_lapse(books, payment->account, part, books->now);
         amount -= part;
     }
+}
+
+/* The order in which a run draws on accounts; INT64_MAX for one that it cannot draw on. */
+static int64_t draw_order(const books_t *books, const struct account *account, int64_t start)
+{
+    if (account->kind != ACCOUNT_DEPOSIT)
+        return INT64_MAX;
+    if (deposit_is_valid(account, start))
+        return account->until;
+    return account->since > start && account->since <= books->now ? LAST_TIME + account->until : INT64_MAX;
+}
+
+bool charging_has_better_funds(books_t *books, const struct charge *charge, int64_t start)
+{
+    const GPtrArray *deposits = books_ledger(books, charge->payer)->deposits;
+    int64_t first_entry, best = INT64_MAX;
+
+    for (size_t i = 0; i < deposits->len; i++) {
+        const struct account *deposit = deposits->pdata[i];
+        /* A later deposit that is still valid pays debts by itself. */
+        if (deposit->balance + deposit->lapsed > 0 &&
+            (deposit->since <= start || deposit->until <= books->now))
+            best = MIN(best, draw_order(books, deposit, start));
+    }
+    g_autoptr(GArray) payments = best < INT64_MAX ? read_payments(books, charge, &first_entry) : NULL;
+    for (size_t i = 0; payments && i < payments->len; i++) {
+        const struct payment *payment = &g_array_index(payments, struct payment, i);
+        if (payment->amount > 0 && draw_order(books, payment->account, start) > best)
+            return true;
+    }
+    return false;
 }
 
 /* First the deposits that were valid at the start; then, as if paying a debt, those that have begun since. */
@@ -72,8 +105,8 @@ static void draw(books_t *books, const char *payer, struct entry *entry, struct 
     for (int takes_later = 0; takes_later <= 1; takes_later++) {
         for (size_t i = 0; amount > 0 && i < deposits->len; i++) {
             struct account *deposit = deposits->pdata[i];
-            if (takes_later ? deposit->since <= start || deposit->since > books->now
-                            : !deposit_is_valid(deposit, start))
+            int64_t order = draw_order(books, deposit, start);
+            if (order == INT64_MAX || (order > LAST_TIME) != takes_later)
                 continue;
             books_reopen(books, deposit);
             int64_t part = MIN(amount, deposit->balance);

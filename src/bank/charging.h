@@ -20,7 +20,10 @@ void charging_set(books_t *books, struct charge *charge, const struct run *run, 
 
 /* What the journal says about a charge. */
 struct charge_history {
-    int64_t first_entry, net, owed; /* `owed` is the part that no deposit covered */
+    int64_t first_entry, net;
 };
 
 struct charge_history charging_history(books_t *books, const struct charge *charge);
+
+/* True if a deposit that comes before one that paid has credits left. */
+bool charging_has_better_funds(books_t *books, const struct charge *charge, int64_t start);

@@ -2,6 +2,9 @@
 #include "bank/admission.h"
 #include "ops/job_lookup.h"
 
+#include <grp.h>
+#include <pwd.h>
+
 /* A hold that lapsed is kept this long, so that a late charge still finds what the job asked for. */
 #define KEEP_LAPSED (30 * DAY)
 
@@ -14,13 +17,31 @@ static void add_answer(table_t *result, const char *project, const char *warning
             admission->payer ? value_integer(admission->available) : value_unknown(), value_text(warning));
 }
 
-static bool check_asker(const struct request *request, const struct run *job, GError **error)
+static bool is_in_group(const char *user, const char *group)
+{
+    char user_buffer[4 * KIB], group_buffer[256 * KIB];
+    struct passwd user_entry, *found_user = NULL;
+    struct group group_entry, *found_group = NULL;
+
+    getpwnam_r(user, &user_entry, user_buffer, sizeof user_buffer, &found_user);
+    getgrnam_r(group, &group_entry, group_buffer, sizeof group_buffer, &found_group);
+    return found_user && found_group &&
+           (found_user->pw_gid == found_group->gr_gid ||
+            g_strv_contains((const char *const *)found_group->gr_mem, user));
+}
+
+/* A group makes its members members of the project of that name, so a user's word for it is not enough. */
+static bool check_asker(const struct request *request, struct run *job, GError **error)
 {
     const struct caller *caller = &request->caller;
 
     if (!need(request->params, "user", error))
         return false;
-    return caller->is_administrator || caller->is_scheduler || g_strcmp0(caller->user, job->user) == 0 ||
+    if (caller->is_administrator || caller->is_scheduler)
+        return true;
+    if (job->group && !is_in_group(caller->user, job->group))
+        job->group = NULL;
+    return g_strcmp0(caller->user, job->user) == 0 ||
            fail(error, ERROR_FORBIDDEN, "You may ask only about your own jobs.");
 }
 

@@ -82,12 +82,16 @@ static void check_run(const struct stored_run *stored, void *data)
                  run.job, run.cluster);
         return;
     }
+    if (charge.amount != billing_price(books, &run, start, run_time(&run)))
+        find(&audit->findings[UNCHARGED],
+             "job %" G_GINT64_FORMAT " on %s is not charged its price at today's rates for its time, "
+             "as after a cluster is renamed; `bank recharge` charges it again",
+             run.job, run.cluster);
     audit->charged_runs++;
     billing_set_cost(books, &run, &charge);
     check_charge(audit, &run, &charge,
                  !run_has_ended(&run) ? "is charged but has not ended"
-                 : charge.amount != billing_price(books, &run, start, run_time(&run))
-                     ? "is not charged its price"
+
                  : run.cost != stored->run.cost ? "has a cost that differs from its charge"
                                                 : NULL);
 }
@@ -120,9 +124,9 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     g_autoptr(GArray) claims = claims_charged(request->store);
     struct audit audit = { books, moved, spent,
                            .findings = { { "balances match the journal" },
-                                         { "charges match runs, rates and entries" },
+                                         { "charges match runs and entries" },
                                          { "spending is the sum of charges" },
-                                         { "funded runs are charged" } } };
+                                         { "funded runs are charged their price" } } };
 
     ledger_read_entries(request->store, NULL, replay, &audit);
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);

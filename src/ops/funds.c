@@ -118,7 +118,7 @@ bool apply_from(const struct request *request, books_t *books, struct span windo
     g_string_append(amount, recharge.charged < 0 ? " credits less" : " credits more");
     if (window.from < books->now && !params_has(request->params, "recharge"))
         return fail(error, ERROR_REFUSED,
-                    "that date reaches back over %" G_GINT64_FORMAT
+                    "this changes the price or the funds of %" G_GINT64_FORMAT
                     " stored run%s, which would be charged %s in all. "
                     "Nothing has changed; give --recharge to go on",
                     recharge.runs, plural(recharge.runs), amount->str);
@@ -153,6 +153,10 @@ static bool take_movement(const struct request *request, const books_t *books, e
     g_string_append_printf(what, "%s%s%s ", movement->project->name, movement->target ? " " : "",
                            movement->target ? movement->target->name : "");
     append_exact_amount(what, movement->amount);
+    for (const char *const *term = (const char *const[]){ "since", "until", "credit-limit", NULL }; *term;
+         term++)
+        if (given(params, *term))
+            g_string_append_printf(what, " --%s %s", *term, given(params, *term));
     add_balance_columns(result);
     return check_repeat(request, what->str, &movement->is_repeat, result, error);
 }
@@ -181,6 +185,7 @@ bool bank_deposit(const struct request *request, table_t *result, GError **error
                    movement.amount);
         if (!apply_from(request, books, (struct span){ valid.from, LAST_TIME }, project, result, error))
             return false;
+        billing_cover_debts(books);
     }
     add_balance(books, project, result);
     return true;

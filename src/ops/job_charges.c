@@ -33,6 +33,19 @@ static bool find(const struct request *request, const books_t *books, struct cha
     return true;
 }
 
+static void save_record(books_t *books, struct charged_run *charged)
+{
+    const struct known_run *known = &charged->known;
+    struct run run = known->record.run;
+    run.billed = charged->run.billed;
+    if (!known->has_claim) {
+        charges_save(books->store, known->record.id, &charged->charge);
+        billing_update(books, known->record.id, &run, BILL_CHANGED);
+        charged->charge = charges_get(books->store, known->record.id);
+    }
+    runs_rewrite(books->store, &known->record, &run);
+}
+
 static void save(books_t *books, struct charged_run *charged)
 {
     struct known_run *known = &charged->known;
@@ -42,16 +55,9 @@ static void save(books_t *books, struct charged_run *charged)
         known->claim.run.billed = charged->run.billed;
         claims_save(books->store, &known->claim);
     }
-    if (!known->has_record)
-        return;
-    struct run run = known->record.run;
-    run.billed = charged->run.billed;
-    if (!known->has_claim) {
-        charges_save(books->store, known->record.id, &charged->charge);
-        billing_update(books, known->record.id, &run, BILL_CHANGED);
-        charged->charge = charges_get(books->store, known->record.id);
-    }
-    runs_rewrite(books->store, &known->record, &run);
+    if (known->has_record)
+        save_record(books, charged);
+    billing_cover_debts(books);
 }
 
 static bool show(const books_t *books, const struct charged_run *charged, table_t *result)

@@ -56,7 +56,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	same "$(rows remaining,lapsed bank deposits) $(standing)" "0,7 100,0 23,0,100"
 	record 2 physics 2025-07-01 5 1
 	same "$(rows kind,amount,balance bank statement physics)" \
-		"opening,,0 deposit,100,100 deposit,30,130 lapse,-7,123 charge,-5,118 charge,-30,88 charge,-18,70 refund,18,88 refund,7,95 closing,,95"
+		"opening,,0 deposit,100,100 deposit,30,130 charge,-5,125 charge,-30,95 charge,-18,77 refund,18,95 refund,7,102 lapse,-7,95 closing,,95"
 	books_are_sound
 }
 
@@ -119,6 +119,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	done
 	same "$(standing)" 3,0,87
 	fails 1 "used before, for something else" bank deposit physics 5 --id a
+	fails 1 "used before, for something else" bank deposit physics 100 --id a --since 2024
 	fails 4 "only 3.00 credits of that charge are left" bank refund --job 1 4
 	record 1 physics 2025-02-01 5 1
 	hold 1 --time 10:00:00
@@ -136,6 +137,65 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	record 1 physics 2025-02-02 3 1
 	quietly bank refund --job 1 --start 2025-02-01
 	same "$(standing)" 3,0,97
+}
+
+@test "an earlier run with the same id leaves a claim alone" {
+	physics
+	quietly project add chem
+	quietly bank deposit physics 100 --since 2025
+	quietly bank deposit chem 100 --since 2025
+	hold 5 --time 2:00:00
+	record 5 physics "5 hours ago" 1 1 REQUEUED
+	same "$(standing physics)" 1,2,97
+	quietly bank charge --job 5 --elapsed 1:00:00
+	record 5 chem 2025-03-01 30 1
+	record 5 physics "1 hour ago" 1 10
+	same "$(standing)" "30,0,70 11,0,89"
+}
+
+@test "a task that was charged under both its ids is charged once" {
+	physics
+	quietly bank deposit physics 100 --since 2025
+	hold 7_1 --time 2:00:00 --start 2025-02-01
+	quietly bank charge --job 7_1 --elapsed 1:00:00
+	record 8 physics 2025-02-01 10 1
+	sed 's/^JobID/JobID|JobIDRaw/; s/^8/7_1|8/' run | quietly import -
+	same "$(standing)" 10,0,90
+	books_are_sound
+}
+
+@test "a back-dated deposit pays as if it had been there" {
+	physics
+	quietly bank deposit physics 100 --since 2025
+	record 1 physics 2025-03-01 50 1
+	fails 4 "the funds of 1 stored run" bank deposit physics 100 --since 2025-02 --until 2025-06
+	quietly bank deposit physics 100 --since 2025-02 --until 2025-06 --recharge
+	same "$(standing) $(rows lapsed bank deposits)" "50,0,100 50 0"
+	books_are_sound
+}
+
+@test "credits do not lapse while runs that they should pay for are owed" {
+	physics
+	quietly bank deposit physics 100 --since 2025 --until 2025-07
+	record 1 physics 2025-03-01 100 1
+	record 2 physics 2025-04-01 60 1
+	quietly import --undo 1
+	same "$(standing) $(rows lapsed bank deposits)" "60,0,0 40"
+	record 3 physics 2025-08-01 50 1
+	quietly bank deposit physics 100 --since 2025-09 --until 2025-10
+	same "$(standing) $(rows lapsed bank deposits)" "110,0,0 40 50"
+	books_are_sound
+}
+
+@test "a run that is taken back and read again is billed once in its period" {
+	physics
+	quietly bank deposit physics 100 --since 2025
+	record 1 physics 2025-03-01 50 1
+	quietly bank refund --job 1 20
+	fails 0 "refunds went with their runs (1)" import --undo
+	record 1 physics 2025-03-01 50 1
+	same "$(rows kind,balance bank statement physics --since 2025-03 --until 2025-04 --by job)" "opening,100 usage,50 closing,50"
+	books_are_sound
 }
 
 @test "a hold is refused past the funds, and an orphan lapses" {
@@ -208,7 +268,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	quietly rate set --partition gpu --combine largest
 	same "$(price --mem 8G --gpus 1 --partition gpu)" 2
 	quietly rate set --partition gpu --combine largest-plus-gpus
-	same "$(price --mem 8G --gpus 1 --partition gpu)" 4
+	same "$(price --mem 8G --gpus 1 --partition gpu) $(price --mem 8G --gpus 1 --partition cpu,gpu)" "4 4"
 	quietly rate set --cluster big --per-core-hour 0.001 --per-node-hour 10
 	same "$(price --cluster big --cores 100 --nodes 2)" 20.1
 }
@@ -265,8 +325,8 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	record 1 physics 2025-02-01 10 1
 	run ! sqlite3 store.db 'UPDATE journal SET amount = 1'
 	sqlite3 store.db 'UPDATE charges SET amount = amount + 1; UPDATE accounts SET balance = balance + 1 WHERE kind = 3'
-	fails 1 "is not charged its price" bank check
-	same "$(rows status bank check)" "failed failed failed ok"
+	fails 1 "differs from its" bank check
+	same "$(rows status bank check)" "failed failed failed warning"
 }
 
 @test "runs that come under a funded project later are pointed out" {

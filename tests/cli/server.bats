@@ -47,7 +47,7 @@ as() {
 	same "$(as 1 bank statement physics --csv -n -o kind,job | xargs)" "opening, deposit, usage, charge,2 closing,"
 	as 1 admit --user "$user" --project physics
 	for words in "bank deposit physics 1" "bank refund --job 2" "bank hold --job 3 --user $user" "project set physics --member x" \
-		"rate set --per-core-hour 0" "balance chem" "admit --user alice" "import --undo"; do
+		"rate set --per-core-hour 0" "balance chem" "admit --user $user --project chem --group chem" "admit --user alice" "import --undo"; do
 		read -ra words <<<"$words"
 		run -4 as 1 "${words[@]}"
 	done
