@@ -96,8 +96,16 @@ static const char *const migrations[] = {
 
 static bool migrate(store_t *store, GError **error)
 {
-    sql_script(store, store->path ? "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"
-                                  : "PRAGMA page_size = 8192");
+    sql_script(store, "PRAGMA page_size = 8192");
+    /* SQLite does not wait here for another process that is making the same store. */
+    for (int tries = 0;
+         store->path && sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_OK;
+         tries++) {
+        if (sqlite3_errcode(store->db) != SQLITE_BUSY || !sql_wait(store, tries)) {
+            sql_note_failure(store);
+            break;
+        }
+    }
     store_begin(store, BEGIN_WRITE);
     /* Another process may have done it meanwhile. */
     for (int64_t version = sql_number(store, "PRAGMA user_version", "");

@@ -1,5 +1,19 @@
 #include "store/sql.h"
 
+#define PATIENCE_US (60 * G_USEC_PER_SEC)
+#define PAUSE_US 500
+
+/* SQLite's own pauses grow to 100 ms, which is longer than a hook may wait. */
+int sql_wait(void *data, int tries)
+{
+    store_t *store = data;
+
+    if (tries == 0)
+        store->waiting_since = g_get_monotonic_time();
+    g_usleep(PAUSE_US);
+    return g_get_monotonic_time() - store->waiting_since < PATIENCE_US;
+}
+
 static const char *remedy(int code)
 {
     switch (code & 0xff) {

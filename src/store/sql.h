@@ -66,3 +66,6 @@ void sql_script(store_t *store, const char *text);
 /* Records SQLite's last error, unless one is recorded already. */
 void sql_note_failure(store_t *store);
 void sql_note_damage(store_t *store);
+
+/* Pauses, and is false once a minute has passed since the try numbered 0. `data` is the store. */
+int sql_wait(void *data, int tries);

@@ -6,20 +6,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define PATIENCE_US (60 * G_USEC_PER_SEC)
-#define PAUSE_US 500
-
-/* SQLite's own pauses grow to 100 ms, which is longer than a hook may wait. */
-static int wait_a_little(void *data, int tries)
-{
-    store_t *store = data;
-
-    if (tries == 0)
-        store->waiting_since = g_get_monotonic_time();
-    g_usleep(PAUSE_US);
-    return g_get_monotonic_time() - store->waiting_since < PATIENCE_US;
-}
-
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
@@ -43,7 +29,7 @@ static store_t *connect(const char *path, bool for_writing, GError **error)
     if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK)
         sql_note_failure(store);
     else
-        sqlite3_busy_handler(store->db, wait_a_little, store);
+        sqlite3_busy_handler(store->db, sql_wait, store);
     sql_script(store, "PRAGMA cache_size = -32768");
     return schema_prepare(store, for_writing, error) ? g_steal_pointer(&store) : NULL;
 }
@@ -121,7 +107,7 @@ void store_begin(store_t *store, enum begin kind)
         return;
     }
     sql_script(store, kind == BEGIN_WRITE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
-    for (int tries = 0; turn(store, LOCK_EX) != 0 && errno == EWOULDBLOCK && wait_a_little(store, tries);)
+    for (int tries = 0; turn(store, LOCK_EX) != 0 && errno == EWOULDBLOCK && sql_wait(store, tries);)
         tries = 1;
     sql_script(store, "BEGIN IMMEDIATE");
     turn(store, LOCK_UN);

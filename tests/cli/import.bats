@@ -251,11 +251,11 @@ is_sound() {
 	fails 1 "is damaged" jobs
 }
 
-@test "a store of format 1 opens whole" {
-	gunzip <"$ROOT/tests/data/store-format-1.db.gz" >store.db
-	imports --db fresh.db "$SACCT"
-	imports --db fresh.db --as-cluster pbs "$PBS"
-	same "$(everything)" "$(everything --db fresh.db)"
-	corehour import --undo
-	same "$(totals)" 29,319
+@test "processes that make one store at the same moment all succeed" {
+	for round in {1..25}; do
+		imports --db "$round.db" "$WRITTEN/workload.swf" 3>&- &
+		other=$!
+		imports --db "$round.db" "$WRITTEN/lsb.acct"
+		wait "$other"
+	done
 }

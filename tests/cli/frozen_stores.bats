@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# Stores that earlier formats wrote must open whole. The files in data/stores never change.
+load bank
+
+STORES=$ROOT/tests/data/stores
+
+thaw() { gunzip <"$STORES/$1.db.gz" >store.db; }
+
+# matches NAME COMMAND...: asks for the frozen answer's own columns.
+matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv")" 2>/dev/null)" "$(cat "$STORES/$1.csv")"; }
+
+@test "format 1: runs and sums" {
+	thaw format-1
+	same "$(csv report cluster,jobs,core_seconds --by cluster)" "pbs,94,1267 lab,29,319"
+	corehour import --undo
+	quietly project add chem
+	quietly bank deposit chem 1 --since 2026 --recharge
+	same "$(totals) $(rows spent balance)" "29,319 0.019167"
+}
+
+@test "format 3: projects and the bank too" {
+	thaw format-3
+	matches jobs jobs
+	matches report report --by day,cluster,user
+	matches projects project list
+	matches limits limit list
+	matches rates rate list
+	matches statement bank statement science --until 2199
+	books_are_sound
+	quietly bank deposit science 10 --since 2026 --id grant
+	matches balance balance
+}
