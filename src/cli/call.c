@@ -19,6 +19,16 @@ static const char *from_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* An option beats the environment, which beats the config. At each level a server beats a store. */
+static const char *server_of(const struct invocation *call)
+{
+    if (params_has(call->options, "server") || params_has(call->options, "db"))
+        return params_get(call->options, "server");
+    if (from_environment("COREHOUR_SERVER") || from_environment("COREHOUR_DB"))
+        return from_environment("COREHOUR_SERVER");
+    return config_get(call->config, "corehour", "server");
+}
+
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
 {
     const char *path = params_get(call->options, "db");
@@ -36,6 +46,12 @@ store_t *call_open_store(const struct invocation *call, bool for_writing, GError
         !fail(error, ERROR_USAGE,
               "this command opens the store's file, so run it as the store's owner without --server"))
         return NULL;
+    /* Runs written to a new private store would never reach the server's books. */
+    if (!path && for_writing && server_of(call) && !params_has(call->options, "socket") &&
+        !g_file_test(own, G_FILE_TEST_EXISTS) &&
+        !fail(error, ERROR_USAGE,
+              "this command writes to the store's file; name the server's with --db, or db in the config"))
+        return NULL;
     if (!path && for_writing)
         g_mkdir_with_parents(folder, 0700);
     return store_open(path ? path : own, for_writing, error);
@@ -49,16 +65,6 @@ bool call_operation(const struct invocation *call, store_t *store, const char *n
     };
 
     return operation_call(operation_named(name), &request, result, error);
-}
-
-/* An option beats the environment, which beats the config. At each level a server beats a store. */
-static const char *server_of(const struct invocation *call)
-{
-    if (params_has(call->options, "server") || params_has(call->options, "db"))
-        return params_get(call->options, "server");
-    if (from_environment("COREHOUR_SERVER") || from_environment("COREHOUR_DB"))
-        return from_environment("COREHOUR_SERVER");
-    return config_get(call->config, "corehour", "server");
 }
 
 bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,

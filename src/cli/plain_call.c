@@ -1,5 +1,6 @@
 #include "cli/plain_call.h"
 
+#include "bank/admission.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "formats/input.h"
@@ -179,8 +180,9 @@ bool plain_call_or_hook(struct invocation *call, GError **error)
     append_cell(line, answer, "warning");
     if (!is_answered)
         say("%s", failure->message);
-    if (failure &&
-        (is_answered || g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0)) {
+    bool refuses_unanswered = g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0 &&
+                              !admission_only_warns(call->config);
+    if (failure && (is_answered || refuses_unanswered)) {
         text_append_printable(line,
                               is_answered
                                   ? failure->message

@@ -64,6 +64,9 @@ as() {
 	same "$output" $'\t'
 	log corehour.conf '[hooks]' 'on_failure = refuse'
 	fails 4 "not answering" bank hold --job 1 --user alice --hook --server unix:gone
+	log corehour.conf '[hooks]' 'on_failure = refuse' '[bank]' 'warn_only = true'
+	fails 0 "no answer" admit --user alice --hook --server unix:gone
+	COREHOUR_DB='' XDG_DATA_HOME=$PWD fails 2 "name the server's with --db" import "$SACCT"
 	fails 1 "no answer from the server at unix:gone" balance --server unix:gone
 }
 
