@@ -45,7 +45,8 @@ target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads 
 
 # The assembler includes web/ in the program.
 file(GLOB web_files CONFIGURE_DEPENDS web/*)
-set_source_files_properties(src/monitor/page.c PROPERTIES OBJECT_DEPENDS "${web_files}"
+set_source_files_properties(src/core/web_page.c src/monitor/page.c src/cli/simulation_page.c
+                            PROPERTIES OBJECT_DEPENDS "${web_files}"
                             COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web")
 
 add_executable(corehour src/cli/main.c)

@@ -17,9 +17,11 @@ class Chart {
   /**
    * @param {string} title
    * @param {Scale} scale
+   * @param {(time: number) => string} [formatTime] for times that are no dates
    */
-  constructor(title, scale) {
+  constructor(title, scale, formatTime) {
     this.scale = scale;
+    this.formatTime = formatTime;
     this.figure = document.createElement("figure");
     this.svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
     this.svg.setAttribute("role", "img");
@@ -84,7 +86,7 @@ class Chart {
     const xs = times.map((time) => left + ((time - times[0]) / span) * (width - left - right));
     const y = (/** @type {number} */ value) => height - bottom - (value / ceiling) * (height - bottom - top);
     const clock = (/** @type {number} */ i) =>
-      new Date(times[i])[span > 864e5 ? "toLocaleString" : "toLocaleTimeString"]();
+      this.formatTime?.(times[i]) ?? new Date(times[i])[span > 864e5 ? "toLocaleString" : "toLocaleTimeString"]();
 
     this.svg.replaceChildren();
     for (let value = 0; value <= ceiling; value += step) {

@@ -1,10 +1,9 @@
 /* The page of one job. All text from the job goes in as text, never as markup. */
-/* global Chart */
+/* global Chart, COLOURS, buildTable, element, part, rounded */
 "use strict";
 
 /** @typedef {(number | null)[][]} Series the values of each metric, in the order of METRICS */
 /** @typedef {{ index: number, name: string, cores: ?number, memory: ?number, series: ?Series }} JobNode */
-/** @typedef {{ columns: { name: string, numeric: boolean }[], rows: string[][] }} Table */
 
 /**
  * @typedef {object} State
@@ -20,11 +19,6 @@
  * @property {Table} gpuTable
  * @property {Table} processTable
  */
-
-const COLOURS = ["#2f7ed8", "#e8710a", "#1a9e6c", "#d1495b", "#8e6bd1", "#0fa3b1", "#b8860b", "#d6679f"];
-
-/** @param {number} value */
-const rounded = (value) => String(Number(value.toPrecision(3)));
 
 /** @param {number} bytes */
 function formatBytes(bytes) {
@@ -44,22 +38,6 @@ const METRICS = [
   { chart: new Chart("GPU busy", { format: (value) => `${rounded(value)}%`, base: 1000, least: 100 }) },
   { chart: new Chart("GPU memory", BYTES) },
 ];
-
-/** @param {string} selector */
-const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {object} properties
- * @param {...(Node | string)} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 const refreshMs = Number(part("#state").dataset.refresh);
 
@@ -100,14 +78,6 @@ function update(selector, content, build) {
   const key = JSON.stringify(content);
   if (shown.get(selector) !== key) part(selector).replaceChildren(...build());
   shown.set(selector, key);
-}
-
-/** @param {Table} table */
-function buildTable({ columns, rows }) {
-  const line = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ cells) =>
-    element("tr", {}, ...cells.map((cell, i) => element(tag, { className: columns[i].numeric ? "numeric" : "" }, cell)));
-  const head = element("thead", {}, line("th", columns.map(({ name }) => name)));
-  return element("table", {}, head, element("tbody", {}, ...rows.map((row) => line("td", row))));
 }
 
 function buildNodeTable() {

@@ -140,12 +140,19 @@ static bool ask_logs(struct invocation *call, const char *name, table_t *result,
     return store && (call->status == STATUS_FAILED || call_operation(call, store, name, NULL, result, error));
 }
 
+bool call_store_or_logs(struct invocation *call, const char *name, table_t *result, GError **error)
+{
+    return check_sources(call, error) &&
+           (params_has(call->options, "file") ? ask_logs(call, name, result, error)
+                                              : call_ask(call, name, PATIENT, result, error));
+}
+
 bool call_query(struct invocation *call, const char *name, GError **error)
 {
     g_autoptr(table_t) result = table_new();
     g_autoptr(output_t) output = output_open(call, result, error);
 
-    if (!output || !check_sources(call, error))
+    if (!output)
         return false;
     if (output_is_for_people(output))
         params_set(call->options, "for-people", "true");
@@ -153,8 +160,7 @@ bool call_query(struct invocation *call, const char *name, GError **error)
         table_add_column(result, (struct column){ "field", COLUMN_TEXT });
         table_add_column(result, (struct column){ "meaning", COLUMN_TEXT });
         operation_named(name)->describe_fields(result);
-    } else if (params_has(call->options, "file") ? !ask_logs(call, name, result, error)
-                                                 : !call_ask(call, name, PATIENT, result, error)) {
+    } else if (!call_store_or_logs(call, name, result, error)) {
         return false;
     }
     if (call->status != STATUS_FAILED)

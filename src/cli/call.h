@@ -22,5 +22,9 @@ bool call_ask(const struct invocation *call, const char *name, int64_t patience_
 /* Imports logs. Sets call->status if some records or all logs could not be used. */
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error);
 
-/* Runs an operation that reads, on the store or on the logs of --file, and prints its table. */
+/* Runs an operation that reads, on the store or on the logs of --file. Sets call->status as an import does.
+ */
+bool call_store_or_logs(struct invocation *call, const char *name, table_t *result, GError **error);
+
+/* The same, and prints its table. */
 bool call_query(struct invocation *call, const char *name, GError **error);

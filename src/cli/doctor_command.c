@@ -3,6 +3,8 @@
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
 #include "monitor/checkup.h"
+#include "ops/arguments.h"
+#include "schedulers/history.h"
 
 #define PATIENCE_MS 5000
 
@@ -23,6 +25,30 @@ static void check_rates(const struct invocation *call, table_t *table)
     }
 }
 
+static bool has_shares(const struct invocation *call)
+{
+    g_autoptr(table_t) answer = table_new();
+
+    return call_ask(call, "share-check", PATIENCE_MS, answer, NULL) && table_rows(answer) > 0;
+}
+
+/* Only a site that uses fair share has to hear of it. */
+static void check_order(const struct invocation *call, const struct adapter *adapter, table_t *table)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) failure = NULL;
+
+    if (!adapter || !has_shares(call))
+        return;
+    if (!history_source_named(adapter->name)->knob->check(warnings, &failure))
+        knob_warn(warnings, "the scheduler's settings cannot be read: %s", failure->message);
+    for (size_t i = 0; i < warnings->len; i++)
+        ADD_ROW(table, value_text("fair share"), value_text("warning"), value_text(warnings->pdata[i]));
+    if (warnings->len == 0)
+        ADD_ROW(table, value_text("fair share"), value_text("ok"),
+                value_text("the scheduler's settings let `share apply` decide the order"));
+}
+
 static bool run_doctor(struct invocation *call, GError **error)
 {
     g_autoptr(table_t) table = table_new();
@@ -37,6 +63,7 @@ static bool run_doctor(struct invocation *call, GError **error)
     checkup_begin(table);
     checkup_watching(table, &search, trouble);
     check_rates(call, table);
+    check_order(call, search.adapter, table);
     output_finish(output);
     call->status = checkup_has_failures(table) ? STATUS_FAILED : STATUS_DONE;
     return true;

@@ -182,12 +182,7 @@ static bool write_page(picture_t *picture, const char *path, GError **error)
 {
     g_autofree char *html = page_html(picture, 0);
 
-    if (g_str_equal(path, "-"))
-        return fputs(html, stdout) >= 0 || fail(error, ERROR_FAILED, "cannot write the page");
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail(error, ERROR_FAILED, "%s is not a regular file; --html - writes to standard output",
-                    path);
-    return g_file_set_contents(path, html, -1, error);
+    return output_write_page(html, path, error);
 }
 
 static bool print_table(const struct invocation *call, const picture_t *picture, enum sheet sheet,

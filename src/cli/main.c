@@ -23,6 +23,15 @@ static bool is_group(const char *word)
     return false;
 }
 
+/* For a word such as `share`, which is both a command and a group. */
+static bool has_subcommand(char **words)
+{
+    g_autoptr(params_t) ignored = params_new();
+    char **rest = options_parse(NULL, words, ignored, NULL);
+
+    return rest && rest[0];
+}
+
 static bool name_operands(struct invocation *call, GError **error)
 {
     const struct command *command = call->command;
@@ -41,7 +50,7 @@ static bool parse(char **argv, struct invocation *call, const char **group, GErr
 {
     char **words = options_parse(NULL, argv, call->options, error);
 
-    if (words && words[0] && is_group(words[0]) && !command_named(words[0])) {
+    if (words && words[0] && is_group(words[0]) && (!command_named(words[0]) || has_subcommand(words))) {
         *group = words[0];
         words = options_parse(NULL, words, call->options, error);
     }

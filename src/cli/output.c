@@ -133,3 +133,13 @@ void output_free(output_t *output)
     g_string_free(output->line, TRUE);
     g_free(output);
 }
+
+bool output_write_page(const char *html, const char *path, GError **error)
+{
+    if (g_str_equal(path, "-"))
+        return fputs(html, stdout) >= 0 || fail(error, ERROR_FAILED, "cannot write the page");
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_FAILED, "%s is not a regular file; --html - writes to standard output",
+                    path);
+    return g_file_set_contents(path, html, -1, error);
+}

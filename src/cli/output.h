@@ -22,3 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_t, output_free)
 
 /* True if standard output is a terminal that wants colour. */
 bool output_has_colour(void);
+
+/* For --html. A path of - is standard output. */
+bool output_write_page(const char *html, const char *path, GError **error);

@@ -88,6 +88,31 @@ static bool has_failure(const table_t *table)
     return false;
 }
 
+bool plain_show(const struct invocation *call, const table_t *whole, const char *usual_fields, GError **error)
+{
+    g_autoptr(table_t) shown = table_new();
+    g_autoptr(output_t) output = output_open(call, shown, error);
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
+    const char *fields = params_get(call->options, "fields");
+
+    if (!output ||
+        !choose_columns(fields ? fields : usual_fields, whole, output_is_for_people(output), chosen, error))
+        return false;
+    copy_columns(whole, chosen, shown);
+    shown->has_sections = whole->has_sections && !fields;
+    output_finish(output);
+    return true;
+}
+
+bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error)
+{
+    g_autoptr(table_t) trial = table_new();
+    g_autoptr(output_t) output = output_open(call, trial, error);
+
+    *is_for_people = output && output_is_for_people(output);
+    return output != NULL;
+}
+
 bool plain_call(struct invocation *call, GError **error)
 {
     g_autofree char *operation = operation_of(call);
@@ -125,7 +150,7 @@ static bool append_lines(int descriptor, GString *text, GError **error)
     return input && input_check(input, error);
 }
 
-bool plain_call_with_files(struct invocation *call, GError **error)
+bool plain_read_files(struct invocation *call, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -143,6 +168,13 @@ bool plain_call_with_files(struct invocation *call, GError **error)
         }
     }
     params_set(call->options, "text", text->str);
+    return true;
+}
+
+bool plain_call_with_files(struct invocation *call, GError **error)
+{
+    if (!plain_read_files(call, error))
+        return false;
     if (plain_call(call, error))
         return true;
     if (error_is(*error, ERROR_INPUT) && !call->operands[1])

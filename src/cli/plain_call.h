@@ -14,3 +14,15 @@ bool plain_call_with_files(struct invocation *call, GError **error);
 
 /* The same, or with --hook one line for a hook to read, soon, whatever happens. */
 bool plain_call_or_hook(struct invocation *call, GError **error);
+
+/* The rest is for commands that do more than that. */
+
+/* Finds wrong output options before the work. */
+bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error);
+
+/* Sets the parameter "text". */
+bool plain_read_files(struct invocation *call, GError **error);
+
+/* Prints the columns of --fields, else the usual ones, else with NULL all. */
+bool plain_show(const struct invocation *call, const table_t *whole, const char *usual_fields,
+                GError **error);

@@ -9,7 +9,7 @@ static const struct parameter project_options[] = {
     { "manager", "LIST", "add these users as managers" },
     { "remove-member", "LIST", "take these members or managers out" },
     { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER" },
-    { "share", "LIST", "its share, as N or CLUSTER=N" },
+    { "share", "LIST", "its share: a weight N, Nnodes or none, each also after CLUSTER=" },
     { "description", "TEXT", "what it is" },
     { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
     { "active", NULL, "admit its jobs again" },

@@ -1,5 +1,6 @@
 #include "cli/call.h"
 #include "cli/output.h"
+#include "cli/passes.h"
 #include "cli/progress.h"
 #include "cli/scheduler_choice.h"
 #include "core/text.h"
@@ -34,33 +35,13 @@ static const struct count_column {
     { "released", offsetof(struct sync_counts, released) },
 };
 
-static bool read_interval(const char *text, int64_t *seconds, GError **error)
-{
-    const char *unit = text;
-    bool has_count = scan_count(&unit, seconds) && *seconds >= 1 && *seconds <= DAY;
-    int64_t scale = g_str_equal(unit, "h") ? HOUR : g_str_equal(unit, "m") ? MINUTE : 1;
-
-    if (!has_count || (scale == 1 && *unit && !g_str_equal(unit, "s")) || (*seconds *= scale) > DAY)
-        return fail(error, ERROR_USAGE, "--every takes a time from 1s to 24h, such as 60s or 5m, not \"%s\"",
-                    text);
-    return true;
-}
-
 static bool read_options(const struct invocation *call, struct sync *sync, GError **error)
 {
-    const char *since = params_get(call->options, "since"),
-               *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+    const char *since = params_get(call->options, "since");
 
     sync->rereads = params_has(call->options, "reread");
     sync->is_forced = params_has(call->options, "force");
-    sync->history.log = config_get(call->config, "sync", "log");
-    sync->history.options = (struct read_options){
-        .zone = call->zone,
-        .gpu_resource = config_get(call->config, "gridengine", "gpu_resource"),
-        .gpu_count = !gpu_per                       ? GPUS_NOT_STATED
-                     : g_str_equal(gpu_per, "slot") ? GPUS_PER_SLOT
-                                                    : GPUS_PER_JOB,
-    };
+    sync->history = passes_request(call);
     if (g_strcmp0(params_get(call->options, "as-cluster"), "") == 0)
         return fail(error, ERROR_USAGE, "--as-cluster needs a name");
     if (!since)
@@ -70,17 +51,6 @@ static bool read_options(const struct invocation *call, struct sync *sync, GErro
     /* To Slurm, a time of 0 is no time at all. */
     sync->since = MAX(sync->since, DAY);
     return sync->since <= time(NULL) || fail(error, ERROR_USAGE, "--since %s lies in the future", since);
-}
-
-static char *name_cluster(const struct invocation *call, const struct history_source *source, GError **error)
-{
-    const char *name = params_get(call->options, "as-cluster");
-
-    if (!name && source->cluster_name)
-        return source->cluster_name(error);
-    if (!name)
-        name = config_get(call->config, "corehour", "cluster");
-    return g_strdup(name ? name : "default");
 }
 
 static void complain(const char *message, void *progress)
@@ -124,42 +94,25 @@ static bool print_counts(const struct invocation *call, const struct sync *sync,
     return true;
 }
 
-static bool make_pass(struct invocation *call, struct sync *sync, GError **error)
+static bool make_pass(struct invocation *call, void *data, GError **error)
 {
+    struct sync *sync = data;
     struct progress progress = { 0 };
-    g_autofree char *cluster = name_cluster(call, sync->source, error);
+    g_autofree char *cluster = passes_cluster(call, "as-cluster", sync->source, error);
 
     sync->history.options.cluster = cluster;
     sync->data = &progress;
     bool is_done = cluster && sync_pass(sync, error);
     progress_hide(&progress);
     sync->data = NULL;
+    sync->rereads &= !is_done;
     if (sync->counts.skipped > 0 || sync->counts.troubles > 0)
         call->status = STATUS_SKIPPED;
     return is_done && print_counts(call, sync, error);
 }
 
-/* A scheduler that is down is only a reason to try again. A signal may end this at any point. */
-static bool repeat_passes(struct invocation *call, struct sync *sync, int64_t interval, GError **error)
-{
-    for (;;) {
-        int64_t due_us = g_get_monotonic_time() + interval * G_USEC_PER_SEC;
-        g_autoptr(GError) failure = NULL;
-        if (make_pass(call, sync, &failure)) {
-            sync->rereads = false;
-        } else if (error_is(failure, ERROR_USAGE)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        } else if (failure) {
-            say("%s; the next pass tries again", failure->message);
-        }
-        g_usleep(MAX(due_us - g_get_monotonic_time(), G_USEC_PER_SEC / 10));
-    }
-}
-
 static bool run(struct invocation *call, GError **error)
 {
-    const char *every = params_get(call->options, "every");
     g_autoptr(GHashTable) said_lost = g_hash_table_new(NULL, NULL);
     struct sync sync = { .config = call->config,
                          .since = UNKNOWN,
@@ -171,12 +124,12 @@ static bool run(struct invocation *call, GError **error)
     struct search search;
     int64_t interval = 0;
 
-    if (!output || !read_options(call, &sync, error) || (every && !read_interval(every, &interval, error)) ||
+    if (!output || !read_options(call, &sync, error) || !passes_read_interval(call, &interval, error) ||
         !choose_scheduler(call, &search, error))
         return false;
     g_autoptr(store_t) store = sync.store = call_open_store(call, true, error);
     sync.source = history_source_named(search.adapter->name);
-    return store && (every ? repeat_passes(call, &sync, interval, error) : make_pass(call, &sync, error));
+    return store && passes_make(call, interval, make_pass, &sync, error);
 }
 
 const struct command sync_command = {

@@ -8,6 +8,15 @@ bool parse_amount(const char *text, int64_t *amount)
     return parse_scaled(text, CREDIT, amount) && *amount <= LARGEST_AMOUNT;
 }
 
+bool parse_share(const char *text, int64_t *millionths, bool *is_nodes)
+{
+    if (!scan_scaled(&text, MILLION, millionths))
+        return false;
+    text += *text == ' ';
+    *is_nodes = g_str_equal(text, "nodes") || g_str_equal(text, "node");
+    return *is_nodes || !*text;
+}
+
 void append_exact_amount(GString *out, int64_t amount)
 {
     __int128 size = amount < 0 ? -(__int128)amount : amount;

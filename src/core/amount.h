@@ -13,6 +13,9 @@
 /* Digits with an optional fraction, up to LARGEST_AMOUNT. */
 bool parse_amount(const char *text, int64_t *amount);
 
+/* A weight such as 2.5, or an amount such as "4nodes" or "1 node". */
+bool parse_share(const char *text, int64_t *millionths, bool *is_nodes);
+
 /* With six decimals. */
 void append_exact_amount(GString *out, int64_t amount);
 

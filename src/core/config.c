@@ -1,7 +1,7 @@
 #include "core/config.h"
 
+#include "core/amount.h"
 #include "core/error.h"
-#include "core/quantity.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -14,8 +14,9 @@ struct config {
 
 static const struct setting {
     const char *section, *key;
-    const char *choices[3]; /* none: any value */
+    const char *choices[4]; /* none: any value */
     bool (*parse)(const char *text, int64_t *number);
+    const char *form; /* of what that reads */
 } settings[] = {
     { "corehour", "db" },
     { "corehour", "cluster" },
@@ -26,13 +27,19 @@ static const struct setting {
     { "corehour", "server" },
     { "bank", "require_project", { "true", "false" } },
     { "bank", "warn_only", { "true", "false" } },
-    { "bank", "unlimited_time", .parse = parse_long_duration },
+    { "bank", "unlimited_time", .parse = parse_long_duration, "[days-]H:MM:SS" },
     { "server", "administrators" },
     { "server", "schedulers" },
     { "hooks", "on_failure", { "admit", "refuse" } },
-    { "hooks", "timeout_ms", .parse = parse_count },
+    { "hooks", "timeout_ms", .parse = parse_count, "a whole number" },
     { "sync", "log" },
     { "bank", "hold_waiting", { "true", "false" } },
+    { "share", "half_life", .parse = parse_timespan, "a time with its unit, such as 7d, or 0" },
+    { "share", "horizon", .parse = parse_timespan, "a time with its unit, such as 1d" },
+    { "share", "floor", .parse = parse_fraction, "from 0 to 1" },
+    { "share", "by", { "project", "group", "user" } },
+    { "share", "default_share", .parse = parse_amount, "a number such as 1 or 0.5" },
+    { "share", "depth", .parse = parse_count, "a whole number" },
     { "gridengine", "gpu_resource" },
     { "gridengine", "gpu_per", { "slot", "job" } },
 };
@@ -47,7 +54,7 @@ static bool check_setting(const char *section, const char *key, const char *valu
             continue;
         if (setting->parse && !setting->parse(value, &(int64_t){ 0 }))
             return fail(error, ERROR_FAILED, "[%s] %s is \"%s\"; it must be %s", section, key, value,
-                        setting->parse == parse_count ? "a whole number" : "[days-]H:MM:SS");
+                        setting->form);
         if (!setting->choices[0] || g_strv_contains(setting->choices, value))
             return true;
         g_autofree char *choices = g_strjoinv(" or ", (char **)setting->choices);

@@ -45,6 +45,17 @@ bool ranges_contain(const char *ranges, int64_t number)
     return false;
 }
 
+int64_t ranges_nth(const char *ranges, int64_t place)
+{
+    for (struct range range; scan_range(&ranges, &range); scan_char(&ranges, ',')) {
+        int64_t count = (range.last - range.first) / range.step + 1;
+        if (place < count)
+            return range.first + place * range.step;
+        place -= count;
+    }
+    return UNKNOWN;
+}
+
 /* Expands the first bracket of `pattern`, and the later ones by recursion. */
 static bool expand_name(const char *done, const char *pattern, GPtrArray *names)
 {

@@ -15,3 +15,6 @@ char *hostlist_fold(const GPtrArray *names);
 int64_t ranges_count(const char *ranges);
 
 bool ranges_contain(const char *ranges, int64_t number);
+
+/* The number at this place in them, from 0; UNKNOWN past the last. */
+int64_t ranges_nth(const char *ranges, int64_t place);

@@ -1,10 +1,12 @@
 #include "core/run.h"
 
+#include "core/hostlist.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 G_STATIC_ASSERT(NUMBER_INDEX(cost) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
-G_STATIC_ASSERT(TEXT_BIT(billed) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
+G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)
 {
@@ -116,4 +118,9 @@ void run_add_up(struct run *run)
 {
     run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
     run->total_peak = peak_with_steps(run);
+}
+
+int64_t run_task_count(const struct run *run)
+{
+    return run->id_form == ID_RANGE && run->range ? MAX(ranges_count(run->range), 1) : 1;
 }

@@ -29,7 +29,7 @@ enum id_form {
 };
 
 #define RUN_NUMBERS 35
-#define RUN_TEXTS 17
+#define RUN_TEXTS 18
 
 /*
  * A number is UNKNOWN and a text NULL where the log does not say. Times are instants, durations are
@@ -64,7 +64,8 @@ struct run {
             const char *odd_state; /* of STATE_UNRECOGNISED */
             const char *comment, *work_dir, *reservation;
             const char *cluster, *user, *group, *account, *project, *wckey, *partition, *qos;
-            const char *billed; /* the project, once it is charged or reassigned */
+            const char *billed;  /* the project, once it is charged or reassigned */
+            const char *blocker; /* what a waiting job waits for, other than its turn */
         };
         const char *texts[RUN_TEXTS];
     };
@@ -147,6 +148,9 @@ const char *run_state_name(const struct run *run);
 
 /* 12, 12_3, 12_[4-9] or 12+1 */
 void run_append_id(GString *out, const struct run *run);
+
+/* 1 unless it is a range. */
+int64_t run_task_count(const struct run *run);
 
 /* Sets the totals from the run's own figures and its steps'. */
 void run_add_up(struct run *run);

@@ -2,6 +2,7 @@
 
 #include "core/encode.h"
 #include "core/hostlist.h"
+#include "core/web_page.h"
 #include "monitor/sheets.h"
 
 #include <math.h>
@@ -9,14 +10,7 @@
 #define CHARTED_NODES 8
 #define LISTED_PROCESSES 10
 
-/* Makes a file of web/ a string constant. */
-#define EMBED(symbol, file)                                                                                  \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" WEB_FOLDER "/" file "\"\n.byte 0\n.popsection"); \
-    extern const char symbol[] __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
-
 EMBED(page_body, "job.html");
-EMBED(page_style, "job.css");
-EMBED(page_chart_script, "chart.js");
 EMBED(page_job_script, "job.js");
 
 static json_t *json_number(double number)
@@ -124,33 +118,9 @@ char *page_state(picture_t *picture, const char *chosen)
     return json_dumps(state, JSON_COMPACT | JSON_REAL_PRECISION(4));
 }
 
-/* How a content security policy names an inline script or style. */
-static char *fingerprint(const char *text)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    guint8 digest[32];
-    gsize length = sizeof digest;
-
-    g_checksum_update(checksum, (const guchar *)text, -1);
-    g_checksum_get_digest(checksum, digest, &length);
-    return g_base64_encode(digest, length);
-}
-
 char *page_html(picture_t *picture, int64_t refresh_ms)
 {
     g_autofree char *state = page_state(picture, refresh_ms ? NULL : "0-" G_STRINGIFY(MAX_HOSTS));
-    g_auto(GStrv) pieces = g_strsplit(state, "<", -1); /* a job could be named </script> */
-    g_autofree char *safe_state = g_strjoinv("\\u003c", pieces);
-    g_autofree char *script = g_strconcat(page_chart_script, page_job_script, NULL);
-    g_autofree char *script_hash = fingerprint(script), *style_hash = fingerprint(page_style);
 
-    return g_strdup_printf(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; connect-src 'self'; "
-        "img-src data:; script-src 'sha256-%s'; style-src 'sha256-%s'\">\n"
-        "<link rel=\"icon\" href=\"data:,\">\n<title>corehour</title>\n<style>%s</style>\n%s"
-        "<script id=\"state\" type=\"application/json\" data-refresh=\"%" G_GINT64_FORMAT "\">%s</script>\n"
-        "<script>%s</script>\n</html>\n",
-        script_hash, style_hash, page_style, page_body, refresh_ms, safe_state, script);
+    return web_page(page_body, page_job_script, state, refresh_ms);
 }

@@ -1,4 +1,4 @@
-/* The job's web page, which holds its own style, scripts and data and so asks nothing of any other place. */
+/* The job's web page. */
 #pragma once
 
 #include "monitor/picture.h"

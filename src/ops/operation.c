@@ -5,6 +5,7 @@
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/report.h"
+#include "ops/share.h"
 
 #include <string.h>
 
@@ -37,6 +38,10 @@ static const struct operation operations[] = {
     { "bank-statement", FOR_ANYONE, READS, bank_statement },
     { "bank-check", FOR_ADMINISTRATORS, READS, bank_check },
     { "queue-review", FOR_SCHEDULERS, WRITES, bank_review_queue },
+    { "share", FOR_ANYONE, READS, share_table },
+    { "share-check", FOR_ANYONE, READS, share_check },
+    { "share-why", FOR_ANYONE, READS, share_why },
+    { "share-simulate", FOR_ADMINISTRATORS, READS, share_simulate },
     { "cluster-list", FOR_ANYONE, READS, cluster_list },
     { "cluster-set", FOR_ADMINISTRATORS, WRITES, cluster_set },
     { "cluster-rename", FOR_ADMINISTRATORS, WRITES, cluster_rename },

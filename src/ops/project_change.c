@@ -68,13 +68,18 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
 {
     char *equals = strrchr(item, '=');
     const char *share = equals ? equals + 1 : item;
+    bool is_none = strcmp(share, "none") == 0, is_nodes = false;
     int64_t weight;
 
     if (equals)
         *equals = '\0';
-    projects_set_share(store, project, equals ? item : NULL, share);
-    return parse_scaled(share, MILLION, &weight) ||
-           fail(error, ERROR_USAGE, "\"%s\" is not a share such as 4 or hydra=2.5", share);
+    if (!is_none && !parse_share(share, &weight, &is_nodes))
+        return fail(error, ERROR_USAGE, "\"%s\" is not a share such as 4, 2nodes, hydra=2.5 or none", share);
+    /* In a list of shares in CSV, a blank parts two of them. */
+    g_autofree char *number = g_strndup(share, strcspn(share, " n"));
+    g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
+    projects_set_share(store, project, equals ? item : NULL, is_none ? NULL : tidy);
+    return true;
 }
 
 static const struct {

@@ -1,7 +1,6 @@
 /* Keeps the stored unfinished runs in step with the queue. Merging only ever adds, so this takes away. */
 #include "ops/sync.h"
 
-#include "core/hostlist.h"
 #include "core/match.h"
 #include "core/text.h"
 #include "store/syncs.h"
@@ -162,8 +161,7 @@ static batch_t *records_of(struct sync *sync, const snapshot_t *snapshot, GArray
         } else {
             tell_from_earlier_attempts(sync, &run, found);
         }
-        int64_t tasks = run.id_form == ID_RANGE ? ranges_count(run.range) : 1;
-        *(is_running(&run) ? &sync->counts.running : &sync->counts.waiting) += MAX(tasks, 1);
+        *(is_running(&run) ? &sync->counts.running : &sync->counts.waiting) += run_task_count(&run);
         run.line = i + 1;
         batch_add(batch, &run);
     }

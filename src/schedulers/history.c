@@ -50,6 +50,8 @@ void snapshot_add(snapshot_t *snapshot, const struct queued *job)
         run->start = run->elapsed = UNKNOWN;
     else if (!run_has_started(run))
         return;
+    else
+        run->blocker = NULL;
     run->early = run_known_fields(run) & ~ID_FIELDS;
     run_keep_texts(run, snapshot->texts);
     copy.handle = g_string_chunk_insert(snapshot->texts, job->handle);

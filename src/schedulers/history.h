@@ -7,6 +7,7 @@
 #include "core/capacity.h"
 #include "core/error.h"
 #include "formats/format.h"
+#include "schedulers/knob.h"
 #include "schedulers/tool.h"
 
 struct history_request {
@@ -24,6 +25,7 @@ struct queued {
     bool is_held;       /* in the way that set_hold() holds, by whomever */
     bool is_marked;     /* the scheduler's own record says that corehour held it */
     const char *remark; /* what else stands where that mark goes */
+    int64_t priority;   /* what its owner has set its knob to, where owners can */
 };
 
 /* The queue at one moment. */
@@ -49,6 +51,8 @@ struct history_source {
 
     /* With no reason, it releases the job. */
     bool (*set_hold)(const struct queued *job, const char *reason, GError **error);
+
+    const struct knob *knob;
 
     /* The rest is optional. */
 

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #define IDS_PER_CALL 500
+#define BASE_PRIORITY 1024 /* `qstat -xml -j` adds this to what `qsub -p` was given */
 
 static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
@@ -67,6 +68,22 @@ static void entry_free(void *entry)
 static bool is_waiting(const xml_t *row)
 {
     return strpbrk(text_of(row, "state"), "qw") != NULL;
+}
+
+/* NULL if any of its waiting tasks is free to start. */
+static const char *blocker_of(const struct entry *entry)
+{
+    const char *blocker = NULL;
+
+    for (size_t i = 0; i < entry->rows->len; i++) {
+        const char *state = text_of(entry->rows->pdata[i], "state");
+        if (!is_waiting(entry->rows->pdata[i]))
+            continue;
+        if (!strpbrk(state, "Eh"))
+            return NULL;
+        blocker = strchr(state, 'E') ? "an error state" : "a hold or a dependency";
+    }
+    return blocker;
 }
 
 /* By the rules of the accounting file's reader, so that a run's size does not change at its end. */
@@ -130,9 +147,12 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
 {
     struct queued job = { .handle = xml_text(details, "JB_job_number"), .is_held = entry->has_operator_hold };
     g_autoptr(GString) range = g_string_new(NULL);
+    int64_t priority = count_or_unknown(xml_text(details, "JB_priority"));
     const xml_t *waiting = NULL;
 
+    job.priority = is_known(priority) ? priority - BASE_PRIORITY : 0;
     read_details(details, &job.run);
+    job.run.blocker = blocker_of(entry);
     for (size_t i = 0; i < entry->rows->len; i++) {
         const xml_t *row = entry->rows->pdata[i];
         if (!is_waiting(row))
@@ -259,4 +279,5 @@ const struct history_source gridengine_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = set_hold,
+    .knob = &gridengine_knob,
 };

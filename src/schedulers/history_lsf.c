@@ -8,7 +8,7 @@
 #include <time.h>
 
 static const char fields[] = "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc "
-                             "submit_time start_time run_time runtimelimit";
+                             "submit_time start_time run_time runtimelimit pend_reason";
 
 static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
@@ -79,6 +79,16 @@ static int64_t state_of(const char *word)
     return g_str_equal(word, "RUN") ? STATE_RUNNING : UNKNOWN;
 }
 
+/* LSF gives a waiting job's reason as a sentence, and most of those are about busy hosts. */
+static const char *blocker_of(const json_t *record)
+{
+    const char *reason = cell(record, "PEND_REASON");
+
+    if (g_str_equal(cell(record, "STAT"), "PSUSP"))
+        return "a hold";
+    return strstr(reason, "ependency condition") || strstr(reason, "specified start time") ? reason : NULL;
+}
+
 static void add_job(const json_t *record, snapshot_t *snapshot)
 {
     const char *number = cell(record, "JOBID"), *index = cell(record, "JOBINDEX");
@@ -103,6 +113,7 @@ static void add_job(const json_t *record, snapshot_t *snapshot)
     run->user = text_or_none(cell(record, "USER"), NULL);
     run->partition = text_or_none(cell(record, "QUEUE"), NULL);
     run->project = text_or_none(cell(record, "PROJ_NAME"), "default");
+    run->blocker = blocker_of(record);
     if (is_known(run->job) && is_known(run->state))
         snapshot_add(snapshot, &job);
 }
@@ -164,4 +175,5 @@ const struct history_source lsf_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = set_hold,
+    .knob = &lsf_knob,
 };

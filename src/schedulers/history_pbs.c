@@ -140,6 +140,10 @@ static void add_job(const char *id, GHashTable *attributes, struct queued *job, 
     run->partition = get(attributes, "queue");
     run->account = text_or_none(get(attributes, "Account_Name"), NULL);
     run->project = text_or_none(get(attributes, "project"), "_pbs_project_default");
+    if (strchr("HW", *state))
+        run->blocker = *state == 'W'               ? "a later start time"
+                       : get(attributes, "depend") ? "a dependency"
+                                                   : "a hold";
     read_sizes(attributes, run);
     job->handle = id;
     job->is_held = holds && strchr(holds, 'o');
@@ -244,6 +248,7 @@ const struct history_source pbs_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = set_hold,
+    .knob = &pbs_knob,
 };
 
 const struct history_source torque_history = {
@@ -253,4 +258,5 @@ const struct history_source torque_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = set_hold,
+    .knob = &maui_knob,
 };

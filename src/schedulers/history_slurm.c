@@ -265,6 +265,7 @@ const struct history_source slurm_history = {
     .read_queue = slurm_read_queue,
     .read_capacity = read_capacity,
     .set_hold = slurm_set_hold,
+    .knob = &slurm_knob,
     .cluster_name = cluster_name,
     .look_up = look_up,
 };

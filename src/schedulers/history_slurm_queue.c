@@ -31,15 +31,17 @@ enum cell {
     QOS,
     RESERVATION,
     PRIORITY,
+    REASON,
     ADMIN_COMMENT,
     NAME,
     CELLS
 };
 
 static const char *const fields[CELLS] = {
-    "JobArrayID", "JobID",     "State",    "SubmitTime",  "StartTime",    "TimeUsed",      "TimeLimit",
-    "tres-alloc", "NodeList",  "UserName", "GroupName",   "UserID",       "GroupID",       "Account",
-    "WCKey",      "Partition", "QOS",      "Reservation", "PriorityLong", "admin_comment", "Name",
+    "JobArrayID",   "JobID",      "State",         "SubmitTime", "StartTime", "TimeUsed",
+    "TimeLimit",    "tres-alloc", "NodeList",      "UserName",   "GroupName", "UserID",
+    "GroupID",      "Account",    "WCKey",         "Partition",  "QOS",       "Reservation",
+    "PriorityLong", "Reason",     "admin_comment", "Name",
 };
 
 /* In any other state a job is on its way in or out, and its times are not yet, or no longer, its run's. */
@@ -87,11 +89,30 @@ static void read_texts(char **cells, struct run *run)
     run->reservation = text_or_none(cells[RESERVATION], "(null)");
 }
 
+/* Slurm also names missing nodes when it has only set them aside for a job that is ahead. */
+static const char *blocker_of(const char *reason)
+{
+    static const char *const turn[] = { "None",
+                                        "Priority",
+                                        "Resources",
+                                        "Nodes required for job are DOWN",
+                                        "ReqNodeNotAvail, May be reserved",
+                                        "WaitingForScheduling" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(turn); i++)
+        if (g_str_has_prefix(reason, turn[i]))
+            return NULL;
+    return text_or_none(reason, "(null)");
+}
+
 static void read_hold(char **cells, struct queued *job)
 {
     const char *comment = cells[ADMIN_COMMENT], *joint = strstr(comment, JOINT);
 
     job->is_held = count_or_unknown(cells[PRIORITY]) == 0;
+    job->run.blocker = blocker_of(cells[REASON]);
+    if (job->is_held && !job->run.blocker)
+        job->run.blocker = "JobHeld";
     job->is_marked = g_str_has_prefix(comment, MARK);
     job->remark = !job->is_marked ? text_or_none(comment, "(null)") : joint ? joint + strlen(JOINT) : NULL;
 }
@@ -110,7 +131,7 @@ static char *handle_of(const struct run *run)
 
 static bool add_job(char **cells, snapshot_t *snapshot, GError **error)
 {
-    struct queued job;
+    struct queued job = { 0 };
 
     run_init(&job.run);
     job.run.scheduler = SCHEDULER_SLURM;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,9 +57,11 @@ char **tool_environment(void)
     return g_environ_setenv(settings, "SLURM_TIME_FORMAT", "%s", TRUE);
 }
 
-static void die_with_parent(G_GNUC_UNUSED void *data)
+static void prepare_child(void *input)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (*(int *)input >= 0)
+        dup2(*(int *)input, STDIN_FILENO);
 }
 
 /* Reads both streams to their ends, and closes them. */
@@ -91,7 +94,7 @@ static bool gather(struct pollfd streams[2], GString *texts[2])
     return open_streams == 0;
 }
 
-bool tool_run(const char *const *argv, struct tool_result *result, GError **error)
+static bool run_on(int input, const char *const *argv, struct tool_result *result, GError **error)
 {
     g_auto(GStrv) environment = tool_environment();
     struct pollfd streams[2] = { { .events = POLLIN }, { .events = POLLIN } };
@@ -104,7 +107,7 @@ bool tool_run(const char *const *argv, struct tool_result *result, GError **erro
         return fail(error, ERROR_FAILED, "%s is not on the PATH", argv[0]);
     if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment,
                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-                                  die_with_parent, NULL, &child, NULL, &streams[0].fd, &streams[1].fd, error))
+                                  prepare_child, &input, &child, NULL, &streams[0].fd, &streams[1].fd, error))
         return false;
     bool is_whole = gather(streams, (GString *[]){ result->out, result->err });
     if (!is_whole)
@@ -115,6 +118,23 @@ bool tool_run(const char *const *argv, struct tool_result *result, GError **erro
         return fail(error, ERROR_FAILED, "%s did not finish within %d seconds", argv[0], TOOL_SECONDS);
     result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     return true;
+}
+
+bool tool_run(const char *const *argv, struct tool_result *result, GError **error)
+{
+    return run_on(-1, argv, result, error);
+}
+
+bool tool_feed(const char *const *argv, const GString *text, struct tool_result *result, GError **error)
+{
+    int input = memfd_create("input", MFD_CLOEXEC);
+    bool has_run =
+        pwrite(input, text->str, text->len, 0) == (ssize_t)text->len
+            ? run_on(input, argv, result, error)
+            : fail(error, ERROR_FAILED, "cannot give %s its input: %s", argv[0], g_strerror(errno));
+
+    close(input);
+    return has_run;
 }
 
 bool tool_succeeded(const struct tool_result *result, GError **error)

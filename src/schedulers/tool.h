@@ -16,6 +16,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_result_t, tool_result_clear)
 /* Fails if it cannot be started or takes too long; a status other than 0 is for the caller to judge. */
 bool tool_run(const char *const *argv, struct tool_result *result, GError **error);
 
+/* The same, with a text on its standard input. */
+bool tool_feed(const char *const *argv, const GString *text, struct tool_result *result, GError **error);
+
 /* True if its status is 0; else fails with its last words. */
 bool tool_succeeded(const struct tool_result *result, GError **error);
 

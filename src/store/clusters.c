@@ -170,6 +170,7 @@ static void rename_sync(store_t *store, const char *old_name, const char *new_na
     sql_run(store, "DELETE FROM capacities WHERE cluster = ?", "t", old_name);
     sql_run(store, "UPDATE OR REPLACE held_jobs SET cluster = ?2 WHERE cluster = ?1", "tt", old_name,
             new_name);
+    sql_run(store, "UPDATE OR REPLACE places SET cluster = ?2 WHERE cluster = ?1", "tt", old_name, new_name);
 }
 
 static bool check_settings(store_t *store, const char *old_name, const char *new_name, GError **error)

@@ -137,9 +137,24 @@ void projects_set_default(store_t *store, const char *user, const char *cluster,
     sql_run(store, "REPLACE INTO defaults VALUES (?, coalesce(?, ''), ?)", "ttt", user, cluster, project);
 }
 
+const char *projects_share(store_t *store, const char *project, const char *cluster)
+{
+    g_autoptr(GPtrArray) found = texts_of(
+        store,
+        sql_start(store,
+                  "SELECT share FROM shares WHERE project = ? AND cluster IN (?, '') ORDER BY cluster DESC",
+                  "tt", project, cluster));
+
+    return found->len ? found->pdata[0] : NULL;
+}
+
 void projects_set_share(store_t *store, const char *project, const char *cluster, const char *share)
 {
-    sql_run(store, "REPLACE INTO shares VALUES (?, coalesce(?, ''), ?)", "ttt", project, cluster, share);
+    if (share)
+        sql_run(store, "REPLACE INTO shares VALUES (?, coalesce(?, ''), ?)", "ttt", project, cluster, share);
+    else
+        sql_run(store, "DELETE FROM shares WHERE project = ? AND cluster = coalesce(?, '')", "tt", project,
+                cluster);
 }
 
 void limits_set(store_t *store, const struct limit *limit)

@@ -36,6 +36,9 @@ void projects_set_role(store_t *store, const char *project, const char *user, en
 /* A NULL cluster stands for all that have no setting of their own. */
 const char *projects_default(store_t *store, const char *user, const char *cluster);
 void projects_set_default(store_t *store, const char *user, const char *cluster, const char *project);
+const char *projects_share(store_t *store, const char *project, const char *cluster);
+
+/* A NULL share removes it. */
 void projects_set_share(store_t *store, const char *project, const char *cluster, const char *share);
 
 struct limit {

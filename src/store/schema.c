@@ -90,6 +90,10 @@ static const char *const migrations[] = {
     "  cores INTEGER, nodes INTEGER, gpus INTEGER, PRIMARY KEY (cluster, since, is_stated)) WITHOUT ROWID;"
     "CREATE TABLE held_jobs (cluster TEXT NOT NULL, job TEXT NOT NULL, submit INTEGER NOT NULL, seen"
     "  INTEGER NOT NULL, PRIMARY KEY (cluster, job)) WITHOUT ROWID;",
+
+    /* What `share apply` has written to a scheduler. From here on a run may have a `blocker`. */
+    "CREATE TABLE places (cluster TEXT NOT NULL, handle TEXT NOT NULL, job INTEGER NOT NULL, level INTEGER,"
+    "  former INTEGER NOT NULL, is_first INTEGER NOT NULL, PRIMARY KEY (cluster, handle)) WITHOUT ROWID;",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))

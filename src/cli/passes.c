@@ -1,0 +1,61 @@
+#include "cli/passes.h"
+
+bool passes_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
+{
+    const char *text = params_get(call->options, "every"), *unit = text;
+
+    *seconds = 0;
+    if (!text)
+        return true;
+    bool has_count = scan_count(&unit, seconds) && *seconds >= 1 && *seconds <= DAY;
+    int64_t scale = g_str_equal(unit, "h") ? HOUR : g_str_equal(unit, "m") ? MINUTE : 1;
+    if (!has_count || (scale == 1 && *unit && !g_str_equal(unit, "s")) || (*seconds *= scale) > DAY)
+        return fail(error, ERROR_USAGE, "--every takes a time from 1s to 24h, such as 60s or 5m, not \"%s\"",
+                    text);
+    return true;
+}
+
+struct history_request passes_request(const struct invocation *call)
+{
+    const char *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+
+    return (struct history_request){
+        .options.zone = call->zone,
+        .options.gpu_resource = config_get(call->config, "gridengine", "gpu_resource"),
+        .options.gpu_count = !gpu_per                       ? GPUS_NOT_STATED
+                             : g_str_equal(gpu_per, "slot") ? GPUS_PER_SLOT
+                                                            : GPUS_PER_JOB,
+        .log = config_get(call->config, "sync", "log"),
+    };
+}
+
+char *passes_cluster(const struct invocation *call, const char *option, const struct history_source *source,
+                     GError **error)
+{
+    const char *name = params_get(call->options, option);
+
+    if (!name && source->cluster_name)
+        return source->cluster_name(error);
+    if (!name)
+        name = config_get(call->config, "corehour", "cluster");
+    return g_strdup(name ? name : "default");
+}
+
+/* A scheduler that is down is only a reason to try again. A signal may end this at any point. */
+bool passes_make(struct invocation *call, int64_t interval, pass_fn pass, void *data, GError **error)
+{
+    if (interval == 0)
+        return pass(call, data, error);
+    for (;;) {
+        int64_t due_us = g_get_monotonic_time() + interval * G_USEC_PER_SEC;
+        g_autoptr(GError) failure = NULL;
+        pass(call, data, &failure);
+        if (error_is(failure, ERROR_USAGE)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (failure)
+            say("%s; the next pass tries again", failure->message);
+        g_usleep(MAX(due_us - g_get_monotonic_time(), G_USEC_PER_SEC / 10));
+    }
+}

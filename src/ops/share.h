@@ -1,0 +1,16 @@
+/* The operations of fair share. */
+#pragma once
+
+#include "ops/operation.h"
+
+/* --cluster, --capacity, --half-life, --horizon, --floor, --by and --share */
+extern const struct parameter share_parameters[];
+
+bool share_table(const struct request *request, table_t *result, GError **error);
+bool share_why(const struct request *request, table_t *result, GError **error);
+
+/* With the parameter "history", the last column has each row's cores over time, for charts. */
+bool share_simulate(const struct request *request, table_t *result, GError **error);
+
+/* One row if any share is set or any order applied, else none. */
+bool share_check(const struct request *request, table_t *result, GError **error);

@@ -1,0 +1,11 @@
+/* A made-up cluster and its groups, from a small INI text. docs/share-simulate.md lists the keys. */
+#pragma once
+
+#include "policy/simulation.h"
+
+/* Changes what the text says of the rule. In the workload, a node is one core. */
+workload_t *scenario_read(const char *text, struct share_rule *rule, GError **error);
+
+/* Sets "half-life", "horizon" or "floor" from what a person typed. `where` is for the message. */
+bool share_rule_set(struct share_rule *rule, const char *name, const char *text, const char *where,
+                    GError **error);

@@ -1,0 +1,71 @@
+/* Slurm adds SiteFactor to a job's priority as it is, so one step has to outweigh all the other factors. */
+#include "schedulers/adapter.h"
+#include "schedulers/history.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define STEP 100000
+
+static char *handle(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
+{
+    if (!is_known(task))
+        return g_strdup_printf("%" PRId64, run->job);
+    return g_strdup_printf("%" PRId64 "%c%" PRId64, run->job, run->id_form == ID_COMPONENT ? '+' : '_', task);
+}
+
+static bool set(const struct knob_setting *settings, size_t count, GError **error)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_auto(tool_result_t) result = { 0 };
+
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(lines, "update JobId=%s SiteFactor=%" PRId64 "\n", settings[i].handle,
+                               settings[i].value);
+    return tool_feed((const char *[]){ "scontrol", NULL }, lines, &result, error) &&
+           tool_succeeded(&result, error);
+}
+
+/* PriorityWeightTRES is a list: CPU=1000,Mem=2000 */
+static int64_t sum_of_weights(const char *value)
+{
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    int64_t sum = 0;
+
+    for (char **item = items; *item; item++)
+        sum = quantity_plus(sum, count_or_unknown(strchr(*item, '=') ? strchr(*item, '=') + 1 : *item));
+    return sum;
+}
+
+static bool check(GPtrArray *warnings, GError **error)
+{
+    g_autofree char *config = history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+    g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", -1);
+    g_autoptr(GString) weights = g_string_new(NULL);
+    int64_t sum = 0;
+
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) pair = g_strsplit(*line, "=", 2);
+        if (!pair[0] || !pair[1])
+            continue;
+        const char *name = g_strstrip(pair[0]), *value = g_strstrip(pair[1]);
+        if (g_str_equal(name, "PriorityType") && !g_str_equal(value, "priority/multifactor"))
+            knob_warn(warnings, "%s ignores SiteFactor; set PriorityType=priority/multifactor", value);
+        if (g_str_equal(name, "PrioritySiteFactorPlugin") && *value != '(' &&
+            !g_str_has_suffix(value, "none"))
+            knob_warn(warnings, "%s overwrites SiteFactor; unset PrioritySiteFactorPlugin", value);
+        if (g_str_has_prefix(name, "PriorityWeight") && sum_of_weights(value) > 0) {
+            sum = quantity_plus(sum, sum_of_weights(value));
+            g_string_append_printf(weights, "%s%s=%s", weights->len ? ", " : "", name, value);
+        }
+    }
+    if (sum >= STEP)
+        knob_warn(warnings,
+                  "the priority weights add up to %" PRId64
+                  " and would drown out the order (%s); keep their sum "
+                  "below %d",
+                  sum, weights->str, STEP);
+    return config != NULL;
+}
+
+const struct knob slurm_knob = { 20000, STEP, 200, .handle = handle, .set = set, .check = check };

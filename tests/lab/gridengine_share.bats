@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# `corehour share` on real Grid Engine, where a slot stands for a node.
+# shellcheck disable=SC2016,SC2030,SC2031 # other shells and awk have their own $; each test has its own variables
+
+load share
+
+setup_file() {
+	start_lab gridengine-lab
+	((EUID != 0)) || set_scheduler schedule_interval 0:0:1
+}
+
+set_scheduler() {
+	as root qconf -ssconf | sed "s/^$1 .*/$1 $2/" >"$LAB/scheduler"
+	as root qconf -Msconf "$LAB/scheduler"
+}
+
+flood() { as "$1" sh -c 'for i in $(seq "$0"); do qsub -terse -o /dev/null -j y -b y "$@" sleep 3600; done' "${@:2}"; }
+running() { as root qstat -u '*' -s r | awk -v field="$1" '$5 == "r" { print $field }'; }
+running_users() { running 4; }
+priorities() { as root qstat -u '*' -s p -pri | awk 'NR > 2 { print $6 }' | sort -un | xargs; }
+
+end_all_running() {
+	as root qdel -f "$(running 1 | paste -sd,)"
+	eventually is_full
+}
+
+@test "left to itself, Grid Engine gives every slot to whoever came first" {
+	give_history default 1
+	flood alice 24 -A physics
+	eventually nodes_are "8 0 0"
+	flood carol 12 -A chem
+	flood dave 12 -A bio -p -100
+	corehour sync
+	end_all_running
+	nodes_are "8 0 0"
+}
+
+@test "doctor says which settings to change" {
+	[[ $(corehour doctor --csv) == *"set weight_priority to "*"max_reservation above 0"* ]]
+	set_scheduler weight_priority 10000
+	set_scheduler max_reservation 20
+	[[ $(corehour doctor --csv) == *"fair share,ok,"* ]]
+}
+
+@test "with share apply running, the slots go as the targets say" {
+	keep_applying
+	await_pass
+	end_all_running
+	nodes_are "1 3 4"
+	stop_applying
+}
+
+@test "an array has one place, a held job none, and --reset gives owners their own priorities back" {
+	local array held
+	array=$(flood bob 1 -A physics -t 1-50 | cut -d. -f1)
+	held=$(flood carol 1 -A chem -h)
+	apply
+	same "$(apply)" 25,0,0
+	same "$(share apply --dry-run --csv --noheader --fields job,value | grep "^${array}_" | cut -d, -f2 | sort -u | wc -l)" 1
+	corehour sync
+	[[ $(share why "$held") == *"own reason is: a hold or a dependency."* ]]
+	same "$(apply --reset)" 0,25,0
+	same "$(priorities)" "-100 0"
+}

@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+# `corehour share` on real Slurm.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # other shells have their own $; each test has its own variables
+
+load share
+
+setup_file() { LAB_CGROUP=no LAB_NODES=8 start_lab slurm-lab; }
+
+submit() { as "$1" sbatch --parsable --output=/dev/null --cpus-per-task=8 --time=60 "${@:2}" --wrap 'sleep 3600'; }
+flood() { as "$1" sh -c 'for i in $(seq "$0"); do sbatch -Q -o /dev/null -c 8 -t 60 "$@" --wrap "sleep 3600"; done' "${@:2}"; }
+running_users() { as root squeue --noheader --states=RUNNING --format=%u; }
+running_ids() { as root squeue --noheader --states=RUNNING --format=%A --sort=S,i; }
+site_factors() { as root sprio --noheader --format='%S' | tr -d ' ' | sort -u; }
+reason_of() { as root squeue --noheader --format=%r --jobs "$1"; }
+reason_is() { [[ $(reason_of "$1") == "$2" ]]; }
+
+end_jobs() {
+	as root scancel "$@"
+	eventually is_full
+}
+
+end_all_running() {
+	local ids
+	mapfile -t ids < <(running_ids)
+	end_jobs "${ids[@]}"
+}
+
+@test "left to itself, Slurm does not give the nodes as the targets say" {
+	as root sacctmgr -i add account bio
+	as root sacctmgr -i add user dave Account=bio
+	give_history lab 8
+	flood alice 24
+	eventually nodes_are "8 0 0"
+	flood carol 24
+	eventually submit dave --account=bio --array=1-500
+	corehour sync
+	same "$(share --csv --noheader --fields name,target,running | grep -v '^[acd][la][irv]' | cut -d. -f1 | paste -sd ' ')" \
+		"bio,32,0 chem,24,0 physics,8,64"
+	end_all_running
+	[[ $(nodes_now) != "1 3 4" ]]
+}
+
+@test "a dry run interleaves the groups and writes nothing" {
+	same "$(share apply --dry-run --csv --noheader --fields project | head -8 | sort | uniq -c | xargs)" "4 bio 3 chem 1 physics"
+	same "$(site_factors)" 0
+}
+
+@test "with share apply running, the nodes go as the targets say, at once or one by one" {
+	local id
+	printf '[share]\ndepth = 30\n' >>"$LAB/corehour.conf"
+	keep_applying
+	await_pass
+	end_all_running
+	nodes_are "1 3 4"
+	for id in $(running_ids); do
+		await_pass
+		end_jobs "$id"
+	done
+	nodes_are "1 3 4"
+	stop_applying
+	run grep -v ' placed, [0-9]* changed$' "$LAB/apply.log"
+	same "$output" ""
+}
+
+@test "a pass with nothing new changes nothing, and Slurm starts jobs in the order of the dry run" {
+	apply
+	same "$(apply)" 500,0,0
+	same "$(as root squeue --noheader --array --states=PENDING --sort=-p --format=%i | head -40)" \
+		"$(share apply --dry-run --csv --noheader --fields job | head -40)"
+}
+
+@test "why: a place in the order, or the scheduler's own reason; a held job stays held" {
+	local id held after
+	id=$(submit bob)
+	held=$(submit carol)
+	after=$(submit carol --dependency="afterok:$id")
+	apply
+	as carol scontrol hold "$held"
+	eventually reason_is "$after" Dependency
+	apply
+	reason_is "$held" JobHeldUser
+	corehour sync
+	[[ $(share why "$id") == "Job $id (bob, 8 cores) waits behind "*"physics has a share of 25%"*"so its target is 8."* ]]
+	[[ $(share why "$held") == *"own reason is: JobHeldUser."* ]]
+	[[ $(share why "$after") == *"own reason is: Dependency."* ]]
+}
+
+@test "a job that goes between the look and the write is no failure, and a refusal is one" {
+	local id
+	id=$(submit root --account=root)
+	corehour project add root --share 100nodes
+	printf '#!/bin/sh\n[ $# -gt 0 ] || scancel -Q %s\nexec /usr/bin/scontrol "$@"\n' "$id" >"$LAB/tools/scontrol"
+	chmod +x "$LAB/tools/scontrol"
+	[[ $(apply) == *,0 ]]
+	rm "$LAB/tools/scontrol"
+
+	submit root --account=root
+	printf '#!/bin/sh\nexec setpriv --reuid alice --regid alice --clear-groups /usr/bin/scontrol "$@"\n' >"$LAB/tools/scontrol"
+	chmod +x "$LAB/tools/scontrol"
+	run apply
+	rm "$LAB/tools/scontrol"
+	same "$status" 1
+	[[ $output == *"was not given its place: scontrol failed: "* ]]
+	[[ $(apply) == *,0 ]]
+}
+
+@test "--reset takes every value back" {
+	[[ $(apply --reset) == 0,*,0 ]]
+	same "$(site_factors)" 0
+	same "$(apply --reset)" 0,0,0
+}
+
+@test "doctor warns of weights that would drown out the order" {
+	[[ $(corehour doctor --csv) == *"fair share,ok,"* ]]
+	sed -i 's/^PriorityWeightAge=.*/PriorityWeightAge=5000000/' "$LAB/etc/slurm.conf"
+	as root scontrol reconfigure
+	[[ $(corehour doctor --csv) == *"fair share,warning,"*"PriorityWeightAge=5000000"* ]]
+}
