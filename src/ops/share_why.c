@@ -85,22 +85,20 @@ static const char *balance_of(const struct story *story, const struct owner *own
 
 static void tell_target(const struct story *story, const struct owner *owner)
 {
-    const char *entitled = amount(story, owner->entitled, "core"), *target = amount(story, owner->target, "");
-    const char *change = amount(story, owner->target - owner->entitled, "");
+    const char *entitled = amount(story, owner->entitled, "core");
     const char *runs =
-        story->standing->queue ? phrase(story, " It runs %s.", amount(story, owner->running, "core")) : "";
-    bool is_reversed = (owner->target - owner->entitled) * owner->owed < 0;
-    const char *aside = is_reversed ? "Leaving out those that get all they ask for, it" : "It";
+        story->standing->queue ? phrase(story, ", and runs %s", amount(story, owner->running, "")) : "";
+    double repaid = owner->target - owner->entitled;
+    bool is_content = fabs(owner->demand - owner->entitled) < TRACE;
 
-    if (fabs(owner->target - owner->entitled) < 0.001)
-        TELL(story, "target", "Its target is the %s that it %s.%s", entitled,
-             owner->demand <= owner->entitled + TRACE && owner->demand >= owner->entitled - TRACE
-                 ? "asks for"
-                 : "is entitled to",
-             runs);
+    if (fabs(repaid) < 0.001)
+        TELL(story, "target", "%s is entitled to %s%s%s.", owner->name, entitled,
+             is_content ? ", all that the jobs ask for" : "", runs);
     else
-        TELL(story, "target", "%s is entitled to %s and %s %s, so its target is %s.%s", aside, entitled,
-             owner->target < owner->entitled ? "gives up" : "is repaid", change, target, runs);
+        TELL(story, "target", "%s%s is entitled to %s, %s %s, so has a target of %s%s.",
+             repaid * owner->owed < 0 ? "Leaving out those who get all that they ask for, " : "", owner->name,
+             entitled, repaid < 0 ? "repays" : "is repaid", amount(story, repaid, ""),
+             amount(story, owner->target, ""), runs);
 }
 
 static void tell_outlook(const struct story *story, const struct owner *owner)
@@ -115,14 +113,15 @@ static void tell_outlook(const struct story *story, const struct owner *owner)
     if (fabs(owner->owed) < 0.001)
         return;
     if (isfinite(now) && story->standing->queue)
-        TELL(story, "outlook", "At the present pace it is even in about %s.", time_span(story, now));
+        TELL(story, "outlook", "At the present pace the balance is even in about %s.", time_span(story, now));
     else if (isfinite(on_target))
         TELL(story, "outlook", "%s in about %s.",
-             story->standing->queue ? "At the present pace it does not get even; at its target it would"
-                                    : "At its target it is even",
+             story->standing->queue
+                 ? "At the present pace the balance does not even out; at the target it would"
+                 : "At the target the balance is even",
              time_span(story, on_target));
     else
-        TELL(story, "outlook", "At the present pace it does not get even%s.",
+        TELL(story, "outlook", "At the present pace the balance does not even out%s.",
              rule->half_life > 0 ? ", though old usage fades" : "");
 }
 
@@ -147,11 +146,11 @@ static void tell_standing(const struct story *story, const struct owner *owner)
     for (size_t i = 0; i < siblings; i++)
         usage += owner_at(owner->parent->working, i)->usage;
     TELL(story, "standing",
-         "Among the %zu with work%s, %s has a share of %.3g%% and has used %s of their %s, so it %s.",
+         "Among the %zu with work%s, %s has a share of %.3g%% and has used %s of their %s, and so %s.",
          siblings, within, owner->name, 100 * owner->fraction, amount(story, owner->usage, ""),
          amount(story, usage, "core-hour"), balance_of(story, owner));
     if (owner->share <= 0 && owner->fraction <= 0)
-        TELL(story, "target", "With no share, it starts only when nobody else waits.");
+        TELL(story, "target", "With no share, its jobs start only when nobody else waits.");
     else if (is_known(story->standing->owners->capacity.cores))
         tell_target(story, owner);
     if (owner->fraction > 0 && is_known(story->standing->owners->capacity.cores))
@@ -184,12 +183,12 @@ static void tell_rival(const struct story *story, const struct owner *own, const
     if (rival == own)
         TELL(story, "ahead", "%s to %s too, and came earlier.", count, own->name);
     else if (!owners_may_see(story->standing->owners, rival))
-        TELL(story, "ahead", "%s to another %s, which %s.", count, rival->is_user ? "user" : "project",
-             rival->running < rival->target ? "runs less than its target" : "has used less for its share");
+        TELL(story, "ahead", "%s to another %s %s.", count, rival->is_user ? "user, who" : "project, which",
+             rival->running < rival->target ? "runs less than the target" : "has used less for the share");
     else
-        TELL(story, "ahead", "%s to %s, which runs %s of a target of %s and %s.", count, rival->name,
-             amount(story, rival->running, ""), amount(story, rival->target, "core"),
-             balance_of(story, rival));
+        TELL(story, "ahead", "%s to %s, %s runs %s of a target of %s and %s.", count, rival->name,
+             rival->is_user ? "who" : "which", amount(story, rival->running, ""),
+             amount(story, rival->target, "core"), balance_of(story, rival));
 }
 
 static void tell_place(const struct story *story, const struct owner *own, size_t place)

@@ -101,27 +101,9 @@ static void count_stored(const struct stored_run *stored, void *data)
     add_usage(reckoning, user, run, span, seconds / (double)(span.until - span.from));
 }
 
-/* 0-99%4 runs four at once. */
-static int64_t tasks_at_once(const struct run *run)
-{
-    const char *throttle = run->range ? strchr(run->range, '%') : NULL;
-    int64_t most = 0;
-
-    if (throttle)
-        scan_count(&(const char *){ throttle + 1 }, &most);
-    return most > 0 ? MIN(most, run_task_count(run)) : run_task_count(run);
-}
-
 static bool is_running(const struct entrant *entrant)
 {
     return entrant->queued->run.state == STATE_RUNNING;
-}
-
-/* A job that costs nothing can be no part of a balance, so it comes after all that are. */
-static bool is_in_line(const struct entrant *entrant)
-{
-    return entrant->queued->run.state == STATE_PENDING && !entrant->queued->run.blocker &&
-           entrant->weight > 0;
 }
 
 static int compare_entrants(const void *first, const void *second)
@@ -135,6 +117,46 @@ static int compare_entrants(const void *first, const void *second)
     return (order > 0) - (order < 0);
 }
 
+/* The 4 of 0-99%4, which only the record of the array's range has. */
+static int64_t throttle_of(const struct run *run)
+{
+    const char *throttle = run->range ? strchr(run->range, '%') : NULL;
+    int64_t most = 0;
+
+    if (throttle)
+        scan_count(&(const char *){ throttle + 1 }, &most);
+    return most;
+}
+
+/* Tasks past their array's throttle could not start. */
+static void apply_throttles(const GArray *entrants)
+{
+    g_autoptr(GHashTable) rooms = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+
+    for (size_t i = 0; i < entrants->len; i++) {
+        const struct run *run = &g_array_index(entrants, struct entrant, i).queued->run;
+        int64_t *room = throttle_of(run) > 0 ? g_new(int64_t, 1) : NULL;
+        if (room) {
+            *room = throttle_of(run);
+            g_hash_table_insert(rooms, (void *)&run->job, room);
+        }
+    }
+    for (size_t i = 0; i < entrants->len; i++) {
+        const struct entrant *entrant = &g_array_index(entrants, struct entrant, i);
+        int64_t *room = is_running(entrant) ? g_hash_table_lookup(rooms, &entrant->queued->run.job) : NULL;
+        if (room && *room > 0)
+            --*room;
+    }
+    for (size_t i = 0; i < entrants->len; i++) {
+        struct entrant *entrant = &g_array_index(entrants, struct entrant, i);
+        int64_t *room = g_hash_table_lookup(rooms, &entrant->queued->run.job);
+        if (room) {
+            entrant->in_line = MIN(entrant->in_line, *room);
+            *room -= entrant->in_line;
+        }
+    }
+}
+
 static void count_queue(struct reckoning *reckoning)
 {
     standing_t *standing = reckoning->standing;
@@ -142,11 +164,11 @@ static void count_queue(struct reckoning *reckoning)
     for (size_t i = 0; standing->queue && i < standing->queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(standing->queue, i);
         const struct run *run = &job->run;
-        double tasks = (double)tasks_at_once(run);
         struct entrant entrant = { job, owners_of_run(standing->owners, run),
-                                   weigh(reckoning, run, tasks, &reckoning->queued) };
-        owner_add(entrant.user, 0, is_running(&entrant) ? entrant.weight : 0,
-                  is_in_line(&entrant) ? entrant.weight * tasks : 0);
+                                   weigh(reckoning, run, (double)run_task_count(run), &reckoning->queued) };
+        /* A job that costs nothing can be no part of a balance, so it comes after all that are. */
+        if (run->state == STATE_PENDING && !run->blocker && entrant.weight > 0)
+            entrant.in_line = run_task_count(run);
         /* The store has it only up to the last sync. */
         if (is_running(&entrant) && reckoning->is_live)
             add_usage(reckoning, entrant.user, run,
@@ -154,6 +176,12 @@ static void count_queue(struct reckoning *reckoning)
         g_array_append_val(standing->entrants, entrant);
     }
     g_array_sort(standing->entrants, compare_entrants);
+    apply_throttles(standing->entrants);
+    for (size_t i = 0; i < standing->entrants->len; i++) {
+        const struct entrant *entrant = &g_array_index(standing->entrants, struct entrant, i);
+        owner_add(entrant->user, 0, is_running(entrant) ? entrant->weight : 0,
+                  entrant->weight * (double)entrant->in_line);
+    }
 }
 
 static void convert_to_cores(const struct reckoning *reckoning)
@@ -190,10 +218,10 @@ static void list_runners_and_waiters(const standing_t *standing)
             double left = MAX(hours - (double)(standing->at - run->start) / HOUR, 0);
             g_array_append_vals(standing->runners, &(struct runner){ entrant->user, entrant->weight, left },
                                 1);
-        } else if (is_in_line(entrant)) {
+        } else if (entrant->in_line > 0) {
             struct waiter waiter = { { entrant->user, entrant->weight, run->submit, (int64_t)i },
                                      hours,
-                                     MIN(tasks_at_once(run), standing->depth),
+                                     MIN(entrant->in_line, standing->depth),
                                      was_first(standing, entrant->queued),
                                      entrant };
             g_array_append_val(standing->waiters, waiter);

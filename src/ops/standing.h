@@ -9,7 +9,8 @@
 struct entrant {
     const struct queued *queued;
     struct owner *user;
-    double weight; /* of one task */
+    double weight;   /* of one task */
+    int64_t in_line; /* its tasks that wait for nothing but their turn */
 };
 
 typedef struct standing {

@@ -34,8 +34,9 @@ end_all_running() {
 	flood carol 24
 	eventually submit dave --account=bio --array=1-500
 	corehour sync
-	same "$(share --csv --noheader --fields name,target,running | grep -v '^[acd][la][irv]' | cut -d. -f1 | paste -sd ' ')" \
-		"bio,32,0 chem,24,0 physics,8,64"
+	output=$(share --json)
+	holds 'map(select(.kind == "project") | [.name, (.target | round), .running])
+		== [["bio", 32, 0], ["chem", 24, 0], ["physics", 8, 64]]'
 	end_all_running
 	[[ $(nodes_now) != "1 3 4" ]]
 }
@@ -57,8 +58,8 @@ end_all_running() {
 		end_jobs "$id"
 	done
 	nodes_are "1 3 4"
-	stop_applying
 	run grep -v ' placed, [0-9]* changed$' "$LAB/apply.log"
+	stop_applying
 	same "$output" ""
 }
 
@@ -80,7 +81,7 @@ end_all_running() {
 	apply
 	reason_is "$held" JobHeldUser
 	corehour sync
-	[[ $(share why "$id") == "Job $id (bob, 8 cores) waits behind "*"physics has a share of 25%"*"so its target is 8."* ]]
+	[[ $(share why "$id") == "Job $id (bob, 8 cores) waits behind "*"physics has a share of 25%"*"so has a target of 8,"* ]]
 	[[ $(share why "$held") == *"own reason is: JobHeldUser."* ]]
 	[[ $(share why "$after") == *"own reason is: Dependency."* ]]
 }
@@ -88,6 +89,7 @@ end_all_running() {
 @test "a job that goes between the look and the write is no failure, and a refusal is one" {
 	local id
 	id=$(submit root --account=root)
+	submit root --account=root
 	corehour project add root --share 100nodes
 	printf '#!/bin/sh\n[ $# -gt 0 ] || scancel -Q %s\nexec /usr/bin/scontrol "$@"\n' "$id" >"$LAB/tools/scontrol"
 	chmod +x "$LAB/tools/scontrol"
