@@ -25,20 +25,20 @@ static void check_rates(const struct invocation *call, table_t *table)
     }
 }
 
-static bool has_shares(const struct invocation *call)
+static bool could_share(const struct invocation *call)
 {
     g_autoptr(table_t) answer = table_new();
 
     return call_ask(call, "share-check", PATIENCE_MS, answer, NULL) && table_rows(answer) > 0;
 }
 
-/* Only a site that uses fair share has to hear of it. */
+/* A user who only watches jobs need not hear of this. */
 static void check_order(const struct invocation *call, const struct adapter *adapter, table_t *table)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) failure = NULL;
 
-    if (!adapter || !has_shares(call))
+    if (!adapter || !could_share(call))
         return;
     if (!history_source_named(adapter->name)->knob->check(warnings, &failure))
         knob_warn(warnings, "the scheduler's settings cannot be read: %s", failure->message);

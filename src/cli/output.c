@@ -4,6 +4,7 @@
 #include "core/encode.h"
 #include "core/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -134,12 +135,31 @@ void output_free(output_t *output)
     g_free(output);
 }
 
+/* A slip such as `--html corehour.db` must not cost anybody their data. */
+static bool holds_other_data(const char *path)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return false;
+    int first = fgetc(file);
+    fclose(file);
+    return first != EOF && first != '<';
+}
+
 bool output_write_page(const char *html, const char *path, GError **error)
 {
+    g_autofree char *folder = g_path_get_dirname(path);
+
     if (g_str_equal(path, "-"))
         return fputs(html, stdout) >= 0 || fail(error, ERROR_FAILED, "cannot write the page");
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fail(error, ERROR_FAILED, "%s is not a regular file; --html - writes to standard output",
                     path);
+    if (holds_other_data(path))
+        return fail(error, ERROR_USAGE, "--html would overwrite %s, which is no web page; name another file",
+                    path);
+    if (access(folder, W_OK) != 0)
+        return fail(error, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
     return g_file_set_contents(path, html, -1, error);
 }

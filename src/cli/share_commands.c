@@ -41,6 +41,13 @@ static bool run_table(struct invocation *call, GError **error)
                       is_for_people ? "name,share,usage,owed,entitled,target,running,waiting" : NULL, error);
 }
 
+static bool starts_paragraph(const char *previous_topic, const char *topic)
+{
+    bool was_about_queue = g_str_equal(previous_topic, "place") || g_str_equal(previous_topic, "ahead");
+
+    return g_str_equal(topic, "standing") || (g_str_equal(topic, "place") && !was_about_queue);
+}
+
 static bool run_why(struct invocation *call, GError **error)
 {
     enum { TOPIC, TEXT };
@@ -54,7 +61,9 @@ static bool run_why(struct invocation *call, GError **error)
         return plain_show(call, table, NULL, error);
     for (size_t i = 0; i < table_rows(table); i++) {
         const struct value *row = table_row(table, i);
-        g_string_append(text, i > 0 && g_str_equal(row[TOPIC].text, "standing") ? "\n" : "");
+        g_string_append(text, i > 0 && starts_paragraph(table_row(table, i - 1)[TOPIC].text, row[TOPIC].text)
+                                  ? "\n"
+                                  : "");
         g_string_append(text, g_str_equal(row[TOPIC].text, "ahead") ? "  " : "");
         text_append_printable(text, row[TEXT].text, NULL);
         g_string_append_c(text, '\n');

@@ -51,6 +51,20 @@ bool read_requested_rule(const params_t *params, struct share_rule *rule, GError
     return true;
 }
 
+/* A share may name a cluster that has never run a job, if only by a slip. */
+static GPtrArray *clusters_in_use(store_t *store, const GPtrArray *sized)
+{
+    GPtrArray *names = clusters_names(store);
+
+    for (guint i = names->len; i-- > 0;) {
+        g_autofree bool *profiles = clusters_profiles(store, names->pdata[i]);
+        if (!memchr(profiles, true, profiles_count(store)) &&
+            !g_ptr_array_find_with_equal_func((GPtrArray *)sized, names->pdata[i], g_str_equal, NULL))
+            g_ptr_array_remove_index(names, i);
+    }
+    return names;
+}
+
 /* A name that was not typed is only a preference, since logs often bring their own. */
 static bool choose_cluster(owners_t *owners, GError **error)
 {
@@ -58,10 +72,12 @@ static bool choose_cluster(owners_t *owners, GError **error)
     const char *typed = given(owners->request->params, "cluster");
     g_autoptr(GPtrArray) sized = clusters_with_capacity(store);
 
+    if (owners->cluster && !typed)
+        return true;
     owners->cluster = cluster_of_request(owners->request);
     if (g_ptr_array_find_with_equal_func(sized, owners->cluster, g_str_equal, NULL))
         return true;
-    g_autoptr(GPtrArray) names = clusters_names(store);
+    g_autoptr(GPtrArray) names = clusters_in_use(store, sized);
     if (names->len == 0 || g_ptr_array_find_with_equal_func(names, owners->cluster, g_str_equal, NULL))
         return true;
     if (!typed && names->len == 1) {
@@ -168,7 +184,7 @@ owners_t *owners_open(const struct request *request, const char *cluster, int64_
                           .by_profile = g_ptr_array_new() };
     if (!read_configured_rule(request->config, &owners->rule, error) ||
         !read_requested_rule(request->params, &owners->rule, error) || !choose_kind(owners, error) ||
-        !read_stated_shares(owners, error) || (!cluster && !choose_cluster(owners, error)) ||
+        !read_stated_shares(owners, error) || !choose_cluster(owners, error) ||
         !find_capacity(owners, instant, error))
         return NULL;
     g_autoptr(GPtrArray) names = projects_names(request->store);
@@ -237,8 +253,9 @@ static struct claim_to_share claim_of(const owners_t *owners, const struct owner
     if (text && parse_share(text, &millionths, &is_nodes))
         return (struct claim_to_share){ is_nodes ? CLAIMS_NODES : CLAIMS_WEIGHT,
                                         (double)millionths / MILLION };
-    return (struct claim_to_share){ owner->is_user && owner->parent->parent ? CLAIMS_WEIGHT : CLAIMS_NOTHING,
-                                    1 };
+    bool is_among_users =
+        owner->is_user && (owner->parent->parent || g_hash_table_size(owners->projects) == 0);
+    return (struct claim_to_share){ is_among_users ? CLAIMS_WEIGHT : CLAIMS_NOTHING, 1 };
 }
 
 static int compare_owners(const void *first, const void *second)
@@ -250,7 +267,7 @@ static int compare_owners(const void *first, const void *second)
 
 /* Amounts of nodes come off the top, and weights divide the rest. `nodes` is the parent's; below 0 if
  * unknown. */
-static bool share_out(const owners_t *owners, struct owner *parent, double nodes, GError **error)
+static bool share_out(owners_t *owners, struct owner *parent, double nodes, GError **error)
 {
     const char *configured = config_get(owners->request->config, "share", "default_share");
     GPtrArray *children = parent->children;
@@ -270,6 +287,10 @@ static bool share_out(const owners_t *owners, struct owner *parent, double nodes
                     "`corehour cluster set %s --cores N --nodes N` states them",
                     owners->cluster);
     double unit = sums[CLAIMS_NODES] > 0 && weights > 0 ? MAX(nodes - sums[CLAIMS_NODES], 0) / weights : 1;
+    if (unit == 0)
+        owners->lack = nodes < 0
+                           ? "`corehour cluster set --nodes` would leave them the nodes that no share takes"
+                           : "the shares in nodes leave nothing over";
     for (size_t i = 0; i < children->len; i++) {
         struct owner *owner = owner_at(children, i);
         owner->seat = i;
@@ -311,17 +332,16 @@ void owners_note_shareless(const owners_t *owners, table_t *result)
 
     for (size_t i = 1; i < owners->tree->owners->len; i++) {
         const struct owner *owner = owner_at(owners->tree->owners, i);
-        if (owner->share <= 0 && owner->usage + owner->running + owner->waiting > TRACE &&
+        if (owner->share <= 0 && (owner->is_user || owner->children->len > 0) &&
             owners_may_see(owners, owner) && ++count <= MOST_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", owner->name);
     }
     if (count > MOST_NAMED)
         g_string_append_printf(names, " and %zu more", count - MOST_NAMED);
     if (count > 0)
-        table_add_note(result,
-                       "%s: no share, so last in the queue; `corehour project set --share` or [share] "
-                       "default_share gives one",
-                       names->str);
+        table_add_note(result, "%s: no share, so last in the queue; %s", names->str,
+                       owners->lack ? owners->lack
+                                    : "`corehour project set --share` or [share] default_share gives one");
 }
 
 static bool manages(const struct request *request, const struct owner *project)

@@ -15,6 +15,7 @@ typedef struct owners {
     enum { BY_PROJECT, BY_GROUP, BY_USER } by;
     GHashTable *projects, *users, *stated;
     GPtrArray *by_profile;
+    const char *lack; /* why some get no share, where amounts of nodes are the cause */
 } owners_t;
 
 /* The config's settings over the defaults. */
@@ -33,7 +34,7 @@ struct owner *owners_of_profile(owners_t *owners, int64_t profile);
 /* Once all owners are known. It puts siblings in order of name. */
 bool owners_give_shares(owners_t *owners, GError **error);
 
-/* Says who has work but no share. */
+/* Says who has had jobs but has no share. */
 void owners_note_shareless(const owners_t *owners, table_t *result);
 
 /* Users see themselves, their projects and those above; managers see their members too. */

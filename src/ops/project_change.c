@@ -82,6 +82,25 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
     return true;
 }
 
+/* 1,5 is more likely one and a half than two shares. */
+static bool check_shares(const char *list, GError **error)
+{
+    g_auto(GStrv) items = text_split_list(list ? list : "");
+    g_autoptr(GHashTable) clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (char **item = items; *item; item++) {
+        const char *equals = strrchr(*item, '=');
+        bool is_decimal = item > items && !equals && g_ascii_isdigit(**item) && strchr(item[-1], '=');
+        if (**item &&
+            (is_decimal || !g_hash_table_add(clusters, g_strndup(*item, equals ? equals - *item : 0))))
+            return fail(error, ERROR_USAGE,
+                        "\"%s\" may give one cluster two shares; write a fraction as 1.5, and a share for "
+                        "all clusters first",
+                        list);
+    }
+    return true;
+}
+
 static const struct {
     const char *option;
     bool (*apply)(store_t *store, const char *project, char *item, GError **error);
@@ -97,6 +116,8 @@ bool project_change(store_t *store, const char *name, const params_t *changes, G
     const char *parent = params_get(changes, "parent");
 
     if (!check_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
+        return false;
+    if (!check_shares(given(changes, "share"), error))
         return false;
     if (params_has(changes, "active") && params_has(changes, "closed"))
         return fail(error, ERROR_USAGE, "give either --active or --closed");

@@ -12,5 +12,5 @@ bool share_why(const struct request *request, table_t *result, GError **error);
 /* With the parameter "history", the last column has each row's cores over time, for charts. */
 bool share_simulate(const struct request *request, table_t *result, GError **error);
 
-/* One row if any share is set or any order applied, else none. */
+/* One row if the store has shares, a queue or an applied order; else none. */
 bool share_check(const struct request *request, table_t *result, GError **error);

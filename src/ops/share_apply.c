@@ -60,7 +60,7 @@ static void choose_places(struct plan *plan, const GArray *order, int64_t depth)
         const char *handle = handle_of(plan, job, turn_task(turn));
         const struct place *old = g_hash_table_lookup(plan->old, handle);
         /* An array that kept the first place would keep it for all its tasks. */
-        bool is_first = count == 0 && !(plan->knob->sets_whole_arrays && is_known(job->run.task));
+        bool is_first = i == 0 && !(plan->knob->sets_whole_arrays && is_known(job->run.task));
         struct place place = { handle, job->run.job, old ? MAX(old->level, 0) : 0,
                                old ? old->former : job->priority, is_first };
         if (new_place(plan, handle))
@@ -214,8 +214,8 @@ static void count_changes(const struct plan *plan, table_t *result)
         const struct change *change = change_at(plan, i);
         if (!change->is_done && g_hash_table_lookup(handles, change->place.handle) &&
             ++steering->failed <= MOST_NAMED && change->failure)
-            table_add_note(result, "job %s was not given its place: %s", change->place.handle,
-                           change->failure);
+            table_add_note(result, "job %s could not be changed, which takes an operator's rights: %s",
+                           change->place.handle, change->failure);
     }
 }
 

@@ -129,6 +129,7 @@ static workload_t *read_history(const struct request *request, struct share_rule
               &gathering);
     if (!owners_give_shares(owners, error))
         return NULL;
+    owners_note_shareless(owners, result);
     workload->cores = is_known(owners->capacity.cores) ? owners->capacity.cores : peak_cores(changes);
     if (workload->arrivals->len == 0)
         table_add_note(result, "%s has no finished job to replay", owners->cluster);
@@ -269,7 +270,7 @@ bool share_simulate(const struct request *request, table_t *result, GError **err
         add_children(&comparison, workload->tree->root, 0, 1);
         add_row(&comparison, workload->tree->root, 0, 1);
     }
-    table_add_note(result, "corehour's rule had a half-life of %g d, a horizon of %g d and a floor of %g",
+    table_add_note(result, "the rule had a half-life of %g d, a horizon of %g d and a floor of %g",
                    rule.half_life / 24, rule.horizon / 24, rule.floor);
     return true;
 }

@@ -91,7 +91,7 @@ static void tell_target(const struct story *story, const struct owner *owner)
     double repaid = owner->target - owner->entitled;
     bool is_content = fabs(owner->demand - owner->entitled) < TRACE;
 
-    if (fabs(repaid) < 0.001)
+    if (fabs(repaid) <= 0.005 * owner->entitled)
         TELL(story, "target", "%s is entitled to %s%s%s.", owner->name, entitled,
              is_content ? ", all that the jobs ask for" : "", runs);
     else
@@ -181,14 +181,14 @@ static void tell_rival(const struct story *story, const struct owner *own, const
     const char *count = phrase(story, "%zu of those %s", jobs, jobs == 1 ? "belongs" : "belong");
 
     if (rival == own)
-        TELL(story, "ahead", "%s to %s too, and came earlier.", count, own->name);
+        TELL(story, "ahead", "%s to %s too.", count, own->name);
     else if (!owners_may_see(story->standing->owners, rival))
-        TELL(story, "ahead", "%s to another %s %s.", count, rival->is_user ? "user, who" : "project, which",
-             rival->running < rival->target ? "runs less than the target" : "has used less for the share");
+        TELL(story, "ahead", "%s to another %s.", count, rival->is_user ? "user" : "project");
     else
-        TELL(story, "ahead", "%s to %s, %s runs %s of a target of %s and %s.", count, rival->name,
+        TELL(story, "ahead", "%s to %s, %s runs %s of a target of %s and %s%s.", count, rival->name,
              rival->is_user ? "who" : "which", amount(story, rival->running, ""),
-             amount(story, rival->target, "core"), balance_of(story, rival));
+             amount(story, rival->target, "core"), balance_of(story, rival),
+             rival->running >= rival->target ? ", but has turns as running jobs end" : "");
 }
 
 static void tell_place(const struct story *story, const struct owner *own, size_t place)
@@ -202,6 +202,7 @@ static void tell_place(const struct story *story, const struct owner *own, size_
                                                                                : "a member's",
                amount(story, (double)MAX(run->cores, 1), "core"));
     g_autofree size_t *ahead = g_new0(size_t, owners->len);
+    size_t untold = place;
 
     if (place == 0)
         TELL(story, "place", "%s is first in the fair-share order, and waits only for room.", job);
@@ -216,8 +217,11 @@ static void tell_place(const struct story *story, const struct owner *own, size_
             most = ahead[i] > ahead[most] ? i : most;
         if (ahead[most] > 0)
             tell_rival(story, own, owner_at(owners, most), ahead[most]);
+        untold -= ahead[most];
         ahead[most] = 0;
     }
+    if (untold > 0)
+        TELL(story, "ahead", "%zu of those %s to others.", untold, untold == 1 ? "belongs" : "belong");
     if (g_hash_table_size(story->standing->places) == 0)
         TELL(story, "place",
              "`corehour share apply` has not given this order to the scheduler, which goes by its own.");
@@ -234,6 +238,8 @@ static void tell_outsider(const struct story *story, const struct entrant *entra
     else if (run->blocker)
         TELL(story, "place", "Job %s does not wait for fair share. The scheduler's own reason is: %s.", id,
              run->blocker);
+    else if (standing_is_too_wide(story->standing, run))
+        TELL(story, "place", "Job %s asks for more cores than the cluster has.", id);
     else if (entrant->weight <= 0)
         TELL(story, "place",
              "Job %s costs nothing at today's rates, so it comes after all that cost something.", id);
@@ -348,7 +354,7 @@ bool share_why(const struct request *request, table_t *result, GError **error)
         return fail(error, ERROR_FAILED, "%s has no project, recent user or queued job \"%s\"%s; %s",
                     standing->owners->cluster, subject,
                     request->caller.is_administrator ? "" : " that you may see",
-                    standing->queue ? "a new job shows after the next `corehour sync`"
+                    standing->queue ? "a job shows here from the next `corehour sync` until it ends"
                                     : "`corehour sync` reads the queue");
     standing_add_notes(standing, result);
     return true;

@@ -40,6 +40,8 @@ static double weigh(const struct reckoning *reckoning, const struct run *run, do
     double weight = !sized.gpus
                         ? without_gpus
                         : (double)price_of(&rate, &sized, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
+    if (weight <= 0)
+        return 0;
     mix->core_hours += hours * (double)sized.cores;
     mix->core_price += hours * without_gpus;
     mix->gpu_hours += hours * (double)sized.gpus;
@@ -167,7 +169,8 @@ static void count_queue(struct reckoning *reckoning)
         struct entrant entrant = { job, owners_of_run(standing->owners, run),
                                    weigh(reckoning, run, (double)run_task_count(run), &reckoning->queued) };
         /* A job that costs nothing can be no part of a balance, so it comes after all that are. */
-        if (run->state == STATE_PENDING && !run->blocker && entrant.weight > 0)
+        if (run->state == STATE_PENDING && !run->blocker && entrant.weight > 0 &&
+            !standing_is_too_wide(standing, run))
             entrant.in_line = run_task_count(run);
         /* The store has it only up to the last sync. */
         if (is_running(&entrant) && reckoning->is_live)

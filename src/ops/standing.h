@@ -35,6 +35,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing_t, standing_free)
 /* An array of struct turn, with no more than `depth` tasks of any array. */
 GArray *standing_order(const standing_t *standing);
 
+static inline bool standing_is_too_wide(const standing_t *standing, const struct run *run)
+{
+    return is_known(standing->owners->capacity.cores) && run->cores > standing->owners->capacity.cores;
+}
+
 static inline const struct queued *turn_job(const struct turn *turn)
 {
     return ((const struct entrant *)turn->waiter->job)->queued;

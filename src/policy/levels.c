@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* Left between new levels, for jobs that come between them later. */
 #define WIDEST_GAP 16
@@ -36,11 +37,23 @@ static bool *find_kept(const int64_t *levels, int64_t count, int64_t top)
     return kept;
 }
 
+/* Squeezing in each new job at the bottom would move ever more of the others, so all start afresh instead. */
+static void start_afresh_at_bottom(int64_t *levels, int64_t count)
+{
+    int64_t last = count - 1;
+
+    while (last >= 0 && levels[last] < 1)
+        last--;
+    if (last >= 0 && levels[last] + last < count)
+        memset(levels, 0, (size_t)count * sizeof *levels);
+}
+
 void levels_mend(int64_t *levels, size_t count, int64_t top)
 {
     int64_t total = (int64_t)count, usual_gap = CLAMP(top / (2 * total + 1), 1, WIDEST_GAP);
-    g_autofree bool *kept = find_kept(levels, total, top);
 
+    start_afresh_at_bottom(levels, total);
+    g_autofree bool *kept = find_kept(levels, total, top);
     for (int64_t first = 0, end = 0; first < total; first = ++end) {
         while (end < total && !kept[end])
             end++;

@@ -35,6 +35,7 @@ struct section {
     GKeyFile *file;
     const char *name;
     GError *failure; /* the first */
+    const char *repeated;
 };
 
 /* Removes the key, so that what is left at the end is unknown. */
@@ -44,6 +45,12 @@ static char *take_text(struct section *section, const char *key)
 
     if (!text)
         return NULL;
+    int times = 0;
+    g_auto(GStrv) keys = g_key_file_get_keys(section->file, section->name, NULL, NULL);
+    for (char **each = keys; *each; each++)
+        times += g_str_equal(*each, key);
+    if (times > 1 && !section->repeated)
+        section->repeated = key;
     g_key_file_remove_key(section->file, section->name, key, NULL);
     text[strcspn(text, "#;")] = '\0';
     return g_strstrip(text);
@@ -92,6 +99,12 @@ static void take_hours(struct section *section, struct flood *flood)
     flood->shortest = flood->longest = HOUR;
 }
 
+static void need_order(struct section *section, int64_t earlier, int64_t later, const char *message)
+{
+    if (earlier >= later && !section->failure)
+        section->failure = g_error_new(COREHOUR_ERROR, ERROR_INPUT, "[%s] %s", section->name, message);
+}
+
 static void read_cluster(struct section *section, workload_t *workload, struct share_rule *rule)
 {
     static const char *const keys[][2] = { { "half_life", "half-life" },
@@ -101,8 +114,7 @@ static void read_cluster(struct section *section, workload_t *workload, struct s
     workload->cores = take_count(section, "nodes", UNKNOWN, MOST_NODES);
     workload->until = take_count(section, "days", UNKNOWN, MOST_DAYS) * DAY;
     workload->since = take_scaled(section, "measure_from_day", DAY, 0);
-    if (workload->since >= workload->until)
-        refuse(section, "measure_from_day", "too late", "less than days");
+    need_order(section, workload->since, workload->until, "measure_from_day must be less than days");
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         g_autofree char *text = take_text(section, keys[i][0]);
         if (text && !section->failure)
@@ -122,6 +134,8 @@ static void read_group(struct section *section, workload_t *workload)
                            .at_once = take_count(section, "jobs_at_once", MOST_JOBS, MOST_JOBS) };
 
     take_hours(section, &flood);
+    need_order(section, flood.from, MIN(flood.until, workload->until),
+               "from_day must be less than until_day and days");
     for (int copy = 1; copy <= copies; copy++) {
         g_autofree char *numbered = g_strdup_printf("%s%d", name, copy);
         flood.user =
@@ -137,6 +151,8 @@ static bool end_section(struct section *section, GError **error)
 
     if (left && *left) {
         g_clear_error(&section->failure);
+        if (section->repeated)
+            return fail(error, ERROR_INPUT, "[%s] gives %s twice", section->name, section->repeated);
         return fail(error, ERROR_INPUT, "[%s] has no setting named \"%s\"", section->name, *left);
     }
     if (section->failure)
@@ -189,12 +205,12 @@ workload_t *scenario_read(const char *text, struct share_rule *rule, GError **er
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(workload_t) workload = workload_new(share_tree_new());
+    g_autoptr(GError) failure = NULL;
 
     text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    if (!g_key_file_load_from_data(file, text, -1, G_KEY_FILE_NONE, NULL)) {
+    if (!g_key_file_load_from_data(file, text, -1, G_KEY_FILE_NONE, &failure)) {
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
-                    "it is not a scenario, whose lines are [section], key = value or # comment; to replay a "
-                    "log, put --file before it");
+                    "it is not a scenario (%.160s); to replay a log, put --file before it", failure->message);
         return NULL;
     }
     return read_sections(file, workload, rule, error) ? g_steal_pointer(&workload) : NULL;

@@ -3,7 +3,7 @@
 
 #include "policy/turns.h"
 
-#define HISTORY_POINTS 180
+#define HISTORY_POINTS 60
 
 /* Times are seconds. */
 struct arrival {

@@ -106,6 +106,16 @@ static void read_request(const xml_t *row, const struct read_options *options, s
         run->gpus = options->gpu_count == GPUS_PER_SLOT ? quantity_times(asked, run->cores) : UNKNOWN;
 }
 
+/* Later releases count milliseconds or microseconds. */
+static int64_t time_of(const xml_t *details, const char *name)
+{
+    int64_t instant = count_or_unknown(xml_text(details, name));
+
+    while (instant >= LAST_TIME)
+        instant /= 1000;
+    return instant;
+}
+
 static void read_details(const xml_t *details, struct run *run)
 {
     const char *account = xml_text(details, "JB_account");
@@ -118,9 +128,7 @@ static void read_details(const xml_t *details, struct run *run)
     run->group = xml_text(details, "JB_group");
     run->account = g_strcmp0(account, "sge") == 0 ? NULL : account;
     run->project = *text_of(details, "JB_project") ? xml_text(details, "JB_project") : NULL;
-    /* Later releases count milliseconds or microseconds. */
-    for (run->submit = count_or_unknown(xml_text(details, "JB_submission_time")); run->submit >= LAST_TIME;)
-        run->submit /= 1000;
+    run->submit = time_of(details, "JB_submission_time");
 }
 
 static void add_started(const xml_t *row, struct queued job, const struct read_options *options,
@@ -152,7 +160,8 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
 
     job.priority = is_known(priority) ? priority - BASE_PRIORITY : 0;
     read_details(details, &job.run);
-    job.run.blocker = blocker_of(entry);
+    job.run.blocker =
+        time_of(details, "JB_execution_time") > snapshot->taken ? "a later start time" : blocker_of(entry);
     for (size_t i = 0; i < entry->rows->len; i++) {
         const xml_t *row = entry->rows->pdata[i];
         if (!is_waiting(row))
@@ -167,6 +176,8 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
     job.run.state = STATE_PENDING;
     job.run.partition = xml_text(waiting, "hard_req_queue");
     if (scan_count(&first, &job.run.task) && *first) {
+        if (count_or_unknown(xml_text(details, "JB_ja_task_concurrency")) > 0)
+            g_string_append_printf(range, "%%%s", xml_text(details, "JB_ja_task_concurrency"));
         job.run.id_form = ID_RANGE;
         job.run.range = range->str;
     }

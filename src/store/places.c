@@ -31,5 +31,7 @@ void places_remove(store_t *store, const char *cluster, const char *handle)
 
 bool places_are_in_use(store_t *store)
 {
-    return is_known(sql_number(store, "SELECT 1 FROM places UNION ALL SELECT 1 FROM shares LIMIT 1", ""));
+    return is_known(sql_number(
+        store, "SELECT 1 FROM places UNION ALL SELECT 1 FROM shares UNION ALL SELECT 1 FROM syncs LIMIT 1",
+        ""));
 }

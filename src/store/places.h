@@ -9,7 +9,7 @@ struct place {
     int64_t job;
     int64_t level;  /* UNKNOWN while it is being written */
     int64_t former; /* the knob's value before that */
-    bool is_first;  /* in its partition */
+    bool is_first;  /* in the order */
 };
 
 /* By handle. The table owns the places and their handles. */
@@ -18,5 +18,5 @@ GHashTable *places_read(store_t *store, const char *cluster);
 void places_save(store_t *store, const char *cluster, const struct place *place);
 void places_remove(store_t *store, const char *cluster, const char *handle);
 
-/* True if there are any, or any shares to make them from. */
+/* True if there are any, or any shares or synced queue to make them from. */
 bool places_are_in_use(store_t *store);

@@ -39,7 +39,8 @@ store_t *store_open(const char *path, bool for_writing, GError **error)
     if (for_writing || g_file_test(path, G_FILE_TEST_EXISTS))
         return connect(path, for_writing, error);
     g_set_error(error, COREHOUR_ERROR, ERROR_FAILED,
-                "there is no store at %s; `corehour import` makes one, and --file reads a log without one",
+                "there is no store at %s; `corehour import` or `corehour sync` makes one, and --file, where "
+                "a command has it, reads a log without one",
                 path);
     return NULL;
 }

@@ -51,14 +51,17 @@ end_all_running() {
 }
 
 @test "an array has one place, a held job none, and --reset gives owners their own priorities back" {
-	local array held
-	array=$(flood bob 1 -A physics -t 1-50 | cut -d. -f1)
+	local array held later
+	array=$(flood bob 1 -A physics -t 1-50 -tc 3 | cut -d. -f1)
 	held=$(flood carol 1 -A chem -h)
+	later=$(flood carol 1 -A chem -a "$(date -d '1 year' +%Y%m%d%H%M)")
 	apply
 	same "$(apply)" 25,0,0
 	same "$(share apply --dry-run --csv --noheader --fields job,value | grep "^${array}_" | cut -d, -f2 | sort -u | wc -l)" 1
 	corehour sync
 	[[ $(share why "$held") == *"own reason is: a hold or a dependency."* ]]
+	[[ $(share why "$later") == *"own reason is: a later start time."* ]]
+	same "$(share --csv --fields name,waiting | grep bob)" bob,3
 	same "$(apply --reset)" 0,25,0
 	same "$(priorities)" "-100 0"
 }

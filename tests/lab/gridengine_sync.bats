@@ -26,7 +26,7 @@ logged_totals() {
 	id=$(submit alice "$(until_go first)" -P physics -pe smp 2 -l h_rt=600 -N 'a|b<c>&d' -v $'ODD=<x>&\xff\x01\n</a>')
 	array=$(submit bob "$(until_go first)" -t 1-3 -tc 1 -A grant)
 	held=$(submit carol true -h)
-	eventually syncs_to "$id,RUNNING,2,physics ${array}_1,RUNNING,1,grant \"${array}_[2,3]\",PENDING,1,grant $held,PENDING,1," \
+	eventually syncs_to "$id,RUNNING,2,physics ${array}_1,RUNNING,1,grant \"${array}_[2,3%1]\",PENDING,1,grant $held,PENDING,1," \
 		JobID,State,AllocCPUS,Project
 	sleep 2
 	corehour sync

@@ -102,8 +102,16 @@ end_all_running() {
 	run apply
 	rm "$LAB/tools/scontrol"
 	same "$status" 1
-	[[ $output == *"was not given its place: scontrol failed: "* ]]
+	[[ $output == *"could not be changed, which takes an operator's rights: scontrol failed: "* ]]
 	[[ $(apply) == *,0 ]]
+}
+
+@test "a throttled array is given no more places than it could use, pass after pass" {
+	local id
+	id=$(submit root --account=root --array=1-50%3)
+	apply
+	apply
+	same "$(share apply --dry-run --csv --fields job | grep "^${id}_" | xargs)" "${id}_1 ${id}_2 ${id}_3"
 }
 
 @test "--reset takes every value back" {

@@ -7,12 +7,11 @@ import { createServer, request } from "node:http";
 import { tmpdir, userInfo } from "node:os";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { open } from "./browser.mjs";
 
 const { COREHOUR, HELPERS } = process.env;
 const tests = fileURLToPath(new URL("..", import.meta.url));
 const folder = mkdtempSync(`${tmpdir()}/corehour-web-`);
-const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 function recording(...settings) {
@@ -31,22 +30,6 @@ async function serve(t, words, env) {
   const child = start(t, COREHOUR, ["job", "--web", ...words], env);
   const printed = String(await once(child.stdout, "data"));
   return { child, printed, link: new URL(printed.match(/Open (\S+)/)[1]) };
-}
-
-// Fails the test on any error in the page, and on any request that leaves the page's own origin.
-async function open(t, address) {
-  const browser = await chromium.launch({ executablePath, args: ["--disable-background-networking"] });
-  const page = await browser.newPage();
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (sent) => new URL(sent.url()).origin === new URL(address).origin || faults.push(sent.url()));
-  t.after(async () => {
-    await browser.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(String(address));
-  return page;
 }
 
 test("a live job's charts grow, and the page says when corehour has gone", async (t) => {
