@@ -51,17 +51,24 @@ bool read_requested_rule(const params_t *params, struct share_rule *rule, GError
     return true;
 }
 
+static bool is_in_use(store_t *store, const char *cluster)
+{
+    g_autoptr(GPtrArray) sized = clusters_with_capacity(store);
+
+    if (g_ptr_array_find_with_equal_func(sized, cluster, g_str_equal, NULL))
+        return true;
+    g_autofree bool *profiles = clusters_profiles(store, cluster);
+    return memchr(profiles, true, profiles_count(store)) != NULL;
+}
+
 /* A share may name a cluster that has never run a job, if only by a slip. */
-static GPtrArray *clusters_in_use(store_t *store, const GPtrArray *sized)
+static GPtrArray *clusters_in_use(store_t *store)
 {
     GPtrArray *names = clusters_names(store);
 
-    for (guint i = names->len; i-- > 0;) {
-        g_autofree bool *profiles = clusters_profiles(store, names->pdata[i]);
-        if (!memchr(profiles, true, profiles_count(store)) &&
-            !g_ptr_array_find_with_equal_func((GPtrArray *)sized, names->pdata[i], g_str_equal, NULL))
+    for (guint i = names->len; i-- > 0;)
+        if (!is_in_use(store, names->pdata[i]))
             g_ptr_array_remove_index(names, i);
-    }
     return names;
 }
 
@@ -70,15 +77,14 @@ static bool choose_cluster(owners_t *owners, GError **error)
 {
     store_t *store = owners->request->store;
     const char *typed = given(owners->request->params, "cluster");
-    g_autoptr(GPtrArray) sized = clusters_with_capacity(store);
 
     if (owners->cluster && !typed)
         return true;
     owners->cluster = cluster_of_request(owners->request);
-    if (g_ptr_array_find_with_equal_func(sized, owners->cluster, g_str_equal, NULL))
+    if (is_in_use(store, owners->cluster))
         return true;
-    g_autoptr(GPtrArray) names = clusters_in_use(store, sized);
-    if (names->len == 0 || g_ptr_array_find_with_equal_func(names, owners->cluster, g_str_equal, NULL))
+    g_autoptr(GPtrArray) names = clusters_in_use(store);
+    if (names->len == 0)
         return true;
     if (!typed && names->len == 1) {
         owners->cluster = store_keep(store, names->pdata[0]);
