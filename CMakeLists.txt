@@ -44,14 +44,16 @@ target_include_directories(corehour-lib PUBLIC src)
 target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The assembler includes web/ in the program.
-file(GLOB web_files CONFIGURE_DEPENDS web/*)
-set_source_files_properties(src/core/web_page.c src/monitor/page.c src/cli/simulation_page.c
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*)
+set_source_files_properties(src/core/web_page.c src/monitor/page.c src/cli/simulation_page.c src/server/assets.c
                             PROPERTIES OBJECT_DEPENDS "${web_files}"
                             COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web")
 
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)
 install(TARGETS corehour)
+install(CODE "configure_file(\"${PROJECT_SOURCE_DIR}/systemd/corehour.service.in\"
+              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/systemd/system/corehour.service\" @ONLY)")
 install(DIRECTORY examples/scenarios DESTINATION ${CMAKE_INSTALL_DATADIR}/corehour)
 install(DIRECTORY hooks DESTINATION ${CMAKE_INSTALL_DATADIR}/corehour USE_SOURCE_PERMISSIONS COMPONENT hooks
         PATTERN __pycache__ EXCLUDE PATTERN install.cmake EXCLUDE)

@@ -5,5 +5,6 @@ export default [
   { ignores: ["build*/"] },
   js.configs.recommended,
   { files: ["web/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["web/dashboard/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,4 +1,4 @@
--- Asks the corehour server over its socket. slurmctld holds its locks meanwhile, and is too large to fork.
+-- Asks the corehour server without the program. slurmctld holds its locks meanwhile, and is too large to fork.
 local client = {}
 
 local TIMEOUT_MS = 80
@@ -48,13 +48,38 @@ local function query(options)
     return table.concat(pairs_of, "&")
 end
 
-local function exchange(path, text, deadline)
-    local connection = assert((type(unix) == "table" and unix.stream or unix)())
-    local function step(method, argument)
-        connection:settimeout(math.max(deadline - socket.gettime(), 0), "t")
-        return connection[method](connection, argument)
+-- Where to connect, as { path } or { host, port }, and the header that says who asks. Else nil and the cause.
+local function find_server(config)
+    local server = config["corehour/server"] or ""
+    local path = server:match("^unix:(.+)")
+    local host, port = server:match("^http://([%w.-]+):(%d+)/?$")
+    if path then
+        return { path }, ""
     end
-    local result, cause = step("connect", path)
+    if not host then
+        return nil, "the configuration has no server = unix:PATH or http://HOST:PORT under [corehour]"
+    end
+    if host ~= "localhost" and not host:match("^127%.%d+%.%d+%.%d+$") and config["corehour/insecure"] ~= "true" then
+        return nil, "the token would go to " .. host .. " in clear; use a tunnel, or set insecure = true"
+    end
+    local file = io.open(config["corehour/token_file"] or "")
+    local token = file and (file:read("*a") or ""):match("[%w_]+")
+    if file then
+        file:close()
+    end
+    if not token then
+        return nil, "no token can be read from the token_file of [corehour]"
+    end
+    return { host, tonumber(port) }, "Authorization: Bearer " .. token .. "\r\n"
+end
+
+local function exchange(place, text, deadline)
+    local connection = assert(place[2] and socket.tcp() or (type(unix) == "table" and unix.stream or unix)())
+    local function step(method, ...)
+        connection:settimeout(math.max(deadline - socket.gettime(), 0), "t")
+        return connection[method](connection, ...)
+    end
+    local result, cause = step("connect", place[1], place[2])
     if result then
         result, cause = step("send", text)
     end
@@ -79,15 +104,16 @@ local function read_response(config, response)
 end
 
 local function admit(config, options, deadline)
-    local path = (config["corehour/server"] or ""):match("^unix:(.+)")
-    if not path then
-        return client.failed(config, "the configuration has no server = unix:PATH under [corehour]")
+    local place, header = find_server(config)
+    if not place then
+        return client.failed(config, header)
     end
+    local path = table.concat(place, ":")
     if timeouts >= TIMEOUTS_BEFORE_REST and math.abs(socket.gettime() - last_timeout) < REST_SECONDS then
         return client.failed(config, path .. ": not asked, after " .. timeouts .. " timeouts")
     end
-    local text = "GET /api/v1/admit?" .. query(options) .. " HTTP/1.0\r\nAccept: text/plain\r\n\r\n"
-    local response, cause = exchange(path, text, deadline)
+    local text = "GET /api/v1/admit?" .. query(options) .. " HTTP/1.0\r\nAccept: text/plain\r\n" .. header .. "\r\n"
+    local response, cause = exchange(place, text, deadline)
     if cause == "timeout" then
         timeouts, last_timeout = timeouts + 1, socket.gettime()
     else

@@ -178,7 +178,7 @@ const struct command statement_command = {
     "  corehour bank statement physics --since 2026-03 --until 2026-04 --by user\n",
     { OPTIONS({ "since", "TIME", "from this time on" },
               { "until", "TIME", "up to but not including this time" },
-              { "by", "user|job", "sum the charges and refunds" }),
+              { "by", "user|job|day", "sum the charges and refunds" }),
       SHOWN },
     plain_call,
     { "project" },

@@ -4,7 +4,9 @@
 #include "ops/import.h"
 #include "server/client.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct parameter query_options[] = {
     { "file", "PATH", "read this log or folder instead of the store; may be repeated", 'f' },
@@ -29,32 +31,46 @@ static const char *server_of(const struct invocation *call)
     return config_get(call->config, "corehour", "server");
 }
 
-store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
+/* NULL if it is the user's own. */
+static const char *store_path(const struct invocation *call)
 {
     const char *path = params_get(call->options, "db");
-    g_autofree char *folder = g_build_filename(g_get_user_data_dir(), "corehour", NULL);
-    g_autofree char *own = g_build_filename(folder, "corehour.db", NULL);
 
     if (!path)
-        path = from_environment("COREHOUR_DB") ? from_environment("COREHOUR_DB")
-                                               : config_get(call->config, "corehour", "db");
+        path = from_environment("COREHOUR_DB");
+    return path ? path : config_get(call->config, "corehour", "db");
+}
+
+bool call_sends_to_server(const struct invocation *call)
+{
+    const char *path = store_path(call);
+    bool is_only_configured = !params_has(call->options, "server") && !from_environment("COREHOUR_SERVER");
+    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+
+    return server_of(call) &&
+           !(is_only_configured && path && access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0);
+}
+
+char *call_store_path(const struct invocation *call)
+{
+    return store_path(call) ? g_strdup(store_path(call))
+                            : g_build_filename(g_get_user_data_dir(), "corehour", "corehour.db", NULL);
+}
+
+store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
+{
+    g_autofree char *path = call_store_path(call), *folder = g_path_get_dirname(path);
+
     /* The message leaves the address out, since it may hold a password. */
-    if (path && (!*path || strstr(path, "://")) &&
-        !fail(error, ERROR_USAGE, "the store must be the path of a file"))
+    if ((!*path || strstr(path, "://")) && !fail(error, ERROR_USAGE, "the store must be the path of a file"))
         return NULL;
     if (params_has(call->options, "server") &&
         !fail(error, ERROR_USAGE,
               "this command opens the store's file, so run it as the store's owner without --server"))
         return NULL;
-    /* Runs written to a new private store would never reach the server's books. */
-    if (!path && for_writing && server_of(call) && !params_has(call->options, "socket") &&
-        !g_file_test(own, G_FILE_TEST_EXISTS) &&
-        !fail(error, ERROR_USAGE,
-              "this command writes to the store's file; name the server's with --db, or db in the config"))
-        return NULL;
-    if (!path && for_writing)
+    if (!store_path(call) && for_writing)
         g_mkdir_with_parents(folder, 0700);
-    return store_open(path ? path : own, for_writing, error);
+    return store_open(path, for_writing, error);
 }
 
 bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
@@ -65,6 +81,54 @@ bool call_operation(const struct invocation *call, store_t *store, const char *n
     };
 
     return operation_call(operation_named(name), &request, result, error);
+}
+
+static bool read_token(const struct invocation *call, char **token, GError **error)
+{
+    const char *path = params_get(call->options, "token-file");
+
+    if (!path && from_environment("COREHOUR_TOKEN"))
+        *token = g_strdup(from_environment("COREHOUR_TOKEN"));
+    else if (!path)
+        path = config_get(call->config, "corehour", "token_file");
+    /* A cluster's token is kept from the users who share its config. */
+    if (path && !params_has(call->options, "token-file") && access(path, R_OK) != 0 && errno == EACCES)
+        return true;
+    if (path && !g_file_get_contents(path, token, NULL, error))
+        return false;
+    return !*token || (*g_strstrip(*token) && !(*token)[strspn(*token, G_CSET_a_2_z G_CSET_DIGITS "_")]) ||
+           fail(error, ERROR_USAGE, "%s does not hold just a token, as `corehour token create` prints it",
+                path ? path : "COREHOUR_TOKEN");
+}
+
+static bool ask_server(const struct invocation *call, const char *name, const params_t *params,
+                       int64_t patience_ms, table_t *result, GError **error)
+{
+    g_autofree char *token = NULL;
+
+    if (!read_token(call, &token, error))
+        return false;
+    const struct server_address server = {
+        server_of(call), token, config_get(call->config, "corehour", "munge_socket"),
+        params_has(call->options, "insecure") ||
+            g_strcmp0(config_get(call->config, "corehour", "insecure"), "true") == 0
+    };
+    return client_ask(&server, name, params, patience_ms, result, error);
+}
+
+static bool ask_remote(const char *operation, const params_t *params, table_t *result, void *call,
+                       GError **error)
+{
+    int64_t patience_ms = g_str_equal(operation, "import") ? DAY * 1000
+                          : g_str_equal(operation, "jobs") ? 5000
+                                                           : PATIENT;
+
+    return ask_server(call, operation, params, patience_ms, result, error);
+}
+
+struct remote call_remote(const struct invocation *call)
+{
+    return (struct remote){ ask_remote, (void *)call };
 }
 
 bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
@@ -83,14 +147,16 @@ bool call_ask(const struct invocation *call, const char *name, int64_t patience_
         params_set(call->options, "tz", zone);
     if (cluster)
         params_set(call->options, "own-cluster", cluster);
-    return client_ask(server_of(call), name, call->options, patience_ms, result, error);
+    return ask_server(call, name, call->options, patience_ms, result, error);
 }
 
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error)
 {
     struct feed feed = log_feed_start(logs);
+    const struct remote remote = call_remote(call);
 
-    if (!call_operation(call, store, "import", &feed, result, error))
+    if (store ? !call_operation(call, store, "import", &feed, result, error)
+              : !remote_send_import(&remote, &feed, call->options, result, error))
         return false;
     const struct value *counts = table_row(result, 0);
     if (counts[IMPORT_SKIPPED].integer > 0 || counts[IMPORT_LOGS_FAILED].integer > 0)

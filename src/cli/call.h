@@ -2,11 +2,13 @@
 #pragma once
 
 #include "cli/log_feed.h"
+#include "ops/remote.h"
 
 /* --file and --help-fields, for commands that only ask. They take log_options too. */
 extern const struct parameter query_options[];
 
 /* The store of --db, COREHOUR_DB or the config, else the user's own. */
+char *call_store_path(const struct invocation *call);
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error);
 
 /* Runs an operation with the command line's options as its parameters. */
@@ -19,7 +21,13 @@ bool call_operation(const struct invocation *call, store_t *store, const char *n
 bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
               GError **error);
 
-/* Imports logs. Sets call->status if some records or all logs could not be used. */
+/* For commands that write much: true if there is a server, unless the config also names a store that we may
+ * write. */
+bool call_sends_to_server(const struct invocation *call);
+struct remote call_remote(const struct invocation *call);
+
+/* Imports logs, with no store through the server. Sets call->status if some records or all logs could not be
+ * used. */
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error);
 
 /* Runs an operation that reads, on the store or on the logs of --file. Sets call->status as an import does.

@@ -3,6 +3,8 @@
 extern const struct command import_command, report_command, jobs_command;
 extern const struct command sync_command, cluster_list_command, cluster_set_command, cluster_rename_command;
 extern const struct command share_command, share_why_command, share_apply_command, share_simulate_command;
+extern const struct command login_command, whoami_command, token_create_command, token_list_command,
+    token_revoke_command;
 extern const struct command job_command, doctor_command, probe_command;
 extern const struct command project_add_command, project_set_command, project_list_command,
     project_show_command, project_import_command, limit_set_command, limit_list_command, rate_set_command,
@@ -48,6 +50,11 @@ const struct command *const commands[] = {
     &share_apply_command,
     &share_simulate_command,
     &serve_command,
+    &login_command,
+    &whoami_command,
+    &token_create_command,
+    &token_list_command,
+    &token_revoke_command,
     &doctor_command,
     &probe_command,
     NULL,

@@ -44,9 +44,10 @@ static bool read_logs(struct invocation *call, table_t *result, GError **error)
     if (!call->operands[0])
         return fail(error, ERROR_USAGE, "name the logs to import: files, folders, or - for standard input");
     g_autoptr(log_feed_t) logs = log_feed_new(call, (const char *const *)call->operands, error);
-    g_autoptr(store_t) store = logs ? call_open_store(call, true, error) : NULL;
+    bool sends = call_sends_to_server(call);
+    g_autoptr(store_t) store = logs && !sends ? call_open_store(call, true, error) : NULL;
     set_label(call);
-    return store && call_import(call, store, logs, result, error);
+    return logs && (sends || store) && call_import(call, store, logs, result, error);
 }
 
 static bool use_history(struct invocation *call, bool undoes, table_t *result, GError **error)

@@ -130,11 +130,14 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
 /* NULL if there is no store, or it has no such job. */
 static GPtrArray *find_in_store(const struct invocation *call, const struct search *search)
 {
-    g_autoptr(store_t) store = call_open_store(call, false, NULL);
+    const struct remote server = call_remote(call);
+    bool asks_server = call_sends_to_server(call);
+    g_autoptr(store_t) store = asks_server ? NULL : call_open_store(call, false, NULL);
     g_autoptr(GPtrArray) jobs = job_list_new();
 
-    if (store)
-        accounting_from_store(search, store, config_get(call->config, "corehour", "cluster"), jobs, NULL);
+    if (store || asks_server)
+        accounting_from_store(search, store, &server, config_get(call->config, "corehour", "cluster"), jobs,
+                              NULL);
     return jobs->len ? g_steal_pointer(&jobs) : NULL;
 }
 

@@ -9,7 +9,9 @@
 
 const struct parameter common_options[] = {
     { "db", "PATH", "the store (or COREHOUR_DB; default ~/.local/share/corehour/corehour.db)" },
-    { "server", "unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)" },
+    { "server", "URL|unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)" },
+    { "token-file", "FILE", "prove to it who you are with this token (or COREHOUR_TOKEN)" },
+    { "insecure", NULL, "send the token even to another host without TLS" },
     { "config", "FILE", "settings (default /etc/corehour.conf, else ~/.config/corehour/corehour.conf)" },
     { "tz", "ZONE", "the zone of logs, dates and periods that name none (default: local)" },
     { "help", NULL, "show this help", 'h' },

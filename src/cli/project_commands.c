@@ -2,19 +2,7 @@
 #include "bank/limits.h"
 #include "cli/output.h"
 #include "cli/plain_call.h"
-
-static const struct parameter project_options[] = {
-    { "parent", "PROJECT", "put it below this one; (none) for the top" },
-    { "member", "LIST", "add these users; * lets anyone in" },
-    { "manager", "LIST", "add these users as managers" },
-    { "remove-member", "LIST", "take these members or managers out" },
-    { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER" },
-    { "share", "LIST", "its share: a weight N, Nnodes or none, each also after CLUSTER=" },
-    { "description", "TEXT", "what it is" },
-    { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
-    { "active", NULL, "admit its jobs again" },
-    { 0 },
-};
+#include "ops/project_change.h"
 
 static const struct parameter whose_options[] = {
     { "project", "NAME", "of this project together with those below it" },
@@ -27,7 +15,7 @@ const struct command project_add_command = {
     "NAME",
     "Make a project",
     "  corehour project add physics --parent science --member alice,bob --manager carol\n",
-    { project_options, field_options, output_options },
+    { project_parameters, field_options, output_options },
     plain_call,
     { "project" },
 };
@@ -37,7 +25,7 @@ const struct command project_set_command = {
     "NAME",
     "Change or move a project",
     "  corehour project set physics --default-for alice --remove-member bob\n",
-    { project_options, field_options, output_options },
+    { project_parameters, field_options, output_options },
     plain_call,
     { "project" },
 };

@@ -59,7 +59,8 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
         applying->store, { g_get_user_name(), true }, call->options, call->config
     };
     struct history_request history = passes_request(call);
-    struct steering steering = { &request, applying->source, &history };
+    const struct remote remote = call_remote(call);
+    struct steering steering = { &request, &remote, applying->source, &history };
     g_autofree char *cluster = passes_cluster(call, "cluster", applying->source, error);
     g_autoptr(table_t) order = table_new();
 
@@ -91,13 +92,16 @@ static bool run(struct invocation *call, GError **error)
     if (!plain_check_output(call, &applying.is_for_people, error) ||
         !passes_read_interval(call, &interval, error) || !choose_scheduler(call, &search, error))
         return false;
+    bool sends = call_sends_to_server(call);
     g_autoptr(store_t) store = applying.store =
-        call_open_store(call, !params_has(call->options, "dry-run"), error);
+        sends ? NULL : call_open_store(call, !params_has(call->options, "dry-run"), error);
+    if (!sends && !store)
+        return false;
     applying.source = history_source_named(search.adapter->name);
-    if (store && !resets)
+    if (!resets)
         applying.source->knob->check(warnings, NULL);
     say_once(&applying, warnings);
-    return store && passes_make(call, interval, make_pass, &applying, error);
+    return passes_make(call, interval, make_pass, &applying, error);
 }
 
 const struct command share_apply_command = {

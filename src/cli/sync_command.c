@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/scheduler_choice.h"
 #include "core/text.h"
-#include "ops/sync.h"
+#include "ops/remote_sync.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,21 +18,6 @@ static const struct parameter sync_options[] = {
     { "as-cluster", "NAME", "the cluster (default: Slurm's own name, else from the config, else default)" },
     { "force", NULL, "take runs that look like stored ones under another cluster, zone or start" },
     { 0 },
-};
-
-static const struct count_column {
-    const char *name;
-    size_t offset;
-    bool is_always_said;
-} count_columns[] = {
-    { "new", offsetof(struct sync_counts, new), true },
-    { "updated", offsetof(struct sync_counts, updated), true },
-    { "skipped", offsetof(struct sync_counts, skipped) },
-    { "running", offsetof(struct sync_counts, running), true },
-    { "waiting", offsetof(struct sync_counts, waiting), true },
-    { "lost", offsetof(struct sync_counts, lost) },
-    { "held", offsetof(struct sync_counts, held) },
-    { "released", offsetof(struct sync_counts, released) },
 };
 
 static bool read_options(const struct invocation *call, struct sync *sync, GError **error)
@@ -67,25 +52,27 @@ static void show_progress(double fraction, size_t records, void *data)
     progress_show(progress, fraction);
 }
 
-static bool print_counts(const struct invocation *call, const struct sync *sync, GError **error)
+static bool print_counts(const struct invocation *call, struct sync *sync, GError **error)
 {
     g_autoptr(table_t) table = table_new();
     g_autoptr(output_t) output = output_open(call, table, error);
     g_autoptr(GString) line = g_string_new(NULL);
-    struct value row[1 + G_N_ELEMENTS(count_columns)] = { value_text(sync_cluster(sync)) };
+    g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(struct value));
 
     if (!output)
         return false;
     table_add_column(table, (struct column){ "cluster", COLUMN_TEXT });
     text_append_printable(line, sync_cluster(sync), "");
-    for (size_t i = 0; i < G_N_ELEMENTS(count_columns); i++) {
-        int64_t count = *(const int64_t *)((const char *)&sync->counts + count_columns[i].offset);
-        table_add_column(table, (struct column){ count_columns[i].name, COLUMN_COUNT });
-        row[i + 1] = value_quantity(count);
-        if (count > 0 || count_columns[i].is_always_said)
-            g_string_append_printf(line, "%c %" PRId64 " %s", i ? ',' : ':', count, count_columns[i].name);
+    g_array_append_vals(row, (struct value[]){ value_text(sync_cluster(sync)) }, 1);
+    for (const struct sync_count *each = sync_count_list; each->said != SAID_NEVER; each++) {
+        int64_t count = *sync_count_of(sync, each);
+        table_add_column(table, (struct column){ each->name, COLUMN_COUNT });
+        g_array_append_vals(row, (struct value[]){ value_quantity(count) }, 1);
+        if (count > 0 || each->said == SAID_ALWAYS)
+            g_string_append_printf(line, "%c %" PRId64 " %s", each > sync_count_list ? ',' : ':', count,
+                                   each->name);
     }
-    table_add_row(table, row);
+    table_add_row(table, (struct value *)row->data);
     if (output_is_for_people(output))
         puts(line->str);
     else
@@ -98,11 +85,12 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
 {
     struct sync *sync = data;
     struct progress progress = { 0 };
+    const struct remote remote = call_remote(call);
     g_autofree char *cluster = passes_cluster(call, "as-cluster", sync->source, error);
 
     sync->history.options.cluster = cluster;
     sync->data = &progress;
-    bool is_done = cluster && sync_pass(sync, error);
+    bool is_done = cluster && (sync->store ? sync_pass(sync, error) : remote_sync_pass(sync, &remote, error));
     progress_hide(&progress);
     sync->data = NULL;
     sync->rereads &= !is_done;
@@ -127,9 +115,10 @@ static bool run(struct invocation *call, GError **error)
     if (!output || !read_options(call, &sync, error) || !passes_read_interval(call, &interval, error) ||
         !choose_scheduler(call, &search, error))
         return false;
-    g_autoptr(store_t) store = sync.store = call_open_store(call, true, error);
+    bool sends = call_sends_to_server(call);
+    g_autoptr(store_t) store = sync.store = sends ? NULL : call_open_store(call, true, error);
     sync.source = history_source_named(search.adapter->name);
-    return store && passes_make(call, interval, make_pass, &sync, error);
+    return (sends || store) && passes_make(call, interval, make_pass, &sync, error);
 }
 
 const struct command sync_command = {

@@ -9,7 +9,8 @@
 #define CLUSTER_SECTION "cluster "
 
 struct config {
-    GHashTable *values; /* "section/key" to its value */
+    GHashTable *values;    /* "section/key" to its value */
+    bool has_cluster_keys; /* spares each run of an import two lookups */
 };
 
 static const struct setting {
@@ -30,6 +31,16 @@ static const struct setting {
     { "bank", "unlimited_time", .parse = parse_long_duration, "[days-]H:MM:SS" },
     { "server", "administrators" },
     { "server", "schedulers" },
+    { "server", "listen" },
+    { "server", "url" },
+    { "server", "sync_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
+    { "server", "apply_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
+    { "server", "munge", { "true", "false" } },
+    { "server", "proxy_user_header" },
+    { "server", "proxy_secret_file" },
+    { "corehour", "token_file" },
+    { "corehour", "insecure", { "true", "false" } },
+    { "corehour", "munge_socket" },
     { "hooks", "on_failure", { "admit", "refuse" } },
     { "hooks", "timeout_ms", .parse = parse_count, "a whole number" },
     { "sync", "log" },
@@ -63,6 +74,14 @@ static bool check_setting(const char *section, const char *key, const char *valu
     return fail(error, ERROR_FAILED, "[%s] has no setting named \"%s\"", section, key);
 }
 
+static bool is_cluster_key(const char *key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_str_equal(settings[i].section, CLUSTER_SECTION) && g_str_equal(settings[i].key, key))
+            return true;
+    return false;
+}
+
 static bool read_section(config_t *config, GKeyFile *file, const char *section, GError **error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
@@ -70,6 +89,7 @@ static bool read_section(config_t *config, GKeyFile *file, const char *section, 
     for (char **key = keys; *key; key++) {
         char *value = g_strstrip(g_key_file_get_value(file, section, *key, NULL));
         g_hash_table_insert(config->values, g_strconcat(section, "/", *key, NULL), value);
+        config->has_cluster_keys |= is_cluster_key(*key);
         if (!check_setting(section, *key, value, error))
             return false;
     }
@@ -96,7 +116,7 @@ config_t *config_load(const char *path, GError **error)
 {
     g_autofree char *own = g_build_filename(g_get_user_config_dir(), "corehour", "corehour.conf", NULL);
     const char *const usual[] = { "/etc/corehour.conf", own };
-    g_autoptr(config_t) config = g_new(config_t, 1);
+    g_autoptr(config_t) config = g_new0(config_t, 1);
 
     config->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; !path && i < G_N_ELEMENTS(usual); i++)
@@ -126,6 +146,8 @@ const char *config_get(const config_t *config, const char *section, const char *
 
 const char *config_get_for_cluster(const config_t *config, const char *cluster, const char *key)
 {
+    if (!config || !config->has_cluster_keys)
+        return NULL;
     g_autofree char *section = g_strconcat(CLUSTER_SECTION, cluster, NULL);
     const char *value = config_get(config, section, key);
 

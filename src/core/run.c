@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-G_STATIC_ASSERT(NUMBER_INDEX(cost) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(NUMBER_INDEX(total_gpu_peak) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
 G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)
@@ -79,9 +79,23 @@ const char *run_state_name(const struct run *run)
     return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
 }
 
+/* Every charge names its job, and printf() would be a twentieth of the work. */
+static void append_integer(GString *out, int64_t number)
+{
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    g_string_append_len(out, first, digits + sizeof digits - first);
+}
+
 void run_append_id(GString *out, const struct run *run)
 {
-    g_string_append_printf(out, "%" PRId64, run->job);
+    append_integer(out, run->job);
     if (run->id_form == ID_RANGE && run->range)
         g_string_append_printf(out, "_[%s]", run->range);
     else if (is_known(run->task))
@@ -118,6 +132,9 @@ void run_add_up(struct run *run)
 {
     run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
     run->total_peak = peak_with_steps(run);
+    run->total_gpu_peak = run->gpu_peak;
+    for (size_t i = 0; i < run->step_count; i++)
+        run->total_gpu_peak = MAX(run->total_gpu_peak, run->steps[i].gpu_peak);
 }
 
 int64_t run_task_count(const struct run *run)

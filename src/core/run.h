@@ -28,7 +28,7 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-#define RUN_NUMBERS 35
+#define RUN_NUMBERS 37
 #define RUN_TEXTS 18
 
 /*
@@ -53,6 +53,7 @@ struct run {
             int64_t uid, gid, scheduler;
             int64_t seen; /* when the scheduler last said that it had not ended; it counts up to then */
             int64_t cost; /* in amounts, less refunds; unknown where it is one credit for each core-hour */
+            int64_t gpu_peak, total_gpu_peak; /* the highest utilisation that any task saw, in percent */
         };
         int64_t numbers[RUN_NUMBERS];
     };

@@ -1,5 +1,7 @@
 #include "core/table.h"
 
+#include "core/error.h"
+
 #include <string.h>
 
 #define ROWS_PER_DRAIN 20000
@@ -94,4 +96,18 @@ void table_add_note(table_t *table, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(table->notes, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+struct value table_cell(const table_t *table, size_t row, const char *column)
+{
+    for (size_t i = 0; i < table->columns->len; i++)
+        if (g_str_equal(table_column(table, i)->name, column))
+            return table_row(table, row)[i];
+    return value_unknown();
+}
+
+bool table_has_shape(const table_t *table, size_t rows, size_t columns, GError **error)
+{
+    return (table_rows(table) >= rows && table->columns->len == columns) ||
+           fail(error, ERROR_FAILED, "the server's answer cannot be read");
 }

@@ -95,6 +95,12 @@ void table_add_row(table_t *table, const struct value *row);
 void table_add_footer(table_t *table, const struct value *row);
 void table_add_note(table_t *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Unknown if there is no such column. */
+struct value table_cell(const table_t *table, size_t row, const char *column);
+
+/* For an answer from another machine: true if it has at least so many rows, and just so many columns. */
+bool table_has_shape(const table_t *table, size_t rows, size_t columns, GError **error);
+
 static inline const struct column *table_column(const table_t *table, size_t column)
 {
     return &g_array_index(table->columns, struct column, column);

@@ -1,5 +1,7 @@
 #include "core/tally.h"
 
+#define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
+
 static int64_t share(int64_t amount, int64_t time, int64_t unit)
 {
     __int128 product = (__int128)amount * time;
@@ -55,6 +57,9 @@ struct tally tally_of_run(const struct run *run)
     set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
     set_efficiency(&tally, SUM_MEMORY_USED, share(run->total_peak, time, MIB * 1000), mib_seconds);
     set_efficiency(&tally, SUM_TIME_USED, share(time, 1, 1), share(run->limit, 1, 1));
+    if (is_known(run->total_gpu_peak))
+        set_efficiency(&tally, SUM_GPU_IDLE, run->total_gpu_peak ? 0 : tally.sums[SUM_GPU_MS],
+                       tally.sums[SUM_GPU_MS]);
     tally.sums[SUM_WASTED_MS] = MAX(tally.sums[SUM_CPU_HELD] - tally.sums[SUM_CPU_USED], 0);
     return tally;
 }
@@ -83,11 +88,11 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
         part.sums[sum] = whole->sums[sum];
     if (first >= last)
         return part;
-    for (enum sum sum = SUM_CORE_MS; sum < SUM_CORES_MISSING; sum++)
-        part.sums[sum] = accrued(whole->sums[sum], last, span.until - span.from) -
-                         accrued(whole->sums[sum], first, span.until - span.from);
-    for (enum sum sum = SUM_CORES_MISSING; sum < SUM_COUNT; sum++)
-        part.sums[sum] = whole->sums[sum];
+    for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++)
+        part.sums[sum] = sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING
+                             ? whole->sums[sum]
+                             : accrued(whole->sums[sum], last, span.until - span.from) -
+                                   accrued(whole->sums[sum], first, span.until - span.from);
     return part;
 }
 
@@ -106,4 +111,20 @@ bool tally_is_empty(const struct tally *tally)
         if (tally->sums[i])
             return false;
     return true;
+}
+
+const char *run_find_fault(const struct run *record)
+{
+    if (MAX(record->submit, MAX(record->start, record->end)) >= LAST_TIME)
+        return "it has a time after the year 2199";
+    if (MAX(record->elapsed, record->suspended) > LONGEST_RUN_MS)
+        return "its run time is over 100 years";
+    if (record->step || !run_has_ended(record))
+        return NULL;
+    if (run_has_started(record) && is_known(record->end) && record->end < record->start &&
+        !is_known(record->elapsed))
+        return "it ends before it starts";
+    if ((__int128)MAX(record->cores, record->gpus) * MAX(run_time(record), 0) > LARGEST_SHARE)
+        return "its size is beyond belief: over 2,500 million core-hours";
+    return NULL;
 }

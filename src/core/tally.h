@@ -30,6 +30,9 @@ enum sum {
     SUM_GPUS_MISSING,
     SUM_MEMORY_MISSING,
     SUM_CPU_MISSING,
+    /* Spread evenly too: the GPU time of runs that never used their GPUs, and of all that say. */
+    SUM_GPU_IDLE,
+    SUM_GPU_WATCHED,
     SUM_COUNT,
 };
 
@@ -50,3 +53,6 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
 bool tally_add(struct tally *into, const struct tally *part, int sign);
 
 bool tally_is_empty(const struct tally *tally);
+
+/* Why a run or step cannot be counted; NULL if it can. */
+const char *run_find_fault(const struct run *record);

@@ -6,8 +6,7 @@ EMBED(page_style, "page.css");
 EMBED(page_parts_script, "parts.js");
 EMBED(page_chart_script, "chart.js");
 
-/* How a content security policy names an inline script or style. */
-static char *fingerprint(const char *text)
+char *web_fingerprint(const char *text)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guint8 digest[32];
@@ -23,7 +22,7 @@ char *web_page(const char *body, const char *script, const char *state, int64_t 
     g_auto(GStrv) pieces = g_strsplit(state, "<", -1); /* a job could be named </script> */
     g_autofree char *safe_state = g_strjoinv("\\u003c", pieces);
     g_autofree char *scripts = g_strconcat(page_parts_script, page_chart_script, script, NULL);
-    g_autofree char *script_hash = fingerprint(scripts), *style_hash = fingerprint(page_style);
+    g_autofree char *script_hash = web_fingerprint(scripts), *style_hash = web_fingerprint(page_style);
 
     return g_strdup_printf(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -11,3 +11,6 @@
 /* The script runs after web/parts.js and web/chart.js, and finds the JSON `state` and `refresh_ms` in #state.
  */
 char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms);
+
+/* How a content security policy names an inline script or style. */
+char *web_fingerprint(const char *text);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define FIRST_PLAUSIBLE_TIME INT64_C(315532800)
-#define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
 #define CLOCK_SLACK (2 * MINUTE)
 #define LONGEST_NOTE 600
 
@@ -73,22 +72,6 @@ void reading_skip_suspect(reading_t *reading, const char *field)
                      field);
 }
 
-static const char *find_fault(const struct run *record)
-{
-    if (MAX(record->submit, MAX(record->start, record->end)) >= LAST_TIME)
-        return "it has a time after the year 2199";
-    if (MAX(record->elapsed, record->suspended) > LONGEST_RUN_MS)
-        return "its run time is over 100 years";
-    if (record->step || !run_has_ended(record))
-        return NULL;
-    if (run_has_started(record) && is_known(record->end) && record->end < record->start &&
-        !is_known(record->elapsed))
-        return "it ends before it starts";
-    if ((__int128)MAX(record->cores, record->gpus) * MAX(run_time(record), 0) > LARGEST_SHARE)
-        return "its size is beyond belief: over 2,500 million core-hours";
-    return NULL;
-}
-
 /* The scheduler's figure holds, since clocks get set and logs get read in the wrong zone. */
 static void check_run_time(reading_t *reading, const struct run *record)
 {
@@ -143,7 +126,7 @@ void reading_emit(reading_t *reading, struct run *record)
         record->raw_id = UNKNOWN; /* it is the id itself */
     record->line = reading->line;
 
-    const char *fault = find_fault(record);
+    const char *fault = run_find_fault(record);
     if (fault) {
         reading_skip(reading, "%s", fault);
         return;

@@ -120,6 +120,16 @@ static bool take_tres(char *text, struct row *row, size_t is_usage)
     return slurm_parse_tres(text, is_usage ? 1 : MIB, is_usage ? &row->used : &row->allocated);
 }
 
+static bool take_gpu_peak(char *text, struct row *row, size_t field)
+{
+    struct tres most;
+
+    if (!slurm_parse_tres(text, 1, &most))
+        return false;
+    row->record.numbers[field] = most.gpu_use;
+    return true;
+}
+
 static bool take_gres(char *text, struct row *row, G_GNUC_UNUSED size_t field)
 {
     row->gres_gpus = slurm_count_gres(text);
@@ -184,6 +194,7 @@ static const struct sacct_column columns[] = {
     { "MaxVMSize", take_size, NUMBER(max_vsize) },
     { "MaxPages", take_size, NUMBER(major_faults) },
     { "TRESUsageInTot", take_tres, true },
+    { "TRESUsageInMax", take_gpu_peak, NUMBER(gpu_peak) },
     { "NodeList", TEXT(hosts) },
     { "Reservation", TEXT(reservation), NULL, TEXT_SELDOM_FREE },
     { "JobName", TEXT(name), NULL, TEXT_FREE },

@@ -31,6 +31,14 @@ static int64_t resource(const json_t *list, const char *type, double unit)
     return UNKNOWN;
 }
 
+static int64_t gpu_use(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (g_strcmp0(json_text_at(json_array_get(list, i), "name"), "gpuutil") == 0)
+            return number_at(json_array_get(list, i), "count");
+    return UNKNOWN;
+}
+
 static int64_t count_gpus(const json_t *list)
 {
     struct gpu_counter gpus = GPU_COUNTER_INIT;
@@ -133,6 +141,7 @@ static void read_step(reading_t *reading, const json_t *item, const struct run *
     step.max_vsize = resource(largest, "vmem", 1);
     step.major_faults = resource(largest, "pages", 1);
     step.peak = resource(json_at(item, "tres.requested.total"), "mem", 1);
+    step.gpu_peak = gpu_use(largest);
     slurm_tidy(&step);
     reading_emit(reading, &step);
 }

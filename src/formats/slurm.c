@@ -82,7 +82,7 @@ static bool is_named(const char *text, size_t length, const char *name)
 bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
 {
     struct gpu_counter gpus = GPU_COUNTER_INIT;
-    struct tres found = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+    struct tres found = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
     do {
         size_t length = strcspn(text, "=,");
@@ -99,6 +99,8 @@ bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
             found.cores = amount;
         else if (is_named(text, length, "node"))
             found.nodes = amount;
+        else if (is_named(text, length, "gres/gpuutil"))
+            found.gpu_use = amount;
         else if (length > 5 && memcmp(text, "gres/", 5) == 0)
             gpu_counter_add(&gpus, text + 5, length - 5, amount);
         text = strchrnul(value, ',');

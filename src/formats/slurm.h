@@ -18,7 +18,7 @@ bool slurm_parse_limit(const char *text, int64_t *limit);
 
 /* A list of trackable resources. */
 struct tres {
-    int64_t cores, nodes, memory, gpus;
+    int64_t cores, nodes, memory, gpus, gpu_use;
 };
 
 /* "cpu=2,mem=2G,gres/gpu=1". A size with no unit is in `memory_unit`. */

@@ -138,7 +138,8 @@ static const struct value *keep_last_attempts(const struct search *search, const
     return latest;
 }
 
-static table_t *ask_store(const struct search *search, store_t *store, const char *cluster, GError **error)
+static table_t *ask_store(const struct search *search, store_t *store, const struct remote *server,
+                          const char *cluster, GError **error)
 {
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) rows = table_new();
@@ -149,13 +150,16 @@ static table_t *ask_store(const struct search *search, store_t *store, const cha
     params_set(params, "fields", FIELDS);
     if (cluster)
         params_set(params, "cluster", cluster);
-    return operate(store, "jobs", params, NULL, rows, error) ? g_steal_pointer(&rows) : NULL;
+    bool is_answered = store ? operate(store, "jobs", params, NULL, rows, error)
+                             : server->ask("jobs", params, rows, server->data, error) &&
+                                   table_has_shape(rows, 0, PEAK + 1, error);
+    return is_answered ? g_steal_pointer(&rows) : NULL;
 }
 
-bool accounting_from_store(const struct search *search, store_t *store, const char *cluster, GPtrArray *jobs,
-                           GError **error)
+bool accounting_from_store(const struct search *search, store_t *store, const struct remote *server,
+                           const char *cluster, GPtrArray *jobs, GError **error)
 {
-    g_autoptr(table_t) rows = ask_store(search, store, cluster, error);
+    g_autoptr(table_t) rows = ask_store(search, store, server, cluster, error);
     const struct value *latest = rows ? keep_last_attempts(search, rows, jobs) : NULL;
 
     for (size_t i = 0; latest && i < jobs->len; i++)
@@ -205,7 +209,7 @@ bool accounting_from_scheduler(const struct search *search, GPtrArray *jobs, GEr
                                                  &(struct sink){ take_record, ignore_note, batch }, error) &&
                    operate(store, "import", params, &(struct feed){ hand_over, ignore_complaint, &batch },
                            counts, error);
-    g_autoptr(table_t) rows = is_read ? ask_store(search, store, NULL, error) : NULL;
+    g_autoptr(table_t) rows = is_read ? ask_store(search, store, NULL, NULL, error) : NULL;
     if (rows)
         keep_last_attempts(search, rows, jobs);
     return rows != NULL;

@@ -71,7 +71,8 @@ const struct project *take_project(const struct request *request, const char *na
 
 const char *cluster_of_request(const struct request *request)
 {
-    const char *choices[] = { given(request->params, "cluster"), given(request->params, "own-cluster"),
+    const char *choices[] = { request->caller.cluster, given(request->params, "cluster"),
+                              given(request->params, "own-cluster"),
                               config_get(request->config, "corehour", "cluster") };
 
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
@@ -85,16 +86,40 @@ books_t *open_books(const struct request *request, bool writes)
     return books_open(request->store, request->config, request->caller.user, writes);
 }
 
-bool may_see_project(const struct request *request, const char *project)
+bool manages_project(const struct request *request, const char *project)
 {
     store_t *store = request->store;
 
-    if (request->caller.is_administrator || projects_role(store, project, request->caller.user) != ROLE_NONE)
-        return true;
     for (const struct project *each = projects_get(store, project); each; each = projects_parent(store, each))
         if (projects_role(store, each->name, request->caller.user) == ROLE_MANAGER)
             return true;
-    return false;
+    return request->caller.is_administrator;
+}
+
+bool may_see_project(const struct request *request, const char *project)
+{
+    return request->caller.is_administrator ||
+           projects_role(request->store, project, request->caller.user) != ROLE_NONE ||
+           manages_project(request, project);
+}
+
+zone_t *site_zone(const struct request *request)
+{
+    zone_t *zone = zone_open(config_get(request->config, "corehour", "tz"), NULL);
+
+    return zone ? zone : zone_open("+00:00", NULL);
+}
+
+static int64_t midnight(zone_t *zone, int64_t instant, int64_t later)
+{
+    return zone_instants(zone, floor_divide(zone_wall_time(zone, instant) + later, DAY) * DAY).first;
+}
+
+struct span whole_days(zone_t *zone, struct span span)
+{
+    return (struct span){ span.from > 0 ? MAX(midnight(zone, span.from, 0), 0) : 0,
+                          span.until < LAST_TIME ? MIN(midnight(zone, span.until, DAY - 1), LAST_TIME)
+                                                 : LAST_TIME };
 }
 
 const struct project *take_visible_project(const struct request *request, GError **error)

@@ -128,7 +128,7 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
                                          { "spending is the sum of charges" },
                                          { "funded runs are charged their price" } } };
 
-    ledger_read_entries(request->store, NULL, replay, &audit);
+    ledger_read_entries(request->store, NULL, 0, replay, &audit);
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
     if (audit.charged_runs != charges_count(request->store))
         find(&audit.findings[CHARGES], "a charge has no run");

@@ -139,3 +139,8 @@ const struct dimension *dimension_named(const char *name)
             return &dimensions[i];
     return NULL;
 }
+
+bool dimension_is_coarse(const struct dimension *dimension)
+{
+    return dimension == dimension_named("project") || dimension == dimension_named("cluster");
+}

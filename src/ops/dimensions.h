@@ -31,6 +31,9 @@ extern const struct dimension dimensions[DIMENSION_COUNT];
 /* NULL if there is none. */
 const struct dimension *dimension_named(const char *name);
 
+/* True if sums by it tell a project's members nothing of each other's jobs. */
+bool dimension_is_coarse(const struct dimension *dimension);
+
 /* The name, else the number. */
 const char *user_of(const struct run *run, const struct naming *naming);
 const char *group_of(const struct run *run, const struct naming *naming);

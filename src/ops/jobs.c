@@ -2,8 +2,10 @@
 
 #include "core/text.h"
 #include "formats/slurm.h"
+#include "ops/arguments.h"
 #include "ops/job_fields.h"
 #include "ops/selection.h"
+#include "store/days.h"
 #include "store/runs.h"
 
 #include <string.h>
@@ -18,6 +20,7 @@ const struct parameter jobs_parameters[] = {
     { "brief", NULL, "show " BRIEF_FIELDS, 'b' },
     { "long", NULL, "show " LONG_FIELDS, 'l' },
     { "fields", "LIST", "the columns to show, after those of --brief or --long", 'o', { "format" } },
+    { "last", "N", "only the N runs that ended last, those that have not ended first" },
     { "all", NULL, "all users' jobs, which is the default", 'a', { "allusers" } },
     { "duplicates", NULL, "every run of a requeued job, which is the default", 'D' },
     { "allclusters", NULL, NULL, 'L' },
@@ -195,6 +198,56 @@ static void list(struct listing *listing)
     }
 }
 
+struct candidate {
+    int64_t id, until;
+};
+
+/* A stretch of time in which runs ended, and those found so far. */
+struct search {
+    const selection_t *selection;
+    struct span stretch;
+    GArray *candidates;
+};
+
+static void add_candidate(const struct stored_run *stored, void *data)
+{
+    struct search *search = data;
+    int64_t until = run_span(&stored->run).until;
+
+    if (until >= search->stretch.from && until < search->stretch.until &&
+        is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run))
+        g_array_append_vals(search->candidates, &(struct candidate){ stored->id, until }, 1);
+}
+
+static int compare_candidates(const void *first, const void *second)
+{
+    const struct candidate *a = first, *b = second;
+
+    return a->until != b->until ? (a->until < b->until) - (a->until > b->until)
+                                : (a->id < b->id) - (a->id > b->id);
+}
+
+/* Looks back over ever longer stretches, so that a short list does not read the whole history. */
+static void list_last(struct listing *listing, int64_t count)
+{
+    const struct span window = listing->selection->window;
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    struct search search = { listing->selection, { LAST_TIME + 1 }, candidates };
+    int64_t latest = MIN(window.until, days_extent(listing->store).until);
+    struct stored_run stored;
+
+    for (int64_t reach = DAY; candidates->len < count && search.stretch.from > window.from; reach *= 2) {
+        search.stretch = (struct span){ MAX(latest - reach, window.from), search.stretch.from };
+        struct span touched = { search.stretch.from, MIN(search.stretch.until, window.until) };
+        runs_read(listing->store, &(struct run_query){ touched, listing->selection->wanted, UNKNOWN },
+                  add_candidate, &search);
+    }
+    g_array_sort(candidates, compare_candidates);
+    for (int64_t i = 0; i < MIN(count, candidates->len); i++)
+        if (runs_get(listing->store, g_array_index(candidates, struct candidate, i).id, &stored))
+            list_run(&stored, listing);
+}
+
 bool jobs_run(const struct request *request, table_t *result, GError **error)
 {
     __attribute__((cleanup(listing_clear))) struct listing listing = {
@@ -209,14 +262,21 @@ bool jobs_run(const struct request *request, table_t *result, GError **error)
                   g_string_chunk_new(256) },
         .id_texts = g_string_chunk_new(256),
     };
+    int64_t last = UNKNOWN;
 
-    if (!choose_fields(&listing, request->params, error) ||
+    if (params_has(request->params, "last") && params_has(request->params, "jobs"))
+        return fail(error, ERROR_USAGE, "give either --last or --jobs");
+    if (!take_count(request->params, "last", &last, error) ||
+        !choose_fields(&listing, request->params, error) ||
         !read_ids(&listing, params_get(request->params, "jobs"), error))
         return false;
     listing.selection = selection_new(request, error);
     if (!listing.selection)
         return false;
-    list(&listing);
+    if (is_known(last))
+        list_last(&listing, last);
+    else
+        list(&listing);
     if (listing.listed == 0 && params_has(request->params, "for-people"))
         table_add_note(result, "no job matches");
     return true;

@@ -8,3 +8,6 @@ extern const struct parameter jobs_parameters[];
 
 bool jobs_run(const struct request *request, table_t *result, GError **error);
 void jobs_describe_fields(table_t *description);
+
+extern const struct parameter job_advice_parameters[];
+bool job_advice_run(const struct request *request, table_t *result, GError **error);

@@ -1,5 +1,9 @@
 #include "ops/measures.h"
 
+#include "policy/advice.h"
+
+#include <math.h>
+
 #define HOUR_MS (HOUR * 1000)
 
 typedef const struct measure *measure_ref;
@@ -56,6 +60,45 @@ static struct value utilisation(measure_ref measure, group_ref group, G_GNUC_UNU
 
     return is_whole ? value_real((double)group->tally.sums[measure->sum] / group->capacity_ms)
                     : value_unknown();
+}
+
+static struct value unused(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    int64_t held = group->tally.sums[measure->other];
+
+    return held > 0 ? in_units(measure, MAX(held - group->tally.sums[measure->sum], 0)) : value_unknown();
+}
+
+/* A Slurm that cannot read its GPUs says 0 of them all. */
+static struct value idle_gpus(measure_ref measure, group_ref group, group_ref total)
+{
+    return total->tally.sums[measure->other] > total->tally.sums[measure->sum]
+               ? known_amount(measure, group, total)
+               : value_unknown();
+}
+
+static struct value per_node(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+{
+    enum sum missing = measure->sum == SUM_CORE_MS ? SUM_CORES_MISSING : SUM_MEMORY_MISSING;
+    struct value mean = value_ratio(group->tally.sums[measure->sum], group->tally.sums[SUM_NODE_MS]);
+
+    if (mean.kind != VALUE_REAL || group->tally.sums[missing] > 0 || group->tally.sums[SUM_NODES_MISSING] > 0)
+        return value_unknown();
+    return value_real(measure->sum == SUM_CORE_MS ? mean.real : mean.real * 1000 / KIB);
+}
+
+/* By the thresholds of one job's advice. `other` is what was used, and the next sum what was held for that.
+ */
+static struct value enough(measure_ref measure, group_ref group, group_ref total)
+{
+    struct value asked = per_node(measure, group, total);
+    struct value used = value_ratio(group->tally.sums[measure->other], group->tally.sums[measure->other + 1]);
+
+    if (asked.kind != VALUE_REAL || used.kind != VALUE_REAL ||
+        used.real >= (measure->sum == SUM_CORE_MS ? LOW_CORE_SHARE : WASTE_SHARE))
+        return value_unknown();
+    double needed = MAX(ceil(asked.real * used.real * HEADROOM), 1);
+    return needed < asked.real ? value_quantity((int64_t)needed) : value_unknown();
 }
 
 const struct measure measures[] = {
@@ -125,6 +168,36 @@ const struct measure measures[] = {
       utilisation,
       SUM_CORE_MS,
       SUM_CORES_MISSING },
+    { { "wasted_gib_hours", COLUMN_REAL, "memory allocated less peak memory, times run time" },
+      unused,
+      SUM_MEMORY_USED,
+      SUM_MEMORY_HELD,
+      KIB *HOUR,
+      true },
+    { { "idle_gpu_hours", COLUMN_REAL, "GPU hours of the runs whose GPUs were never seen busy" },
+      idle_gpus,
+      SUM_GPU_IDLE,
+      SUM_GPU_WATCHED,
+      HOUR_MS,
+      true },
+    { { "cores_asked", COLUMN_REAL, "cores for each node, on average over time" },
+      per_node,
+      SUM_CORE_MS,
+      .is_extra = true },
+    { { "cores_enough", COLUMN_COUNT, "what would have done instead, where that is far fewer" },
+      enough,
+      SUM_CORE_MS,
+      SUM_CPU_USED,
+      .is_extra = true },
+    { { "gib_asked", COLUMN_REAL, "memory for each node, on average over time" },
+      per_node,
+      SUM_MIB_SECONDS,
+      .is_extra = true },
+    { { "gib_enough", COLUMN_COUNT, "what would have done instead, where that is far less" },
+      enough,
+      SUM_MIB_SECONDS,
+      SUM_MEMORY_USED,
+      .is_extra = true },
     { { 0 } },
 };
 

@@ -11,6 +11,7 @@ struct measure {
     enum sum sum;
     enum sum other; /* for an amount, what says that runs are missing from it; for a ratio, the whole */
     int64_t unit;
+    bool is_extra; /* shown only when it is asked for */
 };
 
 /* Ends with an empty one. */

@@ -1,72 +1,180 @@
 #include "ops/operation.h"
 
+#include "ops/access.h"
 #include "ops/bank.h"
 #include "ops/clusters.h"
 #include "ops/import.h"
 #include "ops/jobs.h"
+#include "ops/metrics.h"
+#include "ops/remote_sync.h"
 #include "ops/report.h"
 #include "ops/share.h"
+#include "ops/share_plan.h"
 
 #include <string.h>
 
-static const struct operation operations[] = {
-    { "report", FOR_ANYONE, READS, report_run, report_describe_fields },
-    { "jobs", FOR_ANYONE, READS, jobs_run, jobs_describe_fields },
+static const struct parameter cluster_parameters[] = { { "cluster", "NAME", "the cluster" }, { 0 } };
+static const struct parameter undo_parameters[] = { { "import", "N", "its number (default: the latest)" },
+                                                    { 0 } };
+
+const struct operation operations[] = {
+    { "report", FOR_USERS, READS, report_run, report_describe_fields },
+    { "jobs", FOR_USERS, READS, jobs_run, jobs_describe_fields },
+    { "job-advice",
+      FOR_USERS,
+      READS,
+      job_advice_run,
+      .summary = "Say what a finished job could ask for next time",
+      { job_advice_parameters } },
     { "project-add", FOR_ADMINISTRATORS, WRITES, project_add },
-    { "project-set", FOR_ADMINISTRATORS, WRITES, project_set },
+    { "project-set", FOR_MANAGERS, WRITES, project_set },
     { "project-import", FOR_ADMINISTRATORS, WRITES, project_import },
-    { "project-list", FOR_ANYONE, READS, project_list },
-    { "project-show", FOR_ANYONE, READS, project_show },
+    { "project-list", FOR_USERS, READS, project_list },
+    { "project-show", FOR_USERS, READS, project_show },
     { "limit-set", FOR_ADMINISTRATORS, WRITES, limit_set },
-    { "limit-list", FOR_ANYONE, READS, limit_list },
+    { "limit-list", FOR_USERS, READS, limit_list },
     { "rate-set", FOR_ADMINISTRATORS, WRITES, rate_set },
     { "rate-import", FOR_ADMINISTRATORS, WRITES, rate_import },
-    { "rate-list", FOR_ANYONE, READS, rate_list },
-    { "rate-check", FOR_ANYONE, READS, rate_check },
-    { "balance", FOR_ANYONE, READS, bank_balance },
-    { "admit", FOR_ANYONE, READS, bank_admit },
-    { "bank-quote", FOR_ANYONE, READS, bank_admit },
+    { "rate-list", FOR_USERS, READS, rate_list },
+    { "rate-check", FOR_USERS, READS, rate_check,
+      .summary = "List the places where GPUs are in use but free" },
+    { "balance", FOR_USERS, READS, bank_balance },
+    { "admit", FOR_SUBMITTERS, READS, bank_admit },
+    { "bank-quote", FOR_SUBMITTERS, READS, bank_admit },
     { "bank-deposit", FOR_ADMINISTRATORS, WRITES, bank_deposit },
     { "bank-withdraw", FOR_ADMINISTRATORS, WRITES, bank_withdraw },
     { "bank-transfer", FOR_ADMINISTRATORS, WRITES, bank_transfer },
     { "bank-recharge", FOR_ADMINISTRATORS, WRITES, bank_recharge },
-    { "bank-deposits", FOR_ANYONE, READS, bank_deposits },
+    { "bank-deposits", FOR_USERS, READS, bank_deposits },
     { "bank-hold", FOR_SCHEDULERS, WRITES, bank_hold },
     { "bank-charge", FOR_SCHEDULERS, WRITES, bank_charge },
     { "bank-refund", FOR_ADMINISTRATORS, WRITES, bank_refund },
     { "bank-reassign", FOR_ADMINISTRATORS, WRITES, bank_reassign },
-    { "bank-statement", FOR_ANYONE, READS, bank_statement },
+    { "bank-statement", FOR_USERS, READS, bank_statement },
     { "bank-check", FOR_ADMINISTRATORS, READS, bank_check },
-    { "queue-review", FOR_SCHEDULERS, WRITES, bank_review_queue },
-    { "share", FOR_ANYONE, READS, share_table },
-    { "share-check", FOR_ANYONE, READS, share_check },
-    { "share-why", FOR_ANYONE, READS, share_why },
+    { "queue-review",
+      FOR_SCHEDULERS,
+      WRITES,
+      bank_review_queue,
+      .summary = "Say which waiting jobs lack funds",
+      { cluster_parameters } },
+    { "share", FOR_USERS, READS, share_table },
+    { "share-check", FOR_USERS, READS, share_check, .summary = "Say whether fair share could be in use" },
+    { "share-why", FOR_USERS, READS, share_why },
     { "share-simulate", FOR_ADMINISTRATORS, READS, share_simulate },
-    { "cluster-list", FOR_ANYONE, READS, cluster_list },
+    { "share-plan",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      share_plan,
+      .summary = "For `share apply`: give a queue's jobs their places",
+      { share_plan_parameters, share_parameters } },
+    { "share-record",
+      FOR_CLUSTERS,
+      WRITES,
+      share_record,
+      .summary = "For `share apply`: note which places were written",
+      { share_plan_parameters, cluster_parameters } },
+    { "cluster-list", FOR_USERS, READS, cluster_list },
     { "cluster-set", FOR_ADMINISTRATORS, WRITES, cluster_set },
     { "cluster-rename", FOR_ADMINISTRATORS, WRITES, cluster_rename },
-    { "import", FOR_ADMINISTRATORS, WRITES_IN_BATCHES, import_run },
-    { "import-list", FOR_ADMINISTRATORS, READS, import_list },
-    { "import-undo", FOR_ADMINISTRATORS, WRITES, import_undo },
+    { "import",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      remote_import,
+      .summary = "For `import`: import the parts that have been sent",
+      { upload_parameters } },
+    { "import-part",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      remote_import_part,
+      .summary = "For `import`: send one part",
+      { upload_parameters } },
+    { "import-list", FOR_ADMINISTRATORS, READS, import_list,
+      .summary = "List the imports that the store holds" },
+    { "import-undo",
+      FOR_ADMINISTRATORS,
+      WRITES,
+      import_undo,
+      .summary = "Take an import back",
+      { undo_parameters } },
+    { "sync-begin",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      remote_sync_begin,
+      .summary = "For `sync`: say how far a cluster's history has been read",
+      { remote_parameters } },
+    { "sync-history",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      remote_sync_history,
+      .summary = "For `sync`: store finished runs",
+      { remote_parameters } },
+    { "sync-queue",
+      FOR_CLUSTERS,
+      WRITES_IN_BATCHES,
+      remote_sync_queue,
+      .summary = "For `sync`: store the queue, and say which jobs to hold",
+      { remote_parameters } },
+    { "metrics", FOR_MONITORS, READS, metrics_run, .summary = "List the series of /metrics" },
+    { "whoami", FOR_USERS, READS, access_whoami },
+    { "login", FOR_USERS, WRITES, access_login },
+    { "logout", FOR_USERS, WRITES, access_logout, .summary = "End this browser's session" },
+    { "token-create", FOR_USERS, WRITES, token_create },
+    { "token-list", FOR_USERS, READS, token_list },
+    { "token-revoke", FOR_USERS, WRITES, token_revoke },
+    { 0 },
+};
+
+const char *const permission_names[PERMISSIONS] = {
+    [FOR_USERS] = "users",
+    [FOR_SUBMITTERS] = "users and clusters",
+    [FOR_MANAGERS] = "managers",
+    [FOR_SCHEDULERS] = "schedulers and clusters",
+    [FOR_CLUSTERS] = "clusters",
+    [FOR_MONITORS] = "monitors",
+    [FOR_ADMINISTRATORS] = "administrators",
 };
 
 const struct operation *operation_named(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
-        if (strcmp(operations[i].name, name) == 0)
-            return &operations[i];
+    for (const struct operation *operation = operations; operation->name; operation++)
+        if (strcmp(operation->name, name) == 0)
+            return operation;
     return NULL;
+}
+
+static bool is_allowed(enum permission permission, const struct caller *caller)
+{
+    if (caller->is_administrator)
+        return permission != FOR_NOBODY;
+    if (caller->is_monitor)
+        return permission == FOR_MONITORS;
+    if (caller->cluster)
+        return permission == FOR_SUBMITTERS || permission == FOR_SCHEDULERS || permission == FOR_CLUSTERS;
+    return permission == FOR_USERS || permission == FOR_SUBMITTERS || permission == FOR_MANAGERS ||
+           (permission == FOR_SCHEDULERS && caller->is_scheduler);
+}
+
+static bool check_permission(const struct operation *operation, const struct request *request, GError **error)
+{
+    const struct caller *caller = &request->caller;
+    const char *cluster = params_get(request->params, "cluster");
+
+    if (!is_allowed(operation->permission, caller))
+        return caller->cluster || caller->is_monitor
+                   ? fail(error, ERROR_FORBIDDEN, "this token is not for %s", operation->name)
+                   : fail(error, ERROR_FORBIDDEN, "only an administrator may run %s", operation->name);
+    if (caller->cluster && cluster && strcmp(cluster, caller->cluster) != 0)
+        return fail(error, ERROR_FORBIDDEN, "this token is for the cluster \"%s\" alone, not \"%s\"",
+                    caller->cluster, cluster);
+    return true;
 }
 
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error)
 {
-    const struct caller *caller = &request->caller;
-
-    if (operation->permission > (caller->is_administrator ? FOR_ADMINISTRATORS
-                                 : caller->is_scheduler   ? FOR_SCHEDULERS
-                                                          : FOR_ANYONE))
-        return fail(error, ERROR_FORBIDDEN, "only an administrator may run %s", operation->name);
+    if (!check_permission(operation, request, error))
+        return false;
     if (operation->transaction == WRITES_IN_BATCHES)
         return operation->run(request, result, error);
 

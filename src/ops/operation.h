@@ -11,6 +11,10 @@ struct caller {
     const char *user;
     bool is_administrator; /* as is whoever can open the store's file */
     bool is_scheduler;     /* the account that a scheduler's hooks run as */
+    const char *cluster;   /* of a cluster's token, which may speak for that one alone */
+    bool is_monitor;
+    const char *proof; /* how the server knows who it is */
+    int64_t token;     /* the id of the token or session that proved it; else 0 */
 };
 
 /* Where an import's records come from. Operations never take paths. */
@@ -26,13 +30,23 @@ struct request {
     const params_t *params; /* its own, "tz", and "for-people" if the table will be shown aligned */
     const config_t *config;
     const struct feed *feed;
+    const char *address; /* where the server that was asked listens */
 };
 
+/* An administrator may run any operation that states one. */
 enum permission {
-    FOR_ANYONE, /* but only administrators see other users' runs */
+    FOR_NOBODY,
+    FOR_USERS, /* the operation shows each only what they may see */
+    FOR_SUBMITTERS,
+    FOR_MANAGERS, /* the operation checks of which project */
     FOR_SCHEDULERS,
+    FOR_CLUSTERS,
+    FOR_MONITORS,
     FOR_ADMINISTRATORS,
+    PERMISSIONS,
 };
+
+extern const char *const permission_names[PERMISSIONS];
 
 enum transaction {
     READS,
@@ -47,7 +61,13 @@ struct operation {
     bool (*run)(const struct request *request, table_t *result, GError **error);
     /* Adds a row of name and meaning for each field; NULL if there is no choice of fields. */
     void (*describe_fields)(table_t *description);
+    /* Where no command of the same name says these. */
+    const char *summary;
+    const struct parameter *parameters[2];
 };
+
+/* Ends with an empty one. */
+extern const struct operation operations[];
 
 /* NULL if there is none. */
 const struct operation *operation_named(const char *name);

@@ -350,14 +350,6 @@ void owners_note_shareless(const owners_t *owners, table_t *result)
                                     : "`corehour project set --share` or [share] default_share gives one");
 }
 
-static bool manages(const struct request *request, const struct owner *project)
-{
-    for (; project->parent; project = project->parent)
-        if (projects_role(request->store, project->name, request->caller.user) == ROLE_MANAGER)
-            return true;
-    return false;
-}
-
 bool owners_may_see(const owners_t *owners, const struct owner *owner)
 {
     const struct request *request = owners->request;
@@ -365,7 +357,8 @@ bool owners_may_see(const owners_t *owners, const struct owner *owner)
     if (request->caller.is_administrator)
         return true;
     if (owner->is_user)
-        return g_strcmp0(owner->name, request->caller.user) == 0 || manages(request, owner->parent);
+        return g_strcmp0(owner->name, request->caller.user) == 0 ||
+               manages_project(request, owner->parent->name);
     for (size_t i = 0; i < owner->children->len; i++) {
         const struct owner *child = owner_at(owner->children, i);
         if (child->is_user ? g_strcmp0(child->name, request->caller.user) == 0

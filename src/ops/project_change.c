@@ -7,6 +7,19 @@
 
 #define LONGEST_NAME 200
 
+const struct parameter project_parameters[] = {
+    { "parent", "PROJECT", "put it below this one; (none) for the top" },
+    { "member", "LIST", "add these users; * lets anyone in" },
+    { "manager", "LIST", "add these users as managers" },
+    { "remove-member", "LIST", "take these members or managers out" },
+    { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER" },
+    { "share", "LIST", "its share: a weight N, Nnodes or none, each also after CLUSTER=" },
+    { "description", "TEXT", "what it is" },
+    { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
+    { "active", NULL, "admit its jobs again" },
+    { 0 },
+};
+
 static bool check_name(const char *name, const char *what, GError **error)
 {
     g_autoptr(GString) shown = g_string_new(NULL);

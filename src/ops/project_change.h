@@ -5,3 +5,6 @@
 
 /* Makes the project if it is new. `changes` has the options of `project set`. */
 bool project_change(store_t *store, const char *name, const params_t *changes, GError **error);
+
+/* Every change that can be made. */
+extern const struct parameter project_parameters[];

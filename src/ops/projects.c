@@ -1,5 +1,6 @@
 /* Making, changing and showing projects and their limits. */
 #include "bank/limits.h"
+#include "core/text.h"
 #include "ops/project_change.h"
 
 #include <string.h>
@@ -55,8 +56,28 @@ bool project_add(const struct request *request, table_t *result, GError **error)
     return change(request, result, error);
 }
 
+static bool check_managers_change(const struct request *request, GError **error)
+{
+    const char *name = params_get(request->params, "project"),
+               *leaving = given(request->params, "remove-member");
+    g_auto(GStrv) users = text_split_list(leaving ? leaving : "");
+
+    if (!manages_project(request, name))
+        return fail(error, ERROR_FORBIDDEN,
+                    "only a manager of that project or an administrator may change it");
+    for (const struct parameter *option = project_parameters; option->name; option++)
+        if (params_has(request->params, option->name) && !g_str_has_suffix(option->name, "member"))
+            return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", option->name);
+    for (char **user = users; *user; user++)
+        if (projects_role(request->store, name, *user) == ROLE_MANAGER)
+            return fail(error, ERROR_FORBIDDEN, "only an administrator may remove a manager");
+    return true;
+}
+
 bool project_set(const struct request *request, table_t *result, GError **error)
 {
+    if (!request->caller.is_administrator && !check_managers_change(request, error))
+        return false;
     return take_project(request, "project", error) && change(request, result, error);
 }
 

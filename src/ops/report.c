@@ -7,12 +7,16 @@
 
 #include <string.h>
 
+#define WASTE_FIELDS                                                                                         \
+    "wasted_core_hours,cores_asked,cores_enough,wasted_gib_hours,gib_asked,gib_enough,idle_gpu_hours"
+
 const struct parameter report_parameters[] = {
     { "by", "LIST",
       "any of cluster user group project account wckey partition qos state name size, and one of "
       "day week month quarter year" },
     { "fields", "LIST", "the columns to show", 'o', { "format" } },
     { "sort", "FIELD", "rank by this field: figures downwards, names upwards (default core_hours)" },
+    { "waste", NULL, "who left the most idle, and what would have been enough (default --by user)" },
     { "reverse", NULL, "rank the other way" },
     { "top", "N", "only the first N rows, in each period if there are periods and other dimensions" },
     { 0 },
@@ -174,8 +178,15 @@ static bool add_each(struct report *report, const char *list,
 static bool read_request(struct report *report, const params_t *params, GError **error)
 {
     const char *sort = params_get(params, "sort"), *top = params_get(params, "top");
+    const char *by = params_get(params, "by");
 
-    if (!add_each(report, params_get(params, "by"), add_key, error) ||
+    if (params_has(params, "waste"))
+        sort = sort ? sort : "wasted_core_hours";
+    if (!add_each(report,
+                  by                            ? by
+                  : params_has(params, "waste") ? "user"
+                                                : NULL,
+                  add_key, error) ||
         !add_each(report, params_get(params, "fields"), add_field, error))
         return false;
     if (top && (!parse_count(top, &report->top) || report->top == 0))
@@ -198,7 +209,7 @@ static void add_default_fields(struct report *report)
     struct field field;
 
     for (const struct measure *measure = measures; !report->is_for_people && measure->value; measure++)
-        if (has_rates || measure->sum != SUM_COST)
+        if (!measure->is_extra && (has_rates || measure->sum != SUM_COST))
             add_field(report, measure->column.name, NULL);
     for (size_t i = 0; report->is_for_people && i < G_N_ELEMENTS(for_people); i++) {
         const char *name = for_people[i];
@@ -218,7 +229,9 @@ static void complete_fields(struct report *report, const params_t *params)
 {
     bool is_chosen = report->fields->len > 0, names_a_key = false, shows_sort = false;
 
-    if (!is_chosen)
+    if (!is_chosen && params_has(params, "waste"))
+        add_each(report, WASTE_FIELDS, add_field, NULL);
+    else if (!is_chosen)
         add_default_fields(report);
     for (size_t i = 0; i < report->fields->len; i++) {
         const struct measure *measure = g_array_index(report->fields, struct field, i).measure;
@@ -367,6 +380,18 @@ static void fill(struct report *report, const params_t *params, table_t *result)
     add_notes(report, result);
 }
 
+static bool asks_only_for_totals(const struct report *report, const params_t *params)
+{
+    bool names_projects = params_has(params, "project");
+
+    for (size_t i = 0; i < report->grouping.by_count; i++) {
+        if (!dimension_is_coarse(report->grouping.by[i]))
+            return false;
+        names_projects |= report->grouping.by[i] == dimension_named("project");
+    }
+    return names_projects;
+}
+
 bool report_run(const struct request *request, table_t *result, GError **error)
 {
     __attribute__((cleanup(report_clear))) struct report report = {
@@ -381,6 +406,8 @@ bool report_run(const struct request *request, table_t *result, GError **error)
     if (!read_request(&report, request->params, error))
         return false;
     g_autoptr(selection_t) selection = selection_new(request, error);
+    if (selection && asks_only_for_totals(&report, request->params))
+        selection_add_project_totals(selection, request, result);
     if (!selection || !grouping_sum(&report.grouping, request->store, selection, error))
         return false;
     complete_fields(&report, request->params);

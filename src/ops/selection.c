@@ -1,6 +1,8 @@
 #include "ops/selection.h"
 
+#include "bank/billing.h"
 #include "core/text.h"
+#include "ops/arguments.h"
 #include "store/profiles.h"
 #include "store/projects.h"
 
@@ -92,18 +94,42 @@ static bool passes_all(const selection_t *selection, const struct run *run, bool
     return true;
 }
 
-static void choose_profiles(selection_t *selection, const struct request *request)
-{
-    size_t count = profiles_count(request->store);
-    const struct caller *caller = &request->caller;
+typedef bool (*project_test_fn)(const struct request *request, const char *project);
 
-    selection->wanted = g_new(bool, count + 1);
-    for (size_t id = 0; id < count; id++) {
+/* Wants the caller's own runs, and those of the projects that pass. True if that adds any. */
+static bool choose_profiles(selection_t *selection, const struct request *request, project_test_fn is_open)
+{
+    g_autoptr(GHashTable) verdicts = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct caller *caller = &request->caller;
+    bool has_added = false;
+
+    for (size_t id = 0; id < profiles_count(request->store); id++) {
         const struct run *profile = profiles_get(request->store, (int64_t)id);
-        selection->wanted[id] =
-            profile && passes_all(selection, profile, true) &&
-            (caller->is_administrator || (profile->user && g_strcmp0(profile->user, caller->user) == 0));
+        if (!profile || selection->wanted[id] || !passes_all(selection, profile, true))
+            continue;
+        void *is_wanted = GINT_TO_POINTER(caller->is_administrator ||
+                                          (profile->user && g_strcmp0(profile->user, caller->user) == 0));
+        const char *project = is_wanted ? NULL : project_of(profile, request->config, request->store);
+        if (project && !g_hash_table_lookup_extended(verdicts, project, NULL, &is_wanted))
+            g_hash_table_insert(verdicts, (void *)project,
+                                is_wanted = GINT_TO_POINTER(is_open(request, project)));
+        selection->wanted[id] = is_wanted;
+        has_added |= selection->wanted[id];
     }
+    return has_added;
+}
+
+void selection_add_project_totals(selection_t *selection, const struct request *request, table_t *result)
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        if (selection->items[i] && !dimension_is_coarse(&dimensions[i]))
+            return;
+    if (request->caller.is_administrator || !choose_profiles(selection, request, may_see_project))
+        return;
+    zone_free(selection->zone);
+    selection->zone = site_zone(request);
+    selection->window = whole_days(selection->zone, selection->window);
+    table_add_note(result, "these are your projects' totals, with the other members' jobs, for whole days");
 }
 
 selection_t *selection_new(const struct request *request, GError **error)
@@ -116,7 +142,8 @@ selection_t *selection_new(const struct request *request, GError **error)
     if (!selection->zone || !read_window(selection, request->params, error) ||
         !read_filters(selection, request->params, error))
         return NULL;
-    choose_profiles(selection, request);
+    selection->wanted = g_new0(bool, profiles_count(request->store) + 1);
+    choose_profiles(selection, request, manages_project);
     return g_steal_pointer(&selection);
 }
 

@@ -30,7 +30,8 @@ static void add_row(const struct listing *listing, const struct owner *owner, in
             figure(has_size, has_work ? owner->entitled : 0), figure(has_size, has_work ? owner->target : 0),
             figure(standing->queue || owner->running > 0, owner->running),
             figure(standing->queue, owner->waiting), value_text(owner->is_user ? "user" : "project"),
-            value_text(owner->parent->name));
+            value_text(owner->parent->name),
+            figure(owner->parent->usage > 0, owner->usage / owner->parent->usage));
 }
 
 static void add_children(const struct listing *listing, const struct owner *parent, int depth, bool has_work)
@@ -57,7 +58,7 @@ bool share_table(const struct request *request, table_t *result, GError **error)
     ADD_COLUMNS(result, { "name", COLUMN_TEXT }, { "share", COLUMN_RATIO }, { "usage", COLUMN_REAL },
                 { "owed", COLUMN_REAL }, { "entitled", COLUMN_REAL }, { "target", COLUMN_REAL },
                 { "running", COLUMN_REAL }, { "waiting", COLUMN_REAL }, { "kind", COLUMN_TEXT },
-                { "parent", COLUMN_TEXT });
+                { "parent", COLUMN_TEXT }, { "delivered", COLUMN_RATIO });
     add_children(&(struct listing){ standing, result, params_has(request->params, "for-people") },
                  standing->owners->tree->root, 0, true);
     standing_add_notes(standing, result);

@@ -3,7 +3,7 @@
 #include "core/hostlist.h"
 #include "core/zone.h"
 #include "ops/arguments.h"
-#include "policy/price.h"
+#include "ops/weights.h"
 #include "store/clusters.h"
 #include "store/places.h"
 #include "store/syncs.h"
@@ -12,95 +12,35 @@
 #include <string.h>
 #include <time.h>
 
-#define HALF_LIVES_READ 20 /* older usage has faded to under a millionth */
 #define USUAL_DEPTH 500
 #define STALE (15 * MINUTE)
-#define PRICED_HOURS 1000 /* so that rounding a price costs no digits */
-
-/* What the cluster's jobs have cost, which prices its capacity even where rates differ by partition. */
-struct mix {
-    double core_hours, core_price, gpu_hours, gpu_price;
-};
 
 struct reckoning {
     standing_t *standing;
-    GArray *rates;
+    struct scales scales;
     struct mix used, queued;
-    bool is_live, is_past;
+    int64_t recent; /* runs that ended before this are summed up already */
+    bool is_live;
 };
-
-/* In credits an hour. Today's rates weigh past usage too, so that a new rate scales everything alike. */
-static double weigh(const struct reckoning *reckoning, const struct run *run, double hours, struct mix *mix)
-{
-    struct rate rate = rate_in_force(reckoning->rates, run, reckoning->standing->at);
-    struct run sized = { .cores = MAX(run->cores, 1), .nodes = run->nodes, .memory = run->memory };
-    double without_gpus = (double)price_of(&rate, &sized, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
-
-    sized.gpus = MAX(run->gpus, 0);
-    double weight = !sized.gpus
-                        ? without_gpus
-                        : (double)price_of(&rate, &sized, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
-    if (weight <= 0)
-        return 0;
-    mix->core_hours += hours * (double)sized.cores;
-    mix->core_price += hours * without_gpus;
-    mix->gpu_hours += hours * (double)sized.gpus;
-    mix->gpu_price += hours * (weight - without_gpus);
-    return weight;
-}
-
-/* What one of the cluster's cores weighs, with its part of the GPUs. */
-static double weight_of_core(const struct reckoning *reckoning)
-{
-    const struct mix *mix =
-        reckoning->used.core_price + reckoning->used.gpu_price > 0 ? &reckoning->used : &reckoning->queued;
-    const struct capacity *capacity = &reckoning->standing->owners->capacity;
-
-    if (mix->core_price + mix->gpu_price <= 0)
-        return 1;
-    if (mix->gpu_hours <= 0 || capacity->gpus <= 0 || capacity->cores <= 0)
-        return (mix->core_price + mix->gpu_price) / mix->core_hours;
-    return mix->core_price / mix->core_hours +
-           mix->gpu_price / mix->gpu_hours * (double)capacity->gpus / (double)capacity->cores;
-}
-
-/* `pace` is the part of the span in which it was not suspended. */
-static void add_usage(struct reckoning *reckoning, struct owner *user, const struct run *run,
-                      struct span span, double pace)
-{
-    const standing_t *standing = reckoning->standing;
-    const struct share_rule *rule = &standing->owners->rule;
-    int64_t until = MIN(span.until, standing->at);
-    double hours = pace * share_accrue(rule, (double)(until - span.from) / HOUR) *
-                   share_fade(rule, (double)(standing->at - until) / HOUR);
-
-    if (hours > 0)
-        owner_add(user, hours * weigh(reckoning, run, hours, &reckoning->used), 0, 0);
-}
 
 static void count_stored(const struct stored_run *stored, void *data)
 {
     struct reckoning *reckoning = data;
     standing_t *standing = reckoning->standing;
     const struct run *run = &stored->run;
-    struct span span = run_usage_span(run);
-    double seconds = (double)run_time(run) / 1000;
 
     if (standing->stored_queue && !run_has_ended(run) && run->seen >= standing->synced) {
         struct queued *copy = &(struct queued){ *run };
         run_keep_texts(&copy->run, standing->stored_queue->texts);
         g_array_append_vals(standing->stored_queue->jobs, copy, 1);
     }
-    if (!run_has_usage(run) || seconds <= 0 || !is_known(span.from) || span.from > standing->at)
+    if (run_span(run).until < reckoning->recent)
         return;
-    standing->unsized += !is_known(run->cores);
-    if (run->cores <= 0)
-        return;
-    struct owner *user = owners_of_profile(standing->owners, stored->profile);
-    if (reckoning->is_past && span.until > standing->at)
-        owner_add(user, 0, weigh(reckoning, run, 1, &reckoning->queued), 0);
-    span.until = MAX(span.until, span.from + 1);
-    add_usage(reckoning, user, run, span, seconds / (double)(span.until - span.from));
+    double usage = weigh_usage(&reckoning->scales, run, &reckoning->used, &standing->unsized);
+    bool runs = usage > 0 && !standing->queue && run_usage_span(run).until > standing->at;
+    if (usage > 0)
+        owner_add(owners_of_profile(standing->owners, stored->profile), usage,
+                  runs ? weigh(&reckoning->scales, run, 1, &reckoning->queued) : 0, 0);
 }
 
 static bool is_running(const struct entrant *entrant)
@@ -167,15 +107,19 @@ static void count_queue(struct reckoning *reckoning)
         const struct queued *job = snapshot_job(standing->queue, i);
         const struct run *run = &job->run;
         struct entrant entrant = { job, owners_of_run(standing->owners, run),
-                                   weigh(reckoning, run, (double)run_task_count(run), &reckoning->queued) };
+                                   weigh(&reckoning->scales, run, (double)run_task_count(run),
+                                         &reckoning->queued) };
         /* A job that costs nothing can be no part of a balance, so it comes after all that are. */
         if (run->state == STATE_PENDING && !run->blocker && entrant.weight > 0 &&
             !standing_is_too_wide(standing, run))
             entrant.in_line = run_task_count(run);
         /* The store has it only up to the last sync. */
         if (is_running(&entrant) && reckoning->is_live)
-            add_usage(reckoning, entrant.user, run,
-                      (struct span){ MAX(run->start, standing->synced), standing->at }, 1);
+            owner_add(entrant.user,
+                      weigh_span(&reckoning->scales, run,
+                                 (struct span){ MAX(run->start, standing->synced), standing->at },
+                                 &reckoning->used),
+                      0, 0);
         g_array_append_val(standing->entrants, entrant);
     }
     g_array_sort(standing->entrants, compare_entrants);
@@ -190,8 +134,11 @@ static void count_queue(struct reckoning *reckoning)
 static void convert_to_cores(const struct reckoning *reckoning)
 {
     const standing_t *standing = reckoning->standing;
-    double unit = weight_of_core(reckoning);
+    double unit = weight_of_core(&reckoning->used, &standing->owners->capacity);
 
+    unit = unit > 0 ? unit : weight_of_core(&reckoning->queued, &standing->owners->capacity);
+    if (unit <= 0)
+        return;
     for (size_t i = 0; i < standing->owners->tree->owners->len; i++) {
         struct owner *owner = owner_at(standing->owners->tree->owners, i);
         owner->usage /= unit;
@@ -249,19 +196,36 @@ static void find_queue(struct reckoning *reckoning, const snapshot_t *live)
     standing->knob = standing->knob || !source ? standing->knob : source->knob;
     standing->places = places_read(store, cluster);
     reckoning->is_live = live != NULL;
-    reckoning->is_past = !standing->queue;
 }
 
 static void read_store(struct reckoning *reckoning)
 {
-    const owners_t *owners = reckoning->standing->owners;
-    store_t *store = owners->request->store;
-    g_autofree bool *wanted = clusters_profiles(store, owners->cluster);
-    int64_t at = reckoning->standing->at;
-    double reach = HALF_LIVES_READ * owners->rule.half_life * HOUR;
-    int64_t from = reach > 0 && reach < (double)at ? at - (int64_t)reach : 0;
+    standing_t *standing = reckoning->standing;
+    store_t *store = standing->owners->request->store;
+    g_autofree bool *wanted = clusters_profiles(store, standing->owners->cluster);
+    struct old_usage old = old_usage_read(store, &reckoning->scales, wanted);
 
-    runs_read(store, &(struct run_query){ { from, at + 1 }, wanted, UNKNOWN }, count_stored, reckoning);
+    for (guint i = 0; i < MIN(old.by_profile->len, standing->owners->by_profile->len); i++)
+        if (g_array_index(old.by_profile, double, i) > 0)
+            owner_add(owners_of_profile(standing->owners, i), g_array_index(old.by_profile, double, i), 0, 0);
+    g_array_unref(old.by_profile);
+    reckoning->used = old.mix;
+    reckoning->recent = old.until;
+    standing->unsized = old.unsized;
+    runs_read(store, &(struct run_query){ { old.until, standing->at + 1 }, wanted, UNKNOWN }, count_stored,
+              reckoning);
+}
+
+/* A member may ask about the past only by the day. */
+static bool take_moment(const struct request *request, int64_t *at, GError **error)
+{
+    g_autoptr(zone_t) zone = site_zone(request);
+
+    if (!take_time(request->params, "at", at, error))
+        return false;
+    if (!request->caller.is_administrator && params_has(request->params, "at") && *at < time(NULL))
+        *at = whole_days(zone, (struct span){ *at, LAST_TIME }).from;
+    return true;
 }
 
 standing_t *standing_open(const struct request *request, const snapshot_t *live, const struct knob *knob,
@@ -269,7 +233,7 @@ standing_t *standing_open(const struct request *request, const snapshot_t *live,
 {
     g_autoptr(standing_t) standing = g_new(standing_t, 1);
     g_autoptr(GArray) rates = rates_read(request->store);
-    struct reckoning reckoning = { standing, rates };
+    struct reckoning reckoning = { standing };
     const char *depth = config_get(request->config, "share", "depth");
 
     *standing = (standing_t){ .at = live ? live->taken : time(NULL),
@@ -279,9 +243,10 @@ standing_t *standing_open(const struct request *request, const snapshot_t *live,
                               .entrants = g_array_new(FALSE, FALSE, sizeof(struct entrant)),
                               .runners = g_array_new(FALSE, FALSE, sizeof(struct runner)),
                               .waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter)) };
-    if (!take_time(request->params, "at", &standing->at, error) ||
+    if (!take_moment(request, &standing->at, error) ||
         !(standing->owners = owners_open(request, live ? live->cluster : NULL, standing->at, error)))
         return NULL;
+    reckoning.scales = (struct scales){ rates, standing->owners->rule, standing->at };
     find_queue(&reckoning, live);
     read_store(&reckoning);
     count_queue(&reckoning);

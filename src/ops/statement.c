@@ -13,11 +13,12 @@ struct line {
     const char *kind, *cluster, *job, *user, *project, *who, *note;
 };
 
-enum summary { EACH_ENTRY, BY_USER, BY_JOB };
+enum summary { EACH_ENTRY, BY_USER, BY_JOB, BY_DAY };
 
 struct statement {
     const struct ledger *ledger;
     struct span period;
+    zone_t *zone;
     enum summary summary;
     const char *only_user; /* whose jobs the caller may see; NULL for all */
     int64_t opening;
@@ -57,6 +58,11 @@ static char *summarise(const struct statement *statement, const struct entry *en
         return g_strdup_printf("lapse %" G_GINT64_FORMAT, entry->time);
     if (!entry->job || (statement->summary == EACH_ENTRY && !is_hidden))
         return NULL;
+    if (statement->summary == BY_DAY) {
+        int64_t day = whole_days(statement->zone, (struct span){ entry->time, LAST_TIME }).from;
+        *line = (struct line){ day, line->amount, "usage" };
+        return g_strdup_printf("day %" G_GINT64_FORMAT, day);
+    }
     *line =
         (struct line){ UNKNOWN, line->amount, "usage", line->cluster, line->job, line->user, line->project };
     if (is_hidden || statement->summary == BY_USER)
@@ -71,7 +77,7 @@ static void add_entry(const struct entry *entry, const char *spender, void *data
     struct statement *statement = data;
     int64_t amount = (sign_of(statement, entry->target) - sign_of(statement, entry->source)) * entry->amount;
 
-    statement->opening += entry->time < statement->period.from ? amount : 0;
+    statement->opening -= entry->time >= statement->period.from ? amount : 0;
     if (amount == 0 || entry->time < statement->period.from || entry->time >= statement->period.until)
         return;
     struct line line = { entry->time,
@@ -120,11 +126,25 @@ static void fill(const struct statement *statement, table_t *result)
     add_row(result, &(struct line){ statement->period.until, .kind = "closing" }, false, balance);
 }
 
-static bool manages(const struct request *request, const struct project *project)
+/* The entries before the period are not read, so the opening balance is today's less all that came since. */
+static int64_t balance_now(const struct statement *statement)
 {
-    while (project && projects_role(request->store, project->name, request->caller.user) != ROLE_MANAGER)
-        project = projects_parent(request->store, project);
-    return project != NULL;
+    int64_t balance = 0;
+
+    for (size_t i = 0; i < statement->ledger->accounts->len; i++) {
+        const struct account *account = statement->ledger->accounts->pdata[i];
+        balance += sign_of(statement, account->id) * account->balance;
+    }
+    return balance;
+}
+
+static bool choose_summary(const char *by, enum summary *summary, GError **error)
+{
+    static const char *const names[] = { [BY_USER] = "user", [BY_JOB] = "job", [BY_DAY] = "day" };
+
+    for (size_t i = BY_USER; by && i < G_N_ELEMENTS(names); i++)
+        *summary = g_str_equal(by, names[i]) ? i : *summary;
+    return !by || *summary != EACH_ENTRY || fail(error, ERROR_USAGE, "--by takes user, job or day");
 }
 
 bool bank_statement(const struct request *request, table_t *result, GError **error)
@@ -137,20 +157,23 @@ bool bank_statement(const struct request *request, table_t *result, GError **err
         .period = { 0, books->now + 1 }, .lines = lines, .places = places, .texts = texts
     };
     const struct project *project = take_visible_project(request, error);
-    const char *by = given(request->params, "by");
 
     if (!project || !take_time(request->params, "since", &statement.period.from, error) ||
         !take_time(request->params, "until", &statement.period.until, error))
         return false;
     if (statement.period.until <= statement.period.from)
         return fail(error, ERROR_USAGE, "--until must be later than --since");
-    if (by && strcmp(by, "user") != 0 && strcmp(by, "job") != 0)
-        return fail(error, ERROR_USAGE, "--by takes user or job");
-    statement.summary = !by ? EACH_ENTRY : *by == 'u' ? BY_USER : BY_JOB;
-    statement.only_user =
-        request->caller.is_administrator || manages(request, project) ? NULL : request->caller.user;
+    statement.only_user = manages_project(request, project->name) ? NULL : request->caller.user;
+    g_autoptr(zone_t) zone =
+        statement.only_user ? site_zone(request) : zone_open(params_get(request->params, "tz"), error);
+    if (!zone || !choose_summary(given(request->params, "by"), &statement.summary, error))
+        return false;
+    statement.zone = zone;
+    if (statement.only_user)
+        statement.period = whole_days(zone, statement.period);
     statement.ledger = books_ledger(books, project->name);
-    ledger_read_entries(request->store, project->name, add_entry, &statement);
+    statement.opening = balance_now(&statement);
+    ledger_read_entries(request->store, project->name, statement.period.from, add_entry, &statement);
     for (size_t i = 0; i < books->unwritten->len; i++)
         add_entry(&g_array_index(books->unwritten, struct entry, i), NULL, &statement);
     fill(&statement, result);

@@ -9,6 +9,21 @@
 
 #define FIRST_DAYS 30 /* of history, where no date is given */
 
+#define COUNT(name) #name, offsetof(struct sync_counts, name)
+
+const struct sync_count sync_count_list[] = {
+    { COUNT(new), SAID_ALWAYS },
+    { COUNT(updated), SAID_ALWAYS },
+    { COUNT(skipped) },
+    { COUNT(running), SAID_ALWAYS },
+    { COUNT(waiting), SAID_ALWAYS },
+    { COUNT(lost) },
+    { COUNT(held) },
+    { COUNT(released) },
+    { COUNT(troubles), SAID_NEVER },
+    { 0 },
+};
+
 void sync_say(const struct sync *sync, const char *format, ...)
 {
     va_list arguments;
@@ -77,7 +92,7 @@ static bool save_bookmark(const struct sync *sync, GError **error)
     return store_commit(sync->store, error);
 }
 
-static bool store_history(batch_t *delivered, void *data, GError **error)
+bool sync_store_history(batch_t *delivered, void *data, GError **error)
 {
     struct sync *sync = data;
     g_autoptr(batch_t) batch = delivered;
@@ -88,7 +103,7 @@ static bool store_history(batch_t *delivered, void *data, GError **error)
 }
 
 /* A date that earlier passes have covered changes nothing, so the same command resumes a back-fill. */
-static bool find_bookmark(struct sync *sync, GError **error)
+bool sync_find_bookmark(struct sync *sync, GError **error)
 {
     struct bookmark *bookmark = &sync->bookmark;
 
@@ -116,17 +131,21 @@ static bool find_bookmark(struct sync *sync, GError **error)
     return true;
 }
 
-/* It is kept only for the time whose runs are stored, since utilisation would otherwise come out too low. */
-static bool store_capacity(struct sync *sync, GError **error)
+GArray *sync_read_capacities(struct sync *sync)
 {
-    g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
+    GArray *capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     g_autoptr(GError) failure = NULL;
 
-    if (!sync->source->read_capacity(&sync->history, sync->bookmark.since, capacities, &failure)) {
-        sync_say(sync, "the cluster's capacity was not updated: %s", failure->message);
-        sync->counts.troubles++;
-        return true;
-    }
+    if (sync->source->read_capacity(&sync->history, sync->bookmark.since, capacities, &failure))
+        return capacities;
+    sync_say(sync, "the cluster's capacity was not updated: %s", failure->message);
+    sync->counts.troubles++;
+    return g_array_set_size(capacities, 0);
+}
+
+/* It is kept only for the time whose runs are stored, since utilisation would otherwise come out too low. */
+bool sync_store_capacities(const struct sync *sync, const GArray *capacities, GError **error)
+{
     store_begin(sync->store, BEGIN_IMPORT);
     for (size_t i = 0; i < capacities->len; i++) {
         struct capacity capacity = g_array_index(capacities, struct capacity, i);
@@ -145,14 +164,15 @@ bool sync_pass(struct sync *sync, GError **error)
 
     sync->counts = (struct sync_counts){ 0 };
     sync->last_synced = UNKNOWN;
-    sync->history.deliver = store_history;
+    sync->history.deliver = sync_store_history;
     sync->history.data = sync;
     /* The queue comes after the history, which may take hours, so that holds are decided on a fresh one. */
-    bool is_done = find_bookmark(sync, error) &&
+    bool is_done = sync_find_bookmark(sync, error) &&
                    sync->source->read_history(&sync->history, &sync->bookmark, error) &&
                    save_bookmark(sync, error) && sync->source->read_queue(&sync->history, snapshot, error) &&
-                   sync_store_queue(sync, snapshot, error) && sync_enforce(sync, snapshot, error) &&
-                   store_capacity(sync, error);
+                   sync_store_queue(sync, snapshot, error) && sync_enforce(sync, snapshot, error);
+    g_autoptr(GArray) capacities = is_done ? sync_read_capacities(sync) : NULL;
+    is_done = is_done && sync_store_capacities(sync, capacities, error);
     g_clear_pointer(&sync->bookmark.files, g_free);
     return is_done;
 }

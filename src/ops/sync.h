@@ -1,4 +1,4 @@
-/* One pass of `sync`. It runs the scheduler's commands, so it is in no table that a server could call. */
+/* One pass of `sync`, and its steps. A whole pass runs the scheduler's commands, so it is no operation. */
 #pragma once
 
 #include "ops/operation.h"
@@ -24,11 +24,25 @@ struct sync {
     void *data;
     GHashTable *said_lost; /* the ids of lost runs that have been named */
 
+    table_t *errands; /* where the scheduler is on another machine: what to have done there */
+
     /* The pass sets these. */
     struct sync_counts counts;
     struct bookmark bookmark;
     int64_t last_synced;
 };
+
+/* The counts by name, up to an empty one. */
+extern const struct sync_count {
+    const char *name;
+    size_t offset;
+    enum { SAID_IF_ANY, SAID_ALWAYS, SAID_NEVER } said;
+} sync_count_list[];
+
+static inline int64_t *sync_count_of(struct sync *sync, const struct sync_count *count)
+{
+    return (int64_t *)((char *)&sync->counts + count->offset);
+}
 
 /* Each step commits by itself, in an order that lets the next pass mend a kill at any point. */
 bool sync_pass(struct sync *sync, GError **error);
@@ -45,6 +59,20 @@ void sync_say(const struct sync *sync, const char *format, ...) G_GNUC_PRINTF(2,
 /* Runs an operation on the cluster. */
 bool sync_call(const struct sync *sync, const char *operation, const struct feed *feed, table_t *result,
                GError **error);
+
+/* Sets the bookmark and `last_synced`. */
+bool sync_find_bookmark(struct sync *sync, GError **error);
+
+/* Stores and frees the batch, and then saves the bookmark. `data` is the sync. */
+bool sync_store_history(batch_t *delivered, void *data, GError **error);
+
+/* An array of struct capacity, from the scheduler. It is empty after a complaint. */
+GArray *sync_read_capacities(struct sync *sync);
+bool sync_store_capacities(const struct sync *sync, const GArray *capacities, GError **error);
+
+/* These do it in the scheduler, and count or complain. With no reason the job is released. */
+bool sync_set_hold(struct sync *sync, const struct queued *job, const char *reason);
+void sync_look_up(struct sync *sync, const GArray *missing);
 
 /* Frees the batch. */
 bool sync_import(struct sync *sync, batch_t *batch, GError **error);

@@ -1,16 +1,16 @@
 /* A waiting job that lacks funds is held in its scheduler, and released once it has them. */
 #include "ops/sync.h"
 
+#include "ops/arguments.h"
 #include "store/syncs.h"
 
 #include <string.h>
 
 static const char *cell(const table_t *table, size_t row, const char *name)
 {
-    for (size_t i = 0; i < table->columns->len; i++)
-        if (strcmp(table_column(table, i)->name, name) == 0 && table_row(table, row)[i].kind == VALUE_TEXT)
-            return table_row(table, row)[i].text;
-    return "";
+    struct value value = table_cell(table, row, name);
+
+    return value.kind == VALUE_TEXT ? value.text : "";
 }
 
 /* By job: why it has to wait, or NULL if it may go. It borrows from the review. */
@@ -53,22 +53,32 @@ static void plan_change(const struct sync *sync, const struct queued *job, GHash
 }
 
 /* The job may have started or been cancelled meanwhile, so a failure is no reason to leave the others. */
-static bool make_change(struct sync *sync, const struct change *change, GError **error)
+bool sync_set_hold(struct sync *sync, const struct queued *job, const char *reason)
 {
     g_autoptr(GError) failure = NULL;
 
-    if (!sync->source->set_hold(change->job, change->reason, &failure)) {
-        sync_say(sync, "job %s could not be %s: %s", change->job->handle,
-                 change->reason ? "held" : "released", failure->message);
+    if (!sync->source->set_hold(job, reason, &failure)) {
+        sync_say(sync, "job %s could not be %s: %s", job->handle, reason ? "held" : "released",
+                 failure->message);
         sync->counts.troubles++;
-        return true;
+        return false;
     }
-    if (change->reason) {
-        sync_say(sync, "job %s is held: %s", change->job->handle, change->reason);
-        sync->counts.held++;
+    if (reason)
+        sync_say(sync, "job %s is held: %s", job->handle, reason);
+    sync->counts.held += reason != NULL;
+    sync->counts.released += !reason && job->is_held;
+    return true;
+}
+
+/* A hold that another machine lifts is forgotten in the next pass, which finds the job free. */
+static bool make_change(struct sync *sync, const snapshot_t *snapshot, const struct change *change,
+                        GError **error)
+{
+    if (sync->errands)
+        ADD_ROW(sync->errands, value_text("hold"), value_text(change->job->handle),
+                value_quantity(change->job - snapshot_job(snapshot, 0)), value_text(change->reason));
+    if (sync->errands || !sync_set_hold(sync, change->job, change->reason) || change->reason)
         return true;
-    }
-    sync->counts.released += change->job->is_held;
     store_begin(sync->store, BEGIN_IMPORT);
     syncs_forget_hold(sync->store, sync_cluster(sync), change->job->handle);
     return store_commit(sync->store, error);
@@ -89,6 +99,6 @@ bool sync_enforce(struct sync *sync, const snapshot_t *snapshot, GError **error)
     syncs_forget_holds_unseen_since(sync->store, sync_cluster(sync), snapshot->taken - DAY);
     bool is_sound = store_commit(sync->store, error);
     for (size_t i = 0; is_sound && i < changes->len; i++)
-        is_sound = make_change(sync, &g_array_index(changes, struct change, i), error);
+        is_sound = make_change(sync, snapshot, &g_array_index(changes, struct change, i), error);
     return is_sound;
 }

@@ -3,6 +3,8 @@
 
 #include "core/match.h"
 #include "core/text.h"
+#include "ops/arguments.h"
+#include "ops/parcel.h"
 #include "store/syncs.h"
 
 #include <inttypes.h>
@@ -254,6 +256,30 @@ static bool report_lost(struct sync *sync, int64_t taken, GError **error)
     return true;
 }
 
+void sync_look_up(struct sync *sync, const GArray *missing)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (sync->source->look_up && !sync->source->look_up(&sync->history, missing, &failure)) {
+        sync_say(sync, "jobs that have left the queue could not be looked up: %s", failure->message);
+        sync->counts.troubles++;
+    }
+}
+
+static void ask_for_look_up(const struct sync *sync, const GArray *missing)
+{
+    g_autoptr(batch_t) batch = batch_new("the store");
+
+    for (size_t i = 0; i < missing->len; i++) {
+        struct run run = g_array_index(missing, struct run, i);
+        run.cluster = sync_cluster(sync);
+        batch_add(batch, &run);
+    }
+    g_autofree char *parcel = parcel_of_batch(batch);
+    if (missing->len > 0)
+        ADD_ROW(sync->errands, value_text("look-up"), value_unknown(), value_unknown(), value_text(parcel));
+}
+
 bool sync_store_queue(struct sync *sync, snapshot_t *snapshot, GError **error)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
@@ -268,10 +294,9 @@ bool sync_store_queue(struct sync *sync, snapshot_t *snapshot, GError **error)
     /* The queue has its own counts. */
     sync->counts.new = before.new;
     sync->counts.updated = before.updated;
-    g_autoptr(GError) failure = NULL;
-    if (sync->source->look_up && !sync->source->look_up(&sync->history, missing, &failure)) {
-        sync_say(sync, "jobs that have left the queue could not be looked up: %s", failure->message);
-        sync->counts.troubles++;
-    }
+    if (sync->errands)
+        ask_for_look_up(sync, missing);
+    else
+        sync_look_up(sync, missing);
     return report_lost(sync, snapshot->taken, error);
 }

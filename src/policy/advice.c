@@ -9,12 +9,9 @@
 #define IDLE_MILLICORES 50
 #define BUSY_MILLICORES 500
 #define SERIAL_MILLICORES 1150
-#define LOW_CORE_SHARE 0.4 /* below a half, which is what full use of two-way hyperthreads looks like */
 #define NEAR_LIMIT_SHARE 0.9
-#define WASTE_SHARE 0.25
 #define WASTED_BYTES GIB
 #define WASTED_MS (30 * MINUTE * 1000)
-#define HEADROOM 1.5
 
 enum resource { NODES, CORES, MEMORY, TIME, GPUS, RESOURCES };
 

@@ -7,6 +7,12 @@
 /* Jobs start slowly, so their use of cores and GPUs is not judged before this. */
 #define ADVICE_AFTER_MS (MINUTE * 1000)
 
+/* Using less than these parts of its cores, or of its memory or time, is waste. Advice then leaves headroom.
+ */
+#define LOW_CORE_SHARE 0.4 /* below a half, which is what full use of two-way hyperthreads looks like */
+#define WASTE_SHARE 0.25
+#define HEADROOM 1.5
+
 struct advice {
     const char *kind; /* a fixed word, such as idle_nodes */
     char *text;

@@ -1,5 +1,7 @@
 #include "schedulers/history.h"
 
+#include "core/hostlist.h"
+
 #include <string.h>
 #include <time.h>
 
@@ -57,6 +59,25 @@ void snapshot_add(snapshot_t *snapshot, const struct queued *job)
     copy.handle = g_string_chunk_insert(snapshot->texts, job->handle);
     copy.remark = job->remark ? g_string_chunk_insert(snapshot->texts, job->remark) : NULL;
     g_array_append_val(snapshot->jobs, copy);
+}
+
+GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct knob *knob, GHashTable *numbers)
+{
+    GHashTable *handles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (size_t i = 0; i < snapshot->jobs->len; i++) {
+        const struct queued *job = snapshot_job(snapshot, i);
+        const struct run *run = &job->run;
+        int64_t tasks =
+            g_hash_table_contains(numbers, &run->job) ? MIN(run_task_count(run), knob->levels) : 0;
+        for (int64_t task = 0; task < tasks; task++) {
+            char *handle = knob->handle(
+                run, run->id_form == ID_RANGE ? ranges_nth(run->range, task) : run->task, job->handle);
+            bool waits = run->state == STATE_PENDING || g_hash_table_lookup(handles, handle);
+            g_hash_table_insert(handles, handle, GINT_TO_POINTER(waits));
+        }
+    }
+    return handles;
 }
 
 bool history_run(const char *const *argv, struct tool_result *result, GError **error)

@@ -75,6 +75,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_free)
 /* Copies a waiting, running or suspended job. */
 void snapshot_add(snapshot_t *snapshot, const struct queued *job);
 
+/* By the knob's name for each job or task with one of these numbers (int64_t), whether it waits. */
+GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct knob *knob, GHashTable *numbers);
+
 static inline struct queued *snapshot_job(const snapshot_t *snapshot, size_t place)
 {
     return &g_array_index(snapshot->jobs, struct queued, place);

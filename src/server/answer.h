@@ -1,16 +1,10 @@
-/* Runs one request's operation and writes its answer. It touches nothing of HTTP, so any thread may do it. */
+/* Runs one request's operation and writes its answer in the form that was asked for. */
 #pragma once
 
-#include "ops/operation.h"
+#include "server/exchange.h"
 
-enum answer_form { ANSWER_JSON, ANSWER_TEXT, ANSWER_WIRE };
+enum answer_form { ANSWER_JSON, ANSWER_CSV, ANSWER_TEXT, ANSWER_WIRE, ANSWER_METRICS };
 
-struct answer {
-    enum answer_form form;
-    int status;
-    GString *body;
-};
-
-void answer_request(struct answer *answer, const struct operation *operation, const struct request *request);
-void answer_error(struct answer *answer, int status, const char *message);
-const char *answer_content_type(const struct answer *answer);
+void answer_request(struct answer *answer, enum answer_form form, const struct operation *operation,
+                    const struct request *request);
+void answer_error(struct answer *answer, enum answer_form form, int status, const char *message);

@@ -1,8 +1,13 @@
 #include "server/client.h"
 
+#include "server/client_http.h"
+#include "server/exchange.h"
+#include "server/munge.h"
 #include "server/wire_table.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <event2/http.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -21,7 +26,8 @@ bool socket_address(const char *path, struct sockaddr_un *address, GError **erro
 
 static void append_parameter(const char *name, const char *value, void *form)
 {
-    if (g_strv_contains((const char *const[]){ "db", "server", "config", NULL }, name))
+    if (g_strv_contains((const char *const[]){ "db", "server", "config", "token-file", "insecure", NULL },
+                        name))
         return;
     g_string_append_printf(form, "%s%s=", ((GString *)form)->len ? "&" : "", name);
     g_string_append_uri_escaped(form, value, NULL, FALSE);
@@ -60,49 +66,131 @@ static bool exchange(int descriptor, const struct sockaddr_un *address, const GS
     return false;
 }
 
-static bool read_reply(GString *reply, table_t *result, GError **error)
+/* Leaves only the body. */
+static bool cut_head(GString *reply, int64_t *status)
 {
-    char *body = strstr(reply->str, "\r\n\r\n");
+    const char *body = strstr(reply->str, "\r\n\r\n"), *after_version = strchr(reply->str, ' ');
     const char *length = body ? g_strstr_len(reply->str, body - reply->str, LENGTH_HEADER) : NULL;
-    int64_t promised = UNKNOWN, status = UNKNOWN;
-    const char *after_version = strchr(reply->str, ' ');
+    int64_t promised = UNKNOWN;
 
-    if (length && after_version++) {
-        length += strlen(LENGTH_HEADER);
-        scan_count(&length, &promised);
-        scan_count(&after_version, &status);
-    }
-    if (!body || promised != reply->str + reply->len - (body + 4))
-        return fail(error, ERROR_FAILED,
-                    "the server broke off; the request may or may not have been carried out");
-    if (status != 200)
-        return fail(error, wire_code_of((int)status), "%s", g_strchomp(body + 4));
-    return wire_read_table(body + 4, result, error);
+    if (!length || !after_version++)
+        return false;
+    length += strlen(LENGTH_HEADER);
+    scan_count(&length, &promised);
+    scan_count(&after_version, status);
+    return (int64_t)g_string_erase(reply, 0, body + 4 - reply->str)->len == promised;
 }
 
-bool client_ask(const char *server, const char *operation, const params_t *params, int64_t patience_ms,
-                table_t *result, GError **error)
+struct asking {
+    const struct server_address *server;
+    const char *operation;
+    const GString *form;
+    int64_t patience_ms, status;
+    GString *reply;
+};
+
+static bool ask_socket(struct asking *asking, GError **error)
 {
-    int64_t deadline = g_get_monotonic_time() + MIN(patience_ms, DAY * 1000) * 1000;
-    g_autoptr(GString) form = g_string_new(NULL), request = g_string_new(NULL), reply = g_string_new(NULL);
+    const struct server_address *server = asking->server;
+    int64_t deadline = g_get_monotonic_time() + asking->patience_ms * 1000;
+    g_autoptr(GString) request = g_string_new(NULL);
     struct sockaddr_un address;
 
-    if (!g_str_has_prefix(server, SCHEME))
-        return fail(error, ERROR_USAGE, "the server must be given as unix:PATH");
-    if (!socket_address(server + strlen(SCHEME), &address, error))
+    if (!socket_address(server->url + strlen(SCHEME), &address, error))
         return false;
-    params_visit(params, append_parameter, form);
-    g_string_printf(request,
-                    "POST /api/v1/%s HTTP/1.0\r\nAccept: " WIRE_TABLE_TYPE "\r\nConnection: close"
-                    "\r\nContent-Type: application/x-www-form-urlencoded" LENGTH_HEADER "%zu\r\n\r\n%s",
-                    operation, form->len, form->str);
+    g_string_printf(request, "POST " API_PREFIX "%s HTTP/1.0\r\nAccept: " WIRE_TABLE_TYPE, asking->operation);
+    if (server->token)
+        g_string_append_printf(request, "\r\nAuthorization: Bearer %s", server->token);
+    g_string_append_printf(request, LENGTH_HEADER "%zu\r\n\r\n%s", asking->form->len, asking->form->str);
 
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool is_answered = descriptor >= 0 && exchange(descriptor, &address, request, reply, deadline);
+    bool is_answered = descriptor >= 0 && exchange(descriptor, &address, request, asking->reply, deadline);
     int cause = errno;
     close(descriptor);
     if (!is_answered)
-        return fail(error, ERROR_FAILED, "no answer from the server at %s: %s", server,
+        return fail(error, ERROR_FAILED, "no answer from the server at %s: %s", server->url,
                     cause == EAGAIN ? "it took too long" : g_strerror(cause));
-    return read_reply(reply, result, error);
+    return cut_head(asking->reply, &asking->status) ||
+           fail(error, ERROR_FAILED,
+                "the server broke off; the request may or may not have been carried out");
+}
+
+static bool is_this_host(const char *host)
+{
+    struct in_addr number;
+
+    return g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "[::1]") ||
+           (inet_pton(AF_INET, host, &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
+static bool check_url(const struct server_address *server, GError **error)
+{
+    bool is_clear = g_str_has_prefix(server->url, "http://");
+    struct evhttp_uri *uri =
+        is_clear || g_str_has_prefix(server->url, "https://") ? evhttp_uri_parse(server->url) : NULL;
+    bool is_plain =
+        uri && evhttp_uri_get_host(uri) && !evhttp_uri_get_userinfo(uri) && !evhttp_uri_get_query(uri);
+    bool is_safe = is_plain && (!is_clear || !server->token || server->is_insecure ||
+                                is_this_host(evhttp_uri_get_host(uri)));
+
+    if (uri)
+        evhttp_uri_free(uri);
+    if (!is_plain)
+        return fail(error, ERROR_USAGE,
+                    "the server must be given as unix:PATH, https://HOST or http://HOST:PORT");
+    return is_safe ||
+           fail(
+               error, ERROR_USAGE,
+               "the token would go to %s in clear; use https, or give --insecure on a network that you trust",
+               server->url);
+}
+
+static char *authorization_for(const struct asking *asking, GError **error)
+{
+    if (asking->server->token)
+        return g_strconcat("Bearer ", asking->server->token, NULL);
+    g_autofree char *digest = munge_digest("POST", asking->operation, NULL, asking->form->str);
+    g_autofree char *credential = munge_sign(asking->server->munge_socket, digest, error);
+    if (!credential)
+        g_prefix_error(
+            error,
+            "nothing here proves who you are: there is no token in COREHOUR_TOKEN or --token-file, and ");
+    return credential ? g_strconcat("Munge ", credential, NULL) : NULL;
+}
+
+static bool ask_network(struct asking *asking, GError **error)
+{
+    const char *base = asking->server->url;
+    g_autofree char *authorization =
+        check_url(asking->server, error) ? authorization_for(asking, error) : NULL;
+    g_autofree char *url =
+        g_strconcat(base, &API_PREFIX[g_str_has_suffix(base, "/")], asking->operation, NULL);
+    const struct http_post post = { url, authorization, WIRE_TABLE_TYPE, asking->form->str,
+                                    asking->patience_ms };
+
+    if (!authorization)
+        return false;
+    if (http_post(&post, &asking->status, asking->reply, error))
+        return true;
+    g_prefix_error(error, "no answer from the server at %s: ", base);
+    return false;
+}
+
+bool client_ask(const struct server_address *server, const char *operation, const params_t *params,
+                int64_t patience_ms, table_t *result, GError **error)
+{
+    g_autoptr(GString) form = g_string_new(NULL), reply = g_string_new(NULL);
+    struct asking asking = { server, operation, form, MIN(patience_ms, DAY * 1000), UNKNOWN, reply };
+
+    params_visit(params, append_parameter, form);
+    if (form->len > LARGEST_BODY)
+        return fail(error, ERROR_FAILED, "the request is over the server's limit of 32 MiB");
+    if (!(g_str_has_prefix(server->url, SCHEME) ? ask_socket(&asking, error) : ask_network(&asking, error)))
+        return false;
+    if (asking.status == 200)
+        return wire_read_table(reply->str, result, error);
+    /* A page comes from a proxy, or from libevent. */
+    if (*reply->str == '<' || !*reply->str)
+        return fail(error, ERROR_FAILED, "%s answered with the status %d", server->url, (int)asking.status);
+    return fail(error, wire_code_of((int)asking.status), "%s", g_strchomp(reply->str));
 }

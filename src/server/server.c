@@ -1,38 +1,45 @@
 #include "server/server.h"
 
-#include "server/answer.h"
-#include "server/client.h"
-#include "server/peer.h"
-#include "server/wire_table.h"
+#include "server/connections.h"
+#include "server/listeners.h"
+#include "server/routes.h"
 
-#include <errno.h>
 #include <event2/buffer.h>
-#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <event2/keyvalq_struct.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define ROUTE_PREFIX "/api/v1/"
-#define LARGEST_BODY (16 * MIB)
 #define LARGEST_HEADERS (64 * KIB)
-#define IDLE_SECONDS 600
+#define LONGEST_WORK_SECONDS DAY /* libevent's own timeout also runs while a request is worked on */
 #define MOST_WAITING 2000
+#define MOST_WAITING_BYTES (128 * MIB)
 
-/* Each has threads of its own, so that neither a slow report nor a write delays a submission. */
-enum lane { LANE_ADMIT, LANE_READ, LANE_WRITE, LANES };
+static const struct {
+    int threads, niceness;
+} lanes[LANES] = {
+    [LANE_ADMIT] = { 2, 0 }, [LANE_READ] = { 4, 5 }, [LANE_WRITE] = { 1, 0 }, [LANE_BATCH] = { 2, 5 }
+};
 
-static const int lane_threads[LANES] = { 2, 4, 1 };
+struct server;
+
+/* A listener. Each has its own connections, so that a crowd on the network cannot shut the hooks out. */
+struct door {
+    struct server *server;
+    bool is_local;
+    struct evhttp *http;
+    connections_t *connections;
+};
 
 struct server {
     const struct server_settings *settings;
     struct event_base *base;
-    GThreadPool *lanes[LANES];
+    GThreadPool *pools[LANES];
+    size_t waiting_bytes[LANES];
     GAsyncQueue *idle_stores, *finished;
     int bell; /* an eventfd that says that a task has finished */
     size_t in_hand;
@@ -40,45 +47,87 @@ struct server {
 };
 
 struct task {
+    const struct door *door;
     struct evhttp_request *http;
-    const struct operation *operation;
-    struct caller caller;
-    params_t *params;
+    struct bufferevent *stream;
+    enum lane lane;
+    struct evbuffer *body;
+    size_t size;
+    struct question question;
     struct answer answer;
+    char *line; /* for the log */
 };
 
 static void work(void *item, void *data)
 {
+    static _Thread_local bool is_ranked;
     struct task *task = item;
     struct server *server = data;
     const struct server_settings *settings = server->settings;
     g_autoptr(GError) error = NULL;
     store_t *store = g_async_queue_try_pop(server->idle_stores);
 
+    if (!is_ranked && lanes[task->lane].niceness > 0)
+        setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid),
+                    getpriority(PRIO_PROCESS, 0) + lanes[task->lane].niceness);
+    is_ranked = true;
+    evbuffer_add(task->body, "", 1);
+    task->question.body = (const char *)evbuffer_pullup(task->body, -1);
     if (!store && !(store = settings->open_store(settings->data, &error))) {
-        answer_error(&task->answer, wire_status_of(error), error->message);
+        route_refuse(&task->question, &task->answer, 500, "the store cannot be opened");
+        task->line = g_strdup(error->message);
     } else {
-        answer_request(&task->answer, task->operation,
-                       &(struct request){ store, task->caller, task->params, settings->config });
+        route_answer(settings->site, store, &task->question, &task->answer, &task->line);
         g_async_queue_push_front(server->idle_stores, store);
     }
     g_async_queue_push(server->finished, task);
     eventfd_write(server->bell, 1);
 }
 
+static void task_free(struct task *task)
+{
+    const struct question *question = &task->question;
+    char *texts[] = { question->path,          question->query,        question->accept,
+                      question->authorization, question->cookie,       question->requested_with,
+                      question->proxy_user,    question->proxy_secret, task->line,
+                      task->answer.remark };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_ptr_array_unref(task->answer.headers);
+    evbuffer_free(task->body);
+    g_free(task);
+}
+
+static void free_body(G_GNUC_UNUSED const void *bytes, G_GNUC_UNUSED size_t length, void *body)
+{
+    g_string_free(body, TRUE);
+}
+
 static void reply(struct task *task)
 {
+    const struct server_settings *settings = task->door->server->settings;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(task->http);
-    g_autofree char *length = g_strdup_printf("%zu", task->answer.body->len);
+    struct answer *answer = &task->answer;
+    g_autofree char *length = g_strdup_printf("%zu", answer->body->len);
 
-    evhttp_add_header(headers, "Content-Type", answer_content_type(&task->answer));
+    evhttp_add_header(headers, "Content-Type", answer->content_type ? answer->content_type : "text/plain");
     evhttp_add_header(headers, "Content-Length", length);
-    evbuffer_add(evhttp_request_get_output_buffer(task->http), task->answer.body->str,
-                 task->answer.body->len);
-    evhttp_send_reply(task->http, task->answer.status, NULL, NULL);
-    g_string_free(task->answer.body, TRUE);
-    params_free(task->params);
-    g_free(task);
+    evhttp_add_header(headers, "Cache-Control", "no-store");
+    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    evhttp_add_header(headers, "Referrer-Policy", "no-referrer");
+    for (size_t i = 0; i < answer->headers->len; i += 2)
+        evhttp_add_header(headers, answer->headers->pdata[i], answer->headers->pdata[i + 1]);
+    if (answer->body->len > 0)
+        evbuffer_add_reference(evhttp_request_get_output_buffer(task->http), answer->body->str,
+                               answer->body->len, free_body, answer->body);
+    else
+        g_string_free(answer->body, TRUE);
+    if (task->line)
+        settings->log(task->line, settings->data);
+    connections_set_busy(task->door->connections, task->stream, false);
+    evhttp_send_reply(task->http, answer->status, NULL, NULL);
+    task_free(task);
 }
 
 static void stop_if_idle(const struct server *server)
@@ -94,80 +143,77 @@ static void on_bell(G_GNUC_UNUSED evutil_socket_t bell, G_GNUC_UNUSED short even
     eventfd_t rings;
 
     eventfd_read(server->bell, &rings);
-    for (struct task *task; (task = g_async_queue_try_pop(server->finished)); server->in_hand--)
+    for (struct task *task; (task = g_async_queue_try_pop(server->finished)); server->in_hand--) {
+        server->waiting_bytes[task->lane] -= task->size;
         reply(task);
+    }
     stop_if_idle(server);
 }
 
-static bool read_form(const char *form, params_t *params)
+static int64_t peer_of(const struct task *task)
 {
-    struct evkeyvalq pairs;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
 
-    if (!form || !*form)
-        return true;
-    if (evhttp_parse_query_str(form, &pairs) != 0)
-        return false;
-    for (const struct evkeyval *pair = pairs.tqh_first; pair; pair = pair->next.tqe_next)
-        params_set(params, pair->key, pair->value);
-    evhttp_clear_headers(&pairs);
-    return true;
+    return task->door->is_local &&
+                   getsockopt(bufferevent_getfd(task->stream), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0
+               ? (int64_t)peer.uid
+               : UNKNOWN;
 }
 
-static bool turn_down(struct task *task, int status, const char *cause)
-{
-    answer_error(&task->answer, status, cause);
-    return false;
-}
-
-static bool read_task(const struct server *server, struct task *task)
+static struct question read_question(const struct task *task)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(task->http);
+    const struct evkeyvalq *headers = evhttp_request_get_input_headers(task->http);
+    const char *user_header =
+        config_get(task->door->server->settings->site->config, "server", "proxy_user_header");
     const char *path = evhttp_uri_get_path(uri);
-    struct evbuffer *body = evhttp_request_get_input_buffer(task->http);
-    int descriptor =
-        bufferevent_getfd(evhttp_connection_get_bufferevent(evhttp_request_get_connection(task->http)));
 
-    evbuffer_add(body, "", 1);
-    task->operation =
-        path && g_str_has_prefix(path, ROUTE_PREFIX) ? operation_named(path + strlen(ROUTE_PREFIX)) : NULL;
-    if (server->settings->zone)
-        params_set(task->params, "tz", server->settings->zone);
-    if (!task->operation || task->operation->transaction == WRITES_IN_BATCHES)
-        return turn_down(task, 404, "the server has no such operation");
-    if (task->operation->transaction != READS && evhttp_request_get_command(task->http) != EVHTTP_REQ_POST)
-        return turn_down(task, 405, "an operation that changes something needs POST");
-    if (!read_form(evhttp_uri_get_query(uri), task->params) ||
-        !read_form((char *)evbuffer_pullup(body, -1), task->params))
-        return turn_down(task, 400, "the parameters are not name=value pairs");
-    return peer_identify(descriptor, server->settings->config, &task->caller) ||
-           turn_down(task, 403, "the kernel does not say who is asking");
+    return (struct question){ .is_post = evhttp_request_get_command(task->http) == EVHTTP_REQ_POST,
+                              .path = g_strdup(path && *path == '/' ? path : "/"),
+                              .query = g_strdup(evhttp_uri_get_query(uri)),
+                              .accept = g_strdup(evhttp_find_header(headers, "Accept")),
+                              .authorization = g_strdup(evhttp_find_header(headers, "Authorization")),
+                              .cookie = g_strdup(evhttp_find_header(headers, "Cookie")),
+                              .requested_with = g_strdup(evhttp_find_header(headers, "X-Requested-With")),
+                              .proxy_user =
+                                  user_header ? g_strdup(evhttp_find_header(headers, user_header)) : NULL,
+                              .proxy_secret = g_strdup(evhttp_find_header(headers, "Corehour-Proxy-Secret")),
+                              .peer = peer_of(task) };
 }
 
-static bool start_task(struct server *server, struct task *task)
+static bool has_room(const struct server *server, const struct task *task)
 {
-    enum lane lane = task->operation->transaction != READS         ? LANE_WRITE
-                     : strcmp(task->operation->name, "admit") == 0 ? LANE_ADMIT
-                                                                   : LANE_READ;
-
-    if (server->is_stopping || g_thread_pool_unprocessed(server->lanes[lane]) >= MOST_WAITING)
-        return turn_down(task, 503, "the server is stopping or too busy");
-    server->in_hand++;
-    g_thread_pool_push(server->lanes[lane], task, NULL);
-    return true;
+    return !server->is_stopping && g_thread_pool_unprocessed(server->pools[task->lane]) < MOST_WAITING &&
+           server->waiting_bytes[task->lane] + task->size <= MOST_WAITING_BYTES;
 }
 
 static void on_request(struct evhttp_request *http, void *data)
 {
-    struct server *server = data;
-    const char *accept = evhttp_find_header(evhttp_request_get_input_headers(http), "Accept");
+    const struct door *door = data;
+    struct server *server = door->server;
     struct task *task = g_new(struct task, 1);
 
-    *task = (struct task){ http, .params = params_new(), .answer.body = g_string_new(NULL) };
-    task->answer.form = g_strcmp0(accept, WIRE_TABLE_TYPE) == 0 ? ANSWER_WIRE
-                        : g_strcmp0(accept, "text/plain") == 0  ? ANSWER_TEXT
-                                                                : ANSWER_JSON;
-    if (!read_task(server, task) || !start_task(server, task))
+    *task = (struct task){ door, http, evhttp_connection_get_bufferevent(evhttp_request_get_connection(http)),
+                           .body = evbuffer_new(),
+                           .answer = { .body = g_string_new(NULL), g_ptr_array_new_with_free_func(g_free) } };
+    evbuffer_add_buffer(task->body, evhttp_request_get_input_buffer(http));
+    task->size = evbuffer_get_length(task->body);
+    task->question = read_question(task);
+    task->lane = route_lane(&task->question);
+    if (!has_room(server, task)) {
+        route_refuse(&task->question, &task->answer, 503, "the server is stopping or too busy");
         reply(task);
+    } else if (g_str_equal(task->question.path, "/healthz")) {
+        task->answer.status = 200;
+        g_string_assign(task->answer.body, "ok\n");
+        reply(task);
+    } else {
+        server->in_hand++;
+        server->waiting_bytes[task->lane] += task->size;
+        connections_set_busy(door->connections, task->stream, true);
+        g_thread_pool_push(server->pools[task->lane], task, NULL);
+    }
 }
 
 static void on_signal(G_GNUC_UNUSED evutil_socket_t number, G_GNUC_UNUSED short events, void *data)
@@ -176,84 +222,86 @@ static void on_signal(G_GNUC_UNUSED evutil_socket_t number, G_GNUC_UNUSED short 
     stop_if_idle(data);
 }
 
-/* A socket that nobody listens on was left by a server that was killed. */
-static void remove_if_stale(const struct sockaddr_un *address)
+static void on_second(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short events, void *data)
 {
-    struct stat status;
-    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const struct server *server = data;
 
-    if (probe < 0)
-        return;
-    if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
-        connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 && errno == ECONNREFUSED)
-        unlink(address->sun_path);
-    close(probe);
+    if (!server->is_stopping)
+        server->settings->on_second(server->settings->data);
 }
 
-/* Anyone may connect, since what they may do depends on who they are. Returns -1 on failure. */
-static int listen_at(const char *path, GError **error)
+static void open_door(struct door *door, int listener)
 {
-    struct sockaddr_un address;
-
-    if (!socket_address(path, &address, error))
-        return -1;
-    remove_if_stale(&address);
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    mode_t mask = umask(0111);
-    bool is_bound = descriptor >= 0 && bind(descriptor, (struct sockaddr *)&address, sizeof address) == 0;
-    umask(mask);
-    if (is_bound && listen(descriptor, SOMAXCONN) == 0)
-        return descriptor;
-    g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", path, g_strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
+    door->http = evhttp_new(door->server->base);
+    door->connections = connections_new(door->server->base);
+    evhttp_set_allowed_methods(door->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST);
+    evhttp_set_max_body_size(door->http, LARGEST_BODY);
+    evhttp_set_max_headers_size(door->http, LARGEST_HEADERS);
+    evhttp_set_timeout(door->http, LONGEST_WORK_SECONDS);
+    evhttp_set_bevcb(door->http, connections_accept, door->connections);
+    evhttp_set_gencb(door->http, on_request, door);
+    if (listener >= 0)
+        evhttp_accept_socket(door->http, listener);
 }
 
-static void serve(struct server *server, int listener)
+static void serve(struct server *server, int local, int remote)
 {
-    struct evhttp *http = evhttp_new(server->base);
-    struct event *events[] = { event_new(server->base, server->bell, EV_READ | EV_PERSIST, on_bell, server),
+    struct door doors[] = { { server, true }, { server, false } };
+    struct event *events[] = { event_new(server->base, -1, EV_PERSIST, on_second, server),
+                               event_new(server->base, server->bell, EV_READ | EV_PERSIST, on_bell, server),
                                evsignal_new(server->base, SIGTERM, on_signal, server),
                                evsignal_new(server->base, SIGINT, on_signal, server) };
 
-    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_POST);
-    evhttp_set_max_body_size(http, LARGEST_BODY);
-    evhttp_set_max_headers_size(http, LARGEST_HEADERS);
-    evhttp_set_timeout(http, IDLE_SECONDS);
-    evhttp_set_gencb(http, on_request, server);
-    evhttp_accept_socket(http, listener);
+    open_door(&doors[0], local);
+    open_door(&doors[1], remote);
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
-        event_add(events[i], NULL);
+        event_add(events[i], i == 0 ? &(struct timeval){ .tv_sec = 1 } : NULL);
     server->settings->on_ready(server->settings->data);
     event_base_dispatch(server->base);
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         event_free(events[i]);
-    evhttp_free(http);
+    for (size_t i = 0; i < G_N_ELEMENTS(doors); i++) {
+        evhttp_free(doors[i].http);
+        connections_free(doors[i].connections);
+    }
 }
 
-bool server_run(const struct server_settings *settings, GError **error)
+static void run_threads(const struct server_settings *settings, store_t *first_store, int local, int remote)
 {
-    g_autoptr(store_t) first_store = settings->open_store(settings->data, error);
-    int listener = first_store ? listen_at(settings->socket_path, error) : -1;
-
-    if (listener < 0)
-        return false;
     struct server server = { settings, event_base_new(),
                              .idle_stores = g_async_queue_new_full((GDestroyNotify)store_close),
                              .finished = g_async_queue_new(),
                              .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
-    g_async_queue_push(server.idle_stores, g_steal_pointer(&first_store));
+
+    g_async_queue_push(server.idle_stores, first_store);
     for (size_t lane = 0; lane < LANES; lane++)
-        server.lanes[lane] = g_thread_pool_new(work, &server, lane_threads[lane], TRUE, NULL);
+        server.pools[lane] = g_thread_pool_new(work, &server, lanes[lane].threads, TRUE, NULL);
     signal(SIGPIPE, SIG_IGN);
-    serve(&server, listener);
-    unlink(settings->socket_path);
+    serve(&server, local, remote);
     for (size_t lane = 0; lane < LANES; lane++)
-        g_thread_pool_free(server.lanes[lane], FALSE, TRUE);
+        g_thread_pool_free(server.pools[lane], FALSE, TRUE);
     g_async_queue_unref(server.idle_stores);
     g_async_queue_unref(server.finished);
     event_base_free(server.base);
     close(server.bell);
+}
+
+bool server_run(const struct server_settings *settings, GError **error)
+{
+    g_autoptr(store_t) store = settings->open_store(settings->data, error);
+    g_autofree char *address = NULL;
+    int local = -1, remote = -1;
+
+    if (!store || (settings->listen && (remote = listen_on_address(settings->listen, &address, error)) < 0))
+        return false;
+    if (settings->socket_path && (local = listen_on_path(settings->socket_path, error)) < 0) {
+        close(remote);
+        return false;
+    }
+    settings->site->address = address ? address : "off";
+    run_threads(settings, g_steal_pointer(&store), local, remote);
+    settings->site->address = NULL;
+    if (settings->socket_path)
+        unlink(settings->socket_path);
     return true;
 }

@@ -1,14 +1,16 @@
-/* Serves the operations over HTTP on a Unix socket, as /api/v1/NAME. */
+/* Serves the operations and the dashboard over HTTP. */
 #pragma once
 
-#include "ops/operation.h"
+#include "server/exchange.h"
 
 struct server_settings {
-    const char *socket_path;
-    const config_t *config;
-    const char *zone;                                   /* for requests that name none */
+    struct site *site;                                  /* its address is set once it is bound */
+    const char *socket_path;                            /* NULL for none */
+    const char *listen;                                 /* likewise */
     store_t *(*open_store)(void *data, GError **error); /* called on any thread */
     void (*on_ready)(void *data);
+    void (*on_second)(void *data);
+    void (*log)(const char *line, void *data);
     void *data;
 };
 

@@ -17,6 +17,8 @@ int wire_status_of(const GError *error)
 
 enum error_code wire_code_of(int status)
 {
+    if (status == 401)
+        return ERROR_FORBIDDEN;
     for (size_t code = 0; code < G_N_ELEMENTS(statuses); code++)
         if (statuses[code] == status)
             return code;

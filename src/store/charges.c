@@ -1,6 +1,7 @@
 #include "store/charges.h"
 
 #include "core/match.h"
+#include "store/deferred.h"
 #include "store/sql.h"
 
 static struct charge charge_at(store_t *store, sqlite3_stmt *row, int first)
@@ -22,8 +23,8 @@ struct charge charges_get(store_t *store, int64_t run)
 void charges_save(store_t *store, int64_t run, const struct charge *charge)
 {
     if (charge->payer)
-        sql_run(store, "REPLACE INTO charges VALUES (?, ?, ?, ?, ?)", "itiii", run, charge->payer,
-                charge->amount, charge->refunded, charge->last_entry);
+        deferred_add(store, "charges", "REPLACE INTO charges VALUES", "itiii", run, charge->payer,
+                     charge->amount, charge->refunded, charge->last_entry);
     else
         sql_run(store, "DELETE FROM charges WHERE run = ?", "i", run);
 }

@@ -42,9 +42,15 @@ GPtrArray *clusters_names(store_t *store)
     while (sql_row(store, rows))
         add_name(names, (const char *)sqlite3_column_text(rows, 0));
     /* Profiles outlive their runs, so only those in use count. */
-    for (rows = sql_start(store, "SELECT DISTINCT profile FROM runs", ""); sql_row(store, rows);) {
-        const struct run *profile = profiles_get(store, sqlite3_column_int64(rows, 0));
-        add_name(names, profile ? profile->cluster : NULL);
+    g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t id = 0; id < profiles_count(store); id++) {
+        const struct run *profile = profiles_get(store, (int64_t)id);
+        if (!profile || !profile->cluster || !g_hash_table_add(tried, (void *)profile->cluster) ||
+            g_ptr_array_find_with_equal_func(names, profile->cluster, g_str_equal, NULL))
+            continue;
+        g_autofree bool *wanted = clusters_profiles(store, profile->cluster);
+        if (runs_exist(store, wanted))
+            add_name(names, profile->cluster);
     }
     g_ptr_array_sort(names, compare_names);
     return names;

@@ -1,5 +1,6 @@
 #include "store/ledger.h"
 
+#include "store/deferred.h"
 #include "store/sql.h"
 
 static int64_t number_at(sqlite3_stmt *row, int column)
@@ -46,10 +47,19 @@ void ledger_save_account(store_t *store, struct account *account)
 
 int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
-    sql_run(store, "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiittttt",
-            entry->time, entry->made_at, (int64_t)entry->kind, entry->source, entry->target, entry->amount,
-            entry->previous, entry->who, entry->note, entry->cluster, entry->job, entry->user);
-    return sqlite3_last_insert_rowid(store->db);
+    if (!is_known(store->last_entry))
+        store->last_entry = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal", "");
+    deferred_add(store, "journal", "INSERT INTO journal VALUES", "iiiiiiiittttt", ++store->last_entry,
+                 entry->time, entry->made_at, (int64_t)entry->kind, entry->source, entry->target,
+                 entry->amount, entry->previous, entry->who, entry->note, entry->cluster, entry->job,
+                 entry->user);
+    /* Entries come roughly in order of time, so few are the first from their day on. */
+    if (entry->time / DAY > store->entry_day) {
+        store->entry_day = entry->time / DAY;
+        sql_run(store, "INSERT OR IGNORE INTO first_entries VALUES (?, ?)", "ii", store->entry_day,
+                store->last_entry);
+    }
+    return store->last_entry;
 }
 
 static struct entry entry_at(sqlite3_stmt *row)
@@ -79,16 +89,18 @@ static const char *lent_text(sqlite3_stmt *row, int column)
     return (const char *)sqlite3_column_text(row, column);
 }
 
-void ledger_read_entries(store_t *store, const char *project, entry_visit_fn visit, void *data)
+void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit, void *data)
 {
     sqlite3_stmt *rows =
         !project
             ? sql_start(store, "SELECT *, NULL FROM journal", "")
-            : sql_start(store,
-                        "WITH own AS (SELECT id FROM accounts WHERE project = ?1)"
-                        " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2)"
-                        " FROM journal WHERE source IN own OR target IN own ORDER BY time, id",
-                        "ti", project, (int64_t)ACCOUNT_SPENT);
+            : sql_start(
+                  store,
+                  "WITH own AS (SELECT id FROM accounts WHERE project = ?1)"
+                  " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2)"
+                  " FROM journal WHERE id >= (SELECT min(entry) FROM first_entries WHERE day >= ?3 / 86400)"
+                  " AND time >= ?3 AND (source IN own OR target IN own) ORDER BY time, id",
+                  "tii", project, (int64_t)ACCOUNT_SPENT, since);
 
     while (sql_row(store, rows)) {
         struct entry entry = entry_at(rows);

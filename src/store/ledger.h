@@ -64,8 +64,10 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry);
 /* The entry is lent for the call. `spender` is the project whose run it is about, if any. */
 typedef void (*entry_visit_fn)(const struct entry *entry, const char *spender, void *data);
 
-/* Those that touch one of the project's accounts, in order of time. With NULL, all, in any order. */
-void ledger_read_entries(store_t *store, const char *project, entry_visit_fn visit, void *data);
+/* Those that touch one of the project's accounts from `since` on, in order of time. With NULL, all, in any
+ * order. */
+void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit,
+                         void *data);
 
 /* What was drawn from a project's funds on each UTC day, which gives its pace. */
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount);

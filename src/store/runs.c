@@ -270,14 +270,27 @@ static sqlite3_stmt *start_query(store_t *store, const struct run_query *query)
                      query->window.from, query->window.until);
 }
 
+static void define_wanted(store_t *store, struct wanted *wanted)
+{
+    if (sqlite3_create_function(store->db, "wanted", 1, SQLITE_UTF8, wanted, is_wanted, NULL, NULL) !=
+        SQLITE_OK)
+        sql_note_failure(store);
+}
+
+bool runs_exist(store_t *store, const bool *by_profile)
+{
+    struct wanted wanted = { by_profile, profiles_count(store) };
+
+    define_wanted(store, &wanted);
+    return is_known(sql_number(store, "SELECT 1 FROM " ALL_RUNS " LIMIT 1", ""));
+}
+
 void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data)
 {
     struct wanted wanted = { query->wanted, query->wanted ? profiles_count(store) : 0 };
     struct stored_run stored;
 
-    if (sqlite3_create_function(store->db, "wanted", 1, SQLITE_UTF8, &wanted, is_wanted, NULL, NULL) !=
-        SQLITE_OK)
-        sql_note_failure(store);
+    define_wanted(store, &wanted);
     for (sqlite3_stmt *rows = start_query(store, query); sql_row(store, rows);)
         if (read_row(store, rows, NULL, &stored) && stored.run.state != STATE_STEPS_ONLY)
             visit(&stored, data);

@@ -60,3 +60,6 @@ struct run_query {
 };
 
 void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data);
+
+/* True if any run has one of these profiles. */
+bool runs_exist(store_t *store, const bool *by_profile);

@@ -94,6 +94,20 @@ static const char *const migrations[] = {
     /* What `share apply` has written to a scheduler. From here on a run may have a `blocker`. */
     "CREATE TABLE places (cluster TEXT NOT NULL, handle TEXT NOT NULL, job INTEGER NOT NULL, level INTEGER,"
     "  former INTEGER NOT NULL, is_first INTEGER NOT NULL, PRIMARY KEY (cluster, handle)) WITHOUT ROWID;",
+
+    /* The server's tokens and unfinished uploads, and what lets one user's runs and late entries be found
+       fast. */
+    "CREATE TABLE tokens (id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, kind INTEGER NOT "
+    "NULL,"
+    "  name TEXT NOT NULL, label TEXT, made_at INTEGER NOT NULL, expires INTEGER NOT NULL, parent INTEGER "
+    "NOT NULL);"
+    "CREATE TABLE uploads (id INTEGER PRIMARY KEY, upload TEXT NOT NULL, made_at INTEGER NOT NULL, part TEXT "
+    "NOT NULL);"
+    "CREATE INDEX uploads_by_name ON uploads (upload, made_at);"
+    "CREATE TABLE first_entries (day INTEGER PRIMARY KEY, entry INTEGER NOT NULL);"
+    "INSERT INTO first_entries SELECT time / 86400, min(id) FROM journal GROUP BY 1;"
+    "DROP INDEX runs_by_time;"
+    "CREATE INDEX runs_by_time ON runs (span, until, profile);",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))

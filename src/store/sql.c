@@ -1,5 +1,7 @@
 #include "store/sql.h"
 
+#include "store/deferred.h"
+
 #define PATIENCE_US (60 * G_USEC_PER_SEC)
 #define PAUSE_US 500
 
@@ -20,6 +22,8 @@ static const char *remedy(int code)
     case SQLITE_FULL:
     case SQLITE_IOERR:
         return "; if the disk is full, make room and run the command again: nothing stored is lost";
+    case SQLITE_INTERRUPT:
+        return "; it took longer than the server allows, so ask for less";
     case SQLITE_BUSY:
         return "; another command has been writing to it for too long";
     case SQLITE_READONLY:
@@ -77,9 +81,10 @@ static int bind_next(sqlite3_stmt *statement, int place, char kind, va_list *arg
 
 sqlite3_stmt *sql_start(store_t *store, const char *text, const char *kinds, ...)
 {
-    sqlite3_stmt *statement = store->failure ? NULL : prepared(store, text);
     va_list arguments;
 
+    deferred_write_for(store, text);
+    sqlite3_stmt *statement = store->failure ? NULL : prepared(store, text);
     va_start(arguments, kinds);
     for (int i = 0; statement && kinds[i]; i++)
         if (bind_next(statement, i + 1, kinds[i], &arguments) != SQLITE_OK)
@@ -132,6 +137,7 @@ const char *sql_text(store_t *store, sqlite3_stmt *statement, int column)
 
 void sql_script(store_t *store, const char *text)
 {
+    deferred_write_for(store, NULL);
     if (!store->failure && sqlite3_exec(store->db, text, NULL, NULL, NULL) != SQLITE_OK)
         sql_note_failure(store);
 }

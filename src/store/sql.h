@@ -10,7 +10,7 @@ struct store {
     sqlite3 *db;
     char *path;    /* NULL for a scratch store */
     int turnstile; /* a locked file; -1 until a write needs it */
-    int64_t waiting_since;
+    int64_t waiting_since, deadline;
     GError *failure;
     GHashTable *statements; /* by the address of their text */
 
@@ -20,6 +20,8 @@ struct store {
     GHashTable *day_changes;
     GHashTable *projects; /* by name; NULL for one that is not there */
     GStringChunk *texts;
+    GPtrArray *deferred;
+    int64_t last_entry, entry_day; /* of the journal */
     int64_t last_run, highest_job; /* UNKNOWN until asked for */
 
     GString *packed, *packed_steps, *packed_profile; /* scratch space */

@@ -6,6 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#define STEPS_PER_LOOK 100000 /* of SQLite's, between two looks at the clock */
+
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
@@ -55,6 +57,7 @@ static void end_transaction(store_t *store)
     g_clear_pointer(&store->profile_ids, g_hash_table_unref);
     g_clear_pointer(&store->profiles, g_ptr_array_unref);
     g_clear_pointer(&store->day_changes, g_hash_table_unref);
+    g_clear_pointer(&store->deferred, g_ptr_array_unref);
     g_clear_pointer(&store->projects, g_hash_table_unref);
     g_clear_pointer(&store->texts, g_string_chunk_free);
 }
@@ -102,7 +105,7 @@ bool store_is_wanted(store_t *store)
 
 void store_begin(store_t *store, enum begin kind)
 {
-    store->last_run = store->highest_job = UNKNOWN;
+    store->last_run = store->highest_job = store->last_entry = store->entry_day = UNKNOWN;
     if (kind == BEGIN_READ) {
         sql_script(store, "BEGIN");
         return;
@@ -138,6 +141,17 @@ bool store_check(const store_t *store, GError **error)
     if (store->failure)
         g_propagate_error(error, g_error_copy(store->failure));
     return !store->failure;
+}
+
+static int is_overdue(void *store)
+{
+    return g_get_monotonic_time() > ((store_t *)store)->deadline;
+}
+
+void store_limit_time(store_t *store, int64_t seconds)
+{
+    store->deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+    sqlite3_progress_handler(store->db, STEPS_PER_LOOK, seconds > 0 ? is_overdue : NULL, store);
 }
 
 void store_fail(store_t *store, const char *message)

@@ -36,6 +36,9 @@ bool store_commit(store_t *store, GError **error);
 void store_rollback(store_t *store);
 bool store_check(const store_t *store, GError **error);
 
+/* Makes reading fail after so long from now; with 0, never. */
+void store_limit_time(store_t *store, int64_t seconds);
+
 /* Makes the transaction fail. */
 void store_fail(store_t *store, const char *message);
 

@@ -1,0 +1,233 @@
+#include "ops/parcel.h"
+
+#include "store/pack.h"
+
+#include <string.h>
+
+#define PARCEL_FORMAT 1
+#define MOST_PARCEL_RECORDS 500000
+#define LARGEST_NUMBER INT64_C(999999999999999999) /* as in a log */
+
+/* What only the books may say. */
+#define BANK_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed))
+
+static void pack_quantity(GString *out, int64_t quantity)
+{
+    pack_number(out, (uint64_t)MAX(quantity, UNKNOWN) + 1);
+}
+
+static void pack_text(GString *out, const char *text)
+{
+    g_string_append_len(out, text ? text : "", text ? (gssize)strlen(text) + 1 : 1);
+}
+
+static GString *begin_parcel(void)
+{
+    GString *out = g_string_new(NULL);
+
+    pack_quantity(out, PARCEL_FORMAT);
+    return out;
+}
+
+/* In the letters that a form need not escape. */
+static char *end_parcel(GString *out)
+{
+    char *text = g_base64_encode((const guchar *)out->str, out->len);
+
+    g_string_free(out, TRUE);
+    return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
+}
+
+char *parcel_of_batch(const batch_t *batch)
+{
+    GString *out = begin_parcel();
+
+    pack_text(out, batch->source);
+    pack_quantity(out, batch->starts_log);
+    pack_quantity(out, batch->breaks_off);
+    pack_quantity(out, (int64_t)batch->skipped);
+    pack_quantity(out, batch->notes->len);
+    for (size_t i = 0; i < batch->notes->len; i++)
+        pack_text(out, batch->notes->pdata[i]);
+    for (size_t i = 0; i < batch->runs->len; i++) {
+        const struct run *run = &g_array_index(batch->runs, struct run, i);
+        pack_run(out, run, ~BANK_FIELDS);
+        pack_quantity(out, (int64_t)run->line);
+        pack_quantity(out, (int64_t)run->step_count);
+        for (size_t step = 0; step < run->step_count; step++)
+            pack_run(out, &run->steps[step], ~BANK_FIELDS);
+    }
+    return end_parcel(out);
+}
+
+char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
+{
+    GString *out = begin_parcel();
+
+    pack_quantity(out, queue->taken);
+    pack_quantity(out, capacities ? capacities->len : 0);
+    for (size_t i = 0; capacities && i < capacities->len; i++) {
+        const struct capacity *capacity = &g_array_index(capacities, struct capacity, i);
+        pack_quantity(out, capacity->since);
+        pack_quantity(out, capacity->cores);
+        pack_quantity(out, capacity->nodes);
+        pack_quantity(out, capacity->gpus);
+    }
+    for (size_t i = 0; i < queue->jobs->len; i++) {
+        const struct queued *job = snapshot_job(queue, i);
+        pack_run(out, &job->run, ~BANK_FIELDS);
+        pack_text(out, job->handle);
+        pack_quantity(out, job->is_held);
+        pack_quantity(out, job->is_marked);
+        pack_quantity(out, job->priority + INT32_MAX);
+    }
+    return end_parcel(out);
+}
+
+/* Its first fault sticks. */
+struct opening {
+    struct bytes rest;
+    const char *cluster;
+    size_t records;
+    GError *failure;
+};
+
+static void refuse(struct opening *opening, enum error_code code, const char *cause)
+{
+    if (!opening->failure)
+        opening->failure = g_error_new(COREHOUR_ERROR, code, "the records were not taken: %s", cause);
+    opening->rest.length = 0;
+}
+
+static void need_sound(struct opening *opening, bool is_sound)
+{
+    if (!is_sound)
+        refuse(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
+}
+
+static int64_t take_quantity(struct opening *opening, int64_t most)
+{
+    uint64_t number = 0;
+
+    need_sound(opening, unpack_number(&opening->rest, &number) && number <= (uint64_t)most + 1);
+    return opening->failure ? 0 : (int64_t)number - 1;
+}
+
+/* Of things that take a byte or more each. */
+static size_t take_length(struct opening *opening)
+{
+    int64_t count = take_quantity(opening, (int64_t)opening->rest.length);
+
+    return (size_t)MAX(count, 0);
+}
+
+static const char *take_text(struct opening *opening)
+{
+    const char *text = opening->rest.data;
+    size_t length = strnlen(text, opening->rest.length);
+
+    need_sound(opening, length < opening->rest.length);
+    if (opening->failure)
+        return "";
+    opening->rest = (struct bytes){ text + length + 1, opening->rest.length - length - 1 };
+    return text;
+}
+
+static bool is_possible(const struct run *run, bool is_step)
+{
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (run->numbers[i] < UNKNOWN || run->numbers[i] > LARGEST_NUMBER)
+            return false;
+    return (is_known(run->state) || is_step) && run->state < STATE_COUNT && run->id_form <= ID_COMPONENT &&
+           run->scheduler <= SCHEDULER_SWF && is_known(run->job) && is_known(run->id_form) && run->cluster &&
+           MAX(run->seen, run->eligible) < LAST_TIME && !!run->step == is_step &&
+           (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & BANK_FIELDS);
+}
+
+static void take_run(struct opening *opening, struct run *run, bool is_step)
+{
+    run_init(run);
+    need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
+    if (!opening->failure && run_find_fault(run))
+        refuse(opening, ERROR_INPUT, run_find_fault(run));
+    if (opening->cluster && g_strcmp0(run->cluster, opening->cluster) != 0)
+        refuse(opening, ERROR_FORBIDDEN, "some are of another cluster than the one that reports");
+    if (++opening->records > MOST_PARCEL_RECORDS)
+        refuse(opening, ERROR_INPUT, "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
+}
+
+/* Returns the bytes, which the records borrow from. */
+static char *begin_opening(struct opening *opening, const char *parcel)
+{
+    char *bytes = g_strdelimit(
+        g_strdelimit(g_strdup(parcel && strlen(parcel) > 1 ? parcel : "===="), "-", '+'), "_", '/');
+
+    opening->rest.data = (const char *)g_base64_decode_inplace(bytes, &opening->rest.length);
+    need_sound(opening, take_quantity(opening, INT32_MAX) == PARCEL_FORMAT);
+    return bytes;
+}
+
+static bool end_opening(const struct opening *opening, GError **error)
+{
+    if (opening->failure)
+        g_propagate_error(error, opening->failure);
+    return !opening->failure;
+}
+
+batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **error)
+{
+    struct opening opening = { .cluster = cluster };
+    char *bytes = begin_opening(&opening, parcel);
+    g_autoptr(batch_t) batch = batch_new(take_text(&opening));
+
+    g_ptr_array_add(batch->step_arrays, bytes);
+    batch->starts_log = take_quantity(&opening, 1) > 0;
+    batch->breaks_off = take_quantity(&opening, 1) > 0;
+    int64_t skipped = take_quantity(&opening, INT32_MAX);
+    batch->skipped = (size_t)MAX(skipped, 0);
+    for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--)
+        batch_add_note(batch, take_text(&opening));
+    while (opening.rest.length > 0) {
+        struct run run;
+        take_run(&opening, &run, false);
+        run.line = (size_t)take_quantity(&opening, LARGEST_NUMBER);
+        run.step_count = take_length(&opening);
+        need_sound(&opening, run.step_count <= MOST_PARCEL_RECORDS);
+        if (run.step_count > 0 && !opening.failure)
+            g_ptr_array_add(batch->step_arrays, run.steps = g_new(struct run, run.step_count));
+        for (size_t i = 0; i < run.step_count && !opening.failure; i++)
+            take_run(&opening, &run.steps[i], true);
+        g_array_append_val(batch->runs, run);
+    }
+    return end_opening(&opening, error) ? g_steal_pointer(&batch) : NULL;
+}
+
+snapshot_t *parcel_open_queue(const char *parcel, const char *cluster, GArray *capacities, GError **error)
+{
+    struct opening opening = { .cluster = cluster };
+    g_autofree char *bytes = begin_opening(&opening, parcel);
+    g_autoptr(snapshot_t) queue = snapshot_new(cluster);
+
+    queue->taken = take_quantity(&opening, LAST_TIME - 1);
+    need_sound(&opening, queue->taken > 0);
+    for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--) {
+        struct capacity capacity = { .since = take_quantity(&opening, LAST_TIME) };
+        capacity.cores = take_quantity(&opening, INT32_MAX);
+        capacity.nodes = take_quantity(&opening, INT32_MAX);
+        capacity.gpus = take_quantity(&opening, INT32_MAX);
+        if (capacities)
+            g_array_append_val(capacities, capacity);
+    }
+    while (opening.rest.length > 0) {
+        struct queued job = { 0 };
+        take_run(&opening, &job.run, false);
+        need_sound(&opening, job.run.state >= STATE_PENDING && job.run.state <= STATE_SUSPENDED);
+        job.handle = take_text(&opening);
+        job.is_held = take_quantity(&opening, 1) > 0;
+        job.is_marked = take_quantity(&opening, 1) > 0;
+        job.priority = take_quantity(&opening, UINT32_MAX) - INT32_MAX;
+        if (!opening.failure)
+            snapshot_add(queue, &job);
+    }
+    return end_opening(&opening, error) ? g_steal_pointer(&queue) : NULL;
+}

@@ -1,0 +1,10 @@
+/* The dashboard's files, which are compiled in. */
+#pragma once
+
+#include "server/exchange.h"
+
+/* False if the path names none. */
+bool assets_find(struct answer *answer, const char *path);
+
+/* The one page for those who have not signed in. It asks for no other file. */
+void assets_sign_in_page(struct answer *answer, bool has_bad_link);

@@ -1,0 +1,14 @@
+/* Posts a form to a server on the network. libcurl is opened when it is first needed. */
+#pragma once
+
+#include "core/error.h"
+
+#include <stdint.h>
+
+struct http_post {
+    const char *url, *authorization, *accept, *form;
+    int64_t patience_ms;
+};
+
+/* Follows no redirect, which could take the authorization elsewhere. */
+bool http_post(const struct http_post *post, int64_t *status, GString *body, GError **error);

@@ -1,0 +1,46 @@
+/* One request and its answer. They hold nothing of the connection, so any thread may work on them. */
+#pragma once
+
+#include "ops/operation.h"
+
+#define API_PREFIX "/api/v1/"
+#define LARGEST_BODY (32 * MIB)
+#define SESSION_COOKIE "corehour_session"
+
+/* A header that the request lacks is NULL. */
+struct question {
+    bool is_post;
+    char *path, *query;
+    const char *body;
+    char *accept, *authorization, *cookie, *requested_with, *proxy_user, *proxy_secret;
+    int64_t peer; /* the uid at the other end of a Unix socket; else UNKNOWN */
+};
+
+struct answer {
+    int status;
+    const char *content_type;
+    GString *body;
+    GPtrArray *headers; /* names and values in turn */
+    char *remark;       /* for the log */
+};
+
+/* What the OpenAPI document says of an operation. */
+struct operation_help {
+    const char *summary;
+    GPtrArray *parameters; /* struct parameter */
+};
+
+/* What is the same for every request. */
+struct site {
+    const config_t *config;
+    const char *zone;    /* for requests that name none */
+    const char *address; /* HOST:PORT, or "off" */
+    char *proxy_secret;
+    GHashTable *help; /* struct operation_help, by the operation's name */
+};
+
+static inline void answer_add_header(struct answer *answer, const char *name, const char *value)
+{
+    g_ptr_array_add(answer->headers, g_strdup(name));
+    g_ptr_array_add(answer->headers, g_strdup(value));
+}

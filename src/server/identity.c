@@ -1,0 +1,168 @@
+#include "server/identity.h"
+
+#include "core/text.h"
+#include "server/munge.h"
+#include "store/tokens.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NAMES_KEPT_US (60 * G_USEC_PER_SEC)
+
+G_LOCK_DEFINE_STATIC(names);
+
+/* Kept for a minute, since a hook should not wait for LDAP at each submission. */
+static const char *name_of(uid_t uid)
+{
+    static GHashTable *names;
+    static int64_t kept_until;
+    struct passwd entry, *found = NULL;
+    char buffer[16 * KIB];
+
+    G_LOCK(names);
+    if (g_get_monotonic_time() > kept_until) {
+        g_clear_pointer(&names, g_hash_table_unref);
+        names = g_hash_table_new(NULL, NULL);
+        kept_until = g_get_monotonic_time() + NAMES_KEPT_US;
+    }
+    const char *name = g_hash_table_lookup(names, GUINT_TO_POINTER(uid));
+    G_UNLOCK(names);
+    if (name)
+        return name;
+    getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    g_autofree char *number = g_strdup_printf("%u", uid);
+    name = g_intern_string(found ? found->pw_name : number);
+    G_LOCK(names);
+    g_hash_table_insert(names, GUINT_TO_POINTER(uid), (void *)name);
+    G_UNLOCK(names);
+    return name;
+}
+
+static bool is_listed(const config_t *config, const char *key, const char *user)
+{
+    const char *list = config_get(config, "server", key);
+    g_auto(GStrv) names = list ? text_split_list(list) : NULL;
+
+    return names && g_strv_contains((const char *const *)names, user);
+}
+
+static bool is_owner(const char *name)
+{
+    return g_str_equal(name, name_of(0)) || g_str_equal(name, name_of(geteuid()));
+}
+
+static struct caller user_named(const struct site *site, const char *name, const char *proof)
+{
+    return (struct caller){ g_intern_string(name),
+                            is_owner(name) || is_listed(site->config, "administrators", name),
+                            is_listed(site->config, "schedulers", name), .proof = proof };
+}
+
+static bool caller_of_token(const struct site *site, const struct token *token, bool is_cookie,
+                            struct caller *caller)
+{
+    g_autofree char *label = g_strconcat("cluster ", token->name, NULL);
+
+    if (!token->name || token->kind == TOKEN_LINK || is_cookie != (token->kind == TOKEN_SESSION))
+        return false;
+    if (token->kind == TOKEN_CLUSTER)
+        *caller = (struct caller){ g_intern_string(label), .is_scheduler = true,
+                                   .cluster = g_intern_string(token->name), .proof = "token" };
+    else if (token->kind == TOKEN_METRICS)
+        *caller = (struct caller){ "a monitor", .is_monitor = true, .proof = "token" };
+    else
+        *caller = user_named(site, token->name, is_cookie ? "session" : "token");
+    caller->token = token->id;
+    return true;
+}
+
+static bool identify_by_token(const struct site *site, store_t *store, const char *secret, bool is_cookie,
+                              struct caller *caller, GError **error)
+{
+    struct token token;
+
+    store_begin(store, BEGIN_READ);
+    bool is_good =
+        tokens_find(store, secret, time(NULL), &token) && caller_of_token(site, &token, is_cookie, caller);
+    return store_commit(store, error) &&
+           (is_good || fail(error, ERROR_FORBIDDEN,
+                            is_cookie ? "this session has ended; `corehour login` gives a new link"
+                                      : "the token is unknown, revoked or expired"));
+}
+
+static bool identify_by_munge(const struct site *site, const struct question *question,
+                              const char *credential, struct caller *caller, GError **error)
+{
+    g_autofree char *digest = munge_digest(question->is_post ? "POST" : "GET",
+                                           strrchr(question->path, '/') + 1, question->query, question->body);
+    uid_t uid;
+
+    if (g_strcmp0(config_get(site->config, "server", "munge"), "false") == 0)
+        return fail(error, ERROR_FORBIDDEN, "this server does not take MUNGE; give a token");
+    if (!munge_verify(config_get(site->config, "corehour", "munge_socket"), credential, digest, &uid, error))
+        return false;
+    *caller = user_named(site, name_of(uid), "munge");
+    return true;
+}
+
+/* Comparing hashes takes the same time however much of the secret is right. */
+static bool is_proxys_secret(const struct site *site, const char *offered)
+{
+    g_autofree char *theirs = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offered ? offered : "", -1);
+    g_autofree char *ours = g_compute_checksum_for_string(G_CHECKSUM_SHA256, site->proxy_secret, -1);
+
+    return g_str_equal(theirs, ours);
+}
+
+static char *session_in(const char *cookies)
+{
+    g_auto(GStrv) pairs = g_strsplit(cookies ? cookies : "", ";", -1);
+
+    for (char **pair = pairs; *pair; pair++)
+        if (g_str_has_prefix(g_strstrip(*pair), SESSION_COOKIE "="))
+            return g_strdup(*pair + strlen(SESSION_COOKIE "="));
+    return NULL;
+}
+
+/* NULL if the header has another scheme. */
+static const char *after_scheme(const char *header, const char *scheme)
+{
+    return header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme)
+                                                                              : NULL;
+}
+
+bool identify(const struct site *site, store_t *store, const struct question *question, struct caller *caller,
+              GError **error)
+{
+    const char *token = after_scheme(question->authorization, "Bearer ");
+    const char *credential = after_scheme(question->authorization, "Munge ");
+    g_autofree char *session = session_in(question->cookie);
+
+    if (token)
+        return identify_by_token(site, store, token, false, caller, error);
+    if (credential)
+        return identify_by_munge(site, question, credential, caller, error);
+    if (site->proxy_secret && question->proxy_user && *question->proxy_user) {
+        if (!is_proxys_secret(site, question->proxy_secret))
+            return fail(error, ERROR_FORBIDDEN, "the request names a user, but lacks the proxy's secret");
+        /* A sign-on service may let anybody choose such a name. */
+        if (is_owner(question->proxy_user))
+            return fail(error, ERROR_FORBIDDEN, "the proxy cannot sign in root or the server's own account");
+        *caller = user_named(site, question->proxy_user, "proxy");
+        return true;
+    }
+    if (session)
+        return identify_by_token(site, store, session, true, caller, error);
+    if (!is_known(question->peer))
+        return fail(error, ERROR_FORBIDDEN,
+                    "say who you are: with a token, with MUNGE, or by `corehour login`");
+    *caller = user_named(site, name_of((uid_t)question->peer), "socket");
+    return true;
+}
+
+bool is_proved_by_browser(const struct caller *caller)
+{
+    return g_str_equal(caller->proof, "session") || g_str_equal(caller->proof, "proxy");
+}

@@ -1,0 +1,87 @@
+#include "server/listeners.h"
+
+#include "core/quantity.h"
+#include "server/client.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A socket that nobody listens on was left by a server that was killed. */
+static void remove_if_stale(const struct sockaddr_un *address)
+{
+    struct stat status;
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (probe < 0)
+        return;
+    if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+        connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 && errno == ECONNREFUSED)
+        unlink(address->sun_path);
+    close(probe);
+}
+
+int listen_on_path(const char *path, GError **error)
+{
+    struct sockaddr_un address;
+
+    if (!socket_address(path, &address, error))
+        return -1;
+    remove_if_stale(&address);
+    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    mode_t mask = umask(0111);
+    bool is_bound = descriptor >= 0 && bind(descriptor, (struct sockaddr *)&address, sizeof address) == 0;
+    umask(mask);
+    if (is_bound && listen(descriptor, SOMAXCONN) == 0)
+        return descriptor;
+    g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", path, g_strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+static int listen_as_found(const struct addrinfo *found)
+{
+    int descriptor = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
+
+    if (descriptor < 0)
+        return -1;
+    setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (bind(descriptor, found->ai_addr, found->ai_addrlen) == 0 && listen(descriptor, SOMAXCONN) == 0)
+        return descriptor;
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return -1;
+}
+
+int listen_on_address(const char *address, char **bound, GError **error)
+{
+    const char *colon = strrchr(address, ':');
+    struct addrinfo *found = NULL;
+    int64_t port;
+
+    if (!colon || colon == address || !parse_count(colon + 1, &port) || port > UINT16_MAX) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_USAGE,
+                    "\"%s\" is not HOST:PORT, such as 127.0.0.1:8470, or off", address);
+        return -1;
+    }
+    bool has_brackets = *address == '[' && colon[-1] == ']';
+    g_autofree char *host = g_strndup(address + has_brackets, colon - address - 2 * has_brackets);
+    int status = getaddrinfo(host, colon + 1, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+    int descriptor = status == 0 ? listen_as_found(found) : -1;
+    if (descriptor < 0)
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", address,
+                    status ? gai_strerror(status) : g_strerror(errno));
+    char service[NI_MAXSERV];
+    if (descriptor >= 0 && getsockname(descriptor, found->ai_addr, &found->ai_addrlen) == 0 &&
+        getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, service, sizeof service, NI_NUMERICSERV) == 0)
+        *bound = g_strdup_printf("%.*s:%s", (int)(colon - address), address, service);
+    if (found)
+        freeaddrinfo(found);
+    return descriptor;
+}

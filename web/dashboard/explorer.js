@@ -1,0 +1,96 @@
+import { NONE, addressOf, addressWith, ask, csvAddress, item } from "./api.js";
+import { chart, periodsOf, unitFor, valuesOf } from "./charts.js";
+import { bars, card, choice, credits, download, element, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, table }
+  from "./ui.js";
+
+/** @typedef {import("./api.js").Row} Row */
+
+/** @type {Record<string, { title: string, format?: (value: number) => string, isMean?: boolean }>} */
+const MEASURES = {
+  core_hours: { title: "Core-hours" },
+  node_hours: { title: "Node-hours" },
+  gpu_hours: { title: "GPU-hours" },
+  mem_gib_hours: { title: "Memory, GiB-hours" },
+  cpu_hours: { title: "CPU-hours used" },
+  cost: { title: "Cost", format: credits },
+  jobs: { title: "Jobs ended" },
+  users: { title: "Users", isMean: true },
+  wait_hours: { title: "Hours waited" },
+  avg_wait_hours: { title: "Mean wait", format: hours, isMean: true },
+  utilisation: { title: "Utilisation", format: percent },
+  cpu_eff: { title: "CPU efficiency", format: percent, isMean: true },
+  mem_eff: { title: "Memory efficiency", format: percent, isMean: true },
+  time_eff: { title: "Time limit used", format: percent, isMean: true },
+  wasted_core_hours: { title: "Idle core-hours" },
+  wasted_gib_hours: { title: "Idle GiB-hours" },
+  idle_gpu_hours: { title: "Idle GPU-hours" },
+};
+
+const DIMENSIONS = ["project", "user", "group", "account", "wckey", "cluster", "partition", "qos", "state", "size", "name"];
+const CHARTED = 7, LISTED = 200;
+
+/** @param {Record<string, string>} query */
+export const filtersOf = (query) =>
+  Object.fromEntries(DIMENSIONS.filter((name) => query[name]).map((name) => [name, query[name]]));
+
+/** @param {Record<string, string>} filters */
+export const chips = (filters) => Object.entries(filters).filter(([name]) => name !== "cluster").map(([name, value]) =>
+  element("a", { className: "chip", href: addressWith({ [name]: null }), title: "Remove this filter" },
+    `${name}: ${value.replaceAll("\\,", ",")} ×`));
+
+/**
+ * @param {{ by: string, unit: string, measure: string, filters: Record<string, string> }} question
+ * @param {import("./api.js").View} view
+ * @param {Row[]} totals by the dimension
+ * @param {Row[]} cells by period and dimension
+ */
+function overTime({ by, unit, measure, filters }, view, totals, cells) {
+  const { title, format = number, isMean } = MEASURES[measure];
+  const isLine = isMean || (measure === "utilisation" && by === "cluster");
+  const periods = periodsOf(view.scope, unit, cells.map((row) => row[unit]));
+  const top = totals.slice(0, CHARTED + Number(totals.length === CHARTED + 1)).map((row) => row[by]);
+  /** @type {import("./charts.js").Series[]} */
+  const series = top.map((name) => ({
+    name: name ?? NONE,
+    values: valuesOf(periods, cells.filter((row) => row[by] === name), unit, measure),
+    address: ({ since, until }) => addressOf("jobs", { ...filters, [by]: item(name), since, until }),
+  }));
+  const rest = new Map();
+  for (const row of cells) if (!top.includes(row[by])) rest.set(row[unit], (rest.get(row[unit]) ?? 0) + row[measure]);
+  if (rest.size > 0 && !isLine) series.push({ name: "others", isRest: true, values: periods.map(({ label }) => rest.get(label) ?? null) });
+  return chart({ title, periods, series, format, isLine, axis: format === percent ? percent : undefined });
+}
+
+/** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
+export async function explorer(view) {
+  const { query } = view;
+  const measure = Object.hasOwn(MEASURES, query.measure) ? query.measure : "core_hours";
+  const by = DIMENSIONS.includes(query.by) ? query.by : "project";
+  const unit = ["day", "week", "month"].includes(query.unit) ? query.unit : unitFor(view.scope);
+  const { title, format, isMean } = MEASURES[measure];
+  const filters = filtersOf(query), asked = { ...filters, ...view.scope };
+  const byPeriod = { ...asked, by: `${unit},${by}`, fields: `${unit},${by},${measure}` };
+  const [totals, cells] = await Promise.all([
+    ask("report", { ...asked, by, fields: `${by},${measure},core_hours,jobs`, sort: isMean ? "core_hours" : measure, top: LISTED }),
+    ask("report", byPeriod),
+  ]);
+  const controls = element("div", { className: "row" },
+    choice("Measure", "measure", measure, Object.entries(MEASURES).map(([name, each]) => [name, each.title])),
+    choice("By", "by", by, DIMENSIONS.map((name) => [name, name])),
+    choice("Per", "unit", unit, [["day", "day"], ["week", "week"], ["month", "month"]]),
+    download(csvAddress("report", byPeriod), `${measure}-by-${by}`), ...chips(filters));
+
+  if (cells.length === 0) return { title: "Explorer", parts: [controls, nothingInPeriod(view, "is no such usage")] };
+  const narrowed = (/** @type {Row} */ row) => ({ [by]: item(row[by]) });
+  return { title: "Explorer", parts: [
+    controls,
+    card(`${title} by ${by}, per ${unit}`, overTime({ by, unit, measure, filters }, view, totals, cells),
+      faint("Click on the chart for the jobs behind it.")),
+    card(`In the whole period${totals.length === LISTED ? `: the first ${LISTED}` : ""}`, table(totals, [
+      { title: by, cell: (row) => link(addressWith({ ...narrowed(row), by: by === "user" ? "name" : "user" }), row[by] ?? NONE) },
+      figure(title, measure, format), bars(totals, measure),
+      { title: "Jobs", numeric: true, cell: (row) => link(addressOf("jobs", { ...filters, ...narrowed(row) }), number(row.jobs)) },
+    ])),
+    notesOf(totals),
+  ] };
+}

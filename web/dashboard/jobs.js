@@ -1,0 +1,99 @@
+/* The list of jobs, and one job's page. */
+import { addressOf, addressWith, ask, csvAddress, item } from "./api.js";
+import { chips, filtersOf } from "./explorer.js";
+import { bytes, card, choice, columns, credits, download, duration, element, empty, faint, figure, link, moment,
+  nothingInPeriod, number, percent, projectLink, prompt, table, text, tiles } from "./ui.js";
+
+/** @typedef {import("./api.js").Row} Row */
+
+const STATES = ["RUNNING", "PENDING", "COMPLETED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "CANCELLED"];
+const BAD_ENDS = ["FAILED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL"];
+const PAGE = 100, MOST = 6400;
+
+/** @param {?string} state */
+const stateOf = (state) =>
+  element("span", { className: BAD_ENDS.includes(state ?? "") ? "trouble" : state === "RUNNING" ? "good" : "" },
+    state?.toLowerCase().replaceAll("_", " ") ?? "ended");
+
+/** @param {Row} row */
+const jobLink = (row) => link(addressOf("job", { id: row.jobstep, on: row.cluster }), row.jobstep);
+
+/** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
+export async function jobs(view) {
+  const filters = filtersOf(view.query), last = Math.min(Number(view.query.last) || PAGE, MOST);
+  const asked = { ...filters, ...view.scope, total: "true",
+    fields: "jobstep,cluster,jobname,user,project,status,end,elapsed,ncpus,cpu_eff,mem_eff" };
+  const rows = await ask("jobs", { ...asked, last });
+  const isMine = filters.user === item(view.me.user);
+  const controls = element("div", { className: "row" },
+    choice("State", "state", filters.state ?? "", [["", "any"], ...STATES.map((state) => /** @type {[string, string]} */ (
+      [state, state.toLowerCase().replaceAll("_", " ")]))]),
+    prompt("Job id", "Open", (id) => location.assign(addressOf("job", { id, on: view.scope.cluster }))),
+    download(csvAddress("jobs", asked), "jobs"), ...chips(filters));
+  const list = card(rows.length < last ? `${number(rows.length)} job${rows.length === 1 ? "" : "s"}` : `The latest ${number(last)}`,
+    table(rows, [
+      { title: "Job", cell: jobLink }, text("Name", "jobname"), ...(isMine ? [] : [text("User", "user")]),
+      text("Project", "project", projectLink), text("State", "status", stateOf), text("Ended", "end", moment),
+      figure("Ran", "elapsed", duration), figure("Cores", "ncpus"),
+      figure("CPU used", "cpu_eff", percent), figure("Memory used", "mem_eff", percent),
+    ]), rows.length === last && last < MOST && faint(link(addressWith({ last: 4 * last }), "Show more")));
+
+  return { title: isMine ? "My jobs" : "Jobs",
+    parts: [controls, rows.length ? list : nothingInPeriod(view, isMine ? "is no job of yours" : "is no such job that you may see")] };
+}
+
+/** @param {Row} run */
+function factsOf(run) {
+  /** @type {[string, import("./ui.js").Child][]} */
+  const facts = [
+    ["User", run.user], ["Project", run.project && projectLink(run.project)], ["Cluster", run.cluster],
+    ["Partition", run.partition], ["QOS", run.qos], ["Nodes", run.nodelist], ["Submitted", run.submit && moment(run.submit)],
+    ["Started", run.start && `${moment(run.start)}${run.wait === null ? "" : `, after ${duration(run.wait)}`}`],
+    ["Ended", run.end && moment(run.end)], ["Exit code", run.exitcode], ["Folder", run.workdir], ["Comment", run.comment],
+  ];
+  return element("dl", { className: "facts" },
+    ...facts.filter(([, value]) => value).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+}
+
+/**
+ * @param {Row} run
+ * @param {Row[]} advice
+ */
+function adviceCard(run, advice) {
+  if (run.status === "PENDING")
+    return card("It waits", link(addressOf("share", { cluster: run.cluster, why: run.jobstep.replace(/_\[.*/, "") }), "Why?"));
+  if (run.status === "RUNNING")
+    return card("It runs", faint("To see its use on each node, run ", element("code", {}, `corehour job ${run.jobstep}`)));
+  const shown = card("Advice", advice.length === 0 && faint("No change is advised. Very short jobs are not judged."),
+    ...advice.flatMap((each) => [element("p", {}, each.text), each.directive && element("pre", {}, each.directive)]));
+  shown.classList.toggle("advice", advice.length > 0);
+  return shown;
+}
+
+/** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
+export async function job({ query: { id = "", on } }) {
+  const [rows, advice] = await Promise.all([
+    ask("jobs", { jobs: id || "none", cluster: on && item(on), fields: "all" }),
+    ask("job-advice", { job: id || "none", cluster: on && item(on) }),
+  ]);
+  const runs = rows.filter((row) => !row.jobstep.includes("."));
+  const run = runs.filter((row) => row.jobstep === id).pop() ?? runs[0];
+  if (!run) return { title: `Job ${id}`, lacks: ["period", "cluster"], parts: [empty("There is no such job that you may see.")] };
+  const after = rows.slice(rows.indexOf(run) + 1), next = after.findIndex((row) => runs.includes(row));
+  const steps = next < 0 ? after : after.slice(0, next);
+  const shared = [text("State", "status", stateOf), text("Started", "start", moment), figure("Ran", "elapsed", duration),
+    figure("Cores", "ncpus"), figure("CPU used", "cpu_eff", percent), figure("Peak memory", "mem_peak", bytes)];
+
+  return { title: `Job ${run.jobstep}${run.jobname ? `: ${run.jobname}` : ""}`, lacks: ["period", "cluster"], parts: [
+    tiles([
+      ["State", stateOf(run.status)],
+      ["CPU used", percent(run.cpu_eff), `of ${number(run.ncpus)} core${run.ncpus === 1 ? "" : "s"}`],
+      ["Memory used", percent(run.mem_eff), run.mem === null ? "" : `of ${bytes(run.mem)}`],
+      ["Ran", duration(run.elapsed), run.timelimit === null ? "" : `of ${duration(run.timelimit)}`],
+      ["Cost", credits(run.cost), run.gpus ? `with ${number(run.gpus)} GPU${run.gpus === 1 ? "" : "s"}` : ""],
+    ]),
+    columns(card("Details", factsOf(run)), adviceCard(run, advice)),
+    ...(steps.length ? [card("Steps", table(steps, [text("Step", "jobstep"), text("Name", "jobname"), ...shared]))] : []),
+    ...(runs.length > 1 ? [card("All its runs and tasks", table(runs.slice(0, MOST), [{ title: "Job", cell: jobLink }, ...shared]))] : []),
+  ] };
+}
