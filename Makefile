@@ -31,11 +31,13 @@ demo: all ## import the example logs and print reports
 test: ## run all tests; those on real schedulers need root
 	@scripts/packages build test portable $(if $(filter 0,$(shell id -u)),lab)
 	@scripts/node-packages
+	@scripts/unpack-tools $(BUILD)/tests/tools
 	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
 	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
 
 sanitize: ## run the unit and command-line tests under ASan and UBSan
 	@scripts/packages build test
+	@scripts/unpack-tools build-sanitize/tests/tools
 	@$(call compile,build-sanitize,-DCOREHOUR_TESTS=ON -DCOREHOUR_SANITIZE=ON,all)
 	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $(JOBS) -R '^(unit|cli)/'
 

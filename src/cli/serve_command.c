@@ -4,9 +4,11 @@
 #include "ops/access.h"
 #include "server/server.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define SHORTEST_SECRET 16
 
@@ -69,9 +71,11 @@ static void tend(void *serving)
     chores_tend(((struct serving *)serving)->chores);
 }
 
+/* A log that nobody reads must not stop the server. */
 static void log_line(const char *line, G_GNUC_UNUSED void *data)
 {
-    say("%s", line);
+    if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, 0) > 0)
+        say("%s", line);
 }
 
 static bool choose_addresses(const struct invocation *call, struct server_settings *settings, GError **error)

@@ -107,7 +107,10 @@ struct bufferevent *connections_accept(struct event_base *base, void *data)
 
     if (oldest && connections->open >= MOST_CONNECTIONS)
         drop(connections, oldest);
-    *connection = (struct connection){ bufferevent_socket_new(base, -1, 0), g_get_monotonic_time() };
+    /* The socket must last as long as our reference, or the stream would read from the next one of that
+     * number. */
+    *connection = (struct connection){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
+                                       g_get_monotonic_time() };
     bufferevent_incref(connection->stream);
     g_hash_table_insert(connections->all, connection->stream, connection);
     connections->open++;

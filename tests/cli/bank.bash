@@ -1,4 +1,5 @@
 # Shared by the suites for projects, the bank and the server.
+# shellcheck disable=SC2034,SC2119,SC2120 # the suites use the variables and give the options
 # shellcheck source=tests/cli/history.bash
 source "$BATS_TEST_DIRNAME/history.bash"
 
@@ -21,21 +22,24 @@ record() {
 	quietly import run
 }
 
+# start_server OPTION...: sets $socket, and $url where it listens on a port too.
 start_server() {
 	socket=$(mktemp -d)/socket
 	chmod 755 "${socket%/*}"
-	restart_server
+	restart_server "$@"
 }
 
 restart_server() {
 	: >server.log
-	"$COREHOUR" --config corehour.conf serve --socket "$socket" 2>>server.log 3>&- &
+	"$COREHOUR" --config corehour.conf serve --socket "$socket" "$@" 2>>server.log 3>&- &
 	server=$!
 	until grep -q listening server.log; do kill -0 "$server" && sleep 0.05; done
+	url=$(grep -o 'http://[^ ]*' server.log) || true
 	export COREHOUR_SERVER=unix:$socket
 }
 
 teardown() {
+	[[ -z ${others:-} ]] || kill "${others[@]}" || true
 	[[ -n ${server:-} ]] || return 0
 	kill -CONT "$server"
 	kill "$server"

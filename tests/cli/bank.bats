@@ -354,3 +354,19 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	fails 2 "the fields are project deposited" balance -o credit
 	fails 0 "done, but there is no field" bank deposit physics 1 -o credit
 }
+
+@test "a statement from any date opens where the one before it closed, whatever the order of entries" {
+	local since
+	quietly project add physics --member alice
+	quietly bank deposit physics 1000 --since 2025 --until 2025-09
+	quietly bank deposit physics 500 --since 2025-06
+	record 1 physics '2025-08-03 10:00' 1 7
+	record 2 physics '2025-02-03 10:00' 1 11
+	record 3 physics '2025-10-03 10:00' 1 13
+	record 4 physics '2025-08-03 15:00' 1 17
+	for since in 2025-02-03 2025-03 2025-08-03T12:00 2025-09-02 2025-11; do
+		same "$(rows balance bank statement physics --since "$since" | cut -d' ' -f1)" \
+			"$(rows amount bank statement physics --until "$since" | tr ' ' '\n' | awk '{ sum += $1 } END { print sum }')"
+	done
+	same "$(rows kind,amount bank statement physics --by day --since 2025-07 --until 2025-08-20)" "opening, usage,-24 closing,"
+}

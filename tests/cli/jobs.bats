@@ -61,3 +61,12 @@ header() { corehour jobs --file "$SACCT" --csv "$@" 2>/dev/null | sed -n 1p; }
 	"$ROOT/examples/make-sacct-log" 45000 2>/dev/null | corehour import -
 	same "$(corehour jobs --brief | wc -l) $(corehour jobs --brief --json | jq length)" "45002 45000"
 }
+
+@test "--last gives the runs that ended last, however far back they lie" {
+	"$ROOT/examples/make-sacct-log" 3000 >year 2>/dev/null
+	corehour import year
+	for filter in --user=u000 --user=u137 --state=f "--until=2025-03-01" --since=2025-12-20; do
+		same "$(csv jobs end -X --last 7 "$filter")" "$(corehour jobs -X --csv -n -o end "$filter" | sort -r | head -7 | paste -sd ' ')"
+	done
+	fails 2 "either --last or --jobs" jobs --last 1 -j 1
+}

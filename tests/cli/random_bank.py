@@ -78,8 +78,9 @@ def make_plan(jobs):
                  ("bank-refund", dict(job=job["job"], amount=1, id=f"refund-{job['job']}"))]
     for number in range(300):
         source, target = rng.sample(PROJECTS, 2)
-        plan.append((rng.choice(["bank-deposit", "bank-deposit", "bank-withdraw", "bank-transfer"]),
-                     dict(project=source, target=target, amount=rng.randint(1, 90), id=number)))
+        operation = rng.choice(["bank-deposit", "bank-deposit", "bank-withdraw", "bank-transfer"])
+        receiver = dict(target=target) if operation == "bank-transfer" else {}
+        plan.append((operation, dict(project=source, amount=rng.randint(1, 90), id=number, **receiver)))
     plan += rng.sample(plan, len(plan) * 2 // 3)
     rng.shuffle(plan)
     return plan
@@ -106,7 +107,8 @@ def main(server):
             spent[jobs[params["job"] - 1]["project"]] -= 1
         else:
             deposited[params["project"]] += params["amount"] * (1 if operation == "bank-deposit" else -1)
-            deposited[params["target"]] += params["amount"] * (operation == "bank-transfer")
+            if operation == "bank-transfer":
+                deposited[params["target"]] += params["amount"]
     import_records(jobs)
     for job in jobs:
         spent[job["project"]] += job["cores"] * job["hours"]

@@ -107,3 +107,16 @@ total                4      3       160.0   100.0%                    48.0      
 	fails 2 "--as-cluster is for reading a log" report --as-cluster x
 	fails 0 wasted_core_hours report --help-fields
 }
+
+@test "--waste ranks what was left idle, and says what would have been enough" {
+	local run='COMPLETED|1740000000|1740000000|1740036000'
+	log waste 'JobID|User|State|Submit|Start|End|AllocTRES|TotalCPU|TRESUsageInTot|TRESUsageInMax' \
+		"1|ann|$run|cpu=32,mem=128G,node=2,gres/gpu=2|40:00:00||" \
+		"1.0||$run|cpu=32,node=2|40:00:00|mem=16G|gres/gpuutil=0,mem=8G" \
+		"2|bob|$run|cpu=4,mem=8G,node=1,gres/gpu=1|36:00:00|mem=6G|gres/gpuutil=97" "3|cy|$run|cpu=4,node=1|||"
+	same "$(corehour report --waste --file waste --csv -n 2>/dev/null | xargs)" \
+		"ann,280,16,3,1120,64,12,20 bob,4,4,,20,8,,0 cy,,4,,,,,"
+	# A Slurm that cannot read its GPUs says 0 of all.
+	same "$(csv report idle_gpu_hours --file waste --user ann)" '""'
+	same "$(csv report day,idle_gpu_hours --file waste --by day --tz +00:00)" "2025-02-19,5.333333333 2025-02-20,14.666666667"
+}

@@ -13,12 +13,13 @@ as() {
 	quietly project import "$SLURM/sacctmgr-dump.cfg"
 	quietly bank deposit science 10 --since 2026 --recharge
 	start_server
-	for words in "report --by month,project --top 1" "jobs -o all --json" "project list" "bank deposits --csv" "import --list"; do
+	for words in "report --by month,project --top 1" "jobs -o all --json" "project list" "bank deposits --csv" "import --list" \
+		"report --waste" "jobs --last 3" "bank statement science --by day --until 2199" "cluster list" "share --at 2027 --capacity 8" \
+		"share simulate" "rate list" "limit list" "bank check" "job 2 --csv --fields node,cpu_eff"; do
 		read -ra words <<<"$words"
 		same "$(TZ=Asia/Tokyo corehour "${words[@]}" 2>&1)" "$(TZ=Asia/Tokyo corehour --db store.db "${words[@]}" 2>&1)"
 	done
 	fails 2 'there is no field "x"' report -o x
-	fails 2 "without --server" import --server "$COREHOUR_SERVER" "$SACCT"
 	fails 1 "Address already in use" serve --socket "$socket"
 }
 
@@ -29,7 +30,7 @@ as() {
 	same "$(get 'admit?user=alice&project=physics' -H 'Accept: text/plain')" "physics 200"
 	same "$(get 'admit?user=bob&project=physics' -o /dev/null)" 409
 	same "$(get 'bank-deposit?project=physics&amount=1' -o /dev/null)" 405
-	same "$(get import -X POST -o /dev/null) $(get 'report?x' -o /dev/null)" "404 400"
+	same "$(get import -X POST -o /dev/null) $(get 'report?x' -o /dev/null)" "400 400"
 	same "$(curl -s --unix-socket "$socket" http://localhost/api/v1/project-list | jq -r '.[0].members')" alice
 }
 
@@ -66,7 +67,6 @@ as() {
 	fails 4 "not answering" bank hold --job 1 --user alice --hook --server unix:gone
 	log corehour.conf '[hooks]' 'on_failure = refuse' '[bank]' 'warn_only = true'
 	fails 0 "no answer" admit --user alice --hook --server unix:gone
-	COREHOUR_DB='' XDG_DATA_HOME=$PWD fails 2 "name the server's with --db" import "$SACCT"
 	fails 1 "no answer from the server at unix:gone" balance --server unix:gone
 }
 

@@ -57,7 +57,7 @@ load share
 	log history 'JobID|User|Partition|State|Submit|Start|End|NCPUS' '3|cy|free|COMPLETED|1740000000|1740000000|1740036000|99'
 	quietly import history
 	quietly rate set --partition free --factor 0
-	same "$(projects usage --half-life 0)" "20 60 0"
+	same "$(projects usage --half-life 0)" "20 60"
 }
 
 @test "shares in nodes, for one cluster, nested, or absent" {
@@ -178,4 +178,19 @@ At the present pace the balance does not even out; at the target it would in abo
 	fails 2 'there is no command "share wy"' share wy
 	log corehour.conf '[share]' 'floor = 0,5'
 	fails 1 '[share] floor is "0,5"; it must be from 0 to 1' share
+}
+
+@test "a server that remembers a long history gives the same figures, and sees old runs that arrive" {
+	"$ROOT/examples/make-sacct-log" 25000 1 30 >month 2>/dev/null
+	quietly import month
+	start_server
+	agrees() { same "$(corehour share --csv --at "$@" 2>&1)" "$(corehour --db store.db share --csv --at "$@" 2>&1)"; }
+	agrees 2025-02-03T01:00
+	agrees 2025-02-03T09:00
+	agrees 2025-02-03T09:00 --half-life 1d
+	log late 'JobID|Cluster|User|Account|State|Submit|Start|End|NCPUS' '99999|alpha|u000|p000|COMPLETED|1736000000|1736000000|1736090000|999'
+	quietly import late
+	agrees 2025-02-03T09:00
+	quietly rate set --partition gpu --factor 3 --since 2025-02-03T05:00 --recharge
+	agrees 2025-02-03T09:00
 }

@@ -154,6 +154,18 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	[[ -e $(home carol)/late ]]
 }
 
+@test "the submit hook asks a server elsewhere with its cluster's token" {
+	corehour token create --cluster lab | install -o slurm -m 600 /dev/stdin "$SITE/token"
+	configure server/listen=127.0.0.1:8470
+	stop_server
+	start_server
+	configure corehour/server=http://127.0.0.1:8470 "corehour/token_file=$SITE/token" hooks/on_failure=refuse
+	run as alice sbatch --hold --account=chem --wrap true
+	[[ $status != 0 && $output == *"member"* ]]
+	as alice sbatch --hold --account=physics --wrap true
+	configure
+}
+
 @test "warn-only admits, and tells the user" {
 	restart_server bank/warn_only=true
 	sbatch alice --hold && admitted

@@ -1,0 +1,154 @@
+// The dashboard in real Chromium, against a running server whose names hold HTML.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { test } from "node:test";
+import { open } from "./browser.mjs";
+
+const folder = mkdtempSync(`${tmpdir()}/corehour-web-`);
+const PROJECT = "<img src=x onerror=alert(1)>, & #co", NAME = "</td><script>alert(2)</script>";
+const settings = ["--config", "/dev/null", "--db", `${folder}/store.db`, "--tz", "UTC"];
+const corehour = (words, input) =>
+  execFileSync(process.env.COREHOUR, [...settings, ...words], { input, stdio: "pipe" }).toString().trim();
+const day = (ago) => new Date(Date.now() - ago * 864e5).toISOString().slice(0, 10);
+
+// Ten hours, on the day that was so many days ago.
+const run = (id, user, project, ago, cores, used) => [id, user, project, NAME, "COMPLETED", `${day(ago)}T00:00:00`,
+  `${day(ago)}T01:00:00`, `${day(ago)}T11:00:00`, `cpu=${cores},mem=64G,node=1`, `${used}:00:00`, "mem=4G"].join("|");
+
+corehour(["project", "add", PROJECT, "--member", "alice,bob", "--manager", "mia", "--share", "3"]);
+corehour(["project", "add", "chem", "--member", "carol", "--share", "1"]);
+corehour(["bank", "deposit", PROJECT, "1000", "--since", day(20)]);
+corehour(["import", "-"], ["JobID|User|Account|JobName|State|Submit|Start|End|AllocTRES|TotalCPU|TRESUsageInTot",
+  run(1, "alice", PROJECT, 5, 16, 10), run("1.0", "", PROJECT, 5, 16, 10), run(2, "bob", PROJECT, 3, 8, 80),
+  run(3, "carol", "chem", 3, 4, 40), ""].join("\n"));
+corehour(["cluster", "set", "default", "--cores", "20", "--since", day(40)]);
+
+const server = spawn(process.env.COREHOUR, [...settings, "serve", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "ignore", "pipe"] });
+const site = String(await once(server.stderr, "data")).match(/http:\S+/)[0];
+test.after(() => server.kill());
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+async function signIn(t, user) {
+  const page = await open(t, `${site}/login${new URL(corehour(["login", "--user", user])).search}`);
+  await page.waitForSelector("h1");
+  return page;
+}
+
+async function go(page, action, title) {
+  await action;
+  await page.waitForFunction((start) => document.querySelector("main").ariaBusy === "false" && document.title.startsWith(start), title);
+  assert.equal(await page.locator("main img, main script").count(), 0);
+}
+
+const tab = (page, name, title = name) => go(page, page.click(`nav >> text=${name}`), title);
+const tiles = async (page) => (await page.locator(".tile dd:not(.faint)").allTextContents()).join(" / ");
+const rows = (page, title) => page.locator(`.card:has(h2:text("${title}")) tbody tr`)
+  .evaluateAll((lines) => lines.map((line) => [...line.cells].map((cell) => cell.textContent).filter(Boolean).join(" / ")));
+
+test("an administrator goes from the overview through the explorer to one job", async (t) => {
+  const page = await signIn(t, "root");
+  assert.equal(await tiles(page), "280 / 0 / 3 / 60 min / 46%");
+  assert.deepEqual(await rows(page, "Top projects"), [`${PROJECT} / 240`, "chem / 40"]);
+  assert.deepEqual(await page.locator("[aria-label=Utilisation] title").allTextContents(),
+    [`${day(5)}, utilisation: 33%`, `${day(3)}, utilisation: 25%`]);
+
+  await tab(page, "Explorer");
+  const [saved] = await Promise.all([page.waitForEvent("download"), page.click("text=Download CSV")]);
+  assert.equal(readFileSync(await saved.path(), "utf8").trim(),
+    corehour(["report", "--by", "day,project", "--fields", "day,project,core_hours", "--csv"]));
+  for (const unit of ["week", "month"]) {
+    await page.selectOption("#choose-unit", unit);
+    await page.waitForSelector(`h2:text("per ${unit}") + div rect`);
+    const tips = await page.locator("rect title").allTextContents();
+    assert.equal(tips.reduce((sum, tip) => sum + Number(tip.split(": ").pop()), 0), 280);
+  }
+  await page.selectOption("#choose-unit", "day");
+  await go(page, page.click('h2:text("per day") + div g.c0 rect'), "Jobs");
+  assert.equal((await rows(page, "1 job"))[0].split(" / ").slice(0, 4).join(" / "), `1 / ${NAME} / alice / ${PROJECT}`);
+
+  await go(page, page.click("tbody a"), `Job 1: ${NAME}`);
+  assert.equal(await tiles(page), "completed / 6.3% / 6.3% / 10 h / 160.00");
+  assert.match((await rows(page, "Steps"))[0], /^1\.0 /);
+  assert.match(await page.textContent(".advice"), /#SBATCH --mem=6G/);
+});
+
+test("a project's page has its burn-down, spenders and statement, and its manager changes members", async (t) => {
+  const page = await signIn(t, "mia");
+  await tab(page, "Projects");
+  await go(page, page.click("tbody a"), `Project ${PROJECT}`);
+  assert.match(await tiles(page), /^760\.00 \/ 0\.00 \/ .* \/ 240$/);
+  assert.deepEqual(await rows(page, "Who spent it"), ["alice / 160.00", "bob / 80.00"]);
+  assert.equal((await rows(page, "Statement"))[1], `${day(3)} / usage / -80.00 / 760.00`);
+  await page.waitForSelector("circle");
+  assert.ok((await page.locator("circle title").allTextContents()).includes(`${day(4)}, balance: 840.00`));
+
+  await page.fill("#type-Add-member", "<b>new</b>");
+  await page.keyboard.press("Enter");
+  await page.click('[aria-label="Remove <b>new</b>"]');
+  await page.waitForSelector('[aria-label="Remove <b>new</b>"]', { state: "detached" });
+  assert.match(corehour(["project", "show", PROJECT, "--csv"]), /"alice,bob,mia"/);
+});
+
+test("fair share and waste", async (t) => {
+  const page = await signIn(t, "root");
+  await tab(page, "Fair share");
+  assert.match((await rows(page, "Owned against delivered"))[0], /#co \/ 75% \/ 84% \/ /);
+  await page.fill("#type-Explain", PROJECT);
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("text=has a share of 75%");
+  await tab(page, "Waste");
+  assert.equal((await rows(page, "Who left"))[0], "alice / 150 / 600 / – / 2 cores, not 16\n6 GiB, not 64");
+});
+
+test("a user sees their own on a phone, by keyboard, and by a link that was sent to them", async (t) => {
+  const page = await signIn(t, "alice");
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.keyboard.press("Tab");
+  for (const [name, title] of [["Overview", "Your usage"], ["Explorer"], ["My jobs"], ["Projects"], ["Fair share"], ["Waste"]]) {
+    await page.keyboard.press("Tab");
+    await go(page, page.keyboard.press("Enter"), title ?? name);
+    assert.doesNotMatch(await page.textContent("main"), /bob|carol|chem/);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
+  }
+  await go(page, page.goto(`${site}/#/project?${new URLSearchParams({ name: PROJECT })}`), "Project");
+  assert.deepEqual(await rows(page, "Who spent it"), ["alice / 160.00", "the others / 80.00"]);
+  assert.equal(await page.locator("#type-Add-member").count(), 0);
+  await go(page, page.goto(`${site}/#/job?id=2`), "Job 2");
+  assert.match(await page.textContent("main"), /no such job that you may see/);
+});
+
+test("empty and error states, both themes, and signing out", async (t) => {
+  const page = await signIn(t, "root");
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await background(), light);
+  await page.goto(`${site}/#/?since=2001-01-01&until=2001-02-01`);
+  await page.click("text=Show all time");
+  await page.waitForSelector(".tiles");
+  await go(page, page.goto(`${site}/#/waste?since=yesterday-ish`), "This view cannot be shown");
+  assert.match(await page.textContent("[role=alert]"), /yesterday-ish/);
+  await page.click("text=Sign out");
+  await page.waitForSelector("text=corehour login");
+});
+
+test("another site's page cannot make a signed-in browser change anything", async (t) => {
+  const page = await signIn(t, "root");
+  const address = `${site}/api/v1/bank-deposit`;
+  // Cookies do not tell ports apart, so this one is sent.
+  const other = createServer((_, reply) => reply.setHeader("Content-Type", "text/html").end(
+    `<form method=post action="${address}"><input name=project value=chem><input name=amount value=5><button>Go</button></form>`));
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  t.after(() => other.close().closeAllConnections());
+  page.removeAllListeners("request");
+  await page.goto(`http://127.0.0.1:${other.address().port}`);
+  await page.evaluate((target) => Promise.allSettled([{}, { "X-Requested-With": "x" }].map((headers) =>
+    fetch(target, { method: "POST", credentials: "include", headers, body: new URLSearchParams("project=chem&amount=5") }))), address);
+  const [answer] = await Promise.all([page.waitForResponse(address), page.click("button")]);
+  assert.equal(answer.status(), 403);
+  assert.equal(corehour(["balance", "chem", "--csv", "-n", "-o", "deposited"]), "0.000000");
+});
