@@ -22,6 +22,8 @@ bool access_whoami(const struct request *request, table_t *result, G_GNUC_UNUSED
     ADD_COLUMNS(result, { "user", COLUMN_TEXT }, { "role", COLUMN_TEXT }, { "proof", COLUMN_TEXT });
     ADD_ROW(result, value_text(caller->user),
             value_text(caller->is_administrator ? "administrator"
+                       : caller->cluster        ? "cluster"
+                       : caller->is_monitor     ? "monitor"
                        : caller->is_scheduler   ? "scheduler"
                        : manages                ? "manager"
                                                 : "user"),
@@ -133,7 +135,9 @@ bool token_create(const struct request *request, table_t *result, GError **error
                            given(request->params, "label"),
                            .expires = LAST_TIME };
 
-    if (!!user + !!cluster + is_for_metrics > 1 || !*token.name)
+    if (!*token.name)
+        return fail(error, ERROR_USAGE, "the name is empty");
+    if (!!user + !!cluster + is_for_metrics > 1)
         return fail(error, ERROR_USAGE, "give at most one of --user NAME, --cluster NAME and --metrics");
     if (!take_time(request->params, "until", &token.expires, error))
         return false;
@@ -144,6 +148,8 @@ bool token_create(const struct request *request, table_t *result, GError **error
         return false;
     add_columns(result);
     add_row(result, &token, secret);
+    if (token.parent)
+        table_add_note(result, "it lasts no longer than the token or session that it was made with");
     table_add_note(result, "this is token %" G_GINT64_FORMAT "; keep it now, since it cannot be shown again",
                    token.id);
     return true;

@@ -35,10 +35,9 @@ static bool check_asker(const struct request *request, struct run *job, GError *
 {
     const struct caller *caller = &request->caller;
 
-    if (!need(request->params, "user", error))
-        return false;
     if (caller->is_administrator || caller->is_scheduler)
-        return true;
+        return need(request->params, "user", error);
+    job->user = job->user ? job->user : caller->user;
     if (job->group && !is_in_group(caller->user, job->group))
         job->group = NULL;
     return g_strcmp0(caller->user, job->user) == 0 ||

@@ -41,7 +41,7 @@ bool take_duration(const params_t *params, const char *name, int64_t *millisecon
     return take(params, name, parse_long_duration, "[days-]H:MM:SS", milliseconds, error);
 }
 
-bool take_time(const params_t *params, const char *name, int64_t *instant, GError **error)
+bool take_time_in(zone_t *zone, const params_t *params, const char *name, int64_t *instant, GError **error)
 {
     const char *text = params_get(params, name);
     int64_t seconds;
@@ -49,12 +49,17 @@ bool take_time(const params_t *params, const char *name, int64_t *instant, GErro
     if (!text)
         return true;
     if (!parse_count(text, &seconds) || seconds < 10000) {
-        g_autoptr(zone_t) zone = zone_open(params_get(params, "tz"), error);
-        if (!zone || !zone_parse_time(zone, text, time(NULL), &seconds, error))
+        g_autoptr(zone_t) own = zone ? NULL : zone_open(params_get(params, "tz"), error);
+        if ((!zone && !own) || !zone_parse_time(zone ? zone : own, text, time(NULL), &seconds, error))
             return false;
     }
     *instant = CLAMP(seconds, 0, LAST_TIME);
     return true;
+}
+
+bool take_time(const params_t *params, const char *name, int64_t *instant, GError **error)
+{
+    return take_time_in(NULL, params, name, instant, error);
 }
 
 const struct project *take_project(const struct request *request, const char *name, GError **error)

@@ -14,6 +14,9 @@ bool take_duration(const params_t *params, const char *name, int64_t *millisecon
 /* Also takes seconds since 1970. */
 bool take_time(const params_t *params, const char *name, int64_t *instant, GError **error);
 
+/* The same in another zone than the request's. */
+bool take_time_in(zone_t *zone, const params_t *params, const char *name, int64_t *instant, GError **error);
+
 /* The parameter must name one that exists. */
 const struct project *take_project(const struct request *request, const char *name, GError **error);
 

@@ -180,6 +180,7 @@ static void list_run(const struct stored_run *stored, void *data)
     add_line(listing, &run, &run);
     for (size_t i = 0; !listing->line.is_total && i < run.step_count; i++)
         add_line(listing, &run, &run.steps[i]);
+    listing->line.run = listing->line.item = NULL;
 }
 
 static void list(struct listing *listing)

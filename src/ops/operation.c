@@ -116,7 +116,7 @@ const struct operation operations[] = {
       .summary = "For `sync`: store the queue, and say which jobs to hold",
       { remote_parameters } },
     { "metrics", FOR_MONITORS, READS, metrics_run, .summary = "List the series of /metrics" },
-    { "whoami", FOR_USERS, READS, access_whoami },
+    { "whoami", FOR_ANY_IDENTITY, READS, access_whoami },
     { "login", FOR_USERS, WRITES, access_login },
     { "logout", FOR_USERS, WRITES, access_logout, .summary = "End this browser's session" },
     { "token-create", FOR_USERS, WRITES, token_create },
@@ -126,6 +126,7 @@ const struct operation operations[] = {
 };
 
 const char *const permission_names[PERMISSIONS] = {
+    [FOR_ANY_IDENTITY] = "anyone known",
     [FOR_USERS] = "users",
     [FOR_SUBMITTERS] = "users and clusters",
     [FOR_MANAGERS] = "managers",
@@ -145,7 +146,7 @@ const struct operation *operation_named(const char *name)
 
 static bool is_allowed(enum permission permission, const struct caller *caller)
 {
-    if (caller->is_administrator)
+    if (caller->is_administrator || permission == FOR_ANY_IDENTITY)
         return permission != FOR_NOBODY;
     if (caller->is_monitor)
         return permission == FOR_MONITORS;
@@ -160,12 +161,15 @@ static bool check_permission(const struct operation *operation, const struct req
     const struct caller *caller = &request->caller;
     const char *cluster = params_get(request->params, "cluster");
 
+    if (!is_allowed(operation->permission, caller) && (caller->cluster || caller->is_monitor))
+        return fail(error, ERROR_FORBIDDEN, "this token is only for %s",
+                    caller->cluster ? "a cluster's own work" : "/metrics");
     if (!is_allowed(operation->permission, caller))
-        return caller->cluster || caller->is_monitor
-                   ? fail(error, ERROR_FORBIDDEN, "this token is not for %s", operation->name)
-                   : fail(error, ERROR_FORBIDDEN, "only an administrator may run %s", operation->name);
+        return fail(error, ERROR_FORBIDDEN, "that is only for %s%s", permission_names[operation->permission],
+                    operation->permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
     if (caller->cluster && cluster && strcmp(cluster, caller->cluster) != 0)
-        return fail(error, ERROR_FORBIDDEN, "this token is for the cluster \"%s\" alone, not \"%s\"",
+        return fail(error, ERROR_FORBIDDEN,
+                    "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster",
                     caller->cluster, cluster);
     return true;
 }
@@ -183,6 +187,9 @@ bool operation_call(const struct operation *operation, const struct request *req
     if (operation->run(request, result, &failure))
         return store_commit(request->store, error);
     /* If the store failed, that is the cause of whatever the operation then found. */
+    if (error_is(failure, ERROR_FAILED))
+        failure->code =
+            ERROR_INPUT; /* with a sound store, the request names what is not there or cannot be */
     if (store_check(request->store, error))
         g_propagate_error(error, g_steal_pointer(&failure));
     store_rollback(request->store);

@@ -36,6 +36,7 @@ struct request {
 /* An administrator may run any operation that states one. */
 enum permission {
     FOR_NOBODY,
+    FOR_ANY_IDENTITY,
     FOR_USERS, /* the operation shows each only what they may see */
     FOR_SUBMITTERS,
     FOR_MANAGERS, /* the operation checks of which project */

@@ -150,8 +150,12 @@ static void take_run(struct opening *opening, struct run *run, bool is_step)
     need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
     if (!opening->failure && run_find_fault(run))
         refuse(opening, ERROR_INPUT, run_find_fault(run));
-    if (opening->cluster && g_strcmp0(run->cluster, opening->cluster) != 0)
-        refuse(opening, ERROR_FORBIDDEN, "some are of another cluster than the one that reports");
+    if (!opening->failure && opening->cluster && strcmp(run->cluster, opening->cluster) != 0) {
+        g_autofree char *cause = g_strdup_printf(
+            "some are of the cluster \"%s\", not \"%s\"; if the log names none, give --as-cluster",
+            run->cluster, opening->cluster);
+        refuse(opening, ERROR_FORBIDDEN, cause);
+    }
     if (++opening->records > MOST_PARCEL_RECORDS)
         refuse(opening, ERROR_INPUT, "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
 }
@@ -205,7 +209,7 @@ batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **err
 snapshot_t *parcel_open_queue(const char *parcel, const char *cluster, GArray *capacities, GError **error)
 {
     struct opening opening = { .cluster = cluster };
-    g_autofree char *bytes = begin_opening(&opening, parcel);
+    G_GNUC_UNUSED g_autofree char *bytes = begin_opening(&opening, parcel);
     g_autoptr(snapshot_t) queue = snapshot_new(cluster);
 
     queue->taken = take_quantity(&opening, LAST_TIME - 1);

@@ -68,6 +68,8 @@ static bool check_managers_change(const struct request *request, GError **error)
     for (const struct parameter *option = project_parameters; option->name; option++)
         if (params_has(request->params, option->name) && !g_str_has_suffix(option->name, "member"))
             return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", option->name);
+    if (given(request->params, "member") && strstr(given(request->params, "member"), ANYONE))
+        return fail(error, ERROR_FORBIDDEN, "only an administrator may open a project to anyone");
     for (char **user = users; *user; user++)
         if (projects_role(request->store, name, *user) == ROLE_MANAGER)
             return fail(error, ERROR_FORBIDDEN, "only an administrator may remove a manager");

@@ -380,16 +380,17 @@ static void fill(struct report *report, const params_t *params, table_t *result)
     add_notes(report, result);
 }
 
-static bool asks_only_for_totals(const struct report *report, const params_t *params)
+static void add_project_totals(const struct report *report, const struct request *request,
+                               selection_t *selection, table_t *result)
 {
-    bool names_projects = params_has(params, "project");
+    bool names_projects = params_has(request->params, "project"), is_coarse = true;
 
     for (size_t i = 0; i < report->grouping.by_count; i++) {
-        if (!dimension_is_coarse(report->grouping.by[i]))
-            return false;
+        is_coarse &= dimension_is_coarse(report->grouping.by[i]);
         names_projects |= report->grouping.by[i] == dimension_named("project");
     }
-    return names_projects;
+    if (names_projects)
+        selection_add_project_totals(selection, request, is_coarse, result);
 }
 
 bool report_run(const struct request *request, table_t *result, GError **error)
@@ -406,8 +407,8 @@ bool report_run(const struct request *request, table_t *result, GError **error)
     if (!read_request(&report, request->params, error))
         return false;
     g_autoptr(selection_t) selection = selection_new(request, error);
-    if (selection && asks_only_for_totals(&report, request->params))
-        selection_add_project_totals(selection, request, result);
+    if (selection)
+        add_project_totals(&report, request, selection, result);
     if (!selection || !grouping_sum(&report.grouping, request->store, selection, error))
         return false;
     complete_fields(&report, request->params);

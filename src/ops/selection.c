@@ -119,17 +119,25 @@ static bool choose_profiles(selection_t *selection, const struct request *reques
     return has_added;
 }
 
-void selection_add_project_totals(selection_t *selection, const struct request *request, table_t *result)
+void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
+                                  table_t *result)
 {
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        if (selection->items[i] && !dimension_is_coarse(&dimensions[i]))
-            return;
-    if (request->caller.is_administrator || !choose_profiles(selection, request, may_see_project))
+        is_coarse &= !selection->items[i] || dimension_is_coarse(&dimensions[i]);
+    if (request->caller.is_administrator)
+        return;
+    if (!is_coarse)
+        table_add_note(
+            result, "in such detail, only your own jobs and those of projects that you manage are counted");
+    if (!is_coarse || !choose_profiles(selection, request, may_see_project))
         return;
     zone_free(selection->zone);
     selection->zone = site_zone(request);
+    read_window(selection, request->params, NULL);
     selection->window = whole_days(selection->zone, selection->window);
-    table_add_note(result, "these are your projects' totals, with the other members' jobs, for whole days");
+    table_add_note(
+        result,
+        "these are your projects' totals, with the other members' jobs, for whole days in the site's zone");
 }
 
 selection_t *selection_new(const struct request *request, GError **error)

@@ -22,8 +22,10 @@ selection_t *selection_new(const struct request *request, GError **error);
 void selection_free(selection_t *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection_t, selection_free)
 
-/* Takes in the other members' runs, unless a filter could single them out. The window may grow. */
-void selection_add_project_totals(selection_t *selection, const struct request *request, table_t *result);
+/* Takes in the other members' runs, if the grouping is coarse and no filter could single them out. The window
+ * may grow. */
+void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
+                                  table_t *result);
 
 /* Applies the filters that a profile cannot answer, but not the window. */
 bool selection_has_run(const selection_t *selection, const struct run *run);

@@ -147,6 +147,23 @@ static bool choose_summary(const char *by, enum summary *summary, GError **error
     return !by || *summary != EACH_ENTRY || fail(error, ERROR_USAGE, "--by takes user, job or day");
 }
 
+static bool read_period(struct statement *statement, const params_t *params, GError **error)
+{
+    struct span *period = &statement->period;
+
+    if (!take_time_in(statement->zone, params, "since", &period->from, error) ||
+        !take_time_in(statement->zone, params, "until", &period->until, error))
+        return false;
+    if (period->until <= period->from)
+        return fail(error, ERROR_USAGE,
+                    params_has(params, "until") ? "--until must be later than --since"
+                                                : "--since lies in the future");
+    struct span days = whole_days(statement->zone, *period);
+    if (statement->only_user)
+        *period = (struct span){ days.from, params_has(params, "until") ? days.until : period->until };
+    return true;
+}
+
 bool bank_statement(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, false);
@@ -158,19 +175,13 @@ bool bank_statement(const struct request *request, table_t *result, GError **err
     };
     const struct project *project = take_visible_project(request, error);
 
-    if (!project || !take_time(request->params, "since", &statement.period.from, error) ||
-        !take_time(request->params, "until", &statement.period.until, error))
+    if (!project || !choose_summary(given(request->params, "by"), &statement.summary, error))
         return false;
-    if (statement.period.until <= statement.period.from)
-        return fail(error, ERROR_USAGE, "--until must be later than --since");
     statement.only_user = manages_project(request, project->name) ? NULL : request->caller.user;
-    g_autoptr(zone_t) zone =
+    g_autoptr(zone_t) zone = statement.zone =
         statement.only_user ? site_zone(request) : zone_open(params_get(request->params, "tz"), error);
-    if (!zone || !choose_summary(given(request->params, "by"), &statement.summary, error))
+    if (!zone || !read_period(&statement, request->params, error))
         return false;
-    statement.zone = zone;
-    if (statement.only_user)
-        statement.period = whole_days(zone, statement.period);
     statement.ledger = books_ledger(books, project->name);
     statement.opening = balance_now(&statement);
     ledger_read_entries(request->store, project->name, statement.period.from, add_entry, &statement);

@@ -133,6 +133,12 @@ void answer_request(struct answer *answer, enum answer_form form, const struct o
     result->drain = drain_rows;
     result->drain_data = &writing;
     if (error || !operation_call(operation, request, result, &error)) {
+        /* What an import or a sync has said so far explains why it stopped. */
+        const char *last_said = result->notes->len && operation->transaction == WRITES_IN_BATCHES
+                                    ? result->notes->pdata[result->notes->len - 1]
+                                    : NULL;
+        if (last_said)
+            g_prefix_error(&error, "%s. ", last_said);
         answer_error(answer, form, wire_status_of(error), error->message);
         return;
     }

@@ -99,7 +99,7 @@ def main(server):
             import_records(params)
             continue
         status, answer = server.ask(operation, kill=rng.random() < 0.015, **params)
-        assert status in (200, 409) or (operation == "bank-refund" and status == 500), answer
+        assert status in (200, 409) or (operation == "bank-refund" and status == 422), answer
         if status != 200 or params.get("id") is None or params["id"] in done:
             continue
         done.add(params["id"])

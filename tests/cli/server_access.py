@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Usage: server_access.py COREHOUR URL
 
-Walks every operation as each kind of caller, and then tries to read another's job through reports. The store of
-COREHOUR_DB has the project physics, which mia manages and alice and bob are in; bob's job 7 is named secret.
+Walks every operation as each kind of caller, and then tries to read another's job through reports. The
+store of COREHOUR_DB has the project physics, which mia manages and alice and bob are in; bob's job 7 is
+named secret.
 """
 import itertools
 import json
@@ -15,22 +16,25 @@ import urllib.request
 PEOPLE = {"user", "manager", "scheduler"}
 MAY = {
     "report jobs job-advice project-list project-show limit-list rate-list rate-check balance bank-deposits "
-    "bank-statement share share-check share-why cluster-list whoami login logout token-create token-list "
+    "bank-statement share share-check share-why cluster-list login logout token-create token-list "
     "token-revoke": PEOPLE,
+    "whoami": PEOPLE | {"cluster", "monitor"},
     "admit bank-quote": PEOPLE | {"cluster"},
     "project-set": {"manager"},
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
     "import import-part sync-begin sync-history sync-queue share-plan share-record": {"cluster"},
     "metrics": {"monitor"},
-    "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer bank-recharge "
-    "bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename import-list import-undo": set(),
+    "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer "
+    "bank-recharge bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename "
+    "import-list import-undo": set(),
 }
 EXPECTED = {name: roles | {"administrator"} for names, roles in MAY.items() for name in names.split()}
-CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user=hooks", "administrator": "--user=boss",
-           "cluster": "--cluster=c", "monitor": "--metrics", "stranger": "--user=zed"}
+CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user=hooks",
+           "administrator": "--user=boss", "cluster": "--cluster=c", "monitor": "--metrics",
+           "stranger": "--user=zed"}
 program, url = sys.argv[1:3]
-tokens = {role: subprocess.run([program, "--config", "/dev/null", "--db", "store.db", "token", "create", option],
-                               capture_output=True, text=True, check=True).stdout.strip()
+create = [program, "--config", "/dev/null", "--db", "store.db", "token", "create"]
+tokens = {role: subprocess.run([*create, option], capture_output=True, text=True, check=True).stdout.strip()
           for role, option in CALLERS.items()}
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -48,12 +52,13 @@ def ask(role, path, **params):
 def walk():
     paths = ask("user", "openapi.json")[1]["paths"]
     described = {path.rsplit("/", 1)[1]: next(iter(methods.values())) for path, methods in paths.items()}
-    assert described.keys() == EXPECTED.keys(), f"no permission is stated for {described.keys() ^ EXPECTED.keys()}"
+    unstated = described.keys() ^ EXPECTED.keys()
+    assert not unstated, f"no permission is stated for {unstated}"
     for name, method in described.items():
         assert method["x-permission"] and method["summary"], name
         status, answer = ask(None, name)
         assert status == 401, (name, status, answer)
-        params = {"project": "physics"} if name == "project-set" else {"import": "99"} if name == "import-undo" else {}
+        params = {"project-set": {"project": "physics"}, "import-undo": {"import": "99"}}.get(name, {})
         for role in CALLERS.keys() - {"stranger"}:
             status, answer = ask(role, name, **params)
             assert status != 401 and (status != 403) == (role in EXPECTED[name]), (name, role, status, answer)
@@ -69,18 +74,21 @@ def pry():
     dimensions = "user group account wckey partition qos state name size".split()
     filters = dict(user="bob", group="staff", account="physics", state="COMPLETED", name="secret", size="77",
                    partition="(none)", qos="(none)", wckey="(none)")
-    assert hours("user") == 2 and hours("user", by="project") == hours("user", project="physics", by="day") == 79
+    assert hours("user") == 2
+    assert hours("user", by="project") == hours("user", project="physics", by="day") == 79
     assert hours("manager", by="user") == 79 and hours("stranger", by="project") == 0
     for role, by, tree in itertools.product(("user", "stranger", "scheduler"), dimensions, ("true", "false")):
         assert hours(role, by=f"project,{by}", tree=tree) <= 2, (role, by)
         assert hours(role, by="project", tree=tree, **{by: filters[by]}) <= 2, (role, by)
         assert hours(role, by=by, sort="core_hours", top=1, project="physics") <= 2, (role, by)
-    for until, zone in itertools.product(("2025-03-03T09:00", "2025-03-03T10:30", "2025-03-03T20:00"), ("UTC", "+00:17")):
+    moments = ("2025-03-03T09:00", "2025-03-03T10:30", "2025-03-03T20:00")
+    for until, zone in itertools.product(moments, ("UTC", "+00:17")):
         assert hours("user", by="project", until=until, tz=zone) == 79, (until, zone)
         assert ask("user", "bank-statement", project="physics", until=until, tz=zone)[1][-1]["balance"] == 921
         assert not any(row["usage"] for row in ask("user", "share", at=until, tz=zone)[1])
-    for name, params in [("jobs", dict(jobs=7, fields="all")), ("jobs", dict(last=9, fields="all")), ("share", {}),
-                         ("jobs", dict(project="physics", user="bob")), ("bank-statement", dict(project="physics", by="job")),
+    for name, params in [("jobs", dict(jobs=7, fields="all")), ("jobs", dict(last=9, fields="all")),
+                         ("jobs", dict(project="physics", user="bob")), ("share", {}),
+                         ("bank-statement", dict(project="physics", by="job")),
                          ("bank-statement", dict(project="physics")), ("share-why", dict(subject="physics"))]:
         assert not {"bob", "secret"} & set(str(ask("user", name, **params)).replace("'", " ").split()), name
     assert ask("user", "job-advice", job=7) == (200, []) and ask("manager", "job-advice", job=7)[1]
@@ -89,13 +97,15 @@ def pry():
 
 def overreach():
     assert ask("manager", "project-set", project="physics", member="new")[0] == 200
-    for params in [dict(share=9), dict(manager="new"), dict(parent=""), {"remove-member": "mia"}, dict(project="chem")]:
+    for params in [dict(share=9), dict(manager="new"), dict(parent=""), {"remove-member": "mia"},
+                   dict(project="chem"), dict(member="x,*")]:
         assert ask("manager", "project-set", **{"project": "physics", **params})[0] == 403, params
-    for name, params in [("login", dict(user="boss")), ("token-create", dict(user="bob")), ("token-create", dict(cluster="c")),
-                         ("token-create", dict(metrics="true")), ("admit", dict(user="bob"))]:
+    for name, params in [("login", dict(user="boss")), ("token-create", dict(user="bob")),
+                         ("token-create", dict(cluster="c")), ("token-create", dict(metrics="true")),
+                         ("admit", dict(user="bob"))]:
         assert ask("user", name, **params)[0] == 403, params
     assert {row["name"] for row in ask("user", "token-list")[1]} == {"alice"}
-    assert ask("user", "token-revoke", id=2)[0] == 500 and ask("manager", "whoami")[0] == 200
+    assert ask("user", "token-revoke", id=2)[0] == 422 and ask("manager", "whoami")[0] == 200
     for name in ("bank-hold", "bank-charge", "sync-begin", "queue-review", "share-plan", "admit"):
         assert ask("cluster", name, cluster="other")[0] == 403, name
 

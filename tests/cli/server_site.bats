@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The server on a port: who is asking, what they may do, other clusters, and its limits.
-# shellcheck disable=SC2154,SC2030,SC2031 # start_server sets url and server; each test has its own variables
+# shellcheck disable=SC2154,SC2030,SC2031,SC2034 # bank.bash sets url and server, and ends the others; each test has its own variables
 load share
 
 site() {
@@ -15,7 +15,7 @@ site() {
 	start_server --listen 127.0.0.1:0
 }
 
-token() { corehour token create "$@" 2>/dev/null; }
+new_token() { corehour token create "$@" 2>/dev/null; }
 get() { curl -s --noproxy '*' "${@:2}" "$url$1"; }
 status_of() { get "$@" -o /dev/null -w '%{http_code}'; }
 whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.proof)")? // "nobody"'; }
@@ -23,6 +23,17 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 @test "every operation has a stated permission, and no question gives another's job away" {
 	site
 	python3 "$BATS_TEST_DIRNAME/server_access.py" "$COREHOUR" "$url"
+}
+
+@test "a member is told whether a sum is the project's or their own, and dates are the site's" {
+	site
+	COREHOUR_TOKEN=$(new_token --user alice)
+	export COREHOUR_TOKEN
+	fails 0 "only your own jobs" report --by project,state
+	fails 0 "your projects' totals" report --by project
+	same "$(csv report core_hours --project physics --tz Asia/Kolkata --since 2025-03-04 --until 2025-03-05)" 0
+	same "$(rows kind bank statement physics --tz Asia/Kolkata --since 2025-03-04)" "opening closing"
+	same "$(rows amount bank quote --project physics --cores 2 --time 1:00:00)" 2
 }
 
 @test "without an identity only /healthz and the sign-in page answer" {
@@ -39,7 +50,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 @test "a token is kept only as a hash, and is revoked with all that was made with it" {
 	local link
 	site
-	token --user alice --label laptop >token
+	new_token --user alice --label laptop >token
 	same "$(corehour whoami --server "$url" --token-file token --csv -n)" alice,user,token
 	run ! grep -qa "$(cut -d_ -f2 token)" store.db store.db-wal server.log
 	link=$(COREHOUR_TOKEN=$(<token) corehour login --server "$url" 2>/dev/null)
@@ -51,14 +62,14 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	quietly token revoke 1
 	same "$(whoami_with -b jar)" nobody
 	fails 4 "unknown, revoked or expired" whoami --server "$url" --token-file token
-	token --user alice --until "$(($(date +%s) + 2))" >token
+	new_token --user alice --until "$(($(date +%s) + 2))" >token
 	sleep 2
 	fails 4 "unknown, revoked or expired" whoami --server "$url" --token-file token
 }
 
 @test "a token goes to another host in clear only when told to" {
 	site
-	token --user alice >token
+	new_token --user alice >token
 	# This address is this machine, but is not known to be.
 	fails 2 "in clear" whoami --server "${url/127.0.0.1/0.0.0.0}" --token-file token
 	same "$(corehour whoami --server "${url/127.0.0.1/0.0.0.0}" --token-file token --insecure -n -o user)" alice
@@ -109,7 +120,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	"$HELPERS/tools/nginx" -e stderr -c "$PWD/nginx.conf" 3>&- &
 	others=($!)
 	until [[ -s nginx.pid ]]; do kill -0 $! && sleep 0.05; done
-	token --user alice >token
+	new_token --user alice >token
 	same "$(whoami_with -H 'X-Remote-User: boss') $(whoami_with -H 'X-Remote-User: boss' -H 'Corehour-Proxy-Secret: guess')" "nobody nobody"
 	same "$(whoami_with -H 'X-Remote-User: root' -H "Corehour-Proxy-Secret: $(<secret)")" nobody
 	url=https://localhost:$port
@@ -126,10 +137,11 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 @test "the API names a mistyped parameter, joins lists, and gives CSV and notes" {
 	site
 	export header
-	header="Authorization: Bearer $(token)"
+	header="Authorization: Bearer $(new_token)"
 	[[ $(get '/api/v1/report?usr=alice' -H "$header") == *'no parameter \"usr\"'* ]]
 	same "$(get '/api/v1/report?user=alice&user=bob&tree=false&fields=core_hours&csv=true' -H "$header" | xargs)" "core_hours 79"
 	same "$(get '/api/v1/report?by=user' -H "$header" | jq -c .)" "$(corehour report --by user --json 2>/dev/null | jq -c .)"
+	same "$(status_of '/api/v1/balance?project=nope' -H "$header")" 422
 	[[ $(get /api/v1/share -i -H "$header") == *"Corehour-Notes: the size of c is not known"* ]]
 	same "$(get /api/v1/openapi.json -H "$header" | jq -c '.paths["/api/v1/bank-transfer"].post.requestBody.content[].schema.properties | keys')" \
 		'["amount","csv","id","note","project","target","tz"]'
@@ -144,13 +156,13 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	printf 'JobID|Cluster|Account|State|Start|End|NCPUS\n1|old|x\xff|COMPLETED|1740000000|1740000060|1\n2|old|x\xfe|COMPLETED|1740000000|1740000060|1\n' >odd
 	quietly import odd
 	start_server --listen 127.0.0.1:0
-	get /metrics -H "Authorization: Bearer $(token --metrics)" >metrics
-	"$HELPERS/tools/promtool" check metrics <metrics
+	get /metrics -H "Authorization: Bearer $(new_token --metrics)" >series
+	"$HELPERS/tools/promtool" check metrics <series
 	same "$(grep -v '^#' metrics | sed 's/ [^ ]*$//' | sort | uniq -d)" ""
 	for line in 'used_core_seconds{cluster="c",project="physics"} 691200' 'queue_jobs{cluster="c",state="waiting"} 37' \
 		'queue_cores{cluster="c",state="running"} 4' 'capacity_cores{cluster="c"} 8' 'share_ratio{cluster="c",project="bio"} 0.5' \
 		'balance_credits{project="chem"} 100' 'data_age_seconds{cluster="old"} '; do
-		grep -qF "corehour_$line" metrics
+		grep -qF "corehour_$line" series
 	done
 }
 
@@ -162,8 +174,8 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	done
 	cmp <(everything) <(everything --db local.db)
 	same "$(sqlite3 store.db 'SELECT count(*) FROM uploads')" 0
-	token --cluster lab >token
-	fails 4 "of another cluster" import year --server "$url" --token-file token
+	new_token --cluster lab >token
+	fails 4 'of the cluster "alpha", not "lab"' import year --server "$url" --token-file token
 	fails 0 "29 unchanged" import "$SACCT" --server "$url" --token-file token
 	[[ $(get /api/v1/import-part -H "Authorization: Bearer $(<token)" -d upload=x -d runs=AmEAAQEBAf___w) == *damaged* ]]
 }
@@ -178,7 +190,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	quietly bank deposit poor 1
 	for project in physics chem bio; do quietly project set "$project" --member '*'; done
 	start_server --listen 127.0.0.1:0
-	token --cluster c >token
+	new_token --cluster c >token
 	there() { COREHOUR_DB=/nonexistent/store corehour --server "$url" --token-file token "$@" 2>>messages; }
 	flood '70 71 carol chem RUN' '80 80 eve poor PEND'
 	head -1 "$WRITTEN/lsb.acct" >lsb.acct
@@ -188,6 +200,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	same "$(there share apply --dry-run --csv)" "$(corehour --db store.db share apply --dry-run --csv 2>/dev/null)"
 	same "$(there share apply) / $(there share apply)" "c: 37 waiting, 37 placed, 37 changed / c: 37 waiting, 37 placed, 0 changed"
 	run -4 there sync --as-cluster d
+	fails 1 'already stored under the cluster "c"' sync --as-cluster d --since 2024
 }
 
 @test "it keeps sync and share apply running, and SIGTERM ends all three" {

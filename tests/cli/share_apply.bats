@@ -4,7 +4,7 @@ load share
 
 # placed,changed,failed
 apply() { : >answers/calls && rows placed,changed,failed share apply --capacity 8 "$@"; }
-order() { rows job share apply --capacity 8 --dry-run "$@"; }
+order() { rows job share apply --capacity 8 --dry-run; }
 writes() { grep -E '^(bmod|qalter|setspri) ' answers/calls; }
 
 lsf() {

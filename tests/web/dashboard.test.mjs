@@ -25,6 +25,7 @@ corehour(["bank", "deposit", PROJECT, "1000", "--since", day(20)]);
 corehour(["import", "-"], ["JobID|User|Account|JobName|State|Submit|Start|End|AllocTRES|TotalCPU|TRESUsageInTot",
   run(1, "alice", PROJECT, 5, 16, 10), run("1.0", "", PROJECT, 5, 16, 10), run(2, "bob", PROJECT, 3, 8, 80),
   run(3, "carol", "chem", 3, 4, 40), ""].join("\n"));
+corehour(["import", "-"], "JobID|Cluster|User|State|Start|End|NCPUS\n3|old|zed|COMPLETED|1100000000|1100000060|1\n");
 corehour(["cluster", "set", "default", "--cores", "20", "--since", day(40)]);
 
 const server = spawn(process.env.COREHOUR, [...settings, "serve", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "ignore", "pipe"] });
@@ -59,7 +60,7 @@ test("an administrator goes from the overview through the explorer to one job", 
   await tab(page, "Explorer");
   const [saved] = await Promise.all([page.waitForEvent("download"), page.click("text=Download CSV")]);
   assert.equal(readFileSync(await saved.path(), "utf8").trim(),
-    corehour(["report", "--by", "day,project", "--fields", "day,project,core_hours", "--csv"]));
+    corehour(["report", "--by", "day,project", "--fields", "day,project,core_hours", "--since", "30d", "--csv"]));
   for (const unit of ["week", "month"]) {
     await page.selectOption("#choose-unit", unit);
     await page.waitForSelector(`h2:text("per ${unit}") + div rect`);
@@ -86,6 +87,7 @@ test("a project's page has its burn-down, spenders and statement, and its manage
   await page.waitForSelector("circle");
   assert.ok((await page.locator("circle title").allTextContents()).includes(`${day(4)}, balance: 840.00`));
 
+  page.on("dialog", (dialog) => dialog.accept());
   await page.fill("#type-Add-member", "<b>new</b>");
   await page.keyboard.press("Enter");
   await page.click('[aria-label="Remove <b>new</b>"]');
@@ -130,6 +132,9 @@ test("empty and error states, both themes, and signing out", async (t) => {
   await page.goto(`${site}/#/?since=2001-01-01&until=2001-02-01`);
   await page.click("text=Show all time");
   await page.waitForSelector(".tiles");
+  await go(page, page.goto(`${site}/#/project?${new URLSearchParams({ name: PROJECT, since: "2001-01-01", until: "2001-02-01" })}`), "Project");
+  await go(page, page.goto(`${site}/#/job?id=3`), "Job 3");
+  assert.deepEqual((await rows(page, "Several clusters")).map((row) => row.split(" / ")[0]).sort(), ["default", "old"]);
   await go(page, page.goto(`${site}/#/waste?since=yesterday-ish`), "This view cannot be shown");
   assert.match(await page.textContent("[role=alert]"), /yesterday-ish/);
   await page.click("text=Sign out");

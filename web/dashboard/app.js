@@ -55,11 +55,11 @@ function heading({ title, lacks = [] }, view) {
 /** @param {Site["me"]} me */
 function showFrame(me) {
   const { page } = whereWeAre();
-  part("nav").replaceChildren(...TABS.map(([name, title]) => element("a", {
-    id: `tab-${name}`,
+  /* The tabs are kept, so that the keyboard's place among them is. */
+  TABS.forEach(([name, title], place) => Object.assign(part("nav").children[place] ?? part("nav").appendChild(element("a", {}, title)), {
     href: addressOf(name, name === "jobs" ? { user: item(me.user) } : {}),
     ariaCurrent: name === page || name === `${page}s` ? "page" : null,
-  }, title)));
+  }));
   part("#account").replaceChildren(element("span", {}, me.role === "user" ? me.user : `${me.user}, ${me.role}`),
     me.proof === "session" ? element("button", { onclick: () => change("logout").finally(() => location.reload()) }, "Sign out") : "");
 }
@@ -93,17 +93,18 @@ async function load() {
 }
 
 async function show() {
-  const main = part("main"), turn = ++shown, focused = document.activeElement?.id;
+  const main = part("main"), turn = ++shown;
   main.ariaBusy = "true";
   const [page, view] = await load().catch((error) => /** @type {[Page]} */ ([troublePage(error)]));
   /* A later view has been asked for meanwhile. */
   if (turn !== shown) return;
-  const title = `${page.title} · corehour`;
+  const title = `${page.title} · corehour`, focused = document.activeElement?.id;
   main.replaceChildren(heading(page, view), ...page.parts);
   main.ariaBusy = "false";
   if (document.title !== title) scrollTo(0, 0);
   document.title = title;
-  if (turn > 1) (document.getElementById(focused ?? "") ?? main).focus({ preventScroll: true });
+  if (turn > 1 && document.activeElement === document.body)
+    (document.getElementById(focused ?? "") ?? main).focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", show);

@@ -40,8 +40,8 @@ function periodAt(time, unit) {
   return { label: `${year}-W${String(week).padStart(2, "0")}`, since: dateOf(monday), until: dateOf(monday + 7 * DAY) };
 }
 
-/** @param {string} label such as 2025-03-01, 2025-W09 or 2025-03 */
-function dayIn(label) {
+/** @param {string} [label] such as 2025-03-01, 2025-W09 or 2025-03 */
+function dayIn(label = "") {
   const [year, week] = label.split("-W").map(Number);
   return week ? Date.UTC(year, 0, 4) + (week - 1) * 7 * DAY : Date.parse(label);
 }
@@ -148,8 +148,9 @@ function draw(svg, drawing) {
   for (let rule = low; rule <= high; rule++)
     svg.append(shape("line", { class: "rule", x1: left, x2: width, y1: y(rule * step), y2: y(rule * step) }),
       shape("text", { x: left - 6, y: y(rule * step) + 4, "text-anchor": "end" }, axis(rule * step)));
-  for (let i = 0; i < periods.length && (i === 0 || x(i) < width - 66); i += Math.ceil(96 / slot))
-    svg.append(shape("text", { x: x(i + 0.1), y: height - 5 }, periods[i].label));
+  for (let i = 0; i < periods.length && (i === 0 || x(i + 0.5) < width - 34); i += Math.ceil(96 / slot))
+    svg.append(shape("line", { class: "tick", x1: x(i + 0.5), x2: x(i + 0.5), y1: height - 22, y2: height - 17 }),
+      shape("text", { x: x(i + 0.5), y: height - 5, "text-anchor": "middle" }, periods[i].label));
   svg.append(...marksOf(drawing, { x, y, slot }));
   if (limit) svg.append(shape("line", { class: "limit", x1: left, x2: width, y1: y(limit), y2: y(limit) }));
 }

@@ -72,13 +72,17 @@ function adviceCard(run, advice) {
 
 /** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
 export async function job({ query: { id = "", on } }) {
-  const [rows, advice] = await Promise.all([
-    ask("jobs", { jobs: id || "none", cluster: on && item(on), fields: "all" }),
-    ask("job-advice", { job: id || "none", cluster: on && item(on) }),
-  ]);
+  const rows = await ask("jobs", { jobs: id || "none", cluster: on && item(on), fields: "all" });
+  const clusters = [...new Set(rows.map((row) => row.cluster))];
+  if (clusters.length > 1)
+    return { title: `Job ${id}`, lacks: ["period", "cluster"], parts: [card("Several clusters have such a job",
+      table(clusters.map((name) => rows.find((row) => row.cluster === name) ?? {}), [
+        { title: "Cluster", cell: (row) => link(addressWith({ on: row.cluster }), row.cluster) },
+        text("Name", "jobname"), text("User", "user"), text("Ended", "end", moment)]))] };
   const runs = rows.filter((row) => !row.jobstep.includes("."));
   const run = runs.filter((row) => row.jobstep === id).pop() ?? runs[0];
   if (!run) return { title: `Job ${id}`, lacks: ["period", "cluster"], parts: [empty("There is no such job that you may see.")] };
+  const advice = await ask("job-advice", { job: run.jobstep, cluster: item(run.cluster) });
   const after = rows.slice(rows.indexOf(run) + 1), next = after.findIndex((row) => runs.includes(row));
   const steps = next < 0 ? after : after.slice(0, next);
   const shared = [text("State", "status", stateOf), text("Started", "start", moment), figure("Ran", "elapsed", duration),

@@ -54,7 +54,7 @@ function membersCard(view, record, mayChange) {
   const members = /** @type {string[]} */ (record.members?.split(",") ?? []).map((user) =>
     element("span", { className: "chip" }, user === "*" ? "anyone" : user, managers.includes(user) && " (manager)",
       mayChange && !managers.includes(user) &&
-        element("button", { ariaLabel: `Remove ${user}`, onclick: () => set("remove-member", item(user)) }, "×")));
+        element("button", { ariaLabel: `Remove ${user}`, onclick: () => confirm(`Remove ${user}?`) && set("remove-member", item(user)) }, "×")));
   return card("Members", element("p", { className: "row" }, ...members, members.length === 0 && "None yet."),
     mayChange && prompt("User", "Add member", (user) => set("member", user)), trouble);
 }

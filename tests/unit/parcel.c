@@ -1,0 +1,94 @@
+/* Records from another machine arrive whole, and damaged ones do no harm. */
+#include "ops/parcel.h"
+#include "ops/operation.h"
+
+#include <string.h>
+
+#define ROUNDS 3000
+
+static batch_t *some_runs(void)
+{
+    batch_t *batch = batch_new("a log");
+    struct run run;
+
+    batch->starts_log = true;
+    batch_add_note(batch, "a note");
+    for (int64_t i = 0; i < 4; i++) {
+        run_init(&run);
+        run.job = 1 + i / 2;
+        run.id_form = ID_PLAIN;
+        run.scheduler = SCHEDULER_SLURM;
+        run.state = STATE_COMPLETED;
+        run.submit = run.start = 1740000000;
+        run.end = run.start + 90000;
+        run.cores = 4;
+        run.cluster = "c";
+        run.user = "ann";
+        run.step = i % 2 ? "0" : NULL;
+        batch_add(batch, &run);
+    }
+    return batch;
+}
+
+static void test_a_batch_arrives_whole(void)
+{
+    g_autoptr(batch_t) batch = some_runs();
+    g_autofree char *parcel = parcel_of_batch(batch);
+    g_autoptr(batch_t) opened = parcel_open_batch(parcel, "c", NULL);
+    g_autofree char *again = parcel_of_batch(opened);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_cmpstr(again, ==, parcel);
+    g_assert_cmpuint(opened->runs->len, ==, 2);
+    g_assert_cmpstr(g_array_index(opened->runs, struct run, 1).steps[0].step, ==, "0");
+    g_assert_null(parcel_open_batch(parcel, "d", &error));
+    g_assert_true(error_is(error, ERROR_FORBIDDEN));
+}
+
+static bool call(store_t *store, const char *name, const params_t *params)
+{
+    g_autoptr(table_t) result = table_new();
+    g_autoptr(GError) error = NULL;
+
+    return operation_call(operation_named(name), &(struct request){ store, { "boss", true }, params }, result,
+                          &error);
+}
+
+static void test_a_damaged_parcel_is_refused_or_sound(void)
+{
+    static const char letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_";
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    g_autoptr(batch_t) batch = some_runs();
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    g_autoptr(params_t) none = params_new();
+    g_autofree char *whole = parcel_of_batch(batch);
+    int refused = 0;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autofree char *parcel = g_strdup(whole);
+        g_autoptr(params_t) params = params_new();
+        parcel[g_rand_int_range(dice, 0, (gint32)strlen(whole))] =
+            letters[g_rand_int_range(dice, 0, sizeof letters)];
+        params_set(params, "runs", parcel);
+        params_set(params, "upload", "one");
+        params_set(params, "scheduler", "slurm");
+        g_assert_false(call(store, "sync-queue", params));
+        if (!call(store, "import-part", params)) {
+            refused++;
+            continue;
+        }
+        g_assert_true(call(store, "import", params));
+        g_assert_true(call(store, "jobs", none));
+        call(store, "import-undo", none);
+    }
+    g_assert_cmpint(refused, >, ROUNDS / 4);
+    g_assert_true(call(store, "report", none));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/parcel/whole", test_a_batch_arrives_whole);
+    g_test_add_func("/parcel/damaged", test_a_damaged_parcel_is_refused_or_sound);
+    return g_test_run();
+}
