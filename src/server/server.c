@@ -22,7 +22,7 @@
 static const struct {
     int threads, niceness;
 } lanes[LANES] = {
-    [LANE_ADMIT] = { 2, 0 }, [LANE_READ] = { 4, 5 }, [LANE_WRITE] = { 1, 0 }, [LANE_BATCH] = { 2, 5 }
+    [LANE_ADMIT] = { 2, 0 }, [LANE_READ] = { 4, 10 }, [LANE_WRITE] = { 1, 0 }, [LANE_BATCH] = { 2, 10 }
 };
 
 struct server;

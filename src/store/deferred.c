@@ -13,6 +13,7 @@ union cell {
 
 struct deferred {
     const char *table, *head, *kinds;
+    const char *full_statement; /* for ROWS_AT_ONCE */
     GArray *cells;
     GStringChunk *texts;
 };
@@ -46,7 +47,8 @@ static void write_rows(store_t *store, struct deferred *rows)
 
     /* Emptied first, or starting the statement would come back here. */
     rows->cells->len = 0;
-    sqlite3_stmt *statement = sql_start(store, statement_for(rows, count / width), "");
+    sqlite3_stmt *statement = sql_start(
+        store, count == ROWS_AT_ONCE * width ? rows->full_statement : statement_for(rows, count / width), "");
     for (size_t i = 0; statement && i < count; i++) {
         union cell cell = g_array_index(rows->cells, union cell, i);
         if (rows->kinds[i % width] == 't')
@@ -66,8 +68,10 @@ static struct deferred *rows_of(store_t *store, const char *table, const char *h
         if (((struct deferred *)store->deferred->pdata[i])->head == head)
             return store->deferred->pdata[i];
     struct deferred *rows = g_new(struct deferred, 1);
-    *rows = (struct deferred){ table, head, kinds, g_array_new(FALSE, FALSE, sizeof(union cell)),
-                               g_string_chunk_new(16 * KIB) };
+    *rows = (struct deferred){
+        table, head, kinds, NULL, g_array_new(FALSE, FALSE, sizeof(union cell)), g_string_chunk_new(16 * KIB)
+    };
+    rows->full_statement = statement_for(rows, ROWS_AT_ONCE);
     g_ptr_array_add(store->deferred, rows);
     return rows;
 }

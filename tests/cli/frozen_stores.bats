@@ -30,3 +30,15 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 	quietly bank deposit science 10 --since 2026 --id grant
 	matches balance balance
 }
+
+@test "format 5: a synced queue, an applied order and tokens too" {
+	thaw format-5
+	matches share share --half-life 0
+	matches tokens token list
+	[[ $(corehour share why 60 2>&1) == *"reason is: a hold."* ]]
+	same "$(sqlite3 store.db 'SELECT count(*) FROM places')" 36
+	same "$(csv report idle_gpu_hours --cluster c)" 20
+	books_are_sound
+	start_server
+	same "$(COREHOUR_TOKEN=$(<"$STORES/worthless-token") corehour whoami --csv -n)" alice,user,token
+}
