@@ -49,10 +49,14 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
     if (!is_known(store->last_entry))
         store->last_entry = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal", "");
-    deferred_add(store, "journal", "INSERT INTO journal VALUES", "iiiiiiiittttt", ++store->last_entry,
-                 entry->time, entry->made_at, (int64_t)entry->kind, entry->source, entry->target,
-                 entry->amount, entry->previous, entry->who, entry->note, entry->cluster, entry->job,
-                 entry->user);
+    /* SQLite gives it the same id, and is quicker when it chooses. */
+    store->last_entry++;
+    deferred_add(store, "journal",
+                 "INSERT INTO journal (time, made_at, kind, source, target, amount, previous, who, note, "
+                 "cluster, job, user) VALUES",
+                 "iiiiiiittttt", entry->time, entry->made_at, (int64_t)entry->kind, entry->source,
+                 entry->target, entry->amount, entry->previous, entry->who, entry->note, entry->cluster,
+                 entry->job, entry->user);
     /* Entries come roughly in order of time, so few are the first from their day on. */
     if (entry->time / DAY > store->entry_day) {
         store->entry_day = entry->time / DAY;
