@@ -177,6 +177,18 @@ static gboolean is_same_user(const void *first, const void *second)
     return a->parent == b->parent && g_str_equal(a->name, b->name);
 }
 
+/* By varying these, a user could work out when and where the others' jobs ran. */
+static bool check_what_ifs(const struct request *request, GError **error)
+{
+    static const char *const names[] = { "half-life", "by", "share" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (params_has(request->params, names[i]) && !request->caller.is_administrator &&
+            !request->caller.cluster)
+            return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", names[i]);
+    return true;
+}
+
 owners_t *owners_open(const struct request *request, const char *cluster, int64_t instant, GError **error)
 {
     g_autoptr(owners_t) owners = g_new(owners_t, 1);
@@ -188,7 +200,7 @@ owners_t *owners_open(const struct request *request, const char *cluster, int64_
                           .users = g_hash_table_new(hash_user, is_same_user),
                           .stated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           .by_profile = g_ptr_array_new() };
-    if (!read_configured_rule(request->config, &owners->rule, error) ||
+    if (!check_what_ifs(request, error) || !read_configured_rule(request->config, &owners->rule, error) ||
         !read_requested_rule(request->params, &owners->rule, error) || !choose_kind(owners, error) ||
         !read_stated_shares(owners, error) || !choose_cluster(owners, error) ||
         !find_capacity(owners, instant, error))

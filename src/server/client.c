@@ -123,26 +123,26 @@ static bool is_this_host(const char *host)
            (inet_pton(AF_INET, host, &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
-static bool check_url(const struct server_address *server, GError **error)
+static bool check_url(const struct server_address *server, const char *operation, GError **error)
 {
+    bool has_token = server->token || g_str_equal(operation, "token-create");
     bool is_clear = g_str_has_prefix(server->url, "http://");
     struct evhttp_uri *uri =
         is_clear || g_str_has_prefix(server->url, "https://") ? evhttp_uri_parse(server->url) : NULL;
     bool is_plain =
         uri && evhttp_uri_get_host(uri) && !evhttp_uri_get_userinfo(uri) && !evhttp_uri_get_query(uri);
-    bool is_safe = is_plain && (!is_clear || !server->token || server->is_insecure ||
-                                is_this_host(evhttp_uri_get_host(uri)));
+    bool is_safe = is_plain &&
+                   (!is_clear || !has_token || server->is_insecure || is_this_host(evhttp_uri_get_host(uri)));
 
     if (uri)
         evhttp_uri_free(uri);
     if (!is_plain)
         return fail(error, ERROR_USAGE,
                     "the server must be given as unix:PATH, https://HOST or http://HOST:PORT");
-    return is_safe ||
-           fail(
-               error, ERROR_USAGE,
-               "the token would go to %s in clear; use https, or give --insecure on a network that you trust",
-               server->url);
+    return is_safe || fail(error, ERROR_USAGE,
+                           "a token would pass between here and %s in clear; use https, or give --insecure "
+                           "on a network that you trust",
+                           server->url);
 }
 
 static char *authorization_for(const struct asking *asking, GError **error)
@@ -162,7 +162,7 @@ static bool ask_network(struct asking *asking, GError **error)
 {
     const char *base = asking->server->url;
     g_autofree char *authorization =
-        check_url(asking->server, error) ? authorization_for(asking, error) : NULL;
+        check_url(asking->server, asking->operation, error) ? authorization_for(asking, error) : NULL;
     g_autofree char *url =
         g_strconcat(base, &API_PREFIX[g_str_has_suffix(base, "/")], asking->operation, NULL);
     const struct http_post post = { url, authorization, WIRE_TABLE_TYPE, asking->form->str,

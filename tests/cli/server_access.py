@@ -102,7 +102,8 @@ def overreach():
         assert ask("manager", "project-set", **{"project": "physics", **params})[0] == 403, params
     for name, params in [("login", dict(user="boss")), ("token-create", dict(user="bob")),
                          ("token-create", dict(cluster="c")), ("token-create", dict(metrics="true")),
-                         ("admit", dict(user="bob"))]:
+                         ("admit", dict(user="bob")), ("share", dict(by="group")),
+                         ("share-why", {"half-life": "1m"})]:
         assert ask("user", name, **params)[0] == 403, params
     assert {row["name"] for row in ask("user", "token-list")[1]} == {"alice"}
     assert ask("user", "token-revoke", id=2)[0] == 422 and ask("manager", "whoami")[0] == 200

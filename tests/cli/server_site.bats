@@ -72,6 +72,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	new_token --user alice >token
 	# This address is this machine, but is not known to be.
 	fails 2 "in clear" whoami --server "${url/127.0.0.1/0.0.0.0}" --token-file token
+	fails 2 "in clear" token create --server "${url/127.0.0.1/0.0.0.0}"
 	same "$(corehour whoami --server "${url/127.0.0.1/0.0.0.0}" --token-file token --insecure -n -o user)" alice
 	same "$(http_proxy=http://127.0.0.1:1 no_proxy='' corehour whoami --server "$url" --token-file token -n -o user)" alice
 }
