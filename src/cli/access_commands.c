@@ -17,9 +17,7 @@ static bool print_secret(struct invocation *call, const char *operation, const c
     if (!is_for_people || table_cell(table, 0, column).kind != VALUE_TEXT)
         return plain_show(call, table, NULL, error);
     puts(table_cell(table, 0, column).text);
-    fflush(stdout);
-    for (size_t i = 0; i < table->notes->len; i++)
-        say("%s", (const char *)table->notes->pdata[i]);
+    output_say_notes(table);
     return true;
 }
 

@@ -117,13 +117,18 @@ bool output_is_for_people(const output_t *output)
     return output->form == FORM_ALIGNED;
 }
 
+void output_say_notes(const table_t *table)
+{
+    for (size_t i = 0; i < table->notes->len; i++)
+        say("%s", (const char *)table->notes->pdata[i]);
+}
+
 void output_finish(output_t *output)
 {
     write_rows(output->table, output);
     if (output->form == FORM_JSON)
         puts(output->rows_written ? "\n]" : "[]");
-    for (size_t i = 0; i < output->table->notes->len; i++)
-        say("%s", (const char *)output->table->notes->pdata[i]);
+    output_say_notes(output->table);
 }
 
 void output_free(output_t *output)

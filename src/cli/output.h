@@ -14,7 +14,10 @@ output_t *output_open(const struct invocation *call, table_t *table, GError **er
 
 bool output_is_for_people(const output_t *output);
 
-/* Prints the rest of the table, then its notes on standard error. */
+/* On standard error, after what has been printed so far. */
+void output_say_notes(const table_t *table);
+
+/* Prints the rest of the table, then says its notes. */
 void output_finish(output_t *output);
 
 void output_free(output_t *output);

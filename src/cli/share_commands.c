@@ -69,9 +69,7 @@ static bool run_why(struct invocation *call, GError **error)
         g_string_append_c(text, '\n');
     }
     fputs(text->str, stdout);
-    fflush(stdout);
-    for (size_t i = 0; i < table->notes->len; i++)
-        say("%s", (const char *)table->notes->pdata[i]);
+    output_say_notes(table);
     return true;
 }
 

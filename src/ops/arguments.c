@@ -1,6 +1,7 @@
 #include "ops/arguments.h"
 
 #include "core/zone.h"
+#include "schedulers/history.h"
 
 #include <time.h>
 
@@ -89,6 +90,17 @@ const char *cluster_of_request(const struct request *request)
 books_t *open_books(const struct request *request, bool writes)
 {
     return books_open(request->store, request->config, request->caller.user, writes);
+}
+
+const struct history_source *take_scheduler(const params_t *params, GError **error)
+{
+    const char *name = given(params, "scheduler");
+    const struct history_source *source = name ? history_source_named(name) : NULL;
+
+    if (!source)
+        g_set_error(error, COREHOUR_ERROR, ERROR_USAGE,
+                    "the scheduler must be slurm, pbs, torque, gridengine or lsf");
+    return source;
 }
 
 bool manages_project(const struct request *request, const char *project)

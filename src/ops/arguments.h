@@ -20,6 +20,9 @@ bool take_time_in(zone_t *zone, const params_t *params, const char *name, int64_
 /* The parameter must name one that exists. */
 const struct project *take_project(const struct request *request, const char *name, GError **error);
 
+/* The one that "scheduler" names, which must be given. */
+const struct history_source *take_scheduler(const params_t *params, GError **error);
+
 /* NULL if it was not given or is empty. */
 const char *given(const params_t *params, const char *name);
 

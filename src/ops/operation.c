@@ -186,10 +186,10 @@ bool operation_call(const struct operation *operation, const struct request *req
     store_begin(request->store, operation->transaction == WRITES ? BEGIN_WRITE : BEGIN_READ);
     if (operation->run(request, result, &failure))
         return store_commit(request->store, error);
-    /* If the store failed, that is the cause of whatever the operation then found. */
+    /* With a sound store, the request names what is not there or cannot be. */
     if (error_is(failure, ERROR_FAILED))
-        failure->code =
-            ERROR_INPUT; /* with a sound store, the request names what is not there or cannot be */
+        failure->code = ERROR_INPUT;
+    /* If the store failed, that is the cause of whatever the operation then found. */
     if (store_check(request->store, error))
         g_propagate_error(error, g_steal_pointer(&failure));
     store_rollback(request->store);

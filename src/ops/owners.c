@@ -24,17 +24,13 @@ const struct parameter share_parameters[] = {
     { 0 },
 };
 
-static const char *const rule_names[][2] = { { "half-life", "half_life" },
-                                             { "horizon", "horizon" },
-                                             { "floor", "floor" } };
-
 bool read_configured_rule(const config_t *config, struct share_rule *rule, GError **error)
 {
     *rule = DEFAULT_SHARE_RULE;
-    for (size_t i = 0; i < G_N_ELEMENTS(rule_names); i++) {
-        const char *text = config_get(config, "share", rule_names[i][1]);
-        g_autofree char *where = g_strconcat("[share] ", rule_names[i][1], NULL);
-        if (text && !share_rule_set(rule, rule_names[i][0], text, where, error))
+    for (const struct rule_setting *setting = rule_settings; setting->option; setting++) {
+        const char *text = config_get(config, "share", setting->key);
+        g_autofree char *where = g_strconcat("[share] ", setting->key, NULL);
+        if (text && !share_rule_set(rule, setting->option, text, where, error))
             return false;
     }
     return true;
@@ -42,10 +38,10 @@ bool read_configured_rule(const config_t *config, struct share_rule *rule, GErro
 
 bool read_requested_rule(const params_t *params, struct share_rule *rule, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(rule_names); i++) {
-        const char *text = params_get(params, rule_names[i][0]);
-        g_autofree char *where = g_strconcat("--", rule_names[i][0], NULL);
-        if (text && !share_rule_set(rule, rule_names[i][0], text, where, error))
+    for (const struct rule_setting *setting = rule_settings; setting->option; setting++) {
+        const char *text = params_get(params, setting->option);
+        g_autofree char *where = g_strconcat("--", setting->option, NULL);
+        if (text && !share_rule_set(rule, setting->option, text, where, error))
             return false;
     }
     return true;

@@ -31,11 +31,9 @@ static void ignore_progress(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED size_t 
 
 static bool open_sync(const struct request *request, struct sync *sync, table_t *result, GError **error)
 {
-    const char *scheduler = given(request->params, "scheduler");
-
     *sync = (struct sync){ request->store,
                            request->config,
-                           scheduler ? history_source_named(scheduler) : NULL,
+                           take_scheduler(request->params, error),
                            .history.options.cluster = cluster_of_request(request),
                            .since = UNKNOWN,
                            .is_forced = params_has(request->params, "force"),
@@ -45,8 +43,7 @@ static bool open_sync(const struct request *request, struct sync *sync, table_t 
                            .last_synced = UNKNOWN };
     ADD_COLUMNS(result, { "kind", COLUMN_TEXT }, { "name", COLUMN_TEXT }, { "number", COLUMN_NUMBER },
                 { "text", COLUMN_TEXT });
-    return sync->source ||
-           fail(error, ERROR_USAGE, "the scheduler must be slurm, pbs, torque, gridengine or lsf");
+    return sync->source != NULL;
 }
 
 static void add_counts(struct sync *sync, table_t *result)

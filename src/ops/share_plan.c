@@ -213,7 +213,8 @@ bool share_plan_queue(const struct request *request, const snapshot_t *queue, co
 
     store_begin(request->store, BEGIN_READ);
     g_autoptr(standing_t) standing = resets ? NULL : standing_open(request, queue, knob, error);
-    g_autoptr(GHashTable) old = places_read(request->store, queue->cluster);
+    g_autoptr(GHashTable) old =
+        standing ? g_hash_table_ref(standing->places) : places_read(request->store, queue->cluster);
     if (standing && is_known(standing->owners->capacity.cores))
         standing_add_notes(standing, result);
     if (!store_commit(request->store, resets || standing ? error : NULL) || (!resets && !standing))
@@ -231,13 +232,12 @@ bool share_plan_queue(const struct request *request, const snapshot_t *queue, co
 
 bool share_plan(const struct request *request, table_t *result, GError **error)
 {
-    const char *scheduler = given(request->params, "scheduler");
-    const struct history_source *source = scheduler ? history_source_named(scheduler) : NULL;
+    const struct history_source *source = take_scheduler(request->params, error);
     g_autoptr(table_t) places = table_new();
     bool lists = params_has(request->params, "order");
 
     if (!source)
-        return fail(error, ERROR_USAGE, "the scheduler must be slurm, pbs, torque, gridengine or lsf");
+        return false;
     g_autoptr(snapshot_t) queue =
         parcel_open_queue(params_get(request->params, "runs"), cluster_of_request(request), NULL, error);
     return queue && share_plan_queue(request, queue, source->knob, lists ? places : result,

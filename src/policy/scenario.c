@@ -12,6 +12,13 @@
 #define MOST_NODES 1000000
 #define MOST_DAYS 36500
 
+const struct rule_setting rule_settings[] = {
+    { "half-life", "half_life" },
+    { "horizon", "horizon" },
+    { "floor", "floor" },
+    { 0 },
+};
+
 bool share_rule_set(struct share_rule *rule, const char *name, const char *text, const char *where,
                     GError **error)
 {
@@ -107,18 +114,14 @@ static void need_order(struct section *section, int64_t earlier, int64_t later, 
 
 static void read_cluster(struct section *section, workload_t *workload, struct share_rule *rule)
 {
-    static const char *const keys[][2] = { { "half_life", "half-life" },
-                                           { "horizon", "horizon" },
-                                           { "floor", "floor" } };
-
     workload->cores = take_count(section, "nodes", UNKNOWN, MOST_NODES);
     workload->until = take_count(section, "days", UNKNOWN, MOST_DAYS) * DAY;
     workload->since = take_scaled(section, "measure_from_day", DAY, 0);
     need_order(section, workload->since, workload->until, "measure_from_day must be less than days");
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *text = take_text(section, keys[i][0]);
+    for (const struct rule_setting *setting = rule_settings; setting->option; setting++) {
+        g_autofree char *text = take_text(section, setting->key);
         if (text && !section->failure)
-            share_rule_set(rule, keys[i][1], text, keys[i][0], &section->failure);
+            share_rule_set(rule, setting->option, text, setting->key, &section->failure);
     }
 }
 

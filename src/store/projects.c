@@ -66,6 +66,13 @@ static GPtrArray *texts_of(store_t *store, sqlite3_stmt *rows)
     return texts;
 }
 
+static const char *first_text(store_t *store, sqlite3_stmt *rows)
+{
+    g_autoptr(GPtrArray) found = texts_of(store, rows);
+
+    return found->len ? found->pdata[0] : NULL;
+}
+
 GPtrArray *projects_names(store_t *store)
 {
     return texts_of(store, sql_start(store, "SELECT name FROM projects ORDER BY name", ""));
@@ -123,13 +130,11 @@ void projects_set_role(store_t *store, const char *project, const char *user, en
 
 const char *projects_default(store_t *store, const char *user, const char *cluster)
 {
-    g_autoptr(GPtrArray) found = texts_of(
+    return first_text(
         store,
         sql_start(store,
                   "SELECT project FROM defaults WHERE user = ? AND cluster IN (?, '') ORDER BY cluster DESC",
                   "tt", user, cluster));
-
-    return found->len ? found->pdata[0] : NULL;
 }
 
 void projects_set_default(store_t *store, const char *user, const char *cluster, const char *project)
@@ -139,13 +144,11 @@ void projects_set_default(store_t *store, const char *user, const char *cluster,
 
 const char *projects_share(store_t *store, const char *project, const char *cluster)
 {
-    g_autoptr(GPtrArray) found = texts_of(
+    return first_text(
         store,
         sql_start(store,
                   "SELECT share FROM shares WHERE project = ? AND cluster IN (?, '') ORDER BY cluster DESC",
                   "tt", project, cluster));
-
-    return found->len ? found->pdata[0] : NULL;
 }
 
 void projects_set_share(store_t *store, const char *project, const char *cluster, const char *share)
