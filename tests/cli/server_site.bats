@@ -159,7 +159,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	start_server --listen 127.0.0.1:0
 	get /metrics -H "Authorization: Bearer $(new_token --metrics)" >series
 	"$HELPERS/tools/promtool" check metrics <series
-	same "$(grep -v '^#' metrics | sed 's/ [^ ]*$//' | sort | uniq -d)" ""
+	same "$(grep -v '^#' series | sed 's/ [^ ]*$//' | sort | uniq -d)" ""
 	for line in 'used_core_seconds{cluster="c",project="physics"} 691200' 'queue_jobs{cluster="c",state="waiting"} 37' \
 		'queue_cores{cluster="c",state="running"} 4' 'capacity_cores{cluster="c"} 8' 'share_ratio{cluster="c",project="bio"} 0.5' \
 		'balance_credits{project="chem"} 100' 'data_age_seconds{cluster="old"} '; do
