@@ -4,27 +4,29 @@
 #include "store/deferred.h"
 #include "store/sql.h"
 
-static struct charge charge_at(store_t *store, sqlite3_stmt *row, int first)
+static struct charge charge_at(store_t *store, sql_t *row, int first)
 {
-    return (struct charge){ sql_text(store, row, first), sqlite3_column_int64(row, first + 1),
-                            sqlite3_column_int64(row, first + 2), sqlite3_column_int64(row, first + 3) };
+    return (struct charge){ sql_text(store, row, first), sql_integer(row, first + 1),
+                            sql_integer(row, first + 2), sql_integer(row, first + 3) };
 }
 
 struct charge charges_get(store_t *store, int64_t run)
 {
     struct charge charge = { 0 };
 
-    for (sqlite3_stmt *row = sql_start(store, "SELECT * FROM charges WHERE run = ?", "i", run);
-         sql_row(store, row);)
+    for (sql_t *row = sql_start(store, "SELECT * FROM charges WHERE run = ?", "i", run); sql_row(store, row);)
         charge = charge_at(store, row, 1);
     return charge;
 }
 
 void charges_save(store_t *store, int64_t run, const struct charge *charge)
 {
+    static const struct bulk charges = { "charges", "run, payer, amount, refunded, last_entry", "itiii",
+                                         .replaces = true };
+
     if (charge->payer)
-        deferred_add(store, "charges", "REPLACE INTO charges VALUES", "itiii", run, charge->payer,
-                     charge->amount, charge->refunded, charge->last_entry);
+        deferred_add(store, &charges, run, charge->payer, charge->amount, charge->refunded,
+                     charge->last_entry);
     else
         sql_run(store, "DELETE FROM charges WHERE run = ?", "i", run);
 }
@@ -34,9 +36,9 @@ int64_t charges_count(store_t *store)
     return sql_number(store, "SELECT count(*) FROM charges", "");
 }
 
-static struct claim claim_at(store_t *store, sqlite3_stmt *row)
+static struct claim claim_at(store_t *store, sql_t *row)
 {
-    struct claim claim = { sqlite3_column_int64(row, 0), sql_quantity(row, 1) };
+    struct claim claim = { sql_integer(row, 0), sql_quantity(row, 1) };
     struct run *run = &claim.run;
     const char **texts[] = { &run->cluster, &run->user, &run->billed, &run->partition,
                              &run->qos,     &claim.who, &claim.holder };
@@ -50,11 +52,11 @@ static struct claim claim_at(store_t *store, sqlite3_stmt *row)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         *numbers[i] = sql_quantity(row, column++);
     claim.charge = charge_at(store, row, column);
-    claim.is_reassigned = sqlite3_column_int(row, column + 4);
+    claim.is_reassigned = sql_integer(row, column + 4);
     return claim;
 }
 
-static GArray *claims_of(store_t *store, sqlite3_stmt *rows)
+static GArray *claims_of(store_t *store, sql_t *rows)
 {
     GArray *claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
 
@@ -84,16 +86,18 @@ void claims_save(store_t *store, struct claim *claim)
     const struct run *run = &claim->run;
     const struct charge *charge = &claim->charge;
 
+    if (claim->id)
+        claims_remove(store, claim->id);
+    else
+        claim->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims", "");
     sql_run(store,
-            "REPLACE INTO claims VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "?, ?, ?, ?, ?, ?)",
+            "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+            "?, ?)",
             "intttttttiiinnnnniiitiiii", claim->id, claim->run_id, run->cluster, run->user, run->billed,
             run->partition, run->qos, claim->who, claim->holder, run->job, run->task, run->id_form,
             run->start, run->cores, run->gpus, run->memory, run->nodes, claim->made_at, claim->held,
             claim->expires, charge->payer, charge->amount, charge->refunded, charge->last_entry,
             (int64_t)claim->is_reassigned);
-    if (!claim->id)
-        claim->id = sqlite3_last_insert_rowid(store->db);
 }
 
 void claims_remove(store_t *store, int64_t id)
@@ -115,18 +119,16 @@ bool claims_exist(store_t *store)
 
 struct in_use claims_in_use(store_t *store, const char *project, const char *user, int64_t now)
 {
-    sqlite3_stmt *row =
-        sql_start(store,
-                  !project ? IN_USE "user = ?2"
-                           : "WITH RECURSIVE below(name) AS (SELECT ?1 UNION SELECT projects.name"
-                             " FROM projects JOIN below ON parent = below.name) " IN_USE
-                             "project IN below AND (?2 IS NULL OR user = ?2)",
-                  "tti", project, user, now);
+    sql_t *row = sql_start(store,
+                           !project ? IN_USE "user = ?2"
+                                    : "WITH RECURSIVE below(name) AS (SELECT ?1 UNION SELECT projects.name"
+                                      " FROM projects JOIN below ON parent = below.name) " IN_USE
+                                      "project IN below AND (?2 IS NULL OR user = ?2)",
+                           "tti", project, user, now);
     struct in_use in_use = { 0 };
 
     while (sql_row(store, row))
-        in_use = (struct in_use){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                  sqlite3_column_int64(row, 2) };
+        in_use = (struct in_use){ sql_integer(row, 0), sql_integer(row, 1), sql_integer(row, 2) };
     return in_use;
 }
 

@@ -22,25 +22,24 @@ static void add_name(GPtrArray *names, const char *name)
 GPtrArray *clusters_with_capacity(store_t *store)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    sqlite3_stmt *rows = sql_start(store, "SELECT DISTINCT cluster FROM capacities", "");
+    sql_t *rows = sql_start(store, "SELECT DISTINCT cluster FROM capacities", "");
 
     while (sql_row(store, rows))
-        add_name(names, (const char *)sqlite3_column_text(rows, 0));
+        add_name(names, sql_lent_text(rows, 0));
     return names;
 }
 
 GPtrArray *clusters_names(store_t *store)
 {
     GPtrArray *names = clusters_with_capacity(store);
-    sqlite3_stmt *rows =
-        sql_start(store,
-                  "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
-                  "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
-                  "  UNION SELECT cluster FROM claims) WHERE cluster != ''",
-                  "");
+    sql_t *rows = sql_start(store,
+                            "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
+                            "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
+                            "  UNION SELECT cluster FROM claims) WHERE cluster != ''",
+                            "");
 
     while (sql_row(store, rows))
-        add_name(names, (const char *)sqlite3_column_text(rows, 0));
+        add_name(names, sql_lent_text(rows, 0));
     /* Profiles outlive their runs, so only those in use count. */
     g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t id = 0; id < profiles_count(store); id++) {
@@ -85,15 +84,15 @@ GArray *clusters_capacities(store_t *store, const char *cluster)
 {
     GArray *capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     struct capacity stated = { .cores = UNKNOWN }, observed = { 0, UNKNOWN, UNKNOWN, UNKNOWN };
-    sqlite3_stmt *rows = sql_start(store,
-                                   "SELECT is_stated, since, coalesce(cores, -1), coalesce(nodes, -1),"
-                                   "  coalesce(gpus, -1) FROM capacities WHERE cluster = ? ORDER BY since",
-                                   "t", cluster);
+    sql_t *rows = sql_start(store,
+                            "SELECT is_stated, since, coalesce(cores, -1), coalesce(nodes, -1),"
+                            "  coalesce(gpus, -1) FROM capacities WHERE cluster = ? ORDER BY since",
+                            "t", cluster);
 
     while (sql_row(store, rows)) {
-        struct capacity row = { sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2),
-                                sqlite3_column_int64(rows, 3), sqlite3_column_int64(rows, 4) };
-        bool is_stated = sqlite3_column_int(rows, 0);
+        struct capacity row = { sql_integer(rows, 1), sql_integer(rows, 2), sql_integer(rows, 3),
+                                sql_integer(rows, 4) };
+        bool is_stated = sql_integer(rows, 0);
         *(is_stated ? &stated : &observed) = row;
         if (!is_stated && is_known(stated.cores))
             continue;

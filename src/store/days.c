@@ -93,7 +93,7 @@ static void pack_cell(GString *out, const struct change *cell)
 static size_t write_day(store_t *store, struct change *const *changes, size_t count, GString *out)
 {
     struct change cell = { changes[0]->day };
-    sqlite3_stmt *row = sql_start(store, "SELECT sums FROM days WHERE day = ?", "i", cell.day);
+    sql_t *row = sql_start(store, "SELECT sums FROM days WHERE day = ?", "i", cell.day);
     struct bytes sums = sql_row(store, row) ? sql_bytes(row, 0) : (struct bytes){ 0 };
     bool has_cell = unpack_cell(store, &sums, &cell);
     size_t done = 0;
@@ -112,10 +112,12 @@ static size_t write_day(store_t *store, struct change *const *changes, size_t co
         pack_cell(out, &cell);
         g_string_append_len(out, sums.data, (gssize)sums.length);
     }
-    sqlite3_reset(row);
+    sql_reset(row);
     sums = bytes_of(out);
     if (sums.length > 0)
-        sql_run(store, "REPLACE INTO days VALUES (?, ?)", "ib", cell.day, &sums);
+        sql_run(store,
+                "INSERT INTO days (day, sums) VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET sums = ?2",
+                "ib", cell.day, &sums);
     else
         sql_run(store, "DELETE FROM days WHERE day = ?", "i", cell.day);
     return done;
@@ -137,12 +139,11 @@ void days_write_changes(store_t *store)
 
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data)
 {
-    sqlite3_stmt *rows =
-        sql_start(store, "SELECT day, sums FROM days WHERE day >= ? AND day < ? ORDER BY day", "ii",
-                  first_day, end_day);
+    sql_t *rows = sql_start(store, "SELECT day, sums FROM days WHERE day >= ? AND day < ? ORDER BY day", "ii",
+                            first_day, end_day);
 
     while (sql_row(store, rows)) {
-        struct change cell = { sqlite3_column_int64(rows, 0) };
+        struct change cell = { sql_integer(rows, 0) };
         for (struct bytes sums = sql_bytes(rows, 1); unpack_cell(store, &sums, &cell);)
             visit(cell.day, cell.profile, &cell.tally, data);
     }

@@ -1,98 +1,71 @@
-#include "store/deferred.h"
-
-#include "store/sql.h"
+#include "store/engine.h"
 
 #include <string.h>
 
-#define ROWS_AT_ONCE 64
-
-union cell {
-    int64_t number;
-    const char *text;
-};
+/* Bounds the memory that large blobs take. */
+#define MOST_BYTES (4 * KIB * KIB)
 
 struct deferred {
-    const char *table, *head, *kinds;
-    const char *full_statement; /* for ROWS_AT_ONCE */
-    GArray *cells;
-    GStringChunk *texts;
+    const struct bulk *bulk;
+    size_t width, count, bytes;
+    GStringChunk *copies;
+    union sql_value values[];
 };
 
 static void deferred_free(void *data)
 {
-    struct deferred *rows = data;
-
-    g_array_unref(rows->cells);
-    g_string_chunk_free(rows->texts);
-    g_free(rows);
-}
-
-/* Interned, since statements are known by the address of their text. */
-static const char *statement_for(const struct deferred *rows, size_t count)
-{
-    g_autoptr(GString) text = g_string_new(rows->head);
-
-    for (size_t row = 0; row < count; row++) {
-        g_string_append(text, row ? ",(?" : "(?");
-        for (const char *kind = rows->kinds + 1; *kind; kind++)
-            g_string_append(text, ",?");
-        g_string_append_c(text, ')');
-    }
-    return g_intern_string(text->str);
+    g_string_chunk_free(((struct deferred *)data)->copies);
+    g_free(data);
 }
 
 static void write_rows(store_t *store, struct deferred *rows)
 {
-    size_t width = strlen(rows->kinds), count = rows->cells->len;
+    size_t count = rows->count;
 
-    /* Emptied first, or starting the statement would come back here. */
-    rows->cells->len = 0;
-    sqlite3_stmt *statement = sql_start(
-        store, count == ROWS_AT_ONCE * width ? rows->full_statement : statement_for(rows, count / width), "");
-    for (size_t i = 0; statement && i < count; i++) {
-        union cell cell = g_array_index(rows->cells, union cell, i);
-        if (rows->kinds[i % width] == 't')
-            sqlite3_bind_text(statement, (int)i + 1, cell.text, -1, SQLITE_STATIC);
-        else
-            sqlite3_bind_int64(statement, (int)i + 1, cell.number);
-    }
-    sql_row(store, statement);
-    g_string_chunk_clear(rows->texts);
+    /* Emptied first, or a statement that the engine starts would come back here. */
+    rows->count = rows->bytes = 0;
+    if (!store->failure)
+        store->engine->insert_rows(store, rows->bulk, rows->values, count);
+    g_string_chunk_clear(rows->copies);
 }
 
-static struct deferred *rows_of(store_t *store, const char *table, const char *head, const char *kinds)
+static struct deferred *rows_of(store_t *store, const struct bulk *bulk)
 {
     if (!store->deferred)
         store->deferred = g_ptr_array_new_with_free_func(deferred_free);
     for (size_t i = 0; i < store->deferred->len; i++)
-        if (((struct deferred *)store->deferred->pdata[i])->head == head)
+        if (((struct deferred *)store->deferred->pdata[i])->bulk == bulk)
             return store->deferred->pdata[i];
-    struct deferred *rows = g_new(struct deferred, 1);
-    *rows = (struct deferred){
-        table, head, kinds, NULL, g_array_new(FALSE, FALSE, sizeof(union cell)), g_string_chunk_new(16 * KIB)
-    };
-    rows->full_statement = statement_for(rows, ROWS_AT_ONCE);
+    size_t width = strlen(bulk->kinds);
+    struct deferred *rows =
+        g_malloc(sizeof *rows + store->engine->rows_at_once * width * sizeof(union sql_value));
+    *rows = (struct deferred){ bulk, width, 0, 0, g_string_chunk_new(16 * KIB) };
     g_ptr_array_add(store->deferred, rows);
     return rows;
 }
 
-void deferred_add(store_t *store, const char *table, const char *head, const char *kinds, ...)
+static const char *copy_of(struct deferred *rows, const char *data, size_t length)
 {
-    struct deferred *rows = rows_of(store, table, head, kinds);
-    size_t first = rows->cells->len, width = strlen(kinds);
+    rows->bytes += length;
+    return g_string_chunk_insert_len(rows->copies, data, (gssize)length);
+}
+
+void deferred_add(store_t *store, const struct bulk *bulk, ...)
+{
+    struct deferred *rows = rows_of(store, bulk);
+    union sql_value *row = rows->values + rows->count * rows->width;
     va_list arguments;
 
-    g_array_set_size(rows->cells, first + width);
-    va_start(arguments, kinds);
-    for (size_t i = 0; i < width; i++) {
-        union cell *cell = &g_array_index(rows->cells, union cell, first + i);
-        if (kinds[i] != 't')
-            cell->number = va_arg(arguments, int64_t);
-        else if ((cell->text = va_arg(arguments, const char *)))
-            cell->text = g_string_chunk_insert(rows->texts, cell->text);
-    }
+    va_start(arguments, bulk);
+    sql_take_values(bulk->kinds, arguments, row);
     va_end(arguments);
-    if (rows->cells->len == ROWS_AT_ONCE * width)
+    for (size_t i = 0; i < rows->width; i++) {
+        if (bulk->kinds[i] == 't' && row[i].text)
+            row[i].text = copy_of(rows, row[i].text, strlen(row[i].text));
+        else if (bulk->kinds[i] == 'b' && row[i].bytes.length > 0)
+            row[i].bytes.data = copy_of(rows, row[i].bytes.data, row[i].bytes.length);
+    }
+    if (++rows->count == store->engine->rows_at_once || rows->bytes > MOST_BYTES)
         write_rows(store, rows);
 }
 
@@ -100,7 +73,7 @@ void deferred_write_for(store_t *store, const char *statement)
 {
     for (size_t i = 0; store->deferred && i < store->deferred->len; i++) {
         struct deferred *rows = store->deferred->pdata[i];
-        if (rows->cells->len > 0 && (!statement || strstr(statement, rows->table)))
+        if (rows->count > 0 && (!statement || strstr(statement, rows->bulk->table)))
             write_rows(store, rows);
     }
 }

@@ -1,14 +1,17 @@
-/* For src/store/ alone: rows that are written many to a statement, which takes SQLite half the time. */
+/* For src/store/ alone: rows that are written many at once, in long statements or with COPY. */
 #pragma once
 
 #include "store/store.h"
 
-/*
- * Like sql_run() of `head` followed by one row's values, with the kinds i and t. The row is written before
- * any statement that names its table, and before a commit. `head` is a literal such as "INSERT INTO table
- * VALUES".
- */
-void deferred_add(store_t *store, const char *table, const char *head, const char *kinds, ...);
+/* It is known by its address, so it is static. */
+struct bulk {
+    const char *table, *columns; /* such as "day, sums" */
+    const char *kinds;           /* a letter for each column, as for sql_start() */
+    bool replaces;               /* a row takes the place of one with the same first column, its key */
+};
+
+/* Takes one row's values. It is written before any statement that names its table, and before a commit. */
+void deferred_add(store_t *store, const struct bulk *bulk, ...);
 
 /* With NULL, all of them. */
 void deferred_write_for(store_t *store, const char *statement);

@@ -14,8 +14,7 @@ int64_t imports_begin(store_t *store, const char *logs, int64_t now)
     if (is_known(sql_number(store, "SELECT 1 FROM imports WHERE id = ? AND logs = ? AND NOT is_finished",
                             "it", latest, logs)))
         return latest;
-    sql_run(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
-    return sqlite3_last_insert_rowid(store->db);
+    return sql_insert(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
 }
 
 int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)
@@ -27,9 +26,10 @@ int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)
 
     if (is_known(load))
         return load;
-    sql_run(store, "INSERT INTO imports (began, logs, is_finished, is_standing) VALUES (?, ?, 1, 1)", "it",
-            now, logs);
-    return imports_begin_load(store, sqlite3_last_insert_rowid(store->db));
+    int64_t import =
+        sql_insert(store, "INSERT INTO imports (began, logs, is_finished, is_standing) VALUES (?, ?, 1, 1)",
+                   "it", now, logs);
+    return imports_begin_load(store, import);
 }
 
 void imports_finish(store_t *store, int64_t import)
@@ -41,19 +41,20 @@ void imports_finish(store_t *store, int64_t import)
 
 int64_t imports_begin_load(store_t *store, int64_t import)
 {
-    sql_run(store, "INSERT INTO loads (import, first_run) VALUES (?, ?)", "ii", import,
-            runs_last_id(store) + 1);
-    return sqlite3_last_insert_rowid(store->db);
+    return sql_insert(store, "INSERT INTO loads (import, first_run) VALUES (?, ?)", "ii", import,
+                      runs_last_id(store) + 1);
 }
 
 void imports_save_load(store_t *store, const struct load *load)
 {
-    sql_run(store,
-            "UPDATE loads SET first_run = min(first_run, ?2), last_run = max(last_run, ?3), new = new + ?4,"
-            "  updated = updated + ?5, vague_ids = vague_ids | ?6 WHERE id = ?1",
-            "iiiiii", load->id, load->first_run, runs_last_id(store), load->new, load->updated,
-            load->vague_ids);
-    if (sqlite3_changes(store->db) == 0)
+    int64_t changed = sql_change(store,
+                                 "UPDATE loads SET first_run = least(first_run, ?2), last_run = "
+                                 "greatest(last_run, ?3), new = new + ?4,"
+                                 "  updated = updated + ?5, vague_ids = vague_ids | ?6 WHERE id = ?1",
+                                 "iiiiii", load->id, load->first_run, runs_last_id(store), load->new,
+                                 load->updated, load->vague_ids);
+
+    if (changed == 0)
         store_fail(store, "this import was taken back while it ran");
 }
 
@@ -71,20 +72,15 @@ int64_t imports_vague_ids(store_t *store)
 
 void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data)
 {
-    sqlite3_stmt *rows =
-        sql_start(store,
-                  "SELECT imports.id, began, total(new), total(updated), logs, is_finished"
-                  "  FROM imports LEFT JOIN loads ON import = imports.id"
-                  "  WHERE ?1 IS NULL OR imports.id = ?1 GROUP BY imports.id ORDER BY imports.id",
-                  "n", import);
+    sql_t *rows = sql_start(store,
+                            "SELECT imports.id, began, total(new), total(updated), logs, is_finished"
+                            "  FROM imports LEFT JOIN loads ON import = imports.id"
+                            "  WHERE ?1 IS NULL OR imports.id = ?1 GROUP BY imports.id ORDER BY imports.id",
+                            "n", import);
 
     while (sql_row(store, rows)) {
-        struct import_entry entry = { sqlite3_column_int64(rows, 0),
-                                      sqlite3_column_int64(rows, 1),
-                                      sqlite3_column_int64(rows, 2),
-                                      sqlite3_column_int64(rows, 3),
-                                      (const char *)sqlite3_column_text(rows, 4),
-                                      sqlite3_column_int(rows, 5) };
+        struct import_entry entry = { sql_integer(rows, 0), sql_integer(rows, 1),   sql_integer(rows, 2),
+                                      sql_integer(rows, 3), sql_lent_text(rows, 4), sql_integer(rows, 5) };
         visit(&entry, data);
     }
 }

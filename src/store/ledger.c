@@ -3,25 +3,18 @@
 #include "store/deferred.h"
 #include "store/sql.h"
 
-static int64_t number_at(sqlite3_stmt *row, int column)
-{
-    return sqlite3_column_int64(row, column);
-}
-
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
 {
-    sqlite3_stmt *rows =
-        project
-            ? sql_start(store, "SELECT * FROM accounts WHERE project = ? ORDER BY until, id", "t", project)
-            : sql_start(store, "SELECT * FROM accounts ORDER BY until, id", "");
+    sql_t *rows = project ? sql_start(store, "SELECT * FROM accounts WHERE project = ? ORDER BY until, id",
+                                      "t", project)
+                          : sql_start(store, "SELECT * FROM accounts ORDER BY until, id", "");
 
     while (sql_row(store, rows)) {
         struct account *account = g_new(struct account, 1);
-        *account =
-            (struct account){ number_at(rows, 0), sql_text(store, rows, 1), sqlite3_column_int(rows, 2),
-                              number_at(rows, 3), number_at(rows, 4),       number_at(rows, 5),
-                              number_at(rows, 6), number_at(rows, 7),       number_at(rows, 8),
-                              number_at(rows, 9) };
+        *account = (struct account){ sql_integer(rows, 0), sql_text(store, rows, 1), sql_integer(rows, 2),
+                                     sql_integer(rows, 3), sql_integer(rows, 4),     sql_integer(rows, 5),
+                                     sql_integer(rows, 6), sql_integer(rows, 7),     sql_integer(rows, 8),
+                                     sql_integer(rows, 9) };
         g_ptr_array_add(accounts, account);
     }
 }
@@ -30,7 +23,7 @@ const char *ledger_project_of(store_t *store, int64_t account)
 {
     const char *project = NULL;
 
-    for (sqlite3_stmt *row = sql_start(store, "SELECT project FROM accounts WHERE id = ?", "i", account);
+    for (sql_t *row = sql_start(store, "SELECT project FROM accounts WHERE id = ?", "i", account);
          sql_row(store, row);)
         project = sql_text(store, row, 0);
     return project;
@@ -38,23 +31,29 @@ const char *ledger_project_of(store_t *store, int64_t account)
 
 void ledger_save_account(store_t *store, struct account *account)
 {
-    sql_run(store, "REPLACE INTO accounts VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itiiiiiiii",
-            account->id, account->project, (int64_t)account->kind, account->balance, account->since,
-            account->until, account->credit_limit, account->amount, account->lapsed, account->repaid);
     if (!account->id)
-        account->id = sqlite3_last_insert_rowid(store->db);
+        account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts", "");
+    sql_run(store,
+            "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE"
+            "  SET balance = ?4, since = ?5, until = ?6, credit_limit = ?7, amount = ?8, lapsed = ?9, repaid "
+            "= ?10",
+            "itiiiiiiii", account->id, account->project, (int64_t)account->kind, account->balance,
+            account->since, account->until, account->credit_limit, account->amount, account->lapsed,
+            account->repaid);
 }
 
 int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
+    static const struct bulk journal = {
+        "journal", "time, made_at, kind, source, target, amount, previous, who, note, cluster, job, user",
+        "iiiiiiittttt"
+    };
+
     if (!is_known(store->last_entry))
         store->last_entry = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal", "");
     /* SQLite gives it the same id, and is quicker when it chooses. */
     store->last_entry++;
-    deferred_add(store, "journal",
-                 "INSERT INTO journal (time, made_at, kind, source, target, amount, previous, who, note, "
-                 "cluster, job, user) VALUES",
-                 "iiiiiiittttt", entry->time, entry->made_at, (int64_t)entry->kind, entry->source,
+    deferred_add(store, &journal, entry->time, entry->made_at, (int64_t)entry->kind, entry->source,
                  entry->target, entry->amount, entry->previous, entry->who, entry->note, entry->cluster,
                  entry->job, entry->user);
     /* Entries come roughly in order of time, so few are the first from their day on. */
@@ -66,36 +65,31 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
     return store->last_entry;
 }
 
-static struct entry entry_at(sqlite3_stmt *row)
+static struct entry entry_at(sql_t *row)
 {
-    return (struct entry){ number_at(row, 0), number_at(row, 1),
-                           number_at(row, 2), (unsigned)sqlite3_column_int(row, 3) % ENTRY_KINDS,
-                           number_at(row, 4), number_at(row, 5),
-                           number_at(row, 6), number_at(row, 7) };
+    return (struct entry){ sql_integer(row, 0), sql_integer(row, 1),
+                           sql_integer(row, 2), (unsigned)sql_integer(row, 3) % ENTRY_KINDS,
+                           sql_integer(row, 4), sql_integer(row, 5),
+                           sql_integer(row, 6), sql_integer(row, 7) };
 }
 
 bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
 {
-    sqlite3_stmt *row = sql_start(store, "SELECT * FROM journal WHERE id = ?", "i", id);
+    sql_t *row = sql_start(store, "SELECT * FROM journal WHERE id = ?", "i", id);
     bool is_found = sql_row(store, row);
 
     if (is_found)
         *entry = entry_at(row);
-    sqlite3_reset(row);
+    sql_reset(row);
     /* A chain only ever leads back. */
     if (id > 0 && (!is_found || entry->previous >= id))
         sql_note_damage(store);
     return is_found && !store->failure;
 }
 
-static const char *lent_text(sqlite3_stmt *row, int column)
-{
-    return (const char *)sqlite3_column_text(row, column);
-}
-
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit, void *data)
 {
-    sqlite3_stmt *rows =
+    sql_t *rows =
         !project
             ? sql_start(store, "SELECT *, NULL FROM journal", "")
             : sql_start(
@@ -108,12 +102,12 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
 
     while (sql_row(store, rows)) {
         struct entry entry = entry_at(rows);
-        entry.who = lent_text(rows, 8);
-        entry.note = lent_text(rows, 9);
-        entry.cluster = lent_text(rows, 10);
-        entry.job = lent_text(rows, 11);
-        entry.user = lent_text(rows, 12);
-        visit(&entry, lent_text(rows, 13), data);
+        entry.who = sql_lent_text(rows, 8);
+        entry.note = sql_lent_text(rows, 9);
+        entry.cluster = sql_lent_text(rows, 10);
+        entry.job = sql_lent_text(rows, 11);
+        entry.user = sql_lent_text(rows, 12);
+        visit(&entry, sql_lent_text(rows, 13), data);
     }
 }
 
@@ -136,7 +130,7 @@ const char *ledger_use_key(store_t *store, const char *key, const char *request)
 {
     const char *earlier = NULL;
 
-    for (sqlite3_stmt *row = sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key);
+    for (sql_t *row = sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key);
          sql_row(store, row);)
         earlier = sql_text(store, row, 0);
     if (!earlier)
@@ -157,10 +151,10 @@ GArray *rates_read(store_t *store)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
 
-    for (sqlite3_stmt *rows = sql_start(store, "SELECT * FROM rates ORDER BY since, id", "");
+    for (sql_t *rows = sql_start(store, "SELECT * FROM rates ORDER BY since, id", "");
          sql_row(store, rows);) {
         struct rate rate = { sql_text(store, rows, 1), sql_text(store, rows, 2), sql_text(store, rows, 3),
-                             number_at(rows, 4) };
+                             sql_integer(rows, 4) };
         for (int part = 0; part < RATE_PARTS; part++)
             rate.parts[part] = sql_quantity(rows, 5 + part);
         g_array_append_val(rates, rate);

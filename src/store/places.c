@@ -5,14 +5,14 @@
 GHashTable *places_read(store_t *store, const char *cluster)
 {
     GHashTable *places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    sqlite3_stmt *rows = sql_start(
+    sql_t *rows = sql_start(
         store, "SELECT handle, job, level, former, is_first FROM places WHERE cluster = ?", "t", cluster);
 
     while (sql_row(store, rows)) {
         struct place *place = g_new(struct place, 1);
-        char *handle = g_strdup((const char *)sqlite3_column_text(rows, 0));
-        *place = (struct place){ handle, sqlite3_column_int64(rows, 1), sql_quantity(rows, 2),
-                                 sqlite3_column_int64(rows, 3), sqlite3_column_int(rows, 4) };
+        char *handle = g_strdup(sql_lent_text(rows, 0));
+        *place = (struct place){ handle, sql_integer(rows, 1), sql_quantity(rows, 2), sql_integer(rows, 3),
+                                 sql_integer(rows, 4) };
         g_hash_table_insert(places, handle, place);
     }
     return places;

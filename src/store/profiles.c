@@ -50,9 +50,9 @@ size_t profiles_count(store_t *store)
     if (store->profiles)
         return store->profiles->len;
     store->profiles = g_ptr_array_new_with_free_func(profile_free);
-    sqlite3_stmt *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id", "");
+    sql_t *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id", "");
     while (sql_row(store, rows))
-        if (remember(store, sql_bytes(rows, 1))->id != sqlite3_column_int64(rows, 0))
+        if (remember(store, sql_bytes(rows, 1))->id != sql_integer(rows, 0))
             sql_note_damage(store);
     return store->profiles->len;
 }

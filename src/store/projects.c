@@ -15,13 +15,13 @@ const struct project *projects_get(store_t *store, const char *name)
         store->projects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (!name || g_hash_table_lookup_extended(store->projects, name, NULL, (void **)&project))
         return project;
-    sqlite3_stmt *row =
+    sql_t *row =
         sql_start(store, "SELECT parent, description, is_active FROM projects WHERE name = ?", "t", name);
     name = store_keep(store, name);
     while (sql_row(store, row)) {
         project = g_new(struct project, 1);
-        *project = (struct project){ name, sql_text(store, row, 0), sql_text(store, row, 1),
-                                     sqlite3_column_int(row, 2) };
+        *project =
+            (struct project){ name, sql_text(store, row, 0), sql_text(store, row, 1), sql_integer(row, 2) };
     }
     g_hash_table_insert(store->projects, (void *)name, project);
     return project;
@@ -57,7 +57,7 @@ void projects_save(store_t *store, const struct project *project)
         g_hash_table_remove(store->projects, copy.name);
 }
 
-static GPtrArray *texts_of(store_t *store, sqlite3_stmt *rows)
+static GPtrArray *texts_of(store_t *store, sql_t *rows)
 {
     GPtrArray *texts = g_ptr_array_new();
 
@@ -66,7 +66,7 @@ static GPtrArray *texts_of(store_t *store, sqlite3_stmt *rows)
     return texts;
 }
 
-static const char *first_text(store_t *store, sqlite3_stmt *rows)
+static const char *first_text(store_t *store, sql_t *rows)
 {
     g_autoptr(GPtrArray) found = texts_of(store, rows);
 
@@ -169,7 +169,7 @@ void limits_set(store_t *store, const struct limit *limit)
             "tttt", limit->project, limit->user, limit->name, limit->value);
 }
 
-static GArray *limits_of(store_t *store, sqlite3_stmt *rows)
+static GArray *limits_of(store_t *store, sql_t *rows)
 {
     GArray *limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
 

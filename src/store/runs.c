@@ -13,7 +13,7 @@
 #define INHERITED_FIELDS (PROFILE_FIELDS | NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form))
 
 /* Keeps the bytes where `keep` says, or with NULL borrows them from the row. */
-static bool read_row(store_t *store, sqlite3_stmt *row, GStringChunk *keep, struct stored_run *stored)
+static bool read_row(store_t *store, sql_t *row, GStringChunk *keep, struct stored_run *stored)
 {
     struct bytes detail = sql_bytes(row, 3), steps = sql_bytes(row, 4);
 
@@ -21,9 +21,9 @@ static bool read_row(store_t *store, sqlite3_stmt *row, GStringChunk *keep, stru
         detail.data = g_string_chunk_insert_len(keep, detail.data, (gssize)detail.length);
         steps.data = g_string_chunk_insert_len(keep, steps.data, (gssize)steps.length);
     }
-    stored->id = sqlite3_column_int64(row, 0);
-    stored->load = sqlite3_column_int64(row, 1);
-    stored->profile = sqlite3_column_int64(row, 2);
+    stored->id = sql_integer(row, 0);
+    stored->load = sql_integer(row, 1);
+    stored->profile = sql_integer(row, 2);
     stored->packed = detail.data;
     stored->packed_length = detail.length;
     stored->packed_steps = steps.data;
@@ -56,7 +56,7 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
     }
 }
 
-static void collect(store_t *store, sqlite3_stmt *rows, GArray *found)
+static void collect(store_t *store, sql_t *rows, GArray *found)
 {
     struct stored_run stored;
 
@@ -77,7 +77,7 @@ static int64_t highest_job(store_t *store)
     if (!is_known(store->highest_job))
         store->highest_job =
             sql_number(store,
-                       "SELECT max(coalesce((SELECT max(job) FROM runs), 0),"
+                       "SELECT greatest(coalesce((SELECT max(job) FROM runs), 0),"
                        "  coalesce((SELECT max(alias) FROM runs WHERE alias IS NOT NULL), 0))",
                        "");
     return store->highest_job;
@@ -176,8 +176,8 @@ void runs_replace(store_t *store, int64_t load, const struct stored_run *old, co
 {
     if (old->load != load)
         sql_run(store,
-                "INSERT OR IGNORE INTO replaced SELECT ?, id, load, profile, detail, steps FROM runs WHERE "
-                "id = ?",
+                "INSERT INTO replaced SELECT ?, id, load, profile, detail, steps FROM runs WHERE "
+                "id = ? ON CONFLICT DO NOTHING",
                 "ii", load, old->id);
     days_count_run(store, &old->run, old->profile, -1);
     write_packed(store, old->id, load, pack(store, run), run, false);
@@ -185,11 +185,11 @@ void runs_replace(store_t *store, int64_t load, const struct stored_run *old, co
 
 bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
 {
-    sqlite3_stmt *row = sql_start(store, SELECT_RUNS "WHERE id = ?", "i", id);
+    sql_t *row = sql_start(store, SELECT_RUNS "WHERE id = ?", "i", id);
 
     g_string_chunk_clear(store->found_bytes);
     bool is_found = sql_row(store, row) && read_row(store, row, store->found_bytes, stored);
-    sqlite3_reset(row);
+    sql_reset(row);
     return is_found;
 }
 
@@ -212,8 +212,8 @@ void runs_rewrite(store_t *store, const struct stored_run *old, const struct run
 
 void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run, struct reviser reviser)
 {
-    sqlite3_stmt *rows = sql_start(
-        store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = ?", "i", load);
+    sql_t *rows = sql_start(store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = ?",
+                            "i", load);
     struct stored_run before, now;
 
     while (sql_row(store, rows)) {
@@ -236,62 +236,48 @@ void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t las
     store->last_run = UNKNOWN;
 }
 
-struct wanted {
-    const bool *by_profile;
-    size_t count;
-};
-
-/* Filtering in SQL keeps unwanted runs out of the sort. */
-static void is_wanted(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments)
-{
-    const struct wanted *wanted = sqlite3_user_data(context);
-    size_t profile = (size_t)sqlite3_value_int64(arguments[0]);
-
-    sqlite3_result_int(context, profile >= wanted->count || wanted->by_profile[profile]);
-}
-
 #define SUMMING "SELECT id, load, profile, detail, NULL FROM "
 #define LISTING "SELECT id, load, profile, detail, steps FROM "
 #define IN_ORDER " ORDER BY job, task, until"
-#define ALL_RUNS "runs WHERE wanted(profile)"
+#define ALL_RUNS "runs WHERE is_marked(?1, profile)"
 #define IN_WINDOW                                                                                            \
     "(WITH RECURSIVE classes(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM classes WHERE n < 33)"              \
     "  SELECT n FROM classes) CROSS JOIN runs INDEXED BY runs_by_time"                                       \
-    "  WHERE span = n AND until >= ?1 AND until < ?2 + (1 << n) AND wanted(profile)"
+    "  WHERE span = n AND until >= ?2 AND until < ?3 + (1 << n) AND is_marked(?1, profile)"
 
-static sqlite3_stmt *start_query(store_t *store, const struct run_query *query)
+/* With NULL there are none, which lets every profile pass. */
+static struct bytes marks_of(store_t *store, const bool *by_profile)
 {
-    if (is_known(query->job))
-        return sql_start(store, LISTING "runs WHERE (job = ?1 OR alias = ?1) AND wanted(profile)" IN_ORDER,
-                         "i", query->job);
-    if (!is_known(query->window.from))
-        return sql_start(store, query->is_listing ? LISTING ALL_RUNS IN_ORDER : SUMMING ALL_RUNS, "");
-    return sql_start(store, query->is_listing ? LISTING IN_WINDOW IN_ORDER : SUMMING IN_WINDOW, "ii",
-                     query->window.from, query->window.until);
+    return (struct bytes){ (const char *)by_profile, by_profile ? profiles_count(store) : 0 };
 }
 
-static void define_wanted(store_t *store, struct wanted *wanted)
+/* Filtering in SQL keeps unwanted runs out of the sort. */
+static sql_t *start_query(store_t *store, const struct run_query *query)
 {
-    if (sqlite3_create_function(store->db, "wanted", 1, SQLITE_UTF8, wanted, is_wanted, NULL, NULL) !=
-        SQLITE_OK)
-        sql_note_failure(store);
+    struct bytes marks = marks_of(store, query->wanted);
+
+    if (is_known(query->job))
+        return sql_start(store, LISTING ALL_RUNS " AND (job = ?2 OR alias = ?2)" IN_ORDER, "bi", &marks,
+                         query->job);
+    if (!is_known(query->window.from))
+        return sql_start(store, query->is_listing ? LISTING ALL_RUNS IN_ORDER : SUMMING ALL_RUNS, "b",
+                         &marks);
+    return sql_start(store, query->is_listing ? LISTING IN_WINDOW IN_ORDER : SUMMING IN_WINDOW, "bii", &marks,
+                     query->window.from, query->window.until);
 }
 
 bool runs_exist(store_t *store, const bool *by_profile)
 {
-    struct wanted wanted = { by_profile, profiles_count(store) };
+    struct bytes marks = marks_of(store, by_profile);
 
-    define_wanted(store, &wanted);
-    return is_known(sql_number(store, "SELECT 1 FROM " ALL_RUNS " LIMIT 1", ""));
+    return is_known(sql_number(store, "SELECT 1 FROM " ALL_RUNS " LIMIT 1", "b", &marks));
 }
 
 void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data)
 {
-    struct wanted wanted = { query->wanted, query->wanted ? profiles_count(store) : 0 };
     struct stored_run stored;
 
-    define_wanted(store, &wanted);
-    for (sqlite3_stmt *rows = start_query(store, query); sql_row(store, rows);)
+    for (sql_t *rows = start_query(store, query); sql_row(store, rows);)
         if (read_row(store, rows, NULL, &stored) && stored.run.state != STATE_STEPS_ONLY)
             visit(&stored, data);
 }

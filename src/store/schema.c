@@ -1,43 +1,48 @@
 #include "store/schema.h"
 
-#define APPLICATION_ID 1668248168 /* "corh" */
+#include "store/engine.h"
 
-/* The one at place N leads from version N to N + 1. A released one never changes. */
+/*
+ * The one at place N leads from version N to N + 1. A released one never changes.
+ *
+ * One text serves both engines. It may hold CREATE TABLE with the types INTEGER, TEXT and BLOB, NOT NULL,
+ * DEFAULT, UNIQUE, PRIMARY KEY, INTEGER PRIMARY KEY, AUTOINCREMENT and WITHOUT ROWID; CREATE INDEX; DROP;
+ * ALTER TABLE ADD COLUMN; and statements as sql.h describes them. Key words are in capitals, and names are
+ * not. `db copy` finds the tables by itself. It takes an empty blob for NULL, as sql_start() does.
+ */
 static const char *const migrations[] = {
-    "PRAGMA application_id = " G_STRINGIFY(
-        APPLICATION_ID) ";"
-                        "CREATE TABLE profiles (id INTEGER PRIMARY KEY, detail BLOB NOT NULL);"
-                        /* A run lasts less than 2^span seconds, so the index finds all that touch a window.
-                         */
-                        "CREATE TABLE runs (id INTEGER PRIMARY KEY, load INTEGER NOT NULL, profile INTEGER "
-                        "NOT NULL, job"
-                        "  INTEGER NOT NULL, task INTEGER NOT NULL, alias INTEGER, span INTEGER NOT NULL, "
-                        "until INTEGER NOT"
-                        "  NULL, detail BLOB NOT NULL, steps BLOB);"
-                        "CREATE INDEX runs_by_id ON runs (job, task);"
-                        "CREATE INDEX runs_by_alias ON runs (alias) WHERE alias IS NOT NULL;"
-                        "CREATE INDEX runs_by_time ON runs (span, until);"
-                        "CREATE TABLE days (day INTEGER PRIMARY KEY, sums BLOB NOT NULL);"
-                        /* An import has a load for each log. */
-                        "CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, began INTEGER NOT NULL, "
-                        "logs TEXT NOT"
-                        "  NULL, is_finished INTEGER NOT NULL DEFAULT 0, is_standing INTEGER NOT NULL "
-                        "DEFAULT 0);"
-                        "CREATE TABLE loads (id INTEGER PRIMARY KEY AUTOINCREMENT, import INTEGER NOT NULL, "
-                        "first_run INTEGER"
-                        "  NOT NULL, last_run INTEGER NOT NULL DEFAULT 0, vague_ids INTEGER NOT NULL DEFAULT "
-                        "0, new INTEGER NOT"
-                        "  NULL DEFAULT 0, updated INTEGER NOT NULL DEFAULT 0);"
-                        "CREATE INDEX loads_by_import ON loads (import);"
-                        "CREATE INDEX loads_with_vague_ids ON loads (vague_ids) WHERE vague_ids > 0;"
-                        /* What a run was before a load changed it, and which earlier loads' runs a load has
-                           read again. */
-                        "CREATE TABLE replaced (by_load INTEGER NOT NULL, id INTEGER NOT NULL, load INTEGER "
-                        "NOT NULL, profile"
-                        "  INTEGER NOT NULL, detail BLOB NOT NULL, steps BLOB, PRIMARY KEY (by_load, id));"
-                        "CREATE TABLE overlaps (earlier INTEGER NOT NULL, later INTEGER NOT NULL, PRIMARY "
-                        "KEY (earlier,"
-                        "  later)) WITHOUT ROWID;",
+    "CREATE TABLE profiles (id INTEGER PRIMARY KEY, detail BLOB NOT NULL);"
+    /* A run lasts less than 2^span seconds, so the index finds all that touch a window.
+     */
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, load INTEGER NOT NULL, profile INTEGER "
+    "NOT NULL, job"
+    "  INTEGER NOT NULL, task INTEGER NOT NULL, alias INTEGER, span INTEGER NOT NULL, "
+    "until INTEGER NOT"
+    "  NULL, detail BLOB NOT NULL, steps BLOB);"
+    "CREATE INDEX runs_by_id ON runs (job, task);"
+    "CREATE INDEX runs_by_alias ON runs (alias) WHERE alias IS NOT NULL;"
+    "CREATE INDEX runs_by_time ON runs (span, until);"
+    "CREATE TABLE days (day INTEGER PRIMARY KEY, sums BLOB NOT NULL);"
+    /* An import has a load for each log. */
+    "CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, began INTEGER NOT NULL, "
+    "logs TEXT NOT"
+    "  NULL, is_finished INTEGER NOT NULL DEFAULT 0, is_standing INTEGER NOT NULL "
+    "DEFAULT 0);"
+    "CREATE TABLE loads (id INTEGER PRIMARY KEY AUTOINCREMENT, import INTEGER NOT NULL, "
+    "first_run INTEGER"
+    "  NOT NULL, last_run INTEGER NOT NULL DEFAULT 0, vague_ids INTEGER NOT NULL DEFAULT "
+    "0, new INTEGER NOT"
+    "  NULL DEFAULT 0, updated INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX loads_by_import ON loads (import);"
+    "CREATE INDEX loads_with_vague_ids ON loads (vague_ids) WHERE vague_ids > 0;"
+    /* What a run was before a load changed it, and which earlier loads' runs a load has
+       read again. */
+    "CREATE TABLE replaced (by_load INTEGER NOT NULL, id INTEGER NOT NULL, load INTEGER "
+    "NOT NULL, profile"
+    "  INTEGER NOT NULL, detail BLOB NOT NULL, steps BLOB, PRIMARY KEY (by_load, id));"
+    "CREATE TABLE overlaps (earlier INTEGER NOT NULL, later INTEGER NOT NULL, PRIMARY "
+    "KEY (earlier,"
+    "  later)) WITHOUT ROWID;",
 
     /* Projects and the bank. In a key, an empty text stands for any. */
     "CREATE TABLE projects (name TEXT PRIMARY KEY, parent TEXT, description TEXT, is_active INTEGER NOT"
@@ -114,42 +119,27 @@ static const char *const migrations[] = {
 
 static bool migrate(store_t *store, GError **error)
 {
-    sql_script(store, "PRAGMA page_size = 8192");
-    /* SQLite does not wait here for another process that is making the same store. */
-    for (int tries = 0;
-         store->path && sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_OK;
-         tries++) {
-        if (sqlite3_errcode(store->db) != SQLITE_BUSY || !sql_wait(store, tries)) {
-            sql_note_failure(store);
-            break;
-        }
-    }
-    store_begin(store, BEGIN_WRITE);
+    store->engine->begin_migrating(store);
     /* Another process may have done it meanwhile. */
-    for (int64_t version = sql_number(store, "PRAGMA user_version", "");
-         is_known(version) && version < FORMAT_VERSION; version++) {
-        g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
-        sql_script(store, migrations[version]);
-        sql_script(store, stamp);
-    }
+    for (int64_t version = store->engine->inspect(store).version; !store->failure && version < FORMAT_VERSION;
+         version++)
+        store->engine->migrate(store, migrations[version], version + 1);
     return store_commit(store, error);
 }
 
 bool schema_prepare(store_t *store, bool may_create, GError **error)
 {
     store_begin(store, BEGIN_READ);
-    bool is_empty = sql_number(store, "SELECT count(*) FROM sqlite_master", "") == 0;
-    bool is_ours = sql_number(store, "PRAGMA application_id", "") == APPLICATION_ID;
-    int64_t version = sql_number(store, "PRAGMA user_version", "");
+    struct contents found = store->engine->inspect(store);
 
     if (!store_commit(store, error))
         return false;
-    if (is_empty && !may_create)
-        return fail(error, ERROR_FAILED, "%s is empty; `corehour import` fills it", store->path);
-    if (!is_empty && (!is_ours || version < 1))
-        return fail(error, ERROR_FAILED, "%s is some other program's database", store->path);
-    if (version > FORMAT_VERSION)
+    if (found.is_empty && !may_create)
+        return fail(error, ERROR_FAILED, "%s is empty; `corehour import` fills it", store->name);
+    if (!found.is_empty && (!found.is_ours || found.version < 1))
+        return fail(error, ERROR_FAILED, "%s is some other program's database", store->name);
+    if (found.version > FORMAT_VERSION)
         return fail(error, ERROR_FAILED, "%s has format %d, from a newer corehour; this one reads up to %d",
-                    store->path, (int)version, (int)FORMAT_VERSION);
-    return version == FORMAT_VERSION || migrate(store, error);
+                    store->name, (int)found.version, (int)FORMAT_VERSION);
+    return found.version == FORMAT_VERSION || migrate(store, error);
 }

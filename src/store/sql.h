@@ -1,18 +1,24 @@
-/* For src/store/ alone: the connection, and short ways to run a statement on it. */
+/*
+ * For src/store/ alone: short ways to run a statement on either engine.
+ *
+ * One text serves both, so it keeps to what SQLite 3.26 and PostgreSQL 13 share. Mind that PostgreSQL takes
+ * no number for a condition, sorts NULL last, and wants a subquery in FROM to have a name. In ON CONFLICT DO
+ * UPDATE, the old row's columns need their table's name. Both engines also have greatest(a, b), least(a, b)
+ * and is_marked(marks, n), which is true unless byte n of a blob is there and is zero.
+ */
 #pragma once
 
 #include "core/run.h"
 #include "store/store.h"
 
-#include <sqlite3.h>
+typedef struct sql sql_t;
 
 struct store {
-    sqlite3 *db;
-    char *path;    /* NULL for a scratch store */
-    int turnstile; /* a locked file; -1 until a write needs it */
-    int64_t waiting_since, deadline;
+    const struct engine *engine;
+    void *connection; /* the engine's own */
+    char *name;       /* for messages, so without any password; NULL for a scratch store */
+    int64_t deadline; /* on the monotonic clock; 0 for none */
     GError *failure;
-    GHashTable *statements; /* by the address of their text */
 
     /* These last for one transaction. */
     GPtrArray *profiles;     /* by id */
@@ -38,24 +44,39 @@ struct bytes {
  * Starts a statement whose text is a literal. Each letter of `kinds` binds an argument: i an int64_t, n the
  * same with UNKNOWN as NULL, t a text, b a const struct bytes * with none as NULL. Returns NULL on failure.
  */
-sqlite3_stmt *sql_start(store_t *store, const char *text, const char *kinds, ...);
+sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...);
 
 /* Steps to the next row. After the last, or on failure, it resets the statement. */
-bool sql_row(store_t *store, sqlite3_stmt *statement);
+bool sql_row(store_t *store, sql_t *statement);
+
+/* Leaves a statement before its last row. It may be NULL. */
+void sql_reset(sql_t *statement);
 
 #define sql_run(store, ...) ((void)sql_row(store, sql_start(store, __VA_ARGS__)))
 
+/* Runs an INSERT of one row that leaves out the INTEGER PRIMARY KEY `id`, and returns the id that it got. */
+int64_t sql_insert(store_t *store, const char *text, const char *kinds, ...);
+
+/* Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
+int64_t sql_count_changes(store_t *store, sql_t *statement);
+#define sql_change(store, ...) sql_count_changes(store, sql_start(store, __VA_ARGS__))
+
 /* The first column of the first row; UNKNOWN if there is none or it is NULL. */
-int64_t sql_first_number(store_t *store, sqlite3_stmt *statement);
+int64_t sql_first_number(store_t *store, sql_t *statement);
 #define sql_number(store, ...) sql_first_number(store, sql_start(store, __VA_ARGS__))
 
-struct bytes sql_bytes(sqlite3_stmt *statement, int column);
+/* 0 for NULL. */
+int64_t sql_integer(sql_t *statement, int column);
 
 /* UNKNOWN for NULL. */
-int64_t sql_quantity(sqlite3_stmt *statement, int column);
+int64_t sql_quantity(sql_t *statement, int column);
+
+/* These two last until the next row. NULL gives no bytes, and a text of NULL. */
+struct bytes sql_bytes(sql_t *statement, int column);
+const char *sql_lent_text(sql_t *statement, int column);
 
 /* Kept with store_keep(); NULL if it is empty. */
-const char *sql_text(store_t *store, sqlite3_stmt *statement, int column);
+const char *sql_text(store_t *store, sql_t *statement, int column);
 
 static inline struct bytes bytes_of(const GString *string)
 {
@@ -65,9 +86,4 @@ static inline struct bytes bytes_of(const GString *string)
 /* Several statements with nothing to bind. */
 void sql_script(store_t *store, const char *text);
 
-/* Records SQLite's last error, unless one is recorded already. */
-void sql_note_failure(store_t *store);
 void sql_note_damage(store_t *store);
-
-/* Pauses, and is false once a minute has passed since the try numbered 0. `data` is the store. */
-int sql_wait(void *data, int tries);

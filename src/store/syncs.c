@@ -14,26 +14,26 @@ char *syncs_label(const char *cluster)
 
 bool syncs_find(store_t *store, const char *cluster, struct bookmark *bookmark, int64_t *synced)
 {
-    sqlite3_stmt *row = sql_start(store,
-                                  "SELECT since, until, files, coalesce(synced, -1) FROM syncs"
-                                  "  JOIN loads ON load = loads.id WHERE cluster = ?",
-                                  "t", cluster);
+    sql_t *row = sql_start(store,
+                           "SELECT since, until, files, coalesce(synced, -1) FROM syncs"
+                           "  JOIN loads ON load = loads.id WHERE cluster = ?",
+                           "t", cluster);
 
     if (!sql_row(store, row))
         return false;
-    *bookmark = (struct bookmark){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                   g_strdup((const char *)sqlite3_column_text(row, 2)) };
-    *synced = sqlite3_column_int64(row, 3);
-    sqlite3_reset(row);
+    *bookmark =
+        (struct bookmark){ sql_integer(row, 0), sql_integer(row, 1), g_strdup(sql_lent_text(row, 2)) };
+    *synced = sql_integer(row, 3);
+    sql_reset(row);
     return true;
 }
 
 char *syncs_scheduler(store_t *store, const char *cluster)
 {
-    sqlite3_stmt *row = sql_start(store, "SELECT scheduler FROM syncs WHERE cluster = ?", "t", cluster);
-    char *name = sql_row(store, row) ? g_strdup((const char *)sqlite3_column_text(row, 0)) : NULL;
+    sql_t *row = sql_start(store, "SELECT scheduler FROM syncs WHERE cluster = ?", "t", cluster);
+    char *name = sql_row(store, row) ? g_strdup(sql_lent_text(row, 0)) : NULL;
 
-    sqlite3_reset(row);
+    sql_reset(row);
     return name;
 }
 

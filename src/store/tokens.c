@@ -27,18 +27,20 @@ char *tokens_add(store_t *store, struct token *token)
     /* None outlasts its parent. */
     int64_t latest = sql_number(store, "SELECT expires FROM tokens WHERE id = ?", "i", token->parent);
     token->expires = is_known(latest) ? MIN(token->expires, latest) : token->expires;
-    sql_run(store, "INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", "tittiii", hash,
-            (int64_t)token->kind, token->name, token->label, token->made_at, token->expires, token->parent);
-    token->id = sqlite3_last_insert_rowid(store->db);
+    token->id = sql_insert(
+        store,
+        "INSERT INTO tokens (hash, kind, name, label, made_at, expires, parent) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "tittiii", hash, (int64_t)token->kind, token->name, token->label, token->made_at, token->expires,
+        token->parent);
     return g_string_free(secret, FALSE);
 }
 
-static struct token token_at(store_t *store, sqlite3_stmt *row)
+static struct token token_at(store_t *store, sql_t *row)
 {
-    return (struct token){ sqlite3_column_int64(row, 0), (unsigned)sqlite3_column_int(row, 1) % TOKEN_KINDS,
-                           sql_text(store, row, 2),      sql_text(store, row, 3),
-                           sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5),
-                           sqlite3_column_int64(row, 6) };
+    return (struct token){ sql_integer(row, 0),     (unsigned)sql_integer(row, 1) % TOKEN_KINDS,
+                           sql_text(store, row, 2), sql_text(store, row, 3),
+                           sql_integer(row, 4),     sql_integer(row, 5),
+                           sql_integer(row, 6) };
 }
 
 bool tokens_find(store_t *store, const char *secret, int64_t now, struct token *token)
@@ -46,7 +48,7 @@ bool tokens_find(store_t *store, const char *secret, int64_t now, struct token *
     g_autofree char *hash = hash_of(secret);
     bool is_found = false;
 
-    for (sqlite3_stmt *row = sql_start(store, COLUMNS "WHERE hash = ? AND expires > ?", "ti", hash, now);
+    for (sql_t *row = sql_start(store, COLUMNS "WHERE hash = ? AND expires > ?", "ti", hash, now);
          sql_row(store, row); is_found = true)
         *token = token_at(store, row);
     return is_found;
@@ -56,7 +58,7 @@ GArray *tokens_read(store_t *store, int64_t now)
 {
     GArray *tokens = g_array_new(FALSE, FALSE, sizeof(struct token));
 
-    for (sqlite3_stmt *row = sql_start(store, COLUMNS "WHERE expires > ? ORDER BY id", "i", now);
+    for (sql_t *row = sql_start(store, COLUMNS "WHERE expires > ? ORDER BY id", "i", now);
          sql_row(store, row);) {
         struct token token = token_at(store, row);
         g_array_append_val(tokens, token);

@@ -14,10 +14,10 @@ void uploads_add(store_t *store, const char *upload, const char *part, int64_t n
 char *uploads_take(store_t *store, const char *upload)
 {
     int64_t id = sql_number(store, "SELECT min(id) FROM uploads WHERE upload = ?", "t", upload);
-    sqlite3_stmt *row = sql_start(store, "SELECT part FROM uploads WHERE id = ?", "i", id);
-    char *part = sql_row(store, row) ? g_strdup((const char *)sqlite3_column_text(row, 0)) : NULL;
+    sql_t *row = sql_start(store, "SELECT part FROM uploads WHERE id = ?", "i", id);
+    char *part = sql_row(store, row) ? g_strdup(sql_lent_text(row, 0)) : NULL;
 
-    sqlite3_reset(row);
+    sql_reset(row);
     sql_run(store, "DELETE FROM uploads WHERE id = ?", "i", id);
     return part;
 }

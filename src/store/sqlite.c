@@ -1,0 +1,382 @@
+/* The engine for a store in one SQLite file. */
+#include "store/engine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 1668248168 /* "corh" */
+#define PATIENCE_US (60 * G_USEC_PER_SEC)
+#define PAUSE_US 500
+#define STEPS_PER_LOOK 100000 /* of SQLite's, between two looks at the clock */
+#define ROWS_AT_ONCE 64
+#define MOST_VARIABLES 999 /* in one statement, before SQLite 3.32 */
+
+struct connection {
+    sqlite3 *db;
+    int turnstile; /* a locked file; -1 until a write needs it */
+    int64_t waiting_since;
+    GHashTable *statements; /* by the address of their text */
+    GHashTable *insertions; /* for each bulk, an array of texts by number of rows */
+};
+
+struct statement {
+    struct sql base;
+    sqlite3_stmt *handle;
+};
+
+static struct connection *connection_of(const store_t *store)
+{
+    return store->connection;
+}
+
+static sqlite3 *db_of(const store_t *store)
+{
+    return connection_of(store)->db;
+}
+
+static sqlite3_stmt *handle_of(sql_t *statement)
+{
+    return ((struct statement *)statement)->handle;
+}
+
+static const char *remedy(int code)
+{
+    switch (code & 0xff) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        return "; if the disk is full, make room and run the command again: nothing stored is lost";
+    case SQLITE_INTERRUPT:
+        return "; it took longer than the server allows, so ask for less";
+    case SQLITE_BUSY:
+        return "; another command has been writing to it for too long";
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        return "; the store and its folder must be writable by you";
+    default:
+        return "";
+    }
+}
+
+static bool check(store_t *store, int status)
+{
+    if (status != SQLITE_OK)
+        sql_note_failure(store, sqlite3_errmsg(db_of(store)), remedy(sqlite3_errcode(db_of(store))));
+    return status == SQLITE_OK;
+}
+
+/*
+ * Pauses, and is false once a minute has passed since the try numbered 0. SQLite's own pauses grow to 100 ms,
+ * which is longer than a hook may wait.
+ */
+static int wait_a_moment(void *data, int tries)
+{
+    struct connection *connection = data;
+
+    if (tries == 0)
+        connection->waiting_since = g_get_monotonic_time();
+    g_usleep(PAUSE_US);
+    return g_get_monotonic_time() - connection->waiting_since < PATIENCE_US;
+}
+
+static int is_overdue(void *data)
+{
+    const store_t *store = data;
+
+    return store->deadline > 0 && g_get_monotonic_time() > store->deadline;
+}
+
+static void is_marked(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments)
+{
+    const char *marks = sqlite3_value_blob(arguments[0]);
+    size_t place = (size_t)sqlite3_value_int64(arguments[1]);
+
+    sqlite3_result_int(context, place >= (size_t)sqlite3_value_bytes(arguments[0]) || marks[place]);
+}
+
+static void greatest(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments)
+{
+    sqlite3_result_int64(context, MAX(sqlite3_value_int64(arguments[0]), sqlite3_value_int64(arguments[1])));
+}
+
+static void least(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments)
+{
+    sqlite3_result_int64(context, MIN(sqlite3_value_int64(arguments[0]), sqlite3_value_int64(arguments[1])));
+}
+
+static void define(store_t *store, const char *name,
+                   void (*function)(sqlite3_context *, int, sqlite3_value **))
+{
+    check(store, sqlite3_create_function(db_of(store), name, 2, SQLITE_UTF8, NULL, function, NULL, NULL));
+}
+
+static void statement_free(void *statement)
+{
+    sqlite3_finalize(handle_of(statement));
+    g_free(statement);
+}
+
+static void open_file(store_t *store, const char *path, bool may_create)
+{
+    struct connection *connection = store->connection = g_new0(struct connection, 1);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
+    /* The prefix keeps SQLite from taking a name such as ":memory:" or "file:x" for a request. */
+    g_autofree char *name = !path ? g_strdup("") : g_strconcat(*path == '/' ? "" : "./", path, NULL);
+
+    store->name = g_strdup(path);
+    connection->turnstile = -1;
+    connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
+    connection->insertions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    if (!check(store, sqlite3_open_v2(name, &connection->db, flags, NULL)))
+        return;
+    sqlite3_busy_handler(connection->db, wait_a_moment, connection);
+    sqlite3_progress_handler(connection->db, STEPS_PER_LOOK, is_overdue, store);
+    define(store, "is_marked", is_marked);
+    define(store, "greatest", greatest);
+    define(store, "least", least);
+    sql_script(store, "PRAGMA cache_size = -32768");
+}
+
+static void close_file(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    g_hash_table_unref(connection->statements);
+    g_hash_table_unref(connection->insertions);
+    sqlite3_close(connection->db);
+    if (connection->turnstile >= 0)
+        close(connection->turnstile);
+    g_free(connection);
+}
+
+static struct contents inspect(store_t *store)
+{
+    return (struct contents){ sql_number(store, "SELECT count(*) FROM sqlite_master", "") == 0,
+                              sql_number(store, "PRAGMA application_id", "") == APPLICATION_ID,
+                              sql_number(store, "PRAGMA user_version", "") };
+}
+
+static void begin_migrating(store_t *store)
+{
+    sql_script(store, "PRAGMA page_size = 8192");
+    /* SQLite does not wait here for another process that is making the same store. */
+    for (int tries = 0, status = SQLITE_BUSY; store->name && status == SQLITE_BUSY; tries++) {
+        status = sqlite3_exec(db_of(store), "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+        if (status != SQLITE_BUSY || !wait_a_moment(store->connection, tries)) {
+            check(store, status);
+            break;
+        }
+    }
+    store_begin(store, BEGIN_WRITE);
+}
+
+static void migrate(store_t *store, const char *script, int64_t new_version)
+{
+    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             APPLICATION_ID, (int)new_version);
+
+    sql_script(store, script);
+    sql_script(store, stamp);
+}
+
+/*
+ * SQLite has no queue for writers, so an import would starve the others. A writer holds this lock while it
+ * waits, which keeps the import from starting its next transaction first. It is only a courtesy.
+ */
+static int turn(store_t *store, int operation)
+{
+    struct connection *connection = connection_of(store);
+
+    if (connection->turnstile < 0 && store->name) {
+        g_autofree char *path = g_strconcat(store->name, "-turn", NULL);
+        connection->turnstile = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+    }
+    return connection->turnstile < 0 ? 0 : flock(connection->turnstile, operation | LOCK_NB);
+}
+
+static bool is_wanted(store_t *store)
+{
+    return turn(store, LOCK_EX) != 0 || turn(store, LOCK_UN) != 0;
+}
+
+static void begin(store_t *store, enum begin kind)
+{
+    if (kind == BEGIN_READ) {
+        sql_script(store, "BEGIN");
+        return;
+    }
+    sql_script(store, kind == BEGIN_WRITE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    for (int tries = 0;
+         turn(store, LOCK_EX) != 0 && errno == EWOULDBLOCK && wait_a_moment(store->connection, tries);)
+        tries = 1;
+    sql_script(store, "BEGIN IMMEDIATE");
+    turn(store, LOCK_UN);
+}
+
+static void run_script(store_t *store, const char *text)
+{
+    check(store, sqlite3_exec(db_of(store), text, NULL, NULL, NULL));
+}
+
+static void commit(store_t *store)
+{
+    run_script(store, "COMMIT");
+}
+
+static void rollback(store_t *store)
+{
+    for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(db_of(store), open));)
+        sqlite3_reset(open);
+    if (!sqlite3_get_autocommit(db_of(store)))
+        sqlite3_exec(db_of(store), "ROLLBACK", NULL, NULL, NULL);
+}
+
+static sql_t *prepared(store_t *store, const char *text)
+{
+    struct statement *statement = g_hash_table_lookup(connection_of(store)->statements, text);
+    sqlite3_stmt *handle;
+
+    if (statement) {
+        sqlite3_reset(statement->handle);
+        return &statement->base;
+    }
+    if (!check(store, sqlite3_prepare_v3(db_of(store), text, -1, SQLITE_PREPARE_PERSISTENT, &handle, NULL)))
+        return NULL;
+    statement = g_new(struct statement, 1);
+    *statement = (struct statement){ { &sqlite_engine }, handle };
+    g_hash_table_insert(connection_of(store)->statements, (void *)text, statement);
+    return &statement->base;
+}
+
+static int bind_value(sqlite3_stmt *handle, int place, char kind, const union sql_value *value)
+{
+    if (kind == 't')
+        return sqlite3_bind_text(handle, place, value->text, -1, SQLITE_STATIC);
+    if (kind == 'b')
+        return sqlite3_bind_blob64(handle, place, value->bytes.length ? value->bytes.data : NULL,
+                                   value->bytes.length, SQLITE_STATIC);
+    return kind == 'n' && !is_known(value->number) ? sqlite3_bind_null(handle, place)
+                                                   : sqlite3_bind_int64(handle, place, value->number);
+}
+
+static sql_t *start_with_rows(store_t *store, const char *text, const char *kinds,
+                              const union sql_value *values, size_t rows)
+{
+    sql_t *statement = prepared(store, text);
+    int place = 0;
+
+    for (size_t row = 0; statement && row < rows; row++)
+        for (const char *kind = kinds; *kind; kind++)
+            if (!check(store, bind_value(handle_of(statement), ++place, *kind, values++)))
+                return NULL;
+    return statement;
+}
+
+static sql_t *start(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+{
+    return start_with_rows(store, text, kinds, values, 1);
+}
+
+static bool step(store_t *store, sql_t *statement)
+{
+    int status = sqlite3_step(handle_of(statement));
+
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        check(store, status);
+    return status == SQLITE_ROW;
+}
+
+static void reset(sql_t *statement)
+{
+    sqlite3_reset(handle_of(statement));
+}
+
+static int64_t number_at(sql_t *statement, int column, int64_t if_null)
+{
+    return if_null != 0 && sqlite3_column_type(handle_of(statement), column) == SQLITE_NULL
+               ? if_null
+               : sqlite3_column_int64(handle_of(statement), column);
+}
+
+static struct bytes bytes_at(sql_t *statement, int column)
+{
+    const char *data = sqlite3_column_blob(handle_of(statement), column);
+
+    return (struct bytes){ data ? data : "", (size_t)sqlite3_column_bytes(handle_of(statement), column) };
+}
+
+static const char *text_at(sql_t *statement, int column)
+{
+    return (const char *)sqlite3_column_text(handle_of(statement), column);
+}
+
+static int64_t changes(store_t *store)
+{
+    return sqlite3_changes(db_of(store));
+}
+
+static int64_t insert(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+{
+    sql_row(store, start(store, text, kinds, values));
+    return sqlite3_last_insert_rowid(db_of(store));
+}
+
+/* Interned, since statements are known by the address of their text. */
+static const char *insertion(store_t *store, const struct bulk *bulk, size_t rows)
+{
+    const char **texts = g_hash_table_lookup(connection_of(store)->insertions, bulk);
+
+    if (!texts)
+        g_hash_table_insert(connection_of(store)->insertions, (void *)bulk,
+                            texts = g_new0(const char *, ROWS_AT_ONCE + 1));
+    if (texts[rows])
+        return texts[rows];
+    g_autoptr(GString) text = g_string_new(bulk->replaces ? "REPLACE" : "INSERT");
+    g_string_append_printf(text, " INTO %s (%s) VALUES ", bulk->table, bulk->columns);
+    for (size_t row = 0; row < rows; row++) {
+        g_string_append(text, row ? ",(?" : "(?");
+        for (const char *kind = bulk->kinds + 1; *kind; kind++)
+            g_string_append(text, ",?");
+        g_string_append_c(text, ')');
+    }
+    return texts[rows] = g_intern_string(text->str);
+}
+
+/* Many rows to a statement take SQLite half the time. */
+static void insert_rows(store_t *store, const struct bulk *bulk, const union sql_value *values, size_t rows)
+{
+    size_t width = strlen(bulk->kinds);
+
+    for (size_t done = 0, count; done < rows; done += count) {
+        count = MIN(rows - done, MOST_VARIABLES / width);
+        sql_row(store, start_with_rows(store, insertion(store, bulk, count), bulk->kinds,
+                                       values + done * width, count));
+    }
+}
+
+const struct engine sqlite_engine = {
+    .open = open_file,
+    .close = close_file,
+    .inspect = inspect,
+    .begin_migrating = begin_migrating,
+    .migrate = migrate,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .is_wanted = is_wanted,
+    .script = run_script,
+    .start = start,
+    .step = step,
+    .reset = reset,
+    .number = number_at,
+    .bytes = bytes_at,
+    .text = text_at,
+    .changes = changes,
+    .insert = insert,
+    .rows_at_once = ROWS_AT_ONCE,
+    .insert_rows = insert_rows,
+};
