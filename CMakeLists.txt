@@ -18,7 +18,7 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.56 sqlite3>=3.26 jansson libarchive
-                  libevent ncursesw)
+                  libevent libzstd>=1.4 ncursesw)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers)
