@@ -17,6 +17,7 @@ enum scheduler {
     SCHEDULER_GRID_ENGINE,
     SCHEDULER_LSF,
     SCHEDULER_SWF,
+    SCHEDULER_NONE, /* `corehour run` measured it; such a record is listed, but is in no sum */
 };
 
 enum id_form {
@@ -28,7 +29,9 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-#define RUN_NUMBERS 37
+#define MILLION INT64_C(1000000)
+
+#define RUN_NUMBERS 40
 #define RUN_TEXTS 18
 
 /*
@@ -54,6 +57,9 @@ struct run {
             int64_t seen; /* when the scheduler last said that it had not ended; it counts up to then */
             int64_t cost; /* in amounts, less refunds; unknown where it is one credit for each core-hour */
             int64_t gpu_peak, total_gpu_peak; /* the highest utilisation that any task saw, in percent */
+            int64_t gpu_use;     /* the part of its GPU time that agents found busy, in millionths */
+            int64_t gpu_sampled; /* how long they sampled it for that, summed over its nodes */
+            int64_t is_torque;   /* 1 if a run of SCHEDULER_PBS shows that it is Torque's */
         };
         int64_t numbers[RUN_NUMBERS];
     };

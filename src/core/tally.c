@@ -25,6 +25,18 @@ static void set_efficiency(struct tally *tally, enum sum used_sum, int64_t used,
     tally->sums[used_sum + 1] = held;
 }
 
+static void set_gpu_use(struct tally *tally, const struct run *run)
+{
+    int64_t held = tally->sums[SUM_GPU_MS];
+
+    if (is_known(run->gpu_use)) {
+        set_efficiency(tally, SUM_GPU_USED, share(held, MIN(run->gpu_use, MILLION), MILLION), held);
+        tally->sums[SUM_GPU_UNUSED] = run->gpu_use > 0 || run->total_gpu_peak > 0 ? 0 : held;
+    } else if (is_known(run->total_gpu_peak)) {
+        set_efficiency(tally, SUM_GPU_IDLE, run->total_gpu_peak ? 0 : held, held);
+    }
+}
+
 struct tally tally_of_run(const struct run *run)
 {
     struct tally tally = { 0 };
@@ -57,9 +69,7 @@ struct tally tally_of_run(const struct run *run)
     set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
     set_efficiency(&tally, SUM_MEMORY_USED, share(run->total_peak, time, MIB * 1000), mib_seconds);
     set_efficiency(&tally, SUM_TIME_USED, share(time, 1, 1), share(run->limit, 1, 1));
-    if (is_known(run->total_gpu_peak))
-        set_efficiency(&tally, SUM_GPU_IDLE, run->total_gpu_peak ? 0 : tally.sums[SUM_GPU_MS],
-                       tally.sums[SUM_GPU_MS]);
+    set_gpu_use(&tally, run);
     tally.sums[SUM_WASTED_MS] = MAX(tally.sums[SUM_CPU_HELD] - tally.sums[SUM_CPU_USED], 0);
     return tally;
 }

@@ -33,6 +33,10 @@ enum sum {
     /* Spread evenly too: the GPU time of runs that never used their GPUs, and of all that say. */
     SUM_GPU_IDLE,
     SUM_GPU_WATCHED,
+    /* Of the runs that agents sampled, which add nothing to those two: busy, all, and never-used GPU time. */
+    SUM_GPU_USED,
+    SUM_GPU_HELD,
+    SUM_GPU_UNUSED,
     SUM_COUNT,
 };
 

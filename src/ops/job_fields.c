@@ -187,6 +187,11 @@ static struct value time_efficiency(line_ref line, UNUSED)
     return efficiency(line, run_time(line->item), limit(line, 1).integer);
 }
 
+static struct value gpu_efficiency(line_ref line, UNUSED)
+{
+    return efficiency(line, line->item->gpus > 0 ? MIN(line->item->gpu_use, MILLION) : UNKNOWN, MILLION);
+}
+
 static struct value resources(line_ref line, UNUSED)
 {
     const struct run *item = line->item;
@@ -270,6 +275,9 @@ const struct job_field job_fields[] = {
     { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" }, "", cpu_efficiency },
     { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated" }, "", memory_efficiency },
     { { "time_eff", COLUMN_RATIO, "run time over time limit" }, "", time_efficiency },
+    { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
+      "",
+      gpu_efficiency },
     { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
     { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
     { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },

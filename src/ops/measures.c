@@ -69,12 +69,16 @@ static struct value unused(measure_ref measure, group_ref group, G_GNUC_UNUSED g
     return held > 0 ? in_units(measure, MAX(held - group->tally.sums[measure->sum], 0)) : value_unknown();
 }
 
-/* A Slurm that cannot read its GPUs says 0 of them all. */
+/* A Slurm that cannot read its GPUs says 0 of them all, whereas an agent that cannot says nothing. */
 static struct value idle_gpus(measure_ref measure, group_ref group, group_ref total)
 {
-    return total->tally.sums[measure->other] > total->tally.sums[measure->sum]
-               ? known_amount(measure, group, total)
-               : value_unknown();
+    const int64_t *sums = group->tally.sums;
+    bool believes_slurm =
+        total->tally.sums[measure->other] > total->tally.sums[measure->sum] && sums[measure->other] > 0;
+
+    if (!believes_slurm && sums[SUM_GPU_HELD] == 0)
+        return value_unknown();
+    return in_units(measure, quantity_plus(sums[SUM_GPU_UNUSED], believes_slurm ? sums[measure->sum] : 0));
 }
 
 static struct value per_node(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
@@ -179,6 +183,12 @@ const struct measure measures[] = {
       SUM_GPU_IDLE,
       SUM_GPU_WATCHED,
       HOUR_MS,
+      true },
+    { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
+      ratio,
+      SUM_GPU_USED,
+      SUM_GPU_HELD,
+      1,
       true },
     { { "cores_asked", COLUMN_REAL, "cores for each node, on average over time" },
       per_node,

@@ -12,10 +12,12 @@ struct job_sample {
     int64_t uid;
     /*
      * Only `cpu_ms`, `oldest_ms`, `millicores`, `cpus`, `mem_bytes`, `cache_bytes`, `charged_peak_bytes`,
-     * `mem_limit_bytes`, `oom_kills`, the two rates, `processes`, `source` and `gpus` are kept, so the rest
-     * need not travel. Rates cover the time since the job's previous sample, and are unknown in its first.
+     * `mem_limit_bytes`, `oom_kills`, the two rates, `processes`, `source`, `gpus` and `gpu_problem` are
+     * kept, so the rest need not travel. Rates cover the time since the job's previous sample, and are
+     * unknown in its first.
      */
     const struct sample *sample;
+    const char *user; /* the node's name for the uid, if it has one; most logs know a job's owner only so */
 };
 
 /* One node at one moment. It borrows all that it holds. */

@@ -113,6 +113,21 @@ static const char *const migrations[] = {
     "INSERT INTO first_entries SELECT time / 86400, min(id) FROM journal GROUP BY 1;"
     "DROP INDEX runs_by_time;"
     "CREATE INDEX runs_by_time ON runs (span, until, profile);",
+
+    /* What agents sampled of each job on each node, and what `corehour run` measured. */
+    "CREATE TABLE tracks (job INTEGER NOT NULL, task INTEGER NOT NULL, cluster TEXT NOT NULL, host TEXT NOT"
+    "  NULL, uid INTEGER NOT NULL, first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, is_open INTEGER NOT"
+    "  NULL, gpus INTEGER NOT NULL, detail BLOB NOT NULL);"
+    "CREATE UNIQUE INDEX tracks_by_job ON tracks (job, task, cluster, host, uid, first_ms);"
+    "CREATE TABLE sampled_nodes (cluster TEXT NOT NULL, host TEXT NOT NULL, last_ms INTEGER NOT NULL,"
+    "  watched_since_ms INTEGER NOT NULL, tracks BLOB, PRIMARY KEY (cluster, host));"
+    "CREATE TABLE commands (owner TEXT NOT NULL, handle TEXT NOT NULL, is_guest INTEGER NOT NULL, job INTEGER"
+    "  NOT NULL, task INTEGER NOT NULL, alias INTEGER NOT NULL, step INTEGER NOT NULL, since INTEGER NOT "
+    "NULL,"
+    "  until INTEGER NOT NULL, detail BLOB NOT NULL, PRIMARY KEY (owner, handle));"
+    "CREATE INDEX commands_by_job ON commands (is_guest, job, task, step);"
+    "CREATE INDEX commands_by_alias ON commands (alias);"
+    "CREATE INDEX commands_by_time ON commands (until);",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))
