@@ -3,6 +3,7 @@
 #include "core/match.h"
 #include "store/days.h"
 #include "store/pack.h"
+#include "store/proc_blocks.h"
 #include "store/profiles.h"
 #include "store/syncs.h"
 
@@ -32,11 +33,13 @@ GPtrArray *clusters_with_capacity(store_t *store)
 GPtrArray *clusters_names(store_t *store)
 {
     GPtrArray *names = clusters_with_capacity(store);
-    sql_t *rows = sql_start(store,
-                            "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
-                            "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
-                            "  UNION SELECT cluster FROM claims) WHERE cluster != ''",
-                            "");
+    sql_t *rows = sql_start(
+        store,
+        "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
+        "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
+        "  UNION SELECT cluster FROM hosts WHERE EXISTS (SELECT 1 FROM proc_blocks WHERE host = hosts.id)"
+        "  UNION SELECT cluster FROM claims) WHERE cluster != ''",
+        "");
 
     while (sql_row(store, rows))
         add_name(names, sql_lent_text(rows, 0));
@@ -216,7 +219,8 @@ static void rename_bank(store_t *store, const char *old_name, const char *new_na
 bool clusters_rename(store_t *store, const char *old_name, const char *new_name, GError **error)
 {
     if (!check_settings(store, old_name, new_name, error) ||
-        !check_for_twins(store, old_name, new_name, error))
+        !check_for_twins(store, old_name, new_name, error) ||
+        !hosts_rename_cluster(store, old_name, new_name, error))
         return false;
     rename_bank(store, old_name, new_name);
     rename_sync(store, old_name, new_name);

@@ -1,5 +1,6 @@
 #include "store/imports.h"
 
+#include "store/proc_blocks.h"
 #include "store/sql.h"
 
 int64_t imports_latest(store_t *store)
@@ -97,6 +98,7 @@ void imports_take_back_load(store_t *store, int64_t load, struct reviser reviser
 {
     runs_take_back(store, load, sql_number(store, "SELECT first_run FROM loads WHERE id = ?", "i", load),
                    sql_number(store, "SELECT last_run FROM loads WHERE id = ?", "i", load), reviser);
+    blocks_remove_load(store, load);
     sql_run(store, "DELETE FROM overlaps WHERE later = ?1 OR earlier = ?1", "i", load);
     sql_run(store, "DELETE FROM loads WHERE id = ?", "i", load);
 }

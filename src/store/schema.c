@@ -128,6 +128,16 @@ static const char *const migrations[] = {
     "CREATE INDEX commands_by_job ON commands (is_guest, job, task, step);"
     "CREATE INDEX commands_by_alias ON commands (alias);"
     "CREATE INDEX commands_by_time ON commands (until);",
+
+    /* Processes. A block's id is never used again, since an import remembers which it has read. */
+    "CREATE TABLE hosts (id INTEGER PRIMARY KEY, name TEXT NOT NULL, cluster TEXT NOT NULL);"
+    "CREATE UNIQUE INDEX hosts_by_name ON hosts (name, cluster);"
+    "CREATE TABLE proc_blocks (id INTEGER PRIMARY KEY AUTOINCREMENT, host INTEGER NOT NULL, load INTEGER"
+    "  NOT NULL, kind INTEGER NOT NULL, since INTEGER NOT NULL, first_end INTEGER NOT NULL, until INTEGER"
+    "  NOT NULL, records INTEGER NOT NULL, mark INTEGER NOT NULL, sums BLOB, detail BLOB NOT NULL);"
+    "CREATE INDEX proc_blocks_by_host ON proc_blocks (host, kind, until);"
+    "CREATE INDEX proc_blocks_by_time ON proc_blocks (until, since);"
+    "CREATE INDEX proc_blocks_by_load ON proc_blocks (load) WHERE load > 0;",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))

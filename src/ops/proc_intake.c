@@ -1,0 +1,189 @@
+#include "ops/proc_intake.h"
+
+#include "ops/proc_unfinished.h"
+#include "store/imports.h"
+
+/* A value of `unmet` is the end, and below it the count. */
+#define COUNT_BITS 30
+#define COUNT_MASK ((UINT64_C(1) << COUNT_BITS) - 1)
+
+void proc_intake_forget(proc_intake_t *intake)
+{
+    g_clear_pointer(&intake->unmet, g_hash_table_unref);
+    g_clear_pointer(&intake->loaded, g_hash_table_unref);
+}
+
+void proc_intake_clear(proc_intake_t *intake)
+{
+    proc_intake_forget(intake);
+    g_clear_pointer(&intake->other_cluster, g_free);
+    g_clear_pointer(&intake->other_host, g_free);
+}
+
+static gboolean is_past(G_GNUC_UNUSED void *fingerprint, void *value, void *horizon)
+{
+    return (int64_t)(GPOINTER_TO_SIZE(value) >> COUNT_BITS) < *(int64_t *)horizon;
+}
+
+/* Records come in order of ending, so memory need not grow with the file. */
+static void move_horizon(proc_intake_t *intake, int64_t first_end)
+{
+    if (first_end < intake->horizon)
+        proc_intake_forget(intake);
+    if (!intake->unmet) {
+        intake->unmet = g_hash_table_new(NULL, NULL);
+        intake->loaded = g_hash_table_new(NULL, NULL);
+    }
+    /* A long process's end is only good to a few seconds. */
+    intake->horizon = first_end - 10;
+    g_hash_table_foreach_remove(intake->unmet, is_past, &intake->horizon);
+}
+
+static void load_block(proc_intake_t *intake, const struct block *block)
+{
+    bool is_new = g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id));
+    g_autoptr(proc_list_t) stored = is_new ? blocks_read(intake->store, block, false) : NULL;
+
+    for (size_t i = 0; stored && i < stored->procs->len; i++) {
+        void *key = GSIZE_TO_POINTER(proc_fingerprint(stored, proc_at(stored, i)));
+        uint64_t value = GPOINTER_TO_SIZE(g_hash_table_lookup(intake->unmet, key));
+        value = (uint64_t)proc_end(proc_at(stored, i)) << COUNT_BITS | ((value & COUNT_MASK) + 1);
+        g_hash_table_insert(intake->unmet, key, GSIZE_TO_POINTER(value));
+    }
+}
+
+/* A file may hold the same record twice, so each stored one answers for only one. */
+static bool meets_stored(proc_intake_t *intake, const proc_list_t *list, const struct proc *proc)
+{
+    if (g_hash_table_size(intake->unmet) == 0)
+        return false;
+    void *key = GSIZE_TO_POINTER(proc_fingerprint(list, proc));
+    uint64_t value = GPOINTER_TO_SIZE(g_hash_table_lookup(intake->unmet, key));
+    if ((value & COUNT_MASK) > 1)
+        g_hash_table_insert(intake->unmet, key, GSIZE_TO_POINTER(value - 1));
+    else
+        g_hash_table_remove(intake->unmet, key);
+    return value != 0;
+}
+
+static bool is_in_expired_time(const GArray *blocks, const struct proc *proc)
+{
+    for (size_t i = 0; i < blocks->len; i++) {
+        const struct block *block = block_at(blocks, i);
+        if (block_is(block, EXPIRED_BLOCKS) && proc_end(proc) >= block->extent.first_end &&
+            proc_end(proc) <= block->extent.last_end)
+            return true;
+    }
+    return false;
+}
+
+static bool is_own(const proc_intake_t *intake, const struct block *block)
+{
+    return block->load == intake->load && (intake->load != AGENTS_LOAD || intake->continues_agent);
+}
+
+/* The blocks that may hold some of the list. */
+static GArray *find_rivals(proc_intake_t *intake, const GArray *hosts, unsigned kinds, struct span ends)
+{
+    g_autoptr(GArray) found = blocks_new();
+    GArray *rivals = blocks_new();
+
+    for (size_t i = 0; i < hosts->len; i++) {
+        const struct host *host = &g_array_index(hosts, struct host, i);
+        if (!intake->is_forced || g_str_equal(host->cluster, intake->cluster))
+            blocks_of_host(intake->store, host->id, kinds, ends, found);
+    }
+    for (size_t i = 0; i < found->len; i++)
+        if (!is_own(intake, block_at(found, i)))
+            g_array_append_vals(rivals, block_at(found, i), 1);
+    return rivals;
+}
+
+static bool restore(proc_intake_t *intake, const GArray *rivals, const proc_list_t *list,
+                    enum block_kind kind)
+{
+    int64_t mark = blocks_mark_of(list);
+
+    for (size_t i = 0; i < rivals->len; i++) {
+        if (!block_is(block_at(rivals, i), EXPIRED_BLOCKS) || block_at(rivals, i)->mark != mark)
+            continue;
+        blocks_set_detail(intake->store, block_at(rivals, i), kind, list);
+        intake->counts.restored += list->procs->len;
+        return true;
+    }
+    return false;
+}
+
+/* If its import were taken back, this one would lack what it had left to that. */
+static void note_rivals(proc_intake_t *intake, const GArray *hosts, const GArray *rivals)
+{
+    for (size_t i = 0; i < rivals->len; i++) {
+        const struct block *block = block_at(rivals, i);
+        if (block->load != AGENTS_LOAD && intake->load != AGENTS_LOAD)
+            imports_note_overlap(intake->store, block->load, intake->load);
+        for (size_t place = 0; place < hosts->len && !intake->other_cluster; place++) {
+            const struct host *host = &g_array_index(hosts, struct host, place);
+            if (host->id == block->host && !g_str_equal(host->cluster, intake->cluster))
+                intake->other_cluster = g_strdup(host->cluster);
+        }
+    }
+}
+
+static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, const proc_list_t *list)
+{
+    proc_list_t *fresh = proc_list_new();
+
+    for (size_t i = 0; i < rivals->len; i++)
+        if (!block_is(block_at(rivals, i), EXPIRED_BLOCKS))
+            load_block(intake, block_at(rivals, i));
+    for (size_t i = 0; i < list->procs->len; i++) {
+        const struct proc *proc = proc_at(list, i);
+        if (meets_stored(intake, list, proc))
+            continue;
+        if (is_in_expired_time(rivals, proc))
+            intake->counts.presumed++;
+        else
+            proc_list_copy(fresh, list, proc);
+    }
+    return fresh;
+}
+
+static void add_new(proc_intake_t *intake, int64_t host, enum block_kind kind, const proc_list_t *list)
+{
+    if (intake->load != AGENTS_LOAD && intake->counts.new == 0 && list->procs->len > 0 && !intake->other_host)
+        intake->other_host = g_strdup(blocks_find_twin(intake->store, host, list));
+    blocks_add(intake->store, host, intake->load, kind, list);
+    intake->counts.new += list->procs->len;
+}
+
+int64_t proc_intake_take(proc_intake_t *intake, const proc_list_t *list)
+{
+    g_autofree char *name = host_key(intake->host);
+    int64_t host = hosts_id_of(intake->store, intake->cluster, name);
+
+    if (list->procs->len == 0)
+        return host;
+    struct proc_extent extent = proc_extent_of(list);
+    enum block_kind kind = proc_at(list, 0)->flags & PROC_LOST ? BLOCK_LOST : BLOCK_ENDED;
+    unsigned kinds =
+        kind == BLOCK_LOST ? LOST_BLOCKS | 1U << BLOCK_EXPIRED_LOST : ENDED_BLOCKS | 1U << BLOCK_EXPIRED;
+    g_autoptr(GArray) hosts = hosts_named(intake->store, name);
+    g_autoptr(GArray) rivals =
+        find_rivals(intake, hosts, kinds, (struct span){ extent.first_end, extent.last_end });
+    if (intake->restores && restore(intake, rivals, list, kind))
+        return host;
+
+    move_horizon(intake, extent.first_end);
+    g_autoptr(proc_list_t) fresh = rivals->len ? without_stored(intake, rivals, list) : NULL;
+    if (fresh && fresh->procs->len < list->procs->len) {
+        intake->counts.unchanged += list->procs->len - fresh->procs->len;
+        note_rivals(intake, hosts, rivals);
+    }
+    add_new(intake, host, kind, fresh ? fresh : list);
+    for (size_t i = 0; kind == BLOCK_ENDED && i < hosts->len; i++) {
+        const struct host *each = &g_array_index(hosts, struct host, i);
+        if (each->id == host || !intake->is_forced)
+            unfinished_give_way(intake->store, each->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list);
+    }
+    return host;
+}

@@ -1,0 +1,106 @@
+#include "ops/proc_unfinished.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The kernel works a start out from the clock at the exit, so it is only good to a second or two. */
+#define SLACK_SECONDS 2
+
+/*
+ * No two processes have one pid at once, so it is the same if it was there at the sample. That holds even
+ * where the clock has been set meanwhile, and whatever program or user it has changed to.
+ */
+static bool goes_on_as(const struct proc *sampled, const struct proc *later)
+{
+    if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
+        return true;
+    return later->start <= proc_end(sampled) + SLACK_SECONDS &&
+           proc_end(later) + SLACK_SECONDS >= sampled->start && later->elapsed + TICKS >= sampled->elapsed;
+}
+
+/* For version 2, which has no pids. */
+static bool looks_alike(const proc_list_t *list, const struct proc *sampled, const proc_list_t *later_list,
+                        const struct proc *later)
+{
+    const struct proc_kind *kind = kind_of(list, sampled), *later_kind = kind_of(later_list, later);
+
+    return llabs(later->start - sampled->start) <= SLACK_SECONDS && kind->uid == later_kind->uid &&
+           strcmp(kind->command, later_kind->command) == 0;
+}
+
+static void *key_of(const struct proc *proc, bool by_pid)
+{
+    return GSIZE_TO_POINTER(by_pid ? proc->pid : proc->start);
+}
+
+/* The places of a list's processes, chained by their pid or by their start. */
+struct chains {
+    GHashTable *first; /* to a place plus one */
+    size_t *next;
+    bool *is_gone;
+};
+
+static bool strike(const struct chains *chains, void *key, const proc_list_t *sampled,
+                   const proc_list_t *later, const struct proc *proc)
+{
+    for (size_t link = GPOINTER_TO_SIZE(g_hash_table_lookup(chains->first, key)); link;
+         link = chains->next[link - 1]) {
+        const struct proc *sample = proc_at(sampled, link - 1);
+        if (!chains->is_gone[link - 1] && goes_on_as(sample, proc) &&
+            (is_known(proc->pid) || looks_alike(sampled, sample, later, proc)))
+            return chains->is_gone[link - 1] = true;
+    }
+    return false;
+}
+
+static void strike_all(const proc_list_t *sampled, const proc_list_t *later, bool *is_gone)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new(NULL, NULL);
+    g_autofree size_t *next = g_new(size_t, sampled->procs->len);
+    const struct chains chains = { first, next, is_gone };
+    bool by_pid = is_known(proc_at(later, 0)->pid);
+    int64_t reach = by_pid ? 0 : SLACK_SECONDS;
+
+    for (size_t i = 0; i < sampled->procs->len; i++) {
+        next[i] = GPOINTER_TO_SIZE(g_hash_table_lookup(first, key_of(proc_at(sampled, i), by_pid)));
+        g_hash_table_insert(first, key_of(proc_at(sampled, i), by_pid), GSIZE_TO_POINTER(i + 1));
+    }
+    for (size_t i = 0; i < later->procs->len; i++) {
+        const struct proc *proc = proc_at(later, i);
+        size_t key = GPOINTER_TO_SIZE(key_of(proc, by_pid));
+        for (int64_t shift = -reach; shift <= reach; shift++)
+            if (strike(&chains, GSIZE_TO_POINTER(key + (size_t)shift), sampled, later, proc))
+                break;
+    }
+}
+
+proc_list_t *unfinished_without(const proc_list_t *sampled, const proc_list_t *later)
+{
+    g_autofree bool *is_gone = g_new0(bool, sampled->procs->len + 1);
+    proc_list_t *left = proc_list_new();
+
+    if (later->procs->len > 0 && sampled->procs->len > 0)
+        strike_all(sampled, later, is_gone);
+    for (size_t i = 0; i < sampled->procs->len; i++)
+        if (!is_gone[i])
+            proc_list_copy(left, sampled, proc_at(sampled, i));
+    return left;
+}
+
+void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, const proc_list_t *ended)
+{
+    struct proc_extent extent = proc_extent_of(ended);
+    g_autoptr(GArray) blocks = blocks_new();
+
+    blocks_of_host(store, host, kinds,
+                   (struct span){ extent.first_start - SLACK_SECONDS, extent.last_end + HOUR }, blocks);
+    for (size_t i = 0; i < blocks->len; i++) {
+        const struct block *block = block_at(blocks, i);
+        g_autoptr(proc_list_t) sampled = blocks_read(store, block, false);
+        g_autoptr(proc_list_t) left = sampled ? unfinished_without(sampled, ended) : NULL;
+        if (!left || left->procs->len == sampled->procs->len)
+            continue;
+        blocks_remove(store, block);
+        blocks_add(store, host, block->load, block_is(block, LOST_BLOCKS) ? BLOCK_LOST : BLOCK_RUNNING, left);
+    }
+}
