@@ -135,6 +135,14 @@ static enum role judge_own(struct census *census, struct process *process)
     return said == CLAIM_OURS || in_session || has_group(census, process->pid) ? ROLE_MEMBER : ROLE_STRAY;
 }
 
+static void follow(struct census *census, struct process *process, int64_t now_ms)
+{
+    /* With nothing counted yet, its first reading brings all that it has used. */
+    process->stat.own_ticks = process->stat.children_ticks = 0;
+    process->is_late = census_age_ms(census, process, now_ms) > now_ms - census->updated_ms + 1000;
+    g_ptr_array_add(census->followed, process);
+}
+
 static void judge(struct census *census, struct process *process, int64_t now_ms)
 {
     enum role before = process->role;
@@ -154,10 +162,7 @@ static void judge(struct census *census, struct process *process, int64_t now_ms
         g_hash_table_add(census->sessions, GINT_TO_POINTER(process->pid));
 
     if (before == ROLE_FOREIGN && process->role != ROLE_FOREIGN) {
-        /* With nothing counted yet, its first reading brings all that it has used. */
-        process->stat.own_ticks = process->stat.children_ticks = 0;
-        process->is_late = age_ms > now_ms - census->updated_ms + 1000;
-        g_ptr_array_add(census->followed, process);
+        follow(census, process, now_ms);
     } else if (before != ROLE_FOREIGN && process->role == ROLE_FOREIGN) {
         g_ptr_array_remove(census->followed, process);
         process_release(process);
@@ -246,10 +251,29 @@ static void judge_due(struct census *census, int64_t now_ms)
 
 void census_update(struct census *census, int64_t now_ms)
 {
-    list_processes(census);
-    if (census->judge_at_ms <= now_ms)
+    if (!census->surveyed)
+        list_processes(census);
+    if (!census->surveyed && census->judge_at_ms <= now_ms)
         judge_due(census, now_ms);
     census->updated_ms = now_ms;
+}
+
+void census_enrol(struct census *census, pid_t pid, const struct process_stat *stat, int64_t now_ms)
+{
+    struct process *process = census_find(census, pid);
+
+    if (!process) {
+        process = process_new(pid);
+        process->role = ROLE_MEMBER;
+        process->stat = *stat;
+        g_hash_table_insert(census->processes, GINT_TO_POINTER(pid), process);
+        follow(census, process, now_ms);
+        if (!cgroups_are_found(census->cgroups))
+            cgroups_claim(census->cgroups, pid, CLAIM_OURS);
+    }
+    /* One that has the pid of an earlier member gets its turn once that is forgotten. */
+    if (process->stat.start_ticks == stat->start_ticks)
+        process->lent_stat = stat;
 }
 
 void census_sweep(struct census *census)

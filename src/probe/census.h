@@ -18,6 +18,7 @@ struct census {
     int64_t ticks_per_second;
     enum claim own_claim; /* whose cgroup the probe itself is in */
     char *visible_gpus;   /* CUDA_VISIBLE_DEVICES or its like, as the job was given it */
+    GHashTable *surveyed; /* by pid, all of the node's processes, if a survey names the members */
 };
 
 struct census *census_new(const struct target *target);
@@ -25,6 +26,12 @@ void census_free(struct census *census);
 
 /* Finds new processes and judges those that are due. `now_ms` is the time since boot. */
 void census_update(struct census *census, int64_t now_ms);
+
+/*
+ * In place of that, where a survey of the whole node has read and judged the process. A member that is not
+ * enrolled again before the next reading has gone, and `stat` must last until then.
+ */
+void census_enrol(struct census *census, pid_t pid, const struct process_stat *stat, int64_t now_ms);
 
 /* Forgets the followed processes that are marked as gone. */
 void census_sweep(struct census *census);

@@ -119,6 +119,13 @@ enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint)
     return verdict;
 }
 
+bool cgroups_are_found(const cgroups_t *cgroups)
+{
+    const struct hierarchy *all = cgroups->hierarchies;
+
+    return all[UNIFIED].job || (all[V1_CPU].job && all[V1_MEMORY].job);
+}
+
 bool cgroups_count(const cgroups_t *cgroups, pid_t pid)
 {
     char *paths[HIERARCHIES] = { 0 };

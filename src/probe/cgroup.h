@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cgroups_t, cgroups_free)
  */
 enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint);
 
+/* True once the job's CPU time and memory are both known to be counted. */
+bool cgroups_are_found(const cgroups_t *cgroups);
+
 /* True if the job's counters include the process, once the probe's own step is left out of them. */
 bool cgroups_count(const cgroups_t *cgroups, pid_t pid);
 

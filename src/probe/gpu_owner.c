@@ -24,9 +24,10 @@ static struct occupancy occupancy_of(const struct census *census, const struct g
     for (int64_t i = 0; i < device->process_count; i++) {
         const struct gpu_process *user = &device->processes[i];
         const struct process *process = census_find(census, (pid_t)user->pid);
-        if (!process) {
+        if (!process &&
+            !(census->surveyed && g_hash_table_contains(census->surveyed, GINT_TO_POINTER(user->pid)))) {
             occupancy.unseen++;
-        } else if (process->role != ROLE_MEMBER) {
+        } else if (!process || process->role != ROLE_MEMBER) {
             occupancy.others++;
         } else {
             occupancy.ours++;

@@ -16,6 +16,7 @@ struct gpu_reader {
     pid_t child;
     int socket;
     GArray *devices; /* of the answer that is awaited; NULL if none is */
+    bool has_crashed;
 };
 
 static void answer(int socket, const char *root, nvml_t *nvml, const char *excuse)
@@ -93,7 +94,8 @@ static bool await_answer(gpu_reader_t *reader, int patience_ms, struct gpu_devic
 
     while (poll(&ready, 1, (int)MAX(0, (deadline_us - g_get_monotonic_time()) / 1000)) > 0) {
         ssize_t length = recv(reader->socket, packet, sizeof *packet, 0);
-        if (length <= 0)
+        reader->has_crashed = length <= 0;
+        if (reader->has_crashed)
             return fail(error, ERROR_FAILED, "the GPU driver crashed the process that read it");
         if (length < (ssize_t)sizeof *packet)
             return true;
@@ -122,4 +124,9 @@ GArray *gpu_reader_read(gpu_reader_t *reader, int patience_ms, GError **error)
         return NULL;
     }
     return g_steal_pointer(&devices);
+}
+
+bool gpu_reader_is_waiting(const gpu_reader_t *reader)
+{
+    return reader->devices && !reader->has_crashed;
 }

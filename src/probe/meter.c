@@ -93,7 +93,11 @@ void meter_counters(struct meter *meter, struct census *census, int64_t now_ms)
     /* Parents are read first, so a child is never seen both alive and in its parent's counters. */
     for (size_t i = 0; i < followed->len; i++) {
         struct process *process = followed->pdata[i];
-        process->is_gone = !process_read_stat(process, census->target->root, &stats[i]);
+        const struct process_stat *lent = g_steal_pointer(&process->lent_stat);
+        if (lent)
+            stats[i] = *lent;
+        process->is_gone =
+            census->surveyed ? !lent : !process_read_stat(process, census->target->root, &stats[i]);
     }
     for (size_t i = 0; i < followed->len; i++) {
         const struct process *process = followed->pdata[i];
@@ -163,7 +167,8 @@ static void apportion_shared(struct meter *meter, const struct census *census, i
     }
     meter->next_to_apportion = 0;
     meter->sharing_changed = false;
-    meter->apportion_at_ms = now_ms + MIN(spent_us * APPORTION_REST_FACTOR / 1000, LONGEST_APPORTION_REST_MS);
+    int64_t rest_ms = MIN(spent_us * APPORTION_REST_FACTOR / 1000, LONGEST_APPORTION_REST_MS);
+    meter->apportion_at_ms = now_ms + rest_ms * (1 + meter->peers);
 }
 
 void meter_memory(struct meter *meter, const struct census *census, bool apportion, int64_t now_ms)

@@ -14,6 +14,7 @@ struct meter {
     int64_t members, oldest_ms;
     int64_t member_bytes, charged_bytes;
 
+    int64_t peers; /* how many more meters share the time that apportioning may take */
     bool sharing_changed;
     int64_t apportion_at_ms;
     size_t next_to_apportion;

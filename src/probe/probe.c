@@ -30,10 +30,9 @@ int64_t probe_clock_ms(void)
     return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
 }
 
-/* A captured tree has its own time. */
-static int64_t now_on(const probe_t *probe)
+int64_t probe_clock_under(const char *root)
 {
-    g_autofree char *uptime = *probe->target.root ? file_text("%s/proc/uptime", probe->target.root) : NULL;
+    g_autofree char *uptime = *root ? file_text("%s/proc/uptime", root) : NULL;
     const char *cursor = uptime;
     int64_t now_ms;
 
@@ -50,15 +49,17 @@ static int64_t read_counters(probe_t *probe, int *version)
 {
     int64_t before_us = probe->cgroup_us;
 
-    census_update(probe->census, now_on(probe));
+    census_update(probe->census, probe_clock_under(probe->target.root));
     /* The clock is read next to the counters, since the census can take a while. */
-    probe->read_ms = now_on(probe);
+    probe->read_ms = probe_clock_under(probe->target.root);
     meter_counters(&probe->meter, probe->census, probe->read_ms);
     int64_t total_us = cgroups_cpu_us(probe->census->cgroups, version);
     probe->cgroup_us =
         is_known(total_us) ? MAX(0, total_us - microseconds(probe, probe->meter.charged_ticks)) : UNKNOWN;
     if (is_known(probe->cgroup_us) && is_known(before_us))
         return MAX(0, probe->cgroup_us - before_us);
+    if (is_known(probe->cgroup_us) && probe->census->surveyed && !probe->has_sampled)
+        return 0;
     *version = 0;
     return microseconds(probe, probe->meter.recent[COUNTER_TICKS]);
 }
@@ -75,6 +76,26 @@ probe_t *probe_new(const struct target *target)
     read_counters(probe, &version);
     meter_memory(&probe->meter, probe->census, false, probe->read_ms);
     return probe;
+}
+
+probe_t *probe_new_surveyed(const struct target *target, GHashTable *surveyed)
+{
+    probe_t *probe = g_new(probe_t, 1);
+
+    *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
+    probe->census = census_new(&probe->target);
+    probe->census->surveyed = surveyed;
+    return probe;
+}
+
+struct census *probe_census(const probe_t *probe)
+{
+    return probe->census;
+}
+
+struct target *probe_target(probe_t *probe)
+{
+    return &probe->target;
 }
 
 void probe_free(probe_t *probe)
@@ -170,5 +191,17 @@ struct sample *probe_sample(probe_t *probe)
     if (probe->gpus)
         read_gpus(probe, sample);
     probe->has_sampled = true;
+    return sample;
+}
+
+struct sample *probe_sample_surveyed(probe_t *probe, size_t other_jobs)
+{
+    bool is_first = !probe->has_sampled;
+
+    probe->meter.peers = (int64_t)other_jobs;
+    struct sample *sample = probe_sample(probe);
+    if (is_first)
+        sample->millicores = sample->read_rate = sample->write_rate = UNKNOWN;
+    sample->stray_millicores = UNKNOWN;
     return sample;
 }

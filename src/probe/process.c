@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define TEXT_BYTES 1024
+#define FLAG_EXITING 0x4        /* PF_EXITING */
 #define FLAG_FORKED 0x40        /* PF_FORKNOEXEC */
 #define FLAG_KERNEL 0x00200000  /* PF_KTHREAD */
 #define MAX_KEPT_DESCRIPTOR 900 /* leaves room under the usual limit of 1024 */
@@ -15,7 +16,10 @@
 enum {
     PPID = 4,
     SESSION = 6,
+    TTY,
     FLAGS = 9,
+    MINOR_FAULTS,
+    MAJOR_FAULTS = 12,
     UTIME = 14,
     STIME,
     CUTIME,
@@ -48,11 +52,16 @@ static bool parse_stat(const char *text, struct process_stat *stat)
         .is_zombie = close[2] == 'Z' && fields[THREADS] <= 1,
         .is_waiting = close[2] == 'D',
         .is_forked = fields[FLAGS] & FLAG_FORKED,
+        .is_exiting = (fields[FLAGS] & FLAG_EXITING || close[2] == 'Z') && fields[THREADS] <= 1,
         .own_ticks = fields[UTIME] + fields[STIME],
         .children_ticks = fields[CUTIME] + fields[CSTIME],
         .start_ticks = fields[START],
+        .system_ticks = fields[STIME],
         .threads = fields[THREADS],
         .resident_pages = fields[RSS],
+        .tty = fields[TTY],
+        .minor_faults = fields[MINOR_FAULTS],
+        .major_faults = fields[MAJOR_FAULTS],
     };
     memcpy(stat->command, open + 1, MIN((size_t)(close - open - 1), sizeof stat->command - 1));
     return true;
@@ -85,11 +94,16 @@ static bool read_kept(int *file, const char *root, pid_t pid, const char *name, 
     return length > 0;
 }
 
-bool process_read_stat(struct process *process, const char *root, struct process_stat *stat)
+bool stat_read(int *file, const char *root, pid_t pid, struct process_stat *stat)
 {
     char text[TEXT_BYTES];
 
-    return read_kept(&process->stat_file, root, process->pid, "stat", text) && parse_stat(text, stat) &&
+    return read_kept(file, root, pid, "stat", text) && parse_stat(text, stat);
+}
+
+bool process_read_stat(struct process *process, const char *root, struct process_stat *stat)
+{
+    return stat_read(&process->stat_file, root, process->pid, stat) &&
            (!is_known(process->stat.start_ticks) || stat->start_ticks == process->stat.start_ticks);
 }
 
@@ -104,13 +118,20 @@ bool process_read_traffic(struct process *process, const char *root, int64_t *re
     return is_known(*read_bytes) && is_known(*written_bytes);
 }
 
-struct process *process_open(const char *root, pid_t pid)
+struct process *process_new(pid_t pid)
 {
     struct process *process = g_new(struct process, 1);
-    struct process_stat stat;
 
     *process = (struct process){ pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .io_file = -1,
                                  .measured_pages = UNKNOWN };
+    return process;
+}
+
+struct process *process_open(const char *root, pid_t pid)
+{
+    struct process *process = process_new(pid);
+    struct process_stat stat;
+
     if (!process_read_stat(process, root, &stat)) {
         process_free(process);
         return NULL;

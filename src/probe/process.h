@@ -10,8 +10,11 @@ struct process_stat {
     bool is_kernel_thread, is_zombie;
     bool is_waiting; /* for a disk or a file server */
     bool is_forked;  /* and has run no program since, so it shares memory with its parent */
+    bool is_exiting; /* so the kernel may have written its record */
     int64_t own_ticks, children_ticks, start_ticks;
+    int64_t system_ticks; /* a part of own_ticks */
     int64_t threads, resident_pages;
+    int64_t tty, minor_faults, major_faults;
 };
 
 enum role {
@@ -28,9 +31,10 @@ struct process {
     pid_t pid;
     enum role role;
     struct process_stat stat;
-    int stat_file, io_file; /* kept open while the process is followed, else -1 */
-    bool is_charged;        /* an observer that the job's cgroups count */
-    enum claim title;       /* of a daemon that starts a job's processes */
+    const struct process_stat *lent_stat; /* what a survey has just read, which spares reading it again */
+    int stat_file, io_file;               /* kept open while the process is followed, else -1 */
+    bool is_charged;                      /* an observer that the job's cgroups count */
+    enum claim title;                     /* of a daemon that starts a job's processes */
     bool of_other_job;
     bool is_late; /* it was found long after it started, so what it has used is not recent */
     bool is_gone;
@@ -46,6 +50,12 @@ struct process {
     bool was_forked;
     int64_t others_bytes; /* the part of private_bytes that other processes answer for */
 };
+
+/* False if it has gone. `file` is -1 or its stat, which is left open while descriptors are plenty. */
+bool stat_read(int *file, const char *root, pid_t pid, struct process_stat *stat);
+
+/* One of which nothing has been read. */
+struct process *process_new(pid_t pid);
 
 /* NULL if it has gone. */
 struct process *process_open(const char *root, pid_t pid);

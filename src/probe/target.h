@@ -39,3 +39,28 @@ enum claim target_claims_environment(const struct target *target, const char *en
 
 /* Judges the title of the daemon that looks after a job's step, where the scheduler has such a thing. */
 enum claim target_claims_title(const struct target *target, const char *title);
+
+/* What tells one job from another, whatever stands around it. */
+struct job_key {
+    int64_t number, task;
+    const char *scheduler; /* the same address for the same scheduler */
+    bool is_vague;         /* it takes another mark to say which job or task this is */
+    bool has_ended;
+};
+
+#define NO_JOB ((struct job_key){ UNKNOWN, UNKNOWN })
+
+static inline bool names_a_job(struct job_key key)
+{
+    return is_known(key.number) || key.is_vague;
+}
+
+/* The same marks, read with no job in mind. Torque's jobs pass for PBS's. */
+struct job_key job_in_cgroup(const char *path);
+struct job_key job_in_title(const char *title);
+
+/* Vague if it does not place the process on this host, as in the shell of salloc on a login node. */
+struct job_key job_in_environment(const char *environment, const char *host);
+
+/* As a target's `job_id`. */
+char *job_key_text(struct job_key key);
