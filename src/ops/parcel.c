@@ -1,6 +1,6 @@
 #include "ops/parcel.h"
 
-#include "store/pack.h"
+#include "ops/parcel_parts.h"
 
 #include <string.h>
 
@@ -11,16 +11,6 @@
 /* What only the books may say. */
 #define BANK_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed))
 
-static void pack_quantity(GString *out, int64_t quantity)
-{
-    pack_number(out, (uint64_t)MAX(quantity, UNKNOWN) + 1);
-}
-
-static void pack_text(GString *out, const char *text)
-{
-    g_string_append_len(out, text ? text : "", text ? (gssize)strlen(text) + 1 : 1);
-}
-
 static GString *begin_parcel(void)
 {
     GString *out = g_string_new(NULL);
@@ -29,13 +19,12 @@ static GString *begin_parcel(void)
     return out;
 }
 
-/* In the letters that a form need not escape. */
 static char *end_parcel(GString *out)
 {
-    char *text = g_base64_encode((const guchar *)out->str, out->len);
+    char *text = parcel_encode(bytes_of(out));
 
     g_string_free(out, TRUE);
-    return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
+    return text;
 }
 
 char *parcel_of_batch(const batch_t *batch)
@@ -84,55 +73,6 @@ char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
     return end_parcel(out);
 }
 
-/* Its first fault sticks. */
-struct opening {
-    struct bytes rest;
-    const char *cluster;
-    size_t records;
-    GError *failure;
-};
-
-static void refuse(struct opening *opening, enum error_code code, const char *cause)
-{
-    if (!opening->failure)
-        opening->failure = g_error_new(COREHOUR_ERROR, code, "the records were not taken: %s", cause);
-    opening->rest.length = 0;
-}
-
-static void need_sound(struct opening *opening, bool is_sound)
-{
-    if (!is_sound)
-        refuse(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
-}
-
-static int64_t take_quantity(struct opening *opening, int64_t most)
-{
-    uint64_t number = 0;
-
-    need_sound(opening, unpack_number(&opening->rest, &number) && number <= (uint64_t)most + 1);
-    return opening->failure ? 0 : (int64_t)number - 1;
-}
-
-/* Of things that take a byte or more each. */
-static size_t take_length(struct opening *opening)
-{
-    int64_t count = take_quantity(opening, (int64_t)opening->rest.length);
-
-    return (size_t)MAX(count, 0);
-}
-
-static const char *take_text(struct opening *opening)
-{
-    const char *text = opening->rest.data;
-    size_t length = strnlen(text, opening->rest.length);
-
-    need_sound(opening, length < opening->rest.length);
-    if (opening->failure)
-        return "";
-    opening->rest = (struct bytes){ text + length + 1, opening->rest.length - length - 1 };
-    return text;
-}
-
 static bool is_possible(const struct run *run, bool is_step)
 {
     for (size_t i = 0; i < RUN_NUMBERS; i++)
@@ -149,33 +89,25 @@ static void take_run(struct opening *opening, struct run *run, bool is_step)
     run_init(run);
     need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
     if (!opening->failure && run_find_fault(run))
-        refuse(opening, ERROR_INPUT, run_find_fault(run));
+        refuse_parcel(opening, ERROR_INPUT, run_find_fault(run));
     if (!opening->failure && opening->cluster && strcmp(run->cluster, opening->cluster) != 0) {
         g_autofree char *cause = g_strdup_printf(
             "some are of the cluster \"%s\", not \"%s\"; if the log names none, give --as-cluster",
             run->cluster, opening->cluster);
-        refuse(opening, ERROR_FORBIDDEN, cause);
+        refuse_parcel(opening, ERROR_FORBIDDEN, cause);
     }
     if (++opening->records > MOST_PARCEL_RECORDS)
-        refuse(opening, ERROR_INPUT, "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
+        refuse_parcel(opening, ERROR_INPUT,
+                      "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
 }
 
 /* Returns the bytes, which the records borrow from. */
 static char *begin_opening(struct opening *opening, const char *parcel)
 {
-    char *bytes = g_strdelimit(
-        g_strdelimit(g_strdup(parcel && strlen(parcel) > 1 ? parcel : "===="), "-", '+'), "_", '/');
+    char *bytes = parcel_decode(parcel, &opening->rest);
 
-    opening->rest.data = (const char *)g_base64_decode_inplace(bytes, &opening->rest.length);
     need_sound(opening, take_quantity(opening, INT32_MAX) == PARCEL_FORMAT);
     return bytes;
-}
-
-static bool end_opening(const struct opening *opening, GError **error)
-{
-    if (opening->failure)
-        g_propagate_error(error, opening->failure);
-    return !opening->failure;
 }
 
 batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **error)
