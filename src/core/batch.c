@@ -82,18 +82,34 @@ static void attach(batch_t *batch, struct run *run, const struct run *step)
     run->steps[run->step_count++] = *step;
 }
 
+/* Jobs come in bursts, so most texts are those of the record before. */
+static void keep_texts(batch_t *batch, struct run *record)
+{
+    for (size_t i = 0; i < RUN_TEXTS; i++) {
+        const char *text = record->texts[i], **last = &batch->last_texts[i];
+        if (!text)
+            continue;
+        if (!*last || strcmp(*last, text) != 0) {
+            size_t length = strlen(text);
+            *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
+            batch->size += length;
+        }
+        record->texts[i] = *last;
+    }
+}
+
 void batch_add(batch_t *batch, const struct run *record)
 {
-    struct run copy = *record;
-
-    batch->size += run_keep_texts(&copy, batch->texts);
-    if (copy.step) {
-        struct run *run = run_above(batch, &copy);
-        attach(batch, run ? run : holder_for(batch, &copy), &copy);
-    } else {
-        g_array_append_val(batch->runs, copy);
-        batch->size += sizeof copy;
+    if (record->step) {
+        struct run step = *record;
+        keep_texts(batch, &step);
+        struct run *run = run_above(batch, &step);
+        attach(batch, run ? run : holder_for(batch, &step), &step);
+        return;
     }
+    g_array_append_vals(batch->runs, record, 1);
+    keep_texts(batch, &g_array_index(batch->runs, struct run, batch->runs->len - 1));
+    batch->size += sizeof *record;
 }
 
 void batch_add_note(batch_t *batch, const char *note)

@@ -13,6 +13,7 @@ typedef struct batch {
     double progress;  /* through all the logs, from 0 to 1; below 0 if not known */
 
     GStringChunk *texts;
+    const char *last_texts[RUN_TEXTS];
     GPtrArray *step_arrays;
     GHashTable *holders; /* id to place in `runs`, of those with STATE_STEPS_ONLY */
     size_t size;

@@ -2,13 +2,13 @@
 
 #include <time.h>
 
-static int64_t leap_days_before(int64_t year)
+static inline int64_t leap_days_before(unsigned year)
 {
     return (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
 }
 
 /* Done by hand because an import converts millions of dates, and timegm() takes a lock for each. */
-int64_t date_to_days(struct date date)
+inline int64_t date_to_days(struct date date)
 {
     static const int days_before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334 };
     int64_t leap_days = leap_days_before(date.year + (date.month > 2)) - leap_days_before(1970);
@@ -25,48 +25,36 @@ struct date date_from_days(int64_t days)
     return (struct date){ parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday };
 }
 
-bool date_is_valid(struct date date)
+inline bool date_is_valid(struct date date)
 {
     return date.year >= 1969 && date.year < 2200 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
            (date.day <= 28 || date.day <= g_date_get_days_in_month(date.month, date.year));
 }
 
-bool scan_digits(const char **cursor, int digits, int *number)
-{
-    int value = 0;
-
-    for (int i = 0; i < digits; i++) {
-        unsigned digit = (unsigned char)(*cursor)[i] - '0';
-        if (digit > 9)
-            return false;
-        value = value * 10 + (int)digit;
-    }
-    *cursor += digits;
-    *number = value;
-    return true;
-}
-
 bool scan_date(const char **cursor, int64_t *wall)
 {
+    const char *text = *cursor;
     struct date date;
 
-    if (!scan_digits(cursor, 4, &date.year) || !scan_char(cursor, '-') ||
-        !scan_digits(cursor, 2, &date.month) || !scan_char(cursor, '-') ||
-        !scan_digits(cursor, 2, &date.day) || !date_is_valid(date))
+    if (!scan_digits(&text, 4, &date.year) || !scan_char(&text, '-') || !scan_digits(&text, 2, &date.month) ||
+        !scan_char(&text, '-') || !scan_digits(&text, 2, &date.day) || !date_is_valid(date))
         return false;
+    *cursor = text;
     *wall = date_to_days(date) * DAY;
     return true;
 }
 
 bool scan_clock(const char **cursor, bool seconds_optional, int64_t *seconds)
 {
+    const char *text = *cursor;
     int hour, minute, second = 0;
 
-    if (!(scan_digits(cursor, 2, &hour) || scan_digits(cursor, 1, &hour)) || !scan_char(cursor, ':') ||
-        !scan_digits(cursor, 2, &minute))
+    if (!(scan_digits(&text, 2, &hour) || scan_digits(&text, 1, &hour)) || !scan_char(&text, ':') ||
+        !scan_digits(&text, 2, &minute))
         return false;
-    if (scan_char(cursor, ':') ? !scan_digits(cursor, 2, &second) : !seconds_optional)
+    if (scan_char(&text, ':') ? !scan_digits(&text, 2, &second) : !seconds_optional)
         return false;
+    *cursor = text;
     *seconds = hour * HOUR + minute * MINUTE + second;
     return hour < 24 && minute < 60 && second < 60;
 }

@@ -15,7 +15,21 @@ struct date date_from_days(int64_t days);
 bool date_is_valid(struct date date);
 
 /* Reads exactly `digits` digits. */
-bool scan_digits(const char **cursor, int digits, int *number);
+static inline bool scan_digits(const char **cursor, int digits, int *number)
+{
+    int value = 0;
+
+#pragma GCC unroll 4
+    for (int i = 0; i < digits; i++) {
+        unsigned digit = (unsigned char)(*cursor)[i] - '0';
+        if (digit > 9)
+            return false;
+        value = value * 10 + (int)digit;
+    }
+    *cursor += digits;
+    *number = value;
+    return true;
+}
 
 /* Reads YYYY-MM-DD as the wall time of its midnight. */
 bool scan_date(const char **cursor, int64_t *wall);

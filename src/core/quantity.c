@@ -23,24 +23,7 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-bool scan_count(const char **cursor, int64_t *count)
-{
-    const char *end = *cursor;
-    int64_t value = 0;
-
-    for (; is_digit(*end); end++) {
-        if (end - *cursor == 18)
-            return false;
-        value = value * 10 + (*end - '0');
-    }
-    if (end == *cursor)
-        return false;
-    *cursor = end;
-    *count = value;
-    return true;
-}
-
-static double scan_fraction(const char **cursor)
+static inline double scan_fraction(const char **cursor)
 {
     double fraction = 0, weight = 1;
 
@@ -53,13 +36,14 @@ static double scan_fraction(const char **cursor)
     return fraction;
 }
 
-static bool scale(int64_t whole, double fraction, int64_t unit, int64_t *scaled)
+static inline bool scale(int64_t whole, double fraction, int64_t unit, int64_t *scaled)
 {
     int64_t product = quantity_times(whole, unit);
 
     if (!is_known(product))
         return false;
-    *scaled = quantity_plus(product, (int64_t)(fraction * (double)unit + 0.5)); // NOLINT: never negative
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative
+    *scaled = fraction > 0 ? quantity_plus(product, (int64_t)(fraction * (double)unit + 0.5)) : product;
     return true;
 }
 
@@ -70,20 +54,28 @@ bool scan_scaled(const char **cursor, int64_t unit, int64_t *scaled)
     return scan_count(cursor, &whole) && scale(whole, scan_fraction(cursor), unit, scaled);
 }
 
+/* In either case; 0 for any other character. */
+static int64_t unit_of_letter(char letter)
+{
+    static const int64_t units['Z' + 1] = {
+        ['B'] = 1, ['K'] = KIB, ['M'] = MIB, ['G'] = GIB, ['T'] = KIB * GIB, ['P'] = MIB * GIB
+    };
+
+    return g_ascii_isalpha(letter) ? units[letter & ~('a' - 'A')] : 0;
+}
+
 bool scan_size(const char **cursor, int64_t unit, int64_t *bytes)
 {
-    static const char prefixes[] = "BKMGTP";
     int64_t whole;
 
     if (!scan_count(cursor, &whole))
         return false;
     double fraction = scan_fraction(cursor);
-    const char *prefix = **cursor ? strchr(prefixes, g_ascii_toupper(**cursor)) : NULL;
-    if (prefix) {
-        unit = INT64_C(1) << (10 * (prefix - prefixes));
+    int64_t named_unit = unit_of_letter(**cursor);
+    if (named_unit) {
+        unit = named_unit;
         ++*cursor;
-        if (prefix > prefixes && g_ascii_toupper(**cursor) == 'B')
-            ++*cursor;
+        *cursor += unit > 1 && unit_of_letter(**cursor) == 1;
     }
     return scale(whole, fraction, unit, bytes);
 }

@@ -28,7 +28,19 @@ int64_t quantity_times(int64_t a, int64_t b);
 int64_t quantity_plus(int64_t a, int64_t b);
 
 /* Reads 1 to 18 digits and moves the cursor past them. */
-bool scan_count(const char **cursor, int64_t *count);
+static inline bool scan_count(const char **cursor, int64_t *count)
+{
+    const char *end = *cursor;
+    uint64_t value = 0;
+
+    for (unsigned digit; (digit = (unsigned char)*end - (unsigned)'0') <= 9; end++)
+        value = value * 10 + digit;
+    if (end == *cursor || end - *cursor > 18)
+        return false;
+    *cursor = end;
+    *count = (int64_t)value;
+    return true;
+}
 
 /* Moves the cursor past the character if it is next. */
 static inline bool scan_char(const char **cursor, char wanted)

@@ -10,9 +10,9 @@ G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS 
 
 void run_init(struct run *run)
 {
-    *run = (struct run){ 0 };
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        run->numbers[i] = UNKNOWN;
+    __extension__ static const struct run unknown = { .numbers = { [0 ... RUN_NUMBERS - 1] = UNKNOWN } };
+
+    *run = unknown;
 }
 
 uint64_t run_known_fields(const struct run *run)
@@ -26,18 +26,11 @@ uint64_t run_known_fields(const struct run *run)
     return known;
 }
 
-size_t run_keep_texts(struct run *run, GStringChunk *texts)
+void run_keep_texts(struct run *run, GStringChunk *texts)
 {
-    size_t total = 0;
-
-    for (size_t i = 0; i < RUN_TEXTS; i++) {
-        if (!run->texts[i])
-            continue;
-        size_t length = strlen(run->texts[i]);
-        run->texts[i] = g_string_chunk_insert_len(texts, run->texts[i], (gssize)length);
-        total += length;
-    }
-    return total;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (run->texts[i])
+            run->texts[i] = g_string_chunk_insert(texts, run->texts[i]);
 }
 
 int64_t run_time(const struct run *run)

@@ -105,8 +105,8 @@ void run_init(struct run *run);
 /* The bits of the fields that are known. */
 uint64_t run_known_fields(const struct run *run);
 
-/* Copies the texts that the run borrows, but not those of its steps. Returns their length. */
-size_t run_keep_texts(struct run *run, GStringChunk *texts);
+/* Copies the texts that the run borrows, but not those of its steps. */
+void run_keep_texts(struct run *run, GStringChunk *texts);
 
 static inline bool run_has_ended(const struct run *run)
 {

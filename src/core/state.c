@@ -42,6 +42,8 @@ const char *state_name(int64_t state)
 
 enum run_state state_from_log(const char *text)
 {
+    if (strcmp(text, spellings[0].name) == 0)
+        return spellings[0].state; /* as most runs end */
     size_t length = strcspn(text, " +");
     bool is_cut = text[length] == '+' && length >= 4;
 

@@ -14,7 +14,7 @@ char *reading_next(reading_t *reading)
 
     do
         line = reading->is_stopped ? NULL : input_line(reading->input);
-    while (line && !line[strspn(line, " \t")]);
+    while (line && *line <= ' ' && !line[strspn(line, " \t")]);
     reading->line = input_line_number(reading->input);
     return line;
 }

@@ -30,14 +30,13 @@ static bool parse_header(const char *line, struct sacct_layout *layout, struct d
     if (!dialect_of_header(line, dialect))
         return false;
     pieces_cut(&names, line, dialect);
-    for (size_t i = 0; i < names.starts->len; i++) {
-        const char *name = names.starts->pdata[i];
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.starts[i];
         if (g_ascii_isdigit(*name) || strstr(name, " -") || strpbrk(name, "={}[]:"))
             return false;
     }
     layout->from_spreadsheet = dialect->has_quotes;
-    return names.starts->len <= MAX_COLUMNS &&
-           sacct_layout_set(layout, (char **)names.starts->pdata, names.starts->len) >= 2;
+    return names.count <= MAX_COLUMNS && sacct_layout_set(layout, names.starts, names.count) >= 2;
 }
 
 static bool recognises(const char *line)
@@ -73,9 +72,9 @@ static bool use_named_columns(struct reader *reader, const char *first_row, GErr
     for (const char *separator = "|\x1f\t;,"; *separator && most < count; separator++) {
         struct dialect dialect = { { *separator }, strchr("\t;,", *separator) != NULL };
         pieces_cut(&reader->ahead, first_row, &dialect);
-        if (reader->ahead.starts->len > MAX(most, 1)) {
+        if (reader->ahead.count > MAX(most, 1)) {
             reader->dialect = dialect;
-            most = reader->ahead.starts->len;
+            most = reader->ahead.count;
         }
     }
     /* sacct -p closes each line with a separator. */
@@ -117,13 +116,13 @@ static bool find_columns(struct reader *reader, GError **error)
 static bool is_whole_row(struct reader *reader, const char *line)
 {
     pieces_cut(&reader->ahead, line, &reader->dialect);
-    return reader->ahead.starts->len >= reader->layout.count &&
+    return reader->ahead.count >= reader->layout.count &&
            pieces_settle(&reader->ahead, &reader->layout, &reader->dialect) != NO_FIT;
 }
 
 static bool is_short(const struct reader *reader)
 {
-    return reader->pieces.starts->len < reader->layout.count || reader->pieces.ends_in_quotes;
+    return reader->pieces.count < reader->layout.count || reader->pieces.ends_in_quotes;
 }
 
 static void join_line(struct reader *reader, const char *line)
@@ -144,8 +143,8 @@ static bool join_broken_row(struct reader *reader)
 {
     input_t *input = reader->reading->input;
 
-    while (is_short(reader) && reader->pieces.starts->len > reader->first_free && has_room(reader)) {
-        size_t last = MIN(reader->pieces.starts->len, reader->layout.count) - 1;
+    while (is_short(reader) && reader->pieces.count > reader->first_free && has_room(reader)) {
+        size_t last = MIN(reader->pieces.count, reader->layout.count) - 1;
         bool stops_in_text = freedom_of(reader, last) == TEXT_FREE;
         const char *line = input_line(input);
         if (!line)
@@ -169,7 +168,7 @@ static void join_last_text(struct reader *reader)
         const char *line = input_line(input);
         if (!line)
             return;
-        if (strstr(line, reader->dialect.separator)) {
+        if (dialect_find_separator(&reader->dialect, line)) {
             input_unread(input);
             return;
         }
@@ -184,19 +183,18 @@ static void join_last_text(struct reader *reader)
 /* A row that lacks only free text is whole enough to count. */
 static bool pad_row(struct reader *reader)
 {
-    for (size_t column = reader->pieces.starts->len; column < reader->layout.count; column++)
+    for (size_t column = reader->pieces.count; column < reader->layout.count; column++)
         if (reader->layout.columns[column] && freedom_of(reader, column) != TEXT_FREE)
             return false;
-    if (reader->pieces.starts->len <= reader->first_free || reader->pieces.ends_in_quotes)
+    if (reader->pieces.count <= reader->first_free || reader->pieces.ends_in_quotes)
         return false;
-    while (reader->pieces.starts->len < reader->layout.count)
-        g_ptr_array_add(reader->pieces.starts, reader->pieces.text->str + reader->pieces.text->len);
+    pieces_pad(&reader->pieces, reader->layout.count);
     return true;
 }
 
 static bool fit_row(struct reader *reader)
 {
-    size_t count = reader->pieces.starts->len;
+    size_t count = reader->pieces.count;
     bool is_broken = input_line_number(reader->reading->input) > reader->reading->line;
 
     if (count == reader->layout.count && !reader->pieces.ends_in_quotes && !is_broken)
@@ -207,7 +205,7 @@ static bool fit_row(struct reader *reader)
                      reader->pieces.ends_in_quotes ? ", and a quote is not closed" : "");
         return false;
     }
-    if (reader->pieces.starts->len == reader->layout.count)
+    if (reader->pieces.count == reader->layout.count)
         return true;
     enum settlement settlement = pieces_settle(&reader->pieces, &reader->layout, &reader->dialect);
     if (settlement == SETTLED_BUT_FOR_TEXT)
@@ -227,8 +225,10 @@ static bool trim_cells(struct reader *reader)
 {
     bool has_content = false;
 
+    if (reader->pieces.is_trim && *reader->pieces.starts[0])
+        return true;
     for (size_t column = 0; column < reader->layout.count; column++) {
-        char *cell = reader->pieces.starts->pdata[column];
+        char *cell = reader->pieces.starts[column];
         if (*cell && freedom_of(reader, column) != TEXT_FREE &&
             (g_ascii_isspace(*cell) || g_ascii_isspace(cell[strlen(cell) - 1])))
             g_strstrip(cell);
@@ -263,7 +263,7 @@ static void read_row(struct reader *reader, const char *line)
     if (!is_short(reader))
         join_last_text(reader);
     if (fit_row(reader) && trim_cells(reader))
-        sacct_read_row(&reader->layout, reader->reading, (char **)reader->pieces.starts->pdata, NULL);
+        sacct_read_row(&reader->layout, reader->reading, reader->pieces.starts, NULL);
     if (next_is_suspect)
         reading_skip_suspect(reader->reading, "free text");
 }

@@ -7,22 +7,37 @@
 
 void pieces_init(struct pieces *pieces)
 {
-    *pieces = (struct pieces){ g_string_new(NULL), g_ptr_array_new(), false };
+    *pieces = (struct pieces){ g_string_new(NULL) };
 }
 
 void pieces_clear(struct pieces *pieces)
 {
     g_string_free(pieces->text, TRUE);
-    g_ptr_array_unref(pieces->starts);
+    g_free(pieces->starts);
 }
 
-static char *find_separator(char *text, const char *separator)
+static void make_room(struct pieces *pieces, size_t more)
 {
-    return separator[1] ? strstr(text, separator) : strchr(text, *separator);
+    if (pieces->count + more <= pieces->room)
+        return;
+    pieces->room = 2 * (pieces->count + more);
+    pieces->starts = g_renew(char *, pieces->starts, pieces->room);
+}
+
+void pieces_pad(struct pieces *pieces, size_t count)
+{
+    make_room(pieces, count);
+    while (pieces->count < count)
+        pieces->starts[pieces->count++] = pieces->text->str + pieces->text->len;
+}
+
+char *dialect_find_separator(const struct dialect *dialect, const char *text)
+{
+    return dialect->separator[1] ? strstr(text, dialect->separator) : strchr(text, *dialect->separator);
 }
 
 /* Takes the quotes off a cell, keeping any text after them. Returns the separator that ends it, or NULL. */
-static char *unquote(char *cell, const char *separator, bool *is_open)
+static char *unquote(char *cell, const struct dialect *dialect, bool *is_open)
 {
     char *from = cell + 1, *to = cell;
 
@@ -32,30 +47,75 @@ static char *unquote(char *cell, const char *separator, bool *is_open)
     }
     *is_open = !*from;
     from += *from != '\0';
-    char *end = find_separator(from, separator);
+    char *end = dialect_find_separator(dialect, from);
     size_t length = end ? (size_t)(end - from) : strlen(from);
     memmove(to, from, length);
     to[length] = '\0';
     return end;
 }
 
-void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
+static void cut_any(struct pieces *pieces, const char *line, const struct dialect *dialect)
 {
     size_t separator_length = strlen(dialect->separator);
     char *cell = g_string_assign(pieces->text, line)->str;
 
-    g_ptr_array_set_size(pieces->starts, 0);
-    pieces->ends_in_quotes = false;
     for (;;) {
-        char *end = dialect->has_quotes && *cell == '"'
-                        ? unquote(cell, dialect->separator, &pieces->ends_in_quotes)
-                        : find_separator(cell, dialect->separator);
-        g_ptr_array_add(pieces->starts, cell);
+        char *end = dialect->has_quotes && *cell == '"' ? unquote(cell, dialect, &pieces->ends_in_quotes)
+                                                        : dialect_find_separator(dialect, cell);
+        make_room(pieces, 1);
+        pieces->starts[pieces->count++] = cell;
         if (!end)
             return;
         *end = '\0';
         cell = end + separator_length;
     }
+}
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+/* The top bit of each byte that is zero. */
+static uint64_t zero_bytes(uint64_t word)
+{
+    const uint64_t low_bits = 0x7f * EACH_BYTE;
+
+    return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
+/* What sacct itself writes. Its cells are too short for strchr() to pay, so this takes 8 bytes at a time. */
+static void cut_at_byte(struct pieces *pieces, const char *line, unsigned char separator)
+{
+    size_t length = strlen(line), count = 1;
+    char *text = g_string_set_size(pieces->text, length + sizeof(uint64_t))->str;
+    bool has_blank = length == 0 || g_ascii_isspace(line[0]) || g_ascii_isspace(line[length - 1]);
+
+    memset(mempcpy(text, line, length), 0, sizeof(uint64_t));
+    pieces->text->len = length;
+    make_room(pieces, length + 1);
+    char **starts = pieces->starts;
+    starts[0] = text;
+    for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, text + done, sizeof word);
+        for (uint64_t hits = zero_bytes(GUINT64_FROM_LE(word) ^ separator * EACH_BYTE); hits;
+             hits &= hits - 1) {
+            size_t place = done + (size_t)__builtin_ctzll(hits) / 8;
+            text[place] = '\0';
+            starts[count++] = text + place + 1;
+            has_blank |= g_ascii_isspace(line[place - (place > 0)]) | g_ascii_isspace(line[place + 1]);
+        }
+    }
+    pieces->count = count;
+    pieces->is_trim = !has_blank;
+}
+
+void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
+{
+    pieces->count = 0;
+    pieces->ends_in_quotes = pieces->is_trim = false;
+    if (dialect->has_quotes || dialect->separator[1])
+        cut_any(pieces, line, dialect);
+    else
+        cut_at_byte(pieces, line, (unsigned char)dialect->separator[0]);
 }
 
 bool dialect_of_header(const char *line, struct dialect *dialect)
@@ -172,12 +232,12 @@ static void join_fit(const struct search *search, const char *separator)
 enum settlement pieces_settle(struct pieces *pieces, const struct sacct_layout *layout,
                               const struct dialect *dialect)
 {
-    size_t surplus = pieces->starts->len - layout->count;
+    size_t surplus = pieces->count - layout->count;
 
     if (surplus > MAX_SURPLUS)
         return NO_FIT;
     g_autofree bool *places = g_new(bool, (layout->count + 1) * (surplus + 1));
-    struct search search = { layout, (char **)pieces->starts->pdata, surplus, TEXT_FREE, places };
+    struct search search = { layout, pieces->starts, surplus, TEXT_FREE, places };
     bool has_fit = find_fits(&search);
     if (!has_fit) {
         search.least_freedom = TEXT_SELDOM_FREE;

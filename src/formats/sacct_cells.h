@@ -11,16 +11,24 @@ struct dialect {
 /* A line cut at every separator. */
 struct pieces {
     GString *text;
-    GPtrArray *starts;
+    char **starts;
+    size_t count, room;
     bool ends_in_quotes;
+    bool is_trim; /* no piece begins or ends with a blank */
 };
 
 void pieces_init(struct pieces *pieces);
 void pieces_clear(struct pieces *pieces);
 void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect);
 
+/* Adds empty pieces until there are `count`. */
+void pieces_pad(struct pieces *pieces, size_t count);
+
 /* Finds the separator of a header: whatever stands between its first two names. */
 bool dialect_of_header(const char *line, struct dialect *dialect);
+
+/* NULL if the text has none. */
+char *dialect_find_separator(const struct dialect *dialect, const char *text);
 
 enum settlement {
     SETTLED,

@@ -40,7 +40,9 @@ static bool take_text(char *text, struct row *row, size_t field)
 static bool take_state(char *text, struct row *row, G_GNUC_UNUSED size_t field)
 {
     row->state = text;
-    return g_ascii_isalpha(*text) && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_+ -")];
+    while (g_ascii_isalnum(*text) || (*text && strchr("_+ -", *text)))
+        text++;
+    return g_ascii_isalpha(*row->state) && !*text;
 }
 
 static bool take_time(char *text, struct row *row, size_t field)

@@ -39,7 +39,9 @@ bool slurm_parse_id(char *text, struct run *record)
     if (!scan_char(&rest, '.'))
         return !*rest;
     record->step = rest;
-    return *rest && !rest[strspn(rest, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+_")];
+    while (g_ascii_isalnum(*rest) || *rest == '+' || *rest == '_')
+        rest++;
+    return *record->step && !*rest;
 }
 
 bool slurm_parse_exit(const char *text, struct run *record)
@@ -85,7 +87,9 @@ bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
     struct tres found = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
     do {
-        size_t length = strcspn(text, "=,");
+        size_t length = 0;
+        while (text[length] && text[length] != '=' && text[length] != ',')
+            length++;
         if (text[length] != '=')
             return false;
         const char *value = text + length + 1;

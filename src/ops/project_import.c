@@ -130,8 +130,8 @@ static bool read_header(struct project_reader *reader, const char *line)
         reader->dialect = (struct dialect){ ",", true };
     pieces_cut(&names, line, &reader->dialect);
     g_ptr_array_set_size(reader->options, 0);
-    for (size_t i = 0; i < names.starts->len; i++)
-        g_ptr_array_add(reader->options, (void *)option_of_column(names.starts->pdata[i]));
+    for (size_t i = 0; i < names.count; i++)
+        g_ptr_array_add(reader->options, (void *)option_of_column(names.starts[i]));
     for (size_t i = 0; i < reader->options->len; i++)
         if (g_strcmp0(reader->options->pdata[i], "project") == 0)
             return true;
@@ -167,12 +167,12 @@ static bool read_row(struct project_reader *reader, const char *line, GError **e
 
     pieces_init(&cells);
     pieces_cut(&cells, line, &reader->dialect);
-    if (cells.ends_in_quotes || cells.starts->len > reader->options->len)
+    if (cells.ends_in_quotes || cells.count > reader->options->len)
         return fail(error, ERROR_INPUT,
                     cells.ends_in_quotes ? "a quote is not closed on its line"
                                          : "it has more cells than the header; put lists in quotes");
-    for (size_t i = 0; i < cells.starts->len; i++) {
-        char *cell = g_strstrip(cells.starts->pdata[i]);
+    for (size_t i = 0; i < cells.count; i++) {
+        char *cell = g_strstrip(cells.starts[i]);
         has_content |= *cell != '\0';
         /* Our own CSV guards a cell from spreadsheets with a quote. */
         cell += cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]);
