@@ -62,11 +62,12 @@ store_t *call_open_store(const struct invocation *call, bool for_writing, GError
     g_autofree char *path = call_store_path(call), *folder = g_path_get_dirname(path);
 
     /* The message leaves the address out, since it may hold a password. */
-    if ((!*path || strstr(path, "://")) && !fail(error, ERROR_USAGE, "the store must be the path of a file"))
+    if ((!*path || (strstr(path, "://") && !store_is_address(path))) &&
+        !fail(error, ERROR_USAGE, "the store must be the path of a file, or a postgresql:// address"))
         return NULL;
     if (params_has(call->options, "server") &&
         !fail(error, ERROR_USAGE,
-              "this command opens the store's file, so run it as the store's owner without --server"))
+              "this command opens the store itself, so run it as the store's owner without --server"))
         return NULL;
     if (!store_path(call) && for_writing)
         g_mkdir_with_parents(folder, 0700);

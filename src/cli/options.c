@@ -8,7 +8,9 @@
 #define HELP_COLUMN 28
 
 const struct parameter common_options[] = {
-    { "db", "PATH", "the store (or COREHOUR_DB; default ~/.local/share/corehour/corehour.db)" },
+    { "db", "PATH|URL",
+      "the store: a file, or postgresql://... (or COREHOUR_DB; default "
+      "~/.local/share/corehour/corehour.db)" },
     { "server", "URL|unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)" },
     { "token-file", "FILE", "prove to it who you are with this token (or COREHOUR_TOKEN)" },
     { "insecure", NULL, "send the token even to another host without TLS" },

@@ -78,7 +78,7 @@ GArray *claims_of_job(store_t *store, const struct run *run)
 
 GArray *claims_charged(store_t *store)
 {
-    return claims_of(store, sql_start(store, "SELECT * FROM claims WHERE payer IS NOT NULL", ""));
+    return claims_of(store, sql_start(store, "SELECT * FROM claims WHERE payer IS NOT NULL ORDER BY id", ""));
 }
 
 void claims_save(store_t *store, struct claim *claim)
@@ -115,7 +115,8 @@ bool claims_exist(store_t *store)
     return sql_number(store, "SELECT EXISTS (SELECT 1 FROM claims)", "") > 0;
 }
 
-#define IN_USE "SELECT count(*), total(cores), coalesce(sum(held), 0) FROM claims WHERE expires > ?3 AND "
+#define IN_USE                                                                                               \
+    "SELECT count(*), coalesce(sum(cores), 0), coalesce(sum(held), 0) FROM claims WHERE expires > ?3 AND "
 
 struct in_use claims_in_use(store_t *store, const char *project, const char *user, int64_t now)
 {
@@ -123,7 +124,7 @@ struct in_use claims_in_use(store_t *store, const char *project, const char *use
                            !project ? IN_USE "user = ?2"
                                     : "WITH RECURSIVE below(name) AS (SELECT ?1 UNION SELECT projects.name"
                                       " FROM projects JOIN below ON parent = below.name) " IN_USE
-                                      "project IN below AND (?2 IS NULL OR user = ?2)",
+                                      "project IN (SELECT name FROM below) AND (?2 IS NULL OR user = ?2)",
                            "tti", project, user, now);
     struct in_use in_use = { 0 };
 

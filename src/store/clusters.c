@@ -23,7 +23,7 @@ static void add_name(GPtrArray *names, const char *name)
 GPtrArray *clusters_with_capacity(store_t *store)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    sql_t *rows = sql_start(store, "SELECT DISTINCT cluster FROM capacities", "");
+    sql_t *rows = sql_start(store, "SELECT DISTINCT cluster FROM capacities ORDER BY cluster", "");
 
     while (sql_row(store, rows))
         add_name(names, sql_lent_text(rows, 0));
@@ -38,7 +38,7 @@ GPtrArray *clusters_names(store_t *store)
         "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
         "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
         "  UNION SELECT cluster FROM hosts WHERE EXISTS (SELECT 1 FROM proc_blocks WHERE host = hosts.id)"
-        "  UNION SELECT cluster FROM claims) WHERE cluster != ''",
+        "  UNION SELECT cluster FROM claims) AS named WHERE cluster != ''",
         "");
 
     while (sql_row(store, rows))
@@ -75,22 +75,27 @@ void clusters_add_capacity(store_t *store, const char *cluster, enum capacity_so
 {
     if (source == CAPACITY_OBSERVED &&
         sql_number(store,
-                   "SELECT cores IS ? AND nodes IS ? AND gpus IS ? FROM capacities"
-                   "  WHERE cluster = ? AND NOT is_stated AND since <= ? ORDER BY since DESC LIMIT 1",
-                   "nnnti", capacity->cores, capacity->nodes, capacity->gpus, cluster, capacity->since) == 1)
+                   "SELECT coalesce(cores, -1) = ? AND coalesce(nodes, -1) = ? AND coalesce(gpus, -1) = ? "
+                   "FROM capacities"
+                   "  WHERE cluster = ? AND is_stated = 0 AND since <= ? ORDER BY since DESC LIMIT 1",
+                   "iiiti", capacity->cores, capacity->nodes, capacity->gpus, cluster, capacity->since) == 1)
         return;
-    sql_run(store, "REPLACE INTO capacities VALUES (?, ?, ?, ?, ?, ?)", "tiinnn", cluster, capacity->since,
-            (int64_t)source, capacity->cores, capacity->nodes, capacity->gpus);
+    sql_run(store,
+            "INSERT INTO capacities VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (cluster, since, is_stated)"
+            "  DO UPDATE SET cores = ?4, nodes = ?5, gpus = ?6",
+            "tiinnn", cluster, capacity->since, (int64_t)source, capacity->cores, capacity->nodes,
+            capacity->gpus);
 }
 
 GArray *clusters_capacities(store_t *store, const char *cluster)
 {
     GArray *capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     struct capacity stated = { .cores = UNKNOWN }, observed = { 0, UNKNOWN, UNKNOWN, UNKNOWN };
-    sql_t *rows = sql_start(store,
-                            "SELECT is_stated, since, coalesce(cores, -1), coalesce(nodes, -1),"
-                            "  coalesce(gpus, -1) FROM capacities WHERE cluster = ? ORDER BY since",
-                            "t", cluster);
+    sql_t *rows =
+        sql_start(store,
+                  "SELECT is_stated, since, coalesce(cores, -1), coalesce(nodes, -1),"
+                  "  coalesce(gpus, -1) FROM capacities WHERE cluster = ? ORDER BY since, is_stated",
+                  "t", cluster);
 
     while (sql_row(store, rows)) {
         struct capacity row = { sql_integer(rows, 1), sql_integer(rows, 2), sql_integer(rows, 3),
@@ -162,23 +167,14 @@ static void rename_profiles(store_t *store, const char *old_name, const char *ne
     }
 }
 
-/* Where both names have been synced or measured, what is known of the new one stands. */
-static void rename_sync(store_t *store, const char *old_name, const char *new_name)
+static void rename_standing_import(store_t *store, const char *old_name, const char *new_name)
 {
     g_autofree char *old_label = syncs_label(old_name), *new_label = syncs_label(new_name);
 
     sql_run(store,
-            "UPDATE imports SET logs = ?2 WHERE is_standing AND logs = ?1"
-            "  AND NOT EXISTS (SELECT 1 FROM imports WHERE is_standing AND logs = ?2)",
+            "UPDATE imports SET logs = ?2 WHERE is_standing = 1 AND logs = ?1"
+            "  AND NOT EXISTS (SELECT 1 FROM imports WHERE is_standing = 1 AND logs = ?2)",
             "tt", old_label, new_label);
-    sql_run(store, "UPDATE OR IGNORE syncs SET cluster = ?2 WHERE cluster = ?1", "tt", old_name, new_name);
-    sql_run(store, "DELETE FROM syncs WHERE cluster = ?", "t", old_name);
-    sql_run(store, "UPDATE OR IGNORE capacities SET cluster = ?2 WHERE cluster = ?1", "tt", old_name,
-            new_name);
-    sql_run(store, "DELETE FROM capacities WHERE cluster = ?", "t", old_name);
-    sql_run(store, "UPDATE OR REPLACE held_jobs SET cluster = ?2 WHERE cluster = ?1", "tt", old_name,
-            new_name);
-    sql_run(store, "UPDATE OR REPLACE places SET cluster = ?2 WHERE cluster = ?1", "tt", old_name, new_name);
 }
 
 static bool check_settings(store_t *store, const char *old_name, const char *new_name, GError **error)
@@ -202,14 +198,34 @@ static bool check_settings(store_t *store, const char *old_name, const char *new
     return true;
 }
 
-/* The journal is append-only, so its entries keep the name under which they were made. */
-static void rename_bank(store_t *store, const char *old_name, const char *new_name)
+#define RENAME(table) "UPDATE " table " SET cluster = ?2 WHERE cluster = ?1"
+
+/* Removes the rows of the cluster `loser` that the other cluster has too, by the rest of their key. */
+#define YIELD(table, key, loser, winner)                                                                     \
+    "DELETE FROM " table " WHERE cluster = " loser " AND (" key ") IN (SELECT " key " FROM " table           \
+    " WHERE cluster = " winner ")"
+
+/*
+ * Where both names have been synced or measured, what is known of the new one stands. The journal is
+ * append-only, so its entries keep the name under which they were made.
+ */
+static void rename_rows(store_t *store, const char *old_name, const char *new_name)
 {
     static const char *const changes[] = {
-        "UPDATE rates SET cluster = ?2 WHERE cluster = ?1",
-        "UPDATE claims SET cluster = ?2 WHERE cluster = ?1",
-        "UPDATE OR REPLACE defaults SET cluster = ?2 WHERE cluster = ?1",
-        "UPDATE OR REPLACE shares SET cluster = ?2 WHERE cluster = ?1",
+        YIELD("syncs", "1", "?1", "?2"),
+        YIELD("capacities", "since, is_stated", "?1", "?2"),
+        YIELD("held_jobs", "job", "?2", "?1"),
+        YIELD("places", "handle", "?2", "?1"),
+        YIELD("defaults", "user", "?2", "?1"),
+        YIELD("shares", "project", "?2", "?1"),
+        RENAME("syncs"),
+        RENAME("capacities"),
+        RENAME("held_jobs"),
+        RENAME("places"),
+        RENAME("defaults"),
+        RENAME("shares"),
+        RENAME("rates"),
+        RENAME("claims"),
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
@@ -222,8 +238,8 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
         !check_for_twins(store, old_name, new_name, error) ||
         !hosts_rename_cluster(store, old_name, new_name, error))
         return false;
-    rename_bank(store, old_name, new_name);
-    rename_sync(store, old_name, new_name);
+    rename_rows(store, old_name, new_name);
+    rename_standing_import(store, old_name, new_name);
     rename_profiles(store, old_name, new_name);
     return true;
 }

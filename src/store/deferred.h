@@ -6,7 +6,7 @@
 /* It is known by its address, so it is static. */
 struct bulk {
     const char *table, *columns; /* such as "day, sums" */
-    const char *kinds;           /* a letter for each column, as for sql_start() */
+    const char *kinds;           /* as for sql_start(), or r for an id that is one above the highest */
     bool replaces;               /* a row takes the place of one with the same first column, its key */
 };
 

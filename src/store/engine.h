@@ -4,12 +4,25 @@
 #include "store/deferred.h"
 #include "store/sql.h"
 
+#define MOST_COLUMNS 64 /* and arguments of a statement */
+
+/* With the kind N, which is for numbers that may be negative. */
+#define NULL_NUMBER INT64_MIN
+
 /* An argument of a statement. Its kind, a letter as for sql_start(), says which member is used. */
 union sql_value {
     int64_t number;
     const char *text;
     struct bytes bytes;
 };
+
+static inline bool sql_is_null(char kind, const union sql_value *value)
+{
+    return kind == 't'   ? !value->text
+           : kind == 'b' ? value->bytes.length == 0
+           : kind == 'n' ? !is_known(value->number)
+                         : kind == 'N' && value->number == NULL_NUMBER;
+}
 
 /* An engine's own statement begins with this. */
 struct sql {
@@ -34,6 +47,7 @@ struct engine {
     void (*commit)(store_t *store);
     void (*rollback)(store_t *store); /* also after a commit */
     bool (*is_wanted)(store_t *store);
+    bool (*take_duty)(store_t *store, const char *duty); /* optional */
 
     void (*script)(store_t *store, const char *text);
     sql_t *(*start)(store_t *store, const char *text, const char *kinds, const union sql_value *values);
@@ -45,14 +59,19 @@ struct engine {
     int64_t (*changes)(store_t *store);
     int64_t (*insert)(store_t *store, const char *text, const char *kinds, const union sql_value *values);
 
+    void (*make_room)(store_t *store, const char *table, int64_t time); /* optional */
     size_t rows_at_once; /* the most that insert_rows() is given */
     void (*insert_rows)(store_t *store, const struct bulk *bulk, const union sql_value *values, size_t rows);
+
+    const char *counters; /* the table of the highest ids that AUTOINCREMENT has given, as name and seq */
 };
 
-extern const struct engine sqlite_engine;
+extern const struct engine sqlite_engine, postgres_engine;
 
 /* Takes one argument for each of the kinds. */
 void sql_take_values(const char *kinds, va_list arguments, union sql_value *values);
+
+bool sql_is_overdue(const store_t *store);
 
 /* Records a failure under the store's name, unless one is recorded already. */
 void sql_note_failure(store_t *store, const char *cause, const char *remedy);

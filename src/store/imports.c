@@ -5,14 +5,14 @@
 
 int64_t imports_latest(store_t *store)
 {
-    return sql_number(store, "SELECT max(id) FROM imports WHERE NOT is_standing", "");
+    return sql_number(store, "SELECT max(id) FROM imports WHERE is_standing = 0", "");
 }
 
 int64_t imports_begin(store_t *store, const char *logs, int64_t now)
 {
     int64_t latest = imports_latest(store);
 
-    if (is_known(sql_number(store, "SELECT 1 FROM imports WHERE id = ? AND logs = ? AND NOT is_finished",
+    if (is_known(sql_number(store, "SELECT 1 FROM imports WHERE id = ? AND logs = ? AND is_finished = 0",
                             "it", latest, logs)))
         return latest;
     return sql_insert(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
@@ -22,8 +22,8 @@ int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)
 {
     int64_t load = sql_number(
         store,
-        "SELECT loads.id FROM imports JOIN loads ON import = imports.id WHERE is_standing AND logs = ?", "t",
-        logs);
+        "SELECT loads.id FROM imports JOIN loads ON import = imports.id WHERE is_standing = 1 AND logs = ?",
+        "t", logs);
 
     if (is_known(load))
         return load;
@@ -61,7 +61,8 @@ void imports_save_load(store_t *store, const struct load *load)
 
 void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load)
 {
-    sql_run(store, "INSERT OR IGNORE INTO overlaps VALUES (?, ?)", "ii", earlier_load, later_load);
+    sql_run(store, "INSERT INTO overlaps VALUES (?, ?) ON CONFLICT DO NOTHING", "ii", earlier_load,
+            later_load);
 }
 
 int64_t imports_vague_ids(store_t *store)
@@ -74,7 +75,7 @@ int64_t imports_vague_ids(store_t *store)
 void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data)
 {
     sql_t *rows = sql_start(store,
-                            "SELECT imports.id, began, total(new), total(updated), logs, is_finished"
+                            "SELECT imports.id, began, sum(new), sum(updated), logs, is_finished"
                             "  FROM imports LEFT JOIN loads ON import = imports.id"
                             "  WHERE ?1 IS NULL OR imports.id = ?1 GROUP BY imports.id ORDER BY imports.id",
                             "n", import);

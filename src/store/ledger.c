@@ -45,22 +45,20 @@ void ledger_save_account(store_t *store, struct account *account)
 int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
     static const struct bulk journal = {
-        "journal", "time, made_at, kind, source, target, amount, previous, who, note, cluster, job, user",
-        "iiiiiiittttt"
+        "journal", "id, time, made_at, kind, source, target, amount, previous, who, note, cluster, job, user",
+        "riiiiiiittttt"
     };
 
     if (!is_known(store->last_entry))
         store->last_entry = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal", "");
-    /* SQLite gives it the same id, and is quicker when it chooses. */
-    store->last_entry++;
-    deferred_add(store, &journal, entry->time, entry->made_at, (int64_t)entry->kind, entry->source,
-                 entry->target, entry->amount, entry->previous, entry->who, entry->note, entry->cluster,
-                 entry->job, entry->user);
+    deferred_add(store, &journal, ++store->last_entry, entry->time, entry->made_at, (int64_t)entry->kind,
+                 entry->source, entry->target, entry->amount, entry->previous, entry->who, entry->note,
+                 entry->cluster, entry->job, entry->user);
     /* Entries come roughly in order of time, so few are the first from their day on. */
     if (entry->time / DAY > store->entry_day) {
         store->entry_day = entry->time / DAY;
-        sql_run(store, "INSERT OR IGNORE INTO first_entries VALUES (?, ?)", "ii", store->entry_day,
-                store->last_entry);
+        sql_run(store, "INSERT INTO first_entries VALUES (?, ?) ON CONFLICT DO NOTHING", "ii",
+                store->entry_day, store->last_entry);
     }
     return store->last_entry;
 }
@@ -91,13 +89,15 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
 {
     sql_t *rows =
         !project
-            ? sql_start(store, "SELECT *, NULL FROM journal", "")
+            ? sql_start(store, "SELECT *, NULL FROM journal ORDER BY id", "")
             : sql_start(
                   store,
                   "WITH own AS (SELECT id FROM accounts WHERE project = ?1)"
-                  " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2)"
+                  " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2 ORDER "
+                  "BY id LIMIT 1)"
                   " FROM journal WHERE id >= (SELECT min(entry) FROM first_entries WHERE day >= ?3 / 86400)"
-                  " AND time >= ?3 AND (source IN own OR target IN own) ORDER BY time, id",
+                  " AND time >= ?3 AND (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own)) "
+                  "ORDER BY time, id",
                   "tii", project, (int64_t)ACCOUNT_SPENT, since);
 
     while (sql_row(store, rows)) {
@@ -114,16 +114,17 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount)
 {
     sql_run(store,
-            "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (payer, day) DO UPDATE SET amount = amount + "
+            "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (payer, day) DO UPDATE SET amount = "
+            "spending.amount + "
             "excluded.amount",
             "tii", payer, day, amount);
 }
 
 int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day)
 {
-    return sql_number(store,
-                      "SELECT max(coalesce(sum(amount), 0), 0) FROM spending WHERE payer = ? AND day >= ?",
-                      "ti", payer, day);
+    return sql_number(
+        store, "SELECT greatest(coalesce(sum(amount), 0), 0) FROM spending WHERE payer = ? AND day >= ?",
+        "ti", payer, day);
 }
 
 const char *ledger_use_key(store_t *store, const char *key, const char *request)
@@ -166,7 +167,9 @@ void rates_add(store_t *store, const struct rate *rate, const char *who)
 {
     const int64_t *parts = rate->parts;
 
-    sql_run(store, "INSERT INTO rates VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "tttinnnnnnt",
-            rate->cluster, rate->partition, rate->qos, rate->since, parts[0], parts[1], parts[2], parts[3],
-            parts[4], parts[5], who);
+    sql_run(store,
+            "INSERT INTO rates (cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, "
+            "factor, combining, who) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "tttinnnnnnt", rate->cluster, rate->partition, rate->qos, rate->since, parts[0], parts[1],
+            parts[2], parts[3], parts[4], parts[5], who);
 }

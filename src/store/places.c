@@ -6,7 +6,8 @@ GHashTable *places_read(store_t *store, const char *cluster)
 {
     GHashTable *places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     sql_t *rows = sql_start(
-        store, "SELECT handle, job, level, former, is_first FROM places WHERE cluster = ?", "t", cluster);
+        store, "SELECT handle, job, level, former, is_first FROM places WHERE cluster = ? ORDER BY handle",
+        "t", cluster);
 
     while (sql_row(store, rows)) {
         struct place *place = g_new(struct place, 1);
@@ -20,8 +21,11 @@ GHashTable *places_read(store_t *store, const char *cluster)
 
 void places_save(store_t *store, const char *cluster, const struct place *place)
 {
-    sql_run(store, "REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)", "ttinii", cluster, place->handle,
-            place->job, place->level, place->former, (int64_t)place->is_first);
+    sql_run(store,
+            "INSERT INTO places VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (cluster, handle)"
+            "  DO UPDATE SET job = ?3, level = ?4, former = ?5, is_first = ?6",
+            "ttinii", cluster, place->handle, place->job, place->level, place->former,
+            (int64_t)place->is_first);
 }
 
 void places_remove(store_t *store, const char *cluster, const char *handle)

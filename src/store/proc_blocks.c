@@ -91,6 +91,7 @@ static void insert(store_t *store, struct block block, const proc_list_t *list)
     const struct bytes sums_bytes = bytes_of(sums), detail_bytes = bytes_of(detail);
     struct proc_extent extent = proc_extent_of(list);
 
+    sql_make_room(store, "proc_blocks", extent.last_end);
     sql_run(store,
             "INSERT INTO proc_blocks (host, load, kind, since, first_end, until, records, mark, sums, detail)"
             "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -49,8 +49,10 @@ void projects_save(store_t *store, const struct project *project)
                             store_keep(store, project->description), project->is_active };
     struct project *cached = (struct project *)projects_get(store, copy.name);
 
-    sql_run(store, "REPLACE INTO projects VALUES (?, ?, ?, ?)", "ttti", copy.name, copy.parent,
-            copy.description, (int64_t)copy.is_active);
+    sql_run(store,
+            "INSERT INTO projects VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name)"
+            "  DO UPDATE SET parent = ?2, description = ?3, is_active = ?4",
+            "ttti", copy.name, copy.parent, copy.description, (int64_t)copy.is_active);
     if (cached)
         *cached = copy;
     else
@@ -121,7 +123,9 @@ enum role projects_role(store_t *store, const char *project, const char *user)
 void projects_set_role(store_t *store, const char *project, const char *user, enum role role)
 {
     if (role != ROLE_NONE) {
-        sql_run(store, "REPLACE INTO members VALUES (?, ?, ?)", "tti", project, user, (int64_t)role);
+        sql_run(store,
+                "INSERT INTO members VALUES (?1, ?2, ?3) ON CONFLICT (project, user) DO UPDATE SET role = ?3",
+                "tti", project, user, (int64_t)role);
         return;
     }
     sql_run(store, "DELETE FROM members WHERE project = ? AND user = ?", "tt", project, user);
@@ -139,7 +143,10 @@ const char *projects_default(store_t *store, const char *user, const char *clust
 
 void projects_set_default(store_t *store, const char *user, const char *cluster, const char *project)
 {
-    sql_run(store, "REPLACE INTO defaults VALUES (?, coalesce(?, ''), ?)", "ttt", user, cluster, project);
+    sql_run(store,
+            "INSERT INTO defaults VALUES (?1, coalesce(?2, ''), ?3) ON CONFLICT (user, cluster) DO UPDATE "
+            "SET project = ?3",
+            "ttt", user, cluster, project);
 }
 
 const char *projects_share(store_t *store, const char *project, const char *cluster)
@@ -154,7 +161,10 @@ const char *projects_share(store_t *store, const char *project, const char *clus
 void projects_set_share(store_t *store, const char *project, const char *cluster, const char *share)
 {
     if (share)
-        sql_run(store, "REPLACE INTO shares VALUES (?, coalesce(?, ''), ?)", "ttt", project, cluster, share);
+        sql_run(store,
+                "INSERT INTO shares VALUES (?1, coalesce(?2, ''), ?3) ON CONFLICT (project, cluster) DO "
+                "UPDATE SET share = ?3",
+                "ttt", project, cluster, share);
     else
         sql_run(store, "DELETE FROM shares WHERE project = ? AND cluster = coalesce(?, '')", "tt", project,
                 cluster);
@@ -163,7 +173,8 @@ void projects_set_share(store_t *store, const char *project, const char *cluster
 void limits_set(store_t *store, const struct limit *limit)
 {
     sql_run(store,
-            limit->value ? "REPLACE INTO limits VALUES (coalesce(?, ''), coalesce(?, ''), ?, ?)"
+            limit->value ? "INSERT INTO limits VALUES (coalesce(?1, ''), coalesce(?2, ''), ?3, ?4)"
+                           "  ON CONFLICT (project, user, name) DO UPDATE SET value = ?4"
                          : "DELETE FROM limits WHERE project = coalesce(?, '') AND user = coalesce(?, '') "
                            "AND name = ? AND ? IS NULL",
             "tttt", limit->project, limit->user, limit->name, limit->value);
@@ -184,8 +195,11 @@ static GArray *limits_of(store_t *store, sql_t *rows)
 GArray *limits_binding(store_t *store, const char *project, const char *user)
 {
     return limits_of(
-        store, sql_start(store, "SELECT * FROM limits WHERE project = coalesce(?, '') AND user IN (?, '')",
-                         "tt", project, user));
+        store,
+        sql_start(
+            store,
+            "SELECT * FROM limits WHERE project = coalesce(?, '') AND user IN (?, '') ORDER BY user, name",
+            "tt", project, user));
 }
 
 GArray *limits_all(store_t *store)

@@ -111,8 +111,8 @@ void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
 
     start_finding(store, found);
     collect(store,
-            sql_start(store, SELECT_RUNS "WHERE span = ? AND until = ? LIMIT 50", "ii", span_class(span),
-                      span.until),
+            sql_start(store, SELECT_RUNS "WHERE span = ? AND until = ? ORDER BY profile, id LIMIT 50", "ii",
+                      span_class(span), span.until),
             found);
 }
 
@@ -146,6 +146,7 @@ static void write_packed(store_t *store, int64_t id, int64_t load, int64_t profi
     int64_t alias = is_known(run->task) ? raw_id_of(run) : UNKNOWN;
 
     store->highest_job = MAX(highest_job(store), MAX(run->job, alias));
+    sql_make_room(store, "runs", span.until);
     sql_run(store,
             is_new ? "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                    : "UPDATE runs SET load = ?2, profile = ?3, job = ?4, task = ?5, alias = ?6, span = ?7,"
@@ -238,12 +239,13 @@ void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t las
 
 #define SUMMING "SELECT id, load, profile, detail, NULL FROM "
 #define LISTING "SELECT id, load, profile, detail, steps FROM "
-#define IN_ORDER " ORDER BY job, task, until"
+#define IN_ORDER " ORDER BY job, task, until, id"
 #define ALL_RUNS "runs WHERE is_marked(?1, profile)"
 #define IN_WINDOW                                                                                            \
-    "(WITH RECURSIVE classes(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM classes WHERE n < 33)"              \
-    "  SELECT n FROM classes) CROSS JOIN runs INDEXED BY runs_by_time"                                       \
-    "  WHERE span = n AND until >= ?2 AND until < ?3 + (1 << n) AND is_marked(?1, profile)"
+    "(WITH RECURSIVE classes(n, longest) AS (SELECT 0, CAST(1 AS BIGINT) UNION ALL SELECT n + 1, 2 * "       \
+    "longest"                                                                                                \
+    "  FROM classes WHERE n < 33) SELECT * FROM classes) AS c CROSS JOIN runs INDEXED BY runs_by_time"       \
+    "  WHERE span = n AND until >= ?2 AND until < ?3 + longest AND is_marked(?1, profile)"
 
 /* With NULL there are none, which lets every profile pass. */
 static struct bytes marks_of(store_t *store, const bool *by_profile)

@@ -166,5 +166,8 @@ bool schema_prepare(store_t *store, bool may_create, GError **error)
     if (found.version > FORMAT_VERSION)
         return fail(error, ERROR_FAILED, "%s has format %d, from a newer corehour; this one reads up to %d",
                     store->name, (int)found.version, (int)FORMAT_VERSION);
-    return found.version == FORMAT_VERSION || migrate(store, error);
+    if (found.version < FORMAT_VERSION && !migrate(store, error))
+        return false;
+    store->format = FORMAT_VERSION;
+    return true;
 }

@@ -1,7 +1,5 @@
 #include "store/engine.h"
 
-#define MOST_ARGUMENTS 64
-
 static const char *name_of(const store_t *store)
 {
     return store->name ? store->name : "the temporary store";
@@ -20,6 +18,11 @@ void sql_note_damage(store_t *store)
                     "%s is damaged; restore a backup, or import the logs into a new store", name_of(store));
 }
 
+bool sql_is_overdue(const store_t *store)
+{
+    return store->deadline > 0 && g_get_monotonic_time() > store->deadline;
+}
+
 void sql_take_values(const char *kinds, va_list arguments, union sql_value *values)
 {
     for (size_t i = 0; kinds[i]; i++) {
@@ -34,7 +37,7 @@ void sql_take_values(const char *kinds, va_list arguments, union sql_value *valu
 
 sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...)
 {
-    union sql_value values[MOST_ARGUMENTS];
+    union sql_value values[MOST_COLUMNS];
     va_list arguments;
 
     va_start(arguments, kinds);
@@ -46,7 +49,7 @@ sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...)
 
 int64_t sql_insert(store_t *store, const char *text, const char *kinds, ...)
 {
-    union sql_value values[MOST_ARGUMENTS];
+    union sql_value values[MOST_COLUMNS];
     va_list arguments;
 
     va_start(arguments, kinds);
@@ -109,6 +112,12 @@ const char *sql_text(store_t *store, sql_t *statement, int column)
     const char *text = sql_lent_text(statement, column);
 
     return text && *text ? store_keep(store, text) : NULL;
+}
+
+void sql_make_room(store_t *store, const char *table, int64_t time)
+{
+    if (store->engine->make_room && !store->failure)
+        store->engine->make_room(store, table, time);
 }
 
 void sql_script(store_t *store, const char *text)

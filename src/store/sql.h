@@ -18,7 +18,12 @@ struct store {
     void *connection; /* the engine's own */
     char *name;       /* for messages, so without any password; NULL for a scratch store */
     int64_t deadline; /* on the monotonic clock; 0 for none */
+    int64_t format;   /* 0 until it is known to be the current one */
+    int64_t commits;  /* of writes */
     GError *failure;
+    bool is_cut_off; /* the failure is a lost connection */
+    int cuts;        /* in a row */
+    bool is_writing;
 
     /* These last for one transaction. */
     GPtrArray *profiles;     /* by id */
@@ -82,6 +87,9 @@ static inline struct bytes bytes_of(const GString *string)
 {
     return (struct bytes){ string->str, string->len };
 }
+
+/* Comes before a statement that gives a row of a partitioned table this time. deferred_add() needs none. */
+void sql_make_room(store_t *store, const char *table, int64_t time);
 
 /* Several statements with nothing to bind. */
 void sql_script(store_t *store, const char *text);

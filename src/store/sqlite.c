@@ -82,11 +82,9 @@ static int wait_a_moment(void *data, int tries)
     return g_get_monotonic_time() - connection->waiting_since < PATIENCE_US;
 }
 
-static int is_overdue(void *data)
+static int is_overdue(void *store)
 {
-    const store_t *store = data;
-
-    return store->deadline > 0 && g_get_monotonic_time() > store->deadline;
+    return sql_is_overdue(store);
 }
 
 static void is_marked(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments)
@@ -254,13 +252,14 @@ static sql_t *prepared(store_t *store, const char *text)
 
 static int bind_value(sqlite3_stmt *handle, int place, char kind, const union sql_value *value)
 {
+    /* SQLite gives a row the same id, and is quicker when it chooses. */
+    if (kind == 'r' || sql_is_null(kind, value))
+        return sqlite3_bind_null(handle, place);
     if (kind == 't')
         return sqlite3_bind_text(handle, place, value->text, -1, SQLITE_STATIC);
     if (kind == 'b')
-        return sqlite3_bind_blob64(handle, place, value->bytes.length ? value->bytes.data : NULL,
-                                   value->bytes.length, SQLITE_STATIC);
-    return kind == 'n' && !is_known(value->number) ? sqlite3_bind_null(handle, place)
-                                                   : sqlite3_bind_int64(handle, place, value->number);
+        return sqlite3_bind_blob64(handle, place, value->bytes.data, value->bytes.length, SQLITE_STATIC);
+    return sqlite3_bind_int64(handle, place, value->number);
 }
 
 static sql_t *start_with_rows(store_t *store, const char *text, const char *kinds,
@@ -379,4 +378,5 @@ const struct engine sqlite_engine = {
     .insert = insert,
     .rows_at_once = ROWS_AT_ONCE,
     .insert_rows = insert_rows,
+    .counters = "sqlite_sequence",
 };

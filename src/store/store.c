@@ -2,27 +2,38 @@
 #include "store/engine.h"
 #include "store/schema.h"
 
-static store_t *connect(const char *path, bool for_writing, GError **error)
+#define MOST_RETRIES 10
+
+bool store_is_address(const char *location)
+{
+    return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
+}
+
+static store_t *connect(const char *location, bool for_writing, GError **error)
 {
     g_autoptr(store_t) store = g_new0(store_t, 1);
 
-    store->engine = &sqlite_engine;
+    store->engine = location && store_is_address(location) ? &postgres_engine : &sqlite_engine;
     store->packed = g_string_new(NULL);
     store->packed_steps = g_string_new(NULL);
     store->packed_profile = g_string_new(NULL);
     store->found_bytes = g_string_chunk_new(16 * KIB);
-    store->engine->open(store, path, for_writing);
-    return schema_prepare(store, for_writing, error) ? g_steal_pointer(&store) : NULL;
+    store->engine->open(store, location, for_writing);
+    do
+        if (schema_prepare(store, for_writing, error))
+            return g_steal_pointer(&store);
+    while (store_retries(store, error));
+    return NULL;
 }
 
-store_t *store_open(const char *path, bool for_writing, GError **error)
+store_t *store_open(const char *location, bool for_writing, GError **error)
 {
-    if (for_writing || g_file_test(path, G_FILE_TEST_EXISTS))
-        return connect(path, for_writing, error);
+    if (for_writing || store_is_address(location) || g_file_test(location, G_FILE_TEST_EXISTS))
+        return connect(location, for_writing, error);
     g_set_error(error, COREHOUR_ERROR, ERROR_FAILED,
                 "there is no store at %s; `corehour import` or `corehour sync` makes one, and --file, where "
                 "a command has it, reads a log without one",
-                path);
+                location);
     return NULL;
 }
 
@@ -69,6 +80,8 @@ bool store_is_wanted(store_t *store)
 void store_begin(store_t *store, enum begin kind)
 {
     store->last_run = store->highest_job = store->last_entry = store->entry_day = UNKNOWN;
+    store->is_cut_off = false;
+    store->is_writing = kind != BEGIN_READ;
     if (!store->failure)
         store->engine->begin(store, kind);
 }
@@ -88,7 +101,39 @@ bool store_commit(store_t *store, GError **error)
         store->engine->commit(store);
     bool is_done = store_check(store, error);
     store_rollback(store);
+    store->commits += is_done && store->is_writing;
     return is_done;
+}
+
+bool store_retries(store_t *store, GError **error)
+{
+    bool retries = store->is_cut_off && store->cuts < MOST_RETRIES;
+
+    store->is_cut_off = false;
+    store->cuts = retries ? store->cuts + 1 : 0;
+    if (retries)
+        g_clear_error(error);
+    return retries;
+}
+
+bool store_may_be_cut_off(const store_t *store)
+{
+    return store->engine == &postgres_engine;
+}
+
+int64_t store_commits(const store_t *store)
+{
+    return store->commits;
+}
+
+bool store_take_duty(store_t *store, const char *duty, GError **error)
+{
+    store->is_cut_off = false;
+    bool is_taken = !store->engine->take_duty || store->engine->take_duty(store, duty);
+    bool is_sound = store_check(store, error);
+
+    store_rollback(store);
+    return is_taken && is_sound;
 }
 
 bool store_check(const store_t *store, GError **error)

@@ -8,8 +8,11 @@
 
 typedef struct store store_t;
 
+/* True for a postgresql:// address; any other location is the path of a file. */
+bool store_is_address(const char *location);
+
 /* Only a store that is opened for writing is created. */
-store_t *store_open(const char *path, bool for_writing, GError **error);
+store_t *store_open(const char *location, bool for_writing, GError **error);
 
 /* A store that vanishes when it is closed. */
 store_t *store_open_scratch(GError **error);
@@ -35,6 +38,24 @@ bool store_is_wanted(store_t *store);
 bool store_commit(store_t *store, GError **error);
 void store_rollback(store_t *store);
 bool store_check(const store_t *store, GError **error);
+
+/*
+ * Follows a commit or a rollback. True if the transaction was cut off by a lost connection and has changed
+ * nothing, so that it should be run again; the error is then cleared. It gives up after a few in a row.
+ */
+bool store_retries(store_t *store, GError **error);
+
+/* False if that can never be so. */
+bool store_may_be_cut_off(const store_t *store);
+
+/* How many writes this handle has committed. */
+int64_t store_commits(const store_t *store);
+
+/*
+ * Makes this process the one that does the named work, for as long as it is connected. Where that is another,
+ * it is false with no error. A file's one owner has every duty.
+ */
+bool store_take_duty(store_t *store, const char *duty, GError **error);
 
 /* Makes reading fail after so long from now; with 0, never. */
 void store_limit_time(store_t *store, int64_t seconds);

@@ -61,7 +61,10 @@ bool syncs_has_held(store_t *store, const char *cluster, const char *handle, int
 
 void syncs_note_hold(store_t *store, const char *cluster, const char *handle, int64_t submit, int64_t seen)
 {
-    sql_run(store, "REPLACE INTO held_jobs VALUES (?, ?, ?, ?)", "ttii", cluster, handle, submit, seen);
+    sql_run(store,
+            "INSERT INTO held_jobs VALUES (?1, ?2, ?3, ?4) ON CONFLICT (cluster, job) DO UPDATE SET submit = "
+            "?3, seen = ?4",
+            "ttii", cluster, handle, submit, seen);
 }
 
 void syncs_forget_hold(store_t *store, const char *cluster, const char *handle)

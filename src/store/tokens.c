@@ -71,6 +71,6 @@ void tokens_revoke(store_t *store, int64_t id)
     sql_run(store,
             "WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT tokens.id FROM tokens, family WHERE parent "
             "= family.id)"
-            " DELETE FROM tokens WHERE id IN family",
+            " DELETE FROM tokens WHERE id IN (SELECT id FROM family)",
             "i", id);
 }

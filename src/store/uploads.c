@@ -8,7 +8,7 @@ void uploads_add(store_t *store, const char *upload, const char *part, int64_t n
         store,
         "DELETE FROM uploads WHERE upload IN (SELECT upload FROM uploads GROUP BY 1 HAVING max(made_at) < ?)",
         "i", now - DAY);
-    sql_run(store, "INSERT INTO uploads VALUES (NULL, ?, ?, ?)", "tit", upload, now, part);
+    sql_run(store, "INSERT INTO uploads (upload, made_at, part) VALUES (?, ?, ?)", "tit", upload, now, part);
 }
 
 char *uploads_take(store_t *store, const char *upload)

@@ -1,0 +1,13 @@
+/* What a postgresql:// address says. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct address {
+    char *name;       /* for messages: its user, host, port and database, and nothing else */
+    int64_t patience; /* its connect_timeout, in seconds; else a minute */
+};
+
+/* False if it is malformed, or if a part of its password could be taken for something else. */
+bool address_read(const char *location, struct address *address);
