@@ -1,6 +1,7 @@
 /* A run: one attempt of one job or array task. A step is described by the same fields. */
 #pragma once
 
+#include "core/amount.h"
 #include "core/calendar.h"
 #include "core/state.h"
 
@@ -28,8 +29,6 @@ enum id_form {
     ID_ARRAY,
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
-
-#define MILLION INT64_C(1000000)
 
 #define RUN_NUMBERS 40
 #define RUN_TEXTS 18

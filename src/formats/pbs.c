@@ -183,6 +183,7 @@ static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struc
     if (type != 'E')
         run->state = type == 'S' ? STATE_RUNNING : STATE_REQUEUED;
     read_use(reader, run);
+    run->is_torque = reader->values[PBS_OWNER] ? 1 : UNKNOWN;
     run->user = text_or_none(reader->values[PBS_USER], NULL);
     run->group = text_or_none(reader->values[PBS_GROUP], NULL);
     run->account = text_or_none(reader->values[PBS_ACCOUNT], NULL);

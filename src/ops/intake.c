@@ -1,6 +1,7 @@
 #include "ops/intake.h"
 
 #include "core/merge.h"
+#include "store/histories.h"
 
 #include <string.h>
 
@@ -61,6 +62,7 @@ static enum outcome save(struct intake *intake, const struct stored_run *old, st
     run.steps = (struct run *)steps->data;
     run.step_count = steps->len;
     run_add_up(&run);
+    histories_set_gpu_use(intake->store, &run);
     if (old)
         outcome = runs_is_same(intake->store, old, &run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
     if (intake->books && outcome != OUTCOME_UNCHANGED && run.state != STATE_STEPS_ONLY)

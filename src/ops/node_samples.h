@@ -9,7 +9,7 @@
 struct job_sample {
     const char *scheduler; /* as in struct target: slurm, pbs, torque, gridengine or lsf */
     const char *job_id;    /* as in struct target: 12 (Slurm's raw id), 12[3].server, 12.3, 12[3] */
-    int64_t uid;
+    int64_t uid; /* unknown while only root has processes in it, which counts as its not being there */
     /*
      * Only `cpu_ms`, `oldest_ms`, `millicores`, `cpus`, `mem_bytes`, `cache_bytes`, `charged_peak_bytes`,
      * `mem_limit_bytes`, `oom_kills`, the two rates, `processes`, `source`, `gpus` and `gpu_problem` are

@@ -2,6 +2,7 @@
 
 #include "core/match.h"
 #include "store/days.h"
+#include "store/histories.h"
 #include "store/pack.h"
 #include "store/proc_blocks.h"
 #include "store/profiles.h"
@@ -38,6 +39,7 @@ GPtrArray *clusters_names(store_t *store)
         "SELECT cluster FROM (SELECT cluster FROM syncs UNION SELECT cluster FROM rates"
         "  UNION SELECT cluster FROM defaults UNION SELECT cluster FROM shares"
         "  UNION SELECT cluster FROM hosts WHERE EXISTS (SELECT 1 FROM proc_blocks WHERE host = hosts.id)"
+        "  UNION SELECT cluster FROM sampled_nodes"
         "  UNION SELECT cluster FROM claims) AS named WHERE cluster != ''",
         "");
 
@@ -238,6 +240,7 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
         !check_for_twins(store, old_name, new_name, error) ||
         !hosts_rename_cluster(store, old_name, new_name, error))
         return false;
+    histories_rename_cluster(store, old_name, new_name);
     rename_rows(store, old_name, new_name);
     rename_standing_import(store, old_name, new_name);
     rename_profiles(store, old_name, new_name);

@@ -220,6 +220,9 @@ void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t las
     while (sql_row(store, rows)) {
         if (!read_row(store, rows, NULL, &before) || !runs_get(store, before.id, &now))
             continue;
+        /* What agents have found since is no import's doing. */
+        before.run.gpu_use = now.run.gpu_use;
+        before.run.gpu_sampled = now.run.gpu_sampled;
         reviser.revise(now.id, &now.run, &before.run, reviser.data);
         overwrite(store, &now, &before, &before.run);
     }

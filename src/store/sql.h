@@ -32,8 +32,8 @@ struct store {
     GHashTable *projects; /* by name; NULL for one that is not there */
     GStringChunk *texts;
     GPtrArray *deferred;
-    int64_t last_entry, entry_day; /* of the journal */
-    int64_t last_run, highest_job; /* UNKNOWN until asked for */
+    int64_t last_entry, entry_day;                    /* of the journal */
+    int64_t last_run, highest_job, first_sampled_job; /* UNKNOWN until asked for */
 
     GString *packed, *packed_steps, *packed_profile; /* scratch space */
     GStringChunk *found_bytes;

@@ -79,7 +79,8 @@ bool store_is_wanted(store_t *store)
 
 void store_begin(store_t *store, enum begin kind)
 {
-    store->last_run = store->highest_job = store->last_entry = store->entry_day = UNKNOWN;
+    store->last_run = store->highest_job = store->last_entry = store->entry_day = store->first_sampled_job =
+        UNKNOWN;
     store->is_cut_off = false;
     store->is_writing = kind != BEGIN_READ;
     if (!store->failure)

@@ -1,0 +1,198 @@
+#include "core/track_match.h"
+
+#include "core/hostlist.h"
+#include "core/match.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CLOCK_SLACK_MS 2000
+#define WINDING_DOWN_MS (MINUTE * 1000) /* processes may outlast the end that the scheduler gives */
+
+struct node_id node_id_of(const struct run *run)
+{
+    if (run->id_form == ID_NONE || run->id_form == ID_RANGE)
+        return (struct node_id){ UNKNOWN, UNKNOWN, UNKNOWN };
+    if (run->scheduler <= SCHEDULER_OLD_SLURM)
+        return (struct node_id){ raw_id_of(run), UNKNOWN, UNKNOWN };
+    bool may_be_first = run->scheduler == SCHEDULER_GRID_ENGINE && !is_known(run->task);
+    return (struct node_id){ run->job, run->task, may_be_first ? 1 : run->task };
+}
+
+bool is_same_host(const char *a, const char *b)
+{
+    size_t length = strcspn(a, ".");
+
+    if (strchr(a, '.') && strchr(b, '.'))
+        return g_ascii_strcasecmp(a, b) == 0;
+    return length == strcspn(b, ".") && g_ascii_strncasecmp(a, b, length) == 0;
+}
+
+/* Anybody can put a job's id into the environment of a process, so the owners must agree. */
+static bool has_same_owner(const track_t *track, const struct run *run)
+{
+    if (is_known(run->uid))
+        return run->uid == track->uid;
+    return !run->user || !track->user || g_str_equal(run->user, track->user);
+}
+
+/* A track that reaches well beyond the run holds another attempt too, or what the run left behind. */
+static bool fit_in_time(track_t *track, const struct run *run)
+{
+    struct span span = run_span(run);
+    int64_t from_ms = span.from * 1000 - CLOCK_SLACK_MS, until_ms = span.until * 1000 + CLOCK_SLACK_MS;
+    int64_t middle_ms = (track->first_ms + track->last_ms) / 2;
+
+    if (track->first_ms >= from_ms - WINDING_DOWN_MS && track->last_ms <= until_ms + WINDING_DOWN_MS)
+        return middle_ms >= from_ms && middle_ms <= until_ms;
+    track_clip(track, from_ms, until_ms);
+    return track->stretches->len > 0;
+}
+
+static char *short_name(const char *host)
+{
+    return g_ascii_strdown(host, (gssize)strcspn(host, "."));
+}
+
+/* If none is on a node of the run, the scheduler has its own names for them, and all are kept. */
+static void keep_those_on_its_nodes(GPtrArray *tracks, const struct run *run)
+{
+    g_autoptr(GPtrArray) hosts = run->hosts && tracks->len > 1 ? hostlist_expand(run->hosts) : NULL;
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    size_t kept = 0;
+
+    for (size_t i = 0; hosts && i < hosts->len; i++)
+        g_hash_table_add(names, short_name(hosts->pdata[i]));
+    for (size_t i = 0; i < tracks->len; i++) {
+        g_autofree char *name = short_name(((const track_t *)tracks->pdata[i])->host);
+        if (g_hash_table_contains(names, name))
+            tracks->pdata[kept++] = tracks->pdata[i];
+    }
+    if (kept > 0)
+        g_ptr_array_set_size(tracks, (int)kept);
+}
+
+/* What happened in the interval next to a sample is not known, so absence is counted only beyond it. */
+static void append_with_absence(track_t *sum, const track_t *track, const struct run *run)
+{
+    int64_t gone_ms = is_known(sum->last_ms) ? sum->last_ms + sum->interval_ms : run->start * 1000;
+
+    track_add_absence(sum, MAX(gone_ms, track->watched_since_ms), track->first_ms - track->interval_ms);
+    track_append(sum, track);
+}
+
+static void add_last_absence(track_t *sum, const struct run *run)
+{
+    int64_t last_ms = sum->last_ms;
+
+    if (sum->saw_end && run_has_ended(run))
+        track_add_absence(sum, last_ms + sum->interval_ms, run_span(run).until * 1000);
+    sum->last_ms = last_ms;
+}
+
+GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    GPtrArray *by_node = track_list_new();
+    track_t *sum = NULL;
+
+    for (size_t i = 0; run_has_started(run) && i < tracks->len; i++) {
+        track_t *track = tracks->pdata[i];
+        if ((track->scheduler == run->scheduler || !is_known(run->scheduler)) && has_same_owner(track, run) &&
+            fit_in_time(track, run))
+            g_ptr_array_add(own, track);
+    }
+    keep_those_on_its_nodes(own, run);
+    for (size_t i = 0; i < own->len; i++) {
+        const track_t *track = own->pdata[i];
+        if (!sum || !g_str_equal(sum->host, track->host))
+            g_ptr_array_add(by_node, sum = track_new(track));
+        append_with_absence(sum, track, run);
+    }
+    for (size_t i = 0; i < by_node->len; i++) {
+        add_last_absence(by_node->pdata[i], run);
+        track_compact(by_node->pdata[i]);
+    }
+    return by_node;
+}
+
+bool tracks_set_gpu_use(const GPtrArray *by_node, struct run *run)
+{
+    int64_t gpus = 0, nodes = 0, sampled_ms = 0;
+    double busy_gpus = 0;
+
+    for (size_t i = 0; i < by_node->len; i++) {
+        const track_t *track = by_node->pdata[i];
+        int64_t timed_ms = track->timed_ms[METRIC_GPU] - MAX(run->suspended, 0);
+        if (track->most_gpus == 0)
+            continue;
+        /* Too little of the run to speak for the whole. */
+        if (timed_ms <= 0 || timed_ms < run_time(run) / 2)
+            return false;
+        gpus = quantity_plus(gpus, track->most_gpus);
+        nodes++;
+        sampled_ms = quantity_plus(sampled_ms, timed_ms);
+        busy_gpus += (double)track->amounts[METRIC_GPU] / (double)timed_ms;
+    }
+    /* On a node whose GPUs can be read, those that never showed had no process of the job. */
+    bool covers_all = gpus >= run->gpus || (run->nodes > 0 && nodes >= run->nodes);
+    if (!run_has_ended(run) || run->gpus <= 0 || !covers_all || sampled_ms < run->gpu_sampled)
+        return false;
+    double millionths = fmin(busy_gpus / (double)run->gpus, 1) * MILLION;
+    int64_t use = MAX(llround(millionths), millionths > 0);
+    bool has_changed = use != run->gpu_use || sampled_ms != run->gpu_sampled;
+    run->gpu_use = use;
+    run->gpu_sampled = sampled_ms;
+    return has_changed;
+}
+
+struct time_axis tracks_axis(const GPtrArray *tracks)
+{
+    int64_t from_ms = INT64_MAX, until_ms = 0, finest_ms = 1;
+
+    for (size_t i = 0; i < tracks->len; i++) {
+        const track_t *track = tracks->pdata[i];
+        if (track->stretches->len == 0)
+            continue;
+        from_ms = MIN(from_ms, track_stretch(track, 0)->until_ms - track_stretch(track, 0)->span_ms);
+        until_ms = MAX(until_ms, track_stretch(track, track->stretches->len - 1)->until_ms);
+        finest_ms = MAX(finest_ms, track->interval_ms);
+    }
+    if (until_ms <= from_ms)
+        return (struct time_axis){ 0, 1, 0 };
+    int64_t slots = CLAMP((until_ms - from_ms + finest_ms / 2) / finest_ms, 1, MOST_STRETCHES);
+    return (struct time_axis){ from_ms, (until_ms - from_ms + slots - 1) / slots, (size_t)slots };
+}
+
+static void spread_stretch(const struct stretch *stretch, struct time_axis axis, double *values,
+                           double *weights)
+{
+    int64_t from_ms = stretch->until_ms - stretch->span_ms - axis.from_ms,
+            until_ms = from_ms + stretch->span_ms;
+
+    for (int64_t slot = from_ms / axis.step_ms; slot * axis.step_ms < until_ms; slot++) {
+        double shared_ms =
+            (double)(MIN(until_ms, (slot + 1) * axis.step_ms) - MAX(from_ms, slot * axis.step_ms));
+        for (enum metric metric = 0; metric < METRICS; metric++) {
+            size_t place = (size_t)slot * METRICS + metric;
+            double value = (double)stretch->values[metric];
+            if (value < 0)
+                continue;
+            values[place] =
+                metric_keeps_peak(metric) ? fmax(values[place], value) : values[place] + value * shared_ms;
+            weights[place] = metric_keeps_peak(metric) ? 1 : weights[place] + shared_ms;
+        }
+    }
+}
+
+double *track_resample(const track_t *track, struct time_axis axis)
+{
+    double *values = g_new0(double, axis.slots *METRICS + 1);
+    g_autofree double *weights = g_new0(double, axis.slots *METRICS + 1);
+
+    for (size_t i = 0; i < track->stretches->len; i++)
+        spread_stretch(track_stretch(track, i), axis, values, weights);
+    for (size_t i = 0; i < axis.slots * METRICS; i++)
+        values[i] = weights[i] > 0 && track_tells(track, i % METRICS) ? values[i] / weights[i] : NAN;
+    return values;
+}
