@@ -165,19 +165,23 @@ bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, tabl
     return true;
 }
 
-/* Logs go through a scratch store, so that they count by the very same rules. */
-static store_t *open_logs(struct invocation *call, const char *name, GError **error)
+static log_feed_t *find_logs(const struct invocation *call, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    g_autoptr(table_t) counts = table_new(), trial = table_new();
 
     for (const char *const *path = params_get_all(call->options, "file"); *path; path++)
         g_ptr_array_add(paths, (void *)*path);
     for (char **path = call->operands; *path; path++)
         g_ptr_array_add(paths, *path);
     g_ptr_array_add(paths, NULL);
+    return log_feed_new(call, (const char *const *)paths->pdata, error);
+}
 
-    g_autoptr(log_feed_t) logs = log_feed_new(call, (const char *const *)paths->pdata, error);
+/* Logs go through a scratch store, so that they count by the very same rules. */
+static store_t *open_logs(struct invocation *call, const char *name, GError **error)
+{
+    g_autoptr(table_t) counts = table_new(), trial = table_new();
+    g_autoptr(log_feed_t) logs = find_logs(call, error);
     g_autoptr(store_t) store = logs ? store_open_scratch(error) : NULL;
     /* The trial on the empty store finds a mistyped option before a long read. */
     if (!store || !call_operation(call, store, name, NULL, trial, error) ||
@@ -214,7 +218,26 @@ bool call_store_or_logs(struct invocation *call, const char *name, table_t *resu
                                               : call_ask(call, name, PATIENT, result, error));
 }
 
+/* True if it has answered. A failure is left for the long way to find and explain. */
+static bool try_shortcut(struct invocation *call, shortcut_fn shortcut, table_t *result)
+{
+    g_autoptr(log_feed_t) logs = shortcut && params_has(call->options, "file") ? find_logs(call, NULL) : NULL;
+    g_autoptr(table_t) answer = table_new();
+
+    if (!logs || !shortcut(call, logs, answer))
+        return false;
+    table_t empty = *result;
+    *result = *answer;
+    *answer = empty;
+    return true;
+}
+
 bool call_query(struct invocation *call, const char *name, GError **error)
+{
+    return call_query_quickly(call, name, NULL, error);
+}
+
+bool call_query_quickly(struct invocation *call, const char *name, shortcut_fn shortcut, GError **error)
 {
     g_autoptr(table_t) result = table_new();
     g_autoptr(output_t) output = output_open(call, result, error);
@@ -227,7 +250,7 @@ bool call_query(struct invocation *call, const char *name, GError **error)
         table_add_column(result, (struct column){ "field", COLUMN_TEXT });
         table_add_column(result, (struct column){ "meaning", COLUMN_TEXT });
         operation_named(name)->describe_fields(result);
-    } else if (!call_store_or_logs(call, name, result, error)) {
+    } else if (!try_shortcut(call, shortcut, result) && !call_store_or_logs(call, name, result, error)) {
         return false;
     }
     if (call->status != STATUS_FAILED)

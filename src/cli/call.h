@@ -36,3 +36,9 @@ bool call_store_or_logs(struct invocation *call, const char *name, table_t *resu
 
 /* The same, and prints its table. */
 bool call_query(struct invocation *call, const char *name, GError **error);
+
+/* Answers from the logs of --file with no scratch store. If it cannot, it says nothing, and is false. */
+typedef bool (*shortcut_fn)(struct invocation *call, log_feed_t *logs, table_t *result);
+
+/* The same as call_query(), but tries the shortcut first if there is one. */
+bool call_query_quickly(struct invocation *call, const char *name, shortcut_fn shortcut, GError **error);

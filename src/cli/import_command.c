@@ -13,13 +13,28 @@ static const struct parameter import_options[] = {
     { 0 },
 };
 
-static void print_counts(const struct value *counts)
+static void append_counts(GString *line, const char *title, const struct value *counts,
+                          const char *const *words)
 {
-    static const char *const words[] = { " new, ", " updated, ", " unchanged, ", " skipped" };
-    g_autoptr(GString) line = g_string_new("Runs: ");
+    for (size_t i = 0; words[i]; i++)
+        g_string_append_printf(line, "%s%" G_GINT64_FORMAT " %s", i ? ", " : title, counts[i].integer,
+                               words[i]);
+}
 
-    for (size_t i = IMPORT_NEW; i <= IMPORT_SKIPPED; i++)
-        g_string_append_printf(line, "%" G_GINT64_FORMAT "%s", counts[i].integer, words[i]);
+static void print_counts(const table_t *result)
+{
+    static const char *const of_runs[] = { "new", "updated", "unchanged", NULL };
+    static const char *const of_procs[] = { "new", "restored", "unchanged", NULL };
+    const struct value *counts = table_row(result, 0);
+    bool has_procs = result->columns->len > IMPORT_PROCS_NEW;
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    if (!has_procs ||
+        counts[IMPORT_NEW].integer + counts[IMPORT_UPDATED].integer + counts[IMPORT_UNCHANGED].integer > 0)
+        append_counts(line, "Runs: ", counts, of_runs);
+    if (has_procs)
+        append_counts(line, line->len ? "; processes: " : "Processes: ", counts + IMPORT_PROCS_NEW, of_procs);
+    g_string_append_printf(line, ", %" G_GINT64_FORMAT " skipped", counts[IMPORT_SKIPPED].integer);
     int64_t failed = counts[IMPORT_LOGS_FAILED].integer;
     if (failed > 0)
         g_string_append_printf(line, "; %" G_GINT64_FORMAT " log%s refused or not read to the end", failed,
@@ -71,7 +86,7 @@ static bool run(struct invocation *call, GError **error)
     if (undoes && output_is_for_people(output))
         puts("Taken back:");
     if (reads && output_is_for_people(output))
-        print_counts(table_row(result, 0));
+        print_counts(result);
     else
         output_finish(output);
     return true;
@@ -80,9 +95,10 @@ static bool run(struct invocation *call, GError **error)
 const struct command import_command = {
     "import",
     "PATH...",
-    "Read scheduler logs into the store: files, folders or -, plain or compressed",
+    "Read scheduler logs, pacct files and archives into the store: files, folders or -, plain or compressed",
     "  sacct -a -D -S 2025-01-01 --json | corehour import -\n"
     "  corehour import --as-cluster hydra /var/spool/pbs/server_priv/accounting\n"
+    "  corehour import --as-host login1 /var/log/account\n"
     "  corehour import --undo\n",
     { log_options, import_options, output_options },
     run,

@@ -1,8 +1,10 @@
 #include "cli/log_feed.h"
 
 #include "cli/log_paths.h"
+#include "cli/proc_sources.h"
 #include "cli/progress.h"
 #include "formats/format.h"
+#include "ops/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,10 +16,14 @@
 
 const struct parameter log_options[] = {
     { "type", "TYPE",
-      "sacct, sacct-aligned, sacct-json, jobcomp, jobacct, pbs, gridengine, lsf or swf "
+      "sacct, sacct-aligned, sacct-json, jobcomp, jobacct, pbs, gridengine, lsf, swf or pacct "
       "(default: recognised from the content)" },
     { "as-cluster", "NAME",
       "the cluster, where the log names none (default: from the config, else default)" },
+    { "as-host", "NAME", "the host of a pacct file (default: its subfolder's name, else this machine)" },
+    { "passwd-file", "PATH",
+      "the names for its uids, as `getent passwd` prints them (default: this machine's)" },
+    { "group-file", "PATH", "the same for its gids" },
     { "columns", "LIST", "the columns of sacct output that has no header" },
     { "year", "YEAR", "the year in which an old jobcomp log with no years begins" },
     { "force", NULL, "take runs that look like stored ones under another cluster, zone or start" },
@@ -27,6 +33,8 @@ const struct parameter log_options[] = {
 struct log_feed {
     struct read_options options;
     GArray *paths; /* struct log_path */
+    proc_sources_t *sources;
+    bool is_stored; /* so that a wrong guess would last */
     int64_t total_bytes;
     GThread *thread;
     GAsyncQueue *ready; /* batches, and then the feed itself to mark the end */
@@ -37,6 +45,8 @@ struct log_feed {
 
     /* Only the thread uses these. */
     batch_t *batch;
+    const struct log_path *log;
+    char *host; /* once its first processes have come */
     input_t *input;
     int64_t done_bytes;
     size_t notes;
@@ -78,7 +88,9 @@ log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths
     logs->ready = g_async_queue_new();
     logs->room = g_async_queue_new();
     logs->paths = log_paths_find(paths);
-    if (!read_log_options(call, &logs->options, error))
+    logs->is_stored = !params_has(call->options, "file");
+    if (!read_log_options(call, &logs->options, error) ||
+        !(logs->sources = proc_sources_new(call->options, logs->paths, error)))
         return NULL;
     if (logs->paths->len == 0 && !fail(error, ERROR_FAILED, "there are no files in %s", paths[0]))
         return NULL;
@@ -144,13 +156,58 @@ static void note(size_t line, const char *message, bool is_loss, void *data)
         add_note(logs, line, "", "further skipped records are counted but not listed");
 }
 
+static bool find_host(log_feed_t *logs)
+{
+    bool is_guess;
+
+    logs->host = proc_sources_host(logs->sources, logs->log, &is_guess);
+    logs->batch->breaks_off = !is_host_name(logs->host);
+    if (logs->batch->breaks_off)
+        add_note(logs, 0, "", "its folder is not named like a host; give --as-host");
+    else if (is_guess && logs->is_stored)
+        add_note(logs, 0, "warning: ",
+                 "it is taken to be this machine's; if it is not, `import --undo`, and give --as-host");
+    return !logs->batch->breaks_off;
+}
+
+static bool take_procs(proc_list_t *procs, void *data)
+{
+    log_feed_t *logs = data;
+
+    if (!logs->host && !find_host(logs)) {
+        proc_list_free(procs);
+        return false;
+    }
+    proc_sources_name(logs->sources, procs);
+    batch_set_procs(logs->batch, procs, logs->options.cluster, logs->host);
+    renew_batch(logs);
+    return !g_atomic_int_get(&logs->is_cancelled);
+}
+
+static bool read_archive(log_feed_t *logs, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    for (batch_t *part;
+         !g_atomic_int_get(&logs->is_cancelled) && (part = archive_next(logs->input, &failure));) {
+        g_free(part->source);
+        part->source = g_strdup(logs->batch->source);
+        part->starts_log = logs->batch->starts_log;
+        batch_free(logs->batch);
+        logs->batch = part;
+        renew_batch(logs);
+    }
+    return !failure || fail(error, ERROR_INPUT, "%s", failure->message);
+}
+
 static bool read_descriptor(log_feed_t *logs, int descriptor, GError **error)
 {
-    const struct sink sink = { take, note, logs, begin_export };
+    const struct sink sink = { take, note, logs, begin_export, take_procs };
     g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
 
     logs->input = input;
-    bool is_read = input && format_read(input, &logs->options, &sink, error);
+    bool is_read = input && (archive_recognises(input) ? read_archive(logs, error)
+                                                       : format_read(input, &logs->options, &sink, error));
     logs->input = NULL;
     return is_read;
 }
@@ -176,11 +233,13 @@ static void *read_logs(void *data)
         g_autoptr(GError) error = NULL;
         logs->batch = batch_new(strcmp(log->path, "-") == 0 ? "standard input" : log->path);
         logs->batch->starts_log = true;
+        logs->log = log;
         logs->notes = 0;
         if (!read_path(logs, log, &error)) {
             add_note(logs, 0, "", error->message);
             logs->batch->breaks_off = true;
         }
+        g_clear_pointer(&logs->host, g_free);
         logs->done_bytes += MAX(log->size, 0);
         send_batch(logs);
     }
@@ -203,7 +262,7 @@ static batch_t *next_batch(void *data)
     batch_t *batch = pop_batch(logs);
 
     if (batch) {
-        logs->progress.records += batch->runs->len;
+        logs->progress.records += batch->runs->len + (batch->procs ? batch->procs->procs->len : 0);
         progress_show(&logs->progress, batch->progress);
     } else {
         progress_hide(&logs->progress);
@@ -214,6 +273,14 @@ static batch_t *next_batch(void *data)
 static void complain(const char *message, G_GNUC_UNUSED void *data)
 {
     say("%s", message);
+}
+
+size_t log_feed_count_files(const log_feed_t *logs)
+{
+    for (size_t i = 0; i < logs->paths->len; i++)
+        if (strcmp(g_array_index(logs->paths, struct log_path, i).path, "-") == 0)
+            return 0;
+    return is_known(logs->total_bytes) ? logs->paths->len : 0;
 }
 
 struct feed log_feed_start(log_feed_t *logs)
@@ -237,6 +304,7 @@ void log_feed_free(log_feed_t *logs)
     g_async_queue_unref(logs->ready);
     g_async_queue_unref(logs->room);
     g_array_unref(logs->paths);
+    proc_sources_free(logs->sources);
     zone_free(logs->options.zone);
     g_free(logs);
 }

@@ -16,7 +16,7 @@ static void clear_path(void *log)
 
 static void add_log(GArray *logs, const char *path, int64_t size, int failure)
 {
-    struct log_path log = { g_strdup(path), size, failure };
+    struct log_path log = { g_strdup(path), size, .failure = failure };
 
     g_array_append_val(logs, log);
 }
@@ -64,7 +64,8 @@ GArray *log_paths_find(const char *const *paths)
     GArray *logs = g_array_new(FALSE, FALSE, sizeof(struct log_path));
 
     g_array_set_clear_func(logs, clear_path);
-    for (; *paths; paths++)
-        add_path(logs, *paths, true);
+    for (size_t done = 0; *paths; paths++)
+        for (add_path(logs, *paths, true); done < logs->len; done++)
+            g_array_index(logs, struct log_path, done).named = strlen(*paths);
     return logs;
 }

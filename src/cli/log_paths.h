@@ -7,6 +7,7 @@
 struct log_path {
     char *path;   /* "-" is standard input */
     int64_t size; /* UNKNOWN for a pipe */
+    size_t named; /* the length of the part of the path that the user gave */
     int failure;  /* errno, if it cannot be looked at */
 };
 

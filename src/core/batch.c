@@ -11,6 +11,7 @@ batch_t *batch_new(const char *source)
     batch->source = g_strdup(source);
     batch->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
     batch->notes = g_ptr_array_new_with_free_func(g_free);
+    batch->tracks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     batch->texts = g_string_chunk_new(64 * KIB);
     batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
     batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -24,6 +25,8 @@ void batch_free(batch_t *batch)
     g_free(batch->source);
     g_array_unref(batch->runs);
     g_ptr_array_unref(batch->notes);
+    proc_list_free(batch->procs);
+    g_ptr_array_unref(batch->tracks);
     g_string_chunk_free(batch->texts);
     g_ptr_array_unref(batch->step_arrays);
     g_hash_table_unref(batch->holders);
@@ -110,6 +113,13 @@ void batch_add(batch_t *batch, const struct run *record)
     g_array_append_vals(batch->runs, record, 1);
     keep_texts(batch, &g_array_index(batch->runs, struct run, batch->runs->len - 1));
     batch->size += sizeof *record;
+}
+
+void batch_set_procs(batch_t *batch, proc_list_t *procs, const char *cluster, const char *host)
+{
+    batch->procs = procs;
+    batch->cluster = g_string_chunk_insert(batch->texts, cluster);
+    batch->host = g_string_chunk_insert(batch->texts, host);
 }
 
 void batch_add_note(batch_t *batch, const char *note)

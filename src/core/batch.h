@@ -1,6 +1,7 @@
 /* Records on their way from a log to the store. A batch owns them, and comes from one log. */
 #pragma once
 
+#include "core/proc.h"
 #include "core/run.h"
 
 typedef struct batch {
@@ -11,6 +12,11 @@ typedef struct batch {
     GPtrArray *notes; /* what the reader has to say about the log */
     size_t skipped;   /* records that the reader could not use */
     double progress;  /* through all the logs, from 0 to 1; below 0 if not known */
+
+    proc_list_t *procs;         /* NULL if it has none */
+    const char *cluster, *host; /* of those */
+    bool is_archived;           /* it brings back what `expire` took out */
+    GPtrArray *tracks;          /* GBytes: an archive's job histories */
 
     GStringChunk *texts;
     const char *last_texts[RUN_TEXTS];
@@ -25,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_t, batch_free)
 
 /* Copies a run or a step. A step that follows its run is attached to it. */
 void batch_add(batch_t *batch, const struct run *record);
+
+/* Takes over the list. */
+void batch_set_procs(batch_t *batch, proc_list_t *procs, const char *cluster, const char *host);
 
 void batch_add_note(batch_t *batch, const char *note);
 

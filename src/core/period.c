@@ -58,3 +58,26 @@ GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int6
     }
     return periods;
 }
+
+size_t periods_find(const GArray *periods, int64_t instant)
+{
+    size_t low = 0, high = periods->len;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (g_array_index(periods, struct period, middle).until > instant)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+enum period_unit period_unit_named(const char *name)
+{
+    enum period_unit unit = 0;
+
+    while (unit < PERIOD_NONE && g_ascii_strcasecmp(period_names[unit], name) != 0)
+        unit++;
+    return unit;
+}

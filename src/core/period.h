@@ -15,3 +15,9 @@ struct period {
 
 /* The periods that touch the window, in order and cut to fit it. With PERIOD_NONE, the window itself. */
 GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until);
+
+/* The place of the first that ends after the instant. */
+size_t periods_find(const GArray *periods, int64_t instant);
+
+/* PERIOD_NONE if there is none. */
+enum period_unit period_unit_named(const char *name);

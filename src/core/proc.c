@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define FIRST_SLOTS 256
+#define LONGEST_HOST_NAME 253
 #define NAMES_LAST_US (10 * MINUTE * G_USEC_PER_SEC)
 #define ENTRY_BYTES ((size_t)MIB) /* a group's entry lists all its members */
 
@@ -182,6 +183,14 @@ void proc_list_look_up_names(proc_list_t *list)
         look_up_name(list->groups, answers->groups, false, kind->gid);
     }
     g_mutex_unlock(&lock);
+}
+
+bool is_host_name(const char *name)
+{
+    for (const char *each = name; *each; each++)
+        if (g_ascii_iscntrl(*each) || strchr(" ,[]", *each))
+            return false;
+    return *name && *name != '.' && strlen(name) <= LONGEST_HOST_NAME;
 }
 
 char *host_key(const char *name)

@@ -86,6 +86,9 @@ void proc_list_add(proc_list_t *list, const struct proc_kind *kind, struct proc 
 /* The same for the same record, wherever it was read. Stores hold sums of these. */
 uint64_t proc_fingerprint(const proc_list_t *list, const struct proc *proc);
 
+/* At most 253 bytes, with no blank, comma or bracket, so that --host can name it. */
+bool is_host_name(const char *name);
+
 /* What hosts are compared by: the name in lower case, without its domain. */
 char *host_key(const char *name);
 

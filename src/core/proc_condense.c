@@ -1,6 +1,6 @@
 #include "core/proc_condense.h"
 
-#include <string.h>
+#include "core/hash.h"
 
 struct cell {
     int64_t kind, stretch, state;
@@ -12,9 +12,7 @@ struct cell {
 
 static guint hash_cell(const void *key)
 {
-    const struct cell *cell = key;
-
-    return (guint)((uint64_t)cell->kind * 40503 + (uint64_t)cell->stretch * 31 + cell->class);
+    return hash_words(key, KEY_SIZE);
 }
 
 static gboolean is_same_cell(const void *a, const void *b)

@@ -74,8 +74,7 @@ struct tally tally_of_run(const struct run *run)
     return tally;
 }
 
-/* How much of the amount has accrued `done` seconds into a run of `length` seconds. */
-static int64_t accrued(int64_t amount, int64_t done, int64_t length)
+int64_t accrued(int64_t amount, int64_t done, int64_t length)
 {
     int64_t product;
 

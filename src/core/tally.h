@@ -50,6 +50,9 @@ struct tally {
 /* What a run adds to the sums in all. Until it has ended, that is only what it has held so far. */
 struct tally tally_of_run(const struct run *run);
 
+/* How much of the amount has accrued `done` seconds into a run of `length` seconds. */
+int64_t accrued(int64_t amount, int64_t done, int64_t length);
+
 /* The part of a run's tally that falls from `since` up to but not including `until`. */
 struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until);
 

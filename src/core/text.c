@@ -52,3 +52,10 @@ char **text_split_list(const char *list)
     g_ptr_array_add(items, NULL);
     return (char **)g_ptr_array_free(items, FALSE);
 }
+
+int text_compare_naturally(const void *first, const void *second)
+{
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+
+    return a && b ? strverscmp(a, b) : !a - !b;
+}

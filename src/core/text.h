@@ -16,6 +16,9 @@ size_t text_width(const char *text);
 /* Splits at commas and trims each item; \, is a comma within an item. Free with g_strfreev(). */
 char **text_split_list(const char *list);
 
+/* Orders two `const char *` that it is given the addresses of: n2 before n10, and NULL last. */
+int text_compare_naturally(const void *first, const void *second);
+
 static inline const char *plural(gint64 count)
 {
     return count == 1 ? "" : "s";

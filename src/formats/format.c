@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 #include "core/error.h"
+#include "formats/pacct.h"
 #include "formats/reading.h"
 
 #include <string.h>
@@ -8,11 +9,20 @@
 #define LINES_TO_TRY 200
 
 extern const struct format sacct_format, sacct_aligned_format, sacct_json_format, jobcomp_format,
-    jobacct_format, pbs_format, gridengine_format, lsf_format, swf_format;
+    jobacct_format, pbs_format, gridengine_format, lsf_format, swf_format, pacct_format;
 
 const struct format *const formats[] = {
-    &sacct_format,   &sacct_aligned_format, &gridengine_format, &sacct_json_format, &jobcomp_format,
-    &jobacct_format, &pbs_format,           &lsf_format,        &swf_format,        NULL,
+    &sacct_format,
+    &sacct_aligned_format,
+    &gridengine_format,
+    &sacct_json_format,
+    &jobcomp_format,
+    &jobacct_format,
+    &pbs_format,
+    &lsf_format,
+    &swf_format,
+    &pacct_format,
+    NULL,
 };
 
 const struct format *format_named(const char *name, GError **error)
@@ -37,7 +47,7 @@ static const struct format *recognise(const char *head)
     for (size_t i = 0; i < LINES_TO_TRY && lines[i]; i++) {
         g_strchomp(lines[i]);
         for (const struct format *const *format = formats; *format; format++)
-            if ((*format)->recognises(lines[i]))
+            if ((*format)->recognises && (*format)->recognises(lines[i]))
                 return *format;
     }
     return NULL;
@@ -75,6 +85,8 @@ static const struct format *choose_format(input_t *input, const struct read_opti
     const char *obstacle = find_obstacle(head);
     const struct format *format = NULL;
 
+    if (!options->type && pacct_recognises(head->str, head->len))
+        return &pacct_format;
     if (!obstacle && options->type)
         return format_named(options->type, error);
     if (!obstacle)

@@ -1,6 +1,7 @@
 /* Reads a log of any known format. A new format is one file that defines a `struct format`, and one row. */
 #pragma once
 
+#include "core/proc.h"
 #include "core/run.h"
 #include "core/zone.h"
 #include "formats/input.h"
@@ -27,13 +28,15 @@ struct sink {
     void (*note)(size_t line, const char *message, bool is_loss, void *data);
     void *data;
     void (*begin_export)(void *data); /* optional */
+    /* Optional. It takes over the list. Returning false stops the reading. */
+    bool (*take_procs)(proc_list_t *procs, void *data);
 };
 
 typedef struct reading reading_t;
 
 struct format {
-    const char *name; /* the value of --type */
-    bool (*recognises)(const char *line);
+    const char *name;                     /* the value of --type */
+    bool (*recognises)(const char *line); /* NULL if it has no lines */
     bool (*read)(reading_t *reading, GError **error);
 };
 

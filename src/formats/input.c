@@ -191,6 +191,17 @@ int input_byte(input_t *input)
     return byte;
 }
 
+size_t input_records(input_t *input, size_t size, const char **bytes, size_t *rest)
+{
+    while (input->filled - input->next < size && refill(input))
+        continue;
+    size_t count = (input->filled - input->next) / size;
+    *bytes = input->buffer + input->next;
+    input->next += count * size;
+    *rest = input->filled - input->next;
+    return count;
+}
+
 int64_t input_position(const input_t *input)
 {
     return archive_filter_bytes(input->archive, -1);

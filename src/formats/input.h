@@ -37,6 +37,9 @@ bool input_ended_mid_line(const input_t *input);
 /* The next byte, or -1 at the end or on failure. */
 int input_byte(input_t *input);
 
+/* Lends the whole records of that size that are at hand, and says how many bytes are left beyond them. */
+size_t input_records(input_t *input, size_t size, const char **bytes, size_t *rest);
+
 /* How many bytes of the file itself have been read. */
 int64_t input_position(const input_t *input);
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "ops/arguments.h"
 #include "ops/intake.h"
+#include "ops/proc_intake.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,12 +27,14 @@ struct importing {
     bool is_standing;
     GByteArray *marks;
     struct counts total;
+    struct proc_counts procs;
     int64_t logs_read, logs_failed;
 
     /* About the current log. */
     char *source;
     struct counts before;  /* the total when it began */
     GHashTable *old_pages; /* of `marks`, as they were then */
+    proc_intake_t proc_intake;
     int64_t records, timeless, conflicts, ambiguous;
     bool has_load, is_refused, is_broken;
 };
@@ -227,6 +230,60 @@ static bool store_part(struct importing *importing, const batch_t *batch, size_t
     return true;
 }
 
+static void end_host(struct importing *importing)
+{
+    proc_intake_t *intake = &importing->proc_intake;
+
+    if (intake->counts.presumed > 0)
+        complain(importing, NULL,
+                 "%" G_GINT64_FORMAT
+                 " of its processes ended in a time whose single records have expired, and are "
+                 "taken to be counted already; with the archive imported first, they would be compared",
+                 intake->counts.presumed);
+    if (intake->other_cluster)
+        complain(
+            importing, NULL,
+            "some of its processes are stored already, under the cluster \"%s\", and stay there; if that %s "
+            "is another machine, give --force",
+            intake->other_cluster, intake->host);
+    if (intake->other_host)
+        complain(
+            importing, NULL,
+            "warning: the host \"%s\" has the very same processes as it gives \"%s\"; if one of the two is "
+            "wrong, take its import back with `import --undo`",
+            intake->other_host, intake->host);
+    importing->procs.new += intake->counts.new;
+    importing->procs.restored += intake->counts.restored;
+    importing->procs.unchanged += intake->counts.unchanged;
+    proc_intake_clear(intake);
+    *intake = (proc_intake_t){ 0 };
+}
+
+static bool store_procs(struct importing *importing, const batch_t *batch, GError **error)
+{
+    store_t *store = importing->request->store;
+    proc_intake_t *intake = &importing->proc_intake;
+    struct load *load = &importing->intake.load;
+
+    if (g_strcmp0(intake->host, batch->host) != 0 || g_strcmp0(intake->cluster, batch->cluster) != 0) {
+        end_host(importing);
+        *intake = (proc_intake_t){ store, g_intern_string(batch->cluster), g_intern_string(batch->host),
+                                   .is_forced = importing->intake.is_forced, .restores = batch->is_archived };
+    }
+    const struct proc_counts before = intake->counts;
+    store_begin(store, BEGIN_IMPORT);
+    if (!importing->has_load)
+        begin_load(importing);
+    intake->load = load->id;
+    proc_intake_take(intake, batch->procs);
+    importing->records += batch->procs->procs->len;
+    load->first_run = runs_last_id(store) + 1;
+    load->new = intake->counts.new - before.new;
+    load->updated = intake->counts.restored - before.restored;
+    imports_save_load(store, load);
+    return store_commit(store, error);
+}
+
 static void end_log(struct importing *importing)
 {
     int64_t unsaid =
@@ -234,6 +291,7 @@ static void end_log(struct importing *importing)
 
     if (!importing->source)
         return;
+    end_host(importing);
     if (unsaid > 0)
         complain(importing, NULL, "and %" G_GINT64_FORMAT " more such jobs", unsaid);
     if (importing->timeless > 0)
@@ -270,21 +328,32 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
     for (size_t next = 0; next < batch->runs->len && !importing->is_refused;)
         if (!store_part(importing, batch, &next, error))
             return false;
-    return true;
+    return !batch->procs || store_procs(importing, batch, error);
 }
 
 static bool finish(struct importing *importing, table_t *result, GError **error)
 {
-    static const char *const names[] = {
-        "new", "updated", "unchanged", "skipped", "logs_read", "logs_failed"
-    };
+    static const char *const names[] = { "new",
+                                         "updated",
+                                         "unchanged",
+                                         "skipped",
+                                         "logs_read",
+                                         "logs_failed",
+                                         "processes_new",
+                                         "processes_restored",
+                                         "processes_unchanged" };
     const struct counts *total = &importing->total;
+    const struct proc_counts *procs = &importing->procs;
 
     end_log(importing);
-    const int64_t counts[] = { total->by_mark[ADDED], total->by_mark[CHANGED], total->by_mark[SEEN],
-                               total->skipped,        importing->logs_read,    importing->logs_failed };
+    const int64_t counts[] = {
+        total->by_mark[ADDED], total->by_mark[CHANGED], total->by_mark[SEEN], total->skipped,
+        importing->logs_read,  importing->logs_failed,  procs->new,           procs->restored,
+        procs->unchanged
+    };
     struct value row[G_N_ELEMENTS(counts)];
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+    size_t columns = procs->new + procs->restored + procs->unchanged > 0 ? IMPORT_COLUMNS : IMPORT_PROCS_NEW;
+    for (size_t i = 0; i < columns; i++) {
         table_add_column(result, (struct column){ names[i], COLUMN_COUNT });
         row[i] = value_quantity(counts[i]);
     }
@@ -310,6 +379,7 @@ bool import_run(const struct request *request, table_t *result, GError **error)
         is_sound = take_batch(&importing, batch, error);
     is_sound = is_sound && finish(&importing, result, error);
     intake_clear(&importing.intake);
+    proc_intake_clear(&importing.proc_intake);
     g_free(importing.source);
     return is_sound;
 }

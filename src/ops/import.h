@@ -10,7 +10,12 @@ enum import_result {
     IMPORT_UNCHANGED,
     IMPORT_SKIPPED,
     IMPORT_LOGS_READ,
-    IMPORT_LOGS_FAILED
+    IMPORT_LOGS_FAILED,
+    /* Only where it read processes. */
+    IMPORT_PROCS_NEW,
+    IMPORT_PROCS_RESTORED,
+    IMPORT_PROCS_UNCHANGED,
+    IMPORT_COLUMNS,
 };
 
 /* Takes "force", "logs" as a label, and "standing" for an import that recurs under that label. */

@@ -6,6 +6,7 @@
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/metrics.h"
+#include "ops/procs.h"
 #include "ops/remote_sync.h"
 #include "ops/report.h"
 #include "ops/share.h"
@@ -20,6 +21,7 @@ static const struct parameter undo_parameters[] = { { "import", "N", "its number
 const struct operation operations[] = {
     { "report", FOR_USERS, READS, report_run, report_describe_fields },
     { "jobs", FOR_USERS, READS, jobs_run, jobs_describe_fields },
+    { "procs", FOR_USERS, READS, procs_run, procs_describe_fields },
     { "job-advice",
       FOR_USERS,
       READS,

@@ -1,21 +1,24 @@
 #include "ops/parcel.h"
 
 #include "ops/parcel_parts.h"
+#include "store/proc_pack.h"
 
 #include <string.h>
 
-#define PARCEL_FORMAT 1
+/* The second has processes or an archive's histories too. An older server reads the first. */
+enum { PLAIN_PARCEL = 1, FULL_PARCEL };
+
 #define MOST_PARCEL_RECORDS 500000
 #define LARGEST_NUMBER INT64_C(999999999999999999) /* as in a log */
 
 /* What only the books may say. */
 #define BANK_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed))
 
-static GString *begin_parcel(void)
+static GString *begin_parcel(int64_t format)
 {
     GString *out = g_string_new(NULL);
 
-    pack_quantity(out, PARCEL_FORMAT);
+    pack_quantity(out, format);
     return out;
 }
 
@@ -27,9 +30,28 @@ static char *end_parcel(GString *out)
     return text;
 }
 
+static void pack_extras(GString *out, const batch_t *batch)
+{
+    g_autoptr(GString) procs = g_string_new(NULL);
+
+    if (batch->procs)
+        proc_pack(procs, batch->procs);
+    pack_quantity(out, batch->is_archived);
+    pack_text(out, batch->cluster);
+    pack_text(out, batch->host);
+    pack_bytes(out, bytes_of(procs));
+    pack_quantity(out, batch->tracks->len);
+    for (size_t i = 0; i < batch->tracks->len; i++) {
+        struct bytes track = { g_bytes_get_data(batch->tracks->pdata[i], NULL),
+                               g_bytes_get_size(batch->tracks->pdata[i]) };
+        pack_bytes(out, track);
+    }
+}
+
 char *parcel_of_batch(const batch_t *batch)
 {
-    GString *out = begin_parcel();
+    bool has_extras = batch->procs || batch->is_archived;
+    GString *out = begin_parcel(has_extras ? FULL_PARCEL : PLAIN_PARCEL);
 
     pack_text(out, batch->source);
     pack_quantity(out, batch->starts_log);
@@ -38,6 +60,8 @@ char *parcel_of_batch(const batch_t *batch)
     pack_quantity(out, batch->notes->len);
     for (size_t i = 0; i < batch->notes->len; i++)
         pack_text(out, batch->notes->pdata[i]);
+    if (has_extras)
+        pack_extras(out, batch);
     for (size_t i = 0; i < batch->runs->len; i++) {
         const struct run *run = &g_array_index(batch->runs, struct run, i);
         pack_run(out, run, ~BANK_FIELDS);
@@ -51,7 +75,7 @@ char *parcel_of_batch(const batch_t *batch)
 
 char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
 {
-    GString *out = begin_parcel();
+    GString *out = begin_parcel(PLAIN_PARCEL);
 
     pack_quantity(out, queue->taken);
     pack_quantity(out, capacities ? capacities->len : 0);
@@ -84,36 +108,74 @@ static bool is_possible(const struct run *run, bool is_step)
            (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & BANK_FIELDS);
 }
 
+static void check_cluster(struct opening *opening, const char *cluster)
+{
+    if (!opening->failure && opening->cluster && strcmp(cluster, opening->cluster) != 0) {
+        g_autofree char *cause = g_strdup_printf(
+            "some are of the cluster \"%s\", not \"%s\"; if the log names none, give --as-cluster", cluster,
+            opening->cluster);
+        refuse_parcel(opening, ERROR_FORBIDDEN, cause);
+    }
+}
+
 static void take_run(struct opening *opening, struct run *run, bool is_step)
 {
     run_init(run);
     need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
     if (!opening->failure && run_find_fault(run))
         refuse_parcel(opening, ERROR_INPUT, run_find_fault(run));
-    if (!opening->failure && opening->cluster && strcmp(run->cluster, opening->cluster) != 0) {
-        g_autofree char *cause = g_strdup_printf(
-            "some are of the cluster \"%s\", not \"%s\"; if the log names none, give --as-cluster",
-            run->cluster, opening->cluster);
-        refuse_parcel(opening, ERROR_FORBIDDEN, cause);
-    }
+    check_cluster(opening, run->cluster);
     if (++opening->records > MOST_PARCEL_RECORDS)
         refuse_parcel(opening, ERROR_INPUT,
                       "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
 }
 
-/* Returns the bytes, which the records borrow from. */
-static char *begin_opening(struct opening *opening, const char *parcel)
+static int64_t take_format(struct opening *opening, int64_t newest)
 {
-    char *bytes = parcel_decode(parcel, &opening->rest);
+    int64_t format = take_quantity(opening, newest);
 
-    need_sound(opening, take_quantity(opening, INT32_MAX) == PARCEL_FORMAT);
-    return bytes;
+    need_sound(opening, format >= PLAIN_PARCEL);
+    return format;
+}
+
+/* The kernel's records, or a block of an archive. */
+static bool are_possible(const proc_list_t *procs, bool is_archived)
+{
+    for (size_t i = 0; i < procs->procs->len; i++) {
+        const struct proc *proc = proc_at(procs, i);
+        int64_t state = proc->flags & ~PROC_KERNEL_FLAGS;
+        if (proc->count != 1 || state != (is_archived ? proc_at(procs, 0)->flags & PROC_LOST : 0))
+            return false;
+    }
+    return true;
+}
+
+static void take_extras(struct opening *opening, batch_t *batch)
+{
+    batch->is_archived = take_quantity(opening, 1) > 0;
+    const char *cluster = take_text(opening), *host = take_text(opening);
+    struct bytes procs = take_bytes(opening);
+
+    if (procs.length > 0) {
+        batch_set_procs(batch, proc_unpack(procs.data, procs.length), cluster, host);
+        need_sound(opening, batch->procs && *cluster && is_host_name(host) &&
+                                are_possible(batch->procs, batch->is_archived));
+        check_cluster(opening, cluster);
+    }
+    if (batch->is_archived && opening->cluster)
+        refuse_parcel(opening, ERROR_FORBIDDEN, "only an administrator may import an archive");
+    for (size_t count = take_length(opening); count > 0 && !opening->failure; count--) {
+        struct bytes track = take_bytes(opening);
+        need_sound(opening, batch->is_archived);
+        g_ptr_array_add(batch->tracks, g_bytes_new(track.data, track.length));
+    }
 }
 
 batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **error)
 {
     struct opening opening = { .cluster = cluster };
-    char *bytes = begin_opening(&opening, parcel);
+    char *bytes = parcel_decode(parcel, &opening.rest);
+    int64_t format = take_format(&opening, FULL_PARCEL);
     g_autoptr(batch_t) batch = batch_new(take_text(&opening));
 
     g_ptr_array_add(batch->step_arrays, bytes);
@@ -123,6 +185,8 @@ batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **err
     batch->skipped = (size_t)MAX(skipped, 0);
     for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--)
         batch_add_note(batch, take_text(&opening));
+    if (format == FULL_PARCEL)
+        take_extras(&opening, batch);
     while (opening.rest.length > 0) {
         struct run run;
         take_run(&opening, &run, false);
@@ -141,9 +205,10 @@ batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **err
 snapshot_t *parcel_open_queue(const char *parcel, const char *cluster, GArray *capacities, GError **error)
 {
     struct opening opening = { .cluster = cluster };
-    G_GNUC_UNUSED g_autofree char *bytes = begin_opening(&opening, parcel);
+    G_GNUC_UNUSED g_autofree char *bytes = parcel_decode(parcel, &opening.rest);
     g_autoptr(snapshot_t) queue = snapshot_new(cluster);
 
+    take_format(&opening, PLAIN_PARCEL);
     queue->taken = take_quantity(&opening, LAST_TIME - 1);
     need_sound(&opening, queue->taken > 0);
     for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--) {

@@ -70,10 +70,18 @@ static void keep_as_lost(store_t *store, int64_t host, proc_list_t **gone, int64
 /* A process that one sample missed, and that is back, must not count as lost too. */
 static void revive(store_t *store, int64_t host, const proc_list_t *running, const proc_list_t *before)
 {
-    g_autoptr(proc_list_t) newcomers = unfinished_without(running, before);
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    g_autoptr(proc_list_t) missed = proc_list_new();
+    int64_t last_sample = before->procs->len ? proc_extent_of(before).last_end : LAST_TIME;
 
-    if (newcomers->procs->len > 0)
-        unfinished_give_way(store, host, LOST_BLOCKS, newcomers);
+    for (size_t i = 0; i < before->procs->len; i++)
+        g_hash_table_add(pids, GSIZE_TO_POINTER(proc_at(before, i)->pid));
+    for (size_t i = 0; i < running->procs->len; i++)
+        if (proc_at(running, i)->start < last_sample &&
+            !g_hash_table_contains(pids, GSIZE_TO_POINTER(proc_at(running, i)->pid)))
+            proc_list_copy(missed, running, proc_at(running, i));
+    if (missed->procs->len > 0)
+        unfinished_give_way(store, host, LOST_BLOCKS, missed);
 }
 
 static void take_ended(store_t *store, const struct proc_report *report, int64_t host)

@@ -114,5 +114,6 @@ bool remote_send_import(const struct remote *remote, const struct feed *feed, co
     for (size_t i = 0; i < result->notes->len; i++)
         feed->complain(result->notes->pdata[i], feed->data);
     g_ptr_array_set_size(result->notes, 0);
-    return table_has_shape(result, 1, IMPORT_LOGS_FAILED + 1, error);
+    return table_has_shape(
+        result, 1, result->columns->len > IMPORT_PROCS_NEW ? IMPORT_COLUMNS : IMPORT_PROCS_NEW, error);
 }

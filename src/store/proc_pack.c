@@ -105,16 +105,11 @@ static uint8_t *put_procs(uint8_t *out, const proc_list_t *list)
     return out;
 }
 
-void proc_pack(GString *out, const proc_list_t *list)
+void append_compressed(GString *out, const void *plain, size_t length)
 {
-    size_t names = g_hash_table_size(list->users) + g_hash_table_size(list->groups), before = out->len;
-    size_t numbers = 5 + 2 * names + 8 * (size_t)list->kinds->len + G_N_ELEMENTS(columns) * list->procs->len;
-    g_autofree uint8_t *plain = g_malloc(numbers * LONGEST_NUMBER + names * LONGEST_NAME);
-    uint8_t *end = put_kinds(put(plain, LAYOUT), list->kinds);
-
-    end = put_procs(put_names(put_names(end, list->users), list->groups), list);
-    size_t length = (size_t)(end - plain), room = ZSTD_compressBound(length);
+    size_t before = out->len, room = ZSTD_compressBound(length);
     ZSTD_CCtx *packer = ZSTD_createCCtx();
+
     ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
     length = ZSTD_compress2(packer, g_string_set_size(out, before + room)->str + before, room, plain, length);
@@ -122,6 +117,17 @@ void proc_pack(GString *out, const proc_list_t *list)
     /* With room enough, only a lack of memory makes it fail, and GLib too aborts then. */
     g_assert(!ZSTD_isError(length));
     g_string_set_size(out, before + length);
+}
+
+void proc_pack(GString *out, const proc_list_t *list)
+{
+    size_t names = g_hash_table_size(list->users) + g_hash_table_size(list->groups);
+    size_t numbers = 5 + 2 * names + 8 * (size_t)list->kinds->len + G_N_ELEMENTS(columns) * list->procs->len;
+    g_autofree uint8_t *plain = g_malloc(numbers * LONGEST_NUMBER + names * LONGEST_NAME);
+    uint8_t *end = put_kinds(put(plain, LAYOUT), list->kinds);
+
+    end = put_procs(put_names(put_names(end, list->users), list->groups), list);
+    append_compressed(out, plain, (size_t)(end - plain));
 }
 
 /* Its first fault sticks. */

@@ -10,3 +10,6 @@ void proc_pack(GString *out, const proc_list_t *list);
 
 /* NULL if the bytes are damaged or hold an impossible process. */
 proc_list_t *proc_unpack(const void *bytes, size_t length);
+
+/* As one zstd frame with a checksum. */
+void append_compressed(GString *out, const void *plain, size_t length);

@@ -51,8 +51,9 @@ enum { OID_BYTEA = 17, OID_INT8 = 20, OID_TEXT = 25, OID_NUMERIC = 1700 };
     F(int, getisnull, const PGresult *, int, int)                                                            \
     F(void, clear, PGresult *)
 
-#define LIBPQ_MEMBER(result, name, ...) result (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses)   \
-                                                                      */
+#define LIBPQ_MEMBER(result, name, ...)                                                                      \
+    result (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses)                                       \
+                                  */
 
 extern struct libpq {
     LIBPQ_FUNCTIONS(LIBPQ_MEMBER)

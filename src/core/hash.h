@@ -1,0 +1,18 @@
+/* For tables whose keys are structs of pointers and numbers. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline guint hash_words(const void *key, size_t size)
+{
+    uint64_t hash = 0;
+
+    for (size_t done = 0; done < size; done += sizeof(size_t)) {
+        size_t word;
+        memcpy(&word, (const char *)key + done, sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return (guint)(hash >> 32);
+}

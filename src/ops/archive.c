@@ -1,0 +1,45 @@
+#include "ops/archive.h"
+
+#include "core/error.h"
+#include "ops/parcel.h"
+#include "store/proc_pack.h"
+
+#define TITLE "corehour archive "
+#define ARCHIVE_FORMAT "1"
+
+GString *archive_part(const batch_t *batch, bool is_first)
+{
+    g_autofree char *parcel = parcel_of_batch(batch);
+    g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
+    GString *part = g_string_new(NULL);
+
+    append_compressed(part, lines, strlen(lines));
+    return part;
+}
+
+bool archive_recognises(input_t *input)
+{
+    g_autoptr(GString) head = input_head(input);
+
+    return g_str_has_prefix(head->str, TITLE);
+}
+
+batch_t *archive_next(input_t *input, GError **error)
+{
+    const char *line = input_line(input);
+
+    while (line && g_str_equal(line, TITLE ARCHIVE_FORMAT))
+        line = input_line(input);
+    if (!line) {
+        input_check(input, error);
+        return NULL;
+    }
+    bool is_newer = g_str_has_prefix(line, TITLE);
+    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : parcel_open_batch(line, NULL, NULL);
+    if (!batch)
+        g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
+                    is_newer ? "line %zu: this archive is from a newer corehour"
+                             : "line %zu of this archive is damaged",
+                    input_line_number(input));
+    return batch;
+}

@@ -1,0 +1,14 @@
+/* The file into which `expire` moves detail. docs/architecture.md gives the layout. */
+#pragma once
+
+#include "core/batch.h"
+#include "formats/input.h"
+
+/* Compressed, to be appended to a file. The first part of a file says what it is. */
+GString *archive_part(const batch_t *batch, bool is_first);
+
+/* Only before anything has been read. */
+bool archive_recognises(input_t *input);
+
+/* NULL at the end, or on failure. */
+batch_t *archive_next(input_t *input, GError **error);

@@ -1,0 +1,53 @@
+/* Which processes a request is about, and what each is called by every dimension. */
+#pragma once
+
+#include "core/period.h"
+#include "ops/proc_jobs.h"
+
+enum proc_dimension {
+    BY_HOST,
+    BY_CLUSTER,
+    BY_USER_NAME,
+    BY_GROUP_NAME,
+    BY_COMMAND,
+    BY_JOB,
+    BY_JOBS_PROJECT,
+    BY_MATCH,
+    PROC_DIMENSIONS
+};
+
+/* By dimension, ending with an empty one. */
+extern const struct column proc_dimensions[PROC_DIMENSIONS + 1];
+
+/* What holds for a process, and often for the next of its kind too. */
+struct sighting {
+    const char
+        *labels[PROC_DIMENSIONS]; /* equal ones have one address; the last three only with `needs_jobs` */
+    const char *candidates;       /* the ids of the jobs that an ambiguous one fits */
+    bool is_ambiguous;
+    void *memo; /* the visitor's own; NULL whenever the rest has changed */
+};
+
+struct proc_visitor {
+    void (*visit)(const proc_list_t *list, const struct proc *proc, struct sighting *sighting, void *data);
+    /* Optional: hears before each block that no process from here on ends after this. */
+    void (*pass)(int64_t last_end, void *data);
+    void *data;
+    bool needs_jobs;
+    bool needs_records;  /* sums will not do */
+    const bool *is_done; /* optional */
+};
+
+typedef struct proc_selection proc_selection_t;
+
+proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit, GError **error);
+void proc_selection_free(proc_selection_t *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_selection_t, proc_selection_free)
+
+struct span proc_selection_window(const proc_selection_t *selection);
+
+/* The period, cut to the window, that holds an instant of the window. It lasts until the next call. */
+const struct period *proc_selection_period(proc_selection_t *selection, int64_t instant);
+
+/* Visits what touches the window, from the request's feed if it has one, and adds its notes to `result`. */
+void proc_selection_read(proc_selection_t *selection, const struct proc_visitor *visitor, table_t *result);
