@@ -9,7 +9,8 @@
 static const struct {
     const char *option, *key, *words[3];
 } kinds[] = { { "sync-every", "sync_every", { "sync" } },
-              { "apply-every", "apply_every", { "share", "apply" } } };
+              { "apply-every", "apply_every", { "share", "apply" } },
+              { "expire-every", "expire_every", { "expire" } } };
 
 struct chore {
     GPtrArray *argv; /* NULL if it is not wanted */

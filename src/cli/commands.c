@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-extern const struct command import_command, report_command, jobs_command, procs_command;
+extern const struct command import_command, report_command, jobs_command, procs_command, expire_command;
 extern const struct command sync_command, cluster_list_command, cluster_set_command, cluster_rename_command;
 extern const struct command share_command, share_why_command, share_apply_command, share_simulate_command;
 extern const struct command login_command, whoami_command, token_create_command, token_list_command,
@@ -19,6 +19,7 @@ const struct command *const commands[] = {
     &jobs_command,
     &job_command,
     &procs_command,
+    &expire_command,
     &cluster_list_command,
     &cluster_set_command,
     &cluster_rename_command,

@@ -35,6 +35,7 @@ static const struct setting {
     { "server", "url" },
     { "server", "sync_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
     { "server", "apply_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
+    { "server", "expire_every", .parse = parse_timespan, "a time with its unit, such as 24h" },
     { "server", "munge", { "true", "false" } },
     { "server", "proxy_user_header" },
     { "server", "proxy_secret_file" },
@@ -51,6 +52,9 @@ static const struct setting {
     { "share", "by", { "project", "group", "user" } },
     { "share", "default_share", .parse = parse_amount, "a number such as 1 or 0.5" },
     { "share", "depth", .parse = parse_count, "a whole number" },
+    { "expire", "jobs", .parse = parse_timespan, "a time with its unit, such as 400d" },
+    { "expire", "processes", .parse = parse_timespan, "a time with its unit, such as 90d" },
+    { "expire", "archive" },
     { "gridengine", "gpu_resource" },
     { "gridengine", "gpu_per", { "slot", "job" } },
 };

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-G_STATIC_ASSERT(NUMBER_INDEX(is_torque) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(NUMBER_INDEX(archived) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
 G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)
@@ -121,8 +121,24 @@ static int64_t peak_with_steps(const struct run *run)
     return peak;
 }
 
+void run_drop_detail(struct run *run)
+{
+    run->exit_code = run->signal = run->server_code = run->user_cpu = run->system_cpu = run->tasks = UNKNOWN;
+    run->max_rss = run->max_vsize = run->minor_faults = run->major_faults = UNKNOWN;
+    run->comment = run->work_dir = run->reservation = run->blocker = NULL;
+    run->weak &= run_known_fields(run);
+    run->early &= run_known_fields(run);
+    /* Only Grid Engine's tasks say which nodes their job had. */
+    if (!run_excludes_steps(run))
+        run->step_count = 0;
+}
+
 void run_add_up(struct run *run)
 {
+    if (is_known(run->archived)) {
+        run_drop_detail(run);
+        return;
+    }
     run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
     run->total_peak = peak_with_steps(run);
     run->total_gpu_peak = run->gpu_peak;

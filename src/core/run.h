@@ -30,7 +30,7 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-#define RUN_NUMBERS 40
+#define RUN_NUMBERS 41
 #define RUN_TEXTS 18
 
 /*
@@ -59,6 +59,7 @@ struct run {
             int64_t gpu_use;     /* the part of its GPU time that agents found busy, in millionths */
             int64_t gpu_sampled; /* how long they sampled it for that, summed over its nodes */
             int64_t is_torque;   /* 1 if a run of SCHEDULER_PBS shows that it is Torque's */
+            int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
         };
         int64_t numbers[RUN_NUMBERS];
     };
@@ -158,8 +159,11 @@ void run_append_id(GString *out, const struct run *run);
 /* 1 unless it is a range. */
 int64_t run_task_count(const struct run *run);
 
-/* Sets the totals from the run's own figures and its steps'. */
+/* Sets the totals from the run's own figures and its steps'. An archived run drops them instead. */
 void run_add_up(struct run *run);
+
+/* Leaves what sums, charges and matching need. */
+void run_drop_detail(struct run *run);
 
 /* Grid Engine's tasks each hold their own usage, whereas a Slurm job's figures already include its steps'. */
 static inline bool run_excludes_steps(const struct run *run)

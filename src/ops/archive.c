@@ -7,12 +7,17 @@
 #define TITLE "corehour archive "
 #define ARCHIVE_FORMAT "1"
 
-GString *archive_part(const batch_t *batch, bool is_first)
+GString *archive_part(const batch_t *batch, bool is_first, GError **error)
 {
     g_autofree char *parcel = parcel_of_batch(batch);
     g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
-    GString *part = g_string_new(NULL);
+    g_autoptr(batch_t) trial =
+        strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL, NULL) : NULL;
 
+    if (!trial && !fail(error, ERROR_FAILED,
+                        "some records could not be read back from an archive, so they stay in the store"))
+        return NULL;
+    GString *part = g_string_new(NULL);
     append_compressed(part, lines, strlen(lines));
     return part;
 }

@@ -4,8 +4,9 @@
 #include "core/batch.h"
 #include "formats/input.h"
 
-/* Compressed, to be appended to a file. The first part of a file says what it is. */
-GString *archive_part(const batch_t *batch, bool is_first);
+/* Compressed, to be appended to a file. The first part of a file says what it is. It fails if import could
+ * not read it. */
+GString *archive_part(const batch_t *batch, bool is_first, GError **error);
 
 /* Only before anything has been read. */
 bool archive_recognises(input_t *input);

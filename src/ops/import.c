@@ -4,6 +4,7 @@
 #include "ops/arguments.h"
 #include "ops/intake.h"
 #include "ops/proc_intake.h"
+#include "store/histories.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -284,6 +285,24 @@ static bool store_procs(struct importing *importing, const batch_t *batch, GErro
     return store_commit(store, error);
 }
 
+static bool store_histories(struct importing *importing, const batch_t *batch, GError **error)
+{
+    store_t *store = importing->request->store;
+
+    store_begin(store, BEGIN_IMPORT);
+    for (size_t i = 0; i < batch->tracks->len; i++) {
+        g_autoptr(GError) fault = NULL;
+        GBytes *track = batch->tracks->pdata[i];
+        bool is_new;
+        if (!histories_put_back(store, g_bytes_get_data(track, NULL), g_bytes_get_size(track), NULL, &is_new,
+                                &fault)) {
+            complain(importing, NULL, "skipped: %s", fault->message);
+            importing->total.skipped++;
+        }
+    }
+    return store_commit(store, error);
+}
+
 static void end_log(struct importing *importing)
 {
     int64_t unsaid =
@@ -325,10 +344,12 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
         feed->complain(batch->notes->pdata[i], feed->data);
     importing->total.skipped += (int64_t)batch->skipped;
     importing->is_broken |= batch->breaks_off;
+    importing->intake.restores = batch->is_archived;
     for (size_t next = 0; next < batch->runs->len && !importing->is_refused;)
         if (!store_part(importing, batch, &next, error))
             return false;
-    return !batch->procs || store_procs(importing, batch, error);
+    return (!batch->procs || store_procs(importing, batch, error)) &&
+           (batch->tracks->len == 0 || store_histories(importing, batch, error));
 }
 
 static bool finish(struct importing *importing, table_t *result, GError **error)

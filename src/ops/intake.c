@@ -214,6 +214,7 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
     g_array_append_vals(g_array_set_size(intake->steps, 0), record->steps, record->step_count);
     if (match) {
         intake->conflict = merge_run(&run, record);
+        run.archived = intake->restores ? UNKNOWN : run.archived;
         intake->twin = &match->run;
         runs_unpack_steps(intake->store, match, intake->steps);
     }

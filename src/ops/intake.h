@@ -22,6 +22,7 @@ struct intake {
     store_t *store;
     struct load load;
     bool is_forced;
+    bool restores; /* the records are an archive's */
     intake_mark_fn mark;
     void *mark_data;
     books_t *books; /* NULL where nothing is priced or charged */

@@ -37,7 +37,7 @@ struct listing {
     GArray *steps;
     struct job_line line;
     GStringChunk *id_texts;
-    size_t listed;
+    size_t listed, archived;
 };
 
 static void listing_clear(struct listing *listing)
@@ -174,6 +174,10 @@ static void list_run(const struct stored_run *stored, void *data)
     if (!is_in_window(listing->selection, &run) || !selection_has_run(listing->selection, &run) ||
         is_listed_under_array(listing, &run))
         return;
+    if (is_known(run.archived)) {
+        listing->archived += is_asked_for(listing, &run, &run);
+        return;
+    }
     runs_unpack_steps(listing->store, stored, g_array_set_size(listing->steps, 0));
     run.steps = (struct run *)listing->steps->data;
     run.step_count = listing->steps->len;
@@ -278,7 +282,12 @@ bool jobs_run(const struct request *request, table_t *result, GError **error)
         list_last(&listing, last);
     else
         list(&listing);
-    if (listing.listed == 0 && params_has(request->params, "for-people"))
+    if (listing.archived > 0)
+        table_add_note(result,
+                       "expired runs are not listed (%zu); `corehour import` reads their archive back, and "
+                       "--file lists it",
+                       listing.archived);
+    else if (listing.listed == 0 && params_has(request->params, "for-people"))
         table_add_note(result, "no job matches");
     return true;
 }

@@ -11,8 +11,8 @@ enum { PLAIN_PARCEL = 1, FULL_PARCEL };
 #define MOST_PARCEL_RECORDS 500000
 #define LARGEST_NUMBER INT64_C(999999999999999999) /* as in a log */
 
-/* What only the books may say. */
-#define BANK_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed))
+/* What only the store may say. */
+#define STORE_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed) | NUMBER_BIT(archived))
 
 static GString *begin_parcel(int64_t format)
 {
@@ -64,11 +64,11 @@ char *parcel_of_batch(const batch_t *batch)
         pack_extras(out, batch);
     for (size_t i = 0; i < batch->runs->len; i++) {
         const struct run *run = &g_array_index(batch->runs, struct run, i);
-        pack_run(out, run, ~BANK_FIELDS);
+        pack_run(out, run, ~STORE_FIELDS);
         pack_quantity(out, (int64_t)run->line);
         pack_quantity(out, (int64_t)run->step_count);
         for (size_t step = 0; step < run->step_count; step++)
-            pack_run(out, &run->steps[step], ~BANK_FIELDS);
+            pack_run(out, &run->steps[step], ~STORE_FIELDS);
     }
     return end_parcel(out);
 }
@@ -88,7 +88,7 @@ char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
     }
     for (size_t i = 0; i < queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(queue, i);
-        pack_run(out, &job->run, ~BANK_FIELDS);
+        pack_run(out, &job->run, ~STORE_FIELDS);
         pack_text(out, job->handle);
         pack_quantity(out, job->is_held);
         pack_quantity(out, job->is_marked);
@@ -105,7 +105,7 @@ static bool is_possible(const struct run *run, bool is_step)
     return (is_known(run->state) || is_step) && run->state < STATE_COUNT && run->id_form <= ID_COMPONENT &&
            run->scheduler <= SCHEDULER_SWF && is_known(run->job) && is_known(run->id_form) && run->cluster &&
            MAX(run->seen, run->eligible) < LAST_TIME && !!run->step == is_step &&
-           (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & BANK_FIELDS);
+           (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & STORE_FIELDS);
 }
 
 static void check_cluster(struct opening *opening, const char *cluster)

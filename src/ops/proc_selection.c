@@ -297,7 +297,7 @@ static void visit_block(proc_selection_t *selection, const struct block *block)
     proc_list_free(list);
 }
 
-static void begin_matching(proc_selection_t *selection, const GArray *blocks, table_t *result)
+static void begin_matching(proc_selection_t *selection, const GArray *blocks)
 {
     struct span ends = { LAST_TIME, 0 };
 
@@ -305,34 +305,43 @@ static void begin_matching(proc_selection_t *selection, const GArray *blocks, ta
         ends = (struct span){ MIN(ends.from, block_at(blocks, i)->extent.first_end),
                               MAX(ends.until, block_at(blocks, i)->extent.last_end) };
     selection->jobs = proc_jobs_new(selection->filters->of_jobs, ends, selection->labels);
-    if (proc_jobs_count(selection->jobs) == 0 &&
-        (selection->filters->asks_of_jobs || !selection->visitor->needs_records))
-        table_add_note(result,
-                       "no job of that time is stored, so all processes are outside jobs but those that "
-                       "agents saw in one; `corehour import` or `corehour sync` brings the jobs");
+}
+
+/* From the id of each host that passes the filters to its place in `hosts`. */
+static GHashTable *wanted_hosts(const proc_selection_t *selection, GArray *hosts)
+{
+    GHashTable *wanted = g_hash_table_new(NULL, NULL);
+
+    for (size_t i = 0; i < hosts->len; i++) {
+        struct host *host = &g_array_index(hosts, struct host, i);
+        if (proc_filters_pass_host(selection->filters, host))
+            g_hash_table_insert(wanted, GSIZE_TO_POINTER(host->id), host);
+    }
+    return wanted;
 }
 
 static void read_store(proc_selection_t *selection, table_t *result)
 {
     store_t *store = selection->request->store;
     const proc_filters_t *filters = selection->filters;
+    const struct proc_visitor *visitor = selection->visitor;
     g_autoptr(GArray) hosts = hosts_named(store, NULL), touching = blocks_new(), blocks = blocks_new();
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) wanted = wanted_hosts(selection, hosts);
 
-    for (struct host *host = (struct host *)hosts->data;
-         hosts->len && host < (struct host *)hosts->data + hosts->len; host++)
-        if (proc_filters_pass_host(filters, host))
-            g_hash_table_insert(wanted, GSIZE_TO_POINTER(host->id), host);
     blocks_touching(store, filters->searched, touching);
     for (size_t i = 0; i < touching->len; i++)
         if (g_hash_table_contains(wanted, GSIZE_TO_POINTER(block_at(touching, i)->host)))
             g_array_append_vals(blocks, block_at(touching, i), 1);
     learn_names(selection);
-    if (blocks->len > 0 &&
-        (selection->visitor->needs_jobs || filters->asks_of_jobs || filters->is_for_manager))
-        begin_matching(selection, blocks, result);
-    const bool *is_done = selection->visitor->is_done;
-    for (size_t i = 0; i < blocks->len && !(is_done && *is_done) && store_check(store, NULL); i++) {
+    if (blocks->len > 0 && (visitor->needs_jobs || filters->asks_of_jobs || filters->is_for_manager))
+        begin_matching(selection, blocks);
+    if (selection->jobs && proc_jobs_count(selection->jobs) == 0 &&
+        (filters->asks_of_jobs || !visitor->needs_records))
+        table_add_note(result,
+                       "no job of that time is stored, so all processes are outside jobs but those that "
+                       "agents saw in one; `corehour import` or `corehour sync` brings the jobs");
+    for (size_t i = 0;
+         i < blocks->len && !(visitor->is_done && *visitor->is_done) && store_check(store, NULL); i++) {
         selection->host = g_hash_table_lookup(wanted, GSIZE_TO_POINTER(block_at(blocks, i)->host));
         visit_block(selection, block_at(blocks, i));
     }
@@ -366,4 +375,41 @@ void proc_selection_read(proc_selection_t *selection, const struct proc_visitor 
         table_add_note(result, "only your own processes are counted%s",
                        selection->filters->is_for_manager ? ", and those in jobs of projects that you manage"
                                                           : "");
+}
+
+struct classing {
+    const proc_selection_t *selection;
+    struct view *views;
+};
+
+static uint64_t verdict_on(const proc_list_t *list, const struct proc *proc, void *data)
+{
+    const struct classing *classing = data;
+    const struct view *view = view_of(classing->selection, list, classing->views, proc);
+
+    return proc_jobs_judge(classing->selection->jobs, view->candidates, kind_of(list, proc), proc).mark;
+}
+
+void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, condensed_fn take, void *data)
+{
+    store_t *store = selection->request->store;
+    g_autoptr(GArray) hosts = hosts_named(store, NULL);
+    g_autoptr(GHashTable) wanted = wanted_hosts(selection, hosts);
+
+    learn_names(selection);
+    if (blocks->len > 0)
+        begin_matching(selection, blocks);
+    for (size_t i = 0; i < blocks->len; i++) {
+        const struct block *block = block_at(blocks, i);
+        selection->host = g_hash_table_lookup(wanted, GSIZE_TO_POINTER(block->host));
+        proc_list_t *records = selection->host ? blocks_read(store, block, false) : NULL;
+        if (!records)
+            continue;
+        struct classing classing = { selection, g_new0(struct view, records->kinds->len) };
+        proc_jobs_enter(selection->jobs, selection->host, block->extent);
+        g_autoptr(proc_list_t) sums = proc_condense(records, EXPIRED_GRAIN, verdict_on, &classing);
+        views_free(classing.views, records);
+        take(selection->host, block, records, sums, data);
+    }
+    selection->host = NULL;
 }

@@ -51,3 +51,14 @@ const struct period *proc_selection_period(proc_selection_t *selection, int64_t 
 
 /* Visits what touches the window, from the request's feed if it has one, and adds its notes to `result`. */
 void proc_selection_read(proc_selection_t *selection, const struct proc_visitor *visitor, table_t *result);
+
+/* It takes over `records`. */
+typedef void (*condensed_fn)(const struct host *host, const struct block *block, proc_list_t *records,
+                             const proc_list_t *sums, void *data);
+
+/*
+ * For a selection of everything: makes of each block the sums that can stand in its place. Processes that fit
+ * the same jobs lie within all of them, and so does their sum, which therefore gets the same verdict.
+ */
+void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, condensed_fn take,
+                             void *data);

@@ -177,6 +177,20 @@ void blocks_touching(store_t *store, struct span window, GArray *found)
             found);
 }
 
+void blocks_to_expire(store_t *store, int64_t instant, GArray *found)
+{
+    collect(store,
+            sql_start(store, SELECT_BLOCKS "WHERE until < ? AND kind < ? AND kind != ? ORDER BY until, id",
+                      "iii", instant, (int64_t)BLOCK_EXPIRED, (int64_t)BLOCK_RUNNING),
+            found);
+}
+
+bool blocks_is_unchanged(store_t *store, const struct block *block)
+{
+    return is_known(sql_number(store, "SELECT 1 FROM proc_blocks WHERE id = ? AND host = ? AND kind = ?",
+                               "iii", block->id, block->host, block->kind));
+}
+
 const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *list)
 {
     struct proc_extent extent = proc_extent_of(list);

@@ -56,6 +56,13 @@ void blocks_of_host(store_t *store, int64_t host, unsigned kinds, struct span en
 /* The same for all that have a process within the window, the latest first. */
 void blocks_touching(store_t *store, struct span window, GArray *found);
 
+/* The same for those that still have their records and whose last process ended before then, the earliest
+ * first. */
+void blocks_to_expire(store_t *store, int64_t instant, GArray *found);
+
+/* For one that was found in an earlier transaction. */
+bool blocks_is_unchanged(store_t *store, const struct block *block);
+
 /* The name of another host that has a block with just these records; else NULL. */
 const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *list);
 

@@ -110,7 +110,8 @@ sums_by_uid() {
 
 @test "processes are matched to jobs, whichever came first" {
 	make_site
-	corehour import jobs.psv && corehour import --passwd-file passwd hosts
+	corehour import jobs.psv
+	corehour import --passwd-file passwd hosts
 	wanted='(ambiguous),(ambiguous),1,0.25 1,physics,3,65 2,chem,1,0.5 3,chem,2,40 ,,5,23.5'
 	same "$(by job,project)" "$wanted"
 	same "$(by job,project --passwd-file passwd --file hosts jobs.psv)" "$wanted"
