@@ -182,7 +182,7 @@ static store_t *open_logs(struct invocation *call, const char *name, GError **er
 {
     g_autoptr(table_t) counts = table_new(), trial = table_new();
     g_autoptr(log_feed_t) logs = find_logs(call, error);
-    g_autoptr(store_t) store = logs ? store_open_scratch(error) : NULL;
+    g_autoptr(store_t) store = logs ? store_open_throwaway(error) : NULL;
     /* The trial on the empty store finds a mistyped option before a long read. */
     if (!store || !call_operation(call, store, name, NULL, trial, error) ||
         !call_import(call, store, logs, counts, error))

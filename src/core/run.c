@@ -19,11 +19,23 @@ uint64_t run_known_fields(const struct run *run)
 {
     uint64_t known = 0;
 
+#pragma GCC unroll 64
     for (size_t i = 0; i < RUN_NUMBERS; i++)
         known |= (uint64_t)is_known(run->numbers[i]) << i;
+#pragma GCC unroll 64
     for (size_t i = 0; i < RUN_TEXTS; i++)
         known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
     return known;
+}
+
+bool run_is_same(const struct run *a, const struct run *b)
+{
+    if (a->weak != b->weak || a->early != b->early || memcmp(a->numbers, b->numbers, sizeof a->numbers) != 0)
+        return false;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (!texts_are_same(a->texts[i], b->texts[i]))
+            return false;
+    return true;
 }
 
 void run_keep_texts(struct run *run, GStringChunk *texts)

@@ -6,6 +6,7 @@
 #include "core/state.h"
 
 #include <stddef.h>
+#include <string.h>
 
 /* The start of a run that ended without starting. */
 #define NEVER INT64_C(0)
@@ -104,6 +105,15 @@ void run_init(struct run *run);
 
 /* The bits of the fields that are known. */
 uint64_t run_known_fields(const struct run *run);
+
+/* Either may be NULL. */
+static inline bool texts_are_same(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+/* In all but their steps and lines. */
+bool run_is_same(const struct run *a, const struct run *b);
 
 /* Copies the texts that the run borrows, but not those of its steps. */
 void run_keep_texts(struct run *run, GStringChunk *texts);

@@ -1,5 +1,6 @@
 #include "ops/grouping.h"
 
+#include "core/hash.h"
 #include "ops/utilisation.h"
 #include "store/days.h"
 #include "store/profiles.h"
@@ -8,47 +9,50 @@
 
 #include <string.h>
 
+/*
+ * The stored sums of whole days are corrected by single runs at the edges of periods, so amounts may be
+ * negative on the way. Which groups and users there are is known only at the end.
+ */
+struct membership {
+    struct group *group;
+    const char *user;
+    int64_t jobs;
+};
+
 /* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
 struct profile_view {
     bool is_ready;
     const char *labels[DIMENSION_COUNT], *user, *cluster;
-    struct group *last_group, *last_counted; /* where its usage last went, and where its user last counted */
+    int64_t jobs;
+    struct group *last_group; /* where its usage last went */
+    struct membership *last_membership;
 };
 
-struct membership {
-    const struct group *group;
-    const char *user;
+/* Where one period ends and the next begins. */
+struct edge {
+    size_t later; /* the place of the period after it, which may be past the last */
+    int64_t instant;
 };
 
 struct summing {
     grouping_t *grouping;
     store_t *store;
     const selection_t *selection;
-    bool needs_runs; /* the sums by day cannot answer */
+    bool by_kind; /* profiles do not tell all that is asked for */
     bool takes_undated, overflows;
     struct profile_view *views;
     size_t view_count;
     GHashTable *groups, *memberships;
     utilisation_t *utilisation;
+    struct run kind; /* stands for the runs of a cell */
 
     /* What is being read now. */
-    struct span stretch;
     size_t period;
+    struct edge edge;
 };
 
 #define KEY_SIZE offsetof(struct group, tally)
-
-static guint hash_words(const void *key, size_t size)
-{
-    uint64_t hash = 0;
-
-    for (size_t done = 0; done < size; done += sizeof(size_t)) {
-        size_t word;
-        memcpy(&word, (const char *)key + done, sizeof word);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return (guint)(hash >> 32);
-}
+#define MEMBERSHIP_KEY_SIZE offsetof(struct membership, jobs)
 
 static guint hash_group(const void *key)
 {
@@ -62,12 +66,12 @@ static gboolean is_same_group(const void *a, const void *b)
 
 static guint hash_membership(const void *key)
 {
-    return hash_words(key, sizeof(struct membership));
+    return hash_words(key, MEMBERSHIP_KEY_SIZE);
 }
 
 static gboolean is_same_membership(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(struct membership)) == 0;
+    return memcmp(a, b, MEMBERSHIP_KEY_SIZE) == 0;
 }
 
 static const char *intern(const struct summing *summing, const char *label)
@@ -116,14 +120,14 @@ static struct group *group_of_key(struct summing *summing, size_t period, const 
     return group;
 }
 
-static void count_user(struct summing *summing, struct group *group, const char *user)
+static struct membership *membership_of(struct summing *summing, struct group *group, const char *user)
 {
-    struct membership key = { group, user };
+    struct membership key = { group, user }, *membership = g_hash_table_lookup(summing->memberships, &key);
 
-    if (g_hash_table_contains(summing->memberships, &key))
-        return;
-    g_hash_table_add(summing->memberships, memcpy(g_new(struct membership, 1), &key, sizeof key));
-    group->users++;
+    if (!membership)
+        g_hash_table_add(summing->memberships,
+                         membership = memcpy(g_new(struct membership, 1), &key, sizeof key));
+    return membership;
 }
 
 static void add_to_ancestors(struct summing *summing, const struct profile_view *view, size_t period,
@@ -140,57 +144,55 @@ static void add_to_ancestors(struct summing *summing, const struct profile_view 
             return;
         struct group *group = group_of_key(summing, period, labels);
         tally_add(&group->tally, tally, 1);
-        if (tally->sums[SUM_JOBS] > 0 && view->user)
-            count_user(summing, group, view->user);
+        if (tally->sums[SUM_JOBS] != 0 && view->user)
+            membership_of(summing, group, view->user)->jobs += tally->sums[SUM_JOBS];
     }
 }
 
-/* `run` is NULL for a day's sums. */
+/* Of `run` it takes only what the profile does not tell. */
 static void add(struct summing *summing, struct profile_view *view, const struct run *run, size_t period,
                 const struct tally *tally)
 {
     struct group *group = view->last_group;
 
-    if (run && summing->needs_runs)
+    if (summing->by_kind)
         set_labels(summing, view->labels, run, false);
-    if (summing->needs_runs || !group || group->period != period)
+    if (!group || group->period != period ||
+        (summing->by_kind && memcmp(group->labels, view->labels, sizeof view->labels) != 0))
         group = view->last_group = group_of_key(summing, period, view->labels);
     summing->overflows |= !tally_add(&group->tally, tally, 1);
-    if (tally->sums[SUM_CORE_MS] > 0)
-        utilisation_note_use(summing->utilisation, view->cluster, period);
+    if (tally->sums[SUM_CORE_MS] != 0)
+        utilisation_note_use(summing->utilisation, view->cluster, period, tally->sums[SUM_CORE_MS]);
     if (summing->grouping->is_tree) {
         summing->overflows |= !tally_add(&summing->grouping->total.tally, tally, 1);
         add_to_ancestors(summing, view, period, tally);
     }
-    if (tally->sums[SUM_JOBS] == 0 || !view->user || view->last_counted == group)
+    if (tally->sums[SUM_JOBS] == 0 || !view->user)
         return;
-    if (!view->last_counted)
-        count_user(summing, &summing->grouping->total, view->user);
-    count_user(summing, group, view->user);
-    view->last_counted = group;
+    if (!view->last_membership || view->last_membership->group != group)
+        view->last_membership = membership_of(summing, group, view->user);
+    view->last_membership->jobs += tally->sums[SUM_JOBS];
+    view->jobs += tally->sums[SUM_JOBS];
 }
 
-static void add_undated(struct summing *summing, struct profile_view *view, const struct run *run,
-                        const struct tally *tally)
-{
-    if (summing->takes_undated)
-        add(summing, view, run, 0, tally);
-    else
-        summing->grouping->undated_jobs += tally->sums[SUM_JOBS];
-    /* No stretch of time is known to hold such usage. */
-    if (summing->takes_undated && tally->sums[SUM_CORE_MS] > 0)
-        summing->utilisation = NULL;
-}
-
-static void add_day(int64_t day, int64_t profile, const struct tally *tally, void *data)
+static void add_cell(const struct cell *cell, void *data)
 {
     struct summing *summing = data;
-    struct profile_view *view = view_of(summing, profile);
+    struct profile_view *view = view_of(summing, cell->profile);
 
-    if (view && day == NO_DAY)
-        add_undated(summing, view, NULL, tally);
-    else if (view)
-        add(summing, view, NULL, summing->period, tally);
+    summing->kind.state = cell->state;
+    summing->kind.cores = cell->cores;
+    summing->kind.name = cell->name;
+    if (!view || !selection_has_run(summing->selection, &summing->kind))
+        return;
+    if (cell->day == NO_DAY && !summing->takes_undated) {
+        summing->grouping->undated_jobs += cell->tally.sums[SUM_JOBS];
+        return;
+    }
+    add(summing, view, &summing->kind, summing->period, &cell->tally);
+    /* No stretch of time is known to hold such usage. */
+    if (cell->day == NO_DAY && cell->tally.sums[SUM_CORE_MS] > 0)
+        summing->utilisation = NULL;
 }
 
 static const struct period *period_at(const struct summing *summing, size_t place)
@@ -198,74 +200,79 @@ static const struct period *period_at(const struct summing *summing, size_t plac
     return &g_array_index(summing->grouping->periods, struct period, place);
 }
 
-/* The first that ends after the instant. */
-static size_t find_period(const struct summing *summing, int64_t instant)
+/* A day that an edge cuts is first given whole to the side that has more of it. */
+static int64_t nearest_midnight(int64_t instant)
 {
-    size_t low = 0, high = summing->grouping->periods->len;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (period_at(summing, middle)->until > instant)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return (instant + DAY / 2) / DAY * DAY;
 }
 
-static void add_run(const struct stored_run *stored, void *data)
+/* NULL if the run is not wanted. */
+static struct profile_view *view_of_run(struct summing *summing, const struct stored_run *stored)
+{
+    return run_has_usage(&stored->run) && selection_has_run(summing->selection, &stored->run)
+               ? view_of(summing, stored->profile)
+               : NULL;
+}
+
+/* Moves the run's part between the edge and that midnight to the side where it belongs. */
+static void correct_edge(const struct stored_run *stored, void *data)
 {
     struct summing *summing = data;
     const struct run *run = &stored->run;
-    struct profile_view *view = view_of(summing, stored->profile);
-    struct span span = run_usage_span(run), stretch = summing->stretch;
+    const struct span span = run_usage_span(run);
+    const int64_t edge = summing->edge.instant, midnight = nearest_midnight(edge), day = edge / DAY * DAY;
 
-    if (!view || !run_has_usage(run) || span.from >= stretch.until ||
-        !selection_has_run(summing->selection, run))
+    if (span.from >= MAX(edge, midnight) || span.until < MIN(edge, midnight) ||
+        (summing->by_kind && !run_has_ended(run)))
         return;
-    struct tally whole = tally_of_run(run);
-    if (!is_known(span.until)) {
-        add_undated(summing, view, run, &whole);
+    struct profile_view *view = view_of_run(summing, stored);
+    if (!view)
         return;
+    const struct tally whole = tally_of_run(run), in_day = tally_part(&whole, span, day, day + DAY);
+    if (summing->edge.later > 0) {
+        struct tally before = tally_part(&whole, span, day, edge);
+        if (midnight > edge)
+            tally_add(&before, &in_day, -1);
+        add(summing, view, run, summing->edge.later - 1, &before);
     }
-    for (size_t i = find_period(summing, MAX(span.from, stretch.from)); i < summing->grouping->periods->len;
-         i++) {
-        int64_t since = MAX(period_at(summing, i)->since, stretch.from);
-        int64_t until = MIN(period_at(summing, i)->until, stretch.until);
-        if (since >= until || since > span.until)
-            break;
-        struct tally part = tally_part(&whole, span, since, until);
-        if (!tally_is_empty(&part))
-            add(summing, view, run, i, &part);
+    if (summing->edge.later < summing->grouping->periods->len) {
+        struct tally after = tally_part(&whole, span, edge, day + DAY);
+        if (midnight < edge)
+            tally_add(&after, &in_day, -1);
+        add(summing, view, run, summing->edge.later, &after);
     }
 }
 
-static void read_runs(struct summing *summing, int64_t since, int64_t until, bool is_everything)
+static void read_runs(struct summing *summing, struct span window, run_visit_fn visit)
 {
-    struct run_query query = { { is_everything ? UNKNOWN : since, until },
-                               summing->selection->wanted,
-                               UNKNOWN };
-
-    summing->stretch = (struct span){ since, until };
-    if (since < until || is_everything)
-        runs_read(summing->store, &query, add_run, summing);
+    runs_read(summing->store, &(struct run_query){ window, summing->selection->wanted, UNKNOWN }, visit,
+              summing);
 }
 
-/* Whole UTC days come from their sums, and the stretches between them from single runs. */
-static void read_periods(struct summing *summing, struct span window)
+static void read_edge(struct summing *summing, size_t later, int64_t instant)
 {
-    int64_t done = window.from;
+    int64_t midnight = nearest_midnight(instant);
 
-    for (summing->period = 0; summing->period < summing->grouping->periods->len; summing->period++) {
-        const struct period *period = period_at(summing, summing->period);
-        int64_t first_day = (period->since + DAY - 1) / DAY, end_day = period->until / DAY;
-        if (first_day >= end_day)
-            continue;
-        read_runs(summing, done, first_day * DAY, false);
-        days_read(summing->store, first_day, end_day, add_day, summing);
-        done = end_day * DAY;
+    summing->edge = (struct edge){ later, instant };
+    if (instant != midnight)
+        read_runs(summing, (struct span){ MIN(instant, midnight), MAX(instant, midnight) }, correct_edge);
+}
+
+static void add_unfinished(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+    struct profile_view *view = view_of_run(summing, stored);
+    const struct span span = run_usage_span(&stored->run);
+
+    if (!view || run_has_ended(&stored->run))
+        return;
+    const struct tally whole = tally_of_run(&stored->run);
+    for (size_t i = periods_find(summing->grouping->periods, span.from);
+         i < summing->grouping->periods->len && period_at(summing, i)->since <= span.until; i++) {
+        struct tally part =
+            tally_part(&whole, span, period_at(summing, i)->since, period_at(summing, i)->until);
+        add(summing, view, &stored->run, i, &part);
     }
-    read_runs(summing, done, window.until, false);
 }
 
 static void read_all(struct summing *summing)
@@ -275,15 +282,44 @@ static void read_all(struct summing *summing)
     struct span window = { MAX(extent.from, asked.from), MIN(extent.until, asked.until) };
 
     grouping->periods = periods_between(grouping->unit, summing->selection->zone, window.from, window.until);
-    if (summing->needs_runs && !summing->selection->has_window) {
-        read_runs(summing, window.from, window.until, true);
-        return;
+    days_sum(summing->store, NO_DAY, 0, summing->by_kind, add_cell, summing);
+    for (; summing->period < grouping->periods->len; summing->period++) {
+        const struct period *period = period_at(summing, summing->period);
+        read_edge(summing, summing->period, period->since);
+        days_sum(summing->store, nearest_midnight(period->since) / DAY, nearest_midnight(period->until) / DAY,
+                 summing->by_kind, add_cell, summing);
     }
-    days_read(summing->store, NO_DAY, 0, add_day, summing);
-    if (summing->needs_runs)
-        read_runs(summing, window.from, window.until, false);
-    else
-        read_periods(summing, window);
+    if (grouping->periods->len > 0)
+        read_edge(summing, grouping->periods->len, window.until);
+    if (summing->by_kind)
+        read_runs(summing, (struct span){ LAST_TIME, LAST_TIME + 1 }, add_unfinished);
+}
+
+static void count_users(struct summing *summing)
+{
+    GHashTableIter each;
+
+    for (const struct profile_view *view = summing->views; view < summing->views + summing->view_count;
+         view++)
+        if (view->jobs > 0)
+            membership_of(summing, &summing->grouping->total, view->user)->jobs += view->jobs;
+    g_hash_table_iter_init(&each, summing->memberships);
+    for (struct membership *membership; g_hash_table_iter_next(&each, (void **)&membership, NULL);)
+        membership->group->users += membership->jobs > 0;
+}
+
+static void close_groups(struct summing *summing)
+{
+    grouping_t *grouping = summing->grouping;
+
+    for (guint i = grouping->groups->len; i-- > 0;) {
+        const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
+        summing->overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);
+        for (size_t sum = 0; sum < SUM_COUNT; sum++)
+            summing->overflows |= tally->sums[sum] < 0;
+        if (tally_is_empty(tally))
+            g_ptr_array_remove_index_fast(grouping->groups, i);
+    }
 }
 
 bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection, GError **error)
@@ -304,23 +340,20 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
                                .memberships = memberships,
                                .utilisation = utilisation };
 
+    run_init(&summing.kind);
     grouping->groups = g_ptr_array_new_with_free_func(g_free);
     grouping->labels = g_string_chunk_new(16 * KIB);
     for (size_t i = 0; i < grouping->by_count; i++) {
-        summing.needs_runs |= !grouping->by[i]->is_in_profile;
+        summing.by_kind |= !grouping->by[i]->is_in_profile;
         if (selection->sums_tree && grouping->by[i] == dimension_named("project")) {
             grouping->is_tree = true;
             grouping->tree_place = i;
         }
     }
     read_all(&summing);
+    count_users(&summing);
+    close_groups(&summing);
     utilisation_set_capacities(summing.utilisation, grouping);
-    for (size_t i = 0; i < grouping->groups->len; i++) {
-        const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
-        summing.overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);
-        for (size_t sum = 0; sum < SUM_COUNT; sum++)
-            summing.overflows |= tally->sums[sum] < 0;
-    }
     if (summing.overflows)
         return fail(error, ERROR_FAILED, "the sums are too large to be real; some log has impossible sizes");
     return store_check(store, error);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-#define RECORDS_PER_LOOK 256
+#define RECORDS_PER_LOOK 1024
 #define MOST_COMPLAINTS 20 /* of one kind in one log */
 
 /* Two bits for each stored run say what this import did to it, so that a run read twice counts once. */
@@ -196,10 +196,14 @@ static void take_records(struct importing *importing, const batch_t *batch, size
     const struct counts before = importing->total;
 
     load->first_run = runs_last_id(store) + 1;
-    do
-        take_record(importing, &g_array_index(batch->runs, struct run, (*next)++));
-    while (*next < batch->runs->len && !importing->is_refused &&
-           (*next % RECORDS_PER_LOOK != 0 || (store_check(store, NULL) && !store_is_wanted(store))));
+    do {
+        const struct run *records = &g_array_index(batch->runs, struct run, *next);
+        size_t count = MIN(batch->runs->len - *next, RECORDS_PER_LOOK);
+        runs_expect(store, records, count);
+        for (size_t i = 0; i < count && !importing->is_refused; i++, ++*next)
+            take_record(importing, &records[i]);
+    } while (*next < batch->runs->len && !importing->is_refused && store_check(store, NULL) &&
+             !store_is_wanted(store));
     load->new = importing->total.by_mark[ADDED] - before.by_mark[ADDED];
     load->updated = importing->total.by_mark[CHANGED] - before.by_mark[CHANGED];
     imports_save_load(store, load);

@@ -110,22 +110,13 @@ static bool find_field(const struct report *report, const char *name, struct fie
     return field->measure != NULL;
 }
 
-static enum period_unit unit_named(const char *name)
-{
-    enum period_unit unit = 0;
-
-    while (unit < PERIOD_NONE && g_ascii_strcasecmp(period_names[unit], name) != 0)
-        unit++;
-    return unit;
-}
-
 static bool add_key(struct report *report, const char *name, GError **error)
 {
     grouping_t *grouping = &report->grouping;
     const struct dimension *dimension = dimension_named(name);
     struct field key;
 
-    if (!dimension && unit_named(name) == PERIOD_NONE)
+    if (!dimension && period_unit_named(name) == PERIOD_NONE)
         return fail(error, ERROR_USAGE, "--by cannot take \"%s\"; it takes %s", name,
                     report_parameters[0].help);
     if (find_field(report, name, &key))
@@ -136,7 +127,7 @@ static bool add_key(struct report *report, const char *name, GError **error)
     if (dimension)
         grouping->by[grouping->by_count++] = dimension;
     else
-        grouping->unit = unit_named(name);
+        grouping->unit = period_unit_named(name);
     g_array_append_val(report->keys, key);
     return true;
 }
@@ -145,7 +136,7 @@ static bool need_field(const struct report *report, const char *name, struct fie
 {
     if (find_field(report, name, field))
         return true;
-    if (dimension_named(name) || unit_named(name) != PERIOD_NONE)
+    if (dimension_named(name) || period_unit_named(name) != PERIOD_NONE)
         return fail(error, ERROR_USAGE, "%s is a field only if it is in --by", name);
     return fail(error, ERROR_USAGE, "there is no field \"%s\"; --help-fields lists them", name);
 }

@@ -100,6 +100,7 @@ bool sync_align(const struct sync *sync, const batch_t *batch, GError **error)
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
 
     store_begin(sync->store, BEGIN_IMPORT);
+    runs_expect(sync->store, (const struct run *)batch->runs->data, batch->runs->len);
     for (size_t i = 0; i < batch->runs->len; i++)
         if (run_has_ended(&g_array_index(batch->runs, struct run, i)))
             align_with(sync, &g_array_index(batch->runs, struct run, i), found);

@@ -10,10 +10,12 @@
 
 /* Sums of core time use NAN for unknown, which then spreads to whatever it is added to. */
 
+#define ALL_PERIODS SIZE_MAX
+
 struct cluster {
     GArray *capacities;
     int64_t known_until; /* its runs are stored up to here */
-    GHashTable *used_in; /* periods */
+    GHashTable *used_in; /* core time by period, and under ALL_PERIODS its sum */
 };
 
 struct utilisation {
@@ -101,7 +103,14 @@ void utilisation_free(utilisation_t *utilisation)
     g_free(utilisation);
 }
 
-void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t period)
+static void add_use(struct cluster *cluster, size_t period, int64_t core_ms)
+{
+    size_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(cluster->used_in, GSIZE_TO_POINTER(period)));
+
+    g_hash_table_insert(cluster->used_in, GSIZE_TO_POINTER(period), GSIZE_TO_POINTER(sum + (size_t)core_ms));
+}
+
+void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t period, int64_t core_ms)
 {
     if (!utilisation)
         return;
@@ -109,7 +118,8 @@ void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t p
     if (!cluster)
         cluster =
             add_cluster(utilisation, name ? name : "", g_array_new(FALSE, FALSE, sizeof(struct capacity)));
-    g_hash_table_add(cluster->used_in, GSIZE_TO_POINTER(period));
+    add_use(cluster, period, core_ms);
+    add_use(cluster, ALL_PERIODS, core_ms);
 }
 
 /* A cluster of which neither capacity nor use is known in the span is taken not to have been there. */
@@ -132,8 +142,6 @@ static double core_ms_of(const struct cluster *cluster, struct span span, bool i
     return covered == MIN(span.until, cluster->known_until) - span.from ? core_ms : NAN;
 }
 
-#define ALL_PERIODS SIZE_MAX
-
 /* Of one cluster, or with NULL of all. */
 static double core_ms_in(const utilisation_t *utilisation, const char *name, struct span span, size_t period)
 {
@@ -144,9 +152,7 @@ static double core_ms_in(const utilisation_t *utilisation, const char *name, str
     g_hash_table_iter_init(&clusters, utilisation->clusters);
     while (g_hash_table_iter_next(&clusters, &key, &value)) {
         const struct cluster *cluster = value;
-        bool is_used = period == ALL_PERIODS
-                           ? g_hash_table_size(cluster->used_in) > 0
-                           : g_hash_table_contains(cluster->used_in, GSIZE_TO_POINTER(period));
+        bool is_used = g_hash_table_lookup(cluster->used_in, GSIZE_TO_POINTER(period)) != NULL;
         if (!name || strcmp(name, key) == 0)
             core_ms += core_ms_of(cluster, span, is_used);
     }

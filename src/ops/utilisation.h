@@ -11,7 +11,7 @@ void utilisation_free(utilisation_t *utilisation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(utilisation_t, utilisation_free)
 
 /* The report has core time of the named cluster in that period. */
-void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t period);
+void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t period, int64_t core_ms);
 
 /* Sets the capacity_ms of each group and of the total, where it is known. */
 void utilisation_set_capacities(utilisation_t *utilisation, grouping_t *grouping);

@@ -1,159 +1,330 @@
 #include "store/days.h"
 
-#include "store/pack.h"
+#include "store/cells.h"
+#include "store/runs.h"
 
 /* Bounds the memory of one transaction. */
-#define MOST_CHANGES 100000
+#define MOST_CHANGES 50000
+/* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
+#define FULL_PART ((size_t)(256 * KIB))
 
 struct change {
-    int64_t day, profile;
-    struct tally tally;
+    struct cell cell; /* first, so that a change is its own key */
+    bool takes_away;
+    char name[];
 };
 
-static guint hash_change(const void *key)
-{
-    const struct change *change = key;
+struct day_changes {
+    GHashTable *by_key;
+    struct change *last;
+};
 
-    return (guint)change->day * 40503U + (guint)change->profile;
+void day_changes_free(day_changes_t *changes)
+{
+    g_hash_table_unref(changes->by_key);
+    g_free(changes);
 }
 
-static int order_of(const struct change *a, const struct change *b)
+static guint hash_cell(const void *key)
 {
-    return a->day != b->day ? (a->day > b->day) - (a->day < b->day)
-                            : (a->profile > b->profile) - (a->profile < b->profile);
+    const struct cell *cell = key;
+    guint hash = cell->name ? g_str_hash(cell->name) : 0;
+
+    return (((hash * 31 + (guint)cell->state) * 1009 + (guint)cell->cores) * 40503 + (guint)cell->day) *
+               65599 +
+           (guint)cell->profile;
 }
 
-static gboolean is_same_change(const void *a, const void *b)
+static inline gboolean is_same_cell(const void *first, const void *second)
 {
-    return order_of(a, b) == 0;
+    const struct cell *a = first, *b = second;
+
+    return a->day == b->day && a->profile == b->profile && a->state == b->state && a->cores == b->cores &&
+           texts_are_same(a->name, b->name);
 }
 
-static int compare_changes(const void *a, const void *b)
+static struct change *change_for(store_t *store, const struct cell *key)
 {
-    return order_of(*(struct change *const *)a, *(struct change *const *)b);
-}
-
-static void note_change(store_t *store, int64_t day, int64_t profile, const struct tally *part, int sign)
-{
-    struct change key, *change;
-
-    key.day = day;
-    key.profile = profile;
-    if (store->day_changes && g_hash_table_size(store->day_changes) >= MOST_CHANGES)
+    if (store->day_changes && g_hash_table_size(store->day_changes->by_key) >= MOST_CHANGES)
         days_write_changes(store);
-    if (!store->day_changes)
-        store->day_changes = g_hash_table_new_full(hash_change, is_same_change, g_free, NULL);
-    if (!(change = g_hash_table_lookup(store->day_changes, &key))) {
-        change = g_new(struct change, 1);
-        *change = (struct change){ day, profile };
-        g_hash_table_add(store->day_changes, change);
+    if (!store->day_changes) {
+        store->day_changes = g_new0(day_changes_t, 1);
+        store->day_changes->by_key = g_hash_table_new_full(hash_cell, is_same_cell, g_free, NULL);
     }
-    tally_add(&change->tally, part, sign);
+    struct change *change = g_hash_table_lookup(store->day_changes->by_key, key);
+    if (change)
+        return change;
+    size_t length = key->name ? strlen(key->name) + 1 : 0;
+    change = g_malloc0(sizeof *change + length);
+    memcpy(&change->cell, key, offsetof(struct cell, tally));
+    if (key->name)
+        change->cell.name = memcpy(change->name, key->name, length);
+    g_hash_table_add(store->day_changes->by_key, change);
+    return change;
+}
+
+static void note_change(store_t *store, const struct cell *part, int sign)
+{
+    struct change *change = store->day_changes ? store->day_changes->last : NULL;
+
+    if (!change || !is_same_cell(change, part))
+        change = change_for(store, part);
+    store->day_changes->last = change;
+    change->takes_away |= sign < 0 && state_has_ended(part->state);
+    tally_add(&change->cell.tally, &part->tally, sign);
+}
+
+inline void days_split_run(const struct run *run, int64_t profile, cell_visit_fn visit, void *data)
+{
+    if (!run_has_usage(run))
+        return;
+    const struct span span = run_usage_span(run);
+    struct cell part = { is_known(span.until) ? span.until / DAY : NO_DAY,
+                         profile,
+                         run->state,
+                         run->cores,
+                         run->name,
+                         tally_of_run(run) };
+    if (part.day == NO_DAY || span.from / DAY == part.day) {
+        visit(&part, data);
+        return;
+    }
+    const struct tally whole = part.tally;
+    for (part.day = span.from / DAY; part.day <= span.until / DAY; part.day++) {
+        part.tally = tally_part(&whole, span, part.day * DAY, (part.day + 1) * DAY);
+        visit(&part, data);
+    }
+}
+
+static void add_part(const struct cell *part, void *store)
+{
+    note_change(store, part, 1);
+}
+
+static void take_part_away(const struct cell *part, void *store)
+{
+    note_change(store, part, -1);
 }
 
 void days_count_run(store_t *store, const struct run *run, int64_t profile, int sign)
 {
-    if (!run_has_usage(run))
-        return;
-    struct tally whole = tally_of_run(run);
-    struct span span = run_usage_span(run);
-    if (!is_known(span.until) || span.from / DAY == span.until / DAY) {
-        note_change(store, is_known(span.until) ? span.until / DAY : NO_DAY, profile, &whole, sign);
-        return;
-    }
-    for (int64_t day = span.from / DAY; day <= span.until / DAY; day++) {
-        struct tally part = tally_part(&whole, span, day * DAY, (day + 1) * DAY);
-        note_change(store, day, profile, &part, sign);
-    }
+    days_split_run(run, profile, sign > 0 ? add_part : take_part_away, store);
 }
 
-static bool unpack_cell(store_t *store, struct bytes *sums, struct change *cell)
+int64_t days_month_of(int64_t day)
 {
-    uint64_t profile;
-
-    if (sums->length == 0)
-        return false;
-    if (!unpack_number(sums, &profile) || !unpack_tally(sums, &cell->tally)) {
-        sql_note_damage(store);
-        return false;
-    }
-    cell->profile = (int64_t)profile;
-    return true;
+    return day - date_from_days(day).day + 1;
 }
 
-static void pack_cell(GString *out, const struct change *cell)
+static int64_t month_after(int64_t day)
 {
-    if (tally_is_empty(&cell->tally))
-        return;
-    pack_number(out, (uint64_t)cell->profile);
-    pack_tally(out, &cell->tally);
+    return days_month_of(days_month_of(day) + 31);
 }
 
-/* Both are in order of profile. Returns how many of the changes were for that day. */
-static size_t write_day(store_t *store, struct change *const *changes, size_t count, GString *out)
+static void add_list(store_t *store, GString *into, struct bytes list, bool by_kind)
 {
-    struct change cell = { changes[0]->day };
-    sql_t *row = sql_start(store, "SELECT sums FROM days WHERE day = ?", "i", cell.day);
-    struct bytes sums = sql_row(store, row) ? sql_bytes(row, 0) : (struct bytes){ 0 };
-    bool has_cell = unpack_cell(store, &sums, &cell);
-    size_t done = 0;
+    g_autoptr(GString) sum = g_string_sized_new(into->len + list.length);
 
-    for (; done < count && changes[done]->day == cell.day; done++) {
-        for (; has_cell && cell.profile <= changes[done]->profile;
-             has_cell = unpack_cell(store, &sums, &cell)) {
-            if (cell.profile < changes[done]->profile)
-                pack_cell(out, &cell);
-            else
-                tally_add(&changes[done]->tally, &cell.tally, 1);
-        }
-        pack_cell(out, changes[done]);
+    cells_add(store, sum, bytes_of(into), list, by_kind);
+    g_string_append_len(g_string_truncate(into, 0), sum->str, (gssize)sum->len);
+}
+
+/* Adds the changes to the day's last part, or to all its parts together where some of them take away. */
+static void write_list(store_t *store, enum level level, int64_t day, GString *list, bool takes_away)
+{
+    sql_t *parts = sql_start(store,
+                             "SELECT part, sums FROM days WHERE level = ? AND day = ?"
+                             "  ORDER BY part DESC LIMIT ?",
+                             "iii", (int64_t)level, day, takes_away ? (int64_t)INT32_MAX : 1);
+    int64_t part = 0;
+    bool has_joined = false;
+
+    while (sql_row(store, parts)) {
+        struct bytes cells = sql_bytes(parts, 1);
+        has_joined = takes_away || level != LEVEL_KIND || cells.length < FULL_PART;
+        part = sql_integer(parts, 0) + !has_joined;
+        if (has_joined)
+            add_list(store, list, cells, level == LEVEL_KIND);
     }
-    if (has_cell) {
-        pack_cell(out, &cell);
-        g_string_append_len(out, sums.data, (gssize)sums.length);
-    }
-    sql_reset(row);
-    sums = bytes_of(out);
-    if (sums.length > 0)
+    struct bytes cells = bytes_of(list);
+    if (has_joined && (takes_away || cells.length == 0))
+        sql_run(store, "DELETE FROM days WHERE level = ? AND day = ? AND part >= ?", "iii", (int64_t)level,
+                day, part);
+    if (cells.length > 0)
         sql_run(store,
-                "INSERT INTO days (day, sums) VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET sums = ?2",
-                "ib", cell.day, &sums);
-    else
-        sql_run(store, "DELETE FROM days WHERE day = ?", "i", cell.day);
-    return done;
+                "INSERT INTO days (level, day, part, sums) VALUES (?1, ?2, ?3, ?4)"
+                "  ON CONFLICT (level, day, part) DO UPDATE SET sums = ?4",
+                "iiib", (int64_t)level, day, part, &cells);
+}
+
+/* A change's place in the order of writing. Sorting these keeps out of the changes themselves. */
+struct ranked {
+    int64_t day, profile;
+    const struct change *change;
+};
+
+static int compare_profiles(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+
+    return (a->profile > b->profile) - (a->profile < b->profile);
+}
+
+static int compare_days(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+
+    if (a->day != b->day)
+        return a->day > b->day ? 1 : -1;
+    return a->profile != b->profile ? compare_profiles(a, b)
+                                    : cell_compare(&a->change->cell, &b->change->cell);
+}
+
+static void write_by_kind(store_t *store, const struct ranked *changes, size_t count, GString *list)
+{
+    bool takes_away = false;
+
+    g_string_truncate(list, 0);
+    for (const struct ranked *each = changes; each < changes + count; each++) {
+        if (state_has_ended(each->change->cell.state))
+            cell_pack(list, &each->change->cell, true);
+        takes_away |= each->change->takes_away;
+    }
+    if (list->len > 0)
+        write_list(store, LEVEL_KIND, changes->day, list, takes_away);
+}
+
+/* The changes are in order of profile. */
+static void write_by_profile(store_t *store, enum level level, int64_t day, const struct ranked *changes,
+                             size_t count, GString *list)
+{
+    g_string_truncate(list, 0);
+    for (size_t next = 0; next < count;) {
+        struct cell sum = changes[next++].change->cell;
+        for (; next < count && changes[next].profile == sum.profile; next++)
+            tally_add(&sum.tally, &changes[next].change->cell.tally, 1);
+        cell_pack(list, &sum, false);
+    }
+    if (list->len > 0)
+        write_list(store, level, day, list, false);
+}
+
+static size_t count_before(const struct ranked *changes, size_t count, int64_t end_day)
+{
+    size_t before = 0;
+
+    while (before < count && changes[before].day < end_day)
+        before++;
+    return before;
+}
+
+/* The changes are those of one month, or of NO_DAY, in order. */
+static void write_month(store_t *store, struct ranked *changes, size_t count, GString *list)
+{
+    const int64_t first_day = changes->day;
+
+    for (size_t done = 0, in_day; done < count; done += in_day) {
+        in_day = count_before(changes + done, count - done, changes[done].day + 1);
+        write_by_kind(store, changes + done, in_day, list);
+        write_by_profile(store, LEVEL_DAY, changes[done].day, changes + done, in_day, list);
+    }
+    if (first_day == NO_DAY)
+        return;
+    qsort(changes, count, sizeof *changes, compare_profiles);
+    write_by_profile(store, LEVEL_MONTH, days_month_of(first_day), changes, count, list);
 }
 
 void days_write_changes(store_t *store)
 {
-    g_autoptr(GHashTable) table = g_steal_pointer(&store->day_changes);
-    guint count = 0;
+    day_changes_t *changes = g_steal_pointer(&store->day_changes);
+    GHashTableIter each;
+    size_t count = 0;
 
-    if (!table)
+    if (!changes)
         return;
-    g_autofree struct change **changes = (struct change **)g_hash_table_get_keys_as_array(table, &count);
-    g_autoptr(GString) out = g_string_new(NULL);
-    qsort(changes, count, sizeof *changes, compare_changes);
-    for (size_t done = 0; done < count;)
-        done += write_day(store, changes + done, count - done, g_string_truncate(out, 0));
+    g_autofree struct ranked *ranked = g_new(struct ranked, g_hash_table_size(changes->by_key));
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_hash_table_iter_init(&each, changes->by_key);
+    for (const struct change *change; g_hash_table_iter_next(&each, (void **)&change, NULL);)
+        ranked[count++] = (struct ranked){ change->cell.day, change->cell.profile, change };
+    qsort(ranked, count, sizeof *ranked, compare_days);
+    for (size_t done = 0, in_month; done < count; done += in_month) {
+        int64_t day = ranked[done].day;
+        in_month = count_before(ranked + done, count - done, day == NO_DAY ? 0 : month_after(day));
+        write_month(store, ranked + done, in_month, list);
+    }
+    day_changes_free(changes);
+}
+
+void days_read_level(store_t *store, enum level level, int64_t first_day, int64_t end_day,
+                     cell_visit_fn visit, void *data)
+{
+    if (first_day >= end_day)
+        return;
+    days_write_changes(store);
+    sql_t *rows = sql_start(
+        store, "SELECT day, sums FROM days WHERE level = ? AND day >= ? AND day < ? ORDER BY day, part",
+        "iii", (int64_t)level, first_day, end_day);
+
+    while (sql_row(store, rows)) {
+        struct cell cell = { sql_integer(rows, 0) };
+        for (struct bytes list = sql_bytes(rows, 1); cell_unpack(store, &list, &cell, level == LEVEL_KIND);)
+            visit(&cell, data);
+    }
+}
+
+void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
+              void *data)
+{
+    int64_t first_month = first_day <= 0 ? 0 : month_after(first_day - 1), end_month = days_month_of(end_day);
+
+    if (by_kind || first_month >= end_month) {
+        days_read_level(store, by_kind ? LEVEL_KIND : LEVEL_DAY, first_day, end_day, visit, data);
+        return;
+    }
+    days_read_level(store, LEVEL_DAY, first_day, first_month, visit, data);
+    days_read_level(store, LEVEL_MONTH, first_month, end_month, visit, data);
+    days_read_level(store, LEVEL_DAY, end_month, end_day, visit, data);
+}
+
+struct day_reader {
+    day_sums_fn visit;
+    void *data;
+};
+
+static void hand_on(const struct cell *cell, void *data)
+{
+    const struct day_reader *reader = data;
+
+    reader->visit(cell->day, cell->profile, &cell->tally, reader->data);
 }
 
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data)
 {
-    sql_t *rows = sql_start(store, "SELECT day, sums FROM days WHERE day >= ? AND day < ? ORDER BY day", "ii",
-                            first_day, end_day);
-
-    while (sql_row(store, rows)) {
-        struct change cell = { sql_integer(rows, 0) };
-        for (struct bytes sums = sql_bytes(rows, 1); unpack_cell(store, &sums, &cell);)
-            visit(cell.day, cell.profile, &cell.tally, data);
-    }
+    days_read_level(store, LEVEL_DAY, first_day, end_day, hand_on, &(struct day_reader){ visit, data });
 }
 
 struct span days_extent(store_t *store)
 {
-    int64_t first = sql_number(store, "SELECT min(day) FROM days WHERE day >= 0", "");
-    int64_t last = sql_number(store, "SELECT max(day) FROM days", "");
+    const int64_t level = LEVEL_DAY;
+
+    days_write_changes(store);
+    int64_t first = sql_number(store, "SELECT min(day) FROM days WHERE level = ? AND day >= 0", "i", level);
+    int64_t last = sql_number(store, "SELECT max(day) FROM days WHERE level = ?", "i", level);
 
     return is_known(first) && last < LAST_TIME / DAY ? (struct span){ first * DAY, (last + 1) * DAY }
                                                      : (struct span){ 0, 0 };
+}
+
+static void count_again(const struct stored_run *stored, void *store)
+{
+    days_count_run(store, &stored->run, stored->profile, 1);
+}
+
+void days_rebuild(store_t *store)
+{
+    g_clear_pointer(&store->day_changes, day_changes_free);
+    sql_run(store, "DELETE FROM days", "");
+    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, count_again, store);
+    days_write_changes(store);
 }

@@ -2,16 +2,7 @@
 
 #include <string.h>
 
-#define LONGEST_NUMBER 10
 #define NUMBER_FIELDS ((UINT64_C(1) << FIRST_TEXT_BIT) - 1)
-
-static char *put_number(char *out, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *out++ = (char)(number | 0x80);
-    *out++ = (char)number;
-    return out;
-}
 
 void pack_number(GString *out, uint64_t number)
 {
@@ -46,21 +37,38 @@ void pack_run(GString *out, const struct run *run, uint64_t fields)
     }
 }
 
+/* Sums that mostly equal others become zero, and so take no room. Doing it again undoes it. */
+static void mask_repeats(int64_t *sums)
+{
+    sums[SUM_WAITS] ^= sums[SUM_JOBS];
+    sums[SUM_COST] ^= sums[SUM_CORE_MS];
+    sums[SUM_CPU_USED] ^= sums[SUM_CPU_MS];
+    if (sums[SUM_CPU_MS] == 0)
+        return;
+    sums[SUM_CPU_HELD] ^= sums[SUM_CORE_MS];
+    sums[SUM_WASTED_MS] ^= (int64_t)((uint64_t)sums[SUM_CORE_MS] - (uint64_t)sums[SUM_CPU_MS]);
+}
+
 void pack_tally(GString *out, const struct tally *tally)
 {
     char bytes[(SUM_COUNT + 1) * LONGEST_NUMBER];
+    struct tally masked = *tally;
     uint64_t chosen = 0;
 
+    mask_repeats(masked.sums);
+#pragma GCC unroll 64
     for (size_t i = 0; i < SUM_COUNT; i++)
-        chosen |= (uint64_t)(tally->sums[i] != 0) << i;
-    g_string_append_len(out, bytes, put_chosen(bytes, tally->sums, chosen) - bytes);
+        chosen |= (uint64_t)(masked.sums[i] != 0) << i;
+    g_string_append_len(out, bytes, put_chosen(bytes, masked.sums, chosen) - bytes);
 }
 
-bool unpack_number(struct bytes *bytes, uint64_t *number)
+static inline bool take_number(struct bytes *bytes, uint64_t *number)
 {
+    size_t most = MIN(bytes->length, LONGEST_NUMBER);
     uint64_t value = 0;
 
-    for (size_t i = 0; i < MIN(bytes->length, LONGEST_NUMBER); i++) {
+#pragma GCC unroll 10
+    for (size_t i = 0; i < LONGEST_NUMBER && i < most; i++) {
         value |= (uint64_t)(bytes->data[i] & 0x7f) << (7 * i);
         if (!(bytes->data[i] & 0x80)) {
             *bytes = (struct bytes){ bytes->data + i + 1, bytes->length - i - 1 };
@@ -71,24 +79,47 @@ bool unpack_number(struct bytes *bytes, uint64_t *number)
     return false;
 }
 
+bool unpack_number(struct bytes *bytes, uint64_t *number)
+{
+    return take_number(bytes, number);
+}
+
 static bool take_chosen(struct bytes *bytes, int64_t *numbers, size_t count)
 {
     uint64_t chosen, number;
 
     if (!unpack_number(bytes, &chosen) || chosen >> count)
         return false;
+    struct bytes rest = *bytes;
     for (; chosen; chosen &= chosen - 1) {
-        if (!unpack_number(bytes, &number))
+        if (!take_number(&rest, &number))
             return false;
         numbers[__builtin_ctzll(chosen)] = (int64_t)number;
     }
+    *bytes = rest;
     return true;
 }
 
 bool unpack_tally(struct bytes *bytes, struct tally *tally)
 {
-    *tally = (struct tally){ 0 };
-    return take_chosen(bytes, tally->sums, SUM_COUNT);
+    static const struct tally zeros;
+
+    *tally = zeros;
+    if (!take_chosen(bytes, tally->sums, SUM_COUNT))
+        return false;
+    mask_repeats(tally->sums);
+    return true;
+}
+
+bool unpack_text(struct bytes *bytes, const char **text)
+{
+    size_t length = strnlen(bytes->data, bytes->length);
+
+    if (length == bytes->length)
+        return false;
+    *text = bytes->data;
+    *bytes = (struct bytes){ bytes->data + length + 1, bytes->length - length - 1 };
+    return true;
 }
 
 bool unpack_run(struct bytes *bytes, struct run *run)
@@ -98,12 +129,8 @@ bool unpack_run(struct bytes *bytes, struct run *run)
     if (!take_chosen(bytes, run->numbers, RUN_NUMBERS) || !unpack_number(bytes, &run->weak) ||
         !unpack_number(bytes, &run->early) || !unpack_number(bytes, &texts) || texts >> RUN_TEXTS)
         return false;
-    for (; texts; texts &= texts - 1) {
-        size_t length = strnlen(bytes->data, bytes->length);
-        if (length == bytes->length)
+    for (; texts; texts &= texts - 1)
+        if (!unpack_text(bytes, &run->texts[__builtin_ctzll(texts)]))
             return false;
-        run->texts[__builtin_ctzll(texts)] = bytes->data;
-        *bytes = (struct bytes){ bytes->data + length + 1, bytes->length - length - 1 };
-    }
     return true;
 }

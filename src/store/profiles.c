@@ -72,7 +72,18 @@ const struct run *profiles_get(store_t *store, int64_t id)
     return profile ? profile->run : NULL;
 }
 
-int64_t profiles_id_of(store_t *store, const struct run *run)
+static bool has_profile(const struct run *run, const struct run *profile)
+{
+    for (uint64_t fields = PROFILE_FIELDS; fields; fields &= fields - 1) {
+        int bit = __builtin_ctzll(fields), text = bit - FIRST_TEXT_BIT;
+        if (text < 0 ? run->numbers[bit] != profile->numbers[bit]
+                     : !texts_are_same(run->texts[text], profile->texts[text]))
+            return false;
+    }
+    return true;
+}
+
+static int64_t look_up(store_t *store, const struct run *run)
 {
     if (!store->profile_ids) {
         store->profile_ids = g_hash_table_new(hash_bytes, are_same_bytes);
@@ -88,4 +99,14 @@ int64_t profiles_id_of(store_t *store, const struct run *run)
         sql_run(store, "INSERT INTO profiles VALUES (?, ?)", "ib", profile->id, &packed);
     }
     return profile->id;
+}
+
+/* Jobs come in bursts, so most have the profile of the one before. */
+int64_t profiles_id_of(store_t *store, const struct run *run)
+{
+    const struct run *last = store->profile_ids ? profiles_get(store, store->last_profile) : NULL;
+
+    if (!last || !has_profile(run, last))
+        store->last_profile = look_up(store, run);
+    return store->last_profile;
 }

@@ -7,8 +7,8 @@
 struct stored_run {
     int64_t id, load, profile;
     struct run run; /* without its steps */
-    const char *packed, *packed_steps;
-    size_t packed_length, packed_steps_length;
+    const char *packed_steps;
+    size_t packed_steps_length;
 };
 
 /* Appends its steps, which borrow from it, to an array of struct run. */
@@ -20,6 +20,9 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
  */
 void runs_find_by_id(store_t *store, const struct run *record, GArray *found);
 void runs_find_by_end(store_t *store, const struct run *record, GArray *found);
+
+/* Says which records will be looked for next, so that few statements fetch what they may match. */
+void runs_expect(store_t *store, const struct run *records, size_t count);
 
 /* Its id is one above the last. */
 void runs_add(store_t *store, int64_t load, const struct run *run);
@@ -34,6 +37,9 @@ void runs_rewrite(store_t *store, const struct stored_run *old, const struct run
 
 /* Replaces a run, keeping what it was for an undo. */
 void runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run);
+
+/* With no way back. */
+void runs_remove(store_t *store, const struct stored_run *stored);
 
 /* Hears of a run that is about to be put back as it was `before`, which it may change, or with NULL removed.
  */

@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "store/days.h"
 #include "store/engine.h"
 
 /*
@@ -138,7 +139,15 @@ static const char *const migrations[] = {
     "CREATE INDEX proc_blocks_by_host ON proc_blocks (host, kind, until);"
     "CREATE INDEX proc_blocks_by_time ON proc_blocks (until, since);"
     "CREATE INDEX proc_blocks_by_load ON proc_blocks (load) WHERE load > 0;",
+
+    /* Sums at several levels. From here on a run's detail may have the short form. */
+    "DROP TABLE days;"
+    "CREATE TABLE days (level INTEGER NOT NULL, day INTEGER NOT NULL, part INTEGER NOT NULL, sums BLOB NOT"
+    "  NULL, PRIMARY KEY (level, day, part));",
 };
+
+/* A store from before it has its runs counted afresh. */
+#define FIRST_WITH_LEVELS 8
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))
 
@@ -146,9 +155,11 @@ static bool migrate(store_t *store, GError **error)
 {
     store->engine->begin_migrating(store);
     /* Another process may have done it meanwhile. */
-    for (int64_t version = store->engine->inspect(store).version; !store->failure && version < FORMAT_VERSION;
-         version++)
+    const int64_t found = store->engine->inspect(store).version;
+    for (int64_t version = found; !store->failure && version < FORMAT_VERSION; version++)
         store->engine->migrate(store, migrations[version], version + 1);
+    if (found > 0 && found < FIRST_WITH_LEVELS)
+        days_rebuild(store);
     return store_commit(store, error);
 }
 

@@ -23,20 +23,23 @@ struct store {
     GError *failure;
     bool is_cut_off; /* the failure is a lost connection */
     int cuts;        /* in a row */
-    bool is_writing;
+    bool is_writing, is_throwaway;
 
     /* These last for one transaction. */
     GPtrArray *profiles;     /* by id */
     GHashTable *profile_ids; /* by packed form */
-    GHashTable *day_changes;
+    int64_t last_profile;    /* that was looked up */
+    struct run_rows *runs;
+    struct day_changes *day_changes;
     GHashTable *projects; /* by name; NULL for one that is not there */
     GStringChunk *texts;
     GPtrArray *deferred;
-    int64_t last_entry, entry_day;                    /* of the journal */
-    int64_t last_run, highest_job, first_sampled_job; /* UNKNOWN until asked for */
+    int64_t last_entry, entry_day; /* of the journal */
+    int64_t first_sampled_job;     /* UNKNOWN until asked for */
 
     GString *packed, *packed_steps, *packed_profile; /* scratch space */
     GStringChunk *found_bytes;
+    size_t found_length;
 };
 
 /* A blob's bytes, borrowed. */

@@ -1,5 +1,6 @@
 #include "store/days.h"
 #include "store/engine.h"
+#include "store/run_rows.h"
 #include "store/schema.h"
 
 #define MOST_RETRIES 10
@@ -42,11 +43,23 @@ store_t *store_open_scratch(GError **error)
     return connect(NULL, true, error);
 }
 
+store_t *store_open_throwaway(GError **error)
+{
+    store_t *store = store_open_scratch(error);
+
+    if (store) {
+        store_begin(store, BEGIN_IMPORT);
+        store->is_throwaway = true;
+    }
+    return store;
+}
+
 static void end_transaction(store_t *store)
 {
+    g_clear_pointer(&store->runs, run_rows_free);
     g_clear_pointer(&store->profile_ids, g_hash_table_unref);
     g_clear_pointer(&store->profiles, g_ptr_array_unref);
-    g_clear_pointer(&store->day_changes, g_hash_table_unref);
+    g_clear_pointer(&store->day_changes, day_changes_free);
     g_clear_pointer(&store->deferred, g_ptr_array_unref);
     g_clear_pointer(&store->projects, g_hash_table_unref);
     g_clear_pointer(&store->texts, g_string_chunk_free);
@@ -79,8 +92,9 @@ bool store_is_wanted(store_t *store)
 
 void store_begin(store_t *store, enum begin kind)
 {
-    store->last_run = store->highest_job = store->last_entry = store->entry_day = store->first_sampled_job =
-        UNKNOWN;
+    if (store->is_throwaway)
+        return;
+    store->last_entry = store->entry_day = store->first_sampled_job = UNKNOWN;
     store->is_cut_off = false;
     store->is_writing = kind != BEGIN_READ;
     if (!store->failure)
@@ -89,6 +103,8 @@ void store_begin(store_t *store, enum begin kind)
 
 void store_rollback(store_t *store)
 {
+    if (store->is_throwaway)
+        return;
     store->engine->rollback(store);
     end_transaction(store);
     g_clear_error(&store->failure);
@@ -96,6 +112,9 @@ void store_rollback(store_t *store)
 
 bool store_commit(store_t *store, GError **error)
 {
+    if (store->is_throwaway)
+        return store_check(store, error);
+    run_rows_write(store);
     days_write_changes(store);
     deferred_write_for(store, NULL);
     if (!store->failure)

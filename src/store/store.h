@@ -17,6 +17,9 @@ store_t *store_open(const char *location, bool for_writing, GError **error);
 /* A store that vanishes when it is closed. */
 store_t *store_open_scratch(GError **error);
 
+/* The same, to be filled once and asked once. Its life is one transaction, so nothing is ever rolled back. */
+store_t *store_open_throwaway(GError **error);
+
 /* Rolls back what was not committed. */
 void store_close(store_t *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)

@@ -1,7 +1,6 @@
 #include "store/syncs.h"
 
 #include "store/clusters.h"
-#include "store/days.h"
 #include "store/imports.h"
 #include "store/sql.h"
 
@@ -86,9 +85,7 @@ void syncs_read_unfinished(store_t *store, const char *cluster, run_visit_fn vis
 
 void syncs_remove_run(store_t *store, const struct stored_run *stored)
 {
-    days_count_run(store, &stored->run, stored->profile, -1);
-    sql_run(store, "DELETE FROM runs WHERE id = ?", "i", stored->id);
-    store->last_run = UNKNOWN;
+    runs_remove(store, stored);
     sql_run(store, "DELETE FROM claims WHERE job = ? AND run = ? AND payer IS NULL", "ii", stored->run.job,
             stored->id);
     sql_run(store, "UPDATE claims SET run = NULL WHERE job = ? AND run = ?", "ii", stored->run.job,

@@ -24,33 +24,41 @@ static void note(G_GNUC_UNUSED size_t line, G_GNUC_UNUSED const char *message, b
     ((batch_t *)g_queue_peek_tail(&((struct batches *)data)->queue))->skipped += is_loss;
 }
 
-static batch_t *next(void *data)
+static batch_t *next(void *batches)
 {
-    return g_queue_pop_head(&((struct batches *)data)->queue);
+    return g_queue_pop_head(batches);
 }
 
 static void complain(G_GNUC_UNUSED const char *message, G_GNUC_UNUSED void *data)
 {
 }
 
-table_t *import_text(store_t *store, const char *text, size_t length, const struct read_options *options,
-                     size_t batch_records)
+table_t *import_batches(store_t *store, GQueue *batches, bool is_forced)
 {
-    struct batches batches = { G_QUEUE_INIT, batch_records };
-    const struct feed feed = { next, complain, &batches };
-    g_autoptr(input_t) input = input_from_memory(text, length, NULL);
+    const struct feed feed = { next, complain, batches };
     g_autoptr(params_t) params = params_new();
     const struct request request = { store, { .is_administrator = true }, params, NULL, &feed };
     g_autoptr(GError) error = NULL;
     table_t *result = table_new();
+
+    if (is_forced)
+        params_set(params, "force", "true");
+    operation_call(operation_named("import"), &request, result, &error);
+    g_assert_no_error(error);
+    return result;
+}
+
+table_t *import_text(store_t *store, const char *text, size_t length, const struct read_options *options,
+                     size_t batch_records)
+{
+    struct batches batches = { G_QUEUE_INIT, batch_records };
+    g_autoptr(input_t) input = input_from_memory(text, length, NULL);
     batch_t *first = batch_new("text");
 
     first->starts_log = true;
     g_queue_push_tail(&batches.queue, first);
     first->breaks_off = !input || !format_read(input, options, &(struct sink){ take, note, &batches }, NULL);
-    operation_call(operation_named("import"), &request, result, &error);
-    g_assert_no_error(error);
-    return result;
+    return import_batches(store, &batches.queue, false);
 }
 
 table_t *ask(store_t *store, const char *user, const char *operation, const char *words, GError **error)

@@ -4,7 +4,10 @@
 #include "formats/format.h"
 #include "ops/operation.h"
 
-/* Cuts the log into batches of about `batch_records`. Returns the import's table; complaints are dropped. */
+/* Empties the queue. Returns the import's table; complaints are dropped. */
+table_t *import_batches(store_t *store, GQueue *batches, bool is_forced);
+
+/* The same for a log, which it cuts into batches of about `batch_records`. */
 table_t *import_text(store_t *store, const char *text, size_t length, const struct read_options *options,
                      size_t batch_records);
 

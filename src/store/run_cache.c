@@ -1,0 +1,232 @@
+#include "store/run_cache.h"
+
+#include <string.h>
+
+#define BLOCK_SIZE ((size_t)(64 * KIB))
+
+/* Smaller than a struct run_row, since a scratch store holds millions. */
+struct entry {
+    int64_t id, job, task, alias, until;
+    uint32_t load, profile, detail_length, steps_length;
+    uint8_t span, place;
+    char bytes[];
+};
+
+/* Chains of entries, each known by its place plus one. It is filled only when it is first searched. */
+struct chains {
+    uint32_t *heads, *next;
+    size_t room, filled;
+};
+
+struct run_cache {
+    int64_t highest;
+    GArray *covered[RUN_INDEXES]; /* struct key_range, in order */
+    GPtrArray *entries;
+    size_t first_unwritten;
+    struct chains chains[RUN_INDEXES];
+
+    GPtrArray *blocks;
+    char *free_bytes;
+    size_t free_length, size;
+};
+
+run_cache_t *run_cache_new(int64_t highest)
+{
+    run_cache_t *cache = g_new0(run_cache_t, 1);
+
+    cache->highest = highest;
+    for (size_t i = 0; i < RUN_INDEXES; i++)
+        cache->covered[i] = g_array_new(FALSE, FALSE, sizeof(struct key_range));
+    cache->entries = g_ptr_array_new();
+    cache->blocks = g_ptr_array_new_with_free_func(g_free);
+    return cache;
+}
+
+void run_cache_free(run_cache_t *cache)
+{
+    for (size_t i = 0; i < RUN_INDEXES; i++) {
+        g_array_unref(cache->covered[i]);
+        g_free(cache->chains[i].heads);
+        g_free(cache->chains[i].next);
+    }
+    g_ptr_array_unref(cache->entries);
+    g_ptr_array_unref(cache->blocks);
+    g_free(cache);
+}
+
+size_t run_cache_size(const run_cache_t *cache)
+{
+    return cache->size;
+}
+
+void run_cache_cover(run_cache_t *cache, enum run_index index, struct key_range range)
+{
+    g_array_append_val(cache->covered[index], range);
+}
+
+void run_cache_uncover(run_cache_t *cache)
+{
+    for (size_t i = 0; i < RUN_INDEXES; i++)
+        g_array_set_size(cache->covered[i], 0);
+}
+
+bool run_cache_covers(const run_cache_t *cache, enum run_index index, struct run_key key)
+{
+    const GArray *covered = cache->covered[index];
+
+    for (size_t low = 0, high = key.job > cache->highest ? 0 : covered->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        const struct key_range *range = &g_array_index(covered, struct key_range, middle);
+        if (run_key_compare(key, range->first) < 0)
+            high = middle;
+        else if (run_key_compare(key, range->last) > 0)
+            low = middle + 1;
+        else
+            return true;
+    }
+    return key.job > cache->highest;
+}
+
+static struct entry *allocate(run_cache_t *cache, size_t bytes)
+{
+    size_t size = (offsetof(struct entry, bytes) + bytes + sizeof(int64_t) - 1) & -sizeof(int64_t);
+
+    if (size > cache->free_length) {
+        cache->free_length = MAX(size, BLOCK_SIZE);
+        cache->size += cache->free_length;
+        g_ptr_array_add(cache->blocks, cache->free_bytes = g_malloc(cache->free_length));
+    }
+    cache->free_bytes += size;
+    cache->free_length -= size;
+    return (struct entry *)(void *)(cache->free_bytes - size);
+}
+
+void run_cache_add(run_cache_t *cache, const struct run_row *row, enum row_place place)
+{
+    struct entry *entry = allocate(cache, row->detail.length + row->steps.length);
+
+    *entry = (struct entry){ row->id,           row->job,  row->task,    row->alias,
+                             row->until,        row->load, row->profile, row->detail.length,
+                             row->steps.length, row->span, place };
+    memcpy(entry->bytes, row->detail.data, row->detail.length);
+    if (row->steps.length > 0)
+        memcpy(entry->bytes + row->detail.length, row->steps.data, row->steps.length);
+    g_ptr_array_add(cache->entries, entry);
+}
+
+static struct run_row row_of(const struct entry *entry)
+{
+    return (struct run_row){ entry->id,
+                             entry->load,
+                             entry->profile,
+                             entry->job,
+                             entry->task,
+                             entry->alias,
+                             entry->span,
+                             entry->until,
+                             { entry->bytes, entry->detail_length },
+                             { entry->bytes + entry->detail_length, entry->steps_length } };
+}
+
+static struct run_key key_of(const struct entry *entry, enum run_index index)
+{
+    return index == BY_ID ? (struct run_key){ entry->job, entry->task }
+                          : (struct run_key){ entry->alias, UNKNOWN };
+}
+
+/* Neighbouring ids get neighbouring chains, which is kind to the processor's cache. */
+static uint32_t *head_of(const struct chains *chains, struct run_key key)
+{
+    uint64_t region = ((uint64_t)key.job >> 6) * UINT64_C(0x9e3779b97f4a7c15);
+
+    return &chains->heads[((region >> 32) + (uint64_t)key.job + (uint64_t)key.task * 40503) &
+                          (chains->room - 1)];
+}
+
+static void fill_chains(run_cache_t *cache, enum run_index index)
+{
+    struct chains *chains = &cache->chains[index];
+
+    if (chains->room <= cache->entries->len) {
+        size_t room = (size_t)1 << g_bit_storage(MAX(cache->entries->len, 4 * KIB));
+        g_free(chains->heads);
+        *chains = (struct chains){ g_new0(uint32_t, room), g_renew(uint32_t, chains->next, room), room };
+    }
+    for (; chains->filled < cache->entries->len; chains->filled++) {
+        struct run_key key = key_of(cache->entries->pdata[chains->filled], index);
+        if (index == BY_ALIAS && !is_known(key.job))
+            continue;
+        chains->next[chains->filled] = *head_of(chains, key);
+        *head_of(chains, key) = (uint32_t)chains->filled + 1;
+    }
+}
+
+static uint32_t first_link(run_cache_t *cache, enum run_index index, struct run_key key)
+{
+    fill_chains(cache, index);
+    return *head_of(&cache->chains[index], key);
+}
+
+/* Moves the link past the next entry that has the key. NULL at the chain's end. */
+static struct entry *follow(const run_cache_t *cache, enum run_index index, struct run_key key,
+                            uint32_t *link)
+{
+    while (*link) {
+        struct entry *entry = cache->entries->pdata[*link - 1];
+        *link = cache->chains[index].next[*link - 1];
+        if (entry->place != ROW_ABSENT && run_key_compare(key_of(entry, index), key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+static struct entry *entry_with_id(run_cache_t *cache, struct run_key key, int64_t id)
+{
+    uint32_t link = first_link(cache, BY_ID, key);
+    struct entry *entry;
+
+    do
+        entry = follow(cache, BY_ID, key, &link);
+    while (entry && entry->id != id);
+    return entry;
+}
+
+enum row_place run_cache_remove(run_cache_t *cache, struct run_key key, int64_t id)
+{
+    struct entry *entry = entry_with_id(cache, key, id);
+    enum row_place place = entry ? entry->place : ROW_ABSENT;
+
+    if (entry)
+        entry->place = ROW_ABSENT;
+    return place;
+}
+
+bool run_cache_has(run_cache_t *cache, struct run_key key, int64_t id)
+{
+    return entry_with_id(cache, key, id) != NULL;
+}
+
+void run_cache_find(run_cache_t *cache, enum run_index index, struct run_key key, run_row_fn visit,
+                    void *data)
+{
+    uint32_t link = first_link(cache, index, key);
+
+    for (const struct entry *entry; (entry = follow(cache, index, key, &link));) {
+        struct run_row row = row_of(entry);
+        visit(&row, data);
+    }
+}
+
+void run_cache_read_unwritten(run_cache_t *cache, bool marks, run_row_fn visit, void *data)
+{
+    for (size_t i = cache->first_unwritten; i < cache->entries->len; i++) {
+        struct entry *entry = cache->entries->pdata[i];
+        if (entry->place != ROW_UNWRITTEN)
+            continue;
+        struct run_row row = row_of(entry);
+        visit(&row, data);
+        entry->place = marks ? ROW_WRITTEN : ROW_UNWRITTEN;
+    }
+    if (marks)
+        cache->first_unwritten = cache->entries->len;
+}

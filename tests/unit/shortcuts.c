@@ -1,0 +1,450 @@
+/* Each fast path of the store, held against the plain way to the same answer. A failure names its seed. */
+#include "ops/grouping.h"
+#include "ops/intake.h"
+#include "store/days.h"
+#include "store/run_detail.h"
+#include "support/history.h"
+#include "support/support.h"
+
+#define SEEDS 6
+#define JOBS 120
+#define LOGS 4
+#define HISTORY_DAYS 100
+
+#define ANY_OF(list) (list)[below(site, G_N_ELEMENTS(list))]
+
+/* Jobs, and logs that each tell part of their story. */
+struct site {
+    GRand *random;
+    int64_t origin;
+    GArray *logs[LOGS]; /* struct run, with steps as records of their own */
+};
+
+static int64_t below(struct site *site, int64_t limit)
+{
+    return g_rand_int_range(site->random, 0, (int)limit);
+}
+
+static int64_t seldom_unknown(struct site *site, int64_t value)
+{
+    return below(site, 6) ? value : UNKNOWN;
+}
+
+/* Ids are few, so that they come again as requeues, on the other cluster and as raw ids of array tasks. */
+static struct run make_run(struct site *site)
+{
+    static const char *const users[] = { "ann", "bob", "cy", NULL }, *const names[] = { "a", "b", "", NULL };
+    static const int64_t states[] = { STATE_COMPLETED, STATE_FAILED, STATE_REQUEUED };
+    struct run run;
+
+    run_init(&run);
+    run.scheduler = SCHEDULER_SLURM;
+    run.job = below(site, 60) * (below(site, 4) ? 1 : 100);
+    run.task = below(site, 3) ? UNKNOWN : below(site, 40);
+    run.id_form = is_known(run.task) ? ID_ARRAY : ID_PLAIN;
+    run.raw_id = is_known(run.task) ? seldom_unknown(site, run.job + run.task) : UNKNOWN;
+    run.cluster = below(site, 5) ? "c" : "d";
+    run.user = ANY_OF(users);
+    run.account = below(site, 2) ? "p" : "q";
+    run.name = ANY_OF(names);
+    run.state = ANY_OF(states);
+    run.submit = site->origin + below(site, HISTORY_DAYS * DAY);
+    run.start = below(site, 8) ? run.submit + below(site, DAY) : (run.submit / DAY + 1) * DAY;
+    run.end = run.start + below(site, INT64_C(1) << below(site, 23));
+    run.end += below(site, 6) ? 0 : HOUR - run.end % HOUR;
+    run.elapsed = (run.end - run.start) * (below(site, 4) ? 1000 : 777);
+    run.cores = seldom_unknown(site, 1 + below(site, 9));
+    run.nodes = seldom_unknown(site, 1);
+    run.gpus = seldom_unknown(site, below(site, 2));
+    run.memory = seldom_unknown(site, (1 + below(site, 9)) * GIB);
+    run.cpu = seldom_unknown(site, below(site, 99999));
+    run.limit = seldom_unknown(site, DAY * 1000);
+    if (below(site, 12) == 0)
+        run.start = run.elapsed = NEVER;
+    else if (below(site, 20) == 0)
+        run.start = run.end = UNKNOWN;
+    return run;
+}
+
+static void add_view(struct site *site, GArray *log, struct run run)
+{
+    struct run step = run;
+
+    if (run_has_started(&run) && below(site, 4) == 0) {
+        run.state = STATE_RUNNING;
+        run.seen = seldom_unknown(site, (run.start + run.end) / 2);
+        run.end = run.elapsed = UNKNOWN;
+        run.early = run_known_fields(&run) & ~ID_FIELDS;
+    }
+    if (is_known(run.raw_id) && below(site, 4) == 0) {
+        run.job = run.raw_id;
+        run.task = run.raw_id = UNKNOWN;
+        run.id_form = ID_RAW_ONLY;
+    }
+    step.step = below(site, 2) ? "batch" : "0";
+    step.peak = below(site, GIB);
+    g_array_append_vals(log, &run, below(site, 8) > 0);
+    g_array_append_vals(log, &step, run_has_started(&step) && below(site, 2));
+}
+
+static void make_site(struct site *site, const void *seed)
+{
+    struct run runs[JOBS];
+
+    site->random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
+    site->origin = instant_of("UTC", "2025-09-20");
+    for (size_t i = 0; i < JOBS; i++)
+        runs[i] = make_run(site);
+    for (size_t i = 0; i < LOGS; i++) {
+        site->logs[i] = g_array_new(FALSE, FALSE, sizeof(struct run));
+        for (size_t count = 0; count < JOBS / 2; count++)
+            add_view(site, site->logs[i], ANY_OF(runs));
+    }
+}
+
+static void clear_site(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_rand_free(site->random);
+    for (size_t i = 0; i < LOGS; i++)
+        g_array_unref(site->logs[i]);
+}
+
+static batch_t *batch_of(const GArray *log)
+{
+    batch_t *batch = batch_new("log");
+
+    batch->starts_log = true;
+    for (size_t i = 0; i < log->len; i++)
+        batch_add(batch, &g_array_index(log, struct run, i));
+    return batch;
+}
+
+static void import_log(store_t *store, const GArray *log, bool is_forced)
+{
+    GQueue batches = G_QUEUE_INIT;
+
+    g_queue_push_tail(&batches, batch_of(log));
+    table_free(import_batches(store, &batches, is_forced));
+}
+
+static void ignore_mark(G_GNUC_UNUSED int64_t id, G_GNUC_UNUSED enum outcome outcome,
+                        G_GNUC_UNUSED void *data)
+{
+}
+
+/* With a transaction for each record and no warning of it, every search goes to the table. */
+static void import_singly(store_t *store, const GArray *log, int64_t load)
+{
+    g_autoptr(batch_t) batch = batch_of(log);
+    struct intake intake = { store, .is_forced = true, .mark = ignore_mark };
+
+    intake_init(&intake);
+    for (size_t i = 0; i < batch->runs->len; i++) {
+        store_begin(store, BEGIN_IMPORT);
+        intake_begin_load(&intake, load);
+        intake_record(&intake, &g_array_index(batch->runs, struct run, i));
+        g_assert_true(store_commit(store, NULL));
+    }
+    intake_clear(&intake);
+}
+
+/* The reports come first, while a throwaway store still has its runs in memory. */
+static char *everything(store_t *store)
+{
+    g_autofree char *weeks = ask_csv(store, "report", "by=week,user,name,state tz=Asia/Kathmandu"),
+                    *whole = ask_csv(store, "report", "by=cluster,size"),
+                    *jobs = ask_csv(store, "jobs", "fields=all");
+
+    return g_strconcat(weeks, whole, jobs, NULL);
+}
+
+static void assert_same_answers(store_t *found_in, store_t *wanted_in)
+{
+    g_autofree char *found = everything(found_in), *wanted = everything(wanted_in);
+
+    g_assert_cmpstr(found, ==, wanted);
+}
+
+static void cached_runs_match_as_stored_ones(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) singly = store_open_scratch(NULL), bulk = store_open_scratch(NULL),
+                       throwaway = store_open_throwaway(NULL);
+
+    for (int i = 0; i < LOGS; i++) {
+        import_singly(singly, site->logs[i], i + 1);
+        import_log(bulk, site->logs[i], true);
+        import_log(throwaway, site->logs[i], true);
+        /* That writes the throwaway store's runs, so the last log meets some in its table. */
+        if (i >= LOGS - 2) {
+            assert_same_answers(bulk, singly);
+            assert_same_answers(throwaway, singly);
+        }
+    }
+}
+
+static void a_refused_log_leaves_nothing(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) wanted = store_open_scratch(NULL), throwaway = store_open_throwaway(NULL);
+    struct run twin = make_run(site);
+
+    twin.job = 99999;
+    twin.task = twin.raw_id = UNKNOWN;
+    twin.id_form = ID_PLAIN;
+    g_array_append_val(site->logs[0], twin);
+    twin.cluster = "another name";
+    g_array_append_val(site->logs[1], twin);
+    for (int i = 0; i < LOGS; i++) {
+        if (i != 1)
+            import_log(wanted, site->logs[i], true);
+        import_log(throwaway, site->logs[i], i != 1);
+    }
+    assert_same_answers(throwaway, wanted);
+}
+
+/* One group's sums, worked out from each run's part of its period. */
+struct recount {
+    const grouping_t *grouping;
+    const selection_t *selection;
+    const struct group *group;
+    struct tally tally;
+    GHashTable *users;
+};
+
+static struct tally part_of(const struct recount *recount, const struct run *run, size_t place)
+{
+    const struct tally whole = tally_of_run(run);
+    const struct period *period = &g_array_index(recount->grouping->periods, struct period, place);
+
+    if (is_known(run_usage_span(run).until))
+        return tally_part(&whole, run_usage_span(run), period->since, period->until);
+    return recount->selection->has_window || recount->grouping->unit != PERIOD_NONE ? (struct tally){ 0 }
+                                                                                    : whole;
+}
+
+static void recount_run(const struct stored_run *stored, void *data)
+{
+    struct recount *recount = data;
+    const grouping_t *grouping = recount->grouping;
+    const struct run *run = &stored->run;
+    bool is_total = recount->group == &grouping->total;
+
+    if (!run_has_usage(run) || !selection_has_run(recount->selection, run))
+        return;
+    for (size_t i = 0; i < grouping->by_count && !is_total; i++)
+        if (!texts_are_same(grouping->by[i]->label(run, &recount->selection->naming),
+                            recount->group->labels[i]))
+            return;
+    for (size_t place = 0; place < grouping->periods->len; place++) {
+        if (!is_total && place != recount->group->period)
+            continue;
+        struct tally part = part_of(recount, run, place);
+        tally_add(&recount->tally, &part, 1);
+        if (part.sums[SUM_JOBS] > 0 && run->user)
+            g_hash_table_add(recount->users, (void *)run->user);
+    }
+}
+
+static void assert_group(const GArray *runs, struct recount recount)
+{
+    g_autoptr(GHashTable) users = recount.users = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; i < runs->len; i++)
+        recount_run(&g_array_index(runs, struct stored_run, i), &recount);
+    g_assert_true(recount.group == &recount.grouping->total || !tally_is_empty(&recount.tally));
+    g_assert_cmpint(recount.group->users, ==, g_hash_table_size(users));
+    for (enum sum sum = 0; sum < SUM_COUNT; sum++) {
+        int64_t most = sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING ? 1 : INT64_MAX;
+        g_assert_cmpint(MIN(recount.group->tally.sums[sum], most), ==, MIN(recount.tally.sums[sum], most));
+    }
+}
+
+static void keep_run(const struct stored_run *stored, void *runs)
+{
+    struct stored_run copy = *stored;
+
+    copy.run.name = g_intern_string(copy.run.name);
+    g_array_append_val(runs, copy);
+}
+
+static void choose_question(struct site *site, params_t *params, grouping_t *grouping)
+{
+    static const char *const zones[] = { "UTC", "Europe/Oslo", "America/Los_Angeles", "Pacific/Auckland",
+                                         "Asia/Kathmandu" };
+    static const char *const names[] = { "user", "project", "state", "name", "size" };
+    static const char *const filters[][2] = {
+        { "user", "ann,bob" }, { "state", "cd,r" }, { "size", "2-5" }, { "name", "a,(none)" }
+    };
+    g_autoptr(zone_t) utc = zone_open("UTC", NULL);
+    int64_t instant = site->origin + below(site, HISTORY_DAYS * DAY / 2);
+
+    params_set(params, "tz", ANY_OF(zones));
+    for (int is_end = 0; is_end <= 1; is_end++, instant += HOUR + below(site, HOUR << below(site, 13))) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        instant -= below(site, 2) ? instant % HOUR : 0;
+        zone_append_time(utc, text, instant, true);
+        if (below(site, 4))
+            params_set(params, is_end ? "until" : "since", text->str);
+    }
+    const char *const *filter = ANY_OF(filters);
+    if (below(site, 3) == 0)
+        params_set(params, filter[0], filter[1]);
+    grouping->unit = below(site, 2) ? PERIOD_NONE : (enum period_unit)below(site, PERIOD_NONE);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (below(site, 4) == 0)
+            grouping->by[grouping->by_count++] = dimension_named(names[i]);
+}
+
+static void assert_random_report(struct site *site, store_t *store)
+{
+    g_autoptr(params_t) params = params_new();
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    g_auto(grouping_t) grouping = { 0 };
+
+    choose_question(site, params, &grouping);
+    g_autoptr(selection_t) selection =
+        selection_new(&(struct request){ store, { .is_administrator = true }, params }, NULL);
+    g_assert_true(grouping_sum(&grouping, store, selection, NULL));
+    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, selection->wanted, UNKNOWN }, keep_run, runs);
+    assert_group(runs, (struct recount){ &grouping, selection, &grouping.total });
+    for (size_t i = 0; i < grouping.groups->len; i++)
+        assert_group(runs, (struct recount){ &grouping, selection, grouping.groups->pdata[i] });
+}
+
+static guint count_wrong_days(store_t *store)
+{
+    store_begin(store, BEGIN_READ);
+    g_autoptr(GArray) wrong = days_check(store);
+
+    g_assert_true(store_commit(store, NULL));
+    return wrong->len;
+}
+
+static void sums_are_those_of_single_runs(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+
+    for (int i = 0; i < LOGS; i++)
+        import_log(store, site->logs[i], true);
+    g_free(ask_csv(store, "import-undo", ""));
+    g_assert_cmpuint(count_wrong_days(store), ==, 0);
+    store_begin(store, BEGIN_READ);
+    for (int i = 0; i < 30; i++)
+        assert_random_report(site, store);
+    g_assert_true(store_commit(store, NULL));
+}
+
+static void change_sums(store_t *store, const char *statement)
+{
+    store_begin(store, BEGIN_WRITE);
+    if (statement)
+        sql_script(store, statement);
+    else
+        days_rebuild(store);
+    g_assert_true(store_commit(store, NULL));
+}
+
+static void wrong_sums_are_found_and_mended(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL), sound = store_open_scratch(NULL);
+
+    import_log(store, site->logs[0], true);
+    import_log(sound, site->logs[0], true);
+    for (enum level level = 0; level < LEVELS; level++) {
+        g_autofree char *statement = g_strdup_printf(
+            "DELETE FROM days WHERE level = %d AND day = (SELECT max(day) FROM days WHERE level = %d)", level,
+            level);
+        change_sums(store, statement);
+        g_assert_cmpuint(count_wrong_days(store), ==, 1);
+        change_sums(store, NULL);
+        g_assert_cmpuint(count_wrong_days(store), ==, 0);
+    }
+    assert_same_answers(store, sound);
+}
+
+static int64_t count_parts(store_t *store)
+{
+    return sql_number(store, "SELECT count(*) FROM days WHERE level = ?", "i", (int64_t)LEVEL_KIND);
+}
+
+/* One array is also more than a search for its neighbours will fetch. */
+static void a_day_of_many_names_has_parts(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    g_autoptr(GStringChunk) names = g_string_chunk_new(KIB);
+    struct run run = make_run(site);
+
+    run.submit = run.start = site->origin;
+    run.end = run.start + 1;
+    run.elapsed = 1000;
+    run.cores = 2;
+    run.raw_id = UNKNOWN;
+    run.id_form = ID_ARRAY;
+    for (int i = 0; i < 3; i++) {
+        g_array_set_size(site->logs[i], 0);
+        run.job = 10 + i;
+        for (run.task = 0; run.task < 1000; run.task++) {
+            g_autofree char *name = g_strdup_printf("%0300d", (int)run.task);
+            run.name = g_string_chunk_insert(names, name);
+            g_array_append_val(site->logs[i], run);
+        }
+        import_log(store, site->logs[i], false);
+    }
+    g_assert_cmpint(count_parts(store), ==, 3);
+    g_array_set_size(site->logs[3], 0);
+    g_array_append_val(site->logs[3], g_array_index(site->logs[0], struct run, 999));
+    g_array_append_val(site->logs[3], g_array_index(site->logs[2], struct run, 0));
+    import_log(store, site->logs[3], false);
+    g_autofree char *all = ask_csv(store, "report", "by=name top=1 fields=jobs,core_seconds");
+    g_assert_cmpstr(all, ==, "3,6\n");
+    g_free(ask_csv(store, "import-undo", ""));
+    g_free(ask_csv(store, "import-undo", ""));
+    g_autofree char *fewer = ask_csv(store, "report", "by=size fields=jobs,core_seconds");
+    g_assert_cmpstr(fewer, ==, "2000,4000\n");
+    g_assert_cmpint(count_parts(store), ==, 1);
+    g_assert_cmpuint(count_wrong_days(store), ==, 0);
+}
+
+static void the_short_form_loses_nothing(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    static const int64_t odd_values[] = { UNKNOWN,          0,        1, 999, 1000, MIB, LAST_TIME,
+                                          INT64_C(1) << 60, INT64_MAX };
+    g_autoptr(GString) bytes = g_string_new(NULL);
+
+    for (int round = 0; round < 2000; round++) {
+        struct run run = make_run(site), found;
+        run.cluster = run.user = run.account = NULL;
+        for (int64_t i = below(site, 4); i > 0; i--)
+            run.numbers[1 + below(site, RUN_NUMBERS - 1)] = ANY_OF(odd_values);
+        run.uid = run.gid = run.scheduler = UNKNOWN;
+        run.texts[below(site, TEXT_INDEX(cluster))] = below(site, 2) ? "text" : NULL;
+        run.weak = below(site, 4) ? 0 : NUMBER_BIT(memory);
+        int64_t until = below(site, 4) ? MIN(run.end, LAST_TIME) : LAST_TIME;
+        run_detail_pack(bytes, &run, until);
+        run_init(&found);
+        g_assert_true(run_detail_unpack(bytes_of(bytes), run.job, until, &found));
+        g_assert_true(run_is_same(&found, &run));
+        g_assert_false(
+            run_detail_unpack((struct bytes){ bytes->str, bytes->len - 1 }, run.job, until, &found));
+    }
+}
+
+static void add_seeded(const char *name, void (*test)(struct site *site, const void *seed), unsigned seeds)
+{
+    for (unsigned seed = 1; seed <= seeds; seed++) {
+        g_autofree char *path = g_strdup_printf("/shortcuts/%s/seed-%u", name, seed);
+        g_test_add(path, struct site, GUINT_TO_POINTER(seed), make_site, test, clear_site);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    unsigned seeds = g_test_thorough() ? 50 * SEEDS : SEEDS;
+    add_seeded("cache", cached_runs_match_as_stored_ones, seeds);
+    add_seeded("refusal", a_refused_log_leaves_nothing, seeds);
+    add_seeded("sums", sums_are_those_of_single_runs, seeds);
+    add_seeded("check", wrong_sums_are_found_and_mended, 1);
+    add_seeded("parts", a_day_of_many_names_has_parts, 1);
+    add_seeded("detail", the_short_form_loses_nothing, 1);
+    return g_test_run();
+}
