@@ -33,6 +33,7 @@ const struct parameter log_options[] = {
 struct log_feed {
     struct read_options options;
     GArray *paths; /* struct log_path */
+    struct pacct_needs pacct_needs;
     proc_sources_t *sources;
     bool is_stored; /* so that a wrong guess would last */
     int64_t total_bytes;
@@ -281,6 +282,12 @@ size_t log_feed_count_files(const log_feed_t *logs)
         if (strcmp(g_array_index(logs->paths, struct log_path, i).path, "-") == 0)
             return 0;
     return is_known(logs->total_bytes) ? logs->paths->len : 0;
+}
+
+void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs)
+{
+    logs->pacct_needs = *needs;
+    logs->options.pacct_needs = &logs->pacct_needs;
 }
 
 struct feed log_feed_start(log_feed_t *logs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "formats/pacct.h"
 #include "ops/operation.h"
 
 /* --type, --as-cluster, --as-host and the like */
@@ -16,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(log_feed_t, log_feed_free)
 
 /* 0 if any is a pipe, which cannot be read twice. */
 size_t log_feed_count_files(const log_feed_t *logs);
+
+/* Before it starts. */
+void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs);
 
 /* Starts reading. On a terminal, the feed shows a progress bar. */
 struct feed log_feed_start(log_feed_t *logs);

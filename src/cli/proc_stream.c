@@ -1,9 +1,7 @@
 #include "cli/proc_stream.h"
 
 #include "core/proc_condense.h"
-
-/* Ends are good to about this, so the files on both sides of a rotation may seem to overlap by as much. */
-#define SEAM_SECONDS 2
+#include "ops/procs.h"
 
 /* What one log has had of one host. */
 struct stretch {
@@ -27,8 +25,8 @@ static bool repeats_a_seam(struct stream *stream, const batch_t *batch, const ch
 {
     for (size_t i = 0; i < batch->procs->procs->len; i++) {
         const struct proc *proc = proc_at(batch->procs, i);
-        if (proc_end(proc) > extent.first_end + SEAM_SECONDS &&
-            proc_end(proc) < extent.last_end - SEAM_SECONDS)
+        if (proc_end(proc) > extent.first_end + PACCT_SEAM_SECONDS &&
+            proc_end(proc) < extent.last_end - PACCT_SEAM_SECONDS)
             continue;
         void *key = GSIZE_TO_POINTER(proc_fingerprint(batch->procs, proc) + g_str_hash(host));
         size_t log = GPOINTER_TO_SIZE(g_hash_table_lookup(stream->seams, key));
@@ -49,8 +47,8 @@ static bool may_repeat(struct stream *stream, const batch_t *batch)
         struct stretch *each = &g_array_index(stream->stretches, struct stretch, i);
         if (each->log == stream->log)
             own = each;
-        else if (extent.first_end + SEAM_SECONDS < each->last_end &&
-                 each->first_end + SEAM_SECONDS < extent.last_end && g_str_equal(each->host, host))
+        else if (extent.first_end + PACCT_SEAM_SECONDS < each->last_end &&
+                 each->first_end + PACCT_SEAM_SECONDS < extent.last_end && g_str_equal(each->host, host))
             return true;
     }
     if (own) {
@@ -84,18 +82,30 @@ static void clear_stretch(void *stretch)
     g_free(((struct stretch *)stretch)->host);
 }
 
+/* "30d" would mean another second to the reader than to the operation. */
+static void pin_time(struct invocation *call, const char *name, int64_t instant)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    zone_append_time(call->zone, text, instant, true);
+    if (params_has(call->options, name))
+        params_set(call->options, name, text->str);
+}
+
 bool proc_stream_ask(struct invocation *call, log_feed_t *logs, table_t *result)
 {
     g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
     g_autoptr(GHashTable) seams = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(store_t) empty = log_feed_count_files(logs) > 0 ? store_open_scratch(NULL) : NULL;
+    struct pacct_needs needs = { .edges = log_feed_count_files(logs) > 1 };
 
-    if (!empty)
+    if (!empty || !procs_find_needs(call->options, &needs))
         return false;
-    struct stream stream = {
-        log_feed_start(logs), log_feed_count_files(logs) > 1, 0, stretches, seams, notes
-    };
+    pin_time(call, "since", needs.window.from);
+    pin_time(call, "until", needs.window.until);
+    log_feed_sum_processes(logs, &needs);
+    struct stream stream = { log_feed_start(logs), needs.edges, 0, stretches, seams, notes };
     g_array_set_clear_func(stretches, clear_stretch);
     if (!call_operation(call, empty, "procs", &(struct feed){ next_batch, NULL, &stream }, result, NULL) ||
         stream.is_spoilt)

@@ -27,28 +27,6 @@ static void begin_sum(proc_list_t *sums, const proc_list_t *list, struct proc pr
     proc_list_copy(sums, list, &proc);
 }
 
-static void add_to_sum(struct proc *sum, const struct proc *proc)
-{
-    int64_t end = MAX(proc_end(sum), proc_end(proc));
-
-    sum->start = MIN(sum->start, proc->start);
-    sum->lasted = (end - sum->start) * TICKS;
-    sum->count += proc->count;
-    sum->elapsed += proc->elapsed;
-    sum->user_cpu += proc->user_cpu;
-    sum->system_cpu += proc->system_cpu;
-    sum->minor_faults += proc->minor_faults;
-    sum->major_faults += proc->major_faults;
-    sum->failures += proc->failures;
-    sum->kills += proc->kills;
-}
-
-/* A list's worth of these still fits what a sum may hold. Only a damaged record is larger. */
-static bool is_small(const struct proc *proc)
-{
-    return (proc->user_cpu | proc->system_cpu | proc->minor_faults | proc->major_faults) < INT64_C(1) << 35;
-}
-
 proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn class_of, void *data)
 {
     g_autoptr(GHashTable) cells = g_hash_table_new_full(hash_cell, is_same_cell, g_free, NULL);
@@ -58,10 +36,10 @@ proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn
         const struct proc *proc = proc_at(list, i);
         struct cell key = { proc->kind, proc->start / grain, proc->flags & ~PROC_KERNEL_FLAGS,
                             class_of ? class_of(list, proc, data) : 0, sums->procs->len };
-        bool may_join = proc_end(proc) / grain == key.stretch && is_small(proc);
+        bool may_join = proc_end(proc) / grain == key.stretch && proc_is_small(proc);
         const struct cell *cell = may_join ? g_hash_table_lookup(cells, &key) : NULL;
         if (cell) {
-            add_to_sum(proc_at(sums, cell->place), proc);
+            proc_add_to_sum(proc_at(sums, cell->place), proc);
             continue;
         }
         begin_sum(sums, list, *proc);

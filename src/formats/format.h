@@ -18,6 +18,7 @@ struct read_options {
     int year;                 /* of the first date in a log whose dates have none */
     const char *gpu_resource; /* Grid Engine's name for a GPU, and how a request for it counts */
     enum gpu_count gpu_count;
+    const struct pacct_needs *pacct_needs; /* NULL for every single process */
 };
 
 /* Where a reader's findings go. */

@@ -5,11 +5,13 @@
 
 #include <archive.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BLOCK_SIZE ((size_t)(256 * KIB))
 
 struct input {
     struct archive *archive;
+    int file; /* -1 if it cannot be read at any offset */
     char *buffer;
     size_t capacity, next, filled; /* the unread bytes are from `next` up to `filled` */
     char *line;
@@ -69,6 +71,7 @@ static input_t *input_new(struct archive *archive, int status, GError **error)
     struct archive_entry *entry;
 
     input->archive = archive;
+    input->file = -1;
     input->capacity = 2 * BLOCK_SIZE;
     input->buffer = g_malloc(input->capacity);
     if (status == ARCHIVE_OK)
@@ -86,8 +89,12 @@ static input_t *input_new(struct archive *archive, int status, GError **error)
 input_t *input_from_descriptor(int descriptor, GError **error)
 {
     struct archive *archive = new_archive();
+    bool is_at_start = lseek(descriptor, 0, SEEK_CUR) == 0;
+    input_t *input = input_new(archive, archive_read_open_fd(archive, descriptor, BLOCK_SIZE), error);
 
-    return input_new(archive, archive_read_open_fd(archive, descriptor, BLOCK_SIZE), error);
+    if (input && is_at_start && archive_filter_count(archive) == 1)
+        input->file = descriptor;
+    return input;
 }
 
 input_t *input_from_memory(const void *bytes, size_t length, GError **error)
@@ -200,6 +207,11 @@ size_t input_records(input_t *input, size_t size, const char **bytes, size_t *re
     input->next += count * size;
     *rest = input->filled - input->next;
     return count;
+}
+
+int input_plain_file(const input_t *input)
+{
+    return input->file;
 }
 
 int64_t input_position(const input_t *input)

@@ -40,6 +40,9 @@ int input_byte(input_t *input);
 /* Lends the whole records of that size that are at hand, and says how many bytes are left beyond them. */
 size_t input_records(input_t *input, size_t size, const char **bytes, size_t *rest);
 
+/* The descriptor of a file that is not compressed and is read from its start; else -1. */
+int input_plain_file(const input_t *input);
+
 /* How many bytes of the file itself have been read. */
 int64_t input_position(const input_t *input);
 

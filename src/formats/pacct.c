@@ -1,10 +1,15 @@
 #include "formats/pacct.h"
 
+#include "core/proc_condense.h"
+
 #include <string.h>
 
 #define BIG_ENDIAN_MARK 0x80
 #define FLAGS_IN_USE 0x3f
 #define HIGHEST_PID (1 << 22)
+
+/* Each loop gets a copy without the fields that it has no use for. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Offsets in a record, as linux/acct.h lays them out. */
 enum { FLAGS, VERSION };
@@ -93,7 +98,7 @@ static inline bool read_command(const uint8_t *bytes, struct proc_kind *kind)
     return has_ended;
 }
 
-static inline bool read_version_3(struct record record, struct proc_kind *kind, struct proc *proc)
+ALWAYS_INLINE bool read_version_3(struct record record, struct proc_kind *kind, struct proc *proc)
 {
     uint32_t bits = (uint32_t)word_at(record, V3_ELAPSED);
     float elapsed;
@@ -126,7 +131,7 @@ static int64_t fine_elapsed(struct record record)
     return exponent ? (mantissa | 0x80000) << (exponent - 1) : mantissa;
 }
 
-static bool read_version_2(struct record record, struct proc_kind *kind, struct proc *proc)
+ALWAYS_INLINE bool read_version_2(struct record record, struct proc_kind *kind, struct proc *proc)
 {
     int64_t rate = half_at(record, V2_RATE), elapsed = fine_elapsed(record);
 
@@ -154,7 +159,7 @@ bool pacct_recognises(const void *bytes, size_t length)
     return length > VERSION && head[FLAGS] <= FLAGS_IN_USE && ((head[VERSION] & ~BIG_ENDIAN_MARK) | 1) == 3;
 }
 
-static inline bool read_record(const uint8_t *bytes, struct proc_kind *kind, struct proc *proc)
+ALWAYS_INLINE bool read_record(const uint8_t *bytes, struct proc_kind *kind, struct proc *proc)
 {
     if (bytes[VERSION] == 3)
         return read_version_3((struct record){ bytes, false }, kind, proc);
@@ -181,4 +186,90 @@ size_t pacct_decode(const void *records, size_t count, proc_list_t *list)
     }
     g_array_set_size(list->procs, next);
     return count - (next - first);
+}
+
+/* The sum that a kind's next process may join, if it lies within the same stretch. */
+struct open_sum {
+    struct span stretch;
+    size_t place;
+};
+
+GArray *pacct_open_sums_new(void)
+{
+    return g_array_new(FALSE, TRUE, sizeof(struct open_sum));
+}
+
+static struct span stretch_around(const struct pacct_needs *needs, int64_t instant)
+{
+    const int64_t cuts[] = { needs->window.from, needs->window.until };
+    struct span stretch = { instant - instant % needs->grain,
+                            instant - instant % needs->grain + needs->grain };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
+        if (cuts[i] <= instant)
+            stretch.from = MAX(stretch.from, cuts[i]);
+        else
+            stretch.until = MIN(stretch.until, cuts[i]);
+    }
+    return stretch;
+}
+
+/* The ends that are well between those of the first record and the last. */
+static struct span between_edges(const uint8_t *records, size_t count)
+{
+    g_autoptr(proc_list_t) both = proc_list_new();
+
+    if (pacct_decode(records, 1, both) + pacct_decode(records + (count - 1) * PACCT_RECORD, 1, both) > 0)
+        return (struct span){ 0, 0 };
+    return (struct span){ proc_end(proc_at(both, 0)) + 2 * PACCT_SEAM_SECONDS,
+                          proc_end(proc_at(both, 1)) - 2 * PACCT_SEAM_SECONDS };
+}
+
+static void begin_sum(const uint8_t *record, int64_t kind, bool may_join, const struct pacct_needs *needs,
+                      GArray *open, proc_list_t *list)
+{
+    struct proc_kind unused;
+    struct proc proc = { kind, .flags = record[FLAGS] & PROC_KERNEL_FLAGS };
+
+    read_record(record, &unused, &proc);
+    proc_complete(&proc);
+    struct span stretch = stretch_around(needs, proc.start);
+    if (may_join && proc_end(&proc) < stretch.until)
+        g_array_index(open, struct open_sum, kind) = (struct open_sum){ stretch, list->procs->len };
+    g_array_append_val(list->procs, proc);
+}
+
+size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *needs, GArray *open,
+                 proc_list_t *list)
+{
+    const struct span middle =
+        needs->edges && count > 0 ? between_edges(records, count) : (struct span){ 0, LAST_TIME };
+    struct proc_kind kind = proc_kind_of(0, 0, ""), last = proc_kind_of(UNKNOWN, UNKNOWN, "");
+    size_t faults = 0;
+    int64_t place = 0;
+
+    for (const uint8_t *bytes = records; count > 0; count--, bytes += PACCT_RECORD) {
+        struct proc proc;
+        if (!pacct_recognises(bytes, PACCT_RECORD) || !read_record(bytes, &kind, &proc)) {
+            faults++;
+            continue;
+        }
+        if (needs->commands || kind.uid != last.uid || kind.gid != last.gid) {
+            last.uid = kind.uid;
+            last.gid = kind.gid;
+            memcpy(last.command, kind.command, needs->commands ? COMMAND_BYTES : 0);
+            place = proc_list_kind(list, &last);
+            if (open->len < list->kinds->len)
+                g_array_set_size(open, list->kinds->len);
+        }
+        proc_complete(&proc);
+        const struct open_sum *sum = &g_array_index(open, struct open_sum, place);
+        int64_t end = proc_end(&proc);
+        bool may_join = end > middle.from && end < middle.until;
+        if (may_join && proc.start >= sum->stretch.from && end < sum->stretch.until)
+            proc_add_to_sum(proc_at(list, sum->place), &proc);
+        else
+            begin_sum(bytes, place, may_join, needs, open, list);
+    }
+    return faults;
 }

@@ -245,7 +245,7 @@ bool procs_list(const struct request *request, int64_t top, table_t *result, GEr
     if (!selection)
         return false;
     const struct proc_visitor visitor = { add_entry, show_those_after, &listing, shows_jobs(fields),
-                                          true,      &listing.is_done };
+                                          true,      &listing.is_done, true };
     proc_selection_read(selection, &visitor, result);
     if (!store_check(request->store, error))
         return false;

@@ -140,16 +140,21 @@ static const char *name_of(const proc_selection_t *selection, GHashTable *record
     return keep(selection, name ? name : digits);
 }
 
+/* `owner` is the view of a kind that differs only in its command, and may have the other labels ready. */
 static void prepare(const proc_selection_t *selection, const proc_list_t *list, const struct proc_kind *kind,
-                    struct view *view)
+                    struct view *view, const struct view *owner)
 {
     const struct caller *caller = &selection->request->caller;
     const char **labels = view->sighting.labels;
 
-    labels[BY_HOST] = keep(selection, selection->host->name);
-    labels[BY_CLUSTER] = keep(selection, selection->host->cluster);
-    labels[BY_USER_NAME] = name_of(selection, list->users, selection->users, kind->uid);
-    labels[BY_GROUP_NAME] = name_of(selection, list->groups, selection->groups, kind->gid);
+    if (owner->is_ready) {
+        memcpy(labels, owner->sighting.labels, BY_COMMAND * sizeof *labels);
+    } else {
+        labels[BY_HOST] = keep(selection, selection->host->name);
+        labels[BY_CLUSTER] = keep(selection, selection->host->cluster);
+        labels[BY_USER_NAME] = name_of(selection, list->users, selection->users, kind->uid);
+        labels[BY_GROUP_NAME] = name_of(selection, list->groups, selection->groups, kind->gid);
+    }
     labels[BY_COMMAND] = keep(selection, *kind->command ? kind->command : NULL);
     view->is_ready = true;
     view->is_own = caller->is_administrator || g_strcmp0(caller->user, labels[BY_USER_NAME]) == 0;
@@ -160,18 +165,53 @@ static void prepare(const proc_selection_t *selection, const proc_list_t *list, 
         view->candidates = proc_jobs_candidates(selection->jobs, kind, labels[BY_USER_NAME]);
 }
 
-static inline struct view *view_of(const proc_selection_t *selection, const proc_list_t *list,
-                                   struct view *views, const struct proc *proc)
+/* Kinds share one where they differ only in a command that nobody asks about. */
+struct views {
+    struct view *each; /* by kind */
+    size_t count;
+    uint32_t *first_alike; /* by kind */
+    bool needs_commands;
+};
+
+static struct views *views_new(const proc_selection_t *selection, const proc_list_t *list)
 {
-    if (!views[proc->kind].is_ready)
-        prepare(selection, list, kind_of(list, proc), &views[proc->kind]);
-    return &views[proc->kind];
+    g_autoptr(proc_list_t) distinct = proc_list_new();
+    g_autofree uint32_t *firsts = g_new(uint32_t, list->kinds->len);
+    struct views *views = g_new(struct views, 1);
+
+    *views = (struct views){ g_new0(struct view, list->kinds->len), list->kinds->len,
+                             g_new(uint32_t, list->kinds->len),
+                             selection->filters->commands ||
+                                 (selection->visitor && selection->visitor->needs_commands) };
+    for (uint32_t i = 0; i < list->kinds->len; i++) {
+        struct proc_kind kind = g_array_index(list->kinds, struct proc_kind, i);
+        size_t known = distinct->kinds->len;
+        memset(kind.command, 0, sizeof kind.command);
+        size_t place = (size_t)proc_list_kind(distinct, &kind);
+        if (place == known)
+            firsts[place] = i;
+        views->first_alike[i] = firsts[place];
+    }
+    return views;
 }
 
-static void views_free(struct view *views, const proc_list_t *list)
+static inline struct view *view_of(const proc_selection_t *selection, const proc_list_t *list,
+                                   const struct views *views, const struct proc *proc)
 {
-    for (size_t i = 0; i < list->kinds->len; i++)
-        g_clear_pointer(&views[i].candidates, g_ptr_array_unref);
+    struct view *first = &views->each[views->first_alike[proc->kind]];
+    struct view *view = views->needs_commands ? &views->each[proc->kind] : first;
+
+    if (!view->is_ready)
+        prepare(selection, list, kind_of(list, proc), view, first);
+    return view;
+}
+
+static void views_free(struct views *views)
+{
+    for (size_t i = 0; i < views->count; i++)
+        g_clear_pointer(&views->each[i].candidates, g_ptr_array_unref);
+    g_free(views->each);
+    g_free(views->first_alike);
     g_free(views);
 }
 
@@ -241,7 +281,7 @@ static void visit_list(const proc_selection_t *selection, const proc_list_t *lis
 {
     const struct proc_visitor *visitor = selection->visitor;
     const struct span window = proc_selection_window(selection);
-    struct view *views = g_new0(struct view, list->kinds->len);
+    struct views *views = views_new(selection, list);
 
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
@@ -250,14 +290,14 @@ static void visit_list(const proc_selection_t *selection, const proc_list_t *lis
             (!selection->jobs || passes_as_a_job(selection, kind_of(list, proc), proc, view)))
             visitor->visit(list, proc, &view->sighting, visitor->data);
     }
-    views_free(views, list);
+    views_free(views);
 }
 
 /* They do unless a period, the window or a job begins or ends in the midst of one. */
 static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
 {
     const struct span window = proc_selection_window(selection);
-    struct view *views = g_new0(struct view, sums->kinds->len);
+    struct views *views = views_new(selection, sums);
     bool will_do = true;
 
     for (size_t i = 0; will_do && i < sums->procs->len; i++) {
@@ -270,7 +310,7 @@ static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
                    proc_end(sum) < proc_selection_period(selection, sum->start)->until &&
                    (!selection->jobs || proc_jobs_judge_alike(view->candidates, kind_of(sums, sum), sum)));
     }
-    views_free(views, sums);
+    views_free(views);
     return will_do;
 }
 
@@ -379,7 +419,7 @@ void proc_selection_read(proc_selection_t *selection, const struct proc_visitor 
 
 struct classing {
     const proc_selection_t *selection;
-    struct view *views;
+    struct views *views;
 };
 
 static uint64_t verdict_on(const proc_list_t *list, const struct proc *proc, void *data)
@@ -405,10 +445,10 @@ void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, 
         proc_list_t *records = selection->host ? blocks_read(store, block, false) : NULL;
         if (!records)
             continue;
-        struct classing classing = { selection, g_new0(struct view, records->kinds->len) };
+        struct classing classing = { selection, views_new(selection, records) };
         proc_jobs_enter(selection->jobs, selection->host, block->extent);
         g_autoptr(proc_list_t) sums = proc_condense(records, EXPIRED_GRAIN, verdict_on, &classing);
-        views_free(classing.views, records);
+        views_free(classing.views);
         take(selection->host, block, records, sums, data);
     }
     selection->host = NULL;

@@ -36,6 +36,7 @@ struct proc_visitor {
     bool needs_jobs;
     bool needs_records;  /* sums will not do */
     const bool *is_done; /* optional */
+    bool needs_commands;
 };
 
 typedef struct proc_selection proc_selection_t;

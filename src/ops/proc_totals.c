@@ -122,7 +122,9 @@ void proc_totals_read(proc_totals_t *totals, table_t *result)
     totals->groups = g_ptr_array_new_with_free_func(g_free);
     totals->by_key = g_hash_table_new(hash_group, is_same_group);
     totals->members = g_hash_table_new_full(hash_member, is_same_member, g_free, NULL);
-    proc_selection_read(totals->selection, &(struct proc_visitor){ add, NULL, totals, totals->needs_jobs },
+    proc_selection_read(totals->selection,
+                        &(struct proc_visitor){ add, NULL, totals, totals->needs_jobs,
+                                                .needs_commands = totals->is_by[BY_COMMAND] },
                         result);
     for (size_t i = 0; i < totals->groups->len; i++)
         proc_group_add(&totals->all, totals->groups->pdata[i]);

@@ -39,6 +39,22 @@ bool procs_need_store(const params_t *params)
     return params_has(params, "list") || proc_filters_ask_of_jobs(params);
 }
 
+bool procs_find_needs(const params_t *params, struct pacct_needs *needs)
+{
+    g_auto(GStrv) names = text_split_list(params_has(params, "by") ? params_get(params, "by") : "");
+
+    needs->commands = params_has(params, "command");
+    needs->grain = LAST_TIME;
+    needs->window = (struct span){ 0, LAST_TIME };
+    for (char **name = names; *name; name++) {
+        needs->commands |= column_place(proc_dimensions, *name) == BY_COMMAND;
+        if (period_unit_named(*name) != PERIOD_NONE)
+            needs->grain = EXPIRED_GRAIN;
+    }
+    return take_time(params, "since", &needs->window.from, NULL) &&
+           take_time(params, "until", &needs->window.until, NULL);
+}
+
 bool procs_run(const struct request *request, table_t *result, GError **error)
 {
     const params_t *params = request->params;

@@ -1,6 +1,7 @@
 /* Process accounting: sums by any dimensions, or single processes. */
 #pragma once
 
+#include "formats/pacct.h"
 #include "ops/operation.h"
 
 extern const struct parameter procs_parameters[];
@@ -11,6 +12,9 @@ void procs_describe_fields(table_t *description);
 
 /* True if the answer needs jobs beside the processes, or the processes in order. */
 bool procs_need_store(const params_t *params);
+
+/* Fills in all but `edges`. False if the parameters are wrong. */
+bool procs_find_needs(const params_t *params, struct pacct_needs *needs);
 
 /* For the files of this operation. */
 bool procs_sum(const struct request *request, int64_t top, table_t *result, GError **error);

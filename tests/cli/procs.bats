@@ -84,6 +84,10 @@ sums_by_uid() {
 		# shellcheck disable=SC2086
 		same "$(corehour procs --csv $options)" "$(corehour procs --csv --file long $options)"
 	done
+	records long 0 40000 >first
+	records long 40000 20000 | gzip >second.gz
+	records long 39999 20001 >overlapping
+	for rest in second.gz overlapping; do same "$(by command --file first $rest)" "$(by command)"; done
 	same "$(usage)" 60000,29700
 	(($(cat store.db* | wc -c) < 1000000))
 }
