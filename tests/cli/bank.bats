@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 load bank
 
 physics() { quietly project add physics --member alice; }
@@ -205,7 +206,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	same "$(standing)" 0,24,6
 	fails 4 "may cost 7.00 credits, but project physics has only 6.00" bank hold --job 2 --user alice --project physics --time 7:00:00
 	fails 4 "only 6.00 credits of its own" bank withdraw physics 7
-	sqlite3 store.db 'UPDATE claims SET expires = expires - 2 * 86400'
+	sql 'UPDATE claims SET expires = expires - 2 * 86400'
 	same "$(standing)" 0,0,30
 	quietly bank charge --job 1 --elapsed 40:00:00
 	same "$(standing)" 40,0,-10
@@ -323,8 +324,8 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	physics
 	quietly bank deposit physics 100 --since 2025
 	record 1 physics 2025-02-01 10 1
-	run ! sqlite3 store.db 'UPDATE journal SET amount = 1'
-	sqlite3 store.db 'UPDATE charges SET amount = amount + 1; UPDATE accounts SET balance = balance + 1 WHERE kind = 3'
+	run ! sql 'UPDATE journal SET amount = 1'
+	sql 'UPDATE charges SET amount = amount + 1; UPDATE accounts SET balance = balance + 1 WHERE kind = 3'
 	fails 1 "differs from its" bank check
 	same "$(rows status bank check)" "failed failed failed warning"
 }

@@ -11,9 +11,27 @@ GRID_ENGINE=$ROOT/examples/logs/gridengine-accounting
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export TZ=UTC LC_ALL=C COREHOUR_DB=$PWD/store.db
+	export TZ=UTC LC_ALL=C COREHOUR_DB
+	COREHOUR_DB=$(new_store store)
 	touch corehour.conf
 }
+
+postgres() { "$ROOT/tests/helpers/postgres" "$@"; }
+
+# new_store NAME: prints where an empty store is. Under `tests/helpers/postgres run` that is a schema.
+new_store() {
+	local schema=test_${BATS_TEST_NUMBER}_$1
+	[[ -n ${POSTGRES_URL:-} ]] || { rm -f "$1".db* && echo "$PWD/$1.db" && return; }
+	postgres psql "$POSTGRES_URL" -c "SET client_min_messages = error; DROP SCHEMA IF EXISTS $schema CASCADE; CREATE SCHEMA $schema"
+	echo "$POSTGRES_URL&options=-csearch_path%3D$schema"
+}
+
+# sql STATEMENTS: on the store, behind corehour's back.
+sql() {
+	if [[ $COREHOUR_DB == postgresql:* ]]; then postgres psql "$COREHOUR_DB" <<<"$1"; else sqlite3 "$COREHOUR_DB" "$1"; fi
+}
+
+only_on_sqlite() { [[ -z ${POSTGRES_URL:-} ]] || skip "it is about SQLite's file"; }
 
 corehour() { "$COREHOUR" --config corehour.conf "$@"; }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 load history
 
 HEADER='JobID|User|State|Submit|Start|End|NCPUS'
@@ -12,7 +13,7 @@ make_year() { "$ROOT/examples/make-sacct-log" 80000 2>total >year.psv; }
 
 # The sums by day, and then the runs themselves.
 is_sound() {
-	same "$(sqlite3 store.db 'PRAGMA integrity_check')" ok
+	[[ -n ${POSTGRES_URL:-} ]] || same "$(sql 'PRAGMA integrity_check')" ok
 	same "$(totals)" "$(totals --size 1-)"
 }
 
@@ -182,7 +183,7 @@ is_sound() {
 	corehour import --undo
 	same "$(everything)" "$before"
 	corehour import --undo
-	same "$(totals) $(sqlite3 store.db 'SELECT count(*) FROM runs; SELECT count(*) FROM days' | xargs)" "0,0 0 0"
+	same "$(totals) $(sql 'SELECT count(*) FROM runs; SELECT count(*) FROM days' | xargs)" "0,0 0 0"
 	fails 1 "there is no import to take back" import --undo
 }
 
@@ -206,6 +207,7 @@ is_sound() {
 }
 
 @test "a full disk leaves a sound store, and a second import finishes it" {
+	only_on_sqlite
 	make_year
 	import_into_little_room() { ulimit -f 6000 && corehour import year.psv; }
 	run import_into_little_room
@@ -232,13 +234,14 @@ is_sound() {
 }
 
 @test "only an import creates a store, and other files are left alone" {
+	only_on_sqlite
 	fails 1 "there is no store at" report
 	[[ ! -e store.db ]]
 	sqlite3 other.db 'CREATE TABLE notes (text)'
 	fails 1 "some other program's database" import --db other.db "$SACCT"
 	fails 1 "not a database" import --db "$SACCT" "$SACCT"
 	imports "$SACCT"
-	sqlite3 store.db 'PRAGMA user_version = 999'
+	sql 'PRAGMA user_version = 999'
 	fails 1 "from a newer corehour" report
 	COREHOUR_DB='' XDG_DATA_HOME=$PWD/data imports "$SACCT"
 	[[ -s data/corehour/corehour.db ]]
@@ -246,16 +249,17 @@ is_sound() {
 
 @test "a damaged store is reported" {
 	imports "$SACCT"
-	sqlite3 store.db "UPDATE days SET sums = x'00ff'; UPDATE runs SET detail = x'ff'"
+	sql "UPDATE days SET sums = 'junk'; UPDATE runs SET detail = '~'"
 	fails 1 "is damaged" report
 	fails 1 "is damaged" jobs
 }
 
 @test "processes that make one store at the same moment all succeed" {
 	for round in {1..25}; do
-		imports --db "$round.db" "$WRITTEN/workload.swf" 3>&- &
+		COREHOUR_DB=$(new_store "round_$round")
+		imports "$WRITTEN/workload.swf" 3>&- &
 		other=$!
-		imports --db "$round.db" "$WRITTEN/lsb.acct"
+		imports "$WRITTEN/lsb.acct"
 		wait "$other"
 	done
 }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 load history
 
 ids() { csv jobs jobid --file "$SACCT" "$@"; }

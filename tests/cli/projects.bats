@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 load bank
 
 refused() { fails 4 "$1" admit --user "${@:2}"; }

@@ -19,7 +19,7 @@ PROJECTS = ["a", "b", "c"]
 HEADER = "JobID|User|Account|State|Start|End|NCPUS\n"
 JOBS = 400
 START = 1738368000
-program = [sys.argv[1], "--config", "/dev/null", "--db", "random.db"]
+program = [sys.argv[1], "--config", "/dev/null", "--db", os.environ["COREHOUR_DB"]]
 rng = random.Random(int(sys.argv[2]))
 
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 load history
 
 # Alice holds 2 cores from 31 January 12:00 to 2 February 12:00. Bob's job never starts.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154 # start_server sets socket and server
+# This suite runs on both engines.
 load bank
 
 # as UID ARGUMENT...
@@ -17,7 +18,7 @@ as() {
 		"report --waste" "jobs --last 3" "bank statement science --by day --until 2199" "cluster list" "share --at 2027 --capacity 8" \
 		"share simulate" "rate list" "limit list" "bank check" "job 2 --csv --fields node,cpu_eff"; do
 		read -ra words <<<"$words"
-		same "$(TZ=Asia/Tokyo corehour "${words[@]}" 2>&1)" "$(TZ=Asia/Tokyo corehour --db store.db "${words[@]}" 2>&1)"
+		same "$(TZ=Asia/Tokyo corehour "${words[@]}" 2>&1)" "$(TZ=Asia/Tokyo corehour --db "$COREHOUR_DB" "${words[@]}" 2>&1)"
 	done
 	fails 2 'there is no field "x"' report -o x
 	fails 1 "Address already in use" serve --socket "$socket"

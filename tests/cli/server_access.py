@@ -7,6 +7,7 @@ named secret.
 """
 import itertools
 import json
+import os
 import subprocess
 import sys
 import urllib.error
@@ -33,7 +34,7 @@ CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user
            "administrator": "--user=boss", "cluster": "--cluster=c", "monitor": "--metrics",
            "stranger": "--user=zed"}
 program, url = sys.argv[1:3]
-create = [program, "--config", "/dev/null", "--db", "store.db", "token", "create"]
+create = [program, "--config", "/dev/null", "--db", os.environ["COREHOUR_DB"], "token", "create"]
 tokens = {role: subprocess.run([*create, option], capture_output=True, text=True, check=True).stdout.strip()
           for role, option in CALLERS.items()}
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The server on a port: who is asking, what they may do, other clusters, and its limits.
 # shellcheck disable=SC2154,SC2030,SC2031,SC2034 # bank.bash sets url and server, and ends the others; each test has its own variables
+# This suite runs on both engines.
 load share
 
 site() {
@@ -52,7 +53,8 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	site
 	new_token --user alice --label laptop >token
 	same "$(corehour whoami --server "$url" --token-file token --csv -n)" alice,user,token
-	run ! grep -qa "$(cut -d_ -f2 token)" store.db store.db-wal server.log
+	sql 'SELECT * FROM tokens' >rows
+	run ! grep -rqa "$(cut -d_ -f2 token)" --exclude token .
 	link=$(COREHOUR_TOKEN=$(<token) corehour login --server "$url" 2>/dev/null)
 	same "$(whoami_with -H "Authorization: Bearer ${link#*=}")" nobody
 	same "$(status_of "${link#"$url"}" -c jar) $(status_of "${link#"$url"}")" "303 401"
@@ -174,7 +176,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 		same "$(corehour import "$log" 2>&1; echo $?)" "$(corehour --db local.db import "$log" 2>&1; echo $?)"
 	done
 	cmp <(everything) <(everything --db local.db)
-	same "$(sqlite3 store.db 'SELECT count(*) FROM uploads')" 0
+	same "$(sql 'SELECT count(*) FROM uploads')" 0
 	new_token --cluster lab >token
 	fails 4 'of the cluster "alpha", not "lab"' import year --server "$url" --token-file token
 	fails 0 "29 unchanged" import "$SACCT" --server "$url" --token-file token
@@ -198,7 +200,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	same "$(there sync --since 2024)" "c: 1 new, 0 updated, 2 running, 37 waiting, 1 held"
 	grep -qx 'bstop 80' answers/calls
 	same "$(there sync --since 2024 --csv -n | cut -d, -f2) $(projects running)" "0 0 2 0 0"
-	same "$(there share apply --dry-run --csv)" "$(corehour --db store.db share apply --dry-run --csv 2>/dev/null)"
+	same "$(there share apply --dry-run --csv)" "$(corehour --db "$COREHOUR_DB" share apply --dry-run --csv 2>/dev/null)"
 	same "$(there share apply) / $(there share apply)" "c: 37 waiting, 37 placed, 37 changed / c: 37 waiting, 37 placed, 0 changed"
 	run -4 there sync --as-cluster d
 	fails 1 'already stored under the cluster "c"' sync --as-cluster d --since 2024

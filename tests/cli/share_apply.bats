@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `share apply` with stand-ins: PBS from real captures, Maui and LSF after their manuals.
+# This suite runs on both engines.
 load share
 
 # placed,changed,failed

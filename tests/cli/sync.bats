@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `sync` with stand-ins: PBS from real captures, Torque and LSF from answers written after their manuals.
 # shellcheck disable=SC2030,SC2031,SC2016 # each test has its own variables; jq has its own $
+# This suite runs on both engines.
 
 load history
 
