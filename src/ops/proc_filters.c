@@ -2,6 +2,7 @@
 
 #include "core/hostlist.h"
 #include "core/text.h"
+#include "ops/arguments.h"
 #include "store/profiles.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ const struct parameter proc_filter_parameters[] = {
       "only the processes of these jobs: 12, or 12_3 for one task of an array",
       'j',
       { "jobs" } },
+    { "min-uid", "N", "only users from this number up; 1000 leaves out root and the daemons" },
     { "outside-jobs", NULL, "only the processes that were a part of no job" },
     { 0 },
 };
@@ -154,8 +156,8 @@ proc_filters_t *proc_filters_new(const struct request *request, GError **error)
     about_jobs.params = for_jobs;
     filters->wants_outside = params_has(params, "outside-jobs");
     filters->of_jobs = selection_new(&about_jobs, error);
-    if (!filters->of_jobs || !read_hosts(filters, params_get(params, "host"), error) ||
-        !read_ids(filters, params, error))
+    if (!filters->of_jobs || !take_count(params, "min-uid", &filters->least_uid, error) ||
+        !read_hosts(filters, params_get(params, "host"), error) || !read_ids(filters, params, error))
         return NULL;
     filters->clusters = list_of(params, "cluster");
     filters->users = list_of(params, "user");
@@ -214,8 +216,8 @@ static bool has_command(char *const *items, const char *command)
 bool proc_filters_pass_kind(const proc_filters_t *filters, const struct proc_kind *kind, const char *user,
                             const char *group)
 {
-    return is_among(filters->users, user, kind->uid) && is_among(filters->groups, group, kind->gid) &&
-           has_command(filters->commands, kind->command);
+    return kind->uid >= filters->least_uid && is_among(filters->users, user, kind->uid) &&
+           is_among(filters->groups, group, kind->gid) && has_command(filters->commands, kind->command);
 }
 
 bool proc_filters_pass_verdict(const proc_filters_t *filters, const struct proc_kind *kind,

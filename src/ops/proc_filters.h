@@ -11,6 +11,7 @@ typedef struct proc_filters {
     char **clusters, **users, **groups, **commands;
     GHashTable *hosts; /* NULL for all */
     GArray *ids;       /* struct job_id; NULL for any */
+    int64_t least_uid;
     bool wants_outside;
     bool filters_jobs;   /* by their project, partition and so on */
     bool passes_jobless; /* as with --project "(none)" */

@@ -44,12 +44,14 @@ static void drop_those_in(proc_list_t **sampled, const proc_list_t *later)
 }
 
 /* An import may have brought their records before the agent's samples came. */
-static void drop_those_stored(store_t *store, int64_t host, proc_list_t **gone, int64_t sampled)
+static void drop_those_stored(store_t *store, const char *name, proc_list_t **gone, int64_t sampled)
 {
+    g_autoptr(GArray) hosts = hosts_named(store, name);
     struct span ends = { proc_extent_of(*gone).first_end - LONGEST_EXIT, sampled + LONGEST_EXIT };
     g_autoptr(GArray) blocks = blocks_new();
 
-    blocks_of_host(store, host, ENDED_BLOCKS, ends, blocks);
+    for (size_t i = 0; i < hosts->len; i++)
+        blocks_of_host(store, g_array_index(hosts, struct host, i).id, ENDED_BLOCKS, ends, blocks);
     for (size_t i = 0; i < blocks->len && (*gone)->procs->len > 0; i++) {
         g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, i), false);
         if (ended)
@@ -58,12 +60,11 @@ static void drop_those_stored(store_t *store, int64_t host, proc_list_t **gone, 
 }
 
 /* What they had used by their last sample is all that will be known, as after a crash. */
-static void keep_as_lost(store_t *store, int64_t host, proc_list_t **gone, int64_t sampled)
+static void keep_as_lost(store_t *store, int64_t host, proc_list_t *gone)
 {
-    drop_those_stored(store, host, gone, sampled);
-    for (size_t i = 0; i < (*gone)->procs->len; i++)
-        proc_at(*gone, i)->flags ^= PROC_RUNNING | PROC_LOST;
-    blocks_add(store, host, AGENTS_LOAD, BLOCK_LOST, *gone);
+    for (size_t i = 0; i < gone->procs->len; i++)
+        proc_at(gone, i)->flags ^= PROC_RUNNING | PROC_LOST;
+    blocks_add(store, host, AGENTS_LOAD, BLOCK_LOST, gone);
     join_fresh(store, host, BLOCK_FRESH_LOST, BLOCK_LOST);
 }
 
@@ -116,5 +117,7 @@ void proc_report_take(store_t *store, const struct proc_report *report)
     blocks_add(store, host, AGENTS_LOAD, BLOCK_RUNNING, running);
     drop_those_in(&gone, report->ended);
     if (gone->procs->len > 0)
-        keep_as_lost(store, host, &gone, report->sampled);
+        drop_those_stored(store, name, &gone, report->sampled);
+    if (gone->procs->len > 0)
+        keep_as_lost(store, host, gone);
 }

@@ -16,6 +16,7 @@ EMBED(dashboard_charts, "dashboard/charts.js");
 EMBED(dashboard_explorer, "dashboard/explorer.js");
 EMBED(dashboard_jobs, "dashboard/jobs.js");
 EMBED(dashboard_overview, "dashboard/overview.js");
+EMBED(dashboard_processes, "dashboard/processes.js");
 EMBED(dashboard_project, "dashboard/project.js");
 EMBED(dashboard_share, "dashboard/share.js");
 EMBED(dashboard_ui, "dashboard/ui.js");
@@ -32,6 +33,7 @@ static const struct asset {
     { "/explorer.js", SCRIPT, dashboard_explorer },
     { "/jobs.js", SCRIPT, dashboard_jobs },
     { "/overview.js", SCRIPT, dashboard_overview },
+    { "/processes.js", SCRIPT, dashboard_processes },
     { "/project.js", SCRIPT, dashboard_project },
     { "/share.js", SCRIPT, dashboard_share },
     { "/ui.js", SCRIPT, dashboard_ui },

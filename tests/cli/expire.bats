@@ -23,7 +23,7 @@ all_totals() {
 	corehour balance --csv --fields project,deposited,spent,balance
 }
 
-all_detail() { corehour jobs --csv -o all "$@" && corehour procs --list --csv "$@"; }
+all_detail() { corehour jobs --csv -o all && corehour procs --list --csv; }
 
 expired() { corehour expire --csv --noheader "$@" | cut -d, -f1-3; }
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
@@ -10,6 +10,7 @@ import { open } from "./browser.mjs";
 
 const folder = mkdtempSync(`${tmpdir()}/corehour-web-`);
 const PROJECT = "<img src=x onerror=alert(1)>, & #co", NAME = "</td><script>alert(2)</script>";
+const PROGRAM = "<img/src=x>";
 const settings = ["--config", "/dev/null", "--db", `${folder}/store.db`, "--tz", "UTC"];
 const corehour = (words, input) =>
   execFileSync(process.env.COREHOUR, [...settings, ...words], { input, stdio: "pipe" }).toString().trim();
@@ -17,14 +18,19 @@ const day = (ago) => new Date(Date.now() - ago * 864e5).toISOString().slice(0, 1
 
 // Ten hours, on the day that was so many days ago.
 const run = (id, user, project, ago, cores, used) => [id, user, project, NAME, "COMPLETED", `${day(ago)}T00:00:00`,
-  `${day(ago)}T01:00:00`, `${day(ago)}T11:00:00`, `cpu=${cores},mem=64G,node=1`, `${used}:00:00`, "mem=4G"].join("|");
+  `${day(ago)}T01:00:00`, `${day(ago)}T11:00:00`, `cpu=${cores},mem=64G,node=1`, `${used}:00:00`, "mem=4G", "n1"].join("|");
 
 corehour(["project", "add", PROJECT, "--member", "alice,bob", "--manager", "mia", "--share", "3"]);
 corehour(["project", "add", "chem", "--member", "carol", "--share", "1"]);
 corehour(["bank", "deposit", PROJECT, "1000", "--since", day(20)]);
-corehour(["import", "-"], ["JobID|User|Account|JobName|State|Submit|Start|End|AllocTRES|TotalCPU|TRESUsageInTot",
+corehour(["import", "-"], ["JobID|User|Account|JobName|State|Submit|Start|End|AllocTRES|TotalCPU|TRESUsageInTot|NodeList",
   run(1, "alice", PROJECT, 5, 16, 10), run("1.0", "", PROJECT, 5, 16, 10), run(2, "bob", PROJECT, 3, 8, 80),
   run(3, "carol", "chem", 3, 4, 40), ""].join("\n"));
+writeFileSync(`${folder}/passwd`, "root:x:0:0\nalice:x:2001:100\nbob:x:2002:100\n");
+const processes = (host, ...lines) => corehour(["import", "--as-host", host, "--passwd-file", `${folder}/passwd`, "-"],
+  execFileSync(new URL("../helpers/make-pacct", import.meta.url).pathname, { input: lines.join("\n") }));
+processes("n1", `${PROGRAM} 2001 ${day(5)}T02:00:00 3600 2304`, `lmp 2002 ${day(3)}T02:00:00 3600 1152`);
+processes("login", `matlab 2002 ${day(2)}T02:00:00 3600 576`, `cron 0 ${day(2)}T02:00:00 3600 288`);
 corehour(["import", "-"], "JobID|Cluster|User|State|Start|End|NCPUS\n3|old|zed|COMPLETED|1100000000|1100000060|1\n");
 corehour(["cluster", "set", "default", "--cores", "20", "--since", day(40)]);
 
@@ -106,14 +112,33 @@ test("fair share and waste", async (t) => {
   assert.equal((await rows(page, "Who left"))[0], "alice / 150 / 600 / – / 2 cores, not 16\n6 GiB, not 64");
 });
 
+test("nodes, software and outside jobs", async (t) => {
+  const page = await signIn(t, "root");
+  await tab(page, "Nodes");
+  assert.deepEqual(await rows(page, "Nodes"), ["n1 / 0.96 / 2 / 2", "login / 0.24 / 2 / 2"]);
+  await go(page, page.click("tbody a"), "Software");
+  assert.deepEqual(await rows(page, "Programs"), [`${PROGRAM} / 0.64 / 1 / 0 / 1 / 1`, "lmp / 0.32 / 1 / 0 / 1 / 1"]);
+  await tab(page, "Outside jobs");
+  assert.deepEqual(await rows(page, "Who computes"), ["bob / login / matlab / 0.16 / 1 / 0"]);
+  await page.selectOption("#choose-accounts", "all");
+  await page.waitForSelector("text=cron");
+});
+
+test("a manager sees the processes of their project's jobs, and no others", async (t) => {
+  const page = await signIn(t, "mia");
+  await tab(page, "Software");
+  assert.deepEqual((await rows(page, "Programs")).map((row) => row.split(" / ")[0]), [PROGRAM, "lmp"]);
+});
+
 test("a user sees their own on a phone, by keyboard, and by a link that was sent to them", async (t) => {
   const page = await signIn(t, "alice");
   await page.setViewportSize({ width: 360, height: 700 });
   await page.keyboard.press("Tab");
-  for (const [name, title] of [["Overview", "Your usage"], ["Explorer"], ["My jobs"], ["Projects"], ["Fair share"], ["Waste"]]) {
+  for (const [name, title] of [["Overview", "Your usage"], ["Explorer"], ["My jobs"], ["Projects"], ["Fair share"], ["Waste"],
+    ["Nodes"], ["Software"], ["Outside jobs"]]) {
     await page.keyboard.press("Tab");
     await go(page, page.keyboard.press("Enter"), title ?? name);
-    assert.doesNotMatch(await page.textContent("main"), /bob|carol|chem/);
+    assert.doesNotMatch(await page.textContent("main"), /bob|carol|chem|lmp|matlab|login/);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
   }
   await go(page, page.goto(`${site}/#/project?${new URLSearchParams({ name: PROJECT })}`), "Project");

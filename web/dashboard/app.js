@@ -4,6 +4,7 @@ import { dateOf } from "./charts.js";
 import { explorer } from "./explorer.js";
 import { job, jobs } from "./jobs.js";
 import { overview } from "./overview.js";
+import { nodes, outside, software } from "./processes.js";
 import { project, projects } from "./project.js";
 import { share } from "./share.js";
 import { choice, element, empty, link, sentence } from "./ui.js";
@@ -13,9 +14,9 @@ import { waste } from "./waste.js";
 /** @typedef {import("./api.js").Page} Page */
 /** @typedef {{ me: import("./api.js").Person, clusters: import("./api.js").Row[] }} Site */
 
-const PAGES = new Map(Object.entries({ "": overview, explorer, jobs, job, projects, project, share, waste }));
+const PAGES = new Map(Object.entries({ "": overview, explorer, jobs, job, projects, project, share, waste, nodes, software, outside }));
 const TABS = [["", "Overview"], ["explorer", "Explorer"], ["jobs", "My jobs"], ["projects", "Projects"], ["share", "Fair share"],
-  ["waste", "Waste"]];
+  ["waste", "Waste"], ["nodes", "Nodes"], ["software", "Software"], ["outside", "Outside jobs"]];
 const SPANS = [7, 30, 90, 365], USUAL_DAYS = 30;
 
 /** @param {string} selector */

@@ -1,6 +1,8 @@
 /* Charts over periods, in SVG. Every figure in one is in a table or a download too. */
+import { NONE } from "./api.js";
 import { element, short } from "./ui.js";
 
+/** @typedef {import("./api.js").Row} Row */
 /** @typedef {{ label: string, since: string, until: string }} Period */
 /** @typedef {{ name: string, values: (number | null)[], address?: (period: Period) => string, isRest?: boolean }} Series */
 
@@ -17,6 +19,7 @@ import { element, short } from "./ui.js";
 
 const DAY = 864e5;
 const MOST_PERIODS = 1500;
+const CHARTED = 7;
 
 /** @param {number} time */
 export const dateOf = (time) => new Date(time).toISOString().slice(0, 10);
@@ -74,7 +77,7 @@ export function periodsOf({ since, until }, unit, labels) {
 
 /**
  * @param {Period[]} periods
- * @param {import("./api.js").Row[]} rows
+ * @param {Row[]} rows
  * @param {string} unit
  * @param {string} field
  * @returns {(number | null)[]}
@@ -82,6 +85,27 @@ export function periodsOf({ since, until }, unit, labels) {
 export function valuesOf(periods, rows, unit, field) {
   const found = new Map(rows.map((row) => [row[unit], row[field]]));
   return periods.map(({ label }) => found.get(label) ?? null);
+}
+
+/**
+ * A series for each of the first names in `totals`, and one for the rest.
+ * @param {{ periods: Period[], unit: string, by: string, measure: string, totals: Row[], cells: Row[] }} sums
+ * @param {boolean} [hasRest]
+ * @param {(name: ?string, period: Period) => string} [addressOf]
+ * @returns {Series[]}
+ */
+export function topSeries({ periods, unit, by, measure, totals, cells }, hasRest = true, addressOf) {
+  const top = totals.slice(0, CHARTED + Number(totals.length === CHARTED + 1)).map((row) => row[by]);
+  /** @type {Series[]} */
+  const series = top.map((name) => ({
+    name: name ?? NONE,
+    values: valuesOf(periods, cells.filter((row) => row[by] === name), unit, measure),
+    address: addressOf && ((period) => addressOf(name, period)),
+  }));
+  const rest = new Map();
+  for (const row of cells) if (!top.includes(row[by])) rest.set(row[unit], (rest.get(row[unit]) ?? 0) + row[measure]);
+  if (rest.size > 0 && hasRest) series.push({ name: "others", isRest: true, values: periods.map(({ label }) => rest.get(label) ?? null) });
+  return series;
 }
 
 /**

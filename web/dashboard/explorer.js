@@ -1,6 +1,6 @@
 import { NONE, addressOf, addressWith, ask, csvAddress, item } from "./api.js";
-import { chart, periodsOf, unitFor, valuesOf } from "./charts.js";
-import { bars, card, choice, credits, download, element, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, table }
+import { chart, periodsOf, topSeries, unitFor } from "./charts.js";
+import { bars, card, chips, choice, credits, download, element, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, table }
   from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */
@@ -27,16 +27,11 @@ const MEASURES = {
 };
 
 const DIMENSIONS = ["project", "user", "group", "account", "wckey", "cluster", "partition", "qos", "state", "size", "name"];
-const CHARTED = 7, LISTED = 200;
+const LISTED = 200;
 
 /** @param {Record<string, string>} query */
 export const filtersOf = (query) =>
   Object.fromEntries(DIMENSIONS.filter((name) => query[name]).map((name) => [name, query[name]]));
-
-/** @param {Record<string, string>} filters */
-export const chips = (filters) => Object.entries(filters).filter(([name]) => name !== "cluster").map(([name, value]) =>
-  element("a", { className: "chip", href: addressWith({ [name]: null }), title: "Remove this filter" },
-    `${name}: ${value.replaceAll("\\,", ",")} ×`));
 
 /**
  * @param {{ by: string, unit: string, measure: string, filters: Record<string, string> }} question
@@ -48,16 +43,8 @@ function overTime({ by, unit, measure, filters }, view, totals, cells) {
   const { title, format = number, isMean } = MEASURES[measure];
   const isLine = isMean || (measure === "utilisation" && by === "cluster");
   const periods = periodsOf(view.scope, unit, cells.map((row) => row[unit]));
-  const top = totals.slice(0, CHARTED + Number(totals.length === CHARTED + 1)).map((row) => row[by]);
-  /** @type {import("./charts.js").Series[]} */
-  const series = top.map((name) => ({
-    name: name ?? NONE,
-    values: valuesOf(periods, cells.filter((row) => row[by] === name), unit, measure),
-    address: ({ since, until }) => addressOf("jobs", { ...filters, [by]: item(name), since, until }),
-  }));
-  const rest = new Map();
-  for (const row of cells) if (!top.includes(row[by])) rest.set(row[unit], (rest.get(row[unit]) ?? 0) + row[measure]);
-  if (rest.size > 0 && !isLine) series.push({ name: "others", isRest: true, values: periods.map(({ label }) => rest.get(label) ?? null) });
+  const series = topSeries({ periods, unit, by, measure, totals, cells }, !isLine,
+    (name, { since, until }) => addressOf("jobs", { ...filters, [by]: item(name), since, until }));
   return chart({ title, periods, series, format, isLine, axis: format === percent ? percent : undefined });
 }
 

@@ -1,7 +1,7 @@
 /* The list of jobs, and one job's page. */
 import { addressOf, addressWith, ask, csvAddress, item } from "./api.js";
-import { chips, filtersOf } from "./explorer.js";
-import { bytes, card, choice, columns, credits, download, duration, element, empty, faint, figure, link, moment,
+import { filtersOf } from "./explorer.js";
+import { bytes, card, chips, choice, columns, credits, download, duration, element, empty, faint, figure, link, moment,
   nothingInPeriod, number, percent, projectLink, prompt, table, text, tiles } from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */

@@ -159,6 +159,11 @@ export function choice(title, name, chosen, choices, changes = (value) => ({ [na
   return element("label", {}, title, select);
 }
 
+/** @param {Record<string, string>} filters */
+export const chips = (filters) => Object.entries(filters).filter(([name]) => name !== "cluster").map(([name, value]) =>
+  element("a", { className: "chip", href: addressWith({ [name]: null }), title: "Remove this filter" },
+    `${name}: ${value.replaceAll("\\,", ",")} ×`));
+
 /**
  * A form of one line of text.
  * @param {string} title
