@@ -117,8 +117,8 @@ static bool pass(struct invocation *call, G_GNUC_UNUSED void *data, GError **err
     if (!is_known(expiry.jobs_before) && !is_known(expiry.procs_before))
         return fail(error, ERROR_USAGE,
                     "say what is old, with --older-than 400d or in the config's [expire]");
-    g_autofree char *path = file.path = choose_path(call, error);
-    bool is_done = path && move(call, &expiry, error);
+    g_autofree char *path = file.path = expiry.keep ? choose_path(call, error) : NULL;
+    bool is_done = (path || !expiry.keep) && move(call, &expiry, error);
     ADD_COLUMNS(result, { "runs", COLUMN_COUNT }, { "histories", COLUMN_COUNT },
                 { "processes", COLUMN_COUNT }, { "archive", COLUMN_TEXT });
     ADD_ROW(result, value_quantity(expiry.runs), value_quantity(expiry.histories),

@@ -6,26 +6,28 @@
 /* The kernel works a start out from the clock at the exit, so it is only good to a second or two. */
 #define SLACK_SECONDS 2
 
-/*
- * No two processes have one pid at once, so it is the same if it was there at the sample. That holds even
- * where the clock has been set meanwhile, and whatever program or user it has changed to.
- */
-static bool goes_on_as(const struct proc *sampled, const struct proc *later)
+static bool has_same_name(const struct proc_kind *a, const struct proc_kind *b)
 {
-    if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
-        return true;
-    return later->start <= proc_end(sampled) + SLACK_SECONDS &&
-           proc_end(later) + SLACK_SECONDS >= sampled->start && later->elapsed + TICKS >= sampled->elapsed;
+    return a->uid == b->uid && strcmp(a->command, b->command) == 0;
 }
 
-/* For version 2, which has no pids. */
-static bool looks_alike(const proc_list_t *list, const struct proc *sampled, const proc_list_t *later_list,
-                        const struct proc *later)
+/* Of two with the same pid, or in version 2, which has none, with the same start. */
+static bool goes_on_as(const proc_list_t *list, const struct proc *sampled, const proc_list_t *later_list,
+                       const struct proc *later)
 {
-    const struct proc_kind *kind = kind_of(list, sampled), *later_kind = kind_of(later_list, later);
+    bool is_named_alike = has_same_name(kind_of(list, sampled), kind_of(later_list, later));
 
-    return llabs(later->start - sampled->start) <= SLACK_SECONDS && kind->uid == later_kind->uid &&
-           strcmp(kind->command, later_kind->command) == 0;
+    if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
+        return is_known(later->pid) || is_named_alike;
+    if (later->elapsed + TICKS < sampled->elapsed || proc_end(later) + SLACK_SECONDS < sampled->start)
+        return false;
+    /* The clock has been set. No two have one pid at once, so it is the same if it was there at the sample.
+     */
+    if (later->start <= proc_end(sampled) + SLACK_SECONDS)
+        return true;
+    /* It was set forward by more than the process's age, or else this is another one. */
+    return is_named_alike && later->parent == sampled->parent &&
+           later->user_cpu + later->system_cpu >= sampled->user_cpu + sampled->system_cpu;
 }
 
 static void *key_of(const struct proc *proc, bool by_pid)
@@ -46,8 +48,7 @@ static bool strike(const struct chains *chains, void *key, const proc_list_t *sa
     for (size_t link = GPOINTER_TO_SIZE(g_hash_table_lookup(chains->first, key)); link;
          link = chains->next[link - 1]) {
         const struct proc *sample = proc_at(sampled, link - 1);
-        if (!chains->is_gone[link - 1] && goes_on_as(sample, proc) &&
-            (is_known(proc->pid) || looks_alike(sampled, sample, later, proc)))
+        if (!chains->is_gone[link - 1] && goes_on_as(sampled, sample, later, proc))
             return chains->is_gone[link - 1] = true;
     }
     return false;

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 # `corehour expire`, and reading its archives back.
 load procs
 

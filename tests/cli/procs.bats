@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# This suite runs on both engines.
 # Reading the kernel's process accounting, and `corehour procs`.
 load procs
 
@@ -89,7 +90,7 @@ sums_by_uid() {
 	records long 39999 20001 >overlapping
 	for rest in second.gz overlapping; do same "$(by command --file first $rest)" "$(by command)"; done
 	same "$(usage)" 60000,29700
-	(($(cat store.db* | wc -c) < 1000000))
+	[[ -n ${POSTGRES_URL:-} ]] || (($(cat store.db* | wc -c) < 1000000))
 }
 
 @test "a folder has a subfolder for each host" {
