@@ -1,4 +1,5 @@
 """What the benchmarks of the store share: running and timing commands, and judging the figures."""
+import hashlib
 import os
 import statistics
 import subprocess
@@ -9,6 +10,7 @@ from typing import List, NamedTuple
 
 GENERATOR = Path(__file__).resolve().parent.parent / "examples" / "make-sacct-log"
 JOBS = int(os.environ.get("BENCH_JOBS", 1_000_000))
+MEGABYTE = 1e6
 
 
 class Run(NamedTuple):
@@ -53,8 +55,21 @@ def expect(what: str, found: object, wanted: object) -> None:
         sys.exit(f"wrong answer: {what}")
 
 
-def make_year() -> str:
-    """Writes year.psv, and returns its core-seconds."""
-    with open("year.psv", "w") as log:
-        made = subprocess.run([str(GENERATOR), str(JOBS)], stdout=log, stderr=subprocess.PIPE, check=True)
-    return made.stderr.decode().strip()
+def show(what: str, figure: float, detail: str = "") -> None:
+    """For a figure that has no target."""
+    print(f"{what:<58}{figure:8.2f}  {detail}")
+
+
+def make_year(jobs: int = JOBS) -> str:
+    """Links year.psv to a generated log, which all benchmarks share, and returns its core-seconds."""
+    version = hashlib.sha256(GENERATOR.read_bytes()).hexdigest()[:8]
+    log = Path("..", "workloads", f"year-{jobs}-{version}.psv")
+    total = log.with_suffix(".total")
+    if not total.exists():
+        log.parent.mkdir(exist_ok=True)
+        with log.open("w") as output:
+            made = subprocess.run([GENERATOR, str(jobs)], stdout=output, stderr=subprocess.PIPE, check=True)
+        total.write_bytes(made.stderr)
+    remove("year.psv")
+    Path("year.psv").symlink_to(log)
+    return total.read_text().strip()

@@ -11,7 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* With no commit to pay for each, batches that fit the processor's cache are faster. */
+#define SMALL_BATCH_SIZE ((size_t)(900 * KIB))
 #define BATCHES_AHEAD 2
+#define SMALL_BATCHES_AHEAD 12
 #define MOST_NOTES 1000 /* for one log */
 
 const struct parameter log_options[] = {
@@ -132,8 +135,10 @@ static bool take(const struct run *record, void *data)
 {
     log_feed_t *logs = data;
 
-    if (batch_is_full(logs->batch, record))
+    if (batch_is_full(logs->batch, record)) {
         renew_batch(logs);
+        batch_reserve(logs->batch, logs->is_stored ? BATCH_SIZE : SMALL_BATCH_SIZE);
+    }
     batch_add(logs->batch, record);
     return !g_atomic_int_get(&logs->is_cancelled);
 }
@@ -234,6 +239,7 @@ static void *read_logs(void *data)
         g_autoptr(GError) error = NULL;
         logs->batch = batch_new(strcmp(log->path, "-") == 0 ? "standard input" : log->path);
         logs->batch->starts_log = true;
+        logs->batch->full_size = SMALL_BATCH_SIZE; /* so that the store has work at once */
         logs->log = log;
         logs->notes = 0;
         if (!read_path(logs, log, &error)) {
@@ -292,7 +298,7 @@ void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs)
 
 struct feed log_feed_start(log_feed_t *logs)
 {
-    for (int i = 0; i < BATCHES_AHEAD; i++)
+    for (int i = 0; i < (logs->is_stored ? BATCHES_AHEAD : SMALL_BATCHES_AHEAD); i++)
         g_async_queue_push(logs->room, logs);
     logs->thread = g_thread_new("logs", read_logs, logs);
     return (struct feed){ next_batch, complain, logs };

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
-#define FULL_SIZE ((size_t)(12 * MIB))
-
 batch_t *batch_new(const char *source)
 {
     batch_t *batch = g_new0(batch_t, 1);
 
     batch->source = g_strdup(source);
+    batch->full_size = BATCH_SIZE;
     batch->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
     batch->notes = g_ptr_array_new_with_free_func(g_free);
     batch->tracks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -16,6 +15,12 @@ batch_t *batch_new(const char *source)
     batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
     batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return batch;
+}
+
+void batch_reserve(batch_t *batch, size_t full_size)
+{
+    batch->full_size = full_size;
+    g_array_set_size(g_array_set_size(batch->runs, full_size / sizeof(struct run)), 0);
 }
 
 void batch_free(batch_t *batch)
@@ -92,7 +97,7 @@ static void keep_texts(batch_t *batch, struct run *record)
         const char *text = record->texts[i], **last = &batch->last_texts[i];
         if (!text)
             continue;
-        if (!*last || strcmp(*last, text) != 0) {
+        if (!texts_are_same(*last, text)) {
             size_t length = strlen(text);
             *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
             batch->size += length;
@@ -129,5 +134,5 @@ void batch_add_note(batch_t *batch, const char *note)
 
 bool batch_is_full(const batch_t *batch, const struct run *next)
 {
-    return batch->size >= FULL_SIZE && !(next->step && run_above(batch, next));
+    return batch->size >= batch->full_size && !(next->step && run_above(batch, next));
 }

@@ -4,6 +4,8 @@
 #include "core/proc.h"
 #include "core/run.h"
 
+#define BATCH_SIZE ((size_t)(12 * MIB))
+
 typedef struct batch {
     char *source;     /* the log's name, for messages */
     bool starts_log;  /* the first batch of its log */
@@ -22,12 +24,15 @@ typedef struct batch {
     const char *last_texts[RUN_TEXTS];
     GPtrArray *step_arrays;
     GHashTable *holders; /* id to place in `runs`, of those with STATE_STEPS_ONLY */
-    size_t size;
+    size_t size, full_size;
 } batch_t;
 
 batch_t *batch_new(const char *source);
 void batch_free(batch_t *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_t, batch_free)
+
+/* For an empty batch that is likely to fill up: makes room at once, and sets when it is full. */
+void batch_reserve(batch_t *batch, size_t full_size);
 
 /* Copies a run or a step. A step that follows its run is attached to it. */
 void batch_add(batch_t *batch, const struct run *record);

@@ -24,10 +24,11 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
     } else if (type == COLUMN_CREDITS) {
         append_exact_amount(out, value.integer);
     } else if (type == COLUMN_THOUSANDTHS || type == COLUMN_DURATION) {
-        g_string_append_printf(out, "%" PRId64 ".%03d", value.integer / 1000, (int)(value.integer % 1000));
+        append_integer(out, value.integer / 1000, 1);
+        append_integer(g_string_append_c(out, '.'), value.integer % 1000, 3);
         drop_trailing_zeros(out);
     } else {
-        g_string_append_printf(out, "%" PRId64, value.integer);
+        append_integer(out, value.integer, 1);
     }
 }
 
@@ -44,7 +45,8 @@ static void append_number_for_people(GString *out, enum column_type type, struct
         append_grouped(out, value.real, decimals);
         break;
     case COLUMN_RATIO:
-        g_string_append_printf(out, "%.0f%%", value.real * 100);
+        append_rounded(out, value.real * 100, 0);
+        g_string_append_c(out, '%');
         break;
     case COLUMN_PERCENT:
         g_string_append_printf(out, "%.1f%%", value.real);

@@ -28,20 +28,47 @@ static bool adopts(struct run *into, const struct run *other, uint64_t bit, bool
     return true;
 }
 
+/* Where two records are equally sure of the same value, there is nothing to weigh. */
+static uint64_t fields_in_question(const struct run *a, const struct run *b)
+{
+    uint64_t fields = (a->weak ^ b->weak) | (a->early ^ b->early);
+
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (a->numbers[i] != b->numbers[i])
+            fields |= UINT64_C(1) << i;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (!texts_are_same(a->texts[i], b->texts[i]))
+            fields |= UINT64_C(1) << (FIRST_TEXT_BIT + i);
+    return fields;
+}
+
+static void merge_number(struct run *into, const struct run *other, size_t field, uint64_t bit)
+{
+    int64_t own = into->numbers[field], theirs = other->numbers[field];
+    int order = ((theirs > own) - (theirs < own)) * (bit & EARLIEST_WINS ? -1 : 1);
+
+    if (is_known(theirs) && adopts(into, other, bit, !is_known(own), order))
+        into->numbers[field] = theirs;
+}
+
+static void merge_text(struct run *into, const struct run *other, size_t field, uint64_t bit)
+{
+    const char *own = into->texts[field], *theirs = other->texts[field];
+
+    if (theirs && adopts(into, other, bit, !own, own ? strcmp(theirs, own) : 0))
+        into->texts[field] = theirs;
+}
+
 static void merge_fields(struct run *into, const struct run *other, uint64_t fields)
 {
-    for (size_t i = 0; i < RUN_NUMBERS; i++) {
-        uint64_t bit = UINT64_C(1) << i;
-        int64_t own = into->numbers[i], theirs = other->numbers[i];
-        int order = ((theirs > own) - (theirs < own)) * (bit & EARLIEST_WINS ? -1 : 1);
-        if ((fields & bit) && is_known(theirs) && adopts(into, other, bit, !is_known(own), order))
-            into->numbers[i] = theirs;
-    }
-    for (size_t i = 0; i < RUN_TEXTS; i++) {
-        uint64_t bit = UINT64_C(1) << (FIRST_TEXT_BIT + i);
-        const char *own = into->texts[i], *theirs = other->texts[i];
-        if ((fields & bit) && theirs && adopts(into, other, bit, !own, own ? strcmp(theirs, own) : 0))
-            into->texts[i] = theirs;
+    for (fields &= fields_in_question(into, other); fields; fields &= fields - 1) {
+        size_t place = (size_t)__builtin_ctzll(fields);
+        if (place < RUN_NUMBERS)
+            merge_number(into, other, place, UINT64_C(1) << place);
+        else if (place >= FIRST_TEXT_BIT && place < FIRST_TEXT_BIT + RUN_TEXTS)
+            merge_text(into, other, place - FIRST_TEXT_BIT, UINT64_C(1) << place);
     }
 }
 
@@ -67,7 +94,7 @@ static void merge_id(struct run *into, const struct run *other)
 
 static void forget_what_is_outdated(struct run *run)
 {
-    for (size_t i = 0; run_has_ended(run) && i < RUN_NUMBERS; i++)
+    for (size_t i = 0; run->early && run_has_ended(run) && i < RUN_NUMBERS; i++)
         if ((run->early & OUTCOME_FIELDS) >> i & 1)
             run->numbers[i] = UNKNOWN;
     if (run->state != STATE_UNRECOGNISED)

@@ -1,5 +1,6 @@
 #include "core/quantity.h"
 
+#include <math.h>
 #include <string.h>
 
 int64_t quantity_times(int64_t a, int64_t b)
@@ -160,6 +161,27 @@ bool parse_fraction(const char *text, int64_t *millionths)
     return parse_scaled(text, whole, millionths) && *millionths <= whole;
 }
 
+void append_integer(GString *out, int64_t number, int least_digits)
+{
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--first = (char)('0' + rest % 10);
+    while ((rest /= 10) || digits + sizeof digits - first < least_digits);
+    if (number < 0)
+        *--first = '-';
+    g_string_append_len(out, first, digits + sizeof digits - first);
+}
+
+void append_rounded(GString *out, double number, int decimals)
+{
+    if (decimals == 0 && !signbit(number) && number < 1e18)
+        append_integer(out, llrint(number), 1);
+    else
+        g_string_append_printf(out, "%.*f", decimals, number);
+}
+
 void append_size(GString *out, int64_t bytes)
 {
     static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };
@@ -175,10 +197,13 @@ void append_duration(GString *out, int64_t milliseconds)
 {
     int64_t seconds = milliseconds / 1000;
 
-    if (seconds >= DAY)
-        g_string_append_printf(out, "%" G_GINT64_FORMAT "-", seconds / DAY);
-    g_string_append_printf(out, "%02d:%02d:%02d", (int)(seconds / HOUR % 24), (int)(seconds / MINUTE % 60),
-                           (int)(seconds % 60));
+    if (seconds >= DAY) {
+        append_integer(out, seconds / DAY, 1);
+        g_string_append_c(out, '-');
+    }
+    append_integer(out, seconds / HOUR % 24, 2);
+    append_integer(g_string_append_c(out, ':'), seconds / MINUTE % 60, 2);
+    append_integer(g_string_append_c(out, ':'), seconds % 60, 2);
     if (seconds < MINUTE && milliseconds % 1000)
         g_string_append_printf(out, ".%03d", (int)(milliseconds % 1000));
 }
@@ -187,7 +212,7 @@ void append_grouped(GString *out, double number, int decimals)
 {
     size_t first_digit = out->len + (number < 0);
 
-    g_string_append_printf(out, "%.*f", decimals, number);
+    append_rounded(out, number, decimals);
     size_t end = first_digit + strspn(out->str + first_digit, "0123456789");
     for (; end > first_digit + 3; end -= 3)
         g_string_insert_c(out, (gssize)end - 3, ',');

@@ -74,6 +74,12 @@ bool parse_timespan(const char *text, int64_t *seconds);
 /* From 0 to 1. */
 bool parse_fraction(const char *text, int64_t *millionths);
 
+/* With zeros in front up to `least_digits`. For long lists, where printf() would be much of the work. */
+void append_integer(GString *out, int64_t number, int least_digits);
+
+/* As "%.*f" does. */
+void append_rounded(GString *out, double number, int decimals);
+
 /* "1.5 GiB" */
 void append_size(GString *out, int64_t bytes);
 

@@ -17,21 +17,15 @@ void run_init(struct run *run)
 
 uint64_t run_known_fields(const struct run *run)
 {
-    uint64_t known = 0;
-
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        known |= (uint64_t)is_known(run->numbers[i]) << i;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_TEXTS; i++)
-        known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
-    return known;
+    return run_known_among(run, UINT64_MAX);
 }
 
 bool run_is_same(const struct run *a, const struct run *b)
 {
     if (a->weak != b->weak || a->early != b->early || memcmp(a->numbers, b->numbers, sizeof a->numbers) != 0)
         return false;
+    if (memcmp(a->texts, b->texts, sizeof a->texts) == 0)
+        return true;
     for (size_t i = 0; i < RUN_TEXTS; i++)
         if (!texts_are_same(a->texts[i], b->texts[i]))
             return false;
@@ -84,23 +78,9 @@ const char *run_state_name(const struct run *run)
     return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
 }
 
-/* Every charge names its job, and printf() would be a twentieth of the work. */
-static void append_integer(GString *out, int64_t number)
-{
-    char digits[24], *first = digits + sizeof digits;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--first = '-';
-    g_string_append_len(out, first, digits + sizeof digits - first);
-}
-
 void run_append_id(GString *out, const struct run *run)
 {
-    append_integer(out, run->job);
+    append_integer(out, run->job, 1);
     if (run->id_form == ID_RANGE && run->range)
         g_string_append_printf(out, "_[%s]", run->range);
     else if (is_known(run->task))

@@ -106,10 +106,32 @@ void run_init(struct run *run);
 /* The bits of the fields that are known. */
 uint64_t run_known_fields(const struct run *run);
 
+/* The same of a constant choice of fields, which then costs only a look at those. */
+static inline __attribute__((always_inline)) uint64_t run_known_among(const struct run *run, uint64_t fields)
+{
+    uint64_t known = 0;
+
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (fields >> i & 1)
+            known |= (uint64_t)is_known(run->numbers[i]) << i;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (fields >> (FIRST_TEXT_BIT + i) & 1)
+            known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
+    return known;
+}
+
 /* Either may be NULL. */
 static inline bool texts_are_same(const char *a, const char *b)
 {
-    return a == b || (a && b && strcmp(a, b) == 0);
+    if (a == b || !a || !b)
+        return a == b;
+    /* Most are a few letters, for which strcmp() is slower. */
+    for (; *a == *b; a++, b++)
+        if (!*a)
+            return true;
+    return false;
 }
 
 /* In all but their steps and lines. */

@@ -2,13 +2,15 @@
 
 #define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
 
-static int64_t share(int64_t amount, int64_t time, int64_t unit)
+static const struct tally zeros;
+
+static inline int64_t share(int64_t amount, int64_t time, int64_t unit)
 {
     __int128 product = (__int128)amount * time;
 
     if (!is_known(amount) || !is_known(time) || product > (__int128)LARGEST_SHARE * unit)
         return UNKNOWN;
-    return unit == 1 ? (int64_t)product : (int64_t)(product / unit);
+    return product <= INT64_MAX ? (int64_t)product / unit : (int64_t)(product / unit);
 }
 
 static void set_amount(struct tally *tally, enum sum sum, enum sum missing, int64_t amount)
@@ -39,7 +41,7 @@ static void set_gpu_use(struct tally *tally, const struct run *run)
 
 struct tally tally_of_run(const struct run *run)
 {
-    struct tally tally = { 0 };
+    struct tally tally = zeros;
     int64_t time = run_time(run), wait = run_wait(run);
 
     if (!run_has_usage(run))
@@ -87,7 +89,7 @@ int64_t accrued(int64_t amount, int64_t done, int64_t length)
 
 struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until)
 {
-    struct tally part = { 0 };
+    struct tally part = zeros;
     bool ends_here = since <= span.until && span.until < until;
     int64_t first = MAX(since, span.from) - span.from, last = MIN(until, span.until) - span.from;
 
@@ -98,7 +100,7 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
     if (first >= last)
         return part;
     for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++)
-        part.sums[sum] = sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING
+        part.sums[sum] = whole->sums[sum] == 0 || (sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING)
                              ? whole->sums[sum]
                              : accrued(whole->sums[sum], last, span.until - span.from) -
                                    accrued(whole->sums[sum], first, span.until - span.from);
@@ -109,8 +111,13 @@ bool tally_add(struct tally *into, const struct tally *part, int sign)
 {
     bool overflows = false;
 
+    for (size_t i = 0; sign < 0 && i < SUM_COUNT; i++)
+        overflows |= __builtin_sub_overflow(into->sums[i], part->sums[i], &into->sums[i]);
+    if (sign < 0)
+        return !overflows;
+#pragma GCC unroll 64
     for (size_t i = 0; i < SUM_COUNT; i++)
-        overflows |= __builtin_add_overflow(into->sums[i], sign * part->sums[i], &into->sums[i]);
+        overflows |= __builtin_add_overflow(into->sums[i], part->sums[i], &into->sums[i]);
     return !overflows;
 }
 

@@ -10,9 +10,13 @@ static bool disturbs_terminal(gunichar c)
 
 void text_append_printable(GString *out, const char *text, const char *also)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const char *rest = text;
 
-    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+    while (*rest >= ' ' && *rest <= '~' && !(also && strchr(also, *rest)))
+        rest++;
+    g_string_append_len(out, text, rest - text);
+    g_autofree char *valid = *rest ? g_utf8_make_valid(rest, -1) : NULL;
+    for (const char *next = valid; next && *next; next = g_utf8_next_char(next)) {
         gunichar c = g_utf8_get_char(next);
         if (c == '\n')
             g_string_append(out, "\\n");
@@ -30,7 +34,7 @@ size_t text_width(const char *text)
     size_t width = 0;
 
     for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
+        gunichar c = *text & 0x80 ? g_utf8_get_char(text) : (gunichar)*text;
         width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
     }
     return width;

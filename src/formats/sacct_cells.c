@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* Keeps the search short. A submit line has some dozens of separators at most. */
 #define MAX_SURPLUS 2000
 
@@ -71,41 +75,57 @@ static void cut_any(struct pieces *pieces, const char *line, const struct dialec
     }
 }
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
+#define BLOCK 16
 
-/* The top bit of each byte that is zero. */
-static uint64_t zero_bytes(uint64_t word)
+/* A bit for each byte of a block. */
+struct marks {
+    unsigned separators, blanks;
+};
+
+static inline struct marks mark_block(const char *block, char separator)
 {
-    const uint64_t low_bits = 0x7f * EACH_BYTE;
+#ifdef __SSE2__
+    __m128i bytes = _mm_loadu_si128((const __m128i *)block);
+    __m128i blanks = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ')), bytes);
 
-    return ~(((word & low_bits) + low_bits) | word | low_bits);
+    return (struct marks){ (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator))),
+                           (unsigned)_mm_movemask_epi8(blanks) };
+#else
+    struct marks marks = { 0 };
+
+    for (int i = 0; i < BLOCK; i++) {
+        marks.separators |= (unsigned)(block[i] == separator) << i;
+        marks.blanks |= (unsigned)((unsigned char)block[i] <= ' ') << i;
+    }
+    return marks;
+#endif
 }
 
-/* What sacct itself writes. Its cells are too short for strchr() to pay, so this takes 8 bytes at a time. */
-static void cut_at_byte(struct pieces *pieces, const char *line, unsigned char separator)
+/* What sacct itself writes. Its cells are too short for strchr() to pay. */
+static void cut_at_byte(struct pieces *pieces, const char *line, char separator)
 {
-    size_t length = strlen(line), count = 1;
-    char *text = g_string_set_size(pieces->text, length + sizeof(uint64_t))->str;
-    bool has_blank = length == 0 || g_ascii_isspace(line[0]) || g_ascii_isspace(line[length - 1]);
+    size_t length = strlen(line);
+    char *text = g_string_set_size(pieces->text, length + BLOCK)->str;
+    unsigned padding = length == 0 || g_ascii_isspace(line[length - 1]);
 
-    memset(mempcpy(text, line, length), 0, sizeof(uint64_t));
-    pieces->text->len = length;
+    /* The filling is neither a blank nor a separator. */
+    memset(mempcpy(text, line, length), 'x', BLOCK);
     make_room(pieces, length + 1);
-    char **starts = pieces->starts;
-    starts[0] = text;
-    for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, text + done, sizeof word);
-        for (uint64_t hits = zero_bytes(GUINT64_FROM_LE(word) ^ separator * EACH_BYTE); hits;
-             hits &= hits - 1) {
-            size_t place = done + (size_t)__builtin_ctzll(hits) / 8;
-            text[place] = '\0';
-            starts[count++] = text + place + 1;
-            has_blank |= g_ascii_isspace(line[place - (place > 0)]) | g_ascii_isspace(line[place + 1]);
+    char **next = pieces->starts;
+    *next++ = text;
+    for (char *block = text; block < text + length; block += BLOCK) {
+        struct marks marks = mark_block(block, separator);
+        unsigned edges = marks.separators << 1 | marks.separators >> 1 | 1 | 1 << (BLOCK - 1);
+        padding |= marks.blanks & ~marks.separators & edges;
+        for (; marks.separators; marks.separators &= marks.separators - 1) {
+            char *end = block + __builtin_ctz(marks.separators);
+            *end = '\0';
+            *next++ = end + 1;
         }
     }
-    pieces->count = count;
-    pieces->is_trim = !has_blank;
+    g_string_truncate(pieces->text, length);
+    pieces->count = (size_t)(next - pieces->starts);
+    pieces->is_trim = !padding && !g_ascii_isspace(separator);
 }
 
 void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
@@ -115,7 +135,7 @@ void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *d
     if (dialect->has_quotes || dialect->separator[1])
         cut_any(pieces, line, dialect);
     else
-        cut_at_byte(pieces, line, (unsigned char)dialect->separator[0]);
+        cut_at_byte(pieces, line, dialect->separator[0]);
 }
 
 bool dialect_of_header(const char *line, struct dialect *dialect)

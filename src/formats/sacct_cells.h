@@ -14,7 +14,7 @@ struct pieces {
     char **starts;
     size_t count, room;
     bool ends_in_quotes;
-    bool is_trim; /* no piece begins or ends with a blank */
+    bool is_trim; /* it is certain that no piece begins or ends with a blank */
 };
 
 void pieces_init(struct pieces *pieces);

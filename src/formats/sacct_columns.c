@@ -12,6 +12,7 @@ struct row {
     uint64_t walls;
     const char *state;
     struct tres allocated, used;
+    struct last_allocation *last_allocation; /* optional */
     int64_t core_ms, gres_gpus, requested_memory;
     char requested_per; /* 'c'ore, 'n'ode, or 0 for the job */
 };
@@ -119,7 +120,21 @@ static bool take_exit(char *text, struct row *row, G_GNUC_UNUSED size_t field)
 
 static bool take_tres(char *text, struct row *row, size_t is_usage)
 {
-    return slurm_parse_tres(text, is_usage ? 1 : MIB, is_usage ? &row->used : &row->allocated);
+    struct last_allocation *last = row->last_allocation;
+
+    if (is_usage)
+        return slurm_parse_tres(text, 1, &row->used);
+    if (last && strcmp(text, last->text) == 0) {
+        row->allocated = last->tres;
+        return true;
+    }
+    if (!slurm_parse_tres(text, MIB, &row->allocated))
+        return false;
+    if (last && strlen(text) < sizeof last->text) {
+        memcpy(last->text, text, strlen(text) + 1);
+        last->tres = row->allocated;
+    }
+    return true;
 }
 
 static bool take_gpu_peak(char *text, struct row *row, size_t field)
@@ -237,6 +252,7 @@ size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t 
 
     layout->count = MIN(count, MAX_COLUMNS);
     layout->last_job = UNKNOWN;
+    layout->last_allocation.text[0] = '\0';
     for (size_t i = 0; i < layout->count; i++) {
         layout->columns[i] = column_named(names[i]);
         known += layout->columns[i] != NULL;
@@ -285,6 +301,7 @@ static void row_init(struct row *row)
     row->raw.job = UNKNOWN;
     row->raw.step = row->state = NULL;
     row->walls = 0;
+    row->last_allocation = NULL;
     row->allocated = row->used = unknown;
     row->core_ms = row->gres_gpus = row->requested_memory = UNKNOWN;
     row->requested_per = 0;
@@ -304,7 +321,7 @@ bool sacct_column_accepts(const struct sacct_column *column, const char *text)
 }
 
 /* What is left of a cut value serves only where it cannot be mistaken for another. */
-static bool take_cut_cell(const struct sacct_column *column, char *text, struct row *row)
+static bool salvage_cut_cell(const struct sacct_column *column, char *text, struct row *row)
 {
     const char *dot = strchr(text, '.');
 
@@ -324,21 +341,21 @@ static bool take_cut_cell(const struct sacct_column *column, char *text, struct 
     return column->parse == take_tres || !column->expected;
 }
 
-static bool take_cell(reading_t *reading, const struct sacct_column *column, char *text, bool is_cut,
-                      struct row *row)
+static bool take_cut_cell(reading_t *reading, const struct sacct_column *column, char *text, struct row *row)
 {
-    if (is_cut) {
-        if (column->parse != take_state)
-            reading_warn_about(reading, column->name,
-                               "sacct cut the %s short (\"%s\"); `sacct -P` writes whole values",
-                               column->name, text);
-        if (take_cut_cell(column, text, row))
-            return true;
-        reading_skip(reading, "sacct cut the %s short (\"%s\"); export with `sacct -P`", column->name, text);
-        return false;
-    }
-    if (column->parse(text, row, column->field))
+    if (column->parse != take_state)
+        reading_warn_about(reading, column->name,
+                           "sacct cut the %s short (\"%s\"); `sacct -P` writes whole values", column->name,
+                           text);
+    if (salvage_cut_cell(column, text, row))
         return true;
+    reading_skip(reading, "sacct cut the %s short (\"%s\"); export with `sacct -P`", column->name, text);
+    return false;
+}
+
+/* Reports a cell that cannot be read. True if the row can do without it. */
+static bool excuse_cell(reading_t *reading, const struct sacct_column *column, const char *text)
+{
     if (column->expected)
         reading_skip(reading, "%s: \"%.60s\" is not %s", column->name, text, column->expected);
     else
@@ -433,10 +450,14 @@ void sacct_read_row(struct sacct_layout *layout, reading_t *reading, char **cell
     struct row row;
 
     row_init(&row);
-    for (size_t i = 0; i < layout->count; i++) {
+    row.last_allocation = &layout->last_allocation;
+    for (size_t i = 0, count = layout->count; i < count; i++) {
         const struct sacct_column *column = layout->columns[i];
-        if (column && column->parse && *cells[i] &&
-            !take_cell(reading, column, cells[i], is_cut && is_cut[i], &row))
+        if (!column || !column->parse || !*cells[i])
+            continue;
+        if (is_cut && is_cut[i]
+                ? !take_cut_cell(reading, column, cells[i], &row)
+                : !column->parse(cells[i], &row, column->field) && !excuse_cell(reading, column, cells[i]))
             return;
     }
     if (!settle_id(layout, reading, &row) || !settle_state(layout, reading, &row))

@@ -1,7 +1,7 @@
 /* sacct's columns, and how a row of their values becomes a record, however the row was laid out. */
 #pragma once
 
-#include "formats/reading.h"
+#include "formats/slurm.h"
 
 #define MAX_COLUMNS 512
 
@@ -10,11 +10,18 @@ enum freedom { TEXT_FIXED, TEXT_SELDOM_FREE, TEXT_FREE };
 
 struct sacct_column;
 
+/* AllocTRES is the dearest cell to read, and mostly that of the row above. */
+struct last_allocation {
+    char text[128];
+    struct tres tres;
+};
+
 struct sacct_layout {
     size_t count;
     const struct sacct_column *columns[MAX_COLUMNS]; /* NULL for one that is not used */
     bool from_spreadsheet;
     int64_t last_job, last_task; /* of the run above */
+    struct last_allocation last_allocation;
 };
 
 /* Returns how many of the names are known. Names may have any letter case, and a %width. */

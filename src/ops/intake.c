@@ -52,31 +52,36 @@ static const struct stored_run *find_holder(const struct intake *intake, const s
 }
 
 /* Saves `run`, with the steps given and those that `old` has, in the place of `old` if there is one. */
-static enum outcome save(struct intake *intake, const struct stored_run *old, struct run run, GArray *steps)
+static enum outcome save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps)
 {
     enum outcome outcome = OUTCOME_NEW;
     int64_t id = old ? old->id : runs_last_id(intake->store) + 1;
 
     if (steps->len > 1)
-        merge_steps(steps, run.state != STATE_STEPS_ONLY);
-    run.steps = (struct run *)steps->data;
-    run.step_count = steps->len;
-    run_add_up(&run);
-    histories_set_gpu_use(intake->store, &run);
+        merge_steps(steps, run->state != STATE_STEPS_ONLY);
+    run->steps = (struct run *)steps->data;
+    run->step_count = steps->len;
+    run_add_up(run);
+    histories_set_gpu_use(intake->store, run);
     if (old)
-        outcome = runs_is_same(intake->store, old, &run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
-    if (intake->books && outcome != OUTCOME_UNCHANGED && run.state != STATE_STEPS_ONLY)
-        billing_update(intake->books, id, &run, old ? BILL_CHANGED : BILL_NEW);
+        outcome = runs_is_same(intake->store, old, run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
+    if (intake->books && outcome != OUTCOME_UNCHANGED && run->state != STATE_STEPS_ONLY)
+        billing_update(intake->books, id, run, old ? BILL_CHANGED : BILL_NEW);
     if (outcome == OUTCOME_NEW)
-        runs_add(intake->store, intake->load.id, &run);
+        runs_add(intake->store, intake->load.id, run);
     else if (outcome == OUTCOME_UPDATED)
-        runs_replace(intake->store, intake->load.id, old, &run);
+        runs_replace(intake->store, intake->load.id, old, run);
     if (old && old->load != intake->load.id &&
         g_hash_table_add(intake->overlapped, GSIZE_TO_POINTER(old->load)))
         imports_note_overlap(intake->store, old->load, intake->load.id);
-    if (run.state != STATE_STEPS_ONLY)
+    if (run->state != STATE_STEPS_ONLY)
         intake->mark(id, outcome, intake->mark_data);
     return outcome;
+}
+
+static void save_copy(struct intake *intake, const struct stored_run *old, struct run run, GArray *steps)
+{
+    save(intake, old, &run, steps);
 }
 
 /* Moves the steps that belong to the run from one array to the other. Returns false if there are none. */
@@ -107,13 +112,13 @@ static void take_loose_steps(struct intake *intake, const struct run *record)
             !claim_steps(&stored->run, loose, g_array_set_size(intake->steps, 0)))
             continue;
         runs_unpack_steps(intake->store, stored, intake->steps);
-        save(intake, stored, stored->run, intake->steps);
+        save_copy(intake, stored, stored->run, intake->steps);
     }
     if (loose->len == 0)
         return;
     if (holder)
         runs_unpack_steps(intake->store, holder, loose);
-    save(intake, holder, holder ? holder->run : *record, loose);
+    save_copy(intake, holder, holder ? holder->run : *record, loose);
 }
 
 static void adopt_loose_steps(struct intake *intake, const struct run *run)
@@ -124,7 +129,7 @@ static void adopt_loose_steps(struct intake *intake, const struct run *run)
     if (holder)
         runs_unpack_steps(intake->store, holder, loose);
     if (holder && claim_steps(run, loose, intake->steps))
-        save(intake, holder, holder->run, loose);
+        save_copy(intake, holder, holder->run, loose);
 }
 
 /* Returns how many there are. For a record that has its start, only the closest count. */
@@ -220,5 +225,5 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
     }
     adopt_loose_steps(intake, &run);
     intake->load.vague_ids |= vague_id_of(record);
-    return save(intake, match, run, intake->steps);
+    return save(intake, match, &run, intake->steps);
 }

@@ -4,7 +4,7 @@
 #include "store/runs.h"
 
 /* Bounds the memory of one transaction. */
-#define MOST_CHANGES 50000
+#define MOST_CHANGES 16000
 /* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
 #define FULL_PART ((size_t)(256 * KIB))
 
@@ -66,11 +66,17 @@ static struct change *change_for(store_t *store, const struct cell *key)
 static void note_change(store_t *store, const struct cell *part, int sign)
 {
     struct change *change = store->day_changes ? store->day_changes->last : NULL;
+    struct cell key;
 
-    if (!change || !is_same_cell(change, part))
-        change = change_for(store, part);
+    memcpy(&key, part, offsetof(struct cell, tally));
+    if (store->skips_kinds) {
+        key.state = key.cores = UNKNOWN;
+        key.name = NULL;
+    }
+    if (!change || !is_same_cell(change, &key))
+        change = change_for(store, &key);
     store->day_changes->last = change;
-    change->takes_away |= sign < 0 && state_has_ended(part->state);
+    change->takes_away |= sign < 0 && state_has_ended(key.state);
     tally_add(&change->cell.tally, &part->tally, sign);
 }
 
@@ -261,6 +267,10 @@ void days_read_level(store_t *store, enum level level, int64_t first_day, int64_
 {
     if (first_day >= end_day)
         return;
+    if (level == LEVEL_KIND && store->skips_kinds) {
+        store->skips_kinds = false;
+        days_rebuild(store);
+    }
     days_write_changes(store);
     sql_t *rows = sql_start(
         store, "SELECT day, sums FROM days WHERE level = ? AND day >= ? AND day < ? ORDER BY day, part",

@@ -62,28 +62,6 @@ void pack_tally(GString *out, const struct tally *tally)
     g_string_append_len(out, bytes, put_chosen(bytes, masked.sums, chosen) - bytes);
 }
 
-static inline bool take_number(struct bytes *bytes, uint64_t *number)
-{
-    size_t most = MIN(bytes->length, LONGEST_NUMBER);
-    uint64_t value = 0;
-
-#pragma GCC unroll 10
-    for (size_t i = 0; i < LONGEST_NUMBER && i < most; i++) {
-        value |= (uint64_t)(bytes->data[i] & 0x7f) << (7 * i);
-        if (!(bytes->data[i] & 0x80)) {
-            *bytes = (struct bytes){ bytes->data + i + 1, bytes->length - i - 1 };
-            *number = value;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool unpack_number(struct bytes *bytes, uint64_t *number)
-{
-    return take_number(bytes, number);
-}
-
 static bool take_chosen(struct bytes *bytes, int64_t *numbers, size_t count)
 {
     uint64_t chosen, number;
@@ -92,7 +70,7 @@ static bool take_chosen(struct bytes *bytes, int64_t *numbers, size_t count)
         return false;
     struct bytes rest = *bytes;
     for (; chosen; chosen &= chosen - 1) {
-        if (!take_number(&rest, &number))
+        if (!unpack_number(&rest, &number))
             return false;
         numbers[__builtin_ctzll(chosen)] = (int64_t)number;
     }

@@ -21,7 +21,21 @@ static inline char *put_number(char *out, uint64_t number)
 }
 
 /* Each takes what it reads off the front, and is false if the bytes are damaged. */
-bool unpack_number(struct bytes *bytes, uint64_t *number);
+static inline bool unpack_number(struct bytes *bytes, uint64_t *number)
+{
+    uint64_t value = 0;
+
+    for (size_t i = 0; i < MIN(bytes->length, LONGEST_NUMBER); i++) {
+        value |= (uint64_t)(bytes->data[i] & 0x7f) << (7 * i);
+        if (!(bytes->data[i] & 0x80)) {
+            *bytes = (struct bytes){ bytes->data + i + 1, bytes->length - i - 1 };
+            *number = value;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool unpack_text(struct bytes *bytes, const char **text);
 bool unpack_tally(struct bytes *bytes, struct tally *tally);
 

@@ -74,12 +74,14 @@ const struct run *profiles_get(store_t *store, int64_t id)
 
 static bool has_profile(const struct run *run, const struct run *profile)
 {
-    for (uint64_t fields = PROFILE_FIELDS; fields; fields &= fields - 1) {
-        int bit = __builtin_ctzll(fields), text = bit - FIRST_TEXT_BIT;
-        if (text < 0 ? run->numbers[bit] != profile->numbers[bit]
-                     : !texts_are_same(run->texts[text], profile->texts[text]))
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (PROFILE_FIELDS >> i & 1 && run->numbers[i] != profile->numbers[i])
             return false;
-    }
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (PROFILE_FIELDS >> (FIRST_TEXT_BIT + i) & 1 && !texts_are_same(run->texts[i], profile->texts[i]))
+            return false;
     return true;
 }
 

@@ -97,7 +97,7 @@ void run_detail_pack(GString *out, const struct run *run, int64_t until)
         pack_run(g_string_truncate(out, 0), run, ~PROFILE_FIELDS);
         return;
     }
-    bool has_more = (run_known_fields(run) & ~coder.fields) || run->weak || run->early;
+    bool has_more = run_known_among(run, ~coder.fields) || run->weak || run->early;
     size_t numbers = (size_t)(coder.out - bytes), name = run->name ? strlen(run->name) + 1 : 0,
            hosts = run->hosts ? strlen(run->hosts) + 1 : 0;
     size_t masks = (size_t)(put_number(mask, coder.surprises | (name ? 0 : HAS_NO_NAME) |

@@ -24,6 +24,7 @@ struct store {
     bool is_cut_off; /* the failure is a lost connection */
     int cuts;        /* in a row */
     bool is_writing, is_throwaway;
+    bool skips_kinds; /* a throwaway store has no sums at LEVEL_KIND until they are first read */
 
     /* These last for one transaction. */
     GPtrArray *profiles;     /* by id */

@@ -334,7 +334,9 @@ static const char *insertion(store_t *store, const struct bulk *bulk, size_t row
                             texts = g_new0(const char *, ROWS_AT_ONCE + 1));
     if (texts[rows])
         return texts[rows];
-    g_autoptr(GString) text = g_string_new(bulk->replaces ? "REPLACE" : "INSERT");
+    /* A failure rolls the whole transaction back anyway, so SQLite need not copy pages to undo a statement.
+     */
+    g_autoptr(GString) text = g_string_new(bulk->replaces ? "REPLACE" : "INSERT OR FAIL");
     g_string_append_printf(text, " INTO %s (%s) VALUES ", bulk->table, bulk->columns);
     for (size_t row = 0; row < rows; row++) {
         g_string_append(text, row ? ",(?" : "(?");

@@ -49,7 +49,7 @@ store_t *store_open_throwaway(GError **error)
 
     if (store) {
         store_begin(store, BEGIN_IMPORT);
-        store->is_throwaway = true;
+        store->is_throwaway = store->skips_kinds = true;
     }
     return store;
 }
@@ -92,12 +92,10 @@ bool store_is_wanted(store_t *store)
 
 void store_begin(store_t *store, enum begin kind)
 {
-    if (store->is_throwaway)
-        return;
     store->last_entry = store->entry_day = store->first_sampled_job = UNKNOWN;
     store->is_cut_off = false;
     store->is_writing = kind != BEGIN_READ;
-    if (!store->failure)
+    if (!store->failure && !store->is_throwaway)
         store->engine->begin(store, kind);
 }
 
