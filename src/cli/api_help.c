@@ -18,6 +18,7 @@ static const struct parameter operands[] = {
     { "subject", "TEXT", "a job, a user or a project (default: you)" },
     { "id", "N", "the token's number" },
     { "cluster", "NAME", "the cluster" },
+    { "host", "NAME", "the node" },
     { "to", "NAME", "its new name" },
     { "text", "TEXT", "the file's content" },
     { 0 },

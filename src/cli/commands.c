@@ -5,6 +5,7 @@ extern const struct command sync_command, cluster_list_command, cluster_set_comm
 extern const struct command share_command, share_why_command, share_apply_command, share_simulate_command;
 extern const struct command login_command, whoami_command, token_create_command, token_list_command,
     token_revoke_command;
+extern const struct command agent_command, agent_list_command, agent_forget_command, agent_release_command;
 extern const struct command job_command, doctor_command, probe_command;
 extern const struct command project_add_command, project_set_command, project_list_command,
     project_show_command, project_import_command, limit_set_command, limit_list_command, rate_set_command,
@@ -52,6 +53,10 @@ const struct command *const commands[] = {
     &share_apply_command,
     &share_simulate_command,
     &serve_command,
+    &agent_command,
+    &agent_list_command,
+    &agent_forget_command,
+    &agent_release_command,
     &login_command,
     &whoami_command,
     &token_create_command,

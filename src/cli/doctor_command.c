@@ -1,4 +1,5 @@
 /* `corehour doctor`: what works on this machine, what does not, and how to mend it. */
+#include "cli/agent_checkup.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
@@ -64,6 +65,7 @@ static bool run_doctor(struct invocation *call, GError **error)
     checkup_watching(table, &search, trouble);
     check_rates(call, table);
     check_order(call, search.adapter, table);
+    agent_checkup(call, table);
     output_finish(output);
     call->status = checkup_has_failures(table) ? STATUS_FAILED : STATUS_DONE;
     return true;

@@ -1,6 +1,7 @@
 #include "ops/operation.h"
 
 #include "ops/access.h"
+#include "ops/agent_operations.h"
 #include "ops/bank.h"
 #include "ops/clusters.h"
 #include "ops/import.h"
@@ -117,6 +118,14 @@ const struct operation operations[] = {
       remote_sync_queue,
       .summary = "For `sync`: store the queue, and say which jobs to hold",
       { remote_parameters } },
+    { "agent-report",
+      FOR_CLUSTERS,
+      WRITES,
+      agent_report,
+      .summary = "For `agent`: apply a node's batches, each once",
+      { agent_report_parameters } },
+    { "agent-list", FOR_ADMINISTRATORS, READS, agent_list },
+    { "agent-forget", FOR_ADMINISTRATORS, WRITES, agent_forget },
     { "metrics", FOR_MONITORS, READS, metrics_run, .summary = "List the series of /metrics" },
     { "whoami", FOR_ANY_IDENTITY, READS, access_whoami },
     { "login", FOR_USERS, WRITES, access_login },

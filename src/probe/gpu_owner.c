@@ -84,6 +84,9 @@ static void mark_given(const struct census *census, struct occupancy *all, size_
         return;
     bool sees_only_its_own = (int64_t)count <= target->gpus;
     bool trust_numbers = numbers_fit(names, all, count, target->gpus);
+    /* Seen from outside the job, only a GPU's processes can show that a number means another GPU. */
+    for (size_t i = 0; census->surveyed && i < count; i++)
+        trust_numbers &= is_known(all[i].device->process_count);
     for (size_t i = 0; i < count; i++)
         all[i].is_jobs |= sees_only_its_own || named_by_uuid(names, all[i].device) ||
                           (trust_numbers && named_by_number(names, all[i].device));

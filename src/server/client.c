@@ -8,6 +8,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <event2/http.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -44,16 +45,29 @@ static bool set_deadline(int descriptor, int64_t deadline)
            setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0;
 }
 
+/* Tries each address in turn. -1 if none takes the call. */
+static int connect_to(const struct addrinfo *address, int64_t deadline)
+{
+    for (; address; address = address->ai_next) {
+        int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        if (descriptor < 0)
+            continue;
+        if (set_deadline(descriptor, deadline) &&
+            connect(descriptor, address->ai_addr, address->ai_addrlen) == 0)
+            return descriptor;
+        int cause = errno;
+        close(descriptor);
+        errno = cause == EINPROGRESS ? EAGAIN : cause;
+    }
+    return -1;
+}
+
 /* Written out because a hook has only milliseconds, which loading an HTTP library would use up. */
-static bool exchange(int descriptor, const struct sockaddr_un *address, const GString *request,
-                     GString *reply, int64_t deadline)
+static bool exchange(int descriptor, const GString *request, GString *reply, int64_t deadline)
 {
     char block[16 * KIB];
     ssize_t count = 0;
 
-    if (!set_deadline(descriptor, deadline) ||
-        connect(descriptor, (const struct sockaddr *)address, sizeof *address) != 0)
-        return false;
     for (size_t sent = 0; sent < request->len; sent += (size_t)count)
         if (!set_deadline(descriptor, deadline) ||
             (count = send(descriptor, request->str + sent, request->len - sent, MSG_NOSIGNAL)) < 0)
@@ -70,10 +84,10 @@ static bool exchange(int descriptor, const struct sockaddr_un *address, const GS
 static bool cut_head(GString *reply, int64_t *status)
 {
     const char *body = strstr(reply->str, "\r\n\r\n"), *after_version = strchr(reply->str, ' ');
-    const char *length = body ? g_strstr_len(reply->str, body - reply->str, LENGTH_HEADER) : NULL;
+    const char *length = strcasestr(reply->str, LENGTH_HEADER);
     int64_t promised = UNKNOWN;
 
-    if (!length || !after_version++)
+    if (!body || !length || length > body || !after_version++)
         return false;
     length += strlen(LENGTH_HEADER);
     scan_count(&length, &promised);
@@ -89,30 +103,64 @@ struct asking {
     GString *reply;
 };
 
-static bool ask_socket(struct asking *asking, GError **error)
+/* `headers` each start with a line end. */
+static bool ask_address(struct asking *asking, const struct addrinfo *address, const char *path,
+                        const char *headers, GError **error)
 {
     const struct server_address *server = asking->server;
     int64_t deadline = g_get_monotonic_time() + asking->patience_ms * 1000;
     g_autoptr(GString) request = g_string_new(NULL);
-    struct sockaddr_un address;
 
-    if (!socket_address(server->url + strlen(SCHEME), &address, error))
-        return false;
-    g_string_printf(request, "POST " API_PREFIX "%s HTTP/1.0\r\nAccept: " WIRE_TABLE_TYPE, asking->operation);
-    if (server->token)
-        g_string_append_printf(request, "\r\nAuthorization: Bearer %s", server->token);
-    g_string_append_printf(request, LENGTH_HEADER "%zu\r\n\r\n%s", asking->form->len, asking->form->str);
-
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool is_answered = descriptor >= 0 && exchange(descriptor, &address, request, asking->reply, deadline);
+    g_string_printf(request,
+                    "POST %s HTTP/1.0\r\nAccept: " WIRE_TABLE_TYPE "%s" LENGTH_HEADER "%zu\r\n\r\n%s", path,
+                    headers, asking->form->len, asking->form->str);
+    int descriptor = connect_to(address, deadline);
+    bool is_answered = descriptor >= 0 && exchange(descriptor, request, asking->reply, deadline);
     int cause = errno;
-    close(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
     if (!is_answered)
         return fail(error, ERROR_FAILED, "no answer from the server at %s: %s", server->url,
                     cause == EAGAIN ? "it took too long" : g_strerror(cause));
     return cut_head(asking->reply, &asking->status) ||
            fail(error, ERROR_FAILED,
                 "the server broke off; the request may or may not have been carried out");
+}
+
+static bool ask_socket(struct asking *asking, GError **error)
+{
+    const char *token = asking->server->token;
+    g_autofree char *path = g_strconcat(API_PREFIX, asking->operation, NULL);
+    g_autofree char *headers = token ? g_strconcat("\r\nAuthorization: Bearer ", token, NULL) : g_strdup("");
+    struct sockaddr_un local;
+    const struct addrinfo address = { .ai_family = AF_UNIX,
+                                      .ai_addrlen = sizeof local,
+                                      .ai_addr = (void *)&local };
+
+    return socket_address(asking->server->url + strlen(SCHEME), &local, error) &&
+           ask_address(asking, &address, path, headers, error);
+}
+
+/* Without libcurl, which with its TLS libraries would double an agent's memory. The URL has been checked. */
+static bool ask_plainly(struct asking *asking, const struct http_post *post, GError **error)
+{
+    struct evhttp_uri *uri = evhttp_uri_parse(post->url);
+    const char *host = evhttp_uri_get_host(uri);
+    g_autofree char *port =
+        g_strdup_printf("%d", evhttp_uri_get_port(uri) < 0 ? 80 : evhttp_uri_get_port(uri));
+    g_autofree char *name = *host == '[' ? g_strndup(host + 1, strlen(host) - 2) : g_strdup(host);
+    g_autofree char *headers =
+        g_strdup_printf("\r\nHost: %s:%s\r\nAuthorization: %s", host, port, post->authorization);
+    struct addrinfo *addresses = NULL;
+    int failure = getaddrinfo(name, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &addresses);
+    bool is_answered = failure ? fail(error, ERROR_FAILED, "no answer from the server at %s: %s",
+                                      asking->server->url, gai_strerror(failure))
+                               : ask_address(asking, addresses, evhttp_uri_get_path(uri), headers, error);
+
+    if (addresses)
+        freeaddrinfo(addresses);
+    evhttp_uri_free(uri);
+    return is_answered;
 }
 
 static bool is_this_host(const char *host)
@@ -129,8 +177,8 @@ static bool check_url(const struct server_address *server, const char *operation
     bool is_clear = g_str_has_prefix(server->url, "http://");
     struct evhttp_uri *uri =
         is_clear || g_str_has_prefix(server->url, "https://") ? evhttp_uri_parse(server->url) : NULL;
-    bool is_plain =
-        uri && evhttp_uri_get_host(uri) && !evhttp_uri_get_userinfo(uri) && !evhttp_uri_get_query(uri);
+    bool is_plain = uri && evhttp_uri_get_host(uri) && !evhttp_uri_get_userinfo(uri) &&
+                    !evhttp_uri_get_query(uri) && !evhttp_uri_get_fragment(uri);
     bool is_safe = is_plain &&
                    (!is_clear || !has_token || server->is_insecure || is_this_host(evhttp_uri_get_host(uri)));
 
@@ -165,11 +213,15 @@ static bool ask_network(struct asking *asking, GError **error)
         check_url(asking->server, asking->operation, error) ? authorization_for(asking, error) : NULL;
     g_autofree char *url =
         g_strconcat(base, &API_PREFIX[g_str_has_suffix(base, "/")], asking->operation, NULL);
-    const struct http_post post = { url, authorization, WIRE_TABLE_TYPE, asking->form->str,
-                                    asking->patience_ms };
+    bool is_agents = g_str_equal(asking->operation, "agent-report");
+    const struct http_post post = {
+        url, authorization, WIRE_TABLE_TYPE, asking->form->str, asking->patience_ms, is_agents
+    };
 
     if (!authorization)
         return false;
+    if (g_str_has_prefix(url, "http:") && is_agents)
+        return ask_plainly(asking, &post, error);
     if (http_post(&post, &asking->status, asking->reply, error))
         return true;
     g_prefix_error(error, "no answer from the server at %s: ", base);

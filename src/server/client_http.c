@@ -70,7 +70,8 @@ static void set_options(void *handle, const struct http_post *post)
 bool http_post(const struct http_post *post, int64_t *status, GString *body, GError **error)
 {
     static GOnce once = G_ONCE_INIT;
-    void *handle = g_once(&once, load, NULL) ? curl.open() : NULL;
+    static _Thread_local void *kept;
+    void *handle = kept ? g_steal_pointer(&kept) : g_once(&once, load, NULL) ? curl.open() : NULL;
     g_autofree char *authorization = g_strconcat("Authorization: ", post->authorization, NULL);
     g_autofree char *accept = g_strconcat("Accept: ", post->accept, NULL);
     char cause[ERROR_BYTES] = "";
@@ -85,7 +86,11 @@ bool http_post(const struct http_post *post, int64_t *status, GString *body, GEr
     curl.set(handle, OPTION_ERROR_BUFFER, cause);
     bool is_answered = curl.perform(handle) == 0;
     curl.get(handle, INFO_STATUS, &code);
-    curl.close(handle);
+    curl.set(handle, OPTION_ERROR_BUFFER, NULL);
+    if (post->recurs)
+        kept = handle;
+    else
+        curl.close(handle);
     curl.free_list(headers);
     *status = code;
     return is_answered || fail(error, ERROR_FAILED, "%s", cause);

@@ -8,6 +8,7 @@
 struct http_post {
     const char *url, *authorization, *accept, *form;
     int64_t patience_ms;
+    bool recurs; /* so the connection and the certificates are kept for the next */
 };
 
 /* Follows no redirect, which could take the authorization elsewhere. */

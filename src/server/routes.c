@@ -37,6 +37,8 @@ enum lane route_lane(const struct question *question)
 
     if (!operation)
         return g_str_equal(question->path, "/login") ? LANE_WRITE : LANE_READ;
+    if (g_str_equal(operation->name, "agent-report"))
+        return LANE_AGENTS;
     if (operation->transaction != READS)
         return operation->transaction == WRITES ? LANE_WRITE : LANE_BATCH;
     return g_str_equal(operation->name, "admit") ? LANE_ADMIT : LANE_READ;

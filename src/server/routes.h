@@ -3,8 +3,8 @@
 
 #include "server/exchange.h"
 
-/* Each has threads of its own, so that neither a report nor an import delays a submission or a hold. */
-enum lane { LANE_ADMIT, LANE_READ, LANE_WRITE, LANE_BATCH, LANES };
+/* Each has threads of its own, so that no report, import or crowd of agents delays a submission or a hold. */
+enum lane { LANE_ADMIT, LANE_READ, LANE_WRITE, LANE_BATCH, LANE_AGENTS, LANES };
 
 enum lane route_lane(const struct question *question);
 

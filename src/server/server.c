@@ -21,8 +21,15 @@
 
 static const struct {
     int threads, niceness;
+    guint most_waiting;
 } lanes[LANES] = {
-    [LANE_ADMIT] = { 2, 0 }, [LANE_READ] = { 4, 10 }, [LANE_WRITE] = { 1, 0 }, [LANE_BATCH] = { 2, 10 }
+    [LANE_ADMIT] = { 2, 0, MOST_WAITING },
+    [LANE_READ] = { 4, 10, MOST_WAITING },
+    [LANE_WRITE] = { 1, 0, MOST_WAITING },
+    [LANE_BATCH] = { 2, 10, MOST_WAITING },
+    /* Agents can wait in their spools. Their thread is not niced, since a hold may be waiting for its lock.
+     */
+    [LANE_AGENTS] = { 1, 0, 400 },
 };
 
 struct server;
@@ -184,7 +191,8 @@ static struct question read_question(const struct task *task)
 
 static bool has_room(const struct server *server, const struct task *task)
 {
-    return !server->is_stopping && g_thread_pool_unprocessed(server->pools[task->lane]) < MOST_WAITING &&
+    return !server->is_stopping &&
+           g_thread_pool_unprocessed(server->pools[task->lane]) < lanes[task->lane].most_waiting &&
            server->waiting_bytes[task->lane] + task->size <= MOST_WAITING_BYTES;
 }
 

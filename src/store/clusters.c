@@ -1,6 +1,7 @@
 #include "store/clusters.h"
 
 #include "core/match.h"
+#include "store/agents.h"
 #include "store/days.h"
 #include "store/histories.h"
 #include "store/pack.h"
@@ -244,5 +245,6 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
     rename_rows(store, old_name, new_name);
     rename_standing_import(store, old_name, new_name);
     rename_profiles(store, old_name, new_name);
+    agents_rename_cluster(store, old_name, new_name);
     return true;
 }

@@ -144,6 +144,16 @@ static const char *const migrations[] = {
     "DROP TABLE days;"
     "CREATE TABLE days (level INTEGER NOT NULL, day INTEGER NOT NULL, part INTEGER NOT NULL, sums BLOB NOT"
     "  NULL, PRIMARY KEY (level, day, part));",
+
+    /* Agents. A stream is one run of one, and it numbers its batches. */
+    "CREATE TABLE agents (cluster TEXT NOT NULL, host TEXT NOT NULL, version TEXT NOT NULL, problems TEXT,"
+    "  seen INTEGER NOT NULL, collected INTEGER NOT NULL, interval_ms INTEGER NOT NULL, accounting INTEGER"
+    "  NOT NULL, batches INTEGER NOT NULL, dropped_records INTEGER NOT NULL, dropped_samples INTEGER NOT "
+    "NULL,"
+    "  place INTEGER NOT NULL, stream INTEGER NOT NULL, PRIMARY KEY (cluster, host)) WITHOUT ROWID;"
+    "CREATE INDEX agents_by_place ON agents (place);"
+    "CREATE TABLE agent_streams (stream INTEGER NOT NULL, host TEXT NOT NULL, last_batch INTEGER NOT NULL,"
+    "  PRIMARY KEY (stream, host)) WITHOUT ROWID;",
 };
 
 /* A store from before it has its runs counted afresh. */

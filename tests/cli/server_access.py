@@ -16,7 +16,7 @@ import urllib.request
 
 PEOPLE = {"user", "manager", "scheduler"}
 MAY = {
-    "report jobs job-advice project-list project-show limit-list rate-list rate-check balance bank-deposits "
+    "procs report jobs job-advice project-list project-show limit-list rate-list rate-check balance bank-deposits "
     "bank-statement share share-check share-why cluster-list login logout token-create token-list "
     "token-revoke": PEOPLE,
     "whoami": PEOPLE | {"cluster", "monitor"},
@@ -24,6 +24,8 @@ MAY = {
     "project-set": {"manager"},
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
     "import import-part sync-begin sync-history sync-queue share-plan share-record": {"cluster"},
+    "agent-report": {"cluster"},
+    "agent-list agent-forget": set(),
     "metrics": {"monitor"},
     "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer "
     "bank-recharge bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename "

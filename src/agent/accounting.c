@@ -1,0 +1,248 @@
+#include "agent/accounting.h"
+
+#include "agent/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define ROTATE_AT (4 * MIB)
+#define QUIET_ROUNDS 2
+#define OWN_MODE (S_ISVTX | 0600) /* the idle bit shows whose file it was once it has no name */
+#define RESUME_PERCENT 4          /* the kernel pauses below 2% of free space, until there is this much */
+
+/* Those of Debian's acct, Red Hat's psacct, atopacctd and atop. */
+#define USUAL_FILES                                                                                          \
+    "/var/log/account/pacct", "/var/account/pacct", "/run/pacct_source", "/var/cache/atop.d/atop.acct"
+
+char *accounting_own_path(const char *state_folder)
+{
+    return g_build_filename(state_folder, "pacct", NULL);
+}
+
+static char *old_path(const char *state_folder)
+{
+    return g_build_filename(state_folder, "pacct.1", NULL);
+}
+
+static bool is_own_written(const char *state_folder)
+{
+    g_autofree char *own = accounting_own_path(state_folder), *old = old_path(state_folder);
+
+    return (access(own, F_OK) == 0 || access(old, F_OK) == 0) &&
+           is_known(witness_find((const char *const[]){ own, old, NULL }));
+}
+
+bool accounting_release(const char *state_folder, bool *was_own, GError **error)
+{
+    int cause = (*was_own = is_own_written(state_folder)) ? switch_accounting(NULL) : 0;
+
+    return cause == 0 || fail(error, ERROR_FAILED, "cannot switch accounting off: %s", g_strerror(cause));
+}
+
+static char *find_others_file(const struct agent_settings *settings)
+{
+    const char *const usual[] = { USUAL_FILES, NULL }, *const named[] = { settings->accounting_file, NULL };
+    const char *const *paths = settings->accounting_file ? named : usual;
+    int64_t place = witness_find(paths);
+
+    return is_known(place) ? g_strdup(paths[place]) : NULL;
+}
+
+char *accounting_find_file(const struct agent_settings *settings)
+{
+    return is_own_written(settings->state_folder) ? accounting_own_path(settings->state_folder)
+                                                  : find_others_file(settings);
+}
+
+static void settle(struct accounting *accounting, enum accounting_state state)
+{
+    if (state != accounting->state && state == ACCOUNTING_IS_OWN)
+        accounting->problems->log("the kernel's accounting is on, and writes to %s",
+                                  accounting->settings->state_folder);
+    if (state != accounting->state && state == ACCOUNTING_IS_FOLLOWED)
+        accounting->problems->log("following %s", trail_followed(accounting->trail));
+    accounting->state = state;
+    accounting->waits = state == ACCOUNTING_IS_FOLLOWED;
+    problems_clear(accounting->problems, TOPIC_ACCOUNTING);
+}
+
+#define give_up(accounting, ...)                                                                             \
+    ((accounting)->state = ACCOUNTING_IS_OFF,                                                                \
+     problems_set((accounting)->problems, TOPIC_ACCOUNTING, __VA_ARGS__))
+
+static void switch_to_own(struct accounting *accounting)
+{
+    g_autofree char *own = accounting_own_path(accounting->settings->state_folder);
+    int file = open(own, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, OWN_MODE);
+    int cause = file < 0 ? errno : switch_accounting(own);
+
+    if (file >= 0)
+        close(file);
+    accounting->has_left_old = cause == 0;
+    if (cause == 0) {
+        trail_follow(accounting->trail, NULL);
+        settle(accounting, ACCOUNTING_IS_OWN);
+        return;
+    }
+    give_up(accounting, "cannot turn accounting on: %s",
+            cause == ENOSYS  ? "this kernel has none"
+            : cause == EPERM ? "it takes root"
+                             : g_strerror(cause));
+}
+
+/* While the kernel pauses, accounting that is on cannot be told from none. */
+static const char *find_full_disk(const struct accounting *accounting)
+{
+    const char *const paths[] = { accounting->settings->state_folder, trail_followed(accounting->trail),
+                                  USUAL_FILES };
+    struct statvfs disk;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (paths[i] && statvfs(paths[i], &disk) == 0 && disk.f_bavail * 100 < disk.f_blocks * RESUME_PERCENT)
+            return paths[i];
+    return NULL;
+}
+
+/* Where somebody else's file lies. If it is an agent's, and has been deleted, it must not go on growing. */
+static char *find_unknown_file(const struct accounting *accounting)
+{
+    struct stat file;
+    g_autofree char *point = witness_find_anywhere(&file);
+
+    if (!point || file.st_nlink > 0 || (file.st_mode & ALLPERMS) != OWN_MODE || switch_accounting(NULL) != 0)
+        return g_steal_pointer(&point);
+    problems_note(accounting->problems, TOPIC_RECORDS,
+                  "the agent's accounting file was deleted, so records are missing");
+    return NULL;
+}
+
+/* No file that is known gets records. */
+static void turn_on_if_free(struct accounting *accounting)
+{
+    const struct agent_settings *settings = accounting->settings;
+    bool may_turn_on = settings->accounting == ACCOUNTING_AUTO && !settings->accounting_file;
+    const char *full = find_full_disk(accounting);
+    g_autofree char *elsewhere = full || settings->accounting_file ? NULL : find_unknown_file(accounting);
+
+    if (full)
+        give_up(accounting, "the kernel writes no records, as the disk of %s is almost full", full);
+    else if (elsewhere)
+        give_up(accounting,
+                "another program has accounting on, with its file on the file system at %s; name that "
+                "file as accounting_file under [agent]",
+                elsewhere);
+    else if (!may_turn_on || accounting->waits)
+        give_up(accounting, "the kernel writes no records%s%s",
+                trail_followed(accounting->trail) ? " to " : "",
+                trail_followed(accounting->trail) ? trail_followed(accounting->trail) : "");
+    else
+        switch_to_own(accounting);
+    accounting->waits = full || elsewhere;
+}
+
+static void check(struct accounting *accounting)
+{
+    const struct agent_settings *settings = accounting->settings;
+    bool is_own = is_own_written(settings->state_folder);
+    g_autofree char *found = is_own ? NULL : find_others_file(settings);
+
+    accounting->quiet_rounds = 0;
+    accounting->has_left_old |= found != NULL;
+    if (found) {
+        trail_follow(accounting->trail, found);
+        settle(accounting, ACCOUNTING_IS_FOLLOWED);
+    } else if (!is_own) {
+        turn_on_if_free(accounting);
+    } else if (accounting->state != ACCOUNTING_IS_OWN) {
+        /* An agent that was killed has left it on, perhaps in the middle of a rotation. */
+        switch_to_own(accounting);
+    }
+}
+
+static void release(struct accounting *accounting)
+{
+    g_autoptr(GError) error = NULL;
+    bool was_own, seemed_own = accounting->state == ACCOUNTING_IS_OWN;
+
+    accounting->state = ACCOUNTING_IS_OFF;
+    if (!accounting_release(accounting->settings->state_folder, &was_own, &error))
+        give_up(accounting, "%s", error->message);
+    else if (seemed_own && !was_own)
+        g_free(find_unknown_file(accounting));
+}
+
+void accounting_begin(struct accounting *accounting)
+{
+    const struct agent_settings *settings = accounting->settings;
+
+    if (settings->accounting != ACCOUNTING_AUTO || settings->accounting_file)
+        release(accounting);
+    if (settings->accounting == ACCOUNTING_OFF || settings->accounting_file)
+        trail_follow(accounting->trail,
+                     settings->accounting == ACCOUNTING_OFF ? NULL : settings->accounting_file);
+    accounting->waits = trail_followed(accounting->trail) != NULL;
+    if (settings->accounting != ACCOUNTING_OFF)
+        check(accounting);
+}
+
+void accounting_end(struct accounting *accounting)
+{
+    if (accounting->state != ACCOUNTING_IS_FOLLOWED)
+        release(accounting);
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 ? status.st_size : UNKNOWN;
+}
+
+static void rotate_if_large(struct accounting *accounting)
+{
+    const char *folder = accounting->settings->state_folder;
+    g_autofree char *own = accounting_own_path(folder), *old = old_path(folder);
+
+    if (size_of(own) < ROTATE_AT || is_known(size_of(old)))
+        return;
+    /* Somebody may have taken over a moment ago. */
+    check(accounting);
+    if (accounting->state == ACCOUNTING_IS_OWN && rename(own, old) == 0)
+        switch_to_own(accounting);
+}
+
+static bool has_outgrown_spool(const struct agent_settings *settings)
+{
+    g_autofree char *own = accounting_own_path(settings->state_folder);
+
+    return size_of(own) > MAX(settings->spool_bytes, 2 * ROTATE_AT);
+}
+
+void accounting_tend(struct accounting *accounting, bool has_news, bool is_kept)
+{
+    if (accounting->settings->accounting == ACCOUNTING_OFF)
+        return;
+    if (!is_kept && has_outgrown_spool(accounting->settings)) {
+        release(accounting);
+        give_up(accounting, "accounting is off until its records can be kept");
+        return;
+    }
+    if (has_news && accounting->state != ACCOUNTING_IS_OFF)
+        accounting->quiet_rounds = 0;
+    else if (++accounting->quiet_rounds >= QUIET_ROUNDS)
+        check(accounting);
+    if (is_kept && accounting->state == ACCOUNTING_IS_OWN)
+        rotate_if_large(accounting);
+}
+
+void accounting_discard_old(const struct accounting *accounting)
+{
+    g_autofree char *old = old_path(accounting->settings->state_folder);
+
+    if (accounting->has_left_old)
+        unlink(old);
+}

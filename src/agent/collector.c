@@ -1,0 +1,165 @@
+#include "agent/collector.h"
+
+#include "agent/accounting.h"
+#include "agent/lineage.h"
+#include "probe/node_jobs.h"
+#include "store/proc_pack.h"
+
+#include <malloc.h>
+
+/* A larger batch would keep the server's other writers waiting, and a longer round would delay the next. */
+#define BATCH_RECORDS 32768
+#define MOST_ROUND_BATCHES 32
+
+struct collector {
+    const struct agent_settings *settings;
+    spool_t *spool;
+    struct problems *problems;
+    struct accounting accounting;
+    struct survey *survey;
+    node_jobs_t *jobs;
+    bool has_begun, has_news, is_kept;
+};
+
+collector_t *collector_new(const struct agent_settings *settings, spool_t *spool, struct problems *problems)
+{
+    collector_t *collector = g_new(collector_t, 1);
+    g_autofree char *own = accounting_own_path(settings->state_folder);
+
+    *collector = (collector_t){ settings,
+                                spool,
+                                problems,
+                                { settings, trail_new(own, problems), problems },
+                                survey_new("", settings->host) };
+    collector->jobs = node_jobs_new(collector->survey);
+    trail_restore(collector->accounting.trail, spool_cursor(spool));
+    accounting_begin(&collector->accounting);
+    return collector;
+}
+
+void collector_free(collector_t *collector)
+{
+    node_jobs_free(collector->jobs);
+    survey_free(collector->survey);
+    trail_free(collector->accounting.trail);
+    g_free(collector);
+}
+
+struct job_packing {
+    GString *out;
+    proc_list_t *owners; /* only for its names */
+    char *gpu_problem;
+};
+
+static void pack_job(const char *scheduler, const char *job_id, int64_t uid, const struct sample *sample,
+                     void *data)
+{
+    struct job_packing *packing = data;
+    const struct proc_kind owner = proc_kind_of(MAX(uid, 0), 0, "");
+
+    proc_list_kind(packing->owners, &owner);
+    proc_list_look_up_names(packing->owners);
+    agent_jobs_add(packing->out,
+                   &(struct job_sample){ scheduler, job_id, uid, sample,
+                                         is_known(uid) ? proc_name_in(packing->owners->users, uid) : NULL });
+    if (sample->gpu_problem)
+        set_text(&packing->gpu_problem, sample->gpu_problem);
+}
+
+static void sample_jobs(const collector_t *collector, GString *out)
+{
+    g_autoptr(proc_list_t) owners = proc_list_new();
+    struct job_packing packing = { out, owners };
+
+    agent_jobs_begin(out);
+    node_jobs_sample(collector->jobs, MOST_JOBS_ON_NODE, pack_job, &packing);
+    if (packing.gpu_problem)
+        problems_set(collector->problems, TOPIC_GPUS, "the GPUs cannot be read: %s", packing.gpu_problem);
+    else
+        problems_clear(collector->problems, TOPIC_GPUS);
+    g_free(packing.gpu_problem);
+}
+
+static GString *pack_named(proc_list_t *list)
+{
+    GString *out = g_string_new(NULL);
+
+    if (list) {
+        proc_list_look_up_names(list);
+        proc_pack(out, list);
+    }
+    return out;
+}
+
+static bool spool_batch(collector_t *collector, proc_list_t *ended, proc_list_t *running, struct bytes jobs)
+{
+    g_autoptr(GString) packed_ended = pack_named(ended->procs->len ? ended : NULL);
+    g_autoptr(GString) packed_running = pack_named(running), cursor = g_string_new(NULL);
+    g_autofree char *problems = problems_text(collector->problems, LONGEST_PROBLEMS);
+    g_autoptr(GError) error = NULL;
+    const struct agent_batch batch = {
+        collector->settings->host,
+        COREHOUR_VERSION,
+        problems,
+        .time_ms = collector->survey->time_ms,
+        .interval_ms = collector->settings->interval_ms,
+        .accounting = collector->accounting.state,
+        .records = ended->procs->len,
+        .ended = bytes_of(packed_ended),
+        .running = bytes_of(packed_running),
+        .jobs = jobs,
+    };
+
+    trail_save(collector->accounting.trail, cursor);
+    if (spool_add(collector->spool, batch, bytes_of(cursor), &error))
+        return true;
+    /* The records are still in their file, for a later round. */
+    problems_note(collector->problems, TOPIC_SPOOL, "%s", error->message);
+    trail_rewind(collector->accounting.trail, spool_cursor(collector->spool));
+    return false;
+}
+
+/*
+ * The running processes go with the round's last batch, and only once every record has been read. Earlier,
+ * those that have ended would seem to have vanished.
+ */
+static void spool_round(collector_t *collector, struct bytes jobs)
+{
+    bool is_read = false;
+
+    collector->has_news = false;
+    collector->is_kept = true;
+    for (int count = 1; collector->is_kept && !is_read && count <= MOST_ROUND_BATCHES; count++) {
+        g_autoptr(proc_list_t) ended = proc_list_new();
+        is_read = trail_read(collector->accounting.trail, BATCH_RECORDS, ended);
+        collector->has_news |= ended->procs->len > 0;
+        lineage_tie(ended, collector->survey);
+        g_autoptr(proc_list_t) running = is_read && collector->settings->samples
+                                             ? survey_list_running(collector->survey, MOST_PACKED_PROCS)
+                                             : NULL;
+        collector->is_kept = spool_batch(collector, ended, running,
+                                         is_read || count == MOST_ROUND_BATCHES ? jobs : (struct bytes){ 0 });
+    }
+    if (is_read && collector->is_kept)
+        accounting_discard_old(&collector->accounting);
+}
+
+bool collector_round(collector_t *collector, bool is_last)
+{
+    g_autoptr(GString) jobs = g_string_new(NULL);
+
+    if (is_last)
+        accounting_end(&collector->accounting);
+    else if (collector->has_begun)
+        accounting_tend(&collector->accounting, collector->has_news, collector->is_kept);
+    collector->has_begun = true;
+    /* The sample comes first, so that whatever it misses has its record in the file by the time that is read.
+     */
+    survey_update(collector->survey, collector->settings->samples, g_get_real_time() / 1000);
+    if (collector->settings->samples)
+        sample_jobs(collector, jobs);
+    spool_round(collector, bytes_of(jobs));
+    /* A burst of processes should not leave the agent large. */
+    malloc_trim(0);
+    return collector->is_kept;
+}

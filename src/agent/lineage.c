@@ -1,0 +1,147 @@
+#include "agent/lineage.h"
+
+/* The kernel derives a start from the end, in whole seconds. */
+#define SLACK 2
+#define NONE (-1)
+
+struct link {
+    struct origin origin;
+    int32_t earlier; /* the record before it with the same pid */
+    int32_t parent;  /* its record, if the origin is to come from there */
+    bool is_step_daemon;
+    enum { LINK_OPEN, LINK_ON_PATH, LINK_SETTLED } state;
+    const struct resident *resident;
+};
+
+struct tracing {
+    proc_list_t *ended;
+    struct survey *survey;
+    struct link *links;
+    GHashTable *nearest; /* pid to one more than the place of its record: the next, else the last */
+};
+
+/* Pids are reused, so the one that is meant must have started within the span. */
+static struct resident *find_resident(const struct survey *survey, int64_t pid, int64_t earliest,
+                                      int64_t latest)
+{
+    GHashTable *const tables[] = { survey->by_pid, survey->gone[0], survey->gone[1] };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        struct resident *resident = g_hash_table_lookup(tables[i], GINT_TO_POINTER(pid));
+        if (resident && resident->start >= earliest && resident->start <= latest)
+            return resident;
+    }
+    return NULL;
+}
+
+static int32_t nearest_record(const struct tracing *tracing, int64_t pid)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(tracing->nearest, GINT_TO_POINTER(pid))) - 1;
+}
+
+static void set_nearest(const struct tracing *tracing, int64_t pid, int32_t place)
+{
+    g_hash_table_insert(tracing->nearest, GINT_TO_POINTER(pid), GINT_TO_POINTER(place + 1));
+}
+
+static void index_records(const struct tracing *tracing)
+{
+    for (int32_t i = 0; i < (int32_t)tracing->ended->procs->len; i++) {
+        const struct proc *proc = proc_at(tracing->ended, i);
+        const struct proc_kind *kind = kind_of(tracing->ended, proc);
+        struct resident *resident =
+            find_resident(tracing->survey, proc->pid, proc->start - SLACK, proc->start + SLACK);
+        tracing->links[i] =
+            (struct link){ origin_of(TIE_UNKNOWN), nearest_record(tracing, proc->pid), NONE,
+                           kind->uid == 0 && is_step_daemon_name(kind->command), .resident = resident };
+        set_nearest(tracing, proc->pid, i);
+        if (resident)
+            resident->has_ended = true;
+    }
+}
+
+static bool could_be_parent(const struct tracing *tracing, int32_t place, const struct proc *child)
+{
+    const struct proc *proc = place == NONE ? NULL : proc_at(tracing->ended, place);
+
+    return proc && proc->start <= child->start + SLACK && proc_end(proc) >= proc_end(child) - SLACK;
+}
+
+/* A parent ends after its child, or so shortly before that the child has not been handed on. */
+static int32_t find_parents_record(const struct tracing *tracing, const struct proc *child)
+{
+    int32_t place = nearest_record(tracing, child->parent);
+
+    if (place != NONE && !could_be_parent(tracing, place, child))
+        place = tracing->links[place].earlier;
+    return could_be_parent(tracing, place, child) ? place : NONE;
+}
+
+static struct origin origin_by_living_parent(struct survey *survey, const struct proc *child)
+{
+    if (child->parent == 0)
+        return origin_of(TIE_OUTSIDE);
+    const struct resident *parent = find_resident(survey, child->parent, 0, child->start + SLACK);
+    /* It may have started since the sample, or there are no samples. */
+    if (!parent && survey_look_up(survey, (pid_t)child->parent))
+        parent = find_resident(survey, child->parent, 0, child->start + SLACK);
+    return parent ? origin_of_child(parent) : origin_of(TIE_UNKNOWN);
+}
+
+/* From the last record to the first, so that the nearest record of a pid is the next. */
+static void find_parents(const struct tracing *tracing)
+{
+    for (int32_t i = (int32_t)tracing->ended->procs->len - 1; i >= 0; i--) {
+        const struct proc *proc = proc_at(tracing->ended, i);
+        struct link *link = &tracing->links[i];
+        if (link->resident && link->resident->origin.tie != TIE_UNKNOWN)
+            link->origin = link->resident->origin;
+        else if (is_known(proc->parent) && (link->parent = find_parents_record(tracing, proc)) == NONE)
+            link->origin = origin_by_living_parent(tracing->survey, proc);
+        set_nearest(tracing, proc->pid, i);
+    }
+}
+
+static struct origin origin_passed_on(const struct link *parent)
+{
+    bool is_judged = parent->resident && parent->resident->origin.tie != TIE_UNKNOWN;
+
+    return is_judged ? origin_of_child(parent->resident) : parent->origin;
+}
+
+/* Climbs to the first ancestor that is settled, then settles each on the way back. */
+static void settle(struct link *links, int32_t place, GArray *path)
+{
+    for (; place != NONE && links[place].state == LINK_OPEN; place = links[place].parent) {
+        links[place].state = LINK_ON_PATH;
+        g_array_append_val(path, place);
+    }
+    for (; path->len > 0; g_array_set_size(path, path->len - 1)) {
+        struct link *link = &links[g_array_index(path, int32_t, path->len - 1)];
+        if (link->parent != NONE && links[link->parent].state == LINK_SETTLED)
+            link->origin = origin_passed_on(&links[link->parent]);
+        /* A sample that found cause for doubt saw more than the parent can tell. */
+        if (link->resident && link->resident->origin.tie == TIE_UNKNOWN && link->origin.tie == TIE_OUTSIDE)
+            link->origin = origin_of(TIE_UNKNOWN);
+        if (link->is_step_daemon && link->origin.tie != TIE_JOB)
+            link->origin = origin_of(TIE_SOME_JOB);
+        link->state = LINK_SETTLED;
+    }
+}
+
+void lineage_tie(proc_list_t *ended, struct survey *survey)
+{
+    g_autofree struct link *links = g_new(struct link, ended->procs->len);
+    g_autoptr(GHashTable) nearest = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    const struct tracing tracing = { ended, survey, links, nearest };
+
+    index_records(&tracing);
+    find_parents(&tracing);
+    for (int32_t i = 0; i < (int32_t)ended->procs->len; i++) {
+        struct proc_kind kind = *kind_of(ended, proc_at(ended, i));
+        settle(links, i, path);
+        kind_set_origin(&kind, &links[i].origin);
+        proc_at(ended, i)->kind = proc_list_kind(ended, &kind);
+    }
+}

@@ -1,0 +1,83 @@
+#include "agent/sender.h"
+
+#include "ops/agent_operations.h"
+
+#define LARGEST_PLACE 10000000
+#define LONGEST_SEND_US 100000
+
+int64_t sender_stagger_us(const struct sender *sender)
+{
+    const struct agent_settings *settings = sender->settings;
+    /* It cannot tell yet how many others have started with it. */
+    int64_t place = is_known(sender->place) ? sender->place : g_random_int_range(0, LARGEST_PLACE);
+    /* Slots that are shorter than a send would only make a queue at the server. */
+    int64_t slot_us = settings->slot_us > 0 ? MAX(settings->slot_us, 2 * sender->send_us) : 0;
+
+    /* The last quarter of a round is left for retries. */
+    return place * slot_us % (settings->interval_ms * 750);
+}
+
+void sender_learn_slot(struct sender *sender, const table_t *receipts, int64_t took_us)
+{
+    const struct value place = table_row(receipts, 0)[RECEIPT_PLACE];
+    int64_t each_us = MIN(took_us / (int64_t)table_rows(receipts), LONGEST_SEND_US);
+
+    if (place.kind == VALUE_INTEGER)
+        sender->place = CLAMP(place.integer, 0, LARGEST_PLACE);
+    sender->send_us = sender->send_us ? (7 * sender->send_us + each_us) / 8 : each_us;
+}
+
+static void take_receipt(struct sender *sender, const struct value *receipt)
+{
+    const struct value reason = receipt[RECEIPT_REASON];
+    bool is_refused = value_compare(receipt[RECEIPT_OUTCOME], value_text(OUTCOME_REFUSED)) == 0;
+
+    if (is_refused)
+        problems_note(sender->problems, TOPIC_BATCH, "the server refused a batch: %.300s",
+                      reason.kind == VALUE_TEXT ? reason.text : "it gave no reason");
+    spool_remove_oldest(sender->spool, is_refused);
+}
+
+static bool send_oldest(struct sender *sender, GError **error)
+{
+    g_autoptr(GString) parcels = g_string_new(NULL);
+    g_autoptr(params_t) params = params_new();
+    g_autoptr(table_t) receipts = table_new();
+    size_t count = spool_pack_oldest(sender->spool, parcels);
+
+    if (count == 0)
+        return true;
+    params_set(params, "batches", parcels->str);
+    int64_t began_us = g_get_monotonic_time();
+    if (!sender->remote.ask("agent-report", params, receipts, sender->remote.data, error) ||
+        !table_has_shape(receipts, 1, RECEIPT_COLUMNS, error))
+        return false;
+    sender_learn_slot(sender, receipts, g_get_monotonic_time() - began_us);
+    for (size_t i = 0; i < MIN(count, table_rows(receipts)); i++)
+        take_receipt(sender, table_row(receipts, i));
+    return true;
+}
+
+/* An outage is logged when it begins and when it ends. */
+static void note_outcome(struct sender *sender, const GError *error)
+{
+    if (error && !sender->failure)
+        sender->problems->log("%s; the batches wait in %s", error->message, sender->settings->state_folder);
+    else if (!error && sender->failure)
+        sender->problems->log("the batches are taken again");
+    set_text(&sender->failure, error ? error->message : NULL);
+}
+
+void sender_deliver(struct sender *sender, int64_t retries, int64_t until_us)
+{
+    for (int64_t failures = 0; spool_count(sender->spool) > 0;) {
+        g_autoptr(GError) error = NULL;
+        bool is_sent = send_oldest(sender, &error);
+        note_outcome(sender, error);
+        int64_t next_us = g_get_monotonic_time();
+        if (!is_sent)
+            next_us += (int64_t)(g_random_double() * 1000 * (double)sender->settings->retry_delay_ms);
+        if ((failures += !is_sent) > retries || next_us >= until_us || !sender->pause(next_us))
+            return;
+    }
+}

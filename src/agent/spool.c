@@ -1,0 +1,348 @@
+#include "agent/spool.h"
+
+#include "ops/parcel_parts.h"
+#include "probe/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PREFIX "batch-"
+#define SENT "sent" /* the last batch to leave, kept for its cursor */
+#define DRAFT "draft"
+#define LOCK "lock"
+#define MOST_FILES 20000 /* each takes a block and an inode, however small it is */
+#define REQUEST_BYTES ((size_t)(512 * KIB))
+
+struct entry {
+    int64_t serial, size;
+};
+
+struct spool {
+    const char *path;
+    int folder, lock;
+    int64_t most_bytes, bytes;
+    struct problems *problems;
+    GArray *entries; /* oldest first */
+    size_t thinned;  /* so many at the start are known to have no samples */
+    int64_t serial, stream, number;
+    struct losses losses;
+    GString *cursor;
+};
+
+/* A file's content. */
+typedef struct spooled {
+    char *bytes;
+    struct bytes cursor, packed;
+    struct agent_batch batch;
+} spooled_t;
+
+static void spooled_clear(spooled_t *spooled)
+{
+    g_free(spooled->bytes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spooled_t, spooled_clear)
+
+static struct entry *entry_at(const spool_t *spool, size_t place)
+{
+    return &g_array_index(spool->entries, struct entry, place);
+}
+
+static char *name_of(int64_t serial)
+{
+    return g_strdup_printf(PREFIX "%012" PRId64, serial);
+}
+
+static bool read_file(const spool_t *spool, const char *name, spooled_t *spooled)
+{
+    g_autofree char *path = g_build_filename(spool->path, name, NULL);
+    struct opening opening = { 0 };
+
+    if (!g_file_get_contents(path, &spooled->bytes, &opening.rest.length, NULL))
+        return false;
+    opening.rest.data = spooled->bytes;
+    spooled->cursor = take_bytes(&opening);
+    spooled->packed = opening.rest;
+    return end_opening(&opening, NULL) && agent_batch_open(spooled->packed, &spooled->batch, NULL);
+}
+
+static bool read_entry(const spool_t *spool, size_t place, spooled_t *spooled)
+{
+    g_autofree char *name = name_of(entry_at(spool, place)->serial);
+
+    return read_file(spool, name, spooled);
+}
+
+static bool write_whole(int file, const GString *content)
+{
+    ssize_t count = 0;
+
+    for (size_t done = 0; done < content->len && count >= 0; done += (size_t)count)
+        count = write(file, content->str + done, content->len - done);
+    return count >= 0 && fdatasync(file) == 0;
+}
+
+/* Sets the entry's size. */
+static bool write_entry(spool_t *spool, struct entry *entry, const struct agent_batch *batch,
+                        struct bytes cursor, GError **error)
+{
+    g_autofree char *name = name_of(entry->serial);
+    g_autoptr(GString) content = g_string_new(NULL);
+    int file = openat(spool->folder, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+    pack_bytes(content, cursor);
+    agent_batch_pack(content, batch);
+    bool is_written =
+        file >= 0 && write_whole(file, content) && renameat(spool->folder, DRAFT, spool->folder, name) == 0;
+    int cause = errno;
+    if (file >= 0)
+        close(file);
+    if (!is_written) {
+        unlinkat(spool->folder, DRAFT, 0);
+        return fail(error, ERROR_FAILED, "cannot write in %s: %s", spool->path, g_strerror(cause));
+    }
+    fsync(spool->folder);
+    spool->bytes += (int64_t)content->len - entry->size;
+    entry->size = (int64_t)content->len;
+    return true;
+}
+
+static void set_cursor(spool_t *spool, struct bytes cursor)
+{
+    g_string_append_len(g_string_truncate(spool->cursor, 0), cursor.data, (gssize)cursor.length);
+}
+
+static bool load_cursor(spool_t *spool, const char *name)
+{
+    g_auto(spooled_t) spooled = { 0 };
+    bool is_sound = read_file(spool, name, &spooled);
+
+    if (is_sound)
+        set_cursor(spool, spooled.cursor);
+    return is_sound;
+}
+
+static void load(spool_t *spool)
+{
+    g_autoptr(GPtrArray) names = folder_names(spool->path, PREFIX);
+    bool has_cursor = false;
+    struct stat status;
+
+    for (size_t i = 0; i < names->len; i++) {
+        struct entry entry;
+        if (!parse_count((char *)names->pdata[i] + strlen(PREFIX), &entry.serial) ||
+            fstatat(spool->folder, names->pdata[i], &status, 0) != 0)
+            continue;
+        spool->bytes += entry.size = status.st_size;
+        spool->serial = MAX(spool->serial, entry.serial);
+        g_array_append_val(spool->entries, entry);
+    }
+    for (size_t i = names->len; i-- > 0 && !has_cursor;)
+        has_cursor = load_cursor(spool, names->pdata[i]);
+    if (!has_cursor)
+        load_cursor(spool, SENT);
+}
+
+/* This kind of lock is not inherited, so a child that hangs in a GPU driver cannot keep it. */
+static bool lock_folder(spool_t *spool, GError **error)
+{
+    if (g_mkdir_with_parents(spool->path, 0700) == 0)
+        spool->folder = open(spool->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (spool->folder >= 0)
+        spool->lock = openat(spool->folder, LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (spool->lock < 0)
+        return fail(error, ERROR_FAILED,
+                    "cannot keep the agent's state in %s: %s; run it as root, or give --state-folder",
+                    spool->path, g_strerror(errno));
+    return fcntl(spool->lock, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0 ||
+           fail(error, ERROR_FAILED, "another agent is using %s", spool->path);
+}
+
+spool_t *spool_open(const char *state_folder, int64_t most_bytes, struct problems *problems, GError **error)
+{
+    g_autoptr(spool_t) spool = g_new(spool_t, 1);
+
+    /* The stream is never stored, so neither a lost folder nor a cloned one can bring an old one back. */
+    *spool = (spool_t){ state_folder,
+                        -1,
+                        -1,
+                        most_bytes,
+                        .problems = problems,
+                        g_array_new(FALSE, FALSE, sizeof(struct entry)),
+                        .stream = (int64_t)g_random_int() << 30 ^ g_random_int(),
+                        .cursor = g_string_new(NULL) };
+    if (!lock_folder(spool, error))
+        return NULL;
+    load(spool);
+    return g_steal_pointer(&spool);
+}
+
+static void leave_folder(spool_t *spool)
+{
+    if (spool->lock >= 0)
+        close(spool->lock);
+    if (spool->folder >= 0)
+        close(spool->folder);
+    spool->lock = spool->folder = -1;
+}
+
+/* In case somebody has deleted it. The batches that it held are then found to be unreadable. */
+static bool keep_folder(spool_t *spool, GError **error)
+{
+    struct stat lock;
+
+    if (fstat(spool->lock, &lock) == 0 && lock.st_nlink > 0)
+        return true;
+    leave_folder(spool);
+    if (lock_folder(spool, error))
+        return true;
+    leave_folder(spool);
+    return false;
+}
+
+void spool_close(spool_t *spool)
+{
+    if (!spool)
+        return;
+    leave_folder(spool);
+    g_array_unref(spool->entries);
+    g_string_free(spool->cursor, TRUE);
+    g_free(spool);
+}
+
+struct bytes spool_cursor(const spool_t *spool)
+{
+    return bytes_of(spool->cursor);
+}
+
+size_t spool_count(const spool_t *spool)
+{
+    return spool->entries->len;
+}
+
+static void remove_at(spool_t *spool, size_t place)
+{
+    g_autofree char *name = name_of(entry_at(spool, place)->serial);
+
+    if (spool->entries->len > 1 || renameat(spool->folder, name, spool->folder, SENT) != 0)
+        unlinkat(spool->folder, name, 0);
+    spool->bytes -= entry_at(spool, place)->size;
+    spool->thinned -= place < spool->thinned;
+    g_array_remove_index(spool->entries, place);
+}
+
+static void drop_at(spool_t *spool, size_t place)
+{
+    g_auto(spooled_t) spooled = { 0 };
+
+    if (read_entry(spool, place, &spooled)) {
+        spool->losses.records += spooled.batch.losses.records + spooled.batch.records;
+        spool->losses.samples += spooled.batch.losses.samples + agent_batch_has_samples(&spooled.batch);
+    }
+    remove_at(spool, place);
+}
+
+void spool_remove_oldest(spool_t *spool, bool is_lost)
+{
+    (is_lost ? drop_at : remove_at)(spool, 0);
+}
+
+/* It keeps its number, so it still counts once if the server has had it whole. */
+static void thin_next(spool_t *spool)
+{
+    g_auto(spooled_t) spooled = { 0 };
+    bool is_sound = read_entry(spool, spool->thinned, &spooled);
+    bool has_samples = is_sound && agent_batch_has_samples(&spooled.batch);
+
+    if (has_samples)
+        problems_note(spool->problems, TOPIC_SAMPLES_DROPPED,
+                      "the spool was full, so its oldest samples were dropped");
+    if (is_sound && spooled.batch.records == 0) {
+        drop_at(spool, spool->thinned);
+        return;
+    }
+    spooled.batch.running = spooled.batch.jobs = (struct bytes){ 0 };
+    spooled.batch.losses.samples++;
+    if (has_samples)
+        write_entry(spool, entry_at(spool, spool->thinned), &spooled.batch, spooled.cursor, NULL);
+    spool->thinned++;
+}
+
+/* The newest batch always stays. */
+static void make_room(spool_t *spool)
+{
+    while (spool->entries->len > 1 &&
+           (spool->bytes > spool->most_bytes || spool->entries->len > MOST_FILES)) {
+        if (spool->thinned < spool->entries->len - 1) {
+            thin_next(spool);
+            continue;
+        }
+        problems_note(
+            spool->problems, TOPIC_RECORDS_DROPPED,
+            "the spool was full, so the oldest of the kernel's records were dropped; raise spool_size");
+        drop_at(spool, 0);
+    }
+}
+
+bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GError **error)
+{
+    struct entry entry = { spool->serial + 1 };
+
+    batch.stream = spool->stream;
+    batch.number = spool->number + 1;
+    batch.losses =
+        (struct losses){ MIN(spool->losses.records, INT32_MAX), MIN(spool->losses.samples, INT32_MAX) };
+    if (!keep_folder(spool, error) || !write_entry(spool, &entry, &batch, cursor, error))
+        return false;
+    spool->serial++;
+    spool->number++;
+    spool->losses.records -= batch.losses.records;
+    spool->losses.samples -= batch.losses.samples;
+    g_array_append_val(spool->entries, entry);
+    set_cursor(spool, cursor);
+    make_room(spool);
+    return true;
+}
+
+size_t spool_pack_oldest(spool_t *spool, GString *parcels)
+{
+    size_t count = 0;
+
+    while (count < MIN(spool->entries->len, MOST_BATCHES) &&
+           (count == 0 || parcels->len + (size_t)entry_at(spool, count)->size < REQUEST_BYTES)) {
+        g_auto(spooled_t) spooled = { 0 };
+        if (read_entry(spool, count, &spooled)) {
+            g_autofree char *parcel = parcel_encode(spooled.packed);
+            g_string_append(g_string_append(parcels, count++ ? "," : ""), parcel);
+        } else {
+            problems_note(spool->problems, TOPIC_BATCH, "a batch in %s could not be read, and was dropped",
+                          spool->path);
+            remove_at(spool, count);
+        }
+    }
+    return count;
+}
+
+bool spool_is_in_use(const char *state_folder)
+{
+    g_autofree char *path = g_build_filename(state_folder, LOCK, NULL);
+    struct flock lock = { .l_type = F_WRLCK };
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (file < 0)
+        return false;
+    bool is_locked = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(file);
+    return is_locked;
+}
+
+size_t spool_count_in(const char *state_folder)
+{
+    g_autoptr(GPtrArray) names = folder_names(state_folder, PREFIX);
+
+    return names->len;
+}

@@ -1,0 +1,36 @@
+/*
+ * The batches that the server has not yet taken, a file each. A batch's file also says how far accounting had
+ * been read, so the two cannot part, whenever the agent dies.
+ */
+#pragma once
+
+#include "agent/problems.h"
+#include "ops/agent_batch.h"
+
+typedef struct spool spool_t;
+
+/* Makes the state folder if need be, and locks it against a second agent. */
+spool_t *spool_open(const char *state_folder, int64_t most_bytes, struct problems *problems, GError **error);
+void spool_close(spool_t *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_close)
+
+/* That of the newest batch, sent or not. It lasts until the next is added. */
+struct bytes spool_cursor(const spool_t *spool);
+
+/*
+ * Gives the batch its stream, number and losses. Once this is true, it outlasts a power cut. Room is then
+ * made at the expense of the oldest samples, and of the oldest records only when no samples are left.
+ */
+bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GError **error);
+
+size_t spool_count(const spool_t *spool);
+
+/* Appends the oldest batches as parcels with commas between them, and returns how many. */
+size_t spool_pack_oldest(spool_t *spool, GString *parcels);
+
+/* With `is_lost`, a later batch tells the server what it held. */
+void spool_remove_oldest(spool_t *spool, bool is_lost);
+
+/* For another process: whether an agent has the folder, and how many batches wait. */
+bool spool_is_in_use(const char *state_folder);
+size_t spool_count_in(const char *state_folder);

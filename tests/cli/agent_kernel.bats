@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# The agent with the real kernel's accounting, which is only ever on inside a PID namespace of the test's own.
+# shellcheck disable=SC2016 # the namespace's shell expands its own variables
+load agent
+
+USUAL=/var/log/account/pacct
+AGENT=(agent --state-folder state --as-host n1 --frequency 1 --stagger-slot-size 0)
+
+start_node() {
+	((EUID == 0)) || skip "accounting needs root"
+	unshare --pid --fork --mount-proc --kill-child bash -ec 'mount -t tmpfs tmpfs /var/log; mkdir /var/log/account
+		: >ready; sleep 300 & wait' 2>/dev/null 3>&- &
+	holder=$!
+	eventually test -e ready
+	node=$(pgrep -P "$holder")
+}
+
+teardown() { [[ -z ${node:-} ]] || { kill -KILL "$node" && wait "$holder"; } || true; }
+
+inside() { nsenter --target "$node" --pid --mount --wd="$PWD" "$@" 3>&-; }
+as() { inside setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
+
+start_agent() {
+	inside setsid --fork sh -c 'echo $$ >pid; exec "$@"' sh "$COREHOUR" --config corehour.conf "${AGENT[@]}" "$@" \
+		2>>messages >/dev/null
+	eventually test -s pid
+}
+
+has_gone() { ! inside test -e "/proc/$1"; }
+end_agent() { inside kill "-$1" "$(<pid)" && eventually has_gone "$(<pid)" && rm pid; }
+
+work() { as "$1" bash -c 'for ((i = 0; i < $0; i++)); do /bin/true; done; for ((i = 0; i < 20000; i++)); do :; done' "$2"; }
+
+by_dump_acct() {
+	inside dump-acct "$@" | awk -F'|' '$6 > 64000 && $6 < 64004 { count[$6 + 0]++; ticks[$6 + 0] += $3 + $4 }
+		END { for (uid in count) print uid "," count[uid] "," ticks[uid] / 100 }' | sort | paste -sd ' '
+}
+
+agrees_with() { same "$(usage_of_ours)" "$(by_dump_acct "$@")"; }
+is_written() { local size && size=$(inside stat -c %s "$1") && (($(inside stat -c %s "$1") > size)); }
+holds_up() { [[ $(rows processes,running,cpu_seconds procs --command spin) =~ ^1,1,(0\.[1-9]|[1-9]) ]]; }
+
+@test "counts and CPU time equal dump-acct's, across a kill, and a long process counts before its end and once" {
+	start_node
+	start_agent
+	eventually agents_are accounting,health own,ok
+	install "$(command -v bash)" "/proc/$node/root/var/log/spin"
+	inside mkfifo -m 666 /var/log/fifo
+	as 64003 /var/log/spin -c 'for ((i = 0; i < 100000; i++)); do :; done; read -r </var/log/fifo' &
+	work 64001 100
+	eventually holds_up
+	end_agent KILL
+	work 64002 50
+	start_agent
+	inside sh -c 'echo >/var/log/fifo'
+	wait $!
+	work 64001 10
+	end_agent TERM
+	agrees_with state/pacct
+	[[ $(usage_of_ours) == "64001,112,"*" 64002,51,"*" 64003,1,"* ]]
+	same "$(rows running procs "${OURS[@]}") $(rows match procs --by match "${OURS[@]}")" "0 outside"
+	same "$(rows processes procs --command corehour-acct)" "$(dump-acct state/pacct | grep -c '^corehour-acct')"
+	run ! is_written state/pacct
+}
+
+@test "its own file is rotated before it grows large, and a killed agent's accounting can be released" {
+	start_node
+	mkdir state
+	awk 'BEGIN { for (i = 0; i < 65530; i++) print "old 64002 2025-03-01T12:00:00 1 0" }' |
+		"$ROOT/tests/helpers/make-pacct" >state/pacct
+	start_agent
+	eventually agents_are accounting own
+	is_small() { work 64001 9 && ((++rounds)) && (($(cat state/pacct* | wc -c) < 1000000)); }
+	eventually is_small
+	has_all() { same "$(rows processes procs --by user --sort user "${OURS[@]}")" "$((10 * rounds)) 65530"; }
+	eventually has_all
+	end_agent KILL
+	is_written state/pacct
+	log corehour.conf '[agent]' 'state_folder = state'
+	[[ $(inside "$COREHOUR" --config corehour.conf doctor) == *"the kernel still writes"* ]]
+	inside "$COREHOUR" --config corehour.conf agent release
+	run ! is_written state/pacct
+}
+
+@test "it follows whoever has accounting on or takes it over, through their rotation, and leaves it on" {
+	start_node
+	start_agent
+	eventually agents_are accounting own
+	work 64001 5
+	inside sh -c 'touch $0; accton $0' $USUAL >/dev/null
+	work 64001 5
+	eventually agents_are accounting followed
+	inside sh -c 'mv $0 $0.0; touch $0' $USUAL
+	work 64002 20
+	inside accton $USUAL >/dev/null
+	end_agent TERM
+	work 64003 20
+	start_agent
+	eventually agrees_with state/pacct $USUAL.0 $USUAL
+	end_agent TERM
+	inside "$COREHOUR" --config corehour.conf agent release --state-folder state
+	is_written $USUAL
+}
+
+@test "it does not take over from a file that it does not know" {
+	start_node
+	inside sh -c 'touch $0; accton $0' /var/log/private >/dev/null
+	start_agent
+	eventually said "another program has accounting on, with its file on the file system at /var/log;"
+	end_agent TERM
+	is_written /var/log/private
+	work 64001 5
+	inside "$COREHOUR" --config corehour.conf "${AGENT[@]}" --once --accounting-file /var/log/private
+	agrees_with /var/log/private
+	agents_are accounting followed
+}
+
+@test "a state folder that is deleted does not leave the kernel writing to no file" {
+	start_node
+	start_agent
+	eventually agents_are accounting own
+	end_agent KILL
+	rm -r state
+	start_agent
+	eventually said "the agent's accounting file was deleted"
+	eventually is_written state/pacct
+	mv state gone && rm -r gone
+	eventually is_written state/pacct
+	work 64001 3
+	eventually agrees_with state/pacct
+}
+
+@test "with follow or off it turns nothing on" {
+	start_node
+	for mode in follow off; do inside "$COREHOUR" --config corehour.conf "${AGENT[@]}" --once --accounting $mode; done
+	[[ ! -e state/pacct ]]
+}
