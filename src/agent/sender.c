@@ -20,7 +20,7 @@ int64_t sender_stagger_us(const struct sender *sender)
 void sender_learn_slot(struct sender *sender, const table_t *receipts, int64_t took_us)
 {
     const struct value place = table_row(receipts, 0)[RECEIPT_PLACE];
-    int64_t each_us = MIN(took_us / (int64_t)table_rows(receipts), LONGEST_SEND_US);
+    int64_t each_us = MIN(took_us / (int64_t)MAX(table_rows(receipts), 1), LONGEST_SEND_US);
 
     if (place.kind == VALUE_INTEGER)
         sender->place = CLAMP(place.integer, 0, LARGEST_PLACE);
@@ -49,8 +49,10 @@ static bool send_oldest(struct sender *sender, GError **error)
         return true;
     params_set(params, "batches", parcels->str);
     int64_t began_us = g_get_monotonic_time();
-    if (!sender->remote.ask("agent-report", params, receipts, sender->remote.data, error) ||
-        !table_has_shape(receipts, 1, RECEIPT_COLUMNS, error))
+    if (!sender->remote.ask("agent-report", params, receipts, sender->remote.data, error))
+        return false;
+    /* A newer server may say more. */
+    if (!table_has_shape(receipts, 1, MAX(receipts->columns->len, RECEIPT_COLUMNS), error))
         return false;
     sender_learn_slot(sender, receipts, g_get_monotonic_time() - began_us);
     for (size_t i = 0; i < MIN(count, table_rows(receipts)); i++)

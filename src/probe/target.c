@@ -100,18 +100,18 @@ static struct job_key lsf_environment(const char *environment)
 static const struct marks {
     const char *scheduler;
     char task_mark;
+    bool has_lone_task; /* a job that is no array is task 1 to some of its parts, and has none to others */
     struct job_key (*folder)(const char *above, const char *name);
     struct job_key (*environment)(const char *environment);
     const char *title;         /* what stands before the job's id */
     const char *node_variable; /* where several of the scheduler's nodes can share a machine */
     const char *proof;         /* a second variable, where other programs use the name of the first */
-    bool has_lone_task; /* a job that is no array is task 1 to some of its parts, and has none to others */
 } all_marks[] = {
-    { "slurm", '[', slurm_folder, slurm_environment, "slurmstepd: [", "SLURMD_NODENAME=" },
-    { "pbs", '[', pbs_folder, pbs_environment },
-    { "torque", '[', pbs_folder, pbs_environment },
-    { "gridengine", '.', gridengine_folder, gridengine_environment, .proof = "SGE_TASK_ID=", true },
-    { "lsf", '[', lsf_folder, lsf_environment },
+    { "slurm", '[', false, slurm_folder, slurm_environment, "slurmstepd: [", "SLURMD_NODENAME=" },
+    { "pbs", '[', false, pbs_folder, pbs_environment },
+    { "torque", '[', false, pbs_folder, pbs_environment },
+    { "gridengine", '.', true, gridengine_folder, gridengine_environment, .proof = "SGE_TASK_ID=" },
+    { "lsf", '[', false, lsf_folder, lsf_environment },
     { 0 },
 };
 

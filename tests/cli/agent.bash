@@ -10,7 +10,7 @@ OURS=(--user "64001,64002,64003")
 usage_of_ours() { rows user,processes,cpu_seconds procs --by user --sort user "${OURS[@]}" "$@"; }
 agents() { rows "$1" agent list "${@:2}"; }
 agents_are() { same "$(agents "$1")" "$2"; }
-waiting() { find "${1:-state}" -name 'batch-*' | wc -l; }
+waiting() { find state -name 'batch-*' | wc -l; }
 are_waiting() { (($(waiting) >= $1)); }
 
 kill_server() {

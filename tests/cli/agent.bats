@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # This suite runs on both engines.
 # The agent follows a file that the test writes, so it never turns accounting on.
-# shellcheck disable=SC2154 # start_server sets socket, server and url
+# shellcheck disable=SC2034,SC2094,SC2154 # start_server sets socket, server and url; teardown reads others
 load agent
 
 FOLLOWING=(--accounting-file pacct --state-folder state --as-host n1 --stagger-slot-size 0 --max-send-retries 0)

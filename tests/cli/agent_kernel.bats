@@ -21,7 +21,7 @@ inside() { nsenter --target "$node" --pid --mount --wd="$PWD" "$@" 3>&-; }
 as() { inside setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
 
 start_agent() {
-	inside setsid --fork sh -c 'echo $$ >pid; exec "$@"' sh "$COREHOUR" --config corehour.conf "${AGENT[@]}" "$@" \
+	inside setsid --fork sh -c 'echo $$ >pid; exec "$@"' sh "$COREHOUR" --config corehour.conf "${AGENT[@]}" \
 		2>>messages >/dev/null
 	eventually test -s pid
 }
