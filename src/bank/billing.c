@@ -18,6 +18,8 @@ const char *project_of(const struct run *run, const config_t *config, store_t *s
                         : run->project ? run->project
                                        : run->account;
 
+    if (run->scheduler == SCHEDULER_NONE)
+        return NULL;
     if (!named && run->user)
         named = projects_default(store, run->user, run->cluster);
     return named || !projects_get(store, run->group) ? named : run->group;

@@ -120,9 +120,9 @@ static bool ask_server(const struct invocation *call, const char *name, const pa
 static bool ask_remote(const char *operation, const params_t *params, table_t *result, void *call,
                        GError **error)
 {
-    int64_t patience_ms = g_str_equal(operation, "import") ? DAY * 1000
-                          : g_str_equal(operation, "jobs") ? 5000
-                                                           : PATIENT;
+    int64_t patience_ms = g_str_equal(operation, "import")     ? DAY * 1000
+                          : g_str_has_prefix(operation, "job") ? 5000
+                                                               : PATIENT;
 
     return ask_server(call, operation, params, patience_ms, result, error);
 }

@@ -36,6 +36,7 @@ struct command {
     const struct parameter *options[MAX_OPTION_LISTS];
     bool (*run)(struct invocation *call, GError **error);
     const char *operand_names[3]; /* the options that its operands stand for, if any */
+    bool takes_command;           /* its options end at its first operand */
 };
 
 /* Ends with NULL. */

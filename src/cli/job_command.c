@@ -6,6 +6,7 @@
 #include "cli/scheduler_choice.h"
 #include "monitor/accounting.h"
 #include "monitor/page.h"
+#include "monitor/past.h"
 #include "monitor/recording.h"
 #include "monitor/sheets.h"
 
@@ -28,7 +29,7 @@ static const struct parameter job_options[] = {
     { "port", "N", "with --web, the port (default: any free one)" },
     { "listen", "ADDRESS", "with --web, the address (default 127.0.0.1)" },
     { "ondemand", "URL", "with --web, be reached through this Open OnDemand portal" },
-    { "rows", "KIND", "print one table: nodes (the default of --csv and --json), gpus, processes or advice" },
+    { "rows", "KIND", "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history" },
     { "fields", "LIST", "the columns of that table" },
     { "help-fields", NULL, "list them" },
     { 0 },
@@ -107,7 +108,7 @@ static bool choose_sheet(const params_t *options, enum sheet *sheet, GError **er
     for (*sheet = 0; *sheet < SHEETS; ++*sheet)
         if (!name || g_str_equal(name, sheet_names[*sheet]))
             return true;
-    return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes or advice");
+    return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes, advice or history");
 }
 
 static bool load_recording(struct invocation *call, struct session *session, GError **error)
@@ -127,21 +128,55 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     return session->history != NULL;
 }
 
-/* NULL if there is no store, or it has no such job. */
-static GPtrArray *find_in_store(const struct invocation *call, const struct search *search)
+/* The server or the store. Neither need be there. */
+struct records {
+    struct remote remote;
+    store_t *store;
+    const char *cluster;
+};
+
+static struct records records_open(const struct invocation *call)
 {
-    const struct remote server = call_remote(call);
     bool asks_server = call_sends_to_server(call);
-    g_autoptr(store_t) store = asks_server ? NULL : call_open_store(call, false, NULL);
+    store_t *store = asks_server ? NULL : call_open_store(call, false, NULL);
+
+    return (struct records){ asks_server ? call_remote(call) : store ? accounting_in(store) : (struct remote){ 0 }, store,
+                             config_get(call->config, "corehour", "cluster") };
+}
+
+static void records_close(struct records *records)
+{
+    store_close(records->store);
+}
+
+/* NULL if there is no such job. Of one that runs, the store tells something only where agents follow it. */
+static GPtrArray *find_in_store(const struct records *records, const struct search *search)
+{
     g_autoptr(GPtrArray) jobs = job_list_new();
 
-    if (store || asks_server)
-        accounting_from_store(search, store, &server, config_get(call->config, "corehour", "cluster"), jobs,
-                              NULL);
+    if (records->remote.ask)
+        accounting_from_store(search, &records->remote, records->cluster, jobs, NULL);
+    for (size_t i = jobs->len; i-- > 0;) {
+        if (job_has_ended(jobs->pdata[i]))
+            continue;
+        g_autoptr(GPtrArray) past = jobs->len == 1 ? past_ask(&records->remote, jobs->pdata[i], NULL) : NULL;
+        if (!past)
+            g_ptr_array_remove_index(jobs, i);
+    }
     return jobs->len ? g_steal_pointer(&jobs) : NULL;
 }
 
-static bool ask_for_jobs(const struct invocation *call, struct session *session, GError **error)
+/* A recording holds only what its own probes saw. */
+static history_t *begin_history(const struct invocation *call, const struct records *records, const struct job *job)
+{
+    bool wants_past = records->remote.ask && !params_has(call->options, "record");
+    g_autoptr(GPtrArray) past = wants_past ? past_ask(&records->remote, job, records->cluster) : NULL;
+    struct job *copy = shape_copy(&job_shape, job);
+
+    return past ? past_history(copy, past) : history_new(copy);
+}
+
+static bool ask_for_jobs(const struct invocation *call, const struct records *records, struct session *session, GError **error)
 {
     const char *id = call->operands[0];
     g_autoptr(GError) trouble = NULL;
@@ -153,7 +188,7 @@ static bool ask_for_jobs(const struct invocation *call, struct session *session,
     if (has_scheduler)
         session->jobs = lookup_jobs(&session->search, &session->is_list, &trouble);
     if (id && error_is(trouble, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
-        session->jobs = find_in_store(call, &session->search);
+        session->jobs = find_in_store(records, &session->search);
     if (!session->jobs)
         g_propagate_error(error, g_steal_pointer(&trouble));
     return session->jobs != NULL;
@@ -162,8 +197,9 @@ static bool ask_for_jobs(const struct invocation *call, struct session *session,
 static bool find_jobs(const struct invocation *call, struct session *session, GError **error)
 {
     const params_t *options = call->options;
+    __attribute__((cleanup(records_close))) struct records records = records_open(call);
 
-    if (!ask_for_jobs(call, session, error))
+    if (!ask_for_jobs(call, &records, session, error))
         return false;
     const struct job *first = session->jobs->len ? session->jobs->pdata[0] : NULL;
     if (session->is_list &&
@@ -173,9 +209,14 @@ static bool find_jobs(const struct invocation *call, struct session *session, GE
                     first ? "not exactly one job running" : "no job in the queue");
     if (session->is_list || !first)
         return true;
+    if (first->cluster && !job_has_ended(first) && params_has(options, "record"))
+        return fail(error, ERROR_USAGE, "job %s can be recorded only where its scheduler works", first->id);
     if (session->jobs->len == 1 && first->tasks <= 1)
-        session->history = history_new(shape_copy(&job_shape, first));
-    else if (params_has(options, "watch") || params_has(options, "record"))
+        session->history = begin_history(call, &records, first);
+    /* Only the store knows it, so there is no scheduler to follow it with. */
+    if (session->history && first->cluster)
+        session->history->is_replay = true;
+    if (!session->history && (params_has(options, "watch") || params_has(options, "record")))
         return fail(error, ERROR_USAGE, "%s is an array; name one of its tasks",
                     first->array_id ? first->array_id : first->id);
     return true;

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #define GAUGE_CELLS 16
+#define COURSE_CELLS 54
 #define TEXT_WIDTH 79
 #define LISTED_PROCESSES 5
 #define LISTED_TASKS 20
@@ -23,6 +24,25 @@ void append_gauge_bar(GString *out, double fraction, size_t cells)
             g_string_append_c(out, ' ');
         else
             g_string_append(out, i < filled ? (has_unicode ? "■" : "#") : (has_unicode ? "·" : "."));
+    }
+}
+
+void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
+{
+    /* A full block would join the row above. */
+    static const char *const blocks[] = { "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
+    static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
+
+    cells = MIN(cells, points->len);
+    for (size_t cell = 0; cell < cells; cell++) {
+        double sum = 0, known = 0;
+        for (size_t i = cell * points->len / cells; i < (cell + 1) * points->len / cells; i++) {
+            float value = g_array_index(points, struct point, i).values[metric];
+            sum += isnan(value) ? 0 : value;
+            known += !isnan(value);
+        }
+        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 7) : 0;
+        g_string_append(out, !known ? " " : g_get_charset(NULL) ? blocks[level] : marks[level]);
     }
 }
 
@@ -84,6 +104,61 @@ static void print_heading(const picture_t *picture)
     fputs(out->str, stdout);
 }
 
+/* Of all nodes together, with GPUs counted as so many busy ones. */
+static GArray *sum_points(const picture_t *picture)
+{
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct point));
+
+    for (size_t i = 0; i < picture->history->times_ms->len; i++) {
+        struct point sum = { { NAN, NAN, NAN, NAN, NAN, NAN } };
+        for (size_t n = 0; n < picture->nodes->len; n++) {
+            const struct node_view *node = picture_node(picture, n);
+            struct point point = g_array_index(node->past->points, struct point, i);
+            point.values[METRIC_GPU] *= (float)node->sample->gpus->len / 100;
+            for (enum metric metric = 0; metric < METRICS; metric++)
+                if (!isnan(point.values[metric]))
+                    sum.values[metric] = fmaxf(sum.values[metric], 0) + point.values[metric];
+        }
+        g_array_append_val(sums, sum);
+    }
+    return sums;
+}
+
+static void add_course_line(GString *out, const GArray *points, enum metric metric, const char *label, int64_t given)
+{
+    double highest = NAN;
+
+    for (size_t i = 0; i < points->len; i++)
+        highest = fmax(highest, g_array_index(points, struct point, i).values[metric]);
+    if (isnan(highest))
+        return;
+    g_string_append_printf(out, "%-8s", label);
+    append_course(out, points, metric, fmax(fmax(highest, (double)given), 1), COURSE_CELLS);
+    g_string_append(out, "  up to ");
+    if (metric == METRIC_MEMORY)
+        append_size(out, llround(highest));
+    else
+        append_grouped(out, highest, 1);
+    g_string_append_c(out, '\n');
+}
+
+static void print_course(const picture_t *picture, const zone_t *zone)
+{
+    const GArray *times_ms = picture->history->times_ms;
+    g_autoptr(GString) out = g_string_new("\nFrom ");
+
+    if (times_ms->len < 2)
+        return;
+    g_autoptr(GArray) points = sum_points(picture);
+    zone_append_time(zone, out, g_array_index(times_ms, int64_t, 0) / 1000, false);
+    zone_append_time(zone, g_string_append(out, " to "), g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
+    g_string_append(out, ":\n");
+    add_course_line(out, points, METRIC_CORES, "Cores", picture->job->cores);
+    add_course_line(out, points, METRIC_MEMORY, "Memory", picture->job->mem_bytes);
+    add_course_line(out, points, METRIC_GPU, "GPUs", picture->job->gpus);
+    fputs(out->str, stdout);
+}
+
 static void print_sheet(const picture_t *picture, enum sheet sheet, size_t most_rows, const zone_t *zone)
 {
     g_autoptr(table_t) table = sheet_for_people(picture, sheet);
@@ -107,6 +182,8 @@ void job_text_print(const picture_t *picture, const zone_t *zone)
 
     if (picture->title)
         print_heading(picture);
+    if (picture->history && picture->history->has_past && picture->nodes->len > 0)
+        print_course(picture, zone);
     if (picture->jobs || picture->nodes->len > 0)
         print_sheet(picture, SHEET_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
     print_sheet(picture, SHEET_GPUS, SIZE_MAX, zone);

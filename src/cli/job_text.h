@@ -13,3 +13,6 @@ void append_gauge(GString *out, const struct gauge *gauge);
 
 /* The advice and then the notes, safe to show and broken into lines of at most `width` cells. */
 GPtrArray *job_text_remarks(const picture_t *picture, size_t width);
+
+/* One metric of an array of struct point as a line of blocks, squeezed into the cells if it is longer. */
+void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells);

@@ -110,6 +110,11 @@ static enum exit_status status_of(const GError *error)
                                                                               : STATUS_FAILED;
 }
 
+/* Unlike SIG_IGN, a handler is not passed on to the programs that corehour starts. */
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     struct invocation call = { .options = params_new() };
@@ -118,7 +123,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     /* Only the character set follows the locale: numbers must read the same everywhere. */
     setlocale(LC_CTYPE, "");
     /* A file-size limit should be an error with a message, like a full disk. */
-    signal(SIGXFSZ, SIG_IGN);
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
 
     if (!dispatch(argv, &call, &error) || !flush_output(&error)) {
         say("%s", error->message);

@@ -100,7 +100,7 @@ static bool take_option(const struct grammar *grammar, int code, char **argv, pa
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)
 {
     __attribute__((cleanup(grammar_clear))) struct grammar grammar = {
-        g_string_new(command ? ":" : "+:"),
+        g_string_new(command && !command->takes_command ? ":" : "+:"),
         g_array_new(TRUE, TRUE, sizeof(struct option)),
         g_ptr_array_new(),
     };

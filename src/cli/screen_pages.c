@@ -42,28 +42,6 @@ static double ceiling_of(const struct node_view *node, enum metric metric, doubl
     return metric == METRIC_GPU ? 100 : highest;
 }
 
-/* The whole history, squeezed into the cells if it is longer. */
-static void append_history(GString *out, const struct node_view *node, enum metric metric, double ceiling,
-                           size_t cells)
-{
-    static const char *const blocks[] = {
-        "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇"
-    }; /* a full one would join the row above */
-    static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
-    size_t points = node->past->points->len;
-
-    cells = MIN(cells, points);
-    for (size_t cell = 0; cell < cells; cell++) {
-        double sum = 0, known = 0;
-        for (size_t i = cell * points / cells; i < (cell + 1) * points / cells; i++) {
-            sum += isnan(value_at(node, i, metric)) ? 0 : value_at(node, i, metric);
-            known += !isnan(value_at(node, i, metric));
-        }
-        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 7) : 0;
-        g_string_append(out, !known ? " " : g_get_charset(NULL) ? blocks[level] : marks[level]);
-    }
-}
-
 static void append_figures(GString *out, const struct node_view *node, bool with_gpus)
 {
     const struct sample *sample = node->sample;
@@ -106,7 +84,8 @@ static GPtrArray *node_lines(const picture_t *picture, enum metric metric, size_
         if (node->sample->source) {
             append_figures(line, node, with_gpus);
             size_t used = text_width(g_string_append(line, "  ")->str);
-            append_history(line, node, metric, ceiling_of(node, metric, highest), width - MIN(width, used));
+            append_course(line, node->past->points, metric, ceiling_of(node, metric, highest),
+                          width - MIN(width, used));
         } else {
             text_append_printable(g_string_append(line, "  "),
                                   node->sample->problem ? node->sample->problem : "connecting", NULL);

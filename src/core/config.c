@@ -36,6 +36,7 @@ static const struct setting {
     { "server", "sync_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
     { "server", "apply_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
     { "server", "expire_every", .parse = parse_timespan, "a time with its unit, such as 24h" },
+    { "server", "metrics_jobs", .parse = parse_count, "a whole number" },
     { "server", "munge", { "true", "false" } },
     { "server", "proxy_user_header" },
     { "server", "proxy_secret_file" },

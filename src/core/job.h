@@ -28,9 +28,11 @@ struct job {
     char *state;
     char *reason; /* why it waits, or how it ended */
     char *node_list;
+    char *raw_id;          /* Slurm's, of a job that was found in accounting records */
     char *cluster;         /* only of a job that was found in a store */
     int64_t tasks;         /* how many waiting array tasks this stands for; unknown means one */
     int64_t submit, start; /* instants; the start of a waiting job is the scheduler's estimate */
+    int64_t end;           /* only from accounting records */
     int64_t as_of_ms;      /* when elapsed_ms was true */
     int64_t elapsed_ms, limit_ms;
     int64_t nodes, cores, mem_bytes, gpus;

@@ -13,9 +13,9 @@ struct node_id node_id_of(const struct run *run)
 {
     if (run->id_form == ID_NONE || run->id_form == ID_RANGE)
         return (struct node_id){ UNKNOWN, UNKNOWN, UNKNOWN };
-    if (run->scheduler <= SCHEDULER_OLD_SLURM)
+    if (run->scheduler == SCHEDULER_SLURM || run->scheduler == SCHEDULER_OLD_SLURM)
         return (struct node_id){ raw_id_of(run), UNKNOWN, UNKNOWN };
-    bool may_be_first = run->scheduler == SCHEDULER_GRID_ENGINE && !is_known(run->task);
+    bool may_be_first = (run->scheduler == SCHEDULER_GRID_ENGINE || !is_known(run->scheduler)) && !is_known(run->task);
     return (struct node_id){ run->job, run->task, may_be_first ? 1 : run->task };
 }
 
@@ -105,7 +105,7 @@ GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run)
     keep_those_on_its_nodes(own, run);
     for (size_t i = 0; i < own->len; i++) {
         const track_t *track = own->pdata[i];
-        if (!sum || !g_str_equal(sum->host, track->host))
+        if (!sum || !g_str_equal(sum->host, track->host) || sum->uid != track->uid)
             g_ptr_array_add(by_node, sum = track_new(track));
         append_with_absence(sum, track, run);
     }

@@ -13,7 +13,7 @@ struct node_id {
 struct node_id node_id_of(const struct run *run);
 
 /*
- * Of tracks with the run's node id and cluster, in order of host and time: a new one for each node, of all
+ * Of tracks with the run's node id and cluster, in order of host, owner and time: a new one for each node, of all
  * that was sampled there while the run lasted. Those given may be clipped.
  */
 GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run);
@@ -31,6 +31,11 @@ struct time_axis {
 };
 
 struct time_axis tracks_axis(const GPtrArray *tracks);
+
+static inline int64_t axis_time_ms(struct time_axis axis, size_t slot)
+{
+    return axis.from_ms + ((int64_t)slot + 1) * axis.step_ms;
+}
 
 /* Returns the track's metrics for each slot in turn. NaN is unknown. */
 double *track_resample(const track_t *track, struct time_axis axis);

@@ -22,6 +22,7 @@ static void forget(history_t *history)
     for (size_t i = 0; i < history->job->allocations->len; i++) {
         g_array_unref(history->nodes[i].points);
         g_hash_table_unref(history->nodes[i].gpus);
+        sample_free(history->nodes[i].from_agent);
     }
     g_free(history->nodes);
     g_array_unref(history->times_ms);
@@ -67,7 +68,7 @@ static float scaled(int64_t quantity, float divisor)
 /* Memory keeps its peaks; the rest is a mean, in which `earlier` stands for `weight` readings. */
 static float merged(enum metric metric, float earlier, float weight, float later)
 {
-    if (isnan(earlier) || isnan(later) || metric == METRIC_MEMORY || metric == METRIC_GPU_MEMORY)
+    if (isnan(earlier) || isnan(later) || metric_keeps_peak(metric))
         return fmaxf(earlier, later);
     return (earlier * weight + later) / (weight + 1);
 }
@@ -231,6 +232,13 @@ struct frame *history_frame(const history_t *history)
     const struct frame *last = sums_up && history->last_busy ? history->last_busy : history->latest;
     struct frame *frame = last ? shape_copy(&frame_shape, last) : NULL;
 
+    for (size_t i = 0; frame && i < frame->samples->len; i++) {
+        const struct node_history *node = &history->nodes[i];
+        if (((struct sample *)frame->samples->pdata[i])->source || !node->from_agent || frame->time_ms > node->agent_until_ms)
+            continue;
+        sample_free(frame->samples->pdata[i]);
+        frame->samples->pdata[i] = shape_copy(&sample_shape, node->from_agent);
+    }
     for (size_t i = 0; frame && sums_up && i < frame->samples->len; i++)
         if (((struct sample *)frame->samples->pdata[i])->source)
             sum_up(frame->samples->pdata[i], &history->nodes[i]);

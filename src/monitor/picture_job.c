@@ -2,6 +2,7 @@
 #include "monitor/picture.h"
 
 #include "core/hostlist.h"
+#include "monitor/past.h"
 #include "monitor/spread.h"
 
 #include <inttypes.h>
@@ -28,6 +29,12 @@ static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
     return sample->cpu_ms * MILLI / MAX(sample->oldest_ms, elapsed_ms);
 }
 
+/* The agent's counts cover the job's steps that have come and gone too. */
+static int64_t mean_from_agent(const struct node_history *past, int64_t elapsed_ms)
+{
+    return past->from_agent && past->millicores.weight >= (double)elapsed_ms / 2 ? mean_of(past->millicores) : UNKNOWN;
+}
+
 static void add_nodes(picture_t *picture, const struct frame *frame)
 {
     const struct job *job = picture->job;
@@ -46,6 +53,8 @@ static void add_nodes(picture_t *picture, const struct frame *frame)
             mean_millicores(sample, picture->elapsed_ms),
             sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
         };
+        if (!is_known(node.mean_millicores))
+            node.mean_millicores = mean_from_agent(node.past, picture->elapsed_ms);
         if (shares_nodes && is_known(allocation->component))
             node.name = picture_text(picture, "%s+%" PRId64, allocation->node, allocation->component);
         picture->answered += sample->source != NULL;
@@ -116,6 +125,8 @@ static struct totals total_of(const picture_t *picture)
     }
     if (!is_known(totals.mem_limit_bytes) && picture->answered == picture->nodes->len)
         totals.mem_limit_bytes = picture->job->mem_bytes;
+    if (!is_known(totals.cores) && picture->answered == picture->nodes->len)
+        totals.cores = picture->job->cores;
     return totals;
 }
 
@@ -138,6 +149,22 @@ static void add_amount_gauge(picture_t *picture, const char *label, void (*appen
                                        limit > 0 ? picture_amount(picture, append, limit) : "", remark));
 }
 
+static bool add_scheduler_cores_gauge(picture_t *picture)
+{
+    const struct job *job = picture->job;
+    bool is_timed = is_known(job->cpu_ms) && job->elapsed_ms > 0;
+
+    if (is_timed)
+        add_cores_gauge(picture, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
+    return is_timed;
+}
+
+/* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts. */
+static bool is_looking_back(const picture_t *picture)
+{
+    return picture->history->has_past && job_has_ended(picture->job);
+}
+
 static void add_measured_gauges(picture_t *picture)
 {
     struct totals totals = total_of(picture);
@@ -145,11 +172,14 @@ static void add_measured_gauges(picture_t *picture)
 
     if (totals.physical_cores > 0 && totals.physical_cores < totals.cores)
         g_string_append_printf(remark, " threads (%" PRId64 " physical cores)", totals.physical_cores);
-    if (is_known(totals.mean_millicores))
+    if (is_looking_back(picture))
+        g_string_append(remark, " on average");
+    else if (is_known(totals.mean_millicores))
         g_string_append_printf(remark, ", %.1f since start", (double)totals.mean_millicores / MILLI);
     if (picture->answered < picture->nodes->len)
         g_string_append_printf(remark, " (%zu/%u nodes)", picture->answered, picture->nodes->len);
-    add_cores_gauge(picture, totals.millicores, totals.cores, remark->str);
+    if (!is_looking_back(picture) || !add_scheduler_cores_gauge(picture))
+        add_cores_gauge(picture, totals.millicores, totals.cores, remark->str);
     add_amount_gauge(picture, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
                      totals.cache_bytes >= MIB
                          ? picture_text(picture, ", plus %s of cache",
@@ -170,8 +200,7 @@ static void add_scheduler_gauges(picture_t *picture)
 {
     const struct job *job = picture->job;
 
-    if (is_known(job->cpu_ms) && job->elapsed_ms > 0)
-        add_cores_gauge(picture, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
+    add_scheduler_cores_gauge(picture);
     add_amount_gauge(picture, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
                      job_has_ended(job) ? " at its peak" : "");
 }
@@ -237,6 +266,18 @@ static bool has_kind(const GPtrArray *advice, const char *kind)
     return false;
 }
 
+/* Of a job that agents followed to its end, only what the scheduler's figures cannot show. */
+static void drop_what_scheduler_judges(picture_t *picture)
+{
+    for (size_t i = picture->advice->len; i-- > 0;) {
+        const char *kind = ((const struct advice *)picture->advice->pdata[i])->kind;
+        bool is_of_cores = g_str_equal(kind, "serial") || g_str_equal(kind, "idle_cores");
+        if (g_str_equal(kind, "idle") || (is_of_cores && is_known(picture->job->cpu_ms)) ||
+            (g_str_equal(kind, "spare_memory") && is_known(picture->job->mem_used_bytes)))
+            g_ptr_array_remove_index(picture->advice, i);
+    }
+}
+
 /* Of what the scheduler's figures suggest, only time and the cause of death add to what was measured. */
 static void add_advice(picture_t *picture)
 {
@@ -246,12 +287,14 @@ static void add_advice(picture_t *picture)
     for (size_t i = 0; i < count; i++)
         evidence[i] = evidence_of(picture, picture_node(picture, i));
     picture->advice = advise_running(picture->job, picture->elapsed_ms, evidence, count);
+    if (is_looking_back(picture))
+        drop_what_scheduler_judges(picture);
     g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&picture->job, 1);
     for (size_t i = 0; i < after->len; i++) {
         struct advice *advice = after->pdata[i];
         bool needs_no_nodes =
             g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
-        if ((count == 0 || needs_no_nodes) && !has_kind(picture->advice, advice->kind)) {
+        if ((count == 0 || needs_no_nodes || is_looking_back(picture)) && !has_kind(picture->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
             *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
                                      g_steal_pointer(&advice->directive) };
@@ -296,6 +339,18 @@ static void note_strays(picture_t *picture)
                  list);
 }
 
+static void note_stand_ins(picture_t *picture)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; !picture->history->is_replay && i < picture->nodes->len; i++)
+        if (g_strcmp0(picture_node(picture, i)->sample->route, AGENT_ROUTE) == 0)
+            g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+    g_autofree char *list = hostlist_fold(names);
+    if (names->len > 0)
+        add_note(picture, "No probe answers on %s, so the figures there are the agent's last.", list);
+}
+
 static void add_notes(picture_t *picture, const struct frame *frame, const zone_t *zone)
 {
     const struct job *job = picture->job;
@@ -313,7 +368,7 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
                           "doctor` may tell why.");
     } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : "This is a recording",
+        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : picture->history->has_past ? "It is shown as the agents last saw it" : "This is a recording",
                  history_is_summed_up(picture->history)
                      ? "these are averages and memory peaks, as sampled until"
                      : "this is its sample of",
@@ -329,6 +384,7 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
     note_problems(picture, offsetof(struct sample, problem), "No figures from");
     note_problems(picture, offsetof(struct sample, gpu_problem), "No GPU figures from");
     note_strays(picture);
+    note_stand_ins(picture);
     if (picture->answered > 0 && !frame_has_processes(frame))
         add_note(picture, "No process of the job was found on any node.");
 

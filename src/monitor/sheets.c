@@ -2,10 +2,12 @@
 
 #include "core/text.h"
 
+#include <math.h>
+
 #define MAX_COLUMNS 40
 #define CELL_BYTES 32
 
-const char *const sheet_names[SHEETS] = { "nodes", "gpus", "processes", "advice" };
+const char *const sheet_names[SHEETS] = { "nodes", "gpus", "processes", "advice", "history" };
 
 enum node_field {
     NODE,
@@ -74,7 +76,7 @@ static const struct column node_columns[NODE_FIELDS + 1] = {
     [TIME_LIMIT] = { "time_limit", COLUMN_DURATION, "how long it may run" },
     [REASON] = { "reason", COLUMN_TEXT, "why it waits, or more on how it ended" },
     [TIME] = { "time", COLUMN_TIME, "when the figures were taken" },
-    [ROUTE] = { "route", COLUMN_TEXT, "how the node was reached: step, ssh or local" },
+    [ROUTE] = { "route", COLUMN_TEXT, "how the node was reached: step, ssh, local or agent" },
     [PROBLEM] = { "problem", COLUMN_TEXT, "why the node, or its GPUs, gave no figures" },
 };
 
@@ -108,9 +110,22 @@ static const struct column advice_columns[] = {
     { 0 },
 };
 
+/* After the first two, in the order of enum metric. */
+static const struct column history_columns[] = {
+    { "node", COLUMN_TEXT, "the node" },
+    { "time", COLUMN_TIME, "the time; a long history has fewer rows than samples" },
+    { "cores_used", COLUMN_REAL, "cores that the job kept busy, on average" },
+    { "mem_used_bytes", COLUMN_BYTES, "the most memory that it needed" },
+    { "read_bytes_per_second", COLUMN_BYTES, "through read calls" },
+    { "write_bytes_per_second", COLUMN_BYTES, "through write calls" },
+    { "gpu_util", COLUMN_PERCENT, "how much of the time its GPUs were busy, from 0 to 100" },
+    { "gpu_mem_bytes", COLUMN_BYTES, "the most memory that it held on them" },
+    { 0 },
+};
+
 const struct column *sheet_columns(enum sheet sheet)
 {
-    return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns }[sheet];
+    return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns, history_columns }[sheet];
 }
 
 static void fill_job_fields(struct value *row, const struct job *job, int64_t elapsed_ms, int64_t time_ms)
@@ -256,10 +271,30 @@ static void fill_advice(table_t *table, const picture_t *picture)
     }
 }
 
+static void fill_history(table_t *table, const picture_t *picture)
+{
+    for (size_t n = 0; n < picture->nodes->len; n++) {
+        const struct node_view *node = picture_node(picture, n);
+        for (size_t i = 0; i < node->past->points->len; i++) {
+            struct value row[2 + METRICS] = {
+                value_text(node->name), value_quantity(g_array_index(picture->history->times_ms, int64_t, i) / 1000)
+            };
+            for (enum metric metric = 0; metric < METRICS; metric++) {
+                double value = g_array_index(node->past->points, struct point, i).values[metric];
+                if (!isnan(value))
+                    row[2 + metric] = history_columns[2 + metric].type == COLUMN_BYTES
+                                          ? value_quantity(llround(value))
+                                          : value_real(round(value * MILLI) / MILLI);
+            }
+            table_add_row(table, row);
+        }
+    }
+}
+
 static table_t *whole_sheet(const picture_t *picture, enum sheet sheet)
 {
     static void (*const fill[SHEETS])(table_t *, const picture_t *) = { fill_nodes, fill_gpus, fill_processes,
-                                                                        fill_advice };
+                                                                        fill_advice, fill_history };
     table_t *table = table_new();
 
     for (const struct column *column = sheet_columns(sheet); column->name; column++)

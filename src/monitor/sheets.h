@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "monitor/picture.h"
 
-enum sheet { SHEET_NODES, SHEET_GPUS, SHEET_PROCESSES, SHEET_ADVICE, SHEETS };
+enum sheet { SHEET_NODES, SHEET_GPUS, SHEET_PROCESSES, SHEET_ADVICE, SHEET_HISTORY, SHEETS };
 
 extern const char *const sheet_names[SHEETS];
 

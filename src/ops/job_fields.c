@@ -45,7 +45,7 @@ static struct value job_text(line_ref line, size_t field)
 
 static struct value user(line_ref line, UNUSED)
 {
-    return value_text(line->item->step ? NULL : user_of(line->run, NULL));
+    return value_text(line->item != line->run ? NULL : user_of(line->run, NULL));
 }
 
 static struct value group(line_ref line, UNUSED)
@@ -56,6 +56,16 @@ static struct value group(line_ref line, UNUSED)
 static struct value project(line_ref line, UNUSED)
 {
     return value_text(project_of(line->run, line->config, line->store));
+}
+
+static struct value scheduler(line_ref line, UNUSED)
+{
+    static const char *const names[SCHEDULER_NONE] = { "slurm", "slurm", "pbs", "gridengine", "lsf" };
+    int64_t number = line->run->scheduler;
+
+    if (line->run->is_torque > 0)
+        return value_text("torque");
+    return value_text(is_known(number) && number < SCHEDULER_NONE ? names[number] : NULL);
 }
 
 static struct value state(line_ref line, UNUSED)
@@ -147,8 +157,9 @@ static struct value cost(line_ref line, UNUSED)
 {
     struct tally tally = tally_of_run(line->run);
     bool is_priced = run_has_usage(line->run) && (tally.sums[SUM_COST] > 0 || !tally.sums[SUM_CORES_MISSING]);
+    bool is_vouched_for = line->run->scheduler != SCHEDULER_NONE;
 
-    return value_quantity(is_priced && !line->item->step ? tally.sums[SUM_COST] : UNKNOWN);
+    return value_quantity(is_priced && is_vouched_for && !line->item->step ? tally.sums[SUM_COST] : UNKNOWN);
 }
 
 static struct value limit(line_ref line, size_t unit)
@@ -281,6 +292,7 @@ const struct job_field job_fields[] = {
     { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
     { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
     { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },
+    { { "scheduler", COLUMN_TEXT, "slurm, pbs, torque, gridengine or lsf" }, "", scheduler },
     { { 0 } },
 };
 

@@ -5,9 +5,11 @@
 #include "ops/arguments.h"
 #include "ops/job_fields.h"
 #include "ops/selection.h"
+#include "store/commands.h"
 #include "store/days.h"
 #include "store/runs.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define DEFAULT_FIELDS "jobstep,jobname,partition,nprocs,status,error,user,ncpus,elapsed,cpu_eff,mem_eff"
@@ -38,6 +40,12 @@ struct listing {
     struct job_line line;
     GStringChunk *id_texts;
     size_t listed, archived;
+    /* For what `corehour run` measured. */
+    const char *owner; /* whose records alone the caller may see outside a job; NULL for all */
+    GArray *guests;
+    GStringChunk *step_texts;
+    GHashTable *hosts; /* the ids that have guests; NULL where so few runs are listed that each is asked */
+    GHashTable *listed_guests; /* by guest_key() */
 };
 
 static void listing_clear(struct listing *listing)
@@ -48,6 +56,10 @@ static void listing_clear(struct listing *listing)
     g_array_unref(listing->steps);
     g_string_chunk_free(listing->line.texts);
     g_string_chunk_free(listing->id_texts);
+    g_array_unref(listing->guests);
+    g_string_chunk_free(listing->step_texts);
+    g_clear_pointer(&listing->hosts, g_hash_table_unref);
+    g_hash_table_unref(listing->listed_guests);
 }
 
 /* A column is headed as it was typed, so that a script finds it under that name. sacct's %width is dropped.
@@ -166,19 +178,15 @@ static bool is_in_window(const selection_t *selection, const struct run *run)
            (span.until >= selection->window.from && span.from < selection->window.until);
 }
 
-static void list_run(const struct stored_run *stored, void *data)
+static bool is_chosen(const struct listing *listing, const struct run *run)
 {
-    struct listing *listing = data;
-    struct run run = stored->run;
+    return is_in_window(listing->selection, run) && selection_has_run(listing->selection, run) &&
+           !is_listed_under_array(listing, run);
+}
 
-    if (!is_in_window(listing->selection, &run) || !selection_has_run(listing->selection, &run) ||
-        is_listed_under_array(listing, &run))
-        return;
-    if (is_known(run.archived)) {
-        listing->archived += is_asked_for(listing, &run, &run);
-        return;
-    }
-    runs_unpack_steps(listing->store, stored, g_array_set_size(listing->steps, 0));
+/* With the steps that the listing holds. */
+static void add_lines(struct listing *listing, struct run run)
+{
     run.steps = (struct run *)listing->steps->data;
     run.step_count = listing->steps->len;
     add_line(listing, &run, &run);
@@ -187,24 +195,92 @@ static void list_run(const struct stored_run *stored, void *data)
     listing->line.run = listing->line.item = NULL;
 }
 
-static void list(struct listing *listing)
+static char *guest_key(const struct run *guest)
+{
+    return g_strdup_printf("%" PRId64 " %" PRId64 " %s %s", guest->job, guest->task, guest->step,
+                           guest->user);
+}
+
+/* The scheduler's figures hold theirs already, so they are no steps of the run, and are only listed after
+ * them.
+ */
+static void add_guests(struct listing *listing, const struct run *run)
+{
+    if (listing->line.is_total || (listing->hosts && !g_hash_table_contains(listing->hosts, &run->job) &&
+                                   !g_hash_table_contains(listing->hosts, &run->raw_id)))
+        return;
+    g_string_chunk_clear(listing->step_texts);
+    commands_read_steps(listing->store, run, g_array_set_size(listing->guests, 0), listing->step_texts);
+    for (size_t i = 0; i < listing->guests->len; i++) {
+        struct run *guest = &g_array_index(listing->guests, struct run, i);
+        guest->cluster = run->cluster;
+        if (g_hash_table_add(listing->listed_guests, guest_key(guest)))
+            add_line(listing, run, guest);
+    }
+}
+
+static void list_run(const struct stored_run *stored, void *data)
+{
+    struct listing *listing = data;
+
+    if (!is_chosen(listing, &stored->run))
+        return;
+    if (is_known(stored->run.archived)) {
+        listing->archived += is_asked_for(listing, &stored->run, &stored->run);
+        return;
+    }
+    runs_unpack_steps(listing->store, stored, g_array_set_size(listing->steps, 0));
+    add_lines(listing, stored->run);
+    add_guests(listing, &stored->run);
+}
+
+/* A job of `corehour run`, or a guest whose job has not been listed. */
+static bool list_command(const struct run *record, void *data)
+{
+    struct listing *listing = data;
+    g_autofree char *key = record->step ? guest_key(record) : NULL;
+
+    if (!is_chosen(listing, record) || !selection_has_profile(listing->selection, record) ||
+        (key && g_hash_table_contains(listing->listed_guests, key)))
+        return true;
+    g_string_chunk_clear(listing->step_texts);
+    g_array_set_size(listing->steps, 0);
+    if (!record->step)
+        commands_read_steps(listing->store, record, listing->steps, listing->step_texts);
+    add_lines(listing, *record);
+    return store_check(listing->store, NULL);
+}
+
+/* With UNKNOWN, all of them. */
+static void list_with_id(struct listing *listing, int64_t job)
 {
     const selection_t *selection = listing->selection;
     struct run_query query = { selection->has_window ? selection->window : (struct span){ UNKNOWN, UNKNOWN },
-                               selection->wanted, UNKNOWN, true };
+                               selection->wanted, job, true };
+    struct command_query of_commands = { true, listing->owner, job, selection->window };
 
-    if (listing->ids->len == 0)
-        runs_read(listing->store, &query, list_run, listing);
-    for (size_t i = 0; i < listing->ids->len; i++) {
-        if (g_array_index(listing->ids, struct run, i).job == query.job)
-            continue;
-        listing->job = query.job = g_array_index(listing->ids, struct run, i).job;
-        runs_read(listing->store, &query, list_run, listing);
+    listing->job = job;
+    runs_read(listing->store, &query, list_run, listing);
+    if (!listing->line.is_total)
+        commands_read(listing->store, &of_commands, list_command, listing);
+    of_commands.wants_guests = false;
+    commands_read(listing->store, &of_commands, list_command, listing);
+}
+
+static void list(struct listing *listing)
+{
+    if (listing->ids->len == 0) {
+        listing->hosts = listing->line.is_total ? NULL : commands_hosting_jobs(listing->store);
+        list_with_id(listing, UNKNOWN);
     }
+    for (size_t i = 0; i < listing->ids->len; i++)
+        if (i == 0 || g_array_index(listing->ids, struct run, i).job != listing->job)
+            list_with_id(listing, g_array_index(listing->ids, struct run, i).job);
 }
 
 struct candidate {
     int64_t id, until;
+    bool is_command;
 };
 
 /* A stretch of time in which runs ended, and those found so far. */
@@ -212,6 +288,7 @@ struct search {
     const selection_t *selection;
     struct span stretch;
     GArray *candidates;
+    int64_t commands_wanted;
 };
 
 static void add_candidate(const struct stored_run *stored, void *data)
@@ -222,6 +299,17 @@ static void add_candidate(const struct stored_run *stored, void *data)
     if (until >= search->stretch.from && until < search->stretch.until &&
         is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run))
         g_array_append_vals(search->candidates, &(struct candidate){ stored->id, until }, 1);
+}
+
+static bool add_command_candidate(const struct run *record, void *data)
+{
+    struct search *search = data;
+
+    if (!selection_has_run(search->selection, record) || !selection_has_profile(search->selection, record))
+        return true;
+    g_array_append_vals(search->candidates,
+                        &(struct candidate){ record->job, MAX(record->start, record->end), true }, 1);
+    return --search->commands_wanted > 0;
 }
 
 static int compare_candidates(const void *first, const void *second)
@@ -237,7 +325,8 @@ static void list_last(struct listing *listing, int64_t count)
 {
     const struct span window = listing->selection->window;
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-    struct search search = { listing->selection, { LAST_TIME + 1 }, candidates };
+    struct search search = { listing->selection, { LAST_TIME + 1 }, candidates, count };
+    struct command_query of_commands = { false, listing->owner, UNKNOWN, window, true };
     int64_t latest = MIN(window.until, days_extent(listing->store).until);
     struct stored_run stored;
 
@@ -247,10 +336,16 @@ static void list_last(struct listing *listing, int64_t count)
         runs_read(listing->store, &(struct run_query){ touched, listing->selection->wanted, UNKNOWN },
                   add_candidate, &search);
     }
+    commands_read(listing->store, &of_commands, add_command_candidate, &search);
     g_array_sort(candidates, compare_candidates);
-    for (int64_t i = 0; i < MIN(count, candidates->len); i++)
-        if (runs_get(listing->store, g_array_index(candidates, struct candidate, i).id, &stored))
+    for (int64_t i = 0; i < MIN(count, candidates->len); i++) {
+        const struct candidate *chosen = &g_array_index(candidates, struct candidate, i);
+        of_commands.job = chosen->id;
+        if (chosen->is_command)
+            commands_read(listing->store, &of_commands, list_command, listing);
+        else if (runs_get(listing->store, chosen->id, &stored))
             list_run(&stored, listing);
+    }
 }
 
 bool jobs_run(const struct request *request, table_t *result, GError **error)
@@ -266,6 +361,10 @@ bool jobs_run(const struct request *request, table_t *result, GError **error)
                   request->store,
                   g_string_chunk_new(256) },
         .id_texts = g_string_chunk_new(256),
+        .owner = request->caller.is_administrator ? NULL : request->caller.user,
+        .guests = g_array_new(FALSE, FALSE, sizeof(struct run)),
+        .step_texts = g_string_chunk_new(256),
+        .listed_guests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     int64_t last = UNKNOWN;
 

@@ -9,5 +9,8 @@ extern const struct parameter jobs_parameters[];
 bool jobs_run(const struct request *request, table_t *result, GError **error);
 void jobs_describe_fields(table_t *description);
 
-extern const struct parameter job_advice_parameters[];
+extern const struct parameter job_advice_parameters[], job_history_parameters[];
 bool job_advice_run(const struct request *request, table_t *result, GError **error);
+
+/* What agents sampled of one run. */
+bool job_history_run(const struct request *request, table_t *result, GError **error);

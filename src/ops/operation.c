@@ -10,6 +10,7 @@
 #include "ops/procs.h"
 #include "ops/remote_sync.h"
 #include "ops/report.h"
+#include "ops/run_record.h"
 #include "ops/share.h"
 #include "ops/share_plan.h"
 
@@ -29,6 +30,18 @@ const struct operation operations[] = {
       job_advice_run,
       .summary = "Say what a finished job could ask for next time",
       { job_advice_parameters } },
+    { "job-history",
+      FOR_USERS,
+      READS,
+      job_history_run,
+      .summary = "Give what agents sampled of a job on its nodes",
+      { job_history_parameters } },
+    { "run-record",
+      FOR_USERS,
+      WRITES,
+      run_record,
+      .summary = "For `run`: store what a command of yours used",
+      { run_record_parameters } },
     { "project-add", FOR_ADMINISTRATORS, WRITES, project_add },
     { "project-set", FOR_MANAGERS, WRITES, project_set },
     { "project-import", FOR_ADMINISTRATORS, WRITES, project_import },

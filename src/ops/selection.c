@@ -171,6 +171,11 @@ bool selection_has_run(const selection_t *selection, const struct run *run)
     return !selection->filters_runs || passes_all(selection, run, false);
 }
 
+bool selection_has_profile(const selection_t *selection, const struct run *record)
+{
+    return passes_all(selection, record, true);
+}
+
 bool selection_has_project(const selection_t *selection, const char *project)
 {
     size_t index = (size_t)(dimension_named("project") - dimensions);

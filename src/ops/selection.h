@@ -30,4 +30,7 @@ void selection_add_project_totals(selection_t *selection, const struct request *
 /* Applies the filters that a profile cannot answer, but not the window. */
 bool selection_has_run(const selection_t *selection, const struct run *run);
 
+/* For a record that has no stored profile: applies the filters that one would answer. */
+bool selection_has_profile(const selection_t *selection, const struct run *record);
+
 bool selection_has_project(const selection_t *selection, const char *project);

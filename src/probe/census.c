@@ -143,6 +143,23 @@ static void follow(struct census *census, struct process *process, int64_t now_m
     g_ptr_array_add(census->followed, process);
 }
 
+static enum role judge_by_descent(const struct census *census, const struct process *process)
+{
+    const struct process *parent = census_find(census, process->stat.parent);
+
+    return process->stat.parent == census->target->self || (parent && parent->role == ROLE_MEMBER)
+               ? ROLE_MEMBER
+               : ROLE_FOREIGN;
+}
+
+static enum role judge_by_marks(struct census *census, struct process *process)
+{
+    bool is_own = process->pid == census->target->self ||
+                  (belongs_to_user(census, process->pid) && !is_step_daemon(process));
+
+    return is_own ? judge_own(census, process) : judge_others(census, process);
+}
+
 static void judge(struct census *census, struct process *process, int64_t now_ms)
 {
     enum role before = process->role;
@@ -152,9 +169,8 @@ static void judge(struct census *census, struct process *process, int64_t now_ms
         process->judge_at_ms = SETTLED;
         return;
     }
-    bool is_own = process->pid == census->target->self ||
-                  (belongs_to_user(census, process->pid) && !is_step_daemon(process));
-    process->role = is_own ? judge_own(census, process) : judge_others(census, process);
+    process->role =
+        census->target->scheduler ? judge_by_marks(census, process) : judge_by_descent(census, process);
     /* A young member may yet turn out to be a viewer, once it has run its program. */
     bool is_settled = process->role == ROLE_OBSERVER || (process->role == ROLE_MEMBER && age_ms > 500);
     process->judge_at_ms = is_settled ? SETTLED : now_ms + MIN(4 * age_ms, LONGEST_UNJUDGED_MS);

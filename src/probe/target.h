@@ -9,10 +9,10 @@
 #define OBSERVER_VARIABLE "COREHOUR_OBSERVER"
 
 struct target {
-    const char *root; /* put before /proc, /sys and /dev: "" for this machine, or a captured tree */
-    const char *scheduler;
-    const char *job_id; /* 12 (Slurm's raw id), 12[3].server, 12.3 (Grid Engine), 12[3] (LSF) */
-    const char *node;   /* the scheduler's name for this node */
+    const char *root;      /* put before /proc, /sys and /dev: "" for this machine, or a captured tree */
+    const char *scheduler; /* with none, the job is all that descends from `self` */
+    const char *job_id;    /* 12 (Slurm's raw id), 12[3].server, 12.3 (Grid Engine), 12[3] (LSF) */
+    const char *node;      /* the scheduler's name for this node */
     uid_t uid;
     pid_t self;      /* the probe's own process under `root` */
     int64_t session; /* of the job's processes, if the scheduler tells */

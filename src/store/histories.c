@@ -152,7 +152,7 @@ GPtrArray *histories_of_run(store_t *store, const struct run *run)
                   "SELECT t.detail, t.cluster, n.tracks FROM tracks t LEFT JOIN sampled_nodes n"
                   "  ON t.is_open = 1 AND n.cluster = t.cluster AND n.host = t.host"
                   "  WHERE t.job = ? AND t.task IN (?, ?) AND t.cluster = ? AND t.first_ms <= ?"
-                  "  AND (t.is_open = 1 OR t.last_ms >= ?) ORDER BY t.host, t.first_ms, t.uid",
+                  "  AND (t.is_open = 1 OR t.last_ms >= ?) ORDER BY t.host, t.uid, t.first_ms",
                   "iiitii", id.job, id.task, id.other_task, cluster, until_ms, (run->start - MINUTE) * 1000);
     while (sql_row(store, rows))
         if (read_row(store, rows, tracks))

@@ -1,5 +1,6 @@
 /* The list of jobs, and one job's page. */
 import { addressOf, addressWith, ask, csvAddress, item } from "./api.js";
+import { chart } from "./charts.js";
 import { filtersOf } from "./explorer.js";
 import { bytes, card, chips, choice, columns, credits, download, duration, element, empty, faint, figure, link, moment,
   nothingInPeriod, number, percent, projectLink, prompt, table, text, tiles } from "./ui.js";
@@ -8,7 +9,7 @@ import { bytes, card, chips, choice, columns, credits, download, duration, eleme
 
 const STATES = ["RUNNING", "PENDING", "COMPLETED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "CANCELLED"];
 const BAD_ENDS = ["FAILED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL"];
-const PAGE = 100, MOST = 6400;
+const PAGE = 100, MOST = 6400, MOST_LINES = 7;
 
 /** @param {?string} state */
 const stateOf = (state) =>
@@ -22,7 +23,7 @@ const jobLink = (row) => link(addressOf("job", { id: row.jobstep, on: row.cluste
 export async function jobs(view) {
   const filters = filtersOf(view.query), last = Math.min(Number(view.query.last) || PAGE, MOST);
   const asked = { ...filters, ...view.scope, total: "true",
-    fields: "jobstep,cluster,jobname,user,project,status,end,elapsed,ncpus,cpu_eff,mem_eff" };
+    fields: "jobstep,cluster,jobname,user,project,status,end,elapsed,ncpus,cpu_eff,mem_eff,gpu_eff" };
   const rows = await ask("jobs", { ...asked, last });
   const isMine = filters.user === item(view.me.user);
   const controls = element("div", { className: "row" },
@@ -36,6 +37,7 @@ export async function jobs(view) {
       text("Project", "project", projectLink), text("State", "status", stateOf), text("Ended", "end", moment),
       figure("Ran", "elapsed", duration), figure("Cores", "ncpus"),
       figure("CPU used", "cpu_eff", percent), figure("Memory used", "mem_eff", percent),
+      ...(rows.some((row) => row.gpu_eff !== null) ? [figure("GPUs used", "gpu_eff", percent)] : []),
     ]), rows.length === last && last < MOST && faint(link(addressWith({ last: 4 * last }), "Show more")));
 
   return { title: isMine ? "My jobs" : "Jobs",
@@ -63,11 +65,60 @@ function adviceCard(run, advice) {
   if (run.status === "PENDING")
     return card("It waits", link(addressOf("share", { cluster: run.cluster, why: run.jobstep.replace(/_\[.*/, "") }), "Why?"));
   if (run.status === "RUNNING")
-    return card("It runs", faint("To see its use on each node, run ", element("code", {}, `corehour job ${run.jobstep}`)));
+    return card("It runs", faint("To follow it live on each node, run ", element("code", {}, `corehour job ${run.jobstep}`)));
   const shown = card("Advice", advice.length === 0 && faint("No change is advised. Very short jobs are not judged."),
     ...advice.flatMap((each) => [element("p", {}, each.text), each.directive && element("pre", {}, each.directive)]));
   shown.classList.toggle("advice", advice.length > 0);
   return shown;
+}
+
+/**
+ * @param {Row[]} rows each node's times in turn, or those of all nodes together
+ * @param {{ title: string, field: string, given: ?number }} shown `given` is to all nodes together
+ */
+function courseCard(rows, { title, field, given }) {
+  if (rows.every((row) => row[field] === null)) return null;
+  const names = [...new Set(rows.map((row) => row.node))];
+  const times = rows.filter((row) => row.node === names[0]).map((row) => row.time);
+  const seconds = (Date.parse(times[times.length - 1]) - Date.parse(times[0])) / 1000;
+  const [from, until] = seconds > 86400 ? [5, 16] : seconds > 1800 ? [11, 16] : [11, 19];
+  const limit = (given ?? 0) / names.length, isSize = field.endsWith("_bytes");
+  const [unit, unitName] = !isSize ? [1, ""]
+    : Math.max(limit, ...rows.map((row) => row[field])) > 2 ** 31 ? [2 ** 30, ", GiB"] : [2 ** 20, ", MiB"];
+  const series = names.map((name) => ({ name: name ?? "all nodes",
+    values: rows.filter((row) => row.node === name).map((row) => (row[field] === null ? null : row[field] / unit)) }));
+  const periods = times.map((time) => ({ label: time.slice(from, until).replace("T", " "), since: time, until: time }));
+  return card(title + unitName, chart({ title, periods, series, isLine: true, limit: limit / unit,
+    format: (value) => (isSize ? bytes(value * unit) : number(value)) }));
+}
+
+/**
+ * What the nodes' agents sampled. A few nodes get a line each, and more their sum.
+ * @param {Row} run
+ */
+async function historyOf(run) {
+  const asked = { job: run.jobstep, cluster: item(run.cluster), start: run.start };
+  const nodes = run.start && run.scheduler ? await ask("job-history", asked) : [];
+  if (nodes.length === 0) return [];
+  const isSummed = nodes.length > MOST_LINES || new Set(nodes.map((row) => row.node)).size < nodes.length;
+  const rows = await ask("job-history", { ...asked, rows: isSummed ? "totals" : "times" });
+  const isWhole = nodes.length >= run.nnodes, hasGpus = nodes.some((row) => row.gpus !== null);
+  /** @type {(title: string, field: string, given: ?number) => ?HTMLElement} */
+  const course = (title, field, given) =>
+    courseCard(rows, { title: isSummed ? `${title} on all nodes` : title, field, given: isWhole ? given : null });
+  const perSecond = (/** @type {?number} */ rate) => bytes(rate) + (rate === null ? "" : "/s");
+
+  return [
+    columns(course("Cores in use", "cores_used", run.ncpus), course("Memory needed", "mem_used_bytes", run.mem)),
+    ...(hasGpus ? [columns(course("GPUs busy", "gpus_busy", run.gpus), course("GPU memory", "gpu_mem_bytes", null))] : []),
+    card("Use of each node", !isWhole && faint(`Agents saw it on ${number(nodes.length)} of its ${number(run.nnodes)} nodes.`),
+      table(nodes.slice(0, MOST), [text("Node", "node"), figure("Mean cores", "cores_used"),
+        figure("Peak memory", "mem_used_bytes", bytes), figure("Read", "read_bytes_per_second", perSecond),
+        figure("Written", "write_bytes_per_second", perSecond),
+        ...(hasGpus ? [figure("Mean GPUs busy", "gpus_busy"), figure("Peak GPU memory", "gpu_mem_bytes", bytes)] : []),
+        text("Last sample", "last_sample", moment)]),
+      download(csvAddress("job-history", { ...asked, rows: "times" }), `job-${run.jobstep}`, "Download the history as CSV")),
+  ];
 }
 
 /** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
@@ -82,21 +133,25 @@ export async function job({ query: { id = "", on } }) {
   const runs = rows.filter((row) => !row.jobstep.includes("."));
   const run = runs.filter((row) => row.jobstep === id).pop() ?? runs[0];
   if (!run) return { title: `Job ${id}`, lacks: ["period", "cluster"], parts: [empty("There is no such job that you may see.")] };
-  const advice = await ask("job-advice", { job: run.jobstep, cluster: item(run.cluster) });
+  const [advice, history] = await Promise.all([ask("job-advice", { job: run.jobstep, cluster: item(run.cluster) }), historyOf(run)]);
   const after = rows.slice(rows.indexOf(run) + 1), next = after.findIndex((row) => runs.includes(row));
   const steps = next < 0 ? after : after.slice(0, next);
   const shared = [text("State", "status", stateOf), text("Started", "start", moment), figure("Ran", "elapsed", duration),
     figure("Cores", "ncpus"), figure("CPU used", "cpu_eff", percent), figure("Peak memory", "mem_peak", bytes)];
+  /** @type {[string, string, string][]} */
+  const gpuTiles = run.gpu_eff === null ? [] : [["GPUs used", percent(run.gpu_eff), `of ${number(run.gpus)}`]];
 
   return { title: `Job ${run.jobstep}${run.jobname ? `: ${run.jobname}` : ""}`, lacks: ["period", "cluster"], parts: [
     tiles([
       ["State", stateOf(run.status)],
       ["CPU used", percent(run.cpu_eff), `of ${number(run.ncpus)} core${run.ncpus === 1 ? "" : "s"}`],
       ["Memory used", percent(run.mem_eff), run.mem === null ? "" : `of ${bytes(run.mem)}`],
+      ...gpuTiles,
       ["Ran", duration(run.elapsed), run.timelimit === null ? "" : `of ${duration(run.timelimit)}`],
       ["Cost", credits(run.cost), run.gpus ? `with ${number(run.gpus)} GPU${run.gpus === 1 ? "" : "s"}` : ""],
     ]),
     columns(card("Details", factsOf(run)), adviceCard(run, advice)),
+    ...history,
     ...(steps.length ? [card("Steps", table(steps, [text("Step", "jobstep"), text("Name", "jobname"), ...shared]))] : []),
     ...(runs.length > 1 ? [card("All its runs and tasks", table(runs.slice(0, MOST), [{ title: "Job", cell: jobLink }, ...shared]))] : []),
   ] };

@@ -1,0 +1,187 @@
+#include "store/commands.h"
+
+#include "core/match.h"
+#include "store/pack.h"
+
+#include <inttypes.h>
+
+#define CLOCK_SLACK 2
+
+/* It borrows from the row. */
+static bool read_row(store_t *store, sql_t *row, struct run *record)
+{
+    struct bytes detail = sql_bytes(row, 0);
+
+    run_init(record);
+    if (unpack_run(&detail, record) && record->user)
+        return true;
+    sql_note_damage(store);
+    return false;
+}
+
+static const char *step_name(store_t *store, bool is_guest, int64_t step)
+{
+    g_autofree char *name = g_strdup_printf("%s%" PRId64, is_guest ? "run" : "", step);
+
+    return store_keep(store, name);
+}
+
+/* If the handle is there, gives the record the id that goes with it. `is_whole` is false of a stand-in. */
+static bool find(store_t *store, const char *handle, struct run *record, bool *is_whole)
+{
+    sql_t *row = sql_start(store, "SELECT detail FROM commands WHERE owner = ? AND handle = ?", "tt",
+                           record->user, handle);
+    struct run stored;
+    bool is_found = sql_row(store, row) && read_row(store, row, &stored);
+
+    *is_whole = is_found && run_has_ended(&stored);
+    if (is_found) {
+        record->job = stored.job;
+        record->task = stored.task;
+        record->id_form = stored.id_form;
+        record->step = stored.step ? store_keep(store, stored.step) : NULL;
+    }
+    sql_reset(row);
+    return is_found;
+}
+
+static void write_row(store_t *store, const char *handle, bool is_guest, int64_t step, const struct run *record)
+{
+    g_autoptr(GString) packed = g_string_new(NULL);
+
+    pack_run(packed, record, ~UINT64_C(0));
+    struct bytes detail = bytes_of(packed);
+    sql_run(store,
+            "INSERT INTO commands (owner, handle, is_guest, job, task, alias, step, since, until, detail)"
+            "  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+            "  ON CONFLICT (owner, handle) DO UPDATE SET since = ?8, until = ?9, detail = ?10",
+            "ttiiiiiiib", record->user, handle, (int64_t)is_guest, record->job, record->task, record->raw_id, step,
+            record->start, MAX(record->start, record->end), &detail);
+}
+
+void commands_add_job(store_t *store, const char *handle, struct run *record)
+{
+    bool is_whole;
+
+    if (!find(store, handle, record, &is_whole))
+        record->job = sql_number(store, "SELECT coalesce(max(job), 0) + 1 FROM commands WHERE is_guest = 0", "");
+    if (!is_whole)
+        write_row(store, handle, false, UNKNOWN, record);
+}
+
+static void add_step(store_t *store, const char *handle, bool is_guest, struct run *record)
+{
+    bool is_whole;
+
+    if (find(store, handle, record, &is_whole))
+        return;
+    int64_t step = sql_number(store,
+                              "SELECT coalesce((SELECT step FROM commands WHERE is_guest = ? AND job = ? AND task = ?"
+                              "  AND owner = ? ORDER BY step DESC LIMIT 1), -1) + 1",
+                              "iiit", (int64_t)is_guest, record->job, record->task, record->user);
+    record->step = step_name(store, is_guest, step);
+    write_row(store, handle, is_guest, step, record);
+}
+
+void commands_add_step(store_t *store, const char *handle, const char *job_handle, struct run *record)
+{
+    struct run job;
+    bool is_whole;
+
+    run_init(&job);
+    job.id_form = ID_PLAIN;
+    job.state = STATE_UNRECOGNISED;
+    job.scheduler = record->scheduler;
+    job.cluster = record->cluster;
+    job.user = record->user;
+    job.start = record->start;
+    if (!find(store, job_handle, &job, &is_whole))
+        commands_add_job(store, job_handle, &job);
+    if (job.step)
+        store_fail(store, "a step cannot be inside another step");
+    record->job = job.job;
+    add_step(store, handle, false, record);
+}
+
+void commands_add_guest(store_t *store, const char *handle, struct run *record)
+{
+    add_step(store, handle, true, record);
+}
+
+#define CHOSEN                                                                                               \
+    "SELECT detail FROM commands WHERE is_guest = ?1 AND (?1 = 1 OR step < 0) AND (?2 = '' OR owner = ?2)"   \
+    "  AND until >= ?3 AND since < ?4"
+
+static sql_t *start_query(store_t *store, const struct command_query *query)
+{
+    const char *owner = query->owner ? query->owner : "";
+    int64_t is_guest = query->wants_guests;
+
+    if (is_known(query->job))
+        return sql_start(store, CHOSEN " AND (job = ?5 OR alias = ?5) ORDER BY job, task, step, owner", "itiii",
+                         is_guest, owner, query->window.from, query->window.until, query->job);
+    return sql_start(store,
+                     query->is_latest_first ? CHOSEN " ORDER BY until DESC, job DESC"
+                                            : CHOSEN " ORDER BY job, task, step, owner",
+                     "itii", is_guest, owner, query->window.from, query->window.until);
+}
+
+void commands_read(store_t *store, const struct command_query *query, command_visit_fn visit, void *data)
+{
+    sql_t *rows = start_query(store, query);
+    struct run record;
+
+    while (sql_row(store, rows) && read_row(store, rows, &record) && visit(&record, data))
+        continue;
+    sql_reset(rows);
+}
+
+/* Anybody can name any job, so a guest is shown only in its owner's. */
+static bool is_guest_of(const struct run *run, const struct run *guest)
+{
+    bool has_owner = run->user ? g_str_equal(run->user, guest->user) : is_known(run->uid) && run->uid == guest->uid;
+
+    return has_owner && match_id(run, guest) && run_has_started(run) && guest->start >= run->start - CLOCK_SLACK &&
+           guest->start <= run_span(run).until + CLOCK_SLACK;
+}
+
+void commands_read_steps(store_t *store, const struct run *run, GArray *steps, GStringChunk *texts)
+{
+    bool wants_guests = run->scheduler != SCHEDULER_NONE;
+    sql_t *rows = sql_start(store,
+                            "SELECT detail FROM commands WHERE step >= 0"
+                            "  AND ((is_guest = ?1 AND job = ?2 AND task = ?3) OR alias = ?4) ORDER BY step, owner",
+                            "iiin", (int64_t)wants_guests, run->job, run->task, wants_guests ? raw_id_of(run) : UNKNOWN);
+    struct run step;
+
+    while (sql_row(store, rows)) {
+        if (!read_row(store, rows, &step) || (wants_guests && !is_guest_of(run, &step)))
+            continue;
+        run_keep_texts(&step, texts);
+        g_array_append_val(steps, step);
+    }
+}
+
+GHashTable *commands_hosting_jobs(store_t *store)
+{
+    GHashTable *jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    sql_t *rows = sql_start(store,
+                            "SELECT job FROM commands WHERE is_guest = 1 UNION SELECT alias FROM commands WHERE alias >= 0",
+                            "");
+
+    while (sql_row(store, rows)) {
+        int64_t *job = g_new(int64_t, 1);
+        *job = sql_integer(rows, 0);
+        g_hash_table_add(jobs, job);
+    }
+    return jobs;
+}
+
+/* A job's steps go with it. */
+int64_t commands_delete_ended(store_t *store, int64_t before)
+{
+    return sql_change(store,
+                      "DELETE FROM commands WHERE (is_guest = 1 AND until < ?1) OR (is_guest = 0 AND job IN"
+                      "  (SELECT job FROM commands WHERE is_guest = 0 GROUP BY job HAVING max(until) < ?1))",
+                      "i", before);
+}
