@@ -120,8 +120,9 @@ static void settle(books_t *books, struct ledger *ledger)
 
 struct ledger *books_ledger(books_t *books, const char *project)
 {
-    struct ledger *ledger = g_hash_table_lookup(books->ledgers, project);
-
+    if (books->last_ledger && texts_are_same(books->last_ledger->project, project))
+        return books->last_ledger;
+    struct ledger *ledger = books->last_ledger = g_hash_table_lookup(books->ledgers, project);
     if (ledger)
         return ledger;
     ledger = g_new(struct ledger, 1);

@@ -14,7 +14,8 @@ typedef struct books {
     GHashTable *ledgers; /* by project */
     GArray *unwritten;   /* struct entry: what books that only read would have entered by now */
     bool has_claims;
-    int64_t refunds_dropped; /* with the runs that they were for */
+    int64_t refunds_dropped;    /* with the runs that they were for */
+    struct ledger *last_ledger; /* that was asked for; one charge asks several times */
 } books_t;
 
 /* One project's accounts. */

@@ -9,6 +9,7 @@ struct deferred {
     const struct bulk *bulk;
     size_t width, count, bytes;
     GStringChunk *copies;
+    uint64_t borrowed; /* the columns of texts and blobs */
     union sql_value values[];
 };
 
@@ -40,6 +41,8 @@ static struct deferred *rows_of(store_t *store, const struct bulk *bulk)
     struct deferred *rows =
         g_malloc(sizeof *rows + store->engine->rows_at_once * width * sizeof(union sql_value));
     *rows = (struct deferred){ bulk, width, 0, 0, g_string_chunk_new(16 * KIB) };
+    for (size_t i = 0; i < width; i++)
+        rows->borrowed |= (uint64_t)(bulk->kinds[i] == 't' || bulk->kinds[i] == 'b') << i;
     g_ptr_array_add(store->deferred, rows);
     return rows;
 }
@@ -48,6 +51,18 @@ static const char *copy_of(struct deferred *rows, const char *data, size_t lengt
 {
     rows->bytes += length;
     return g_string_chunk_insert_len(rows->copies, data, (gssize)length);
+}
+
+/* A text that is the same as in the row above gets the same address, which an engine may make use of. */
+static void keep_bytes(struct deferred *rows, char kind, union sql_value *value)
+{
+    const char *above = kind == 't' && rows->count > 0 ? (value - rows->width)->text : NULL;
+
+    if (kind == 't' && value->text)
+        value->text =
+            texts_are_same(value->text, above) ? above : copy_of(rows, value->text, strlen(value->text));
+    else if (kind == 'b' && value->bytes.length > 0)
+        value->bytes.data = copy_of(rows, value->bytes.data, value->bytes.length);
 }
 
 void deferred_add(store_t *store, const struct bulk *bulk, ...)
@@ -59,12 +74,8 @@ void deferred_add(store_t *store, const struct bulk *bulk, ...)
     va_start(arguments, bulk);
     sql_take_values(bulk->kinds, arguments, row);
     va_end(arguments);
-    for (size_t i = 0; i < rows->width; i++) {
-        if (bulk->kinds[i] == 't' && row[i].text)
-            row[i].text = copy_of(rows, row[i].text, strlen(row[i].text));
-        else if (bulk->kinds[i] == 'b' && row[i].bytes.length > 0)
-            row[i].bytes.data = copy_of(rows, row[i].bytes.data, row[i].bytes.length);
-    }
+    for (uint64_t rest = rows->borrowed; rest; rest &= rest - 1)
+        keep_bytes(rows, bulk->kinds[__builtin_ctzll(rest)], &row[__builtin_ctzll(rest)]);
     if (++rows->count == store->engine->rows_at_once || rows->bytes > MOST_BYTES)
         write_rows(store, rows);
 }

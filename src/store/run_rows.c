@@ -132,6 +132,10 @@ static sql_t *start_range(store_t *store, enum run_index index, struct key_range
     if (index == BY_ALIAS)
         return sql_start(store, WITH_STEPS "runs WHERE alias BETWEEN ? AND ? LIMIT ?", "iii", range.first.job,
                          range.last.job, most);
+    /* This may fetch more, but is quicker for each row. */
+    if (range.first.job != range.last.job && !is_known(range.first.task) && !is_known(range.last.task))
+        return sql_start(store, WITH_STEPS "runs WHERE job BETWEEN ? AND ? LIMIT ?", "iii", range.first.job,
+                         range.last.job, most);
     return sql_start(store, WITH_STEPS "runs WHERE (job, task) >= (?, ?) AND (job, task) <= (?, ?) LIMIT ?",
                      "iiiii", range.first.job, range.first.task, range.last.job, range.last.task, most);
 }

@@ -1,4 +1,5 @@
 /* The engine for a store in one SQLite file. */
+#include "core/hash.h"
 #include "store/engine.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 #define PAUSE_US 500
 #define STEPS_PER_LOOK 100000 /* of SQLite's, between two looks at the clock */
 #define ROWS_AT_ONCE 64
+#define MOST_INSERTIONS 256
 #define MOST_VARIABLES 999 /* in one statement, before SQLite 3.32 */
 
 struct connection {
@@ -20,13 +22,39 @@ struct connection {
     int turnstile; /* a locked file; -1 until a write needs it */
     int64_t waiting_since;
     GHashTable *statements; /* by the address of their text */
-    GHashTable *insertions; /* for each bulk, an array of texts by number of rows */
+    GHashTable *insertions; /* struct insertion */
 };
 
 struct statement {
     struct sql base;
     sqlite3_stmt *handle;
 };
+
+/* A statement that inserts many rows. */
+struct insertion {
+    const struct bulk *bulk;
+    size_t rows;
+    uint64_t shared; /* columns that have one value in all the rows, which is then bound once */
+    char *text;
+};
+
+#define INSERTION_KEY_SIZE offsetof(struct insertion, text)
+
+static guint hash_insertion(const void *key)
+{
+    return hash_words(key, INSERTION_KEY_SIZE);
+}
+
+static gboolean is_same_insertion(const void *a, const void *b)
+{
+    return memcmp(a, b, INSERTION_KEY_SIZE) == 0;
+}
+
+static void insertion_free(void *insertion)
+{
+    g_free(((struct insertion *)insertion)->text);
+    g_free(insertion);
+}
 
 static struct connection *connection_of(const store_t *store)
 {
@@ -127,7 +155,7 @@ static void open_file(store_t *store, const char *path, bool may_create)
     store->name = g_strdup(path);
     connection->turnstile = -1;
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
-    connection->insertions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    connection->insertions = g_hash_table_new_full(hash_insertion, is_same_insertion, insertion_free, NULL);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (!check(store, sqlite3_open_v2(name, &connection->db, flags, NULL)))
         return;
@@ -250,7 +278,7 @@ static sql_t *prepared(store_t *store, const char *text)
     return &statement->base;
 }
 
-static int bind_value(sqlite3_stmt *handle, int place, char kind, const union sql_value *value)
+static inline int bind_value(sqlite3_stmt *handle, int place, char kind, const union sql_value *value)
 {
     /* SQLite gives a row the same id, and is quicker when it chooses. */
     if (kind == 'r' || sql_is_null(kind, value))
@@ -262,22 +290,14 @@ static int bind_value(sqlite3_stmt *handle, int place, char kind, const union sq
     return sqlite3_bind_int64(handle, place, value->number);
 }
 
-static sql_t *start_with_rows(store_t *store, const char *text, const char *kinds,
-                              const union sql_value *values, size_t rows)
-{
-    sql_t *statement = prepared(store, text);
-    int place = 0;
-
-    for (size_t row = 0; statement && row < rows; row++)
-        for (const char *kind = kinds; *kind; kind++)
-            if (!check(store, bind_value(handle_of(statement), ++place, *kind, values++)))
-                return NULL;
-    return statement;
-}
-
 static sql_t *start(store_t *store, const char *text, const char *kinds, const union sql_value *values)
 {
-    return start_with_rows(store, text, kinds, values, 1);
+    sql_t *statement = prepared(store, text);
+
+    for (int i = 0; statement && kinds[i]; i++)
+        if (!check(store, bind_value(handle_of(statement), i + 1, kinds[i], &values[i])))
+            return NULL;
+    return statement;
 }
 
 static bool step(store_t *store, sql_t *statement)
@@ -324,27 +344,68 @@ static int64_t insert(store_t *store, const char *text, const char *kinds, const
     return sqlite3_last_insert_rowid(db_of(store));
 }
 
-/* Interned, since statements are known by the address of their text. */
-static const char *insertion(store_t *store, const struct bulk *bulk, size_t rows)
+/* The first row's values are ?1, ?2 and so on. */
+static char *write_insertion(const struct insertion *insertion)
 {
-    const char **texts = g_hash_table_lookup(connection_of(store)->insertions, bulk);
+    const struct bulk *bulk = insertion->bulk;
+    /* A failure rolls everything back anyway, so SQLite need not copy pages to undo a statement. */
+    GString *text = g_string_new(bulk->replaces ? "REPLACE" : "INSERT OR FAIL");
 
-    if (!texts)
-        g_hash_table_insert(connection_of(store)->insertions, (void *)bulk,
-                            texts = g_new0(const char *, ROWS_AT_ONCE + 1));
-    if (texts[rows])
-        return texts[rows];
-    /* A failure rolls the whole transaction back anyway, so SQLite need not copy pages to undo a statement.
-     */
-    g_autoptr(GString) text = g_string_new(bulk->replaces ? "REPLACE" : "INSERT OR FAIL");
     g_string_append_printf(text, " INTO %s (%s) VALUES ", bulk->table, bulk->columns);
-    for (size_t row = 0; row < rows; row++) {
-        g_string_append(text, row ? ",(?" : "(?");
-        for (const char *kind = bulk->kinds + 1; *kind; kind++)
-            g_string_append(text, ",?");
+    for (size_t row = 0; row < insertion->rows; row++) {
+        g_string_append(text, row ? ",(" : "(");
+        for (size_t column = 0; bulk->kinds[column]; column++) {
+            g_string_append(text, column ? ",?" : "?");
+            if (insertion->shared >> column & 1)
+                append_integer(text, (int64_t)column + 1, 1);
+        }
         g_string_append_c(text, ')');
     }
-    return texts[rows] = g_intern_string(text->str);
+    return g_string_free(text, FALSE);
+}
+
+static const char *text_of(store_t *store, struct insertion key)
+{
+    struct insertion *insertion = g_hash_table_lookup(connection_of(store)->insertions, &key);
+
+    if (!insertion) {
+        key.text = write_insertion(&key);
+        insertion = memcpy(g_new(struct insertion, 1), &key, sizeof key);
+        g_hash_table_add(connection_of(store)->insertions, insertion);
+    }
+    return insertion->text;
+}
+
+static bool is_shared(char kind, const union sql_value *column, size_t width, size_t rows)
+{
+    for (const union sql_value *value = column + width; kind != 'r' && value < column + rows * width;
+         value += width)
+        if (kind == 'b'   ? value->bytes.length > 0 || column->bytes.length > 0
+            : kind == 't' ? value->text != column->text
+                          : value->number != column->number)
+            return false;
+    return true;
+}
+
+static void insert_at_once(store_t *store, const struct bulk *bulk, const union sql_value *values,
+                           size_t rows)
+{
+    struct insertion key = { bulk, rows };
+    size_t width = strlen(bulk->kinds);
+    int place = (int)width, status = SQLITE_OK;
+
+    /* Each variant is a statement to prepare and keep. */
+    if (rows == ROWS_AT_ONCE && g_hash_table_size(connection_of(store)->insertions) < MOST_INSERTIONS)
+        for (size_t column = 0; column < width; column++)
+            key.shared |= (uint64_t)is_shared(bulk->kinds[column], values + column, width, rows) << column;
+    sql_t *statement = start(store, text_of(store, key), bulk->kinds, values);
+    for (size_t row = 1; statement && row < rows; row++)
+        for (size_t column = 0; column < width && status == SQLITE_OK; column++)
+            if (!(key.shared >> column & 1))
+                status = bind_value(handle_of(statement), ++place, bulk->kinds[column],
+                                    &values[row * width + column]);
+    check(store, status);
+    sql_row(store, statement);
 }
 
 /* Many rows to a statement take SQLite half the time. */
@@ -354,8 +415,7 @@ static void insert_rows(store_t *store, const struct bulk *bulk, const union sql
 
     for (size_t done = 0, count; done < rows; done += count) {
         count = MIN(rows - done, MOST_VARIABLES / width);
-        sql_row(store, start_with_rows(store, insertion(store, bulk, count), bulk->kinds,
-                                       values + done * width, count));
+        insert_at_once(store, bulk, values + done * width, count);
     }
 }
 
