@@ -51,15 +51,7 @@ set_source_files_properties(src/core/web_page.c src/monitor/page.c src/cli/simul
 
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)
-install(TARGETS corehour)
-foreach(unit corehour corehour-agent)
-  install(CODE "configure_file(\"${PROJECT_SOURCE_DIR}/systemd/${unit}.service.in\"
-                \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/systemd/system/${unit}.service\" @ONLY)")
-endforeach()
-install(DIRECTORY examples/scenarios DESTINATION ${CMAKE_INSTALL_DATADIR}/corehour)
-install(DIRECTORY hooks DESTINATION ${CMAKE_INSTALL_DATADIR}/corehour USE_SOURCE_PERMISSIONS COMPONENT hooks
-        PATTERN __pycache__ EXCLUDE PATTERN install.cmake EXCLUDE)
-install(CODE "set(HOOKS_FOLDER ${CMAKE_INSTALL_DATADIR}/corehour/hooks)" SCRIPT hooks/install.cmake COMPONENT hooks)
+include(packaging/install.cmake)
 
 add_executable(simulated-agents EXCLUDE_FROM_ALL bench/simulated_agents.c)
 target_link_libraries(simulated-agents PRIVATE corehour-lib)

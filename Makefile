@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null && \
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 
-.PHONY: all portable install demo test sanitize lint format fuzz bench clean help
+.PHONY: all portable package install demo test sanitize lint format fuzz bench clean help
 
 all: ## build the optimised build/corehour
 	@scripts/packages build
@@ -21,7 +21,13 @@ portable: all ## build build/portable/corehour, one file that needs only glibc 2
 	@scripts/packages portable
 	@scripts/portable $(BUILD)
 
+package: portable ## build a .deb, an .rpm and a tarball of that in build/packages
+	@scripts/packages package
+	@$(call compile,$(BUILD),,manual-pages)
+	@packaging/make-packages $(BUILD) $(BUILD)/packages
+
 install: all ## install under PREFIX
+	@$(call compile,$(BUILD),,manual-pages)
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 demo: all ## import the example logs and print reports
@@ -29,7 +35,7 @@ demo: all ## import the example logs and print reports
 	@examples/demo $(BUILD)/corehour $(BUILD)/demo
 
 test: ## run all tests; those on real schedulers need root
-	@scripts/packages build test portable $(if $(filter 0,$(shell id -u)),lab)
+	@scripts/packages build test portable package $(if $(filter 0,$(shell id -u)),lab)
 	@scripts/node-packages
 	@scripts/unpack-tools $(BUILD)/tests/tools
 	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)

@@ -5,8 +5,7 @@ load support/watching
 
 setup() {
 	folder=$(dirname "$COREHOUR")/portable
-	[[ -n ${SYSROOT:-} || -e $folder/sysroot ]] || command -v micromamba >/dev/null || skip "it needs micromamba or SYSROOT"
-	"$BATS_TEST_DIRNAME/../scripts/portable" "$(dirname "$COREHOUR")"
+	"$BATS_TEST_DIRNAME/helpers/portable" "$COREHOUR" || { (($? == 77)) && skip "it needs micromamba or SYSROOT"; }
 	cd "$BATS_TEST_TMPDIR" || return
 }
 

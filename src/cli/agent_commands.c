@@ -97,7 +97,7 @@ const struct command agent_list_command = {
     "agent list",
     NULL,
     "List the nodes' agents, and what is wrong with each",
-    NULL,
+    "  corehour agent list --cluster hydra\n",
     { cluster_options, field_options, output_options },
     plain_call,
 };
@@ -106,13 +106,17 @@ const struct command agent_forget_command = {
     "agent forget",
     "HOST",
     "Take a node that is gone off that list; its usage stays",
-    NULL,
+    "  corehour agent forget n017\n",
     { cluster_options, output_options },
     plain_call,
     { "host" },
 };
 
 const struct command agent_release_command = {
-    "agent release",    NULL,        "Switch off the accounting that a killed agent has left on", NULL,
-    { folder_options }, run_release,
+    "agent release",
+    NULL,
+    "Switch off the accounting that a killed agent has left on",
+    "  corehour agent release\n",
+    { folder_options },
+    run_release,
 };

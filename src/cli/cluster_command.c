@@ -23,8 +23,12 @@ static bool run(struct invocation *call, GError **error)
 }
 
 const struct command cluster_list_command = {
-    "cluster list",     NULL, "List the clusters, their capacity and their last sync", NULL,
-    { output_options }, run,
+    "cluster list",
+    NULL,
+    "List the clusters, their capacity and their last sync",
+    "  corehour cluster list --csv\n",
+    { output_options },
+    run,
 };
 
 const struct command cluster_set_command = {

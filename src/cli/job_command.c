@@ -29,7 +29,8 @@ static const struct parameter job_options[] = {
     { "port", "N", "with --web, the port (default: any free one)" },
     { "listen", "ADDRESS", "with --web, the address (default 127.0.0.1)" },
     { "ondemand", "URL", "with --web, be reached through this Open OnDemand portal" },
-    { "rows", "KIND", "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history" },
+    { "rows", "KIND",
+      "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history" },
     { "fields", "LIST", "the columns of that table" },
     { "help-fields", NULL, "list them" },
     { 0 },
@@ -140,8 +141,10 @@ static struct records records_open(const struct invocation *call)
     bool asks_server = call_sends_to_server(call);
     store_t *store = asks_server ? NULL : call_open_store(call, false, NULL);
 
-    return (struct records){ asks_server ? call_remote(call) : store ? accounting_in(store) : (struct remote){ 0 }, store,
-                             config_get(call->config, "corehour", "cluster") };
+    return (struct records){ asks_server ? call_remote(call)
+                             : store     ? accounting_in(store)
+                                         : (struct remote){ 0 },
+                             store, config_get(call->config, "corehour", "cluster") };
 }
 
 static void records_close(struct records *records)
@@ -167,7 +170,8 @@ static GPtrArray *find_in_store(const struct records *records, const struct sear
 }
 
 /* A recording holds only what its own probes saw. */
-static history_t *begin_history(const struct invocation *call, const struct records *records, const struct job *job)
+static history_t *begin_history(const struct invocation *call, const struct records *records,
+                                const struct job *job)
 {
     bool wants_past = records->remote.ask && !params_has(call->options, "record");
     g_autoptr(GPtrArray) past = wants_past ? past_ask(&records->remote, job, records->cluster) : NULL;
@@ -176,7 +180,8 @@ static history_t *begin_history(const struct invocation *call, const struct reco
     return past ? past_history(copy, past) : history_new(copy);
 }
 
-static bool ask_for_jobs(const struct invocation *call, const struct records *records, struct session *session, GError **error)
+static bool ask_for_jobs(const struct invocation *call, const struct records *records,
+                         struct session *session, GError **error)
 {
     const char *id = call->operands[0];
     g_autoptr(GError) trouble = NULL;

@@ -124,7 +124,8 @@ static GArray *sum_points(const picture_t *picture)
     return sums;
 }
 
-static void add_course_line(GString *out, const GArray *points, enum metric metric, const char *label, int64_t given)
+static void add_course_line(GString *out, const GArray *points, enum metric metric, const char *label,
+                            int64_t given)
 {
     double highest = NAN;
 
@@ -151,7 +152,8 @@ static void print_course(const picture_t *picture, const zone_t *zone)
         return;
     g_autoptr(GArray) points = sum_points(picture);
     zone_append_time(zone, out, g_array_index(times_ms, int64_t, 0) / 1000, false);
-    zone_append_time(zone, g_string_append(out, " to "), g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
+    zone_append_time(zone, g_string_append(out, " to "),
+                     g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
     g_string_append(out, ":\n");
     add_course_line(out, points, METRIC_CORES, "Cores", picture->job->cores);
     add_course_line(out, points, METRIC_MEMORY, "Memory", picture->job->mem_bytes);

@@ -87,7 +87,8 @@ static void print_summary(const struct run *record, const struct ward_ending *en
     text_append_printable(out, record->name, NULL);
     g_string_append_printf(out, ": %s, ", state_name(state_of_exit(record->exit_code, record->signal)));
     if (record->signal > 0)
-        g_string_append_printf(out, "signal %" PRId64 " (%s)", record->signal, g_strsignal((int)record->signal));
+        g_string_append_printf(out, "signal %" PRId64 " (%s)", record->signal,
+                               g_strsignal((int)record->signal));
     else
         g_string_append_printf(out, "exit code %" PRId64, record->exit_code);
     add_figure(out, "\n  time       ", append_seconds, record->elapsed, " elapsed");
@@ -118,7 +119,8 @@ static void store(const struct invocation *call, const struct run *record)
             table_row(result, 0)->text);
 }
 
-/* Whatever befalls the process that stores, and however long it hangs, this one lives to end as the command did.
+/* Whatever befalls the process that stores, and however long it hangs, this one lives to end as the command
+ * did.
  */
 static void store_apart(const struct invocation *call, const struct run *record)
 {
@@ -155,7 +157,9 @@ static bool read_interval(const params_t *options, int64_t *interval_ms, GError 
     const char *text = params_get(options, "interval");
 
     *interval_ms = DEFAULT_INTERVAL_MS;
-    return !text || (parse_scaled(text, 1000, interval_ms) && *interval_ms >= SHORTEST_INTERVAL_MS && *interval_ms <= HOUR * 1000) ||
+    return !text ||
+           (parse_scaled(text, 1000, interval_ms) && *interval_ms >= SHORTEST_INTERVAL_MS &&
+            *interval_ms <= HOUR * 1000) ||
            fail(error, ERROR_USAGE, "--interval takes seconds, from 0.01 to 3600");
 }
 
@@ -171,7 +175,10 @@ static bool run_wrapped(struct invocation *call, GError **error)
     if (!read_interval(call->options, &interval_ms, error))
         return false;
     const char *slash = strrchr(program, '/');
-    g_autofree char *name = g_strndup(chosen ? chosen : slash && slash[1] ? slash + 1 : program, LONGEST_COMMAND_NAME);
+    g_autofree char *name = g_strndup(chosen              ? chosen
+                                      : slash && slash[1] ? slash + 1
+                                                          : program,
+                                      LONGEST_COMMAND_NAME);
     run_init(&record);
     record.name = name;
     record.hosts = g_get_host_name();
@@ -180,7 +187,8 @@ static bool run_wrapped(struct invocation *call, GError **error)
     if (!ward_run(call->operands, interval_ms, &record, &ending, error))
         return false;
     if (ending.exec_error)
-        say("%s: %s", program, ending.exec_error == ENOENT && !slash ? "command not found" : g_strerror(ending.exec_error));
+        say("%s: %s", program,
+            ending.exec_error == ENOENT && !slash ? "command not found" : g_strerror(ending.exec_error));
     else if (!params_has(call->options, "quiet"))
         print_summary(&record, &ending);
     if (!params_has(call->options, "no-store"))

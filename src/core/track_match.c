@@ -15,7 +15,8 @@ struct node_id node_id_of(const struct run *run)
         return (struct node_id){ UNKNOWN, UNKNOWN, UNKNOWN };
     if (run->scheduler == SCHEDULER_SLURM || run->scheduler == SCHEDULER_OLD_SLURM)
         return (struct node_id){ raw_id_of(run), UNKNOWN, UNKNOWN };
-    bool may_be_first = (run->scheduler == SCHEDULER_GRID_ENGINE || !is_known(run->scheduler)) && !is_known(run->task);
+    bool may_be_first =
+        (run->scheduler == SCHEDULER_GRID_ENGINE || !is_known(run->scheduler)) && !is_known(run->task);
     return (struct node_id){ run->job, run->task, may_be_first ? 1 : run->task };
 }
 

@@ -13,8 +13,8 @@ struct node_id {
 struct node_id node_id_of(const struct run *run);
 
 /*
- * Of tracks with the run's node id and cluster, in order of host, owner and time: a new one for each node, of all
- * that was sampled there while the run lasted. Those given may be clipped.
+ * Of tracks with the run's node id and cluster, in order of host, owner and time: a new one for each node, of
+ * all that was sampled there while the run lasted. Those given may be clipped.
  */
 GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run);
 

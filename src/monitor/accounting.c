@@ -31,12 +31,14 @@ char *accounting_stored_id(const char *id, char task_mark)
 static bool ask_jobs(const struct search *search, const struct remote *records, const char *clusters,
                      bool is_from_store, GPtrArray *jobs, GError **error)
 {
-    g_autofree char *id = accounting_stored_id(search->query.id, search->adapter ? search->adapter->task_mark : '_');
+    g_autofree char *id =
+        accounting_stored_id(search->query.id, search->adapter ? search->adapter->task_mark : '_');
     g_autoptr(params_t) params = job_rows_question(id, clusters);
     g_autoptr(table_t) rows = table_new();
     const struct job_rows_choice choice = { search->adapter, search->query.id, is_from_store, is_from_store };
 
-    return records->ask("jobs", params, rows, records->data, error) && job_rows_take(rows, &choice, jobs, error);
+    return records->ask("jobs", params, rows, records->data, error) &&
+           job_rows_take(rows, &choice, jobs, error);
 }
 
 bool accounting_from_store(const struct search *search, const struct remote *records, const char *cluster,
@@ -47,7 +49,8 @@ bool accounting_from_store(const struct search *search, const struct remote *rec
     return ask_jobs(search, records, clusters, true, jobs, error);
 }
 
-static bool ask_own_store(const char *operation, const params_t *params, table_t *result, void *store, GError **error)
+static bool ask_own_store(const char *operation, const params_t *params, table_t *result, void *store,
+                          GError **error)
 {
     return operate(store, operation, params, NULL, result, error);
 }

@@ -234,7 +234,8 @@ struct frame *history_frame(const history_t *history)
 
     for (size_t i = 0; frame && i < frame->samples->len; i++) {
         const struct node_history *node = &history->nodes[i];
-        if (((struct sample *)frame->samples->pdata[i])->source || !node->from_agent || frame->time_ms > node->agent_until_ms)
+        if (((struct sample *)frame->samples->pdata[i])->source || !node->from_agent ||
+            frame->time_ms > node->agent_until_ms)
             continue;
         sample_free(frame->samples->pdata[i]);
         frame->samples->pdata[i] = shape_copy(&sample_shape, node->from_agent);

@@ -28,8 +28,8 @@ struct node_history {
     int64_t mem_peak_bytes, most_processes;
     struct mean millicores, read_rate, write_rate; /* weighed by milliseconds */
     GHashTable *gpus;                              /* UUID to struct gpu_history */
-    struct sample *from_agent; /* the last that the node's agent took; else NULL */
-    int64_t agent_until_ms;    /* up to when that stands in for a probe that gives no answer */
+    struct sample *from_agent;                     /* the last that the node's agent took; else NULL */
+    int64_t agent_until_ms; /* up to when that stands in for a probe that gives no answer */
 };
 
 struct history {
@@ -40,7 +40,7 @@ struct history {
     GArray *times_ms; /* of the points */
     size_t frames, frames_per_point;
     int64_t quiet_ms; /* since the job last had a process; it counts only if the job has one again */
-    bool has_past; /* from the nodes' agents */
+    bool has_past;    /* from the nodes' agents */
     bool is_replay;
     bool is_whole_replay; /* and not stopped at a chosen moment */
 };

@@ -28,7 +28,8 @@ static params_t *question_about(const struct job *job, const char *cluster)
     params_set(params, "rows", "packed");
     set_number(params, "start", job->start);
     if (job_has_ended(job))
-        set_number(params, "end", is_known(job->end) ? job->end : job->start + MAX(job->elapsed_ms, 0) / 1000);
+        set_number(params, "end",
+                   is_known(job->end) ? job->end : job->start + MAX(job->elapsed_ms, 0) / 1000);
     if (adapter == &slurm_adapter)
         set_number(params, "raw-id", count_or_unknown(raw_id));
     if (job->user)
@@ -68,9 +69,11 @@ static const track_t **place_tracks(const struct job *job, const GPtrArray *trac
         const track_t *track = tracks->pdata[t];
         for (size_t i = 0; i < job->allocations->len; i++) {
             const struct allocation *allocation = job_allocation(job, i);
-            bool is_other_component = is_known(allocation->component) && count_or_unknown(allocation->job_id) != track->job;
+            bool is_other_component =
+                is_known(allocation->component) && count_or_unknown(allocation->job_id) != track->job;
             bool is_the_only = job->allocations->len == 1 && tracks->len == 1;
-            if (placed[i] || is_other_component || !(is_the_only || is_same_host(allocation->node, track->host)))
+            if (placed[i] || is_other_component ||
+                !(is_the_only || is_same_host(allocation->node, track->host)))
                 continue;
             placed[i] = track;
             break;
@@ -114,13 +117,18 @@ static void add_gpus(struct sample *sample, const track_t *track, int64_t given,
     for (size_t i = 0; i < track->gpus->len; i++) {
         const struct track_gpu *seen = track_gpu(track, i);
         struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
-        *gpu = (struct gpu_sample){ g_strdup(seen->uuid), *seen->name ? g_strdup(seen->name) : NULL,
+        *gpu = (struct gpu_sample){ g_strdup(seen->uuid),
+                                    *seen->name ? g_strdup(seen->name) : NULL,
                                     has_ended ? track_gpu_permille(track, seen) : seen->permille,
-                                    seen->mem_bytes, seen->mem_total_bytes, seen->milliwatts, seen->processes,
+                                    seen->mem_bytes,
+                                    seen->mem_total_bytes,
+                                    seen->milliwatts,
+                                    seen->processes,
                                     seen->is_shared > 0 };
         g_ptr_array_add(sample->gpus, gpu);
     }
-    while (track->most_gpus > 0 && (int64_t)sample->gpus->len < CLAMP(given, track->most_gpus, MOST_TRACK_GPUS)) {
+    while (track->most_gpus > 0 &&
+           (int64_t)sample->gpus->len < CLAMP(given, track->most_gpus, MOST_TRACK_GPUS)) {
         struct gpu_sample *unseen = shape_new(&gpu_sample_shape);
         if (track->timed_ms[METRIC_GPU] > 0)
             unseen->processes = unseen->util_permille = unseen->mem_bytes = 0;
@@ -164,8 +172,8 @@ static void take_totals(struct node_history *node, const track_t *track)
     for (size_t i = 0; i < track->gpus->len; i++) {
         const struct track_gpu *seen = track_gpu(track, i);
         struct gpu_history *gpu = g_new(struct gpu_history, 1);
-        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, track->timed_ms[METRIC_GPU]), seen->mem_peak_bytes,
-                                     seen->most_processes };
+        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, track->timed_ms[METRIC_GPU]),
+                                     seen->mem_peak_bytes, seen->most_processes };
         g_hash_table_insert(node->gpus, g_strdup(seen->uuid), gpu);
     }
 }
@@ -193,9 +201,11 @@ static struct frame *last_frame(const history_t *history, int64_t time_ms)
     for (size_t i = 0; i < history->job->allocations->len; i++) {
         const struct node_history *node = &history->nodes[i];
         bool is_shown = node->from_agent && (job_has_ended(history->job) || time_ms <= node->agent_until_ms);
-        struct sample *sample = is_shown ? shape_copy(&sample_shape, node->from_agent) : shape_new(&sample_shape);
+        struct sample *sample =
+            is_shown ? shape_copy(&sample_shape, node->from_agent) : shape_new(&sample_shape);
         if (!is_shown)
-            sample->problem = g_strdup(node->from_agent ? "its agent no longer sees the job" : "no agent saw the job there");
+            sample->problem = g_strdup(node->from_agent ? "its agent no longer sees the job"
+                                                        : "no agent saw the job there");
         g_ptr_array_add(frame->samples, sample);
     }
     return frame;

@@ -32,7 +32,8 @@ static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
 /* The agent's counts cover the job's steps that have come and gone too. */
 static int64_t mean_from_agent(const struct node_history *past, int64_t elapsed_ms)
 {
-    return past->from_agent && past->millicores.weight >= (double)elapsed_ms / 2 ? mean_of(past->millicores) : UNKNOWN;
+    return past->from_agent && past->millicores.weight >= (double)elapsed_ms / 2 ? mean_of(past->millicores)
+                                                                                 : UNKNOWN;
 }
 
 static void add_nodes(picture_t *picture, const struct frame *frame)
@@ -159,7 +160,8 @@ static bool add_scheduler_cores_gauge(picture_t *picture)
     return is_timed;
 }
 
-/* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts. */
+/* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts.
+ */
 static bool is_looking_back(const picture_t *picture)
 {
     return picture->history->has_past && job_has_ended(picture->job);
@@ -294,7 +296,8 @@ static void add_advice(picture_t *picture)
         struct advice *advice = after->pdata[i];
         bool needs_no_nodes =
             g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
-        if ((count == 0 || needs_no_nodes || is_looking_back(picture)) && !has_kind(picture->advice, advice->kind)) {
+        if ((count == 0 || needs_no_nodes || is_looking_back(picture)) &&
+            !has_kind(picture->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
             *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
                                      g_steal_pointer(&advice->directive) };
@@ -368,7 +371,10 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
                           "doctor` may tell why.");
     } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : picture->history->has_past ? "It is shown as the agents last saw it" : "This is a recording",
+        add_note(picture, "%s; %s %s.",
+                 job_has_ended(job)           ? "The job has ended"
+                 : picture->history->has_past ? "It is shown as the agents last saw it"
+                                              : "This is a recording",
                  history_is_summed_up(picture->history)
                      ? "these are averages and memory peaks, as sampled until"
                      : "this is its sample of",

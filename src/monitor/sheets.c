@@ -125,7 +125,8 @@ static const struct column history_columns[] = {
 
 const struct column *sheet_columns(enum sheet sheet)
 {
-    return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns, history_columns }[sheet];
+    return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns,
+                                      history_columns }[sheet];
 }
 
 static void fill_job_fields(struct value *row, const struct job *job, int64_t elapsed_ms, int64_t time_ms)
@@ -277,7 +278,8 @@ static void fill_history(table_t *table, const picture_t *picture)
         const struct node_view *node = picture_node(picture, n);
         for (size_t i = 0; i < node->past->points->len; i++) {
             struct value row[2 + METRICS] = {
-                value_text(node->name), value_quantity(g_array_index(picture->history->times_ms, int64_t, i) / 1000)
+                value_text(node->name),
+                value_quantity(g_array_index(picture->history->times_ms, int64_t, i) / 1000)
             };
             for (enum metric metric = 0; metric < METRICS; metric++) {
                 double value = g_array_index(node->past->points, struct point, i).values[metric];

@@ -28,8 +28,8 @@ struct ward {
     GHashTable *seen; /* pid to start time, of the processes that were there at the last sample */
 };
 
-G_GNUC_NORETURN static void become_command(char **argv, const sigset_t *mask, const struct sigaction *on_child,
-                                           pid_t parent, int report)
+G_GNUC_NORETURN static void become_command(char **argv, const sigset_t *mask,
+                                           const struct sigaction *on_child, pid_t parent, int report)
 {
     /* SIGKILL cannot be passed on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -229,7 +229,8 @@ static void follow(struct ward *ward, int64_t interval_ms)
     sigfillset(&all);
     while (!ward->has_ended) {
         int64_t wait_ms = MAX(0, due_ms - probe_clock_ms());
-        int number = sigtimedwait(&all, &signal, &(struct timespec){ wait_ms / 1000, wait_ms % 1000 * 1000000 });
+        int number =
+            sigtimedwait(&all, &signal, &(struct timespec){ wait_ms / 1000, wait_ms % 1000 * 1000000 });
         if (number == SIGCHLD)
             reap(ward);
         else if (number > 0)
@@ -242,7 +243,8 @@ static void follow(struct ward *ward, int64_t interval_ms)
             ward->probe = probe_new(&descendants);
         take_sample(ward);
         int64_t rest_ms = is_first ? 0 : (probe_clock_ms() - now_ms) * SAMPLING_SHARE;
-        due_ms = now_ms + MAX(MIN(MAX(now_ms - began_ms, FIRST_SAMPLE_MS * 2) / 2, interval_ms), MIN(rest_ms, now_ms - began_ms));
+        due_ms = now_ms + MAX(MIN(MAX(now_ms - began_ms, FIRST_SAMPLE_MS * 2) / 2, interval_ms),
+                              MIN(rest_ms, now_ms - began_ms));
     }
 }
 
@@ -258,7 +260,8 @@ static bool has_children(void)
     return waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending, GError **error)
+bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending,
+              GError **error)
 {
     struct ward ward = { .record = record, ending };
     int64_t began_ms = probe_clock_ms();

@@ -17,10 +17,11 @@ struct ward_ending {
 };
 
 /*
- * Fills in the record's times, sizes, counts and exit. It samples every `interval_ms`, and more often at first.
- * From here on every signal is blocked, and standard input and output are /dev/null.
+ * Fills in the record's times, sizes, counts and exit. It samples every `interval_ms`, and more often at
+ * first. From here on every signal is blocked, and standard input and output are /dev/null.
  */
-bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending, GError **error);
+bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending,
+              GError **error);
 
 /* Ends this process as the command ended, and returns the exit status if that was no signal. */
 int ward_end_alike(int wait_status);

@@ -24,9 +24,11 @@ bool job_advice_run(const struct request *request, table_t *result, GError **err
         return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3");
     g_autoptr(params_t) question = job_rows_question(id, given(request->params, "cluster"));
     listing.params = question;
-    if (!jobs_run(&listing, rows, error) || !job_rows_take(rows, &(struct job_rows_choice){ .asked_id = id }, jobs, error))
+    if (!jobs_run(&listing, rows, error) ||
+        !job_rows_take(rows, &(struct job_rows_choice){ .asked_id = id }, jobs, error))
         return false;
-    g_autoptr(GPtrArray) advice = jobs->len ? advise_ended((struct job **)jobs->pdata, jobs->len) : g_ptr_array_new();
+    g_autoptr(GPtrArray) advice =
+        jobs->len ? advise_ended((struct job **)jobs->pdata, jobs->len) : g_ptr_array_new();
     ADD_COLUMNS(result, { "kind", COLUMN_TEXT }, { "text", COLUMN_TEXT }, { "directive", COLUMN_TEXT });
     for (size_t i = 0; i < advice->len; i++) {
         const struct advice *item = advice->pdata[i];

@@ -36,8 +36,9 @@ static gboolean is_same_job(const void *first, const void *second)
 
 static struct gauges *gauges_of(struct gathering *gathering, const track_t *track)
 {
-    g_autofree char *id = is_known(track->task) ? g_strdup_printf("%" PRId64 "_%" PRId64, track->job, track->task)
-                                                : g_strdup_printf("%" PRId64, track->job);
+    g_autofree char *id = is_known(track->task)
+                              ? g_strdup_printf("%" PRId64 "_%" PRId64, track->job, track->task)
+                              : g_strdup_printf("%" PRId64, track->job);
     g_autofree char *uid = g_strdup_printf("%" PRId64, track->uid);
     struct gauges key = { store_keep(gathering->store, track->cluster), store_keep(gathering->store, id),
                           store_keep(gathering->store, track->user ? track->user : uid), track->first_ms };
@@ -76,7 +77,8 @@ static int by_importance(const void *first, const void *second)
 
     if (a->nodes != b->nodes)
         return a->nodes > b->nodes ? -1 : 1;
-    return a->first_ms != b->first_ms ? (a->first_ms > b->first_ms) - (a->first_ms < b->first_ms) : strcmp(a->id, b->id);
+    return a->first_ms != b->first_ms ? (a->first_ms > b->first_ms) - (a->first_ms < b->first_ms)
+                                      : strcmp(a->id, b->id);
 }
 
 static struct value value_of(const struct gauges *gauges, enum metric metric)
@@ -95,8 +97,8 @@ void job_gauges_gather(const struct request *request, table_t *clusters, table_t
     if (limit)
         parse_count(limit, &room);
     histories_read_open(request->store, gathering.now_ms - DAY * 1000, add_track, &gathering);
-    ADD_COLUMNS(jobs, { "cluster" }, { "job_id" }, { "user" }, { "nodes" }, { "cores" }, { "memory" }, { "gpus_busy" },
-                { "gpu_memory" });
+    ADD_COLUMNS(jobs, { "cluster" }, { "job_id" }, { "user" }, { "nodes" }, { "cores" }, { "memory" },
+                { "gpus_busy" }, { "gpu_memory" });
     g_autoptr(GList) ranked = g_list_sort(g_hash_table_get_keys(found), by_importance);
     for (const GList *each = ranked; each; each = each->next) {
         const struct gauges *gauges = each->data;
@@ -104,11 +106,13 @@ void job_gauges_gather(const struct request *request, table_t *clusters, table_t
         g_hash_table_insert(counts, (void *)gauges->cluster, GSIZE_TO_POINTER(count + 1));
         if (room-- > 0)
             ADD_ROW(jobs, value_text(gauges->cluster), value_text(gauges->id), value_text(gauges->user),
-                    value_quantity(gauges->nodes), value_of(gauges, METRIC_CORES), value_of(gauges, METRIC_MEMORY),
-                    value_of(gauges, METRIC_GPU), value_of(gauges, METRIC_GPU_MEMORY));
+                    value_quantity(gauges->nodes), value_of(gauges, METRIC_CORES),
+                    value_of(gauges, METRIC_MEMORY), value_of(gauges, METRIC_GPU),
+                    value_of(gauges, METRIC_GPU_MEMORY));
     }
     ADD_COLUMNS(clusters, { "cluster" }, { "jobs" });
     g_autoptr(GList) names = g_hash_table_get_keys(counts);
     for (const GList *name = names; name; name = name->next)
-        ADD_ROW(clusters, value_text(name->data), value_quantity(GPOINTER_TO_INT(g_hash_table_lookup(counts, name->data))));
+        ADD_ROW(clusters, value_text(name->data),
+                value_quantity(GPOINTER_TO_INT(g_hash_table_lookup(counts, name->data))));
 }

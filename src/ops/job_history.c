@@ -20,7 +20,9 @@ const struct parameter job_history_parameters[] = {
     { "job", "ID", "a job or an array task: 12 or 12_3" },
     { "cluster", "NAME", "its cluster (default: where it started last)" },
     { "start", "TIME", "the start of the attempt that is meant (default: the last)" },
-    { "rows", "KIND", "nodes (the default) for means and peaks, times for each node's course, totals for their sum, or packed" },
+    { "rows", "KIND",
+      "nodes (the default) for means and peaks, times for each node's course, totals for their sum, or "
+      "packed" },
     { "end", "TIME", "for a run of your own that the store lacks: its end, if it has ended" },
     { "raw-id", "N", "for such a run: the id that Slurm gave it" },
     { "owner", "NAME", "for such a run: whose it is, if you are an administrator" },
@@ -41,10 +43,12 @@ static void consider(const struct stored_run *stored, void *data)
     struct finding *finding = data;
     const struct run *run = &stored->run, *asked = &finding->asked;
     bool is_component = run->id_form == ID_COMPONENT;
-    bool is_named = is_known(asked->task) ? run->job == asked->job && run->task == asked->task
-                                          : raw_id_of(run) == asked->job || (is_component && run->job == asked->job);
+    bool is_named = is_known(asked->task)
+                        ? run->job == asked->job && run->task == asked->task
+                        : raw_id_of(run) == asked->job || (is_component && run->job == asked->job);
     struct attempt attempt = { stored->id, is_component ? run->task : UNKNOWN,
-                               is_known(asked->start) ? START_SLACK - llabs(run->start - asked->start) : run->start };
+                               is_known(asked->start) ? START_SLACK - llabs(run->start - asked->start)
+                                                      : run->start };
 
     if (!is_named || !run_has_started(run) || attempt.rank < 0)
         return;
@@ -69,10 +73,12 @@ static bool read_asked(const params_t *params, struct run *asked, GError **error
     if (!take_time(params, "start", &asked->start, error) || !take_time(params, "end", &asked->end, error) ||
         !take_count(params, "raw-id", &asked->raw_id, error))
         return false;
-    return MAX(asked->start, asked->end) < LAST_TIME || fail(error, ERROR_USAGE, "that time is after the year 2199");
+    return MAX(asked->start, asked->end) < LAST_TIME ||
+           fail(error, ERROR_USAGE, "that time is after the year 2199");
 }
 
-/* The store hears of a job only at the next sync or import, but the nodes say whose processes they sampled. */
+/* The store hears of a job only at the next sync or import, but the nodes say whose processes they sampled.
+ */
 static GPtrArray *read_unrecorded(const struct request *request, struct run *run)
 {
     bool is_trusted = request->caller.is_administrator;
@@ -100,11 +106,14 @@ static GPtrArray *read_tracks(const struct request *request, GError **error)
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)
         return NULL;
-    runs_read(request->store, &(struct run_query){ .wanted = selection->wanted, .job = finding.asked.job }, consider, &finding);
+    runs_read(request->store, &(struct run_query){ .wanted = selection->wanted, .job = finding.asked.job },
+              consider, &finding);
     if (attempts->len == 0 && run_has_started(&finding.asked))
         return read_unrecorded(request, &finding.asked);
     GPtrArray *tracks = track_list_new();
-    for (size_t i = 0; i < attempts->len && runs_get(request->store, g_array_index(attempts, struct attempt, i).id, &stored); i++) {
+    for (size_t i = 0; i < attempts->len &&
+                       runs_get(request->store, g_array_index(attempts, struct attempt, i).id, &stored);
+         i++) {
         g_autoptr(GPtrArray) part = histories_of_run(request->store, &stored.run);
         for (size_t n = 0; n < part->len; n++)
             g_ptr_array_add(tracks, g_steal_pointer(&part->pdata[n]));
@@ -126,15 +135,16 @@ static const struct column metric_columns[METRICS + 1] = {
 static void fill_metrics(struct value *cells, const double *values)
 {
     for (enum metric metric = 0; metric < METRICS; metric++)
-        cells[metric] = isnan(values[metric])                        ? value_unknown()
-                        : metric_columns[metric].type == COLUMN_REAL ? value_real(round(values[metric]) / MILLI)
-                                                                     : value_quantity(llround(fmin(values[metric], 1e18)));
+        cells[metric] = isnan(values[metric]) ? value_unknown()
+                        : metric_columns[metric].type == COLUMN_REAL
+                            ? value_real(round(values[metric]) / MILLI)
+                            : value_quantity(llround(fmin(values[metric], 1e18)));
 }
 
 static void add_nodes(const GPtrArray *tracks, table_t *result)
 {
-    ADD_COLUMNS(result, { "node", COLUMN_TEXT }, { "first_sample", COLUMN_TIME }, { "last_sample", COLUMN_TIME },
-                { "gpus", COLUMN_COUNT });
+    ADD_COLUMNS(result, { "node", COLUMN_TEXT }, { "first_sample", COLUMN_TIME },
+                { "last_sample", COLUMN_TIME }, { "gpus", COLUMN_COUNT });
     table_add_columns(result, metric_columns);
     for (size_t i = 0; i < tracks->len; i++) {
         const track_t *track = tracks->pdata[i];
@@ -143,13 +153,15 @@ static void add_nodes(const GPtrArray *tracks, table_t *result)
                                           value_quantity(track->most_gpus > 0 ? track->most_gpus : UNKNOWN) };
         double values[METRICS];
         for (enum metric metric = 0; metric < METRICS; metric++)
-            values[metric] = is_known(track_overall(track, metric)) ? (double)track_overall(track, metric) : NAN;
+            values[metric] =
+                is_known(track_overall(track, metric)) ? (double)track_overall(track, metric) : NAN;
         fill_metrics(row + 4, values);
         table_add_row(result, row);
     }
 }
 
-static void add_slot(table_t *result, struct time_axis axis, size_t slot, struct value label, const double *values)
+static void add_slot(table_t *result, struct time_axis axis, size_t slot, struct value label,
+                     const double *values)
 {
     struct value row[2 + METRICS] = { value_quantity(axis_time_ms(axis, slot) / 1000), label };
 
@@ -175,7 +187,7 @@ static void add_times(const GPtrArray *tracks, table_t *result)
 static void add_totals(const GPtrArray *tracks, table_t *result)
 {
     struct time_axis axis = tracks_axis(tracks);
-    g_autofree double *sums = g_new(double, axis.slots * METRICS + 1);
+    g_autofree double *sums = g_new(double, axis.slots *METRICS + 1);
     g_autofree int64_t *nodes = g_new0(int64_t, axis.slots + 1);
 
     ADD_COLUMNS(result, { "time", COLUMN_TIME }, { "nodes", COLUMN_COUNT });
@@ -212,7 +224,9 @@ bool job_history_run(const struct request *request, table_t *result, GError **er
     static const struct {
         const char *name;
         void (*add)(const GPtrArray *tracks, table_t *result);
-    } kinds[] = { { "nodes", add_nodes }, { "times", add_times }, { "totals", add_totals }, { "packed", add_packed } };
+    } kinds[] = {
+        { "nodes", add_nodes }, { "times", add_times }, { "totals", add_totals }, { "packed", add_packed }
+    };
     const char *name = given(request->params, "rows");
 
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {

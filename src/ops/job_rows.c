@@ -104,7 +104,8 @@ static bool is_later(const struct value *row, const struct value *other)
 
 static bool is_command(const struct value *row)
 {
-    return row[SCHEDULER].kind == VALUE_UNKNOWN && value_compare(row[CLUSTER], value_text(COMMANDS_CLUSTER)) == 0;
+    return row[SCHEDULER].kind == VALUE_UNKNOWN &&
+           value_compare(row[CLUSTER], value_text(COMMANDS_CLUSTER)) == 0;
 }
 
 /* `corehour run` has numbers of its own, and a scheduler's job is more likely to be meant. */

@@ -16,4 +16,5 @@ struct job_rows_choice {
 };
 
 /* Appends the last attempt of the job, or of each task, on the cluster where one was submitted last. */
-bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs, GError **error);
+bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs,
+                   GError **error);

@@ -43,11 +43,13 @@ static const struct family {
     { "corehour_queue_cores", QUEUES, "cores", 1, "The cores that those have or ask for." },
     { "corehour_data_age_seconds", AGES, "age", 1,
       "Since the last sync, or with none since the last day that has usage." },
-    { "corehour_sampled_jobs", SAMPLED, "jobs", 1, "Jobs that agents see, whether or not they have series of their own." },
+    { "corehour_sampled_jobs", SAMPLED, "jobs", 1,
+      "Jobs that agents see, whether or not they have series of their own." },
     { "corehour_job_nodes", JOBS, "nodes", 1, "The nodes on which agents see a job." },
     { "corehour_job_used_cores", JOBS, "cores", 1.0 / MILLI, "The cores that it keeps busy there." },
     { "corehour_job_memory_bytes", JOBS, "memory", 1, "The memory that it needs, without page cache." },
-    { "corehour_job_busy_gpus", JOBS, "gpus_busy", 1.0 / MILLI, "The sum of its GPUs' utilisation, each from 0 to 1." },
+    { "corehour_job_busy_gpus", JOBS, "gpus_busy", 1.0 / MILLI,
+      "The sum of its GPUs' utilisation, each from 0 to 1." },
     { "corehour_job_gpu_memory_bytes", JOBS, "gpu_memory", 1, "The memory that it holds on them." },
 };
 
@@ -162,14 +164,16 @@ bool metrics_run(const struct request *request, table_t *result, GError **error)
     if (!gather(request, (table_t **)tables->pdata, error))
         return false;
     ADD_COLUMNS(result, { "metric", COLUMN_TEXT }, { "cluster", COLUMN_TEXT }, { "project", COLUMN_TEXT },
-                { "state", COLUMN_TEXT }, { "job_id", COLUMN_TEXT }, { "user", COLUMN_TEXT }, { "value", COLUMN_REAL });
+                { "state", COLUMN_TEXT }, { "job_id", COLUMN_TEXT }, { "user", COLUMN_TEXT },
+                { "value", COLUMN_REAL });
     for (const struct family *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics); metric++) {
         const table_t *table = tables->pdata[metric->source];
         for (size_t i = 0; i < table_rows(table); i++) {
             struct value value = table_cell(table, i, metric->column);
             if (value.kind != VALUE_UNKNOWN)
                 ADD_ROW(result, value_text(metric->name), table_cell(table, i, "cluster"),
-                        table_cell(table, i, "project"), table_cell(table, i, "state"), table_cell(table, i, "job_id"), table_cell(table, i, "user"),
+                        table_cell(table, i, "project"), table_cell(table, i, "state"),
+                        table_cell(table, i, "job_id"), table_cell(table, i, "user"),
                         value_real(metric->scale *
                                    (value.kind == VALUE_REAL ? value.real : (double)value.integer)));
         }

@@ -246,7 +246,7 @@ static void label_job(const proc_selection_t *selection, const struct proc_kind 
     const char *ambiguous = keep(selection, AMBIGUOUS_LABEL), *project = first ? first->project : NULL;
 
     sighting->is_ambiguous = verdict.match == MATCH_AMBIGUOUS;
-    for (size_t i = 0; i < verdict.fitting->len; i++) {
+    for (size_t i = 0; first && i < verdict.fitting->len; i++) {
         const struct placement *each = verdict.fitting->pdata[i];
         if (each->project != first->project ||
             (sighting->is_ambiguous && each->is_adrift && verdict.fitting->len == 1))

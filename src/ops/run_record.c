@@ -42,8 +42,9 @@ const struct parameter run_record_parameters[] = {
 #define N(field) NUMBER_INDEX(field)
 
 static const size_t places[] = {
-    N(job),      N(task),       N(raw_id),       N(start),        N(elapsed), N(exit_code), N(signal), N(user_cpu),
-    N(system_cpu), N(minor_faults), N(major_faults), N(tasks), N(cores),   N(max_rss),   N(max_vsize), N(peak), N(uid),
+    N(job),    N(task),     N(raw_id),     N(start),        N(elapsed),      N(exit_code),
+    N(signal), N(user_cpu), N(system_cpu), N(minor_faults), N(major_faults), N(tasks),
+    N(cores),  N(max_rss),  N(max_vsize),  N(peak),         N(uid),
 };
 
 G_STATIC_ASSERT(FIRST_FIGURE + G_N_ELEMENTS(places) + 1 == G_N_ELEMENTS(run_record_parameters));
@@ -80,10 +81,12 @@ static bool check_texts(const params_t *params, GError **error)
     const char *name = given(params, "name"), *host = given(params, "host");
 
     if (!is_handle(handle) || (inside && (!is_handle(inside) || g_str_equal(inside, handle))))
-        return fail(error, ERROR_USAGE, "a record needs a handle of its own, of %d to %d letters, digits and hyphens",
+        return fail(error, ERROR_USAGE,
+                    "a record needs a handle of its own, of %d to %d letters, digits and hyphens",
                     SHORTEST_HANDLE, LONGEST_HANDLE);
     if ((name && strlen(name) > LONGEST_COMMAND_NAME) || (host && strlen(host) > LONGEST_COMMAND_NAME))
-        return fail(error, ERROR_USAGE, "a command's name and host may have %d bytes each", LONGEST_COMMAND_NAME);
+        return fail(error, ERROR_USAGE, "a command's name and host may have %d bytes each",
+                    LONGEST_COMMAND_NAME);
     return !inside || !given(params, "job") || fail(error, ERROR_USAGE, "give either inside or job");
 }
 
@@ -91,13 +94,15 @@ static bool read_record(const struct request *request, struct run *record, GErro
 {
     run_init(record);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        if (!take_count(request->params, run_record_parameters[FIRST_FIGURE + i].name, &record->numbers[places[i]], error))
+        if (!take_count(request->params, run_record_parameters[FIRST_FIGURE + i].name,
+                        &record->numbers[places[i]], error))
             return false;
     if (!run_has_started(record) || !is_known(record->elapsed) || !is_known(record->exit_code))
         return fail(error, ERROR_USAGE, "a record needs start, elapsed and exit-code");
     record->end = record->start + (record->elapsed + 500) / 1000;
     if (record->end > time(NULL) + DAY || record->exit_code > UINT8_MAX || record->signal >= NSIG)
-        return fail(error, ERROR_USAGE, "the record ends in the future, or has an impossible exit code or signal");
+        return fail(error, ERROR_USAGE,
+                    "the record ends in the future, or has an impossible exit code or signal");
     if (!is_known(record->job))
         record->task = record->raw_id = UNKNOWN;
     record->id_form = is_known(record->task) ? ID_ARRAY : ID_PLAIN;

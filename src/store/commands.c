@@ -45,7 +45,8 @@ static bool find(store_t *store, const char *handle, struct run *record, bool *i
     return is_found;
 }
 
-static void write_row(store_t *store, const char *handle, bool is_guest, int64_t step, const struct run *record)
+static void write_row(store_t *store, const char *handle, bool is_guest, int64_t step,
+                      const struct run *record)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
 
@@ -55,8 +56,8 @@ static void write_row(store_t *store, const char *handle, bool is_guest, int64_t
             "INSERT INTO commands (owner, handle, is_guest, job, task, alias, step, since, until, detail)"
             "  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
             "  ON CONFLICT (owner, handle) DO UPDATE SET since = ?8, until = ?9, detail = ?10",
-            "ttiiiiiiib", record->user, handle, (int64_t)is_guest, record->job, record->task, record->raw_id, step,
-            record->start, MAX(record->start, record->end), &detail);
+            "ttiiiiiiib", record->user, handle, (int64_t)is_guest, record->job, record->task, record->raw_id,
+            step, record->start, MAX(record->start, record->end), &detail);
 }
 
 void commands_add_job(store_t *store, const char *handle, struct run *record)
@@ -64,7 +65,8 @@ void commands_add_job(store_t *store, const char *handle, struct run *record)
     bool is_whole;
 
     if (!find(store, handle, record, &is_whole))
-        record->job = sql_number(store, "SELECT coalesce(max(job), 0) + 1 FROM commands WHERE is_guest = 0", "");
+        record->job =
+            sql_number(store, "SELECT coalesce(max(job), 0) + 1 FROM commands WHERE is_guest = 0", "");
     if (!is_whole)
         write_row(store, handle, false, UNKNOWN, record);
 }
@@ -75,10 +77,11 @@ static void add_step(store_t *store, const char *handle, bool is_guest, struct r
 
     if (find(store, handle, record, &is_whole))
         return;
-    int64_t step = sql_number(store,
-                              "SELECT coalesce((SELECT step FROM commands WHERE is_guest = ? AND job = ? AND task = ?"
-                              "  AND owner = ? ORDER BY step DESC LIMIT 1), -1) + 1",
-                              "iiit", (int64_t)is_guest, record->job, record->task, record->user);
+    int64_t step =
+        sql_number(store,
+                   "SELECT coalesce((SELECT step FROM commands WHERE is_guest = ? AND job = ? AND task = ?"
+                   "  AND owner = ? ORDER BY step DESC LIMIT 1), -1) + 1",
+                   "iiit", (int64_t)is_guest, record->job, record->task, record->user);
     record->step = step_name(store, is_guest, step);
     write_row(store, handle, is_guest, step, record);
 }
@@ -118,8 +121,8 @@ static sql_t *start_query(store_t *store, const struct command_query *query)
     int64_t is_guest = query->wants_guests;
 
     if (is_known(query->job))
-        return sql_start(store, CHOSEN " AND (job = ?5 OR alias = ?5) ORDER BY job, task, step, owner", "itiii",
-                         is_guest, owner, query->window.from, query->window.until, query->job);
+        return sql_start(store, CHOSEN " AND (job = ?5 OR alias = ?5) ORDER BY job, task, step, owner",
+                         "itiii", is_guest, owner, query->window.from, query->window.until, query->job);
     return sql_start(store,
                      query->is_latest_first ? CHOSEN " ORDER BY until DESC, job DESC"
                                             : CHOSEN " ORDER BY job, task, step, owner",
@@ -139,19 +142,21 @@ void commands_read(store_t *store, const struct command_query *query, command_vi
 /* Anybody can name any job, so a guest is shown only in its owner's. */
 static bool is_guest_of(const struct run *run, const struct run *guest)
 {
-    bool has_owner = run->user ? g_str_equal(run->user, guest->user) : is_known(run->uid) && run->uid == guest->uid;
+    bool has_owner =
+        run->user ? g_str_equal(run->user, guest->user) : is_known(run->uid) && run->uid == guest->uid;
 
-    return has_owner && match_id(run, guest) && run_has_started(run) && guest->start >= run->start - CLOCK_SLACK &&
-           guest->start <= run_span(run).until + CLOCK_SLACK;
+    return has_owner && match_id(run, guest) && run_has_started(run) &&
+           guest->start >= run->start - CLOCK_SLACK && guest->start <= run_span(run).until + CLOCK_SLACK;
 }
 
 void commands_read_steps(store_t *store, const struct run *run, GArray *steps, GStringChunk *texts)
 {
     bool wants_guests = run->scheduler != SCHEDULER_NONE;
-    sql_t *rows = sql_start(store,
-                            "SELECT detail FROM commands WHERE step >= 0"
-                            "  AND ((is_guest = ?1 AND job = ?2 AND task = ?3) OR alias = ?4) ORDER BY step, owner",
-                            "iiin", (int64_t)wants_guests, run->job, run->task, wants_guests ? raw_id_of(run) : UNKNOWN);
+    sql_t *rows = sql_start(
+        store,
+        "SELECT detail FROM commands WHERE step >= 0"
+        "  AND ((is_guest = ?1 AND job = ?2 AND task = ?3) OR alias = ?4) ORDER BY step, owner",
+        "iiin", (int64_t)wants_guests, run->job, run->task, wants_guests ? raw_id_of(run) : UNKNOWN);
     struct run step;
 
     while (sql_row(store, rows)) {
@@ -165,9 +170,9 @@ void commands_read_steps(store_t *store, const struct run *run, GArray *steps, G
 GHashTable *commands_hosting_jobs(store_t *store)
 {
     GHashTable *jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    sql_t *rows = sql_start(store,
-                            "SELECT job FROM commands WHERE is_guest = 1 UNION SELECT alias FROM commands WHERE alias >= 0",
-                            "");
+    sql_t *rows = sql_start(
+        store,
+        "SELECT job FROM commands WHERE is_guest = 1 UNION SELECT alias FROM commands WHERE alias >= 0", "");
 
     while (sql_row(store, rows)) {
         int64_t *job = g_new(int64_t, 1);

@@ -21,10 +21,10 @@ void commands_add_step(store_t *store, const char *handle, const char *job_handl
 void commands_add_guest(store_t *store, const char *handle, struct run *record);
 
 struct command_query {
-    bool wants_guests;  /* else jobs */
-    const char *owner;  /* NULL for any */
-    int64_t job;        /* or a raw id; UNKNOWN for any */
-    struct span window; /* that they touch */
+    bool wants_guests;    /* else jobs */
+    const char *owner;    /* NULL for any */
+    int64_t job;          /* or a raw id; UNKNOWN for any */
+    struct span window;   /* that they touch */
     bool is_latest_first; /* else in order of id */
 };
 

@@ -88,7 +88,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	PATH=$PATH:/usr/sbin munged --foreground --force --key-file "$folder/key" --socket "$munged" --pid-file "$folder/pid" \
 		--seed-file "$folder/seed" 2>/dev/null 3>&- &
 	others=($!)
-	until munge -n -S "$munged" >/dev/null 2>&1; do kill -0 $! && sleep 0.05; done
+	until munge -n -S "$munged" >/dev/null 2>&1; do kill -0 $!; sleep 0.05; done
 	site
 	same "$(corehour whoami --server "$url" --csv -n)" "$(id -un),administrator,munge"
 	if ((EUID == 0)); then
@@ -122,7 +122,7 @@ whoami_with() { get /api/v1/whoami "$@" | jq -r '(.[0] | "\(.user) \(.role) \(.p
 	END
 	"$HELPERS/tools/nginx" -e stderr -c "$PWD/nginx.conf" 3>&- &
 	others=($!)
-	until [[ -s nginx.pid ]]; do kill -0 $! && sleep 0.05; done
+	until [[ -s nginx.pid ]]; do kill -0 $!; sleep 0.05; done
 	new_token --user alice >token
 	same "$(whoami_with -H 'X-Remote-User: boss') $(whoami_with -H 'X-Remote-User: boss' -H 'Corehour-Proxy-Secret: guess')" "nobody nobody"
 	same "$(whoami_with -H 'X-Remote-User: root' -H "Corehour-Proxy-Secret: $(<secret)")" nobody

@@ -68,7 +68,7 @@ write_users() {
 	install -d "$dir/home/root"
 }
 
-# Needs DIR/etc/hosts.
+# Needs DIR/etc/hosts. With LAB_OWN_SYSTEM=yes, what is installed or changed inside stays in DIR/system.
 start_namespaces() {
 	# The first process only has to stay alive and reap orphans, which `wait` does.
 	# shellcheck disable=SC2016
@@ -77,9 +77,17 @@ start_namespaces() {
 		# getaddrinfo(AI_ADDRCONFIG) finds nothing while 127.0.0.1 is the only address.
 		ip address add 127.0.0.2/8 dev lo
 		hostname head
-		for f in passwd group hosts; do mount --bind "$1/etc/$f" "/etc/$f"; done
+		if [[ $2 == yes ]]; then
+			for top in etc usr var; do
+				mkdir -p "$1/system/$top" "$1/system/$top.work"
+				mount -t overlay -o "lowerdir=/$top,upperdir=$1/system/$top,workdir=$1/system/$top.work" overlay "/$top"
+			done
+			cp "$1"/etc/{passwd,group,hosts} /etc/
+		else
+			for f in passwd group hosts; do mount --bind "$1/etc/$f" "/etc/$f"; done
+		fi
 		touch "$1/run/ready"
-		sleep infinity & wait' init "$dir" </dev/null >"$dir/log/init.out" 2>&1 3>&- &
+		sleep infinity & wait' init "$dir" "${LAB_OWN_SYSTEM:-no}" </dev/null >"$dir/log/init.out" 2>&1 3>&- &
 	local parent=$! pid
 	wait_for namespaces test -e "$dir/run/ready"
 	pid=$(pgrep -P "$parent")

@@ -13,6 +13,15 @@ is_unblemished() {
 }
 accounted_as() { [[ $(as alice sacct -nPX --format=State,ExitCode,DerivedExitCode --jobs "$1" | sort -u) == "$2" ]]; }
 
+# rows FIELDS ARGUMENT...: on one line. The suite defines corehour().
+rows() { corehour "${@:2}" --csv --noheader --fields "$1" | paste -sd ' '; }
+rows_are() { output=$(rows "${@:2}") && { [[ $output == "$1" ]] || { echo "found $output, not $1" >&2 && false; }; }; }
+
+# on_node NODE CMD...: as root, as a login there would be.
+on_node() {
+	as root sh -c 'exec nsenter --target "$(pgrep -xf "slurmd -D -N $0")" --pid --mount --uts --cgroup "$@"' "$@"
+}
+
 # On two nodes, uses 0.25 and 0.5 cores and holds 200 and 300 MiB, after writing a file larger than that.
 # Another job of the same user, and one of another's, run beside it. Sets $id.
 start_known_job() {

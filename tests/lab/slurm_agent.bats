@@ -5,14 +5,7 @@
 load slurm
 
 corehour() { as root corehour --config /dev/null --server "unix:$LAB/run/corehour" "$@"; }
-rows() { corehour "${@:2}" --csv --noheader --fields "$1" | paste -sd ' '; }
-rows_are() { output=$(rows "${@:2}") && { [[ $output == "$1" ]] || { echo "found $output, not $1" >&2 && false; }; }; }
 has_synced() { corehour sync >/dev/null && rows_are "$1" state jobs -X; }
-
-# on_node NODE CMD...: as root, as a login there would be.
-on_node() {
-	as root sh -c 'exec nsenter --target "$(pgrep -xf "slurmd -D -N $0")" --pid --mount --uts --cgroup "$@"' "$@"
-}
 
 setup_file() {
 	LAB_OWN_PIDS=yes start_lab slurm-lab
