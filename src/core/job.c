@@ -52,6 +52,7 @@ static const struct field job_fields[] = {
     { FIELD(job, gpus, FIELD_QUANTITY) },
     { FIELD(job, cpu_ms, FIELD_QUANTITY) },
     { FIELD(job, mem_used_bytes, FIELD_QUANTITY) },
+    { FIELD(job, left_gpus_idle, FIELD_FLAG) },
     { FIELD(job, allocations, FIELD_LIST), &allocation_shape },
     { 0 },
 };
@@ -94,6 +95,7 @@ static void add_component(struct job *whole, struct job *part)
     whole->gpus = quantity_plus(whole->gpus, part->gpus);
     whole->cpu_ms = quantity_plus(whole->cpu_ms, part->cpu_ms);
     whole->mem_used_bytes = quantity_plus(whole->mem_used_bytes, part->mem_used_bytes);
+    whole->left_gpus_idle &= part->left_gpus_idle || part->gpus <= 0;
     whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
     for (size_t i = 0; i < part->allocations->len; i++)
         g_ptr_array_add(whole->allocations, part->allocations->pdata[i]);

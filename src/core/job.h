@@ -37,6 +37,7 @@ struct job {
     int64_t elapsed_ms, limit_ms;
     int64_t nodes, cores, mem_bytes, gpus;
     int64_t cpu_ms, mem_used_bytes; /* the scheduler's own figures for the whole job */
+    bool left_gpus_idle;            /* agents never found them busy */
     GPtrArray *allocations;
 };
 

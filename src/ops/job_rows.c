@@ -8,7 +8,7 @@
 
 #define FIELDS                                                                                               \
     "jobstep,jobname,user,partition,project,status,error,nodelist,cluster,submit,start,elapsed,timelimit,"   \
-    "nnodes,ncpus,mem,gpus,cpu,mem_peak,scheduler,jobidraw,end"
+    "nnodes,ncpus,mem,gpus,cpu,mem_peak,scheduler,jobidraw,end,gpu_eff"
 
 enum cell {
     ID,
@@ -33,6 +33,7 @@ enum cell {
     SCHEDULER,
     RAW_ID,
     END,
+    GPU_EFF,
     CELLS
 };
 
@@ -92,6 +93,7 @@ static struct job *job_from_row(const struct adapter *local, const struct value 
     job->gpus = number_of(row[GPUS]);
     job->cpu_ms = number_of(row[CPU]);
     job->mem_used_bytes = number_of(row[PEAK]);
+    job->left_gpus_idle = row[GPU_EFF].kind == VALUE_REAL && row[GPU_EFF].real == 0;
     return job;
 }
 

@@ -193,8 +193,8 @@ static bool read_request(struct report *report, const params_t *params, GError *
 /* People get what fits a terminal and has something to say; programs get every field. */
 static void add_default_fields(struct report *report)
 {
-    static const char *const for_people[] = { "jobs", "users",   "core_hours", "percent", "gpu_hours",
-                                              "cost", "cpu_eff", "mem_eff",    "time_eff" };
+    static const char *const for_people[] = { "jobs", "users",   "core_hours", "percent",  "gpu_hours",
+                                              "cost", "cpu_eff", "mem_eff",    "time_eff", "gpu_eff" };
     g_autoptr(GArray) rates = rates_read(report->store);
     bool has_rates = rates->len > 0;
     struct field field;

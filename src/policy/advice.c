@@ -353,11 +353,12 @@ GPtrArray *advise_ended(struct job *const *jobs, size_t count)
 {
     struct counsel counsel = counsel_begin(jobs[0]);
     const struct job *job = jobs[0];
-    size_t timed_out = 0, out_of_memory = 0, unfinished = 0;
+    size_t timed_out = 0, out_of_memory = 0, unfinished = 0, without_gpu_use = 0;
 
     for (size_t i = 0; i < count; i++) {
         timed_out += job_is(jobs[i], "TIMEOUT");
         out_of_memory += job_is(jobs[i], "OUT_OF_MEMORY");
+        without_gpu_use += jobs[i]->left_gpus_idle && jobs[i]->elapsed_ms >= ADVICE_AFTER_MS;
         unfinished += !job_has_ended(jobs[i]);
     }
     const char *subject = count > 1 ? "Some of its tasks" : "It";
@@ -370,6 +371,10 @@ GPtrArray *advise_ended(struct job *const *jobs, size_t count)
                    ? ask_for_memory(&counsel, job->mem_bytes / job->nodes, job->cores / job->nodes)
                    : NULL,
                "%s ran out of memory. Ask for more.", subject);
+    if (without_gpu_use)
+        advise(&counsel, "idle_gpus", NULL,
+               "%s never used a GPU. Check that the program was built and told to use one, or ask for none.",
+               subject);
     if (!timed_out && !out_of_memory && !unfinished)
         judge_completed(&counsel, jobs, count);
     return counsel_end(&counsel);

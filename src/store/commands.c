@@ -181,12 +181,3 @@ GHashTable *commands_hosting_jobs(store_t *store)
     }
     return jobs;
 }
-
-/* A job's steps go with it. */
-int64_t commands_delete_ended(store_t *store, int64_t before)
-{
-    return sql_change(store,
-                      "DELETE FROM commands WHERE (is_guest = 1 AND until < ?1) OR (is_guest = 0 AND job IN"
-                      "  (SELECT job FROM commands WHERE is_guest = 0 GROUP BY job HAVING max(until) < ?1))",
-                      "i", before);
-}

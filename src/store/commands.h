@@ -38,6 +38,3 @@ void commands_read_steps(store_t *store, const struct run *run, GArray *steps, G
 
 /* The set of the ids and raw ids that have guests, as int64_t. */
 GHashTable *commands_hosting_jobs(store_t *store);
-
-/* Returns how many jobs and steps there were. */
-int64_t commands_delete_ended(store_t *store, int64_t before);

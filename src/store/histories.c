@@ -313,7 +313,7 @@ void histories_list_ended(store_t *store, int64_t before, history_visit_fn visit
 {
     g_autoptr(GString) packed = g_string_new(NULL);
     sql_t *rows = sql_start(
-        store, SELECT_TRACKS "WHERE " ENDED_BEFORE " ORDER BY job, task, cluster, host, uid, first_ms", "i",
+        store, SELECT_TRACKS "WHERE " ENDED_BEFORE " ORDER BY last_ms, job, task, cluster, host, uid", "i",
         before * 1000);
 
     while (sql_row(store, rows)) {

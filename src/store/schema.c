@@ -154,6 +154,8 @@ static const char *const migrations[] = {
     "CREATE INDEX agents_by_place ON agents (place);"
     "CREATE TABLE agent_streams (stream INTEGER NOT NULL, host TEXT NOT NULL, last_batch INTEGER NOT NULL,"
     "  PRIMARY KEY (stream, host)) WITHOUT ROWID;",
+
+    "CREATE INDEX tracks_by_end ON tracks (last_ms);",
 };
 
 /* A store from before it has its runs counted afresh. */

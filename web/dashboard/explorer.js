@@ -20,6 +20,7 @@ const MEASURES = {
   utilisation: { title: "Utilisation", format: percent },
   cpu_eff: { title: "CPU efficiency", format: percent, isMean: true },
   mem_eff: { title: "Memory efficiency", format: percent, isMean: true },
+  gpu_eff: { title: "GPU efficiency", format: percent, isMean: true },
   time_eff: { title: "Time limit used", format: percent, isMean: true },
   wasted_core_hours: { title: "Idle core-hours" },
   wasted_gib_hours: { title: "Idle GiB-hours" },

@@ -84,7 +84,7 @@ function courseCard(rows, { title, field, given }) {
   const [from, until] = seconds > 86400 ? [5, 16] : seconds > 1800 ? [11, 16] : [11, 19];
   const limit = (given ?? 0) / names.length, isSize = field.endsWith("_bytes");
   const [unit, unitName] = !isSize ? [1, ""]
-    : Math.max(limit, ...rows.map((row) => row[field])) > 2 ** 31 ? [2 ** 30, ", GiB"] : [2 ** 20, ", MiB"];
+    : Math.max(limit, ...rows.map((row) => row[field])) >= 2 ** 30 ? [2 ** 30, ", GiB"] : [2 ** 20, ", MiB"];
   const series = names.map((name) => ({ name: name ?? "all nodes",
     values: rows.filter((row) => row.node === name).map((row) => (row[field] === null ? null : row[field] / unit)) }));
   const periods = times.map((time) => ({ label: time.slice(from, until).replace("T", " "), since: time, until: time }));
@@ -92,14 +92,16 @@ function courseCard(rows, { title, field, given }) {
     format: (value) => (isSize ? bytes(value * unit) : number(value)) }));
 }
 
+/** @param {Row} run */
+const attemptOf = (run) => ({ job: run.jobstep, cluster: item(run.cluster), start: run.start });
+
 /**
  * What the nodes' agents sampled. A few nodes get a line each, and more their sum.
  * @param {Row} run
+ * @param {Row[]} nodes their means and peaks
  */
-async function historyOf(run) {
-  const asked = { job: run.jobstep, cluster: item(run.cluster), start: run.start };
-  const nodes = run.start && run.scheduler ? await ask("job-history", asked) : [];
-  if (nodes.length === 0) return [];
+async function historyOf(run, nodes) {
+  const asked = attemptOf(run);
   const isSummed = nodes.length > MOST_LINES || new Set(nodes.map((row) => row.node)).size < nodes.length;
   const rows = await ask("job-history", { ...asked, rows: isSummed ? "totals" : "times" });
   const isWhole = nodes.length >= run.nnodes, hasGpus = nodes.some((row) => row.gpus !== null);
@@ -133,19 +135,25 @@ export async function job({ query: { id = "", on } }) {
   const runs = rows.filter((row) => !row.jobstep.includes("."));
   const run = runs.filter((row) => row.jobstep === id).pop() ?? runs[0];
   if (!run) return { title: `Job ${id}`, lacks: ["period", "cluster"], parts: [empty("There is no such job that you may see.")] };
-  const [advice, history] = await Promise.all([ask("job-advice", { job: run.jobstep, cluster: item(run.cluster) }), historyOf(run)]);
+  const [advice, nodes] = await Promise.all([ask("job-advice", { job: run.jobstep, cluster: item(run.cluster) }),
+    run.start && run.scheduler ? ask("job-history", attemptOf(run)) : []]);
+  const history = nodes.length ? await historyOf(run, nodes) : [];
+  /** @type {(field: string, given: ?number) => ?number} */
+  const sampledShare = (field, given) => (given && nodes.length >= (run.nnodes ?? Infinity) &&
+    nodes.every((row) => row[field] !== null) ? nodes.reduce((sum, row) => sum + row[field], 0) / given : null);
   const after = rows.slice(rows.indexOf(run) + 1), next = after.findIndex((row) => runs.includes(row));
   const steps = next < 0 ? after : after.slice(0, next);
   const shared = [text("State", "status", stateOf), text("Started", "start", moment), figure("Ran", "elapsed", duration),
     figure("Cores", "ncpus"), figure("CPU used", "cpu_eff", percent), figure("Peak memory", "mem_peak", bytes)];
+  const gpuShare = run.gpu_eff ?? (run.status === "RUNNING" ? sampledShare("gpus_busy", run.gpus) : null);
   /** @type {[string, string, string][]} */
-  const gpuTiles = run.gpu_eff === null ? [] : [["GPUs used", percent(run.gpu_eff), `of ${number(run.gpus)}`]];
+  const gpuTiles = gpuShare === null ? [] : [["GPUs used", percent(gpuShare), `of ${number(run.gpus)}`]];
 
   return { title: `Job ${run.jobstep}${run.jobname ? `: ${run.jobname}` : ""}`, lacks: ["period", "cluster"], parts: [
     tiles([
       ["State", stateOf(run.status)],
-      ["CPU used", percent(run.cpu_eff), `of ${number(run.ncpus)} core${run.ncpus === 1 ? "" : "s"}`],
-      ["Memory used", percent(run.mem_eff), run.mem === null ? "" : `of ${bytes(run.mem)}`],
+      ["CPU used", percent(run.cpu_eff ?? sampledShare("cores_used", run.ncpus)), `of ${number(run.ncpus)} core${run.ncpus === 1 ? "" : "s"}`],
+      ["Memory used", percent(run.mem_eff ?? sampledShare("mem_used_bytes", run.mem)), run.mem === null ? "" : `of ${bytes(run.mem)}`],
       ...gpuTiles,
       ["Ran", duration(run.elapsed), run.timelimit === null ? "" : `of ${duration(run.timelimit)}`],
       ["Cost", credits(run.cost), run.gpus ? `with ${number(run.gpus)} GPU${run.gpus === 1 ? "" : "s"}` : ""],

@@ -1,0 +1,71 @@
+/* Puts the input back as an archived history, and shows it in every way, as that of a job with its id. */
+#include "monitor/page.h"
+#include "monitor/past.h"
+#include "store/histories.h"
+#include "store/track_pack.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Few inputs are a track by chance, so each is laid over a sound one, of which zero bytes change nothing. */
+static GString *overlay(const uint8_t *data, size_t size)
+{
+    g_autoptr(track_t) track =
+        track_new(&(track_t){ .cluster = "c", .host = "n1", .job = 7, .task = UNKNOWN });
+    g_autoptr(sample_t) sample = shape_new(&sample_shape);
+    struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
+    GString *bytes = g_string_new(NULL);
+
+    *gpu = (struct gpu_sample){ g_strdup("GPU-a"), NULL, 500, GIB, GIB, 1, 1 };
+    g_ptr_array_add(sample->gpus, gpu);
+    sample->source = g_strdup("proc");
+    sample->millicores = sample->mem_bytes = sample->cpu_ms = sample->cpus = sample->processes = INT64_C(1)
+                                                                                                 << 49;
+    track->interval_ms = 30000;
+    for (int64_t time_ms = 1000000; time_ms < 1200000; time_ms += track->interval_ms)
+        track_add_sample(track, time_ms, sample);
+    pack_track(bytes, track);
+    for (size_t i = 0; i < MIN(size, bytes->len); i++)
+        bytes->str[i] = (char)(bytes->str[i] ^ data[i]);
+    return bytes;
+}
+
+static void show(const GPtrArray *tracks, const struct run *run)
+{
+    struct job *job = job_new("slurm");
+    g_autoptr(zone_t) zone = zone_open("+00:00", NULL);
+
+    job->id = g_strdup("7");
+    job->state = g_strdup(run_state_name(run));
+    job->start = run->start;
+    job->elapsed_ms = run_time(run);
+    g_autoptr(history_t) history = past_history(job, tracks);
+    g_autoptr(picture_t) picture = picture_of_job(history, zone);
+    g_free(page_state(picture, NULL));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    g_autoptr(GString) bytes = overlay(data, size);
+    struct run run;
+    bool is_new;
+
+    store_begin(store, BEGIN_WRITE);
+    histories_put_back(store, (const char *)data, size, NULL, &is_new, NULL);
+    histories_put_back(store, bytes->str, bytes->len, NULL, &is_new, NULL);
+    run_init(&run);
+    run.id_form = ID_PLAIN;
+    run.state = STATE_COMPLETED;
+    run.cluster = "c";
+    run.job = 7;
+    run.gpus = 1;
+    run.start = 900;
+    run.end = size % 2 ? 1100 : 1300;
+    histories_set_gpu_use(store, &run);
+    g_assert_cmpint(run.gpu_use, <=, MILLION);
+    g_autoptr(GPtrArray) tracks = histories_of_run(store, &run);
+    if (tracks->len > 0)
+        show(tracks, &run);
+    g_assert_true(store_commit(store, NULL));
+    return 0;
+}
