@@ -320,12 +320,12 @@ void run_rows_change(store_t *store, struct run_key old, const struct run_row *r
 #define IN_ORDER " ORDER BY job, task, until, id"
 #define ALL_RUNS "runs WHERE is_marked(?1, profile)"
 /* Both bounds come from the classes, or PostgreSQL would read all runs from the first bound on. */
-#define CLASSES \
-    "(WITH RECURSIVE classes(n, earliest, beyond) AS (SELECT 0, CAST(?2 AS BIGINT), CAST(?3 AS BIGINT) + 1" \
-    "  UNION ALL SELECT n + 1, earliest, 2 * beyond - ?3 FROM classes WHERE n < 33)" \
+#define CLASSES                                                                                              \
+    "(WITH RECURSIVE classes(n, earliest, beyond) AS (SELECT 0, CAST(?2 AS BIGINT), CAST(?3 AS BIGINT) + 1"  \
+    "  UNION ALL SELECT n + 1, earliest, 2 * beyond - ?3 FROM classes WHERE n < 33)"                         \
     "  SELECT * FROM classes) AS c"
-#define IN_WINDOW \
-    CLASSES " CROSS JOIN runs INDEXED BY runs_by_time" \
+#define IN_WINDOW                                                                                            \
+    CLASSES " CROSS JOIN runs INDEXED BY runs_by_time"                                                       \
             "  WHERE span = n AND until >= earliest AND until < beyond AND is_marked(?1, profile)"
 
 /* With NULL there are none, which lets every profile pass. */

@@ -42,3 +42,19 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 	start_server
 	same "$(COREHOUR_TOKEN=$(<"$STORES/worthless-token") corehour whoami --csv -n)" alice,user,token
 }
+
+@test "an older store gets sums by month and by kind, and its runs are known again as they are" {
+	local format by
+	for format in 1 3 5; do
+		rm -f store.db*
+		thaw "format-$format"
+		for by in month name state size; do
+			same "$(corehour report --csv -n --by "$by" -o jobs,core_seconds 2>/dev/null |
+				awk -F, '{ jobs += $1; used += $2 } END { printf "%d,%.3f", jobs, used }')" \
+				"$(totals | awk -F, '{ printf "%d,%.3f", $1, $2 }')"
+		done
+	done
+	rm store.db*
+	thaw format-1
+	same "$(corehour import --as-cluster lab "$SLURM/sacct-typical-D.psv" --csv -n | cut -d, -f1,2)" 0,0
+}

@@ -121,3 +121,15 @@ total                4      3       160.0   100.0%                    48.0      
 	same "$(csv report idle_gpu_hours --file waste --user ann)" '""'
 	same "$(csv report day,idle_gpu_hours --file waste --by day --tz +00:00)" "2025-02-19,5.333333333 2025-02-20,14.666666667"
 }
+
+@test "--file over many batches, with every job again and out of order, is the store's answer" {
+	local by
+	"$ROOT/examples/make-sacct-log" 5000 1 70 >in 2>total
+	{ cat in && tail -n +2 in | sort -r; } >twice
+	corehour import in
+	same "$(totals --file twice)" "5000,$(<total)"
+	for by in month,user week,state name; do
+		local question=(report --csv --by "$by" --since 2025-01-09T01:00 --until 2025-03-03T17:30 --tz UTC)
+		same "$(corehour "${question[@]}" --file twice)" "$(corehour "${question[@]}")"
+	done
+}

@@ -1,10 +1,13 @@
-/* Each fast path of the store, held against the plain way to the same answer. A failure names its seed. */
+/* Each fast path, held against the plain way to the same answer. A failure names its seed. */
+#include "formats/sacct_cells.h"
 #include "ops/grouping.h"
 #include "ops/intake.h"
-#include "store/days.h"
+#include "store/cells.h"
 #include "store/run_detail.h"
 #include "support/history.h"
 #include "support/support.h"
+
+#include <math.h>
 
 #define SEEDS 6
 #define JOBS 120
@@ -428,6 +431,77 @@ static void the_short_form_loses_nothing(struct site *site, G_GNUC_UNUSED const 
     }
 }
 
+static void assert_bytes(const GString *bytes, const char *wanted)
+{
+    g_autoptr(GString) found = g_string_new(NULL);
+
+    for (size_t i = 0; i < bytes->len; i++)
+        g_string_append_printf(found, "%02x", (unsigned char)bytes->str[i]);
+    g_assert_cmpstr(found->str, ==, wanted);
+}
+
+/* Stores hold these forms, so they never change. */
+static void the_packed_forms_stay(void)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    struct run run;
+
+    run_init(&run);
+    run.job = 7;
+    run.id_form = ID_PLAIN;
+    run.state = STATE_FAILED;
+    run.submit = 1000;
+    run.start = 1010;
+    run.end = 1070;
+    run.elapsed = run.limit = 60000;
+    run.cores = 2;
+    run.nodes = run.exit_code = 1;
+    run.gpus = run.signal = 0;
+    run.memory = 3 * MIB;
+    run.cpu = run.total_cpu = 5;
+    run.name = "a";
+    run_detail_pack(bytes, &run, run.end);
+    assert_bytes(bytes, "f4677a1606050e150f036100");
+    cell_pack(g_string_truncate(bytes, 0),
+              &(struct cell){ 0, 9, run.state, run.cores, run.name, tally_of_run(&run) }, true);
+    assert_bytes(bytes, "09030f6100dd8103010ac0a907e0d403b40105e0d403e0d403");
+}
+
+/* The quick way to cut a row looks at it in blocks, so the blank goes through every place in one. */
+static void blanks_around_cells_are_found(void)
+{
+    const struct dialect dialect = { "|", false };
+    __attribute__((cleanup(pieces_clear))) struct pieces pieces;
+
+    pieces_init(&pieces);
+    for (int width = 1; width <= 40; width++) {
+        static const char *const rests[] = { "|b", " |b", "|\tb", "|b ", "| |" };
+        for (size_t i = 0; i < G_N_ELEMENTS(rests); i++) {
+            g_autofree char *line = g_strdup_printf("%0*d%s", width, 1, rests[i]);
+            g_auto(GStrv) wanted = g_strsplit(line, "|", -1);
+            pieces_cut(&pieces, line, &dialect);
+            g_assert_cmpint(pieces.is_trim, ==, i == 0);
+            g_assert_cmpuint(pieces.count, ==, g_strv_length(wanted));
+            for (size_t k = 0; k < pieces.count; k++)
+                g_assert_cmpstr(pieces.starts[k], ==, wanted[k]);
+        }
+    }
+}
+
+static void numbers_are_rounded_as_printf_does(void)
+{
+    static const double numbers[] = {
+        0, -0.0, 0.5, 1.5, 2.5, 0.49999999999999994, -0.4, -7.5, 1e17, 1e30, NAN
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        g_autoptr(GString) found = g_string_new(NULL);
+        g_autofree char *wanted = g_strdup_printf("%.0f", numbers[i]);
+        append_rounded(found, numbers[i], 0);
+        g_assert_cmpstr(found->str, ==, wanted);
+    }
+}
+
 static void add_seeded(const char *name, void (*test)(struct site *site, const void *seed), unsigned seeds)
 {
     for (unsigned seed = 1; seed <= seeds; seed++) {
@@ -446,5 +520,8 @@ int main(int argc, char **argv)
     add_seeded("check", wrong_sums_are_found_and_mended, 1);
     add_seeded("parts", a_day_of_many_names_has_parts, 1);
     add_seeded("detail", the_short_form_loses_nothing, 1);
+    g_test_add_func("/shortcuts/forms", the_packed_forms_stay);
+    g_test_add_func("/shortcuts/blanks", blanks_around_cells_are_found);
+    g_test_add_func("/shortcuts/rounding", numbers_are_rounded_as_printf_does);
     return g_test_run();
 }
