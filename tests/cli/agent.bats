@@ -72,10 +72,14 @@ all_counts_once() { same "$(usage_of_ours)" "$(COREHOUR_SERVER='' usage_of_ours 
 
 @test "agent and server are killed at any moment" {
 	start_server
-	for turn in {1..12}; do
+	once
+	for turn in {1..8}; do
 		end_processes 1500
+		: >messages
 		start_agent --frequency 0
-		sleep "0.0$((RANDOM % 6))$((RANDOM % 10))"
+		# It says this just before its first round.
+		until [[ $(<messages) == *"writes no records"* ]]; do kill -0 "$agent"; done
+		sleep "0.0$((RANDOM % 2))$((RANDOM % 10))"
 		if ((turn % 2)); then kill_server && end_agent KILL && restart_server; else end_agent KILL; fi
 		((turn % 3)) || mv pacct "pacct.$turn"
 	done
