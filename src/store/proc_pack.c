@@ -94,7 +94,7 @@ static uint8_t *put_procs(uint8_t *out, const proc_list_t *list)
     out = put(out, (int64_t)count);
     for (size_t place = 0; place < G_N_ELEMENTS(columns); place++) {
         const struct proc_column column = columns[place];
-        struct proc *procs = proc_at(list, 0);
+        struct proc *procs = (struct proc *)list->procs->data;
         int64_t last = 0;
         for (size_t i = 0; i < count; i++) {
             int64_t value = *cell_of(&procs[i], &column);
