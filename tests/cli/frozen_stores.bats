@@ -56,5 +56,5 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 	done
 	rm store.db*
 	thaw format-1
-	same "$(corehour import --as-cluster lab "$SLURM/sacct-typical-D.psv" --csv -n | cut -d, -f1,2)" 0,0
+	same "$(corehour import "$SACCT" --csv -n | cut -d, -f1,2)" 0,0
 }
