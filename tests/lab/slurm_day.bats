@@ -14,7 +14,8 @@ setup_file() {
 	install "$ROOT/tests/helpers/systemctl" "$LAB/tools/"
 	"$ROOT/packaging/make-packages" "$(dirname "$COREHOUR")" "$LAB/home/root" >/dev/null
 	as root sh -ec 'mount -t tmpfs -o mode=755 tmpfs /run; mkdir -p /run/systemd/system; ln -s "$0/munge" /run/munge
-		ln -s socket "$0/munge/munge.socket.2"; rm -rf /etc/slurm; ln -s "$0/etc" /etc/slurm' "$LAB"
+		ln -s socket "$0/munge/munge.socket.2"; rm -rf /etc/slurm /var/lib/man-db/auto-update
+		echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/lab; ln -s "$0/etc" /etc/slurm' "$LAB"
 }
 
 teardown_file() { stop_lab; }
