@@ -57,17 +57,21 @@ char *call_store_path(const struct invocation *call)
                             : g_build_filename(g_get_user_data_dir(), "corehour", "corehour.db", NULL);
 }
 
+bool call_check_location(const struct invocation *call, const char *location, GError **error)
+{
+    /* The message leaves the address out, since it may hold a password. */
+    if (!*location || (strstr(location, "://") && !store_is_address(location)))
+        return fail(error, ERROR_USAGE, "the store must be the path of a file, or a postgresql:// address");
+    return !params_has(call->options, "server") ||
+           fail(error, ERROR_USAGE,
+                "this command opens the store itself, so run it as the store's owner without --server");
+}
+
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
 {
     g_autofree char *path = call_store_path(call), *folder = g_path_get_dirname(path);
 
-    /* The message leaves the address out, since it may hold a password. */
-    if ((!*path || (strstr(path, "://") && !store_is_address(path))) &&
-        !fail(error, ERROR_USAGE, "the store must be the path of a file, or a postgresql:// address"))
-        return NULL;
-    if (params_has(call->options, "server") &&
-        !fail(error, ERROR_USAGE,
-              "this command opens the store itself, so run it as the store's owner without --server"))
+    if (!call_check_location(call, path, error))
         return NULL;
     if (!store_path(call) && for_writing)
         g_mkdir_with_parents(folder, 0700);

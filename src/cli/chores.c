@@ -19,6 +19,7 @@ struct chore {
 };
 
 struct chores {
+    char **environment;
     struct chore each[G_N_ELEMENTS(kinds)];
 };
 
@@ -26,13 +27,11 @@ static GPtrArray *command_line(const struct invocation *call, const char *const 
 {
     static const char *const passed_on[] = { "config", "tz" };
     GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *store = call_store_path(call);
 
     g_ptr_array_add(argv, g_strdup("/proc/self/exe"));
     g_ptr_array_add(argv, g_strdup("corehour"));
     for (; *words; words++)
         g_ptr_array_add(argv, g_strdup(*words));
-    g_ptr_array_add(argv, g_strconcat("--db=", store, NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
         if (params_has(call->options, passed_on[i]))
             g_ptr_array_add(
@@ -42,10 +41,20 @@ static GPtrArray *command_line(const struct invocation *call, const char *const 
     return argv;
 }
 
+/* The store's address may hold a password, and a command line is public. */
+static char **environment_for(const struct invocation *call)
+{
+    g_autofree char *store = call_store_path(call);
+
+    return g_environ_setenv(g_environ_unsetenv(g_get_environ(), "COREHOUR_SERVER"), "COREHOUR_DB", store,
+                            TRUE);
+}
+
 chores_t *chores_new(const struct invocation *call, GError **error)
 {
     g_autoptr(chores_t) chores = g_new0(chores_t, 1);
 
+    chores->environment = environment_for(call);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         struct chore *chore = &chores->each[i];
         const char *every = params_get(call->options, kinds[i].option);
@@ -74,7 +83,7 @@ void chores_tend(chores_t *chores)
         if (!chore->argv || chore->child || g_get_monotonic_time() < chore->due_us)
             continue;
         chore->due_us = g_get_monotonic_time() + chore->seconds * G_USEC_PER_SEC;
-        if (!g_spawn_async(NULL, (char **)chore->argv->pdata, NULL,
+        if (!g_spawn_async(NULL, (char **)chore->argv->pdata, chores->environment,
                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
                                G_SPAWN_FILE_AND_ARGV_ZERO,
                            end_with_parent, NULL, &chore->child, &failure))
@@ -91,5 +100,7 @@ void chores_free(chores_t *chores)
         if (chore->argv)
             g_ptr_array_unref(chore->argv);
     }
+    if (chores)
+        g_strfreev(chores->environment);
     g_free(chores);
 }

@@ -12,6 +12,7 @@ extern const struct command project_add_command, project_set_command, project_li
     rate_list_command, rate_import_command, balance_command, deposit_command, withdraw_command,
     transfer_command, deposits_command, quote_command, hold_command, charge_command, refund_command,
     reassign_command, recharge_command, statement_command, check_command, admit_command, serve_command;
+extern const struct command db_copy_command, db_backup_command, db_check_command, db_rebuild_command;
 
 const struct command *const commands[] = {
     &import_command,       &sync_command,         &report_command,         &jobs_command,
@@ -26,5 +27,6 @@ const struct command *const commands[] = {
     &share_why_command,    &share_apply_command,  &share_simulate_command, &serve_command,
     &agent_command,        &agent_list_command,   &agent_forget_command,   &agent_release_command,
     &login_command,        &whoami_command,       &token_create_command,   &token_list_command,
-    &token_revoke_command, &doctor_command,       &probe_command,          NULL,
+    &token_revoke_command, &db_copy_command,      &db_backup_command,      &db_check_command,
+    &db_rebuild_command,   &doctor_command,       &probe_command,          NULL,
 };

@@ -95,16 +95,19 @@ static bool read_age(const struct invocation *call, const char *kind, int64_t *b
     return *before <= time(NULL) || fail(error, ERROR_USAGE, "\"%s\" is in the future", age);
 }
 
-static bool move(const struct invocation *call, struct expiry *expiry, GError **error)
+/* The store stays open from pass to pass, and with it the duty. */
+static bool move(const struct invocation *call, store_t **store, struct expiry *expiry, GError **error)
 {
     g_autoptr(params_t) everything = params_new();
-    g_autoptr(store_t) store = call_open_store(call, false, error);
 
-    return store && expire(&(struct request){ store, { g_get_user_name(), true }, everything, call->config },
-                           expiry, error);
+    if (!*store)
+        *store = call_open_store(call, false, error);
+    return *store && (!expiry->keep || passes_take_duty(call, *store, "old detail", error)) &&
+           expire(&(struct request){ *store, { g_get_user_name(), true }, everything, call->config }, expiry,
+                  error);
 }
 
-static bool pass(struct invocation *call, G_GNUC_UNUSED void *data, GError **error)
+static bool pass(struct invocation *call, void *store, GError **error)
 {
     struct archive_file file = { 0 };
     struct expiry expiry = { .keep = params_has(call->options, "dry-run") ? NULL : keep, .data = &file };
@@ -118,7 +121,7 @@ static bool pass(struct invocation *call, G_GNUC_UNUSED void *data, GError **err
         return fail(error, ERROR_USAGE,
                     "say what is old, with --older-than 400d or in the config's [expire]");
     g_autofree char *path = file.path = expiry.keep ? choose_path(call, error) : NULL;
-    bool is_done = (path || !expiry.keep) && move(call, &expiry, error);
+    bool is_done = (path || !expiry.keep) && move(call, store, &expiry, error);
     ADD_COLUMNS(result, { "runs", COLUMN_COUNT }, { "histories", COLUMN_COUNT },
                 { "processes", COLUMN_COUNT }, { "archive", COLUMN_TEXT });
     ADD_ROW(result, value_quantity(expiry.runs), value_quantity(expiry.histories),
@@ -134,9 +137,11 @@ static bool pass(struct invocation *call, G_GNUC_UNUSED void *data, GError **err
 
 static bool run(struct invocation *call, GError **error)
 {
+    g_autoptr(store_t) store = NULL;
     int64_t interval;
 
-    return passes_read_interval(call, &interval, error) && passes_make(call, interval, pass, NULL, error);
+    return passes_read_interval(call, &interval, error) &&
+           passes_make(call, NULL, interval, pass, &store, error);
 }
 
 const struct command expire_command = {

@@ -41,15 +41,44 @@ char *passes_cluster(const struct invocation *call, const char *option, const st
     return g_strdup(name ? name : "default");
 }
 
+bool passes_take_duty(const struct invocation *call, store_t *store, const char *subject, GError **error)
+{
+    static bool was_idle;
+    g_autofree char *duty = g_strconcat(call->command->name, " of ", subject, NULL);
+
+    if (!store || !params_has(call->options, "every"))
+        return true;
+    bool is_idle = !store_take_duty(store, duty, error);
+    if (*error)
+        return false;
+    if (is_idle != was_idle)
+        say(is_idle ? "another process does the %s; this one stands by" : "this process takes over the %s",
+            duty);
+    was_idle = is_idle;
+    return !is_idle;
+}
+
+/* A pass may be killed and repeated at any point, so it may also start over when the connection is lost. */
+static bool pass_through(struct invocation *call, store_t *store, pass_fn pass, void *data, GError **error)
+{
+    bool is_done;
+
+    do
+        is_done = pass(call, data, error);
+    while (store && store_retries(store, error));
+    return is_done;
+}
+
 /* A scheduler that is down is only a reason to try again. A signal may end this at any point. */
-bool passes_make(struct invocation *call, int64_t interval, pass_fn pass, void *data, GError **error)
+bool passes_make(struct invocation *call, store_t *store, int64_t interval, pass_fn pass, void *data,
+                 GError **error)
 {
     if (interval == 0)
-        return pass(call, data, error);
+        return pass_through(call, store, pass, data, error);
     for (;;) {
         int64_t due_us = g_get_monotonic_time() + interval * G_USEC_PER_SEC;
         g_autoptr(GError) failure = NULL;
-        pass(call, data, &failure);
+        pass_through(call, store, pass, data, &failure);
         if (error_is(failure, ERROR_USAGE)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

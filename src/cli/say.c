@@ -2,15 +2,29 @@
 #include "core/text.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+/* A message may quote a mistyped option, and that may be a store's address. */
+static char *without_passwords(const char *message)
+{
+    g_autoptr(GRegex) password =
+        strcasestr(message, "postgres") || strcasestr(message, "password")
+            ? g_regex_new("(postgres\\w*:/+[^:@/ ]*:).*(?=@)|(password ?= ?)('[^']*'|[^\"\\s]+)",
+                          G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL)
+            : NULL;
+
+    return password ? g_regex_replace(password, message, -1, 0, "\\1\\2...", 0, NULL) : g_strdup(message);
+}
 
 void say(const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *whole = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *message = without_passwords(whole);
 
     /* On a terminal, a progress bar may be in the way. */
     bool wipe_line = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;

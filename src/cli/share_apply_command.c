@@ -65,7 +65,9 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
     g_autoptr(table_t) order = table_new();
 
     history.options.cluster = cluster;
-    if (!cluster || !share_apply(&steering, order, error))
+    if (!cluster ||
+        (!params_has(call->options, "dry-run") && !passes_take_duty(call, applying->store, cluster, error)) ||
+        !share_apply(&steering, order, error))
         return false;
     say_once(applying, order->notes);
     g_ptr_array_set_size(order->notes, 0);
@@ -101,7 +103,7 @@ static bool run(struct invocation *call, GError **error)
     if (!resets)
         applying.source->knob->check(warnings, NULL);
     say_once(&applying, warnings);
-    return passes_make(call, interval, make_pass, &applying, error);
+    return passes_make(call, store, interval, make_pass, &applying, error);
 }
 
 const struct command share_apply_command = {

@@ -90,7 +90,8 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
 
     sync->history.options.cluster = cluster;
     sync->data = &progress;
-    bool is_done = cluster && (sync->store ? sync_pass(sync, error) : remote_sync_pass(sync, &remote, error));
+    bool is_done = cluster && passes_take_duty(call, sync->store, cluster, error) &&
+                   (sync->store ? sync_pass(sync, error) : remote_sync_pass(sync, &remote, error));
     progress_hide(&progress);
     sync->data = NULL;
     sync->rereads &= !is_done;
@@ -118,7 +119,7 @@ static bool run(struct invocation *call, GError **error)
     bool sends = call_sends_to_server(call);
     g_autoptr(store_t) store = sync.store = sends ? NULL : call_open_store(call, true, error);
     sync.source = history_source_named(search.adapter->name);
-    return (sends || store) && passes_make(call, interval, make_pass, &sync, error);
+    return (sends || store) && passes_make(call, store, interval, make_pass, &sync, error);
 }
 
 const struct command sync_command = {

@@ -91,7 +91,7 @@ bool access_login(const struct request *request, table_t *result, GError **error
     return true;
 }
 
-char *access_open_session(store_t *store, const char *link, GError **error)
+static char *trade_link(store_t *store, const char *link, GError **error)
 {
     g_autofree char *secret = NULL;
     struct token token;
@@ -105,6 +105,16 @@ char *access_open_session(store_t *store, const char *link, GError **error)
         secret = tokens_add(store, &token);
     }
     return store_commit(store, error) ? g_steal_pointer(&secret) : NULL;
+}
+
+char *access_open_session(store_t *store, const char *link, GError **error)
+{
+    char *secret;
+
+    do
+        secret = trade_link(store, link, error);
+    while (store_retries(store, error));
+    return secret;
 }
 
 static void add_columns(table_t *result)

@@ -36,18 +36,27 @@ struct importing {
     struct counts before;  /* the total when it began */
     GHashTable *old_pages; /* of `marks`, as they were then */
     proc_intake_t proc_intake;
+    size_t next; /* of the batch's runs */
     int64_t records, timeless, conflicts, ambiguous;
     bool has_load, is_refused, is_broken;
+
+    /* About the current transaction, where that may have to be run again; else NULL. */
+    GHashTable *safe_pages; /* of `marks`, as they were before it */
+    GPtrArray *unsaid;      /* its complaints */
 };
 
 #define PAGE_BYTES 4096
 
-static void keep_page(struct importing *importing, size_t page)
+static GHashTable *pages_new(void)
 {
-    if (!g_hash_table_contains(importing->old_pages, GSIZE_TO_POINTER(page)))
-        g_hash_table_insert(
-            importing->old_pages, GSIZE_TO_POINTER(page),
-            memcpy(g_malloc(PAGE_BYTES), importing->marks->data + page * PAGE_BYTES, PAGE_BYTES));
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static void keep_page(GHashTable *pages, const GByteArray *marks, size_t page)
+{
+    if (pages && !g_hash_table_contains(pages, GSIZE_TO_POINTER(page)))
+        g_hash_table_insert(pages, GSIZE_TO_POINTER(page),
+                            memcpy(g_malloc(PAGE_BYTES), marks->data + page * PAGE_BYTES, PAGE_BYTES));
 }
 
 static void restore_page(void *page, void *bytes, void *marks)
@@ -67,7 +76,8 @@ static void mark_run(int64_t run_id, enum outcome outcome, void *data)
     enum mark old = importing->marks->data[place] >> shift & 3;
     if (mark <= old)
         return;
-    keep_page(importing, place / PAGE_BYTES);
+    keep_page(importing->old_pages, importing->marks, place / PAGE_BYTES);
+    keep_page(importing->safe_pages, importing->marks, place / PAGE_BYTES);
     importing->marks->data[place] ^= (old ^ mark) << shift;
     importing->total.by_mark[old]--;
     importing->total.by_mark[mark]++;
@@ -87,7 +97,10 @@ static void complain(const struct importing *importing, const struct run *record
     va_start(arguments, format);
     g_string_append_vprintf(message, format, arguments);
     va_end(arguments);
-    importing->request->feed->complain(message->str, importing->request->feed->data);
+    if (importing->unsaid)
+        g_ptr_array_add(importing->unsaid, g_strdup(message->str));
+    else
+        importing->request->feed->complain(message->str, importing->request->feed->data);
 }
 
 static char *describe_disguise(const struct intake *intake, const struct run *record)
@@ -189,11 +202,12 @@ static void begin_load(struct importing *importing)
 }
 
 /* Goes on from `next` until the batch ends or another writer wants its turn. */
-static void take_records(struct importing *importing, const batch_t *batch, size_t *next)
+static void take_records(struct importing *importing, const batch_t *batch)
 {
     store_t *store = importing->request->store;
     struct load *load = &importing->intake.load;
     const struct counts before = importing->total;
+    size_t *next = &importing->next;
 
     load->first_run = runs_last_id(store) + 1;
     do {
@@ -209,7 +223,7 @@ static void take_records(struct importing *importing, const batch_t *batch, size
     imports_save_load(store, load);
 }
 
-static bool store_part(struct importing *importing, const batch_t *batch, size_t *next, GError **error)
+static bool store_part(struct importing *importing, const batch_t *batch, GError **error)
 {
     store_t *store = importing->request->store;
 
@@ -218,11 +232,7 @@ static bool store_part(struct importing *importing, const batch_t *batch, size_t
         begin_load(importing);
     books_t *books = open_books(importing->request, true);
     importing->intake.books = ledger_is_in_use(store) ? books : NULL;
-    take_records(importing, batch, next);
-    if (importing->is_refused) {
-        g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
-        importing->total = importing->before;
-    }
+    take_records(importing, batch);
     /* A standing load holds earlier passes too, so it is never taken back. */
     if (!importing->is_standing && (importing->is_refused || importing->records == 0)) {
         imports_take_back_load(store, importing->intake.load.id, (struct reviser){ billing_revise, books });
@@ -231,8 +241,9 @@ static bool store_part(struct importing *importing, const batch_t *batch, size_t
     books_close(books);
     if (!importing->is_standing || !importing->is_refused)
         return store_commit(store, error);
+    bool is_sound = store_check(store, error);
     store_rollback(store);
-    return true;
+    return is_sound;
 }
 
 static void end_host(struct importing *importing)
@@ -264,18 +275,25 @@ static void end_host(struct importing *importing)
     *intake = (proc_intake_t){ 0 };
 }
 
+static void turn_to_host(struct importing *importing, const batch_t *batch)
+{
+    proc_intake_t *intake = &importing->proc_intake;
+
+    if (g_strcmp0(intake->host, batch->host) == 0 && g_strcmp0(intake->cluster, batch->cluster) == 0)
+        return;
+    end_host(importing);
+    *intake = (proc_intake_t){ importing->request->store, g_intern_string(batch->cluster),
+                               g_intern_string(batch->host), .is_forced = importing->intake.is_forced,
+                               .restores = batch->is_archived };
+}
+
 static bool store_procs(struct importing *importing, const batch_t *batch, GError **error)
 {
     store_t *store = importing->request->store;
     proc_intake_t *intake = &importing->proc_intake;
     struct load *load = &importing->intake.load;
-
-    if (g_strcmp0(intake->host, batch->host) != 0 || g_strcmp0(intake->cluster, batch->cluster) != 0) {
-        end_host(importing);
-        *intake = (proc_intake_t){ store, g_intern_string(batch->cluster), g_intern_string(batch->host),
-                                   .is_forced = importing->intake.is_forced, .restores = batch->is_archived };
-    }
     const struct proc_counts before = intake->counts;
+
     store_begin(store, BEGIN_IMPORT);
     if (!importing->has_load)
         begin_load(importing);
@@ -305,6 +323,51 @@ static bool store_histories(struct importing *importing, const batch_t *batch, G
         }
     }
     return store_commit(store, error);
+}
+
+static bool store_end(struct importing *importing, G_GNUC_UNUSED const batch_t *batch, GError **error)
+{
+    store_begin(importing->request->store, BEGIN_IMPORT);
+    imports_finish(importing->request->store, importing->import);
+    return store_commit(importing->request->store, error);
+}
+
+/* Forgets all that a transaction did, after it was cut off. */
+static void go_back(struct importing *importing, const struct importing *before)
+{
+    proc_intake_t proc_intake = importing->proc_intake;
+
+    *importing = *before;
+    proc_intake_forget(&proc_intake);
+    proc_intake.counts = before->proc_intake.counts;
+    importing->proc_intake = proc_intake;
+    g_hash_table_foreach(importing->safe_pages, restore_page, importing->marks);
+    g_hash_table_remove_all(importing->intake.overlapped);
+    g_ptr_array_set_size(importing->unsaid, 0);
+}
+
+/* Runs one transaction, so that a lost connection changes neither the counts nor what is said. */
+static bool transact(struct importing *importing,
+                     bool (*step)(struct importing *, const batch_t *, GError **), const batch_t *batch,
+                     GError **error)
+{
+    const struct request *request = importing->request;
+
+    if (!store_may_be_cut_off(request->store))
+        return step(importing, batch, error);
+    g_autoptr(GHashTable) safe_pages = importing->safe_pages = pages_new();
+    g_autoptr(GPtrArray) unsaid = importing->unsaid = g_ptr_array_new_with_free_func(g_free);
+    const struct importing before = *importing;
+    bool is_done = step(importing, batch, error);
+    while (store_retries(request->store, error)) {
+        go_back(importing, &before);
+        is_done = step(importing, batch, error);
+    }
+    for (size_t i = 0; is_done && i < unsaid->len; i++)
+        request->feed->complain(unsaid->pdata[i], request->feed->data);
+    importing->safe_pages = NULL;
+    importing->unsaid = NULL;
+    return is_done;
 }
 
 static void end_log(struct importing *importing)
@@ -349,11 +412,17 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
     importing->total.skipped += (int64_t)batch->skipped;
     importing->is_broken |= batch->breaks_off;
     importing->intake.restores = batch->is_archived;
-    for (size_t next = 0; next < batch->runs->len && !importing->is_refused;)
-        if (!store_part(importing, batch, &next, error))
+    for (importing->next = 0; importing->next < batch->runs->len && !importing->is_refused;)
+        if (!transact(importing, store_part, batch, error))
             return false;
-    return (!batch->procs || store_procs(importing, batch, error)) &&
-           (batch->tracks->len == 0 || store_histories(importing, batch, error));
+    if (importing->is_refused) {
+        g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
+        importing->total = importing->before;
+    }
+    if (batch->procs)
+        turn_to_host(importing, batch);
+    return (!batch->procs || transact(importing, store_procs, batch, error)) &&
+           (batch->tracks->len == 0 || transact(importing, store_histories, batch, error));
 }
 
 static bool finish(struct importing *importing, table_t *result, GError **error)
@@ -383,15 +452,13 @@ static bool finish(struct importing *importing, table_t *result, GError **error)
         row[i] = value_quantity(counts[i]);
     }
     table_add_row(result, row);
-    store_begin(importing->request->store, BEGIN_IMPORT);
-    imports_finish(importing->request->store, importing->import);
-    return store_commit(importing->request->store, error);
+    return transact(importing, store_end, NULL, error);
 }
 
 bool import_run(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(GByteArray) marks = g_byte_array_new();
-    g_autoptr(GHashTable) old_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) old_pages = pages_new();
     struct importing importing = { request, .marks = marks, .old_pages = old_pages };
     bool is_sound = true;
 

@@ -4,12 +4,14 @@
 #include "ops/agent_operations.h"
 #include "ops/bank.h"
 #include "ops/clusters.h"
+#include "ops/db_upkeep.h"
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/metrics.h"
 #include "ops/procs.h"
 #include "ops/remote_sync.h"
 #include "ops/report.h"
+#include "ops/rerun.h"
 #include "ops/run_record.h"
 #include "ops/share.h"
 #include "ops/share_plan.h"
@@ -140,6 +142,8 @@ const struct operation operations[] = {
     { "agent-list", FOR_ADMINISTRATORS, READS, agent_list },
     { "agent-forget", FOR_ADMINISTRATORS, WRITES, agent_forget },
     { "metrics", FOR_MONITORS, READS, metrics_run, .summary = "List the series of /metrics" },
+    { "db-check", FOR_ADMINISTRATORS, READS, db_check },
+    { "db-rebuild", FOR_ADMINISTRATORS, WRITES, db_rebuild },
     { "whoami", FOR_ANY_IDENTITY, READS, access_whoami },
     { "login", FOR_USERS, WRITES, access_login },
     { "logout", FOR_USERS, WRITES, access_logout, .summary = "End this browser's session" },
@@ -198,18 +202,18 @@ static bool check_permission(const struct operation *operation, const struct req
     return true;
 }
 
-bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
-                    GError **error)
+static bool try_once(const struct operation *operation, const struct request *request, const rerun_t *rerun,
+                     GError **error)
 {
-    if (!check_permission(operation, request, error))
-        return false;
     if (operation->transaction == WRITES_IN_BATCHES)
-        return operation->run(request, result, error);
+        return operation->run(request, rerun->table, error);
 
     g_autoptr(GError) failure = NULL;
     store_begin(request->store, operation->transaction == WRITES ? BEGIN_WRITE : BEGIN_READ);
-    if (operation->run(request, result, &failure))
+    if (operation->run(request, rerun->table, &failure)) {
+        rerun_check(rerun);
         return store_commit(request->store, error);
+    }
     /* With a sound store, the request names what is not there or cannot be. */
     if (error_is(failure, ERROR_FAILED))
         failure->code = ERROR_INPUT;
@@ -218,4 +222,20 @@ bool operation_call(const struct operation *operation, const struct request *req
         g_propagate_error(error, g_steal_pointer(&failure));
     store_rollback(request->store);
     return false;
+}
+
+bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
+                    GError **error)
+{
+    rerun_t rerun;
+    bool is_done;
+
+    if (!check_permission(operation, request, error))
+        return false;
+    rerun_begin(&rerun, request->store, result);
+    do
+        is_done = try_once(operation, request, &rerun, error);
+    while (rerun_is_due(&rerun, error));
+    rerun_end(&rerun);
+    return is_done;
 }

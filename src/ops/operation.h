@@ -52,7 +52,7 @@ extern const char *const permission_names[PERMISSIONS];
 enum transaction {
     READS,
     WRITES,
-    WRITES_IN_BATCHES, /* the operation makes its own transactions */
+    WRITES_IN_BATCHES, /* makes its own transactions; if it does not retry them, a repeat must be harmless */
 };
 
 struct operation {
@@ -73,6 +73,6 @@ extern const struct operation operations[];
 /* NULL if there is none. */
 const struct operation *operation_named(const char *name);
 
-/* Checks the permission, and runs it in its transaction. */
+/* Checks the permission, and runs it in its transaction; again, if the connection is lost. */
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error);

@@ -51,11 +51,15 @@ static batch_t *next_part(void *data)
 {
     struct unpacking *unpacking = data;
     store_t *store = unpacking->request->store;
-    g_autofree char *upload = upload_of(unpacking->request);
+    g_autofree char *upload = upload_of(unpacking->request), *parcel = NULL;
 
-    store_begin(store, BEGIN_IMPORT);
-    g_autofree char *parcel = uploads_take(store, upload);
-    if (!store_commit(store, &unpacking->failure) || !parcel)
+    do {
+        store_begin(store, BEGIN_IMPORT);
+        g_free(parcel);
+        parcel = uploads_take(store, upload);
+        store_commit(store, &unpacking->failure);
+    } while (store_retries(store, &unpacking->failure));
+    if (unpacking->failure || !parcel)
         return NULL;
     batch_t *batch = parcel_open_batch(parcel, unpacking->request->caller.cluster, &unpacking->failure);
     if (batch && unpacking->parts++ == 0)

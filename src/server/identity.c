@@ -82,14 +82,17 @@ static bool identify_by_token(const struct site *site, store_t *store, const cha
                               struct caller *caller, GError **error)
 {
     struct token token;
+    bool is_read, is_good;
 
-    store_begin(store, BEGIN_READ);
-    bool is_good =
-        tokens_find(store, secret, time(NULL), &token) && caller_of_token(site, &token, is_cookie, caller);
-    return store_commit(store, error) &&
-           (is_good || fail(error, ERROR_FORBIDDEN,
-                            is_cookie ? "this session has ended; `corehour login` gives a new link"
-                                      : "the token is unknown, revoked or expired"));
+    do {
+        store_begin(store, BEGIN_READ);
+        is_good = tokens_find(store, secret, time(NULL), &token) &&
+                  caller_of_token(site, &token, is_cookie, caller);
+        is_read = store_commit(store, error);
+    } while (store_retries(store, error));
+    return is_read && (is_good || fail(error, ERROR_FORBIDDEN,
+                                       is_cookie ? "this session has ended; `corehour login` gives a new link"
+                                                 : "the token is unknown, revoked or expired"));
 }
 
 static bool identify_by_munge(const struct site *site, const struct question *question,

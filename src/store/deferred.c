@@ -65,19 +65,40 @@ static void keep_bytes(struct deferred *rows, char kind, union sql_value *value)
         value->bytes.data = copy_of(rows, value->bytes.data, value->bytes.length);
 }
 
-void deferred_add(store_t *store, const struct bulk *bulk, ...)
+static union sql_value *next_row(struct deferred *rows)
 {
-    struct deferred *rows = rows_of(store, bulk);
-    union sql_value *row = rows->values + rows->count * rows->width;
-    va_list arguments;
+    return rows->values + rows->count * rows->width;
+}
 
-    va_start(arguments, bulk);
-    sql_take_values(bulk->kinds, arguments, row);
-    va_end(arguments);
+/* Takes the values that have been put in next_row(). */
+static void keep_row(store_t *store, struct deferred *rows)
+{
+    const struct bulk *bulk = rows->bulk;
+    union sql_value *row = next_row(rows);
+
     for (uint64_t rest = rows->borrowed; rest; rest &= rest - 1)
         keep_bytes(rows, bulk->kinds[__builtin_ctzll(rest)], &row[__builtin_ctzll(rest)]);
     if (++rows->count == store->engine->rows_at_once || rows->bytes > MOST_BYTES)
         write_rows(store, rows);
+}
+
+void deferred_add(store_t *store, const struct bulk *bulk, ...)
+{
+    struct deferred *rows = rows_of(store, bulk);
+    va_list arguments;
+
+    va_start(arguments, bulk);
+    sql_take_values(bulk->kinds, arguments, next_row(rows));
+    va_end(arguments);
+    keep_row(store, rows);
+}
+
+void deferred_add_values(store_t *store, const struct bulk *bulk, const union sql_value *values)
+{
+    struct deferred *rows = rows_of(store, bulk);
+
+    memcpy(next_row(rows), values, rows->width * sizeof *values);
+    keep_row(store, rows);
 }
 
 void deferred_write_for(store_t *store, const char *statement)

@@ -13,5 +13,8 @@ struct bulk {
 /* Takes one row's values. It is written before any statement that names its table, and before a commit. */
 void deferred_add(store_t *store, const struct bulk *bulk, ...);
 
+union sql_value;
+void deferred_add_values(store_t *store, const struct bulk *bulk, const union sql_value *values);
+
 /* With NULL, all of them. */
 void deferred_write_for(store_t *store, const char *statement);

@@ -68,6 +68,13 @@ struct engine {
 
 extern const struct engine sqlite_engine, postgres_engine;
 
+/* For stores in files. The count is of faults in its structure. */
+int64_t sqlite_count_faults(store_t *store);
+void sqlite_copy_pages(store_t *from, store_t *to);
+
+/* Opens it as it is, of whatever format. A failure is noted in it. With NULL, a scratch store. */
+store_t *store_connect(const char *location, bool may_create);
+
 /* Takes one argument for each of the kinds. */
 void sql_take_values(const char *kinds, va_list arguments, union sql_value *values);
 

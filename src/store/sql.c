@@ -15,7 +15,9 @@ void sql_note_damage(store_t *store)
 {
     if (!store->failure)
         g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED,
-                    "%s is damaged; restore a backup, or import the logs into a new store", name_of(store));
+                    "%s is damaged; if `corehour db rebuild` cannot mend it, restore a backup or import the "
+                    "logs into a new store",
+                    name_of(store));
 }
 
 bool sql_is_overdue(const store_t *store)

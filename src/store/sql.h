@@ -19,7 +19,6 @@ struct store {
     char *name;       /* for messages, so without any password; NULL for a scratch store */
     int64_t deadline; /* on the monotonic clock; 0 for none */
     int64_t format;   /* 0 until it is known to be the current one */
-    int64_t commits;  /* of writes */
     GError *failure;
     bool is_cut_off; /* the failure is a lost connection */
     int cuts;        /* in a row */

@@ -419,6 +419,26 @@ static void insert_rows(store_t *store, const struct bulk *bulk, const union sql
     }
 }
 
+int64_t sqlite_count_faults(store_t *store)
+{
+    int64_t faults = 0;
+
+    for (sql_t *rows = sql_start(store, "PRAGMA integrity_check", ""); sql_row(store, rows);)
+        faults += g_strcmp0(sql_lent_text(rows, 0), "ok") != 0;
+    return faults;
+}
+
+/* In one step, which is one read transaction, so writers neither wait nor make it start over. */
+void sqlite_copy_pages(store_t *from, store_t *to)
+{
+    sqlite3_backup *backup = to->failure ? NULL : sqlite3_backup_init(db_of(to), "main", db_of(from), "main");
+    int status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+
+    sqlite3_backup_finish(backup);
+    if (status != SQLITE_DONE)
+        sql_note_failure(to, sqlite3_errstr(status), remedy(status));
+}
+
 const struct engine sqlite_engine = {
     .open = open_file,
     .close = close_file,

@@ -10,16 +10,23 @@ bool store_is_address(const char *location)
     return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
 }
 
-static store_t *connect(const char *location, bool for_writing, GError **error)
+store_t *store_connect(const char *location, bool may_create)
 {
-    g_autoptr(store_t) store = g_new0(store_t, 1);
+    store_t *store = g_new0(store_t, 1);
 
     store->engine = location && store_is_address(location) ? &postgres_engine : &sqlite_engine;
     store->packed = g_string_new(NULL);
     store->packed_steps = g_string_new(NULL);
     store->packed_profile = g_string_new(NULL);
     store->found_bytes = g_string_chunk_new(16 * KIB);
-    store->engine->open(store, location, for_writing);
+    store->engine->open(store, location, may_create);
+    return store;
+}
+
+static store_t *connect(const char *location, bool for_writing, GError **error)
+{
+    g_autoptr(store_t) store = store_connect(location, for_writing);
+
     do
         if (schema_prepare(store, for_writing, error))
             return g_steal_pointer(&store);
@@ -119,7 +126,6 @@ bool store_commit(store_t *store, GError **error)
         store->engine->commit(store);
     bool is_done = store_check(store, error);
     store_rollback(store);
-    store->commits += is_done && store->is_writing;
     return is_done;
 }
 
@@ -137,11 +143,6 @@ bool store_retries(store_t *store, GError **error)
 bool store_may_be_cut_off(const store_t *store)
 {
     return store->engine == &postgres_engine;
-}
-
-int64_t store_commits(const store_t *store)
-{
-    return store->commits;
 }
 
 bool store_take_duty(store_t *store, const char *duty, GError **error)

@@ -51,9 +51,6 @@ bool store_retries(store_t *store, GError **error);
 /* False if that can never be so. */
 bool store_may_be_cut_off(const store_t *store);
 
-/* How many writes this handle has committed. */
-int64_t store_commits(const store_t *store);
-
 /*
  * Makes this process the one that does the named work, for as long as it is connected. Where that is another,
  * it is false with no error. A file's one owner has every duty.

@@ -30,7 +30,7 @@ MAY = {
     "metrics": {"monitor"},
     "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer "
     "bank-recharge bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename "
-    "import-list import-undo": set(),
+    "import-list import-undo db-check db-rebuild": set(),
 }
 EXPECTED = {name: roles | {"administrator"} for names, roles in MAY.items() for name in names.split()}
 CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user=hooks",

@@ -1,0 +1,95 @@
+#include "store/derived.h"
+
+#include "core/calendar.h"
+#include "store/days.h"
+#include "store/engine.h"
+#include "store/proc_blocks.h"
+
+static void name_day(GString *out, int64_t day)
+{
+    struct date date = date_from_days(day);
+
+    if (day == NO_DAY)
+        g_string_assign(out, "first among those with no date");
+    else
+        g_string_printf(out, "first on %04d-%02d-%02d (UTC)", date.year, date.month, date.day);
+}
+
+static int64_t check_indexes(store_t *store, GString *first_fault)
+{
+    g_string_assign(first_fault, "if `db rebuild` does not mend the file, restore a backup");
+    return sqlite_count_faults(store);
+}
+
+static void rebuild_indexes(store_t *store)
+{
+    sql_script(store, "REINDEX");
+}
+
+static int64_t check_runs(store_t *store, GString *first_fault)
+{
+    g_autoptr(GArray) days = days_check(store);
+
+    if (days->len > 0)
+        name_day(first_fault, g_array_index(days, int64_t, 0));
+    return days->len;
+}
+
+static int64_t visit_blocks(store_t *store, bool mends, GString *first_fault)
+{
+    g_autoptr(GArray) blocks = blocks_new();
+    int64_t faults = 0;
+
+    /* The latest come first. */
+    blocks_touching(store, (struct span){ 0, LAST_TIME }, blocks);
+    for (size_t i = blocks->len; i-- > 0;)
+        if (!blocks_check_sums(store, block_at(blocks, i), mends) && faults++ == 0 && first_fault)
+            name_day(first_fault, block_at(blocks, i)->extent.last_end / DAY);
+    return faults;
+}
+
+static int64_t check_processes(store_t *store, GString *first_fault)
+{
+    return visit_blocks(store, false, first_fault);
+}
+
+static void rebuild_processes(store_t *store)
+{
+    visit_blocks(store, true, NULL);
+}
+
+#define TRUE_FIRST_ENTRIES "SELECT time / 86400 AS day, min(id) AS entry FROM journal GROUP BY 1"
+
+/* A statement reads from the lowest entry noted for its first day or later, which must not be too high. */
+static int64_t check_first_entries(store_t *store, GString *first_fault)
+{
+    sql_t *days = sql_start(
+        store,
+        "SELECT day FROM (" TRUE_FIRST_ENTRIES ") AS truth WHERE NOT EXISTS (SELECT 1 FROM"
+        "  first_entries AS noted WHERE noted.day >= truth.day AND noted.entry <= truth.entry) ORDER BY day",
+        "");
+    int64_t faults = 0;
+
+    while (sql_row(store, days))
+        if (faults++ == 0)
+            name_day(first_fault, sql_integer(days, 0));
+    return faults;
+}
+
+static void rebuild_first_entries(store_t *store)
+{
+    sql_script(store, "DELETE FROM first_entries; INSERT INTO first_entries " TRUE_FIRST_ENTRIES);
+}
+
+bool derived_is_in(const struct derived *kind, const store_t *store)
+{
+    return !kind->is_for_files || store->engine == &sqlite_engine;
+}
+
+const struct derived derived_kinds[] = {
+    { "the file's pages and indexes", check_indexes, rebuild_indexes, .is_for_files = true },
+    { "sums of runs", check_runs, days_rebuild },
+    { "sums of processes", check_processes, rebuild_processes },
+    { "the journal's days", check_first_entries, rebuild_first_entries },
+    { 0 },
+};

@@ -1,0 +1,274 @@
+#!/usr/bin/env bats
+# What only PostgreSQL has: addresses, several servers, restarts and lost connections.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
+load share
+
+setup_file() {
+	export FOLDER POSTGRES_URL
+	FOLDER=$(mktemp -d /tmp/corehour-postgres.XXXXXX)
+	# What is committed has been written, so it outlasts a crash of the server, if not of the machine.
+	POSTGRES_URL=$(postgres start "$FOLDER" fsync=off)
+	"$ROOT/examples/make-sacct-log" 60000 2>"$BATS_FILE_TMPDIR/total" >"$BATS_FILE_TMPDIR/year.psv"
+}
+
+teardown_file() { postgres stop "$FOLDER"; }
+
+YEAR=$BATS_FILE_TMPDIR/year.psv
+
+# eventually COMMAND...
+eventually() {
+	for _ in {1..600}; do
+		"$@" && return
+		sleep 0.1
+	done
+	false
+}
+
+restart() { postgres halt "$FOLDER" "$1" && postgres start "$FOLDER" >/dev/null; }
+
+physics() { quietly project add physics --member '*' && quietly bank deposit physics "$1" --since 2025; }
+
+# Sets $cut to the store's address by way of a proxy that follows the file `plan`.
+start_proxy() {
+	local folder
+	folder=$(mktemp -d "$FOLDER/proxy.XXX")
+	touch plan
+	"$ROOT/tests/helpers/cutting-proxy" "$folder/.s.PGSQL.5432" "$FOLDER/.s.PGSQL.5432" "$PWD/plan" 2>proxy.log 3>&- &
+	others+=($!)
+	eventually test -S "$folder/.s.PGSQL.5432"
+	cut=${COREHOUR_DB/"$FOLDER"/$folder}
+}
+
+all_cuts_were_made() { same "$(<plan)" ""; }
+
+# second_server OPTION...: sets $second and $second_url.
+second_server() {
+	"$COREHOUR" --config corehour.conf serve --listen 127.0.0.1:0 "$@" 2>second.log 3>&- &
+	second=$!
+	others+=("$second")
+	eventually grep -q listening second.log
+	second_url=$(grep -o 'http://[^ ]*' second.log)
+}
+
+@test "both engines print the same, whatever the bytes of a name" {
+	local names=(Zed _x alice $'caf\xe9' café 'a b' ab "o'brien?1" $'\xff\\' 日本) id=0 name
+	log odd 'JobID|User|Account|JobName|State|Start|End|NCPUS'
+	for name in "${names[@]}"; do echo "$((++id))|$name|p$name|$name|COMPLETED|2025-01-01T00:00:00|2025-01-01T01:00:00|$id"; done >>odd
+	session() {
+		for name in "${names[@]}"; do
+			corehour project add "p$name" --member "$name" --member "${names[id-- % 10]}" --share 1 --csv
+			corehour limit set --user "$name" --max-cores 5 --csv
+			corehour bank deposit "p$name" 10 --since 2024 --id "$name" --csv
+		done
+		corehour import "$SACCT" "$PBS" "$GRID_ENGINE" odd
+		corehour cluster rename default $'\xe9t\xe9' --csv
+		for name in 'project list' 'limit list' 'balance --fields project,spent,balance' 'bank deposits' 'cluster list' 'bank check' 'jobs -o all' \
+			'report --by cluster,name' 'report --by month,project,user' 'share --cluster lab --capacity 8 --at 2027'; do
+			# shellcheck disable=SC2086 # it holds several words
+			corehour $name --csv
+		done
+	}
+	# The names that are no UTF-8 come in only by the log.
+	(COREHOUR_DB=file.db session) >sqlite 2>&1 || true
+	(session) >postgresql 2>&1 || true
+	diff -a sqlite postgresql
+	same "$(rows spent balance pcafé) $(csv report core_hours --user $'caf\xe9')" "5 4"
+}
+
+@test "large tables are partitioned by year" {
+	physics 100
+	record 1 physics 2025-02-01 1 1
+	record 2 physics '2026-12-31 22:00' 2 1
+	log old 'JobID|User|State|Start|End|NCPUS' '3|a|COMPLETED|1980-01-01T00:00:00|1980-01-01T01:00:00|1' '4|a|RUNNING|2025-01-01T00:00:00|Unknown|1'
+	quietly import old
+	same "$(sql 'SELECT tableoid::regclass FROM runs ORDER BY job' | xargs)" "runs_2025 runs_2027 runs_early runs_open"
+	sed -i 's/RUNNING/FAILED/; s/Unknown/2028-01-01T00:00:00/' old
+	quietly import old
+	same "$(sql 'SELECT tableoid::regclass FROM runs WHERE job = 4')" runs_2028
+	[[ $(sql 'SELECT tableoid::regclass FROM journal') == *journal_2025* ]]
+}
+
+@test "another's schema, an empty one and a newer format are left alone" {
+	fails 1 "is empty" report
+	sql 'CREATE TABLE notes (line text)'
+	fails 1 "some other program's database" import "$SACCT"
+	sql 'DROP TABLE notes'
+	fails 1 "create the schema" import "$SACCT" --db "${COREHOUR_DB}_not"
+	start_server
+	sql 'UPDATE corehour_format SET version = 999'
+	fails 1 "from a newer corehour" report --db "$COREHOUR_DB"
+	run ! corehour project add physics
+	grep -q "has changed the store's format" server.log
+	same "$(sql 'SELECT count(*) FROM projects')" 0
+}
+
+@test "no message holds a password, and no chore's command line" {
+	local address rest="/corehour?host=$FOLDER"
+	postgres psql "${POSTGRES_URL/corehour@/postgres@}" -c "CREATE ROLE guarded LOGIN PASSWORD 'hunter2' IN ROLE corehour"
+	sed -i '1i local all guarded md5' "$FOLDER/data/pg_hba.conf"
+	restart fast
+	for address in "postgresql://guarded:hunter3@$rest" "postgresql://guarded@$rest&password=hunter3" \
+		"postgresql://guarded:x@hunter3@$rest" "postgresql://guarded:x/hunter3@$rest" "postgresql://guarded:hunter3%zz@$rest" \
+		"postgresql://guarded:hunter3@$rest&nonsense=1" "postgresql://guarded:hunter3@$rest/nowhere" \
+		"postgresql:/guarded:hunter3@$rest" "user=guarded password=hunter3"; do
+		run ! corehour report --db "$address"
+		echo "$output" >>messages
+		run ! corehour report "$address" --dbb="$address"
+		echo "$output" >>messages
+	done
+	said 'password authentication failed for user "guarded"'
+	said "write @ as %40"
+	stand_ins
+	log corehour.conf '[corehour]' 'scheduler = lsf' "db = ${COREHOUR_DB/corehour@/guarded:hunter2@}" '[sync]' "log = $PWD/lsb.acct"
+	COREHOUR_DB='' start_server --sync-every 1s
+	eventually pgrep -aP "$server" >>messages
+	run ! grep hunter messages server.log
+}
+
+@test "a commit whose answer is lost counts once, and so does one that never arrived" {
+	local when
+	physics 1
+	start_proxy
+	for when in 'after 1 ; COMMIT' 'before 1 ; COMMIT' 'after 1 advisory_xact' 'after 1 INSERT INTO accounts' 'after 1 COPY journal' 'before 1 PGCOPY'; do
+		log plan "$when"
+		same "$(corehour bank deposit physics 10 --db "$cut" --csv | wc -l)" 2
+		all_cuts_were_made
+	done
+	log plan 'after 1 ; COMMIT' 'after 1 corehour_commits'
+	quietly bank deposit physics 10 --db "$cut"
+	all_cuts_were_made
+	same "$(standing physics)" 0,0,71
+	books_are_sound
+}
+
+@test "an import that is cut off again and again counts and says each thing once" {
+	{ cat "$YEAR" && sed -n 2p "$YEAR" | awk -F'|' -v OFS='|' -v column="$(head -1 "$YEAR" | tr '|' '\n' | grep -nx User | cut -d: -f1)" '{ $column = "zed" } 1'; } >year.psv
+	corehour import year.psv --db file.db >wanted 2>&1
+	grep -q "was read before with another" wanted
+	quietly project add physics
+	start_proxy
+	log plan 'before 3 PGCOPY' 'before 1 ; COMMIT' 'after 1 ; COMMIT' 'before 1 ; COMMIT' 'after 1 UPDATE loads' 'before 1 is_finished = 1'
+	same "$(corehour import year.psv --db "$cut" 2>&1)" "$(<wanted)"
+	all_cuts_were_made
+	same "$(totals) $(corehour import --list --json | jq '.[].new')" "60000,$(<"$BATS_FILE_TMPDIR/total") 60000"
+	quietly db check
+}
+
+@test "a listing that is cut off goes on where it was, or fails if its rows have changed" {
+	quietly import "$YEAR"
+	corehour jobs --csv >wanted
+	start_proxy
+	log plan 'amid 5000000 ORDER BY job'
+	corehour jobs --csv --db "$cut" | cmp - wanted
+	all_cuts_were_made
+	log plan 'amid 5000000 ORDER BY job'
+	log plan.meanwhile '#!/bin/sh' "'$ROOT/tests/helpers/postgres' psql '$COREHOUR_DB' -c 'DELETE FROM runs WHERE id = 5'"
+	chmod +x plan.meanwhile
+	run --separate-stderr ! corehour jobs --csv --db "$cut"
+	# shellcheck disable=SC2154 # bats sets it
+	[[ $stderr == *"the rows shown so far have changed"* ]]
+	same "$(cksum <<<"$output")" "$(head -"${#lines[@]}" wanted | cksum)"
+}
+
+@test "PostgreSQL restarts during an import, and nothing is lost" {
+	mkfifo pipe
+	corehour import pipe >said 3>&- &
+	importer=$!
+	exec 5>pipe
+	head -55000 "$YEAR" >&5
+	has_runs() { [[ $(totals) == [1-9]* ]]; }
+	eventually has_runs
+	restart immediate 5>&-
+	tail -n +55001 "$YEAR" >&5
+	exec 5>&-
+	restart fast
+	wait "$importer"
+	same "$(<said)" "Runs: 60000 new, 0 updated, 0 unchanged, 0 skipped"
+	same "$(totals)" "60000,$(<"$BATS_FILE_TMPDIR/total")"
+	quietly db check
+}
+
+@test "PostgreSQL crashes during charges, and each is made once" {
+	local mode chargers=()
+	physics 100000
+	start_server
+	charge_until_told() {
+		for ((job = $1; ; job += 2)); do
+			[[ ! -e enough ]] || return 0
+			quietly bank charge --job "$job" --user alice --project physics --cores 1 --elapsed 1:00:00
+			quietly bank withdraw physics 1
+			echo "$job" >>acknowledged
+		done
+	}
+	has_more_than() { (($(wc -l <acknowledged) > $1)); }
+	touch acknowledged
+	for job in 1 2; do
+		charge_until_told "$job" 3>&- &
+		chargers+=($!)
+	done
+	for mode in immediate fast immediate; do
+		eventually has_more_than $(($(wc -l <acknowledged) + 5))
+		restart "$mode"
+	done
+	touch enough
+	for job in "${chargers[@]}"; do wait "$job"; done
+	job=$(wc -l <acknowledged)
+	same "$(standing physics)" "$job,0,$((100000 - 2 * job))"
+	books_are_sound
+}
+
+@test "two servers that race for one budget never overdraw it" {
+	local job racers=() target=()
+	physics 25
+	export COREHOUR_TOKEN
+	COREHOUR_TOKEN=$(corehour token create --cluster default 2>/dev/null)
+	start_server --listen 127.0.0.1:0
+	second_server
+	target=("$url" "$second_url")
+	for job in {1..60}; do
+		{ quietly bank hold --server "${target[job % 2]}" --job "$job" --user alice --project physics --cores 1 --time 1:00:00 &&
+			echo 0 || echo $?; } >>verdicts 3>&- &
+		racers+=($!)
+	done
+	wait "${racers[@]}"
+	same "$(sort verdicts | uniq -c | xargs)" "25 0 35 4"
+	same "$(standing physics --db "$COREHOUR_DB")" 0,25,0
+}
+
+@test "a link, a session, a token and a change hold on every server at once" {
+	local link
+	physics 25
+	start_server --listen 127.0.0.1:0
+	second_server
+	whoami() { curl -s --noproxy '*' "$1/api/v1/whoami" -o /dev/null -w '%{http_code}' "${@:2}"; }
+	link=$(corehour login 2>/dev/null)
+	curl -s --noproxy '*' -c cookies "${link/"$url"/$second_url}" -o /dev/null
+	curl -s --noproxy '*' -c again "$link" -o /dev/null
+	same "$(whoami "$url" -b cookies) $(whoami "$second_url" -b cookies) $(whoami "$url" -b again)" "200 200 401"
+	corehour token create --user "$(id -un)" --label second >token 2>/dev/null
+	there() { corehour --server "$second_url" --token-file token "$@"; }
+	same "$(there balance physics --csv -n --fields balance)" 25.000000
+	record 1 physics 2025-02-01 5 1
+	same "$(there balance physics --csv -n --fields balance)" 20.000000
+	quietly token revoke "$(rows id,label token list | grep -o '[0-9]*,second' | cut -d, -f1)"
+	same "$(whoami "$second_url" -H "Authorization: Bearer $(<token)")" 401
+}
+
+@test "timed work runs on one server, and another takes it over" {
+	three_groups
+	stand_ins
+	flood
+	start_server --sync-every 1s
+	is_synced() { [[ $(sql 'SELECT count(synced) FROM syncs') == 1 ]]; }
+	eventually is_synced
+	cp -r answers second_answers
+	: >second_answers/calls
+	ANSWERS=$PWD/second_answers second_server --sync-every 1s
+	eventually grep -q "another process does the sync of c; this one stands by" second.log
+	sleep 2
+	same "$(<second_answers/calls)" ""
+	teardown_first() { kill "$server" && wait "$server" && rmdir "${socket%/*}" && server=; }
+	teardown_first
+	eventually grep -q "takes over the sync of c" second.log
+	eventually test -s second_answers/calls
+}
