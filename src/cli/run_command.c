@@ -119,36 +119,40 @@ static void store(const struct invocation *call, const struct run *record)
             table_row(result, 0)->text);
 }
 
-/* Whatever befalls the process that stores, and however long it hangs, this one lives to end as the command
- * did.
- */
-static void store_apart(const struct invocation *call, const struct run *record)
+/* False if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals that give up. */
+static bool await_storer(pid_t storer, const sigset_t *wakers)
 {
     int64_t deadline_us = g_get_monotonic_time() + STORING_SECONDS * (int64_t)G_USEC_PER_SEC;
+    int status = -1;
+
+    while (waitpid(storer, &status, WNOHANG) == 0) {
+        int woken = sigtimedwait(wakers, NULL, &(struct timespec){ .tv_sec = 1 });
+        if ((woken > 0 && woken != SIGCHLD) || g_get_monotonic_time() > deadline_us) {
+            kill(storer, SIGKILL);
+            break;
+        }
+    }
+    return status == 0;
+}
+
+/* Another process stores, so that this one ends as the command did even if that one hangs or crashes. */
+static void store_apart(const struct invocation *call, const struct run *record)
+{
     sigset_t wakers;
-    int status = 0;
 
     sigemptyset(&wakers);
     sigaddset(&wakers, SIGINT);
     sigaddset(&wakers, SIGTERM);
+    sigaddset(&wakers, SIGCHLD);
     /* Those that were meant for the command are no request to give up. */
     while (sigtimedwait(&wakers, NULL, &(struct timespec){ 0 }) > 0)
         continue;
-    sigaddset(&wakers, SIGCHLD);
     pid_t storer = fork();
     if (storer == 0) {
         store(call, record);
         _exit(0);
     }
-    bool is_done = false;
-    for (int woken = SIGCHLD; storer > 0 && !(is_done = waitpid(storer, &status, WNOHANG) != 0);) {
-        if (woken == SIGINT || woken == SIGTERM || g_get_monotonic_time() > deadline_us) {
-            kill(storer, SIGKILL);
-            break;
-        }
-        woken = sigtimedwait(&wakers, NULL, &(struct timespec){ .tv_sec = 1 });
-    }
-    if (!is_done || status != 0)
+    if (storer < 0 || !await_storer(storer, &wakers))
         say("the summary may not have been stored: the store did not answer");
 }
 

@@ -4,6 +4,7 @@
 #include "core/hostlist.h"
 #include "monitor/past.h"
 #include "monitor/spread.h"
+#include "store/commands.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -370,16 +371,15 @@ static void add_notes(picture_t *picture, const struct frame *frame, const zone_
         add_note(picture, "No node could be reached, so this is only what the scheduler knows; `corehour "
                           "doctor` may tell why.");
     } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
+        const char *what =
+            picture->history->has_past ? "It is shown as the agents last saw it" : "This is a recording";
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(picture, "%s; %s %s.",
-                 job_has_ended(job)           ? "The job has ended"
-                 : picture->history->has_past ? "It is shown as the agents last saw it"
-                                              : "This is a recording",
+        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : what,
                  history_is_summed_up(picture->history)
                      ? "these are averages and memory peaks, as sampled until"
                      : "this is its sample of",
                  time->str);
-    } else if (job_has_ended(job) && job->elapsed_ms > 0) {
+    } else if (job_has_ended(job) && job->elapsed_ms > 0 && g_strcmp0(job->cluster, COMMANDS_CLUSTER) != 0) {
         add_note(picture, is_known(job->cpu_ms)
                               ? "These are the scheduler's figures; its memory peak is only a rough one."
                               : "The scheduler has kept no figures of what it used.");

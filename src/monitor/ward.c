@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -130,12 +129,11 @@ static pid_t start_waker(pid_t command)
 /* Takes the default action of a signal that is otherwise blocked. */
 static void suffer(int signal)
 {
-    struct sigaction before;
     sigset_t only;
 
     sigemptyset(&only);
     sigaddset(&only, signal);
-    sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, &before);
+    sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
     kill(getpid(), signal);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
@@ -198,6 +196,8 @@ static void reap(struct ward *ward)
 /* Returns how many processes there are. */
 static int64_t take_sample(struct ward *ward)
 {
+    if (!ward->probe)
+        ward->probe = probe_new(&(struct target){ "", .self = getpid() });
     g_autoptr(sample_t) sample = probe_sample(ward->probe);
     g_autoptr(GHashTable) before = ward->seen;
     const GPtrArray *members = probe_census(ward->probe)->followed;
@@ -219,10 +219,15 @@ static int64_t take_sample(struct ward *ward)
     return sample->processes;
 }
 
+/* A young command is sampled often, since it may soon be gone. */
+static int64_t pause_after_sample(int64_t age_ms, int64_t cost_ms, int64_t interval_ms)
+{
+    return MAX(FIRST_SAMPLE_MS, MIN(age_ms / 2, MAX(interval_ms, cost_ms * SAMPLING_SHARE)));
+}
+
 static void follow(struct ward *ward, int64_t interval_ms)
 {
     int64_t began_ms = probe_clock_ms(), due_ms = began_ms + FIRST_SAMPLE_MS;
-    const struct target descendants = { "", .self = getpid() };
     siginfo_t signal;
     sigset_t all;
 
@@ -238,13 +243,9 @@ static void follow(struct ward *ward, int64_t interval_ms)
         int64_t now_ms = probe_clock_ms();
         if (ward->has_ended || now_ms < due_ms)
             continue;
-        bool is_first = !ward->probe;
-        if (is_first)
-            ward->probe = probe_new(&descendants);
         take_sample(ward);
-        int64_t rest_ms = is_first ? 0 : (probe_clock_ms() - now_ms) * SAMPLING_SHARE;
-        due_ms = now_ms + MAX(MIN(MAX(now_ms - began_ms, FIRST_SAMPLE_MS * 2) / 2, interval_ms),
-                              MIN(rest_ms, now_ms - began_ms));
+        int64_t after_ms = probe_clock_ms();
+        due_ms = after_ms + pause_after_sample(now_ms - began_ms, after_ms - now_ms, interval_ms);
     }
 }
 
@@ -276,10 +277,8 @@ bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_
     ward.seen = g_hash_table_new(NULL, NULL);
     follow(&ward, interval_ms);
     record->elapsed = probe_clock_ms() - began_ms;
-    if (has_children()) {
-        ward.probe = ward.probe ? ward.probe : probe_new(&(struct target){ "", .self = getpid() });
+    if (has_children())
         ending->left_running = take_sample(&ward);
-    }
     if (read(report, &ending->exec_error, sizeof ending->exec_error) <= 0)
         ending->exec_error = 0;
     close(report);

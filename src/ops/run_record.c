@@ -10,6 +10,7 @@
 
 #define SHORTEST_HANDLE 16
 #define LONGEST_HANDLE 64
+#define LARGEST_FIGURE (INT64_C(1) << 50)
 
 /* Those from FIRST_FIGURE on are the numbers at these places in a run. */
 #define FIRST_FIGURE 4
@@ -90,13 +91,23 @@ static bool check_texts(const params_t *params, GError **error)
     return !inside || !given(params, "job") || fail(error, ERROR_USAGE, "give either inside or job");
 }
 
+static bool read_figures(const params_t *params, struct run *record, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const char *name = run_record_parameters[FIRST_FIGURE + i].name;
+        if (!take_count(params, name, &record->numbers[places[i]], error))
+            return false;
+        if (record->numbers[places[i]] > LARGEST_FIGURE)
+            return fail(error, ERROR_USAGE, "the record's %s is beyond belief", name);
+    }
+    return true;
+}
+
 static bool read_record(const struct request *request, struct run *record, GError **error)
 {
     run_init(record);
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        if (!take_count(request->params, run_record_parameters[FIRST_FIGURE + i].name,
-                        &record->numbers[places[i]], error))
-            return false;
+    if (!read_figures(request->params, record, error))
+        return false;
     if (!run_has_started(record) || !is_known(record->elapsed) || !is_known(record->exit_code))
         return fail(error, ERROR_USAGE, "a record needs start, elapsed and exit-code");
     record->end = record->start + (record->elapsed + 500) / 1000;
@@ -130,10 +141,10 @@ bool run_record(const struct request *request, table_t *result, GError **error)
         return false;
     if (is_known(record.job))
         commands_add_guest(request->store, handle, &record);
-    else if (inside)
-        commands_add_step(request->store, handle, inside, &record);
-    else
+    else if (!inside)
         commands_add_job(request->store, handle, &record);
+    else if (!commands_add_step(request->store, handle, inside, &record))
+        return fail(error, ERROR_USAGE, "a step cannot be inside another step");
     run_append_id(id, &record);
     if (record.step)
         g_string_append_printf(id, ".%s", record.step);

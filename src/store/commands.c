@@ -86,7 +86,7 @@ static void add_step(store_t *store, const char *handle, bool is_guest, struct r
     write_row(store, handle, is_guest, step, record);
 }
 
-void commands_add_step(store_t *store, const char *handle, const char *job_handle, struct run *record)
+bool commands_add_step(store_t *store, const char *handle, const char *job_handle, struct run *record)
 {
     struct run job;
     bool is_whole;
@@ -101,9 +101,10 @@ void commands_add_step(store_t *store, const char *handle, const char *job_handl
     if (!find(store, job_handle, &job, &is_whole))
         commands_add_job(store, job_handle, &job);
     if (job.step)
-        store_fail(store, "a step cannot be inside another step");
+        return false;
     record->job = job.job;
     add_step(store, handle, false, record);
+    return true;
 }
 
 void commands_add_guest(store_t *store, const char *handle, struct run *record)

@@ -15,7 +15,9 @@
  * for a record; one that has come before changes nothing. A step may come before its job.
  */
 void commands_add_job(store_t *store, const char *handle, struct run *record);
-void commands_add_step(store_t *store, const char *handle, const char *job_handle, struct run *record);
+
+/* False if `job_handle` is a step's. */
+bool commands_add_step(store_t *store, const char *handle, const char *job_handle, struct run *record);
 
 /* A guest is a step of a scheduler's job, whose id the record has. */
 void commands_add_guest(store_t *store, const char *handle, struct run *record);

@@ -119,8 +119,13 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 	terminal send-keys word Enter
 	shows "stored as job 1"
 	shows "read word"
+	# A terminal that hangs up tells only the leader of its session.
+	terminal send-keys "clear; exec $COREHOUR --config corehour.conf run sh -c 'echo \$\$ waits; exec sleep 60'" Enter
+	shows '^[0-9]+ waits'
 	close_terminal
-	same "$(cat heard) $(listed status)" "heard 2 COMPLETED"
+	has_ended() { [[ $(listed exitcode) == "0:0 0:1" ]]; }
+	eventually has_ended
+	same "$(cat heard)" "heard 2"
 }
 
 @test "inside another run it is a step, and many at once get distinct ids" {
@@ -192,5 +197,6 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 	[[ $(post "$alice" "${figures}3&start=9999999999") == *"in the future"* ]]
 	[[ $(post "$alice" "${figures}3&name=$(printf 'x%.0s' {1..256})") == *"255 bytes"* ]]
 	[[ $(post "$alice" "${figures}3&inside=0123456789abcdef1") == *"inside another step"* ]]
+	[[ $(post "$alice" "${figures}3&user-cpu=999999999999999999") == *"beyond belief"* ]]
 	[[ $(post "$alice" "handle=short") == *"needs a handle"* ]]
 }
