@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "formats/unzstd.h"
 
 #include <archive.h>
 #include <string.h>
@@ -11,7 +12,8 @@
 
 struct input {
     struct archive *archive;
-    int file; /* -1 if it cannot be read at any offset */
+    unzstd_t *zstd; /* NULL for any other file */
+    int file;       /* -1 if it cannot be read at any offset */
     char *buffer;
     size_t capacity, next, filled; /* the unread bytes are from `next` up to `filled` */
     char *line;
@@ -27,22 +29,33 @@ static struct archive *new_archive(void)
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_bzip2(archive);
-    archive_read_support_filter_zstd(archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
     return archive;
 }
 
-static void note_failure(input_t *input)
+static bool is_compressed(const input_t *input)
 {
-    const char *cause = archive_error_string(input->archive);
-    int number = archive_errno(input->archive);
-    bool is_compressed = archive_filter_count(input->archive) > 1;
+    return input->zstd || archive_filter_count(input->archive) > 1;
+}
 
+static void note_failure(input_t *input, const char *cause)
+{
     g_set_error(&input->failure, COREHOUR_ERROR, ERROR_INPUT, "%s: %s",
-                is_compressed ? "the compressed file is damaged or cut short" : "cannot read it",
-                cause ? cause : g_strerror(number));
+                is_compressed(input) ? "the compressed file is damaged or cut short" : "cannot read it",
+                cause ? cause : g_strerror(archive_errno(input->archive)));
     input->is_drained = true;
+}
+
+static size_t read_block(input_t *input, char *out)
+{
+    const char *cause = NULL;
+    la_ssize_t count = input->zstd ? (la_ssize_t)unzstd_read(input->zstd, out, BLOCK_SIZE, &cause)
+                                   : archive_read_data(input->archive, out, BLOCK_SIZE);
+
+    if (count < 0 || cause)
+        note_failure(input, cause ? cause : archive_error_string(input->archive));
+    return (size_t)MAX(count, 0);
 }
 
 /* Moves the unread bytes to the front and reads more after them. */
@@ -57,11 +70,9 @@ static bool refill(input_t *input)
         input->capacity *= 2;
         input->buffer = g_realloc(input->buffer, input->capacity);
     }
-    la_ssize_t count = archive_read_data(input->archive, input->buffer + input->filled, BLOCK_SIZE);
-    if (count < 0)
-        note_failure(input);
-    input->is_drained = count <= 0;
-    input->filled += MAX(count, 0);
+    size_t count = read_block(input, input->buffer + input->filled);
+    input->is_drained |= count == 0;
+    input->filled += count;
     return count > 0;
 }
 
@@ -77,12 +88,15 @@ static input_t *input_new(struct archive *archive, int status, GError **error)
     if (status == ARCHIVE_OK)
         status = archive_read_next_header(archive, &entry);
     if (status != ARCHIVE_OK && status != ARCHIVE_EOF) {
-        note_failure(input);
+        note_failure(input, archive_error_string(archive));
         input_check(input, error);
         return NULL;
     }
     input->is_drained = status == ARCHIVE_EOF;
     refill(input);
+    input->zstd = unzstd_new(archive, input->buffer, input->filled);
+    if (input->zstd)
+        input->filled = read_block(input, input->buffer);
     return g_steal_pointer(&input);
 }
 
@@ -92,7 +106,7 @@ input_t *input_from_descriptor(int descriptor, GError **error)
     bool is_at_start = lseek(descriptor, 0, SEEK_CUR) == 0;
     input_t *input = input_new(archive, archive_read_open_fd(archive, descriptor, BLOCK_SIZE), error);
 
-    if (input && is_at_start && archive_filter_count(archive) == 1)
+    if (input && is_at_start && !is_compressed(input))
         input->file = descriptor;
     return input;
 }
@@ -108,6 +122,7 @@ void input_free(input_t *input)
 {
     if (!input)
         return;
+    unzstd_free(input->zstd);
     archive_read_free(input->archive);
     g_clear_error(&input->failure);
     g_free(input->buffer);
