@@ -60,14 +60,14 @@ char **tool_environment(void)
 static void prepare_child(void *input)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpgid(0, 0); /* a site's wrapper script can then be ended with all that it has started */
     if (*(int *)input >= 0)
         dup2(*(int *)input, STDIN_FILENO);
 }
 
 /* Reads both streams to their ends, and closes them. */
-static bool gather(struct pollfd streams[2], GString *texts[2])
+static bool gather(struct pollfd streams[2], GString *texts[2], int64_t deadline_us)
 {
-    int64_t deadline_us = g_get_monotonic_time() + (int64_t)TOOL_SECONDS * G_USEC_PER_SEC;
     int open_streams = 2;
     char block[16384];
 
@@ -94,6 +94,18 @@ static bool gather(struct pollfd streams[2], GString *texts[2])
     return open_streams == 0;
 }
 
+/* A command can hang after it has closed its streams, and one that waits for a file server outlasts a kill.
+ */
+static bool reap(GPid child, int *status, int64_t deadline_us)
+{
+    for (gulong pause_us = 20; waitpid(child, status, WNOHANG) == 0; pause_us = MIN(2 * pause_us, 50000)) {
+        if (g_get_monotonic_time() > deadline_us)
+            return false;
+        g_usleep(pause_us);
+    }
+    return true;
+}
+
 static bool run_on(int input, const char *const *argv, struct tool_result *result, GError **error)
 {
     g_auto(GStrv) environment = tool_environment();
@@ -109,13 +121,13 @@ static bool run_on(int input, const char *const *argv, struct tool_result *resul
                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
                                   prepare_child, &input, &child, NULL, &streams[0].fd, &streams[1].fd, error))
         return false;
-    bool is_whole = gather(streams, (GString *[]){ result->out, result->err });
-    if (!is_whole)
-        kill(child, SIGKILL);
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (!is_whole)
+    int64_t deadline_us = g_get_monotonic_time() + (int64_t)TOOL_SECONDS * G_USEC_PER_SEC;
+    if (!gather(streams, (GString *[]){ result->out, result->err }, deadline_us) ||
+        !reap(child, &status, deadline_us)) {
+        kill(-child, SIGKILL);
+        reap(child, &status, g_get_monotonic_time() + (int64_t)5 * G_USEC_PER_SEC);
         return fail(error, ERROR_FAILED, "%s did not finish within %d seconds", argv[0], TOOL_SECONDS);
+    }
     result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     return true;
 }
@@ -141,6 +153,8 @@ bool tool_succeeded(const struct tool_result *result, GError **error)
 {
     if (result->status == 0)
         return true;
+    if (result->status < 0)
+        return fail(error, ERROR_FAILED, "%s failed: a signal ended it", result->name);
     g_autofree char *words = g_strchomp(g_strdup(result->err->len ? result->err->str : result->out->str));
     const char *last_line = strrchr(words, '\n');
     return fail(error, ERROR_FAILED, "%s failed: %.300s", result->name,
