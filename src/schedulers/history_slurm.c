@@ -176,7 +176,11 @@ static bool check_sees_all(GError **error)
  */
 static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
-    const int64_t now = time(NULL), first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
+    const int64_t now = time(NULL);
+    /* The clock has been put back. While it was ahead, the passes looked beyond the jobs that ended. */
+    if (bookmark->until > now + MINUTE)
+        bookmark->until = now - LATEST_RECORD;
+    const int64_t first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
     struct answer answer;
 
     if (!check_sees_all(error))
