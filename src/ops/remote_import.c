@@ -12,6 +12,7 @@
 const struct parameter upload_parameters[] = {
     { "upload", "KEY", "any text that is the same for all parts of one import" },
     { "runs", "PARCEL", "one part's records" },
+    { "parts", "N", "how many were sent; it fails if it finds fewer" },
     { "logs", "TEXT", "what `import --list` calls it" },
     { "force", NULL, "take runs that look like stored ones" },
     { 0 },
@@ -47,6 +48,19 @@ struct unpacking {
     GError *failure;
 };
 
+/* The store drops parts that are a day old, and a step of its clock can make them so at any moment. */
+static void check_whole(struct unpacking *unpacking)
+{
+    const char *sent = params_get(unpacking->request->params, "parts");
+    int64_t count;
+
+    if (sent && parse_count(sent, &count) && (size_t)count > unpacking->parts)
+        g_set_error(&unpacking->failure, COREHOUR_ERROR, ERROR_FAILED,
+                    "the server had only %zu of this import's %s parts left, since a day has passed by its "
+                    "clock; run the import again",
+                    unpacking->parts, sent);
+}
+
 static batch_t *next_part(void *data)
 {
     struct unpacking *unpacking = data;
@@ -59,8 +73,12 @@ static batch_t *next_part(void *data)
         parcel = uploads_take(store, upload);
         store_commit(store, &unpacking->failure);
     } while (store_retries(store, &unpacking->failure));
-    if (unpacking->failure || !parcel)
+    if (unpacking->failure)
         return NULL;
+    if (!parcel) {
+        check_whole(unpacking);
+        return NULL;
+    }
     batch_t *batch = parcel_open_batch(parcel, unpacking->request->caller.cluster, &unpacking->failure);
     if (batch && unpacking->parts++ == 0)
         batch->starts_log = true;
@@ -98,8 +116,9 @@ bool remote_send_import(const struct remote *remote, const struct feed *feed, co
 {
     g_autofree char *upload = g_uuid_string_random();
     g_autoptr(params_t) whole = params_new();
+    size_t parts = 0;
 
-    for (batch_t *next; (next = feed->next(feed->data));) {
+    for (batch_t *next; (next = feed->next(feed->data)); parts++) {
         g_autoptr(batch_t) batch = next;
         g_autoptr(params_t) part = params_new();
         g_autoptr(table_t) receipt = table_new();
@@ -109,7 +128,9 @@ bool remote_send_import(const struct remote *remote, const struct feed *feed, co
         if (!remote->ask("import-part", part, receipt, remote->data, error))
             return false;
     }
+    g_autofree char *count = g_strdup_printf("%zu", parts);
     params_set(whole, "upload", upload);
+    params_set(whole, "parts", count);
     params_set(whole, "logs", params_get(options, "logs"));
     if (params_has(options, "force"))
         params_set(whole, "force", "true");
