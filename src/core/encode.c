@@ -24,8 +24,8 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
     } else if (type == COLUMN_CREDITS) {
         append_exact_amount(out, value.integer);
     } else if (type == COLUMN_THOUSANDTHS || type == COLUMN_DURATION) {
-        append_integer(out, value.integer / 1000, 1);
-        append_integer(g_string_append_c(out, '.'), value.integer % 1000, 3);
+        append_integer(g_string_append(out, value.integer < 0 ? "-" : ""), ABS(value.integer / 1000), 1);
+        append_integer(g_string_append_c(out, '.'), ABS(value.integer % 1000), 3);
         drop_trailing_zeros(out);
     } else {
         append_integer(out, value.integer, 1);
