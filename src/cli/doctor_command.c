@@ -3,6 +3,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
+#include "cli/store_checkup.h"
 #include "monitor/checkup.h"
 #include "ops/arguments.h"
 #include "schedulers/history.h"
@@ -63,6 +64,7 @@ static bool run_doctor(struct invocation *call, GError **error)
         return fail(error, ERROR_USAGE, "%s", trouble->message);
     checkup_begin(table);
     checkup_watching(table, &search, trouble);
+    store_checkup(call, table);
     check_rates(call, table);
     check_order(call, search.adapter, table);
     agent_checkup(call, table);
