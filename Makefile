@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null && \
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 
-.PHONY: all portable package install demo test sanitize lint format fuzz bench clean help
+.PHONY: all portable package install demo test sanitize lint format fuzz soak bench clean help
 
 all: ## build the optimised build/corehour
 	@scripts/packages build
@@ -55,10 +55,15 @@ lint: ## run the formatter's check, the linters and the type checkers
 format: ## reformat the C code
 	@git ls-files -co --exclude-standard '*.c' '*.h' | xargs clang-format -i
 
-fuzz: ## fuzz each log reader for FUZZ_SECONDS (default 60)
+fuzz: ## fuzz each parser for FUZZ_SECONDS (default 60)
 	@scripts/packages build fuzz
 	@$(call compile,build-fuzz,-DCMAKE_C_COMPILER=clang -DCOREHOUR_TESTS=ON -DCOREHOUR_FUZZ=ON,fuzzers)
 	@tests/fuzz/run build-fuzz $(FUZZ_SECONDS)
+
+soak: all ## run a site's work under random faults, for SOAK_SECONDS (default 120) on each engine
+	@scripts/packages test
+	@tests/soak/run $(BUILD)/corehour sqlite
+	@tests/soak/run $(BUILD)/corehour postgresql
 
 bench: all ## measure speed and memory beside peers; BENCH=name runs one
 	@scripts/packages bench

@@ -25,6 +25,8 @@ set(environment COREHOUR=$<TARGET_FILE:corehour> HELPERS=${CMAKE_CURRENT_BINARY_
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
 if(COREHOUR_FUZZ)
   add_custom_target(fuzzers)
+  # Only clang objects to NULL + 0, which every loop over an empty array makes, and which C2y allows.
+  target_compile_options(corehour-lib PUBLIC -fno-sanitize=pointer-overflow)
   foreach(format sacct sacct-aligned sacct-json jobcomp jobacct pbs gridengine lsf swf)
     add_executable(fuzz-${format} fuzz/reader.c)
     target_compile_definitions(fuzz-${format} PRIVATE FUZZED_FORMAT="${format}")
@@ -38,6 +40,7 @@ if(COREHOUR_FUZZ)
     target_link_libraries(fuzz-${name} PRIVATE test-support -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz-${name})
   endforeach()
+  target_link_options(fuzz-schedulers PRIVATE -Wl,--wrap=tool_run,--wrap=tool_exists,--wrap=tool_says)
 else()
   # Compiled in every build, so that it cannot rot.
   add_library(fuzz-reader OBJECT ${fuzz_sources})
@@ -66,6 +69,13 @@ foreach(suite IN LISTS lab_suites)
   set_tests_properties(lab/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 RUN_SERIAL ON
                        SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
 endforeach()
+
+# A short soak on each engine, with the same work every time.
+add_test(NAME soak/sqlite COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run $<TARGET_FILE:corehour> sqlite 20)
+add_test(NAME soak/postgresql COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run $<TARGET_FILE:corehour> postgresql 1)
+add_test(NAME soak/clocks COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/soak/clocks.bats)
+set_tests_properties(soak/sqlite soak/postgresql soak/clocks PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
+                     TIMEOUT 600 SKIP_RETURN_CODE 77)
 
 add_test(NAME portable COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/portable.bats)
 set_tests_properties(portable PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600

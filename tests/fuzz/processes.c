@@ -1,10 +1,10 @@
 /* Takes the input for pacct records and for a packed list, and checks that the ways to sum them agree. */
+#include "fuzz.h"
+
 #include "core/proc_condense.h"
 #include "formats/pacct.h"
 #include "store/proc_blocks.h"
 #include "store/proc_pack.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static int64_t weight_of(const proc_list_t *list)
 {

@@ -1,15 +1,11 @@
 /* Reads the input as FUZZED_FORMAT, imports it, and checks that the store's two ways to sum it agree. */
-#include "support/history.h"
+#include "fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "support/history.h"
 
 static struct read_options options_for(size_t size)
 {
-    static zone_t *zone;
-
-    if (!zone)
-        zone = zone_open("Europe/Oslo", NULL);
-    return (struct read_options){ zone, size % 7 ? FUZZED_FORMAT : NULL, "fuzz", .year = 2005,
+    return (struct read_options){ oslo(), size % 7 ? FUZZED_FORMAT : NULL, "fuzz", .year = 2005,
                                   .columns = size % 5 ? NULL : "JobID,JobName,User,Comment,State,End" };
 }
 

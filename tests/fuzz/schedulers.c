@@ -1,0 +1,102 @@
+/*
+ * The first section names a scheduler and gives a job's id. Each later one is what a command prints, and is
+ * named by words of its command line. The linker puts the stand-ins below in the place of
+ * schedulers/tool.c's.
+ */
+#include "fuzz.h"
+
+#include "ops/parcel.h"
+#include "schedulers/adapter.h"
+
+#define SEPARATOR_LENGTH 15
+
+bool stand_in_run(const char *const *argv, struct tool_result *result,
+                  GError **error) __asm__("__wrap_tool_run");
+bool stand_in_exists(const char *name) __asm__("__wrap_tool_exists");
+bool stand_in_says(const char *const *argv, const char *words) __asm__("__wrap_tool_says");
+
+static const GPtrArray *sections;
+
+static const char *answer_to(const char *command)
+{
+    for (size_t i = 2; i < sections->len; i += 2)
+        if (strstr(command, sections->pdata[i]))
+            return sections->pdata[i + 1];
+    return "";
+}
+
+/* A | stands for whatever Slurm's command was told to put between cells. */
+bool stand_in_run(const char *const *argv, struct tool_result *result, G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *command = g_strjoinv(" ", (char **)argv);
+    const char *separator = strchr(command, '\x1f'), *answer = answer_to(command);
+    bool is_secret = separator && separator[1] != ',';
+
+    tool_result_clear(result);
+    *result = (struct tool_result){ g_strdup(argv[0]), 0, g_string_new(NULL), g_string_new(NULL) };
+    for (; *answer; answer++)
+        if (*answer == '|' && separator)
+            g_string_append_len(result->out, separator, is_secret ? SEPARATOR_LENGTH : 1);
+        else
+            g_string_append_c(result->out, *answer);
+    g_string_append_c(result->out, '\n');
+    return true;
+}
+
+bool stand_in_exists(G_GNUC_UNUSED const char *name)
+{
+    return true;
+}
+
+bool stand_in_says(G_GNUC_UNUSED const char *const *argv, G_GNUC_UNUSED const char *words)
+{
+    return false;
+}
+
+static void try_describing(const struct adapter *adapter, const char *id)
+{
+    g_autoptr(GPtrArray) jobs = job_list_new();
+
+    if (!adapter->describe(&(struct query){ id, "alice" }, jobs, NULL))
+        return;
+    for (size_t i = 0; i < jobs->len; i++) {
+        if (adapter->add_usage)
+            adapter->add_usage(jobs->pdata[i]);
+        json_decref(shape_to_json(&job_shape, jobs->pdata[i]));
+    }
+}
+
+static bool drop(batch_t *batch, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+{
+    batch_free(batch);
+    return true;
+}
+
+static void try_syncing(const struct history_source *source)
+{
+    const struct history_request request = { { oslo(), .cluster = "c" }, .deliver = drop };
+    g_autoptr(snapshot_t) queue = snapshot_new("c");
+    g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) lost = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct run)), 1);
+
+    if (source->read_queue(&request, queue, NULL) && source->read_capacity(&request, 0, capacities, NULL))
+        g_free(parcel_of_queue(queue, capacities));
+    if (source->look_up)
+        source->look_up(&request, lost, NULL);
+    source->knob->check(warnings, NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GPtrArray) given = sections_of(data, size);
+
+    sections = given;
+    for (const struct adapter *const *adapter = adapters; given->len > 0 && *adapter; adapter++) {
+        if (!g_str_equal((*adapter)->name, given->pdata[0]))
+            continue;
+        try_describing(*adapter, is_plain_name(given->pdata[1]) ? given->pdata[1] : NULL);
+        try_syncing(history_source_named((*adapter)->name));
+    }
+    return 0;
+}

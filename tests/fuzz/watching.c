@@ -1,0 +1,61 @@
+/* Takes the input for a recording and for what probes write, and draws what comes of each. */
+#include "fuzz.h"
+
+#include "cli/job_text.h"
+#include "monitor/page.h"
+#include "monitor/recording.h"
+#include "monitor/wire.h"
+
+static void draw(const history_t *history)
+{
+    g_autoptr(picture_t) picture = picture_of_job(history, oslo());
+
+    for (enum node_order order = 0; order < NODE_ORDERS; order++)
+        picture_sort(picture, order);
+    job_text_print(picture, oslo());
+    g_autofree char *state = page_state(picture, NULL);
+    g_assert_nonnull(state);
+}
+
+static history_t *history_of_one_node(void)
+{
+    struct job *job = job_new("slurm");
+    struct allocation *allocation = job_add_allocation(job, "n1", "12");
+
+    set_text(&job->id, "12");
+    set_text(&job->state, JOB_RUNNING);
+    job->nodes = job->cores = job->gpus = allocation->cores = allocation->gpus = 1;
+    job->start = job->as_of_ms = 0;
+    job->elapsed_ms = job->limit_ms = HOUR * 1000;
+    return history_new(job);
+}
+
+static void try_messages(char *text)
+{
+    g_autoptr(GHashTable) pieces = wire_pieces_new();
+    g_autoptr(history_t) history = history_of_one_node();
+
+    for (int64_t time_ms = 0; text; time_ms += MINUTE * 1000) {
+        struct wire_message message = wire_read(strsep(&text, "\n"), pieces);
+        if (message.kind != WIRE_SAMPLE)
+            continue;
+        struct frame *frame = shape_new(&frame_shape);
+        frame->time_ms = time_ms;
+        g_ptr_array_add(frame->samples, message.sample);
+        g_assert_true(history_add(history, frame));
+    }
+    if (history->frames > 0)
+        draw(history);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    struct damage damage = { 0 };
+    g_autoptr(history_t) recorded = recording_load(as_file(data, size), LAST_TIME, &damage, NULL);
+
+    if (recorded)
+        draw(recorded);
+    try_messages(text);
+    return 0;
+}

@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# What the soak has found that takes a false clock to show. libfaketime cannot share a process with ASan.
+load ../cli/history
+
+# in_python EXPRESSION: its value, in terms of the soak's modules.
+in_python() { (cd "$BATS_TEST_DIRNAME" && python3 -Bc "import rig, work; print($1, end='')"); }
+
+# with_clock SETTING COMMAND...
+with_clock() { LD_PRELOAD=$(in_python rig.FAKETIME) FAKETIME=$1 "${@:2}"; }
+
+stand_in() {
+	mkdir bin
+	for name in sacct sacctmgr scontrol squeue; do ln -s "$BATS_TEST_DIRNAME/slurm" "bin/$name"; done
+	export PATH=$PWD/bin:$PATH SLURM=$PWD
+	log corehour.conf '[corehour]' 'scheduler = slurm'
+	in_python work.HEADER >ended
+	touch queue
+}
+
+# ends ID SECONDS_AGO: a job of one core and a minute.
+ends() { in_python "work.Job($1, 'p', $(date +%s) - $2 - 60, 60, 1).record()" >>ended; }
+
+@test "jobs that ended while the clock was weeks ahead are read once it is right" {
+	stand_in
+	ends 1 7200
+	corehour sync --since 1d
+	with_clock +10d corehour sync
+	ends 2 3600
+	with_clock +10d corehour sync
+	corehour sync
+	same "$(totals)" 2,120
+}
+
+@test "a scheduler's command that hangs is ended, with all that it has started" {
+	stand_in
+	rm bin/scontrol
+	# The lock is free once the last of its processes has gone.
+	printf '#!/usr/bin/env bash\nexec 9>held\nflock 9\nsource "%s"\n' "$BATS_TEST_DIRNAME/slurm" | install /dev/stdin bin/scontrol
+	for way in hangs-at-exit hangs-inside; do
+		echo scontrol $way >trouble
+		run -1 with_clock '+0 x60' timeout 1800 "$COREHOUR" --config corehour.conf sync
+		same "$output" "corehour: scontrol did not answer in time"
+		flock --wait 10 held true
+	done
+}
