@@ -14,6 +14,9 @@ foreach(source IN LISTS unit_sources)
   add_test(NAME unit/${name} COMMAND unit-${name})
 endforeach()
 
+add_executable(take-samples helpers/take-samples.c)
+target_link_libraries(take-samples PRIVATE corehour-lib)
+
 # Stand-ins and loads for the tests of `corehour job`. They are not what is tested, so no sanitizer goes in.
 add_executable(load helpers/load.c)
 add_library(nvidia-ml SHARED helpers/nvml.c)

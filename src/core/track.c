@@ -57,12 +57,12 @@ static int64_t reading(int64_t value)
     return is_known(value) && value <= LARGEST_READING ? value : UNKNOWN;
 }
 
-/* Rounded up, so that whatever was ever above zero stays so. */
+/* Whatever was ever above zero stays so. */
 static int64_t amount_of(int64_t value, int64_t span_ms)
 {
-    __int128 amount = ((__int128)value * span_ms + 999) / 1000;
+    __int128 amount = ((__int128)value * span_ms + 500) / 1000;
 
-    return (int64_t)MIN(amount, INT64_MAX);
+    return (int64_t)CLAMP(amount, value > 0, INT64_MAX);
 }
 
 static void add_amount(track_t *track, enum metric metric, int64_t amount, int64_t span_ms)

@@ -1,0 +1,56 @@
+/*
+ * Usage: take-samples STORE
+ * Stands in for agents and their server, so that tests can have days of samples at once. Each line of
+ * standard input is a node's moment in JSON: cluster, host, time_ms, interval_ms, and jobs, which are samples
+ * as a recording has them with scheduler, id, uid and user added.
+ */
+#include "ops/node_samples.h"
+
+#include <stdio.h>
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static int64_t number_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static bool take(store_t *store, const json_t *line, GError **error)
+{
+    const json_t *listed = json_object_get(line, "jobs");
+    g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(sample_shape.free);
+    g_autofree struct job_sample *jobs = g_new(struct job_sample, json_array_size(listed));
+
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const json_t *job = json_array_get(listed, i);
+        g_ptr_array_add(samples, shape_from_json(&sample_shape, job));
+        jobs[i] = (struct job_sample){ text_at(job, "scheduler"), text_at(job, "id"), number_at(job, "uid"),
+                                       samples->pdata[i], text_at(job, "user") };
+    }
+    const struct node_samples moment = { text_at(line, "cluster"),
+                                         text_at(line, "host"),
+                                         number_at(line, "time_ms"),
+                                         number_at(line, "interval_ms"),
+                                         jobs,
+                                         samples->len };
+    return node_samples_take(&(struct request){ store }, &moment, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(store_t) store = argc == 2 ? store_open(argv[1], true, &error) : NULL;
+    bool is_done = store != NULL;
+
+    if (store)
+        store_begin(store, BEGIN_WRITE);
+    for (json_t *line; is_done && (line = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(line))
+        is_done = take(store, line, &error);
+    if (is_done && store_commit(store, &error))
+        return 0;
+    fprintf(stderr, "%s\n", error ? error->message : "name a store");
+    return 1;
+}
