@@ -72,14 +72,40 @@ static struct origin judge_step_daemon(const struct survey *survey, const struct
     g_autofree char *title = read_from_memory(survey, resident, "cmdline");
     struct job_key job = job_in_title(title);
 
-    return is_known(job.number) ? in_job(job, true) : origin_of(TIE_SOME_JOB);
+    if (is_known(job.number))
+        return in_job(job, true);
+    return resident->origin.tie == TIE_JOB ? resident->origin : origin_of(TIE_SOME_JOB);
 }
 
-/* The job that it descends from or did when it was last judged, else the one whose session it is in. */
-static const struct origin *inherited_job(const struct survey *survey, const struct resident *resident)
+/* A shepherd works in its job's spool folder. */
+static void note_shepherd(const struct survey *survey, struct resident *shepherd)
+{
+    shepherd->job_group = file_number("%s/proc/%d/cwd/addgrpid", survey->root, shepherd->pid);
+    if (shepherd->job_group > 0)
+        g_hash_table_insert(survey->shepherds, GUINT_TO_POINTER(shepherd->job_group),
+                            GINT_TO_POINTER(shepherd->pid));
+}
+
+static const struct resident *find_shepherd(const struct survey *survey, const char *status)
+{
+    const char *groups = line_after(status, "Groups:\t");
+
+    for (int64_t group; groups && scan_count(&groups, &group); scan_char(&groups, ' ')) {
+        const struct resident *shepherd = survey_find(
+            survey, GPOINTER_TO_INT(g_hash_table_lookup(survey->shepherds, GUINT_TO_POINTER(group))));
+        if (shepherd && shepherd->job_group == group)
+            return shepherd;
+    }
+    return NULL;
+}
+
+/* The job that it descends from or did when it was last judged, else that of its session or group. */
+static const struct origin *inherited_job(const struct survey *survey, const struct resident *resident,
+                                          const char *status)
 {
     const struct resident *kin[] = { survey_find(survey, resident->stat.parent), resident,
-                                     survey_find(survey, resident->stat.session) };
+                                     survey_find(survey, resident->stat.session),
+                                     find_shepherd(survey, status) };
 
     for (size_t i = 0; i < G_N_ELEMENTS(kin); i++)
         if (kin[i] && kin[i]->pid != 1 && kin[i]->origin.tie == TIE_JOB)
@@ -102,7 +128,7 @@ static struct origin judge_unmarked(const struct resident *resident, const struc
                                                                                      : TIE_UNKNOWN);
 }
 
-static struct origin judge(const struct survey *survey, const struct resident *resident)
+static struct origin judge(const struct survey *survey, const struct resident *resident, const char *status)
 {
     struct job_key placed = read_cgroups(survey, resident->pid);
 
@@ -111,7 +137,7 @@ static struct origin judge(const struct survey *survey, const struct resident *r
     if (resident->is_step_daemon)
         return judge_step_daemon(survey, resident);
     /* Ancestry comes first, since launchers copy the first node's environment to the others. */
-    const struct origin *inherited = inherited_job(survey, resident);
+    const struct origin *inherited = inherited_job(survey, resident, status);
     const struct resident *parent = survey_find(survey, resident->stat.parent);
     g_autofree char *environment = inherited ? NULL : read_from_memory(survey, resident, "environ");
     struct job_key said = inherited ? inherited->job : job_in_environment(environment, survey->host);
@@ -143,7 +169,13 @@ void origin_judge(const struct survey *survey, struct resident *resident)
     /* Anybody can take such a name. */
     resident->is_step_daemon = resident->uid == 0 && is_step_daemon_name(resident->stat.command);
     resident->may_start_jobs = resident->uid == 0 && may_start_jobs(survey, resident->stat.command);
-    resident->origin = judge(survey, resident);
+    resident->origin = judge(survey, resident, status);
+    if (resident->is_step_daemon && g_str_equal(resident->stat.command, "sge_shepherd"))
+        note_shepherd(survey, resident);
+    /* A shepherd's title names no task, so its job is known only from what it starts. */
+    struct resident *parent = survey_find(survey, resident->stat.parent);
+    if (parent && parent->job_group > 0 && resident->origin.tie == TIE_JOB)
+        parent->origin = resident->origin;
     if (resident->origin.is_firm && age_ms > YOUNG_MS)
         resident->judge_at_ms = INT64_MAX;
 }

@@ -22,6 +22,7 @@ struct survey *survey_new(const char *root, const char *host)
                                host,
                                g_ptr_array_new(),
                                new_owning_table(),
+                               g_hash_table_new(NULL, NULL),
                                { new_owning_table(), new_owning_table() },
                                .ticks_per_second = sysconf(_SC_CLK_TCK),
                                .adopts_logins = origin_adopts_logins(root) };
@@ -41,6 +42,7 @@ void survey_free(struct survey *survey)
         release(survey->residents->pdata[i]);
     g_ptr_array_unref(survey->residents);
     g_hash_table_unref(survey->by_pid);
+    g_hash_table_unref(survey->shepherds);
     g_hash_table_unref(survey->gone[0]);
     g_hash_table_unref(survey->gone[1]);
     g_free(survey);

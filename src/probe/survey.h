@@ -22,6 +22,7 @@ struct resident {
     int64_t uid, gid; /* the real ones, as in the kernel's records */
     int64_t start;    /* an instant */
     struct origin origin;
+    int64_t job_group;   /* of a shepherd: the extra group that Grid Engine gives its job */
     bool is_step_daemon; /* the scheduler's own process for one job */
     bool may_start_jobs; /* so that its children can be in a job though it is not */
     bool has_ended;      /* the kernel's record of it has been read */
@@ -36,9 +37,10 @@ struct survey {
     const char *root, *host;
     GPtrArray *residents; /* parents before their children */
     GHashTable *by_pid;
-    GHashTable *gone[2]; /* by pid: those that the last update found gone, and the one before */
-    int64_t now_ms;      /* since boot, at the last update */
-    int64_t time_ms;     /* the same since 1970 */
+    GHashTable *shepherds; /* their pids, by job_group */
+    GHashTable *gone[2];   /* by pid: those that the last update found gone, and the one before */
+    int64_t now_ms;        /* since boot, at the last update */
+    int64_t time_ms;       /* the same since 1970 */
     int64_t ticks_per_second;
     unsigned updates;
     bool adopts_logins; /* ssh can put a login into a job */

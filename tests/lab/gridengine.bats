@@ -48,3 +48,21 @@ submit() { { echo "PATH=$LAB/tools:\$PATH" && cat; } | as alice qsub -terse -cwd
 	eventually job_says 'Why it waits: cannot run in PE "smp"' "$id"
 	job 999 && one_sentence 1 "Grid Engine knows no job 999"
 }
+
+@test "an agent ties the processes of each task to it, also one that has left its parent and environment" {
+	local corehour=(corehour --config /dev/null --db "$LAB/run/agent.db")
+	procs_are() {
+		output=$(as root "${corehour[@]}" procs --csv -n --by job,command --sort job -o job,command,processes "${@:2}" | xargs)
+		[[ $output == "$1" ]]
+	}
+	as root cp "$LAB/tools/load" "$LAB/tools/escapee"
+	as root setsid --fork "${corehour[@]}" agent --frequency 1 --state-folder "$LAB/run/agent" &>/dev/null
+	id=$(submit -t 1-2 <<-END
+		(setsid env -i $LAB/tools/escapee &)
+		nproc
+		load
+	END
+	)
+	eventually procs_are "${id}_1,escapee,1 ${id}_2,escapee,1" --command escapee
+	eventually procs_are "${id}_1,nproc,1 ${id}_2,nproc,1" --command nproc --user alice
+}
