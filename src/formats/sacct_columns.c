@@ -158,6 +158,9 @@ static bool take_requested_memory(char *text, struct row *row, G_GNUC_UNUSED siz
     const char *rest = text;
     int64_t bytes;
 
+    /* This is Slurm's -1, which it shows for some jobs that have not started. */
+    if (g_str_has_prefix(text, "18446744073709551616"))
+        return true;
     if (!scan_size(&rest, MIB, &bytes) || (*rest && (rest[1] || !strchr("cn?", *rest))))
         return false;
     row->requested_memory = *rest == '?' ? UNKNOWN : bytes;

@@ -154,3 +154,8 @@ TIMES='2025-01-01T00:00:00|2025-01-01T00:01:40'
 	same "$(csv jobs elapsed --tz Europe/Oslo --file in)" "3600 3600 7200"
 	said "in:2: warning: ambiguous: the clocks went back"
 }
+
+@test "Slurm's own mark for memory that it does not know is no cause for a warning" {
+	log waiting 'JobID|State|Submit|ReqMem' '1|PENDING|2025-01-01T00:00:00|18446744073709551616.00M'
+	same "$(corehour jobs --csv --noheader -o JobID,ReqMem --file waiting 2>&1)" 1,
+}

@@ -26,7 +26,7 @@ setup() {
 	cd "$LAB/home/root" || return
 }
 
-teardown() { [[ -z ${LAB:-} ]] || as root scancel --partition batch; }
+teardown() { [[ -z ${LAB:-} ]] || { as root scancel --partition batch && tail "$LAB"/log/corehour*.out; }; }
 
 commands() { "$ROOT/tests/helpers/doc-commands" "$ROOT/$1" "${@:2}" | sed "s/hydra/lab/g; s/1234/${JOB:-1}/g"; }
 step() { as root bash -exc "$(commands docs/administrators.md "$1")"; }
@@ -120,7 +120,7 @@ slurm_as_it_is() {
 
 @test "uninstalling releases what corehour held, and leaves Slurm as it was" {
 	local poor waiting
-	as alice sbatch --nodes 2 --exclusive --time 5 --wrap 'sleep 300'
+	eventually state_is "$(submit --nodes 2 --exclusive --time 5 --wrap 'sleep 300')" RUNNING
 	poor=$(as carol sbatch --parsable --time 10:00:00 --wrap true) waiting=$(submit --wrap true)
 	corehour bank withdraw chem 15
 	as root systemctl restart corehour
