@@ -2,7 +2,10 @@
 
 #include "core/match.h"
 #include "store/deferred.h"
-#include "store/sql.h"
+#include "store/read_ahead.h"
+
+/* After so many, a transaction is an import, most of whose jobs have no claim. */
+#define SINGLE_SEARCHES 256
 
 static struct charge charge_at(store_t *store, sql_t *row, int first)
 {
@@ -10,12 +13,19 @@ static struct charge charge_at(store_t *store, sql_t *row, int first)
                             sql_integer(row, first + 2), sql_integer(row, first + 3) };
 }
 
+static void read_charge(store_t *store, sql_t *row, void *charge)
+{
+    *(struct charge *)charge = charge_at(store, row, 1);
+}
+
+static const struct lookup charges_by_run = { "SELECT * FROM charges WHERE run BETWEEN ? AND ?",
+                                              sizeof(struct charge), read_charge };
+
 struct charge charges_get(store_t *store, int64_t run)
 {
-    struct charge charge = { 0 };
+    struct charge charge;
 
-    for (sql_t *row = sql_start(store, "SELECT * FROM charges WHERE run = ?", "i", run); sql_row(store, row);)
-        charge = charge_at(store, row, 1);
+    read_ahead_get(store, &charges_by_run, run, &charge);
     return charge;
 }
 
@@ -24,6 +34,7 @@ void charges_save(store_t *store, int64_t run, const struct charge *charge)
     static const struct bulk charges = { "charges", "run, payer, amount, refunded, last_entry", "itiii",
                                          .replaces = true };
 
+    read_ahead_forget(store, &charges_by_run, run);
     if (charge->payer)
         deferred_add(store, &charges, run, charge->payer, charge->amount, charge->refunded,
                      charge->last_entry);
@@ -67,8 +78,21 @@ static GArray *claims_of(store_t *store, sql_t *rows)
     return claims;
 }
 
+static bool may_have_claim(store_t *store, const struct run *run)
+{
+    if (!store->claimed_jobs && ++store->claim_searches > SINGLE_SEARCHES) {
+        store->claimed_jobs = g_hash_table_new(NULL, NULL);
+        for (sql_t *rows = sql_start(store, "SELECT job FROM claims", ""); sql_row(store, rows);)
+            g_hash_table_add(store->claimed_jobs, GSIZE_TO_POINTER(sql_integer(rows, 0)));
+    }
+    return !store->claimed_jobs || g_hash_table_contains(store->claimed_jobs, GSIZE_TO_POINTER(run->job)) ||
+           g_hash_table_contains(store->claimed_jobs, GSIZE_TO_POINTER(raw_id_of(run)));
+}
+
 GArray *claims_of_job(store_t *store, const struct run *run)
 {
+    if (!may_have_claim(store, run))
+        return g_array_new(FALSE, FALSE, sizeof(struct claim));
     return claims_of(store,
                      sql_start(store,
                                "SELECT * FROM claims WHERE (job = ?1 AND task = ?2 OR job = ?3 AND task = -1)"
@@ -86,6 +110,8 @@ void claims_save(store_t *store, struct claim *claim)
     const struct run *run = &claim->run;
     const struct charge *charge = &claim->charge;
 
+    if (store->claimed_jobs)
+        g_hash_table_add(store->claimed_jobs, GSIZE_TO_POINTER(run->job));
     if (claim->id)
         claims_remove(store, claim->id);
     else

@@ -60,6 +60,7 @@ struct engine {
     int64_t (*insert)(store_t *store, const char *text, const char *kinds, const union sql_value *values);
 
     void (*make_room)(store_t *store, const char *table, int64_t time); /* optional */
+    int64_t rows_ahead;  /* a power of two that one row is fetched among; 0 where a statement costs little */
     size_t rows_at_once; /* the most that insert_rows() is given */
     void (*insert_rows)(store_t *store, const struct bulk *bulk, const union sql_value *values, size_t rows);
 

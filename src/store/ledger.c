@@ -1,7 +1,7 @@
 #include "store/ledger.h"
 
 #include "store/deferred.h"
-#include "store/sql.h"
+#include "store/read_ahead.h"
 
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
 {
@@ -19,13 +19,20 @@ void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accoun
     }
 }
 
+static void read_project(store_t *store, sql_t *row, void *project)
+{
+    *(const char **)project = sql_text(store, row, 1);
+}
+
+static const struct lookup projects_by_account = {
+    "SELECT id, project FROM accounts WHERE id BETWEEN ? AND ?", sizeof(char *), read_project
+};
+
 const char *ledger_project_of(store_t *store, int64_t account)
 {
-    const char *project = NULL;
+    const char *project;
 
-    for (sql_t *row = sql_start(store, "SELECT project FROM accounts WHERE id = ?", "i", account);
-         sql_row(store, row);)
-        project = sql_text(store, row, 0);
+    read_ahead_get(store, &projects_by_account, account, &project);
     return project;
 }
 
@@ -33,6 +40,7 @@ void ledger_save_account(store_t *store, struct account *account)
 {
     if (!account->id)
         account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts", "");
+    read_ahead_forget(store, &projects_by_account, account->id);
     sql_run(store,
             "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE"
             "  SET balance = ?4, since = ?5, until = ?6, credit_limit = ?7, amount = ?8, lapsed = ?9, repaid "
@@ -41,6 +49,24 @@ void ledger_save_account(store_t *store, struct account *account)
             account->since, account->until, account->credit_limit, account->amount, account->lapsed,
             account->repaid);
 }
+
+static struct entry entry_at(sql_t *row)
+{
+    return (struct entry){ sql_integer(row, 0), sql_integer(row, 1),
+                           sql_integer(row, 2), (unsigned)sql_integer(row, 3) % ENTRY_KINDS,
+                           sql_integer(row, 4), sql_integer(row, 5),
+                           sql_integer(row, 6), sql_integer(row, 7) };
+}
+
+static void read_entry(G_GNUC_UNUSED store_t *store, sql_t *row, void *entry)
+{
+    *(struct entry *)entry = entry_at(row);
+}
+
+static const struct lookup entries_by_id = {
+    "SELECT id, time, made_at, kind, source, target, amount, previous FROM journal WHERE id BETWEEN ? AND ?",
+    sizeof(struct entry), read_entry
+};
 
 int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
@@ -54,6 +80,7 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
     deferred_add(store, &journal, ++store->last_entry, entry->time, entry->made_at, (int64_t)entry->kind,
                  entry->source, entry->target, entry->amount, entry->previous, entry->who, entry->note,
                  entry->cluster, entry->job, entry->user);
+    read_ahead_forget(store, &entries_by_id, store->last_entry);
     /* Entries come roughly in order of time, so few are the first from their day on. */
     if (entry->time / DAY > store->entry_day) {
         store->entry_day = entry->time / DAY;
@@ -63,22 +90,10 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
     return store->last_entry;
 }
 
-static struct entry entry_at(sql_t *row)
-{
-    return (struct entry){ sql_integer(row, 0), sql_integer(row, 1),
-                           sql_integer(row, 2), (unsigned)sql_integer(row, 3) % ENTRY_KINDS,
-                           sql_integer(row, 4), sql_integer(row, 5),
-                           sql_integer(row, 6), sql_integer(row, 7) };
-}
-
 bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
 {
-    sql_t *row = sql_start(store, "SELECT * FROM journal WHERE id = ?", "i", id);
-    bool is_found = sql_row(store, row);
-
-    if (is_found)
-        *entry = entry_at(row);
-    sql_reset(row);
+    read_ahead_get(store, &entries_by_id, id, entry);
+    bool is_found = entry->id > 0;
     /* A chain only ever leads back. */
     if (id > 0 && (!is_found || entry->previous >= id))
         sql_note_damage(store);

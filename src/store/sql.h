@@ -31,7 +31,10 @@ struct store {
     int64_t last_profile;    /* that was looked up */
     struct run_rows *runs;
     struct day_changes *day_changes;
-    GHashTable *projects; /* by name; NULL for one that is not there */
+    GHashTable *projects;     /* by name; NULL for one that is not there */
+    GHashTable *shelves;      /* of rows that were read ahead */
+    GHashTable *claimed_jobs; /* NULL until it is worth reading */
+    int claim_searches;
     GStringChunk *texts;
     GPtrArray *deferred;
     int64_t last_entry, entry_day; /* of the journal */

@@ -267,6 +267,7 @@ const struct engine postgres_engine = {
     .changes = changes,
     .insert = statement_insert,
     .make_room = partitions_make_room,
+    .rows_ahead = 64,
     .rows_at_once = ROWS_AT_ONCE,
     .insert_rows = loading_insert_rows,
     .counters = "corehour_counters",
