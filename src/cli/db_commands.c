@@ -57,7 +57,7 @@ const struct command db_check_command = {
     "db check",
     NULL,
     "Prove the stored sums against the runs and processes",
-    NULL,
+    "  corehour db check\n",
     { field_options, output_options },
     plain_call,
 };
@@ -66,7 +66,7 @@ const struct command db_rebuild_command = {
     "db rebuild",
     NULL,
     "Make the stored sums again from the runs and processes",
-    NULL,
+    "  corehour db rebuild\n",
     { field_options, output_options },
     plain_call,
 };

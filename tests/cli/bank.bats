@@ -371,3 +371,15 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	done
 	same "$(rows kind,amount bank statement physics --by day --since 2025-07 --until 2025-08-20)" "opening, usage,-24 closing,"
 }
+
+@test "a long import closes the holds of its last jobs too" {
+	physics
+	quietly bank deposit physics 1000 --since 2025
+	quietly bank hold --job 599 --user alice --project physics --cores 2 --time 1:00:00
+	same "$(standing physics)" 0,2,998
+	log runs 'JobID|User|Account|State|Start|End|NCPUS'
+	seq -f "%g|alice|physics|COMPLETED|$(date +%s)|$(date -d '1 hour' +%s)|1" 600 >>runs
+	quietly import runs
+	same "$(standing physics)" 600,0,400
+	books_are_sound
+}

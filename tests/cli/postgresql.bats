@@ -152,6 +152,37 @@ second_server() {
 	all_cuts_were_made
 	same "$(totals) $(corehour import --list --json | jq '.[].new')" "60000,$(<"$BATS_FILE_TMPDIR/total") 60000"
 	quietly db check
+	# It asks for charges while the runs are still on their way, so those wait in a file.
+	books_are_sound
+	TMPDIR=/nonexistent fails 1 "a temporary file failed" bank check
+}
+
+@test "processes whose import is cut off count once" {
+	cp "$ROOT/tests/data/pacct-v3/pacct" .
+	corehour import pacct --as-host n1 --db file.db >wanted 2>&1
+	quietly project add physics
+	start_proxy
+	log plan 'after 1 INSERT INTO proc_blocks' 'before 1 ; COMMIT' 'after 1 ; COMMIT'
+	same "$(corehour import pacct --as-host n1 --db "$cut" 2>&1)" "$(<wanted)"
+	all_cuts_were_made
+	same "$(corehour procs --by command --csv)" "$(corehour procs --by command --csv --db file.db)"
+}
+
+@test "a server that stays away is given up on, and a commit's open outcome is told" {
+	physics 1
+	start_proxy
+	log plan 'after 1 ; COMMIT'
+	log plan.meanwhile '#!/bin/sh' "rm '$FOLDER'/proxy.*/.s.PGSQL.5432"
+	chmod +x plan.meanwhile
+	fails 1 "may or may not have been made" bank deposit physics 10 --db "$cut&connect_timeout=2"
+	fails 1 "No such file or directory" balance --db "$cut"
+	same "$(standing physics)" 0,0,11
+}
+
+@test "without libpq, only a store in PostgreSQL is out of reach" {
+	touch libpq.so.5
+	LD_LIBRARY_PATH=$PWD fails 1 "needs the library libpq.so.5" import "$SACCT"
+	LD_LIBRARY_PATH=$PWD quietly import "$SACCT" --db file.db
 }
 
 @test "a listing that is cut off goes on where it was, or fails if its rows have changed" {
@@ -252,6 +283,26 @@ second_server() {
 	same "$(there balance physics --csv -n --fields balance)" 20.000000
 	quietly token revoke "$(rows id,label token list | grep -o '[0-9]*,second' | cut -d, -f1)"
 	same "$(whoami "$second_url" -H "Authorization: Bearer $(<token)")" 401
+}
+
+@test "an import's parts may go to different servers, behind real nginx" {
+	local port
+	port=$(python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')
+	start_server --listen 127.0.0.1:0
+	second_server
+	cat >nginx.conf <<-END
+		daemon off; master_process off; pid $PWD/nginx.pid; events {}
+		http { log_format to \$upstream_addr; access_log $PWD/upstreams to; client_max_body_size 0;
+			$(for each in client_body proxy fastcgi uwsgi scgi; do echo "${each}_temp_path $PWD/temp;"; done)
+			upstream both { server ${url#http://}; server ${second_url#http://}; }
+			server { listen 127.0.0.1:$port; location / { proxy_pass http://both; } } }
+	END
+	"$HELPERS/tools/nginx" -e stderr -c "$PWD/nginx.conf" 3>&- &
+	others+=($!)
+	eventually test -s nginx.pid
+	corehour token create --user "$(id -un)" >token 2>/dev/null
+	no_proxy=127.0.0.1 quietly import "$YEAR" --server "http://127.0.0.1:$port" --token-file token
+	same "$(sort -u upstreams | wc -l) $(totals)" "2 60000,$(<"$BATS_FILE_TMPDIR/total")"
 }
 
 @test "timed work runs on one server, and another takes it over" {
