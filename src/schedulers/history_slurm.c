@@ -147,14 +147,31 @@ static char *ask_setting(const char *name, GError **error)
     return NULL;
 }
 
+/* slurm.conf hides jobs from squeue, and slurmdbd.conf from sacct. */
+static bool ask_if_private(bool *is_private, GError **error)
+{
+    static const char *const askers[] = { "scontrol", "sacctmgr" };
+
+    *is_private = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
+        g_autofree char *settings = history_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
+        if (!settings)
+            return false;
+        *is_private =
+            g_regex_match_simple("^PrivateData .*jobs", settings, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    }
+    return true;
+}
+
 /* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
 static bool check_sees_all(GError **error)
 {
-    if (geteuid() == 0)
+    bool is_private = false;
+
+    if (geteuid() != 0 && !ask_if_private(&is_private, error))
+        return false;
+    if (!is_private)
         return true;
-    g_autofree char *hidden = ask_setting("PrivateData", error);
-    if (!hidden || !strstr(hidden, "jobs"))
-        return hidden != NULL;
     g_autofree char *own_uid = g_strdup_printf("(%u)", (unsigned)geteuid());
     g_autofree char *slurm_user = ask_setting("SlurmUser", NULL);
     if (slurm_user && g_str_has_suffix(slurm_user, own_uid))

@@ -1,9 +1,11 @@
 /* Slurm's present, from slurmctld. slurmdbd lags behind it, and shows a job that it has lost as running. */
 #include "schedulers/history_slurm.h"
 
+#include "core/hostlist.h"
 #include "formats/slurm.h"
 #include "schedulers/adapter.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -47,7 +49,8 @@ static const char *const fields[CELLS] = {
 /* In any other state a job is on its way in or out, and its times are not yet, or no longer, its run's. */
 static int64_t state_of(const char *word)
 {
-    static const char *const waiting[] = { "PENDING", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT", NULL };
+    static const char *const waiting[] = { "PENDING",      "REQUEUE_HOLD", "RESV_DEL_HOLD",
+                                           "SPECIAL_EXIT", "EXPEDITING",   NULL };
     static const char *const running[] = { "RUNNING", "SIGNALING", "STOPPED", NULL };
 
     if (g_strv_contains(waiting, word))
@@ -117,10 +120,21 @@ static void read_hold(char **cells, struct queued *job)
     job->remark = !job->is_marked ? text_or_none(comment, "(null)") : joint ? joint + strlen(JOINT) : NULL;
 }
 
-/* scontrol takes a range without its limit on tasks at once. */
+/* scontrol takes neither the step of 1-99:2, in which squeue writes evenly spaced tasks, nor a limit after %.
+ */
+static char *plain_range(const char *range)
+{
+    if (!strchr(range, ':'))
+        return g_strndup(range, strcspn(range, "%"));
+    GString *list = g_string_new(NULL);
+    for (int64_t i = 0, count = ranges_count(range); i < count; i++)
+        g_string_append_printf(list, "%s%" PRId64, i ? "," : "", ranges_nth(range, i));
+    return g_string_free(list, FALSE);
+}
+
 static char *handle_of(const struct run *run)
 {
-    g_autofree char *range = run->range ? g_strndup(run->range, strcspn(run->range, "%")) : NULL;
+    g_autofree char *range = run->range ? plain_range(run->range) : NULL;
     struct run named = *run;
     GString *handle = g_string_new(NULL);
 

@@ -42,7 +42,8 @@ static const struct synonym {
 } states[] = {
     { "CONFIGURING", JOB_PENDING },   { "REQUEUED", JOB_PENDING },    { "REQUEUE_HOLD", JOB_PENDING },
     { "REQUEUE_FED", JOB_PENDING },   { "RESV_DEL_HOLD", JOB_PENDING }, { "SPECIAL_EXIT", JOB_PENDING },
-    { "RESIZING", JOB_RUNNING },      { "SIGNALING", JOB_RUNNING },   { "STOPPED", JOB_SUSPENDED }, { 0 },
+    { "RESIZING", JOB_RUNNING },      { "SIGNALING", JOB_RUNNING },   { "STOPPED", JOB_SUSPENDED },
+    { "EXPEDITING", JOB_PENDING },    { 0 },
 }, reasons[] = {
     { "Priority", "jobs with a higher priority are ahead of it" },
     { "Resources", "it is next, and waits for enough nodes to become free" },

@@ -97,7 +97,7 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 	corehour project add chem --member carol
 	corehour bank deposit chem 0.01
 	id=$(submit carol --begin=now+1hour --time=60 --wrap true)
-	array=$(submit carol --begin=now+1hour --time=60 --array=1-4%2 --wrap true)
+	array=$(submit carol --begin=now+1hour --time=60 --array=1-19:2%2 --wrap true)
 	by_hand=$(submit carol --hold --time=60 --wrap true)
 	by_hook=$(submit carol --begin=now+1hour --time=60 --wrap true)
 	as root scontrol update "JobId=$id" AdminComment=theirs
@@ -118,6 +118,14 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 }
 
 @test "a user from whom Slurm hides others' jobs cannot sync" {
+	run -1 as dave corehour --db own.db sync --since 1d
+	says "Slurm hides other users' jobs from dave"
+	# Either of the two files can ask for it.
+	sed -i /^PrivateData/d "$LAB/etc/slurm.conf"
+	echo PrivateData=jobs >>"$LAB/etc/slurmdbd.conf"
+	as root scontrol reconfigure
+	as root sacctmgr reconfigure
+	[[ -z $(as dave sacct --allusers --noheader --jobs 1) ]]
 	run -1 as dave corehour --db own.db sync --since 1d
 	says "Slurm hides other users' jobs from dave"
 	as root sacctmgr -i modify user dave set AdminLevel=Operator
