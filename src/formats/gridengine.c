@@ -1,4 +1,5 @@
 /* Grid Engine's accounting file, with colons or as JSON lines. */
+#include "formats/gridengine_size.h"
 #include "formats/json.h"
 #include "formats/reading.h"
 
@@ -77,10 +78,7 @@ static const char *find_request(const char *category, const char *name)
 
 static int64_t requested_size(const char *category, const char *name)
 {
-    const char *value = find_request(category, name);
-    int64_t size;
-
-    return value && scan_size(&value, 1, &size) ? size : UNKNOWN;
+    return gridengine_size(find_request(category, name));
 }
 
 static int64_t requested_time(const char *category)

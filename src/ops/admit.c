@@ -151,16 +151,17 @@ static int compare_submissions(const void *first, const void *second)
                                   : (a->job > b->job) - (a->job < b->job);
 }
 
-static void promise(GHashTable *promised, const struct admission *admission)
+static void promise(GHashTable *promised, const struct admission *admission, int64_t tasks)
 {
     int64_t *sum = g_hash_table_lookup(promised, admission->payer);
 
     if (!sum)
         g_hash_table_insert(promised, (void *)admission->payer, sum = g_new0(int64_t, 1));
-    *sum += admission->price;
+    *sum += admission->price * tasks;
 }
 
-/* Funds go to the waiting jobs in the order in which they were submitted. */
+/* Funds go to the waiting jobs in the order in which they were submitted, and to a range of tasks as a whole.
+ */
 bool bank_review_queue(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
@@ -181,8 +182,9 @@ bool bank_review_queue(const struct request *request, table_t *result, G_GNUC_UN
         g_autoptr(GString) id = g_string_new(NULL);
         g_autoptr(GError) refusal = NULL;
         struct admission admission;
-        if (admission_check(books, job, 1, promised, &admission, &refusal) && admission.payer)
-            promise(promised, &admission);
+        int64_t tasks = run_task_count(job);
+        if (admission_check(books, job, tasks, promised, &admission, &refusal) && admission.payer)
+            promise(promised, &admission, tasks);
         run_append_id(id, job);
         ADD_ROW(result, value_text(id->str),
                 value_text(refusal && !admission_only_warns(request->config) ? "wait" : "go"),

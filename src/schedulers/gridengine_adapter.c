@@ -3,12 +3,12 @@
 #include "schedulers/adapter.h"
 
 #include "core/hostlist.h"
+#include "formats/gridengine_size.h"
 #include "schedulers/tool.h"
 #include "schedulers/xml.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,18 +39,6 @@ static const char *request(const xml_t *row, const char *name)
     return NULL;
 }
 
-/* Unlike everybody else's, Grid Engine's small letters are powers of 1000. */
-static int64_t parse_memory(const char *text)
-{
-    static const char decimal[] = "kmgt";
-    const char *unit = text && *text ? strchr(decimal, text[strlen(text) - 1]) : NULL;
-    int64_t bytes;
-
-    if (unit)
-        return scan_scaled(&text, llround(pow(1000, (double)(unit - decimal + 1))), &bytes) ? bytes : UNKNOWN;
-    return size_or_unknown(text, 1);
-}
-
 static int64_t memory_per_slot(const xml_t *row)
 {
     static const char *const names[] = {
@@ -59,7 +47,7 @@ static int64_t memory_per_slot(const xml_t *row)
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (request(row, names[i]))
-            return parse_memory(request(row, names[i]));
+            return gridengine_size(request(row, names[i]));
     return UNKNOWN;
 }
 
@@ -290,9 +278,11 @@ static bool read_history(const char *id, const struct read_options *options, con
     return is_empty || is_read;
 }
 
+/* The option is written `-g t` in some of its descendants, and `-g {t}` in others. */
 static bool is_here(void)
 {
-    return tool_exists("qhost") && tool_says((const char *[]){ "qstat", "-help", NULL }, "-g t");
+    return tool_exists("qhost") &&
+           tool_says((const char *[]){ "qstat", "-help", NULL }, "all parallel job tasks");
 }
 
 static char *enclosing_job(void)

@@ -1,6 +1,7 @@
 /* Grid Engine: the accounting file has the past, qstat the queue and qhost the slots. */
 #include "schedulers/history.h"
 
+#include "formats/gridengine_size.h"
 #include "schedulers/adapter.h"
 #include "schedulers/xml.h"
 
@@ -97,7 +98,7 @@ static void read_request(const xml_t *row, const struct read_options *options, s
     run->nodes = run->cores == 1 ? 1 : UNKNOWN;
     run->limit = duration_or_unknown(labelled(row, "hard_request", "h_rt"));
     run->memory = quantity_times(
-        size_or_unknown(memory ? memory : labelled(row, "hard_request", "m_mem_free"), 1), run->cores);
+        gridengine_size(memory ? memory : labelled(row, "hard_request", "m_mem_free")), run->cores);
     if (!gpus)
         run->gpus = options->gpu_resource || options->gpu_count != GPUS_NOT_STATED ? 0 : UNKNOWN;
     else if (asked == 0 || run->cores == 1 || options->gpu_count == GPUS_PER_JOB)

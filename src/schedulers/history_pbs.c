@@ -1,14 +1,15 @@
 /* OpenPBS, PBS Pro and Torque: a log for each day has the past, qstat the queue and pbsnodes the cores. */
 #include "schedulers/history.h"
 
+#include "core/hostlist.h"
 #include "formats/pbs_hosts.h"
 #include "formats/reading.h"
 #include "schedulers/adapter.h"
+#include "schedulers/pbs_attributes.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
-
-#define TIME_FORMAT "%a %b %d %H:%M:%S %Y"
 
 static char *pbs_home(void)
 {
@@ -46,32 +47,6 @@ static bool read_torque_history(const struct history_request *request, struct bo
     return follow_below("/var/spool/torque", request, bookmark, error);
 }
 
-/* Lines of `    name = value`. Where a name comes twice, the first holds. It borrows from the lines. */
-static GHashTable *attributes_of(char **lines)
-{
-    GHashTable *attributes = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (; *lines; lines++) {
-        char *equals = strstr(*lines, " = "), *name = *lines + strspn(*lines, " ");
-        if (!equals || name == *lines)
-            continue;
-        *equals = '\0';
-        if (!g_hash_table_contains(attributes, name))
-            g_hash_table_insert(attributes, name, equals + strlen(" = "));
-    }
-    return attributes;
-}
-
-static const char *get(GHashTable *attributes, const char *name)
-{
-    return g_hash_table_lookup(attributes, name);
-}
-
-static const char *either(GHashTable *attributes, const char *name, const char *other)
-{
-    return get(attributes, name) ? get(attributes, name) : get(attributes, other);
-}
-
 /* Torque's "2:ppn=4+n7:ppn=2" */
 static int64_t count_asked_cores(const char *nodes)
 {
@@ -92,13 +67,13 @@ static int64_t count_asked_cores(const char *nodes)
 
 static void read_sizes(GHashTable *attributes, struct run *run)
 {
-    const char *hosts = get(attributes, "exec_host"), *vnodes = get(attributes, "exec_vnode");
-    const char *asked = get(attributes, "Resource_List.nodes");
+    const char *hosts = attribute(attributes, "exec_host"), *vnodes = attribute(attributes, "exec_vnode");
+    const char *asked = attribute(attributes, "Resource_List.nodes");
 
-    run->limit = duration_or_unknown(get(attributes, "Resource_List.walltime"));
-    run->nodes = count_or_unknown(get(attributes, "Resource_List.nodect"));
-    run->memory = size_or_unknown(get(attributes, "Resource_List.mem"), 1);
-    run->gpus = count_or_unknown(get(attributes, "Resource_List.ngpus"));
+    run->limit = duration_or_unknown(attribute(attributes, "Resource_List.walltime"));
+    run->nodes = count_or_unknown(attribute(attributes, "Resource_List.nodect"));
+    run->memory = size_or_unknown(attribute(attributes, "Resource_List.mem"), 1);
+    run->gpus = count_or_unknown(attribute(attributes, "Resource_List.ngpus"));
     if (!is_known(run->gpus) && asked)
         run->gpus = pbs_count_asked_gpus(asked);
     if (run->state != STATE_PENDING && (vnodes || hosts))
@@ -109,48 +84,78 @@ static void read_sizes(GHashTable *attributes, struct run *run)
         run->cores = count_asked_cores(asked);
 }
 
-/* 6.server or 6[3].server, but not the parent 6[].server. Returns the length of what precedes the server. */
+/* 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server. */
 static size_t parse_id(const char *id, struct run *run)
 {
     const char *rest = id;
 
-    if (!scan_count(&rest, &run->job) ||
-        (scan_char(&rest, '[') && (!scan_count(&rest, &run->task) || !scan_char(&rest, ']'))))
+    if (!scan_count(&rest, &run->job))
         return 0;
+    if (scan_char(&rest, '[')) {
+        scan_count(&rest, &run->task);
+        if (!scan_char(&rest, ']'))
+            return 0;
+    }
     return (size_t)(rest - id);
+}
+
+/* B is an array that has begun. An exiting job's record is written only once its files have been copied. */
+static int64_t state_of(const char *letter)
+{
+    if (!letter || !*letter)
+        return UNKNOWN;
+    if (strchr("QHWB", *letter))
+        return STATE_PENDING;
+    return strchr("RE", *letter) ? STATE_RUNNING : strchr("SU", *letter) ? STATE_SUSPENDED : UNKNOWN;
+}
+
+/* Makes the run stand for an array's waiting subjobs. Returns their range, or NULL if there are none. */
+static char *take_range(GHashTable *attributes, struct run *run)
+{
+    const char *remaining = attribute(attributes, "array_indices_remaining");
+    const char *at_once = attribute(attributes, "max_run_subjobs");
+
+    if (!remaining || ranges_count(remaining) <= 0)
+        return NULL;
+    char *range = g_strconcat(remaining, count_or_unknown(at_once) > 0 ? "%" : NULL, at_once, NULL);
+    run->id_form = ID_RANGE;
+    run->task = ranges_nth(range, 0);
+    run->range = range;
+    return range;
 }
 
 static void add_job(const char *id, GHashTable *attributes, struct queued *job, snapshot_t *snapshot)
 {
-    const char *state = get(attributes, "job_state"), *owner = get(attributes, "Job_Owner");
-    const char *holds = get(attributes, "Hold_Types");
+    const char *state = attribute(attributes, "job_state"), *owner = attribute(attributes, "Job_Owner");
+    const char *holds = attribute(attributes, "Hold_Types");
     g_autofree char *user = owner ? g_strndup(owner, strcspn(owner, "@")) : NULL;
     struct run *run = &job->run;
+    bool is_parent = strstr(id, "[]");
+    g_autofree char *range = is_parent ? take_range(attributes, run) : NULL;
 
-    if (!state || !*state || !strchr("QHWRSU", *state))
+    if (!is_known(run->state) || (is_parent && !range))
         return;
     run->scheduler = SCHEDULER_PBS;
-    run->state = *state == 'R' ? STATE_RUNNING : strchr("SU", *state) ? STATE_SUSPENDED : STATE_PENDING;
-    run->submit = history_parse_time(get(attributes, "ctime"), TIME_FORMAT);
-    run->start = history_parse_time(either(attributes, "stime", "start_time"), TIME_FORMAT);
-    run->elapsed = duration_or_unknown(get(attributes, "resources_used.walltime"));
-    run->name = get(attributes, "Job_Name");
-    run->user = get(attributes, "euser") ? get(attributes, "euser") : user;
-    run->group = get(attributes, "egroup");
-    run->partition = get(attributes, "queue");
-    run->account = text_or_none(get(attributes, "Account_Name"), NULL);
-    run->project = text_or_none(get(attributes, "project"), "_pbs_project_default");
+    run->submit = history_parse_time(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
+    run->start = history_parse_time(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
+    run->elapsed = duration_or_unknown(attribute(attributes, "resources_used.walltime"));
+    run->name = attribute(attributes, "Job_Name");
+    run->user = attribute(attributes, "euser") ? attribute(attributes, "euser") : user;
+    run->group = attribute(attributes, "egroup");
+    run->partition = attribute(attributes, "queue");
+    run->account = text_or_none(attribute(attributes, "Account_Name"), NULL);
+    run->project = text_or_none(attribute(attributes, "project"), "_pbs_project_default");
     if (strchr("HW", *state))
-        run->blocker = *state == 'W'               ? "a later start time"
-                       : get(attributes, "depend") ? "a dependency"
-                                                   : "a hold";
+        run->blocker = *state == 'W'                     ? "a later start time"
+                       : attribute(attributes, "depend") ? "a dependency"
+                                                         : "a hold";
     read_sizes(attributes, run);
     job->handle = id;
     job->is_held = holds && strchr(holds, 'o');
     snapshot_add(snapshot, job);
 }
 
-/* Counts, by 6 or 6[3], the texts that begin with each id. */
+/* Counts, by 6, 6[] or 6[3], the texts that begin with each id. */
 static GHashTable *count_ids(char **texts)
 {
     GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -164,12 +169,13 @@ static GHashTable *count_ids(char **texts)
     return counts;
 }
 
-static char **split_unfolded(const char *record)
+/* OpenPBS refuses to hold or alter one subjob, so their parent stands for those that wait. Torque lists none.
+ */
+static bool is_left_to_parent(const struct run *run, GHashTable *listed)
 {
-    g_auto(GStrv) pieces = g_strsplit(record, "\n\t", -1);
-    g_autofree char *unfolded = g_strjoinv("", pieces);
+    g_autofree char *parent = g_strdup_printf("%" PRId64 "[]", run->job);
 
-    return g_strsplit(unfolded, "\n", -1);
+    return run->state == STATE_PENDING && is_known(run->task) && g_hash_table_contains(listed, parent);
 }
 
 /*
@@ -196,9 +202,10 @@ static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snap
         if (!*id || !g_hash_table_contains(listed, id) ||
             GPOINTER_TO_SIZE(g_hash_table_lookup(described, id)) > 1)
             continue;
-        g_auto(GStrv) lines = split_unfolded(*record);
-        g_autoptr(GHashTable) attributes = attributes_of(lines + 1);
-        if (is_plain_name(lines[0]))
+        g_auto(GStrv) lines = pbs_lines(*record);
+        g_autoptr(GHashTable) attributes = pbs_attributes(lines + 1);
+        job.run.state = state_of(attribute(attributes, "job_state"));
+        if (is_plain_name(lines[0]) && !is_left_to_parent(&job.run, listed))
             add_job(lines[0], attributes, &job, snapshot);
     }
     return true;
@@ -206,10 +213,10 @@ static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snap
 
 static void add_node(const char *record, GHashTable *hosts, struct capacity *capacity)
 {
-    g_auto(GStrv) lines = g_strsplit(record + strspn(record, "\n"), "\n", -1);
-    g_autoptr(GHashTable) attributes = attributes_of(lines);
+    g_auto(GStrv) lines = pbs_lines(record + strspn(record, "\n"));
+    g_autoptr(GHashTable) attributes = pbs_attributes(lines);
     int64_t cores = count_or_unknown(either(attributes, "resources_available.ncpus", "np"));
-    const char *host = get(attributes, "resources_available.host");
+    const char *host = attribute(attributes, "resources_available.host");
 
     capacity->gpus += MAX(count_or_unknown(either(attributes, "resources_available.ngpus", "gpus")), 0);
     if (cores <= 0)

@@ -5,6 +5,7 @@
 #include "schedulers/adapter.h"
 
 #include "core/hostlist.h"
+#include "schedulers/pbs_attributes.h"
 #include "schedulers/tool.h"
 
 #include <string.h>
@@ -12,24 +13,15 @@
 enum { PBS_HAS_FINISHED = 35, PBS_UNKNOWN_JOB = 153 };
 
 #define IDS_PER_CALL 500
-#define TIME_FORMAT "%a %b %d %H:%M:%S %Y"
-
-static const char *attribute(GHashTable *attributes, const char *name)
-{
-    return g_hash_table_lookup(attributes, name);
-}
-
-static const char *either(GHashTable *attributes, const char *name, const char *other)
-{
-    return attribute(attributes, name) ? attribute(attributes, name) : attribute(attributes, other);
-}
 
 static const char *ending_of(GHashTable *attributes)
 {
     const char *status = either(attributes, "Exit_status", "exit_status");
+    const char *state = attribute(attributes, "job_state");
 
+    /* An expired subjob, or a job that was moved to another server. */
     if (!attribute(attributes, "exec_host"))
-        return g_strcmp0(attribute(attributes, "job_state"), "X") == 0 ? JOB_ENDED : "CANCELLED";
+        return strpbrk(state, "XM") ? JOB_ENDED : "CANCELLED";
     if (!status)
         return JOB_ENDED;
     if (g_str_equal(status, "0"))
@@ -142,16 +134,16 @@ static struct job *job_from_attributes(const struct adapter *adapter, const char
     if (!job->project)
         job->project = text_unless_none(attribute(attributes, "Account_Name"));
     read_state(attributes, job);
-    job->submit = local_time_or_unknown(attribute(attributes, "ctime"), TIME_FORMAT);
+    job->submit = local_time_or_unknown(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
     job->limit_ms = duration_or_unknown(attribute(attributes, "Resource_List.walltime"));
     job->nodes = count_or_unknown(attribute(attributes, "Resource_List.nodect"));
     job->cores = count_or_unknown(either(attributes, "Resource_List.ncpus", "Resource_List.procs"));
     job->mem_bytes = size_or_unknown(attribute(attributes, "Resource_List.mem"), 1);
     job->gpus = count_or_unknown(attribute(attributes, "Resource_List.ngpus"));
     if (job_is(job, JOB_PENDING)) {
-        job->start = local_time_or_unknown(attribute(attributes, "estimated.start_time"), TIME_FORMAT);
+        job->start = local_time_or_unknown(attribute(attributes, "estimated.start_time"), PBS_TIME_FORMAT);
     } else if (attribute(attributes, "exec_host")) {
-        job->start = local_time_or_unknown(either(attributes, "stime", "start_time"), TIME_FORMAT);
+        job->start = local_time_or_unknown(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
         job->elapsed_ms = duration_or_unknown(attribute(attributes, "resources_used.walltime"));
         if (!is_known(job->elapsed_ms) && is_known(job->start) && job_is(job, JOB_RUNNING))
             job->elapsed_ms = MAX(0, job->as_of_ms - job->start * 1000);
@@ -163,27 +155,17 @@ static struct job *job_from_attributes(const struct adapter *adapter, const char
 }
 
 /*
- * One job: its id, then lines of `    name = value`, folded with a line end and a tab. Texts are not escaped,
- * so an account can imitate later lines; the owner, the state and the usage come before any such text.
+ * One job: its id, then its attributes. Texts are not escaped, so an account can imitate later lines; the
+ * owner, the state and the usage come before any such text.
  */
 static void read_record(const struct adapter *adapter, const char *record, GPtrArray *jobs)
 {
-    g_autoptr(GHashTable) attributes = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(GStrv) pieces = g_strsplit(record, "\n\t", -1);
-    g_autofree char *unfolded = g_strjoinv("", pieces);
-    g_auto(GStrv) lines = g_strsplit(unfolded, "\n", -1);
+    g_auto(GStrv) lines = pbs_lines(record);
 
     /* An array's parent says nothing that its tasks do not. */
     if (!lines[0] || !is_plain_name(lines[0]) || strstr(lines[0], "[]"))
         return;
-    for (char **line = lines + 1; *line; line++) {
-        char *equals = strstr(*line, " = "), *name = *line + strspn(*line, " ");
-        if (!equals || name == *line)
-            continue;
-        *equals = '\0';
-        if (!g_hash_table_contains(attributes, name))
-            g_hash_table_insert(attributes, name, equals + strlen(" = "));
-    }
+    g_autoptr(GHashTable) attributes = pbs_attributes(lines + 1);
     g_ptr_array_add(jobs, job_from_attributes(adapter, lines[0], attributes));
 }
 

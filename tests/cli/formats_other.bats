@@ -66,6 +66,14 @@ pbs_line() {
 	same "$(csv jobs gpus -j 1,2 --file "$GRID_ENGINE")" "2 0"
 }
 
+@test "Grid Engine: a request's small letter is a power of 1000" {
+	local unit
+	for unit in G:4294967296 g:4000000000; do
+		grep ':live:' "$GRID_ENGINE" | sed "s/-l [^ :]*/-l h_vmem=2${unit%:*}/" >in
+		same "$(csv jobs ncpus,mem --file in)" "2,${unit#*:}"
+	done
+}
+
 @test "Grid Engine: JSON lines" {
 	same "$(csv jobs jobid,core_seconds,cpu,mem -X --file "$WRITTEN/accounting.jsonl")" "1,400,200.5,4294967296 2,400,7,4294967296"
 }

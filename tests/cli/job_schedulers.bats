@@ -201,7 +201,11 @@ gpus() {
 
 @test "LSF: an array task is told from its siblings" {
 	ln -s /bin/true bin/lsid
-	printf '#!/bin/sh\necho "Cannot connect to LSF. Please wait ..."\ncat "%s/records"\n' "$PWD" | install /dev/stdin bin/bjobs
+	install /dev/stdin bin/bjobs <<-END
+		#!/bin/sh
+		echo "Cannot connect to LSF. Please wait ..."
+		if [ "\$1" = -X ]; then cat "$PWD/records"; else sed 's/host[AB]/condensed/g' "$PWD/records"; fi
+	END
 	export QSTAT_VERSION=none
 	jq -n --arg user "$(id -un)" '{COMMAND: "bjobs", JOBS: 1, RECORDS: [{JOBID: "806", JOBINDEX: "3", STAT: "RUN",
 		USER: $user, JOB_NAME: "scan[3]", EXEC_HOST: "4*hostA:hostB:hostB", RUNTIMELIMIT: "1440.0",
@@ -213,8 +217,27 @@ gpus() {
 	sed -i 's/"RUN"/"DONE"/' records
 	job '806[3]' --json
 	holds '.[0] | .state == "COMPLETED" and .cores_used == 2 and .mem_peak_bytes == (1536 | MiB)'
+	sed -i 's/1.5 Gbytes/0.25G/' records
+	job '806[3]' --json
+	holds '.[0].mem_peak_bytes == (256 | MiB)'
 	echo '{"RECORDS": [{"JOBID": "9", "ERROR": "Job <9> is not found"}]}' >records
 	job 9 && one_sentence 1 "LSF knows no job 9"
+}
+
+@test "Open Cluster Scheduler is recognised, though its help is not Son of Grid Engine's" {
+	ln -s /bin/true bin/qhost
+	rm bin/qstat
+	install /dev/stdin bin/qstat <<-'END'
+		#!/bin/sh
+		if [ "$1" = -help ]; then echo "[-g {t}]  display all parallel job tasks"; else echo "<unknown_jobs/>"; fi
+	END
+	job 9 && one_sentence 1 "Grid Engine knows no job 9"
+}
+
+@test "PBS: a job that was moved to another server was not cancelled" {
+	sed -i "s/Job_Owner = carol@/Job_Owner = $(id -un)@/; s/job_state = Q/job_state = M/" queued
+	job 36 --json
+	holds '.[0].state == "ENDED"'
 }
 
 @test "NVML: the GPUs that a job can open are its own, and an unused one is named" {

@@ -18,9 +18,10 @@ pbs() {
 	lsf
 	sed -i "s/^scheduler = .*/scheduler = $1/" corehour.conf
 	cp "$ROOT/tests/data/openpbs/qstat-t.running.txt" answers/qstat.-t
-	# The array's own record stands in for a waiting subjob, and the job that is too big shrinks.
-	sed 's/^Job Id: 48\[\]/Job Id: 48[3]/; s/job_state = B/job_state = Q/; s/ncpus = 24/ncpus = 2/' \
+	# The job that is too big shrinks, and the array gets a task that waits. Torque lists that, and no parent.
+	sed 's/ncpus = 24/ncpus = 2/; s/indices_remaining = -/indices_remaining = 3/; /max_run_subjobs/d' \
 		"$ROOT/tests/data/openpbs/qstat-f.running.txt" >answers/qstat.-f
+	[[ $1 == pbs ]] || sed -i '/^48\[\]/d; s/^Job Id: 48\[\]/Job Id: 48[3]/; s/job_state = B/job_state = Q/' answers/qstat.-[ft]
 }
 
 @test "the groups interleave, and the values fall in that order" {

@@ -96,6 +96,7 @@ bjobs_says() {
 	bjobs_says RUN "Jan  1 12:00:00 2025" 40
 	pass
 	same "$(csv jobs State,AllocCPUS,Project)" RUNNING,2,physics
+	grep -q '^bjobs -X ' answers/calls
 	# The queue still has it, though the log has its end.
 	finish_line 1 >logs/lsb.acct
 	same "$(pass)" 0,0,0,0
@@ -291,6 +292,34 @@ bjobs_says() {
 	corehour bank deposit phys-2026 0.1
 	pass
 	grep -x 'qhold -h o 36.head' answers/calls
+}
+
+@test "PBS: an array's waiting subjobs are priced together, and held through their parent" {
+	openpbs
+	printf '[bank]\nhold_waiting = true\n' >>corehour.conf
+	sed -i 's/array_indices_remaining = -/array_indices_remaining = 4-8:2\n    Resource_List.walltime = 01:00:00/' answers/qstat.-f
+	printf '%s\n' "Job Id: 48[4].head" "    Job_Owner = bob@head" "    job_state = Q" "    project = catalysis" >>answers/qstat.-f
+	corehour project add catalysis --member bob
+	corehour bank deposit catalysis 2.9
+	same "$(pass | cut -d, -f3)" 8
+	same "$(csv jobs JobID --state PENDING --user bob)" '48_[4-8:2%2]'
+	said "may cost 3.00 credits"
+	sed -i '/^Job Id: 48\[\]/,/^$/ { s/job_state = B/job_state = H/; s/Hold_Types = n/Hold_Types = o/ }' answers/qstat.-f
+	corehour bank deposit catalysis 0.1
+	pass
+	same "$(grep -E '^q(hold|rls) .* 48' answers/calls | paste -sd,)" "qhold -h o 48[].head,qrls -h o 48[].head"
+
+	# What the array has been promised is not there for a later job.
+	sed -i '/^Job Id: 36/,/^$/ { s/carol/bob/; s/project = .*/project = catalysis/; s/ctime = .*/ctime = Fri Dec 25 17:07:00 2026/ }' answers/qstat.-f
+	pass
+	said "project catalysis has only 0.00 available"
+}
+
+@test "PBS: a job that is copying its files out is not lost" {
+	openpbs
+	pass
+	sed -i 's/job_state = R/job_state = E/' answers/qstat.-f
+	same "$(pass | cut -d, -f2-)" 4,5,0
 }
 
 @test "a running job's hold gives way to its charge" {
