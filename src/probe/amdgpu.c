@@ -84,6 +84,22 @@ static void name_device(const char *card, struct gpu_device *device)
     g_strlcpy(device->name, product && *g_strstrip(product) ? product : "AMD GPU", sizeof device->name);
 }
 
+/* From the MI300 on. The card's files then sum up all parts, and those after the first have no such files. */
+static bool is_partitioned(const char *card)
+{
+    g_autofree char *mode = file_text("%s/current_compute_partition", card);
+
+    return mode && strstr(mode, "PX") && !g_str_has_prefix(mode, "SPX");
+}
+
+static void read_use(const char *card, struct gpu_device *device)
+{
+    device->util_permille = quantity_times(file_number("%s/gpu_busy_percent", card), 10);
+    device->mem_bytes = file_number("%s/mem_info_vram_used", card);
+    device->mem_total_bytes = file_number("%s/mem_info_vram_total", card);
+    device->milliwatts = read_milliwatts(card);
+}
+
 static void read_card(const char *root, const char *card, GArray *devices)
 {
     g_autofree char *vendor = file_text("%s/vendor", card);
@@ -95,11 +111,10 @@ static void read_card(const char *root, const char *card, GArray *devices)
     if (!line_after(vendor, AMD_VENDOR) || !is_known(minor) || is_hidden(root, minor))
         return;
     name_device(card, &device);
-    device.util_permille = quantity_times(file_number("%s/gpu_busy_percent", card), 10);
-    device.mem_bytes = file_number("%s/mem_info_vram_used", card);
-    device.mem_total_bytes = file_number("%s/mem_info_vram_total", card);
-    device.milliwatts = read_milliwatts(card);
-    read_processes(root, find_in_topology(root, minor, &device), &device);
+    if (!is_partitioned(card)) {
+        read_use(card, &device);
+        read_processes(root, find_in_topology(root, minor, &device), &device);
+    }
     g_array_append_val(devices, device);
 }
 

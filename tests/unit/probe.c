@@ -241,6 +241,23 @@ static void test_amd_cards_are_joined_to_their_processes(void)
     g_assert_cmpint(unused->processes, ==, 0);
 }
 
+static void test_a_part_of_an_amd_card_is_neither_idle_nor_the_whole(void)
+{
+    begin("");
+    add_process(10, "train", 1, "", "SLURM_JOB_ID=12\n");
+    add_amd_card(1, 128, 1, "11111\n", "99\n");
+    put("CPX\n", "/sys/class/drm/card1/device/current_compute_partition");
+    put("4000\n", "/sys/class/kfd/kfd/proc/10/vram_22222");
+    g_autoptr(probe_t) probe = start("slurm", "12", 1, false);
+    g_autoptr(sample_t) sample = next_sample(probe);
+
+    g_assert_cmpint(sample->gpus->len, ==, 1);
+    const struct gpu_sample *part = sample->gpus->pdata[0];
+    g_assert_cmpint(part->util_permille, ==, UNKNOWN);
+    g_assert_cmpint(part->mem_bytes, ==, UNKNOWN);
+    g_assert_cmpint(part->processes, ==, UNKNOWN);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -253,6 +270,7 @@ int main(int argc, char **argv)
     g_test_add_func("/probe/traffic", test_a_reaped_childs_traffic_counts_once);
     g_test_add_func("/probe/strays", test_viewers_and_strays_are_not_the_job);
     g_test_add_func("/probe/amd", test_amd_cards_are_joined_to_their_processes);
+    g_test_add_func("/probe/amd-parts", test_a_part_of_an_amd_card_is_neither_idle_nor_the_whole);
     int status = g_test_run();
     remove_tree(root);
     return status;
