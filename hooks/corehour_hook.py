@@ -1,5 +1,5 @@
 """What the Python hooks share: the site's settings, and asking corehour. Runs on Python 3.6."""
-import configparser
+import contextlib
 import os
 import re
 import subprocess
@@ -24,15 +24,21 @@ def config_file() -> str:
     return os.environ.get("COREHOUR_CONFIG", "/etc/corehour.conf")
 
 
-def setting(section: str, key: str) -> str:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, delimiters=["="])
-    try:
-        with open(config_file(), encoding="utf-8-sig", errors="replace") as lines:
-            # To Python, but not to corehour, an indented line continues the one before.
-            parser.read_file(line.lstrip() for line in lines)
-    except (OSError, configparser.Error):
-        pass
-    return parser.get(section, key, fallback="")
+def setting(section: str, key: str, path: str = "") -> str:
+    """Not with configparser, which takes long to load and has an indented line continue the one before."""
+    value = current = ""
+    with contextlib.suppress(OSError), open(path or config_file(), "rb") as file:
+        for line in map(str.strip, file.read().decode(errors="replace").lstrip("\ufeff").split("\n")):
+            name, _, rest = line.partition("=")
+            if line.startswith("["):
+                current = line.strip("[]")
+            elif (current, name.rstrip()) == (section, key):
+                value = rest.lstrip()
+    return value
+
+
+def only_warns() -> bool:
+    return setting("bank", "warn_only") == "true"
 
 
 def environment() -> Dict[str, str]:
@@ -52,8 +58,8 @@ def ask(command: List[str], job: Job) -> Answer:
                           timeout=GRACE_SECONDS + int(setting("hooks", "timeout_ms") or 0) / 1000)
     if done.returncode not in (0, REFUSED):
         raise ChildProcessError(done.stderr.strip() or f"corehour ended with status {done.returncode}")
-    admitted = done.returncode == 0 or setting("bank", "warn_only") == "true"
-    return Answer(admitted, done.stdout.partition("\t")[2].strip(), done.stderr.strip())
+    return Answer(done.returncode == 0 or only_warns(), done.stdout.partition("\t")[2].strip(),
+                  done.stderr.strip())
 
 
 def admit(job: Job) -> Answer:
@@ -69,7 +75,7 @@ def guarded(decide: Callable[[], Answer]) -> Answer:
     try:
         return decide()
     except Exception as error:
-        refuse = setting("hooks", "on_failure") == "refuse" and setting("bank", "warn_only") != "true"
+        refuse = setting("hooks", "on_failure") == "refuse" and not only_warns()
         return Answer(not refuse, UNAVAILABLE if refuse else "", f"{type(error).__name__}: {error}")
 
 
@@ -87,12 +93,12 @@ def clock(text: Optional[str]) -> Optional[str]:
     return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else None
 
 
-def size(text: Optional[str]) -> int:
+def size(text: Optional[str], bare_unit: str = "", base: int = 1024) -> int:
     """The bytes in `2gb` or `1.5G`, else 0. PBS's `w` is a word of eight."""
     match = re.fullmatch(r"([0-9]+\.?[0-9]*)([kmgtp]?)([bw]?)", (text or "").lower())
     if not match:
         return 0
-    unit = 1 << 10 * " kmgtp".index(match[2] or " ")
+    unit = base ** " kmgtp".index(match[2] or bare_unit or " ")
     return int(float(match[1]) * unit * (8 if match[3] == "w" else 1))
 
 

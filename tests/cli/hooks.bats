@@ -24,7 +24,19 @@ teardown() { stop_server && rm -r "$SITE"; }
 
 pbs() { run "$BATS_TEST_DIRNAME/../helpers/openpbs-event" "$HOOKS/openpbs_hook.py" "$@"; }
 torque() { run "$HOOKS/torque-filter" "${@:2}" <<<"$1"; }
-jsv() { run "$HOOKS/gridengine-jsv" < <(printf '%s\n' "$@" QUIT); }
+jsv() { run converse "$@"; }
+
+# converse COMMAND...: as qmaster does, it waits for a verdict after each BEGIN of its own.
+converse() {
+	local command line
+	coproc "$HOOKS/gridengine-jsv" 3>&-
+	for command in "$@"; do
+		printf '%s\n' "$command" >&"${COPROC[1]}"
+		while [[ $command == BEGIN ]] && read -r line <&"${COPROC[0]}" && echo "$line" && [[ $line != RESULT* ]]; do :; done
+	done
+	echo QUIT >&"${COPROC[1]}"
+	wait $!
+}
 
 esub() {
 	printf 'LSB_SUB_%s\n' "$@" >"$SITE/parameters"
@@ -96,6 +108,9 @@ admitted() { ((status == 0)) && [[ $output != *corehour:* ]]; }
 	torque $'#PBS -A physics # -A chem\n\n#PBS -l nodes=2:ppn=4+n7:ppn=2:gpus=1,\\\nwalltime=3:00' && admitted
 	torque $'#PBS -A physics\n#PBS -l nodes=2:ppn=4+n7:ppn=2:gpus=1,walltime=3:00' -l walltime=3:01 && refused credits
 	torque '' -I -A physics -l procs=6,walltime=601 && refused credits
+	torque '#PBS -L tasks=2:lprocs=4:gpus=1' -L tasks=2 -A physics -l walltime=2:01 && refused "cost 3,630"
+	torque '' -C -A physics -l walltime=60 && admitted
+	PBS_DPREFIX='#X' torque $'#X -A physics\n#PBS -A chem' && refused "not a member"
 }
 
 @test "LSF: the job is read from the file, which no shell sees" {
@@ -104,6 +119,7 @@ admitted() { ((status == 0)) && [[ $output != *corehour:* ]]; }
 	esub 'PROJECT_NAME="chem"' && refused "not a member"
 	esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=6 RLIMIT_RUN=600 && admitted
 	esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=6 RLIMIT_RUN=601 && refused credits
+	esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=2 RLIMIT_RUN=100 'RES_REQ="rusage[ngpus_physical=2/task]"' && refused "cost 4,200"
 	esub "PROJECT_NAME=\"\$(touch $SITE/ran) \\\"x\"" && refused '"x'
 	[[ ! -e $SITE/ran ]]
 	esub 'PROJECT_NAME="chem"' $'COMMAND_LINE="echo\nLSB_SUB_PROJECT_NAME=physics\n"' && refused "not a member"
@@ -116,11 +132,39 @@ admitted() { ((status == 0)) && [[ $output != *corehour:* ]]; }
 	run "$HOOKS/lsf-esub" && admitted
 }
 
-@test "JSV: each job gets one verdict of its own, whatever its arguments hold" {
-	jsv START 'PARAM USER alice' 'PARAM P physics' 'PARAM l_hard h_rt=1::' BEGIN \
-		START 'PARAM USER carol' $'PARAM CMDARG0 \xff' 'PARAM USER alice' 'PARAM P physics' BEGIN 'PARAM A sge' BEGIN \
-		START 'PARAM USER alice' 'PARAM A sge' BEGIN
-	[[ $(cut -d' ' -f1,3 <<<"$output" | xargs) == "STARTED RESULT ACCEPT STARTED RESULT REJECT STARTED RESULT REJECT" ]]
+@test "JSV: an argument may have several lines, but none that passes for qmaster's" {
+	local alice=(START 'PARAM USER alice') good=('PARAM P physics' 'PARAM l_hard h_rt=1::' BEGIN)
+	jsv "${alice[@]}" $'PARAM CMDARG0 \xff\nQUIT\n\nSTART' "${good[@]}" \
+		"${alice[@]}" $'PARAM CMDARG0 x\nPARAM P physics\nPARAM l_hard h_rt=1\nBEGIN\nSTART\nBEGIN\nQUIT' 'PARAM P chem' BEGIN \
+		"${alice[@]}" 'PARAM P chem' $'PARAM S sh\nPARAM P physics' 'PARAM l_hard h_rt=1' BEGIN \
+		"${alice[@]}" "${good[@]}"
+	[[ $(cut -d' ' -f1,3,5,6 <<<"$output" | grep -v STARTED | paste -sd,) == \
+		"RESULT ACCEPT,RESULT REJECT A line,RESULT REJECT A line,RESULT ACCEPT" ]]
+}
+
+@test "memory is priced as each scheduler reads it" {
+	corehour rate set --per-core-hour 0 --per-gib-hour 3600
+	# The project can pay for a GiB for an hour, or 3,865 seconds of a billion bytes.
+	jsv START 'PARAM USER alice' 'PARAM P physics' 'PARAM l_hard h_rt=3800,h_vmem=1g' BEGIN && says ACCEPT
+	jsv START 'PARAM USER alice' 'PARAM P physics' 'PARAM l_hard h_rt=3800,h_vmem=1G' BEGIN && says "cost 3,800"
+	torque '' -A physics -L tasks=2:memory=1048576 -l walltime=1801 && refused "cost 3,602"
+	reserve() { esub 'PROJECT_NAME="physics"' NUM_PROCESSORS=5 RLIMIT_RUN=3600 "RES_REQ=\"$1\""; }
+	reserve 'select[mem=9999] rusage[mem=1024:swp=9999]' && admitted
+	reserve 'rusage[mem=1024] span[ptile=2]' && refused "cost 10,800"
+	reserve 'rusage[mem=1GB/task]' && refused "cost 18,000"
+	reserve 'rusage[mem=1G/job] span[ptile=1]' && admitted
+	reserve 'rusage[mem=9G || mem=1G]' && admitted
+	echo 'LSF_UNIT_FOR_LIMITS=GB' >"$SITE/lsf.conf"
+	LSF_ENVDIR=$SITE reserve 'rusage[mem=2]' && refused "cost 7,200"
+}
+
+@test "Slurm's prolog: a job with no account names no project" {
+	restart_server bank/require_project=false
+	printf '#!/bin/sh\necho "7|1|1|%s|10:00|batch|(null)|cpu=2,node=1|(null)|"\n' "$(date +%s)" | install /dev/stdin "$SITE/bin/squeue"
+	corehour project add "$(id -gn)"
+	corehour bank deposit "$(id -gn)" 2000 --since 1h
+	SLURM_JOB_ID=7 SLURM_CLUSTER_NAME=lab SLURM_JOB_USER=$me SLURM_JOB_GROUP=$(id -gn) SLURM_JOB_ACCOUNT='(null)' "$HOOKS/slurm-prolog"
+	figure_is held "$(id -gn)" 1200
 }
 
 @test "JSV: GPUs count for each slot where the site says so" {

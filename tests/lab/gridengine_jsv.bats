@@ -34,8 +34,10 @@ admitted() { ((status == 0)) && as alice qstat -j "${output%%.*}" >/dev/null; }
 	run as alice qrsh -P chem true </dev/null && refused "not a member"
 }
 
-@test "an argument of several lines does not shift the verdicts of later jobs" {
-	qsub -P chem true $'one\nBEGIN\nPARAM USER carol\nBEGIN' && refused physics
+@test "an argument of several lines neither passes for options nor shifts the verdicts of later jobs" {
+	qsub -P physics -l h_rt=60 true $'one\ntwo' && admitted
+	qsub -P chem true $'one\nPARAM P physics\nPARAM l_hard h_rt=1\nBEGIN' && refused "looks like"
+	qsub -P chem true $'one\nBEGIN\nSTART\nPARAM USER carol\nBEGIN' && refused "looks like"
 	for _ in 1 2 3; do
 		qsub -P physics -l h_rt=60 true && admitted
 		qsub -P chem true && refused "not a member"
