@@ -355,7 +355,7 @@ static bool transact(struct importing *importing,
 
     if (!store_may_be_cut_off(request->store))
         return step(importing, batch, error);
-    g_autoptr(GHashTable) safe_pages = importing->safe_pages = pages_new();
+    importing->safe_pages = pages_new();
     g_autoptr(GPtrArray) unsaid = importing->unsaid = g_ptr_array_new_with_free_func(g_free);
     const struct importing before = *importing;
     bool is_done = step(importing, batch, error);
@@ -365,7 +365,7 @@ static bool transact(struct importing *importing,
     }
     for (size_t i = 0; is_done && i < unsaid->len; i++)
         request->feed->complain(unsaid->pdata[i], request->feed->data);
-    importing->safe_pages = NULL;
+    g_clear_pointer(&importing->safe_pages, g_hash_table_unref);
     importing->unsaid = NULL;
     return is_done;
 }

@@ -33,7 +33,7 @@ restart_server() {
 	: >server.log
 	"$COREHOUR" --config corehour.conf serve --socket "$socket" "$@" 2>>server.log 3>&- &
 	server=$!
-	until grep -q listening server.log; do kill -0 "$server" && sleep 0.05; done
+	until grep -q listening server.log; do kill -0 "$server" || return; sleep 0.05; done
 	url=$(grep -o 'http://[^ ]*' server.log) || true
 	export COREHOUR_SERVER=unix:$socket
 }

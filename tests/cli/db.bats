@@ -15,10 +15,10 @@ site() {
 statuses() { rows status db check "$@" | tr ' ' '\n' | sort -u | xargs; }
 
 answers() {
-	everything "$@" | cksum
-	corehour bank statement physics --since 2025-03 --until 2026 --csv "$@"
-	corehour import --list --csv "$@"
-	standing physics "$@"
+	everything | cksum
+	corehour bank statement physics --since 2025-03 --until 2026 --csv
+	corehour import --list --csv
+	standing physics
 }
 
 @test "a copy answers as its source does, and goes on with the same ids" {
@@ -26,12 +26,12 @@ answers() {
 	quietly token create --user alice
 	quietly token create --user bob
 	quietly token revoke 2
-	copy=$(new_store copy)
+	before=$(answers)
 	[[ $(corehour db copy "$COREHOUR_DB" there.db --csv 2>messages) == *$'\nruns,3002\n'* ]]
 	said "every row was read back"
-	quietly db copy there.db "$copy"
-	same "$(answers --db "$copy")" "$(answers)"
-	COREHOUR_DB=$copy
+	use_new_store copy
+	quietly db copy there.db "$COREHOUR_DB"
+	same "$(answers)" "$before"
 	quietly token create --user carol
 	same "$(rows id token list)" "1 3"
 	record 9000003 physics 2025-04-01 1 1

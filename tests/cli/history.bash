@@ -12,7 +12,7 @@ GRID_ENGINE=$ROOT/examples/logs/gridengine-accounting
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export TZ=UTC LC_ALL=C COREHOUR_DB
-	COREHOUR_DB=$(new_store store)
+	use_new_store store
 	touch corehour.conf
 }
 
@@ -25,6 +25,8 @@ new_store() {
 	postgres psql "$POSTGRES_URL" -c "SET client_min_messages = error; DROP SCHEMA IF EXISTS $schema CASCADE; CREATE SCHEMA $schema"
 	echo "$POSTGRES_URL&options=-csearch_path%3D$schema"
 }
+
+use_new_store() { COREHOUR_DB=$(new_store "$1"); }
 
 # sql STATEMENTS: on the store, behind corehour's back.
 sql() {

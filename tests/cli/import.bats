@@ -256,7 +256,7 @@ is_sound() {
 
 @test "processes that make one store at the same moment all succeed" {
 	for round in {1..25}; do
-		COREHOUR_DB=$(new_store "round_$round")
+		use_new_store "round_$round"
 		imports "$WRITTEN/workload.swf" 3>&- &
 		other=$!
 		imports "$WRITTEN/lsb.acct"

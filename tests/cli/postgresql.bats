@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What only PostgreSQL has: addresses, several servers, restarts and lost connections.
-# shellcheck disable=SC2030,SC2031 # each test has its own variables
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own variables, and helpers set some
 load share
 
 setup_file() {
@@ -196,7 +196,6 @@ second_server() {
 	log plan.meanwhile '#!/bin/sh' "'$ROOT/tests/helpers/postgres' psql '$COREHOUR_DB' -c 'DELETE FROM runs WHERE id = 5'"
 	chmod +x plan.meanwhile
 	run --separate-stderr ! corehour jobs --csv --db "$cut"
-	# shellcheck disable=SC2154 # bats sets it
 	[[ $stderr == *"the rows shown so far have changed"* ]]
 	same "$(cksum <<<"$output")" "$(head -"${#lines[@]}" wanted | cksum)"
 }
@@ -276,13 +275,13 @@ second_server() {
 	curl -s --noproxy '*' -c cookies "${link/"$url"/$second_url}" -o /dev/null
 	curl -s --noproxy '*' -c again "$link" -o /dev/null
 	same "$(whoami "$url" -b cookies) $(whoami "$second_url" -b cookies) $(whoami "$url" -b again)" "200 200 401"
-	corehour token create --user "$(id -un)" --label second >token 2>/dev/null
-	there() { corehour --server "$second_url" --token-file token "$@"; }
+	corehour token create --user "$(id -un)" --label second >secret 2>/dev/null
+	there() { corehour --server "$second_url" --token-file secret "$@"; }
 	same "$(there balance physics --csv -n --fields balance)" 25.000000
 	record 1 physics 2025-02-01 5 1
 	same "$(there balance physics --csv -n --fields balance)" 20.000000
 	quietly token revoke "$(rows id,label token list | grep -o '[0-9]*,second' | cut -d, -f1)"
-	same "$(whoami "$second_url" -H "Authorization: Bearer $(<token)")" 401
+	same "$(whoami "$second_url" -H "Authorization: Bearer $(<secret)")" 401
 }
 
 @test "an import's parts may go to different servers, behind real nginx" {
@@ -300,8 +299,8 @@ second_server() {
 	"$HELPERS/tools/nginx" -e stderr -c "$PWD/nginx.conf" 3>&- &
 	others+=($!)
 	eventually test -s nginx.pid
-	corehour token create --user "$(id -un)" >token 2>/dev/null
-	no_proxy=127.0.0.1 quietly import "$YEAR" --server "http://127.0.0.1:$port" --token-file token
+	corehour token create --user "$(id -un)" >secret 2>/dev/null
+	no_proxy=127.0.0.1 quietly import "$YEAR" --server "http://127.0.0.1:$port" --token-file secret
 	same "$(sort -u upstreams | wc -l) $(totals)" "2 60000,$(<"$BATS_FILE_TMPDIR/total")"
 }
 
@@ -318,8 +317,10 @@ second_server() {
 	eventually grep -q "another process does the sync of c; this one stands by" second.log
 	sleep 2
 	same "$(<second_answers/calls)" ""
-	teardown_first() { kill "$server" && wait "$server" && rmdir "${socket%/*}" && server=; }
-	teardown_first
+	kill "$server"
+	wait "$server"
+	rmdir "${socket%/*}"
+	server=
 	eventually grep -q "takes over the sync of c" second.log
 	eventually test -s second_answers/calls
 }

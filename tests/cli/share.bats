@@ -26,7 +26,7 @@ load share
 @test "neither splitting jobs nor scaling all rates changes a target" {
 	local seed whole options=(--capacity 500 --half-life 3d --at 2025-01-09)
 	for seed in 1 2 3 4 5; do
-		COREHOUR_DB=$(new_store store)
+		use_new_store store
 		awk -v seed="$seed" 'BEGIN { srand(seed); for (i = 1; i <= 60; i++) { start = 1735689600 + int(rand() * 700000)
 			print i, "u" i % 7, "p" i % 4, start, start + 2 + int(rand() * 200000), 2 + int(rand() * 60), i % 3 } }' >runs
 		# One half is cut in time, and the other in cores.
@@ -100,7 +100,7 @@ load share
 @test "a site with only Unix groups, or only users" {
 	three_groups
 	cut -d'|' -f1-3,5- history >plain
-	COREHOUR_DB=$(new_store store)
+	use_new_store store
 	quietly import plain
 	same "$(rows name,target share --capacity 9 --floor 0)" "alice,3 carol,6 dave,0"
 	same "$(projects target --capacity 8 --by group --share g1=3,g2=1)" "7 1"
