@@ -41,7 +41,7 @@ def median_seconds(runs: List[Run]) -> float:
 
 
 def judge(what: str, figure: float, limit: float, detail: str = "") -> bool:
-    print(f"{what:<58}{figure:8.2f}  (at most {limit:g})  {'ok' if figure <= limit else 'MISSED'}  {detail}")
+    show(what, figure, f"(at most {limit:g})  {'ok' if figure <= limit else 'MISSED'}  {detail}")
     return figure <= limit
 
 
@@ -56,8 +56,7 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 def show(what: str, figure: float, detail: str = "") -> None:
-    """For a figure that has no target."""
-    print(f"{what:<58}{figure:8.2f}  {detail}")
+    print(f"{what:<58}{figure:8.2f}  {detail}", flush=True)
 
 
 def make_year(jobs: int = JOBS) -> str:

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -296,8 +297,18 @@ void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs)
     logs->options.pacct_needs = &logs->pacct_needs;
 }
 
+/* Else malloc() hands each batch's memory back to the kernel, and the next has to fault it in again. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+#endif
+}
+
 struct feed log_feed_start(log_feed_t *logs)
 {
+    keep_freed_memory();
     for (int i = 0; i < (logs->is_stored ? BATCHES_AHEAD : SMALL_BATCHES_AHEAD); i++)
         g_async_queue_push(logs->room, logs);
     logs->thread = g_thread_new("logs", read_logs, logs);

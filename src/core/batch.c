@@ -91,7 +91,7 @@ static void attach(batch_t *batch, struct run *run, const struct run *step)
 }
 
 /* Jobs come in bursts, so most texts are those of the record before. */
-static void keep_texts(batch_t *batch, struct run *record)
+static void keep_texts(batch_t *batch, const struct run *record, struct run *copy)
 {
     for (size_t i = 0; i < RUN_TEXTS; i++) {
         const char *text = record->texts[i], **last = &batch->last_texts[i];
@@ -102,7 +102,7 @@ static void keep_texts(batch_t *batch, struct run *record)
             *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
             batch->size += length;
         }
-        record->texts[i] = *last;
+        copy->texts[i] = *last;
     }
 }
 
@@ -110,13 +110,13 @@ void batch_add(batch_t *batch, const struct run *record)
 {
     if (record->step) {
         struct run step = *record;
-        keep_texts(batch, &step);
+        keep_texts(batch, record, &step);
         struct run *run = run_above(batch, &step);
         attach(batch, run ? run : holder_for(batch, &step), &step);
         return;
     }
     g_array_append_vals(batch->runs, record, 1);
-    keep_texts(batch, &g_array_index(batch->runs, struct run, batch->runs->len - 1));
+    keep_texts(batch, record, &g_array_index(batch->runs, struct run, batch->runs->len - 1));
     batch->size += sizeof *record;
 }
 

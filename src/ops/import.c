@@ -201,6 +201,15 @@ static void begin_load(struct importing *importing)
     importing->has_load = true;
 }
 
+/* The reader's thread made the record, so it is in another core's cache. */
+static void prefetch(const struct run *record)
+{
+    const size_t cache_line = 64;
+
+    for (size_t done = 0; done < sizeof *record; done += cache_line)
+        __builtin_prefetch((const char *)record + done);
+}
+
 /* Goes on from `next` until the batch ends or another writer wants its turn. */
 static void take_records(struct importing *importing, const batch_t *batch)
 {
@@ -214,8 +223,10 @@ static void take_records(struct importing *importing, const batch_t *batch)
         const struct run *records = &g_array_index(batch->runs, struct run, *next);
         size_t count = MIN(batch->runs->len - *next, RECORDS_PER_LOOK);
         runs_expect(store, records, count);
-        for (size_t i = 0; i < count && !importing->is_refused; i++, ++*next)
+        for (size_t i = 0; i < count && !importing->is_refused; i++, ++*next) {
+            prefetch(&records[MIN(i + 2, count - 1)]);
             take_record(importing, &records[i]);
+        }
     } while (*next < batch->runs->len && !importing->is_refused && store_check(store, NULL) &&
              !store_is_wanted(store));
     load->new = importing->total.by_mark[ADDED] - before.by_mark[ADDED];
