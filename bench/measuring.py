@@ -17,6 +17,7 @@ class Run(NamedTuple):
     seconds: float
     peak_bytes: int
     output: str
+    cpu_seconds: float
 
 
 def run(*command: str) -> Run:
@@ -28,7 +29,7 @@ def run(*command: str) -> Run:
         process.returncode = status
     if status:
         sys.exit(f"{command[0]} failed")
-    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024, output)
+    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 def remove(pattern: str) -> None:
@@ -47,7 +48,9 @@ def judge(what: str, figure: float, limit: float, detail: str = "") -> bool:
 
 def judge_ratio(what: str, ours: List[Run], theirs: List[Run], limit: float) -> bool:
     own, other = median_seconds(ours), median_seconds(theirs)
-    return judge(what, own / other, limit, f"{own:.3f} s against {other:.3f} s")
+    cpu = " against ".join(f"{statistics.median(each.cpu_seconds for each in runs):.3f} s"
+                           for runs in (ours, theirs))
+    return judge(what, own / other, limit, f"{own:.3f} s against {other:.3f} s; CPU {cpu}")
 
 
 def expect(what: str, found: object, wanted: object) -> None:

@@ -217,16 +217,24 @@ void run_cache_find(run_cache_t *cache, enum run_index index, struct run_key key
     }
 }
 
-void run_cache_read_unwritten(run_cache_t *cache, bool marks, run_row_fn visit, void *data)
+void run_cache_read(const run_cache_t *cache, run_row_fn visit, void *data)
 {
-    for (size_t i = cache->first_unwritten; i < cache->entries->len; i++) {
-        struct entry *entry = cache->entries->pdata[i];
+    for (size_t i = 0; i < cache->entries->len; i++) {
+        const struct entry *entry = cache->entries->pdata[i];
+        struct run_row row = row_of(entry);
+        if (entry->place != ROW_ABSENT)
+            visit(&row, data);
+    }
+}
+
+void run_cache_write(run_cache_t *cache, run_row_fn write, void *data)
+{
+    while (cache->first_unwritten < cache->entries->len) {
+        struct entry *entry = cache->entries->pdata[cache->first_unwritten++];
         if (entry->place != ROW_UNWRITTEN)
             continue;
         struct run_row row = row_of(entry);
-        visit(&row, data);
-        entry->place = marks ? ROW_WRITTEN : ROW_UNWRITTEN;
+        entry->place = ROW_WRITTEN;
+        write(&row, data);
     }
-    if (marks)
-        cache->first_unwritten = cache->entries->len;
 }

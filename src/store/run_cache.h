@@ -59,5 +59,7 @@ typedef void (*run_row_fn)(const struct run_row *row, void *data);
 void run_cache_find(run_cache_t *cache, enum run_index index, struct run_key key, run_row_fn visit,
                     void *data);
 
-/* Visits the unwritten rows. With `marks`, they count as written from then on. */
-void run_cache_read_unwritten(run_cache_t *cache, bool marks, run_row_fn visit, void *data);
+void run_cache_read(const run_cache_t *cache, run_row_fn visit, void *data);
+
+/* Hands on the unwritten rows, which count as written from then on. */
+void run_cache_write(run_cache_t *cache, run_row_fn write, void *data);

@@ -12,8 +12,9 @@
 #define WIDEST_GAP 16
 /* Ranges that hold far more rows than were asked for are left to single searches. */
 #define SPARE_ROWS 256
-/* A store that is only for one answer holds this much before it writes any run. */
+/* A throwaway store holds this much before it writes any run. */
 #define MOST_HELD ((size_t)(192 * MIB))
+/* Going through all that it holds so many times costs about as much as writing it. */
 #define MOST_SIFTINGS 64
 
 struct run_rows {
@@ -52,7 +53,7 @@ static void write_row(const struct run_row *row, void *store)
 void run_rows_write(store_t *store)
 {
     if (store->runs && store->runs->cache)
-        run_cache_read_unwritten(store->runs->cache, true, write_row, store);
+        run_cache_write(store->runs->cache, write_row, store);
 }
 
 static void empty_cache(store_t *store)
@@ -370,10 +371,9 @@ void run_rows_read(store_t *store, const struct run_query *query, run_row_fn vis
 {
     run_rows_t *rows = rows_of(store);
 
-    /* Going through them all costs about a hundredth of writing them. */
     if (store->is_throwaway && rows->cache && rows->are_all_unwritten && !query->is_listing &&
         !is_known(query->job) && rows->siftings++ < MOST_SIFTINGS) {
-        run_cache_read_unwritten(rows->cache, false, sift, &(struct sifting){ query, visit, data });
+        run_cache_read(rows->cache, sift, &(struct sifting){ query, visit, data });
         return;
     }
     run_rows_write(store);
