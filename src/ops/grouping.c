@@ -299,10 +299,10 @@ static void count_users(struct summing *summing)
 {
     GHashTableIter each;
 
-    for (const struct profile_view *view = summing->views; view < summing->views + summing->view_count;
-         view++)
-        if (view->jobs > 0)
-            membership_of(summing, &summing->grouping->total, view->user)->jobs += view->jobs;
+    for (size_t i = 0; i < summing->view_count; i++)
+        if (summing->views[i].jobs > 0)
+            membership_of(summing, &summing->grouping->total, summing->views[i].user)->jobs +=
+                summing->views[i].jobs;
     g_hash_table_iter_init(&each, summing->memberships);
     for (struct membership *membership; g_hash_table_iter_next(&each, (void **)&membership, NULL);)
         membership->group->users += membership->jobs > 0;

@@ -53,6 +53,7 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 				awk -F, '{ jobs += $1; used += $2 } END { printf "%d,%.3f", jobs, used }')" \
 				"$(totals | awk -F, '{ printf "%d,%.3f", $1, $2 }')"
 		done
+		corehour db check
 	done
 	rm store.db*
 	thaw format-1
