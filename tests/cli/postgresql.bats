@@ -11,7 +11,7 @@ setup_file() {
 	"$ROOT/examples/make-sacct-log" 60000 2>"$BATS_FILE_TMPDIR/total" >"$BATS_FILE_TMPDIR/year.psv"
 }
 
-teardown_file() { postgres stop "$FOLDER"; }
+teardown_file() { postgres stop "$FOLDER/standby" && postgres stop "$FOLDER"; }
 
 YEAR=$BATS_FILE_TMPDIR/year.psv
 
@@ -323,4 +323,29 @@ second_server() {
 	server=
 	eventually grep -q "takes over the sync of c" second.log
 	eventually test -s second_answers/calls
+}
+
+# It leaves the first server down, so it comes last.
+@test "a standby answers questions, and takes the writes once it is promoted" {
+	local standby=$FOLDER/standby
+	physics 10
+	postgres halt "$FOLDER"
+	mkdir -m 700 "$standby"
+	chown --reference "$FOLDER" "$standby"
+	cp -a "$FOLDER/data" "$standby"
+	touch "$standby/data/standby.signal"
+	printf '%s\n' "unix_socket_directories = '$standby'" "primary_conninfo = 'host=$FOLDER port=5432 user=postgres'" \
+		>>"$standby/data/postgresql.conf"
+	postgres start "$FOLDER" >/dev/null
+	postgres start "$standby" >/dev/null
+	start_server --db "${COREHOUR_DB/"$FOLDER"/$FOLDER,$standby}&target_session_attrs=read-write"
+	record 1 physics 2025-02-01 3 1
+	has_caught_up() { [[ $(standing physics --db "${COREHOUR_DB/"$FOLDER"/$standby}") == 3,0,7 ]]; }
+	eventually has_caught_up
+	fails 1 "name the primary" project add chem --db "${COREHOUR_DB/"$FOLDER"/$standby}"
+	postgres halt "$FOLDER" immediate
+	quietly bank deposit physics 5 3>&- &
+	postgres psql "postgresql://postgres@/corehour?host=$standby&port=5432" -c 'SELECT pg_promote()'
+	wait $!
+	same "$(standing physics)" 3,0,12
 }
