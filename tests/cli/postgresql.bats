@@ -3,6 +3,8 @@
 # shellcheck disable=SC2030,SC2031,SC2154 # each test has its own variables, and helpers set some
 load share
 
+unset "${!PG@}" # they could lead to some other server
+
 setup_file() {
 	export FOLDER POSTGRES_URL
 	FOLDER=$(mktemp -d /tmp/corehour-postgres.XXXXXX)

@@ -18,8 +18,8 @@ PEOPLE = {"user", "manager", "scheduler"}
 MAY = {
     "job-history run-record": PEOPLE,
     "procs report jobs job-advice project-list project-show limit-list rate-list rate-check balance "
-    "bank-deposits bank-statement share share-check share-why cluster-list login logout token-create token-list "
-    "token-revoke": PEOPLE,
+    "bank-deposits bank-statement share share-check share-why cluster-list login logout token-create "
+    "token-list token-revoke": PEOPLE,
     "whoami": PEOPLE | {"cluster", "monitor"},
     "admit bank-quote": PEOPLE | {"cluster"},
     "project-set": {"manager"},
