@@ -90,20 +90,30 @@ void proc_sources_free(proc_sources_t *sources)
     g_free(sources);
 }
 
+/* Such a name is a part of the usual path on a node, and no host's. */
+static bool is_usual(const char *name)
+{
+    static const char *const names[] = { "", "var", "log", "account", "acct", "pacct", NULL };
+
+    return g_strv_contains(names, name);
+}
+
 char *proc_sources_host(const proc_sources_t *sources, const struct log_path *log, bool *is_guess)
 {
-    const char *below = log->path + MIN(log->named, strlen(log->path));
     g_autofree char *folder = folder_of(log->path);
+    g_auto(GStrv) below = g_strsplit(log->path + MIN(log->named, strlen(log->path)), "/", -1);
+    g_auto(GStrv) above = g_strsplit(folder, "/", -1);
 
-    below += strspn(below, "/");
     *is_guess = false;
-    if (sources->host)
-        return g_strdup(sources->host);
-    if (strchr(below, '/') && !is_own_folder(folder))
-        return g_strndup(below, strcspn(below, "/"));
-    if (sources->are_in_folders && !is_own_folder(folder))
-        return g_path_get_basename(folder);
-    *is_guess = !is_own_folder(folder);
+    if (sources->host || is_own_folder(folder))
+        return g_strdup(sources->host ? sources->host : g_get_host_name());
+    for (char **name = below; *name && name[1]; name++)
+        if (!is_usual(*name))
+            return g_strdup(*name);
+    for (size_t i = g_strv_length(above); sources->are_in_folders && i-- > 0;)
+        if (!is_usual(above[i]))
+            return g_strdup(above[i]);
+    *is_guess = true;
     return g_strdup(g_get_host_name());
 }
 
@@ -111,7 +121,7 @@ static void rename_all(GHashTable *names, GHashTable *given, int64_t id)
 {
     if (given && proc_name_in(given, id))
         g_hash_table_insert(names, GUINT_TO_POINTER(id), g_strdup(proc_name_in(given, id)));
-    else if (given)
+    else if (given && id != 0)
         g_hash_table_remove(names, GUINT_TO_POINTER(id));
 }
 

@@ -106,7 +106,7 @@ static void copy_name(GHashTable *to, GHashTable *from, int64_t id)
         g_hash_table_insert(to, GUINT_TO_POINTER(id), g_strdup(name));
 }
 
-int64_t proc_list_adopt_kind(proc_list_t *list, const proc_list_t *from, const struct proc_kind *kind)
+static int64_t adopt_kind(proc_list_t *list, const proc_list_t *from, const struct proc_kind *kind)
 {
     size_t known = list->kinds->len;
     int64_t place = proc_list_kind(list, kind);
@@ -118,11 +118,22 @@ int64_t proc_list_adopt_kind(proc_list_t *list, const proc_list_t *from, const s
     return place;
 }
 
+bool proc_list_learn_names(proc_list_t *list, const proc_list_t *from)
+{
+    size_t known = g_hash_table_size(list->users) + g_hash_table_size(list->groups);
+
+    for (size_t i = 0; i < list->kinds->len; i++) {
+        copy_name(list->users, from->users, g_array_index(list->kinds, struct proc_kind, i).uid);
+        copy_name(list->groups, from->groups, g_array_index(list->kinds, struct proc_kind, i).gid);
+    }
+    return g_hash_table_size(list->users) + g_hash_table_size(list->groups) > known;
+}
+
 void proc_list_copy(proc_list_t *list, const proc_list_t *from, const struct proc *proc)
 {
     struct proc copy = *proc;
 
-    copy.kind = proc_list_adopt_kind(list, from, kind_of(from, proc));
+    copy.kind = adopt_kind(list, from, kind_of(from, proc));
     g_array_append_val(list->procs, copy);
 }
 

@@ -71,8 +71,8 @@ struct proc_kind proc_kind_of(int64_t uid, int64_t gid, const char *command);
 /* The kind's place in the list, where it is added if it is new. */
 int64_t proc_list_kind(proc_list_t *list, const struct proc_kind *kind);
 
-/* The same for a kind of another list, whose names come along. */
-int64_t proc_list_adopt_kind(proc_list_t *list, const proc_list_t *from, const struct proc_kind *kind);
+/* Takes from another list the names that it lacks. True if there were any. */
+bool proc_list_learn_names(proc_list_t *list, const proc_list_t *from);
 
 /* Appends a process of another list, with its kind and names. */
 void proc_list_copy(proc_list_t *list, const proc_list_t *from, const struct proc *proc);

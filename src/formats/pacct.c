@@ -152,11 +152,20 @@ ALWAYS_INLINE bool read_version_2(struct record record, struct proc_kind *kind, 
     return read_command(record.bytes + V2_COMMAND, kind) && proc->elapsed < LONGEST_PROC;
 }
 
+static inline bool begins_record(const uint8_t *head)
+{
+    return head[FLAGS] <= FLAGS_IN_USE && ((head[VERSION] & ~BIG_ENDIAN_MARK) | 1) == 3;
+}
+
 bool pacct_recognises(const void *bytes, size_t length)
 {
+    static const uint8_t hole[PACCT_RECORD];
     const uint8_t *head = bytes;
 
-    return length > VERSION && head[FLAGS] <= FLAGS_IN_USE && ((head[VERSION] & ~BIG_ENDIAN_MARK) | 1) == 3;
+    /* A crash can leave zeros in the place of records. */
+    for (; length >= PACCT_RECORD && memcmp(head, hole, PACCT_RECORD) == 0; length -= PACCT_RECORD)
+        head += PACCT_RECORD;
+    return length > VERSION && begins_record(head);
 }
 
 ALWAYS_INLINE bool read_record(const uint8_t *bytes, struct proc_kind *kind, struct proc *proc)
@@ -177,7 +186,7 @@ size_t pacct_decode(const void *records, size_t count, proc_list_t *list)
     for (size_t i = 0; i < count; i++) {
         const uint8_t *bytes = (const uint8_t *)records + i * PACCT_RECORD;
         struct proc *proc = proc_at(list, next);
-        if (!pacct_recognises(bytes, PACCT_RECORD) || !read_record(bytes, &kind, proc))
+        if (!begins_record(bytes) || !read_record(bytes, &kind, proc))
             continue;
         proc->flags = bytes[FLAGS] & PROC_KERNEL_FLAGS;
         proc->kind = proc_list_kind(list, &kind);
@@ -250,7 +259,7 @@ size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *ne
 
     for (const uint8_t *bytes = records; count > 0; count--, bytes += PACCT_RECORD) {
         struct proc proc;
-        if (!pacct_recognises(bytes, PACCT_RECORD) || !read_record(bytes, &kind, &proc)) {
+        if (!begins_record(bytes) || !read_record(bytes, &kind, &proc)) {
             faults++;
             continue;
         }

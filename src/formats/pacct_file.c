@@ -88,7 +88,7 @@ static bool read_in_order(reading_t *reading, GError **error)
     const char *bytes;
 
     for (; (count = input_records(reading->input, PACCT_RECORD, &bytes, &rest)); done += count) {
-        if (done == 0 && !pacct_recognises(bytes, PACCT_RECORD))
+        if (done == 0 && !pacct_recognises(bytes, count * PACCT_RECORD))
             return fail(error, ERROR_INPUT, "it is not a pacct file of version 2 or 3");
         if (needs ? pacct_sum(bytes, count, needs, open_sums, list) : pacct_decode(bytes, count, list))
             say_skipped(reading, bytes, count, done);

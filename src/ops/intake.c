@@ -198,9 +198,31 @@ static bool find_disguise_by_time(struct intake *intake, const struct run *recor
     return false;
 }
 
+/* Its cluster may have been renamed since the archive was made. */
+static const struct run *as_renamed(const struct intake *intake, const struct run *record,
+                                    struct run *renamed)
+{
+    const char *cluster = NULL;
+
+    for (size_t i = 0; i < intake->found->len; i++) {
+        const struct run *stored = &found_at(intake, i)->run;
+        if (!match_id(record, stored) || !match_attempt(record, stored))
+            continue;
+        if (g_strcmp0(record->cluster, stored->cluster) == 0)
+            return record;
+        if ((is_known(stored->archived) || !intake->is_forced) &&
+            match_disguise(record, stored) == DISGUISE_CLUSTER)
+            cluster = stored->cluster;
+    }
+    *renamed = *record;
+    renamed->cluster = cluster;
+    return cluster ? renamed : record;
+}
+
 enum outcome intake_record(struct intake *intake, const struct run *record)
 {
     const struct stored_run *match = NULL;
+    struct run renamed;
 
     intake->conflict = NULL;
     runs_find_by_id(intake->store, record, intake->found);
@@ -208,6 +230,8 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
         take_loose_steps(intake, record);
         return OUTCOME_IGNORED;
     }
+    if (intake->restores)
+        record = as_renamed(intake, record, &renamed);
     size_t matches = find_matches(intake, record, &match);
     if (matches > 1)
         return run_has_ended(record) ? OUTCOME_AMBIGUOUS : OUTCOME_IGNORED;

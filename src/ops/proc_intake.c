@@ -3,6 +3,8 @@
 #include "ops/proc_unfinished.h"
 #include "store/imports.h"
 
+#include <string.h>
+
 /* A value of `unmet` is the end, and below it the count. */
 #define COUNT_BITS 30
 #define COUNT_MASK ((UINT64_C(1) << COUNT_BITS) - 1)
@@ -39,11 +41,14 @@ static void move_horizon(proc_intake_t *intake, int64_t first_end)
     g_hash_table_foreach_remove(intake->unmet, is_past, &intake->horizon);
 }
 
-static void load_block(proc_intake_t *intake, const struct block *block)
+/* A file may be read again to give its uids their names. */
+static void load_block(proc_intake_t *intake, const struct block *block, const proc_list_t *list)
 {
     bool is_new = g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id));
     g_autoptr(proc_list_t) stored = is_new ? blocks_read(intake->store, block, false) : NULL;
 
+    if (stored && proc_list_learn_names(stored, list))
+        blocks_set_detail(intake->store, block, block->kind, stored);
     for (size_t i = 0; stored && i < stored->procs->len; i++) {
         void *key = GSIZE_TO_POINTER(proc_fingerprint(stored, proc_at(stored, i)));
         uint64_t value = GPOINTER_TO_SIZE(g_hash_table_lookup(intake->unmet, key));
@@ -90,7 +95,7 @@ static GArray *find_rivals(proc_intake_t *intake, const GArray *hosts, unsigned 
 
     for (size_t i = 0; i < hosts->len; i++) {
         const struct host *host = &g_array_index(hosts, struct host, i);
-        if (!intake->is_forced || g_str_equal(host->cluster, intake->cluster))
+        if (!intake->is_forced || intake->restores || g_str_equal(host->cluster, intake->cluster))
             blocks_of_host(intake->store, host->id, kinds, ends, found);
     }
     for (size_t i = 0; i < found->len; i++)
@@ -119,7 +124,9 @@ static void note_rivals(proc_intake_t *intake, const GArray *hosts, const GArray
 {
     for (size_t i = 0; i < rivals->len; i++) {
         const struct block *block = block_at(rivals, i);
-        if (block->load != AGENTS_LOAD && intake->load != AGENTS_LOAD)
+        if (intake->load == AGENTS_LOAD)
+            blocks_keep(intake->store, block);
+        else if (block->load > AGENTS_LOAD)
             imports_note_overlap(intake->store, block->load, intake->load);
         for (size_t place = 0; place < hosts->len && !intake->other_cluster; place++) {
             const struct host *host = &g_array_index(hosts, struct host, place);
@@ -135,7 +142,7 @@ static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, 
 
     for (size_t i = 0; i < rivals->len; i++)
         if (!block_is(block_at(rivals, i), EXPIRED_BLOCKS))
-            load_block(intake, block_at(rivals, i));
+            load_block(intake, block_at(rivals, i), list);
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
         if (meets_stored(intake, list, proc))
@@ -148,21 +155,50 @@ static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, 
     return fresh;
 }
 
-static void add_new(proc_intake_t *intake, int64_t host, enum block_kind kind, const proc_list_t *list)
+static void replace_samples(const proc_intake_t *intake, const GArray *hosts, proc_list_t *list,
+                            bool *is_heir)
 {
+    for (size_t i = 0; list->procs->len > 0 && i < hosts->len; i++) {
+        const struct host *host = &g_array_index(hosts, struct host, i);
+        if (!intake->is_forced || g_str_equal(host->cluster, intake->cluster))
+            unfinished_give_way(intake->store, host->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list, is_heir);
+    }
+}
+
+/* Records that have taken the place of an agent's samples stay if their import is undone. */
+static void add_apart(const proc_intake_t *intake, int64_t host, const proc_list_t *list, const bool *is_heir)
+{
+    g_autoptr(proc_list_t) heirs = proc_list_new(), others = proc_list_new();
+
+    for (size_t i = 0; i < list->procs->len; i++)
+        proc_list_copy(is_heir[i] ? heirs : others, list, proc_at(list, i));
+    blocks_add(intake->store, host, KEPT_LOAD, BLOCK_ENDED, heirs);
+    blocks_add(intake->store, host, intake->load, BLOCK_ENDED, others);
+}
+
+static void add_new(proc_intake_t *intake, const GArray *hosts, int64_t host, enum block_kind kind,
+                    proc_list_t *list)
+{
+    g_autofree bool *is_heir = g_new0(bool, list->procs->len + 1);
+
     if (intake->load != AGENTS_LOAD && intake->counts.new == 0 && list->procs->len > 0 && !intake->other_host)
         intake->other_host = g_strdup(blocks_find_twin(intake->store, host, list));
-    blocks_add(intake->store, host, intake->load, kind, list);
+    if (kind == BLOCK_ENDED)
+        replace_samples(intake, hosts, list, is_heir);
+    if (intake->load != AGENTS_LOAD && memchr(is_heir, true, list->procs->len))
+        add_apart(intake, host, list, is_heir);
+    else
+        blocks_add(intake->store, host, intake->load, kind, list);
     intake->counts.new += list->procs->len;
 }
 
-int64_t proc_intake_take(proc_intake_t *intake, const proc_list_t *list)
+void proc_intake_take(proc_intake_t *intake, proc_list_t *list)
 {
     g_autofree char *name = host_key(intake->host);
     int64_t host = hosts_id_of(intake->store, intake->cluster, name);
 
     if (list->procs->len == 0)
-        return host;
+        return;
     struct proc_extent extent = proc_extent_of(list);
     enum block_kind kind = proc_at(list, 0)->flags & PROC_LOST ? BLOCK_LOST : BLOCK_ENDED;
     unsigned kinds =
@@ -171,19 +207,15 @@ int64_t proc_intake_take(proc_intake_t *intake, const proc_list_t *list)
     g_autoptr(GArray) rivals =
         find_rivals(intake, hosts, kinds, (struct span){ extent.first_end, extent.last_end });
     if (intake->restores && restore(intake, rivals, list, kind))
-        return host;
+        return;
 
     move_horizon(intake, extent.first_end);
     g_autoptr(proc_list_t) fresh = rivals->len ? without_stored(intake, rivals, list) : NULL;
-    if (fresh && fresh->procs->len < list->procs->len) {
-        intake->counts.unchanged += list->procs->len - fresh->procs->len;
-        note_rivals(intake, hosts, rivals);
-    }
-    add_new(intake, host, kind, fresh ? fresh : list);
-    for (size_t i = 0; kind == BLOCK_ENDED && i < hosts->len; i++) {
-        const struct host *each = &g_array_index(hosts, struct host, i);
-        if (each->id == host || !intake->is_forced)
-            unfinished_give_way(intake->store, each->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list);
-    }
-    return host;
+    add_new(intake, hosts, host, kind, fresh ? fresh : list);
+    if (!fresh || fresh->procs->len == list->procs->len)
+        return;
+    intake->counts.unchanged += list->procs->len - fresh->procs->len;
+    note_rivals(intake, hosts, rivals);
+    if (kind == BLOCK_ENDED)
+        replace_samples(intake, hosts, list, NULL);
 }

@@ -30,5 +30,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(proc_intake_t, proc_intake_clear)
 /* After a transaction that was rolled back. */
 void proc_intake_forget(proc_intake_t *intake);
 
-/* Within a write transaction. Returns the host's id. */
-int64_t proc_intake_take(proc_intake_t *intake, const proc_list_t *list);
+/* Within a write transaction. Records may get ties from agents' samples of them. */
+void proc_intake_take(proc_intake_t *intake, proc_list_t *list);

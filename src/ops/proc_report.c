@@ -36,11 +36,13 @@ static void join_fresh(store_t *store, int64_t host, enum block_kind fresh, enum
     blocks_add(store, host, AGENTS_LOAD, joined, all);
 }
 
-static void drop_those_in(proc_list_t **sampled, const proc_list_t *later)
+/* True if there were any. */
+static bool drop_those_in(proc_list_t **sampled, proc_list_t *later)
 {
     g_autoptr(proc_list_t) all = *sampled;
 
-    *sampled = unfinished_without(all, later);
+    *sampled = unfinished_without(all, later, NULL);
+    return (*sampled)->procs->len < all->procs->len;
 }
 
 /* An import may have brought their records before the agent's samples came. */
@@ -54,8 +56,8 @@ static void drop_those_stored(store_t *store, const char *name, proc_list_t **go
         blocks_of_host(store, g_array_index(hosts, struct host, i).id, ENDED_BLOCKS, ends, blocks);
     for (size_t i = 0; i < blocks->len && (*gone)->procs->len > 0; i++) {
         g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, i), false);
-        if (ended)
-            drop_those_in(gone, ended);
+        if (ended && drop_those_in(gone, ended))
+            blocks_keep(store, block_at(blocks, i));
     }
 }
 
@@ -82,7 +84,7 @@ static void revive(store_t *store, int64_t host, const proc_list_t *running, con
             !g_hash_table_contains(pids, GSIZE_TO_POINTER(proc_at(running, i)->pid)))
             proc_list_copy(missed, running, proc_at(running, i));
     if (missed->procs->len > 0)
-        unfinished_give_way(store, host, LOST_BLOCKS, missed);
+        unfinished_give_way(store, host, LOST_BLOCKS, missed, NULL);
 }
 
 static void take_ended(store_t *store, const struct proc_report *report, int64_t host)
@@ -109,13 +111,13 @@ void proc_report_take(store_t *store, const struct proc_report *report)
     }
     blocks_of_host(store, host, 1U << BLOCK_RUNNING, all_time, blocks);
     g_autoptr(proc_list_t) before = take_out(store, blocks);
-    g_autoptr(proc_list_t) running = unfinished_without(report->running, report->ended);
-    g_autoptr(proc_list_t) gone = unfinished_without(before, report->running);
+    g_autoptr(proc_list_t) running = unfinished_without(report->running, report->ended, NULL);
+    g_autoptr(proc_list_t) gone = unfinished_without(before, report->running, NULL);
 
+    drop_those_in(&gone, report->ended);
     take_ended(store, report, host);
     revive(store, host, running, before);
     blocks_add(store, host, AGENTS_LOAD, BLOCK_RUNNING, running);
-    drop_those_in(&gone, report->ended);
     if (gone->procs->len > 0)
         drop_those_stored(store, name, &gone, report->sampled);
     if (gone->procs->len > 0)

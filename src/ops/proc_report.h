@@ -6,8 +6,8 @@
 
 struct proc_report {
     const char *cluster, *host;
-    const proc_list_t *ended;   /* the kernel's records since the last report, in its order */
-    const proc_list_t *running; /* all that ran at `sampled`, with PROC_RUNNING; NULL if none was taken */
+    proc_list_t *ended;   /* the kernel's records since the last report, in its order */
+    proc_list_t *running; /* all that ran at `sampled`, with PROC_RUNNING; NULL if none was taken */
     int64_t sampled;
 };
 

@@ -39,26 +39,44 @@ static void *key_of(const struct proc *proc, bool by_pid)
 struct chains {
     GHashTable *first; /* to a place plus one */
     size_t *next;
-    bool *is_gone;
+    bool *is_gone, *is_heir;
 };
 
-static bool strike(const struct chains *chains, void *key, const proc_list_t *sampled,
-                   const proc_list_t *later, const struct proc *proc)
+/* A sample has seen the process itself, whereas the record's tie is a guess from its parents. */
+static void bequeath(const struct proc_kind *sampled, proc_list_t *later, struct proc *proc)
+{
+    struct proc_kind kind = *kind_of(later, proc);
+
+    if (proc->flags & PROC_RUNNING || kind.tie == TIE_JOB ||
+        (kind.tie != TIE_UNKNOWN && sampled->tie != TIE_JOB))
+        return;
+    kind.tie = sampled->tie;
+    kind.job = sampled->job;
+    kind.task = sampled->task;
+    proc->kind = proc_list_kind(later, &kind);
+}
+
+static bool strike(const struct chains *chains, void *key, const proc_list_t *sampled, proc_list_t *later,
+                   struct proc *proc)
 {
     for (size_t link = GPOINTER_TO_SIZE(g_hash_table_lookup(chains->first, key)); link;
          link = chains->next[link - 1]) {
         const struct proc *sample = proc_at(sampled, link - 1);
-        if (!chains->is_gone[link - 1] && goes_on_as(sampled, sample, later, proc))
-            return chains->is_gone[link - 1] = true;
+        if (chains->is_gone[link - 1] || !goes_on_as(sampled, sample, later, proc))
+            continue;
+        bequeath(kind_of(sampled, sample), later, proc);
+        if (chains->is_heir)
+            chains->is_heir[proc - proc_at(later, 0)] = true;
+        return chains->is_gone[link - 1] = true;
     }
     return false;
 }
 
-static void strike_all(const proc_list_t *sampled, const proc_list_t *later, bool *is_gone)
+static void strike_all(const proc_list_t *sampled, proc_list_t *later, bool *is_gone, bool *is_heir)
 {
     g_autoptr(GHashTable) first = g_hash_table_new(NULL, NULL);
     g_autofree size_t *next = g_new(size_t, sampled->procs->len);
-    const struct chains chains = { first, next, is_gone };
+    const struct chains chains = { first, next, is_gone, is_heir };
     bool by_pid = is_known(proc_at(later, 0)->pid);
     int64_t reach = by_pid ? 0 : SLACK_SECONDS;
 
@@ -67,7 +85,7 @@ static void strike_all(const proc_list_t *sampled, const proc_list_t *later, boo
         g_hash_table_insert(first, key_of(proc_at(sampled, i), by_pid), GSIZE_TO_POINTER(i + 1));
     }
     for (size_t i = 0; i < later->procs->len; i++) {
-        const struct proc *proc = proc_at(later, i);
+        struct proc *proc = proc_at(later, i);
         size_t key = GPOINTER_TO_SIZE(key_of(proc, by_pid));
         for (int64_t shift = -reach; shift <= reach; shift++)
             if (strike(&chains, GSIZE_TO_POINTER(key + (size_t)shift), sampled, later, proc))
@@ -75,20 +93,20 @@ static void strike_all(const proc_list_t *sampled, const proc_list_t *later, boo
     }
 }
 
-proc_list_t *unfinished_without(const proc_list_t *sampled, const proc_list_t *later)
+proc_list_t *unfinished_without(const proc_list_t *sampled, proc_list_t *later, bool *is_heir)
 {
     g_autofree bool *is_gone = g_new0(bool, sampled->procs->len + 1);
     proc_list_t *left = proc_list_new();
 
     if (later->procs->len > 0 && sampled->procs->len > 0)
-        strike_all(sampled, later, is_gone);
+        strike_all(sampled, later, is_gone, is_heir);
     for (size_t i = 0; i < sampled->procs->len; i++)
         if (!is_gone[i])
             proc_list_copy(left, sampled, proc_at(sampled, i));
     return left;
 }
 
-void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, const proc_list_t *ended)
+void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, proc_list_t *ended, bool *is_heir)
 {
     struct proc_extent extent = proc_extent_of(ended);
     g_autoptr(GArray) blocks = blocks_new();
@@ -98,7 +116,7 @@ void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, const pro
     for (size_t i = 0; i < blocks->len; i++) {
         const struct block *block = block_at(blocks, i);
         g_autoptr(proc_list_t) sampled = blocks_read(store, block, false);
-        g_autoptr(proc_list_t) left = sampled ? unfinished_without(sampled, ended) : NULL;
+        g_autoptr(proc_list_t) left = sampled ? unfinished_without(sampled, ended, is_heir) : NULL;
         if (!left || left->procs->len == sampled->procs->len)
             continue;
         blocks_remove(store, block);

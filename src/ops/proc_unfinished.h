@@ -3,8 +3,11 @@
 
 #include "store/proc_blocks.h"
 
-/* Those of `sampled` of which `later` has no record. */
-proc_list_t *unfinished_without(const proc_list_t *sampled, const proc_list_t *later);
+/*
+ * Those of `sampled` of which `later` has no record. A kernel's record takes over the job of the sample whose
+ * place it takes, and is marked in `is_heir`, which is optional.
+ */
+proc_list_t *unfinished_without(const proc_list_t *sampled, proc_list_t *later, bool *is_heir);
 
-/* Takes the processes that have ended out of the host's blocks of those kinds. */
-void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, const proc_list_t *ended);
+/* The same for the host's blocks of those kinds, which lose the processes that have ended. */
+void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, proc_list_t *ended, bool *is_heir);

@@ -227,11 +227,17 @@ proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_s
 void blocks_set_detail(store_t *store, const struct block *block, enum block_kind kind,
                        const proc_list_t *list)
 {
-    g_autoptr(GString) detail = packed(list);
-    const struct bytes bytes = bytes_of(detail);
+    g_autoptr(GString) sums = packed_sums(list), detail = packed(list);
+    const struct bytes sums_bytes = bytes_of(sums), detail_bytes = bytes_of(detail);
 
-    sql_run(store, "UPDATE proc_blocks SET kind = ?, detail = ? WHERE id = ?", "ibi", (int64_t)kind, &bytes,
-            block->id);
+    sql_run(store, "UPDATE proc_blocks SET kind = ?, sums = ?, detail = ? WHERE id = ?", "ibbi",
+            (int64_t)kind, &sums_bytes, &detail_bytes, block->id);
+}
+
+void blocks_keep(store_t *store, const struct block *block)
+{
+    if (block->load > AGENTS_LOAD)
+        sql_run(store, "UPDATE proc_blocks SET load = ? WHERE id = ?", "ii", (int64_t)KEPT_LOAD, block->id);
 }
 
 void blocks_remove(store_t *store, const struct block *block)

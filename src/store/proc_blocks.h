@@ -24,7 +24,9 @@ enum block_kind {
 /* Every zone's midnight falls on a quarter of an hour. */
 #define EXPIRED_GRAIN (15 * MINUTE)
 
+/* Blocks that no undo removes: those that agents sent, and those of an import that agents rely on. */
 #define AGENTS_LOAD 0
+#define KEPT_LOAD (-1)
 
 struct host {
     int64_t id;
@@ -72,6 +74,9 @@ proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_s
 /* Puts `list` in the place of the block's records. */
 void blocks_set_detail(store_t *store, const struct block *block, enum block_kind kind,
                        const proc_list_t *list);
+
+/* Makes it outlast the undoing of its import, since an agent will not send it again. */
+void blocks_keep(store_t *store, const struct block *block);
 
 void blocks_remove(store_t *store, const struct block *block);
 void blocks_remove_load(store_t *store, int64_t load);

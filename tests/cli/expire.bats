@@ -45,6 +45,8 @@ expired() { corehour expire --csv --noheader "$@" | cut -d, -f1-3; }
 	run -0 corehour import old.psv jobs.psv hosts
 	[[ $output == *'taken to be counted already'*'Runs: 0 new, 0 updated, 32 unchanged; processes: 0 new'* ]]
 	same "$(all_totals)" "$totals"
+	corehour db rebuild
+	corehour db check
 	corehour bank check
 	same "$(all_totals)" "$totals"
 
@@ -52,6 +54,19 @@ expired() { corehour expire --csv --noheader "$@" | cut -d, -f1-3; }
 	same "$(all_detail)" "$detail"
 	corehour import old hosts
 	same "$(all_totals)" "$totals"
+}
+
+@test "an archive follows a cluster that has been renamed" {
+	import_old_logs
+	corehour expire --older-than 30d --archive one.zst
+	corehour cluster rename c hydra
+	corehour cluster rename default nodes
+	totals=$(all_totals)
+	run -0 corehour import --force one.zst
+	[[ $output == *'0 new, 32 updated'*'0 new, 12 restored'* ]]
+	corehour import one.zst
+	same "$(all_totals)" "$totals"
+	same "$(csv jobs jobid --cluster hydra)" '1 2 3'
 }
 
 @test "an archive stands alone" {
@@ -71,6 +86,7 @@ expired() { corehour expire --csv --noheader "$@" | cut -d, -f1-3; }
 	before=$(sums)
 	same "$(expired --older-than 1d --only processes --archive ./)" 0,0,20000
 	same "$(sums)" "$before"
+	corehour db check
 	usage --since 2025-03-01T10:07
 	said 'that part is an estimate'
 }

@@ -10,7 +10,7 @@ sums_of_dump() {
 }
 
 sums_by_uid() {
-	log numbers 'none:x:4242:1'
+	log numbers 0:x:0:0
 	by user --passwd-file numbers --file "$@" | tr ' ' '\n' | sort | paste -sd ' '
 }
 
@@ -99,6 +99,11 @@ sums_by_uid() {
 	same "$(by host)" 'login,1,4 n1,9,101.25 n2,2,24'
 	same "$(by host --file hosts/*)" "$(by host)"
 	same "$(by host --file hosts/*/pacct)" "$(by host)"
+	for host in n1 login; do mkdir -p deep/$host/account && cp hosts/$host/pacct deep/$host/account/; done
+	for paths in deep 'deep/*' 'deep/*/account/pacct'; do
+		# shellcheck disable=SC2086
+		same "$(by host --file $paths)" 'login,1,4 n1,9,101.25'
+	done
 	same "$(by host --host 'n[2-3],LOGIN')" 'login,1,4 n2,2,24'
 	run -0 corehour import hosts/login/pacct
 	[[ $output == *"taken to be this machine's"*'the host "login" has the very same processes'* ]]
@@ -130,6 +135,15 @@ sums_by_uid() {
 	same "$(usage --project chem --user bob --state timeout)" 2,40
 }
 
+@test "reading a file again gives its uids their names" {
+	make_site
+	corehour import jobs.psv hosts
+	same "$(by user --job 3)" ''
+	corehour import --passwd-file passwd hosts
+	same "$(by user --job 3)" bob,2,40
+	same "$(by user --passwd-file passwd --file "$PACCT")" '70000,1,0 alice,17,3.28 bob,10,2.05 root,4,0'
+}
+
 @test "a job whose nodes are not known leaves its user's processes ambiguous, and never outside" {
 	make_site
 	cut -d '|' -f 1-11 jobs.psv >no-nodes.psv
@@ -155,6 +169,8 @@ sums_by_uid() {
 	fails 3 'holed:4: skipped: the 64 bytes from byte 192 on are no process record' import --as-host n1 holed
 	same "$(usage)" "$(usage --file "$PACCT")"
 	fails 3 'skipped' procs --file holed
+	{ head -c 128 /dev/zero && cat "$PACCT"; } >headless
+	fails 3 '32 new' import --as-host n2 headless
 	head -c 13 "$PACCT" >short
 	fails 1 'it is cut short' import --as-host n1 short
 	fails 1 'not a pacct file' import --as-host n1 --type pacct "$SACCT"

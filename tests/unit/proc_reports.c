@@ -120,6 +120,48 @@ static void test_imported_then_sampled(void)
     assert_totals(store, 1, 0, 25);
 }
 
+static void undo(store_t *store, int64_t load)
+{
+    store_begin(store, BEGIN_WRITE);
+    blocks_remove_load(store, load);
+    g_assert_true(store_commit(store, NULL));
+}
+
+static void test_undo_keeps_what_agents_gave(void)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+
+    import(store, 1, ENDED(6, 0, 10, 3));
+    report(store, 30, ENDED(6, 0, 10, 3), RUNNING(7, 0, 30, 20));
+    import(store, 2, ENDED(7, 0, 40, 25));
+    import(store, 3, ENDED(8, 50, 1, 1));
+    assert_totals(store, 3, 0, 29);
+    for (int64_t load = 3; load > 0; load--)
+        undo(store, load);
+    assert_totals(store, 2, 0, 28);
+}
+
+static proc_list_t *tied(proc_list_t *list, enum tie tie, int64_t job)
+{
+    g_array_index(list->kinds, struct proc_kind, 0).tie = tie;
+    g_array_index(list->kinds, struct proc_kind, 0).job = job;
+    return list;
+}
+
+static void test_record_keeps_the_samples_job(void)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+
+    report(store, 30, NOTHING, tied(RUNNING(7, 0, 30, 20), TIE_JOB, 77));
+    report(store, 60, tied(ENDED(7, 0, 40, 25), TIE_OUTSIDE, UNKNOWN),
+           tied(RUNNING(8, 50, 10, 1), TIE_JOB, 77));
+    import(store, 1, ENDED(8, 50, 20, 2));
+    g_autoptr(table_t) totals =
+        ask(store, NULL, "procs", "job=77 fields=processes,running,cpu_seconds", NULL);
+    g_assert_cmpint(table_cell(totals, 0, "running").integer, ==, 0);
+    g_assert_cmpfloat(table_cell(totals, 0, "cpu_seconds").real, ==, 27);
+}
+
 static void test_missed_by_one_sample(void)
 {
     g_autoptr(store_t) store = store_open_scratch(NULL);
@@ -138,6 +180,10 @@ static void test_without_pids(void)
     report(store, 31, ENDED(UNKNOWN, 29, 0, 1), NULL);
     report(store, 60, ENDED(UNKNOWN, 1, 40, 25), NOTHING);
     assert_totals(store, 3, 0, 27);
+    import(store, 1, ENDED(UNKNOWN, 70, 0, 1));
+    for (int twice = 0; twice < 2; twice++)
+        report(store, 90, ENDED(UNKNOWN, 70, 0, 1), NULL);
+    assert_totals(store, 4, 0, 28);
 }
 
 static void test_small_blocks_are_joined(void)
@@ -176,6 +222,8 @@ int main(int argc, char **argv)
     g_test_add_func("/procs/clock-set-back", test_clock_set_back);
     g_test_add_func("/procs/lost-then-imported", test_lost_then_imported);
     g_test_add_func("/procs/imported-then-sampled", test_imported_then_sampled);
+    g_test_add_func("/procs/undo", test_undo_keeps_what_agents_gave);
+    g_test_add_func("/procs/samples-job", test_record_keeps_the_samples_job);
     g_test_add_func("/procs/missed-by-one-sample", test_missed_by_one_sample);
     g_test_add_func("/procs/without-pids", test_without_pids);
     g_test_add_func("/procs/small-blocks-are-joined", test_small_blocks_are_joined);
