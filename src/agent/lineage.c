@@ -9,6 +9,7 @@ struct link {
     int32_t earlier; /* the record before it with the same pid */
     int32_t parent;  /* its record, if the origin is to come from there */
     bool is_step_daemon;
+    bool may_have_joined; /* a job, so it is not outside merely because its parent is */
     enum { LINK_OPEN, LINK_ON_PATH, LINK_SETTLED } state;
     const struct resident *resident;
 };
@@ -54,6 +55,9 @@ static void index_records(const struct tracing *tracing)
         tracing->links[i] =
             (struct link){ origin_of(TIE_UNKNOWN), nearest_record(tracing, proc->pid), NONE,
                            kind->uid == 0 && is_step_daemon_name(kind->command), .resident = resident };
+        /* A sample found cause for doubt, or the agent was not there to take one. */
+        tracing->links[i].may_have_joined =
+            resident ? resident->origin.tie == TIE_UNKNOWN : proc->start < tracing->survey->watched_since;
         set_nearest(tracing, proc->pid, i);
         if (resident)
             resident->has_ended = true;
@@ -120,8 +124,7 @@ static void settle(struct link *links, int32_t place, GArray *path)
         struct link *link = &links[g_array_index(path, int32_t, path->len - 1)];
         if (link->parent != NONE && links[link->parent].state == LINK_SETTLED)
             link->origin = origin_passed_on(&links[link->parent]);
-        /* A sample that found cause for doubt saw more than the parent can tell. */
-        if (link->resident && link->resident->origin.tie == TIE_UNKNOWN && link->origin.tie == TIE_OUTSIDE)
+        if (link->may_have_joined && link->origin.tie == TIE_OUTSIDE)
             link->origin = origin_of(TIE_UNKNOWN);
         if (link->is_step_daemon && link->origin.tie != TIE_JOB)
             link->origin = origin_of(TIE_SOME_JOB);

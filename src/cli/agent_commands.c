@@ -1,5 +1,6 @@
 #include "agent/accounting.h"
 #include "agent/agent.h"
+#include "agent/spool.h"
 #include "cli/output.h"
 #include "cli/plain_call.h"
 
@@ -75,8 +76,12 @@ static bool run_release(struct invocation *call, GError **error)
     struct agent_settings settings;
     bool was_own;
 
-    if (!agent_settings_read(call->options, call->config, &settings, error) ||
-        !accounting_release(settings.state_folder, &was_own, error))
+    if (!agent_settings_read(call->options, call->config, &settings, error))
+        return false;
+    if (spool_is_in_use(settings.state_folder))
+        return fail(error, ERROR_FAILED,
+                    "the agent is running; stop it, and it switches its accounting off itself");
+    if (!accounting_release(settings.state_folder, &was_own, error))
         return false;
     say(was_own ? "accounting is switched off"
                 : "the kernel does not write to the agent's file, so nothing was changed");

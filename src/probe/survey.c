@@ -156,7 +156,8 @@ void survey_update(struct survey *survey, bool finds_new, int64_t time_ms)
     g_hash_table_unref(survey->gone[1]);
     survey->gone[1] = survey->gone[0];
     survey->gone[0] = new_owning_table();
-    survey->updates++;
+    if (survey->updates++ == 0)
+        survey->watched_since = time_ms / 1000;
     survey->time_ms = time_ms;
     survey->now_ms = probe_clock_under(survey->root);
     /* Parents are read first, so a child is never seen both alive and in its parent's counters. */

@@ -41,6 +41,7 @@ struct survey {
     GHashTable *gone[2];   /* by pid: those that the last update found gone, and the one before */
     int64_t now_ms;        /* since boot, at the last update */
     int64_t time_ms;       /* the same since 1970 */
+    int64_t watched_since; /* the instant of the first update */
     int64_t ticks_per_second;
     unsigned updates;
     bool adopts_logins; /* ssh can put a login into a job */

@@ -74,6 +74,8 @@ holds_up() { [[ $(rows processes,running,cpu_seconds procs --command spin) =~ ^1
 	eventually is_small
 	has_all() { same "$(rows processes procs --by user --sort user "${OURS[@]}")" "$((10 * rounds)) 65530"; }
 	eventually has_all
+	run -1 inside "$COREHOUR" --config corehour.conf agent release --state-folder state
+	says "the agent is running"
 	end_agent KILL
 	is_written state/pacct
 	log corehour.conf '[agent]' 'state_folder = state'

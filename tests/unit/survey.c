@@ -7,6 +7,7 @@
 
 #define BOOT 1700000000 /* so each process of the tree starts within seconds of this */
 #define NOW (BOOT + 1000)
+#define LATER (NOW + 20)
 #define PATH "PATH=/bin\n"
 #define IN_SLURM "SLURM_JOB_ID=12\nSLURMD_NODENAME=n1\n"
 
@@ -251,23 +252,25 @@ static void test_records_follow_their_parents(void)
     update();
     end_process(15);
     update();
-    add_record(ended, 12, "cc", OWNER, 11, NOW - 5, NOW - 4);
-    add_record(ended, 11, "make", OWNER, 10, NOW - 6, NOW - 3);
+    add_record(ended, 12, "cc", OWNER, 11, LATER - 5, LATER - 4);
+    add_record(ended, 11, "make", OWNER, 10, LATER - 6, LATER - 3);
     add_record(ended, 15, "orphan", OWNER, 1, BOOT, NOW);
-    add_record(ended, 16, "killed-with-it", OWNER, 15, NOW - 1, NOW);
-    add_record(ended, 22, "vi", OWNER, 21, NOW - 5, NOW - 4);
-    add_record(ended, 21, "bash", OWNER, 5, NOW - 6, NOW - 3);
-    add_record(ended, 31, "hostname", OWNER, 30, NOW - 5, NOW - 5);
-    add_record(ended, 30, "slurmstepd", 0, 1, NOW - 5, NOW - 5);
-    add_record(ended, 40, "unseen-orphan", OWNER, 1, NOW - 5, NOW - 5);
-    add_record(ended, 41, "lost-parent", OWNER, 77, NOW - 5, NOW - 5);
+    add_record(ended, 16, "killed-with-it", OWNER, 15, NOW, NOW);
+    add_record(ended, 22, "vi", OWNER, 21, LATER - 5, LATER - 4);
+    add_record(ended, 21, "bash", OWNER, 5, LATER - 6, LATER - 3);
+    add_record(ended, 31, "hostname", OWNER, 30, LATER - 5, LATER - 5);
+    add_record(ended, 30, "slurmstepd", 0, 1, LATER - 5, LATER - 5);
+    add_record(ended, 40, "unseen-orphan", OWNER, 1, LATER - 5, LATER - 5);
+    add_record(ended, 41, "lost-parent", OWNER, 77, LATER - 5, LATER - 5);
     add_record(ended, 42, "last-boot", OWNER, 10, BOOT - 500, BOOT - 400);
-    add_record(ended, 43, "slurmstepd", OWNER, 5, NOW - 5, NOW - 5);
-    add_record(ended, 50, "ring", OWNER, 51, NOW - 5, NOW - 5);
-    add_record(ended, 51, "ring", OWNER, 50, NOW - 5, NOW - 5);
+    add_record(ended, 43, "slurmstepd", OWNER, 5, LATER - 5, LATER - 5);
+    add_record(ended, 50, "ring", OWNER, 51, LATER - 5, LATER - 5);
+    add_record(ended, 51, "ring", OWNER, 50, LATER - 5, LATER - 5);
+    add_record(ended, 61, "its-child", OWNER, 60, NOW, NOW);
+    add_record(ended, 60, "before-the-agent", OWNER, 5, NOW - 60, NOW);
     lineage_tie(ended, survey);
     assert_ties(ended, "11:12 12:12 15:13 16:13 21:outside 22:outside 30:some 31:some 40:unknown 41:unknown "
-                       "42:unknown 43:outside 50:unknown 51:unknown");
+                       "42:unknown 43:outside 50:unknown 51:unknown 60:unknown 61:unknown");
     end_node();
 }
 
@@ -280,10 +283,10 @@ static void test_a_pid_that_is_reused_and_a_record_that_follows_the_sample(void)
     add_process(11, "solver", 10, "0::" SCOPE "/job_12\n", "");
     update();
     add_process(30, "since-the-sample", 10, "0::" SCOPE "/job_12\n", "");
-    add_record(ended, 21, "a", OWNER, 20, NOW - 9, NOW - 9);
-    add_record(ended, 20, "of-the-job", OWNER, 10, NOW - 9, NOW - 9);
-    add_record(ended, 22, "b", OWNER, 20, NOW - 8, NOW - 8);
-    add_record(ended, 20, "of-a-login", OWNER, 5, NOW - 8, NOW - 8);
+    add_record(ended, 21, "a", OWNER, 20, LATER - 9, LATER - 9);
+    add_record(ended, 20, "of-the-job", OWNER, 10, LATER - 9, LATER - 9);
+    add_record(ended, 22, "b", OWNER, 20, LATER - 8, LATER - 8);
+    add_record(ended, 20, "of-a-login", OWNER, 5, LATER - 8, LATER - 8);
     add_record(ended, 11, "solver", OWNER, 10, BOOT + 1, NOW);
     add_record(ended, 31, "c", OWNER, 30, NOW, NOW);
     lineage_tie(ended, survey);
@@ -299,8 +302,8 @@ static void test_a_login_that_pam_may_have_adopted_is_not_outside(void)
     begin_node();
     put("account required pam_slurm_adopt.so\n", "/etc/pam.d/sshd");
     update();
-    add_record(ended, 21, "top", OWNER, 20, NOW - 5, NOW - 4);
-    add_record(ended, 20, "sshd", 0, 5, NOW - 6, NOW - 3);
+    add_record(ended, 21, "top", OWNER, 20, LATER - 5, LATER - 4);
+    add_record(ended, 20, "sshd", 0, 5, LATER - 6, LATER - 3);
     lineage_tie(ended, survey);
     assert_ties(ended, "20:unknown 21:unknown");
     end_node();
