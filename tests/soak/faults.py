@@ -108,7 +108,7 @@ class ClockStep(Sudden):
 
 
 class FullDisk(Fault):
-    excuse = "disk is full|No space left"
+    excuse = "make room|No space left"
 
     def begin(self) -> None:
         room = self.random.choice([0, 4, 32, 256]) * 1024
@@ -120,6 +120,9 @@ class FullDisk(Fault):
 
     def end(self) -> None:
         self.rig.mount(MS_REMOUNT)
+        # PostgreSQL stops when it cannot write its log.
+        if not self.rig.is_sqlite and not (self.rig.disk / "postgres/data/postmaster.pid").exists():
+            self.rig.postgres("start")
 
 
 class ReadOnlyStore(Fault):
@@ -189,7 +192,7 @@ class DamagedStore(Fault):
         self.copy.write_bytes(self.spoil(bytearray(Path(self.rig.store).read_bytes())))
         self.place = ["--db", str(self.copy)]
         totals, refusals = self.rig.totals(*self.place)
-        checks = [self.rig.run([name, "check", *self.place]) for name in ("bank",)]
+        checks = [self.rig.run([name, "check", *self.place]) for name in ("db", "bank")]
         if not any(check.status for check in checks):
             if refusals:
                 raise Finding(f"the checks find nothing, yet {refusals[0]}")

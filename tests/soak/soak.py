@@ -84,6 +84,7 @@ class Soak:
         self.rounds[type(fault).__name__] += 1
 
     def check_store(self) -> None:
+        self.rig.must("db", "check")
         self.rig.must("bank", "check")
 
     def check_detail(self) -> None:
@@ -134,7 +135,7 @@ def main(program: str, engine: str, seconds: str, seed: str) -> int:
         finally:
             rig.close()
     print(f"rounds: {listed(soak.rounds)}\ncommands under them: {listed(soak.outcomes)}")
-    print("the totals are right, and the checks are clean")
+    print("the totals are right, and `db check` and `bank check` are clean")
     return 0
 
 

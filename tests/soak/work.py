@@ -60,7 +60,7 @@ class Work:
         self.server = ["--server", f"unix:{rig.socket}"]
         self.day = FIRST_DAY  # logs tell of a new day in each round
         self.last_number = 0  # of a job, a process or a deposit
-        self.began = self.synced = self.now = rig.now() - 2
+        self.synced = self.now = rig.now() - 2
         self.running: list[Job] = []
         self.kinds: list[Callable[[], list[Step]]] = [
             self.import_log, self.send_log, self.import_pacct, self.sync, self.hooks, self.deposit,
@@ -74,7 +74,8 @@ class Work:
             steps += [Step(["project", "add", name, "--member", "*"]),
                       Step(["bank", "deposit", name, str(FUNDS), "--since", "2009"],
                            Counter({(name, "deposited"): FUNDS * HOUR}))]
-        return steps + self.sync()
+        first, = self.sync()
+        return [*steps, replace(first, words=first.words + ["--since", "1d"])]
 
     def next_round(self) -> None:
         self.day += DAY
@@ -147,8 +148,7 @@ class Work:
         with (self.rig.slurm / "ended").open("a") as stream:
             stream.writelines(job.record() for job in ended)
         (self.rig.slurm / "queue").write_text("".join(job.queue_line(now) for job in self.running))
-        return [Step(["sync", "--since", iso(self.began - HOUR), *self.random.choice([[], self.server])],
-                     usage_of(ended, "live"))]
+        return [Step(["sync", *self.random.choice([[], self.server])], usage_of(ended, "live"))]
 
     def hooks(self) -> list[Step]:
         """A job is held for and charged, and then its record corrects the charge."""
