@@ -84,6 +84,9 @@ static const char *remedy(int code)
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
         return "; the store and its folder must be writable by you";
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+        return "; if it was a store, it is damaged: restore a backup, or import the logs into a new one";
     default:
         return "";
     }

@@ -86,4 +86,5 @@ store_line() {
 	corehour import "$SACCT"
 	truncate -s 9000 "$COREHOUR_DB"
 	fails 1 "store,failed," doctor --csv
+	fails 1 "restore a backup" report
 }
