@@ -1,4 +1,5 @@
 """What goes wrong. A fault lasts for one round's work."""
+import os
 import shutil
 import signal
 import threading
@@ -182,7 +183,10 @@ def read_or_nothing(path: Path) -> str:
 
 
 class DamagedStore(Fault):
-    """A copy is damaged. Its answers must be right, unless they are refused or a check finds the damage."""
+    """A copy is damaged. Its answers must be right, unless a check finds the damage.
+
+    SQLite has no checksums, so single bits can change a name unseen. Those must only not crash or hang it.
+    """
 
     def begin(self) -> None:
         self.rig.stop_server(signal.SIGTERM)
@@ -193,10 +197,12 @@ class DamagedStore(Fault):
         self.place = ["--db", str(self.copy)]
         totals, refusals = self.rig.totals(*self.place)
         checks = [self.rig.run([name, "check", *self.place]) for name in ("db", "bank")]
-        if not any(check.status for check in checks):
+        if not any(check.status for check in checks) and not self.detail.startswith("bits"):
             if refusals:
                 raise Finding(f"the checks find nothing, yet {refusals[0]}")
             self.model.check(totals)
+        for question in "jobs -o all", "report --by day,name,size", "procs --list", "bank statement logged":
+            self.rig.run([*question.split(), *self.place, "--csv"])
         self.rig.start_server()
 
     def spoil(self, store: bytearray) -> bytearray:
@@ -222,5 +228,8 @@ class DamagedStore(Fault):
 
 
 def faults_for(rig: Rig) -> list[type[Fault]]:
-    return [KilledCommands, KilledCommands, KilledServer, ClockStep, FullDisk, ReadOnlyStore,
-            HangingScheduler, DamagedStore if rig.is_sqlite else CrashedDatabase]
+    """SOAK_FAULTS may name some of them."""
+    faults = [KilledCommands, KilledCommands, KilledServer, ClockStep, FullDisk, ReadOnlyStore,
+              HangingScheduler, DamagedStore if rig.is_sqlite else CrashedDatabase]
+    names = os.environ.get("SOAK_FAULTS", "").split()
+    return [fault for fault in faults if fault.__name__ in names] or faults
