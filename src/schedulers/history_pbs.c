@@ -65,6 +65,26 @@ static int64_t count_asked_cores(const char *nodes)
     return total;
 }
 
+static const char *request_part(GHashTable *attributes, const char *name, int number)
+{
+    g_autofree char *whole_name = g_strdup_printf("req_information.%s.%d", name, number);
+
+    return attribute(attributes, whole_name);
+}
+
+/* Torque 6 keeps each `-L tasks=2:lprocs=4` apart from Resource_List. */
+static int64_t count_task_cores(GHashTable *attributes)
+{
+    int64_t total = UNKNOWN;
+    const char *tasks;
+
+    for (int number = 0; (tasks = request_part(attributes, "task_count", number)); number++) {
+        int64_t each = count_or_unknown(request_part(attributes, "lprocs", number)); /* or "all" */
+        total = quantity_plus(total, quantity_times(count_or_unknown(tasks), MAX(each, 1)));
+    }
+    return total;
+}
+
 static void read_sizes(GHashTable *attributes, struct run *run)
 {
     const char *hosts = attribute(attributes, "exec_host"), *vnodes = attribute(attributes, "exec_vnode");
@@ -80,8 +100,8 @@ static void read_sizes(GHashTable *attributes, struct run *run)
         run->cores = vnodes ? pbs_sum_vnodes(vnodes, "ncpus") : pbs_count_slots(hosts, NULL);
     if (!is_known(run->cores))
         run->cores = count_or_unknown(either(attributes, "Resource_List.ncpus", "Resource_List.procs"));
-    if (!is_known(run->cores) && asked)
-        run->cores = count_asked_cores(asked);
+    if (!is_known(run->cores))
+        run->cores = asked ? count_asked_cores(asked) : count_task_cores(attributes);
 }
 
 /* 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server. */

@@ -157,15 +157,17 @@ bjobs_says() {
 @test "Torque: sizes come from its node lists" {
 	stand_in torque logs
 	cp "$WRITTEN/torque.log" logs/20250101
-	printf '%s\n' "70.srv big alice 0 Q batch" "71[2].srv a bob 0 R batch" >answers/qstat.-t
+	printf '%s\n' "70.srv big alice 0 Q batch" "71[2].srv a bob 0 R batch" "72.srv numa alice 0 Q batch" >answers/qstat.-t
 	printf '%s\n' "Job Id: 70.srv" "    Job_Owner = alice@login" "    job_state = Q" "    ctime = Wed Jan  1 12:00:00 2025" \
 		"    Resource_List.nodes = 2:ppn=4+n7:ppn=2" "" \
+		"Job Id: 72.srv" "    Job_Owner = alice@login" "    job_state = Q" "    ctime = Wed Jan  1 12:00:00 2025" \
+		"    req_information."{"task_count.0 = 3","lprocs.0 = 4","task_count.1 = 2"} "" \
 		"Job Id: 71[2].srv" "    Job_Owner = bob@login" "    resources_used.walltime = 00:00:10" "    job_state = R" \
 		"    ctime = Wed Jan  1 12:00:00 2025" "    exec_host = n1/0-3+n2/0" "    start_time = Wed Jan  1 12:00:05 2025" \
 		>answers/qstat.-f
 	printf '%s\n' n1 "     state = free" "     np = 28" "     gpus = 2" "" n2 "     state = down" "     np = 4" "" >answers/pbsnodes
 	pass
-	same "$(csv jobs JobID,State,AllocCPUS -j 70,71)" "70,PENDING,10 71_2,RUNNING,5"
+	same "$(csv jobs JobID,State,AllocCPUS -j 70,71,72)" "70,PENDING,10 71_2,RUNNING,5 72,PENDING,14"
 	same "$(csv report core_seconds --user bob --since 2025 --state RUNNING)" 50
 	same "$(corehour cluster list --csv --noheader | cut -d, -f1-5)" c,torque,32,2,2
 }
