@@ -104,6 +104,9 @@ static void settle(books_t *books, struct ledger *ledger)
         return_overpayment(books, ledger, debt);
     for (size_t i = 0; i < ledger->deposits->len; i++) {
         struct account *deposit = ledger->deposits->pdata[i];
+        /* If it has lapsed before its end, the clock was wrong. */
+        if (deposit->until > books->now)
+            books_reopen(books, deposit);
         if (debt && debt->balance < 0 && deposit->since <= books->now && !deposit->is_reopened) {
             int64_t amount = MIN(-debt->balance, deposit->balance);
             books_move(books,

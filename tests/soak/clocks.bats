@@ -43,3 +43,18 @@ ends() { in_python "work.Job($1, 'p', $(date +%s) - $2 - 60, 60, 1).record()" >>
 		flock --wait 10 held true
 	done
 }
+
+@test "credits that a wrong clock let lapse are back once it is right" {
+	job=(--user alice --project physics --cores 2)
+	corehour project add physics --member alice
+	corehour bank deposit physics 100 --until +30d
+	corehour bank hold --job 1 "${job[@]}" --time 5:00:00
+	with_clock +40d corehour bank charge --job 1 --elapsed 1:00:00
+	same "$(with_clock +40d csv balance spent,balance)" 2.000000,0.000000
+	same "$(csv balance spent,balance)" 2.000000,98.000000
+	corehour bank hold --job 2 "${job[@]}" --time 49:00:00
+	corehour bank charge --job 2 --elapsed 4:00:00
+	corehour bank check
+	same "$(with_clock +40d corehour bank deposits --csv --noheader --fields remaining,lapsed)" 0.000000,90.000000
+	same "$(with_clock +40d corehour bank statement physics --csv --fields kind,amount | grep lapse)" lapse,-90.000000
+}
