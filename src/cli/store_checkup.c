@@ -69,13 +69,11 @@ static void check_place(const char *path, table_t *table)
     add_line(table, is_on_network(type) ? "warning" : "ok", detail);
 }
 
-/* Others than its owner go through the server, and are not meant to open it. */
 static void check_opening(const char *path, table_t *table)
 {
     g_autoptr(GError) failure = NULL;
 
-    if (access(path, W_OK) == 0)
-        store_close(store_open(path, false, &failure));
+    store_close(store_open(path, false, &failure));
     if (failure)
         add_line(table, "failed", failure->message);
 }
@@ -84,8 +82,9 @@ void store_checkup(const struct invocation *call, table_t *table)
 {
     g_autofree char *path = call_store_path(call);
 
-    if (store_is_address(path))
-        return;
-    check_place(path, table);
-    check_opening(path, table);
+    if (!store_is_address(path))
+        check_place(path, table);
+    /* Others than its owner go through the server, and are not meant to open it. */
+    if (store_is_address(path) ? !call_sends_to_server(call) : access(path, W_OK) == 0)
+        check_opening(path, table);
 }

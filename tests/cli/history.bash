@@ -33,7 +33,7 @@ sql() {
 	if [[ $COREHOUR_DB == postgresql:* ]]; then postgres psql "$COREHOUR_DB" <<<"$1"; else sqlite3 "$COREHOUR_DB" "$1"; fi
 }
 
-only_on_sqlite() { [[ -z ${POSTGRES_URL:-} ]] || skip "it is about SQLite's file"; }
+only_on_sqlite() { [[ -z ${POSTGRES_URL:-} ]] || skip "${1:-it is about the SQLite file}"; }
 
 corehour() { "$COREHOUR" --config corehour.conf "$@"; }
 

@@ -117,6 +117,7 @@ second_server() {
 		echo "$output" >>messages
 		run ! corehour report "$address" --dbb="$address"
 		echo "$output" >>messages
+		corehour db backup copy.db --db "$address" 2>>messages || true
 	done
 	said 'password authentication failed for user "guarded"'
 	said "write @ as %40"
@@ -184,6 +185,7 @@ second_server() {
 @test "without libpq, only a store in PostgreSQL is out of reach" {
 	touch libpq.so.5
 	LD_LIBRARY_PATH=$PWD fails 1 "needs the library libpq.so.5" import "$SACCT"
+	LD_LIBRARY_PATH=$PWD fails 1 "needs the library libpq.so.5" doctor --csv
 	LD_LIBRARY_PATH=$PWD quietly import "$SACCT" --db file.db
 }
 

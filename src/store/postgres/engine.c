@@ -24,6 +24,8 @@
     "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ", " THIS_SCHEMA "::int);"
 #define BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 
+#define DROP_OLD_RECEIPTS "DELETE FROM corehour_commits WHERE made_at < now() - interval '2 days';"
+
 #define OWN_TABLES                                                                                           \
     "CREATE TABLE corehour_format (version bigint NOT NULL); INSERT INTO corehour_format VALUES (0);"        \
     "CREATE TABLE corehour_commits (session text PRIMARY KEY, number bigint NOT NULL, made_at timestamptz "  \
@@ -171,11 +173,13 @@ static void commit(store_t *store)
 
     if (!connection_ready(store) || !store->is_writing)
         return;
-    connection_run(store,
-                   "DELETE FROM corehour_commits WHERE made_at < now() - interval '2 days';"
-                   "INSERT INTO corehour_commits VALUES ('%s', %" PRId64 ", now()) ON CONFLICT (session)"
-                   "  DO UPDATE SET number = excluded.number, made_at = excluded.made_at; COMMIT",
-                   connection->session, ++connection->commits);
+    /* A time that seldom changes spares its index. */
+    connection_run(
+        store,
+        "%s INSERT INTO corehour_commits VALUES ('%s', %" PRId64 ", date_trunc('hour', now()))"
+        "  ON CONFLICT (session) DO UPDATE SET number = excluded.number, made_at = excluded.made_at; COMMIT",
+        connection->commits == 0 ? DROP_OLD_RECEIPTS : "", connection->session, connection->commits + 1);
+    connection->commits++;
     if (store->is_cut_off)
         learn_fate(store);
 }
