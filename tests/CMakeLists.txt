@@ -80,9 +80,11 @@ add_test(NAME soak/clocks COMMAND bats --print-output-on-failure ${CMAKE_CURRENT
 set_tests_properties(soak/sqlite soak/postgresql soak/clocks PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
                      TIMEOUT 600 SKIP_RETURN_CODE 77)
 
-add_test(NAME portable COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/portable.bats)
-set_tests_properties(portable PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
-                     SKIP_REGULAR_EXPRESSION "# skip it needs")
+foreach(name portable packages)
+  add_test(NAME ${name} COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bats)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
+                       SKIP_REGULAR_EXPRESSION "# skip it needs")
+endforeach()
 
 file(GLOB web_suites CONFIGURE_DEPENDS web/*.test.mjs)
 foreach(suite IN LISTS web_suites)

@@ -77,7 +77,7 @@ const struct command doctor_command = {
     "doctor",
     NULL,
     "Show what works on this machine, and why the rest does not",
-    NULL,
+    "  corehour doctor\n  corehour doctor --scheduler pbs --json\n",
     { scheduler_options, output_options },
     run_doctor,
 };

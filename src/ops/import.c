@@ -2,19 +2,14 @@
 
 #include "core/text.h"
 #include "ops/arguments.h"
-#include "ops/intake.h"
-#include "ops/proc_intake.h"
+#include "ops/import_marks.h"
+#include "ops/import_words.h"
 #include "store/histories.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define RECORDS_PER_LOOK 1024
 #define MOST_COMPLAINTS 20 /* of one kind in one log */
-
-/* Two bits for each stored run say what this import did to it, so that a run read twice counts once. */
-enum mark { UNSEEN, SEEN, CHANGED, ADDED, MARK_COUNT };
 
 struct counts {
     int64_t by_mark[MARK_COUNT];
@@ -26,61 +21,30 @@ struct importing {
     struct intake intake;
     int64_t import;
     bool is_standing;
-    GByteArray *marks;
+    marks_t *marks;
     struct counts total;
     struct proc_counts procs;
     int64_t logs_read, logs_failed;
 
     /* About the current log. */
     char *source;
-    struct counts before;  /* the total when it began */
-    GHashTable *old_pages; /* of `marks`, as they were then */
+    struct counts before; /* the total when it began */
     proc_intake_t proc_intake;
     size_t next; /* of the batch's runs */
     int64_t records, timeless, conflicts, ambiguous;
     bool has_load, is_refused, is_broken;
 
-    /* About the current transaction, where that may have to be run again; else NULL. */
-    GHashTable *safe_pages; /* of `marks`, as they were before it */
-    GPtrArray *unsaid;      /* its complaints */
+    GPtrArray *unsaid; /* the complaints of a transaction that may have to be run again; else NULL */
 };
-
-#define PAGE_BYTES 4096
-
-static GHashTable *pages_new(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
-}
-
-static void keep_page(GHashTable *pages, const GByteArray *marks, size_t page)
-{
-    if (pages && !g_hash_table_contains(pages, GSIZE_TO_POINTER(page)))
-        g_hash_table_insert(pages, GSIZE_TO_POINTER(page),
-                            memcpy(g_malloc(PAGE_BYTES), marks->data + page * PAGE_BYTES, PAGE_BYTES));
-}
-
-static void restore_page(void *page, void *bytes, void *marks)
-{
-    memcpy(((GByteArray *)marks)->data + GPOINTER_TO_SIZE(page) * PAGE_BYTES, bytes, PAGE_BYTES);
-}
 
 static void mark_run(int64_t run_id, enum outcome outcome, void *data)
 {
-    static const uint8_t blank_page[PAGE_BYTES];
     struct importing *importing = data;
     enum mark mark = outcome == OUTCOME_NEW ? ADDED : outcome == OUTCOME_UPDATED ? CHANGED : SEEN;
-    size_t place = (size_t)MAX(run_id, 0) / 4, shift = (size_t)MAX(run_id, 0) % 4 * 2;
+    enum mark old = marks_raise(importing->marks, run_id, mark);
 
-    while (importing->marks->len <= place)
-        g_byte_array_append(importing->marks, blank_page, PAGE_BYTES);
-    enum mark old = importing->marks->data[place] >> shift & 3;
-    if (mark <= old)
-        return;
-    keep_page(importing->old_pages, importing->marks, place / PAGE_BYTES);
-    keep_page(importing->safe_pages, importing->marks, place / PAGE_BYTES);
-    importing->marks->data[place] ^= (old ^ mark) << shift;
     importing->total.by_mark[old]--;
-    importing->total.by_mark[mark]++;
+    importing->total.by_mark[MAX(mark, old)]++;
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -103,34 +67,6 @@ static void complain(const struct importing *importing, const struct run *record
         importing->request->feed->complain(message->str, importing->request->feed->data);
 }
 
-static char *describe_disguise(const struct intake *intake, const struct run *record)
-{
-    const struct run *twin = intake->twin;
-    int64_t gap = record->start > NEVER && twin->start > NEVER
-                      ? record->start - twin->start
-                      : run_span(record).until - run_span(twin).until;
-
-    switch (intake->disguise) {
-    case DISGUISE_CLUSTER:
-        return g_strdup_printf(
-            "is already stored under the cluster \"%s\", and here it is under \"%s\". If the "
-            "log names no cluster, give --as-cluster",
-            twin->cluster, record->cluster);
-    case DISGUISE_ZONE:
-        return g_strdup_printf(
-            "is already stored with times %d:%02d %s, so one of the two logs was read in the "
-            "wrong time zone. Give this one's with --tz",
-            (int)(llabs(gap) / HOUR), (int)(llabs(gap) / MINUTE % 60), gap > 0 ? "earlier" : "later");
-    case DISGUISE_CLIPPED:
-        return g_strdup("is already stored with another start, as when `sacct -T` has clipped one of them. "
-                        "Export without -T");
-    default:
-        return g_strdup(
-            "seems to be already stored under another id: one log has only array tasks' raw ids, and "
-            "the other lacks them. First import an export that has both JobID and JobIDRaw");
-    }
-}
-
 static void refuse_log(struct importing *importing, const struct run *record)
 {
     g_autofree char *cause = describe_disguise(&importing->intake, record);
@@ -140,30 +76,6 @@ static void refuse_log(struct importing *importing, const struct run *record)
              "different runs, give --force. Nothing of this export was kept",
              cause);
     importing->is_refused = true;
-}
-
-static char *describe_billing(const struct run *run)
-{
-    GString *text = g_string_new(NULL);
-
-    g_string_printf(text, "user %s, account %s", run->user ? run->user : "?",
-                    run->account ? run->account : "?");
-    if (is_known(run->cores) && is_known(run_time(run))) {
-        g_string_append_printf(text, ", %" G_GINT64_FORMAT " cores for ", run->cores);
-        append_duration(text, run_time(run));
-    }
-    return g_string_free(text, FALSE);
-}
-
-static void report_conflict(const struct importing *importing, const struct run *record)
-{
-    g_autofree char *before = describe_billing(importing->intake.twin), *now = describe_billing(record);
-
-    complain(
-        importing, record,
-        "was read before with another %s (then %s; now %s). The value that sorts last is kept, whichever "
-        "came first; to correct it, take the wrong import back with `import --undo`",
-        importing->intake.conflict, before, now);
 }
 
 static void take_record(struct importing *importing, const struct run *record)
@@ -184,8 +96,10 @@ static void take_record(struct importing *importing, const struct run *record)
     if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
         complain(importing, record,
                  "is skipped: it matches several stored runs; every export should have Submit and Start");
-    if (importing->intake.conflict && importing->conflicts++ < MOST_COMPLAINTS)
-        report_conflict(importing, record);
+    if (importing->intake.conflict && importing->conflicts++ < MOST_COMPLAINTS) {
+        g_autofree char *conflict = describe_conflict(&importing->intake, record);
+        complain(importing, record, "%s", conflict);
+    }
 }
 
 static void begin_load(struct importing *importing)
@@ -260,25 +174,10 @@ static bool store_part(struct importing *importing, const batch_t *batch, GError
 static void end_host(struct importing *importing)
 {
     proc_intake_t *intake = &importing->proc_intake;
+    g_autoptr(GPtrArray) remarks = describe_host(intake);
 
-    if (intake->counts.presumed > 0)
-        complain(importing, NULL,
-                 "%" G_GINT64_FORMAT
-                 " of its processes ended in a time whose single records have expired, and are "
-                 "taken to be counted already; with the archive imported first, they would be compared",
-                 intake->counts.presumed);
-    if (intake->other_cluster)
-        complain(
-            importing, NULL,
-            "some of its processes are stored already, under the cluster \"%s\", and stay there; if that %s "
-            "is another machine, give --force",
-            intake->other_cluster, intake->host);
-    if (intake->other_host)
-        complain(
-            importing, NULL,
-            "warning: the host \"%s\" has the very same processes as it gives \"%s\"; if one of the two is "
-            "wrong, take its import back with `import --undo`",
-            intake->other_host, intake->host);
+    for (size_t i = 0; i < remarks->len; i++)
+        complain(importing, NULL, "%s", (const char *)remarks->pdata[i]);
     importing->procs.new += intake->counts.new;
     importing->procs.restored += intake->counts.restored;
     importing->procs.unchanged += intake->counts.unchanged;
@@ -352,7 +251,7 @@ static void go_back(struct importing *importing, const struct importing *before)
     proc_intake_forget(&proc_intake);
     proc_intake.counts = before->proc_intake.counts;
     importing->proc_intake = proc_intake;
-    g_hash_table_foreach(importing->safe_pages, restore_page, importing->marks);
+    marks_go_back(importing->marks, BEFORE_TRANSACTION);
     g_hash_table_remove_all(importing->intake.overlapped);
     g_ptr_array_set_size(importing->unsaid, 0);
 }
@@ -366,7 +265,7 @@ static bool transact(struct importing *importing,
 
     if (!store_may_be_cut_off(request->store))
         return step(importing, batch, error);
-    importing->safe_pages = pages_new();
+    marks_save(importing->marks, BEFORE_TRANSACTION);
     g_autoptr(GPtrArray) unsaid = importing->unsaid = g_ptr_array_new_with_free_func(g_free);
     const struct importing before = *importing;
     bool is_done = step(importing, batch, error);
@@ -376,7 +275,6 @@ static bool transact(struct importing *importing,
     }
     for (size_t i = 0; is_done && i < unsaid->len; i++)
         request->feed->complain(unsaid->pdata[i], request->feed->data);
-    g_clear_pointer(&importing->safe_pages, g_hash_table_unref);
     importing->unsaid = NULL;
     return is_done;
 }
@@ -412,7 +310,7 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
         end_log(importing);
         importing->source = g_strdup(batch->source);
         importing->before = importing->total;
-        g_hash_table_remove_all(importing->old_pages);
+        marks_save(importing->marks, BEFORE_LOG);
         importing->records = importing->timeless = importing->conflicts = importing->ambiguous = 0;
         importing->has_load = importing->is_refused = importing->is_broken = false;
     }
@@ -427,7 +325,7 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
         if (!transact(importing, store_part, batch, error))
             return false;
     if (importing->is_refused) {
-        g_hash_table_foreach(importing->old_pages, restore_page, importing->marks);
+        marks_go_back(importing->marks, BEFORE_LOG);
         importing->total = importing->before;
     }
     if (batch->procs)
@@ -468,9 +366,8 @@ static bool finish(struct importing *importing, table_t *result, GError **error)
 
 bool import_run(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(GByteArray) marks = g_byte_array_new();
-    g_autoptr(GHashTable) old_pages = pages_new();
-    struct importing importing = { request, .marks = marks, .old_pages = old_pages };
+    g_autoptr(marks_t) marks = marks_new();
+    struct importing importing = { request, .marks = marks };
     bool is_sound = true;
 
     importing.is_standing = params_has(request->params, "standing");

@@ -36,7 +36,8 @@ static bool add_nodes(const char *list, GPtrArray *nodes)
     return names && names->len > 0;
 }
 
-bool proc_jobs_list_nodes(store_t *store, const struct stored_run *stored, GPtrArray *nodes)
+/* Appends the host_key() of each of a run's nodes. False if it may have had others. */
+static bool list_nodes(store_t *store, const struct stored_run *stored, GPtrArray *nodes)
 {
     bool is_listed = add_nodes(stored->run.hosts, nodes);
 
@@ -109,7 +110,7 @@ static void add_run(const struct stored_run *stored, void *data)
         return;
     struct placement *placement = place(jobs, stored);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free);
-    bool is_listed = proc_jobs_list_nodes(jobs->filters->naming.store, stored, nodes);
+    bool is_listed = list_nodes(jobs->filters->naming.store, stored, nodes);
 
     g_hash_table_insert(jobs->placements, GSIZE_TO_POINTER(stored->id), placement);
     file_under(jobs->by_id, GSIZE_TO_POINTER(run->job), placement);

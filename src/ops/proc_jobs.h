@@ -49,6 +49,3 @@ struct verdict proc_jobs_judge(proc_jobs_t *jobs, const GPtrArray *candidates, c
 
 /* True if each process in a sum is sure to get the sum's own verdict. */
 bool proc_jobs_judge_alike(const GPtrArray *candidates, const struct proc_kind *kind, const struct proc *sum);
-
-/* Appends the host_key() of each of a run's nodes. False if it may have had others. */
-bool proc_jobs_list_nodes(store_t *store, const struct stored_run *stored, GPtrArray *nodes);

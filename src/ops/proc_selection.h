@@ -1,32 +1,8 @@
-/* Which processes a request is about, and what each is called by every dimension. */
+/* Which processes a request is about, and the cheapest way to read them. */
 #pragma once
 
 #include "core/period.h"
-#include "ops/proc_jobs.h"
-
-enum proc_dimension {
-    BY_HOST,
-    BY_CLUSTER,
-    BY_USER_NAME,
-    BY_GROUP_NAME,
-    BY_COMMAND,
-    BY_JOB,
-    BY_JOBS_PROJECT,
-    BY_MATCH,
-    PROC_DIMENSIONS
-};
-
-/* By dimension, ending with an empty one. */
-extern const struct column proc_dimensions[PROC_DIMENSIONS + 1];
-
-/* What holds for a process, and often for the next of its kind too. */
-struct sighting {
-    const char
-        *labels[PROC_DIMENSIONS]; /* equal ones have one address; the last three only with `needs_jobs` */
-    const char *candidates;       /* the ids of the jobs that an ambiguous one fits */
-    bool is_ambiguous;
-    void *memo; /* the visitor's own; NULL whenever the rest has changed */
-};
+#include "ops/proc_views.h"
 
 struct proc_visitor {
     void (*visit)(const proc_list_t *list, const struct proc *proc, struct sighting *sighting, void *data);

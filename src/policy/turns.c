@@ -61,17 +61,6 @@ static struct entry rank(const turns_t *turns, const struct owner *owner, const 
                             : (struct entry){ bid, WITHOUT_SHARE };
 }
 
-double fair_tree_level(const struct owner *owner)
-{
-    double shares = 0;
-
-    for (size_t i = 0; i < owner->parent->children->len; i++)
-        shares += owner_at(owner->parent->children, i)->share;
-    if (owner->share <= 0)
-        return 0;
-    return owner->usage > 0 ? owner->share / shares / (owner->usage / owner->parent->usage) : INFINITY;
-}
-
 static const struct entry *winner_of(const struct entry *a, const struct entry *b)
 {
     if (!a->bid || !b->bid)

@@ -38,6 +38,3 @@ const struct bid *turns_next(const turns_t *turns);
 
 /* True if the first would win, were these the only two bids. */
 bool turns_prefers(const turns_t *turns, const struct bid *first, const struct bid *second);
-
-/* Slurm's LevelFS: its part of its siblings' shares over its part of their usage. */
-double fair_tree_level(const struct owner *owner);

@@ -106,6 +106,18 @@ static void test_nobody_repays_what_cannot_be_used(void)
     assert_targets(tree, 1.75, 2.25, 4);
 }
 
+/* Slurm's LevelFS: its part of its siblings' shares over its part of their usage. */
+static double fair_tree_level(const struct owner *owner)
+{
+    double shares = 0;
+
+    for (size_t i = 0; i < owner->parent->children->len; i++)
+        shares += owner_at(owner->parent->children, i)->share;
+    if (owner->share <= 0)
+        return 0;
+    return owner->usage > 0 ? owner->share / shares / (owner->usage / owner->parent->usage) : INFINITY;
+}
+
 /* The example in flux-accounting's manual, whose method is Slurm's. */
 static void test_fair_tree(void)
 {
