@@ -41,7 +41,7 @@ get() { curl -s --unix-socket "$socket" -H "Authorization: Bearer $1" "http://lo
 }
 
 @test "a week takes no more room than a day, and its totals stay exact" {
-	only_on_sqlite "its thousands of transactions take long on PostgreSQL"
+	only_on_sqlite "one transaction rewrites a row thousands of times, which is slow on PostgreSQL"
 	sampled n1 -60 $((7 * 86400 + 30)) "id=7,from=0,until=$((7 * 86400)),cores=2.5,spike=300000,gpus=33"
 	ran 7 0 $((7 * 86400)) n1 1
 	same "$(shown 7 cores_used,cpu_seconds,mem_peak_bytes) $(gpu_eff)" "2.5,1512000,$((200 << 20)) 0.33"
