@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define BAR_CELLS 12
 #define MAX_TEXT_WIDTH 48 /* a longer cell pushes its own row along, not the whole column */
@@ -90,8 +91,10 @@ static void measure_widths(aligned_t *aligned, const table_t *table, const GArra
 
 static void pad(GString *line, size_t used, size_t width)
 {
-    for (; used < width; used++)
-        g_string_append_c(line, ' ');
+    size_t length = line->len;
+
+    if (used < width)
+        memset(g_string_set_size(line, length + width - used)->str + length, ' ', width - used);
 }
 
 static void append_bar(const aligned_t *aligned, double fraction)

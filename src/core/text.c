@@ -33,8 +33,10 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
 
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = *text & 0x80 ? g_utf8_get_char(text) : (gunichar)*text;
+    while (text[width] && !(text[width] & 0x80))
+        width++;
+    for (text += width; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
         width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
     }
     return width;
