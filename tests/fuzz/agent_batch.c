@@ -2,16 +2,16 @@
  * Sends the server's operation batches made from the input, each twice, and asks for what they brought.
  * Compression would hide the lists of processes from the fuzzer, so most inputs are packed here.
  */
-#include "ops/agent_batch.h"
+#include "fuzz.h"
+
 #include "formats/pacct.h"
+#include "ops/agent_batch.h"
 #include "ops/agent_operations.h"
 #include "ops/parcel_parts.h"
 #include "store/proc_pack.h"
 #include "support/history.h"
 
 #include <zstd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #define TIME_MS INT64_C(1700000000000)
 

@@ -47,6 +47,16 @@ static inline const char *scratch_folder(void)
     return folder ? folder : (folder = g_dir_make_tmp("fuzz-XXXXXX", NULL));
 }
 
+/* For LLVMFuzzerInitialize(). A seed that is made by a format's own writer cannot fall behind it. */
+static inline void add_seed(const char *name, const char *data, size_t size)
+{
+    const char *corpus = g_getenv("FUZZ_CORPUS");
+    g_autofree char *path = corpus ? g_build_filename(corpus, name, NULL) : NULL;
+
+    if (path)
+        g_file_set_contents(path, data, (gssize)size, NULL);
+}
+
 /* A zone with summer time. */
 static inline zone_t *oslo(void)
 {

@@ -1,9 +1,10 @@
-/* Each section is a file of /proc or /sys, or "sample", which has the probe measure what has been written. */
+/* Each section is a file of /proc or /sys, or "sample", at which a probe and a survey read them. */
 #include "fuzz.h"
 
 #include "monitor/wire.h"
 #include "probe/gpu_device.h"
 #include "probe/probe.h"
+#include "probe/survey.h"
 
 #include <ftw.h>
 
@@ -49,18 +50,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct target target = { scratch_folder(), words[0], words[1], "n1", getuid(), SELF, UNKNOWN };
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(struct gpu_device));
     g_autoptr(probe_t) probe = NULL;
+    struct survey *survey = survey_new(scratch_folder(), "n1");
 
     for (size_t i = 2; i < sections->len; i += 2) {
         g_free(job_key_text(job_in_cgroup(words[i + 1])));
         g_free(job_key_text(job_in_title(words[i + 1])));
         g_free(job_key_text(job_in_environment(words[i + 1], "n1")));
-        if (!g_str_equal(words[i], "sample"))
+        if (!g_str_equal(words[i], "sample")) {
             put(words[i], words[i + 1]);
-        else if (probe)
+            continue;
+        }
+        survey_update(survey, true, g_get_real_time() / 1000);
+        proc_list_free(survey_list_running(survey, 100));
+        if (probe)
             measure(probe);
         else
             probe = probe_new(&target);
     }
+    survey_free(survey);
     amdgpu_read(scratch_folder(), devices);
     nftw(scratch_folder(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return 0;

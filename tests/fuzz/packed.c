@@ -9,19 +9,12 @@
 
 #define START 1767268800
 
-static void add_seed(const char *name, struct bytes bytes)
-{
-    g_autofree char *path = g_build_filename(g_getenv("FUZZ_CORPUS"), name, NULL);
-
-    g_file_set_contents(path, bytes.data, (gssize)bytes.length, NULL);
-}
-
 static void add_parcel_seed(const char *name, char *parcel)
 {
     struct bytes bytes;
     G_GNUC_UNUSED g_autofree char *owner = parcel_decode(parcel, &bytes);
 
-    add_seed(name, bytes);
+    add_seed(name, bytes.data, bytes.length);
     g_free(parcel);
 }
 
@@ -62,17 +55,14 @@ static struct run sound_run(void)
     return run;
 }
 
-/* The seeds are made by the writers, so that they follow the formats. */
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
-    if (!g_getenv("FUZZ_CORPUS"))
-        return 0;
     g_autoptr(GString) track = sound_track();
     g_autoptr(snapshot_t) queue = snapshot_new("c");
     g_autoptr(batch_t) batch = batch_new("seed");
     struct run run = sound_run();
 
-    add_seed("track", (struct bytes){ track->str, track->len });
+    add_seed("track", track->str, track->len);
     queue->taken = START + 60;
     snapshot_add(queue, &(struct queued){ run, "12" });
     add_parcel_seed("queue", parcel_of_queue(queue, NULL));
@@ -87,7 +77,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     g_ptr_array_add(batch->tracks, g_bytes_new(track->str, track->len));
     add_parcel_seed("expired", parcel_of_batch(batch));
     g_autoptr(GString) archive = archive_part(batch, true, NULL);
-    add_seed("archive", (struct bytes){ archive->str, archive->len });
+    add_seed("archive", archive->str, archive->len);
     return 0;
 }
 

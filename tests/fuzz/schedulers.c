@@ -72,18 +72,34 @@ static bool drop(batch_t *batch, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError 
     return true;
 }
 
+/* The section "log" is an accounting log, and "bookmark" says how much of it has been read. */
+static void try_following(const struct history_source *source)
+{
+    g_autofree char *path = g_build_filename(scratch_folder(), "20250101", NULL);
+    bool takes_folder = source == &pbs_history || source == &torque_history;
+    const struct history_request request = { { oslo(), .cluster = "c" },
+                                             takes_folder ? scratch_folder() : path,
+                                             drop };
+    int64_t since = source == &slurm_history ? time(NULL) - MINUTE : 0; /* which sacct is asked for at once */
+    struct bookmark bookmark = { since, since, g_strdup(answer_to("bookmark")) };
+
+    g_file_set_contents(path, answer_to("log"), -1, NULL);
+    source->read_history(&request, &bookmark, NULL);
+    g_free(bookmark.files);
+}
+
 static void try_syncing(const struct history_source *source)
 {
-    const struct history_request request = { { oslo(), .cluster = "c" }, .deliver = drop };
+    const struct history_request request = {
+        { oslo(), .cluster = "c" },
+    };
     g_autoptr(snapshot_t) queue = snapshot_new("c");
     g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) lost = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct run)), 1);
 
     if (source->read_queue(&request, queue, NULL) && source->read_capacity(&request, 0, capacities, NULL))
         g_free(parcel_of_queue(queue, capacities));
-    if (source->look_up)
-        source->look_up(&request, lost, NULL);
+    try_following(source);
     source->knob->check(warnings, NULL);
 }
 

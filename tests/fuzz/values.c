@@ -1,6 +1,8 @@
 /* The small parsers, each chosen by a section's name. Where one has a writer, the two must agree. */
 #include "fuzz.h"
 
+#include "cli/options.h"
+#include "cli/proc_sources.h"
 #include "core/amount.h"
 #include "core/config.h"
 #include "core/hostlist.h"
@@ -119,6 +121,25 @@ static void try_scenario(char *text)
     workload_free(scenario_read(text, &rule, NULL));
 }
 
+static void try_options(char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, "\n", -1);
+    g_autoptr(params_t) options = params_new();
+
+    for (const struct command *const *command = commands; *command; command++)
+        if (g_strcmp0((*command)->name, words[0]) == 0)
+            options_parse(*command, words, options, NULL);
+}
+
+static void try_passwd(char *text)
+{
+    g_autoptr(params_t) options = params_new();
+    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct log_path));
+
+    params_set(options, "passwd-file", as_file(text, strlen(text)));
+    proc_sources_free(proc_sources_new(options, paths, NULL));
+}
+
 static const struct {
     const char *name;
     void (*try)(char *text);
@@ -126,6 +147,7 @@ static const struct {
     { "number", try_number },   { "time", try_time },     { "zone", try_zone },
     { "hosts", try_hosts },     { "slurm", try_slurm },   { "dump", try_dump },
     { "billing", try_billing }, { "config", try_config }, { "scenario", try_scenario },
+    { "options", try_options }, { "passwd", try_passwd },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
