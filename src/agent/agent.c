@@ -90,7 +90,6 @@ bool agent_run(const struct agent_settings *settings, struct remote remote, log_
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     bool is_done = run(&sender, once, error);
-    g_free(sender.failure);
     for (enum topic topic = 0; topic < TOPICS; topic++)
         problems_clear(&problems, topic);
     return is_done;

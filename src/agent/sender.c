@@ -63,11 +63,11 @@ static bool send_oldest(struct sender *sender, GError **error)
 /* An outage is logged when it begins and when it ends. */
 static void note_outcome(struct sender *sender, const GError *error)
 {
-    if (error && !sender->failure)
+    if (error && !sender->is_failing)
         sender->problems->log("%s; the batches wait in %s", error->message, sender->settings->state_folder);
-    else if (!error && sender->failure)
+    else if (!error && sender->is_failing)
         sender->problems->log("the batches are taken again");
-    set_text(&sender->failure, error ? error->message : NULL);
+    sender->is_failing = error != NULL;
 }
 
 void sender_deliver(struct sender *sender, int64_t retries, int64_t until_us)

@@ -14,7 +14,7 @@ struct sender {
     bool (*pause)(int64_t until_us);
     int64_t place;   /* among all agents, as the server says; UNKNOWN before it has */
     int64_t send_us; /* how long sending a batch takes, on average */
-    char *failure;   /* of the last try */
+    bool is_failing;
 };
 
 /* How long after a round's start this node sends. */

@@ -73,19 +73,34 @@ static void send_twice(store_t *store, const GString *batch)
         g_assert_cmpstr(table_row(receipts, 1)[RECEIPT_OUTCOME].text, !=, OUTCOME_TAKEN);
 }
 
+static void unpack_only(const GString *bytes)
+{
+    g_auto(agent_contents_t) contents = { 0 };
+    struct agent_batch batch;
+
+    if (agent_batch_open(bytes_of(bytes), &batch, NULL))
+        agent_batch_unpack(&batch, &contents, NULL);
+}
+
 /* The input is up to eight of: a choice, a length and so many bytes. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(store_t) store = store_open_scratch(NULL);
+    /* The store is slow, so most inputs are only unpacked. */
+    g_autoptr(store_t) store = size % 32 == 0 ? store_open_scratch(NULL) : NULL;
 
     for (int64_t number = 1; number <= 8 && size >= 2; number++) {
         g_autoptr(GString) batch = g_string_new(NULL);
         struct bytes part = { (const char *)data + 2, MIN(data[1], size - 2) };
         make_batch(batch, data[0], part, number);
-        send_twice(store, batch);
+        if (store)
+            send_twice(store, batch);
+        else
+            unpack_only(batch);
         data += 2 + part.length;
         size -= 2 + part.length;
     }
+    if (!store)
+        return 0;
     g_free(ask_csv(store, "agent-list", ""));
     g_free(ask_csv(store, "procs", "by=user,job"));
     table_free(ask(store, NULL, "metrics", "", NULL));

@@ -1,0 +1,120 @@
+/* What the server does with batches that no sound agent would send. */
+#include "ops/agent_batch.h"
+#include "ops/parcel_parts.h"
+#include "store/proc_pack.h"
+#include "support/history.h"
+
+#include <time.h>
+
+static const struct proc sound = {
+    .start = 1700000000, .elapsed = 500, .lasted = 500, .count = 1, .user_cpu = 300, .pid = 7, .parent = 1
+};
+
+static struct agent_batch batch_at(int64_t number, int64_t time)
+{
+    return (struct agent_batch){ "n1", "1", "", 1, number, time * 1000, 30000 };
+}
+
+static GString *packed(struct proc proc)
+{
+    g_autoptr(proc_list_t) list = proc_list_new();
+    const struct proc_kind kind = proc_kind_of(5, 5, "x");
+    GString *out = g_string_new(NULL);
+
+    proc.kind = proc_list_kind(list, &kind);
+    g_array_append_val(list->procs, proc);
+    proc_pack(out, list);
+    return out;
+}
+
+static table_t *send_bytes(store_t *store, struct bytes bytes, GError **error)
+{
+    g_autofree char *parcel = parcel_encode(bytes), *words = g_strconcat("batches=", parcel, NULL);
+
+    return ask(store, NULL, "agent-report", words, error);
+}
+
+static void assert_outcome(store_t *store, struct agent_batch batch, const char *outcome)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+
+    agent_batch_pack(bytes, &batch);
+    g_autoptr(table_t) receipt = send_bytes(store, bytes_of(bytes), NULL);
+    g_assert_cmpstr(table_cell(receipt, 0, "outcome").text, ==, outcome);
+}
+
+static void assert_answer(store_t *store, const char *operation, const char *words, const char *wanted)
+{
+    g_autofree char *found = ask_csv(store, operation, words);
+
+    g_assert_cmpstr(g_strchomp(found), ==, wanted);
+}
+
+static void test_impossible_batches_change_nothing(void)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    struct proc wrong[] = { sound, sound, sound, sound };
+    struct agent_batch batch = batch_at(1, 1700000010);
+
+    wrong[0].count = 2;
+    wrong[1].flags = PROC_RUNNING;
+    wrong[2].flags = PROC_LOST;
+    wrong[3].failures = 1;
+    batch.records = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autoptr(GString) ended = packed(wrong[i]);
+        batch.ended = bytes_of(ended);
+        assert_outcome(store, batch, "refused");
+    }
+    g_autoptr(GString) ended = packed(sound);
+    batch.ended = bytes_of(ended);
+    struct agent_batch spoiled[] = { batch, batch, batch, batch };
+    spoiled[0].running = batch.ended;
+    spoiled[1].host = "a,b";
+    spoiled[2].records = 2;
+    spoiled[3].jobs = (struct bytes){ "\1slurm", 6 };
+    for (size_t i = 0; i < G_N_ELEMENTS(spoiled); i++)
+        assert_outcome(store, spoiled[i], "refused");
+    assert_answer(store, "agent-list", "", "");
+
+    assert_outcome(store, batch, "taken");
+    assert_outcome(store, batch, "repeat");
+    assert_answer(store, "procs", "fields=processes,cpu_seconds", "1,3");
+}
+
+static void test_a_clock_that_is_ahead_costs_only_the_samples(void)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    struct proc other = sound;
+    struct agent_batch batch = batch_at(1, time(NULL) + HOUR);
+
+    other.pid++;
+    other.flags = PROC_RUNNING;
+    g_autoptr(GString) ended = packed(sound), running = packed(other);
+    batch.records = 1;
+    batch.ended = bytes_of(ended);
+    batch.running = bytes_of(running);
+    assert_outcome(store, batch, "taken");
+    assert_answer(store, "procs", "fields=processes,running", "1,0");
+    g_autofree char *agents = ask_csv(store, "agent-list", "");
+    g_assert_nonnull(strstr(agents, "its clock is over 5 minutes ahead"));
+}
+
+/* A refusal would make the agent drop it. */
+static void test_a_newer_format_fails_the_request(void)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_null(send_bytes(store, (struct bytes){ "\3abcde", 6 }, &error));
+    g_assert_error(error, COREHOUR_ERROR, ERROR_USAGE);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/agent-report/impossible", test_impossible_batches_change_nothing);
+    g_test_add_func("/agent-report/clock", test_a_clock_that_is_ahead_costs_only_the_samples);
+    g_test_add_func("/agent-report/newer", test_a_newer_format_fails_the_request);
+    return g_test_run();
+}
