@@ -99,7 +99,7 @@ static void print_summary(const struct run *record, const struct ward_ending *en
     add_figure(out, "; all together needed ", append_size, record->tasks > 1 ? record->peak : UNKNOWN, "");
     add_figure(out, "\n  faults     ", append_count, record->minor_faults, " minor");
     add_figure(out, ", ", append_count, record->major_faults, " major");
-    add_figure(out, "\n  processes  ", append_count, record->tasks, "");
+    add_figure(out, "\n  processes  ", append_count, record->tasks, " seen by sampling");
     add_figure(out, "; the time of ", append_count, ending->left_running > 0 ? ending->left_running : UNKNOWN,
                " still running is left out");
     fputs(g_string_append_c(out, '\n')->str, stderr);

@@ -187,7 +187,7 @@ static void add_times(const GPtrArray *tracks, table_t *result)
 static void add_totals(const GPtrArray *tracks, table_t *result)
 {
     struct time_axis axis = tracks_axis(tracks);
-    g_autofree double *sums = g_new(double, axis.slots *METRICS + 1);
+    g_autofree double *sums = g_new0(double, axis.slots *METRICS + 1);
     g_autofree int64_t *nodes = g_new0(int64_t, axis.slots + 1);
 
     ADD_COLUMNS(result, { "time", COLUMN_TIME }, { "nodes", COLUMN_COUNT });

@@ -204,10 +204,11 @@ bool node_samples_take(const struct request *request, const struct node_samples 
         (node.last_ms <= latest_believed_ms || moment->time_ms > latest_believed_ms))
         return true;
 
-    g_autoptr(GPtrArray) open = node.open = track_list_new();
+    g_autoptr(GPtrArray) open = track_list_new();
     g_autoptr(GPtrArray) closed = track_list_new();
     g_autoptr(GHashTable) awaited = g_hash_table_new(hash_job, is_same_job);
     g_autoptr(GHashTable) met = g_hash_table_new(hash_job, is_same_job);
+    node.open = open;
     struct taking taking = { request->store, moment, node, false, awaited, met, closed };
     /* Each goes to one of the two new lists. */
     g_ptr_array_set_free_func(were_open, NULL);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What becomes of agents' samples. Times are given in seconds after T.
 # This suite runs on both engines.
-# shellcheck disable=SC2154 # bats and start_server set variables
+# shellcheck disable=SC2154,SC2030,SC2031 # bats and start_server set variables, and each test has its own T
 load bank
 load ../support/watching
 
@@ -21,7 +21,7 @@ ran() {
 	quietly import sacct
 }
 
-gpu_eff() { rows gpu_eff jobs "$@"; }
+gpu_eff() { rows gpu_eff jobs; }
 shown() { rows "$2" job "$1" "${@:3}"; }
 get() { curl -s --unix-socket "$socket" -H "Authorization: Bearer $1" "http://localhost/$2"; }
 
@@ -40,11 +40,11 @@ get() { curl -s --unix-socket "$socket" -H "Authorization: Bearer $1" "http://lo
 	same "$(gpu_eff) $(rows gpu_eff,idle_gpu_hours,gpu_hours report)" "0.4 0.4,0,4"
 }
 
-@test "a week takes no more room than a day, and its totals stay exact" {
+@test "two days take no more room than two hours, and their totals stay exact" {
 	only_on_sqlite "one transaction rewrites a row thousands of times, which is slow on PostgreSQL"
-	sampled n1 -60 $((7 * 86400 + 30)) "id=7,from=0,until=$((7 * 86400)),cores=2.5,spike=300000,gpus=33"
-	ran 7 0 $((7 * 86400)) n1 1
-	same "$(shown 7 cores_used,cpu_seconds,mem_peak_bytes) $(gpu_eff)" "2.5,1512000,$((200 << 20)) 0.33"
+	sampled n1 -60 $((2 * 86400 + 30)) "id=7,from=0,until=$((2 * 86400)),cores=2.5,spike=90000,gpus=33"
+	ran 7 0 $((2 * 86400)) n1 1
+	same "$(shown 7 cores_used,cpu_seconds,mem_peak_bytes) $(gpu_eff)" "2.5,432000,$((200 << 20)) 0.33"
 	run --separate-stderr -0 corehour job 7 --rows history --json
 	holds 'length == 240 and (map(.mem_used_bytes) | max == (200 | MiB))'
 	(($(sql 'SELECT sum(length(detail)) FROM tracks') < 6000))

@@ -131,6 +131,7 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 @test "inside another run it is a step, and many at once get distinct ids" {
 	wrapped sh -c 'for name in a b; do "$0" --config corehour.conf run -q --name $name sh -c "exit 2"; done; true' "$COREHOUR"
 	same "$(listed jobstep,jobname,error) / $(listed jobstep -X) / $(listed jobname -j 1.1)" "1,sh,0 1.0,a,2 1.1,b,2 / 1 / b"
+	export COREHOUR_DB
 	COREHOUR_DB=$(new_store many)
 	seq 20 | xargs -P 20 -I{} "$COREHOUR" --config corehour.conf run -q --name {} true 3>&-
 	same "$(listed jobstep)" "$(seq 20 | xargs)"

@@ -14,8 +14,9 @@ setup_file() {
 		'[agent]' 'frequency = 1' >"$LAB/etc/corehour.conf"
 	as root setsid --fork corehour --config "$LAB/etc/corehour.conf" serve --db "$LAB/run/store.db" \
 		--socket "$LAB/run/corehour" --listen 127.0.0.1:8470 &>"$LAB/log/server.out"
+	install "$HELPERS/libnvidia-ml.so.1" "$LAB/tools/"
 	for node in n1 n2; do
-		on_node $node setsid --fork corehour --config "$LAB/etc/corehour.conf" agent --state-folder "$LAB/run/agent-$node" \
+		on_node $node env LD_LIBRARY_PATH="$LAB/tools" NVML_GPUS="GPU-aa:busy=80:mib=1000 GPU-bb" setsid --fork corehour --config "$LAB/etc/corehour.conf" agent --state-folder "$LAB/run/agent-$node" \
 			&>"$LAB/log/agent-$node.out"
 	done
 }
@@ -33,7 +34,7 @@ setup() { need_lab; }
 	eventually has_lines 3 "$(home alice)/ready"
 	on_node n1 setpriv --reuid alice --regid alice --clear-groups sh -c 'blink; blink; setsid --fork stray' &>/dev/null
 	eventually rows_are "other,1 solver,2 stray,1" command,running procs --by command --sort command --command solver,other,stray
-	brief=$(submit --nodelist=n2 --wait --wrap short)
+	brief=$(as bob sbatch --parsable --nodelist=n2 --wait --wrap short)
 	as alice scancel "$id" "$second"
 	eventually rows_are "3,0" processes,running procs --command solver,other
 	eventually has_synced "CANCELLED CANCELLED COMPLETED"
@@ -46,4 +47,21 @@ setup() { need_lab; }
 	rows_are "blink,2 sh,1 stray,1" command,processes procs --outside-jobs --user alice --by command --sort command --command blink,stray,srun,sh,short
 	output=$(corehour procs --job "$id" --command solver --json --fields cpu_seconds,elapsed_seconds)
 	holds '.[0] | .cpu_seconds > 0 and .cpu_seconds < .elapsed_seconds'
+}
+
+@test "a job that nobody watched has its history, live and afterwards, and its GPU efficiency" {
+	asking=(--server "unix:$LAB/run/corehour")
+	id=$(submit --array=3 --nodes=2 --gres=gpu:2 --mem=500M --wrap \
+		"corehour ${asking[*]} run srun sh -c 'exec load cores=0.1 hold=\$((50 + 50 * SLURM_PROCID)) ready=watched'")_3
+	eventually has_lines 2 "$(home alice)/watched"
+	eventually job_holds 'map(select(.gpu_util > 39)) | length >= 12' "$id" "${asking[@]}" --rows history
+	# Root may not start a step in it, so the agents' samples stand in.
+	output=$(corehour job "$id" --json)
+	holds 'map([.route, .state, .gpu_util]) == [["agent", "RUNNING", 40], ["agent", "RUNNING", 40]]'
+	as root kill "$(as root pgrep -xo srun)"
+	has_ended() { corehour sync >/dev/null && output=$(corehour jobs -X -j "$id" --json -o gpu_eff) && holds '.[0].gpu_eff | . > 0.25 and . < 0.401'; }
+	eventually has_ended
+	job_holds 'map([.node, .route]) == [["n1", "agent"], ["n2", "agent"]] and all(.gpu_util > 25 and .gpu_util <= 40)
+		and all(.cores_used > 0.03 and .cores_used < 0.2) and (.[1].mem_peak_bytes | near(100 | MiB))' "$id" "${asking[@]}"
+	[[ $(rows jobstep,jobname jobs -j "$id") == *" $id.run0,srun" ]]
 }
