@@ -45,11 +45,13 @@ static void show(const GPtrArray *tracks, const struct run *run)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(store_t) store = store_open_scratch(NULL);
+    static store_t *store;
     g_autoptr(GString) bytes = overlay(data, size);
     struct run run;
     bool is_new;
 
+    if (!store)
+        store = store_open_scratch(NULL);
     store_begin(store, BEGIN_WRITE);
     histories_put_back(store, (const char *)data, size, NULL, &is_new, NULL);
     histories_put_back(store, bytes->str, bytes->len, NULL, &is_new, NULL);
@@ -66,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) tracks = histories_of_run(store, &run);
     if (tracks->len > 0)
         show(tracks, &run);
-    g_assert_true(store_commit(store, NULL));
+    g_assert_true(store_check(store, NULL));
+    store_rollback(store);
     return 0;
 }
