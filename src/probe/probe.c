@@ -1,5 +1,6 @@
 #include "probe/probe.h"
 
+#include "core/calendar.h"
 #include "probe/files.h"
 #include "probe/gpu_owner.h"
 #include "probe/gpu_reader.h"
@@ -36,7 +37,8 @@ int64_t probe_clock_under(const char *root)
     const char *cursor = uptime;
     int64_t now_ms;
 
-    return cursor && scan_scaled(&cursor, 1000, &now_ms) ? now_ms : probe_clock_ms();
+    return cursor && scan_scaled(&cursor, 1000, &now_ms) && now_ms < LAST_TIME * 1000 ? now_ms
+                                                                                      : probe_clock_ms();
 }
 
 static int64_t microseconds(const probe_t *probe, int64_t ticks)

@@ -258,6 +258,22 @@ static void test_a_part_of_an_amd_card_is_neither_idle_nor_the_whole(void)
     g_assert_cmpint(part->processes, ==, UNKNOWN);
 }
 
+static void test_impossible_numbers_are_not_believed(void)
+{
+    begin("");
+    add_process(10, "solver", 1, "", "SLURM_JOB_ID=12\n");
+    add_process(11, "odd", 1, "", "SLURM_JOB_ID=12\n");
+    put("11 (odd) S 1 1 1 0 -1 0 0 0 0 0 999999999999999999 0 0 0 20 0 1 0 11 0 10 0\n", "/proc/11/stat");
+    g_autoptr(probe_t) probe = start("slurm", "12", 0, false);
+
+    set_stat(10, "solver", 1, 100, 0);
+    g_autoptr(sample_t) sample = next_sample(probe);
+    g_assert_cmpint(sample->cpu_ms, ==, 1000);
+    put("199999999999000.00 0.00\n", "/proc/uptime");
+    int64_t believed_ms = probe_clock_under(root);
+    g_assert_cmpint(believed_ms, <=, probe_clock_ms());
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -271,6 +287,7 @@ int main(int argc, char **argv)
     g_test_add_func("/probe/strays", test_viewers_and_strays_are_not_the_job);
     g_test_add_func("/probe/amd", test_amd_cards_are_joined_to_their_processes);
     g_test_add_func("/probe/amd-parts", test_a_part_of_an_amd_card_is_neither_idle_nor_the_whole);
+    g_test_add_func("/probe/impossible", test_impossible_numbers_are_not_believed);
     int status = g_test_run();
     remove_tree(root);
     return status;
