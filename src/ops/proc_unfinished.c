@@ -19,13 +19,14 @@ static bool goes_on_as(const proc_list_t *list, const struct proc *sampled, cons
 
     if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
         return is_known(later->pid) || is_named_alike;
-    if (later->elapsed + TICKS < sampled->elapsed || proc_end(later) + SLACK_SECONDS < sampled->start)
+    if (later->elapsed + TICKS < sampled->elapsed)
         return false;
     /* The clock has been set. No two have one pid at once, so it is the same if it was there at the sample.
      */
-    if (later->start <= proc_end(sampled) + SLACK_SECONDS)
+    if (later->start <= proc_end(sampled) + SLACK_SECONDS &&
+        proc_end(later) + SLACK_SECONDS >= sampled->start)
         return true;
-    /* It was set forward by more than the process's age, or else this is another one. */
+    /* It was set by more than the process's age, or else this is another one. */
     return is_named_alike && later->parent == sampled->parent &&
            later->user_cpu + later->system_cpu >= sampled->user_cpu + sampled->system_cpu;
 }

@@ -83,8 +83,10 @@ static void test_clock_set_back(void)
     g_autoptr(store_t) store = store_open_scratch(NULL);
 
     report(store, 3000, NOTHING, RUNNING(7, 0, 3000, 20));
-    report(store, 2430, ENDED(7, -600, 3010, 22), NOTHING);
-    assert_totals(store, 1, 0, 22);
+    report(store, 2430, ENDED(7, -600, 3010, 22), RUNNING(8, 2420, 10, 1));
+    assert_totals(store, 2, 1, 23);
+    report(store, 1860, NOTHING, RUNNING(8, 1820, 40, 2));
+    assert_totals(store, 2, 1, 24);
 }
 
 static void test_clock_set_forward(void)
