@@ -16,15 +16,16 @@ static bool goes_on_as(const proc_list_t *list, const struct proc *sampled, cons
                        const struct proc *later)
 {
     bool is_named_alike = has_same_name(kind_of(list, sampled), kind_of(later_list, later));
+    bool is_before = proc_end(later) + SLACK_SECONDS < sampled->start;
 
     if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
         return is_known(later->pid) || is_named_alike;
-    if (later->elapsed + TICKS < sampled->elapsed)
+    /* A record that ended before the sample began is of one that had the pid earlier. */
+    if (later->elapsed + TICKS < sampled->elapsed || (is_before && !(later->flags & PROC_RUNNING)))
         return false;
     /* The clock has been set. No two have one pid at once, so it is the same if it was there at the sample.
      */
-    if (later->start <= proc_end(sampled) + SLACK_SECONDS &&
-        proc_end(later) + SLACK_SECONDS >= sampled->start)
+    if (later->start <= proc_end(sampled) + SLACK_SECONDS && !is_before)
         return true;
     /* It was set by more than the process's age, or else this is another one. */
     return is_named_alike && later->parent == sampled->parent &&

@@ -130,7 +130,8 @@ slurm_as_it_is() {
 	step Uninstalling
 	slurm_as_it_is | diff before -
 	shown_as "$poor" admin_comment '\(null\)|$'
-	[[ $(as root sprio --noheader --format %S | xargs) == '0 0' ]]
+	run -0 as root sprio --noheader --format %i:%S
+	[[ $(tr -d ' ' <<<"$output" | xargs) == "$poor:0 $waiting:0" ]]
 	run ! as root pgrep corehour
 	run ! as root ls /usr/bin/corehour /usr/share/corehour
 	as root scancel --name wrap --state running
