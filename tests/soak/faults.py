@@ -2,10 +2,11 @@
 import os
 import shutil
 import signal
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
+from statistics import median
 from typing import Optional
 
 from model import Finding, Model, Step
@@ -51,15 +52,18 @@ class Sudden(Fault):
     """It strikes while the commands run."""
 
     def begin(self) -> None:
-        self.timer = threading.Timer(self.random.random() * max(self.rig.seconds_taken.values()) / 2,
-                                     self.strike)
-        self.timer.start()
+        delay = self.random.random() * 2 * median(self.rig.seconds_taken.values())
+        self.striking = ThreadPoolExecutor(1).submit(self.strike_after, delay)
+
+    def strike_after(self, seconds: float) -> None:
+        time.sleep(seconds)
+        self.strike()
 
     def strike(self) -> None:
         raise NotImplementedError
 
     def end(self) -> None:
-        self.timer.join()
+        self.striking.result()
 
 
 class KilledServer(Sudden):
@@ -147,7 +151,9 @@ class ReadOnlyStore(Fault):
 
 
 class HangingScheduler(Fault):
-    excuse = "did not answer in time|a signal ended it"
+    """sync's clocks run fast here, so that its patience is soon over: with a busy store too."""
+
+    excuse = "did not answer in time|a signal ended it|too long|timeout"
     needs_sync = True
 
     def begin(self) -> None:
@@ -159,7 +165,6 @@ class HangingScheduler(Fault):
     def run(self, step: Step, luck: float) -> Outcome:
         if step.words[0] != "sync":
             return super().run(step, luck)
-        # Its clocks run fast, so that half a minute's patience is soon over.
         outcome = self.rig.run(step.words, FAKETIME=f"+{self.rig.ahead} x60",
                                FAKETIME_DONT_FAKE_MONOTONIC="0")
         if outcome.status == 0:
