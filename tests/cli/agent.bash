@@ -4,9 +4,7 @@ source "$BATS_TEST_DIRNAME/bank.bash"
 # shellcheck source=tests/support/watching.bash
 source "$BATS_TEST_DIRNAME/../support/watching.bash"
 
-# The users of these suites have numbers that no account has.
-OURS=(--user "64001,64002,64003")
-
+# Each suite's OURS names users that no account and no other suite has, since an agent samples the whole machine.
 usage_of_ours() { rows user,processes,cpu_seconds procs --by user --sort user "${OURS[@]}" "$@"; }
 agents() { rows "$1" agent list "${@:2}"; }
 agents_are() { same "$(agents "$1")" "$2"; }

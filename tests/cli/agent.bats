@@ -4,6 +4,7 @@
 # shellcheck disable=SC2034,SC2094,SC2154 # start_server sets socket, server and url; teardown reads others
 load agent
 
+OURS=(--user "63001,63002,63003")
 FOLLOWING=(--accounting-file pacct --state-folder state --as-host n1 --stagger-slot-size 0 --max-send-retries 0)
 
 once() { corehour agent "${FOLLOWING[@]}" --frequency 0 --once "$@" 2>>messages; }
@@ -26,7 +27,7 @@ end_processes() {
 	local first=${made:-0}
 	made=$((first + $1))
 	awk -v first="$first" -v last="$made" 'BEGIN { for (i = first; i < last; i++)
-		printf "p%d %d 2025-03-01T%02d:%02d:%02d 9 %.2f\n", i % 7, 64001 + i % 3, i / 3600 % 24, i / 60 % 60, i % 60, i * i % 499 / 100 }' |
+		printf "p%d %d 2025-03-01T%02d:%02d:%02d 9 %.2f\n", i % 7, 63001 + i % 3, i / 3600 % 24, i / 60 % 60, i % 60, i * i % 499 / 100 }' |
 		FIRST_PID=$((first + 100)) "$ROOT/tests/helpers/make-pacct" "${2:-v2}" | tee -a whole >>pacct
 }
 

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # the namespace's shell expands its own variables
 load agent
 
+OURS=(--user "64001,64002,64003")
 USUAL=/var/log/account/pacct
 AGENT=(agent --state-folder state --as-host n1 --frequency 1 --stagger-slot-size 0)
 
