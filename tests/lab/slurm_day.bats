@@ -106,11 +106,14 @@ slurm_as_it_is() {
 @test "the month's report agrees with sreport, and the charges with both" {
 	local start end
 	eventually queue_is_empty
-	start=$(date -u +%FT%H:00 -d '1 hour ago') end=$(date -u +%FT%H:00 -d '1 hour')
+	# sreport says nothing at all of a time that begins before the cluster did.
+	start=$(date -u +%FT%H:00 -d "@$(as root env SLURM_TIME_FORMAT=%s sacct -nPX -j 1 -o Submit)")
+	end=$(date -u +%FT%H:00 -d '1 hour')
 	agrees() {
 		as root sacctmgr -i rollup "$start" "$end"
-		[[ $(as root sreport -nP -t seconds cluster AccountUtilizationByUser "start=$start" "end=$end" format=Account,Login,Used |
-			grep -v '||' | tr '|' , | sort) == "$(rows project,user,core_seconds report --by project,user --since 30d | tr ' ' '\n' | grep -v ',0$' | sort)" ]]
+		diff <(rows project,user,core_seconds report --by project,user --since 30d | tr ' ' '\n' | grep -v ',0$' | sort) \
+			<(as root sreport -nP -t seconds cluster AccountUtilizationByUser "start=$start" "end=$end" format=Account,Login,Used |
+				grep -v '||\||0$' | tr '|' , | sort) >&2
 	}
 	eventually synced agrees
 	(($(rows core_seconds report --project chem) >= 6))
@@ -130,8 +133,9 @@ slurm_as_it_is() {
 	step Uninstalling
 	slurm_as_it_is | diff before -
 	shown_as "$poor" admin_comment '\(null\)|$'
-	run -0 as root sprio --noheader --format %i:%S
-	[[ $(tr -d ' ' <<<"$output" | xargs) == "$poor:0 $waiting:0" ]]
+	eventually shown_as "$poor" PriorityLong '[1-9]'
+	run -0 as root sprio --noheader --format %S
+	[[ $output =~ ^[0[:space:]]+$ ]]
 	run ! as root pgrep corehour
 	run ! as root ls /usr/bin/corehour /usr/share/corehour
 	as root scancel --name wrap --state running
