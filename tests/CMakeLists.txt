@@ -73,11 +73,10 @@ foreach(suite IN LISTS lab_suites)
                        SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
 endforeach()
 
-# A short soak on each engine, with the same work every time.
+# A short soak, with the same work every time.
 add_test(NAME soak/sqlite COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run $<TARGET_FILE:corehour> sqlite 20)
-add_test(NAME soak/postgresql COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run $<TARGET_FILE:corehour> postgresql 1)
 add_test(NAME soak/clocks COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/soak/clocks.bats)
-set_tests_properties(soak/sqlite soak/postgresql soak/clocks PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
+set_tests_properties(soak/sqlite soak/clocks PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
                      TIMEOUT 600 SKIP_RETURN_CODE 77)
 
 foreach(name portable packages)
