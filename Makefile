@@ -39,7 +39,7 @@ test: ## run all tests; those on real schedulers need root
 	@scripts/node-packages
 	@scripts/unpack-tools $(BUILD)/tests/tools
 	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
-	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
+	@cd $(BUILD) && ctest --output-on-failure --parallel $$(($(JOBS) + 1)) $(CTEST_FLAGS)
 
 sanitize: ## run the unit and command-line tests under ASan and UBSan
 	@scripts/packages build test

@@ -66,12 +66,12 @@ static void append_roff(GString *page, const char *text)
 /* Each %s of the form, which is roff, takes a plain text. */
 static void add(GString *page, const char *form, const char *const *texts)
 {
-    for (const char *mark; (mark = strstr(form, "%s")); form = mark + 2)
+    for (const char *mark; *texts && (mark = strstr(form, "%s")); form = mark + 2)
         append_roff(g_string_append_len(page, form, mark - form), *texts++);
     g_string_append(page, form);
 }
 
-#define ADD(page, form, ...) add(page, form, (const char *const[]){ __VA_ARGS__ })
+#define ADD(page, form, ...) add(page, form, (const char *const[]){ __VA_ARGS__, NULL })
 
 static void add_options(GString *page, const struct parameter *option)
 {

@@ -64,13 +64,19 @@ foreach(suite IN LISTS cli_suites)
   endif()
 endforeach()
 
-# Those in lab/ start a real scheduler and measure known loads, so they get the machine to themselves.
+# Those in lab/ start a real scheduler. They mostly wait, so one at a time runs beside the other tests, from the
+# start. Those that measure known loads get the machine to themselves.
 file(GLOB lab_suites CONFIGURE_DEPENDS lab/*.bats)
 foreach(suite IN LISTS lab_suites)
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME lab/${name} COMMAND bats --print-output-on-failure ${suite})
-  set_tests_properties(lab/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 RUN_SERIAL ON
+  set_tests_properties(lab/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
                        SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
+  if(name MATCHES "^(gridengine|slurm_cgroups|slurm_proc)$")
+    set_tests_properties(lab/${name} PROPERTIES RUN_SERIAL ON)
+  else()
+    set_tests_properties(lab/${name} PROPERTIES RESOURCE_LOCK lab COST 1000)
+  endif()
 endforeach()
 
 # A short soak, with the same work every time.
