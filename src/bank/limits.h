@@ -1,4 +1,4 @@
-/* The kinds of limit on a project or a user. A new one is a row. */
+/* The kinds of limit on a project or a user. A new one is a parameter and a check, in limits.c. */
 #pragma once
 
 #include "bank/books.h"

@@ -9,7 +9,7 @@
 /* Longer than any machine stays up, so that a wrong bit cannot spread a process over centuries. */
 #define LONGEST_PROC (DAY * 366 * 20 * TICKS)
 
-/* Stores hold these numbers. The first five are the kernel's own. */
+/* Stores hold these numbers. Those within PROC_KERNEL_FLAGS are the kernel's own. */
 enum proc_flag {
     PROC_FORKED = 0x01, /* and never ran a program of its own */
     PROC_PRIVILEGED = 0x02,

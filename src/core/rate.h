@@ -15,8 +15,7 @@ enum rate_part { RATE_CORE, RATE_GPU, RATE_GIB, RATE_NODE, RATE_FACTOR, RATE_COM
 struct rate {
     const char *cluster, *partition, *qos; /* NULL for any */
     int64_t since;
-    int64_t
-        parts[RATE_PARTS]; /* millionths of a credit for each hour; UNKNOWN leaves a part to other rates */
+    int64_t parts[RATE_PARTS]; /* prices are millionths of a credit an hour; UNKNOWN is left to other rates */
 };
 
 static inline struct rate rate_with_no_parts(void)

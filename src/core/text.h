@@ -1,4 +1,4 @@
-/* Text that users control, made safe to show. */
+/* Text that users control: making it safe to show, and measuring, splitting and ordering it. */
 #pragma once
 
 #include <glib.h>

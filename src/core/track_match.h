@@ -23,19 +23,3 @@ bool tracks_set_gpu_use(const GPtrArray *by_node, struct run *run);
 
 /* Schedulers and kernels differ in whether a host's name has its domain. */
 bool is_same_host(const char *a, const char *b);
-
-/* Tracks on one axis of time. A slot ends `step_ms` after the one before it. */
-struct time_axis {
-    int64_t from_ms, step_ms;
-    size_t slots;
-};
-
-struct time_axis tracks_axis(const GPtrArray *tracks);
-
-static inline int64_t axis_time_ms(struct time_axis axis, size_t slot)
-{
-    return axis.from_ms + ((int64_t)slot + 1) * axis.step_ms;
-}
-
-/* Returns the track's metrics for each slot in turn. NaN is unknown. */
-double *track_resample(const track_t *track, struct time_axis axis);

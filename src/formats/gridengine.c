@@ -117,7 +117,7 @@ static void set_memory(struct row *row)
 
     run->memory =
         quantity_times(is_known(virtual) ? virtual : requested_size(row->category, "m_mem_free"), run->cores);
-    run->peak = peak > 0 ? peak : UNKNOWN;
+    run->peak = above_zero(peak);
 }
 
 static enum run_state state_of(const struct row *row)
@@ -147,7 +147,7 @@ static void emit(reading_t *reading, struct row *row)
                      "its submit, start or end time is missing or impossible; its fields may have shifted");
         return;
     }
-    record->task = record->task > 0 ? record->task : UNKNOWN;
+    record->task = above_zero(record->task);
     record->account = text_or_none(record->account, "sge");
     record->project = text_or_none(record->project, "NONE");
     record->step = text_or_none(row->parallel_task, "NONE");
@@ -157,8 +157,8 @@ static void emit(reading_t *reading, struct row *row)
     record->signal = was_signalled ? row->exit_status - SIGNAL_BASE : 0;
     if (record->start == NEVER)
         record->exit_code = record->signal = UNKNOWN;
-    record->max_vsize = row->max_vmem > 0 ? row->max_vmem : UNKNOWN;
-    record->max_rss = record->max_rss > 0 ? record->max_rss : UNKNOWN;
+    record->max_vsize = above_zero(row->max_vmem);
+    record->max_rss = above_zero(record->max_rss);
     if (record->step) {
         record->cores = UNKNOWN; /* each task repeats the whole job's slots */
         record->tasks = 1;

@@ -25,11 +25,7 @@ static bool recognises(const char *line)
 
 static bool refuse(struct reader *reader, enum jobcomp_key key, const char *expected)
 {
-    if (reader->values[key])
-        reading_skip(reader->reading, "%s: \"%.60s\" is not %s", jobcomp_keys[key], reader->values[key],
-                     expected);
-    else
-        reading_skip(reader->reading, "it has no %s; it may be cut short", jobcomp_keys[key]);
+    reading_skip_for_value(reader->reading, jobcomp_keys[key], reader->values[key], expected);
     return false;
 }
 

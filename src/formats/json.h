@@ -8,11 +8,7 @@
 #define MAX_JSON_DEPTH 64
 #define MAX_JSON_VALUE_LENGTH ((size_t)(256 * MIB))
 
-static inline void json_release(json_t *value)
-{
-    json_decref(value);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_release)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Walks over the outer brackets of a document. */
 struct json_cursor {

@@ -99,11 +99,6 @@ static void read_hosts(struct cursor *cursor, struct host_names *hosts, struct r
     run->hosts = text_or_none(hosts->list->str, NULL);
 }
 
-static int64_t above_zero(int64_t quantity)
-{
-    return quantity > 0 ? quantity : UNKNOWN;
-}
-
 /* The part that every version writes. */
 static void read_required(struct cursor *cursor, struct host_names *hosts, struct run *run)
 {

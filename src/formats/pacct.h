@@ -23,8 +23,7 @@ struct pacct_needs {
 /* Two files' ends may seem to overlap by this much, and edges are as wide. */
 #define PACCT_SEAM_SECONDS 2
 
-/* The same, but adds up what those needs cannot tell apart. `open` is its own, and starts empty with the
- * list. */
+/* As pacct_decode(), but adds up what the needs cannot tell apart. `open` starts empty with the list. */
 size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *needs, GArray *open,
                  proc_list_t *list);
 

@@ -29,11 +29,7 @@ static bool recognises(const char *line)
 
 static bool refuse(struct reader *reader, enum pbs_key key, const char *expected)
 {
-    if (reader->values[key])
-        reading_skip(reader->reading, "%s: \"%.60s\" is not %s", pbs_keys[key], reader->values[key],
-                     expected);
-    else
-        reading_skip(reader->reading, "it has no %s; it may be cut short", pbs_keys[key]);
+    reading_skip_for_value(reader->reading, pbs_keys[key], reader->values[key], expected);
     return false;
 }
 
@@ -132,8 +128,8 @@ static void read_use(const struct reader *reader, struct run *run)
 {
     int64_t memory = amount_of(reader, PBS_USED_MEMORY), vmem = amount_of(reader, PBS_USED_VMEM);
 
-    run->peak = memory > 0 ? memory : UNKNOWN;
-    run->max_vsize = vmem > 0 ? vmem : UNKNOWN;
+    run->peak = above_zero(memory);
+    run->max_vsize = above_zero(vmem);
     run->cpu = duration_of(reader, PBS_USED_CPU);
     if (run->cpu == 0 && memory == 0)
         run->cpu = UNKNOWN;

@@ -37,6 +37,14 @@ void reading_skip(reading_t *reading, const char *format, ...)
     va_end(arguments);
 }
 
+void reading_skip_for_value(reading_t *reading, const char *key, const char *value, const char *expected)
+{
+    if (value)
+        reading_skip(reading, "%s: \"%.60s\" is not %s", key, value, expected);
+    else
+        reading_skip(reading, "it has no %s; it may be cut short", key);
+}
+
 void reading_warn(reading_t *reading, const char *format, ...)
 {
     va_list arguments;

@@ -25,6 +25,9 @@ void reading_emit(reading_t *reading, struct run *record);
 /* Reports that the current record is left out. */
 void reading_skip(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same, because the key's value is not what is `expected`, or is NULL. */
+void reading_skip_for_value(reading_t *reading, const char *key, const char *value, const char *expected);
+
 /* Says something about the current record, but only for the first in a log that has this `format`. */
 void reading_warn(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -42,6 +45,12 @@ void reading_set_state(reading_t *reading, struct run *record, const char *name)
 
 /* NULL for empty text and for the scheduler's word for none. */
 const char *text_or_none(const char *text, const char *placeholder);
+
+/* For a figure that a scheduler writes as zero when it has none. */
+static inline int64_t above_zero(int64_t quantity)
+{
+    return quantity > 0 ? quantity : UNKNOWN;
+}
 
 /* Seconds since 1970. Zero is NEVER; another time before 1980 is taken to be damaged. */
 bool parse_epoch(const char *text, int64_t *instant);

@@ -360,7 +360,7 @@ static bool take_cut_cell(reading_t *reading, const struct sacct_column *column,
 static bool excuse_cell(reading_t *reading, const struct sacct_column *column, const char *text)
 {
     if (column->expected)
-        reading_skip(reading, "%s: \"%.60s\" is not %s", column->name, text, column->expected);
+        reading_skip_for_value(reading, column->name, text, column->expected);
     else
         reading_warn_about(reading, column, "%s: \"%.60s\" cannot be read; such values count as unknown",
                            column->name, text);

@@ -30,7 +30,7 @@ size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t 
 /* Warns of columns whose absence costs figures. */
 void sacct_layout_review(const struct sacct_layout *layout, reading_t *reading);
 
-/* These take NULL too. */
+/* These three take NULL too. */
 enum freedom sacct_column_freedom(const struct sacct_column *column);
 bool sacct_column_accepts(const struct sacct_column *column, const char *text);
 bool sacct_column_is_billed(const struct sacct_column *column);

@@ -129,12 +129,6 @@ int64_t slurm_count_gres(const char *text)
     return total;
 }
 
-static void forget_zero(int64_t *figure)
-{
-    if (*figure == 0)
-        *figure = UNKNOWN;
-}
-
 /* Slurm writes zero for what it did not measure: no gatherer, `sacct -X`, or a step between two samples. */
 static void tidy_measures(struct run *record)
 {
@@ -142,10 +136,10 @@ static void tidy_measures(struct run *record)
         record->cpu = quantity_plus(record->user_cpu, record->system_cpu);
     if (record->cpu == 0 || (!is_known(record->cpu) && MAX(record->user_cpu, record->system_cpu) == 0))
         record->cpu = record->user_cpu = record->system_cpu = UNKNOWN;
-    forget_zero(&record->max_rss);
-    forget_zero(&record->max_vsize);
-    forget_zero(&record->peak);
-    forget_zero(&record->memory); /* a request for all of a node's */
+    record->max_rss = above_zero(record->max_rss);
+    record->max_vsize = above_zero(record->max_vsize);
+    record->peak = above_zero(record->peak);
+    record->memory = above_zero(record->memory); /* a request for all of a node's */
 
     /* Some versions lose the tasks on all but the first node. Several nodes cannot hold just one task's
      * memory. */

@@ -1,4 +1,4 @@
-/* Clusters: their names and their capacity over time. */
+/* Clusters: their names, their capacity over time, and renaming one. */
 #pragma once
 
 #include "core/capacity.h"

@@ -144,11 +144,9 @@ int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day)
 
 const char *ledger_use_key(store_t *store, const char *key, const char *request)
 {
-    const char *earlier = NULL;
+    const char *earlier =
+        sql_first_text(store, sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key));
 
-    for (sql_t *row = sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key);
-         sql_row(store, row);)
-        earlier = sql_text(store, row, 0);
     if (!earlier)
         sql_run(store, "INSERT INTO keys VALUES (?, ?)", "tt", key, request);
     return earlier;

@@ -64,8 +64,7 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry);
 /* The entry is lent for the call. `spender` is the project whose run it is about, if any. */
 typedef void (*entry_visit_fn)(const struct entry *entry, const char *spender, void *data);
 
-/* Those that touch one of the project's accounts from `since` on, in order of time. With NULL, all, in any
- * order. */
+/* Those that touch the project's accounts from `since` on, by time. With NULL, the whole journal, by id. */
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit,
                          void *data);
 
@@ -76,7 +75,7 @@ int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day);
 /* The request that a key was first used for; NULL if it is new, and then it is kept. */
 const char *ledger_use_key(store_t *store, const char *key, const char *request);
 
-/* False if there are no accounts, rates or claims, so that runs need no billing. */
+/* False if there are no accounts, rates, claims or limits, so that runs need no billing. */
 bool ledger_is_in_use(store_t *store);
 
 /* An array of struct rate, in order of date. */

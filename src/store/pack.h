@@ -1,4 +1,4 @@
-/* Runs and sums as bytes. docs/architecture.md gives the layout. */
+/* Numbers, runs and sums as bytes. docs/architecture.md gives the layout. */
 #pragma once
 
 #include "core/tally.h"

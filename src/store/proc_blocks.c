@@ -39,9 +39,8 @@ bool hosts_rename_cluster(store_t *store, const char *old_name, const char *new_
         "SELECT a.name FROM hosts a JOIN hosts b ON b.name = a.name JOIN proc_blocks x ON x.host = a.id"
         "  JOIN proc_blocks y ON y.host = b.id AND y.mark = x.mark WHERE a.cluster = ? AND b.cluster = ?",
         "tt", old_name, new_name);
-    const char *host = sql_row(store, twin) ? sql_text(store, twin, 0) : NULL;
+    const char *host = sql_first_text(store, twin);
 
-    sql_reset(twin);
     if (host)
         return fail(
             error, ERROR_FAILED,
@@ -204,9 +203,7 @@ const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *li
                   "SELECT name FROM proc_blocks JOIN hosts ON hosts.id = host WHERE until = ? AND mark = ?"
                   "  AND host != ? ORDER BY name",
                   "iii", proc_extent_of(first).last_end, blocks_mark_of(first), host);
-    const char *name = sql_row(store, row) ? sql_text(store, row, 0) : NULL;
-    sql_reset(row);
-    return name;
+    return sql_first_text(store, row);
 }
 
 proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_sums)

@@ -65,7 +65,7 @@ void blocks_to_expire(store_t *store, int64_t instant, GArray *found);
 /* For one that was found in an earlier transaction. */
 bool blocks_is_unchanged(store_t *store, const struct block *block);
 
-/* The name of another host that has a block with just these records; else NULL. */
+/* The name of another host that has the first block that these records would make; else NULL. */
 const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *list);
 
 /* The records, or with `wants_sums` the fewest sums that stand for them. NULL if the store has failed. */

@@ -1,13 +1,12 @@
 /* docs/architecture.md gives the layout. */
 #include "store/proc_pack.h"
 
-#include "core/tally.h"
+#include "store/pack.h"
 
 #include <string.h>
 #include <zstd.h>
 
 #define LAYOUT 1
-#define LONGEST_NUMBER 10
 #define LONGEST_NAME 256
 #define LARGEST_UNPACKED ((size_t)(96 * MIB))
 #define LARGEST_ID INT64_C(999999999999999999) /* as in a log */
@@ -50,12 +49,7 @@ static inline int64_t base_of(const struct proc_column *column, const struct pro
 /* Signed, with the sign in the lowest bit. */
 static inline uint8_t *put(uint8_t *out, int64_t number)
 {
-    uint64_t rest = (uint64_t)number << 1 ^ (uint64_t)(number >> 63);
-
-    for (; rest >= 0x80; rest >>= 7)
-        *out++ = (uint8_t)(rest | 0x80);
-    *out++ = (uint8_t)rest;
-    return out;
+    return (uint8_t *)put_number((char *)out, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
 }
 
 static uint8_t *put_text(uint8_t *out, const char *text, size_t longest)

@@ -68,13 +68,6 @@ static GPtrArray *texts_of(store_t *store, sql_t *rows)
     return texts;
 }
 
-static const char *first_text(store_t *store, sql_t *rows)
-{
-    g_autoptr(GPtrArray) found = texts_of(store, rows);
-
-    return found->len ? found->pdata[0] : NULL;
-}
-
 GPtrArray *projects_names(store_t *store)
 {
     return texts_of(store, sql_start(store, "SELECT name FROM projects ORDER BY name", ""));
@@ -134,7 +127,7 @@ void projects_set_role(store_t *store, const char *project, const char *user, en
 
 const char *projects_default(store_t *store, const char *user, const char *cluster)
 {
-    return first_text(
+    return sql_first_text(
         store,
         sql_start(store,
                   "SELECT project FROM defaults WHERE user = ? AND cluster IN (?, '') ORDER BY cluster DESC",
@@ -151,7 +144,7 @@ void projects_set_default(store_t *store, const char *user, const char *cluster,
 
 const char *projects_share(store_t *store, const char *project, const char *cluster)
 {
-    return first_text(
+    return sql_first_text(
         store,
         sql_start(store,
                   "SELECT share FROM shares WHERE project = ? AND cluster IN (?, '') ORDER BY cluster DESC",

@@ -89,6 +89,14 @@ int64_t sql_first_number(store_t *store, sql_t *statement)
     return number;
 }
 
+const char *sql_first_text(store_t *store, sql_t *statement)
+{
+    const char *text = sql_row(store, statement) ? sql_text(store, statement, 0) : NULL;
+
+    sql_reset(statement);
+    return text;
+}
+
 int64_t sql_integer(sql_t *statement, int column)
 {
     return statement->engine->number(statement, column, 0);

@@ -76,6 +76,9 @@ int64_t sql_count_changes(store_t *store, sql_t *statement);
 int64_t sql_first_number(store_t *store, sql_t *statement);
 #define sql_number(store, ...) sql_first_number(store, sql_start(store, __VA_ARGS__))
 
+/* The same as a text, as sql_text() gives it; NULL if there is none. */
+const char *sql_first_text(store_t *store, sql_t *statement);
+
 /* 0 for NULL. */
 int64_t sql_integer(sql_t *statement, int column);
 
