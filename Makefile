@@ -45,12 +45,12 @@ sanitize: ## run the unit and command-line tests under ASan and UBSan
 	@scripts/packages build test
 	@scripts/unpack-tools build-sanitize/tests/tools
 	@$(call compile,build-sanitize,-DCOREHOUR_TESTS=ON -DCOREHOUR_SANITIZE=ON,all)
-	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $(JOBS) -R '^(unit|cli)/'
+	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $$(($(JOBS) + 1)) -R '^(unit|cli)/' -E manual
 
 lint: ## run the formatter's check, the linters and the type checkers
 	@scripts/packages build lint
-	@$(call compile,$(BUILD),-DCOREHOUR_TESTS=ON,all)
-	@scripts/lint $(BUILD)
+	@cmake -S . -B build-lint --log-level=WARNING -DCOREHOUR_TESTS=ON >/dev/null
+	@scripts/lint build-lint
 
 format: ## reformat the C code
 	@git ls-files -co --exclude-standard '*.c' '*.h' | xargs clang-format -i
