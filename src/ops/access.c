@@ -1,6 +1,7 @@
 #include "ops/access.h"
 
 #include "ops/arguments.h"
+#include "ops/visibility.h"
 #include "store/tokens.h"
 
 #include <string.h>

@@ -31,21 +31,5 @@ const char *cluster_of_request(const struct request *request);
 
 books_t *open_books(const struct request *request, bool writes);
 
-/* Administrators see all; others the projects that they are in, and all below those that they manage. */
-bool may_see_project(const struct request *request, const char *project);
-
-/* It or one above it. */
-bool manages_project(const struct request *request, const char *project);
-
-/*
- * A member sees the others' usage only by whole days of the site's own zone. The difference between two
- * windows a second apart would show single jobs.
- */
-zone_t *site_zone(const struct request *request);
-struct span whole_days(zone_t *zone, struct span span);
-
-/* The parameter "project", if the caller may see it. */
-const struct project *take_visible_project(const struct request *request, GError **error);
-
 #define ADD_COLUMNS(table, ...) table_add_columns(table, (const struct column[]){ __VA_ARGS__, { 0 } })
 #define ADD_ROW(table, ...) table_add_row(table, (const struct value[]){ __VA_ARGS__ })

@@ -32,6 +32,3 @@ bool check_repeat(const struct request *request, const char *what, bool *is_repe
 /* Bills afresh from a date. If that is in the past and changes runs, it fails unless told to go on. */
 bool apply_from(const struct request *request, books_t *books, struct span window, const char *project,
                 table_t *result, GError **error);
-
-/* Reads the options that describe a job. */
-bool take_job(const struct request *request, struct run *job, GError **error);

@@ -7,16 +7,11 @@
 
 #include <time.h>
 
-static const struct column columns[] = {
-    { "cluster", COLUMN_TEXT },       { "scheduler", COLUMN_TEXT }, { "cores", COLUMN_COUNT },
-    { "nodes", COLUMN_COUNT },        { "gpus", COLUMN_COUNT },     { "capacity_since", COLUMN_TIME },
-    { "history_since", COLUMN_TIME }, { "synced", COLUMN_TIME },
-};
-
 static void add_columns(table_t *result)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_add_column(result, columns[i]);
+    ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "scheduler", COLUMN_TEXT }, { "cores", COLUMN_COUNT },
+                { "nodes", COLUMN_COUNT }, { "gpus", COLUMN_COUNT }, { "capacity_since", COLUMN_TIME },
+                { "history_since", COLUMN_TIME }, { "synced", COLUMN_TIME });
 }
 
 static void add_row(store_t *store, const char *cluster, int64_t instant, table_t *result)
@@ -32,11 +27,10 @@ static void add_row(store_t *store, const char *cluster, int64_t instant, table_
         capacity = g_array_index(capacities, struct capacity, i);
     syncs_find(store, cluster, &bookmark, &synced);
     g_free(bookmark.files);
-    table_add_row(
-        result, (struct value[]){ value_text(cluster), value_text(scheduler), value_quantity(capacity.cores),
-                                  value_quantity(capacity.nodes), value_quantity(capacity.gpus),
-                                  value_quantity(is_known(capacity.cores) ? capacity.since : UNKNOWN),
-                                  value_quantity(bookmark.since), value_quantity(synced) });
+    ADD_ROW(result, value_text(cluster), value_text(scheduler), value_quantity(capacity.cores),
+            value_quantity(capacity.nodes), value_quantity(capacity.gpus),
+            value_quantity(is_known(capacity.cores) ? capacity.since : UNKNOWN),
+            value_quantity(bookmark.since), value_quantity(synced));
 }
 
 bool cluster_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)

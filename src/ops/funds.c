@@ -1,6 +1,7 @@
 /* Putting credits in, taking them out, and saying what is left. */
 #include "core/text.h"
 #include "ops/bank.h"
+#include "ops/visibility.h"
 
 #include <string.h>
 

@@ -11,6 +11,9 @@ struct known_run {
     struct stored_run record;
 };
 
+/* Reads the options that describe a job. */
+bool take_job(const struct request *request, struct run *job, GError **error);
+
 /* With no --start, the job's latest run. Finding none is no failure. */
 bool look_up_run(const struct request *request, struct known_run *known, GError **error);
 

@@ -396,6 +396,6 @@ void jobs_describe_fields(table_t *description)
     for (const struct job_field *field = job_fields; field->value; field++) {
         g_autofree char *others = g_strdelimit(g_strdup(field->other_names), " ", '/');
         g_autofree char *help = g_strdup_printf(*others ? "%s (also %s)" : "%s", field->column.help, others);
-        table_add_row(description, (struct value[]){ value_text(field->column.name), value_text(help) });
+        ADD_ROW(description, value_text(field->column.name), value_text(help));
     }
 }

@@ -5,7 +5,8 @@
 #include "ops/arguments.h"
 #include "ops/dimensions.h"
 #include "ops/share.h"
-#include "policy/scenario.h"
+#include "ops/visibility.h"
+#include "policy/rule_settings.h"
 #include "store/clusters.h"
 #include "store/profiles.h"
 

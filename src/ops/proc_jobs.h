@@ -33,7 +33,6 @@ typedef struct proc_jobs proc_jobs_t;
 /* Reads the runs that processes with such ends may belong to. Texts are kept in `labels`, each once. */
 proc_jobs_t *proc_jobs_new(const selection_t *filters, struct span ends, GStringChunk *labels);
 void proc_jobs_free(proc_jobs_t *jobs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_jobs_t, proc_jobs_free)
 
 size_t proc_jobs_count(const proc_jobs_t *jobs);
 

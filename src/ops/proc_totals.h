@@ -42,6 +42,5 @@ typedef struct proc_totals {
 
 void proc_totals_read(proc_totals_t *totals, table_t *result);
 void proc_totals_clear(proc_totals_t *totals);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(proc_totals_t, proc_totals_clear)
 
 void proc_group_add(struct proc_group *into, const struct proc_group *part);

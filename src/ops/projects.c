@@ -2,6 +2,7 @@
 #include "bank/limits.h"
 #include "core/text.h"
 #include "ops/project_change.h"
+#include "ops/visibility.h"
 
 #include <string.h>
 

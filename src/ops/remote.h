@@ -1,5 +1,4 @@
-/* The store's half of `import`, `sync` and `share apply`, for a machine that has the logs or the scheduler.
- */
+/* Asking the site's server from a machine that has the logs or the scheduler, and both halves of `import`. */
 #pragma once
 
 #include "ops/operation.h"
@@ -10,7 +9,7 @@ struct remote {
     void *data;
 };
 
-extern const struct parameter upload_parameters[], remote_parameters[];
+extern const struct parameter upload_parameters[];
 
 /* Keeps the parcel "runs" as the next part of "upload". */
 bool remote_import_part(const struct request *request, table_t *result, GError **error);

@@ -2,6 +2,7 @@
 
 #include "ops/arguments.h"
 #include "ops/parcel.h"
+#include "ops/visibility.h"
 
 #include <string.h>
 

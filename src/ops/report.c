@@ -1,6 +1,7 @@
 #include "ops/report.h"
 
 #include "core/text.h"
+#include "ops/arguments.h"
 #include "ops/measures.h"
 #include "store/ledger.h"
 #include "store/projects.h"
@@ -410,12 +411,9 @@ bool report_run(const struct request *request, table_t *result, GError **error)
 void report_describe_fields(table_t *description)
 {
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        table_add_row(description,
-                      (struct value[]){ value_text(dimensions[i].name), value_text(dimensions[i].help) });
+        ADD_ROW(description, value_text(dimensions[i].name), value_text(dimensions[i].help));
     for (const char *const *name = period_names; *name; name++)
-        table_add_row(description,
-                      (struct value[]){ value_text(*name), value_text("the period, in the zone of --tz") });
+        ADD_ROW(description, value_text(*name), value_text("the period, in the zone of --tz"));
     for (const struct measure *measure = measures; measure->value; measure++)
-        table_add_row(description,
-                      (struct value[]){ value_text(measure->column.name), value_text(measure->column.help) });
+        ADD_ROW(description, value_text(measure->column.name), value_text(measure->column.help));
 }

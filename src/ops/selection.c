@@ -3,6 +3,7 @@
 #include "bank/billing.h"
 #include "core/text.h"
 #include "ops/arguments.h"
+#include "ops/visibility.h"
 #include "store/profiles.h"
 #include "store/projects.h"
 

@@ -3,6 +3,7 @@
 #include "core/hostlist.h"
 #include "core/zone.h"
 #include "ops/arguments.h"
+#include "ops/visibility.h"
 #include "ops/weights.h"
 #include "store/clusters.h"
 #include "store/places.h"

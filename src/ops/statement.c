@@ -1,5 +1,6 @@
 /* A project's opening balance, its entries in a period, and its closing balance. */
 #include "ops/bank.h"
+#include "ops/visibility.h"
 
 #include <string.h>
 
