@@ -5,7 +5,8 @@
 #include "agent/settings.h"
 #include "ops/remote.h"
 
-/* Collects and sends until SIGTERM or SIGINT. With `once` it makes one round, and fails unless all was taken.
+/* Collects and sends until SIGTERM, SIGINT or SIGHUP. With `once` it makes one round, and fails unless all
+ * was taken.
  */
 bool agent_run(const struct agent_settings *settings, struct remote remote, log_fn log, bool once,
                GError **error);

@@ -1,4 +1,5 @@
 /* balance, admit, and the groups bank and rate. */
+#include "cli/hook_call.h"
 #include "cli/output.h"
 #include "cli/plain_call.h"
 

@@ -6,7 +6,7 @@
 
 typedef struct chores chores_t;
 
-/* Checks --sync-every and --apply-every, and their keys in the config. */
+/* Checks --sync-every, --apply-every and --expire-every, and their keys in the config. */
 chores_t *chores_new(const struct invocation *call, GError **error);
 
 /* Starts those that do not run, but none again within its interval. */

@@ -1,5 +1,5 @@
-#include "cli/call.h"
 #include "cli/output.h"
+#include "cli/plain_call.h"
 
 static const struct parameter set_options[] = {
     { "cores", "N", "the cluster's cores, whatever the scheduler says" },
@@ -12,7 +12,7 @@ static const struct parameter set_options[] = {
 
 static bool run(struct invocation *call, GError **error)
 {
-    g_autofree char *operation = g_strdelimit(g_strdup(call->command->name), " ", '-');
+    g_autofree char *operation = plain_operation_of(call);
     g_autoptr(table_t) result = table_new();
     g_autoptr(output_t) output = output_open(call, result, error);
 

@@ -1,4 +1,4 @@
-/* A subcommand is one file that defines a `struct command`, and one row in commands.c. */
+/* A subcommand is a `struct command`, and one row in commands.c. */
 #pragma once
 
 #include "core/config.h"

@@ -1,5 +1,6 @@
 #include "cli/log_feed.h"
 
+#include "cli/gpu_config.h"
 #include "cli/log_paths.h"
 #include "cli/proc_sources.h"
 #include "cli/progress.h"
@@ -59,8 +60,7 @@ struct log_feed {
 
 static bool read_log_options(const struct invocation *call, struct read_options *options, GError **error)
 {
-    const char *year = params_get(call->options, "year"),
-               *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+    const char *year = params_get(call->options, "year");
     int64_t number = 0;
 
     options->type = params_get(call->options, "type");
@@ -71,10 +71,7 @@ static bool read_log_options(const struct invocation *call, struct read_options 
         options->cluster = config_get(call->config, "corehour", "cluster");
     if (!options->cluster)
         options->cluster = "default";
-    options->gpu_resource = config_get(call->config, "gridengine", "gpu_resource");
-    options->gpu_count = !gpu_per                       ? GPUS_NOT_STATED
-                         : strcmp(gpu_per, "slot") == 0 ? GPUS_PER_SLOT
-                                                        : GPUS_PER_JOB;
+    gpu_config_read(call->config, options);
     if (!*options->cluster)
         return fail(error, ERROR_USAGE, "--as-cluster needs a name");
     if (year && (!parse_count(year, &number) || number < 1980 || number > 2199))

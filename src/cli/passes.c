@@ -1,5 +1,7 @@
 #include "cli/passes.h"
 
+#include "cli/gpu_config.h"
+
 bool passes_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
 {
     const char *text = params_get(call->options, "every"), *unit = text;
@@ -17,16 +19,11 @@ bool passes_read_interval(const struct invocation *call, int64_t *seconds, GErro
 
 struct history_request passes_request(const struct invocation *call)
 {
-    const char *gpu_per = config_get(call->config, "gridengine", "gpu_per");
+    struct history_request request = { .options.zone = call->zone,
+                                       .log = config_get(call->config, "sync", "log") };
 
-    return (struct history_request){
-        .options.zone = call->zone,
-        .options.gpu_resource = config_get(call->config, "gridengine", "gpu_resource"),
-        .options.gpu_count = !gpu_per                       ? GPUS_NOT_STATED
-                             : g_str_equal(gpu_per, "slot") ? GPUS_PER_SLOT
-                                                            : GPUS_PER_JOB,
-        .log = config_get(call->config, "sync", "log"),
-    };
+    gpu_config_read(call->config, &request.options);
+    return request;
 }
 
 char *passes_cluster(const struct invocation *call, const char *option, const struct history_source *source,

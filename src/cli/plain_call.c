@@ -1,17 +1,14 @@
 #include "cli/plain_call.h"
 
-#include "bank/admission.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "formats/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define HOOK_PATIENCE_MS 80
 #define LARGEST_TEXT ((size_t)(5 * MIB))
 
 const struct parameter field_options[] = {
@@ -19,7 +16,7 @@ const struct parameter field_options[] = {
     { 0 },
 };
 
-static char *operation_of(const struct invocation *call)
+char *plain_operation_of(const struct invocation *call)
 {
     return g_strdelimit(g_strdup(call->command->name), " ", '-');
 }
@@ -115,7 +112,7 @@ bool plain_check_output(const struct invocation *call, bool *is_for_people, GErr
 
 bool plain_call(struct invocation *call, GError **error)
 {
-    g_autofree char *operation = operation_of(call);
+    g_autofree char *operation = plain_operation_of(call);
     g_autoptr(table_t) whole = table_new(), shown = table_new();
     g_autoptr(output_t) output = output_open(call, shown, error);
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -180,48 +177,4 @@ bool plain_call_with_files(struct invocation *call, GError **error)
     if (error_is(*error, ERROR_INPUT) && !call->operands[1])
         g_prefix_error(error, "%s: ", call->operands[0]);
     return false;
-}
-
-static void append_cell(GString *line, const table_t *table, const char *name)
-{
-    size_t column = column_named(table, name);
-
-    if (table_rows(table) > 0 && column < table->columns->len &&
-        table_row(table, 0)[column].kind == VALUE_TEXT)
-        text_append_printable(line, table_row(table, 0)[column].text, NULL);
-}
-
-bool plain_call_or_hook(struct invocation *call, GError **error)
-{
-    if (!params_has(call->options, "hook"))
-        return plain_call(call, error);
-
-    const char *patience = config_get(call->config, "hooks", "timeout_ms");
-    g_autofree char *operation = operation_of(call);
-    g_autoptr(table_t) answer = table_new();
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GString) line = g_string_new(NULL);
-    int64_t patience_ms = HOOK_PATIENCE_MS;
-
-    if (patience)
-        parse_count(patience, &patience_ms);
-    bool is_answered =
-        call_ask(call, operation, patience_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
-    append_cell(line, answer, "project");
-    g_string_append_c(line, '\t');
-    append_cell(line, answer, "warning");
-    if (!is_answered)
-        say("%s", failure->message);
-    bool refuses_unanswered = g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0 &&
-                              !admission_only_warns(call->config);
-    if (failure && (is_answered || refuses_unanswered)) {
-        text_append_printable(line,
-                              is_answered
-                                  ? failure->message
-                                  : "The accounting service is not answering. Try again in a few minutes.",
-                              NULL);
-        call->status = STATUS_REFUSED;
-    }
-    puts(line->str);
-    return true;
 }

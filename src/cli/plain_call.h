@@ -12,10 +12,10 @@ bool plain_call(struct invocation *call, GError **error);
 /* The same, with the files that the operands name as the parameter "text". */
 bool plain_call_with_files(struct invocation *call, GError **error);
 
-/* The same, or with --hook one line for a hook to read, soon, whatever happens. */
-bool plain_call_or_hook(struct invocation *call, GError **error);
-
 /* The rest is for commands that do more than that. */
+
+/* The name of the command's operation. */
+char *plain_operation_of(const struct invocation *call);
 
 /* Finds wrong output options before the work. */
 bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error);

@@ -11,6 +11,5 @@ typedef struct screen_view screen_t;
 /* Takes over the terminal. The key q breaks the event loop. */
 screen_t *screen_open(struct event_base *base, const history_t *history, const zone_t *zone, GError **error);
 void screen_close(screen_t *screen);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(screen_t, screen_close)
 
 void screen_draw(screen_t *screen);

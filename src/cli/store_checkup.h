@@ -1,4 +1,4 @@
-/* The lines of `doctor` on a store that is a file. */
+/* The lines of `doctor` on the store: where its file lies, and whether it opens. */
 #pragma once
 
 #include "cli/command.h"

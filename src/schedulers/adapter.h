@@ -55,6 +55,9 @@ extern const struct adapter *const adapters[];
 /* The one named; with NULL, the one whose job this runs in, else the first whose commands work here. */
 const struct adapter *adapter_choose(const char *name, GError **error);
 
+/* The file that qacct reads. */
+char *gridengine_accounting_path(void);
+
 /* True for text that could be a job's id or a node's name, and that no command would take for an option. */
 bool is_plain_name(const char *text);
 

@@ -31,12 +31,7 @@ static xml_t *ask(const char *const *argv, GError **error)
 
 static const char *request(const xml_t *row, const char *name)
 {
-    for (size_t i = 0; i < row->children->len; i++) {
-        const xml_t *child = row->children->pdata[i];
-        if (g_str_equal(child->name, "hard_request") && g_strcmp0(child->label, name) == 0)
-            return child->text->str;
-    }
-    return NULL;
+    return xml_labelled(row, "hard_request", name);
 }
 
 static int64_t memory_per_slot(const xml_t *row)
@@ -257,13 +252,20 @@ static void pass_note(size_t line, const char *message, bool is_loss, void *data
     filter->sink->note(line, message, is_loss, filter->sink->data);
 }
 
-/* The file that qacct reads too. Like qacct, this reads all of it. */
+char *gridengine_accounting_path(void)
+{
+    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
+
+    /* Debian's commands find this root by themselves. */
+    return g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default", "common/accounting",
+                            NULL);
+}
+
+/* Like qacct, this reads the whole file. */
 static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
                          GError **error)
 {
-    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
-    g_autofree char *path = g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default",
-                                             "common/accounting", NULL);
+    g_autofree char *path = gridengine_accounting_path();
     g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
     struct filter filter = { g_ascii_strtoll(id, NULL, 10), sink };
     int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);

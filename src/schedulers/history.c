@@ -119,6 +119,11 @@ bool history_tell(const char *const *argv, GError **error)
     return answer != NULL;
 }
 
+bool history_operator_hold(const struct queued *job, const char *reason, GError **error)
+{
+    return history_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
+}
+
 struct gathering {
     const struct history_request *request;
     const struct history_text *text;

@@ -97,6 +97,10 @@ char *history_ask(const char *const *argv, GError **error);
 /* The same, for a command that is run for its effect. */
 bool history_tell(const char *const *argv, GError **error);
 
+/* The set_hold() of Grid Engine and PBS. It stands beside the user's own hold, and the user cannot lift it.
+ */
+bool history_operator_hold(const struct queued *job, const char *reason, GError **error);
+
 /* Decides whether to keep a record, which it may change. A step that follows a dropped run is offered too. */
 typedef bool (*record_filter_fn)(struct run *record, void *data);
 

@@ -13,10 +13,7 @@
 
 static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
-    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
-    /* Debian's commands find this root by themselves. */
-    g_autofree char *usual = g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default",
-                                              "common/accounting", NULL);
+    g_autofree char *usual = gridengine_accounting_path();
 
     return history_follow_file(request, request->log ? request->log : usual, "gridengine", bookmark, error);
 }
@@ -35,16 +32,6 @@ static xml_t *ask(const char *const *argv, GError **error)
     if (!document)
         g_prefix_error(error, "%s's answer cannot be read: ", argv[0]);
     return document;
-}
-
-static const char *labelled(const xml_t *parent, const char *name, const char *label)
-{
-    for (size_t i = 0; i < parent->children->len; i++) {
-        const xml_t *child = parent->children->pdata[i];
-        if (g_str_equal(child->name, name) && g_strcmp0(child->label, label) == 0)
-            return child->text->str;
-    }
-    return NULL;
 }
 
 static const char *text_of(const xml_t *element, const char *name)
@@ -90,15 +77,16 @@ static const char *blocker_of(const struct entry *entry)
 /* By the rules of the accounting file's reader, so that a run's size does not change at its end. */
 static void read_request(const xml_t *row, const struct read_options *options, struct run *run)
 {
-    const char *gpus = labelled(row, "hard_request", options->gpu_resource ? options->gpu_resource : "gpu");
-    const char *memory = labelled(row, "hard_request", "h_vmem");
+    const char *gpus =
+        xml_labelled(row, "hard_request", options->gpu_resource ? options->gpu_resource : "gpu");
+    const char *memory = xml_labelled(row, "hard_request", "h_vmem");
     int64_t asked = count_or_unknown(gpus);
 
     run->cores = count_or_unknown(xml_text(row, xml_text(row, "granted_pe") ? "granted_pe" : "slots"));
     run->nodes = run->cores == 1 ? 1 : UNKNOWN;
-    run->limit = duration_or_unknown(labelled(row, "hard_request", "h_rt"));
+    run->limit = duration_or_unknown(xml_labelled(row, "hard_request", "h_rt"));
     run->memory = quantity_times(
-        gridengine_size(memory ? memory : labelled(row, "hard_request", "m_mem_free")), run->cores);
+        gridengine_size(memory ? memory : xml_labelled(row, "hard_request", "m_mem_free")), run->cores);
     if (!gpus)
         run->gpus = options->gpu_resource || options->gpu_count != GPUS_NOT_STATED ? 0 : UNKNOWN;
     else if (asked == 0 || run->cores == 1 || options->gpu_count == GPUS_PER_JOB)
@@ -253,11 +241,11 @@ static int64_t slots_of(const xml_t *host)
     int64_t sum = 0, most = 0;
 
     for (size_t i = 0; i < queues->len; i++) {
-        int64_t slots = MAX(count_or_unknown(labelled(queues->pdata[i], "queuevalue", "slots")), 0);
+        int64_t slots = MAX(count_or_unknown(xml_labelled(queues->pdata[i], "queuevalue", "slots")), 0);
         sum = quantity_plus(sum, slots);
         most = MAX(most, slots);
     }
-    return MAX(most, MIN(sum, count_or_unknown(labelled(host, "hostvalue", "num_proc"))));
+    return MAX(most, MIN(sum, count_or_unknown(xml_labelled(host, "hostvalue", "num_proc"))));
 }
 
 static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
@@ -278,18 +266,12 @@ static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G
     return true;
 }
 
-/* An operator's hold stands beside the user's own, and the user cannot lift it. */
-static bool set_hold(const struct queued *job, const char *reason, GError **error)
-{
-    return history_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
-}
-
 const struct history_source gridengine_history = {
     .name = "gridengine",
     .has_inexact_times = true,
     .read_history = read_history,
     .read_queue = read_queue,
     .read_capacity = read_capacity,
-    .set_hold = set_hold,
+    .set_hold = history_operator_hold,
     .knob = &gridengine_knob,
 };

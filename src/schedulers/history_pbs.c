@@ -262,19 +262,13 @@ static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G
     return true;
 }
 
-/* A hold of the kind "other" takes an operator to lift. */
-static bool set_hold(const struct queued *job, const char *reason, GError **error)
-{
-    return history_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
-}
-
 const struct history_source pbs_history = {
     .name = "pbs",
     .has_inexact_times = true,
     .read_history = read_pbs_history,
     .read_queue = read_queue,
     .read_capacity = read_capacity,
-    .set_hold = set_hold,
+    .set_hold = history_operator_hold,
     .knob = &pbs_knob,
 };
 
@@ -284,6 +278,6 @@ const struct history_source torque_history = {
     .read_history = read_torque_history,
     .read_queue = read_queue,
     .read_capacity = read_capacity,
-    .set_hold = set_hold,
+    .set_hold = history_operator_hold,
     .knob = &maui_knob,
 };

@@ -90,3 +90,13 @@ const char *xml_text(const xml_t *element, const char *name)
     }
     return NULL;
 }
+
+const char *xml_labelled(const xml_t *element, const char *name, const char *label)
+{
+    for (size_t i = 0; i < element->children->len; i++) {
+        const xml_t *child = element->children->pdata[i];
+        if (g_str_equal(child->name, name) && g_strcmp0(child->label, label) == 0)
+            return child->text->str;
+    }
+    return NULL;
+}

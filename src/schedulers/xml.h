@@ -20,3 +20,6 @@ GPtrArray *xml_all(const xml_t *element, const char *name);
 
 /* The text of the first child of that name, or NULL. */
 const char *xml_text(const xml_t *element, const char *name);
+
+/* The same among those with this label. */
+const char *xml_labelled(const xml_t *element, const char *name, const char *label);

@@ -1,0 +1,50 @@
+#include "cli/hook_call.h"
+
+#include "bank/admission.h"
+#include "cli/plain_call.h"
+#include "core/text.h"
+
+#include <stdio.h>
+
+#define HOOK_PATIENCE_MS 80
+
+static void append_cell(GString *line, const table_t *table, const char *name)
+{
+    if (table_rows(table) > 0 && table_cell(table, 0, name).kind == VALUE_TEXT)
+        text_append_printable(line, table_cell(table, 0, name).text, NULL);
+}
+
+bool plain_call_or_hook(struct invocation *call, GError **error)
+{
+    if (!params_has(call->options, "hook"))
+        return plain_call(call, error);
+
+    const char *patience = config_get(call->config, "hooks", "timeout_ms");
+    g_autofree char *operation = plain_operation_of(call);
+    g_autoptr(table_t) answer = table_new();
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GString) line = g_string_new(NULL);
+    int64_t patience_ms = HOOK_PATIENCE_MS;
+
+    if (patience)
+        parse_count(patience, &patience_ms);
+    bool is_answered =
+        call_ask(call, operation, patience_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
+    append_cell(line, answer, "project");
+    g_string_append_c(line, '\t');
+    append_cell(line, answer, "warning");
+    if (!is_answered)
+        say("%s", failure->message);
+    bool refuses_unanswered = g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0 &&
+                              !admission_only_warns(call->config);
+    if (failure && (is_answered || refuses_unanswered)) {
+        text_append_printable(line,
+                              is_answered
+                                  ? failure->message
+                                  : "The accounting service is not answering. Try again in a few minutes.",
+                              NULL);
+        call->status = STATUS_REFUSED;
+    }
+    puts(line->str);
+    return true;
+}
