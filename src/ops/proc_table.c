@@ -31,7 +31,7 @@ const struct column proc_measures[MEASURES + 1] = {
     { "hosts", COLUMN_COUNT, "on how many nodes" },
     { "cpu_seconds", COLUMN_REAL, "user and system CPU time" },
     { "percent", COLUMN_PERCENT, "its part of all the CPU time shown" },
-    { "cpu_hours", COLUMN_REAL, "the same in hours" },
+    { "cpu_hours", COLUMN_REAL, "user and system CPU time, in hours" },
     { "user_seconds", COLUMN_REAL, "CPU time in the program" },
     { "system_seconds", COLUMN_REAL, "CPU time in the kernel" },
     { "elapsed_seconds", COLUMN_REAL, "the time from start to end, summed" },

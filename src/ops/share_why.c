@@ -263,7 +263,7 @@ static void tell_owner(const struct story *story, const struct owner *owner)
         const struct entrant *entrant = &g_array_index(entrants, struct entrant, i);
         if (entrant->queued->run.blocker && owner_is_within(entrant->user, owner)) {
             blocked += run_task_count(&entrant->queued->run);
-            example = entrant;
+            example = owners_may_see(story->standing->owners, entrant->user) ? entrant : example;
         }
     }
     if (example)
@@ -271,6 +271,9 @@ static void tell_owner(const struct story *story, const struct owner *owner)
              "%" PRId64 " job%s of %s %s not wait for fair share. For %s the scheduler's own reason is: %s.",
              blocked, plural(blocked), owner->name, blocked == 1 ? "does" : "do",
              job_id(story, &example->queued->run, UNKNOWN), example->queued->run.blocker);
+    else if (blocked > 0)
+        TELL(story, "place", "%" PRId64 " job%s of %s %s not wait for fair share.", blocked, plural(blocked),
+             owner->name, blocked == 1 ? "does" : "do");
     tell_standings(story, owner, true);
 }
 

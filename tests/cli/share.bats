@@ -155,7 +155,7 @@ At the present pace the balance does not even out; at the target it would in abo
 	user=$(id -un 1)
 	three_groups
 	stand_ins
-	flood "60 60 $user physics PEND"
+	flood "60 60 $user physics PEND" '61 61 alice physics PSUSP'
 	quietly sync
 	start_server
 	cp "$COREHOUR" "${socket%/*}"
@@ -164,6 +164,8 @@ At the present pace the balance does not even out; at the target it would in abo
 	run as_user share why
 	[[ $output == "Job 60 "*"another project"* && $output != *@(alice|chem|bio)* ]]
 	run -1 as_user share why 21
+	run -0 as_user share why physics
+	[[ $output == *"1 job of physics does not wait for fair share."* && $output != *@(61|hold)* ]]
 	run -4 as_user share simulate
 	rm "${socket%/*}/corehour"
 }
