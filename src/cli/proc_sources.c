@@ -20,8 +20,9 @@ static bool read_names(const char *path, GHashTable **names, GError **error)
 
     if (!path || !g_file_get_contents(path, &text, NULL, error))
         return !path;
-    g_auto(GStrv) lines =
-        g_strsplit(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), "\n", -1);
+    g_auto(GStrv) lines = g_regex_split_simple(
+        "\r\n?|\n", text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
+        G_REGEX_RAW, 0);
     *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; lines[i]; i++) {
         g_auto(GStrv) fields = g_strsplit(g_strstrip(lines[i]), ":", 4);

@@ -141,7 +141,8 @@ sums_by_uid() {
 	same "$(by user --job 3)" ''
 	corehour import --passwd-file passwd hosts
 	same "$(by user --job 3)" bob,2,40
-	same "$(by user --passwd-file passwd --file "$PACCT")" '70000,1,0 alice,17,3.28 bob,10,2.05 root,4,0'
+	tr '\n' '\r' <passwd >carriage-returns
+	same "$(by user --passwd-file carriage-returns --file "$PACCT")" '70000,1,0 alice,17,3.28 bob,10,2.05 root,4,0'
 }
 
 @test "a job whose nodes are not known leaves its user's processes ambiguous, and never outside" {
