@@ -28,7 +28,7 @@ hosting() {
 }
 
 @test "it measures a command, prints that on standard error, and jobs shows it" {
-	run --separate-stderr -0 corehour run bash -c "echo out; $HELPERS/load hold=60 seconds=1 & $HELPERS/load hold=40 seconds=1
+	run --separate-stderr -0 corehour run --interval 0.1 bash -c "echo out; $HELPERS/load hold=60 seconds=1 & $HELPERS/load hold=40 seconds=1
 		python3 -c 'import time
 while time.process_time() < 0.4: pass'; wait; times >took"
 	same "$output" out

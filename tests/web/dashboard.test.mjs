@@ -173,7 +173,10 @@ test("another site's page cannot make a signed-in browser change anything", asyn
   const other = createServer((_, reply) => reply.setHeader("Content-Type", "text/html").end(
     `<form method=post action="${address}"><input name=project value=chem><input name=amount value=5><button>Go</button></form>`));
   await once(other.listen(0, "127.0.0.1"), "listening");
-  t.after(() => other.close().closeAllConnections());
+  t.after(() => {
+    other.close();
+    other.closeAllConnections();
+  });
   page.removeAllListeners("request");
   await page.goto(`http://127.0.0.1:${other.address().port}`);
   await page.evaluate((target) => Promise.allSettled([{}, { "X-Requested-With": "x" }].map((headers) =>
