@@ -71,7 +71,7 @@ foreach(suite IN LISTS lab_suites)
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME lab/${name} COMMAND bats --print-output-on-failure ${suite})
   set_tests_properties(lab/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
-                       SKIP_REGULAR_EXPRESSION "# skip a lab needs root")
+                       SKIP_REGULAR_EXPRESSION "# skip (a lab needs root|the packages need)")
   if(name MATCHES "^(gridengine|slurm_cgroups|slurm_proc)$")
     set_tests_properties(lab/${name} PROPERTIES RUN_SERIAL ON)
   else()
