@@ -1,13 +1,9 @@
 #include "bank/billing.h"
 
+#include "bank/claim_match.h"
 #include "policy/price.h"
 #include "store/projects.h"
 #include "store/runs.h"
-
-#include <stdlib.h>
-
-/* How far a hook's idea of a start may be from the scheduler's record. */
-#define START_SLACK (10 * MINUTE)
 
 const char *project_of(const struct run *run, const config_t *config, store_t *store)
 {
@@ -55,46 +51,12 @@ void billing_set_cost(const books_t *books, struct run *run, const struct charge
     run->cost = cost == MAX(core_ms, 0) ? UNKNOWN : cost;
 }
 
-/* A claim with no start is about the job's latest run. One that ended well before must at least look like it.
- */
-static bool is_earlier_run(books_t *books, const struct claim *claim, const struct run *run)
-{
-    if (run_has_started(&claim->run) || run_span(run).until >= claim->made_at - START_SLACK)
-        return false;
-    return run->state >= STATE_REQUEUED || g_strcmp0(run->user, claim->run.user) != 0 ||
-           (!claim->is_reassigned &&
-            g_strcmp0(project_of(run, books->config, books->store), claim->run.billed) != 0);
-}
-
-/* The claim that is already this run's, else the one whose start is nearest. */
-static bool find_claim(books_t *books, int64_t id, const struct run *run, struct claim *found)
-{
-    g_autoptr(GArray) claims = books->has_claims ? claims_of_job(books->store, run) : NULL;
-    int64_t nearest = START_SLACK + 1;
-
-    for (size_t i = 0; claims && i < claims->len; i++) {
-        const struct claim *claim = &g_array_index(claims, struct claim, i);
-        bool has_starts = run_has_started(&claim->run) && run_has_started(run);
-        int64_t gap = claim->run_id == id ? -1
-                      : has_starts        ? llabs(claim->run.start - run->start)
-                                          : START_SLACK;
-        bool is_other =
-            claim->run_id != id && (is_known(claim->run_id) || is_earlier_run(books, claim, run) ||
-                                    (gap > 0 && claim->run.start > run_span(run).until));
-        if (!is_other && gap < nearest) {
-            nearest = gap;
-            *found = *claim;
-        }
-    }
-    return nearest <= START_SLACK;
-}
-
 static void keep_hold(books_t *books, int64_t id, struct run *run)
 {
     struct claim claim = { .made_at = books->now, .who = books->who };
     int64_t time = billing_time_to_hold(books, run);
 
-    if (find_claim(books, id, run, &claim) && claim.charge.payer)
+    if (claim_of_run(books, id, run, &claim) && claim.charge.payer)
         return;
     if (claim.is_reassigned)
         run->billed = claim.run.billed;
@@ -119,7 +81,7 @@ static void close_claim(books_t *books, int64_t id, struct run *run, struct char
 {
     struct claim claim;
 
-    if (!find_claim(books, id, run, &claim))
+    if (!claim_of_run(books, id, run, &claim))
         return;
     claims_remove(books->store, claim.id);
     /* The run was charged under its other id, so the claim's charge is one too many. */
@@ -229,7 +191,7 @@ static void forget(books_t *books, int64_t id, const struct run *run)
     cancel_charge(books, &charge, run);
     charges_save(books->store, id, &charge);
     /* The id will be given to another run. */
-    if (find_claim(books, id, run, &claim) && claim.run_id == id) {
+    if (claim_of_run(books, id, run, &claim) && claim.run_id == id) {
         claim.run_id = UNKNOWN;
         claims_save(books->store, &claim);
     }

@@ -1,6 +1,6 @@
 #include "bank/books.h"
 
-#include "store/charges.h"
+#include "store/claims.h"
 #include "store/projects.h"
 
 #include <time.h>

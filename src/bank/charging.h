@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bank/books.h"
-#include "store/charges.h"
+#include "store/claims.h"
 
 /* What the entries say of themselves. */
 struct reason {

@@ -2,7 +2,7 @@
 
 #include "core/hostlist.h"
 #include "core/text.h"
-#include "store/charges.h"
+#include "store/claims.h"
 #include "store/projects.h"
 
 #include <string.h>

@@ -31,7 +31,14 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-#define RUN_NUMBERS 41
+/* How far a record can be believed. Stores hold these numbers. It is UNKNOWN where no safer source exists. */
+enum trust {
+    TRUST_FORGEABLE, /* its log has users' text in which a line break can imitate a whole record */
+    TRUST_SAFE,      /* it was exported without such text, but perhaps with only some columns */
+    TRUST_COMPLETE,  /* it is all that the scheduler has on the run, as `sync` and `sacct --json` give it */
+};
+
+#define RUN_NUMBERS 43
 #define RUN_TEXTS 18
 
 /*
@@ -61,6 +68,8 @@ struct run {
             int64_t gpu_sampled; /* how long they sampled it for that, summed over its nodes */
             int64_t is_torque;   /* 1 if a run of SCHEDULER_PBS shows that it is Torque's */
             int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
+            int64_t first_start; /* only in the later parts of a resized job: when its first part began */
+            int64_t trust;       /* enum trust */
         };
         int64_t numbers[RUN_NUMBERS];
     };

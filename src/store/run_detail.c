@@ -78,6 +78,7 @@ INLINE void code_numbers(struct coder *coder, struct run *run, int64_t until)
     CODE(end, until, until, 1);
     int64_t length = run_has_started(run) ? MAX(quantity_times(until - run->start, 1000), 0) : 0;
     CODE(elapsed, length, length, 1000);
+    CODE(trust, UNKNOWN, 0, 1);
 }
 
 /* The mask's lowest bit is clear, whereas pack_run() sets it for the job. */

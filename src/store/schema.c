@@ -2,6 +2,10 @@
 
 #include "store/days.h"
 #include "store/engine.h"
+#include "store/format_11/claims.h"
+#include "store/format_11/ledger.h"
+#include "store/format_11/names.h"
+#include "store/format_11/processes.h"
 
 /*
  * The one at place N leads from version N to N + 1. A released one never changes.
@@ -156,6 +160,11 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (stream, host)) WITHOUT ROWID;",
 
     "CREATE INDEX tracks_by_end ON tracks (last_ms);",
+
+    /* The times for which a log that cannot be forged has given a cluster's runs. */
+    "CREATE TABLE vouched_times (load INTEGER NOT NULL, cluster TEXT NOT NULL, since INTEGER NOT NULL,"
+    "  until INTEGER NOT NULL, PRIMARY KEY (load, cluster));" LEDGER_TABLES_11 CLAIM_TABLES_11 NAME_TABLES_11
+        PROCESS_TABLES_11,
 };
 
 /* A store from before it has its runs counted afresh. */
@@ -172,6 +181,12 @@ static bool migrate(store_t *store, GError **error)
         store->engine->migrate(store, migrations[version], version + 1);
     if (found > 0 && found < FIRST_WITH_LEVELS)
         days_rebuild(store);
+    if (found > 0 && found < 11) {
+        upgrade_names_11(store);
+        upgrade_claims_11(store);
+        upgrade_ledger_11(store);
+        upgrade_processes_11(store);
+    }
     return store_commit(store, error);
 }
 

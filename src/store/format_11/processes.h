@@ -1,0 +1,11 @@
+/* What format 11 changes for the processes. */
+#pragma once
+
+#include "store/sql.h"
+
+#define PROCESS_TABLES_11 ""
+
+/* Converts the rows of an older store, once all of format 11's tables exist. */
+static inline void upgrade_processes_11(G_GNUC_UNUSED store_t *store)
+{
+}
