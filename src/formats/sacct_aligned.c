@@ -105,6 +105,8 @@ static bool read_log(reading_t *reading, GError **error)
     if (!line || !is_rule(line) || !measure(shape, line, header->str))
         return fail(error, ERROR_INPUT, "it has no header of sacct's above a line of dashes");
     g_autofree char *rule = g_strdup(g_strchomp(line));
+    /* A cell is narrower than a row, so its text cannot pass for one: see join_broken_row(). */
+    shape->layout.trust = TRUST_SAFE;
     sacct_layout_review(&shape->layout, reading);
     read_rows(reading, shape, header->str, rule);
     return true;

@@ -249,6 +249,12 @@ static const struct sacct_column *column_named(const char *name)
     return NULL;
 }
 
+/* Slurm takes any WCKey unless a site enforces them. The other seldom free texts are chosen by its staff. */
+static bool can_forge_rows(const struct sacct_column *column)
+{
+    return column && (column->freedom == TEXT_FREE || strcmp(column->name, "WCKey") == 0);
+}
+
 size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t count)
 {
     size_t known = 0;
@@ -256,9 +262,12 @@ size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t 
     layout->count = MIN(count, MAX_COLUMNS);
     layout->last_job = UNKNOWN;
     layout->last_allocation.text[0] = '\0';
+    layout->trust = TRUST_SAFE;
     for (size_t i = 0; i < layout->count; i++) {
         layout->columns[i] = column_named(names[i]);
         known += layout->columns[i] != NULL;
+        if (can_forge_rows(layout->columns[i]))
+            layout->trust = TRUST_FORGEABLE;
     }
     return known;
 }
@@ -454,6 +463,7 @@ void sacct_read_row(struct sacct_layout *layout, reading_t *reading, char **cell
 
     row_init(&row);
     row.last_allocation = &layout->last_allocation;
+    row.record.trust = layout->trust;
     for (size_t i = 0, count = layout->count; i < count; i++) {
         const struct sacct_column *column = layout->columns[i];
         if (!column || !column->parse || !*cells[i])

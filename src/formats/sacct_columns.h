@@ -20,6 +20,7 @@ struct sacct_layout {
     size_t count;
     const struct sacct_column *columns[MAX_COLUMNS]; /* NULL for one that is not used */
     bool from_spreadsheet;
+    enum trust trust;            /* of its records */
     int64_t last_job, last_task; /* of the run above */
     struct last_allocation last_allocation;
 };

@@ -82,6 +82,7 @@ static bool read_shared(reading_t *reading, const json_t *item, const json_t *st
 {
     const json_t *allocated = json_at(item, "tres.allocated");
 
+    record->trust = TRUST_COMPLETE;
     record->start = number_at(item, "time.start");
     record->end = number_at(item, "time.end");
     record->elapsed = json_quantity_at(item, "time.elapsed", 1000);
