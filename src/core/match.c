@@ -24,14 +24,23 @@ bool match_id(const struct run *a, const struct run *b)
     return a->job == b->job && a->task == b->task;
 }
 
-/* A weak time was a guess between the two readings of the hour that repeats in autumn. */
+/* A spreadsheet saves times without their seconds. */
+static bool is_cut_to_minute(const struct run *cut, const struct run *exact, size_t field)
+{
+    int64_t lost = exact->numbers[field] - cut->numbers[field];
+
+    return cut->weak >> field & 1 && cut->numbers[field] % MINUTE == 0 && lost >= 0 && lost < MINUTE;
+}
+
+/* A weak time may also be a guess between the two readings of the hour that repeats in autumn. */
 static bool times_agree(const struct run *a, const struct run *b, size_t field)
 {
     int64_t gap = llabs(a->numbers[field] - b->numbers[field]);
     bool is_guess = (a->weak | b->weak) >> field & 1;
 
     return both_known(a->numbers[field], b->numbers[field]) &&
-           (gap == 0 || (is_guess && (gap == HOUR || gap == HOUR / 2)));
+           (gap == 0 || (is_guess && (gap == HOUR || gap == HOUR / 2 || is_cut_to_minute(a, b, field) ||
+                                      is_cut_to_minute(b, a, field))));
 }
 
 static bool times_differ(const struct run *a, const struct run *b, size_t field)
@@ -39,7 +48,7 @@ static bool times_differ(const struct run *a, const struct run *b, size_t field)
     return both_known(a->numbers[field], b->numbers[field]) && !times_agree(a, b, field);
 }
 
-static bool owners_differ(const struct run *a, const struct run *b)
+bool match_owners_differ(const struct run *a, const struct run *b)
 {
     if (a->user && b->user && !((a->weak | b->weak) & TEXT_BIT(user)))
         return strcmp(a->user, b->user) != 0;
@@ -78,24 +87,39 @@ static bool run_times_differ(const struct run *a, const struct run *b)
 
 static bool match_without_starts(const struct run *a, const struct run *b)
 {
-    if (times_differ(a, b, NUMBER_INDEX(submit)) || owners_differ(a, b))
+    if (times_differ(a, b, NUMBER_INDEX(submit)) || match_owners_differ(a, b))
         return false;
     if (run_has_ended(a) && run_has_ended(b) && both_known(a->end, b->end))
         return times_agree(a, b, NUMBER_INDEX(end));
     return !ended_before(a, b) && !ended_before(b, a) && !run_times_differ(a, b);
 }
 
+/* Slurm gives the parts of a resized job the same start, so only their ends tell them apart. */
+static bool is_resized_and_ended(const struct run *a, const struct run *b)
+{
+    return (a->state == STATE_RESIZING || b->state == STATE_RESIZING) && run_has_ended(a) &&
+           run_has_ended(b) && both_known(run_span(a).until, run_span(b).until);
+}
+
+static bool ends_agree(const struct run *a, const struct run *b)
+{
+    return run_span(a).until == run_span(b).until || times_agree(a, b, NUMBER_INDEX(end));
+}
+
 bool match_attempt(const struct run *a, const struct run *b)
 {
     /* With no times to go by, only the outcome tells a requeued job's attempts apart. */
     if (!run_has_times(a) && !run_has_times(b))
-        return a->state == b->state && a->elapsed == b->elapsed && !owners_differ(a, b);
+        return a->state == b->state && a->elapsed == b->elapsed && a->repeat == b->repeat &&
+               !match_owners_differ(a, b);
+    if (is_resized_and_ended(a, b))
+        return a->state == b->state && ends_agree(a, b) && !match_owners_differ(a, b);
     if (!both_known(a->start, b->start))
         return match_without_starts(a, b);
     if (!starts_agree(a, b))
         return false;
     if (!both_known(a->submit, b->submit))
-        return !owners_differ(a, b);
+        return !match_owners_differ(a, b);
     /* sacct and jobcomp give the later part of a resized job different submit times. */
     return times_agree(a, b, NUMBER_INDEX(submit)) ||
            (run_time(a) > 0 && run_time(b) > 0 && times_agree(a, b, NUMBER_INDEX(end)));
@@ -157,12 +181,24 @@ static bool share_a_time(const struct run *a, const struct run *b)
            (is_known(a->end) && a->end == b->end);
 }
 
+/* Each cluster of a Slurm federation has a record of a job until one starts it and the others revoke theirs.
+ */
+static bool is_federated_copy(const struct run *run)
+{
+    const int64_t first_federated_id = INT64_C(1) << 26;
+
+    return run->state == STATE_REVOKED ||
+           (run->scheduler == SCHEDULER_SLURM && run->job >= first_federated_id && run_time(run) == 0);
+}
+
 enum disguise match_disguise(const struct run *a, const struct run *b)
 {
     bool same_cluster = g_strcmp0(a->cluster, b->cluster) == 0;
     bool may_recur = a->state == STATE_REQUEUED || b->state == STATE_REQUEUED;
 
-    if (owners_differ(a, b) || a->scheduler != b->scheduler)
+    if (match_owners_differ(a, b) || a->scheduler != b->scheduler)
+        return DISGUISE_NONE;
+    if (!same_cluster && (is_federated_copy(a) || is_federated_copy(b)))
         return DISGUISE_NONE;
     if (!same_cluster && share_a_time(a, b) && match_attempt(a, b))
         return DISGUISE_CLUSTER;
@@ -179,5 +215,5 @@ bool match_but_for_id(const struct run *a, const struct run *b)
     return lacks_raw_id(task) && raw->id_form == ID_RAW_ONLY && raw->job >= task->job &&
            g_strcmp0(a->cluster, b->cluster) == 0 && run_time(a) > 0 && run_time(a) == run_time(b) &&
            !times_differ(a, b, NUMBER_INDEX(start)) && !times_differ(a, b, NUMBER_INDEX(submit)) &&
-           !owners_differ(a, b);
+           !match_owners_differ(a, b);
 }

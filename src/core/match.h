@@ -9,6 +9,9 @@ bool match_id(const struct run *a, const struct run *b);
 /* Of two records with the same id: nothing in their times or owners tells them apart. */
 bool match_attempt(const struct run *a, const struct run *b);
 
+/* Both say whose they are, and they disagree. */
+bool match_owners_differ(const struct run *a, const struct run *b);
+
 /* Of two that match: higher where more of their times are the very same. */
 int match_strength(const struct run *a, const struct run *b);
 

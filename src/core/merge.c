@@ -11,20 +11,70 @@
 /* Clipping by `sacct -T` only ever shortens a run, so of equally good records the longer one wins. */
 #define EARLIEST_WINS (NUMBER_BIT(submit) | NUMBER_BIT(start))
 
-static int doubt(const struct run *run, uint64_t bit)
+/* These say how far the other fields can be believed, and are not weighed like them. */
+#define TRUST_FIELDS (NUMBER_BIT(trust) | NUMBER_BIT(unvouched))
+
+/* What a forgeable record may add to a complete one. No sum or charge depends on these. */
+#define DESCRIPTIVE_FIELDS (NUMBER_BIT(raw_id) | TEXT_BIT(name) | TEXT_BIT(comment) | TEXT_BIT(work_dir))
+
+/* What the store works out for itself. */
+#define DERIVED_FIELDS                                                                                       \
+    (NUMBER_BIT(total_cpu) | NUMBER_BIT(total_peak) | NUMBER_BIT(total_gpu_peak) | NUMBER_BIT(cost) |        \
+     NUMBER_BIT(gpu_use) | NUMBER_BIT(gpu_sampled) | NUMBER_BIT(archived) | NUMBER_BIT(first_start) |        \
+     TEXT_BIT(billed))
+
+/* Two records that are being joined, with the fields of each that users may have forged. */
+struct merging {
+    struct run *into;
+    const struct run *other;
+    uint64_t own_unvouched, other_unvouched;
+    int bias; /* above zero if `other` wins every tie, and below if it loses */
+};
+
+static bool is_trusted(const struct run *run)
 {
-    return 2 * !!(run->early & bit) + !!(run->weak & bit);
+    return run->trust >= TRUST_SAFE;
+}
+
+/* A run from format 10 does not say where it came from, so it is as good as whatever it meets. */
+static uint64_t unvouched_fields(const struct run *run, const struct run *partner)
+{
+    if (is_trusted(run))
+        return (uint64_t)MAX(run->unvouched, 0);
+    return run->trust == TRUST_FORGEABLE && is_trusted(partner) ? run_known_fields(run) : 0;
+}
+
+static struct merging begin_merging(struct run *into, const struct run *other)
+{
+    struct merging merging = { into, other, unvouched_fields(into, other), unvouched_fields(other, into) };
+
+    /* Its readers had faults, so reading its log again has to be able to correct it. */
+    if (!is_known(into->trust) && is_trusted(other) && (run_has_ended(other) || !run_has_ended(into)))
+        merging.bias = 1;
+    if (!is_known(other->trust) && is_trusted(into) && (run_has_ended(into) || !run_has_ended(other)))
+        merging.bias = -1;
+    return merging;
+}
+
+static int doubt(const struct run *run, uint64_t unvouched, uint64_t bit)
+{
+    return 4 * !!(run->early & bit) + 2 * !!(unvouched & bit) + !!(run->weak & bit);
 }
 
 /* `order` is above zero if the other value wins a tie. */
-static bool adopts(struct run *into, const struct run *other, uint64_t bit, bool is_missing, int order)
+static bool adopts(struct merging *merging, uint64_t bit, bool is_missing, int order)
 {
-    int advantage = doubt(into, bit) - doubt(other, bit);
+    struct run *into = merging->into;
+    const struct run *other = merging->other;
+    int advantage = doubt(into, merging->own_unvouched, bit) - doubt(other, merging->other_unvouched, bit);
 
+    if (merging->bias)
+        order = merging->bias;
     if (!is_missing && (advantage < 0 || (advantage == 0 && order <= 0)))
         return false;
     into->weak = (into->weak & ~bit) | (other->weak & bit);
     into->early = (into->early & ~bit) | (other->early & bit);
+    merging->own_unvouched = (merging->own_unvouched & ~bit) | (merging->other_unvouched & bit);
     return true;
 }
 
@@ -44,31 +94,36 @@ static uint64_t fields_in_question(const struct run *a, const struct run *b)
     return fields;
 }
 
-static void merge_number(struct run *into, const struct run *other, size_t field, uint64_t bit)
+static void merge_number(struct merging *merging, size_t field, uint64_t bit)
 {
+    struct run *into = merging->into;
+    const struct run *other = merging->other;
     int64_t own = into->numbers[field], theirs = other->numbers[field];
     int order = ((theirs > own) - (theirs < own)) * (bit & EARLIEST_WINS ? -1 : 1);
 
-    if (is_known(theirs) && adopts(into, other, bit, !is_known(own), order))
+    if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
         into->numbers[field] = theirs;
 }
 
-static void merge_text(struct run *into, const struct run *other, size_t field, uint64_t bit)
+static void merge_text(struct merging *merging, size_t field, uint64_t bit)
 {
-    const char *own = into->texts[field], *theirs = other->texts[field];
+    struct run *into = merging->into;
+    const char *own = into->texts[field], *theirs = merging->other->texts[field];
 
-    if (theirs && adopts(into, other, bit, !own, own ? strcmp(theirs, own) : 0))
+    if (theirs && adopts(merging, bit, !own, own ? strcmp(theirs, own) : 0))
         into->texts[field] = theirs;
 }
 
-static void merge_fields(struct run *into, const struct run *other, uint64_t fields)
+static void merge_fields(struct merging *merging, uint64_t fields)
 {
-    for (fields &= fields_in_question(into, other); fields; fields &= fields - 1) {
+    fields &= fields_in_question(merging->into, merging->other) |
+              (merging->own_unvouched ^ merging->other_unvouched);
+    for (; fields; fields &= fields - 1) {
         size_t place = (size_t)__builtin_ctzll(fields);
         if (place < RUN_NUMBERS)
-            merge_number(into, other, place, UINT64_C(1) << place);
+            merge_number(merging, place, UINT64_C(1) << place);
         else if (place >= FIRST_TEXT_BIT && place < FIRST_TEXT_BIT + RUN_TEXTS)
-            merge_text(into, other, place - FIRST_TEXT_BIT, UINT64_C(1) << place);
+            merge_text(merging, place - FIRST_TEXT_BIT, UINT64_C(1) << place);
     }
 }
 
@@ -136,16 +191,69 @@ static const char *find_conflict(const struct run *a, const struct run *b)
     return NULL;
 }
 
+static bool is_complete(const struct run *run)
+{
+    return run->trust == TRUST_COMPLETE && run_has_ended(run);
+}
+
+/* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
+static void forget_unvouched(struct merging *merging)
+{
+    struct run *run = merging->into;
+    const uint64_t fields =
+        merging->own_unvouched & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS);
+
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (fields >> i & 1)
+            run->numbers[i] = UNKNOWN;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (fields >> (FIRST_TEXT_BIT + i) & 1)
+            run->texts[i] = NULL;
+}
+
+static void settle_trust(const struct merging *merging)
+{
+    struct run *run = merging->into;
+    uint64_t unvouched = merging->own_unvouched;
+
+    if (unvouched)
+        unvouched &= run_known_fields(run) & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS);
+    /* A forgeable record says nothing of where a run from format 10 came from. */
+    if (is_known(run->trust) == is_known(merging->other->trust) || merging->bias)
+        run->trust = MAX(run->trust, merging->other->trust);
+    else
+        run->trust = UNKNOWN;
+    run->unvouched = unvouched ? (int64_t)unvouched : UNKNOWN;
+}
+
+/* Format 10 has zero for GPUs that Slurm does not count, and for the use of those that it cannot measure. */
+static void forget_false_zeros(struct run *stored, const struct run *record)
+{
+    if (record->scheduler != SCHEDULER_SLURM || !run_has_ended(record))
+        return;
+    if (stored->gpus == 0 && (record->trust == TRUST_COMPLETE || is_known(record->memory)))
+        stored->gpus = UNKNOWN;
+    if (stored->gpu_peak == 0 && is_known(record->max_rss))
+        stored->gpu_peak = UNKNOWN;
+}
+
 const char *merge_run(struct run *into, const struct run *other)
 {
-    const char *conflict = find_conflict(into, other);
-    uint64_t fields = ~ID_FIELDS;
+    struct merging merging = begin_merging(into, other);
+    const char *conflict = merging.bias ? NULL : find_conflict(into, other);
+    uint64_t fields = ~(ID_FIELDS | TRUST_FIELDS);
+
+    if (merging.bias > 0)
+        forget_false_zeros(into, other);
 
     if (other->id_form == ID_RANGE && into->id_form > ID_RANGE)
         fields &= ~NUMBER_BIT(raw_id);
     merge_id(into, other);
-    merge_fields(into, other, fields);
+    merge_fields(&merging, fields);
+    if (merging.own_unvouched && (is_complete(into) || is_complete(other)))
+        forget_unvouched(&merging);
     forget_what_is_outdated(into);
+    settle_trust(&merging);
     return conflict;
 }
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-G_STATIC_ASSERT(NUMBER_INDEX(trust) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(NUMBER_INDEX(unvouched) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
 G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)
@@ -41,7 +41,7 @@ void run_keep_texts(struct run *run, GStringChunk *texts)
 
 int64_t run_time(const struct run *run)
 {
-    if (run->start == NEVER || run->state == STATE_PENDING)
+    if (run->start == NEVER || run->state == STATE_PENDING || run->state == STATE_REVOKED)
         return 0;
     if (is_known(run->elapsed))
         return run->elapsed;
@@ -49,6 +49,17 @@ int64_t run_time(const struct run *run)
     if (!run_has_started(run) || end < run->start)
         return UNKNOWN;
     return MAX((end - run->start) * 1000 - MAX(run->suspended, 0), 0);
+}
+
+int64_t run_core_time(const struct run *run)
+{
+    const int64_t time = run_time(run);
+
+    if (time == 0)
+        return 0;
+    if (is_known(run->cores) && is_known(time))
+        return quantity_times(run->cores, time);
+    return run->scheduler == SCHEDULER_SLURM ? run->core_time : UNKNOWN;
 }
 
 struct span run_span(const struct run *run)
@@ -70,7 +81,22 @@ struct span run_span(const struct run *run)
 
 int64_t run_wait(const struct run *run)
 {
-    return run_has_started(run) && is_known(run->submit) ? MAX(run->start - run->submit, 0) : UNKNOWN;
+    if (!run_has_started(run) || !is_known(run->submit) || is_known(run->first_start) ||
+        run->state == STATE_REVOKED)
+        return UNKNOWN;
+    /* The start of such a part is only a guess from its submission. */
+    if (run->state == STATE_RESIZING && !is_known(run->elapsed) && run->weak & NUMBER_BIT(start))
+        return UNKNOWN;
+    return MAX(run->start - run->submit, 0);
+}
+
+int64_t run_time_against_limit(const struct run *run)
+{
+    if (!run_is_part(run))
+        return run_time(run);
+    if (run->state == STATE_RESIZING || run->first_start >= run->start || !is_known(run_time(run)))
+        return UNKNOWN;
+    return (run->start - run->first_start) * 1000 + run_time(run);
 }
 
 const char *run_state_name(const struct run *run)
@@ -99,7 +125,7 @@ int64_t run_sum_with_steps(const struct run *run, size_t field)
 }
 
 /* The largest step's, since logs do not say which steps ran at once. One unmeasured step leaves it open. */
-static int64_t peak_with_steps(const struct run *run)
+int64_t run_peak_with_steps(const struct run *run)
 {
     int64_t peak = run->peak;
 
@@ -110,6 +136,15 @@ static int64_t peak_with_steps(const struct run *run)
             return run->peak;
         peak = MAX(peak, run->steps[i].peak);
     }
+    return peak;
+}
+
+int64_t run_gpu_peak_with_steps(const struct run *run)
+{
+    int64_t peak = run->gpu_peak;
+
+    for (size_t i = 0; i < run->step_count; i++)
+        peak = MAX(peak, run->steps[i].gpu_peak);
     return peak;
 }
 
@@ -131,11 +166,11 @@ void run_add_up(struct run *run)
         run_drop_detail(run);
         return;
     }
+    if (run_is_part(run))
+        return;
     run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
-    run->total_peak = peak_with_steps(run);
-    run->total_gpu_peak = run->gpu_peak;
-    for (size_t i = 0; i < run->step_count; i++)
-        run->total_gpu_peak = MAX(run->total_gpu_peak, run->steps[i].gpu_peak);
+    run->total_peak = run_peak_with_steps(run);
+    run->total_gpu_peak = run_gpu_peak_with_steps(run);
 }
 
 int64_t run_task_count(const struct run *run)

@@ -31,14 +31,14 @@ enum id_form {
     ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
 };
 
-/* How far a record can be believed. Stores hold these numbers. It is UNKNOWN where no safer source exists. */
+/* How far a record can be believed. Stores hold these numbers. Runs from format 10 have UNKNOWN. */
 enum trust {
     TRUST_FORGEABLE, /* its log has users' text in which a line break can imitate a whole record */
     TRUST_SAFE,      /* it was exported without such text, but perhaps with only some columns */
     TRUST_COMPLETE,  /* it is all that the scheduler has on the run, as `sync` and `sacct --json` give it */
 };
 
-#define RUN_NUMBERS 43
+#define RUN_NUMBERS 44
 #define RUN_TEXTS 18
 
 /*
@@ -61,15 +61,22 @@ struct run {
             int64_t minor_faults, major_faults;
             int64_t server_code; /* PBS's negative exit status, without its sign */
             int64_t uid, gid, scheduler;
-            int64_t seen; /* when the scheduler last said that it had not ended; it counts up to then */
+            union {
+                int64_t seen;   /* when the scheduler last said that it had not ended; it counts up to then */
+                int64_t repeat; /* of an ended run with no times: how many just like it came before */
+            };
             int64_t cost; /* in amounts, less refunds; unknown where it is one credit for each core-hour */
             int64_t gpu_peak, total_gpu_peak; /* the highest utilisation that any task saw, in percent */
             int64_t gpu_use;     /* the part of its GPU time that agents found busy, in millionths */
             int64_t gpu_sampled; /* how long they sampled it for that, summed over its nodes */
-            int64_t is_torque;   /* 1 if a run of SCHEDULER_PBS shows that it is Torque's */
+            union {
+                int64_t is_torque; /* of SCHEDULER_PBS: 1 if the run shows that it is Torque's */
+                int64_t core_time; /* of SCHEDULER_SLURM: cores times run time, if the log has only that */
+            };
             int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
             int64_t first_start; /* only in the later parts of a resized job: when its first part began */
             int64_t trust;       /* enum trust */
+            int64_t unvouched; /* of a trusted run: the bits of the fields that only forgeable records gave */
         };
         int64_t numbers[RUN_NUMBERS];
     };
@@ -164,8 +171,17 @@ static inline bool run_has_times(const struct run *run)
     return is_known(run->submit) || is_known(run->start) || is_known(run->end);
 }
 
+/* One of the runs that a resized job is stored as. core/resize.h has the rules. */
+static inline bool run_is_part(const struct run *run)
+{
+    return run->state == STATE_RESIZING || is_known(run->first_start);
+}
+
 /* The scheduler's own figure, else end minus start. */
 int64_t run_time(const struct run *run);
+
+/* Cores times run time, in milliseconds. */
+int64_t run_core_time(const struct run *run);
 
 /* When a run began and ended. Both are UNKNOWN if it cannot be dated. */
 struct span {
@@ -188,8 +204,11 @@ static inline struct span run_usage_span(const struct run *run)
     return run_has_ended(run) ? run_span(run) : (struct span){ run->start, run->seen };
 }
 
-/* Seconds from submission to start. */
+/* Seconds from submission to start. Of a resized job's parts, only the first has waited. */
 int64_t run_wait(const struct run *run);
+
+/* What counts against the time limit: the run time, which for a resized job only its last part knows. */
+int64_t run_time_against_limit(const struct run *run);
 
 /* NULL if the log does not say. */
 const char *run_state_name(const struct run *run);
@@ -200,7 +219,10 @@ void run_append_id(GString *out, const struct run *run);
 /* 1 unless it is a range. */
 int64_t run_task_count(const struct run *run);
 
-/* Sets the totals from the run's own figures and its steps'. An archived run drops them instead. */
+/*
+ * Sets the totals from the run's own figures and its steps'. An archived run drops those instead, and a part
+ * keeps the totals that resize_share_totals() gave it.
+ */
 void run_add_up(struct run *run);
 
 /* Leaves what sums, charges and matching need. */
@@ -214,3 +236,7 @@ static inline bool run_excludes_steps(const struct run *run)
 
 /* The run's own figure at numbers[field], completed by the sum of its steps'. */
 int64_t run_sum_with_steps(const struct run *run, size_t field);
+
+/* The highest memory use, and the highest GPU utilisation, of the run and its steps. */
+int64_t run_peak_with_steps(const struct run *run);
+int64_t run_gpu_peak_with_steps(const struct run *run);

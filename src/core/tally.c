@@ -1,5 +1,7 @@
 #include "core/tally.h"
 
+#include "core/doubt.h"
+
 #define LONGEST_RUN_MS (DAY * 366 * 100 * 1000)
 
 static const struct tally zeros;
@@ -44,16 +46,17 @@ struct tally tally_of_run(const struct run *run)
     struct tally tally = zeros;
     int64_t time = run_time(run), wait = run_wait(run);
 
-    if (!run_has_usage(run))
+    /* A federation's other clusters revoke their copies of a job when one of them starts it. */
+    if (!run_has_usage(run) || run->state == STATE_REVOKED)
         return tally;
     if (run_has_ended(run)) {
-        tally.sums[SUM_JOBS] = 1;
+        tally.sums[SUM_JOBS] = run->state != STATE_RESIZING;
         tally.sums[SUM_WAITS] = is_known(wait);
         tally.sums[SUM_WAIT_SECONDS] = MAX(wait, 0);
     }
     /* A running job's CPU time leaves out the steps that are still going. */
-    int64_t core_ms = share(run->cores, time, 1),
-            cpu_ms = run_has_ended(run) ? share(run->total_cpu, 1, 1) : UNKNOWN;
+    int64_t core_ms = share(run_core_time(run), 1, 1),
+            cpu_ms = run_has_ended(run) ? share(doubt_credible_cpu(run), 1, 1) : UNKNOWN;
     tally.sums[SUM_COST] = is_known(run->cost) ? run->cost : MAX(core_ms, 0);
     if (time == 0) {
         tally.sums[SUM_CPU_MS] = MAX(cpu_ms, 0);
@@ -69,8 +72,8 @@ struct tally tally_of_run(const struct run *run)
     if (!run_has_ended(run))
         return tally;
     set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
-    set_efficiency(&tally, SUM_MEMORY_USED, share(run->total_peak, time, MIB * 1000), mib_seconds);
-    set_efficiency(&tally, SUM_TIME_USED, share(time, 1, 1), share(run->limit, 1, 1));
+    set_efficiency(&tally, SUM_MEMORY_USED, share(doubt_credible_peak(run), time, MIB * 1000), mib_seconds);
+    set_efficiency(&tally, SUM_TIME_USED, share(run_time_against_limit(run), 1, 1), share(run->limit, 1, 1));
     set_gpu_use(&tally, run);
     tally.sums[SUM_WASTED_MS] = MAX(tally.sums[SUM_CPU_HELD] - tally.sums[SUM_CPU_USED], 0);
     return tally;

@@ -86,6 +86,12 @@ static bool read_times(struct reader *reader, struct run *run)
     reader->last_end = run->end;
     if (!is_known(run->start))
         run->start = NEVER;
+    /* After a resize, Slurm logs that moment as the start of the job's later attempts too. */
+    if (run_has_started(run) && run->start < run->submit && run->submit <= run->eligible &&
+        run->eligible <= run->end && !(run->weak & TIME_FIELDS) && !is_known(run->elapsed)) {
+        run->start = run->eligible;
+        run->weak |= NUMBER_BIT(start);
+    }
     return true;
 }
 
@@ -191,6 +197,7 @@ static void read_run(struct reader *reader, const struct jobcomp_pairs *pairs)
     }
     run_init(&run);
     run.scheduler = SCHEDULER_SLURM;
+    run.trust = TRUST_FORGEABLE;
     if (!read_id(reader, &run) || !read_times(reader, &run) || !read_sizes(reader, &run))
         return;
     read_texts(reader, &run);

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "ops/arguments.h"
+#include "ops/import_doubts.h"
 #include "ops/import_marks.h"
 #include "ops/import_words.h"
 #include "store/histories.h"
@@ -31,13 +32,14 @@ struct importing {
     struct counts before; /* the total when it began */
     proc_intake_t proc_intake;
     size_t next; /* of the batch's runs */
-    int64_t records, timeless, conflicts, ambiguous;
+    int64_t records, timeless, conflicts, ambiguous, unvouched;
+    doubts_t *doubts;
     bool has_load, is_refused, is_broken;
 
     GPtrArray *unsaid; /* the complaints of a transaction that may have to be run again; else NULL */
 };
 
-static void mark_run(int64_t run_id, enum outcome outcome, void *data)
+static void mark_run(int64_t run_id, const struct run *run, enum outcome outcome, void *data)
 {
     struct importing *importing = data;
     enum mark mark = outcome == OUTCOME_NEW ? ADDED : outcome == OUTCOME_UPDATED ? CHANGED : SEEN;
@@ -45,6 +47,9 @@ static void mark_run(int64_t run_id, enum outcome outcome, void *data)
 
     importing->total.by_mark[old]--;
     importing->total.by_mark[MAX(mark, old)]++;
+    /* Each pass of sync reads the last few minutes again, and need not repeat itself. */
+    if (!importing->is_standing || outcome != OUTCOME_UNCHANGED)
+        doubts_note(importing->doubts, run_id, run);
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -69,7 +74,8 @@ static void complain(const struct importing *importing, const struct run *record
 
 static void refuse_log(struct importing *importing, const struct run *record)
 {
-    g_autofree char *cause = describe_disguise(&importing->intake, record);
+    g_autofree char *cause =
+        describe_disguise(&importing->intake, record, importing->request->caller.cluster != NULL);
 
     complain(importing, record,
              "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
@@ -92,7 +98,11 @@ static void take_record(struct importing *importing, const struct run *record)
     enum outcome outcome = intake_record(&importing->intake, record);
     if (outcome == OUTCOME_DISGUISED)
         refuse_log(importing, record);
-    importing->total.skipped += outcome == OUTCOME_AMBIGUOUS;
+    if (!importing->is_standing && !importing->intake.restores)
+        vouching_note(importing->intake.vouching, record);
+    importing->total.skipped += outcome == OUTCOME_AMBIGUOUS || outcome == OUTCOME_UNVOUCHED;
+    if (outcome == OUTCOME_UNVOUCHED && importing->unvouched++ < MOST_COMPLAINTS)
+        complain(importing, record, "%s", describe_unvouched(&importing->intake));
     if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
         complain(importing, record,
                  "is skipped: it matches several stored runs; every export should have Submit and Start");
@@ -146,6 +156,7 @@ static void take_records(struct importing *importing, const batch_t *batch)
     load->new = importing->total.by_mark[ADDED] - before.by_mark[ADDED];
     load->updated = importing->total.by_mark[CHANGED] - before.by_mark[CHANGED];
     imports_save_load(store, load);
+    vouching_save(importing->intake.vouching, load->id);
 }
 
 static bool store_part(struct importing *importing, const batch_t *batch, GError **error)
@@ -174,7 +185,7 @@ static bool store_part(struct importing *importing, const batch_t *batch, GError
 static void end_host(struct importing *importing)
 {
     proc_intake_t *intake = &importing->proc_intake;
-    g_autoptr(GPtrArray) remarks = describe_host(intake);
+    g_autoptr(GPtrArray) remarks = describe_host(intake, importing->request->caller.cluster != NULL);
 
     for (size_t i = 0; i < remarks->len; i++)
         complain(importing, NULL, "%s", (const char *)remarks->pdata[i]);
@@ -281,12 +292,16 @@ static bool transact(struct importing *importing,
 
 static void end_log(struct importing *importing)
 {
-    int64_t unsaid =
-        MAX(importing->conflicts - MOST_COMPLAINTS, 0) + MAX(importing->ambiguous - MOST_COMPLAINTS, 0);
+    int64_t unsaid = MAX(importing->conflicts - MOST_COMPLAINTS, 0) +
+                     MAX(importing->ambiguous - MOST_COMPLAINTS, 0) +
+                     MAX(importing->unvouched - MOST_COMPLAINTS, 0);
 
     if (!importing->source)
         return;
     end_host(importing);
+    g_autoptr(GPtrArray) doubts = doubts_take(importing->doubts);
+    for (size_t i = 0; i < doubts->len && !importing->is_refused; i++)
+        complain(importing, NULL, "warning: %s", (const char *)doubts->pdata[i]);
     if (unsaid > 0)
         complain(importing, NULL, "and %" G_GINT64_FORMAT " more such jobs", unsaid);
     if (importing->timeless > 0)
@@ -311,7 +326,8 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
         importing->source = g_strdup(batch->source);
         importing->before = importing->total;
         marks_save(importing->marks, BEFORE_LOG);
-        importing->records = importing->timeless = importing->conflicts = importing->ambiguous = 0;
+        importing->records = importing->timeless = importing->conflicts = importing->ambiguous =
+            importing->unvouched = 0;
         importing->has_load = importing->is_refused = importing->is_broken = false;
     }
     if (importing->is_refused)
@@ -367,7 +383,8 @@ static bool finish(struct importing *importing, table_t *result, GError **error)
 bool import_run(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(marks_t) marks = marks_new();
-    struct importing importing = { request, .marks = marks };
+    g_autoptr(doubts_t) doubts = doubts_new();
+    struct importing importing = { request, .marks = marks, .doubts = doubts };
     bool is_sound = true;
 
     importing.is_standing = params_has(request->params, "standing");

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-char *describe_disguise(const struct intake *intake, const struct run *record)
+char *describe_disguise(const struct intake *intake, const struct run *record, bool hides_clusters)
 {
     const struct run *twin = intake->twin;
     int64_t gap = record->start > NEVER && twin->start > NEVER
@@ -11,6 +11,8 @@ char *describe_disguise(const struct intake *intake, const struct run *record)
 
     switch (intake->disguise) {
     case DISGUISE_CLUSTER:
+        if (hides_clusters)
+            return g_strdup("is already stored under another cluster");
         return g_strdup_printf(
             "is already stored under the cluster \"%s\", and here it is under \"%s\". If the "
             "log names no cluster, give --as-cluster",
@@ -46,16 +48,29 @@ static char *describe_billing(const struct run *run)
 char *describe_conflict(const struct intake *intake, const struct run *record)
 {
     g_autofree char *before = describe_billing(intake->twin), *now = describe_billing(record);
+    const char *outcome = "The value that sorts last is kept, whichever came first; to correct it, take the "
+                          "wrong import back with `import --undo`";
 
-    return g_strdup_printf(
-        "was read before with another %s (then %s; now %s). The value that sorts last is kept, whichever "
-        "came first; to correct it, take the wrong import back with `import --undo`",
-        intake->conflict, before, now);
+    if (record->trust == TRUST_FORGEABLE && intake->twin->trust >= TRUST_SAFE)
+        outcome = "The stored value stays, since users' text can forge a row of this log";
+    else if (record->trust >= TRUST_SAFE && intake->twin->trust == TRUST_FORGEABLE)
+        outcome = "The new value is kept, since users' text can forge a row of the earlier log";
+    return g_strdup_printf("was read before with another %s (then %s; now %s). %s", intake->conflict, before,
+                           now, outcome);
+}
+
+const char *describe_unvouched(const struct intake *intake)
+{
+    if (intake->voucher == VOUCHER_SYNC)
+        return "is skipped: `sync` found no such run at that time, and users' text can forge a row of this "
+               "log; if the run is real, give --force";
+    return "is skipped: a safe export of that time has no such run, and users' text can forge a row of this "
+           "log; if that export had only some of the jobs, give --force";
 }
 
 #define REMARK(...) g_ptr_array_add(remarks, g_strdup_printf(__VA_ARGS__))
 
-GPtrArray *describe_host(const proc_intake_t *intake)
+GPtrArray *describe_host(const proc_intake_t *intake, bool hides_clusters)
 {
     GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
 
@@ -64,12 +79,16 @@ GPtrArray *describe_host(const proc_intake_t *intake)
                " of its processes ended in a time whose single records have expired, and are "
                "taken to be counted already; with the archive imported first, they would be compared",
                intake->counts.presumed);
-    if (intake->other_cluster)
+    if (intake->other_cluster && hides_clusters)
+        REMARK("some of its processes are stored already, under another cluster, and stay there");
+    else if (intake->other_cluster)
         REMARK(
             "some of its processes are stored already, under the cluster \"%s\", and stay there; if that %s "
             "is another machine, give --force",
             intake->other_cluster, intake->host);
-    if (intake->other_host)
+    if (intake->other_host && hides_clusters)
+        REMARK("warning: another host has the very same processes as it gives \"%s\"", intake->host);
+    else if (intake->other_host)
         REMARK(
             "warning: the host \"%s\" has the very same processes as it gives \"%s\"; if one of the two is "
             "wrong, take its import back with `import --undo`",

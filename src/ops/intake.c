@@ -1,13 +1,19 @@
 #include "ops/intake.h"
 
 #include "core/merge.h"
+#include "ops/intake_parts.h"
 #include "store/histories.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 void intake_init(struct intake *intake)
 {
     intake->overlapped = g_hash_table_new(NULL, NULL);
+    intake->vouching = vouching_new(intake->store);
+    intake->repeats =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    intake->twin_texts = g_string_chunk_new(KIB);
     intake->found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     intake->steps = g_array_new(FALSE, FALSE, sizeof(struct run));
     intake->other_steps = g_array_new(FALSE, FALSE, sizeof(struct run));
@@ -16,6 +22,9 @@ void intake_init(struct intake *intake)
 void intake_clear(struct intake *intake)
 {
     g_hash_table_unref(intake->overlapped);
+    vouching_free(intake->vouching);
+    g_hash_table_unref(intake->repeats);
+    g_string_chunk_free(intake->twin_texts);
     g_array_unref(intake->found);
     g_array_unref(intake->steps);
     g_array_unref(intake->other_steps);
@@ -26,6 +35,8 @@ void intake_begin_load(struct intake *intake, int64_t load)
     intake->load = (struct load){ load };
     intake->stored_vague_ids = imports_vague_ids(intake->store);
     g_hash_table_remove_all(intake->overlapped);
+    g_hash_table_remove_all(intake->repeats);
+    vouching_begin_load(intake->vouching);
 }
 
 static const struct stored_run *found_at(const struct intake *intake, size_t place)
@@ -33,7 +44,7 @@ static const struct stored_run *found_at(const struct intake *intake, size_t pla
     return &g_array_index(intake->found, struct stored_run, place);
 }
 
-static bool has_same_id(const struct run *record, const struct stored_run *stored)
+bool intake_has_same_id(const struct run *record, const struct stored_run *stored)
 {
     return g_strcmp0(record->cluster, stored->run.cluster) == 0 && match_id(record, &stored->run);
 }
@@ -46,13 +57,25 @@ static bool is_holder(const struct stored_run *stored)
 static const struct stored_run *find_holder(const struct intake *intake, const struct run *record)
 {
     for (size_t i = 0; i < intake->found->len; i++)
-        if (is_holder(found_at(intake, i)) && has_same_id(record, found_at(intake, i)))
+        if (is_holder(found_at(intake, i)) && intake_has_same_id(record, found_at(intake, i)))
             return found_at(intake, i);
     return NULL;
 }
 
-/* Saves `run`, with the steps given and those that `old` has, in the place of `old` if there is one. */
-static enum outcome save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps)
+/* A run that is read again by a safer route is no different to those who use it. */
+static bool differs_only_in_trust(const struct intake *intake, const struct stored_run *old,
+                                  const struct run *run)
+{
+    struct stored_run as_trusted = *old;
+
+    if (old->run.trust == run->trust && old->run.unvouched == run->unvouched)
+        return false;
+    as_trusted.run.trust = run->trust;
+    as_trusted.run.unvouched = run->unvouched;
+    return runs_is_same(intake->store, &as_trusted, run);
+}
+
+enum outcome intake_save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps)
 {
     enum outcome outcome = OUTCOME_NEW;
     int64_t id = old ? old->id : runs_last_id(intake->store) + 1;
@@ -65,6 +88,10 @@ static enum outcome save(struct intake *intake, const struct stored_run *old, st
     histories_set_gpu_use(intake->store, run);
     if (old)
         outcome = runs_is_same(intake->store, old, run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
+    if (outcome == OUTCOME_UPDATED && differs_only_in_trust(intake, old, run)) {
+        runs_rewrite(intake->store, old, run);
+        outcome = OUTCOME_UNCHANGED;
+    }
     if (intake->books && outcome != OUTCOME_UNCHANGED && run->state != STATE_STEPS_ONLY)
         billing_update(intake->books, id, run, old ? BILL_CHANGED : BILL_NEW);
     if (outcome == OUTCOME_NEW)
@@ -75,13 +102,66 @@ static enum outcome save(struct intake *intake, const struct stored_run *old, st
         g_hash_table_add(intake->overlapped, GSIZE_TO_POINTER(old->load)))
         imports_note_overlap(intake->store, old->load, intake->load.id);
     if (run->state != STATE_STEPS_ONLY)
-        intake->mark(id, outcome, intake->mark_data);
+        intake->mark(id, run, outcome, intake->mark_data);
     return outcome;
 }
 
 static void save_copy(struct intake *intake, const struct stored_run *old, struct run run, GArray *steps)
 {
-    save(intake, old, &run, steps);
+    intake_save(intake, old, &run, steps);
+}
+
+/* Whether the run has come from `sync`, or is otherwise all that the scheduler has on it. */
+static bool is_complete(const struct intake *intake, const struct run *run)
+{
+    if (!run_has_ended(run))
+        return false;
+    /* A run from format 10 does not say where it came from. */
+    if (!is_known(run->trust))
+        return vouching_find(intake->vouching, run) == VOUCHER_SYNC;
+    return run->trust == TRUST_COMPLETE;
+}
+
+static void remove_forgeable(GArray *steps)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < steps->len; i++)
+        if (g_array_index(steps, struct run, i).trust != TRUST_FORGEABLE)
+            g_array_index(steps, struct run, kept++) = g_array_index(steps, struct run, i);
+    g_array_set_size(steps, kept);
+}
+
+/* Where a safe source has listed a run's steps, a step that only a forgeable one has is not believed. */
+static void drop_unvouched_steps(const struct intake *intake, const struct run *run, GArray *steps)
+{
+    g_autoptr(GHashTable) vouched = NULL;
+    size_t forgeable = 0, kept = 0;
+
+    for (size_t i = 0; i < steps->len; i++)
+        forgeable += g_array_index(steps, struct run, i).trust == TRUST_FORGEABLE;
+    if (forgeable == 0 || intake->is_forced)
+        return;
+    if (is_complete(intake, run)) {
+        remove_forgeable(steps);
+        return;
+    }
+    vouched = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct run *step = &g_array_index(steps, struct run, i);
+        if (step->trust >= TRUST_SAFE && run_has_ended(step))
+            g_hash_table_add(vouched, (char *)step->step);
+    }
+    /* A safe export made while the job ran has not listed them all. */
+    if (g_hash_table_size(vouched) == 0 || run->trust < TRUST_SAFE ||
+        (MAX(run->unvouched, 0) & NUMBER_BIT(state)))
+        return;
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct run *step = &g_array_index(steps, struct run, i);
+        if (step->trust != TRUST_FORGEABLE || g_hash_table_contains(vouched, step->step))
+            g_array_index(steps, struct run, kept++) = *step;
+    }
+    g_array_set_size(steps, kept);
 }
 
 /* Moves the steps that belong to the run from one array to the other. Returns false if there are none. */
@@ -108,10 +188,11 @@ static void take_loose_steps(struct intake *intake, const struct run *record)
     g_array_append_vals(loose, record->steps, record->step_count);
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
-        if (is_holder(stored) || !has_same_id(record, stored) ||
+        if (is_holder(stored) || !intake_has_same_id(record, stored) ||
             !claim_steps(&stored->run, loose, g_array_set_size(intake->steps, 0)))
             continue;
         runs_unpack_steps(intake->store, stored, intake->steps);
+        drop_unvouched_steps(intake, &stored->run, intake->steps);
         save_copy(intake, stored, stored->run, intake->steps);
     }
     if (loose->len == 0)
@@ -141,7 +222,7 @@ static size_t find_matches(const struct intake *intake, const struct run *record
 
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
-        if (is_holder(stored) || !has_same_id(record, stored) || !match_attempt(record, &stored->run))
+        if (is_holder(stored) || !intake_has_same_id(record, stored) || !match_attempt(record, &stored->run))
             continue;
         int strength = is_known(record->start) ? match_strength(record, &stored->run) : 0;
         if (strength < greatest)
@@ -158,7 +239,7 @@ static bool find_disguise_by_id(struct intake *intake, const struct run *record)
     size_t attempts = 0;
 
     for (size_t i = 0; i < intake->found->len; i++)
-        attempts += !is_holder(found_at(intake, i)) && has_same_id(record, found_at(intake, i));
+        attempts += !is_holder(found_at(intake, i)) && intake_has_same_id(record, found_at(intake, i));
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
         if (is_holder(stored) || !match_id(record, &stored->run))
@@ -219,35 +300,125 @@ static const struct run *as_renamed(const struct intake *intake, const struct ru
     return cluster ? renamed : record;
 }
 
-enum outcome intake_record(struct intake *intake, const struct run *record)
+static bool is_unvouched(struct intake *intake, const struct run *record)
+{
+    if (record->trust != TRUST_FORGEABLE || intake->is_forced || intake->restores || !run_has_usage(record) ||
+        (run_time(record) == 0 && run_sum_with_steps(record, NUMBER_INDEX(cpu)) <= 0))
+        return false;
+    intake->voucher = vouching_find(intake->vouching, record);
+    return intake->voucher != VOUCHER_NONE;
+}
+
+/* Joins the record to the stored run that it matches. */
+static struct run join(struct intake *intake, const struct stored_run *match, const struct run *record)
+{
+    struct run run = match->run;
+
+    if (record->trust == TRUST_FORGEABLE && is_complete(intake, &run)) {
+        run.trust = TRUST_COMPLETE;
+        intake->conflict = merge_run(&run, record);
+        run.trust = match->run.trust;
+        run.unvouched = is_known(run.trust) ? run.unvouched : UNKNOWN;
+    } else {
+        intake->conflict = merge_run(&run, record);
+    }
+    run.archived = intake->restores ? UNKNOWN : run.archived;
+    intake->twin = &match->run;
+    runs_unpack_steps(intake->store, match, intake->steps);
+    return run;
+}
+
+/* The runs with the record's id have been found. */
+static enum outcome take_run(struct intake *intake, const struct run *record)
 {
     const struct stored_run *match = NULL;
-    struct run renamed;
-
-    intake->conflict = NULL;
-    runs_find_by_id(intake->store, record, intake->found);
-    if (record->state == STATE_STEPS_ONLY) {
-        take_loose_steps(intake, record);
-        return OUTCOME_IGNORED;
-    }
-    if (intake->restores)
-        record = as_renamed(intake, record, &renamed);
     size_t matches = find_matches(intake, record, &match);
+
     if (matches > 1)
         return run_has_ended(record) ? OUTCOME_AMBIGUOUS : OUTCOME_IGNORED;
     if (!match && !intake->is_forced &&
         (find_disguise_by_id(intake, record) || find_disguise_by_time(intake, record)))
         return OUTCOME_DISGUISED;
+    if (!match && is_unvouched(intake, record))
+        return OUTCOME_UNVOUCHED;
 
-    struct run run = match ? match->run : *record;
     g_array_append_vals(g_array_set_size(intake->steps, 0), record->steps, record->step_count);
-    if (match) {
-        intake->conflict = merge_run(&run, record);
-        run.archived = intake->restores ? UNKNOWN : run.archived;
-        intake->twin = &match->run;
-        runs_unpack_steps(intake->store, match, intake->steps);
-    }
+    struct run run = match ? join(intake, match, record) : *record;
+    run.line = record->line;
     adopt_loose_steps(intake, &run);
+    drop_unvouched_steps(intake, &run, intake->steps);
     intake->load.vague_ids |= vague_id_of(record);
-    return save(intake, match, &run, intake->steps);
+    return intake_save(intake, match, &run, intake->steps);
+}
+
+static enum outcome take_any(struct intake *intake, const struct run *record)
+{
+    if (record->state != STATE_STEPS_ONLY)
+        return take_run(intake, record);
+    take_loose_steps(intake, record);
+    return OUTCOME_IGNORED;
+}
+
+/* Settling first puts right the parts that format 10 stored as Slurm gave them, so that the record matches.
+ */
+static enum outcome take_among_parts(struct intake *intake, const struct run *record)
+{
+    struct run placed = *record;
+
+    intake_settle_parts(intake, record);
+    runs_find_by_id(intake->store, record, intake->found);
+    intake_place_part(intake, &placed);
+    enum outcome outcome = take_any(intake, &placed);
+    if (outcome > OUTCOME_IGNORED)
+        return outcome;
+    /* The search ends the life of the twin that a conflict is described with. */
+    if (intake->conflict) {
+        intake->kept_twin = *intake->twin;
+        run_keep_texts(&intake->kept_twin, intake->twin_texts);
+        intake->twin = &intake->kept_twin;
+    }
+    runs_find_by_id(intake->store, record, intake->found);
+    intake_settle_parts(intake, record);
+    return outcome;
+}
+
+/*
+ * With no times, two attempts that were requeued after equally long are alike in every column. So they are
+ * numbered, up to the row of the job's last attempt; rows after that are from another export.
+ */
+static int64_t count_repeats(struct intake *intake, const struct run *record)
+{
+    if (record->state < STATE_REQUEUED && g_hash_table_size(intake->repeats) == 0)
+        return UNKNOWN;
+    g_autofree char *job = g_strdup_printf("%" PRId64 " %" PRId64 " %s", record->job, record->task,
+                                           record->cluster ? record->cluster : "");
+    if (record->state < STATE_REQUEUED) {
+        g_hash_table_remove(intake->repeats, job);
+        return UNKNOWN;
+    }
+    GHashTable *outcomes = g_hash_table_lookup(intake->repeats, job);
+    if (!outcomes) {
+        outcomes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_insert(intake->repeats, g_steal_pointer(&job), outcomes);
+    }
+    char *outcome = g_strdup_printf("%" PRId64 " %" PRId64, record->state, record->elapsed);
+    size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(outcomes, outcome));
+    g_hash_table_insert(outcomes, outcome, GSIZE_TO_POINTER(earlier + 1));
+    return earlier > 0 ? (int64_t)earlier : UNKNOWN;
+}
+
+enum outcome intake_record(struct intake *intake, const struct run *record)
+{
+    struct run changed;
+
+    intake->conflict = NULL;
+    if (!run_has_times(record) && record->state != STATE_STEPS_ONLY) {
+        changed = *record;
+        changed.repeat = count_repeats(intake, record);
+        record = &changed;
+    }
+    runs_find_by_id(intake->store, record, intake->found);
+    if (intake->restores && record->state != STATE_STEPS_ONLY)
+        record = as_renamed(intake, record, &changed);
+    return intake_meets_parts(intake, record) ? take_among_parts(intake, record) : take_any(intake, record);
 }

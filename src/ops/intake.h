@@ -3,6 +3,7 @@
 
 #include "bank/billing.h"
 #include "core/match.h"
+#include "ops/vouching.h"
 #include "store/imports.h"
 #include "store/runs.h"
 
@@ -13,10 +14,11 @@ enum outcome {
     OUTCOME_IGNORED,   /* it has nothing to add to any one run */
     OUTCOME_AMBIGUOUS, /* it matches several */
     OUTCOME_DISGUISED, /* nothing was stored */
+    OUTCOME_UNVOUCHED, /* it may be forged, and a safe source has no such run; nothing was stored */
 };
 
-/* Hears of each stored run that a record touched. */
-typedef void (*intake_mark_fn)(int64_t run_id, enum outcome outcome, void *data);
+/* Hears of each stored run that a record touched, as it now is. */
+typedef void (*intake_mark_fn)(int64_t run_id, const struct run *run, enum outcome outcome, void *data);
 
 struct intake {
     store_t *store;
@@ -30,10 +32,15 @@ struct intake {
     /* About the last record. */
     const char *conflict; /* the field in which it contradicts the stored run */
     enum disguise disguise;
+    enum voucher voucher;   /* who has no such run */
     const struct run *twin; /* the stored run that it contradicts, or may be in disguise */
 
+    struct run kept_twin;
+    GStringChunk *twin_texts;
     int64_t stored_vague_ids;
+    vouching_t *vouching;
     GHashTable *overlapped; /* loads */
+    GHashTable *repeats;    /* for each job with no times, how often each outcome has come in this log */
     GArray *found, *steps, *other_steps;
 };
 

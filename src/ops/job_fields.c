@@ -1,6 +1,7 @@
 #include "ops/job_fields.h"
 
 #include "bank/billing.h"
+#include "core/doubt.h"
 #include "core/match.h"
 #include "core/tally.h"
 #include "ops/dimensions.h"
@@ -63,7 +64,7 @@ static struct value scheduler(line_ref line, UNUSED)
     static const char *const names[SCHEDULER_NONE] = { "slurm", "slurm", "pbs", "gridengine", "lsf" };
     int64_t number = line->run->scheduler;
 
-    if (line->run->is_torque > 0)
+    if (number == SCHEDULER_PBS && line->run->is_torque > 0)
         return value_text("torque");
     return value_text(is_known(number) && number < SCHEDULER_NONE ? names[number] : NULL);
 }
@@ -91,6 +92,18 @@ static struct value instant(line_ref line, size_t field)
 static struct value summed(line_ref line, size_t field)
 {
     return value_quantity(run_sum_with_steps(line->item, field));
+}
+
+/* A resized job's CPU time is divided among its parts, wherever its steps are listed. */
+static struct value cpu_time(line_ref line, size_t field)
+{
+    const struct run *item = line->item;
+
+    if (!item->step && item->start == NEVER)
+        return value_unknown();
+    if (item->step || !run_is_part(item))
+        return summed(line, field);
+    return value_quantity(item->total_cpu);
 }
 
 static struct value largest(line_ref line, size_t field)
@@ -149,8 +162,7 @@ static struct value elapsed(line_ref line, size_t unit)
 
 static struct value core_time(line_ref line, size_t unit)
 {
-    return in_units(run_time(line->item) == 0 ? 0 : quantity_times(line->item->cores, run_time(line->item)),
-                    unit);
+    return in_units(run_core_time(line->item), unit);
 }
 
 static struct value cost(line_ref line, UNUSED)
@@ -180,22 +192,26 @@ static struct value peak(line_ref line, UNUSED)
 /* Until a run has ended, its figures leave out the steps that are still going. */
 static struct value efficiency(line_ref line, int64_t used, int64_t held)
 {
-    return run_has_ended(line->item) && run_time(line->item) > 0 ? value_ratio(used, held) : value_unknown();
+    return run_has_ended(line->item) && (run_time(line->item) > 0 || run_core_time(line->item) > 0)
+               ? value_ratio(used, held)
+               : value_unknown();
 }
 
 static struct value cpu_efficiency(line_ref line, UNUSED)
 {
-    return efficiency(line, summed(line, NUMBER_INDEX(cpu)).integer, core_time(line, 1).integer);
+    return efficiency(line, line->item->step ? line->item->cpu : doubt_credible_cpu(line->item),
+                      core_time(line, 1).integer);
 }
 
 static struct value memory_efficiency(line_ref line, UNUSED)
 {
-    return efficiency(line, peak(line, 0).integer, line->item->memory);
+    return efficiency(line, line->item->step ? line->item->peak : doubt_credible_peak(line->item),
+                      line->item->memory);
 }
 
 static struct value time_efficiency(line_ref line, UNUSED)
 {
-    return efficiency(line, run_time(line->item), limit(line, 1).integer);
+    return efficiency(line, run_time_against_limit(line->item), limit(line, 1).integer);
 }
 
 static struct value gpu_efficiency(line_ref line, UNUSED)
@@ -268,7 +284,7 @@ const struct job_field job_fields[] = {
     { { "nprocs", COLUMN_COUNT, "tasks; for a job, summed over its steps" }, "NTasks", summed, N(tasks) },
     { { "cputime", COLUMN_DURATION, "cores times run time" }, "", core_time, 1 },
     { { "core_seconds", COLUMN_THOUSANDTHS, "the same in seconds" }, "CPUTimeRAW", core_time, 1 },
-    { { "cpu", COLUMN_DURATION, "CPU time used: user plus system" }, "TotalCPU", summed, N(cpu) },
+    { { "cpu", COLUMN_DURATION, "CPU time used: user plus system" }, "TotalCPU", cpu_time, N(cpu) },
     { { "usercpu", COLUMN_DURATION, "CPU time in user mode" }, "", summed, N(user_cpu) },
     { { "systemcpu", COLUMN_DURATION, "CPU time in the kernel" }, "", summed, N(system_cpu) },
     { { "minflt", COLUMN_COUNT, "minor page faults; for a job, the most of any step" },

@@ -100,7 +100,7 @@ char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
 static bool is_possible(const struct run *run, bool is_step)
 {
     for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (run->numbers[i] < UNKNOWN || run->numbers[i] > LARGEST_NUMBER)
+        if (run->numbers[i] < UNKNOWN || (run->numbers[i] > LARGEST_NUMBER && i != NUMBER_INDEX(unvouched)))
             return false;
     return (is_known(run->state) || is_step) && run->state < STATE_COUNT && run->id_form <= ID_COMPONENT &&
            run->scheduler <= SCHEDULER_SWF && is_known(run->job) && is_known(run->id_form) && run->cluster &&

@@ -44,6 +44,7 @@ void snapshot_add(snapshot_t *snapshot, const struct queued *job)
 
     run->cluster = snapshot->cluster;
     run->seen = snapshot->taken;
+    run->trust = TRUST_SAFE;
     if (!is_known(run->id_form))
         run->id_form = is_known(run->task) ? ID_ARRAY : ID_PLAIN;
     if (!is_known(run->task))
@@ -54,7 +55,7 @@ void snapshot_add(snapshot_t *snapshot, const struct queued *job)
         return;
     else
         run->blocker = NULL;
-    run->early = run_known_fields(run) & ~ID_FIELDS;
+    run->early = run_known_fields(run) & ~(ID_FIELDS | NUMBER_BIT(trust));
     run_keep_texts(run, snapshot->texts);
     copy.handle = g_string_chunk_insert(snapshot->texts, job->handle);
     copy.remark = job->remark ? g_string_chunk_insert(snapshot->texts, job->remark) : NULL;

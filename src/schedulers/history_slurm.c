@@ -73,6 +73,7 @@ static bool keeps_ended(struct run *record, void *data)
 {
     struct answer *answer = data;
 
+    record->trust = TRUST_COMPLETE;
     if (!record->step)
         answer->keeps_steps = record->state > STATE_SUSPENDED;
     if (!record->step)

@@ -65,6 +65,31 @@ void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_lo
             later_load);
 }
 
+void imports_vouch(store_t *store, int64_t load, const char *cluster, struct span time)
+{
+    sql_run(store,
+            "INSERT INTO vouched_times VALUES (?1, ?2, ?3, ?4)"
+            "  ON CONFLICT (load, cluster) DO UPDATE SET since = ?3, until = ?4",
+            "itii", load, cluster, time.from, time.until);
+}
+
+GArray *imports_vouched_times(store_t *store, const char *cluster)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(struct span));
+    sql_t *rows = sql_start(store, "SELECT since, until FROM vouched_times WHERE cluster = ? ORDER BY since",
+                            "t", cluster);
+
+    while (sql_row(store, rows)) {
+        const struct span time = { sql_integer(rows, 0), sql_integer(rows, 1) };
+        struct span *last = times->len > 0 ? &g_array_index(times, struct span, times->len - 1) : NULL;
+        if (last && time.from <= last->until)
+            last->until = MAX(last->until, time.until);
+        else
+            g_array_append_val(times, time);
+    }
+    return times;
+}
+
 int64_t imports_vague_ids(store_t *store)
 {
     return sql_number(
@@ -101,6 +126,7 @@ void imports_take_back_load(store_t *store, int64_t load, struct reviser reviser
                    sql_number(store, "SELECT last_run FROM loads WHERE id = ?", "i", load), reviser);
     blocks_remove_load(store, load);
     sql_run(store, "DELETE FROM overlaps WHERE later = ?1 OR earlier = ?1", "i", load);
+    sql_run(store, "DELETE FROM vouched_times WHERE load = ?", "i", load);
     sql_run(store, "DELETE FROM loads WHERE id = ?", "i", load);
 }
 

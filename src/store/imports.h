@@ -31,6 +31,13 @@ int64_t imports_begin_load(store_t *store, int64_t import);
 void imports_save_load(store_t *store, const struct load *load);
 void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load);
 
+/* Notes that a load has given all of a cluster's runs for this time, both ends included, and cannot be
+ * forged. */
+void imports_vouch(store_t *store, int64_t load, const char *cluster, struct span time);
+
+/* Those times (struct span), in order and joined where they overlap. The caller frees the array. */
+GArray *imports_vouched_times(store_t *store, const char *cluster);
+
 /* The vague ids of all stored loads. */
 int64_t imports_vague_ids(store_t *store);
 

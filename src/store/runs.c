@@ -53,6 +53,7 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
         step.job = stored->run.job;
         step.task = stored->run.task;
         step.id_form = stored->run.id_form;
+        step.trust = stored->run.trust;
         if (!unpack_run(&packed, &step) || !step.step) {
             sql_note_damage(store);
             return;
@@ -134,6 +135,11 @@ static struct bytes pack_steps(store_t *store, const struct run *run)
         struct run step = run->steps[i];
         step.weak &= ~INHERITED_FIELDS;
         step.early &= ~INHERITED_FIELDS;
+        /* A step is as trusted as its run unless it says otherwise. */
+        if (step.trust == run->trust)
+            step.trust = UNKNOWN;
+        step.weak &= ~NUMBER_BIT(trust);
+        step.early &= ~NUMBER_BIT(trust);
         pack_run(store->packed_steps, &step, ~INHERITED_FIELDS);
     }
     return bytes_of(store->packed_steps);

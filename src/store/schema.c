@@ -167,9 +167,6 @@ static const char *const migrations[] = {
         PROCESS_TABLES_11,
 };
 
-/* A store from before it has its runs counted afresh. */
-#define FIRST_WITH_LEVELS 8
-
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))
 
 static bool migrate(store_t *store, GError **error)
@@ -179,9 +176,9 @@ static bool migrate(store_t *store, GError **error)
     const int64_t found = store->engine->inspect(store).version;
     for (int64_t version = found; !store->failure && version < FORMAT_VERSION; version++)
         store->engine->migrate(store, migrations[version], version + 1);
-    if (found > 0 && found < FIRST_WITH_LEVELS)
-        days_rebuild(store);
     if (found > 0 && found < 11) {
+        /* Format 11 counts resized jobs, revoked copies and impossible figures differently. */
+        days_rebuild(store);
         upgrade_names_11(store);
         upgrade_claims_11(store);
         upgrade_ledger_11(store);

@@ -130,8 +130,8 @@ static void import_log(store_t *store, const GArray *log, bool is_forced)
     table_free(import_batches(store, &batches, is_forced));
 }
 
-static void ignore_mark(G_GNUC_UNUSED int64_t id, G_GNUC_UNUSED enum outcome outcome,
-                        G_GNUC_UNUSED void *data)
+static void ignore_mark(G_GNUC_UNUSED int64_t id, G_GNUC_UNUSED const struct run *run,
+                        G_GNUC_UNUSED enum outcome outcome, G_GNUC_UNUSED void *data)
 {
 }
 

@@ -1,0 +1,167 @@
+#include "core/resize.h"
+
+#include "core/match.h"
+#include "core/merge.h"
+
+/* A first part whose start is not logged is counted only if it was resized this soon after it could start. */
+#define LONGEST_GUESS (5 * MINUTE)
+
+bool resize_lacks_start(const struct run *run)
+{
+    return run->state == STATE_RESIZING && !is_known(run->elapsed) && !is_known(run->first_start) &&
+           (!is_known(run->start) || run->weak & NUMBER_BIT(start));
+}
+
+void resize_forget_false_start(struct run *run)
+{
+    if (run->scheduler != SCHEDULER_SLURM || run->state != STATE_RESIZING || is_known(run->elapsed) ||
+        is_known(run->first_start) || run->start != run->end)
+        return;
+    run->start = UNKNOWN;
+    run->weak &= ~NUMBER_BIT(start);
+}
+
+void resize_guess_start(struct run *run)
+{
+    int64_t free_to_start = MAX(run->submit, run->eligible);
+
+    if (!resize_lacks_start(run) || is_known(run->start) || !is_known(free_to_start) ||
+        run->end < free_to_start || run->end - free_to_start > LONGEST_GUESS)
+        return;
+    run->start = free_to_start;
+    run->weak |= NUMBER_BIT(start);
+}
+
+/* When the job began of which this is a part. UNKNOWN if its first part does not say. */
+static int64_t job_start(const struct run *part)
+{
+    if (is_known(part->first_start))
+        return part->first_start;
+    return is_known(part->start) || is_known(part->elapsed) ? run_span(part).from : UNKNOWN;
+}
+
+static bool outlasts(const struct run *run, int64_t moment)
+{
+    if (!run_has_ended(run))
+        return run->seen > moment || run->submit >= moment || run->start == moment;
+    /* A job may end in the second of its resize, but it is not resized twice in one. */
+    return run->state == STATE_RESIZING ? run_span(run).until > moment : run_span(run).until >= moment;
+}
+
+static bool continues(const struct run *run, const struct run *earlier)
+{
+    const int64_t resized = run_span(earlier).until;
+
+    if (earlier->state != STATE_RESIZING || !is_known(resized) || run->state <= STATE_PENDING ||
+        run->start == NEVER || match_owners_differ(run, earlier) || !outlasts(run, resized))
+        return false;
+    /* In the jobcomp log, all parts of one attempt have the same submit time. */
+    if (resize_lacks_start(run))
+        return run->submit <= resized;
+    const int64_t start = run_span(run).from;
+    return is_known(start) && start <= resized &&
+           (resize_lacks_start(earlier) || start >= job_start(earlier));
+}
+
+static void take_field(struct run *run, const struct run *earlier, size_t field, int64_t value)
+{
+    const uint64_t bit = UINT64_C(1) << field;
+
+    run->numbers[field] = value;
+    run->weak = (run->weak & ~bit) | (earlier->weak & bit);
+}
+
+bool resize_place_after(struct run *run, const struct run *earlier)
+{
+    if (!continues(run, earlier))
+        return false;
+    const int64_t resized = run_span(earlier).until;
+    if (is_known(run->elapsed))
+        run->elapsed = MAX(run->elapsed - (resized - run_span(run).from) * 1000, 0);
+    run->start = resized;
+    run->weak = (run->weak & ~NUMBER_BIT(start)) | (earlier->weak & NUMBER_BIT(end) ? NUMBER_BIT(start) : 0);
+    run->first_start = is_known(job_start(earlier)) ? job_start(earlier) : resized;
+    /* sacct gives a later part the moment of the resize for these, whereas squeue and jobcomp do not. */
+    if (is_known(earlier->submit))
+        take_field(run, earlier, NUMBER_INDEX(submit), earlier->submit);
+    if (is_known(earlier->eligible) && is_known(run->eligible))
+        take_field(run, earlier, NUMBER_INDEX(eligible), earlier->eligible);
+    return true;
+}
+
+static int64_t cpu_of_steps(const GArray *steps)
+{
+    int64_t sum = 0;
+
+    for (size_t i = 0; i < steps->len; i++)
+        sum += MAX(g_array_index(steps, struct run, i).cpu, 0);
+    return sum;
+}
+
+/* A step that ran across a resize may be listed under both parts, and counts once. */
+static int64_t cpu_of_job(const struct run *parts, size_t count)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct run));
+    int64_t sum = UNKNOWN;
+
+    for (size_t i = 0; i < count; i++) {
+        sum = quantity_plus(sum, run_sum_with_steps(&parts[i], NUMBER_INDEX(cpu)));
+        g_array_append_vals(steps, parts[i].steps, parts[i].step_count);
+    }
+    const int64_t as_listed = cpu_of_steps(steps);
+    merge_steps(steps, true);
+    return is_known(sum) ? MAX(sum - (as_listed - cpu_of_steps(steps)), 0) : UNKNOWN;
+}
+
+static void share_cpu(struct run *parts, size_t count)
+{
+    const int64_t cpu = cpu_of_job(parts, count);
+    __int128 whole = 0, done = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!is_known(run_core_time(&parts[i])))
+            return;
+        whole += run_core_time(&parts[i]);
+    }
+    if (!is_known(cpu) || whole == 0)
+        return;
+    /* Each share is the difference of two running sums, so that rounding loses nothing. */
+    for (size_t i = 0; i < count; i++) {
+        const int64_t before = (int64_t)(cpu * done / whole);
+        done += run_core_time(&parts[i]);
+        parts[i].total_cpu = (int64_t)(cpu * done / whole) - before;
+    }
+}
+
+static void share_peaks(struct run *parts, size_t count)
+{
+    int64_t peak = UNKNOWN, gpu_peak = UNKNOWN, most_memory = UNKNOWN;
+
+    for (size_t i = 0; i < count; i++) {
+        peak = MAX(peak, run_peak_with_steps(&parts[i]));
+        gpu_peak = MAX(gpu_peak, run_gpu_peak_with_steps(&parts[i]));
+        most_memory = MAX(most_memory, parts[i].memory);
+    }
+    for (size_t i = 0; i < count; i++) {
+        /* The peak may have come while the job was larger than this part. */
+        bool is_smaller = is_known(parts[i].memory) && parts[i].memory < most_memory;
+        parts[i].total_peak = is_smaller ? MIN(peak, parts[i].memory) : peak;
+        parts[i].total_gpu_peak = gpu_peak;
+    }
+}
+
+void resize_share_totals(struct run *parts, size_t count)
+{
+    const struct run *last = &parts[count - 1];
+
+    /* The steps that the totals were made from are in an archive. */
+    for (size_t i = 0; i < count; i++)
+        if (is_known(parts[i].archived))
+            return;
+    for (size_t i = 0; i < count; i++)
+        parts[i].total_cpu = parts[i].total_peak = parts[i].total_gpu_peak = UNKNOWN;
+    if (is_known(parts[0].first_start) || !run_has_ended(last) || last->state == STATE_RESIZING)
+        return;
+    share_cpu(parts, count);
+    share_peaks(parts, count);
+}

@@ -1,0 +1,30 @@
+/*
+ * A job whose size changed while it ran is stored as several runs, its parts. All but the last have
+ * STATE_RESIZING, and each later one has `first_start` and begins where the one before it ended. Slurm's
+ * records are not like that: in sacct every part has the first start and the whole run time so far.
+ */
+#pragma once
+
+#include "core/run.h"
+
+/*
+ * Makes `run` begin where `earlier`, a run with the same id, was resized, if that happened while `run`
+ * lasted. Returns whether it did. With several earlier parts, call it for each in the order of their ends.
+ */
+bool resize_place_after(struct run *run, const struct run *earlier);
+
+/* Slurm's jobcomp log gives the moment of a resize as both the start and the end. This forgets that start. */
+void resize_forget_false_start(struct run *run);
+
+/* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */
+void resize_guess_start(struct run *run);
+
+/* Whether a part's start is missing, or is only the guess above. */
+bool resize_lacks_start(const struct run *run);
+
+/*
+ * Sets the totals of one job's parts, which are in order and have their steps. Schedulers measure a job as a
+ * whole, so its CPU time is divided by core time and every part has the job's efficiency. The totals are
+ * unknown until the parts are all there.
+ */
+void resize_share_totals(struct run *parts, size_t count);

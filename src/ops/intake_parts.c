@@ -1,0 +1,95 @@
+#include "ops/intake_parts.h"
+
+#include "core/resize.h"
+
+bool intake_meets_parts(const struct intake *intake, const struct run *record)
+{
+    for (size_t i = 0; i < intake->found->len; i++)
+        if (run_is_part(&g_array_index(intake->found, struct stored_run, i).run))
+            return true;
+    return run_is_part(record);
+}
+
+/* Of two that end together, the one that was resized came first. */
+static int compare_ends(const void *first, const void *second)
+{
+    const struct run *a = &(*(const struct stored_run *const *)first)->run;
+    const struct run *b = &(*(const struct stored_run *const *)second)->run;
+    const int64_t end_a = run_span(a).until, end_b = run_span(b).until;
+
+    if (end_a != end_b)
+        return end_a < end_b ? -1 : 1;
+    return (b->state == STATE_RESIZING) - (a->state == STATE_RESIZING);
+}
+
+/* The found runs (struct stored_run) that have the record's id, in the order of their ends. */
+static GPtrArray *runs_in_order(const struct intake *intake, const struct run *record)
+{
+    GPtrArray *runs = g_ptr_array_new();
+
+    for (size_t i = 0; i < intake->found->len; i++) {
+        struct stored_run *stored = &g_array_index(intake->found, struct stored_run, i);
+        if (stored->run.state != STATE_STEPS_ONLY && intake_has_same_id(record, stored))
+            g_ptr_array_add(runs, stored);
+    }
+    g_ptr_array_sort(runs, compare_ends);
+    return runs;
+}
+
+void intake_place_part(const struct intake *intake, struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
+
+    resize_forget_false_start(record);
+    for (size_t i = 0; i < runs->len; i++)
+        resize_place_after(record, &((const struct stored_run *)runs->pdata[i])->run);
+}
+
+/* The parts of one attempt, as they are stored and as they should be. */
+struct chain {
+    GPtrArray *stored; /* struct stored_run */
+    GArray *parts;     /* struct run */
+};
+
+static void save_chain(struct intake *intake, struct chain *chain)
+{
+    g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    struct run *parts = (struct run *)chain->parts->data;
+
+    if (chain->parts->len > 0 && run_is_part(&parts[0])) {
+        for (size_t i = 0; i < chain->parts->len; i++) {
+            GArray *own = g_array_new(FALSE, FALSE, sizeof(struct run));
+            g_ptr_array_add(steps, own);
+            runs_unpack_steps(intake->store, chain->stored->pdata[i], own);
+            parts[i].steps = (struct run *)own->data;
+            parts[i].step_count = own->len;
+        }
+        resize_share_totals(parts, chain->parts->len);
+    }
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct stored_run *stored = chain->stored->pdata[i];
+        if (!run_is_same(&stored->run, &parts[i]))
+            intake_save(intake, stored, &parts[i], steps->pdata[i]);
+    }
+    g_ptr_array_set_size(chain->stored, 0);
+    g_array_set_size(chain->parts, 0);
+}
+
+void intake_settle_parts(struct intake *intake, const struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record), stored_parts = g_ptr_array_new();
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct run));
+    struct chain chain = { stored_parts, parts };
+
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run run = ((const struct stored_run *)runs->pdata[i])->run;
+        resize_forget_false_start(&run);
+        if (parts->len == 0 || !resize_place_after(&run, &g_array_index(parts, struct run, parts->len - 1))) {
+            save_chain(intake, &chain);
+            resize_guess_start(&run);
+        }
+        g_ptr_array_add(stored_parts, runs->pdata[i]);
+        g_array_append_val(parts, run);
+    }
+    save_chain(intake, &chain);
+}

@@ -1,0 +1,23 @@
+/* For intake.c alone: keeps the stored parts of a resized job in step with each other. */
+#pragma once
+
+#include "ops/intake.h"
+
+/* Whether the record, or one of the runs found for its id, is a part. */
+bool intake_meets_parts(const struct intake *intake, const struct run *record);
+
+/* Makes the record begin where the last part before it ended, among the runs found for its id. */
+void intake_place_part(const struct intake *intake, struct run *record);
+
+/*
+ * Places all the runs found for the record's id, shares their totals, and saves those that change. Then the
+ * runs have to be found again.
+ */
+void intake_settle_parts(struct intake *intake, const struct run *record);
+
+/* These two are intake.c's. */
+
+bool intake_has_same_id(const struct run *record, const struct stored_run *stored);
+
+/* Saves `run` with `steps` in the place of `old`, or as a new run if that is NULL. */
+enum outcome intake_save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps);
