@@ -3,10 +3,16 @@
 #include "core/error.h"
 #include "formats/pacct.h"
 #include "formats/reading.h"
+#include "formats/sacct_review.h"
 
 #include <string.h>
 
 #define LINES_TO_TRY 200
+
+#define ACCOUNTING "$SGE_ROOT/$SGE_CELL/common/accounting"
+#define LSB_ACCT "$LSB_SHAREDIR/CLUSTER/logdir/lsb.acct"
+#define PBS_LOGS "the files in $PBS_HOME/server_priv/accounting"
+#define EXPORT_JOBS "export the jobs with `sacct -a -D --json`"
 
 extern const struct format sacct_format, sacct_aligned_format, sacct_json_format, jobcomp_format,
     jobacct_format, pbs_format, gridengine_format, lsf_format, swf_format, pacct_format;
@@ -40,12 +46,15 @@ const struct format *format_named(const char *name, GError **error)
 }
 
 /* The first line that a format knows decides, so that text further down, which users control, cannot. */
-static const struct format *recognise(const char *head)
+static const struct format *recognise(const char *head, char line_end)
 {
-    g_auto(GStrv) lines = g_strsplit(head, "\n", LINES_TO_TRY + 1);
+    g_auto(GStrv) lines = g_strsplit(head, (const char[]){ line_end, 0 }, LINES_TO_TRY + 1);
 
     for (size_t i = 0; i < LINES_TO_TRY && lines[i]; i++) {
         g_strchomp(lines[i]);
+        /* sreport's header has some of sacct's names. */
+        if (strstr(lines[i], " reported in ") && g_str_has_prefix(lines[i], "Us"))
+            return NULL;
         for (const struct format *const *format = formats; *format; format++)
             if ((*format)->recognises && (*format)->recognises(lines[i]))
                 return *format;
@@ -64,17 +73,37 @@ static const char *find_obstacle(const GString *head)
         return "it is a zip archive or a workbook; unpack it, or save it as CSV";
     if (head->len > 262 && memcmp(head->str + 257, "ustar", 5) == 0)
         return "it is a tar archive; unpack it and give the folder";
-    const char *carriage_return = strchr(head->str, '\r');
-    if (carriage_return && carriage_return[1] && !strchr(head->str, '\n'))
-        return "its lines end with a lone carriage return; convert it with `tr '\\r' '\\n'`";
     return NULL;
 }
+
+/* Reports that people take for logs. A report is known by two texts that are both in it. */
+static const struct {
+    const char *sign, *other_sign, *advice;
+} reports[] = {
+    { "\njobnumber ", "\nqname ",
+      "it is the output of qacct; import the file that qacct reads, " ACCOUNTING },
+    { "WALLCLOCK ", " UTIME ", "it is the output of qacct; import the file that qacct reads, " ACCOUNTING },
+    { "Accounting information about", "",
+      "it is the output of bacct; import the file that bacct reads, " LSB_ACCT },
+    { "Job <", ">, User <", "it is the output of bacct, bhist or bjobs; import " LSB_ACCT },
+    { "JOBID ", " EXEC_HOST ", "it is the output of bjobs; import " LSB_ACCT },
+    { "\"JOB_NEW\" ", "", "it is lsb.events or lsb.stream; import " LSB_ACCT },
+    { "Job Id: ", "Job_Name = ", "it is the output of qstat; import " PBS_LOGS },
+    { "Job: ", " Job Queued at request of ", "it is the output of tracejob; import " PBS_LOGS },
+    { "Job ID: ", "CPU Efficiency: ", "it is the output of seff; " EXPORT_JOBS },
+    { "Use reported in ", "", "it is the output of sreport, which has only sums; " EXPORT_JOBS },
+    { "Usage reported in ", "", "it is the output of sreport, which has only sums; " EXPORT_JOBS },
+};
 
 static const char *explain_unknown(const char *head)
 {
     const char *first_pipe = strchr(head, '|');
 
-    if (g_ascii_isdigit(*head) && first_pipe && first_pipe < head + strcspn(head, "\n"))
+    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++)
+        if (strstr(head, reports[i].sign) && strstr(head, reports[i].other_sign))
+            return reports[i].advice;
+    if (g_ascii_isdigit(*head) &&
+        ((first_pipe && first_pipe < head + strcspn(head, "\n")) || strstr(head, "COMPLETED")))
         return "it has no header; if it is sacct output, name its columns with --columns";
     return "it is not a known kind of accounting log; `corehour import --help` lists the kinds";
 }
@@ -90,7 +119,7 @@ static const struct format *choose_format(input_t *input, const struct read_opti
     if (!obstacle && options->type)
         return format_named(options->type, error);
     if (!obstacle)
-        format = recognise(head->str);
+        format = recognise(head->str, input_line_end(input));
     if (!obstacle && !format && options->columns)
         format = &sacct_format;
     if (!format && input_check(input, error))
@@ -116,10 +145,14 @@ bool format_read(input_t *input, const struct read_options *options, const struc
     if (!format)
         return false;
 
-    g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
-    reading_t reading = { input, options, sink, .warned = warned };
+    __attribute__((cleanup(reading_clear))) reading_t reading;
+    g_autoptr(sacct_review_t) review = format->is_from_sacct ? sacct_review_new(sink, options) : NULL;
     g_autoptr(GError) failure = NULL;
+
+    reading_init(&reading, input, options, review ? sacct_review_sink(review) : sink);
     bool done = format->read(&reading, &failure);
+    if (review)
+        sacct_review_finish(review);
     /* If the input broke off, that is the cause of whatever the reader then found. */
     if (!input_check(input, error))
         return false;

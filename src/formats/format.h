@@ -18,6 +18,7 @@ struct read_options {
     int year;                 /* of the first date in a log whose dates have none */
     const char *gpu_resource; /* Grid Engine's name for a GPU, and how a request for it counts */
     enum gpu_count gpu_count;
+    bool slurm_counts_gpus; /* AccountingStorageTRES is known to have gres/gpu, so no GPUs listed means 0 */
     const struct pacct_needs *pacct_needs; /* NULL for every single process */
 };
 
@@ -39,6 +40,7 @@ struct format {
     const char *name;                     /* the value of --type */
     bool (*recognises)(const char *line); /* NULL if it has no lines */
     bool (*read)(reading_t *reading, GError **error);
+    bool is_from_sacct; /* its records pass through sacct_review.h */
 };
 
 /* Ends with NULL. */

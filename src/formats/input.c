@@ -17,6 +17,7 @@ struct input {
     char *buffer;
     size_t capacity, next, filled; /* the unread bytes are from `next` up to `filled` */
     char *line;
+    char line_end;
     size_t line_number;
     bool is_drained, repeats_line, lacks_line_end, is_mid_line;
     GError *failure;
@@ -76,6 +77,16 @@ static bool refill(input_t *input)
     return count > 0;
 }
 
+/* Excel for the Mac ends lines with a carriage return alone, though its cells may hold line feeds. */
+static char find_kind_of_line_end(const char *bytes, size_t length)
+{
+    bool has_only_returns = !memchr(bytes, '\n', length) && memchr(bytes, '\r', length);
+    bool ends_with_return = length > 0 && length < BLOCK_SIZE && bytes[length - 1] == '\r' &&
+                            !g_strstr_len(bytes, (gssize)length, "\r\n");
+
+    return has_only_returns || ends_with_return ? '\r' : '\n';
+}
+
 static input_t *input_new(struct archive *archive, int status, GError **error)
 {
     g_autoptr(input_t) input = g_new0(input_t, 1);
@@ -97,6 +108,7 @@ static input_t *input_new(struct archive *archive, int status, GError **error)
     input->zstd = unzstd_new(archive, input->buffer, input->filled);
     if (input->zstd)
         input->filled = read_block(input, input->buffer);
+    input->line_end = find_kind_of_line_end(input->buffer, input->filled);
     return g_steal_pointer(&input);
 }
 
@@ -148,7 +160,7 @@ static size_t find_line_end(input_t *input)
 
     do {
         const char *start = input->buffer + input->next;
-        const char *end = memchr(start + searched, '\n', input->filled - input->next - searched);
+        const char *end = memchr(start + searched, input->line_end, input->filled - input->next - searched);
         if (end)
             return (size_t)(end - start);
         searched = input->filled - input->next;
@@ -187,6 +199,11 @@ char *input_line(input_t *input)
     return input->line = line + mark_length(line, length);
 }
 
+char input_line_end(const input_t *input)
+{
+    return input->line_end;
+}
+
 void input_unread(input_t *input)
 {
     input->repeats_line = true;
@@ -209,8 +226,8 @@ int input_byte(input_t *input)
         return -1;
     unsigned char byte = input->buffer[input->next++];
     input->line_number += !input->is_mid_line;
-    input->is_mid_line = byte != '\n';
-    return byte;
+    input->is_mid_line = byte != input->line_end;
+    return input->is_mid_line ? byte : '\n';
 }
 
 size_t input_records(input_t *input, size_t size, const char **bytes, size_t *rest)

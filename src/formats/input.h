@@ -24,6 +24,9 @@ char *input_line(input_t *input);
 
 #define ZERO_BYTE_MARK '\x1a'
 
+/* The byte that ends its lines: a line feed, or in some files a carriage return. */
+char input_line_end(const input_t *input);
+
 /* Makes the next call give the last line again. It must not have been changed. */
 void input_unread(input_t *input);
 

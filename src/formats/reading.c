@@ -8,6 +8,21 @@
 #define CLOCK_SLACK (2 * MINUTE)
 #define LONGEST_NOTE 600
 
+void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
+                  const struct sink *sink)
+{
+    *reading = (reading_t){ input, options, sink, .warned = g_hash_table_new(NULL, NULL) };
+    for (size_t i = 0; i < G_N_ELEMENTS(reading->folded); i++)
+        reading->folded[i] = g_string_new(NULL);
+}
+
+void reading_clear(reading_t *reading)
+{
+    g_hash_table_unref(reading->warned);
+    for (size_t i = 0; i < G_N_ELEMENTS(reading->folded); i++)
+        g_string_free(reading->folded[i], TRUE);
+}
+
 char *reading_next(reading_t *reading)
 {
     char *line;
@@ -16,6 +31,8 @@ char *reading_next(reading_t *reading)
         line = reading->is_stopped ? NULL : input_line(reading->input);
     while (line && *line <= ' ' && !line[strspn(line, " \t")]);
     reading->line = input_line_number(reading->input);
+    if (line)
+        reading->last_record_line = reading->line;
     return line;
 }
 
@@ -96,23 +113,45 @@ static void set_cluster(reading_t *reading, struct run *record)
 
     if (!record->cluster)
         record->cluster = options->cluster;
-    else if (options->insists_on_cluster && strcmp(record->cluster, options->cluster) != 0)
+    else if (options->insists_on_cluster && g_ascii_strcasecmp(record->cluster, options->cluster) != 0)
         reading_warn(
             reading,
             "the log names its cluster \"%s\", and that holds; --as-cluster is for logs that name none",
             record->cluster);
 }
 
+/* Slurm takes these names in any case, and its database has them in lower case. */
+static void fold_names(reading_t *reading, struct run *record)
+{
+    const char **names[] = { &record->cluster, &record->account, &record->qos };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *letter = *names[i];
+        while (letter && *letter && !g_ascii_isupper(*letter))
+            letter++;
+        if (letter && *letter)
+            *names[i] = g_string_ascii_down(g_string_assign(reading->folded[i], *names[i]))->str;
+    }
+}
+
+/* A scheduler may log what a failed start cost it, or figures left over from another attempt. */
+static void forget_usage(struct run *record)
+{
+    record->cpu = record->user_cpu = record->system_cpu = record->gpu_peak = UNKNOWN;
+    record->peak = record->max_rss = record->max_vsize = UNKNOWN;
+    record->elapsed = MIN(record->elapsed, 0);
+}
+
 static void set_doubts(reading_t *reading, struct run *record)
 {
-    if (input_ended_mid_line(reading->input)) {
+    if (input_ended_mid_line(reading->input) && reading->line >= reading->last_record_line) {
         reading_warn(reading,
                      "the last line has no line end; if the log is still being written, read it again later");
         record->weak |= ~TIME_FIELDS;
     }
     if (!record->weak && run_has_ended(record))
         return;
-    uint64_t known = run_known_fields(record) & ~ID_FIELDS;
+    uint64_t known = run_known_fields(record) & ~ID_FIELDS & ~NUMBER_BIT(trust);
     record->weak &= known;
     record->early = run_has_ended(record) ? 0 : known;
 }
@@ -132,6 +171,10 @@ void reading_emit(reading_t *reading, struct run *record)
         record->id_form = is_known(record->task) ? ID_ARRAY : ID_PLAIN;
     if (!is_known(record->task))
         record->raw_id = UNKNOWN; /* it is the id itself */
+    if (record->start == NEVER && !record->step)
+        forget_usage(record);
+    if (!is_known(record->trust))
+        record->trust = TRUST_SAFE;
     record->line = reading->line;
 
     const char *fault = run_find_fault(record);
@@ -141,8 +184,11 @@ void reading_emit(reading_t *reading, struct run *record)
     }
     check_run_time(reading, record);
     set_cluster(reading, record);
+    if (record->scheduler == SCHEDULER_SLURM || record->scheduler == SCHEDULER_OLD_SLURM)
+        fold_names(reading, record);
     set_doubts(reading, record);
-    reading->is_stopped |= !reading->sink->take(record, reading->sink->data);
+    if (!reading->is_stopped)
+        reading->is_stopped = !reading->sink->take(record, reading->sink->data);
 }
 
 void reading_set_state(reading_t *reading, struct run *record, const char *name)

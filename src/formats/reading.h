@@ -14,7 +14,14 @@ struct reading {
     size_t line; /* where the current record begins */
     bool is_stopped;
     GHashTable *warned;
+    size_t last_record_line; /* the furthest that `line` has been, for a reader that holds records back */
+    GString *folded[3];      /* the record's cluster, account and QOS */
 };
+
+/* The reading borrows all three. */
+void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
+                  const struct sink *sink);
+void reading_clear(reading_t *reading);
 
 /* The first line of the next record, past blank ones. NULL at the end. */
 char *reading_next(reading_t *reading);

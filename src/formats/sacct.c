@@ -1,6 +1,10 @@
 /* `sacct -P` and `sacct -p`, also after a trip through a spreadsheet. */
 #include "core/text.h"
-#include "formats/sacct_cells.h"
+#include "formats/sacct_aligned.h"
+#include "formats/sacct_dialect.h"
+#include "formats/sacct_forgery.h"
+#include "formats/sacct_rejoin.h"
+#include "formats/sacct_rows.h"
 
 #include <string.h>
 
@@ -8,11 +12,14 @@
 
 struct reader {
     reading_t *reading;
-    struct sacct_layout layout;
+    struct sacct_rows rows;
+    struct sacct_layout *layout; /* that of `rows` */
     struct dialect dialect;
-    size_t first_free; /* column; past the last if there is none */
+    /* These columns are past the last if there is none. */
+    size_t first_free, id_column;
     GString *record;
     struct pieces pieces, ahead;
+    forgery_check_t *forgery; /* NULL where rows cannot be forged, or have no ids to show it */
 };
 
 static void reader_clear(struct reader *reader)
@@ -20,23 +27,7 @@ static void reader_clear(struct reader *reader)
     g_string_free(reader->record, TRUE);
     pieces_clear(&reader->pieces);
     pieces_clear(&reader->ahead);
-}
-
-static bool parse_header(const char *line, struct sacct_layout *layout, struct dialect *dialect)
-{
-    __attribute__((cleanup(pieces_clear))) struct pieces names;
-
-    pieces_init(&names);
-    if (!dialect_of_header(line, dialect))
-        return false;
-    pieces_cut(&names, line, dialect);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.starts[i];
-        if (g_ascii_isdigit(*name) || strstr(name, " -") || strpbrk(name, "={}[]:"))
-            return false;
-    }
-    layout->from_spreadsheet = dialect->has_quotes;
-    return names.count <= MAX_COLUMNS && sacct_layout_set(layout, names.starts, names.count) >= 2;
+    g_clear_pointer(&reader->forgery, forgery_check_free);
 }
 
 static bool recognises(const char *line)
@@ -44,92 +35,107 @@ static bool recognises(const char *line)
     struct sacct_layout layout;
     struct dialect dialect;
 
-    return parse_header(line, &layout, &dialect);
+    return sacct_parse_header(line, &layout, &dialect);
 }
 
 static enum freedom freedom_of(const struct reader *reader, size_t column)
 {
-    return sacct_column_freedom(reader->layout.columns[column]);
+    return sacct_column_freedom(reader->layout->columns[column]);
 }
 
 static void begin_rows(struct reader *reader)
 {
+    const struct sacct_layout *layout = reader->layout;
+
     reader->first_free = 0;
-    while (reader->first_free < reader->layout.count && freedom_of(reader, reader->first_free) == TEXT_FIXED)
+    while (reader->first_free < layout->count && freedom_of(reader, reader->first_free) == TEXT_FIXED)
         reader->first_free++;
-    sacct_layout_review(&reader->layout, reader->reading);
+    reader->id_column = MIN(sacct_layout_find(layout, "JobID"), sacct_layout_find(layout, "JobIDRaw"));
+    if (layout->trust == TRUST_FORGEABLE && reader->id_column < layout->count)
+        reader->forgery = forgery_check_new(reader->reading, layout, &reader->dialect);
+    sacct_rows_begin(&reader->rows);
 }
 
-/* With no header to go by, the separator is the one that gives the first row enough cells. */
-static bool use_named_columns(struct reader *reader, const char *first_row, GError **error)
-{
-    g_auto(GStrv) names = g_strsplit_set(reader->reading->options->columns, ",|", -1);
-    size_t count = g_strv_length(names), most = 0;
+enum opening { OPENS_NOTHING, OPENS_SEPARATED, OPENS_ALIGNED };
 
-    if (count >= MAX_COLUMNS || sacct_layout_set(&reader->layout, names, count) == 0)
-        return fail(error, ERROR_INPUT, "--columns must name sacct's columns, such as JobID,User,Elapsed");
-    reader->dialect = (struct dialect){ "|", false };
-    for (const char *separator = "|\x1f\t;,"; *separator && most < count; separator++) {
-        struct dialect dialect = { { *separator }, strchr("\t;,", *separator) != NULL };
-        pieces_cut(&reader->ahead, first_row, &dialect);
-        if (reader->ahead.count > MAX(most, 1)) {
-            reader->dialect = dialect;
-            most = reader->ahead.count;
-        }
+static enum opening take_header(struct reader *reader, const char *line)
+{
+    input_t *input = reader->reading->input;
+    g_autofree char *header = g_strdup(line);
+    const char *next = input_line(input);
+
+    if (next && sacct_is_rule(next)) {
+        g_string_assign(reader->record, header);
+        input_unread(input);
+        return OPENS_ALIGNED;
     }
-    /* sacct -p closes each line with a separator. */
-    if (most > count && g_str_has_suffix(first_row, reader->dialect.separator))
-        reader->layout.columns[reader->layout.count++] = NULL;
-    reader->layout.from_spreadsheet = reader->dialect.has_quotes;
-    return true;
+    if (next) {
+        sacct_allow_row_names(header, next, reader->layout, &reader->dialect);
+        input_unread(input);
+    }
+    return OPENS_SEPARATED;
 }
 
-static bool looks_like_row(const char *line)
+static enum opening take_first_row(struct reader *reader, const char *line)
 {
-    size_t separators = 0;
-
-    for (const char *next = line; *next; next++)
-        separators += *next == '|' || *next == '\x1f';
-    return separators >= 2 && g_ascii_isdigit(*line);
+    if (sacct_find_dialect(line, reader->layout, &reader->dialect))
+        return OPENS_SEPARATED;
+    if (sacct_aligned_fits(reader->reading->options->columns, line))
+        return OPENS_ALIGNED;
+    bool may_be_title = !sacct_looks_like_row(line) && (strstr(line, "sacct ") || !strpbrk(line, "|\x1f"));
+    return !may_be_title && sacct_guess_dialect(line, reader->layout, &reader->dialect) ? OPENS_SEPARATED
+                                                                                        : OPENS_NOTHING;
 }
 
-/* What stands above the header is a title or the command, unless it looks like a row. */
-static bool find_columns(struct reader *reader, GError **error)
+/* What stands above the header or the first row is a title or the command, unless it looks like a row. */
+static enum opening find_columns(struct reader *reader, GError **error)
 {
     reading_t *reading = reader->reading;
+    const char *columns = reading->options->columns;
 
-    for (const char *line; (line = reading_next(reading));) {
-        if (parse_header(line, &reader->layout, &reader->dialect))
-            return true;
-        if (reading->options->columns && !strstr(line, "sacct ") && strpbrk(line, "|\x1f\t;,")) {
+    for (const char *line; (line = reading_next(reading)) && reading->line <= MAX_RECORD_LINES;) {
+        if (sacct_parse_header(line, reader->layout, &reader->dialect))
+            return take_header(reader, line);
+        if (columns && !sacct_name_columns(columns, reader->layout, error))
+            return OPENS_NOTHING;
+        enum opening opening = columns ? take_first_row(reader, line) : OPENS_NOTHING;
+        if (opening != OPENS_NOTHING) {
             input_unread(reading->input);
-            return use_named_columns(reader, line, error);
+            return opening;
         }
-        if (reading->line > MAX_RECORD_LINES)
-            break;
-        if (looks_like_row(line))
-            reading_skip(reading, "it stands above the header");
+        if (sacct_looks_like_row(line))
+            reading_skip(reading, columns ? "it does not fit --columns" : "it stands above the header");
     }
-    return fail(error, ERROR_INPUT, "it has no header; name its columns with --columns");
+    g_set_error_literal(error, COREHOUR_ERROR, ERROR_INPUT,
+                        columns ? "it has no header, and no row that fits --columns"
+                                : "it has no header; name its columns with --columns");
+    return OPENS_NOTHING;
+}
+
+static void cut(struct reader *reader, struct pieces *pieces, const char *text)
+{
+    pieces_cut(pieces, text, &reader->dialect);
+    if (pieces->count > reader->layout->count)
+        pieces_rejoin(pieces, reader->layout);
 }
 
 static bool is_whole_row(struct reader *reader, const char *line)
 {
-    pieces_cut(&reader->ahead, line, &reader->dialect);
-    return reader->ahead.count >= reader->layout.count &&
-           pieces_settle(&reader->ahead, &reader->layout, &reader->dialect) != NO_FIT;
+    cut(reader, &reader->ahead, line);
+    return reader->ahead.count >= reader->layout->count &&
+           pieces_settle(&reader->ahead, reader->layout, &reader->dialect) != NO_FIT;
 }
 
 static bool is_short(const struct reader *reader)
 {
-    return reader->pieces.count < reader->layout.count || reader->pieces.ends_in_quotes;
+    return reader->pieces.count < reader->layout->count || reader->pieces.ends_in_quotes;
 }
 
 static void join_line(struct reader *reader, const char *line)
 {
     g_string_append_c(reader->record, '\n');
     g_string_append(reader->record, line);
-    pieces_cut(&reader->pieces, reader->record->str, &reader->dialect);
+    cut(reader, &reader->pieces, reader->record->str);
 }
 
 static bool has_room(const struct reader *reader)
@@ -144,7 +150,7 @@ static bool join_broken_row(struct reader *reader)
     input_t *input = reader->reading->input;
 
     while (is_short(reader) && reader->pieces.count > reader->first_free && has_room(reader)) {
-        size_t last = MIN(reader->pieces.count, reader->layout.count) - 1;
+        size_t last = MIN(reader->pieces.count, reader->layout->count) - 1;
         bool stops_in_text = freedom_of(reader, last) == TEXT_FREE;
         const char *line = input_line(input);
         if (!line)
@@ -162,7 +168,7 @@ static bool join_broken_row(struct reader *reader)
 static void join_last_text(struct reader *reader)
 {
     input_t *input = reader->reading->input;
-    size_t last = reader->layout.count - 1;
+    size_t last = reader->layout->count - 1;
 
     while (freedom_of(reader, last) == TEXT_FREE && !reader->dialect.has_quotes && has_room(reader)) {
         const char *line = input_line(input);
@@ -175,7 +181,7 @@ static void join_last_text(struct reader *reader)
         if (!line[strspn(line, " \t")])
             continue;
         reading_warn(reader->reading, "line %zu has no separator, and is read as more of this row's %s",
-                     input_line_number(input), sacct_column_name(reader->layout.columns[last]));
+                     input_line_number(input), sacct_column_name(reader->layout->columns[last]));
         join_line(reader, line);
     }
 }
@@ -183,31 +189,30 @@ static void join_last_text(struct reader *reader)
 /* A row that lacks only free text is whole enough to count. */
 static bool pad_row(struct reader *reader)
 {
-    for (size_t column = reader->pieces.count; column < reader->layout.count; column++)
-        if (reader->layout.columns[column] && freedom_of(reader, column) != TEXT_FREE)
+    for (size_t column = reader->pieces.count; column < reader->layout->count; column++)
+        if (reader->layout->columns[column] && freedom_of(reader, column) != TEXT_FREE)
             return false;
     if (reader->pieces.count <= reader->first_free || reader->pieces.ends_in_quotes)
         return false;
-    pieces_pad(&reader->pieces, reader->layout.count);
+    pieces_pad(&reader->pieces, reader->layout->count);
     return true;
 }
 
 static bool fit_row(struct reader *reader)
 {
     size_t count = reader->pieces.count;
-    bool is_broken = input_line_number(reader->reading->input) > reader->reading->line;
 
-    if (count == reader->layout.count && !reader->pieces.ends_in_quotes && !is_broken)
+    if (count == reader->layout->count && !reader->pieces.ends_in_quotes)
         return true;
     if (is_short(reader) && !pad_row(reader)) {
         reading_skip(reader->reading, "it has %zu field%s, not %zu%s", count, plural((gint64)count),
-                     reader->layout.count,
+                     reader->layout->count,
                      reader->pieces.ends_in_quotes ? ", and a quote is not closed" : "");
         return false;
     }
-    if (reader->pieces.count == reader->layout.count)
+    if (reader->pieces.count == reader->layout->count)
         return true;
-    enum settlement settlement = pieces_settle(&reader->pieces, &reader->layout, &reader->dialect);
+    enum settlement settlement = pieces_settle(&reader->pieces, reader->layout, &reader->dialect);
     if (settlement == SETTLED_BUT_FOR_TEXT)
         reading_warn(reader->reading, "free text holds the separator, so it is open where one text ends and "
                                       "the next begins; owner, size and state are not in doubt");
@@ -216,7 +221,7 @@ static bool fit_row(struct reader *reader)
                                       "ways that bill differently; " SAFE_EXPORT);
     else if (settlement == NO_FIT)
         reading_skip(reader->reading, "it has %zu fields, not %zu, and no free text explains that", count,
-                     reader->layout.count);
+                     reader->layout->count);
     return settlement < AMBIGUOUS;
 }
 
@@ -227,7 +232,7 @@ static bool trim_cells(struct reader *reader)
 
     if (reader->pieces.is_trim && *reader->pieces.starts[0])
         return true;
-    for (size_t column = 0; column < reader->layout.count; column++) {
+    for (size_t column = 0; column < reader->layout->count; column++) {
         char *cell = reader->pieces.starts[column];
         if (*cell && freedom_of(reader, column) != TEXT_FREE &&
             (g_ascii_isspace(*cell) || g_ascii_isspace(cell[strlen(cell) - 1])))
@@ -238,52 +243,99 @@ static bool trim_cells(struct reader *reader)
 }
 
 /* Exports that were joined with cat repeat the header. Free text could forge one, so it must not differ. */
-static bool is_header_again(struct reader *reader, const char *line, GError **error)
+static bool begin_export(struct reader *reader, const char *line, GError **error)
 {
     struct sacct_layout layout;
     struct dialect dialect;
 
-    if (g_ascii_isdigit(*line) || !parse_header(line, &layout, &dialect))
-        return false;
-    if (layout.count != reader->layout.count ||
-        memcmp(layout.columns, reader->layout.columns, layout.count * sizeof *layout.columns) != 0)
-        g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
+    sacct_parse_header(line, &layout, &dialect);
+    if (layout.count != reader->layout->count ||
+        memcmp(layout.columns, reader->layout->columns, layout.count * sizeof *layout.columns) != 0)
+        return fail(error, ERROR_INPUT,
                     "line %zu is a header with other columns; put each export in a file of its own",
                     reader->reading->line);
-    else
-        reading_begin_export(reader->reading);
+    sacct_rows_begin_export(&reader->rows);
     return true;
 }
 
-static void read_row(struct reader *reader, const char *line)
+/* The row's text must be cut into the reader's pieces. */
+static bool use_row(struct reader *reader, const struct raw_row *row, GError **error)
 {
-    g_string_assign(reader->record, line);
-    pieces_cut(&reader->pieces, line, &reader->dialect);
-    bool next_is_suspect = join_broken_row(reader);
-    if (!is_short(reader))
-        join_last_text(reader);
-    if (fit_row(reader) && trim_cells(reader))
-        sacct_read_row(&reader->layout, reader->reading, reader->pieces.starts, NULL);
-    if (next_is_suspect)
-        reading_skip_suspect(reader->reading, "free text");
+    if (row->obstacle)
+        reading_skip(reader->reading, "%s", row->obstacle);
+    else if (row->is_header)
+        return begin_export(reader, row->text->str, error);
+    else if (fit_row(reader) && trim_cells(reader))
+        sacct_rows_add(&reader->rows, reader->pieces.starts, NULL);
+    return true;
+}
+
+static bool use_checked_rows(struct reader *reader, bool is_at_end, GError **error)
+{
+    for (const struct raw_row *row;
+         reader->forgery && (row = forgery_check_next(reader->forgery, is_at_end));) {
+        cut(reader, &reader->pieces, row->text->str);
+        if (!use_row(reader, row, error))
+            return false;
+    }
+    return true;
+}
+
+/* The JobID of a row that is not yet settled. Any surplus is taken to be in the first free text. */
+static const char *likely_id(const struct reader *reader)
+{
+    const size_t column = reader->id_column;
+    const struct pieces *pieces = &reader->pieces;
+
+    if (column >= MIN(reader->layout->count, pieces->count))
+        return "";
+    bool is_shifted = column > reader->first_free && pieces->count > reader->layout->count;
+    return pieces->starts[column + (is_shifted ? pieces->count - reader->layout->count : 0)];
+}
+
+static bool pass_on(struct reader *reader, const struct raw_row *row, GError **error)
+{
+    if (!reader->forgery)
+        return use_row(reader, row, error);
+    forgery_check_add(reader->forgery, row, row->is_header ? "" : likely_id(reader));
+    return use_checked_rows(reader, false, error);
+}
+
+static bool read_rows(struct reader *reader, GError **error)
+{
+    bool is_suspect = false;
+
+    for (const char *line; (line = reading_next(reader->reading));) {
+        struct raw_row row = { reader->reading->line, g_string_assign(reader->record, line) };
+        cut(reader, &reader->pieces, line);
+        row.is_header = !g_ascii_isdigit(*line) && recognises(line);
+        if (is_suspect)
+            row.obstacle = "ambiguous: this looks like a record, but may be the rest of the free text on the "
+                           "line above; check both lines";
+        is_suspect = !row.is_header && !row.obstacle && join_broken_row(reader);
+        if (!row.is_header && !is_short(reader))
+            join_last_text(reader);
+        if (!pass_on(reader, &row, error))
+            return false;
+    }
+    return use_checked_rows(reader, true, error);
 }
 
 static bool read_log(reading_t *reading, GError **error)
 {
-    __attribute__((cleanup(reader_clear))) struct reader reader = { reading, .record = g_string_new(NULL) };
-    GError *failure = NULL;
+    __attribute__((cleanup(reader_clear))) struct reader reader = { reading, { reading } };
 
+    reader.layout = &reader.rows.layout;
+    reader.record = g_string_new(NULL);
     pieces_init(&reader.pieces);
     pieces_init(&reader.ahead);
-    if (!find_columns(&reader, error))
-        return false;
+    enum opening opening = find_columns(&reader, error);
+    if (opening != OPENS_SEPARATED)
+        return opening == OPENS_ALIGNED && sacct_aligned_read(reading, reader.record->str, error);
     begin_rows(&reader);
-    for (const char *line; !failure && (line = reading_next(reading));)
-        if (!is_header_again(&reader, line, &failure))
-            read_row(&reader, line);
-    if (failure)
-        g_propagate_error(error, failure);
-    return !failure;
+    bool is_read = read_rows(&reader, error);
+    sacct_rows_end(&reader.rows);
+    return is_read;
 }
 
-const struct format sacct_format = { "sacct", recognises, read_log };
+const struct format sacct_format = { "sacct", recognises, read_log, true };

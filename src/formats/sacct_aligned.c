@@ -1,71 +1,244 @@
 /* sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
-#include "formats/sacct_columns.h"
+#include "formats/sacct_aligned.h"
+
+#include "formats/sacct_dialect.h"
+#include "formats/sacct_rows.h"
 
 #include <string.h>
 
-struct table_shape {
-    struct sacct_layout layout;
+#define USUAL_WIDTH 10
+
+typedef struct {
+    struct sacct_rows rows;
     size_t starts[MAX_COLUMNS], widths[MAX_COLUMNS];
     size_t length;
-};
+    bool has_rule; /* else the widths are only sacct's usual ones */
+    GString *cut_row;
+    char *cells[MAX_COLUMNS];
+    bool is_cut[MAX_COLUMNS];
+} table_shape_t;
 
-static bool is_rule(const char *line)
+static table_shape_t *table_shape_new(reading_t *reading)
+{
+    table_shape_t *table = g_new0(table_shape_t, 1);
+
+    table->rows.reading = reading;
+    table->cut_row = g_string_new(NULL);
+    return table;
+}
+
+static void table_shape_free(table_shape_t *table)
+{
+    g_string_free(table->cut_row, TRUE);
+    g_free(table);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_shape_t, table_shape_free)
+
+bool sacct_is_rule(const char *line)
 {
     return *line == '-' && !line[strspn(line, "- ")] && strstr(line, "- -");
 }
 
-/* Pads the line and cuts it up. Fails if text stands between two columns. */
-static bool cut_cells(const struct table_shape *shape, GString *line, char **cells, bool *is_cut)
+/* sacct cuts text to fit. But it writes times, durations and some numbers whole, and the rest moves right. */
+static size_t overflow_of(const char *cell, size_t width)
 {
-    g_string_truncate(line, strlen(g_strchomp(line->str)));
-    if (line->len > shape->length)
-        return false;
-    while (line->len <= shape->length)
-        g_string_append_c(line, ' ');
-    for (size_t i = 0; i < shape->layout.count; i++) {
-        char *end = line->str + shape->starts[i] + shape->widths[i];
+    size_t length = strspn(cell, G_CSET_DIGITS ":-.T");
+
+    return g_ascii_isdigit(*cell) && length > width && (cell[length] == ' ' || !cell[length]) ? length - width
+                                                                                              : 0;
+}
+
+/* Fails if text stands between two columns. */
+static bool cut_at_widths(table_shape_t *table, const char *row)
+{
+    GString *line = g_string_assign(table->cut_row, row);
+    size_t length = strlen(g_strchomp(line->str)), shift = 0;
+
+    /* Blanks make up for any that were trimmed, however far the cells have moved. */
+    g_string_set_size(line, length + table->length + 1);
+    memset(line->str + length, ' ', table->length + 1);
+    for (size_t i = 0; i < table->rows.layout.count; i++) {
+        char *cell = line->str + table->starts[i] + shift;
+        size_t overflow = overflow_of(cell, table->widths[i]);
+        char *end = cell + table->widths[i] + overflow;
         if (*end != ' ')
             return false;
         *end = '\0';
-        is_cut[i] = end[-1] == '+';
-        cells[i] = g_strstrip(line->str + shape->starts[i]);
+        shift += overflow;
+        table->is_cut[i] = end[-1] == '+';
+        table->cells[i] = g_strstrip(cell);
+    }
+    return length <= table->length + shift;
+}
+
+static bool is_one_of(const struct sacct_column *column, const char *const *names)
+{
+    return column && g_strv_contains(names, sacct_column_name(column));
+}
+
+/* Splits at blanks, but for those in Slurm's own phrases. Returns the number of words. */
+static size_t split_row(char *row, char **words)
+{
+    static const char *const phrases[] = { "CANCELLED by ", "None assi" };
+    size_t count = 0;
+
+    for (char *word = row; *(word += strspn(word, " \t")) && count < MAX_COLUMNS;) {
+        words[count++] = word;
+        for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+            word += g_str_has_prefix(word, phrases[i]) ? strlen(phrases[i]) : 0;
+        word += strcspn(word, " \t");
+        if (*word)
+            *word++ = '\0';
+    }
+    return count;
+}
+
+/* Where the widths are not known, a row must have a word for each column that sacct fills in its kind of row.
+ */
+static bool cut_at_blanks(table_shape_t *table, const char *row)
+{
+    static const char *const of_jobs[] = { "User",         "Group",   "UID",    "GID",
+                                           "Partition",    "QOS",     "WCKey",  "Timelimit",
+                                           "TimelimitRaw", "WorkDir", "ReqMem", NULL };
+    static const char *const of_steps[] = { "MaxRSS",         "MaxVMSize",      "MaxPages", "NTasks",
+                                            "TRESUsageInTot", "TRESUsageInMax", NULL };
+    const struct sacct_layout *layout = &table->rows.layout;
+    char *words[MAX_COLUMNS];
+    size_t count = split_row(g_string_assign(table->cut_row, row)->str, words), used = 0;
+    bool is_step = count > 0 && g_ascii_isdigit(*words[0]) && strchr(words[0], '.');
+
+    for (size_t i = 0; i < layout->count; i++) {
+        bool is_empty = is_one_of(layout->columns[i], is_step ? of_jobs : of_steps);
+        /* A blank in free text could make up for an empty cell. */
+        is_empty &= count < layout->count || layout->trust == TRUST_FORGEABLE;
+        if (!is_empty && used == count)
+            return false;
+        table->cells[i] = is_empty ? table->cut_row->str + table->cut_row->len : words[used++];
+        table->is_cut[i] = g_str_has_suffix(table->cells[i], "+");
+    }
+    return used == count;
+}
+
+static bool has_valid_cells(table_shape_t *table)
+{
+    struct sacct_layout *layout = &table->rows.layout;
+
+    for (size_t i = 0; i < layout->count; i++) {
+        const char *cell = table->cells[i];
+        /* With the wrong widths, two values may end up in one cell. */
+        bool is_name =
+            sacct_column_is_billed(layout->columns[i]) && !sacct_layout_accepts_as_one(layout, i, cell);
+        if ((!table->is_cut[i] && !sacct_layout_accepts(layout, i, cell)) || (is_name && strstr(cell, "  ")))
+            return false;
     }
     return true;
 }
 
-static bool measure(struct table_shape *shape, const char *rule, const char *header)
+static bool cut_row(table_shape_t *table, const char *row)
 {
-    g_autoptr(GString) names = g_string_new(header);
-    char *cells[MAX_COLUMNS];
-    bool is_cut[MAX_COLUMNS];
-    size_t count = 0;
-
-    for (const char *next = rule; *next == '-' && count < MAX_COLUMNS; count++) {
-        shape->starts[count] = (size_t)(next - rule);
-        shape->widths[count] = strspn(next, "-");
-        shape->length = shape->starts[count] + shape->widths[count];
-        next = rule + shape->length + strspn(rule + shape->length, " ");
-    }
-    shape->layout.count = count;
-    return cut_cells(shape, names, cells, is_cut) && sacct_layout_set(&shape->layout, cells, count) >= 2;
+    if (table->has_rule)
+        return cut_at_widths(table, row);
+    return (cut_at_widths(table, row) && has_valid_cells(table)) ||
+           (cut_at_blanks(table, row) && has_valid_cells(table));
 }
 
-static bool stops_in_free_text(const struct table_shape *shape, size_t length)
+static void add_column(table_shape_t *table, size_t place, size_t start, size_t width)
 {
-    for (size_t i = 0; i < shape->layout.count; i++)
-        if (length >= shape->starts[i] && length < shape->starts[i] + shape->widths[i])
-            return sacct_column_freedom(shape->layout.columns[i]) != TEXT_FIXED;
+    table->starts[place] = start;
+    table->widths[place] = width;
+    table->length = start + width;
+}
+
+static bool measure_rule(table_shape_t *table, const char *rule, const char *header)
+{
+    struct sacct_layout *layout = &table->rows.layout;
+
+    layout->count = 0;
+    for (const char *next = rule; *next == '-' && layout->count < MAX_COLUMNS;) {
+        add_column(table, layout->count++, (size_t)(next - rule), strspn(next, "-"));
+        next = rule + table->length + strspn(rule + table->length, " ");
+    }
+    table->has_rule = true;
+    return cut_at_widths(table, header) && sacct_layout_set(layout, table->cells, layout->count) >= 2;
+}
+
+/* The width that follows a % in the name, else sacct's own. */
+static size_t width_of(const char *name)
+{
+    static const struct {
+        size_t width;
+        const char *names;
+    } widths[] = {
+        { 6, " uid gid " },
+        { 8, " exitcode nnodes ntasks reqcpus reqnodes maxpages " },
+        { 9, " user group " },
+        { 12, " jobid jobidraw timelimitraw allocgres " },
+        { 14, " comment tresusageintot tresusageinmax " },
+        { 15, " nodelist " },
+        { 19, " submit eligible start end " },
+        { 20, " workdir reservation " },
+    };
+    const char *number = name + strcspn(name, "%");
+    g_autofree char *lower = g_ascii_strdown(name, number - name);
+    g_autofree char *word = g_strconcat(" ", g_strstrip(lower), " ", NULL);
+    int64_t width;
+
+    if (parse_count(number + strspn(number, "%-"), &width) && width > 0 && width < 64 * KIB)
+        return (size_t)width;
+    for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
+        if (strstr(widths[i].names, word))
+            return widths[i].width;
+    return USUAL_WIDTH;
+}
+
+/* Returns how many of the names are known. */
+static size_t assume_widths(table_shape_t *table, const char *list)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(list), ",|", ' ');
+    char *names[MAX_COLUMNS];
+    size_t count = split_row(text, names);
+
+    for (size_t i = 0; i < count; i++)
+        add_column(table, i, i > 0 ? table->length + 1 : 0, width_of(names[i]));
+    return sacct_layout_set(&table->rows.layout, names, count);
+}
+
+bool sacct_aligned_fits(const char *columns, const char *line)
+{
+    g_autoptr(table_shape_t) table = table_shape_new(NULL);
+
+    return assume_widths(table, columns) > 0 && strpbrk(line, G_CSET_DIGITS) && cut_row(table, line);
+}
+
+/* A header whose line of dashes was taken out, or that `column -t` or pandas lined up. */
+static bool is_bare_header(const char *line)
+{
+    g_autofree char *text = g_strdup(line);
+    char *names[MAX_COLUMNS];
+    struct sacct_layout layout;
+
+    if (line[strspn(line, G_CSET_A_2_Z G_CSET_a_2_z " ")])
+        return false;
+    size_t count = split_row(text, names);
+    return sacct_layout_set(&layout, names, count) >= 2 && sacct_layout_find(&layout, "JobID") < count;
+}
+
+static bool stops_in_free_text(const table_shape_t *table, size_t length)
+{
+    for (size_t i = 0; i < table->rows.layout.count; i++)
+        if (length >= table->starts[i] && length < table->starts[i] + table->widths[i])
+            return sacct_column_freedom(table->rows.layout.columns[i]) != TEXT_FIXED;
     return false;
 }
 
 /* A line break in free text counts as one byte of its column, so the parts together are one line long. */
-static void join_broken_row(const struct table_shape *shape, input_t *input, GString *row)
+static void join_broken_row(table_shape_t *table, input_t *input, GString *row)
 {
-    while (stops_in_free_text(shape, row->len)) {
+    while (stops_in_free_text(table, row->len)) {
         const char *line = input_line(input);
         if (!line)
             return;
-        if (row->len + strlen(line) > shape->length) {
+        if (row->len + strlen(line) > table->length || (!table->has_rule && cut_row(table, line))) {
             input_unread(input);
             return;
         }
@@ -74,42 +247,74 @@ static void join_broken_row(const struct table_shape *shape, input_t *input, GSt
     }
 }
 
-static void read_rows(reading_t *reading, struct table_shape *shape, const char *header, const char *rule)
+static void read_rows(table_shape_t *table, const char *header)
 {
+    reading_t *reading = table->rows.reading;
     g_autoptr(GString) row = g_string_new(NULL);
-    char *cells[MAX_COLUMNS];
-    bool is_cut[MAX_COLUMNS];
 
+    /* A cell is narrower than a row, so its text cannot pass for one: see join_broken_row(). */
+    if (table->has_rule)
+        table->rows.layout.trust = TRUST_SAFE;
+    sacct_rows_begin(&table->rows);
     for (const char *line; (line = reading_next(reading));) {
-        if (g_str_has_prefix(line, rule))
-            reading_begin_export(reading);
-        if (g_str_has_prefix(line, header) || g_str_has_prefix(line, rule))
+        bool is_header = *header && g_str_has_prefix(line, header);
+        if (is_header)
+            sacct_rows_begin_export(&table->rows);
+        if (is_header || sacct_is_rule(line))
             continue;
         g_string_assign(row, line);
-        join_broken_row(shape, reading->input, row);
-        if (cut_cells(shape, row, cells, is_cut))
-            sacct_read_row(&shape->layout, reading, cells, is_cut);
+        join_broken_row(table, reading->input, row);
+        if (cut_row(table, row->str))
+            sacct_rows_add(&table->rows, table->cells, table->is_cut);
         else
-            reading_skip(reading, "it does not line up with the header's columns; `sacct -P` is safer");
+            reading_skip(reading, "it does not line up with the %s; `sacct -P` is safer",
+                         *header ? "header's columns"
+                                 : "widths of --columns, which takes them as in User%20");
     }
+    sacct_rows_end(&table->rows);
+}
+
+/* Reads up to the first row, and leaves `header` empty if there is none. */
+static bool find_shape(table_shape_t *table, GString *header)
+{
+    reading_t *reading = table->rows.reading;
+    const char *columns = reading->options->columns;
+
+    for (const char *line; (line = reading_next(reading)) && reading->line <= MAX_RECORD_LINES;) {
+        if (sacct_is_rule(line))
+            return measure_rule(table, line, header->str);
+        bool has_header = is_bare_header(header->str);
+        if (has_header || (columns && sacct_aligned_fits(columns, line))) {
+            input_unread(reading->input);
+            g_string_truncate(header, has_header ? header->len : 0);
+            return assume_widths(table, has_header ? header->str : columns) > 0;
+        }
+        if (sacct_looks_like_row(line))
+            reading_skip(reading, "it stands above the header");
+        g_string_assign(header, line);
+    }
+    return false;
+}
+
+bool sacct_aligned_read(reading_t *reading, const char *line_above, GError **error)
+{
+    g_autoptr(GString) header = g_string_new(line_above);
+    g_autoptr(table_shape_t) table = table_shape_new(reading);
+
+    if (!find_shape(table, header))
+        return fail(error, ERROR_INPUT, "it has no header of sacct's; name its columns with --columns");
+    read_rows(table, g_strchomp(header->str));
+    return true;
+}
+
+static bool recognises(const char *line)
+{
+    return sacct_is_rule(line) || is_bare_header(line);
 }
 
 static bool read_log(reading_t *reading, GError **error)
 {
-    g_autoptr(GString) header = g_string_new(NULL);
-    g_autofree struct table_shape *shape = g_new0(struct table_shape, 1);
-    char *line;
-
-    while ((line = reading_next(reading)) && !is_rule(line) && reading->line <= MAX_RECORD_LINES)
-        g_string_assign(header, g_strchomp(line));
-    if (!line || !is_rule(line) || !measure(shape, line, header->str))
-        return fail(error, ERROR_INPUT, "it has no header of sacct's above a line of dashes");
-    g_autofree char *rule = g_strdup(g_strchomp(line));
-    /* A cell is narrower than a row, so its text cannot pass for one: see join_broken_row(). */
-    shape->layout.trust = TRUST_SAFE;
-    sacct_layout_review(&shape->layout, reading);
-    read_rows(reading, shape, header->str, rule);
-    return true;
+    return sacct_aligned_read(reading, "", error);
 }
 
-const struct format sacct_aligned_format = { "sacct-aligned", is_rule, read_log };
+const struct format sacct_aligned_format = { "sacct-aligned", recognises, read_log, true };

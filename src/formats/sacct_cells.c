@@ -141,13 +141,20 @@ void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *d
 bool dialect_of_header(const char *line, struct dialect *dialect)
 {
     static const char name_letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_\" ";
-    const char *name = line + strspn(line, ",;\t\"");
+    const char *name = line + strspn(line, ",;\t|\" ");
+
+    if (g_str_has_prefix(name, UNNAMED_COLUMN))
+        name += strlen(UNNAMED_COLUMN);
     const char *separator = name + strspn(name, name_letters);
     size_t length = strcspn(separator, name_letters);
 
     /* An unnamed column puts two separators in a row. */
     if (length > 1 && strchr(",;\t", *separator) && separator[1] == *separator)
         length = 1;
+    if (length == 0 && separator > name && strchr(name, ' ')) {
+        separator = " ";
+        length = 1;
+    }
     if (separator == name || length == 0 || length >= sizeof dialect->separator)
         return false;
     g_strlcpy(dialect->separator, separator, length + 1);
@@ -157,7 +164,7 @@ bool dialect_of_header(const char *line, struct dialect *dialect)
 
 /* A place is a column, and how many surplus pieces the columns before it have taken. */
 struct search {
-    const struct sacct_layout *layout;
+    struct sacct_layout *layout;
     char **pieces;
     size_t surplus;
     enum freedom least_freedom; /* of a column that may take any */
@@ -171,12 +178,12 @@ static bool *place(const struct search *search, size_t column, size_t taken)
 
 static bool is_free(const struct search *search, size_t column)
 {
-    return sacct_column_freedom(search->layout->columns[column]) >= search->least_freedom;
+    return sacct_layout_freedom(search->layout, column) >= search->least_freedom;
 }
 
 static bool find_fits(const struct search *search)
 {
-    const struct sacct_layout *layout = search->layout;
+    struct sacct_layout *layout = search->layout;
 
     for (size_t taken = 0; taken <= search->surplus; taken++)
         *place(search, layout->count, taken) = taken == search->surplus;
@@ -187,7 +194,7 @@ static bool find_fits(const struct search *search)
                 fits |= *place(search, column + 1, taken);
             else
                 fits = *place(search, column + 1, taken) &&
-                       sacct_column_accepts(layout->columns[column], search->pieces[column + taken]);
+                       sacct_layout_accepts(layout, column, search->pieces[column + taken]);
             *place(search, column, taken) = fits;
         }
     }
@@ -249,7 +256,7 @@ static void join_fit(const struct search *search, const char *separator)
     }
 }
 
-enum settlement pieces_settle(struct pieces *pieces, const struct sacct_layout *layout,
+enum settlement pieces_settle(struct pieces *pieces, struct sacct_layout *layout,
                               const struct dialect *dialect)
 {
     size_t surplus = pieces->count - layout->count;

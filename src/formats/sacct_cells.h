@@ -3,6 +3,9 @@
 
 #include "formats/sacct_columns.h"
 
+/* How pandas begins its name for a column that had none. */
+#define UNNAMED_COLUMN "Unnamed: "
+
 struct dialect {
     char separator[16];
     bool has_quotes; /* as spreadsheets write them */
@@ -38,5 +41,5 @@ enum settlement {
 };
 
 /* Gives surplus pieces to free-text columns so that the others are valid, and joins them in place. */
-enum settlement pieces_settle(struct pieces *pieces, const struct sacct_layout *layout,
+enum settlement pieces_settle(struct pieces *pieces, struct sacct_layout *layout,
                               const struct dialect *dialect);

@@ -1,21 +1,10 @@
 #include "formats/sacct_columns.h"
 
-#include "formats/slurm.h"
+#include "formats/resaved.h"
+#include "formats/sacct_row.h"
 #include "formats/wall_times.h"
 
 #include <string.h>
-
-/* A row's values, before those that stand in for others are weighed up. */
-struct row {
-    struct run record;
-    struct run raw; /* JobIDRaw */
-    uint64_t walls;
-    const char *state;
-    struct tres allocated, used;
-    struct last_allocation *last_allocation; /* optional */
-    int64_t core_ms, gres_gpus, requested_memory;
-    char requested_per; /* 'c'ore, 'n'ode, or 0 for the job */
-};
 
 typedef bool (*parse_fn)(char *text, struct row *row, size_t field);
 
@@ -27,9 +16,22 @@ struct sacct_column {
     enum freedom freedom;
 };
 
+static bool parse_whole(const char *text, const struct row *row, int64_t *number)
+{
+    return parse_count(text, number) || resaved_parse_whole(text, row->layout->separator == ';', number);
+}
+
 static bool take_id(char *text, struct row *row, size_t is_raw)
 {
-    return slurm_parse_id(text, is_raw ? &row->raw : &row->record);
+    struct run *id = is_raw ? &row->raw : &row->record;
+
+    /* A tool that takes 12.1 for a number may write it as 12,1, and 100000 as 1e+05 or 100,000. */
+    if (row->layout->separator == ';' && !strchr(text, '['))
+        g_strdelimit(text, ",", '.');
+    if (slurm_parse_id(text, id))
+        return true;
+    id->step = NULL;
+    return parse_whole(text, row, &id->job);
 }
 
 static bool take_text(char *text, struct row *row, size_t field)
@@ -46,20 +48,44 @@ static bool take_state(char *text, struct row *row, G_GNUC_UNUSED size_t field)
     return g_ascii_isalpha(*row->state) && !*text;
 }
 
-static bool take_time(char *text, struct row *row, size_t field)
+static bool take_spelt_time(const char *text, struct row *row, size_t field)
 {
-    return wall_times_parse(text, &row->record, field, &row->walls);
+    const struct spelt_time spelt = time_spelling_read(text, row->layout->date_order, row->zone);
+    const uint64_t bit = UINT64_C(1) << field;
+
+    if (spelt.detail == TIME_OPEN_ORDER)
+        row->fault = "is ambiguous: no date in the file shows which number is the day (a spreadsheet may "
+                     "have rewritten it); save dates as YYYY-MM-DD, or export with SLURM_TIME_FORMAT unset";
+    if (spelt.detail == TIME_OPEN_ZONE)
+        row->fault = "is ambiguous: its zone's name has several meanings or none; name the zone with --tz, "
+                     "or export with SLURM_TIME_FORMAT unset";
+    if (spelt.detail < TIME_WITHOUT_YEAR)
+        return false;
+    if (spelt.detail == TIME_WITHOUT_YEAR) {
+        row->record.numbers[field] = UNKNOWN;
+        row->yearless |= bit;
+    } else if (spelt.time < DAY) {
+        row->record.numbers[field] = NEVER; /* zero, printed in some zone */
+    } else {
+        row->record.numbers[field] = spelt.time;
+        row->walls |= spelt.is_wall ? bit : 0;
+        row->to_the_minute |= spelt.detail == TIME_TO_THE_MINUTE ? bit : 0;
+        row->to_the_day |= spelt.detail == TIME_TO_THE_DAY ? bit : 0;
+    }
+    return true;
 }
 
-/* Tools that hold a column as fractions write 3 as 3.0. */
-static bool parse_whole(const char *text, int64_t *count)
+static bool take_time(char *text, struct row *row, size_t field)
 {
-    int64_t whole;
+    int64_t epoch;
 
-    if (!scan_count(&text, &whole) || (*text && strcmp(text, ".0") != 0))
+    if (wall_times_parse(text, &row->record, field, &row->walls) || take_spelt_time(text, row, field))
+        return true;
+    if (!parse_whole(text, row, &epoch))
         return false;
-    *count = whole;
-    return true;
+    epoch /= epoch >= LAST_TIME && epoch % 1000 == 0 ? 1000 : 1; /* pandas may write milliseconds */
+    row->record.numbers[field] = epoch;
+    return is_plausible_epoch(epoch);
 }
 
 /* sacct shows 1536 as 1.50K, but only where that is exact. */
@@ -67,7 +93,7 @@ static bool take_count(char *text, struct row *row, size_t field)
 {
     int64_t count;
 
-    if (parse_whole(text, &row->record.numbers[field]))
+    if (parse_whole(text, row, &row->record.numbers[field]))
         return true;
     if (!g_str_has_suffix(text, "K") || !parse_size(text, 1, &count) || count % 256 != 0)
         return false;
@@ -78,7 +104,24 @@ static bool take_count(char *text, struct row *row, size_t field)
 /* A bare number here is a spreadsheet's fraction of a day, not seconds. */
 static bool parse_clock_time(const char *text, int64_t *milliseconds)
 {
-    return strcmp(text, "INVALID") == 0 || (strchr(text, ':') && parse_duration(text, milliseconds));
+    return (strchr(text, ':') && parse_duration(text, milliseconds)) || strcmp(text, "INVALID") == 0 ||
+           duration_spelling_read(text, milliseconds);
+}
+
+/* sacct gives these their hours, so a spreadsheet has dropped either the hours or the seconds of 1:30. */
+static bool parse_run_time(const char *text, struct row *row, int64_t *milliseconds)
+{
+    const char *colon = row->layout->from_spreadsheet ? strchr(text, ':') : NULL;
+
+    if (!colon || strpbrk(colon + 1, ":."))
+        return parse_clock_time(text, milliseconds);
+    row->fault = "is ambiguous: it may be hours and minutes, or minutes and seconds; save it as H:MM:SS";
+    return false;
+}
+
+static bool take_run_time(char *text, struct row *row, size_t field)
+{
+    return parse_run_time(text, row, &row->record.numbers[field]);
 }
 
 static bool take_duration(char *text, struct row *row, size_t field)
@@ -86,31 +129,44 @@ static bool take_duration(char *text, struct row *row, size_t field)
     return parse_clock_time(text, &row->record.numbers[field]);
 }
 
-static bool parse_seconds(const char *text, int64_t *milliseconds)
+static bool parse_seconds(const char *text, const struct row *row, int64_t *milliseconds)
 {
     int64_t seconds;
 
-    return parse_whole(text, &seconds) && is_known(*milliseconds = quantity_times(seconds, 1000));
+    return parse_whole(text, row, &seconds) && is_known(*milliseconds = quantity_times(seconds, 1000));
 }
 
 static bool take_seconds(char *text, struct row *row, size_t field)
 {
-    return parse_seconds(text, &row->record.numbers[field]);
+    return parse_seconds(text, row, &row->record.numbers[field]);
 }
 
 static bool take_core_time(char *text, struct row *row, size_t is_raw)
 {
-    return is_raw ? parse_seconds(text, &row->core_ms) : parse_clock_time(text, &row->core_ms);
+    return is_raw ? parse_seconds(text, row, &row->core_ms) : parse_run_time(text, row, &row->core_ms);
 }
 
 static bool take_size(char *text, struct row *row, size_t field)
 {
-    return parse_size(text, 1, &row->record.numbers[field]) || g_str_has_suffix(text, "?");
+    int64_t *size = &row->record.numbers[field];
+
+    return parse_size(text, 1, size) || parse_whole(text, row, size) || slurm_is_no_size(text);
 }
 
 static bool take_limit(char *text, struct row *row, size_t field)
 {
-    return slurm_parse_limit(text, &row->record.numbers[field]);
+    return slurm_parse_limit(text, &row->record.numbers[field]) ||
+           duration_spelling_read(text, &row->record.numbers[field]);
+}
+
+static bool take_minutes(char *text, struct row *row, size_t field)
+{
+    int64_t minutes;
+
+    if (!parse_whole(text, row, &minutes))
+        return take_limit(text, row, field);
+    row->record.numbers[field] = quantity_times(minutes, MINUTE * 1000);
+    return true;
 }
 
 static bool take_exit(char *text, struct row *row, G_GNUC_UNUSED size_t field)
@@ -120,19 +176,19 @@ static bool take_exit(char *text, struct row *row, G_GNUC_UNUSED size_t field)
 
 static bool take_tres(char *text, struct row *row, size_t is_usage)
 {
-    struct last_allocation *last = row->last_allocation;
+    struct sacct_layout *layout = row->layout;
 
     if (is_usage)
         return slurm_parse_tres(text, 1, &row->used);
-    if (last && strcmp(text, last->text) == 0) {
-        row->allocated = last->tres;
+    if (strcmp(text, layout->last_tres_text) == 0) {
+        row->allocated = layout->last_tres;
         return true;
     }
     if (!slurm_parse_tres(text, MIB, &row->allocated))
         return false;
-    if (last && strlen(text) < sizeof last->text) {
-        memcpy(last->text, text, strlen(text) + 1);
-        last->tres = row->allocated;
+    if (strlen(text) < sizeof layout->last_tres_text) {
+        memcpy(layout->last_tres_text, text, strlen(text) + 1);
+        layout->last_tres = row->allocated;
     }
     return true;
 }
@@ -159,11 +215,11 @@ static bool take_requested_memory(char *text, struct row *row, G_GNUC_UNUSED siz
     int64_t bytes;
 
     /* This is Slurm's -1, which it shows for some jobs that have not started. */
-    if (g_str_has_prefix(text, "18446744073709551616"))
+    if (slurm_is_no_size(text))
         return true;
-    if (!scan_size(&rest, MIB, &bytes) || (*rest && (rest[1] || !strchr("cn?", *rest))))
+    if (!scan_size(&rest, MIB, &bytes) || (*rest && (rest[1] || !strchr("cn", *rest))))
         return false;
-    row->requested_memory = *rest == '?' ? UNKNOWN : bytes;
+    row->requested_memory = bytes;
     row->requested_per = *rest;
     return true;
 }
@@ -172,6 +228,7 @@ static bool take_requested_memory(char *text, struct row *row, G_GNUC_UNUSED siz
 #define TEXT(field) take_text, TEXT_INDEX(field)
 #define AN_ID "an id such as 12, 12_3 or 12.batch"
 #define A_DURATION "[days-]HH:MM:SS"
+#define A_TIME "a date and time (SLURM_TIME_FORMAT or a spreadsheet may have rewritten it)"
 #define A_COUNT "a whole number"
 
 static const struct sacct_column columns[] = {
@@ -188,15 +245,15 @@ static const struct sacct_column columns[] = {
     { "QOS", TEXT(qos), "" },
     { "State", take_state, 0, "a state such as COMPLETED" },
     { "ExitCode", take_exit },
-    { "Submit", take_time, NUMBER(submit), TIME_HINT },
+    { "Submit", take_time, NUMBER(submit), A_TIME },
     { "Eligible", take_time, NUMBER(eligible) },
-    { "Start", take_time, NUMBER(start), TIME_HINT },
-    { "End", take_time, NUMBER(end), TIME_HINT },
-    { "Elapsed", take_duration, NUMBER(elapsed), A_DURATION },
+    { "Start", take_time, NUMBER(start), A_TIME },
+    { "End", take_time, NUMBER(end), A_TIME },
+    { "Elapsed", take_run_time, NUMBER(elapsed), A_DURATION },
     { "ElapsedRaw", take_seconds, NUMBER(elapsed), "whole seconds" },
     { "Suspended", take_duration, NUMBER(suspended) },
     { "Timelimit", take_limit, NUMBER(limit) },
-    { "TimelimitRaw", take_limit, NUMBER(limit) },
+    { "TimelimitRaw", take_minutes, NUMBER(limit) },
     { "AllocCPUS", take_count, NUMBER(cores), A_COUNT },
     { "NCPUS", take_count, NUMBER(cores), A_COUNT },
     { "NNodes", take_count, NUMBER(nodes) },
@@ -259,34 +316,54 @@ size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t 
 {
     size_t known = 0;
 
-    layout->count = MIN(count, MAX_COLUMNS);
-    layout->last_job = UNKNOWN;
-    layout->last_allocation.text[0] = '\0';
-    layout->trust = TRUST_SAFE;
+    *layout = (struct sacct_layout){ .count = MIN(count, MAX_COLUMNS), .trust = TRUST_SAFE };
     for (size_t i = 0; i < layout->count; i++) {
-        layout->columns[i] = column_named(names[i]);
-        known += layout->columns[i] != NULL;
-        if (can_forge_rows(layout->columns[i]))
+        const struct sacct_column *column = layout->columns[i] = column_named(names[i]);
+        known += column != NULL;
+        if (can_forge_rows(column))
             layout->trust = TRUST_FORGEABLE;
+        if (column && column->parse == take_time && layout->time_count < G_N_ELEMENTS(layout->time_columns))
+            layout->time_columns[layout->time_count++] = i;
     }
     return known;
 }
 
-static bool has(const struct sacct_layout *layout, const char *name)
+size_t sacct_layout_find(const struct sacct_layout *layout, const char *name)
 {
-    for (size_t i = 0; i < layout->count; i++)
-        if (layout->columns[i] && strcmp(layout->columns[i]->name, name) == 0)
-            return true;
-    return false;
+    size_t place = 0;
+
+    while (place < layout->count &&
+           !(layout->columns[place] && g_str_equal(layout->columns[place]->name, name)))
+        place++;
+    return place;
 }
 
-void sacct_layout_review(const struct sacct_layout *layout, reading_t *reading)
+bool sacct_layout_learn_order(struct sacct_layout *layout, char *const *cells)
 {
-    if (!has(layout, "State") && !has(layout, "End"))
-        reading_warn(reading, "there is no State or End column, so every job is taken to have ended");
-    if (!has(layout, "JobID") && !has(layout, "JobIDRaw"))
-        reading_warn(reading, "there is no JobID column, so every row %sis taken to be a job",
-                     has(layout, "User") ? "with a user " : "");
+    bool is_open = false;
+
+    for (size_t i = 0; i < layout->time_count && layout->date_order == ORDER_OPEN; i++) {
+        const char *cell = cells[layout->time_columns[i]];
+        int year;
+        if (scan_digits(&cell, 4, &year))
+            continue;
+        struct spelt_time spelt = time_spelling_read(cell, ORDER_OPEN, NULL);
+        layout->date_order = spelt.shows;
+        is_open |= spelt.detail == TIME_OPEN_ORDER;
+    }
+    return is_open;
+}
+
+enum freedom sacct_layout_freedom(const struct sacct_layout *layout, size_t place)
+{
+    const struct sacct_column *column = layout->columns[place];
+    bool may_be_list = layout->separator == ',' && column && column->parse == take_text;
+
+    if (may_be_list && column->field == TEXT_INDEX(hosts))
+        return TEXT_FREE;
+    if (may_be_list && column->field == TEXT_INDEX(partition))
+        return TEXT_SELDOM_FREE;
+    return sacct_column_freedom(column);
 }
 
 enum freedom sacct_column_freedom(const struct sacct_column *column)
@@ -304,32 +381,48 @@ const char *sacct_column_name(const struct sacct_column *column)
     return column->name;
 }
 
-static void row_init(struct row *row)
+void row_init(struct row *row, struct sacct_layout *layout, zone_t *zone)
 {
-    static const struct tres unknown = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
-
+    row->layout = layout;
+    row->zone = zone;
     run_init(&row->record);
     row->record.scheduler = SCHEDULER_SLURM;
+    row->record.trust = layout->trust;
     row->raw.job = UNKNOWN;
-    row->raw.step = row->state = NULL;
-    row->walls = 0;
-    row->last_allocation = NULL;
-    row->allocated = row->used = unknown;
+    row->raw.step = row->state = row->fault = NULL;
+    row->walls = row->to_the_minute = row->to_the_day = row->yearless = 0;
+    row->allocated = row->used = TRES_UNKNOWN;
     row->core_ms = row->gres_gpus = row->requested_memory = UNKNOWN;
     row->requested_per = 0;
 }
 
-bool sacct_column_accepts(const struct sacct_column *column, const char *text)
+bool sacct_layout_accepts(struct sacct_layout *layout, size_t place, const char *text)
 {
+    const struct sacct_column *column = layout->columns[place];
     struct row row;
 
-    if (!column || !column->parse || !*text)
+    if (!column || !column->parse || !*text || resaved_is_missing(text))
         return !column || column->parse != take_id;
     if (column->parse == take_state)
         return state_from_log(text) != STATE_UNRECOGNISED;
     g_autofree char *copy = g_strdup(text);
-    row_init(&row);
-    return (column->freedom != TEXT_FIXED || !strchr(text, '\n')) && column->parse(copy, &row, column->field);
+    row_init(&row, layout, NULL);
+    /* A value that is only ambiguous is still in the right column. */
+    return (column->freedom != TEXT_FIXED || !strchr(text, '\n')) &&
+           (column->parse(copy, &row, column->field) || (column->parse == take_time && row.fault));
+}
+
+bool sacct_layout_accepts_as_one(struct sacct_layout *layout, size_t place, const char *text)
+{
+    const parse_fn parse = layout->columns[place] ? layout->columns[place]->parse : NULL;
+
+    if (parse == take_time) {
+        struct spelt_time spelt = time_spelling_read(text, layout->date_order, NULL);
+        return spelt.detail == TIME_TO_THE_SECOND && spelt.is_wall;
+    }
+    return (parse == take_run_time || parse == take_duration || parse == take_limit || parse == take_exit ||
+            parse == take_core_time) &&
+           strchr(text, ':') && sacct_layout_accepts(layout, place, text);
 }
 
 /* What is left of a cut value serves only where it cannot be mistaken for another. */
@@ -366,121 +459,44 @@ static bool take_cut_cell(reading_t *reading, const struct sacct_column *column,
 }
 
 /* Reports a cell that cannot be read. True if the row can do without it. */
-static bool excuse_cell(reading_t *reading, const struct sacct_column *column, const char *text)
+static bool excuse_cell(reading_t *reading, const struct sacct_column *column, const char *text,
+                        const char *fault)
 {
-    if (column->expected)
-        reading_skip_for_value(reading, column->name, text, column->expected);
-    else
+    if (resaved_is_missing(text) || slurm_is_no_size(text))
+        return true;
+    if (!column->expected)
         reading_warn_about(reading, column, "%s: \"%.60s\" cannot be read; such values count as unknown",
                            column->name, text);
+    else if (fault)
+        reading_skip(reading, "%s: \"%.60s\" %s", column->name, text, fault);
+    else
+        reading_skip_for_value(reading, column->name, text, column->expected);
     return !column->expected;
 }
 
-/* A spreadsheet turns step 12.0 into the number 12. Unlike a job, a step has no user or partition. */
-static bool is_ownerless(const struct sacct_layout *layout, const struct run *record)
+/* Unlike the other words for nothing, "nan" is also a name that people have. */
+static bool is_missing_name(const struct sacct_column *column, const char *text)
 {
-    return !record->user && !record->partition && (has(layout, "User") || has(layout, "Partition"));
+    return column->parse == take_text && column->freedom != TEXT_FREE && resaved_is_missing(text) &&
+           strcmp(text, "nan") != 0;
 }
 
-static bool settle_id(struct sacct_layout *layout, reading_t *reading, struct row *row)
+bool row_read_cells(struct row *row, reading_t *reading, char **cells, const bool *is_cut)
 {
-    struct run *record = &row->record;
+    const struct sacct_layout *layout = row->layout;
 
-    if (!is_known(record->job) && is_known(row->raw.job)) {
-        record->job = row->raw.job;
-        record->step = row->raw.step;
-        record->id_form = ID_RAW_ONLY;
-    }
-    record->raw_id = row->raw.job;
-    if (!is_known(record->job) && (has(layout, "JobID") || has(layout, "JobIDRaw"))) {
-        reading_skip(reading, "its JobID is empty");
-        return false;
-    }
-    if (!is_known(record->job)) {
-        bool is_step = is_ownerless(layout, record) && is_known(layout->last_job);
-        record->id_form = ID_NONE;
-        record->job = is_step ? layout->last_job : (int64_t)reading->line;
-        return !is_step;
-    }
-    if (!record->step && layout->from_spreadsheet && is_ownerless(layout, record)) {
-        if (record->job != layout->last_job || record->task != layout->last_task) {
-            reading_skip(reading,
-                         "ambiguous: it has no user, so it may be a step whose \".0\" a spreadsheet dropped");
-            return false;
-        }
-        record->step = "0";
-    }
-    return true;
-}
-
-static void settle_sizes(struct row *row)
-{
-    struct run *record = &row->record;
-
-    if (!is_known(record->cores))
-        record->cores = row->allocated.cores;
-    if (!is_known(record->nodes))
-        record->nodes = row->allocated.nodes;
-    if (!is_known(record->cores) && is_known(row->core_ms) && run_time(record) > 0 &&
-        row->core_ms % run_time(record) == 0)
-        record->cores = row->core_ms / run_time(record);
-    if (!is_known(record->elapsed) && is_known(row->core_ms) && record->cores > 0)
-        record->elapsed = row->core_ms / record->cores;
-    /* Older sites did not track GPUs as a resource of their own. */
-    record->gpus = row->allocated.gpus > 0 ? row->allocated.gpus : MAX(row->allocated.gpus, row->gres_gpus);
-    record->peak = row->used.memory;
-    record->memory = row->allocated.memory;
-    if (is_known(record->memory) || !is_known(row->requested_memory) || record->step)
-        return;
-    int64_t times = row->requested_per == 'c' ? record->cores : row->requested_per == 'n' ? record->nodes : 1;
-    record->memory = quantity_times(row->requested_memory, times);
-    record->weak |= NUMBER_BIT(memory);
-}
-
-static bool settle_state(const struct sacct_layout *layout, reading_t *reading, struct row *row)
-{
-    struct run *record = &row->record;
-
-    if (row->state) {
-        reading_set_state(reading, record, row->state);
-    } else if (has(layout, "State") && !record->step) {
-        reading_skip(reading, "its State is empty");
-        return false;
-    } else if (record->end > NEVER || !has(layout, "End")) {
-        record->state = STATE_ENDED;
-        record->weak |= NUMBER_BIT(state);
-    } else {
-        record->state = run_has_started(record) || record->elapsed > 0 ? STATE_RUNNING : STATE_PENDING;
-    }
-    if (run_has_ended(record) && !is_known(record->start) && record->elapsed <= 0 && has(layout, "Start"))
-        record->start = NEVER;
-    return true;
-}
-
-void sacct_read_row(struct sacct_layout *layout, reading_t *reading, char **cells, const bool *is_cut)
-{
-    struct row row;
-
-    row_init(&row);
-    row.last_allocation = &layout->last_allocation;
-    row.record.trust = layout->trust;
     for (size_t i = 0, count = layout->count; i < count; i++) {
         const struct sacct_column *column = layout->columns[i];
-        if (!column || !column->parse || !*cells[i])
+        if (!column || !column->parse || !*cells[i] ||
+            (layout->from_spreadsheet && is_missing_name(column, cells[i])))
             continue;
-        if (is_cut && is_cut[i]
-                ? !take_cut_cell(reading, column, cells[i], &row)
-                : !column->parse(cells[i], &row, column->field) && !excuse_cell(reading, column, cells[i]))
-            return;
+        if (is_cut && is_cut[i]) {
+            if (!take_cut_cell(reading, column, cells[i], row))
+                return false;
+        } else if (!column->parse(cells[i], row, column->field) &&
+                   !excuse_cell(reading, column, cells[i], g_steal_pointer(&row->fault))) {
+            return false;
+        }
     }
-    if (!settle_id(layout, reading, &row) || !settle_state(layout, reading, &row))
-        return;
-    wall_times_settle(reading, &row.record, row.walls, UNKNOWN);
-    settle_sizes(&row);
-    slurm_tidy(&row.record);
-    if (!row.record.step) {
-        layout->last_job = row.record.job;
-        layout->last_task = row.record.task;
-    }
-    reading_emit(reading, &row.record);
+    return true;
 }

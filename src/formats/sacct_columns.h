@@ -1,7 +1,8 @@
-/* sacct's columns, and how a row of their values becomes a record, however the row was laid out. */
+/* sacct's columns, and what each may hold. */
 #pragma once
 
 #include "formats/slurm.h"
+#include "formats/time_spellings.h"
 
 #define MAX_COLUMNS 512
 
@@ -10,33 +11,42 @@ enum freedom { TEXT_FIXED, TEXT_SELDOM_FREE, TEXT_FREE };
 
 struct sacct_column;
 
-/* AllocTRES is the dearest cell to read, and mostly that of the row above. */
-struct last_allocation {
-    char text[128];
-    struct tres tres;
-};
-
+/* The columns of one export, and how it writes their values. */
 struct sacct_layout {
     size_t count;
     const struct sacct_column *columns[MAX_COLUMNS]; /* NULL for one that is not used */
+    enum trust trust;                                /* of its records */
     bool from_spreadsheet;
-    enum trust trust;            /* of its records */
-    int64_t last_job, last_task; /* of the run above */
-    struct last_allocation last_allocation;
+    char separator; /* 0 unless it is a single byte */
+    enum date_order date_order;
+    size_t time_columns[4], time_count;
+
+    /* AllocTRES is the dearest cell to read, and mostly that of the row above. */
+    char last_tres_text[128];
+    struct tres last_tres;
 };
 
 /* Returns how many of the names are known. Names may have any letter case, and a %width. */
 size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t count);
 
-/* Warns of columns whose absence costs figures. */
-void sacct_layout_review(const struct sacct_layout *layout, reading_t *reading);
+/* The place of the column of that name, or the number of columns if there is none. */
+size_t sacct_layout_find(const struct sacct_layout *layout, const char *name);
 
-/* These three take NULL too. */
+/* Takes the order of day and month from the row, if it shows it. True if it has a date that needs it. */
+bool sacct_layout_learn_order(struct sacct_layout *layout, char *const *cells);
+
+/* How freely the column at that place may hold the layout's separator. */
+enum freedom sacct_layout_freedom(const struct sacct_layout *layout, size_t place);
+
+/* Whether the text is a valid value of the column at that place. */
+bool sacct_layout_accepts(struct sacct_layout *layout, size_t place, const char *text);
+
+/* Whether it is a whole time, duration or exit code for that column, and so one value whatever it holds. */
+bool sacct_layout_accepts_as_one(struct sacct_layout *layout, size_t place, const char *text);
+
+/* These two take NULL too. */
 enum freedom sacct_column_freedom(const struct sacct_column *column);
-bool sacct_column_accepts(const struct sacct_column *column, const char *text);
 bool sacct_column_is_billed(const struct sacct_column *column);
 
+/* As sacct spells it. */
 const char *sacct_column_name(const struct sacct_column *column);
-
-/* Emits the row's record, or skips it. `is_cut` marks the cells that sacct cut short, and may be NULL. */
-void sacct_read_row(struct sacct_layout *layout, reading_t *reading, char **cells, const bool *is_cut);

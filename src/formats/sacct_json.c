@@ -39,7 +39,7 @@ static int64_t gpu_use(const json_t *list)
     return UNKNOWN;
 }
 
-static int64_t count_gpus(const json_t *list)
+static struct gpu_counter count_gpus(const json_t *list)
 {
     struct gpu_counter gpus = GPU_COUNTER_INIT;
 
@@ -49,7 +49,7 @@ static int64_t count_gpus(const json_t *list)
         if (name && g_strcmp0(json_text_at(item, "type"), "gres") == 0)
             gpu_counter_add(&gpus, name, strlen(name), number_at(item, "count"));
     }
-    return json_array_size(list) ? gpu_counter_total(&gpus) : UNKNOWN;
+    return gpus;
 }
 
 /* A list is a state and its flags. A flag such as REQUEUED says how an attempt that has an end came to it. */
@@ -81,6 +81,7 @@ static void read_exit(const json_t *item, struct run *record)
 static bool read_shared(reading_t *reading, const json_t *item, const json_t *state, struct run *record)
 {
     const json_t *allocated = json_at(item, "tres.allocated");
+    const struct gpu_counter gpus = count_gpus(allocated);
 
     record->trust = TRUST_COMPLETE;
     record->start = number_at(item, "time.start");
@@ -93,7 +94,7 @@ static bool read_shared(reading_t *reading, const json_t *item, const json_t *st
     record->cores = resource(allocated, "cpu", 1);
     record->nodes = resource(allocated, "node", 1);
     record->memory = resource(allocated, "mem", MIB);
-    record->gpus = count_gpus(allocated);
+    record->gpus = json_array_size(allocated) ? gpu_counter_total(&gpus) : UNKNOWN;
     read_exit(item, record);
 
     const char *name = state_of(state, record->end > 0);
@@ -120,7 +121,8 @@ static char *step_name(const json_t *step)
     return g_strdup(text && strchr(text, '.') ? strchr(text, '.') + 1 : text);
 }
 
-static void read_step(reading_t *reading, const json_t *item, const struct run *run)
+static void read_step(reading_t *reading, const json_t *item, const struct run *run,
+                      const struct gpu_counter *gpus)
 {
     g_autofree char *name = step_name(item);
     const json_t *largest = json_at(item, "tres.requested.max"); /* Slurm's name for what was used */
@@ -133,6 +135,8 @@ static void read_step(reading_t *reading, const json_t *item, const struct run *
     step.id_form = run->id_form;
     step.cluster = run->cluster;
     step.step = name;
+    if (!name)
+        reading_skip(reading, "a step of job %" G_GINT64_FORMAT " has no id", run->job);
     if (!name || !read_shared(reading, item, json_at(item, "state"), &step))
         return;
     step.name = json_text_at(item, "step.name");
@@ -143,6 +147,7 @@ static void read_step(reading_t *reading, const json_t *item, const struct run *
     step.major_faults = resource(largest, "pages", 1);
     step.peak = resource(json_at(item, "tres.requested.total"), "mem", 1);
     step.gpu_peak = gpu_use(largest);
+    slurm_doubt_gpus(reading, &step, gpus->has_shares, gpus->has_slices);
     slurm_tidy(&step);
     reading_emit(reading, &step);
 }
@@ -189,6 +194,7 @@ static void read_texts(const json_t *item, struct run *run)
 static void read_job(reading_t *reading, const json_t *item)
 {
     const json_t *steps = json_at(item, "steps");
+    const struct gpu_counter gpus = count_gpus(json_at(item, "tres.allocated"));
     struct run run;
 
     run_init(&run);
@@ -207,10 +213,11 @@ static void read_job(reading_t *reading, const json_t *item)
     /* Some versions leave the steps' CPU time out of the job's. */
     if (json_array_size(steps) > 0)
         run.cpu = run.user_cpu = run.system_cpu = UNKNOWN;
+    slurm_doubt_gpus(reading, &run, gpus.has_shares, gpus.has_slices);
     slurm_tidy(&run);
     reading_emit(reading, &run);
     for (size_t i = 0; i < json_array_size(steps); i++)
-        read_step(reading, json_array_get(steps, i), &run);
+        read_step(reading, json_array_get(steps, i), &run, &gpus);
 }
 
 static bool read_jobs(reading_t *reading, struct json_cursor *cursor, GString *text, GError **error)
@@ -297,4 +304,4 @@ static bool recognises(const char *line)
     return line[0] == '{' && (!line[1] || line[1 + strspn(line + 1, " \t")] == '"');
 }
 
-const struct format sacct_json_format = { "sacct-json", recognises, read_log };
+const struct format sacct_json_format = { "sacct-json", recognises, read_log, true };

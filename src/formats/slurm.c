@@ -68,12 +68,34 @@ bool slurm_parse_limit(const char *text, int64_t *limit)
     return parse_scaled(text, MINUTE * 1000, limit);
 }
 
+/* NVIDIA names a MIG instance by its size, as in "gpu:1g.10gb" and "gpu:a100_3g.20gb". */
+static bool names_slice(const char *name, size_t length)
+{
+    for (size_t i = 1; i + 2 < length; i++)
+        if (g_ascii_isdigit(name[i - 1]) && name[i] == 'g' && strchr("._-", name[i + 1]) &&
+            g_ascii_isdigit(name[i + 2]))
+            return true;
+    return g_strstr_len(name, (gssize)length, "mig") != NULL;
+}
+
+/* Whether the name is `kind`, or `kind` with a type. */
+static bool is_of_kind(const char *name, size_t length, const char *kind)
+{
+    size_t end = strlen(kind);
+
+    return length >= end && memcmp(name, kind, end) == 0 && (length == end || name[end] == ':');
+}
+
 void gpu_counter_add(struct gpu_counter *counter, const char *name, size_t length, int64_t count)
 {
-    if (length == 3 && memcmp(name, "gpu", 3) == 0)
+    if (is_of_kind(name, length, "shard") || is_of_kind(name, length, "mps")) {
+        counter->has_shares |= count > 0;
+    } else if (is_of_kind(name, length, "gpu") && length == strlen("gpu")) {
         counter->untyped = count;
-    else if (length > 3 && memcmp(name, "gpu:", 4) == 0)
+    } else if (is_of_kind(name, length, "gpu")) {
         counter->typed = quantity_plus(counter->typed, count);
+        counter->has_slices |= count > 0 && names_slice(name, length);
+    }
 }
 
 static bool is_named(const char *text, size_t length, const char *name)
@@ -84,7 +106,7 @@ static bool is_named(const char *text, size_t length, const char *name)
 bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
 {
     struct gpu_counter gpus = GPU_COUNTER_INIT;
-    struct tres found = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+    struct tres found = TRES_UNKNOWN;
 
     do {
         size_t length = 0;
@@ -110,6 +132,8 @@ bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
         text = strchrnul(value, ',');
     } while (*text++);
     found.gpus = gpu_counter_total(&gpus);
+    found.has_slices = gpus.has_slices;
+    found.has_shares = gpus.has_shares;
     *tres = found;
     return true;
 }
@@ -127,6 +151,54 @@ int64_t slurm_count_gres(const char *text)
         text = end;
     } while (*text++);
     return total;
+}
+
+void slurm_doubt_gpus(reading_t *reading, struct run *record, bool has_shares, bool has_slices)
+{
+    /* NVIDIA's library gives no utilisation for a MIG instance, and Slurm stores that as 0. */
+    if (has_slices && record->gpu_peak == 0)
+        record->gpu_peak = UNKNOWN;
+    if (!has_shares || record->gpus > 0)
+        return;
+    record->gpus = UNKNOWN;
+    reading_warn(reading,
+                 "it had shares of a GPU (gres/shard or gres/mps), and Slurm does not record how many "
+                 "make one; the GPU time of such runs is unknown");
+}
+
+bool slurm_is_no_size(const char *text)
+{
+    /* These are 2 to the power of 64: as it is, and as seconds or milliseconds in days. */
+    return g_str_has_prefix(text, "1844674407370955") || g_str_has_prefix(text, "213503982334") ||
+           (g_ascii_isdigit(*text) && g_str_has_suffix(text, "?"));
+}
+
+static void forget_stand_in(int64_t *figure, int64_t unit)
+{
+    const int64_t no_value = INT64_C(0xfffffffe);
+
+    if (*figure == no_value * unit || *figure == (no_value + 1) * unit)
+        *figure = UNKNOWN;
+}
+
+void slurm_forget_stand_ins(struct run *record)
+{
+    int64_t *counts[] = { &record->cores,    &record->nodes, &record->tasks, &record->gpus,
+                          &record->gpu_peak, &record->uid,   &record->gid,   &record->submit,
+                          &record->eligible, &record->start, &record->end,   &record->exit_code };
+    int64_t *durations[] = { &record->elapsed,  &record->suspended,  &record->cpu,
+                             &record->user_cpu, &record->system_cpu, &record->limit };
+    int64_t *sizes[] = { &record->memory, &record->peak, &record->max_rss, &record->max_vsize };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        forget_stand_in(counts[i], 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
+        forget_stand_in(durations[i], 1000);
+    forget_stand_in(&record->limit, MINUTE * 1000);
+    /* NO_VAL mebibytes are 4 PiB, less what sacct's rounding takes off. No job has had so much. */
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (*sizes[i] >= 4095 * KIB * GIB)
+            *sizes[i] = UNKNOWN;
 }
 
 /* Slurm writes zero for what it did not measure: no gatherer, `sacct -X`, or a step between two samples. */
@@ -160,11 +232,14 @@ void slurm_tidy(struct run *record)
 
     if (has_no_hosts)
         record->hosts = NULL;
-    /* Cancelled in the queue, it may show when it was expected to start. */
-    if (has_no_hosts && record->elapsed <= 0 && run_has_ended(record))
+    slurm_forget_stand_ins(record);
+    /* Cancelled in the queue, it may show when it was expected to start, and a run time from then. */
+    bool may_end_in_queue =
+        record->state == STATE_CANCELLED || record->state == STATE_DEADLINE || record->state == STATE_REVOKED;
+    if (has_no_hosts && run_has_ended(record) && (record->elapsed <= 0 || may_end_in_queue))
         record->start = NEVER;
     /* It ran, so only the start is missing. */
-    if (record->start == NEVER && record->elapsed > 0)
+    if (record->start == NEVER && record->elapsed > 0 && (record->hosts || !may_end_in_queue))
         record->start = UNKNOWN;
     /* A star marks a default that the user did not choose. */
     if (record->wckey)

@@ -11,5 +11,3 @@ bool wall_times_parse(const char *text, struct run *record, size_t field, uint64
 
 /* `last_end` is the end of the record before in a log that is written in order, else UNKNOWN. */
 void wall_times_settle(reading_t *reading, struct run *record, uint64_t walls, int64_t last_end);
-
-#define TIME_HINT "YYYY-MM-DDTHH:MM:SS or seconds since 1970 (a spreadsheet may have rewritten it)"

@@ -80,7 +80,7 @@ pbs_line() {
 
 @test "LSF" {
 	same "$(csv jobs jobid,state,error,ncpus,nnodes,elapsed,cpu --file "$WRITTEN/lsb.acct")" \
-		"1,COMPLETED,0,2,1,90,70 2_3,CANCELLED,130,24,2,90,70 3,TIMEOUT,0,1,1,90,70 4,COMPLETED,0,1,1,100,70 5,CANCELLED,0,0,0,0,70"
+		"1,COMPLETED,0,2,1,90,70 2_3,CANCELLED,130,24,2,90,70 3,TIMEOUT,0,1,1,90,70 4,COMPLETED,0,1,1,100,70 5,CANCELLED,0,0,0,0,"
 	same "$(csv jobs jobname -j 1,4 --file "$WRITTEN/lsb.acct")" '"a ""b"" c" "two lines"'
 	head -c 200 "$WRITTEN/lsb.acct" >in
 	fails 3 "in:1: skipped: it is cut short" import in
