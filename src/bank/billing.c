@@ -5,22 +5,6 @@
 #include "store/projects.h"
 #include "store/runs.h"
 
-const char *project_of(const struct run *run, const config_t *config, store_t *store)
-{
-    bool by_wckey = !run->billed && config && run->scheduler == SCHEDULER_SLURM && run->cluster &&
-                    g_strcmp0(config_get_for_cluster(config, run->cluster, "project_from"), "wckey") == 0;
-    const char *named = run->billed    ? run->billed
-                        : by_wckey     ? run->wckey
-                        : run->project ? run->project
-                                       : run->account;
-
-    if (run->scheduler == SCHEDULER_NONE)
-        return NULL;
-    if (!named && run->user)
-        named = projects_default(store, run->user, run->cluster);
-    return named || !projects_get(store, run->group) ? named : run->group;
-}
-
 int64_t billing_price(const books_t *books, const struct run *run, int64_t start, int64_t milliseconds)
 {
     struct rate rate = rate_in_force(books->rates, run, start);

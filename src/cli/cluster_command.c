@@ -10,6 +10,11 @@ static const struct parameter set_options[] = {
     { 0 },
 };
 
+static const struct parameter rename_options[] = {
+    { "forget", NULL, "free the old name for another cluster; else it goes on to stand for this one" },
+    { 0 },
+};
+
 static bool run(struct invocation *call, GError **error)
 {
     g_autofree char *operation = plain_operation_of(call);
@@ -46,7 +51,7 @@ const struct command cluster_rename_command = {
     "OLD NEW",
     "Mend a cluster's name, or merge it with another",
     "  corehour cluster rename default hydra\n",
-    { output_options },
+    { rename_options, output_options },
     run,
     { "cluster", "to" },
 };

@@ -38,7 +38,9 @@ static bool name_operands(struct invocation *call, GError **error)
 
     for (size_t i = 0;
          i < G_N_ELEMENTS(command->operand_names) && command->operand_names[i] && *call->operands; i++)
-        params_set(call->options, command->operand_names[i], *call->operands++);
+        if (!params_take(call->options, command->operand_names[i], NULL, *call->operands++))
+            return fail(error, ERROR_USAGE, "the %s is given twice, also by --%s; it takes only one",
+                        command->operand_names[i], command->operand_names[i]);
     if (*call->operands && (!command->operands || command->operand_names[0]))
         return fail(error, ERROR_USAGE, "%s does not take \"%s\"; see `corehour %s --help`", command->name,
                     *call->operands, command->name);

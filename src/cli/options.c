@@ -90,11 +90,9 @@ static bool take_option(const struct grammar *grammar, int code, char **argv, pa
     if (!owner)
         return fail(error, ERROR_USAGE, "there is no option %s here; --help lists the options", word);
 
-    if (g_strcmp0(owner->value_name, "LIST") == 0)
-        params_append(options, owner->name, optarg);
-    else
-        params_set(options, owner->name, optarg ? optarg : "true");
-    return true;
+    /* The values stay out of the message, since a store's address may hold a password. */
+    return params_take(options, owner->name, owner, optarg ? optarg : "true") ||
+           fail(error, ERROR_USAGE, "--%s is given twice, with different values; it takes only one", owner->name);
 }
 
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)

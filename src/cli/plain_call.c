@@ -1,15 +1,8 @@
 #include "cli/plain_call.h"
 
 #include "cli/output.h"
+#include "cli/text_files.h"
 #include "core/text.h"
-#include "formats/input.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
-#define LARGEST_TEXT ((size_t)(5 * MIB))
 
 const struct parameter field_options[] = {
     { "fields", "LIST", "the columns to show", 'o' },
@@ -134,47 +127,30 @@ bool plain_call(struct invocation *call, GError **error)
     return true;
 }
 
-static bool append_lines(int descriptor, GString *text, GError **error)
+static bool check_files_named(const struct invocation *call, GError **error)
 {
-    g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
-
-    for (const char *line; input && text->len <= LARGEST_TEXT && (line = input_line(input));)
-        g_string_append_c(g_string_append(text, line), '\n');
-    if (strchr(text->str, ZERO_BYTE_MARK))
-        return fail(error, ERROR_INPUT, "it is not UTF-8 text; save it as that");
-    if (text->len > LARGEST_TEXT)
-        return fail(error, ERROR_INPUT, "it is over the limit of 5 MiB");
-    return input && input_check(input, error);
+    return call->operands[0] || fail(error, ERROR_USAGE, "name a file, or - for standard input");
 }
 
 bool plain_read_files(struct invocation *call, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!call->operands[0])
-        return fail(error, ERROR_USAGE, "name a file, or - for standard input");
-    for (char **path = call->operands; *path; path++) {
-        int descriptor = strcmp(*path, "-") == 0 ? dup(STDIN_FILENO) : open(*path, O_RDONLY | O_CLOEXEC);
-        if (descriptor < 0)
-            return fail(error, ERROR_FAILED, "%s: %s", *path, g_strerror(errno));
-        bool is_read = append_lines(descriptor, text, error);
-        close(descriptor);
-        if (!is_read) {
-            g_prefix_error(error, "%s: ", *path);
+    for (char **path = call->operands; *path; path++)
+        if (!text_file_append(*path, text, error))
             return false;
-        }
-    }
     params_set(call->options, "text", text->str);
-    return true;
+    return check_files_named(call, error);
 }
 
 bool plain_call_with_files(struct invocation *call, GError **error)
 {
-    if (!plain_read_files(call, error))
-        return false;
-    if (plain_call(call, error))
-        return true;
-    if (error_is(*error, ERROR_INPUT) && !call->operands[1])
-        g_prefix_error(error, "%s: ", call->operands[0]);
-    return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_slurm_conf = g_str_equal(call->command->name, "rate import");
+
+    for (char **path = call->operands; *path; path++)
+        if (!text_file_append_marked(*path, is_slurm_conf, text, error))
+            return false;
+    params_set(call->options, "text", text->str);
+    return check_files_named(call, error) && plain_call(call, error);
 }

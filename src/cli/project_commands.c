@@ -55,7 +55,8 @@ const struct command project_import_command = {
     "FILE...",
     "Add and update projects from `sacctmgr dump` or CSV",
     "  sacctmgr dump hydra file=hydra.cfg && corehour project import hydra.cfg\n",
-    { field_options, output_options },
+    { (const struct parameter[]){ { "ignore-columns", "LIST", "the columns of a CSV to pass over" }, { 0 } },
+      field_options, output_options },
     plain_call_with_files,
 };
 

@@ -7,7 +7,7 @@
 #define CREDIT INT64_C(3600000)
 #define LARGEST_AMOUNT (CREDIT * 100000000000)
 
-/* Rates and factors are in millionths. */
+/* Shares and fractions are in millionths. */
 #define MILLION INT64_C(1000000)
 
 /* Digits with an optional fraction, up to LARGEST_AMOUNT. */

@@ -99,10 +99,12 @@ static bool is_cluster_key(const char *key)
 static bool read_section(config_t *config, GKeyFile *file, const char *section, GError **error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+    /* A cluster answers to its name in any capitals. */
+    g_autofree char *lower = g_ascii_strdown(section, -1);
 
     for (char **key = keys; *key; key++) {
         char *value = g_strstrip(g_key_file_get_value(file, section, *key, NULL));
-        g_hash_table_insert(config->values, g_strconcat(section, "/", *key, NULL), value);
+        g_hash_table_insert(config->values, g_strconcat(lower, "/", *key, NULL), value);
         config->has_cluster_keys |= is_cluster_key(*key);
         if (!check_setting(section, *key, value, error))
             return false;
@@ -163,7 +165,8 @@ const char *config_get_for_cluster(const config_t *config, const char *cluster, 
     if (!config || !config->has_cluster_keys)
         return NULL;
     g_autofree char *section = g_strconcat(CLUSTER_SECTION, cluster, NULL);
-    const char *value = config_get(config, section, key);
+    g_autofree char *lower = g_ascii_strdown(section, -1);
+    const char *value = config_get(config, lower, key);
 
     return value ? value : config_get(config, "corehour", key);
 }

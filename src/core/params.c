@@ -40,6 +40,19 @@ void params_append(params_t *params, const char *name, const char *value)
     params_set(params, name, list);
 }
 
+bool params_take(params_t *params, const char *name, const struct parameter *parameter, const char *value)
+{
+    const char *earlier = params_get(params, name);
+
+    if (parameter && g_strcmp0(parameter->value_name, "LIST") == 0)
+        params_append(params, name, value);
+    else if (!earlier || (parameter && parameter->is_repeatable))
+        params_set(params, name, value);
+    else
+        return g_str_equal(earlier, value);
+    return true;
+}
+
 const char *params_get(const params_t *params, const char *name)
 {
     const GPtrArray *values = g_hash_table_lookup(params->values, name);

@@ -11,6 +11,7 @@ struct parameter {
     const char *help;       /* NULL hides it from --help */
     char letter;            /* its short form on the command line, if any */
     const char *aliases[3];
+    bool is_repeatable; /* it is read with params_get_all() */
 };
 
 typedef struct params params_t;
@@ -23,6 +24,12 @@ void params_set(params_t *params, const char *name, const char *value);
 
 /* Adds to a comma-separated list. */
 void params_append(params_t *params, const char *name, const char *value);
+
+/*
+ * Takes a value that a user gave. Those of a LIST add up. It is false, with nothing changed, if any other
+ * parameter has a different value already. `parameter` may be NULL for one that is not described.
+ */
+bool params_take(params_t *params, const char *name, const struct parameter *parameter, const char *value);
 
 /* NULL if it was not given. */
 const char *params_get(const params_t *params, const char *name);

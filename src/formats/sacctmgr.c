@@ -20,6 +20,19 @@ static char *next_part(char **rest)
     return part;
 }
 
+bool sacctmgr_can_begin_dump(const char *line)
+{
+    static const char *const beginnings[] = { "Cluster ", "QOS ", "Parent ", "Account " };
+
+    line += strspn(line, " \t");
+    for (size_t i = 0; i < G_N_ELEMENTS(beginnings); i++) {
+        size_t length = strlen(beginnings[i]);
+        if (g_ascii_strncasecmp(line, beginnings[i], length) == 0)
+            return g_str_has_prefix(line + length + strspn(line + length, " "), "- ");
+    }
+    return false;
+}
+
 bool sacctmgr_parse_line(char *line, const char **title, const char **name, GHashTable **options)
 {
     char *end = line + strspn(line, G_CSET_A_2_Z G_CSET_a_2_z), *rest = end + strspn(end, " \t");

@@ -1,105 +1,190 @@
 #include "formats/slurm_billing.h"
 
+#include "core/text.h"
+#include "formats/csv.h"
 #include "formats/sacctmgr.h"
+#include "formats/slurm_conf.h"
+#include "formats/slurm_gpus.h"
 
+#include <math.h>
 #include <string.h>
 
-struct billing_reader {
-    GArray *rates;
-    GStringChunk *texts;
-    GPtrArray *notes;
-    const char *cluster;
-    enum combining combining;
-    struct rate defaults, partition; /* the latter is the one being read, if it has a name */
-    int name_column, factor_column;  /* of a table of QOS; -1 outside one */
+#define TYPED_GPU "gres/gpu:"
+
+/* Its weights are read last, since the nodes that they depend on may be defined after it. */
+struct partition {
+    const char *name, *nodes, *weights; /* the last two may be NULL */
+    struct text_place place;
 };
 
-static struct rate cores_only(void)
-{
-    return (struct rate){ .parts = { [RATE_CORE] = MILLION, [RATE_FACTOR] = UNKNOWN } };
-}
+struct billing_reader {
+    GStringChunk *texts;
+    GPtrArray *notes;
+    GArray *partitions, *factors; /* struct partition, and struct rate */
+    slurm_gpus_t *gpus;
+    const char *cluster;
+    enum combining combining;
+    struct partition defaults, *current; /* the latter takes the settings that follow; it may be NULL */
+    char separator;                      /* of a table of QOS; 0 outside one */
+    guint name_column, factor_column;
+};
 
-/* A weight is for each MiB, or with a suffix for each of that size. */
-static bool parse_weight(const char *text, bool is_memory, int64_t *weight)
+/*
+ * As Slurm does it: any number that strtod() takes, divided by the size that the next letter names. Memory is
+ * counted in MiB, and a smaller size leaves its weight alone.
+ */
+static bool parse_weight(const char *text, bool is_memory, fine_t *weight)
 {
-    const char *suffix = text + strspn(text, "0123456789.");
-    const char *units = "KMGT", *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : units + 1;
-    double value = g_ascii_strtod(text, NULL) * MILLION;
+    static const char sizes[] = "KMGTP";
+    char *suffix;
+    double value = g_ascii_strtod(text, &suffix);
+    const char *size = *suffix ? strchr(sizes, g_ascii_toupper(*suffix)) : NULL;
+    int steps = size ? (int)(size - sizes) + 1 - (is_memory ? 2 : 0) : 0;
 
-    if (suffix == text || !unit || (*suffix && (!is_memory || suffix[1])))
+    /* Our price for memory is for each GiB. */
+    value = ldexp(value, 10 * (is_memory - MAX(steps, 0)));
+    if (suffix == text || (*suffix && !size) || !(value >= 0 && value <= HIGHEST_RATE))
         return false;
-    if (is_memory)
-        value *= (double)GIB / (double)(KIB << 10 * (unit - units));
-    *weight = (int64_t)(MIN(value, 1e16) + 0.5); // NOLINT: not negative
-    return value < 1e15;
+    /* Fifteen digits give back the decimal number that was written, without the error of its binary form. */
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *format = g_strdup_printf("%%.%df", value < 1000 ? 12 : 14 - (int)log10(value));
+    return rate_parse_number(g_ascii_formatd(digits, sizeof digits, format, value), weight);
 }
 
-static bool read_weights(struct billing_reader *reader, const char *list, GError **error)
+static bool take_weight(const char *name, const char *text, bool is_memory, fine_t *weight, GError **error)
+{
+    return parse_weight(text, is_memory, weight) ||
+           fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s, from 0 to %d", text, name, HIGHEST_RATE);
+}
+
+/* A run does not say which type its GPUs had, so the weight holds only if it is the same for all of them. */
+static void price_gpu_types(struct billing_reader *reader, const struct partition *partition,
+                            GHashTable *by_type, struct rate *rate)
+{
+    g_autoptr(GHashTable) types = slurm_gpus_types(reader->gpus, partition->nodes);
+    g_autoptr(GList) present = types ? g_hash_table_get_keys(types) : NULL;
+    fine_t least = present ? HIGHEST_RATE * FINE : 0, most = 0;
+
+    for (const GList *type = present; type; type = type->next) {
+        const fine_t *weight = g_hash_table_lookup(by_type, type->data);
+        least = MIN(least, weight ? *weight : 0);
+        most = MAX(most, weight ? *weight : 0);
+    }
+    fine_t *price = &rate->parts[RATE_GPU];
+    /* Slurm counts such a GPU both as a GPU and as its type. */
+    *price = reader->combining == COMBINE_LARGEST ? MAX(*price, least) : *price + least;
+    if (types && least == most)
+        return;
+    g_autoptr(GList) named = g_list_sort(g_hash_table_get_keys(by_type), (GCompareFunc)strcmp);
+    for (const GList *type = named; type; type = type->next)
+        if (*(const fine_t *)g_hash_table_lookup(by_type, type->data) > least)
+            g_ptr_array_add(reader->notes,
+                            g_strdup_printf("partition %s has a weight for " TYPED_GPU
+                                            "%s, which corehour does not price, since %s",
+                                            partition->name, (const char *)type->data,
+                                            types ? "its nodes have other GPUs too"
+                                                  : "the file does not say which GPUs its nodes have"));
+}
+
+static bool read_weight(struct billing_reader *reader, char *item, struct rate *rate, GHashTable *by_type,
+                        GError **error)
 {
     static const char *const names[] = {
         [RATE_CORE] = "cpu", [RATE_GPU] = "gres/gpu", [RATE_GIB] = "mem", [RATE_NODE] = "node"
     };
-    g_auto(GStrv) items = g_strsplit_set(list, ",\"", -1);
+    char *value = strchr(item, '=');
 
-    memset(reader->partition.parts, 0, RATE_FACTOR * sizeof(int64_t));
-    for (char **item = items; *item; item++) {
-        char *value = strchr(*item, '=');
-        size_t part = 0;
-        if (!value)
-            continue;
-        *value++ = '\0';
-        while (part < G_N_ELEMENTS(names) && g_ascii_strcasecmp(names[part], *item) != 0)
-            part++;
-        if (part == G_N_ELEMENTS(names))
-            g_ptr_array_add(reader->notes,
-                            g_strdup_printf("partition %s has a weight for %s, which corehour does not price",
-                                            reader->partition.partition, *item));
-        else if (!parse_weight(value, part == RATE_GIB, &reader->partition.parts[part]))
-            return fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s", value, *item);
+    if (!value)
+        return fail(error, ERROR_INPUT, "\"%s\" is not a weight such as CPU=1.5", item);
+    *value++ = '\0';
+    g_strchomp(item);
+    for (size_t part = 0; part < G_N_ELEMENTS(names); part++)
+        if (g_ascii_strcasecmp(names[part], item) == 0)
+            return take_weight(item, value, part == RATE_GIB, &rate->parts[part], error);
+    if (g_ascii_strncasecmp(item, TYPED_GPU, strlen(TYPED_GPU)) == 0) {
+        fine_t *weight = g_new0(fine_t, 1);
+        g_hash_table_insert(by_type, g_ascii_strdown(item + strlen(TYPED_GPU), -1), weight);
+        return take_weight(item, value, false, weight, error);
     }
+    g_ptr_array_add(reader->notes,
+                    g_strdup_printf("partition %s has a weight for %s, which corehour does not price",
+                                    rate->partition, item));
     return true;
 }
 
-static void end_partition(struct billing_reader *reader)
+static bool add_partition(struct billing_reader *reader, const struct partition *partition, GArray *rates,
+                          GError **error)
 {
-    if (reader->partition.partition && g_ascii_strcasecmp(reader->partition.partition, "DEFAULT") == 0)
-        reader->defaults = reader->partition;
-    else if (reader->partition.partition)
-        g_array_append_val(reader->rates, reader->partition);
-    reader->partition = reader->defaults;
-    reader->partition.partition = NULL;
-}
+    g_autoptr(GHashTable) by_type = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    bool has_weights = partition->weights && *partition->weights && !g_str_equal(partition->weights, "(null)");
+    g_auto(GStrv) items = text_split_list(has_weights ? partition->weights : "CPU=1");
+    struct rate rate = { reader->cluster, partition->name,
+                         .parts = { [RATE_FACTOR] = UNKNOWN, [RATE_COMBINING] = reader->combining } };
 
-static bool read_setting(struct billing_reader *reader, const char *key, const char *value, GError **error)
-{
-    g_autofree char *capitals = g_ascii_strup(value, -1);
-
-    if (g_ascii_strcasecmp(key, "PartitionName") == 0) {
-        end_partition(reader);
-        reader->partition.partition = g_string_chunk_insert(reader->texts, value);
-    } else if (g_ascii_strcasecmp(key, "ClusterName") == 0) {
-        reader->cluster = g_string_chunk_insert(reader->texts, value);
-    } else if (g_ascii_strcasecmp(key, "PriorityFlags") == 0 && strstr(capitals, "MAX_TRES")) {
-        reader->combining = strstr(capitals, "MAX_TRES_GRES") ? COMBINE_LARGEST_PLUS_GPUS : COMBINE_LARGEST;
-    } else if (g_ascii_strcasecmp(key, "TRESBillingWeights") == 0 && reader->partition.partition &&
-               strchr(value, '=')) {
-        return read_weights(reader, value, error);
-    }
+    for (char **item = items; *item; item++)
+        if (**item && !read_weight(reader, *item, &rate, by_type, error))
+            return text_place_blame(partition->place, error);
+    if (g_hash_table_size(by_type) > 0)
+        price_gpu_types(reader, partition, by_type, &rate);
+    g_array_append_val(rates, rate);
     return true;
 }
 
-static bool read_settings(struct billing_reader *reader, char *line, GError **error)
+/* NULL if the line does not have the key. */
+static const char *setting(struct billing_reader *reader, const char *line, const char *key)
 {
-    g_autoptr(GRegex) setting = g_regex_new("(\\w+)(?: += +|=)(\\S+)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *value = slurm_conf_value(line, key);
 
-    *strchrnul(line, '#') = '\0';
-    for (g_regex_match(setting, line, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *key = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
-        if (!read_setting(reader, key, value, error))
-            return false;
+    return value ? g_string_chunk_insert(reader->texts, value) : NULL;
+}
+
+static const char *in_lower_case(struct billing_reader *reader, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    return g_string_chunk_insert(reader->texts, lower);
+}
+
+static void begin_partition(struct billing_reader *reader, const char *name)
+{
+    if (g_ascii_strcasecmp(name, "DEFAULT") == 0) {
+        reader->current = &reader->defaults;
+        return;
     }
+    g_array_append_val(reader->partitions, reader->defaults);
+    reader->current = &g_array_index(reader->partitions, struct partition, reader->partitions->len - 1);
+    reader->current->name = name;
+}
+
+/* `scontrol show partition` goes on with a partition's settings on further lines. */
+static bool read_settings(struct billing_reader *reader, const char *line, struct text_place place,
+                          GError **error)
+{
+    const char *name = setting(reader, line, "PartitionName"), *cluster = setting(reader, line, "ClusterName");
+    const char *nodes = name ? setting(reader, line, "Nodes") : NULL;
+    const char *weights = setting(reader, line, "TRESBillingWeights");
+    const char *flags = setting(reader, line, "PriorityFlags");
+
+    if (cluster && reader->cluster && g_ascii_strcasecmp(cluster, reader->cluster) != 0)
+        return fail(error, ERROR_INPUT, "the clusters %s and %s are both named; import one at a time",
+                    reader->cluster, cluster);
+    if (cluster)
+        reader->cluster = in_lower_case(reader, cluster);
+    if (flags)
+        reader->combining = strcasestr(flags, "MAX_TRES_GRES") ? COMBINE_LARGEST_PLUS_GPUS
+                            : strcasestr(flags, "MAX_TRES")    ? COMBINE_LARGEST
+                                                               : COMBINE_SUM;
+    if (name)
+        begin_partition(reader, name);
+    if (nodes)
+        reader->current->nodes = nodes;
+    if (weights && !reader->current)
+        return fail(error, ERROR_INPUT, "TRESBillingWeights belongs to no PartitionName");
+    if (weights) {
+        reader->current->weights = weights;
+        reader->current->place = place;
+    }
+    slurm_gpus_read_line(reader->gpus, line);
     return true;
 }
 
@@ -107,66 +192,107 @@ static bool add_factor(struct billing_reader *reader, const char *qos, const cha
 {
     struct rate rate = rate_with_no_parts();
 
-    end_partition(reader);
-    rate.qos = g_string_chunk_insert(reader->texts, qos);
-    if (!parse_weight(factor && *factor ? factor : "1", false, &rate.parts[RATE_FACTOR]))
-        return fail(error, ERROR_INPUT, "\"%s\" is not a usage factor", factor);
-    g_array_append_val(reader->rates, rate);
+    if (!*qos)
+        return fail(error, ERROR_INPUT, "it names no QOS");
+    rate.qos = in_lower_case(reader, qos);
+    if (!factor || !*factor)
+        factor = "1";
+    /* Unlike a weight, a factor has no size after it. */
+    if (g_ascii_isalpha(factor[strlen(factor) - 1]) || !parse_weight(factor, false, &rate.parts[RATE_FACTOR]))
+        return fail(error, ERROR_INPUT, "\"%s\" is not a usage factor such as 1.5", factor);
+    g_array_append_val(reader->factors, rate);
     return true;
+}
+
+static gboolean is_same_name(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
+static bool take_qos_header(struct billing_reader *reader, const char *line, GError **error)
+{
+    for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
+        g_autoptr(GPtrArray) cells = csv_record(line, *separator, NULL, NULL);
+        if (cells && g_ptr_array_find_with_equal_func(cells, "Name", is_same_name, &reader->name_column) &&
+            g_ptr_array_find_with_equal_func(cells, "UsageFactor", is_same_name, &reader->factor_column)) {
+            reader->separator = *separator;
+            return true;
+        }
+    }
+    return fail(error, ERROR_INPUT,
+                "a table of QOS needs a header with Name and UsageFactor, as `sacctmgr show qos -P` gives");
 }
 
 static bool read_qos_row(struct billing_reader *reader, const char *line, GError **error)
 {
-    g_auto(GStrv) cells = g_strsplit(line, "|", -1);
-    int count = (int)g_strv_length(cells);
+    g_autoptr(GPtrArray) cells = csv_record(line, reader->separator, NULL, error);
 
-    if (!g_strv_contains((const char *const *)cells, "UsageFactor"))
-        return MIN(reader->name_column, reader->factor_column) < 0 ||
-               MAX(reader->name_column, reader->factor_column) >= count ||
-               add_factor(reader, cells[reader->name_column], cells[reader->factor_column], error);
-    for (int i = 0; i < count; i++) {
-        reader->name_column = strcmp(cells[i], "Name") == 0 ? i : reader->name_column;
-        reader->factor_column = strcmp(cells[i], "UsageFactor") == 0 ? i : reader->factor_column;
-    }
-    return true;
+    if (!cells)
+        return false;
+    if (MAX(reader->name_column, reader->factor_column) >= cells->len)
+        return fail(error, ERROR_INPUT, "it has fewer cells than the header of its table");
+    return add_factor(reader, cells->pdata[reader->name_column], cells->pdata[reader->factor_column], error);
 }
 
-static bool read_line(struct billing_reader *reader, char *line, GError **error)
+static bool begins_with_setting(const char *line)
+{
+    line += strspn(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.");
+    return line[strspn(line, " \t")] == '=';
+}
+
+static bool read_line(struct billing_reader *reader, char *line, struct text_place place, GError **error)
 {
     g_autoptr(GHashTable) options = NULL;
+    g_autofree char *included = slurm_conf_include(line);
     const char *title, *name;
 
+    if (!line[strspn(line, CSV_SEPARATORS)])
+        return true;
+    if (included)
+        return fail(error, ERROR_INPUT, "only `corehour rate import` can follow Include; send the text of %s",
+                    included);
     if (sacctmgr_parse_line(line, &title, &name, &options))
         return g_ascii_strcasecmp(title, "QOS") != 0 ||
                add_factor(reader, name, g_hash_table_lookup(options, "usagefactor"), error);
-    if (strchr(line, '|') && *line != '#' && (strstr(line, "UsageFactor") || reader->factor_column >= 0))
+    if (begins_with_setting(line))
+        return read_settings(reader, line, place, error);
+    if (strcasestr(line, "UsageFactor") || (!reader->separator && strchr(line, '|')))
+        return take_qos_header(reader, line, error);
+    if (reader->separator && strchr(line, reader->separator))
         return read_qos_row(reader, line, error);
-    return read_settings(reader, line, error);
+    /* `scontrol show` has headings and settings of other shapes, but never these. */
+    return (!strcasestr(line, "PartitionName") && !strcasestr(line, "TRESBillingWeights")) ||
+           fail(error, ERROR_INPUT, "it is not a line of slurm.conf");
 }
 
 bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GPtrArray *notes,
                         GError **error)
 {
-    struct billing_reader reader = { rates,
-                                     texts,
-                                     notes,
-                                     .defaults = cores_only(),
-                                     .partition = cores_only(),
-                                     .name_column = -1,
-                                     .factor_column = -1 };
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GArray) partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(struct rate));
+    g_autoptr(slurm_gpus_t) gpus = slurm_gpus_new();
+    g_autoptr(GString) whole = g_string_new(NULL);
+    struct billing_reader reader = { texts, notes, partitions, factors, gpus };
+    g_auto(text_lines_t) lines;
 
-    for (size_t i = 0; lines[i]; i++) {
-        if (!read_line(&reader, g_strstrip(lines[i]), error)) {
-            g_prefix_error(error, "line %zu: ", i + 1);
+    text_lines_init(&lines, text);
+    for (const char *line; (line = text_lines_next(&lines));) {
+        const struct text_place place = lines.place;
+        if (lines.begins_file)
+            reader.separator = 0;
+        /* In a dump, a # may stand in a description. */
+        if (sacctmgr_can_begin_dump(line))
+            g_string_assign(whole, line);
+        else
+            slurm_conf_join(line, &lines, whole);
+        if (!read_line(&reader, g_strstrip(whole->str), place, error))
+            return text_place_blame(place, error);
+    }
+    for (size_t i = 0; i < partitions->len; i++)
+        if (!add_partition(&reader, &g_array_index(partitions, struct partition, i), rates, error))
             return false;
-        }
-    }
-    end_partition(&reader);
-    for (size_t i = 0; i < rates->len; i++) {
-        struct rate *rate = &g_array_index(rates, struct rate, i);
-        rate->cluster = reader.cluster;
-        rate->parts[RATE_COMBINING] = rate->partition ? (int64_t)reader.combining : UNKNOWN;
-    }
+    for (size_t i = 0; i < factors->len; i++)
+        g_array_index(factors, struct rate, i).cluster = reader.cluster;
+    g_array_append_vals(rates, factors->data, factors->len);
     return rates->len > 0 || fail(error, ERROR_INPUT, "it names no partition and no QOS");
 }

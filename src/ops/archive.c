@@ -12,7 +12,7 @@ GString *archive_part(const batch_t *batch, bool is_first, GError **error)
     g_autofree char *parcel = parcel_of_batch(batch);
     g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
     g_autoptr(batch_t) trial =
-        strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL, NULL) : NULL;
+        strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL) : NULL;
 
     if (!trial && !fail(error, ERROR_FAILED,
                         "some records could not be read back from an archive, so they stay in the store"))
@@ -40,7 +40,7 @@ batch_t *archive_next(input_t *input, GError **error)
         return NULL;
     }
     bool is_newer = g_str_has_prefix(line, TITLE);
-    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : parcel_open_batch(line, NULL, NULL);
+    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : parcel_open_batch(line, NULL);
     if (!batch)
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     is_newer ? "line %zu: this archive is from a newer corehour"

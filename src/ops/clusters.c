@@ -1,6 +1,7 @@
 #include "ops/clusters.h"
 
 #include "ops/arguments.h"
+#include "store/cluster_names.h"
 #include "store/clusters.h"
 #include "store/ledger.h"
 #include "store/syncs.h"
@@ -86,13 +87,9 @@ bool cluster_set(const struct request *request, table_t *result, GError **error)
     return true;
 }
 
-bool cluster_rename(const struct request *request, table_t *result, GError **error)
+static bool rename_cluster(const struct request *request, const char *old_name, const char *new_name,
+                           table_t *result, GError **error)
 {
-    const char *old_name = name_in(request->params, "cluster", error);
-    const char *new_name = old_name ? name_in(request->params, "to", error) : NULL;
-
-    if (!new_name)
-        return false;
     if (g_str_equal(old_name, new_name))
         return fail(error, ERROR_USAGE, "the two names are the same");
     if (!exists(request->store, old_name))
@@ -105,17 +102,44 @@ bool cluster_rename(const struct request *request, table_t *result, GError **err
         return fail(error, ERROR_FAILED,
                     "the config gives \"%s\" and \"%s\" a different project_from; make them agree first",
                     old_name, new_name);
-    g_autofree char *scheduler = syncs_scheduler(request->store, old_name);
-    if (scheduler)
-        table_add_note(result,
-                       "\"%s\" was being synced; see that `sync` and the hooks now use the name \"%s\"",
-                       old_name, new_name);
     if (exists(request->store, new_name) && ledger_is_in_use(request->store))
         table_add_note(result, "charges stand as they were made; if the two names had different rates or "
                                "default projects, see `corehour bank recharge`");
-    if (!clusters_rename(request->store, old_name, new_name, error))
+    return clusters_rename(request->store, old_name, new_name, error);
+}
+
+/* The stored spelling of a present name. A former name, or one that is not known, stays as it is. */
+static const char *as_stored(store_t *store, const char *name)
+{
+    const char *known = cluster_names_resolve(store, name);
+
+    return g_ascii_strcasecmp(known, name) == 0 ? known : name;
+}
+
+bool cluster_rename(const struct request *request, table_t *result, GError **error)
+{
+    store_t *store = request->store;
+    const char *old_name = name_in(request->params, "cluster", error);
+    const char *new_name = old_name ? name_in(request->params, "to", error) : NULL;
+    bool forgets = params_has(request->params, "forget");
+
+    if (!new_name)
         return false;
+    old_name = as_stored(store, old_name);
+    bool is_respelling = g_ascii_strcasecmp(old_name, new_name) == 0;
+    if (is_respelling && forgets)
+        return fail(error, ERROR_USAGE, "--forget cannot part two names that differ only in their case");
+    if (!is_respelling)
+        new_name = as_stored(store, new_name);
+    bool was_renamed = forgets && g_str_equal(cluster_names_resolve(store, old_name), new_name);
+    if (!was_renamed && !rename_cluster(request, old_name, new_name, result, error))
+        return false;
+    if (forgets)
+        cluster_names_forget(store, old_name);
+    else if (!is_respelling)
+        table_add_note(result, "whatever still names \"%s\" counts under \"%s\"; --forget frees the old name",
+                       old_name, new_name);
     add_columns(result);
-    add_row(request->store, new_name, time(NULL), result);
+    add_row(store, new_name, time(NULL), result);
     return true;
 }

@@ -9,5 +9,5 @@ bool cluster_list(const struct request *request, table_t *result, GError **error
  */
 bool cluster_set(const struct request *request, table_t *result, GError **error);
 
-/* Takes "cluster" and "to". */
+/* Takes "cluster", "to" and "forget". */
 bool cluster_rename(const struct request *request, table_t *result, GError **error);

@@ -22,6 +22,7 @@ struct dimension {
     /* Optional: whether a filter's item names the run in some other way, and whether it can name any. */
     bool (*also_matches)(const struct run *run, const char *item);
     bool (*check)(const char *item, GError **error);
+    bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
 };
 
 #define DIMENSION_COUNT 11

@@ -5,6 +5,7 @@
 #include "ops/import_doubts.h"
 #include "ops/import_marks.h"
 #include "ops/import_words.h"
+#include "ops/naming.h"
 #include "store/histories.h"
 
 #include <time.h>
@@ -393,7 +394,7 @@ bool import_run(const struct request *request, table_t *result, GError **error)
                                         .mark = mark_run, .mark_data = &importing };
     intake_init(&importing.intake);
     for (batch_t *batch; is_sound && (batch = request->feed->next(request->feed->data)); batch_free(batch))
-        is_sound = take_batch(&importing, batch, error);
+        is_sound = naming_settle_batch(request->store, batch, error) && take_batch(&importing, batch, error);
     is_sound = is_sound && finish(&importing, result, error);
     intake_clear(&importing.intake);
     proc_intake_clear(&importing.proc_intake);

@@ -8,6 +8,7 @@
 #include "ops/import.h"
 #include "ops/jobs.h"
 #include "ops/metrics.h"
+#include "ops/naming.h"
 #include "ops/procs.h"
 #include "ops/remote_sync.h"
 #include "ops/report.h"
@@ -15,6 +16,7 @@
 #include "ops/run_record.h"
 #include "ops/share.h"
 #include "ops/share_plan.h"
+#include "store/cluster_names.h"
 
 #include <string.h>
 
@@ -187,7 +189,6 @@ static bool is_allowed(enum permission permission, const struct caller *caller)
 static bool check_permission(const struct operation *operation, const struct request *request, GError **error)
 {
     const struct caller *caller = &request->caller;
-    const char *cluster = params_get(request->params, "cluster");
 
     if (!is_allowed(operation->permission, caller) && (caller->cluster || caller->is_monitor))
         return fail(error, ERROR_FORBIDDEN, "this token is only for %s",
@@ -195,22 +196,36 @@ static bool check_permission(const struct operation *operation, const struct req
     if (!is_allowed(operation->permission, caller))
         return fail(error, ERROR_FORBIDDEN, "that is only for %s%s", permission_names[operation->permission],
                     operation->permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
-    if (caller->cluster && cluster && strcmp(cluster, caller->cluster) != 0)
-        return fail(error, ERROR_FORBIDDEN,
-                    "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster",
-                    caller->cluster, cluster);
     return true;
 }
 
-static bool try_once(const struct operation *operation, const struct request *request, const rerun_t *rerun,
+/* Within a transaction, gives the request the stored names. The caller frees the parameters. */
+static params_t *resolve_names(const struct operation *operation, struct request *request, GError **error)
+{
+    const char *own = request->caller.cluster, *named = params_get(request->params, "cluster");
+
+    if (own && named && !cluster_names_agree(request->store, own, named)) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN,
+                    "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster", own, named);
+        return NULL;
+    }
+    params_t *params = naming_resolve(operation, request);
+    request->params = params;
+    request->caller.cluster = cluster_names_resolve(request->store, own);
+    return params;
+}
+
+static bool try_once(const struct operation *operation, const struct request *asked, const rerun_t *rerun,
                      GError **error)
 {
-    if (operation->transaction == WRITES_IN_BATCHES)
-        return operation->run(request, rerun->table, error);
-
+    struct request resolved = *asked, *request = &resolved;
     g_autoptr(GError) failure = NULL;
+
     store_begin(request->store, operation->transaction == WRITES ? BEGIN_WRITE : BEGIN_READ);
-    if (operation->run(request, rerun->table, &failure)) {
+    g_autoptr(params_t) params = resolve_names(operation, request, &failure);
+    if (params && operation->transaction == WRITES_IN_BATCHES)
+        return store_commit(request->store, error) && operation->run(request, rerun->table, error);
+    if (params && operation->run(request, rerun->table, &failure)) {
         rerun_check(rerun);
         return store_commit(request->store, error);
     }

@@ -108,23 +108,12 @@ static bool is_possible(const struct run *run, bool is_step)
            (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & STORE_FIELDS);
 }
 
-static void check_cluster(struct opening *opening, const char *cluster)
-{
-    if (!opening->failure && opening->cluster && strcmp(cluster, opening->cluster) != 0) {
-        g_autofree char *cause = g_strdup_printf(
-            "some are of the cluster \"%s\", not \"%s\"; if the log names none, give --as-cluster", cluster,
-            opening->cluster);
-        refuse_parcel(opening, ERROR_FORBIDDEN, cause);
-    }
-}
-
 static void take_run(struct opening *opening, struct run *run, bool is_step)
 {
     run_init(run);
     need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
     if (!opening->failure && run_find_fault(run))
         refuse_parcel(opening, ERROR_INPUT, run_find_fault(run));
-    check_cluster(opening, run->cluster);
     if (++opening->records > MOST_PARCEL_RECORDS)
         refuse_parcel(opening, ERROR_INPUT,
                       "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
@@ -160,10 +149,7 @@ static void take_extras(struct opening *opening, batch_t *batch)
         batch_set_procs(batch, proc_unpack(procs.data, procs.length), cluster, host);
         need_sound(opening, batch->procs && *cluster && is_host_name(host) &&
                                 are_possible(batch->procs, batch->is_archived));
-        check_cluster(opening, cluster);
     }
-    if (batch->is_archived && opening->cluster)
-        refuse_parcel(opening, ERROR_FORBIDDEN, "only an administrator may import an archive");
     for (size_t count = take_length(opening); count > 0 && !opening->failure; count--) {
         struct bytes track = take_bytes(opening);
         need_sound(opening, batch->is_archived);
@@ -171,9 +157,9 @@ static void take_extras(struct opening *opening, batch_t *batch)
     }
 }
 
-batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **error)
+batch_t *parcel_open_batch(const char *parcel, GError **error)
 {
-    struct opening opening = { .cluster = cluster };
+    struct opening opening = { 0 };
     char *bytes = parcel_decode(parcel, &opening.rest);
     int64_t format = take_format(&opening, FULL_PARCEL);
     g_autoptr(batch_t) batch = batch_new(take_text(&opening));
@@ -204,7 +190,7 @@ batch_t *parcel_open_batch(const char *parcel, const char *cluster, GError **err
 
 snapshot_t *parcel_open_queue(const char *parcel, const char *cluster, GArray *capacities, GError **error)
 {
-    struct opening opening = { .cluster = cluster };
+    struct opening opening = { 0 };
     G_GNUC_UNUSED g_autofree char *bytes = parcel_decode(parcel, &opening.rest);
     g_autoptr(snapshot_t) queue = snapshot_new(cluster);
 

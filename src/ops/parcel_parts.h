@@ -16,7 +16,6 @@ char *parcel_decode(const char *parcel, struct bytes *bytes);
 /* Its first fault sticks. */
 struct opening {
     struct bytes rest;
-    const char *cluster;
     size_t records;
     GError *failure;
 };

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "ops/dimensions.h"
+#include "store/cluster_names.h"
 
 #include <string.h>
 
@@ -34,10 +35,15 @@ static bool check_name(const char *name, const char *what, GError **error)
 
 static bool set_parent(store_t *store, struct project *project, const char *parent, GError **error)
 {
-    project->parent = *parent && strcmp(parent, NO_LABEL) != 0 ? parent : NULL;
-    if (project->parent && !projects_get(store, parent))
-        return fail(error, ERROR_FAILED, "there is no project \"%s\" to be the parent", parent);
-    if (project->parent && projects_is_within(store, parent, project->name))
+    bool is_top = !*parent || strcmp(parent, NO_LABEL) == 0;
+    const struct project *found = is_top ? NULL : projects_find(store, parent);
+
+    if (!is_top && !found)
+        return fail(error, ERROR_FAILED,
+                    "there is no project \"%s\" to be the parent; check the spelling, or add that one too",
+                    parent);
+    project->parent = found ? found->name : NULL;
+    if (found && projects_is_within(store, found->name, project->name))
         return fail(error, ERROR_FAILED, "%s cannot be put under itself or a project below it",
                     project->name);
     return true;
@@ -72,7 +78,7 @@ static bool add_default(store_t *store, const char *project, char *user, GError 
 
     if (cluster)
         *cluster++ = '\0';
-    projects_set_default(store, user, cluster, project);
+    projects_set_default(store, user, cluster_names_enrol(store, cluster), project);
     return add_member(store, project, user, error);
 }
 
@@ -91,7 +97,7 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
     /* In a list of shares in CSV, a blank parts two of them. */
     g_autofree char *number = g_strndup(share, strcspn(share, " n"));
     g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
-    projects_set_share(store, project, equals ? item : NULL, is_none ? NULL : tidy);
+    projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL, is_none ? NULL : tidy);
     return true;
 }
 
@@ -105,7 +111,7 @@ static bool check_shares(const char *list, GError **error)
         const char *equals = strrchr(*item, '=');
         bool is_decimal = item > items && !equals && g_ascii_isdigit(**item) && strchr(item[-1], '=');
         if (**item &&
-            (is_decimal || !g_hash_table_add(clusters, g_strndup(*item, equals ? equals - *item : 0))))
+            (is_decimal || !g_hash_table_add(clusters, g_ascii_strdown(*item, equals ? equals - *item : 0))))
             return fail(error, ERROR_USAGE,
                         "\"%s\" may give one cluster two shares; write a fraction as 1.5, and a share for "
                         "all clusters first",

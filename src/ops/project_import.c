@@ -1,227 +1,171 @@
 /* Projects from `sacctmgr dump` or from CSV. It only adds and updates, so it can be repeated. */
 #include "core/text.h"
-#include "formats/sacct_cells.h"
+#include "formats/project_dump.h"
 #include "formats/sacctmgr.h"
 #include "ops/project_change.h"
 
 #include <string.h>
 
-/* Slurm's way to say that an account has no share of its own. */
-#define PARENT_SHARE "2147483647"
+static bool is_blank_or_comment(const char *line)
+{
+    return !line[strspn(line, " \t")] || *line == '#';
+}
+
+enum form { FORM_UNDECIDED, FORM_DUMP, FORM_SHEET };
 
 struct project_reader {
-    store_t *store;
-    GHashTable *seen; /* projects */
-    size_t added;
-    bool has_slurm_limits;
-    const char *cluster, *parent;
-    struct dialect dialect;
-    GPtrArray *options; /* by CSV column; NULL for one that is not used */
+    project_dump_t dump;
+    project_sheet_t sheet;
+    enum form form;    /* of the present file */
+    const char *file;  /* its name, if it has one */
+    size_t passed_over; /* its lines above the header */
 };
 
-static bool change(struct project_reader *reader, const char *name, const params_t *changes, GError **error)
+static void project_reader_clear(struct project_reader *reader)
 {
-    reader->added += !projects_get(reader->store, name);
-    g_hash_table_add(reader->seen, g_strdup(name));
-    return project_change(reader->store, name, changes, error);
+    project_dump_clear(&reader->dump);
+    project_sheet_clear(&reader->sheet);
 }
 
-/* A name that is used before its own line is made here and filled in there. */
-static bool mention(struct project_reader *reader, const char *name, GError **error)
+static bool end_file(struct project_reader *reader, GError **error)
 {
+    if (reader->form == FORM_UNDECIDED)
+        return fail(error, ERROR_INPUT,
+                    "%s is neither `sacctmgr dump` output nor CSV with a column named project",
+                    reader->file ? reader->file : "it");
+    if (reader->passed_over > 0)
+        g_ptr_array_add(reader->sheet.notes, g_strdup_printf("passed over %zu line%s above the header",
+                                                             reader->passed_over, plural(reader->passed_over)));
+    reader->form = FORM_UNDECIDED;
+    reader->passed_over = 0;
+    return true;
+}
+
+static bool read_line(struct project_reader *reader, char *line, text_lines_t *lines, GError **error)
+{
+    if (reader->form == FORM_UNDECIDED && sacctmgr_can_begin_dump(line))
+        reader->form = FORM_DUMP;
+    if (reader->form == FORM_DUMP)
+        return project_dump_read_line(&reader->dump, g_strstrip(line), lines->place, error);
+    if (reader->form == FORM_SHEET)
+        return project_sheet_read_row(&reader->sheet, line, lines, error);
+    if (project_sheet_take_header(&reader->sheet, line))
+        reader->form = FORM_SHEET;
+    else
+        reader->passed_over++;
+    return true;
+}
+
+static bool read_files(struct project_reader *reader, text_lines_t *lines, GError **error)
+{
+    for (char *line; (line = text_lines_next(lines));) {
+        const struct text_place place = lines->place;
+        if (lines->begins_file && reader->file && !end_file(reader, error))
+            return false;
+        reader->file = place.file;
+        if (!is_blank_or_comment(line) && !read_line(reader, line, lines, error))
+            return text_place_blame(place, error);
+    }
+    return end_file(reader, error);
+}
+
+struct project_importer {
+    store_t *store;
+    GHashTable *stored;  /* each name in the rows, to the name of its project */
+    GHashTable *settled; /* "PROJECT\nOPTION" to what an earlier row of a sheet gave */
+    size_t added;
+};
+
+/* Makes every project first, since a row may name a parent whose own row comes later. */
+static bool make_projects(struct project_importer *importer, const GArray *rows, GError **error)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(params_t) none = params_new();
 
-    return !name || !*name || change(reader, name, none, error);
-}
-
-static bool read_account(struct project_reader *reader, const char *name, GHashTable *options, GError **error)
-{
-    g_autoptr(params_t) changes = params_new();
-    const char *share = g_hash_table_lookup(options, "fairshare"),
-               *description = g_hash_table_lookup(options, "description");
-    g_autofree char *own_share = g_strconcat(reader->cluster ? reader->cluster : "", "=", share, NULL);
-
-    params_set(changes, "parent", reader->parent ? reader->parent : "");
-    if (description && strcmp(description, name) != 0)
-        params_set(changes, "description", description);
-    if (share && g_ascii_isdigit(*share) && strcmp(share, PARENT_SHARE) != 0)
-        params_set(changes, "share", own_share);
-    return change(reader, name, changes, error);
-}
-
-static bool read_user(struct project_reader *reader, const char *user, GHashTable *options, GError **error)
-{
-    g_autoptr(params_t) changes = params_new(), as_manager = params_new();
-    const char *coordinates = g_hash_table_lookup(options, "coordinator");
-    g_auto(GStrv) managed = g_strsplit(coordinates ? coordinates : "", ",", -1);
-    g_autofree char *here = g_strconcat(user, "@", reader->cluster, NULL);
-    const char *usual = g_hash_table_lookup(options, "defaultaccount");
-
-    params_set(as_manager, "manager", user);
-    for (char **project = managed; *project; project++)
-        if (strcmp(*project, "root") != 0 && !change(reader, *project, as_manager, error))
-            return false;
-    params_set(changes, "default-for", here);
-    if (usual && strcmp(usual, "root") != 0 && !change(reader, usual, changes, error))
-        return false;
-    g_autoptr(params_t) as_member = params_new();
-    params_set(as_member, "member", user);
-    return !reader->parent || change(reader, reader->parent, as_member, error);
-}
-
-static gboolean is_slurm_limit(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
-{
-    return g_str_has_prefix(key, "grp") || g_str_has_prefix(key, "max");
-}
-
-static bool read_dump_line(struct project_reader *reader, char *line, GError **error)
-{
-    g_autoptr(GHashTable) options = NULL;
-    const char *title, *name;
-
-    if (!sacctmgr_parse_line(line, &title, &name, &options))
-        return fail(error, ERROR_INPUT, "it is not a line of `sacctmgr dump`");
-    reader->has_slurm_limits |= g_hash_table_find(options, is_slurm_limit, NULL) != NULL;
-    if (g_ascii_strcasecmp(title, "Account") == 0 || g_ascii_strcasecmp(title, "Project") == 0)
-        return read_account(reader, name, options, error);
-    if (g_ascii_strcasecmp(title, "User") == 0)
-        return read_user(reader, name, options, error);
-    if (g_ascii_strcasecmp(title, "Cluster") == 0)
-        reader->cluster = name;
-    if (g_ascii_strcasecmp(title, "Parent") != 0)
-        return true;
-    reader->parent = strcmp(name, "root") == 0 ? NULL : name;
-    return mention(reader, reader->parent, error);
-}
-
-static const char *option_of_column(char *name)
-{
-    static const char *const names[][2] = {
-        { "project", "project" },
-        { "name", "project" },
-        { "parent", "parent" },
-        { "members", "member" },
-        { "member", "member" },
-        { "user", "member" },
-        { "users", "member" },
-        { "managers", "manager" },
-        { "manager", "manager" },
-        { "default_for", "default-for" },
-        { "share", "share" },
-        { "shares", "share" },
-        { "description", "description" },
-        { "state", "state" },
-        { "active", "state" },
-    };
-
-    g_strdelimit(g_strstrip(name), " -", '_');
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_ascii_strcasecmp(names[i][0], name) == 0)
-            return names[i][1];
-    return NULL;
-}
-
-static bool read_header(struct project_reader *reader, const char *line)
-{
-    __attribute__((cleanup(pieces_clear))) struct pieces names;
-
-    pieces_init(&names);
-    if (!dialect_of_header(line, &reader->dialect))
-        reader->dialect = (struct dialect){ ",", true };
-    pieces_cut(&names, line, &reader->dialect);
-    g_ptr_array_set_size(reader->options, 0);
-    for (size_t i = 0; i < names.count; i++)
-        g_ptr_array_add(reader->options, (void *)option_of_column(names.starts[i]));
-    for (size_t i = 0; i < reader->options->len; i++)
-        if (g_strcmp0(reader->options->pdata[i], "project") == 0)
-            return true;
-    return false;
-}
-
-static bool take_cell(params_t *changes, const char *option, char *cell, GError **error)
-{
-    g_autofree char *word = g_ascii_strdown(cell, -1);
-
-    if (strcmp(option, "state") != 0) {
-        bool is_list = strcmp(option, "project") != 0 && strcmp(option, "parent") != 0 &&
-                       strcmp(option, "description") != 0;
-        /* "2,5" could be one share or two. */
-        if (strcmp(option, "share") == 0 && strchr(cell, ',') && !strchr(strrchr(cell, ','), '='))
-            return fail(error, ERROR_INPUT, "the share \"%s\" has a comma; write a fraction as 2.5", cell);
-        params_set(changes, option, is_list ? g_strdelimit(cell, " ;", ',') : cell);
-    } else if (g_strv_contains((const char *const[]){ "active", "yes", "true", "1", NULL }, word)) {
-        params_set(changes, "active", "true");
-    } else if (g_strv_contains((const char *const[]){ "closed", "no", "false", "0", NULL }, word)) {
-        params_set(changes, "closed", "true");
-    } else {
-        return fail(error, ERROR_INPUT, "\"%s\" is neither active nor closed", cell);
+    for (size_t i = 0; i < rows->len; i++)
+        g_hash_table_add(written,
+                         (void *)params_get(g_array_index(rows, struct project_row, i).changes, "project"));
+    for (size_t i = 0; i < rows->len; i++) {
+        const struct project_row *row = &g_array_index(rows, struct project_row, i);
+        const char *name = params_get(row->changes, "project");
+        const struct project *project = projects_find(importer->store, name);
+        /* Rows that spell a name in two ways are two projects, as schedulers other than Slurm allow. */
+        if (project && strcmp(project->name, name) != 0 && g_hash_table_contains(written, project->name))
+            project = NULL;
+        g_hash_table_insert(importer->stored, (void *)name, (void *)(project ? project->name : name));
+        importer->added += !project;
+        if (!project && !project_change(importer->store, name, none, error))
+            return text_place_blame(row->place, error);
     }
     return true;
 }
 
-static bool read_row(struct project_reader *reader, const char *line, GError **error)
+/* A sheet may have a row for each member, but its last row must not quietly overrule the others. */
+static bool check_agreement(struct project_importer *importer, const char *name, const char *what,
+                            const char *value, GError **error)
 {
-    __attribute__((cleanup(pieces_clear))) struct pieces cells;
-    g_autoptr(params_t) changes = params_new();
-    bool has_content = false;
-
-    pieces_init(&cells);
-    pieces_cut(&cells, line, &reader->dialect);
-    if (cells.ends_in_quotes || cells.count > reader->options->len)
-        return fail(error, ERROR_INPUT,
-                    cells.ends_in_quotes ? "a quote is not closed on its line"
-                                         : "it has more cells than the header; put lists in quotes");
-    for (size_t i = 0; i < cells.count; i++) {
-        char *cell = g_strstrip(cells.starts[i]);
-        has_content |= *cell != '\0';
-        /* Our own CSV guards a cell from spreadsheets with a quote. */
-        cell += cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]);
-        if (*cell && reader->options->pdata[i] && !take_cell(changes, reader->options->pdata[i], cell, error))
-            return false;
-    }
-    if (has_content && !given(changes, "project"))
-        return fail(error, ERROR_INPUT, "it names no project");
-    return !has_content || (mention(reader, given(changes, "parent"), error) &&
-                            change(reader, given(changes, "project"), changes, error));
+    if (!value)
+        return true;
+    char *key = g_strconcat(name, "\n", what, NULL);
+    const char *earlier = g_hash_table_lookup(importer->settled, key);
+    g_hash_table_insert(importer->settled, key, (void *)value);
+    return !earlier || g_ascii_strcasecmp(earlier, value) == 0 ||
+           fail(error, ERROR_INPUT, "the %s of %s is \"%.60s\" here, but \"%.60s\" in an earlier row", what,
+                name, value, earlier);
 }
 
-static bool read_lines(struct project_reader *reader, char **lines, GError **error)
+static bool apply_row(struct project_importer *importer, const struct project_row *row, GError **error)
 {
-    enum { UNDECIDED, DUMP, CSV } form = UNDECIDED;
+    const params_t *changes = row->changes;
+    const char *name = g_hash_table_lookup(importer->stored, params_get(changes, "project"));
+    const char *share = params_get(changes, "share");
+    const char *state = params_has(changes, "active")   ? "active"
+                        : params_has(changes, "closed") ? "closed"
+                                                        : NULL;
 
-    for (size_t i = 0; lines[i]; i++) {
-        char *line = lines[i] + (g_str_has_prefix(lines[i], BYTE_ORDER_MARK) ? 3 : 0);
-        g_autoptr(GError) fault = NULL;
-        line[strcspn(line, "\r")] = '\0';
-        if (!line[strspn(line, " \t")] || *line == '#')
-            continue;
-        if (form == UNDECIDED && g_regex_match_simple("^(Cluster|QOS|Parent|Account) +- ", line,
-                                                      G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            form = DUMP;
-        if (form == UNDECIDED)
-            form = read_header(reader, line) ? CSV : UNDECIDED;
-        else if (form == DUMP ? !read_dump_line(reader, g_strstrip(line), &fault)
-                              : !read_row(reader, line, &fault))
-            return fail(error, ERROR_INPUT, "line %zu: %s; nothing was imported", i + 1, fault->message);
-    }
-    return form != UNDECIDED ||
-           fail(error, ERROR_INPUT,
-                "it is neither `sacctmgr dump` output nor CSV with a column named project");
+    /* The dumps of two clusters may well put an account in different places. */
+    if (!row->is_slurms &&
+        (!check_agreement(importer, name, "parent", params_get(changes, "parent"), error) ||
+         !check_agreement(importer, name, "description", params_get(changes, "description"), error) ||
+         !check_agreement(importer, name, "state", state, error) ||
+         !check_agreement(importer, name, "share", share && !strchr(share, '=') ? share : NULL, error)))
+        return false;
+    return project_change(importer->store, name, changes, error);
+}
+
+static bool apply_rows(store_t *store, const GArray *rows, table_t *result, GError **error)
+{
+    g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct project_importer importer = { store, stored, settled };
+
+    if (!make_projects(&importer, rows, error))
+        return false;
+    for (size_t i = 0; i < rows->len; i++)
+        if (!apply_row(&importer, &g_array_index(rows, struct project_row, i), error))
+            return text_place_blame(g_array_index(rows, struct project_row, i).place, error);
+    ADD_COLUMNS(result, { "projects", COLUMN_COUNT }, { "new", COLUMN_COUNT });
+    ADD_ROW(result, value_quantity(g_hash_table_size(stored)), value_quantity((int64_t)importer.added));
+    return true;
 }
 
 bool project_import(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) options = g_ptr_array_new();
-    const char *text = params_get(request->params, "text");
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    struct project_reader reader = { request->store, seen, .options = options };
+    const char *list = params_get(request->params, "ignore-columns");
+    g_auto(GStrv) ignored = text_split_list(list ? list : "");
+    g_autoptr(GArray) rows = project_rows_new();
+    g_autoptr(GError) fault = NULL;
+    g_auto(text_lines_t) lines;
+    __attribute__((cleanup(project_reader_clear))) struct project_reader reader = {
+        .dump = { rows }, .sheet = { rows, result->notes, (const char *const *)ignored }
+    };
 
-    if (!read_lines(&reader, lines, error))
-        return false;
-    ADD_COLUMNS(result, { "projects", COLUMN_COUNT }, { "new", COLUMN_COUNT });
-    ADD_ROW(result, value_quantity(g_hash_table_size(seen)), value_quantity((int64_t)reader.added));
-    if (reader.has_slurm_limits)
+    text_lines_init(&lines, params_get(request->params, "text"));
+    if (!read_files(&reader, &lines, &fault) || !apply_rows(request->store, rows, result, &fault))
+        return fail(error, ERROR_INPUT, "%s; nothing was imported", fault->message);
+    if (rows->len == 0)
+        table_add_note(result, "it lists no project");
+    if (reader.dump.has_limits)
         table_add_note(result,
                        "Slurm's own limits and budgets were not copied; Slurm goes on enforcing them");
     return true;

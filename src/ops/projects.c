@@ -54,6 +54,10 @@ bool project_add(const struct request *request, table_t *result, GError **error)
     if (projects_get(request->store, name))
         return fail(error, ERROR_FAILED, "project %s exists already; `corehour project set` changes it",
                     name);
+    const struct project *alike = projects_find(request->store, name);
+    if (alike)
+        table_add_note(result, "there is also a project %s; Slurm's jobs go to the one in lower case",
+                       alike->name);
     return change(request, result, error);
 }
 

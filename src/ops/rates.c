@@ -2,12 +2,13 @@
 #include "formats/slurm_billing.h"
 #include "ops/bank.h"
 #include "policy/price.h"
+#include "store/cluster_names.h"
 #include "store/days.h"
 #include "store/profiles.h"
+#include "store/rates.h"
 
 #include <string.h>
 
-#define HIGHEST_RATE (1000000000 * MILLION)
 #define RECENT_DAYS 30
 
 static const char *const part_options[RATE_COMBINING] = { "per-core-hour", "per-gpu-hour", "per-gib-hour",
@@ -29,7 +30,7 @@ static void add_row(table_t *result, const struct rate *rate)
     size_t combining = (size_t)rate->parts[RATE_COMBINING];
 
     for (size_t part = 0; part < RATE_COMBINING; part++)
-        row[4 + part] = value_ratio(rate->parts[part], MILLION);
+        row[4 + part] = rate->parts[part] == UNKNOWN ? value_unknown() : value_real((double)rate->parts[part] / FINE);
     row[4 + RATE_COMBINING] = value_text(combining < G_N_ELEMENTS(combinings) ? combinings[combining] : NULL);
     table_add_row(result, row);
 }
@@ -49,7 +50,7 @@ bool rate_list(const struct request *request, table_t *result, G_GNUC_UNUSED GEr
 static bool has_same_scope(const struct rate *a, const struct rate *b)
 {
     return g_strcmp0(a->cluster, b->cluster) == 0 && g_strcmp0(a->partition, b->partition) == 0 &&
-           g_strcmp0(a->qos, b->qos) == 0;
+           g_ascii_strcasecmp(a->qos ? a->qos : "", b->qos ? b->qos : "") == 0;
 }
 
 static bool repeats_last(const GArray *rates, const struct rate *rate)
@@ -94,7 +95,7 @@ bool rate_set(const struct request *request, table_t *result, GError **error)
     rate.qos = given(params, "qos");
     for (size_t part = 0; part < RATE_COMBINING; part++) {
         const char *text = params_get(params, part_options[part]);
-        if (text && (!parse_scaled(text, MILLION, &rate.parts[part]) || rate.parts[part] > HIGHEST_RATE))
+        if (text && !rate_parse_number(text, &rate.parts[part]))
             return fail(error, ERROR_USAGE, "--%s takes a number such as 2 or 0.25, up to 1000000000",
                         part_options[part]);
         has_part |= text != NULL;
@@ -102,7 +103,7 @@ bool rate_set(const struct request *request, table_t *result, GError **error)
     for (size_t i = 0; combining && i < G_N_ELEMENTS(combinings); i++)
         if (strcmp(combining, combinings[i]) == 0)
             rate.parts[RATE_COMBINING] = (int64_t)i;
-    if (combining && !is_known(rate.parts[RATE_COMBINING]))
+    if (combining && rate.parts[RATE_COMBINING] == UNKNOWN)
         return fail(error, ERROR_USAGE, "--combine takes sum, largest or largest-plus-gpus");
     if (!has_part)
         return fail(error, ERROR_USAGE, "give at least one price, such as --per-core-hour 1");
@@ -117,8 +118,10 @@ bool rate_import(const struct request *request, table_t *result, GError **error)
 
     if (!slurm_read_billing(text ? text : "", rates, texts, result->notes, error))
         return false;
-    for (size_t i = 0; cluster && i < rates->len; i++)
-        g_array_index(rates, struct rate, i).cluster = cluster;
+    for (size_t i = 0; i < rates->len; i++) {
+        struct rate *rate = &g_array_index(rates, struct rate, i);
+        rate->cluster = cluster_names_enrol(request->store, cluster ? cluster : rate->cluster);
+    }
     return add_rates(request, (struct rate *)rates->data, rates->len, result, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ops/arguments.h"
 #include "ops/import.h"
+#include "ops/naming.h"
 #include "ops/parcel.h"
 #include "store/uploads.h"
 
@@ -29,7 +30,7 @@ bool remote_import_part(const struct request *request, table_t *result, GError *
     const char *parcel = params_get(request->params, "runs");
     g_autofree char *upload = upload_of(request);
     g_autoptr(batch_t) batch = need(request->params, "upload", error)
-                                   ? parcel_open_batch(parcel, request->caller.cluster, error)
+                                   ? naming_open_parcel(request->store, parcel, request->caller.cluster, error)
                                    : NULL;
 
     if (!batch)
@@ -79,7 +80,7 @@ static batch_t *next_part(void *data)
         check_whole(unpacking);
         return NULL;
     }
-    batch_t *batch = parcel_open_batch(parcel, unpacking->request->caller.cluster, &unpacking->failure);
+    batch_t *batch = naming_open_parcel(store, parcel, unpacking->request->caller.cluster, &unpacking->failure);
     if (batch && unpacking->parts++ == 0)
         batch->starts_log = true;
     return batch;

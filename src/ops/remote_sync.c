@@ -1,6 +1,7 @@
 #include "ops/remote_sync.h"
 
 #include "ops/arguments.h"
+#include "ops/naming.h"
 #include "ops/parcel.h"
 #include "ops/visibility.h"
 
@@ -81,7 +82,7 @@ bool remote_sync_history(const struct request *request, table_t *result, GError 
         !take_count(params, "until", &sync.bookmark.until, error))
         return false;
     sync.bookmark.files = (char *)params_get(params, "files");
-    batch_t *batch = parcel_open_batch(params_get(params, "runs"), sync_cluster(&sync), error);
+    batch_t *batch = naming_open_parcel(sync.store, params_get(params, "runs"), sync_cluster(&sync), error);
     bool is_stored = batch && sync_store_history(batch, &sync, error);
     add_counts(&sync, result);
     return is_stored;
@@ -201,7 +202,7 @@ static void run_errands(struct sync *sync, const snapshot_t *queue, const table_
             (uint64_t)row[NUMBER].integer < queue->jobs->len)
             sync_set_hold(sync, snapshot_job(queue, (size_t)row[NUMBER].integer), text_in(row[TEXT]));
         g_autoptr(batch_t) missing =
-            is_kind(row, "look-up") ? parcel_open_batch(text_in(row[TEXT]), NULL, NULL) : NULL;
+            is_kind(row, "look-up") ? parcel_open_batch(text_in(row[TEXT]), NULL) : NULL;
         if (missing)
             sync_look_up(sync, missing->runs);
     }

@@ -73,15 +73,23 @@ static bool read_filters(selection_t *selection, const params_t *params, GError 
     return true;
 }
 
+static bool is_below(store_t *store, const char *project, const char *name)
+{
+    const struct project *ancestor = projects_find(store, name);
+
+    return ancestor && projects_is_within(store, project, ancestor->name);
+}
+
 static bool passes(const selection_t *selection, size_t index, const struct run *run)
 {
     const struct dimension *dimension = &dimensions[index];
     const char *label = dimension->label(run, &selection->naming);
     bool is_tree = selection->sums_tree && dimension == dimension_named("project");
+    bool folds = dimension->is_folded_by_slurm && label && run->scheduler == SCHEDULER_SLURM;
 
     for (char **item = selection->items[index]; *item; item++)
-        if (strcmp(*item, label ? label : NO_LABEL) == 0 ||
-            (is_tree && projects_is_within(selection->naming.store, label, *item)) ||
+        if (strcmp(*item, label ? label : NO_LABEL) == 0 || (folds && g_ascii_strcasecmp(*item, label) == 0) ||
+            (is_tree && is_below(selection->naming.store, label, *item)) ||
             (dimension->also_matches && dimension->also_matches(run, *item)))
             return true;
     return false;

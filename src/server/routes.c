@@ -70,26 +70,22 @@ static const struct parameter *parameter_named(const struct visit *visit, const 
 }
 
 /*
- * A mistyped filter that was passed over would give a wrong sum. The command line and the hooks have checked
- * their own, and send more than the operation needs.
+ * A mistyped filter that was passed over would give a wrong sum. The command line has checked its own, and
+ * sends more than the operation needs.
  */
 static bool take_pair(const struct visit *visit, const struct evkeyval *pair, GError **error)
 {
-    enum answer_form form = form_of(visit->question);
-    const struct parameter *known =
-        visit->operation && form <= ANSWER_CSV ? parameter_named(visit, pair->key) : NULL;
+    bool is_checked = visit->operation && form_of(visit->question) <= ANSWER_TEXT;
+    const struct parameter *known = visit->operation ? parameter_named(visit, pair->key) : NULL;
 
-    if (visit->operation && form <= ANSWER_CSV && !known)
+    if (is_checked && !known && !g_str_equal(pair->key, "own-cluster"))
         return fail(error, ERROR_USAGE,
                     "%s has no parameter \"%.80s\"; " API_PREFIX "openapi.json lists them",
                     visit->operation->name, pair->key);
     if (known && !known->value_name && (g_str_equal(pair->value, "false") || g_str_equal(pair->value, "0")))
         return true;
-    if (known && g_strcmp0(known->value_name, "LIST") == 0)
-        params_append(visit->params, pair->key, pair->value);
-    else
-        params_set(visit->params, pair->key, pair->value);
-    return true;
+    return params_take(visit->params, pair->key, known, pair->value) ||
+           fail(error, ERROR_USAGE, "%.80s is given twice, with different values; it takes only one", pair->key);
 }
 
 static bool read_form(const struct visit *visit, const char *form, GError **error)
@@ -130,6 +126,14 @@ static void sign_in(const struct visit *visit)
     answer_add_header(visit->answer, "Location", "./");
 }
 
+static void fill_in_defaults(const struct visit *visit)
+{
+    if (visit->site->zone && !params_has(visit->params, "tz"))
+        params_set(visit->params, "tz", visit->site->zone);
+    if (visit->caller.cluster && !params_has(visit->params, "cluster"))
+        params_set(visit->params, "cluster", visit->caller.cluster);
+}
+
 static void operate(struct visit *visit)
 {
     const struct operation *operation = visit->operation;
@@ -137,10 +141,6 @@ static void operate(struct visit *visit)
     enum answer_form form = form_of(question);
     g_autoptr(GError) error = NULL;
 
-    if (visit->site->zone)
-        params_set(visit->params, "tz", visit->site->zone);
-    if (visit->caller.cluster)
-        params_set(visit->params, "cluster", visit->caller.cluster);
     if (operation->transaction != READS && !question->is_post) {
         route_refuse(question, visit->answer, 405, "an operation that changes something needs POST");
     } else if (operation->transaction != READS && is_proved_by_browser(&visit->caller) &&
@@ -150,6 +150,7 @@ static void operate(struct visit *visit)
     } else if (!read_form(visit, question->query, &error) || !read_form(visit, question->body, &error)) {
         route_refuse(question, visit->answer, 400, error->message);
     } else {
+        fill_in_defaults(visit);
         bool is_limited = operation->transaction == READS && operation->permission != FOR_ADMINISTRATORS;
         store_limit_time(visit->store, is_limited ? READ_SECONDS : 0);
         answer_request(visit->answer,

@@ -3,11 +3,13 @@
 
 #include "core/match.h"
 #include "store/agents.h"
+#include "store/cluster_names.h"
 #include "store/histories.h"
 #include "store/pack.h"
 #include "store/proc_blocks.h"
 #include "store/profiles.h"
 #include "store/syncs.h"
+#include "store/tokens.h"
 
 struct twin_search {
     store_t *store;
@@ -114,8 +116,10 @@ static void rename_rows(store_t *store, const char *old_name, const char *new_na
         YIELD("capacities", "since, is_stated", "?1", "?2"),
         YIELD("held_jobs", "job", "?2", "?1"),
         YIELD("places", "handle", "?2", "?1"),
-        YIELD("defaults", "user", "?2", "?1"),
-        YIELD("shares", "project", "?2", "?1"),
+        YIELD("defaults", "user", "?1", "?2"),
+        YIELD("shares", "project", "?1", "?2"),
+        YIELD("vouched_times", "load", "?1", "?2"),
+        RENAME("vouched_times"),
         RENAME("syncs"),
         RENAME("capacities"),
         RENAME("held_jobs"),
@@ -130,16 +134,29 @@ static void rename_rows(store_t *store, const char *old_name, const char *new_na
         sql_run(store, changes[i], "tt", old_name, new_name);
 }
 
-bool clusters_rename(store_t *store, const char *old_name, const char *new_name, GError **error)
+bool clusters_move(store_t *store, const char *old_name, const char *new_name, GError **error)
 {
-    if (!check_settings(store, old_name, new_name, error) ||
-        !check_for_twins(store, old_name, new_name, error) ||
-        !hosts_rename_cluster(store, old_name, new_name, error))
+    if (!hosts_rename_cluster(store, old_name, new_name, error))
         return false;
     histories_rename_cluster(store, old_name, new_name);
     rename_rows(store, old_name, new_name);
     rename_standing_import(store, old_name, new_name);
-    rename_profiles(store, old_name, new_name);
     agents_rename_cluster(store, old_name, new_name);
+    sql_run(store, "UPDATE tokens SET name = ?2 WHERE name = ?1 AND kind = ?3", "tti", old_name, new_name,
+            (int64_t)TOKEN_CLUSTER);
+    return true;
+}
+
+bool clusters_rename(store_t *store, const char *old_name, const char *new_name, GError **error)
+{
+    /* Settings under two spellings of one name were always meant for one cluster. */
+    bool is_respelling = g_ascii_strcasecmp(old_name, new_name) == 0;
+
+    if ((!is_respelling && !check_settings(store, old_name, new_name, error)) ||
+        !check_for_twins(store, old_name, new_name, error) || !clusters_move(store, old_name, new_name, error))
+        return false;
+    rename_profiles(store, old_name, new_name);
+    cluster_names_enrol(store, old_name);
+    cluster_names_redirect(store, old_name, new_name);
     return true;
 }

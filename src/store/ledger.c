@@ -160,29 +160,3 @@ bool ledger_is_in_use(store_t *store)
                       " OR EXISTS (SELECT 1 FROM limits)",
                       "") > 0;
 }
-
-GArray *rates_read(store_t *store)
-{
-    GArray *rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
-
-    for (sql_t *rows = sql_start(store, "SELECT * FROM rates ORDER BY since, id", "");
-         sql_row(store, rows);) {
-        struct rate rate = { sql_text(store, rows, 1), sql_text(store, rows, 2), sql_text(store, rows, 3),
-                             sql_integer(rows, 4) };
-        for (int part = 0; part < RATE_PARTS; part++)
-            rate.parts[part] = sql_quantity(rows, 5 + part);
-        g_array_append_val(rates, rate);
-    }
-    return rates;
-}
-
-void rates_add(store_t *store, const struct rate *rate, const char *who)
-{
-    const int64_t *parts = rate->parts;
-
-    sql_run(store,
-            "INSERT INTO rates (cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, "
-            "factor, combining, who) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            "tttinnnnnnt", rate->cluster, rate->partition, rate->qos, rate->since, parts[0], parts[1],
-            parts[2], parts[3], parts[4], parts[5], who);
-}

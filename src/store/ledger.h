@@ -1,8 +1,7 @@
 /* Accounts, the journal of moves between them, and rates. Texts last until the transaction ends. */
 #pragma once
 
-#include "core/rate.h"
-#include "store/store.h"
+#include "store/rates.h"
 
 /* Stores hold the numbers of these two lists. */
 enum account_kind {
@@ -77,7 +76,3 @@ const char *ledger_use_key(store_t *store, const char *key, const char *request)
 
 /* False if there are no accounts, rates, claims or limits, so that runs need no billing. */
 bool ledger_is_in_use(store_t *store);
-
-/* An array of struct rate, in order of date. */
-GArray *rates_read(store_t *store);
-void rates_add(store_t *store, const struct rate *rate, const char *who);

@@ -27,6 +27,33 @@ const struct project *projects_get(store_t *store, const char *name)
     return project;
 }
 
+static void add_spelling(store_t *store, const char *name)
+{
+    char *lower = g_ascii_strdown(name, -1);
+
+    g_hash_table_insert(store->spellings, lower,
+                        (void *)(g_hash_table_contains(store->spellings, lower) ? "" : name));
+}
+
+const struct project *projects_find(store_t *store, const char *name)
+{
+    const struct project *project = projects_get(store, name);
+
+    if (project || !name)
+        return project;
+    if (!store->spellings) {
+        g_autoptr(GPtrArray) names = projects_names(store);
+        store->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (size_t i = 0; i < names->len; i++)
+            add_spelling(store, names->pdata[i]);
+    }
+    if (g_hash_table_size(store->spellings) == 0)
+        return NULL;
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    project = projects_get(store, lower);
+    return project ? project : projects_get(store, g_hash_table_lookup(store->spellings, lower));
+}
+
 const struct project *projects_parent(store_t *store, const struct project *project)
 {
     return projects_get(store, project->parent);
@@ -57,6 +84,8 @@ void projects_save(store_t *store, const struct project *project)
         *cached = copy;
     else
         g_hash_table_remove(store->projects, copy.name);
+    if (!cached && store->spellings)
+        add_spelling(store, copy.name);
 }
 
 static GPtrArray *texts_of(store_t *store, sql_t *rows)

@@ -14,6 +14,10 @@ struct project {
 
 /* NULL if there is none. */
 const struct project *projects_get(store_t *store, const char *name);
+
+/* The one of just this name; else the one that has it in lower case; else the only one in other capitals. */
+const struct project *projects_find(store_t *store, const char *name);
+
 const struct project *projects_parent(store_t *store, const struct project *project);
 
 /* True if `name` is `ancestor` or lies below it. */

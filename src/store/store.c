@@ -69,6 +69,8 @@ static void end_transaction(store_t *store)
     g_clear_pointer(&store->day_changes, day_changes_free);
     g_clear_pointer(&store->deferred, g_ptr_array_unref);
     g_clear_pointer(&store->projects, g_hash_table_unref);
+    g_clear_pointer(&store->spellings, g_hash_table_unref);
+    g_clear_pointer(&store->cluster_names, g_hash_table_unref);
     g_clear_pointer(&store->shelves, g_hash_table_unref);
     g_clear_pointer(&store->claimed_jobs, g_hash_table_unref);
     store->claim_searches = 0;

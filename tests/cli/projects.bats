@@ -11,7 +11,7 @@ refused() { fails 4 "$1" admit --user "${@:2}"; }
 }
 
 @test "project import reads CSV as spreadsheets save it, and its own" {
-	printf '\xef\xbb\xbfOur projects\r\n\r\nProject;Parent;Members;Manager;Active\r\nphysics;science;"alice, bob";carol;Yes\r\nold;;;;no\r\n;;;;\r\n' >in
+	printf '\xef\xbb\xbfOur projects\r\n\r\nProject;Parent;Members;Manager;Active\r\nphysics;science;"alice, bob";carol;Yes\r\nscience;;;;\r\nold;;;;no\r\n;;;;\r\n' >in
 	quietly project import in
 	same "$(rows project,parent,state,members,managers project list)" 'old,,closed,, physics,science,active,"alice,bob,carol",carol science,,active,,'
 	corehour project list --csv | quietly project import - --db other.db
@@ -76,10 +76,10 @@ refused() { fails 4 "$1" admit --user "${@:2}"; }
 	quietly admit --user alice "${job[@]}" --cores 8
 	quietly admit --user bob "${job[@]}" --gpus 2
 	refused "A job of project science may have at most 8 cores" bob "${job[@]}" --cores 9
-	refused "may run for at most 2:00:00" bob "${job[@]}" --time 2:00:01
-	refused "only the partitions short,gpu" bob "${job[@]}" --partition short,long
+	refused "may run for at most 2:00:00" bob "${job[@]/1:00:00/2:00:01}"
+	refused "only the partitions short,gpu" bob "${job[@]/short/short,long}"
 	refused "A job of alice may have at most 1 GPUs" alice "${job[@]}" --gpus 2
-	refused "only the nodes n[1-4]" alice "${job[@]}" --nodelist 'n[4-5]'
+	refused "only the nodes n[1-4]" alice "${job[@]/n2/n[4-5]}"
 	quietly limit set --project science --max-cores none
 	quietly admit --user bob "${job[@]}" --cores 9
 	fails 2 "--max-cores takes N or none" limit set --user bob --max-cores many

@@ -135,7 +135,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct bytes bytes = { size ? (const char *)data : "", size };
     g_autofree char *parcel = parcel_encode(bytes);
-    g_autoptr(batch_t) batch = parcel_open_batch(parcel, NULL, NULL);
+    g_autoptr(batch_t) batch = parcel_open_batch(parcel, NULL);
 
     try_track(bytes);
     try_stored(bytes);

@@ -1,6 +1,6 @@
 /* Records from another machine arrive whole, and damaged ones do no harm. */
 #include "ops/parcel.h"
-#include "ops/operation.h"
+#include "ops/naming.h"
 
 #include <string.h>
 
@@ -34,14 +34,15 @@ static void test_a_batch_arrives_whole(void)
 {
     g_autoptr(batch_t) batch = some_runs();
     g_autofree char *parcel = parcel_of_batch(batch);
-    g_autoptr(batch_t) opened = parcel_open_batch(parcel, "c", NULL);
+    g_autoptr(batch_t) opened = parcel_open_batch(parcel, NULL);
     g_autofree char *again = parcel_of_batch(opened);
+    g_autoptr(store_t) store = store_open_scratch(NULL);
     g_autoptr(GError) error = NULL;
 
     g_assert_cmpstr(again, ==, parcel);
     g_assert_cmpuint(opened->runs->len, ==, 2);
     g_assert_cmpstr(g_array_index(opened->runs, struct run, 1).steps[0].step, ==, "0");
-    g_assert_null(parcel_open_batch(parcel, "d", &error));
+    g_assert_null(naming_open_parcel(store, parcel, "d", &error));
     g_assert_true(error_is(error, ERROR_FORBIDDEN));
 }
 

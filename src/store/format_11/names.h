@@ -1,11 +1,19 @@
-/* What format 11 changes for the names. */
+/* What format 11 changes for the names of clusters, and for rates. */
 #pragma once
 
-#include "store/sql.h"
+#include "store/cluster_names.h"
 
-#define NAME_TABLES_11 ""
+/* A rate's rest is in millionths of its millionths. */
+#define NAME_TABLES_11 \
+    "CREATE TABLE cluster_names (name TEXT PRIMARY KEY, cluster TEXT NOT NULL, scheduler INTEGER) WITHOUT ROWID;" \
+    "ALTER TABLE rates ADD COLUMN core_rest INTEGER NOT NULL DEFAULT 0;" \
+    "ALTER TABLE rates ADD COLUMN gpu_rest INTEGER NOT NULL DEFAULT 0;" \
+    "ALTER TABLE rates ADD COLUMN gib_rest INTEGER NOT NULL DEFAULT 0;" \
+    "ALTER TABLE rates ADD COLUMN node_rest INTEGER NOT NULL DEFAULT 0;" \
+    "ALTER TABLE rates ADD COLUMN factor_rest INTEGER NOT NULL DEFAULT 0;"
 
 /* Converts the rows of an older store, once all of format 11's tables exist. */
-static inline void upgrade_names_11(G_GNUC_UNUSED store_t *store)
+static inline void upgrade_names_11(store_t *store)
 {
+    cluster_names_upgrade(store);
 }
