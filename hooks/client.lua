@@ -10,7 +10,7 @@ local has_socket, socket = pcall(require, "socket")
 local has_unix, unix = pcall(require, "socket.unix")
 local timeouts, last_timeout = 0, 0
 
--- The settings as { ["section/key"] = value }.
+-- The settings as { ["section/key"] = value }, with the section in lower case, as Slurm has a cluster.
 function client.read_config(path)
     local config, section, file = {}, "", io.open(path)
     local text = file and file:read("*a") or ""
@@ -18,7 +18,7 @@ function client.read_config(path)
         section = line:match("^%s*%[(.*)%]") or section
         local key, value = line:match("^%s*([%w_]+)%s*=%s*(%S.-)%s*$")
         if key then
-            config[section .. "/" .. key] = value
+            config[section:lower() .. "/" .. key] = value
         end
     end
     if file then

@@ -32,7 +32,7 @@ def setting(section: str, key: str, path: str = "") -> str:
             name, _, rest = line.partition("=")
             if line.startswith("["):
                 current = line.strip("[]")
-            elif (current, name.rstrip()) == (section, key):
+            elif (current.lower(), name.rstrip()) == (section.lower(), key):
                 value = rest.lstrip()
     return value
 

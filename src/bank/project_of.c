@@ -3,10 +3,12 @@
 #include "store/cluster_names.h"
 #include "store/projects.h"
 
-/* A hook does not say which scheduler it serves, so the cluster's records decide, and without any it is Slurm. */
+/* A hook does not say which scheduler it serves, so the cluster's records decide, and without any it is
+ * Slurm. */
 static bool ignores_case(const struct run *run, store_t *store)
 {
-    int64_t scheduler = is_known(run->scheduler) ? run->scheduler : cluster_names_scheduler(store, run->cluster);
+    int64_t scheduler =
+        is_known(run->scheduler) ? run->scheduler : cluster_names_scheduler(store, run->cluster);
 
     return !is_known(scheduler) || scheduler == SCHEDULER_SLURM || scheduler == SCHEDULER_OLD_SLURM;
 }

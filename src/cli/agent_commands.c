@@ -96,6 +96,8 @@ const struct command agent_command = {
     "  corehour agent --accounting-file /var/account/pacct --frequency 60\n",
     { agent_options, folder_options },
     run_agent,
+    /* A unit that adds to its defaults must not stop the agents of all nodes. */
+    .takes_overrides = true,
 };
 
 const struct command agent_list_command = {

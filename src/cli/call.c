@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 const struct parameter query_options[] = {
-    { "file", "PATH", "read this log or folder instead of the store; may be repeated", 'f', .is_repeatable = true },
+    { "file", "PATH", "read this log or folder instead of the store; may be repeated", 'f',
+      .is_repeatable = true },
     { "help-fields", NULL, "list the fields", 'e', { "helpformat" } },
     { 0 },
 };

@@ -37,6 +37,7 @@ struct command {
     bool (*run)(struct invocation *call, GError **error);
     const char *operand_names[3]; /* the options that its operands stand for, if any */
     bool takes_command;           /* its options end at its first operand */
+    bool takes_overrides;         /* of an option that comes twice the last holds, and it says so */
 };
 
 /* Ends with NULL. */

@@ -26,6 +26,7 @@ struct grammar {
     GString *letters;
     GArray *names;     /* struct option */
     GPtrArray *owners; /* struct parameter */
+    bool takes_overrides;
 };
 
 static void grammar_clear(struct grammar *grammar)
@@ -90,9 +91,15 @@ static bool take_option(const struct grammar *grammar, int code, char **argv, pa
     if (!owner)
         return fail(error, ERROR_USAGE, "there is no option %s here; --help lists the options", word);
 
-    /* The values stay out of the message, since a store's address may hold a password. */
-    return params_take(options, owner->name, owner, optarg ? optarg : "true") ||
-           fail(error, ERROR_USAGE, "--%s is given twice, with different values; it takes only one", owner->name);
+    if (params_take(options, owner->name, owner, optarg ? optarg : "true"))
+        return true;
+    /* The values stay out of the messages, since a store's address may hold a password. */
+    if (!grammar->takes_overrides)
+        return fail(error, ERROR_USAGE, "--%s is given twice, with different values; it takes only one",
+                    owner->name);
+    say("--%s is given twice, and the last holds", owner->name);
+    params_set(options, owner->name, optarg);
+    return true;
 }
 
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)
@@ -101,6 +108,7 @@ char **options_parse(const struct command *command, char **argv, params_t *optio
         g_string_new(command && !command->takes_command ? ":" : "+:"),
         g_array_new(TRUE, TRUE, sizeof(struct option)),
         g_ptr_array_new(),
+        command && command->takes_overrides,
     };
     int argc = (int)g_strv_length(argv), code;
 

@@ -87,7 +87,8 @@ static bool append_with_includes(struct including *including, const char *path, 
     text_lines_init(&lines, own->str);
     text_lines_mark(including->text, (struct text_place){ path, 1 });
     for (const char *line; is_read && (line = text_lines_next(&lines));) {
-        g_autofree char *included = slurm_conf_include(line), *cluster = slurm_conf_value(line, "ClusterName");
+        g_autofree char *included = slurm_conf_include(line),
+                        *cluster = slurm_conf_value(line, "ClusterName");
         if (cluster) {
             g_free(including->cluster);
             including->cluster = g_ascii_strdown(cluster, -1);
@@ -97,7 +98,8 @@ static bool append_with_includes(struct including *including, const char *path, 
         else if (include(including, path, included, error))
             text_lines_mark(including->text, (struct text_place){ path, lines.place.line + 1 });
         else
-            return including->depth == 0 && text_place_blame((struct text_place){ path, lines.place.line }, error);
+            return including->depth == 0 &&
+                   text_place_blame((struct text_place){ path, lines.place.line }, error);
     }
     return is_read && (including->text->len <= LARGEST_TEXT ||
                        fail(error, ERROR_INPUT, "the files are over the limit of 5 MiB"));

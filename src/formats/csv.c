@@ -47,7 +47,8 @@ static bool read_cell(const char **cursor, char separator, text_lines_t *more, G
     *cursor = end + strspn(end, " ");
     /* Two stray quotes would otherwise swallow the rows between them. */
     return !**cursor || **cursor == separator ||
-           fail(error, ERROR_INPUT, "a quoted cell goes on after its closing quote; double a quote in a cell");
+           fail(error, ERROR_INPUT,
+                "a quoted cell goes on after its closing quote; double a quote in a cell");
 }
 
 GPtrArray *csv_record(const char *line, char separator, text_lines_t *more, GError **error)

@@ -11,5 +11,6 @@ typedef struct {
 
 void project_dump_clear(project_dump_t *dump);
 
-/* Adds the line's rows. Clusters and accounts come in lower case, as Slurm stores them. It changes the line. */
+/* Adds the line's rows. Clusters and accounts come in lower case, as Slurm stores them. It changes the line.
+ */
 bool project_dump_read_line(project_dump_t *dump, char *line, struct text_place place, GError **error);

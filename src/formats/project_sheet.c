@@ -109,7 +109,8 @@ static bool is_header_again(const project_sheet_t *sheet, const GPtrArray *cells
 /* What R, pandas, databases and people write where they have nothing. */
 static bool is_empty(const char *cell)
 {
-    return IS_ONE_OF(cell, "", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "\\N", "(null)");
+    return IS_ONE_OF(cell, "", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "\\N",
+                     "(null)");
 }
 
 static bool is_figure(const char *cell)
@@ -172,7 +173,8 @@ static bool is_row_number(size_t place, const char *name, const char *cell)
     return place == 0 && (!*name || g_str_equal(name, "Unnamed: 0")) && is_figure(cell);
 }
 
-static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, params_t *changes, GError **error)
+static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, params_t *changes,
+                       GError **error)
 {
     for (size_t i = 0; i < cells->len; i++) {
         char *cell = cells->pdata[i];
@@ -186,10 +188,11 @@ static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, par
         if (!*name)
             return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
         if (!column)
-            return fail(error, ERROR_INPUT,
-                        "the column \"%s\" is none of project, parent, members, managers, default_for, share, "
-                        "state and description; rename it, or pass it over with --ignore-columns",
-                        name);
+            return fail(
+                error, ERROR_INPUT,
+                "the column \"%s\" is none of project, parent, members, managers, default_for, share, "
+                "state and description; rename it, or pass it over with --ignore-columns",
+                name);
         /* Our own CSV guards a cell from spreadsheets with a quote. */
         cell += cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]);
         if (!take_cell(changes, column, cell, error))
@@ -224,10 +227,11 @@ bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines
         return true;
     }
     if (is_total(cells)) {
-        g_ptr_array_add(sheet->notes,
-                        g_strdup_printf("line %zu is a total, and was passed over; if it is a project, give it "
-                                        "a state",
-                                        row.place.line));
+        g_ptr_array_add(
+            sheet->notes,
+            g_strdup_printf("line %zu is a total, and was passed over; if it is a project, give it "
+                            "a state",
+                            row.place.line));
         return true;
     }
     if (!take_cells(sheet, cells, changes, error))
@@ -240,7 +244,8 @@ bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines
         return fail(error, ERROR_INPUT, "it names no project");
     if (sheet->header->len > 1 && could_be_remark(name, filled))
         return fail(error, ERROR_INPUT,
-                    "\"%.60s\" looks like a remark; take it out, or if it is a project, give it a state", name);
+                    "\"%.60s\" looks like a remark; take it out, or if it is a project, give it a state",
+                    name);
     row.changes = g_steal_pointer(&changes);
     g_array_append_val(sheet->rows, row);
     return true;

@@ -116,7 +116,8 @@ static bool add_partition(struct billing_reader *reader, const struct partition 
                           GError **error)
 {
     g_autoptr(GHashTable) by_type = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    bool has_weights = partition->weights && *partition->weights && !g_str_equal(partition->weights, "(null)");
+    bool has_weights =
+        partition->weights && *partition->weights && !g_str_equal(partition->weights, "(null)");
     g_auto(GStrv) items = text_split_list(has_weights ? partition->weights : "CPU=1");
     struct rate rate = { reader->cluster, partition->name,
                          .parts = { [RATE_FACTOR] = UNKNOWN, [RATE_COMBINING] = reader->combining } };
@@ -160,7 +161,8 @@ static void begin_partition(struct billing_reader *reader, const char *name)
 static bool read_settings(struct billing_reader *reader, const char *line, struct text_place place,
                           GError **error)
 {
-    const char *name = setting(reader, line, "PartitionName"), *cluster = setting(reader, line, "ClusterName");
+    const char *name = setting(reader, line, "PartitionName"),
+               *cluster = setting(reader, line, "ClusterName");
     const char *nodes = name ? setting(reader, line, "Nodes") : NULL;
     const char *weights = setting(reader, line, "TRESBillingWeights");
     const char *flags = setting(reader, line, "PriorityFlags");

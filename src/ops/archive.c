@@ -11,8 +11,7 @@ GString *archive_part(const batch_t *batch, bool is_first, GError **error)
 {
     g_autofree char *parcel = parcel_of_batch(batch);
     g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
-    g_autoptr(batch_t) trial =
-        strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL) : NULL;
+    g_autoptr(batch_t) trial = strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL) : NULL;
 
     if (!trial && !fail(error, ERROR_FAILED,
                         "some records could not be read back from an archive, so they stay in the store"))

@@ -131,7 +131,8 @@ bool cluster_rename(const struct request *request, table_t *result, GError **err
         return fail(error, ERROR_USAGE, "--forget cannot part two names that differ only in their case");
     if (!is_respelling)
         new_name = as_stored(store, new_name);
-    bool was_renamed = forgets && g_str_equal(cluster_names_resolve(store, old_name), new_name);
+    bool was_renamed =
+        !g_str_equal(old_name, new_name) && g_str_equal(cluster_names_resolve(store, old_name), new_name);
     if (!was_renamed && !rename_cluster(request, old_name, new_name, result, error))
         return false;
     if (forgets)

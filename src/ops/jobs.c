@@ -39,7 +39,7 @@ struct listing {
     GArray *steps;
     struct job_line line;
     GStringChunk *id_texts;
-    size_t listed, archived;
+    size_t listed, archived, intruders;
     /* For what `corehour run` measured. */
     const char *owner; /* whose records alone the caller may see outside a job; NULL for all */
     GArray *guests;
@@ -243,6 +243,11 @@ static bool list_command(const struct run *record, void *data)
     if (!is_chosen(listing, record) || !selection_has_profile(listing->selection, record) ||
         (key && g_hash_table_contains(listing->listed_guests, key)))
         return true;
+    /* Its sender still sees it, and so learns nothing of which ids are whose. */
+    if (record->step && !listing->owner && commands_names_another(listing->store, record)) {
+        listing->intruders++;
+        return true;
+    }
     g_string_chunk_clear(listing->step_texts);
     g_array_set_size(listing->steps, 0);
     if (!record->step)
@@ -381,6 +386,9 @@ bool jobs_run(const struct request *request, table_t *result, GError **error)
         list_last(&listing, last);
     else
         list(&listing);
+    if (listing.intruders > 0)
+        table_add_note(result, "records of `corehour run` that name another user's job are not listed (%zu)",
+                       listing.intruders);
     if (listing.archived > 0)
         table_add_note(result,
                        "expired runs are not listed (%zu); `corehour import` reads their archive back, and "

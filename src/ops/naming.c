@@ -9,8 +9,18 @@
 
 /* Their projects must exist. A job's project, or a filter's, need not, and project_of() sees to those. */
 static const char *const about_projects[] = {
-    "project-set",   "project-show",  "limit-set",     "limit-list",    "balance",       "bank-deposit",
-    "bank-withdraw", "bank-transfer", "bank-recharge", "bank-deposits", "bank-reassign", "bank-statement",
+    "project-set",
+    "project-show",
+    "limit-set",
+    "limit-list",
+    "balance",
+    "bank-deposit",
+    "bank-withdraw",
+    "bank-transfer",
+    "bank-recharge",
+    "bank-deposits",
+    "bank-reassign",
+    "bank-statement",
     NULL,
 };
 
@@ -45,7 +55,8 @@ static void resolve_cluster_list(store_t *store, params_t *params)
         params_set(params, "cluster", list->str);
 }
 
-static void resolve_clusters(const struct operation *operation, const struct request *request, params_t *params)
+static void resolve_clusters(const struct operation *operation, const struct request *request,
+                             params_t *params)
 {
     store_t *store = request->store;
     const char *named = given(params, "cluster");

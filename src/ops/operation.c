@@ -206,7 +206,8 @@ static params_t *resolve_names(const struct operation *operation, struct request
 
     if (own && named && !cluster_names_agree(request->store, own, named)) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN,
-                    "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster", own, named);
+                    "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster", own,
+                    named);
         return NULL;
     }
     params_t *params = naming_resolve(operation, request);

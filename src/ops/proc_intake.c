@@ -13,6 +13,7 @@ void proc_intake_forget(proc_intake_t *intake)
 {
     g_clear_pointer(&intake->unmet, g_hash_table_unref);
     g_clear_pointer(&intake->loaded, g_hash_table_unref);
+    g_clear_pointer(&intake->expired, expired_sums_free);
 }
 
 void proc_intake_clear(proc_intake_t *intake)
@@ -35,18 +36,24 @@ static void move_horizon(proc_intake_t *intake, int64_t first_end)
     if (!intake->unmet) {
         intake->unmet = g_hash_table_new(NULL, NULL);
         intake->loaded = g_hash_table_new(NULL, NULL);
+        intake->expired = expired_sums_new();
     }
     /* A long process's end is only good to a few seconds. */
     intake->horizon = first_end - 10;
     g_hash_table_foreach_remove(intake->unmet, is_past, &intake->horizon);
+    expired_sums_drop_before(intake->expired, intake->horizon);
 }
 
 /* A file may be read again to give its uids their names. */
 static void load_block(proc_intake_t *intake, const struct block *block, const proc_list_t *list)
 {
-    bool is_new = g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id));
-    g_autoptr(proc_list_t) stored = is_new ? blocks_read(intake->store, block, false) : NULL;
-
+    if (!g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id)))
+        return;
+    if (block_is(block, EXPIRED_BLOCKS)) {
+        expired_sums_add(intake->expired, intake->store, block);
+        return;
+    }
+    g_autoptr(proc_list_t) stored = blocks_read(intake->store, block, false);
     if (stored && proc_list_learn_names(stored, list))
         blocks_set_detail(intake->store, block, block->kind, stored);
     for (size_t i = 0; stored && i < stored->procs->len; i++) {
@@ -71,36 +78,55 @@ static bool meets_stored(proc_intake_t *intake, const proc_list_t *list, const s
     return value != 0;
 }
 
-static bool is_in_expired_time(const GArray *blocks, const struct proc *proc)
-{
-    for (size_t i = 0; i < blocks->len; i++) {
-        const struct block *block = block_at(blocks, i);
-        if (block_is(block, EXPIRED_BLOCKS) && proc_end(proc) >= block->extent.first_end &&
-            proc_end(proc) <= block->extent.last_end)
-            return true;
-    }
-    return false;
-}
-
 static bool is_own(const proc_intake_t *intake, const struct block *block)
 {
     return block->load == intake->load && (intake->load != AGENTS_LOAD || intake->continues_agent);
 }
 
-/* The blocks that may hold some of the list. */
-static GArray *find_rivals(proc_intake_t *intake, const GArray *hosts, unsigned kinds, struct span ends)
+/*
+ * A file may have been given another cluster than before, so a host of the same name may be this machine.
+ * Single records show that by themselves, and an archive's block by its mark. Sums could fit by chance.
+ */
+static bool may_meet_sums(proc_intake_t *intake, const struct host *host, const GArray *blocks,
+                          const proc_list_t *list)
 {
+    if (g_str_equal(host->cluster, intake->cluster) || host->id == intake->same_machine)
+        return true;
+    if (!expired_blocks_are_of(intake->store, blocks, list))
+        return false;
+    intake->same_machine = host->id;
+    return true;
+}
+
+static void add_rivals(proc_intake_t *intake, const struct host *host, const proc_list_t *list,
+                       GArray *rivals)
+{
+    const struct proc_extent extent = proc_extent_of(list);
+    const unsigned kinds = proc_at(list, 0)->flags & PROC_LOST ? LOST_BLOCKS | 1U << BLOCK_EXPIRED_LOST
+                                                               : ENDED_BLOCKS | 1U << BLOCK_EXPIRED;
     g_autoptr(GArray) found = blocks_new();
+
+    blocks_of_host(intake->store, host->id, kinds, (struct span){ extent.first_end, extent.last_end }, found);
+    bool meets_sums = found->len > 0 && may_meet_sums(intake, host, found, list);
+    for (size_t i = 0; i < found->len; i++) {
+        const struct block *block = block_at(found, i);
+        bool is_its_archive = intake->restores && block->mark == blocks_mark_of(list);
+        if (!is_own(intake, block) && (meets_sums || is_its_archive || !block_is(block, EXPIRED_BLOCKS)))
+            g_array_append_vals(rivals, block, 1);
+    }
+}
+
+/* The blocks that may hold some of the list, with those of its own cluster first. */
+static GArray *find_rivals(proc_intake_t *intake, const GArray *hosts, const proc_list_t *list)
+{
     GArray *rivals = blocks_new();
 
-    for (size_t i = 0; i < hosts->len; i++) {
-        const struct host *host = &g_array_index(hosts, struct host, i);
-        if (!intake->is_forced || intake->restores || g_str_equal(host->cluster, intake->cluster))
-            blocks_of_host(intake->store, host->id, kinds, ends, found);
-    }
-    for (size_t i = 0; i < found->len; i++)
-        if (!is_own(intake, block_at(found, i)))
-            g_array_append_vals(rivals, block_at(found, i), 1);
+    for (size_t i = 0; i < hosts->len; i++)
+        if (g_str_equal(g_array_index(hosts, struct host, i).cluster, intake->cluster))
+            add_rivals(intake, &g_array_index(hosts, struct host, i), list, rivals);
+    for (size_t i = 0; i < hosts->len && (!intake->is_forced || intake->restores); i++)
+        if (!g_str_equal(g_array_index(hosts, struct host, i).cluster, intake->cluster))
+            add_rivals(intake, &g_array_index(hosts, struct host, i), list, rivals);
     return rivals;
 }
 
@@ -141,13 +167,12 @@ static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, 
     proc_list_t *fresh = proc_list_new();
 
     for (size_t i = 0; i < rivals->len; i++)
-        if (!block_is(block_at(rivals, i), EXPIRED_BLOCKS))
-            load_block(intake, block_at(rivals, i), list);
+        load_block(intake, block_at(rivals, i), list);
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
         if (meets_stored(intake, list, proc))
             continue;
-        if (is_in_expired_time(rivals, proc))
+        if (expired_sums_take(intake->expired, list, proc))
             intake->counts.presumed++;
         else
             proc_list_copy(fresh, list, proc);
@@ -160,8 +185,10 @@ static void replace_samples(const proc_intake_t *intake, const GArray *hosts, pr
 {
     for (size_t i = 0; list->procs->len > 0 && i < hosts->len; i++) {
         const struct host *host = &g_array_index(hosts, struct host, i);
-        if (!intake->is_forced || g_str_equal(host->cluster, intake->cluster))
-            unfinished_give_way(intake->store, host->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list, is_heir);
+        enum kinship kinship = g_str_equal(host->cluster, intake->cluster) ? SAME_MACHINE : SAME_NAME_ONLY;
+        if (!intake->is_forced || kinship == SAME_MACHINE)
+            unfinished_give_way(intake->store, host->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list, kinship,
+                                is_heir);
     }
 }
 
@@ -201,11 +228,8 @@ void proc_intake_take(proc_intake_t *intake, proc_list_t *list)
         return;
     struct proc_extent extent = proc_extent_of(list);
     enum block_kind kind = proc_at(list, 0)->flags & PROC_LOST ? BLOCK_LOST : BLOCK_ENDED;
-    unsigned kinds =
-        kind == BLOCK_LOST ? LOST_BLOCKS | 1U << BLOCK_EXPIRED_LOST : ENDED_BLOCKS | 1U << BLOCK_EXPIRED;
     g_autoptr(GArray) hosts = hosts_named(intake->store, name);
-    g_autoptr(GArray) rivals =
-        find_rivals(intake, hosts, kinds, (struct span){ extent.first_end, extent.last_end });
+    g_autoptr(GArray) rivals = find_rivals(intake, hosts, list);
     if (intake->restores && restore(intake, rivals, list, kind))
         return;
 

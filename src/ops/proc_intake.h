@@ -1,11 +1,11 @@
 /* Puts the processes of one file into the store, but for those that it has already. */
 #pragma once
 
-#include "store/proc_blocks.h"
+#include "ops/proc_expired.h"
 
 struct proc_counts {
     int64_t new, restored, unchanged;
-    int64_t presumed; /* of the unchanged: they ended in a time whose records have been expired */
+    int64_t presumed; /* of the unchanged: they fit the sums of records that have expired */
 };
 
 typedef struct proc_intake {
@@ -21,7 +21,9 @@ typedef struct proc_intake {
 
     /* How many stored records have each fingerprint, less those that this file has met. */
     GHashTable *unmet, *loaded;
-    int64_t horizon; /* `unmet` lacks those that ended before */
+    expired_sums_t *expired;
+    int64_t horizon;      /* `unmet` and `expired` lack those that ended before */
+    int64_t same_machine; /* the id of another cluster's host that has proved to be this one; else 0 */
 } proc_intake_t;
 
 void proc_intake_clear(proc_intake_t *intake);

@@ -197,9 +197,13 @@ static void add_present(proc_jobs_t *jobs, const GPtrArray *placements, struct p
 void proc_jobs_enter(proc_jobs_t *jobs, const struct host *host, struct proc_extent extent)
 {
     const char *cluster = keep(jobs, host->cluster);
+    const char *unnamed = keep(jobs, "default");
 
-    /* A pacct file names no cluster, so its host is often under "default" while the jobs are not. */
-    jobs->cluster = g_hash_table_contains(jobs->clusters, cluster) ? cluster : NULL;
+    /* A pacct file names no cluster, and nor do most schedulers' logs, so either side may lack the name. */
+    if (g_hash_table_contains(jobs->clusters, cluster))
+        jobs->cluster = cluster;
+    else
+        jobs->cluster = cluster == unnamed ? NULL : unnamed;
     jobs->reaches_back = extent.first_start < jobs->window.from + JOB_AFTERMATH;
     g_ptr_array_set_size(jobs->present, 0);
     add_present(jobs, g_hash_table_lookup(jobs->by_host, keep(jobs, host->name)), extent);

@@ -37,27 +37,38 @@ static void join_fresh(store_t *store, int64_t host, enum block_kind fresh, enum
 }
 
 /* True if there were any. */
-static bool drop_those_in(proc_list_t **sampled, proc_list_t *later)
+static bool drop_those_in(proc_list_t **sampled, proc_list_t *later, enum kinship kinship)
 {
     g_autoptr(proc_list_t) all = *sampled;
 
-    *sampled = unfinished_without(all, later, NULL);
+    *sampled = unfinished_without(all, later, kinship, NULL);
     return (*sampled)->procs->len < all->procs->len;
 }
 
-/* An import may have brought their records before the agent's samples came. */
-static void drop_those_stored(store_t *store, const char *name, proc_list_t **gone, int64_t sampled)
+static void drop_those_on_host(store_t *store, int64_t host, enum kinship kinship, struct span ends,
+                               proc_list_t **gone)
 {
-    g_autoptr(GArray) hosts = hosts_named(store, name);
-    struct span ends = { proc_extent_of(*gone).first_end - LONGEST_EXIT, sampled + LONGEST_EXIT };
     g_autoptr(GArray) blocks = blocks_new();
 
-    for (size_t i = 0; i < hosts->len; i++)
-        blocks_of_host(store, g_array_index(hosts, struct host, i).id, ENDED_BLOCKS, ends, blocks);
+    blocks_of_host(store, host, ENDED_BLOCKS, ends, blocks);
     for (size_t i = 0; i < blocks->len && (*gone)->procs->len > 0; i++) {
         g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, i), false);
-        if (ended && drop_those_in(gone, ended))
+        if (ended && drop_those_in(gone, ended, kinship))
             blocks_keep(store, block_at(blocks, i));
+    }
+}
+
+/* An import may have brought their records before the agent's samples came. */
+static void drop_those_stored(store_t *store, const struct proc_report *report, const char *name,
+                              proc_list_t **gone)
+{
+    g_autoptr(GArray) hosts = hosts_named(store, name);
+    struct span ends = { proc_extent_of(*gone).first_end - LONGEST_EXIT, report->sampled + LONGEST_EXIT };
+
+    for (size_t i = 0; i < hosts->len; i++) {
+        const struct host *host = &g_array_index(hosts, struct host, i);
+        bool is_own = g_str_equal(host->cluster, report->cluster);
+        drop_those_on_host(store, host->id, is_own ? SAME_MACHINE : SAME_NAME_ONLY, ends, gone);
     }
 }
 
@@ -84,7 +95,7 @@ static void revive(store_t *store, int64_t host, const proc_list_t *running, con
             !g_hash_table_contains(pids, GSIZE_TO_POINTER(proc_at(running, i)->pid)))
             proc_list_copy(missed, running, proc_at(running, i));
     if (missed->procs->len > 0)
-        unfinished_give_way(store, host, LOST_BLOCKS, missed, NULL);
+        unfinished_give_way(store, host, LOST_BLOCKS, missed, SAME_MACHINE, NULL);
 }
 
 static void take_ended(store_t *store, const struct proc_report *report, int64_t host)
@@ -111,15 +122,15 @@ void proc_report_take(store_t *store, const struct proc_report *report)
     }
     blocks_of_host(store, host, 1U << BLOCK_RUNNING, all_time, blocks);
     g_autoptr(proc_list_t) before = take_out(store, blocks);
-    g_autoptr(proc_list_t) running = unfinished_without(report->running, report->ended, NULL);
-    g_autoptr(proc_list_t) gone = unfinished_without(before, report->running, NULL);
+    g_autoptr(proc_list_t) running = unfinished_without(report->running, report->ended, SAME_MACHINE, NULL);
+    g_autoptr(proc_list_t) gone = unfinished_without(before, report->running, SAME_MACHINE, NULL);
 
-    drop_those_in(&gone, report->ended);
+    drop_those_in(&gone, report->ended, SAME_MACHINE);
     take_ended(store, report, host);
     revive(store, host, running, before);
     blocks_add(store, host, AGENTS_LOAD, BLOCK_RUNNING, running);
     if (gone->procs->len > 0)
-        drop_those_stored(store, name, &gone, report->sampled);
+        drop_those_stored(store, report, name, &gone);
     if (gone->procs->len > 0)
         keep_as_lost(store, host, gone);
 }

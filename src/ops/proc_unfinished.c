@@ -13,13 +13,15 @@ static bool has_same_name(const struct proc_kind *a, const struct proc_kind *b)
 
 /* Of two with the same pid, or in version 2, which has none, with the same start. */
 static bool goes_on_as(const proc_list_t *list, const struct proc *sampled, const proc_list_t *later_list,
-                       const struct proc *later)
+                       const struct proc *later, enum kinship kinship)
 {
     bool is_named_alike = has_same_name(kind_of(list, sampled), kind_of(later_list, later));
     bool is_before = proc_end(later) + SLACK_SECONDS < sampled->start;
 
     if (llabs(later->start - sampled->start) <= SLACK_SECONDS)
-        return is_known(later->pid) || is_named_alike;
+        return is_named_alike || (is_known(later->pid) && kinship == SAME_MACHINE);
+    if (kinship != SAME_MACHINE)
+        return false;
     /* A record that ended before the sample began is of one that had the pid earlier. */
     if (later->elapsed + TICKS < sampled->elapsed || (is_before && !(later->flags & PROC_RUNNING)))
         return false;
@@ -42,6 +44,7 @@ struct chains {
     GHashTable *first; /* to a place plus one */
     size_t *next;
     bool *is_gone, *is_heir;
+    enum kinship kinship;
 };
 
 /* A sample has seen the process itself, whereas the record's tie is a guess from its parents. */
@@ -64,7 +67,7 @@ static bool strike(const struct chains *chains, void *key, const proc_list_t *sa
     for (size_t link = GPOINTER_TO_SIZE(g_hash_table_lookup(chains->first, key)); link;
          link = chains->next[link - 1]) {
         const struct proc *sample = proc_at(sampled, link - 1);
-        if (chains->is_gone[link - 1] || !goes_on_as(sampled, sample, later, proc))
+        if (chains->is_gone[link - 1] || !goes_on_as(sampled, sample, later, proc, chains->kinship))
             continue;
         bequeath(kind_of(sampled, sample), later, proc);
         if (chains->is_heir)
@@ -74,11 +77,12 @@ static bool strike(const struct chains *chains, void *key, const proc_list_t *sa
     return false;
 }
 
-static void strike_all(const proc_list_t *sampled, proc_list_t *later, bool *is_gone, bool *is_heir)
+static void strike_all(const proc_list_t *sampled, proc_list_t *later, enum kinship kinship, bool *is_gone,
+                       bool *is_heir)
 {
     g_autoptr(GHashTable) first = g_hash_table_new(NULL, NULL);
     g_autofree size_t *next = g_new(size_t, sampled->procs->len);
-    const struct chains chains = { first, next, is_gone, is_heir };
+    const struct chains chains = { first, next, is_gone, is_heir, kinship };
     bool by_pid = is_known(proc_at(later, 0)->pid);
     int64_t reach = by_pid ? 0 : SLACK_SECONDS;
 
@@ -95,20 +99,22 @@ static void strike_all(const proc_list_t *sampled, proc_list_t *later, bool *is_
     }
 }
 
-proc_list_t *unfinished_without(const proc_list_t *sampled, proc_list_t *later, bool *is_heir)
+proc_list_t *unfinished_without(const proc_list_t *sampled, proc_list_t *later, enum kinship kinship,
+                                bool *is_heir)
 {
     g_autofree bool *is_gone = g_new0(bool, sampled->procs->len + 1);
     proc_list_t *left = proc_list_new();
 
     if (later->procs->len > 0 && sampled->procs->len > 0)
-        strike_all(sampled, later, is_gone, is_heir);
+        strike_all(sampled, later, kinship, is_gone, is_heir);
     for (size_t i = 0; i < sampled->procs->len; i++)
         if (!is_gone[i])
             proc_list_copy(left, sampled, proc_at(sampled, i));
     return left;
 }
 
-void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, proc_list_t *ended, bool *is_heir)
+void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, proc_list_t *ended,
+                         enum kinship kinship, bool *is_heir)
 {
     struct proc_extent extent = proc_extent_of(ended);
     g_autoptr(GArray) blocks = blocks_new();
@@ -118,7 +124,7 @@ void unfinished_give_way(store_t *store, int64_t host, unsigned kinds, proc_list
     for (size_t i = 0; i < blocks->len; i++) {
         const struct block *block = block_at(blocks, i);
         g_autoptr(proc_list_t) sampled = blocks_read(store, block, false);
-        g_autoptr(proc_list_t) left = sampled ? unfinished_without(sampled, ended, is_heir) : NULL;
+        g_autoptr(proc_list_t) left = sampled ? unfinished_without(sampled, ended, kinship, is_heir) : NULL;
         if (!left || left->procs->len == sampled->procs->len)
             continue;
         blocks_remove(store, block);

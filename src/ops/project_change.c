@@ -97,7 +97,8 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
     /* In a list of shares in CSV, a blank parts two of them. */
     g_autofree char *number = g_strndup(share, strcspn(share, " n"));
     g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
-    projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL, is_none ? NULL : tidy);
+    projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL,
+                       is_none ? NULL : tidy);
     return true;
 }
 

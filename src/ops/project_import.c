@@ -16,8 +16,8 @@ enum form { FORM_UNDECIDED, FORM_DUMP, FORM_SHEET };
 struct project_reader {
     project_dump_t dump;
     project_sheet_t sheet;
-    enum form form;    /* of the present file */
-    const char *file;  /* its name, if it has one */
+    enum form form;     /* of the present file */
+    const char *file;   /* its name, if it has one */
     size_t passed_over; /* its lines above the header */
 };
 
@@ -34,8 +34,9 @@ static bool end_file(struct project_reader *reader, GError **error)
                     "%s is neither `sacctmgr dump` output nor CSV with a column named project",
                     reader->file ? reader->file : "it");
     if (reader->passed_over > 0)
-        g_ptr_array_add(reader->sheet.notes, g_strdup_printf("passed over %zu line%s above the header",
-                                                             reader->passed_over, plural(reader->passed_over)));
+        g_ptr_array_add(reader->sheet.notes,
+                        g_strdup_printf("passed over %zu line%s above the header", reader->passed_over,
+                                        plural(reader->passed_over)));
     reader->form = FORM_UNDECIDED;
     reader->passed_over = 0;
     return true;

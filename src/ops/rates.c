@@ -1,11 +1,11 @@
 /* Setting, listing and importing rates. */
+#include "store/rates.h"
 #include "formats/slurm_billing.h"
 #include "ops/bank.h"
 #include "policy/price.h"
 #include "store/cluster_names.h"
 #include "store/days.h"
 #include "store/profiles.h"
-#include "store/rates.h"
 
 #include <string.h>
 
@@ -30,7 +30,8 @@ static void add_row(table_t *result, const struct rate *rate)
     size_t combining = (size_t)rate->parts[RATE_COMBINING];
 
     for (size_t part = 0; part < RATE_COMBINING; part++)
-        row[4 + part] = rate->parts[part] == UNKNOWN ? value_unknown() : value_real((double)rate->parts[part] / FINE);
+        row[4 + part] =
+            rate->parts[part] == UNKNOWN ? value_unknown() : value_real((double)rate->parts[part] / FINE);
     row[4 + RATE_COMBINING] = value_text(combining < G_N_ELEMENTS(combinings) ? combinings[combining] : NULL);
     table_add_row(result, row);
 }

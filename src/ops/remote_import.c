@@ -29,9 +29,10 @@ bool remote_import_part(const struct request *request, table_t *result, GError *
 {
     const char *parcel = params_get(request->params, "runs");
     g_autofree char *upload = upload_of(request);
-    g_autoptr(batch_t) batch = need(request->params, "upload", error)
-                                   ? naming_open_parcel(request->store, parcel, request->caller.cluster, error)
-                                   : NULL;
+    g_autoptr(batch_t) batch =
+        need(request->params, "upload", error)
+            ? naming_open_parcel(request->store, parcel, request->caller.cluster, error)
+            : NULL;
 
     if (!batch)
         return false;
@@ -80,7 +81,8 @@ static batch_t *next_part(void *data)
         check_whole(unpacking);
         return NULL;
     }
-    batch_t *batch = naming_open_parcel(store, parcel, unpacking->request->caller.cluster, &unpacking->failure);
+    batch_t *batch =
+        naming_open_parcel(store, parcel, unpacking->request->caller.cluster, &unpacking->failure);
     if (batch && unpacking->parts++ == 0)
         batch->starts_log = true;
     return batch;

@@ -88,7 +88,8 @@ static bool passes(const selection_t *selection, size_t index, const struct run 
     bool folds = dimension->is_folded_by_slurm && label && run->scheduler == SCHEDULER_SLURM;
 
     for (char **item = selection->items[index]; *item; item++)
-        if (strcmp(*item, label ? label : NO_LABEL) == 0 || (folds && g_ascii_strcasecmp(*item, label) == 0) ||
+        if (strcmp(*item, label ? label : NO_LABEL) == 0 ||
+            (folds && g_ascii_strcasecmp(*item, label) == 0) ||
             (is_tree && is_below(selection->naming.store, label, *item)) ||
             (dimension->also_matches && dimension->also_matches(run, *item)))
             return true;

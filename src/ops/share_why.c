@@ -196,11 +196,11 @@ static void tell_place(const struct story *story, const struct owner *own, size_
     const GPtrArray *owners = story->standing->owners->tree->owners;
     const struct turn *turn = &g_array_index(story->order, struct turn, place);
     const struct run *run = &turn_job(turn)->run;
-    const char *job =
-        phrase(story, "Job %s (%s, %s)", job_id(story, run, turn_task(turn)),
-               owners_may_see(story->standing->owners, turn->waiter->bid.user) ? turn->waiter->bid.user->name
-                                                                               : "a member's",
-               amount(story, (double)MAX(run->cores, 1), "core"));
+    const struct owner *user = turn->waiter->bid.user;
+    const char *job = owners_may_see(story->standing->owners, user)
+                          ? phrase(story, "Job %s (%s, %s)", job_id(story, run, turn_task(turn)), user->name,
+                                   amount(story, (double)MAX(run->cores, 1), "core"))
+                          : phrase(story, "The next job of %s", own->name);
     g_autofree size_t *ahead = g_new0(size_t, owners->len);
     size_t untold = place;
 

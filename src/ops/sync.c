@@ -109,7 +109,8 @@ bool sync_find_bookmark(struct sync *sync, GError **error)
     struct bookmark *bookmark = &sync->bookmark;
 
     store_begin(sync->store, BEGIN_IMPORT);
-    sync->history.options.cluster = naming_synced_cluster(sync->store, sync_cluster(sync), sync->source->name);
+    sync->history.options.cluster =
+        naming_synced_cluster(sync->store, sync_cluster(sync), sync->source->name);
     g_autofree char *scheduler = syncs_scheduler(sync->store, sync_cluster(sync));
     bool is_first = !syncs_find(sync->store, sync_cluster(sync), bookmark, &sync->last_synced);
     if (!store_commit(sync->store, error))

@@ -47,8 +47,8 @@ int64_t price_of(const struct rate *rate, const struct run *run, int64_t millise
     __int128 memory = (__int128)(MAX(run->memory, 0) / KIB) * rate->parts[RATE_GIB];
     __int128 largest = MAX(cores, MAX(nodes, memory));
     __int128 price = rate->parts[RATE_COMBINING] == COMBINE_SUM       ? cores + gpus + nodes + memory
-                      : rate->parts[RATE_COMBINING] == COMBINE_LARGEST ? MAX(largest, gpus)
-                                                                       : largest + gpus;
+                     : rate->parts[RATE_COMBINING] == COMBINE_LARGEST ? MAX(largest, gpus)
+                                                                      : largest + gpus;
 
     if (rate->parts[RATE_FACTOR] == 0)
         return 0;

@@ -85,7 +85,8 @@ static bool take_pair(const struct visit *visit, const struct evkeyval *pair, GE
     if (known && !known->value_name && (g_str_equal(pair->value, "false") || g_str_equal(pair->value, "0")))
         return true;
     return params_take(visit->params, pair->key, known, pair->value) ||
-           fail(error, ERROR_USAGE, "%.80s is given twice, with different values; it takes only one", pair->key);
+           fail(error, ERROR_USAGE, "%.80s is given twice, with different values; it takes only one",
+                pair->key);
 }
 
 static bool read_form(const struct visit *visit, const char *form, GError **error)

@@ -119,8 +119,8 @@ void cluster_names_redirect(store_t *store, const char *old_name, const char *ne
     bool has_records = target && g_str_equal(target->cluster, new_name) && is_known(target->scheduler);
 
     save(store, new_name, has_records ? target->scheduler : cluster_names_scheduler(store, old_name));
-    sql_run(store, "UPDATE cluster_names SET cluster = ?2, scheduler = NULL WHERE cluster = ?1", "tt", old_name,
-            new_name);
+    sql_run(store, "UPDATE cluster_names SET cluster = ?2, scheduler = NULL WHERE cluster = ?1", "tt",
+            old_name, new_name);
     g_clear_pointer(&store->cluster_names, g_hash_table_unref);
 }
 

@@ -17,8 +17,8 @@ bool cluster_names_agree(store_t *store, const char *a, const char *b);
 const char *cluster_names_enrol(store_t *store, const char *name);
 
 /*
- * The same for a name that a scheduler's records bring. The first of these settle the cluster's spelling, which
- * for Slurm is in lower case, and settings that were made before them follow it.
+ * The same for a name that a scheduler's records bring. The first of these settle the cluster's spelling,
+ * which for Slurm is in lower case, and settings that were made before them follow it.
  */
 const char *cluster_names_enrol_records(store_t *store, const char *name, int64_t scheduler);
 
@@ -31,5 +31,6 @@ void cluster_names_redirect(store_t *store, const char *old_name, const char *ne
 /* Frees a former name for another cluster. */
 void cluster_names_forget(store_t *store, const char *name);
 
-/* For a store of format 10: enrols its names, and joins settings to the runs that they missed by their case. */
+/* For a store of format 10: enrols its names, and joins settings to the runs that they missed by their case.
+ */
 void cluster_names_upgrade(store_t *store);

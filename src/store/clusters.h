@@ -26,5 +26,6 @@ GArray *clusters_capacities(store_t *store, const char *cluster);
 /* Gives all but its runs to another name. It fails, with nothing changed, if both have the same processes. */
 bool clusters_move(store_t *store, const char *old_name, const char *new_name, GError **error);
 
-/* Moves the runs too, and keeps the old name as a former one. Fails if both names have the same run, or settings that would clash. It must end the transaction's work. */
+/* Moves the runs too, and keeps the old name as a former one. Fails if both names have the same run, or
+ * settings that would clash. It must end the transaction's work. */
 bool clusters_rename(store_t *store, const char *old_name, const char *new_name, GError **error);

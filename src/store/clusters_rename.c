@@ -153,7 +153,8 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
     bool is_respelling = g_ascii_strcasecmp(old_name, new_name) == 0;
 
     if ((!is_respelling && !check_settings(store, old_name, new_name, error)) ||
-        !check_for_twins(store, old_name, new_name, error) || !clusters_move(store, old_name, new_name, error))
+        !check_for_twins(store, old_name, new_name, error) ||
+        !clusters_move(store, old_name, new_name, error))
         return false;
     rename_profiles(store, old_name, new_name);
     cluster_names_enrol(store, old_name);

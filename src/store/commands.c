@@ -2,6 +2,7 @@
 
 #include "core/match.h"
 #include "store/pack.h"
+#include "store/runs.h"
 
 #include <inttypes.h>
 
@@ -140,13 +141,37 @@ void commands_read(store_t *store, const struct command_query *query, command_vi
     sql_reset(rows);
 }
 
+static bool have_same_owner(const struct run *run, const struct run *guest)
+{
+    return run->user ? g_str_equal(run->user, guest->user) : is_known(run->uid) && run->uid == guest->uid;
+}
+
+struct owner_search {
+    const struct run *guest;
+    bool has_own, has_others;
+};
+
+static void note_owner(const struct stored_run *stored, void *data)
+{
+    struct owner_search *search = data;
+    bool is_own = have_same_owner(&stored->run, search->guest);
+
+    search->has_own |= is_own;
+    search->has_others |= !is_own && (stored->run.user || is_known(stored->run.uid));
+}
+
+bool commands_names_another(store_t *store, const struct run *guest)
+{
+    struct owner_search search = { guest };
+
+    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, NULL, guest->job }, note_owner, &search);
+    return search.has_others && !search.has_own;
+}
+
 /* Anybody can name any job, so a guest is shown only in its owner's. */
 static bool is_guest_of(const struct run *run, const struct run *guest)
 {
-    bool has_owner =
-        run->user ? g_str_equal(run->user, guest->user) : is_known(run->uid) && run->uid == guest->uid;
-
-    return has_owner && match_id(run, guest) && run_has_started(run) &&
+    return have_same_owner(run, guest) && match_id(run, guest) && run_has_started(run) &&
            guest->start >= run->start - CLOCK_SLACK && guest->start <= run_span(run).until + CLOCK_SLACK;
 }
 

@@ -38,5 +38,8 @@ void commands_read(store_t *store, const struct command_query *query, command_vi
 /* Appends to an array of struct run the steps of one of these jobs, or the guests of a scheduler's run. */
 void commands_read_steps(store_t *store, const struct run *run, GArray *steps, GStringChunk *texts);
 
+/* True if the store has runs with the guest's job number, and they are all other users'. */
+bool commands_names_another(store_t *store, const struct run *guest);
+
 /* The set of the ids and raw ids that have guests, as int64_t. */
 GHashTable *commands_hosting_jobs(store_t *store);

@@ -1,6 +1,7 @@
 #include "store/histories.h"
 
 #include "core/track_match.h"
+#include "store/cluster_names.h"
 #include "store/runs.h"
 #include "store/track_pack.h"
 
@@ -346,6 +347,9 @@ bool histories_put_back(store_t *store, const char *bytes, size_t length, const 
     if (cluster && !g_str_equal(cluster, track->cluster))
         return fail(error, ERROR_FORBIDDEN, "a job's history is of the cluster \"%s\", not \"%s\"",
                     track->cluster, cluster);
+    /* The cluster may have been renamed since the archive was written. */
+    g_autofree char *archived_as = track->cluster;
+    track->cluster = g_strdup(cluster_names_enrol(store, archived_as));
     *is_new = write_row(store, track, false, false);
     if (*is_new)
         settle_runs(store, track, NULL);

@@ -9,11 +9,12 @@
 GArray *rates_read(store_t *store)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
-    sql_t *rows = sql_start(store,
-                            "SELECT cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, factor,"
-                            "  combining, core_rest, gpu_rest, gib_rest, node_rest, factor_rest FROM rates"
-                            "  ORDER BY since, id",
-                            "");
+    sql_t *rows =
+        sql_start(store,
+                  "SELECT cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, factor,"
+                  "  combining, core_rest, gpu_rest, gib_rest, node_rest, factor_rest FROM rates"
+                  "  ORDER BY since, id",
+                  "");
 
     while (sql_row(store, rows)) {
         struct rate rate = { sql_text(store, rows, 0), sql_text(store, rows, 1), sql_text(store, rows, 2),

@@ -31,8 +31,8 @@ struct store {
     int64_t last_profile;    /* that was looked up */
     struct run_rows *runs;
     struct day_changes *day_changes;
-    GHashTable *projects;     /* by name; NULL for one that is not there */
-    GHashTable *spellings;    /* a project's name in lower case, to its own; "" if several have it */
+    GHashTable *projects;  /* by name; NULL for one that is not there */
+    GHashTable *spellings; /* a project's name in lower case, to its own; "" if several have it */
     GHashTable *cluster_names;
     GHashTable *shelves;      /* of rows that were read ahead */
     GHashTable *claimed_jobs; /* NULL until it is worth reading */

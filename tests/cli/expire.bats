@@ -119,3 +119,38 @@ expired() { corehour expire --csv --noheader "$@" | cut -d, -f1-3; }
 	zstd -dc one.zst | sed '1s/1/2/' >newer
 	fails 1 'from a newer corehour' import newer
 }
+
+@test "another cluster's host of the same name keeps its processes after an expiry" {
+	pacct a 'cron 0 2025-03-01T10:00:00 1 0.5' 'sh 61001 2025-03-01T10:01:00 1 4' 'sh 61001 2025-03-01T10:09:00 1 4' \
+		'cron 0 2025-03-01T12:00:00 1 0.5'
+	FIRST_PID=500 pacct b 'cron 0 2025-03-01T10:00:00 1 0.5' 'sh 61001 2025-03-01T10:05:00 1 2' 'vasp 61002 2025-03-01T11:00:00 64 32'
+	corehour import --as-cluster a --as-host n1 a
+	corehour expire --older-than 30d --archive a.zst
+	corehour import --as-cluster b --as-host n1 b
+	same "$(by cluster)" "a,4,9 b,3,34.5"
+	corehour expire --older-than 30d --archive b.zst
+	corehour import --as-cluster b --as-host n1 b
+	run -0 corehour import --as-cluster mistyped --as-host n1 a
+	[[ $output == *'stored already'*'0 new'* ]]
+	corehour import b.zst a.zst
+	same "$(by cluster) / $(csv procs pid --list --cluster b)" "a,4,9 b,3,34.5 / 502 501 500"
+}
+
+@test "a host's own processes that come late are added to an expired time, and the others count once" {
+	pacct all 'sh 61001 2025-03-01T10:01:00 1 4' 'sh 61001 2025-03-01T10:09:00 1 4' 'cron 0 2025-03-01T12:00:00 1 0.5' \
+		'vasp 61002 2025-03-01T11:00:00 64 32' 'sh 61001 2025-03-01T10:05:00 1 2'
+	records all 0 3 >some
+	corehour import --as-host n1 some
+	corehour expire --older-than 30d --archive ./
+	for _ in 1 2; do
+		corehour import --as-host n1 all
+		same "$(by command)" "cron,1,0.5 sh,3,10 vasp,1,32"
+	done
+}
+
+@test "a cluster with no jobs is not given another's" {
+	make_site
+	corehour import jobs.psv
+	corehour import --as-cluster elsewhere --passwd-file passwd hosts
+	same "$(by match)" outside,12,129.25
+}

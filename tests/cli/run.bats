@@ -193,9 +193,10 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 	COREHOUR_TOKEN=$bob SLURM_JOB_ID=7 wrapped true
 	same "$(COREHOUR_TOKEN=$bob listed jobstep,jobname)" "7, 7.batch, 7.run0,true 1,"
 	same "$(COREHOUR_TOKEN=$alice listed jobstep,user,uid)" "7.run0,alice, 2,alice, 2.0,,"
+	same "$(listed jobstep,jobname -j 7)" "7, 7.batch, 7.run0,true"
 	same "$(listed jobstep --user 1002) $(totals)" " 1,28800"
 	[[ $(post "$alice" "${figures}3&user=bob") == *'no parameter "user"'* ]]
-	[[ $(post "$alice" "${figures}3&start=9999999999") == *"in the future"* ]]
+	[[ $(post "$alice" "${figures/start=/start=9}3") == *"in the future"* ]]
 	[[ $(post "$alice" "${figures}3&name=$(printf 'x%.0s' {1..256})") == *"255 bytes"* ]]
 	[[ $(post "$alice" "${figures}3&inside=0123456789abcdef1") == *"inside another step"* ]]
 	[[ $(post "$alice" "${figures}3&user-cpu=999999999999999999") == *"beyond belief"* ]]

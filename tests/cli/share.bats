@@ -166,6 +166,11 @@ At the present pace the balance does not even out; at the target it would in abo
 	run -1 as_user share why 21
 	run -0 as_user share why physics
 	[[ $output == *"1 job of physics does not wait for fair share."* && $output != *@(61|hold)* ]]
+	flood
+	quietly sync --db "$COREHOUR_DB"
+	quietly project set physics --member "$user"
+	run -0 as_user share why physics
+	[[ $output == "The next job of physics waits behind "* && $output != *@(Job |alice)* ]]
 	run -4 as_user share simulate
 	rm "${socket%/*}/corehour"
 }

@@ -4,12 +4,13 @@
 #include "store/cluster_names.h"
 
 /* A rate's rest is in millionths of its millionths. */
-#define NAME_TABLES_11 \
-    "CREATE TABLE cluster_names (name TEXT PRIMARY KEY, cluster TEXT NOT NULL, scheduler INTEGER) WITHOUT ROWID;" \
-    "ALTER TABLE rates ADD COLUMN core_rest INTEGER NOT NULL DEFAULT 0;" \
-    "ALTER TABLE rates ADD COLUMN gpu_rest INTEGER NOT NULL DEFAULT 0;" \
-    "ALTER TABLE rates ADD COLUMN gib_rest INTEGER NOT NULL DEFAULT 0;" \
-    "ALTER TABLE rates ADD COLUMN node_rest INTEGER NOT NULL DEFAULT 0;" \
+#define NAME_TABLES_11                                                                                       \
+    "CREATE TABLE cluster_names (name TEXT PRIMARY KEY, cluster TEXT NOT NULL, scheduler INTEGER) WITHOUT "  \
+    "ROWID;"                                                                                                 \
+    "ALTER TABLE rates ADD COLUMN core_rest INTEGER NOT NULL DEFAULT 0;"                                     \
+    "ALTER TABLE rates ADD COLUMN gpu_rest INTEGER NOT NULL DEFAULT 0;"                                      \
+    "ALTER TABLE rates ADD COLUMN gib_rest INTEGER NOT NULL DEFAULT 0;"                                      \
+    "ALTER TABLE rates ADD COLUMN node_rest INTEGER NOT NULL DEFAULT 0;"                                     \
     "ALTER TABLE rates ADD COLUMN factor_rest INTEGER NOT NULL DEFAULT 0;"
 
 /* Converts the rows of an older store, once all of format 11's tables exist. */
