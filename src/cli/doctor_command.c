@@ -51,6 +51,15 @@ static void check_order(const struct invocation *call, const struct adapter *ada
                 value_text("the scheduler's settings let `share apply` decide the order"));
 }
 
+static void check_history(const struct adapter *adapter, table_t *table)
+{
+    const struct history_source *source = adapter ? history_source_named(adapter->name) : NULL;
+    g_autofree char *gap = source && source->find_gap ? source->find_gap() : NULL;
+
+    if (gap)
+        ADD_ROW(table, value_text("accounting"), value_text("warning"), value_text(gap));
+}
+
 static bool run_doctor(struct invocation *call, GError **error)
 {
     g_autoptr(table_t) table = table_new();
@@ -66,6 +75,7 @@ static bool run_doctor(struct invocation *call, GError **error)
     checkup_watching(table, &search, trouble);
     store_checkup(call, table);
     check_rates(call, table);
+    check_history(search.adapter, table);
     check_order(call, search.adapter, table);
     agent_checkup(call, table);
     output_finish(output);

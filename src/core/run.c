@@ -115,13 +115,15 @@ void run_append_id(GString *out, const struct run *run)
 
 int64_t run_sum_with_steps(const struct run *run, size_t field)
 {
-    int64_t sum = run->numbers[field];
+    const int64_t own = run->numbers[field];
+    int64_t of_steps = UNKNOWN;
 
-    if (is_known(sum) && !run_excludes_steps(run))
-        return sum;
     for (size_t i = 0; i < run->step_count; i++)
-        sum = quantity_plus(sum, run->steps[i].numbers[field]);
-    return sum;
+        of_steps = quantity_plus(of_steps, run->steps[i].numbers[field]);
+    if (run_excludes_steps(run) || !is_known(own))
+        return quantity_plus(own, of_steps);
+    /* sacct makes a job's figure from the steps in its window, so several exports may add up to more. */
+    return run->scheduler == SCHEDULER_SLURM ? MAX(own, of_steps) : own;
 }
 
 /* The largest step's, since logs do not say which steps ran at once. One unmeasured step leaves it open. */

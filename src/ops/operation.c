@@ -16,6 +16,7 @@
 #include "ops/run_record.h"
 #include "ops/share.h"
 #include "ops/share_plan.h"
+#include "ops/verify.h"
 #include "store/cluster_names.h"
 
 #include <string.h>
@@ -129,6 +130,12 @@ const struct operation operations[] = {
       remote_sync_history,
       .summary = "For `sync`: store finished runs",
       { remote_parameters } },
+    { "sync-verify",
+      FOR_CLUSTERS,
+      READS,
+      verify_runs,
+      .summary = "For `sync --verify`: compare a cluster's stored runs with its scheduler's",
+      { verify_parameters } },
     { "sync-queue",
       FOR_CLUSTERS,
       WRITES_IN_BATCHES,

@@ -60,6 +60,18 @@ struct history_source {
 
     /* Delivers the ends of these runs (struct run), however old their records are. */
     bool (*look_up)(const struct history_request *request, const GArray *runs, GError **error);
+
+    /* Fails if the scheduler hides other users' jobs from this one. */
+    bool (*check_sees_all)(GError **error);
+
+    /* A sentence on a setting that keeps some usage out of the history; else NULL. The caller frees it. */
+    char *(*find_gap)(void);
+
+    /*
+     * For `sync --verify`: the runs that ended in the window, by another route than read_history(). Each has
+     * its steps' CPU time and memory as its own. Without this, the history is read afresh.
+     */
+    batch_t *(*audit)(const struct history_request *request, struct span window, GError **error);
 };
 
 extern const struct history_source slurm_history, gridengine_history, pbs_history, torque_history,

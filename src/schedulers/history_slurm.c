@@ -1,12 +1,9 @@
-/* Slurm's past, from slurmdbd: sacct has the runs that have ended, and sacctmgr the cluster's sizes. */
+/* Slurm's past: the runs that have ended, as sacct gives them. */
 #include "schedulers/history_slurm.h"
-
-#include "formats/slurm.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 /* slurmdbd holds a whole answer in memory, so slices are kept to about this many rows. */
 #define ROWS_PER_SLICE 20000
@@ -16,6 +13,7 @@
 
 #define OVERLAP (10 * MINUTE)
 #define LATEST_RECORD (7 * DAY) /* how long after its end a record is still waited for */
+#define LONGEST_JOB (366 * DAY)
 #define IDS_PER_CALL 200
 
 #define SEPARATOR_LENGTH 15
@@ -61,7 +59,25 @@ static size_t hide_line_breaks(char *text, const char *separator)
     return rows;
 }
 
+/* One reading of the history. */
+struct asking {
+    const struct history_request *request;
+    int64_t gpus_counted_since;
+};
+
+/* A job that has to be asked for by its id, from this time on. */
+struct wanted {
+    int64_t job, task, id_form, start;
+};
+
+/*
+ * sacct gives only the steps that overlap the window, and makes a job's CPU time from those. So a job that
+ * began before the window is not whole.
+ */
 struct answer {
+    const struct asking *asking;
+    struct span window;
+    GArray *not_whole; /* struct wanted; NULL if such jobs are not wanted at all */
     size_t rows;
     int64_t latest_end;
     bool keeps_steps; /* of the run above */
@@ -69,20 +85,36 @@ struct answer {
     GStringChunk *texts;
 };
 
+static bool keeps_run(struct run *run, struct answer *answer)
+{
+    const bool has_ended = run->state > STATE_SUSPENDED;
+    const bool is_whole = !run_has_started(run) || run->start >= answer->window.from;
+
+    answer->latest_end = MAX(answer->latest_end, run->end);
+    answer->keeps_steps = has_ended && is_whole;
+    if (!has_ended || is_whole || !answer->not_whole)
+        return answer->keeps_steps;
+    g_array_append_vals(answer->not_whole, &(struct wanted){ run->job, run->task, run->id_form, run->start },
+                        1);
+    /* Should Slurm purge the job before it is asked for again, its allocation is still counted. */
+    run->trust = TRUST_SAFE;
+    run->cpu = run->user_cpu = run->system_cpu = run->peak = run->max_rss = run->max_vsize = UNKNOWN;
+    run->major_faults = run->gpu_peak = UNKNOWN;
+    return true;
+}
+
 static bool keeps_ended(struct run *record, void *data)
 {
     struct answer *answer = data;
 
     record->trust = TRUST_COMPLETE;
-    if (!record->step)
-        answer->keeps_steps = record->state > STATE_SUSPENDED;
-    if (!record->step)
-        answer->latest_end = MAX(answer->latest_end, record->end);
+    if (record->gpus == 0 && record->start < answer->asking->gpus_counted_since)
+        record->gpus = UNKNOWN;
     for (size_t i = 0; i < RUN_TEXTS; i++)
         if (record->texts[i] && strchr(record->texts[i], LINE_BREAK_MARK))
             record->texts[i] = g_strdelimit(g_string_chunk_insert(answer->texts, record->texts[i]),
                                             (const char[]){ LINE_BREAK_MARK, '\0' }, '\n');
-    return answer->keeps_steps;
+    return record->step ? answer->keeps_steps : keeps_run(record, answer);
 }
 
 /* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
@@ -96,9 +128,17 @@ static bool blames_database(const char *complaints)
     return false;
 }
 
-static batch_t *ask_sacct(const struct history_request *request, const char *selection, struct span window,
-                          struct answer *answer, GError **error)
+bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
 {
+    if (result->status == 0 && blames_database(result->err->str))
+        result->status = 1;
+    return tool_succeeded(result, error);
+}
+
+/* The caller has set the answer's first three fields. */
+static batch_t *ask_sacct(const char *selection, struct answer *answer, GError **error)
+{
+    const struct span window = answer->window;
     g_autofree char *separator = slurm_secret_separator();
     g_autofree char *delimiter = g_strconcat("--delimiter=", separator, NULL);
     g_autofree char *from = g_strdup_printf("--starttime=uts%" PRId64, window.from);
@@ -108,21 +148,19 @@ static batch_t *ask_sacct(const struct history_request *request, const char *sel
                            NULL };
     g_auto(tool_result_t) result = { 0 };
 
-    *answer = (struct answer){ .latest_end = UNKNOWN };
+    answer->latest_end = UNKNOWN;
     if (!history_run(argv, &result, error)) {
         answer->was_cut_off = tool_exists("sacct");
         return NULL;
     }
-    if (result.status == 0 && blames_database(result.err->str))
-        result.status = 1;
-    if (!tool_succeeded(&result, error))
+    if (!slurm_sacct_succeeded(&result, error))
         return NULL;
     answer->rows = hide_line_breaks(result.out->str, separator);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
     answer->texts = texts;
     g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
     const struct history_text text = { "sacct", "sacct", input, keeps_ended, answer };
-    return input ? history_read(request, &text, error) : NULL;
+    return input ? history_read(answer->asking->request, &text, error) : NULL;
 }
 
 static int64_t next_length(int64_t length, const struct answer *answer)
@@ -132,60 +170,44 @@ static int64_t next_length(int64_t length, const struct answer *answer)
     return answer->rows < ROWS_PER_SLICE / 2 ? MIN(length * 2, LONGEST_SLICE) : length;
 }
 
-static char *ask_setting(const char *name, GError **error)
+static int compare_wanted(const void *first, const void *second)
 {
-    g_autofree char *settings = history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
-    g_autofree char *beginning = g_strconcat("\n", name, " ", NULL);
-    const char *line = settings ? strstr(settings, beginning) : NULL;
+    const struct wanted *a = first, *b = second;
 
-    if (line) {
-        const char *value = line + strlen(beginning);
-        value += strspn(value, " =");
-        return g_strndup(value, strcspn(value, "\n"));
-    }
-    if (settings)
-        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "`scontrol show config` gives no %s", name);
-    return NULL;
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    return (a->task > b->task) - (a->task < b->task);
 }
 
-/* slurm.conf hides jobs from squeue, and slurmdbd.conf from sacct. */
-static bool ask_if_private(bool *is_private, GError **error)
+static void append_id(GString *ids, const struct wanted *wanted)
 {
-    static const char *const askers[] = { "scontrol", "sacctmgr" };
+    g_string_append_printf(ids, "%c%" PRId64, strchr(ids->str, '=') ? ',' : '=', wanted->job);
+    /* Without its task, an id stands for the whole array. */
+    if (wanted->id_form == ID_ARRAY)
+        g_string_append_printf(ids, "_%" PRId64, wanted->task);
+}
 
-    *is_private = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
-        g_autofree char *settings = history_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
-        if (!settings)
+/* Delivers these jobs (struct wanted) with all their steps, if they have ended. */
+static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **error)
+{
+    /* The parts of a resized job then come together. */
+    g_array_sort(jobs, compare_wanted);
+    for (size_t next = 0; next < jobs->len;) {
+        g_autoptr(GString) ids = g_string_new("--jobs");
+        struct answer answer = { asking, { time(NULL) - 1, time(NULL) + 1 } };
+        for (size_t count = 0; count < IDS_PER_CALL && next < jobs->len; count++) {
+            const struct wanted *wanted = &g_array_index(jobs, struct wanted, next++);
+            append_id(ids, wanted);
+            answer.window.from = MIN(answer.window.from, wanted->start);
+        }
+        batch_t *batch = ask_sacct(ids->str, &answer, error);
+        if (!batch)
             return false;
-        *is_private =
-            g_regex_match_simple("^PrivateData .*jobs", settings, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+        batch->progress = -1;
+        if (!asking->request->deliver(batch, asking->request->data, error))
+            return false;
     }
     return true;
-}
-
-/* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
-static bool check_sees_all(GError **error)
-{
-    bool is_private = false;
-
-    if (geteuid() != 0 && !ask_if_private(&is_private, error))
-        return false;
-    if (!is_private)
-        return true;
-    g_autofree char *own_uid = g_strdup_printf("(%u)", (unsigned)geteuid());
-    g_autofree char *slurm_user = ask_setting("SlurmUser", NULL);
-    if (slurm_user && g_str_has_suffix(slurm_user, own_uid))
-        return true;
-    g_autofree char *names = g_strconcat("names=", g_get_user_name(), NULL);
-    g_autofree char *level = history_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
-                                                           "user", names, "format=AdminLevel", NULL },
-                                         error);
-    return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
-                     fail(error, ERROR_FAILED,
-                          "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "
-                          "AdminLevel=Operator` lets sync see them",
-                          g_get_user_name(), g_get_user_name()));
 }
 
 /*
@@ -199,24 +221,30 @@ static bool read_history(const struct history_request *request, struct bookmark 
     if (bookmark->until > now + MINUTE)
         bookmark->until = now - LATEST_RECORD;
     const int64_t first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
+    g_autoptr(GArray) not_whole = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    struct asking asking = { request };
     struct answer answer;
 
-    if (!check_sees_all(error))
+    if (!slurm_check_sees_all(error) ||
+        !slurm_gpus_counted_since(first - LONGEST_JOB, &asking.gpus_counted_since, error))
         return false;
     for (int64_t from = first, length = FIRST_SLICE; from < now; length = next_length(length, &answer)) {
         struct span slice = { from, MIN(from + length, now) };
         g_autoptr(GError) failure = NULL;
-        batch_t *batch = ask_sacct(request, ENDED_STATES, slice, &answer, &failure);
+        answer = (struct answer){ &asking, slice, g_array_set_size(not_whole, 0) };
+        g_autoptr(batch_t) batch = ask_sacct(ENDED_STATES, &answer, &failure);
         if (!batch && answer.was_cut_off && slice.until - from > SHORTEST_SLICE)
             continue;
         if (!batch) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
+        if (!fetch_whole(&asking, not_whole, error))
+            return false;
         int64_t settled = MIN(MAX(answer.latest_end, now - LATEST_RECORD), slice.until);
         bookmark->until = MAX(MIN(bookmark->until, now), settled);
         batch->progress = (double)(slice.until - first) / (double)(now - first);
-        if (!request->deliver(batch, request->data, error))
+        if (!request->deliver(g_steal_pointer(&batch), request->data, error))
             return false;
         from = slice.until;
     }
@@ -225,60 +253,17 @@ static bool read_history(const struct history_request *request, struct bookmark 
 
 static bool look_up(const struct history_request *request, const GArray *runs, GError **error)
 {
-    for (size_t next = 0; next < runs->len;) {
-        g_autoptr(GString) ids = g_string_new("--jobs");
-        struct span window = { time(NULL) - 1, time(NULL) };
-        struct answer answer;
-        for (size_t count = 0; count < IDS_PER_CALL && next < runs->len; count++) {
-            const struct run *run = &g_array_index(runs, struct run, next++);
-            g_string_append_printf(ids, "%c%" PRId64, count ? ',' : '=',
-                                   is_known(run->raw_id) ? run->raw_id : run->job);
-            window.from = MIN(window.from, run->start);
-        }
-        batch_t *batch = ask_sacct(request, ids->str, window, &answer, error);
-        if (!batch || !request->deliver(batch, request->data, error))
-            return false;
+    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    struct asking asking = { request };
+
+    for (size_t i = 0; i < runs->len; i++) {
+        const struct run *run = &g_array_index(runs, struct run, i);
+        const int64_t start = is_known(run->first_start) ? run->first_start : run->start;
+        g_array_append_vals(jobs, &(struct wanted){ run->job, run->task, run->id_form, start }, 1);
     }
-    return true;
-}
-
-static char *cluster_name(GError **error)
-{
-    return ask_setting("ClusterName", error);
-}
-
-static int compare_capacities(const void *first, const void *second)
-{
-    const struct capacity *a = first, *b = second;
-
-    return (a->since > b->since) - (a->since < b->since);
-}
-
-/* slurmdbd keeps an event for each size that the cluster has had, and sreport goes by the same. */
-static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, int64_t since,
-                          GArray *capacities, GError **error)
-{
-    g_autofree char *name = cluster_name(error);
-    if (!name)
-        return false;
-    g_autofree char *cluster = g_strconcat("clusters=", name, NULL);
-    g_autofree char *start = g_strdup_printf("start=uts%" PRId64, since);
-    const char *argv[] = { "sacctmgr", "--noheader", "--parsable2",       "show", "event", "event=cluster",
-                           cluster,    start,        "format=Start,TRES", NULL };
-    g_autofree char *events = history_ask(argv, error);
-    if (!events)
-        return false;
-    g_auto(GStrv) lines = g_strsplit(events, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        const char *rest = *line;
-        int64_t began;
-        struct tres tres;
-        if (scan_count(&rest, &began) && scan_char(&rest, '|') && slurm_parse_tres(rest, MIB, &tres))
-            g_array_append_vals(capacities, &(struct capacity){ began, tres.cores, tres.nodes, tres.gpus },
-                                1);
-    }
-    g_array_sort(capacities, compare_capacities);
-    return true;
+    return jobs->len == 0 ||
+           (slurm_gpus_counted_since(time(NULL) - LONGEST_JOB, &asking.gpus_counted_since, error) &&
+            fetch_whole(&asking, jobs, error));
 }
 
 const struct history_source slurm_history = {
@@ -286,9 +271,12 @@ const struct history_source slurm_history = {
     .marks_holds = true,
     .read_history = read_history,
     .read_queue = slurm_read_queue,
-    .read_capacity = read_capacity,
+    .read_capacity = slurm_read_capacity,
     .set_hold = slurm_set_hold,
     .knob = &slurm_knob,
-    .cluster_name = cluster_name,
+    .cluster_name = slurm_cluster_name,
     .look_up = look_up,
+    .check_sees_all = slurm_check_sees_all,
+    .find_gap = slurm_find_gap,
+    .audit = slurm_audit,
 };

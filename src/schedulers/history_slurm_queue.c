@@ -143,7 +143,7 @@ static char *handle_of(const struct run *run)
     return g_string_free(handle, FALSE);
 }
 
-static bool add_job(char **cells, snapshot_t *snapshot, GError **error)
+static bool add_job(char **cells, bool counts_gpus, snapshot_t *snapshot, GError **error)
 {
     struct queued job = { 0 };
 
@@ -155,6 +155,8 @@ static bool add_job(char **cells, snapshot_t *snapshot, GError **error)
     if (!slurm_parse_id(g_strchug(cells[ID]), &job.run))
         return fail(error, ERROR_FAILED, "squeue gave \"%.60s\" for a job's id", cells[ID]);
     read_figures(cells, &job.run);
+    if (!counts_gpus && job.run.gpus == 0)
+        job.run.gpus = UNKNOWN;
     read_texts(cells, &job.run);
     read_hold(cells, &job);
     slurm_tidy(&job.run);
@@ -178,7 +180,9 @@ bool slurm_read_queue(G_GNUC_UNUSED const struct history_request *request, snaps
     const char *argv[] = { "squeue",      "--all",        "--local",   "--noheader",
                            "--noconvert", "--states=all", format->str, folds ? "--array-unique" : NULL,
                            NULL };
-    if (!history_run(argv, &result, error) || !tool_succeeded(&result, error))
+    bool counts_gpus;
+    if (!slurm_counts_gpus_now(&counts_gpus, error) || !history_run(argv, &result, error) ||
+        !tool_succeeded(&result, error))
         return false;
     snapshot->taken = time(NULL);
     char *cells[CELLS], *next = result.out->str;
@@ -189,7 +193,7 @@ bool slurm_read_queue(G_GNUC_UNUSED const struct history_request *request, snaps
         *end = '\0';
         cells[count++] = next;
         next = end + length;
-        if (count == CELLS && !add_job(cells, snapshot, error))
+        if (count == CELLS && !add_job(cells, counts_gpus, snapshot, error))
             return false;
         count %= CELLS;
     }

@@ -24,7 +24,7 @@ MAY = {
     "admit bank-quote": PEOPLE | {"cluster"},
     "project-set": {"manager"},
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
-    "import import-part sync-begin sync-history sync-queue share-plan share-record": {"cluster"},
+    "import import-part sync-begin sync-history sync-queue sync-verify share-plan share-record": {"cluster"},
     "agent-report": {"cluster"},
     "agent-list agent-forget": set(),
     "metrics": {"monitor"},

@@ -351,3 +351,16 @@ bjobs_says() {
 	rmdir logs
 	fails 1 "\`log\` under [sync]" sync
 }
+
+@test "--verify reads the log afresh, and lists what the store lacks or has otherwise" {
+	stand_in lsf logs/lsb.acct
+	(finish_line 1 && finish_line 2) >logs/lsb.acct
+	pass
+	same "$(corehour sync --verify --since 2024)" "c: 2 runs compared, 0 differ"
+	(finish_line 1 | sed 's/"alice"/"bob"/' && finish_line 3) >logs/lsb.acct
+	run -1 --separate-stderr corehour sync --verify --since 2024 --csv --noheader
+	same "$(cut -d, -f1,4- <<<"$output" | paste -sd ' ')" "1,user,alice,bob 2,run,present,missing 3,run,missing,present"
+	same "$(csv jobs JobID,User)" "1,alice 2,alice"
+	fails 2 "--verify needs --since" sync --verify
+	fails 2 "does not go with --reread" sync --verify --since 2024 --reread
+}
