@@ -160,7 +160,10 @@ static batch_t *ask_sacct(const char *selection, struct answer *answer, GError *
     answer->texts = texts;
     g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
     const struct history_text text = { "sacct", "sacct", input, keeps_ended, answer };
-    return input ? history_read(answer->asking->request, &text, error) : NULL;
+    /* The reader need not guess whether GPUs are counted: keeps_ended() knows. */
+    struct history_request request = *answer->asking->request;
+    request.options.slurm_counts_gpus = true;
+    return input ? history_read(&request, &text, error) : NULL;
 }
 
 static int64_t next_length(int64_t length, const struct answer *answer)
