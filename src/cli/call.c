@@ -58,6 +58,16 @@ char *call_store_path(const struct invocation *call)
                             : g_build_filename(g_get_user_data_dir(), "corehour", "corehour.db", NULL);
 }
 
+char *call_destination(const struct invocation *call)
+{
+    g_autofree char *path = call_store_path(call), *here = g_get_current_dir();
+
+    if (server_of(call))
+        return g_strdup(server_of(call));
+    return store_is_address(path) || g_path_is_absolute(path) ? g_steal_pointer(&path)
+                                                              : g_build_filename(here, path, NULL);
+}
+
 bool call_check_location(const struct invocation *call, const char *location, GError **error)
 {
     /* The message leaves the address out, since it may hold a password. */
@@ -144,6 +154,8 @@ bool call_ask(const struct invocation *call, const char *name, int64_t patience_
     const char *cluster = config_get(call->config, "corehour", "cluster"), *zone = from_environment("TZ");
 
     if (!server_of(call)) {
+        if (params_has(call->options, "token-file"))
+            return fail(error, ERROR_USAGE, "--token-file is for a server, and none is named; give --server");
         g_autoptr(store_t) store =
             call_open_store(call, operation->transaction != READS && operation->run != import_undo, error);
         return store && call_operation(call, store, name, NULL, result, error);

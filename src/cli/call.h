@@ -10,6 +10,9 @@ extern const struct parameter query_options[];
 /* The store of --db, COREHOUR_DB or the config, else the user's own. */
 char *call_store_path(const struct invocation *call);
 
+/* The server that questions go to, else the store with its whole path. */
+char *call_destination(const struct invocation *call);
+
 /* False if this command cannot open a store there. */
 bool call_check_location(const struct invocation *call, const char *location, GError **error);
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error);

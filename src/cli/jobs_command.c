@@ -1,5 +1,6 @@
 #include "cli/call.h"
 #include "cli/output.h"
+#include "cli/unstored.h"
 #include "ops/jobs.h"
 #include "ops/selection.h"
 
@@ -11,6 +12,8 @@ static const struct parameter sacct_options[] = {
 
 static bool run(struct invocation *call, GError **error)
 {
+    if (!params_has(call->options, "file") && !params_has(call->options, "help-fields"))
+        unstored_deliver(call);
     return call_query(call, "jobs", error);
 }
 

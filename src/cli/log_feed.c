@@ -40,6 +40,7 @@ struct log_feed {
     GArray *paths; /* struct log_path */
     struct pacct_needs pacct_needs;
     proc_sources_t *sources;
+    const char *pacct_option; /* one that was given and is for pacct files alone; else NULL */
     bool is_stored; /* so that a wrong guess would last */
     int64_t total_bytes;
     GThread *thread;
@@ -56,6 +57,7 @@ struct log_feed {
     input_t *input;
     int64_t done_bytes;
     size_t notes;
+    bool has_read_slurms, has_read_others, has_read_pacct;
 };
 
 static bool read_log_options(const struct invocation *call, struct read_options *options, GError **error)
@@ -91,6 +93,10 @@ log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths
     logs->room = g_async_queue_new();
     logs->paths = log_paths_find(paths);
     logs->is_stored = !params_has(call->options, "file");
+    logs->pacct_option = params_has(call->options, "as-host")       ? "as-host"
+                         : params_has(call->options, "passwd-file") ? "passwd-file"
+                         : params_has(call->options, "group-file")  ? "group-file"
+                                                                    : NULL;
     if (!read_log_options(call, &logs->options, error) ||
         !(logs->sources = proc_sources_new(call->options, logs->paths, error)))
         return NULL;
@@ -138,6 +144,10 @@ static bool take(const struct run *record, void *data)
         batch_reserve(logs->batch, logs->is_stored ? BATCH_SIZE : SMALL_BATCH_SIZE);
     }
     batch_add(logs->batch, record);
+    if (record->scheduler == SCHEDULER_SLURM)
+        logs->has_read_slurms = true;
+    else
+        logs->has_read_others = true;
     return !g_atomic_int_get(&logs->is_cancelled);
 }
 
@@ -182,6 +192,7 @@ static bool take_procs(proc_list_t *procs, void *data)
         proc_list_free(procs);
         return false;
     }
+    logs->has_read_pacct = true;
     proc_sources_name(logs->sources, procs);
     batch_set_procs(logs->batch, procs, logs->options.cluster, logs->host);
     renew_batch(logs);
@@ -228,6 +239,26 @@ static bool read_path(log_feed_t *logs, const struct log_path *log, GError **err
     return is_read;
 }
 
+static void note_unused(log_feed_t *logs, const char *option, const char *kind)
+{
+    g_autofree char *text = g_strdup_printf("--%s had no effect: it is for %s, and none was read", option, kind);
+
+    batch_add_note(logs->batch, text);
+}
+
+/* Which kinds of log there are shows only once all are read. */
+static void note_unused_options(log_feed_t *logs)
+{
+    bool lacks_slurms = !logs->has_read_slurms && (logs->has_read_others || logs->has_read_pacct);
+
+    if (logs->pacct_option && !logs->has_read_pacct && (logs->has_read_slurms || logs->has_read_others))
+        note_unused(logs, logs->pacct_option, "a pacct file");
+    if (logs->options.columns && lacks_slurms)
+        note_unused(logs, "columns", "an export of sacct");
+    if (logs->options.year && lacks_slurms)
+        note_unused(logs, "year", "a jobcomp log");
+}
+
 static void *read_logs(void *data)
 {
     log_feed_t *logs = data;
@@ -246,6 +277,8 @@ static void *read_logs(void *data)
         }
         g_clear_pointer(&logs->host, g_free);
         logs->done_bytes += MAX(log->size, 0);
+        if (i + 1 == logs->paths->len)
+            note_unused_options(logs);
         send_batch(logs);
     }
     g_async_queue_push(logs->ready, logs);

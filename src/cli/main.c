@@ -1,4 +1,6 @@
 #include "cli/options.h"
+#include "cli/plain_call.h"
+#include "ops/option_rules.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -94,7 +96,9 @@ static bool dispatch(char **argv, struct invocation *call, GError **error)
     if (!call->command)
         return fail(error, ERROR_USAGE, "name a command; `corehour %s%s--help` lists them",
                     group ? group : "", group ? " " : "");
-    return name_operands(call, error) && load_settings(call, error) && call->command->run(call, error);
+    g_autofree char *name = plain_operation_of(call);
+    return name_operands(call, error) && option_rules_check(name, call->options, error) &&
+ load_settings(call, error) && call->command->run(call, error);
 }
 
 static bool flush_output(GError **error)

@@ -1,5 +1,6 @@
 /* `corehour run`: runs a command, and prints and stores what it used. */
 #include "cli/call.h"
+#include "cli/unstored.h"
 #include "core/text.h"
 #include "monitor/ward.h"
 #include "ops/run_record.h"
@@ -105,22 +106,39 @@ static void print_summary(const struct run *record, const struct ward_ending *en
     fputs(g_string_append_c(out, '\n')->str, stderr);
 }
 
-static void store(const struct invocation *call, const struct run *record)
+/* How the process that stores the record ends. */
+enum storing { STORING_SETTLED, STORING_FAILED };
+
+static enum storing store(const struct invocation *call, const struct run *record)
 {
     g_autoptr(table_t) result = table_new();
     g_autoptr(GError) error = NULL;
 
-    run_record_describe(record, call->options);
     if (!call_ask(call, "run-record", (STORING_SECONDS - 5) * INT64_C(1000), result, &error) ||
-        !table_has_shape(result, 1, 1, &error))
+        !table_has_shape(result, 1, 1, &error)) {
         say("the summary was not stored: %s", error->message);
-    else if (!params_has(call->options, "quiet") && table_row(result, 0)->kind == VALUE_TEXT)
+        /* A record that is refused for what it says would be refused again. */
+        return error_is(error, ERROR_USAGE) ? STORING_SETTLED : STORING_FAILED;
+    }
+    if (!params_has(call->options, "quiet") && table_row(result, 0)->kind == VALUE_TEXT)
         say("stored as %s %s", is_known(record->job) || params_has(call->options, "inside") ? "step" : "job",
             table_row(result, 0)->text);
+    return STORING_SETTLED;
 }
 
-/* False if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals that give up. */
-static bool await_storer(pid_t storer, const sigset_t *wakers)
+static void keep_for_later(const struct invocation *call, bool is_expected)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!unstored_keep(call, &error))
+        say("the summary could not be kept for later: %s", error->message);
+    else if (!is_expected || !params_has(call->options, "quiet"))
+        say("the summary waits for your next `corehour jobs`%s, which will store it",
+            is_expected ? " outside a job" : "");
+}
+
+/* Its wait status, or -1 if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals that give up. */
+static int await_storer(pid_t storer, const sigset_t *wakers)
 {
     int64_t deadline_us = g_get_monotonic_time() + STORING_SECONDS * (int64_t)G_USEC_PER_SEC;
     int status = -1;
@@ -132,7 +150,7 @@ static bool await_storer(pid_t storer, const sigset_t *wakers)
             break;
         }
     }
-    return status == 0;
+    return status;
 }
 
 /* Another process stores, so that this one ends as the command did even if that one hangs or crashes. */
@@ -148,12 +166,13 @@ static void store_apart(const struct invocation *call, const struct run *record)
     while (sigtimedwait(&wakers, NULL, &(struct timespec){ 0 }) > 0)
         continue;
     pid_t storer = fork();
-    if (storer == 0) {
-        store(call, record);
-        _exit(0);
-    }
-    if (storer < 0 || !await_storer(storer, &wakers))
+    if (storer == 0)
+        _exit((int)store(call, record));
+    int status = storer < 0 ? -1 : await_storer(storer, &wakers);
+    if (status == -1 || !WIFEXITED(status))
         say("the summary may not have been stored: the store did not answer");
+    if (status != 0)
+        keep_for_later(call, false);
 }
 
 static bool read_interval(const params_t *options, int64_t *interval_ms, GError **error)
@@ -195,7 +214,10 @@ static bool run_wrapped(struct invocation *call, GError **error)
             ending.exec_error == ENOENT && !slash ? "command not found" : g_strerror(ending.exec_error));
     else if (!params_has(call->options, "quiet"))
         print_summary(&record, &ending);
-    if (!params_has(call->options, "no-store"))
+    run_record_describe(&record, call->options);
+    if (!params_has(call->options, "no-store") && unstored_must_wait(call))
+        keep_for_later(call, true);
+    else if (!params_has(call->options, "no-store"))
         store_apart(call, &record);
     call->status = (enum exit_status)ward_end_alike(ending.wait_status);
     return true;

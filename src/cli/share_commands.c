@@ -13,7 +13,7 @@ static const struct parameter at_options[] = {
 };
 
 static const struct parameter simulate_options[] = {
-    { "file", "PATH", "replay this log or folder instead of the store; may be repeated", 'f' },
+    { "file", "PATH", "replay this log or folder instead of the store; may be repeated", 'f', .is_repeatable = true },
     { "since", "TIME", "replay the jobs submitted from then" },
     { "until", "TIME", "and before then" },
     { "load", "FACTOR", "let them arrive this many times as fast, such as 1.5" },
@@ -78,6 +78,9 @@ static bool play_scenario(struct invocation *call, table_t *table, GError **erro
 {
     if (call->operands[1])
         return fail(error, ERROR_USAGE, "name one scenario; to replay logs, put --file before them");
+    for (const struct parameter *option = log_options; option->name; option++)
+        if (params_has(call->options, option->name))
+            return fail(error, ERROR_USAGE, "--%s is for reading a log with --file", option->name);
     g_autoptr(store_t) store = plain_read_files(call, error) ? store_open_scratch(error) : NULL;
     if (store && call_operation(call, store, "share-simulate", NULL, table, error))
         return true;

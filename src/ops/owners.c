@@ -80,6 +80,9 @@ static bool choose_cluster(owners_t *owners, GError **error)
     owners->cluster = cluster_of_request(owners->request);
     if (is_in_use(store, owners->cluster))
         return true;
+    /* A cluster's token is told nothing of other clusters, not even that there are any. */
+    if (owners->request->caller.cluster)
+        return true;
     g_autoptr(GPtrArray) names = clusters_in_use(store);
     if (names->len == 0)
         return true;

@@ -224,7 +224,7 @@ bool proc_filters_pass_verdict(const proc_filters_t *filters, const struct proc_
                                struct verdict verdict, bool is_own)
 {
     const GPtrArray *fitting = verdict.fitting;
-    bool is_named = !filters->ids || (fitting->len == 0 && kind->tie == TIE_JOB &&
+    bool is_named = !filters->ids || (fitting->len == 0 && verdict.match == MATCH_BY_AGENT &&
                                       is_asked_for(filters, kind->job, kind->task, UNKNOWN));
     bool are_all_wanted = fitting->len > 0;
 

@@ -5,6 +5,8 @@
 #include "core/match.h"
 #include "store/profiles.h"
 
+#define FIRST_PERSONS_UID 1000
+
 /* A node's clock may differ from the scheduler's by this much. */
 #define SLACK 2
 
@@ -281,6 +283,18 @@ static void find_attempt(const GPtrArray *candidates, const struct proc *proc, G
         g_ptr_array_add(fitting, latest);
 }
 
+/*
+ * Anybody can put another's job id in a process's environment. Root, the system's accounts and a container's
+ * nameless uids do work in others' jobs, so only a person who is plainly not the owner is kept out.
+ */
+static bool is_intruder(const struct placement *placement, const struct proc_kind *kind, const char *user)
+{
+    if (kind->uid < FIRST_PERSONS_UID || !user || !user[strspn(user, G_CSET_DIGITS)])
+        return false;
+    return is_known(placement->uid) ? placement->uid != kind->uid
+                                    : placement->user && !g_str_equal(placement->user, user);
+}
+
 static enum proc_match match_of(const struct proc_kind *kind, const GPtrArray *fitting)
 {
     if (kind->tie == TIE_JOB)
@@ -292,7 +306,7 @@ static enum proc_match match_of(const struct proc_kind *kind, const GPtrArray *f
 }
 
 struct verdict proc_jobs_judge(proc_jobs_t *jobs, const GPtrArray *candidates, const struct proc_kind *kind,
-                               const struct proc *proc)
+                               const char *user, const struct proc *proc)
 {
     GPtrArray *fitting = jobs->fitting;
     uint64_t mark = 0;
@@ -300,6 +314,10 @@ struct verdict proc_jobs_judge(proc_jobs_t *jobs, const GPtrArray *candidates, c
     g_ptr_array_set_size(fitting, 0);
     if (kind->tie == TIE_JOB)
         find_attempt(candidates, proc, fitting);
+    if (fitting->len > 0 && is_intruder(fitting->pdata[0], kind, user)) {
+        g_ptr_array_set_size(fitting, 0);
+        return (struct verdict){ MATCH_OUTSIDE, fitting, .mark = 1 };
+    }
     /* Slack comes second, or each process between two jobs in a row would fit both. */
     for (int64_t slack = 0; kind->tie != TIE_JOB && slack <= SLACK && fitting->len == 0; slack += SLACK) {
         for (size_t i = 0; i < candidates->len; i++)

@@ -44,7 +44,7 @@ GPtrArray *proc_jobs_candidates(proc_jobs_t *jobs, const struct proc_kind *kind,
 
 /* A sum is judged as one process that lasted from its first start to its last end. */
 struct verdict proc_jobs_judge(proc_jobs_t *jobs, const GPtrArray *candidates, const struct proc_kind *kind,
-                               const struct proc *proc);
+                               const char *user, const struct proc *proc);
 
 /* True if each process in a sum is sure to get the sum's own verdict. */
 bool proc_jobs_judge_alike(const GPtrArray *candidates, const struct proc_kind *kind, const struct proc *sum);

@@ -1,6 +1,7 @@
 #include "server/routes.h"
 
 #include "ops/access.h"
+#include "ops/option_rules.h"
 #include "server/answer.h"
 #include "server/assets.h"
 #include "server/identity.h"
@@ -22,6 +23,7 @@ struct visit {
     const struct operation *operation; /* NULL for any other path */
     struct caller caller;
     params_t *params;
+    params_t *flags; /* also those that are false, which `params` lacks */
 };
 
 static const struct operation *operation_at(const char *path)
@@ -69,6 +71,21 @@ static const struct parameter *parameter_named(const struct visit *visit, const 
     return NULL;
 }
 
+static bool take_flag(const struct visit *visit, const struct evkeyval *pair, GError **error)
+{
+    static const char *const yes[] = { "true", "1", "yes", "on", "", NULL };
+    static const char *const no[] = { "false", "0", "no", "off", NULL };
+    g_autofree char *word = g_ascii_strdown(pair->value, -1);
+    bool is_set = g_strv_contains(yes, word);
+
+    if (!is_set && !g_strv_contains(no, word))
+        return fail(error, ERROR_USAGE, "%s takes true or false, not \"%.80s\"", pair->key, pair->value);
+    if (is_set)
+        params_set(visit->params, pair->key, "true");
+    return params_take(visit->flags, pair->key, NULL, is_set ? "true" : "false") ||
+           fail(error, ERROR_USAGE, "%s is given as both true and false", pair->key);
+}
+
 /*
  * A mistyped filter that was passed over would give a wrong sum. The command line has checked its own, and
  * sends more than the operation needs.
@@ -82,8 +99,8 @@ static bool take_pair(const struct visit *visit, const struct evkeyval *pair, GE
         return fail(error, ERROR_USAGE,
                     "%s has no parameter \"%.80s\"; " API_PREFIX "openapi.json lists them",
                     visit->operation->name, pair->key);
-    if (known && !known->value_name && (g_str_equal(pair->value, "false") || g_str_equal(pair->value, "0")))
-        return true;
+    if (known && !known->value_name)
+        return take_flag(visit, pair, error);
     return params_take(visit->params, pair->key, known, pair->value) ||
            fail(error, ERROR_USAGE, "%.80s is given twice, with different values; it takes only one",
                 pair->key);
@@ -148,7 +165,8 @@ static void operate(struct visit *visit)
                !question->requested_with) {
         /* Another site's page cannot add a header without asking first, and is never told yes. */
         route_refuse(question, visit->answer, 403, "a browser's change needs the header X-Requested-With");
-    } else if (!read_form(visit, question->query, &error) || !read_form(visit, question->body, &error)) {
+    } else if (!read_form(visit, question->query, &error) || !read_form(visit, question->body, &error) ||
+ !option_rules_check(operation->name, visit->params, &error)) {
         route_refuse(question, visit->answer, 400, error->message);
     } else {
         fill_in_defaults(visit);
@@ -209,9 +227,9 @@ static char *line_for_log(const struct visit *visit)
 void route_answer(const struct site *site, store_t *store, const struct question *question,
                   struct answer *answer, char **line)
 {
-    g_autoptr(params_t) params = params_new();
+    g_autoptr(params_t) params = params_new(), flags = params_new();
     g_autoptr(GError) error = NULL;
-    struct visit visit = { site, store, question, answer, operation_at(question->path), .params = params };
+    struct visit visit = { site, store, question, answer, operation_at(question->path), .params = params, .flags = flags };
 
     if (g_str_equal(question->path, "/login"))
         sign_in(&visit);

@@ -3,6 +3,9 @@
 load bank
 load ../support/watching
 
+# What cannot be stored waits there, and must not reach the tester's own home.
+export XDG_DATA_HOME=$BATS_TEST_TMPDIR/data
+
 wrapped() { corehour run --quiet -- "$@"; }
 listed() { rows "$1" jobs "${@:2}"; }
 ends_with() { if wait "$wrapper"; then same 0 "$1"; else same $? "$1"; fi; }
@@ -180,6 +183,25 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 	gives_up() { ! kill "$wrapper" || state_is "$wrapper" Z; }
 	eventually gives_up
 	ends_with 6
+}
+
+@test "a record that could not be stored waits, and is stored once by the next jobs" {
+	corehour run -q --db later/store.db --name $'odd\n\xff=name' true
+	corehour run -q --db later/store.db --name second false || true
+	corehour run -q --db elsewhere/store.db true
+	mkdir later
+	for _ in 1 2; do same "$(listed jobstep,error --db "$PWD/later/store.db")" "1,0 2,1"; done
+	same "$(listed jobstep --db later/store.db --name $'odd\n\xff=name') $(find data -name '*.run' | wc -l)" "1 1"
+}
+
+@test "in a job, a store on a network file system is not opened" {
+	unshare --mount --map-root-user true 2>/dev/null || skip "a made-up list of mounts needs namespaces"
+	mkdir home
+	log mounts "server:/home $PWD/home nfs4 rw 0 0"
+	SLURM_JOB_ID=7 unshare --mount --map-root-user sh -c 'mount --bind mounts /proc/$$/mounts && exec "$@"' sh \
+		"$COREHOUR" --config corehour.conf run -q --db home/store.db true
+	same "$(ls home)" ""
+	same "$(listed jobstep --db home/store.db)" 7.run0
 }
 
 @test "through the server, a record is its sender's whatever it says" {
