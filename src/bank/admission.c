@@ -12,6 +12,12 @@ static bool is_open(store_t *store, const struct project *project)
     return !project;
 }
 
+bool admission_is_member(books_t *books, const struct run *job)
+{
+    return g_strcmp0(job->group, job->billed) == 0 ||
+           projects_role(books->store, job->billed, job->user) != ROLE_NONE;
+}
+
 static bool check_project(books_t *books, const struct run *job, GError **error)
 {
     const struct project *project = projects_get(books->store, job->billed);
@@ -25,8 +31,7 @@ static bool check_project(books_t *books, const struct run *job, GError **error)
         return fail(error, ERROR_REFUSED,
                     "Project %s is closed. Use another, or ask an administrator to reopen it.",
                     project->name);
-    if (g_strcmp0(job->group, project->name) == 0 ||
-        projects_role(books->store, project->name, job->user) != ROLE_NONE)
+    if (admission_is_member(books, job))
         return true;
     return fail(error, ERROR_REFUSED,
                 "%s is not a member of project %s. Ask its manager to add you, or use another.",

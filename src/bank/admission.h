@@ -16,5 +16,8 @@ struct admission {
 bool admission_check(books_t *books, struct run *job, int64_t times, GHashTable *promised,
                      struct admission *admission, GError **error);
 
+/* True if the job's user may use its project, which is its `billed`. */
+bool admission_is_member(books_t *books, const struct run *job);
+
 /* True if the site only wants to be told what would be refused. */
 bool admission_only_warns(const config_t *config);

@@ -1,147 +1,177 @@
 #include "bank/charging.h"
 
-/* What one account has paid of a charge. */
-struct payment {
-    struct account *account;
-    int64_t amount;
+/* What a payer pays for a project's run, at one time and for one kind of reason. */
+struct posting {
+    int64_t time;
+    enum entry_kind kind; /* a correction counts as a charge */
+    const char *payer, *project;
+    int64_t entered, wanted;
+    const struct decision *decision; /* that wants it, if any */
 };
 
-static void add_payment(GArray *payments, struct account *account, int64_t amount)
+static struct posting *posting_at(const GArray *postings, size_t place)
 {
-    for (size_t i = 0; i < payments->len; i++) {
-        struct payment *payment = &g_array_index(payments, struct payment, i);
-        if (payment->account == account) {
-            payment->amount += amount;
+    return &g_array_index(postings, struct posting, place);
+}
+
+static void add_posting(GArray *postings, struct posting added)
+{
+    for (size_t i = 0; i < postings->len; i++) {
+        struct posting *posting = posting_at(postings, i);
+        if (posting->time == added.time && posting->kind == added.kind &&
+            texts_are_same(posting->payer, added.payer) && texts_are_same(posting->project, added.project)) {
+            posting->entered += added.entered;
+            posting->wanted += added.wanted;
+            posting->decision = added.decision;
             return;
         }
     }
-    g_array_append_vals(payments, &(struct payment){ account, amount }, 1);
+    if (added.payer && added.project)
+        g_array_append_val(postings, added);
 }
 
-/* The account that was last touched comes first. */
-static GArray *read_payments(books_t *books, const struct charge *charge, int64_t *first_entry)
+/* Returns the id of the charge's first entry. */
+static int64_t add_entered(books_t *books, const struct charge *charge, GArray *postings)
 {
-    GArray *payments = g_array_new(FALSE, FALSE, sizeof(struct payment));
     struct entry entry = { .previous = charge->last_entry };
 
     while (entry.previous && ledger_get_entry(books->store, entry.previous, &entry)) {
-        struct account *source = books_account_by_id(books, entry.source),
-                       *target = books_account_by_id(books, entry.target);
+        const struct account *source = books_account_by_id(books, entry.source),
+                             *target = books_account_by_id(books, entry.target);
         if (!source || !target)
             break;
         bool is_drawn = target->kind == ACCOUNT_SPENT;
-        add_payment(payments, is_drawn ? source : target, is_drawn ? entry.amount : -entry.amount);
+        add_posting(postings,
+                    (struct posting){ entry.time, entry.kind == ENTRY_CORRECTION ? ENTRY_CHARGE : entry.kind,
+                                      (is_drawn ? source : target)->project,
+                                      (is_drawn ? target : source)->project,
+                                      is_drawn ? entry.amount : -entry.amount });
     }
-    *first_entry = entry.id;
-    return payments;
+    return entry.id;
 }
 
 struct charge_history charging_history(books_t *books, const struct charge *charge)
 {
-    struct charge_history history = { 0 };
-    g_autoptr(GArray) payments = read_payments(books, charge, &history.first_entry);
+    g_autoptr(GArray) postings = g_array_new(FALSE, FALSE, sizeof(struct posting));
+    struct charge_history history = { add_entered(books, charge, postings) };
 
-    for (size_t i = 0; i < payments->len; i++) {
-        const struct payment *payment = &g_array_index(payments, struct payment, i);
-        history.net += payment->amount;
-    }
+    for (size_t i = 0; i < postings->len; i++)
+        history.net += posting_at(postings, i)->entered;
     return history;
 }
 
-static void give_back(books_t *books, const struct charge *charge, struct entry *entry, struct account *spent,
-                      int64_t amount)
+/* A run that was moved before it ended is charged where it went, with no entries for the move. */
+static bool is_entered_move(const struct decision *decision, const struct terms *terms)
 {
-    int64_t first_entry;
-    g_autoptr(GArray) payments = read_payments(books, charge, &first_entry);
-
-    for (size_t i = 0; i < payments->len; i++) {
-        const struct payment *payment = &g_array_index(payments, struct payment, i);
-        int64_t part = CLAMP(payment->amount, 0, amount);
-        books_move(books, entry, spent, payment->account, part);
-        if (payment->account->kind == ACCOUNT_DEPOSIT && payment->account->until <= books->now &&
-            entry->kind != ENTRY_CORRECTION)
-            books_lapse(books, payment->account, part, books->now);
-        amount -= part;
-    }
+    return decision->kind == ENTRY_REASSIGNMENT && decision->time >= MAX(terms->span.until, 1);
 }
 
-/* The order in which a run draws on accounts; INT64_MAX for one that it cannot draw on. */
-static int64_t draw_order(const books_t *books, const struct account *account, int64_t start)
+/* Sets whose the run was just before the decision at that place: whom the next move took it from. */
+static void set_owner(struct posting *posting, const GArray *decisions, size_t place, const struct run *run,
+                      const struct terms *terms)
 {
-    if (account->kind != ACCOUNT_DEPOSIT)
-        return INT64_MAX;
-    if (deposit_is_valid(account, start))
-        return account->until;
-    return account->since > start && account->since <= books->now ? LAST_TIME + account->until : INT64_MAX;
+    while (place < decisions->len && !is_entered_move(decision_at(decisions, place), terms))
+        place++;
+    posting->payer = place < decisions->len ? decision_at(decisions, place)->payer : terms->payer;
+    posting->project = place < decisions->len ? decision_at(decisions, place)->project : run->billed;
 }
 
-bool charging_has_better_funds(books_t *books, const struct charge *charge, int64_t start)
+/* Returns how much of the price is refunded. */
+static int64_t add_wanted(const GArray *decisions, const struct run *run, const struct terms *terms,
+                          GArray *postings)
 {
-    const GPtrArray *deposits = books_ledger(books, charge->payer)->deposits;
-    int64_t first_entry, best = INT64_MAX;
+    struct posting posting = { terms->span.until, ENTRY_CHARGE, .wanted = terms->price };
+    int64_t net = terms->price;
 
-    for (size_t i = 0; i < deposits->len; i++) {
-        const struct account *deposit = deposits->pdata[i];
-        /* A later deposit that is still valid pays debts by itself. */
-        if (deposit->balance + deposit->lapsed > 0 &&
-            (deposit->since <= start || deposit->until <= books->now))
-            best = MIN(best, draw_order(books, deposit, start));
-    }
-    g_autoptr(GArray) payments = best < INT64_MAX ? read_payments(books, charge, &first_entry) : NULL;
-    for (size_t i = 0; payments && i < payments->len; i++) {
-        const struct payment *payment = &g_array_index(payments, struct payment, i);
-        if (payment->amount > 0 && draw_order(books, payment->account, start) > best)
-            return true;
-    }
-    return false;
-}
-
-/* First the deposits that were valid at the start; then, as if paying a debt, those that have begun since. */
-static void draw(books_t *books, const char *payer, struct entry *entry, struct account *spent, int64_t start,
-                 int64_t amount)
-{
-    const GPtrArray *deposits = books_ledger(books, payer)->deposits;
-
-    for (int takes_later = 0; takes_later <= 1; takes_later++) {
-        for (size_t i = 0; amount > 0 && i < deposits->len; i++) {
-            struct account *deposit = deposits->pdata[i];
-            int64_t order = draw_order(books, deposit, start);
-            if (order == INT64_MAX || (order > LAST_TIME) != takes_later)
-                continue;
-            books_reopen(books, deposit);
-            int64_t part = MIN(amount, deposit->balance);
-            books_move(books, entry, deposit, spent, part);
-            amount -= part;
+    set_owner(&posting, decisions, 0, run, terms);
+    add_posting(postings, posting);
+    for (size_t i = 0; i < decisions->len; i++) {
+        const struct decision *decision = decision_at(decisions, i);
+        if (decision->kind != ENTRY_REFUND && !is_entered_move(decision, terms))
+            continue;
+        posting.time = MAX(decision->time, terms->span.until);
+        posting.kind = decision->kind;
+        posting.decision = decision;
+        posting.wanted = decision->kind == ENTRY_REFUND ? -CLAMP(decision->amount, 0, net) : -net;
+        add_posting(postings, posting);
+        if (decision->kind == ENTRY_REFUND) {
+            net += posting.wanted;
+            continue;
         }
+        set_owner(&posting, decisions, i + 1, run, terms);
+        posting.wanted = net;
+        add_posting(postings, posting);
     }
-    if (amount > 0)
-        books_move(books, entry, books_account(books, payer, ACCOUNT_DEBT), spent, amount);
+    return terms->price - net;
 }
 
-void charging_set(books_t *books, struct charge *charge, const struct run *run, int64_t start, int64_t amount,
-                  int64_t refunded, struct reason reason)
+static void note_posting(books_t *books, const struct posting *posting, int64_t started, int64_t amount)
 {
-    int64_t more = amount - refunded - (charge->amount - charge->refunded);
-
-    charge->amount = amount;
-    charge->refunded = refunded;
-    if (more == 0)
+    if (amount == 0)
         return;
+    books_note_demand(books, posting->payer, started, amount);
+    if (posting->kind != ENTRY_CHARGE)
+        adjustments_add(books->store, posting->payer, (struct adjustment){ posting->time, started, amount });
+}
+
+static void enter_differences(books_t *books, struct charge *charge, const struct run *run,
+                              const struct terms *terms, const GArray *postings)
+{
     g_autoptr(GString) job = g_string_new(NULL);
+    bool was_charged = false;
+
     run_append_id(job, run);
-    struct entry entry = { .time = reason.time,
-                           .kind = reason.kind,
-                           .previous = charge->last_entry,
-                           .note = reason.note,
-                           .cluster = run->cluster,
-                           .job = job->str,
-                           .user = run->user };
-    struct account *spent = books_account(books, run->billed, ACCOUNT_SPENT);
-    if (more > 0)
-        draw(books, charge->payer, &entry, spent, start, more);
-    else
-        give_back(books, charge, &entry, spent, -more);
-    charge->last_entry = entry.previous;
-    int64_t ended = run_has_ended(run) ? run_span(run).until : books->now;
-    books_note_spending(books, charge->payer, MAX(ended, 0), more);
+    for (size_t i = 0; i < postings->len; i++)
+        was_charged |= posting_at(postings, i)->entered != 0;
+    for (size_t i = 0; i < postings->len; i++) {
+        const struct posting *posting = posting_at(postings, i);
+        if (posting->wanted == posting->entered && charge->started == terms->span.from)
+            continue;
+        struct entry entry = { .time = posting->time,
+                               .kind = posting->kind == ENTRY_CHARGE && was_charged ? ENTRY_CORRECTION
+                                                                                    : posting->kind,
+                               .previous = charge->last_entry,
+                               .who = posting->decision ? posting->decision->who : NULL,
+                               .note = posting->decision ? posting->decision->note : terms->note,
+                               .cluster = run->cluster,
+                               .job = job->str,
+                               .user = run->user };
+        books_move(books, &entry, books_account(books, posting->payer, ACCOUNT_DEBT),
+                   books_account(books, posting->project, ACCOUNT_SPENT), posting->wanted - posting->entered);
+        charge->last_entry = entry.previous;
+        note_posting(books, posting, charge->started, -posting->entered);
+        note_posting(books, posting, terms->span.from, posting->wanted);
+    }
+}
+
+/* With no decisions given, no entries are wanted. */
+static void reconcile(books_t *books, struct charge *charge, const struct run *run, const struct terms *terms,
+                      const GArray *decisions)
+{
+    g_autoptr(GArray) postings = g_array_new(FALSE, FALSE, sizeof(struct posting));
+
+    add_entered(books, charge, postings);
+    int64_t refunded = decisions ? add_wanted(decisions, run, terms, postings) : 0;
+    enter_differences(books, charge, run, terms, postings);
+    if (charge->payer)
+        books_note_spending(books, charge->payer, charge->ended, charge->refunded - charge->amount);
+    charge->payer = terms->payer;
+    charge->amount = terms->payer ? terms->price : 0;
+    charge->refunded = terms->payer ? refunded : 0;
+    charge->started = terms->span.from;
+    charge->ended = terms->span.until;
+    if (charge->payer)
+        books_note_spending(books, charge->payer, charge->ended, charge->amount - charge->refunded);
+}
+
+void charging_set(books_t *books, struct charge *charge, const struct run *run, struct terms terms)
+{
+    g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
+
+    reconcile(books, charge, run, &terms, decisions);
+}
+
+void charging_cancel(books_t *books, struct charge *charge, const struct run *run, const char *note)
+{
+    reconcile(books, charge, run, &(struct terms){ .note = note }, NULL);
 }

@@ -47,7 +47,8 @@ static const struct parameter job_options[] = {
 static const struct parameter run_options[] = {
     { "job", "ID", "the job: 12, 12_3 or 12+1" },
     { "cluster", "NAME", "its cluster (default: from the config)" },
-    { "start", "TIME", "the start of one of its runs (default: the latest run)" },
+    { "start", "TIME",
+      "the start of one of its runs (default: the latest; refund and reassign do not guess)" },
     { 0 },
 };
 
@@ -164,8 +165,8 @@ const struct command reassign_command = {
 
 const struct command recharge_command = {
     "bank recharge",
-    "PROJECT",
-    "Charge stored runs that have come under a funded project",
+    "[PROJECT]",
+    "Charge stored runs afresh, as when they have come under a funded project",
     "  corehour bank recharge physics --since 2026 --recharge\n",
     { OPTIONS({ "since", "TIME", "only runs that started from then on" }, RECHARGE), SHOWN },
     plain_call,

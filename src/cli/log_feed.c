@@ -41,7 +41,7 @@ struct log_feed {
     struct pacct_needs pacct_needs;
     proc_sources_t *sources;
     const char *pacct_option; /* one that was given and is for pacct files alone; else NULL */
-    bool is_stored; /* so that a wrong guess would last */
+    bool is_stored;           /* so that a wrong guess would last */
     int64_t total_bytes;
     GThread *thread;
     GAsyncQueue *ready; /* batches, and then the feed itself to mark the end */
@@ -241,7 +241,8 @@ static bool read_path(log_feed_t *logs, const struct log_path *log, GError **err
 
 static void note_unused(log_feed_t *logs, const char *option, const char *kind)
 {
-    g_autofree char *text = g_strdup_printf("--%s had no effect: it is for %s, and none was read", option, kind);
+    g_autofree char *text =
+        g_strdup_printf("--%s had no effect: it is for %s, and none was read", option, kind);
 
     batch_add_note(logs->batch, text);
 }

@@ -98,7 +98,7 @@ static bool dispatch(char **argv, struct invocation *call, GError **error)
                     group ? group : "", group ? " " : "");
     g_autofree char *name = plain_operation_of(call);
     return name_operands(call, error) && option_rules_check(name, call->options, error) &&
- load_settings(call, error) && call->command->run(call, error);
+           load_settings(call, error) && call->command->run(call, error);
 }
 
 static bool flush_output(GError **error)

@@ -137,7 +137,8 @@ static void keep_for_later(const struct invocation *call, bool is_expected)
             is_expected ? " outside a job" : "");
 }
 
-/* Its wait status, or -1 if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals that give up. */
+/* Its wait status, or -1 if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals
+ * that give up. */
 static int await_storer(pid_t storer, const sigset_t *wakers)
 {
     int64_t deadline_us = g_get_monotonic_time() + STORING_SECONDS * (int64_t)G_USEC_PER_SEC;

@@ -13,7 +13,8 @@ static const struct parameter at_options[] = {
 };
 
 static const struct parameter simulate_options[] = {
-    { "file", "PATH", "replay this log or folder instead of the store; may be repeated", 'f', .is_repeatable = true },
+    { "file", "PATH", "replay this log or folder instead of the store; may be repeated", 'f',
+      .is_repeatable = true },
     { "since", "TIME", "replay the jobs submitted from then" },
     { "until", "TIME", "and before then" },
     { "load", "FACTOR", "let them arrive this many times as fast, such as 1.5" },

@@ -18,11 +18,11 @@ static void check_place(const char *path, table_t *table)
 
     if (!type)
         return;
-    g_autofree char *detail =
-        g_strdup_printf(file_system_is_shared(type) ? "%s is on a network file system (%s), where SQLite can be "
-                                              "damaged; keep it on a local disk, or use PostgreSQL"
-                                            : "%s is on a local file system (%s)",
-                        path, type);
+    g_autofree char *detail = g_strdup_printf(
+        file_system_is_shared(type) ? "%s is on a network file system (%s), where SQLite can be "
+                                      "damaged; keep it on a local disk, or use PostgreSQL"
+                                    : "%s is on a local file system (%s)",
+        path, type);
     add_line(table, file_system_is_shared(type) ? "warning" : "ok", detail);
 }
 

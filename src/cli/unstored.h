@@ -1,4 +1,5 @@
-/* Records of `corehour run` that could not be stored at once wait in their owner's data folder, a file each. */
+/* Records of `corehour run` that could not be stored at once wait in their owner's data folder, a file each.
+ */
 #pragma once
 
 #include "cli/command.h"

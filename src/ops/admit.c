@@ -1,6 +1,7 @@
 /* Before a job runs: may it, what may it cost, and holding that much. */
 #include "bank/admission.h"
 #include "ops/job_lookup.h"
+#include "ops/visibility.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -74,6 +75,10 @@ bool bank_admit(const struct request *request, table_t *result, GError **error)
         !judge(books, &job, MAX(tasks, 1), &admission, &warning, error))
         return false;
     admission.price = (int64_t)MIN((__int128)admission.price * MAX(tasks, 1), LARGEST_AMOUNT);
+    /* With warn_only, even somebody who is no member gets this far. */
+    if (!request->caller.is_scheduler && admission.payer && !admission_is_member(books, &job) &&
+        !may_see_project(request, job.billed))
+        admission.payer = NULL;
     add_answer(result, job.billed, warning, &admission);
     return true;
 }
@@ -91,35 +96,66 @@ static void add_repeat(books_t *books, const struct known_run *known, table_t *r
     table_add_note(result, "this run was held or charged before, so nothing has changed");
 }
 
+static bool is_repeat(const books_t *books, const struct known_run *known)
+{
+    const struct claim *claim = &known->claim;
+
+    return is_on_record(known) ||
+           (known->has_claim && (claim_is_charged(claim) || claim->expires > books->now));
+}
+
+/* It takes the place of one that has lapsed, and keeps what was decided about that. */
+static struct claim new_claim(const books_t *books, struct known_run *known)
+{
+    struct claim claim = known->has_claim ? known->claim : (struct claim){ 0 };
+
+    if (claim.is_reassigned)
+        known->asked.billed = claim.run.billed;
+    return (struct claim){ claim.id,
+                           known->has_record ? known->record.id : UNKNOWN,
+                           known->asked,
+                           books->now,
+                           books->who,
+                           .charge = { .last_entry = claim.charge.last_entry,
+                                       .last_decision = claim.charge.last_decision },
+                           .is_reassigned = claim.is_reassigned };
+}
+
+/* Slurm has begun the attempt already and will record it, so that record must be known when it comes. */
+static void note_refusal(const books_t *books, struct claim *claim)
+{
+    if (!run_has_started(&claim->run))
+        return;
+    claim->run_id = UNKNOWN;
+    claim->expires = books->now;
+    claim->charge.is_refused = true;
+    claims_save(books->store, claim);
+}
+
 bool bank_hold(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
     g_autofree char *warning = NULL;
     struct admission admission;
     struct known_run known;
-    struct run *job = &known.asked;
 
-    if (!need(request->params, "user", error) || !look_up_run(request, &known, error))
+    if (!need(request->params, "user", error) || !look_up_run(request, books, UNKNOWN, &known, error))
         return false;
-    if (is_on_record(&known) ||
-        (known.has_claim &&
-         (known.claim.charge.payer || known.claim.expires > books->now || !known.claim.expires))) {
+    if (is_repeat(books, &known)) {
         add_repeat(books, &known, result);
         return true;
     }
-    if (params_has(request->params, "interactive"))
+    struct claim claim = new_claim(books, &known);
+    struct run *job = &claim.run;
+    if (params_has(request->params, "interactive")) {
         admission_check(books, job, 1, NULL, &admission, NULL);
-    else if (!judge(books, job, 1, &admission, &warning, error))
+    } else if (!judge(books, job, 1, &admission, &warning, error)) {
+        note_refusal(books, &claim);
         return false;
-    struct claim claim = { known.has_claim ? known.claim.id : 0,
-                           known.has_record ? known.record.id : UNKNOWN,
-                           *job,
-                           books->now,
-                           books->who,
-                           admission.payer,
-                           admission.payer ? admission.price : 0,
-                           MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 +
-                               HOLD_GRACE };
+    }
+    claim.holder = admission.payer;
+    claim.held = admission.payer ? admission.price : 0;
+    claim.expires = MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 + HOLD_GRACE;
     claims_save(request->store, &claim);
     admission.available -= claim.held;
     add_answer(result, job->billed, warning, &admission);

@@ -1,4 +1,6 @@
 /* Proves the journal against the balances and the runs. */
+#include "bank/claim_match.h"
+#include "core/match.h"
 #include "ops/bank.h"
 #include "store/runs.h"
 
@@ -12,9 +14,10 @@ enum { BALANCES, CHARGES, SPENDING, UNCHARGED, FINDINGS };
 
 struct audit {
     books_t *books;
-    GHashTable *moved; /* by account id */
-    GHashTable *spent; /* by project */
-    int64_t entries, charged_runs;
+    GHashTable *moved;     /* by account id */
+    GHashTable *spent;     /* by project */
+    GHashTable *last_ends; /* of runs, by cluster */
+    int64_t last_end, entries, charged_runs;
     struct finding findings[FINDINGS];
 };
 
@@ -73,6 +76,11 @@ static void check_run(const struct stored_run *stored, void *data)
     struct run run = stored->run;
     int64_t start = run_span(&run).from;
 
+    if (run_has_ended(&run) && run.cluster) {
+        int64_t *last_end = sum_for(audit->last_ends, store_keep(books->store, run.cluster));
+        *last_end = MAX(*last_end, run_span(&run).until);
+        audit->last_end = MAX(audit->last_end, *last_end);
+    }
     if (!charge.payer) {
         if (run_has_ended(&run) && is_known(start) &&
             books_payer(books, project_of(&run, books->config, books->store), start))
@@ -82,7 +90,7 @@ static void check_run(const struct stored_run *stored, void *data)
                  run.job, run.cluster);
         return;
     }
-    if (charge.amount != billing_price(books, &run, start, run_time(&run)))
+    if (!charge.is_refused && charge.amount != billing_price(books, &run, charge.started, run_time(&run)))
         find(&audit->findings[UNCHARGED],
              "job %" G_GINT64_FORMAT " on %s is not charged its price at today's rates for its time, "
              "as after a cluster is renamed; `bank recharge` charges it again",
@@ -94,6 +102,90 @@ static void check_run(const struct stored_run *stored, void *data)
 
                  : run.cost != stored->run.cost ? "has a cost that differs from its charge"
                                                 : NULL);
+}
+
+static bool would_take(books_t *books, const struct stored_run *record, const struct claim *claim)
+{
+    struct charge charge = charges_get(books->store, record->id);
+    g_autoptr(GArray) taken = claims_of_ended(books, record->id, &record->run, &charge);
+
+    for (size_t i = 0; taken && i < taken->len; i++)
+        if (g_array_index(taken, struct claim, i).id == claim->id)
+            return true;
+    return false;
+}
+
+/* The same user's job of that id at that time, but for the name of its cluster. */
+static bool is_twin(books_t *books, const struct run *run, const struct claim *claim)
+{
+    struct run renamed = *run;
+
+    renamed.cluster = claim->run.cluster;
+    return !may_share_cluster(run, &claim->run) && !users_differ(run, &claim->run) &&
+           claim_misfit(books, claim, &renamed) != NO_FIT;
+}
+
+/* Records come roughly in the order of their ends, so this one is overdue. */
+static bool is_overtaken(const struct audit *audit, const struct claim *claim)
+{
+    bool is_unnamed = texts_are_same(claim->run.cluster, UNNAMED_CLUSTER);
+    const int64_t *last_end =
+        is_unnamed ? &audit->last_end : g_hash_table_lookup(audit->last_ends, claim->run.cluster);
+
+    return last_end && *last_end > claim->charge.ended + DAY;
+}
+
+/* If the job is on record as done, no record is still to come. */
+static bool is_done(const struct claim *claim, const GArray *records)
+{
+    for (size_t i = 0; i < records->len; i++) {
+        const struct run *run = &g_array_index(records, struct stored_run, i).run;
+        if (run_has_ended(run) && run->state < STATE_SPECIAL_EXIT && match_id(&claim->run, run) &&
+            may_share_cluster(&claim->run, run))
+            return true;
+    }
+    return false;
+}
+
+/* A provisional charge that has missed its record is a second charge. A hold only ties up credits. */
+static void check_meeting(struct audit *audit, const struct claim *claim)
+{
+    books_t *books = audit->books;
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    const struct run *claimed = &claim->run;
+    bool is_charged = claim->charge.amount > claim->charge.refunded;
+    const char *what = is_charged ? "provisional charge" : "hold";
+
+    if (!is_charged && (claim->held == 0 || claim->expires <= books->now))
+        return;
+    runs_find_by_id(books->store, claimed, records);
+    for (size_t i = 0; i < records->len; i++) {
+        const struct stored_run *record = &g_array_index(records, struct stored_run, i);
+        /* What is left of a resized job's claim is for the parts that have yet to come. */
+        if (!run_has_ended(&record->run) || !match_id(claimed, &record->run) ||
+            (record->run.state == STATE_RESIZING && claimed->start == attempt_start(&record->run)))
+            continue;
+        if (would_take(books, record, claim)) {
+            find(&audit->findings[is_charged ? CHARGES : UNCHARGED],
+                 "the %s of job %" G_GINT64_FORMAT
+                 " has not met its record on %s; `bank recharge` joins them",
+                 what, claimed->job, record->run.cluster);
+            return;
+        }
+        if (is_twin(books, &record->run, claim)) {
+            bool is_unknown_cluster = !g_hash_table_contains(audit->last_ends, claimed->cluster);
+            find(&audit->findings[is_charged && is_unknown_cluster ? CHARGES : UNCHARGED],
+                 "the %s of job %" G_GINT64_FORMAT " is on %s, but its record is on %s; if they are one "
+                 "cluster, run `cluster rename` and `bank recharge`",
+                 what, claimed->job, claimed->cluster, record->run.cluster);
+            return;
+        }
+    }
+    if (is_charged && (is_overtaken(audit, claim) || is_done(claim, records)))
+        find(&audit->findings[UNCHARGED],
+             "the provisional charge of job %" G_GINT64_FORMAT
+             " on %s has met no record; import that, or refund it",
+             claimed->job, claimed->cluster);
 }
 
 static void check_accounts(struct audit *audit)
@@ -121,8 +213,9 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     g_autoptr(books_t) books = open_books(request, false);
     g_autoptr(GHashTable) moved = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autoptr(GArray) claims = claims_charged(request->store);
-    struct audit audit = { books, moved, spent,
+    g_autoptr(GHashTable) last_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GArray) claims = claims_all(request->store);
+    struct audit audit = { books, moved, spent, last_ends,
                            .findings = { { "balances match the journal" },
                                          { "charges match runs and entries" },
                                          { "spending is the sum of charges" },
@@ -132,9 +225,14 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
     if (audit.charged_runs != charges_count(request->store))
         find(&audit.findings[CHARGES], "a charge has no run");
-    for (size_t i = 0; i < claims->len; i++)
-        check_charge(&audit, &g_array_index(claims, struct claim, i).run,
-                     &g_array_index(claims, struct claim, i).charge, NULL);
+    for (size_t i = 0; i < claims->len; i++) {
+        const struct claim *claim = &g_array_index(claims, struct claim, i);
+        if (claim->charge.payer)
+            check_charge(&audit, &claim->run, &claim->charge, NULL);
+        check_meeting(&audit, claim);
+    }
+    if (demands_check(request->store) > 0)
+        find(&audit.findings[SPENDING], "the sums that say which deposit pays are wrong; run `db rebuild`");
     check_accounts(&audit);
 
     ADD_COLUMNS(result, { "check", COLUMN_TEXT }, { "status", COLUMN_TEXT }, { "faults", COLUMN_COUNT },

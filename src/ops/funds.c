@@ -1,39 +1,33 @@
 /* Putting credits in, taking them out, and saying what is left. */
+#include "bank/outlook.h"
 #include "core/text.h"
 #include "ops/bank.h"
 #include "ops/visibility.h"
 
 #include <string.h>
 
-#define PACE_DAYS 30
-
 static void add_balance_columns(table_t *result)
 {
     ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "deposited", COLUMN_CREDITS },
                 { "spent", COLUMN_CREDITS }, { "held", COLUMN_CREDITS }, { "balance", COLUMN_CREDITS },
-                { "available", COLUMN_CREDITS }, { "runs_out", COLUMN_TIME }, { "funded_by", COLUMN_TEXT });
+                { "available", COLUMN_CREDITS }, { "runs_out", COLUMN_TIME }, { "funded_by", COLUMN_TEXT },
+                { "runs_out_by", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS });
 }
 
-/* At the pace of the last 30 days, or when the last valid deposit ends if that is sooner. */
-static int64_t runs_out(const books_t *books, const char *payer, const struct funds *funds)
+/* Whoever paid for it. It is unknown to those who may not see the projects below. */
+static struct value spent_below(const struct request *request, const char *project)
 {
-    int64_t since = MAX((books->now / DAY - PACE_DAYS) * DAY, funds->first_since);
-    int64_t spent = ledger_spending_since(books->store, payer, since / DAY);
-    double seconds_left =
-        (double)funds->balance / (double)MAX(spent, 1) * (double)MAX(books->now - since, DAY);
-    int64_t end = funds->last_until;
+    struct spent_below below = ledger_spent_below(request->store, project);
 
-    if (funds->balance <= 0)
-        return books->now;
-    if (spent > 0 && seconds_left < (double)(end - books->now))
-        end = books->now + (int64_t)seconds_left;
-    return end < LAST_TIME ? end : UNKNOWN;
+    return below.projects > 0 && manages_project(request, project) ? value_integer(below.amount)
+                                                                   : value_unknown();
 }
 
-static void add_balance(books_t *books, const char *project, table_t *result)
+static void add_balance(const struct request *request, books_t *books, const char *project, table_t *result)
 {
     const char *payer = books_payer(books, project, books->now);
     struct funds own = books_funds(books, project), funds = payer ? books_funds(books, payer) : own;
+    struct run_out end = payer ? outlook_run_out(books, payer) : (struct run_out){ UNKNOWN };
 
     if (g_strcmp0(payer, project) != 0) {
         own.spent = books_account(books, project, ACCOUNT_SPENT)->balance;
@@ -41,26 +35,31 @@ static void add_balance(books_t *books, const char *project, table_t *result)
     }
     ADD_ROW(result, value_text(project), value_integer(own.deposited), value_integer(own.spent),
             value_integer(own.held), payer ? value_integer(funds.balance) : value_unknown(),
-            payer ? value_integer(funds.available) : value_unknown(),
-            value_quantity(payer ? runs_out(books, payer, &funds) : UNKNOWN), value_text(payer));
+            payer ? value_integer(funds.available) : value_unknown(), value_quantity(end.time),
+            value_text(payer),
+            value_text(!is_known(end.time) ? NULL
+                       : end.is_expiry     ? "expiry"
+                                           : "exhaustion"),
+            spent_below(request, project));
 }
 
-static bool for_each_project(const struct request *request, table_t *result,
-                             void (*add)(books_t *books, const char *project, table_t *result),
-                             GError **error)
+typedef void (*add_rows_fn)(const struct request *request, books_t *books, const char *project,
+                            table_t *result);
+
+static bool for_each_project(const struct request *request, table_t *result, add_rows_fn add, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, false);
 
     if (params_has(request->params, "project")) {
         const struct project *project = take_visible_project(request, error);
         if (project)
-            add(books, project->name, result);
+            add(request, books, project->name, result);
         return project != NULL;
     }
     g_autoptr(GPtrArray) names = projects_names(request->store);
     for (size_t i = 0; i < names->len; i++)
         if (may_see_project(request, names->pdata[i]))
-            add(books, names->pdata[i], result);
+            add(request, books, names->pdata[i], result);
     return true;
 }
 
@@ -70,7 +69,8 @@ bool bank_balance(const struct request *request, table_t *result, GError **error
     return for_each_project(request, result, add_balance, error);
 }
 
-static void add_deposits(books_t *books, const char *project, table_t *result)
+static void add_deposits(G_GNUC_UNUSED const struct request *request, books_t *books, const char *project,
+                         table_t *result)
 {
     const GPtrArray *deposits = books_ledger(books, project)->deposits;
 
@@ -107,17 +107,16 @@ bool check_repeat(const struct request *request, const char *what, bool *is_repe
     return true;
 }
 
-bool apply_from(const struct request *request, books_t *books, struct span window, const char *project,
-                table_t *result, GError **error)
+static bool confirm(const struct request *request, const books_t *books, int64_t since,
+                    struct recharge recharge, table_t *result, GError **error)
 {
-    struct recharge recharge = billing_recharge(books, window, project);
     g_autoptr(GString) amount = g_string_new(NULL);
 
     if (recharge.runs == 0)
         return true;
     append_amount(amount, ABS(recharge.charged));
     g_string_append(amount, recharge.charged < 0 ? " credits less" : " credits more");
-    if (window.from < books->now && !params_has(request->params, "recharge"))
+    if (since < books->now && !params_has(request->params, "recharge"))
         return fail(error, ERROR_REFUSED,
                     "this changes the price or the funds of %" G_GINT64_FORMAT
                     " stored run%s, which would be charged %s in all. "
@@ -126,6 +125,29 @@ bool apply_from(const struct request *request, books_t *books, struct span windo
     table_add_note(result, "%" G_GINT64_FORMAT " stored run%s priced again and charged %s in all",
                    recharge.runs, recharge.runs == 1 ? " was" : "s were", amount->str);
     return true;
+}
+
+bool apply_from(const struct request *request, books_t *books, struct span window, const char *project,
+                table_t *result, GError **error)
+{
+    return confirm(request, books, window.from, billing_recharge(books, window, project), result, error);
+}
+
+/* A deposit that is dated back may bring runs under its project, or pay for some that others have paid for.
+ */
+static bool apply_deposit(const struct request *request, books_t *books, const struct account *deposit,
+                          table_t *result, GError **error)
+{
+    struct recharge recharge =
+        billing_recharge(books, (struct span){ deposit->since, LAST_TIME }, deposit->project);
+
+    books_funds(books, deposit->project);
+    if (recharge.runs == 0 && deposit->balance + deposit->lapsed < deposit->amount &&
+        deposit->since < books->now)
+        recharge.runs =
+            books_charged_within(books, deposit->project, (struct span){ deposit->since, deposit->until })
+                .runs;
+    return confirm(request, books, deposit->since, recharge, result, error);
 }
 
 /* What deposits, withdrawals and transfers have in common. */
@@ -184,11 +206,10 @@ bool bank_deposit(const struct request *request, table_t *result, GError **error
         movement.entry.time = valid.from;
         books_move(books, &movement.entry, books_account(books, project, ACCOUNT_OUTSIDE), deposit,
                    movement.amount);
-        if (!apply_from(request, books, (struct span){ valid.from, LAST_TIME }, project, result, error))
+        if (!apply_deposit(request, books, deposit, result, error))
             return false;
-        billing_cover_debts(books);
     }
-    add_balance(books, project, result);
+    add_balance(request, books, project, result);
     return true;
 }
 
@@ -209,7 +230,7 @@ static void take_out(books_t *books, struct movement *movement)
         books_move(books, &movement->entry, deposit, target, part);
         movement->entry.previous = 0;
         target->amount += movement->target ? part : 0;
-        deposit->amount -= part;
+        books_note_withdrawal(books, deposit, part);
         left -= part;
     }
 }
@@ -231,10 +252,10 @@ static bool move_out(const struct request *request, enum entry_kind kind, table_
                     movement.project->name, left->str);
     if (!movement.is_repeat)
         take_out(books, &movement);
-    add_balance(books, movement.project->name, result);
+    add_balance(request, books, movement.project->name, result);
     if (movement.target) {
         billing_recharge(books, (struct span){ books->now, LAST_TIME }, movement.target->name);
-        add_balance(books, movement.target->name, result);
+        add_balance(request, books, movement.target->name, result);
     }
     return true;
 }
@@ -252,13 +273,17 @@ bool bank_transfer(const struct request *request, table_t *result, GError **erro
 bool bank_recharge(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
-    const struct project *project = take_project(request, "project", error);
+    bool is_for_all = !params_has(request->params, "project");
+    const struct project *project = is_for_all ? NULL : take_project(request, "project", error);
     struct span window = { 0, LAST_TIME };
 
-    if (!project || !take_time(request->params, "since", &window.from, error) ||
-        !apply_from(request, books, window, project->name, result, error))
+    if ((!is_for_all && !project) || !take_time(request->params, "since", &window.from, error) ||
+        !apply_from(request, books, window, project ? project->name : NULL, result, error))
         return false;
     add_balance_columns(result);
-    add_balance(books, project->name, result);
+    g_autoptr(GPtrArray) names = projects_names(request->store);
+    for (size_t i = 0; i < names->len; i++)
+        if (is_for_all || texts_are_same(names->pdata[i], project->name))
+            add_balance(request, books, names->pdata[i], result);
     return true;
 }

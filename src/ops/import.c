@@ -1,5 +1,6 @@
 #include "ops/import.h"
 
+#include "bank/parts.h"
 #include "core/text.h"
 #include "ops/arguments.h"
 #include "ops/import_doubts.h"
@@ -175,6 +176,7 @@ static bool store_part(struct importing *importing, const batch_t *batch, GError
         imports_take_back_load(store, importing->intake.load.id, (struct reviser){ billing_revise, books });
         importing->has_load = false;
     }
+    parts_share_decisions(books);
     books_close(books);
     if (!importing->is_standing || !importing->is_refused)
         return store_commit(store, error);

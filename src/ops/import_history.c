@@ -49,11 +49,10 @@ bool import_undo(const struct request *request, table_t *result, GError **error)
                     later);
     g_autoptr(books_t) books = open_books(request, true);
     imports_take_back(request->store, import, (struct reviser){ billing_revise, books });
-    billing_cover_debts(books);
-    if (books->refunds_dropped > 0)
+    if (books->decisions_kept > 0)
         table_add_note(result,
-                       "refunds went with their runs (%" G_GINT64_FORMAT
-                       "); make them again if you import those again",
-                       books->refunds_dropped);
+                       "runs with refunds or moves (%" G_GINT64_FORMAT
+                       ") get those back when they are imported again",
+                       books->decisions_kept);
     return true;
 }

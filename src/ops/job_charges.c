@@ -1,75 +1,25 @@
 /* After a job has run: charging it before its record comes, refunding it, and moving it. */
-#include "ops/job_lookup.h"
+#include "bank/claim_match.h"
+#include "ops/job_attempts.h"
 
-/* A run's charge, whether it is still a claim or already on record. */
-struct charged_run {
-    struct known_run known;
-    struct run run;
-    struct charge charge;
-    int64_t start;
-};
-
-static void take_up(const books_t *books, struct charged_run *charged)
-{
-    const struct known_run *known = &charged->known;
-
-    charged->run = known->has_claim ? known->claim.run : known->record.run;
-    charged->charge = known->has_claim ? known->claim.charge : charges_get(books->store, known->record.id);
-    if (known->has_claim)
-        charged->start = run_has_started(&charged->run) ? charged->run.start : known->claim.made_at;
-    else
-        charged->start = run_span(&charged->run).from;
-}
-
-static bool find(const struct request *request, const books_t *books, struct charged_run *charged,
-                 GError **error)
-{
-    if (!look_up_run(request, &charged->known, error))
-        return false;
-    if (!charged->known.has_claim && !charged->known.has_record)
-        return fail(error, ERROR_FAILED, "the bank knows no such run of job %s",
-                    given(request->params, "job"));
-    take_up(books, charged);
-    return true;
-}
-
-static void save_record(books_t *books, struct charged_run *charged)
-{
-    const struct known_run *known = &charged->known;
-    struct run run = known->record.run;
-    run.billed = charged->run.billed;
-    if (!known->has_claim) {
-        charges_save(books->store, known->record.id, &charged->charge);
-        billing_update(books, known->record.id, &run, BILL_CHANGED);
-        charged->charge = charges_get(books->store, known->record.id);
-    }
-    runs_rewrite(books->store, &known->record, &run);
-}
-
-static void save(books_t *books, struct charged_run *charged)
-{
-    struct known_run *known = &charged->known;
-
-    if (known->has_claim) {
-        known->claim.charge = charged->charge;
-        known->claim.run.billed = charged->run.billed;
-        claims_save(books->store, &known->claim);
-    }
-    if (known->has_record)
-        save_record(books, charged);
-    billing_cover_debts(books);
-}
-
-static bool show(const books_t *books, const struct charged_run *charged, table_t *result)
+static void add_answer(table_t *result, const struct run *run, const char *project,
+                       const struct charge *charge)
 {
     g_autoptr(GString) id = g_string_new(NULL);
 
-    run_append_id(id, &charged->run);
+    run_append_id(id, run);
     ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "project", COLUMN_TEXT }, { "charged", COLUMN_CREDITS },
                 { "refunded", COLUMN_CREDITS }, { "funded_by", COLUMN_TEXT });
-    ADD_ROW(result, value_text(id->str), value_text(project_of(&charged->run, books->config, books->store)),
-            value_integer(charged->charge.amount), value_integer(charged->charge.refunded),
-            value_text(charged->charge.payer));
+    ADD_ROW(result, value_text(id->str), value_text(project), value_integer(charge->amount),
+            value_integer(charge->refunded), value_text(charge->payer));
+}
+
+static bool show(const attempt_t *attempt, table_t *result)
+{
+    const struct piece *last = piece_at(attempt, attempt->len - 1);
+    struct charge total = attempt_total(attempt);
+
+    add_answer(result, &last->claim.run, last->project, &total);
     return true;
 }
 
@@ -91,43 +41,60 @@ static bool make_claim(books_t *books, struct known_run *known, int64_t elapsed,
     return true;
 }
 
+static void charge_provisionally(books_t *books, struct claim *claim, int64_t elapsed)
+{
+    bool has_start = run_has_started(&claim->run);
+    int64_t start = has_start ? claim->run.start : claim->made_at;
+    struct terms terms = { books_payer(books, claim->run.billed, start),
+                           billing_price(books, &claim->run, start, elapsed),
+                           { start, has_start ? MIN(start + elapsed / 1000, books->now) : books->now },
+                           PROVISIONAL };
+
+    claim->held = claim->expires = claim->undone_state = 0;
+    claim->charge.is_refused = false;
+    claim->charge.last_decision =
+        decisions_add(books->store, claim->charge.last_decision,
+                      &(struct decision){ ENTRY_CHARGE, terms.span.until, terms.price });
+    charging_set(books, &claim->charge, &claim->run, terms);
+    claims_save(books->store, claim);
+}
+
 bool bank_charge(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
-    struct charged_run charged;
-    struct known_run *known = &charged.known;
+    struct known_run known;
     int64_t elapsed = 0;
 
     if (!need(request->params, "elapsed", error) ||
-        !take_duration(request->params, "elapsed", &elapsed, error) || !look_up_run(request, known, error))
+        !take_duration(request->params, "elapsed", &elapsed, error) ||
+        !look_up_run(request, books, elapsed, &known, error))
         return false;
-    if (!known->has_claim && !is_on_record(known) && !make_claim(books, known, elapsed, error))
+    if (!known.has_claim && !is_on_record(&known) && !make_claim(books, &known, elapsed, error))
         return false;
-    take_up(books, &charged);
-    if (is_on_record(known) || charged.charge.payer) {
+    struct charge charge = known.has_claim ? known.claim.charge : charges_get(books->store, known.record.id);
+    const struct run *run = known.has_claim ? &known.claim.run : &known.record.run;
+    if (is_on_record(&known) || charge.payer) {
         table_add_note(result, "this run was charged before, so nothing has changed");
-        return show(books, &charged, result);
+    } else {
+        charge_provisionally(books, &known.claim, elapsed);
+        charge = known.claim.charge;
     }
-    known->claim.held = known->claim.expires = 0;
-    charged.charge.payer = books_payer(books, charged.run.billed, charged.start);
-    if (charged.charge.payer)
-        charging_set(books, &charged.charge, &charged.run, charged.start,
-                     billing_price(books, &charged.run, charged.start, elapsed), 0,
-                     (struct reason){ ENTRY_CHARGE, books->now, "provisional" });
-    known->has_record = false; /* it stays as it is until its end is read */
-    save(books, &charged);
-    return show(books, &charged, result);
+    add_answer(result, run, project_of(run, books->config, books->store), &charge);
+    return true;
 }
 
 /* With no --id, the same amount for the same run is a repeat. */
-static bool check_refund_repeat(const struct request *request, books_t *books,
-                                const struct charged_run *charged, int64_t amount, bool *is_repeat,
-                                table_t *result, GError **error)
+static bool check_refund_repeat(const struct request *request, books_t *books, const attempt_t *attempt,
+                                int64_t amount, bool *is_repeat, table_t *result, GError **error)
 {
     g_autoptr(GString) what = g_string_new(NULL);
+    int64_t first_entry = INT64_MAX;
 
-    g_string_printf(what, "refund of the charge in entry %" G_GINT64_FORMAT ": ",
-                    charging_history(books, &charged->charge).first_entry);
+    for (size_t i = 0; i < attempt->len; i++) {
+        int64_t own = charging_history(books, &piece_at(attempt, i)->claim.charge).first_entry;
+        first_entry = own > 0 ? MIN(first_entry, own) : first_entry;
+    }
+    g_string_printf(what, "refund of the charge in entry %" G_GINT64_FORMAT ": ", first_entry);
     if (is_known(amount))
         append_exact_amount(what, amount);
     if (given(request->params, "id"))
@@ -139,54 +106,106 @@ static bool check_refund_repeat(const struct request *request, books_t *books,
     return true;
 }
 
+static void decide_on_claim(books_t *books, struct claim *claim, const char *project)
+{
+    struct charge *charge = &claim->charge;
+    g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
+    const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
+    const char *payer = charge->payer;
+
+    if (!texts_are_same(project, claim->run.billed)) {
+        int64_t start = run_has_started(&claim->run) ? claim->run.start : claim->made_at;
+        payer = claim->holder = books_payer(books, project, start);
+        claim->run.billed = project;
+        claim->is_reassigned = true;
+    }
+    if (provisional)
+        charging_set(books, charge, &claim->run,
+                     (struct terms){ payer, provisional->amount, { charge->started, charge->ended } });
+    claims_save(books->store, claim);
+}
+
+/* A run that has not ended shows its project in reports, but its decisions stay with its claim. */
+static void move_unfinished(books_t *books, int64_t id, const char *project)
+{
+    struct stored_run stored;
+
+    if (!runs_get(books->store, id, &stored) || run_has_ended(&stored.run))
+        return;
+    struct run run = stored.run;
+    run.billed = project;
+    runs_rewrite(books->store, &stored, &run);
+}
+
+/* Adds a decision about the piece, which is then that project's. */
+static void decide(books_t *books, struct piece *piece, const struct decision *decision, const char *project)
+{
+    struct claim *claim = &piece->claim;
+
+    claim->charge.last_decision = decisions_add(books->store, claim->charge.last_decision, decision);
+    piece->project = project;
+    if (piece->is_on_record) {
+        claim->charge = billing_decide(books, claim->run_id, claim->charge.last_decision, project);
+        return;
+    }
+    decide_on_claim(books, claim, project);
+    if (is_known(claim->run_id) && decision->kind == ENTRY_REASSIGNMENT)
+        move_unfinished(books, claim->run_id, project);
+}
+
 bool bank_refund(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
     g_autoptr(GString) text = g_string_new(NULL);
-    struct charged_run charged;
-    struct charge *charge = &charged.charge;
+    g_autoptr(attempt_t) attempt = NULL;
     int64_t amount = UNKNOWN;
     bool is_repeat;
 
-    if (!take_amount(request->params, "amount", &amount, error) || !find(request, books, &charged, error))
+    if (!take_amount(request->params, "amount", &amount, error) ||
+        !(attempt = look_up_attempt(request, books, ENTRY_REFUND, error)))
         return false;
-    if (!charge->payer)
+    struct charge total = attempt_total(attempt);
+    if (!total.payer)
         return fail(error, ERROR_FAILED, "job %s has not been charged", given(request->params, "job"));
-    if (!check_refund_repeat(request, books, &charged, amount, &is_repeat, result, error))
+    if (!check_refund_repeat(request, books, attempt, amount, &is_repeat, result, error))
         return false;
     if (is_repeat)
-        return show(books, &charged, result);
+        return show(attempt, result);
     /* An amount copied from six decimals may be a hair above the true one. */
-    int64_t left = charge->amount - charge->refunded, hair = CREDIT / MILLION;
+    int64_t left = total.amount - total.refunded, hair = CREDIT / MILLION;
     append_amount(text, left);
     if (amount > left + hair)
         return fail(error, ERROR_REFUSED, "only %s credits of that charge are left to refund", text->str);
-    charging_set(books, charge, &charged.run, charged.start, charge->amount,
-                 charge->refunded + (is_known(amount) ? MIN(amount, left) : left),
-                 (struct reason){ ENTRY_REFUND, books->now, given(request->params, "note") });
-    save(books, &charged);
-    return show(books, &charged, result);
+    left = is_known(amount) ? MIN(amount, left) : left;
+    for (size_t i = 0; i < attempt->len; i++) {
+        struct piece *piece = piece_at(attempt, i);
+        struct decision refund = { ENTRY_REFUND, books->now,
+                                   MIN(left, piece->claim.charge.amount - piece->claim.charge.refunded),
+                                   .who = books->who, .note = given(request->params, "note") };
+        if (refund.amount > 0)
+            decide(books, piece, &refund, piece->project);
+        left -= refund.amount;
+    }
+    return show(attempt, result);
 }
 
 bool bank_reassign(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = open_books(request, true);
     const struct project *project = take_project(request, "project", error);
-    struct charged_run charged;
-    struct claim *claim = &charged.known.claim;
+    g_autoptr(attempt_t) attempt =
+        project ? look_up_attempt(request, books, ENTRY_REASSIGNMENT, error) : NULL;
 
-    if (!project || !find(request, books, &charged, error))
+    if (!attempt)
         return false;
-    if (g_strcmp0(charged.run.billed, project->name) == 0)
-        return show(books, &charged, result);
-    if (charged.charge.payer)
-        billing_reassign(books, &charged.charge, &charged.run, charged.start, project->name,
-                         given(request->params, "note"));
-    charged.run.billed = project->name;
-    if (charged.known.has_claim) {
-        claim->holder = books_payer(books, project->name, charged.start);
-        claim->is_reassigned = true;
+    for (size_t i = 0; i < attempt->len; i++) {
+        struct piece *piece = piece_at(attempt, i);
+        bool has_ended = piece->is_on_record || claim_is_charged(&piece->claim);
+        struct decision move = { ENTRY_REASSIGNMENT,        has_ended ? books->now : 0,
+                                 .project = piece->project, .payer = piece->claim.charge.payer,
+                                 .who = books->who,         .note = given(request->params, "note") };
+        if (!texts_are_same(piece->claim.run.billed, project->name))
+            decide(books, piece, &move, project->name);
     }
-    save(books, &charged);
-    return show(books, &charged, result);
+    return show(attempt, result);
 }

@@ -1,5 +1,6 @@
 #include "ops/job_lookup.h"
 
+#include "bank/claim_match.h"
 #include "core/match.h"
 #include "formats/slurm.h"
 
@@ -60,73 +61,161 @@ bool take_job(const struct request *request, struct run *job, GError **error)
            take_time(params, "start", &job->start, error);
 }
 
-/* Without --cluster, a job is looked for on all clusters if the request's own has none of that id. */
-struct choice {
-    const struct run *asked;
-    bool is_anywhere;
-    const char *cluster;
-    bool has_several;
-};
+/* Where a job is looked for. Each is tried if the one before finds nothing. */
+enum reach { OWN_CLUSTER, UNLESS_NAMED_OTHERWISE, ANYWHERE };
 
-static bool is_candidate(struct choice *choice, const struct run *run)
+static bool is_within(enum reach reach, const struct run *asked, const struct run *run)
 {
-    if (!choice->is_anywhere && g_strcmp0(run->cluster, choice->asked->cluster) != 0)
-        return false;
-    if (is_known(choice->asked->start) && is_known(run->start) && run->start != choice->asked->start)
-        return false;
-    choice->has_several |= choice->cluster && g_strcmp0(choice->cluster, run->cluster) != 0;
-    choice->cluster = run->cluster;
-    return true;
+    return reach == ANYWHERE || (reach == OWN_CLUSTER ? texts_are_same(asked->cluster, run->cluster)
+                                                      : may_share_cluster(asked, run));
 }
 
-static void choose(struct choice *choice, const GArray *records, const GArray *claims,
-                   struct known_run *known)
+static const struct stored_run *record_at(const GArray *records, size_t place)
 {
+    return &g_array_index(records, struct stored_run, place);
+}
+
+static const struct claim *claim_at(const GArray *claims, size_t place)
+{
+    return &g_array_index(claims, struct claim, place);
+}
+
+static void keep_within(enum reach reach, const GArray *records, const GArray *claims, struct known_job *job)
+{
+    g_array_set_size(job->records, 0);
+    g_array_set_size(job->claims, 0);
     for (size_t i = 0; i < records->len; i++) {
-        const struct stored_run *record = &g_array_index(records, struct stored_run, i);
-        if (record->run.state <= STATE_PENDING || !match_id(choice->asked, &record->run) ||
-            !is_candidate(choice, &record->run))
-            continue;
-        if (!known->has_record || run_span(&record->run).from > run_span(&known->record.run).from)
-            known->record = *record;
-        known->has_record = true;
+        const struct run *run = &record_at(records, i)->run;
+        if (run->state > STATE_PENDING && match_id(&job->asked, run) && is_within(reach, &job->asked, run))
+            g_array_append_vals(job->records, record_at(records, i), 1);
     }
-    for (size_t i = 0; i < claims->len; i++) {
-        if (!is_candidate(choice, &g_array_index(claims, struct claim, i).run))
-            continue;
-        known->claim = g_array_index(claims, struct claim, i);
-        known->has_claim = true;
-    }
+    for (size_t i = 0; i < claims->len; i++)
+        if (is_within(reach, &job->asked, &claim_at(claims, i)->run))
+            g_array_append_vals(job->claims, claim_at(claims, i), 1);
 }
 
-bool look_up_run(const struct request *request, struct known_run *known, GError **error)
+/* What names no cluster may be any one's, and --start rules out the runs that began at another time. */
+static bool has_several_clusters(const struct known_job *job)
+{
+    const char *cluster = NULL;
+
+    for (size_t i = 0; i < job->records->len + job->claims->len; i++) {
+        const struct run *run = i < job->records->len ? &record_at(job->records, i)->run
+                                                      : &claim_at(job->claims, i - job->records->len)->run;
+        if (texts_are_same(run->cluster, UNNAMED_CLUSTER) ||
+            (is_known(job->asked.start) && is_known(run->start) && run->start != job->asked.start))
+            continue;
+        if (cluster && !texts_are_same(cluster, run->cluster))
+            return true;
+        cluster = run->cluster;
+    }
+    return false;
+}
+
+bool look_up_job(const struct request *request, struct known_job *job, GError **error)
 {
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    struct choice choice = { &known->asked };
 
-    known->has_claim = known->has_record = false;
-    if (!need(request->params, "job", error) || !take_job(request, &known->asked, error))
+    job->records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    job->claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    if (!need(request->params, "job", error) || !take_job(request, &job->asked, error))
         return false;
-    struct run anywhere = known->asked;
+    struct run anywhere = job->asked;
     anywhere.cluster = NULL;
     g_autoptr(GArray) claims = claims_of_job(request->store, &anywhere);
     runs_find_by_id(request->store, &anywhere, records);
-    choose(&choice, records, claims, known);
+    keep_within(OWN_CLUSTER, records, claims, job);
+    /* A cluster's token reaches no other cluster's jobs. */
+    if (request->caller.cluster || job->records->len > 0)
+        return true;
+    keep_within(UNLESS_NAMED_OTHERWISE, records, claims, job);
     /* A request that names its user describes a run, which may be new; it does not look for one. */
-    choice.is_anywhere = !choice.cluster && !given(request->params, "cluster") && !known->asked.user;
-    if (choice.is_anywhere)
-        choose(&choice, records, claims, known);
-    if (choice.has_several)
-        return fail(error, ERROR_FAILED, "several clusters have a job %s; name one with --cluster",
-                    given(request->params, "job"));
+    if (job->asked.user)
+        return true;
+    if (job->records->len + job->claims->len == 0 && !given(request->params, "cluster"))
+        keep_within(ANYWHERE, records, claims, job);
+    return !has_several_clusters(job) ||
+           fail(error, ERROR_FAILED, "several clusters have a job %s; name one with --cluster",
+                given(request->params, "job"));
+}
 
-    /* A claim beside a run that has ended is for another attempt. */
-    if (known->has_claim && is_on_record(known)) {
-        known->has_claim =
-            known->claim.run.start != known->record.run.start &&
-            (!is_known(known->claim.run.start) || known->claim.run.start > known->record.run.start) &&
-            known->record.run.start != known->asked.start;
+void known_job_clear(struct known_job *job)
+{
+    g_array_unref(job->records);
+    g_array_unref(job->claims);
+}
+
+/* The latest, or the one that a claim as it is asked for would meet. */
+static void choose_record(books_t *books, const struct known_job *job, int64_t elapsed,
+                          struct known_run *known)
+{
+    struct claim asked = { 0, UNKNOWN, job->asked, books->now };
+    int64_t least = NO_FIT;
+
+    asked.charge.ended = is_known(elapsed) ? job->asked.start + elapsed / 1000 : 0;
+    for (size_t i = 0; i < job->records->len; i++) {
+        const struct run *run = &record_at(job->records, i)->run;
+        int64_t misfit = is_known(job->asked.start)       ? claim_misfit(books, &asked, run)
+                         : users_differ(&job->asked, run) ? NO_FIT
+                                                          : -run_span(run).from;
+        if (misfit < least) {
+            least = misfit;
+            known->record = *record_at(job->records, i);
+            known->has_record = true;
+        }
+    }
+}
+
+/* A hold with a start of its own is a new attempt's. A charge's start may have moved since the hold. */
+static void choose_claim(books_t *books, const struct known_job *job, int64_t elapsed,
+                         struct known_run *known)
+{
+    struct run ended = job->asked;
+    int64_t least = NO_FIT;
+
+    ended.state = STATE_ENDED;
+    ended.elapsed = elapsed;
+    for (size_t i = 0; i < job->claims->len; i++) {
+        const struct claim *claim = claim_at(job->claims, i);
+        bool has_starts = is_known(job->asked.start) && is_known(claim->run.start);
+        bool is_past = claim->charge.is_refused || (claim->undone_state && !claim_is_charged(claim)) ||
+                       (claim_is_charged(claim) && has_starts && claim->charge.ended <= job->asked.start);
+        int64_t misfit = NO_FIT;
+        if (has_starts && claim->run.start == job->asked.start)
+            misfit = 0;
+        else if (!is_past && !has_starts && !users_differ(&job->asked, &claim->run))
+            misfit = 1;
+        else if (!is_past && has_starts && is_known(elapsed))
+            misfit = claim_misfit(books, claim, &ended);
+        if (misfit != NO_FIT && misfit <= least) {
+            least = misfit;
+            known->claim = *claim;
+            known->has_claim = true;
+        }
+    }
+}
+
+bool look_up_run(const struct request *request, books_t *books, int64_t elapsed, struct known_run *known,
+                 GError **error)
+{
+    __attribute__((cleanup(known_job_clear))) struct known_job job;
+
+    known->has_claim = known->has_record = false;
+    if (!look_up_job(request, &job, error))
+        return false;
+    known->asked = job.asked;
+    choose_record(books, &job, elapsed, known);
+    choose_claim(books, &job, elapsed, known);
+    if (!is_on_record(known))
+        return true;
+    const struct run *record = &known->record.run;
+    if (known->has_claim) {
+        /* A claim beside a run that has ended is for another attempt. */
+        known->has_claim = record->start != job.asked.start &&
+                           (!is_known(known->claim.run.start) || known->claim.run.start > record->start);
         known->has_record = !known->has_claim;
+    } else if (!is_known(elapsed) && !is_known(job.asked.start) && may_run_again(record)) {
+        known->has_record = false; /* the hold is for the next attempt */
     }
     return true;
 }

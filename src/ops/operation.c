@@ -67,7 +67,7 @@ const struct operation operations[] = {
     { "bank-transfer", FOR_ADMINISTRATORS, WRITES, bank_transfer },
     { "bank-recharge", FOR_ADMINISTRATORS, WRITES, bank_recharge },
     { "bank-deposits", FOR_USERS, READS, bank_deposits },
-    { "bank-hold", FOR_SCHEDULERS, WRITES, bank_hold },
+    { "bank-hold", FOR_SCHEDULERS, WRITES_IF_REFUSED, bank_hold },
     { "bank-charge", FOR_SCHEDULERS, WRITES, bank_charge },
     { "bank-refund", FOR_ADMINISTRATORS, WRITES, bank_refund },
     { "bank-reassign", FOR_ADMINISTRATORS, WRITES, bank_reassign },
@@ -229,7 +229,8 @@ static bool try_once(const struct operation *operation, const struct request *as
     struct request resolved = *asked, *request = &resolved;
     g_autoptr(GError) failure = NULL;
 
-    store_begin(request->store, operation->transaction == WRITES ? BEGIN_WRITE : BEGIN_READ);
+    const bool only_reads = operation->transaction == READS || operation->transaction == WRITES_IN_BATCHES;
+    store_begin(request->store, only_reads ? BEGIN_READ : BEGIN_WRITE);
     g_autoptr(params_t) params = resolve_names(operation, request, &failure);
     if (params && operation->transaction == WRITES_IN_BATCHES)
         return store_commit(request->store, error) && operation->run(request, rerun->table, error);
@@ -237,6 +238,9 @@ static bool try_once(const struct operation *operation, const struct request *as
         rerun_check(rerun);
         return store_commit(request->store, error);
     }
+    if (operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED) &&
+        !store_commit(request->store, error))
+        return false;
     /* With a sound store, the request names what is not there or cannot be. */
     if (error_is(failure, ERROR_FAILED))
         failure->code = ERROR_INPUT;

@@ -52,6 +52,7 @@ extern const char *const permission_names[PERMISSIONS];
 enum transaction {
     READS,
     WRITES,
+    WRITES_IF_REFUSED, /* as WRITES, but what it wrote stays when it fails with ERROR_REFUSED */
     WRITES_IN_BATCHES, /* makes its own transactions; if it does not retry them, a repeat must be harmless */
 };
 

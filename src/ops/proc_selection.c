@@ -221,7 +221,8 @@ static uint64_t verdict_on(const proc_list_t *list, const struct proc *proc, voi
     const struct classing *classing = data;
     const struct view *view = view_of(&classing->selection->viewer, list, classing->views, proc);
 
-    return proc_jobs_judge(classing->selection->viewer.jobs, view->candidates, kind_of(list, proc), view->sighting.labels[BY_USER_NAME], proc)
+    return proc_jobs_judge(classing->selection->viewer.jobs, view->candidates, kind_of(list, proc),
+                           view->sighting.labels[BY_USER_NAME], proc)
         .mark;
 }
 

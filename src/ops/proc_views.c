@@ -152,10 +152,10 @@ static void label_job(const viewer_t *viewer, const struct proc_kind *kind, stru
     }
     sighting->labels[BY_MATCH] = words[verdict.match];
     sighting->labels[BY_JOBS_PROJECT] = project;
-    sighting->labels[BY_JOB] = sighting->is_ambiguous ? ambiguous
-                               : first                ? first->id
+    sighting->labels[BY_JOB] = sighting->is_ambiguous            ? ambiguous
+                               : first                           ? first->id
                                : verdict.match == MATCH_BY_AGENT ? name_tie(viewer, kind)
-                                                      : NULL;
+                                                                 : NULL;
     sighting->candidates =
         sighting->is_ambiguous && viewer->names_candidates ? name_candidates(viewer, verdict.fitting) : NULL;
     sighting->memo = NULL;
@@ -164,7 +164,8 @@ static void label_job(const viewer_t *viewer, const struct proc_kind *kind, stru
 bool view_passes_as_a_job(const viewer_t *viewer, const struct proc_kind *kind, const struct proc *proc,
                           struct view *view)
 {
-    struct verdict verdict = proc_jobs_judge(viewer->jobs, view->candidates, kind, view->sighting.labels[BY_USER_NAME], proc);
+    struct verdict verdict =
+        proc_jobs_judge(viewer->jobs, view->candidates, kind, view->sighting.labels[BY_USER_NAME], proc);
 
     if (view->is_judged && verdict.mark == view->mark)
         return view->passes;

@@ -42,7 +42,7 @@ enum lane route_lane(const struct question *question)
     if (g_str_equal(operation->name, "agent-report"))
         return LANE_AGENTS;
     if (operation->transaction != READS)
-        return operation->transaction == WRITES ? LANE_WRITE : LANE_BATCH;
+        return operation->transaction == WRITES_IN_BATCHES ? LANE_BATCH : LANE_WRITE;
     return g_str_equal(operation->name, "admit") ? LANE_ADMIT : LANE_READ;
 }
 
@@ -166,7 +166,7 @@ static void operate(struct visit *visit)
         /* Another site's page cannot add a header without asking first, and is never told yes. */
         route_refuse(question, visit->answer, 403, "a browser's change needs the header X-Requested-With");
     } else if (!read_form(visit, question->query, &error) || !read_form(visit, question->body, &error) ||
- !option_rules_check(operation->name, visit->params, &error)) {
+               !option_rules_check(operation->name, visit->params, &error)) {
         route_refuse(question, visit->answer, 400, error->message);
     } else {
         fill_in_defaults(visit);
@@ -229,7 +229,9 @@ void route_answer(const struct site *site, store_t *store, const struct question
 {
     g_autoptr(params_t) params = params_new(), flags = params_new();
     g_autoptr(GError) error = NULL;
-    struct visit visit = { site, store, question, answer, operation_at(question->path), .params = params, .flags = flags };
+    struct visit visit = {
+        site, store, question, answer, operation_at(question->path), .params = params, .flags = flags
+    };
 
     if (g_str_equal(question->path, "/login"))
         sign_in(&visit);

@@ -21,8 +21,16 @@ static struct claim claim_at(store_t *store, sql_t *row)
         *texts[i] = sql_text(store, row, column++);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         *numbers[i] = sql_quantity(row, column++);
-    claim.charge = charge_in_row(store, row, column);
-    claim.is_reassigned = sql_integer(row, column + 4);
+    claim.charge.payer = sql_text(store, row, column++);
+    claim.charge.amount = sql_integer(row, column++);
+    claim.charge.refunded = sql_integer(row, column++);
+    claim.charge.last_entry = sql_integer(row, column++);
+    claim.is_reassigned = sql_integer(row, column++);
+    claim.charge.started = sql_integer(row, column++);
+    claim.charge.ended = sql_integer(row, column++);
+    claim.charge.last_decision = sql_integer(row, column++);
+    claim.charge.is_refused = sql_integer(row, column++);
+    claim.undone_state = sql_integer(row, column);
     return claim;
 }
 
@@ -54,14 +62,22 @@ GArray *claims_of_job(store_t *store, const struct run *run)
         return g_array_new(FALSE, FALSE, sizeof(struct claim));
     return claims_of(store,
                      sql_start(store,
-                               "SELECT * FROM claims WHERE (job = ?1 AND task = ?2 OR job = ?3 AND task = -1)"
-                               " AND (?4 IS NULL OR cluster = ?4) ORDER BY coalesce(start, made_at), id",
-                               "iiit", run->job, run->task, raw_id_of(run), run->cluster));
+                               "SELECT * FROM claims WHERE job = ?1 AND task = ?2 OR job = ?3 AND task = -1"
+                               " ORDER BY coalesce(start, made_at), id",
+                               "iii", run->job, run->task, raw_id_of(run)));
 }
 
-GArray *claims_charged(store_t *store)
+GArray *claims_all(store_t *store)
 {
-    return claims_of(store, sql_start(store, "SELECT * FROM claims WHERE payer IS NOT NULL ORDER BY id", ""));
+    return claims_of(store, sql_start(store, "SELECT * FROM claims ORDER BY id", ""));
+}
+
+int64_t claims_charged_to(store_t *store, const char *payer, struct span started)
+{
+    return sql_number(store,
+                      "SELECT coalesce(sum(charged - refunded), 0) FROM claims"
+                      "  WHERE payer = ? AND started >= ? AND started < ?",
+                      "tii", payer, started.from, started.until);
 }
 
 void claims_save(store_t *store, struct claim *claim)
@@ -77,12 +93,13 @@ void claims_save(store_t *store, struct claim *claim)
         claim->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims", "");
     sql_run(store,
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "?, ?)",
-            "intttttttiiinnnnniiitiiii", claim->id, claim->run_id, run->cluster, run->user, run->billed,
+            "?, ?, ?, ?, ?, ?, ?)",
+            "intttttttiiinnnnniiitiiiiiiiii", claim->id, claim->run_id, run->cluster, run->user, run->billed,
             run->partition, run->qos, claim->who, claim->holder, run->job, run->task, run->id_form,
             run->start, run->cores, run->gpus, run->memory, run->nodes, claim->made_at, claim->held,
             claim->expires, charge->payer, charge->amount, charge->refunded, charge->last_entry,
-            (int64_t)claim->is_reassigned);
+            (int64_t)claim->is_reassigned, charge->started, charge->ended, charge->last_decision,
+            (int64_t)charge->is_refused, claim->undone_state);
 }
 
 void claims_remove(store_t *store, int64_t id)
@@ -92,7 +109,8 @@ void claims_remove(store_t *store, int64_t id)
 
 void claims_purge(store_t *store, int64_t before)
 {
-    sql_run(store, "DELETE FROM claims WHERE expires < ? AND payer IS NULL", "i", before);
+    sql_run(store, "DELETE FROM claims WHERE expires < ? AND payer IS NULL AND last_decision = 0", "i",
+            before);
 }
 
 bool claims_exist(store_t *store)

@@ -3,7 +3,10 @@
 
 #include "store/charges.h"
 
-/* The bank's word on a run whose final record has not come: a hold, and then perhaps a provisional charge. */
+/*
+ * The bank's word on a run whose final record is not in the store: a hold and then perhaps a provisional
+ * charge, a hook's refusal, or the refunds and moves of a run whose import was taken back.
+ */
 struct claim {
     int64_t id;     /* 0 until it is saved */
     int64_t run_id; /* UNKNOWN until the scheduler has shown the run */
@@ -13,17 +16,29 @@ struct claim {
     const char *holder; /* whose funds it holds; NULL if they are not limited */
     int64_t held, expires;
     struct charge charge;
-    bool is_reassigned; /* so its project holds whatever the record says */
+    bool is_reassigned;   /* so its project holds whatever the record says */
+    int64_t undone_state; /* the state of the record that was taken back; 0 if there was none */
 };
 
-/* These give an array of struct claim, oldest first. The first also finds those made under a raw id. */
+/* True if it has a provisional charge, even one that nobody pays. */
+static inline bool claim_is_charged(const struct claim *claim)
+{
+    return claim->charge.ended > 0;
+}
+
+/* An array of struct claim, oldest first: those with the run's id or raw id, on any cluster. */
 GArray *claims_of_job(store_t *store, const struct run *run);
-GArray *claims_charged(store_t *store);
+
+/* An array of struct claim. */
+GArray *claims_all(store_t *store);
+
+/* The provisional charges, less refunds, of runs that started in that time. */
+int64_t claims_charged_to(store_t *store, const char *payer, struct span started);
 
 void claims_save(store_t *store, struct claim *claim);
 void claims_remove(store_t *store, int64_t id);
 
-/* Removes the holds that expired before then and were never charged. */
+/* Removes the holds that expired before then and were never charged or moved. */
 void claims_purge(store_t *store, int64_t before);
 
 bool claims_exist(store_t *store);

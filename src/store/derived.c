@@ -2,6 +2,7 @@
 
 #include "core/calendar.h"
 #include "store/days.h"
+#include "store/demands.h"
 #include "store/engine.h"
 #include "store/proc_blocks.h"
 
@@ -81,6 +82,12 @@ static void rebuild_first_entries(store_t *store)
     sql_script(store, "DELETE FROM first_entries; INSERT INTO first_entries " TRUE_FIRST_ENTRIES);
 }
 
+static int64_t check_demands(store_t *store, GString *first_fault)
+{
+    g_string_assign(first_fault, "balances may be wrong");
+    return demands_check(store);
+}
+
 bool derived_is_in(const struct derived *kind, const store_t *store)
 {
     return !kind->is_for_files || store->engine == &sqlite_engine;
@@ -91,5 +98,6 @@ const struct derived derived_kinds[] = {
     { "sums of runs", check_runs, days_rebuild },
     { "sums of processes", check_processes, rebuild_processes },
     { "the journal's days", check_first_entries, rebuild_first_entries },
+    { "sums of charges", check_demands, demands_rebuild },
     { 0 },
 };

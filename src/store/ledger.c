@@ -13,8 +13,7 @@ void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accoun
         struct account *account = g_new(struct account, 1);
         *account = (struct account){ sql_integer(rows, 0), sql_text(store, rows, 1), sql_integer(rows, 2),
                                      sql_integer(rows, 3), sql_integer(rows, 4),     sql_integer(rows, 5),
-                                     sql_integer(rows, 6), sql_integer(rows, 7),     sql_integer(rows, 8),
-                                     sql_integer(rows, 9) };
+                                     sql_integer(rows, 6), sql_integer(rows, 7),     sql_integer(rows, 8) };
         g_ptr_array_add(accounts, account);
     }
 }
@@ -41,13 +40,12 @@ void ledger_save_account(store_t *store, struct account *account)
     if (!account->id)
         account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts", "");
     read_ahead_forget(store, &projects_by_account, account->id);
-    sql_run(store,
-            "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE"
-            "  SET balance = ?4, since = ?5, until = ?6, credit_limit = ?7, amount = ?8, lapsed = ?9, repaid "
-            "= ?10",
-            "itiiiiiiii", account->id, account->project, (int64_t)account->kind, account->balance,
-            account->since, account->until, account->credit_limit, account->amount, account->lapsed,
-            account->repaid);
+    sql_run(
+        store,
+        "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL) ON CONFLICT (id) DO UPDATE"
+        "  SET balance = ?4, since = ?5, until = ?6, credit_limit = ?7, amount = ?8, lapsed = ?9",
+        "itiiiiiii", account->id, account->project, (int64_t)account->kind, account->balance, account->since,
+        account->until, account->credit_limit, account->amount, account->lapsed);
 }
 
 static struct entry entry_at(sql_t *row)
@@ -124,6 +122,41 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
         entry.user = sql_lent_text(rows, 12);
         visit(&entry, sql_lent_text(rows, 13), data);
     }
+}
+
+#define BELOW                                                                                                \
+    "WITH RECURSIVE below(name) AS (SELECT name FROM projects WHERE parent = ?1 UNION SELECT projects.name"  \
+    "  FROM projects JOIN below ON parent = below.name)"
+
+struct spent_below ledger_spent_below(store_t *store, const char *project)
+{
+    sql_t *row = sql_start(
+        store,
+        BELOW " SELECT count(*), sum((SELECT balance FROM accounts WHERE project = name AND kind = ?2))"
+              " FROM below",
+        "ti", project, (int64_t)ACCOUNT_SPENT);
+    struct spent_below below = { 0 };
+
+    while (sql_row(store, row))
+        below = (struct spent_below){ sql_integer(row, 0), sql_integer(row, 1) };
+    return below;
+}
+
+void ledger_read_spent_below(store_t *store, const char *project, struct span period, spent_visit_fn visit,
+                             void *data)
+{
+    sql_t *rows = sql_start(
+        store,
+        BELOW
+        " SELECT project, sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
+        " FROM journal JOIN accounts ON accounts.id IN (source, target)"
+        " WHERE journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= ?3 / 86400) AND time >= ?3"
+        " AND time < ?4 AND accounts.kind = ?2 AND project IN (SELECT name FROM below)"
+        " GROUP BY project ORDER BY project",
+        "tiii", project, (int64_t)ACCOUNT_SPENT, period.from, period.until);
+
+    while (sql_row(store, rows))
+        visit(sql_text(store, rows, 0), sql_integer(rows, 1), data);
 }
 
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount)

@@ -1,12 +1,13 @@
 /* Accounts, the journal of moves between them, and rates. Texts last until the transaction ends. */
 #pragma once
 
+#include "core/run.h"
 #include "store/rates.h"
 
 /* Stores hold the numbers of these two lists. */
 enum account_kind {
     ACCOUNT_OUTSIDE, /* where deposits come from, and withdrawn or lapsed credits go */
-    ACCOUNT_DEBT,    /* below zero by what no deposit covered */
+    ACCOUNT_DEBT,    /* pays each charge, and is left below zero by what no deposit covers */
     ACCOUNT_SPENT,
     ACCOUNT_DEPOSIT,
 };
@@ -20,7 +21,7 @@ enum entry_kind {
     ENTRY_REFUND,
     ENTRY_REASSIGNMENT,
     ENTRY_LAPSE,
-    ENTRY_REPAYMENT,
+    ENTRY_REPAYMENT, /* between a deposit and the debt */
     ENTRY_KINDS,
 };
 
@@ -32,9 +33,9 @@ struct account {
     /* Of a deposit. */
     int64_t since, until, credit_limit;
     int64_t amount; /* put in, less what was withdrawn or transferred */
-    int64_t lapsed, repaid;
+    int64_t lapsed;
     /* Not stored. */
-    bool is_changed, is_reopened;
+    bool is_changed;
 };
 
 /* Each moves an amount above zero from one account to another. */
@@ -66,6 +67,21 @@ typedef void (*entry_visit_fn)(const struct entry *entry, const char *spender, v
 /* Those that touch the project's accounts from `since` on, by time. With NULL, the whole journal, by id. */
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit,
                          void *data);
+
+/* How many projects lie below one, and what their runs have been charged, less refunds. */
+struct spent_below {
+    int64_t projects, amount;
+};
+
+/* For all time, from the accounts. */
+struct spent_below ledger_spent_below(store_t *store, const char *project);
+
+/* Hears what the runs of one project were charged, less refunds. */
+typedef void (*spent_visit_fn)(const char *project, int64_t amount, void *data);
+
+/* For each project below this one that has entries in the period, in order of name. */
+void ledger_read_spent_below(store_t *store, const char *project, struct span period, spent_visit_fn visit,
+                             void *data);
 
 /* What was drawn from a project's funds on each UTC day, which gives its pace. */
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount);

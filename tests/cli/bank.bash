@@ -22,6 +22,10 @@ record() {
 	quietly import run
 }
 
+physics() { quietly project add physics --member alice; }
+
+hold() { corehour bank hold --user alice --project physics --job "$@"; }
+
 # start_server OPTION...: sets $socket, and $url where it listens on a port too.
 start_server() {
 	socket=$(mktemp -d)/socket

@@ -2,10 +2,6 @@
 # This suite runs on both engines.
 load bank
 
-physics() { quietly project add physics --member alice; }
-
-hold() { corehour bank hold --user alice --project physics --job "$@"; }
-
 @test "Gold's worked example" {
 	physics
 	quietly rate set --per-core-hour 3600
@@ -57,7 +53,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	same "$(rows remaining,lapsed bank deposits) $(standing)" "0,7 100,0 23,0,100"
 	record 2 physics 2025-07-01 5 1
 	same "$(rows kind,amount,balance bank statement physics)" \
-		"opening,,0 deposit,100,100 deposit,30,130 charge,-5,125 charge,-30,95 charge,-18,77 refund,18,95 refund,7,102 lapse,-7,95 closing,,95"
+		"opening,,0 deposit,100,100 deposit,30,130 charge,-5,125 charge,-48,77 refund,25,102 lapse,-7,95 closing,,95"
 	books_are_sound
 }
 
@@ -193,7 +189,7 @@ hold() { corehour bank hold --user alice --project physics --job "$@"; }
 	quietly bank deposit physics 100 --since 2025
 	record 1 physics 2025-03-01 50 1
 	quietly bank refund --job 1 20
-	fails 0 "refunds went with their runs (1)" import --undo
+	fails 0 "runs with refunds or moves (1) get those back" import --undo
 	record 1 physics 2025-03-01 50 1
 	same "$(rows kind,balance bank statement physics --since 2025-03 --until 2025-04 --by job)" "opening,100 usage,50 closing,50"
 	books_are_sound

@@ -1,0 +1,56 @@
+#include "store/decisions.h"
+
+#include "store/sql.h"
+
+GArray *decisions_read(store_t *store, int64_t last)
+{
+    GArray *decisions = g_array_new(FALSE, FALSE, sizeof(struct decision));
+
+    while (last > 0) {
+        sql_t *row = sql_start(store, "SELECT * FROM decisions WHERE id = ? AND previous < id", "i", last);
+        if (!sql_row(store, row)) {
+            sql_note_damage(store);
+            break;
+        }
+        struct decision decision = { (unsigned)sql_integer(row, 2) % ENTRY_KINDS,
+                                     sql_integer(row, 3),
+                                     sql_integer(row, 4),
+                                     sql_text(store, row, 5),
+                                     sql_text(store, row, 6),
+                                     sql_text(store, row, 7),
+                                     sql_text(store, row, 8) };
+        last = sql_integer(row, 1);
+        sql_reset(row);
+        g_array_prepend_val(decisions, decision);
+    }
+    return decisions;
+}
+
+int64_t decisions_add(store_t *store, int64_t last, const struct decision *decision)
+{
+    return sql_insert(store,
+                      "INSERT INTO decisions (previous, kind, time, amount, project, payer, who, note)"
+                      "  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                      "iiiitttt", last, (int64_t)decision->kind, decision->time, decision->amount,
+                      decision->project, decision->payer, decision->who, decision->note);
+}
+
+int64_t decisions_save(store_t *store, int64_t last, const GArray *decisions)
+{
+    for (size_t i = 0; i < decisions->len; i++)
+        last = decisions_add(store, last, decision_at(decisions, i));
+    return last;
+}
+
+bool decisions_exist(store_t *store)
+{
+    return sql_number(store, "SELECT EXISTS (SELECT 1 FROM decisions)", "") > 0;
+}
+
+const struct decision *decisions_find(const GArray *decisions, enum entry_kind kind)
+{
+    for (size_t i = 0; i < decisions->len; i++)
+        if (decision_at(decisions, i)->kind == kind)
+            return decision_at(decisions, i);
+    return NULL;
+}

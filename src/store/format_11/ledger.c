@@ -1,0 +1,132 @@
+/* An older store has refunds and moves only in its journal, and no sums by period. This works them out. */
+#include "store/format_11/ledger.h"
+
+#include "store/claims.h"
+#include "store/decisions.h"
+#include "store/demands.h"
+#include "store/runs.h"
+
+/* A charge's entries, oldest first. */
+static GArray *read_chain(store_t *store, const struct charge *charge)
+{
+    GArray *chain = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    struct entry entry = { .previous = charge->last_entry };
+
+    while (entry.previous && ledger_get_entry(store, entry.previous, &entry))
+        g_array_prepend_val(chain, entry);
+    return chain;
+}
+
+static bool is_spending_account(store_t *store, int64_t account)
+{
+    return sql_number(store, "SELECT kind FROM accounts WHERE id = ?", "i", account) == ACCOUNT_SPENT;
+}
+
+static struct decision decision_behind(store_t *store, const struct entry *entry)
+{
+    struct decision decision = { entry->kind, entry->time };
+    sql_t *row = sql_start(store, "SELECT who, note FROM journal WHERE id = ?", "i", entry->id);
+
+    while (sql_row(store, row)) {
+        decision.who = sql_text(store, row, 0);
+        decision.note = sql_text(store, row, 1);
+    }
+    return decision;
+}
+
+/* A refund or a move had an entry for each deposit that it touched, and is one decision. */
+static void note_entry(store_t *store, const struct charge *charge, const struct entry *entry,
+                       GArray *decisions)
+{
+    bool gives_back = is_spending_account(store, entry->source);
+    const char *payer = ledger_project_of(store, gives_back ? entry->target : entry->source);
+    struct decision decision = decision_behind(store, entry);
+    struct decision *last = decisions->len ? decision_at(decisions, decisions->len - 1) : NULL;
+
+    adjustments_add(
+        store, payer,
+        (struct adjustment){ entry->time, charge->started, gives_back ? -entry->amount : entry->amount });
+    if (!gives_back)
+        return;
+    if (entry->kind == ENTRY_REFUND) {
+        decision.amount = entry->amount;
+    } else {
+        decision.project = ledger_project_of(store, entry->source);
+        decision.payer = payer;
+    }
+    if (last && last->kind == decision.kind && last->time == decision.time &&
+        texts_are_same(last->project, decision.project))
+        last->amount += decision.amount;
+    else
+        g_array_append_val(decisions, decision);
+}
+
+/* `is_moved` says that the run's project is not its record's, which must hold even if no entry shows why. */
+static void recover_decisions(store_t *store, struct charge *charge, bool is_moved, GArray *decisions)
+{
+    g_autoptr(GArray) chain = read_chain(store, charge);
+    int64_t refunded = 0;
+
+    for (size_t i = 0; i < chain->len; i++) {
+        const struct entry *entry = &g_array_index(chain, struct entry, i);
+        if (entry->kind == ENTRY_REFUND || entry->kind == ENTRY_REASSIGNMENT)
+            note_entry(store, charge, entry, decisions);
+        refunded += entry->kind == ENTRY_REFUND ? entry->amount : 0;
+    }
+    /* A refund that was made under a task's other id is in another chain. */
+    if (charge->refunded > refunded)
+        g_array_append_vals(decisions, &(struct decision){ ENTRY_REFUND, 0, charge->refunded - refunded }, 1);
+    if (is_moved && !decisions_find(decisions, ENTRY_REASSIGNMENT))
+        g_array_prepend_vals(decisions, &(struct decision){ ENTRY_REASSIGNMENT }, 1);
+    charge->last_decision = decisions_save(store, 0, decisions);
+}
+
+static bool is_named(const char *project, const char *name)
+{
+    return name && g_ascii_strcasecmp(project, name) == 0;
+}
+
+static void convert_run(const struct stored_run *stored, void *store)
+{
+    const struct run *run = &stored->run;
+
+    if (!run->billed || !run_has_ended(run))
+        return;
+    g_autoptr(GArray) decisions = decisions_read(store, 0);
+    struct charge charge = charges_get(store, stored->id);
+    bool names_another = (run->project || run->account) && !is_named(run->billed, run->project) &&
+                         !is_named(run->billed, run->account) && !is_named(run->billed, run->wckey);
+
+    charge.started = MAX(run_span(run).from, 0);
+    charge.ended = MAX(run_span(run).until, 0);
+    recover_decisions(store, &charge, names_another || !charge.payer, decisions);
+    charges_save(store, stored->id, &charge);
+}
+
+static void convert_claim(store_t *store, struct claim *claim)
+{
+    g_autoptr(GArray) decisions = decisions_read(store, 0);
+    g_autoptr(GArray) chain = read_chain(store, &claim->charge);
+    struct charge *charge = &claim->charge;
+
+    if (chain->len > 0)
+        charge->ended = g_array_index(chain, struct entry, 0).time;
+    if (claim_is_charged(claim))
+        g_array_append_vals(decisions, &(struct decision){ ENTRY_CHARGE, charge->ended, charge->amount }, 1);
+    recover_decisions(store, charge, claim->is_reassigned, decisions);
+    claims_save(store, claim);
+}
+
+void upgrade_ledger_11(store_t *store)
+{
+    g_autoptr(GArray) claims = claims_all(store);
+
+    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, convert_run, store);
+    for (size_t i = 0; i < claims->len; i++)
+        convert_claim(store, &g_array_index(claims, struct claim, i));
+    sql_run(store,
+            "INSERT INTO withdrawals SELECT project, time, source, sum(journal.amount) FROM journal"
+            "  JOIN accounts ON accounts.id = source WHERE journal.kind IN (?, ?) GROUP BY 1, 2, 3",
+            "ii", (int64_t)ENTRY_WITHDRAWAL, (int64_t)ENTRY_TRANSFER);
+    demands_rebuild(store);
+}
