@@ -4,7 +4,6 @@
 
 #define OF_LOGS "type as-cluster as-host passwd-file group-file columns year force"
 #define OF_OUTPUT "csv json noheader fields"
-#define OF_THE_RULE "capacity half-life horizon floor by share"
 
 /* In each of these tables, a text is a list of names with blanks between, and no command stands for all. */
 static const struct clash {
@@ -19,8 +18,6 @@ static const struct clash {
     { "jobs", "long", NULL, "brief" },
     { "job", "load", NULL, "scheduler" },
     { "job share-simulate", "html", "-", OF_OUTPUT " rows" },
-    { "share-apply", "reset", NULL, OF_THE_RULE },
-    { "agent", "accounting", "off", "accounting-file" },
 };
 
 /* An empty value, as a script's unset variable gives, would widen these to everything or switch them off. */

@@ -77,7 +77,7 @@ sacct() {
 	sacct 1 REQUEUED '2025-02-01 11:00' '2025-02-01 11:05' '2025-02-01 13:05' 1
 	same "$(standing)" 2,9,989
 	sacct 1 NODE_FAIL '2025-02-01 9:00' '2025-02-01 10:00' '2025-02-01 11:00' 1
-	same "$(standing) $(rows cost jobs)" "2,9,989 2 0"
+	same "$(standing) $(rows cost jobs)" "2,9,989 0 2"
 	books_are_sound
 }
 

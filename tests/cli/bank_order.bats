@@ -160,7 +160,8 @@ outlook() {
 	local now quarter
 	now=$(date +%s)
 	for quarter in 0 1 2 3; do
-		quietly bank deposit physics 1000 --since "@$((now + (quarter * 90 - 10) * 86400))" --until "@$((now + (quarter * 90 + 80) * 86400))"
+		quietly bank deposit physics 1000 --since "$(date -d "@$((now + (quarter * 90 - 10) * 86400))" +%FT%T)" \
+			--until "$(date -d "@$((now + (quarter * 90 + 80) * 86400))" +%FT%T)"
 	done
 	same "$(outlook)" "350 expiry"
 	record 1 physics "5 days ago" 10 10

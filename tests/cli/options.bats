@@ -30,7 +30,6 @@ answers() { [[ $(post "${@:2}") == *"$1"* ]] || same "$(post "${@:2}")" "...$1..
 	fails 2 "--brief has no effect with --long" jobs --long --brief
 	fails 2 "--db has no effect with --server" report --db a --server unix:b
 	fails 2 "--json has no effect with --hook" admit --user alice --hook --json
-	fails 2 "--half-life has no effect with --reset" share apply --reset --half-life 1d
 	fails 2 "--tree needs --project" report --by user --tree
 	fails 2 "--token-file is for a server" balance --token-file token
 	fails 2 "--year is for reading a log" share simulate "$ROOT/examples/scenarios/tiny-sibling.ini" --year 2020
