@@ -1,9 +1,9 @@
 #include "cli/log_feed.h"
 
-#include "cli/gpu_config.h"
 #include "cli/log_paths.h"
 #include "cli/proc_sources.h"
 #include "cli/progress.h"
+#include "cli/request_config.h"
 #include "formats/format.h"
 #include "ops/archive.h"
 
@@ -73,7 +73,7 @@ static bool read_log_options(const struct invocation *call, struct read_options 
         options->cluster = config_get(call->config, "corehour", "cluster");
     if (!options->cluster)
         options->cluster = "default";
-    gpu_config_read(call->config, options);
+    request_config_read(call->config, options);
     if (!*options->cluster)
         return fail(error, ERROR_USAGE, "--as-cluster needs a name");
     if (year && (!parse_count(year, &number) || number < 1980 || number > 2199))

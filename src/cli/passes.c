@@ -1,6 +1,6 @@
 #include "cli/passes.h"
 
-#include "cli/gpu_config.h"
+#include "cli/request_config.h"
 
 bool passes_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
 {
@@ -22,7 +22,7 @@ struct history_request passes_request(const struct invocation *call)
     struct history_request request = { .options.zone = call->zone,
                                        .log = config_get(call->config, "sync", "log") };
 
-    gpu_config_read(call->config, &request.options);
+    request_config_read(call->config, &request.options);
     return request;
 }
 

@@ -1,6 +1,6 @@
 #include "cli/scheduler_choice.h"
 
-#include "cli/gpu_config.h"
+#include "cli/request_config.h"
 
 const struct parameter scheduler_options[] = {
     { "scheduler", "NAME", "slurm, pbs, torque, gridengine or lsf (default: the one that works here)" },
@@ -16,7 +16,7 @@ bool choose_scheduler(const struct invocation *call, struct search *search, GErr
 
     for (size_t i = 0; !name && i < G_N_ELEMENTS(names); i++)
         name = names[i] && *names[i] ? names[i] : NULL;
-    gpu_config_read(call->config, &gpus);
+    request_config_read(call->config, &gpus);
     search->query = (struct query){
         .user = g_get_user_name(),
         .gpu_resource = g_intern_string(gpus.gpu_resource),

@@ -67,6 +67,8 @@ static const struct setting {
     { "agent", "as_host" },
     { "gridengine", "gpu_resource" },
     { "gridengine", "gpu_per", { "slot", "job" } },
+    { "lsf", "memory_unit", { "KB", "MB", "GB" } },
+    { "lsf", "memory_per", { "host", "slot", "job" } },
 };
 
 /* A mistyped key is an error, since going on without it could bill the wrong project. */

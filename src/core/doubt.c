@@ -50,6 +50,9 @@ static const char *describe_resize(const struct run *run)
     if (resize_lacks_start(run))
         return "was resized, and the log does not say when it started; its first part has no usage until "
                "`sync` or an export by `sacct -D` gives the start";
+    if (run->scheduler == SCHEDULER_PBS && run->weak & NUMBER_BIT(start) && is_known(run->first_start))
+        return "gave nodes back, and counts at its last size throughout until the log with its u record is "
+               "imported";
     /* The hour that repeats in autumn can make any start seem early. */
     if (run->scheduler == SCHEDULER_SLURM && run_has_started(run) && run->start < run->submit &&
         run->submit <= run->end && !is_known(run->first_start) && !(run->weak & TIME_FIELDS))
@@ -58,10 +61,20 @@ static const char *describe_resize(const struct run *run)
     return NULL;
 }
 
+/* A line that was cut short makes the state weak as well. */
+static bool lacks_size_of_nodes(const struct run *run)
+{
+    return run->scheduler == SCHEDULER_PBS && run_has_started(run) && run->weak & NUMBER_BIT(cores) &&
+           !(run->weak & NUMBER_BIT(state));
+}
+
 const char *doubt_describe(const struct run *run)
 {
     if (!run_has_ended(run))
         return NULL;
+    if (lacks_size_of_nodes(run))
+        return "held whole nodes (an exclusive placement), and counts only for the cores that it asked for "
+               "until its S record is imported, where OpenPBS and PBS Pro give the size of those nodes";
     if (run->start != NEVER && has_impossible_cpu(run))
         return "has over " G_STRINGIFY(MOST_CPU_PER_CORE) " times the CPU time that its cores could give; "
                                                           "that figure is left out of sums and efficiencies";

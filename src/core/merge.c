@@ -184,7 +184,9 @@ static const char *find_conflict(const struct run *a, const struct run *b)
         return "account";
     if (a->start == NEVER || b->start == NEVER)
         return NULL;
-    if (are_both_sure(a, b, NUMBER_BIT(cores)) && numbers_differ(a->cores, b->cores))
+    /* PBS logs the nodes that it set aside at a job's start, and at its end only what was asked for. */
+    if (a->scheduler != SCHEDULER_PBS && are_both_sure(a, b, NUMBER_BIT(cores)) &&
+        numbers_differ(a->cores, b->cores))
         return "number of cores";
     if (are_both_sure(a, b, NUMBER_BIT(elapsed)) && numbers_differ(a->elapsed, b->elapsed))
         return "run time";
@@ -237,6 +239,13 @@ static void forget_false_zeros(struct run *stored, const struct run *record)
         stored->gpu_peak = UNKNOWN;
 }
 
+/* PBS's S record has the size that a job began with, which says nothing of its later parts. */
+static bool has_outdated_size(const struct run *run, const struct run *partner)
+{
+    return run->scheduler == SCHEDULER_PBS && !run_has_ended(run) && !is_known(run->first_start) &&
+           is_known(partner->first_start);
+}
+
 const char *merge_run(struct run *into, const struct run *other)
 {
     struct merging merging = begin_merging(into, other);
@@ -245,7 +254,10 @@ const char *merge_run(struct run *into, const struct run *other)
 
     if (merging.bias > 0)
         forget_false_zeros(into, other);
-
+    if (has_outdated_size(into, other))
+        into->early |= SIZE_FIELDS;
+    if (has_outdated_size(other, into))
+        fields &= ~SIZE_FIELDS;
     if (other->id_form == ID_RANGE && into->id_form > ID_RANGE)
         fields &= ~NUMBER_BIT(raw_id);
     merge_id(into, other);

@@ -89,6 +89,28 @@ bool resize_place_after(struct run *run, const struct run *earlier)
     return true;
 }
 
+void resize_complete_parts(struct run *parts, size_t count)
+{
+    const struct run *last = &parts[count - 1];
+
+    if (last->scheduler != SCHEDULER_LSF || last->state == STATE_RESIZING || !run_has_ended(last))
+        return;
+    for (struct run *part = parts; part < last; part++) {
+        part->submit = last->submit;
+        part->limit = last->limit;
+        part->name = last->name;
+        part->project = last->project;
+        part->partition = last->partition;
+        part->reservation = last->reservation;
+        /* Both are requested for each host, unless the job says otherwise. */
+        if (last->nodes > 0) {
+            part->gpus = is_known(last->gpus) ? last->gpus * part->nodes / last->nodes : UNKNOWN;
+            part->memory =
+                is_known(last->memory) ? quantity_times(last->memory / last->nodes, part->nodes) : UNKNOWN;
+        }
+    }
+}
+
 static int64_t cpu_of_steps(const GArray *steps)
 {
     int64_t sum = 0;

@@ -22,6 +22,9 @@ void resize_guess_start(struct run *run);
 /* Whether a part's start is missing, or is only the guess above. */
 bool resize_lacks_start(const struct run *run);
 
+/* Gives the earlier of one job's parts what LSF logs only at the end, such as the queue and the project. */
+void resize_complete_parts(struct run *parts, size_t count);
+
 /*
  * Sets the totals of one job's parts, which are in order and have their steps. Schedulers measure a job as a
  * whole, so its CPU time is divided by core time and every part has the job's efficiency. The totals are

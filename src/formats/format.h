@@ -8,6 +8,9 @@
 
 enum gpu_count { GPUS_NOT_STATED, GPUS_PER_SLOT, GPUS_PER_JOB };
 
+/* What an amount in one of LSF's requests is for. */
+enum lsf_scope { LSF_PER_HOST, LSF_PER_SLOT, LSF_PER_JOB };
+
 /* What a log may leave unsaid. All but the zone are optional. */
 struct read_options {
     zone_t *zone;
@@ -18,6 +21,8 @@ struct read_options {
     int year;                 /* of the first date in a log whose dates have none */
     const char *gpu_resource; /* Grid Engine's name for a GPU, and how a request for it counts */
     enum gpu_count gpu_count;
+    int64_t lsf_memory_unit;         /* in bytes; 0 if the site has not said */
+    enum lsf_scope lsf_memory_scope; /* of a request that does not say */
     bool slurm_counts_gpus; /* AccountingStorageTRES is known to have gres/gpu, so no GPUs listed means 0 */
     const struct pacct_needs *pacct_needs; /* NULL for every single process */
 };

@@ -1,5 +1,6 @@
 /* LSF's lsb.acct: quoted strings and numbers in a fixed order, with counted lists among them. */
 #include "formats/host_names.h"
+#include "formats/lsf_request.h"
 #include "formats/reading.h"
 
 #include <string.h>
@@ -100,7 +101,8 @@ static void read_hosts(struct cursor *cursor, struct host_names *hosts, struct r
 }
 
 /* The part that every version writes. */
-static void read_required(struct cursor *cursor, struct host_names *hosts, struct run *run)
+static void read_required(struct cursor *cursor, struct host_names *hosts, struct run *run,
+                          struct lsf_request *request)
 {
     pass(cursor, "ss");
     run->end = take_number(cursor, 1);
@@ -112,7 +114,8 @@ static void read_required(struct cursor *cursor, struct host_names *hosts, struc
     run->start = take_number(cursor, 1);
     run->user = take_text(cursor);
     run->partition = take_text(cursor);
-    pass(cursor, "ssss");
+    request->submitted = take_text(cursor);
+    pass(cursor, "sss");
     run->work_dir = take_text(cursor);
     pass(cursor, "ssss");
     pass_list(cursor, 1);
@@ -151,21 +154,25 @@ static enum run_state state_of_reason(int64_t reason)
     return (size_t)reason < G_N_ELEMENTS(states) && states[reason] ? states[reason] : STATE_FAILED;
 }
 
-static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct run *run)
+static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct run *run,
+                          struct lsf_request *request)
 {
     pass_list(&cursor, tokens_per_host);
     int64_t limit = take_number(&cursor, 1000);
-    pass(&cursor, "nnssnsnnsnns");
+    pass(&cursor, "nn");
+    const char *effective = take_text(&cursor);
+    pass(&cursor, "snsnnsnns");
     int64_t elapsed = take_number(&cursor, 1000);
     if (cursor.is_lost)
         return false;
     run->limit = above_zero(limit);
     run->elapsed = elapsed;
+    request->effective = effective;
     return true;
 }
 
 /* Older versions stop somewhere in here. */
-static void read_optional(struct cursor *cursor, struct run *run)
+static void read_optional(struct cursor *cursor, struct run *run, struct lsf_request *request)
 {
     pass(cursor, "ss");
     run->reservation = take_text(cursor);
@@ -176,18 +183,19 @@ static void read_optional(struct cursor *cursor, struct run *run)
     pass(cursor, "snssssnssnsnss");
     pass_list(cursor, 2);
     /* Versions differ in how much they say of each host. */
-    if (!read_run_time(*cursor, 6, run))
-        read_run_time(*cursor, 5, run);
+    if (!read_run_time(*cursor, 6, run, request))
+        read_run_time(*cursor, 5, run, request);
 }
 
 static void read_finish(reading_t *reading, const GArray *tokens, struct host_names *hosts)
 {
     struct cursor cursor = { tokens };
+    struct lsf_request request = { 0 };
     struct run run;
 
     run_init(&run);
     run.scheduler = SCHEDULER_LSF;
-    read_required(&cursor, hosts, &run);
+    read_required(&cursor, hosts, &run, &request);
     if (cursor.is_lost && cursor.next >= tokens->len) {
         reading_skip(reading, "it is cut short after %u fields", tokens->len);
     } else if (cursor.is_lost) {
@@ -197,9 +205,48 @@ static void read_finish(reading_t *reading, const GArray *tokens, struct host_na
                !is_plausible_epoch(run.end)) {
         reading_skip(reading, "its id or one of its times is impossible");
     } else {
-        read_optional(&cursor, &run);
+        read_optional(&cursor, &run, &request);
+        lsf_read_request(reading, &request, &run);
         reading_emit(reading, &run);
     }
+}
+
+/* Passes over the times of the resize before, of which versions write one or two. */
+static void pass_times(struct cursor *cursor)
+{
+    struct cursor ahead = *cursor;
+
+    pass(&ahead, "nnn");
+    pass(cursor, ahead.is_lost ? "n" : "nn");
+}
+
+/*
+ * The record has the hosts that the job had up to the resize, and so is one of its parts (core/resize.h). The
+ * store gives it the job's queue and project when the job's end is read.
+ */
+static void read_resize(reading_t *reading, const GArray *tokens, struct host_names *hosts)
+{
+    struct cursor cursor = { tokens };
+    struct run run;
+
+    run_init(&run);
+    run.scheduler = SCHEDULER_LSF;
+    run.state = STATE_RESIZING;
+    pass(&cursor, "ss");
+    run.end = take_number(&cursor, 1);
+    run.job = take_number(&cursor, 1);
+    run.task = above_zero(take_number(&cursor, 1));
+    run.start = take_number(&cursor, 1);
+    run.uid = take_number(&cursor, 1);
+    run.user = take_text(&cursor);
+    pass(&cursor, "n");
+    pass_times(&cursor);
+    read_hosts(&cursor, hosts, &run);
+    if (cursor.is_lost || !is_known(run.job) || run.cores <= 0 || !run_has_started(&run) ||
+        !is_plausible_epoch(run.start) || !is_plausible_epoch(run.end))
+        reading_skip(reading, "this JOB_RESIZE record cannot be read, so the job counts at its next size");
+    else
+        reading_emit(reading, &run);
 }
 
 static bool recognises(const char *line)
@@ -255,8 +302,7 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
         else if (strcmp(record->str, "JOB_FINISH") == 0)
             read_finish(reading, tokens, &hosts);
         else if (strcmp(record->str, "JOB_RESIZE") == 0)
-            reading_warn(reading,
-                         "a job was resized; such jobs count at the size that they had at their end");
+            read_resize(reading, tokens, &hosts);
     }
     return true;
 }

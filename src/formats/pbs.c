@@ -1,6 +1,7 @@
 /* The accounting logs of OpenPBS, PBS Pro and Torque. */
-#include "formats/pbs_hosts.h"
 #include "formats/pbs_pairs.h"
+#include "formats/pbs_phases.h"
+#include "formats/pbs_size.h"
 #include "formats/reading.h"
 
 #include <signal.h>
@@ -15,7 +16,18 @@ struct reader {
     GString *record;
     const char *values[PBS_KEY_COUNT];
     struct host_names hosts;
+    pbs_phases_t *phases;
 };
+
+static bool begins_phase(char type)
+{
+    return type == 'S' || type == 'c';
+}
+
+static bool ends_attempt(char type)
+{
+    return type == 'E' || type == 'R';
+}
 
 static bool recognises(const char *line)
 {
@@ -77,8 +89,8 @@ static int64_t duration_of(const struct reader *reader, enum pbs_key key)
 static bool read_times(struct reader *reader, struct run *run, char type)
 {
     if (!read_time(reader, PBS_SUBMIT, false, &run->submit) ||
-        !read_time(reader, PBS_START, type == 'S', &run->start) ||
-        !read_time(reader, PBS_END, type != 'S', &run->end))
+        !read_time(reader, PBS_START, !ends_attempt(type), &run->start) ||
+        !read_time(reader, PBS_END, ends_attempt(type), &run->end))
         return false;
     if (reader->values[PBS_ELIGIBLE])
         parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible);
@@ -94,32 +106,21 @@ static bool read_times(struct reader *reader, struct run *run, char type)
     return true;
 }
 
-static int64_t first_known(int64_t preferred, int64_t other)
+/*
+ * Only the records that begin a phase say how large the nodes are of a job that takes them whole. What the
+ * others say is second best, and gives way in the store, since those may be in another day's log.
+ */
+static bool read_sizes(struct reader *reader, struct run *run, char type, uint64_t *final_fields)
 {
-    return is_known(preferred) ? preferred : other;
-}
-
-static bool read_sizes(struct reader *reader, struct run *run)
-{
-    const char *hosts = reader->values[PBS_HOSTS], *vnodes = reader->values[PBS_VNODES];
-    const char *gpu_hosts = reader->values[PBS_GPU_HOSTS], *asked = reader->values[PBS_ASKED_NODES];
-
-    host_names_reset(&reader->hosts);
-    int64_t slots = hosts ? pbs_count_slots(hosts, &reader->hosts) : UNKNOWN;
-    run->cores = first_known(vnodes ? pbs_sum_vnodes(vnodes, "ncpus") : UNKNOWN, slots);
-    if (hosts && !is_known(run->cores))
+    if (!pbs_read_size(reader->values, &reader->hosts, run))
         return refuse(reader, PBS_HOSTS, "a list of hosts and slots");
     run->hosts = text_or_none(reader->hosts.list->str, NULL);
-    run->nodes = is_known(slots) ? g_hash_table_size(reader->hosts.seen) : amount_of(reader, PBS_NODE_COUNT);
-    run->memory =
-        first_known(amount_of(reader, PBS_ASKED_MEMORY), vnodes ? pbs_sum_vnodes(vnodes, "mem") : UNKNOWN);
-    if (vnodes)
-        run->gpus = first_known(pbs_sum_vnodes(vnodes, "ngpus"), MAX(amount_of(reader, PBS_ASKED_GPUS), 0));
-    else if (gpu_hosts)
-        run->gpus = pbs_count_slots(gpu_hosts, NULL);
-    else
-        run->gpus =
-            first_known(amount_of(reader, PBS_ASKED_GPUS), asked ? pbs_count_asked_gpus(asked) : UNKNOWN);
+    const int64_t asked = run->cores;
+    const bool is_whole = pbs_takes_whole_nodes(reader->values);
+    if (begins_phase(type) && pbs_read_assigned(reader->values, run))
+        *final_fields = is_whole || run->cores > asked ? SIZE_FIELDS : 0;
+    else if (is_whole)
+        run->weak |= SIZE_FIELDS;
     return true;
 }
 
@@ -169,16 +170,22 @@ static bool read_outcome(struct reader *reader, struct run *run)
 
 static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struct run *run, char type)
 {
+    uint64_t final_fields = 0;
+
     for (size_t key = 0; key < PBS_KEY_COUNT; key++) {
         reader->values[key] = pairs->at[key].value;
         if (pairs->at[key].value)
             *pairs->at[key].end = '\0';
     }
-    if (!read_times(reader, run, type) || !read_sizes(reader, run) || !read_outcome(reader, run))
+    if (!read_times(reader, run, type) || !read_sizes(reader, run, type, &final_fields) ||
+        !read_outcome(reader, run))
         return;
     if (type != 'E')
-        run->state = type == 'S' ? STATE_RUNNING : STATE_REQUEUED;
-    read_use(reader, run);
+        run->state = begins_phase(type) ? STATE_RUNNING : STATE_REQUEUED;
+    if (ends_attempt(type))
+        read_use(reader, run);
+    if (!pbs_phases_place(reader->phases, run, type))
+        return;
     run->is_torque = reader->values[PBS_OWNER] ? 1 : UNKNOWN;
     run->user = text_or_none(reader->values[PBS_USER], NULL);
     run->group = text_or_none(reader->values[PBS_GROUP], NULL);
@@ -187,7 +194,7 @@ static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struc
     run->name = text_or_none(reader->values[PBS_NAME], NULL);
     run->partition = text_or_none(reader->values[PBS_QUEUE], NULL);
     run->reservation = text_or_none(reader->values[PBS_RESERVATION], NULL);
-    reading_emit(reader->reading, run);
+    reading_emit_with_final(reader->reading, run, final_fields);
 }
 
 /* Joins the lines that a line break in quoted text has made. */
@@ -215,7 +222,7 @@ static void read_record(struct reader *reader, const char *line)
 {
     char type = line[STAMP_LENGTH + 1];
     const char *id_end = strchr(line + ID_OFFSET, ';');
-    bool is_run = type == 'E' || type == 'R' || type == 'S';
+    bool is_run = begins_phase(type) || ends_attempt(type) || type == 'u' || type == 'e';
     struct pbs_pairs pairs;
     struct run run;
 
@@ -248,7 +255,8 @@ static void read_record(struct reader *reader, const char *line)
 static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GString) record = g_string_new(NULL);
-    struct reader reader = { reading, record };
+    g_autoptr(pbs_phases_t) phases = pbs_phases_new();
+    struct reader reader = { reading, record, .phases = phases };
 
     host_names_init(&reader.hosts);
     for (const char *line; (line = reading_next(reading));) {

@@ -7,41 +7,70 @@
 #define MAX_TRIES 16
 
 const char *const pbs_keys[PBS_KEY_COUNT] = {
-    "user",
-    "group",
-    "account",
-    "project",
-    "jobname",
-    "queue",
-    "resvname",
-    "ctime",
-    "etime",
-    "start",
-    "owner",
-    "exec_host",
-    "exec_vnode",
-    "exec_gpus",
-    "Resource_List.ncpus",
-    "Resource_List.ngpus",
-    "Resource_List.mem",
-    "Resource_List.nodes",
-    "Resource_List.nodect",
-    "Resource_List.walltime",
-    "end",
-    "Exit_status",
-    "resources_used.cput",
-    "resources_used.mem",
-    "resources_used.vmem",
-    "resources_used.walltime",
+    [PBS_USER] = "user",
+    [PBS_GROUP] = "group",
+    [PBS_ACCOUNT] = "account",
+    [PBS_PROJECT] = "project",
+    [PBS_NAME] = "jobname",
+    [PBS_QUEUE] = "queue",
+    [PBS_RESERVATION] = "resvname",
+    [PBS_SUBMIT] = "ctime",
+    [PBS_ELIGIBLE] = "etime",
+    [PBS_START] = "start",
+    [PBS_OWNER] = "owner",
+    [PBS_HOSTS] = "exec_host",
+    [PBS_VNODES] = "exec_vnode",
+    [PBS_GPU_HOSTS] = "exec_gpus",
+    [PBS_ASKED_CORES] = "Resource_List.ncpus",
+    [PBS_ASKED_PROCESSORS] = "Resource_List.procs",
+    [PBS_ASKED_GPUS] = "Resource_List.ngpus",
+    [PBS_SITE_GPUS] = "Resource_List.gpus",
+    [PBS_SITE_GPU] = "Resource_List.gpu",
+    [PBS_ASKED_MEMORY] = "Resource_List.mem",
+    [PBS_ASKED_MEMORY_EACH] = "Resource_List.pmem",
+    [PBS_ASKED_VMEM] = "Resource_List.vmem",
+    [PBS_ASKED_VMEM_EACH] = "Resource_List.pvmem",
+    [PBS_ASKED_NODES] = "Resource_List.nodes",
+    [PBS_NEEDED_NODES] = "Resource_List.neednodes",
+    [PBS_NODE_COUNT] = "Resource_List.nodect",
+    [PBS_SELECT] = "Resource_List.select",
+    [PBS_PLACE] = "Resource_List.place",
+    [PBS_NODE_ACCESS] = "Resource_List.naccesspolicy",
+    [PBS_CRAY_WIDTH] = "Resource_List.mppwidth",
+    [PBS_CRAY_DEPTH] = "Resource_List.mppdepth",
+    [PBS_CRAY_PER_NODE] = "Resource_List.mppnppn",
+    [PBS_CRAY_NODES] = "Resource_List.mppnodect",
+    [PBS_CRAY_MEMORY] = "Resource_List.mppmem",
+    [PBS_LIMIT] = "Resource_List.walltime",
+    [PBS_END] = "end",
+    [PBS_EXIT] = "Exit_status",
+    [PBS_ASSIGNED_CORES] = "resource_assigned.ncpus",
+    [PBS_ASSIGNED_MEMORY] = "resource_assigned.mem",
+    [PBS_ASSIGNED_GPUS] = "resource_assigned.ngpus",
+    [PBS_USED_CPU] = "resources_used.cput",
+    [PBS_USED_MEMORY] = "resources_used.mem",
+    [PBS_USED_VMEM] = "resources_used.vmem",
+    [PBS_USED_TIME] = "resources_used.walltime",
 };
 
-static enum pbs_key key_named(const char *word, size_t length)
+static void *index_keys(G_GNUC_UNUSED void *unused)
 {
-    enum pbs_key key = 0;
+    GHashTable *keys = g_hash_table_new(g_str_hash, g_str_equal);
 
-    while (key < PBS_KEY_COUNT && (strncmp(pbs_keys[key], word, length) != 0 || pbs_keys[key][length]))
-        key++;
-    return key;
+    for (size_t key = 0; key < PBS_KEY_COUNT; key++)
+        g_hash_table_insert(keys, (char *)pbs_keys[key], (void *)&pbs_keys[key]);
+    return keys;
+}
+
+/* The name ends at `equals_sign`. PBS_KEY_COUNT for one that is of no interest. */
+static enum pbs_key key_named(char *name, char *equals_sign)
+{
+    static GOnce keys = G_ONCE_INIT;
+
+    *equals_sign = '\0';
+    const char *const *found = g_hash_table_lookup(g_once(&keys, index_keys, NULL), name);
+    *equals_sign = '=';
+    return found ? (enum pbs_key)(found - pbs_keys) : PBS_KEY_COUNT;
 }
 
 static void set_value(struct pbs_pairs *pairs, enum pbs_key key, char *value, char *end)
@@ -79,7 +108,7 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
             continue;
         }
         char *value = next + length + 1;
-        key = key_named(next, length);
+        key = key_named(next, next + length);
         if (key == PBS_ACCOUNT && account && !pairs->at[PBS_NAME].value) {
             *account = value;
             break;

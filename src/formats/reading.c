@@ -142,7 +142,7 @@ static void forget_usage(struct run *record)
     record->elapsed = MIN(record->elapsed, 0);
 }
 
-static void set_doubts(reading_t *reading, struct run *record)
+static void set_doubts(reading_t *reading, struct run *record, uint64_t final_fields)
 {
     if (input_ended_mid_line(reading->input) && reading->line >= reading->last_record_line) {
         reading_warn(reading,
@@ -153,10 +153,15 @@ static void set_doubts(reading_t *reading, struct run *record)
         return;
     uint64_t known = run_known_fields(record) & ~ID_FIELDS & ~NUMBER_BIT(trust);
     record->weak &= known;
-    record->early = run_has_ended(record) ? 0 : known;
+    record->early = run_has_ended(record) ? 0 : known & ~final_fields;
 }
 
 void reading_emit(reading_t *reading, struct run *record)
+{
+    reading_emit_with_final(reading, record, 0);
+}
+
+void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t final_fields)
 {
     if (record->state == STATE_PENDING)
         record->start = UNKNOWN;
@@ -186,7 +191,7 @@ void reading_emit(reading_t *reading, struct run *record)
     set_cluster(reading, record);
     if (record->scheduler == SCHEDULER_SLURM || record->scheduler == SCHEDULER_OLD_SLURM)
         fold_names(reading, record);
-    set_doubts(reading, record);
+    set_doubts(reading, record, final_fields);
     if (!reading->is_stopped)
         reading->is_stopped = !reading->sink->take(record, reading->sink->data);
 }

@@ -29,6 +29,9 @@ char *reading_next(reading_t *reading);
 /* Checks the record, and hands it on or skips it. */
 void reading_emit(reading_t *reading, struct run *record);
 
+/* The same for a run that has not ended, of whose fields some are known to stay as they are. */
+void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t final_fields);
+
 /* Reports that the current record is left out. */
 void reading_skip(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -64,6 +64,7 @@ static void save_chain(struct intake *intake, struct chain *chain)
             parts[i].steps = (struct run *)own->data;
             parts[i].step_count = own->len;
         }
+        resize_complete_parts(parts, chain->parts->len);
         resize_share_totals(parts, chain->parts->len);
     }
     for (size_t i = 0; i < steps->len; i++) {

@@ -2,7 +2,7 @@
 #include "schedulers/history.h"
 
 #include "core/hostlist.h"
-#include "formats/pbs_hosts.h"
+#include "formats/pbs_size.h"
 #include "formats/reading.h"
 #include "schedulers/adapter.h"
 #include "schedulers/pbs_attributes.h"
@@ -47,24 +47,6 @@ static bool read_torque_history(const struct history_request *request, struct bo
     return follow_below("/var/spool/torque", request, bookmark, error);
 }
 
-/* Torque's "2:ppn=4+n7:ppn=2" */
-static int64_t count_asked_cores(const char *nodes)
-{
-    g_auto(GStrv) parts = g_strsplit(nodes, "+", -1);
-    int64_t total = 0;
-
-    for (char **part = parts; *part; part++) {
-        const char *rest = *part, *each = strstr(rest, ":ppn=");
-        int64_t count, cores = 1;
-        if (!scan_count(&rest, &count) || (*rest && *rest != ':'))
-            count = 1;
-        if (each)
-            scan_count(&(const char *){ each + strlen(":ppn=") }, &cores);
-        total = quantity_plus(total, quantity_times(count, cores));
-    }
-    return total;
-}
-
 static const char *request_part(GHashTable *attributes, const char *name, int number)
 {
     g_autofree char *whole_name = g_strdup_printf("req_information.%s.%d", name, number);
@@ -87,21 +69,19 @@ static int64_t count_task_cores(GHashTable *attributes)
 
 static void read_sizes(GHashTable *attributes, struct run *run)
 {
-    const char *hosts = attribute(attributes, "exec_host"), *vnodes = attribute(attributes, "exec_vnode");
-    const char *asked = attribute(attributes, "Resource_List.nodes");
+    __attribute__((cleanup(host_names_clear))) struct host_names hosts;
+    const char *values[PBS_KEY_COUNT];
 
-    run->limit = duration_or_unknown(attribute(attributes, "Resource_List.walltime"));
-    run->nodes = count_or_unknown(attribute(attributes, "Resource_List.nodect"));
-    run->memory = size_or_unknown(attribute(attributes, "Resource_List.mem"), 1);
-    run->gpus = count_or_unknown(attribute(attributes, "Resource_List.ngpus"));
-    if (!is_known(run->gpus) && asked)
-        run->gpus = pbs_count_asked_gpus(asked);
-    if (run->state != STATE_PENDING && (vnodes || hosts))
-        run->cores = vnodes ? pbs_sum_vnodes(vnodes, "ncpus") : pbs_count_slots(hosts, NULL);
+    for (size_t key = 0; key < PBS_KEY_COUNT; key++)
+        values[key] = attribute(attributes, pbs_keys[key]);
+    /* A job that waits again still shows where it last ran. */
+    if (run->state == STATE_PENDING)
+        values[PBS_HOSTS] = values[PBS_VNODES] = values[PBS_GPU_HOSTS] = NULL;
+    host_names_init(&hosts);
+    pbs_read_size(values, &hosts, run);
     if (!is_known(run->cores))
-        run->cores = count_or_unknown(either(attributes, "Resource_List.ncpus", "Resource_List.procs"));
-    if (!is_known(run->cores))
-        run->cores = asked ? count_asked_cores(asked) : count_task_cores(attributes);
+        run->cores = count_task_cores(attributes);
+    run->limit = duration_or_unknown(values[PBS_LIMIT]);
 }
 
 /* 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server. */

@@ -10,9 +10,10 @@ pbs_line() {
 
 @test "OpenPBS: E and R records count, and array parents do not" {
 	# Summed from the log with other means: Resource_List.ncpus times resources_used.walltime.
+	# Job 93 gave 2 of its cores back for its last 12 seconds.
 	wanted=$(sed -z 's/line1\n/line1 /g' "$PBS" | grep -a ';[ER];[0-9]*\(\[[0-9]\+\]\)\?\.' |
 		sed 's/.*Resource_List.ncpus=\([0-9]*\).*resources_used.walltime=00:\(..\):\(..\).*/\1 \2 \3/' |
-		awk '{ sum += $1 * ($2 * 60 + $3) } END { print NR "," sum }')
+		awk '{ sum += $1 * ($2 * 60 + $3) } END { print NR "," sum - 2 * 12 }')
 	same "$(totals --file "$PBS")" "$wanted"
 	same "$(csv jobs jobid,state,error -j 33,34,35,37,49 --file "$PBS")" \
 		"33,FAILED,3 34,FAILED,139 35,TIMEOUT,-29 37,CANCELLED,143 49,REQUEUED,-11 49,COMPLETED,0"
