@@ -46,16 +46,22 @@ static struct run *run_above(const batch_t *batch, const struct run *step)
 
     if (!last || step->scheduler != SCHEDULER_SLURM || last->job != step->job || last->task != step->task)
         return NULL;
-    /* A spreadsheet may have sorted the rows. */
+    /* A spreadsheet may have sorted the rows. A time in the hour that repeats in autumn may be misread. */
+    const int64_t slack = (step->weak | last->weak) & TIME_FIELDS ? HOUR : MINUTE;
     bool is_apart = run_has_started(step) && run_has_started(last) &&
-                    (step->start + HOUR < last->start || step->start > run_span(last).until + HOUR);
+                    (step->start + slack < last->start || step->start > run_span(last).until + slack);
     return last->state != STATE_STEPS_ONLY && !is_apart ? last : NULL;
+}
+
+static char *id_of(const struct run *record)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", record->job, record->task,
+                           record->cluster ? record->cluster : "");
 }
 
 static struct run *holder_for(batch_t *batch, const struct run *step)
 {
-    char *id = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", step->job, step->task,
-                               step->cluster ? step->cluster : "");
+    char *id = id_of(step);
     size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->holders, id));
 
     if (!place) {
@@ -114,6 +120,11 @@ void batch_add(batch_t *batch, const struct run *record)
         struct run *run = run_above(batch, &step);
         attach(batch, run ? run : holder_for(batch, &step), &step);
         return;
+    }
+    /* The next attempt's steps get a holder of their own, so that no run has to go through all attempts'. */
+    if (g_hash_table_size(batch->holders) > 0) {
+        g_autofree char *id = id_of(record);
+        g_hash_table_remove(batch->holders, id);
     }
     g_array_append_vals(batch->runs, record, 1);
     keep_texts(batch, record, &g_array_index(batch->runs, struct run, batch->runs->len - 1));

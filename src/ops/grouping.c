@@ -275,6 +275,37 @@ static void add_unfinished(const struct stored_run *stored, void *data)
     }
 }
 
+static void add_long_run(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+    const struct span left_out = days_left_out(&stored->run);
+    struct profile_view *view = left_out.until > 0 ? view_of_run(summing, stored) : NULL;
+
+    if (!view)
+        return;
+    const struct tally whole = tally_of_run(&stored->run);
+    /* A period's days may reach half a day beyond it, on either side. */
+    for (size_t i = periods_find(summing->grouping->periods, left_out.from - DAY);
+         i < summing->grouping->periods->len && period_at(summing, i)->since < left_out.until + DAY; i++) {
+        const struct period *period = period_at(summing, i);
+        const struct tally part =
+            days_left_out_part(&stored->run, &whole, nearest_midnight(period->since) / DAY,
+                               nearest_midnight(period->until) / DAY);
+        if (!tally_is_empty(&part))
+            add(summing, view, &stored->run, i, &part);
+    }
+}
+
+static void read_long_runs(struct summing *summing, struct span window)
+{
+    const struct run_query query = { { nearest_midnight(window.from), nearest_midnight(window.until) },
+                                     summing->selection->wanted,
+                                     UNKNOWN,
+                                     .is_long = true };
+
+    runs_read(summing->store, &query, add_long_run, summing);
+}
+
 static void read_all(struct summing *summing)
 {
     grouping_t *grouping = summing->grouping;
@@ -289,8 +320,10 @@ static void read_all(struct summing *summing)
         days_sum(summing->store, nearest_midnight(period->since) / DAY, nearest_midnight(period->until) / DAY,
                  summing->by_kind, add_cell, summing);
     }
-    if (grouping->periods->len > 0)
+    if (grouping->periods->len > 0) {
         read_edge(summing, grouping->periods->len, window.until);
+        read_long_runs(summing, window);
+    }
     if (summing->by_kind)
         read_runs(summing, (struct span){ LAST_TIME, LAST_TIME + 1 }, add_unfinished);
 }

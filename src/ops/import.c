@@ -155,6 +155,7 @@ static void take_records(struct importing *importing, const batch_t *batch)
         }
     } while (*next < batch->runs->len && !importing->is_refused && store_check(store, NULL) &&
              !store_is_wanted(store));
+    intake_finish_batch(&importing->intake);
     load->new = importing->total.by_mark[ADDED] - before.by_mark[ADDED];
     load->updated = importing->total.by_mark[CHANGED] - before.by_mark[CHANGED];
     imports_save_load(store, load);
@@ -249,10 +250,15 @@ static bool store_histories(struct importing *importing, const batch_t *batch, G
     return store_commit(store, error);
 }
 
+static bool has_seen(int64_t run_id, void *marks)
+{
+    return marks_get(marks, run_id) != UNSEEN;
+}
+
 static bool store_end(struct importing *importing, G_GNUC_UNUSED const batch_t *batch, GError **error)
 {
     store_begin(importing->request->store, BEGIN_IMPORT);
-    imports_finish(importing->request->store, importing->import);
+    imports_finish(importing->request->store, importing->import, has_seen, importing->marks);
     return store_commit(importing->request->store, error);
 }
 

@@ -32,6 +32,13 @@ static void restore_page(void *page, void *bytes, void *marks)
     memcpy(((GByteArray *)marks)->data + GPOINTER_TO_SIZE(page) * PAGE_BYTES, bytes, PAGE_BYTES);
 }
 
+enum mark marks_get(const marks_t *marks, int64_t run_id)
+{
+    const size_t place = (size_t)run_id / 4;
+
+    return place < marks->bits->len ? marks->bits->data[place] >> (run_id % 4 * 2) & 3 : UNSEEN;
+}
+
 enum mark marks_raise(marks_t *marks, int64_t run_id, enum mark mark)
 {
     static const uint8_t blank_page[PAGE_BYTES];

@@ -17,6 +17,8 @@ marks_t *marks_new(void);
 void marks_free(marks_t *marks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(marks_t, marks_free)
 
+enum mark marks_get(const marks_t *marks, int64_t run_id);
+
 /* A mark only ever rises. Returns the one that the run had. */
 enum mark marks_raise(marks_t *marks, int64_t run_id, enum mark mark);
 

@@ -13,6 +13,7 @@ void intake_init(struct intake *intake)
     intake->vouching = vouching_new(intake->store);
     intake->repeats =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    intake->unsettled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     intake->twin_texts = g_string_chunk_new(KIB);
     intake->found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     intake->steps = g_array_new(FALSE, FALSE, sizeof(struct run));
@@ -24,6 +25,7 @@ void intake_clear(struct intake *intake)
     g_hash_table_unref(intake->overlapped);
     vouching_free(intake->vouching);
     g_hash_table_unref(intake->repeats);
+    g_hash_table_unref(intake->unsettled);
     g_string_chunk_free(intake->twin_texts);
     g_array_unref(intake->found);
     g_array_unref(intake->steps);
@@ -39,6 +41,11 @@ void intake_begin_load(struct intake *intake, int64_t load)
     vouching_begin_load(intake->vouching);
 }
 
+static void find_runs(struct intake *intake, const struct run *record)
+{
+    intake->has_found_all = !runs_find_near(intake->store, record, intake->found);
+}
+
 static const struct stored_run *found_at(const struct intake *intake, size_t place)
 {
     return &g_array_index(intake->found, struct stored_run, place);
@@ -47,6 +54,12 @@ static const struct stored_run *found_at(const struct intake *intake, size_t pla
 bool intake_has_same_id(const struct run *record, const struct stored_run *stored)
 {
     return g_strcmp0(record->cluster, stored->run.cluster) == 0 && match_id(record, &stored->run);
+}
+
+char *intake_name_job(const struct run *record)
+{
+    return g_strdup_printf("%" PRId64 " %" PRId64 " %s", record->job, record->task,
+                           record->cluster ? record->cluster : "");
 }
 
 static bool is_holder(const struct stored_run *stored)
@@ -275,7 +288,7 @@ static bool find_disguise_by_time(struct intake *intake, const struct run *recor
         if (match_but_for_id(record, intake->twin))
             return true;
     }
-    runs_find_by_id(intake->store, record, intake->found);
+    find_runs(intake, record);
     return false;
 }
 
@@ -366,7 +379,7 @@ static enum outcome take_among_parts(struct intake *intake, const struct run *re
     struct run placed = *record;
 
     intake_settle_parts(intake, record);
-    runs_find_by_id(intake->store, record, intake->found);
+    find_runs(intake, record);
     intake_place_part(intake, &placed);
     enum outcome outcome = take_any(intake, &placed);
     if (outcome > OUTCOME_IGNORED)
@@ -377,7 +390,7 @@ static enum outcome take_among_parts(struct intake *intake, const struct run *re
         run_keep_texts(&intake->kept_twin, intake->twin_texts);
         intake->twin = &intake->kept_twin;
     }
-    runs_find_by_id(intake->store, record, intake->found);
+    find_runs(intake, record);
     intake_settle_parts(intake, record);
     return outcome;
 }
@@ -390,8 +403,7 @@ static int64_t count_repeats(struct intake *intake, const struct run *record)
 {
     if (record->state < STATE_REQUEUED && g_hash_table_size(intake->repeats) == 0)
         return UNKNOWN;
-    g_autofree char *job = g_strdup_printf("%" PRId64 " %" PRId64 " %s", record->job, record->task,
-                                           record->cluster ? record->cluster : "");
+    g_autofree char *job = intake_name_job(record);
     if (record->state < STATE_REQUEUED) {
         g_hash_table_remove(intake->repeats, job);
         return UNKNOWN;
@@ -417,7 +429,7 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
         changed.repeat = count_repeats(intake, record);
         record = &changed;
     }
-    runs_find_by_id(intake->store, record, intake->found);
+    find_runs(intake, record);
     if (intake->restores && record->state != STATE_STEPS_ONLY)
         record = as_renamed(intake, record, &changed);
     return intake_meets_parts(intake, record) ? take_among_parts(intake, record) : take_any(intake, record);

@@ -41,6 +41,8 @@ struct intake {
     vouching_t *vouching;
     GHashTable *overlapped; /* loads */
     GHashTable *repeats;    /* for each job with no times, how often each outcome has come in this log */
+    GHashTable *unsettled;  /* resized jobs whose totals wait for intake_finish_batch() */
+    bool has_found_all;     /* else `found` has only the runs that are nearest in time */
     GArray *found, *steps, *other_steps;
 };
 
@@ -51,3 +53,6 @@ void intake_clear(struct intake *intake);
 void intake_begin_load(struct intake *intake, int64_t load);
 
 enum outcome intake_record(struct intake *intake, const struct run *record);
+
+/* Comes after a transaction's last record, while the records still last. */
+void intake_finish_batch(struct intake *intake);

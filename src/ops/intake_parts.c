@@ -64,8 +64,10 @@ static void save_chain(struct intake *intake, struct chain *chain)
             parts[i].steps = (struct run *)own->data;
             parts[i].step_count = own->len;
         }
-        resize_complete_parts(parts, chain->parts->len);
-        resize_share_totals(parts, chain->parts->len);
+        if (intake->has_found_all) {
+            resize_complete_parts(parts, chain->parts->len);
+            resize_share_totals(parts, chain->parts->len);
+        }
     }
     for (size_t i = 0; i < steps->len; i++) {
         const struct stored_run *stored = chain->stored->pdata[i];
@@ -93,4 +95,23 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
         g_array_append_val(parts, run);
     }
     save_chain(intake, &chain);
+    /* The totals need all the parts, and going through thousands for each record would be quadratic. */
+    if (!intake->has_found_all) {
+        struct run *copy = g_new(struct run, 1);
+        *copy = *record;
+        g_hash_table_insert(intake->unsettled, intake_name_job(record), copy);
+    }
+}
+
+void intake_finish_batch(struct intake *intake)
+{
+    GHashTableIter each;
+
+    intake->has_found_all = true;
+    g_hash_table_iter_init(&each, intake->unsettled);
+    for (const struct run *record; g_hash_table_iter_next(&each, NULL, (void **)&record);) {
+        runs_find_by_id(intake->store, record, intake->found);
+        intake_settle_parts(intake, record);
+    }
+    g_hash_table_remove_all(intake->unsettled);
 }

@@ -21,3 +21,6 @@ bool intake_has_same_id(const struct run *record, const struct stored_run *store
 
 /* Saves `run` with `steps` in the place of `old`, or as a new run if that is NULL. */
 enum outcome intake_save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps);
+
+/* A key for tables of jobs. The caller frees it. */
+char *intake_name_job(const struct run *record);

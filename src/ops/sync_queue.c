@@ -80,7 +80,7 @@ static void align_with(const struct sync *sync, const struct run *ended, GArray 
 {
     const struct stored_run *nearest = NULL;
 
-    runs_find_by_id(sync->store, ended, found);
+    runs_find_near(sync->store, ended, found);
     for (size_t i = 0; i < found->len; i++) {
         const struct run *run = &stored_at(found, i)->run;
         if (is_running(run) && is_end_of(sync, ended, run) && !has_stored_end(sync, run, found) &&
@@ -212,7 +212,7 @@ static void remove_outdated(const struct sync *sync, const batch_t *queue, GArra
             syncs_remove_run(sync->store, stored);
         if (queued || !is_running(&stored->run))
             continue;
-        runs_find_by_id(sync->store, &stored->run, found);
+        runs_find_near(sync->store, &stored->run, found);
         struct run numbers = stored->run;
         memset(numbers.texts, 0, sizeof numbers.texts);
         if (has_stored_end(sync, &stored->run, found))

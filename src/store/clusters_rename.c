@@ -24,7 +24,7 @@ static void look_for_twin(const struct stored_run *stored, void *data)
 
     if (search->first_twin->len > 0)
         return;
-    runs_find_by_id(search->store, &stored->run, search->found);
+    runs_find_near(search->store, &stored->run, search->found);
     for (size_t i = 0; i < search->found->len && search->first_twin->len == 0; i++) {
         const struct run *other = &g_array_index(search->found, struct stored_run, i).run;
         if (g_strcmp0(other->cluster, search->other_cluster) != 0 || other->state == STATE_STEPS_ONLY ||

@@ -80,6 +80,26 @@ static void note_change(store_t *store, const struct cell *part, int sign)
     tally_add(&change->cell.tally, &part->tally, sign);
 }
 
+struct span days_left_out(const struct run *run)
+{
+    const struct span span = run_span(run);
+    const int64_t length = span.until - span.from;
+
+    if (!run_has_ended(run) || !is_known(span.from) || length < SHORTEST_LONG_RUN ||
+        length > LONGEST_LONG_RUN)
+        return (struct span){ 0, 0 };
+    return (struct span){ (span.from / DAY + 1) * DAY, span.until / DAY * DAY };
+}
+
+struct tally days_left_out_part(const struct run *run, const struct tally *whole, int64_t first_day,
+                                int64_t end_day)
+{
+    const struct span left_out = days_left_out(run);
+    const int64_t since = MAX(left_out.from, first_day * DAY), until = MIN(left_out.until, end_day * DAY);
+
+    return since < until ? tally_part(whole, run_span(run), since, until) : (struct tally){ 0 };
+}
+
 inline void days_split_run(const struct run *run, int64_t profile, cell_visit_fn visit, void *data)
 {
     if (!run_has_usage(run))
@@ -96,7 +116,10 @@ inline void days_split_run(const struct run *run, int64_t profile, cell_visit_fn
         return;
     }
     const struct tally whole = part.tally;
+    const struct span left_out = days_left_out(run);
     for (part.day = span.from / DAY; part.day <= span.until / DAY; part.day++) {
+        if (part.day * DAY == left_out.from && left_out.until > 0)
+            part.day = left_out.until / DAY;
         part.tally = tally_part(&whole, span, part.day * DAY, (part.day + 1) * DAY);
         visit(&part, data);
     }
@@ -298,6 +321,7 @@ void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, 
 }
 
 struct day_reader {
+    int64_t first_day, end_day;
     day_sums_fn visit;
     void *data;
 };
@@ -309,9 +333,26 @@ static void hand_on(const struct cell *cell, void *data)
     reader->visit(cell->day, cell->profile, &cell->tally, reader->data);
 }
 
+static void hand_on_long_run(const struct stored_run *stored, void *data)
+{
+    const struct day_reader *reader = data;
+    const struct tally whole = tally_of_run(&stored->run);
+    const struct tally part = days_left_out_part(&stored->run, &whole, reader->first_day, reader->end_day);
+
+    if (!tally_is_empty(&part))
+        reader->visit(MIN(days_left_out(&stored->run).until / DAY, reader->end_day) - 1, stored->profile,
+                      &part, reader->data);
+}
+
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data)
 {
-    days_read_level(store, LEVEL_DAY, first_day, end_day, hand_on, &(struct day_reader){ visit, data });
+    struct day_reader reader = { first_day, end_day, visit, data };
+    const struct run_query long_runs = { { first_day * DAY, end_day * DAY },
+                                         .job = UNKNOWN,
+                                         .is_long = true };
+
+    days_read_level(store, LEVEL_DAY, first_day, end_day, hand_on, &reader);
+    runs_read(store, &long_runs, hand_on_long_run, &reader);
 }
 
 struct span days_extent(store_t *store)

@@ -1,4 +1,8 @@
-/* Sums for each UTC day and month, kept in the same transaction as the runs. */
+/*
+ * Sums for each UTC day and month, kept in the same transaction as the runs. Of a run that lasted for weeks
+ * they have only the first day and the last, since storing it would else cost as much as one run for each
+ * day.
+ */
 #pragma once
 
 #include "core/tally.h"
@@ -29,9 +33,16 @@ typedef void (*cell_visit_fn)(const struct cell *cell, void *data);
 void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
               void *data);
 
+/* The whole days of a run that days_sum() leaves out. A query for long runs finds all that have any. */
+struct span days_left_out(const struct run *run);
+
+/* What those days add between these two. `whole` is the run's tally. */
+struct tally days_left_out_part(const struct run *run, const struct tally *whole, int64_t first_day,
+                                int64_t end_day);
+
 typedef void (*day_sums_fn)(int64_t day, int64_t profile, const struct tally *tally, void *data);
 
-/* The same stretch day by day, in order. */
+/* All of a stretch, day by day. The days that a long run has in it come as one, on the last of them. */
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data);
 
 /* The whole days that hold all dated usage. Empty if there is none. */

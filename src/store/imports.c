@@ -10,11 +10,6 @@ int64_t imports_latest(store_t *store)
 
 int64_t imports_begin(store_t *store, const char *logs, int64_t now)
 {
-    int64_t latest = imports_latest(store);
-
-    if (is_known(sql_number(store, "SELECT 1 FROM imports WHERE id = ? AND logs = ? AND is_finished = 0",
-                            "it", latest, logs)))
-        return latest;
     return sql_insert(store, "INSERT INTO imports (began, logs) VALUES (?, ?)", "it", now, logs);
 }
 
@@ -33,8 +28,32 @@ int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)
     return imports_begin_load(store, import);
 }
 
-void imports_finish(store_t *store, int64_t import)
+/* A name such as "-" does not tell one log from another, so only the runs can show that it was read again. */
+static bool has_read_again(store_t *store, int64_t earlier, run_test_fn has_seen, void *data)
 {
+    sql_t *rows = sql_start(store,
+                            "SELECT runs.id FROM loads CROSS JOIN runs WHERE import = ?"
+                            "  AND runs.id BETWEEN first_run AND last_run AND runs.load = loads.id",
+                            "i", earlier);
+    int64_t count = 0, seen = 0;
+
+    for (; sql_row(store, rows); count++)
+        seen += has_seen(sql_integer(rows, 0), data);
+    return count > 0 && seen == count;
+}
+
+void imports_finish(store_t *store, int64_t import, run_test_fn has_seen, void *data)
+{
+    const int64_t earlier = sql_number(
+        store,
+        "SELECT id FROM imports WHERE id = (SELECT max(id) FROM imports WHERE id < ?1 AND is_standing = 0)"
+        "  AND is_finished = 0 AND logs = (SELECT logs FROM imports WHERE id = ?1)",
+        "i", import);
+
+    if (is_known(earlier) && has_read_again(store, earlier, has_seen, data)) {
+        sql_run(store, "UPDATE loads SET import = ? WHERE import = ?", "ii", earlier, import);
+        sql_run(store, "UPDATE imports SET is_finished = 1 WHERE id = ?", "i", earlier);
+    }
     sql_run(store, "UPDATE imports SET is_finished = 1 WHERE id = ?", "i", import);
     sql_run(store, "DELETE FROM imports WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM loads WHERE import = ?1)",
             "i", import);

@@ -18,14 +18,19 @@ struct import_entry {
     bool is_finished;
 };
 
-/* Goes on with the latest import if it read the same logs and did not finish. Returns its number. */
+/* Returns its number. */
 int64_t imports_begin(store_t *store, const char *logs, int64_t now);
 
 /* The one load that every pass of a recurring import shares, so that passes do not pile up. */
 int64_t imports_standing_load(store_t *store, const char *logs, int64_t now);
 
-/* Forgets an import that has no loads. */
-void imports_finish(store_t *store, int64_t import);
+typedef bool (*run_test_fn)(int64_t run_id, void *data);
+
+/*
+ * Forgets an import that has no loads. If the import before it read logs of the same names and did not
+ * finish, and this one has seen all its runs again, the two become one.
+ */
+void imports_finish(store_t *store, int64_t import, run_test_fn has_seen, void *data);
 
 int64_t imports_begin_load(store_t *store, int64_t import);
 void imports_save_load(store_t *store, const struct load *load);

@@ -107,24 +107,16 @@ static int64_t visit_rows(store_t *store, sql_t *rows, run_row_fn visit, void *d
     return count;
 }
 
-/* A key under which a record's run may be stored. */
-struct probe {
-    enum run_index index;
-    struct run_key key;
-};
-
-#define MOST_PROBES 3
-
-static size_t probes_of(const struct run *record, struct probe probes[MOST_PROBES])
+size_t run_probes_of(const struct run *record, struct run_probe probes[MOST_PROBES])
 {
     const struct run_key raw = { raw_id_of(record), UNKNOWN };
     size_t count = 0;
 
-    probes[count++] = (struct probe){ BY_ID, { record->job, record->task } };
+    probes[count++] = (struct run_probe){ BY_ID, { record->job, record->task } };
     if (is_known(raw.job) && run_key_compare(raw, probes[0].key) != 0)
-        probes[count++] = (struct probe){ BY_ID, raw };
+        probes[count++] = (struct run_probe){ BY_ID, raw };
     if (is_known(raw.job))
-        probes[count++] = (struct probe){ BY_ALIAS, raw };
+        probes[count++] = (struct run_probe){ BY_ALIAS, raw };
     return count;
 }
 
@@ -157,9 +149,11 @@ static bool join_wish(struct wish *into, const struct wish *wish)
     if (run_key_compare(wish->range.first, into->range.first) < 0 ||
         !is_near(into->range.last, wish->range.first))
         return false;
-    if (run_key_compare(wish->range.last, into->range.last) > 0)
+    /* A key that is wished for again makes no room for more rows. */
+    if (run_key_compare(wish->range.last, into->range.last) > 0) {
         into->range.last = wish->range.last;
-    into->keys += wish->keys;
+        into->keys += wish->keys;
+    }
     return true;
 }
 
@@ -191,14 +185,14 @@ void runs_expect(store_t *store, const struct run *records, size_t count)
 {
     g_autoptr(GArray) by_id = g_array_new(FALSE, FALSE, sizeof(struct wish)),
                       by_alias = g_array_new(FALSE, FALSE, sizeof(struct wish));
-    struct probe probes[MOST_PROBES];
+    struct run_probe probes[MOST_PROBES];
 
     if (!store->is_throwaway || run_cache_size(cache_of(store)) > MOST_HELD)
         empty_cache(store);
     run_cache_t *cache = cache_of(store);
     run_cache_uncover(cache);
     for (size_t i = 0; i < count && !store->runs->are_all_unwritten; i++) {
-        for (size_t k = probes_of(&records[i], probes); k-- > 0;) {
+        for (size_t k = run_probes_of(&records[i], probes); k-- > 0;) {
             GArray *wishes = probes[k].index == BY_ID ? by_id : by_alias;
             const struct wish wish = { { probes[k].key, probes[k].key }, 1 };
             if (!run_cache_covers(cache, probes[k].index, probes[k].key) &&
@@ -212,8 +206,8 @@ void runs_expect(store_t *store, const struct run *records, size_t count)
 
 void run_rows_find_by_id(store_t *store, const struct run *record, run_row_fn visit, void *data)
 {
-    struct probe probes[MOST_PROBES];
-    size_t count = probes_of(record, probes);
+    struct run_probe probes[MOST_PROBES];
+    size_t count = run_probes_of(record, probes);
     int64_t highest = highest_job(store);
     run_cache_t *cache = store->runs->cache;
     bool is_covered = cache != NULL, is_new = true;
@@ -324,7 +318,7 @@ void run_rows_change(store_t *store, struct run_key old, const struct run_row *r
 #define CLASSES                                                                                              \
     "(WITH RECURSIVE classes(n, earliest, beyond) AS (SELECT 0, CAST(?2 AS BIGINT), CAST(?3 AS BIGINT) + 1"  \
     "  UNION ALL SELECT n + 1, earliest, 2 * beyond - ?3 FROM classes WHERE n < 33)"                         \
-    "  SELECT * FROM classes) AS c"
+    "  SELECT * FROM classes WHERE n BETWEEN ?4 AND ?5) AS c"
 #define IN_WINDOW                                                                                            \
     CLASSES " CROSS JOIN runs INDEXED BY runs_by_time"                                                       \
             "  WHERE span = n AND until >= earliest AND until < beyond AND is_marked(?1, profile)"
@@ -333,6 +327,18 @@ void run_rows_change(store_t *store, struct run_key old, const struct run_row *r
 static struct bytes marks_of(store_t *store, const bool *by_profile)
 {
     return (struct bytes){ (const char *)by_profile, by_profile ? profiles_count(store) : 0 };
+}
+
+struct class_range {
+    int64_t first, last;
+};
+
+static struct class_range classes_of(const struct run_query *query)
+{
+    if (query->is_long)
+        return (struct class_range){ span_class((struct span){ 0, SHORTEST_LONG_RUN }),
+                                     span_class((struct span){ 0, LONGEST_LONG_RUN }) };
+    return (struct class_range){ 0, span_class((struct span){ 0, LAST_TIME }) };
 }
 
 /* Filtering in SQL keeps unwanted runs out of the sort. */
@@ -347,11 +353,13 @@ static sql_t *start_query(store_t *store, const struct run_query *query)
         return sql_start(store, query->is_listing ? WITH_STEPS ALL_RUNS IN_ORDER : WITHOUT_STEPS ALL_RUNS,
                          "b", &marks);
     return sql_start(store, query->is_listing ? WITH_STEPS IN_WINDOW IN_ORDER : WITHOUT_STEPS IN_WINDOW,
-                     "bii", &marks, query->window.from, query->window.until);
+                     "biiii", &marks, query->window.from, query->window.until, classes_of(query).first,
+                     classes_of(query).last);
 }
 
 struct sifting {
     const struct run_query *query;
+    struct class_range classes;
     run_row_fn visit;
     void *data;
 };
@@ -361,7 +369,8 @@ static void sift(const struct run_row *row, void *data)
     const struct sifting *sifting = data;
     const struct span window = sifting->query->window;
 
-    if ((!is_known(window.from) ||
+    if (row->span >= sifting->classes.first && row->span <= sifting->classes.last &&
+        (!is_known(window.from) ||
          (row->until >= window.from && row->until < window.until + (INT64_C(1) << row->span))) &&
         (!sifting->query->wanted || sifting->query->wanted[row->profile]))
         sifting->visit(row, sifting->data);
@@ -373,7 +382,7 @@ void run_rows_read(store_t *store, const struct run_query *query, run_row_fn vis
 
     if (store->is_throwaway && rows->cache && rows->are_all_unwritten && !query->is_listing &&
         !is_known(query->job) && rows->siftings++ < MOST_SIFTINGS) {
-        run_cache_read(rows->cache, sift, &(struct sifting){ query, visit, data });
+        run_cache_read(rows->cache, sift, &(struct sifting){ query, classes_of(query), visit, data });
         return;
     }
     run_rows_write(store);

@@ -11,6 +11,17 @@
 typedef struct run_rows run_rows_t;
 void run_rows_free(run_rows_t *rows);
 
+/* A key under which a record's run may be stored. */
+struct run_probe {
+    enum run_index index;
+    struct run_key key;
+};
+
+#define MOST_PROBES 3
+
+/* Returns how many there are. */
+size_t run_probes_of(const struct run *record, struct run_probe probes[MOST_PROBES]);
+
 /* Any other SQL that names the table must come after this. */
 void run_rows_write(store_t *store);
 

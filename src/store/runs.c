@@ -3,6 +3,7 @@
 #include "store/days.h"
 #include "store/pack.h"
 #include "store/profiles.h"
+#include "store/run_crowds.h"
 #include "store/run_detail.h"
 #include "store/run_rows.h"
 
@@ -10,6 +11,9 @@
 
 /* What was found is kept until there is this much of it, since freeing it for each record would be slow. */
 #define MOST_FOUND_BYTES ((size_t)(64 * KIB))
+
+/* An id with so many runs is worth an index of its own. */
+#define SMALLEST_CROWD 32
 
 /* A step takes these from its run. */
 #define INHERITED_FIELDS (PROFILE_FIELDS | NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form))
@@ -75,19 +79,34 @@ struct finding {
     GArray *found;
 };
 
-/* Keeps them in order of id, and each once. */
 static void collect(const struct run_row *row, void *data)
 {
     const struct finding *finding = data;
-    GArray *found = finding->found;
-    guint place = found->len;
     struct stored_run stored;
 
-    while (place > 0 && g_array_index(found, struct stored_run, place - 1).id > row->id)
-        place--;
-    if ((place == 0 || g_array_index(found, struct stored_run, place - 1).id != row->id) &&
-        unpack_copy(finding->store, *row, &stored))
-        g_array_insert_val(found, place, stored);
+    if (unpack_copy(finding->store, *row, &stored))
+        g_array_append_val(finding->found, stored);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const struct stored_run *a = first, *b = second;
+
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* Leaves them in order of id, and each once. */
+static void put_in_order(GArray *found)
+{
+    guint kept = 0;
+
+    if (found->len < 2)
+        return;
+    g_array_sort(found, compare_ids);
+    for (guint i = 1; i < found->len; i++)
+        if (g_array_index(found, struct stored_run, i).id != g_array_index(found, struct stored_run, kept).id)
+            g_array_index(found, struct stored_run, ++kept) = g_array_index(found, struct stored_run, i);
+    g_array_set_size(found, kept + 1);
 }
 
 static struct finding start_finding(store_t *store, GArray *found)
@@ -102,6 +121,22 @@ void runs_find_by_id(store_t *store, const struct run *record, GArray *found)
     struct finding finding = start_finding(store, found);
 
     run_rows_find_by_id(store, record, collect, &finding);
+    put_in_order(found);
+}
+
+bool runs_find_near(store_t *store, const struct run *record, GArray *found)
+{
+    if (store->crowds && run_crowds_find(store->crowds, record, g_array_set_size(found, 0))) {
+        put_in_order(found);
+        return true;
+    }
+    runs_find_by_id(store, record, found);
+    if (found->len < SMALLEST_CROWD)
+        return false;
+    if (!store->crowds)
+        store->crowds = run_crowds_new();
+    run_crowds_gather(store->crowds, record, found);
+    return runs_find_near(store, record, found);
 }
 
 void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
@@ -109,6 +144,7 @@ void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
     struct finding finding = start_finding(store, found);
 
     run_rows_find_by_end(store, run_span(record), collect, &finding);
+    put_in_order(found);
 }
 
 bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
@@ -157,11 +193,27 @@ static struct run_row pack_row(store_t *store, int64_t load, const struct run *r
     return row;
 }
 
+static void tell_crowds(store_t *store, struct run_row row, const struct run *run)
+{
+    struct stored_run stored;
+
+    if (!store->crowds)
+        return;
+    run_crowds_remove(store->crowds, row.id);
+    if (!run_crowds_want(store->crowds, run))
+        return;
+    row.detail = run_crowds_keep(store->crowds, row.detail);
+    row.steps = run_crowds_keep(store->crowds, row.steps);
+    if (unpack_row(store, &row, &stored))
+        run_crowds_add(store->crowds, &stored);
+}
+
 void runs_add(store_t *store, int64_t load, const struct run *run)
 {
     struct run_row row = pack_row(store, load, run, pack_steps(store, run));
 
     run_rows_add(store, &row);
+    tell_crowds(store, row, run);
     days_count_run(store, run, row.profile, 1);
 }
 
@@ -180,6 +232,7 @@ static void overwrite(store_t *store, const struct stored_run *old, int64_t load
 
     row.id = old->id;
     run_rows_change(store, (struct run_key){ old->run.job, old->run.task }, &row);
+    tell_crowds(store, row, run);
     days_count_run(store, &old->run, old->profile, -1);
     days_count_run(store, run, row.profile, 1);
 }
@@ -210,6 +263,8 @@ void runs_rewrite(store_t *store, const struct stored_run *old, const struct run
 void runs_remove(store_t *store, const struct stored_run *stored)
 {
     days_count_run(store, &stored->run, stored->profile, -1);
+    if (store->crowds)
+        run_crowds_remove(store->crowds, stored->id);
     run_rows_remove(store, (struct id_range){ stored->id, stored->id, UNKNOWN });
 }
 
@@ -277,4 +332,5 @@ void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t las
     run_rows_read_range(store, added, visit_row,
                         &(struct visiting){ store, withdraw, &(struct withdrawal){ store, reviser }, true });
     run_rows_remove(store, added);
+    g_clear_pointer(&store->crowds, run_crowds_free);
 }

@@ -21,6 +21,12 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
 void runs_find_by_id(store_t *store, const struct run *record, GArray *found);
 void runs_find_by_end(store_t *store, const struct run *record, GArray *found);
 
+/*
+ * The same as the first for a record with times. Where an id has a great many runs it finds only those that
+ * are nearest in time, and returns true.
+ */
+bool runs_find_near(store_t *store, const struct run *record, GArray *found);
+
 /* Says which records will be looked for next, so that few statements fetch what they may match. */
 void runs_expect(store_t *store, const struct run *records, size_t count);
 
@@ -58,11 +64,16 @@ int64_t runs_last_id(store_t *store);
 /* The run is lent for the call. */
 typedef void (*run_visit_fn)(const struct stored_run *stored, void *data);
 
+/* In seconds: about 24 days, and 136 years. Each is the bound of a class in the index of times. */
+#define SHORTEST_LONG_RUN (INT64_C(1) << 21)
+#define LONGEST_LONG_RUN ((INT64_C(1) << 32) - 1)
+
 struct run_query {
     struct span window; /* finds at least those that touch it; UNKNOWN for all, undated ones too */
     const bool *wanted; /* by profile; NULL for all */
     int64_t job;        /* or a raw id; UNKNOWN for any */
     bool is_listing;    /* in order of id and with steps */
+    bool is_long;       /* with a window, it need find only long runs */
 };
 
 void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data);

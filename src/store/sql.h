@@ -30,6 +30,7 @@ struct store {
     GHashTable *profile_ids; /* by packed form */
     int64_t last_profile;    /* that was looked up */
     struct run_rows *runs;
+    struct run_crowds *crowds;
     struct day_changes *day_changes;
     GHashTable *projects;  /* by name; NULL for one that is not there */
     GHashTable *spellings; /* a project's name in lower case, to its own; "" if several have it */

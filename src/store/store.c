@@ -1,5 +1,6 @@
 #include "store/days.h"
 #include "store/engine.h"
+#include "store/run_crowds.h"
 #include "store/run_rows.h"
 #include "store/schema.h"
 
@@ -64,6 +65,7 @@ store_t *store_open_throwaway(GError **error)
 static void end_transaction(store_t *store)
 {
     g_clear_pointer(&store->runs, run_rows_free);
+    g_clear_pointer(&store->crowds, run_crowds_free);
     g_clear_pointer(&store->profile_ids, g_hash_table_unref);
     g_clear_pointer(&store->profiles, g_ptr_array_unref);
     g_clear_pointer(&store->day_changes, day_changes_free);

@@ -179,7 +179,7 @@ is_sound() {
 	imports --as-cluster pbs "$PBS"
 	fails 1 "import 2 has read some of the same runs" import --undo 1
 	corehour import --undo 2
-	same "$(corehour import --list --csv --noheader | cut -d, -f1,3 | xargs)" "1,15 3,94"
+	same "$(corehour import --list --csv --noheader | cut -d, -f1,3 | xargs)" "1,15 3,95"
 	corehour import --undo
 	same "$(everything)" "$before"
 	corehour import --undo
@@ -224,6 +224,23 @@ is_sound() {
 	other=$!
 	imports year.psv
 	wait "$other"
+	same "$(totals)" "80000,$(cat total)"
+}
+
+@test "two imports from standard input at once are undone one by one" {
+	make_year
+	mkfifo pipe
+	"$COREHOUR" --config corehour.conf import - <pipe 3>&- &
+	importer=$!
+	exec 5>pipe
+	head -70000 year.psv >&5
+	until [[ $(totals) == [1-9]* ]]; do sleep 0.1; done
+	imports - <"$SACCT"
+	tail -n +70001 year.psv >&5
+	exec 5>&-
+	wait "$importer"
+	same "$(corehour import --list --csv --noheader | cut -d, -f1 | xargs)" "1 2"
+	corehour import --undo
 	same "$(totals)" "80000,$(cat total)"
 }
 
