@@ -1,11 +1,7 @@
 #include "store/schema.h"
 
-#include "store/days.h"
 #include "store/engine.h"
-#include "store/format_11/claims.h"
-#include "store/format_11/ledger.h"
-#include "store/format_11/names.h"
-#include "store/format_11/processes.h"
+#include "store/format_11.h"
 
 /*
  * The one at place N leads from version N to N + 1. A released one never changes.
@@ -163,8 +159,33 @@ static const char *const migrations[] = {
 
     /* The times for which a log that cannot be forged has given a cluster's runs. */
     "CREATE TABLE vouched_times (load INTEGER NOT NULL, cluster TEXT NOT NULL, since INTEGER NOT NULL,"
-    "  until INTEGER NOT NULL, PRIMARY KEY (load, cluster));" LEDGER_TABLES_11 CLAIM_TABLES_11 NAME_TABLES_11
-        PROCESS_TABLES_11,
+    "  until INTEGER NOT NULL, PRIMARY KEY (load, cluster));"
+    /* Which deposit pays is worked out from sums by period, so `accounts.repaid` is not used. */
+    "ALTER TABLE charges ADD COLUMN started INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE charges ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE charges ADD COLUMN last_decision INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE charges ADD COLUMN is_refused INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE decisions (id INTEGER PRIMARY KEY, previous INTEGER NOT NULL, kind INTEGER NOT NULL,"
+    "  time INTEGER NOT NULL, amount INTEGER NOT NULL, project TEXT, payer TEXT, who TEXT, note TEXT);"
+    "CREATE TABLE demands (payer TEXT, since INTEGER, amount INTEGER NOT NULL, PRIMARY KEY (payer, since))"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE withdrawals (payer TEXT, time INTEGER, deposit INTEGER, amount INTEGER NOT NULL,"
+    "  PRIMARY KEY (payer, time, deposit)) WITHOUT ROWID;"
+    "CREATE TABLE adjustments (payer TEXT, time INTEGER, started INTEGER, amount INTEGER NOT NULL,"
+    "  PRIMARY KEY (payer, time, started)) WITHOUT ROWID;"
+    "ALTER TABLE claims ADD COLUMN started INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE claims ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE claims ADD COLUMN last_decision INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE claims ADD COLUMN is_refused INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE claims ADD COLUMN undone_state INTEGER NOT NULL DEFAULT 0;"
+    /* A rate's rest is in millionths of its millionths. */
+    "CREATE TABLE cluster_names (name TEXT PRIMARY KEY, cluster TEXT NOT NULL, scheduler INTEGER) WITHOUT "
+    "ROWID;"
+    "ALTER TABLE rates ADD COLUMN core_rest INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE rates ADD COLUMN gpu_rest INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE rates ADD COLUMN gib_rest INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE rates ADD COLUMN node_rest INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE rates ADD COLUMN factor_rest INTEGER NOT NULL DEFAULT 0;",
 };
 
 #define FORMAT_VERSION ((int64_t)G_N_ELEMENTS(migrations))
@@ -176,14 +197,8 @@ static bool migrate(store_t *store, GError **error)
     const int64_t found = store->engine->inspect(store).version;
     for (int64_t version = found; !store->failure && version < FORMAT_VERSION; version++)
         store->engine->migrate(store, migrations[version], version + 1);
-    if (found > 0 && found < 11) {
-        /* Format 11 counts resized jobs, revoked copies and impossible figures differently. */
-        days_rebuild(store);
-        upgrade_names_11(store);
-        upgrade_claims_11(store);
-        upgrade_ledger_11(store);
-        upgrade_processes_11(store);
-    }
+    if (found > 0 && found < 11)
+        format_11_convert(store);
     return store_commit(store, error);
 }
 

@@ -1,7 +1,8 @@
-/* An older store has refunds and moves only in its journal, and no sums by period. This works them out. */
-#include "store/format_11/ledger.h"
+#include "store/format_11.h"
 
 #include "store/claims.h"
+#include "store/cluster_names.h"
+#include "store/days.h"
 #include "store/decisions.h"
 #include "store/demands.h"
 #include "store/runs.h"
@@ -117,7 +118,8 @@ static void convert_claim(store_t *store, struct claim *claim)
     claims_save(store, claim);
 }
 
-void upgrade_ledger_11(store_t *store)
+/* An older store has refunds and moves only in its journal, and no sums by period. */
+static void convert_ledger(store_t *store)
 {
     g_autoptr(GArray) claims = claims_all(store);
 
@@ -129,4 +131,15 @@ void upgrade_ledger_11(store_t *store)
             "  JOIN accounts ON accounts.id = source WHERE journal.kind IN (?, ?) GROUP BY 1, 2, 3",
             "ii", (int64_t)ENTRY_WITHDRAWAL, (int64_t)ENTRY_TRANSFER);
     demands_rebuild(store);
+}
+
+void format_11_convert(store_t *store)
+{
+    /* Format 11 counts resized jobs, long runs, revoked copies and impossible figures differently. */
+    days_rebuild(store);
+    cluster_names_upgrade(store);
+    /* An older store marks a provisional charge only by the lack of a hold, and does not date it. */
+    sql_script(store, "UPDATE claims SET started = coalesce(start, made_at), ended = coalesce(start, made_at)"
+                      "  WHERE payer IS NOT NULL OR expires = 0");
+    convert_ledger(store);
 }

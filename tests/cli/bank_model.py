@@ -1,0 +1,171 @@
+"""Usage: bank_model.py COREHOUR SEED ORDER
+
+Makes up a year of overlapping deposits, four logs, refunds and moves from the seed. The logs are imported in
+the ORDERth of their 24 orders, with the rest and some undoing in between. Balances and monthly statements
+must then be those of a model that goes through the year run by run.
+"""
+import csv
+import itertools
+import os
+import random
+import subprocess
+import sys
+from datetime import datetime, timezone
+from decimal import Decimal
+
+HOUR, DAY, NEVER = 3600, 86400, float("inf")
+MONTHS = [int(datetime(2025 + month // 12, month % 12 + 1, 1, tzinfo=timezone.utc).timestamp())
+          for month in range(13)]
+PAYER_OF = {"a": "a", "b": "b", "below": "a"}
+PAYERS = ["a", "b"]
+
+
+def corehour(*words):
+    command = [sys.argv[1], "--config", "/dev/null", "--db", os.environ["COREHOUR_DB"], "--tz", "UTC"]
+    done = subprocess.run([*command, *map(str, words)], capture_output=True, text=True)
+    assert done.returncode == 0, (words, done.stdout, done.stderr)
+    return done.stdout
+
+
+def rows(*words):
+    return list(csv.DictReader(corehour(*words, "--csv").splitlines()))
+
+
+def date(instant):
+    return datetime.fromtimestamp(instant, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def make_up(rng):
+    def some_day():
+        return MONTHS[0] + DAY * rng.randrange(1, 330)
+
+    deposits, runs = [], []
+    for payer in PAYERS:
+        for since in [MONTHS[0], some_day(), some_day(), some_day()]:
+            until = rng.choice([NEVER, *(since + DAY * rng.randrange(20, 200) for _ in range(3))])
+            amount = rng.randrange(50, 500)
+            deposits.append({"payer": payer, "since": since, "until": until, "amount": amount})
+    for job in range(1, 17):
+        start = some_day() + HOUR * rng.randrange(24)
+        hours = rng.choice([rng.randrange(1, 150), rng.randrange(1, 150), rng.randrange(400, 700)])
+        run = {"job": job, "project": rng.choice(list(PAYER_OF)), "start": start, "price": hours,
+               "end": start + hours * HOUR, "log": job % 4}
+        run["refund"] = rng.choice([0, 0, 0, hours, rng.randint(1, hours)])
+        run["moved_to"] = rng.choice([run["project"]] * 3 + list(PAYER_OF))
+        runs.append(run)
+    return deposits, runs
+
+
+def allot(deposits, demands):
+    """Returns what is left of each deposit, and the debt. A demand is a start and an amount."""
+    left, debt = [deposit["amount"] for deposit in deposits], 0
+    soonest_first = sorted(range(len(deposits)), key=lambda i: deposits[i]["until"])
+    beginnings = [(deposits[i]["since"], 0, rank, i) for rank, i in enumerate(soonest_first)]
+    for time, is_run, _, what in sorted(beginnings + [(start, 1, 0, amount) for start, amount in demands]):
+        if is_run:
+            for i in soonest_first:
+                if deposits[i]["since"] <= time < deposits[i]["until"]:
+                    part = min(what, left[i])
+                    left[i], what = left[i] - part, what - part
+            debt += what
+        else:
+            paid = min(debt, left[what])
+            left[what], debt = left[what] - paid, debt - paid
+    return left, debt
+
+
+def check_balance(payer, deposits, runs):
+    demands = [(run["start"], run["price"] - run["refund"]) for run in runs
+               if PAYER_OF[run["moved_to"]] == payer]
+    left, debt = allot(deposits, demands)
+    balance = sum(rest for rest, deposit in zip(left, deposits) if deposit["until"] == NEVER) - debt
+    found = rows("balance", payer)[0]
+    wanted = (sum(amount for _, amount in demands), balance)
+    assert (Decimal(found["spent"]), Decimal(found["balance"])) == wanted, (payer, found, wanted)
+    assert Decimal(rows("bank", "statement", payer)[-1]["balance"]) == balance, payer
+
+
+def check_past_statements(payer, deposits, runs):
+    """Refunds and moves are of today, so the past knows nothing of them."""
+    runs = [run for run in runs if PAYER_OF[run["project"]] == payer]
+    left, _ = allot(deposits, [(run["start"], run["price"]) for run in runs])
+    entries = [(run["end"], "charge", -run["price"]) for run in runs]
+    entries += [(deposit["since"], "deposit", deposit["amount"]) for deposit in deposits]
+    entries += [(deposit["until"], "lapse", -rest) for rest, deposit in zip(left, deposits)]
+    for since, until in zip(MONTHS, MONTHS[1:]):
+        month = ["--since", date(since), "--until", date(until)]
+        opening, *lines, closing = rows("bank", "statement", payer, *month)
+        for edge, line in ((since, opening), (until, closing)):
+            wanted = sum(amount for time, _, amount in entries if time < edge)
+            assert Decimal(line["balance"]) == wanted, (payer, line, wanted)
+        for kinds in (["deposit"], ["lapse"], ["charge", "correction"]):
+            found = sum(Decimal(line["amount"]) for line in lines if line["kind"] in kinds)
+            wanted = sum(amount for time, kind, amount in entries if kind in kinds and since <= time < until)
+            assert found == wanted, (payer, date(since), kinds, found, wanted)
+
+
+def write_log(name, runs):
+    with open(name, "w") as log:
+        print("JobID|User|Account|State|Start|End|NCPUS", file=log)
+        for run in runs:
+            print("{job}|ann|{project}|COMPLETED|{start}|{end}|1".format(**run), file=log)
+
+
+def decisions_about(run):
+    if run["refund"]:
+        yield ["bank", "refund", "--job", run["job"], run["refund"]]
+    if run["moved_to"] != run["project"]:
+        yield ["bank", "reassign", "--job", run["job"], run["moved_to"]]
+
+
+def deposit_words(deposit):
+    until = [] if deposit["until"] == NEVER else ["--until", date(deposit["until"])]
+    return ["bank", "deposit", deposit["payer"], deposit["amount"], "--recharge",
+            "--since", date(deposit["since"]), *until]
+
+
+def act(rng, order, deposits, runs):
+    """`waiting` has the commands that may come at any time from now on."""
+    def do_some(waiting, count):
+        rng.shuffle(waiting)
+        for _ in range(count):
+            corehour(*waiting.pop())
+
+    funding = [deposit_words(deposit) for deposit in deposits if deposit["since"] == MONTHS[0]]
+    waiting = [deposit_words(deposit) for deposit in deposits if deposit["since"] != MONTHS[0]]
+    decisions, funded_at = [], rng.randrange(len(order))
+    for step, log in enumerate(order):
+        own = [run for run in runs if run["log"] == log]
+        write_log(f"log{log}", rng.sample(own, len(own)))
+        do_some(waiting, rng.randint(0, len(waiting) // 2))
+        corehour("import", f"log{log}")
+        decisions += [words for run in own for words in decisions_about(run)]
+        if step == funded_at:
+            do_some(funding, len(funding))
+        if step >= funded_at:
+            do_some(decisions, rng.randint(0, len(decisions)))
+        undone = order[rng.randint(0, step + 1):step + 1]
+        for _ in undone:
+            corehour("import", "--undo")
+        do_some(waiting, rng.randint(0, len(waiting) // 2))
+        for again in undone:
+            corehour("import", f"log{again}")
+    do_some(waiting + decisions, len(waiting + decisions))
+
+
+def main(seed, order):
+    deposits, runs = make_up(random.Random(seed))
+    corehour("project", "add", "a", "--member", "ann")
+    corehour("project", "add", "b", "--member", "ann")
+    corehour("project", "add", "below", "--member", "ann", "--parent", "a")
+    act(random.Random(seed * 24 + order), list(itertools.permutations(range(4)))[order], deposits, runs)
+    # The model takes every deposit with an end to have ended.
+    assert not any(datetime.now().timestamp() < deposit["until"] < NEVER for deposit in deposits)
+    for payer in PAYERS:
+        own = [deposit for deposit in deposits if deposit["payer"] == payer]
+        check_balance(payer, own, runs)
+        check_past_statements(payer, own, runs)
+    assert {row["status"] for row in rows("bank", "check")} == {"ok"}
+
+
+main(int(sys.argv[2]), int(sys.argv[3]))
