@@ -19,6 +19,14 @@ int64_t billing_price(const books_t *books, const struct run *run, int64_t start
 {
     struct rate rate = rate_in_force(books->rates, run, start);
 
+    /* An export may have only the product of cores and run time, which costs what one core would for so long.
+     */
+    if (!is_known(quantity_times(run->cores, milliseconds)) && is_known(run_core_time(run))) {
+        struct run one_core;
+        run_init(&one_core);
+        one_core.cores = 1;
+        return price_of(&rate, &one_core, run_core_time(run));
+    }
     return price_of(&rate, run, milliseconds);
 }
 
@@ -41,7 +49,7 @@ void billing_set_cost(const books_t *books, struct run *run, const struct charge
 {
     int64_t cost =
         charge->payer || charge->is_refused ? charge->amount - charge->refunded : price_so_far(books, run);
-    int64_t core_ms = run_has_usage(run) ? quantity_times(run->cores, run_time(run)) : 0;
+    int64_t core_ms = run_has_usage(run) ? run_core_time(run) : 0;
 
     run->cost = cost == MAX(core_ms, 0) ? UNKNOWN : cost;
 }

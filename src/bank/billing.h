@@ -31,7 +31,7 @@ enum billing {
 void billing_update(books_t *books, int64_t id, struct run *run, enum billing kind);
 
 /* For a reviser: corrects or gives back the charge of a run whose import is taken back. */
-void billing_revise(int64_t id, const struct run *now, struct run *before, void *books);
+void billing_revise(int64_t id, const struct run *now, struct run *before, void *data);
 
 /* Bills a stored run that has ended by other decisions, and to that project. Returns its charge. */
 struct charge billing_decide(books_t *books, int64_t id, int64_t last_decision, const char *project);

@@ -11,7 +11,7 @@
 const struct parameter query_options[] = {
     { "file", "PATH", "read this log or folder instead of the store; may be repeated", 'f',
       .is_repeatable = true },
-    { "help-fields", NULL, "list the fields", 'e', { "helpformat" } },
+    { "help-fields", NULL, "list the fields", 'e', .aliases = { "helpformat" } },
     { 0 },
 };
 

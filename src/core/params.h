@@ -10,8 +10,8 @@ struct parameter {
     const char *value_name; /* NULL for a flag; "LIST" may be given more than once */
     const char *help;       /* NULL hides it from --help */
     char letter;            /* its short form on the command line, if any */
+    bool is_repeatable;     /* it is read with params_get_all() */
     const char *aliases[3];
-    bool is_repeatable; /* it is read with params_get_all() */
 };
 
 typedef struct params params_t;

@@ -218,7 +218,12 @@ static void read_suspension(struct reader *reader, struct run *run, int64_t time
 {
     struct open_job *job = open_job(reader, run);
 
-    if (numbered_state(number(reader, 10)) != STATE_SUSPENDED)
+    const bool resumes = numbered_state(number(reader, 10)) != STATE_SUSPENDED;
+    if (resumes && !is_known(job->suspended_at))
+        reading_warn(reader->reading,
+                     "a job resumes here whose suspension began in another file, so that time "
+                     "counts as run time; join the files with cat, oldest first, and import that");
+    if (resumes)
         end_suspension(job, time);
     else if (!is_known(job->suspended_at))
         job->suspended_at = time;

@@ -100,8 +100,8 @@ static bool cut_at_blanks(table_shape_t *table, const char *row)
     static const char *const of_jobs[] = { "User",         "Group",   "UID",    "GID",
                                            "Partition",    "QOS",     "WCKey",  "Timelimit",
                                            "TimelimitRaw", "WorkDir", "ReqMem", NULL };
-    static const char *const of_steps[] = { "MaxRSS",         "MaxVMSize",      "MaxPages", "NTasks",
-                                            "TRESUsageInTot", "TRESUsageInMax", NULL };
+    static const char *const of_steps[] = { "MaxRSS",         "MaxVMSize",      "MaxPages",       "NTasks",
+                                            "TRESUsageInTot", "TRESUsageInMax", "TRESUsageInMin", NULL };
     const struct sacct_layout *layout = &table->rows.layout;
     char *words[MAX_COLUMNS];
     size_t count = split_row(g_string_assign(table->cut_row, row)->str, words), used = 0;
@@ -173,7 +173,7 @@ static size_t width_of(const char *name)
         { 8, " exitcode nnodes ntasks reqcpus reqnodes maxpages " },
         { 9, " user group " },
         { 12, " jobid jobidraw timelimitraw allocgres " },
-        { 14, " comment tresusageintot tresusageinmax " },
+        { 14, " comment tresusageintot tresusageinmax tresusageinmin " },
         { 15, " nodelist " },
         { 19, " submit eligible start end " },
         { 20, " workdir reservation " },

@@ -203,6 +203,16 @@ static bool take_gpu_peak(char *text, struct row *row, size_t field)
     return true;
 }
 
+static bool take_least_memory(char *text, struct row *row, G_GNUC_UNUSED size_t field)
+{
+    struct tres least;
+
+    if (!slurm_parse_tres(text, 1, &least))
+        return false;
+    row->least_memory = least.memory;
+    return true;
+}
+
 static bool take_gres(char *text, struct row *row, G_GNUC_UNUSED size_t field)
 {
     row->gres_gpus = slurm_count_gres(text);
@@ -271,6 +281,7 @@ static const struct sacct_column columns[] = {
     { "MaxVMSize", take_size, NUMBER(max_vsize) },
     { "MaxPages", take_size, NUMBER(major_faults) },
     { "TRESUsageInTot", take_tres, true },
+    { "TRESUsageInMin", take_least_memory },
     { "TRESUsageInMax", take_gpu_peak, NUMBER(gpu_peak) },
     { "NodeList", TEXT(hosts) },
     { "Reservation", TEXT(reservation), NULL, TEXT_SELDOM_FREE },
@@ -392,7 +403,7 @@ void row_init(struct row *row, struct sacct_layout *layout, zone_t *zone)
     row->raw.step = row->state = row->fault = NULL;
     row->walls = row->to_the_minute = row->to_the_day = row->yearless = 0;
     row->allocated = row->used = TRES_UNKNOWN;
-    row->core_ms = row->gres_gpus = row->requested_memory = UNKNOWN;
+    row->core_ms = row->gres_gpus = row->requested_memory = row->least_memory = UNKNOWN;
     row->requested_per = 0;
 }
 

@@ -145,7 +145,8 @@ static void read_step(reading_t *reading, const json_t *item, const struct run *
     step.max_rss = resource(largest, "mem", 1);
     step.max_vsize = resource(largest, "vmem", 1);
     step.major_faults = resource(largest, "pages", 1);
-    step.peak = resource(json_at(item, "tres.requested.total"), "mem", 1);
+    step.peak = slurm_total_memory(&step, resource(json_at(item, "tres.requested.total"), "mem", 1),
+                                   resource(json_at(item, "tres.requested.min"), "mem", 1));
     step.gpu_peak = gpu_use(largest);
     slurm_doubt_gpus(reading, &step, gpus->has_shares, gpus->has_slices);
     slurm_tidy(&step);

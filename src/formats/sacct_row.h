@@ -14,8 +14,9 @@ struct row {
     const char *state;
     struct tres allocated, used;
     int64_t core_ms, gres_gpus, requested_memory;
-    char requested_per; /* 'c'ore, 'n'ode, or 0 for the job */
-    const char *fault;  /* why the last cell could not be read, where there is more to say than usual */
+    int64_t least_memory; /* that a task used */
+    char requested_per;   /* 'c'ore, 'n'ode, or 0 for the job */
+    const char *fault;    /* why the last cell could not be read, where there is more to say than usual */
 };
 
 void row_init(struct row *row, struct sacct_layout *layout, zone_t *zone);

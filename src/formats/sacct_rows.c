@@ -150,7 +150,7 @@ static void settle_memory(struct row *row)
 {
     struct run *record = &row->record;
 
-    record->peak = row->used.memory;
+    record->peak = slurm_total_memory(record, row->used.memory, row->least_memory);
     record->memory = row->allocated.memory;
     if (is_known(record->memory) || !is_known(row->requested_memory) || record->step)
         return;

@@ -27,6 +27,12 @@ struct tres {
 /* "cpu=2,mem=2G,gres/gpu=1". A size with no unit is in `memory_unit`. */
 bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres);
 
+/* Slurm 22.05 may leave whole nodes out of a step's total. Its least task then has no memory at all. */
+static inline int64_t slurm_total_memory(const struct run *step, int64_t total, int64_t least)
+{
+    return least == 0 && step->nodes != 1 && step->tasks > 1 ? UNKNOWN : total;
+}
+
 /* Counts GPUs among resources, where "gpu" is the total of those such as "gpu:a100" if it is there. */
 struct gpu_counter {
     int64_t untyped, typed;

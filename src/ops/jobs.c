@@ -18,12 +18,13 @@
 
 const struct parameter jobs_parameters[] = {
     { "jobs", "LIST", "only these: 12, an array task 12_3, or a step 12.0", 'j' },
-    { "total", NULL, "one row for each job, with no steps", 'X', { "allocations" } },
+    { "total", NULL, "one row for each job, with no steps", 'X', .aliases = { "allocations" } },
     { "brief", NULL, "show " BRIEF_FIELDS, 'b' },
     { "long", NULL, "show " LONG_FIELDS, 'l' },
-    { "fields", "LIST", "the columns to show, after those of --brief or --long", 'o', { "format" } },
+    { "fields", "LIST", "the columns to show, after those of --brief or --long", 'o',
+      .aliases = { "format" } },
     { "last", "N", "only the N runs that ended last, those that have not ended first" },
-    { "all", NULL, "all users' jobs, which is the default", 'a', { "allusers" } },
+    { "all", NULL, "all users' jobs, which is the default", 'a', .aliases = { "allusers" } },
     { "duplicates", NULL, "every run of a requeued job, which is the default", 'D' },
     { "allclusters", NULL, NULL, 'L' },
     { 0 },

@@ -10,11 +10,8 @@
 const struct parameter proc_filter_parameters[] = {
     { "host", "LIST", "only these nodes: n01,login or n[01-16]" },
     { "command", "LIST", "only these programs; \\, is a comma in a name" },
-    { "job",
-      "LIST",
-      "only the processes of these jobs: 12, or 12_3 for one task of an array",
-      'j',
-      { "jobs" } },
+    { "job", "LIST", "only the processes of these jobs: 12, or 12_3 for one task of an array", 'j',
+      .aliases = { "jobs" } },
     { "min-uid", "N", "only users from this number up; 1000 leaves out root and the daemons" },
     { "outside-jobs", NULL, "only the processes that were a part of no job" },
     { 0 },

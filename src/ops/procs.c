@@ -10,7 +10,7 @@ const struct parameter procs_parameters[] = {
       "any of host cluster user group command job project match, and one of day week month quarter year "
       "(default with --job: command; with --outside-jobs: user,host)" },
     { "list", NULL, "single processes, the last to end first" },
-    { "fields", "LIST", "the columns to show", 'o', { "format" } },
+    { "fields", "LIST", "the columns to show", 'o', .aliases = { "format" } },
     { "sort", "FIELD", "rank by this field: figures downwards, names upwards (default cpu_seconds)" },
     { "reverse", NULL, "rank the other way" },
     { "top", "N", "only the first N rows, in each period if there are periods and other dimensions" },

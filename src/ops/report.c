@@ -15,7 +15,7 @@ const struct parameter report_parameters[] = {
     { "by", "LIST",
       "any of cluster user group project account wckey partition qos state name size, and one of "
       "day week month quarter year" },
-    { "fields", "LIST", "the columns to show", 'o', { "format" } },
+    { "fields", "LIST", "the columns to show", 'o', .aliases = { "format" } },
     { "sort", "FIELD", "rank by this field: figures downwards, names upwards (default core_hours)" },
     { "waste", NULL, "who left the most idle, and what would have been enough (default --by user)" },
     { "reverse", NULL, "rank the other way" },

@@ -55,6 +55,11 @@ static void gather(const struct stored_run *stored, void *data)
     /* The totals are what reports use. Those of a part are its share of the job's, which no record states. */
     run.cpu = run_is_part(&run) ? run_sum_with_steps(&run, NUMBER_INDEX(cpu)) : run.total_cpu;
     run.peak = run_is_part(&run) ? run_peak_with_steps(&run) : run.total_peak;
+    /* Where Slurm's own total is missing or lacks nodes, the peak is an estimate that Slurm cannot confirm.
+     */
+    for (size_t i = 0; i < run.step_count; i++)
+        if (run.steps[i].weak & NUMBER_BIT(peak))
+            run.peak = UNKNOWN;
     run.steps = NULL;
     run.step_count = 0;
     batch_add(gathering->batch, &run);

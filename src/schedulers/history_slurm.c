@@ -23,8 +23,8 @@
 static const char columns[] =
     "JobID,JobIDRaw,User,Group,UID,GID,Account,WCKey,Partition,QOS,ExitCode,Submit,Eligible,Start,End,"
     "ElapsedRaw,Suspended,Timelimit,AllocCPUS,NNodes,NTasks,AllocTRES,ReqMem,TotalCPU,UserCPU,SystemCPU,"
-    "MaxRSS,MaxVMSize,MaxPages,TRESUsageInTot,TRESUsageInMax,NodeList,Reservation,JobName,Comment,WorkDir,"
-    "State";
+    "MaxRSS,MaxVMSize,MaxPages,TRESUsageInTot,TRESUsageInMax,TRESUsageInMin,NodeList,Reservation,JobName,"
+    "Comment,WorkDir,State";
 
 /* With these, sacct picks by the time of the end, and so also lists jobs that were never eligible. */
 #define ENDED_STATES "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO"

@@ -125,6 +125,12 @@ TIMES='2025-01-01T00:00:00|2025-01-01T00:01:40'
 	same "$(totals --file "$WRITTEN/jobacct-a.log")" 2,520
 }
 
+@test "jobacct.log: a suspension whose beginning is in another file is named" {
+	awk '!($7 == 2 && !seen++)' "$WRITTEN/jobacct-b.log" >in
+	totals --file in
+	said "join the files with cat"
+}
+
 @test "jobacct.log, layout B, also when split across files" {
 	wanted="10,phys,COMPLETED,0,400,30 11,,FAILED,3,120, 12,chem,RESIZING,0,400, 12,chem,COMPLETED,0,120,"
 	same "$(csv jobs jobid,account,state,error,core_seconds,cpu -X --file "$WRITTEN/jobacct-b.log")" "$wanted"

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # start_server sets url
 # This suite runs on both engines.
 load bank
 
@@ -109,6 +110,8 @@ costs() { rows cluster,cost report --by cluster --sort cluster "$@"; }
 	slurm_job 4 other phys
 	COREHOUR_TOKEN=$token fails 4 'are of the cluster "other", not "new"' import job --server "$url"
 	same "$(costs)" "new,8 other,4"
+	slurm_job 2 old phys
+	COREHOUR_TOKEN=$token fails 1 "is already stored under another cluster;" import job --server "$url"
 }
 
 # The store has rates, a default and a share for "Hydra", whose job is of "hydra" and the account "phys"; a project

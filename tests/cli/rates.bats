@@ -66,7 +66,7 @@ cost_of() {
 
 @test "weights are read as Slurm reads them" {
 	local weights=(CPU=1e-2 cpu=.5 CPU=+2. CPU=0x10 CPU=512K Mem=0.25GB mem=0.5m Mem=2K Mem=1048576P 'GRES/GPU=1E1,Node=3,')
-	local wanted=(0.01,0,0,0 0.5,0,0,0 2,0,0,0 16,0,0,0 0.5,0,0,0 0,0,0.25,0 0,0,512,0 0,0,2048,0 0,0,1,0 0,10,0,3)
+	local wanted=({0.01,0.5,2,16,0.5}",0,0,0" "0,0,"{0.25,512,2048,1}",0" "0,10,0,3")
 	for i in "${!weights[@]}"; do
 		same "$(prices "PartitionName=p TRESBillingWeights=${weights[i]}")" "p,${wanted[i]}"
 	done
@@ -77,7 +77,7 @@ cost_of() {
 }
 
 @test "lines are read as Slurm reads them" {
-	same "$(prices 'partitionname = "p" TRESBillingWeights= "CPU=2,\' 'GRES/gpu=4" \ # goes on' '  State=UP' \
+	same "$(prices $'partitionname = "p" TRESBillingWeights= "CPU=2,\\' 'GRES/gpu=4" \ # goes on' '  State=UP' \
 		'PartitionName=DEFAULT TRESBillingWeights="CPU=5"' 'PartitionName=DEFAULT MaxTime=1' 'PartitionName=Q' \
 		'PartitionName=r TRESBillingWeights=""' 'PartitionName=s # TRESBillingWeights="CPU=9"')" \
 		"p,2,4,0,0 Q,5,0,0,0 r,1,0,0,0 s,5,0,0,0"
@@ -85,8 +85,8 @@ cost_of() {
 }
 
 @test "a type's weight holds where all of a partition's GPUs have it" {
-	local weights='TRESBillingWeights="GRES/gpu=1,GRES/gpu:A100=8,GRES/gpu:t4=2"'
-	same "$(prices "PartitionName=DEFAULT $weights" 'PartitionName=big Nodes=a[1-2],c1' 'PartitionName=mixed Nodes=ALL' \
+	local typed='TRESBillingWeights="GRES/gpu=1,GRES/gpu:A100=8,GRES/gpu:t4=2"'
+	same "$(prices "PartitionName=DEFAULT $typed" 'PartitionName=big Nodes=a[1-2],c1' 'PartitionName=mixed Nodes=ALL' \
 		'NodeName=c1' 'NodeName=a[1-2] Gres=gpu:a100:4(S:0-1),mps:400' 'NodeName=t1 Gres=gpu:t4:1')" "big,0,9,0,0 mixed,0,3,0,0"
 	said "partition mixed has a weight for gres/gpu:a100, which corehour does not price"
 	same "$(grep -c 'does not price' messages)" 1

@@ -59,6 +59,21 @@ as() {
 	rm "${socket%/*}/corehour"
 }
 
+@test "with warn_only, a quote does not show a project's funds to somebody outside it" {
+	((EUID == 0)) || skip "acting as other users needs root"
+	log corehour.conf '[bank]' 'warn_only = true'
+	quietly project add physics --member "$(id -un 2)"
+	quietly bank deposit physics 777
+	start_server
+	run -0 as 2 bank quote --user "$(id -un 2)" --project physics --time 1:00:00
+	[[ $output == *777* ]]
+	for time in 1:00:00 9999:00:00; do
+		run -0 as 1 bank quote --user "$(id -un 1)" --project physics --time $time
+		[[ $output != *777* ]]
+	done
+	rm "${socket%/*}/corehour"
+}
+
 @test "a hook gets an answer when the server is hung or gone" {
 	start_server
 	kill -STOP "$server"

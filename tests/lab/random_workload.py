@@ -15,7 +15,8 @@ BURN = "perl -e '$held = \"x\" x ({mib} << 20); 1 while (times)[0] < {cpu}; slee
 
 
 def steps(chance, count):
-    return [f"srun --nodes=1 --ntasks=1 {BURN.format(mib=chance.randint(5, 30), cpu=chance.randint(5, 20) / 100)}"
+    return ["srun --nodes=1 --ntasks=1 "
+            + BURN.format(mib=chance.randint(5, 30), cpu=chance.randint(5, 20) / 100)
             for _ in range(count)]
 
 
@@ -32,7 +33,8 @@ def write_scripts(seed, folder):
             lines.append('[ -n "$SLURM_RESTART_COUNT" ] || { scontrol requeue $SLURM_JOB_ID; sleep 60; }')
         elif kind == "resized":
             options.append("--nodes=2")
-            lines += ["scontrol update JobId=$SLURM_JOB_ID NumNodes=1", ". ./slurm_job_${SLURM_JOB_ID}_resize.sh"]
+            lines += ["scontrol update JobId=$SLURM_JOB_ID NumNodes=1",
+                      ". ./slurm_job_${SLURM_JOB_ID}_resize.sh"]
         lines += steps(chance, chance.randint(1, 2))
         if kind == "failing":
             lines.append("exit 3")

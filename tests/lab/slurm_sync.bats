@@ -10,7 +10,13 @@ submit() { as "$1" sbatch --parsable --output=/dev/null "${@:2}"; }
 state_is() { [[ $(as root squeue --noheader --states=all --format=%T --jobs "$1" | sort -u) == "$2" ]]; }
 database() { as root mariadb --defaults-file="$LAB/etc/my.cnf" slurm_acct_db -e "$1"; }
 moved() { for column; do echo "$column = if($column BETWEEN 1 AND 4e9, $column - id_job % 7 * 50000, $column)"; done | paste -sd,; }
-sacct_runs() { as root sacct -aDnPX -S 2020-01-01 -E now -s CA,CD,F,NF,RQ,RS,TO -o JobID,ElapsedRaw | sort; }
+
+# Slurm gives the later part of a resized job the run time of the whole job.
+sacct_runs() {
+	as root sacct -aDnPX -S 2020-01-01 -E now -s CA,CD,F,NF,RQ,RS,TO -o JobID,ElapsedRaw,State |
+		awk -F'|' '{ print $1 "|" $2 - before[$1]; before[$1] = $3 == "RESIZING" ? $2 : 0 }' | sort
+}
+
 stored_runs() { csv jobs JobID,ElapsedRaw -X | tr ', ' '|\n' | sort; }
 agrees_with_sacct() { corehour sync >/dev/null && same "$(stored_runs)" "$(sacct_runs)"; }
 queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
@@ -145,16 +151,19 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 	PATIENCE=90 eventually syncs_to COMPLETED State -j "$id"
 }
 
-@test "report equals sreport" {
-	local start end
+@test "report equals sreport, but for the time before a resize, which sreport counts twice" {
+	local start end twice
 	start=$(date -u +%FT%H:00 -d "@$(as root env SLURM_TIME_FORMAT=%s sacct -nPX -j 1 -o Submit)")
 	end=$(date -u +%FT%H:00 -d '1 hour')
 	eventually agrees_with_sacct
+	twice=$(as root sacct -aDnPX -S 2020-01-01 -u bob -o JobID,State,ElapsedRaw,AllocCPUS |
+		awk -F'|' '$2 == "RESIZING" { before[$1] = $3; next } { sum += before[$1] * $4 } END { print sum }')
 	sreport_agrees() {
 		as root sacctmgr -i rollup "$start" "$end"
 		same "$(csv report account,user,core_seconds --by account,user | tr ' ' '\n' | grep -v ',0$' | sort)" \
 			"$(as root sreport -nP -t seconds cluster AccountUtilizationByUser "start=$start" "end=$end" \
-				format=Account,Login,Used | grep -v '||' | tr '|' , | sort)"
+				format=Account,Login,Used | grep -v '||' | tr '|' , |
+				awk -F, -v OFS=, -v twice="$twice" '$2 == "bob" { $3 -= twice } 1' | sort)"
 	}
 	eventually sreport_agrees
 	(($(csv report core_seconds) > 20))
