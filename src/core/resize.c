@@ -21,6 +21,18 @@ void resize_forget_false_start(struct run *run)
     run->weak &= ~NUMBER_BIT(start);
 }
 
+bool resize_empty_joined_run(struct run *run)
+{
+    if (is_known(run->trust) || run->scheduler != SCHEDULER_SLURM || run->state != STATE_RESIZING ||
+        is_known(run->elapsed) || !run_has_started(run) || run->start >= run->end ||
+        run->weak & NUMBER_BIT(start) || is_known(run->first_start))
+        return false;
+    run->state = STATE_REVOKED;
+    run->end = run->start;
+    run->start = NEVER;
+    return true;
+}
+
 void resize_guess_start(struct run *run)
 {
     int64_t free_to_start = MAX(run->submit, run->eligible);

@@ -16,6 +16,12 @@ bool resize_place_after(struct run *run, const struct run *earlier);
 /* Slurm's jobcomp log gives the moment of a resize as both the start and the end. This forgets that start. */
 void resize_forget_false_start(struct run *run);
 
+/*
+ * Format 10 joined jobcomp's records of a resize and of the job's end into one run, which is right for
+ * neither part. If this is such a run, it becomes one that is no job and matches no record. Returns whether.
+ */
+bool resize_empty_joined_run(struct run *run);
+
 /* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */
 void resize_guess_start(struct run *run);
 

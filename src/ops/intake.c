@@ -378,6 +378,8 @@ static enum outcome take_among_parts(struct intake *intake, const struct run *re
 {
     struct run placed = *record;
 
+    intake_empty_joined_runs(intake, record);
+    find_runs(intake, record);
     intake_settle_parts(intake, record);
     find_runs(intake, record);
     intake_place_part(intake, &placed);

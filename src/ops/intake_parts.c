@@ -22,14 +22,16 @@ static int compare_ends(const void *first, const void *second)
     return (b->state == STATE_RESIZING) - (a->state == STATE_RESIZING);
 }
 
-/* The found runs (struct stored_run) that have the record's id, in the order of their ends. */
+/* The found runs (struct stored_run) that have the record's id and may be parts, in the order of their ends.
+ */
 static GPtrArray *runs_in_order(const struct intake *intake, const struct run *record)
 {
     GPtrArray *runs = g_ptr_array_new();
 
     for (size_t i = 0; i < intake->found->len; i++) {
         struct stored_run *stored = &g_array_index(intake->found, struct stored_run, i);
-        if (stored->run.state != STATE_STEPS_ONLY && intake_has_same_id(record, stored))
+        if (stored->run.state != STATE_STEPS_ONLY && stored->run.start != NEVER &&
+            intake_has_same_id(record, stored))
             g_ptr_array_add(runs, stored);
     }
     g_ptr_array_sort(runs, compare_ends);
@@ -76,6 +78,17 @@ static void save_chain(struct intake *intake, struct chain *chain)
     }
     g_ptr_array_set_size(chain->stored, 0);
     g_array_set_size(chain->parts, 0);
+}
+
+void intake_empty_joined_runs(struct intake *intake, const struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
+
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run run = ((const struct stored_run *)runs->pdata[i])->run;
+        if (resize_empty_joined_run(&run))
+            intake_save(intake, runs->pdata[i], &run, g_array_set_size(intake->steps, 0));
+    }
 }
 
 void intake_settle_parts(struct intake *intake, const struct run *record)

@@ -22,5 +22,8 @@ bool intake_has_same_id(const struct run *record, const struct stored_run *store
 /* Saves `run` with `steps` in the place of `old`, or as a new run if that is NULL. */
 enum outcome intake_save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps);
 
+/* Applies resize_empty_joined_run() to the found runs of the record's job. */
+void intake_empty_joined_runs(struct intake *intake, const struct run *record);
+
 /* A key for tables of jobs. The caller frees it. */
 char *intake_name_job(const struct run *record);

@@ -126,7 +126,7 @@ TIMES='2025-01-01T00:00:00|2025-01-01T00:01:40'
 }
 
 @test "jobacct.log: a suspension whose beginning is in another file is named" {
-	awk '!($7 == 2 && !seen++)' "$WRITTEN/jobacct-b.log" >in
+	awk '!($9 == 2 && !seen++)' "$WRITTEN/jobacct-b.log" >in
 	totals --file in
 	said "join the files with cat"
 }

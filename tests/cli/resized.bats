@@ -87,6 +87,14 @@ ALL=3,1062
 	same "$(totals --file backwards.psv --file short.psv)" 1,336
 }
 
+# The store has once.jobcomp and once.psv, and counted 3 jobs for them.
+@test "reading a resized job again mends what format 10 made of it" {
+	only_on_sqlite
+	gunzip <"$ROOT/tests/data/stores/format-10-resized.db.gz" >store.db
+	corehour import "$RESIZED/once.psv"
+	same "$(totals)" 1,376
+}
+
 @test "each part is charged at its own size" {
 	corehour project add physics
 	corehour bank deposit physics 100 --since 2026-01-01
