@@ -39,7 +39,7 @@ all_parse() {
 
 @test "each link in the manual leads to a page and a heading" {
 	local page link target
-	for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
+	for page in "$ROOT"/{README,CHANGELOG}.md "$ROOT"/docs/*.md; do
 		for link in $(grep -o ']([^)]*)' "$page" | tr -d '])(' | grep -v '^http'); do
 			target=${link%%#*} && target=${target:+${page%/*}/$target} && target=${target:-$page}
 			[[ -e $target ]] || same "$page: $link" "a file"
