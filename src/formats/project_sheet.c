@@ -238,7 +238,8 @@ bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines
         return false;
     params_visit(changes, count_change, &filled);
     const char *name = params_get(changes, "project");
-    if (filled == 0)
+    /* A table that was copied from a chat or a wiki may still have the fence below it. */
+    if (filled == 0 || g_strcmp0(name, "```") == 0)
         return true;
     if (!name)
         return fail(error, ERROR_INPUT, "it names no project");

@@ -167,6 +167,10 @@ static bool read_settings(struct billing_reader *reader, const char *line, struc
     const char *weights = setting(reader, line, "TRESBillingWeights");
     const char *flags = setting(reader, line, "PriorityFlags");
 
+    if (name && !*name)
+        return fail(error, ERROR_INPUT, "its PartitionName is empty");
+    if (name && strstr(name, "\u00a0"))
+        return fail(error, ERROR_INPUT, "it has a no-break space, which Slurm does not take for a blank");
     if (cluster && reader->cluster && g_ascii_strcasecmp(cluster, reader->cluster) != 0)
         return fail(error, ERROR_INPUT, "the clusters %s and %s are both named; import one at a time",
                     reader->cluster, cluster);

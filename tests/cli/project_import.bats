@@ -58,6 +58,7 @@ refused() {
 @test "totals and repeated headers are no projects" {
 	log in project,parent,share a,,1 'a Total,,1' project,parent,share b,,2 TOTAL,,3 ',Grand total:,3'
 	log more 'Members;Name' 'ann;c' 'bob;total'
+	echo '```' >>in
 	quietly project import in more
 	same "$(tree)" "a,, b,, c,,ann total,,bob"
 	said "line 6 is a total"

@@ -84,6 +84,13 @@ cost_of() {
 	same "$(prices $'PartitionName=a TRESBillingWeights=CPU=2\rPartitionName=b')" "a,2,0,0,0 b,1,0,0,0"
 }
 
+@test "a partition with no name, or with no-break spaces, is refused" {
+	log slurm.conf PartitionName=
+	fails 1 "PartitionName is empty" rate import slurm.conf
+	log slurm.conf $'PartitionName=a\xc2\xa0TRESBillingWeights=CPU=2'
+	fails 1 "no-break space" rate import slurm.conf
+}
+
 @test "a type's weight holds where all of a partition's GPUs have it" {
 	local typed='TRESBillingWeights="GRES/gpu=1,GRES/gpu:A100=8,GRES/gpu:t4=2"'
 	same "$(prices "PartitionName=DEFAULT $typed" 'PartitionName=big Nodes=a[1-2],c1' 'PartitionName=mixed Nodes=ALL' \

@@ -98,6 +98,14 @@ release_requeued() {
 	as root bash "$LAB/export.sh" >"$LAB/month.psv"
 	corehour import "$LAB/month.psv"
 	same "$(stored_sums)" "$(sacct_sums)"
+	same "$(differences)" ""
+	store=$LAB/monthly-json.db
+	sed 's/SLURM_TIME_FORMAT=%s//; s/-P --noconvert/--json/; s/-o JobID,[^ ]*//' "$LAB/export.sh" >"$LAB/export-json.sh"
+	as root bash "$LAB/export-json.sh" >"$LAB/month.json"
+	corehour import "$LAB/month.json"
+	# JSON has CPU time only for each step, where it is cut to milliseconds.
+	same "$(stored_sums | cut -d, -f1-3)" "$(sacct_sums | cut -d, -f1-3)"
+	same "$(differences)" ""
 }
 
 @test "--verify names each figure that differs, and each run that only one side has" {
