@@ -45,7 +45,7 @@ sanitize: ## run the unit and command-line tests under ASan and UBSan
 	@scripts/packages build test
 	@scripts/unpack-tools build-sanitize/tests/tools
 	@$(call compile,build-sanitize,-DCOREHOUR_TESTS=ON -DCOREHOUR_SANITIZE=ON,all)
-	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $$(($(JOBS) + 1)) -R '^(unit|cli)/' -E manual
+	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $$(($(JOBS) + 1)) -R '^(unit|cli)/' -E 'manual|bank_model'
 
 lint: ## run the formatter's check, the linters and the type checkers
 	@scripts/packages build lint

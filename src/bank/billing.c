@@ -244,7 +244,11 @@ struct recharge billing_recharge(books_t *books, struct span window, const char 
          i++) {
         struct run run = stored.run;
         int64_t charged = books->charged;
-        bool is_changed = update(books, stored.id, &run, BILL_AFRESH) || books->charged != charged;
+        const char *payer = project && run.billed ? charges_get(books->store, stored.id).payer : NULL;
+        bool is_changed = update(books, stored.id, &run, project ? BILL_AFRESH : BILL_REPRICED) ||
+                          books->charged != charged;
+        recharge.moved +=
+            payer && is_changed && !texts_are_same(payer, charges_get(books->store, stored.id).payer);
         recharge.runs += run_has_ended(&run) && (is_changed || run.cost != stored.run.cost);
         if (run.cost != stored.run.cost || run.billed != stored.run.billed)
             runs_rewrite(books->store, &stored, &run);

@@ -24,7 +24,8 @@ int64_t billing_time_to_hold(const books_t *books, const struct run *run);
 enum billing {
     BILL_NEW,
     BILL_CHANGED,
-    BILL_AFRESH, /* deposits or the tree have changed, so the payer may have too */
+    BILL_REPRICED, /* rates may have changed */
+    BILL_AFRESH,   /* deposits or the tree have changed, so the payer may have too */
 };
 
 /* Sets the run's `cost` and `billed`, for the caller to save. */
@@ -42,7 +43,11 @@ void billing_set_cost(const books_t *books, struct run *run, const struct charge
 struct recharge {
     int64_t runs;    /* ended ones whose cost or payer changed */
     int64_t charged; /* how much more, in all */
+    int64_t moved;   /* how many of them another project now pays for */
 };
 
-/* Bills afresh the runs that started in the window; with a project, only those within it. */
+/*
+ * Prices again the runs that started in the window. With a project it takes only those within it, and finds
+ * their payers afresh. Otherwise what has been charged stays with its payer.
+ */
 struct recharge billing_recharge(books_t *books, struct span window, const char *project);

@@ -54,6 +54,16 @@ static bool is_undone_record(const struct claim *claim, const struct run *run)
                         !users_differ(&claim->run, run) && gap <= WIDEST_ZONE_GAP);
 }
 
+/* A claim keeps its price and not its run time, and may have been priced at another cluster's rates. */
+static bool lasted_as_charged(const books_t *books, const struct claim *claim, const struct run *run)
+{
+    const int64_t time = run_time(run), slack = MINUTE * 1000, amount = claim->charge.amount;
+
+    return amount == billing_price(books, run, attempt_start(run), time) ||
+           (amount >= billing_price(books, &claim->run, claim->made_at, MAX(time - slack, 0)) &&
+            amount <= billing_price(books, &claim->run, claim->made_at, time + slack));
+}
+
 /* A claim with no start is about the job's latest run. One that ended before must at least look like it. */
 static bool fits_without_start(books_t *books, const struct claim *claim, const struct run *run)
 {
@@ -68,8 +78,7 @@ static bool fits_without_start(books_t *books, const struct claim *claim, const 
         return false;
     if (ended >= claim->made_at - START_SLACK)
         return true;
-    if (may_run_again(run) &&
-        claim->charge.amount != billing_price(books, run, attempt_start(run), run_time(run)))
+    if (may_run_again(run) && !lasted_as_charged(books, claim, run))
         return false;
     return claim->is_reassigned || !project || !claim->run.billed ||
            texts_are_same(project, claim->run.billed);
@@ -102,6 +111,10 @@ int64_t claim_misfit(books_t *books, const struct claim *claim, const struct run
 {
     int64_t start = attempt_start(run), gap = llabs(start - claim->run.start);
 
+    /* A mistyped cluster is a likely reason to take an import back and do it again. */
+    if (claim->undone_state == run->state && run_span(run).from == claim->run.start && run->user &&
+        texts_are_same(claim->run.user, run->user))
+        return IS_BACK;
     if (!may_share_cluster(&claim->run, run))
         return NO_FIT;
     if (claim->charge.is_refused)

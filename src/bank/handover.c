@@ -82,13 +82,26 @@ static void adopt(books_t *books, struct claim *claim, struct run *run, struct c
     *charge = claim->charge;
 }
 
+static void forget_refunds(books_t *books, struct charge *charge)
+{
+    g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
+
+    for (guint i = decisions->len; i-- > 0;)
+        if (decision_at(decisions, i)->kind == ENTRY_REFUND)
+            g_array_remove_index(decisions, i);
+    charge->last_decision = decisions_save(books->store, 0, decisions);
+}
+
 /* The run has a charge already, under another id or from before its claim could be told to be its own. */
 static void absorb(books_t *books, struct claim *claim, struct run *run, struct charge *charge)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, claim->charge.last_decision);
-    /* Whoever refunded all of a second charge meant to put that right, and not to make the run free. */
+    /* Whoever refunded all of one of two charges meant to put that right, and not to make the run free. */
     bool is_put_right = claim->charge.amount > 0 && claim->charge.refunded == claim->charge.amount;
 
+    if (claim->charge.amount > claim->charge.refunded && charge->amount > 0 &&
+        charge->refunded == charge->amount)
+        forget_refunds(books, charge);
     charging_cancel(books, &claim->charge, &claim->run, "it was charged twice");
     charge->is_refused |= claim->charge.is_refused;
     if (is_put_right)

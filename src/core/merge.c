@@ -28,7 +28,8 @@ struct merging {
     struct run *into;
     const struct run *other;
     uint64_t own_unvouched, other_unvouched;
-    int bias; /* above zero if `other` wins every tie, and below if it loses */
+    int bias;            /* above zero if `other` wins every tie, and below if it loses */
+    uint64_t least_wins; /* the fields in which the smaller number wins a tie */
 };
 
 static bool is_trusted(const struct run *run)
@@ -48,6 +49,10 @@ static struct merging begin_merging(struct run *into, const struct run *other)
 {
     struct merging merging = { into, other, unvouched_fields(into, other), unvouched_fields(other, into) };
 
+    /* A PBS job only ever shrinks, and may do so several times in the second in which a part begins. */
+    bool are_later_phases =
+        into->scheduler == SCHEDULER_PBS && is_known(into->first_start) && is_known(other->first_start);
+    merging.least_wins = EARLIEST_WINS | (are_later_phases ? SIZE_FIELDS : 0);
     /* Its readers had faults, so reading its log again has to be able to correct it. */
     if (!is_known(into->trust) && is_trusted(other) && (run_has_ended(other) || !run_has_ended(into)))
         merging.bias = 1;
@@ -99,7 +104,7 @@ static void merge_number(struct merging *merging, size_t field, uint64_t bit)
     struct run *into = merging->into;
     const struct run *other = merging->other;
     int64_t own = into->numbers[field], theirs = other->numbers[field];
-    int order = ((theirs > own) - (theirs < own)) * (bit & EARLIEST_WINS ? -1 : 1);
+    int order = ((theirs > own) - (theirs < own)) * (bit & merging->least_wins ? -1 : 1);
 
     if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
         into->numbers[field] = theirs;
@@ -235,7 +240,7 @@ static void forget_false_zeros(struct run *stored, const struct run *record)
         return;
     if (stored->gpus == 0 && (record->trust == TRUST_COMPLETE || is_known(record->memory)))
         stored->gpus = UNKNOWN;
-    if (stored->gpu_peak == 0 && is_known(record->max_rss))
+    if (stored->gpu_peak == 0 && (is_known(record->max_rss) || record->gpus > 0))
         stored->gpu_peak = UNKNOWN;
 }
 
@@ -264,6 +269,10 @@ const char *merge_run(struct run *into, const struct run *other)
     merge_fields(&merging, fields);
     if (merging.own_unvouched && (is_complete(into) || is_complete(other)))
         forget_unvouched(&merging);
+    /* Slurm lists memory and GPUs together, so a safe record that has the one would have had the other. */
+    if (merging.own_unvouched & NUMBER_BIT(gpus) && into->gpus > 0 && is_known(into->memory) &&
+        !((merging.own_unvouched | into->weak) & NUMBER_BIT(memory)))
+        into->gpus = UNKNOWN;
     forget_what_is_outdated(into);
     settle_trust(&merging);
     return conflict;

@@ -60,12 +60,20 @@ static bool outlasts(const struct run *run, int64_t moment)
     return run->state == STATE_RESIZING ? run_span(run).until > moment : run_span(run).until >= moment;
 }
 
+/* A safe record is cut short by a forgeable one only as far as it shows itself that it is a later part. */
+static bool would_forge(const struct run *run, const struct run *earlier, int64_t resized)
+{
+    return earlier->trust == TRUST_FORGEABLE && run->trust >= TRUST_SAFE && run_has_ended(run) &&
+           resized > MAX(run->submit, run->start);
+}
+
 static bool continues(const struct run *run, const struct run *earlier)
 {
     const int64_t resized = run_span(earlier).until;
 
     if (earlier->state != STATE_RESIZING || !is_known(resized) || run->state <= STATE_PENDING ||
-        run->start == NEVER || match_owners_differ(run, earlier) || !outlasts(run, resized))
+        run->start == NEVER || match_owners_differ(run, earlier) || !outlasts(run, resized) ||
+        would_forge(run, earlier, resized))
         return false;
     /* In the jobcomp log, all parts of one attempt have the same submit time. */
     if (resize_lacks_start(run))
@@ -88,6 +96,9 @@ bool resize_place_after(struct run *run, const struct run *earlier)
     if (!continues(run, earlier))
         return false;
     const int64_t resized = run_span(earlier).until;
+    /* Read apart from its e record, PBS's last record has the size that the job began with. */
+    if (run->scheduler == SCHEDULER_PBS && run_has_ended(run) && !run_is_part(run))
+        run->weak |= SIZE_FIELDS & run_known_fields(run);
     if (is_known(run->elapsed))
         run->elapsed = MAX(run->elapsed - (resized - run_span(run).from) * 1000, 0);
     run->start = resized;

@@ -108,7 +108,7 @@ struct run {
 
 #define ID_FIELDS                                                                                            \
     (NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form) | TEXT_BIT(range) | TEXT_BIT(step))
-#define SIZE_FIELDS (NUMBER_BIT(cores) | NUMBER_BIT(memory) | NUMBER_BIT(gpus))
+#define SIZE_FIELDS (NUMBER_BIT(cores) | NUMBER_BIT(nodes) | NUMBER_BIT(memory) | NUMBER_BIT(gpus))
 #define TIME_FIELDS (NUMBER_BIT(submit) | NUMBER_BIT(start) | NUMBER_BIT(end))
 
 /* What many runs have in common: whose they are and where they ran. */

@@ -118,9 +118,11 @@ static bool read_sizes(struct reader *reader, struct run *run, char type, uint64
     const int64_t asked = run->cores;
     const bool is_whole = pbs_takes_whole_nodes(reader->values);
     if (begins_phase(type) && pbs_read_assigned(reader->values, run))
-        *final_fields = is_whole || run->cores > asked ? SIZE_FIELDS : 0;
+        *final_fields = is_whole || run->cores > asked || type == 'c' ? SIZE_FIELDS : 0;
     else if (is_whole)
         run->weak |= SIZE_FIELDS;
+    else if (type == 'c')
+        *final_fields = SIZE_FIELDS;
     return true;
 }
 

@@ -111,6 +111,11 @@ static int64_t amount_of(const char *const *values, enum pbs_key key)
     return text && scan_amount(&text, &amount) && !*text ? amount : UNKNOWN;
 }
 
+static bool mentions(const char *value, const char *word)
+{
+    return value && strcasestr(value, word);
+}
+
 static int64_t first_known(int64_t preferred, int64_t other)
 {
     return is_known(preferred) ? preferred : other;
@@ -123,8 +128,9 @@ static int64_t count_cores(const char *const *values, int64_t slots)
     /* Torque gives `-l ncpus=2` one slot, and leaves ncpus at its default of 1 beside `-l nodes=1:ppn=4`. */
     if (!is_known(cores))
         cores = MAX(slots, MAX(amount_of(values, PBS_ASKED_CORES), amount_of(values, PBS_ASKED_PROCESSORS)));
-    if (!values[PBS_HOSTS])
-        cores = MAX(cores, sum_chunks(values[PBS_ASKED_NODES], "ppn", 1));
+    if (!values[PBS_VNODES])
+        cores =
+            MAX(cores, MAX(sum_chunks(values[PBS_ASKED_NODES], "ppn", 1), amount_of(values, PBS_CRAY_SIZE)));
     if (!is_known(cores))
         cores = sum_chunks(values[PBS_SELECT], "ncpus", 1);
     /* On a Cray the hosts are only where the script ran. */
@@ -157,7 +163,7 @@ static int64_t count_memory(const char *const *values, int64_t cores)
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
-        if (is_known(ways[i]))
+        if (ways[i] > 0)
             return ways[i];
     return UNKNOWN;
 }
@@ -178,6 +184,9 @@ static int64_t count_gpus(const char *const *values)
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
         if (is_known(ways[i]))
             return ways[i];
+    /* Moab's own resources count for each task or each node, as the site has set it. */
+    if (mentions(values[PBS_GENERIC], "gpu") || mentions(values[PBS_EXTENSIONS], "gpu"))
+        return UNKNOWN;
     /* Each of these would have named them. */
     return values[PBS_VNODES] || values[PBS_SELECT] || values[PBS_ASKED_NODES] ? 0 : UNKNOWN;
 }
@@ -197,8 +206,9 @@ bool pbs_read_size(const char *const *values, struct host_names *names, struct r
 bool pbs_takes_whole_nodes(const char *const *values)
 {
     /* The first is "excl" or "exclhost", beside words such as "scatter". */
-    return (values[PBS_PLACE] && strstr(values[PBS_PLACE], "excl")) ||
-           (values[PBS_NODE_ACCESS] && g_ascii_strcasecmp(values[PBS_NODE_ACCESS], "singlejob") == 0);
+    return mentions(values[PBS_PLACE], "excl") || mentions(values[PBS_ASKED_NODES], "#excl") ||
+           mentions(values[PBS_NODE_EXCLUSIVE], "true") || mentions(values[PBS_NODE_ACCESS], "singlejob") ||
+           mentions(values[PBS_EXTENSIONS], "naccesspolicy:singlejob");
 }
 
 bool pbs_read_assigned(const char *const *values, struct run *run)

@@ -118,6 +118,13 @@ static bool is_figure(const char *cell)
     return !cell[strspn(cell, G_CSET_DIGITS ".,% ")];
 }
 
+static bool is_label_of_total(const char *text)
+{
+    return g_regex_match_simple("^(.* )?((sub-?)?totals?|sum|summe|gesamt(ergebnis)?|ergebnis|totale|totaal|"
+                                "average|count)( .*|:)?$",
+                                text, G_REGEX_CASELESS, 0);
+}
+
 /* A spreadsheet's sum has one label, such as "Total" or "science total", and figures alone beside it. */
 static bool is_total(const GPtrArray *cells)
 {
@@ -130,8 +137,7 @@ static bool is_total(const GPtrArray *cells)
             return false;
         label = cells->pdata[i];
     }
-    return label && g_regex_match_simple("^(.* )?((sub-?)?totals?|sum|summe|gesamt|totale|totaal)( .*|:)?$",
-                                         label, G_REGEX_CASELESS, 0);
+    return label && is_label_of_total(label);
 }
 
 static bool take_state(params_t *changes, const char *cell, GError **error)
@@ -243,6 +249,11 @@ bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines
         return true;
     if (!name)
         return fail(error, ERROR_INPUT, "it names no project");
+    if (g_ascii_isupper(*name) && !params_has(changes, "active") && !params_has(changes, "closed") &&
+        is_label_of_total(name))
+        return fail(error, ERROR_INPUT,
+                    "\"%.60s\" looks like a total; take it out, or if it is a project, give it a state",
+                    name);
     if (sheet->header->len > 1 && could_be_remark(name, filled))
         return fail(error, ERROR_INPUT,
                     "\"%.60s\" looks like a remark; take it out, or if it is a project, give it a state",

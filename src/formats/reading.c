@@ -142,6 +142,20 @@ static void forget_usage(struct run *record)
     record->elapsed = MIN(record->elapsed, 0);
 }
 
+/* Where a scheduler has lost a job's start, it may count the run time from 1970. */
+static void forget_impossible_run_time(reading_t *reading, struct run *record)
+{
+    const int64_t earliest = run_has_started(record) ? record->start - 366 * DAY : FIRST_PLAUSIBLE_TIME;
+
+    if (record->end < FIRST_PLAUSIBLE_TIME || record->end - record->elapsed / 1000 >= earliest)
+        return;
+    reading_warn(reading,
+                 "its run time is years longer than its times allow; such runs count from their start "
+                 "to their end, and with no start for nothing");
+    record->elapsed = UNKNOWN;
+    record->start = run_has_started(record) ? record->start : NEVER;
+}
+
 static void set_doubts(reading_t *reading, struct run *record, uint64_t final_fields)
 {
     if (input_ended_mid_line(reading->input) && reading->line >= reading->last_record_line) {
@@ -176,6 +190,7 @@ void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t fi
         record->id_form = is_known(record->task) ? ID_ARRAY : ID_PLAIN;
     if (!is_known(record->task))
         record->raw_id = UNKNOWN; /* it is the id itself */
+    forget_impossible_run_time(reading, record);
     if (record->start == NEVER && !record->step)
         forget_usage(record);
     if (!is_known(record->trust))

@@ -45,6 +45,11 @@ static bool tell_job_from_step(struct sacct_rows *rows, struct run *record)
             record->step = NULL;
         return true;
     }
+    if (rows->layout.from_spreadsheet && is_below_job && rows->last_was_final && !has(rows, "User") &&
+        !has(rows, "Partition") && !has_owner(record)) {
+        record->step = "0";
+        return true;
+    }
     if (!rows->layout.from_spreadsheet || !is_ownerless(rows, record)) {
         rows->has_whole_ids = true;
         return true;
@@ -200,6 +205,7 @@ static void read_row(struct sacct_rows *rows, char **cells, const bool *is_cut)
     if (!record->step) {
         rows->last_job = record->job;
         rows->last_task = record->task;
+        rows->last_was_final = row.state && run_has_ended(record) && record->state < STATE_SPECIAL_EXIT;
     }
     reading_emit(rows->reading, record);
 }

@@ -7,6 +7,7 @@ struct sacct_rows {
     reading_t *reading;
     struct sacct_layout layout;
     int64_t last_job, last_task; /* of the run above */
+    bool last_was_final;         /* no other attempt or part of its job can follow it */
     bool last_has_slices;        /* of a GPU */
     bool has_whole_ids;          /* so 12.0 is a step, and not job 12 as a fraction */
     bool has_clocks;             /* so a date alone is a midnight */

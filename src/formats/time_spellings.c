@@ -120,7 +120,8 @@ static bool scan_part(const char **cursor, struct parts *parts)
     if (g_ascii_isalpha(**cursor))
         return scan_word(cursor, parts);
     /* Before the date is over, a minus sign only separates. */
-    if (is_past_clock && parts->count > 0 && scan_utc_offset(&after_offset, &parts->offset)) {
+    bool is_past_date = parts->count >= 3 || (parts->count > 0 && (parts->month || **cursor == '+'));
+    if (is_past_clock && is_past_date && scan_utc_offset(&after_offset, &parts->offset)) {
         *cursor = after_offset;
         return parts->has_offset = true;
     }

@@ -135,13 +135,13 @@ static bool is_overtaken(const struct audit *audit, const struct claim *claim)
     return last_end && *last_end > claim->charge.ended + DAY;
 }
 
-/* If the job is on record as done, no record is still to come. */
+/* If the job is on record and was not requeued, another record is unlikely to come. */
 static bool is_done(const struct claim *claim, const GArray *records)
 {
     for (size_t i = 0; i < records->len; i++) {
         const struct run *run = &g_array_index(records, struct stored_run, i).run;
-        if (run_has_ended(run) && run->state < STATE_SPECIAL_EXIT && match_id(&claim->run, run) &&
-            may_share_cluster(&claim->run, run))
+        if (run_has_ended(run) && run->state != STATE_REQUEUED && run->state != STATE_RESIZING &&
+            match_id(&claim->run, run) && may_share_cluster(&claim->run, run))
             return true;
     }
     return false;

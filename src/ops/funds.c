@@ -115,15 +115,19 @@ static bool confirm(const struct request *request, const books_t *books, int64_t
     if (recharge.runs == 0)
         return true;
     append_amount(amount, ABS(recharge.charged));
-    g_string_append(amount, recharge.charged < 0 ? " credits less" : " credits more");
+    g_string_append(amount, recharge.charged < 0 ? " credits less in all" : " credits more in all");
+    if (recharge.moved > 0)
+        g_string_append_printf(amount,
+                               ", with %" G_GINT64_FORMAT " taken from one project's funds to another's",
+                               recharge.moved);
     if (since < books->now && !params_has(request->params, "recharge"))
         return fail(error, ERROR_REFUSED,
                     "this changes the price or the funds of %" G_GINT64_FORMAT
-                    " stored run%s, which would be charged %s in all. "
+                    " stored run%s, which would be charged %s. "
                     "Nothing has changed; give --recharge to go on",
                     recharge.runs, plural(recharge.runs), amount->str);
-    table_add_note(result, "%" G_GINT64_FORMAT " stored run%s priced again and charged %s in all",
-                   recharge.runs, recharge.runs == 1 ? " was" : "s were", amount->str);
+    table_add_note(result, "%" G_GINT64_FORMAT " stored run%s priced again and charged %s", recharge.runs,
+                   recharge.runs == 1 ? " was" : "s were", amount->str);
     return true;
 }
 

@@ -299,6 +299,27 @@ static bool transact(struct importing *importing,
     return is_done;
 }
 
+static void doubt_unconfirmed(const struct stored_run *stored, void *doubts)
+{
+    doubts_add(
+        doubts, stored->id, &stored->run,
+        "is not in this safe export of its time, but only in a log that users' text can forge; unless this "
+        "export left it out on purpose, take that log back with `import --undo` and import it again");
+}
+
+/* Such runs stay, since a safe export may well be of only some users or partitions. */
+static void look_for_unconfirmed(struct importing *importing)
+{
+    store_t *store = importing->request->store;
+
+    if (!importing->has_load || importing->is_standing ||
+        !(importing->intake.stored_vague_ids & VAGUE_FORGEABLE))
+        return;
+    store_begin(store, BEGIN_IMPORT);
+    vouching_read_unconfirmed(importing->intake.vouching, doubt_unconfirmed, importing->doubts);
+    store_commit(store, NULL);
+}
+
 static void end_log(struct importing *importing)
 {
     int64_t unsaid = MAX(importing->conflicts - MOST_COMPLAINTS, 0) +
@@ -308,6 +329,7 @@ static void end_log(struct importing *importing)
     if (!importing->source)
         return;
     end_host(importing);
+    look_for_unconfirmed(importing);
     g_autoptr(GPtrArray) doubts = doubts_take(importing->doubts);
     for (size_t i = 0; i < doubts->len && !importing->is_refused; i++)
         complain(importing, NULL, "warning: %s", (const char *)doubts->pdata[i]);

@@ -28,17 +28,22 @@ void doubts_free(doubts_t *doubts)
     g_free(doubts);
 }
 
+void doubts_add(doubts_t *doubts, int64_t id, const struct run *run, const char *words)
+{
+    struct doubt *doubt = g_new(struct doubt, 1);
+
+    *doubt = (struct doubt){ id, run->job, run->task, run->id_form, words };
+    g_hash_table_add(doubts->by_id, doubt);
+}
+
 void doubts_note(doubts_t *doubts, int64_t id, const struct run *run)
 {
     const char *words = doubt_describe(run);
 
-    if (words) {
-        struct doubt *doubt = g_new(struct doubt, 1);
-        *doubt = (struct doubt){ id, run->job, run->task, run->id_form, words };
-        g_hash_table_add(doubts->by_id, doubt);
-    } else if (g_hash_table_size(doubts->by_id) > 0) {
+    if (words)
+        doubts_add(doubts, id, run, words);
+    else if (g_hash_table_size(doubts->by_id) > 0)
         g_hash_table_remove(doubts->by_id, &id);
-    }
 }
 
 static int compare_ids(const void *first, const void *second)

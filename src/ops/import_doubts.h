@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(doubts_t, doubts_free)
 /* Hears of a run as it is now stored under this id. */
 void doubts_note(doubts_t *doubts, int64_t id, const struct run *run);
 
+/* Adds a doubt that the run itself does not show. The words are a constant. */
+void doubts_add(doubts_t *doubts, int64_t id, const struct run *run, const char *words);
+
 /* The sentences to say, of which there are a screenful at most. It forgets them, and the caller frees them.
  */
 GPtrArray *doubts_take(doubts_t *doubts);

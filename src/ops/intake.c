@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* So many steps with no run wait for the batch's runs, each of which would else go through them all. */
+#define MOST_EARLY_STEPS 32
+
 void intake_init(struct intake *intake)
 {
     intake->overlapped = g_hash_table_new(NULL, NULL);
@@ -14,6 +17,7 @@ void intake_init(struct intake *intake)
     intake->repeats =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     intake->unsettled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    intake->late_steps = g_ptr_array_new();
     intake->twin_texts = g_string_chunk_new(KIB);
     intake->found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     intake->steps = g_array_new(FALSE, FALSE, sizeof(struct run));
@@ -26,6 +30,7 @@ void intake_clear(struct intake *intake)
     vouching_free(intake->vouching);
     g_hash_table_unref(intake->repeats);
     g_hash_table_unref(intake->unsettled);
+    g_ptr_array_unref(intake->late_steps);
     g_string_chunk_free(intake->twin_texts);
     g_array_unref(intake->found);
     g_array_unref(intake->steps);
@@ -145,6 +150,15 @@ static void remove_forgeable(GArray *steps)
     g_array_set_size(steps, kept);
 }
 
+static void forget_forgeable_cpu(GArray *steps)
+{
+    for (size_t i = 0; i < steps->len; i++) {
+        struct run *step = &g_array_index(steps, struct run, i);
+        if (step->trust == TRUST_FORGEABLE)
+            step->cpu = step->user_cpu = step->system_cpu = UNKNOWN;
+    }
+}
+
 /* Where a safe source has listed a run's steps, a step that only a forgeable one has is not believed. */
 static void drop_unvouched_steps(const struct intake *intake, const struct run *run, GArray *steps)
 {
@@ -159,6 +173,8 @@ static void drop_unvouched_steps(const struct intake *intake, const struct run *
         remove_forgeable(steps);
         return;
     }
+    if (run->trust >= TRUST_SAFE && is_known(run->cpu) && !(MAX(run->unvouched, 0) & NUMBER_BIT(cpu)))
+        forget_forgeable_cpu(steps);
     vouched = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < steps->len; i++) {
         const struct run *step = &g_array_index(steps, struct run, i);
@@ -193,12 +209,9 @@ static bool claim_steps(const struct run *run, GArray *from, GArray *to)
     return kept < count;
 }
 
-static void take_loose_steps(struct intake *intake, const struct run *record)
+/* Gives the found runs those of the loose steps that are theirs. */
+static void hand_out_steps(struct intake *intake, const struct run *record, GArray *loose)
 {
-    const struct stored_run *holder = find_holder(intake, record);
-    GArray *loose = g_array_set_size(intake->other_steps, 0);
-
-    g_array_append_vals(loose, record->steps, record->step_count);
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
         if (is_holder(stored) || !intake_has_same_id(record, stored) ||
@@ -208,8 +221,33 @@ static void take_loose_steps(struct intake *intake, const struct run *record)
         drop_unvouched_steps(intake, &stored->run, intake->steps);
         save_copy(intake, stored, stored->run, intake->steps);
     }
+}
+
+/* Among a great many runs, each step is offered only to those near it. What is left goes into `loose`. */
+static void hand_out_singly(struct intake *intake, const struct run *record, GArray *loose)
+{
+    g_autoptr(GArray) one = g_array_new(FALSE, FALSE, sizeof(struct run));
+    struct run single = *record;
+
+    single.step_count = 1;
+    for (single.steps = record->steps; single.steps < record->steps + record->step_count; single.steps++) {
+        find_runs(intake, &single);
+        hand_out_steps(intake, &single, g_array_append_vals(g_array_set_size(one, 0), single.steps, 1));
+        g_array_append_vals(loose, one->data, one->len);
+    }
+}
+
+static void take_loose_steps(struct intake *intake, const struct run *record)
+{
+    GArray *loose = g_array_set_size(intake->other_steps, 0);
+
+    if (intake->has_found_all)
+        hand_out_steps(intake, record, g_array_append_vals(loose, record->steps, record->step_count));
+    else
+        hand_out_singly(intake, record, loose);
     if (loose->len == 0)
         return;
+    const struct stored_run *holder = find_holder(intake, record);
     if (holder)
         runs_unpack_steps(intake->store, holder, loose);
     save_copy(intake, holder, holder ? holder->run : *record, loose);
@@ -279,7 +317,8 @@ static int64_t vague_id_of(const struct run *record)
 
 static bool find_disguise_by_time(struct intake *intake, const struct run *record)
 {
-    if (!vague_id_of(record) || !run_has_ended(record) || !(intake->stored_vague_ids & ~vague_id_of(record)))
+    if (!vague_id_of(record) || !run_has_ended(record) ||
+        !(intake->stored_vague_ids & ~(vague_id_of(record) | VAGUE_FORGEABLE)))
         return false;
     intake->disguise = DISGUISE_RAW_ID;
     runs_find_by_end(intake->store, record, intake->found);
@@ -316,7 +355,7 @@ static const struct run *as_renamed(const struct intake *intake, const struct ru
 static bool is_unvouched(struct intake *intake, const struct run *record)
 {
     if (record->trust != TRUST_FORGEABLE || intake->is_forced || intake->restores || !run_has_usage(record) ||
-        (run_time(record) == 0 && run_sum_with_steps(record, NUMBER_INDEX(cpu)) <= 0))
+        (run_time(record) == 0 && !run_is_part(record) && run_sum_with_steps(record, NUMBER_INDEX(cpu)) <= 0))
         return false;
     intake->voucher = vouching_find(intake->vouching, record);
     return intake->voucher != VOUCHER_NONE;
@@ -360,7 +399,7 @@ static enum outcome take_run(struct intake *intake, const struct run *record)
     run.line = record->line;
     adopt_loose_steps(intake, &run);
     drop_unvouched_steps(intake, &run, intake->steps);
-    intake->load.vague_ids |= vague_id_of(record);
+    intake->load.vague_ids |= vague_id_of(record) | (run.trust == TRUST_FORGEABLE ? VAGUE_FORGEABLE : 0);
     return intake_save(intake, match, &run, intake->steps);
 }
 
@@ -421,11 +460,10 @@ static int64_t count_repeats(struct intake *intake, const struct run *record)
     return earlier > 0 ? (int64_t)earlier : UNKNOWN;
 }
 
-enum outcome intake_record(struct intake *intake, const struct run *record)
+static enum outcome take_record(struct intake *intake, const struct run *record)
 {
     struct run changed;
 
-    intake->conflict = NULL;
     if (!run_has_times(record) && record->state != STATE_STEPS_ONLY) {
         changed = *record;
         changed.repeat = count_repeats(intake, record);
@@ -435,4 +473,21 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
     if (intake->restores && record->state != STATE_STEPS_ONLY)
         record = as_renamed(intake, record, &changed);
     return intake_meets_parts(intake, record) ? take_among_parts(intake, record) : take_any(intake, record);
+}
+
+enum outcome intake_record(struct intake *intake, const struct run *record)
+{
+    intake->conflict = NULL;
+    if (record->state != STATE_STEPS_ONLY || record->step_count <= MOST_EARLY_STEPS)
+        return take_record(intake, record);
+    g_ptr_array_add(intake->late_steps, (void *)record);
+    return OUTCOME_IGNORED;
+}
+
+void intake_finish_batch(struct intake *intake)
+{
+    for (size_t i = 0; i < intake->late_steps->len; i++)
+        take_record(intake, intake->late_steps->pdata[i]);
+    g_ptr_array_set_size(intake->late_steps, 0);
+    intake_settle_crowds(intake);
 }

@@ -42,6 +42,7 @@ struct intake {
     GHashTable *overlapped; /* loads */
     GHashTable *repeats;    /* for each job with no times, how often each outcome has come in this log */
     GHashTable *unsettled;  /* resized jobs whose totals wait for intake_finish_batch() */
+    GPtrArray *late_steps;  /* records of loose steps that wait for it too */
     bool has_found_all;     /* else `found` has only the runs that are nearest in time */
     GArray *found, *steps, *other_steps;
 };

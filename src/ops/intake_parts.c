@@ -116,7 +116,7 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
     }
 }
 
-void intake_finish_batch(struct intake *intake)
+void intake_settle_crowds(struct intake *intake)
 {
     GHashTableIter each;
 

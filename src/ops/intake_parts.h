@@ -25,5 +25,8 @@ enum outcome intake_save(struct intake *intake, const struct stored_run *old, st
 /* Applies resize_empty_joined_run() to the found runs of the record's job. */
 void intake_empty_joined_runs(struct intake *intake, const struct run *record);
 
+/* Sets the totals of the jobs that have too many parts to be settled for each record. */
+void intake_settle_crowds(struct intake *intake);
+
 /* A key for tables of jobs. The caller frees it. */
 char *intake_name_job(const struct run *record);

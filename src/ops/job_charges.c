@@ -41,6 +41,24 @@ static bool make_claim(books_t *books, struct known_run *known, int64_t elapsed,
     return true;
 }
 
+/* What a charge says of its job holds over what the hold said, which was only what the job asked for. */
+static void correct_claim(const params_t *params, books_t *books, const struct run *asked,
+                          struct claim *claim)
+{
+    struct run *run = &claim->run;
+
+    run->cores = given(params, "cores") ? asked->cores : run->cores;
+    run->nodes = given(params, "nodes") ? asked->nodes : run->nodes;
+    run->gpus = given(params, "gpus") ? asked->gpus : run->gpus;
+    run->memory = given(params, "mem") ? asked->memory : run->memory;
+    run->partition = asked->partition ? asked->partition : run->partition;
+    run->qos = asked->qos ? asked->qos : run->qos;
+    if (asked->project && !claim->is_reassigned) {
+        run->project = asked->project;
+        run->billed = billing_named_project(books, run);
+    }
+}
+
 static void charge_provisionally(books_t *books, struct claim *claim, int64_t elapsed)
 {
     bool has_start = run_has_started(&claim->run);
@@ -76,6 +94,7 @@ bool bank_charge(const struct request *request, table_t *result, GError **error)
     if (is_on_record(&known) || charge.payer) {
         table_add_note(result, "this run was charged before, so nothing has changed");
     } else {
+        correct_claim(request->params, books, &known.asked, &known.claim);
         charge_provisionally(books, &known.claim, elapsed);
         charge = known.claim.charge;
     }

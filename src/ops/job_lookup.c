@@ -1,5 +1,6 @@
 #include "ops/job_lookup.h"
 
+#include "bank/billing.h"
 #include "bank/claim_match.h"
 #include "core/match.h"
 #include "formats/slurm.h"
@@ -145,6 +146,17 @@ void known_job_clear(struct known_job *job)
     g_array_unref(job->claims);
 }
 
+/* Each cluster numbers its own jobs, so where the request names none, the id alone proves little. */
+static bool is_another_job(const books_t *books, const struct run *asked, const struct run *run)
+{
+    const char *project = billing_named_project(books, asked),
+               *its_project = billing_named_project(books, run);
+
+    return users_differ(asked, run) ||
+           (!texts_are_same(asked->cluster, run->cluster) && project && its_project &&
+            !texts_are_same(project, its_project) && !texts_are_same(project, run->billed));
+}
+
 /* The latest, or the one that a claim as it is asked for would meet. */
 static void choose_record(books_t *books, const struct known_job *job, int64_t elapsed,
                           struct known_run *known)
@@ -155,9 +167,9 @@ static void choose_record(books_t *books, const struct known_job *job, int64_t e
     asked.charge.ended = is_known(elapsed) ? job->asked.start + elapsed / 1000 : 0;
     for (size_t i = 0; i < job->records->len; i++) {
         const struct run *run = &record_at(job->records, i)->run;
-        int64_t misfit = is_known(job->asked.start)       ? claim_misfit(books, &asked, run)
-                         : users_differ(&job->asked, run) ? NO_FIT
-                                                          : -run_span(run).from;
+        int64_t misfit = is_known(job->asked.start)                ? claim_misfit(books, &asked, run)
+                         : is_another_job(books, &job->asked, run) ? NO_FIT
+                                                                   : -run_span(run).from;
         if (misfit < least) {
             least = misfit;
             known->record = *record_at(job->records, i);

@@ -61,8 +61,9 @@ static void resolve_clusters(const struct operation *operation, const struct req
     store_t *store = request->store;
     const char *named = given(params, "cluster");
     bool is_for_a_cluster = operation->permission == FOR_SCHEDULERS || operation->permission == FOR_CLUSTERS;
+    bool writes = operation->transaction == WRITES || operation->transaction == WRITES_IF_REFUSED;
 
-    if (operation->transaction == WRITES && (is_for_a_cluster || (named && request->caller.is_administrator)))
+    if (writes && (is_for_a_cluster || (named && request->caller.is_administrator)))
         cluster_names_enrol(store, cluster_of_request(request));
     if (named && strchr(named, ','))
         resolve_cluster_list(store, params);

@@ -64,6 +64,12 @@ static bool read_files(struct project_reader *reader, text_lines_t *lines, GErro
         if (lines->begins_file && reader->file && !end_file(reader, error))
             return false;
         reader->file = place.file;
+        if (reader->form == FORM_SHEET && *line == '#')
+            g_ptr_array_add(
+                reader->sheet.notes,
+                g_strdup_printf(
+                    "line %zu begins with #, and was passed over; if it is a project, quote its name",
+                    place.line));
         if (!is_blank_or_comment(line) && !read_line(reader, line, lines, error))
             return text_place_blame(place, error);
     }
@@ -75,6 +81,7 @@ struct project_importer {
     GHashTable *stored;  /* each name in the rows, to the name of its project */
     GHashTable *settled; /* "PROJECT\nOPTION" to what an earlier row of a sheet gave */
     size_t added;
+    table_t *result;
 };
 
 /* Makes every project first, since a row may name a parent whose own row comes later. */
@@ -91,8 +98,12 @@ static bool make_projects(struct project_importer *importer, const GArray *rows,
         const char *name = params_get(row->changes, "project");
         const struct project *project = projects_find(importer->store, name);
         /* Rows that spell a name in two ways are two projects, as schedulers other than Slurm allow. */
-        if (project && strcmp(project->name, name) != 0 && g_hash_table_contains(written, project->name))
+        if (project && strcmp(project->name, name) != 0 && g_hash_table_contains(written, project->name)) {
+            table_add_note(importer->result,
+                           "%s and %s are two projects; Slurm's jobs go to the one in lower case",
+                           project->name, name);
             project = NULL;
+        }
         g_hash_table_insert(importer->stored, (void *)name, (void *)(project ? project->name : name));
         importer->added += !project;
         if (!project && !project_change(importer->store, name, none, error))
@@ -138,7 +149,7 @@ static bool apply_rows(store_t *store, const GArray *rows, table_t *result, GErr
 {
     g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct project_importer importer = { store, stored, settled };
+    struct project_importer importer = { store, stored, settled, .result = result };
 
     if (!make_projects(&importer, rows, error))
         return false;

@@ -82,6 +82,12 @@ void vouching_note(vouching_t *vouching, const struct run *record)
     coverage->last_submit = MAX(coverage->last_submit, is_known(record->submit) ? record->submit : span.from);
 }
 
+static struct span time_covered(const struct coverage *coverage)
+{
+    return (struct span){ MIN(coverage->first_end, coverage->last_submit),
+                          MAX(coverage->first_end, coverage->last_submit) };
+}
+
 void vouching_save(vouching_t *vouching, int64_t load)
 {
     GHashTableIter each;
@@ -90,9 +96,7 @@ void vouching_save(vouching_t *vouching, int64_t load)
 
     g_hash_table_iter_init(&each, vouching->noted);
     while (g_hash_table_iter_next(&each, (void **)&cluster, (void **)&coverage))
-        imports_vouch(vouching->store, load, cluster,
-                      (struct span){ MIN(coverage->first_end, coverage->last_submit),
-                                     MAX(coverage->first_end, coverage->last_submit) });
+        imports_vouch(vouching->store, load, cluster, time_covered(coverage));
 }
 
 static const struct vouched *vouched_of(vouching_t *vouching, const char *cluster)
@@ -120,9 +124,42 @@ static int compare_spans(const void *first, const void *second)
     return (a->from > b->until) - (a->until < b->from);
 }
 
+struct search {
+    const char *cluster;
+    struct span time;
+    run_visit_fn visit;
+    void *data;
+};
+
+static void sift_unconfirmed(const struct stored_run *stored, void *data)
+{
+    const struct search *search = data;
+    const struct run *run = &stored->run;
+    const struct span span = run_span(run);
+
+    if (run->trust == TRUST_FORGEABLE && run_has_ended(run) && run_time(run) != 0 &&
+        texts_are_same(run->cluster, search->cluster) && compare_spans(&span, &search->time) == 0)
+        search->visit(stored, search->data);
+}
+
+void vouching_read_unconfirmed(vouching_t *vouching, run_visit_fn visit, void *data)
+{
+    struct search search = { .visit = visit, .data = data };
+    const struct coverage *coverage;
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, vouching->noted);
+    while (g_hash_table_iter_next(&each, (void **)&search.cluster, (void **)&coverage)) {
+        search.time = time_covered(coverage);
+        const struct run_query query = { { search.time.from, search.time.until + 1 }, .job = UNKNOWN };
+        runs_read(vouching->store, &query, sift_unconfirmed, &search);
+    }
+}
+
 enum voucher vouching_find(vouching_t *vouching, const struct run *run)
 {
-    const struct span span = run_span(run);
+    const struct span span =
+        is_known(run_span(run).until) ? run_span(run) : (struct span){ run->submit, run->submit };
 
     if (!run->cluster || !is_known(span.until))
         return VOUCHER_NONE;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/run.h"
-#include "store/store.h"
+#include "store/runs.h"
 
 typedef struct vouching vouching_t;
 
@@ -20,6 +20,9 @@ void vouching_note(vouching_t *vouching, const struct run *record);
 
 /* Stores the times that the current log has covered so far. They go when its load is taken back. */
 void vouching_save(vouching_t *vouching, int64_t load);
+
+/* Hands on the stored runs of those times that only a forgeable log has given. */
+void vouching_read_unconfirmed(vouching_t *vouching, run_visit_fn visit, void *data);
 
 enum voucher {
     VOUCHER_NONE,

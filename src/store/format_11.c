@@ -62,8 +62,21 @@ static void note_entry(store_t *store, const struct charge *charge, const struct
         g_array_append_val(decisions, decision);
 }
 
+/* A run that had been refunded in full left no entry when it was moved. That was after its last one. */
+static void note_silent_move(store_t *store, const struct entry *last, const char *billed, GArray *decisions)
+{
+    bool gives_back = is_spending_account(store, last->source);
+    const char *project = ledger_project_of(store, gives_back ? last->source : last->target);
+    const char *payer = ledger_project_of(store, gives_back ? last->target : last->source);
+
+    if (last->kind == ENTRY_REFUND && !texts_are_same(project, billed))
+        g_array_append_vals(decisions,
+                            &(struct decision){ ENTRY_REASSIGNMENT, last->time, 0, project, payer }, 1);
+}
+
 /* `is_moved` says that the run's project is not its record's, which must hold even if no entry shows why. */
-static void recover_decisions(store_t *store, struct charge *charge, bool is_moved, GArray *decisions)
+static void recover_decisions(store_t *store, struct charge *charge, const char *billed, bool is_moved,
+                              GArray *decisions)
 {
     g_autoptr(GArray) chain = read_chain(store, charge);
     int64_t refunded = 0;
@@ -74,6 +87,8 @@ static void recover_decisions(store_t *store, struct charge *charge, bool is_mov
             note_entry(store, charge, entry, decisions);
         refunded += entry->kind == ENTRY_REFUND ? entry->amount : 0;
     }
+    if (chain->len > 0)
+        note_silent_move(store, &g_array_index(chain, struct entry, chain->len - 1), billed, decisions);
     /* A refund that was made under a task's other id is in another chain. */
     if (charge->refunded > refunded)
         g_array_append_vals(decisions, &(struct decision){ ENTRY_REFUND, 0, charge->refunded - refunded }, 1);
@@ -100,7 +115,7 @@ static void convert_run(const struct stored_run *stored, void *store)
 
     charge.started = MAX(run_span(run).from, 0);
     charge.ended = MAX(run_span(run).until, 0);
-    recover_decisions(store, &charge, names_another || !charge.payer, decisions);
+    recover_decisions(store, &charge, run->billed, names_another || !charge.payer, decisions);
     charges_save(store, stored->id, &charge);
 }
 
@@ -114,7 +129,7 @@ static void convert_claim(store_t *store, struct claim *claim)
         charge->ended = g_array_index(chain, struct entry, 0).time;
     if (claim_is_charged(claim))
         g_array_append_vals(decisions, &(struct decision){ ENTRY_CHARGE, charge->ended, charge->amount }, 1);
-    recover_decisions(store, charge, claim->is_reassigned, decisions);
+    recover_decisions(store, charge, claim->run.billed, claim->is_reassigned, decisions);
     claims_save(store, claim);
 }
 

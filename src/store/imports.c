@@ -111,9 +111,10 @@ GArray *imports_vouched_times(store_t *store, const char *cluster)
 
 int64_t imports_vague_ids(store_t *store)
 {
-    return sql_number(
-        store, "SELECT coalesce(max(vague_ids & 1) + max(vague_ids & 2), 0) FROM loads WHERE vague_ids > 0",
-        "");
+    return sql_number(store,
+                      "SELECT coalesce(max(vague_ids & 1) + max(vague_ids & 2) + max(vague_ids & 4), 0) FROM "
+                      "loads WHERE vague_ids > 0",
+                      "");
 }
 
 void imports_read(store_t *store, int64_t import, import_visit_fn visit, void *data)

@@ -4,7 +4,11 @@
 #include "store/runs.h"
 
 /* Kinds of id that cannot be matched with each other. */
-enum vague_ids { VAGUE_RAW_ONLY = 1, VAGUE_TASK_ONLY = 2 };
+enum vague_ids {
+    VAGUE_RAW_ONLY = 1,
+    VAGUE_TASK_ONLY = 2,
+    VAGUE_FORGEABLE = 4, /* the whole record may be made up */
+};
 
 struct load {
     int64_t id;

@@ -211,3 +211,38 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	quietly bank refund --job 1 --start 2025-02-01T00:00:00+00:00
 	same "$(standing)" 240,0,760
 }
+
+@test "another project's old job of that id does not stand for a hold that names no cluster" {
+	physics
+	quietly bank deposit physics 1 --since 2025
+	log old 'JobID|Cluster|User|Account|State|Start|End|NCPUS' '1|other|alice|chem|COMPLETED|1740823200|1740826800|1'
+	quietly import old
+	run -4 hold 1 --time 2:00:00
+}
+
+@test "a charge that names no cluster meets a preempted record that has rates of its own" {
+	funded
+	quietly rate set --cluster hydra --per-core-hour 2 --since 2025
+	hold 1 --time 9:00:00
+	quietly bank charge --job 1 --elapsed 1:00:01
+	sacct 1 PREEMPTED '2025-02-01 9:00' '2025-02-01 10:00' '2025-02-01 11:00' 1
+	same "$(standing)" 2,0,998
+}
+
+@test "a hold on a new cluster in capitals meets its record" {
+	funded
+	hold 1 --cluster Hydra --time 9:00:00
+	quietly bank charge --job 1 --elapsed 1:00:00
+	sacct 1 COMPLETED '2025-02-01 9:00' '2025-02-01 10:00' '2025-02-01 11:00' 1
+	same "$(standing)" 1,0,999
+}
+
+@test "what a charge says of its job holds over what the hold said" {
+	funded
+	quietly project add chem --member alice
+	quietly bank deposit chem 100 --since 2025
+	hold 1 --cores 2 --time 1:00:00
+	quietly bank charge --job 1 --elapsed 1:00:00 --cores 64 --project chem
+	same "$(rows project,spent,held balance)" "chem,64,0 physics,0,0"
+	books_are_sound
+}

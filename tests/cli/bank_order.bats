@@ -193,3 +193,41 @@ outlook() {
 	same "$(standing)" 10,0,90
 	books_are_sound
 }
+
+@test "refunds come back with a run that is imported again under its right cluster" {
+	physics
+	quietly bank deposit physics 100 --since 2025
+	record 1 physics 2025-02-01 50 1
+	quietly import --undo
+	quietly import run --as-cluster hyrda
+	quietly bank refund --job 1 10
+	quietly import --undo
+	quietly import run --as-cluster hydra
+	same "$(standing)" 40,0,60
+	books_are_sound
+}
+
+@test "a charge stays with its payer after its project has moved, unless that project is recharged" {
+	for name in a b; do quietly project add $name && quietly bank deposit $name 100 --since 2025; done
+	quietly project add below --parent a
+	record 1 below 2025-02-01 10 1
+	quietly project set below --parent b
+	quietly rate set --per-core-hour 2 --since 2025 --recharge
+	quietly bank recharge --recharge
+	same "$(standing a) $(standing b)" "20,0,80 0,0,100"
+	fails 4 "with 1 taken from one project's funds to another's" bank recharge below
+	quietly bank recharge below --recharge
+	same "$(standing a) $(standing b)" "0,0,100 20,0,80"
+}
+
+# In that store, job 1 of March was refunded in full and then moved from physics to chem. Job 77 of biology was
+# charged twice, and the second charge was refunded.
+@test "what people put right in a store of format 10 stays right after a recharge" {
+	only_on_sqlite
+	gunzip <"$ROOT/tests/data/stores/format-10-refunds.db.gz" >store.db
+	quietly bank recharge --recharge
+	same "$(rows project,spent balance)" "biology,16 chem,0 physics,0"
+	same "$(rows balance bank statement physics --until 2025-04) / $(rows balance bank statement chem --until 2025-04)" \
+		"0 1000 900 900 / 0 1000 1000"
+	books_are_sound
+}

@@ -90,3 +90,32 @@ forgeable() { log "$1" "$SAFE|JobName" "${@:2}"; }
 		same "$(csv report cpu_eff)" 0.5
 	done
 }
+
+@test "a forged resize does not cut a safe run short, whichever comes first" {
+	local header='JobID|Cluster|User|State|Submit|Start|End|ElapsedRaw|NCPUS' logs
+	log safe.psv "$header" '2|c|ann|COMPLETED|1740823200|1740823200|1740826800|3600|100'
+	log forged.psv "$header|JobName" '2|c|ann|RESIZING|1740823200|1740823200|1740826799|0|1|x'
+	for logs in "safe.psv forged.psv" "forged.psv safe.psv"; do
+		use_new_store store
+		for name in $logs; do run corehour import "$name"; done
+		same "$(totals)" 1,360000
+	done
+}
+
+@test "a safe export names the runs of its time that only a forgeable one gave" {
+	log safe.psv "$SAFE" "5|c|ann|a|$TIMES|2|COMPLETED"
+	forgeable names.psv "5|c|ann|a|$TIMES|2|COMPLETED|x" "6|c|carol|b|$TIMES|9|COMPLETED|y"
+	corehour import names.psv
+	fails 0 "job 6 is not in this safe export" import safe.psv
+	[[ $output != *"job 5"* ]]
+}
+
+@test "a forgeable row adds no GPUs, no CPU time and no undated run to a safe export" {
+	local header='JobID|Cluster|User|State|Submit|Start|End|ElapsedRaw|AllocTRES|TotalCPU' times='1740823200|1740823200|1740826800|3600'
+	log safe.psv "$header" "2|c|ann|COMPLETED|$times|cpu=1,mem=1G|00:30:00"
+	log forged.psv "$header|JobName" "2|c|ann|COMPLETED|$times|cpu=1,mem=1G,gres/gpu=1000|00:30:00|x" \
+		"2.7|c||COMPLETED|$times|cpu=1|03:00:00|x" '9|c|carol|COMPLETED|1740824000|Unknown|Unknown|360000|cpu=1000||x'
+	corehour import safe.psv
+	fails 3 "job 9 is skipped" import forged.psv
+	same "$(csv report core_hours,gpu_hours,cpu_hours)" 1,,0.5
+}

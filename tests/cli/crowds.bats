@@ -39,6 +39,11 @@ shuffled() { shuf --random-source "$SACCT"; }
 	same "$(rows jobs,core_hours,cpu_eff report)" 500,1000,0.5
 }
 
+@test "steps that all come before their many attempts find them" {
+	same "$(attempts 200 | sort -s -t '|' -k1,1r | imported)" 200,0
+	same "$(rows jobs,core_hours,cpu_eff report)" 200,400,0.5
+}
+
 @test "among many attempts, the one that was running meets its end" {
 	attempts 100 | sed '$d' | sed '$s/COMPLETED/RUNNING/' | imported
 	same "$(attempts 100 | tail -2 | imported)" 0,1

@@ -56,6 +56,17 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	said "job 1 gave nodes back"
 }
 
+@test "PBS: an E record that is read apart from its phases does not bring the first size back" {
+	tail -1 "$EXPORTS/pbs-released-nodes.log" >end
+	head -3 "$EXPORTS/pbs-released-nodes.log" >phases
+	same "$(after "$EXPORTS/pbs-released-nodes.log" end) $(after end phases) $(after phases end)" "1,416 1,416 1,416"
+}
+
+@test "PBS: a job that never started has no usage, whatever its walltime" {
+	pbs E exec_host=a/0-3 "end=$START" resources_used.walltime=482148:00:00 | sed "s/start=$START/start=0/" >in
+	same "$(totals --file in)" 1,0
+}
+
 @test "PBS: nodes given back one by one between two polls" {
 	{
 		pbs u "$(on 8 a b c)" resources_used.walltime=1:00:00 && pbs c "$(on 8 a b)"
@@ -91,8 +102,11 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 @test "PBS: whole nodes of an unknown size are named" {
 	same "$(totals --file "$EXPORTS/pbs-exclhost.log")" 1,36000
 	said "job 2 held whole nodes"
-	size_of exec_host=a/0 Resource_List.naccesspolicy=singlejob
-	said "job 1 held whole nodes"
+	for request in naccesspolicy=singlejob node_exclusive=true x=NACCESSPOLICY:SINGLEJOB nodes=1#excl; do
+		: >messages
+		size_of exec_host=a/0 "Resource_List.$request"
+		said "job 1 held whole nodes"
+	done
 }
 
 @test "PBS: whole nodes that are given back" {
@@ -113,6 +127,8 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	same "$(size_of exec_host=a/0 Resource_List.ncpus=2)" 2,1,,
 	same "$(size_of exec_host=a/0-3 Resource_List.ncpus=1 Resource_List.nodes=1:ppn=4)" 4,1,0,
 	same "$(size_of 'exec_host=a/0*0' Resource_List.ncpus=48)" 48,1,,
+	same "$(size_of exec_host=a/0 Resource_List.size=64)" 64,1,,
+	same "$(size_of exec_host=a+b Resource_List.nodes=2:ppn=8)" 16,2,0,
 	same "$(size_of Resource_List.procs=12)" 12,,,
 	same "$(size_of Resource_List.nodes=2:ppn=4+n7:ppn=2+3)" 13,,0,
 	same "$(size_of Resource_List.select=2:ncpus=4:mem=1kb:ngpus=1+mem=2kb)" 9,,2,4096
@@ -123,6 +139,8 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	same "$(size_of exec_host=a/0-3 Resource_List.pvmem=2kb)" 4,1,,8192
 	same "$(size_of exec_host=a/0-3 Resource_List.vmem=2kb)" 4,1,,2048
 	same "$(size_of exec_host=a/0-3 Resource_List.mem=1kb Resource_List.vmem=2kb)" 4,1,,1024
+	same "$(size_of exec_host=a/0 Resource_List.mem=0kb Resource_List.pmem=2kb)" 1,1,,2048
+	same "$(size_of exec_host=a/0 Resource_List.nodes=1 Resource_List.gres=gpu:2)" 1,1,,
 	same "$(size_of exec_host=a/0-3 Resource_List.mem=2kw)" 4,1,,16384
 	same "$(size_of exec_host=a/0 Resource_List.nodes=1 Resource_List.gpu=2)" 1,1,2,
 	same "$(size_of exec_host=a/0+b/0 Resource_List.neednodes=2:ppn=1:gpus=3)" 2,2,6,

@@ -49,8 +49,10 @@ refused() {
 }
 
 @test "two projects that differ only in case survive an export" {
-	log in project,members Phys,ann phys,bob
+	log in project,members Phys,ann phys,bob '#42,cy'
 	quietly project import in
+	said 'Phys and phys are two projects'
+	said 'line 4 begins with #'
 	quietly project import in
 	same "$(tree)" "Phys,,ann phys,,bob"
 }
@@ -62,6 +64,7 @@ refused() {
 	quietly project import in more
 	same "$(tree)" "a,, b,, c,,ann total,,bob"
 	said "line 6 is a total"
+	refused '"Total" looks like a total' project,description d, 'Total,All projects'
 	refused '"Exported on 1 May" looks like a remark' project,parent d, 'Exported on 1 May,'
 }
 
