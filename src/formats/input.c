@@ -226,7 +226,7 @@ int input_byte(input_t *input)
         return -1;
     unsigned char byte = input->buffer[input->next++];
     input->line_number += !input->is_mid_line;
-    input->is_mid_line = byte != input->line_end;
+    input->is_mid_line = byte != (unsigned char)input->line_end;
     return input->is_mid_line ? byte : '\n';
 }
 

@@ -120,17 +120,18 @@ static bool check_size(const char *item, GError **error)
 
 const struct dimension dimensions[DIMENSION_COUNT] = {
     { "cluster", "the cluster's name", cluster_of, true },
-    { "user", "who submitted the job", user_of, true, has_uid },
-    { "group", "the job's Unix group", group_of, true, has_gid },
+    { "user", "who submitted the job", user_of, true, .also_matches = has_uid },
+    { "group", "the job's Unix group", group_of, true, .also_matches = has_gid },
     { "project", "whom it is billed to: what the job named, else its user's default", project_label, true,
       .is_folded_by_slurm = true },
     { "account", "the scheduler's account", account_of, true, .is_folded_by_slurm = true },
     { "wckey", "Slurm's workload characterization key", wckey_of, true, .is_folded_by_slurm = true },
     { "partition", "the partition or queue", partition_of, true },
     { "qos", "the quality of service", qos_of, true, .is_folded_by_slurm = true },
-    { "state", "how the run ended", state_of, false, has_state, check_state },
+    { "state", "how the run ended", state_of, false, .also_matches = has_state, .check = check_state },
     { "name", "the job's name", name_of, false },
-    { "size", "cores, in classes: 1, 2, 3-4, 5-8 and so on", size_of, false, has_size, check_size },
+    { "size", "cores, in classes: 1, 2, 3-4, 5-8 and so on", size_of, false, .also_matches = has_size,
+      .check = check_size },
 };
 
 const struct dimension *dimension_named(const char *name)

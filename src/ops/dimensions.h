@@ -18,11 +18,11 @@ struct dimension {
     const char *name, *help;
     /* NULL if the run has none. The text lasts as long as the run. */
     const char *(*label)(const struct run *run, const struct naming *naming);
-    bool is_in_profile; /* if not, it may look only at what a struct cell holds: state, cores and name */
+    bool is_in_profile;      /* if not, it may look only at what a struct cell holds: state, cores and name */
+    bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
     /* Optional: whether a filter's item names the run in some other way, and whether it can name any. */
     bool (*also_matches)(const struct run *run, const char *item);
     bool (*check)(const char *item, GError **error);
-    bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
 };
 
 #define DIMENSION_COUNT 11

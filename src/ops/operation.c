@@ -242,7 +242,7 @@ static bool try_once(const struct operation *operation, const struct request *as
         !store_commit(request->store, error))
         return false;
     /* With a sound store, the request names what is not there or cannot be. */
-    if (error_is(failure, ERROR_FAILED))
+    if (failure && error_is(failure, ERROR_FAILED))
         failure->code = ERROR_INPUT;
     /* If the store failed, that is the cause of whatever the operation then found. */
     if (store_check(request->store, error))

@@ -297,7 +297,8 @@ bool bank_statement(const struct request *request, table_t *result, GError **err
     if (!zone || !read_period(&statement, request->params, error))
         return false;
     statement.ledger = books_ledger(books, project->name);
-    g_autoptr(GArray) lapses = statement.lapses = outlook_lapses(books, project->name, statement.period.from);
+    g_autoptr(GArray) lapses = outlook_lapses(books, project->name, statement.period.from);
+    statement.lapses = lapses;
     read_lines(books, &statement);
     fill(request, &statement, result);
     return true;

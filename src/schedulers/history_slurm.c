@@ -44,8 +44,8 @@ static size_t hide_line_breaks(char *text, const char *separator)
 {
     size_t wanted = 0, found = 0, rows = 0;
 
-    for (const char *column = columns; *column; column++)
-        wanted += *column == ',';
+    for (const char *header = text; *header && *header != '\n'; header++)
+        wanted += *header == *separator;
     for (char *next = text; (next = strpbrk(next, "\x1f\n")); next++) {
         if (*next != '\n') {
             found += strncmp(next, separator, SEPARATOR_LENGTH) == 0;

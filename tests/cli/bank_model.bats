@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Holds the bank to a simple model. BANK_SEEDS names other years to make up. This suite runs on both engines.
+# Holds the bank to a simple model. BANK_SEEDS names other years to make up.
 load history
 
 @test "every order of import, with undo, refunds and moves, gives the model's balances and statements" {

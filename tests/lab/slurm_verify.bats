@@ -42,7 +42,7 @@ release_requeued() {
 		as "$user" sbatch --quiet --output=/dev/null $options "$script" </dev/null
 	done < <(workload scripts "$SEED" "$LAB/scripts")
 	corehour sync --since "$BEGAN"
-	until queue_is_empty; do
+	until ((passes > 10)) && queue_is_empty; do
 		((++passes < 400))
 		# This store begins while jobs run, so that their earlier steps lie before every window.
 		((passes != 8)) || store=$LAB/late.db corehour sync --since "$(date -u +%FT%T | tee "$LAB/late")"
@@ -50,7 +50,6 @@ release_requeued() {
 		release_requeued
 		sleep 0.5
 	done
-	((passes > 10))
 	eventually verifies
 	same "$(stored_sums)" "$(sacct_sums)"
 	same "$(csv jobs State -X | tr ' ' '\n' | sort -u | paste -sd ' ')" "COMPLETED FAILED REQUEUED RESIZING"

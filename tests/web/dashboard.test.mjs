@@ -58,7 +58,7 @@ const rows = (page, title) => page.locator(`.card:has(h2:text("${title}")) tbody
 
 test("an administrator goes from the overview through the explorer to one job", async (t) => {
   const page = await signIn(t, "root");
-  assert.equal(await tiles(page), "280 / 0 / 3 / 60 min / 46%");
+  assert.equal(await tiles(page), "280 / – / 3 / 60 min / 46%");
   assert.deepEqual(await rows(page, "Top projects"), [`${PROJECT} / 240`, "chem / 40"]);
   assert.deepEqual(await page.locator("[aria-label=Utilisation] title").allTextContents(),
     [`${day(5)}, utilisation: 33%`, `${day(3)}, utilisation: 25%`]);
