@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+UNSANITIZED ?= manual|bank_model
 MAKEFLAGS += --no-print-directory
 
 # $(call compile,FOLDER,CMAKE FLAGS,TARGET)
@@ -45,7 +46,7 @@ sanitize: ## run the unit and command-line tests under ASan and UBSan
 	@scripts/packages build test
 	@scripts/unpack-tools build-sanitize/tests/tools
 	@$(call compile,build-sanitize,-DCOREHOUR_TESTS=ON -DCOREHOUR_SANITIZE=ON,all)
-	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $$(($(JOBS) + 1)) -R '^(unit|cli)/' -E 'manual|bank_model'
+	@cd build-sanitize && G_SLICE=always-malloc ctest --output-on-failure --parallel $$(($(JOBS) + 1)) -R '^(unit|cli)/' -E '$(UNSANITIZED)'
 
 lint: ## run the formatter's check, the linters and the type checkers
 	@scripts/packages build lint

@@ -96,8 +96,8 @@ slurm_as_it_is() {
 @test "the README's commands and those that replace other tools' work" {
 	JOB=$(submit --wrap 'load ready=ready')
 	eventually has_lines 1 "$(home alice)/ready"
-	# The example is of another cluster with this one's name, whose jobs `sync` would not find here.
-	sed 's/|lab|/|example|/' "$ROOT/examples/logs/slurm-sacct.psv" >slurm-sacct.psv
+	# The example is of another cluster with this one's name, so it must lie before the time that `sync` reads.
+	sed 's/2026-12-/2024-12-/g' "$ROOT/examples/logs/slurm-sacct.psv" >slurm-sacct.psv
 	corehour --db own.db sync
 	export FOLLOW_PREFIX="export COREHOUR_DB=$PWD/own.db; corehour() { command corehour --config /dev/null \"\$@\"; }; "
 	{ commands README.md | grep -v '^make ' && commands docs/moving.md; } | sed 's/serve --login/& --listen 127.0.0.1:0/' | follow root
