@@ -6,6 +6,7 @@
 
 #define FIRST_PLAUSIBLE_TIME INT64_C(315532800)
 #define CLOCK_SLACK (2 * MINUTE)
+#define LONGEST_UNDATED_RUN (20 * 365 * DAY)
 #define LONGEST_NOTE 600
 
 void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
@@ -143,16 +144,29 @@ static void forget_usage(struct run *record)
 }
 
 /* Where a scheduler has lost a job's start, it may count the run time from 1970. */
-static void forget_impossible_run_time(reading_t *reading, struct run *record)
+static bool is_counted_from_1970(const struct run *record)
 {
     const int64_t earliest = run_has_started(record) ? record->start - 366 * DAY : FIRST_PLAUSIBLE_TIME;
 
-    if (record->end < FIRST_PLAUSIBLE_TIME || record->end - record->elapsed / 1000 >= earliest)
+    if (record->end < FIRST_PLAUSIBLE_TIME)
+        return record->elapsed / 1000 > LONGEST_UNDATED_RUN;
+    if (record->end - record->elapsed / 1000 < earliest)
+        return true;
+    /* An export may have only the product of cores and run time. */
+    return record->scheduler == SCHEDULER_SLURM && record->core_time > 0 && !run_has_started(record) &&
+           record->core_time % (record->end * 1000) == 0;
+}
+
+static void forget_impossible_run_time(reading_t *reading, struct run *record)
+{
+    if (!is_counted_from_1970(record))
         return;
     reading_warn(reading,
                  "its run time is years longer than its times allow; such runs count from their start "
                  "to their end, and with no start for nothing");
     record->elapsed = UNKNOWN;
+    if (record->scheduler == SCHEDULER_SLURM)
+        record->core_time = UNKNOWN;
     record->start = run_has_started(record) ? record->start : NEVER;
 }
 

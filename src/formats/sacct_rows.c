@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_WAITING_BYTES ((size_t)(256 * MIB))
+#define STEP_OVERRUN (5 * MINUTE)
 #define TIME_ADVICE "export with SLURM_TIME_FORMAT unset or set to %%s"
 
 static bool has(const struct sacct_rows *rows, const char *name)
@@ -45,11 +46,6 @@ static bool tell_job_from_step(struct sacct_rows *rows, struct run *record)
             record->step = NULL;
         return true;
     }
-    if (rows->layout.from_spreadsheet && is_below_job && rows->last_was_final && !has(rows, "User") &&
-        !has(rows, "Partition") && !has_owner(record)) {
-        record->step = "0";
-        return true;
-    }
     if (!rows->layout.from_spreadsheet || !is_ownerless(rows, record)) {
         rows->has_whole_ids = true;
         return true;
@@ -59,6 +55,50 @@ static bool tell_job_from_step(struct sacct_rows *rows, struct run *record)
                      "ambiguous: it has no user, so it may be a step whose \".0\" a spreadsheet dropped");
     record->step = "0";
     return is_below_job;
+}
+
+static bool could_be_step_of(const struct ended_job *job, const struct run *record)
+{
+    if (has_owner(record) || record->state >= STATE_SPECIAL_EXIT || record->start == NEVER)
+        return false;
+    if (!texts_are_same(record->cluster, job->cluster))
+        return false;
+    if (record->account && !texts_are_same(record->account, job->account))
+        return false;
+    if (is_known(record->start) && record->start < job->start)
+        return false;
+    /* Slurm may note the end of a step a little after that of its job. */
+    if (is_known(job->end) && (record->start > job->end || record->end > job->end + STEP_OVERRUN))
+        return false;
+    return !is_known(job->run_time) || run_time(record) <= job->run_time + STEP_OVERRUN * 1000;
+}
+
+/* With no User or Partition, a step whose ".0" a spreadsheet dropped shows only by lying within its job. */
+static void tell_bare_step(struct sacct_rows *rows, struct run *record)
+{
+    if (!rows->may_have_bare_step || record->step || record->job != rows->last_job ||
+        record->task != rows->last_task || !could_be_step_of(&rows->last_ended, record))
+        return;
+    record->step = "0";
+    rows->may_have_bare_step = false;
+    if (!run_has_started(record) && !is_known(record->end))
+        reading_warn(rows->reading,
+                     "it repeats the id above and has no user or times, so such rows are taken "
+                     "for steps whose \".0\" a spreadsheet dropped; export User too");
+}
+
+static void remember_job(struct sacct_rows *rows, const struct row *row)
+{
+    const struct run *job = &row->record;
+
+    rows->last_job = job->job;
+    rows->last_task = job->task;
+    rows->may_have_bare_step = rows->layout.from_spreadsheet && row->state && run_has_ended(job) &&
+                               job->state < STATE_SPECIAL_EXIT && job->start != NEVER && !has(rows, "User") &&
+                               !has(rows, "Partition");
+    if (rows->may_have_bare_step)
+        rows->last_ended = (struct ended_job){ g_intern_string(job->cluster), g_intern_string(job->account),
+                                               job->start, job->end, run_time(job) };
 }
 
 static bool settle_id(struct sacct_rows *rows, struct row *row)
@@ -196,17 +236,15 @@ static void read_row(struct sacct_rows *rows, char **cells, const bool *is_cut)
     slurm_forget_stand_ins(record);
     if (!settle_id(rows, &row) || !settle_state(rows, &row) || !settle_times(rows, &row))
         return;
+    tell_bare_step(rows, record);
     if (!is_known(record->nodes))
         record->nodes = row.allocated.nodes;
     settle_cores(&row);
     settle_gpus(rows, &row);
     settle_memory(&row);
     slurm_tidy(record);
-    if (!record->step) {
-        rows->last_job = record->job;
-        rows->last_task = record->task;
-        rows->last_was_final = row.state && run_has_ended(record) && record->state < STATE_SPECIAL_EXIT;
-    }
+    if (!record->step)
+        remember_job(rows, &row);
     reading_emit(rows->reading, record);
 }
 

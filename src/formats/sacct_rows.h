@@ -3,11 +3,18 @@
 
 #include "formats/sacct_columns.h"
 
+/* What a row must agree with to be a step of a job that has ended for good. */
+struct ended_job {
+    const char *cluster, *account; /* interned */
+    int64_t start, end, run_time;
+};
+
 struct sacct_rows {
     reading_t *reading;
     struct sacct_layout layout;
     int64_t last_job, last_task; /* of the run above */
-    bool last_was_final;         /* no other attempt or part of its job can follow it */
+    bool may_have_bare_step;     /* its step 0 could follow with nothing but its place to show that */
+    struct ended_job last_ended; /* set only in that case */
     bool last_has_slices;        /* of a GPU */
     bool has_whole_ids;          /* so 12.0 is a step, and not job 12 as a fraction */
     bool has_clocks;             /* so a date alone is a midnight */
