@@ -109,8 +109,15 @@ static void charge_run(books_t *books, struct charge *charge, struct run *run, c
 
 static void bill_ended(books_t *books, int64_t id, struct run *run, struct charge *charge, enum billing kind)
 {
-    handover_to_record(books, id, run, charge);
+    const bool has_provisional_project = handover_to_record(books, id, run, charge);
     const char *former = run->billed;
+
+    /* The record corrects a provisional charge's project, unless the charge would then fall on nobody. */
+    if (has_provisional_project && former) {
+        const char *named = billing_named_project(books, run);
+        if (named && books_payer(books, named, run_span(run).from))
+            run->billed = named;
+    }
     /* A better record may name the project that an earlier one lacked. */
     if (kind == BILL_CHANGED && charge->payer && !charge->last_decision && billing_named_project(books, run))
         run->billed = billing_named_project(books, run);

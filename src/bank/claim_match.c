@@ -74,12 +74,10 @@ static bool fits_without_start(books_t *books, const struct claim *claim, const 
         return false;
     if (ended >= claim->made_at)
         return true;
-    if (may_run_again(run) && !claim_is_charged(claim))
+    if (may_run_again(run) && !(claim_is_charged(claim) && lasted_as_charged(books, claim, run)))
         return false;
     if (ended >= claim->made_at - START_SLACK)
         return true;
-    if (may_run_again(run) && !lasted_as_charged(books, claim, run))
-        return false;
     return claim->is_reassigned || !project || !claim->run.billed ||
            texts_are_same(project, claim->run.billed);
 }

@@ -82,12 +82,13 @@ static void adopt(books_t *books, struct claim *claim, struct run *run, struct c
     *charge = claim->charge;
 }
 
-static void forget_refunds(books_t *books, struct charge *charge)
+/* A refund from before the second charge was made cannot have been meant to undo that one. */
+static void forget_refunds_since(books_t *books, struct charge *charge, int64_t since)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
 
     for (guint i = decisions->len; i-- > 0;)
-        if (decision_at(decisions, i)->kind == ENTRY_REFUND)
+        if (decision_at(decisions, i)->kind == ENTRY_REFUND && decision_at(decisions, i)->time >= since)
             g_array_remove_index(decisions, i);
     charge->last_decision = decisions_save(books->store, 0, decisions);
 }
@@ -101,7 +102,7 @@ static void absorb(books_t *books, struct claim *claim, struct run *run, struct 
 
     if (claim->charge.amount > claim->charge.refunded && charge->amount > 0 &&
         charge->refunded == charge->amount)
-        forget_refunds(books, charge);
+        forget_refunds_since(books, charge, claim->made_at);
     charging_cancel(books, &claim->charge, &claim->run, "it was charged twice");
     charge->is_refused |= claim->charge.is_refused;
     if (is_put_right)
@@ -113,9 +114,10 @@ static void absorb(books_t *books, struct claim *claim, struct run *run, struct 
     }
 }
 
-void handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge)
+bool handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge)
 {
     g_autoptr(GArray) claims = claims_of_ended(books, id, run, charge);
+    bool has_provisional_project = false;
 
     for (size_t i = 0; claims && i < claims->len; i++) {
         struct claim *claim = &g_array_index(claims, struct claim, i);
@@ -123,11 +125,13 @@ void handover_to_record(books_t *books, int64_t id, struct run *run, struct char
         claims_remove(books->store, claim->id);
         if (i == 0 && run_is_part(run) && !claim->undone_state)
             leave_for_other_parts(books, id, run, is_new, claim);
+        has_provisional_project = (has_provisional_project || is_new) && !claim->is_reassigned;
         if (is_new)
             adopt(books, claim, run, charge);
         else
             absorb(books, claim, run, charge);
     }
+    return has_provisional_project;
 }
 
 void handover_to_claim(books_t *books, const struct run *run, struct charge *charge)

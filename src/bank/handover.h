@@ -5,9 +5,10 @@
 
 /*
  * Ends the claims of a run that has ended. Its charge takes on their decisions, and the run their project.
- * The caller then sets the charge.
+ * The caller then sets the charge. Returns true if that project is only what a claim said of the job, and
+ * not where somebody moved it.
  */
-void handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge);
+bool handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge);
 
 /* Cancels the charge of a run that is being taken back. Its decisions wait for it in a claim. */
 void handover_to_claim(books_t *books, const struct run *run, struct charge *charge);

@@ -246,3 +246,31 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	same "$(rows project,spent,held balance)" "chem,64,0 physics,0,0"
 	books_are_sound
 }
+
+@test "a charge for the next attempt is not taken for the refunded one that has just failed" {
+	funded
+	now=$(date +%s)
+	sacct 7 NODE_FAIL "@$((now - 36200))" "@$((now - 36120))" "@$((now - 120))" 10
+	quietly bank refund --job 7
+	hold 7 --cluster hydra --cores 10 --time 2:00:00
+	quietly bank charge --job 7 --cluster hydra --elapsed 0:06:00
+	quietly bank check
+	quietly bank recharge --recharge
+	sed -i '1s/$/|TotalCPU/; 2s/$/|50:00:00/' run
+	quietly import run
+	same "$(standing)" 1,0,999
+}
+
+@test "the record corrects a provisional charge's project, but does not undo a move" {
+	funded
+	quietly project add chem --member alice
+	quietly bank deposit chem 100 --since 2025
+	quietly bank charge --job 1 --elapsed 1:00:00 --user alice --project chem --cores 2
+	quietly bank charge --job 2 --elapsed 1:00:00 --user alice --project physics --cores 8
+	quietly bank reassign --job 2 chem
+	now=$(date +%s)
+	sacct 1 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 2
+	sacct 2 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 8
+	same "$(rows project,spent balance)" "chem,8 physics,2"
+	books_are_sound
+}
