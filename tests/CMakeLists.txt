@@ -56,7 +56,7 @@ foreach(suite IN LISTS cli_suites)
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME cli/${name} COMMAND bats --print-output-on-failure ${suite})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
-  file(STRINGS ${suite} runs_on_both REGEX "^# This suite runs on both engines")
+  file(STRINGS ${suite} runs_on_both REGEX "^#.* This suite runs on both engines")
   if(runs_on_both)
     add_test(NAME postgresql/${name}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/helpers/postgres run bats --print-output-on-failure ${suite})

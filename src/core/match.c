@@ -106,8 +106,18 @@ static bool ends_agree(const struct run *a, const struct run *b)
     return run_span(a).until == run_span(b).until || times_agree(a, b, NUMBER_INDEX(end));
 }
 
+/* PBS's S record waits for the first phase of its job, though a later phase has the same start until then. */
+static bool is_start_and_later_phase(const struct run *start, const struct run *phase)
+{
+    return start->scheduler == SCHEDULER_PBS && !run_has_ended(start) && !is_known(start->seen) &&
+           !is_known(start->first_start) && is_known(phase->first_start) &&
+           start->start == phase->first_start;
+}
+
 bool match_attempt(const struct run *a, const struct run *b)
 {
+    if (is_start_and_later_phase(a, b) || is_start_and_later_phase(b, a))
+        return false;
     /* With no times to go by, only the outcome tells a requeued job's attempts apart. */
     if (!run_has_times(a) && !run_has_times(b))
         return a->state == b->state && a->elapsed == b->elapsed && a->repeat == b->repeat &&

@@ -21,15 +21,53 @@ void resize_forget_false_start(struct run *run)
     run->weak &= ~NUMBER_BIT(start);
 }
 
+/* A stored run cannot be removed but by taking its import back, so it is made one that counts for nothing. */
+static void make_empty(struct run *run)
+{
+    run->state = STATE_REVOKED;
+    run->end = run_span(run).from;
+    run->start = NEVER;
+    run->elapsed = run->first_start = run->seen = UNKNOWN;
+}
+
 bool resize_empty_joined_run(struct run *run)
 {
     if (is_known(run->trust) || run->scheduler != SCHEDULER_SLURM || run->state != STATE_RESIZING ||
         is_known(run->elapsed) || !run_has_started(run) || run->start >= run->end ||
         run->weak & NUMBER_BIT(start) || is_known(run->first_start))
         return false;
-    run->state = STATE_REVOKED;
-    run->end = run->start;
-    run->start = NEVER;
+    make_empty(run);
+    return true;
+}
+
+/* Whether only a forgeable log says how the run ended. It may have been joined to a safe, unfinished one. */
+static bool has_forgeable_end(const struct run *run)
+{
+    return run->trust == TRUST_FORGEABLE || (MAX(run->unvouched, 0) & NUMBER_BIT(state));
+}
+
+/* sacct gives a later part the moment of its resize as its submit time, so no resize lies after that. */
+static bool rules_out_resize(const struct run *record, int64_t moment)
+{
+    if (record->scheduler != SCHEDULER_SLURM || record->trust < TRUST_SAFE || has_forgeable_end(record) ||
+        !run_has_ended(record) || !is_known(record->submit) || !run_has_started(record))
+        return false;
+    const int64_t end = run_span(record).until;
+    if (moment == end)
+        return record->state != STATE_RESIZING && moment > record->submit;
+    return moment > MAX(record->submit, record->start) && moment < end;
+}
+
+bool resize_empty_forged_part(struct run *part, const struct run *record)
+{
+    if ((run_has_ended(part) && !has_forgeable_end(part)) || ((part->weak | record->weak) & NUMBER_BIT(end)))
+        return false;
+    const bool has_false_end =
+        part->state == STATE_RESIZING && rules_out_resize(record, run_span(part).until);
+    const bool has_false_start = is_known(part->first_start) && rules_out_resize(record, part->start);
+    if (!has_false_end && !has_false_start)
+        return false;
+    make_empty(part);
     return true;
 }
 
@@ -63,8 +101,7 @@ static bool outlasts(const struct run *run, int64_t moment)
 /* A safe record is cut short by a forgeable one only as far as it shows itself that it is a later part. */
 static bool would_forge(const struct run *run, const struct run *earlier, int64_t resized)
 {
-    return earlier->trust == TRUST_FORGEABLE && run->trust >= TRUST_SAFE && run_has_ended(run) &&
-           resized > MAX(run->submit, run->start);
+    return has_forgeable_end(earlier) && rules_out_resize(run, resized);
 }
 
 static bool continues(const struct run *run, const struct run *earlier)
@@ -96,8 +133,11 @@ bool resize_place_after(struct run *run, const struct run *earlier)
     if (!continues(run, earlier))
         return false;
     const int64_t resized = run_span(earlier).until;
-    /* Read apart from its e record, PBS's last record has the size that the job began with. */
-    if (run->scheduler == SCHEDULER_PBS && run_has_ended(run) && !run_is_part(run))
+    /*
+     * Only PBS's record that begins a phase has what was set aside for it. Those that end one have what was
+     * asked for, and the last has the size that the job began with.
+     */
+    if (run->scheduler == SCHEDULER_PBS && run_has_ended(run) && run->start != resized)
         run->weak |= SIZE_FIELDS & run_known_fields(run);
     if (is_known(run->elapsed))
         run->elapsed = MAX(run->elapsed - (resized - run_span(run).from) * 1000, 0);
@@ -110,6 +150,17 @@ bool resize_place_after(struct run *run, const struct run *earlier)
     if (is_known(earlier->eligible) && is_known(run->eligible))
         take_field(run, earlier, NUMBER_INDEX(eligible), earlier->eligible);
     return true;
+}
+
+void resize_pass_size_back(struct run *earlier, const struct run *run)
+{
+    if (run->scheduler != SCHEDULER_PBS || run->start != earlier->start || (run->weak & SIZE_FIELDS) ||
+        !continues(run, earlier) || run->cores < earlier->cores)
+        return;
+    earlier->cores = run->cores;
+    earlier->memory = MAX(earlier->memory, run->memory);
+    earlier->gpus = MAX(earlier->gpus, run->gpus);
+    earlier->weak &= ~SIZE_FIELDS;
 }
 
 void resize_complete_parts(struct run *parts, size_t count)

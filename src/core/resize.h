@@ -13,6 +13,13 @@
  */
 bool resize_place_after(struct run *run, const struct run *earlier);
 
+/*
+ * A phase of a PBS job that was stored before an earlier one may have taken the size from the record that
+ * began that one. A PBS job only shrinks, so this raises `earlier` to that size. Call it before `run` is
+ * placed.
+ */
+void resize_pass_size_back(struct run *earlier, const struct run *run);
+
 /* Slurm's jobcomp log gives the moment of a resize as both the start and the end. This forgets that start. */
 void resize_forget_false_start(struct run *run);
 
@@ -21,6 +28,12 @@ void resize_forget_false_start(struct run *run);
  * neither part. If this is such a run, it becomes one that is no job and matches no record. Returns whether.
  */
 bool resize_empty_joined_run(struct run *run);
+
+/*
+ * Does the same to a stored part that rests on a resize which only a forgeable log gave, if `record`, a safe
+ * one with the same id, shows that there was none at that moment. Returns whether it did.
+ */
+bool resize_empty_forged_part(struct run *part, const struct run *record);
 
 /* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */
 void resize_guess_start(struct run *run);

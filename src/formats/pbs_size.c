@@ -121,6 +121,14 @@ static int64_t first_known(int64_t preferred, int64_t other)
     return is_known(preferred) ? preferred : other;
 }
 
+/* On a Cray, `size` counts cores. Elsewhere it may be a site's own resource, such as 10gb of scratch. */
+static int64_t cray_size(const char *const *values)
+{
+    int64_t cores;
+
+    return values[PBS_CRAY_SIZE] && parse_count(values[PBS_CRAY_SIZE], &cores) ? cores : UNKNOWN;
+}
+
 static int64_t count_cores(const char *const *values, int64_t slots)
 {
     int64_t cores = sum_vnodes(values[PBS_VNODES], "ncpus");
@@ -129,8 +137,7 @@ static int64_t count_cores(const char *const *values, int64_t slots)
     if (!is_known(cores))
         cores = MAX(slots, MAX(amount_of(values, PBS_ASKED_CORES), amount_of(values, PBS_ASKED_PROCESSORS)));
     if (!values[PBS_VNODES])
-        cores =
-            MAX(cores, MAX(sum_chunks(values[PBS_ASKED_NODES], "ppn", 1), amount_of(values, PBS_CRAY_SIZE)));
+        cores = MAX(cores, MAX(sum_chunks(values[PBS_ASKED_NODES], "ppn", 1), cray_size(values)));
     if (!is_known(cores))
         cores = sum_chunks(values[PBS_SELECT], "ncpus", 1);
     /* On a Cray the hosts are only where the script ran. */

@@ -80,15 +80,22 @@ static void save_chain(struct intake *intake, struct chain *chain)
     g_array_set_size(chain->parts, 0);
 }
 
-void intake_empty_joined_runs(struct intake *intake, const struct run *record)
+void intake_empty_false_parts(struct intake *intake, const struct run *record)
 {
     g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
 
     for (size_t i = 0; i < runs->len; i++) {
         struct run run = ((const struct stored_run *)runs->pdata[i])->run;
-        if (resize_empty_joined_run(&run))
+        if (resize_empty_joined_run(&run) || resize_empty_forged_part(&run, record))
             intake_save(intake, runs->pdata[i], &run, g_array_set_size(intake->steps, 0));
     }
+}
+
+/* Returns false if the run is no later part of the job whose latest part is `last`. */
+static bool join_to_chain(struct run *run, struct run *last)
+{
+    resize_pass_size_back(last, run);
+    return resize_place_after(run, last);
 }
 
 void intake_settle_parts(struct intake *intake, const struct run *record)
@@ -100,7 +107,7 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
     for (size_t i = 0; i < runs->len; i++) {
         struct run run = ((const struct stored_run *)runs->pdata[i])->run;
         resize_forget_false_start(&run);
-        if (parts->len == 0 || !resize_place_after(&run, &g_array_index(parts, struct run, parts->len - 1))) {
+        if (parts->len == 0 || !join_to_chain(&run, &g_array_index(parts, struct run, parts->len - 1))) {
             save_chain(intake, &chain);
             resize_guess_start(&run);
         }

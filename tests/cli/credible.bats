@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Records that cannot be taken at their word. This suite runs on both engines.
-load history
+load bank
 
 TIMES='2025-03-01T09:00:00|2025-03-01T10:00:00|2025-03-01T11:00:00|01:00:00'
 SAFE='JobID|Cluster|User|Account|Submit|Start|End|Elapsed|NCPUS|State'
@@ -100,6 +100,34 @@ forgeable() { log "$1" "$SAFE|JobName" "${@:2}"; }
 		for name in $logs; do run corehour import "$name"; done
 		same "$(totals)" 1,360000
 	done
+}
+
+@test "the parts of a forged resize give way to the safe record, in any order and beside a running one" {
+	local header='JobID|Cluster|User|State|Submit|Start|End|ElapsedRaw|NCPUS' logs
+	local part='2|c|ann|RESIZING|1740823200|1740823200|1740826600|3400|1000|x'
+	log running "$header" '2|c|ann|RUNNING|1740823200|1740823200|Unknown|3500|100'
+	log ended "$header" '2|c|ann|COMPLETED|1740823200|1740823200|1740826800|3600|100'
+	log part "$header|JobName" "$part"
+	log parts "$header|JobName" "$part" '2|c|ann|COMPLETED|1740826600|1740823200|1740826800|3600|1|x'
+	for logs in "running part ended" "part running ended" "running part running ended part" "parts ended" \
+		"running parts ended ended" "ended parts"; do
+		use_new_store store
+		physics
+		quietly bank deposit physics 5000 --since 2025
+		quietly project set physics --default-for ann
+		for name in $logs; do run corehour import "$name"; done
+		same "$logs $(totals) $(standing)" "$logs 1,360000 100,0,4900"
+		quietly db check
+	done
+}
+
+@test "a safe export with no Submit column does not rule out a resize" {
+	local header='JobID|Cluster|User|State|Start|End|ElapsedRaw|NCPUS' last='2|c|ann|COMPLETED|1740823200|1740830400|7200|10'
+	log names "$header|JobName" '2|c|ann|RESIZING|1740823200|1740826800|3600|100|x' "$last|x"
+	log safe "$header" "$last"
+	corehour import names
+	corehour import safe
+	same "$(totals)" 1,396000
 }
 
 @test "a safe export names the runs of its time that only a forgeable one gave" {

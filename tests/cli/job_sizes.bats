@@ -62,6 +62,22 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	same "$(after "$EXPORTS/pbs-released-nodes.log" end) $(after end phases) $(after phases end)" "1,416 1,416 1,416"
 }
 
+@test "PBS: each phase keeps the nodes that were set aside for it, though the job did not ask for whole ones" {
+	pbs S "$(on 8 a b c)" resource_assigned.ncpus=30 >day0
+	{ pbs u "$(on 8 a b c)" resources_used.walltime=1:00:00 && pbs c "$(on 8 a b)" resource_assigned.ncpus=20; } >day1
+	{ pbs u "$(on 8 a b)" resources_used.walltime=3:00:00 && pbs c "$(on 8 a)" resource_assigned.ncpus=10; } >day2
+	{ pbs e "$(on 8 a)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >day3
+	cat day? >all
+	same "$(after all all)" 1,110
+	[[ $(<messages) != *"whole nodes"* ]]
+	for order in {0..3}{0..3}{0..3}{0..3}; do
+		[[ $order == *0* && $order == *1* && $order == *2* && $order == *3* ]] || continue
+		mapfile -t days < <(fold -w 1 <<<"$order" | sed 's/^/day/')
+		after "${days[@]}" >total
+		same "$order $(<total) $(rows state jobs)" "$order 1,110 RESIZING RESIZING COMPLETED"
+	done
+}
+
 @test "PBS: a job that never started has no usage, whatever its walltime" {
 	pbs E exec_host=a/0-3 "end=$START" resources_used.walltime=482148:00:00 | sed "s/start=$START/start=0/" >in
 	same "$(totals --file in)" 1,0
@@ -128,6 +144,7 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	same "$(size_of exec_host=a/0-3 Resource_List.ncpus=1 Resource_List.nodes=1:ppn=4)" 4,1,0,
 	same "$(size_of 'exec_host=a/0*0' Resource_List.ncpus=48)" 48,1,,
 	same "$(size_of exec_host=a/0 Resource_List.size=64)" 64,1,,
+	same "$(size_of exec_host=a/0-3 Resource_List.size=2mb)" 4,1,,
 	same "$(size_of exec_host=a+b Resource_List.nodes=2:ppn=8)" 16,2,0,
 	same "$(size_of Resource_List.procs=12)" 12,,,
 	same "$(size_of Resource_List.nodes=2:ppn=4+n7:ppn=2+3)" 13,,0,
