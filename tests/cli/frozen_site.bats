@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# All that a centre stored with a release must open whole, and its work must go on. tests/helpers/freeze-site
+# shows what the centre did.
+# This suite runs on both engines.
+# shellcheck disable=SC2154 # start_server sets socket
+load agent
+
+SITES=$ROOT/tests/data/sites
+FROZEN=$SITES/format-10
+
+# Makes the frozen store the test's own, and sets $kept to the folder of the files that go with it.
+thaw() {
+	if [[ -z ${POSTGRES_URL:-} ]]; then
+		kept=$FROZEN/sqlite
+		gunzip <"$kept/store.db.gz" >store.db
+		return
+	fi
+	kept=$FROZEN/postgresql
+	postgres psql "$POSTGRES_URL" -c 'SET client_min_messages = error; DROP SCHEMA IF EXISTS site CASCADE'
+	gunzip <"$kept/store.sql.gz" | postgres psql "$POSTGRES_URL" >/dev/null
+	COREHOUR_DB="$POSTGRES_URL&options=-csearch_path%3Dsite"
+}
+
+# only_columns HEADER: cuts CSV down to those columns, since a later release may give more.
+only_columns() {
+	python3 -c 'import csv, sys
+writer = csv.DictWriter(sys.stdout, sys.argv[1].split(","), extrasaction="ignore", lineterminator="\n")
+writer.writeheader()
+writer.writerows(csv.DictReader(sys.stdin))' "$1"
+}
+
+# A lapse is nobody's doing, but the release named whoever had asked next.
+frozen_answer() { sed '/,lapse,/s/,root,$/,,/' "$FROZEN/answers/$1.csv"; }
+
+answers_are_as_frozen() {
+	local words status=0
+	while read -ra words; do
+		frozen_answer "${words[0]}" >frozen.csv
+		corehour "${words[@]:1}" --csv 2>>messages | only_columns "$(head -1 frozen.csv)" >now.csv
+		diff -u frozen.csv now.csv || status=1
+	done <"$SITES/questions"
+	return $status
+}
+
+@test "the store gives the release's answers, and passes its checks" {
+	thaw
+	answers_are_as_frozen
+	same "$(rows jobname,user jobs --name measured)" measured,root
+	quietly db check
+	quietly bank check
+}
+
+@test "rebuilding, recharging and repeating a deposit change no answer" {
+	thaw
+	quietly db rebuild
+	quietly bank recharge --recharge
+	quietly bank deposit physics 5000 --since 2025-02 --credit-limit 200 --id grant
+	answers_are_as_frozen
+}
+
+@test "a copy in SQLite gives the same answers" {
+	thaw
+	quietly db copy "$COREHOUR_DB" copy.db
+	COREHOUR_DB=$PWD/copy.db
+	answers_are_as_frozen
+}
+
+@test "the same log again charges nothing" {
+	thaw
+	quietly import "$FROZEN/sacct.psv"
+	same "$(standing physics) $(standing science) $(standing bio)" "294.05,48,4234 4,0,1946 192,0,-132"
+	books_are_sound
+}
+
+@test "the archive gives back the jobs, their steps, their histories and their processes" {
+	thaw
+	quietly import "$kept/archive.zst"
+	same "$(rows jobid,maxrss jobs -j 101)" "101,$((2 << 30)) 101.batch,$((100 << 20)) 101.0,$((2 << 30))"
+	same "$(rows node,gpu_util job 102 --rows gpus)" "n2,80 n2,0"
+	same "$(rows command,status procs --list --until 2025-02)" "solver,ok sed,exit 1"
+	same "$(standing physics)" 294.05,48,4234
+	quietly db check
+}
+
+@test "the hold and the provisional charge meet their records" {
+	thaw
+	log late 'JobID|Cluster|User|Account|Partition|State|Submit|Start|End|NCPUS' \
+		'111|hydra|bob|physics|batch|COMPLETED|2025-03-26T07:00:00|2025-03-26T08:00:00|2025-03-26T09:00:00|4' \
+		'112|hydra|alice|physics|service|COMPLETED|2025-03-26T09:00:00|2025-03-26T10:00:00|2025-03-30T14:00:00|1'
+	quietly import late
+	same "$(standing physics)" 288.06,0,4287.99
+	books_are_sound
+}
+
+@test "the tokens still work, and the agent's spool is delivered once" {
+	thaw
+	start_server
+	same "$(corehour whoami --token-file "$kept/token-alice" --csv -n)" alice,manager,token
+	curl -sf --unix-socket "$socket" -H "Authorization: Bearer $(<"$kept/token-metrics")" http://localhost/metrics | grep -q ^corehour_
+	for attempt in first second; do
+		cp -r "$kept/spool" "$attempt"
+		quietly agent --once --frequency 0 --accounting off --state-folder "$attempt" --as-host login --as-cluster hydra \
+			--stagger-slot-size 0 --token-file "$kept/token-hydra"
+		same "$(rows command,processes,cpu_seconds procs --by command --sort command --user 63001,63002 --host login)" \
+			"gcc,1,18 make,1,30 tar,1,4"
+	done
+}
+
+@test "the job that sync held is released, and the order that was applied is taken back" {
+	thaw
+	mkdir bin answers
+	for name in bjobs bhosts bmod bqueues bstop bresume; do
+		ln -s "$ROOT/tests/helpers/canned" "bin/$name"
+		touch "answers/$name" lsb.acct
+	done
+	export PATH=$PWD/bin:$PATH ANSWERS=$PWD/answers
+	log corehour.conf '[corehour]' 'cluster = orion' 'scheduler = lsf' '[sync]' "log = $PWD/lsb.acct" '[bank]' 'hold_waiting = true'
+	jq -n '{RECORDS: [["21", "alice", "physics", "PEND"], ["23", "dave", "bio", "PSUSP"]] | map({JOBID: .[0], JOBINDEX: "0",
+		USER: .[1], PROJ_NAME: .[2], STAT: .[3], QUEUE: "normal", MIN_REQ_PROC: "2", RUNTIMELIMIT: "120.0",
+		SUBMIT_TIME: "Mar 27 07:00:00 2025"})}' >answers/bjobs
+	quietly limit set --user dave --partitions none
+	quietly bank deposit bio 1000
+	quietly sync
+	quietly share apply --reset
+	same "$(grep -E '^(bresume|bstop|bmod)' answers/calls | paste -sd ,)" "bresume 23,bmod -apsn 21,bmod -apsn 23"
+}
