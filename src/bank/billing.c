@@ -112,10 +112,14 @@ static void bill_ended(books_t *books, int64_t id, struct run *run, struct charg
     const bool has_provisional_project = handover_to_record(books, id, run, charge);
     const char *former = run->billed;
 
-    /* The record corrects a provisional charge's project, unless the charge would then fall on nobody. */
+    /*
+     * The record corrects a provisional charge's project, unless the charge would then fall on nobody. A
+     * project below the record's agrees with it, as when a site's epilog names one of a lab's grants.
+     */
     if (has_provisional_project && former) {
         const char *named = billing_named_project(books, run);
-        if (named && books_payer(books, named, run_span(run).from))
+        if (named && books_payer(books, named, run_span(run).from) &&
+            !projects_is_within(books->store, former, named))
             run->billed = named;
     }
     /* A better record may name the project that an earlier one lacked. */

@@ -74,10 +74,12 @@ static bool fits_without_start(books_t *books, const struct claim *claim, const 
         return false;
     if (ended >= claim->made_at)
         return true;
-    if (may_run_again(run) && !(claim_is_charged(claim) && lasted_as_charged(books, claim, run)))
+    if (may_run_again(run) && !claim_is_charged(claim))
         return false;
     if (ended >= claim->made_at - START_SLACK)
         return true;
+    if (may_run_again(run) && !lasted_as_charged(books, claim, run))
+        return false;
     return claim->is_reassigned || !project || !claim->run.billed ||
            texts_are_same(project, claim->run.billed);
 }
@@ -174,9 +176,22 @@ static bool is_spent_too(books_t *books, const struct claim *claim, const struct
            claim_misfit(books, claim, run) != NO_FIT;
 }
 
+/* The attempt was charged without them, so those that were made after its end are for the next attempt. */
+static void leave_to_next_attempt(GArray *claims, const struct run *run)
+{
+    for (guint i = claims->len; i-- > 0;) {
+        const struct claim *claim = &g_array_index(claims, struct claim, i);
+        if (!run_has_started(&claim->run) && claim->made_at > run_span(run).until)
+            g_array_remove_index(claims, i);
+    }
+}
+
 GArray *claims_of_ended(books_t *books, int64_t id, const struct run *run, const struct charge *charge)
 {
     g_autoptr(GArray) claims = books->has_claims ? claims_of_job(books->store, run) : NULL;
+
+    if (claims && charge->payer && may_run_again(run))
+        leave_to_next_attempt(claims, run);
     const struct claim *best = claims ? best_fit(books, claims, id, run) : NULL;
 
     /* A part that has decisions has had its share of the job's claim, and the rest is for the other parts. */

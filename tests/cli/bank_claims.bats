@@ -261,16 +261,29 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	same "$(standing)" 1,0,999
 }
 
-@test "the record corrects a provisional charge's project, but does not undo a move" {
+@test "a late charge that understates a failed attempt still meets its record" {
+	funded
+	now=$(date +%s)
+	quietly bank charge --job 7 --user alice --project physics --cores 15 --elapsed 0:02:00
+	sacct 7 NODE_FAIL "@$((now - 500))" "@$((now - 460))" "@$((now - 220))" 15
+	same "$(standing)" 1,0,999
+	books_are_sound
+}
+
+@test "the record corrects a provisional charge's project, but not one below its own, nor a move" {
 	funded
 	quietly project add chem --member alice
 	quietly bank deposit chem 100 --since 2025
 	quietly bank charge --job 1 --elapsed 1:00:00 --user alice --project chem --cores 2
 	quietly bank charge --job 2 --elapsed 1:00:00 --user alice --project physics --cores 8
 	quietly bank reassign --job 2 chem
+	quietly project add grant --parent physics --member alice
+	quietly bank charge --job 3 --elapsed 1:00:00 --user alice --project grant --cores 16
 	now=$(date +%s)
 	sacct 1 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 2
 	sacct 2 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 8
-	same "$(rows project,spent balance)" "chem,8 physics,2"
+	sacct 3 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 16
+	same "$(rows project,cost report --by project --sort project)" "chem,8 grant,16 physics,2"
+	same "$(rows project,spent balance)" "chem,8 grant,16 physics,18"
 	books_are_sound
 }
