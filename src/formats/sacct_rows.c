@@ -6,7 +6,10 @@
 #include <string.h>
 
 #define MOST_WAITING_BYTES ((size_t)(256 * MIB))
-#define STEP_OVERRUN (5 * MINUTE)
+
+/* A step with a process that is stuck ends some time after its job. */
+#define STEP_OVERRUN (30 * MINUTE)
+
 #define TIME_ADVICE "export with SLURM_TIME_FORMAT unset or set to %%s"
 
 static bool has(const struct sacct_rows *rows, const char *name)
@@ -57,34 +60,42 @@ static bool tell_job_from_step(struct sacct_rows *rows, struct run *record)
     return is_below_job;
 }
 
-static bool could_be_step_of(const struct ended_job *job, const struct run *record)
+/* No other attempt starts while the job runs. With no start, the row has to fit the job in other ways. */
+static bool lies_within(const struct ended_job *job, const struct run *record)
 {
-    if (has_owner(record) || record->state >= STATE_SPECIAL_EXIT || record->start == NEVER)
+    const int64_t job_end = is_known(job->end) ? job->end : job->start + job->run_time / 1000;
+
+    if (run_has_started(record) && is_known(job->start))
+        return record->start >= job->start && record->start <= job_end;
+    if (record->start == NEVER || record->state == STATE_REQUEUED || record->state == STATE_PREEMPTED)
         return false;
-    if (!texts_are_same(record->cluster, job->cluster))
+    if (!is_known(job->run_time))
+        return record->end <= job->end + STEP_OVERRUN;
+    if (is_known(record->end) &&
+        (record->end > job->end + STEP_OVERRUN || record->end < job->end - job->run_time / 1000))
         return false;
-    if (record->account && !texts_are_same(record->account, job->account))
-        return false;
-    if (is_known(record->start) && record->start < job->start)
-        return false;
-    /* Slurm may note the end of a step a little after that of its job. */
-    if (is_known(job->end) && (record->start > job->end || record->end > job->end + STEP_OVERRUN))
-        return false;
-    return !is_known(job->run_time) || run_time(record) <= job->run_time + STEP_OVERRUN * 1000;
+    return run_time(record) <= job->run_time + STEP_OVERRUN * 1000;
 }
 
 /* With no User or Partition, a step whose ".0" a spreadsheet dropped shows only by lying within its job. */
 static void tell_bare_step(struct sacct_rows *rows, struct run *record)
 {
+    const struct ended_job *job = &rows->last_ended;
+
     if (!rows->may_have_bare_step || record->step || record->job != rows->last_job ||
-        record->task != rows->last_task || !could_be_step_of(&rows->last_ended, record))
+        record->task != rows->last_task || has_owner(record))
         return;
-    record->step = "0";
+    if (!texts_are_same(record->cluster, job->cluster) ||
+        (record->account && !texts_are_same(record->account, job->account)))
+        return;
+    if (lies_within(job, record))
+        record->step = "0";
     rows->may_have_bare_step = false;
     if (!run_has_started(record) && !is_known(record->end))
         reading_warn(rows->reading,
-                     "it repeats the id above and has no user or times, so such rows are taken "
-                     "for steps whose \".0\" a spreadsheet dropped; export User too");
+                     "it repeats the id above and has no user or times; such rows are taken for steps whose "
+                     "\".0\" a spreadsheet dropped, unless they were requeued or far outlast the job; export "
+                     "User too");
 }
 
 static void remember_job(struct sacct_rows *rows, const struct row *row)
