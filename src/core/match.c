@@ -101,29 +101,49 @@ static bool is_resized_and_ended(const struct run *a, const struct run *b)
            run_has_ended(b) && both_known(run_span(a).until, run_span(b).until);
 }
 
+/* An export with no State column says only that a part has ended. */
+static bool states_agree(const struct run *a, const struct run *b)
+{
+    const struct run *vaguer = a->state < b->state ? a : b;
+
+    return a->state == b->state || (vaguer->state == STATE_ENDED && (vaguer->weak & NUMBER_BIT(state)));
+}
+
 static bool ends_agree(const struct run *a, const struct run *b)
 {
     return run_span(a).until == run_span(b).until || times_agree(a, b, NUMBER_INDEX(end));
 }
 
+bool match_is_pbs_start(const struct run *run)
+{
+    return run->scheduler == SCHEDULER_PBS && !run_has_ended(run) && !is_known(run->seen) &&
+           !is_known(run->first_start);
+}
+
+/* A first phase that ended before the first poll took no time, so the second phase has the same start. */
+static bool is_instant_and_later_phase(const struct run *first, const struct run *phase)
+{
+    return first->scheduler == SCHEDULER_PBS && first->state == STATE_RESIZING &&
+           !is_known(first->first_start) && run_time(first) == 0 && is_known(phase->first_start);
+}
+
 /* PBS's S record waits for the first phase of its job, though a later phase has the same start until then. */
 static bool is_start_and_later_phase(const struct run *start, const struct run *phase)
 {
-    return start->scheduler == SCHEDULER_PBS && !run_has_ended(start) && !is_known(start->seen) &&
-           !is_known(start->first_start) && is_known(phase->first_start) &&
-           start->start == phase->first_start;
+    return match_is_pbs_start(start) && is_known(phase->first_start) && start->start == phase->first_start;
 }
 
 bool match_attempt(const struct run *a, const struct run *b)
 {
-    if (is_start_and_later_phase(a, b) || is_start_and_later_phase(b, a))
+    if (is_start_and_later_phase(a, b) || is_start_and_later_phase(b, a) ||
+        is_instant_and_later_phase(a, b) || is_instant_and_later_phase(b, a))
         return false;
     /* With no times to go by, only the outcome tells a requeued job's attempts apart. */
     if (!run_has_times(a) && !run_has_times(b))
         return a->state == b->state && a->elapsed == b->elapsed && a->repeat == b->repeat &&
                !match_owners_differ(a, b);
     if (is_resized_and_ended(a, b))
-        return a->state == b->state && ends_agree(a, b) && !match_owners_differ(a, b);
+        return states_agree(a, b) && ends_agree(a, b) && !match_owners_differ(a, b);
     if (!both_known(a->start, b->start))
         return match_without_starts(a, b);
     if (!starts_agree(a, b))

@@ -9,6 +9,9 @@ bool match_id(const struct run *a, const struct run *b);
 /* Of two records with the same id: nothing in their times or owners tells them apart. */
 bool match_attempt(const struct run *a, const struct run *b);
 
+/* Whether it is PBS's S record, which begins a job and so is never one of its later phases. */
+bool match_is_pbs_start(const struct run *run);
+
 /* Both say whose they are, and they disagree. */
 bool match_owners_differ(const struct run *a, const struct run *b);
 

@@ -40,6 +40,12 @@ bool resize_empty_joined_run(struct run *run)
     return true;
 }
 
+/* It is from an export with no State column, where a part that was resized seems just to have ended. */
+static bool lacks_state(const struct run *run)
+{
+    return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
+}
+
 /* Whether only a forgeable log says how the run ended. It may have been joined to a safe, unfinished one. */
 static bool has_forgeable_end(const struct run *run)
 {
@@ -54,7 +60,7 @@ static bool rules_out_resize(const struct run *record, int64_t moment)
         return false;
     const int64_t end = run_span(record).until;
     if (moment == end)
-        return record->state != STATE_RESIZING && moment > record->submit;
+        return record->state != STATE_RESIZING && !lacks_state(record) && moment > record->submit;
     return moment > MAX(record->submit, record->start) && moment < end;
 }
 
@@ -90,12 +96,28 @@ static int64_t job_start(const struct run *part)
     return is_known(part->start) || is_known(part->elapsed) ? run_span(part).from : UNKNOWN;
 }
 
+bool resize_shows_later_part(const struct run *record)
+{
+    return record->scheduler == SCHEDULER_SLURM && run_has_started(record) && record->start < record->submit;
+}
+
+bool resize_learn_state(struct run *run, const struct run *record)
+{
+    if (!lacks_state(run) || !resize_shows_later_part(record) || run_span(run).until != record->submit ||
+        job_start(run) != record->start || match_owners_differ(run, record))
+        return false;
+    run->state = STATE_RESIZING;
+    return true;
+}
+
 static bool outlasts(const struct run *run, int64_t moment)
 {
     if (!run_has_ended(run))
         return run->seen > moment || run->submit >= moment || run->start == moment;
     /* A job may end in the second of its resize, but it is not resized twice in one. */
-    return run->state == STATE_RESIZING ? run_span(run).until > moment : run_span(run).until >= moment;
+    if (run->state == STATE_RESIZING || (lacks_state(run) && run->submit < moment))
+        return run_span(run).until > moment;
+    return run_span(run).until >= moment;
 }
 
 /* A safe record is cut short by a forgeable one only as far as it shows itself that it is a later part. */
@@ -110,7 +132,7 @@ static bool continues(const struct run *run, const struct run *earlier)
 
     if (earlier->state != STATE_RESIZING || !is_known(resized) || run->state <= STATE_PENDING ||
         run->start == NEVER || match_owners_differ(run, earlier) || !outlasts(run, resized) ||
-        would_forge(run, earlier, resized))
+        would_forge(run, earlier, resized) || match_is_pbs_start(run))
         return false;
     /* In the jobcomp log, all parts of one attempt have the same submit time. */
     if (resize_lacks_start(run))
@@ -137,7 +159,9 @@ bool resize_place_after(struct run *run, const struct run *earlier)
      * Only PBS's record that begins a phase has what was set aside for it. Those that end one have what was
      * asked for, and the last has the size that the job began with.
      */
-    if (run->scheduler == SCHEDULER_PBS && run_has_ended(run) && run->start != resized)
+    const bool was_placed =
+        run->start == resized && is_known(run->first_start) && !(run->weak & NUMBER_BIT(start));
+    if (run->scheduler == SCHEDULER_PBS && run_has_ended(run) && !was_placed)
         run->weak |= SIZE_FIELDS & run_known_fields(run);
     if (is_known(run->elapsed))
         run->elapsed = MAX(run->elapsed - (resized - run_span(run).from) * 1000, 0);

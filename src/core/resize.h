@@ -35,6 +35,12 @@ bool resize_empty_joined_run(struct run *run);
  */
 bool resize_empty_forged_part(struct run *part, const struct run *record);
 
+/* Whether sacct's record starts before it was submitted, as the later parts of a resized job do. */
+bool resize_shows_later_part(const struct run *record);
+
+/* Gives STATE_RESIZING to a run with no state, if `record` is the part that came next. Returns whether. */
+bool resize_learn_state(struct run *run, const struct run *record);
+
 /* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */
 void resize_guess_start(struct run *run);
 

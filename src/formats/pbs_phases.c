@@ -74,6 +74,9 @@ static void end_last_phase(const struct phase *phase, struct run *run)
     run->gpus = phase->gpus;
     run->memory = phase->memory;
     run->hosts = phase->hosts;
+    /* Its start needs no change here, so the store cannot tell that it must yield to the phase's c record. */
+    if (phase->began == run->start)
+        run->weak |= SIZE_FIELDS;
 }
 
 /* The record has no end of its own, and its run time is the whole job's so far. */
@@ -108,6 +111,7 @@ bool pbs_phases_place(pbs_phases_t *phases, struct run *run, char type)
     keep_size(phase, run);
     if (type == 'e' || !is_known(phase->began))
         return false;
+    run->first_start = run->start;
     run->start = phase->began;
     return true;
 }

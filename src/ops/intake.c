@@ -417,7 +417,7 @@ static enum outcome take_among_parts(struct intake *intake, const struct run *re
 {
     struct run placed = *record;
 
-    intake_empty_false_parts(intake, record);
+    intake_correct_parts(intake, record);
     find_runs(intake, record);
     intake_settle_parts(intake, record);
     find_runs(intake, record);

@@ -7,7 +7,7 @@ bool intake_meets_parts(const struct intake *intake, const struct run *record)
     for (size_t i = 0; i < intake->found->len; i++)
         if (run_is_part(&g_array_index(intake->found, struct stored_run, i).run))
             return true;
-    return run_is_part(record);
+    return run_is_part(record) || resize_shows_later_part(record);
 }
 
 /* Of two that end together, the one that was resized came first. */
@@ -80,7 +80,13 @@ static void save_chain(struct intake *intake, struct chain *chain)
     g_array_set_size(chain->parts, 0);
 }
 
-void intake_empty_false_parts(struct intake *intake, const struct run *record)
+static void save_with_own_steps(struct intake *intake, const struct stored_run *stored, struct run *run)
+{
+    runs_unpack_steps(intake->store, stored, g_array_set_size(intake->steps, 0));
+    intake_save(intake, stored, run, intake->steps);
+}
+
+void intake_correct_parts(struct intake *intake, const struct run *record)
 {
     g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
 
@@ -88,6 +94,8 @@ void intake_empty_false_parts(struct intake *intake, const struct run *record)
         struct run run = ((const struct stored_run *)runs->pdata[i])->run;
         if (resize_empty_joined_run(&run) || resize_empty_forged_part(&run, record))
             intake_save(intake, runs->pdata[i], &run, g_array_set_size(intake->steps, 0));
+        else if (resize_learn_state(&run, record))
+            save_with_own_steps(intake, runs->pdata[i], &run);
     }
 }
 

@@ -22,8 +22,8 @@ bool intake_has_same_id(const struct run *record, const struct stored_run *store
 /* Saves `run` with `steps` in the place of `old`, or as a new run if that is NULL. */
 enum outcome intake_save(struct intake *intake, const struct stored_run *old, struct run *run, GArray *steps);
 
-/* Applies resize_empty_joined_run() and resize_empty_forged_part() to the found runs of the record's job. */
-void intake_empty_false_parts(struct intake *intake, const struct run *record);
+/* Empties the found runs of the record's job that are false parts, and marks those that it shows resized. */
+void intake_correct_parts(struct intake *intake, const struct run *record);
 
 /* Sets the totals of the jobs that have too many parts to be settled for each record. */
 void intake_settle_crowds(struct intake *intake);

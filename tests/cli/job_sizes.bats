@@ -28,6 +28,17 @@ after() {
 	rows jobs,core_hours report
 }
 
+# all_orders_give JOBS,CORE_HOURS: the logs day0 to day3 have one job of three phases.
+all_orders_give() {
+	local order days
+	for order in {0..3}{0..3}{0..3}{0..3}; do
+		[[ $order == *0* && $order == *1* && $order == *2* && $order == *3* ]] || continue
+		mapfile -t days < <(fold -w 1 <<<"$order" | sed 's/^/day/')
+		after "${days[@]}" >total
+		same "$order $(<total) $(rows state jobs)" "$order $1 RESIZING RESIZING COMPLETED"
+	done
+}
+
 # lsf HOSTS REQUEST [PEAK_KB]: a job of one hour with this effective resource requirement.
 lsf() {
 	sed "s|0 1 \"h1\" 64|0 $1 64|; s|\"select[^\"]*\"|\"$2\"|; s| 0 4096 0 | 0 ${3:-4096} 0 |" "$EXPORTS/lsf-rusage.lsb.acct"
@@ -70,12 +81,21 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 	cat day? >all
 	same "$(after all all)" 1,110
 	[[ $(<messages) != *"whole nodes"* ]]
-	for order in {0..3}{0..3}{0..3}{0..3}; do
-		[[ $order == *0* && $order == *1* && $order == *2* && $order == *3* ]] || continue
-		mapfile -t days < <(fold -w 1 <<<"$order" | sed 's/^/day/')
-		after "${days[@]}" >total
-		same "$order $(<total) $(rows state jobs)" "$order 1,110 RESIZING RESIZING COMPLETED"
-	done
+	all_orders_give 1,110
+}
+
+@test "PBS: nodes that are given back before the first poll" {
+	pbs S "$(on 8 a b c)" resource_assigned.ncpus=30 >day0
+	{ pbs u "$(on 8 a b c)" resources_used.walltime=0:00:00 && pbs c "$(on 8 a b)" resource_assigned.ncpus=20; } >day1
+	{ pbs u "$(on 8 a b)" resources_used.walltime=3:00:00 && pbs c "$(on 8 a)" resource_assigned.ncpus=10; } >day2
+	{ pbs e "$(on 8 a)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >day3
+	cat day? >all
+	same "$(after all all)" 1,100
+	all_orders_give 1,100
+	{ pbs e "$(on 8 a b)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >last
+	cat day0 day1 last >all
+	same "$(after all all) $(after day0 day1 last) $(after last day1 day0)" "1,140 1,140 1,140"
+	[[ $(<messages) != *"whole nodes"* ]]
 }
 
 @test "PBS: a job that never started has no usage, whatever its walltime" {

@@ -104,3 +104,17 @@ ALL=3,1062
 	same "$(csv report cost)" 376.000000
 	corehour bank check
 }
+
+@test "an export with no State column gives the same parts, alone and beside one that has it" {
+	local logs name
+	cp "$SLURM"/resized/{ended.psv,once.psv,once.jobcomp} .
+	cut -d '|' -f 1-4,6- once.psv >once.stateless
+	for logs in "once.stateless once.stateless" "once.jobcomp once.stateless" "once.stateless once.psv"; do
+		use_new_store store
+		for name in $logs; do corehour import "$name"; done
+		same "$logs $(totals)" "$logs 1,376"
+	done
+	awk -F '|' -v OFS='|' 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "State") state = i }
+		{ $state = NR == 1 ? "Priority" : 1; print }' ended.psv >ended.stateless
+	same "$(csv report user,core_seconds --by user --file ended.stateless)" "$(csv report user,core_seconds --by user --file ended.psv)"
+}
