@@ -9,13 +9,15 @@ setup_file() { LAB_CGROUP=no LAB_NODES=8 start_lab slurm-lab; }
 submit() { as "$1" sbatch --parsable --output=/dev/null --cpus-per-task=8 --time=60 "${@:2}" --wrap 'sleep 3600'; }
 flood() { as "$1" sh -c 'for i in $(seq "$0"); do sbatch -Q -o /dev/null -c 8 -t 60 "$@" --wrap "sleep 3600"; done' "${@:2}"; }
 running_users() { as root squeue --noheader --states=RUNNING --format=%u; }
-running_ids() { as root squeue --noheader --states=RUNNING --format=%A --sort=S,i; }
+# An array's task goes by its name, such as 49_1, since scancel ignores its raw id without a word.
+running_ids() { as root squeue --noheader --states=RUNNING --format=%i --sort=S,i; }
 site_factors() { as root sprio --noheader --format='%S' | tr -d ' ' | sort -u; }
 reason_of() { as root squeue --noheader --format=%r --jobs "$1"; }
 reason_is() { [[ $(reason_of "$1") == "$2" ]]; }
 
 end_jobs() {
 	as root scancel "$@"
+	same "$(running_ids | grep -Fx "${@/#/-e}")" ""
 	eventually is_full
 }
 
