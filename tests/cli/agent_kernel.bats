@@ -127,7 +127,9 @@ holds_up() { [[ $(rows processes,running,cpu_seconds procs --command spin) =~ ^1
 	start_agent
 	eventually said "the agent's accounting file was deleted"
 	eventually is_written state/pacct
-	mv state gone && rm -r gone
+	mv state gone
+	# The agent may be adding or removing a batch at this moment.
+	eventually rm -rf gone
 	eventually is_written state/pacct
 	work 64001 3
 	eventually agrees_with state/pacct
