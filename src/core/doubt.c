@@ -54,8 +54,8 @@ static const char *describe_resize(const struct run *run)
         return "gave nodes back, and counts at its last size throughout until the log with its u record is "
                "imported";
     /* The hour that repeats in autumn can make any start seem early. */
-    if (run->scheduler == SCHEDULER_SLURM && run_has_started(run) && run->start < run->submit &&
-        run->submit <= run->end && !is_known(run->first_start) && !(run->weak & TIME_FIELDS))
+    if (resize_shows_later_part(run) && run->submit <= run->end && !is_known(run->first_start) &&
+        !(run->weak & TIME_FIELDS))
         return "starts before it was submitted, as the later part of a resized job does; it counts at its "
                "last size throughout, until an export from an earlier date gives the other parts";
     return NULL;

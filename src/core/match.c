@@ -101,12 +101,10 @@ static bool is_resized_and_ended(const struct run *a, const struct run *b)
            run_has_ended(b) && both_known(run_span(a).until, run_span(b).until);
 }
 
-/* An export with no State column says only that a part has ended. */
+/* Both runs must have ended. */
 static bool states_agree(const struct run *a, const struct run *b)
 {
-    const struct run *vaguer = a->state < b->state ? a : b;
-
-    return a->state == b->state || (vaguer->state == STATE_ENDED && (vaguer->weak & NUMBER_BIT(state)));
+    return a->state == b->state || run_lacks_state(a) || run_lacks_state(b);
 }
 
 static bool ends_agree(const struct run *a, const struct run *b)

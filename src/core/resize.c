@@ -40,12 +40,6 @@ bool resize_empty_joined_run(struct run *run)
     return true;
 }
 
-/* It is from an export with no State column, where a part that was resized seems just to have ended. */
-static bool lacks_state(const struct run *run)
-{
-    return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
-}
-
 /* Whether only a forgeable log says how the run ended. It may have been joined to a safe, unfinished one. */
 static bool has_forgeable_end(const struct run *run)
 {
@@ -60,7 +54,7 @@ static bool rules_out_resize(const struct run *record, int64_t moment)
         return false;
     const int64_t end = run_span(record).until;
     if (moment == end)
-        return record->state != STATE_RESIZING && !lacks_state(record) && moment > record->submit;
+        return record->state != STATE_RESIZING && !run_lacks_state(record) && moment > record->submit;
     return moment > MAX(record->submit, record->start) && moment < end;
 }
 
@@ -103,7 +97,7 @@ bool resize_shows_later_part(const struct run *record)
 
 bool resize_learn_state(struct run *run, const struct run *record)
 {
-    if (!lacks_state(run) || !resize_shows_later_part(record) || run_span(run).until != record->submit ||
+    if (!run_lacks_state(run) || !resize_shows_later_part(record) || run_span(run).until != record->submit ||
         job_start(run) != record->start || match_owners_differ(run, record))
         return false;
     run->state = STATE_RESIZING;
@@ -115,7 +109,7 @@ static bool outlasts(const struct run *run, int64_t moment)
     if (!run_has_ended(run))
         return run->seen > moment || run->submit >= moment || run->start == moment;
     /* A job may end in the second of its resize, but it is not resized twice in one. */
-    if (run->state == STATE_RESIZING || (lacks_state(run) && run->submit < moment))
+    if (run->state == STATE_RESIZING || (run_lacks_state(run) && run->submit < moment))
         return run_span(run).until > moment;
     return run_span(run).until >= moment;
 }

@@ -178,6 +178,12 @@ static inline bool run_is_part(const struct run *run)
     return run->state == STATE_RESIZING || is_known(run->first_start);
 }
 
+/* It is from an export with no State column, where a part that was resized seems just to have ended. */
+static inline bool run_lacks_state(const struct run *run)
+{
+    return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
+}
+
 /* The scheduler's own figure, else end minus start. */
 int64_t run_time(const struct run *run);
 

@@ -28,6 +28,15 @@ after() {
 	rows jobs,core_hours report
 }
 
+# three_phases WALLTIME: writes day0 to day3, and all, for a job that gives a node back then and after 3 of its 7 hours.
+three_phases() {
+	pbs S "$(on 8 a b c)" resource_assigned.ncpus=30 >day0
+	{ pbs u "$(on 8 a b c)" "resources_used.walltime=$1" && pbs c "$(on 8 a b)" resource_assigned.ncpus=20; } >day1
+	{ pbs u "$(on 8 a b)" resources_used.walltime=3:00:00 && pbs c "$(on 8 a)" resource_assigned.ncpus=10; } >day2
+	{ pbs e "$(on 8 a)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >day3
+	cat day? >all
+}
+
 # all_orders_give JOBS,CORE_HOURS: the logs day0 to day3 have one job of three phases.
 all_orders_give() {
 	local order days
@@ -74,22 +83,14 @@ lsf_size() { lsf "$@" >in && csv jobs gpus,mem --file in; }
 }
 
 @test "PBS: each phase keeps the nodes that were set aside for it, though the job did not ask for whole ones" {
-	pbs S "$(on 8 a b c)" resource_assigned.ncpus=30 >day0
-	{ pbs u "$(on 8 a b c)" resources_used.walltime=1:00:00 && pbs c "$(on 8 a b)" resource_assigned.ncpus=20; } >day1
-	{ pbs u "$(on 8 a b)" resources_used.walltime=3:00:00 && pbs c "$(on 8 a)" resource_assigned.ncpus=10; } >day2
-	{ pbs e "$(on 8 a)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >day3
-	cat day? >all
+	three_phases 1:00:00
 	same "$(after all all)" 1,110
 	[[ $(<messages) != *"whole nodes"* ]]
 	all_orders_give 1,110
 }
 
 @test "PBS: nodes that are given back before the first poll" {
-	pbs S "$(on 8 a b c)" resource_assigned.ncpus=30 >day0
-	{ pbs u "$(on 8 a b c)" resources_used.walltime=0:00:00 && pbs c "$(on 8 a b)" resource_assigned.ncpus=20; } >day1
-	{ pbs u "$(on 8 a b)" resources_used.walltime=3:00:00 && pbs c "$(on 8 a)" resource_assigned.ncpus=10; } >day2
-	{ pbs e "$(on 8 a)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >day3
-	cat day? >all
+	three_phases 0:00:00
 	same "$(after all all)" 1,100
 	all_orders_give 1,100
 	{ pbs e "$(on 8 a b)" resources_used.walltime=7:00:00 && ended 7 "$(on 8 a b c)"; } >last
