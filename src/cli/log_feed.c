@@ -31,7 +31,8 @@ const struct parameter log_options[] = {
     { "group-file", "PATH", "the same for its gids" },
     { "columns", "LIST", "the columns of sacct output that has no header" },
     { "year", "YEAR", "the year in which an old jobcomp log with no years begins" },
-    { "force", NULL, "take runs that look like stored ones under another cluster, zone or start" },
+    { "force", NULL,
+      "take runs that look like stored ones under another cluster, zone or start, or may be forged" },
     { 0 },
 };
 

@@ -17,6 +17,12 @@
 /* What a forgeable record may add to a complete one. No sum or charge depends on these. */
 #define DESCRIPTIVE_FIELDS (NUMBER_BIT(raw_id) | TEXT_BIT(name) | TEXT_BIT(comment) | TEXT_BIT(work_dir))
 
+/* What says how much a run used, what that costs, and who pays. */
+#define COUNTED_FIELDS                                                                                       \
+    (SIZE_FIELDS | NUMBER_BIT(cpu) | NUMBER_BIT(user_cpu) | NUMBER_BIT(system_cpu) | NUMBER_BIT(peak) |      \
+     NUMBER_BIT(max_rss) | NUMBER_BIT(gpu_peak) | TEXT_BIT(user) | TEXT_BIT(account) | TEXT_BIT(partition) | \
+     TEXT_BIT(qos))
+
 /* What the store works out for itself. */
 #define DERIVED_FIELDS                                                                                       \
     (NUMBER_BIT(total_cpu) | NUMBER_BIT(total_peak) | NUMBER_BIT(total_gpu_peak) | NUMBER_BIT(cost) |        \
@@ -203,19 +209,30 @@ static bool is_complete(const struct run *run)
     return run->trust == TRUST_COMPLETE && run_has_ended(run);
 }
 
-/* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
-static void forget_unvouched(struct merging *merging)
+static void forget_fields(struct run *run, uint64_t fields)
 {
-    struct run *run = merging->into;
-    const uint64_t fields =
-        merging->own_unvouched & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS);
-
     for (size_t i = 0; i < RUN_NUMBERS; i++)
         if (fields >> i & 1)
             run->numbers[i] = UNKNOWN;
     for (size_t i = 0; i < RUN_TEXTS; i++)
         if (fields >> (FIRST_TEXT_BIT + i) & 1)
             run->texts[i] = NULL;
+}
+
+bool merge_withhold_additions(struct run *record, const struct run *stored)
+{
+    const uint64_t additions =
+        run_known_among(record, COUNTED_FIELDS) & ~run_known_among(stored, COUNTED_FIELDS);
+
+    forget_fields(record, additions);
+    return additions != 0;
+}
+
+/* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
+static void forget_unvouched(struct merging *merging)
+{
+    forget_fields(merging->into,
+                  merging->own_unvouched & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS));
 }
 
 static void settle_trust(const struct merging *merging)

@@ -105,6 +105,11 @@ static void take_record(struct importing *importing, const struct run *record)
     importing->total.skipped += outcome == OUTCOME_AMBIGUOUS || outcome == OUTCOME_UNVOUCHED;
     if (outcome == OUTCOME_UNVOUCHED && importing->unvouched++ < MOST_COMPLAINTS)
         complain(importing, record, "%s", describe_unvouched(&importing->intake));
+    if (importing->intake.is_withheld && importing->unvouched++ < MOST_COMPLAINTS)
+        complain(
+            importing, record,
+            "has figures or an owner that its safe export lacks; they are left out, since users' text can "
+            "forge a row of this log; export them without free text, or give --force");
     if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
         complain(importing, record,
                  "is skipped: it matches several stored runs; every export should have Submit and Start");

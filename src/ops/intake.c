@@ -140,6 +140,26 @@ static bool is_complete(const struct intake *intake, const struct run *run)
     return run->trust == TRUST_COMPLETE;
 }
 
+/* Whether the record may be forged, while a safe export has already said how the stored run ended. */
+static bool must_not_add(const struct intake *intake, const struct run *record, const struct run *stored)
+{
+    return record->trust == TRUST_FORGEABLE && !intake->is_forced && !intake->restores &&
+           stored->trust == TRUST_SAFE && run_has_ended(stored) &&
+           !(MAX(stored->unvouched, 0) & NUMBER_BIT(state));
+}
+
+/* Empties intake->steps, which are a forgeable record's, and notes if they had use that the run lacks. */
+static void withhold_steps(struct intake *intake, const struct run *stored)
+{
+    for (size_t i = 0; i < intake->steps->len; i++) {
+        const struct run *step = &g_array_index(intake->steps, struct run, i);
+        if ((step->cpu > 0 && !is_known(stored->total_cpu)) ||
+            (step->max_rss > 0 && !is_known(stored->total_peak)))
+            intake->is_withheld = true;
+    }
+    g_array_set_size(intake->steps, 0);
+}
+
 static void remove_forgeable(GArray *steps)
 {
     size_t kept = 0;
@@ -217,6 +237,9 @@ static void hand_out_steps(struct intake *intake, const struct run *record, GArr
         if (is_holder(stored) || !intake_has_same_id(record, stored) ||
             !claim_steps(&stored->run, loose, g_array_set_size(intake->steps, 0)))
             continue;
+        /* The record only carries the steps, which say for themselves where they came from. */
+        if (must_not_add(intake, &record->steps[0], &stored->run))
+            withhold_steps(intake, &stored->run);
         runs_unpack_steps(intake->store, stored, intake->steps);
         drop_unvouched_steps(intake, &stored->run, intake->steps);
         save_copy(intake, stored, stored->run, intake->steps);
@@ -371,6 +394,11 @@ static struct run join(struct intake *intake, const struct stored_run *match, co
         intake->conflict = merge_run(&run, record);
         run.trust = match->run.trust;
         run.unvouched = is_known(run.trust) ? run.unvouched : UNKNOWN;
+    } else if (must_not_add(intake, record, &run)) {
+        struct run allowed = *record;
+        intake->is_withheld = merge_withhold_additions(&allowed, &run);
+        withhold_steps(intake, &run);
+        intake->conflict = merge_run(&run, &allowed);
     } else {
         intake->conflict = merge_run(&run, record);
     }
@@ -478,6 +506,7 @@ static enum outcome take_record(struct intake *intake, const struct run *record)
 enum outcome intake_record(struct intake *intake, const struct run *record)
 {
     intake->conflict = NULL;
+    intake->is_withheld = false;
     if (record->state != STATE_STEPS_ONLY || record->step_count <= MOST_EARLY_STEPS)
         return take_record(intake, record);
     g_ptr_array_add(intake->late_steps, (void *)record);

@@ -31,6 +31,7 @@ struct intake {
 
     /* About the last record. */
     const char *conflict; /* the field in which it contradicts the stored run */
+    bool is_withheld;     /* it may be forged, and what it would add to a safe run was left out */
     enum disguise disguise;
     enum voucher voucher;   /* who has no such run */
     const struct run *twin; /* the stored run that it contradicts, or may be in disguise */

@@ -147,3 +147,20 @@ forgeable() { log "$1" "$SAFE|JobName" "${@:2}"; }
 	fails 3 "job 9 is skipped" import forged.psv
 	same "$(csv report core_hours,gpu_hours,cpu_hours)" 1,,0.5
 }
+
+@test "a forgeable row does not fill in what a safe export lacks, unless it is forced" {
+	local header="$SAFE|Partition|AllocTRES|TotalCPU|JobName" name
+	local job="5|c|ann|a|$TIMES|2|COMPLETED|gpu|cpu=2,mem=1G,gres/gpu=1000||x" step="5.0|c||a|$TIMES|2|COMPLETED||cpu=2|01:00:00|y"
+	log safe.psv "$SAFE" "5|c|ann|a|$TIMES|2|COMPLETED"
+	log both.psv "$header" "$job" "$step"
+	log step.psv "$header" "$step"
+	corehour import safe.psv
+	for name in step.psv both.psv; do
+		fails 0 "job 5 has figures or an owner that its safe export lacks" import "$name"
+		same "$(csv report partition,core_hours,gpu_hours,cpu_hours --by partition)" ,2,,
+	done
+	same "$(csv jobs name)" x
+	corehour import --force both.psv
+	corehour import both.psv
+	same "$(csv report partition,core_hours,gpu_hours,cpu_hours --by partition)" gpu,2,1000,1
+}
