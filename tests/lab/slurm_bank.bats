@@ -41,7 +41,9 @@ hurry() { as root scontrol update JobId="$1" StartTime=now+2; }
 used_by() { as root sacct -nPXD --allusers --starttime 2020-01-01 --accounts "$1" -o CPUTimeRAW | awk '{ sum += $1 } END { print sum }'; }
 
 hook_is_resting() { sbatch alice --account physics && grep -q "not asked, after" "$LAB/log/slurmctld.log"; }
-books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figure_is held "$1" 0; }
+
+# books_agree ACCOUNT [FREE_CORE_SECONDS]
+books_agree() { corehour sync && figure_is spent "$1" $(($(used_by "$1") - ${2:-0})) && figure_is held "$1" 0; }
 
 @test "sbatch and srun are refused with no project, another's, or too little credit" {
 	sbatch alice && refused physics
@@ -119,7 +121,7 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 }
 
 @test "a batch job that lacks funds at its turn waits, and runs once they come" {
-	local first second
+	local first second refused
 	restart_server bank/hold_waiting=true
 	first=$(as carol sbatch --parsable --account chem --time 8 --hold --wrap 'sleep 400')
 	second=$(as carol sbatch --parsable --account chem --time 8 --hold --no-requeue --wrap 'echo >ran')
@@ -140,7 +142,10 @@ books_agree() { corehour sync && figure_is spent "$1" "$(used_by "$1")" && figur
 	eventually has_lines 1 "$(home carol)/ran"
 	as carol scancel "$first"
 	eventually queue_is_empty
-	eventually books_agree chem
+	# Slurm counts the time that the prolog took to refuse the first attempt, which is free.
+	refused=$(as root sacct -nPXD --jobs "$second" -o State,CPUTimeRAW | sed -n 's/^REQUEUED|//p')
+	[[ $refused =~ ^[0-9]+$ ]]
+	eventually books_agree chem "$refused"
 	corehour bank check
 }
 
