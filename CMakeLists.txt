@@ -45,7 +45,7 @@ target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads 
 
 # The assembler includes web/ in the program.
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*)
-set_source_files_properties(src/core/web_page.c src/monitor/page.c src/cli/simulation_page.c src/server/assets.c
+set_source_files_properties(src/render/web_page.c src/watch/page.c src/cli/simulation_page.c src/server/assets.c
                             PROPERTIES OBJECT_DEPENDS "${web_files}"
                             COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web")
 

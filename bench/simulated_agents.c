@@ -6,10 +6,10 @@
  * round 100 processes end. A job lasts 4 hours, so some end and start in every round.
  */
 #include "agent/sender.h"
-#include "ops/agent_operations.h"
-#include "ops/parcel_parts.h"
-#include "server/client.h"
-#include "store/proc_pack.h"
+#include "client/client.h"
+#include "codec/proc_pack.h"
+#include "codec/wire_parts.h"
+#include "features/samples/agent_operations.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "agent/accounting.h"
 
-#include "agent/witness.h"
+#include "agent/pacct_locate.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* Sees to it that the kernel writes records, to somebody else's file or else to the agent's own. */
 #pragma once
 
+#include "agent/pacct_follower.h"
 #include "agent/settings.h"
-#include "agent/trail.h"
-#include "ops/agent_batch.h"
+#include "codec/agent_batch.h"
 
 struct accounting {
     const struct agent_settings *settings;

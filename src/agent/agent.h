@@ -3,7 +3,7 @@
 
 #include "agent/problems.h"
 #include "agent/settings.h"
-#include "ops/remote.h"
+#include "client/remote.h"
 
 /* Collects and sends until SIGTERM, SIGINT or SIGHUP. With `once` it makes one round, and fails unless all
  * was taken.

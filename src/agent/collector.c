@@ -2,8 +2,8 @@
 
 #include "agent/accounting.h"
 #include "agent/lineage.h"
+#include "codec/proc_pack.h"
 #include "probe/node_jobs.h"
-#include "store/proc_pack.h"
 
 #include <malloc.h>
 

@@ -1,7 +1,7 @@
 /* What is wrong on this node. Each change is logged once, and each batch tells the server the whole. */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 enum topic {
     TOPIC_ACCOUNTING,

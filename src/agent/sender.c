@@ -1,6 +1,6 @@
 #include "agent/sender.h"
 
-#include "ops/agent_operations.h"
+#include "features/samples/agent_operations.h"
 
 #define LARGEST_PLACE 10000000
 #define LONGEST_SEND_US 100000

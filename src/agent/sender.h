@@ -3,7 +3,7 @@
 
 #include "agent/settings.h"
 #include "agent/spool.h"
-#include "ops/remote.h"
+#include "client/remote.h"
 
 struct sender {
     const struct agent_settings *settings;

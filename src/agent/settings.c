@@ -1,6 +1,6 @@
 #include "agent/settings.h"
 
-#include "ops/agent_batch.h"
+#include "codec/agent_batch.h"
 
 #define USUAL_FREQUENCY 30
 

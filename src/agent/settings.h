@@ -1,9 +1,9 @@
 /* How an agent is set up, by its options and else by the config's [agent]. */
 #pragma once
 
-#include "core/config.h"
-#include "core/params.h"
-#include "core/quantity.h"
+#include "base/config.h"
+#include "base/params.h"
+#include "base/quantity.h"
 
 #define DEFAULT_STATE_FOLDER "/var/lib/corehour-agent"
 

@@ -1,6 +1,6 @@
 #include "agent/spool.h"
 
-#include "ops/parcel_parts.h"
+#include "codec/wire_parts.h"
 #include "probe/files.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/problems.h"
-#include "ops/agent_batch.h"
+#include "codec/agent_batch.h"
 
 typedef struct spool spool_t;
 

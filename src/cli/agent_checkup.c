@@ -2,7 +2,7 @@
 
 #include "agent/accounting.h"
 #include "agent/spool.h"
-#include "ops/arguments.h"
+#include "api/arguments.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "cli/call.h"
 
 #include "cli/output.h"
-#include "ops/import.h"
-#include "server/client.h"
+#include "client/client.h"
+#include "features/import/import.h"
 
 #include <errno.h>
 #include <string.h>

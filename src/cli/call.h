@@ -1,8 +1,8 @@
 /* From the command line to an operation: which store, who asks, and how the answer is shown. */
 #pragma once
 
-#include "cli/log_feed.h"
-#include "ops/remote.h"
+#include "client/remote.h"
+#include "features/import/log_feed.h"
 
 /* --file and --help-fields, for commands that only ask. They take log_options too. */
 extern const struct parameter query_options[];

@@ -1,10 +1,10 @@
 /* A subcommand is a `struct command`, and one row in commands.c. */
 #pragma once
 
-#include "core/config.h"
-#include "core/error.h"
-#include "core/params.h"
-#include "core/zone.h"
+#include "base/config.h"
+#include "base/error.h"
+#include "base/params.h"
+#include "base/zone.h"
 
 enum exit_status {
     STATUS_DONE = 0,

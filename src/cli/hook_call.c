@@ -1,8 +1,8 @@
 #include "cli/hook_call.h"
 
-#include "bank/admission.h"
+#include "base/text.h"
 #include "cli/plain_call.h"
-#include "core/text.h"
+#include "features/bank/admission.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
+#include "api/option_rules.h"
 #include "cli/options.h"
 #include "cli/plain_call.h"
-#include "ops/option_rules.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
-#include "cli/aligned.h"
-#include "core/encode.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "render/aligned.h"
+#include "render/encode.h"
 
 #include <errno.h>
 #include <stdio.h>

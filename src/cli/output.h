@@ -1,8 +1,8 @@
 /* Prints a result table on standard output, in the form that the options ask for. */
 #pragma once
 
+#include "base/table.h"
 #include "cli/command.h"
-#include "core/table.h"
 
 /* --csv, --json and --noheader */
 extern const struct parameter output_options[];

@@ -1,8 +1,8 @@
 #include "cli/plain_call.h"
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/text_files.h"
-#include "core/text.h"
 
 const struct parameter field_options[] = {
     { "fields", "LIST", "the columns to show", 'o' },

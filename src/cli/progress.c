@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "monitor/lookup.h"
+#include "watch/lookup.h"
 
 /* --scheduler */
 extern const struct parameter scheduler_options[];

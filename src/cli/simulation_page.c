@@ -1,8 +1,8 @@
 #include "cli/simulation_page.h"
 
-#include "core/encode.h"
-#include "core/shape.h"
-#include "core/web_page.h"
+#include "model/shape.h"
+#include "render/encode.h"
+#include "render/web_page.h"
 
 EMBED(simulation_body, "simulation.html");
 EMBED(simulation_script, "simulation.js");

@@ -1,7 +1,7 @@
 /* The result of `share simulate` as a web page. */
 #pragma once
 
-#include "core/table.h"
+#include "base/table.h"
 
 #define SIMULATION_FIELDS                                                                                    \
     "policy,name,owned,delivered,lockout_hours,wait_hours,max_wait_hours,jobs,utilisation"

@@ -1,8 +1,8 @@
 #include "cli/store_checkup.h"
 
+#include "api/arguments.h"
 #include "cli/call.h"
 #include "cli/file_systems.h"
-#include "ops/arguments.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "cli/text_files.h"
 
 #include "cli/command.h"
-#include "formats/input.h"
-#include "formats/slurm_conf.h"
-#include "formats/text_lines.h"
+#include "logs/input.h"
+#include "logs/text_lines.h"
+#include "schedulers/slurm/conf.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "cli/unstored.h"
 
+#include "base/text.h"
 #include "cli/call.h"
 #include "cli/file_systems.h"
-#include "core/text.h"
-#include "ops/run_record.h"
+#include "features/report/run_record.h"
 #include "schedulers/adapter.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "probe/cgroup.h"
 
-#include "core/hostlist.h"
+#include "base/hostlist.h"
 #include "probe/files.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A job's cgroups on this node: found from the processes inside them, in v1, v2 or a mixture. */
 #pragma once
 
-#include "core/sample.h"
+#include "model/sample.h"
 #include "probe/target.h"
 
 typedef struct cgroups cgroups_t;

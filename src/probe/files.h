@@ -1,7 +1,7 @@
 /* Reading the small files of /proc, /sys and cgroups, any of which may vanish at any moment. */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 /* The whole file, or NULL. The path is a format. A NUL byte in the file becomes a line end. */
 char *file_text(const char *format, ...) G_GNUC_PRINTF(1, 2);

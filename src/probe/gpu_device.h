@@ -1,7 +1,7 @@
 /* A GPU as its driver reports it, whoever uses it. Plain data, so that it can cross a socket. */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 #define MAX_GPU_PROCESSES 256
 

@@ -1,8 +1,8 @@
 /* Which of a node's GPUs are the job's, and how much of their use. */
 #pragma once
 
-#include "probe/census.h"
 #include "probe/gpu_device.h"
+#include "probe/job_processes.h"
 
 /* Adds a struct gpu_sample to `gpus` for each GPU that the job uses or was given. */
 void gpus_attribute(const struct census *census, const GArray *devices, GPtrArray *gpus);

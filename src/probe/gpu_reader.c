@@ -1,6 +1,6 @@
 #include "probe/gpu_reader.h"
 
-#include "core/error.h"
+#include "base/error.h"
 
 #include <fcntl.h>
 #include <poll.h>

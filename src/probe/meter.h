@@ -1,7 +1,7 @@
 /* Adds up what a job's processes use, from /proc alone. Nothing is counted twice when a child is reaped. */
 #pragma once
 
-#include "probe/census.h"
+#include "probe/job_processes.h"
 
 struct meter {
     /* So far. */

@@ -1,8 +1,8 @@
 /* Measures every job that a survey has found, with one probe for each and one reading of the GPUs for all. */
 #pragma once
 
-#include "core/sample.h"
-#include "probe/survey.h"
+#include "model/sample.h"
+#include "probe/node_processes.h"
 
 typedef struct node_jobs node_jobs_t;
 

@@ -1,7 +1,7 @@
 /* NVIDIA GPUs through NVML. The library is opened at run time, and any of its calls may be missing. */
 #include "probe/gpu_device.h"
 
-#include "core/error.h"
+#include "base/error.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 /* Judges where a running process comes from: by its cgroup, its title, its ancestors and its environment. */
 #pragma once
 
-#include "probe/survey.h"
+#include "probe/node_processes.h"
 
 /* Its parent must have been judged. Also reads its owner, and says when to judge it again. */
 void origin_judge(const struct survey *survey, struct resident *resident);

@@ -1,6 +1,6 @@
 #include "probe/probe.h"
 
-#include "core/calendar.h"
+#include "base/calendar.h"
 #include "probe/files.h"
 #include "probe/gpu_owner.h"
 #include "probe/gpu_reader.h"

@@ -1,7 +1,7 @@
 /* Measures one job on this node, from its cgroups where they count and from /proc where they do not. */
 #pragma once
 
-#include "core/sample.h"
+#include "model/sample.h"
 #include "probe/target.h"
 
 typedef struct probe probe_t;

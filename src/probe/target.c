@@ -1,6 +1,6 @@
 #include "probe/target.h"
 
-#include "core/proc.h"
+#include "model/proc.h"
 #include "probe/files.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The job that a probe looks for, and the marks by which each scheduler's jobs are known on a node. */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 #include <sys/types.h>
 

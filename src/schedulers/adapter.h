@@ -1,9 +1,9 @@
 /* What corehour asks of a scheduler. A new one is a file that defines a `struct adapter`, and one row. */
 #pragma once
 
-#include "core/error.h"
-#include "core/job.h"
-#include "formats/format.h"
+#include "base/error.h"
+#include "logs/format.h"
+#include "model/job.h"
 
 /* The name of the steps that run probes. */
 #define PROBE_STEP_NAME "corehour"

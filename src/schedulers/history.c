@@ -1,6 +1,6 @@
 #include "schedulers/history.h"
 
-#include "core/hostlist.h"
+#include "base/hostlist.h"
 
 #include <string.h>
 #include <time.h>

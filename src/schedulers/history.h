@@ -2,12 +2,12 @@
  */
 #pragma once
 
-#include "core/batch.h"
-#include "core/bookmark.h"
-#include "core/capacity.h"
-#include "core/error.h"
-#include "formats/format.h"
-#include "schedulers/knob.h"
+#include "base/error.h"
+#include "logs/format.h"
+#include "model/batch.h"
+#include "model/bookmark.h"
+#include "model/capacity.h"
+#include "schedulers/priority_control.h"
 #include "schedulers/tool.h"
 
 struct history_request {

@@ -1,7 +1,7 @@
 /* Runs a scheduler's own command, with no shell and with a deadline. */
 #pragma once
 
-#include "core/error.h"
+#include "base/error.h"
 
 struct tool_result {
     char *name;

@@ -1,9 +1,9 @@
 #include "server/answer.h"
 
-#include "core/encode.h"
-#include "core/text.h"
-#include "ops/metrics.h"
-#include "server/wire_table.h"
+#include "base/text.h"
+#include "features/admin/metrics.h"
+#include "render/encode.h"
+#include "render/wire_table.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "server/assets.h"
 
-#include "core/web_page.h"
+#include "render/web_page.h"
 
 #define POLICY                                                                                               \
     "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; img-src data:; "

@@ -1,6 +1,6 @@
 #include "server/connections.h"
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>

@@ -1,7 +1,7 @@
 /* One request and its answer. They hold nothing of the connection, so any thread may work on them. */
 #pragma once
 
-#include "ops/operation.h"
+#include "api/operation.h"
 
 #define API_PREFIX "/api/v1/"
 #define LARGEST_BODY (32 * MIB)

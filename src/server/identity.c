@@ -1,7 +1,7 @@
 #include "server/identity.h"
 
-#include "core/text.h"
-#include "server/munge.h"
+#include "base/text.h"
+#include "client/munge.h"
 #include "store/tokens.h"
 
 #include <pwd.h>

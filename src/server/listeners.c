@@ -1,7 +1,7 @@
 #include "server/listeners.h"
 
-#include "core/quantity.h"
-#include "server/client.h"
+#include "base/quantity.h"
+#include "client/client.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* The sockets that the server listens on. Each returns -1 on failure. */
 #pragma once
 
-#include "core/error.h"
+#include "base/error.h"
 
 /* Anyone may connect, since what they may do depends on who they are. */
 int listen_on_path(const char *path, GError **error);

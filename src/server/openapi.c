@@ -1,6 +1,6 @@
 #include "server/openapi.h"
 
-#include "core/shape.h"
+#include "model/shape.h"
 #include "server/exchange.h"
 
 static json_t *schema_of(const struct parameter *parameter)

@@ -1,12 +1,12 @@
 #include "server/routes.h"
 
-#include "ops/access.h"
-#include "ops/option_rules.h"
+#include "api/option_rules.h"
+#include "features/admin/access.h"
+#include "render/wire_table.h"
 #include "server/answer.h"
 #include "server/assets.h"
 #include "server/identity.h"
 #include "server/openapi.h"
-#include "server/wire_table.h"
 
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>

@@ -1,6 +1,6 @@
 #include "store/agents.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 #define COLUMNS                                                                                              \
     "cluster, host, version, problems, seen, collected, interval_ms, accounting, batches, dropped_records,"  \

@@ -1,6 +1,6 @@
 #include "store/catalog.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 /* Interned, since statements and bulks are known by their address. */
 static const char *lasting(char *text)

@@ -1,7 +1,7 @@
 /* For src/store/ alone: the tables that the migrations make, so that no second list of them is kept. */
 #pragma once
 
-#include "store/deferred.h"
+#include "db/deferred.h"
 
 struct catalog_table {
     struct bulk bulk;

@@ -1,7 +1,7 @@
 #include "store/charges.h"
 
-#include "store/deferred.h"
-#include "store/read_ahead.h"
+#include "db/deferred.h"
+#include "db/read_ahead.h"
 
 static void read_charge(store_t *store, sql_t *row, void *charge)
 {

@@ -1,7 +1,7 @@
 /* What each run was charged. Texts last until the transaction ends. */
 #pragma once
 
-#include "core/run.h"
+#include "model/run.h"
 #include "store/store.h"
 
 struct charge {

@@ -1,9 +1,9 @@
 #include "store/cluster_names.h"
 
+#include "db/sql.h"
 #include "store/clusters.h"
 #include "store/profiles.h"
 #include "store/runs.h"
-#include "store/sql.h"
 
 struct cluster_name {
     const char *name, *cluster; /* they differ for a former name */

@@ -1,8 +1,8 @@
 #include "store/clusters.h"
 
+#include "db/sql.h"
 #include "store/profiles.h"
 #include "store/runs.h"
-#include "store/sql.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Clusters: their names, their capacity over time, and renaming one. */
 #pragma once
 
-#include "core/capacity.h"
+#include "model/capacity.h"
 #include "store/store.h"
 
 /* Of all that have runs or settings, in order. The array owns them. */

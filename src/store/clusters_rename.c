@@ -1,11 +1,11 @@
 /* Gives all that a store has of one cluster to another name. */
 #include "store/clusters.h"
 
-#include "core/match.h"
+#include "codec/pack.h"
+#include "model/match.h"
 #include "store/agents.h"
 #include "store/cluster_names.h"
-#include "store/histories.h"
-#include "store/pack.h"
+#include "store/job_series.h"
 #include "store/proc_blocks.h"
 #include "store/profiles.h"
 #include "store/syncs.h"

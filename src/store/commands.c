@@ -1,7 +1,7 @@
 #include "store/commands.h"
 
-#include "core/match.h"
-#include "store/pack.h"
+#include "codec/pack.h"
+#include "model/match.h"
 #include "store/runs.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/run.h"
+#include "model/run.h"
 #include "store/store.h"
 
 /* They are listed as those of a cluster with this name. */

@@ -1,6 +1,6 @@
 #include "store/days.h"
 
-#include "store/cells.h"
+#include "db/cells.h"
 #include "store/runs.h"
 
 /* Bounds the memory of one transaction. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/tally.h"
+#include "model/tally.h"
 #include "store/store.h"
 
 /* The day of runs that cannot be dated. */

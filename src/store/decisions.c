@@ -1,6 +1,6 @@
 #include "store/decisions.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 GArray *decisions_read(store_t *store, int64_t last)
 {

@@ -1,7 +1,7 @@
 #include "store/demands.h"
 
+#include "db/sql.h"
 #include "store/ledger.h"
-#include "store/sql.h"
 
 static GArray *demands_of(store_t *store, sql_t *rows)
 {

@@ -1,9 +1,9 @@
 #include "store/derived.h"
 
-#include "core/calendar.h"
+#include "base/calendar.h"
+#include "db/engine.h"
 #include "store/days.h"
 #include "store/demands.h"
-#include "store/engine.h"
 #include "store/proc_blocks.h"
 
 static void name_day(GString *out, int64_t day)

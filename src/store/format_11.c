@@ -1,10 +1,10 @@
 #include "store/format_11.h"
 
-#include "store/claims.h"
 #include "store/cluster_names.h"
 #include "store/days.h"
 #include "store/decisions.h"
 #include "store/demands.h"
+#include "store/pending_charges.h"
 #include "store/runs.h"
 
 /* A charge's entries, oldest first. */

@@ -1,7 +1,7 @@
 #include "store/imports.h"
 
+#include "db/sql.h"
 #include "store/proc_blocks.h"
-#include "store/sql.h"
 
 int64_t imports_latest(store_t *store)
 {

@@ -1,7 +1,7 @@
 #include "store/ledger.h"
 
-#include "store/deferred.h"
-#include "store/read_ahead.h"
+#include "db/deferred.h"
+#include "db/read_ahead.h"
 
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
 {

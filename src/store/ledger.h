@@ -1,7 +1,7 @@
 /* Accounts, the journal of moves between them, and rates. Texts last until the transaction ends. */
 #pragma once
 
-#include "core/run.h"
+#include "model/run.h"
 #include "store/rates.h"
 
 /* Stores hold the numbers of these two lists. */

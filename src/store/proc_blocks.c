@@ -1,7 +1,7 @@
 #include "store/proc_blocks.h"
 
-#include "store/proc_pack.h"
-#include "store/sql.h"
+#include "codec/proc_pack.h"
+#include "db/sql.h"
 
 #include <string.h>
 

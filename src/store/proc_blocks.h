@@ -1,8 +1,8 @@
 /* Processes in compressed blocks: each of one host and one UTC day of ending, with its sums beside it. */
 #pragma once
 
-#include "core/proc_condense.h"
-#include "core/run.h"
+#include "model/proc_condense.h"
+#include "model/run.h"
 #include "store/store.h"
 
 /* Stores hold these numbers. An agent's small blocks are fresh until they are joined. */

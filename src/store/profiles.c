@@ -1,6 +1,6 @@
 #include "store/profiles.h"
 
-#include "store/pack.h"
+#include "codec/pack.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A profile is the PROFILE_FIELDS of a run. Each distinct one is stored once, and sums are kept for each. */
 #pragma once
 
-#include "core/run.h"
+#include "model/run.h"
 #include "store/store.h"
 
 /* Ids are below this. */

@@ -1,6 +1,6 @@
 #include "store/projects.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The tree of projects, with members, defaults, shares and limits. Texts last until the transaction ends. */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 #include "store/store.h"
 
 /* A member of this name lets everybody in. */

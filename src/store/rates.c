@@ -1,6 +1,6 @@
 #include "store/rates.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 /* A price has too many digits for one integer, so it is kept as millionths and a rest. */
 #define FIRST_MILLIONTHS 4

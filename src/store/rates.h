@@ -1,7 +1,7 @@
 /* The rates that have been set. None is ever changed: a later one takes over. */
 #pragma once
 
-#include "core/rate.h"
+#include "model/rate.h"
 #include "store/store.h"
 
 /* An array of struct rate, in order of date. Its texts last until the transaction ends. */

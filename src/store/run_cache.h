@@ -1,7 +1,7 @@
 /* For src/store/ alone: rows of the table `runs` in memory, found by the ids of their jobs. */
 #pragma once
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 struct run_row {
     int64_t id, load, profile;

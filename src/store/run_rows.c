@@ -1,7 +1,7 @@
 #include "store/run_rows.h"
 
-#include "core/match.h"
-#include "store/deferred.h"
+#include "db/deferred.h"
+#include "model/match.h"
 #include "store/profiles.h"
 
 #define COLUMNS "SELECT id, load, profile, job, task, alias, until, detail, "

@@ -1,10 +1,10 @@
 #include "store/runs.h"
 
+#include "codec/pack.h"
+#include "codec/run_detail.h"
 #include "store/days.h"
-#include "store/pack.h"
 #include "store/profiles.h"
 #include "store/run_crowds.h"
-#include "store/run_detail.h"
 #include "store/run_rows.h"
 
 #include <string.h>

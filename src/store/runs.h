@@ -1,7 +1,7 @@
 /* Finding, saving and listing runs. Saving keeps the sums by day up to date. */
 #pragma once
 
-#include "core/run.h"
+#include "model/run.h"
 #include "store/store.h"
 
 struct stored_run {

@@ -1,6 +1,6 @@
 #include "store/schema.h"
 
-#include "store/engine.h"
+#include "db/engine.h"
 #include "store/format_11.h"
 
 /*

@@ -1,5 +1,5 @@
+#include "db/engine.h"
 #include "store/days.h"
-#include "store/engine.h"
 #include "store/run_crowds.h"
 #include "store/run_rows.h"
 #include "store/schema.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/error.h"
+#include "base/error.h"
 
 typedef struct store store_t;
 

@@ -1,8 +1,8 @@
 #include "store/syncs.h"
 
+#include "db/sql.h"
 #include "store/clusters.h"
 #include "store/imports.h"
-#include "store/sql.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 /* What `sync` remembers of each cluster between passes. */
 #pragma once
 
-#include "core/bookmark.h"
+#include "model/bookmark.h"
 #include "store/runs.h"
 
 /* The label of a cluster's standing import. */

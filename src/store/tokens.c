@@ -1,6 +1,6 @@
 #include "store/tokens.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 #include <sys/random.h>
 

@@ -1,7 +1,7 @@
 /* Secrets that prove who is asking. Only their hashes are kept. Texts last until the transaction ends. */
 #pragma once
 
-#include "core/calendar.h"
+#include "base/calendar.h"
 #include "store/store.h"
 
 /* Stores hold these numbers. */

@@ -1,7 +1,7 @@
 #include "store/transfer.h"
 
+#include "db/engine.h"
 #include "store/catalog.h"
-#include "store/engine.h"
 
 #include <errno.h>
 #include <fcntl.h>

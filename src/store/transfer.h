@@ -1,7 +1,7 @@
 /* Copies of a whole store, as it was at one moment. Others may go on writing to it meanwhile. */
 #pragma once
 
-#include "core/table.h"
+#include "base/table.h"
 #include "store/store.h"
 
 /*

@@ -1,6 +1,6 @@
 #include "store/uploads.h"
 
-#include "store/sql.h"
+#include "db/sql.h"
 
 void uploads_add(store_t *store, const char *upload, const char *part, int64_t now)
 {

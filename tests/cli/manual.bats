@@ -76,5 +76,5 @@ all_parse() {
 	while read -r section key; do
 		sed -n "/^\[$section\]/,/^\[/p" corehour.conf | grep -q "^$key = " || same "$section/$key" "a key of the example"
 		grep -q "\`$key\`\|\`--${key//_/-}\`" "$ROOT"/docs/{configuration,agent}.md || same "$section/$key" "a key of the manual"
-	done < <(sed -n 's/^    { "\([a-z]*\)", "\([a-z_]*\)".*/\1 \2/p' "$ROOT/src/core/config.c")
+	done < <(sed -n 's/^    { "\([a-z]*\)", "\([a-z_]*\)".*/\1 \2/p' "$ROOT/src/base/config.c")
 }

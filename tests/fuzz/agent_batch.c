@@ -4,11 +4,11 @@
  */
 #include "fuzz.h"
 
-#include "formats/pacct.h"
-#include "ops/agent_batch.h"
-#include "ops/agent_operations.h"
-#include "ops/parcel_parts.h"
-#include "store/proc_pack.h"
+#include "codec/agent_batch.h"
+#include "codec/proc_pack.h"
+#include "codec/wire_parts.h"
+#include "features/samples/agent_operations.h"
+#include "logs/pacct.h"
 #include "support/history.h"
 
 #include <zstd.h>

@@ -1,8 +1,8 @@
 /* What the fuzz targets share. */
 #pragma once
 
-#include "core/encode.h"
-#include "core/shape.h"
+#include "model/shape.h"
+#include "render/encode.h"
 
 #include <stdio.h>
 #include <string.h>

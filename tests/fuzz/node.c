@@ -1,10 +1,10 @@
 /* Each section is a file of /proc or /sys, or "sample", at which a probe and a survey read them. */
 #include "fuzz.h"
 
-#include "monitor/wire.h"
 #include "probe/gpu_device.h"
+#include "probe/node_processes.h"
 #include "probe/probe.h"
-#include "probe/survey.h"
+#include "watch/wire.h"
 
 #include <ftw.h>
 

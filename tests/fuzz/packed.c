@@ -1,10 +1,10 @@
 /* Takes the input for each of our packed forms: parcels, archives, job histories, runs and sums. */
 #include "fuzz.h"
 
-#include "ops/archive.h"
-#include "ops/parcel.h"
-#include "ops/parcel_parts.h"
-#include "store/track_pack.h"
+#include "codec/archive.h"
+#include "codec/job_series_pack.h"
+#include "codec/wire_batch.h"
+#include "codec/wire_parts.h"
 #include "support/history.h"
 
 #define START 1767268800

@@ -1,10 +1,10 @@
 /* Takes the input for pacct records and for a packed list, and checks that the ways to sum them agree. */
 #include "fuzz.h"
 
-#include "core/proc_condense.h"
-#include "formats/pacct.h"
+#include "codec/proc_pack.h"
+#include "logs/pacct.h"
+#include "model/proc_condense.h"
 #include "store/proc_blocks.h"
-#include "store/proc_pack.h"
 
 static int64_t weight_of(const proc_list_t *list)
 {

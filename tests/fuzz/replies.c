@@ -1,7 +1,7 @@
 /* The input is what a server answers on its socket, or after a good head. The client reads and shows it. */
 #include "fuzz.h"
 
-#include "server/client.h"
+#include "client/client.h"
 
 #include <sys/socket.h>
 

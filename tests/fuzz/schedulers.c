@@ -5,7 +5,7 @@
  */
 #include "fuzz.h"
 
-#include "ops/parcel.h"
+#include "codec/wire_batch.h"
 #include "schedulers/adapter.h"
 
 #define SEPARATOR_LENGTH 15

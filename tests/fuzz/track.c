@@ -1,10 +1,10 @@
 /* Puts the input back as an archived history, and shows it in every way, as that of a job with its id. */
 #include "fuzz.h"
 
-#include "monitor/page.h"
-#include "monitor/past.h"
-#include "store/histories.h"
-#include "store/track_pack.h"
+#include "codec/job_series_pack.h"
+#include "store/job_series.h"
+#include "watch/page.h"
+#include "watch/past.h"
 
 /* Few inputs are a track by chance, so each is laid over a sound one, of which zero bytes change nothing. */
 static GString *overlay(const uint8_t *data, size_t size)

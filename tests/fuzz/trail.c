@@ -2,7 +2,7 @@
  * twice. */
 #include "fuzz.h"
 
-#include "agent/trail.h"
+#include "agent/pacct_follower.h"
 
 static void ignore(G_GNUC_UNUSED const char *format, ...)
 {

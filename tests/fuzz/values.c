@@ -1,16 +1,16 @@
 /* The small parsers, each chosen by a section's name. Where one has a writer, the two must agree. */
 #include "fuzz.h"
 
+#include "base/amount.h"
+#include "base/config.h"
+#include "base/hostlist.h"
+#include "base/period.h"
 #include "cli/options.h"
-#include "cli/proc_sources.h"
-#include "core/amount.h"
-#include "core/config.h"
-#include "core/hostlist.h"
-#include "core/period.h"
-#include "formats/sacctmgr.h"
-#include "formats/slurm.h"
-#include "formats/slurm_billing.h"
-#include "policy/scenario.h"
+#include "features/procs/sources.h"
+#include "features/share/scenario.h"
+#include "schedulers/slurm/billing.h"
+#include "schedulers/slurm/sacctmgr.h"
+#include "schedulers/slurm/values.h"
 
 #define NOW 1767268800
 

@@ -4,7 +4,7 @@
  * standard input is a node's moment in JSON: cluster, host, time_ms, interval_ms, and jobs, which are samples
  * as a recording has them with scheduler, id, uid and user added.
  */
-#include "ops/node_samples.h"
+#include "features/samples/node_samples.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/quantity.h"
+#include "base/quantity.h"
 
 #define V2_MOUNT "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 #define SCOPE "/system.slice/slurmstepd.scope"

@@ -1,6 +1,6 @@
 #include "support/history.h"
 
-#include "core/encode.h"
+#include "render/encode.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Imports text and asks operations, with no command line. */
 #pragma once
 
-#include "formats/format.h"
-#include "ops/operation.h"
+#include "api/operation.h"
+#include "logs/format.h"
 
 /* Empties the queue. Returns the import's table; complaints are dropped. */
 table_t *import_batches(store_t *store, GQueue *batches, bool is_forced);

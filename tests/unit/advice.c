@@ -1,4 +1,4 @@
-#include "policy/advice.h"
+#include "features/report/advice.h"
 
 #define TEN_MINUTES (10 * MINUTE * 1000)
 

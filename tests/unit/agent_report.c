@@ -1,7 +1,7 @@
 /* What the server does with batches that no sound agent would send. */
-#include "ops/agent_batch.h"
-#include "ops/parcel_parts.h"
-#include "store/proc_pack.h"
+#include "codec/agent_batch.h"
+#include "codec/proc_pack.h"
+#include "codec/wire_parts.h"
 #include "support/history.h"
 
 #include <time.h>

@@ -1,5 +1,5 @@
 /* The counting rules, on random histories. A failure names its seed. */
-#include "ops/import.h"
+#include "features/import/import.h"
 #include "support/history.h"
 #include "support/support.h"
 

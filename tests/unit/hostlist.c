@@ -1,4 +1,4 @@
-#include "core/hostlist.h"
+#include "base/hostlist.h"
 
 static void check_expands(const char *list, const char *expected)
 {

@@ -1,5 +1,5 @@
-#include "monitor/history.h"
-#include "monitor/wire.h"
+#include "watch/timeline.h"
+#include "watch/wire.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Records from another machine arrive whole, and damaged ones do no harm. */
-#include "ops/parcel.h"
-#include "ops/naming.h"
+#include "api/naming.h"
+#include "codec/wire_batch.h"
 
 #include <string.h>
 

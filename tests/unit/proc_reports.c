@@ -1,7 +1,7 @@
 /* What agents report of processes: each counts once, whether it is running, has ended or was lost. */
-#include "ops/proc_intake.h"
-#include "ops/proc_report.h"
-#include "store/proc_pack.h"
+#include "codec/proc_pack.h"
+#include "features/procs/from_agent.h"
+#include "features/procs/intake.h"
 #include "support/history.h"
 
 #define NOON INT64_C(1740830400)

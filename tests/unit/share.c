@@ -1,6 +1,6 @@
 /* The fair-share rule: its worked examples, and what must hold for any tree. */
-#include "policy/levels.h"
-#include "policy/lineup.h"
+#include "features/share/levels.h"
+#include "features/share/lineup.h"
 
 #include <math.h>
 

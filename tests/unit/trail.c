@@ -1,5 +1,5 @@
 /* An accounting file through every kind of rotation: each record must be read once. */
-#include "agent/trail.h"
+#include "agent/pacct_follower.h"
 #include "support/fake_node.h"
 
 #include <fcntl.h>

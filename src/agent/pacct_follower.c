@@ -1,0 +1,359 @@
+#include "agent/pacct_follower.h"
+
+#include "agent/pacct_file.h"
+#include "codec/wire_parts.h"
+#include "logs/pacct.h"
+#include "probe/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_MARK (INT64_C(1) << 62)
+#define LEFT_ALONE (INT64_C(1) << 50) /* an offset past any file's end */
+#define MOST_MISSES 20                /* a file is out of sight for a moment while it is renamed */
+
+/* A file that may have new records. */
+struct candidate {
+    char *path;     /* NULL for a held one */
+    int descriptor; /* of a held one */
+    struct stat status;
+    bool is_live;
+    int64_t head; /* once it has been read to its end; UNKNOWN for a file with no record */
+};
+
+struct trail {
+    char *own, *followed;
+    struct problems *problems;
+    GArray *marks;        /* struct mark */
+    GArray *held;         /* descriptors of what `followed` has named, in case it is moved away or deleted */
+    GHashTable *finished; /* the candidates of the last pass, by what they were when it read them */
+    int64_t live_head;    /* of `followed`, in the last pass */
+
+    /* The pass that is under way. */
+    GPtrArray *candidates;
+    size_t next;
+    trail_file_t *file;
+};
+
+static guint hash_candidate(const void *candidate)
+{
+    return (guint)((const struct candidate *)candidate)->status.st_ino;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int compare_times(const struct stat *a, const struct stat *b)
+{
+    if (a->st_mtim.tv_sec != b->st_mtim.tv_sec)
+        return a->st_mtim.tv_sec < b->st_mtim.tv_sec ? -1 : 1;
+    return (int)(a->st_mtim.tv_nsec - b->st_mtim.tv_nsec);
+}
+
+static gboolean is_unchanged(const void *left, const void *right)
+{
+    const struct stat *a = &((const struct candidate *)left)->status,
+                      *b = &((const struct candidate *)right)->status;
+
+    return is_same_file(a, b) && a->st_size == b->st_size && compare_times(a, b) == 0;
+}
+
+static void candidate_free(void *candidate)
+{
+    if (candidate)
+        g_free(((struct candidate *)candidate)->path);
+    g_free(candidate);
+}
+
+static void close_held(void *descriptor)
+{
+    close(*(int *)descriptor);
+}
+
+trail_t *trail_new(const char *own_path, struct problems *problems)
+{
+    trail_t *trail = g_new(trail_t, 1);
+
+    *trail = (trail_t){ g_strdup(own_path),
+                        NULL,
+                        problems,
+                        g_array_new(FALSE, FALSE, sizeof(struct mark)),
+                        g_array_new(FALSE, FALSE, sizeof(int)),
+                        g_hash_table_new_full(hash_candidate, is_unchanged, candidate_free, NULL),
+                        UNKNOWN };
+    g_array_set_clear_func(trail->held, close_held);
+    return trail;
+}
+
+static void leave_pass(trail_t *trail)
+{
+    g_clear_pointer(&trail->file, trail_file_free);
+    g_clear_pointer(&trail->candidates, g_ptr_array_unref);
+    trail->next = 0;
+}
+
+void trail_free(trail_t *trail)
+{
+    leave_pass(trail);
+    g_array_unref(trail->marks);
+    g_array_unref(trail->held);
+    g_hash_table_unref(trail->finished);
+    g_free(trail->own);
+    g_free(trail->followed);
+    g_free(trail);
+}
+
+static struct mark *find_mark(const trail_t *trail, int64_t head)
+{
+    for (size_t i = 0; i < trail->marks->len; i++)
+        if (g_array_index(trail->marks, struct mark, i).head == head)
+            return &g_array_index(trail->marks, struct mark, i);
+    return NULL;
+}
+
+/* A file that has none gets `fresh`. */
+static struct mark *mark_of(const trail_t *trail, const trail_file_t *file, struct mark fresh)
+{
+    fresh.head = trail_file_head(file);
+    if (!find_mark(trail, fresh.head))
+        g_array_append_val(trail->marks, fresh);
+    return find_mark(trail, fresh.head);
+}
+
+/* Takes the path. */
+static void add_candidate(GPtrArray *candidates, char *path, int descriptor, bool is_live)
+{
+    struct candidate *candidate = g_new(struct candidate, 1);
+
+    *candidate = (struct candidate){ path, descriptor, .is_live = is_live, .head = UNKNOWN };
+    if ((path ? stat(path, &candidate->status) : fstat(descriptor, &candidate->status)) == 0 &&
+        S_ISREG(candidate->status.st_mode))
+        g_ptr_array_add(candidates, candidate);
+    else
+        candidate_free(candidate);
+}
+
+/* Such as pacct.0, pacct.2.gz and pacct-20260101.xz */
+static void add_rotated(GPtrArray *candidates, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autoptr(GPtrArray) names = folder_names(folder, name);
+
+    for (size_t i = names->len; i-- > 0;) {
+        const char *suffix = (const char *)names->pdata[i] + strlen(name);
+        if (*suffix && strchr(".-", *suffix) && g_ascii_isdigit(suffix[1]))
+            add_candidate(candidates, g_build_filename(folder, names->pdata[i], NULL), -1, false);
+    }
+}
+
+static int open_for_reading(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+void trail_follow(trail_t *trail, const char *path)
+{
+    g_autoptr(GPtrArray) rotated = g_ptr_array_new_with_free_func(candidate_free);
+
+    if (g_strcmp0(path, trail->followed) == 0)
+        return;
+    leave_pass(trail);
+    g_free(trail->followed);
+    trail->followed = g_strdup(path);
+    trail->live_head = UNKNOWN;
+    if (path)
+        add_rotated(rotated, path);
+    else
+        g_array_set_size(trail->held, 0);
+    for (size_t i = 0; i < rotated->len; i++) {
+        int descriptor = open_for_reading(((struct candidate *)rotated->pdata[i])->path);
+        g_autoptr(trail_file_t) file = descriptor >= 0 ? trail_file_open(descriptor) : NULL;
+        if (file)
+            mark_of(trail, file, (struct mark){ .offset = LEFT_ALONE, .is_sealed = true });
+    }
+}
+
+const char *trail_followed(const trail_t *trail)
+{
+    return trail->followed;
+}
+
+static bool is_held(const trail_t *trail, size_t place, const struct stat *file)
+{
+    struct stat status;
+
+    return fstat(g_array_index(trail->held, int, place), &status) == 0 && is_same_file(&status, file);
+}
+
+static void hold_followed(trail_t *trail)
+{
+    int descriptor = open_for_reading(trail->followed);
+    struct stat status;
+
+    if (descriptor < 0 && errno != ENOENT)
+        problems_set(trail->problems, TOPIC_READING, "cannot read %s: %s", trail->followed,
+                     g_strerror(errno));
+    if (descriptor < 0)
+        return;
+    problems_clear(trail->problems, TOPIC_READING);
+    if (fstat(descriptor, &status) == 0 &&
+        (trail->held->len == 0 || !is_held(trail, trail->held->len - 1, &status)))
+        g_array_append_val(trail->held, descriptor);
+    else
+        close(descriptor);
+}
+
+static int by_age(const void *left, const void *right)
+{
+    const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
+
+    return a->is_live != b->is_live ? a->is_live - b->is_live : compare_times(&a->status, &b->status);
+}
+
+/* The live file is looked at first: if it has records by then, the kernel had left the others. */
+static void begin_pass(trail_t *trail)
+{
+    trail->candidates = g_ptr_array_new_with_free_func(candidate_free);
+    if (trail->followed)
+        hold_followed(trail);
+    for (size_t i = trail->held->len; i-- > 0;)
+        add_candidate(trail->candidates, NULL, g_array_index(trail->held, int, i), i + 1 == trail->held->len);
+    if (trail->followed)
+        add_rotated(trail->candidates, trail->followed);
+    add_candidate(trail->candidates, g_strdup(trail->own), -1, true);
+    add_rotated(trail->candidates, trail->own);
+    g_ptr_array_sort(trail->candidates, by_age);
+}
+
+/* False if it has nothing new. */
+static bool open_candidate(trail_t *trail, struct candidate *candidate)
+{
+    const struct candidate *before = g_hash_table_lookup(trail->finished, candidate);
+
+    if (before) {
+        candidate->head = before->head;
+        return false;
+    }
+    int descriptor = candidate->path ? open_for_reading(candidate->path)
+                                     : fcntl(candidate->descriptor, F_DUPFD_CLOEXEC, 0);
+    struct stat now;
+    /* Its name has gone to another file, so it is for the next pass to find. */
+    if (descriptor < 0 || fstat(descriptor, &now) != 0 || !is_same_file(&now, &candidate->status))
+        candidate->status.st_size = UNKNOWN;
+    if (descriptor < 0 || !(trail->file = trail_file_open(descriptor)))
+        return false;
+    candidate->head = trail_file_head(trail->file);
+    struct mark *mark = mark_of(trail, trail->file, (struct mark){ 0 });
+    if (candidate->is_live)
+        trail_file_mend_mark(trail->file, mark);
+    return true;
+}
+
+/* Emptying a file of which there is no copy loses what was written since the last pass. */
+static void watch_followed(trail_t *trail, const struct candidate *live)
+{
+    const struct mark *before = find_mark(trail, trail->live_head);
+
+    if (before && before->missed > 0)
+        problems_note(trail->problems, TOPIC_RECORDS,
+                      "%s was emptied and no copy is beside it, so records may be missing", trail->followed);
+    trail->live_head = live->head;
+    if (live->status.st_size > 0 && trail->held->len > 1)
+        g_array_remove_range(trail->held, 0, trail->held->len - 1);
+}
+
+static void end_pass(trail_t *trail)
+{
+    const struct candidate *live = NULL;
+
+    for (size_t i = 0; i < trail->marks->len; i++)
+        g_array_index(trail->marks, struct mark, i).missed++;
+    g_hash_table_remove_all(trail->finished);
+    for (size_t i = 0; i < trail->candidates->len; i++) {
+        const struct candidate *candidate = trail->candidates->pdata[i];
+        struct mark *mark = find_mark(trail, candidate->head);
+        if (mark)
+            mark->missed = 0;
+        if (candidate->is_live && !candidate->path && trail->followed)
+            live = candidate;
+    }
+    if (live)
+        watch_followed(trail, live);
+    for (size_t i = 0; i < trail->candidates->len; i++)
+        g_hash_table_add(trail->finished, g_steal_pointer(&trail->candidates->pdata[i]));
+    for (size_t i = trail->marks->len; i-- > 0;)
+        if (g_array_index(trail->marks, struct mark, i).missed > MOST_MISSES)
+            g_array_remove_index(trail->marks, i);
+    leave_pass(trail);
+}
+
+bool trail_read(trail_t *trail, size_t most, proc_list_t *list)
+{
+    size_t damaged = 0;
+
+    if (!trail->candidates)
+        begin_pass(trail);
+    for (; trail->next < trail->candidates->len; trail->next++) {
+        if (!trail->file && !open_candidate(trail, trail->candidates->pdata[trail->next]))
+            continue;
+        most -= trail_file_read(trail->file, find_mark(trail, trail_file_head(trail->file)), most, list,
+                                &damaged);
+        if (most == 0)
+            break;
+        g_clear_pointer(&trail->file, trail_file_free);
+    }
+    if (damaged > 0)
+        problems_note(trail->problems, TOPIC_RECORDS,
+                      "parts of the accounting file are no records, and were passed over");
+    if (most > 0)
+        end_pass(trail);
+    return most > 0;
+}
+
+void trail_save(const trail_t *trail, GString *out)
+{
+    pack_text(out, trail->followed);
+    for (size_t i = 0; i < trail->marks->len; i++) {
+        const struct mark *mark = &g_array_index(trail->marks, struct mark, i);
+        const int64_t numbers[] = { mark->head, mark->offset, mark->last, mark->last_end, mark->is_sealed };
+        for (size_t place = 0; place < G_N_ELEMENTS(numbers); place++)
+            pack_quantity(out, numbers[place]);
+    }
+}
+
+void trail_restore(trail_t *trail, struct bytes cursor)
+{
+    struct opening opening = { cursor };
+    const char *followed = cursor.length ? take_text(&opening) : "";
+
+    leave_pass(trail);
+    g_hash_table_remove_all(trail->finished);
+    g_array_set_size(trail->marks, 0);
+    while (opening.rest.length > 0) {
+        struct mark mark = { take_quantity(&opening, LARGEST_MARK) };
+        mark.offset = take_quantity(&opening, LEFT_ALONE);
+        mark.last = take_quantity(&opening, LARGEST_MARK);
+        mark.last_end = take_quantity(&opening, LARGEST_MARK);
+        mark.is_sealed = take_quantity(&opening, 1) > 0;
+        need_sound(&opening, mark.offset % PACCT_RECORD == 0);
+        g_array_append_val(trail->marks, mark);
+    }
+    bool is_sound = end_opening(&opening, NULL);
+    if (!is_sound)
+        g_array_set_size(trail->marks, 0);
+    g_free(trail->followed);
+    trail->followed = is_sound && *followed ? g_strdup(followed) : NULL;
+}
+
+void trail_rewind(trail_t *trail, struct bytes cursor)
+{
+    g_autofree char *followed = g_steal_pointer(&trail->followed);
+
+    trail_restore(trail, cursor);
+    trail_follow(trail, followed);
+}

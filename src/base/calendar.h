@@ -1,0 +1,46 @@
+/* Dates with no zone. A "wall" time counts seconds from 1970-01-01 00:00 on some local clock. */
+#pragma once
+
+#include "base/quantity.h"
+
+/* Times end here (the year 2200), so that a wrong digit cannot spread a run over millennia. */
+#define LAST_TIME INT64_C(7258118400)
+
+struct date {
+    int year, month, day;
+};
+
+int64_t date_to_days(struct date date);
+struct date date_from_days(int64_t days);
+bool date_is_valid(struct date date);
+
+/* Reads exactly `digits` digits. */
+static inline bool scan_digits(const char **cursor, int digits, int *number)
+{
+    int value = 0;
+
+#pragma GCC unroll 4
+    for (int i = 0; i < digits; i++) {
+        unsigned digit = (unsigned char)(*cursor)[i] - '0';
+        if (digit > 9)
+            return false;
+        value = value * 10 + (int)digit;
+    }
+    *cursor += digits;
+    *number = value;
+    return true;
+}
+
+/* Reads YYYY-MM-DD as the wall time of its midnight. */
+bool scan_date(const char **cursor, int64_t *wall);
+
+/* Reads H:MM:SS, or with `seconds_optional` also H:MM, as seconds after midnight. */
+bool scan_clock(const char **cursor, bool seconds_optional, int64_t *seconds);
+
+/* Reads Z, +hh, +hhmm or +hh:mm as seconds east of UTC. */
+bool scan_utc_offset(const char **cursor, int64_t *offset);
+
+static inline int64_t floor_divide(int64_t a, int64_t b)
+{
+    return a / b - (a % b < 0);
+}

@@ -1,0 +1,174 @@
+#include "base/config.h"
+
+#include "base/amount.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define CLUSTER_SECTION "cluster "
+
+struct config {
+    GHashTable *values;    /* "section/key" to its value */
+    bool has_cluster_keys; /* spares each run of an import two lookups */
+};
+
+static const struct setting {
+    const char *section, *key;
+    const char *choices[4]; /* none: any value */
+    bool (*parse)(const char *text, int64_t *number);
+    const char *form; /* of what that reads */
+} settings[] = {
+    { "corehour", "db" },
+    { "corehour", "cluster" },
+    { "corehour", "tz" },
+    { "corehour", "scheduler" },
+    { "corehour", "project_from", { "account", "wckey" } },
+    { CLUSTER_SECTION, "project_from", { "account", "wckey" } },
+    { "corehour", "server" },
+    { "bank", "require_project", { "true", "false" } },
+    { "bank", "warn_only", { "true", "false" } },
+    { "bank", "unlimited_time", .parse = parse_long_duration, "[days-]H:MM:SS" },
+    { "server", "administrators" },
+    { "server", "schedulers" },
+    { "server", "listen" },
+    { "server", "url" },
+    { "server", "sync_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
+    { "server", "apply_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
+    { "server", "expire_every", .parse = parse_timespan, "a time with its unit, such as 24h" },
+    { "server", "metrics_jobs", .parse = parse_count, "a whole number" },
+    { "server", "munge", { "true", "false" } },
+    { "server", "proxy_user_header" },
+    { "server", "proxy_secret_file" },
+    { "corehour", "token_file" },
+    { "corehour", "insecure", { "true", "false" } },
+    { "corehour", "munge_socket" },
+    { "hooks", "on_failure", { "admit", "refuse" } },
+    { "hooks", "timeout_ms", .parse = parse_count, "a whole number" },
+    { "sync", "log" },
+    { "bank", "hold_waiting", { "true", "false" } },
+    { "share", "half_life", .parse = parse_timespan, "a time with its unit, such as 7d, or 0" },
+    { "share", "horizon", .parse = parse_timespan, "a time with its unit, such as 1d" },
+    { "share", "floor", .parse = parse_fraction, "from 0 to 1" },
+    { "share", "by", { "project", "group", "user" } },
+    { "share", "default_share", .parse = parse_amount, "a number such as 1 or 0.5" },
+    { "share", "depth", .parse = parse_count, "a whole number" },
+    { "expire", "jobs", .parse = parse_timespan, "a time with its unit, such as 400d" },
+    { "expire", "processes", .parse = parse_timespan, "a time with its unit, such as 90d" },
+    { "expire", "archive" },
+    { "agent", "frequency" },
+    { "agent", "accounting" },
+    { "agent", "accounting_file" },
+    { "agent", "stagger_slot_size" },
+    { "agent", "max_send_retries" },
+    { "agent", "max_send_retry_delay" },
+    { "agent", "spool_size" },
+    { "agent", "state_folder" },
+    { "agent", "as_host" },
+    { "gridengine", "gpu_resource" },
+    { "gridengine", "gpu_per", { "slot", "job" } },
+    { "lsf", "memory_unit", { "KB", "MB", "GB" } },
+    { "lsf", "memory_per", { "host", "slot", "job" } },
+};
+
+/* A mistyped key is an error, since going on without it could bill the wrong project. */
+static bool check_setting(const char *section, const char *key, const char *value, GError **error)
+{
+    const char *kind = g_str_has_prefix(section, CLUSTER_SECTION) ? CLUSTER_SECTION : section;
+
+    for (const struct setting *setting = settings; setting < settings + G_N_ELEMENTS(settings); setting++) {
+        if (strcmp(setting->section, kind) != 0 || strcmp(setting->key, key) != 0)
+            continue;
+        if (setting->parse && !setting->parse(value, &(int64_t){ 0 }))
+            return fail(error, ERROR_FAILED, "[%s] %s is \"%s\"; it must be %s", section, key, value,
+                        setting->form);
+        if (!setting->choices[0] || g_strv_contains(setting->choices, value))
+            return true;
+        g_autofree char *choices = g_strjoinv(" or ", (char **)setting->choices);
+        return fail(error, ERROR_FAILED, "[%s] %s is \"%s\"; it must be %s", section, key, value, choices);
+    }
+    return fail(error, ERROR_FAILED, "[%s] has no setting named \"%s\"", section, key);
+}
+
+static bool is_cluster_key(const char *key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_str_equal(settings[i].section, CLUSTER_SECTION) && g_str_equal(settings[i].key, key))
+            return true;
+    return false;
+}
+
+static bool read_section(config_t *config, GKeyFile *file, const char *section, GError **error)
+{
+    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+    /* A cluster answers to its name in any capitals. */
+    g_autofree char *lower = g_ascii_strdown(section, -1);
+
+    for (char **key = keys; *key; key++) {
+        char *value = g_strstrip(g_key_file_get_value(file, section, *key, NULL));
+        g_hash_table_insert(config->values, g_strconcat(lower, "/", *key, NULL), value);
+        config->has_cluster_keys |= is_cluster_key(*key);
+        if (!check_setting(section, *key, value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_file(config_t *config, const char *path, GError **error)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, error) ||
+        !g_key_file_load_from_data(file, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), -1,
+                                   G_KEY_FILE_NONE, error))
+        return false;
+    g_auto(GStrv) sections = g_key_file_get_groups(file, NULL);
+    for (char **section = sections; *section; section++)
+        if (!read_section(config, file, *section, error))
+            return false;
+    return true;
+}
+
+config_t *config_load(const char *path, GError **error)
+{
+    g_autofree char *own = g_build_filename(g_get_user_config_dir(), "corehour", "corehour.conf", NULL);
+    const char *const usual[] = { "/etc/corehour.conf", own };
+    g_autoptr(config_t) config = g_new0(config_t, 1);
+
+    config->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (size_t i = 0; !path && i < G_N_ELEMENTS(usual); i++)
+        if (g_file_test(usual[i], G_FILE_TEST_EXISTS))
+            path = usual[i];
+    if (path && !read_file(config, path, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&config);
+}
+
+void config_free(config_t *config)
+{
+    if (config)
+        g_hash_table_unref(config->values);
+    g_free(config);
+}
+
+const char *config_get(const config_t *config, const char *section, const char *key)
+{
+    g_autofree char *name = g_strconcat(section, "/", key, NULL);
+    const char *value = config ? g_hash_table_lookup(config->values, name) : NULL;
+
+    return value && *value ? value : NULL;
+}
+
+const char *config_get_for_cluster(const config_t *config, const char *cluster, const char *key)
+{
+    if (!config || !config->has_cluster_keys)
+        return NULL;
+    g_autofree char *section = g_strconcat(CLUSTER_SECTION, cluster, NULL);
+    g_autofree char *lower = g_ascii_strdown(section, -1);
+    const char *value = config_get(config, lower, key);
+
+    return value ? value : config_get(config, "corehour", key);
+}

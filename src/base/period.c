@@ -1,0 +1,83 @@
+#include "base/period.h"
+
+const char *const period_names[] = { "day", "week", "month", "quarter", "year", NULL };
+
+static int months_in(enum period_unit unit)
+{
+    return unit == PERIOD_YEAR ? 12 : unit == PERIOD_QUARTER ? 3 : 1;
+}
+
+/* The first day of the period that is `ahead` periods after the one holding `day`. */
+static int64_t first_day(enum period_unit unit, int64_t day, int ahead)
+{
+    /* Day 0 was a Thursday, and weeks begin on Monday. */
+    if (unit == PERIOD_WEEK)
+        return (floor_divide(day + 3, 7) + ahead) * 7 - 3;
+    if (unit == PERIOD_DAY)
+        return day + ahead;
+    struct date date = date_from_days(day);
+    int month = ((date.month - 1) / months_in(unit) + ahead) * months_in(unit);
+    return date_to_days((struct date){ date.year + month / 12, month % 12 + 1, 1 });
+}
+
+static void set_label(struct period *period, enum period_unit unit, int64_t day)
+{
+    /* An ISO week belongs to the year that has its Thursday. */
+    struct date date = date_from_days(unit == PERIOD_WEEK ? day + 3 : day);
+    int week = (int)((day + 3 - date_to_days((struct date){ date.year, 1, 1 })) / 7 + 1);
+
+    if (unit == PERIOD_DAY)
+        g_snprintf(period->label, sizeof period->label, "%d-%02d-%02d", date.year, date.month, date.day);
+    else if (unit == PERIOD_WEEK)
+        g_snprintf(period->label, sizeof period->label, "%d-W%02d", date.year, week);
+    else if (unit == PERIOD_MONTH)
+        g_snprintf(period->label, sizeof period->label, "%d-%02d", date.year, date.month);
+    else if (unit == PERIOD_QUARTER)
+        g_snprintf(period->label, sizeof period->label, "%d-Q%d", date.year, (date.month + 2) / 3);
+    else
+        g_snprintf(period->label, sizeof period->label, "%d", date.year);
+}
+
+GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until)
+{
+    GArray *periods = g_array_new(FALSE, FALSE, sizeof(struct period));
+
+    if (unit == PERIOD_NONE) {
+        struct period whole = { since, until, "" };
+        return g_array_append_vals(periods, &whole, since < until);
+    }
+    int64_t day = first_day(unit, floor_divide(zone_wall_time(zone, since), DAY), 0);
+    while (since < until) {
+        int64_t next_day = first_day(unit, day, 1), next = zone_instants(zone, next_day * DAY).first;
+        struct period period = { since, MIN(next, until), "" };
+        set_label(&period, unit, day);
+        /* A zone that moves across the date line skips a day. */
+        g_array_append_vals(periods, &period, next > since);
+        since = MAX(next, since);
+        day = next_day;
+    }
+    return periods;
+}
+
+size_t periods_find(const GArray *periods, int64_t instant)
+{
+    size_t low = 0, high = periods->len;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (g_array_index(periods, struct period, middle).until > instant)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+enum period_unit period_unit_named(const char *name)
+{
+    enum period_unit unit = 0;
+
+    while (unit < PERIOD_NONE && g_ascii_strcasecmp(period_names[unit], name) != 0)
+        unit++;
+    return unit;
+}

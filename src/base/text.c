@@ -1,0 +1,67 @@
+#include "base/text.h"
+
+#include <string.h>
+
+/* Controls, and the marks that would make a terminal reorder the rest of the line. */
+static bool disturbs_terminal(gunichar c)
+{
+    return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void text_append_printable(GString *out, const char *text, const char *also)
+{
+    const char *rest = text;
+
+    while (*rest >= ' ' && *rest <= '~' && !(also && strchr(also, *rest)))
+        rest++;
+    g_string_append_len(out, text, rest - text);
+    g_autofree char *valid = *rest ? g_utf8_make_valid(rest, -1) : NULL;
+    for (const char *next = valid; next && *next; next = g_utf8_next_char(next)) {
+        gunichar c = g_utf8_get_char(next);
+        if (c == '\n')
+            g_string_append(out, "\\n");
+        else if (c == '\t')
+            g_string_append(out, "\\t");
+        else if (disturbs_terminal(c) || (also && c < 0x80 && strchr(also, (int)c)))
+            g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+        else
+            g_string_append_unichar(out, c);
+    }
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+
+    while (text[width] && !(text[width] & 0x80))
+        width++;
+    for (text += width; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+    }
+    return width;
+}
+
+char **text_split_list(const char *list)
+{
+    GPtrArray *items = g_ptr_array_new();
+
+    do {
+        GString *item = g_string_new(NULL);
+        for (; *list && *list != ','; list++) {
+            if (list[0] == '\\' && list[1] == ',')
+                list++;
+            g_string_append_c(item, *list);
+        }
+        g_ptr_array_add(items, g_strstrip(g_string_free(item, FALSE)));
+    } while (*list++);
+    g_ptr_array_add(items, NULL);
+    return (char **)g_ptr_array_free(items, FALSE);
+}
+
+int text_compare_naturally(const void *first, const void *second)
+{
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+
+    return a && b ? strverscmp(a, b) : !a - !b;
+}

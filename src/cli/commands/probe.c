@@ -1,0 +1,107 @@
+/* `corehour probe`: what `corehour job` starts on each node. It is not for people, and not a stable
+ * interface. */
+#include "probe/probe.h"
+#include "cli/command.h"
+#include "schedulers/adapter.h"
+#include "watch/wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Long enough that clock ticks are 1% of it, and short enough that the first picture feels prompt. */
+#define FIRST_SPAN_MS 800
+
+static const struct parameter probe_options[] = {
+    { "scheduler", "NAME", "the job's scheduler" },
+    { "job", "ID", "the job, as this node knows it" },
+    { "user", "NAME", "its owner" },
+    { "node", "NAME", "the scheduler's name for this node" },
+    { "step-node-variable", "NAME", "where to find that name, in a step that was started for the probe" },
+    { "session", "N", "the session of the job's processes" },
+    { "gpus", "N", "how many GPUs it was given here" },
+    { "shares-gpus", NULL, "it was given only shares of them" },
+    { "interval-ms", "N", "the time between samples" },
+    { "once", NULL, "send one sample" },
+    { "root", "FOLDER", "read /proc and /sys below this folder" },
+    { 0 },
+};
+
+static bool send_text(GString *text)
+{
+    bool is_sent = fputs(text->str, stdout) >= 0 && fflush(stdout) == 0;
+
+    g_string_truncate(text, 0);
+    return is_sent;
+}
+
+/* Waits until `until_ms`. False if the viewer has gone or has long been silent. */
+static bool viewer_stays(int64_t until_ms, int64_t *silent_at_ms)
+{
+    struct pollfd input = { STDIN_FILENO, POLLIN };
+    char beats[256];
+
+    for (;;) {
+        int64_t now_ms = probe_clock_ms();
+        int ready = poll(&input, 1, (int)MAX(0, MIN(until_ms, *silent_at_ms) - now_ms));
+        if (ready > 0 && read(STDIN_FILENO, beats, sizeof beats) <= 0)
+            return false;
+        if (ready > 0)
+            *silent_at_ms = probe_clock_ms() + WIRE_SILENCE_MS;
+        else if (ready == 0 || errno != EINTR)
+            return until_ms <= *silent_at_ms;
+    }
+}
+
+static void report(const struct target *target, int64_t interval_ms, bool once)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    int64_t now_ms = probe_clock_ms(), silent_at_ms = now_ms + WIRE_FIRST_BEAT_MS;
+
+    wire_append_greeting(out, target->node, WIRE_HELLO);
+    send_text(out);
+    g_autoptr(probe_t) probe = probe_new(target);
+    for (int64_t due_ms = probe_clock_ms() + MIN(interval_ms, FIRST_SPAN_MS);
+         viewer_stays(due_ms, &silent_at_ms);) {
+        g_autoptr(sample_t) sample = probe_sample(probe);
+        wire_append_sample(out, target->node, sample);
+        if (!send_text(out) || once)
+            return;
+        /* After a suspension it does not catch up, since a rate over a moment would be noise. */
+        due_ms = MAX(due_ms + interval_ms, probe_clock_ms() + interval_ms / 2);
+    }
+    wire_append_greeting(out, target->node, WIRE_GOODBYE);
+    send_text(out);
+}
+
+static bool run_probe(struct invocation *call, GError **error)
+{
+    const params_t *options = call->options;
+    const char *variable = params_get(options, "step-node-variable"), *user = params_get(options, "user");
+    const struct passwd *owner = user && getuid() == 0 ? getpwnam(user) : NULL;
+    int64_t interval_ms = count_or_unknown(params_get(options, "interval-ms"));
+    struct target target = {
+        .root = params_has(options, "root") ? params_get(options, "root") : "",
+        .scheduler = params_get(options, "scheduler"),
+        .job_id = params_get(options, "job"),
+        .node = variable ? g_getenv(variable) : params_get(options, "node"),
+        .uid = owner ? owner->pw_uid : getuid(),
+        .self = getpid(),
+        .session = count_or_unknown(params_get(options, "session")),
+        .gpus = count_or_unknown(params_get(options, "gpus")),
+        .shares_gpus = params_has(options, "shares-gpus"),
+        .has_own_step = variable != NULL,
+    };
+
+    if (!target_knows_scheduler(target.scheduler) || !is_plain_name(target.job_id) ||
+        !is_plain_name(target.node) || interval_ms <= 0 || interval_ms > DAY * 1000 || target.gpus > 1024)
+        return fail(error, ERROR_USAGE, "`corehour probe` is for `corehour job` to start");
+    if (user && getuid() == 0 && !owner)
+        return fail(error, ERROR_FAILED, "this node has no user %s", user);
+    report(&target, interval_ms, params_has(options, "once"));
+    return true;
+}
+
+const struct command probe_command = { "probe", .options = { probe_options }, .run = run_probe };

@@ -1,0 +1,20 @@
+/* Asks the site's server to run an operation. */
+#pragma once
+
+#include "base/params.h"
+#include "base/table.h"
+
+#include <sys/un.h>
+
+struct server_address {
+    const char *url;          /* unix:PATH, or an http or https URL */
+    const char *token;        /* without one, the kernel or else MUNGE says who is asking */
+    const char *munge_socket; /* NULL for the usual one */
+    bool is_insecure;         /* a token may go to another host in clear */
+};
+
+/* It never waits longer than `patience_ms` in all. */
+bool client_ask(const struct server_address *server, const char *operation, const params_t *params,
+                int64_t patience_ms, table_t *result, GError **error);
+
+bool socket_address(const char *path, struct sockaddr_un *address, GError **error);

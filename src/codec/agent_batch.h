@@ -1,0 +1,62 @@
+/* What an agent sends after one round. docs/architecture.md gives the layout. */
+#pragma once
+
+#include "db/sql.h"
+#include "features/samples/node_samples.h"
+#include "model/proc.h"
+
+#define MOST_BATCHES 64 /* in one request */
+#define LONGEST_PROBLEMS 2000
+#define LONGEST_INTERVAL HOUR
+
+/* Stores hold these numbers. */
+enum accounting_state {
+    ACCOUNTING_IS_OFF,
+    ACCOUNTING_IS_OWN,      /* the agent has turned it on */
+    ACCOUNTING_IS_FOLLOWED, /* somebody else has */
+    ACCOUNTING_STATES,
+};
+
+/* What an agent had to give up. */
+struct losses {
+    int64_t records, samples;
+};
+
+/* It borrows all that it holds. */
+struct agent_batch {
+    const char *host, *version;
+    const char *problems;   /* empty if there are none */
+    int64_t stream, number; /* each start of an agent draws a stream at random, and counts from 1 */
+    int64_t time_ms, interval_ms;
+    enum accounting_state accounting;
+    struct losses losses; /* that no earlier batch tells of */
+    int64_t records;      /* in `ended` */
+    /* Each is empty if it was not taken. The first two are packed lists of processes. */
+    struct bytes ended, running, jobs;
+};
+
+void agent_batch_pack(GString *out, const struct agent_batch *batch);
+
+/* Looks only at what stands around the three parts. ERROR_USAGE says that it is from a newer corehour. */
+bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **error);
+
+static inline bool agent_batch_has_samples(const struct agent_batch *batch)
+{
+    return batch->running.length > 0 || batch->jobs.length > 0;
+}
+
+/* A batch's `jobs` are begun once, even if there are none. */
+void agent_jobs_begin(GString *out);
+void agent_jobs_add(GString *out, const struct job_sample *job);
+
+/* The three parts. Texts are borrowed from the batch. */
+typedef struct agent_contents {
+    proc_list_t *ended;
+    proc_list_t *running; /* NULL if it was not taken */
+    GArray *jobs;         /* struct job_sample; likewise */
+} agent_contents_t;
+
+/* Refuses what no agent would send. */
+bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *contents, GError **error);
+void agent_contents_clear(agent_contents_t *contents);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agent_contents_t, agent_contents_clear)

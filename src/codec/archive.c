@@ -1,0 +1,49 @@
+#include "codec/archive.h"
+
+#include "base/error.h"
+#include "codec/proc_pack.h"
+#include "codec/wire_batch.h"
+
+#define TITLE "corehour archive "
+#define ARCHIVE_FORMAT "1"
+
+GString *archive_part(const batch_t *batch, bool is_first, GError **error)
+{
+    g_autofree char *parcel = parcel_of_batch(batch);
+    g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
+    g_autoptr(batch_t) trial = strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL) : NULL;
+
+    if (!trial && !fail(error, ERROR_FAILED,
+                        "some records could not be read back from an archive, so they stay in the store"))
+        return NULL;
+    GString *part = g_string_new(NULL);
+    append_compressed(part, lines, strlen(lines));
+    return part;
+}
+
+bool archive_recognises(input_t *input)
+{
+    g_autoptr(GString) head = input_head(input);
+
+    return g_str_has_prefix(head->str, TITLE);
+}
+
+batch_t *archive_next(input_t *input, GError **error)
+{
+    const char *line = input_line(input);
+
+    while (line && g_str_equal(line, TITLE ARCHIVE_FORMAT))
+        line = input_line(input);
+    if (!line) {
+        input_check(input, error);
+        return NULL;
+    }
+    bool is_newer = g_str_has_prefix(line, TITLE);
+    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : parcel_open_batch(line, NULL);
+    if (!batch)
+        g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
+                    is_newer ? "line %zu: this archive is from a newer corehour"
+                             : "line %zu of this archive is damaged",
+                    input_line_number(input));
+    return batch;
+}

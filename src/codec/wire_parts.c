@@ -1,0 +1,93 @@
+#include "codec/wire_parts.h"
+
+#include <string.h>
+
+void pack_quantity(GString *out, int64_t quantity)
+{
+    pack_number(out, (uint64_t)MAX(quantity, UNKNOWN) + 1);
+}
+
+void pack_text(GString *out, const char *text)
+{
+    g_string_append_len(out, text ? text : "", text ? (gssize)strlen(text) + 1 : 1);
+}
+
+char *parcel_encode(struct bytes bytes)
+{
+    char *text = g_base64_encode((const guchar *)bytes.data, bytes.length);
+
+    return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
+}
+
+char *parcel_decode(const char *parcel, struct bytes *bytes)
+{
+    char *text = g_strdup(parcel && strlen(parcel) > 1 ? parcel : "====");
+
+    g_strdelimit(g_strdelimit(text, "-", '+'), "_", '/');
+    bytes->data = (const char *)g_base64_decode_inplace(text, &bytes->length);
+    return text;
+}
+
+void refuse_parcel(struct opening *opening, enum error_code code, const char *cause)
+{
+    if (!opening->failure)
+        opening->failure = g_error_new(COREHOUR_ERROR, code, "the records were not taken: %s", cause);
+    opening->rest.length = 0;
+}
+
+void need_sound(struct opening *opening, bool is_sound)
+{
+    if (!is_sound)
+        refuse_parcel(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
+}
+
+int64_t take_quantity(struct opening *opening, int64_t most)
+{
+    uint64_t number = 0;
+
+    need_sound(opening, unpack_number(&opening->rest, &number) && number <= (uint64_t)most + 1);
+    return opening->failure ? 0 : (int64_t)number - 1;
+}
+
+size_t take_length(struct opening *opening)
+{
+    int64_t count = take_quantity(opening, (int64_t)opening->rest.length);
+
+    return (size_t)MAX(count, 0);
+}
+
+const char *take_text(struct opening *opening)
+{
+    const char *text = opening->rest.data;
+    size_t length = strnlen(text, opening->rest.length);
+
+    need_sound(opening, length < opening->rest.length);
+    if (opening->failure)
+        return "";
+    opening->rest = (struct bytes){ text + length + 1, opening->rest.length - length - 1 };
+    return text;
+}
+
+void pack_bytes(GString *out, struct bytes bytes)
+{
+    pack_quantity(out, (int64_t)bytes.length);
+    if (bytes.length > 0)
+        g_string_append_len(out, bytes.data, (gssize)bytes.length);
+}
+
+struct bytes take_bytes(struct opening *opening)
+{
+    size_t length = take_length(opening);
+    struct bytes bytes = { opening->rest.data, MIN(length, opening->rest.length) };
+
+    opening->rest = (struct bytes){ bytes.data + bytes.length, opening->rest.length - bytes.length };
+    need_sound(opening, bytes.length == length);
+    return bytes;
+}
+
+bool end_opening(const struct opening *opening, GError **error)
+{
+    if (opening->failure)
+        g_propagate_error(error, opening->failure);
+    return !opening->failure;
+}

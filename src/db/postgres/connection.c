@@ -1,0 +1,182 @@
+#include "db/postgres/connection.h"
+
+#include <string.h>
+
+#define OLDEST_SERVER 130000
+#define FIRST_PATIENCE_US (2 * G_USEC_PER_SEC) /* for a server that may not be there at all */
+#define PAUSE_US (G_USEC_PER_SEC / 10)
+
+/*
+ * Every query is written for an index. A table that an import has just filled has no statistics yet, so the
+ * planner is kept from guessing otherwise.
+ */
+#define SETTINGS                                                                                             \
+    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;"        \
+    "SET max_parallel_workers_per_gather = 0; SET lock_timeout = '60s'; SET standard_conforming_strings = "  \
+    "on;"                                                                                                    \
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+
+static const struct {
+    const char *state, *remedy;
+} remedies[] = {
+    { "25006", "; name the primary, or add target_session_attrs=read-write to the address" },
+    { "3F000", "; create the schema that search_path names" },
+    { "42501", "; corehour's role should own its database or schema" },
+    { "53100", "; make room and run the command again: nothing stored is lost" },
+    { "54000", "; a name or key may have at most 2,000 bytes" },
+    { "55P03", "; another command has been writing to it for too long" },
+    { "57014", "; it took longer than the server allows, so ask for less" },
+};
+
+static const char *remedy_for(const char *state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++)
+        if (g_strcmp0(remedies[i].state, state) == 0)
+            return remedies[i].remedy;
+    return "";
+}
+
+/* libpq's further lines are hints. */
+static char *first_line(const char *message)
+{
+    return g_strndup(message, strcspn(message, "\n"));
+}
+
+bool connection_check(store_t *store, const PGresult *result)
+{
+    const PGconn *server = connection_of(store)->server;
+    int status = pq.resultStatus(result);
+
+    if (status == PGRES_SINGLE_TUPLE || status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK ||
+        status == PGRES_COPY_IN)
+        return true;
+    if (store->failure)
+        return false;
+    const char *state = pq.resultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *said = pq.resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    g_autofree char *cause = first_line(said ? said : pq.errorMessage(server));
+    /* An error without a state is libpq's own. A server that ends a session says so before it hangs up. */
+    store->is_cut_off = !state || pq.status(server) != CONNECTION_OK ||
+                        g_strcmp0(pq.resultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR") != 0;
+    sql_note_failure(store, cause, remedy_for(state));
+    return false;
+}
+
+PGconn *connection_ready(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    if (connection->finish_answer && !store->failure)
+        connection->finish_answer(store);
+    if (!connection->server)
+        sql_note_failure(store, "the connection is closed", "");
+    return store->failure ? NULL : connection->server;
+}
+
+int64_t connection_run(store_t *store, const char *format, ...)
+{
+    PGconn *server = connection_ready(store);
+    va_list arguments;
+
+    if (!server)
+        return UNKNOWN;
+    va_start(arguments, format);
+    g_autofree char *commands = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(PGresult) result = pq.exec(server, commands);
+    return connection_check(store, result) && pq.ntuples(result) > 0 && !pq.getisnull(result, 0, 0)
+               ? g_ascii_strtoll(pq.getvalue(result, 0, 0), NULL, 10)
+               : UNKNOWN;
+}
+
+static void take_answer(store_t *store)
+{
+    for (PGresult *result; (result = pq.getResult(connection_of(store)->server)); pq.clear(result))
+        connection_check(store, result);
+    connection_of(store)->finish_answer = NULL;
+}
+
+void connection_await(store_t *store, bool is_sent)
+{
+    if (is_sent)
+        connection_of(store)->finish_answer = take_answer;
+    else
+        connection_check(store, NULL);
+}
+
+void connection_drop(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    if (connection->server)
+        pq.finish(connection->server);
+    connection->server = NULL;
+    connection->finish_answer = NULL;
+    connection->streaming = NULL;
+}
+
+static void ignore_notice(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *notice)
+{
+}
+
+/*
+ * The address overrides what comes before it. In LATIN1 each byte is a character of its own, so texts that
+ * are no UTF-8 are stored too, and all keep the order of their bytes.
+ */
+static const char *const keywords[] = { "fallback_application_name", "connect_timeout",
+                                        "keepalives_idle",           "keepalives_interval",
+                                        "keepalives_count",          "dbname",
+                                        "client_encoding",           NULL };
+
+#define VALUES(location) ((const char *const[]){ "corehour", "10", "10", "5", "4", location, "LATIN1", NULL })
+
+/* A first connection that is refused for its password or database is not worth a wait. */
+static int64_t patience_us(const struct connection *connection, int tries)
+{
+    if (connection->generation > 0)
+        return connection->patience_us;
+    switch (pq.pingParams(keywords, VALUES(connection->location), true)) {
+    case PQPING_REJECT:
+        return connection->patience_us;
+    case PQPING_NO_RESPONSE:
+        return FIRST_PATIENCE_US;
+    default:
+        /* It may have come up just now. */
+        return tries == 0 ? INT64_MAX : 0;
+    }
+}
+
+static void reach_server(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+    int64_t began_us = g_get_monotonic_time(), allowed_us = 0;
+
+    for (int answers = 0;; answers += allowed_us == INT64_MAX) {
+        connection_drop(store);
+        connection->server = pq.connectdbParams(keywords, VALUES(connection->location), true);
+        if (pq.status(connection->server) == CONNECTION_OK)
+            return;
+        allowed_us = patience_us(connection, answers);
+        if (g_get_monotonic_time() - began_us >= allowed_us || sql_is_overdue(store))
+            break;
+        g_usleep(PAUSE_US);
+    }
+    g_autofree char *cause = first_line(pq.errorMessage(connection->server));
+    sql_note_failure(store, cause, "");
+}
+
+void connection_make(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    reach_server(store);
+    if (!store->failure && pq.serverVersion(connection->server) < OLDEST_SERVER)
+        sql_note_failure(store, "the server is too old", "; corehour needs PostgreSQL 13 or later");
+    if (!store->failure) {
+        connection->generation++;
+        pq.setNoticeProcessor(connection->server, ignore_notice, NULL);
+        connection_run(store, SETTINGS);
+    }
+    if (store->failure)
+        connection_drop(store);
+}

@@ -1,0 +1,278 @@
+/*
+ * The engine for a store in one schema of a PostgreSQL database. Writers take turns by a lock, as in SQLite,
+ * so the same code is right on both however many machines write. Readers see a snapshot and wait for nobody.
+ */
+#include "db/postgres/address.h"
+#include "db/postgres/dialect.h"
+#include "db/postgres/loading.h"
+#include "db/postgres/partitions.h"
+#include "db/postgres/statement.h"
+
+#include <inttypes.h>
+
+#define ROWS_AT_ONCE 1024 /* few enough for a socket to hold, so that sending them does not wait */
+#define LOOK_EVERY_US 5000
+#define MOST_BEGINNINGS 5
+
+/* An advisory lock has two numbers. The second is the schema's, so that stores do not hinder each other. */
+#define WRITERS_LOCK "1668248168" /* "corh" */
+#define THIS_SCHEMA "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+
+/* A writer that hangs is cut off before those who wait for it give up. */
+#define BEGIN_WRITING                                                                                        \
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '50s';"           \
+    "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ", " THIS_SCHEMA "::int);"
+#define BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+
+#define DROP_OLD_RECEIPTS "DELETE FROM corehour_commits WHERE made_at < now() - interval '2 days';"
+
+#define OWN_TABLES                                                                                           \
+    "CREATE TABLE corehour_format (version bigint NOT NULL); INSERT INTO corehour_format VALUES (0);"        \
+    "CREATE TABLE corehour_commits (session text PRIMARY KEY, number bigint NOT NULL, made_at timestamptz "  \
+    "NOT NULL);"                                                                                             \
+    "CREATE INDEX ON corehour_commits (made_at);"
+
+static void open_database(store_t *store, const char *location, G_GNUC_UNUSED bool may_create)
+{
+    struct connection *connection = store->connection = g_new0(struct connection, 1);
+    struct address address;
+
+    connection->location = g_strdup(location);
+    connection->session = g_uuid_string_random();
+    connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
+    connection->partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
+    if (!libpq_load()) {
+        store_fail(store, "a store in PostgreSQL needs the library libpq.so.5; install libpq5 or libpq");
+    } else if (!address_read(location, &address)) {
+        g_set_error(&store->failure, COREHOUR_ERROR, ERROR_USAGE,
+                    "the store's address is not of the form postgresql://USER@HOST:PORT/DATABASE?NAME=VALUE; "
+                    "within a part, write @ as %%40, / as %%2F, = as %%3D and %% as %%25");
+    } else {
+        store->name = address.name;
+        connection->patience_us = address.patience * G_USEC_PER_SEC;
+    }
+}
+
+static void close_database(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    connection_drop(store);
+    g_hash_table_unref(connection->statements);
+    g_array_unref(connection->partitions);
+    g_free(connection->location);
+    g_free(connection->session);
+    g_free(connection->duty);
+    g_free(connection);
+}
+
+/* The lock lasts as long as the connection. */
+static bool lock_duty(store_t *store, const char *duty)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, duty, -1);
+
+    return connection_run(store, "SELECT pg_try_advisory_lock(x'%.8s'::int, " THIS_SCHEMA "::int)::int",
+                          hash) == 1;
+}
+
+static void reconnect(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    connection_make(store);
+    if (connection->duty && !lock_duty(store, connection->duty) && !store->failure) {
+        sql_note_failure(store, "the connection was lost, and another process has taken over this work", "");
+        g_clear_pointer(&connection->duty, g_free);
+    }
+}
+
+static void forget_cut(store_t *store)
+{
+    connection_drop(store);
+    g_clear_error(&store->failure);
+    store->is_cut_off = false;
+}
+
+/* A connection that broke while idle shows it only now, when nothing is lost by making another. */
+static int64_t run_first(store_t *store, const char *commands)
+{
+    for (int tries = 1;; tries++) {
+        if (!connection_of(store)->server)
+            reconnect(store);
+        int64_t answer = connection_run(store, "%s", commands);
+        if (!store->is_cut_off || tries == MOST_BEGINNINGS)
+            return answer;
+        forget_cut(store);
+    }
+}
+
+static void begin(store_t *store, enum begin kind)
+{
+    g_autoptr(GString) commands = g_string_new(kind == BEGIN_READ ? BEGIN_READING : BEGIN_WRITING);
+
+    if (store->deadline > 0)
+        g_string_append_printf(commands, "SET LOCAL statement_timeout = %" PRId64 ";",
+                               MAX((store->deadline - g_get_monotonic_time()) / 1000, 1));
+    if (store->format > 0)
+        g_string_append(commands, "SELECT version FROM corehour_format");
+    int64_t format = run_first(store, commands->str);
+    if (store->format > 0 && format != store->format)
+        sql_note_failure(store, "another version of corehour has changed the store's format",
+                         "; upgrade this one and start it again");
+}
+
+static void forget_rows(G_GNUC_UNUSED void *text, void *statement, G_GNUC_UNUSED void *data)
+{
+    statement_reset(statement);
+}
+
+static void rollback(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    /* Hanging up is quicker than reading the rest of a long answer. */
+    if (store->is_cut_off || connection->finish_answer)
+        connection_drop(store);
+    if (connection->server && pq.transactionStatus(connection->server) != PQTRANS_IDLE) {
+        g_autoptr(PGresult) result = pq.exec(connection->server, "ROLLBACK");
+        if (pq.resultStatus(result) != PGRES_COMMAND_OK)
+            connection_drop(store);
+    }
+    g_hash_table_foreach(connection->statements, forget_rows, NULL);
+    g_array_set_size(connection->partitions, 0);
+}
+
+/* The writers' lock is had only once the old session has ended, one way or the other. */
+static void learn_fate(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+    g_autoptr(GError) cut = g_steal_pointer(&store->failure);
+    g_autofree char *duty = g_steal_pointer(&connection->duty);
+    g_autofree char *question = g_strdup_printf(
+        BEGIN_WRITING "SELECT count(*) FROM corehour_commits WHERE session = '%s' AND number = %" PRId64,
+        connection->session, connection->commits);
+
+    forget_cut(store);
+    int64_t receipts = run_first(store, question);
+    /* The next connection takes the duty up again. */
+    connection_drop(store);
+    connection->duty = g_steal_pointer(&duty);
+    store->is_cut_off = receipts == 0;
+    if (receipts == 0)
+        store->failure = g_steal_pointer(&cut);
+    else if (store->failure)
+        g_prefix_error(
+            &store->failure,
+            "the connection was lost while committing, so the change may or may not have been made: ");
+}
+
+/* A write leaves a receipt, which tells its fate if the answer to COMMIT is lost. */
+static void commit(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    if (!connection_ready(store) || !store->is_writing)
+        return;
+    /* A time that seldom changes spares its index. */
+    connection_run(
+        store,
+        "%s INSERT INTO corehour_commits VALUES ('%s', %" PRId64 ", date_trunc('hour', now()))"
+        "  ON CONFLICT (session) DO UPDATE SET number = excluded.number, made_at = excluded.made_at; COMMIT",
+        connection->commits == 0 ? DROP_OLD_RECEIPTS : "", connection->session, connection->commits + 1);
+    connection->commits++;
+    if (store->is_cut_off)
+        learn_fate(store);
+}
+
+static bool is_wanted(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    if (g_get_monotonic_time() < connection->next_look_us)
+        return false;
+    int64_t waiting = connection_run(
+        store, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND classid "
+               "= " WRITERS_LOCK "  AND objid = " THIS_SCHEMA
+               " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())");
+    connection->next_look_us = g_get_monotonic_time() + LOOK_EVERY_US;
+    return waiting > 0;
+}
+
+/* Even a duty that it has is asked for, since the connection may be gone, and the lock with it. */
+static bool take_duty(store_t *store, const char *duty)
+{
+    struct connection *connection = connection_of(store);
+    g_autofree char *held = g_steal_pointer(&connection->duty);
+    int64_t generation = connection->generation;
+
+    run_first(store, "SELECT 1");
+    bool is_kept = g_strcmp0(held, duty) == 0 && generation == connection->generation;
+    if (!is_kept)
+        connection_run(store, "SELECT pg_advisory_unlock_all()");
+    if (is_kept || lock_duty(store, duty))
+        connection->duty = g_strdup(duty);
+    return connection->duty;
+}
+
+static struct contents inspect(store_t *store)
+{
+    int64_t is_ours =
+        connection_run(store, "SELECT max((relname = 'corehour_format')::int) FROM pg_class"
+                              "  WHERE relnamespace = " THIS_SCHEMA " AND relkind IN ('r', 'p')");
+
+    return (struct contents){ !is_known(is_ours), is_ours == 1,
+                              is_ours == 1 ? connection_run(store, "SELECT version FROM corehour_format")
+                                           : 0 };
+}
+
+static void begin_migrating(store_t *store)
+{
+    store_begin(store, BEGIN_WRITE);
+    if (inspect(store).is_empty)
+        connection_run(store, OWN_TABLES "%s", dialect_functions);
+}
+
+static void run_script(store_t *store, const char *text)
+{
+    g_autofree char *script = dialect_script(text);
+
+    connection_run(store, "%s", script);
+}
+
+static void migrate(store_t *store, const char *script, int64_t new_version)
+{
+    sql_script(store, script);
+    connection_run(store, "UPDATE corehour_format SET version = %" PRId64, new_version);
+}
+
+static int64_t changes(store_t *store)
+{
+    return connection_of(store)->changes;
+}
+
+const struct engine postgres_engine = {
+    .open = open_database,
+    .close = close_database,
+    .inspect = inspect,
+    .begin_migrating = begin_migrating,
+    .migrate = migrate,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .is_wanted = is_wanted,
+    .take_duty = take_duty,
+    .script = run_script,
+    .start = statement_start,
+    .step = statement_step,
+    .reset = statement_reset,
+    .number = statement_number,
+    .bytes = statement_bytes,
+    .text = statement_text,
+    .changes = changes,
+    .insert = statement_insert,
+    .make_room = partitions_make_room,
+    .rows_ahead = 64,
+    .rows_at_once = ROWS_AT_ONCE,
+    .insert_rows = loading_insert_rows,
+    .counters = "corehour_counters",
+};

@@ -1,0 +1,301 @@
+/*
+ * Rows are taken one at a time as they arrive, so memory does not grow with an answer. A connection carries
+ * one answer at once: if another statement starts before the last row, the rest wait in a spool.
+ */
+#include "db/postgres/statement.h"
+
+#include "db/postgres/dialect.h"
+#include "db/postgres/spool.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define USES_BEFORE_PREPARING 3 /* it costs a round trip, and most commands use a statement once */
+#define NUMERIC_BASE 10000
+#define NUMERIC_NEGATIVE 0x4000
+
+struct field {
+    struct bytes bytes; /* no data for NULL; else a zero byte follows */
+    bool is_numeric;
+};
+
+struct statement {
+    struct sql base;
+    store_t *store;
+    char *text, name[16];
+    int64_t uses, prepared_in; /* which generation of the connection */
+
+    /* The current row. Its fields point into one of the two that follow. */
+    struct field fields[MOST_COLUMNS];
+    int width;
+    PGresult *result;
+    GString *unspooled;
+
+    spool_t *spool;
+    size_t spooled_rows;
+};
+
+unsigned type_of_kind(char kind)
+{
+    return kind == 't' ? OID_TEXT : kind == 'b' ? OID_BYTEA : OID_INT8;
+}
+
+struct bytes binary_form(char kind, const union sql_value *value, uint64_t *room)
+{
+    if (sql_is_null(kind, value))
+        return (struct bytes){ 0 };
+    if (kind == 't')
+        return (struct bytes){ value->text, strlen(value->text) };
+    if (kind == 'b')
+        return value->bytes;
+    *room = GUINT64_TO_BE((uint64_t)value->number);
+    return (struct bytes){ (const char *)room, sizeof *room };
+}
+
+/* NULL after the last row, when the connection is free again, or on failure. */
+static PGresult *receive_row(store_t *store)
+{
+    struct connection *connection = connection_of(store);
+
+    for (PGresult *result; (result = pq.getResult(connection->server)); pq.clear(result)) {
+        if (pq.resultStatus(result) == PGRES_SINGLE_TUPLE)
+            return result;
+        if (connection_check(store, result))
+            connection->changes = g_ascii_strtoll(pq.cmdTuples(result), NULL, 10);
+    }
+    connection->finish_answer = NULL;
+    connection->streaming = NULL;
+    return NULL;
+}
+
+static void note_spool_failure(store_t *store)
+{
+    g_autofree char *cause = g_strconcat("a temporary file failed: ", g_strerror(errno), NULL);
+
+    sql_note_failure(store, cause, "; TMPDIR names the folder for those");
+}
+
+static void note_types(struct statement *statement, const PGresult *row)
+{
+    statement->width = MIN(pq.nfields(row), MOST_COLUMNS);
+    for (int i = 0; i < statement->width; i++)
+        statement->fields[i].is_numeric = pq.ftype(row, i) == OID_NUMERIC;
+}
+
+/* The fields' lengths, with -1 for NULL, and then their bytes. */
+static bool spool_row(struct statement *statement, const PGresult *row)
+{
+    int lengths[MOST_COLUMNS];
+
+    for (int i = 0; i < statement->width; i++)
+        lengths[i] = pq.getisnull(row, 0, i) ? -1 : pq.getlength(row, 0, i);
+    bool is_written = spool_write(statement->spool, lengths, (size_t)statement->width * sizeof *lengths);
+    for (int i = 0; is_written && i < statement->width; i++)
+        is_written = spool_write(statement->spool, pq.getvalue(row, 0, i), (size_t)lengths[i] + 1);
+    statement->spooled_rows++;
+    return is_written;
+}
+
+static bool unspool_row(struct statement *statement)
+{
+    int lengths[MOST_COLUMNS];
+    size_t size = 0;
+
+    statement->spooled_rows--;
+    if (!spool_read(statement->spool, lengths, (size_t)statement->width * sizeof *lengths))
+        return false;
+    for (int i = 0; i < statement->width; i++)
+        size += (size_t)lengths[i] + 1;
+    char *next = g_string_set_size(statement->unspooled, size)->str;
+    for (int i = 0; i < statement->width; next += lengths[i++] + 1)
+        statement->fields[i].bytes =
+            lengths[i] < 0 ? (struct bytes){ 0 } : (struct bytes){ next, (size_t)lengths[i] };
+    return spool_read(statement->spool, statement->unspooled->str, size);
+}
+
+static void spool_the_rest(store_t *store)
+{
+    struct statement *statement = (struct statement *)connection_of(store)->streaming;
+
+    for (PGresult *row; !store->failure && (row = receive_row(store)); pq.clear(row)) {
+        if (!statement->spool) {
+            statement->spool = spool_new();
+            note_types(statement, row);
+        }
+        if (!spool_row(statement, row))
+            note_spool_failure(store);
+    }
+}
+
+static void forget_rows(struct statement *statement)
+{
+    pq.clear(g_steal_pointer(&statement->result));
+    g_clear_pointer(&statement->spool, spool_free);
+    statement->spooled_rows = 0;
+}
+
+/* After a failure, an answer is left to the rollback, which hangs up rather than read it all. */
+void statement_reset(sql_t *base)
+{
+    struct statement *statement = (struct statement *)base;
+    store_t *store = statement->store;
+
+    while (connection_of(store)->streaming == base && !store->failure)
+        pq.clear(receive_row(store));
+    forget_rows(statement);
+}
+
+void statement_free(void *base)
+{
+    struct statement *statement = base;
+
+    forget_rows(statement);
+    g_string_free(statement->unspooled, TRUE);
+    g_free(statement->text);
+    g_free(statement);
+}
+
+bool statement_step(store_t *store, sql_t *base)
+{
+    struct statement *statement = (struct statement *)base;
+    bool is_first = !statement->result;
+
+    if (sql_is_overdue(store))
+        sql_note_failure(store, "interrupted", "; it took longer than the server allows, so ask for less");
+    if (store->failure)
+        return false;
+    if (connection_of(store)->streaming != base) {
+        bool has_row = statement->spooled_rows > 0;
+        if (has_row && !unspool_row(statement))
+            note_spool_failure(store);
+        return has_row && !store->failure;
+    }
+    pq.clear(statement->result);
+    const PGresult *row = statement->result = receive_row(store);
+    if (row && is_first)
+        note_types(statement, row);
+    for (int i = 0; row && i < statement->width; i++)
+        statement->fields[i].bytes = (struct bytes){ pq.getisnull(row, 0, i) ? NULL : pq.getvalue(row, 0, i),
+                                                     (size_t)pq.getlength(row, 0, i) };
+    return row;
+}
+
+static struct statement *statement_for(store_t *store, const char *text, const char *ending,
+                                       const char *kinds)
+{
+    GHashTable *statements = connection_of(store)->statements;
+    struct statement *statement = g_hash_table_lookup(statements, text);
+
+    if (statement) {
+        statement_reset(&statement->base);
+        return statement;
+    }
+    g_autofree char *whole = g_strconcat(text, ending, NULL);
+    statement = g_new(struct statement, 1);
+    *statement = (struct statement){
+        { &postgres_engine }, store, dialect_statement(whole, kinds), .unspooled = g_string_new(NULL)
+    };
+    g_snprintf(statement->name, sizeof statement->name, "s%u", g_hash_table_size(statements));
+    g_hash_table_insert(statements, (void *)text, statement);
+    return statement;
+}
+
+static bool is_prepared(store_t *store, struct statement *statement, int count, const unsigned *types)
+{
+    struct connection *connection = connection_of(store);
+
+    if (statement->prepared_in != connection->generation && ++statement->uses > USES_BEFORE_PREPARING) {
+        g_autoptr(PGresult) result =
+            pq.prepare(connection->server, statement->name, statement->text, count, types);
+        if (connection_check(store, result))
+            statement->prepared_in = connection->generation;
+    }
+    return statement->prepared_in == connection->generation;
+}
+
+static sql_t *send_statement(store_t *store, struct statement *statement, const char *kinds,
+                             const union sql_value *values)
+{
+    PGconn *server = connection_ready(store);
+    int count = (int)strlen(kinds), lengths[MOST_COLUMNS], are_binary[MOST_COLUMNS];
+    const char *data[MOST_COLUMNS];
+    unsigned types[MOST_COLUMNS];
+    uint64_t numbers[MOST_COLUMNS];
+
+    for (int i = 0; i < count; i++) {
+        struct bytes form = binary_form(kinds[i], &values[i], &numbers[i]);
+        data[i] = form.data;
+        lengths[i] = (int)form.length;
+        are_binary[i] = true;
+        types[i] = type_of_kind(kinds[i]);
+    }
+    bool has_name = server && is_prepared(store, statement, count, types);
+    if (store->failure)
+        return NULL;
+    if (!(has_name
+              ? pq.sendQueryPrepared(server, statement->name, count, data, lengths, are_binary, true)
+              : pq.sendQueryParams(server, statement->text, count, types, data, lengths, are_binary, true))) {
+        connection_check(store, NULL);
+        return NULL;
+    }
+    pq.setSingleRowMode(server);
+    connection_of(store)->finish_answer = spool_the_rest;
+    return connection_of(store)->streaming = &statement->base;
+}
+
+sql_t *statement_start(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+{
+    return send_statement(store, statement_for(store, text, "", kinds), kinds, values);
+}
+
+int64_t statement_insert(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+{
+    return sql_first_number(
+        store, send_statement(store, statement_for(store, text, " RETURNING id", kinds), kinds, values));
+}
+
+/* Big-endian, with a sign. */
+static int64_t integer_of(const char *bytes, size_t length)
+{
+    uint64_t number = length > 0 && (signed char)*bytes < 0 ? UINT64_MAX : 0;
+
+    for (size_t i = 0; i < length; i++)
+        number = number << 8 | (unsigned char)bytes[i];
+    return (int64_t)number;
+}
+
+/* A sum comes so: its number of digits, the first one's power, a sign, a scale, and the digits. */
+static int64_t numeric_of(store_t *store, const char *bytes)
+{
+    int64_t digits = integer_of(bytes, 2), power = integer_of(bytes + 2, 2), number = 0;
+    int64_t sign = integer_of(bytes + 4, 2) == NUMERIC_NEGATIVE ? -1 : 1;
+
+    for (int64_t i = 0; i <= power; i++)
+        if (__builtin_mul_overflow(number, NUMERIC_BASE, &number) ||
+            (i < digits && __builtin_add_overflow(number, sign * integer_of(bytes + 8 + 2 * i, 2), &number)))
+            sql_note_failure(store, "integer overflow", "");
+    return number;
+}
+
+int64_t statement_number(sql_t *base, int column, int64_t if_null)
+{
+    const struct statement *statement = (struct statement *)base;
+    const struct field *field = &statement->fields[column];
+
+    if (!field->bytes.data)
+        return if_null;
+    return field->is_numeric ? numeric_of(statement->store, field->bytes.data)
+                             : integer_of(field->bytes.data, field->bytes.length);
+}
+
+const char *statement_text(sql_t *base, int column)
+{
+    return ((struct statement *)base)->fields[column].bytes.data;
+}
+
+struct bytes statement_bytes(sql_t *base, int column)
+{
+    struct bytes bytes = ((struct statement *)base)->fields[column].bytes;
+
+    return bytes.data ? bytes : (struct bytes){ "", 0 };
+}

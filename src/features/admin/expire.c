@@ -1,0 +1,195 @@
+#include "features/admin/expire.h"
+
+#include "features/procs/selection.h"
+#include "store/job_series.h"
+
+/* These keep a transaction short, and a part within a line of the archive. */
+#define RUNS_AT_ONCE 2000
+#define BLOCKS_AT_ONCE 16
+#define LARGEST_PART ((size_t)(4 * MIB))
+
+struct moving {
+    const struct request *request;
+    store_t *store;
+    struct expiry *expiry;
+    batch_t *part;
+    GArray *ids;
+    int64_t earliest;
+};
+
+static batch_t *new_part(void)
+{
+    batch_t *part = batch_new("");
+
+    part->is_archived = true;
+    return part;
+}
+
+/* A failure makes the transaction fail, so nothing leaves the store that the archive lacks. */
+static void write_part(struct moving *moving)
+{
+    g_autoptr(batch_t) part = moving->part;
+    g_autoptr(GError) error = NULL;
+
+    moving->part = new_part();
+    if ((part->runs->len > 0 || part->tracks->len > 0 || part->procs) && store_check(moving->store, NULL) &&
+        !moving->expiry->keep(part, moving->expiry->data, &error))
+        store_fail(moving->store, error->message);
+}
+
+static bool is_due(const struct moving *moving, const struct run *run)
+{
+    int64_t until = run_span(run).until;
+
+    return run_has_ended(run) && !is_known(run->archived) && is_known(until) &&
+           until < moving->expiry->jobs_before;
+}
+
+static void note_due(const struct stored_run *stored, void *data)
+{
+    struct moving *moving = data;
+
+    if (is_due(moving, &stored->run))
+        g_array_append_val(moving->ids, stored->id);
+}
+
+static void move_run(struct moving *moving, int64_t id)
+{
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct run));
+    batch_t *part = moving->part;
+    struct stored_run stored;
+    bool is_moved = runs_get(moving->store, id, &stored) && is_due(moving, &stored.run);
+
+    if (is_moved)
+        runs_unpack_steps(moving->store, &stored, steps);
+    for (size_t i = 0; i < steps->len; i++)
+        run_keep_texts(&g_array_index(steps, struct run, i), part->texts);
+    stored.run.step_count = steps->len;
+    g_ptr_array_add(part->step_arrays, stored.run.steps = (struct run *)g_array_free(steps, FALSE));
+    if (!is_moved)
+        return;
+    struct run run = stored.run;
+    batch_add(part, &run);
+    part->size += stored.packed_steps_length + run.step_count * sizeof run;
+    run.archived = 1;
+    run_drop_detail(&run);
+    runs_replace(moving->store, stored.load, &stored, &run);
+    moving->expiry->runs++;
+    if (part->size > LARGEST_PART)
+        write_part(moving);
+}
+
+static bool move_runs(struct moving *moving, GError **error)
+{
+    struct run_query query = { { 0, moving->expiry->jobs_before }, NULL, UNKNOWN };
+
+    store_begin(moving->store, BEGIN_READ);
+    runs_read(moving->store, &query, note_due, moving);
+    bool is_sound = store_commit(moving->store, error);
+    if (!moving->expiry->keep)
+        moving->expiry->runs = moving->ids->len;
+    for (size_t next = 0; is_sound && moving->expiry->keep && next < moving->ids->len;) {
+        store_begin(moving->store, BEGIN_IMPORT);
+        do
+            move_run(moving, g_array_index(moving->ids, int64_t, next++));
+        while (next < moving->ids->len && next % RUNS_AT_ONCE != 0);
+        write_part(moving);
+        is_sound = store_commit(moving->store, error);
+    }
+    return is_sound;
+}
+
+static void note_history(G_GNUC_UNUSED const char *bytes, G_GNUC_UNUSED size_t length, int64_t ended,
+                         void *data)
+{
+    struct moving *moving = data;
+
+    moving->earliest = MIN(moving->earliest, ended);
+    moving->expiry->histories += !moving->expiry->keep;
+}
+
+static void add_history(const char *bytes, size_t length, G_GNUC_UNUSED int64_t ended, void *data)
+{
+    struct moving *moving = data;
+
+    g_ptr_array_add(moving->part->tracks, g_bytes_new(bytes, length));
+    moving->part->size += length;
+    if (moving->part->size > LARGEST_PART)
+        write_part(moving);
+}
+
+static bool move_histories(struct moving *moving, GError **error)
+{
+    int64_t last = moving->expiry->jobs_before;
+
+    moving->earliest = last;
+    store_begin(moving->store, BEGIN_READ);
+    histories_list_ended(moving->store, last, note_history, moving);
+    bool is_sound = store_commit(moving->store, error);
+    for (int64_t before = moving->earliest; is_sound && moving->expiry->keep; before += DAY) {
+        store_begin(moving->store, BEGIN_IMPORT);
+        histories_list_ended(moving->store, MIN(before, last), add_history, moving);
+        write_part(moving);
+        moving->expiry->histories += histories_delete_ended(moving->store, MIN(before, last));
+        is_sound = store_commit(moving->store, error);
+        if (before >= last)
+            break;
+    }
+    return is_sound;
+}
+
+static void move_block(const struct host *host, const struct block *block, proc_list_t *records,
+                       const proc_list_t *sums, void *data)
+{
+    struct moving *moving = data;
+
+    moving->expiry->processes += records->procs->len;
+    batch_set_procs(moving->part, records, host->cluster, host->name);
+    write_part(moving);
+    blocks_set_detail(moving->store, block, block_is(block, LOST_BLOCKS) ? BLOCK_EXPIRED_LOST : BLOCK_EXPIRED,
+                      sums);
+}
+
+static bool move_blocks(struct moving *moving, const GArray *planned, size_t first, GError **error)
+{
+    g_autoptr(GArray) blocks = blocks_new();
+
+    store_begin(moving->store, BEGIN_IMPORT);
+    /* An agent's blocks may have been joined meanwhile. */
+    for (size_t i = first; i < MIN(first + BLOCKS_AT_ONCE, planned->len); i++)
+        if (blocks_is_unchanged(moving->store, block_at(planned, i)))
+            g_array_append_vals(blocks, block_at(planned, i), 1);
+    g_autoptr(proc_selection_t) selection = proc_selection_new(moving->request, PERIOD_NONE, error);
+    if (!selection) {
+        store_rollback(moving->store);
+        return false;
+    }
+    proc_selection_condense(selection, blocks, move_block, moving);
+    return store_commit(moving->store, error);
+}
+
+static bool move_processes(struct moving *moving, GError **error)
+{
+    g_autoptr(GArray) planned = blocks_new();
+
+    store_begin(moving->store, BEGIN_READ);
+    blocks_to_expire(moving->store, moving->expiry->procs_before, planned);
+    bool is_sound = store_commit(moving->store, error);
+    for (size_t i = 0; !moving->expiry->keep && i < planned->len; i++)
+        moving->expiry->processes += block_at(planned, i)->records;
+    for (size_t first = 0; is_sound && moving->expiry->keep && first < planned->len; first += BLOCKS_AT_ONCE)
+        is_sound = move_blocks(moving, planned, first, error);
+    return is_sound;
+}
+
+bool expire(const struct request *request, struct expiry *expiry, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    struct moving moving = { request, request->store, expiry, new_part(), ids };
+    bool is_done =
+        (!is_known(expiry->procs_before) || move_processes(&moving, error)) &&
+        (!is_known(expiry->jobs_before) || (move_runs(&moving, error) && move_histories(&moving, error)));
+
+    batch_free(moving.part);
+    return is_done;
+}

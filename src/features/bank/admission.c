@@ -1,0 +1,109 @@
+#include "features/bank/admission.h"
+
+#include "features/bank/limits.h"
+#include "store/projects.h"
+
+#define MOST_LISTED 12
+
+static bool is_open(store_t *store, const struct project *project)
+{
+    while (project && project->is_active)
+        project = projects_parent(store, project);
+    return !project;
+}
+
+bool admission_is_member(books_t *books, const struct run *job)
+{
+    return g_strcmp0(job->group, job->billed) == 0 ||
+           projects_role(books->store, job->billed, job->user) != ROLE_NONE;
+}
+
+static bool check_project(books_t *books, const struct run *job, GError **error)
+{
+    const struct project *project = projects_get(books->store, job->billed);
+
+    if (!job->billed)
+        return g_strcmp0(config_get(books->config, "bank", "require_project"), "true") != 0 ||
+               fail(error, ERROR_REFUSED, "Every job must name a project. Submit it again with one.");
+    if (!project)
+        return fail(error, ERROR_REFUSED, "There is no project \"%s\". Check the spelling.", job->billed);
+    if (!is_open(books->store, project))
+        return fail(error, ERROR_REFUSED,
+                    "Project %s is closed. Use another, or ask an administrator to reopen it.",
+                    project->name);
+    if (admission_is_member(books, job))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "%s is not a member of project %s. Ask its manager to add you, or use another.",
+                job->user ? job->user : "The user", project->name);
+}
+
+static bool check_funds(const struct run *job, const struct admission *admission, int64_t times,
+                        GError **error)
+{
+    int64_t cost = quantity_times(admission->price, times);
+
+    if (!admission->payer || cost == 0 || (is_known(cost) && cost <= admission->available))
+        return true;
+    g_autoptr(GString) text = g_string_new("This job may cost ");
+    append_amount(text, is_known(cost) ? cost : INT64_MAX);
+    g_string_append_printf(text, " credits, but project %s has only ", job->billed);
+    append_amount(text, admission->available);
+    return fail(error, ERROR_REFUSED,
+                "%s available. Ask for less time or fewer resources, or for more credits.", text->str);
+}
+
+static void list_projects(store_t *store, const char *user, GString *text)
+{
+    g_autoptr(GPtrArray) names = projects_of_user(store, user);
+    size_t listed = 0;
+
+    for (size_t i = 0; i < names->len && listed <= MOST_LISTED; i++)
+        if (is_open(store, projects_get(store, names->pdata[i])) && ++listed)
+            g_string_append_printf(text, "%s%s", listed == 1 ? " Your projects: " : ", ",
+                                   listed > MOST_LISTED ? "and more" : (const char *)names->pdata[i]);
+    g_string_append(text, listed ? "." : " You are in no project; ask an administrator.");
+}
+
+/* A job may name several partitions, and run in any of them. */
+static int64_t dearest_price(const books_t *books, const struct run *job, int64_t start)
+{
+    g_auto(GStrv) partitions = g_strsplit(job->partition ? job->partition : "", ",", -1);
+    struct run placed = *job;
+    int64_t dearest = 0;
+    size_t i = 0;
+
+    do {
+        placed.partition = partitions[i];
+        int64_t price = billing_price(books, &placed, start, billing_time_to_hold(books, job));
+        dearest = MAX(dearest, price);
+    } while (partitions[i] && partitions[++i]);
+    return dearest;
+}
+
+bool admission_check(books_t *books, struct run *job, int64_t times, GHashTable *promised,
+                     struct admission *admission, GError **error)
+{
+    int64_t start = run_has_started(job) ? job->start : books->now;
+    g_autoptr(GError) refusal = NULL;
+
+    job->billed = project_of(job, books->config, books->store);
+    *admission =
+        (struct admission){ books_payer(books, job->billed, start), dearest_price(books, job, start) };
+    if (admission->payer) {
+        const int64_t *spoken_for = promised ? g_hash_table_lookup(promised, admission->payer) : NULL;
+        admission->available =
+            books_funds(books, admission->payer).available - (spoken_for ? *spoken_for : 0);
+    }
+    if (check_project(books, job, &refusal) && limits_allow(books, job, &refusal) &&
+        check_funds(job, admission, times, &refusal))
+        return true;
+    g_autoptr(GString) text = g_string_new(refusal->message);
+    list_projects(books->store, job->user, text);
+    return fail(error, ERROR_REFUSED, "%s", text->str);
+}
+
+bool admission_only_warns(const config_t *config)
+{
+    return g_strcmp0(config_get(config, "bank", "warn_only"), "true") == 0;
+}

@@ -1,0 +1,389 @@
+#include "features/bank/books.h"
+
+#include "store/pending_charges.h"
+#include "store/projects.h"
+#include "store/runs.h"
+
+#include <time.h>
+
+static void ledger_free(void *data)
+{
+    struct ledger *ledger = data;
+
+    g_ptr_array_unref(ledger->accounts);
+    g_ptr_array_unref(ledger->deposits);
+    g_array_unref(ledger->periods);
+    g_array_unref(ledger->written);
+    g_array_unref(ledger->withdrawals);
+    g_hash_table_unref(ledger->spending);
+    g_free(ledger);
+}
+
+books_t *books_open(store_t *store, const config_t *config, const char *who, bool writes)
+{
+    books_t *books = g_new(books_t, 1);
+
+    *books = (books_t){ store,
+                        config,
+                        who,
+                        time(NULL),
+                        writes,
+                        rates_read(store),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
+                        g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                        claims_exist(store) };
+    return books;
+}
+
+static struct account *add_account(books_t *books, struct ledger *ledger, struct account account)
+{
+    struct account *added = g_new(struct account, 1);
+
+    *added = account;
+    added->project = ledger->project;
+    if (books->writes)
+        ledger_save_account(books->store, added);
+    g_ptr_array_add(ledger->accounts, added);
+    return added;
+}
+
+static struct account *account_in(books_t *books, struct ledger *ledger, enum account_kind kind)
+{
+    if (!ledger->others[kind])
+        ledger->others[kind] = add_account(books, ledger, (struct account){ .kind = kind });
+    return ledger->others[kind];
+}
+
+void books_move(books_t *books, struct entry *entry, struct account *source, struct account *target,
+                int64_t amount)
+{
+    if (amount == 0)
+        return;
+    struct account *giver = amount > 0 ? source : target, *taker = amount > 0 ? target : source;
+    amount = ABS(amount);
+    /* Far below the limit of 64 bits, so that sums of a few balances cannot overflow. */
+    if (giver->balance - amount < -5 * LARGEST_AMOUNT || taker->balance + amount > 5 * LARGEST_AMOUNT) {
+        store_fail(books->store, "a project's total would pass 500,000 million credits; is a rate mistyped?");
+        return;
+    }
+    giver->balance -= amount;
+    taker->balance += amount;
+    giver->is_changed = taker->is_changed = true;
+    entry->source = giver->id;
+    entry->target = taker->id;
+    entry->amount = amount;
+    entry->made_at = books->now;
+    entry->who = entry->who ? entry->who : books->who;
+    if (books->writes)
+        entry->previous = ledger_add_entry(books->store, entry);
+}
+
+GArray *books_grants(const struct ledger *ledger)
+{
+    GArray *grants = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(struct grant)), ledger->deposits->len);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+
+    for (size_t i = 0; i < grants->len; i++) {
+        const struct account *deposit = ledger->deposits->pdata[i];
+        *grant_at(grants, i) =
+            (struct grant){ deposit->since, deposit->until, deposit->amount, deposit->credit_limit };
+        g_hash_table_insert(by_id, GSIZE_TO_POINTER(deposit->id), grant_at(grants, i));
+    }
+    /* A withdrawal is a demand like any other, since a late record may have had a prior right to its credits.
+     */
+    for (size_t i = 0; i < ledger->withdrawals->len; i++) {
+        const struct demand *withdrawal = demand_at(ledger->withdrawals, i);
+        struct grant *grant = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(withdrawal->deposit));
+        if (grant)
+            grant->amount += withdrawal->amount;
+    }
+    return grants;
+}
+
+static GArray *copy_demands(const GArray *demands)
+{
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(struct demand)), demands->data, demands->len);
+}
+
+static void add_to_periods(GArray *periods, const GArray *demands, int sign)
+{
+    for (size_t i = 0; i < demands->len; i++)
+        demand_at(periods, funding_period_at(periods, demand_at(demands, i)->time))->amount +=
+            sign * demand_at(demands, i)->amount;
+}
+
+GArray *books_demands(const struct ledger *ledger)
+{
+    GArray *demands = copy_demands(ledger->periods);
+
+    add_to_periods(demands, ledger->withdrawals, 1);
+    return demands;
+}
+
+/* Moves credits until each deposit has what time order leaves of it, or has let that lapse. */
+static void settle(books_t *books, struct ledger *ledger)
+{
+    if (ledger->deposits->len == 0)
+        return;
+    g_autoptr(GArray) grants = books_grants(ledger);
+    g_autoptr(GArray) demands = books_demands(ledger);
+
+    funding_allot(grants, demands, books->now);
+    for (size_t i = 0; i < grants->len; i++) {
+        struct account *deposit = ledger->deposits->pdata[i];
+        int64_t left = grant_at(grants, i)->left, lapsed = deposit->until <= books->now ? left : 0;
+        int64_t paid = deposit->balance + deposit->lapsed - left;
+        if (paid != 0)
+            books_move(books, &(struct entry){ .time = books->now, .kind = ENTRY_REPAYMENT }, deposit,
+                       account_in(books, ledger, ACCOUNT_DEBT), paid);
+        if (lapsed != deposit->lapsed)
+            books_move(books, &(struct entry){ .time = books->now, .kind = ENTRY_LAPSE }, deposit,
+                       account_in(books, ledger, ACCOUNT_OUTSIDE), lapsed - deposit->lapsed);
+        deposit->lapsed = lapsed;
+    }
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    const struct demand *a = first, *b = second;
+
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+/* One begins at 0, and one at each start and end of a deposit. */
+static GArray *empty_periods(const GPtrArray *deposits)
+{
+    GArray *periods =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct demand)), 2 * deposits->len + 1);
+    size_t count = 1;
+
+    for (size_t i = 0; i < deposits->len; i++) {
+        demand_at(periods, 2 * i + 1)->time = ((struct account *)deposits->pdata[i])->since;
+        demand_at(periods, 2 * i + 2)->time = ((struct account *)deposits->pdata[i])->until;
+    }
+    g_array_sort(periods, compare_times);
+    for (size_t i = 1; i < periods->len; i++)
+        if (demand_at(periods, i)->time != demand_at(periods, count - 1)->time)
+            *demand_at(periods, count++) = *demand_at(periods, i);
+    return g_array_set_size(periods, count);
+}
+
+static struct ledger *read_ledger(store_t *store, const char *project)
+{
+    struct ledger *ledger = g_new(struct ledger, 1);
+
+    *ledger =
+        (struct ledger){ store_keep(store, project), g_ptr_array_new_with_free_func(g_free),
+                         g_ptr_array_new(), .spending = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    ledger_read_accounts(store, project, ledger->accounts);
+    for (size_t i = 0; i < ledger->accounts->len; i++) {
+        struct account *account = ledger->accounts->pdata[i];
+        if (account->kind >= ACCOUNT_DEPOSIT)
+            g_ptr_array_add(ledger->deposits, account);
+        else
+            ledger->others[account->kind] = account;
+    }
+    bool is_funded = ledger->deposits->len > 0;
+    ledger->written =
+        is_funded ? demands_read(store, project) : g_array_new(FALSE, FALSE, sizeof(struct demand));
+    ledger->withdrawals = is_funded ? withdrawals_read(store, project) : copy_demands(ledger->written);
+    ledger->periods = empty_periods(ledger->deposits);
+    add_to_periods(ledger->periods, ledger->written, 1);
+    return ledger;
+}
+
+struct ledger *books_ledger(books_t *books, const char *project)
+{
+    if (books->last_ledger && texts_are_same(books->last_ledger->project, project))
+        return books->last_ledger;
+    struct ledger *ledger = g_hash_table_lookup(books->ledgers, project);
+    if (!ledger) {
+        ledger = read_ledger(books->store, project);
+        g_hash_table_insert(books->ledgers, (void *)ledger->project, ledger);
+        settle(books, ledger);
+    }
+    return books->last_ledger = ledger;
+}
+
+struct account *books_account(books_t *books, const char *project, enum account_kind kind)
+{
+    return account_in(books, books_ledger(books, project), kind);
+}
+
+struct summing {
+    store_t *store;
+    const char *payer;
+    struct span started;
+    struct charged charged;
+};
+
+static void add_charge(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+
+    if (!stored->run.billed)
+        return;
+    struct charge charge = charges_get(summing->store, stored->id);
+    if (texts_are_same(charge.payer, summing->payer) && charge.started >= summing->started.from &&
+        charge.started < summing->started.until) {
+        summing->charged.runs++;
+        summing->charged.amount += charge.amount - charge.refunded;
+    }
+}
+
+struct charged books_charged_within(books_t *books, const char *payer, struct span started)
+{
+    struct summing summing = { books->store, payer, started };
+
+    runs_read(books->store, &(struct run_query){ started, .job = UNKNOWN }, add_charge, &summing);
+    return summing.charged;
+}
+
+/* Begins a new period at the instant, with the charges of the runs that started from then on. */
+static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
+{
+    size_t place = funding_period_at(ledger->periods, instant);
+    struct demand *earlier = demand_at(ledger->periods, place), later = { instant };
+    struct span rest = { instant, place + 1 < ledger->periods->len ? earlier[1].time : LAST_TIME };
+
+    if (earlier->time == instant)
+        return;
+    if (earlier->amount != 0 && instant < LAST_TIME)
+        later.amount = books_charged_within(books, ledger->project, rest).amount +
+                       claims_charged_to(books->store, ledger->project, rest);
+    earlier->amount -= later.amount;
+    g_array_insert_val(ledger->periods, place + 1, later);
+}
+
+struct account *books_new_deposit(books_t *books, const char *project, int64_t since, int64_t until,
+                                  int64_t credit_limit)
+{
+    struct ledger *ledger = books_ledger(books, project);
+    struct account *deposit = add_account(
+        books, ledger,
+        (struct account){
+            .kind = ACCOUNT_DEPOSIT, .since = since, .until = until, .credit_limit = credit_limit });
+    size_t place = 0;
+
+    while (place < ledger->deposits->len &&
+           ((struct account *)ledger->deposits->pdata[place])->until <= until)
+        place++;
+    g_ptr_array_insert(ledger->deposits, (int)place, deposit);
+    cut_period(books, ledger, since);
+    cut_period(books, ledger, until);
+    return deposit;
+}
+
+struct account *books_account_by_id(books_t *books, int64_t id)
+{
+    const char *project = ledger_project_of(books->store, id);
+    const GPtrArray *accounts = project ? books_ledger(books, project)->accounts : NULL;
+
+    for (size_t i = 0; accounts && i < accounts->len; i++)
+        if (((struct account *)accounts->pdata[i])->id == id)
+            return accounts->pdata[i];
+    store_fail(books->store, "the journal names an account that is not there; run `corehour bank check`");
+    return NULL;
+}
+
+void books_note_demand(books_t *books, const char *payer, int64_t started, int64_t amount)
+{
+    const GArray *periods = books_ledger(books, payer)->periods;
+
+    /* After a failure the amount may be one that overflows. */
+    if (!store_check(books->store, NULL))
+        return;
+    demand_at(periods, funding_period_at(periods, started))->amount += amount;
+    books->charged = CLAMP(books->charged + amount, -5 * LARGEST_AMOUNT, 5 * LARGEST_AMOUNT);
+}
+
+void books_note_withdrawal(books_t *books, struct account *deposit, int64_t amount)
+{
+    struct demand withdrawal = { books->now, amount, deposit->id };
+
+    deposit->amount -= amount;
+    g_array_append_val(books_ledger(books, deposit->project)->withdrawals, withdrawal);
+    withdrawals_add(books->store, deposit->project, withdrawal);
+}
+
+void books_note_spending(books_t *books, const char *payer, int64_t instant, int64_t amount)
+{
+    GHashTable *spending = books_ledger(books, payer)->spending;
+    int64_t *sum = g_hash_table_lookup(spending, GSIZE_TO_POINTER(instant / DAY));
+
+    if (!sum)
+        g_hash_table_insert(spending, GSIZE_TO_POINTER(instant / DAY), sum = g_new0(int64_t, 1));
+    *sum += amount;
+}
+
+static void write_ledger(books_t *books, struct ledger *ledger)
+{
+    GHashTableIter days;
+    void *day, *sum;
+    g_autoptr(GArray) changes = copy_demands(ledger->periods);
+
+    settle(books, ledger);
+    add_to_periods(changes, ledger->written, -1);
+    for (size_t i = 0; i < changes->len; i++)
+        if (demand_at(changes, i)->amount != 0)
+            demands_add(books->store, ledger->project, demand_at(changes, i)->time,
+                        demand_at(changes, i)->amount);
+    for (size_t i = 0; i < ledger->accounts->len; i++)
+        if (((struct account *)ledger->accounts->pdata[i])->is_changed)
+            ledger_save_account(books->store, ledger->accounts->pdata[i]);
+    for (g_hash_table_iter_init(&days, ledger->spending); g_hash_table_iter_next(&days, &day, &sum);)
+        ledger_add_spending(books->store, ledger->project, (int64_t)GPOINTER_TO_SIZE(day), *(int64_t *)sum);
+}
+
+void books_close(books_t *books)
+{
+    GHashTableIter ledgers;
+    void *ledger;
+
+    if (!books)
+        return;
+    for (g_hash_table_iter_init(&ledgers, books->ledgers);
+         books->writes && g_hash_table_iter_next(&ledgers, NULL, &ledger);)
+        write_ledger(books, ledger);
+    g_hash_table_unref(books->ledgers);
+    g_array_unref(books->rates);
+    g_array_unref(books->billed_parts);
+    g_free(books);
+}
+
+const char *books_payer(books_t *books, const char *project, int64_t instant)
+{
+    for (const struct project *each = projects_get(books->store, project); each;
+         each = projects_parent(books->store, each)) {
+        const struct ledger *ledger = books_ledger(books, each->name);
+        for (size_t i = 0; i < ledger->deposits->len; i++)
+            if (((struct account *)ledger->deposits->pdata[i])->since <= instant)
+                return ledger->project;
+    }
+    return NULL;
+}
+
+struct funds books_funds(books_t *books, const char *payer)
+{
+    struct ledger *ledger = books_ledger(books, payer);
+    struct funds funds = { .held = claims_held_from(books->store, payer, books->now),
+                           .first_since = INT64_MAX };
+    int64_t credit = 0;
+
+    settle(books, ledger);
+    funds.debt = ledger->others[ACCOUNT_DEBT] ? -ledger->others[ACCOUNT_DEBT]->balance : 0;
+    for (size_t i = 0; i < ledger->deposits->len; i++) {
+        const struct account *deposit = ledger->deposits->pdata[i];
+        funds.deposited += deposit->amount;
+        funds.spent += deposit->amount - deposit->balance - deposit->lapsed;
+        funds.first_since = MIN(funds.first_since, deposit->since);
+        if (!deposit_is_valid(deposit, books->now))
+            continue;
+        funds.balance += deposit->balance;
+        credit = MIN(credit + deposit->credit_limit, LARGEST_AMOUNT);
+    }
+    funds.spent += funds.debt;
+    funds.balance -= funds.held + funds.debt;
+    funds.available = funds.balance + credit;
+    return funds;
+}

@@ -1,0 +1,145 @@
+#include "features/import/intake_parts.h"
+
+#include "model/resize.h"
+
+bool intake_meets_parts(const struct intake *intake, const struct run *record)
+{
+    for (size_t i = 0; i < intake->found->len; i++)
+        if (run_is_part(&g_array_index(intake->found, struct stored_run, i).run))
+            return true;
+    return run_is_part(record) || resize_shows_later_part(record);
+}
+
+/* Of two that end together, the one that was resized came first. */
+static int compare_ends(const void *first, const void *second)
+{
+    const struct run *a = &(*(const struct stored_run *const *)first)->run;
+    const struct run *b = &(*(const struct stored_run *const *)second)->run;
+    const int64_t end_a = run_span(a).until, end_b = run_span(b).until;
+
+    if (end_a != end_b)
+        return end_a < end_b ? -1 : 1;
+    return (b->state == STATE_RESIZING) - (a->state == STATE_RESIZING);
+}
+
+/* The found runs (struct stored_run) that have the record's id and may be parts, in the order of their ends.
+ */
+static GPtrArray *runs_in_order(const struct intake *intake, const struct run *record)
+{
+    GPtrArray *runs = g_ptr_array_new();
+
+    for (size_t i = 0; i < intake->found->len; i++) {
+        struct stored_run *stored = &g_array_index(intake->found, struct stored_run, i);
+        if (stored->run.state != STATE_STEPS_ONLY && stored->run.start != NEVER &&
+            intake_has_same_id(record, stored))
+            g_ptr_array_add(runs, stored);
+    }
+    g_ptr_array_sort(runs, compare_ends);
+    return runs;
+}
+
+void intake_place_part(const struct intake *intake, struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
+
+    resize_forget_false_start(record);
+    for (size_t i = 0; i < runs->len; i++)
+        resize_place_after(record, &((const struct stored_run *)runs->pdata[i])->run);
+}
+
+/* The parts of one attempt, as they are stored and as they should be. */
+struct chain {
+    GPtrArray *stored; /* struct stored_run */
+    GArray *parts;     /* struct run */
+};
+
+static void save_chain(struct intake *intake, struct chain *chain)
+{
+    g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    struct run *parts = (struct run *)chain->parts->data;
+
+    if (chain->parts->len > 0 && run_is_part(&parts[0])) {
+        for (size_t i = 0; i < chain->parts->len; i++) {
+            GArray *own = g_array_new(FALSE, FALSE, sizeof(struct run));
+            g_ptr_array_add(steps, own);
+            runs_unpack_steps(intake->store, chain->stored->pdata[i], own);
+            parts[i].steps = (struct run *)own->data;
+            parts[i].step_count = own->len;
+        }
+        if (intake->has_found_all) {
+            resize_complete_parts(parts, chain->parts->len);
+            resize_share_totals(parts, chain->parts->len);
+        }
+    }
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct stored_run *stored = chain->stored->pdata[i];
+        if (!run_is_same(&stored->run, &parts[i]))
+            intake_save(intake, stored, &parts[i], steps->pdata[i]);
+    }
+    g_ptr_array_set_size(chain->stored, 0);
+    g_array_set_size(chain->parts, 0);
+}
+
+static void save_with_own_steps(struct intake *intake, const struct stored_run *stored, struct run *run)
+{
+    runs_unpack_steps(intake->store, stored, g_array_set_size(intake->steps, 0));
+    intake_save(intake, stored, run, intake->steps);
+}
+
+void intake_correct_parts(struct intake *intake, const struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
+
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run run = ((const struct stored_run *)runs->pdata[i])->run;
+        if (resize_empty_joined_run(&run) || resize_empty_forged_part(&run, record))
+            intake_save(intake, runs->pdata[i], &run, g_array_set_size(intake->steps, 0));
+        else if (resize_learn_state(&run, record))
+            save_with_own_steps(intake, runs->pdata[i], &run);
+    }
+}
+
+/* Returns false if the run is no later part of the job whose latest part is `last`. */
+static bool join_to_chain(struct run *run, struct run *last)
+{
+    resize_pass_size_back(last, run);
+    return resize_place_after(run, last);
+}
+
+void intake_settle_parts(struct intake *intake, const struct run *record)
+{
+    g_autoptr(GPtrArray) runs = runs_in_order(intake, record), stored_parts = g_ptr_array_new();
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct run));
+    struct chain chain = { stored_parts, parts };
+
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run run = ((const struct stored_run *)runs->pdata[i])->run;
+        resize_forget_false_start(&run);
+        if (parts->len == 0 || !join_to_chain(&run, &g_array_index(parts, struct run, parts->len - 1))) {
+            save_chain(intake, &chain);
+            resize_guess_start(&run);
+        }
+        g_ptr_array_add(stored_parts, runs->pdata[i]);
+        g_array_append_val(parts, run);
+    }
+    save_chain(intake, &chain);
+    /* The totals need all the parts, and going through thousands for each record would be quadratic. */
+    if (!intake->has_found_all) {
+        struct run *copy = g_new(struct run, 1);
+        *copy = *record;
+        g_hash_table_insert(intake->unsettled, intake_name_job(record), copy);
+    }
+}
+
+void intake_settle_crowds(struct intake *intake)
+{
+    GHashTableIter each;
+
+    intake->has_found_all = true;
+    g_hash_table_iter_init(&each, intake->unsettled);
+    for (const struct run *record; g_hash_table_iter_next(&each, NULL, (void **)&record);) {
+        runs_find_by_id(intake->store, record, intake->found);
+        intake_settle_parts(intake, record);
+    }
+    g_hash_table_remove_all(intake->unsettled);
+}

@@ -1,0 +1,58 @@
+#include "features/bank/bank.h"
+#include "features/import/import.h"
+#include "store/imports.h"
+
+static void add_entry(const struct import_entry *entry, void *table)
+{
+    const struct value row[] = {
+        value_quantity(entry->id),
+        value_quantity(entry->began),
+        value_quantity(entry->new),
+        value_quantity(entry->updated),
+        value_text(entry->is_finished ? "finished" : "unfinished"),
+        value_text(entry->logs),
+    };
+
+    table_add_row(table, row);
+}
+
+static void list(store_t *store, int64_t import, table_t *result)
+{
+    ADD_COLUMNS(result, { "import", COLUMN_NUMBER }, { "began", COLUMN_TIME }, { "new", COLUMN_COUNT },
+                { "updated", COLUMN_COUNT }, { "state", COLUMN_TEXT }, { "logs", COLUMN_TEXT });
+    imports_read(store, import, add_entry, result);
+}
+
+bool import_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    list(request->store, UNKNOWN, result);
+    return true;
+}
+
+bool import_undo(const struct request *request, table_t *result, GError **error)
+{
+    const char *chosen = params_get(request->params, "import");
+    int64_t import = imports_latest(request->store);
+
+    if (chosen && !parse_count(chosen, &import))
+        return fail(error, ERROR_USAGE, "\"%s\" is not the number of an import; `import --list` shows them",
+                    chosen);
+    if (!is_known(import))
+        return fail(error, ERROR_FAILED, "there is no import to take back");
+    list(request->store, import, result);
+    if (table_rows(result) == 0)
+        return fail(error, ERROR_FAILED, "there is no import %s; `import --list` shows them", chosen);
+    int64_t later = imports_latest_overlapping(request->store, import);
+    if (is_known(later))
+        return fail(error, ERROR_FAILED,
+                    "import %" G_GINT64_FORMAT " has read some of the same runs; take that one back first",
+                    later);
+    g_autoptr(books_t) books = open_books(request, true);
+    imports_take_back(request->store, import, (struct reviser){ billing_revise, books });
+    if (books->decisions_kept > 0)
+        table_add_note(result,
+                       "runs with refunds or moves (%" G_GINT64_FORMAT
+                       ") get those back when they are imported again",
+                       books->decisions_kept);
+    return true;
+}

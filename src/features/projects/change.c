@@ -1,0 +1,157 @@
+#include "features/projects/change.h"
+
+#include "base/text.h"
+#include "features/report/dimensions.h"
+#include "store/cluster_names.h"
+
+#include <string.h>
+
+#define LONGEST_NAME 200
+
+const struct parameter project_parameters[] = {
+    { "parent", "PROJECT", "put it below this one; (none) for the top" },
+    { "member", "LIST", "add these users; * lets anyone in" },
+    { "manager", "LIST", "add these users as managers" },
+    { "remove-member", "LIST", "take these members or managers out" },
+    { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER" },
+    { "share", "LIST", "its share: a weight N, Nnodes or none, each also after CLUSTER=" },
+    { "description", "TEXT", "what it is" },
+    { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
+    { "active", NULL, "admit its jobs again" },
+    { 0 },
+};
+
+static bool check_name(const char *name, const char *what, GError **error)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    text_append_printable(shown, name, NULL);
+    if (*name && strlen(name) <= LONGEST_NAME && strcmp(shown->str, name) == 0 &&
+        strcmp(name, NO_LABEL) != 0 && !g_ascii_isspace(*name) && !g_ascii_isspace(name[strlen(name) - 1]))
+        return true;
+    return fail(error, ERROR_USAGE, "\"%.80s\" cannot name a %s: give up to %d bytes of printable UTF-8",
+                name, what, LONGEST_NAME);
+}
+
+static bool set_parent(store_t *store, struct project *project, const char *parent, GError **error)
+{
+    bool is_top = !*parent || strcmp(parent, NO_LABEL) == 0;
+    const struct project *found = is_top ? NULL : projects_find(store, parent);
+
+    if (!is_top && !found)
+        return fail(error, ERROR_FAILED,
+                    "there is no project \"%s\" to be the parent; check the spelling, or add that one too",
+                    parent);
+    project->parent = found ? found->name : NULL;
+    if (found && projects_is_within(store, found->name, project->name))
+        return fail(error, ERROR_FAILED, "%s cannot be put under itself or a project below it",
+                    project->name);
+    return true;
+}
+
+static bool add_member(store_t *store, const char *project, char *user, GError **error)
+{
+    g_autoptr(GPtrArray) managers = projects_people(store, project, true);
+
+    if (!g_ptr_array_find_with_equal_func(managers, user, g_str_equal, NULL))
+        projects_set_role(store, project, user, ROLE_MEMBER);
+    return check_name(user, "user", error);
+}
+
+static bool add_manager(store_t *store, const char *project, char *user, GError **error)
+{
+    projects_set_role(store, project, user, ROLE_MANAGER);
+    return strcmp(user, ANYONE) != 0 ? check_name(user, "user", error)
+                                     : fail(error, ERROR_USAGE, "managers must be named one by one");
+}
+
+static bool remove_member(store_t *store, const char *project, char *user, G_GNUC_UNUSED GError **error)
+{
+    projects_set_role(store, project, user, ROLE_NONE);
+    return true;
+}
+
+/* USER or USER@CLUSTER; a user whose name has an @ ends with one more. */
+static bool add_default(store_t *store, const char *project, char *user, GError **error)
+{
+    char *cluster = strrchr(user, '@');
+
+    if (cluster)
+        *cluster++ = '\0';
+    projects_set_default(store, user, cluster_names_enrol(store, cluster), project);
+    return add_member(store, project, user, error);
+}
+
+/* N or CLUSTER=N */
+static bool add_share(store_t *store, const char *project, char *item, GError **error)
+{
+    char *equals = strrchr(item, '=');
+    const char *share = equals ? equals + 1 : item;
+    bool is_none = strcmp(share, "none") == 0, is_nodes = false;
+    int64_t weight;
+
+    if (equals)
+        *equals = '\0';
+    if (!is_none && !parse_share(share, &weight, &is_nodes))
+        return fail(error, ERROR_USAGE, "\"%s\" is not a share such as 4, 2nodes, hydra=2.5 or none", share);
+    /* In a list of shares in CSV, a blank parts two of them. */
+    g_autofree char *number = g_strndup(share, strcspn(share, " n"));
+    g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
+    projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL,
+                       is_none ? NULL : tidy);
+    return true;
+}
+
+/* 1,5 is more likely one and a half than two shares. */
+static bool check_shares(const char *list, GError **error)
+{
+    g_auto(GStrv) items = text_split_list(list ? list : "");
+    g_autoptr(GHashTable) clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (char **item = items; *item; item++) {
+        const char *equals = strrchr(*item, '=');
+        bool is_decimal = item > items && !equals && g_ascii_isdigit(**item) && strchr(item[-1], '=');
+        if (**item &&
+            (is_decimal || !g_hash_table_add(clusters, g_ascii_strdown(*item, equals ? equals - *item : 0))))
+            return fail(error, ERROR_USAGE,
+                        "\"%s\" may give one cluster two shares; write a fraction as 1.5, and a share for "
+                        "all clusters first",
+                        list);
+    }
+    return true;
+}
+
+static const struct {
+    const char *option;
+    bool (*apply)(store_t *store, const char *project, char *item, GError **error);
+} lists[] = {
+    { "remove-member", remove_member }, { "member", add_member }, { "manager", add_manager },
+    { "default-for", add_default },     { "share", add_share },
+};
+
+bool project_change(store_t *store, const char *name, const params_t *changes, GError **error)
+{
+    const struct project *old = projects_get(store, name);
+    struct project project = old ? *old : (struct project){ name, .is_active = true };
+    const char *parent = params_get(changes, "parent");
+
+    if (!check_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
+        return false;
+    if (!check_shares(given(changes, "share"), error))
+        return false;
+    if (params_has(changes, "active") && params_has(changes, "closed"))
+        return fail(error, ERROR_USAGE, "give either --active or --closed");
+    project.is_active =
+        params_has(changes, "active") || (project.is_active && !params_has(changes, "closed"));
+    if (params_has(changes, "description"))
+        project.description = given(changes, "description");
+    projects_save(store, &project);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_auto(GStrv) items =
+            given(changes, lists[i].option) ? text_split_list(given(changes, lists[i].option)) : NULL;
+        for (char **item = items; item && *item; item++)
+            if (**item && !lists[i].apply(store, name, *item, error))
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,400 @@
+#include "features/report/grouping.h"
+
+#include "base/hash.h"
+#include "features/report/utilisation.h"
+#include "store/days.h"
+#include "store/profiles.h"
+#include "store/projects.h"
+#include "store/runs.h"
+
+#include <string.h>
+
+/*
+ * The stored sums of whole days are corrected by single runs at the edges of periods, so amounts may be
+ * negative on the way. Which groups and users there are is known only at the end.
+ */
+struct membership {
+    struct group *group;
+    const char *user;
+    int64_t jobs;
+};
+
+/* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
+struct profile_view {
+    bool is_ready;
+    const char *labels[DIMENSION_COUNT], *user, *cluster;
+    int64_t jobs;
+    struct group *last_group; /* where its usage last went */
+    struct membership *last_membership;
+};
+
+/* Where one period ends and the next begins. */
+struct edge {
+    size_t later; /* the place of the period after it, which may be past the last */
+    int64_t instant;
+};
+
+struct summing {
+    grouping_t *grouping;
+    store_t *store;
+    const selection_t *selection;
+    bool by_kind; /* profiles do not tell all that is asked for */
+    bool takes_undated, overflows;
+    struct profile_view *views;
+    size_t view_count;
+    GHashTable *groups, *memberships;
+    utilisation_t *utilisation;
+    struct run kind; /* stands for the runs of a cell */
+
+    /* What is being read now. */
+    size_t period;
+    struct edge edge;
+};
+
+#define KEY_SIZE offsetof(struct group, tally)
+#define MEMBERSHIP_KEY_SIZE offsetof(struct membership, jobs)
+
+static guint hash_group(const void *key)
+{
+    return hash_words(key, KEY_SIZE);
+}
+
+static gboolean is_same_group(const void *a, const void *b)
+{
+    return memcmp(a, b, KEY_SIZE) == 0;
+}
+
+static guint hash_membership(const void *key)
+{
+    return hash_words(key, MEMBERSHIP_KEY_SIZE);
+}
+
+static gboolean is_same_membership(const void *a, const void *b)
+{
+    return memcmp(a, b, MEMBERSHIP_KEY_SIZE) == 0;
+}
+
+static const char *intern(const struct summing *summing, const char *label)
+{
+    return label ? g_string_chunk_insert_const(summing->grouping->labels, label) : NULL;
+}
+
+static void set_labels(const struct summing *summing, const char **labels, const struct run *run,
+                       bool of_profile)
+{
+    const grouping_t *grouping = summing->grouping;
+
+    for (size_t i = 0; i < grouping->by_count; i++)
+        if (grouping->by[i]->is_in_profile == of_profile)
+            labels[i] = intern(summing, grouping->by[i]->label(run, &summing->selection->naming));
+}
+
+/* NULL if the profile is not wanted. */
+static struct profile_view *view_of(struct summing *summing, int64_t id)
+{
+    struct profile_view *view = (size_t)id < summing->view_count ? &summing->views[id] : NULL;
+
+    if (view && (view->is_ready || !summing->selection->wanted[id]))
+        return view->is_ready ? view : NULL;
+    const struct run *profile = profiles_get(summing->store, id);
+    if (!profile || !view)
+        return NULL;
+    set_labels(summing, view->labels, profile, true);
+    view->user = intern(summing, user_of(profile, NULL));
+    view->cluster = profile->cluster;
+    view->is_ready = true;
+    return view;
+}
+
+static struct group *group_of_key(struct summing *summing, size_t period, const char *const *labels)
+{
+    struct group key, *group;
+
+    key.period = period;
+    memcpy(key.labels, labels, sizeof key.labels);
+    if (!(group = g_hash_table_lookup(summing->groups, &key))) {
+        group = memcpy(g_new0(struct group, 1), &key, KEY_SIZE);
+        g_hash_table_add(summing->groups, group);
+        g_ptr_array_add(summing->grouping->groups, group);
+    }
+    return group;
+}
+
+static struct membership *membership_of(struct summing *summing, struct group *group, const char *user)
+{
+    struct membership key = { group, user }, *membership = g_hash_table_lookup(summing->memberships, &key);
+
+    if (!membership)
+        g_hash_table_add(summing->memberships,
+                         membership = memcpy(g_new(struct membership, 1), &key, sizeof key));
+    return membership;
+}
+
+static void add_to_ancestors(struct summing *summing, const struct profile_view *view, size_t period,
+                             const struct tally *tally)
+{
+    const struct project *project = projects_get(summing->store, view->labels[summing->grouping->tree_place]);
+    const char *labels[DIMENSION_COUNT];
+
+    memcpy(labels, view->labels, sizeof labels);
+    while (project && (project = projects_parent(summing->store, project))) {
+        labels[summing->grouping->tree_place] = intern(summing, project->name);
+        /* With --project, the tree starts at the project asked for. */
+        if (!selection_has_project(summing->selection, project->name))
+            return;
+        struct group *group = group_of_key(summing, period, labels);
+        tally_add(&group->tally, tally, 1);
+        if (tally->sums[SUM_JOBS] != 0 && view->user)
+            membership_of(summing, group, view->user)->jobs += tally->sums[SUM_JOBS];
+    }
+}
+
+/* Of `run` it takes only what the profile does not tell. */
+static void add(struct summing *summing, struct profile_view *view, const struct run *run, size_t period,
+                const struct tally *tally)
+{
+    struct group *group = view->last_group;
+
+    if (summing->by_kind)
+        set_labels(summing, view->labels, run, false);
+    if (!group || group->period != period ||
+        (summing->by_kind && memcmp(group->labels, view->labels, sizeof view->labels) != 0))
+        group = view->last_group = group_of_key(summing, period, view->labels);
+    summing->overflows |= !tally_add(&group->tally, tally, 1);
+    if (tally->sums[SUM_CORE_MS] != 0)
+        utilisation_note_use(summing->utilisation, view->cluster, period, tally->sums[SUM_CORE_MS]);
+    if (summing->grouping->is_tree) {
+        summing->overflows |= !tally_add(&summing->grouping->total.tally, tally, 1);
+        add_to_ancestors(summing, view, period, tally);
+    }
+    if (tally->sums[SUM_JOBS] == 0 || !view->user)
+        return;
+    if (!view->last_membership || view->last_membership->group != group)
+        view->last_membership = membership_of(summing, group, view->user);
+    view->last_membership->jobs += tally->sums[SUM_JOBS];
+    view->jobs += tally->sums[SUM_JOBS];
+}
+
+static void add_cell(const struct cell *cell, void *data)
+{
+    struct summing *summing = data;
+    struct profile_view *view = view_of(summing, cell->profile);
+
+    summing->kind.state = cell->state;
+    summing->kind.cores = cell->cores;
+    summing->kind.name = cell->name;
+    if (!view || !selection_has_run(summing->selection, &summing->kind))
+        return;
+    if (cell->day == NO_DAY && !summing->takes_undated) {
+        summing->grouping->undated_jobs += cell->tally.sums[SUM_JOBS];
+        return;
+    }
+    add(summing, view, &summing->kind, summing->period, &cell->tally);
+    /* No stretch of time is known to hold such usage. */
+    if (cell->day == NO_DAY && cell->tally.sums[SUM_CORE_MS] > 0)
+        summing->utilisation = NULL;
+}
+
+static const struct period *period_at(const struct summing *summing, size_t place)
+{
+    return &g_array_index(summing->grouping->periods, struct period, place);
+}
+
+/* A day that an edge cuts is first given whole to the side that has more of it. */
+static int64_t nearest_midnight(int64_t instant)
+{
+    return (instant + DAY / 2) / DAY * DAY;
+}
+
+/* NULL if the run is not wanted. */
+static struct profile_view *view_of_run(struct summing *summing, const struct stored_run *stored)
+{
+    return run_has_usage(&stored->run) && selection_has_run(summing->selection, &stored->run)
+               ? view_of(summing, stored->profile)
+               : NULL;
+}
+
+/* Moves the run's part between the edge and that midnight to the side where it belongs. */
+static void correct_edge(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+    const struct run *run = &stored->run;
+    const struct span span = run_usage_span(run);
+    const int64_t edge = summing->edge.instant, midnight = nearest_midnight(edge), day = edge / DAY * DAY;
+
+    if (span.from >= MAX(edge, midnight) || span.until < MIN(edge, midnight) ||
+        (summing->by_kind && !run_has_ended(run)))
+        return;
+    struct profile_view *view = view_of_run(summing, stored);
+    if (!view)
+        return;
+    const struct tally whole = tally_of_run(run), in_day = tally_part(&whole, span, day, day + DAY);
+    if (summing->edge.later > 0) {
+        struct tally before = tally_part(&whole, span, day, edge);
+        if (midnight > edge)
+            tally_add(&before, &in_day, -1);
+        add(summing, view, run, summing->edge.later - 1, &before);
+    }
+    if (summing->edge.later < summing->grouping->periods->len) {
+        struct tally after = tally_part(&whole, span, edge, day + DAY);
+        if (midnight < edge)
+            tally_add(&after, &in_day, -1);
+        add(summing, view, run, summing->edge.later, &after);
+    }
+}
+
+static void read_runs(struct summing *summing, struct span window, run_visit_fn visit)
+{
+    runs_read(summing->store, &(struct run_query){ window, summing->selection->wanted, UNKNOWN }, visit,
+              summing);
+}
+
+static void read_edge(struct summing *summing, size_t later, int64_t instant)
+{
+    int64_t midnight = nearest_midnight(instant);
+
+    summing->edge = (struct edge){ later, instant };
+    if (instant != midnight)
+        read_runs(summing, (struct span){ MIN(instant, midnight), MAX(instant, midnight) }, correct_edge);
+}
+
+static void add_unfinished(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+    struct profile_view *view = view_of_run(summing, stored);
+    const struct span span = run_usage_span(&stored->run);
+
+    if (!view || run_has_ended(&stored->run))
+        return;
+    const struct tally whole = tally_of_run(&stored->run);
+    for (size_t i = periods_find(summing->grouping->periods, span.from);
+         i < summing->grouping->periods->len && period_at(summing, i)->since <= span.until; i++) {
+        struct tally part =
+            tally_part(&whole, span, period_at(summing, i)->since, period_at(summing, i)->until);
+        add(summing, view, &stored->run, i, &part);
+    }
+}
+
+static void add_long_run(const struct stored_run *stored, void *data)
+{
+    struct summing *summing = data;
+    const struct span left_out = days_left_out(&stored->run);
+    struct profile_view *view = left_out.until > 0 ? view_of_run(summing, stored) : NULL;
+
+    if (!view)
+        return;
+    const struct tally whole = tally_of_run(&stored->run);
+    /* A period's days may reach half a day beyond it, on either side. */
+    for (size_t i = periods_find(summing->grouping->periods, left_out.from - DAY);
+         i < summing->grouping->periods->len && period_at(summing, i)->since < left_out.until + DAY; i++) {
+        const struct period *period = period_at(summing, i);
+        const struct tally part =
+            days_left_out_part(&stored->run, &whole, nearest_midnight(period->since) / DAY,
+                               nearest_midnight(period->until) / DAY);
+        if (!tally_is_empty(&part))
+            add(summing, view, &stored->run, i, &part);
+    }
+}
+
+static void read_long_runs(struct summing *summing, struct span window)
+{
+    const struct run_query query = { { nearest_midnight(window.from), nearest_midnight(window.until) },
+                                     summing->selection->wanted,
+                                     UNKNOWN,
+                                     .is_long = true };
+
+    runs_read(summing->store, &query, add_long_run, summing);
+}
+
+static void read_all(struct summing *summing)
+{
+    grouping_t *grouping = summing->grouping;
+    struct span extent = days_extent(summing->store), asked = summing->selection->window;
+    struct span window = { MAX(extent.from, asked.from), MIN(extent.until, asked.until) };
+
+    grouping->periods = periods_between(grouping->unit, summing->selection->zone, window.from, window.until);
+    days_sum(summing->store, NO_DAY, 0, summing->by_kind, add_cell, summing);
+    for (; summing->period < grouping->periods->len; summing->period++) {
+        const struct period *period = period_at(summing, summing->period);
+        read_edge(summing, summing->period, period->since);
+        days_sum(summing->store, nearest_midnight(period->since) / DAY, nearest_midnight(period->until) / DAY,
+                 summing->by_kind, add_cell, summing);
+    }
+    if (grouping->periods->len > 0) {
+        read_edge(summing, grouping->periods->len, window.until);
+        read_long_runs(summing, window);
+    }
+    if (summing->by_kind)
+        read_runs(summing, (struct span){ LAST_TIME, LAST_TIME + 1 }, add_unfinished);
+}
+
+static void count_users(struct summing *summing)
+{
+    GHashTableIter each;
+
+    for (size_t i = 0; i < summing->view_count; i++)
+        if (summing->views[i].jobs > 0)
+            membership_of(summing, &summing->grouping->total, summing->views[i].user)->jobs +=
+                summing->views[i].jobs;
+    g_hash_table_iter_init(&each, summing->memberships);
+    for (struct membership *membership; g_hash_table_iter_next(&each, (void **)&membership, NULL);)
+        membership->group->users += membership->jobs > 0;
+}
+
+static void close_groups(struct summing *summing)
+{
+    grouping_t *grouping = summing->grouping;
+
+    for (guint i = grouping->groups->len; i-- > 0;) {
+        const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
+        summing->overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);
+        for (size_t sum = 0; sum < SUM_COUNT; sum++)
+            summing->overflows |= tally->sums[sum] < 0;
+        if (tally_is_empty(tally))
+            g_ptr_array_remove_index_fast(grouping->groups, i);
+    }
+}
+
+bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection, GError **error)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, is_same_group);
+    g_autoptr(GHashTable) memberships =
+        g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
+    g_autofree struct profile_view *views = g_new0(struct profile_view, profiles_count(store));
+    g_autoptr(utilisation_t) utilisation = utilisation_new(store, selection);
+    struct summing summing = { grouping,
+                               store,
+                               selection,
+                               selection->filters_runs,
+                               .takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE,
+                               .views = views,
+                               .view_count = profiles_count(store),
+                               .groups = groups,
+                               .memberships = memberships,
+                               .utilisation = utilisation };
+
+    run_init(&summing.kind);
+    grouping->groups = g_ptr_array_new_with_free_func(g_free);
+    grouping->labels = g_string_chunk_new(16 * KIB);
+    for (size_t i = 0; i < grouping->by_count; i++) {
+        summing.by_kind |= !grouping->by[i]->is_in_profile;
+        if (selection->sums_tree && grouping->by[i] == dimension_named("project")) {
+            grouping->is_tree = true;
+            grouping->tree_place = i;
+        }
+    }
+    read_all(&summing);
+    count_users(&summing);
+    close_groups(&summing);
+    utilisation_set_capacities(summing.utilisation, grouping);
+    if (summing.overflows)
+        return fail(error, ERROR_FAILED, "the sums are too large to be real; some log has impossible sizes");
+    return store_check(store, error);
+}
+
+void grouping_clear(grouping_t *grouping)
+{
+    g_clear_pointer(&grouping->periods, g_array_unref);
+    g_clear_pointer(&grouping->groups, g_ptr_array_unref);
+    g_clear_pointer(&grouping->labels, g_string_chunk_free);
+}

@@ -1,0 +1,331 @@
+#include "features/report/job_fields.h"
+
+#include "features/bank/billing.h"
+#include "features/report/dimensions.h"
+#include "model/doubt.h"
+#include "model/match.h"
+#include "model/tally.h"
+
+#include <string.h>
+
+#define SIGNAL_BASE 128
+#define UNUSED G_GNUC_UNUSED size_t unused
+
+typedef const struct job_line *line_ref;
+
+static struct value made_text(line_ref line, const char *text)
+{
+    return value_text(*text ? g_string_chunk_insert(line->texts, text) : NULL);
+}
+
+static struct value id(line_ref line, size_t is_raw)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (line->run->id_form == ID_NONE || (is_raw && !is_known(raw_id_of(line->run))))
+        return value_unknown();
+    if (is_raw)
+        g_string_printf(text, "%" G_GINT64_FORMAT, raw_id_of(line->run));
+    else
+        run_append_id(text, line->run);
+    if (line->item->step)
+        g_string_append_printf(text, ".%s", line->item->step);
+    return made_text(line, text->str);
+}
+
+static struct value own_text(line_ref line, size_t field)
+{
+    return value_text(line->item->texts[field]);
+}
+
+/* As in sacct, a step's line leaves these blank, so that sums by user do not count it. */
+static struct value job_text(line_ref line, size_t field)
+{
+    return value_text(line->item->step ? NULL : line->run->texts[field]);
+}
+
+static struct value user(line_ref line, UNUSED)
+{
+    return value_text(line->item != line->run ? NULL : user_of(line->run, NULL));
+}
+
+static struct value group(line_ref line, UNUSED)
+{
+    return value_text(line->item->step ? NULL : group_of(line->run, NULL));
+}
+
+static struct value project(line_ref line, UNUSED)
+{
+    return value_text(project_of(line->run, line->config, line->store));
+}
+
+static struct value scheduler(line_ref line, UNUSED)
+{
+    static const char *const names[SCHEDULER_NONE] = { "slurm", "slurm", "pbs", "gridengine", "lsf" };
+    int64_t number = line->run->scheduler;
+
+    if (number == SCHEDULER_PBS && line->run->is_torque > 0)
+        return value_text("torque");
+    return value_text(is_known(number) && number < SCHEDULER_NONE ? names[number] : NULL);
+}
+
+static struct value state(line_ref line, UNUSED)
+{
+    return value_text(run_state_name(line->item));
+}
+
+static struct value own_number(line_ref line, size_t field)
+{
+    return value_quantity(line->item->numbers[field]);
+}
+
+static struct value job_number(line_ref line, size_t field)
+{
+    return value_quantity(line->item->step ? UNKNOWN : line->run->numbers[field]);
+}
+
+static struct value instant(line_ref line, size_t field)
+{
+    return value_quantity(line->item->numbers[field] > NEVER ? line->item->numbers[field] : UNKNOWN);
+}
+
+static struct value summed(line_ref line, size_t field)
+{
+    return value_quantity(run_sum_with_steps(line->item, field));
+}
+
+/* A resized job's CPU time is divided among its parts, wherever its steps are listed. */
+static struct value cpu_time(line_ref line, size_t field)
+{
+    const struct run *item = line->item;
+
+    if (!item->step && item->start == NEVER)
+        return value_unknown();
+    if (item->step || !run_is_part(item))
+        return summed(line, field);
+    return value_quantity(item->total_cpu);
+}
+
+static struct value largest(line_ref line, size_t field)
+{
+    int64_t most = line->item->numbers[field];
+
+    for (size_t i = 0; i < line->item->step_count; i++)
+        most = MAX(most, line->item->steps[i].numbers[field]);
+    return value_quantity(most);
+}
+
+static struct value error_of(const struct run *item)
+{
+    if (!run_has_ended(item))
+        return value_unknown();
+    if (is_known(item->server_code))
+        return value_integer(-item->server_code);
+    /* Slurm shows a job that ran out of memory as signal 125, which is no signal. */
+    return value_quantity(item->exit_code <= 0 && item->signal > 0 ? quantity_plus(SIGNAL_BASE, item->signal)
+                                                                   : item->exit_code);
+}
+
+static struct value error_code(line_ref line, UNUSED)
+{
+    struct value error = error_of(line->item);
+
+    for (size_t i = 0; line->is_total && i < line->item->step_count; i++) {
+        struct value of_step = error_of(&line->item->steps[i]);
+        if (of_step.kind == VALUE_INTEGER && of_step.integer != 0 &&
+            (error.kind == VALUE_UNKNOWN || error.integer == 0))
+            error = of_step;
+    }
+    return error;
+}
+
+static struct value exit_code(line_ref line, UNUSED)
+{
+    const struct run *item = line->item;
+    char text[48] = "";
+
+    if (is_known(item->server_code) || is_known(item->exit_code))
+        g_snprintf(text, sizeof text, "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
+                   is_known(item->server_code) ? -item->server_code : item->exit_code, MAX(item->signal, 0));
+    return made_text(line, text);
+}
+
+static struct value in_units(int64_t milliseconds, size_t unit)
+{
+    return value_quantity(is_known(milliseconds) ? milliseconds / (int64_t)unit : UNKNOWN);
+}
+
+static struct value elapsed(line_ref line, size_t unit)
+{
+    return in_units(run_time(line->item), unit);
+}
+
+static struct value core_time(line_ref line, size_t unit)
+{
+    return in_units(run_core_time(line->item), unit);
+}
+
+static struct value cost(line_ref line, UNUSED)
+{
+    struct tally tally = tally_of_run(line->run);
+    bool is_priced = run_has_usage(line->run) && (tally.sums[SUM_COST] > 0 || !tally.sums[SUM_CORES_MISSING]);
+    bool is_vouched_for = line->run->scheduler != SCHEDULER_NONE;
+
+    return value_quantity(is_priced && is_vouched_for && !line->item->step ? tally.sums[SUM_COST] : UNKNOWN);
+}
+
+static struct value limit(line_ref line, size_t unit)
+{
+    return in_units(line->item->step ? UNKNOWN : line->run->limit, unit);
+}
+
+static struct value waited(line_ref line, UNUSED)
+{
+    return value_quantity(line->item->step ? UNKNOWN : quantity_times(run_wait(line->run), 1000));
+}
+
+static struct value peak(line_ref line, UNUSED)
+{
+    return value_quantity(line->item->step ? line->item->peak : line->item->total_peak);
+}
+
+/* Until a run has ended, its figures leave out the steps that are still going. */
+static struct value efficiency(line_ref line, int64_t used, int64_t held)
+{
+    return run_has_ended(line->item) && (run_time(line->item) > 0 || run_core_time(line->item) > 0)
+               ? value_ratio(used, held)
+               : value_unknown();
+}
+
+static struct value cpu_efficiency(line_ref line, UNUSED)
+{
+    return efficiency(line, line->item->step ? line->item->cpu : doubt_credible_cpu(line->item),
+                      core_time(line, 1).integer);
+}
+
+static struct value memory_efficiency(line_ref line, UNUSED)
+{
+    return efficiency(line, line->item->step ? line->item->peak : doubt_credible_peak(line->item),
+                      line->item->memory);
+}
+
+static struct value time_efficiency(line_ref line, UNUSED)
+{
+    return efficiency(line, run_time_against_limit(line->item), limit(line, 1).integer);
+}
+
+static struct value gpu_efficiency(line_ref line, UNUSED)
+{
+    return efficiency(line, line->item->gpus > 0 ? MIN(line->item->gpu_use, MILLION) : UNKNOWN, MILLION);
+}
+
+static struct value resources(line_ref line, UNUSED)
+{
+    const struct run *item = line->item;
+    const struct {
+        const char *name, *unit;
+        int64_t count;
+    } parts[] = { { "cpu", "", item->cores },
+                  { "gres/gpu", "", item->gpus },
+                  { "mem", "M", item->memory / MIB },
+                  { "node", "", item->nodes } };
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; item->start != NEVER && item->state != STATE_PENDING && i < G_N_ELEMENTS(parts); i++)
+        if (parts[i].count > 0)
+            g_string_append_printf(text, "%s%s=%" G_GINT64_FORMAT "%s", text->len ? "," : "", parts[i].name,
+                                   parts[i].count, parts[i].unit);
+    return made_text(line, text->str);
+}
+
+#define N(field) NUMBER_INDEX(field)
+#define T(field) TEXT_INDEX(field)
+
+const struct job_field job_fields[] = {
+    { { "jobstep", COLUMN_TEXT, "the job's id, or job.step" }, "JobID job", id, false },
+    { { "jobidraw", COLUMN_TEXT, "the id that Slurm gave an array task" }, "", id, true },
+    { { "jobname", COLUMN_TEXT, "the name of the job or step" }, "name", own_text, T(name) },
+    { { "cluster", COLUMN_TEXT, "the cluster's name" }, "", own_text, T(cluster) },
+    { { "user", COLUMN_TEXT, "who submitted it" }, "", user },
+    { { "uid", COLUMN_NUMBER, "the user's number" }, "", job_number, N(uid) },
+    { { "group", COLUMN_TEXT, "its Unix group" }, "", group },
+    { { "gid", COLUMN_NUMBER, "the group's number" }, "", job_number, N(gid) },
+    { { "project", COLUMN_TEXT, "whom it is billed to" }, "", project },
+    { { "account", COLUMN_TEXT, "the scheduler's account" }, "", own_text, T(account) },
+    { { "wckey", COLUMN_TEXT, "Slurm's workload characterization key" }, "", job_text, T(wckey) },
+    { { "partition", COLUMN_TEXT, "the partition or queue" }, "queue", job_text, T(partition) },
+    { { "qos", COLUMN_TEXT, "the quality of service" }, "", job_text, T(qos) },
+    { { "reservation", COLUMN_TEXT, "the reservation that it ran in" }, "", job_text, T(reservation) },
+    { { "status", COLUMN_TEXT, "COMPLETED, FAILED and so on" }, "State", state },
+    { { "error", COLUMN_NUMBER,
+        "the exit code, or 128 plus the signal; with --total the first that is not 0" },
+      "",
+      error_code },
+    { { "exitcode", COLUMN_TEXT, "code:signal" }, "", exit_code },
+    { { "submit", COLUMN_TIME, "when it was submitted" }, "submitted", instant, N(submit) },
+    { { "eligible", COLUMN_TIME, "when it was free to start" }, "", instant, N(eligible) },
+    { { "start", COLUMN_TIME, "when it started" }, "", instant, N(start) },
+    { { "end", COLUMN_TIME, "when it ended" }, "finished", instant, N(end) },
+    { { "wait", COLUMN_DURATION, "from submission to start" }, "", waited },
+    { { "elapsed", COLUMN_DURATION, "run time" }, "", elapsed, 1 },
+    { { "elapsedraw", COLUMN_NUMBER, "run time in whole seconds" }, "", elapsed, 1000 },
+    { { "suspended", COLUMN_DURATION, "time spent suspended" }, "", own_number, N(suspended) },
+    { { "timelimit", COLUMN_DURATION, "the time asked for" }, "", limit, 1 },
+    { { "timelimitraw", COLUMN_NUMBER, "the same in minutes" }, "", limit, MINUTE * 1000 },
+    { { "ncpus", COLUMN_COUNT, "cores allocated, or asked for if it has not started" },
+      "AllocCPUS cores",
+      own_number,
+      N(cores) },
+    { { "nnodes", COLUMN_COUNT, "nodes" }, "AllocNodes nodes", own_number, N(nodes) },
+    { { "gpus", COLUMN_COUNT, "GPUs" }, "", own_number, N(gpus) },
+    { { "mem", COLUMN_BYTES, "memory allocated, in all" }, "ReqMem", own_number, N(memory) },
+    { { "alloctres", COLUMN_TEXT, "those four as Slurm writes them" }, "", resources },
+    { { "nodelist", COLUMN_TEXT, "where it ran" }, "", own_text, T(hosts) },
+    { { "nprocs", COLUMN_COUNT, "tasks; for a job, summed over its steps" }, "NTasks", summed, N(tasks) },
+    { { "cputime", COLUMN_DURATION, "cores times run time" }, "", core_time, 1 },
+    { { "core_seconds", COLUMN_THOUSANDTHS, "the same in seconds" }, "CPUTimeRAW", core_time, 1 },
+    { { "cpu", COLUMN_DURATION, "CPU time used: user plus system" }, "TotalCPU", cpu_time, N(cpu) },
+    { { "usercpu", COLUMN_DURATION, "CPU time in user mode" }, "", summed, N(user_cpu) },
+    { { "systemcpu", COLUMN_DURATION, "CPU time in the kernel" }, "", summed, N(system_cpu) },
+    { { "minflt", COLUMN_COUNT, "minor page faults; for a job, the most of any step" },
+      "",
+      largest,
+      N(minor_faults) },
+    { { "majflt", COLUMN_COUNT, "major page faults, likewise" }, "MaxPages", largest, N(major_faults) },
+    { { "psize", COLUMN_BYTES, "the largest resident size of any task" }, "MaxRSS rss", largest, N(max_rss) },
+    { { "vsize", COLUMN_BYTES, "the largest virtual size" }, "MaxVMSize", largest, N(max_vsize) },
+    { { "mem_peak", COLUMN_BYTES, "the most memory that all tasks held together" }, "", peak },
+    { { "gpu_peak", COLUMN_NUMBER, "the highest GPU utilisation that any task saw, in percent" },
+      "",
+      largest,
+      N(gpu_peak) },
+    { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" }, "", cpu_efficiency },
+    { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated" }, "", memory_efficiency },
+    { { "time_eff", COLUMN_RATIO, "run time over time limit" }, "", time_efficiency },
+    { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
+      "",
+      gpu_efficiency },
+    { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
+    { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
+    { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },
+    { { "scheduler", COLUMN_TEXT, "slurm, pbs, torque, gridengine or lsf" }, "", scheduler },
+    { { 0 } },
+};
+
+static bool has_name(const struct job_field *field, const char *name)
+{
+    g_auto(GStrv) others = g_strsplit(field->other_names, " ", -1);
+
+    for (char **other = others; *other; other++)
+        if (g_ascii_strcasecmp(*other, name) == 0)
+            return true;
+    return g_ascii_strcasecmp(field->column.name, name) == 0;
+}
+
+const struct job_field *job_field_named(const char *name)
+{
+    for (const struct job_field *field = job_fields; field->value; field++)
+        if (has_name(field, name))
+            return field;
+    return NULL;
+}

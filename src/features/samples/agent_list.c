@@ -1,0 +1,66 @@
+#include "api/arguments.h"
+#include "codec/agent_batch.h"
+#include "features/samples/agent_operations.h"
+#include "store/agents.h"
+
+#include <time.h>
+
+static const char *const accounting_names[ACCOUNTING_STATES] = {
+    [ACCOUNTING_IS_OFF] = "off", [ACCOUNTING_IS_OWN] = "own", [ACCOUNTING_IS_FOLLOWED] = "followed"
+};
+
+struct listing {
+    const char *cluster; /* NULL for all */
+    int64_t now;
+    table_t *result;
+};
+
+static const char *health_of(const struct agent *agent, int64_t now)
+{
+    int64_t overdue = now - 3 * agent->interval_ms / 1000 - MINUTE;
+
+    if (agent->seen < overdue)
+        return "silent";
+    return agent->problems ? "problem" : agent->collected < overdue ? "behind" : "ok";
+}
+
+static void list_agent(const struct agent *agent, void *data)
+{
+    const struct listing *listing = data;
+    bool is_state = agent->accounting >= 0 && agent->accounting < ACCOUNTING_STATES;
+
+    if (listing->cluster && !g_str_equal(listing->cluster, agent->cluster))
+        return;
+    ADD_ROW(listing->result, value_text(agent->cluster), value_text(agent->host),
+            value_text(health_of(agent, listing->now)), value_quantity(agent->seen),
+            value_quantity(agent->batches), value_quantity(agent->dropped_records),
+            value_quantity(agent->dropped_samples),
+            value_text(is_state ? accounting_names[agent->accounting] : NULL), value_text(agent->version),
+            value_text(agent->problems));
+}
+
+bool agent_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "host", COLUMN_TEXT }, { "health", COLUMN_TEXT },
+                { "last_seen", COLUMN_TIME }, { "batches", COLUMN_COUNT }, { "dropped", COLUMN_COUNT },
+                { "dropped_samples", COLUMN_COUNT }, { "accounting", COLUMN_TEXT },
+                { "version", COLUMN_TEXT }, { "problems", COLUMN_TEXT });
+    agents_visit(request->store, list_agent,
+                 &(struct listing){ given(request->params, "cluster"), time(NULL), result });
+    return true;
+}
+
+bool agent_forget(const struct request *request, table_t *result, GError **error)
+{
+    if (!need(request->params, "host", error))
+        return false;
+    const char *cluster = cluster_of_request(request);
+    g_autofree char *host = host_key(params_get(request->params, "host"));
+    if (!agents_forget(request->store, cluster, host))
+        return fail(error, ERROR_INPUT,
+                    "the cluster \"%s\" has no agent on \"%s\"; `corehour agent list` shows them", cluster,
+                    host);
+    ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "forgotten", COLUMN_TEXT });
+    ADD_ROW(result, value_text(cluster), value_text(host));
+    return true;
+}

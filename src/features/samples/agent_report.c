@@ -1,0 +1,121 @@
+#include "api/arguments.h"
+#include "codec/agent_batch.h"
+#include "codec/wire_parts.h"
+#include "features/procs/from_agent.h"
+#include "features/samples/agent_operations.h"
+#include "store/agents.h"
+
+#include <time.h>
+
+/* Samples from further ahead would shut out the true ones once the node's clock is mended. */
+#define MOST_AHEAD (5 * MINUTE)
+
+const struct parameter agent_report_parameters[] = {
+    { "batches", "PARCELS", "in their order, with commas between them" },
+    { "cluster", "NAME", "the node's cluster" },
+    { 0 },
+};
+
+static void add_problem(GString *problems, const char *problem)
+{
+    g_string_append_printf(problems, "%s%s", problems->len ? "; " : "", problem);
+}
+
+static void apply(const struct request *request, const struct agent_batch *batch,
+                  const agent_contents_t *contents, GString *problems)
+{
+    const char *cluster = cluster_of_request(request);
+    bool is_ahead = batch->time_ms / 1000 > time(NULL) + MOST_AHEAD;
+    g_autoptr(GError) failure = NULL;
+
+    if (is_ahead)
+        add_problem(problems,
+                    "its clock is over 5 minutes ahead of the server's, so its samples are left out");
+    else if (contents->jobs &&
+             !node_samples_take(
+                 request,
+                 &(struct node_samples){ cluster, batch->host, batch->time_ms, batch->interval_ms,
+                                         (const void *)contents->jobs->data, contents->jobs->len },
+                 &failure))
+        add_problem(problems, failure->message);
+    proc_report_take(request->store,
+                     &(struct proc_report){ cluster, batch->host, contents->ended,
+                                            is_ahead ? NULL : contents->running, batch->time_ms / 1000 });
+}
+
+static void take(const struct request *request, const struct agent_batch *batch,
+                 const agent_contents_t *contents, bool is_stream_new, struct agent *agent)
+{
+    g_autofree char *valid = g_utf8_make_valid(batch->problems, -1);
+    g_autoptr(GString) problems = g_string_new(valid);
+
+    /* One agent never goes back to an earlier stream. */
+    if (!is_stream_new && agent->batches > 0 && agent->stream != batch->stream)
+        add_problem(problems, "two agents use this host name; give one of them --as-host");
+    apply(request, batch, contents, problems);
+    agents_note_batch(request->store, agent->host, batch->stream, batch->number);
+    agent->version = batch->version;
+    agent->problems = problems->len ? problems->str : NULL;
+    agent->seen = time(NULL);
+    agent->collected = batch->time_ms / 1000;
+    agent->interval_ms = batch->interval_ms;
+    agent->accounting = batch->accounting;
+    agent->stream = batch->stream;
+    agent->batches++;
+    agent->dropped_records = quantity_plus(agent->dropped_records, batch->losses.records);
+    agent->dropped_samples = quantity_plus(agent->dropped_samples, batch->losses.samples);
+    agents_save(request->store, agent);
+}
+
+/* Returns the outcome, or NULL if it is refused. */
+static const char *take_once(const struct request *request, struct bytes bytes, int64_t *place,
+                             GError **error)
+{
+    g_auto(agent_contents_t) contents = { 0 };
+    struct agent_batch batch;
+    struct agent agent;
+
+    if (!agent_batch_open(bytes, &batch, error))
+        return NULL;
+    g_autofree char *host = host_key(batch.host);
+    int64_t last = agents_last_batch(request->store, host, batch.stream);
+    agents_find(request->store, cluster_of_request(request), host, &agent);
+    *place = agent.place;
+    if (batch.number <= last)
+        return OUTCOME_REPEAT;
+    if (!agent_batch_unpack(&batch, &contents, error))
+        return NULL;
+    take(request, &batch, &contents, !is_known(last), &agent);
+    return OUTCOME_TAKEN;
+}
+
+static bool answer_batch(const struct request *request, const char *parcel, table_t *result, GError **error)
+{
+    int64_t place = UNKNOWN;
+    g_autoptr(GError) refusal = NULL;
+    struct bytes bytes;
+    G_GNUC_UNUSED g_autofree char *decoded = parcel_decode(parcel, &bytes);
+    const char *outcome = take_once(request, bytes, &place, &refusal);
+
+    /* The agent keeps what a later server can take. */
+    if (error_is(refusal, ERROR_USAGE))
+        return fail(error, ERROR_USAGE, "%s", refusal->message);
+    ADD_ROW(result, value_text(outcome ? outcome : OUTCOME_REFUSED),
+            value_text(refusal ? refusal->message : NULL), value_quantity(place));
+    return true;
+}
+
+bool agent_report(const struct request *request, table_t *result, GError **error)
+{
+    const char *batches = params_get(request->params, "batches");
+    g_auto(GStrv) parcels = g_strsplit(batches ? batches : "", ",", MOST_BATCHES + 1);
+
+    if (g_strv_length(parcels) > MOST_BATCHES)
+        return fail(error, ERROR_USAGE, "a request may have %d batches", MOST_BATCHES);
+    ADD_COLUMNS(result, { "outcome", COLUMN_TEXT }, { "reason", COLUMN_TEXT }, { "place", COLUMN_NUMBER });
+    for (char **parcel = parcels; *parcel && (parcel == parcels || !store_is_wanted(request->store));
+         parcel++)
+        if (!answer_batch(request, *parcel, result, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "features/share/levels.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Left between new levels, for jobs that come between them later. */
+#define WIDEST_GAP 16
+
+/*
+ * Two levels can both stay only if there is room between them for the jobs between them, which is when level
+ * plus place does not rise. So the most that can stay are the longest subsequence in which it does not.
+ */
+static bool *find_kept(const int64_t *levels, int64_t count, int64_t top)
+{
+    g_autofree int64_t *tails = g_new(int64_t, count), *previous = g_new(int64_t, count);
+    bool *kept = g_new0(bool, count);
+    int64_t longest = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        int64_t height = levels[i] + i, low = 0, high = longest;
+        if (levels[i] < 1 || height > top || height < count)
+            continue;
+        while (low < high) {
+            int64_t middle = (low + high) / 2;
+            if (levels[tails[middle]] + tails[middle] >= height)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        previous[i] = low > 0 ? tails[low - 1] : -1;
+        tails[low] = i;
+        longest = MAX(longest, low + 1);
+    }
+    for (int64_t i = longest > 0 ? tails[longest - 1] : -1; i >= 0; i = previous[i])
+        kept[i] = true;
+    return kept;
+}
+
+/* Squeezing in each new job at the bottom would move ever more of the others, so all start afresh instead. */
+static void start_afresh_at_bottom(int64_t *levels, int64_t count)
+{
+    int64_t last = count - 1;
+
+    while (last >= 0 && levels[last] < 1)
+        last--;
+    if (last >= 0 && levels[last] + last < count)
+        memset(levels, 0, (size_t)count * sizeof *levels);
+}
+
+void levels_mend(int64_t *levels, size_t count, int64_t top)
+{
+    int64_t total = (int64_t)count, usual_gap = CLAMP(top / (2 * total + 1), 1, WIDEST_GAP);
+
+    start_afresh_at_bottom(levels, total);
+    g_autofree bool *kept = find_kept(levels, total, top);
+    for (int64_t first = 0, end = 0; first < total; first = ++end) {
+        while (end < total && !kept[end])
+            end++;
+        int64_t above = first > 0 ? levels[first - 1] : top + 1, below = end < total ? levels[end] : 0;
+        int64_t gap = (above - below) / (end - first + 1);
+        /* A queue moves on toward lower levels, so its ends use up no more of them than they need. */
+        if (first == 0 || end == total)
+            gap = MIN(gap, usual_gap);
+        if (first == 0)
+            above = end < total ? below + gap * (end + 1) : above - (above - gap * (total + 1)) / 8;
+        for (int64_t i = first; i < end; i++)
+            levels[i] = above - gap * (i - first + 1);
+    }
+}

@@ -1,0 +1,195 @@
+#include "features/share/scenario.h"
+
+#include "base/amount.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "features/share/rule_settings.h"
+
+#include <string.h>
+
+#define GROUP_SECTION "group "
+#define MOST_GROUPS 1000
+#define MOST_JOBS 5000000
+#define MOST_NODES 1000000
+#define MOST_DAYS 36500
+
+struct section {
+    GKeyFile *file;
+    const char *name;
+    GError *failure; /* the first */
+    const char *repeated;
+};
+
+/* Removes the key, so that what is left at the end is unknown. */
+static char *take_text(struct section *section, const char *key)
+{
+    char *text = g_key_file_get_value(section->file, section->name, key, NULL);
+
+    if (!text)
+        return NULL;
+    int times = 0;
+    g_auto(GStrv) keys = g_key_file_get_keys(section->file, section->name, NULL, NULL);
+    for (char **each = keys; *each; each++)
+        times += g_str_equal(*each, key);
+    if (times > 1 && !section->repeated)
+        section->repeated = key;
+    g_key_file_remove_key(section->file, section->name, key, NULL);
+    text[strcspn(text, "#;")] = '\0';
+    return g_strstrip(text);
+}
+
+static void refuse(struct section *section, const char *key, const char *text, const char *form)
+{
+    if (!section->failure)
+        section->failure =
+            g_error_new(COREHOUR_ERROR, ERROR_INPUT, "[%s] %s is %s%s%s; it must be %s", section->name, key,
+                        text ? "\"" : "", text ? text : "missing", text ? "\"" : "", form);
+}
+
+/* With a `usual` of UNKNOWN the key must be there. */
+static int64_t take_count(struct section *section, const char *key, int64_t usual, int64_t most)
+{
+    g_autofree char *text = take_text(section, key);
+    g_autofree char *form = g_strdup_printf("a whole number from 1 to %" G_GINT64_FORMAT, most);
+    int64_t count = usual;
+
+    if ((!text || parse_count(text, &count)) && count >= 1 && count <= most)
+        return count;
+    refuse(section, key, text, form);
+    return 1;
+}
+
+static int64_t take_scaled(struct section *section, const char *key, int64_t unit, int64_t usual)
+{
+    g_autofree char *text = take_text(section, key);
+
+    if (text && !parse_scaled(text, unit, &usual))
+        refuse(section, key, text, "a number such as 2 or 0.5");
+    return usual;
+}
+
+static void take_hours(struct section *section, struct flood *flood)
+{
+    g_autofree char *text = take_text(section, "hours");
+    g_auto(GStrv) ends = g_strsplit(text ? text : "2-24", "-", 2);
+
+    if (ends[0] && parse_scaled(g_strstrip(ends[0]), HOUR, &flood->shortest) &&
+        parse_scaled(g_strstrip(ends[ends[1] != NULL]), HOUR, &flood->longest) && flood->shortest > 0 &&
+        flood->shortest <= flood->longest && flood->longest <= 365 * DAY)
+        return;
+    refuse(section, "hours", text, "a number or a range, such as 12 or 2-24, up to a year");
+    flood->shortest = flood->longest = HOUR;
+}
+
+static void need_order(struct section *section, int64_t earlier, int64_t later, const char *message)
+{
+    if (earlier >= later && !section->failure)
+        section->failure = g_error_new(COREHOUR_ERROR, ERROR_INPUT, "[%s] %s", section->name, message);
+}
+
+static void read_cluster(struct section *section, workload_t *workload, struct share_rule *rule)
+{
+    workload->cores = take_count(section, "nodes", UNKNOWN, MOST_NODES);
+    workload->until = take_count(section, "days", UNKNOWN, MOST_DAYS) * DAY;
+    workload->since = take_scaled(section, "measure_from_day", DAY, 0);
+    need_order(section, workload->since, workload->until, "measure_from_day must be less than days");
+    for (const struct rule_setting *setting = rule_settings; setting->option; setting++) {
+        g_autofree char *text = take_text(section, setting->key);
+        if (text && !section->failure)
+            share_rule_set(rule, setting->option, text, setting->key, &section->failure);
+    }
+}
+
+static void read_group(struct section *section, workload_t *workload)
+{
+    const char *name = section->name + strlen(GROUP_SECTION);
+    double share = (double)take_scaled(section, "share", MILLION, MILLION) / MILLION;
+    double used_hours = (double)take_scaled(section, "used_node_days", DAY, 0) / HOUR;
+    int64_t copies = take_count(section, "copies", 1, MOST_GROUPS);
+    struct flood flood = { .from = take_scaled(section, "from_day", DAY, 0),
+                           .until = take_scaled(section, "until_day", DAY, workload->until),
+                           .cores = take_count(section, "job_nodes", 1, workload->cores),
+                           .at_once = take_count(section, "jobs_at_once", MOST_JOBS, MOST_JOBS) };
+
+    take_hours(section, &flood);
+    need_order(section, flood.from, MIN(flood.until, workload->until),
+               "from_day must be less than until_day and days");
+    for (int copy = 1; copy <= copies; copy++) {
+        g_autofree char *numbered = g_strdup_printf("%s%d", name, copy);
+        flood.user =
+            share_tree_add(workload->tree, workload->tree->root, copies > 1 ? numbered : name, share);
+        owner_add(flood.user, used_hours, 0, 0);
+        g_array_append_val(workload->floods, flood);
+    }
+}
+
+static bool end_section(struct section *section, GError **error)
+{
+    g_auto(GStrv) left = g_key_file_get_keys(section->file, section->name, NULL, NULL);
+
+    if (left && *left) {
+        g_clear_error(&section->failure);
+        if (section->repeated)
+            return fail(error, ERROR_INPUT, "[%s] gives %s twice", section->name, section->repeated);
+        return fail(error, ERROR_INPUT, "[%s] has no setting named \"%s\"", section->name, *left);
+    }
+    if (section->failure)
+        g_propagate_error(error, section->failure);
+    return !section->failure;
+}
+
+static bool check_size(const workload_t *workload, GError **error)
+{
+    double most_run = 0, waiting = 0;
+
+    for (size_t i = 0; i < workload->floods->len; i++) {
+        const struct flood *flood = &g_array_index(workload->floods, struct flood, i);
+        double at_once = MIN((double)workload->cores / (double)flood->cores, (double)flood->at_once);
+        most_run =
+            MAX(most_run, at_once * 2 * (double)workload->until / (double)(flood->shortest + flood->longest));
+        waiting += at_once;
+    }
+    if (workload->floods->len == 0)
+        return fail(error, ERROR_INPUT, "it has no [group NAME] section");
+    return most_run + waiting <= MOST_JOBS ||
+           fail(error, ERROR_INPUT, "it may make over %d jobs; give fewer nodes or days, or longer jobs",
+                MOST_JOBS);
+}
+
+static bool read_sections(GKeyFile *file, workload_t *workload, struct share_rule *rule, GError **error)
+{
+    g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
+    struct section section = { file, "cluster" };
+
+    read_cluster(&section, workload, rule);
+    if (!end_section(&section, error))
+        return false;
+    for (char **name = names; *name; name++) {
+        if (g_str_equal(*name, "cluster"))
+            continue;
+        if (!g_str_has_prefix(*name, GROUP_SECTION))
+            return fail(error, ERROR_INPUT, "[%s] is neither [cluster] nor [group NAME]", *name);
+        section.name = *name;
+        read_group(&section, workload);
+        if (!end_section(&section, error))
+            return false;
+        if (workload->floods->len > MOST_GROUPS)
+            return fail(error, ERROR_INPUT, "it has over %d groups", MOST_GROUPS);
+    }
+    return check_size(workload, error);
+}
+
+workload_t *scenario_read(const char *text, struct share_rule *rule, GError **error)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(workload_t) workload = workload_new(share_tree_new());
+    g_autoptr(GError) failure = NULL;
+
+    text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (!g_key_file_load_from_data(file, text, -1, G_KEY_FILE_NONE, &failure)) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
+                    "it is not a scenario (%.160s); to replay a log, put --file before it", failure->message);
+        return NULL;
+    }
+    return read_sections(file, workload, rule, error) ? g_steal_pointer(&workload) : NULL;
+}

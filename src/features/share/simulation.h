@@ -1,0 +1,44 @@
+/* Replays jobs on one pool of cores under a policy, with backfill that never delays the first job. */
+#pragma once
+
+#include "features/share/turns.h"
+
+#define HISTORY_POINTS 60
+
+/* Times are seconds. */
+struct arrival {
+    struct owner *user;
+    int64_t submit, duration, limit, cores;
+    int64_t job; /* its id, which orders those of one second */
+};
+
+/* A user who always has more jobs. */
+struct flood {
+    struct owner *user;
+    int64_t from, until;
+    int64_t cores, shortest, longest;
+    int64_t at_once; /* running and waiting */
+};
+
+typedef struct workload {
+    share_tree_t *tree; /* with the usage at the start */
+    GArray *arrivals;   /* in order of submission; none is wider than the cluster */
+    GArray *floods;
+    int64_t cores;
+    int64_t since, until; /* what is measured; floods stop at its end, and arrivals are followed to theirs */
+} workload_t;
+
+workload_t *workload_new(share_tree_t *tree);
+void workload_free(workload_t *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_t, workload_free)
+
+/* How an owner fared, with all below it. */
+struct outcome {
+    int64_t jobs, waited, longest_wait;
+    int64_t longest_lockout; /* with a job waiting and none running */
+    double core_seconds;
+    float history[HISTORY_POINTS]; /* the mean cores in each equal part of the time; not kept for members */
+};
+
+/* By owner. Free with g_free(). */
+struct outcome *simulate(const workload_t *workload, const struct share_rule *rule, enum policy policy);

@@ -1,0 +1,73 @@
+/* What every reader works with: lines in, and records and complaints out. */
+#pragma once
+
+#include "base/error.h"
+#include "logs/format.h"
+
+/* Text that a user controls may break one record into this many lines. */
+#define MAX_RECORD_LINES 200
+
+struct reading {
+    input_t *input;
+    const struct read_options *options;
+    const struct sink *sink;
+    size_t line; /* where the current record begins */
+    bool is_stopped;
+    GHashTable *warned;
+    size_t last_record_line; /* the furthest that `line` has been, for a reader that holds records back */
+    GString *folded[3];      /* the record's cluster, account and QOS */
+};
+
+/* The reading borrows all three. */
+void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
+                  const struct sink *sink);
+void reading_clear(reading_t *reading);
+
+/* The first line of the next record, past blank ones. NULL at the end. */
+char *reading_next(reading_t *reading);
+
+/* Checks the record, and hands it on or skips it. */
+void reading_emit(reading_t *reading, struct run *record);
+
+/* The same for a run that has not ended, of whose fields some are known to stay as they are. */
+void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t final_fields);
+
+/* Reports that the current record is left out. */
+void reading_skip(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same, because the key's value is not what is `expected`, or is NULL. */
+void reading_skip_for_value(reading_t *reading, const char *key, const char *value, const char *expected);
+
+/* Says something about the current record, but only for the first in a log that has this `format`. */
+void reading_warn(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same, once for each `topic`. */
+void reading_warn_about(reading_t *reading, const void *topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Says that another export begins here, in a file that was joined from several. */
+void reading_begin_export(reading_t *reading);
+
+/* Skips a line that may be the rest of a user's text in the record above, made to look like a record. */
+void reading_skip_suspect(reading_t *reading, const char *field);
+
+/* Sets the state from its name, keeping a name that is not known. */
+void reading_set_state(reading_t *reading, struct run *record, const char *name);
+
+/* NULL for empty text and for the scheduler's word for none. */
+const char *text_or_none(const char *text, const char *placeholder);
+
+/* For a figure that a scheduler writes as zero when it has none. */
+static inline int64_t above_zero(int64_t quantity)
+{
+    return quantity > 0 ? quantity : UNKNOWN;
+}
+
+/* Seconds since 1970. Zero is NEVER; another time before 1980 is taken to be damaged. */
+bool parse_epoch(const char *text, int64_t *instant);
+bool is_plausible_epoch(int64_t instant);
+
+/* Splits in place at runs of blanks. Returns how many words there are; only the first `most` are kept. */
+size_t split_words(char *line, char **words, size_t most);
+
+/* Sets the exit code and the signal from what wait() gave. */
+void set_wait_status(struct run *record, int64_t status);

@@ -1,0 +1,34 @@
+/*
+ * The lines of a text that was put together from several files. A mark such as `#line 12 slurm.conf` says
+ * where the next line comes from, so that a message can name the file that its user has to change.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct text_place {
+    const char *file; /* lasts as long as the reader; NULL if the text has no marks */
+    size_t line;
+};
+
+typedef struct {
+    const char *rest;
+    struct text_place place; /* of the line last given */
+    bool begins_file;        /* that line is the first after a mark */
+    GString *line;
+    GStringChunk *files;
+} text_lines_t;
+
+/* The text must outlast the reader. It may be NULL. */
+void text_lines_init(text_lines_t *lines, const char *text);
+void text_lines_clear(text_lines_t *lines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(text_lines_t, text_lines_clear)
+
+/* The next line, which may end in LF, CR LF or a lone CR. The caller may change it. NULL at the end. */
+char *text_lines_next(text_lines_t *lines);
+
+/* Appends a mark that the next line is from this place. */
+void text_lines_mark(GString *text, struct text_place place);
+
+/* Puts the place before the error's message, and returns false. */
+bool text_place_blame(struct text_place place, GError **error);

@@ -1,0 +1,149 @@
+#include "model/batch.h"
+
+#include <string.h>
+
+batch_t *batch_new(const char *source)
+{
+    batch_t *batch = g_new0(batch_t, 1);
+
+    batch->source = g_strdup(source);
+    batch->full_size = BATCH_SIZE;
+    batch->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    batch->notes = g_ptr_array_new_with_free_func(g_free);
+    batch->tracks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    batch->texts = g_string_chunk_new(64 * KIB);
+    batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
+    batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return batch;
+}
+
+void batch_reserve(batch_t *batch, size_t full_size)
+{
+    batch->full_size = full_size;
+    g_array_set_size(g_array_set_size(batch->runs, full_size / sizeof(struct run)), 0);
+}
+
+void batch_free(batch_t *batch)
+{
+    if (!batch)
+        return;
+    g_free(batch->source);
+    g_array_unref(batch->runs);
+    g_ptr_array_unref(batch->notes);
+    proc_list_free(batch->procs);
+    g_ptr_array_unref(batch->tracks);
+    g_string_chunk_free(batch->texts);
+    g_ptr_array_unref(batch->step_arrays);
+    g_hash_table_unref(batch->holders);
+    g_free(batch);
+}
+
+/* Only sacct lists steps under their run. In other logs the run above may be another attempt. */
+static struct run *run_above(const batch_t *batch, const struct run *step)
+{
+    struct run *last =
+        batch->runs->len ? &g_array_index(batch->runs, struct run, batch->runs->len - 1) : NULL;
+
+    if (!last || step->scheduler != SCHEDULER_SLURM || last->job != step->job || last->task != step->task)
+        return NULL;
+    /* A spreadsheet may have sorted the rows. A time in the hour that repeats in autumn may be misread. */
+    const int64_t slack = (step->weak | last->weak) & TIME_FIELDS ? HOUR : MINUTE;
+    bool is_apart = run_has_started(step) && run_has_started(last) &&
+                    (step->start + slack < last->start || step->start > run_span(last).until + slack);
+    return last->state != STATE_STEPS_ONLY && !is_apart ? last : NULL;
+}
+
+static char *id_of(const struct run *record)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", record->job, record->task,
+                           record->cluster ? record->cluster : "");
+}
+
+static struct run *holder_for(batch_t *batch, const struct run *step)
+{
+    char *id = id_of(step);
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->holders, id));
+
+    if (!place) {
+        struct run holder;
+        run_init(&holder);
+        holder.job = step->job;
+        holder.task = step->task;
+        holder.id_form = step->id_form;
+        holder.state = STATE_STEPS_ONLY;
+        holder.scheduler = step->scheduler;
+        holder.cluster = step->cluster;
+        holder.line = step->line;
+        place = g_array_append_val(batch->runs, holder)->len;
+    }
+    g_hash_table_insert(batch->holders, id, GSIZE_TO_POINTER(place));
+    return &g_array_index(batch->runs, struct run, place - 1);
+}
+
+/* The array doubles whenever its length is a power of two. The batch frees the outgrown ones too. */
+static void attach(batch_t *batch, struct run *run, const struct run *step)
+{
+    size_t count = run->step_count;
+
+    if (count == 0 || (count >= 4 && (count & (count - 1)) == 0)) {
+        struct run *larger = g_new(struct run, MAX(2 * count, 4));
+        if (count)
+            memcpy(larger, run->steps, count * sizeof *larger);
+        g_ptr_array_add(batch->step_arrays, larger);
+        batch->size += MAX(2 * count, 4) * sizeof *larger;
+        run->steps = larger;
+    }
+    run->steps[run->step_count++] = *step;
+}
+
+/* Jobs come in bursts, so most texts are those of the record before. */
+static void keep_texts(batch_t *batch, const struct run *record, struct run *copy)
+{
+    for (size_t i = 0; i < RUN_TEXTS; i++) {
+        const char *text = record->texts[i], **last = &batch->last_texts[i];
+        if (!text)
+            continue;
+        if (!texts_are_same(*last, text)) {
+            size_t length = strlen(text);
+            *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
+            batch->size += length;
+        }
+        copy->texts[i] = *last;
+    }
+}
+
+void batch_add(batch_t *batch, const struct run *record)
+{
+    if (record->step) {
+        struct run step = *record;
+        keep_texts(batch, record, &step);
+        struct run *run = run_above(batch, &step);
+        attach(batch, run ? run : holder_for(batch, &step), &step);
+        return;
+    }
+    /* The next attempt's steps get a holder of their own, so that no run has to go through all attempts'. */
+    if (g_hash_table_size(batch->holders) > 0) {
+        g_autofree char *id = id_of(record);
+        g_hash_table_remove(batch->holders, id);
+    }
+    g_array_append_vals(batch->runs, record, 1);
+    keep_texts(batch, record, &g_array_index(batch->runs, struct run, batch->runs->len - 1));
+    batch->size += sizeof *record;
+}
+
+void batch_set_procs(batch_t *batch, proc_list_t *procs, const char *cluster, const char *host)
+{
+    batch->procs = procs;
+    batch->cluster = g_string_chunk_insert(batch->texts, cluster);
+    batch->host = g_string_chunk_insert(batch->texts, host);
+}
+
+void batch_add_note(batch_t *batch, const char *note)
+{
+    g_ptr_array_add(batch->notes, g_strdup(note));
+}
+
+bool batch_is_full(const batch_t *batch, const struct run *next)
+{
+    return batch->size >= batch->full_size && !(next->step && run_above(batch, next));
+}

@@ -1,0 +1,170 @@
+#include "model/job.h"
+
+#include "base/hostlist.h"
+
+#include <string.h>
+
+static const struct shape allocation_shape;
+
+static void allocation_free(void *allocation)
+{
+    shape_free(&allocation_shape, allocation);
+}
+
+static const struct field allocation_fields[] = {
+    { FIELD(allocation, node, FIELD_TEXT) },
+    { FIELD(allocation, job_id, FIELD_TEXT) },
+    { FIELD(allocation, component, FIELD_QUANTITY) },
+    { FIELD(allocation, cores, FIELD_QUANTITY) },
+    { FIELD(allocation, mem_bytes, FIELD_QUANTITY) },
+    { FIELD(allocation, gpus, FIELD_QUANTITY) },
+    { FIELD(allocation, session, FIELD_QUANTITY) },
+    { FIELD(allocation, shares_gpus, FIELD_FLAG) },
+    { 0 },
+};
+
+static const struct shape allocation_shape = { sizeof(struct allocation), allocation_free,
+                                               allocation_fields };
+
+static const struct field job_fields[] = {
+    { FIELD(job, scheduler, FIELD_TEXT) },
+    { FIELD(job, id, FIELD_TEXT) },
+    { FIELD(job, array_id, FIELD_TEXT) },
+    { FIELD(job, name, FIELD_TEXT) },
+    { FIELD(job, user, FIELD_TEXT) },
+    { FIELD(job, queue, FIELD_TEXT) },
+    { FIELD(job, project, FIELD_TEXT) },
+    { FIELD(job, state, FIELD_TEXT) },
+    { FIELD(job, reason, FIELD_TEXT) },
+    { FIELD(job, node_list, FIELD_TEXT) },
+    { FIELD(job, raw_id, FIELD_TEXT) },
+    { FIELD(job, cluster, FIELD_TEXT) },
+    { FIELD(job, tasks, FIELD_QUANTITY) },
+    { FIELD(job, submit, FIELD_QUANTITY) },
+    { FIELD(job, start, FIELD_QUANTITY) },
+    { FIELD(job, end, FIELD_QUANTITY) },
+    { FIELD(job, as_of_ms, FIELD_QUANTITY) },
+    { FIELD(job, elapsed_ms, FIELD_QUANTITY) },
+    { FIELD(job, limit_ms, FIELD_QUANTITY) },
+    { FIELD(job, nodes, FIELD_QUANTITY) },
+    { FIELD(job, cores, FIELD_QUANTITY) },
+    { FIELD(job, mem_bytes, FIELD_QUANTITY) },
+    { FIELD(job, gpus, FIELD_QUANTITY) },
+    { FIELD(job, cpu_ms, FIELD_QUANTITY) },
+    { FIELD(job, mem_used_bytes, FIELD_QUANTITY) },
+    { FIELD(job, left_gpus_idle, FIELD_FLAG) },
+    { FIELD(job, allocations, FIELD_LIST), &allocation_shape },
+    { 0 },
+};
+
+const struct shape job_shape = { sizeof(struct job), (GDestroyNotify)job_free, job_fields };
+
+struct job *job_new(const char *scheduler)
+{
+    struct job *job = shape_new(&job_shape);
+
+    job->scheduler = g_strdup(scheduler);
+    job->as_of_ms = g_get_real_time() / 1000;
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    shape_free(&job_shape, job);
+}
+
+GPtrArray *job_list_new(void)
+{
+    return g_ptr_array_new_with_free_func(job_shape.free);
+}
+
+static void add_component(struct job *whole, struct job *part)
+{
+    g_autofree char *both_lists =
+        whole->node_list && part->node_list && strcmp(whole->node_list, part->node_list) != 0
+            ? g_strconcat(whole->node_list, ",", part->node_list, NULL)
+            : NULL;
+
+    if (job_is(whole, JOB_COMPLETED) || (job_has_ended(whole) && !job_has_ended(part)))
+        set_text(&whole->state, part->state);
+    if (both_lists)
+        set_text(&whole->node_list, both_lists);
+    whole->nodes = quantity_plus(whole->nodes, part->nodes);
+    whole->cores = quantity_plus(whole->cores, part->cores);
+    whole->mem_bytes = quantity_plus(whole->mem_bytes, part->mem_bytes);
+    whole->gpus = quantity_plus(whole->gpus, part->gpus);
+    whole->cpu_ms = quantity_plus(whole->cpu_ms, part->cpu_ms);
+    whole->mem_used_bytes = quantity_plus(whole->mem_used_bytes, part->mem_used_bytes);
+    whole->left_gpus_idle &= part->left_gpus_idle || part->gpus <= 0;
+    whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
+    for (size_t i = 0; i < part->allocations->len; i++)
+        g_ptr_array_add(whole->allocations, part->allocations->pdata[i]);
+    g_ptr_array_set_free_func(part->allocations, NULL);
+    job_list_nodes(whole);
+    job_free(part);
+}
+
+void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id)
+{
+    char *plus = strchr(job->id, '+');
+    int64_t leader = g_ascii_strtoll(job->id, NULL, 10), asked = UNKNOWN;
+
+    if (plus && (!asked_id || (parse_count(asked_id, &asked) && asked == leader)))
+        *plus = '\0';
+    for (size_t i = jobs->len; plus && i-- > 0;) {
+        if (g_str_equal(((struct job *)jobs->pdata[i])->id, job->id)) {
+            add_component(jobs->pdata[i], job);
+            return;
+        }
+    }
+    g_ptr_array_add(jobs, job);
+}
+
+struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id)
+{
+    struct allocation *allocation = shape_new(&allocation_shape);
+
+    allocation->node = g_strdup(node);
+    allocation->job_id = g_strdup(job_id);
+    g_ptr_array_add(job->allocations, allocation);
+    return allocation;
+}
+
+struct allocation *job_allocation_on(struct job *job, const char *node)
+{
+    /* Backwards, since schedulers list the slots of one node together. */
+    for (size_t i = job->allocations->len; i-- > 0;)
+        if (g_str_equal(job_allocation(job, i)->node, node))
+            return job_allocation(job, i);
+    return job_add_allocation(job, node, job->id);
+}
+
+void job_list_nodes(struct job *job)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < job->allocations->len; i++)
+        if (g_hash_table_add(seen, job_allocation(job, i)->node))
+            g_ptr_array_add(names, job_allocation(job, i)->node);
+    if (names->len == 0)
+        return;
+    g_free(job->node_list);
+    job->node_list = hostlist_fold(names);
+    job->nodes = names->len;
+}
+
+bool job_has_ended(const struct job *job)
+{
+    return !job_is(job, JOB_PENDING) && !job_is(job, JOB_RUNNING) && !job_is(job, JOB_SUSPENDED);
+}
+
+bool job_same_placement(const struct job *a, const struct job *b)
+{
+    if (a->start != b->start || a->allocations->len != b->allocations->len)
+        return false;
+    for (size_t i = 0; i < a->allocations->len; i++)
+        if (g_strcmp0(job_allocation(a, i)->node, job_allocation(b, i)->node) != 0)
+            return false;
+    return true;
+}

@@ -1,0 +1,77 @@
+/* A job as its scheduler describes it at one moment. Recordings store these fields under these names. */
+#pragma once
+
+#include "model/shape.h"
+
+/* What a job holds on one node. A heterogeneous job has one for each component there. */
+struct allocation {
+    char *node;
+    char *job_id;      /* what the node itself calls the job */
+    int64_t component; /* of a heterogeneous job */
+    int64_t cores, mem_bytes, gpus;
+    int64_t session;  /* of the job's processes, where the scheduler tells */
+    bool shares_gpus; /* it was given shards or MPS shares, not whole GPUs */
+};
+
+/* The states that every adapter maps to. Any other state is a way of having ended. */
+#define JOB_PENDING "PENDING"
+#define JOB_RUNNING "RUNNING"
+#define JOB_SUSPENDED "SUSPENDED"
+#define JOB_COMPLETED "COMPLETED"
+#define JOB_ENDED "ENDED" /* and the scheduler does not say how */
+
+struct job {
+    char *scheduler;
+    char *id;       /* as users write it: 12, 12_3, 12[3].server */
+    char *array_id; /* of the array that it is a task of */
+    char *name, *user, *queue, *project;
+    char *state;
+    char *reason; /* why it waits, or how it ended */
+    char *node_list;
+    char *raw_id;          /* Slurm's, of a job that was found in accounting records */
+    char *cluster;         /* only of a job that was found in a store */
+    int64_t tasks;         /* how many waiting array tasks this stands for; unknown means one */
+    int64_t submit, start; /* instants; the start of a waiting job is the scheduler's estimate */
+    int64_t end;           /* only from accounting records */
+    int64_t as_of_ms;      /* when elapsed_ms was true */
+    int64_t elapsed_ms, limit_ms;
+    int64_t nodes, cores, mem_bytes, gpus;
+    int64_t cpu_ms, mem_used_bytes; /* the scheduler's own figures for the whole job */
+    bool left_gpus_idle;            /* agents never found them busy */
+    GPtrArray *allocations;
+};
+
+extern const struct shape job_shape;
+
+struct job *job_new(const char *scheduler);
+void job_free(struct job *job);
+typedef struct job job_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_t, job_free)
+
+GPtrArray *job_list_new(void);
+
+/* Takes over the job. Unless `asked_id` names one, the components 12+0 and 12+1 become a single job 12. */
+void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id);
+
+struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id);
+
+/* The allocation on that node, which is added if there is none. */
+struct allocation *job_allocation_on(struct job *job, const char *node);
+
+static inline struct allocation *job_allocation(const struct job *job, size_t index)
+{
+    return job->allocations->pdata[index];
+}
+
+/* Sets node_list and nodes from the allocations. */
+void job_list_nodes(struct job *job);
+
+static inline bool job_is(const struct job *job, const char *state)
+{
+    return g_strcmp0(job->state, state) == 0;
+}
+
+bool job_has_ended(const struct job *job);
+
+/* True if both are the same attempt on the same nodes, so that samples of one fit the other. */
+bool job_same_placement(const struct job *a, const struct job *b);

@@ -1,0 +1,331 @@
+#include "model/merge.h"
+
+#include <string.h>
+
+/* What a record says of these before the run's end is no guide to their final value. */
+#define OUTCOME_FIELDS                                                                                       \
+    (NUMBER_BIT(end) | NUMBER_BIT(elapsed) | NUMBER_BIT(exit_code) | NUMBER_BIT(signal) | NUMBER_BIT(cpu) |  \
+     NUMBER_BIT(user_cpu) | NUMBER_BIT(system_cpu) | NUMBER_BIT(peak) | NUMBER_BIT(max_rss) |                \
+     NUMBER_BIT(max_vsize) | NUMBER_BIT(seen))
+
+/* Clipping by `sacct -T` only ever shortens a run, so of equally good records the longer one wins. */
+#define EARLIEST_WINS (NUMBER_BIT(submit) | NUMBER_BIT(start))
+
+/* These say how far the other fields can be believed, and are not weighed like them. */
+#define TRUST_FIELDS (NUMBER_BIT(trust) | NUMBER_BIT(unvouched))
+
+/* What a forgeable record may add to a complete one. No sum or charge depends on these. */
+#define DESCRIPTIVE_FIELDS (NUMBER_BIT(raw_id) | TEXT_BIT(name) | TEXT_BIT(comment) | TEXT_BIT(work_dir))
+
+/* What says how much a run used, what that costs, and who pays. */
+#define COUNTED_FIELDS                                                                                       \
+    (SIZE_FIELDS | NUMBER_BIT(cpu) | NUMBER_BIT(user_cpu) | NUMBER_BIT(system_cpu) | NUMBER_BIT(peak) |      \
+     NUMBER_BIT(max_rss) | NUMBER_BIT(gpu_peak) | TEXT_BIT(user) | TEXT_BIT(account) | TEXT_BIT(partition) | \
+     TEXT_BIT(qos))
+
+/* What the store works out for itself. */
+#define DERIVED_FIELDS                                                                                       \
+    (NUMBER_BIT(total_cpu) | NUMBER_BIT(total_peak) | NUMBER_BIT(total_gpu_peak) | NUMBER_BIT(cost) |        \
+     NUMBER_BIT(gpu_use) | NUMBER_BIT(gpu_sampled) | NUMBER_BIT(archived) | NUMBER_BIT(first_start) |        \
+     TEXT_BIT(billed))
+
+/* Two records that are being joined, with the fields of each that users may have forged. */
+struct merging {
+    struct run *into;
+    const struct run *other;
+    uint64_t own_unvouched, other_unvouched;
+    int bias;            /* above zero if `other` wins every tie, and below if it loses */
+    uint64_t least_wins; /* the fields in which the smaller number wins a tie */
+};
+
+static bool is_trusted(const struct run *run)
+{
+    return run->trust >= TRUST_SAFE;
+}
+
+/* A run from format 10 does not say where it came from, so it is as good as whatever it meets. */
+static uint64_t unvouched_fields(const struct run *run, const struct run *partner)
+{
+    if (is_trusted(run))
+        return (uint64_t)MAX(run->unvouched, 0);
+    return run->trust == TRUST_FORGEABLE && is_trusted(partner) ? run_known_fields(run) : 0;
+}
+
+static struct merging begin_merging(struct run *into, const struct run *other)
+{
+    struct merging merging = { into, other, unvouched_fields(into, other), unvouched_fields(other, into) };
+
+    /* A PBS job only ever shrinks, and may do so several times in the second in which a part begins. */
+    bool are_later_phases =
+        into->scheduler == SCHEDULER_PBS && is_known(into->first_start) && is_known(other->first_start);
+    merging.least_wins = EARLIEST_WINS | (are_later_phases ? SIZE_FIELDS : 0);
+    /* Its readers had faults, so reading its log again has to be able to correct it. */
+    if (!is_known(into->trust) && is_trusted(other) && (run_has_ended(other) || !run_has_ended(into)))
+        merging.bias = 1;
+    if (!is_known(other->trust) && is_trusted(into) && (run_has_ended(into) || !run_has_ended(other)))
+        merging.bias = -1;
+    return merging;
+}
+
+static int doubt(const struct run *run, uint64_t unvouched, uint64_t bit)
+{
+    return 4 * !!(run->early & bit) + 2 * !!(unvouched & bit) + !!(run->weak & bit);
+}
+
+/* `order` is above zero if the other value wins a tie. */
+static bool adopts(struct merging *merging, uint64_t bit, bool is_missing, int order)
+{
+    struct run *into = merging->into;
+    const struct run *other = merging->other;
+    int advantage = doubt(into, merging->own_unvouched, bit) - doubt(other, merging->other_unvouched, bit);
+
+    if (merging->bias)
+        order = merging->bias;
+    if (!is_missing && (advantage < 0 || (advantage == 0 && order <= 0)))
+        return false;
+    into->weak = (into->weak & ~bit) | (other->weak & bit);
+    into->early = (into->early & ~bit) | (other->early & bit);
+    merging->own_unvouched = (merging->own_unvouched & ~bit) | (merging->other_unvouched & bit);
+    return true;
+}
+
+/* Where two records are equally sure of the same value, there is nothing to weigh. */
+static uint64_t fields_in_question(const struct run *a, const struct run *b)
+{
+    uint64_t fields = (a->weak ^ b->weak) | (a->early ^ b->early);
+
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (a->numbers[i] != b->numbers[i])
+            fields |= UINT64_C(1) << i;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (!texts_are_same(a->texts[i], b->texts[i]))
+            fields |= UINT64_C(1) << (FIRST_TEXT_BIT + i);
+    return fields;
+}
+
+static void merge_number(struct merging *merging, size_t field, uint64_t bit)
+{
+    struct run *into = merging->into;
+    const struct run *other = merging->other;
+    int64_t own = into->numbers[field], theirs = other->numbers[field];
+    int order = ((theirs > own) - (theirs < own)) * (bit & merging->least_wins ? -1 : 1);
+
+    if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
+        into->numbers[field] = theirs;
+}
+
+static void merge_text(struct merging *merging, size_t field, uint64_t bit)
+{
+    struct run *into = merging->into;
+    const char *own = into->texts[field], *theirs = merging->other->texts[field];
+
+    if (theirs && adopts(merging, bit, !own, own ? strcmp(theirs, own) : 0))
+        into->texts[field] = theirs;
+}
+
+static void merge_fields(struct merging *merging, uint64_t fields)
+{
+    fields &= fields_in_question(merging->into, merging->other) |
+              (merging->own_unvouched ^ merging->other_unvouched);
+    for (; fields; fields &= fields - 1) {
+        size_t place = (size_t)__builtin_ctzll(fields);
+        if (place < RUN_NUMBERS)
+            merge_number(merging, place, UINT64_C(1) << place);
+        else if (place >= FIRST_TEXT_BIT && place < FIRST_TEXT_BIT + RUN_TEXTS)
+            merge_text(merging, place - FIRST_TEXT_BIT, UINT64_C(1) << place);
+    }
+}
+
+/* The parts of an id belong together, so the most exact one is taken whole. */
+static void merge_id(struct run *into, const struct run *other)
+{
+    int64_t order = other->id_form - into->id_form;
+
+    if (order == 0)
+        order = run_has_ended(other) - run_has_ended(into);
+    if (order == 0)
+        order = other->task != into->task ? other->task - into->task : g_strcmp0(other->range, into->range);
+    if (order <= 0)
+        return;
+    /* A range's raw id goes to its last task, which need not be the one that it has turned into. */
+    if (into->id_form == ID_RANGE && other->id_form > ID_RANGE)
+        into->raw_id = UNKNOWN;
+    into->job = other->job;
+    into->task = other->task;
+    into->id_form = other->id_form;
+    into->range = other->range;
+}
+
+static void forget_what_is_outdated(struct run *run)
+{
+    for (size_t i = 0; run->early && run_has_ended(run) && i < RUN_NUMBERS; i++)
+        if ((run->early & OUTCOME_FIELDS) >> i & 1)
+            run->numbers[i] = UNKNOWN;
+    if (run->state != STATE_UNRECOGNISED)
+        run->odd_state = NULL;
+    if (run->weak | run->early) {
+        uint64_t known = run_known_fields(run);
+        run->weak &= known;
+        run->early &= known;
+    }
+}
+
+static bool are_both_sure(const struct run *a, const struct run *b, uint64_t bit)
+{
+    return !((a->weak | a->early | b->weak | b->early) & bit);
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+static bool numbers_differ(int64_t a, int64_t b)
+{
+    return is_known(a) && is_known(b) && a != b;
+}
+
+static const char *find_conflict(const struct run *a, const struct run *b)
+{
+    if (are_both_sure(a, b, TEXT_BIT(user)) && texts_differ(a->user, b->user))
+        return "user";
+    if (are_both_sure(a, b, TEXT_BIT(account)) && texts_differ(a->account, b->account))
+        return "account";
+    if (a->start == NEVER || b->start == NEVER)
+        return NULL;
+    /* PBS logs the nodes that it set aside at a job's start, and at its end only what was asked for. */
+    if (a->scheduler != SCHEDULER_PBS && are_both_sure(a, b, NUMBER_BIT(cores)) &&
+        numbers_differ(a->cores, b->cores))
+        return "number of cores";
+    if (are_both_sure(a, b, NUMBER_BIT(elapsed)) && numbers_differ(a->elapsed, b->elapsed))
+        return "run time";
+    return NULL;
+}
+
+static bool is_complete(const struct run *run)
+{
+    return run->trust == TRUST_COMPLETE && run_has_ended(run);
+}
+
+static void forget_fields(struct run *run, uint64_t fields)
+{
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (fields >> i & 1)
+            run->numbers[i] = UNKNOWN;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (fields >> (FIRST_TEXT_BIT + i) & 1)
+            run->texts[i] = NULL;
+}
+
+bool merge_withhold_additions(struct run *record, const struct run *stored)
+{
+    const uint64_t additions =
+        run_known_among(record, COUNTED_FIELDS) & ~run_known_among(stored, COUNTED_FIELDS);
+
+    forget_fields(record, additions);
+    return additions != 0;
+}
+
+/* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
+static void forget_unvouched(struct merging *merging)
+{
+    forget_fields(merging->into,
+                  merging->own_unvouched & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS));
+}
+
+static void settle_trust(const struct merging *merging)
+{
+    struct run *run = merging->into;
+    uint64_t unvouched = merging->own_unvouched;
+
+    if (unvouched)
+        unvouched &= run_known_fields(run) & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS);
+    /* A forgeable record says nothing of where a run from format 10 came from. */
+    if (is_known(run->trust) == is_known(merging->other->trust) || merging->bias)
+        run->trust = MAX(run->trust, merging->other->trust);
+    else
+        run->trust = UNKNOWN;
+    run->unvouched = unvouched ? (int64_t)unvouched : UNKNOWN;
+}
+
+/* Format 10 has zero for GPUs that Slurm does not count, and for the use of those that it cannot measure. */
+static void forget_false_zeros(struct run *stored, const struct run *record)
+{
+    if (record->scheduler != SCHEDULER_SLURM || !run_has_ended(record))
+        return;
+    if (stored->gpus == 0 && (record->trust == TRUST_COMPLETE || is_known(record->memory)))
+        stored->gpus = UNKNOWN;
+    if (stored->gpu_peak == 0 && (is_known(record->max_rss) || record->gpus > 0))
+        stored->gpu_peak = UNKNOWN;
+}
+
+/* PBS's S record has the size that a job began with, which says nothing of its later parts. */
+static bool has_outdated_size(const struct run *run, const struct run *partner)
+{
+    return run->scheduler == SCHEDULER_PBS && !run_has_ended(run) && !is_known(run->first_start) &&
+           is_known(partner->first_start);
+}
+
+const char *merge_run(struct run *into, const struct run *other)
+{
+    struct merging merging = begin_merging(into, other);
+    const char *conflict = merging.bias ? NULL : find_conflict(into, other);
+    uint64_t fields = ~(ID_FIELDS | TRUST_FIELDS);
+
+    if (merging.bias > 0)
+        forget_false_zeros(into, other);
+    if (has_outdated_size(into, other))
+        into->early |= SIZE_FIELDS;
+    if (has_outdated_size(other, into))
+        fields &= ~SIZE_FIELDS;
+    if (other->id_form == ID_RANGE && into->id_form > ID_RANGE)
+        fields &= ~NUMBER_BIT(raw_id);
+    merge_id(into, other);
+    merge_fields(&merging, fields);
+    if (merging.own_unvouched && (is_complete(into) || is_complete(other)))
+        forget_unvouched(&merging);
+    /* Slurm lists memory and GPUs together, so a safe record that has the one would have had the other. */
+    if (merging.own_unvouched & NUMBER_BIT(gpus) && into->gpus > 0 && is_known(into->memory) &&
+        !((merging.own_unvouched | into->weak) & NUMBER_BIT(memory)))
+        into->gpus = UNKNOWN;
+    forget_what_is_outdated(into);
+    settle_trust(&merging);
+    return conflict;
+}
+
+/* Named steps such as "batch" first, then numbered ones by number. */
+static int compare_step_names(const char *a, const char *b)
+{
+    const char *rest_a = a, *rest_b = b;
+    int64_t number_a = UNKNOWN, number_b = UNKNOWN;
+
+    scan_count(&rest_a, &number_a);
+    scan_count(&rest_b, &number_b);
+    return number_a != number_b ? (number_a > number_b) - (number_a < number_b) : strcmp(a, b);
+}
+
+static int compare_steps(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+    int order = compare_step_names(a->step, b->step);
+
+    return order ? order : (a->start > b->start) - (a->start < b->start);
+}
+
+void merge_steps(GArray *steps, bool of_one_run)
+{
+    size_t kept = 0;
+
+    g_array_sort(steps, compare_steps);
+    for (size_t i = 0; i < steps->len; i++) {
+        const struct run *step = &g_array_index(steps, struct run, i);
+        struct run *last = kept ? &g_array_index(steps, struct run, kept - 1) : NULL;
+        if (last && strcmp(last->step, step->step) == 0 && (of_one_run || last->start == step->start))
+            merge_run(last, step);
+        else
+            g_array_index(steps, struct run, kept++) = *step;
+    }
+    g_array_set_size(steps, kept);
+}

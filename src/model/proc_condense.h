@@ -1,0 +1,43 @@
+/* Turns single processes into the fewer sums that give the same totals. */
+#pragma once
+
+#include "model/proc.h"
+
+/* Processes that differ in this are kept apart. */
+typedef uint64_t (*proc_class_fn)(const proc_list_t *list, const struct proc *proc, void *data);
+
+/*
+ * Adds up those of one kind that began and ended within the same stretch of `grain` seconds. The others stay
+ * single, with only what a sum has. So a window that is made of such stretches has the totals that it had.
+ * `class_of` is optional.
+ */
+proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn class_of, void *data);
+
+static inline void proc_add_to_sum(struct proc *sum, const struct proc *proc)
+{
+    int64_t end = MAX(proc_end(sum), proc_end(proc));
+
+    sum->start = MIN(sum->start, proc->start);
+    sum->lasted = (end - sum->start) * TICKS;
+    sum->count += proc->count;
+    sum->elapsed += proc->elapsed;
+    sum->user_cpu += proc->user_cpu;
+    sum->system_cpu += proc->system_cpu;
+    sum->minor_faults += proc->minor_faults;
+    sum->major_faults += proc->major_faults;
+    sum->failures += proc->failures;
+    sum->kills += proc->kills;
+}
+
+/* A list's worth of these still fits what a sum may hold. Only a damaged record is larger. */
+static inline bool proc_is_small(const struct proc *proc)
+{
+    return (proc->user_cpu | proc->system_cpu | proc->minor_faults | proc->major_faults) < INT64_C(1) << 35;
+}
+
+/* When the processes of a list ran. */
+struct proc_extent {
+    int64_t first_start, first_end, last_end;
+};
+
+struct proc_extent proc_extent_of(const proc_list_t *list);

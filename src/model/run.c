@@ -1,0 +1,181 @@
+#include "model/run.h"
+
+#include "base/hostlist.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+G_STATIC_ASSERT(NUMBER_INDEX(unvouched) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
+
+void run_init(struct run *run)
+{
+    __extension__ static const struct run unknown = { .numbers = { [0 ... RUN_NUMBERS - 1] = UNKNOWN } };
+
+    *run = unknown;
+}
+
+uint64_t run_known_fields(const struct run *run)
+{
+    return run_known_among(run, UINT64_MAX);
+}
+
+bool run_is_same(const struct run *a, const struct run *b)
+{
+    if (a->weak != b->weak || a->early != b->early || memcmp(a->numbers, b->numbers, sizeof a->numbers) != 0)
+        return false;
+    if (memcmp(a->texts, b->texts, sizeof a->texts) == 0)
+        return true;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (!texts_are_same(a->texts[i], b->texts[i]))
+            return false;
+    return true;
+}
+
+void run_keep_texts(struct run *run, GStringChunk *texts)
+{
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (run->texts[i])
+            run->texts[i] = g_string_chunk_insert(texts, run->texts[i]);
+}
+
+int64_t run_time(const struct run *run)
+{
+    if (run->start == NEVER || run->state == STATE_PENDING || run->state == STATE_REVOKED)
+        return 0;
+    if (is_known(run->elapsed))
+        return run->elapsed;
+    int64_t end = run_has_ended(run) ? run->end : run->seen;
+    if (!run_has_started(run) || end < run->start)
+        return UNKNOWN;
+    return MAX((end - run->start) * 1000 - MAX(run->suspended, 0), 0);
+}
+
+int64_t run_core_time(const struct run *run)
+{
+    const int64_t time = run_time(run);
+
+    if (time == 0)
+        return 0;
+    if (is_known(run->cores) && is_known(time))
+        return quantity_times(run->cores, time);
+    return run->scheduler == SCHEDULER_SLURM ? run->core_time : UNKNOWN;
+}
+
+struct span run_span(const struct run *run)
+{
+    int64_t seconds = MAX(run->elapsed, 0) / 1000;
+
+    if (!run_has_ended(run))
+        return (struct span){ MAX(run_has_started(run) ? run->start : run->submit, 0), LAST_TIME };
+    if (run_has_started(run)) {
+        int64_t until = is_known(run->end) ? run->end : MIN(run->start + seconds, LAST_TIME - 1);
+        return (struct span){ MIN(run->start, until), until };
+    }
+    if (run->start == NEVER) {
+        int64_t until = is_known(run->end) ? run->end : run->submit;
+        return (struct span){ until, until };
+    }
+    return (struct span){ is_known(run->end) ? MAX(run->end - seconds, 0) : UNKNOWN, run->end };
+}
+
+int64_t run_wait(const struct run *run)
+{
+    if (!run_has_started(run) || !is_known(run->submit) || is_known(run->first_start) ||
+        run->state == STATE_REVOKED)
+        return UNKNOWN;
+    /* The start of such a part is only a guess from its submission. */
+    if (run->state == STATE_RESIZING && !is_known(run->elapsed) && run->weak & NUMBER_BIT(start))
+        return UNKNOWN;
+    return MAX(run->start - run->submit, 0);
+}
+
+int64_t run_time_against_limit(const struct run *run)
+{
+    if (!run_is_part(run))
+        return run_time(run);
+    if (run->state == STATE_RESIZING || run->first_start >= run->start || !is_known(run_time(run)))
+        return UNKNOWN;
+    return (run->start - run->first_start) * 1000 + run_time(run);
+}
+
+const char *run_state_name(const struct run *run)
+{
+    return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
+}
+
+void run_append_id(GString *out, const struct run *run)
+{
+    append_integer(out, run->job, 1);
+    if (run->id_form == ID_RANGE && run->range)
+        g_string_append_printf(out, "_[%s]", run->range);
+    else if (is_known(run->task))
+        g_string_append_printf(out, "%c%" PRId64, run->id_form == ID_COMPONENT ? '+' : '_', run->task);
+}
+
+int64_t run_sum_with_steps(const struct run *run, size_t field)
+{
+    const int64_t own = run->numbers[field];
+    int64_t of_steps = UNKNOWN;
+
+    for (size_t i = 0; i < run->step_count; i++)
+        of_steps = quantity_plus(of_steps, run->steps[i].numbers[field]);
+    if (run_excludes_steps(run) || !is_known(own))
+        return quantity_plus(own, of_steps);
+    /* sacct makes a job's figure from the steps in its window, so several exports may add up to more. */
+    return run->scheduler == SCHEDULER_SLURM ? MAX(own, of_steps) : own;
+}
+
+/* The largest step's, since logs do not say which steps ran at once. One unmeasured step leaves it open. */
+int64_t run_peak_with_steps(const struct run *run)
+{
+    int64_t peak = run->peak;
+
+    if (run->step_count > 0 && run_excludes_steps(run))
+        return UNKNOWN;
+    for (size_t i = 0; i < run->step_count; i++) {
+        if (!is_known(run->steps[i].peak) && is_known(run->steps[i].max_rss))
+            return run->peak;
+        peak = MAX(peak, run->steps[i].peak);
+    }
+    return peak;
+}
+
+int64_t run_gpu_peak_with_steps(const struct run *run)
+{
+    int64_t peak = run->gpu_peak;
+
+    for (size_t i = 0; i < run->step_count; i++)
+        peak = MAX(peak, run->steps[i].gpu_peak);
+    return peak;
+}
+
+void run_drop_detail(struct run *run)
+{
+    run->exit_code = run->signal = run->server_code = run->user_cpu = run->system_cpu = run->tasks = UNKNOWN;
+    run->max_rss = run->max_vsize = run->minor_faults = run->major_faults = UNKNOWN;
+    run->comment = run->work_dir = run->reservation = run->blocker = NULL;
+    run->weak &= run_known_fields(run);
+    run->early &= run_known_fields(run);
+    /* Only Grid Engine's tasks say which nodes their job had. */
+    if (!run_excludes_steps(run))
+        run->step_count = 0;
+}
+
+void run_add_up(struct run *run)
+{
+    if (is_known(run->archived)) {
+        run_drop_detail(run);
+        return;
+    }
+    if (run_is_part(run))
+        return;
+    run->total_cpu = run_sum_with_steps(run, NUMBER_INDEX(cpu));
+    run->total_peak = run_peak_with_steps(run);
+    run->total_gpu_peak = run_gpu_peak_with_steps(run);
+}
+
+int64_t run_task_count(const struct run *run)
+{
+    return run->id_form == ID_RANGE && run->range ? MAX(ranges_count(run->range), 1) : 1;
+}

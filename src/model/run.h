@@ -1,0 +1,249 @@
+/* A run: one attempt of one job or array task. A step is described by the same fields. */
+#pragma once
+
+#include "base/amount.h"
+#include "base/calendar.h"
+#include "model/state.h"
+
+#include <stddef.h>
+#include <string.h>
+
+/* The start of a run that ended without starting. */
+#define NEVER INT64_C(0)
+
+/* Stores hold the numbers of these two lists. */
+enum scheduler {
+    SCHEDULER_SLURM,
+    SCHEDULER_OLD_SLURM, /* jobacct.log, where a requeued job keeps its submit time */
+    SCHEDULER_PBS,
+    SCHEDULER_GRID_ENGINE,
+    SCHEDULER_LSF,
+    SCHEDULER_SWF,
+    SCHEDULER_NONE, /* `corehour run` measured it; such a record is listed, but is in no sum */
+};
+
+enum id_form {
+    ID_NONE,     /* the log has no ids; `job` is its line, and it matches nothing */
+    ID_RAW_ONLY, /* the log cannot tell a plain job from an array task's raw id */
+    ID_PLAIN,
+    ID_RANGE, /* array tasks that have not started, as one record; `task` is the first */
+    ID_ARRAY,
+    ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
+};
+
+/* How far a record can be believed. Stores hold these numbers. Runs from format 10 have UNKNOWN. */
+enum trust {
+    TRUST_FORGEABLE, /* its log has users' text in which a line break can imitate a whole record */
+    TRUST_SAFE,      /* it was exported without such text, but perhaps with only some columns */
+    TRUST_COMPLETE,  /* it is all that the scheduler has on the run, as `sync` and `sacct --json` give it */
+};
+
+#define RUN_NUMBERS 44
+#define RUN_TEXTS 18
+
+/*
+ * A number is UNKNOWN and a text NULL where the log does not say. Times are instants, durations are
+ * milliseconds and sizes are bytes. Stores know a field by its place, so add new ones at the end of a list.
+ */
+struct run {
+    union {
+        struct {
+            int64_t job, task, id_form, state;
+            int64_t submit, start, end;
+            int64_t elapsed, limit;
+            int64_t cores, nodes, gpus, memory; /* allocated, in all */
+            int64_t exit_code, signal;
+            int64_t cpu, total_cpu;   /* the totals take in the steps; run_add_up() sets them */
+            int64_t peak, total_peak; /* the most memory that all tasks held together */
+            int64_t raw_id, eligible, suspended;
+            int64_t user_cpu, system_cpu, tasks;
+            int64_t max_rss, max_vsize; /* of the largest task */
+            int64_t minor_faults, major_faults;
+            int64_t server_code; /* PBS's negative exit status, without its sign */
+            int64_t uid, gid, scheduler;
+            union {
+                int64_t seen;   /* when the scheduler last said that it had not ended; it counts up to then */
+                int64_t repeat; /* of an ended run with no times: how many just like it came before */
+            };
+            int64_t cost; /* in amounts, less refunds; unknown where it is one credit for each core-hour */
+            int64_t gpu_peak, total_gpu_peak; /* the highest utilisation that any task saw, in percent */
+            int64_t gpu_use;     /* the part of its GPU time that agents found busy, in millionths */
+            int64_t gpu_sampled; /* how long they sampled it for that, summed over its nodes */
+            union {
+                int64_t is_torque; /* of SCHEDULER_PBS: 1 if the run shows that it is Torque's */
+                int64_t core_time; /* of SCHEDULER_SLURM: cores times run time, if the log has only that */
+            };
+            int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
+            int64_t first_start; /* only in the later parts of a resized job: when its first part began */
+            int64_t trust;       /* enum trust */
+            int64_t unvouched; /* of a trusted run: the bits of the fields that only forgeable records gave */
+        };
+        int64_t numbers[RUN_NUMBERS];
+    };
+    union {
+        struct {
+            const char *name, *hosts;
+            const char *step;      /* NULL for a run */
+            const char *range;     /* of ID_RANGE, such as "4-9,11%2" */
+            const char *odd_state; /* of STATE_UNRECOGNISED */
+            const char *comment, *work_dir, *reservation;
+            const char *cluster, *user, *group, *account, *project, *wckey, *partition, *qos;
+            const char *billed;  /* the project, once it is charged or reassigned */
+            const char *blocker; /* what a waiting job waits for, other than its turn */
+        };
+        const char *texts[RUN_TEXTS];
+    };
+    uint64_t weak;  /* fields that are second best, such as what was requested */
+    uint64_t early; /* fields seen only before the run had ended */
+    struct run *steps;
+    size_t step_count;
+    size_t line; /* in its log */
+};
+
+#define FIRST_TEXT_BIT 44
+#define NUMBER_INDEX(field) (offsetof(struct run, field) / sizeof(int64_t))
+#define NUMBER_BIT(field) (UINT64_C(1) << NUMBER_INDEX(field))
+#define TEXT_INDEX(field) ((offsetof(struct run, field) - offsetof(struct run, texts)) / sizeof(char *))
+#define TEXT_BIT(field) (UINT64_C(1) << (FIRST_TEXT_BIT + TEXT_INDEX(field)))
+
+#define ID_FIELDS                                                                                            \
+    (NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form) | TEXT_BIT(range) | TEXT_BIT(step))
+#define SIZE_FIELDS (NUMBER_BIT(cores) | NUMBER_BIT(nodes) | NUMBER_BIT(memory) | NUMBER_BIT(gpus))
+#define TIME_FIELDS (NUMBER_BIT(submit) | NUMBER_BIT(start) | NUMBER_BIT(end))
+
+/* What many runs have in common: whose they are and where they ran. */
+#define PROFILE_FIELDS                                                                                       \
+    (NUMBER_BIT(uid) | NUMBER_BIT(gid) | NUMBER_BIT(scheduler) | TEXT_BIT(cluster) | TEXT_BIT(user) |        \
+     TEXT_BIT(group) | TEXT_BIT(account) | TEXT_BIT(project) | TEXT_BIT(wckey) | TEXT_BIT(partition) |       \
+     TEXT_BIT(qos) | TEXT_BIT(billed))
+
+/* Makes every field unknown. */
+void run_init(struct run *run);
+
+/* The bits of the fields that are known. */
+uint64_t run_known_fields(const struct run *run);
+
+/* The same of a constant choice of fields, which then costs only a look at those. */
+static inline __attribute__((always_inline)) uint64_t run_known_among(const struct run *run, uint64_t fields)
+{
+    uint64_t known = 0;
+
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (fields >> i & 1)
+            known |= (uint64_t)is_known(run->numbers[i]) << i;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (fields >> (FIRST_TEXT_BIT + i) & 1)
+            known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
+    return known;
+}
+
+/* Either may be NULL. */
+static inline bool texts_are_same(const char *a, const char *b)
+{
+    if (a == b || !a || !b)
+        return a == b;
+    /* Most are a few letters, for which strcmp() is slower. */
+    for (; *a == *b; a++, b++)
+        if (!*a)
+            return true;
+    return false;
+}
+
+/* In all but their steps and lines. */
+bool run_is_same(const struct run *a, const struct run *b);
+
+/* Copies the texts that the run borrows, but not those of its steps. */
+void run_keep_texts(struct run *run, GStringChunk *texts);
+
+static inline bool run_has_ended(const struct run *run)
+{
+    return state_has_ended(run->state);
+}
+
+static inline bool run_has_started(const struct run *run)
+{
+    return run->start > NEVER;
+}
+
+static inline bool run_has_times(const struct run *run)
+{
+    return is_known(run->submit) || is_known(run->start) || is_known(run->end);
+}
+
+/* One of the runs that a resized job is stored as. model/resize.h has the rules. */
+static inline bool run_is_part(const struct run *run)
+{
+    return run->state == STATE_RESIZING || is_known(run->first_start);
+}
+
+/* It is from an export with no State column, where a part that was resized seems just to have ended. */
+static inline bool run_lacks_state(const struct run *run)
+{
+    return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
+}
+
+/* The scheduler's own figure, else end minus start. */
+int64_t run_time(const struct run *run);
+
+/* Cores times run time, in milliseconds. */
+int64_t run_core_time(const struct run *run);
+
+/* When a run began and ended. Both are UNKNOWN if it cannot be dated. */
+struct span {
+    int64_t from, until;
+};
+
+/* A run that has not ended lasts until LAST_TIME. */
+struct span run_span(const struct run *run);
+
+/* An unfinished run has usage only if the live scheduler vouched for it. */
+static inline bool run_has_usage(const struct run *run)
+{
+    return run_has_ended(run) ||
+           (run_has_started(run) && run->seen > run->start && run->state != STATE_UNRECOGNISED);
+}
+
+/* The same as run_span(), but up to when an unfinished run was seen. */
+static inline struct span run_usage_span(const struct run *run)
+{
+    return run_has_ended(run) ? run_span(run) : (struct span){ run->start, run->seen };
+}
+
+/* Seconds from submission to start. Of a resized job's parts, only the first has waited. */
+int64_t run_wait(const struct run *run);
+
+/* What counts against the time limit: the run time, which for a resized job only its last part knows. */
+int64_t run_time_against_limit(const struct run *run);
+
+/* NULL if the log does not say. */
+const char *run_state_name(const struct run *run);
+
+/* 12, 12_3, 12_[4-9] or 12+1 */
+void run_append_id(GString *out, const struct run *run);
+
+/* 1 unless it is a range. */
+int64_t run_task_count(const struct run *run);
+
+/*
+ * Sets the totals from the run's own figures and its steps'. An archived run drops those instead, and a part
+ * keeps the totals that resize_share_totals() gave it.
+ */
+void run_add_up(struct run *run);
+
+/* Leaves what sums, charges and matching need. */
+void run_drop_detail(struct run *run);
+
+/* Grid Engine's tasks each hold their own usage, whereas a Slurm job's figures already include its steps'. */
+static inline bool run_excludes_steps(const struct run *run)
+{
+    return run->scheduler == SCHEDULER_GRID_ENGINE;
+}
+
+/* The run's own figure at numbers[field], completed by the sum of its steps'. */
+int64_t run_sum_with_steps(const struct run *run, size_t field);
+
+/* The highest memory use, and the highest GPU utilisation, of the run and its steps. */
+int64_t run_peak_with_steps(const struct run *run);
+int64_t run_gpu_peak_with_steps(const struct run *run);

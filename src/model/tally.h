@@ -1,0 +1,65 @@
+/* The sums that reports are made of. They are integers, so the parts of a run add up to exactly the whole. */
+#pragma once
+
+#include "model/run.h"
+
+/* Stores know a sum by its number. */
+enum sum {
+    /* Counted at the instant of a run's end. */
+    SUM_JOBS,
+    SUM_WAITS, /* the runs whose wait is known */
+    SUM_WAIT_SECONDS,
+    /* Spread evenly over the run. */
+    SUM_CORE_MS,
+    SUM_NODE_MS,
+    SUM_GPU_MS,
+    SUM_MIB_SECONDS,
+    SUM_CPU_MS,
+    SUM_WASTED_MS,
+    SUM_COST,
+    /* The two sides of each efficiency, from the runs that have both. */
+    SUM_CPU_USED,
+    SUM_CPU_HELD,
+    SUM_MEMORY_USED,
+    SUM_MEMORY_HELD,
+    SUM_TIME_USED,
+    SUM_TIME_HELD,
+    /* Above zero if some run's share of a sum is not known. */
+    SUM_CORES_MISSING,
+    SUM_NODES_MISSING,
+    SUM_GPUS_MISSING,
+    SUM_MEMORY_MISSING,
+    SUM_CPU_MISSING,
+    /* Spread evenly too: the GPU time of runs that never used their GPUs, and of all that say. */
+    SUM_GPU_IDLE,
+    SUM_GPU_WATCHED,
+    /* Of the runs that agents sampled, which add nothing to those two: busy, all, and never-used GPU time. */
+    SUM_GPU_USED,
+    SUM_GPU_HELD,
+    SUM_GPU_UNUSED,
+    SUM_COUNT,
+};
+
+struct tally {
+    int64_t sums[SUM_COUNT];
+};
+
+/* No run's share of a sum is larger: it is 2,500 million core-hours. */
+#define LARGEST_SHARE (INT64_C(1) << 53)
+
+/* What a run adds to the sums in all. Until it has ended, that is only what it has held so far. */
+struct tally tally_of_run(const struct run *run);
+
+/* How much of the amount has accrued `done` seconds into a run of `length` seconds. */
+int64_t accrued(int64_t amount, int64_t done, int64_t length);
+
+/* The part of a run's tally that falls from `since` up to but not including `until`. */
+struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until);
+
+/* False if a sum no longer fits. `sign` is 1 or -1. */
+bool tally_add(struct tally *into, const struct tally *part, int sign);
+
+bool tally_is_empty(const struct tally *tally);
+
+/* Why a run or step cannot be counted; NULL if it can. */
+const char *run_find_fault(const struct run *record);

@@ -1,0 +1,204 @@
+#include "render/aligned.h"
+
+#include "base/text.h"
+#include "render/encode.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BAR_CELLS 12
+#define MAX_TEXT_WIDTH 48 /* a longer cell pushes its own row along, not the whole column */
+#define GAP "  "
+
+#define BOLD "\033[1m"
+#define DIM "\033[2m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[0m"
+
+struct layout {
+    size_t width;
+    double largest; /* of a real column: sets its decimals and the scale of its bars */
+    double least;   /* above zero */
+};
+
+struct aligned {
+    const zone_t *zone;
+    bool with_header, with_colour, with_unicode, has_begun;
+    struct layout *layouts;
+    GString *cell, *line;
+};
+
+aligned_t *aligned_new(const zone_t *zone, bool with_header, bool with_colour)
+{
+    aligned_t *aligned = g_new(aligned_t, 1);
+
+    *aligned = (aligned_t){ zone,
+                            with_header,
+                            with_colour,
+                            g_get_charset(NULL),
+                            .cell = g_string_new(NULL),
+                            .line = g_string_new(NULL) };
+    return aligned;
+}
+
+void aligned_free(aligned_t *aligned)
+{
+    if (!aligned)
+        return;
+    g_free(aligned->layouts);
+    g_string_free(aligned->cell, TRUE);
+    g_string_free(aligned->line, TRUE);
+    g_free(aligned);
+}
+
+/* Enough that a column of small amounts does not read as all zeros. */
+static int decimals_of(const struct layout *layout)
+{
+    if (layout->largest >= 10 || layout->largest == 0)
+        return 1;
+    return layout->largest >= 1 ? 2 : layout->least >= 0.01 ? 3 : 4;
+}
+
+static const char *format_cell(aligned_t *aligned, const table_t *table, size_t column, struct value value)
+{
+    g_string_truncate(aligned->cell, 0);
+    encode_for_people(aligned->cell, table_column(table, column)->type, value,
+                      decimals_of(&aligned->layouts[column]), aligned->zone);
+    return aligned->cell->str;
+}
+
+static void measure_amounts(aligned_t *aligned, const table_t *table)
+{
+    for (size_t i = 0; i < table->cells->len; i++) {
+        struct value value = g_array_index(table->cells, struct value, i);
+        struct layout *layout = &aligned->layouts[i % table->columns->len];
+        if (value.kind != VALUE_REAL || value.real == 0)
+            continue;
+        layout->largest = MAX(layout->largest, fabs(value.real));
+        layout->least = layout->least > 0 ? MIN(layout->least, fabs(value.real)) : fabs(value.real);
+    }
+}
+
+static void measure_widths(aligned_t *aligned, const table_t *table, const GArray *cells)
+{
+    for (size_t i = 0; i < cells->len; i++) {
+        size_t column = i % table->columns->len;
+        size_t width = text_width(format_cell(aligned, table, column, g_array_index(cells, struct value, i)));
+        aligned->layouts[column].width = MAX(aligned->layouts[column].width, MIN(width, MAX_TEXT_WIDTH));
+    }
+}
+
+static void pad(GString *line, size_t used, size_t width)
+{
+    size_t length = line->len;
+
+    if (used < width)
+        memset(g_string_set_size(line, length + width - used)->str + length, ' ', width - used);
+}
+
+static void append_bar(const aligned_t *aligned, double fraction)
+{
+    static const char *const partial[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+    size_t eighths = (size_t)lround(CLAMP(fraction, 0, 1) * BAR_CELLS * 8);
+
+    if (!aligned->with_unicode)
+        eighths = (eighths + 4) / 8 * 8;
+    g_string_append(aligned->line, aligned->with_colour && eighths ? " " CYAN : " ");
+    for (size_t i = 0; i < eighths / 8; i++)
+        g_string_append(aligned->line, aligned->with_unicode ? "█" : "#");
+    g_string_append(aligned->line, partial[eighths % 8]);
+    g_string_append(aligned->line, aligned->with_colour && eighths ? PLAIN : "");
+    pad(aligned->line, (eighths + 7) / 8, BAR_CELLS);
+}
+
+static void append_cell(aligned_t *aligned, const table_t *table, size_t column, const char *text, double bar)
+{
+    enum column_type type = table_column(table, column)->type;
+    const struct layout *layout = &aligned->layouts[column];
+    bool to_the_left = type == COLUMN_TEXT || type == COLUMN_TIME;
+
+    g_string_append(aligned->line, column ? GAP : "");
+    if (!to_the_left)
+        pad(aligned->line, text_width(text), layout->width);
+    g_string_append(aligned->line, text);
+    if (to_the_left)
+        pad(aligned->line, text_width(text), layout->width);
+    if (type == COLUMN_PERCENT)
+        append_bar(aligned, layout->largest > 0 ? bar / layout->largest : 0);
+}
+
+static void end_line(aligned_t *aligned, const char *style)
+{
+    bool styled = style && aligned->with_colour;
+
+    printf("%s%s%s\n", styled ? style : "", g_strchomp(aligned->line->str), styled ? PLAIN : "");
+    g_string_truncate(aligned->line, 0);
+}
+
+static void write_rule(aligned_t *aligned, const table_t *table)
+{
+    for (size_t column = 0; column < table->columns->len; column++) {
+        size_t bar = table_column(table, column)->type == COLUMN_PERCENT ? BAR_CELLS + 1 : 0;
+        g_string_append(aligned->line, column ? GAP : "");
+        for (size_t i = 0; i < aligned->layouts[column].width + bar; i++)
+            g_string_append(aligned->line, aligned->with_unicode ? "─" : "-");
+    }
+    end_line(aligned, DIM);
+}
+
+static void write_header(aligned_t *aligned, const table_t *table)
+{
+    for (size_t column = 0; column < table->columns->len; column++)
+        append_cell(aligned, table, column, table_column(table, column)->name, 0);
+    end_line(aligned, BOLD);
+    write_rule(aligned, table);
+}
+
+/* A section names itself once, and a blank line sets it apart. */
+static void write_row(aligned_t *aligned, const table_t *table, size_t index)
+{
+    const struct value *row = table_row(table, index);
+    bool may_continue = table->has_sections && aligned->with_header && index > 0;
+    bool continues = may_continue && value_compare(row[0], table_row(table, index - 1)[0]) == 0;
+
+    if (may_continue && !continues)
+        end_line(aligned, NULL);
+    for (size_t column = 0; column < table->columns->len; column++) {
+        const char *text = continues && column == 0 ? "" : format_cell(aligned, table, column, row[column]);
+        append_cell(aligned, table, column, text, row[column].kind == VALUE_REAL ? row[column].real : 0);
+    }
+    end_line(aligned, NULL);
+}
+
+static void write_footer(aligned_t *aligned, const table_t *table)
+{
+    write_rule(aligned, table);
+    for (size_t i = 0; i < table->footer->len; i++) {
+        size_t column = i % table->columns->len;
+        struct value value = g_array_index(table->footer, struct value, i);
+        append_cell(aligned, table, column, format_cell(aligned, table, column, value), 0);
+        if (column + 1 == table->columns->len)
+            end_line(aligned, i + 1 == table->footer->len ? BOLD : NULL);
+    }
+}
+
+void aligned_write(aligned_t *aligned, const table_t *table)
+{
+    if (!aligned->has_begun) {
+        aligned->layouts = g_new0(struct layout, table->columns->len);
+        for (size_t column = 0; aligned->with_header && column < table->columns->len; column++)
+            aligned->layouts[column].width = text_width(table_column(table, column)->name);
+    }
+    measure_amounts(aligned, table);
+    measure_widths(aligned, table, table->cells);
+    measure_widths(aligned, table, table->footer);
+
+    if (aligned->with_header && !aligned->has_begun)
+        write_header(aligned, table);
+    aligned->has_begun = true;
+    for (size_t row = 0; row < table_rows(table); row++)
+        write_row(aligned, table, row);
+    if (aligned->with_header && table->footer->len > 0)
+        write_footer(aligned, table);
+}

@@ -1,0 +1,36 @@
+#include "render/web_page.h"
+
+#include <glib.h>
+
+EMBED(page_style, "page.css");
+EMBED(page_parts_script, "parts.js");
+EMBED(page_chart_script, "chart.js");
+
+char *web_fingerprint(const char *text)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    gsize length = sizeof digest;
+
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_get_digest(checksum, digest, &length);
+    return g_base64_encode(digest, length);
+}
+
+char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms)
+{
+    g_auto(GStrv) pieces = g_strsplit(state, "<", -1); /* a job could be named </script> */
+    g_autofree char *safe_state = g_strjoinv("\\u003c", pieces);
+    g_autofree char *scripts = g_strconcat(page_parts_script, page_chart_script, script, NULL);
+    g_autofree char *script_hash = web_fingerprint(scripts), *style_hash = web_fingerprint(page_style);
+
+    return g_strdup_printf(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; connect-src 'self'; "
+        "img-src data:; script-src 'sha256-%s'; style-src 'sha256-%s'\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n<title>corehour</title>\n<style>%s</style>\n%s"
+        "<script id=\"state\" type=\"application/json\" data-refresh=\"%" G_GINT64_FORMAT "\">%s</script>\n"
+        "<script>%s</script>\n</html>\n",
+        script_hash, style_hash, page_style, body, refresh_ms, safe_state, scripts);
+}

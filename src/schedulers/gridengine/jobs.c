@@ -1,0 +1,298 @@
+/* Grid Engine: `qstat -g t` has a row for each slot, and `qstat -j` the owner, the usage and why a job waits.
+ */
+#include "schedulers/adapter.h"
+
+#include "base/hostlist.h"
+#include "schedulers/gridengine/size.h"
+#include "schedulers/gridengine/xml.h"
+#include "schedulers/tool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TIME_FORMAT "%Y-%m-%dT%H:%M:%S"
+
+static xml_t *ask(const char *const *argv, GError **error)
+{
+    g_auto(tool_result_t) result = { 0 };
+
+    if (!tool_run(argv, &result, error))
+        return NULL;
+    /* Older releases write this answer as XML that is not well formed. */
+    if (strstr(result.out->str, "<unknown_jobs"))
+        return xml_parse("<none/>", error);
+    xml_t *document = tool_succeeded(&result, error) ? xml_parse(result.out->str, error) : NULL;
+    if (!document && result.status == 0)
+        g_prefix_error(error, "qstat's answer cannot be read: ");
+    return document;
+}
+
+static const char *request(const xml_t *row, const char *name)
+{
+    return xml_labelled(row, "hard_request", name);
+}
+
+static int64_t memory_per_slot(const xml_t *row)
+{
+    static const char *const names[] = {
+        "h_rss", "m_mem_free", "h_vmem", "mem_free", "h_data", "virtual_free"
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (request(row, names[i]))
+            return gridengine_size(request(row, names[i]));
+    return UNKNOWN;
+}
+
+static int64_t gpus_for(const xml_t *row, const struct query *query, int64_t slots, bool is_first_node)
+{
+    int64_t asked = count_or_unknown(request(row, query->gpu_resource ? query->gpu_resource : "gpu"));
+
+    return quantity_times(asked, query->gpus_per_job ? is_first_node : slots);
+}
+
+static void read_state(const char *letters, struct job *job)
+{
+    bool is_waiting = strchr(letters, 'q') || strchr(letters, 'w');
+
+    job->state = g_strdup(is_waiting ? JOB_PENDING : strpbrk(letters, "sST") ? JOB_SUSPENDED : JOB_RUNNING);
+    if (strchr(letters, 'E'))
+        job->reason = g_strdup("it is in an error state; `qstat -j` shows why, and `qmod -cj` clears it");
+    else if (is_waiting && strchr(letters, 'h'))
+        job->reason = g_strdup("it is held, or depends on another job");
+}
+
+static struct job *job_from_row(const xml_t *row, const char *id, const struct query *query)
+{
+    struct job *job = job_new(gridengine_adapter.name);
+    const char *tasks = xml_text(row, "tasks"), *state = xml_text(row, "state");
+    const char *granted = xml_text(row, "granted_pe");
+
+    job->id = g_strdup(id);
+    job->array_id = tasks ? g_strdup(xml_text(row, "JB_job_number")) : NULL;
+    job->tasks = tasks ? ranges_count(tasks) : UNKNOWN;
+    job->name = g_strdup(xml_text(row, "full_job_name"));
+    job->user = g_strdup(xml_text(row, "JB_owner"));
+    read_state(state ? state : "", job);
+    job->submit = local_time_or_unknown(xml_text(row, "JB_submission_time"), TIME_FORMAT);
+    job->start = local_time_or_unknown(xml_text(row, "JAT_start_time"), TIME_FORMAT);
+    job->elapsed_ms = is_known(job->start) ? MAX(0, job->as_of_ms - job->start * 1000) : UNKNOWN;
+    job->limit_ms = duration_or_unknown(request(row, "h_rt"));
+    job->cores = count_or_unknown(granted ? granted : xml_text(row, "slots"));
+    job->mem_bytes = quantity_times(memory_per_slot(row), job->cores);
+    job->gpus = gpus_for(row, query, job->cores, true);
+    return job;
+}
+
+static void add_slots(struct job *job, const xml_t *row)
+{
+    const char *instance = xml_text(row, "queue_name"), *at = instance ? strchr(instance, '@') : NULL;
+
+    if (!at || job_is(job, JOB_PENDING))
+        return;
+    struct allocation *allocation = job_allocation_on(job, at + 1);
+    allocation->cores = quantity_plus(allocation->cores, count_or_unknown(xml_text(row, "slots")));
+    if (g_strcmp0(xml_text(row, "master"), "SLAVE") == 0)
+        return;
+    g_free(job->queue);
+    job->queue = g_strndup(instance, at - instance);
+    /* Rows come in the order of the queues, but the script's node should be the first. */
+    void **nodes = job->allocations->pdata;
+    for (size_t i = 0; i < job->allocations->len; i++) {
+        if (nodes[i] == allocation) {
+            nodes[i] = nodes[0];
+            nodes[0] = allocation;
+        }
+    }
+}
+
+static void finish_placing(struct job *job, const xml_t *row, const struct query *query)
+{
+    int64_t listed = 0;
+
+    for (size_t i = 0; i < job->allocations->len; i++)
+        listed += job_allocation(job, i)->cores;
+    /* Unless the parallel environment has job_is_first_task, the script has a row but no slot. */
+    if (listed == job->cores + 1 && listed > 0)
+        job_allocation(job, 0)->cores--;
+    for (size_t i = 0; i < job->allocations->len; i++) {
+        struct allocation *allocation = job_allocation(job, i);
+        allocation->mem_bytes = quantity_times(memory_per_slot(row), allocation->cores);
+        allocation->gpus = gpus_for(row, query, allocation->cores, i == 0);
+    }
+    job_list_nodes(job);
+}
+
+/* The row's id as 12 or 12.3, or NULL if the query does not ask for it. */
+static char *wanted_id(const xml_t *row, const char *asked)
+{
+    const char *number = xml_text(row, "JB_job_number"), *tasks = xml_text(row, "tasks");
+
+    if (!number)
+        return NULL;
+    if (!asked || g_str_equal(asked, number))
+        return g_strconcat(number, tasks ? "." : NULL, tasks, NULL);
+    g_autofree char *prefix = g_strconcat(number, ".", NULL);
+    bool is_task = tasks && g_str_has_prefix(asked, prefix);
+    return is_task && ranges_contain(tasks, count_or_unknown(asked + strlen(prefix))) ? g_strdup(asked)
+                                                                                      : NULL;
+}
+
+static bool read_queue(const struct query *query, const char *user, GPtrArray *jobs, GError **error)
+{
+    g_autoptr(xml_t) queue =
+        ask((const char *[]){ "qstat", "-xml", "-g", "t", "-r", "-u", user, NULL }, error);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) first_rows = g_ptr_array_new();
+
+    if (!queue)
+        return false;
+    g_autoptr(GPtrArray) rows = xml_all(queue, "job_list");
+    for (size_t i = 0; i < rows->len; i++) {
+        g_autofree char *id = wanted_id(rows->pdata[i], query->id);
+        if (!id)
+            continue;
+        struct job *job = g_hash_table_lookup(by_id, id);
+        if (!job) {
+            job = job_from_row(rows->pdata[i], id, query);
+            if (g_strcmp0(id, query->id) == 0)
+                job->tasks = UNKNOWN;
+            g_hash_table_insert(by_id, job->id, job);
+            g_ptr_array_add(jobs, job);
+            g_ptr_array_add(first_rows, rows->pdata[i]);
+        }
+        add_slots(job, rows->pdata[i]);
+    }
+    for (size_t i = 0; i < first_rows->len; i++)
+        finish_placing(jobs->pdata[jobs->len - first_rows->len + i], first_rows->pdata[i], query);
+    return true;
+}
+
+static const char *first_text(const xml_t *document, const char *name)
+{
+    g_autoptr(GPtrArray) found = xml_all(document, name);
+
+    return found->len ? ((xml_t *)found->pdata[0])->text->str : NULL;
+}
+
+/* The virtual size that Son of Grid Engine reports is no measure of memory, so only a resident one is taken.
+ */
+static void read_usage(const xml_t *details, struct job *job)
+{
+    g_autoptr(GPtrArray) tasks = xml_all(details, "JAT_task_number");
+    const char *task = job->array_id ? strchr(job->id, '.') + 1 : "1";
+
+    for (size_t i = 0; i < tasks->len; i++) {
+        const xml_t *number = tasks->pdata[i];
+        g_autoptr(GPtrArray) names = xml_all(number->parent, "UA_name");
+        for (size_t n = 0; g_str_equal(number->text->str, task) && n < names->len; n++) {
+            const xml_t *name = names->pdata[n];
+            const char *value = xml_text(name->parent, "UA_value");
+            bool is_cpu = g_str_equal(name->text->str, "cpu");
+            int64_t amount, *sum = is_cpu ? &job->cpu_ms : &job->mem_used_bytes;
+            if ((is_cpu || g_str_equal(name->text->str, "maxrss")) && value &&
+                g_str_equal(name->parent->parent->name, "JAT_scaled_usage_list") &&
+                parse_scaled(value, is_cpu ? 1000 : 1, &amount))
+                *sum = amount;
+        }
+    }
+}
+
+static void add_details(const xml_t *details, struct job *job)
+{
+    const char *error_message = first_text(details, "QIM_message");
+    int64_t submit = count_or_unknown(first_text(details, "JB_submission_time"));
+
+    /* Later releases count milliseconds or microseconds. */
+    for (job->submit = submit; job->submit > INT64_C(100000000000);)
+        job->submit /= 1000;
+    job->project = text_unless_none(first_text(details, "JB_project"));
+    if (!job_is(job, JOB_PENDING))
+        read_usage(details, job);
+    else if (error_message || !job->reason)
+        set_text(&job->reason, error_message ? error_message : first_text(details, "MES_message"));
+}
+
+static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+{
+    if (!query->id)
+        return read_queue(query, query->user, jobs, error);
+    g_autofree char *number = g_strndup(query->id, strcspn(query->id, "."));
+    if (!is_known(count_or_unknown(number)))
+        return true;
+    g_autoptr(xml_t) details = ask((const char *[]){ "qstat", "-xml", "-j", number, NULL }, error);
+    if (!details)
+        return false;
+    const char *owner = first_text(details, "JB_owner");
+    if (owner && !read_queue(query, owner, jobs, error))
+        return false;
+    for (size_t i = 0; i < jobs->len; i++)
+        add_details(details, jobs->pdata[i]);
+    return true;
+}
+
+struct filter {
+    int64_t job;
+    const struct sink *sink;
+};
+
+static bool pass_if_wanted(const struct run *record, void *data)
+{
+    const struct filter *filter = data;
+
+    return record->job != filter->job || filter->sink->take(record, filter->sink->data);
+}
+
+static void pass_note(size_t line, const char *message, bool is_loss, void *data)
+{
+    const struct filter *filter = data;
+
+    filter->sink->note(line, message, is_loss, filter->sink->data);
+}
+
+char *gridengine_accounting_path(void)
+{
+    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
+
+    /* Debian's commands find this root by themselves. */
+    return g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default", "common/accounting",
+                            NULL);
+}
+
+/* Like qacct, this reads the whole file. */
+static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
+                         GError **error)
+{
+    g_autofree char *path = gridengine_accounting_path();
+    g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
+    struct filter filter = { g_ascii_strtoll(id, NULL, 10), sink };
+    int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);
+
+    if (file < 0)
+        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    bool is_empty = pread(file, &(char){ 0 }, 1, 0) == 0;
+    g_autoptr(input_t) input = is_empty ? NULL : input_from_descriptor(file, error);
+    bool is_read =
+        input && format_read(input, options, &(struct sink){ pass_if_wanted, pass_note, &filter }, error);
+    close(file);
+    return is_empty || is_read;
+}
+
+/* The option is written `-g t` in some of its descendants, and `-g {t}` in others. */
+static bool is_here(void)
+{
+    return tool_exists("qhost") &&
+           tool_says((const char *[]){ "qstat", "-help", NULL }, "all parallel job tasks");
+}
+
+static char *enclosing_job(void)
+{
+    const char *id = g_getenv("JOB_ID"), *task = g_getenv("SGE_TASK_ID");
+
+    return id && task ? g_strconcat(id, g_ascii_isdigit(*task) ? "." : NULL, task, NULL) : NULL;
+}
+
+const struct adapter gridengine_adapter = { "gridengine",  "Grid Engine", '.',         is_here,
+                                            enclosing_job, describe,      read_history };

@@ -1,0 +1,148 @@
+/* LSF 10: lsb.acct has the past, bjobs the queue and bhosts the slots. */
+#include "schedulers/history.h"
+
+#include "logs/reading.h"
+#include "schedulers/adapter.h"
+#include "schedulers/lsf/bjobs.h"
+
+#include <string.h>
+#include <time.h>
+
+static const char fields[] = "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc "
+                             "submit_time start_time run_time runtimelimit pend_reason";
+
+static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+{
+    if (!request->log)
+        return fail(error, ERROR_USAGE,
+                    "set `log` under [sync] in the config file to LSB_SHAREDIR/CLUSTER/logdir/lsb.acct");
+    return history_follow_file(request, request->log, "lsf", bookmark, error);
+}
+
+/* "Dec 25 21:34:28 2026" with LSB_DISPLAY_YEAR; else "Dec 25 21:34", which is taken for the latest such time.
+ */
+static int64_t parse_time(const char *text, int64_t now)
+{
+    int64_t instant = history_parse_time(text, "%b %d %H:%M:%S %Y");
+
+    for (int year = date_from_days(now / DAY).year, tries = 0; !is_known(instant) && tries < 2; tries++) {
+        g_autofree char *dated = g_strdup_printf("%d %s", year - tries, text);
+        instant = history_parse_time(dated, "%Y %b %d %H:%M");
+        instant = instant > now + DAY ? UNKNOWN : instant;
+    }
+    return instant;
+}
+
+static void count_slots(const char *list, struct run *run)
+{
+    g_auto(GStrv) hosts = g_strsplit(list, ":", -1);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    run->cores = 0;
+    for (char **host = hosts; *host; host++) {
+        int64_t slots;
+        g_hash_table_add(names, (void *)bjobs_host(*host, &slots));
+        run->cores = quantity_plus(run->cores, slots);
+    }
+    run->nodes = g_hash_table_size(names);
+}
+
+/* Of a job that is UNKWN or a ZOMBI, LSF itself does not know whether it runs. */
+static int64_t state_of(const char *word)
+{
+    if (g_str_equal(word, "PEND") || g_str_equal(word, "PSUSP"))
+        return STATE_PENDING;
+    if (g_str_equal(word, "USUSP") || g_str_equal(word, "SSUSP"))
+        return STATE_SUSPENDED;
+    return g_str_equal(word, "RUN") ? STATE_RUNNING : UNKNOWN;
+}
+
+/* LSF gives a waiting job's reason as a sentence, and most of those are about busy hosts. */
+static const char *blocker_of(const json_t *record)
+{
+    const char *reason = bjobs_cell(record, "PEND_REASON");
+
+    if (g_str_equal(bjobs_cell(record, "STAT"), "PSUSP"))
+        return "a hold";
+    return strstr(reason, "ependency condition") || strstr(reason, "specified start time") ? reason : NULL;
+}
+
+static void add_job(const json_t *record, snapshot_t *snapshot)
+{
+    struct queued job = { .is_held = g_str_equal(bjobs_cell(record, "STAT"), "PSUSP") };
+    struct run *run = &job.run;
+
+    run_init(run);
+    g_autofree char *handle = bjobs_id(record, &run->task);
+    job.handle = handle;
+    run->scheduler = SCHEDULER_LSF;
+    run->job = count_or_unknown(bjobs_cell(record, "JOBID"));
+    run->state = state_of(bjobs_cell(record, "STAT"));
+    run->submit = parse_time(bjobs_cell(record, "SUBMIT_TIME"), snapshot->taken);
+    run->start = parse_time(bjobs_cell(record, "START_TIME"), snapshot->taken);
+    run->elapsed = bjobs_span(record, "RUN_TIME", 1000);
+    run->limit = bjobs_span(record, "RUNTIMELIMIT", MINUTE * 1000);
+    run->cores = count_or_unknown(bjobs_cell(record, "MIN_REQ_PROC"));
+    if (*bjobs_cell(record, "EXEC_HOST"))
+        count_slots(bjobs_cell(record, "EXEC_HOST"), run);
+    run->name = text_or_none(bjobs_cell(record, "JOB_NAME"), NULL);
+    run->user = text_or_none(bjobs_cell(record, "USER"), NULL);
+    run->partition = text_or_none(bjobs_cell(record, "QUEUE"), NULL);
+    run->project = text_or_none(bjobs_cell(record, "PROJ_NAME"), "default");
+    run->blocker = blocker_of(record);
+    if (is_known(run->job) && is_known(run->state))
+        snapshot_add(snapshot, &job);
+}
+
+static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
+                       GError **error)
+{
+    const char *argv[] = { "bjobs", BJOBS_REAL_HOSTS, "-o", fields, "-json", "-u", "all", NULL };
+    g_auto(tool_result_t) result = { 0 };
+    g_autoptr(json_t) records = history_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
+
+    snapshot->taken = time(NULL);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        add_job(json_array_get(records, i), snapshot);
+    return records != NULL;
+}
+
+static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
+                          GArray *capacities, GError **error)
+{
+    enum { HOST, STATUS, SLOTS_PER_USER, SLOTS, WORDS };
+    g_autofree char *answer = history_ask((const char *[]){ "bhosts", "-w", "-X", NULL }, error);
+    struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };
+    bool has_no_limit = false;
+
+    if (!answer)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(answer, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *words[WORDS];
+        if (split_words(*line, words, WORDS) < WORDS)
+            continue;
+        has_no_limit |= g_str_equal(words[SLOTS], "-");
+        capacity.cores = quantity_plus(capacity.cores, count_or_unknown(words[SLOTS]));
+        capacity.nodes += count_or_unknown(words[SLOTS]) > 0;
+    }
+    if (has_no_limit)
+        capacity.cores = capacity.nodes = UNKNOWN;
+    g_array_append_val(capacities, capacity);
+    return true;
+}
+
+static bool set_hold(const struct queued *job, const char *reason, GError **error)
+{
+    return history_tell((const char *[]){ reason ? "bstop" : "bresume", job->handle, NULL }, error);
+}
+
+const struct history_source lsf_history = {
+    .name = "lsf",
+    .has_inexact_times = true,
+    .read_history = read_history,
+    .read_queue = read_queue,
+    .read_capacity = read_capacity,
+    .set_hold = set_hold,
+    .knob = &lsf_knob,
+};

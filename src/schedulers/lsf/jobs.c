@@ -1,0 +1,121 @@
+/*
+ * LSF 10, through `bjobs -o -json`. What its memory and GPU requests mean (per slot, host or job, and in
+ * which unit) depends on the site's settings, so those are left to what the probe finds on the nodes.
+ */
+#include "schedulers/adapter.h"
+
+#include "schedulers/lsf/bjobs.h"
+
+#include <string.h>
+
+static const char fields[] =
+    "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc run_time "
+    "runtimelimit cpu_used max_mem pend_reason exit_reason";
+
+/* "5.2 Gbytes", or "5.20G" under LSB_UNIT_FOR_JOBS_DISPLAY */
+static int64_t parse_memory(const char *text)
+{
+    int digits = (int)strspn(text, G_CSET_DIGITS ".");
+    const char *unit = text + digits + strspn(text + digits, " ");
+    g_autofree char *joined = *unit ? g_strdup_printf("%.*s%c", digits, text, *unit) : NULL;
+
+    return size_or_unknown(joined, 1);
+}
+
+static const char *state_of(const json_t *record)
+{
+    static const struct {
+        const char *stat, *ending, *state;
+    } states[] = {
+        { "RUN", "", JOB_RUNNING },
+        { "UNKWN", "", JOB_RUNNING },
+        { "USUSP", "", JOB_SUSPENDED },
+        { "SSUSP", "", JOB_SUSPENDED },
+        { "DONE", "", JOB_COMPLETED },
+        { "EXIT", "TERM_RUNLIMIT", "TIMEOUT" },
+        { "EXIT", "TERM_OWNER", "CANCELLED" },
+        { "EXIT", "TERM_MEMLIMIT", "OUT_OF_MEMORY" },
+        { "EXIT", "", "FAILED" },
+        { "ZOMBI", "", JOB_ENDED },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+        if (g_str_equal(bjobs_cell(record, "STAT"), states[i].stat) &&
+            g_str_has_prefix(bjobs_cell(record, "EXIT_REASON"), states[i].ending))
+            return states[i].state;
+    return JOB_PENDING;
+}
+
+static void place(const char *list, struct job *job)
+{
+    g_auto(GStrv) hosts = g_strsplit(list, ":", -1);
+
+    job->cores = 0;
+    for (char **host = hosts; *host; host++) {
+        int64_t slots;
+        struct allocation *allocation = job_allocation_on(job, bjobs_host(*host, &slots));
+        allocation->cores = quantity_plus(allocation->cores, slots);
+        job->cores = quantity_plus(job->cores, slots);
+    }
+    job_list_nodes(job);
+}
+
+static struct job *job_from_record(const json_t *record)
+{
+    struct job *job = job_new(lsf_adapter.name);
+    int64_t task;
+
+    job->id = bjobs_id(record, &task);
+    job->array_id = is_known(task) ? g_strdup(bjobs_cell(record, "JOBID")) : NULL;
+    job->name = g_strdup(bjobs_cell(record, "JOB_NAME"));
+    job->user = g_strdup(bjobs_cell(record, "USER"));
+    job->queue = text_unless_none(bjobs_cell(record, "QUEUE"));
+    if (!g_str_equal(bjobs_cell(record, "PROJ_NAME"), "default"))
+        job->project = text_unless_none(bjobs_cell(record, "PROJ_NAME"));
+    job->state = g_strdup(state_of(record));
+    job->reason =
+        text_unless_none(bjobs_cell(record, job_is(job, JOB_PENDING) ? "PEND_REASON" : "EXIT_REASON"));
+    job->limit_ms = bjobs_span(record, "RUNTIMELIMIT", MINUTE * 1000);
+    job->cores = count_or_unknown(bjobs_cell(record, "MIN_REQ_PROC"));
+    if (*bjobs_cell(record, "EXEC_HOST")) {
+        job->elapsed_ms = bjobs_span(record, "RUN_TIME", 1000);
+        job->cpu_ms = bjobs_span(record, "CPU_USED", 1000);
+        job->mem_used_bytes = parse_memory(bjobs_cell(record, "MAX_MEM"));
+        place(bjobs_cell(record, "EXEC_HOST"), job);
+    }
+    return job;
+}
+
+static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+{
+    const char *argv[] = { "bjobs",
+                           BJOBS_REAL_HOSTS,
+                           "-o",
+                           fields,
+                           "-json",
+                           query->id ? query->id : "-u",
+                           query->id ? NULL : query->user,
+                           NULL };
+    g_auto(tool_result_t) result = { 0 };
+    g_autoptr(json_t) records = tool_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
+
+    /* An unknown job is a record with only an ERROR. */
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (*bjobs_cell(json_array_get(records, i), "STAT"))
+            g_ptr_array_add(jobs, job_from_record(json_array_get(records, i)));
+    return records != NULL;
+}
+
+static bool is_here(void)
+{
+    return tool_exists("bjobs") && tool_exists("lsid");
+}
+
+static char *enclosing_job(void)
+{
+    const char *id = g_getenv("LSB_JOBID"), *index = g_getenv("LSB_JOBINDEX");
+
+    return id && count_or_unknown(index) > 0 ? g_strdup_printf("%s[%s]", id, index) : text_unless_none(id);
+}
+
+const struct adapter lsf_adapter = { "lsf", "LSF", '[', is_here, enclosing_job, describe };

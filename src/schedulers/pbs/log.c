@@ -1,0 +1,274 @@
+/* The accounting logs of OpenPBS, PBS Pro and Torque. */
+#include "logs/reading.h"
+#include "schedulers/pbs/pairs.h"
+#include "schedulers/pbs/phases.h"
+#include "schedulers/pbs/size.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define STAMP_LENGTH (sizeof "MM/DD/YYYY hh:mm:ss" - 1)
+#define ID_OFFSET (STAMP_LENGTH + 3)
+#define SIGNAL_BASE 256
+
+struct reader {
+    reading_t *reading;
+    GString *record;
+    const char *values[PBS_KEY_COUNT];
+    struct host_names hosts;
+    pbs_phases_t *phases;
+};
+
+static bool begins_phase(char type)
+{
+    return type == 'S' || type == 'c';
+}
+
+static bool ends_attempt(char type)
+{
+    return type == 'E' || type == 'R';
+}
+
+static bool recognises(const char *line)
+{
+    static const char shape[] = "00/00/0000 00:00:00;?;";
+
+    for (size_t i = 0; shape[i]; i++)
+        if (shape[i] == '0' ? !g_ascii_isdigit(line[i]) : shape[i] == '?' ? !line[i] : line[i] != shape[i])
+            return false;
+    return true;
+}
+
+static bool refuse(struct reader *reader, enum pbs_key key, const char *expected)
+{
+    reading_skip_for_value(reader->reading, pbs_keys[key], reader->values[key], expected);
+    return false;
+}
+
+/* 6, 6.server, 6[3].server, or old Torque's 6-3.server. The parent 6[] is left as a range. */
+static bool parse_id(const char *id, struct run *run)
+{
+    if (!scan_count(&id, &run->job))
+        return false;
+    if (scan_char(&id, '[')) {
+        if (!scan_count(&id, &run->task))
+            run->id_form = ID_RANGE;
+        if (!scan_char(&id, ']'))
+            return false;
+    } else if (scan_char(&id, '-') && !scan_count(&id, &run->task)) {
+        return false;
+    }
+    return *id == '.' || *id == ';';
+}
+
+static bool read_time(struct reader *reader, enum pbs_key key, bool is_needed, int64_t *instant)
+{
+    if (reader->values[key] ? parse_epoch(reader->values[key], instant) : !is_needed)
+        return true;
+    return refuse(reader, key, "a time in seconds since 1970");
+}
+
+static int64_t amount_of(const struct reader *reader, enum pbs_key key)
+{
+    int64_t amount = UNKNOWN;
+
+    if (reader->values[key])
+        parse_size(reader->values[key], 1, &amount);
+    return amount;
+}
+
+static int64_t duration_of(const struct reader *reader, enum pbs_key key)
+{
+    int64_t duration = UNKNOWN;
+
+    if (reader->values[key])
+        parse_duration(reader->values[key], &duration);
+    return duration;
+}
+
+static bool read_times(struct reader *reader, struct run *run, char type)
+{
+    if (!read_time(reader, PBS_SUBMIT, false, &run->submit) ||
+        !read_time(reader, PBS_START, !ends_attempt(type), &run->start) ||
+        !read_time(reader, PBS_END, ends_attempt(type), &run->end))
+        return false;
+    if (reader->values[PBS_ELIGIBLE])
+        parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible);
+    run->limit = duration_of(reader, PBS_LIMIT);
+    run->elapsed = duration_of(reader, PBS_USED_TIME);
+    if (reader->values[PBS_USED_TIME] && !is_known(run->elapsed))
+        return refuse(reader, PBS_USED_TIME, "a duration");
+    if (!run_has_started(run))
+        run->start = run->elapsed > 0 ? UNKNOWN : NEVER;
+    if (run->elapsed == 0 && run_has_started(run) && run->end > run->start + 5 * MINUTE)
+        reading_warn(reader->reading, "resources_used.walltime is 0 though the job lasted minutes or more; "
+                                      "such runs count as 0, as the scheduler says");
+    return true;
+}
+
+/*
+ * Only the records that begin a phase say how large the nodes are of a job that takes them whole. What the
+ * others say is second best, and gives way in the store, since those may be in another day's log.
+ */
+static bool read_sizes(struct reader *reader, struct run *run, char type, uint64_t *final_fields)
+{
+    if (!pbs_read_size(reader->values, &reader->hosts, run))
+        return refuse(reader, PBS_HOSTS, "a list of hosts and slots");
+    run->hosts = text_or_none(reader->hosts.list->str, NULL);
+    const int64_t asked = run->cores;
+    const bool is_whole = pbs_takes_whole_nodes(reader->values);
+    if (begins_phase(type) && pbs_read_assigned(reader->values, run))
+        *final_fields = is_whole || run->cores > asked || type == 'c' ? SIZE_FIELDS : 0;
+    else if (is_whole)
+        run->weak |= SIZE_FIELDS;
+    else if (type == 'c')
+        *final_fields = SIZE_FIELDS;
+    return true;
+}
+
+/* A job that ended before the first poll shows no memory and no CPU time. */
+static void read_use(const struct reader *reader, struct run *run)
+{
+    int64_t memory = amount_of(reader, PBS_USED_MEMORY), vmem = amount_of(reader, PBS_USED_VMEM);
+
+    run->peak = above_zero(memory);
+    run->max_vsize = above_zero(vmem);
+    run->cpu = duration_of(reader, PBS_USED_CPU);
+    if (run->cpu == 0 && memory == 0)
+        run->cpu = UNKNOWN;
+}
+
+/* The two families number their reasons differently. Only Torque names the owner. */
+static enum run_state state_of_server_code(int64_t code, bool is_torque)
+{
+    if (code == (is_torque ? 11 : 29))
+        return STATE_TIMEOUT;
+    return code == (is_torque ? 10 : 27) ? STATE_OUT_OF_MEMORY : STATE_FAILED;
+}
+
+static bool read_outcome(struct reader *reader, struct run *run)
+{
+    const char *text = reader->values[PBS_EXIT];
+    int64_t status;
+
+    run->state = STATE_ENDED;
+    if (!text)
+        return true;
+    bool is_negative = scan_char(&text, '-');
+    if (!parse_count(text, &status))
+        return refuse(reader, PBS_EXIT, "a number");
+    if (is_negative) {
+        run->server_code = status;
+        run->state = state_of_server_code(status, reader->values[PBS_OWNER] != NULL);
+        return true;
+    }
+    run->exit_code = status < SIGNAL_BASE ? status : 0;
+    run->signal = status < SIGNAL_BASE ? 0 : status % 128;
+    run->state = status == 0 ? STATE_COMPLETED : STATE_FAILED;
+    if (run->signal == SIGTERM)
+        run->state = is_known(run->limit) && run_time(run) >= run->limit ? STATE_TIMEOUT : STATE_CANCELLED;
+    return true;
+}
+
+static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struct run *run, char type)
+{
+    uint64_t final_fields = 0;
+
+    for (size_t key = 0; key < PBS_KEY_COUNT; key++) {
+        reader->values[key] = pairs->at[key].value;
+        if (pairs->at[key].value)
+            *pairs->at[key].end = '\0';
+    }
+    if (!read_times(reader, run, type) || !read_sizes(reader, run, type, &final_fields) ||
+        !read_outcome(reader, run))
+        return;
+    if (type != 'E')
+        run->state = begins_phase(type) ? STATE_RUNNING : STATE_REQUEUED;
+    if (ends_attempt(type))
+        read_use(reader, run);
+    if (!pbs_phases_place(reader->phases, run, type))
+        return;
+    run->is_torque = reader->values[PBS_OWNER] ? 1 : UNKNOWN;
+    run->user = text_or_none(reader->values[PBS_USER], NULL);
+    run->group = text_or_none(reader->values[PBS_GROUP], NULL);
+    run->account = text_or_none(reader->values[PBS_ACCOUNT], NULL);
+    run->project = text_or_none(reader->values[PBS_PROJECT], "_pbs_project_default");
+    run->name = text_or_none(reader->values[PBS_NAME], NULL);
+    run->partition = text_or_none(reader->values[PBS_QUEUE], NULL);
+    run->reservation = text_or_none(reader->values[PBS_RESERVATION], NULL);
+    reading_emit_with_final(reader->reading, run, final_fields);
+}
+
+/* Joins the lines that a line break in quoted text has made. */
+static enum pbs_verdict gather(struct reader *reader, size_t message, struct pbs_pairs *pairs)
+{
+    input_t *input = reader->reading->input;
+
+    for (size_t joined = 0;; joined++) {
+        enum pbs_verdict verdict = pbs_find_pairs(reader->record->str + message, pairs);
+        if (verdict != PBS_OPEN_QUOTE || joined == MAX_RECORD_LINES || reader->record->len > MAX_LINE_LENGTH)
+            return verdict;
+        const char *line = input_line(input);
+        if (!line)
+            return verdict;
+        if (recognises(line)) {
+            input_unread(input);
+            return verdict;
+        }
+        g_string_append_c(reader->record, '\n');
+        g_string_append(reader->record, line);
+    }
+}
+
+static void read_record(struct reader *reader, const char *line)
+{
+    char type = line[STAMP_LENGTH + 1];
+    const char *id_end = strchr(line + ID_OFFSET, ';');
+    bool is_run = begins_phase(type) || ends_attempt(type) || type == 'u' || type == 'e';
+    struct pbs_pairs pairs;
+    struct run run;
+
+    run_init(&run);
+    run.scheduler = SCHEDULER_PBS;
+    if (!id_end || (is_run && !parse_id(line + ID_OFFSET, &run))) {
+        reading_skip(reader->reading, "\"%.40s\" is not a job id", line + ID_OFFSET);
+        return;
+    }
+    size_t message = (size_t)(id_end + 1 - line);
+    g_string_truncate(reader->record, strlen(g_strchomp(g_string_assign(reader->record, line)->str)));
+    enum pbs_verdict verdict = gather(reader, message, &pairs);
+    if (!is_run || run.id_form == ID_RANGE)
+        return;
+    if (verdict == PBS_REPEATS)
+        reading_warn(reader->reading,
+                     "a key comes twice, perhaps from a user's text; the server's own was taken");
+    if (verdict == PBS_AMBIGUOUS)
+        reading_skip(reader->reading,
+                     "ambiguous: a user's text imitates the log's keys, and the record can be "
+                     "read in several ways");
+    else if (verdict == PBS_OPEN_QUOTE)
+        reading_skip(reader->reading, "a quote is not closed; it may be cut short");
+    else
+        read_run(reader, &pairs, &run, type);
+    if (verdict == PBS_OPEN_QUOTE)
+        reading_skip_suspect(reader->reading, "quoted text");
+}
+
+static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GString) record = g_string_new(NULL);
+    g_autoptr(pbs_phases_t) phases = pbs_phases_new();
+    struct reader reader = { reading, record, .phases = phases };
+
+    host_names_init(&reader.hosts);
+    for (const char *line; (line = reading_next(reading));) {
+        if (recognises(line))
+            read_record(&reader, line);
+        else
+            reading_skip(reading, "it does not begin with a date, a time and a type of record");
+    }
+    host_names_clear(&reader.hosts);
+    return true;
+}
+
+const struct format pbs_format = { "pbs", recognises, read_log };

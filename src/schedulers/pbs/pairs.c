@@ -1,0 +1,189 @@
+#include "schedulers/pbs/pairs.h"
+
+#include <string.h>
+
+#define NAME_KEY " jobname="
+#define PROJECT_KEY " project="
+#define MAX_TRIES 16
+
+const char *const pbs_keys[PBS_KEY_COUNT] = {
+    [PBS_USER] = "user",
+    [PBS_GROUP] = "group",
+    [PBS_ACCOUNT] = "account",
+    [PBS_PROJECT] = "project",
+    [PBS_NAME] = "jobname",
+    [PBS_QUEUE] = "queue",
+    [PBS_RESERVATION] = "resvname",
+    [PBS_SUBMIT] = "ctime",
+    [PBS_ELIGIBLE] = "etime",
+    [PBS_START] = "start",
+    [PBS_OWNER] = "owner",
+    [PBS_HOSTS] = "exec_host",
+    [PBS_VNODES] = "exec_vnode",
+    [PBS_GPU_HOSTS] = "exec_gpus",
+    [PBS_ASKED_CORES] = "Resource_List.ncpus",
+    [PBS_ASKED_PROCESSORS] = "Resource_List.procs",
+    [PBS_ASKED_GPUS] = "Resource_List.ngpus",
+    [PBS_SITE_GPUS] = "Resource_List.gpus",
+    [PBS_SITE_GPU] = "Resource_List.gpu",
+    [PBS_ASKED_MEMORY] = "Resource_List.mem",
+    [PBS_ASKED_MEMORY_EACH] = "Resource_List.pmem",
+    [PBS_ASKED_VMEM] = "Resource_List.vmem",
+    [PBS_ASKED_VMEM_EACH] = "Resource_List.pvmem",
+    [PBS_ASKED_NODES] = "Resource_List.nodes",
+    [PBS_NEEDED_NODES] = "Resource_List.neednodes",
+    [PBS_NODE_COUNT] = "Resource_List.nodect",
+    [PBS_SELECT] = "Resource_List.select",
+    [PBS_PLACE] = "Resource_List.place",
+    [PBS_NODE_ACCESS] = "Resource_List.naccesspolicy",
+    [PBS_NODE_EXCLUSIVE] = "Resource_List.node_exclusive",
+    [PBS_EXTENSIONS] = "Resource_List.x",
+    [PBS_GENERIC] = "Resource_List.gres",
+    [PBS_CRAY_SIZE] = "Resource_List.size",
+    [PBS_CRAY_WIDTH] = "Resource_List.mppwidth",
+    [PBS_CRAY_DEPTH] = "Resource_List.mppdepth",
+    [PBS_CRAY_PER_NODE] = "Resource_List.mppnppn",
+    [PBS_CRAY_NODES] = "Resource_List.mppnodect",
+    [PBS_CRAY_MEMORY] = "Resource_List.mppmem",
+    [PBS_LIMIT] = "Resource_List.walltime",
+    [PBS_END] = "end",
+    [PBS_EXIT] = "Exit_status",
+    [PBS_ASSIGNED_CORES] = "resource_assigned.ncpus",
+    [PBS_ASSIGNED_MEMORY] = "resource_assigned.mem",
+    [PBS_ASSIGNED_GPUS] = "resource_assigned.ngpus",
+    [PBS_USED_CPU] = "resources_used.cput",
+    [PBS_USED_MEMORY] = "resources_used.mem",
+    [PBS_USED_VMEM] = "resources_used.vmem",
+    [PBS_USED_TIME] = "resources_used.walltime",
+};
+
+static void *index_keys(G_GNUC_UNUSED void *unused)
+{
+    GHashTable *keys = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t key = 0; key < PBS_KEY_COUNT; key++)
+        g_hash_table_insert(keys, (char *)pbs_keys[key], (void *)&pbs_keys[key]);
+    return keys;
+}
+
+/* The name ends at `equals_sign`. PBS_KEY_COUNT for one that is of no interest. */
+static enum pbs_key key_named(char *name, char *equals_sign)
+{
+    static GOnce keys = G_ONCE_INIT;
+
+    *equals_sign = '\0';
+    const char *const *found = g_hash_table_lookup(g_once(&keys, index_keys, NULL), name);
+    *equals_sign = '=';
+    return found ? (enum pbs_key)(found - pbs_keys) : PBS_KEY_COUNT;
+}
+
+static void set_value(struct pbs_pairs *pairs, enum pbs_key key, char *value, char *end)
+{
+    bool is_quoted = end - value >= 2 && (*value == '"' || *value == '\'') && end[-1] == *value;
+
+    pairs->at[key].value = value + is_quoted;
+    pairs->at[key].end = end - is_quoted;
+}
+
+/* NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a quote. */
+static char *end_of_value(char *value, enum pbs_key key)
+{
+    if (key == PBS_NAME || (*value != '"' && *value != '\''))
+        return strchrnul(value, ' ');
+    char *quote = value;
+    do
+        quote = strchr(quote + 1, *value);
+    while (quote && quote[1] && quote[1] != ' ');
+    return quote ? quote + 1 : NULL;
+}
+
+/* Reads to the end, or stops at an account that stands before the job's name and sets `account`. */
+static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **account)
+{
+    enum pbs_verdict verdict = PBS_CLEAR;
+    enum pbs_key key = PBS_KEY_COUNT;
+
+    for (next += strspn(next, " "); *next; next += strspn(next, " ")) {
+        size_t length = strcspn(next, "= ");
+        if (next[length] != '=') {
+            next += length;
+            if (key == PBS_NAME || key == PBS_ACCOUNT)
+                pairs->at[key].end = next;
+            continue;
+        }
+        char *value = next + length + 1;
+        key = key_named(next, next + length);
+        if (key == PBS_ACCOUNT && account && !pairs->at[PBS_NAME].value) {
+            *account = value;
+            break;
+        }
+        /* Torque may put the account last, unquoted. */
+        bool is_last = key == PBS_ACCOUNT && pairs->at[PBS_END].value && *value != '"';
+        next = is_last ? strchr(value, '\0') : end_of_value(value, key);
+        if (!next)
+            return PBS_OPEN_QUOTE;
+        if (key < PBS_KEY_COUNT && pairs->at[key].value)
+            verdict = PBS_REPEATS;
+        if (key < PBS_KEY_COUNT && (!pairs->at[key].value || key >= PBS_END))
+            set_value(pairs, key, value, next);
+        else
+            key = PBS_KEY_COUNT;
+    }
+    return verdict;
+}
+
+/* Between the account's start and the job's name there is the account, and then perhaps the project. */
+static bool read_account(struct pbs_pairs *pairs, char *account, char *end)
+{
+    char *project = g_strrstr_len(account, end - account, PROJECT_KEY);
+    bool is_quoted = *account == '"';
+
+    if (project && (!is_quoted || project[-1] == '"') &&
+        !memchr(project + strlen(PROJECT_KEY), '=', (size_t)(end - project) - strlen(PROJECT_KEY))) {
+        set_value(pairs, PBS_PROJECT, project + strlen(PROJECT_KEY), end);
+        end = project;
+    }
+    char *other_id = g_strrstr_len(account, end - account, " accounting_id=");
+    end = other_id && (!is_quoted || other_id[-1] == '"') ? other_id : end;
+    set_value(pairs, PBS_ACCOUNT, account, end);
+    return !is_quoted || pairs->at[PBS_ACCOUNT].value != account;
+}
+
+/* The account may hold anything, so each job name after it is tried as the real one. */
+static enum pbs_verdict find_end_of_account(struct pbs_pairs *pairs, char *account)
+{
+    const struct pbs_pairs before = *pairs;
+    size_t counts[PBS_AMBIGUOUS] = { 0 }, tries = 0;
+
+    for (char *name = strstr(account, NAME_KEY); name; name = strstr(name + 1, NAME_KEY)) {
+        struct pbs_pairs tried = before;
+        if (++tries > MAX_TRIES)
+            return PBS_AMBIGUOUS;
+        if (!read_account(&tried, account, name))
+            continue;
+        enum pbs_verdict verdict = read_pairs(name, &tried, NULL);
+        if (verdict != PBS_OPEN_QUOTE && !tried.at[PBS_SUBMIT].value && tries > 1)
+            continue;
+        if (verdict == PBS_CLEAR || (verdict == PBS_REPEATS && counts[PBS_CLEAR] == 0))
+            *pairs = tried;
+        counts[verdict]++;
+    }
+    if (counts[PBS_CLEAR] == 1)
+        return PBS_CLEAR;
+    if (counts[PBS_CLEAR] > 1 || counts[PBS_REPEATS] > 1)
+        return PBS_AMBIGUOUS;
+    if (counts[PBS_REPEATS] == 1)
+        return PBS_REPEATS;
+    if (tries > 0 || *account == '"')
+        return PBS_OPEN_QUOTE;
+    return read_pairs(account - strlen("account="), pairs, NULL);
+}
+
+enum pbs_verdict pbs_find_pairs(char *message, struct pbs_pairs *pairs)
+{
+    char *account = NULL;
+
+    *pairs = (struct pbs_pairs){ 0 };
+    enum pbs_verdict verdict = read_pairs(message, pairs, &account);
+    return account ? find_end_of_account(pairs, account) : verdict;
+}

@@ -1,0 +1,21 @@
+/*
+ * How large a PBS job is. OpenPBS, PBS Pro and Torque each have several ways to say so, which the accounting
+ * log and qstat share. `values` has a text or NULL for each enum pbs_key.
+ */
+#pragma once
+
+#include "logs/host_names.h"
+#include "model/run.h"
+#include "schedulers/pbs/pairs.h"
+
+/*
+ * Sets the cores, nodes, GPUs and memory that the job was given or, where it has no hosts, asks for. The
+ * hosts go into `names`. False if there are hosts and nothing says how many cores they gave.
+ */
+bool pbs_read_size(const char *const *values, struct host_names *names, struct run *run);
+
+/* Whether the job keeps others off its nodes, and so holds more than it asked for. */
+bool pbs_takes_whole_nodes(const char *const *values);
+
+/* Raises the size to what the server says that it set aside. False if it does not say. */
+bool pbs_read_assigned(const char *const *values, struct run *run);

@@ -1,0 +1,304 @@
+#include "schedulers/slurm/billing.h"
+
+#include "base/text.h"
+#include "logs/csv.h"
+#include "schedulers/slurm/conf.h"
+#include "schedulers/slurm/gpus.h"
+#include "schedulers/slurm/sacctmgr.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TYPED_GPU "gres/gpu:"
+
+/* Its weights are read last, since the nodes that they depend on may be defined after it. */
+struct partition {
+    const char *name, *nodes, *weights; /* the last two may be NULL */
+    struct text_place place;
+};
+
+struct billing_reader {
+    GStringChunk *texts;
+    GPtrArray *notes;
+    GArray *partitions, *factors; /* struct partition, and struct rate */
+    slurm_gpus_t *gpus;
+    const char *cluster;
+    enum combining combining;
+    struct partition defaults, *current; /* the latter takes the settings that follow; it may be NULL */
+    char separator;                      /* of a table of QOS; 0 outside one */
+    guint name_column, factor_column;
+};
+
+/*
+ * As Slurm does it: any number that strtod() takes, divided by the size that the next letter names. Memory is
+ * counted in MiB, and a smaller size leaves its weight alone.
+ */
+static bool parse_weight(const char *text, bool is_memory, fine_t *weight)
+{
+    static const char sizes[] = "KMGTP";
+    char *suffix;
+    double value = g_ascii_strtod(text, &suffix);
+    const char *size = *suffix ? strchr(sizes, g_ascii_toupper(*suffix)) : NULL;
+    int steps = size ? (int)(size - sizes) + 1 - (is_memory ? 2 : 0) : 0;
+
+    /* Our price for memory is for each GiB. */
+    value = ldexp(value, 10 * (is_memory - MAX(steps, 0)));
+    if (suffix == text || (*suffix && !size) || !(value >= 0 && value <= HIGHEST_RATE))
+        return false;
+    /* Fifteen digits give back the decimal number that was written, without the error of its binary form. */
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *format = g_strdup_printf("%%.%df", value < 1000 ? 12 : 14 - (int)log10(value));
+    return rate_parse_number(g_ascii_formatd(digits, sizeof digits, format, value), weight);
+}
+
+static bool take_weight(const char *name, const char *text, bool is_memory, fine_t *weight, GError **error)
+{
+    return parse_weight(text, is_memory, weight) ||
+           fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s, from 0 to %d", text, name, HIGHEST_RATE);
+}
+
+/* A run does not say which type its GPUs had, so the weight holds only if it is the same for all of them. */
+static void price_gpu_types(struct billing_reader *reader, const struct partition *partition,
+                            GHashTable *by_type, struct rate *rate)
+{
+    g_autoptr(GHashTable) types = slurm_gpus_types(reader->gpus, partition->nodes);
+    g_autoptr(GList) present = types ? g_hash_table_get_keys(types) : NULL;
+    fine_t least = present ? HIGHEST_RATE * FINE : 0, most = 0;
+
+    for (const GList *type = present; type; type = type->next) {
+        const fine_t *weight = g_hash_table_lookup(by_type, type->data);
+        least = MIN(least, weight ? *weight : 0);
+        most = MAX(most, weight ? *weight : 0);
+    }
+    fine_t *price = &rate->parts[RATE_GPU];
+    /* Slurm counts such a GPU both as a GPU and as its type. */
+    *price = reader->combining == COMBINE_LARGEST ? MAX(*price, least) : *price + least;
+    if (types && least == most)
+        return;
+    g_autoptr(GList) named = g_list_sort(g_hash_table_get_keys(by_type), (GCompareFunc)strcmp);
+    for (const GList *type = named; type; type = type->next)
+        if (*(const fine_t *)g_hash_table_lookup(by_type, type->data) > least)
+            g_ptr_array_add(reader->notes,
+                            g_strdup_printf("partition %s has a weight for " TYPED_GPU
+                                            "%s, which corehour does not price, since %s",
+                                            partition->name, (const char *)type->data,
+                                            types ? "its nodes have other GPUs too"
+                                                  : "the file does not say which GPUs its nodes have"));
+}
+
+static bool read_weight(struct billing_reader *reader, char *item, struct rate *rate, GHashTable *by_type,
+                        GError **error)
+{
+    static const char *const names[] = {
+        [RATE_CORE] = "cpu", [RATE_GPU] = "gres/gpu", [RATE_GIB] = "mem", [RATE_NODE] = "node"
+    };
+    char *value = strchr(item, '=');
+
+    if (!value)
+        return fail(error, ERROR_INPUT, "\"%s\" is not a weight such as CPU=1.5", item);
+    *value++ = '\0';
+    g_strchomp(item);
+    for (size_t part = 0; part < G_N_ELEMENTS(names); part++)
+        if (g_ascii_strcasecmp(names[part], item) == 0)
+            return take_weight(item, value, part == RATE_GIB, &rate->parts[part], error);
+    if (g_ascii_strncasecmp(item, TYPED_GPU, strlen(TYPED_GPU)) == 0) {
+        fine_t *weight = g_new0(fine_t, 1);
+        g_hash_table_insert(by_type, g_ascii_strdown(item + strlen(TYPED_GPU), -1), weight);
+        return take_weight(item, value, false, weight, error);
+    }
+    g_ptr_array_add(reader->notes,
+                    g_strdup_printf("partition %s has a weight for %s, which corehour does not price",
+                                    rate->partition, item));
+    return true;
+}
+
+static bool add_partition(struct billing_reader *reader, const struct partition *partition, GArray *rates,
+                          GError **error)
+{
+    g_autoptr(GHashTable) by_type = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    bool has_weights =
+        partition->weights && *partition->weights && !g_str_equal(partition->weights, "(null)");
+    g_auto(GStrv) items = text_split_list(has_weights ? partition->weights : "CPU=1");
+    struct rate rate = { reader->cluster, partition->name,
+                         .parts = { [RATE_FACTOR] = UNKNOWN, [RATE_COMBINING] = reader->combining } };
+
+    for (char **item = items; *item; item++)
+        if (**item && !read_weight(reader, *item, &rate, by_type, error))
+            return text_place_blame(partition->place, error);
+    if (g_hash_table_size(by_type) > 0)
+        price_gpu_types(reader, partition, by_type, &rate);
+    g_array_append_val(rates, rate);
+    return true;
+}
+
+/* NULL if the line does not have the key. */
+static const char *setting(struct billing_reader *reader, const char *line, const char *key)
+{
+    g_autofree char *value = slurm_conf_value(line, key);
+
+    return value ? g_string_chunk_insert(reader->texts, value) : NULL;
+}
+
+static const char *in_lower_case(struct billing_reader *reader, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    return g_string_chunk_insert(reader->texts, lower);
+}
+
+static void begin_partition(struct billing_reader *reader, const char *name)
+{
+    if (g_ascii_strcasecmp(name, "DEFAULT") == 0) {
+        reader->current = &reader->defaults;
+        return;
+    }
+    g_array_append_val(reader->partitions, reader->defaults);
+    reader->current = &g_array_index(reader->partitions, struct partition, reader->partitions->len - 1);
+    reader->current->name = name;
+}
+
+/* `scontrol show partition` goes on with a partition's settings on further lines. */
+static bool read_settings(struct billing_reader *reader, const char *line, struct text_place place,
+                          GError **error)
+{
+    const char *name = setting(reader, line, "PartitionName"),
+               *cluster = setting(reader, line, "ClusterName");
+    const char *nodes = name ? setting(reader, line, "Nodes") : NULL;
+    const char *weights = setting(reader, line, "TRESBillingWeights");
+    const char *flags = setting(reader, line, "PriorityFlags");
+
+    if (name && !*name)
+        return fail(error, ERROR_INPUT, "its PartitionName is empty");
+    if (name && strstr(name, "\u00a0"))
+        return fail(error, ERROR_INPUT, "it has a no-break space, which Slurm does not take for a blank");
+    if (cluster && reader->cluster && g_ascii_strcasecmp(cluster, reader->cluster) != 0)
+        return fail(error, ERROR_INPUT, "the clusters %s and %s are both named; import one at a time",
+                    reader->cluster, cluster);
+    if (cluster)
+        reader->cluster = in_lower_case(reader, cluster);
+    if (flags)
+        reader->combining = strcasestr(flags, "MAX_TRES_GRES") ? COMBINE_LARGEST_PLUS_GPUS
+                            : strcasestr(flags, "MAX_TRES")    ? COMBINE_LARGEST
+                                                               : COMBINE_SUM;
+    if (name)
+        begin_partition(reader, name);
+    if (nodes)
+        reader->current->nodes = nodes;
+    if (weights && !reader->current)
+        return fail(error, ERROR_INPUT, "TRESBillingWeights belongs to no PartitionName");
+    if (weights) {
+        reader->current->weights = weights;
+        reader->current->place = place;
+    }
+    slurm_gpus_read_line(reader->gpus, line);
+    return true;
+}
+
+static bool add_factor(struct billing_reader *reader, const char *qos, const char *factor, GError **error)
+{
+    struct rate rate = rate_with_no_parts();
+
+    if (!*qos)
+        return fail(error, ERROR_INPUT, "it names no QOS");
+    rate.qos = in_lower_case(reader, qos);
+    if (!factor || !*factor)
+        factor = "1";
+    /* Unlike a weight, a factor has no size after it. */
+    if (g_ascii_isalpha(factor[strlen(factor) - 1]) || !parse_weight(factor, false, &rate.parts[RATE_FACTOR]))
+        return fail(error, ERROR_INPUT, "\"%s\" is not a usage factor such as 1.5", factor);
+    g_array_append_val(reader->factors, rate);
+    return true;
+}
+
+static gboolean is_same_name(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
+static bool take_qos_header(struct billing_reader *reader, const char *line, GError **error)
+{
+    for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
+        g_autoptr(GPtrArray) cells = csv_record(line, *separator, NULL, NULL);
+        if (cells && g_ptr_array_find_with_equal_func(cells, "Name", is_same_name, &reader->name_column) &&
+            g_ptr_array_find_with_equal_func(cells, "UsageFactor", is_same_name, &reader->factor_column)) {
+            reader->separator = *separator;
+            return true;
+        }
+    }
+    return fail(error, ERROR_INPUT,
+                "a table of QOS needs a header with Name and UsageFactor, as `sacctmgr show qos -P` gives");
+}
+
+static bool read_qos_row(struct billing_reader *reader, const char *line, GError **error)
+{
+    g_autoptr(GPtrArray) cells = csv_record(line, reader->separator, NULL, error);
+
+    if (!cells)
+        return false;
+    if (MAX(reader->name_column, reader->factor_column) >= cells->len)
+        return fail(error, ERROR_INPUT, "it has fewer cells than the header of its table");
+    return add_factor(reader, cells->pdata[reader->name_column], cells->pdata[reader->factor_column], error);
+}
+
+static bool begins_with_setting(const char *line)
+{
+    line += strspn(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.");
+    return line[strspn(line, " \t")] == '=';
+}
+
+static bool read_line(struct billing_reader *reader, char *line, struct text_place place, GError **error)
+{
+    g_autoptr(GHashTable) options = NULL;
+    g_autofree char *included = slurm_conf_include(line);
+    const char *title, *name;
+
+    if (!line[strspn(line, CSV_SEPARATORS)])
+        return true;
+    if (included)
+        return fail(error, ERROR_INPUT, "only `corehour rate import` can follow Include; send the text of %s",
+                    included);
+    if (sacctmgr_parse_line(line, &title, &name, &options))
+        return g_ascii_strcasecmp(title, "QOS") != 0 ||
+               add_factor(reader, name, g_hash_table_lookup(options, "usagefactor"), error);
+    if (begins_with_setting(line))
+        return read_settings(reader, line, place, error);
+    if (strcasestr(line, "UsageFactor") || (!reader->separator && strchr(line, '|')))
+        return take_qos_header(reader, line, error);
+    if (reader->separator && strchr(line, reader->separator))
+        return read_qos_row(reader, line, error);
+    /* `scontrol show` has headings and settings of other shapes, but never these. */
+    return (!strcasestr(line, "PartitionName") && !strcasestr(line, "TRESBillingWeights")) ||
+           fail(error, ERROR_INPUT, "it is not a line of slurm.conf");
+}
+
+bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GPtrArray *notes,
+                        GError **error)
+{
+    g_autoptr(GArray) partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(struct rate));
+    g_autoptr(slurm_gpus_t) gpus = slurm_gpus_new();
+    g_autoptr(GString) whole = g_string_new(NULL);
+    struct billing_reader reader = { texts, notes, partitions, factors, gpus };
+    g_auto(text_lines_t) lines;
+
+    text_lines_init(&lines, text);
+    for (const char *line; (line = text_lines_next(&lines));) {
+        const struct text_place place = lines.place;
+        if (lines.begins_file)
+            reader.separator = 0;
+        /* In a dump, a # may stand in a description. */
+        if (sacctmgr_can_begin_dump(line))
+            g_string_assign(whole, line);
+        else
+            slurm_conf_join(line, &lines, whole);
+        if (!read_line(&reader, g_strstrip(whole->str), place, error))
+            return text_place_blame(place, error);
+    }
+    for (size_t i = 0; i < partitions->len; i++)
+        if (!add_partition(&reader, &g_array_index(partitions, struct partition, i), rates, error))
+            return false;
+    for (size_t i = 0; i < factors->len; i++)
+        g_array_index(factors, struct rate, i).cluster = reader.cluster;
+    g_array_append_vals(rates, factors->data, factors->len);
+    return rates->len > 0 || fail(error, ERROR_INPUT, "it names no partition and no QOS");
+}

@@ -1,0 +1,285 @@
+/* Slurm's past: the runs that have ended, as sacct gives them. */
+#include "schedulers/slurm/history.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* slurmdbd holds a whole answer in memory, so slices are kept to about this many rows. */
+#define ROWS_PER_SLICE 20000
+#define FIRST_SLICE HOUR
+#define SHORTEST_SLICE MINUTE
+#define LONGEST_SLICE DAY
+
+#define OVERLAP (10 * MINUTE)
+#define LATEST_RECORD (7 * DAY) /* how long after its end a record is still waited for */
+#define LONGEST_JOB (366 * DAY)
+#define IDS_PER_CALL 200
+
+#define SEPARATOR_LENGTH 15
+#define LINE_BREAK_MARK '\x1e'
+
+/* The last is no free text, so that the line break after it ends the row. */
+static const char columns[] =
+    "JobID,JobIDRaw,User,Group,UID,GID,Account,WCKey,Partition,QOS,ExitCode,Submit,Eligible,Start,End,"
+    "ElapsedRaw,Suspended,Timelimit,AllocCPUS,NNodes,NTasks,AllocTRES,ReqMem,TotalCPU,UserCPU,SystemCPU,"
+    "MaxRSS,MaxVMSize,MaxPages,TRESUsageInTot,TRESUsageInMax,TRESUsageInMin,NodeList,Reservation,JobName,"
+    "Comment,WorkDir,State";
+
+/* With these, sacct picks by the time of the end, and so also lists jobs that were never eligible. */
+#define ENDED_STATES "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO"
+
+char *slurm_secret_separator(void)
+{
+    static const char signs[] = "!#$&*+-/<>?@^~()";
+    char *separator = g_strnfill(SEPARATOR_LENGTH, '\x1f');
+
+    for (size_t i = 1; i < SEPARATOR_LENGTH; i++)
+        separator[i] = signs[g_random_int_range(0, sizeof signs - 1)];
+    return separator;
+}
+
+/* Leaves each row on one line, so that the reader has nothing to guess. Returns the number of rows. */
+static size_t hide_line_breaks(char *text, const char *separator)
+{
+    size_t wanted = 0, found = 0, rows = 0;
+
+    for (const char *header = text; *header && *header != '\n'; header++)
+        wanted += *header == *separator;
+    for (char *next = text; (next = strpbrk(next, "\x1f\n")); next++) {
+        if (*next != '\n') {
+            found += strncmp(next, separator, SEPARATOR_LENGTH) == 0;
+        } else if (found >= wanted) {
+            found = 0;
+            rows++;
+        } else if (found > 0) {
+            *next = LINE_BREAK_MARK;
+        }
+    }
+    return rows;
+}
+
+/* One reading of the history. */
+struct asking {
+    const struct history_request *request;
+    int64_t gpus_counted_since;
+};
+
+/* A job that has to be asked for by its id, from this time on. */
+struct wanted {
+    int64_t job, task, id_form, start;
+};
+
+/*
+ * sacct gives only the steps that overlap the window, and makes a job's CPU time from those. So a job that
+ * began before the window is not whole.
+ */
+struct answer {
+    const struct asking *asking;
+    struct span window;
+    GArray *not_whole; /* struct wanted; NULL if such jobs are not wanted at all */
+    size_t rows;
+    int64_t latest_end;
+    bool keeps_steps; /* of the run above */
+    bool was_cut_off; /* sacct took too long */
+    GStringChunk *texts;
+};
+
+static bool keeps_run(struct run *run, struct answer *answer)
+{
+    const bool has_ended = run->state > STATE_SUSPENDED;
+    const bool is_whole = !run_has_started(run) || run->start >= answer->window.from;
+
+    answer->latest_end = MAX(answer->latest_end, run->end);
+    answer->keeps_steps = has_ended && is_whole;
+    if (!has_ended || is_whole || !answer->not_whole)
+        return answer->keeps_steps;
+    g_array_append_vals(answer->not_whole, &(struct wanted){ run->job, run->task, run->id_form, run->start },
+                        1);
+    /* Should Slurm purge the job before it is asked for again, its allocation is still counted. */
+    run->trust = TRUST_SAFE;
+    run->cpu = run->user_cpu = run->system_cpu = run->peak = run->max_rss = run->max_vsize = UNKNOWN;
+    run->major_faults = run->gpu_peak = UNKNOWN;
+    return true;
+}
+
+static bool keeps_ended(struct run *record, void *data)
+{
+    struct answer *answer = data;
+
+    record->trust = TRUST_COMPLETE;
+    if (record->gpus == 0 && record->start < answer->asking->gpus_counted_since)
+        record->gpus = UNKNOWN;
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (record->texts[i] && strchr(record->texts[i], LINE_BREAK_MARK))
+            record->texts[i] = g_strdelimit(g_string_chunk_insert(answer->texts, record->texts[i]),
+                                            (const char[]){ LINE_BREAK_MARK, '\0' }, '\n');
+    return record->step ? answer->keeps_steps : keeps_run(record, answer);
+}
+
+/* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
+static bool blames_database(const char *complaints)
+{
+    static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
+
+    for (size_t i = 0; strstr(complaints, "error: ") && i < G_N_ELEMENTS(signs); i++)
+        if (strstr(complaints, signs[i]))
+            return true;
+    return false;
+}
+
+bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
+{
+    if (result->status == 0 && blames_database(result->err->str))
+        result->status = 1;
+    return tool_succeeded(result, error);
+}
+
+/* The caller has set the answer's first three fields. */
+static batch_t *ask_sacct(const char *selection, struct answer *answer, GError **error)
+{
+    const struct span window = answer->window;
+    g_autofree char *separator = slurm_secret_separator();
+    g_autofree char *delimiter = g_strconcat("--delimiter=", separator, NULL);
+    g_autofree char *from = g_strdup_printf("--starttime=uts%" PRId64, window.from);
+    g_autofree char *until = g_strdup_printf("--endtime=uts%" PRId64, window.until);
+    const char *argv[] = { "sacct",    "--allusers", "--duplicates", "--local", "--parsable2", "--noconvert",
+                           "--format", columns,      delimiter,      selection, from,          until,
+                           NULL };
+    g_auto(tool_result_t) result = { 0 };
+
+    answer->latest_end = UNKNOWN;
+    if (!history_run(argv, &result, error)) {
+        answer->was_cut_off = tool_exists("sacct");
+        return NULL;
+    }
+    if (!slurm_sacct_succeeded(&result, error))
+        return NULL;
+    answer->rows = hide_line_breaks(result.out->str, separator);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
+    answer->texts = texts;
+    g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
+    const struct history_text text = { "sacct", "sacct", input, keeps_ended, answer };
+    /* The reader need not guess whether GPUs are counted: keeps_ended() knows. */
+    struct history_request request = *answer->asking->request;
+    request.options.slurm_counts_gpus = true;
+    return input ? history_read(&request, &text, error) : NULL;
+}
+
+static int64_t next_length(int64_t length, const struct answer *answer)
+{
+    if (answer->was_cut_off || answer->rows > ROWS_PER_SLICE)
+        return MAX(length / 4, SHORTEST_SLICE);
+    return answer->rows < ROWS_PER_SLICE / 2 ? MIN(length * 2, LONGEST_SLICE) : length;
+}
+
+static int compare_wanted(const void *first, const void *second)
+{
+    const struct wanted *a = first, *b = second;
+
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    return (a->task > b->task) - (a->task < b->task);
+}
+
+static void append_id(GString *ids, const struct wanted *wanted)
+{
+    g_string_append_printf(ids, "%c%" PRId64, strchr(ids->str, '=') ? ',' : '=', wanted->job);
+    /* Without its task, an id stands for the whole array. */
+    if (wanted->id_form == ID_ARRAY)
+        g_string_append_printf(ids, "_%" PRId64, wanted->task);
+}
+
+/* Delivers these jobs (struct wanted) with all their steps, if they have ended. */
+static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **error)
+{
+    /* The parts of a resized job then come together. */
+    g_array_sort(jobs, compare_wanted);
+    for (size_t next = 0; next < jobs->len;) {
+        g_autoptr(GString) ids = g_string_new("--jobs");
+        struct answer answer = { asking, { time(NULL) - 1, time(NULL) + 1 } };
+        for (size_t count = 0; count < IDS_PER_CALL && next < jobs->len; count++) {
+            const struct wanted *wanted = &g_array_index(jobs, struct wanted, next++);
+            append_id(ids, wanted);
+            answer.window.from = MIN(answer.window.from, wanted->start);
+        }
+        batch_t *batch = ask_sacct(ids->str, &answer, error);
+        if (!batch)
+            return false;
+        batch->progress = -1;
+        if (!asking->request->deliver(batch, asking->request->data, error))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * slurmctld queues its records while slurmdbd is away, and then sends them in order. So the bookmark follows
+ * the latest end that has arrived rather than the clock, and whatever is still on its way lies beyond it.
+ */
+static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+{
+    const int64_t now = time(NULL);
+    /* The clock has been put back. While it was ahead, the passes looked beyond the jobs that ended. */
+    if (bookmark->until > now + MINUTE)
+        bookmark->until = now - LATEST_RECORD;
+    const int64_t first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
+    g_autoptr(GArray) not_whole = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    struct asking asking = { request };
+    struct answer answer;
+
+    if (!slurm_check_sees_all(error) ||
+        !slurm_gpus_counted_since(first - LONGEST_JOB, &asking.gpus_counted_since, error))
+        return false;
+    for (int64_t from = first, length = FIRST_SLICE; from < now; length = next_length(length, &answer)) {
+        struct span slice = { from, MIN(from + length, now) };
+        g_autoptr(GError) failure = NULL;
+        answer = (struct answer){ &asking, slice, g_array_set_size(not_whole, 0) };
+        g_autoptr(batch_t) batch = ask_sacct(ENDED_STATES, &answer, &failure);
+        if (!batch && answer.was_cut_off && slice.until - from > SHORTEST_SLICE)
+            continue;
+        if (!batch) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (!fetch_whole(&asking, not_whole, error))
+            return false;
+        int64_t settled = MIN(MAX(answer.latest_end, now - LATEST_RECORD), slice.until);
+        bookmark->until = MAX(MIN(bookmark->until, now), settled);
+        batch->progress = (double)(slice.until - first) / (double)(now - first);
+        if (!request->deliver(g_steal_pointer(&batch), request->data, error))
+            return false;
+        from = slice.until;
+    }
+    return true;
+}
+
+static bool look_up(const struct history_request *request, const GArray *runs, GError **error)
+{
+    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    struct asking asking = { request };
+
+    for (size_t i = 0; i < runs->len; i++) {
+        const struct run *run = &g_array_index(runs, struct run, i);
+        const int64_t start = is_known(run->first_start) ? run->first_start : run->start;
+        g_array_append_vals(jobs, &(struct wanted){ run->job, run->task, run->id_form, start }, 1);
+    }
+    return jobs->len == 0 ||
+           (slurm_gpus_counted_since(time(NULL) - LONGEST_JOB, &asking.gpus_counted_since, error) &&
+            fetch_whole(&asking, jobs, error));
+}
+
+const struct history_source slurm_history = {
+    .name = "slurm",
+    .marks_holds = true,
+    .read_history = read_history,
+    .read_queue = slurm_read_queue,
+    .read_capacity = slurm_read_capacity,
+    .set_hold = slurm_set_hold,
+    .knob = &slurm_knob,
+    .cluster_name = slurm_cluster_name,
+    .look_up = look_up,
+    .check_sees_all = slurm_check_sees_all,
+    .find_gap = slurm_find_gap,
+    .audit = slurm_audit,
+};

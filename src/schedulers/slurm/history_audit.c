@@ -1,0 +1,240 @@
+/*
+ * Slurm's history by the plain route, for `sync --verify`. It shares no query, parser or arithmetic with
+ * `sync`, so that a fault in those shows as a difference.
+ */
+#include "schedulers/slurm/history.h"
+
+#include "schedulers/adapter.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define IDS_PER_CALL 200
+
+enum cell {
+    ID,
+    RAW_ID,
+    STATE,
+    SUBMIT,
+    START,
+    END,
+    ELAPSED,
+    TRES,
+    CPU,
+    MAX_RSS,
+    USAGE,
+    USER,
+    ACCOUNT,
+    PARTITION,
+    QOS,
+    WCKEY,
+    CELLS
+};
+
+static const char columns[] = "JobID,JobIDRaw,State,Submit,Start,End,ElapsedRaw,AllocTRES,TotalCPU,MaxRSS,"
+                              "TRESUsageInTot,User,Account,Partition,QOS,WCKey";
+
+static char *ask_sacct(const char *const *options, GError **error)
+{
+    static const char *const always[] = { "sacct",   "--allusers", "--duplicates",
+                                          "--local", "--noheader", "--noconvert" };
+    g_autoptr(GArray) argv = g_array_new(TRUE, FALSE, sizeof(char *));
+    g_auto(tool_result_t) result = { 0 };
+
+    g_array_append_vals(argv, always, G_N_ELEMENTS(always));
+    g_array_append_vals(argv, options, g_strv_length((char **)options));
+    if (!history_run((const char *const *)argv->data, &result, error) ||
+        !slurm_sacct_succeeded(&result, error))
+        return NULL;
+    return g_strdup(result.out->str);
+}
+
+static bool ends_within(int64_t end, struct span window)
+{
+    return end >= window.from && end < window.until;
+}
+
+/* The ids of the jobs and tasks that ended in the window, each once. Tasks that never started are left out.
+ */
+static GHashTable *list_ids(struct span window, GError **error)
+{
+    g_autofree char *from = g_strdup_printf("--starttime=uts%" PRId64, window.from);
+    g_autofree char *until = g_strdup_printf("--endtime=uts%" PRId64, window.until);
+    g_autofree char *text = ask_sacct(
+        (const char *[]){ "--allocations", "--parsable2", "--format=End,JobID", from, until, NULL }, error);
+
+    if (!text)
+        return NULL;
+    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *end = strsep(&line, "|");
+        if (line && !strchr(line, '[') && ends_within(count_or_unknown(end), window))
+            g_hash_table_add(ids, g_strdup(line));
+    }
+    return ids;
+}
+
+/* A number with one of sacct's suffixes. With none it is in the unit given. */
+static int64_t amount_of(const char *text, int64_t plain_unit)
+{
+    static const char suffixes[] = "KMGTP";
+    char *end;
+    double amount = g_ascii_strtod(text, &end);
+    const char *suffix = *end ? strchr(suffixes, *end) : NULL;
+
+    if (end == text)
+        return UNKNOWN;
+    amount *= suffix ? (double)(INT64_C(1) << 10 * (suffix - suffixes + 1)) : (double)plain_unit;
+    return amount >= 0 && amount < 0x1p59 ? (int64_t)amount : UNKNOWN;
+}
+
+static int64_t resource_in(const char *list, const char *name, int64_t plain_unit)
+{
+    for (const char *item = list; *item; item += strcspn(item, ","), item += *item == ',')
+        if (g_str_has_prefix(item, name) && item[strlen(name)] == '=')
+            return amount_of(item + strlen(name) + 1, plain_unit);
+    return UNKNOWN;
+}
+
+/* Where only some types are accounted for, there is no total. */
+static int64_t gpus_in(const char *list)
+{
+    int64_t total = resource_in(list, "gres/gpu", 1), typed = UNKNOWN;
+
+    for (const char *item = list; (item = strstr(item, "gres/gpu:")); item++)
+        typed = quantity_plus(typed, amount_of(item + strcspn(item, "=") + (strchr(item, '=') != NULL), 1));
+    return is_known(total) ? total : typed;
+}
+
+static const char *kept(GStringChunk *texts, const char *text)
+{
+    return *text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
+static struct run run_of(char **cells, GStringChunk *texts)
+{
+    const char *id = cells[ID];
+    struct run run;
+
+    run_init(&run);
+    run.scheduler = SCHEDULER_SLURM;
+    run.id_form = strchr(id, '_') ? ID_ARRAY : strchr(id, '+') ? ID_COMPONENT : ID_PLAIN;
+    if (scan_count(&id, &run.job) && *id)
+        run.task = count_or_unknown(id + 1);
+    run.raw_id = count_or_unknown(cells[RAW_ID]);
+    run.state = state_from_log(cells[STATE]);
+    run.submit = count_or_unknown(cells[SUBMIT]);
+    run.start = MAX(count_or_unknown(cells[START]), NEVER);
+    run.end = count_or_unknown(cells[END]);
+    run.elapsed = quantity_times(count_or_unknown(cells[ELAPSED]), 1000);
+    run.cores = resource_in(cells[TRES], "cpu", 1);
+    run.nodes = resource_in(cells[TRES], "node", 1);
+    run.memory = resource_in(cells[TRES], "mem", MIB);
+    run.gpus = gpus_in(cells[TRES]);
+    run.cpu = duration_or_unknown(cells[CPU]);
+    run.user = kept(texts, cells[USER]);
+    run.account = kept(texts, cells[ACCOUNT]);
+    run.partition = kept(texts, cells[PARTITION]);
+    run.qos = kept(texts, cells[QOS]);
+    run.wckey = kept(texts, cells[WCKEY] + (cells[WCKEY][0] == '*'));
+    return run;
+}
+
+struct auditing {
+    GArray *runs; /* struct run */
+    GStringChunk *texts;
+    GHashTable *asked; /* ids; sacct also gives a heterogeneous job's other components */
+    bool is_run_kept;  /* the one above, to which the steps that follow belong */
+};
+
+static void take_row(struct auditing *auditing, char **cells)
+{
+    if (!strchr(cells[RAW_ID], '.')) {
+        const struct run run = run_of(cells, auditing->texts);
+        auditing->is_run_kept = g_hash_table_contains(auditing->asked, cells[ID]) && run_has_ended(&run);
+        if (auditing->is_run_kept)
+            g_array_append_val(auditing->runs, run);
+    } else if (auditing->is_run_kept) {
+        struct run *run = &g_array_index(auditing->runs, struct run, auditing->runs->len - 1);
+        run->max_rss = MAX(run->max_rss, amount_of(cells[MAX_RSS], 1));
+        run->peak = MAX(run->peak, resource_in(cells[USAGE], "mem", 1));
+    }
+}
+
+/* Asked by id and with no window, sacct gives every record of a job with all its steps. */
+static bool fetch_jobs(struct auditing *auditing, char **ids, size_t count, GError **error)
+{
+    g_autofree char *separator = slurm_secret_separator();
+    g_autofree char *delimiter = g_strconcat("--delimiter=", separator, NULL);
+    g_autoptr(GString) jobs = g_string_new("--jobs");
+
+    g_hash_table_remove_all(auditing->asked);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(jobs, "%c%s", i ? ',' : '=', ids[i]);
+        g_hash_table_add(auditing->asked, ids[i]);
+    }
+    g_autofree char *text =
+        ask_sacct((const char *[]){ "--parsable", delimiter, "--format", columns, jobs->str, NULL }, error);
+    char *cells[CELLS], *next = text;
+    for (size_t filled = 0; next && strstr(next, separator); filled %= CELLS) {
+        cells[filled++] = next;
+        next = strstr(next, separator);
+        *next = '\0';
+        next += strlen(separator);
+        if (filled == CELLS) {
+            g_strchug(cells[ID]);
+            take_row(auditing, cells);
+        }
+    }
+    return text != NULL;
+}
+
+static int compare_records(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+
+    if (a->raw_id != b->raw_id)
+        return a->raw_id < b->raw_id ? -1 : 1;
+    return (a->submit > b->submit) - (a->submit < b->submit);
+}
+
+/* The record after a resize repeats the time before it. */
+static void cut_resized(GArray *runs)
+{
+    g_array_sort(runs, compare_records);
+    for (size_t i = 1; i < runs->len; i++) {
+        struct run *run = &g_array_index(runs, struct run, i);
+        const struct run *before = run - 1;
+        if (before->raw_id != run->raw_id || before->state != STATE_RESIZING || run->start > before->end)
+            continue;
+        run->elapsed = MAX(run->elapsed - (before->end - run->start) * 1000, 0);
+        run->start = before->end;
+        run->submit = before->submit;
+    }
+}
+
+batch_t *slurm_audit(const struct history_request *request, struct span window, GError **error)
+{
+    g_autoptr(GHashTable) ended = list_ids(window, error);
+    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
+    struct auditing auditing = { runs, texts, asked };
+    guint count;
+
+    if (!ended)
+        return NULL;
+    g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(ended, &count);
+    for (size_t done = 0; done < count; done += IDS_PER_CALL)
+        if (!fetch_jobs(&auditing, ids + done, MIN(count - done, IDS_PER_CALL), error))
+            return NULL;
+    cut_resized(runs);
+    batch_t *batch = batch_new("sacct");
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run *run = &g_array_index(runs, struct run, i);
+        run->cluster = request->options.cluster;
+        if (ends_within(run->end, window))
+            batch_add(batch, run);
+    }
+    return batch;
+}

@@ -1,0 +1,375 @@
+/* Slurm: squeue describes a job, scontrol tells what it holds on each node, and srun reaches those. */
+#include "schedulers/adapter.h"
+
+#include "base/hostlist.h"
+#include "schedulers/tool.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The name is last, since it alone can hold a separator. */
+enum cell {
+    RAW_ID,
+    ID,
+    ARRAY_ID,
+    TASKS,
+    COMPONENT,
+    USER,
+    STATE,
+    REASON,
+    DEPENDENCY,
+    SUBMIT,
+    START,
+    ELAPSED,
+    LIMIT,
+    CORES,
+    NODES,
+    TRES,
+    NODE_LIST,
+    PARTITION,
+    ACCOUNT,
+    NAME,
+    CELLS
+};
+
+static const char squeue_format[] =
+    "--Format=JobID:\x1f,JobArrayID:\x1f,ArrayJobID:\x1f,ArrayTaskID:\x1f,HetJobOffset:\x1f,UserName:\x1f,"
+    "State:\x1f,Reason:\x1f,Dependency:\x1f,SubmitTime:\x1f,StartTime:\x1f,TimeUsed:\x1f,TimeLimit:\x1f,"
+    "NumCPUs:\x1f,NumNodes:\x1f,tres-alloc:\x1f,NodeList:\x1f,Partition:\x1f,Account:\x1f,Name:\x1e";
+
+static const struct synonym {
+    const char *word, *meaning;
+} states[] = {
+    { "CONFIGURING", JOB_PENDING },   { "REQUEUED", JOB_PENDING },    { "REQUEUE_HOLD", JOB_PENDING },
+    { "REQUEUE_FED", JOB_PENDING },   { "RESV_DEL_HOLD", JOB_PENDING }, { "SPECIAL_EXIT", JOB_PENDING },
+    { "RESIZING", JOB_RUNNING },      { "SIGNALING", JOB_RUNNING },   { "STOPPED", JOB_SUSPENDED },
+    { "EXPEDITING", JOB_PENDING },    { 0 },
+}, reasons[] = {
+    { "Priority", "jobs with a higher priority are ahead of it" },
+    { "Resources", "it is next, and waits for enough nodes to become free" },
+    { "DependencyNeverSatisfied", "a job that it depends on did not end as required, so it will never start" },
+    { "Dependency", "it depends on another job" },
+    { "JobHeldUser", "you hold it; `scontrol release` lets it go" },
+    { "JobHeldAdmin", "an administrator holds it" },
+    { "BeginTime", "its earliest start time has not come" },
+    { "JobArrayTaskLimit", "the array already runs as many tasks at once as it allows" },
+    { "ReqNodeNotAvail", "nodes that it needs are down, drained or reserved" },
+    { "Reservation", "its reservation has not begun" },
+    { "Licenses", "it waits for a licence" },
+    { "PartitionDown", "its partition is down" },
+    { "Partition", "it asks for more than its partition allows" },
+    { "QOS", "a limit of its QOS holds it back" },
+    { "Assoc", "a limit on you or your account holds it back" },
+    { 0 },
+};
+
+static const char *meaning_of(const struct synonym *synonyms, const char *word)
+{
+    for (; synonyms->word; synonyms++)
+        if (g_str_has_prefix(word, synonyms->word))
+            return synonyms->meaning;
+    return NULL;
+}
+
+static char *explain_wait(char *const *cells)
+{
+    const char *meaning = meaning_of(reasons, cells[REASON]);
+    g_autofree char *dependency = text_unless_none(cells[DEPENDENCY]);
+
+    if (meaning)
+        return g_strdup_printf("%s (%s%s%s)", meaning, cells[REASON], dependency ? ": " : "",
+                               dependency ? dependency : "");
+    return text_unless_none(meaning_of(states, cells[STATE]) ? cells[STATE] : cells[REASON]);
+}
+
+/* The value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8; NULL if it is absent. */
+static char *value_in(const char *pairs, const char *separator, const char *key)
+{
+    g_auto(GStrv) items = g_strsplit(pairs, separator, -1);
+
+    for (char **item = items; *item; item++)
+        if (g_str_has_prefix(*item, key))
+            return g_strdup(*item + strlen(key));
+    return NULL;
+}
+
+static struct job *job_from_row(char *const *cells)
+{
+    struct job *job = job_new(slurm_adapter.name);
+    g_autofree char *memory = value_in(cells[TRES], ",", "mem=");
+    g_autofree char *gpus = value_in(cells[TRES], ",", "gres/gpu=");
+    const char *state = meaning_of(states, cells[STATE]);
+
+    job->id = g_strdup(cells[ID]);
+    job->tasks = ranges_count(cells[TASKS]);
+    job->array_id = g_ascii_isdigit(*cells[TASKS]) ? g_strdup(cells[ARRAY_ID]) : NULL;
+    job->name = g_strdup(cells[NAME]);
+    job->user = g_strdup(cells[USER]);
+    job->queue = text_unless_none(cells[PARTITION]);
+    job->project = text_unless_none(cells[ACCOUNT]);
+    job->state = g_strdup(state ? state : cells[STATE]);
+    job->reason = job_is(job, JOB_PENDING) ? explain_wait(cells) : NULL;
+    job->node_list = text_unless_none(cells[NODE_LIST]);
+    job->submit = count_or_unknown(cells[SUBMIT]);
+    job->start = count_or_unknown(cells[START]);
+    job->elapsed_ms = job->node_list ? duration_or_unknown(cells[ELAPSED]) : UNKNOWN;
+    job->limit_ms = duration_or_unknown(cells[LIMIT]);
+    job->nodes = count_or_unknown(cells[NODES]);
+    job->cores = count_or_unknown(cells[CORES]);
+    job->mem_bytes = size_or_unknown(memory, MIB);
+    job->gpus = count_or_unknown(gpus);
+    return job;
+}
+
+/* gpu:a100:2(IDX:0-1),shard:4(0/8,4/8), or gpu(IDX:0,3) before Slurm 19.05 */
+static void read_gres(const char *gres, struct allocation *allocation)
+{
+    allocation->gpus = 0;
+    while (gres && *gres) {
+        size_t length = strcspn(gres, "(,");
+        const char *colon = memrchr(gres, ':', length), *count = colon ? colon + 1 : "";
+        int64_t gpus = 1;
+        if (g_str_has_prefix(gres, "gpu:") && scan_count(&count, &gpus))
+            allocation->gpus += gpus;
+        else if (g_str_has_prefix(gres, "gpu(IDX:"))
+            allocation->gpus = UNKNOWN;
+        allocation->shares_gpus |= g_str_has_prefix(gres, "shard") || g_str_has_prefix(gres, "mps");
+        gres += length;
+        gres = *gres == '(' ? strchrnul(gres, ')') : gres;
+        gres += strspn(gres, "),");
+    }
+    if (allocation->shares_gpus && allocation->gpus == 0)
+        allocation->gpus = 1;
+}
+
+/* Nodes=n[1-2] CPU_IDs=0-3 Mem=200 GRES=gpu:2(IDX:0-1) */
+static void read_holding(const char *line, GHashTable *allocations)
+{
+    g_autofree char *list = value_in(line, " ", "Nodes="), *cpus = value_in(line, " ", "CPU_IDs=");
+    g_autofree char *memory = value_in(line, " ", "Mem="), *gres = value_in(line, " ", "GRES=");
+    g_autoptr(GPtrArray) nodes = list && cpus ? hostlist_expand(list) : NULL;
+
+    for (size_t i = 0; nodes && i < nodes->len; i++) {
+        struct allocation *allocation = g_hash_table_lookup(allocations, nodes->pdata[i]);
+        if (!allocation || is_known(allocation->cores))
+            continue;
+        int64_t bytes = size_or_unknown(memory, MIB); /* 0 where memory is not allocated */
+        allocation->cores = ranges_count(cpus);
+        allocation->mem_bytes = bytes > 0 ? bytes : UNKNOWN;
+        read_gres(gres, allocation);
+    }
+}
+
+/* CPU_IDs lists hardware threads even at sites whose CPUs are cores. */
+static void scale_cores(struct job *job)
+{
+    int64_t listed = 0;
+
+    for (size_t i = 0; i < job->allocations->len; i++)
+        listed += MAX(0, job_allocation(job, i)->cores);
+    if (job->cores <= 0 || listed <= job->cores || listed % job->cores != 0)
+        return;
+    for (size_t i = 0; i < job->allocations->len; i++)
+        if (is_known(job_allocation(job, i)->cores))
+            job_allocation(job, i)->cores /= listed / job->cores;
+}
+
+static bool place(struct job *job, char *const *cells, GError **error)
+{
+    g_autoptr(GPtrArray) nodes = hostlist_expand(cells[NODE_LIST]);
+    g_autoptr(GHashTable) allocations = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(tool_result_t) shown = { 0 };
+    int64_t gpus = UNKNOWN;
+
+    if (!nodes)
+        return fail(error, ERROR_FAILED, "squeue gave a list of nodes that cannot be read: %.80s",
+                    cells[NODE_LIST]);
+    for (size_t i = 0; i < nodes->len; i++) {
+        struct allocation *allocation = job_add_allocation(job, nodes->pdata[i], cells[RAW_ID]);
+        allocation->component = count_or_unknown(cells[COMPONENT]);
+        g_hash_table_insert(allocations, allocation->node, allocation);
+    }
+    /* An array's last task has the array's own raw id, which would show them all. */
+    const char *id = job->array_id ? job->id : cells[RAW_ID];
+    if (!tool_run((const char *[]){ "scontrol", "--details", "show", "job", id, NULL }, &shown, NULL))
+        return true; /* the nodes can be measured without it */
+    /* The name, which comes first, can look like any later line. */
+    g_autofree char *named = g_strconcat("JobName=", job->name, NULL);
+    const char *rest = strstr(shown.out->str, named);
+    g_auto(GStrv) lines = g_strsplit(rest ? rest + strlen(named) : shown.out->str, "\n", -1);
+    for (char **line = lines; *line && !g_str_has_prefix(*line, "   MinCPUsNode="); line++)
+        if (g_str_has_prefix(*line, "     Nodes="))
+            read_holding(*line, allocations);
+    scale_cores(job);
+    for (size_t i = 0; i < job->allocations->len; i++)
+        gpus = quantity_plus(gpus, job_allocation(job, i)->gpus);
+    job->gpus = MAX(job->gpus, gpus); /* many sites do not account for GPUs */
+    return true;
+}
+
+static bool take_row(const char *row, const struct query *query, GPtrArray *jobs, GError **error)
+{
+    g_auto(GStrv) cells = g_strsplit(row, "\x1f", CELLS);
+
+    if (g_strv_length(cells) != CELLS)
+        return true;
+    /* With SLURM_CLUSTERS set, a line that names the cluster comes first. */
+    const char *line_end = strrchr(cells[RAW_ID], '\n');
+    set_text(&cells[RAW_ID], line_end ? line_end + 1 : cells[RAW_ID]);
+    /* Asked for one component, squeue lists them all. */
+    if (query->id && strchr(query->id, '+') && !g_str_equal(query->id, cells[ID]))
+        return true;
+    g_autoptr(job_t) job = job_from_row(cells);
+    bool is_one_of_many = !query->id || g_strcmp0(query->id, job->array_id) == 0;
+    bool holds_nodes = job_is(job, JOB_RUNNING) || job_is(job, JOB_SUSPENDED);
+    if (holds_nodes && !is_one_of_many && !place(job, cells, error))
+        return false;
+    job_list_add(jobs, g_steal_pointer(&job), query->id);
+    return true;
+}
+
+static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+{
+    g_autofree char *filter =
+        g_strconcat(query->id ? "--jobs=" : "--user=", query->id ? query->id : query->user, NULL);
+    const char *argv[] = { "squeue",      "--noheader", "--all",
+                           squeue_format, filter,       query->id ? "--states=all" : NULL,
+                           NULL };
+    g_auto(tool_result_t) queue = { 0 };
+
+    if (!tool_run(argv, &queue, error))
+        return false;
+    if (strstr(queue.err->str, "Invalid job id"))
+        return true;
+    if (!tool_succeeded(&queue, error))
+        return false;
+    g_auto(GStrv) rows = g_strsplit(queue.out->str, "\x1e\n", -1);
+    for (char **row = rows; *row; row++)
+        if (!take_row(*row, query, jobs, error))
+            return false;
+    return true;
+}
+
+/* sstat knows the running steps, and sacct the CPU time of those that have ended. */
+static void add_usage(struct job *job)
+{
+    g_auto(tool_result_t) running = { 0 }, ended = { 0 };
+    int64_t cpu_ms = UNKNOWN;
+
+    if (job->allocations->len == 0 || is_known(job_allocation(job, 0)->component))
+        return;
+    const char *id = job_allocation(job, 0)->job_id;
+    if (!tool_run((const char *[]){ "sstat", "-anP", "-o", "TRESUsageInTot", "-j", id, NULL }, &running,
+                  NULL) ||
+        running.status != 0 || running.err->len > 0)
+        return;
+    g_auto(GStrv) steps = g_strsplit(running.out->str, "\n", -1);
+    for (char **step = steps; *step; step++) {
+        g_autofree char *cpu = value_in(*step, ",", "cpu="), *memory = value_in(*step, ",", "mem=");
+        cpu_ms = quantity_plus(cpu_ms, duration_or_unknown(cpu));
+        /* Slurm 22.05 with cgroup v1 misses the memory of the tasks on all nodes but the first. */
+        if (job->nodes == 1)
+            job->mem_used_bytes = quantity_plus(job->mem_used_bytes, size_or_unknown(memory, 1));
+    }
+    if (is_known(cpu_ms) &&
+        tool_run((const char *[]){ "sacct", "-nP", "-o", "TotalCPU", "-j", job->id, NULL }, &ended, NULL)) {
+        int64_t ended_ms = duration_or_unknown(g_strdelimit(ended.out->str, "\n", '\0'));
+        job->cpu_ms = is_known(ended_ms) ? cpu_ms + ended_ms : UNKNOWN;
+    }
+}
+
+/* Such as 2205 for 22.05; 0 if Slurm does not work here. */
+static void *ask_release(G_GNUC_UNUSED void *data)
+{
+    g_auto(tool_result_t) result = { 0 };
+    int64_t year, month;
+
+    if (!tool_run((const char *[]){ "squeue", "--version", NULL }, &result, NULL) || result.status != 0)
+        return NULL;
+    const char *cursor = result.out->str + strcspn(result.out->str, G_CSET_DIGITS);
+    bool is_read = scan_count(&cursor, &year) && scan_char(&cursor, '.') && scan_count(&cursor, &month);
+    return GINT_TO_POINTER(is_read ? year * 100 + month : G_MAXINT);
+}
+
+static int release(void)
+{
+    static GOnce once = G_ONCE_INIT;
+
+    return GPOINTER_TO_INT(g_once(&once, ask_release, NULL));
+}
+
+static bool is_here(void)
+{
+    return release() > 0;
+}
+
+static void step_command(const struct job *job, const GPtrArray *allocations, GPtrArray *argv)
+{
+    static const char *const always[] = {
+        "srun",
+        "--ntasks-per-node=1",
+        "--mem=0",
+        "--immediate=5",
+        "--mpi=none",
+        "--cpu-bind=none",
+        "--kill-on-bad-exit=0",
+        "--wait=0",
+        "--chdir=/",
+        "--export=ALL",
+    };
+    const struct allocation *first = allocations->pdata[0];
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool is_component = is_known(first->component);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
+        g_ptr_array_add(argv, g_strdup(always[i]));
+    g_ptr_array_add(argv, g_strdup("--job-name=" PROBE_STEP_NAME));
+    if (release() >= 2011)
+        g_ptr_array_add(argv, g_strdup("--overlap"));
+    /* Before 22.05 even an overlapping step would keep the GPUs from the job's own next step. */
+    if (release() < 2205)
+        g_ptr_array_add(argv, g_strdup("--gres=none"));
+    /* A component is reached only through its leader, whose id is what stands before the +. */
+    const char *id = is_component ? job->id : first->job_id;
+    g_ptr_array_add(argv, g_strdup_printf("--jobid=%.*s", (int)strcspn(id, "+"), id));
+    if (is_component)
+        g_ptr_array_add(argv, g_strdup_printf("--het-group=%" PRId64, first->component));
+    for (size_t i = 0; i < allocations->len; i++)
+        g_ptr_array_add(names, ((struct allocation *)allocations->pdata[i])->node);
+    g_autofree char *list = hostlist_fold(names);
+    g_ptr_array_add(argv, g_strconcat("--nodelist=", list, NULL));
+    g_ptr_array_add(argv, g_strdup_printf("--nodes=%u", names->len));
+    g_ptr_array_add(argv, g_strdup_printf("--ntasks=%u", names->len));
+}
+
+static char *enclosing_job(void)
+{
+    const char *array = g_getenv("SLURM_ARRAY_JOB_ID"), *task = g_getenv("SLURM_ARRAY_TASK_ID");
+
+    return array && task ? g_strconcat(array, "_", task, NULL) : text_unless_none(g_getenv("SLURM_JOB_ID"));
+}
+
+static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
+                         GError **error)
+{
+    static const char fields[] =
+        "--format=JobID,JobIDRaw,User,Account,Partition,State,ExitCode,Submit,Start,End,"
+        "ElapsedRaw,Timelimit,NNodes,NCPUS,ReqMem,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,"
+        "NTasks,NodeList,JobName";
+    const char *argv[] = { "sacct", "--parsable2", "--noconvert", "--delimiter=\x1f", fields, "--jobs",
+                           id,      NULL };
+    g_auto(tool_result_t) result = { 0 };
+
+    if (!tool_run(argv, &result, error))
+        return false;
+    if (strstr(result.err->str, "storage is disabled") || strstr(result.err->str, "Bad job"))
+        return true;
+    g_autoptr(input_t) input =
+        tool_succeeded(&result, error) ? input_from_memory(result.out->str, result.out->len, error) : NULL;
+    return input && format_read(input, options, sink, error);
+}
+
+const struct adapter slurm_adapter = {
+    "slurm",  "Slurm",      '_',       is_here,      enclosing_job,
+    describe, read_history, add_usage, step_command, "SLURMD_NODENAME",
+};

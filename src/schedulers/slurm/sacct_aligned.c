@@ -1,0 +1,320 @@
+/* sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
+#include "schedulers/slurm/sacct_aligned.h"
+
+#include "schedulers/slurm/sacct_dialect.h"
+#include "schedulers/slurm/sacct_rows.h"
+
+#include <string.h>
+
+#define USUAL_WIDTH 10
+
+typedef struct {
+    struct sacct_rows rows;
+    size_t starts[MAX_COLUMNS], widths[MAX_COLUMNS];
+    size_t length;
+    bool has_rule; /* else the widths are only sacct's usual ones */
+    GString *cut_row;
+    char *cells[MAX_COLUMNS];
+    bool is_cut[MAX_COLUMNS];
+} table_shape_t;
+
+static table_shape_t *table_shape_new(reading_t *reading)
+{
+    table_shape_t *table = g_new0(table_shape_t, 1);
+
+    table->rows.reading = reading;
+    table->cut_row = g_string_new(NULL);
+    return table;
+}
+
+static void table_shape_free(table_shape_t *table)
+{
+    g_string_free(table->cut_row, TRUE);
+    g_free(table);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_shape_t, table_shape_free)
+
+bool sacct_is_rule(const char *line)
+{
+    return *line == '-' && !line[strspn(line, "- ")] && strstr(line, "- -");
+}
+
+/* sacct cuts text to fit. But it writes times, durations and some numbers whole, and the rest moves right. */
+static size_t overflow_of(const char *cell, size_t width)
+{
+    size_t length = strspn(cell, G_CSET_DIGITS ":-.T");
+
+    return g_ascii_isdigit(*cell) && length > width && (cell[length] == ' ' || !cell[length]) ? length - width
+                                                                                              : 0;
+}
+
+/* Fails if text stands between two columns. */
+static bool cut_at_widths(table_shape_t *table, const char *row)
+{
+    GString *line = g_string_assign(table->cut_row, row);
+    size_t length = strlen(g_strchomp(line->str)), shift = 0;
+
+    /* Blanks make up for any that were trimmed, however far the cells have moved. */
+    g_string_set_size(line, length + table->length + 1);
+    memset(line->str + length, ' ', table->length + 1);
+    for (size_t i = 0; i < table->rows.layout.count; i++) {
+        char *cell = line->str + table->starts[i] + shift;
+        size_t overflow = overflow_of(cell, table->widths[i]);
+        char *end = cell + table->widths[i] + overflow;
+        if (*end != ' ')
+            return false;
+        *end = '\0';
+        shift += overflow;
+        table->is_cut[i] = end[-1] == '+';
+        table->cells[i] = g_strstrip(cell);
+    }
+    return length <= table->length + shift;
+}
+
+static bool is_one_of(const struct sacct_column *column, const char *const *names)
+{
+    return column && g_strv_contains(names, sacct_column_name(column));
+}
+
+/* Splits at blanks, but for those in Slurm's own phrases. Returns the number of words. */
+static size_t split_row(char *row, char **words)
+{
+    static const char *const phrases[] = { "CANCELLED by ", "None assi" };
+    size_t count = 0;
+
+    for (char *word = row; *(word += strspn(word, " \t")) && count < MAX_COLUMNS;) {
+        words[count++] = word;
+        for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+            word += g_str_has_prefix(word, phrases[i]) ? strlen(phrases[i]) : 0;
+        word += strcspn(word, " \t");
+        if (*word)
+            *word++ = '\0';
+    }
+    return count;
+}
+
+/* Where the widths are not known, a row must have a word for each column that sacct fills in its kind of row.
+ */
+static bool cut_at_blanks(table_shape_t *table, const char *row)
+{
+    static const char *const of_jobs[] = { "User",         "Group",   "UID",    "GID",
+                                           "Partition",    "QOS",     "WCKey",  "Timelimit",
+                                           "TimelimitRaw", "WorkDir", "ReqMem", NULL };
+    static const char *const of_steps[] = { "MaxRSS",         "MaxVMSize",      "MaxPages",       "NTasks",
+                                            "TRESUsageInTot", "TRESUsageInMax", "TRESUsageInMin", NULL };
+    const struct sacct_layout *layout = &table->rows.layout;
+    char *words[MAX_COLUMNS];
+    size_t count = split_row(g_string_assign(table->cut_row, row)->str, words), used = 0;
+    bool is_step = count > 0 && g_ascii_isdigit(*words[0]) && strchr(words[0], '.');
+
+    for (size_t i = 0; i < layout->count; i++) {
+        bool is_empty = is_one_of(layout->columns[i], is_step ? of_jobs : of_steps);
+        /* A blank in free text could make up for an empty cell. */
+        is_empty &= count < layout->count || layout->trust == TRUST_FORGEABLE;
+        if (!is_empty && used == count)
+            return false;
+        table->cells[i] = is_empty ? table->cut_row->str + table->cut_row->len : words[used++];
+        table->is_cut[i] = g_str_has_suffix(table->cells[i], "+");
+    }
+    return used == count;
+}
+
+static bool has_valid_cells(table_shape_t *table)
+{
+    struct sacct_layout *layout = &table->rows.layout;
+
+    for (size_t i = 0; i < layout->count; i++) {
+        const char *cell = table->cells[i];
+        /* With the wrong widths, two values may end up in one cell. */
+        bool is_name =
+            sacct_column_is_billed(layout->columns[i]) && !sacct_layout_accepts_as_one(layout, i, cell);
+        if ((!table->is_cut[i] && !sacct_layout_accepts(layout, i, cell)) || (is_name && strstr(cell, "  ")))
+            return false;
+    }
+    return true;
+}
+
+static bool cut_row(table_shape_t *table, const char *row)
+{
+    if (table->has_rule)
+        return cut_at_widths(table, row);
+    return (cut_at_widths(table, row) && has_valid_cells(table)) ||
+           (cut_at_blanks(table, row) && has_valid_cells(table));
+}
+
+static void add_column(table_shape_t *table, size_t place, size_t start, size_t width)
+{
+    table->starts[place] = start;
+    table->widths[place] = width;
+    table->length = start + width;
+}
+
+static bool measure_rule(table_shape_t *table, const char *rule, const char *header)
+{
+    struct sacct_layout *layout = &table->rows.layout;
+
+    layout->count = 0;
+    for (const char *next = rule; *next == '-' && layout->count < MAX_COLUMNS;) {
+        add_column(table, layout->count++, (size_t)(next - rule), strspn(next, "-"));
+        next = rule + table->length + strspn(rule + table->length, " ");
+    }
+    table->has_rule = true;
+    return cut_at_widths(table, header) && sacct_layout_set(layout, table->cells, layout->count) >= 2;
+}
+
+/* The width that follows a % in the name, else sacct's own. */
+static size_t width_of(const char *name)
+{
+    static const struct {
+        size_t width;
+        const char *names;
+    } widths[] = {
+        { 6, " uid gid " },
+        { 8, " exitcode nnodes ntasks reqcpus reqnodes maxpages " },
+        { 9, " user group " },
+        { 12, " jobid jobidraw timelimitraw allocgres " },
+        { 14, " comment tresusageintot tresusageinmax tresusageinmin " },
+        { 15, " nodelist " },
+        { 19, " submit eligible start end " },
+        { 20, " workdir reservation " },
+    };
+    const char *number = name + strcspn(name, "%");
+    g_autofree char *lower = g_ascii_strdown(name, number - name);
+    g_autofree char *word = g_strconcat(" ", g_strstrip(lower), " ", NULL);
+    int64_t width;
+
+    if (parse_count(number + strspn(number, "%-"), &width) && width > 0 && width < 64 * KIB)
+        return (size_t)width;
+    for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
+        if (strstr(widths[i].names, word))
+            return widths[i].width;
+    return USUAL_WIDTH;
+}
+
+/* Returns how many of the names are known. */
+static size_t assume_widths(table_shape_t *table, const char *list)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(list), ",|", ' ');
+    char *names[MAX_COLUMNS];
+    size_t count = split_row(text, names);
+
+    for (size_t i = 0; i < count; i++)
+        add_column(table, i, i > 0 ? table->length + 1 : 0, width_of(names[i]));
+    return sacct_layout_set(&table->rows.layout, names, count);
+}
+
+bool sacct_aligned_fits(const char *columns, const char *line)
+{
+    g_autoptr(table_shape_t) table = table_shape_new(NULL);
+
+    return assume_widths(table, columns) > 0 && strpbrk(line, G_CSET_DIGITS) && cut_row(table, line);
+}
+
+/* A header whose line of dashes was taken out, or that `column -t` or pandas lined up. */
+static bool is_bare_header(const char *line)
+{
+    g_autofree char *text = g_strdup(line);
+    char *names[MAX_COLUMNS];
+    struct sacct_layout layout;
+
+    if (line[strspn(line, G_CSET_A_2_Z G_CSET_a_2_z " ")])
+        return false;
+    size_t count = split_row(text, names);
+    return sacct_layout_set(&layout, names, count) >= 2 && sacct_layout_find(&layout, "JobID") < count;
+}
+
+static bool stops_in_free_text(const table_shape_t *table, size_t length)
+{
+    for (size_t i = 0; i < table->rows.layout.count; i++)
+        if (length >= table->starts[i] && length < table->starts[i] + table->widths[i])
+            return sacct_column_freedom(table->rows.layout.columns[i]) != TEXT_FIXED;
+    return false;
+}
+
+/* A line break in free text counts as one byte of its column, so the parts together are one line long. */
+static void join_broken_row(table_shape_t *table, input_t *input, GString *row)
+{
+    while (stops_in_free_text(table, row->len)) {
+        const char *line = input_line(input);
+        if (!line)
+            return;
+        if (row->len + strlen(line) > table->length || (!table->has_rule && cut_row(table, line))) {
+            input_unread(input);
+            return;
+        }
+        g_string_append_c(row, '\n');
+        g_string_append(row, line);
+    }
+}
+
+static void read_rows(table_shape_t *table, const char *header)
+{
+    reading_t *reading = table->rows.reading;
+    g_autoptr(GString) row = g_string_new(NULL);
+
+    /* A cell is narrower than a row, so its text cannot pass for one: see join_broken_row(). */
+    if (table->has_rule)
+        table->rows.layout.trust = TRUST_SAFE;
+    sacct_rows_begin(&table->rows);
+    for (const char *line; (line = reading_next(reading));) {
+        bool is_header = *header && g_str_has_prefix(line, header);
+        if (is_header)
+            sacct_rows_begin_export(&table->rows);
+        if (is_header || sacct_is_rule(line))
+            continue;
+        g_string_assign(row, line);
+        join_broken_row(table, reading->input, row);
+        if (cut_row(table, row->str))
+            sacct_rows_add(&table->rows, table->cells, table->is_cut);
+        else
+            reading_skip(reading, "it does not line up with the %s; `sacct -P` is safer",
+                         *header ? "header's columns"
+                                 : "widths of --columns, which takes them as in User%20");
+    }
+    sacct_rows_end(&table->rows);
+}
+
+/* Reads up to the first row, and leaves `header` empty if there is none. */
+static bool find_shape(table_shape_t *table, GString *header)
+{
+    reading_t *reading = table->rows.reading;
+    const char *columns = reading->options->columns;
+
+    for (const char *line; (line = reading_next(reading)) && reading->line <= MAX_RECORD_LINES;) {
+        if (sacct_is_rule(line))
+            return measure_rule(table, line, header->str);
+        bool has_header = is_bare_header(header->str);
+        if (has_header || (columns && sacct_aligned_fits(columns, line))) {
+            input_unread(reading->input);
+            g_string_truncate(header, has_header ? header->len : 0);
+            return assume_widths(table, has_header ? header->str : columns) > 0;
+        }
+        if (sacct_looks_like_row(line))
+            reading_skip(reading, "it stands above the header");
+        g_string_assign(header, line);
+    }
+    return false;
+}
+
+bool sacct_aligned_read(reading_t *reading, const char *line_above, GError **error)
+{
+    g_autoptr(GString) header = g_string_new(line_above);
+    g_autoptr(table_shape_t) table = table_shape_new(reading);
+
+    if (!find_shape(table, header))
+        return fail(error, ERROR_INPUT, "it has no header of sacct's; name its columns with --columns");
+    read_rows(table, g_strchomp(header->str));
+    return true;
+}
+
+static bool recognises(const char *line)
+{
+    return sacct_is_rule(line) || is_bare_header(line);
+}
+
+static bool read_log(reading_t *reading, GError **error)
+{
+    return sacct_aligned_read(reading, "", error);
+}
+
+const struct format sacct_aligned_format = { "sacct-aligned", recognises, read_log, true };

@@ -1,0 +1,277 @@
+#include "schedulers/slurm/sacct_cells.h"
+
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Keeps the search short. A submit line has some dozens of separators at most. */
+#define MAX_SURPLUS 2000
+
+void pieces_init(struct pieces *pieces)
+{
+    *pieces = (struct pieces){ g_string_new(NULL) };
+}
+
+void pieces_clear(struct pieces *pieces)
+{
+    g_string_free(pieces->text, TRUE);
+    g_free(pieces->starts);
+}
+
+static void make_room(struct pieces *pieces, size_t more)
+{
+    if (pieces->count + more <= pieces->room)
+        return;
+    pieces->room = 2 * (pieces->count + more);
+    pieces->starts = g_renew(char *, pieces->starts, pieces->room);
+}
+
+void pieces_pad(struct pieces *pieces, size_t count)
+{
+    make_room(pieces, count);
+    while (pieces->count < count)
+        pieces->starts[pieces->count++] = pieces->text->str + pieces->text->len;
+}
+
+char *dialect_find_separator(const struct dialect *dialect, const char *text)
+{
+    return dialect->separator[1] ? strstr(text, dialect->separator) : strchr(text, *dialect->separator);
+}
+
+/* Takes the quotes off a cell, keeping any text after them. Returns the separator that ends it, or NULL. */
+static char *unquote(char *cell, const struct dialect *dialect, bool *is_open)
+{
+    char *from = cell + 1, *to = cell;
+
+    while (*from && (*from != '"' || from[1] == '"')) {
+        from += *from == '"';
+        *to++ = *from++;
+    }
+    *is_open = !*from;
+    from += *from != '\0';
+    char *end = dialect_find_separator(dialect, from);
+    size_t length = end ? (size_t)(end - from) : strlen(from);
+    memmove(to, from, length);
+    to[length] = '\0';
+    return end;
+}
+
+static void cut_any(struct pieces *pieces, const char *line, const struct dialect *dialect)
+{
+    size_t separator_length = strlen(dialect->separator);
+    char *cell = g_string_assign(pieces->text, line)->str;
+
+    for (;;) {
+        char *end = dialect->has_quotes && *cell == '"' ? unquote(cell, dialect, &pieces->ends_in_quotes)
+                                                        : dialect_find_separator(dialect, cell);
+        make_room(pieces, 1);
+        pieces->starts[pieces->count++] = cell;
+        if (!end)
+            return;
+        *end = '\0';
+        cell = end + separator_length;
+    }
+}
+
+#define BLOCK 16
+
+/* A bit for each byte of a block. */
+struct marks {
+    unsigned separators, blanks;
+};
+
+static inline struct marks mark_block(const char *block, char separator)
+{
+#ifdef __SSE2__
+    __m128i bytes = _mm_loadu_si128((const __m128i *)block);
+    __m128i blanks = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ')), bytes);
+
+    return (struct marks){ (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator))),
+                           (unsigned)_mm_movemask_epi8(blanks) };
+#else
+    struct marks marks = { 0 };
+
+    for (int i = 0; i < BLOCK; i++) {
+        marks.separators |= (unsigned)(block[i] == separator) << i;
+        marks.blanks |= (unsigned)((unsigned char)block[i] <= ' ') << i;
+    }
+    return marks;
+#endif
+}
+
+/* What sacct itself writes. Its cells are too short for strchr() to pay. */
+static void cut_at_byte(struct pieces *pieces, const char *line, char separator)
+{
+    size_t length = strlen(line);
+    char *text = g_string_set_size(pieces->text, length + BLOCK)->str;
+    unsigned padding = length == 0 || g_ascii_isspace(line[length - 1]);
+
+    /* The filling is neither a blank nor a separator. */
+    memset(mempcpy(text, line, length), 'x', BLOCK);
+    make_room(pieces, length + 1);
+    char **next = pieces->starts;
+    *next++ = text;
+    for (char *block = text; block < text + length; block += BLOCK) {
+        struct marks marks = mark_block(block, separator);
+        unsigned edges = marks.separators << 1 | marks.separators >> 1 | 1 | 1 << (BLOCK - 1);
+        padding |= marks.blanks & ~marks.separators & edges;
+        for (; marks.separators; marks.separators &= marks.separators - 1) {
+            char *end = block + __builtin_ctz(marks.separators);
+            *end = '\0';
+            *next++ = end + 1;
+        }
+    }
+    g_string_truncate(pieces->text, length);
+    pieces->count = (size_t)(next - pieces->starts);
+    pieces->is_trim = !padding && !g_ascii_isspace(separator);
+}
+
+void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect)
+{
+    pieces->count = 0;
+    pieces->ends_in_quotes = pieces->is_trim = false;
+    if (dialect->has_quotes || dialect->separator[1])
+        cut_any(pieces, line, dialect);
+    else
+        cut_at_byte(pieces, line, dialect->separator[0]);
+}
+
+bool dialect_of_header(const char *line, struct dialect *dialect)
+{
+    static const char name_letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_\" ";
+    const char *name = line + strspn(line, ",;\t|\" ");
+
+    if (g_str_has_prefix(name, UNNAMED_COLUMN))
+        name += strlen(UNNAMED_COLUMN);
+    const char *separator = name + strspn(name, name_letters);
+    size_t length = strcspn(separator, name_letters);
+
+    /* An unnamed column puts two separators in a row. */
+    if (length > 1 && strchr(",;\t", *separator) && separator[1] == *separator)
+        length = 1;
+    if (length == 0 && separator > name && strchr(name, ' ')) {
+        separator = " ";
+        length = 1;
+    }
+    if (separator == name || length == 0 || length >= sizeof dialect->separator)
+        return false;
+    g_strlcpy(dialect->separator, separator, length + 1);
+    dialect->has_quotes = strchr(line, '"') || (length == 1 && strchr(",;\t", *separator));
+    return true;
+}
+
+/* A place is a column, and how many surplus pieces the columns before it have taken. */
+struct search {
+    struct sacct_layout *layout;
+    char **pieces;
+    size_t surplus;
+    enum freedom least_freedom; /* of a column that may take any */
+    bool *leads_to_end;         /* by place */
+};
+
+static bool *place(const struct search *search, size_t column, size_t taken)
+{
+    return &search->leads_to_end[column * (search->surplus + 1) + taken];
+}
+
+static bool is_free(const struct search *search, size_t column)
+{
+    return sacct_layout_freedom(search->layout, column) >= search->least_freedom;
+}
+
+static bool find_fits(const struct search *search)
+{
+    struct sacct_layout *layout = search->layout;
+
+    for (size_t taken = 0; taken <= search->surplus; taken++)
+        *place(search, layout->count, taken) = taken == search->surplus;
+    for (size_t column = layout->count; column-- > 0;) {
+        bool fits = false;
+        for (size_t taken = search->surplus + 1; taken-- > 0;) {
+            if (is_free(search, column))
+                fits |= *place(search, column + 1, taken);
+            else
+                fits = *place(search, column + 1, taken) &&
+                       sacct_layout_accepts(layout, column, search->pieces[column + taken]);
+            *place(search, column, taken) = fits;
+        }
+    }
+    return *place(search, 0, 0);
+}
+
+/* Every fit lies between the one that takes pieces as late as it can and the one that takes them as early. */
+static size_t next_taken(const struct search *search, size_t column, size_t taken, bool eagerly)
+{
+    size_t found = taken;
+
+    for (size_t more = taken; is_free(search, column) && more <= search->surplus; more++) {
+        if (!*place(search, column + 1, more))
+            continue;
+        found = more;
+        if (!eagerly)
+            break;
+    }
+    return found;
+}
+
+static enum settlement judge_fits(const struct search *search)
+{
+    enum settlement settlement = SETTLED;
+    size_t least = 0, most = 0;
+
+    for (size_t column = 0; column < search->layout->count; column++) {
+        size_t next_least = next_taken(search, column, least, false);
+        size_t next_most = next_taken(search, column, most, true);
+        bool is_open = least != most || next_least != next_most;
+        if (is_open && sacct_column_is_billed(search->layout->columns[column]) &&
+            (is_free(search, column) ||
+             strcmp(search->pieces[column + least], search->pieces[column + most]) != 0))
+            return AMBIGUOUS;
+        if (is_open)
+            settlement = SETTLED_BUT_FOR_TEXT;
+        least = next_least;
+        most = next_most;
+    }
+    return settlement;
+}
+
+/* Each piece lies after the one before it, so there is room to put the separator back. */
+static void join_fit(const struct search *search, const char *separator)
+{
+    size_t taken = 0;
+
+    for (size_t column = 0; column < search->layout->count; column++) {
+        size_t next = next_taken(search, column, taken, true);
+        char *cell = search->pieces[column + taken], *end = cell + strlen(cell);
+        while (taken < next) {
+            const char *piece = search->pieces[column + ++taken];
+            size_t length = strlen(piece);
+            end = mempcpy(end, separator, strlen(separator));
+            memmove(end, piece, length + 1);
+            end += length;
+        }
+        search->pieces[column] = cell;
+    }
+}
+
+enum settlement pieces_settle(struct pieces *pieces, struct sacct_layout *layout,
+                              const struct dialect *dialect)
+{
+    size_t surplus = pieces->count - layout->count;
+
+    if (surplus > MAX_SURPLUS)
+        return NO_FIT;
+    g_autofree bool *places = g_new(bool, (layout->count + 1) * (surplus + 1));
+    struct search search = { layout, pieces->starts, surplus, TEXT_FREE, places };
+    bool has_fit = find_fits(&search);
+    if (!has_fit) {
+        search.least_freedom = TEXT_SELDOM_FREE;
+        has_fit = find_fits(&search);
+    }
+    enum settlement settlement = has_fit ? judge_fits(&search) : NO_FIT;
+    if (settlement < AMBIGUOUS)
+        join_fit(&search, dialect->separator);
+    return settlement;
+}

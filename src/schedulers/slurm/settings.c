@@ -1,0 +1,172 @@
+/* What `sync` has to know of Slurm's configuration, and of the sizes that the cluster has had. */
+#include "schedulers/slurm/history.h"
+
+#include "schedulers/slurm/values.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* NULL if the listing of `scontrol show config` lacks it. */
+static char *find_setting(const char *settings, const char *name)
+{
+    g_autofree char *beginning = g_strconcat("\n", name, " ", NULL);
+    const char *line = strstr(settings, beginning);
+
+    if (!line)
+        return NULL;
+    const char *value = line + strlen(beginning);
+    value += strspn(value, " =");
+    return g_strndup(value, strcspn(value, "\n"));
+}
+
+static char *ask_settings(GError **error)
+{
+    return history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+}
+
+static char *ask_setting(const char *name, GError **error)
+{
+    g_autofree char *settings = ask_settings(error);
+    char *value = settings ? find_setting(settings, name) : NULL;
+
+    if (settings && !value)
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "`scontrol show config` gives no %s", name);
+    return value;
+}
+
+/* slurm.conf hides jobs from squeue, and slurmdbd.conf from sacct. */
+static bool ask_if_private(bool *is_private, GError **error)
+{
+    static const char *const askers[] = { "scontrol", "sacctmgr" };
+
+    *is_private = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
+        g_autofree char *settings = history_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
+        if (!settings)
+            return false;
+        *is_private =
+            g_regex_match_simple("^PrivateData .*jobs", settings, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    }
+    return true;
+}
+
+/* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
+bool slurm_check_sees_all(GError **error)
+{
+    bool is_private = false;
+
+    if (geteuid() != 0 && !ask_if_private(&is_private, error))
+        return false;
+    if (!is_private)
+        return true;
+    g_autofree char *own_uid = g_strdup_printf("(%u)", (unsigned)geteuid());
+    g_autofree char *slurm_user = ask_setting("SlurmUser", NULL);
+    if (slurm_user && g_str_has_suffix(slurm_user, own_uid))
+        return true;
+    g_autofree char *names = g_strconcat("names=", g_get_user_name(), NULL);
+    g_autofree char *level = history_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
+                                                           "user", names, "format=AdminLevel", NULL },
+                                         error);
+    return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
+                     fail(error, ERROR_FAILED,
+                          "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "
+                          "AdminLevel=Operator` lets sync see them",
+                          g_get_user_name(), g_get_user_name()));
+}
+
+char *slurm_cluster_name(GError **error)
+{
+    return ask_setting("ClusterName", error);
+}
+
+static int compare_capacities(const void *first, const void *second)
+{
+    const struct capacity *a = first, *b = second;
+
+    return (a->since > b->since) - (a->since < b->since);
+}
+
+/* slurmdbd keeps an event for each size that the cluster has had, and sreport goes by the same. */
+bool slurm_read_capacity(G_GNUC_UNUSED const struct history_request *request, int64_t since,
+                         GArray *capacities, GError **error)
+{
+    g_autofree char *name = slurm_cluster_name(error);
+    if (!name)
+        return false;
+    g_autofree char *cluster = g_strconcat("clusters=", name, NULL);
+    g_autofree char *start = g_strdup_printf("start=uts%" PRId64, since);
+    const char *argv[] = { "sacctmgr", "--noheader", "--parsable2",       "show", "event", "event=cluster",
+                           cluster,    start,        "format=Start,TRES", NULL };
+    g_autofree char *events = history_ask(argv, error);
+    if (!events)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(events, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        const char *rest = *line;
+        int64_t began;
+        struct tres tres;
+        if (scan_count(&rest, &began) && scan_char(&rest, '|') && slurm_parse_tres(rest, MIB, &tres))
+            g_array_append_vals(capacities, &(struct capacity){ began, tres.cores, tres.nodes, tres.gpus },
+                                1);
+    }
+    g_array_sort(capacities, compare_capacities);
+    return true;
+}
+
+static bool lists(const char *settings, const char *name, const char *item)
+{
+    g_autofree char *value = find_setting(settings, name);
+    g_auto(GStrv) items = g_strsplit(value ? value : "", ",", -1);
+
+    return g_strv_contains((const char *const *)items, item);
+}
+
+static bool leaves_gpus_uncounted(const char *settings)
+{
+    return lists(settings, "GresTypes", "gpu") && !lists(settings, "AccountingStorageTRES", "gres/gpu");
+}
+
+bool slurm_counts_gpus_now(bool *counts, GError **error)
+{
+    g_autofree char *settings = ask_settings(error);
+
+    *counts = settings && !leaves_gpus_uncounted(settings);
+    return settings != NULL;
+}
+
+/*
+ * A site that turns the setting on has no GPUs in its earlier records. The cluster's recorded size gains its
+ * GPUs at the same moment. It also does when the first GPUs are bought, but nothing tells the two apart.
+ */
+bool slurm_gpus_counted_since(int64_t since, int64_t *counted_since, GError **error)
+{
+    g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
+    bool counts;
+
+    if (!slurm_counts_gpus_now(&counts, error))
+        return false;
+    *counted_since = counts ? 0 : LAST_TIME;
+    /* The pass reports a failure to read the sizes when it stores them. */
+    if (!counts || !slurm_read_capacity(NULL, since, capacities, NULL))
+        return true;
+    for (size_t i = 0; i < capacities->len; i++) {
+        const struct capacity *capacity = &g_array_index(capacities, struct capacity, i);
+        if (capacity->gpus > 0) {
+            *counted_since = i > 0 ? capacity->since : 0;
+            break;
+        }
+    }
+    return true;
+}
+
+char *slurm_find_gap(void)
+{
+    bool counts;
+
+    if (!slurm_counts_gpus_now(&counts, NULL) || counts)
+        return NULL;
+    return g_strdup(
+        "Slurm does not record jobs' GPUs, so they are unknown and cannot be charged; add gres/gpu "
+        "to AccountingStorageTRES in slurm.conf, and restart slurmctld");
+}

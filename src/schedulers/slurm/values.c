@@ -1,0 +1,249 @@
+#include "schedulers/slurm/values.h"
+
+#include <string.h>
+
+void slurm_set_range(struct run *record, const char *range)
+{
+    record->id_form = ID_RANGE;
+    record->range = range;
+    if (!scan_count(&range, &record->task))
+        record->task = 0;
+}
+
+/* sacct cuts a long range short, with or without its bracket. */
+static char *parse_range(char *text, struct run *record)
+{
+    char *end = text + strspn(text, "0123456789,-:%.+");
+
+    if (!g_ascii_isdigit(*text) || (*end && strcmp(end, "]") != 0))
+        return NULL;
+    *end = '\0';
+    slurm_set_range(record, text);
+    return end;
+}
+
+bool slurm_parse_id(char *text, struct run *record)
+{
+    const char *rest = text;
+
+    if (!scan_count(&rest, &record->job))
+        return false;
+    record->id_form = ID_PLAIN;
+    if (rest[0] == '_' && rest[1] == '[')
+        return parse_range(text + (rest - text) + 2, record) != NULL;
+    if (*rest == '_' || *rest == '+') {
+        record->id_form = *rest++ == '_' ? ID_ARRAY : ID_COMPONENT;
+        if (!scan_count(&rest, &record->task))
+            return false;
+    }
+    if (!scan_char(&rest, '.'))
+        return !*rest;
+    record->step = rest;
+    while (g_ascii_isalnum(*rest) || *rest == '+' || *rest == '_')
+        rest++;
+    return *record->step && !*rest;
+}
+
+bool slurm_parse_exit(const char *text, struct run *record)
+{
+    int64_t code, signal = 0;
+
+    if (!scan_count(&text, &code) || (scan_char(&text, ':') && !scan_count(&text, &signal)) || *text)
+        return false;
+    record->exit_code = code;
+    record->signal = signal;
+    return true;
+}
+
+bool slurm_parse_limit(const char *text, int64_t *limit)
+{
+    static const char *const no_limit[] = { "UNLIMITED", "Partition_Limit", "INVALID", "INFINITE",
+                                            "Unknown" };
+
+    if (strchr(text, ':'))
+        return parse_duration(text, limit);
+    for (size_t i = 0; !g_ascii_isdigit(*text) && i < G_N_ELEMENTS(no_limit); i++)
+        if (g_ascii_strcasecmp(text, no_limit[i]) == 0)
+            return true;
+    return parse_scaled(text, MINUTE * 1000, limit);
+}
+
+/* NVIDIA names a MIG instance by its size, as in "gpu:1g.10gb" and "gpu:a100_3g.20gb". */
+static bool names_slice(const char *name, size_t length)
+{
+    for (size_t i = 1; i + 2 < length; i++)
+        if (g_ascii_isdigit(name[i - 1]) && name[i] == 'g' && strchr("._-", name[i + 1]) &&
+            g_ascii_isdigit(name[i + 2]))
+            return true;
+    return g_strstr_len(name, (gssize)length, "mig") != NULL;
+}
+
+/* Whether the name is `kind`, or `kind` with a type. */
+static bool is_of_kind(const char *name, size_t length, const char *kind)
+{
+    size_t end = strlen(kind);
+
+    return length >= end && memcmp(name, kind, end) == 0 && (length == end || name[end] == ':');
+}
+
+void gpu_counter_add(struct gpu_counter *counter, const char *name, size_t length, int64_t count)
+{
+    if (is_of_kind(name, length, "shard") || is_of_kind(name, length, "mps")) {
+        counter->has_shares |= count > 0;
+    } else if (is_of_kind(name, length, "gpu") && length == strlen("gpu")) {
+        counter->untyped = count;
+    } else if (is_of_kind(name, length, "gpu")) {
+        counter->typed = quantity_plus(counter->typed, count);
+        counter->has_slices |= count > 0 && names_slice(name, length);
+    }
+}
+
+static bool is_named(const char *text, size_t length, const char *name)
+{
+    return strlen(name) == length && memcmp(text, name, length) == 0;
+}
+
+bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
+{
+    struct gpu_counter gpus = GPU_COUNTER_INIT;
+    struct tres found = TRES_UNKNOWN;
+
+    do {
+        size_t length = 0;
+        while (text[length] && text[length] != '=' && text[length] != ',')
+            length++;
+        if (text[length] != '=')
+            return false;
+        const char *value = text + length + 1;
+        bool is_memory = is_named(text, length, "mem");
+        int64_t amount = UNKNOWN;
+        if (!scan_size(&value, is_memory ? memory_unit : 1, &amount) || (*value && *value != ','))
+            amount = UNKNOWN; /* such as a CPU time */
+        if (is_memory)
+            found.memory = amount;
+        else if (is_named(text, length, "cpu"))
+            found.cores = amount;
+        else if (is_named(text, length, "node"))
+            found.nodes = amount;
+        else if (is_named(text, length, "gres/gpuutil"))
+            found.gpu_use = amount;
+        else if (length > 5 && memcmp(text, "gres/", 5) == 0)
+            gpu_counter_add(&gpus, text + 5, length - 5, amount);
+        text = strchrnul(value, ',');
+    } while (*text++);
+    found.gpus = gpu_counter_total(&gpus);
+    found.has_slices = gpus.has_slices;
+    found.has_shares = gpus.has_shares;
+    *tres = found;
+    return true;
+}
+
+int64_t slurm_count_gres(const char *text)
+{
+    int64_t total = UNKNOWN;
+
+    do {
+        const char *end = strchrnul(text, ','), *colon = memrchr(text, ':', (size_t)(end - text));
+        const char *last_part = colon ? colon + 1 : end;
+        int64_t count;
+        if (is_named(text, strcspn(text, ":,"), "gpu"))
+            total = quantity_plus(total, scan_count(&last_part, &count) && last_part == end ? count : 1);
+        text = end;
+    } while (*text++);
+    return total;
+}
+
+void slurm_doubt_gpus(reading_t *reading, struct run *record, bool has_shares, bool has_slices)
+{
+    /* NVIDIA's library gives no utilisation for a MIG instance, and Slurm stores that as 0. */
+    if (has_slices && record->gpu_peak == 0)
+        record->gpu_peak = UNKNOWN;
+    if (!has_shares || record->gpus > 0)
+        return;
+    record->gpus = UNKNOWN;
+    reading_warn(reading,
+                 "it had shares of a GPU (gres/shard or gres/mps), and Slurm does not record how many "
+                 "make one; the GPU time of such runs is unknown");
+}
+
+bool slurm_is_no_size(const char *text)
+{
+    /* These are 2 to the power of 64: as it is, and as seconds or milliseconds in days. */
+    return g_str_has_prefix(text, "1844674407370955") || g_str_has_prefix(text, "213503982334") ||
+           (g_ascii_isdigit(*text) && g_str_has_suffix(text, "?"));
+}
+
+static void forget_stand_in(int64_t *figure, int64_t unit)
+{
+    const int64_t no_value = INT64_C(0xfffffffe);
+
+    if (*figure == no_value * unit || *figure == (no_value + 1) * unit)
+        *figure = UNKNOWN;
+}
+
+void slurm_forget_stand_ins(struct run *record)
+{
+    int64_t *counts[] = { &record->cores,    &record->nodes, &record->tasks, &record->gpus,
+                          &record->gpu_peak, &record->uid,   &record->gid,   &record->submit,
+                          &record->eligible, &record->start, &record->end,   &record->exit_code };
+    int64_t *durations[] = { &record->elapsed,  &record->suspended,  &record->cpu,
+                             &record->user_cpu, &record->system_cpu, &record->limit };
+    int64_t *sizes[] = { &record->memory, &record->peak, &record->max_rss, &record->max_vsize };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        forget_stand_in(counts[i], 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
+        forget_stand_in(durations[i], 1000);
+    forget_stand_in(&record->limit, MINUTE * 1000);
+    /* NO_VAL mebibytes are 4 PiB, less what sacct's rounding takes off. No job has had so much. */
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (*sizes[i] >= 4095 * KIB * GIB)
+            *sizes[i] = UNKNOWN;
+}
+
+/* Slurm writes zero for what it did not measure: no gatherer, `sacct -X`, or a step between two samples. */
+static void tidy_measures(struct run *record)
+{
+    if (!is_known(record->cpu) && is_known(record->user_cpu) && is_known(record->system_cpu))
+        record->cpu = quantity_plus(record->user_cpu, record->system_cpu);
+    if (record->cpu == 0 || (!is_known(record->cpu) && MAX(record->user_cpu, record->system_cpu) == 0))
+        record->cpu = record->user_cpu = record->system_cpu = UNKNOWN;
+    record->max_rss = above_zero(record->max_rss);
+    record->max_vsize = above_zero(record->max_vsize);
+    record->peak = above_zero(record->peak);
+    record->memory = above_zero(record->memory); /* a request for all of a node's */
+
+    /* Some versions lose the tasks on all but the first node. Several nodes cannot hold just one task's
+     * memory. */
+    if (record->nodes > 1 && record->peak == record->max_rss)
+        record->peak = UNKNOWN;
+    bool is_one_task = record->cores == 1 || g_strcmp0(record->step, "batch") == 0;
+    int64_t tasks = is_known(record->tasks) ? record->tasks : is_one_task ? 1 : UNKNOWN;
+    if (record->step && !is_known(record->peak) && tasks > 0) {
+        record->peak = quantity_times(record->max_rss, tasks);
+        record->weak |= is_known(record->peak) ? NUMBER_BIT(peak) : 0;
+    }
+}
+
+void slurm_tidy(struct run *record)
+{
+    bool has_no_hosts = record->hosts && !g_ascii_isdigit(record->hosts[1]) &&
+                        (strcmp(record->hosts, "None assigned") == 0 || strcmp(record->hosts, "(null)") == 0);
+
+    if (has_no_hosts)
+        record->hosts = NULL;
+    slurm_forget_stand_ins(record);
+    /* Cancelled in the queue, it may show when it was expected to start, and a run time from then. */
+    bool may_end_in_queue =
+        record->state == STATE_CANCELLED || record->state == STATE_DEADLINE || record->state == STATE_REVOKED;
+    if (has_no_hosts && run_has_ended(record) && (record->elapsed <= 0 || may_end_in_queue))
+        record->start = NEVER;
+    /* It ran, so only the start is missing. */
+    if (record->start == NEVER && record->elapsed > 0 && (record->hosts || !may_end_in_queue))
+        record->start = UNKNOWN;
+    /* A star marks a default that the user did not choose. */
+    if (record->wckey)
+        record->wckey = text_or_none(record->wckey + (record->wckey[0] == '*'), NULL);
+    record->account = text_or_none(record->account, "(null)");
+    tidy_measures(record);
+}

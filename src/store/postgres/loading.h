@@ -1,6 +1,0 @@
-/* Bulk loads, by COPY. */
-#pragma once
-
-#include "store/engine.h"
-
-void loading_insert_rows(store_t *store, const struct bulk *bulk, const union sql_value *values, size_t rows);

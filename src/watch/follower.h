@@ -1,0 +1,25 @@
+/* Follows one job from the queue to its end: asks the scheduler, runs the probes, and feeds the history. */
+#pragma once
+
+#include "watch/lookup.h"
+#include "watch/recording.h"
+#include "watch/timeline.h"
+
+#include <event2/event.h>
+
+struct following {
+    struct search search;
+    int64_t interval_ms;
+    int64_t frames;              /* how many to take; unknown for no limit */
+    recording_t *recording;      /* optional */
+    void (*changed)(void *data); /* optional */
+    void *data;
+    bool outlasts_job; /* the event loop goes on when there is nothing more to follow */
+};
+
+typedef struct follower follower_t;
+
+follower_t *follower_start(struct event_base *base, history_t *history, const struct following *following);
+
+/* Ends the probes. False if the recording could not be written, which also broke the event loop. */
+bool follower_stop(follower_t *follower, GError **error);

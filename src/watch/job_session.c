@@ -1,0 +1,149 @@
+#include "watch/job_session.h"
+
+#include "watch/follower.h"
+#include "watch/screen.h"
+#include "watch/site.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#define LOOPBACK "127.0.0.1"
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+picture_t *session_picture(void *data)
+{
+    const struct session *session = data;
+
+    if (session->history)
+        return picture_of_job(session->history, session->call->zone);
+    return session->is_list ? picture_of_list(session->jobs) : picture_of_array(session->jobs);
+}
+
+static void print_link(const site_t *site, const char *address, const char *portal)
+{
+    const char *host = g_get_host_name();
+    int port = site_port(site);
+
+    if (portal) {
+        printf("Open %s%srnode/%s/%d/?token=%s\n", portal, g_str_has_suffix(portal, "/") ? "" : "/",
+               g_str_equal(address, "0.0.0.0") ? host : address, port, site_token(site));
+    } else if (!g_str_equal(address, LOOPBACK)) {
+        printf("Open http://%s:%d/?token=%s\n", g_str_equal(address, "0.0.0.0") ? host : address, port,
+               site_token(site));
+    } else {
+        printf("Open http://" LOOPBACK ":%d/?token=%s\n", port, site_token(site));
+        printf("From another machine, first run this there:\n    ssh -N -L %d:" LOOPBACK ":%d %s@%s\n", port,
+               port, g_get_user_name(), host);
+    }
+    puts("Anybody who has the link can see the page. Ctrl-C stops it.");
+    fflush(stdout);
+}
+
+static site_t *open_site(struct session *session, struct event_base *base, GError **error)
+{
+    const char *portal = params_get(session->call->options, "ondemand");
+    const char *address = params_get(session->call->options, "listen");
+    /* The portal's proxy comes from another machine. */
+    struct site_settings settings = { address  ? address
+                                      : portal ? "0.0.0.0"
+                                               : LOOPBACK,
+                                      (int)session->port, MIN(session->interval_ms, 10000), session_picture,
+                                      session };
+    site_t *site = site_open(base, &settings, error);
+
+    if (site)
+        print_link(site, settings.address, portal);
+    return site;
+}
+
+static void redraw(void *data)
+{
+    const struct session *session = data;
+
+    if (session->screen)
+        screen_draw(session->screen);
+}
+
+static bool run_loop(struct session *session, struct event_base *base, recording_t *recording, GError **error)
+{
+    const history_t *history = session->history;
+    bool has_view = params_has(session->call->options, "watch") || params_has(session->call->options, "web");
+    bool is_live = history && !history->is_replay && !job_has_ended(history->job);
+    bool waits_for_start = session->frames != 1;
+    struct following following = { session->search,
+                                   session->interval_ms,
+                                   session->frames,
+                                   recording,
+                                   redraw,
+                                   session,
+                                   has_view && !is_known(session->frames) };
+
+    if (!is_live || (history->job->allocations->len == 0 && !waits_for_start)) {
+        if (has_view)
+            event_base_dispatch(base);
+        return true;
+    }
+    follower_t *follower = follower_start(base, session->history, &following);
+    event_base_dispatch(base);
+    screen_close(g_steal_pointer(&session->screen));
+    if (!follower_stop(follower, error))
+        return false;
+    return waits_for_start || history->frames > 0 || job_has_ended(history->job) ||
+           fail(error, ERROR_FAILED, "stopped before any node had answered");
+}
+
+static bool run_views(struct session *session, struct event_base *base, GError **error)
+{
+    const params_t *options = session->call->options;
+    const char *path = params_get(options, "record");
+    g_autoptr(recording_t) recording = NULL;
+
+    if (path && !(recording = recording_open(path, session->history->job, error)))
+        return false;
+    g_autoptr(site_t) site = params_has(options, "web") ? open_site(session, base, error) : NULL;
+    if (params_has(options, "web") && !site)
+        return false;
+    if (params_has(options, "watch") &&
+        !(session->screen = screen_open(base, session->history, session->call->zone, error)))
+        return false;
+    if (path && !session->screen && !is_known(session->frames) && !job_has_ended(session->history->job))
+        say("recording job %s in %s until it ends", session->history->job->id, path);
+    bool succeeded = run_loop(session, base, recording, error);
+    screen_close(g_steal_pointer(&session->screen));
+    return succeeded;
+}
+
+static void on_stop(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short what, void *base)
+{
+    event_base_loopbreak(base);
+}
+
+static void keep_quiet(G_GNUC_UNUSED int severity, G_GNUC_UNUSED const char *message)
+{
+}
+
+bool session_run(struct session *session, GError **error)
+{
+    struct event *stops[G_N_ELEMENTS(stop_signals)];
+    struct event_base *base = event_base_new();
+
+    if (!base)
+        return fail(error, ERROR_FAILED, "cannot start an event loop");
+    event_set_log_callback(keep_quiet);
+    void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++) {
+        struct sigaction inherited;
+        stops[i] = evsignal_new(base, stop_signals[i], on_stop, base);
+        /* Under nohup, a recording goes on after the terminal has gone. */
+        if (stop_signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &inherited) != 0 ||
+            inherited.sa_handler != SIG_IGN)
+            event_add(stops[i], NULL);
+    }
+    bool succeeded = run_views(session, base, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++)
+        event_free(stops[i]);
+    signal(SIGPIPE, on_broken_pipe);
+    event_base_free(base);
+    return succeeded;
+}

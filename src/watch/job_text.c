@@ -1,0 +1,197 @@
+#include "watch/job_text.h"
+
+#include "base/text.h"
+#include "cli/output.h"
+#include "render/aligned.h"
+#include "watch/job_tables.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define GAUGE_CELLS 16
+#define COURSE_CELLS 54
+#define TEXT_WIDTH 79
+#define LISTED_PROCESSES 5
+#define LISTED_TASKS 20
+
+void append_gauge_bar(GString *out, double fraction, size_t cells)
+{
+    size_t filled = isnan(fraction) ? 0 : (size_t)lround(CLAMP(fraction, 0, 1) * (double)cells);
+    bool has_unicode = g_get_charset(NULL);
+
+    for (size_t i = 0; i < cells; i++) {
+        if (isnan(fraction))
+            g_string_append_c(out, ' ');
+        else
+            g_string_append(out, i < filled ? (has_unicode ? "■" : "#") : (has_unicode ? "·" : "."));
+    }
+}
+
+void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
+{
+    /* A full block would join the row above. */
+    static const char *const blocks[] = { "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
+    static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
+
+    cells = MIN(cells, points->len);
+    for (size_t cell = 0; cell < cells; cell++) {
+        double sum = 0, known = 0;
+        for (size_t i = cell * points->len / cells; i < (cell + 1) * points->len / cells; i++) {
+            float value = g_array_index(points, struct point, i).values[metric];
+            sum += isnan(value) ? 0 : value;
+            known += !isnan(value);
+        }
+        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 7) : 0;
+        g_string_append(out, !known ? " " : g_get_charset(NULL) ? blocks[level] : marks[level]);
+    }
+}
+
+void append_gauge(GString *out, const struct gauge *gauge)
+{
+    g_string_append_printf(out, "%-8s", gauge->label);
+    if (!isnan(gauge->fraction)) {
+        append_gauge_bar(out, gauge->fraction, GAUGE_CELLS);
+        g_string_append_printf(out, " %3.0f%%  ", gauge->fraction * 100);
+    }
+    g_string_append(out, gauge->text);
+}
+
+static void add_wrapped(GPtrArray *lines, const char *opening, const char *text, size_t width)
+{
+    g_autoptr(GString) safe = g_string_new(NULL);
+    GString *line = g_string_new(opening);
+    size_t indent = line->len;
+
+    text_append_printable(safe, text, NULL);
+    g_auto(GStrv) words = g_strsplit(safe->str, " ", -1);
+    for (char **word = words; *word; word++) {
+        if (line->len > indent && text_width(line->str) + 1 + text_width(*word) > width) {
+            g_ptr_array_add(lines, g_strdup(line->str));
+            g_string_printf(line, "%*s", (int)indent, "");
+        }
+        g_string_append_printf(line, "%s%s", line->len > indent ? " " : "", *word);
+    }
+    g_ptr_array_add(lines, g_string_free(line, FALSE));
+}
+
+GPtrArray *job_text_remarks(const picture_t *picture, size_t width)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < picture->advice->len; i++) {
+        const struct advice *advice = picture->advice->pdata[i];
+        add_wrapped(lines, "Advice: ", advice->text, width);
+        if (advice->directive)
+            add_wrapped(lines, "            ", advice->directive, width);
+    }
+    for (size_t i = 0; i < picture->notes->len; i++)
+        add_wrapped(lines, "", picture->notes->pdata[i], width);
+    return lines;
+}
+
+static void print_heading(const picture_t *picture)
+{
+    g_autoptr(GString) out = g_string_new(output_has_colour() ? "\033[1m" : "");
+
+    text_append_printable(out, picture->title, NULL);
+    g_string_append(out, output_has_colour() ? "\033[0m\nAsked for " : "\nAsked for ");
+    text_append_printable(out, picture->request, NULL);
+    g_string_append(out, picture->gauges->len ? "\n\n" : "\n");
+    for (size_t i = 0; i < picture->gauges->len; i++) {
+        append_gauge(out, &g_array_index(picture->gauges, struct gauge, i));
+        g_string_append_c(out, '\n');
+    }
+    fputs(out->str, stdout);
+}
+
+/* Of all nodes together, with GPUs counted as so many busy ones. */
+static GArray *sum_points(const picture_t *picture)
+{
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct point));
+
+    for (size_t i = 0; i < picture->history->times_ms->len; i++) {
+        struct point sum = { { NAN, NAN, NAN, NAN, NAN, NAN } };
+        for (size_t n = 0; n < picture->nodes->len; n++) {
+            const struct node_view *node = picture_node(picture, n);
+            struct point point = g_array_index(node->past->points, struct point, i);
+            point.values[METRIC_GPU] *= (float)node->sample->gpus->len / 100;
+            for (enum metric metric = 0; metric < METRICS; metric++)
+                if (!isnan(point.values[metric]))
+                    sum.values[metric] = fmaxf(sum.values[metric], 0) + point.values[metric];
+        }
+        g_array_append_val(sums, sum);
+    }
+    return sums;
+}
+
+static void add_course_line(GString *out, const GArray *points, enum metric metric, const char *label,
+                            int64_t given)
+{
+    double highest = NAN;
+
+    for (size_t i = 0; i < points->len; i++)
+        highest = fmax(highest, g_array_index(points, struct point, i).values[metric]);
+    if (isnan(highest))
+        return;
+    g_string_append_printf(out, "%-8s", label);
+    append_course(out, points, metric, fmax(fmax(highest, (double)given), 1), COURSE_CELLS);
+    g_string_append(out, "  up to ");
+    if (metric == METRIC_MEMORY)
+        append_size(out, llround(highest));
+    else
+        append_grouped(out, highest, 1);
+    g_string_append_c(out, '\n');
+}
+
+static void print_course(const picture_t *picture, const zone_t *zone)
+{
+    const GArray *times_ms = picture->history->times_ms;
+    g_autoptr(GString) out = g_string_new("\nFrom ");
+
+    if (times_ms->len < 2)
+        return;
+    g_autoptr(GArray) points = sum_points(picture);
+    zone_append_time(zone, out, g_array_index(times_ms, int64_t, 0) / 1000, false);
+    zone_append_time(zone, g_string_append(out, " to "),
+                     g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
+    g_string_append(out, ":\n");
+    add_course_line(out, points, METRIC_CORES, "Cores", picture->job->cores);
+    add_course_line(out, points, METRIC_MEMORY, "Memory", picture->job->mem_bytes);
+    add_course_line(out, points, METRIC_GPU, "GPUs", picture->job->gpus);
+    fputs(out->str, stdout);
+}
+
+static void print_sheet(const picture_t *picture, enum sheet sheet, size_t most_rows, const zone_t *zone)
+{
+    g_autoptr(table_t) table = sheet_for_people(picture, sheet);
+    size_t rows = table_rows(table);
+
+    if (rows == 0)
+        return;
+    aligned_t *aligned = aligned_new(zone, true, output_has_colour());
+    g_array_set_size(table->cells, MIN(rows, most_rows) * table->columns->len);
+    fputs(picture->title ? "\n" : "", stdout);
+    aligned_write(aligned, table);
+    aligned_free(aligned);
+    if (sheet == SHEET_NODES && rows > most_rows)
+        printf("and %zu more, which --csv lists\n", rows - most_rows);
+}
+
+void job_text_print(const picture_t *picture, const zone_t *zone)
+{
+    g_autoptr(GPtrArray) remarks = job_text_remarks(picture, TEXT_WIDTH);
+    bool is_array = picture->jobs && picture->job;
+
+    if (picture->title)
+        print_heading(picture);
+    if (picture->history && picture->history->has_past && picture->nodes->len > 0)
+        print_course(picture, zone);
+    if (picture->jobs || picture->nodes->len > 0)
+        print_sheet(picture, SHEET_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
+    print_sheet(picture, SHEET_GPUS, SIZE_MAX, zone);
+    print_sheet(picture, SHEET_PROCESSES, LISTED_PROCESSES, zone);
+    if (remarks->len > 0 && (!picture->jobs || picture->jobs->len > 0))
+        putchar('\n');
+    for (size_t i = 0; i < remarks->len; i++)
+        puts(remarks->pdata[i]);
+}

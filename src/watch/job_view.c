@@ -1,0 +1,128 @@
+/* A picture's parts that do not depend on what it shows. */
+#include "watch/job_view.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+double fraction_of(int64_t part, int64_t whole)
+{
+    return is_known(part) && whole > 0 ? (double)part / (double)whole : NAN;
+}
+
+const char *picture_text(picture_t *picture, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(picture->texts, text);
+}
+
+const char *picture_amount(picture_t *picture, void (*append)(GString *, int64_t), int64_t quantity)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append(text, quantity);
+    return g_string_chunk_insert(picture->texts, text->str);
+}
+
+void picture_add_gauge(picture_t *picture, const char *label, double fraction, const char *text)
+{
+    struct gauge gauge = { label, text, fraction };
+
+    g_array_append_val(picture->gauges, gauge);
+}
+
+static void append_count(GString *out, int64_t count, const char *noun)
+{
+    if (count > 0)
+        g_string_append_printf(out, "%s%" PRId64 " %s%s", out->len ? ", " : "", count, noun, plural(count));
+}
+
+static const char *describe_request(picture_t *picture, const struct job *job)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    append_count(out, job->nodes, "node");
+    append_count(out, job->cores, "core");
+    if (job->mem_bytes > 0)
+        g_string_append_printf(out, "%s%s", out->len ? ", " : "",
+                               picture_amount(picture, append_size, job->mem_bytes));
+    append_count(out, job->gpus, "GPU");
+    if (is_known(job->limit_ms))
+        g_string_append_printf(out, " for %s", picture_amount(picture, append_duration, job->limit_ms));
+    if (job->queue)
+        g_string_append_printf(out, " in %s", job->queue);
+    if (job->project)
+        g_string_append_printf(out, ", project %s", job->project);
+    return picture_text(picture, "%s", g_strchug(out->str));
+}
+
+picture_t *picture_new(const struct job *job)
+{
+    picture_t *picture = g_new(picture_t, 1);
+
+    *picture = (picture_t){
+        job,
+        .time_ms = job ? job->as_of_ms : UNKNOWN,
+        .elapsed_ms = job ? job->elapsed_ms : UNKNOWN,
+        .gauges = g_array_new(FALSE, FALSE, sizeof(struct gauge)),
+        .nodes = g_array_new(FALSE, FALSE, sizeof(struct node_view)),
+        .notes = g_ptr_array_new(),
+        .texts = g_string_chunk_new(1024),
+        .no_sample = shape_new(&sample_shape),
+    };
+    if (job && job->cluster)
+        g_ptr_array_add(
+            picture->notes,
+            (void *)picture_text(picture, "This is from the store, of the cluster %s.", job->cluster));
+    picture->request = job ? describe_request(picture, job) : NULL;
+    return picture;
+}
+
+void picture_free(picture_t *picture)
+{
+    if (!picture)
+        return;
+    g_array_unref(picture->gauges);
+    g_array_unref(picture->nodes);
+    if (picture->advice)
+        g_ptr_array_unref(picture->advice);
+    g_ptr_array_unref(picture->notes);
+    g_string_chunk_free(picture->texts);
+    sample_free(picture->no_sample);
+    frame_free(picture->frame);
+    g_free(picture);
+}
+
+static double rank_of(const struct node_view *node, enum node_order order)
+{
+    switch (order) {
+    case ORDER_OUTLIERS:
+        return node->oddness;
+    case ORDER_CORES:
+        return (double)node->sample->millicores;
+    case ORDER_MEMORY:
+        return (double)node->sample->mem_bytes;
+    case ORDER_GPU:
+        return (double)sample_gpu_permille(node->sample);
+    default:
+        return 0;
+    }
+}
+
+static int by_rank(const void *left, const void *right, void *order)
+{
+    const struct node_view *a = left, *b = right;
+    double difference = rank_of(b, GPOINTER_TO_INT(order)) - rank_of(a, GPOINTER_TO_INT(order));
+
+    return difference > 0 ? 1 : difference < 0 ? -1 : (a->index > b->index) - (a->index < b->index);
+}
+
+void picture_sort(picture_t *picture, enum node_order order)
+{
+    g_array_sort_with_data(picture->nodes, by_rank, GINT_TO_POINTER(order));
+}

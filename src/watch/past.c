@@ -1,0 +1,246 @@
+#include "watch/past.h"
+
+#include "base/hostlist.h"
+#include "codec/job_series_pack.h"
+#include "codec/wire_parts.h"
+#include "model/job_series_match.h"
+#include "watch/accounting.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void set_number(params_t *params, const char *name, int64_t number)
+{
+    g_autofree char *text = g_strdup_printf("%" PRId64, number);
+
+    if (is_known(number))
+        params_set(params, name, text);
+}
+
+static params_t *question_about(const struct job *job, const char *cluster)
+{
+    const struct adapter *adapter = adapter_choose(job->scheduler, NULL);
+    g_autofree char *id = accounting_stored_id(job->id, adapter ? adapter->task_mark : '_');
+    const char *raw_id = job->allocations->len > 0 ? job_allocation(job, 0)->job_id : job->raw_id;
+    params_t *params = params_new();
+
+    params_set(params, "job", id);
+    params_set(params, "rows", "packed");
+    set_number(params, "start", job->start);
+    if (job_has_ended(job))
+        set_number(params, "end",
+                   is_known(job->end) ? job->end : job->start + MAX(job->elapsed_ms, 0) / 1000);
+    if (adapter == &slurm_adapter)
+        set_number(params, "raw-id", count_or_unknown(raw_id));
+    if (job->user)
+        params_set(params, "owner", job->user);
+    if (job->cluster || cluster)
+        params_set(params, "cluster", job->cluster ? job->cluster : cluster);
+    return params;
+}
+
+GPtrArray *past_ask(const struct remote *records, const struct job *job, const char *cluster)
+{
+    g_autoptr(GPtrArray) tracks = track_list_new();
+    g_autoptr(table_t) rows = table_new();
+
+    if (job->start <= 0 || job_is(job, JOB_PENDING))
+        return NULL;
+    g_autoptr(params_t) params = question_about(job, cluster);
+    if (!records->ask("job-history", params, rows, records->data, NULL) || !table_has_shape(rows, 1, 1, NULL))
+        return NULL;
+    for (size_t i = 0; i < table_rows(rows); i++) {
+        struct bytes bytes;
+        if (table_row(rows, i)->kind != VALUE_TEXT)
+            return NULL;
+        G_GNUC_UNUSED g_autofree char *decoded = parcel_decode(table_row(rows, i)->text, &bytes);
+        if (!unpack_tracks(bytes, tracks))
+            return NULL;
+    }
+    return tracks->len ? g_steal_pointer(&tracks) : NULL;
+}
+
+/* For each allocation its track, or NULL. A track serves only one. */
+static const track_t **place_tracks(const struct job *job, const GPtrArray *tracks)
+{
+    const track_t **placed = g_new0(const track_t *, job->allocations->len + 1);
+
+    for (size_t t = 0; t < tracks->len; t++) {
+        const track_t *track = tracks->pdata[t];
+        for (size_t i = 0; i < job->allocations->len; i++) {
+            const struct allocation *allocation = job_allocation(job, i);
+            bool is_other_component =
+                is_known(allocation->component) && count_or_unknown(allocation->job_id) != track->job;
+            bool is_the_only = job->allocations->len == 1 && tracks->len == 1;
+            if (placed[i] || is_other_component ||
+                !(is_the_only || is_same_host(allocation->node, track->host)))
+                continue;
+            placed[i] = track;
+            break;
+        }
+    }
+    return placed;
+}
+
+/* An accounting record names the nodes, but says only what the job had on all of them together. */
+static void make_allocations(struct job *job, const GPtrArray *tracks)
+{
+    g_autoptr(GPtrArray) names = job->node_list ? hostlist_expand(job->node_list) : NULL;
+    int64_t cpus = 0;
+    size_t named = 0;
+
+    for (size_t i = 0; names && i < names->len; i++)
+        job_add_allocation(job, names->pdata[i], NULL);
+    g_autofree const track_t **placed = place_tracks(job, tracks);
+    for (size_t i = 0; i < job->allocations->len; i++)
+        named += placed[i] != NULL;
+    if (named < tracks->len) {
+        g_ptr_array_set_size(job->allocations, 0);
+        for (size_t i = 0; i < tracks->len; i++)
+            job_add_allocation(job, ((const track_t *)tracks->pdata[i])->host, NULL);
+        g_free(placed);
+        placed = place_tracks(job, tracks);
+    }
+    for (size_t i = 0; i < tracks->len; i++)
+        cpus = quantity_plus(cpus, ((const track_t *)tracks->pdata[i])->cpus);
+    for (size_t i = 0; cpus == job->cores && i < job->allocations->len; i++)
+        job_allocation(job, i)->cores = placed[i] ? placed[i]->cpus : UNKNOWN;
+    if (job->allocations->len == 1 && job->nodes <= 1) {
+        job_allocation(job, 0)->cores = job->cores;
+        job_allocation(job, 0)->mem_bytes = job->mem_bytes;
+        job_allocation(job, 0)->gpus = job->gpus;
+    }
+}
+
+static void add_gpus(struct sample *sample, const track_t *track, int64_t given, bool has_ended)
+{
+    for (size_t i = 0; i < track->gpus->len; i++) {
+        const struct track_gpu *seen = track_gpu(track, i);
+        struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
+        *gpu = (struct gpu_sample){ g_strdup(seen->uuid),
+                                    *seen->name ? g_strdup(seen->name) : NULL,
+                                    has_ended ? track_gpu_permille(track, seen) : seen->permille,
+                                    seen->mem_bytes,
+                                    seen->mem_total_bytes,
+                                    seen->milliwatts,
+                                    seen->processes,
+                                    seen->is_shared > 0 };
+        g_ptr_array_add(sample->gpus, gpu);
+    }
+    while (track->most_gpus > 0 &&
+           (int64_t)sample->gpus->len < CLAMP(given, track->most_gpus, MOST_TRACK_GPUS)) {
+        struct gpu_sample *unseen = shape_new(&gpu_sample_shape);
+        if (track->timed_ms[METRIC_GPU] > 0)
+            unseen->processes = unseen->util_permille = unseen->mem_bytes = 0;
+        g_ptr_array_add(sample->gpus, unseen);
+    }
+}
+
+static struct sample *last_sample(const track_t *track, const struct allocation *allocation, bool has_ended)
+{
+    struct sample *sample = shape_new(&sample_shape);
+
+    sample->source = g_strdup(track->source);
+    sample->route = g_strdup(AGENT_ROUTE);
+    sample->millicores = track->latest[METRIC_CORES];
+    sample->mem_bytes = track->latest[METRIC_MEMORY];
+    sample->read_rate = track->latest[METRIC_READ];
+    sample->write_rate = track->latest[METRIC_WRITE];
+    sample->cpu_ms = track->timed_ms[METRIC_CORES] > 0 ? track->amounts[METRIC_CORES] : UNKNOWN;
+    sample->cpus = track->cpus;
+    sample->cache_bytes = track->cache_bytes;
+    sample->charged_peak_bytes = track->charged_peak_bytes;
+    sample->mem_limit_bytes = track->mem_limit_bytes;
+    sample->oom_kills = track->oom_kills;
+    sample->processes = has_ended ? track->most_processes : track->processes;
+    add_gpus(sample, track, allocation->gpus, has_ended);
+    return sample;
+}
+
+static struct mean mean_from(int64_t amount, int64_t timed_ms)
+{
+    return is_known(amount) ? (struct mean){ (double)amount * 1000, (double)timed_ms } : (struct mean){ 0 };
+}
+
+static void take_totals(struct node_history *node, const track_t *track)
+{
+    node->mem_peak_bytes = track->peaks[METRIC_MEMORY];
+    node->most_processes = track->most_processes;
+    node->millicores = mean_from(track->amounts[METRIC_CORES], track->timed_ms[METRIC_CORES]);
+    node->read_rate = mean_from(track->amounts[METRIC_READ], track->timed_ms[METRIC_READ]);
+    node->write_rate = mean_from(track->amounts[METRIC_WRITE], track->timed_ms[METRIC_WRITE]);
+    for (size_t i = 0; i < track->gpus->len; i++) {
+        const struct track_gpu *seen = track_gpu(track, i);
+        struct gpu_history *gpu = g_new(struct gpu_history, 1);
+        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, track->timed_ms[METRIC_GPU]),
+                                     seen->mem_peak_bytes, seen->most_processes };
+        g_hash_table_insert(node->gpus, g_strdup(seen->uuid), gpu);
+    }
+}
+
+static void take_course(struct node_history *node, const track_t *track, struct time_axis axis)
+{
+    g_autofree double *values = track ? track_resample(track, axis) : NULL;
+
+    for (size_t slot = 0; slot < axis.slots; slot++) {
+        struct point point;
+        for (enum metric metric = 0; metric < METRICS; metric++)
+            point.values[metric] = values ? (float)values[slot * METRICS + metric] : NAN;
+        point.values[METRIC_CORES] /= MILLI;
+        point.values[METRIC_GPU] /= 10 * (float)MAX(track ? node->from_agent->gpus->len : 1, 1);
+        g_array_append_val(node->points, point);
+    }
+}
+
+/* Of a job that still runs, only the nodes that it was on at that time. */
+static struct frame *last_frame(const history_t *history, int64_t time_ms)
+{
+    struct frame *frame = shape_new(&frame_shape);
+
+    frame->time_ms = time_ms;
+    for (size_t i = 0; i < history->job->allocations->len; i++) {
+        const struct node_history *node = &history->nodes[i];
+        bool is_shown = node->from_agent && (job_has_ended(history->job) || time_ms <= node->agent_until_ms);
+        struct sample *sample =
+            is_shown ? shape_copy(&sample_shape, node->from_agent) : shape_new(&sample_shape);
+        if (!is_shown)
+            sample->problem = g_strdup(node->from_agent ? "its agent no longer sees the job"
+                                                        : "no agent saw the job there");
+        g_ptr_array_add(frame->samples, sample);
+    }
+    return frame;
+}
+
+history_t *past_history(struct job *job, const GPtrArray *tracks)
+{
+    struct time_axis axis = tracks_axis(tracks);
+    bool has_ended = job_has_ended(job);
+    int64_t last_ms = 0;
+
+    if (job->allocations->len == 0)
+        make_allocations(job, tracks);
+    history_t *history = history_new(job);
+    g_autofree const track_t **placed = place_tracks(job, tracks);
+    for (size_t i = 0; i < job->allocations->len; i++) {
+        struct node_history *node = &history->nodes[i];
+        if (placed[i]) {
+            node->from_agent = last_sample(placed[i], job_allocation(job, i), has_ended);
+            node->agent_until_ms = placed[i]->last_ms + placed[i]->interval_ms * 5 / 2;
+            take_totals(node, placed[i]);
+            last_ms = MAX(last_ms, placed[i]->last_ms);
+            history->has_past = true;
+        }
+    }
+    for (size_t i = 0; history->has_past && i < job->allocations->len; i++)
+        take_course(&history->nodes[i], placed[i], axis);
+    for (size_t slot = 0; history->has_past && slot < axis.slots; slot++)
+        g_array_append_vals(history->times_ms, &(int64_t){ axis_time_ms(axis, slot) }, 1);
+    history->is_replay = history->has_past && (has_ended || job->cluster);
+    if (history->is_replay)
+        history->latest = last_frame(history, last_ms);
+    if (history->is_replay && !has_ended) {
+        job->as_of_ms = last_ms;
+        job->elapsed_ms = MAX(last_ms - job->start * 1000, 0);
+    }
+    return history;
+}

@@ -1,0 +1,133 @@
+#include "watch/route.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+/*
+ * A step's exit status becomes the job's DerivedExitCode, so it must be 0 even if the program is missing on
+ * the node or is killed. The script is constant: the command reaches it as arguments.
+ */
+#define ALWAYS_SUCCEED "trap : HUP INT TERM USR1 USR2; \"$0\" \"$@\"; exit 0"
+
+/* Links stay unresolved, since a home folder's real path can differ between login and compute nodes. */
+const char *own_program(void)
+{
+    static const char *path;
+
+    if (!path) {
+        const char *started_as = (const char *)getauxval(AT_EXECFN);
+        g_autofree char *here = g_get_current_dir();
+        g_autofree char *absolute =
+            g_build_filename(g_path_is_absolute(started_as) ? "/" : here, started_as, NULL);
+        path = g_intern_string(absolute);
+    }
+    return path;
+}
+
+static bool is_this_node(const struct adapter *adapter, const char *node)
+{
+    const char *host = g_get_host_name(),
+               *own = adapter->node_variable ? g_getenv(adapter->node_variable) : NULL;
+    size_t length = strcspn(node, ".");
+
+    if (own)
+        return g_str_equal(own, node);
+    if (strchr(node, '.') && strchr(host, '.'))
+        return g_ascii_strcasecmp(host, node) == 0;
+    return length == strcspn(host, ".") && g_ascii_strncasecmp(host, node, length) == 0;
+}
+
+static bool applies(enum route route, const struct mission *mission, const struct allocation *allocation)
+{
+    const struct job *job = mission->job;
+    const struct adapter *adapter = mission->adapter;
+    /* Not even root may start a step in another's job. */
+    bool takes_steps =
+        adapter->step_command && job_is(job, JOB_RUNNING) && !g_strcmp0(job->user, g_get_user_name());
+    g_autofree char *enclosing = route == ROUTE_INSIDE ? adapter->enclosing_job() : NULL;
+
+    switch (route) {
+    case ROUTE_INSIDE:
+        return job->allocations->len == 1 && !g_strcmp0(enclosing, job->id) &&
+               is_this_node(adapter, allocation->node);
+    case ROUTE_STEP:
+        return takes_steps && job->allocations->len > 1;
+    case ROUTE_NODE_STEP:
+        return takes_steps;
+    case ROUTE_LOCAL:
+        return is_this_node(adapter, allocation->node);
+    default:
+        return true;
+    }
+}
+
+enum route route_from(enum route route, const struct mission *mission, const struct allocation *allocation)
+{
+    /* These go to a remote shell, where ssh leaves no way around one. */
+    if (!is_plain_name(allocation->node) || !is_plain_name(allocation->job_id) ||
+        !is_plain_name(mission->job->user))
+        return ROUTE_NONE;
+    while (!applies(route, mission, allocation))
+        route++;
+    return route;
+}
+
+bool route_can_share(const struct allocation *a, const struct allocation *b)
+{
+    return a->component == b->component && a->gpus == b->gpus && a->shares_gpus == b->shares_gpus;
+}
+
+static void add_words(GPtrArray *argv, const char *const *words)
+{
+    for (; *words; words++)
+        g_ptr_array_add(argv, g_strdup(*words));
+}
+
+static void add_probe(GPtrArray *argv, enum route route, const struct mission *mission,
+                      const struct allocation *allocation)
+{
+    add_words(argv, (const char *[]){ own_program(), "probe", "--scheduler", mission->adapter->name, "--job",
+                                      allocation->job_id, "--user", mission->job->user, NULL });
+    if (route_is_step(route))
+        add_words(argv, (const char *[]){ "--step-node-variable", mission->adapter->node_variable, NULL });
+    else
+        add_words(argv, (const char *[]){ "--node", allocation->node, NULL });
+    g_ptr_array_add(argv, g_strdup_printf("--interval-ms=%" PRId64, mission->interval_ms));
+    if (is_known(allocation->gpus))
+        g_ptr_array_add(argv, g_strdup_printf("--gpus=%" PRId64, allocation->gpus));
+    if (is_known(allocation->session))
+        g_ptr_array_add(argv, g_strdup_printf("--session=%" PRId64, allocation->session));
+    if (allocation->shares_gpus)
+        g_ptr_array_add(argv, g_strdup("--shares-gpus"));
+    if (mission->once)
+        g_ptr_array_add(argv, g_strdup("--once"));
+}
+
+char **route_command(enum route route, const struct mission *mission, const GPtrArray *allocations)
+{
+    const struct allocation *first = allocations->pdata[0];
+    GPtrArray *argv = g_ptr_array_new();
+
+    if (route_is_step(route)) {
+        mission->adapter->step_command(mission->job, allocations, argv);
+        add_words(argv, (const char *[]){ "/bin/sh", "-c", ALWAYS_SUCCEED, NULL });
+    } else if (route == ROUTE_SSH) {
+        add_words(argv,
+                  (const char *[]){ "ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oConnectTimeout=10",
+                                    "-oClearAllForwardings=yes", "-oLogLevel=ERROR", first->node, NULL });
+    }
+    size_t start = argv->len;
+    add_probe(argv, route, mission, first);
+    for (size_t i = start; route == ROUTE_SSH && i < argv->len; i++) {
+        g_autofree char *word = argv->pdata[i];
+        argv->pdata[i] = g_shell_quote(word);
+    }
+    g_ptr_array_add(argv, NULL);
+    return (char **)g_ptr_array_free(argv, FALSE);
+}
+
+const char *route_name(enum route route)
+{
+    return route_is_step(route) ? "step" : route == ROUTE_SSH ? "ssh" : "local";
+}
