@@ -175,23 +175,23 @@ static char *make_batch(const struct node *node)
                                                  now * 1000, defaults.interval_ms, ACCOUNTING_IS_OWN,
                                                  .records = ended->procs->len, bytes_of(packed_ended),
                                                  bytes_of(packed_running), bytes_of(jobs) });
-    return parcel_encode(bytes_of(out));
+    return wire_encode(bytes_of(out));
 }
 
-static void join_parcel(void *parcel, void *text)
+static void join_wire_batch(void *wire_batch, void *text)
 {
-    g_string_append(g_string_append(text, ((GString *)text)->len ? "," : ""), parcel);
+    g_string_append(g_string_append(text, ((GString *)text)->len ? "," : ""), wire_batch);
 }
 
 static bool send_waiting(struct node *node)
 {
-    g_autoptr(GString) parcels = g_string_new(NULL);
+    g_autoptr(GString) wire_batches = g_string_new(NULL);
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) receipts = table_new();
     int64_t began_us = g_get_monotonic_time();
 
-    g_queue_foreach(&node->waiting, join_parcel, parcels);
-    params_set(params, "batches", parcels->str);
+    g_queue_foreach(&node->waiting, join_wire_batch, wire_batches);
+    params_set(params, "batches", wire_batches->str);
     bool is_sent = client_ask(&server, "agent-report", params, 15000, receipts, NULL);
     int64_t wait_us = g_get_monotonic_time() - began_us;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -201,9 +201,9 @@ static bool send_waiting(struct node *node)
     if (is_sent)
         sender_learn_slot(&node->sender, receipts, wait_us);
     for (size_t i = 0; is_sent && i < table_rows(receipts); i++) {
-        g_autofree char *parcel = g_queue_pop_head(&node->waiting);
+        g_autofree char *wire_batch = g_queue_pop_head(&node->waiting);
         totals.taken += !g_str_equal(table_row(receipts, i)[RECEIPT_OUTCOME].text, OUTCOME_REFUSED);
-        totals.bytes += (int64_t)strlen(parcel);
+        totals.bytes += (int64_t)strlen(wire_batch);
     }
     return is_sent;
 }

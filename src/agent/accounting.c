@@ -33,7 +33,7 @@ static bool is_own_written(const char *state_folder)
     g_autofree char *own = accounting_own_path(state_folder), *old = old_path(state_folder);
 
     return (access(own, F_OK) == 0 || access(old, F_OK) == 0) &&
-           is_known(witness_find((const char *const[]){ own, old, NULL }));
+           is_known(pacct_locate((const char *const[]){ own, old, NULL }));
 }
 
 bool accounting_release(const char *state_folder, bool *was_own, GError **error)
@@ -47,7 +47,7 @@ static char *find_others_file(const struct agent_settings *settings)
 {
     const char *const usual[] = { USUAL_FILES, NULL }, *const named[] = { settings->accounting_file, NULL };
     const char *const *paths = settings->accounting_file ? named : usual;
-    int64_t place = witness_find(paths);
+    int64_t place = pacct_locate(paths);
 
     return is_known(place) ? g_strdup(paths[place]) : NULL;
 }
@@ -64,7 +64,7 @@ static void settle(struct accounting *accounting, enum accounting_state state)
         accounting->problems->log("the kernel's accounting is on, and writes to %s",
                                   accounting->settings->state_folder);
     if (state != accounting->state && state == ACCOUNTING_IS_FOLLOWED)
-        accounting->problems->log("following %s", trail_followed(accounting->trail));
+        accounting->problems->log("following %s", pacct_follower_followed(accounting->follower));
     accounting->state = state;
     accounting->waits = state == ACCOUNTING_IS_FOLLOWED;
     problems_clear(accounting->problems, TOPIC_ACCOUNTING);
@@ -84,7 +84,7 @@ static void switch_to_own(struct accounting *accounting)
         close(file);
     accounting->has_left_old = cause == 0;
     if (cause == 0) {
-        trail_follow(accounting->trail, NULL);
+        pacct_follower_follow(accounting->follower, NULL);
         settle(accounting, ACCOUNTING_IS_OWN);
         return;
     }
@@ -97,8 +97,8 @@ static void switch_to_own(struct accounting *accounting)
 /* While the kernel pauses, accounting that is on cannot be told from none. */
 static const char *find_full_disk(const struct accounting *accounting)
 {
-    const char *const paths[] = { accounting->settings->state_folder, trail_followed(accounting->trail),
-                                  USUAL_FILES };
+    const char *const paths[] = { accounting->settings->state_folder,
+                                  pacct_follower_followed(accounting->follower), USUAL_FILES };
     struct statvfs disk;
 
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
@@ -111,7 +111,7 @@ static const char *find_full_disk(const struct accounting *accounting)
 static char *find_unknown_file(const struct accounting *accounting)
 {
     struct stat file;
-    g_autofree char *point = witness_find_anywhere(&file);
+    g_autofree char *point = pacct_locate_anywhere(&file);
 
     if (!point || file.st_nlink > 0 || (file.st_mode & ALLPERMS) != OWN_MODE || switch_accounting(NULL) != 0)
         return g_steal_pointer(&point);
@@ -137,8 +137,9 @@ static void turn_on_if_free(struct accounting *accounting)
                 elsewhere);
     else if (!may_turn_on || accounting->waits)
         give_up(accounting, "the kernel writes no records%s%s",
-                trail_followed(accounting->trail) ? " to " : "",
-                trail_followed(accounting->trail) ? trail_followed(accounting->trail) : "");
+                pacct_follower_followed(accounting->follower) ? " to " : "",
+                pacct_follower_followed(accounting->follower) ? pacct_follower_followed(accounting->follower)
+                                                              : "");
     else
         switch_to_own(accounting);
     accounting->waits = full || elsewhere;
@@ -153,7 +154,7 @@ static void check(struct accounting *accounting)
     accounting->quiet_rounds = 0;
     accounting->has_left_old |= found != NULL;
     if (found) {
-        trail_follow(accounting->trail, found);
+        pacct_follower_follow(accounting->follower, found);
         settle(accounting, ACCOUNTING_IS_FOLLOWED);
     } else if (!is_own) {
         turn_on_if_free(accounting);
@@ -182,9 +183,9 @@ void accounting_begin(struct accounting *accounting)
     if (settings->accounting != ACCOUNTING_AUTO || settings->accounting_file)
         release(accounting);
     if (settings->accounting == ACCOUNTING_OFF || settings->accounting_file)
-        trail_follow(accounting->trail,
-                     settings->accounting == ACCOUNTING_OFF ? NULL : settings->accounting_file);
-    accounting->waits = trail_followed(accounting->trail) != NULL;
+        pacct_follower_follow(accounting->follower,
+                              settings->accounting == ACCOUNTING_OFF ? NULL : settings->accounting_file);
+    accounting->waits = pacct_follower_followed(accounting->follower) != NULL;
     if (settings->accounting != ACCOUNTING_OFF)
         check(accounting);
 }

@@ -7,7 +7,7 @@
 
 struct accounting {
     const struct agent_settings *settings;
-    trail_t *trail;
+    pacct_follower_t *follower;
     struct problems *problems;
     enum accounting_state state;
     int quiet_rounds;

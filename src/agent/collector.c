@@ -9,14 +9,14 @@
 
 /* A larger batch would keep the server's other writers waiting, and a longer round would delay the next. */
 #define BATCH_RECORDS 32768
-#define MOST_ROUND_BATCHES 32
+#define MAX_ROUND_BATCHES 32
 
 struct collector {
     const struct agent_settings *settings;
     spool_t *spool;
     struct problems *problems;
     struct accounting accounting;
-    struct survey *survey;
+    struct node_processes *survey;
     node_jobs_t *jobs;
     bool has_begun, has_news, is_kept;
 };
@@ -29,10 +29,10 @@ collector_t *collector_new(const struct agent_settings *settings, spool_t *spool
     *collector = (collector_t){ settings,
                                 spool,
                                 problems,
-                                { settings, trail_new(own, problems), problems },
-                                survey_new("", settings->host) };
+                                { settings, pacct_follower_new(own, problems), problems },
+                                node_processes_new("", settings->host) };
     collector->jobs = node_jobs_new(collector->survey);
-    trail_restore(collector->accounting.trail, spool_cursor(spool));
+    pacct_follower_restore(collector->accounting.follower, spool_cursor(spool));
     accounting_begin(&collector->accounting);
     return collector;
 }
@@ -40,8 +40,8 @@ collector_t *collector_new(const struct agent_settings *settings, spool_t *spool
 void collector_free(collector_t *collector)
 {
     node_jobs_free(collector->jobs);
-    survey_free(collector->survey);
-    trail_free(collector->accounting.trail);
+    node_processes_free(collector->survey);
+    pacct_follower_free(collector->accounting.follower);
     g_free(collector);
 }
 
@@ -72,7 +72,7 @@ static void sample_jobs(const collector_t *collector, GString *out)
     struct job_packing packing = { out, owners };
 
     agent_jobs_begin(out);
-    node_jobs_sample(collector->jobs, MOST_JOBS_ON_NODE, pack_job, &packing);
+    node_jobs_sample(collector->jobs, MAX_JOBS_ON_NODE, pack_job, &packing);
     if (packing.gpu_problem)
         problems_set(collector->problems, TOPIC_GPUS, "the GPUs cannot be read: %s", packing.gpu_problem);
     else
@@ -110,12 +110,12 @@ static bool spool_batch(collector_t *collector, proc_list_t *ended, proc_list_t 
         .jobs = jobs,
     };
 
-    trail_save(collector->accounting.trail, cursor);
+    pacct_follower_save(collector->accounting.follower, cursor);
     if (spool_add(collector->spool, batch, bytes_of(cursor), &error))
         return true;
     /* The records are still in their file, for a later round. */
     problems_note(collector->problems, TOPIC_SPOOL, "%s", error->message);
-    trail_rewind(collector->accounting.trail, spool_cursor(collector->spool));
+    pacct_follower_rewind(collector->accounting.follower, spool_cursor(collector->spool));
     return false;
 }
 
@@ -129,16 +129,17 @@ static void spool_round(collector_t *collector, struct bytes jobs)
 
     collector->has_news = false;
     collector->is_kept = true;
-    for (int count = 1; collector->is_kept && !is_read && count <= MOST_ROUND_BATCHES; count++) {
+    for (int count = 1; collector->is_kept && !is_read && count <= MAX_ROUND_BATCHES; count++) {
         g_autoptr(proc_list_t) ended = proc_list_new();
-        is_read = trail_read(collector->accounting.trail, BATCH_RECORDS, ended);
+        is_read = pacct_follower_read(collector->accounting.follower, BATCH_RECORDS, ended);
         collector->has_news |= ended->procs->len > 0;
         lineage_tie(ended, collector->survey);
-        g_autoptr(proc_list_t) running = is_read && collector->settings->samples
-                                             ? survey_list_running(collector->survey, MOST_PACKED_PROCS)
-                                             : NULL;
+        g_autoptr(proc_list_t) running =
+            is_read && collector->settings->samples
+                ? node_processes_list_running(collector->survey, MAX_PACKED_PROCS)
+                : NULL;
         collector->is_kept = spool_batch(collector, ended, running,
-                                         is_read || count == MOST_ROUND_BATCHES ? jobs : (struct bytes){ 0 });
+                                         is_read || count == MAX_ROUND_BATCHES ? jobs : (struct bytes){ 0 });
     }
     if (is_read && collector->is_kept)
         accounting_discard_old(&collector->accounting);
@@ -155,7 +156,7 @@ bool collector_round(collector_t *collector, bool is_last)
     collector->has_begun = true;
     /* The sample comes first, so that whatever it misses has its record in the file by the time that is read.
      */
-    survey_update(collector->survey, collector->settings->samples, g_get_real_time() / 1000);
+    node_processes_update(collector->survey, collector->settings->samples, g_get_real_time() / 1000);
     if (collector->settings->samples)
         sample_jobs(collector, jobs);
     spool_round(collector, bytes_of(jobs));

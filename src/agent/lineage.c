@@ -16,13 +16,13 @@ struct link {
 
 struct tracing {
     proc_list_t *ended;
-    struct survey *survey;
+    struct node_processes *survey;
     struct link *links;
     GHashTable *nearest; /* pid to one more than the place of its record: the next, else the last */
 };
 
 /* Pids are reused, so the one that is meant must have started within the span. */
-static struct resident *find_resident(const struct survey *survey, int64_t pid, int64_t earliest,
+static struct resident *find_resident(const struct node_processes *survey, int64_t pid, int64_t earliest,
                                       int64_t latest)
 {
     GHashTable *const tables[] = { survey->by_pid, survey->gone[0], survey->gone[1] };
@@ -81,13 +81,13 @@ static int32_t find_parents_record(const struct tracing *tracing, const struct p
     return could_be_parent(tracing, place, child) ? place : NONE;
 }
 
-static struct origin origin_by_living_parent(struct survey *survey, const struct proc *child)
+static struct origin origin_by_living_parent(struct node_processes *survey, const struct proc *child)
 {
     if (child->parent == 0)
         return origin_of(TIE_OUTSIDE);
     const struct resident *parent = find_resident(survey, child->parent, 0, child->start + SLACK);
     /* It may have started since the sample, or there are no samples. */
-    if (!parent && survey_look_up(survey, (pid_t)child->parent))
+    if (!parent && node_processes_look_up(survey, (pid_t)child->parent))
         parent = find_resident(survey, child->parent, 0, child->start + SLACK);
     return parent ? origin_of_child(parent) : origin_of(TIE_UNKNOWN);
 }
@@ -132,7 +132,7 @@ static void settle(struct link *links, int32_t place, GArray *path)
     }
 }
 
-void lineage_tie(proc_list_t *ended, struct survey *survey)
+void lineage_tie(proc_list_t *ended, struct node_processes *survey)
 {
     g_autofree struct link *links = g_new(struct link, ended->procs->len);
     g_autoptr(GHashTable) nearest = g_hash_table_new(NULL, NULL);

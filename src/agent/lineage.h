@@ -4,4 +4,4 @@
 #include "probe/node_processes.h"
 
 /* Sets the tie of each record, and marks the survey's processes that have thereby ended. */
-void lineage_tie(proc_list_t *ended, struct survey *survey);
+void lineage_tie(proc_list_t *ended, struct node_processes *survey);

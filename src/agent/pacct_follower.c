@@ -1,6 +1,6 @@
 #include "agent/pacct_follower.h"
 
-#include "agent/pacct_file.h"
+#include "agent/pacct_cursor.h"
 #include "codec/wire_parts.h"
 #include "logs/pacct.h"
 #include "probe/files.h"
@@ -13,7 +13,7 @@
 
 #define LARGEST_MARK (INT64_C(1) << 62)
 #define LEFT_ALONE (INT64_C(1) << 50) /* an offset past any file's end */
-#define MOST_MISSES 20                /* a file is out of sight for a moment while it is renamed */
+#define MAX_MISSES 20                 /* a file is out of sight for a moment while it is renamed */
 
 /* A file that may have new records. */
 struct candidate {
@@ -24,7 +24,7 @@ struct candidate {
     int64_t head; /* once it has been read to its end; UNKNOWN for a file with no record */
 };
 
-struct trail {
+struct pacct_follower {
     char *own, *followed;
     struct problems *problems;
     GArray *marks;        /* struct mark */
@@ -35,7 +35,7 @@ struct trail {
     /* The pass that is under way. */
     GPtrArray *candidates;
     size_t next;
-    trail_file_t *file;
+    pacct_cursor_t *file;
 };
 
 static guint hash_candidate(const void *candidate)
@@ -75,54 +75,54 @@ static void close_held(void *descriptor)
     close(*(int *)descriptor);
 }
 
-trail_t *trail_new(const char *own_path, struct problems *problems)
+pacct_follower_t *pacct_follower_new(const char *own_path, struct problems *problems)
 {
-    trail_t *trail = g_new(trail_t, 1);
+    pacct_follower_t *follower = g_new(pacct_follower_t, 1);
 
-    *trail = (trail_t){ g_strdup(own_path),
-                        NULL,
-                        problems,
-                        g_array_new(FALSE, FALSE, sizeof(struct mark)),
-                        g_array_new(FALSE, FALSE, sizeof(int)),
-                        g_hash_table_new_full(hash_candidate, is_unchanged, candidate_free, NULL),
-                        UNKNOWN };
-    g_array_set_clear_func(trail->held, close_held);
-    return trail;
+    *follower = (pacct_follower_t){ g_strdup(own_path),
+                                    NULL,
+                                    problems,
+                                    g_array_new(FALSE, FALSE, sizeof(struct mark)),
+                                    g_array_new(FALSE, FALSE, sizeof(int)),
+                                    g_hash_table_new_full(hash_candidate, is_unchanged, candidate_free, NULL),
+                                    UNKNOWN };
+    g_array_set_clear_func(follower->held, close_held);
+    return follower;
 }
 
-static void leave_pass(trail_t *trail)
+static void leave_pass(pacct_follower_t *follower)
 {
-    g_clear_pointer(&trail->file, trail_file_free);
-    g_clear_pointer(&trail->candidates, g_ptr_array_unref);
-    trail->next = 0;
+    g_clear_pointer(&follower->file, pacct_cursor_free);
+    g_clear_pointer(&follower->candidates, g_ptr_array_unref);
+    follower->next = 0;
 }
 
-void trail_free(trail_t *trail)
+void pacct_follower_free(pacct_follower_t *follower)
 {
-    leave_pass(trail);
-    g_array_unref(trail->marks);
-    g_array_unref(trail->held);
-    g_hash_table_unref(trail->finished);
-    g_free(trail->own);
-    g_free(trail->followed);
-    g_free(trail);
+    leave_pass(follower);
+    g_array_unref(follower->marks);
+    g_array_unref(follower->held);
+    g_hash_table_unref(follower->finished);
+    g_free(follower->own);
+    g_free(follower->followed);
+    g_free(follower);
 }
 
-static struct mark *find_mark(const trail_t *trail, int64_t head)
+static struct mark *find_mark(const pacct_follower_t *follower, int64_t head)
 {
-    for (size_t i = 0; i < trail->marks->len; i++)
-        if (g_array_index(trail->marks, struct mark, i).head == head)
-            return &g_array_index(trail->marks, struct mark, i);
+    for (size_t i = 0; i < follower->marks->len; i++)
+        if (g_array_index(follower->marks, struct mark, i).head == head)
+            return &g_array_index(follower->marks, struct mark, i);
     return NULL;
 }
 
 /* A file that has none gets `fresh`. */
-static struct mark *mark_of(const trail_t *trail, const trail_file_t *file, struct mark fresh)
+static struct mark *mark_of(const pacct_follower_t *follower, const pacct_cursor_t *file, struct mark fresh)
 {
-    fresh.head = trail_file_head(file);
-    if (!find_mark(trail, fresh.head))
-        g_array_append_val(trail->marks, fresh);
-    return find_mark(trail, fresh.head);
+    fresh.head = pacct_cursor_head(file);
+    if (!find_mark(follower, fresh.head))
+        g_array_append_val(follower->marks, fresh);
+    return find_mark(follower, fresh.head);
 }
 
 /* Takes the path. */
@@ -156,54 +156,54 @@ static int open_for_reading(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-void trail_follow(trail_t *trail, const char *path)
+void pacct_follower_follow(pacct_follower_t *follower, const char *path)
 {
     g_autoptr(GPtrArray) rotated = g_ptr_array_new_with_free_func(candidate_free);
 
-    if (g_strcmp0(path, trail->followed) == 0)
+    if (g_strcmp0(path, follower->followed) == 0)
         return;
-    leave_pass(trail);
-    g_free(trail->followed);
-    trail->followed = g_strdup(path);
-    trail->live_head = UNKNOWN;
+    leave_pass(follower);
+    g_free(follower->followed);
+    follower->followed = g_strdup(path);
+    follower->live_head = UNKNOWN;
     if (path)
         add_rotated(rotated, path);
     else
-        g_array_set_size(trail->held, 0);
+        g_array_set_size(follower->held, 0);
     for (size_t i = 0; i < rotated->len; i++) {
         int descriptor = open_for_reading(((struct candidate *)rotated->pdata[i])->path);
-        g_autoptr(trail_file_t) file = descriptor >= 0 ? trail_file_open(descriptor) : NULL;
+        g_autoptr(pacct_cursor_t) file = descriptor >= 0 ? pacct_cursor_open(descriptor) : NULL;
         if (file)
-            mark_of(trail, file, (struct mark){ .offset = LEFT_ALONE, .is_sealed = true });
+            mark_of(follower, file, (struct mark){ .offset = LEFT_ALONE, .is_sealed = true });
     }
 }
 
-const char *trail_followed(const trail_t *trail)
+const char *pacct_follower_followed(const pacct_follower_t *follower)
 {
-    return trail->followed;
+    return follower->followed;
 }
 
-static bool is_held(const trail_t *trail, size_t place, const struct stat *file)
+static bool is_held(const pacct_follower_t *follower, size_t place, const struct stat *file)
 {
     struct stat status;
 
-    return fstat(g_array_index(trail->held, int, place), &status) == 0 && is_same_file(&status, file);
+    return fstat(g_array_index(follower->held, int, place), &status) == 0 && is_same_file(&status, file);
 }
 
-static void hold_followed(trail_t *trail)
+static void hold_followed(pacct_follower_t *follower)
 {
-    int descriptor = open_for_reading(trail->followed);
+    int descriptor = open_for_reading(follower->followed);
     struct stat status;
 
     if (descriptor < 0 && errno != ENOENT)
-        problems_set(trail->problems, TOPIC_READING, "cannot read %s: %s", trail->followed,
+        problems_set(follower->problems, TOPIC_READING, "cannot read %s: %s", follower->followed,
                      g_strerror(errno));
     if (descriptor < 0)
         return;
-    problems_clear(trail->problems, TOPIC_READING);
+    problems_clear(follower->problems, TOPIC_READING);
     if (fstat(descriptor, &status) == 0 &&
-        (trail->held->len == 0 || !is_held(trail, trail->held->len - 1, &status)))
-        g_array_append_val(trail->held, descriptor);
+        (follower->held->len == 0 || !is_held(follower, follower->held->len - 1, &status)))
+        g_array_append_val(follower->held, descriptor);
     else
         close(descriptor);
 }
@@ -216,24 +216,25 @@ static int by_age(const void *left, const void *right)
 }
 
 /* The live file is looked at first: if it has records by then, the kernel had left the others. */
-static void begin_pass(trail_t *trail)
+static void begin_pass(pacct_follower_t *follower)
 {
-    trail->candidates = g_ptr_array_new_with_free_func(candidate_free);
-    if (trail->followed)
-        hold_followed(trail);
-    for (size_t i = trail->held->len; i-- > 0;)
-        add_candidate(trail->candidates, NULL, g_array_index(trail->held, int, i), i + 1 == trail->held->len);
-    if (trail->followed)
-        add_rotated(trail->candidates, trail->followed);
-    add_candidate(trail->candidates, g_strdup(trail->own), -1, true);
-    add_rotated(trail->candidates, trail->own);
-    g_ptr_array_sort(trail->candidates, by_age);
+    follower->candidates = g_ptr_array_new_with_free_func(candidate_free);
+    if (follower->followed)
+        hold_followed(follower);
+    for (size_t i = follower->held->len; i-- > 0;)
+        add_candidate(follower->candidates, NULL, g_array_index(follower->held, int, i),
+                      i + 1 == follower->held->len);
+    if (follower->followed)
+        add_rotated(follower->candidates, follower->followed);
+    add_candidate(follower->candidates, g_strdup(follower->own), -1, true);
+    add_rotated(follower->candidates, follower->own);
+    g_ptr_array_sort(follower->candidates, by_age);
 }
 
 /* False if it has nothing new. */
-static bool open_candidate(trail_t *trail, struct candidate *candidate)
+static bool open_candidate(pacct_follower_t *follower, struct candidate *candidate)
 {
-    const struct candidate *before = g_hash_table_lookup(trail->finished, candidate);
+    const struct candidate *before = g_hash_table_lookup(follower->finished, candidate);
 
     if (before) {
         candidate->head = before->head;
@@ -245,95 +246,96 @@ static bool open_candidate(trail_t *trail, struct candidate *candidate)
     /* Its name has gone to another file, so it is for the next pass to find. */
     if (descriptor < 0 || fstat(descriptor, &now) != 0 || !is_same_file(&now, &candidate->status))
         candidate->status.st_size = UNKNOWN;
-    if (descriptor < 0 || !(trail->file = trail_file_open(descriptor)))
+    if (descriptor < 0 || !(follower->file = pacct_cursor_open(descriptor)))
         return false;
-    candidate->head = trail_file_head(trail->file);
-    struct mark *mark = mark_of(trail, trail->file, (struct mark){ 0 });
+    candidate->head = pacct_cursor_head(follower->file);
+    struct mark *mark = mark_of(follower, follower->file, (struct mark){ 0 });
     if (candidate->is_live)
-        trail_file_mend_mark(trail->file, mark);
+        pacct_cursor_mend_mark(follower->file, mark);
     return true;
 }
 
 /* Emptying a file of which there is no copy loses what was written since the last pass. */
-static void watch_followed(trail_t *trail, const struct candidate *live)
+static void watch_followed(pacct_follower_t *follower, const struct candidate *live)
 {
-    const struct mark *before = find_mark(trail, trail->live_head);
+    const struct mark *before = find_mark(follower, follower->live_head);
 
     if (before && before->missed > 0)
-        problems_note(trail->problems, TOPIC_RECORDS,
-                      "%s was emptied and no copy is beside it, so records may be missing", trail->followed);
-    trail->live_head = live->head;
-    if (live->status.st_size > 0 && trail->held->len > 1)
-        g_array_remove_range(trail->held, 0, trail->held->len - 1);
+        problems_note(follower->problems, TOPIC_RECORDS,
+                      "%s was emptied and no copy is beside it, so records may be missing",
+                      follower->followed);
+    follower->live_head = live->head;
+    if (live->status.st_size > 0 && follower->held->len > 1)
+        g_array_remove_range(follower->held, 0, follower->held->len - 1);
 }
 
-static void end_pass(trail_t *trail)
+static void end_pass(pacct_follower_t *follower)
 {
     const struct candidate *live = NULL;
 
-    for (size_t i = 0; i < trail->marks->len; i++)
-        g_array_index(trail->marks, struct mark, i).missed++;
-    g_hash_table_remove_all(trail->finished);
-    for (size_t i = 0; i < trail->candidates->len; i++) {
-        const struct candidate *candidate = trail->candidates->pdata[i];
-        struct mark *mark = find_mark(trail, candidate->head);
+    for (size_t i = 0; i < follower->marks->len; i++)
+        g_array_index(follower->marks, struct mark, i).missed++;
+    g_hash_table_remove_all(follower->finished);
+    for (size_t i = 0; i < follower->candidates->len; i++) {
+        const struct candidate *candidate = follower->candidates->pdata[i];
+        struct mark *mark = find_mark(follower, candidate->head);
         if (mark)
             mark->missed = 0;
-        if (candidate->is_live && !candidate->path && trail->followed)
+        if (candidate->is_live && !candidate->path && follower->followed)
             live = candidate;
     }
     if (live)
-        watch_followed(trail, live);
-    for (size_t i = 0; i < trail->candidates->len; i++)
-        g_hash_table_add(trail->finished, g_steal_pointer(&trail->candidates->pdata[i]));
-    for (size_t i = trail->marks->len; i-- > 0;)
-        if (g_array_index(trail->marks, struct mark, i).missed > MOST_MISSES)
-            g_array_remove_index(trail->marks, i);
-    leave_pass(trail);
+        watch_followed(follower, live);
+    for (size_t i = 0; i < follower->candidates->len; i++)
+        g_hash_table_add(follower->finished, g_steal_pointer(&follower->candidates->pdata[i]));
+    for (size_t i = follower->marks->len; i-- > 0;)
+        if (g_array_index(follower->marks, struct mark, i).missed > MAX_MISSES)
+            g_array_remove_index(follower->marks, i);
+    leave_pass(follower);
 }
 
-bool trail_read(trail_t *trail, size_t most, proc_list_t *list)
+bool pacct_follower_read(pacct_follower_t *follower, size_t most, proc_list_t *list)
 {
     size_t damaged = 0;
 
-    if (!trail->candidates)
-        begin_pass(trail);
-    for (; trail->next < trail->candidates->len; trail->next++) {
-        if (!trail->file && !open_candidate(trail, trail->candidates->pdata[trail->next]))
+    if (!follower->candidates)
+        begin_pass(follower);
+    for (; follower->next < follower->candidates->len; follower->next++) {
+        if (!follower->file && !open_candidate(follower, follower->candidates->pdata[follower->next]))
             continue;
-        most -= trail_file_read(trail->file, find_mark(trail, trail_file_head(trail->file)), most, list,
-                                &damaged);
+        most -= pacct_cursor_read(follower->file, find_mark(follower, pacct_cursor_head(follower->file)),
+                                  most, list, &damaged);
         if (most == 0)
             break;
-        g_clear_pointer(&trail->file, trail_file_free);
+        g_clear_pointer(&follower->file, pacct_cursor_free);
     }
     if (damaged > 0)
-        problems_note(trail->problems, TOPIC_RECORDS,
+        problems_note(follower->problems, TOPIC_RECORDS,
                       "parts of the accounting file are no records, and were passed over");
     if (most > 0)
-        end_pass(trail);
+        end_pass(follower);
     return most > 0;
 }
 
-void trail_save(const trail_t *trail, GString *out)
+void pacct_follower_save(const pacct_follower_t *follower, GString *out)
 {
-    pack_text(out, trail->followed);
-    for (size_t i = 0; i < trail->marks->len; i++) {
-        const struct mark *mark = &g_array_index(trail->marks, struct mark, i);
+    pack_text(out, follower->followed);
+    for (size_t i = 0; i < follower->marks->len; i++) {
+        const struct mark *mark = &g_array_index(follower->marks, struct mark, i);
         const int64_t numbers[] = { mark->head, mark->offset, mark->last, mark->last_end, mark->is_sealed };
         for (size_t place = 0; place < G_N_ELEMENTS(numbers); place++)
             pack_quantity(out, numbers[place]);
     }
 }
 
-void trail_restore(trail_t *trail, struct bytes cursor)
+void pacct_follower_restore(pacct_follower_t *follower, struct bytes cursor)
 {
     struct opening opening = { cursor };
     const char *followed = cursor.length ? take_text(&opening) : "";
 
-    leave_pass(trail);
-    g_hash_table_remove_all(trail->finished);
-    g_array_set_size(trail->marks, 0);
+    leave_pass(follower);
+    g_hash_table_remove_all(follower->finished);
+    g_array_set_size(follower->marks, 0);
     while (opening.rest.length > 0) {
         struct mark mark = { take_quantity(&opening, LARGEST_MARK) };
         mark.offset = take_quantity(&opening, LEFT_ALONE);
@@ -341,19 +343,19 @@ void trail_restore(trail_t *trail, struct bytes cursor)
         mark.last_end = take_quantity(&opening, LARGEST_MARK);
         mark.is_sealed = take_quantity(&opening, 1) > 0;
         need_sound(&opening, mark.offset % PACCT_RECORD == 0);
-        g_array_append_val(trail->marks, mark);
+        g_array_append_val(follower->marks, mark);
     }
     bool is_sound = end_opening(&opening, NULL);
     if (!is_sound)
-        g_array_set_size(trail->marks, 0);
-    g_free(trail->followed);
-    trail->followed = is_sound && *followed ? g_strdup(followed) : NULL;
+        g_array_set_size(follower->marks, 0);
+    g_free(follower->followed);
+    follower->followed = is_sound && *followed ? g_strdup(followed) : NULL;
 }
 
-void trail_rewind(trail_t *trail, struct bytes cursor)
+void pacct_follower_rewind(pacct_follower_t *follower, struct bytes cursor)
 {
-    g_autofree char *followed = g_steal_pointer(&trail->followed);
+    g_autofree char *followed = g_steal_pointer(&follower->followed);
 
-    trail_restore(trail, cursor);
-    trail_follow(trail, followed);
+    pacct_follower_restore(follower, cursor);
+    pacct_follower_follow(follower, followed);
 }

@@ -8,23 +8,23 @@
 #include "db/sql.h"
 #include "model/proc.h"
 
-typedef struct trail trail_t;
+typedef struct pacct_follower pacct_follower_t;
 
 /* The agent's own file is always followed. */
-trail_t *trail_new(const char *own_path, struct problems *problems);
-void trail_free(trail_t *trail);
+pacct_follower_t *pacct_follower_new(const char *own_path, struct problems *problems);
+void pacct_follower_free(pacct_follower_t *follower);
 
 /* Somebody else's file, or NULL for none. If it is new, what has been rotated out of it so far is left alone.
  */
-void trail_follow(trail_t *trail, const char *path);
-const char *trail_followed(const trail_t *trail);
+void pacct_follower_follow(pacct_follower_t *follower, const char *path);
+const char *pacct_follower_followed(const pacct_follower_t *follower);
 
 /* Appends what `most` new records or fewer hold, oldest first. False if more may be waiting. */
-bool trail_read(trail_t *trail, size_t most, proc_list_t *list);
+bool pacct_follower_read(pacct_follower_t *follower, size_t most, proc_list_t *list);
 
 /* How far it has read. Damaged or empty bytes restore a trail that has read nothing. */
-void trail_save(const trail_t *trail, GString *out);
-void trail_restore(trail_t *trail, struct bytes cursor);
+void pacct_follower_save(const pacct_follower_t *follower, GString *out);
+void pacct_follower_restore(pacct_follower_t *follower, struct bytes cursor);
 
 /* The same, but it goes on following the same file. */
-void trail_rewind(trail_t *trail, struct bytes cursor);
+void pacct_follower_rewind(pacct_follower_t *follower, struct bytes cursor);

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #define CHILD_NAME "corehour-acct"
-#define MOST_SUSPECTS 64
-#define MOST_BYTES_SEARCHED (4 * MIB)
+#define MAX_SUSPECTS 64
+#define MAX_BYTES_SEARCHED (4 * MIB)
 
 #ifndef FAN_MARK_FILESYSTEM
 #define FAN_MARK_FILESYSTEM 0x100 /* Linux 4.20 */
@@ -53,7 +53,7 @@ static bool has_record_of(struct suspect suspect, pid_t child)
     char block[64 * PACCT_RECORD];
     ssize_t length;
 
-    for (int64_t offset = suspect.size; offset < suspect.size + MOST_BYTES_SEARCHED &&
+    for (int64_t offset = suspect.size; offset < suspect.size + MAX_BYTES_SEARCHED &&
                                         (length = pread(suspect.descriptor, block, sizeof block, offset)) > 0;
          offset += length) {
         g_autoptr(proc_list_t) list = proc_list_new();
@@ -71,7 +71,7 @@ static bool has_record_of(struct suspect suspect, pid_t child)
 /* Only what is added to a file meanwhile is read. */
 static int64_t find_among(const int *descriptors, size_t count)
 {
-    struct suspect suspects[MOST_SUSPECTS];
+    struct suspect suspects[MAX_SUSPECTS];
     struct stat status;
 
     for (size_t i = 0; i < count; i++) {
@@ -93,12 +93,12 @@ static void close_all(const int *descriptors, size_t count)
             close(descriptors[count]);
 }
 
-int64_t witness_find(const char *const *paths)
+int64_t pacct_locate(const char *const *paths)
 {
-    int descriptors[MOST_SUSPECTS] = { 0 };
+    int descriptors[MAX_SUSPECTS] = { 0 };
     size_t count = 0;
 
-    for (; paths[count] && count < MOST_SUSPECTS; count++)
+    for (; paths[count] && count < MAX_SUSPECTS; count++)
         descriptors[count] = open(paths[count], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     int64_t place = find_among(descriptors, count);
     close_all(descriptors, count);
@@ -122,7 +122,7 @@ static GPtrArray *local_mount_points(void)
 }
 
 /* Keeps those of the files that were written which have the size of whole records. */
-static size_t gather_written(int watch, int descriptors[MOST_SUSPECTS])
+static size_t gather_written(int watch, int descriptors[MAX_SUSPECTS])
 {
     struct fanotify_event_metadata events[16];
     struct stat status;
@@ -132,7 +132,7 @@ static size_t gather_written(int watch, int descriptors[MOST_SUSPECTS])
          rounds++) {
         for (const struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, length);
              event = FAN_EVENT_NEXT(event, length)) {
-            if (count < MOST_SUSPECTS && fstat(event->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+            if (count < MAX_SUSPECTS && fstat(event->fd, &status) == 0 && S_ISREG(status.st_mode) &&
                 status.st_size % PACCT_RECORD == 0)
                 descriptors[count++] = event->fd;
             else
@@ -153,11 +153,11 @@ static char *mount_point_of(const struct stat *file, const GPtrArray *points)
 }
 
 /* The kernel writes through a private mount, so the file has no path by which it could be named. */
-char *witness_find_anywhere(struct stat *file)
+char *pacct_locate_anywhere(struct stat *file)
 {
     int watch =
         fanotify_init(FAN_CLASS_NOTIF | FAN_NONBLOCK | FAN_CLOEXEC, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    int descriptors[MOST_SUSPECTS];
+    int descriptors[MAX_SUSPECTS];
 
     if (watch < 0)
         return NULL;

@@ -40,14 +40,14 @@ static void take_receipt(struct sender *sender, const struct value *receipt)
 
 static bool send_oldest(struct sender *sender, GError **error)
 {
-    g_autoptr(GString) parcels = g_string_new(NULL);
+    g_autoptr(GString) wire_batches = g_string_new(NULL);
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) receipts = table_new();
-    size_t count = spool_pack_oldest(sender->spool, parcels);
+    size_t count = spool_pack_oldest(sender->spool, wire_batches);
 
     if (count == 0)
         return true;
-    params_set(params, "batches", parcels->str);
+    params_set(params, "batches", wire_batches->str);
     int64_t began_us = g_get_monotonic_time();
     if (!sender->remote.ask("agent-report", params, receipts, sender->remote.data, error))
         return false;

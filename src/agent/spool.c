@@ -15,7 +15,7 @@
 #define SENT "sent" /* the last batch to leave, kept for its cursor */
 #define DRAFT "draft"
 #define LOCK "lock"
-#define MOST_FILES 20000 /* each takes a block and an inode, however small it is */
+#define MAX_FILES 20000 /* each takes a block and an inode, however small it is */
 #define REQUEST_BYTES ((size_t)(512 * KIB))
 
 struct entry {
@@ -25,7 +25,7 @@ struct entry {
 struct spool {
     const char *path;
     int folder, lock;
-    int64_t most_bytes, bytes;
+    int64_t max_bytes, bytes;
     struct problems *problems;
     GArray *entries; /* oldest first */
     size_t thinned;  /* so many at the start are known to have no samples */
@@ -162,7 +162,7 @@ static bool lock_folder(spool_t *spool, GError **error)
            fail(error, ERROR_FAILED, "another agent is using %s", spool->path);
 }
 
-spool_t *spool_open(const char *state_folder, int64_t most_bytes, struct problems *problems, GError **error)
+spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems *problems, GError **error)
 {
     g_autoptr(spool_t) spool = g_new(spool_t, 1);
 
@@ -170,7 +170,7 @@ spool_t *spool_open(const char *state_folder, int64_t most_bytes, struct problem
     *spool = (spool_t){ state_folder,
                         -1,
                         -1,
-                        most_bytes,
+                        max_bytes,
                         .problems = problems,
                         g_array_new(FALSE, FALSE, sizeof(struct entry)),
                         .stream = (int64_t)g_random_int() << 30 ^ g_random_int(),
@@ -275,8 +275,7 @@ static void thin_next(spool_t *spool)
 /* The newest batch always stays. */
 static void make_room(spool_t *spool)
 {
-    while (spool->entries->len > 1 &&
-           (spool->bytes > spool->most_bytes || spool->entries->len > MOST_FILES)) {
+    while (spool->entries->len > 1 && (spool->bytes > spool->max_bytes || spool->entries->len > MAX_FILES)) {
         if (spool->thinned < spool->entries->len - 1) {
             thin_next(spool);
             continue;
@@ -308,16 +307,16 @@ bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GE
     return true;
 }
 
-size_t spool_pack_oldest(spool_t *spool, GString *parcels)
+size_t spool_pack_oldest(spool_t *spool, GString *wire_batches)
 {
     size_t count = 0;
 
-    while (count < MIN(spool->entries->len, MOST_BATCHES) &&
-           (count == 0 || parcels->len + (size_t)entry_at(spool, count)->size < REQUEST_BYTES)) {
+    while (count < MIN(spool->entries->len, MAX_BATCHES) &&
+           (count == 0 || wire_batches->len + (size_t)entry_at(spool, count)->size < REQUEST_BYTES)) {
         g_auto(spooled_t) spooled = { 0 };
         if (read_entry(spool, count, &spooled)) {
-            g_autofree char *parcel = parcel_encode(spooled.packed);
-            g_string_append(g_string_append(parcels, count++ ? "," : ""), parcel);
+            g_autofree char *wire_batch = wire_encode(spooled.packed);
+            g_string_append(g_string_append(wire_batches, count++ ? "," : ""), wire_batch);
         } else {
             problems_note(spool->problems, TOPIC_BATCH, "a batch in %s could not be read, and was dropped",
                           spool->path);

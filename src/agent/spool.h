@@ -10,7 +10,7 @@
 typedef struct spool spool_t;
 
 /* Makes the state folder if need be, and locks it against a second agent. */
-spool_t *spool_open(const char *state_folder, int64_t most_bytes, struct problems *problems, GError **error);
+spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems *problems, GError **error);
 void spool_close(spool_t *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_close)
 
@@ -26,7 +26,7 @@ bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GE
 size_t spool_count(const spool_t *spool);
 
 /* Appends the oldest batches as parcels with commas between them, and returns how many. */
-size_t spool_pack_oldest(spool_t *spool, GString *parcels);
+size_t spool_pack_oldest(spool_t *spool, GString *wire_batches);
 
 /* With `is_lost`, a later batch tells the server what it held. */
 void spool_remove_oldest(spool_t *spool, bool is_lost);

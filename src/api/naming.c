@@ -170,9 +170,9 @@ static bool check_batch(store_t *store, const batch_t *batch, const char *cluste
                            other, cluster));
 }
 
-batch_t *naming_open_parcel(store_t *store, const char *parcel, const char *cluster, GError **error)
+batch_t *naming_open_wire_batch(store_t *store, const char *wire_batch, const char *cluster, GError **error)
 {
-    g_autoptr(batch_t) batch = parcel_open_batch(parcel, error);
+    g_autoptr(batch_t) batch = wire_batch_unpack(wire_batch, error);
 
     return batch && (!cluster || check_batch(store, batch, cluster, error)) ? g_steal_pointer(&batch) : NULL;
 }

@@ -13,7 +13,7 @@ params_t *naming_resolve(const struct operation *operation, const struct request
 bool naming_settle_batch(store_t *store, batch_t *batch, GError **error);
 
 /* With a cluster, all records must be of that one, by any of its names. It has a transaction of its own. */
-batch_t *naming_open_parcel(store_t *store, const char *parcel, const char *cluster, GError **error);
+batch_t *naming_open_wire_batch(store_t *store, const char *wire_batch, const char *cluster, GError **error);
 
 /* The present name of a cluster that is about to be synced from the source of that name. It may write. */
 const char *naming_synced_cluster(store_t *store, const char *cluster, const char *source);

@@ -118,7 +118,7 @@ static bool read_token(const struct invocation *call, char **token, GError **err
 }
 
 static bool ask_server(const struct invocation *call, const char *name, const params_t *params,
-                       int64_t patience_ms, table_t *result, GError **error)
+                       int64_t timeout_ms, table_t *result, GError **error)
 {
     g_autofree char *token = NULL;
 
@@ -129,17 +129,17 @@ static bool ask_server(const struct invocation *call, const char *name, const pa
         params_has(call->options, "insecure") ||
             g_strcmp0(config_get(call->config, "corehour", "insecure"), "true") == 0
     };
-    return client_ask(&server, name, params, patience_ms, result, error);
+    return client_ask(&server, name, params, timeout_ms, result, error);
 }
 
 static bool ask_remote(const char *operation, const params_t *params, table_t *result, void *call,
                        GError **error)
 {
-    int64_t patience_ms = g_str_equal(operation, "import")     ? DAY * 1000
-                          : g_str_has_prefix(operation, "job") ? 5000
-                                                               : PATIENT;
+    int64_t timeout_ms = g_str_equal(operation, "import")     ? DAY * 1000
+                         : g_str_has_prefix(operation, "job") ? 5000
+                                                              : PATIENT;
 
-    return ask_server(call, operation, params, patience_ms, result, error);
+    return ask_server(call, operation, params, timeout_ms, result, error);
 }
 
 struct remote call_remote(const struct invocation *call)
@@ -147,7 +147,7 @@ struct remote call_remote(const struct invocation *call)
     return (struct remote){ ask_remote, (void *)call };
 }
 
-bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
+bool call_ask(const struct invocation *call, const char *name, int64_t timeout_ms, table_t *result,
               GError **error)
 {
     const struct operation *operation = operation_named(name);
@@ -165,7 +165,7 @@ bool call_ask(const struct invocation *call, const char *name, int64_t patience_
         params_set(call->options, "tz", zone);
     if (cluster)
         params_set(call->options, "own-cluster", cluster);
-    return ask_server(call, name, call->options, patience_ms, result, error);
+    return ask_server(call, name, call->options, timeout_ms, result, error);
 }
 
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error)

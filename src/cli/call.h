@@ -24,7 +24,7 @@ bool call_operation(const struct invocation *call, store_t *store, const char *n
 #define PATIENT (10 * MINUTE * 1000)
 
 /* Runs an operation on the server if there is one, waiting at most so long, else on the store. */
-bool call_ask(const struct invocation *call, const char *name, int64_t patience_ms, table_t *result,
+bool call_ask(const struct invocation *call, const char *name, int64_t timeout_ms, table_t *result,
               GError **error);
 
 /* For commands that write much: true if there is a server, unless the config also names a store that we may

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#define HOOK_PATIENCE_MS 80
+#define HOOK_TIMEOUT_MS 80
 
 static void append_cell(GString *line, const table_t *table, const char *name)
 {
@@ -19,17 +19,17 @@ bool plain_call_or_hook(struct invocation *call, GError **error)
     if (!params_has(call->options, "hook"))
         return plain_call(call, error);
 
-    const char *patience = config_get(call->config, "hooks", "timeout_ms");
+    const char *timeout = config_get(call->config, "hooks", "timeout_ms");
     g_autofree char *operation = plain_operation_of(call);
     g_autoptr(table_t) answer = table_new();
     g_autoptr(GError) failure = NULL;
     g_autoptr(GString) line = g_string_new(NULL);
-    int64_t patience_ms = HOOK_PATIENCE_MS;
+    int64_t timeout_ms = HOOK_TIMEOUT_MS;
 
-    if (patience)
-        parse_count(patience, &patience_ms);
+    if (timeout)
+        parse_count(timeout, &timeout_ms);
     bool is_answered =
-        call_ask(call, operation, patience_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
+        call_ask(call, operation, timeout_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
     append_cell(line, answer, "project");
     g_string_append_c(line, '\t');
     append_cell(line, answer, "warning");

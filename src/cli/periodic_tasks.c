@@ -12,15 +12,15 @@ static const struct {
               { "apply-every", "apply_every", { "share", "apply" } },
               { "expire-every", "expire_every", { "expire" } } };
 
-struct chore {
+struct periodic_task {
     GPtrArray *argv; /* NULL if it is not wanted */
     int64_t seconds, due_us;
     GPid child;
 };
 
-struct chores {
+struct periodic_tasks {
     char **environment;
-    struct chore each[G_N_ELEMENTS(kinds)];
+    struct periodic_task each[G_N_ELEMENTS(kinds)];
 };
 
 static GPtrArray *command_line(const struct invocation *call, const char *const *words, int64_t seconds)
@@ -50,23 +50,23 @@ static char **environment_for(const struct invocation *call)
                             TRUE);
 }
 
-chores_t *chores_new(const struct invocation *call, GError **error)
+periodic_tasks_t *periodic_tasks_new(const struct invocation *call, GError **error)
 {
-    g_autoptr(chores_t) chores = g_new0(chores_t, 1);
+    g_autoptr(periodic_tasks_t) tasks = g_new0(periodic_tasks_t, 1);
 
-    chores->environment = environment_for(call);
+    tasks->environment = environment_for(call);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        struct chore *chore = &chores->each[i];
+        struct periodic_task *task = &tasks->each[i];
         const char *every = params_get(call->options, kinds[i].option);
         every = every ? every : config_get(call->config, "server", kinds[i].key);
-        if (every && (!parse_timespan(every, &chore->seconds) || chore->seconds > DAY) &&
+        if (every && (!parse_timespan(every, &task->seconds) || task->seconds > DAY) &&
             !fail(error, ERROR_USAGE, "--%s takes a time up to 24h, such as 60s, not \"%s\"", kinds[i].option,
                   every))
             return NULL;
-        if (chore->seconds > 0)
-            chore->argv = command_line(call, kinds[i].words, chore->seconds);
+        if (task->seconds > 0)
+            task->argv = command_line(call, kinds[i].words, task->seconds);
     }
-    return g_steal_pointer(&chores);
+    return g_steal_pointer(&tasks);
 }
 
 static void end_with_parent(G_GNUC_UNUSED void *data)
@@ -74,33 +74,33 @@ static void end_with_parent(G_GNUC_UNUSED void *data)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-void chores_tend(chores_t *chores)
+void periodic_tasks_tend(periodic_tasks_t *tasks)
 {
-    for (struct chore *chore = chores->each; chore < chores->each + G_N_ELEMENTS(kinds); chore++) {
+    for (struct periodic_task *task = tasks->each; task < tasks->each + G_N_ELEMENTS(kinds); task++) {
         g_autoptr(GError) failure = NULL;
-        if (chore->child && waitpid(chore->child, NULL, WNOHANG) != 0)
-            chore->child = 0;
-        if (!chore->argv || chore->child || g_get_monotonic_time() < chore->due_us)
+        if (task->child && waitpid(task->child, NULL, WNOHANG) != 0)
+            task->child = 0;
+        if (!task->argv || task->child || g_get_monotonic_time() < task->due_us)
             continue;
-        chore->due_us = g_get_monotonic_time() + chore->seconds * G_USEC_PER_SEC;
-        if (!g_spawn_async(NULL, (char **)chore->argv->pdata, chores->environment,
+        task->due_us = g_get_monotonic_time() + task->seconds * G_USEC_PER_SEC;
+        if (!g_spawn_async(NULL, (char **)task->argv->pdata, tasks->environment,
                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
                                G_SPAWN_FILE_AND_ARGV_ZERO,
-                           end_with_parent, NULL, &chore->child, &failure))
+                           end_with_parent, NULL, &task->child, &failure))
             say("%s", failure->message);
     }
 }
 
-void chores_free(chores_t *chores)
+void periodic_tasks_free(periodic_tasks_t *tasks)
 {
-    for (size_t i = 0; chores && i < G_N_ELEMENTS(kinds); i++) {
-        const struct chore *chore = &chores->each[i];
-        if (chore->child && kill(chore->child, SIGTERM) == 0)
-            waitpid(chore->child, NULL, 0);
-        if (chore->argv)
-            g_ptr_array_unref(chore->argv);
+    for (size_t i = 0; tasks && i < G_N_ELEMENTS(kinds); i++) {
+        const struct periodic_task *task = &tasks->each[i];
+        if (task->child && kill(task->child, SIGTERM) == 0)
+            waitpid(task->child, NULL, 0);
+        if (task->argv)
+            g_ptr_array_unref(task->argv);
     }
-    if (chores)
-        g_strfreev(chores->environment);
-    g_free(chores);
+    if (tasks)
+        g_strfreev(tasks->environment);
+    g_free(tasks);
 }

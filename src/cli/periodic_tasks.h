@@ -4,14 +4,14 @@
 
 #include "cli/command.h"
 
-typedef struct chores chores_t;
+typedef struct periodic_tasks periodic_tasks_t;
 
 /* Checks --sync-every, --apply-every and --expire-every, and their keys in the config. */
-chores_t *chores_new(const struct invocation *call, GError **error);
+periodic_tasks_t *periodic_tasks_new(const struct invocation *call, GError **error);
 
 /* Starts those that do not run, but none again within its interval. */
-void chores_tend(chores_t *chores);
+void periodic_tasks_tend(periodic_tasks_t *tasks);
 
 /* Ends them. */
-void chores_free(chores_t *chores);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(chores_t, chores_free)
+void periodic_tasks_free(periodic_tasks_t *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(periodic_tasks_t, periodic_tasks_free)

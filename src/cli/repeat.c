@@ -2,7 +2,7 @@
 
 #include "cli/request_config.h"
 
-bool passes_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
+bool repeat_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
 {
     const char *text = params_get(call->options, "every"), *unit = text;
 
@@ -26,7 +26,7 @@ struct history_request passes_request(const struct invocation *call)
     return request;
 }
 
-char *passes_cluster(const struct invocation *call, const char *option, const struct history_source *source,
+char *repeat_cluster(const struct invocation *call, const char *option, const struct history_source *source,
                      GError **error)
 {
     const char *name = params_get(call->options, option);
@@ -38,19 +38,20 @@ char *passes_cluster(const struct invocation *call, const char *option, const st
     return g_strdup(name ? name : "default");
 }
 
-bool passes_take_duty(const struct invocation *call, store_t *store, const char *subject, GError **error)
+bool repeat_take_leader_lock(const struct invocation *call, store_t *store, const char *subject,
+                             GError **error)
 {
     static bool was_idle;
-    g_autofree char *duty = g_strconcat(call->command->name, " of ", subject, NULL);
+    g_autofree char *leader_lock = g_strconcat(call->command->name, " of ", subject, NULL);
 
     if (!store || !params_has(call->options, "every"))
         return true;
-    bool is_idle = !store_take_duty(store, duty, error);
+    bool is_idle = !store_take_leader_lock(store, leader_lock, error);
     if (*error)
         return false;
     if (is_idle != was_idle)
         say(is_idle ? "another process does the %s; this one stands by" : "this process takes over the %s",
-            duty);
+            leader_lock);
     was_idle = is_idle;
     return !is_idle;
 }
@@ -67,7 +68,7 @@ static bool pass_through(struct invocation *call, store_t *store, pass_fn pass, 
 }
 
 /* A scheduler that is down is only a reason to try again. A signal may end this at any point. */
-bool passes_make(struct invocation *call, store_t *store, int64_t interval, pass_fn pass, void *data,
+bool repeat_make(struct invocation *call, store_t *store, int64_t interval, pass_fn pass, void *data,
                  GError **error)
 {
     if (interval == 0)

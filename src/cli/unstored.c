@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define GROUP "record"
-#define PATIENCE_MS 5000
+#define TIMEOUT_MS 5000
 
 static bool is_in_a_job(void)
 {
@@ -87,7 +87,7 @@ static bool deliver(const struct invocation *call, const char *path)
     struct invocation asking = *call;
 
     asking.options = params;
-    if (!call_ask(&asking, "run-record", PATIENCE_MS, result, &error))
+    if (!call_ask(&asking, "run-record", TIMEOUT_MS, result, &error))
         return error_is(error, ERROR_USAGE);
     unlink(path);
     return true;

@@ -99,7 +99,7 @@ struct asking {
     const struct server_address *server;
     const char *operation;
     const GString *form;
-    int64_t patience_ms, status;
+    int64_t timeout_ms, status;
     GString *reply;
 };
 
@@ -108,7 +108,7 @@ static bool ask_address(struct asking *asking, const struct addrinfo *address, c
                         const char *headers, GError **error)
 {
     const struct server_address *server = asking->server;
-    int64_t deadline = g_get_monotonic_time() + asking->patience_ms * 1000;
+    int64_t deadline = g_get_monotonic_time() + asking->timeout_ms * 1000;
     g_autoptr(GString) request = g_string_new(NULL);
 
     g_string_printf(request,
@@ -215,7 +215,7 @@ static bool ask_network(struct asking *asking, GError **error)
         g_strconcat(base, &API_PREFIX[g_str_has_suffix(base, "/")], asking->operation, NULL);
     bool is_agents = g_str_equal(asking->operation, "agent-report");
     const struct http_post post = {
-        url, authorization, WIRE_TABLE_TYPE, asking->form->str, asking->patience_ms, is_agents
+        url, authorization, WIRE_TABLE_TYPE, asking->form->str, asking->timeout_ms, is_agents
     };
 
     if (!authorization)
@@ -229,10 +229,10 @@ static bool ask_network(struct asking *asking, GError **error)
 }
 
 bool client_ask(const struct server_address *server, const char *operation, const params_t *params,
-                int64_t patience_ms, table_t *result, GError **error)
+                int64_t timeout_ms, table_t *result, GError **error)
 {
     g_autoptr(GString) form = g_string_new(NULL), reply = g_string_new(NULL);
-    struct asking asking = { server, operation, form, MIN(patience_ms, DAY * 1000), UNKNOWN, reply };
+    struct asking asking = { server, operation, form, MIN(timeout_ms, DAY * 1000), UNKNOWN, reply };
 
     params_visit(params, append_parameter, form);
     if (form->len > LARGEST_BODY)

@@ -13,8 +13,8 @@ struct server_address {
     bool is_insecure;         /* a token may go to another host in clear */
 };
 
-/* It never waits longer than `patience_ms` in all. */
+/* It never waits longer than `timeout_ms` in all. */
 bool client_ask(const struct server_address *server, const char *operation, const params_t *params,
-                int64_t patience_ms, table_t *result, GError **error);
+                int64_t timeout_ms, table_t *result, GError **error);
 
 bool socket_address(const char *path, struct sockaddr_un *address, GError **error);

@@ -58,7 +58,7 @@ static void set_options(void *handle, const struct http_post *post)
     curl.set(handle, OPTION_POST_FIELDS, post->form);
     curl.set(handle, OPTION_WRITE_FUNCTION, take_bytes);
     curl.set(handle, OPTION_NO_SIGNAL, 1L);
-    curl.set(handle, OPTION_TIMEOUT_MS, (long)MAX(post->patience_ms, 1));
+    curl.set(handle, OPTION_TIMEOUT_MS, (long)MAX(post->timeout_ms, 1));
     curl.set(handle, OPTION_CONNECT_TIMEOUT_MS, (long)CONNECT_MS);
     if (authorities && *authorities)
         curl.set(handle, OPTION_CA_FILE, authorities);

@@ -7,7 +7,7 @@
 
 struct http_post {
     const char *url, *authorization, *accept, *form;
-    int64_t patience_ms;
+    int64_t timeout_ms;
     bool recurs; /* so the connection and the certificates are kept for the next */
 };
 

@@ -86,7 +86,7 @@ bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **er
     batch->accounting = take_within(&opening, 0, ACCOUNTING_STATES - 1);
     batch->losses.records = take_within(&opening, 0, UINT32_MAX);
     batch->losses.samples = take_within(&opening, 0, UINT32_MAX);
-    batch->records = take_within(&opening, 0, MOST_PACKED_PROCS);
+    batch->records = take_within(&opening, 0, MAX_PACKED_PROCS);
     batch->ended = take_bytes(&opening);
     batch->running = take_bytes(&opening);
     batch->jobs = take_bytes(&opening);
@@ -126,8 +126,8 @@ void agent_jobs_add(GString *out, const struct job_sample *job)
     pack_text(out, job->sample->source);
     pack_text(out, problem);
     pack_figures(out, job->sample, sample_figures);
-    pack_quantity(out, MIN(gpus->len, MOST_TRACK_GPUS));
-    for (size_t i = 0; i < MIN(gpus->len, MOST_TRACK_GPUS); i++) {
+    pack_quantity(out, MIN(gpus->len, MAX_SERIES_GPUS));
+    for (size_t i = 0; i < MIN(gpus->len, MAX_SERIES_GPUS); i++) {
         const struct gpu_sample *gpu = gpus->pdata[i];
         pack_text(out, gpu->uuid);
         pack_text(out, gpu->name);
@@ -154,7 +154,7 @@ static struct job_sample take_job(struct opening *opening)
     sample->source = g_strdup(take_text_or_none(opening));
     sample->gpu_problem = g_strdup(take_text_or_none(opening));
     take_figures(opening, sample, sample_figures);
-    for (int64_t count = take_within(opening, 0, MOST_TRACK_GPUS); count > 0 && !opening->failure; count--) {
+    for (int64_t count = take_within(opening, 0, MAX_SERIES_GPUS); count > 0 && !opening->failure; count--) {
         struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
         gpu->uuid = g_strdup(take_text_or_none(opening));
         gpu->name = g_strdup(take_text_or_none(opening));
@@ -179,7 +179,7 @@ static GArray *take_jobs(struct opening *opening)
     while (opening->rest.length > 0) {
         struct job_sample job = take_job(opening);
         g_array_append_val(jobs, job);
-        need_sound(opening, jobs->len <= MOST_JOBS_ON_NODE);
+        need_sound(opening, jobs->len <= MAX_JOBS_ON_NODE);
     }
     return jobs;
 }

@@ -5,7 +5,7 @@
 #include "features/samples/node_samples.h"
 #include "model/proc.h"
 
-#define MOST_BATCHES 64 /* in one request */
+#define MAX_BATCHES 64 /* in one request */
 #define LONGEST_PROBLEMS 2000
 #define LONGEST_INTERVAL HOUR
 

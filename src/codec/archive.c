@@ -9,9 +9,10 @@
 
 GString *archive_part(const batch_t *batch, bool is_first, GError **error)
 {
-    g_autofree char *parcel = parcel_of_batch(batch);
-    g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", parcel, "\n", NULL);
-    g_autoptr(batch_t) trial = strlen(parcel) < MAX_LINE_LENGTH ? parcel_open_batch(parcel, NULL) : NULL;
+    g_autofree char *wire_batch = wire_batch_pack(batch);
+    g_autofree char *lines = g_strconcat(is_first ? TITLE ARCHIVE_FORMAT "\n" : "", wire_batch, "\n", NULL);
+    g_autoptr(batch_t) trial =
+        strlen(wire_batch) < MAX_LINE_LENGTH ? wire_batch_unpack(wire_batch, NULL) : NULL;
 
     if (!trial && !fail(error, ERROR_FAILED,
                         "some records could not be read back from an archive, so they stay in the store"))
@@ -39,7 +40,7 @@ batch_t *archive_next(input_t *input, GError **error)
         return NULL;
     }
     bool is_newer = g_str_has_prefix(line, TITLE);
-    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : parcel_open_batch(line, NULL);
+    batch_t *batch = is_newer || input_ended_mid_line(input) ? NULL : wire_batch_unpack(line, NULL);
     if (!batch)
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     is_newer ? "line %zu: this archive is from a newer corehour"

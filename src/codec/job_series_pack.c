@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define TRACK_FORMAT 1
+#define SERIES_FORMAT 1
 #define LONGEST_TEXT 255
 #define LAST_MS (LAST_TIME * 1000)
 
@@ -20,27 +20,27 @@ static void pack_text(GString *out, const char *text)
         g_string_append_len(out, text ? text : "", text ? (gssize)strnlen(text, LONGEST_TEXT) : 0), '\0');
 }
 
-void pack_track(GString *out, const track_t *track)
+void pack_job_series(GString *out, const job_series_t *series)
 {
     int64_t until_ms = 0;
 
-    pack_number(out, TRACK_FORMAT);
-    for (size_t i = 0; i < TRACK_TEXTS; i++)
-        pack_text(out, track->texts[i]);
-    pack_quantities(out, track->numbers, TRACK_NUMBERS);
-    pack_number(out, track->gpus->len);
-    for (size_t i = 0; i < track->gpus->len; i++) {
-        pack_text(out, track_gpu(track, i)->uuid);
-        pack_text(out, track_gpu(track, i)->name);
-        pack_quantities(out, track_gpu(track, i)->numbers, TRACK_GPU_NUMBERS);
+    pack_number(out, SERIES_FORMAT);
+    for (size_t i = 0; i < SERIES_TEXTS; i++)
+        pack_text(out, series->texts[i]);
+    pack_quantities(out, series->numbers, SERIES_NUMBERS);
+    pack_number(out, series->gpus->len);
+    for (size_t i = 0; i < series->gpus->len; i++) {
+        pack_text(out, series_gpu(series, i)->uuid);
+        pack_text(out, series_gpu(series, i)->name);
+        pack_quantities(out, series_gpu(series, i)->numbers, SERIES_GPU_NUMBERS);
     }
-    pack_number(out, track->stretches->len);
-    for (size_t i = 0; i < track->stretches->len; i++) {
-        const struct stretch *stretch = track_stretch(track, i);
-        pack_number(out, (uint64_t)(stretch->until_ms - stretch->span_ms - until_ms));
-        pack_number(out, (uint64_t)stretch->span_ms);
-        pack_quantities(out, stretch->values, METRICS);
-        until_ms = stretch->until_ms;
+    pack_number(out, series->buckets->len);
+    for (size_t i = 0; i < series->buckets->len; i++) {
+        const struct bucket *bucket = series_bucket(series, i);
+        pack_number(out, (uint64_t)(bucket->until_ms - bucket->span_ms - until_ms));
+        pack_number(out, (uint64_t)bucket->span_ms);
+        pack_quantities(out, bucket->values, METRICS);
+        until_ms = bucket->until_ms;
     }
 }
 
@@ -67,90 +67,90 @@ static bool take_text(struct bytes *bytes, char *text, size_t room)
     return true;
 }
 
-static bool take_texts(struct bytes *bytes, track_t *track)
+static bool take_texts(struct bytes *bytes, job_series_t *series)
 {
     char text[LONGEST_TEXT + 1];
 
-    for (size_t i = 0; i < TRACK_TEXTS; i++) {
+    for (size_t i = 0; i < SERIES_TEXTS; i++) {
         if (!take_text(bytes, text, sizeof text))
             return false;
-        track->texts[i] = *text ? g_strdup(text) : NULL;
+        series->texts[i] = *text ? g_strdup(text) : NULL;
     }
     return true;
 }
 
-static bool take_gpus(struct bytes *bytes, track_t *track)
+static bool take_gpus(struct bytes *bytes, job_series_t *series)
 {
     uint64_t count;
 
-    if (!unpack_number(bytes, &count) || count > MOST_TRACK_GPUS)
+    if (!unpack_number(bytes, &count) || count > MAX_SERIES_GPUS)
         return false;
-    g_array_set_size(track->gpus, count);
+    g_array_set_size(series->gpus, count);
     for (size_t i = 0; i < count; i++) {
-        struct track_gpu *gpu = track_gpu(track, i);
+        struct series_gpu *gpu = series_gpu(series, i);
         if (!take_text(bytes, gpu->uuid, sizeof gpu->uuid) ||
             !take_text(bytes, gpu->name, sizeof gpu->name) ||
-            !take_quantities(bytes, gpu->numbers, TRACK_GPU_NUMBERS, LARGEST_READING))
+            !take_quantities(bytes, gpu->numbers, SERIES_GPU_NUMBERS, LARGEST_READING))
             return false;
     }
     return true;
 }
 
-static bool take_stretches(struct bytes *bytes, track_t *track)
+static bool take_buckets(struct bytes *bytes, job_series_t *series)
 {
     uint64_t count, gap_ms, span_ms;
     int64_t until_ms = 0;
 
-    if (!unpack_number(bytes, &count) || count > MOST_STRETCHES)
+    if (!unpack_number(bytes, &count) || count > MAX_BUCKETS)
         return false;
-    g_array_set_size(track->stretches, count);
+    g_array_set_size(series->buckets, count);
     for (size_t i = 0; i < count; i++) {
-        struct stretch *stretch = track_stretch(track, i);
+        struct bucket *bucket = series_bucket(series, i);
         if (!unpack_number(bytes, &gap_ms) || !unpack_number(bytes, &span_ms) || span_ms == 0 ||
             MAX(gap_ms, span_ms) > LAST_MS ||
-            !take_quantities(bytes, stretch->values, METRICS, LARGEST_READING))
+            !take_quantities(bytes, bucket->values, METRICS, LARGEST_READING))
             return false;
-        stretch->span_ms = (int64_t)span_ms;
-        stretch->until_ms = until_ms += (int64_t)(gap_ms + span_ms);
+        bucket->span_ms = (int64_t)span_ms;
+        bucket->until_ms = until_ms += (int64_t)(gap_ms + span_ms);
     }
     return until_ms <= LAST_MS;
 }
 
-static bool is_possible(const track_t *track)
+static bool is_possible(const job_series_t *series)
 {
     for (enum metric metric = 0; metric < METRICS; metric++)
-        if (MAX(track->latest[metric], track->peaks[metric]) > LARGEST_READING ||
-            !is_known(track->amounts[metric]) || !is_known(track->timed_ms[metric]))
+        if (MAX(series->latest[metric], series->peaks[metric]) > LARGEST_READING ||
+            !is_known(series->amounts[metric]) || !is_known(series->timed_ms[metric]))
             return false;
-    return track->cluster && track->host && track->source && is_known(track->scheduler) &&
-           track->scheduler <= SCHEDULER_LSF && is_known(track->job) && is_known(track->uid) &&
-           is_known(track->first_ms) && track->first_ms <= track->last_ms && track->last_ms <= LAST_MS &&
-           track->interval_ms > 0 && track->interval_ms <= DAY * 1000 && track->watched_since_ms <= LAST_MS &&
-           is_known(track->resolution_ms) && track->resolution_ms <= 2 * LAST_MS &&
-           is_known(track->most_gpus) && track->most_gpus <= MOST_TRACK_GPUS &&
-           track->earlier_tracks <= INT32_MAX &&
-           MAX(MAX(track->cpu_counter_ms, track->cpus), track->charged_peak_bytes) <= LARGEST_READING &&
-           MAX(track->cache_bytes, track->mem_limit_bytes) <= LARGEST_READING;
+    return series->cluster && series->host && series->source && is_known(series->scheduler) &&
+           series->scheduler <= SCHEDULER_LSF && is_known(series->job) && is_known(series->uid) &&
+           is_known(series->first_ms) && series->first_ms <= series->last_ms && series->last_ms <= LAST_MS &&
+           series->interval_ms > 0 && series->interval_ms <= DAY * 1000 &&
+           series->watched_since_ms <= LAST_MS && is_known(series->resolution_ms) &&
+           series->resolution_ms <= 2 * LAST_MS && is_known(series->max_gpus) &&
+           series->max_gpus <= MAX_SERIES_GPUS && series->earlier_series_list <= INT32_MAX &&
+           MAX(MAX(series->cpu_counter_ms, series->cpus), series->charged_peak_bytes) <= LARGEST_READING &&
+           MAX(series->cache_bytes, series->mem_limit_bytes) <= LARGEST_READING;
 }
 
-track_t *unpack_track(struct bytes *bytes)
+job_series_t *unpack_job_series(struct bytes *bytes)
 {
-    g_autoptr(track_t) track = track_new(NULL);
+    g_autoptr(job_series_t) series = job_series_new(NULL);
     uint64_t format;
 
-    bool is_sound = unpack_number(bytes, &format) && format == TRACK_FORMAT && take_texts(bytes, track) &&
-                    take_quantities(bytes, track->numbers, TRACK_NUMBERS, INT64_MAX) &&
-                    take_gpus(bytes, track) && take_stretches(bytes, track) && is_possible(track);
-    return is_sound ? g_steal_pointer(&track) : NULL;
+    bool is_sound = unpack_number(bytes, &format) && format == SERIES_FORMAT && take_texts(bytes, series) &&
+                    take_quantities(bytes, series->numbers, SERIES_NUMBERS, INT64_MAX) &&
+                    take_gpus(bytes, series) && take_buckets(bytes, series) && is_possible(series);
+    return is_sound ? g_steal_pointer(&series) : NULL;
 }
 
-bool unpack_tracks(struct bytes bytes, GPtrArray *tracks)
+bool unpack_series_list(struct bytes bytes, GPtrArray *series_list)
 {
     while (bytes.length > 0) {
-        track_t *track = unpack_track(&bytes);
-        if (!track)
+        job_series_t *series = unpack_job_series(&bytes);
+        if (!series)
             return false;
-        g_ptr_array_add(tracks, track);
+        g_ptr_array_add(series_list, series);
     }
     return true;
 }

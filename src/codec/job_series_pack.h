@@ -5,10 +5,10 @@
 #include "db/sql.h"
 #include "model/job_series.h"
 
-void pack_track(GString *out, const track_t *track);
+void pack_job_series(GString *out, const job_series_t *series);
 
 /* Takes one off the front. The bytes may come from anywhere: NULL if they are not a track that could be. */
-track_t *unpack_track(struct bytes *bytes);
+job_series_t *unpack_job_series(struct bytes *bytes);
 
 /* Appends all that there are. False if some are damaged. */
-bool unpack_tracks(struct bytes bytes, GPtrArray *tracks);
+bool unpack_series_list(struct bytes bytes, GPtrArray *series_list);

@@ -17,17 +17,17 @@ static const struct proc_column {
     int64_t least, most;
     enum { AS_IT_IS, FROM_THE_LAST, FROM_LASTED } base;
 } columns[] = {
-    { offsetof(struct proc, kind), 0, MOST_PACKED_PROCS },
+    { offsetof(struct proc, kind), 0, MAX_PACKED_PROCS },
     { offsetof(struct proc, start), 0, LAST_TIME - LONGEST_PROC / TICKS - 1, FROM_THE_LAST },
     { offsetof(struct proc, lasted), 0, LONGEST_PROC },
-    { offsetof(struct proc, count), 1, MOST_PACKED_PROCS },
+    { offsetof(struct proc, count), 1, MAX_PACKED_PROCS },
     { offsetof(struct proc, elapsed), 0, LARGEST_SHARE, FROM_LASTED },
     { offsetof(struct proc, user_cpu), 0, LARGEST_SHARE },
     { offsetof(struct proc, system_cpu), 0, LARGEST_SHARE },
     { offsetof(struct proc, minor_faults), 0, LARGEST_SHARE },
     { offsetof(struct proc, major_faults), 0, LARGEST_SHARE },
-    { offsetof(struct proc, failures), 0, MOST_PACKED_PROCS },
-    { offsetof(struct proc, kills), 0, MOST_PACKED_PROCS },
+    { offsetof(struct proc, failures), 0, MAX_PACKED_PROCS },
+    { offsetof(struct proc, kills), 0, MAX_PACKED_PROCS },
     { offsetof(struct proc, flags), 0, 0xff },
     { offsetof(struct proc, pid), UNKNOWN, INT32_MAX, FROM_THE_LAST },
     { offsetof(struct proc, parent), UNKNOWN, INT32_MAX, FROM_THE_LAST },
@@ -171,7 +171,7 @@ static char *take_text(struct taking *taking, int64_t longest)
 
 static void take_kinds(struct taking *taking, GArray *kinds)
 {
-    for (size_t count = take_count(taking, MOST_PACKED_PROCS, 6); count > 0; count--) {
+    for (size_t count = take_count(taking, MAX_PACKED_PROCS, 6); count > 0; count--) {
         struct proc_kind kind = { .uid = take(taking, 0, UINT32_MAX) };
         kind.gid = take(taking, 0, UINT32_MAX);
         kind.tie = take(taking, 0, TIES - 1);
@@ -185,7 +185,7 @@ static void take_kinds(struct taking *taking, GArray *kinds)
 
 static void take_names(struct taking *taking, GHashTable *names)
 {
-    for (size_t count = take_count(taking, MOST_PACKED_PROCS, 2); count > 0; count--) {
+    for (size_t count = take_count(taking, MAX_PACKED_PROCS, 2); count > 0; count--) {
         int64_t id = take(taking, 0, UINT32_MAX);
         g_hash_table_insert(names, GUINT_TO_POINTER(id), take_text(taking, LONGEST_NAME));
     }
@@ -193,7 +193,7 @@ static void take_names(struct taking *taking, GHashTable *names)
 
 static void take_procs(struct taking *taking, proc_list_t *list)
 {
-    size_t count = take_count(taking, MOST_PACKED_PROCS, G_N_ELEMENTS(columns));
+    size_t count = take_count(taking, MAX_PACKED_PROCS, G_N_ELEMENTS(columns));
     struct proc *procs = (struct proc *)g_array_set_size(list->procs, count)->data;
     struct taking local = *taking; /* which the compiler can keep in registers */
 

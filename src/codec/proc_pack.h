@@ -3,9 +3,9 @@
 
 #include "model/proc.h"
 
-#define MOST_PACKED_PROCS 262144
+#define MAX_PACKED_PROCS 262144
 
-/* Appends. The list has at most MOST_PACKED_PROCS. */
+/* Appends. The list has at most MAX_PACKED_PROCS. */
 void proc_pack(GString *out, const proc_list_t *list);
 
 /* NULL if the bytes are damaged or hold an impossible process. */

@@ -6,15 +6,15 @@
 #include <string.h>
 
 /* The second has processes or an archive's histories too. An older server reads the first. */
-enum { PLAIN_PARCEL = 1, FULL_PARCEL };
+enum { PLAIN_WIRE_BATCH = 1, FULL_WIRE_BATCH };
 
-#define MOST_PARCEL_RECORDS 500000
+#define MAX_WIRE_BATCH_RECORDS 500000
 #define LARGEST_NUMBER INT64_C(999999999999999999) /* as in a log */
 
 /* What only the store may say. */
 #define STORE_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed) | NUMBER_BIT(archived))
 
-static GString *begin_parcel(int64_t format)
+static GString *begin_wire_batch(int64_t format)
 {
     GString *out = g_string_new(NULL);
 
@@ -22,9 +22,9 @@ static GString *begin_parcel(int64_t format)
     return out;
 }
 
-static char *end_parcel(GString *out)
+static char *end_wire_batch(GString *out)
 {
-    char *text = parcel_encode(bytes_of(out));
+    char *text = wire_encode(bytes_of(out));
 
     g_string_free(out, TRUE);
     return text;
@@ -40,18 +40,18 @@ static void pack_extras(GString *out, const batch_t *batch)
     pack_text(out, batch->cluster);
     pack_text(out, batch->host);
     pack_bytes(out, bytes_of(procs));
-    pack_quantity(out, batch->tracks->len);
-    for (size_t i = 0; i < batch->tracks->len; i++) {
-        struct bytes track = { g_bytes_get_data(batch->tracks->pdata[i], NULL),
-                               g_bytes_get_size(batch->tracks->pdata[i]) };
-        pack_bytes(out, track);
+    pack_quantity(out, batch->series_list->len);
+    for (size_t i = 0; i < batch->series_list->len; i++) {
+        struct bytes series = { g_bytes_get_data(batch->series_list->pdata[i], NULL),
+                                g_bytes_get_size(batch->series_list->pdata[i]) };
+        pack_bytes(out, series);
     }
 }
 
-char *parcel_of_batch(const batch_t *batch)
+char *wire_batch_pack(const batch_t *batch)
 {
     bool has_extras = batch->procs || batch->is_archived;
-    GString *out = begin_parcel(has_extras ? FULL_PARCEL : PLAIN_PARCEL);
+    GString *out = begin_wire_batch(has_extras ? FULL_WIRE_BATCH : PLAIN_WIRE_BATCH);
 
     pack_text(out, batch->source);
     pack_quantity(out, batch->starts_log);
@@ -70,12 +70,12 @@ char *parcel_of_batch(const batch_t *batch)
         for (size_t step = 0; step < run->step_count; step++)
             pack_run(out, &run->steps[step], ~STORE_FIELDS);
     }
-    return end_parcel(out);
+    return end_wire_batch(out);
 }
 
-char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
+char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
 {
-    GString *out = begin_parcel(PLAIN_PARCEL);
+    GString *out = begin_wire_batch(PLAIN_WIRE_BATCH);
 
     pack_quantity(out, queue->taken);
     pack_quantity(out, capacities ? capacities->len : 0);
@@ -94,7 +94,7 @@ char *parcel_of_queue(const snapshot_t *queue, const GArray *capacities)
         pack_quantity(out, job->is_marked);
         pack_quantity(out, job->priority + INT32_MAX);
     }
-    return end_parcel(out);
+    return end_wire_batch(out);
 }
 
 static bool is_possible(const struct run *run, bool is_step)
@@ -113,17 +113,17 @@ static void take_run(struct opening *opening, struct run *run, bool is_step)
     run_init(run);
     need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
     if (!opening->failure && run_find_fault(run))
-        refuse_parcel(opening, ERROR_INPUT, run_find_fault(run));
-    if (++opening->records > MOST_PARCEL_RECORDS)
-        refuse_parcel(opening, ERROR_INPUT,
-                      "there are over " G_STRINGIFY(MOST_PARCEL_RECORDS) " in one request");
+        refuse_wire_batch(opening, ERROR_INPUT, run_find_fault(run));
+    if (++opening->records > MAX_WIRE_BATCH_RECORDS)
+        refuse_wire_batch(opening, ERROR_INPUT,
+                          "there are over " G_STRINGIFY(MAX_WIRE_BATCH_RECORDS) " in one request");
 }
 
 static int64_t take_format(struct opening *opening, int64_t newest)
 {
     int64_t format = take_quantity(opening, newest);
 
-    need_sound(opening, format >= PLAIN_PARCEL);
+    need_sound(opening, format >= PLAIN_WIRE_BATCH);
     return format;
 }
 
@@ -151,17 +151,17 @@ static void take_extras(struct opening *opening, batch_t *batch)
                                 are_possible(batch->procs, batch->is_archived));
     }
     for (size_t count = take_length(opening); count > 0 && !opening->failure; count--) {
-        struct bytes track = take_bytes(opening);
+        struct bytes series = take_bytes(opening);
         need_sound(opening, batch->is_archived);
-        g_ptr_array_add(batch->tracks, g_bytes_new(track.data, track.length));
+        g_ptr_array_add(batch->series_list, g_bytes_new(series.data, series.length));
     }
 }
 
-batch_t *parcel_open_batch(const char *parcel, GError **error)
+batch_t *wire_batch_unpack(const char *wire_batch, GError **error)
 {
     struct opening opening = { 0 };
-    char *bytes = parcel_decode(parcel, &opening.rest);
-    int64_t format = take_format(&opening, FULL_PARCEL);
+    char *bytes = wire_decode(wire_batch, &opening.rest);
+    int64_t format = take_format(&opening, FULL_WIRE_BATCH);
     g_autoptr(batch_t) batch = batch_new(take_text(&opening));
 
     g_ptr_array_add(batch->step_arrays, bytes);
@@ -171,14 +171,14 @@ batch_t *parcel_open_batch(const char *parcel, GError **error)
     batch->skipped = (size_t)MAX(skipped, 0);
     for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--)
         batch_add_note(batch, take_text(&opening));
-    if (format == FULL_PARCEL)
+    if (format == FULL_WIRE_BATCH)
         take_extras(&opening, batch);
     while (opening.rest.length > 0) {
         struct run run;
         take_run(&opening, &run, false);
         run.line = (size_t)take_quantity(&opening, LARGEST_NUMBER);
         run.step_count = take_length(&opening);
-        need_sound(&opening, run.step_count <= MOST_PARCEL_RECORDS);
+        need_sound(&opening, run.step_count <= MAX_WIRE_BATCH_RECORDS);
         if (run.step_count > 0 && !opening.failure)
             g_ptr_array_add(batch->step_arrays, run.steps = g_new(struct run, run.step_count));
         for (size_t i = 0; i < run.step_count && !opening.failure; i++)
@@ -188,13 +188,13 @@ batch_t *parcel_open_batch(const char *parcel, GError **error)
     return end_opening(&opening, error) ? g_steal_pointer(&batch) : NULL;
 }
 
-snapshot_t *parcel_open_queue(const char *parcel, const char *cluster, GArray *capacities, GError **error)
+snapshot_t *wire_queue_unpack(const char *wire_batch, const char *cluster, GArray *capacities, GError **error)
 {
     struct opening opening = { 0 };
-    G_GNUC_UNUSED g_autofree char *bytes = parcel_decode(parcel, &opening.rest);
+    G_GNUC_UNUSED g_autofree char *bytes = wire_decode(wire_batch, &opening.rest);
     g_autoptr(snapshot_t) queue = snapshot_new(cluster);
 
-    take_format(&opening, PLAIN_PARCEL);
+    take_format(&opening, PLAIN_WIRE_BATCH);
     queue->taken = take_quantity(&opening, LAST_TIME - 1);
     need_sound(&opening, queue->taken > 0);
     for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--) {

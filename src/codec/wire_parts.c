@@ -12,23 +12,23 @@ void pack_text(GString *out, const char *text)
     g_string_append_len(out, text ? text : "", text ? (gssize)strlen(text) + 1 : 1);
 }
 
-char *parcel_encode(struct bytes bytes)
+char *wire_encode(struct bytes bytes)
 {
     char *text = g_base64_encode((const guchar *)bytes.data, bytes.length);
 
     return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
 }
 
-char *parcel_decode(const char *parcel, struct bytes *bytes)
+char *wire_decode(const char *wire_batch, struct bytes *bytes)
 {
-    char *text = g_strdup(parcel && strlen(parcel) > 1 ? parcel : "====");
+    char *text = g_strdup(wire_batch && strlen(wire_batch) > 1 ? wire_batch : "====");
 
     g_strdelimit(g_strdelimit(text, "-", '+'), "_", '/');
     bytes->data = (const char *)g_base64_decode_inplace(text, &bytes->length);
     return text;
 }
 
-void refuse_parcel(struct opening *opening, enum error_code code, const char *cause)
+void refuse_wire_batch(struct opening *opening, enum error_code code, const char *cause)
 {
     if (!opening->failure)
         opening->failure = g_error_new(COREHOUR_ERROR, code, "the records were not taken: %s", cause);
@@ -38,7 +38,7 @@ void refuse_parcel(struct opening *opening, enum error_code code, const char *ca
 void need_sound(struct opening *opening, bool is_sound)
 {
     if (!is_sound)
-        refuse_parcel(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
+        refuse_wire_batch(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
 }
 
 int64_t take_quantity(struct opening *opening, int64_t most)

@@ -8,10 +8,10 @@ void pack_text(GString *out, const char *text);
 void pack_bytes(GString *out, struct bytes bytes);
 
 /* In the letters that a form need not escape. */
-char *parcel_encode(struct bytes bytes);
+char *wire_encode(struct bytes bytes);
 
 /* Returns what `bytes` borrows from. */
-char *parcel_decode(const char *parcel, struct bytes *bytes);
+char *wire_decode(const char *wire_batch, struct bytes *bytes);
 
 /* Its first fault sticks. */
 struct opening {
@@ -20,7 +20,7 @@ struct opening {
     GError *failure;
 };
 
-void refuse_parcel(struct opening *opening, enum error_code code, const char *cause);
+void refuse_wire_batch(struct opening *opening, enum error_code code, const char *cause);
 void need_sound(struct opening *opening, bool is_sound);
 
 int64_t take_quantity(struct opening *opening, int64_t most);

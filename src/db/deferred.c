@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Bounds the memory that large blobs take. */
-#define MOST_BYTES (4 * KIB * KIB)
+#define MAX_BYTES (4 * KIB * KIB)
 
 struct deferred {
     const struct bulk *bulk;
@@ -78,7 +78,7 @@ static void keep_row(store_t *store, struct deferred *rows)
 
     for (uint64_t rest = rows->borrowed; rest; rest &= rest - 1)
         keep_bytes(rows, bulk->kinds[__builtin_ctzll(rest)], &row[__builtin_ctzll(rest)]);
-    if (++rows->count == store->engine->rows_at_once || rows->bytes > MOST_BYTES)
+    if (++rows->count == store->engine->rows_at_once || rows->bytes > MAX_BYTES)
         write_rows(store, rows);
 }
 

@@ -4,7 +4,7 @@
 #include "db/deferred.h"
 #include "db/sql.h"
 
-#define MOST_COLUMNS 64 /* and arguments of a statement */
+#define MAX_COLUMNS 64 /* and arguments of a statement */
 
 /* With the kind N, which is for numbers that may be negative. */
 #define NULL_NUMBER INT64_MIN
@@ -47,7 +47,7 @@ struct engine {
     void (*commit)(store_t *store);
     void (*rollback)(store_t *store); /* also after a commit */
     bool (*is_wanted)(store_t *store);
-    bool (*take_duty)(store_t *store, const char *duty); /* optional */
+    bool (*take_leader_lock)(store_t *store, const char *leader_lock); /* optional */
 
     void (*script)(store_t *store, const char *text);
     sql_t *(*start)(store_t *store, const char *text, const char *kinds, const union sql_value *values);

@@ -29,7 +29,7 @@ static struct shelf *shelf_of(store_t *store, const struct lookup *lookup)
     return shelf;
 }
 
-static void fetch_stretch(store_t *store, const struct lookup *lookup, struct shelf *shelf, int64_t key)
+static void fetch_bucket(store_t *store, const struct lookup *lookup, struct shelf *shelf, int64_t key)
 {
     int64_t first = key - key % store->engine->rows_ahead, last = first + (store->engine->rows_ahead - 1);
 
@@ -51,7 +51,7 @@ void read_ahead_get(store_t *store, const struct lookup *lookup, int64_t key, vo
     }
     struct shelf *shelf = shelf_of(store, lookup);
     if (shelf->keys[slot_of(key)] != (uint64_t)key + 1)
-        fetch_stretch(store, lookup, shelf, key);
+        fetch_bucket(store, lookup, shelf, key);
     memcpy(item, shelf->items + slot_of(key) * lookup->size, lookup->size);
 }
 

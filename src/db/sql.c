@@ -39,7 +39,7 @@ void sql_take_values(const char *kinds, va_list arguments, union sql_value *valu
 
 sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...)
 {
-    union sql_value values[MOST_COLUMNS];
+    union sql_value values[MAX_COLUMNS];
     va_list arguments;
 
     va_start(arguments, kinds);
@@ -51,7 +51,7 @@ sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...)
 
 int64_t sql_insert(store_t *store, const char *text, const char *kinds, ...)
 {
-    union sql_value values[MOST_COLUMNS];
+    union sql_value values[MAX_COLUMNS];
     va_list arguments;
 
     va_start(arguments, kinds);

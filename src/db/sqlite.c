@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1668248168 /* "corh" */
-#define PATIENCE_US (60 * G_USEC_PER_SEC)
+#define TIMEOUT_US (60 * G_USEC_PER_SEC)
 #define PAUSE_US 500
 #define STEPS_PER_LOOK 100000 /* of SQLite's, between two looks at the clock */
 #define ROWS_AT_ONCE 64
-#define MOST_INSERTIONS 256
-#define MOST_VARIABLES 999 /* in one statement, before SQLite 3.32 */
+#define MAX_INSERTIONS 256
+#define MAX_VARIABLES 999 /* in one statement, before SQLite 3.32 */
 
 struct connection {
     sqlite3 *db;
@@ -110,7 +110,7 @@ static int wait_a_moment(void *data, int tries)
     if (tries == 0)
         connection->waiting_since = g_get_monotonic_time();
     g_usleep(PAUSE_US);
-    return g_get_monotonic_time() - connection->waiting_since < PATIENCE_US;
+    return g_get_monotonic_time() - connection->waiting_since < TIMEOUT_US;
 }
 
 static int is_overdue(void *store)
@@ -398,7 +398,7 @@ static void insert_at_once(store_t *store, const struct bulk *bulk, const union 
     int place = (int)width, status = SQLITE_OK;
 
     /* Each variant is a statement to prepare and keep. */
-    if (rows == ROWS_AT_ONCE && g_hash_table_size(connection_of(store)->insertions) < MOST_INSERTIONS)
+    if (rows == ROWS_AT_ONCE && g_hash_table_size(connection_of(store)->insertions) < MAX_INSERTIONS)
         for (size_t column = 0; column < width; column++)
             key.shared |= (uint64_t)is_shared(bulk->kinds[column], values + column, width, rows) << column;
     sql_t *statement = start(store, text_of(store, key), bulk->kinds, values);
@@ -417,7 +417,7 @@ static void insert_rows(store_t *store, const struct bulk *bulk, const union sql
     size_t width = strlen(bulk->kinds);
 
     for (size_t done = 0, count; done < rows; done += count) {
-        count = MIN(rows - done, MOST_VARIABLES / width);
+        count = MIN(rows - done, MAX_VARIABLES / width);
         insert_at_once(store, bulk, values + done * width, count);
     }
 }

@@ -199,7 +199,7 @@ size_t pacct_decode(const void *records, size_t count, proc_list_t *list)
 
 /* The sum that a kind's next process may join, if it lies within the same stretch. */
 struct open_sum {
-    struct span stretch;
+    struct span bucket;
     size_t place;
 };
 
@@ -208,19 +208,19 @@ GArray *pacct_open_sums_new(void)
     return g_array_new(FALSE, TRUE, sizeof(struct open_sum));
 }
 
-static struct span stretch_around(const struct pacct_needs *needs, int64_t instant)
+static struct span bucket_around(const struct pacct_needs *needs, int64_t instant)
 {
     const int64_t cuts[] = { needs->window.from, needs->window.until };
-    struct span stretch = { instant - instant % needs->grain,
-                            instant - instant % needs->grain + needs->grain };
+    struct span bucket = { instant - instant % needs->grain,
+                           instant - instant % needs->grain + needs->grain };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
         if (cuts[i] <= instant)
-            stretch.from = MAX(stretch.from, cuts[i]);
+            bucket.from = MAX(bucket.from, cuts[i]);
         else
-            stretch.until = MIN(stretch.until, cuts[i]);
+            bucket.until = MIN(bucket.until, cuts[i]);
     }
-    return stretch;
+    return bucket;
 }
 
 /* The ends that are well between those of the first record and the last. */
@@ -242,9 +242,9 @@ static void begin_sum(const uint8_t *record, int64_t kind, bool may_join, const 
 
     read_record(record, &unused, &proc);
     proc_complete(&proc);
-    struct span stretch = stretch_around(needs, proc.start);
-    if (may_join && proc_end(&proc) < stretch.until)
-        g_array_index(open, struct open_sum, kind) = (struct open_sum){ stretch, list->procs->len };
+    struct span bucket = bucket_around(needs, proc.start);
+    if (may_join && proc_end(&proc) < bucket.until)
+        g_array_index(open, struct open_sum, kind) = (struct open_sum){ bucket, list->procs->len };
     g_array_append_val(list->procs, proc);
 }
 
@@ -275,7 +275,7 @@ size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *ne
         const struct open_sum *sum = &g_array_index(open, struct open_sum, place);
         int64_t end = proc_end(&proc);
         bool may_join = end > middle.from && end < middle.until;
-        if (may_join && proc.start >= sum->stretch.from && end < sum->stretch.until)
+        if (may_join && proc.start >= sum->bucket.from && end < sum->bucket.until)
             proc_add_to_sum(proc_at(list, sum->place), &proc);
         else
             begin_sum(bytes, place, may_join, needs, open, list);

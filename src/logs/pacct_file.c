@@ -8,7 +8,7 @@
 #define RECORDS_PER_LIST ((size_t)16384)
 #define RECORDS_PER_READ ((size_t)2048) /* which stay in the processor's cache */
 #define RECORDS_PER_SLICE (32 * RECORDS_PER_LIST)
-#define MOST_THREADS 4
+#define MAX_THREADS 4
 
 static void say_skipped(reading_t *reading, const char *bytes, size_t count, size_t before)
 {
@@ -50,8 +50,8 @@ static void *sum_slice(void *data)
 
 static void sum_side_by_side(reading_t *reading, int file, size_t records)
 {
-    struct slice slices[MOST_THREADS];
-    size_t threads = MIN(g_get_num_processors(), MOST_THREADS);
+    struct slice slices[MAX_THREADS];
+    size_t threads = MIN(g_get_num_processors(), MAX_THREADS);
 
     for (size_t next = 0, used; next < records && !reading->is_stopped;) {
         for (used = 0; used < threads && next < records; next += slices[used++].count) {

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#define MOST_NUMBERS 6
+#define MAX_NUMBERS 6
 #define FILLERS " -/.,_"
 
 /* What a text is made of, before it is known which number is which. */
 struct parts {
     struct number {
         int value, digits;
-    } numbers[MOST_NUMBERS]; /* but for those of a clock with colons */
+    } numbers[MAX_NUMBERS]; /* but for those of a clock with colons */
     size_t count;
     bool has_dots; /* after the first number, as in 1.3.2025 */
     int month;     /* 0 unless it is named */
@@ -95,7 +95,7 @@ static bool scan_numbers(const char **cursor, size_t digits, struct parts *parts
     if (!is_date && !is_clock && digits > 4)
         return false;
     for (const char *end = *cursor + digits; *cursor < end; parts->count++) {
-        if (parts->count == MOST_NUMBERS)
+        if (parts->count == MAX_NUMBERS)
             return false;
         struct number *number = &parts->numbers[parts->count];
         number->digits = is_date && parts->count == 0 ? 4 : is_date || is_clock ? 2 : (int)digits;
@@ -108,7 +108,7 @@ static bool scan_numbers(const char **cursor, size_t digits, struct parts *parts
 static bool scan_part(const char **cursor, struct parts *parts)
 {
     size_t digits = strspn(*cursor, G_CSET_DIGITS);
-    bool is_past_clock = parts->clock_detail != TIME_TO_THE_DAY || parts->count == MOST_NUMBERS;
+    bool is_past_clock = parts->clock_detail != TIME_TO_THE_DAY || parts->count == MAX_NUMBERS;
     const char *after_offset = *cursor;
     /* In 2025-03-01:10:00:00 the first colon follows the day. */
     bool lacks_day = parts->count == 2 && !parts->month && parts->numbers[0].digits == 4;

@@ -10,7 +10,7 @@ batch_t *batch_new(const char *source)
     batch->full_size = BATCH_SIZE;
     batch->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
     batch->notes = g_ptr_array_new_with_free_func(g_free);
-    batch->tracks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    batch->series_list = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     batch->texts = g_string_chunk_new(64 * KIB);
     batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
     batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -31,7 +31,7 @@ void batch_free(batch_t *batch)
     g_array_unref(batch->runs);
     g_ptr_array_unref(batch->notes);
     proc_list_free(batch->procs);
-    g_ptr_array_unref(batch->tracks);
+    g_ptr_array_unref(batch->series_list);
     g_string_chunk_free(batch->texts);
     g_ptr_array_unref(batch->step_arrays);
     g_hash_table_unref(batch->holders);

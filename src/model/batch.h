@@ -18,7 +18,7 @@ typedef struct batch {
     proc_list_t *procs;         /* NULL if it has none */
     const char *cluster, *host; /* of those */
     bool is_archived;           /* it brings back what `expire` took out */
-    GPtrArray *tracks;          /* GBytes: an archive's job histories */
+    GPtrArray *series_list;     /* GBytes: an archive's job histories */
 
     GStringChunk *texts;
     const char *last_texts[RUN_TEXTS];

@@ -6,12 +6,12 @@
  * Where nothing confines a job, it can use more cores than it was given, and that is worth seeing. Hardware
  * threads explain up to this factor. Far more comes from a counter that has wrapped or been summed twice.
  */
-#define MOST_CPU_PER_CORE 4
+#define MAX_CPU_PER_CORE 4
 
 /* Processes go on for a little while after the scheduler's end. */
 #define GRACE_MS (MINUTE * 1000)
 
-#define MOST_MEMORY_PER_NODE (64 * KIB * GIB)
+#define MAX_MEMORY_PER_NODE (64 * KIB * GIB)
 
 static bool has_impossible_cpu(const struct run *run)
 {
@@ -19,14 +19,14 @@ static bool has_impossible_cpu(const struct run *run)
 
     if (run->total_cpu <= core_time || !is_known(core_time) || run->cores == 0)
         return false;
-    return run->total_cpu > MOST_CPU_PER_CORE * (core_time + (__int128)MAX(run->cores, 1) * GRACE_MS);
+    return run->total_cpu > MAX_CPU_PER_CORE * (core_time + (__int128)MAX(run->cores, 1) * GRACE_MS);
 }
 
 static bool has_impossible_peak(const struct run *run)
 {
     const int64_t nodes = run->nodes > 0 ? run->nodes : MAX(run->cores, 1);
 
-    return run->total_peak > (__int128)MOST_MEMORY_PER_NODE * nodes;
+    return run->total_peak > (__int128)MAX_MEMORY_PER_NODE * nodes;
 }
 
 int64_t doubt_credible_cpu(const struct run *run)
@@ -76,8 +76,8 @@ const char *doubt_describe(const struct run *run)
         return "held whole nodes (an exclusive placement), and counts only for the cores that it asked for "
                "until its S record is imported, where OpenPBS and PBS Pro give the size of those nodes";
     if (run->start != NEVER && has_impossible_cpu(run))
-        return "has over " G_STRINGIFY(MOST_CPU_PER_CORE) " times the CPU time that its cores could give; "
-                                                          "that figure is left out of sums and efficiencies";
+        return "has over " G_STRINGIFY(MAX_CPU_PER_CORE) " times the CPU time that its cores could give; "
+                                                         "that figure is left out of sums and efficiencies";
     if (run->start != NEVER && has_impossible_peak(run))
         return "has more memory in use than its nodes can have; that figure is left out of efficiencies";
     return describe_resize(run);

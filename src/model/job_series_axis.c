@@ -3,36 +3,34 @@
 
 #include <math.h>
 
-struct time_axis tracks_axis(const GPtrArray *tracks)
+struct time_axis job_series_axis(const GPtrArray *series_list)
 {
     int64_t from_ms = INT64_MAX, until_ms = 0, finest_ms = 1;
 
-    for (size_t i = 0; i < tracks->len; i++) {
-        const track_t *track = tracks->pdata[i];
-        if (track->stretches->len == 0)
+    for (size_t i = 0; i < series_list->len; i++) {
+        const job_series_t *series = series_list->pdata[i];
+        if (series->buckets->len == 0)
             continue;
-        from_ms = MIN(from_ms, track_stretch(track, 0)->until_ms - track_stretch(track, 0)->span_ms);
-        until_ms = MAX(until_ms, track_stretch(track, track->stretches->len - 1)->until_ms);
-        finest_ms = MAX(finest_ms, track->interval_ms);
+        from_ms = MIN(from_ms, series_bucket(series, 0)->until_ms - series_bucket(series, 0)->span_ms);
+        until_ms = MAX(until_ms, series_bucket(series, series->buckets->len - 1)->until_ms);
+        finest_ms = MAX(finest_ms, series->interval_ms);
     }
     if (until_ms <= from_ms)
         return (struct time_axis){ 0, 1, 0 };
-    int64_t slots = CLAMP((until_ms - from_ms + finest_ms / 2) / finest_ms, 1, MOST_STRETCHES);
+    int64_t slots = CLAMP((until_ms - from_ms + finest_ms / 2) / finest_ms, 1, MAX_BUCKETS);
     return (struct time_axis){ from_ms, (until_ms - from_ms + slots - 1) / slots, (size_t)slots };
 }
 
-static void spread_stretch(const struct stretch *stretch, struct time_axis axis, double *values,
-                           double *weights)
+static void spread_bucket(const struct bucket *bucket, struct time_axis axis, double *values, double *weights)
 {
-    int64_t from_ms = stretch->until_ms - stretch->span_ms - axis.from_ms,
-            until_ms = from_ms + stretch->span_ms;
+    int64_t from_ms = bucket->until_ms - bucket->span_ms - axis.from_ms, until_ms = from_ms + bucket->span_ms;
 
     for (int64_t slot = from_ms / axis.step_ms; slot * axis.step_ms < until_ms; slot++) {
         double shared_ms =
             (double)(MIN(until_ms, (slot + 1) * axis.step_ms) - MAX(from_ms, slot * axis.step_ms));
         for (enum metric metric = 0; metric < METRICS; metric++) {
             size_t place = (size_t)slot * METRICS + metric;
-            double value = (double)stretch->values[metric];
+            double value = (double)bucket->values[metric];
             if (value < 0)
                 continue;
             values[place] =
@@ -42,14 +40,14 @@ static void spread_stretch(const struct stretch *stretch, struct time_axis axis,
     }
 }
 
-double *track_resample(const track_t *track, struct time_axis axis)
+double *job_series_resample(const job_series_t *series, struct time_axis axis)
 {
     double *values = g_new0(double, axis.slots *METRICS + 1);
     g_autofree double *weights = g_new0(double, axis.slots *METRICS + 1);
 
-    for (size_t i = 0; i < track->stretches->len; i++)
-        spread_stretch(track_stretch(track, i), axis, values, weights);
+    for (size_t i = 0; i < series->buckets->len; i++)
+        spread_bucket(series_bucket(series, i), axis, values, weights);
     for (size_t i = 0; i < axis.slots * METRICS; i++)
-        values[i] = weights[i] > 0 && track_tells(track, i % METRICS) ? values[i] / weights[i] : NAN;
+        values[i] = weights[i] > 0 && job_series_tells(series, i % METRICS) ? values[i] / weights[i] : NAN;
     return values;
 }

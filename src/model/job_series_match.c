@@ -30,24 +30,24 @@ bool is_same_host(const char *a, const char *b)
 }
 
 /* Anybody can put a job's id into the environment of a process, so the owners must agree. */
-static bool has_same_owner(const track_t *track, const struct run *run)
+static bool has_same_owner(const job_series_t *series, const struct run *run)
 {
     if (is_known(run->uid))
-        return run->uid == track->uid;
-    return !run->user || !track->user || g_str_equal(run->user, track->user);
+        return run->uid == series->uid;
+    return !run->user || !series->user || g_str_equal(run->user, series->user);
 }
 
 /* A track that reaches well beyond the run holds another attempt too, or what the run left behind. */
-static bool fit_in_time(track_t *track, const struct run *run)
+static bool fit_in_time(job_series_t *series, const struct run *run)
 {
     struct span span = run_span(run);
     int64_t from_ms = span.from * 1000 - CLOCK_SLACK_MS, until_ms = span.until * 1000 + CLOCK_SLACK_MS;
-    int64_t middle_ms = (track->first_ms + track->last_ms) / 2;
+    int64_t middle_ms = (series->first_ms + series->last_ms) / 2;
 
-    if (track->first_ms >= from_ms - WINDING_DOWN_MS && track->last_ms <= until_ms + WINDING_DOWN_MS)
+    if (series->first_ms >= from_ms - WINDING_DOWN_MS && series->last_ms <= until_ms + WINDING_DOWN_MS)
         return middle_ms >= from_ms && middle_ms <= until_ms;
-    track_clip(track, from_ms, until_ms);
-    return track->stretches->len > 0;
+    job_series_clip(series, from_ms, until_ms);
+    return series->buckets->len > 0;
 }
 
 static char *short_name(const char *host)
@@ -56,84 +56,85 @@ static char *short_name(const char *host)
 }
 
 /* If none is on a node of the run, the scheduler has its own names for them, and all are kept. */
-static void keep_those_on_its_nodes(GPtrArray *tracks, const struct run *run)
+static void keep_those_on_its_nodes(GPtrArray *series_list, const struct run *run)
 {
-    g_autoptr(GPtrArray) hosts = run->hosts && tracks->len > 1 ? hostlist_expand(run->hosts) : NULL;
+    g_autoptr(GPtrArray) hosts = run->hosts && series_list->len > 1 ? hostlist_expand(run->hosts) : NULL;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t kept = 0;
 
     for (size_t i = 0; hosts && i < hosts->len; i++)
         g_hash_table_add(names, short_name(hosts->pdata[i]));
-    for (size_t i = 0; i < tracks->len; i++) {
-        g_autofree char *name = short_name(((const track_t *)tracks->pdata[i])->host);
+    for (size_t i = 0; i < series_list->len; i++) {
+        g_autofree char *name = short_name(((const job_series_t *)series_list->pdata[i])->host);
         if (g_hash_table_contains(names, name))
-            tracks->pdata[kept++] = tracks->pdata[i];
+            series_list->pdata[kept++] = series_list->pdata[i];
     }
     if (kept > 0)
-        g_ptr_array_set_size(tracks, (int)kept);
+        g_ptr_array_set_size(series_list, (int)kept);
 }
 
 /* What happened in the interval next to a sample is not known, so absence is counted only beyond it. */
-static void append_with_absence(track_t *sum, const track_t *track, const struct run *run)
+static void append_with_absence(job_series_t *sum, const job_series_t *series, const struct run *run)
 {
     int64_t gone_ms = is_known(sum->last_ms) ? sum->last_ms + sum->interval_ms : run->start * 1000;
 
-    track_add_absence(sum, MAX(gone_ms, track->watched_since_ms), track->first_ms - track->interval_ms);
-    track_append(sum, track);
+    job_series_add_absence(sum, MAX(gone_ms, series->watched_since_ms),
+                           series->first_ms - series->interval_ms);
+    job_series_append(sum, series);
 }
 
-static void add_last_absence(track_t *sum, const struct run *run)
+static void add_last_absence(job_series_t *sum, const struct run *run)
 {
     int64_t last_ms = sum->last_ms;
 
     if (sum->saw_end && run_has_ended(run))
-        track_add_absence(sum, last_ms + sum->interval_ms, run_span(run).until * 1000);
+        job_series_add_absence(sum, last_ms + sum->interval_ms, run_span(run).until * 1000);
     sum->last_ms = last_ms;
 }
 
-GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run)
+GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run *run)
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
-    GPtrArray *by_node = track_list_new();
-    track_t *sum = NULL;
+    GPtrArray *by_node = job_series_list_new();
+    job_series_t *sum = NULL;
 
-    for (size_t i = 0; run_has_started(run) && i < tracks->len; i++) {
-        track_t *track = tracks->pdata[i];
-        if ((track->scheduler == run->scheduler || !is_known(run->scheduler)) && has_same_owner(track, run) &&
-            fit_in_time(track, run))
-            g_ptr_array_add(own, track);
+    for (size_t i = 0; run_has_started(run) && i < series_list->len; i++) {
+        job_series_t *series = series_list->pdata[i];
+        if ((series->scheduler == run->scheduler || !is_known(run->scheduler)) &&
+            has_same_owner(series, run) && fit_in_time(series, run))
+            g_ptr_array_add(own, series);
     }
     keep_those_on_its_nodes(own, run);
     for (size_t i = 0; i < own->len; i++) {
-        const track_t *track = own->pdata[i];
-        if (!sum || !g_str_equal(sum->host, track->host) || sum->uid != track->uid)
-            g_ptr_array_add(by_node, sum = track_new(track));
-        append_with_absence(sum, track, run);
+        const job_series_t *series = own->pdata[i];
+        if (!sum || !g_str_equal(sum->host, series->host) || sum->uid != series->uid)
+            g_ptr_array_add(by_node, sum = job_series_new(series));
+        append_with_absence(sum, series, run);
     }
     for (size_t i = 0; i < by_node->len; i++) {
         add_last_absence(by_node->pdata[i], run);
-        track_compact(by_node->pdata[i]);
+        job_series_compact(by_node->pdata[i]);
     }
     return by_node;
 }
 
-bool tracks_set_gpu_use(const GPtrArray *by_node, struct run *run)
+bool job_series_list_set_gpu_use(const GPtrArray *by_node, struct run *run)
 {
     int64_t gpus = 0, nodes = 0, sampled_ms = 0;
     double busy_gpus = 0;
 
     for (size_t i = 0; i < by_node->len; i++) {
-        const track_t *track = by_node->pdata[i];
-        int64_t timed_ms = track->timed_ms[METRIC_GPU] - MAX(run->suspended, 0);
-        if (track->most_gpus == 0)
+        const job_series_t *series = by_node->pdata[i];
+        int64_t timed_ms = series->timed_ms[METRIC_GPU] - MAX(run->suspended, 0);
+        if (series->max_gpus == 0)
             continue;
         /* Too little of the run to speak for the whole. */
         if (timed_ms <= 0 || timed_ms < run_time(run) / 2)
             return false;
-        gpus = quantity_plus(gpus, track->most_gpus);
+        gpus = quantity_plus(gpus, series->max_gpus);
         nodes++;
         sampled_ms = quantity_plus(sampled_ms, timed_ms);
-        busy_gpus += (double)track->amounts[METRIC_GPU] / (double)timed_ms;
+        busy_gpus += (double)series->amounts[METRIC_GPU] / (double)timed_ms;
     }
     /* On a node whose GPUs can be read, those that never showed had no process of the job. */
     bool covers_all = gpus >= run->gpus || (run->nodes > 0 && nodes >= run->nodes);

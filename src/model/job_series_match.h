@@ -16,10 +16,10 @@ struct node_id node_id_of(const struct run *run);
  * Of tracks with the run's node id and cluster, in order of host, owner and time: a new one for each node, of
  * all that was sampled there while the run lasted. Those given may be clipped.
  */
-GPtrArray *tracks_of_run(const GPtrArray *tracks, const struct run *run);
+GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run *run);
 
 /* Sets an ended run's GPU use from those, unless what it has rests on more samples. True if it changed. */
-bool tracks_set_gpu_use(const GPtrArray *by_node, struct run *run);
+bool job_series_list_set_gpu_use(const GPtrArray *by_node, struct run *run);
 
 /* Schedulers and kernels differ in whether a host's name has its domain. */
 bool is_same_host(const char *a, const char *b);

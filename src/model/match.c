@@ -219,21 +219,21 @@ static bool is_federated_copy(const struct run *run)
            (run->scheduler == SCHEDULER_SLURM && run->job >= first_federated_id && run_time(run) == 0);
 }
 
-enum disguise match_disguise(const struct run *a, const struct run *b)
+enum near_duplicate match_near_duplicate(const struct run *a, const struct run *b)
 {
     bool same_cluster = g_strcmp0(a->cluster, b->cluster) == 0;
     bool may_recur = a->state == STATE_REQUEUED || b->state == STATE_REQUEUED;
 
     if (match_owners_differ(a, b) || a->scheduler != b->scheduler)
-        return DISGUISE_NONE;
+        return NEAR_DUPLICATE_NONE;
     if (!same_cluster && (is_federated_copy(a) || is_federated_copy(b)))
-        return DISGUISE_NONE;
+        return NEAR_DUPLICATE_NONE;
     if (!same_cluster && share_a_time(a, b) && match_attempt(a, b))
-        return DISGUISE_CLUSTER;
+        return NEAR_DUPLICATE_CLUSTER;
     if (run_has_ended(a) && run_has_ended(b) && !may_recur && a->state == b->state &&
         (run_time(a) == run_time(b) || !both_known(a->elapsed, b->elapsed)) && is_shifted(a, b))
-        return DISGUISE_ZONE;
-    return same_cluster && is_clipped(a, b) ? DISGUISE_CLIPPED : DISGUISE_NONE;
+        return NEAR_DUPLICATE_ZONE;
+    return same_cluster && is_clipped(a, b) ? NEAR_DUPLICATE_CLIPPED : NEAR_DUPLICATE_NONE;
 }
 
 bool match_but_for_id(const struct run *a, const struct run *b)

@@ -22,16 +22,16 @@ int match_strength(const struct run *a, const struct run *b);
 bool match_step(const struct run *run, const struct run *step);
 
 /* Ways in which a run that is already stored can look like a new one. */
-enum disguise {
-    DISGUISE_NONE,
-    DISGUISE_CLUSTER,
-    DISGUISE_ZONE,
-    DISGUISE_CLIPPED,
-    DISGUISE_RAW_ID,
+enum near_duplicate {
+    NEAR_DUPLICATE_NONE,
+    NEAR_DUPLICATE_CLUSTER,
+    NEAR_DUPLICATE_ZONE,
+    NEAR_DUPLICATE_CLIPPED,
+    NEAR_DUPLICATE_RAW_ID,
 };
 
 /* Of two records with the same id that did not match. */
-enum disguise match_disguise(const struct run *a, const struct run *b);
+enum near_duplicate match_near_duplicate(const struct run *a, const struct run *b);
 
 /* One has only the array form of its id and the other only a raw id, and all else agrees. */
 bool match_but_for_id(const struct run *a, const struct run *b);

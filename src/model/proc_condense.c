@@ -3,7 +3,7 @@
 #include "base/hash.h"
 
 struct cell {
-    int64_t kind, stretch, state;
+    int64_t kind, bucket, state;
     uint64_t class;
     size_t place; /* of its sum */
 };
@@ -36,7 +36,7 @@ proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn
         const struct proc *proc = proc_at(list, i);
         struct cell key = { proc->kind, proc->start / grain, proc->flags & ~PROC_KERNEL_FLAGS,
                             class_of ? class_of(list, proc, data) : 0, sums->procs->len };
-        bool may_join = proc_end(proc) / grain == key.stretch && proc_is_small(proc);
+        bool may_join = proc_end(proc) / grain == key.bucket && proc_is_small(proc);
         const struct cell *cell = may_join ? g_hash_table_lookup(cells, &key) : NULL;
         if (cell) {
             proc_add_to_sum(proc_at(sums, cell->place), proc);

@@ -17,15 +17,16 @@ static int64_t add_if_both_known(int64_t sum, int64_t part)
     return is_known(sum) && is_known(part) ? sum + part : UNKNOWN;
 }
 
-static struct occupancy occupancy_of(const struct census *census, const struct gpu_device *device)
+static struct occupancy occupancy_of(const struct job_processes *job_processes,
+                                     const struct gpu_device *device)
 {
     struct occupancy occupancy = { device };
 
     for (int64_t i = 0; i < device->process_count; i++) {
         const struct gpu_process *user = &device->processes[i];
-        const struct process *process = census_find(census, (pid_t)user->pid);
-        if (!process &&
-            !(census->surveyed && g_hash_table_contains(census->surveyed, GINT_TO_POINTER(user->pid)))) {
+        const struct process *process = job_processes_find(job_processes, (pid_t)user->pid);
+        if (!process && !(job_processes->surveyed &&
+                          g_hash_table_contains(job_processes->surveyed, GINT_TO_POINTER(user->pid)))) {
             occupancy.unseen++;
         } else if (!process || process->role != ROLE_MEMBER) {
             occupancy.others++;
@@ -73,19 +74,19 @@ static bool numbers_fit(const char *const *names, const struct occupancy *all, s
     return named == given;
 }
 
-static void mark_given(const struct census *census, struct occupancy *all, size_t count)
+static void mark_given(const struct job_processes *job_processes, struct occupancy *all, size_t count)
 {
-    const struct target *target = census->target;
-    g_auto(GStrv) list = g_strsplit(census->visible_gpus ? census->visible_gpus : "", ",", -1);
+    const struct target *target = job_processes->target;
+    g_auto(GStrv) list = g_strsplit(job_processes->visible_gpus ? job_processes->visible_gpus : "", ",", -1);
     const char *const *names = (const char *const *)list;
 
     /* A login that another job adopted sees that job's GPUs. */
-    if (census->own_claim == CLAIM_OTHER)
+    if (job_processes->own_claim == CLAIM_OTHER)
         return;
     bool sees_only_its_own = (int64_t)count <= target->gpus;
     bool trust_numbers = numbers_fit(names, all, count, target->gpus);
     /* Seen from outside the job, only a GPU's processes can show that a number means another GPU. */
-    for (size_t i = 0; census->surveyed && i < count; i++)
+    for (size_t i = 0; job_processes->surveyed && i < count; i++)
         trust_numbers &= is_known(all[i].device->process_count);
     for (size_t i = 0; i < count; i++)
         all[i].is_jobs |= sees_only_its_own || named_by_uuid(names, all[i].device) ||
@@ -117,21 +118,22 @@ static struct gpu_sample *describe(const struct occupancy *occupancy, bool given
     return gpu;
 }
 
-void gpus_attribute(const struct census *census, const GArray *devices, GPtrArray *gpus)
+void gpus_attribute(const struct job_processes *job_processes, const GArray *devices, GPtrArray *gpus)
 {
     g_autofree struct occupancy *all = g_new(struct occupancy, devices->len);
     /* Then a GPU that was given but not found has no process of the job. */
-    bool sees_all_use = census->own_claim != CLAIM_OTHER && (int64_t)devices->len >= census->target->gpus;
+    bool sees_all_use =
+        job_processes->own_claim != CLAIM_OTHER && (int64_t)devices->len >= job_processes->target->gpus;
 
     for (size_t i = 0; i < devices->len; i++) {
-        all[i] = occupancy_of(census, &g_array_index(devices, struct gpu_device, i));
+        all[i] = occupancy_of(job_processes, &g_array_index(devices, struct gpu_device, i));
         sees_all_use &= is_known(all[i].device->process_count);
     }
-    mark_given(census, all, devices->len);
+    mark_given(job_processes, all, devices->len);
     for (size_t i = 0; i < devices->len; i++)
         if (all[i].is_jobs)
-            g_ptr_array_add(gpus, describe(&all[i], census->target->shares_gpus));
-    while ((int64_t)gpus->len < census->target->gpus) {
+            g_ptr_array_add(gpus, describe(&all[i], job_processes->target->shares_gpus));
+    while ((int64_t)gpus->len < job_processes->target->gpus) {
         struct gpu_sample *unfound = shape_new(&gpu_sample_shape);
         if (sees_all_use)
             unfound->processes = unfound->util_permille = unfound->mem_bytes = 0;

@@ -5,4 +5,4 @@
 #include "probe/job_processes.h"
 
 /* Adds a struct gpu_sample to `gpus` for each GPU that the job uses or was given. */
-void gpus_attribute(const struct census *census, const GArray *devices, GPtrArray *gpus);
+void gpus_attribute(const struct job_processes *job_processes, const GArray *devices, GPtrArray *gpus);

@@ -87,9 +87,9 @@ void gpu_reader_stop(gpu_reader_t *reader)
 }
 
 /* Gathers the awaited answer. `packet` is left holding its last packet. */
-static bool await_answer(gpu_reader_t *reader, int patience_ms, struct gpu_device *packet, GError **error)
+static bool await_answer(gpu_reader_t *reader, int timeout_ms, struct gpu_device *packet, GError **error)
 {
-    int64_t deadline_us = g_get_monotonic_time() + patience_ms * INT64_C(1000);
+    int64_t deadline_us = g_get_monotonic_time() + timeout_ms * INT64_C(1000);
     struct pollfd ready = { reader->socket, POLLIN };
 
     while (poll(&ready, 1, (int)MAX(0, (deadline_us - g_get_monotonic_time()) / 1000)) > 0) {
@@ -104,7 +104,7 @@ static bool await_answer(gpu_reader_t *reader, int patience_ms, struct gpu_devic
     return fail(error, ERROR_FAILED, "the GPU driver does not answer");
 }
 
-GArray *gpu_reader_read(gpu_reader_t *reader, int patience_ms, GError **error)
+GArray *gpu_reader_read(gpu_reader_t *reader, int timeout_ms, GError **error)
 {
     struct gpu_device packet;
 
@@ -116,7 +116,7 @@ GArray *gpu_reader_read(gpu_reader_t *reader, int patience_ms, GError **error)
     }
     reader->devices = g_array_new(FALSE, FALSE, sizeof(struct gpu_device));
     send(reader->socket, "?", 1, MSG_NOSIGNAL);
-    if (!await_answer(reader, patience_ms, &packet, error))
+    if (!await_answer(reader, timeout_ms, &packet, error))
         return NULL;
     g_autoptr(GArray) devices = g_steal_pointer(&reader->devices);
     if (devices->len == 0) {

@@ -4,7 +4,7 @@
 #include "probe/cgroup.h"
 #include "probe/process.h"
 
-struct census {
+struct job_processes {
     const struct target *target;
     cgroups_t *cgroups;
     GHashTable *processes; /* pid to struct process: all that were seen, whatever their role */
@@ -21,28 +21,29 @@ struct census {
     GHashTable *surveyed; /* by pid, all of the node's processes, if a survey names the members */
 };
 
-struct census *census_new(const struct target *target);
-void census_free(struct census *census);
+struct job_processes *job_processes_new(const struct target *target);
+void job_processes_free(struct job_processes *job_processes);
 
 /* Finds new processes and judges those that are due. `now_ms` is the time since boot. */
-void census_update(struct census *census, int64_t now_ms);
+void job_processes_update(struct job_processes *job_processes, int64_t now_ms);
 
 /*
  * In place of that, where a survey of the whole node has read and judged the process. A member that is not
  * enrolled again before the next reading has gone, and `stat` must last until then.
  */
-void census_enrol(struct census *census, pid_t pid, const struct process_stat *stat, int64_t now_ms);
+void job_processes_enrol(struct job_processes *job_processes, pid_t pid, const struct process_stat *stat,
+                         int64_t now_ms);
 
 /* Forgets the followed processes that are marked as gone. */
-void census_sweep(struct census *census);
+void job_processes_sweep(struct job_processes *job_processes);
 
-static inline struct process *census_find(const struct census *census, pid_t pid)
+static inline struct process *job_processes_find(const struct job_processes *job_processes, pid_t pid)
 {
-    return g_hash_table_lookup(census->processes, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(job_processes->processes, GINT_TO_POINTER(pid));
 }
 
-static inline int64_t census_age_ms(const struct census *census, const struct process *process,
-                                    int64_t now_ms)
+static inline int64_t job_processes_age_ms(const struct job_processes *job_processes,
+                                           const struct process *process, int64_t now_ms)
 {
-    return MAX(0, now_ms - process->stat.start_ticks * 1000 / census->ticks_per_second);
+    return MAX(0, now_ms - process->stat.start_ticks * 1000 / job_processes->ticks_per_second);
 }

@@ -23,12 +23,12 @@ static int64_t not_yet_counted(struct process *process, enum counter counter, in
 }
 
 /* The nearest living ancestor will inherit its counters, if it waits for it. */
-static void tell_heir(const struct census *census, const struct process *gone)
+static void tell_heir(const struct job_processes *job_processes, const struct process *gone)
 {
-    struct process *heir = census_find(census, gone->stat.parent);
+    struct process *heir = job_processes_find(job_processes, gone->stat.parent);
 
     for (int i = 0; heir && heir->is_gone && i < MAX_ANCESTORS; i++)
-        heir = census_find(census, heir->stat.parent);
+        heir = job_processes_find(job_processes, heir->stat.parent);
     if (!heir || heir->role == ROLE_FOREIGN)
         return;
     heir->counted[0][COUNTER_TICKS] += gone->stat.own_ticks + gone->stat.children_ticks;
@@ -38,11 +38,12 @@ static void tell_heir(const struct census *census, const struct process *gone)
         heir->counted[0][counter] += gone->counted[0][counter];
 }
 
-static void read_traffic(const struct census *census, struct process *process, int64_t rises[COUNTERS])
+static void read_traffic(const struct job_processes *job_processes, struct process *process,
+                         int64_t rises[COUNTERS])
 {
     int64_t read, written;
 
-    if (!process_read_traffic(process, census->target->root, &read, &written))
+    if (!process_read_traffic(process, job_processes->target->root, &read, &written))
         return;
     rises[COUNTER_READ] = not_yet_counted(process, COUNTER_READ, read - process->read_bytes);
     rises[COUNTER_WRITTEN] = not_yet_counted(process, COUNTER_WRITTEN, written - process->written_bytes);
@@ -50,8 +51,8 @@ static void read_traffic(const struct census *census, struct process *process, i
     process->written_bytes = written;
 }
 
-static void count_process(struct meter *meter, const struct census *census, struct process *process,
-                          const struct process_stat *now, int64_t now_ms)
+static void count_process(struct meter *meter, const struct job_processes *job_processes,
+                          struct process *process, const struct process_stat *now, int64_t now_ms)
 {
     int64_t rises[COUNTERS] = { 0 };
     bool has_heirloom = process->counted[0][COUNTER_TICKS] || process->counted[0][COUNTER_WRITTEN];
@@ -64,7 +65,7 @@ static void count_process(struct meter *meter, const struct census *census, stru
     bool is_first = !is_known(process->measured_pages);
     if (process->role >= ROLE_OBSERVER &&
         (rises[COUNTER_TICKS] || has_heirloom || is_first || now->is_waiting))
-        read_traffic(census, process, rises);
+        read_traffic(job_processes, process, rises);
     process->stat = *now;
     memcpy(process->counted[1], process->counted[0], sizeof process->counted[0]);
     memset(process->counted[0], 0, sizeof process->counted[0]);
@@ -72,7 +73,7 @@ static void count_process(struct meter *meter, const struct census *census, stru
     if (process->role == ROLE_MEMBER) {
         meter->member_ticks += rises[COUNTER_TICKS];
         meter->members += !now->is_zombie;
-        meter->oldest_ms = MAX(meter->oldest_ms, census_age_ms(census, process, now_ms));
+        meter->oldest_ms = MAX(meter->oldest_ms, job_processes_age_ms(job_processes, process, now_ms));
         for (int counter = 0; !process->is_late && counter < COUNTERS; counter++)
             meter->recent[counter] += rises[counter];
     } else if (process->is_charged) {
@@ -85,9 +86,9 @@ static void count_process(struct meter *meter, const struct census *census, stru
     process->is_late = false;
 }
 
-void meter_counters(struct meter *meter, struct census *census, int64_t now_ms)
+void meter_counters(struct meter *meter, struct job_processes *job_processes, int64_t now_ms)
 {
-    const GPtrArray *followed = census->followed;
+    const GPtrArray *followed = job_processes->followed;
     g_autofree struct process_stat *stats = g_new(struct process_stat, followed->len);
 
     /* Parents are read first, so a child is never seen both alive and in its parent's counters. */
@@ -96,27 +97,28 @@ void meter_counters(struct meter *meter, struct census *census, int64_t now_ms)
         const struct process_stat *lent = g_steal_pointer(&process->lent_stat);
         if (lent)
             stats[i] = *lent;
-        process->is_gone =
-            census->surveyed ? !lent : !process_read_stat(process, census->target->root, &stats[i]);
+        process->is_gone = job_processes->surveyed
+                               ? !lent
+                               : !process_read_stat(process, job_processes->target->root, &stats[i]);
     }
     for (size_t i = 0; i < followed->len; i++) {
         const struct process *process = followed->pdata[i];
         if (process->is_gone)
-            tell_heir(census, process);
+            tell_heir(job_processes, process);
         meter->sharing_changed |= process->is_gone && process->others_bytes > 0;
     }
     memset(meter->recent, 0, sizeof meter->recent);
     meter->stray_ticks = meter->members = meter->oldest_ms = 0;
     for (size_t i = 0; i < followed->len; i++)
         if (!((struct process *)followed->pdata[i])->is_gone)
-            count_process(meter, census, followed->pdata[i], &stats[i], now_ms);
-    census_sweep(census);
+            count_process(meter, job_processes, followed->pdata[i], &stats[i], now_ms);
+    job_processes_sweep(job_processes);
 }
 
-static void read_resident(const struct census *census, struct process *process)
+static void read_resident(const struct job_processes *job_processes, struct process *process)
 {
-    g_autofree char *status = file_text("%s/proc/%d/status", census->target->root, process->pid);
-    const struct process *parent = census_find(census, process->stat.parent);
+    g_autofree char *status = file_text("%s/proc/%d/status", job_processes->target->root, process->pid);
+    const struct process *parent = job_processes_find(job_processes, process->stat.parent);
     bool is_first = !is_known(process->measured_pages);
 
     process->shmem_bytes = MAX(0, line_number(status, "RssShmem:")) * KIB;
@@ -130,9 +132,9 @@ static void read_resident(const struct census *census, struct process *process)
     process->was_forked = process->stat.is_forked;
 }
 
-static void read_proportional(const struct census *census, struct process *process)
+static void read_proportional(const struct job_processes *job_processes, struct process *process)
 {
-    g_autofree char *rollup = file_text("%s/proc/%d/smaps_rollup", census->target->root, process->pid);
+    g_autofree char *rollup = file_text("%s/proc/%d/smaps_rollup", job_processes->target->root, process->pid);
     int64_t own_kib = quantity_plus(line_number(rollup, "Pss_Anon:"), line_number(rollup, "Pss_Shmem:"));
 
     if (!is_known(own_kib))
@@ -142,27 +144,27 @@ static void read_proportional(const struct census *census, struct process *proce
 }
 
 /* Only a fork, its parent, or a user of shared memory can hold pages together with another process. */
-static void apportion_shared(struct meter *meter, const struct census *census, int64_t now_ms)
+static void apportion_shared(struct meter *meter, const struct job_processes *job_processes, int64_t now_ms)
 {
     g_autoptr(GHashTable) sharers = g_hash_table_new(NULL, NULL);
     int64_t began_us = g_get_monotonic_time(), spent_us = 0;
 
-    for (size_t i = 0; i < census->followed->len; i++) {
-        struct process *process = census->followed->pdata[i];
+    for (size_t i = 0; i < job_processes->followed->len; i++) {
+        struct process *process = job_processes->followed->pdata[i];
         if (process->role != ROLE_MEMBER)
             continue;
         if (process->stat.is_forked)
-            g_hash_table_add(sharers, census_find(census, process->stat.parent));
+            g_hash_table_add(sharers, job_processes_find(job_processes, process->stat.parent));
         if (process->stat.is_forked || process->shmem_bytes > 0 || process->others_bytes > 0)
             g_hash_table_add(sharers, process);
     }
     /* A spell that runs out of time leaves the rest to the next sample. */
-    for (; meter->next_to_apportion < census->followed->len; meter->next_to_apportion++) {
-        struct process *process = census->followed->pdata[meter->next_to_apportion];
+    for (; meter->next_to_apportion < job_processes->followed->len; meter->next_to_apportion++) {
+        struct process *process = job_processes->followed->pdata[meter->next_to_apportion];
         if (spent_us > LONGEST_APPORTION_US)
             return;
         if (process->role == ROLE_MEMBER && g_hash_table_contains(sharers, process))
-            read_proportional(census, process);
+            read_proportional(job_processes, process);
         spent_us = g_get_monotonic_time() - began_us;
     }
     meter->next_to_apportion = 0;
@@ -171,23 +173,24 @@ static void apportion_shared(struct meter *meter, const struct census *census, i
     meter->apportion_at_ms = now_ms + rest_ms * (1 + meter->peers);
 }
 
-void meter_memory(struct meter *meter, const struct census *census, bool apportion, int64_t now_ms)
+void meter_memory(struct meter *meter, const struct job_processes *job_processes, bool apportion,
+                  int64_t now_ms)
 {
-    for (size_t i = 0; i < census->followed->len; i++) {
-        struct process *process = census->followed->pdata[i];
+    for (size_t i = 0; i < job_processes->followed->len; i++) {
+        struct process *process = job_processes->followed->pdata[i];
         bool has_changed = process->measured_pages != process->stat.resident_pages;
         if (process->role >= ROLE_OBSERVER && has_changed)
-            read_resident(census, process);
+            read_resident(job_processes, process);
         /* Writing to a forked page copies it without changing the resident size. */
         meter->sharing_changed |=
             process->role == ROLE_MEMBER && (has_changed || (process->new_ticks && process->others_bytes));
     }
     if (apportion && meter->sharing_changed && now_ms >= meter->apportion_at_ms)
-        apportion_shared(meter, census, now_ms);
+        apportion_shared(meter, job_processes, now_ms);
 
     meter->member_bytes = meter->charged_bytes = 0;
-    for (size_t i = 0; i < census->followed->len; i++) {
-        const struct process *process = census->followed->pdata[i];
+    for (size_t i = 0; i < job_processes->followed->len; i++) {
+        const struct process *process = job_processes->followed->pdata[i];
         if (process->role == ROLE_MEMBER)
             meter->member_bytes += process_needed_bytes(process);
         else if (process->is_charged)

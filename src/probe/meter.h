@@ -21,7 +21,8 @@ struct meter {
 };
 
 /* Reads the counters of every followed process, and forgets those that have gone. */
-void meter_counters(struct meter *meter, struct census *census, int64_t now_ms);
+void meter_counters(struct meter *meter, struct job_processes *job_processes, int64_t now_ms);
 
 /* Reads their memory. With `apportion`, pages that several of them share count once, which costs more. */
-void meter_memory(struct meter *meter, const struct census *census, bool apportion, int64_t now_ms);
+void meter_memory(struct meter *meter, const struct job_processes *job_processes, bool apportion,
+                  int64_t now_ms);

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_GPU_NAMES 56 /* eight cards of seven MIG instances */
-#define GPU_PATIENCE_MS 2000
+#define MAX_GPU_NAMES 56 /* eight cards of seven MIG instances */
+#define GPU_TIMEOUT_MS 2000
 #define GPU_REST_MS (10 * MINUTE * 1000) /* after a reading that found none */
 
 struct node_job {
@@ -23,7 +23,7 @@ struct node_job {
 };
 
 struct node_jobs {
-    const struct survey *survey;
+    const struct node_processes *survey;
     GHashTable *by_key;
     gpu_reader_t *gpus; /* only while there are jobs, since it keeps a GPU from being reset */
     int64_t gpus_again_ms;
@@ -55,7 +55,7 @@ static void job_free(void *data)
     g_free(job);
 }
 
-node_jobs_t *node_jobs_new(const struct survey *survey)
+node_jobs_t *node_jobs_new(const struct node_processes *survey)
 {
     node_jobs_t *jobs = g_new(node_jobs_t, 1);
     g_autofree char *driver = g_strconcat(survey->root, "/dev/nvidiactl", NULL);
@@ -75,7 +75,7 @@ void node_jobs_free(node_jobs_t *jobs)
 
 static struct node_job *add_job(node_jobs_t *jobs, struct job_key key)
 {
-    const struct survey *survey = jobs->survey;
+    const struct node_processes *survey = jobs->survey;
     struct node_job *job = g_new(struct node_job, 1);
 
     *job = (struct node_job){ key, job_key_text(key), UNKNOWN,
@@ -130,48 +130,48 @@ static char *gpu_list_in(const char *environment, bool is_slurm)
 }
 
 /* Each of Slurm's steps may have a part of the job's GPUs. Elsewhere the first process has them all. */
-static void learn_gpus(const struct survey *survey, struct node_job *job, pid_t pid)
+static void learn_gpus(const struct node_processes *survey, struct node_job *job, pid_t pid)
 {
     bool is_slurm = g_str_equal(job->key.scheduler, "slurm");
     g_autofree char *environment =
         is_slurm || job->gpu_names->len == 0 ? file_text("%s/proc/%d/environ", survey->root, pid) : NULL;
     g_autofree char *list = gpu_list_in(environment, is_slurm);
-    struct census *census = probe_census(job->probe);
+    struct job_processes *job_processes = probe_job_processes(job->probe);
 
     if (!list)
         return;
-    for (char *rest = list, *name; job->gpu_names->len < MOST_GPU_NAMES && (name = strsep(&rest, ","));)
+    for (char *rest = list, *name; job->gpu_names->len < MAX_GPU_NAMES && (name = strsep(&rest, ","));)
         if (*name && !g_ptr_array_find_with_equal_func(job->gpu_names, name, g_str_equal, NULL))
             g_ptr_array_add(job->gpu_names, g_strdup(name));
     probe_target(job->probe)->gpus = job->gpu_names->len;
     probe_target(job->probe)->shares_gpus |= line_after(environment, "SLURM_SHARDS_ON_NODE=") != NULL;
     g_ptr_array_add(job->gpu_names, NULL);
-    g_free(census->visible_gpus);
-    census->visible_gpus = g_strjoinv(",", (char **)job->gpu_names->pdata);
+    g_free(job_processes->visible_gpus);
+    job_processes->visible_gpus = g_strjoinv(",", (char **)job->gpu_names->pdata);
     g_ptr_array_set_size(job->gpu_names, (int)job->gpu_names->len - 1);
 }
 
 static void enrol(const node_jobs_t *jobs, const struct resident *member)
 {
-    const struct survey *survey = jobs->survey;
+    const struct node_processes *survey = jobs->survey;
     struct node_job *job = g_hash_table_lookup(jobs->by_key, &member->origin.job);
 
     /* Anybody can put another's job into their environment. */
     if (!job || (!member->origin.is_firm && member->uid > 0 && member->uid != job->uid))
         return;
-    const struct process *known = census_find(probe_census(job->probe), member->pid);
-    const struct resident *parent = survey_find(survey, member->stat.parent);
+    const struct process *known = job_processes_find(probe_job_processes(job->probe), member->pid);
+    const struct resident *parent = node_processes_find(survey, member->stat.parent);
     bool has_new_program = !known || strcmp(known->stat.command, member->stat.command) != 0;
     /* What the scheduler starts has its word; further down, the job may have changed it. */
     bool is_first = !is_member(parent) && (member->stat.parent != 1 || job->gpu_names->len == 0);
     if (has_new_program && is_first && !member->stat.is_waiting)
         learn_gpus(survey, job, member->pid);
-    census_enrol(probe_census(job->probe), member->pid, &member->stat, survey->now_ms);
+    job_processes_enrol(probe_job_processes(job->probe), member->pid, &member->stat, survey->now_ms);
 }
 
 static gboolean has_left(G_GNUC_UNUSED void *key, void *job, void *survey)
 {
-    return ((struct node_job *)job)->seen != ((struct survey *)survey)->updates;
+    return ((struct node_job *)job)->seen != ((struct node_processes *)survey)->updates;
 }
 
 static GArray *read_gpus(node_jobs_t *jobs)
@@ -185,7 +185,7 @@ static GArray *read_gpus(node_jobs_t *jobs)
         return NULL;
     g_clear_error(&jobs->gpu_failure);
     if (has_jobs || gpu_reader_is_waiting(jobs->gpus))
-        devices = gpu_reader_read(jobs->gpus, GPU_PATIENCE_MS, &jobs->gpu_failure);
+        devices = gpu_reader_read(jobs->gpus, GPU_TIMEOUT_MS, &jobs->gpu_failure);
     jobs->has_gpus |= devices || gpu_reader_is_waiting(jobs->gpus);
     /* One that hangs may be beyond any signal, and another would only hang beside it. */
     if (!devices && !gpu_reader_is_waiting(jobs->gpus)) {
@@ -220,7 +220,7 @@ void node_jobs_sample(node_jobs_t *jobs, size_t most, job_sample_fn visit, void 
         const struct node_job *job = each->data;
         struct sample *sample = samples->pdata[place++];
         if (devices)
-            gpus_attribute(probe_census(job->probe), devices, sample->gpus);
+            gpus_attribute(probe_job_processes(job->probe), devices, sample->gpus);
         else if (jobs->gpu_failure && (jobs->has_gpus || job->gpu_names->len > 0))
             sample->gpu_problem = g_strdup(jobs->gpu_failure->message);
         visit(job->key.scheduler, job->id, job->uid, sample, data);

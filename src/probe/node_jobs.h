@@ -7,7 +7,7 @@
 typedef struct node_jobs node_jobs_t;
 
 /* The survey must outlive it. */
-node_jobs_t *node_jobs_new(const struct survey *survey);
+node_jobs_t *node_jobs_new(const struct node_processes *survey);
 void node_jobs_free(node_jobs_t *jobs);
 
 /* All is lent for the call. The uid is UNKNOWN while the job has only root's processes here. */

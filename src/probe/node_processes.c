@@ -7,25 +7,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_GENERATIONS 200
+#define MAX_GENERATIONS 200
 
 static GHashTable *new_owning_table(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-struct survey *survey_new(const char *root, const char *host)
+struct node_processes *node_processes_new(const char *root, const char *host)
 {
-    struct survey *survey = g_new(struct survey, 1);
+    struct node_processes *survey = g_new(struct node_processes, 1);
 
-    *survey = (struct survey){ root,
-                               host,
-                               g_ptr_array_new(),
-                               new_owning_table(),
-                               g_hash_table_new(NULL, NULL),
-                               { new_owning_table(), new_owning_table() },
-                               .ticks_per_second = sysconf(_SC_CLK_TCK),
-                               .adopts_logins = origin_adopts_logins(root) };
+    *survey = (struct node_processes){ root,
+                                       host,
+                                       g_ptr_array_new(),
+                                       new_owning_table(),
+                                       g_hash_table_new(NULL, NULL),
+                                       { new_owning_table(), new_owning_table() },
+                                       .ticks_per_second = sysconf(_SC_CLK_TCK),
+                                       .adopts_logins = origin_adopts_logins(root) };
     return survey;
 }
 
@@ -36,7 +36,7 @@ static void release(struct resident *resident)
     resident->stat_file = -1;
 }
 
-void survey_free(struct survey *survey)
+void node_processes_free(struct node_processes *survey)
 {
     for (size_t i = 0; i < survey->residents->len; i++)
         release(survey->residents->pdata[i]);
@@ -48,7 +48,7 @@ void survey_free(struct survey *survey)
     g_free(survey);
 }
 
-static struct resident *read_new(struct survey *survey, pid_t pid)
+static struct resident *read_new(struct node_processes *survey, pid_t pid)
 {
     struct resident found = { pid, .uid = UNKNOWN, .origin = origin_of(TIE_UNKNOWN), .stat_file = -1,
                               .seen = survey->updates };
@@ -66,12 +66,12 @@ static struct resident *read_new(struct survey *survey, pid_t pid)
     return resident;
 }
 
-struct resident *survey_look_up(struct survey *survey, pid_t pid)
+struct resident *node_processes_look_up(struct node_processes *survey, pid_t pid)
 {
-    struct resident *line[MOST_GENERATIONS];
+    struct resident *line[MAX_GENERATIONS];
     size_t count = 0;
 
-    for (pid_t next = pid; next > 0 && count < MOST_GENERATIONS && !survey_find(survey, next) &&
+    for (pid_t next = pid; next > 0 && count < MAX_GENERATIONS && !node_processes_find(survey, next) &&
                            (line[count] = read_new(survey, next));)
         next = line[count++]->stat.parent;
     while (count-- > 0) {
@@ -81,11 +81,11 @@ struct resident *survey_look_up(struct survey *survey, pid_t pid)
             origin_judge(survey, line[count]);
         g_ptr_array_add(survey->residents, line[count]);
     }
-    return survey_find(survey, pid);
+    return node_processes_find(survey, pid);
 }
 
 /* False if it has gone. */
-static bool read_again(const struct survey *survey, struct resident *resident)
+static bool read_again(const struct node_processes *survey, struct resident *resident)
 {
     struct process_stat stat;
 
@@ -101,14 +101,14 @@ static bool read_again(const struct survey *survey, struct resident *resident)
     return true;
 }
 
-static void retire(struct survey *survey, struct resident *resident)
+static void retire(struct node_processes *survey, struct resident *resident)
 {
     release(resident);
     g_hash_table_steal(survey->by_pid, GINT_TO_POINTER(resident->pid));
     g_hash_table_insert(survey->gone[0], GINT_TO_POINTER(resident->pid), resident);
 }
 
-static void read_known(struct survey *survey)
+static void read_known(struct node_processes *survey)
 {
     GPtrArray *residents = survey->residents;
     size_t kept = 0;
@@ -122,14 +122,14 @@ static void read_known(struct survey *survey)
     g_ptr_array_set_size(residents, (int)kept);
 }
 
-static void take_entry(struct survey *survey, pid_t pid, ino_t inode)
+static void take_entry(struct node_processes *survey, pid_t pid, ino_t inode)
 {
-    struct resident *resident = survey_look_up(survey, pid);
+    struct resident *resident = node_processes_look_up(survey, pid);
 
     if (resident && resident->stat.is_kernel_thread && resident->inode && resident->inode != inode) {
         g_ptr_array_remove(survey->residents, resident);
         retire(survey, resident);
-        resident = survey_look_up(survey, pid);
+        resident = node_processes_look_up(survey, pid);
     }
     if (resident) {
         resident->inode = inode;
@@ -137,7 +137,7 @@ static void take_entry(struct survey *survey, pid_t pid, ino_t inode)
     }
 }
 
-static void find_new(struct survey *survey)
+static void find_new(struct node_processes *survey)
 {
     g_autofree char *path = g_strconcat(survey->root, "/proc", NULL);
     DIR *folder = opendir(path);
@@ -151,7 +151,7 @@ static void find_new(struct survey *survey)
     closedir(folder);
 }
 
-void survey_update(struct survey *survey, bool finds_new, int64_t time_ms)
+void node_processes_update(struct node_processes *survey, bool finds_new, int64_t time_ms)
 {
     g_hash_table_unref(survey->gone[1]);
     survey->gone[1] = survey->gone[0];
@@ -171,7 +171,7 @@ void survey_update(struct survey *survey, bool finds_new, int64_t time_ms)
         find_new(survey);
 }
 
-static struct proc describe(const struct survey *survey, const struct resident *resident)
+static struct proc describe(const struct node_processes *survey, const struct resident *resident)
 {
     const struct process_stat *stat = &resident->stat;
     int64_t rate = survey->ticks_per_second;
@@ -192,7 +192,7 @@ static struct proc describe(const struct survey *survey, const struct resident *
     };
 }
 
-proc_list_t *survey_list_running(const struct survey *survey, size_t most)
+proc_list_t *node_processes_list_running(const struct node_processes *survey, size_t most)
 {
     proc_list_t *list = proc_list_new();
 

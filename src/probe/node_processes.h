@@ -33,7 +33,7 @@ struct resident {
     unsigned seen; /* in which update */
 };
 
-struct survey {
+struct node_processes {
     const char *root, *host;
     GPtrArray *residents; /* parents before their children */
     GHashTable *by_pid;
@@ -48,16 +48,16 @@ struct survey {
 };
 
 /* `root` is as in struct target. It and the node's name must outlive the survey. */
-struct survey *survey_new(const char *root, const char *host);
-void survey_free(struct survey *survey);
+struct node_processes *node_processes_new(const char *root, const char *host);
+void node_processes_free(struct node_processes *survey);
 
 /* Reads the known processes afresh and, with `finds_new`, lists /proc for the rest. */
-void survey_update(struct survey *survey, bool finds_new, int64_t time_ms);
+void node_processes_update(struct node_processes *survey, bool finds_new, int64_t time_ms);
 
 /* The holder of a pid, which is looked for if it is not known. NULL if there is none. */
-struct resident *survey_look_up(struct survey *survey, pid_t pid);
+struct resident *node_processes_look_up(struct node_processes *survey, pid_t pid);
 
-static inline struct resident *survey_find(const struct survey *survey, pid_t pid)
+static inline struct resident *node_processes_find(const struct node_processes *survey, pid_t pid)
 {
     return g_hash_table_lookup(survey->by_pid, GINT_TO_POINTER(pid));
 }
@@ -68,7 +68,7 @@ struct origin origin_of_child(const struct resident *parent);
 bool is_step_daemon_name(const char *command);
 
 /* Those that are still running, without the kernel's threads. */
-proc_list_t *survey_list_running(const struct survey *survey, size_t most);
+proc_list_t *node_processes_list_running(const struct node_processes *survey, size_t most);
 
 static inline void kind_set_origin(struct proc_kind *kind, const struct origin *origin)
 {

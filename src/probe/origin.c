@@ -12,7 +12,7 @@ bool is_step_daemon_name(const char *command)
     return g_str_equal(command, "slurmstepd") || g_str_equal(command, "sge_shepherd");
 }
 
-static bool may_start_jobs(const struct survey *survey, const char *command)
+static bool may_start_jobs(const struct node_processes *survey, const char *command)
 {
     static const char *const daemons[] = { "slurmd", "pbs_mom", "sge_execd", "sbatchd", "res", NULL };
 
@@ -50,7 +50,7 @@ static bool is_definite(struct job_key key)
     return is_known(key.number) && !key.is_vague;
 }
 
-static struct job_key read_cgroups(const struct survey *survey, pid_t pid)
+static struct job_key read_cgroups(const struct node_processes *survey, pid_t pid)
 {
     g_autofree char *text = file_text("%s/proc/%d/cgroup", survey->root, pid);
     struct job_key key = NO_JOB;
@@ -62,12 +62,13 @@ static struct job_key read_cgroups(const struct survey *survey, pid_t pid)
 }
 
 /* Reading this takes a lock that a process which waits for a file server may hold for ever. */
-static char *read_from_memory(const struct survey *survey, const struct resident *resident, const char *name)
+static char *read_from_memory(const struct node_processes *survey, const struct resident *resident,
+                              const char *name)
 {
     return resident->stat.is_waiting ? NULL : file_text("%s/proc/%d/%s", survey->root, resident->pid, name);
 }
 
-static struct origin judge_step_daemon(const struct survey *survey, const struct resident *resident)
+static struct origin judge_step_daemon(const struct node_processes *survey, const struct resident *resident)
 {
     g_autofree char *title = read_from_memory(survey, resident, "cmdline");
     struct job_key job = job_in_title(title);
@@ -78,7 +79,7 @@ static struct origin judge_step_daemon(const struct survey *survey, const struct
 }
 
 /* A shepherd works in its job's spool folder. */
-static void note_shepherd(const struct survey *survey, struct resident *shepherd)
+static void note_shepherd(const struct node_processes *survey, struct resident *shepherd)
 {
     shepherd->job_group = file_number("%s/proc/%d/cwd/addgrpid", survey->root, shepherd->pid);
     if (shepherd->job_group > 0)
@@ -86,12 +87,12 @@ static void note_shepherd(const struct survey *survey, struct resident *shepherd
                             GINT_TO_POINTER(shepherd->pid));
 }
 
-static const struct resident *find_shepherd(const struct survey *survey, const char *status)
+static const struct resident *find_shepherd(const struct node_processes *survey, const char *status)
 {
     const char *groups = line_after(status, "Groups:\t");
 
     for (int64_t group; groups && scan_count(&groups, &group); scan_char(&groups, ' ')) {
-        const struct resident *shepherd = survey_find(
+        const struct resident *shepherd = node_processes_find(
             survey, GPOINTER_TO_INT(g_hash_table_lookup(survey->shepherds, GUINT_TO_POINTER(group))));
         if (shepherd && shepherd->job_group == group)
             return shepherd;
@@ -100,11 +101,11 @@ static const struct resident *find_shepherd(const struct survey *survey, const c
 }
 
 /* The job that it descends from or did when it was last judged, else that of its session or group. */
-static const struct origin *inherited_job(const struct survey *survey, const struct resident *resident,
-                                          const char *status)
+static const struct origin *inherited_job(const struct node_processes *survey,
+                                          const struct resident *resident, const char *status)
 {
-    const struct resident *kin[] = { survey_find(survey, resident->stat.parent), resident,
-                                     survey_find(survey, resident->stat.session),
+    const struct resident *kin[] = { node_processes_find(survey, resident->stat.parent), resident,
+                                     node_processes_find(survey, resident->stat.session),
                                      find_shepherd(survey, status) };
 
     for (size_t i = 0; i < G_N_ELEMENTS(kin); i++)
@@ -128,7 +129,8 @@ static struct origin judge_unmarked(const struct resident *resident, const struc
                                                                                      : TIE_UNKNOWN);
 }
 
-static struct origin judge(const struct survey *survey, const struct resident *resident, const char *status)
+static struct origin judge(const struct node_processes *survey, const struct resident *resident,
+                           const char *status)
 {
     struct job_key placed = read_cgroups(survey, resident->pid);
 
@@ -138,7 +140,7 @@ static struct origin judge(const struct survey *survey, const struct resident *r
         return judge_step_daemon(survey, resident);
     /* Ancestry comes first, since launchers copy the first node's environment to the others. */
     const struct origin *inherited = inherited_job(survey, resident, status);
-    const struct resident *parent = survey_find(survey, resident->stat.parent);
+    const struct resident *parent = node_processes_find(survey, resident->stat.parent);
     g_autofree char *environment = inherited ? NULL : read_from_memory(survey, resident, "environ");
     struct job_key said = inherited ? inherited->job : job_in_environment(environment, survey->host);
 
@@ -155,7 +157,7 @@ static struct origin judge(const struct survey *survey, const struct resident *r
     return said.is_vague && origin.tie == TIE_OUTSIDE ? origin_of(TIE_UNKNOWN) : origin;
 }
 
-void origin_judge(const struct survey *survey, struct resident *resident)
+void origin_judge(const struct node_processes *survey, struct resident *resident)
 {
     g_autofree char *status = file_text("%s/proc/%d/status", survey->root, resident->pid);
     int64_t age_ms = MAX(0, survey->now_ms - resident->stat.start_ticks * 1000 / survey->ticks_per_second);
@@ -173,7 +175,7 @@ void origin_judge(const struct survey *survey, struct resident *resident)
     if (resident->is_step_daemon && g_str_equal(resident->stat.command, "sge_shepherd"))
         note_shepherd(survey, resident);
     /* A shepherd's title names no task, so its job is known only from what it starts. */
-    struct resident *parent = survey_find(survey, resident->stat.parent);
+    struct resident *parent = node_processes_find(survey, resident->stat.parent);
     if (parent && parent->job_group > 0 && resident->origin.tie == TIE_JOB)
         parent->origin = resident->origin;
     if (resident->origin.is_firm && age_ms > YOUNG_MS)

@@ -4,7 +4,7 @@
 #include "probe/node_processes.h"
 
 /* Its parent must have been judged. Also reads its owner, and says when to judge it again. */
-void origin_judge(const struct survey *survey, struct resident *resident);
+void origin_judge(const struct node_processes *survey, struct resident *resident);
 
 /* True if PAM moves logins into jobs. */
 bool origin_adopts_logins(const char *root);

@@ -9,12 +9,12 @@
 #include <time.h>
 
 #define BUSIEST_PROCESSES 5
-#define FIRST_GPU_PATIENCE_MS 2000 /* a driver that is not kept loaded takes its time to start */
-#define GPU_PATIENCE_MS 500
+#define FIRST_GPU_TIMEOUT_MS 2000 /* a driver that is not kept loaded takes its time to start */
+#define GPU_TIMEOUT_MS 500
 
 struct probe {
     struct target target;
-    struct census *census;
+    struct job_processes *job_processes;
     struct meter meter;
     gpu_reader_t *gpus;
     int64_t read_ms;   /* when the counters were last read */
@@ -43,7 +43,7 @@ int64_t probe_clock_under(const char *root)
 
 static int64_t microseconds(const probe_t *probe, int64_t ticks)
 {
-    return ticks * (G_USEC_PER_SEC / probe->census->ticks_per_second);
+    return ticks * (G_USEC_PER_SEC / probe->job_processes->ticks_per_second);
 }
 
 /* Returns the CPU time since the previous reading. `version` is that of the cgroup that gave it, or 0. */
@@ -51,16 +51,16 @@ static int64_t read_counters(probe_t *probe, int *version)
 {
     int64_t before_us = probe->cgroup_us;
 
-    census_update(probe->census, probe_clock_under(probe->target.root));
+    job_processes_update(probe->job_processes, probe_clock_under(probe->target.root));
     /* The clock is read next to the counters, since the census can take a while. */
     probe->read_ms = probe_clock_under(probe->target.root);
-    meter_counters(&probe->meter, probe->census, probe->read_ms);
-    int64_t total_us = cgroups_cpu_us(probe->census->cgroups, version);
+    meter_counters(&probe->meter, probe->job_processes, probe->read_ms);
+    int64_t total_us = cgroups_cpu_us(probe->job_processes->cgroups, version);
     probe->cgroup_us =
         is_known(total_us) ? MAX(0, total_us - microseconds(probe, probe->meter.charged_ticks)) : UNKNOWN;
     if (is_known(probe->cgroup_us) && is_known(before_us))
         return MAX(0, probe->cgroup_us - before_us);
-    if (is_known(probe->cgroup_us) && probe->census->surveyed && !probe->has_sampled)
+    if (is_known(probe->cgroup_us) && probe->job_processes->surveyed && !probe->has_sampled)
         return 0;
     *version = 0;
     return microseconds(probe, probe->meter.recent[COUNTER_TICKS]);
@@ -74,9 +74,9 @@ probe_t *probe_new(const struct target *target)
     *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
     if (target->gpus != 0)
         probe->gpus = gpu_reader_start(target->root);
-    probe->census = census_new(&probe->target);
+    probe->job_processes = job_processes_new(&probe->target);
     read_counters(probe, &version);
-    meter_memory(&probe->meter, probe->census, false, probe->read_ms);
+    meter_memory(&probe->meter, probe->job_processes, false, probe->read_ms);
     return probe;
 }
 
@@ -85,14 +85,14 @@ probe_t *probe_new_surveyed(const struct target *target, GHashTable *surveyed)
     probe_t *probe = g_new(probe_t, 1);
 
     *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
-    probe->census = census_new(&probe->target);
-    probe->census->surveyed = surveyed;
+    probe->job_processes = job_processes_new(&probe->target);
+    probe->job_processes->surveyed = surveyed;
     return probe;
 }
 
-struct census *probe_census(const probe_t *probe)
+struct job_processes *probe_job_processes(const probe_t *probe)
 {
-    return probe->census;
+    return probe->job_processes;
 }
 
 struct target *probe_target(probe_t *probe)
@@ -105,7 +105,7 @@ void probe_free(probe_t *probe)
     if (!probe)
         return;
     gpu_reader_stop(probe->gpus);
-    census_free(probe->census);
+    job_processes_free(probe->job_processes);
     g_free(probe);
 }
 
@@ -122,8 +122,8 @@ static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *s
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
 
-    for (size_t i = 0; i < probe->census->followed->len; i++) {
-        struct process *process = probe->census->followed->pdata[i];
+    for (size_t i = 0; i < probe->job_processes->followed->len; i++) {
+        struct process *process = probe->job_processes->followed->pdata[i];
         if (process->role == ROLE_MEMBER && !process->stat.is_zombie)
             g_ptr_array_add(members, process);
     }
@@ -142,9 +142,9 @@ static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *s
 static int read_memory(probe_t *probe, struct sample *sample)
 {
     int version = 0;
-    bool from_cgroup = cgroups_read_memory(probe->census->cgroups, sample, &version);
+    bool from_cgroup = cgroups_read_memory(probe->job_processes->cgroups, sample, &version);
 
-    meter_memory(&probe->meter, probe->census, !from_cgroup, probe->read_ms);
+    meter_memory(&probe->meter, probe->job_processes, !from_cgroup, probe->read_ms);
     sample->mem_bytes =
         from_cgroup ? MAX(0, sample->mem_bytes - probe->meter.charged_bytes) : probe->meter.member_bytes;
     return version;
@@ -154,10 +154,10 @@ static void read_gpus(probe_t *probe, struct sample *sample)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) devices =
-        gpu_reader_read(probe->gpus, probe->has_sampled ? GPU_PATIENCE_MS : FIRST_GPU_PATIENCE_MS, &error);
+        gpu_reader_read(probe->gpus, probe->has_sampled ? GPU_TIMEOUT_MS : FIRST_GPU_TIMEOUT_MS, &error);
 
     if (devices)
-        gpus_attribute(probe->census, devices, sample->gpus);
+        gpus_attribute(probe->job_processes, devices, sample->gpus);
     else if (probe->target.gpus > 0)
         sample->gpu_problem = g_strdup(error->message);
 }
@@ -188,7 +188,7 @@ struct sample *probe_sample(probe_t *probe)
     sample->write_rate = meter->recent[COUNTER_WRITTEN] * 1000 / span_ms;
     sample->processes = meter->members;
     sample->source = name_source(cpu_version, read_memory(probe, sample));
-    cgroups_read_cpuset(probe->census->cgroups, sample);
+    cgroups_read_cpuset(probe->job_processes->cgroups, sample);
     list_busiest(probe, span_ms, sample);
     if (probe->gpus)
         read_gpus(probe, sample);

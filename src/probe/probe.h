@@ -19,7 +19,7 @@ struct sample *probe_sample(probe_t *probe);
  */
 probe_t *probe_new_surveyed(const struct target *target, GHashTable *surveyed);
 struct sample *probe_sample_surveyed(probe_t *probe, size_t other_jobs);
-struct census *probe_census(const probe_t *probe);
+struct job_processes *probe_job_processes(const probe_t *probe);
 struct target *probe_target(probe_t *probe);
 
 /* Milliseconds since boot, like the start times of processes. */

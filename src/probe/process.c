@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #define TEXT_BYTES 1024
-#define MOST_TICKS (INT64_C(1) << 44) /* or pages; more cannot be true, and would overflow in finer units */
-#define FLAG_EXITING 0x4              /* PF_EXITING */
-#define FLAG_FORKED 0x40              /* PF_FORKNOEXEC */
-#define FLAG_KERNEL 0x00200000        /* PF_KTHREAD */
-#define MAX_KEPT_DESCRIPTOR 900       /* leaves room under the usual limit of 1024 */
+#define MAX_TICKS (INT64_C(1) << 44) /* or pages; more cannot be true, and would overflow in finer units */
+#define FLAG_EXITING 0x4             /* PF_EXITING */
+#define FLAG_FORKED 0x40             /* PF_FORKNOEXEC */
+#define FLAG_KERNEL 0x00200000       /* PF_KTHREAD */
+#define MAX_KEPT_DESCRIPTOR 900      /* leaves room under the usual limit of 1024 */
 
 /* Their numbers in proc(5). */
 enum {
@@ -47,7 +47,7 @@ static bool parse_stat(const char *text, struct process_stat *stat)
             cursor++;
     }
     if ((fields[UTIME] | fields[STIME] | fields[CUTIME] | fields[CSTIME] | fields[START] | fields[RSS]) >=
-        MOST_TICKS)
+        MAX_TICKS)
         return false;
     *stat = (struct process_stat){
         .parent = (pid_t)fields[PPID],

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#define MOST_NOTES 100 /* for one batch */
+#define MAX_NOTES 100 /* for one batch */
 
 static const struct history_source *const sources[] = {
     &slurm_history, &gridengine_history, &pbs_history, &torque_history, &lsf_history,
@@ -62,7 +62,8 @@ void snapshot_add(snapshot_t *snapshot, const struct queued *job)
     g_array_append_val(snapshot->jobs, copy);
 }
 
-GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct knob *knob, GHashTable *numbers)
+GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct priority_control *control,
+                             GHashTable *numbers)
 {
     GHashTable *handles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -70,9 +71,9 @@ GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct knob *knob
         const struct queued *job = snapshot_job(snapshot, i);
         const struct run *run = &job->run;
         int64_t tasks =
-            g_hash_table_contains(numbers, &run->job) ? MIN(run_task_count(run), knob->levels) : 0;
+            g_hash_table_contains(numbers, &run->job) ? MIN(run_task_count(run), control->levels) : 0;
         for (int64_t task = 0; task < tasks; task++) {
-            char *handle = knob->handle(
+            char *handle = control->handle(
                 run, run->id_form == ID_RANGE ? ranges_nth(run->range, task) : run->task, job->handle);
             bool waits = run->state == STATE_PENDING || g_hash_table_lookup(handles, handle);
             g_hash_table_insert(handles, handle, GINT_TO_POINTER(waits));
@@ -158,7 +159,7 @@ static void note(size_t line, const char *message, bool is_loss, void *data)
     batch->skipped += is_loss;
     g_autofree char *text =
         g_strdup_printf("%s:%zu: %s: %s", batch->source, line, is_loss ? "skipped" : "warning", message);
-    if (batch->notes->len < MOST_NOTES)
+    if (batch->notes->len < MAX_NOTES)
         batch_add_note(batch, text);
 }
 

@@ -52,7 +52,7 @@ struct history_source {
     /* With no reason, it releases the job. */
     bool (*set_hold)(const struct queued *job, const char *reason, GError **error);
 
-    const struct knob *knob;
+    const struct priority_control *control;
 
     /* The rest is optional. */
 
@@ -88,7 +88,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_free)
 void snapshot_add(snapshot_t *snapshot, const struct queued *job);
 
 /* By the knob's name for each job or task with one of these numbers (int64_t), whether it waits. */
-GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct knob *knob, GHashTable *numbers);
+GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct priority_control *control,
+                             GHashTable *numbers);
 
 static inline struct queued *snapshot_job(const snapshot_t *snapshot, size_t place)
 {

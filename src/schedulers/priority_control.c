@@ -7,7 +7,7 @@
 #define PBS_RESOURCE "corehour_order"
 #define GRID_ENGINE_PRIORITIES 2048
 
-void knob_warn(GPtrArray *warnings, const char *format, ...)
+void priority_control_warn(GPtrArray *warnings, const char *format, ...)
 {
     va_list arguments;
 
@@ -18,7 +18,7 @@ void knob_warn(GPtrArray *warnings, const char *format, ...)
 
 /* Runs the command with the value after `prefix`, and then the jobs. */
 static bool tell(const char *command, const char *option, const char *prefix,
-                 const struct knob_setting *settings, size_t count, GError **error)
+                 const struct priority_control_setting *settings, size_t count, GError **error)
 {
     g_autofree char *value = g_strdup_printf("%s%" PRId64, prefix, settings->value);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
@@ -65,7 +65,7 @@ static char *job_and_task(const struct run *run, int64_t task, G_GNUC_UNUSED con
                           : job_number(run, task, NULL);
 }
 
-static bool set_gridengine(const struct knob_setting *settings, size_t count, GError **error)
+static bool set_gridengine(const struct priority_control_setting *settings, size_t count, GError **error)
 {
     return tell("qalter", "-p", "", settings, count, error);
 }
@@ -78,13 +78,15 @@ static bool check_gridengine(GPtrArray *warnings, GError **error)
     if (!config)
         return false;
     if (number_after(config, "weight_priority") <= others * GRID_ENGINE_PRIORITIES)
-        knob_warn(warnings,
-                  "weight_urgency and weight_ticket would drown out the order; with `qconf -msconf`, set "
-                  "weight_priority to %.0f or more",
-                  others * GRID_ENGINE_PRIORITIES + 2);
+        priority_control_warn(
+            warnings,
+            "weight_urgency and weight_ticket would drown out the order; with `qconf -msconf`, set "
+            "weight_priority to %.0f or more",
+            others * GRID_ENGINE_PRIORITIES + 2);
     if (number_after(config, "max_reservation") == 0)
-        knob_warn(warnings, "small jobs can overtake a wide first job for ever; with `qconf -msconf`, set "
-                            "max_reservation above 0, and put `-R y` in sge_request");
+        priority_control_warn(warnings,
+                              "small jobs can overtake a wide first job for ever; with `qconf -msconf`, set "
+                              "max_reservation above 0, and put `-R y` in sge_request");
     return true;
 }
 
@@ -96,7 +98,7 @@ static char *pbs_handle(const struct run *run, int64_t task, const char *queued_
     return g_strdup_printf("%" PRId64 "%s%s", run->job, is_known(task) ? "[]" : "", server);
 }
 
-static bool set_pbs(const struct knob_setting *settings, size_t count, GError **error)
+static bool set_pbs(const struct priority_control_setting *settings, size_t count, GError **error)
 {
     return tell("qalter", "-l", PBS_RESOURCE "=", settings, count, error);
 }
@@ -107,7 +109,7 @@ static bool check_pbs(GPtrArray *warnings, GError **error)
     g_autofree char *formula = value_after(config, "job_sort_formula");
 
     if (config && !g_str_equal(formula, PBS_RESOURCE))
-        knob_warn(
+        priority_control_warn(
             warnings,
             "job_sort_formula is %s, which would drown out the order; in qmgr, `create resource " PBS_RESOURCE
             " type=float,flag=r` and `set server job_sort_formula=" PBS_RESOURCE "`",
@@ -115,7 +117,7 @@ static bool check_pbs(GPtrArray *warnings, GError **error)
     return config != NULL;
 }
 
-static bool set_maui(const struct knob_setting *settings, size_t count, GError **error)
+static bool set_maui(const struct priority_control_setting *settings, size_t count, GError **error)
 {
     return tell("setspri", NULL, "", settings, count, error);
 }
@@ -124,11 +126,12 @@ static bool set_maui(const struct knob_setting *settings, size_t count, GError *
 static bool check_maui(GPtrArray *warnings, G_GNUC_UNUSED GError **error)
 {
     if (!tool_exists("setspri"))
-        knob_warn(warnings, "Maui's setspri is not on the PATH, and Torque alone cannot be given an order");
+        priority_control_warn(warnings,
+                              "Maui's setspri is not on the PATH, and Torque alone cannot be given an order");
     return true;
 }
 
-static bool set_lsf(const struct knob_setting *settings, size_t count, GError **error)
+static bool set_lsf(const struct priority_control_setting *settings, size_t count, GError **error)
 {
     if (settings->value == 0)
         return history_tell((const char *[]){ "bmod", "-apsn", settings->handle, NULL }, error);
@@ -142,14 +145,18 @@ static bool check_lsf(GPtrArray *warnings, GError **error)
 
     for (char **record = *records ? records + 1 : records; *record; record++)
         if (!strstr(*record, "APS_PRIORITY"))
-            knob_warn(warnings, "the queue %.*s ignores the order; give it APS_PRIORITY in lsb.queues",
-                      (int)strcspn(*record, "\n"), *record);
+            priority_control_warn(warnings,
+                                  "the queue %.*s ignores the order; give it APS_PRIORITY in lsb.queues",
+                                  (int)strcspn(*record, "\n"), *record);
     return queues != NULL;
 }
 
-const struct knob gridengine_knob = {
+const struct priority_control gridengine_priority_control = {
     1024, 1, 200, true, true, job_number, set_gridengine, check_gridengine
 };
-const struct knob pbs_knob = { 20000, 1, 200, true, true, pbs_handle, set_pbs, check_pbs };
-const struct knob maui_knob = { 1000, 1, 1, true, false, job_and_task, set_maui, check_maui };
-const struct knob lsf_knob = { 10000, 1000, 1, true, false, job_and_task, set_lsf, check_lsf };
+const struct priority_control pbs_priority_control = { 20000, 1,          200,     true,
+                                                       true,  pbs_handle, set_pbs, check_pbs };
+const struct priority_control maui_priority_control = { 1000,         1,        1,         true, false,
+                                                        job_and_task, set_maui, check_maui };
+const struct priority_control lsf_priority_control = { 10000, 1000,         1,       true,
+                                                       false, job_and_task, set_lsf, check_lsf };

@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "model/run.h"
 
-struct knob_setting {
+struct priority_control_setting {
     const char *handle;
     int64_t value;
 };
 
-struct knob {
+struct priority_control {
     int64_t levels, step; /* its values are step, 2 × step and so on */
     size_t batch;         /* the most settings for one call */
     bool batches_only_equals;
@@ -19,12 +19,13 @@ struct knob {
     char *(*handle)(const struct run *run, int64_t task, const char *queued_as);
 
     /* On failure, any of them may have been set. */
-    bool (*set)(const struct knob_setting *settings, size_t count, GError **error);
+    bool (*set)(const struct priority_control_setting *settings, size_t count, GError **error);
 
     /* Appends a sentence for each of the scheduler's settings that would spoil the order. */
     bool (*check)(GPtrArray *warnings, GError **error);
 };
 
-extern const struct knob slurm_knob, gridengine_knob, pbs_knob, maui_knob, lsf_knob;
+extern const struct priority_control slurm_priority_control, gridengine_priority_control,
+    pbs_priority_control, maui_priority_control, lsf_priority_control;
 
-void knob_warn(GPtrArray *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void priority_control_warn(GPtrArray *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);

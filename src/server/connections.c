@@ -6,16 +6,16 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
-#define MOST_CONNECTIONS 1000
-#define PATIENCE_US (30 * G_USEC_PER_SEC) /* to take an answer and send the next request */
-#define SLOWEST_BYTES_PER_US 0.1          /* a large one of either gets more time, at 100 kB a second */
-#define MOST_UNREAD (256 * MIB)           /* of all unfinished requests together */
+#define MAX_CONNECTIONS 1000
+#define TIMEOUT_US (30 * G_USEC_PER_SEC) /* to take an answer and send the next request */
+#define SLOWEST_BYTES_PER_US 0.1         /* a large one of either gets more time, at 100 kB a second */
+#define MAX_UNREAD (256 * MIB)           /* of all unfinished requests together */
 #define SWEEP_US 100000
 
 struct connection {
     struct bufferevent *stream;
     int64_t idle_since;
-    size_t most_bytes;
+    size_t max_bytes;
     bool is_busy, is_dropped;
 };
 
@@ -64,11 +64,11 @@ static struct connection *sweep(connections_t *connections)
         } else if (!connection->is_busy && !connection->is_dropped) {
             size_t unread = evbuffer_get_length(bufferevent_get_input(connection->stream));
             size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->stream));
-            connection->most_bytes = MAX(connection->most_bytes, unread + unsent);
+            connection->max_bytes = MAX(connection->max_bytes, unread + unsent);
             all_unread += unread;
             if (now - connection->idle_since >
-                    PATIENCE_US + (int64_t)((double)connection->most_bytes / SLOWEST_BYTES_PER_US) ||
-                (all_unread > MOST_UNREAD && unread > MIB))
+                    TIMEOUT_US + (int64_t)((double)connection->max_bytes / SLOWEST_BYTES_PER_US) ||
+                (all_unread > MAX_UNREAD && unread > MIB))
                 drop(connections, connection);
             else if (!oldest || connection->idle_since < oldest->idle_since)
                 oldest = connection;
@@ -102,10 +102,10 @@ void connections_free(connections_t *connections)
 struct bufferevent *connections_accept(struct event_base *base, void *data)
 {
     connections_t *connections = data;
-    struct connection *oldest = connections->open >= MOST_CONNECTIONS ? sweep(connections) : NULL;
+    struct connection *oldest = connections->open >= MAX_CONNECTIONS ? sweep(connections) : NULL;
     struct connection *connection = g_new(struct connection, 1);
 
-    if (oldest && connections->open >= MOST_CONNECTIONS)
+    if (oldest && connections->open >= MAX_CONNECTIONS)
         drop(connections, oldest);
     /* The socket must last as long as our reference, or the stream would read from the next one of that
      * number. */

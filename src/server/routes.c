@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define READ_SECONDS 120
-#define MOST_PARAMETERS 1000
+#define MAX_PARAMETERS 1000
 
 struct visit {
     const struct site *site;
@@ -115,8 +115,8 @@ static bool read_form(const struct visit *visit, const char *form, GError **erro
     if (!form || !*form)
         return true;
     for (const char *next = form; (next = strchr(next, '&')); next++)
-        if (++count >= MOST_PARAMETERS)
-            return fail(error, ERROR_USAGE, "a request may have %d parameters", MOST_PARAMETERS);
+        if (++count >= MAX_PARAMETERS)
+            return fail(error, ERROR_USAGE, "a request may have %d parameters", MAX_PARAMETERS);
     if (evhttp_parse_query_str(form, &pairs) != 0)
         return fail(error, ERROR_USAGE, "the parameters are not name=value pairs, as in a form");
     for (const struct evkeyval *pair = pairs.tqh_first; is_read && pair; pair = pair->next.tqe_next)

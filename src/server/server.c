@@ -16,17 +16,17 @@
 
 #define LARGEST_HEADERS (64 * KIB)
 #define LONGEST_WORK_SECONDS DAY /* libevent's own timeout also runs while a request is worked on */
-#define MOST_WAITING 2000
-#define MOST_WAITING_BYTES (128 * MIB)
+#define MAX_WAITING 2000
+#define MAX_WAITING_BYTES (128 * MIB)
 
 static const struct {
     int threads, niceness;
-    guint most_waiting;
+    guint max_waiting;
 } lanes[LANES] = {
-    [LANE_ADMIT] = { 2, 0, MOST_WAITING },
-    [LANE_READ] = { 4, 10, MOST_WAITING },
-    [LANE_WRITE] = { 1, 0, MOST_WAITING },
-    [LANE_BATCH] = { 2, 10, MOST_WAITING },
+    [LANE_ADMIT] = { 2, 0, MAX_WAITING },
+    [LANE_READ] = { 4, 10, MAX_WAITING },
+    [LANE_WRITE] = { 1, 0, MAX_WAITING },
+    [LANE_BATCH] = { 2, 10, MAX_WAITING },
     /* Agents can wait in their spools. Their thread is not niced, since a hold may be waiting for its lock.
      */
     [LANE_AGENTS] = { 1, 0, 400 },
@@ -192,8 +192,8 @@ static struct question read_question(const struct task *task)
 static bool has_room(const struct server *server, const struct task *task)
 {
     return !server->is_stopping &&
-           g_thread_pool_unprocessed(server->pools[task->lane]) < lanes[task->lane].most_waiting &&
-           server->waiting_bytes[task->lane] + task->size <= MOST_WAITING_BYTES;
+           g_thread_pool_unprocessed(server->pools[task->lane]) < lanes[task->lane].max_waiting &&
+           server->waiting_bytes[task->lane] + task->size <= MAX_WAITING_BYTES;
 }
 
 static void on_request(struct evhttp_request *http, void *data)

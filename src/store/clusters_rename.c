@@ -32,7 +32,7 @@ static void look_for_twin(const struct stored_run *stored, void *data)
             continue;
         struct run renamed = stored->run;
         renamed.cluster = other->cluster;
-        if (match_attempt(&renamed, other) || match_disguise(&renamed, other) != DISGUISE_NONE)
+        if (match_attempt(&renamed, other) || match_near_duplicate(&renamed, other) != NEAR_DUPLICATE_NONE)
             run_append_id(search->first_twin, other);
     }
 }
@@ -138,7 +138,7 @@ bool clusters_move(store_t *store, const char *old_name, const char *new_name, G
 {
     if (!hosts_rename_cluster(store, old_name, new_name, error))
         return false;
-    histories_rename_cluster(store, old_name, new_name);
+    stored_series_rename_cluster(store, old_name, new_name);
     rename_rows(store, old_name, new_name);
     rename_standing_import(store, old_name, new_name);
     agents_rename_cluster(store, old_name, new_name);

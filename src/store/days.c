@@ -4,7 +4,7 @@
 #include "store/runs.h"
 
 /* Bounds the memory of one transaction. */
-#define MOST_CHANGES 16000
+#define MAX_CHANGES 16000
 /* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
 #define FULL_PART ((size_t)(256 * KIB))
 
@@ -45,7 +45,7 @@ static inline gboolean is_same_cell(const void *first, const void *second)
 
 static struct change *change_for(store_t *store, const struct cell *key)
 {
-    if (store->day_changes && g_hash_table_size(store->day_changes->by_key) >= MOST_CHANGES)
+    if (store->day_changes && g_hash_table_size(store->day_changes->by_key) >= MAX_CHANGES)
         days_write_changes(store);
     if (!store->day_changes) {
         store->day_changes = g_new0(day_changes_t, 1);

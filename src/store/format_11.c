@@ -119,28 +119,28 @@ static void convert_run(const struct stored_run *stored, void *store)
     charges_save(store, stored->id, &charge);
 }
 
-static void convert_claim(store_t *store, struct claim *claim)
+static void convert_pending(store_t *store, struct pending_charge *pending)
 {
     g_autoptr(GArray) decisions = decisions_read(store, 0);
-    g_autoptr(GArray) chain = read_chain(store, &claim->charge);
-    struct charge *charge = &claim->charge;
+    g_autoptr(GArray) chain = read_chain(store, &pending->charge);
+    struct charge *charge = &pending->charge;
 
     if (chain->len > 0)
         charge->ended = g_array_index(chain, struct entry, 0).time;
-    if (claim_is_charged(claim))
+    if (pending_charge_is_charged(pending))
         g_array_append_vals(decisions, &(struct decision){ ENTRY_CHARGE, charge->ended, charge->amount }, 1);
-    recover_decisions(store, charge, claim->run.billed, claim->is_reassigned, decisions);
-    claims_save(store, claim);
+    recover_decisions(store, charge, pending->run.billed, pending->is_reassigned, decisions);
+    pending_charges_save(store, pending);
 }
 
 /* An older store has refunds and moves only in its journal, and no sums by period. */
 static void convert_ledger(store_t *store)
 {
-    g_autoptr(GArray) claims = claims_all(store);
+    g_autoptr(GArray) pending_charges = pending_charges_all(store);
 
     runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, convert_run, store);
-    for (size_t i = 0; i < claims->len; i++)
-        convert_claim(store, &g_array_index(claims, struct claim, i));
+    for (size_t i = 0; i < pending_charges->len; i++)
+        convert_pending(store, &g_array_index(pending_charges, struct pending_charge, i));
     sql_run(store,
             "INSERT INTO withdrawals SELECT project, time, source, sum(journal.amount) FROM journal"
             "  JOIN accounts ON accounts.id = source WHERE journal.kind IN (?, ?) GROUP BY 1, 2, 3",

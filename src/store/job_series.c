@@ -7,44 +7,44 @@
 
 #include <string.h>
 
-#define MOST_PENDING_STRETCHES 16
+#define MAX_PENDING_BUCKETS 16
 
-#define SELECT_TRACKS "SELECT detail, cluster FROM tracks "
-#define SELECT_OPEN_TRACKS "SELECT tracks, cluster FROM sampled_nodes "
+#define SELECT_SERIES "SELECT detail, cluster FROM tracks "
+#define SELECT_OPEN_SERIES "SELECT tracks, cluster FROM sampled_nodes "
 #define ENDED_BEFORE "is_open = 0 AND last_ms < ?"
 #define ONE_JOB_ON_NODE "job = ?1 AND task = ?2 AND cluster = ?3 AND host = ?4 AND uid = ?5"
-#define JOB_ON_NODE(track) (track)->job, (track)->task, (track)->cluster, (track)->host, (track)->uid
+#define JOB_ON_NODE(series) (series)->job, (series)->task, (series)->cluster, (series)->host, (series)->uid
 
 /* Its first two columns are tracks and their cluster, which may have been renamed since. False if it has
  * none. */
-static bool read_row(store_t *store, sql_t *row, GPtrArray *tracks)
+static bool read_row(store_t *store, sql_t *row, GPtrArray *series_list)
 {
-    size_t before = tracks->len;
+    size_t before = series_list->len;
 
-    if (!unpack_tracks(sql_bytes(row, 0), tracks))
+    if (!unpack_series_list(sql_bytes(row, 0), series_list))
         sql_note_damage(store);
-    for (size_t i = before; i < tracks->len; i++)
-        set_text(&((track_t *)tracks->pdata[i])->cluster, sql_lent_text(row, 1));
-    return tracks->len > before;
+    for (size_t i = before; i < series_list->len; i++)
+        set_text(&((job_series_t *)series_list->pdata[i])->cluster, sql_lent_text(row, 1));
+    return series_list->len > before;
 }
 
 static GPtrArray *collect(store_t *store, sql_t *rows)
 {
-    GPtrArray *tracks = track_list_new();
+    GPtrArray *series_list = job_series_list_new();
 
     while (sql_row(store, rows))
-        read_row(store, rows, tracks);
-    return tracks;
+        read_row(store, rows, series_list);
+    return series_list;
 }
 
-void histories_read_node(store_t *store, struct sampled_node *node)
+void stored_series_read_node(store_t *store, struct sampled_node *node)
 {
     sql_t *row = sql_start(store,
                            "SELECT tracks, cluster, last_ms, watched_since_ms FROM sampled_nodes"
                            "  WHERE cluster = ? AND host = ?",
                            "tt", node->cluster, node->host);
 
-    node->open = track_list_new();
+    node->open = job_series_list_new();
     node->last_ms = node->watched_since_ms = UNKNOWN;
     while (sql_row(store, row)) {
         read_row(store, row, node->open);
@@ -53,24 +53,23 @@ void histories_read_node(store_t *store, struct sampled_node *node)
     }
 }
 
-static void prepend_stretches(track_t *track, const track_t *saved)
+static void prepend_buckets(job_series_t *series, const job_series_t *saved)
 {
-    const struct stretch *last =
-        saved->stretches->len ? track_stretch(saved, saved->stretches->len - 1) : NULL;
-    struct stretch *first = track->stretches->len ? track_stretch(track, 0) : NULL;
+    const struct bucket *last = saved->buckets->len ? series_bucket(saved, saved->buckets->len - 1) : NULL;
+    struct bucket *first = series->buckets->len ? series_bucket(series, 0) : NULL;
 
     /* The first sample after a gap stands for a whole interval, which may be more than has passed. */
     if (last && first)
         first->span_ms = MIN(first->span_ms, first->until_ms - last->until_ms);
-    g_array_prepend_vals(track->stretches, saved->stretches->data, saved->stretches->len);
+    g_array_prepend_vals(series->buckets, saved->buckets->data, saved->buckets->len);
 }
 
 /* False if a row was there already and `replaces` is not set. */
-static bool write_row(store_t *store, const track_t *track, bool is_open, bool replaces)
+static bool write_row(store_t *store, const job_series_t *series, bool is_open, bool replaces)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
 
-    pack_track(packed, track);
+    pack_job_series(packed, series);
     struct bytes detail = bytes_of(packed);
     return sql_change(
                store,
@@ -78,76 +77,76 @@ static bool write_row(store_t *store, const track_t *track, bool is_open, bool r
                "  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
                "  ON CONFLICT (job, task, cluster, host, uid, first_ms) DO UPDATE SET last_ms = ?7,"
                "  is_open = ?8, gpus = ?9, detail = ?10 WHERE ?11 = 1",
-               "iittiiiiibi", JOB_ON_NODE(track), track->first_ms, track->last_ms, (int64_t)is_open,
-               track->most_gpus, &detail, (int64_t)replaces) > 0;
+               "iittiiiiibi", JOB_ON_NODE(series), series->first_ms, series->last_ms, (int64_t)is_open,
+               series->max_gpus, &detail, (int64_t)replaces) > 0;
 }
 
 /* Moves the track's stretches to its own row. */
-static void save(store_t *store, track_t *track, bool is_open)
+static void save(store_t *store, job_series_t *series, bool is_open)
 {
     g_autoptr(GPtrArray) saved =
-        collect(store, sql_start(store, SELECT_TRACKS "WHERE " ONE_JOB_ON_NODE " AND first_ms = ?6", "iittii",
-                                 JOB_ON_NODE(track), track->first_ms));
+        collect(store, sql_start(store, SELECT_SERIES "WHERE " ONE_JOB_ON_NODE " AND first_ms = ?6", "iittii",
+                                 JOB_ON_NODE(series), series->first_ms));
 
     if (saved->len > 0)
-        prepend_stretches(track, saved->pdata[0]);
-    track_compact(track);
-    write_row(store, track, is_open, true);
-    g_array_set_size(track->stretches, 0);
+        prepend_buckets(series, saved->pdata[0]);
+    job_series_compact(series);
+    write_row(store, series, is_open, true);
+    g_array_set_size(series->buckets, 0);
 }
 
-void histories_open_track(store_t *store, track_t *track)
+void stored_series_open(store_t *store, job_series_t *series)
 {
-    save(store, track, true);
+    save(store, series, true);
 }
 
-track_t *histories_last_like(store_t *store, const track_t *like)
+job_series_t *stored_series_last_like(store_t *store, const job_series_t *like)
 {
     g_autoptr(GPtrArray) found = collect(
-        store, sql_start(store, SELECT_TRACKS "WHERE " ONE_JOB_ON_NODE " ORDER BY first_ms DESC LIMIT 1",
+        store, sql_start(store, SELECT_SERIES "WHERE " ONE_JOB_ON_NODE " ORDER BY first_ms DESC LIMIT 1",
                          "iitti", JOB_ON_NODE(like)));
-    track_t *last = found->len ? g_steal_pointer(&found->pdata[0]) : NULL;
+    job_series_t *last = found->len ? g_steal_pointer(&found->pdata[0]) : NULL;
 
     if (last)
-        g_array_set_size(last->stretches, 0);
+        g_array_set_size(last->buckets, 0);
     return last;
 }
 
-static bool is_same_track(const track_t *a, const track_t *b)
+static bool is_same_series(const job_series_t *a, const job_series_t *b)
 {
     return a->job == b->job && a->task == b->task && a->uid == b->uid && a->first_ms == b->first_ms;
 }
 
 /* Puts what the node's row has of the last of the tracks in its place. */
-static void bring_up_to_date(store_t *store, GPtrArray *tracks, struct bytes of_node)
+static void bring_up_to_date(store_t *store, GPtrArray *series_list, struct bytes of_node)
 {
-    g_autoptr(GPtrArray) open = track_list_new();
-    track_t *saved = tracks->pdata[tracks->len - 1];
+    g_autoptr(GPtrArray) open = job_series_list_new();
+    job_series_t *saved = series_list->pdata[series_list->len - 1];
 
-    if (!unpack_tracks(of_node, open))
+    if (!unpack_series_list(of_node, open))
         sql_note_damage(store);
     for (size_t i = 0; i < open->len; i++) {
-        if (!is_same_track(open->pdata[i], saved))
+        if (!is_same_series(open->pdata[i], saved))
             continue;
-        prepend_stretches(open->pdata[i], saved);
-        tracks->pdata[tracks->len - 1] = open->pdata[i];
+        prepend_buckets(open->pdata[i], saved);
+        series_list->pdata[series_list->len - 1] = open->pdata[i];
         open->pdata[i] = saved;
         return;
     }
 }
 
-GPtrArray *histories_of_run(store_t *store, const struct run *run)
+GPtrArray *stored_series_of_run(store_t *store, const struct run *run)
 {
     struct node_id id = node_id_of(run);
-    g_autoptr(GPtrArray) tracks = track_list_new(), last = NULL;
+    g_autoptr(GPtrArray) series_list = job_series_list_new(), last = NULL;
     int64_t until_ms = (run_span(run).until + MINUTE) * 1000;
 
     if (!run->cluster)
         last = collect(store, sql_start(store,
-                                        SELECT_TRACKS "WHERE job = ? AND task IN (?, ?) AND first_ms <= ?"
+                                        SELECT_SERIES "WHERE job = ? AND task IN (?, ?) AND first_ms <= ?"
                                                       "  ORDER BY first_ms DESC LIMIT 1",
                                         "iiii", id.job, id.task, id.other_task, until_ms));
-    const char *cluster = last && last->len ? ((const track_t *)last->pdata[0])->cluster : run->cluster;
+    const char *cluster = last && last->len ? ((const job_series_t *)last->pdata[0])->cluster : run->cluster;
     sql_t *rows =
         sql_start(store,
                   "SELECT t.detail, t.cluster, n.tracks FROM tracks t LEFT JOIN sampled_nodes n"
@@ -156,12 +155,12 @@ GPtrArray *histories_of_run(store_t *store, const struct run *run)
                   "  AND (t.is_open = 1 OR t.last_ms >= ?) ORDER BY t.host, t.uid, t.first_ms",
                   "iiitii", id.job, id.task, id.other_task, cluster, until_ms, (run->start - MINUTE) * 1000);
     while (sql_row(store, rows))
-        if (read_row(store, rows, tracks))
-            bring_up_to_date(store, tracks, sql_bytes(rows, 2));
-    return tracks_of_run(tracks, run);
+        if (read_row(store, rows, series_list))
+            bring_up_to_date(store, series_list, sql_bytes(rows, 2));
+    return job_series_list_of_run(series_list, run);
 }
 
-bool histories_set_gpu_use(store_t *store, struct run *run)
+bool stored_series_set_gpu_use(store_t *store, struct run *run)
 {
     if (run->gpus <= 0 || !run_has_ended(run) || !run_has_started(run) || !run->cluster)
         return false;
@@ -171,28 +170,29 @@ bool histories_set_gpu_use(store_t *store, struct run *run)
             sql_number(store, "SELECT coalesce(min(job), ?) FROM tracks", "i", INT64_MAX);
     if (node_id_of(run).job < store->first_sampled_job)
         return false;
-    g_autoptr(GPtrArray) by_node = histories_of_run(store, run);
-    return tracks_set_gpu_use(by_node, run);
+    g_autoptr(GPtrArray) by_node = stored_series_of_run(store, run);
+    return job_series_list_set_gpu_use(by_node, run);
 }
 
 /* `other_name` is one that the track's cluster also goes by. */
-static void settle_runs_with_task(store_t *store, const track_t *track, int64_t task, const char *other_name)
+static void settle_runs_with_task(store_t *store, const job_series_t *series, int64_t task,
+                                  const char *other_name)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     struct run id;
 
     run_init(&id);
-    id.job = track->job;
+    id.job = series->job;
     id.task = task;
     id.id_form = is_known(task) ? ID_ARRAY : ID_PLAIN;
     runs_find_by_id(store, &id, found);
     for (size_t i = 0; i < found->len; i++) {
         const struct stored_run *stored = &g_array_index(found, struct stored_run, i);
         struct run run = stored->run;
-        if (g_strcmp0(run.cluster, track->cluster) != 0 && g_strcmp0(run.cluster, other_name) != 0)
+        if (g_strcmp0(run.cluster, series->cluster) != 0 && g_strcmp0(run.cluster, other_name) != 0)
             continue;
-        run.cluster = track->cluster;
-        bool has_changed = histories_set_gpu_use(store, &run);
+        run.cluster = series->cluster;
+        bool has_changed = stored_series_set_gpu_use(store, &run);
         run.cluster = stored->run.cluster;
         if (has_changed)
             runs_rewrite(store, stored, &run);
@@ -200,28 +200,28 @@ static void settle_runs_with_task(store_t *store, const track_t *track, int64_t 
 }
 
 /* Gives the stored runs that the track may be of their GPU use. */
-static void settle_runs(store_t *store, const track_t *track, const char *other_name)
+static void settle_runs(store_t *store, const job_series_t *series, const char *other_name)
 {
-    if (track->most_gpus == 0)
+    if (series->max_gpus == 0)
         return;
     store->first_sampled_job = UNKNOWN;
-    settle_runs_with_task(store, track, track->task, other_name);
-    if (track->scheduler == SCHEDULER_GRID_ENGINE && track->task == 1)
-        settle_runs_with_task(store, track, UNKNOWN, other_name);
+    settle_runs_with_task(store, series, series->task, other_name);
+    if (series->scheduler == SCHEDULER_GRID_ENGINE && series->task == 1)
+        settle_runs_with_task(store, series, UNKNOWN, other_name);
 }
 
 /* Reading all of a wide job's tracks for each of them would take for ever, so the last to close does it. */
-static bool has_live_sibling(store_t *store, const track_t *track)
+static bool has_live_sibling(store_t *store, const job_series_t *series)
 {
     return is_known(
         sql_number(store,
                    "SELECT 1 FROM tracks t JOIN sampled_nodes n ON n.cluster = t.cluster AND n.host = t.host"
                    "  WHERE t.job = ? AND t.task = ? AND t.cluster = ? AND t.host != ? AND t.uid = ?"
                    "  AND t.is_open = 1 AND t.gpus > 0 AND t.first_ms <= ? AND n.last_ms >= ? LIMIT 1",
-                   "iittiii", JOB_ON_NODE(track), track->last_ms, track->last_ms - track->interval_ms));
+                   "iittiii", JOB_ON_NODE(series), series->last_ms, series->last_ms - series->interval_ms));
 }
 
-void histories_write_node(store_t *store, const struct sampled_node *node, const GPtrArray *closed)
+void stored_series_write_node(store_t *store, const struct sampled_node *node, const GPtrArray *closed)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
     g_autoptr(GPtrArray) saved = g_ptr_array_new();
@@ -231,33 +231,33 @@ void histories_write_node(store_t *store, const struct sampled_node *node, const
         g_ptr_array_add(saved, closed->pdata[i]);
     }
     for (size_t i = 0; i < node->open->len; i++) {
-        track_t *track = node->open->pdata[i];
-        if (track->stretches->len >= MOST_PENDING_STRETCHES) {
-            save(store, track, true);
-            g_ptr_array_add(saved, track);
+        job_series_t *series = node->open->pdata[i];
+        if (series->buckets->len >= MAX_PENDING_BUCKETS) {
+            save(store, series, true);
+            g_ptr_array_add(saved, series);
         }
-        pack_track(packed, track);
+        pack_job_series(packed, series);
     }
-    struct bytes tracks = bytes_of(packed);
+    struct bytes series_list = bytes_of(packed);
     sql_run(store,
             "INSERT INTO sampled_nodes (cluster, host, last_ms, watched_since_ms, tracks) VALUES (?1, ?2, "
             "?3, ?4, ?5)"
             "  ON CONFLICT (cluster, host) DO UPDATE SET last_ms = ?3, watched_since_ms = ?4, tracks = ?5",
-            "ttiib", node->cluster, node->host, node->last_ms, node->watched_since_ms, &tracks);
+            "ttiib", node->cluster, node->host, node->last_ms, node->watched_since_ms, &series_list);
     for (size_t i = 0; i < saved->len; i++) {
-        const track_t *track = saved->pdata[i];
-        if (track->most_gpus > 0 && !has_live_sibling(store, track))
-            settle_runs(store, track, NULL);
+        const job_series_t *series = saved->pdata[i];
+        if (series->max_gpus > 0 && !has_live_sibling(store, series))
+            settle_runs(store, series, NULL);
     }
 }
 
-void histories_read_open(store_t *store, int64_t since_ms, void (*visit)(const track_t *track, void *data),
-                         void *data)
+void stored_series_read_open(store_t *store, int64_t since_ms,
+                             void (*visit)(const job_series_t *series, void *data), void *data)
 {
-    sql_t *rows = sql_start(store, SELECT_OPEN_TRACKS "WHERE last_ms >= ?", "i", since_ms);
+    sql_t *rows = sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms >= ?", "i", since_ms);
 
     while (sql_row(store, rows)) {
-        g_autoptr(GPtrArray) open = track_list_new();
+        g_autoptr(GPtrArray) open = job_series_list_new();
         read_row(store, rows, open);
         for (size_t i = 0; i < open->len; i++)
             visit(open->pdata[i], data);
@@ -265,7 +265,7 @@ void histories_read_open(store_t *store, int64_t since_ms, void (*visit)(const t
 }
 
 /* Of rows of sampled_nodes. The caller takes the tracks out of those. */
-static void close_open_tracks(store_t *store, sql_t *rows)
+static void close_open_series_list(store_t *store, sql_t *rows)
 {
     g_autoptr(GPtrArray) open = collect(store, rows);
 
@@ -279,19 +279,19 @@ static void settle_cluster(store_t *store, const char *cluster, const char *othe
     for (int64_t job = UNKNOWN, task = UNKNOWN;;) {
         g_autoptr(GPtrArray) next =
             collect(store, sql_start(store,
-                                     SELECT_TRACKS "WHERE (job, task) > (?, ?) AND cluster = ? AND gpus > 0"
+                                     SELECT_SERIES "WHERE (job, task) > (?, ?) AND cluster = ? AND gpus > 0"
                                                    "  ORDER BY job, task LIMIT 1",
                                      "iit", job, task, cluster));
         if (next->len == 0)
             return;
-        const track_t *track = next->pdata[0];
-        settle_runs(store, track, other_name);
-        job = track->job;
-        task = track->task;
+        const job_series_t *series = next->pdata[0];
+        settle_runs(store, series, other_name);
+        job = series->job;
+        task = series->task;
     }
 }
 
-void histories_rename_cluster(store_t *store, const char *old_name, const char *new_name)
+void stored_series_rename_cluster(store_t *store, const char *old_name, const char *new_name)
 {
     static const char *const changes[] = {
         "DELETE FROM sampled_nodes WHERE cluster = ?1 AND host IN (SELECT host FROM sampled_nodes WHERE "
@@ -303,55 +303,56 @@ void histories_rename_cluster(store_t *store, const char *old_name, const char *
         "UPDATE tracks SET cluster = ?2 WHERE cluster = ?1",
     };
 
-    close_open_tracks(store, sql_start(store, SELECT_OPEN_TRACKS "WHERE cluster = ?", "t", old_name));
+    close_open_series_list(store, sql_start(store, SELECT_OPEN_SERIES "WHERE cluster = ?", "t", old_name));
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
         sql_run(store, changes[i], "tt", old_name, new_name);
     /* The agents and the logs may have used different names until now. */
     settle_cluster(store, new_name, old_name);
 }
 
-void histories_list_ended(store_t *store, int64_t before, history_visit_fn visit, void *data)
+void stored_series_list_ended(store_t *store, int64_t before, history_visit_fn visit, void *data)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
     sql_t *rows = sql_start(
-        store, SELECT_TRACKS "WHERE " ENDED_BEFORE " ORDER BY last_ms, job, task, cluster, host, uid", "i",
+        store, SELECT_SERIES "WHERE " ENDED_BEFORE " ORDER BY last_ms, job, task, cluster, host, uid", "i",
         before * 1000);
 
     while (sql_row(store, rows)) {
-        g_autoptr(GPtrArray) tracks = track_list_new();
-        if (!read_row(store, rows, tracks))
+        g_autoptr(GPtrArray) series_list = job_series_list_new();
+        if (!read_row(store, rows, series_list))
             continue;
-        const track_t *track = tracks->pdata[0];
-        pack_track(g_string_truncate(packed, 0), track);
-        visit(packed->str, packed->len, track->last_ms / 1000, data);
+        const job_series_t *series = series_list->pdata[0];
+        pack_job_series(g_string_truncate(packed, 0), series);
+        visit(packed->str, packed->len, series->last_ms / 1000, data);
     }
 }
 
-int64_t histories_delete_ended(store_t *store, int64_t before)
+int64_t stored_series_delete_ended(store_t *store, int64_t before)
 {
     int64_t count = sql_change(store, "DELETE FROM tracks WHERE " ENDED_BEFORE, "i", before * 1000);
 
-    close_open_tracks(store, sql_start(store, SELECT_OPEN_TRACKS "WHERE last_ms < ?", "i", before * 1000));
+    close_open_series_list(store,
+                           sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms < ?", "i", before * 1000));
     sql_run(store, "DELETE FROM sampled_nodes WHERE last_ms < ?", "i", before * 1000);
     return count;
 }
 
-bool histories_put_back(store_t *store, const char *bytes, size_t length, const char *cluster, bool *is_new,
-                        GError **error)
+bool stored_series_put_back(store_t *store, const char *bytes, size_t length, const char *cluster,
+                            bool *is_new, GError **error)
 {
     struct bytes rest = { bytes, length };
-    g_autoptr(track_t) track = unpack_track(&rest);
+    g_autoptr(job_series_t) series = unpack_job_series(&rest);
 
-    if (!track || rest.length > 0)
+    if (!series || rest.length > 0)
         return fail(error, ERROR_INPUT, "a job's history is damaged, or from a newer corehour");
-    if (cluster && !g_str_equal(cluster, track->cluster))
+    if (cluster && !g_str_equal(cluster, series->cluster))
         return fail(error, ERROR_FORBIDDEN, "a job's history is of the cluster \"%s\", not \"%s\"",
-                    track->cluster, cluster);
+                    series->cluster, cluster);
     /* The cluster may have been renamed since the archive was written. */
-    g_autofree char *archived_as = track->cluster;
-    track->cluster = g_strdup(cluster_names_enrol(store, archived_as));
-    *is_new = write_row(store, track, false, false);
+    g_autofree char *archived_as = series->cluster;
+    series->cluster = g_strdup(cluster_names_enrol(store, archived_as));
+    *is_new = write_row(store, series, false, false);
     if (*is_new)
-        settle_runs(store, track, NULL);
+        settle_runs(store, series, NULL);
     return true;
 }

@@ -6,14 +6,15 @@
 /* After so many, a transaction is an import, most of whose jobs have no claim. */
 #define SINGLE_SEARCHES 256
 
-static struct claim claim_at(store_t *store, sql_t *row)
+static struct pending_charge pending_at(store_t *store, sql_t *row)
 {
-    struct claim claim = { sql_integer(row, 0), sql_quantity(row, 1) };
-    struct run *run = &claim.run;
-    const char **texts[] = { &run->cluster, &run->user, &run->billed, &run->partition,
-                             &run->qos,     &claim.who, &claim.holder };
-    int64_t *numbers[] = { &run->job,    &run->task,  &run->id_form,  &run->start, &run->cores,   &run->gpus,
-                           &run->memory, &run->nodes, &claim.made_at, &claim.held, &claim.expires };
+    struct pending_charge pending = { sql_integer(row, 0), sql_quantity(row, 1) };
+    struct run *run = &pending.run;
+    const char **texts[] = { &run->cluster, &run->user,   &run->billed,   &run->partition,
+                             &run->qos,     &pending.who, &pending.holder };
+    int64_t *numbers[] = { &run->job,        &run->task,    &run->id_form,   &run->start,
+                           &run->cores,      &run->gpus,    &run->memory,    &run->nodes,
+                           &pending.made_at, &pending.held, &pending.expires };
     int column = 2;
 
     run_init(run);
@@ -21,31 +22,31 @@ static struct claim claim_at(store_t *store, sql_t *row)
         *texts[i] = sql_text(store, row, column++);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         *numbers[i] = sql_quantity(row, column++);
-    claim.charge.payer = sql_text(store, row, column++);
-    claim.charge.amount = sql_integer(row, column++);
-    claim.charge.refunded = sql_integer(row, column++);
-    claim.charge.last_entry = sql_integer(row, column++);
-    claim.is_reassigned = sql_integer(row, column++);
-    claim.charge.started = sql_integer(row, column++);
-    claim.charge.ended = sql_integer(row, column++);
-    claim.charge.last_decision = sql_integer(row, column++);
-    claim.charge.is_refused = sql_integer(row, column++);
-    claim.undone_state = sql_integer(row, column);
-    return claim;
+    pending.charge.payer = sql_text(store, row, column++);
+    pending.charge.amount = sql_integer(row, column++);
+    pending.charge.refunded = sql_integer(row, column++);
+    pending.charge.last_entry = sql_integer(row, column++);
+    pending.is_reassigned = sql_integer(row, column++);
+    pending.charge.started = sql_integer(row, column++);
+    pending.charge.ended = sql_integer(row, column++);
+    pending.charge.last_decision = sql_integer(row, column++);
+    pending.charge.is_refused = sql_integer(row, column++);
+    pending.undone_state = sql_integer(row, column);
+    return pending;
 }
 
-static GArray *claims_of(store_t *store, sql_t *rows)
+static GArray *pending_charges_of(store_t *store, sql_t *rows)
 {
-    GArray *claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    GArray *pending_charges = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
 
     while (sql_row(store, rows)) {
-        struct claim claim = claim_at(store, rows);
-        g_array_append_val(claims, claim);
+        struct pending_charge pending = pending_at(store, rows);
+        g_array_append_val(pending_charges, pending);
     }
-    return claims;
+    return pending_charges;
 }
 
-static bool may_have_claim(store_t *store, const struct run *run)
+static bool may_have_pending(store_t *store, const struct run *run)
 {
     if (!store->claimed_jobs && ++store->claim_searches > SINGLE_SEARCHES) {
         store->claimed_jobs = g_hash_table_new(NULL, NULL);
@@ -56,23 +57,23 @@ static bool may_have_claim(store_t *store, const struct run *run)
            g_hash_table_contains(store->claimed_jobs, GSIZE_TO_POINTER(raw_id_of(run)));
 }
 
-GArray *claims_of_job(store_t *store, const struct run *run)
+GArray *pending_charges_of_job(store_t *store, const struct run *run)
 {
-    if (!may_have_claim(store, run))
-        return g_array_new(FALSE, FALSE, sizeof(struct claim));
-    return claims_of(store,
-                     sql_start(store,
-                               "SELECT * FROM claims WHERE job = ?1 AND task = ?2 OR job = ?3 AND task = -1"
-                               " ORDER BY coalesce(start, made_at), id",
-                               "iii", run->job, run->task, raw_id_of(run)));
+    if (!may_have_pending(store, run))
+        return g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
+    return pending_charges_of(
+        store, sql_start(store,
+                         "SELECT * FROM claims WHERE job = ?1 AND task = ?2 OR job = ?3 AND task = -1"
+                         " ORDER BY coalesce(start, made_at), id",
+                         "iii", run->job, run->task, raw_id_of(run)));
 }
 
-GArray *claims_all(store_t *store)
+GArray *pending_charges_all(store_t *store)
 {
-    return claims_of(store, sql_start(store, "SELECT * FROM claims ORDER BY id", ""));
+    return pending_charges_of(store, sql_start(store, "SELECT * FROM claims ORDER BY id", ""));
 }
 
-int64_t claims_charged_to(store_t *store, const char *payer, struct span started)
+int64_t pending_charges_charged_to(store_t *store, const char *payer, struct span started)
 {
     return sql_number(store,
                       "SELECT coalesce(sum(charged - refunded), 0) FROM claims"
@@ -80,40 +81,40 @@ int64_t claims_charged_to(store_t *store, const char *payer, struct span started
                       "tii", payer, started.from, started.until);
 }
 
-void claims_save(store_t *store, struct claim *claim)
+void pending_charges_save(store_t *store, struct pending_charge *pending)
 {
-    const struct run *run = &claim->run;
-    const struct charge *charge = &claim->charge;
+    const struct run *run = &pending->run;
+    const struct charge *charge = &pending->charge;
 
     if (store->claimed_jobs)
         g_hash_table_add(store->claimed_jobs, GSIZE_TO_POINTER(run->job));
-    if (claim->id)
-        claims_remove(store, claim->id);
+    if (pending->id)
+        pending_charges_remove(store, pending->id);
     else
-        claim->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims", "");
+        pending->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims", "");
     sql_run(store,
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
             "?, ?, ?, ?, ?, ?, ?)",
-            "intttttttiiinnnnniiitiiiiiiiii", claim->id, claim->run_id, run->cluster, run->user, run->billed,
-            run->partition, run->qos, claim->who, claim->holder, run->job, run->task, run->id_form,
-            run->start, run->cores, run->gpus, run->memory, run->nodes, claim->made_at, claim->held,
-            claim->expires, charge->payer, charge->amount, charge->refunded, charge->last_entry,
-            (int64_t)claim->is_reassigned, charge->started, charge->ended, charge->last_decision,
-            (int64_t)charge->is_refused, claim->undone_state);
+            "intttttttiiinnnnniiitiiiiiiiii", pending->id, pending->run_id, run->cluster, run->user,
+            run->billed, run->partition, run->qos, pending->who, pending->holder, run->job, run->task,
+            run->id_form, run->start, run->cores, run->gpus, run->memory, run->nodes, pending->made_at,
+            pending->held, pending->expires, charge->payer, charge->amount, charge->refunded,
+            charge->last_entry, (int64_t)pending->is_reassigned, charge->started, charge->ended,
+            charge->last_decision, (int64_t)charge->is_refused, pending->undone_state);
 }
 
-void claims_remove(store_t *store, int64_t id)
+void pending_charges_remove(store_t *store, int64_t id)
 {
     sql_run(store, "DELETE FROM claims WHERE id = ?", "i", id);
 }
 
-void claims_purge(store_t *store, int64_t before)
+void pending_charges_purge(store_t *store, int64_t before)
 {
     sql_run(store, "DELETE FROM claims WHERE expires < ? AND payer IS NULL AND last_decision = 0", "i",
             before);
 }
 
-bool claims_exist(store_t *store)
+bool pending_charges_exist(store_t *store)
 {
     return sql_number(store, "SELECT EXISTS (SELECT 1 FROM claims)", "") > 0;
 }
@@ -121,7 +122,7 @@ bool claims_exist(store_t *store)
 #define IN_USE                                                                                               \
     "SELECT count(*), coalesce(sum(cores), 0), coalesce(sum(held), 0) FROM claims WHERE expires > ?3 AND "
 
-struct in_use claims_in_use(store_t *store, const char *project, const char *user, int64_t now)
+struct in_use pending_charges_in_use(store_t *store, const char *project, const char *user, int64_t now)
 {
     sql_t *row = sql_start(store,
                            !project ? IN_USE "user = ?2"
@@ -136,7 +137,7 @@ struct in_use claims_in_use(store_t *store, const char *project, const char *use
     return in_use;
 }
 
-int64_t claims_held_from(store_t *store, const char *holder, int64_t now)
+int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now)
 {
     int64_t held =
         sql_number(store, "SELECT sum(held) FROM claims WHERE holder = ? AND expires > ?", "ti", holder, now);

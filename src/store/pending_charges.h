@@ -7,7 +7,7 @@
  * The bank's word on a run whose final record is not in the store: a hold and then perhaps a provisional
  * charge, a hook's refusal, or the refunds and moves of a run whose import was taken back.
  */
-struct claim {
+struct pending_charge {
     int64_t id;     /* 0 until it is saved */
     int64_t run_id; /* UNKNOWN until the scheduler has shown the run */
     struct run run; /* its id, start, user, resources, and in `billed` its project */
@@ -21,32 +21,32 @@ struct claim {
 };
 
 /* True if it has a provisional charge, even one that nobody pays. */
-static inline bool claim_is_charged(const struct claim *claim)
+static inline bool pending_charge_is_charged(const struct pending_charge *pending)
 {
-    return claim->charge.ended > 0;
+    return pending->charge.ended > 0;
 }
 
-/* An array of struct claim, oldest first: those with the run's id or raw id, on any cluster. */
-GArray *claims_of_job(store_t *store, const struct run *run);
+/* An array of struct pending_charge, oldest first: those with the run's id or raw id, on any cluster. */
+GArray *pending_charges_of_job(store_t *store, const struct run *run);
 
-/* An array of struct claim. */
-GArray *claims_all(store_t *store);
+/* An array of struct pending_charge. */
+GArray *pending_charges_all(store_t *store);
 
 /* The provisional charges, less refunds, of runs that started in that time. */
-int64_t claims_charged_to(store_t *store, const char *payer, struct span started);
+int64_t pending_charges_charged_to(store_t *store, const char *payer, struct span started);
 
-void claims_save(store_t *store, struct claim *claim);
-void claims_remove(store_t *store, int64_t id);
+void pending_charges_save(store_t *store, struct pending_charge *pending);
+void pending_charges_remove(store_t *store, int64_t id);
 
 /* Removes the holds that expired before then and were never charged or moved. */
-void claims_purge(store_t *store, int64_t before);
+void pending_charges_purge(store_t *store, int64_t before);
 
-bool claims_exist(store_t *store);
+bool pending_charges_exist(store_t *store);
 
 struct in_use {
     int64_t jobs, cores, held;
 };
 
 /* Over the holds that have not expired. The project's covers those below it; either may be NULL for any. */
-struct in_use claims_in_use(store_t *store, const char *project, const char *user, int64_t now);
-int64_t claims_held_from(store_t *store, const char *holder, int64_t now);
+struct in_use pending_charges_in_use(store_t *store, const char *project, const char *user, int64_t now);
+int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now);

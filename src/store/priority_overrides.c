@@ -2,7 +2,7 @@
 
 #include "db/sql.h"
 
-GHashTable *places_read(store_t *store, const char *cluster)
+GHashTable *priority_overrides_read(store_t *store, const char *cluster)
 {
     GHashTable *places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     sql_t *rows = sql_start(
@@ -19,7 +19,7 @@ GHashTable *places_read(store_t *store, const char *cluster)
     return places;
 }
 
-void places_save(store_t *store, const char *cluster, const struct place *place)
+void priority_overrides_save(store_t *store, const char *cluster, const struct place *place)
 {
     sql_run(store,
             "INSERT INTO places VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (cluster, handle)"
@@ -28,12 +28,12 @@ void places_save(store_t *store, const char *cluster, const struct place *place)
             (int64_t)place->is_first);
 }
 
-void places_remove(store_t *store, const char *cluster, const char *handle)
+void priority_overrides_remove(store_t *store, const char *cluster, const char *handle)
 {
     sql_run(store, "DELETE FROM places WHERE cluster = ? AND handle = ?", "tt", cluster, handle);
 }
 
-bool places_are_in_use(store_t *store)
+bool priority_overrides_are_in_use(store_t *store)
 {
     return is_known(sql_number(
         store, "SELECT 1 FROM places UNION ALL SELECT 1 FROM shares UNION ALL SELECT 1 FROM syncs LIMIT 1",

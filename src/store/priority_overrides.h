@@ -13,10 +13,10 @@ struct place {
 };
 
 /* By handle. The table owns the places and their handles. */
-GHashTable *places_read(store_t *store, const char *cluster);
+GHashTable *priority_overrides_read(store_t *store, const char *cluster);
 
-void places_save(store_t *store, const char *cluster, const struct place *place);
-void places_remove(store_t *store, const char *cluster, const char *handle);
+void priority_overrides_save(store_t *store, const char *cluster, const struct place *place);
+void priority_overrides_remove(store_t *store, const char *cluster, const char *handle);
 
 /* True if there are any, or any shares or synced queue to make them from. */
-bool places_are_in_use(store_t *store);
+bool priority_overrides_are_in_use(store_t *store);

@@ -6,7 +6,7 @@
 /* What stands for a time in runs that have none. Real times are above zero. */
 #define HOLDER_MOMENT INT64_MIN
 
-#define MOST_MOMENTS 4
+#define MAX_MOMENTS 4
 
 /* A run is listed at each of its times, in the crowd of each key that it can be found by. */
 struct listing {
@@ -82,9 +82,9 @@ struct bytes run_crowds_keep(run_crowds_t *crowds, struct bytes bytes)
 }
 
 /* Returns how many there are. With no times, a run is known by its outcome, as in match_attempt(). */
-static size_t moments_of(const struct run *run, int64_t moments[MOST_MOMENTS])
+static size_t moments_of(const struct run *run, int64_t moments[MAX_MOMENTS])
 {
-    const int64_t times[MOST_MOMENTS] = { run->submit, run->start, run->end, run_span(run).until };
+    const int64_t times[MAX_MOMENTS] = { run->submit, run->start, run->end, run_span(run).until };
     size_t count = 0;
 
     if (run->state == STATE_STEPS_ONLY) {
@@ -94,7 +94,7 @@ static size_t moments_of(const struct run *run, int64_t moments[MOST_MOMENTS])
             ((uint64_t)run->elapsed * 64 + (uint64_t)run->state) * 1000003 + (uint64_t)run->repeat;
         moments[count++] = -(int64_t)(outcome % (UINT64_C(1) << 62)) - 1;
     } else {
-        for (size_t i = 0; i < MOST_MOMENTS; i++)
+        for (size_t i = 0; i < MAX_MOMENTS; i++)
             if (times[i] > NEVER && (count == 0 || times[i] != moments[count - 1]))
                 moments[count++] = times[i];
     }
@@ -135,7 +135,7 @@ void run_crowds_remove(run_crowds_t *crowds, int64_t id)
 void run_crowds_add(run_crowds_t *crowds, const struct stored_run *stored)
 {
     struct member *member = g_new(struct member, 1);
-    int64_t moments[MOST_MOMENTS];
+    int64_t moments[MAX_MOMENTS];
     const size_t count = moments_of(&stored->run, moments);
 
     run_crowds_remove(crowds, stored->id);
@@ -154,7 +154,7 @@ void run_crowds_add(run_crowds_t *crowds, const struct stored_run *stored)
 
 void run_crowds_gather(run_crowds_t *crowds, const struct run *record, const GArray *runs)
 {
-    struct run_probe probes[MOST_PROBES];
+    struct run_probe probes[MAX_PROBES];
 
     for (size_t i = run_probes_of(record, probes); i-- > 0;) {
         if (g_hash_table_contains(crowds->by_probe, &probes[i]))
@@ -190,7 +190,7 @@ static void find_in(const struct crowd *crowd, const struct run *record, GArray 
 {
     /* A time that is a guess may be the other reading of the hour that repeats in autumn. */
     static const int64_t shifts[] = { -HOUR, -HOUR / 2, HOUR / 2, HOUR };
-    int64_t moments[MOST_MOMENTS];
+    int64_t moments[MAX_MOMENTS];
 
     find_around(crowd, HOLDER_MOMENT, found);
     /* Every unfinished run is listed here, and the latest may be the one that this record ends. */
@@ -206,7 +206,7 @@ static void find_in(const struct crowd *crowd, const struct run *record, GArray 
 
 bool run_crowds_find(run_crowds_t *crowds, const struct run *record, GArray *found)
 {
-    struct run_probe probes[MOST_PROBES];
+    struct run_probe probes[MAX_PROBES];
     const size_t count = run_probes_of(record, probes);
 
     for (size_t i = 0; i < count; i++)

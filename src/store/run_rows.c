@@ -13,9 +13,9 @@
 /* Ranges that hold far more rows than were asked for are left to single searches. */
 #define SPARE_ROWS 256
 /* A throwaway store holds this much before it writes any run. */
-#define MOST_HELD ((size_t)(192 * MIB))
+#define MAX_HELD ((size_t)(192 * MIB))
 /* Going through all that it holds so many times costs about as much as writing it. */
-#define MOST_SIFTINGS 64
+#define MAX_SIFTINGS 64
 
 struct run_rows {
     run_cache_t *cache; /* NULL until an import needs it */
@@ -107,7 +107,7 @@ static int64_t visit_rows(store_t *store, sql_t *rows, run_row_fn visit, void *d
     return count;
 }
 
-size_t run_probes_of(const struct run *record, struct run_probe probes[MOST_PROBES])
+size_t run_probes_of(const struct run *record, struct run_probe probes[MAX_PROBES])
 {
     const struct run_key raw = { raw_id_of(record), UNKNOWN };
     size_t count = 0;
@@ -185,9 +185,9 @@ void runs_expect(store_t *store, const struct run *records, size_t count)
 {
     g_autoptr(GArray) by_id = g_array_new(FALSE, FALSE, sizeof(struct wish)),
                       by_alias = g_array_new(FALSE, FALSE, sizeof(struct wish));
-    struct run_probe probes[MOST_PROBES];
+    struct run_probe probes[MAX_PROBES];
 
-    if (!store->is_throwaway || run_cache_size(cache_of(store)) > MOST_HELD)
+    if (!store->is_throwaway || run_cache_size(cache_of(store)) > MAX_HELD)
         empty_cache(store);
     run_cache_t *cache = cache_of(store);
     run_cache_uncover(cache);
@@ -206,7 +206,7 @@ void runs_expect(store_t *store, const struct run *records, size_t count)
 
 void run_rows_find_by_id(store_t *store, const struct run *record, run_row_fn visit, void *data)
 {
-    struct run_probe probes[MOST_PROBES];
+    struct run_probe probes[MAX_PROBES];
     size_t count = run_probes_of(record, probes);
     int64_t highest = highest_job(store);
     run_cache_t *cache = store->runs->cache;
@@ -381,7 +381,7 @@ void run_rows_read(store_t *store, const struct run_query *query, run_row_fn vis
     run_rows_t *rows = rows_of(store);
 
     if (store->is_throwaway && rows->cache && rows->are_all_unwritten && !query->is_listing &&
-        !is_known(query->job) && rows->siftings++ < MOST_SIFTINGS) {
+        !is_known(query->job) && rows->siftings++ < MAX_SIFTINGS) {
         run_cache_read(rows->cache, sift, &(struct sifting){ query, classes_of(query), visit, data });
         return;
     }

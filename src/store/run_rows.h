@@ -17,10 +17,10 @@ struct run_probe {
     struct run_key key;
 };
 
-#define MOST_PROBES 3
+#define MAX_PROBES 3
 
 /* Returns how many there are. */
-size_t run_probes_of(const struct run *record, struct run_probe probes[MOST_PROBES]);
+size_t run_probes_of(const struct run *record, struct run_probe probes[MAX_PROBES]);
 
 /* Any other SQL that names the table must come after this. */
 void run_rows_write(store_t *store);

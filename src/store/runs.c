@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* What was found is kept until there is this much of it, since freeing it for each record would be slow. */
-#define MOST_FOUND_BYTES ((size_t)(64 * KIB))
+#define MAX_FOUND_BYTES ((size_t)(64 * KIB))
 
 /* An id with so many runs is worth an index of its own. */
 #define SMALLEST_CROWD 32
@@ -68,7 +68,7 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
 
 static void forget_found(store_t *store)
 {
-    if (store->found_length < MOST_FOUND_BYTES)
+    if (store->found_length < MAX_FOUND_BYTES)
         return;
     g_string_chunk_clear(store->found_bytes);
     store->found_length = 0;

@@ -4,7 +4,7 @@
 #include "store/run_rows.h"
 #include "store/schema.h"
 
-#define MOST_RETRIES 10
+#define MAX_RETRIES 10
 
 bool store_is_address(const char *location)
 {
@@ -138,7 +138,7 @@ bool store_commit(store_t *store, GError **error)
 
 bool store_retries(store_t *store, GError **error)
 {
-    bool retries = store->is_cut_off && store->cuts < MOST_RETRIES;
+    bool retries = store->is_cut_off && store->cuts < MAX_RETRIES;
 
     store->is_cut_off = false;
     store->cuts = retries ? store->cuts + 1 : 0;
@@ -152,10 +152,10 @@ bool store_may_be_cut_off(const store_t *store)
     return store->engine == &postgres_engine;
 }
 
-bool store_take_duty(store_t *store, const char *duty, GError **error)
+bool store_take_leader_lock(store_t *store, const char *leader_lock, GError **error)
 {
     store->is_cut_off = false;
-    bool is_taken = !store->engine->take_duty || store->engine->take_duty(store, duty);
+    bool is_taken = !store->engine->take_leader_lock || store->engine->take_leader_lock(store, leader_lock);
     bool is_sound = store_check(store, error);
 
     store_rollback(store);

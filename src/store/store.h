@@ -55,7 +55,7 @@ bool store_may_be_cut_off(const store_t *store);
  * Makes this process the one that does the named work, for as long as it is connected. Where that is another,
  * it is false with no error. A file's one owner has every duty.
  */
-bool store_take_duty(store_t *store, const char *duty, GError **error);
+bool store_take_leader_lock(store_t *store, const char *leader_lock, GError **error);
 
 /* Makes reading fail after so long from now; with 0, never. */
 void store_limit_time(store_t *store, int64_t seconds);

@@ -50,7 +50,7 @@ static struct digest read_table(store_t *store, const struct catalog_table *tabl
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
     sql_t *rows = sql_start(store, to ? table->rows_in_order : table->all_rows, "");
-    union sql_value values[MOST_COLUMNS];
+    union sql_value values[MAX_COLUMNS];
     struct digest digest = { 0 };
 
     while ((!to || !to->failure) && sql_row(store, rows)) {

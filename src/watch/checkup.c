@@ -13,7 +13,7 @@
 #define OK "ok"
 #define WARNING "warning"
 #define FAILED "failed"
-#define GPU_PATIENCE_MS 5000
+#define GPU_TIMEOUT_MS 5000
 
 void checkup_begin(table_t *table)
 {
@@ -79,7 +79,7 @@ static void check_gpus(table_t *table)
 {
     g_autoptr(gpu_reader_t) reader = gpu_reader_start("");
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) devices = gpu_reader_read(reader, GPU_PATIENCE_MS, &error);
+    g_autoptr(GArray) devices = gpu_reader_read(reader, GPU_TIMEOUT_MS, &error);
 
     if (devices)
         find(table, "gpus", OK, "this machine has %u, such as %s", devices->len,
@@ -125,7 +125,7 @@ static void try_job(table_t *table, const struct search *search, const char *id)
              error ? error->message : "the job is no longer running");
         return;
     }
-    g_autoptr(history_t) history = history_new(shape_copy(&job_shape, job));
+    g_autoptr(timeline_t) history = timeline_new(shape_copy(&job_shape, job));
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
     follower_t *follower = follower_start(base, history, &(struct following){ narrowed, 1000, 1 });
     event_base_dispatch(base);

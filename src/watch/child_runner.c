@@ -17,10 +17,10 @@
 #define WAKER_POLL_US 200000
 #define SIGNAL_BASE 128
 
-struct ward {
+struct child_runner {
     pid_t pid;
     struct run *record;
-    struct ward_ending *ending;
+    struct child_runner_ending *ending;
     bool has_ended;
     int64_t user_us, system_us;
     probe_t *probe;
@@ -56,7 +56,7 @@ static void let_go_of_streams(void)
 }
 
 /* Returns the end from which the cause is read if the command cannot be started, or -1. */
-static int start(struct ward *ward, char **argv, GError **error)
+static int start(struct child_runner *runner, char **argv, GError **error)
 {
     struct sigaction on_child;
     sigset_t all, mask;
@@ -69,11 +69,11 @@ static int start(struct ward *ward, char **argv, GError **error)
     sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
     /* Orphans then remain descendants, and their use is reported here. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0 || (ward->pid = fork()) < 0) {
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0 || (runner->pid = fork()) < 0) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot start a process: %s", g_strerror(errno));
         return -1;
     }
-    if (ward->pid == 0)
+    if (runner->pid == 0)
         become_command(argv, &mask, &on_child, self, ends[1]);
     int report = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(ends[0]);
@@ -83,24 +83,24 @@ static int start(struct ward *ward, char **argv, GError **error)
 }
 
 /* A terminal signals its whole foreground group, but on hanging up only the leader of its session. */
-static bool has_reached_command(const struct ward *ward, const siginfo_t *signal)
+static bool has_reached_command(const struct child_runner *runner, const siginfo_t *signal)
 {
     bool is_terminals = signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM;
     bool is_for_leader = (signal->si_signo == SIGHUP || signal->si_signo == SIGCONT) && getsid(0) == getpid();
 
-    return is_terminals && !is_for_leader && getpgid(ward->pid) == getpgrp();
+    return is_terminals && !is_for_leader && getpgid(runner->pid) == getpgrp();
 }
 
-static void pass_on(const struct ward *ward, const siginfo_t *signal)
+static void pass_on(const struct child_runner *runner, const siginfo_t *signal)
 {
-    bool is_commands_own = signal->si_code == SI_USER && signal->si_pid == ward->pid;
+    bool is_commands_own = signal->si_code == SI_USER && signal->si_pid == runner->pid;
 
-    if (is_commands_own || has_reached_command(ward, signal))
+    if (is_commands_own || has_reached_command(runner, signal))
         return;
     if (signal->si_code == SI_QUEUE)
-        sigqueue(ward->pid, signal->si_signo, signal->si_value);
+        sigqueue(runner->pid, signal->si_signo, signal->si_value);
     else
-        kill(ward->pid, signal->si_signo);
+        kill(runner->pid, signal->si_signo);
 }
 
 static bool is_stopped(pid_t pid)
@@ -140,22 +140,22 @@ static void suffer(int signal)
 }
 
 /* The shell must see its job stop. */
-static void stop_alike(const struct ward *ward, int signal)
+static void stop_alike(const struct child_runner *runner, int signal)
 {
-    pid_t waker = start_waker(ward->pid);
+    pid_t waker = start_waker(runner->pid);
     sigset_t only;
 
     if (waker < 0)
         return;
-    if (is_stopped(ward->pid))
+    if (is_stopped(runner->pid))
         suffer(signal);
     kill(waker, SIGKILL);
     waitpid(waker, NULL, 0);
     /* A shell continues the whole group, so the command may have had the signal already. */
     sigemptyset(&only);
     sigaddset(&only, SIGCONT);
-    if (sigtimedwait(&only, NULL, &(struct timespec){ 0 }) == SIGCONT && is_stopped(ward->pid))
-        kill(ward->pid, SIGCONT);
+    if (sigtimedwait(&only, NULL, &(struct timespec){ 0 }) == SIGCONT && is_stopped(runner->pid))
+        kill(runner->pid, SIGCONT);
 }
 
 static int64_t microseconds(struct timeval time)
@@ -163,58 +163,58 @@ static int64_t microseconds(struct timeval time)
     return time.tv_sec * (int64_t)G_USEC_PER_SEC + time.tv_usec;
 }
 
-static void count_reaped(struct ward *ward, pid_t pid, const struct rusage *usage)
+static void count_reaped(struct child_runner *runner, pid_t pid, const struct rusage *usage)
 {
-    struct run *record = ward->record;
+    struct run *record = runner->record;
 
-    ward->user_us += microseconds(usage->ru_utime);
-    ward->system_us += microseconds(usage->ru_stime);
+    runner->user_us += microseconds(usage->ru_utime);
+    runner->system_us += microseconds(usage->ru_stime);
     record->minor_faults = quantity_plus(record->minor_faults, usage->ru_minflt);
     record->major_faults = quantity_plus(record->major_faults, usage->ru_majflt);
     record->max_rss = MAX(record->max_rss, usage->ru_maxrss * KIB);
-    record->tasks += !g_hash_table_remove(ward->seen, GINT_TO_POINTER(pid));
+    record->tasks += !g_hash_table_remove(runner->seen, GINT_TO_POINTER(pid));
 }
 
-static void reap(struct ward *ward)
+static void reap(struct child_runner *runner)
 {
     struct rusage usage;
     int status;
 
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
-        if (WIFSTOPPED(status) && pid == ward->pid)
-            stop_alike(ward, WSTOPSIG(status));
+        if (WIFSTOPPED(status) && pid == runner->pid)
+            stop_alike(runner, WSTOPSIG(status));
         if (WIFSTOPPED(status))
             continue;
-        count_reaped(ward, pid, &usage);
-        if (pid == ward->pid) {
-            ward->has_ended = true;
-            ward->ending->wait_status = status;
+        count_reaped(runner, pid, &usage);
+        if (pid == runner->pid) {
+            runner->has_ended = true;
+            runner->ending->wait_status = status;
         }
     }
 }
 
 /* Returns how many processes there are. */
-static int64_t take_sample(struct ward *ward)
+static int64_t take_sample(struct child_runner *runner)
 {
-    if (!ward->probe)
-        ward->probe = probe_new(&(struct target){ "", .self = getpid() });
-    g_autoptr(sample_t) sample = probe_sample(ward->probe);
-    g_autoptr(GHashTable) before = ward->seen;
-    const GPtrArray *members = probe_census(ward->probe)->followed;
-    struct run *record = ward->record;
+    if (!runner->probe)
+        runner->probe = probe_new(&(struct target){ "", .self = getpid() });
+    g_autoptr(sample_t) sample = probe_sample(runner->probe);
+    g_autoptr(GHashTable) before = runner->seen;
+    const GPtrArray *members = probe_job_processes(runner->probe)->followed;
+    struct run *record = runner->record;
 
-    ward->seen = g_hash_table_new(NULL, NULL);
+    runner->seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i++) {
         const struct process *process = members->pdata[i];
         void *pid = GINT_TO_POINTER(process->pid), *began = GSIZE_TO_POINTER(process->stat.start_ticks + 1);
         /* Until a fork runs its program, its size is its parent's, and the first parent is corehour. */
-        bool is_still_ours = process->pid == ward->pid && process->stat.is_forked;
+        bool is_still_ours = process->pid == runner->pid && process->stat.is_forked;
         g_autofree char *status = is_still_ours ? NULL : file_text("/proc/%d/status", process->pid);
         record->max_vsize = MAX(record->max_vsize, quantity_times(line_number(status, "VmPeak:"), KIB));
         record->tasks += g_hash_table_lookup(before, pid) != began;
-        g_hash_table_insert(ward->seen, pid, began);
+        g_hash_table_insert(runner->seen, pid, began);
     }
-    if (sample->processes > 0 && !ward->has_ended)
+    if (sample->processes > 0 && !runner->has_ended)
         record->peak = MAX(record->peak, sample->mem_bytes);
     return sample->processes;
 }
@@ -225,25 +225,25 @@ static int64_t pause_after_sample(int64_t age_ms, int64_t cost_ms, int64_t inter
     return MAX(FIRST_SAMPLE_MS, MIN(age_ms / 2, MAX(interval_ms, cost_ms * SAMPLING_SHARE)));
 }
 
-static void follow(struct ward *ward, int64_t interval_ms)
+static void follow(struct child_runner *runner, int64_t interval_ms)
 {
     int64_t began_ms = probe_clock_ms(), due_ms = began_ms + FIRST_SAMPLE_MS;
     siginfo_t signal;
     sigset_t all;
 
     sigfillset(&all);
-    while (!ward->has_ended) {
+    while (!runner->has_ended) {
         int64_t wait_ms = MAX(0, due_ms - probe_clock_ms());
         int number =
             sigtimedwait(&all, &signal, &(struct timespec){ wait_ms / 1000, wait_ms % 1000 * 1000000 });
         if (number == SIGCHLD)
-            reap(ward);
+            reap(runner);
         else if (number > 0)
-            pass_on(ward, &signal);
+            pass_on(runner, &signal);
         int64_t now_ms = probe_clock_ms();
-        if (ward->has_ended || now_ms < due_ms)
+        if (runner->has_ended || now_ms < due_ms)
             continue;
-        take_sample(ward);
+        take_sample(runner);
         int64_t after_ms = probe_clock_ms();
         due_ms = after_ms + pause_after_sample(now_ms - began_ms, after_ms - now_ms, interval_ms);
     }
@@ -261,37 +261,37 @@ static bool has_children(void)
     return waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending,
-              GError **error)
+bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
+                      struct child_runner_ending *ending, GError **error)
 {
-    struct ward ward = { .record = record, ending };
+    struct child_runner runner = { .record = record, ending };
     int64_t began_ms = probe_clock_ms();
 
-    *ending = (struct ward_ending){ 0 };
+    *ending = (struct child_runner_ending){ 0 };
     record->start = g_get_real_time() / G_USEC_PER_SEC;
     record->cores = allowed_cores();
     record->tasks = 0;
-    int report = start(&ward, argv, error);
-    if (ward.pid <= 0)
+    int report = start(&runner, argv, error);
+    if (runner.pid <= 0)
         return false;
-    ward.seen = g_hash_table_new(NULL, NULL);
-    follow(&ward, interval_ms);
+    runner.seen = g_hash_table_new(NULL, NULL);
+    follow(&runner, interval_ms);
     record->elapsed = probe_clock_ms() - began_ms;
     if (has_children())
-        ending->left_running = take_sample(&ward);
+        ending->left_running = take_sample(&runner);
     if (read(report, &ending->exec_error, sizeof ending->exec_error) <= 0)
         ending->exec_error = 0;
     close(report);
-    record->user_cpu = (ward.user_us + 500) / 1000;
-    record->system_cpu = (ward.system_us + 500) / 1000;
+    record->user_cpu = (runner.user_us + 500) / 1000;
+    record->system_cpu = (runner.system_us + 500) / 1000;
     record->exit_code = WIFEXITED(ending->wait_status) ? WEXITSTATUS(ending->wait_status) : 0;
     record->signal = WIFSIGNALED(ending->wait_status) ? WTERMSIG(ending->wait_status) : 0;
-    probe_free(ward.probe);
-    g_hash_table_unref(ward.seen);
+    probe_free(runner.probe);
+    g_hash_table_unref(runner.seen);
     return true;
 }
 
-int ward_end_alike(int wait_status)
+int child_runner_end_alike(int wait_status)
 {
     if (WIFEXITED(wait_status))
         return WEXITSTATUS(wait_status);

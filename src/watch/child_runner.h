@@ -10,7 +10,7 @@
 #define STATUS_NOT_RUN 126
 #define STATUS_NOT_FOUND 127
 
-struct ward_ending {
+struct child_runner_ending {
     int wait_status;
     int exec_error;       /* why it could not be started; else 0 */
     int64_t left_running; /* processes that outlast it, and whose time is not counted */
@@ -20,8 +20,8 @@ struct ward_ending {
  * Fills in the record's times, sizes, counts and exit. It samples every `interval_ms`, and more often at
  * first. From here on every signal is blocked, and standard input and output are /dev/null.
  */
-bool ward_run(char **argv, int64_t interval_ms, struct run *record, struct ward_ending *ending,
-              GError **error);
+bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
+                      struct child_runner_ending *ending, GError **error);
 
 /* Ends this process as the command ended, and returns the exit status if that was no signal. */
-int ward_end_alike(int wait_status);
+int child_runner_end_alike(int wait_status);

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 
 #define MAX_CONNECTING 32
-#define STEP_PATIENCE_MS 8000 /* plus a little for each node */
-#define OTHER_PATIENCE_MS 15000
+#define STEP_TIMEOUT_MS 8000 /* plus a little for each node */
+#define OTHER_TIMEOUT_MS 15000
 #define STRAGGLER_MS 3000 /* how long the first frame waits for the rest, once some nodes have answered */
 #define PROVEN_MS 30000   /* a route that worked this long is tried again before the next one */
 #define FIRST_RETRY_MS 30000
@@ -151,8 +151,7 @@ static void launch(fleet_t *fleet, struct node *first)
         g_ptr_array_add(allocations, (void *)((struct node *)party->pdata[i])->allocation);
     g_auto(GStrv) argv = route_command(first->route, &fleet->mission, allocations);
     link_t *link = link_start(fleet->base, argv, (struct link_listener){ on_heard, on_ended, fleet }, &error);
-    int64_t patience_ms =
-        route_is_step(first->route) ? STEP_PATIENCE_MS + 20 * party->len : OTHER_PATIENCE_MS;
+    int64_t timeout_ms = route_is_step(first->route) ? STEP_TIMEOUT_MS + 20 * party->len : OTHER_TIMEOUT_MS;
 
     if (link)
         g_hash_table_insert(fleet->links, link, g_hash_table_new(g_str_hash, g_str_equal));
@@ -161,7 +160,7 @@ static void launch(fleet_t *fleet, struct node *first)
         node->link = link;
         node->state = CONNECTING;
         node->started_ms = clock_ms();
-        node->deadline_ms = node->started_ms + patience_ms;
+        node->deadline_ms = node->started_ms + timeout_ms;
         if (link)
             g_hash_table_insert(g_hash_table_lookup(fleet->links, link), node->allocation->node, node);
         else

@@ -20,7 +20,7 @@ struct inquiry {
 
 struct follower {
     struct event_base *base;
-    history_t *history;
+    timeline_t *history;
     struct following following;
     fleet_t *fleet;
     struct event *frame_timer, *poll_timer;
@@ -61,7 +61,7 @@ static void take_frame(follower_t *follower)
     follower->is_suspicious |= frame_has_processes(follower->history->latest) && !frame_has_processes(frame);
     if (follower->following.recording && !follower->error)
         recording_add_frame(follower->following.recording, frame, &follower->error);
-    history_add(follower->history, frame);
+    timeline_add(follower->history, frame);
     follower->is_done = ++follower->frames == follower->following.frames;
     if (follower->is_done)
         event_del(follower->frame_timer);
@@ -108,7 +108,7 @@ static void start_probes(follower_t *follower)
 }
 
 /* The job as it was watched, with what the scheduler says of its end; `report` is NULL if it says nothing. */
-static struct job *ended_job(const history_t *history, const struct job *report)
+static struct job *ended_job(const timeline_t *history, const struct job *report)
 {
     if (report && history->frames == 0)
         return shape_copy(&job_shape, report);
@@ -141,7 +141,7 @@ static void take_answer(follower_t *follower, const struct job *report)
 
     if (follower->following.recording && !follower->error)
         recording_add_job(follower->following.recording, job, &follower->error);
-    if (history_set_job(follower->history, job) || has_ended)
+    if (timeline_set_job(follower->history, job) || has_ended)
         stop_probes(follower);
     if (follower->fleet)
         fleet_carry_on(follower->fleet, job->state);
@@ -212,7 +212,7 @@ static void on_poll(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short what
     }
 }
 
-follower_t *follower_start(struct event_base *base, history_t *history, const struct following *following)
+follower_t *follower_start(struct event_base *base, timeline_t *history, const struct following *following)
 {
     follower_t *follower = g_new(follower_t, 1);
 

@@ -19,7 +19,7 @@ struct following {
 
 typedef struct follower follower_t;
 
-follower_t *follower_start(struct event_base *base, history_t *history, const struct following *following);
+follower_t *follower_start(struct event_base *base, timeline_t *history, const struct following *following);
 
 /* Ends the probes. False if the recording could not be written, which also broke the event loop. */
 bool follower_stop(follower_t *follower, GError **error);

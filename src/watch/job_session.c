@@ -11,13 +11,13 @@
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
-picture_t *session_picture(void *data)
+job_view_t *session_view(void *data)
 {
     const struct session *session = data;
 
     if (session->history)
-        return picture_of_job(session->history, session->call->zone);
-    return session->is_list ? picture_of_list(session->jobs) : picture_of_array(session->jobs);
+        return job_view_of_job(session->history, session->call->zone);
+    return session->is_list ? job_view_of_list(session->jobs) : job_view_of_array(session->jobs);
 }
 
 static void print_link(const site_t *site, const char *address, const char *portal)
@@ -48,7 +48,7 @@ static site_t *open_site(struct session *session, struct event_base *base, GErro
     struct site_settings settings = { address  ? address
                                       : portal ? "0.0.0.0"
                                                : LOOPBACK,
-                                      (int)session->port, MIN(session->interval_ms, 10000), session_picture,
+                                      (int)session->port, MIN(session->interval_ms, 10000), session_view,
                                       session };
     site_t *site = site_open(base, &settings, error);
 
@@ -67,7 +67,7 @@ static void redraw(void *data)
 
 static bool run_loop(struct session *session, struct event_base *base, recording_t *recording, GError **error)
 {
-    const history_t *history = session->history;
+    const timeline_t *history = session->history;
     bool has_view = params_has(session->call->options, "watch") || params_has(session->call->options, "web");
     bool is_live = history && !history->is_replay && !job_has_ended(history->job);
     bool waits_for_start = session->frames != 1;

@@ -9,13 +9,13 @@ struct session {
     const struct invocation *call;
     struct search search;
     int64_t interval_ms, frames, port;
-    history_t *history; /* of one job, or else */
-    GPtrArray *jobs;    /* an array's tasks, or with `is_list` the user's jobs */
+    timeline_t *history; /* of one job, or else */
+    GPtrArray *jobs;     /* an array's tasks, or with `is_list` the user's jobs */
     bool is_list;
     struct screen_view *screen;
 };
 
 /* `data` is the session. */
-struct picture *session_picture(void *data);
+struct job_view *session_view(void *data);
 
 bool session_run(struct session *session, GError **error);

@@ -7,7 +7,7 @@
 #define MAX_COLUMNS 40
 #define CELL_BYTES 32
 
-const char *const sheet_names[SHEETS] = { "nodes", "gpus", "processes", "advice", "history" };
+const char *const job_table_names[JOB_TABLES] = { "nodes", "gpus", "processes", "advice", "history" };
 
 enum node_field {
     NODE,
@@ -123,7 +123,7 @@ static const struct column history_columns[] = {
     { 0 },
 };
 
-const struct column *sheet_columns(enum sheet sheet)
+const struct column *job_table_columns(enum job_table sheet)
 {
     return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns,
                                       history_columns }[sheet];
@@ -163,7 +163,7 @@ static void add_job_row(table_t *table, const struct job *job)
     table_add_row(table, row);
 }
 
-static void add_node_row(table_t *table, const picture_t *picture, const struct node_view *node)
+static void add_node_row(table_t *table, const job_view_t *view, const struct node_view *node)
 {
     const struct sample *sample = node->sample;
     int64_t given_gpus = node->allocation->gpus;
@@ -192,27 +192,27 @@ static void add_node_row(table_t *table, const picture_t *picture, const struct 
         [PROBLEM] = value_text(sample->problem ? sample->problem : sample->gpu_problem),
     };
 
-    fill_job_fields(row, picture->job, picture->elapsed_ms, picture->time_ms);
+    fill_job_fields(row, view->job, view->elapsed_ms, view->time_ms);
     /* The scheduler's figures are of the whole job, so they fit a node only if it is the only one. */
-    if (!sample->source && picture->nodes->len == 1)
-        fill_from_scheduler(row, picture->job);
+    if (!sample->source && view->nodes->len == 1)
+        fill_from_scheduler(row, view->job);
     table_add_row(table, row);
 }
 
-static void fill_nodes(table_t *table, const picture_t *picture)
+static void fill_nodes(table_t *table, const job_view_t *view)
 {
-    for (size_t i = 0; picture->jobs && i < picture->jobs->len; i++)
-        add_job_row(table, picture->jobs->pdata[i]);
-    for (size_t i = 0; i < picture->nodes->len; i++)
-        add_node_row(table, picture, picture_node(picture, i));
-    if (!picture->jobs && picture->nodes->len == 0)
-        add_job_row(table, picture->job);
+    for (size_t i = 0; view->jobs && i < view->jobs->len; i++)
+        add_job_row(table, view->jobs->pdata[i]);
+    for (size_t i = 0; i < view->nodes->len; i++)
+        add_node_row(table, view, job_view_node(view, i));
+    if (!view->jobs && view->nodes->len == 0)
+        add_job_row(table, view->job);
 }
 
-static void fill_gpus(table_t *table, const picture_t *picture)
+static void fill_gpus(table_t *table, const job_view_t *view)
 {
-    for (size_t n = 0; n < picture->nodes->len; n++) {
-        const struct node_view *node = picture_node(picture, n);
+    for (size_t n = 0; n < view->nodes->len; n++) {
+        const struct node_view *node = job_view_node(view, n);
         for (size_t i = 0; i < node->sample->gpus->len; i++) {
             const struct gpu_sample *gpu = node->sample->gpus->pdata[i];
             table_add_row(
@@ -242,12 +242,12 @@ static int by_load(const void *left, const void *right)
     return (a->mem_bytes < b->mem_bytes) - (a->mem_bytes > b->mem_bytes);
 }
 
-static void fill_processes(table_t *table, const picture_t *picture)
+static void fill_processes(table_t *table, const job_view_t *view)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct placed_process));
 
-    for (size_t n = 0; n < picture->nodes->len; n++) {
-        const struct node_view *node = picture_node(picture, n);
+    for (size_t n = 0; n < view->nodes->len; n++) {
+        const struct node_view *node = job_view_node(view, n);
         for (size_t i = 0; i < node->sample->busiest->len; i++)
             g_array_append_vals(all, &(struct placed_process){ node->name, node->sample->busiest->pdata[i] },
                                 1);
@@ -263,23 +263,23 @@ static void fill_processes(table_t *table, const picture_t *picture)
     }
 }
 
-static void fill_advice(table_t *table, const picture_t *picture)
+static void fill_advice(table_t *table, const job_view_t *view)
 {
-    for (size_t i = 0; i < picture->advice->len; i++) {
-        const struct advice *advice = picture->advice->pdata[i];
+    for (size_t i = 0; i < view->advice->len; i++) {
+        const struct advice *advice = view->advice->pdata[i];
         table_add_row(table, (struct value[]){ value_text(advice->kind), value_text(advice->text),
                                                value_text(advice->directive) });
     }
 }
 
-static void fill_history(table_t *table, const picture_t *picture)
+static void fill_history(table_t *table, const job_view_t *view)
 {
-    for (size_t n = 0; n < picture->nodes->len; n++) {
-        const struct node_view *node = picture_node(picture, n);
+    for (size_t n = 0; n < view->nodes->len; n++) {
+        const struct node_view *node = job_view_node(view, n);
         for (size_t i = 0; i < node->past->points->len; i++) {
             struct value row[2 + METRICS] = {
                 value_text(node->name),
-                value_quantity(g_array_index(picture->history->times_ms, int64_t, i) / 1000)
+                value_quantity(g_array_index(view->history->times_ms, int64_t, i) / 1000)
             };
             for (enum metric metric = 0; metric < METRICS; metric++) {
                 double value = g_array_index(node->past->points, struct point, i).values[metric];
@@ -293,16 +293,16 @@ static void fill_history(table_t *table, const picture_t *picture)
     }
 }
 
-static table_t *whole_sheet(const picture_t *picture, enum sheet sheet)
+static table_t *whole_sheet(const job_view_t *view, enum job_table sheet)
 {
-    static void (*const fill[SHEETS])(table_t *, const picture_t *) = { fill_nodes, fill_gpus, fill_processes,
-                                                                        fill_advice, fill_history };
+    static void (*const fill[JOB_TABLES])(
+        table_t *, const job_view_t *) = { fill_nodes, fill_gpus, fill_processes, fill_advice, fill_history };
     table_t *table = table_new();
 
-    for (const struct column *column = sheet_columns(sheet); column->name; column++)
+    for (const struct column *column = job_table_columns(sheet); column->name; column++)
         table_add_column(table, *column);
-    if (picture)
-        fill[sheet](table, picture);
+    if (view)
+        fill[sheet](table, view);
     return table;
 }
 
@@ -341,10 +341,10 @@ static void copy_rows(table_t *copy, const table_t *whole, const int *picked, bo
     }
 }
 
-bool sheet_for_programs(table_t *table, const picture_t *picture, enum sheet sheet, const char *fields,
-                        GError **error)
+bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table sheet, const char *fields,
+                            GError **error)
 {
-    g_autoptr(table_t) whole = whole_sheet(picture, sheet);
+    g_autoptr(table_t) whole = whole_sheet(view, sheet);
     g_auto(GStrv) names = fields ? text_split_list(fields) : NULL;
     size_t count = names ? g_strv_length(names) : whole->columns->len;
     int picked[MAX_COLUMNS] = { 0 };
@@ -370,24 +370,24 @@ static bool any_row_has(const table_t *table, int column)
 }
 
 /* Fields, each with =heading where that differs from its name. */
-static const char *layout_of(const picture_t *picture, enum sheet sheet)
+static const char *layout_of(const job_view_t *view, enum job_table sheet)
 {
-    if (sheet == SHEET_GPUS)
+    if (sheet == JOB_TABLE_GPUS)
         return "node,uuid=gpu,name=model,gpu_util=busy,gpu_mem_bytes=memory,gpu_mem_total_bytes=of,watts,use";
-    if (sheet == SHEET_PROCESSES)
+    if (sheet == JOB_TABLE_PROCESSES)
         return "node,pid,command,cores_used=cores,mem_used_bytes=memory,threads";
-    if (picture->jobs && picture->job)
+    if (view->jobs && view->job)
         return "job,state,node,elapsed,cpu_eff,mem_peak_bytes=memory,reason";
-    if (picture->jobs)
+    if (view->jobs)
         return "job,name,state,elapsed,time_limit=limit,cores,node,reason";
     return "node,cores,cores_used=used,cores_avg=avg,mem_used_bytes=memory,mem_limit_bytes=limit,"
            "mem_cache_bytes=cache,read_bytes_per_second=read/s,write_bytes_per_second=write/s,source";
 }
 
-table_t *sheet_for_people(const picture_t *picture, enum sheet sheet)
+table_t *job_table_for_people(const job_view_t *view, enum job_table sheet)
 {
-    g_autoptr(table_t) whole = whole_sheet(picture, sheet);
-    g_auto(GStrv) items = text_split_list(layout_of(picture, sheet));
+    g_autoptr(table_t) whole = whole_sheet(view, sheet);
+    g_auto(GStrv) items = text_split_list(layout_of(view, sheet));
     table_t *table = table_new();
     int picked[MAX_COLUMNS] = { 0 };
 

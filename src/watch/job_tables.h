@@ -4,20 +4,27 @@
 #include "base/error.h"
 #include "watch/job_view.h"
 
-enum sheet { SHEET_NODES, SHEET_GPUS, SHEET_PROCESSES, SHEET_ADVICE, SHEET_HISTORY, SHEETS };
+enum job_table {
+    JOB_TABLE_NODES,
+    JOB_TABLE_GPUS,
+    JOB_TABLE_PROCESSES,
+    JOB_TABLE_ADVICE,
+    JOB_TABLE_HISTORY,
+    JOB_TABLES
+};
 
-extern const char *const sheet_names[SHEETS];
+extern const char *const job_table_names[JOB_TABLES];
 
 /* Ends with an empty one. */
-const struct column *sheet_columns(enum sheet sheet);
+const struct column *job_table_columns(enum job_table sheet);
 
 /*
  * Fills an empty table with the fields in the list, or with all. A job that was not probed, and each job of
  * an array or list, has one row among the nodes with the scheduler's figures. With no picture it only checks
  * the list.
  */
-bool sheet_for_programs(table_t *table, const picture_t *picture, enum sheet sheet, const char *fields,
-                        GError **error);
+bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table sheet, const char *fields,
+                            GError **error);
 
 /* The fields that matter most, under short headings, less those that no row has. */
-table_t *sheet_for_people(const picture_t *picture, enum sheet sheet);
+table_t *job_table_for_people(const job_view_t *view, enum job_table sheet);

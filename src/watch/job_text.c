@@ -74,45 +74,45 @@ static void add_wrapped(GPtrArray *lines, const char *opening, const char *text,
     g_ptr_array_add(lines, g_string_free(line, FALSE));
 }
 
-GPtrArray *job_text_remarks(const picture_t *picture, size_t width)
+GPtrArray *job_text_remarks(const job_view_t *view, size_t width)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
-    for (size_t i = 0; i < picture->advice->len; i++) {
-        const struct advice *advice = picture->advice->pdata[i];
+    for (size_t i = 0; i < view->advice->len; i++) {
+        const struct advice *advice = view->advice->pdata[i];
         add_wrapped(lines, "Advice: ", advice->text, width);
         if (advice->directive)
             add_wrapped(lines, "            ", advice->directive, width);
     }
-    for (size_t i = 0; i < picture->notes->len; i++)
-        add_wrapped(lines, "", picture->notes->pdata[i], width);
+    for (size_t i = 0; i < view->notes->len; i++)
+        add_wrapped(lines, "", view->notes->pdata[i], width);
     return lines;
 }
 
-static void print_heading(const picture_t *picture)
+static void print_heading(const job_view_t *view)
 {
     g_autoptr(GString) out = g_string_new(output_has_colour() ? "\033[1m" : "");
 
-    text_append_printable(out, picture->title, NULL);
+    text_append_printable(out, view->title, NULL);
     g_string_append(out, output_has_colour() ? "\033[0m\nAsked for " : "\nAsked for ");
-    text_append_printable(out, picture->request, NULL);
-    g_string_append(out, picture->gauges->len ? "\n\n" : "\n");
-    for (size_t i = 0; i < picture->gauges->len; i++) {
-        append_gauge(out, &g_array_index(picture->gauges, struct gauge, i));
+    text_append_printable(out, view->request, NULL);
+    g_string_append(out, view->gauges->len ? "\n\n" : "\n");
+    for (size_t i = 0; i < view->gauges->len; i++) {
+        append_gauge(out, &g_array_index(view->gauges, struct gauge, i));
         g_string_append_c(out, '\n');
     }
     fputs(out->str, stdout);
 }
 
 /* Of all nodes together, with GPUs counted as so many busy ones. */
-static GArray *sum_points(const picture_t *picture)
+static GArray *sum_points(const job_view_t *view)
 {
     GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct point));
 
-    for (size_t i = 0; i < picture->history->times_ms->len; i++) {
+    for (size_t i = 0; i < view->history->times_ms->len; i++) {
         struct point sum = { { NAN, NAN, NAN, NAN, NAN, NAN } };
-        for (size_t n = 0; n < picture->nodes->len; n++) {
-            const struct node_view *node = picture_node(picture, n);
+        for (size_t n = 0; n < view->nodes->len; n++) {
+            const struct node_view *node = job_view_node(view, n);
             struct point point = g_array_index(node->past->points, struct point, i);
             point.values[METRIC_GPU] *= (float)node->sample->gpus->len / 100;
             for (enum metric metric = 0; metric < METRICS; metric++)
@@ -143,54 +143,54 @@ static void add_course_line(GString *out, const GArray *points, enum metric metr
     g_string_append_c(out, '\n');
 }
 
-static void print_course(const picture_t *picture, const zone_t *zone)
+static void print_course(const job_view_t *view, const zone_t *zone)
 {
-    const GArray *times_ms = picture->history->times_ms;
+    const GArray *times_ms = view->history->times_ms;
     g_autoptr(GString) out = g_string_new("\nFrom ");
 
     if (times_ms->len < 2)
         return;
-    g_autoptr(GArray) points = sum_points(picture);
+    g_autoptr(GArray) points = sum_points(view);
     zone_append_time(zone, out, g_array_index(times_ms, int64_t, 0) / 1000, false);
     zone_append_time(zone, g_string_append(out, " to "),
                      g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
     g_string_append(out, ":\n");
-    add_course_line(out, points, METRIC_CORES, "Cores", picture->job->cores);
-    add_course_line(out, points, METRIC_MEMORY, "Memory", picture->job->mem_bytes);
-    add_course_line(out, points, METRIC_GPU, "GPUs", picture->job->gpus);
+    add_course_line(out, points, METRIC_CORES, "Cores", view->job->cores);
+    add_course_line(out, points, METRIC_MEMORY, "Memory", view->job->mem_bytes);
+    add_course_line(out, points, METRIC_GPU, "GPUs", view->job->gpus);
     fputs(out->str, stdout);
 }
 
-static void print_sheet(const picture_t *picture, enum sheet sheet, size_t most_rows, const zone_t *zone)
+static void print_sheet(const job_view_t *view, enum job_table sheet, size_t max_rows, const zone_t *zone)
 {
-    g_autoptr(table_t) table = sheet_for_people(picture, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, sheet);
     size_t rows = table_rows(table);
 
     if (rows == 0)
         return;
     aligned_t *aligned = aligned_new(zone, true, output_has_colour());
-    g_array_set_size(table->cells, MIN(rows, most_rows) * table->columns->len);
-    fputs(picture->title ? "\n" : "", stdout);
+    g_array_set_size(table->cells, MIN(rows, max_rows) * table->columns->len);
+    fputs(view->title ? "\n" : "", stdout);
     aligned_write(aligned, table);
     aligned_free(aligned);
-    if (sheet == SHEET_NODES && rows > most_rows)
-        printf("and %zu more, which --csv lists\n", rows - most_rows);
+    if (sheet == JOB_TABLE_NODES && rows > max_rows)
+        printf("and %zu more, which --csv lists\n", rows - max_rows);
 }
 
-void job_text_print(const picture_t *picture, const zone_t *zone)
+void job_text_print(const job_view_t *view, const zone_t *zone)
 {
-    g_autoptr(GPtrArray) remarks = job_text_remarks(picture, TEXT_WIDTH);
-    bool is_array = picture->jobs && picture->job;
+    g_autoptr(GPtrArray) remarks = job_text_remarks(view, TEXT_WIDTH);
+    bool is_array = view->jobs && view->job;
 
-    if (picture->title)
-        print_heading(picture);
-    if (picture->history && picture->history->has_past && picture->nodes->len > 0)
-        print_course(picture, zone);
-    if (picture->jobs || picture->nodes->len > 0)
-        print_sheet(picture, SHEET_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
-    print_sheet(picture, SHEET_GPUS, SIZE_MAX, zone);
-    print_sheet(picture, SHEET_PROCESSES, LISTED_PROCESSES, zone);
-    if (remarks->len > 0 && (!picture->jobs || picture->jobs->len > 0))
+    if (view->title)
+        print_heading(view);
+    if (view->history && view->history->has_past && view->nodes->len > 0)
+        print_course(view, zone);
+    if (view->jobs || view->nodes->len > 0)
+        print_sheet(view, JOB_TABLE_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
+    print_sheet(view, JOB_TABLE_GPUS, SIZE_MAX, zone);
+    print_sheet(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES, zone);
+    if (remarks->len > 0 && (!view->jobs || view->jobs->len > 0))
         putchar('\n');
     for (size_t i = 0; i < remarks->len; i++)
         puts(remarks->pdata[i]);

@@ -3,7 +3,7 @@
 
 #include "watch/job_view.h"
 
-void job_text_print(const picture_t *picture, const zone_t *zone);
+void job_text_print(const job_view_t *view, const zone_t *zone);
 
 /* A bar of `cells` cells, whose empty part is drawn too. */
 void append_gauge_bar(GString *out, double fraction, size_t cells);
@@ -12,7 +12,7 @@ void append_gauge_bar(GString *out, double fraction, size_t cells);
 void append_gauge(GString *out, const struct gauge *gauge);
 
 /* The advice and then the notes, safe to show and broken into lines of at most `width` cells. */
-GPtrArray *job_text_remarks(const picture_t *picture, size_t width);
+GPtrArray *job_text_remarks(const job_view_t *view, size_t width);
 
 /* One metric of an array of struct point as a line of blocks, squeezed into the cells if it is longer. */
 void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells);

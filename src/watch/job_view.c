@@ -11,29 +11,29 @@ double fraction_of(int64_t part, int64_t whole)
     return is_known(part) && whole > 0 ? (double)part / (double)whole : NAN;
 }
 
-const char *picture_text(picture_t *picture, const char *format, ...)
+const char *job_view_text(job_view_t *view, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return g_string_chunk_insert(picture->texts, text);
+    return g_string_chunk_insert(view->texts, text);
 }
 
-const char *picture_amount(picture_t *picture, void (*append)(GString *, int64_t), int64_t quantity)
+const char *job_view_amount(job_view_t *view, void (*append)(GString *, int64_t), int64_t quantity)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
     append(text, quantity);
-    return g_string_chunk_insert(picture->texts, text->str);
+    return g_string_chunk_insert(view->texts, text->str);
 }
 
-void picture_add_gauge(picture_t *picture, const char *label, double fraction, const char *text)
+void job_view_add_gauge(job_view_t *view, const char *label, double fraction, const char *text)
 {
     struct gauge gauge = { label, text, fraction };
 
-    g_array_append_val(picture->gauges, gauge);
+    g_array_append_val(view->gauges, gauge);
 }
 
 static void append_count(GString *out, int64_t count, const char *noun)
@@ -42,7 +42,7 @@ static void append_count(GString *out, int64_t count, const char *noun)
         g_string_append_printf(out, "%s%" PRId64 " %s%s", out->len ? ", " : "", count, noun, plural(count));
 }
 
-static const char *describe_request(picture_t *picture, const struct job *job)
+static const char *describe_request(job_view_t *view, const struct job *job)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
@@ -50,22 +50,22 @@ static const char *describe_request(picture_t *picture, const struct job *job)
     append_count(out, job->cores, "core");
     if (job->mem_bytes > 0)
         g_string_append_printf(out, "%s%s", out->len ? ", " : "",
-                               picture_amount(picture, append_size, job->mem_bytes));
+                               job_view_amount(view, append_size, job->mem_bytes));
     append_count(out, job->gpus, "GPU");
     if (is_known(job->limit_ms))
-        g_string_append_printf(out, " for %s", picture_amount(picture, append_duration, job->limit_ms));
+        g_string_append_printf(out, " for %s", job_view_amount(view, append_duration, job->limit_ms));
     if (job->queue)
         g_string_append_printf(out, " in %s", job->queue);
     if (job->project)
         g_string_append_printf(out, ", project %s", job->project);
-    return picture_text(picture, "%s", g_strchug(out->str));
+    return job_view_text(view, "%s", g_strchug(out->str));
 }
 
-picture_t *picture_new(const struct job *job)
+job_view_t *job_view_new(const struct job *job)
 {
-    picture_t *picture = g_new(picture_t, 1);
+    job_view_t *view = g_new(job_view_t, 1);
 
-    *picture = (picture_t){
+    *view = (job_view_t){
         job,
         .time_ms = job ? job->as_of_ms : UNKNOWN,
         .elapsed_ms = job ? job->elapsed_ms : UNKNOWN,
@@ -76,26 +76,25 @@ picture_t *picture_new(const struct job *job)
         .no_sample = shape_new(&sample_shape),
     };
     if (job && job->cluster)
-        g_ptr_array_add(
-            picture->notes,
-            (void *)picture_text(picture, "This is from the store, of the cluster %s.", job->cluster));
-    picture->request = job ? describe_request(picture, job) : NULL;
-    return picture;
+        g_ptr_array_add(view->notes, (void *)job_view_text(view, "This is from the store, of the cluster %s.",
+                                                           job->cluster));
+    view->request = job ? describe_request(view, job) : NULL;
+    return view;
 }
 
-void picture_free(picture_t *picture)
+void job_view_free(job_view_t *view)
 {
-    if (!picture)
+    if (!view)
         return;
-    g_array_unref(picture->gauges);
-    g_array_unref(picture->nodes);
-    if (picture->advice)
-        g_ptr_array_unref(picture->advice);
-    g_ptr_array_unref(picture->notes);
-    g_string_chunk_free(picture->texts);
-    sample_free(picture->no_sample);
-    frame_free(picture->frame);
-    g_free(picture);
+    g_array_unref(view->gauges);
+    g_array_unref(view->nodes);
+    if (view->advice)
+        g_ptr_array_unref(view->advice);
+    g_ptr_array_unref(view->notes);
+    g_string_chunk_free(view->texts);
+    sample_free(view->no_sample);
+    frame_free(view->frame);
+    g_free(view);
 }
 
 static double rank_of(const struct node_view *node, enum node_order order)
@@ -122,7 +121,7 @@ static int by_rank(const void *left, const void *right, void *order)
     return difference > 0 ? 1 : difference < 0 ? -1 : (a->index > b->index) - (a->index < b->index);
 }
 
-void picture_sort(picture_t *picture, enum node_order order)
+void job_view_sort(job_view_t *view, enum node_order order)
 {
-    g_array_sort_with_data(picture->nodes, by_rank, GINT_TO_POINTER(order));
+    g_array_sort_with_data(view->nodes, by_rank, GINT_TO_POINTER(order));
 }

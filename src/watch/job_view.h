@@ -25,10 +25,10 @@ struct node_view {
     double oddness; /* how far it is from the job's typical node */
 };
 
-typedef struct picture {
+typedef struct job_view {
     const struct job *job; /* of an array or a list, the first */
     const GPtrArray *jobs; /* only of an array or a list */
-    const history_t *history;
+    const timeline_t *history;
     struct frame *frame;
     int64_t time_ms, elapsed_ms;
     const char *title, *request;
@@ -38,30 +38,30 @@ typedef struct picture {
     GPtrArray *advice, *notes;
     GStringChunk *texts;
     struct sample *no_sample;
-} picture_t;
+} job_view_t;
 
 /* These borrow what they are given. */
-picture_t *picture_of_job(const history_t *history, const zone_t *zone);
-picture_t *picture_of_array(const GPtrArray *tasks);
-picture_t *picture_of_list(const GPtrArray *jobs);
+job_view_t *job_view_of_job(const timeline_t *history, const zone_t *zone);
+job_view_t *job_view_of_array(const GPtrArray *tasks);
+job_view_t *job_view_of_list(const GPtrArray *jobs);
 
-void picture_free(picture_t *picture);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(picture_t, picture_free)
+void job_view_free(job_view_t *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_view_t, job_view_free)
 
 enum node_order { ORDER_OUTLIERS, ORDER_NAME, ORDER_CORES, ORDER_MEMORY, ORDER_GPU, NODE_ORDERS };
 
-void picture_sort(picture_t *picture, enum node_order order);
+void job_view_sort(job_view_t *view, enum node_order order);
 
-static inline const struct node_view *picture_node(const picture_t *picture, size_t index)
+static inline const struct node_view *job_view_node(const job_view_t *view, size_t index)
 {
-    return &g_array_index(picture->nodes, struct node_view, index);
+    return &g_array_index(view->nodes, struct node_view, index);
 }
 
 /* The part of the whole, or NaN. */
 double fraction_of(int64_t part, int64_t whole);
 
 /* For the files that fill in a picture. The texts last as long as it does. */
-picture_t *picture_new(const struct job *job);
-const char *picture_text(picture_t *picture, const char *format, ...) G_GNUC_PRINTF(2, 3);
-const char *picture_amount(picture_t *picture, void (*append)(GString *, int64_t), int64_t quantity);
-void picture_add_gauge(picture_t *picture, const char *label, double fraction, const char *text);
+job_view_t *job_view_new(const struct job *job);
+const char *job_view_text(job_view_t *view, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *job_view_amount(job_view_t *view, void (*append)(GString *, int64_t), int64_t quantity);
+void job_view_add_gauge(job_view_t *view, const char *label, double fraction, const char *text);

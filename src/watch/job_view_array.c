@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *count_states(picture_t *picture, const GPtrArray *tasks, int64_t *total)
+static const char *count_states(job_view_t *view, const GPtrArray *tasks, int64_t *total)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) out = g_string_new(NULL);
@@ -22,7 +22,7 @@ static const char *count_states(picture_t *picture, const GPtrArray *tasks, int6
         g_string_append_printf(out, "%s%" PRId64 " %s", out->len ? ", " : "", count, state);
         *total += count;
     }
-    return picture_text(picture, "%s", out->str);
+    return job_view_text(view, "%s", out->str);
 }
 
 static double time_of(const struct job *task)
@@ -45,10 +45,10 @@ static void append_cores(GString *out, int64_t millicores)
     g_string_append_printf(out, "%.2f", (double)millicores / MILLI);
 }
 
-static void add_spread(picture_t *picture, const char *label, double (*measure)(const struct job *),
+static void add_spread(job_view_t *view, const char *label, double (*measure)(const struct job *),
                        void (*append)(GString *, int64_t), int64_t asked)
 {
-    const GPtrArray *tasks = picture->jobs;
+    const GPtrArray *tasks = view->jobs;
     g_autofree double *values = g_new(double, tasks->len);
 
     for (size_t i = 0; i < tasks->len; i++)
@@ -56,49 +56,47 @@ static void add_spread(picture_t *picture, const char *label, double (*measure)(
     struct spread spread = spread_of(values, tasks->len);
     if (spread.count == 0)
         return;
-    picture_add_gauge(picture, label, fraction_of(llround(spread.median), asked),
-                      picture_text(picture, "least %s, median %s, most %s (%zu ended)",
-                                   picture_amount(picture, append, llround(spread.least)),
-                                   picture_amount(picture, append, llround(spread.median)),
-                                   picture_amount(picture, append, llround(spread.greatest)), spread.count));
+    job_view_add_gauge(view, label, fraction_of(llround(spread.median), asked),
+                       job_view_text(view, "least %s, median %s, most %s (%zu ended)",
+                                     job_view_amount(view, append, llround(spread.least)),
+                                     job_view_amount(view, append, llround(spread.median)),
+                                     job_view_amount(view, append, llround(spread.greatest)), spread.count));
 }
 
-picture_t *picture_of_array(const GPtrArray *tasks)
+job_view_t *job_view_of_array(const GPtrArray *tasks)
 {
     const struct job *first = tasks->pdata[0];
-    picture_t *picture = picture_new(first);
+    job_view_t *view = job_view_new(first);
     int64_t total = 0;
 
-    picture->jobs = tasks;
-    const char *states = count_states(picture, tasks, &total);
-    picture->title =
-        picture_text(picture, "Array %s (%s) of %s has %" PRId64 " tasks: %s",
-                     first->array_id ? first->array_id : first->id, first->name ? first->name : "no name",
-                     first->user ? first->user : "an unknown user", total, states);
-    picture->request = picture_text(picture, "%s, for each task", picture->request);
-    add_spread(picture, "Cores", millicores_of, append_cores, quantity_times(first->cores, MILLI));
-    add_spread(picture, "Memory", memory_of, append_size, first->mem_bytes);
-    add_spread(picture, "Time", time_of, append_duration, first->limit_ms);
-    picture->advice = advise_ended((struct job *const *)tasks->pdata, tasks->len);
-    for (size_t i = 0; i < tasks->len && picture->notes->len == 0; i++) {
+    view->jobs = tasks;
+    const char *states = count_states(view, tasks, &total);
+    view->title = job_view_text(
+        view, "Array %s (%s) of %s has %" PRId64 " tasks: %s", first->array_id ? first->array_id : first->id,
+        first->name ? first->name : "no name", first->user ? first->user : "an unknown user", total, states);
+    view->request = job_view_text(view, "%s, for each task", view->request);
+    add_spread(view, "Cores", millicores_of, append_cores, quantity_times(first->cores, MILLI));
+    add_spread(view, "Memory", memory_of, append_size, first->mem_bytes);
+    add_spread(view, "Time", time_of, append_duration, first->limit_ms);
+    view->advice = advise_ended((struct job *const *)tasks->pdata, tasks->len);
+    for (size_t i = 0; i < tasks->len && view->notes->len == 0; i++) {
         const struct job *task = tasks->pdata[i];
         if (job_is(task, JOB_RUNNING))
-            g_ptr_array_add(picture->notes,
-                            (void *)picture_text(picture,
-                                                 "To look into a running task, name it: corehour job '%s'",
-                                                 task->id));
+            g_ptr_array_add(view->notes,
+                            (void *)job_view_text(
+                                view, "To look into a running task, name it: corehour job '%s'", task->id));
     }
-    return picture;
+    return view;
 }
 
-picture_t *picture_of_list(const GPtrArray *jobs)
+job_view_t *job_view_of_list(const GPtrArray *jobs)
 {
-    picture_t *picture = picture_new(NULL);
+    job_view_t *view = job_view_new(NULL);
 
-    picture->jobs = jobs;
-    picture->advice = g_ptr_array_new();
-    g_ptr_array_add(picture->notes,
+    view->jobs = jobs;
+    view->advice = g_ptr_array_new();
+    g_ptr_array_add(view->notes,
                     jobs->len ? "To look into one, name it: corehour job ID"
                               : "You have no job in the queue; `corehour job ID` shows one that has ended.");
-    return picture;
+    return view;
 }

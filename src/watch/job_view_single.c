@@ -12,7 +12,7 @@
 #define STRAY_MILLICORES 250
 #define MAX_PROBLEM_NOTES 3
 
-#define add_note(picture, ...) g_ptr_array_add((picture)->notes, (void *)picture_text(picture, __VA_ARGS__))
+#define add_note(view, ...) g_ptr_array_add((view)->notes, (void *)job_view_text(view, __VA_ARGS__))
 
 static int64_t elapsed_at(const struct job *job, int64_t time_ms)
 {
@@ -37,30 +37,30 @@ static int64_t mean_from_agent(const struct node_history *past, int64_t elapsed_
                                                                                  : UNKNOWN;
 }
 
-static void add_nodes(picture_t *picture, const struct frame *frame)
+static void add_nodes(job_view_t *view, const struct frame *frame)
 {
-    const struct job *job = picture->job;
+    const struct job *job = view->job;
     bool shares_nodes = job->nodes < (int64_t)job->allocations->len;
 
     for (size_t i = 0; i < job->allocations->len; i++) {
         const struct allocation *allocation = job_allocation(job, i);
-        const struct sample *sample = frame ? frame->samples->pdata[i] : picture->no_sample;
+        const struct sample *sample = frame ? frame->samples->pdata[i] : view->no_sample;
         struct node_view node = {
             i,
             allocation->node,
             allocation,
             sample,
-            &picture->history->nodes[i],
+            &view->history->nodes[i],
             allocation->mem_bytes > 0 ? allocation->mem_bytes : sample->mem_limit_bytes,
-            mean_millicores(sample, picture->elapsed_ms),
+            mean_millicores(sample, view->elapsed_ms),
             sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
         };
         if (!is_known(node.mean_millicores))
-            node.mean_millicores = mean_from_agent(node.past, picture->elapsed_ms);
+            node.mean_millicores = mean_from_agent(node.past, view->elapsed_ms);
         if (shares_nodes && is_known(allocation->component))
-            node.name = picture_text(picture, "%s+%" PRId64, allocation->node, allocation->component);
-        picture->answered += sample->source != NULL;
-        g_array_append_val(picture->nodes, node);
+            node.name = job_view_text(view, "%s+%" PRId64, allocation->node, allocation->component);
+        view->answered += sample->source != NULL;
+        g_array_append_val(view->nodes, node);
     }
 }
 
@@ -74,17 +74,17 @@ static double share_of(const struct node_view *node, enum metric metric)
 }
 
 /* In coarse steps, so that noise does not reshuffle the nodes at every sample. */
-static void find_outliers(picture_t *picture)
+static void find_outliers(job_view_t *view)
 {
     static const enum metric metrics[] = { METRIC_CORES, METRIC_MEMORY, METRIC_GPU };
-    struct node_view *nodes = (struct node_view *)picture->nodes->data;
-    g_autofree double *shares = g_new(double, picture->nodes->len);
+    struct node_view *nodes = (struct node_view *)view->nodes->data;
+    g_autofree double *shares = g_new(double, view->nodes->len);
 
     for (size_t m = 0; m < G_N_ELEMENTS(metrics); m++) {
-        for (size_t i = 0; i < picture->nodes->len; i++)
+        for (size_t i = 0; i < view->nodes->len; i++)
             shares[i] = share_of(&nodes[i], metrics[m]);
-        double median = spread_of(shares, picture->nodes->len).median;
-        for (size_t i = 0; i < picture->nodes->len; i++) {
+        double median = spread_of(shares, view->nodes->len).median;
+        for (size_t i = 0; i < view->nodes->len; i++) {
             double distance = floor(fabs(share_of(&nodes[i], metrics[m]) - median) * 10);
             nodes[i].oddness = nodes[i].sample->source ? fmax(nodes[i].oddness, distance) : INFINITY;
         }
@@ -103,12 +103,12 @@ static void add(int64_t *sum, int64_t part)
     *sum = is_known(*sum) && is_known(part) ? quantity_plus(*sum, part) : UNKNOWN;
 }
 
-static struct totals total_of(const picture_t *picture)
+static struct totals total_of(const job_view_t *view)
 {
     struct totals totals = { 0 };
 
-    for (size_t i = 0; i < picture->nodes->len; i++) {
-        const struct node_view *node = picture_node(picture, i);
+    for (size_t i = 0; i < view->nodes->len; i++) {
+        const struct node_view *node = job_view_node(view, i);
         if (!node->sample->source)
             continue;
         add(&totals.cores, node->allocation->cores);
@@ -125,86 +125,86 @@ static struct totals total_of(const picture_t *picture)
             add(&totals.gpu_mem_bytes, gpu->mem_bytes);
         }
     }
-    if (!is_known(totals.mem_limit_bytes) && picture->answered == picture->nodes->len)
-        totals.mem_limit_bytes = picture->job->mem_bytes;
-    if (!is_known(totals.cores) && picture->answered == picture->nodes->len)
-        totals.cores = picture->job->cores;
+    if (!is_known(totals.mem_limit_bytes) && view->answered == view->nodes->len)
+        totals.mem_limit_bytes = view->job->mem_bytes;
+    if (!is_known(totals.cores) && view->answered == view->nodes->len)
+        totals.cores = view->job->cores;
     return totals;
 }
 
-static void add_cores_gauge(picture_t *picture, int64_t millicores, int64_t cores, const char *remark)
+static void add_cores_gauge(job_view_t *view, int64_t millicores, int64_t cores, const char *remark)
 {
     if (is_known(millicores))
-        picture_add_gauge(picture, "Cores", fraction_of(millicores, quantity_times(cores, MILLI)),
-                          picture_text(picture, "%.1f%s%s", (double)millicores / MILLI,
-                                       cores > 0 ? picture_text(picture, " of %" PRId64, cores) : "",
-                                       remark));
+        job_view_add_gauge(view, "Cores", fraction_of(millicores, quantity_times(cores, MILLI)),
+                           job_view_text(view, "%.1f%s%s", (double)millicores / MILLI,
+                                         cores > 0 ? job_view_text(view, " of %" PRId64, cores) : "",
+                                         remark));
 }
 
-static void add_amount_gauge(picture_t *picture, const char *label, void (*append)(GString *, int64_t),
+static void add_amount_gauge(job_view_t *view, const char *label, void (*append)(GString *, int64_t),
                              int64_t used, int64_t limit, const char *remark)
 {
     if (is_known(used))
-        picture_add_gauge(picture, label, fraction_of(used, limit),
-                          picture_text(picture, "%s%s%s%s", picture_amount(picture, append, used),
-                                       limit > 0 ? " of " : "",
-                                       limit > 0 ? picture_amount(picture, append, limit) : "", remark));
+        job_view_add_gauge(view, label, fraction_of(used, limit),
+                           job_view_text(view, "%s%s%s%s", job_view_amount(view, append, used),
+                                         limit > 0 ? " of " : "",
+                                         limit > 0 ? job_view_amount(view, append, limit) : "", remark));
 }
 
-static bool add_scheduler_cores_gauge(picture_t *picture)
+static bool add_scheduler_cores_gauge(job_view_t *view)
 {
-    const struct job *job = picture->job;
+    const struct job *job = view->job;
     bool is_timed = is_known(job->cpu_ms) && job->elapsed_ms > 0;
 
     if (is_timed)
-        add_cores_gauge(picture, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
+        add_cores_gauge(view, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
     return is_timed;
 }
 
 /* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts.
  */
-static bool is_looking_back(const picture_t *picture)
+static bool is_looking_back(const job_view_t *view)
 {
-    return picture->history->has_past && job_has_ended(picture->job);
+    return view->history->has_past && job_has_ended(view->job);
 }
 
-static void add_measured_gauges(picture_t *picture)
+static void add_measured_gauges(job_view_t *view)
 {
-    struct totals totals = total_of(picture);
+    struct totals totals = total_of(view);
     g_autoptr(GString) remark = g_string_new(NULL);
 
     if (totals.physical_cores > 0 && totals.physical_cores < totals.cores)
         g_string_append_printf(remark, " threads (%" PRId64 " physical cores)", totals.physical_cores);
-    if (is_looking_back(picture))
+    if (is_looking_back(view))
         g_string_append(remark, " on average");
     else if (is_known(totals.mean_millicores))
         g_string_append_printf(remark, ", %.1f since start", (double)totals.mean_millicores / MILLI);
-    if (picture->answered < picture->nodes->len)
-        g_string_append_printf(remark, " (%zu/%u nodes)", picture->answered, picture->nodes->len);
-    if (!is_looking_back(picture) || !add_scheduler_cores_gauge(picture))
-        add_cores_gauge(picture, totals.millicores, totals.cores, remark->str);
-    add_amount_gauge(picture, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
+    if (view->answered < view->nodes->len)
+        g_string_append_printf(remark, " (%zu/%u nodes)", view->answered, view->nodes->len);
+    if (!is_looking_back(view) || !add_scheduler_cores_gauge(view))
+        add_cores_gauge(view, totals.millicores, totals.cores, remark->str);
+    add_amount_gauge(view, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
                      totals.cache_bytes >= MIB
-                         ? picture_text(picture, ", plus %s of cache",
-                                        picture_amount(picture, append_size, totals.cache_bytes))
+                         ? job_view_text(view, ", plus %s of cache",
+                                         job_view_amount(view, append_size, totals.cache_bytes))
                          : "");
     if (totals.gpus > 0 && is_known(totals.gpu_permille))
-        picture_add_gauge(
-            picture, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI),
-            picture_text(picture, "%.1f of %" PRId64 " busy%s", (double)totals.gpu_permille / MILLI,
-                         totals.gpus,
-                         is_known(totals.gpu_mem_bytes)
-                             ? picture_text(picture, ", holding %s",
-                                            picture_amount(picture, append_size, totals.gpu_mem_bytes))
-                             : ""));
+        job_view_add_gauge(
+            view, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI),
+            job_view_text(view, "%.1f of %" PRId64 " busy%s", (double)totals.gpu_permille / MILLI,
+                          totals.gpus,
+                          is_known(totals.gpu_mem_bytes)
+                              ? job_view_text(view, ", holding %s",
+                                              job_view_amount(view, append_size, totals.gpu_mem_bytes))
+                              : ""));
 }
 
-static void add_scheduler_gauges(picture_t *picture)
+static void add_scheduler_gauges(job_view_t *view)
 {
-    const struct job *job = picture->job;
+    const struct job *job = view->job;
 
-    add_scheduler_cores_gauge(picture);
-    add_amount_gauge(picture, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
+    add_scheduler_cores_gauge(view);
+    add_amount_gauge(view, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
                      job_has_ended(job) ? " at its peak" : "");
 }
 
@@ -227,16 +227,16 @@ static bool was_ever_used(const struct node_view *node, const struct gpu_sample 
 
     if (!gpu->uuid)
         return g_hash_table_size(node->past->gpus) >= node->sample->gpus->len;
-    return gpu->util_permille > 0 || (past && (past->most_processes > 0 || past->permille.sum > 0));
+    return gpu->util_permille > 0 || (past && (past->max_processes > 0 || past->permille.sum > 0));
 }
 
-static struct node_evidence evidence_of(picture_t *picture, const struct node_view *node)
+static struct node_evidence evidence_of(job_view_t *view, const struct node_view *node)
 {
     const struct sample *sample = node->sample;
     const struct node_history *past = node->past;
     g_autoptr(GString) idle_names = g_string_new(NULL);
     bool peak_covers_job =
-        is_known(node->mean_millicores) || past->millicores.weight >= 0.9 * (double)picture->elapsed_ms;
+        is_known(node->mean_millicores) || past->millicores.weight >= 0.9 * (double)view->elapsed_ms;
     int64_t idle = 0;
 
     for (size_t i = 0; i < sample->gpus->len; i++) {
@@ -249,7 +249,7 @@ static struct node_evidence evidence_of(picture_t *picture, const struct node_vi
         .cores = node->allocation->cores,
         .physical_cores = node->physical_cores,
         .millicores = sustained_millicores(node),
-        .processes = sample->source ? past->most_processes : UNKNOWN,
+        .processes = sample->source ? past->max_processes : UNKNOWN,
         .stray_millicores = sample->stray_millicores,
         .mem_bytes = past->mem_peak_bytes,
         .mem_limit_bytes = node->mem_limit_bytes,
@@ -257,7 +257,7 @@ static struct node_evidence evidence_of(picture_t *picture, const struct node_vi
         .mem_ceiling_bytes = peak_covers_job ? sample->charged_peak_bytes : UNKNOWN,
         .gpus = MAX(node->allocation->gpus, (int64_t)sample->gpus->len),
         .idle_gpus = idle,
-        .idle_gpu_names = picture_text(picture, "%s", idle_names->str),
+        .idle_gpu_names = job_view_text(view, "%s", idle_names->str),
     };
 }
 
@@ -270,162 +270,159 @@ static bool has_kind(const GPtrArray *advice, const char *kind)
 }
 
 /* Of a job that agents followed to its end, only what the scheduler's figures cannot show. */
-static void drop_what_scheduler_judges(picture_t *picture)
+static void drop_what_scheduler_judges(job_view_t *view)
 {
-    for (size_t i = picture->advice->len; i-- > 0;) {
-        const char *kind = ((const struct advice *)picture->advice->pdata[i])->kind;
+    for (size_t i = view->advice->len; i-- > 0;) {
+        const char *kind = ((const struct advice *)view->advice->pdata[i])->kind;
         bool is_of_cores = g_str_equal(kind, "serial") || g_str_equal(kind, "idle_cores");
-        if (g_str_equal(kind, "idle") || (is_of_cores && is_known(picture->job->cpu_ms)) ||
-            (g_str_equal(kind, "spare_memory") && is_known(picture->job->mem_used_bytes)))
-            g_ptr_array_remove_index(picture->advice, i);
+        if (g_str_equal(kind, "idle") || (is_of_cores && is_known(view->job->cpu_ms)) ||
+            (g_str_equal(kind, "spare_memory") && is_known(view->job->mem_used_bytes)))
+            g_ptr_array_remove_index(view->advice, i);
     }
 }
 
 /* Of what the scheduler's figures suggest, only time and the cause of death add to what was measured. */
-static void add_advice(picture_t *picture)
+static void add_advice(job_view_t *view)
 {
-    size_t count = picture->answered ? picture->nodes->len : 0;
+    size_t count = view->answered ? view->nodes->len : 0;
     g_autofree struct node_evidence *evidence = g_new(struct node_evidence, count);
 
     for (size_t i = 0; i < count; i++)
-        evidence[i] = evidence_of(picture, picture_node(picture, i));
-    picture->advice = advise_running(picture->job, picture->elapsed_ms, evidence, count);
-    if (is_looking_back(picture))
-        drop_what_scheduler_judges(picture);
-    g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&picture->job, 1);
+        evidence[i] = evidence_of(view, job_view_node(view, i));
+    view->advice = advise_running(view->job, view->elapsed_ms, evidence, count);
+    if (is_looking_back(view))
+        drop_what_scheduler_judges(view);
+    g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&view->job, 1);
     for (size_t i = 0; i < after->len; i++) {
         struct advice *advice = after->pdata[i];
         bool needs_no_nodes =
             g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
-        if ((count == 0 || needs_no_nodes || is_looking_back(picture)) &&
-            !has_kind(picture->advice, advice->kind)) {
+        if ((count == 0 || needs_no_nodes || is_looking_back(view)) &&
+            !has_kind(view->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
             *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
                                      g_steal_pointer(&advice->directive) };
-            g_ptr_array_add(picture->advice, kept);
+            g_ptr_array_add(view->advice, kept);
         }
     }
 }
 
 /* One note for all the nodes whose samples have the same text at `offset`. */
-static void note_problems(picture_t *picture, size_t offset, const char *opening)
+static void note_problems(job_view_t *view, size_t offset, const char *opening)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (size_t first = 0; first < picture->nodes->len && g_hash_table_size(seen) < MAX_PROBLEM_NOTES;
-         first++) {
-        char *problem = G_STRUCT_MEMBER(char *, picture_node(picture, first)->sample, offset);
+    for (size_t first = 0; first < view->nodes->len && g_hash_table_size(seen) < MAX_PROBLEM_NOTES; first++) {
+        char *problem = G_STRUCT_MEMBER(char *, job_view_node(view, first)->sample, offset);
         if (!problem || !g_hash_table_add(seen, problem))
             continue;
         g_autoptr(GPtrArray) names = g_ptr_array_new();
-        for (size_t i = first; i < picture->nodes->len; i++)
-            if (g_strcmp0(G_STRUCT_MEMBER(char *, picture_node(picture, i)->sample, offset), problem) == 0)
-                g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+        for (size_t i = first; i < view->nodes->len; i++)
+            if (g_strcmp0(G_STRUCT_MEMBER(char *, job_view_node(view, i)->sample, offset), problem) == 0)
+                g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
         g_autofree char *list = hostlist_fold(names);
-        add_note(picture, "%s %s: %s", opening, list, problem);
+        add_note(view, "%s %s: %s", opening, list, problem);
     }
 }
 
-static void note_strays(picture_t *picture)
+static void note_strays(job_view_t *view)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (size_t i = 0; i < picture->nodes->len; i++) {
-        const struct sample *sample = picture_node(picture, i)->sample;
+    for (size_t i = 0; i < view->nodes->len; i++) {
+        const struct sample *sample = job_view_node(view, i)->sample;
         if (sample->stray_millicores >= STRAY_MILLICORES && sample->stray_millicores > sample->millicores)
-            g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+            g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
     }
     g_autofree char *list = hostlist_fold(names);
     if (names->len > 0)
-        add_note(picture,
+        add_note(view,
                  "On %s, processes of yours that belong to no job are busy, and are not counted. "
                  "Ranks started by plain ssh look like that.",
                  list);
 }
 
-static void note_stand_ins(picture_t *picture)
+static void note_stand_ins(job_view_t *view)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (size_t i = 0; !picture->history->is_replay && i < picture->nodes->len; i++)
-        if (g_strcmp0(picture_node(picture, i)->sample->route, AGENT_ROUTE) == 0)
-            g_ptr_array_add(names, (void *)picture_node(picture, i)->name);
+    for (size_t i = 0; !view->history->is_replay && i < view->nodes->len; i++)
+        if (g_strcmp0(job_view_node(view, i)->sample->route, AGENT_ROUTE) == 0)
+            g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
     g_autofree char *list = hostlist_fold(names);
     if (names->len > 0)
-        add_note(picture, "No probe answers on %s, so the figures there are the agent's last.", list);
+        add_note(view, "No probe answers on %s, so the figures there are the agent's last.", list);
 }
 
-static void add_notes(picture_t *picture, const struct frame *frame, const zone_t *zone)
+static void add_notes(job_view_t *view, const struct frame *frame, const zone_t *zone)
 {
-    const struct job *job = picture->job;
+    const struct job *job = view->job;
     g_autoptr(GString) time = g_string_new(NULL);
 
     if (job_is(job, JOB_PENDING)) {
-        add_note(picture, "Why it waits: %s",
-                 job->reason ? job->reason : "the scheduler gives no reason yet");
+        add_note(view, "Why it waits: %s", job->reason ? job->reason : "the scheduler gives no reason yet");
         if (job->start > 0) {
             zone_append_time(zone, time, job->start, false);
-            add_note(picture, "It is expected to start at %s.", time->str);
+            add_note(view, "It is expected to start at %s.", time->str);
         }
-    } else if (frame && picture->answered == 0) {
-        add_note(picture, "No node could be reached, so this is only what the scheduler knows; `corehour "
-                          "doctor` may tell why.");
-    } else if (frame && (picture->history->is_replay || job_has_ended(job))) {
+    } else if (frame && view->answered == 0) {
+        add_note(view, "No node could be reached, so this is only what the scheduler knows; `corehour "
+                       "doctor` may tell why.");
+    } else if (frame && (view->history->is_replay || job_has_ended(job))) {
         const char *what =
-            picture->history->has_past ? "It is shown as the agents last saw it" : "This is a recording";
+            view->history->has_past ? "It is shown as the agents last saw it" : "This is a recording";
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(picture, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : what,
-                 history_is_summed_up(picture->history)
-                     ? "these are averages and memory peaks, as sampled until"
-                     : "this is its sample of",
+        add_note(view, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : what,
+                 history_is_summed_up(view->history) ? "these are averages and memory peaks, as sampled until"
+                                                     : "this is its sample of",
                  time->str);
     } else if (job_has_ended(job) && job->elapsed_ms > 0 && g_strcmp0(job->cluster, COMMANDS_CLUSTER) != 0) {
-        add_note(picture, is_known(job->cpu_ms)
-                              ? "These are the scheduler's figures; its memory peak is only a rough one."
-                              : "The scheduler has kept no figures of what it used.");
+        add_note(view, is_known(job->cpu_ms)
+                           ? "These are the scheduler's figures; its memory peak is only a rough one."
+                           : "The scheduler has kept no figures of what it used.");
     }
-    if (picture->answered > 0 && picture->answered < picture->nodes->len)
-        add_note(picture, "The totals are of the %zu of %u nodes that answered.", picture->answered,
-                 picture->nodes->len);
-    note_problems(picture, offsetof(struct sample, problem), "No figures from");
-    note_problems(picture, offsetof(struct sample, gpu_problem), "No GPU figures from");
-    note_strays(picture);
-    note_stand_ins(picture);
-    if (picture->answered > 0 && !frame_has_processes(frame))
-        add_note(picture, "No process of the job was found on any node.");
+    if (view->answered > 0 && view->answered < view->nodes->len)
+        add_note(view, "The totals are of the %zu of %u nodes that answered.", view->answered,
+                 view->nodes->len);
+    note_problems(view, offsetof(struct sample, problem), "No figures from");
+    note_problems(view, offsetof(struct sample, gpu_problem), "No GPU figures from");
+    note_strays(view);
+    note_stand_ins(view);
+    if (view->answered > 0 && !frame_has_processes(frame))
+        add_note(view, "No process of the job was found on any node.");
 
-    if (picture->answered > 0 && job_is(job, JOB_RUNNING) && picture->elapsed_ms < ADVICE_AFTER_MS)
-        add_note(picture, "Advice comes once the job has run for a minute.");
+    if (view->answered > 0 && job_is(job, JOB_RUNNING) && view->elapsed_ms < ADVICE_AFTER_MS)
+        add_note(view, "Advice comes once the job has run for a minute.");
 }
 
-picture_t *picture_of_job(const history_t *history, const zone_t *zone)
+job_view_t *job_view_of_job(const timeline_t *history, const zone_t *zone)
 {
     const struct job *job = history->job;
-    picture_t *picture = picture_new(job);
-    const struct frame *frame = picture->frame = history_frame(history);
+    job_view_t *view = job_view_new(job);
+    const struct frame *frame = view->frame = timeline_frame(history);
     bool tells_ending = job->reason && job_has_ended(job);
 
-    picture->history = history;
-    picture->time_ms = frame ? frame->time_ms : job->as_of_ms;
-    picture->elapsed_ms = elapsed_at(job, picture->time_ms);
-    picture->title = picture_text(
-        picture, "Job %s (%s) of %s: %s%s%s%s%s", job->id, job->name ? job->name : "no name",
+    view->history = history;
+    view->time_ms = frame ? frame->time_ms : job->as_of_ms;
+    view->elapsed_ms = elapsed_at(job, view->time_ms);
+    view->title = job_view_text(
+        view, "Job %s (%s) of %s: %s%s%s%s%s", job->id, job->name ? job->name : "no name",
         job->user ? job->user : "an unknown user", job->state, job->node_list ? " on " : "",
         job->node_list ? job->node_list : "", tells_ending ? ", " : "", tells_ending ? job->reason : "");
     if (frame || !job_has_ended(job))
-        add_nodes(picture, frame);
-    find_outliers(picture);
-    if (picture->answered > 0)
-        add_measured_gauges(picture);
+        add_nodes(view, frame);
+    find_outliers(view);
+    if (view->answered > 0)
+        add_measured_gauges(view);
     else
-        add_scheduler_gauges(picture);
-    add_amount_gauge(picture, "Time", append_duration,
-                     is_known(picture->elapsed_ms) ? picture->elapsed_ms / 1000 * 1000 : UNKNOWN,
-                     job->limit_ms, "");
+        add_scheduler_gauges(view);
+    add_amount_gauge(view, "Time", append_duration,
+                     is_known(view->elapsed_ms) ? view->elapsed_ms / 1000 * 1000 : UNKNOWN, job->limit_ms,
+                     "");
     if (job_is(job, JOB_PENDING) && is_known(job->submit))
-        add_amount_gauge(picture, "Waited", append_duration,
-                         MAX(0, picture->time_ms / 1000 - job->submit) * 1000, UNKNOWN, "");
-    add_advice(picture);
-    add_notes(picture, frame, zone);
-    return picture;
+        add_amount_gauge(view, "Waited", append_duration, MAX(0, view->time_ms / 1000 - job->submit) * 1000,
+                         UNKNOWN, "");
+    add_advice(view);
+    add_notes(view, frame, zone);
+    return view;
 }

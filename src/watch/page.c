@@ -18,16 +18,16 @@ static json_t *json_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *table_json(const picture_t *picture, enum sheet sheet, size_t most_rows)
+static json_t *table_json(const job_view_t *view, enum job_table sheet, size_t max_rows)
 {
-    g_autoptr(table_t) table = sheet_for_people(picture, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, sheet);
     g_autoptr(GString) cell = g_string_new(NULL);
     json_t *columns = json_array(), *rows = json_array();
 
     for (size_t c = 0; c < table->columns->len; c++)
         json_array_append_new(columns, json_pack("{sssb}", "name", table_column(table, c)->name, "numeric",
                                                  table_column(table, c)->type != COLUMN_TEXT));
-    for (size_t r = 0; r < MIN(table_rows(table), most_rows); r++) {
+    for (size_t r = 0; r < MIN(table_rows(table), max_rows); r++) {
         json_t *row = json_array();
         for (size_t c = 0; c < table->columns->len; c++) {
             encode_for_people(g_string_truncate(cell, 0), table_column(table, c)->type,
@@ -60,12 +60,12 @@ static json_t *series_json(const struct node_history *nodes, size_t count)
     return metrics;
 }
 
-static json_t *nodes_json(const picture_t *picture, const char *chosen)
+static json_t *nodes_json(const job_view_t *view, const char *chosen)
 {
     json_t *nodes = json_array();
 
-    for (size_t i = 0; i < picture->nodes->len; i++) {
-        const struct node_view *node = picture_node(picture, i);
+    for (size_t i = 0; i < view->nodes->len; i++) {
+        const struct node_view *node = job_view_node(view, i);
         bool is_charted = chosen ? ranges_contain(chosen, (int64_t)node->index) : i < CHARTED_NODES;
         json_array_append_new(nodes, json_pack("{sIsosososo}", "index", (json_int_t)node->index, "name",
                                                json_text(node->name), "cores",
@@ -76,51 +76,51 @@ static json_t *nodes_json(const picture_t *picture, const char *chosen)
     return nodes;
 }
 
-static void add_words(json_t *state, const picture_t *picture)
+static void add_words(json_t *state, const job_view_t *view)
 {
     json_t *gauges = json_array(), *advice = json_array(), *notes = json_array();
 
-    for (size_t i = 0; i < picture->gauges->len; i++) {
-        const struct gauge *gauge = &g_array_index(picture->gauges, struct gauge, i);
+    for (size_t i = 0; i < view->gauges->len; i++) {
+        const struct gauge *gauge = &g_array_index(view->gauges, struct gauge, i);
         json_array_append_new(gauges,
                               json_pack("{sssoso}", "label", gauge->label, "text", json_text(gauge->text),
                                         "fraction", json_number(gauge->fraction)));
     }
-    for (size_t i = 0; i < picture->advice->len; i++) {
-        const struct advice *item = picture->advice->pdata[i];
+    for (size_t i = 0; i < view->advice->len; i++) {
+        const struct advice *item = view->advice->pdata[i];
         json_array_append_new(advice, json_pack("{soso}", "text", json_text(item->text), "directive",
                                                 json_text(item->directive)));
     }
-    for (size_t i = 0; i < picture->notes->len; i++)
-        json_array_append_new(notes, json_text(picture->notes->pdata[i]));
-    json_object_set_new(state, "title", json_text(picture->title));
-    json_object_set_new(state, "request", json_text(picture->request));
+    for (size_t i = 0; i < view->notes->len; i++)
+        json_array_append_new(notes, json_text(view->notes->pdata[i]));
+    json_object_set_new(state, "title", json_text(view->title));
+    json_object_set_new(state, "request", json_text(view->request));
     json_object_set_new(state, "gauges", gauges);
     json_object_set_new(state, "advice", advice);
     json_object_set_new(state, "notes", notes);
 }
 
-char *page_state(picture_t *picture, const char *chosen)
+char *page_state(job_view_t *view, const char *chosen)
 {
-    const history_t *history = picture->history;
-    bool has_many = picture->nodes->len > CHARTED_NODES;
+    const timeline_t *history = view->history;
+    bool has_many = view->nodes->len > CHARTED_NODES;
     json_t *times = json_array();
 
-    picture_sort(picture, has_many ? ORDER_OUTLIERS : ORDER_NAME);
+    job_view_sort(view, has_many ? ORDER_OUTLIERS : ORDER_NAME);
     for (size_t i = 0; history && i < history->times_ms->len; i++)
         json_array_append_new(times, json_integer(g_array_index(history->times_ms, int64_t, i)));
     g_autoptr(json_t) state = json_pack(
-        "{sosososososo}", "times", times, "nodes", nodes_json(picture, chosen), "mean",
-        has_many && history ? series_json(history->nodes, picture->nodes->len) : json_null(), "nodeTable",
-        table_json(picture, SHEET_NODES, SIZE_MAX), "gpuTable", table_json(picture, SHEET_GPUS, SIZE_MAX),
-        "processTable", table_json(picture, SHEET_PROCESSES, LISTED_PROCESSES));
-    add_words(state, picture);
+        "{sosososososo}", "times", times, "nodes", nodes_json(view, chosen), "mean",
+        has_many && history ? series_json(history->nodes, view->nodes->len) : json_null(), "nodeTable",
+        table_json(view, JOB_TABLE_NODES, SIZE_MAX), "gpuTable", table_json(view, JOB_TABLE_GPUS, SIZE_MAX),
+        "processTable", table_json(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES));
+    add_words(state, view);
     return json_dumps(state, JSON_COMPACT | JSON_REAL_PRECISION(4));
 }
 
-char *page_html(picture_t *picture, int64_t refresh_ms)
+char *page_html(job_view_t *view, int64_t refresh_ms)
 {
-    g_autofree char *state = page_state(picture, refresh_ms ? NULL : "0-" G_STRINGIFY(MAX_HOSTS));
+    g_autofree char *state = page_state(view, refresh_ms ? NULL : "0-" G_STRINGIFY(MAX_HOSTS));
 
     return web_page(page_body, page_job_script, state, refresh_ms);
 }

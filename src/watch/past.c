@@ -41,7 +41,7 @@ static params_t *question_about(const struct job *job, const char *cluster)
 
 GPtrArray *past_ask(const struct remote *records, const struct job *job, const char *cluster)
 {
-    g_autoptr(GPtrArray) tracks = track_list_new();
+    g_autoptr(GPtrArray) series_list = job_series_list_new();
     g_autoptr(table_t) rows = table_new();
 
     if (job->start <= 0 || job_is(job, JOB_PENDING))
@@ -53,29 +53,29 @@ GPtrArray *past_ask(const struct remote *records, const struct job *job, const c
         struct bytes bytes;
         if (table_row(rows, i)->kind != VALUE_TEXT)
             return NULL;
-        G_GNUC_UNUSED g_autofree char *decoded = parcel_decode(table_row(rows, i)->text, &bytes);
-        if (!unpack_tracks(bytes, tracks))
+        G_GNUC_UNUSED g_autofree char *decoded = wire_decode(table_row(rows, i)->text, &bytes);
+        if (!unpack_series_list(bytes, series_list))
             return NULL;
     }
-    return tracks->len ? g_steal_pointer(&tracks) : NULL;
+    return series_list->len ? g_steal_pointer(&series_list) : NULL;
 }
 
 /* For each allocation its track, or NULL. A track serves only one. */
-static const track_t **place_tracks(const struct job *job, const GPtrArray *tracks)
+static const job_series_t **place_series_list(const struct job *job, const GPtrArray *series_list)
 {
-    const track_t **placed = g_new0(const track_t *, job->allocations->len + 1);
+    const job_series_t **placed = g_new0(const job_series_t *, job->allocations->len + 1);
 
-    for (size_t t = 0; t < tracks->len; t++) {
-        const track_t *track = tracks->pdata[t];
+    for (size_t t = 0; t < series_list->len; t++) {
+        const job_series_t *series = series_list->pdata[t];
         for (size_t i = 0; i < job->allocations->len; i++) {
             const struct allocation *allocation = job_allocation(job, i);
             bool is_other_component =
-                is_known(allocation->component) && count_or_unknown(allocation->job_id) != track->job;
-            bool is_the_only = job->allocations->len == 1 && tracks->len == 1;
+                is_known(allocation->component) && count_or_unknown(allocation->job_id) != series->job;
+            bool is_the_only = job->allocations->len == 1 && series_list->len == 1;
             if (placed[i] || is_other_component ||
-                !(is_the_only || is_same_host(allocation->node, track->host)))
+                !(is_the_only || is_same_host(allocation->node, series->host)))
                 continue;
-            placed[i] = track;
+            placed[i] = series;
             break;
         }
     }
@@ -83,7 +83,7 @@ static const track_t **place_tracks(const struct job *job, const GPtrArray *trac
 }
 
 /* An accounting record names the nodes, but says only what the job had on all of them together. */
-static void make_allocations(struct job *job, const GPtrArray *tracks)
+static void make_allocations(struct job *job, const GPtrArray *series_list)
 {
     g_autoptr(GPtrArray) names = job->node_list ? hostlist_expand(job->node_list) : NULL;
     int64_t cpus = 0;
@@ -91,18 +91,18 @@ static void make_allocations(struct job *job, const GPtrArray *tracks)
 
     for (size_t i = 0; names && i < names->len; i++)
         job_add_allocation(job, names->pdata[i], NULL);
-    g_autofree const track_t **placed = place_tracks(job, tracks);
+    g_autofree const job_series_t **placed = place_series_list(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++)
         named += placed[i] != NULL;
-    if (named < tracks->len) {
+    if (named < series_list->len) {
         g_ptr_array_set_size(job->allocations, 0);
-        for (size_t i = 0; i < tracks->len; i++)
-            job_add_allocation(job, ((const track_t *)tracks->pdata[i])->host, NULL);
+        for (size_t i = 0; i < series_list->len; i++)
+            job_add_allocation(job, ((const job_series_t *)series_list->pdata[i])->host, NULL);
         g_free(placed);
-        placed = place_tracks(job, tracks);
+        placed = place_series_list(job, series_list);
     }
-    for (size_t i = 0; i < tracks->len; i++)
-        cpus = quantity_plus(cpus, ((const track_t *)tracks->pdata[i])->cpus);
+    for (size_t i = 0; i < series_list->len; i++)
+        cpus = quantity_plus(cpus, ((const job_series_t *)series_list->pdata[i])->cpus);
     for (size_t i = 0; cpus == job->cores && i < job->allocations->len; i++)
         job_allocation(job, i)->cores = placed[i] ? placed[i]->cpus : UNKNOWN;
     if (job->allocations->len == 1 && job->nodes <= 1) {
@@ -112,14 +112,14 @@ static void make_allocations(struct job *job, const GPtrArray *tracks)
     }
 }
 
-static void add_gpus(struct sample *sample, const track_t *track, int64_t given, bool has_ended)
+static void add_gpus(struct sample *sample, const job_series_t *series, int64_t given, bool has_ended)
 {
-    for (size_t i = 0; i < track->gpus->len; i++) {
-        const struct track_gpu *seen = track_gpu(track, i);
+    for (size_t i = 0; i < series->gpus->len; i++) {
+        const struct series_gpu *seen = series_gpu(series, i);
         struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
         *gpu = (struct gpu_sample){ g_strdup(seen->uuid),
                                     *seen->name ? g_strdup(seen->name) : NULL,
-                                    has_ended ? track_gpu_permille(track, seen) : seen->permille,
+                                    has_ended ? job_series_gpu_permille(series, seen) : seen->permille,
                                     seen->mem_bytes,
                                     seen->mem_total_bytes,
                                     seen->milliwatts,
@@ -127,33 +127,34 @@ static void add_gpus(struct sample *sample, const track_t *track, int64_t given,
                                     seen->is_shared > 0 };
         g_ptr_array_add(sample->gpus, gpu);
     }
-    while (track->most_gpus > 0 &&
-           (int64_t)sample->gpus->len < CLAMP(given, track->most_gpus, MOST_TRACK_GPUS)) {
+    while (series->max_gpus > 0 &&
+           (int64_t)sample->gpus->len < CLAMP(given, series->max_gpus, MAX_SERIES_GPUS)) {
         struct gpu_sample *unseen = shape_new(&gpu_sample_shape);
-        if (track->timed_ms[METRIC_GPU] > 0)
+        if (series->timed_ms[METRIC_GPU] > 0)
             unseen->processes = unseen->util_permille = unseen->mem_bytes = 0;
         g_ptr_array_add(sample->gpus, unseen);
     }
 }
 
-static struct sample *last_sample(const track_t *track, const struct allocation *allocation, bool has_ended)
+static struct sample *last_sample(const job_series_t *series, const struct allocation *allocation,
+                                  bool has_ended)
 {
     struct sample *sample = shape_new(&sample_shape);
 
-    sample->source = g_strdup(track->source);
+    sample->source = g_strdup(series->source);
     sample->route = g_strdup(AGENT_ROUTE);
-    sample->millicores = track->latest[METRIC_CORES];
-    sample->mem_bytes = track->latest[METRIC_MEMORY];
-    sample->read_rate = track->latest[METRIC_READ];
-    sample->write_rate = track->latest[METRIC_WRITE];
-    sample->cpu_ms = track->timed_ms[METRIC_CORES] > 0 ? track->amounts[METRIC_CORES] : UNKNOWN;
-    sample->cpus = track->cpus;
-    sample->cache_bytes = track->cache_bytes;
-    sample->charged_peak_bytes = track->charged_peak_bytes;
-    sample->mem_limit_bytes = track->mem_limit_bytes;
-    sample->oom_kills = track->oom_kills;
-    sample->processes = has_ended ? track->most_processes : track->processes;
-    add_gpus(sample, track, allocation->gpus, has_ended);
+    sample->millicores = series->latest[METRIC_CORES];
+    sample->mem_bytes = series->latest[METRIC_MEMORY];
+    sample->read_rate = series->latest[METRIC_READ];
+    sample->write_rate = series->latest[METRIC_WRITE];
+    sample->cpu_ms = series->timed_ms[METRIC_CORES] > 0 ? series->amounts[METRIC_CORES] : UNKNOWN;
+    sample->cpus = series->cpus;
+    sample->cache_bytes = series->cache_bytes;
+    sample->charged_peak_bytes = series->charged_peak_bytes;
+    sample->mem_limit_bytes = series->mem_limit_bytes;
+    sample->oom_kills = series->oom_kills;
+    sample->processes = has_ended ? series->max_processes : series->processes;
+    add_gpus(sample, series, allocation->gpus, has_ended);
     return sample;
 }
 
@@ -162,38 +163,38 @@ static struct mean mean_from(int64_t amount, int64_t timed_ms)
     return is_known(amount) ? (struct mean){ (double)amount * 1000, (double)timed_ms } : (struct mean){ 0 };
 }
 
-static void take_totals(struct node_history *node, const track_t *track)
+static void take_totals(struct node_history *node, const job_series_t *series)
 {
-    node->mem_peak_bytes = track->peaks[METRIC_MEMORY];
-    node->most_processes = track->most_processes;
-    node->millicores = mean_from(track->amounts[METRIC_CORES], track->timed_ms[METRIC_CORES]);
-    node->read_rate = mean_from(track->amounts[METRIC_READ], track->timed_ms[METRIC_READ]);
-    node->write_rate = mean_from(track->amounts[METRIC_WRITE], track->timed_ms[METRIC_WRITE]);
-    for (size_t i = 0; i < track->gpus->len; i++) {
-        const struct track_gpu *seen = track_gpu(track, i);
+    node->mem_peak_bytes = series->peaks[METRIC_MEMORY];
+    node->max_processes = series->max_processes;
+    node->millicores = mean_from(series->amounts[METRIC_CORES], series->timed_ms[METRIC_CORES]);
+    node->read_rate = mean_from(series->amounts[METRIC_READ], series->timed_ms[METRIC_READ]);
+    node->write_rate = mean_from(series->amounts[METRIC_WRITE], series->timed_ms[METRIC_WRITE]);
+    for (size_t i = 0; i < series->gpus->len; i++) {
+        const struct series_gpu *seen = series_gpu(series, i);
         struct gpu_history *gpu = g_new(struct gpu_history, 1);
-        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, track->timed_ms[METRIC_GPU]),
-                                     seen->mem_peak_bytes, seen->most_processes };
+        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, series->timed_ms[METRIC_GPU]),
+                                     seen->mem_peak_bytes, seen->max_processes };
         g_hash_table_insert(node->gpus, g_strdup(seen->uuid), gpu);
     }
 }
 
-static void take_course(struct node_history *node, const track_t *track, struct time_axis axis)
+static void take_course(struct node_history *node, const job_series_t *series, struct time_axis axis)
 {
-    g_autofree double *values = track ? track_resample(track, axis) : NULL;
+    g_autofree double *values = series ? job_series_resample(series, axis) : NULL;
 
     for (size_t slot = 0; slot < axis.slots; slot++) {
         struct point point;
         for (enum metric metric = 0; metric < METRICS; metric++)
             point.values[metric] = values ? (float)values[slot * METRICS + metric] : NAN;
         point.values[METRIC_CORES] /= MILLI;
-        point.values[METRIC_GPU] /= 10 * (float)MAX(track ? node->from_agent->gpus->len : 1, 1);
+        point.values[METRIC_GPU] /= 10 * (float)MAX(series ? node->from_agent->gpus->len : 1, 1);
         g_array_append_val(node->points, point);
     }
 }
 
 /* Of a job that still runs, only the nodes that it was on at that time. */
-static struct frame *last_frame(const history_t *history, int64_t time_ms)
+static struct frame *last_frame(const timeline_t *history, int64_t time_ms)
 {
     struct frame *frame = shape_new(&frame_shape);
 
@@ -211,16 +212,16 @@ static struct frame *last_frame(const history_t *history, int64_t time_ms)
     return frame;
 }
 
-history_t *past_history(struct job *job, const GPtrArray *tracks)
+timeline_t *past_history(struct job *job, const GPtrArray *series_list)
 {
-    struct time_axis axis = tracks_axis(tracks);
+    struct time_axis axis = job_series_axis(series_list);
     bool has_ended = job_has_ended(job);
     int64_t last_ms = 0;
 
     if (job->allocations->len == 0)
-        make_allocations(job, tracks);
-    history_t *history = history_new(job);
-    g_autofree const track_t **placed = place_tracks(job, tracks);
+        make_allocations(job, series_list);
+    timeline_t *history = timeline_new(job);
+    g_autofree const job_series_t **placed = place_series_list(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++) {
         struct node_history *node = &history->nodes[i];
         if (placed[i]) {

@@ -11,4 +11,4 @@
 GPtrArray *past_ask(const struct remote *records, const struct job *job, const char *cluster);
 
 /* Takes over the job. One that probes can follow goes on from its past; any other is a replay of it. */
-history_t *past_history(struct job *job, const GPtrArray *tracks);
+timeline_t *past_history(struct job *job, const GPtrArray *series_list);

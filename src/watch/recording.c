@@ -156,13 +156,13 @@ bool recording_add_frame(recording_t *recording, const struct frame *frame, GErr
 }
 
 /* False if it is damaged. An entry of a kind that a later release added is passed over. */
-static bool replay(const json_t *entry, int64_t until, history_t **history)
+static bool replay(const json_t *entry, int64_t until, timeline_t **history)
 {
     if (json_object_get(entry, "frame")) {
         struct frame *frame = shape_from_json(&frame_shape, json_object_get(entry, "frame"));
         int64_t instant = frame->time_ms / 1000;
         if (*history && instant < until)
-            return history_add(*history, frame);
+            return timeline_add(*history, frame);
         frame_free(frame);
         return instant >= until && instant < LAST_TIME;
     }
@@ -172,19 +172,19 @@ static bool replay(const json_t *entry, int64_t until, history_t **history)
     if (job->as_of_ms / 1000 >= until)
         return true;
     if (*history)
-        history_set_job(*history, g_steal_pointer(&job));
+        timeline_set_job(*history, g_steal_pointer(&job));
     else
-        *history = history_new(g_steal_pointer(&job));
+        *history = timeline_new(g_steal_pointer(&job));
     (*history)->is_replay = true;
     (*history)->is_whole_replay = until >= LAST_TIME;
 
     return true;
 }
 
-history_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error)
+timeline_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error)
 {
     g_autoptr(FILE) file = fopen(path, "re");
-    g_autoptr(history_t) history = NULL;
+    g_autoptr(timeline_t) history = NULL;
 
     if (!(file ? read_header(file, path, error) : failed_on(path, error)))
         return NULL;

@@ -20,4 +20,4 @@ struct damage {
 };
 
 /* Reads what was recorded before the instant `until`. */
-history_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error);
+timeline_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error);

@@ -19,7 +19,7 @@ enum { BAR_COLOUR = 1, REMARK_COLOUR };
 
 struct screen_view {
     struct event_base *base;
-    const history_t *history;
+    const timeline_t *history;
     const zone_t *zone;
     SCREEN *terminal;
     struct event *keys, *resize;
@@ -60,24 +60,24 @@ static void draw_line(int y, attr_t style, const char *text)
 }
 
 /* Returns the first free line. */
-static int draw_heading(const picture_t *picture)
+static int draw_heading(const job_view_t *view)
 {
     g_autoptr(GString) line = g_string_new("Asked for ");
     int y = 0;
 
-    draw_line(y++, A_BOLD, picture->title);
-    draw_line(y++, A_NORMAL, g_string_append(line, picture->request)->str);
-    for (size_t i = 0; i < picture->gauges->len; i++) {
-        append_gauge(g_string_truncate(line, 0), &g_array_index(picture->gauges, struct gauge, i));
+    draw_line(y++, A_BOLD, view->title);
+    draw_line(y++, A_NORMAL, g_string_append(line, view->request)->str);
+    for (size_t i = 0; i < view->gauges->len; i++) {
+        append_gauge(g_string_truncate(line, 0), &g_array_index(view->gauges, struct gauge, i));
         draw_line(y++, A_NORMAL, line->str);
     }
     return y + 1;
 }
 
 /* Draws upwards from `bottom` in at most `room` lines, and returns how many it took. */
-static int draw_remarks(const picture_t *picture, int bottom, int room)
+static int draw_remarks(const job_view_t *view, int bottom, int room)
 {
-    g_autoptr(GPtrArray) remarks = job_text_remarks(picture, COLS);
+    g_autoptr(GPtrArray) remarks = job_text_remarks(view, COLS);
     int count = CLAMP((int)remarks->len, 0, MAX(room, 0));
 
     for (int i = 0; i < count; i++) {
@@ -105,16 +105,16 @@ static void draw_footer(const screen_t *screen, int rows)
 
 void screen_draw(screen_t *screen)
 {
-    g_autoptr(picture_t) picture = picture_of_job(screen->history, screen->zone);
+    g_autoptr(job_view_t) view = job_view_of_job(screen->history, screen->zone);
 
-    picture_sort(picture, screen->order);
-    g_autoptr(GPtrArray) lines = screen_page_lines(picture, screen->page, screen->metric, COLS);
+    job_view_sort(view, screen->order);
+    g_autoptr(GPtrArray) lines = screen_page_lines(view, screen->page, screen->metric, COLS);
     int rows = (int)lines->len - 1;
 
     erase();
-    int top = draw_heading(picture), room = LINES - top - 2;
-    if (screen->page == PAGE_NODES && picture->nodes->len > 0)
-        room -= draw_remarks(picture, LINES - 1, MAX(room - rows - 1, MIN(REMARK_LINES, room / 3)));
+    int top = draw_heading(view), room = LINES - top - 2;
+    if (screen->page == PAGE_NODES && view->nodes->len > 0)
+        room -= draw_remarks(view, LINES - 1, MAX(room - rows - 1, MIN(REMARK_LINES, room / 3)));
     screen->visible_rows = MAX(room, 1);
     screen->first_row = MAX(0, MIN(screen->first_row, rows - screen->visible_rows));
     draw_line(top, A_BOLD, lines->pdata[0]);
@@ -187,7 +187,7 @@ static void on_resize(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short 
     screen_draw(data);
 }
 
-screen_t *screen_open(struct event_base *base, const history_t *history, const zone_t *zone, GError **error)
+screen_t *screen_open(struct event_base *base, const timeline_t *history, const zone_t *zone, GError **error)
 {
     SCREEN *terminal = newterm(NULL, stdout, stdin);
 

@@ -60,15 +60,15 @@ static void append_figures(GString *out, const struct node_view *node, bool with
     append_fitted(out, is_known(gpu_permille) ? figure->str : "", with_gpus ? 5 : 0, true);
 }
 
-static GPtrArray *node_lines(const picture_t *picture, enum metric metric, size_t width)
+static GPtrArray *node_lines(const job_view_t *view, enum metric metric, size_t width)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     size_t name_width = 4;
     double highest = 1;
     bool with_gpus = false;
 
-    for (size_t n = 0; n < picture->nodes->len; n++) {
-        const struct node_view *node = picture_node(picture, n);
+    for (size_t n = 0; n < view->nodes->len; n++) {
+        const struct node_view *node = job_view_node(view, n);
         name_width = CLAMP(strlen(node->name), name_width, LONGEST_NAME);
         with_gpus |= node->sample->gpus->len > 0;
         for (size_t i = 0; i < node->past->points->len; i++)
@@ -77,8 +77,8 @@ static GPtrArray *node_lines(const picture_t *picture, enum metric metric, size_
     g_ptr_array_add(lines,
                     g_strdup_printf("%-*s%10s%19s%9s%s  history of %s", (int)name_width, "node", "cores",
                                     "memory", "", with_gpus ? "  GPU" : "", metric_names[metric]));
-    for (size_t n = 0; n < picture->nodes->len; n++) {
-        const struct node_view *node = picture_node(picture, n);
+    for (size_t n = 0; n < view->nodes->len; n++) {
+        const struct node_view *node = job_view_node(view, n);
         GString *line = g_string_new(NULL);
         append_fitted(line, node->name, name_width, false);
         if (node->sample->source) {
@@ -105,9 +105,9 @@ static const char *cell_text(GString *cell, const table_t *table, size_t row, si
     return cell->str;
 }
 
-static GPtrArray *sheet_lines(const picture_t *picture, enum sheet sheet)
+static GPtrArray *sheet_lines(const job_view_t *view, enum job_table sheet)
 {
-    g_autoptr(table_t) table = sheet_for_people(picture, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, sheet);
     g_autofree size_t *widths = g_new0(size_t, table->columns->len);
     g_autoptr(GString) cell = g_string_new(NULL);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -126,14 +126,13 @@ static GPtrArray *sheet_lines(const picture_t *picture, enum sheet sheet)
     return lines;
 }
 
-GPtrArray *screen_page_lines(const picture_t *picture, enum screen_page page, enum metric metric,
-                             size_t width)
+GPtrArray *screen_page_lines(const job_view_t *view, enum screen_page page, enum metric metric, size_t width)
 {
-    if (page == PAGE_NODES && picture->nodes->len > 0)
-        return node_lines(picture, metric, width);
+    if (page == PAGE_NODES && view->nodes->len > 0)
+        return node_lines(view, metric, width);
     if (page == PAGE_GPUS || page == PAGE_PROCESSES)
-        return sheet_lines(picture, page == PAGE_GPUS ? SHEET_GPUS : SHEET_PROCESSES);
-    GPtrArray *lines = job_text_remarks(picture, width);
+        return sheet_lines(view, page == PAGE_GPUS ? JOB_TABLE_GPUS : JOB_TABLE_PROCESSES);
+    GPtrArray *lines = job_text_remarks(view, width);
     g_ptr_array_insert(lines, 0, g_strdup(lines->len ? "Advice and notes" : "There is no advice."));
     return lines;
 }

@@ -86,9 +86,9 @@ static void answer(site_t *site, struct evhttp_request *request, const char *pat
         g_autofree char *setting = g_strconcat(site->cookie, "; HttpOnly; SameSite=Lax", NULL);
         evhttp_add_header(evhttp_request_get_output_headers(request), "Set-Cookie", setting);
     }
-    g_autoptr(picture_t) picture = site->settings.take_picture(site->settings.data);
-    g_autofree char *body = wants_state ? page_state(picture, evhttp_find_header(query, "nodes"))
-                                        : page_html(picture, site->settings.refresh_ms);
+    g_autoptr(job_view_t) view = site->settings.take_view(site->settings.data);
+    g_autofree char *body = wants_state ? page_state(view, evhttp_find_header(query, "nodes"))
+                                        : page_html(view, site->settings.refresh_ms);
     reply(request, HTTP_OK, wants_state ? "application/json" : "text/html; charset=utf-8", body);
 }
 

@@ -10,7 +10,7 @@ struct site_settings {
     const char *address;
     int port; /* 0 for any free one */
     int64_t refresh_ms;
-    picture_t *(*take_picture)(void *data);
+    job_view_t *(*take_view)(void *data);
     void *data;
 };
 

@@ -6,18 +6,18 @@
 /* A longer gap between frames is a pause in the recording, of which a sample says nothing. */
 #define LONGEST_SPAN_MS (HOUR * 1000)
 
-static void begin(history_t *history, struct job *job)
+static void begin(timeline_t *history, struct job *job)
 {
-    *history = (history_t){ job, .nodes = g_new0(struct node_history, job->allocations->len),
-                            g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
+    *history = (timeline_t){ job, .nodes = g_new0(struct node_history, job->allocations->len),
+                             g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
     for (size_t i = 0; i < job->allocations->len; i++) {
         history->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
-        history->nodes[i].mem_peak_bytes = history->nodes[i].most_processes = UNKNOWN;
+        history->nodes[i].mem_peak_bytes = history->nodes[i].max_processes = UNKNOWN;
         history->nodes[i].gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
 }
 
-static void forget(history_t *history)
+static void forget(timeline_t *history)
 {
     for (size_t i = 0; i < history->job->allocations->len; i++) {
         g_array_unref(history->nodes[i].points);
@@ -31,22 +31,22 @@ static void forget(history_t *history)
     job_free(history->job);
 }
 
-history_t *history_new(struct job *job)
+timeline_t *timeline_new(struct job *job)
 {
-    history_t *history = g_new0(history_t, 1);
+    timeline_t *history = g_new0(timeline_t, 1);
 
     begin(history, job);
     return history;
 }
 
-void history_free(history_t *history)
+void timeline_free(timeline_t *history)
 {
     if (history)
         forget(history);
     g_free(history);
 }
 
-bool history_set_job(history_t *history, struct job *job)
+bool timeline_set_job(timeline_t *history, struct job *job)
 {
     bool has_moved = !job_same_placement(history->job, job);
 
@@ -95,7 +95,7 @@ static void add_to_points(struct node_history *node, const struct sample *sample
     }
 }
 
-static void halve(history_t *history)
+static void halve(timeline_t *history)
 {
     for (size_t n = 0; n < history->job->allocations->len; n++) {
         struct point *points = (struct point *)history->nodes[n].points->data;
@@ -127,7 +127,7 @@ static void add_to_totals(struct node_history *node, const struct sample *sample
                           int64_t quiet_ms)
 {
     node->mem_peak_bytes = MAX(node->mem_peak_bytes, sample->mem_bytes);
-    node->most_processes = MAX(node->most_processes, sample->processes);
+    node->max_processes = MAX(node->max_processes, sample->processes);
     add_to_mean(&node->millicores, sample->millicores, span_ms, quiet_ms);
     add_to_mean(&node->read_rate, sample->read_rate, span_ms, quiet_ms);
     add_to_mean(&node->write_rate, sample->write_rate, span_ms, quiet_ms);
@@ -143,7 +143,7 @@ static void add_to_totals(struct node_history *node, const struct sample *sample
         }
         add_to_mean(&past->permille, gpu->util_permille, span_ms, quiet_ms);
         past->mem_peak_bytes = MAX(past->mem_peak_bytes, gpu->mem_bytes);
-        past->most_processes = MAX(past->most_processes, gpu->processes);
+        past->max_processes = MAX(past->max_processes, gpu->processes);
     }
 }
 
@@ -155,7 +155,7 @@ bool frame_has_processes(const struct frame *frame)
     return false;
 }
 
-static void keep_frame(history_t *history, struct frame *frame)
+static void keep_frame(timeline_t *history, struct frame *frame)
 {
     if (frame_has_processes(history->latest) || frame_has_processes(frame)) {
         frame_free(history->last_busy);
@@ -165,7 +165,7 @@ static void keep_frame(history_t *history, struct frame *frame)
     history->latest = frame;
 }
 
-bool history_add(history_t *history, struct frame *frame)
+bool timeline_add(timeline_t *history, struct frame *frame)
 {
     bool starts_point = history->frames % history->frames_per_point == 0;
     int64_t span_ms = history->latest ? frame->time_ms - history->latest->time_ms : 0;
@@ -193,7 +193,7 @@ bool history_add(history_t *history, struct frame *frame)
     return true;
 }
 
-bool history_is_summed_up(const history_t *history)
+bool history_is_summed_up(const timeline_t *history)
 {
     return job_has_ended(history->job) || history->is_whole_replay;
 }
@@ -210,14 +210,14 @@ static void sum_up(struct sample *sample, const struct node_history *past)
     take_mean(&sample->read_rate, past->read_rate);
     take_mean(&sample->write_rate, past->write_rate);
     sample->mem_bytes = past->mem_peak_bytes;
-    sample->processes = past->most_processes;
+    sample->processes = past->max_processes;
     for (size_t i = 0; i < sample->gpus->len; i++) {
         struct gpu_sample *gpu = sample->gpus->pdata[i];
         const struct gpu_history *seen = gpu->uuid ? g_hash_table_lookup(past->gpus, gpu->uuid) : NULL;
         if (seen) {
             take_mean(&gpu->util_permille, seen->permille);
             gpu->mem_bytes = seen->mem_peak_bytes;
-            gpu->processes = seen->most_processes;
+            gpu->processes = seen->max_processes;
         } else if (g_hash_table_size(past->gpus) >= sample->gpus->len) {
             /* It is one of those that were known while the job's processes were on them. */
             gpu->util_permille = gpu->mem_bytes = gpu->processes = UNKNOWN;
@@ -226,7 +226,7 @@ static void sum_up(struct sample *sample, const struct node_history *past)
     }
 }
 
-struct frame *history_frame(const history_t *history)
+struct frame *timeline_frame(const timeline_t *history)
 {
     bool sums_up = history_is_summed_up(history);
     const struct frame *last = sums_up && history->last_busy ? history->last_busy : history->latest;

@@ -19,20 +19,20 @@ struct mean {
 
 struct gpu_history {
     struct mean permille;
-    int64_t mem_peak_bytes, most_processes;
+    int64_t mem_peak_bytes, max_processes;
 };
 
 struct node_history {
     GArray *points;
     uint32_t readings[METRICS]; /* in the last point */
-    int64_t mem_peak_bytes, most_processes;
+    int64_t mem_peak_bytes, max_processes;
     struct mean millicores, read_rate, write_rate; /* weighed by milliseconds */
     GHashTable *gpus;                              /* UUID to struct gpu_history */
     struct sample *from_agent;                     /* the last that the node's agent took; else NULL */
     int64_t agent_until_ms; /* up to when that stands in for a probe that gives no answer */
 };
 
-struct history {
+struct timeline {
     struct job *job;
     struct frame *latest;
     struct frame *last_busy; /* the last one with a process of the job, if that is not `latest` */
@@ -45,24 +45,24 @@ struct history {
     bool is_whole_replay; /* and not stopped at a chosen moment */
 };
 
-typedef struct history history_t;
+typedef struct timeline timeline_t;
 
 /* These take over what they are given. */
-history_t *history_new(struct job *job);
-void history_free(history_t *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(history_t, history_free)
+timeline_t *timeline_new(struct job *job);
+void timeline_free(timeline_t *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline_t, timeline_free)
 
 /* Returns true if the job is now somewhere else, as after a requeue, in which case its past is dropped. */
-bool history_set_job(history_t *history, struct job *job);
+bool timeline_set_job(timeline_t *history, struct job *job);
 
 /* False if the frame does not fit the job. */
-bool history_add(history_t *history, struct frame *frame);
+bool timeline_add(timeline_t *history, struct frame *frame);
 
 /* True if the job's past matters more than its last moment, which may be that of its winding down. */
-bool history_is_summed_up(const history_t *history);
+bool history_is_summed_up(const timeline_t *history);
 
 /* The frame to show, for the caller to free: the latest, or one of averages and peaks. May be NULL. */
-struct frame *history_frame(const history_t *history);
+struct frame *timeline_frame(const timeline_t *history);
 
 /* Unknown if it has no weight. */
 int64_t mean_of(struct mean mean);

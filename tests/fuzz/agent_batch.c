@@ -58,9 +58,9 @@ static void make_batch(GString *out, uint8_t choice, struct bytes part, int64_t 
 
 static void send_twice(store_t *store, const GString *batch)
 {
-    g_autofree char *parcel = parcel_encode(bytes_of(batch));
+    g_autofree char *wire_batch = wire_encode(bytes_of(batch));
     g_autoptr(params_t) params = params_new();
-    g_autofree char *twice = g_strconcat(parcel, ",", parcel, NULL);
+    g_autofree char *twice = g_strconcat(wire_batch, ",", wire_batch, NULL);
     g_autoptr(table_t) receipts = table_new();
     g_autoptr(GError) error = NULL;
 

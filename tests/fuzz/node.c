@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct target target = { scratch_folder(), words[0], words[1], "n1", getuid(), SELF, UNKNOWN };
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(struct gpu_device));
     g_autoptr(probe_t) probe = NULL;
-    struct survey *survey = survey_new(scratch_folder(), "n1");
+    struct node_processes *survey = node_processes_new(scratch_folder(), "n1");
 
     for (size_t i = 2; i < sections->len; i += 2) {
         g_free(job_key_text(job_in_cgroup(words[i + 1])));
@@ -60,14 +60,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             put(words[i], words[i + 1]);
             continue;
         }
-        survey_update(survey, true, g_get_real_time() / 1000);
-        proc_list_free(survey_list_running(survey, 100));
+        node_processes_update(survey, true, g_get_real_time() / 1000);
+        proc_list_free(node_processes_list_running(survey, 100));
         if (probe)
             measure(probe);
         else
             probe = probe_new(&target);
     }
-    survey_free(survey);
+    node_processes_free(survey);
     amdgpu_read(scratch_folder(), devices);
     nftw(scratch_folder(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return 0;

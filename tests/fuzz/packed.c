@@ -9,34 +9,34 @@
 
 #define START 1767268800
 
-static void add_parcel_seed(const char *name, char *parcel)
+static void add_wire_batch_seed(const char *name, char *wire_batch)
 {
     struct bytes bytes;
-    G_GNUC_UNUSED g_autofree char *owner = parcel_decode(parcel, &bytes);
+    G_GNUC_UNUSED g_autofree char *owner = wire_decode(wire_batch, &bytes);
 
     add_seed(name, bytes.data, bytes.length);
-    g_free(parcel);
+    g_free(wire_batch);
 }
 
-static GString *sound_track(void)
+static GString *sound_series(void)
 {
-    g_autoptr(track_t) track = track_new(NULL);
+    g_autoptr(job_series_t) series = job_series_new(NULL);
     g_autoptr(sample_t) sample = shape_new(&sample_shape);
     struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
     GString *bytes = g_string_new(NULL);
 
-    for (size_t i = 0; i < TRACK_TEXTS; i++)
-        set_text(&track->texts[i], "c");
-    track->scheduler = SCHEDULER_SLURM;
-    track->job = 12;
-    track->interval_ms = 10000;
+    for (size_t i = 0; i < SERIES_TEXTS; i++)
+        set_text(&series->texts[i], "c");
+    series->scheduler = SCHEDULER_SLURM;
+    series->job = 12;
+    series->interval_ms = 10000;
     set_text(&gpu->uuid, "GPU-aa");
     set_text(&sample->source, "proc");
     gpu->util_permille = sample->millicores = sample->mem_bytes = sample->processes = 900;
     g_ptr_array_add(sample->gpus, gpu);
     for (int64_t i = 0; i < 3; i++)
-        track_add_sample(track, (START + 10 * i) * INT64_C(1000), sample);
-    pack_track(bytes, track);
+        job_series_add_sample(series, (START + 10 * i) * INT64_C(1000), sample);
+    pack_job_series(bytes, series);
     return bytes;
 }
 
@@ -57,46 +57,46 @@ static struct run sound_run(void)
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
-    g_autoptr(GString) track = sound_track();
+    g_autoptr(GString) series = sound_series();
     g_autoptr(snapshot_t) queue = snapshot_new("c");
     g_autoptr(batch_t) batch = batch_new("seed");
     struct run run = sound_run();
 
-    add_seed("track", track->str, track->len);
+    add_seed("track", series->str, series->len);
     queue->taken = START + 60;
     snapshot_add(queue, &(struct queued){ run, "12" });
-    add_parcel_seed("queue", parcel_of_queue(queue, NULL));
+    add_wire_batch_seed("queue", wire_queue_pack(queue, NULL));
     run.state = STATE_COMPLETED;
     run.end = START + 60;
     batch->starts_log = true;
     batch_add(batch, &run);
     run.step = "batch";
     batch_add(batch, &run);
-    add_parcel_seed("batch", parcel_of_batch(batch));
+    add_wire_batch_seed("batch", wire_batch_pack(batch));
     batch->is_archived = true;
-    g_ptr_array_add(batch->tracks, g_bytes_new(track->str, track->len));
-    add_parcel_seed("expired", parcel_of_batch(batch));
+    g_ptr_array_add(batch->series_list, g_bytes_new(series->str, series->len));
+    add_wire_batch_seed("expired", wire_batch_pack(batch));
     g_autoptr(GString) archive = archive_part(batch, true, NULL);
     add_seed("archive", archive->str, archive->len);
     return 0;
 }
 
-static void try_track(struct bytes bytes)
+static void try_series(struct bytes bytes)
 {
-    g_autoptr(track_t) track = unpack_track(&bytes);
+    g_autoptr(job_series_t) series = unpack_job_series(&bytes);
     g_autoptr(GString) again = g_string_new(NULL);
 
-    if (!track)
+    if (!series)
         return;
-    pack_track(again, track);
-    g_autoptr(track_t) copy = unpack_track(&(struct bytes){ again->str, again->len });
+    pack_job_series(again, series);
+    g_autoptr(job_series_t) copy = unpack_job_series(&(struct bytes){ again->str, again->len });
     g_assert_nonnull(copy);
-    track_compact(track);
-    track_clip(track, track->first_ms + 1, track->last_ms - 1);
+    job_series_compact(series);
+    job_series_clip(series, series->first_ms + 1, series->last_ms - 1);
     for (enum metric metric = 0; metric < METRICS; metric++)
-        g_assert_cmpint(track_overall(track, metric), >=, UNKNOWN);
-    for (size_t i = 0; i < track->gpus->len; i++)
-        track_gpu_permille(track, track_gpu(track, i));
+        g_assert_cmpint(job_series_overall(series, metric), >=, UNKNOWN);
+    for (size_t i = 0; i < series->gpus->len; i++)
+        job_series_gpu_permille(series, series_gpu(series, i));
 }
 
 static void try_stored(struct bytes bytes)
@@ -134,15 +134,15 @@ static void try_import(batch_t *batch)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct bytes bytes = { size ? (const char *)data : "", size };
-    g_autofree char *parcel = parcel_encode(bytes);
-    g_autoptr(batch_t) batch = parcel_open_batch(parcel, NULL);
+    g_autofree char *wire_batch = wire_encode(bytes);
+    g_autoptr(batch_t) batch = wire_batch_unpack(wire_batch, NULL);
 
-    try_track(bytes);
+    try_series(bytes);
     try_stored(bytes);
     try_archive(data, size);
-    snapshot_free(parcel_open_queue(parcel, "c", NULL, NULL));
+    snapshot_free(wire_queue_unpack(wire_batch, "c", NULL, NULL));
     /* The store is slow, so most batches stop short of it. */
-    if (batch && g_str_hash(parcel) % 8 == 0)
+    if (batch && g_str_hash(wire_batch) % 8 == 0)
         try_import(g_steal_pointer(&batch));
     return 0;
 }

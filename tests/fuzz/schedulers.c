@@ -98,9 +98,9 @@ static void try_syncing(const struct history_source *source)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 
     if (source->read_queue(&request, queue, NULL) && source->read_capacity(&request, 0, capacities, NULL))
-        g_free(parcel_of_queue(queue, capacities));
+        g_free(wire_queue_pack(queue, capacities));
     try_following(source);
-    source->knob->check(warnings, NULL);
+    source->control->check(warnings, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -9,8 +9,8 @@
 /* Few inputs are a track by chance, so each is laid over a sound one, of which zero bytes change nothing. */
 static GString *overlay(const uint8_t *data, size_t size)
 {
-    g_autoptr(track_t) track =
-        track_new(&(track_t){ .cluster = "c", .host = "n1", .job = 7, .task = UNKNOWN });
+    g_autoptr(job_series_t) series =
+        job_series_new(&(job_series_t){ .cluster = "c", .host = "n1", .job = 7, .task = UNKNOWN });
     g_autoptr(sample_t) sample = shape_new(&sample_shape);
     struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
     GString *bytes = g_string_new(NULL);
@@ -20,16 +20,16 @@ static GString *overlay(const uint8_t *data, size_t size)
     sample->source = g_strdup("proc");
     sample->millicores = sample->mem_bytes = sample->cpu_ms = sample->cpus = sample->processes = INT64_C(1)
                                                                                                  << 49;
-    track->interval_ms = 30000;
-    for (int64_t time_ms = 1000000; time_ms < 1200000; time_ms += track->interval_ms)
-        track_add_sample(track, time_ms, sample);
-    pack_track(bytes, track);
+    series->interval_ms = 30000;
+    for (int64_t time_ms = 1000000; time_ms < 1200000; time_ms += series->interval_ms)
+        job_series_add_sample(series, time_ms, sample);
+    pack_job_series(bytes, series);
     for (size_t i = 0; i < MIN(size, bytes->len); i++)
         bytes->str[i] = (char)(bytes->str[i] ^ data[i]);
     return bytes;
 }
 
-static void show(const GPtrArray *tracks, const struct run *run)
+static void show(const GPtrArray *series_list, const struct run *run)
 {
     struct job *job = job_new("slurm");
     g_autoptr(zone_t) zone = zone_open("+00:00", NULL);
@@ -38,9 +38,9 @@ static void show(const GPtrArray *tracks, const struct run *run)
     job->state = g_strdup(run_state_name(run));
     job->start = run->start;
     job->elapsed_ms = run_time(run);
-    g_autoptr(history_t) history = past_history(job, tracks);
-    g_autoptr(picture_t) picture = picture_of_job(history, zone);
-    g_free(page_state(picture, NULL));
+    g_autoptr(timeline_t) history = past_history(job, series_list);
+    g_autoptr(job_view_t) view = job_view_of_job(history, zone);
+    g_free(page_state(view, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -53,8 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!store)
         store = store_open_scratch(NULL);
     store_begin(store, BEGIN_WRITE);
-    histories_put_back(store, (const char *)data, size, NULL, &is_new, NULL);
-    histories_put_back(store, bytes->str, bytes->len, NULL, &is_new, NULL);
+    stored_series_put_back(store, (const char *)data, size, NULL, &is_new, NULL);
+    stored_series_put_back(store, bytes->str, bytes->len, NULL, &is_new, NULL);
     run_init(&run);
     run.id_form = ID_PLAIN;
     run.state = STATE_COMPLETED;
@@ -63,11 +63,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     run.gpus = 1;
     run.start = 900;
     run.end = size % 2 ? 1100 : 1300;
-    histories_set_gpu_use(store, &run);
+    stored_series_set_gpu_use(store, &run);
     g_assert_cmpint(run.gpu_use, <=, MILLION);
-    g_autoptr(GPtrArray) tracks = histories_of_run(store, &run);
-    if (tracks->len > 0)
-        show(tracks, &run);
+    g_autoptr(GPtrArray) series_list = stored_series_of_run(store, &run);
+    if (series_list->len > 0)
+        show(series_list, &run);
     g_assert_true(store_check(store, NULL));
     store_rollback(store);
     return 0;

@@ -19,15 +19,15 @@ static size_t read_on(GString *cursor, struct bytes content)
     static struct problems problems = { ignore };
     g_autofree char *own = path_of("own"), *followed = path_of("pacct");
     g_autoptr(proc_list_t) list = proc_list_new();
-    trail_t *trail = trail_new(own, &problems);
+    pacct_follower_t *follower = pacct_follower_new(own, &problems);
 
     g_file_set_contents(followed, content.data, (gssize)content.length, NULL);
-    trail_restore(trail, bytes_of(cursor));
-    trail_follow(trail, followed);
-    while (!trail_read(trail, 7, list))
+    pacct_follower_restore(follower, bytes_of(cursor));
+    pacct_follower_follow(follower, followed);
+    while (!pacct_follower_read(follower, 7, list))
         continue;
-    trail_save(trail, g_string_truncate(cursor, 0));
-    trail_free(trail);
+    pacct_follower_save(follower, g_string_truncate(cursor, 0));
+    pacct_follower_free(follower);
     return list->procs->len;
 }
 

@@ -6,18 +6,18 @@
 #include "watch/recording.h"
 #include "watch/wire.h"
 
-static void draw(const history_t *history)
+static void draw(const timeline_t *history)
 {
-    g_autoptr(picture_t) picture = picture_of_job(history, oslo());
+    g_autoptr(job_view_t) view = job_view_of_job(history, oslo());
 
     for (enum node_order order = 0; order < NODE_ORDERS; order++)
-        picture_sort(picture, order);
-    job_text_print(picture, oslo());
-    g_autofree char *state = page_state(picture, NULL);
+        job_view_sort(view, order);
+    job_text_print(view, oslo());
+    g_autofree char *state = page_state(view, NULL);
     g_assert_nonnull(state);
 }
 
-static history_t *history_of_one_node(void)
+static timeline_t *history_of_one_node(void)
 {
     struct job *job = job_new("slurm");
     struct allocation *allocation = job_add_allocation(job, "n1", "12");
@@ -27,13 +27,13 @@ static history_t *history_of_one_node(void)
     job->nodes = job->cores = job->gpus = allocation->cores = allocation->gpus = 1;
     job->start = job->as_of_ms = 0;
     job->elapsed_ms = job->limit_ms = HOUR * 1000;
-    return history_new(job);
+    return timeline_new(job);
 }
 
 static void try_messages(char *text)
 {
     g_autoptr(GHashTable) pieces = wire_pieces_new();
-    g_autoptr(history_t) history = history_of_one_node();
+    g_autoptr(timeline_t) history = history_of_one_node();
 
     for (int64_t time_ms = 0; text; time_ms += MINUTE * 1000) {
         struct wire_message message = wire_read(strsep(&text, "\n"), pieces);
@@ -42,7 +42,7 @@ static void try_messages(char *text)
         struct frame *frame = shape_new(&frame_shape);
         frame->time_ms = time_ms;
         g_ptr_array_add(frame->samples, message.sample);
-        g_assert_true(history_add(history, frame));
+        g_assert_true(timeline_add(history, frame));
     }
     if (history->frames > 0)
         draw(history);
@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     struct damage damage = { 0 };
-    g_autoptr(history_t) recorded = recording_load(as_file(data, size), LAST_TIME, &damage, NULL);
+    g_autoptr(timeline_t) recorded = recording_load(as_file(data, size), LAST_TIME, &damage, NULL);
 
     if (recorded)
         draw(recorded);

@@ -29,7 +29,7 @@ static GString *packed(struct proc proc)
 
 static table_t *send_bytes(store_t *store, struct bytes bytes, GError **error)
 {
-    g_autofree char *parcel = parcel_encode(bytes), *words = g_strconcat("batches=", parcel, NULL);
+    g_autofree char *wire_batch = wire_encode(bytes), *words = g_strconcat("batches=", wire_batch, NULL);
 
     return ask(store, NULL, "agent-report", words, error);
 }

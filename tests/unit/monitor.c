@@ -54,13 +54,13 @@ static struct job *job_started_at(int64_t start)
 
 static void test_a_long_history_keeps_means_and_peaks_in_bounded_room(void)
 {
-    g_autoptr(history_t) history = history_new(job_started_at(1));
+    g_autoptr(timeline_t) history = timeline_new(job_started_at(1));
 
     for (int64_t i = 0; i < 4096; i++) {
         struct frame *frame = shape_new(&frame_shape);
         frame->time_ms = i * 2000;
         g_ptr_array_add(frame->samples, sample_of(i % 2 * 4000, i == 1001 ? GIB : MIB));
-        g_assert_true(history_add(history, frame));
+        g_assert_true(timeline_add(history, frame));
     }
     const struct point *points = (const struct point *)history->nodes->points->data;
     g_assert_cmpint(history->nodes->points->len, ==, MAX_POINTS);
@@ -70,9 +70,9 @@ static void test_a_long_history_keeps_means_and_peaks_in_bounded_room(void)
         g_assert_true(isnan(points[i].values[METRIC_GPU]));
         g_assert_cmpint(g_array_index(history->times_ms, int64_t, i), ==, i * 16000);
     }
-    g_assert_false(history_set_job(history, job_started_at(1)));
+    g_assert_false(timeline_set_job(history, job_started_at(1)));
     g_assert_cmpint(history->nodes->mem_peak_bytes, ==, GIB);
-    g_assert_true(history_set_job(history, job_started_at(2)));
+    g_assert_true(timeline_set_job(history, job_started_at(2)));
     g_assert_cmpint(history->nodes->mem_peak_bytes, ==, UNKNOWN);
 }
 

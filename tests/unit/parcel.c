@@ -33,16 +33,16 @@ static batch_t *some_runs(void)
 static void test_a_batch_arrives_whole(void)
 {
     g_autoptr(batch_t) batch = some_runs();
-    g_autofree char *parcel = parcel_of_batch(batch);
-    g_autoptr(batch_t) opened = parcel_open_batch(parcel, NULL);
-    g_autofree char *again = parcel_of_batch(opened);
+    g_autofree char *wire_batch = wire_batch_pack(batch);
+    g_autoptr(batch_t) opened = wire_batch_unpack(wire_batch, NULL);
+    g_autofree char *again = wire_batch_pack(opened);
     g_autoptr(store_t) store = store_open_scratch(NULL);
     g_autoptr(GError) error = NULL;
 
-    g_assert_cmpstr(again, ==, parcel);
+    g_assert_cmpstr(again, ==, wire_batch);
     g_assert_cmpuint(opened->runs->len, ==, 2);
     g_assert_cmpstr(g_array_index(opened->runs, struct run, 1).steps[0].step, ==, "0");
-    g_assert_null(naming_open_parcel(store, parcel, "d", &error));
+    g_assert_null(naming_open_wire_batch(store, wire_batch, "d", &error));
     g_assert_true(error_is(error, ERROR_FORBIDDEN));
 }
 
@@ -55,22 +55,22 @@ static bool call(store_t *store, const char *name, const params_t *params)
                           &error);
 }
 
-static void test_a_damaged_parcel_is_refused_or_sound(void)
+static void test_a_damaged_wire_batch_is_refused_or_sound(void)
 {
     static const char letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_";
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     g_autoptr(batch_t) batch = some_runs();
     g_autoptr(store_t) store = store_open_scratch(NULL);
     g_autoptr(params_t) none = params_new();
-    g_autofree char *whole = parcel_of_batch(batch);
+    g_autofree char *whole = wire_batch_pack(batch);
     int refused = 0;
 
     for (int round = 0; round < ROUNDS; round++) {
-        g_autofree char *parcel = g_strdup(whole);
+        g_autofree char *wire_batch = g_strdup(whole);
         g_autoptr(params_t) params = params_new();
-        parcel[g_rand_int_range(dice, 0, (gint32)strlen(whole))] =
+        wire_batch[g_rand_int_range(dice, 0, (gint32)strlen(whole))] =
             letters[g_rand_int_range(dice, 0, sizeof letters)];
-        params_set(params, "runs", parcel);
+        params_set(params, "runs", wire_batch);
         params_set(params, "upload", "one");
         params_set(params, "scheduler", "slurm");
         g_assert_false(call(store, "sync-queue", params));
@@ -90,6 +90,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/parcel/whole", test_a_batch_arrives_whole);
-    g_test_add_func("/parcel/damaged", test_a_damaged_parcel_is_refused_or_sound);
+    g_test_add_func("/parcel/damaged", test_a_damaged_wire_batch_is_refused_or_sound);
     return g_test_run();
 }

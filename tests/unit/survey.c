@@ -11,7 +11,7 @@
 #define PATH "PATH=/bin\n"
 #define IN_SLURM "SLURM_JOB_ID=12\nSLURMD_NODENAME=n1\n"
 
-static struct survey *survey;
+static struct node_processes *survey;
 static node_jobs_t *jobs;
 
 static void add_daemon(int pid, const char *name, int parent, const char *title)
@@ -31,18 +31,18 @@ static void begin_node(void)
 static void update(void)
 {
     if (!survey) {
-        survey = survey_new(root, "n1.example.org");
+        survey = node_processes_new(root, "n1.example.org");
         jobs = node_jobs_new(survey);
     } else {
         pass_a_second();
     }
-    survey_update(survey, true, (NOW + (int64_t)survey->updates) * 1000);
+    node_processes_update(survey, true, (NOW + (int64_t)survey->updates) * 1000);
 }
 
 static void end_node(void)
 {
     g_clear_pointer(&jobs, node_jobs_free);
-    g_clear_pointer(&survey, survey_free);
+    g_clear_pointer(&survey, node_processes_free);
 }
 
 /* "10:12 11:12.3 12:outside", of those from pid 10 on. */
@@ -71,7 +71,7 @@ static void assert_ties(const proc_list_t *list, const char *wanted)
 
 static void assert_running(const char *wanted)
 {
-    g_autoptr(proc_list_t) running = survey_list_running(survey, 100);
+    g_autoptr(proc_list_t) running = node_processes_list_running(survey, 100);
 
     assert_ties(running, wanted);
 }
@@ -220,7 +220,7 @@ static void test_those_that_are_leaving_are_not_running(void)
     put("12 (kworker) I 2 0 0 0 -1 2097152 0 0 0 0 0 0 0 0 20 0 1 0 12 0 0 0\n", "/proc/12/stat");
     put("13 (threads) Z 5 1 1 0 -1 4 7 1000 8 1000 300 20 9000 9000 20 0 3 0 13 0 0 0\n", "/proc/13/stat");
     update();
-    g_autoptr(proc_list_t) running = survey_list_running(survey, 100);
+    g_autoptr(proc_list_t) running = node_processes_list_running(survey, 100);
     assert_ties(running, "13:outside 14:outside");
     for (size_t i = 0; i < running->procs->len; i++) {
         const struct proc *proc = proc_at(running, i);

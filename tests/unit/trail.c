@@ -7,13 +7,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define MOST_RECORDS 100000
+#define MAX_RECORDS 100000
 
 static struct problems problems;
-static trail_t *trail;
+static pacct_follower_t *follower;
 static GString *cursor;
 static int kernels_file = -1, written;
-static uint8_t readings[MOST_RECORDS];
+static uint8_t readings[MAX_RECORDS];
 
 static void ignore(G_GNUC_UNUSED const char *format, ...)
 {
@@ -55,21 +55,21 @@ static void write_records(int count)
 
 static void restart_agent(void)
 {
-    g_clear_pointer(&trail, trail_free);
-    trail = trail_new("own", &problems);
-    trail_restore(trail, bytes_of(cursor));
-    trail_follow(trail, "pacct");
+    g_clear_pointer(&follower, pacct_follower_free);
+    follower = pacct_follower_new("own", &problems);
+    pacct_follower_restore(follower, bytes_of(cursor));
+    pacct_follower_follow(follower, "pacct");
 }
 
 static bool read_some(size_t most)
 {
     g_autoptr(proc_list_t) list = proc_list_new();
-    bool is_read = trail_read(trail, most, list);
+    bool is_read = pacct_follower_read(follower, most, list);
 
     g_assert_cmpint(list->procs->len, <=, most);
     for (size_t i = 0; i < list->procs->len; i++)
         readings[proc_at(list, i)->pid]++;
-    trail_save(trail, g_string_truncate(cursor, 0));
+    pacct_follower_save(follower, g_string_truncate(cursor, 0));
     return is_read;
 }
 

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/plain_call.h"
 
-#define PATIENCE_MS 15000
-#define FIRST_PATIENCE_MS 500
+#define TIMEOUT_MS 15000
+#define FIRST_TIMEOUT_MS 500
 
 static const struct parameter folder_options[] = {
     { "state-folder", "FOLDER",
@@ -48,7 +48,7 @@ static bool ask(const char *operation, const params_t *params, table_t *result, 
     if (params_has(options, "as-cluster"))
         params_set(options, "cluster", params_get(options, "as-cluster"));
     call.options = options;
-    return call_ask(&call, operation, params_has(params, "batches") ? PATIENCE_MS : FIRST_PATIENCE_MS, result,
+    return call_ask(&call, operation, params_has(params, "batches") ? TIMEOUT_MS : FIRST_TIMEOUT_MS, result,
                     error);
 }
 

@@ -8,14 +8,14 @@
 #include "schedulers/history.h"
 #include "watch/checkup.h"
 
-#define PATIENCE_MS 5000
+#define TIMEOUT_MS 5000
 
 /* Most users have no store, and then there is nothing to say. */
 static void check_rates(const struct invocation *call, table_t *table)
 {
     g_autoptr(table_t) places = table_new();
 
-    if (!call_ask(call, "rate-check", PATIENCE_MS, places, NULL))
+    if (!call_ask(call, "rate-check", TIMEOUT_MS, places, NULL))
         return;
     for (size_t i = 0; i < table_rows(places); i++) {
         const struct value *place = table_row(places, i);
@@ -31,7 +31,7 @@ static bool could_share(const struct invocation *call)
 {
     g_autoptr(table_t) answer = table_new();
 
-    return call_ask(call, "share-check", PATIENCE_MS, answer, NULL) && table_rows(answer) > 0;
+    return call_ask(call, "share-check", TIMEOUT_MS, answer, NULL) && table_rows(answer) > 0;
 }
 
 /* A user who only watches jobs need not hear of this. */
@@ -42,8 +42,8 @@ static void check_order(const struct invocation *call, const struct adapter *ada
 
     if (!adapter || !could_share(call))
         return;
-    if (!history_source_named(adapter->name)->knob->check(warnings, &failure))
-        knob_warn(warnings, "the scheduler's settings cannot be read: %s", failure->message);
+    if (!history_source_named(adapter->name)->control->check(warnings, &failure))
+        priority_control_warn(warnings, "the scheduler's settings cannot be read: %s", failure->message);
     for (size_t i = 0; i < warnings->len; i++)
         ADD_ROW(table, value_text("fair share"), value_text("warning"), value_text(warnings->pdata[i]));
     if (warnings->len == 0)

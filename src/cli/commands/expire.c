@@ -102,7 +102,7 @@ static bool move(const struct invocation *call, store_t **store, struct expiry *
 
     if (!*store)
         *store = call_open_store(call, false, error);
-    return *store && (!expiry->keep || passes_take_duty(call, *store, "old detail", error)) &&
+    return *store && (!expiry->keep || repeat_take_leader_lock(call, *store, "old detail", error)) &&
            expire(&(struct request){ *store, { g_get_user_name(), true }, everything, call->config }, expiry,
                   error);
 }
@@ -140,8 +140,8 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(store_t) store = NULL;
     int64_t interval;
 
-    return passes_read_interval(call, &interval, error) &&
-           passes_make(call, NULL, interval, pass, &store, error);
+    return repeat_read_interval(call, &interval, error) &&
+           repeat_make(call, NULL, interval, pass, &store, error);
 }
 
 const struct command expire_command = {

@@ -102,12 +102,12 @@ static bool read_numbers(const params_t *options, struct session *session, GErro
     return true;
 }
 
-static bool choose_sheet(const params_t *options, enum sheet *sheet, GError **error)
+static bool choose_sheet(const params_t *options, enum job_table *sheet, GError **error)
 {
     const char *name = params_get(options, "rows");
 
-    for (*sheet = 0; *sheet < SHEETS; ++*sheet)
-        if (!name || g_str_equal(name, sheet_names[*sheet]))
+    for (*sheet = 0; *sheet < JOB_TABLES; ++*sheet)
+        if (!name || g_str_equal(name, job_table_names[*sheet]))
             return true;
     return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes, advice or history");
 }
@@ -170,14 +170,14 @@ static GPtrArray *find_in_store(const struct records *records, const struct sear
 }
 
 /* A recording holds only what its own probes saw. */
-static history_t *begin_history(const struct invocation *call, const struct records *records,
-                                const struct job *job)
+static timeline_t *begin_history(const struct invocation *call, const struct records *records,
+                                 const struct job *job)
 {
     bool wants_past = records->remote.ask && !params_has(call->options, "record");
     g_autoptr(GPtrArray) past = wants_past ? past_ask(&records->remote, job, records->cluster) : NULL;
     struct job *copy = shape_copy(&job_shape, job);
 
-    return past ? past_history(copy, past) : history_new(copy);
+    return past ? past_history(copy, past) : timeline_new(copy);
 }
 
 static bool ask_for_jobs(const struct invocation *call, const struct records *records,
@@ -227,54 +227,54 @@ static bool find_jobs(const struct invocation *call, struct session *session, GE
     return true;
 }
 
-static bool write_page(picture_t *picture, const char *path, GError **error)
+static bool write_page(job_view_t *view, const char *path, GError **error)
 {
-    g_autofree char *html = page_html(picture, 0);
+    g_autofree char *html = page_html(view, 0);
 
     return output_write_page(html, path, error);
 }
 
-static bool print_table(const struct invocation *call, const picture_t *picture, enum sheet sheet,
+static bool print_table(const struct invocation *call, const job_view_t *view, enum job_table sheet,
                         GError **error)
 {
     g_autoptr(table_t) table = table_new();
     g_autoptr(output_t) output = output_open(call, table, error);
 
-    if (!output || !sheet_for_programs(table, picture, sheet, params_get(call->options, "fields"), error))
+    if (!output || !job_table_for_programs(table, view, sheet, params_get(call->options, "fields"), error))
         return false;
-    if (!picture)
+    if (!view)
         return true;
-    for (size_t i = 0; i < picture->notes->len; i++)
-        table_add_note(table, "%s", (const char *)picture->notes->pdata[i]);
+    for (size_t i = 0; i < view->notes->len; i++)
+        table_add_note(table, "%s", (const char *)view->notes->pdata[i]);
     output_finish(output);
     return true;
 }
 
-static bool show_result(struct session *session, enum sheet sheet, GError **error)
+static bool show_result(struct session *session, enum job_table sheet, GError **error)
 {
     const struct invocation *call = session->call;
     const char *page = params_get(call->options, "html");
-    g_autoptr(picture_t) picture = session_picture(session);
+    g_autoptr(job_view_t) view = session_view(session);
 
-    if (page && !write_page(picture, page, error))
+    if (page && !write_page(view, page, error))
         return false;
-    picture_sort(picture, ORDER_NAME);
+    job_view_sort(view, ORDER_NAME);
     if (table_option_in(call->options))
-        return print_table(call, picture, sheet, error);
+        return print_table(call, view, sheet, error);
     if (!page && !params_has(call->options, "watch") && !params_has(call->options, "web"))
-        job_text_print(picture, call->zone);
+        job_text_print(view, call->zone);
     return true;
 }
 
 static bool run_job(struct invocation *call, GError **error)
 {
     struct session session = { call };
-    enum sheet sheet;
+    enum job_table sheet;
 
     if (!choose_sheet(call->options, &sheet, error))
         return false;
     if (params_has(call->options, "help-fields")) {
-        for (const struct column *column = sheet_columns(sheet); column->name; column++)
+        for (const struct column *column = job_table_columns(sheet); column->name; column++)
             printf("%-24s%s\n", column->name, column->help);
         return true;
     }
@@ -285,7 +285,7 @@ static bool run_job(struct invocation *call, GError **error)
                      (params_has(call->options, "load") ? load_recording(call, &session, error)
                                                         : find_jobs(call, &session, error)) &&
                      session_run(&session, error) && show_result(&session, sheet, error);
-    history_free(session.history);
+    timeline_free(session.history);
     if (session.jobs)
         g_ptr_array_unref(session.jobs);
     return succeeded;

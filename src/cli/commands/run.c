@@ -81,7 +81,7 @@ static void append_count(GString *out, int64_t count)
 }
 
 /* In one write, so that the summaries of commands that end together do not mix. */
-static void print_summary(const struct run *record, const struct ward_ending *ending)
+static void print_summary(const struct run *record, const struct child_runner_ending *ending)
 {
     g_autoptr(GString) out = g_string_new("corehour: ");
 
@@ -190,7 +190,7 @@ static bool read_interval(const params_t *options, int64_t *interval_ms, GError 
 static bool run_wrapped(struct invocation *call, GError **error)
 {
     const char *program = call->operands[0], *chosen = params_get(call->options, "name");
-    struct ward_ending ending;
+    struct child_runner_ending ending;
     struct run record;
     int64_t interval_ms;
 
@@ -208,7 +208,7 @@ static bool run_wrapped(struct invocation *call, GError **error)
     record.hosts = g_get_host_name();
     record.uid = getuid();
     find_place(call->options, &record);
-    if (!ward_run(call->operands, interval_ms, &record, &ending, error))
+    if (!child_runner_run(call->operands, interval_ms, &record, &ending, error))
         return false;
     if (ending.exec_error)
         say("%s: %s", program,
@@ -220,7 +220,7 @@ static bool run_wrapped(struct invocation *call, GError **error)
         keep_for_later(call, true);
     else if (!params_has(call->options, "no-store"))
         store_apart(call, &record);
-    call->status = (enum exit_status)ward_end_alike(ending.wait_status);
+    call->status = (enum exit_status)child_runner_end_alike(ending.wait_status);
     return true;
 }
 

@@ -26,7 +26,7 @@ static const struct parameter serve_options[] = {
 struct serving {
     const struct invocation *call;
     struct server_settings settings;
-    chores_t *chores;
+    periodic_tasks_t *tasks;
 };
 
 static store_t *open_store(void *serving, GError **error)
@@ -64,12 +64,12 @@ static void announce(void *data)
         settings->socket_path ? settings->socket_path : "");
     if (params_has(serving->call->options, "login"))
         print_link(serving);
-    chores_tend(serving->chores);
+    periodic_tasks_tend(serving->tasks);
 }
 
 static void tend(void *serving)
 {
-    chores_tend(((struct serving *)serving)->chores);
+    periodic_tasks_tend(((struct serving *)serving)->tasks);
 }
 
 /* A log that nobody reads must not stop the server. */
@@ -110,16 +110,16 @@ static bool read_proxy_secret(const config_t *config, char **secret, GError **er
 static bool run(struct invocation *call, GError **error)
 {
     g_autoptr(GHashTable) help = api_help_new();
-    g_autoptr(chores_t) chores = chores_new(call, error);
+    g_autoptr(periodic_tasks_t) tasks = periodic_tasks_new(call, error);
     g_autofree char *proxy_secret = NULL;
     struct rlimit files;
 
-    if (!chores || !read_proxy_secret(call->config, &proxy_secret, error))
+    if (!tasks || !read_proxy_secret(call->config, &proxy_secret, error))
         return false;
     struct site site = { call->config, params_get(call->options, "tz"), NULL, proxy_secret, help };
     struct serving serving = { call,
                                { &site, NULL, NULL, open_store, announce, tend, log_line, &serving },
-                               chores };
+                               tasks };
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
     return choose_addresses(call, &serving.settings, error) && server_run(&serving.settings, error);

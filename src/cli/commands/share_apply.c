@@ -61,12 +61,13 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
     struct history_request history = passes_request(call);
     const struct remote remote = call_remote(call);
     struct steering steering = { &request, &remote, applying->source, &history };
-    g_autofree char *cluster = passes_cluster(call, "cluster", applying->source, error);
+    g_autofree char *cluster = repeat_cluster(call, "cluster", applying->source, error);
     g_autoptr(table_t) order = table_new();
 
     history.options.cluster = cluster;
     if (!cluster ||
-        (!params_has(call->options, "dry-run") && !passes_take_duty(call, applying->store, cluster, error)) ||
+        (!params_has(call->options, "dry-run") &&
+         !repeat_take_leader_lock(call, applying->store, cluster, error)) ||
         !share_apply(&steering, order, error))
         return false;
     say_once(applying, order->notes);
@@ -92,7 +93,7 @@ static bool run(struct invocation *call, GError **error)
     if (resets && params_has(call->options, "every"))
         return fail(error, ERROR_USAGE, "give either --reset or --every");
     if (!plain_check_output(call, &applying.is_for_people, error) ||
-        !passes_read_interval(call, &interval, error) || !choose_scheduler(call, &search, error))
+        !repeat_read_interval(call, &interval, error) || !choose_scheduler(call, &search, error))
         return false;
     bool sends = call_sends_to_server(call);
     g_autoptr(store_t) store = applying.store =
@@ -101,9 +102,9 @@ static bool run(struct invocation *call, GError **error)
         return false;
     applying.source = history_source_named(search.adapter->name);
     if (!resets)
-        applying.source->knob->check(warnings, NULL);
+        applying.source->control->check(warnings, NULL);
     say_once(&applying, warnings);
-    return passes_make(call, store, interval, make_pass, &applying, error);
+    return repeat_make(call, store, interval, make_pass, &applying, error);
 }
 
 const struct command share_apply_command = {

@@ -104,11 +104,11 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
     struct sync *sync = data;
     struct progress progress = { 0 };
     const struct remote remote = call_remote(call);
-    g_autofree char *cluster = passes_cluster(call, "as-cluster", sync->source, error);
+    g_autofree char *cluster = repeat_cluster(call, "as-cluster", sync->source, error);
 
     sync->history.options.cluster = cluster;
     sync->data = &progress;
-    bool is_done = cluster && passes_take_duty(call, sync->store, cluster, error) &&
+    bool is_done = cluster && repeat_take_leader_lock(call, sync->store, cluster, error) &&
                    (sync->store ? sync_pass(sync, error) : remote_sync_pass(sync, &remote, error));
     progress_hide(&progress);
     sync->data = NULL;
@@ -154,7 +154,7 @@ static bool verify(struct invocation *call, struct sync *sync, GError **error)
 {
     g_autoptr(table_t) differences = table_new();
     g_autoptr(output_t) output = output_open(call, differences, error);
-    g_autofree char *cluster = output ? passes_cluster(call, "as-cluster", sync->source, error) : NULL;
+    g_autofree char *cluster = output ? repeat_cluster(call, "as-cluster", sync->source, error) : NULL;
     const struct remote remote = call_remote(call);
     struct progress progress = { 0 };
     struct verdict verdict = { 0 };
@@ -192,7 +192,7 @@ static bool run(struct invocation *call, GError **error)
     struct search search;
     int64_t interval = 0;
 
-    if (!output || !read_options(call, &sync, error) || !passes_read_interval(call, &interval, error) ||
+    if (!output || !read_options(call, &sync, error) || !repeat_read_interval(call, &interval, error) ||
         !choose_scheduler(call, &search, error))
         return false;
     bool verifies = params_has(call->options, "verify"), sends = call_sends_to_server(call);
@@ -204,7 +204,7 @@ static bool run(struct invocation *call, GError **error)
     if (gap)
         say("warning: %s", gap);
     return verifies ? verify(call, &sync, error)
-                    : passes_make(call, store, interval, make_pass, &sync, error);
+                    : repeat_make(call, store, interval, make_pass, &sync, error);
 }
 
 const struct command sync_command = {

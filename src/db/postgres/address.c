@@ -39,9 +39,9 @@ bool address_read(const char *location, struct address *address)
     if (!options)
         return false;
     address->name = describe(options);
-    if (!parse_count(value_of(options, "connect_timeout"), &address->patience) || address->patience == 0)
-        address->patience = MINUTE;
-    address->patience = MIN(address->patience, DAY);
+    if (!parse_count(value_of(options, "connect_timeout"), &address->timeout) || address->timeout == 0)
+        address->timeout = MINUTE;
+    address->timeout = MIN(address->timeout, DAY);
     pq.conninfoFree(options);
     return true;
 }

@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 struct address {
-    char *name;       /* for messages: its user, host, port and database, and nothing else */
-    int64_t patience; /* its connect_timeout, in seconds; else a minute */
+    char *name;      /* for messages: its user, host, port and database, and nothing else */
+    int64_t timeout; /* its connect_timeout, in seconds; else a minute */
 };
 
 /* False if it is malformed, or if a part of its password could be taken for something else. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define OLDEST_SERVER 130000
-#define FIRST_PATIENCE_US (2 * G_USEC_PER_SEC) /* for a server that may not be there at all */
+#define FIRST_TIMEOUT_US (2 * G_USEC_PER_SEC) /* for a server that may not be there at all */
 #define PAUSE_US (G_USEC_PER_SEC / 10)
 
 /*
@@ -131,15 +131,15 @@ static const char *const keywords[] = { "fallback_application_name", "connect_ti
 #define VALUES(location) ((const char *const[]){ "corehour", "10", "10", "5", "4", location, "LATIN1", NULL })
 
 /* A first connection that is refused for its password or database is not worth a wait. */
-static int64_t patience_us(const struct connection *connection, int tries)
+static int64_t timeout_us(const struct connection *connection, int tries)
 {
     if (connection->generation > 0)
-        return connection->patience_us;
+        return connection->timeout_us;
     switch (pq.pingParams(keywords, VALUES(connection->location), true)) {
     case PQPING_REJECT:
-        return connection->patience_us;
+        return connection->timeout_us;
     case PQPING_NO_RESPONSE:
-        return FIRST_PATIENCE_US;
+        return FIRST_TIMEOUT_US;
     default:
         /* It may have come up just now. */
         return tries == 0 ? INT64_MAX : 0;
@@ -156,7 +156,7 @@ static void reach_server(store_t *store)
         connection->server = pq.connectdbParams(keywords, VALUES(connection->location), true);
         if (pq.status(connection->server) == CONNECTION_OK)
             return;
-        allowed_us = patience_us(connection, answers);
+        allowed_us = timeout_us(connection, answers);
         if (g_get_monotonic_time() - began_us >= allowed_us || sql_is_overdue(store))
             break;
         g_usleep(PAUSE_US);

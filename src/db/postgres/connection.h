@@ -18,7 +18,7 @@ struct partition {
 
 struct connection {
     char *location;
-    int64_t patience_us;
+    int64_t timeout_us;
     PGconn *server;     /* NULL while there is none */
     int64_t generation; /* how often it has been made */
 
@@ -29,9 +29,9 @@ struct connection {
     sql_t *streaming;       /* the one whose rows are on their way */
     int64_t changes;        /* by the last statement */
 
-    char *session;   /* names this connection's row in corehour_commits */
-    int64_t commits; /* that it has tried */
-    char *duty;      /* that it has taken; else NULL */
+    char *session;     /* names this connection's row in corehour_commits */
+    int64_t commits;   /* that it has tried */
+    char *leader_lock; /* that it has taken; else NULL */
 
     /* About the transaction. */
     int64_t next_look_us; /* for waiting writers */

@@ -12,7 +12,7 @@
 
 #define ROWS_AT_ONCE 1024 /* few enough for a socket to hold, so that sending them does not wait */
 #define LOOK_EVERY_US 5000
-#define MOST_BEGINNINGS 5
+#define MAX_BEGINNINGS 5
 
 /* An advisory lock has two numbers. The second is the schema's, so that stores do not hinder each other. */
 #define WRITERS_LOCK "1668248168" /* "corh" */
@@ -49,7 +49,7 @@ static void open_database(store_t *store, const char *location, G_GNUC_UNUSED bo
                     "within a part, write @ as %%40, / as %%2F, = as %%3D and %% as %%25");
     } else {
         store->name = address.name;
-        connection->patience_us = address.patience * G_USEC_PER_SEC;
+        connection->timeout_us = address.timeout * G_USEC_PER_SEC;
     }
 }
 
@@ -62,14 +62,14 @@ static void close_database(store_t *store)
     g_array_unref(connection->partitions);
     g_free(connection->location);
     g_free(connection->session);
-    g_free(connection->duty);
+    g_free(connection->leader_lock);
     g_free(connection);
 }
 
 /* The lock lasts as long as the connection. */
-static bool lock_duty(store_t *store, const char *duty)
+static bool try_leader_lock(store_t *store, const char *leader_lock)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, duty, -1);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, leader_lock, -1);
 
     return connection_run(store, "SELECT pg_try_advisory_lock(x'%.8s'::int, " THIS_SCHEMA "::int)::int",
                           hash) == 1;
@@ -80,9 +80,9 @@ static void reconnect(store_t *store)
     struct connection *connection = connection_of(store);
 
     connection_make(store);
-    if (connection->duty && !lock_duty(store, connection->duty) && !store->failure) {
+    if (connection->leader_lock && !try_leader_lock(store, connection->leader_lock) && !store->failure) {
         sql_note_failure(store, "the connection was lost, and another process has taken over this work", "");
-        g_clear_pointer(&connection->duty, g_free);
+        g_clear_pointer(&connection->leader_lock, g_free);
     }
 }
 
@@ -100,7 +100,7 @@ static int64_t run_first(store_t *store, const char *commands)
         if (!connection_of(store)->server)
             reconnect(store);
         int64_t answer = connection_run(store, "%s", commands);
-        if (!store->is_cut_off || tries == MOST_BEGINNINGS)
+        if (!store->is_cut_off || tries == MAX_BEGINNINGS)
             return answer;
         forget_cut(store);
     }
@@ -147,7 +147,7 @@ static void learn_fate(store_t *store)
 {
     struct connection *connection = connection_of(store);
     g_autoptr(GError) cut = g_steal_pointer(&store->failure);
-    g_autofree char *duty = g_steal_pointer(&connection->duty);
+    g_autofree char *leader_lock = g_steal_pointer(&connection->leader_lock);
     g_autofree char *question = g_strdup_printf(
         BEGIN_WRITING "SELECT count(*) FROM corehour_commits WHERE session = '%s' AND number = %" PRId64,
         connection->session, connection->commits);
@@ -156,7 +156,7 @@ static void learn_fate(store_t *store)
     int64_t receipts = run_first(store, question);
     /* The next connection takes the duty up again. */
     connection_drop(store);
-    connection->duty = g_steal_pointer(&duty);
+    connection->leader_lock = g_steal_pointer(&leader_lock);
     store->is_cut_off = receipts == 0;
     if (receipts == 0)
         store->failure = g_steal_pointer(&cut);
@@ -199,19 +199,19 @@ static bool is_wanted(store_t *store)
 }
 
 /* Even a duty that it has is asked for, since the connection may be gone, and the lock with it. */
-static bool take_duty(store_t *store, const char *duty)
+static bool take_leader_lock(store_t *store, const char *leader_lock)
 {
     struct connection *connection = connection_of(store);
-    g_autofree char *held = g_steal_pointer(&connection->duty);
+    g_autofree char *held = g_steal_pointer(&connection->leader_lock);
     int64_t generation = connection->generation;
 
     run_first(store, "SELECT 1");
-    bool is_kept = g_strcmp0(held, duty) == 0 && generation == connection->generation;
+    bool is_kept = g_strcmp0(held, leader_lock) == 0 && generation == connection->generation;
     if (!is_kept)
         connection_run(store, "SELECT pg_advisory_unlock_all()");
-    if (is_kept || lock_duty(store, duty))
-        connection->duty = g_strdup(duty);
-    return connection->duty;
+    if (is_kept || try_leader_lock(store, leader_lock))
+        connection->leader_lock = g_strdup(leader_lock);
+    return connection->leader_lock;
 }
 
 static struct contents inspect(store_t *store)
@@ -260,7 +260,7 @@ const struct engine postgres_engine = {
     .commit = commit,
     .rollback = rollback,
     .is_wanted = is_wanted,
-    .take_duty = take_duty,
+    .take_leader_lock = take_leader_lock,
     .script = run_script,
     .start = statement_start,
     .step = statement_step,

@@ -26,7 +26,7 @@ struct statement {
     int64_t uses, prepared_in; /* which generation of the connection */
 
     /* The current row. Its fields point into one of the two that follow. */
-    struct field fields[MOST_COLUMNS];
+    struct field fields[MAX_COLUMNS];
     int width;
     PGresult *result;
     GString *unspooled;
@@ -77,7 +77,7 @@ static void note_spool_failure(store_t *store)
 
 static void note_types(struct statement *statement, const PGresult *row)
 {
-    statement->width = MIN(pq.nfields(row), MOST_COLUMNS);
+    statement->width = MIN(pq.nfields(row), MAX_COLUMNS);
     for (int i = 0; i < statement->width; i++)
         statement->fields[i].is_numeric = pq.ftype(row, i) == OID_NUMERIC;
 }
@@ -85,7 +85,7 @@ static void note_types(struct statement *statement, const PGresult *row)
 /* The fields' lengths, with -1 for NULL, and then their bytes. */
 static bool spool_row(struct statement *statement, const PGresult *row)
 {
-    int lengths[MOST_COLUMNS];
+    int lengths[MAX_COLUMNS];
 
     for (int i = 0; i < statement->width; i++)
         lengths[i] = pq.getisnull(row, 0, i) ? -1 : pq.getlength(row, 0, i);
@@ -98,7 +98,7 @@ static bool spool_row(struct statement *statement, const PGresult *row)
 
 static bool unspool_row(struct statement *statement)
 {
-    int lengths[MOST_COLUMNS];
+    int lengths[MAX_COLUMNS];
     size_t size = 0;
 
     statement->spooled_rows--;
@@ -217,10 +217,10 @@ static sql_t *send_statement(store_t *store, struct statement *statement, const 
                              const union sql_value *values)
 {
     PGconn *server = connection_ready(store);
-    int count = (int)strlen(kinds), lengths[MOST_COLUMNS], are_binary[MOST_COLUMNS];
-    const char *data[MOST_COLUMNS];
-    unsigned types[MOST_COLUMNS];
-    uint64_t numbers[MOST_COLUMNS];
+    int count = (int)strlen(kinds), lengths[MAX_COLUMNS], are_binary[MAX_COLUMNS];
+    const char *data[MAX_COLUMNS];
+    unsigned types[MAX_COLUMNS];
+    uint64_t numbers[MAX_COLUMNS];
 
     for (int i = 0; i < count; i++) {
         struct bytes form = binary_form(kinds[i], &values[i], &numbers[i]);

@@ -8,7 +8,7 @@
 #include <time.h>
 
 #define LINK_MINUTES 10
-#define MOST_TOKENS 200 /* of one user */
+#define MAX_TOKENS 200 /* of one user */
 
 static const char *const kind_names[TOKEN_KINDS] = { "user", "cluster", "metrics", "link", "session" };
 
@@ -52,9 +52,9 @@ static char *make_token(const struct request *request, struct token *token, GErr
         owned += g_strcmp0(g_array_index(tokens, struct token, i).name, token->name) == 0;
     if (!is_callers(request, token))
         g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN, "only an administrator may ask that for another");
-    else if (owned >= MOST_TOKENS)
+    else if (owned >= MAX_TOKENS)
         g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
-                    "%s has %d tokens and sessions; `corehour token revoke` some", token->name, MOST_TOKENS);
+                    "%s has %d tokens and sessions; `corehour token revoke` some", token->name, MAX_TOKENS);
     else
         return tokens_add(request->store, token);
     return NULL;

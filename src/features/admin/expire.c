@@ -32,8 +32,8 @@ static void write_part(struct moving *moving)
     g_autoptr(GError) error = NULL;
 
     moving->part = new_part();
-    if ((part->runs->len > 0 || part->tracks->len > 0 || part->procs) && store_check(moving->store, NULL) &&
-        !moving->expiry->keep(part, moving->expiry->data, &error))
+    if ((part->runs->len > 0 || part->series_list->len > 0 || part->procs) &&
+        store_check(moving->store, NULL) && !moving->expiry->keep(part, moving->expiry->data, &error))
         store_fail(moving->store, error->message);
 }
 
@@ -112,7 +112,7 @@ static void add_history(const char *bytes, size_t length, G_GNUC_UNUSED int64_t 
 {
     struct moving *moving = data;
 
-    g_ptr_array_add(moving->part->tracks, g_bytes_new(bytes, length));
+    g_ptr_array_add(moving->part->series_list, g_bytes_new(bytes, length));
     moving->part->size += length;
     if (moving->part->size > LARGEST_PART)
         write_part(moving);
@@ -124,13 +124,13 @@ static bool move_histories(struct moving *moving, GError **error)
 
     moving->earliest = last;
     store_begin(moving->store, BEGIN_READ);
-    histories_list_ended(moving->store, last, note_history, moving);
+    stored_series_list_ended(moving->store, last, note_history, moving);
     bool is_sound = store_commit(moving->store, error);
     for (int64_t before = moving->earliest; is_sound && moving->expiry->keep; before += DAY) {
         store_begin(moving->store, BEGIN_IMPORT);
-        histories_list_ended(moving->store, MIN(before, last), add_history, moving);
+        stored_series_list_ended(moving->store, MIN(before, last), add_history, moving);
         write_part(moving);
-        moving->expiry->histories += histories_delete_ended(moving->store, MIN(before, last));
+        moving->expiry->histories += stored_series_delete_ended(moving->store, MIN(before, last));
         is_sound = store_commit(moving->store, error);
         if (before >= last)
             break;

@@ -3,7 +3,7 @@
 #include "features/bank/limits.h"
 #include "store/projects.h"
 
-#define MOST_LISTED 12
+#define MAX_LISTED 12
 
 static bool is_open(store_t *store, const struct project *project)
 {
@@ -58,10 +58,10 @@ static void list_projects(store_t *store, const char *user, GString *text)
     g_autoptr(GPtrArray) names = projects_of_user(store, user);
     size_t listed = 0;
 
-    for (size_t i = 0; i < names->len && listed <= MOST_LISTED; i++)
+    for (size_t i = 0; i < names->len && listed <= MAX_LISTED; i++)
         if (is_open(store, projects_get(store, names->pdata[i])) && ++listed)
             g_string_append_printf(text, "%s%s", listed == 1 ? " Your projects: " : ", ",
-                                   listed > MOST_LISTED ? "and more" : (const char *)names->pdata[i]);
+                                   listed > MAX_LISTED ? "and more" : (const char *)names->pdata[i]);
     g_string_append(text, listed ? "." : " You are in no project; ask an administrator.");
 }
 

@@ -85,10 +85,10 @@ bool bank_admit(const struct request *request, table_t *result, GError **error)
 
 static void add_repeat(books_t *books, const struct known_run *known, table_t *result)
 {
-    const char *project = known->has_claim ? known->claim.run.billed
-                                           : project_of(&known->record.run, books->config, books->store);
+    const char *project = known->has_pending ? known->pending.run.billed
+                                             : project_of(&known->record.run, books->config, books->store);
     struct admission admission = { books_payer(books, project, books->now),
-                                   known->has_claim ? known->claim.held : 0 };
+                                   known->has_pending ? known->pending.held : 0 };
 
     if (admission.payer)
         admission.available = books_funds(books, admission.payer).available;
@@ -98,38 +98,38 @@ static void add_repeat(books_t *books, const struct known_run *known, table_t *r
 
 static bool is_repeat(const books_t *books, const struct known_run *known)
 {
-    const struct claim *claim = &known->claim;
+    const struct pending_charge *pending = &known->pending;
 
     return is_on_record(known) ||
-           (known->has_claim && (claim_is_charged(claim) || claim->expires > books->now));
+           (known->has_pending && (pending_charge_is_charged(pending) || pending->expires > books->now));
 }
 
 /* It takes the place of one that has lapsed, and keeps what was decided about that. */
-static struct claim new_claim(const books_t *books, struct known_run *known)
+static struct pending_charge new_pending(const books_t *books, struct known_run *known)
 {
-    struct claim claim = known->has_claim ? known->claim : (struct claim){ 0 };
+    struct pending_charge pending = known->has_pending ? known->pending : (struct pending_charge){ 0 };
 
-    if (claim.is_reassigned)
-        known->asked.billed = claim.run.billed;
-    return (struct claim){ claim.id,
-                           known->has_record ? known->record.id : UNKNOWN,
-                           known->asked,
-                           books->now,
-                           books->who,
-                           .charge = { .last_entry = claim.charge.last_entry,
-                                       .last_decision = claim.charge.last_decision },
-                           .is_reassigned = claim.is_reassigned };
+    if (pending.is_reassigned)
+        known->asked.billed = pending.run.billed;
+    return (struct pending_charge){ pending.id,
+                                    known->has_record ? known->record.id : UNKNOWN,
+                                    known->asked,
+                                    books->now,
+                                    books->who,
+                                    .charge = { .last_entry = pending.charge.last_entry,
+                                                .last_decision = pending.charge.last_decision },
+                                    .is_reassigned = pending.is_reassigned };
 }
 
 /* Slurm has begun the attempt already and will record it, so that record must be known when it comes. */
-static void note_refusal(const books_t *books, struct claim *claim)
+static void note_refusal(const books_t *books, struct pending_charge *pending)
 {
-    if (!run_has_started(&claim->run))
+    if (!run_has_started(&pending->run))
         return;
-    claim->run_id = UNKNOWN;
-    claim->expires = books->now;
-    claim->charge.is_refused = true;
-    claims_save(books->store, claim);
+    pending->run_id = UNKNOWN;
+    pending->expires = books->now;
+    pending->charge.is_refused = true;
+    pending_charges_save(books->store, pending);
 }
 
 bool bank_hold(const struct request *request, table_t *result, GError **error)
@@ -145,19 +145,19 @@ bool bank_hold(const struct request *request, table_t *result, GError **error)
         add_repeat(books, &known, result);
         return true;
     }
-    struct claim claim = new_claim(books, &known);
-    struct run *job = &claim.run;
+    struct pending_charge pending = new_pending(books, &known);
+    struct run *job = &pending.run;
     if (params_has(request->params, "interactive")) {
         admission_check(books, job, 1, NULL, &admission, NULL);
     } else if (!judge(books, job, 1, &admission, &warning, error)) {
-        note_refusal(books, &claim);
+        note_refusal(books, &pending);
         return false;
     }
-    claim.holder = admission.payer;
-    claim.held = admission.payer ? admission.price : 0;
-    claim.expires = MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 + HOLD_GRACE;
-    claims_save(request->store, &claim);
-    admission.available -= claim.held;
+    pending.holder = admission.payer;
+    pending.held = admission.payer ? admission.price : 0;
+    pending.expires = MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 + HOLD_GRACE;
+    pending_charges_save(request->store, &pending);
+    admission.available -= pending.held;
     add_answer(result, job->billed, warning, &admission);
     return true;
 }
@@ -206,7 +206,7 @@ bool bank_review_queue(const struct request *request, table_t *result, G_GNUC_UN
     g_autoptr(GHashTable) promised = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GPtrArray) projects = projects_names(request->store);
 
-    claims_purge(request->store, books->now - KEEP_LAPSED);
+    pending_charges_purge(request->store, books->now - KEEP_LAPSED);
     for (size_t i = 0; i < projects->len; i++)
         books_ledger(books, projects->pdata[i]); /* which enters what has lapsed */
     runs_read(request->store, &(struct run_query){ { LAST_TIME, LAST_TIME }, .job = UNKNOWN }, gather_waiting,

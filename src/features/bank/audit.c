@@ -104,59 +104,59 @@ static void check_run(const struct stored_run *stored, void *data)
                                                 : NULL);
 }
 
-static bool would_take(books_t *books, const struct stored_run *record, const struct claim *claim)
+static bool would_take(books_t *books, const struct stored_run *record, const struct pending_charge *pending)
 {
     struct charge charge = charges_get(books->store, record->id);
-    g_autoptr(GArray) taken = claims_of_ended(books, record->id, &record->run, &charge);
+    g_autoptr(GArray) taken = pending_charges_of_ended(books, record->id, &record->run, &charge);
 
     for (size_t i = 0; taken && i < taken->len; i++)
-        if (g_array_index(taken, struct claim, i).id == claim->id)
+        if (g_array_index(taken, struct pending_charge, i).id == pending->id)
             return true;
     return false;
 }
 
 /* The same user's job of that id at that time, but for the name of its cluster. */
-static bool is_twin(books_t *books, const struct run *run, const struct claim *claim)
+static bool is_twin(books_t *books, const struct run *run, const struct pending_charge *pending)
 {
     struct run renamed = *run;
 
-    renamed.cluster = claim->run.cluster;
-    return !may_share_cluster(run, &claim->run) && !users_differ(run, &claim->run) &&
-           claim_misfit(books, claim, &renamed) != NO_FIT;
+    renamed.cluster = pending->run.cluster;
+    return !may_share_cluster(run, &pending->run) && !users_differ(run, &pending->run) &&
+           pending_misfit(books, pending, &renamed) != NO_FIT;
 }
 
 /* Records come roughly in the order of their ends, so this one is overdue. */
-static bool is_overtaken(const struct audit *audit, const struct claim *claim)
+static bool is_overtaken(const struct audit *audit, const struct pending_charge *pending)
 {
-    bool is_unnamed = texts_are_same(claim->run.cluster, UNNAMED_CLUSTER);
+    bool is_unnamed = texts_are_same(pending->run.cluster, UNNAMED_CLUSTER);
     const int64_t *last_end =
-        is_unnamed ? &audit->last_end : g_hash_table_lookup(audit->last_ends, claim->run.cluster);
+        is_unnamed ? &audit->last_end : g_hash_table_lookup(audit->last_ends, pending->run.cluster);
 
-    return last_end && *last_end > claim->charge.ended + DAY;
+    return last_end && *last_end > pending->charge.ended + DAY;
 }
 
 /* If the job is on record and was not requeued, another record is unlikely to come. */
-static bool is_done(const struct claim *claim, const GArray *records)
+static bool is_done(const struct pending_charge *pending, const GArray *records)
 {
     for (size_t i = 0; i < records->len; i++) {
         const struct run *run = &g_array_index(records, struct stored_run, i).run;
         if (run_has_ended(run) && run->state != STATE_REQUEUED && run->state != STATE_RESIZING &&
-            match_id(&claim->run, run) && may_share_cluster(&claim->run, run))
+            match_id(&pending->run, run) && may_share_cluster(&pending->run, run))
             return true;
     }
     return false;
 }
 
 /* A provisional charge that has missed its record is a second charge. A hold only ties up credits. */
-static void check_meeting(struct audit *audit, const struct claim *claim)
+static void check_meeting(struct audit *audit, const struct pending_charge *pending)
 {
     books_t *books = audit->books;
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    const struct run *claimed = &claim->run;
-    bool is_charged = claim->charge.amount > claim->charge.refunded;
+    const struct run *claimed = &pending->run;
+    bool is_charged = pending->charge.amount > pending->charge.refunded;
     const char *what = is_charged ? "provisional charge" : "hold";
 
-    if (!is_charged && (claim->held == 0 || claim->expires <= books->now))
+    if (!is_charged && (pending->held == 0 || pending->expires <= books->now))
         return;
     runs_find_by_id(books->store, claimed, records);
     for (size_t i = 0; i < records->len; i++) {
@@ -165,14 +165,14 @@ static void check_meeting(struct audit *audit, const struct claim *claim)
         if (!run_has_ended(&record->run) || !match_id(claimed, &record->run) ||
             (record->run.state == STATE_RESIZING && claimed->start == attempt_start(&record->run)))
             continue;
-        if (would_take(books, record, claim)) {
+        if (would_take(books, record, pending)) {
             find(&audit->findings[is_charged ? CHARGES : UNCHARGED],
                  "the %s of job %" G_GINT64_FORMAT
                  " has not met its record on %s; `bank recharge` joins them",
                  what, claimed->job, record->run.cluster);
             return;
         }
-        if (is_twin(books, &record->run, claim)) {
+        if (is_twin(books, &record->run, pending)) {
             bool is_unknown_cluster = !g_hash_table_contains(audit->last_ends, claimed->cluster);
             find(&audit->findings[is_charged && is_unknown_cluster ? CHARGES : UNCHARGED],
                  "the %s of job %" G_GINT64_FORMAT " is on %s, but its record is on %s; if they are one "
@@ -181,7 +181,7 @@ static void check_meeting(struct audit *audit, const struct claim *claim)
             return;
         }
     }
-    if (is_charged && (is_overtaken(audit, claim) || is_done(claim, records)))
+    if (is_charged && (is_overtaken(audit, pending) || is_done(pending, records)))
         find(&audit->findings[UNCHARGED],
              "the provisional charge of job %" G_GINT64_FORMAT
              " on %s has met no record; import that, or refund it",
@@ -214,7 +214,7 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     g_autoptr(GHashTable) moved = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) last_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autoptr(GArray) claims = claims_all(request->store);
+    g_autoptr(GArray) pending_charges = pending_charges_all(request->store);
     struct audit audit = { books, moved, spent, last_ends,
                            .findings = { { "balances match the journal" },
                                          { "charges match runs and entries" },
@@ -225,11 +225,11 @@ bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
     if (audit.charged_runs != charges_count(request->store))
         find(&audit.findings[CHARGES], "a charge has no run");
-    for (size_t i = 0; i < claims->len; i++) {
-        const struct claim *claim = &g_array_index(claims, struct claim, i);
-        if (claim->charge.payer)
-            check_charge(&audit, &claim->run, &claim->charge, NULL);
-        check_meeting(&audit, claim);
+    for (size_t i = 0; i < pending_charges->len; i++) {
+        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        if (pending->charge.payer)
+            check_charge(&audit, &pending->run, &pending->charge, NULL);
+        check_meeting(&audit, pending);
     }
     if (demands_check(request->store) > 0)
         find(&audit.findings[SPENDING], "the sums that say which deposit pays are wrong; run `db rebuild`");

@@ -64,23 +64,23 @@ static int64_t time_to_hold_running(const books_t *books, const struct run *run)
 
 static void keep_hold(books_t *books, int64_t id, struct run *run)
 {
-    struct claim claim = { .made_at = books->now, .who = books->who };
+    struct pending_charge pending = { .made_at = books->now, .who = books->who };
     int64_t time = time_to_hold_running(books, run);
 
-    if (claim_of_running(books, id, run, &claim) && claim.charge.payer)
+    if (pending_of_running(books, id, run, &pending) && pending.charge.payer)
         return;
-    if (claim.is_reassigned)
-        run->billed = claim.run.billed;
-    claim.run_id = id;
-    claim.undone_state = 0;
-    claim.run = *run;
-    claim.run.start = attempt_start(run);
-    claim.run.billed = project_of(run, books->config, books->store);
-    claim.holder = books_payer(books, claim.run.billed, run->start);
-    claim.held = claim.holder ? billing_price(books, run, run->start, time) : 0;
-    claim.expires = run->seen + (time - MAX(run_time(run), 0)) / 1000 + HOLD_GRACE;
-    claims_save(books->store, &claim);
-    books->has_claims = true;
+    if (pending.is_reassigned)
+        run->billed = pending.run.billed;
+    pending.run_id = id;
+    pending.undone_state = 0;
+    pending.run = *run;
+    pending.run.start = attempt_start(run);
+    pending.run.billed = project_of(run, books->config, books->store);
+    pending.holder = books_payer(books, pending.run.billed, run->start);
+    pending.held = pending.holder ? billing_price(books, run, run->start, time) : 0;
+    pending.expires = run->seen + (time - MAX(run_time(run), 0)) / 1000 + HOLD_GRACE;
+    pending_charges_save(books->store, &pending);
+    books->has_pending_charges = true;
 }
 
 /* `former` is the project that its payer was found for. A charge stays with that payer unless told afresh. */
@@ -178,16 +178,16 @@ struct charge billing_decide(books_t *books, int64_t id, int64_t last_decision, 
 static void forget(books_t *books, int64_t id, const struct run *run)
 {
     struct charge charge = charges_get(books->store, id);
-    struct claim claim;
+    struct pending_charge pending;
 
     /* The id will be given to another run. */
-    if (claim_of_running(books, id, run, &claim) && claim.run_id == id) {
-        claim.run_id = UNKNOWN;
-        claims_save(books->store, &claim);
+    if (pending_of_running(books, id, run, &pending) && pending.run_id == id) {
+        pending.run_id = UNKNOWN;
+        pending_charges_save(books->store, &pending);
     }
     if (!charge.payer && !charge.last_decision && !charge.is_refused)
         return;
-    handover_to_claim(books, run, &charge);
+    handover_to_pending(books, run, &charge);
     charges_save(books->store, id, &charge);
 }
 

@@ -31,7 +31,7 @@ books_t *books_open(store_t *store, const config_t *config, const char *who, boo
                         rates_read(store),
                         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
                         g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                        claims_exist(store) };
+                        pending_charges_exist(store) };
     return books;
 }
 
@@ -250,7 +250,7 @@ static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
         return;
     if (earlier->amount != 0 && instant < LAST_TIME)
         later.amount = books_charged_within(books, ledger->project, rest).amount +
-                       claims_charged_to(books->store, ledger->project, rest);
+                       pending_charges_charged_to(books->store, ledger->project, rest);
     earlier->amount -= later.amount;
     g_array_insert_val(ledger->periods, place + 1, later);
 }
@@ -366,7 +366,7 @@ const char *books_payer(books_t *books, const char *project, int64_t instant)
 struct funds books_funds(books_t *books, const char *payer)
 {
     struct ledger *ledger = books_ledger(books, payer);
-    struct funds funds = { .held = claims_held_from(books->store, payer, books->now),
+    struct funds funds = { .held = pending_charges_held_from(books->store, payer, books->now),
                            .first_since = INT64_MAX };
     int64_t credit = 0;
 

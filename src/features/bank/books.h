@@ -13,7 +13,7 @@ typedef struct books {
     GArray *rates;
     GHashTable *ledgers;  /* by project */
     GArray *billed_parts; /* the ids of parts of resized jobs, for parts_share_decisions() */
-    bool has_claims;
+    bool has_pending_charges;
     int64_t charged;            /* how much more all runs are charged since the books were opened */
     int64_t decisions_kept;     /* how many runs that were taken back had refunds or moves */
     struct ledger *last_ledger; /* that was asked for; one charge asks several times */

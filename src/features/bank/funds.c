@@ -31,7 +31,7 @@ static void add_balance(const struct request *request, books_t *books, const cha
 
     if (g_strcmp0(payer, project) != 0) {
         own.spent = books_account(books, project, ACCOUNT_SPENT)->balance;
-        own.held = claims_in_use(books->store, project, NULL, books->now).held;
+        own.held = pending_charges_in_use(books->store, project, NULL, books->now).held;
     }
     ADD_ROW(result, value_text(project), value_integer(own.deposited), value_integer(own.spent),
             value_integer(own.held), payer ? value_integer(funds.balance) : value_unknown(),

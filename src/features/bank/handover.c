@@ -28,21 +28,21 @@ static struct progress progress_with(books_t *books, int64_t id, const struct ru
 /* A claim is for a whole job. If parts of that have yet to come, what this one does not need stays for them.
  */
 static void leave_for_other_parts(books_t *books, int64_t id, const struct run *part, bool is_new,
-                                  struct claim *claim)
+                                  struct pending_charge *pending)
 {
     struct progress progress = progress_with(books, id, part);
 
     if (progress.is_whole)
         return;
-    g_autoptr(GArray) decisions = decisions_read(books->store, claim->charge.last_decision);
+    g_autoptr(GArray) decisions = decisions_read(books->store, pending->charge.last_decision);
     g_autoptr(GArray) share =
         parts_take_share(decisions, billing_price(books, part, run_span(part).from, run_time(part)));
     const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
-    struct claim rest = *claim;
+    struct pending_charge rest = *pending;
 
-    claim->charge.last_decision = decisions_save(books->store, 0, share);
+    pending->charge.last_decision = decisions_save(books->store, 0, share);
     rest.id = 0;
-    rest.run_id = claim->run_id == id ? UNKNOWN : claim->run_id;
+    rest.run_id = pending->run_id == id ? UNKNOWN : pending->run_id;
     rest.run.start = attempt_start(part);
     rest.charge = (struct charge){ .last_decision = decisions_save(books->store, 0, decisions) };
     if (progress.has_ended)
@@ -51,12 +51,12 @@ static void leave_for_other_parts(books_t *books, int64_t id, const struct run *
         rest.held = MAX(rest.held - billing_price(books, &rest.run, rest.run.start, run_time(part)), 0);
     if (provisional)
         charging_set(books, &rest.charge, &rest.run,
-                     (struct terms){ claim->charge.payer,
+                     (struct terms){ pending->charge.payer,
                                      provisional->amount,
-                                     { claim->charge.started, claim->charge.ended },
+                                     { pending->charge.started, pending->charge.ended },
                                      PROVISIONAL });
     if (rest.expires || rest.charge.last_decision)
-        claims_save(books->store, &rest);
+        pending_charges_save(books->store, &rest);
 }
 
 /* Statements sum entries by these names, so a charge must be reversed under those that it was made under. */
@@ -66,20 +66,20 @@ static bool has_same_names(const struct run *a, const struct run *b)
            a->task == b->task;
 }
 
-static void adopt(books_t *books, struct claim *claim, struct run *run, struct charge *charge)
+static void adopt(books_t *books, struct pending_charge *pending, struct run *run, struct charge *charge)
 {
-    const struct charge provisional = claim->charge;
+    const struct charge provisional = pending->charge;
 
-    if (provisional.payer || claim->is_reassigned)
-        run->billed = claim->run.billed;
-    if (!has_same_names(&claim->run, run)) {
-        charging_cancel(books, &claim->charge, &claim->run, "its record has come");
-        claim->charge.payer = provisional.payer;
-        claim->charge.started = provisional.started;
-        claim->charge.ended = provisional.ended;
+    if (provisional.payer || pending->is_reassigned)
+        run->billed = pending->run.billed;
+    if (!has_same_names(&pending->run, run)) {
+        charging_cancel(books, &pending->charge, &pending->run, "its record has come");
+        pending->charge.payer = provisional.payer;
+        pending->charge.started = provisional.started;
+        pending->charge.ended = provisional.ended;
     }
-    claim->charge.is_refused |= charge->is_refused;
-    *charge = claim->charge;
+    pending->charge.is_refused |= charge->is_refused;
+    *charge = pending->charge;
 }
 
 /* A refund from before the second charge was made cannot have been meant to undo that one. */
@@ -94,73 +94,73 @@ static void forget_refunds_since(books_t *books, struct charge *charge, int64_t 
 }
 
 /* The run has a charge already, under another id or from before its claim could be told to be its own. */
-static void absorb(books_t *books, struct claim *claim, struct run *run, struct charge *charge)
+static void absorb(books_t *books, struct pending_charge *pending, struct run *run, struct charge *charge)
 {
-    g_autoptr(GArray) decisions = decisions_read(books->store, claim->charge.last_decision);
+    g_autoptr(GArray) decisions = decisions_read(books->store, pending->charge.last_decision);
     /* Whoever refunded all of one of two charges meant to put that right, and not to make the run free. */
-    bool is_put_right = claim->charge.amount > 0 && claim->charge.refunded == claim->charge.amount;
+    bool is_put_right = pending->charge.amount > 0 && pending->charge.refunded == pending->charge.amount;
 
-    if (claim->charge.amount > claim->charge.refunded && charge->amount > 0 &&
+    if (pending->charge.amount > pending->charge.refunded && charge->amount > 0 &&
         charge->refunded == charge->amount)
-        forget_refunds_since(books, charge, claim->made_at);
-    charging_cancel(books, &claim->charge, &claim->run, "it was charged twice");
-    charge->is_refused |= claim->charge.is_refused;
+        forget_refunds_since(books, charge, pending->made_at);
+    charging_cancel(books, &pending->charge, &pending->run, "it was charged twice");
+    charge->is_refused |= pending->charge.is_refused;
     if (is_put_right)
         return;
     charge->last_decision = decisions_save(books->store, charge->last_decision, decisions);
-    if (claim->is_reassigned && !texts_are_same(run->billed, claim->run.billed)) {
+    if (pending->is_reassigned && !texts_are_same(run->billed, pending->run.billed)) {
         charging_cancel(books, charge, run, NULL);
-        run->billed = claim->run.billed;
+        run->billed = pending->run.billed;
     }
 }
 
 bool handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge)
 {
-    g_autoptr(GArray) claims = claims_of_ended(books, id, run, charge);
+    g_autoptr(GArray) pending_charges = pending_charges_of_ended(books, id, run, charge);
     bool has_provisional_project = false;
 
-    for (size_t i = 0; claims && i < claims->len; i++) {
-        struct claim *claim = &g_array_index(claims, struct claim, i);
+    for (size_t i = 0; pending_charges && i < pending_charges->len; i++) {
+        struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
         bool is_new = !charge->payer && !charge->last_decision;
-        claims_remove(books->store, claim->id);
-        if (i == 0 && run_is_part(run) && !claim->undone_state)
-            leave_for_other_parts(books, id, run, is_new, claim);
-        has_provisional_project = (has_provisional_project || is_new) && !claim->is_reassigned;
+        pending_charges_remove(books->store, pending->id);
+        if (i == 0 && run_is_part(run) && !pending->undone_state)
+            leave_for_other_parts(books, id, run, is_new, pending);
+        has_provisional_project = (has_provisional_project || is_new) && !pending->is_reassigned;
         if (is_new)
-            adopt(books, claim, run, charge);
+            adopt(books, pending, run, charge);
         else
-            absorb(books, claim, run, charge);
+            absorb(books, pending, run, charge);
     }
     return has_provisional_project;
 }
 
-void handover_to_claim(books_t *books, const struct run *run, struct charge *charge)
+void handover_to_pending(books_t *books, const struct run *run, struct charge *charge)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
     const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
-    struct claim claim = { 0,
-                           UNKNOWN,
-                           *run,
-                           books->now,
-                           books->who,
-                           .charge = *charge,
-                           .is_reassigned = decisions_find(decisions, ENTRY_REASSIGNMENT) != NULL,
-                           .undone_state = run->state };
+    struct pending_charge pending = { 0,
+                                      UNKNOWN,
+                                      *run,
+                                      books->now,
+                                      books->who,
+                                      .charge = *charge,
+                                      .is_reassigned = decisions_find(decisions, ENTRY_REASSIGNMENT) != NULL,
+                                      .undone_state = run->state };
     static const char note[] = "its import was taken back";
 
     if (provisional)
-        charging_set(books, &claim.charge, run,
+        charging_set(books, &pending.charge, run,
                      (struct terms){
                          charge->payer, provisional->amount, { charge->started, provisional->time }, note });
     else
-        charging_cancel(books, &claim.charge, run, note);
+        charging_cancel(books, &pending.charge, run, note);
     *charge = (struct charge){ 0 };
-    if (decisions->len == 0 && !claim.charge.is_refused)
+    if (decisions->len == 0 && !pending.charge.is_refused)
         return;
-    claim.run.start = run_span(run).from;
+    pending.run.start = run_span(run).from;
     /* It holds nothing, but a refusal is kept only as long as a hold that has lapsed. */
-    claim.expires = claim.charge.is_refused ? books->now : 0;
-    claims_save(books->store, &claim);
-    books->has_claims = true;
-    books->decisions_kept += claim.is_reassigned || decisions_find(decisions, ENTRY_REFUND);
+    pending.expires = pending.charge.is_refused ? books->now : 0;
+    pending_charges_save(books->store, &pending);
+    books->has_pending_charges = true;
+    books->decisions_kept += pending.is_reassigned || decisions_find(decisions, ENTRY_REFUND);
 }

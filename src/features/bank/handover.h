@@ -11,4 +11,4 @@
 bool handover_to_record(books_t *books, int64_t id, struct run *run, struct charge *charge);
 
 /* Cancels the charge of a run that is being taken back. Its decisions wait for it in a claim. */
-void handover_to_claim(books_t *books, const struct run *run, struct charge *charge);
+void handover_to_pending(books_t *books, const struct run *run, struct charge *charge);

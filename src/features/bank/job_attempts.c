@@ -2,28 +2,29 @@
 
 #include "features/bank/pending_match.h"
 
-#define MOST_LISTED 20
+#define MAX_LISTED 20
 
 static int64_t start_of(const struct piece *piece)
 {
-    const struct claim *claim = &piece->claim;
+    const struct pending_charge *pending = &piece->pending;
 
-    return piece->is_on_record || run_has_started(&claim->run) ? attempt_start(&claim->run) : claim->made_at;
+    return piece->is_on_record || run_has_started(&pending->run) ? attempt_start(&pending->run)
+                                                                 : pending->made_at;
 }
 
 static int compare_starts(const void *first, const void *second)
 {
     const struct piece *a = first, *b = second;
     int64_t gap =
-        start_of(a) != start_of(b) ? start_of(a) - start_of(b) : a->claim.run.start - b->claim.run.start;
+        start_of(a) != start_of(b) ? start_of(a) - start_of(b) : a->pending.run.start - b->pending.run.start;
 
     return (gap > 0) - (gap < 0);
 }
 
 static bool is_claimed(const struct known_job *job, int64_t id)
 {
-    for (size_t i = 0; i < job->claims->len; i++)
-        if (g_array_index(job->claims, struct claim, i).run_id == id)
+    for (size_t i = 0; i < job->pending_charges->len; i++)
+        if (g_array_index(job->pending_charges, struct pending_charge, i).run_id == id)
             return true;
     return false;
 }
@@ -32,8 +33,8 @@ static void add_piece(books_t *books, GArray *pieces, struct piece piece)
 {
     /* A stored run's texts would not outlast the next search. */
     for (size_t i = 0; i < RUN_TEXTS; i++)
-        piece.claim.run.texts[i] = store_keep(books->store, piece.claim.run.texts[i]);
-    piece.project = project_of(&piece.claim.run, books->config, books->store);
+        piece.pending.run.texts[i] = store_keep(books->store, piece.pending.run.texts[i]);
+    piece.project = project_of(&piece.pending.run, books->config, books->store);
     g_array_append_val(pieces, piece);
 }
 
@@ -48,14 +49,14 @@ static GArray *pieces_of(books_t *books, const struct known_job *job)
                                  .charge = charges_get(books->store, record->id) } };
         /* A running run with no claim gets one that holds nothing, should it be moved. */
         if (!piece.is_on_record)
-            piece.claim.run.start = attempt_start(&record->run);
+            piece.pending.run.start = attempt_start(&record->run);
         if (piece.is_on_record || !is_claimed(job, record->id))
             add_piece(books, pieces, piece);
     }
-    for (size_t i = 0; i < job->claims->len; i++) {
-        const struct claim *claim = &g_array_index(job->claims, struct claim, i);
-        if (!claim->charge.is_refused && (!claim->undone_state || claim_is_charged(claim)))
-            add_piece(books, pieces, (struct piece){ false, *claim });
+    for (size_t i = 0; i < job->pending_charges->len; i++) {
+        const struct pending_charge *pending = &g_array_index(job->pending_charges, struct pending_charge, i);
+        if (!pending->charge.is_refused && (!pending->undone_state || pending_charge_is_charged(pending)))
+            add_piece(books, pieces, (struct piece){ false, *pending });
     }
     g_array_sort(pieces, compare_starts);
     return pieces;
@@ -80,7 +81,7 @@ struct charge attempt_total(const attempt_t *attempt)
     struct charge total = { 0 };
 
     for (size_t i = 0; i < attempt->len; i++) {
-        const struct charge *charge = &piece_at(attempt, i)->claim.charge;
+        const struct charge *charge = &piece_at(attempt, i)->pending.charge;
         total.payer = charge->payer ? charge->payer : total.payer;
         total.amount += charge->amount;
         total.refunded += charge->refunded;
@@ -91,7 +92,7 @@ struct charge attempt_total(const attempt_t *attempt)
 static bool starts_at(const attempt_t *attempt, int64_t start)
 {
     for (size_t i = 0; i < attempt->len; i++)
-        if (start_of(piece_at(attempt, i)) == start || piece_at(attempt, i)->claim.run.start == start)
+        if (start_of(piece_at(attempt, i)) == start || piece_at(attempt, i)->pending.run.start == start)
             return true;
     return false;
 }
@@ -100,7 +101,8 @@ static bool starts_at(const attempt_t *attempt, int64_t start)
 static bool would_change(const attempt_t *attempt, enum entry_kind kind)
 {
     const struct piece *last = piece_at(attempt, attempt->len - 1);
-    bool has_run = !last->is_on_record || (run_time(&last->claim.run) != 0 && !last->claim.charge.is_refused);
+    bool has_run =
+        !last->is_on_record || (run_time(&last->pending.run) != 0 && !last->pending.charge.is_refused);
 
     return attempt_total(attempt).amount > 0 || (kind == ENTRY_REASSIGNMENT && has_run);
 }
@@ -110,10 +112,10 @@ static void refuse_several(const struct request *request, const GPtrArray *attem
     g_autoptr(zone_t) zone = zone_open(params_get(request->params, "tz"), error);
     g_autoptr(GString) list = g_string_new(NULL);
 
-    for (size_t i = 0; zone && i < MIN(attempts->len, MOST_LISTED); i++) {
+    for (size_t i = 0; zone && i < MIN(attempts->len, MAX_LISTED); i++) {
         const attempt_t *attempt = attempts->pdata[i];
         const struct piece *last = piece_at(attempt, attempt->len - 1);
-        const char *state = last->is_on_record ? run_state_name(&last->claim.run) : "not yet on record";
+        const char *state = last->is_on_record ? run_state_name(&last->pending.run) : "not yet on record";
         struct charge total = attempt_total(attempt);
         g_string_append(list, i ? "; --start " : "--start ");
         zone_append_time(zone, list, MAX(start_of(last), 0), true);
@@ -127,7 +129,7 @@ static void refuse_several(const struct request *request, const GPtrArray *attem
         g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
                     "job %s has %u attempts, so nothing has changed. Name one: %s%s",
                     given(request->params, "job"), attempts->len, list->str,
-                    attempts->len > MOST_LISTED ? "; `corehour jobs` lists the others" : "");
+                    attempts->len > MAX_LISTED ? "; `corehour jobs` lists the others" : "");
 }
 
 attempt_t *look_up_attempt(const struct request *request, books_t *books, enum entry_kind kind,
@@ -148,7 +150,7 @@ attempt_t *look_up_attempt(const struct request *request, books_t *books, enum e
             g_ptr_array_add(meant, attempt);
         /* A claim that was made with no start answers to any. */
         if (!has_start ||
-            (!piece_at(attempt, 0)->is_on_record && !run_has_started(&piece_at(attempt, 0)->claim.run)))
+            (!piece_at(attempt, 0)->is_on_record && !run_has_started(&piece_at(attempt, 0)->pending.run)))
             fallback = attempt;
     }
     if (meant->len > 1)

@@ -6,8 +6,8 @@
 /* What carries a charge: a run that has ended, or a claim. */
 struct piece {
     bool is_on_record;
-    struct claim claim;  /* for a stored run, only its `run_id`, `run` and `charge` count */
-    const char *project; /* whose it is */
+    struct pending_charge pending; /* for a stored run, only its `run_id`, `run` and `charge` count */
+    const char *project;           /* whose it is */
 };
 
 /* An array of struct piece, by time. It has several only if the job was resized. */

@@ -19,12 +19,12 @@ static bool show(const attempt_t *attempt, table_t *result)
     const struct piece *last = piece_at(attempt, attempt->len - 1);
     struct charge total = attempt_total(attempt);
 
-    add_answer(result, &last->claim.run, last->project, &total);
+    add_answer(result, &last->pending.run, last->project, &total);
     return true;
 }
 
 /* A job that was never held is described by the store, or else by the request. */
-static bool make_claim(books_t *books, struct known_run *known, int64_t elapsed, GError **error)
+static bool make_pending(books_t *books, struct known_run *known, int64_t elapsed, GError **error)
 {
     struct run run = known->has_record ? known->record.run : known->asked;
 
@@ -32,20 +32,20 @@ static bool make_claim(books_t *books, struct known_run *known, int64_t elapsed,
         return fail(error, ERROR_FAILED,
                     "this job was not held; to charge it, give --user, --project and --cores too");
     run.billed = project_of(&run, books->config, books->store);
-    known->claim =
-        (struct claim){ 0, known->has_record ? known->record.id : UNKNOWN, run, books->now, books->who };
+    known->pending = (struct pending_charge){ 0, known->has_record ? known->record.id : UNKNOWN, run,
+                                              books->now, books->who };
     /* It started before now, but a deposit made a moment ago should still pay. */
     if (books_payer(books, run.billed, books->now - elapsed / 1000))
-        known->claim.made_at -= elapsed / 1000;
-    known->has_claim = true;
+        known->pending.made_at -= elapsed / 1000;
+    known->has_pending = true;
     return true;
 }
 
 /* What a charge says of its job holds over what the hold said, which was only what the job asked for. */
-static void correct_claim(const params_t *params, books_t *books, const struct run *asked,
-                          struct claim *claim)
+static void correct_pending(const params_t *params, books_t *books, const struct run *asked,
+                            struct pending_charge *pending)
 {
-    struct run *run = &claim->run;
+    struct run *run = &pending->run;
 
     run->cores = given(params, "cores") ? asked->cores : run->cores;
     run->nodes = given(params, "nodes") ? asked->nodes : run->nodes;
@@ -53,28 +53,28 @@ static void correct_claim(const params_t *params, books_t *books, const struct r
     run->memory = given(params, "mem") ? asked->memory : run->memory;
     run->partition = asked->partition ? asked->partition : run->partition;
     run->qos = asked->qos ? asked->qos : run->qos;
-    if (asked->project && !claim->is_reassigned) {
+    if (asked->project && !pending->is_reassigned) {
         run->project = asked->project;
         run->billed = billing_named_project(books, run);
     }
 }
 
-static void charge_provisionally(books_t *books, struct claim *claim, int64_t elapsed)
+static void charge_provisionally(books_t *books, struct pending_charge *pending, int64_t elapsed)
 {
-    bool has_start = run_has_started(&claim->run);
-    int64_t start = has_start ? claim->run.start : claim->made_at;
-    struct terms terms = { books_payer(books, claim->run.billed, start),
-                           billing_price(books, &claim->run, start, elapsed),
+    bool has_start = run_has_started(&pending->run);
+    int64_t start = has_start ? pending->run.start : pending->made_at;
+    struct terms terms = { books_payer(books, pending->run.billed, start),
+                           billing_price(books, &pending->run, start, elapsed),
                            { start, has_start ? MIN(start + elapsed / 1000, books->now) : books->now },
                            PROVISIONAL };
 
-    claim->held = claim->expires = claim->undone_state = 0;
-    claim->charge.is_refused = false;
-    claim->charge.last_decision =
-        decisions_add(books->store, claim->charge.last_decision,
+    pending->held = pending->expires = pending->undone_state = 0;
+    pending->charge.is_refused = false;
+    pending->charge.last_decision =
+        decisions_add(books->store, pending->charge.last_decision,
                       &(struct decision){ ENTRY_CHARGE, terms.span.until, terms.price });
-    charging_set(books, &claim->charge, &claim->run, terms);
-    claims_save(books->store, claim);
+    charging_set(books, &pending->charge, &pending->run, terms);
+    pending_charges_save(books->store, pending);
 }
 
 bool bank_charge(const struct request *request, table_t *result, GError **error)
@@ -87,16 +87,17 @@ bool bank_charge(const struct request *request, table_t *result, GError **error)
         !take_duration(request->params, "elapsed", &elapsed, error) ||
         !look_up_run(request, books, elapsed, &known, error))
         return false;
-    if (!known.has_claim && !is_on_record(&known) && !make_claim(books, &known, elapsed, error))
+    if (!known.has_pending && !is_on_record(&known) && !make_pending(books, &known, elapsed, error))
         return false;
-    struct charge charge = known.has_claim ? known.claim.charge : charges_get(books->store, known.record.id);
-    const struct run *run = known.has_claim ? &known.claim.run : &known.record.run;
+    struct charge charge =
+        known.has_pending ? known.pending.charge : charges_get(books->store, known.record.id);
+    const struct run *run = known.has_pending ? &known.pending.run : &known.record.run;
     if (is_on_record(&known) || charge.payer) {
         table_add_note(result, "this run was charged before, so nothing has changed");
     } else {
-        correct_claim(request->params, books, &known.asked, &known.claim);
-        charge_provisionally(books, &known.claim, elapsed);
-        charge = known.claim.charge;
+        correct_pending(request->params, books, &known.asked, &known.pending);
+        charge_provisionally(books, &known.pending, elapsed);
+        charge = known.pending.charge;
     }
     add_answer(result, run, project_of(run, books->config, books->store), &charge);
     return true;
@@ -110,7 +111,7 @@ static bool check_refund_repeat(const struct request *request, books_t *books, c
     int64_t first_entry = INT64_MAX;
 
     for (size_t i = 0; i < attempt->len; i++) {
-        int64_t own = charging_history(books, &piece_at(attempt, i)->claim.charge).first_entry;
+        int64_t own = charging_history(books, &piece_at(attempt, i)->pending.charge).first_entry;
         first_entry = own > 0 ? MIN(first_entry, own) : first_entry;
     }
     g_string_printf(what, "refund of the charge in entry %" G_GINT64_FORMAT ": ", first_entry);
@@ -125,23 +126,23 @@ static bool check_refund_repeat(const struct request *request, books_t *books, c
     return true;
 }
 
-static void decide_on_claim(books_t *books, struct claim *claim, const char *project)
+static void decide_on_pending(books_t *books, struct pending_charge *pending, const char *project)
 {
-    struct charge *charge = &claim->charge;
+    struct charge *charge = &pending->charge;
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
     const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
     const char *payer = charge->payer;
 
-    if (!texts_are_same(project, claim->run.billed)) {
-        int64_t start = run_has_started(&claim->run) ? claim->run.start : claim->made_at;
-        payer = claim->holder = books_payer(books, project, start);
-        claim->run.billed = project;
-        claim->is_reassigned = true;
+    if (!texts_are_same(project, pending->run.billed)) {
+        int64_t start = run_has_started(&pending->run) ? pending->run.start : pending->made_at;
+        payer = pending->holder = books_payer(books, project, start);
+        pending->run.billed = project;
+        pending->is_reassigned = true;
     }
     if (provisional)
-        charging_set(books, charge, &claim->run,
+        charging_set(books, charge, &pending->run,
                      (struct terms){ payer, provisional->amount, { charge->started, charge->ended } });
-    claims_save(books->store, claim);
+    pending_charges_save(books->store, pending);
 }
 
 /* A run that has not ended shows its project in reports, but its decisions stay with its claim. */
@@ -159,17 +160,17 @@ static void move_unfinished(books_t *books, int64_t id, const char *project)
 /* Adds a decision about the piece, which is then that project's. */
 static void decide(books_t *books, struct piece *piece, const struct decision *decision, const char *project)
 {
-    struct claim *claim = &piece->claim;
+    struct pending_charge *pending = &piece->pending;
 
-    claim->charge.last_decision = decisions_add(books->store, claim->charge.last_decision, decision);
+    pending->charge.last_decision = decisions_add(books->store, pending->charge.last_decision, decision);
     piece->project = project;
     if (piece->is_on_record) {
-        claim->charge = billing_decide(books, claim->run_id, claim->charge.last_decision, project);
+        pending->charge = billing_decide(books, pending->run_id, pending->charge.last_decision, project);
         return;
     }
-    decide_on_claim(books, claim, project);
-    if (is_known(claim->run_id) && decision->kind == ENTRY_REASSIGNMENT)
-        move_unfinished(books, claim->run_id, project);
+    decide_on_pending(books, pending, project);
+    if (is_known(pending->run_id) && decision->kind == ENTRY_REASSIGNMENT)
+        move_unfinished(books, pending->run_id, project);
 }
 
 bool bank_refund(const struct request *request, table_t *result, GError **error)
@@ -199,7 +200,7 @@ bool bank_refund(const struct request *request, table_t *result, GError **error)
     for (size_t i = 0; i < attempt->len; i++) {
         struct piece *piece = piece_at(attempt, i);
         struct decision refund = { ENTRY_REFUND, books->now,
-                                   MIN(left, piece->claim.charge.amount - piece->claim.charge.refunded),
+                                   MIN(left, piece->pending.charge.amount - piece->pending.charge.refunded),
                                    .who = books->who, .note = given(request->params, "note") };
         if (refund.amount > 0)
             decide(books, piece, &refund, piece->project);
@@ -219,11 +220,11 @@ bool bank_reassign(const struct request *request, table_t *result, GError **erro
         return false;
     for (size_t i = 0; i < attempt->len; i++) {
         struct piece *piece = piece_at(attempt, i);
-        bool has_ended = piece->is_on_record || claim_is_charged(&piece->claim);
+        bool has_ended = piece->is_on_record || pending_charge_is_charged(&piece->pending);
         struct decision move = { ENTRY_REASSIGNMENT,        has_ended ? books->now : 0,
-                                 .project = piece->project, .payer = piece->claim.charge.payer,
+                                 .project = piece->project, .payer = piece->pending.charge.payer,
                                  .who = books->who,         .note = given(request->params, "note") };
-        if (!texts_are_same(piece->claim.run.billed, project->name))
+        if (!texts_are_same(piece->pending.run.billed, project->name))
             decide(books, piece, &move, project->name);
     }
     return show(attempt, result);

@@ -76,23 +76,24 @@ static const struct stored_run *record_at(const GArray *records, size_t place)
     return &g_array_index(records, struct stored_run, place);
 }
 
-static const struct claim *claim_at(const GArray *claims, size_t place)
+static const struct pending_charge *pending_at(const GArray *pending_charges, size_t place)
 {
-    return &g_array_index(claims, struct claim, place);
+    return &g_array_index(pending_charges, struct pending_charge, place);
 }
 
-static void keep_within(enum reach reach, const GArray *records, const GArray *claims, struct known_job *job)
+static void keep_within(enum reach reach, const GArray *records, const GArray *pending_charges,
+                        struct known_job *job)
 {
     g_array_set_size(job->records, 0);
-    g_array_set_size(job->claims, 0);
+    g_array_set_size(job->pending_charges, 0);
     for (size_t i = 0; i < records->len; i++) {
         const struct run *run = &record_at(records, i)->run;
         if (run->state > STATE_PENDING && match_id(&job->asked, run) && is_within(reach, &job->asked, run))
             g_array_append_vals(job->records, record_at(records, i), 1);
     }
-    for (size_t i = 0; i < claims->len; i++)
-        if (is_within(reach, &job->asked, &claim_at(claims, i)->run))
-            g_array_append_vals(job->claims, claim_at(claims, i), 1);
+    for (size_t i = 0; i < pending_charges->len; i++)
+        if (is_within(reach, &job->asked, &pending_at(pending_charges, i)->run))
+            g_array_append_vals(job->pending_charges, pending_at(pending_charges, i), 1);
 }
 
 /* What names no cluster may be any one's, and --start rules out the runs that began at another time. */
@@ -100,9 +101,10 @@ static bool has_several_clusters(const struct known_job *job)
 {
     const char *cluster = NULL;
 
-    for (size_t i = 0; i < job->records->len + job->claims->len; i++) {
-        const struct run *run = i < job->records->len ? &record_at(job->records, i)->run
-                                                      : &claim_at(job->claims, i - job->records->len)->run;
+    for (size_t i = 0; i < job->records->len + job->pending_charges->len; i++) {
+        const struct run *run = i < job->records->len
+                                    ? &record_at(job->records, i)->run
+                                    : &pending_at(job->pending_charges, i - job->records->len)->run;
         if (texts_are_same(run->cluster, UNNAMED_CLUSTER) ||
             (is_known(job->asked.start) && is_known(run->start) && run->start != job->asked.start))
             continue;
@@ -118,23 +120,23 @@ bool look_up_job(const struct request *request, struct known_job *job, GError **
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
 
     job->records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    job->claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    job->pending_charges = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
     if (!need(request->params, "job", error) || !take_job(request, &job->asked, error))
         return false;
     struct run anywhere = job->asked;
     anywhere.cluster = NULL;
-    g_autoptr(GArray) claims = claims_of_job(request->store, &anywhere);
+    g_autoptr(GArray) pending_charges = pending_charges_of_job(request->store, &anywhere);
     runs_find_by_id(request->store, &anywhere, records);
-    keep_within(OWN_CLUSTER, records, claims, job);
+    keep_within(OWN_CLUSTER, records, pending_charges, job);
     /* A cluster's token reaches no other cluster's jobs. */
     if (request->caller.cluster || job->records->len > 0)
         return true;
-    keep_within(UNLESS_NAMED_OTHERWISE, records, claims, job);
+    keep_within(UNLESS_NAMED_OTHERWISE, records, pending_charges, job);
     /* A request that names its user describes a run, which may be new; it does not look for one. */
     if (job->asked.user)
         return true;
-    if (job->records->len + job->claims->len == 0 && !given(request->params, "cluster"))
-        keep_within(ANYWHERE, records, claims, job);
+    if (job->records->len + job->pending_charges->len == 0 && !given(request->params, "cluster"))
+        keep_within(ANYWHERE, records, pending_charges, job);
     return !has_several_clusters(job) ||
            fail(error, ERROR_FAILED, "several clusters have a job %s; name one with --cluster",
                 given(request->params, "job"));
@@ -143,7 +145,7 @@ bool look_up_job(const struct request *request, struct known_job *job, GError **
 void known_job_clear(struct known_job *job)
 {
     g_array_unref(job->records);
-    g_array_unref(job->claims);
+    g_array_unref(job->pending_charges);
 }
 
 /* Each cluster numbers its own jobs, so where the request names none, the id alone proves little. */
@@ -161,13 +163,13 @@ static bool is_another_job(const books_t *books, const struct run *asked, const 
 static void choose_record(books_t *books, const struct known_job *job, int64_t elapsed,
                           struct known_run *known)
 {
-    struct claim asked = { 0, UNKNOWN, job->asked, books->now };
+    struct pending_charge asked = { 0, UNKNOWN, job->asked, books->now };
     int64_t least = NO_FIT;
 
     asked.charge.ended = is_known(elapsed) ? job->asked.start + elapsed / 1000 : 0;
     for (size_t i = 0; i < job->records->len; i++) {
         const struct run *run = &record_at(job->records, i)->run;
-        int64_t misfit = is_known(job->asked.start)                ? claim_misfit(books, &asked, run)
+        int64_t misfit = is_known(job->asked.start)                ? pending_misfit(books, &asked, run)
                          : is_another_job(books, &job->asked, run) ? NO_FIT
                                                                    : -run_span(run).from;
         if (misfit < least) {
@@ -179,30 +181,31 @@ static void choose_record(books_t *books, const struct known_job *job, int64_t e
 }
 
 /* A hold with a start of its own is a new attempt's. A charge's start may have moved since the hold. */
-static void choose_claim(books_t *books, const struct known_job *job, int64_t elapsed,
-                         struct known_run *known)
+static void choose_pending(books_t *books, const struct known_job *job, int64_t elapsed,
+                           struct known_run *known)
 {
     struct run ended = job->asked;
     int64_t least = NO_FIT;
 
     ended.state = STATE_ENDED;
     ended.elapsed = elapsed;
-    for (size_t i = 0; i < job->claims->len; i++) {
-        const struct claim *claim = claim_at(job->claims, i);
-        bool has_starts = is_known(job->asked.start) && is_known(claim->run.start);
-        bool is_past = claim->charge.is_refused || (claim->undone_state && !claim_is_charged(claim)) ||
-                       (claim_is_charged(claim) && has_starts && claim->charge.ended <= job->asked.start);
+    for (size_t i = 0; i < job->pending_charges->len; i++) {
+        const struct pending_charge *pending = pending_at(job->pending_charges, i);
+        bool has_starts = is_known(job->asked.start) && is_known(pending->run.start);
+        bool is_past =
+            pending->charge.is_refused || (pending->undone_state && !pending_charge_is_charged(pending)) ||
+            (pending_charge_is_charged(pending) && has_starts && pending->charge.ended <= job->asked.start);
         int64_t misfit = NO_FIT;
-        if (has_starts && claim->run.start == job->asked.start)
+        if (has_starts && pending->run.start == job->asked.start)
             misfit = 0;
-        else if (!is_past && !has_starts && !users_differ(&job->asked, &claim->run))
+        else if (!is_past && !has_starts && !users_differ(&job->asked, &pending->run))
             misfit = 1;
         else if (!is_past && has_starts && is_known(elapsed))
-            misfit = claim_misfit(books, claim, &ended);
+            misfit = pending_misfit(books, pending, &ended);
         if (misfit != NO_FIT && misfit <= least) {
             least = misfit;
-            known->claim = *claim;
-            known->has_claim = true;
+            known->pending = *pending;
+            known->has_pending = true;
         }
     }
 }
@@ -212,20 +215,20 @@ bool look_up_run(const struct request *request, books_t *books, int64_t elapsed,
 {
     __attribute__((cleanup(known_job_clear))) struct known_job job;
 
-    known->has_claim = known->has_record = false;
+    known->has_pending = known->has_record = false;
     if (!look_up_job(request, &job, error))
         return false;
     known->asked = job.asked;
     choose_record(books, &job, elapsed, known);
-    choose_claim(books, &job, elapsed, known);
+    choose_pending(books, &job, elapsed, known);
     if (!is_on_record(known))
         return true;
     const struct run *record = &known->record.run;
-    if (known->has_claim) {
+    if (known->has_pending) {
         /* A claim beside a run that has ended is for another attempt. */
-        known->has_claim = record->start != job.asked.start &&
-                           (!is_known(known->claim.run.start) || known->claim.run.start > record->start);
-        known->has_record = !known->has_claim;
+        known->has_pending = record->start != job.asked.start && (!is_known(known->pending.run.start) ||
+                                                                  known->pending.run.start > record->start);
+        known->has_record = !known->has_pending;
     } else if (!is_known(elapsed) && !is_known(job.asked.start) && may_run_again(record)) {
         known->has_record = false; /* the hold is for the next attempt */
     }

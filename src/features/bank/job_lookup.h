@@ -9,9 +9,9 @@ bool take_job(const struct request *request, struct run *job, GError **error);
 
 /* All that has the request's job id, on the clusters that the request can mean. */
 struct known_job {
-    struct run asked; /* as the request describes it */
-    GArray *records;  /* struct stored_run, of runs that have left the queue */
-    GArray *claims;   /* struct claim, oldest first */
+    struct run asked;        /* as the request describes it */
+    GArray *records;         /* struct stored_run, of runs that have left the queue */
+    GArray *pending_charges; /* struct pending_charge, oldest first */
 };
 
 /* Finding nothing is no failure. The caller clears the job either way. */
@@ -22,8 +22,8 @@ void known_job_clear(struct known_job *job);
 
 struct known_run {
     struct run asked;
-    bool has_claim, has_record;
-    struct claim claim;
+    bool has_pending, has_record;
+    struct pending_charge pending;
     struct stored_run record;
 };
 

@@ -74,7 +74,8 @@ static bool allow_at_once(const struct trial *trial, int64_t in_use, int64_t ask
 
 static struct in_use in_use_of(const struct trial *trial)
 {
-    return claims_in_use(trial->books->store, trial->limit->project, trial->limit->user, trial->books->now);
+    return pending_charges_in_use(trial->books->store, trial->limit->project, trial->limit->user,
+                                  trial->books->now);
 }
 
 static bool allow_running_jobs(const struct trial *trial, GError **error)

@@ -39,128 +39,132 @@ bool may_run_again(const struct run *run)
 }
 
 /* A job that ran although its hold was refused, as an interactive one does, is not such an attempt. */
-static bool is_refused_attempt(const struct claim *claim, const struct run *run)
+static bool is_refused_attempt(const struct pending_charge *pending, const struct run *run)
 {
     return run->state == STATE_REQUEUED && run_has_started(run) && run_time(run) <= LONGEST_REFUSED * 1000 &&
-           llabs(run->start - claim->run.start) <= MINUTE;
+           llabs(run->start - pending->run.start) <= MINUTE;
 }
 
 /* The record that was taken back has come again, perhaps read in another zone. */
-static bool is_undone_record(const struct claim *claim, const struct run *run)
+static bool is_undone_record(const struct pending_charge *pending, const struct run *run)
 {
-    int64_t gap = llabs(run_span(run).from - claim->run.start);
+    int64_t gap = llabs(run_span(run).from - pending->run.start);
 
-    return gap == 0 || (run->state == claim->undone_state && !may_run_again(run) && !run_is_part(run) &&
-                        !users_differ(&claim->run, run) && gap <= WIDEST_ZONE_GAP);
+    return gap == 0 || (run->state == pending->undone_state && !may_run_again(run) && !run_is_part(run) &&
+                        !users_differ(&pending->run, run) && gap <= WIDEST_ZONE_GAP);
 }
 
 /* A claim keeps its price and not its run time, and may have been priced at another cluster's rates. */
-static bool lasted_as_charged(const books_t *books, const struct claim *claim, const struct run *run)
+static bool lasted_as_charged(const books_t *books, const struct pending_charge *pending,
+                              const struct run *run)
 {
-    const int64_t time = run_time(run), slack = MINUTE * 1000, amount = claim->charge.amount;
+    const int64_t time = run_time(run), slack = MINUTE * 1000, amount = pending->charge.amount;
 
     return amount == billing_price(books, run, attempt_start(run), time) ||
-           (amount >= billing_price(books, &claim->run, claim->made_at, MAX(time - slack, 0)) &&
-            amount <= billing_price(books, &claim->run, claim->made_at, time + slack));
+           (amount >= billing_price(books, &pending->run, pending->made_at, MAX(time - slack, 0)) &&
+            amount <= billing_price(books, &pending->run, pending->made_at, time + slack));
 }
 
 /* A claim with no start is about the job's latest run. One that ended before must at least look like it. */
-static bool fits_without_start(books_t *books, const struct claim *claim, const struct run *run)
+static bool fits_without_start(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
     int64_t ended = run_span(run).until;
     const char *project = billing_named_project(books, run);
 
-    if (users_differ(&claim->run, run))
+    if (users_differ(&pending->run, run))
         return false;
-    if (ended >= claim->made_at)
+    if (ended >= pending->made_at)
         return true;
-    if (may_run_again(run) && !claim_is_charged(claim))
+    if (may_run_again(run) && !pending_charge_is_charged(pending))
         return false;
-    if (ended >= claim->made_at - START_SLACK)
+    if (ended >= pending->made_at - START_SLACK)
         return true;
-    if (may_run_again(run) && !lasted_as_charged(books, claim, run))
+    if (may_run_again(run) && !lasted_as_charged(books, pending, run))
         return false;
-    return claim->is_reassigned || !project || !claim->run.billed ||
-           texts_are_same(project, claim->run.billed);
+    return pending->is_reassigned || !project || !pending->run.billed ||
+           texts_are_same(project, pending->run.billed);
 }
 
 /* The scheduler moves a start on while nodes boot. But the claim may also be for an earlier attempt. */
-static bool fits_later_start(const struct claim *claim, const struct run *run, int64_t gap)
+static bool fits_later_start(const struct pending_charge *pending, const struct run *run, int64_t gap)
 {
-    if (is_known(run->submit) && run->submit <= claim->run.start)
+    if (is_known(run->submit) && run->submit <= pending->run.start)
         return true;
     /* Slurm submits a requeued job anew after its attempt has ended, and then keeps it back for a while. */
-    if (claim_is_charged(claim) && !is_known(run->first_start) && claim->charge.ended <= run->submit)
+    if (pending_charge_is_charged(pending) && !is_known(run->first_start) &&
+        pending->charge.ended <= run->submit)
         return run->submit == run->start && gap <= HOUR;
     return gap <= DAY;
 }
 
 /* A claim that starts after the run is for a later attempt, unless the job was done and a clock is off. */
-static bool fits_earlier_start(const struct claim *claim, const struct run *run, int64_t gap)
+static bool fits_earlier_start(const struct pending_charge *pending, const struct run *run, int64_t gap)
 {
     int64_t last = run_usage_span(run).until;
 
-    if (claim->run.start < last)
+    if (pending->run.start < last)
         return true;
     if (!run_has_ended(run))
-        return gap <= START_SLACK && !is_known(claim->run_id);
-    return run->state == STATE_COMPLETED && claim->run.start - last <= HOUR;
+        return gap <= START_SLACK && !is_known(pending->run_id);
+    return run->state == STATE_COMPLETED && pending->run.start - last <= HOUR;
 }
 
-int64_t claim_misfit(books_t *books, const struct claim *claim, const struct run *run)
+int64_t pending_misfit(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
-    int64_t start = attempt_start(run), gap = llabs(start - claim->run.start);
+    int64_t start = attempt_start(run), gap = llabs(start - pending->run.start);
 
     /* A mistyped cluster is a likely reason to take an import back and do it again. */
-    if (claim->undone_state == run->state && run_span(run).from == claim->run.start && run->user &&
-        texts_are_same(claim->run.user, run->user))
+    if (pending->undone_state == run->state && run_span(run).from == pending->run.start && run->user &&
+        texts_are_same(pending->run.user, run->user))
         return IS_BACK;
-    if (!may_share_cluster(&claim->run, run))
+    if (!may_share_cluster(&pending->run, run))
         return NO_FIT;
-    if (claim->charge.is_refused)
-        return is_refused_attempt(claim, run) ? gap : NO_FIT;
-    if (claim->undone_state && is_undone_record(claim, run))
+    if (pending->charge.is_refused)
+        return is_refused_attempt(pending, run) ? gap : NO_FIT;
+    if (pending->undone_state && is_undone_record(pending, run))
         return IS_BACK;
-    if (claim->undone_state && (!claim_is_charged(claim) || run_is_part(run)))
+    if (pending->undone_state && (!pending_charge_is_charged(pending) || run_is_part(run)))
         return NO_FIT;
     /* A job that was cancelled in the queue holds nothing, but an attempt before that may have been charged.
      */
-    if (run->start == NEVER && claim_is_charged(claim))
+    if (run->start == NEVER && pending_charge_is_charged(pending))
         return NO_FIT;
     if (!is_known(start))
-        return users_differ(&claim->run, run) ? NO_FIT : START_SLACK;
-    if (!run_has_started(&claim->run))
-        return fits_without_start(books, claim, run) ? START_SLACK : NO_FIT;
+        return users_differ(&pending->run, run) ? NO_FIT : START_SLACK;
+    if (!run_has_started(&pending->run))
+        return fits_without_start(books, pending, run) ? START_SLACK : NO_FIT;
     if (gap == 0)
         return 0;
-    if (gap > START_SLACK && users_differ(&claim->run, run))
+    if (gap > START_SLACK && users_differ(&pending->run, run))
         return NO_FIT;
-    bool fits =
-        start > claim->run.start ? fits_later_start(claim, run, gap) : fits_earlier_start(claim, run, gap);
+    bool fits = start > pending->run.start ? fits_later_start(pending, run, gap)
+                                           : fits_earlier_start(pending, run, gap);
     return fits ? gap : NO_FIT;
 }
 
-static const struct claim *best_fit(books_t *books, const GArray *claims, int64_t id, const struct run *run)
+static const struct pending_charge *best_fit(books_t *books, const GArray *pending_charges, int64_t id,
+                                             const struct run *run)
 {
-    const struct claim *best = NULL;
+    const struct pending_charge *best = NULL;
     int64_t least = NO_FIT;
 
-    for (size_t i = 0; i < claims->len; i++) {
-        const struct claim *claim = &g_array_index(claims, struct claim, i);
-        bool is_bound = claim->run_id == id && may_share_cluster(&claim->run, run);
-        int64_t misfit = is_bound ? IS_BOUND : claim_misfit(books, claim, run);
+    for (size_t i = 0; i < pending_charges->len; i++) {
+        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        bool is_bound = pending->run_id == id && may_share_cluster(&pending->run, run);
+        int64_t misfit = is_bound ? IS_BOUND : pending_misfit(books, pending, run);
         if (misfit < least) {
             least = misfit;
-            best = claim;
+            best = pending;
         }
     }
     return best;
 }
 
-bool claim_of_running(books_t *books, int64_t id, const struct run *run, struct claim *found)
+bool pending_of_running(books_t *books, int64_t id, const struct run *run, struct pending_charge *found)
 {
-    g_autoptr(GArray) claims = books->has_claims ? claims_of_job(books->store, run) : NULL;
-    const struct claim *best = claims ? best_fit(books, claims, id, run) : NULL;
+    g_autoptr(GArray) pending_charges =
+        books->has_pending_charges ? pending_charges_of_job(books->store, run) : NULL;
+    const struct pending_charge *best = pending_charges ? best_fit(books, pending_charges, id, run) : NULL;
 
     if (best)
         *found = *best;
@@ -168,43 +172,45 @@ bool claim_of_running(books_t *books, int64_t id, const struct run *run, struct 
 }
 
 /* A job never runs twice at once, and once it has run, its earlier attempts hold nothing. */
-static bool is_spent_too(books_t *books, const struct claim *claim, const struct run *run)
+static bool is_spent_too(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
-    bool overlaps = !run_has_started(&claim->run) || claim->charge.ended > attempt_start(run);
+    bool overlaps = !run_has_started(&pending->run) || pending->charge.ended > attempt_start(run);
 
-    return !claim->undone_state && (!claim_is_charged(claim) || overlaps) &&
-           claim_misfit(books, claim, run) != NO_FIT;
+    return !pending->undone_state && (!pending_charge_is_charged(pending) || overlaps) &&
+           pending_misfit(books, pending, run) != NO_FIT;
 }
 
 /* The attempt was charged without them, so those that were made after its end are for the next attempt. */
-static void leave_to_next_attempt(GArray *claims, const struct run *run)
+static void leave_to_next_attempt(GArray *pending_charges, const struct run *run)
 {
-    for (guint i = claims->len; i-- > 0;) {
-        const struct claim *claim = &g_array_index(claims, struct claim, i);
-        if (!run_has_started(&claim->run) && claim->made_at > run_span(run).until)
-            g_array_remove_index(claims, i);
+    for (guint i = pending_charges->len; i-- > 0;) {
+        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        if (!run_has_started(&pending->run) && pending->made_at > run_span(run).until)
+            g_array_remove_index(pending_charges, i);
     }
 }
 
-GArray *claims_of_ended(books_t *books, int64_t id, const struct run *run, const struct charge *charge)
+GArray *pending_charges_of_ended(books_t *books, int64_t id, const struct run *run,
+                                 const struct charge *charge)
 {
-    g_autoptr(GArray) claims = books->has_claims ? claims_of_job(books->store, run) : NULL;
+    g_autoptr(GArray) pending_charges =
+        books->has_pending_charges ? pending_charges_of_job(books->store, run) : NULL;
 
-    if (claims && charge->payer && may_run_again(run))
-        leave_to_next_attempt(claims, run);
-    const struct claim *best = claims ? best_fit(books, claims, id, run) : NULL;
+    if (pending_charges && charge->payer && may_run_again(run))
+        leave_to_next_attempt(pending_charges, run);
+    const struct pending_charge *best = pending_charges ? best_fit(books, pending_charges, id, run) : NULL;
 
     /* A part that has decisions has had its share of the job's claim, and the rest is for the other parts. */
     if (!best || (run_is_part(run) && charge->last_decision))
         return NULL;
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
-    g_autoptr(GArray) ended = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    g_autoptr(GArray) ended = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
     if (!decisions_find(decisions, ENTRY_CHARGE) || is_spent_too(books, best, run))
         g_array_append_vals(ended, best, 1);
-    for (size_t i = 0; i < claims->len; i++) {
-        const struct claim *claim = &g_array_index(claims, struct claim, i);
-        if (claim != best && is_spent_too(books, claim, run))
-            g_array_append_vals(ended, claim, 1);
+    for (size_t i = 0; i < pending_charges->len; i++) {
+        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        if (pending != best && is_spent_too(books, pending, run))
+            g_array_append_vals(ended, pending, 1);
     }
     return ended->len > 0 ? g_steal_pointer(&ended) : NULL;
 }

@@ -22,11 +22,13 @@ bool may_run_again(const struct run *run);
 #define NO_FIT INT64_MAX
 
 /* How badly a claim with the run's job id fits it: the less the better. NO_FIT if it is for another run. */
-int64_t claim_misfit(books_t *books, const struct claim *claim, const struct run *run);
+int64_t pending_misfit(books_t *books, const struct pending_charge *pending, const struct run *run);
 
 /* Finds the claim that fits a run that has not ended best. False if there is none. */
-bool claim_of_running(books_t *books, int64_t id, const struct run *run, struct claim *found);
+bool pending_of_running(books_t *books, int64_t id, const struct run *run, struct pending_charge *found);
 
-/* An array of struct claim: all that end with this run, whose charge so far is given. NULL if there is none.
+/* An array of struct pending_charge: all that end with this run, whose charge so far is given. NULL if there
+ * is none.
  */
-GArray *claims_of_ended(books_t *books, int64_t id, const struct run *run, const struct charge *charge);
+GArray *pending_charges_of_ended(books_t *books, int64_t id, const struct run *run,
+                                 const struct charge *charge);

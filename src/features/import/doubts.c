@@ -2,7 +2,7 @@
 
 #include "model/doubt.h"
 
-#define MOST_SAID 20
+#define MAX_SAID 20
 
 struct doubt {
     int64_t id; /* first, so that a doubt is its own key */
@@ -73,10 +73,10 @@ GPtrArray *doubts_take(doubts_t *doubts)
     g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_keys(doubts->by_id), compare_ids);
     const unsigned count = g_hash_table_size(doubts->by_id);
 
-    for (const GList *each = in_order; each && sentences->len < MOST_SAID; each = each->next)
+    for (const GList *each = in_order; each && sentences->len < MAX_SAID; each = each->next)
         g_ptr_array_add(sentences, sentence_of(each->data));
-    if (count > MOST_SAID)
-        g_ptr_array_add(sentences, g_strdup_printf("and %u more such jobs", count - MOST_SAID));
+    if (count > MAX_SAID)
+        g_ptr_array_add(sentences, g_strdup_printf("and %u more such jobs", count - MAX_SAID));
     g_hash_table_remove_all(doubts->by_id);
     return sentences;
 }

@@ -12,7 +12,7 @@
 #include <time.h>
 
 #define RECORDS_PER_LOOK 1024
-#define MOST_COMPLAINTS 20 /* of one kind in one log */
+#define MAX_COMPLAINTS 20 /* of one kind in one log */
 
 struct counts {
     int64_t by_mark[MARK_COUNT];
@@ -77,7 +77,7 @@ static void complain(const struct importing *importing, const struct run *record
 static void refuse_log(struct importing *importing, const struct run *record)
 {
     g_autofree char *cause =
-        describe_disguise(&importing->intake, record, importing->request->caller.cluster != NULL);
+        describe_near_duplicate(&importing->intake, record, importing->request->caller.cluster != NULL);
 
     complain(importing, record,
              "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
@@ -98,22 +98,22 @@ static void take_record(struct importing *importing, const struct run *record)
     }
     importing->records++;
     enum outcome outcome = intake_record(&importing->intake, record);
-    if (outcome == OUTCOME_DISGUISED)
+    if (outcome == OUTCOME_NEAR_DUPLICATE)
         refuse_log(importing, record);
     if (!importing->is_standing && !importing->intake.restores)
         vouching_note(importing->intake.vouching, record);
     importing->total.skipped += outcome == OUTCOME_AMBIGUOUS || outcome == OUTCOME_UNVOUCHED;
-    if (outcome == OUTCOME_UNVOUCHED && importing->unvouched++ < MOST_COMPLAINTS)
+    if (outcome == OUTCOME_UNVOUCHED && importing->unvouched++ < MAX_COMPLAINTS)
         complain(importing, record, "%s", describe_unvouched(&importing->intake));
-    if (importing->intake.is_withheld && importing->unvouched++ < MOST_COMPLAINTS)
+    if (importing->intake.is_withheld && importing->unvouched++ < MAX_COMPLAINTS)
         complain(
             importing, record,
             "has figures or an owner that its safe export lacks; they are left out, since users' text can "
             "forge a row of this log; export them without free text, or give --force");
-    if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MOST_COMPLAINTS)
+    if (outcome == OUTCOME_AMBIGUOUS && importing->ambiguous++ < MAX_COMPLAINTS)
         complain(importing, record,
                  "is skipped: it matches several stored runs; every export should have Submit and Start");
-    if (importing->intake.conflict && importing->conflicts++ < MOST_COMPLAINTS) {
+    if (importing->intake.conflict && importing->conflicts++ < MAX_COMPLAINTS) {
         g_autofree char *conflict = describe_conflict(&importing->intake, record);
         complain(importing, record, "%s", conflict);
     }
@@ -242,12 +242,12 @@ static bool store_histories(struct importing *importing, const batch_t *batch, G
     store_t *store = importing->request->store;
 
     store_begin(store, BEGIN_IMPORT);
-    for (size_t i = 0; i < batch->tracks->len; i++) {
+    for (size_t i = 0; i < batch->series_list->len; i++) {
         g_autoptr(GError) fault = NULL;
-        GBytes *track = batch->tracks->pdata[i];
+        GBytes *series = batch->series_list->pdata[i];
         bool is_new;
-        if (!histories_put_back(store, g_bytes_get_data(track, NULL), g_bytes_get_size(track), NULL, &is_new,
-                                &fault)) {
+        if (!stored_series_put_back(store, g_bytes_get_data(series, NULL), g_bytes_get_size(series), NULL,
+                                    &is_new, &fault)) {
             complain(importing, NULL, "skipped: %s", fault->message);
             importing->total.skipped++;
         }
@@ -327,9 +327,9 @@ static void look_for_unconfirmed(struct importing *importing)
 
 static void end_log(struct importing *importing)
 {
-    int64_t unsaid = MAX(importing->conflicts - MOST_COMPLAINTS, 0) +
-                     MAX(importing->ambiguous - MOST_COMPLAINTS, 0) +
-                     MAX(importing->unvouched - MOST_COMPLAINTS, 0);
+    int64_t unsaid = MAX(importing->conflicts - MAX_COMPLAINTS, 0) +
+                     MAX(importing->ambiguous - MAX_COMPLAINTS, 0) +
+                     MAX(importing->unvouched - MAX_COMPLAINTS, 0);
 
     if (!importing->source)
         return;
@@ -383,7 +383,7 @@ static bool take_batch(struct importing *importing, const batch_t *batch, GError
     if (batch->procs)
         turn_to_host(importing, batch);
     return (!batch->procs || transact(importing, store_procs, batch, error)) &&
-           (batch->tracks->len == 0 || transact(importing, store_histories, batch, error));
+           (batch->series_list->len == 0 || transact(importing, store_histories, batch, error));
 }
 
 static bool finish(struct importing *importing, table_t *result, GError **error)

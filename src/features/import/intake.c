@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* So many steps with no run wait for the batch's runs, each of which would else go through them all. */
-#define MOST_EARLY_STEPS 32
+#define MAX_EARLY_STEPS 32
 
 void intake_init(struct intake *intake)
 {
@@ -103,7 +103,7 @@ enum outcome intake_save(struct intake *intake, const struct stored_run *old, st
     run->steps = (struct run *)steps->data;
     run->step_count = steps->len;
     run_add_up(run);
-    histories_set_gpu_use(intake->store, run);
+    stored_series_set_gpu_use(intake->store, run);
     if (old)
         outcome = runs_is_same(intake->store, old, run) ? OUTCOME_UNCHANGED : OUTCOME_UPDATED;
     if (outcome == OUTCOME_UPDATED && differs_only_in_trust(intake, old, run)) {
@@ -214,7 +214,7 @@ static void drop_unvouched_steps(const struct intake *intake, const struct run *
 }
 
 /* Moves the steps that belong to the run from one array to the other. Returns false if there are none. */
-static bool claim_steps(const struct run *run, GArray *from, GArray *to)
+static bool pending_steps(const struct run *run, GArray *from, GArray *to)
 {
     size_t kept = 0, count = from->len;
 
@@ -235,7 +235,7 @@ static void hand_out_steps(struct intake *intake, const struct run *record, GArr
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = found_at(intake, i);
         if (is_holder(stored) || !intake_has_same_id(record, stored) ||
-            !claim_steps(&stored->run, loose, g_array_set_size(intake->steps, 0)))
+            !pending_steps(&stored->run, loose, g_array_set_size(intake->steps, 0)))
             continue;
         /* The record only carries the steps, which say for themselves where they came from. */
         if (must_not_add(intake, &record->steps[0], &stored->run))
@@ -283,7 +283,7 @@ static void adopt_loose_steps(struct intake *intake, const struct run *run)
 
     if (holder)
         runs_unpack_steps(intake->store, holder, loose);
-    if (holder && claim_steps(run, loose, intake->steps))
+    if (holder && pending_steps(run, loose, intake->steps))
         save_copy(intake, holder, holder->run, loose);
 }
 
@@ -308,7 +308,7 @@ static size_t find_matches(const struct intake *intake, const struct run *record
     return count;
 }
 
-static bool find_disguise_by_id(struct intake *intake, const struct run *record)
+static bool find_near_duplicate_by_id(struct intake *intake, const struct run *record)
 {
     size_t attempts = 0;
 
@@ -318,14 +318,14 @@ static bool find_disguise_by_id(struct intake *intake, const struct run *record)
         const struct stored_run *stored = found_at(intake, i);
         if (is_holder(stored) || !match_id(record, &stored->run))
             continue;
-        intake->disguise = match_disguise(record, &stored->run);
+        intake->near_duplicate = match_near_duplicate(record, &stored->run);
         intake->twin = &stored->run;
         /* One export does not hold a run twice, and a job that recurs on the hour has many attempts. */
-        bool ends_together =
-            intake->disguise == DISGUISE_CLIPPED && is_known(record->end) && record->end == stored->run.end;
+        bool ends_together = intake->near_duplicate == NEAR_DUPLICATE_CLIPPED && is_known(record->end) &&
+                             record->end == stored->run.end;
         bool is_excused = (stored->load == intake->load.id && !ends_together) ||
-                          (intake->disguise == DISGUISE_ZONE && attempts > 1);
-        if (intake->disguise != DISGUISE_NONE && !is_excused)
+                          (intake->near_duplicate == NEAR_DUPLICATE_ZONE && attempts > 1);
+        if (intake->near_duplicate != NEAR_DUPLICATE_NONE && !is_excused)
             return true;
     }
     return false;
@@ -338,12 +338,12 @@ static int64_t vague_id_of(const struct run *record)
     return record->id_form == ID_RAW_ONLY ? VAGUE_RAW_ONLY : lacks_raw_id(record) ? VAGUE_TASK_ONLY : 0;
 }
 
-static bool find_disguise_by_time(struct intake *intake, const struct run *record)
+static bool find_near_duplicate_by_time(struct intake *intake, const struct run *record)
 {
     if (!vague_id_of(record) || !run_has_ended(record) ||
         !(intake->stored_vague_ids & ~(vague_id_of(record) | VAGUE_FORGEABLE)))
         return false;
-    intake->disguise = DISGUISE_RAW_ID;
+    intake->near_duplicate = NEAR_DUPLICATE_RAW_ID;
     runs_find_by_end(intake->store, record, intake->found);
     for (size_t i = 0; i < intake->found->len; i++) {
         intake->twin = &found_at(intake, i)->run;
@@ -367,7 +367,7 @@ static const struct run *as_renamed(const struct intake *intake, const struct ru
         if (g_strcmp0(record->cluster, stored->cluster) == 0)
             return record;
         if ((is_known(stored->archived) || !intake->is_forced) &&
-            match_disguise(record, stored) == DISGUISE_CLUSTER)
+            match_near_duplicate(record, stored) == NEAR_DUPLICATE_CLUSTER)
             cluster = stored->cluster;
     }
     *renamed = *record;
@@ -417,8 +417,8 @@ static enum outcome take_run(struct intake *intake, const struct run *record)
     if (matches > 1)
         return run_has_ended(record) ? OUTCOME_AMBIGUOUS : OUTCOME_IGNORED;
     if (!match && !intake->is_forced &&
-        (find_disguise_by_id(intake, record) || find_disguise_by_time(intake, record)))
-        return OUTCOME_DISGUISED;
+        (find_near_duplicate_by_id(intake, record) || find_near_duplicate_by_time(intake, record)))
+        return OUTCOME_NEAR_DUPLICATE;
     if (!match && is_unvouched(intake, record))
         return OUTCOME_UNVOUCHED;
 
@@ -507,7 +507,7 @@ enum outcome intake_record(struct intake *intake, const struct run *record)
 {
     intake->conflict = NULL;
     intake->is_withheld = false;
-    if (record->state != STATE_STEPS_ONLY || record->step_count <= MOST_EARLY_STEPS)
+    if (record->state != STATE_STEPS_ONLY || record->step_count <= MAX_EARLY_STEPS)
         return take_record(intake, record);
     g_ptr_array_add(intake->late_steps, (void *)record);
     return OUTCOME_IGNORED;

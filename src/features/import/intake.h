@@ -11,10 +11,10 @@ enum outcome {
     OUTCOME_NEW,
     OUTCOME_UPDATED,
     OUTCOME_UNCHANGED,
-    OUTCOME_IGNORED,   /* it has nothing to add to any one run */
-    OUTCOME_AMBIGUOUS, /* it matches several */
-    OUTCOME_DISGUISED, /* nothing was stored */
-    OUTCOME_UNVOUCHED, /* it may be forged, and a safe source has no such run; nothing was stored */
+    OUTCOME_IGNORED,        /* it has nothing to add to any one run */
+    OUTCOME_AMBIGUOUS,      /* it matches several */
+    OUTCOME_NEAR_DUPLICATE, /* nothing was stored */
+    OUTCOME_UNVOUCHED,      /* it may be forged, and a safe source has no such run; nothing was stored */
 };
 
 /* Hears of each stored run that a record touched, as it now is. */
@@ -32,7 +32,7 @@ struct intake {
     /* About the last record. */
     const char *conflict; /* the field in which it contradicts the stored run */
     bool is_withheld;     /* it may be forged, and what it would add to a safe run was left out */
-    enum disguise disguise;
+    enum near_duplicate near_duplicate;
     enum voucher voucher;   /* who has no such run */
     const struct run *twin; /* the stored run that it contradicts, or may be in disguise */
 

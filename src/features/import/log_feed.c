@@ -17,7 +17,7 @@
 #define SMALL_BATCH_SIZE ((size_t)(900 * KIB))
 #define BATCHES_AHEAD 2
 #define SMALL_BATCHES_AHEAD 12
-#define MOST_NOTES 1000 /* for one log */
+#define MAX_NOTES 1000 /* for one log */
 
 const struct parameter log_options[] = {
     { "type", "TYPE",
@@ -165,9 +165,9 @@ static void note(size_t line, const char *message, bool is_loss, void *data)
     log_feed_t *logs = data;
 
     logs->batch->skipped += is_loss;
-    if (!is_loss || ++logs->notes <= MOST_NOTES)
+    if (!is_loss || ++logs->notes <= MAX_NOTES)
         add_note(logs, line, is_loss ? "skipped: " : "warning: ", message);
-    else if (logs->notes == MOST_NOTES + 1)
+    else if (logs->notes == MAX_NOTES + 1)
         add_note(logs, line, "", "further skipped records are counted but not listed");
 }
 

@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-#define MOST_NOTES 10000
+#define MAX_NOTES 10000
 
 const struct parameter upload_parameters[] = {
     { "upload", "KEY", "any text that is the same for all parts of one import" },
@@ -27,17 +27,17 @@ static char *upload_of(const struct request *request)
 
 bool remote_import_part(const struct request *request, table_t *result, GError **error)
 {
-    const char *parcel = params_get(request->params, "runs");
+    const char *wire_batch = params_get(request->params, "runs");
     g_autofree char *upload = upload_of(request);
     g_autoptr(batch_t) batch =
         need(request->params, "upload", error)
-            ? naming_open_parcel(request->store, parcel, request->caller.cluster, error)
+            ? naming_open_wire_batch(request->store, wire_batch, request->caller.cluster, error)
             : NULL;
 
     if (!batch)
         return false;
     store_begin(request->store, BEGIN_IMPORT);
-    uploads_add(request->store, upload, parcel, time(NULL));
+    uploads_add(request->store, upload, wire_batch, time(NULL));
     ADD_COLUMNS(result, { "runs", COLUMN_COUNT });
     ADD_ROW(result, value_quantity(batch->runs->len));
     return store_commit(request->store, error);
@@ -67,22 +67,22 @@ static batch_t *next_part(void *data)
 {
     struct unpacking *unpacking = data;
     store_t *store = unpacking->request->store;
-    g_autofree char *upload = upload_of(unpacking->request), *parcel = NULL;
+    g_autofree char *upload = upload_of(unpacking->request), *wire_batch = NULL;
 
     do {
         store_begin(store, BEGIN_IMPORT);
-        g_free(parcel);
-        parcel = uploads_take(store, upload);
+        g_free(wire_batch);
+        wire_batch = uploads_take(store, upload);
         store_commit(store, &unpacking->failure);
     } while (store_retries(store, &unpacking->failure));
     if (unpacking->failure)
         return NULL;
-    if (!parcel) {
+    if (!wire_batch) {
         check_whole(unpacking);
         return NULL;
     }
     batch_t *batch =
-        naming_open_parcel(store, parcel, unpacking->request->caller.cluster, &unpacking->failure);
+        naming_open_wire_batch(store, wire_batch, unpacking->request->caller.cluster, &unpacking->failure);
     if (batch && unpacking->parts++ == 0)
         batch->starts_log = true;
     return batch;
@@ -92,7 +92,7 @@ static void add_note(const char *message, void *data)
 {
     table_t *result = ((struct unpacking *)data)->result;
 
-    if (result->notes->len < MOST_NOTES)
+    if (result->notes->len < MAX_NOTES)
         table_add_note(result, "%s", message);
 }
 
@@ -125,9 +125,9 @@ bool remote_send_import(const struct remote *remote, const struct feed *feed, co
         g_autoptr(batch_t) batch = next;
         g_autoptr(params_t) part = params_new();
         g_autoptr(table_t) receipt = table_new();
-        g_autofree char *parcel = parcel_of_batch(batch);
+        g_autofree char *wire_batch = wire_batch_pack(batch);
         params_set(part, "upload", upload);
-        params_set(part, "runs", parcel);
+        params_set(part, "runs", wire_batch);
         if (!remote->ask("import-part", part, receipt, remote->data, error))
             return false;
     }

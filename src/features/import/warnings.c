@@ -2,27 +2,27 @@
 
 #include <stdlib.h>
 
-char *describe_disguise(const struct intake *intake, const struct run *record, bool hides_clusters)
+char *describe_near_duplicate(const struct intake *intake, const struct run *record, bool hides_clusters)
 {
     const struct run *twin = intake->twin;
     int64_t gap = record->start > NEVER && twin->start > NEVER
                       ? record->start - twin->start
                       : run_span(record).until - run_span(twin).until;
 
-    switch (intake->disguise) {
-    case DISGUISE_CLUSTER:
+    switch (intake->near_duplicate) {
+    case NEAR_DUPLICATE_CLUSTER:
         if (hides_clusters)
             return g_strdup("is already stored under another cluster");
         return g_strdup_printf(
             "is already stored under the cluster \"%s\", and here it is under \"%s\". If the "
             "log names no cluster, give --as-cluster",
             twin->cluster, record->cluster);
-    case DISGUISE_ZONE:
+    case NEAR_DUPLICATE_ZONE:
         return g_strdup_printf(
             "is already stored with times %d:%02d %s, so one of the two logs was read in the "
             "wrong time zone. Give this one's with --tz",
             (int)(llabs(gap) / HOUR), (int)(llabs(gap) / MINUTE % 60), gap > 0 ? "earlier" : "later");
-    case DISGUISE_CLIPPED:
+    case NEAR_DUPLICATE_CLIPPED:
         return g_strdup("is already stored with another start, as when `sacct -T` has clipped one of them. "
                         "Export without -T");
     default:

@@ -8,7 +8,7 @@
  * Of the last record. Each goes on from the job's id. `hides_clusters` is for a cluster's token, which may
  * learn nothing of the other clusters.
  */
-char *describe_disguise(const struct intake *intake, const struct run *record, bool hides_clusters);
+char *describe_near_duplicate(const struct intake *intake, const struct run *record, bool hides_clusters);
 const char *describe_unvouched(const struct intake *intake);
 char *describe_conflict(const struct intake *intake, const struct run *record);
 

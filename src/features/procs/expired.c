@@ -9,7 +9,7 @@ enum { FIGURES = 7 };
 /* Sums are also kept apart by job, which a record from a file does not know, so here those are joined. */
 struct remainder {
     struct proc_kind kind;
-    int64_t start_stretch, end_stretch;
+    int64_t start_bucket, end_bucket;
     /* The key ends here. */
     int64_t first_start, last_end;
     int64_t count, figures[FIGURES];

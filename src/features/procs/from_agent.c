@@ -4,7 +4,7 @@
 #include "features/procs/unfinished.h"
 
 /* So many small blocks of a host are joined, or a day of them would be 2,880 rows. */
-#define MOST_FRESH_BLOCKS 16
+#define MAX_FRESH_BLOCKS 16
 
 /* The kernel writes a process's record before it frees its memory, which can take minutes. */
 #define LONGEST_EXIT (10 * MINUTE)
@@ -30,7 +30,7 @@ static void join_fresh(store_t *store, int64_t host, enum block_kind fresh, enum
     g_autoptr(GArray) blocks = blocks_new();
 
     blocks_of_host(store, host, 1U << fresh, all_time, blocks);
-    if (blocks->len < MOST_FRESH_BLOCKS)
+    if (blocks->len < MAX_FRESH_BLOCKS)
         return;
     g_autoptr(proc_list_t) all = take_out(store, blocks);
     blocks_add(store, host, AGENTS_LOAD, joined, all);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define MOST_WAITING 4000000 /* processes that wait to be put in order */
+#define MAX_WAITING 4000000 /* processes that wait to be put in order */
 #define FOR_PEOPLE "command,flags,user,host,tty,cpu_seconds,elapsed_seconds,start,status,job"
 
 enum {
@@ -186,7 +186,7 @@ static void show_those_after(int64_t last_end, void *data)
         g_sequence_remove(first);
         listing->is_done = --listing->left == 0;
     }
-    if (g_sequence_get_length(listing->waiting) > MOST_WAITING)
+    if (g_sequence_get_length(listing->waiting) > MAX_WAITING)
         store_fail(listing->request->store, "over 4,000,000 processes would have to be put in order at once; "
                                             "give --top, --host, --user or a shorter window");
 }

@@ -4,7 +4,7 @@
 #include "model/proc_condense.h"
 
 /* What one log has had of one host. */
-struct stretch {
+struct bucket {
     char *host;
     size_t log;
     int64_t first_end, last_end;
@@ -14,7 +14,7 @@ struct stream {
     struct feed logs;
     bool has_several;
     size_t log;
-    GArray *stretches;
+    GArray *buckets;
     GHashTable *seams; /* from the fingerprints at the ends of each batch to its log */
     GPtrArray *notes;
     bool is_spoilt; /* by jobs, by damage, or by processes that may come twice */
@@ -41,10 +41,10 @@ static bool may_repeat(struct stream *stream, const batch_t *batch)
 {
     struct proc_extent extent = proc_extent_of(batch->procs);
     g_autofree char *host = host_key(batch->host);
-    struct stretch *own = NULL;
+    struct bucket *own = NULL;
 
-    for (size_t i = 0; i < stream->stretches->len; i++) {
-        struct stretch *each = &g_array_index(stream->stretches, struct stretch, i);
+    for (size_t i = 0; i < stream->buckets->len; i++) {
+        struct bucket *each = &g_array_index(stream->buckets, struct bucket, i);
         if (each->log == stream->log)
             own = each;
         else if (extent.first_end + PACCT_SEAM_SECONDS < each->last_end &&
@@ -56,8 +56,8 @@ static bool may_repeat(struct stream *stream, const batch_t *batch)
         own->last_end = MAX(own->last_end, extent.last_end);
     } else {
         g_array_append_vals(
-            stream->stretches,
-            &(struct stretch){ g_strdup(host), stream->log, extent.first_end, extent.last_end }, 1);
+            stream->buckets,
+            &(struct bucket){ g_strdup(host), stream->log, extent.first_end, extent.last_end }, 1);
     }
     return repeats_a_seam(stream, batch, host, extent);
 }
@@ -77,9 +77,9 @@ static batch_t *next_batch(void *data)
     return stream->is_spoilt ? NULL : g_steal_pointer(&batch);
 }
 
-static void clear_stretch(void *stretch)
+static void clear_bucket(void *bucket)
 {
-    g_free(((struct stretch *)stretch)->host);
+    g_free(((struct bucket *)bucket)->host);
 }
 
 /* "30d" would mean another second to the reader than to the operation. */
@@ -94,7 +94,7 @@ static void pin_time(struct invocation *call, const char *name, int64_t instant)
 
 bool proc_stream_ask(struct invocation *call, log_feed_t *logs, table_t *result)
 {
-    g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+    g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(struct bucket));
     g_autoptr(GHashTable) seams = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(store_t) empty = log_feed_count_files(logs) > 0 ? store_open_scratch(NULL) : NULL;
@@ -105,8 +105,8 @@ bool proc_stream_ask(struct invocation *call, log_feed_t *logs, table_t *result)
     pin_time(call, "since", needs.window.from);
     pin_time(call, "until", needs.window.until);
     log_feed_sum_processes(logs, &needs);
-    struct stream stream = { log_feed_start(logs), needs.edges, 0, stretches, seams, notes };
-    g_array_set_clear_func(stretches, clear_stretch);
+    struct stream stream = { log_feed_start(logs), needs.edges, 0, buckets, seams, notes };
+    g_array_set_clear_func(buckets, clear_bucket);
     if (!call_operation(call, empty, "procs", &(struct feed){ next_batch, NULL, &stream }, result, NULL) ||
         stream.is_spoilt)
         return false;

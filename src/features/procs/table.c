@@ -45,7 +45,7 @@ const struct column proc_measures[MEASURES + 1] = {
 /* A field is a dimension's number, or one of these. */
 enum { PERIOD_FIELD = PROC_DIMENSIONS, FIRST_MEASURE };
 
-struct sheet {
+struct job_table {
     proc_totals_t totals;
     enum period_unit unit;
     GArray *keys, *fields; /* of int */
@@ -53,7 +53,7 @@ struct sheet {
     bool is_reversed, is_for_people, ranks_in_periods;
 };
 
-static void sheet_clear(struct sheet *sheet)
+static void sheet_clear(struct job_table *sheet)
 {
     proc_totals_clear(&sheet->totals);
     g_array_unref(sheet->keys);
@@ -70,7 +70,7 @@ static __int128 cpu_of(const struct proc_group *group)
     return group->sums[PROC_SUM_USER_CPU] + group->sums[PROC_SUM_SYSTEM_CPU];
 }
 
-static struct value measure(const struct sheet *sheet, int which, const struct proc_group *group)
+static struct value measure(const struct job_table *sheet, int which, const struct proc_group *group)
 {
     const __int128 *sums = group->sums, all = cpu_of(&sheet->totals.all);
     const __int128 figures[MEASURES] = {
@@ -97,7 +97,7 @@ static struct value measure(const struct sheet *sheet, int which, const struct p
     return whole(figures[which]);
 }
 
-static struct value value_of(const struct sheet *sheet, int field, const struct proc_group *group)
+static struct value value_of(const struct job_table *sheet, int field, const struct proc_group *group)
 {
     if (field >= FIRST_MEASURE)
         return measure(sheet, field - FIRST_MEASURE, group);
@@ -106,7 +106,7 @@ static struct value value_of(const struct sheet *sheet, int field, const struct 
     return value_text(group->labels[field] || !sheet->is_for_people ? group->labels[field] : NO_LABEL);
 }
 
-static struct column column_of(const struct sheet *sheet, int field)
+static struct column column_of(const struct job_table *sheet, int field)
 {
     return field >= FIRST_MEASURE  ? proc_measures[field - FIRST_MEASURE]
            : field == PERIOD_FIELD ? (struct column){ period_names[sheet->unit], COLUMN_TEXT }
@@ -132,7 +132,7 @@ static void add_field(GArray *fields, int field)
         g_array_append_val(fields, field);
 }
 
-static bool read_keys(struct sheet *sheet, const char *by, GError **error)
+static bool read_keys(struct job_table *sheet, const char *by, GError **error)
 {
     g_auto(GStrv) names = text_split_list(by);
 
@@ -156,7 +156,7 @@ static bool read_keys(struct sheet *sheet, const char *by, GError **error)
     return true;
 }
 
-static bool find_field(const struct sheet *sheet, const char *name, int *field, GError **error)
+static bool find_field(const struct job_table *sheet, const char *name, int *field, GError **error)
 {
     *field = FIRST_MEASURE + (int)column_place(proc_measures, name);
     if (*field >= FIRST_MEASURE)
@@ -184,7 +184,7 @@ static const char *usual_keys(const params_t *params, char **fields)
     return params_has(params, "outside-jobs") && names_any ? "user,host" : "";
 }
 
-static bool read_request(struct sheet *sheet, const params_t *params, GError **error)
+static bool read_request(struct job_table *sheet, const params_t *params, GError **error)
 {
     const char *by = params_get(params, "by"), *sort = params_get(params, "sort");
     g_auto(GStrv) names = text_split_list(params_has(params, "fields") ? params_get(params, "fields") : "");
@@ -205,7 +205,7 @@ static bool read_request(struct sheet *sheet, const params_t *params, GError **e
     return !sort || find_field(sheet, sort, &sheet->sort, error);
 }
 
-static bool is_worth_showing(const struct sheet *sheet, int which)
+static bool is_worth_showing(const struct job_table *sheet, int which)
 {
     const struct proc_group *all = &sheet->totals.all;
 
@@ -219,7 +219,7 @@ static bool is_worth_showing(const struct sheet *sheet, int which)
            FIRST_MEASURE + which == sheet->sort;
 }
 
-static void complete_fields(struct sheet *sheet)
+static void complete_fields(struct job_table *sheet)
 {
     bool is_chosen = sheet->fields->len > 0, names_a_key = false;
 
@@ -232,7 +232,7 @@ static void complete_fields(struct sheet *sheet)
         g_array_prepend_vals(sheet->fields, sheet->keys->data, sheet->keys->len);
 }
 
-static int compare_by(const struct sheet *sheet, int field, const struct proc_group *a,
+static int compare_by(const struct job_table *sheet, int field, const struct proc_group *a,
                       const struct proc_group *b)
 {
     if (field == PERIOD_FIELD)
@@ -244,7 +244,7 @@ static int compare_by(const struct sheet *sheet, int field, const struct proc_gr
 
 static int compare_keys(const void *first, const void *second, void *data)
 {
-    const struct sheet *sheet = data;
+    const struct job_table *sheet = data;
     int order = 0;
 
     for (size_t i = 0; order == 0 && i < sheet->keys->len; i++)
@@ -255,7 +255,7 @@ static int compare_keys(const void *first, const void *second, void *data)
 
 static int compare_ranks(const void *first, const void *second, void *data)
 {
-    const struct sheet *sheet = data;
+    const struct job_table *sheet = data;
     const struct proc_group *a = *(struct proc_group *const *)first, *b = *(struct proc_group *const *)second;
 
     if (sheet->ranks_in_periods && a->since != b->since)
@@ -265,7 +265,7 @@ static int compare_ranks(const void *first, const void *second, void *data)
 }
 
 /* Returns the groups to show, and adds the rest to `others`. */
-static GPtrArray *rank(struct sheet *sheet, int64_t top, struct proc_group *others)
+static GPtrArray *rank(struct job_table *sheet, int64_t top, struct proc_group *others)
 {
     GPtrArray *groups = sheet->totals.groups, *shown = g_ptr_array_new();
     int64_t place = 0;
@@ -285,7 +285,7 @@ static GPtrArray *rank(struct sheet *sheet, int64_t top, struct proc_group *othe
 }
 
 /* A footer has its `title` in the first column of names. */
-static void add_line(const struct sheet *sheet, table_t *result, const struct proc_group *group,
+static void add_line(const struct job_table *sheet, table_t *result, const struct proc_group *group,
                      const char *title)
 {
     struct value row[FIRST_MEASURE + MEASURES];
@@ -299,7 +299,7 @@ static void add_line(const struct sheet *sheet, table_t *result, const struct pr
     (title ? table_add_footer : table_add_row)(result, row);
 }
 
-static void fill(struct sheet *sheet, int64_t top, bool is_sorted, table_t *result)
+static void fill(struct job_table *sheet, int64_t top, bool is_sorted, table_t *result)
 {
     struct proc_group others = { .users = UNKNOWN, .hosts = UNKNOWN };
     g_autoptr(GPtrArray) shown = rank(sheet, top, &others);
@@ -321,7 +321,7 @@ static void fill(struct sheet *sheet, int64_t top, bool is_sorted, table_t *resu
         add_line(sheet, result, &sheet->totals.all, "total");
 }
 
-static void add_notes(const struct sheet *sheet, const params_t *params, table_t *result)
+static void add_notes(const struct job_table *sheet, const params_t *params, table_t *result)
 {
     int64_t ambiguous = (int64_t)sheet->totals.all.sums[PROC_SUM_AMBIGUOUS];
 
@@ -342,9 +342,9 @@ static void add_notes(const struct sheet *sheet, const params_t *params, table_t
 bool procs_sum(const struct request *request, int64_t top, table_t *result, GError **error)
 {
     __attribute__((
-        cleanup(sheet_clear))) struct sheet sheet = { .unit = PERIOD_NONE,
-                                                      .keys = g_array_new(FALSE, FALSE, sizeof(int)),
-                                                      .fields = g_array_new(FALSE, FALSE, sizeof(int)) };
+        cleanup(sheet_clear))) struct job_table sheet = { .unit = PERIOD_NONE,
+                                                          .keys = g_array_new(FALSE, FALSE, sizeof(int)),
+                                                          .fields = g_array_new(FALSE, FALSE, sizeof(int)) };
 
     if (!read_request(&sheet, request->params, error) ||
         !(sheet.totals.selection = proc_selection_new(request, sheet.unit, error)))

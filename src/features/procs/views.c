@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define MOST_CANDIDATES_NAMED 8
+#define MAX_CANDIDATES_NAMED 8
 
 const struct column proc_dimensions[PROC_DIMENSIONS + 1] = {
     { "host", COLUMN_TEXT, "the node, without its domain" },
@@ -121,9 +121,9 @@ static const char *name_candidates(const viewer_t *viewer, const GPtrArray *fitt
     for (size_t i = 0; i < fitting->len; i++)
         g_ptr_array_add(ids, (void *)((const struct placement *)fitting->pdata[i])->id);
     g_ptr_array_sort(ids, text_compare_naturally);
-    for (size_t i = 0; i < MIN(ids->len, MOST_CANDIDATES_NAMED); i++)
+    for (size_t i = 0; i < MIN(ids->len, MAX_CANDIDATES_NAMED); i++)
         g_string_append_printf(text, "%s%s", i ? " " : "", (const char *)ids->pdata[i]);
-    g_string_append(text, ids->len > MOST_CANDIDATES_NAMED ? " ..." : "");
+    g_string_append(text, ids->len > MAX_CANDIDATES_NAMED ? " ..." : "");
     return keep(viewer, text->len ? text->str : NULL);
 }
 

@@ -252,14 +252,14 @@ static void judge_gpus(struct counsel *counsel, const struct node_evidence *node
                most_used ? "fewer" : "none");
 }
 
-static void judge_spare_memory(struct counsel *counsel, int64_t most_bytes, int64_t limit_bytes,
-                               int64_t cores, const char *opening)
+static void judge_spare_memory(struct counsel *counsel, int64_t max_bytes, int64_t limit_bytes, int64_t cores,
+                               const char *opening)
 {
-    if (most_bytes > 0 && (double)most_bytes < WASTE_SHARE * (double)limit_bytes &&
-        limit_bytes - most_bytes >= WASTED_BYTES)
-        advise(counsel, "spare_memory", ask_for_memory(counsel, most_bytes, cores),
+    if (max_bytes > 0 && (double)max_bytes < WASTE_SHARE * (double)limit_bytes &&
+        limit_bytes - max_bytes >= WASTED_BYTES)
+        advise(counsel, "spare_memory", ask_for_memory(counsel, max_bytes, cores),
                "%s needed at most %s of the %s that it has on a node. With less, it would start sooner.",
-               opening, shown(counsel, append_size, most_bytes), shown(counsel, append_size, limit_bytes));
+               opening, shown(counsel, append_size, max_bytes), shown(counsel, append_size, limit_bytes));
 }
 
 static double fullness(const struct node_evidence *node)
@@ -319,7 +319,7 @@ static bool is_greater(int64_t quantity, int64_t most, size_t seen)
 static void judge_completed(struct counsel *counsel, struct job *const *jobs, size_t count)
 {
     const struct job *job = counsel->job;
-    int64_t longest_ms = UNKNOWN, most_bytes = UNKNOWN, millicores = UNKNOWN;
+    int64_t longest_ms = UNKNOWN, max_bytes = UNKNOWN, millicores = UNKNOWN;
     const char *subject = count > 1 ? "Its largest task" : "It";
     size_t seen = 0;
 
@@ -330,7 +330,7 @@ static void judge_completed(struct counsel *counsel, struct job *const *jobs, si
         bool is_timed = is_known(task->cpu_ms) && task->elapsed_ms > 0;
         int64_t used = is_timed ? task->cpu_ms * MILLI / task->elapsed_ms : UNKNOWN;
         longest_ms = is_greater(task->elapsed_ms, longest_ms, seen) ? task->elapsed_ms : longest_ms;
-        most_bytes = is_greater(task->mem_used_bytes, most_bytes, seen) ? task->mem_used_bytes : most_bytes;
+        max_bytes = is_greater(task->mem_used_bytes, max_bytes, seen) ? task->mem_used_bytes : max_bytes;
         millicores = is_greater(used, millicores, seen++) ? used : millicores;
     }
     /* Schedulers sample seldom, so they miss much of a short job. */
@@ -340,8 +340,7 @@ static void judge_completed(struct counsel *counsel, struct job *const *jobs, si
                 count > 1 ? "used at most" : "used");
     /* Where memory is asked for each core, the limit is usually on virtual size, which was not measured. */
     if (job->nodes > 0 && counsel->dialect->memory_is != PER_CORE)
-        judge_spare_memory(counsel, most_bytes, job->mem_bytes / job->nodes, job->cores / job->nodes,
-                           subject);
+        judge_spare_memory(counsel, max_bytes, job->mem_bytes / job->nodes, job->cores / job->nodes, subject);
     if ((double)longest_ms < WASTE_SHARE * (double)job->limit_ms && job->limit_ms - longest_ms >= WASTED_MS)
         advise(counsel, "spare_time", ask_for_time(counsel, longest_ms),
                "%s took %s of the %s that it asked for. With a shorter limit, it would start sooner.",

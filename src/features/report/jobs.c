@@ -292,7 +292,7 @@ struct candidate {
 /* A stretch of time in which runs ended, and those found so far. */
 struct search {
     const selection_t *selection;
-    struct span stretch;
+    struct span bucket;
     GArray *candidates;
     int64_t commands_wanted;
 };
@@ -302,7 +302,7 @@ static void add_candidate(const struct stored_run *stored, void *data)
     struct search *search = data;
     int64_t until = run_span(&stored->run).until;
 
-    if (until >= search->stretch.from && until < search->stretch.until &&
+    if (until >= search->bucket.from && until < search->bucket.until &&
         is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run))
         g_array_append_vals(search->candidates, &(struct candidate){ stored->id, until }, 1);
 }
@@ -336,9 +336,9 @@ static void list_last(struct listing *listing, int64_t count)
     int64_t latest = MIN(window.until, days_extent(listing->store).until);
     struct stored_run stored;
 
-    for (int64_t reach = DAY; candidates->len < count && search.stretch.from > window.from; reach *= 2) {
-        search.stretch = (struct span){ MAX(latest - reach, window.from), search.stretch.from };
-        struct span touched = { search.stretch.from, MIN(search.stretch.until, window.until) };
+    for (int64_t reach = DAY; candidates->len < count && search.bucket.from > window.from; reach *= 2) {
+        search.bucket = (struct span){ MAX(latest - reach, window.from), search.bucket.from };
+        struct span touched = { search.bucket.from, MIN(search.bucket.until, window.until) };
         runs_read(listing->store, &(struct run_query){ touched, listing->selection->wanted, UNKNOWN },
                   add_candidate, &search);
     }

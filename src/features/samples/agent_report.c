@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* Samples from further ahead would shut out the true ones once the node's clock is mended. */
-#define MOST_AHEAD (5 * MINUTE)
+#define MAX_AHEAD (5 * MINUTE)
 
 const struct parameter agent_report_parameters[] = {
     { "batches", "PARCELS", "in their order, with commas between them" },
@@ -25,7 +25,7 @@ static void apply(const struct request *request, const struct agent_batch *batch
                   const agent_contents_t *contents, GString *problems)
 {
     const char *cluster = cluster_of_request(request);
-    bool is_ahead = batch->time_ms / 1000 > time(NULL) + MOST_AHEAD;
+    bool is_ahead = batch->time_ms / 1000 > time(NULL) + MAX_AHEAD;
     g_autoptr(GError) failure = NULL;
 
     if (is_ahead)
@@ -89,12 +89,13 @@ static const char *take_once(const struct request *request, struct bytes bytes, 
     return OUTCOME_TAKEN;
 }
 
-static bool answer_batch(const struct request *request, const char *parcel, table_t *result, GError **error)
+static bool answer_batch(const struct request *request, const char *wire_batch, table_t *result,
+                         GError **error)
 {
     int64_t place = UNKNOWN;
     g_autoptr(GError) refusal = NULL;
     struct bytes bytes;
-    G_GNUC_UNUSED g_autofree char *decoded = parcel_decode(parcel, &bytes);
+    G_GNUC_UNUSED g_autofree char *decoded = wire_decode(wire_batch, &bytes);
     const char *outcome = take_once(request, bytes, &place, &refusal);
 
     /* The agent keeps what a later server can take. */
@@ -108,14 +109,14 @@ static bool answer_batch(const struct request *request, const char *parcel, tabl
 bool agent_report(const struct request *request, table_t *result, GError **error)
 {
     const char *batches = params_get(request->params, "batches");
-    g_auto(GStrv) parcels = g_strsplit(batches ? batches : "", ",", MOST_BATCHES + 1);
+    g_auto(GStrv) wire_batches = g_strsplit(batches ? batches : "", ",", MAX_BATCHES + 1);
 
-    if (g_strv_length(parcels) > MOST_BATCHES)
-        return fail(error, ERROR_USAGE, "a request may have %d batches", MOST_BATCHES);
+    if (g_strv_length(wire_batches) > MAX_BATCHES)
+        return fail(error, ERROR_USAGE, "a request may have %d batches", MAX_BATCHES);
     ADD_COLUMNS(result, { "outcome", COLUMN_TEXT }, { "reason", COLUMN_TEXT }, { "place", COLUMN_NUMBER });
-    for (char **parcel = parcels; *parcel && (parcel == parcels || !store_is_wanted(request->store));
-         parcel++)
-        if (!answer_batch(request, *parcel, result, error))
+    for (char **wire_batch = wire_batches;
+         *wire_batch && (wire_batch == wire_batches || !store_is_wanted(request->store)); wire_batch++)
+        if (!answer_batch(request, *wire_batch, result, error))
             return false;
     return true;
 }

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DEFAULT_MOST_JOBS 10000
+#define DEFAULT_MAX_JOBS 10000
 #define LATE_MS (MINUTE * 1000) /* that a sample may take to get here */
 
 struct gauges {
@@ -34,14 +34,14 @@ static gboolean is_same_job(const void *first, const void *second)
     return a->id == b->id && a->cluster == b->cluster && a->user == b->user;
 }
 
-static struct gauges *gauges_of(struct gathering *gathering, const track_t *track)
+static struct gauges *gauges_of(struct gathering *gathering, const job_series_t *series)
 {
-    g_autofree char *id = is_known(track->task)
-                              ? g_strdup_printf("%" PRId64 "_%" PRId64, track->job, track->task)
-                              : g_strdup_printf("%" PRId64, track->job);
-    g_autofree char *uid = g_strdup_printf("%" PRId64, track->uid);
-    struct gauges key = { store_keep(gathering->store, track->cluster), store_keep(gathering->store, id),
-                          store_keep(gathering->store, track->user ? track->user : uid), track->first_ms };
+    g_autofree char *id = is_known(series->task)
+                              ? g_strdup_printf("%" PRId64 "_%" PRId64, series->job, series->task)
+                              : g_strdup_printf("%" PRId64, series->job);
+    g_autofree char *uid = g_strdup_printf("%" PRId64, series->uid);
+    struct gauges key = { store_keep(gathering->store, series->cluster), store_keep(gathering->store, id),
+                          store_keep(gathering->store, series->user ? series->user : uid), series->first_ms };
     struct gauges *gauges = g_hash_table_lookup(gathering->jobs, &key);
 
     if (gauges)
@@ -53,20 +53,20 @@ static struct gauges *gauges_of(struct gathering *gathering, const track_t *trac
     return gauges;
 }
 
-static void add_track(const track_t *track, void *data)
+static void add_series(const job_series_t *series, void *data)
 {
     struct gathering *gathering = data;
 
-    if (!is_unbroken(gathering->now_ms - LATE_MS - track->last_ms, track->interval_ms))
+    if (!is_unbroken(gathering->now_ms - LATE_MS - series->last_ms, series->interval_ms))
         return;
-    struct gauges *gauges = gauges_of(gathering, track);
+    struct gauges *gauges = gauges_of(gathering, series);
     gauges->nodes++;
-    gauges->first_ms = MIN(gauges->first_ms, track->first_ms);
+    gauges->first_ms = MIN(gauges->first_ms, series->first_ms);
     for (enum metric metric = 0; metric < METRICS; metric++) {
-        if (!track_tells(track, metric))
+        if (!job_series_tells(series, metric))
             continue;
-        gauges->values[metric] = quantity_plus(gauges->values[metric], track->latest[metric]);
-        gauges->lacks[metric] |= !is_known(track->latest[metric]);
+        gauges->values[metric] = quantity_plus(gauges->values[metric], series->latest[metric]);
+        gauges->lacks[metric] |= !is_known(series->latest[metric]);
     }
 }
 
@@ -92,11 +92,11 @@ void job_gauges_gather(const struct request *request, table_t *clusters, table_t
     g_autoptr(GHashTable) found = g_hash_table_new_full(hash_job, is_same_job, g_free, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     struct gathering gathering = { request->store, g_get_real_time() / 1000, found };
-    int64_t room = DEFAULT_MOST_JOBS;
+    int64_t room = DEFAULT_MAX_JOBS;
 
     if (limit)
         parse_count(limit, &room);
-    histories_read_open(request->store, gathering.now_ms - DAY * 1000, add_track, &gathering);
+    stored_series_read_open(request->store, gathering.now_ms - DAY * 1000, add_series, &gathering);
     ADD_COLUMNS(jobs, { "cluster" }, { "job_id" }, { "user" }, { "nodes" }, { "cores" }, { "memory" },
                 { "gpus_busy" }, { "gpu_memory" });
     g_autoptr(GList) ranked = g_list_sort(g_hash_table_get_keys(found), by_importance);

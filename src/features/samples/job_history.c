@@ -87,15 +87,15 @@ static GPtrArray *read_unrecorded(const struct request *request, struct run *run
     run->scheduler = is_known(run->raw_id) ? SCHEDULER_SLURM : UNKNOWN;
     run->cluster = given(request->params, "cluster");
     run->user = is_trusted ? given(request->params, "owner") : request->caller.user;
-    GPtrArray *tracks = histories_of_run(request->store, run);
-    for (size_t i = tracks->len; !is_trusted && i-- > 0;)
-        if (!((const track_t *)tracks->pdata[i])->user)
-            g_ptr_array_remove_index(tracks, i);
-    return tracks;
+    GPtrArray *series_list = stored_series_of_run(request->store, run);
+    for (size_t i = series_list->len; !is_trusted && i-- > 0;)
+        if (!((const job_series_t *)series_list->pdata[i])->user)
+            g_ptr_array_remove_index(series_list, i);
+    return series_list;
 }
 
 /* A track for each node. */
-static GPtrArray *read_tracks(const struct request *request, GError **error)
+static GPtrArray *read_series_list(const struct request *request, GError **error)
 {
     g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(struct attempt));
     struct finding finding = { .attempts = attempts };
@@ -110,15 +110,15 @@ static GPtrArray *read_tracks(const struct request *request, GError **error)
               consider, &finding);
     if (attempts->len == 0 && run_has_started(&finding.asked))
         return read_unrecorded(request, &finding.asked);
-    GPtrArray *tracks = track_list_new();
+    GPtrArray *series_list = job_series_list_new();
     for (size_t i = 0; i < attempts->len &&
                        runs_get(request->store, g_array_index(attempts, struct attempt, i).id, &stored);
          i++) {
-        g_autoptr(GPtrArray) part = histories_of_run(request->store, &stored.run);
+        g_autoptr(GPtrArray) part = stored_series_of_run(request->store, &stored.run);
         for (size_t n = 0; n < part->len; n++)
-            g_ptr_array_add(tracks, g_steal_pointer(&part->pdata[n]));
+            g_ptr_array_add(series_list, g_steal_pointer(&part->pdata[n]));
     }
-    return tracks;
+    return series_list;
 }
 
 /* In the order of enum metric. */
@@ -141,20 +141,21 @@ static void fill_metrics(struct value *cells, const double *values)
                             : value_quantity(llround(fmin(values[metric], 1e18)));
 }
 
-static void add_nodes(const GPtrArray *tracks, table_t *result)
+static void add_nodes(const GPtrArray *series_list, table_t *result)
 {
     ADD_COLUMNS(result, { "node", COLUMN_TEXT }, { "first_sample", COLUMN_TIME },
                 { "last_sample", COLUMN_TIME }, { "gpus", COLUMN_COUNT });
     table_add_columns(result, metric_columns);
-    for (size_t i = 0; i < tracks->len; i++) {
-        const track_t *track = tracks->pdata[i];
-        struct value row[4 + METRICS] = { value_text(track->host), value_quantity(track->first_ms / 1000),
-                                          value_quantity(track->last_ms / 1000),
-                                          value_quantity(track->most_gpus > 0 ? track->most_gpus : UNKNOWN) };
+    for (size_t i = 0; i < series_list->len; i++) {
+        const job_series_t *series = series_list->pdata[i];
+        struct value row[4 + METRICS] = { value_text(series->host), value_quantity(series->first_ms / 1000),
+                                          value_quantity(series->last_ms / 1000),
+                                          value_quantity(series->max_gpus > 0 ? series->max_gpus : UNKNOWN) };
         double values[METRICS];
         for (enum metric metric = 0; metric < METRICS; metric++)
-            values[metric] =
-                is_known(track_overall(track, metric)) ? (double)track_overall(track, metric) : NAN;
+            values[metric] = is_known(job_series_overall(series, metric))
+                                 ? (double)job_series_overall(series, metric)
+                                 : NAN;
         fill_metrics(row + 4, values);
         table_add_row(result, row);
     }
@@ -169,24 +170,24 @@ static void add_slot(table_t *result, struct time_axis axis, size_t slot, struct
     table_add_row(result, row);
 }
 
-static void add_times(const GPtrArray *tracks, table_t *result)
+static void add_times(const GPtrArray *series_list, table_t *result)
 {
-    struct time_axis axis = tracks_axis(tracks);
+    struct time_axis axis = job_series_axis(series_list);
 
     ADD_COLUMNS(result, { "time", COLUMN_TIME }, { "node", COLUMN_TEXT });
     table_add_columns(result, metric_columns);
-    for (size_t i = 0; i < tracks->len; i++) {
-        const track_t *track = tracks->pdata[i];
-        g_autofree double *values = track_resample(track, axis);
+    for (size_t i = 0; i < series_list->len; i++) {
+        const job_series_t *series = series_list->pdata[i];
+        g_autofree double *values = job_series_resample(series, axis);
         for (size_t slot = 0; slot < axis.slots; slot++)
-            add_slot(result, axis, slot, value_text(track->host), values);
+            add_slot(result, axis, slot, value_text(series->host), values);
     }
 }
 
 /* Each row says how many nodes it is the sum of. */
-static void add_totals(const GPtrArray *tracks, table_t *result)
+static void add_totals(const GPtrArray *series_list, table_t *result)
 {
-    struct time_axis axis = tracks_axis(tracks);
+    struct time_axis axis = job_series_axis(series_list);
     g_autofree double *sums = g_new0(double, axis.slots *METRICS + 1);
     g_autofree int64_t *nodes = g_new0(int64_t, axis.slots + 1);
 
@@ -194,8 +195,8 @@ static void add_totals(const GPtrArray *tracks, table_t *result)
     table_add_columns(result, metric_columns);
     for (size_t place = 0; place < axis.slots * METRICS; place++)
         sums[place] = NAN;
-    for (size_t i = 0; i < tracks->len; i++) {
-        g_autofree double *values = track_resample(tracks->pdata[i], axis);
+    for (size_t i = 0; i < series_list->len; i++) {
+        g_autofree double *values = job_series_resample(series_list->pdata[i], axis);
         for (size_t place = 0; place < axis.slots * METRICS; place++) {
             if (isnan(values[place]))
                 continue;
@@ -207,14 +208,14 @@ static void add_totals(const GPtrArray *tracks, table_t *result)
         add_slot(result, axis, slot, value_quantity(nodes[slot]), sums);
 }
 
-static void add_packed(const GPtrArray *tracks, table_t *result)
+static void add_packed(const GPtrArray *series_list, table_t *result)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
 
     ADD_COLUMNS(result, { "track", COLUMN_TEXT });
-    for (size_t i = 0; i < tracks->len; i++) {
-        pack_track(g_string_truncate(packed, 0), tracks->pdata[i]);
-        g_autofree char *text = parcel_encode(bytes_of(packed));
+    for (size_t i = 0; i < series_list->len; i++) {
+        pack_job_series(g_string_truncate(packed, 0), series_list->pdata[i]);
+        g_autofree char *text = wire_encode(bytes_of(packed));
         ADD_ROW(result, value_text(text));
     }
 }
@@ -223,7 +224,7 @@ bool job_history_run(const struct request *request, table_t *result, GError **er
 {
     static const struct {
         const char *name;
-        void (*add)(const GPtrArray *tracks, table_t *result);
+        void (*add)(const GPtrArray *series_list, table_t *result);
     } kinds[] = {
         { "nodes", add_nodes }, { "times", add_times }, { "totals", add_totals }, { "packed", add_packed }
     };
@@ -232,10 +233,10 @@ bool job_history_run(const struct request *request, table_t *result, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (name && !g_str_equal(name, kinds[i].name))
             continue;
-        g_autoptr(GPtrArray) tracks = read_tracks(request, error);
-        if (tracks)
-            kinds[i].add(tracks, result);
-        return tracks != NULL;
+        g_autoptr(GPtrArray) series_list = read_series_list(request, error);
+        if (series_list)
+            kinds[i].add(series_list, result);
+        return series_list != NULL;
     }
     return fail(error, ERROR_USAGE, "rows must be nodes, times, totals or packed");
 }

@@ -4,7 +4,7 @@
 #include "api/operation.h"
 #include "model/sample.h"
 
-#define MOST_JOBS_ON_NODE 4096
+#define MAX_JOBS_ON_NODE 4096
 
 struct job_sample {
     const char *scheduler; /* as in struct target: slurm, pbs, torque, gridengine or lsf */

@@ -6,12 +6,12 @@
 
 #include <inttypes.h>
 
-#define MOST_NAMED 5     /* failures, in one pass */
-#define MOST_REFUSALS 20 /* in a row, after which the scheduler is taken to refuse all */
+#define MAX_NAMED 5     /* failures, in one pass */
+#define MAX_REFUSALS 20 /* in a row, after which the scheduler is taken to refuse all */
 
 /* A value that the scheduler does not have yet. */
 struct change {
-    struct knob_setting setting;
+    struct priority_control_setting setting;
     int64_t job, level;
     bool is_done;
     char *failure;
@@ -22,14 +22,14 @@ static void change_clear(void *change)
     g_free(((struct change *)change)->failure);
 }
 
-static bool write_some(const struct knob *knob, struct change *changes, size_t count)
+static bool write_some(const struct priority_control *control, struct change *changes, size_t count)
 {
-    g_autofree struct knob_setting *settings = g_new(struct knob_setting, count);
+    g_autofree struct priority_control_setting *settings = g_new(struct priority_control_setting, count);
     g_autoptr(GError) failure = NULL;
 
     for (size_t i = 0; i < count; i++)
         settings[i] = changes[i].setting;
-    bool is_done = knob->set(settings, count, &failure);
+    bool is_done = control->set(settings, count, &failure);
     for (size_t i = 0; i < count; i++)
         changes[i].is_done = is_done;
     if (!is_done && count == 1)
@@ -37,39 +37,40 @@ static bool write_some(const struct knob *knob, struct change *changes, size_t c
     return is_done;
 }
 
-static size_t batch_size(const struct knob *knob, const struct change *changes, size_t most)
+static size_t batch_size(const struct priority_control *control, const struct change *changes, size_t most)
 {
     size_t count = 1;
 
-    while (count < MIN(knob->batch, most) &&
-           (!knob->batches_only_equals || changes[count].setting.value == changes->setting.value))
+    while (count < MIN(control->batch, most) &&
+           (!control->batches_only_equals || changes[count].setting.value == changes->setting.value))
         count++;
     return count;
 }
 
 /* A batch that fails is tried again job by job, to learn which it was. */
-static void write_changes(const struct knob *knob, struct change *changes, size_t total)
+static void write_changes(const struct priority_control *control, struct change *changes, size_t total)
 {
     int refusals = 0;
 
-    for (size_t first = 0, count; first < total && refusals < MOST_REFUSALS; first += count) {
-        count = batch_size(knob, changes + first, total - first);
-        if (count > 1 && write_some(knob, changes + first, count))
+    for (size_t first = 0, count; first < total && refusals < MAX_REFUSALS; first += count) {
+        count = batch_size(control, changes + first, total - first);
+        if (count > 1 && write_some(control, changes + first, count))
             continue;
-        for (size_t i = 0; i < count && refusals < MOST_REFUSALS; i++)
-            refusals = write_some(knob, changes + first + i, 1) ? 0 : refusals + 1;
+        for (size_t i = 0; i < count && refusals < MAX_REFUSALS; i++)
+            refusals = write_some(control, changes + first + i, 1) ? 0 : refusals + 1;
     }
 }
 
 /* By handle, whether it waits; for the changes that are not done. */
-static GHashTable *handles_of(const GArray *changes, const snapshot_t *queue, const struct knob *knob)
+static GHashTable *handles_of(const GArray *changes, const snapshot_t *queue,
+                              const struct priority_control *control)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     for (size_t i = 0; i < changes->len; i++)
         if (!g_array_index(changes, struct change, i).is_done)
             g_hash_table_add(numbers, &g_array_index(changes, struct change, i).job);
-    return snapshot_handles(queue, knob, numbers);
+    return snapshot_handles(queue, control, numbers);
 }
 
 /* A job that has started or gone meanwhile needs no place, so only those that still wait count as failures.
@@ -79,12 +80,12 @@ static void count_failures(struct steering *steering, const GArray *changes, con
 {
     g_autoptr(snapshot_t) fresh = snapshot_new(queue->cluster);
     bool is_fresh = steering->source->read_queue(steering->history, fresh, NULL);
-    g_autoptr(GHashTable) handles = handles_of(changes, is_fresh ? fresh : queue, steering->source->knob);
+    g_autoptr(GHashTable) handles = handles_of(changes, is_fresh ? fresh : queue, steering->source->control);
 
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
         if (!change->is_done && g_hash_table_lookup(handles, change->setting.handle) &&
-            ++steering->failed <= MOST_NAMED && change->failure)
+            ++steering->failed <= MAX_NAMED && change->failure)
             table_add_note(result, "job %s could not be changed, which takes an operator's rights: %s",
                            change->setting.handle, change->failure);
     }
@@ -128,7 +129,7 @@ static GArray *changes_in(struct steering *steering, const table_t *plan, const 
                                                   row[PLAN_LEVEL].integer },
                                 1);
     }
-    g_autoptr(GHashTable) handles = handles_of(changes, queue, steering->source->knob);
+    g_autoptr(GHashTable) handles = handles_of(changes, queue, steering->source->control);
     for (guint i = changes->len; i-- > 0;)
         if (!g_hash_table_lookup(handles, g_array_index(changes, struct change, i).setting.handle))
             g_array_remove_index(changes, i);
@@ -140,7 +141,7 @@ static bool ask_for_plan(const struct steering *steering, const snapshot_t *queu
 {
     const struct remote *remote = steering->remote;
     g_autoptr(params_t) params = params_new();
-    g_autofree char *parcel = parcel_of_queue(queue, NULL);
+    g_autofree char *wire_batch = wire_queue_pack(queue, NULL);
 
     for (int list = 0; list < 2; list++)
         for (const struct parameter *each = list ? share_parameters : share_plan_parameters; each->name;
@@ -149,7 +150,7 @@ static bool ask_for_plan(const struct steering *steering, const snapshot_t *queu
                 params_set(params, each->name, params_get(steering->request->params, each->name));
     params_set(params, "cluster", queue->cluster);
     params_set(params, "scheduler", steering->source->name);
-    params_set(params, "runs", parcel);
+    params_set(params, "runs", wire_batch);
     if (!remote->ask("share-plan", params, plan, remote->data, error) ||
         !table_has_shape(plan, 0, PLAN_CELLS, error))
         return false;
@@ -166,7 +167,7 @@ bool share_apply(struct steering *steering, table_t *result, GError **error)
 
     steering->waiting = steering->placed = steering->changed = steering->failed = 0;
     if (!steering->source->read_queue(steering->history, queue, error) ||
-        !(request->store ? share_plan_queue(request, queue, steering->source->knob, plan, order, error)
+        !(request->store ? share_plan_queue(request, queue, steering->source->control, plan, order, error)
                          : ask_for_plan(steering, queue, plan, order, error)))
         return false;
     for (size_t i = 0; i < plan->notes->len; i++)
@@ -179,7 +180,7 @@ bool share_apply(struct steering *steering, table_t *result, GError **error)
         steering->changed = changes->len;
         return true;
     }
-    write_changes(steering->source->knob, (struct change *)changes->data, changes->len);
+    write_changes(steering->source->control, (struct change *)changes->data, changes->len);
     bool is_recorded = record(steering, changes, error);
     if (steering->changed < changes->len)
         count_failures(steering, changes, queue, result);

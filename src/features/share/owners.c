@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-#define MOST_NAMED 5
+#define MAX_NAMED 5
 
 const struct parameter share_parameters[] = {
     { "cluster", "NAME", "the cluster (default: from the config, else the only one)" },
@@ -252,12 +252,12 @@ struct owner *owners_of_profile(owners_t *owners, int64_t profile)
     return *user;
 }
 
-struct claim_to_share {
+struct pending_to_share {
     enum { CLAIMS_NOTHING, CLAIMS_WEIGHT, CLAIMS_NODES } kind;
     double amount;
 };
 
-static struct claim_to_share claim_of(const owners_t *owners, const struct owner *owner)
+static struct pending_to_share pending_of(const owners_t *owners, const struct owner *owner)
 {
     const char *text = g_hash_table_lookup(owners->stated, owner->name);
     int64_t millionths;
@@ -269,11 +269,11 @@ static struct claim_to_share claim_of(const owners_t *owners, const struct owner
     if (!text && !owner->is_user)
         text = projects_share(owners->request->store, owner->name, owners->cluster);
     if (text && parse_share(text, &millionths, &is_nodes))
-        return (struct claim_to_share){ is_nodes ? CLAIMS_NODES : CLAIMS_WEIGHT,
-                                        (double)millionths / MILLION };
+        return (struct pending_to_share){ is_nodes ? CLAIMS_NODES : CLAIMS_WEIGHT,
+                                          (double)millionths / MILLION };
     bool is_among_users =
         owner->is_user && (owner->parent->parent || g_hash_table_size(owners->projects) == 0);
-    return (struct claim_to_share){ is_among_users ? CLAIMS_WEIGHT : CLAIMS_NOTHING, 1 };
+    return (struct pending_to_share){ is_among_users ? CLAIMS_WEIGHT : CLAIMS_NOTHING, 1 };
 }
 
 static int compare_owners(const void *first, const void *second)
@@ -289,13 +289,13 @@ static bool share_out(owners_t *owners, struct owner *parent, double nodes, GErr
 {
     const char *configured = config_get(owners->request->config, "share", "default_share");
     GPtrArray *children = parent->children;
-    g_autofree struct claim_to_share *claims = g_new(struct claim_to_share, children->len);
+    g_autofree struct pending_to_share *pending_charges = g_new(struct pending_to_share, children->len);
     double sums[3] = { 0 }, total = 0;
 
     g_ptr_array_sort(children, compare_owners);
     for (size_t i = 0; i < children->len; i++) {
-        claims[i] = claim_of(owners, owner_at(children, i));
-        sums[claims[i].kind] += claims[i].amount;
+        pending_charges[i] = pending_of(owners, owner_at(children, i));
+        sums[pending_charges[i].kind] += pending_charges[i].amount;
     }
     double usual = sums[CLAIMS_WEIGHT] == 0 ? 1 : configured ? g_ascii_strtod(configured, NULL) : 0;
     double weights = sums[CLAIMS_WEIGHT] + usual * sums[CLAIMS_NOTHING];
@@ -312,16 +312,17 @@ static bool share_out(owners_t *owners, struct owner *parent, double nodes, GErr
     for (size_t i = 0; i < children->len; i++) {
         struct owner *owner = owner_at(children, i);
         owner->seat = i;
-        owner->share = claims[i].amount * (claims[i].kind == CLAIMS_NODES    ? 1
-                                           : claims[i].kind == CLAIMS_WEIGHT ? unit
-                                                                             : unit * usual);
+        owner->share =
+            pending_charges[i].amount * (pending_charges[i].kind == CLAIMS_NODES    ? 1
+                                         : pending_charges[i].kind == CLAIMS_WEIGHT ? unit
+                                                                                    : unit * usual);
         total += owner->share;
     }
     for (size_t i = 0; i < children->len; i++) {
         struct owner *owner = owner_at(children, i);
-        double own_nodes = claims[i].kind == CLAIMS_NODES ? claims[i].amount
-                           : nodes > 0 && total > 0       ? nodes * owner->share / total
-                                                          : nodes;
+        double own_nodes = pending_charges[i].kind == CLAIMS_NODES ? pending_charges[i].amount
+                           : nodes > 0 && total > 0                ? nodes * owner->share / total
+                                                                   : nodes;
         if (!share_out(owners, owner, own_nodes, error))
             return false;
     }
@@ -351,11 +352,11 @@ void owners_note_shareless(const owners_t *owners, table_t *result)
     for (size_t i = 1; i < owners->tree->owners->len; i++) {
         const struct owner *owner = owner_at(owners->tree->owners, i);
         if (owner->share <= 0 && (owner->is_user || owner->children->len > 0) &&
-            owners_may_see(owners, owner) && ++count <= MOST_NAMED)
+            owners_may_see(owners, owner) && ++count <= MAX_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", owner->name);
     }
-    if (count > MOST_NAMED)
-        g_string_append_printf(names, " and %zu more", count - MOST_NAMED);
+    if (count > MAX_NAMED)
+        g_string_append_printf(names, " and %zu more", count - MAX_NAMED);
     if (count > 0)
         table_add_note(result, "%s: no share, so last in the queue; %s", names->str,
                        owners->lack ? owners->lack

@@ -20,7 +20,7 @@ const struct parameter share_plan_parameters[] = {
 
 struct plan {
     const struct request *request;
-    const struct knob *knob;
+    const struct priority_control *control;
     const snapshot_t *queue;
     GHashTable *old;    /* places by handle */
     GArray *places;     /* the new ones, in order */
@@ -32,7 +32,7 @@ struct plan {
 
 static const char *handle_of(const struct plan *plan, const struct queued *job, int64_t task)
 {
-    g_autofree char *handle = plan->knob->handle(&job->run, task, job->handle);
+    g_autofree char *handle = plan->control->handle(&job->run, task, job->handle);
 
     return g_string_chunk_insert(plan->handles, handle);
 }
@@ -50,7 +50,7 @@ static void choose_places(struct plan *plan, const GArray *order, int64_t depth)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (size_t i = 0; i < order->len && plan->places->len < plan->knob->levels; i++) {
+    for (size_t i = 0; i < order->len && plan->places->len < plan->control->levels; i++) {
         const struct turn *turn = &g_array_index(order, struct turn, i);
         const struct queued *job = turn_job(turn);
         const char *partition = job->run.partition ? job->run.partition : "";
@@ -61,7 +61,7 @@ static void choose_places(struct plan *plan, const GArray *order, int64_t depth)
         const char *handle = handle_of(plan, job, turn_task(turn));
         const struct place *old = g_hash_table_lookup(plan->old, handle);
         /* An array that kept the first place would keep it for all its tasks. */
-        bool is_first = i == 0 && !(plan->knob->sets_whole_arrays && is_known(job->run.task));
+        bool is_first = i == 0 && !(plan->control->sets_whole_arrays && is_known(job->run.task));
         struct place place = { handle, job->run.job, old ? MAX(old->level, 0) : 0,
                                old ? old->former : job->priority, is_first };
         if (new_place(plan, handle))
@@ -77,7 +77,7 @@ static void number_places(const struct plan *plan)
 
     for (size_t i = 0; i < plan->places->len; i++)
         levels[i] = g_array_index(plan->places, struct place, i).level;
-    levels_mend(levels, plan->places->len, plan->knob->levels);
+    levels_mend(levels, plan->places->len, plan->control->levels);
     for (size_t i = 0; i < plan->places->len; i++) {
         struct place *place = &g_array_index(plan->places, struct place, i);
         if (place->level == levels[i])
@@ -104,7 +104,7 @@ static void clear_old_places(const struct plan *plan, GPtrArray *forgotten)
 
     for (const GList *each = old_places; each; each = each->next)
         g_hash_table_add(numbers, &((struct place *)each->data)->job);
-    g_autoptr(GHashTable) handles = snapshot_handles(plan->queue, plan->knob, numbers);
+    g_autoptr(GHashTable) handles = snapshot_handles(plan->queue, plan->control, numbers);
     for (const GList *each = old_places; each; each = each->next) {
         const struct place *old = each->data;
         void *waits = NULL;
@@ -122,7 +122,7 @@ static void clear_old_places(const struct plan *plan, GPtrArray *forgotten)
 
 static int64_t value_of(const struct plan *plan, const struct place *place)
 {
-    return place->level > 0 ? place->level * plan->knob->step : place->former;
+    return place->level > 0 ? place->level * plan->control->step : place->former;
 }
 
 /* Each change is noted before it is made, so that after a kill the next pass or a reset finds it. */
@@ -133,17 +133,17 @@ static bool note_intent(const struct plan *plan, const GPtrArray *forgotten, GEr
 
     store_begin(store, BEGIN_IMPORT);
     for (size_t i = 0; i < forgotten->len; i++)
-        places_remove(store, cluster, forgotten->pdata[i]);
+        priority_overrides_remove(store, cluster, forgotten->pdata[i]);
     for (size_t i = 0; i < plan->places->len; i++) {
         const struct place *place = &g_array_index(plan->places, struct place, i);
         const struct place *old = g_hash_table_lookup(plan->old, place->handle);
         if (old && old->is_first != place->is_first)
-            places_save(store, cluster, place);
+            priority_overrides_save(store, cluster, place);
     }
     for (size_t i = 0; i < plan->changes->len; i++) {
         struct place place = g_array_index(plan->changes, struct place, i);
         place.level = UNKNOWN;
-        places_save(store, cluster, &place);
+        priority_overrides_save(store, cluster, &place);
     }
     return store_commit(store, error);
 }
@@ -206,15 +206,15 @@ static bool make_plan(struct plan *plan, const standing_t *standing, table_t *re
     return params_has(plan->request->params, "dry-run") || note_intent(plan, forgotten, error);
 }
 
-bool share_plan_queue(const struct request *request, const snapshot_t *queue, const struct knob *knob,
-                      table_t *result, table_t *order, GError **error)
+bool share_plan_queue(const struct request *request, const snapshot_t *queue,
+                      const struct priority_control *control, table_t *result, table_t *order, GError **error)
 {
     bool resets = params_has(request->params, "reset");
 
     store_begin(request->store, BEGIN_READ);
-    g_autoptr(standing_t) standing = resets ? NULL : standing_open(request, queue, knob, error);
-    g_autoptr(GHashTable) old =
-        standing ? g_hash_table_ref(standing->places) : places_read(request->store, queue->cluster);
+    g_autoptr(standing_t) standing = resets ? NULL : standing_open(request, queue, control, error);
+    g_autoptr(GHashTable) old = standing ? g_hash_table_ref(standing->places)
+                                         : priority_overrides_read(request->store, queue->cluster);
     if (standing && is_known(standing->owners->capacity.cores))
         standing_add_notes(standing, result);
     if (!store_commit(request->store, resets || standing ? error : NULL) || (!resets && !standing))
@@ -226,7 +226,7 @@ bool share_plan_queue(const struct request *request, const snapshot_t *queue, co
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct place));
     g_autoptr(GHashTable) placed = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStringChunk) handles = g_string_chunk_new(64 * KIB);
-    struct plan plan = { request, knob, queue, old, places, placed, changes, handles };
+    struct plan plan = { request, control, queue, old, places, placed, changes, handles };
     return make_plan(&plan, standing, result, order, error);
 }
 
@@ -239,15 +239,15 @@ bool share_plan(const struct request *request, table_t *result, GError **error)
     if (!source)
         return false;
     g_autoptr(snapshot_t) queue =
-        parcel_open_queue(params_get(request->params, "runs"), cluster_of_request(request), NULL, error);
-    return queue && share_plan_queue(request, queue, source->knob, lists ? places : result,
+        wire_queue_unpack(params_get(request->params, "runs"), cluster_of_request(request), NULL, error);
+    return queue && share_plan_queue(request, queue, source->control, lists ? places : result,
                                      lists ? result : NULL, error);
 }
 
 bool share_record(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     const char *cluster = cluster_of_request(request), *done = params_get(request->params, "done");
-    g_autoptr(GHashTable) places = places_read(request->store, cluster);
+    g_autoptr(GHashTable) places = priority_overrides_read(request->store, cluster);
     g_auto(GStrv) lines = g_strsplit(done ? done : "", "\n", -1);
     int64_t recorded = 0, level;
 
@@ -261,9 +261,9 @@ bool share_record(const struct request *request, table_t *result, G_GNUC_UNUSED 
         recorded++;
         place->level = level;
         if (level > 0)
-            places_save(request->store, cluster, place);
+            priority_overrides_save(request->store, cluster, place);
         else
-            places_remove(request->store, cluster, handle);
+            priority_overrides_remove(request->store, cluster, handle);
     }
     ADD_COLUMNS(result, { "recorded", COLUMN_COUNT });
     ADD_ROW(result, value_quantity(recorded));

@@ -8,8 +8,9 @@
 enum plan_cell { PLAN_HANDLE, PLAN_JOB, PLAN_LEVEL, PLAN_VALUE, PLAN_IS_CHANGE, PLAN_CELLS };
 
 /* It makes its own transactions. The parameters may say "dry-run" or "reset". `order` may be NULL. */
-bool share_plan_queue(const struct request *request, const snapshot_t *queue, const struct knob *knob,
-                      table_t *result, table_t *order, GError **error);
+bool share_plan_queue(const struct request *request, const snapshot_t *queue,
+                      const struct priority_control *control, table_t *result, table_t *order,
+                      GError **error);
 
 extern const struct parameter share_plan_parameters[];
 

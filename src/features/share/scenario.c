@@ -8,10 +8,10 @@
 #include <string.h>
 
 #define GROUP_SECTION "group "
-#define MOST_GROUPS 1000
-#define MOST_JOBS 5000000
-#define MOST_NODES 1000000
-#define MOST_DAYS 36500
+#define MAX_GROUPS 1000
+#define MAX_JOBS 5000000
+#define MAX_NODES 1000000
+#define MAX_DAYS 36500
 
 struct section {
     GKeyFile *file;
@@ -89,8 +89,8 @@ static void need_order(struct section *section, int64_t earlier, int64_t later, 
 
 static void read_cluster(struct section *section, workload_t *workload, struct share_rule *rule)
 {
-    workload->cores = take_count(section, "nodes", UNKNOWN, MOST_NODES);
-    workload->until = take_count(section, "days", UNKNOWN, MOST_DAYS) * DAY;
+    workload->cores = take_count(section, "nodes", UNKNOWN, MAX_NODES);
+    workload->until = take_count(section, "days", UNKNOWN, MAX_DAYS) * DAY;
     workload->since = take_scaled(section, "measure_from_day", DAY, 0);
     need_order(section, workload->since, workload->until, "measure_from_day must be less than days");
     for (const struct rule_setting *setting = rule_settings; setting->option; setting++) {
@@ -105,11 +105,11 @@ static void read_group(struct section *section, workload_t *workload)
     const char *name = section->name + strlen(GROUP_SECTION);
     double share = (double)take_scaled(section, "share", MILLION, MILLION) / MILLION;
     double used_hours = (double)take_scaled(section, "used_node_days", DAY, 0) / HOUR;
-    int64_t copies = take_count(section, "copies", 1, MOST_GROUPS);
+    int64_t copies = take_count(section, "copies", 1, MAX_GROUPS);
     struct flood flood = { .from = take_scaled(section, "from_day", DAY, 0),
                            .until = take_scaled(section, "until_day", DAY, workload->until),
                            .cores = take_count(section, "job_nodes", 1, workload->cores),
-                           .at_once = take_count(section, "jobs_at_once", MOST_JOBS, MOST_JOBS) };
+                           .at_once = take_count(section, "jobs_at_once", MAX_JOBS, MAX_JOBS) };
 
     take_hours(section, &flood);
     need_order(section, flood.from, MIN(flood.until, workload->until),
@@ -151,9 +151,9 @@ static bool check_size(const workload_t *workload, GError **error)
     }
     if (workload->floods->len == 0)
         return fail(error, ERROR_INPUT, "it has no [group NAME] section");
-    return most_run + waiting <= MOST_JOBS ||
+    return most_run + waiting <= MAX_JOBS ||
            fail(error, ERROR_INPUT, "it may make over %d jobs; give fewer nodes or days, or longer jobs",
-                MOST_JOBS);
+                MAX_JOBS);
 }
 
 static bool read_sections(GKeyFile *file, workload_t *workload, struct share_rule *rule, GError **error)
@@ -173,8 +173,8 @@ static bool read_sections(GKeyFile *file, workload_t *workload, struct share_rul
         read_group(&section, workload);
         if (!end_section(&section, error))
             return false;
-        if (workload->floods->len > MOST_GROUPS)
-            return fail(error, ERROR_INPUT, "it has over %d groups", MOST_GROUPS);
+        if (workload->floods->len > MAX_GROUPS)
+            return fail(error, ERROR_INPUT, "it has over %d groups", MAX_GROUPS);
     }
     return check_size(workload, error);
 }

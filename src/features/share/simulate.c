@@ -174,7 +174,7 @@ static char *history_of(const struct outcome *outcome)
 {
     GString *text = g_string_new(NULL);
 
-    for (size_t i = 0; i < HISTORY_POINTS; i++)
+    for (size_t i = 0; i < TIMELINE_POINTS; i++)
         g_string_append_printf(text, "%s%.2f", i ? "," : "", outcome->history[i]);
     return g_string_free(text, FALSE);
 }

@@ -156,10 +156,10 @@ static void open_floods(struct simulation *sim)
 static void add_to_history(const workload_t *workload, float *history, int64_t from, int64_t until,
                            int64_t cores)
 {
-    double scale = HISTORY_POINTS / (double)(workload->until - workload->since);
+    double scale = TIMELINE_POINTS / (double)(workload->until - workload->since);
     double left = (double)(from - workload->since) * scale, right = (double)(until - workload->since) * scale;
 
-    for (int point = (int)left; point < HISTORY_POINTS && point < right; point++)
+    for (int point = (int)left; point < TIMELINE_POINTS && point < right; point++)
         history[point] += (float)((double)cores * (MIN(right, point + 1) - MAX(left, point)));
 }
 

@@ -3,7 +3,7 @@
 
 #include "features/share/turns.h"
 
-#define HISTORY_POINTS 60
+#define TIMELINE_POINTS 60
 
 /* Times are seconds. */
 struct arrival {
@@ -37,7 +37,7 @@ struct outcome {
     int64_t jobs, waited, longest_wait;
     int64_t longest_lockout; /* with a job waiting and none running */
     double core_seconds;
-    float history[HISTORY_POINTS]; /* the mean cores in each equal part of the time; not kept for members */
+    float history[TIMELINE_POINTS]; /* the mean cores in each equal part of the time; not kept for members */
 };
 
 /* By owner. Free with g_free(). */

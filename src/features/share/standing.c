@@ -152,9 +152,9 @@ static void convert_to_cores(const struct reckoning *reckoning)
 
 static bool was_first(const standing_t *standing, const struct queued *job)
 {
-    if (!standing->knob || g_hash_table_size(standing->places) == 0)
+    if (!standing->control || g_hash_table_size(standing->places) == 0)
         return false;
-    g_autofree char *handle = standing->knob->handle(&job->run, job->run.task, job->handle);
+    g_autofree char *handle = standing->control->handle(&job->run, job->run.task, job->handle);
     const struct place *place = g_hash_table_lookup(standing->places, handle);
     return place && place->is_first;
 }
@@ -194,8 +194,8 @@ static void find_queue(struct reckoning *reckoning, const snapshot_t *live)
     if (!live && is_known(standing->synced) && standing->at >= standing->synced)
         standing->stored_queue = snapshot_new(cluster);
     standing->queue = live ? live : standing->stored_queue;
-    standing->knob = standing->knob || !source ? standing->knob : source->knob;
-    standing->places = places_read(store, cluster);
+    standing->control = standing->control || !source ? standing->control : source->control;
+    standing->places = priority_overrides_read(store, cluster);
     reckoning->is_live = live != NULL;
 }
 
@@ -229,8 +229,8 @@ static bool take_moment(const struct request *request, int64_t *at, GError **err
     return true;
 }
 
-standing_t *standing_open(const struct request *request, const snapshot_t *live, const struct knob *knob,
-                          GError **error)
+standing_t *standing_open(const struct request *request, const snapshot_t *live,
+                          const struct priority_control *control, GError **error)
 {
     g_autoptr(standing_t) standing = g_new(standing_t, 1);
     g_autoptr(GArray) rates = rates_read(request->store);
@@ -239,7 +239,7 @@ standing_t *standing_open(const struct request *request, const snapshot_t *live,
 
     *standing = (standing_t){ .at = live ? live->taken : time(NULL),
                               .synced = UNKNOWN,
-                              .knob = knob,
+                              .control = control,
                               .depth = depth ? MAX(g_ascii_strtoll(depth, NULL, 10), 1) : USUAL_DEPTH,
                               .entrants = g_array_new(FALSE, FALSE, sizeof(struct entrant)),
                               .runners = g_array_new(FALSE, FALSE, sizeof(struct runner)),

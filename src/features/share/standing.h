@@ -16,10 +16,10 @@ struct entrant {
 typedef struct standing {
     owners_t *owners;
     int64_t at, synced;
-    const snapshot_t *queue; /* NULL if it cannot be seen */
-    const struct knob *knob; /* NULL if the scheduler is not known */
-    GHashTable *places;      /* as places_read() gives them */
-    int64_t depth;           /* how many jobs of a partition are given a place */
+    const snapshot_t *queue;                /* NULL if it cannot be seen */
+    const struct priority_control *control; /* NULL if the scheduler is not known */
+    GHashTable *places;                     /* as priority_overrides_read() gives them */
+    int64_t depth;                          /* how many jobs of a partition are given a place */
     GArray *entrants, *runners, *waiters;
     int64_t unsized; /* runs whose cores are not known */
 
@@ -27,8 +27,8 @@ typedef struct standing {
 } standing_t;
 
 /* The queue is `live`, with its knob; else what `sync` saw last. */
-standing_t *standing_open(const struct request *request, const snapshot_t *live, const struct knob *knob,
-                          GError **error);
+standing_t *standing_open(const struct request *request, const snapshot_t *live,
+                          const struct priority_control *control, GError **error);
 void standing_free(standing_t *standing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing_t, standing_free)
 

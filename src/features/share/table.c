@@ -68,7 +68,7 @@ bool share_table(const struct request *request, table_t *result, GError **error)
 bool share_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     ADD_COLUMNS(result, { "status", COLUMN_TEXT });
-    if (places_are_in_use(request->store))
+    if (priority_overrides_are_in_use(request->store))
         ADD_ROW(result, value_text("in use"));
     return true;
 }

@@ -7,7 +7,7 @@
 #define HALF_LIVES_READ 20 /* older usage has faded to under a millionth */
 #define PRICED_HOURS 1000  /* so that rounding a price costs no digits */
 #define RUNS_WORTH_REMEMBERING 20000
-#define MOST_REMEMBERED 16
+#define MAX_REMEMBERED 16
 
 double weigh(const struct scales *scales, const struct run *run, double hours, struct mix *mix)
 {
@@ -141,7 +141,7 @@ static void remember(const char *key, struct summary *summary)
     G_LOCK(remembered);
     if (!remembered)
         remembered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, summary_free);
-    if (g_hash_table_size(remembered) >= MOST_REMEMBERED)
+    if (g_hash_table_size(remembered) >= MAX_REMEMBERED)
         g_hash_table_remove_all(remembered);
     g_hash_table_insert(remembered, g_strdup(key), summary);
     G_UNLOCK(remembered);

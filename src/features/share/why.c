@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_RIVALS 3
+#define MAX_RIVALS 3
 
 struct story {
     const standing_t *standing;
@@ -211,7 +211,7 @@ static void tell_place(const struct story *story, const struct owner *own, size_
              (int64_t)place >= story->standing->depth ? "at least " : "", place, plural((int64_t)place));
     for (size_t i = 0; i < place; i++)
         ahead[rival_of(own, g_array_index(story->order, struct turn, i).waiter->bid.user)->index]++;
-    for (int told = 0; told < MOST_RIVALS; told++) {
+    for (int told = 0; told < MAX_RIVALS; told++) {
         size_t most = 0;
         for (size_t i = 0; i < owners->len; i++)
             most = ahead[i] > ahead[most] ? i : most;

@@ -74,10 +74,10 @@ bool sync_set_hold(struct sync *sync, const struct queued *job, const char *reas
 static bool make_change(struct sync *sync, const snapshot_t *snapshot, const struct change *change,
                         GError **error)
 {
-    if (sync->errands)
-        ADD_ROW(sync->errands, value_text("hold"), value_text(change->job->handle),
+    if (sync->actions)
+        ADD_ROW(sync->actions, value_text("hold"), value_text(change->job->handle),
                 value_quantity(change->job - snapshot_job(snapshot, 0)), value_text(change->reason));
-    if (sync->errands || !sync_set_hold(sync, change->job, change->reason) || change->reason)
+    if (sync->actions || !sync_set_hold(sync, change->job, change->reason) || change->reason)
         return true;
     store_begin(sync->store, BEGIN_IMPORT);
     syncs_forget_hold(sync->store, sync_cluster(sync), change->job->handle);

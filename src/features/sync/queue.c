@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_NAMED 20 /* lost runs, in one pass */
+#define MAX_NAMED 20 /* lost runs, in one pass */
 
 /* What a pass has to know of the stored runs that have not ended. They have no steps or packed bytes. */
 struct unfinished {
@@ -249,11 +249,11 @@ static bool report_lost(struct sync *sync, int64_t taken, GError **error)
         if (!is_running(&stored->run) || !is_known(stored->run.seen) || stored->run.seen >= sync->last_synced)
             continue;
         sync->counts.lost++;
-        if (g_hash_table_add(sync->said_lost, GSIZE_TO_POINTER(stored->id)) && ++unsaid <= MOST_NAMED)
+        if (g_hash_table_add(sync->said_lost, GSIZE_TO_POINTER(stored->id)) && ++unsaid <= MAX_NAMED)
             name_lost_run(sync, &stored->run);
     }
-    if (unsaid > MOST_NAMED)
-        sync_say(sync, "and %" PRId64 " more lost job%s", unsaid - MOST_NAMED, plural(unsaid - MOST_NAMED));
+    if (unsaid > MAX_NAMED)
+        sync_say(sync, "and %" PRId64 " more lost job%s", unsaid - MAX_NAMED, plural(unsaid - MAX_NAMED));
     return true;
 }
 
@@ -276,9 +276,10 @@ static void ask_for_look_up(const struct sync *sync, const GArray *missing)
         run.cluster = sync_cluster(sync);
         batch_add(batch, &run);
     }
-    g_autofree char *parcel = parcel_of_batch(batch);
+    g_autofree char *wire_batch = wire_batch_pack(batch);
     if (missing->len > 0)
-        ADD_ROW(sync->errands, value_text("look-up"), value_unknown(), value_unknown(), value_text(parcel));
+        ADD_ROW(sync->actions, value_text("look-up"), value_unknown(), value_unknown(),
+                value_text(wire_batch));
 }
 
 bool sync_store_queue(struct sync *sync, snapshot_t *snapshot, GError **error)
@@ -295,7 +296,7 @@ bool sync_store_queue(struct sync *sync, snapshot_t *snapshot, GError **error)
     /* The queue has its own counts. */
     sync->counts.new = before.new;
     sync->counts.updated = before.updated;
-    if (sync->errands)
+    if (sync->actions)
         ask_for_look_up(sync, missing);
     else
         sync_look_up(sync, missing);

@@ -82,7 +82,8 @@ bool remote_sync_history(const struct request *request, table_t *result, GError 
         !take_count(params, "until", &sync.bookmark.until, error))
         return false;
     sync.bookmark.files = (char *)params_get(params, "files");
-    batch_t *batch = naming_open_parcel(sync.store, params_get(params, "runs"), sync_cluster(&sync), error);
+    batch_t *batch =
+        naming_open_wire_batch(sync.store, params_get(params, "runs"), sync_cluster(&sync), error);
     bool is_stored = batch && sync_store_history(batch, &sync, error);
     add_counts(&sync, result);
     return is_stored;
@@ -98,10 +99,10 @@ bool remote_sync_queue(const struct request *request, table_t *result, GError **
     if (!open_sync(request, &sync, result, error))
         return false;
     g_autoptr(snapshot_t) queue =
-        parcel_open_queue(params_get(request->params, "runs"), sync_cluster(&sync), capacities, error);
+        wire_queue_unpack(params_get(request->params, "runs"), sync_cluster(&sync), capacities, error);
     sync.history.options.zone = zone;
     sync.said_lost = said_lost;
-    sync.errands = result;
+    sync.actions = result;
     bool is_stored = queue && sync_find_bookmark(&sync, error) && sync_store_queue(&sync, queue, error) &&
                      sync_enforce(&sync, queue, error) && sync_store_capacities(&sync, capacities, error);
     g_free(sync.bookmark.files);
@@ -181,10 +182,10 @@ static bool send_history(batch_t *delivered, void *data, GError **error)
     const struct sync *sync = sending->sync;
     g_autoptr(batch_t) batch = delivered;
     g_autoptr(params_t) params = params_new();
-    g_autofree char *parcel = parcel_of_batch(batch);
+    g_autofree char *wire_batch = wire_batch_pack(batch);
 
     sync->progress(batch->progress, batch->runs->len, sync->data);
-    params_set(params, "runs", parcel);
+    params_set(params, "runs", wire_batch);
     set_number(params, "since", sync->bookmark.since);
     set_number(params, "until", sync->bookmark.until);
     if (sync->bookmark.files)
@@ -194,15 +195,15 @@ static bool send_history(batch_t *delivered, void *data, GError **error)
 }
 
 /* The server names a job by its place in the queue that it was sent, so it can have no other one touched. */
-static void run_errands(struct sync *sync, const snapshot_t *queue, const table_t *errands)
+static void run_scheduler_actions(struct sync *sync, const snapshot_t *queue, const table_t *actions)
 {
-    for (size_t i = 0; i < table_rows(errands); i++) {
-        const struct value *row = table_row(errands, i);
+    for (size_t i = 0; i < table_rows(actions); i++) {
+        const struct value *row = table_row(actions, i);
         if (is_kind(row, "hold") && row[NUMBER].kind == VALUE_INTEGER &&
             (uint64_t)row[NUMBER].integer < queue->jobs->len)
             sync_set_hold(sync, snapshot_job(queue, (size_t)row[NUMBER].integer), text_in(row[TEXT]));
         g_autoptr(batch_t) missing =
-            is_kind(row, "look-up") ? parcel_open_batch(text_in(row[TEXT]), NULL) : NULL;
+            is_kind(row, "look-up") ? wire_batch_unpack(text_in(row[TEXT]), NULL) : NULL;
         if (missing)
             sync_look_up(sync, missing->runs);
     }
@@ -217,12 +218,12 @@ static bool send_queue(const struct sending *sending, GError **error)
     if (!sync->source->read_queue(&sync->history, queue, error))
         return false;
     g_autoptr(GArray) capacities = sync_read_capacities(sync);
-    g_autofree char *parcel = parcel_of_queue(queue, capacities);
-    params_set(params, "runs", parcel);
-    g_autoptr(table_t) errands = ask(sending, "sync-queue", params, error);
-    if (errands)
-        run_errands(sync, queue, errands);
-    return errands != NULL;
+    g_autofree char *wire_batch = wire_queue_pack(queue, capacities);
+    params_set(params, "runs", wire_batch);
+    g_autoptr(table_t) actions = ask(sending, "sync-queue", params, error);
+    if (actions)
+        run_scheduler_actions(sync, queue, actions);
+    return actions != NULL;
 }
 
 bool remote_sync_pass(struct sync *sync, const struct remote *remote, GError **error)

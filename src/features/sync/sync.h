@@ -24,7 +24,7 @@ struct sync {
     void *data;
     GHashTable *said_lost; /* the ids of lost runs that have been named */
 
-    table_t *errands; /* where the scheduler is on another machine: what to have done there */
+    table_t *actions; /* where the scheduler is on another machine: what to have done there */
 
     /* The pass sets these. */
     struct sync_counts counts;

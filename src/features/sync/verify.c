@@ -38,10 +38,10 @@ static bool compare(const struct verifying *verifying, const batch_t *runs, stru
 {
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) answer = table_new();
-    g_autofree char *parcel = parcel_of_batch(runs);
+    g_autofree char *wire_batch = wire_batch_pack(runs);
 
     params_set(params, "cluster", sync_cluster(verifying->sync));
-    params_set(params, "runs", parcel);
+    params_set(params, "runs", wire_batch);
     set_number(params, "since", window.from);
     set_number(params, "until", window.until);
     if (!ask(verifying, params, answer, error) || !table_has_shape(answer, 1, VERIFY_CELLS, error))

@@ -294,7 +294,7 @@ bool verify_runs(const struct request *request, table_t *result, GError **error)
         !take_count(params, "since", &window.from, error) ||
         !take_count(params, "until", &window.until, error))
         return false;
-    g_autoptr(batch_t) scheduled = parcel_open_batch(params_get(params, "runs"), error);
+    g_autoptr(batch_t) scheduled = wire_batch_unpack(params_get(params, "runs"), error);
     if (!scheduled)
         return false;
     window = (struct span){ MIN(window.from, LAST_TIME), MIN(window.until, LAST_TIME) };

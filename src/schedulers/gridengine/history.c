@@ -273,5 +273,5 @@ const struct history_source gridengine_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = history_operator_hold,
-    .knob = &gridengine_knob,
+    .control = &gridengine_priority_control,
 };

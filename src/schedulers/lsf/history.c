@@ -144,5 +144,5 @@ const struct history_source lsf_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = set_hold,
-    .knob = &lsf_knob,
+    .control = &lsf_priority_control,
 };

@@ -3,8 +3,8 @@
 #define SECTION "rusage["
 
 /* Past these, a number with no unit cannot be in LSF's default of megabytes. */
-#define MOST_MEMORY_PER_HOST (4 * KIB * GIB)
-#define MOST_PEAK_PER_REQUEST 200
+#define MAX_MEMORY_PER_HOST (4 * KIB * GIB)
+#define MAX_PEAK_PER_REQUEST 200
 
 struct reservation {
     int64_t amount; /* UNKNOWN if the resource is not named */
@@ -71,8 +71,8 @@ static int64_t count_memory(reading_t *reading, const char *requirement, const s
     const int64_t total = above_zero(total_of(memory, run));
 
     if (!is_known(total) || stated_unit || memory.has_unit ||
-        (memory.amount < MOST_MEMORY_PER_HOST &&
-         run->peak / MOST_PEAK_PER_REQUEST / run->cores < memory.amount))
+        (memory.amount < MAX_MEMORY_PER_HOST &&
+         run->peak / MAX_PEAK_PER_REQUEST / run->cores < memory.amount))
         return total;
     reading_warn(reading, "its memory request cannot be in megabytes, so such requests are unknown; give "
                           "LSF_UNIT_FOR_LIMITS as memory_unit under [lsf] in the config file");

@@ -249,7 +249,7 @@ const struct history_source pbs_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = history_operator_hold,
-    .knob = &pbs_knob,
+    .control = &pbs_priority_control,
 };
 
 const struct history_source torque_history = {
@@ -259,5 +259,5 @@ const struct history_source torque_history = {
     .read_queue = read_queue,
     .read_capacity = read_capacity,
     .set_hold = history_operator_hold,
-    .knob = &maui_knob,
+    .control = &maui_priority_control,
 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* More than any cluster has. Beyond it the types are unknown, so that a short file cannot fill the memory. */
-#define MOST_NODES (2 * MAX_HOSTS)
+#define MAX_NODES (2 * MAX_HOSTS)
 
 struct slurm_gpus {
     GHashTable *of_node;  /* its name to its types, one of `lists` */
@@ -57,7 +57,7 @@ void slurm_gpus_read_line(slurm_gpus_t *gpus, const char *line)
 
     if (gres)
         g_ptr_array_add(gpus->lists, types);
-    if (!nodes || g_hash_table_size(gpus->of_node) > MOST_NODES)
+    if (!nodes || g_hash_table_size(gpus->of_node) > MAX_NODES)
         return;
     if (g_ascii_strcasecmp(nodes, "DEFAULT") == 0) {
         gpus->default_types = types;
@@ -79,7 +79,7 @@ GHashTable *slurm_gpus_types(const slurm_gpus_t *gpus, const char *nodes)
     g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
     size_t defined = g_hash_table_size(gpus->of_node);
 
-    if (!nodes || defined == 0 || defined > MOST_NODES)
+    if (!nodes || defined == 0 || defined > MAX_NODES)
         return NULL;
     if (g_ascii_strcasecmp(nodes, "ALL") == 0) {
         g_hash_table_foreach(gpus->of_node, add_types, set);

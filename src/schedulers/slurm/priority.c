@@ -14,7 +14,7 @@ static char *handle(const struct run *run, int64_t task, G_GNUC_UNUSED const cha
     return g_strdup_printf("%" PRId64 "%c%" PRId64, run->job, run->id_form == ID_COMPONENT ? '+' : '_', task);
 }
 
-static bool set(const struct knob_setting *settings, size_t count, GError **error)
+static bool set(const struct priority_control_setting *settings, size_t count, GError **error)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     g_auto(tool_result_t) result = { 0 };
@@ -50,22 +50,25 @@ static bool check(GPtrArray *warnings, GError **error)
             continue;
         const char *name = g_strstrip(pair[0]), *value = g_strstrip(pair[1]);
         if (g_str_equal(name, "PriorityType") && !g_str_equal(value, "priority/multifactor"))
-            knob_warn(warnings, "%s ignores SiteFactor; set PriorityType=priority/multifactor", value);
+            priority_control_warn(warnings, "%s ignores SiteFactor; set PriorityType=priority/multifactor",
+                                  value);
         if (g_str_equal(name, "PrioritySiteFactorPlugin") && *value != '(' &&
             !g_str_has_suffix(value, "none"))
-            knob_warn(warnings, "%s overwrites SiteFactor; unset PrioritySiteFactorPlugin", value);
+            priority_control_warn(warnings, "%s overwrites SiteFactor; unset PrioritySiteFactorPlugin",
+                                  value);
         if (g_str_has_prefix(name, "PriorityWeight") && sum_of_weights(value) > 0) {
             sum = quantity_plus(sum, sum_of_weights(value));
             g_string_append_printf(weights, "%s%s=%s", weights->len ? ", " : "", name, value);
         }
     }
     if (sum >= STEP)
-        knob_warn(warnings,
-                  "the priority weights add up to %" PRId64
-                  " and would drown out the order (%s); keep their sum "
-                  "below %d",
-                  sum, weights->str, STEP);
+        priority_control_warn(warnings,
+                              "the priority weights add up to %" PRId64
+                              " and would drown out the order (%s); keep their sum "
+                              "below %d",
+                              sum, weights->str, STEP);
     return config != NULL;
 }
 
-const struct knob slurm_knob = { 20000, STEP, 200, .handle = handle, .set = set, .check = check };
+const struct priority_control slurm_priority_control = { 20000,      STEP,          200, .handle = handle,
+                                                         .set = set, .check = check };

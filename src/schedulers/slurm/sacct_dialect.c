@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define USUAL_SEPARATORS "|\x1f\t;,"
-#define MOST_TRIES 64
+#define MAX_TRIES 64
 
 static void adopt_dialect(struct sacct_layout *layout, const struct dialect *dialect)
 {
@@ -110,7 +110,7 @@ static GArray *list_candidates(const char *row)
     for (const char *usual = USUAL_SEPARATORS; *usual; usual++)
         if (strchr(row, *usual))
             add_candidate(candidates, dialect_with(row, usual, 1));
-    for (const char *next = row; *(next += strspn(next, word_letters)) && candidates->len < MOST_TRIES;) {
+    for (const char *next = row; *(next += strspn(next, word_letters)) && candidates->len < MAX_TRIES;) {
         size_t length = strcspn(next, word_letters);
         bool is_padding = length > 1 && strspn(next, " ") == length;
         if (length < sizeof(struct dialect){ 0 }.separator && !is_padding)

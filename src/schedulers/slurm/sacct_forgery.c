@@ -6,7 +6,7 @@
 
 #define ROOM (MAX_RECORD_LINES + 2)
 #define FEW_ROWS 10
-#define MOST_FORGED_STEPS 8
+#define MAX_FORGED_STEPS 8
 #define LARGEST_KEPT_TEXT ((size_t)(64 * KIB))
 
 struct entry {
@@ -109,7 +109,7 @@ static bool has_other_strays(forgery_check_t *check, size_t top, size_t bottom)
     for (size_t number = bottom; number < check->end; number++)
         if (!entry_at(check, number)->is_with_job)
             return true;
-    return steps_between > MOST_FORGED_STEPS;
+    return steps_between > MAX_FORGED_STEPS;
 }
 
 enum { RISES = 1, FALLS = 2 };

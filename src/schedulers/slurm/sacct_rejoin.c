@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define MOST_PARTS_OF_A_TIME 6
-#define MOST_RESOURCES 64
+#define MAX_PARTS_OF_A_TIME 6
+#define MAX_RESOURCES 64
 
 /* The length of the name in a piece such as "gres/gpu=2". 0 if it is not a resource with its amount. */
 static size_t resource_name_length(const char *piece)
@@ -35,7 +35,7 @@ static size_t resource_list_length(char *const *pieces, size_t count)
 {
     size_t length = 0;
 
-    while (length < MIN(count, MOST_RESOURCES) && resource_name_length(pieces[length]) &&
+    while (length < MIN(count, MAX_RESOURCES) && resource_name_length(pieces[length]) &&
            !begins_next_list(pieces, length, count))
         length++;
     return length;
@@ -71,7 +71,7 @@ static size_t time_length(char *const *pieces, size_t count, struct sacct_layout
     g_autoptr(GString) joined = g_string_new(pieces[0]);
     size_t longest = 1;
 
-    for (size_t i = 1; i < MIN(count, MOST_PARTS_OF_A_TIME) && *pieces[0]; i++) {
+    for (size_t i = 1; i < MIN(count, MAX_PARTS_OF_A_TIME) && *pieces[0]; i++) {
         g_string_append(g_string_append_c(joined, layout->separator), pieces[i]);
         if (*pieces[i] && sacct_layout_accepts_as_one(layout, column, joined->str))
             longest = i + 1;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* This many records wait for one with GPUs. After that, a count of 0 is unknown until such a record comes. */
-#define MOST_HELD 8192
+#define MAX_HELD 8192
 #define IDS_PER_GROUP 64
 
 /* Neighbouring job ids, or neighbouring tasks of one array, so that a million jobs take little memory. */
@@ -140,7 +140,7 @@ static bool take(const struct run *record, void *data)
     }
     g_array_append_vals(review->held, record, 1);
     run_keep_texts(&g_array_index(review->held, struct run, review->held->len - 1), review->texts);
-    review->has_given_up = review->held->len == MOST_HELD;
+    review->has_given_up = review->held->len == MAX_HELD;
     if (review->has_given_up)
         release(review);
     return !review->is_stopped;

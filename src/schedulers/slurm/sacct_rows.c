@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define MOST_WAITING_BYTES ((size_t)(256 * MIB))
+#define MAX_WAITING_BYTES ((size_t)(256 * MIB))
 
 /* A step with a process that is stuck ends some time after its job. */
 #define STEP_OVERRUN (30 * MINUTE)
@@ -301,7 +301,7 @@ void sacct_rows_add(struct sacct_rows *rows, char **cells, const bool *is_cut)
     bool is_open = sacct_layout_learn_order(&rows->layout, cells);
 
     if (rows->layout.date_order == ORDER_OPEN && (is_open || rows->waiting.length > 0) &&
-        rows->waiting_bytes < MOST_WAITING_BYTES) {
+        rows->waiting_bytes < MAX_WAITING_BYTES) {
         hold_row(rows, cells, is_cut);
         return;
     }

@@ -13,18 +13,18 @@ struct mark {
     int64_t missed;   /* by how many passes in a row */
 };
 
-typedef struct trail_file trail_file_t;
+typedef struct pacct_cursor pacct_cursor_t;
 
 /* Takes the descriptor. NULL if the file has no whole record yet. */
-trail_file_t *trail_file_open(int descriptor);
-void trail_file_free(trail_file_t *file);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(trail_file_t, trail_file_free)
+pacct_cursor_t *pacct_cursor_open(int descriptor);
+void pacct_cursor_free(pacct_cursor_t *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(pacct_cursor_t, pacct_cursor_free)
 
-int64_t trail_file_head(const trail_file_t *file);
+int64_t pacct_cursor_head(const pacct_cursor_t *file);
 
 /* After a power cut, the file that the kernel writes can lack its last records and have others there. */
-void trail_file_mend_mark(const trail_file_t *file, struct mark *mark);
+void pacct_cursor_mend_mark(const pacct_cursor_t *file, struct mark *mark);
 
 /* Appends up to `most` records, and returns how many it has read. `damaged` grows by those that were none. */
-size_t trail_file_read(trail_file_t *file, struct mark *mark, size_t most, proc_list_t *list,
-                       size_t *damaged);
+size_t pacct_cursor_read(pacct_cursor_t *file, struct mark *mark, size_t most, proc_list_t *list,
+                         size_t *damaged);

@@ -1,4 +1,4 @@
-#include "agent/pacct_file.h"
+#include "agent/pacct_cursor.h"
 
 #include "logs/input.h"
 #include "logs/pacct.h"
@@ -9,7 +9,7 @@
 
 #define BLOCK_RECORDS 256
 
-struct trail_file {
+struct pacct_cursor {
     int descriptor;
     int64_t head;
     input_t *input;   /* NULL for a plain file */
@@ -40,7 +40,7 @@ static int64_t hash_at(int descriptor, int64_t offset)
     return read_record_at(descriptor, offset, record) ? hash_record(record) : UNKNOWN;
 }
 
-static bool open_compressed(trail_file_t *file)
+static bool open_compressed(pacct_cursor_t *file)
 {
     lseek(file->descriptor, 0, SEEK_SET);
     file->input = input_from_descriptor(file->descriptor, NULL);
@@ -52,9 +52,9 @@ static bool open_compressed(trail_file_t *file)
     return true;
 }
 
-trail_file_t *trail_file_open(int descriptor)
+pacct_cursor_t *pacct_cursor_open(int descriptor)
 {
-    g_autoptr(trail_file_t) file = g_new0(trail_file_t, 1);
+    g_autoptr(pacct_cursor_t) file = g_new0(pacct_cursor_t, 1);
     char first[2] = { 0 };
 
     file->descriptor = descriptor;
@@ -66,7 +66,7 @@ trail_file_t *trail_file_open(int descriptor)
     return open_compressed(file) ? g_steal_pointer(&file) : NULL;
 }
 
-void trail_file_free(trail_file_t *file)
+void pacct_cursor_free(pacct_cursor_t *file)
 {
     if (!file)
         return;
@@ -75,7 +75,7 @@ void trail_file_free(trail_file_t *file)
     g_free(file);
 }
 
-int64_t trail_file_head(const trail_file_t *file)
+int64_t pacct_cursor_head(const pacct_cursor_t *file)
 {
     return file->head;
 }
@@ -91,7 +91,7 @@ static int64_t end_at(int descriptor, int64_t offset)
                : UNKNOWN;
 }
 
-void trail_file_mend_mark(const trail_file_t *file, struct mark *mark)
+void pacct_cursor_mend_mark(const pacct_cursor_t *file, struct mark *mark)
 {
     struct stat status;
 
@@ -110,7 +110,7 @@ void trail_file_mend_mark(const trail_file_t *file, struct mark *mark)
     }
 }
 
-static size_t read_compressed(trail_file_t *file, struct mark *mark, char *block, size_t size)
+static size_t read_compressed(pacct_cursor_t *file, struct mark *mark, char *block, size_t size)
 {
     size_t length = 0, rest;
 
@@ -131,7 +131,7 @@ static size_t read_compressed(trail_file_t *file, struct mark *mark, char *block
     return length;
 }
 
-static size_t read_plain(const trail_file_t *file, const struct mark *mark, char *block, size_t size)
+static size_t read_plain(const pacct_cursor_t *file, const struct mark *mark, char *block, size_t size)
 {
     ssize_t length = pread(file->descriptor, block, size, mark->offset);
 
@@ -139,7 +139,8 @@ static size_t read_plain(const trail_file_t *file, const struct mark *mark, char
     return length > 0 && hash_at(file->descriptor, 0) == file->head ? (size_t)length : 0;
 }
 
-size_t trail_file_read(trail_file_t *file, struct mark *mark, size_t most, proc_list_t *list, size_t *damaged)
+size_t pacct_cursor_read(pacct_cursor_t *file, struct mark *mark, size_t most, proc_list_t *list,
+                         size_t *damaged)
 {
     char block[BLOCK_RECORDS * PACCT_RECORD];
     size_t done = 0;
