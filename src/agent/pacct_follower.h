@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/problems.h"
-#include "db/sql.h"
+#include "base/bytes.h"
 #include "model/proc.h"
 
 typedef struct pacct_follower pacct_follower_t;

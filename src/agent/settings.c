@@ -1,5 +1,6 @@
 #include "agent/settings.h"
 
+#include "base/time_text.h"
 #include "codec/agent_batch.h"
 
 #define USUAL_FREQUENCY 30

@@ -1,5 +1,6 @@
 #include "api/arguments.h"
 
+#include "base/time_text.h"
 #include "base/zone.h"
 #include "schedulers/history.h"
 
@@ -51,7 +52,7 @@ bool take_time_in(zone_t *zone, const params_t *params, const char *name, int64_
         return true;
     if (!parse_count(text, &seconds) || seconds < 10000) {
         g_autoptr(zone_t) own = zone ? NULL : zone_open(params_get(params, "tz"), error);
-        if ((!zone && !own) || !zone_parse_time(zone ? zone : own, text, time(NULL), &seconds, error))
+        if ((!zone && !own) || !parse_time(zone ? zone : own, text, time(NULL), TIME_SINCE, &seconds, error))
             return false;
     }
     *instant = CLAMP(seconds, 0, LAST_TIME);

@@ -3,6 +3,7 @@
 #include "base/amount.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time_text.h"
 
 #include <string.h>
 

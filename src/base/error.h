@@ -12,13 +12,20 @@ enum error_code {
     ERROR_REFUSED,   /* policy or funds forbid it */
     ERROR_INPUT,     /* one file or record is bad; others may be fine */
     ERROR_FORBIDDEN, /* the caller may not ask that */
+    ERROR_NOT_FOUND, /* the request names something that is not there */
+    ERROR_CONFLICT,  /* the request cannot be met as things stand, as when a name is taken */
 };
 
+/* Marks a function whose result says whether it failed, so that ignoring the result is a warning. */
+#define MUST_CHECK G_GNUC_WARN_UNUSED_RESULT
+
+/* Returns the domain of all our errors. */
 GQuark corehour_error_quark(void);
 
 /* Sets the error and is false, so that a failing function can end with `return fail(...)`. */
 #define fail(error, code, ...) (g_set_error(error, COREHOUR_ERROR, code, __VA_ARGS__), false)
 
+/* Returns true if there is an error, and it is ours and has this code. */
 static inline bool error_is(const GError *error, enum error_code code)
 {
     return g_error_matches(error, COREHOUR_ERROR, code);

@@ -38,6 +38,18 @@ static void set_label(struct period *period, enum period_unit unit, int64_t day)
         g_snprintf(period->label, sizeof period->label, "%d", date.year);
 }
 
+struct period period_around(enum period_unit unit, zone_t *zone, int64_t instant)
+{
+    int64_t day = first_day(unit, floor_divide(zone_wall_time(zone, instant), DAY), 0);
+    struct period period = {
+        .since = zone_instants(zone, day * DAY).first,
+        .until = zone_instants(zone, first_day(unit, day, 1) * DAY).first,
+    };
+
+    set_label(&period, unit, day);
+    return period;
+}
+
 GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until)
 {
     GArray *periods = g_array_new(FALSE, FALSE, sizeof(struct period));

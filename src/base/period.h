@@ -13,6 +13,9 @@ struct period {
     char label[16]; /* 2025-03-01, 2025-W09, 2025-03, 2025-Q1 or 2025 */
 };
 
+/* Returns the whole period that holds the instant. The unit must not be PERIOD_NONE. */
+struct period period_around(enum period_unit unit, zone_t *zone, int64_t instant);
+
 /* The periods that touch the window, in order and cut to fit it. With PERIOD_NONE, the window itself. */
 GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until);
 

@@ -142,18 +142,6 @@ bool parse_long_duration(const char *text, int64_t *milliseconds)
     return strchr(text, ':') != strrchr(text, ':') && parse_duration(text, milliseconds);
 }
 
-bool parse_timespan(const char *text, int64_t *seconds)
-{
-    static const char letters[] = "smhdw";
-    static const int64_t units[] = { 1, MINUTE, HOUR, DAY, 7 * DAY };
-    const char *unit = text + strspn(text, "0123456789.");
-    const char *letter = *unit && !unit[1] ? strchr(letters, *unit) : NULL;
-
-    if (g_str_equal(text, "0"))
-        return parse_count(text, seconds);
-    return letter && scan_scaled(&text, units[letter - letters], seconds) && text == unit;
-}
-
 bool parse_fraction(const char *text, int64_t *millionths)
 {
     const int64_t whole = 1000000;

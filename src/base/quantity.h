@@ -68,9 +68,6 @@ bool parse_duration(const char *text, int64_t *milliseconds);
 /* Only [D-]H:MM:SS, since people mean different things by 30 and by 1:30. */
 bool parse_long_duration(const char *text, int64_t *milliseconds);
 
-/* A number and one of the units s, m, h, d and w; or 0. */
-bool parse_timespan(const char *text, int64_t *seconds);
-
 /* From 0 to 1. */
 bool parse_fraction(const char *text, int64_t *millionths);
 

@@ -22,6 +22,3 @@ struct instants zone_instants(zone_t *zone, int64_t wall);
 
 /* 2025-03-01T12:00:00, and with `with_offset` 2025-03-01T12:00:00+01:00 */
 void zone_append_time(const zone_t *zone, GString *out, int64_t instant, bool with_offset);
-
-/* Reads a time as people type it: 2025, 2025-03, a date, a date and time, now, today, 30d or +90d. */
-bool zone_parse_time(zone_t *zone, const char *text, int64_t now, int64_t *instant, GError **error);

@@ -1,5 +1,6 @@
 #include "cli/periodic_tasks.h"
 
+#include "base/time_text.h"
 #include "cli/call.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* What an agent sends after one round. docs/architecture.md gives the layout. */
 #pragma once
 
-#include "db/sql.h"
+#include "base/bytes.h"
 #include "features/samples/node_samples.h"
 #include "model/proc.h"
 

@@ -14,12 +14,6 @@ static void pack_quantities(GString *out, const int64_t *quantities, size_t coun
         pack_number(out, (uint64_t)MAX(quantities[i], UNKNOWN) + 1);
 }
 
-static void pack_text(GString *out, const char *text)
-{
-    g_string_append_c(
-        g_string_append_len(out, text ? text : "", text ? (gssize)strnlen(text, LONGEST_TEXT) : 0), '\0');
-}
-
 void pack_job_series(GString *out, const job_series_t *series)
 {
     int64_t until_ms = 0;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "db/sql.h"
+#include "base/bytes.h"
 #include "model/job_series.h"
 
 void pack_job_series(GString *out, const job_series_t *series);

@@ -4,13 +4,6 @@
 
 #define NUMBER_FIELDS ((UINT64_C(1) << FIRST_TEXT_BIT) - 1)
 
-void pack_number(GString *out, uint64_t number)
-{
-    char bytes[LONGEST_NUMBER];
-
-    g_string_append_len(out, bytes, put_number(bytes, number) - bytes);
-}
-
 static char *put_chosen(char *out, const int64_t *numbers, uint64_t chosen)
 {
     out = put_number(out, chosen);

@@ -1,24 +1,12 @@
 /* Numbers, runs and sums as bytes. docs/architecture.md gives the layout. */
 #pragma once
 
-#include "db/sql.h"
+#include "base/bytes.h"
 #include "model/tally.h"
 
 /* Each appends. Of a run it packs only the `fields`, and never the steps. */
-void pack_number(GString *out, uint64_t number);
 void pack_run(GString *out, const struct run *run, uint64_t fields);
 void pack_tally(GString *out, const struct tally *tally);
-
-#define LONGEST_NUMBER 10
-
-/* Returns the end of what it wrote. */
-static inline char *put_number(char *out, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *out++ = (char)(number | 0x80);
-    *out++ = (char)number;
-    return out;
-}
 
 /* Each takes what it reads off the front, and is false if the bytes are damaged. */
 static inline bool unpack_number(struct bytes *bytes, uint64_t *number)

@@ -1,7 +1,8 @@
 /* For src/store/ alone: a run's own fields in a short form, which leans on its row's `job` and `until`. */
 #pragma once
 
-#include "db/sql.h"
+#include "base/bytes.h"
+#include "model/run.h"
 
 /* Replaces what `out` holds. */
 void run_detail_pack(GString *out, const struct run *run, int64_t until);

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-void pack_quantity(GString *out, int64_t quantity)
-{
-    pack_number(out, (uint64_t)MAX(quantity, UNKNOWN) + 1);
-}
-
-void pack_text(GString *out, const char *text)
-{
-    g_string_append_len(out, text ? text : "", text ? (gssize)strlen(text) + 1 : 1);
-}
-
 char *wire_encode(struct bytes bytes)
 {
     char *text = g_base64_encode((const guchar *)bytes.data, bytes.length);
@@ -66,13 +56,6 @@ const char *take_text(struct opening *opening)
         return "";
     opening->rest = (struct bytes){ text + length + 1, opening->rest.length - length - 1 };
     return text;
-}
-
-void pack_bytes(GString *out, struct bytes bytes)
-{
-    pack_quantity(out, (int64_t)bytes.length);
-    if (bytes.length > 0)
-        g_string_append_len(out, bytes.data, (gssize)bytes.length);
 }
 
 struct bytes take_bytes(struct opening *opening)

@@ -1,11 +1,8 @@
 /* The numbers, texts and bytes that parcels are made of. */
 #pragma once
 
+#include "base/error.h"
 #include "codec/pack.h"
-
-void pack_quantity(GString *out, int64_t quantity);
-void pack_text(GString *out, const char *text);
-void pack_bytes(GString *out, struct bytes bytes);
 
 /* In the letters that a form need not escape. */
 char *wire_encode(struct bytes bytes);

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/bytes.h"
 #include "model/run.h"
 #include "store/store.h"
 
@@ -46,12 +47,6 @@ struct store {
     GString *packed, *packed_steps, *packed_profile; /* scratch space */
     GStringChunk *found_bytes;
     size_t found_length;
-};
-
-/* A blob's bytes, borrowed. */
-struct bytes {
-    const char *data;
-    size_t length;
 };
 
 /*
@@ -94,11 +89,6 @@ const char *sql_lent_text(sql_t *statement, int column);
 
 /* Kept with store_keep(); NULL if it is empty. */
 const char *sql_text(store_t *store, sql_t *statement, int column);
-
-static inline struct bytes bytes_of(const GString *string)
-{
-    return (struct bytes){ string->str, string->len };
-}
 
 /* Comes before a statement that gives a row of a partitioned table this time. deferred_add() needs none. */
 void sql_make_room(store_t *store, const char *table, int64_t time);

@@ -20,15 +20,6 @@ struct node_id node_id_of(const struct run *run)
     return (struct node_id){ run->job, run->task, may_be_first ? 1 : run->task };
 }
 
-bool is_same_host(const char *a, const char *b)
-{
-    size_t length = strcspn(a, ".");
-
-    if (strchr(a, '.') && strchr(b, '.'))
-        return g_ascii_strcasecmp(a, b) == 0;
-    return length == strcspn(b, ".") && g_ascii_strncasecmp(a, b, length) == 0;
-}
-
 /* Anybody can put a job's id into the environment of a process, so the owners must agree. */
 static bool has_same_owner(const job_series_t *series, const struct run *run)
 {

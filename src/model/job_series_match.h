@@ -20,6 +20,3 @@ GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run
 
 /* Sets an ended run's GPU use from those, unless what it has rests on more samples. True if it changed. */
 bool job_series_list_set_gpu_use(const GPtrArray *by_node, struct run *run);
-
-/* Schedulers and kernels differ in whether a host's name has its domain. */
-bool is_same_host(const char *a, const char *b);

@@ -2,6 +2,7 @@
 
 #include "db/deferred.h"
 #include "db/read_ahead.h"
+#include "db/sql.h"
 
 static void read_charge(store_t *store, sql_t *row, void *charge)
 {

@@ -2,6 +2,7 @@
 #include "store/clusters.h"
 
 #include "codec/pack.h"
+#include "db/sql.h"
 #include "model/match.h"
 #include "store/agents.h"
 #include "store/cluster_names.h"

@@ -1,6 +1,7 @@
 #include "store/commands.h"
 
 #include "codec/pack.h"
+#include "db/sql.h"
 #include "model/match.h"
 #include "store/runs.h"
 

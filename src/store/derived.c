@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "db/engine.h"
+#include "db/sql.h"
 #include "store/days.h"
 #include "store/demands.h"
 #include "store/proc_blocks.h"

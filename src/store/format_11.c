@@ -1,5 +1,6 @@
 #include "store/format_11.h"
 
+#include "db/sql.h"
 #include "store/cluster_names.h"
 #include "store/days.h"
 #include "store/decisions.h"

@@ -1,6 +1,7 @@
 #include "store/job_series.h"
 
 #include "codec/job_series_pack.h"
+#include "db/sql.h"
 #include "model/job_series_match.h"
 #include "store/cluster_names.h"
 #include "store/runs.h"

@@ -2,6 +2,7 @@
 
 #include "db/deferred.h"
 #include "db/read_ahead.h"
+#include "db/sql.h"
 
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
 {

@@ -1,6 +1,7 @@
 #include "store/profiles.h"
 
 #include "codec/pack.h"
+#include "db/sql.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "store/run_rows.h"
 
 #include "db/deferred.h"
+#include "db/sql.h"
 #include "model/match.h"
 #include "store/profiles.h"
 

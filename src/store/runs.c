@@ -2,6 +2,7 @@
 
 #include "codec/pack.h"
 #include "codec/run_detail.h"
+#include "db/sql.h"
 #include "store/days.h"
 #include "store/profiles.h"
 #include "store/run_crowds.h"

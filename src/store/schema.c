@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include "db/engine.h"
+#include "db/sql.h"
 #include "store/format_11.h"
 
 /*

@@ -1,4 +1,5 @@
 #include "db/engine.h"
+#include "db/sql.h"
 #include "store/days.h"
 #include "store/run_crowds.h"
 #include "store/run_rows.h"

@@ -1,6 +1,7 @@
 #include "store/transfer.h"
 
 #include "db/engine.h"
+#include "db/sql.h"
 #include "store/catalog.h"
 
 #include <errno.h>

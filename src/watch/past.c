@@ -1,5 +1,6 @@
 #include "watch/past.h"
 
+#include "base/host_name.h"
 #include "base/hostlist.h"
 #include "codec/job_series_pack.h"
 #include "codec/wire_parts.h"

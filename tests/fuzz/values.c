@@ -5,6 +5,7 @@
 #include "base/config.h"
 #include "base/hostlist.h"
 #include "base/period.h"
+#include "base/time_text.h"
 #include "cli/options.h"
 #include "features/procs/sources.h"
 #include "features/share/scenario.h"
@@ -43,10 +44,10 @@ static void try_time(char *text)
     g_autoptr(GString) out = g_string_new(NULL);
     int64_t instant, again;
 
-    if (!zone_parse_time(oslo(), text, NOW, &instant, NULL))
+    if (!parse_time(oslo(), text, NOW, TIME_SINCE, &instant, NULL))
         return;
     zone_append_time(oslo(), out, instant, true);
-    if (instant >= 0 && zone_parse_time(oslo(), out->str, NOW, &again, NULL))
+    if (instant >= 0 && parse_time(oslo(), out->str, NOW, TIME_SINCE, &again, NULL))
         g_assert_cmpint(again, ==, instant);
     for (enum period_unit unit = 0; instant >= 0 && unit < PERIOD_NONE; unit++)
         g_array_unref(periods_between(unit, oslo(), instant, instant + 3 * DAY));

@@ -1,25 +1,9 @@
 #include "support/support.h"
 
-static void test_typed_times(void)
-{
-    g_assert_cmpint(instant_of("UTC", "2025"), ==, 1735689600);
-    g_assert_cmpint(instant_of("UTC", "2024-03"), ==, 1709251200);
-    g_assert_cmpint(instant_of("Europe/Oslo", "2025-07-01"), ==, 1751320800);
-    g_assert_cmpint(instant_of("Asia/Kolkata", "2025-07-01 05:30"), ==, 1751328000);
-    g_assert_cmpint(instant_of("Asia/Tokyo", "2025-07-01T02:00:07+02:00"), ==, 1751328007);
-    g_assert_cmpint(instant_of("UTC", "30d"), ==, -30 * DAY);
-    g_assert_cmpint(instant_of("UTC", "+90d"), ==, 90 * DAY);
-    g_assert_cmpint(instant_of("UTC", "now-2hours"), ==, -2 * HOUR);
-}
+#include "base/zone.h"
 
-static void test_wrong_times(void)
+static void test_unknown_names(void)
 {
-    const char *const wrong[] = { "", "2025-02-29", "01/02/2025", "2025-13", "3m", "2025-01-01T24:00", "30" };
-    g_autoptr(zone_t) zone = zone_open("UTC", NULL);
-    int64_t instant;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++)
-        g_assert_false(zone_parse_time(zone, wrong[i], 0, &instant, NULL));
     g_assert_null(zone_open("Europe/Nowhere", NULL));
     g_assert_null(zone_open("Europe", NULL));
 }
@@ -46,8 +30,7 @@ static void test_every_date_agrees_with_libc(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/zone/typed-times", test_typed_times);
-    g_test_add_func("/zone/wrong-times", test_wrong_times);
+    g_test_add_func("/zone/unknown-names", test_unknown_names);
     g_test_add_func("/zone/clock-changes", test_clock_changes);
     g_test_add_func("/zone/every-date", test_every_date_agrees_with_libc);
     return g_test_run();

@@ -1,5 +1,6 @@
 #include "features/admin/expire.h"
 #include "api/arguments.h"
+#include "base/time_text.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/repeat.h"
@@ -87,7 +88,7 @@ static bool read_age(const struct invocation *call, const char *kind, int64_t *b
         return fail(error, ERROR_USAGE, "--only takes jobs or processes, not \"%s\"", only);
     if (!age || (only && !g_str_equal(only, kind)))
         return true;
-    if (!zone_parse_time(call->zone, age, time(NULL), before, error)) {
+    if (!parse_time(call->zone, age, time(NULL), TIME_SINCE, before, error)) {
         g_prefix_error(error, "the age of the %s to expire: ", kind);
         return false;
     }

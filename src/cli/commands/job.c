@@ -1,4 +1,5 @@
 /* `corehour job`: one job's request, its use of each node and GPU, and advice. */
+#include "base/time_text.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
@@ -119,7 +120,7 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     struct damage damage = { 0 };
 
     if (until_text &&
-        !zone_parse_time(call->zone, until_text, g_get_real_time() / G_USEC_PER_SEC, &until, error))
+        !parse_time(call->zone, until_text, g_get_real_time() / G_USEC_PER_SEC, TIME_UNTIL, &until, error))
         return false;
     session->history = recording_load(path, until, &damage, error);
     if (session->history && damage.lines > 0) {

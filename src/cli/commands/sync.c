@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/time_text.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -49,7 +50,7 @@ static bool read_options(const struct invocation *call, struct sync *sync, GErro
         return fail(error, ERROR_USAGE, "--until needs --verify");
     if (!since)
         return !sync->rereads || fail(error, ERROR_USAGE, "--reread needs --since");
-    if (!zone_parse_time(call->zone, since, time(NULL), &sync->since, error))
+    if (!parse_time(call->zone, since, time(NULL), TIME_SINCE, &sync->since, error))
         return false;
     /* To Slurm, a time of 0 is no time at all. */
     sync->since = MAX(sync->since, DAY);
@@ -125,7 +126,7 @@ static bool read_window(const struct invocation *call, const struct sync *sync, 
     const int64_t now = time(NULL);
 
     *window = (struct span){ sync->since, now + 1 };
-    if (until && !zone_parse_time(call->zone, until, now, &window->until, error))
+    if (until && !parse_time(call->zone, until, now, TIME_UNTIL, &window->until, error))
         return false;
     window->until = MIN(window->until, now + 1);
     return window->from < window->until || fail(error, ERROR_USAGE, "--until must be later than --since");

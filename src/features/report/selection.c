@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "features/bank/billing.h"
 #include "features/projects/visibility.h"
 #include "store/profiles.h"
@@ -36,7 +37,8 @@ static bool read_bound(selection_t *selection, const params_t *params, const cha
 
     if (!text)
         return true;
-    if (!zone_parse_time(selection->zone, text, time(NULL), bound, error)) {
+    enum time_role role = g_str_equal(name, "until") ? TIME_UNTIL : TIME_SINCE;
+    if (!parse_time(selection->zone, text, time(NULL), role, bound, error)) {
         g_prefix_error(error, "--%s: ", name);
         return false;
     }

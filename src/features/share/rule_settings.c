@@ -3,6 +3,7 @@
 #include "base/amount.h"
 #include "base/error.h"
 #include "base/quantity.h"
+#include "base/time_text.h"
 
 const struct rule_setting rule_settings[] = {
     { "half-life", "half_life" },

@@ -1,0 +1,32 @@
+/* Times and intervals as people and programs give them. Every option, parameter and config key is read here.
+ */
+#pragma once
+
+#include "base/zone.h"
+
+/* A form that names a whole period, such as now/d, gives its start for `since` and its end for `until`. */
+enum time_role { TIME_SINCE, TIME_UNTIL };
+
+/*
+ * Reads a time into seconds since 1970, between 0 and LAST_TIME. It takes these forms:
+ *
+ *   2025, 2025-03, 2025-03-01, 2025-03-01T12:00   in the zone
+ *   2025-03-01T12:00:00.250Z                      RFC 3339, rounded to the nearest second
+ *   1740830400, 1740830400250                     seconds since 1970, or 13 digits of milliseconds
+ *   now, today, 30d, +90d                         from `now`
+ *   now-30days, now-6h, now-1M/M                  as sacct and Grafana write them
+ *
+ * Fails with ERROR_USAGE for anything else.
+ */
+bool parse_time(zone_t *zone, const char *text, int64_t now, enum time_role role, int64_t *instant,
+                GError **error);
+
+/* What a number with no unit means in an interval. Zero never needs a unit. */
+enum bare_number { BARE_IS_SECONDS, BARE_IS_REFUSED };
+
+/* Reads an interval such as 90s, 5m, 1.5h, 1d or 2w. Returns false, and leaves the result, if it is not one.
+ */
+bool parse_interval(const char *text, enum bare_number bare, int64_t *milliseconds);
+
+/* Reads an interval that must have its unit, as the config's do, and rounds it to whole seconds. */
+bool parse_timespan(const char *text, int64_t *seconds);

@@ -1,0 +1,57 @@
+#include "base/users.h"
+
+#include <grp.h>
+#include <pwd.h>
+
+/* A group's entry holds the names of all its members, and a centre's groups can have many thousands. */
+#define USER_ENTRY_BYTES (16 * KIB)
+#define GROUP_ENTRY_BYTES MIB
+
+static bool is_id(int64_t id)
+{
+    return is_known(id) && id <= G_MAXUINT32;
+}
+
+char *user_name_of(int64_t uid)
+{
+    char space[USER_ENTRY_BYTES];
+    struct passwd entry, *found = NULL;
+
+    if (is_id(uid))
+        getpwuid_r((uid_t)uid, &entry, space, sizeof space, &found);
+    return found ? g_strdup(found->pw_name) : NULL;
+}
+
+char *group_name_of(int64_t gid)
+{
+    g_autofree char *space = g_malloc(GROUP_ENTRY_BYTES);
+    struct group entry, *found = NULL;
+
+    if (is_id(gid))
+        getgrgid_r((gid_t)gid, &entry, space, GROUP_ENTRY_BYTES, &found);
+    return found ? g_strdup(found->gr_name) : NULL;
+}
+
+int64_t user_id_of(const char *user)
+{
+    char space[USER_ENTRY_BYTES];
+    struct passwd entry, *found = NULL;
+
+    getpwnam_r(user, &entry, space, sizeof space, &found);
+    return found ? found->pw_uid : UNKNOWN;
+}
+
+bool user_is_in_group(const char *user, const char *group)
+{
+    char user_space[USER_ENTRY_BYTES];
+    g_autofree char *group_space = g_malloc(GROUP_ENTRY_BYTES);
+    struct passwd user_entry, *found_user = NULL;
+    struct group group_entry, *found_group = NULL;
+
+    getpwnam_r(user, &user_entry, user_space, sizeof user_space, &found_user);
+    getgrnam_r(group, &group_entry, group_space, GROUP_ENTRY_BYTES, &found_group);
+    if (!found_user || !found_group)
+        return false;
+    return found_user->pw_gid == found_group->gr_gid ||
+           g_strv_contains((const char *const *)found_group->gr_mem, user);
+}
