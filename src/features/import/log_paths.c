@@ -16,7 +16,7 @@ static void clear_path(void *log)
 
 static void add_log(GArray *logs, const char *path, int64_t size, int failure)
 {
-    struct log_path log = { g_strdup(path), size, .failure = failure };
+    struct log_path log = { .path = g_strdup(path), .size = size, .failure = failure };
 
     g_array_append_val(logs, log);
 }
@@ -48,15 +48,20 @@ static void add_folder(GArray *logs, const char *folder)
 /* Within a folder, a link to a folder could lead in a circle, and a pipe could wait for ever. */
 static void add_path(GArray *logs, const char *path, bool is_named)
 {
+    bool is_stdin = g_str_equal(path, "-");
     struct stat status;
+    int result = is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status);
 
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (result != 0) {
         add_log(logs, path, 0, errno);
-    else if (S_ISDIR(status.st_mode) && strcmp(path, "-") != 0 &&
-             (is_named || !g_file_test(path, G_FILE_TEST_IS_SYMLINK)))
-        add_folder(logs, path);
-    else if (S_ISREG(status.st_mode) || is_named)
-        add_log(logs, path, S_ISREG(status.st_mode) ? status.st_size : UNKNOWN, 0);
+    } else if (S_ISDIR(status.st_mode) && !is_stdin) {
+        if (is_named || !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            add_folder(logs, path);
+    } else if (S_ISREG(status.st_mode)) {
+        add_log(logs, path, status.st_size, 0);
+    } else if (is_named) {
+        add_log(logs, path, UNKNOWN, 0);
+    }
 }
 
 GArray *log_paths_find(const char *const *paths)
@@ -64,8 +69,11 @@ GArray *log_paths_find(const char *const *paths)
     GArray *logs = g_array_new(FALSE, FALSE, sizeof(struct log_path));
 
     g_array_set_clear_func(logs, clear_path);
-    for (size_t done = 0; *paths; paths++)
-        for (add_path(logs, *paths, true); done < logs->len; done++)
-            g_array_index(logs, struct log_path, done).named = strlen(*paths);
+    for (const char *const *path = paths; *path; path++) {
+        size_t first = logs->len;
+        add_path(logs, *path, true);
+        for (size_t i = first; i < logs->len; i++)
+            g_array_index(logs, struct log_path, i).named = strlen(*path);
+    }
     return logs;
 }
