@@ -3,7 +3,7 @@
 #include "cli/progress.h"
 #include "cli/request_config.h"
 #include "codec/archive.h"
-#include "features/import/log_paths.h"
+#include "logs/log_paths.h"
 #include "features/procs/sources.h"
 #include "logs/format.h"
 

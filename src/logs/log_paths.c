@@ -1,4 +1,4 @@
-#include "features/import/log_paths.h"
+#include "logs/log_paths.h"
 
 #include "base/quantity.h"
 
