@@ -1,19 +1,23 @@
 #include "cli/repeat.h"
 
+#include "base/time_text.h"
 #include "cli/request_config.h"
+
+#define LONGEST_INTERVAL_MS (DAY * 1000)
 
 bool repeat_read_interval(const struct invocation *call, int64_t *seconds, GError **error)
 {
-    const char *text = params_get(call->options, "every"), *unit = text;
+    const char *text = params_get(call->options, "every");
+    int64_t milliseconds;
 
     *seconds = 0;
     if (!text)
         return true;
-    bool has_count = scan_count(&unit, seconds) && *seconds >= 1 && *seconds <= DAY;
-    int64_t scale = g_str_equal(unit, "h") ? HOUR : g_str_equal(unit, "m") ? MINUTE : 1;
-    if (!has_count || (scale == 1 && *unit && !g_str_equal(unit, "s")) || (*seconds *= scale) > DAY)
+    if (!parse_interval(text, BARE_IS_SECONDS, &milliseconds) || milliseconds < 1000 ||
+        milliseconds > LONGEST_INTERVAL_MS)
         return fail(error, ERROR_USAGE, "--every takes a time from 1s to 24h, such as 60s or 5m, not \"%s\"",
                     text);
+    *seconds = (milliseconds + 500) / 1000;
     return true;
 }
 
@@ -49,15 +53,16 @@ bool repeat_take_leader_lock(const struct invocation *call, store_t *store, cons
     bool is_idle = !store_take_leader_lock(store, leader_lock, error);
     if (*error)
         return false;
-    if (is_idle != was_idle)
-        say(is_idle ? "another process does the %s; this one stands by" : "this process takes over the %s",
-            leader_lock);
+    if (is_idle && !was_idle)
+        say("another process does the %s; this one stands by", leader_lock);
+    if (!is_idle && was_idle)
+        say("this process takes over the %s", leader_lock);
     was_idle = is_idle;
     return !is_idle;
 }
 
 /* A pass may be killed and repeated at any point, so it may also start over when the connection is lost. */
-static bool pass_through(struct invocation *call, store_t *store, pass_fn pass, void *data, GError **error)
+static bool make_pass(struct invocation *call, store_t *store, pass_fn pass, void *data, GError **error)
 {
     bool is_done;
 
@@ -72,11 +77,11 @@ bool repeat_make(struct invocation *call, store_t *store, int64_t interval, pass
                  GError **error)
 {
     if (interval == 0)
-        return pass_through(call, store, pass, data, error);
+        return make_pass(call, store, pass, data, error);
     for (;;) {
         int64_t due_us = g_get_monotonic_time() + interval * G_USEC_PER_SEC;
         g_autoptr(GError) failure = NULL;
-        pass_through(call, store, pass, data, &failure);
+        make_pass(call, store, pass, data, &failure);
         if (error_is(failure, ERROR_USAGE)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

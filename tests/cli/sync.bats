@@ -188,6 +188,17 @@ bjobs_says() {
 	same "$(head -1 passes)" "c: 0 new, 0 updated, 0 running, 0 waiting"
 }
 
+@test "--every takes the units that the config does, up to a day" {
+	stand_in lsf logs/lsb.acct
+	touch logs/lsb.acct
+	timeout 60 "$COREHOUR" --config corehour.conf sync --every 1d >passes 2>messages 3>&- &
+	until [[ -s passes ]]; do kill -0 $!; sleep 0.1; done
+	kill $!
+	same "$(<passes)" "c: 0 new, 0 updated, 0 running, 0 waiting"
+	fails 2 "--every takes a time" sync --every 2d
+	fails 2 "--every takes a time" sync --every 0.5s
+}
+
 @test "runs stored under another cluster stop sync until that is renamed" {
 	stand_in lsf logs/lsb.acct
 	{ finish_line 1 && finish_line 2; } >logs/lsb.acct
