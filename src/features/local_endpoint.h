@@ -1,0 +1,18 @@
+/* An endpoint that runs operations in this process, so that its user needs no second path for a local store.
+ */
+#pragma once
+
+#include "base/config.h"
+#include "client/remote.h"
+#include "store/store.h"
+
+struct local_store {
+    store_t *store;
+    const config_t *config;
+};
+
+/*
+ * Returns an endpoint that runs each operation on the store as an administrator, which whoever can open the
+ * store is. It borrows `local`.
+ */
+struct remote local_endpoint(struct local_store *local);
