@@ -8,7 +8,9 @@
 #define BAR_CELLS 30
 #define WIPE_LINE "\r\033[K"
 
-void progress_show(struct progress *progress, double fraction)
+static bool is_shown;
+
+void progress_show(int64_t records, double fraction)
 {
     if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
         return;
@@ -19,14 +21,14 @@ void progress_show(struct progress *progress, double fraction)
             g_string_append_c(line, cell < fraction * BAR_CELLS ? '#' : '.');
         g_string_append_printf(line, "] %3.0f%%  ", 100 * MIN(fraction, 1));
     }
-    append_grouped(line, (double)progress->records, 0);
+    append_grouped(line, (double)records, 0);
     fprintf(stderr, "%s records", line->str);
-    progress->is_shown = true;
+    is_shown = true;
 }
 
-void progress_hide(struct progress *progress)
+void progress_hide(void)
 {
-    if (progress->is_shown)
+    if (is_shown)
         fputs(WIPE_LINE, stderr);
-    progress->is_shown = false;
+    is_shown = false;
 }

@@ -1,14 +1,10 @@
-/* A progress bar on standard error, if that is a terminal. */
+/* A progress bar on standard error. It is shown only if that is a terminal. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-struct progress {
-    int64_t records;
-    bool is_shown;
-};
+/* Draws the bar with the number of records read so far. `fraction` is from 0 to 1, or below 0 if unknown. */
+void progress_show(int64_t records, double fraction);
 
-/* `fraction` is below 0 if it is not known. */
-void progress_show(struct progress *progress, double fraction);
-void progress_hide(struct progress *progress);
+/* Wipes the bar, if one is shown. */
+void progress_hide(void);

@@ -1,6 +1,7 @@
 #include "features/import/import.h"
 #include "base/text.h"
 #include "cli/call.h"
+#include "cli/log_input.h"
 #include "cli/output.h"
 
 #include <stdio.h>
@@ -58,7 +59,7 @@ static bool read_logs(struct invocation *call, table_t *result, GError **error)
 {
     if (!call->operands[0])
         return fail(error, ERROR_USAGE, "name the logs to import: files, folders, or - for standard input");
-    g_autoptr(log_feed_t) logs = log_feed_new(call, (const char *const *)call->operands, error);
+    g_autoptr(log_feed_t) logs = log_input_open(call, (const char *const *)call->operands, error);
     bool sends = call_sends_to_server(call);
     g_autoptr(store_t) store = logs && !sends ? call_open_store(call, true, error) : NULL;
     set_label(call);

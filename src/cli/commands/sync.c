@@ -57,18 +57,17 @@ static bool read_options(const struct invocation *call, struct sync *sync, GErro
     return sync->since <= time(NULL) || fail(error, ERROR_USAGE, "--since %s lies in the future", since);
 }
 
-static void complain(const char *message, void *progress)
+static void complain(const char *message, G_GNUC_UNUSED void *data)
 {
-    progress_hide(progress);
     say("%s", message);
 }
 
 static void show_progress(double fraction, size_t records, void *data)
 {
-    struct progress *progress = data;
+    int64_t *progress = data;
 
-    progress->records += (int64_t)records;
-    progress_show(progress, fraction);
+    *progress += (int64_t)records;
+    progress_show(*progress, fraction);
 }
 
 static bool print_counts(const struct invocation *call, struct sync *sync, GError **error)
@@ -103,7 +102,7 @@ static bool print_counts(const struct invocation *call, struct sync *sync, GErro
 static bool make_pass(struct invocation *call, void *data, GError **error)
 {
     struct sync *sync = data;
-    struct progress progress = { 0 };
+    int64_t progress = 0;
     const struct remote remote = call_remote(call);
     g_autofree char *cluster = repeat_cluster(call, "as-cluster", sync->source, error);
 
@@ -111,7 +110,7 @@ static bool make_pass(struct invocation *call, void *data, GError **error)
     sync->data = &progress;
     bool is_done = cluster && repeat_take_leader_lock(call, sync->store, cluster, error) &&
                    (sync->store ? sync_pass(sync, error) : remote_sync_pass(sync, &remote, error));
-    progress_hide(&progress);
+    progress_hide();
     sync->data = NULL;
     sync->rereads &= !is_done;
     if (sync->counts.skipped > 0 || sync->counts.troubles > 0)
@@ -157,7 +156,7 @@ static bool verify(struct invocation *call, struct sync *sync, GError **error)
     g_autoptr(output_t) output = output_open(call, differences, error);
     g_autofree char *cluster = output ? repeat_cluster(call, "as-cluster", sync->source, error) : NULL;
     const struct remote remote = call_remote(call);
-    struct progress progress = { 0 };
+    int64_t progress = 0;
     struct verdict verdict = { 0 };
     struct span window;
 
@@ -166,7 +165,7 @@ static bool verify(struct invocation *call, struct sync *sync, GError **error)
     sync->history.options.cluster = cluster;
     sync->data = &progress;
     bool is_done = verify_cluster(sync, &remote, window, differences, &verdict, error);
-    progress_hide(&progress);
+    progress_hide();
     sync->data = NULL;
     if (!is_done)
         return false;

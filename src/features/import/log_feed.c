@@ -1,15 +1,11 @@
 #include "features/import/log_feed.h"
 
-#include "cli/progress.h"
-#include "cli/request_config.h"
 #include "codec/archive.h"
-#include "logs/log_paths.h"
 #include "features/procs/sources.h"
-#include "logs/format.h"
+#include "logs/log_paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,44 +33,43 @@ const struct parameter log_options[] = {
 };
 
 struct log_feed {
+    struct log_feed_settings settings;
     struct read_options options;
     GArray *paths; /* struct log_path */
     struct pacct_needs pacct_needs;
     proc_sources_t *sources;
-    const char *pacct_option; /* one that was given and is for pacct files alone; else NULL */
-    bool is_stored;           /* so that a wrong guess would last */
-    int64_t total_bytes;
+    const char *pacct_option; /* an option that was given and is for pacct files alone; else NULL */
+    int64_t total_bytes;      /* UNKNOWN if there is a pipe */
     GThread *thread;
     GAsyncQueue *ready; /* batches, and then the feed itself to mark the end */
-    GAsyncQueue *room;  /* a token for each batch that may be made */
-    int is_cancelled;
-    bool is_drained;
-    struct progress progress;
+    GAsyncQueue *room;  /* a token for each batch that the thread may still make */
+    int is_cancelled;   /* atomic */
+    bool is_drained;    /* the mark of the end has been taken */
+    int64_t records_taken;
 
-    /* Only the thread uses these. */
+    /* Only the reading thread uses these. */
     batch_t *batch;
     const struct log_path *log;
-    char *host; /* once its first processes have come */
+    char *host; /* of the current log, once its first processes have come */
     input_t *input;
-    int64_t done_bytes;
-    size_t notes;
-    bool has_read_slurms, has_read_others, has_read_pacct;
+    int64_t done_bytes; /* of the logs before the current one */
+    size_t notes;       /* about the current log's skipped records */
+    bool has_read_slurm, has_read_others, has_read_pacct;
 };
 
-static bool read_log_options(const struct invocation *call, struct read_options *options, GError **error)
+static bool read_log_options(const params_t *params, struct read_options *options, GError **error)
 {
-    const char *year = params_get(call->options, "year");
+    const char *cluster = params_get(params, "as-cluster");
+    const char *year = params_get(params, "year");
     int64_t number = 0;
 
-    options->type = params_get(call->options, "type");
-    options->columns = params_get(call->options, "columns");
-    options->cluster = params_get(call->options, "as-cluster");
-    options->insists_on_cluster = options->cluster != NULL;
-    if (!options->cluster)
-        options->cluster = config_get(call->config, "corehour", "cluster");
-    if (!options->cluster)
+    options->type = params_get(params, "type");
+    options->columns = params_get(params, "columns");
+    options->insists_on_cluster = cluster != NULL;
+    if (cluster)
+        options->cluster = cluster;
+    else if (!options->cluster)
         options->cluster = "default";
-    request_config_read(call->config, options);
     if (!*options->cluster)
         return fail(error, ERROR_USAGE, "--as-cluster needs a name");
     if (year && (!parse_count(year, &number) || number < 1980 || number > 2199))
@@ -82,27 +77,39 @@ static bool read_log_options(const struct invocation *call, struct read_options 
     options->year = (int)number;
     if (options->type && !format_named(options->type, error))
         return false;
-    options->zone = zone_open(params_get(call->options, "tz"), error);
+    options->zone = zone_open(params_get(params, "tz"), error);
     return options->zone != NULL;
 }
 
-log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths, GError **error)
+static const char *find_pacct_option(const params_t *params)
+{
+    static const char *const names[] = { "as-host", "passwd-file", "group-file" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (params_has(params, names[i]))
+            return names[i];
+    return NULL;
+}
+
+log_feed_t *log_feed_open(const struct log_feed_settings *settings, const char *const *paths, GError **error)
 {
     g_autoptr(log_feed_t) logs = g_new0(log_feed_t, 1);
 
+    logs->settings = *settings;
+    logs->options = settings->site;
     logs->ready = g_async_queue_new();
     logs->room = g_async_queue_new();
     logs->paths = log_paths_find(paths);
-    logs->is_stored = !params_has(call->options, "file");
-    logs->pacct_option = params_has(call->options, "as-host")       ? "as-host"
-                         : params_has(call->options, "passwd-file") ? "passwd-file"
-                         : params_has(call->options, "group-file")  ? "group-file"
-                                                                    : NULL;
-    if (!read_log_options(call, &logs->options, error) ||
-        !(logs->sources = proc_sources_new(call->options, logs->paths, error)))
+    logs->pacct_option = find_pacct_option(settings->params);
+    if (!read_log_options(settings->params, &logs->options, error))
         return NULL;
-    if (logs->paths->len == 0 && !fail(error, ERROR_FAILED, "there are no files in %s", paths[0]))
+    logs->sources = proc_sources_new(settings->params, logs->paths, error);
+    if (!logs->sources)
         return NULL;
+    if (logs->paths->len == 0) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_NOT_FOUND, "there are no files in %s", paths[0]);
+        return NULL;
+    }
     for (size_t i = 0; i < logs->paths->len && is_known(logs->total_bytes); i++) {
         int64_t size = g_array_index(logs->paths, struct log_path, i).size;
         logs->total_bytes = is_known(size) ? logs->total_bytes + size : UNKNOWN;
@@ -110,6 +117,7 @@ log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths
     return g_steal_pointer(&logs);
 }
 
+/* Hands the current batch to the other thread, and waits if that is too far behind. */
 static void send_batch(log_feed_t *logs)
 {
     int64_t done = logs->done_bytes + (logs->input ? input_position(logs->input) : 0);
@@ -136,17 +144,17 @@ static void begin_export(void *data)
     logs->batch->starts_log = true;
 }
 
-static bool take(const struct run *record, void *data)
+static bool take_record(const struct run *record, void *data)
 {
     log_feed_t *logs = data;
 
     if (batch_is_full(logs->batch, record)) {
         renew_batch(logs);
-        batch_reserve(logs->batch, logs->is_stored ? BATCH_SIZE : SMALL_BATCH_SIZE);
+        batch_reserve(logs->batch, logs->settings.is_stored ? BATCH_SIZE : SMALL_BATCH_SIZE);
     }
     batch_add(logs->batch, record);
     if (record->scheduler == SCHEDULER_SLURM)
-        logs->has_read_slurms = true;
+        logs->has_read_slurm = true;
     else
         logs->has_read_others = true;
     return !g_atomic_int_get(&logs->is_cancelled);
@@ -164,9 +172,14 @@ static void note(size_t line, const char *message, bool is_loss, void *data)
 {
     log_feed_t *logs = data;
 
-    logs->batch->skipped += is_loss;
-    if (!is_loss || ++logs->notes <= MAX_NOTES)
-        add_note(logs, line, is_loss ? "skipped: " : "warning: ", message);
+    if (!is_loss) {
+        add_note(logs, line, "warning: ", message);
+        return;
+    }
+    logs->batch->skipped++;
+    logs->notes++;
+    if (logs->notes <= MAX_NOTES)
+        add_note(logs, line, "skipped: ", message);
     else if (logs->notes == MAX_NOTES + 1)
         add_note(logs, line, "", "further skipped records are counted but not listed");
 }
@@ -179,7 +192,7 @@ static bool find_host(log_feed_t *logs)
     logs->batch->breaks_off = !is_host_name(logs->host);
     if (logs->batch->breaks_off)
         add_note(logs, 0, "", "its folder is not named like a host; give --as-host");
-    else if (is_guess && logs->is_stored)
+    else if (is_guess && logs->settings.is_stored)
         add_note(logs, 0, "warning: ",
                  "it is taken to be this machine's; if it is not, `import --undo`, and give --as-host");
     return !logs->batch->breaks_off;
@@ -204,8 +217,10 @@ static bool read_archive(log_feed_t *logs, GError **error)
 {
     g_autoptr(GError) failure = NULL;
 
-    for (batch_t *part;
-         !g_atomic_int_get(&logs->is_cancelled) && (part = archive_next(logs->input, &failure));) {
+    while (!g_atomic_int_get(&logs->is_cancelled)) {
+        batch_t *part = archive_next(logs->input, &failure);
+        if (!part)
+            break;
         g_free(part->source);
         part->source = g_strdup(logs->batch->source);
         part->starts_log = logs->batch->starts_log;
@@ -213,28 +228,38 @@ static bool read_archive(log_feed_t *logs, GError **error)
         logs->batch = part;
         renew_batch(logs);
     }
-    return !failure || fail(error, ERROR_INPUT, "%s", failure->message);
+    if (failure)
+        return fail(error, ERROR_INPUT, "%s", failure->message);
+    return true;
 }
 
 static bool read_descriptor(log_feed_t *logs, int descriptor, GError **error)
 {
-    const struct sink sink = { take, note, logs, begin_export, take_procs };
+    const struct sink sink = { .take = take_record,
+                               .note = note,
+                               .begin_export = begin_export,
+                               .take_procs = take_procs,
+                               .data = logs };
     g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
 
+    if (!input)
+        return false;
     logs->input = input;
-    bool is_read = input && (archive_recognises(input) ? read_archive(logs, error)
-                                                       : format_read(input, &logs->options, &sink, error));
+    bool is_read = archive_recognises(input) ? read_archive(logs, error)
+                                             : format_read(input, &logs->options, &sink, error);
     logs->input = NULL;
     return is_read;
 }
 
 static bool read_path(log_feed_t *logs, const struct log_path *log, GError **error)
 {
-    if (!log->failure && strcmp(log->path, "-") == 0)
+    if (log->failure)
+        return fail(error, ERROR_INPUT, "%s", g_strerror(log->failure));
+    if (strcmp(log->path, "-") == 0)
         return read_descriptor(logs, STDIN_FILENO, error);
-    int descriptor = log->failure ? -1 : open(log->path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(log->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return fail(error, ERROR_INPUT, "%s", g_strerror(log->failure ? log->failure : errno));
+        return fail(error, ERROR_INPUT, "%s", g_strerror(errno));
     bool is_read = read_descriptor(logs, descriptor, error);
     close(descriptor);
     return is_read;
@@ -251,13 +276,13 @@ static void note_unused(log_feed_t *logs, const char *option, const char *kind)
 /* Which kinds of log there are shows only once all are read. */
 static void note_unused_options(log_feed_t *logs)
 {
-    bool lacks_slurms = !logs->has_read_slurms && (logs->has_read_others || logs->has_read_pacct);
+    bool lacks_slurm = !logs->has_read_slurm && (logs->has_read_others || logs->has_read_pacct);
 
-    if (logs->pacct_option && !logs->has_read_pacct && (logs->has_read_slurms || logs->has_read_others))
+    if (logs->pacct_option && !logs->has_read_pacct && (logs->has_read_slurm || logs->has_read_others))
         note_unused(logs, logs->pacct_option, "a pacct file");
-    if (logs->options.columns && lacks_slurms)
+    if (logs->options.columns && lacks_slurm)
         note_unused(logs, "columns", "an export of sacct");
-    if (logs->options.year && lacks_slurms)
+    if (logs->options.year && lacks_slurm)
         note_unused(logs, "year", "a jobcomp log");
 }
 
@@ -287,10 +312,12 @@ static void *read_logs(void *data)
     return NULL;
 }
 
+/* Returns NULL once all batches have been taken. */
 static batch_t *pop_batch(log_feed_t *logs)
 {
-    void *next = logs->is_drained ? logs : g_async_queue_pop(logs->ready);
-
+    if (logs->is_drained)
+        return NULL;
+    void *next = g_async_queue_pop(logs->ready);
     g_async_queue_push(logs->room, logs);
     logs->is_drained = next == logs;
     return logs->is_drained ? NULL : next;
@@ -301,18 +328,22 @@ static batch_t *next_batch(void *data)
     log_feed_t *logs = data;
     batch_t *batch = pop_batch(logs);
 
-    if (batch) {
-        logs->progress.records += batch->runs->len + (batch->procs ? batch->procs->procs->len : 0);
-        progress_show(&logs->progress, batch->progress);
-    } else {
-        progress_hide(&logs->progress);
+    if (!batch) {
+        logs->settings.hide_progress();
+        return NULL;
     }
+    logs->records_taken += batch->runs->len;
+    if (batch->procs)
+        logs->records_taken += batch->procs->procs->len;
+    logs->settings.show_progress(logs->records_taken, batch->progress);
     return batch;
 }
 
-static void complain(const char *message, G_GNUC_UNUSED void *data)
+static void complain(const char *message, void *data)
 {
-    say("%s", message);
+    const log_feed_t *logs = data;
+
+    logs->settings.complain(message);
 }
 
 size_t log_feed_count_files(const log_feed_t *logs)
@@ -329,22 +360,14 @@ void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs)
     logs->options.pacct_needs = &logs->pacct_needs;
 }
 
-/* Else malloc() hands each batch's memory back to the kernel, and the next has to fault it in again. */
-static void keep_freed_memory(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
-#endif
-}
-
 struct feed log_feed_start(log_feed_t *logs)
 {
-    keep_freed_memory();
-    for (int i = 0; i < (logs->is_stored ? BATCHES_AHEAD : SMALL_BATCHES_AHEAD); i++)
+    int ahead = logs->settings.is_stored ? BATCHES_AHEAD : SMALL_BATCHES_AHEAD;
+
+    for (int i = 0; i < ahead; i++)
         g_async_queue_push(logs->room, logs);
     logs->thread = g_thread_new("logs", read_logs, logs);
-    return (struct feed){ next_batch, complain, logs };
+    return (struct feed){ .next = next_batch, .complain = complain, .data = logs };
 }
 
 void log_feed_free(log_feed_t *logs)
@@ -356,7 +379,7 @@ void log_feed_free(log_feed_t *logs)
         batch_free(pop_batch(logs));
     if (logs->thread)
         g_thread_join(logs->thread);
-    progress_hide(&logs->progress);
+    logs->settings.hide_progress();
     g_async_queue_unref(logs->ready);
     g_async_queue_unref(logs->room);
     g_array_unref(logs->paths);
