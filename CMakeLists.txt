@@ -19,6 +19,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.56 sqlite3>=3.26 jansson libarchive
                   libevent libzstd>=1.4 ncursesw)
+# These are opened with dlopen() when they are needed, so the build takes only their headers.
+pkg_check_modules(OPTIONAL_LIBRARIES REQUIRED libcurl libpq munge)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers)
@@ -42,6 +44,19 @@ list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 add_library(corehour-lib STATIC ${sources})
 target_include_directories(corehour-lib PUBLIC src)
 target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+target_include_directories(corehour-lib SYSTEM PUBLIC ${OPTIONAL_LIBRARIES_INCLUDE_DIRS})
+
+# These files are compiled into the program, for src/base/embedded.h. Editors' hidden and backup files are not.
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/store/schema/*.sql)
+list(FILTER embedded_files EXCLUDE REGEX "/[.#]|~$")
+foreach(path IN LISTS embedded_files)
+  string(MAKE_C_IDENTIFIER "embedded_${path}" name)
+  string(APPEND embedded_list " \\\n    F(${name}, \"${path}\")")
+endforeach()
+configure_file(src/base/embedded.c.in embedded.c @ONLY)
+list(TRANSFORM embedded_files PREPEND ${PROJECT_SOURCE_DIR}/)
+set_source_files_properties(${PROJECT_BINARY_DIR}/embedded.c PROPERTIES OBJECT_DEPENDS "${embedded_files}")
+target_sources(corehour-lib PRIVATE ${PROJECT_BINARY_DIR}/embedded.c)
 
 # The assembler includes web/ in the program.
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*)

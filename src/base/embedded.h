@@ -1,0 +1,11 @@
+/*
+ * The text files that are compiled into the program: all of web/ and src/store/schema/. The build finds them
+ * by itself, and writes the source behind this header from embedded.c.in.
+ */
+#pragma once
+
+/*
+ * Returns the text of the file that has this path in the source tree, such as "web/dashboard/app.js", or
+ * NULL if there is no such file. The text is static.
+ */
+const char *embedded_file(const char *path);
