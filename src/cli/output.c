@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
-#include "base/text.h"
 #include "render/aligned.h"
 #include "render/encode.h"
+#include "render/terminal.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,46 +26,32 @@ struct output {
     enum form form;
     bool wants_header;
     size_t rows_written;
-    aligned_t *aligned;
+    aligned_t *aligned; /* only for FORM_ALIGNED */
     GString *line;
 };
 
 bool output_has_colour(void)
 {
-    const char *no_colour = g_getenv("NO_COLOR");
-
-    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return terminal_has_colour();
 }
 
-static void append_pipes_row(const output_t *output, const struct value *row)
-{
-    for (size_t i = 0; i < output->table->columns->len; i++) {
-        const struct column *column = table_column(output->table, i);
-        struct value value = row ? row[i] : value_text(column->name);
-        if (i > 0)
-            g_string_append_c(output->line, '|');
-        if (value.kind == VALUE_TEXT)
-            text_append_printable(output->line, value.text, "|");
-        else
-            encode_like_sacct(output->line, column->type, value, output->zone);
-    }
-    g_string_append(output->line, output->form == FORM_PIPES_CLOSED ? "|\n" : "\n");
-}
-
-/* NULL is the header. */
+/* Prints one row for programs, or the header if `row` is NULL. */
 static void write_row(output_t *output, const struct value *row)
 {
-    g_string_truncate(output->line, 0);
+    GString *line = g_string_truncate(output->line, 0);
+
     if (output->form == FORM_CSV) {
-        encode_csv_row(output->line, output->table, row, output->zone);
-    } else if (output->form != FORM_JSON) {
-        append_pipes_row(output, row);
-    } else if (row) {
-        g_string_append(output->line, output->rows_written ? ",\n" : "[\n");
-        encode_json_row(output->line, output->table, row, output->zone);
+        encode_csv_row(line, output->table, row, output->zone);
+    } else if (output->form == FORM_JSON) {
+        g_string_append(line, output->rows_written ? ",\n" : "[\n");
+        encode_json_row(line, output->table, row, output->zone);
+    } else {
+        encode_sacct_row(line, output->table, row, output->zone);
+        g_string_append(line, output->form == FORM_PIPES_CLOSED ? "|\n" : "\n");
     }
-    fwrite(output->line->str, 1, output->line->len, stdout);
-    output->rows_written += row != NULL;
+    fwrite(line->str, 1, line->len, stdout);
+    if (row)
+        output->rows_written++;
 }
 
 static void write_rows(const table_t *table, void *data)
@@ -76,7 +62,7 @@ static void write_rows(const table_t *table, void *data)
         aligned_write(output->aligned, table);
         return;
     }
-    if (output->wants_header && output->rows_written == 0)
+    if (output->wants_header && output->rows_written == 0 && output->form != FORM_JSON)
         write_row(output, NULL);
     for (size_t row = 0; row < table_rows(table); row++)
         write_row(output, table_row(table, row));
@@ -103,10 +89,15 @@ output_t *output_open(const struct invocation *call, table_t *table, GError **er
     if (!choose_form(call->options, &form, error))
         return NULL;
     output_t *output = g_new(output_t, 1);
-    *output = (output_t){ table, call->zone, form, !params_has(call->options, "noheader"),
-                          .line = g_string_new(NULL) };
+    *output = (output_t){
+        .table = table,
+        .zone = call->zone,
+        .form = form,
+        .wants_header = !params_has(call->options, "noheader"),
+        .line = g_string_new(NULL),
+    };
     if (form == FORM_ALIGNED)
-        output->aligned = aligned_new(call->zone, output->wants_header, output_has_colour());
+        output->aligned = aligned_new(call->zone, output->wants_header, terminal_has_colour());
     table->drain = write_rows;
     table->drain_data = output;
     return output;
@@ -156,8 +147,11 @@ bool output_write_page(const char *html, const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
 
-    if (g_str_equal(path, "-"))
-        return fputs(html, stdout) >= 0 || fail(error, ERROR_FAILED, "cannot write the page");
+    if (g_str_equal(path, "-")) {
+        if (fputs(html, stdout) < 0)
+            return fail(error, ERROR_FAILED, "cannot write the page");
+        return true;
+    }
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fail(error, ERROR_FAILED, "%s is not a regular file; --html - writes to standard output",
                     path);

@@ -4,27 +4,33 @@
 #include "base/table.h"
 #include "cli/command.h"
 
-/* --csv, --json and --noheader */
+/* The options --csv, --json and --noheader. */
 extern const struct parameter output_options[];
 
 typedef struct output output_t;
 
-/* Checks the options. From then on a long `table` prints its rows as it fills. */
+/*
+ * Returns a printer for the table, or NULL if the options ask for two forms at once. From then on a long
+ * table prints its rows as it fills. The caller frees it with output_free().
+ */
 output_t *output_open(const struct invocation *call, table_t *table, GError **error);
-
-bool output_is_for_people(const output_t *output);
-
-/* On standard error, after what has been printed so far. */
-void output_say_notes(const table_t *table);
-
-/* Prints the rest of the table, then says its notes. */
-void output_finish(output_t *output);
-
 void output_free(output_t *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_t, output_free)
 
-/* True if standard output is a terminal that wants colour. */
+/* Returns true if the table will be shown in aligned columns, and false if a program will read it. */
+bool output_is_for_people(const output_t *output);
+
+/* Prints the rest of the table, and then its notes. */
+void output_finish(output_t *output);
+
+/* Prints a table's notes on standard error, after what has been printed so far. */
+void output_say_notes(const table_t *table);
+
+/* Returns true if standard output is a terminal that wants colour. */
 bool output_has_colour(void);
 
-/* For --html. A path of - is standard output. */
-bool output_write_page(const char *html, const char *path, GError **error);
+/*
+ * Writes the page of --html to a file, or to standard output if the path is -. Returns false if it cannot, or
+ * if the file holds something other than a web page.
+ */
+MUST_CHECK bool output_write_page(const char *html, const char *path, GError **error);

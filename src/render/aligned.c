@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "render/encode.h"
+#include "render/terminal.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -11,34 +12,31 @@
 #define MAX_TEXT_WIDTH 48 /* a longer cell pushes its own row along, not the whole column */
 #define GAP "  "
 
-#define BOLD "\033[1m"
-#define DIM "\033[2m"
-#define CYAN "\033[36m"
-#define PLAIN "\033[0m"
-
 struct layout {
-    size_t width;
-    double largest; /* of a real column: sets its decimals and the scale of its bars */
-    double least;   /* above zero */
+    size_t width;   /* in terminal cells */
+    double largest; /* the greatest magnitude in a real column, which sets its decimals and its bars' scale */
+    double least;   /* the least magnitude above zero */
 };
 
 struct aligned {
     const zone_t *zone;
     bool with_header, with_colour, with_unicode, has_begun;
-    struct layout *layouts;
-    GString *cell, *line;
+    struct layout *layouts; /* by column */
+    GString *cell, *line;   /* buffers for the text that is being made */
 };
 
 aligned_t *aligned_new(const zone_t *zone, bool with_header, bool with_colour)
 {
     aligned_t *aligned = g_new(aligned_t, 1);
 
-    *aligned = (aligned_t){ zone,
-                            with_header,
-                            with_colour,
-                            g_get_charset(NULL),
-                            .cell = g_string_new(NULL),
-                            .line = g_string_new(NULL) };
+    *aligned = (aligned_t){
+        .zone = zone,
+        .with_header = with_header,
+        .with_colour = with_colour,
+        .with_unicode = g_get_charset(NULL),
+        .cell = g_string_new(NULL),
+        .line = g_string_new(NULL),
+    };
     return aligned;
 }
 
@@ -52,12 +50,14 @@ void aligned_free(aligned_t *aligned)
     g_free(aligned);
 }
 
-/* Enough that a column of small amounts does not read as all zeros. */
+/* Returns enough decimals that a column of small amounts does not read as all zeros. */
 static int decimals_of(const struct layout *layout)
 {
     if (layout->largest >= 10 || layout->largest == 0)
         return 1;
-    return layout->largest >= 1 ? 2 : layout->least >= 0.01 ? 3 : 4;
+    if (layout->largest >= 1)
+        return 2;
+    return layout->least >= 0.01 ? 3 : 4;
 }
 
 static const char *format_cell(aligned_t *aligned, const table_t *table, size_t column, struct value value)
@@ -93,8 +93,10 @@ static void pad(GString *line, size_t used, size_t width)
 {
     size_t length = line->len;
 
-    if (used < width)
-        memset(g_string_set_size(line, length + width - used)->str + length, ' ', width - used);
+    if (used >= width)
+        return;
+    g_string_set_size(line, length + width - used);
+    memset(line->str + length, ' ', width - used);
 }
 
 static void append_bar(const aligned_t *aligned, double fraction)
@@ -102,13 +104,15 @@ static void append_bar(const aligned_t *aligned, double fraction)
     static const char *const partial[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
     size_t eighths = (size_t)lround(CLAMP(fraction, 0, 1) * BAR_CELLS * 8);
 
+    /* ASCII has no partial cells, so the bar is rounded to whole ones. */
     if (!aligned->with_unicode)
         eighths = (eighths + 4) / 8 * 8;
-    g_string_append(aligned->line, aligned->with_colour && eighths ? " " CYAN : " ");
+    bool is_coloured = aligned->with_colour && eighths > 0;
+    g_string_append(aligned->line, is_coloured ? " " TERMINAL_CYAN : " ");
     for (size_t i = 0; i < eighths / 8; i++)
         g_string_append(aligned->line, aligned->with_unicode ? "█" : "#");
     g_string_append(aligned->line, partial[eighths % 8]);
-    g_string_append(aligned->line, aligned->with_colour && eighths ? PLAIN : "");
+    g_string_append(aligned->line, is_coloured ? TERMINAL_PLAIN : "");
     pad(aligned->line, (eighths + 7) / 8, BAR_CELLS);
 }
 
@@ -132,7 +136,7 @@ static void end_line(aligned_t *aligned, const char *style)
 {
     bool styled = style && aligned->with_colour;
 
-    printf("%s%s%s\n", styled ? style : "", g_strchomp(aligned->line->str), styled ? PLAIN : "");
+    printf("%s%s%s\n", styled ? style : "", g_strchomp(aligned->line->str), styled ? TERMINAL_PLAIN : "");
     g_string_truncate(aligned->line, 0);
 }
 
@@ -144,14 +148,14 @@ static void write_rule(aligned_t *aligned, const table_t *table)
         for (size_t i = 0; i < aligned->layouts[column].width + bar; i++)
             g_string_append(aligned->line, aligned->with_unicode ? "─" : "-");
     }
-    end_line(aligned, DIM);
+    end_line(aligned, TERMINAL_DIM);
 }
 
 static void write_header(aligned_t *aligned, const table_t *table)
 {
     for (size_t column = 0; column < table->columns->len; column++)
         append_cell(aligned, table, column, table_column(table, column)->name, 0);
-    end_line(aligned, BOLD);
+    end_line(aligned, TERMINAL_BOLD);
     write_rule(aligned, table);
 }
 
@@ -179,7 +183,7 @@ static void write_footer(aligned_t *aligned, const table_t *table)
         struct value value = g_array_index(table->footer, struct value, i);
         append_cell(aligned, table, column, format_cell(aligned, table, column, value), 0);
         if (column + 1 == table->columns->len)
-            end_line(aligned, i + 1 == table->footer->len ? BOLD : NULL);
+            end_line(aligned, i + 1 == table->footer->len ? TERMINAL_BOLD : NULL);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The table for people: aligned columns, units, bars and a total. */
+/* Prints a table for people on standard output, with aligned columns, units, bars and a total. */
 #pragma once
 
 #include "base/table.h"
@@ -6,8 +6,14 @@
 
 typedef struct aligned aligned_t;
 
+/*
+ * Returns a printer for one table, which shows times in the zone. Without a header it prints no footer
+ * either. The caller frees it with aligned_free(), and keeps the zone until then.
+ */
 aligned_t *aligned_new(const zone_t *zone, bool with_header, bool with_colour);
 void aligned_free(aligned_t *aligned);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(aligned_t, aligned_free)
 
-/* May be called again with further rows; columns then only ever widen. */
+/* Prints the table's rows and its footer. It may be called again with further rows; columns then only widen.
+ */
 void aligned_write(aligned_t *aligned, const table_t *table);

@@ -15,7 +15,7 @@ static void drop_trailing_zeros(GString *out)
         g_string_truncate(out, out->len - 1);
 }
 
-/* Never with an exponent, which shell tools misread. */
+/* Appends a number for programs. It never has an exponent, which shell tools misread. */
 static void append_raw_number(GString *out, enum column_type type, struct value value)
 {
     if (value.kind == VALUE_REAL) {
@@ -24,8 +24,11 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
     } else if (type == COLUMN_CREDITS) {
         append_exact_amount(out, value.integer);
     } else if (type == COLUMN_THOUSANDTHS || type == COLUMN_DURATION) {
-        append_integer(g_string_append(out, value.integer < 0 ? "-" : ""), ABS(value.integer / 1000), 1);
-        append_integer(g_string_append_c(out, '.'), ABS(value.integer % 1000), 3);
+        if (value.integer < 0)
+            g_string_append_c(out, '-');
+        append_integer(out, ABS(value.integer / 1000), 1);
+        g_string_append_c(out, '.');
+        append_integer(out, ABS(value.integer % 1000), 3);
         drop_trailing_zeros(out);
     } else {
         append_integer(out, value.integer, 1);
@@ -78,16 +81,24 @@ void encode_for_people(GString *out, enum column_type type, struct value value, 
         append_number_for_people(out, type, value, decimals);
 }
 
-void encode_like_sacct(GString *out, enum column_type type, struct value value, const zone_t *zone)
+void encode_sacct_row(GString *out, const table_t *table, const struct value *row, const zone_t *zone)
 {
-    if (value.kind == VALUE_UNKNOWN)
-        return;
-    if (type == COLUMN_TIME || type == COLUMN_DURATION)
-        encode_for_people(out, type, value, 0, zone);
-    else if (type == COLUMN_BYTES)
-        g_string_append_printf(out, "%" PRId64 "K", value.integer / KIB);
-    else
-        append_raw_number(out, type, value);
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const struct column *column = table_column(table, i);
+        struct value value = row ? row[i] : value_text(column->name);
+        if (i > 0)
+            g_string_append_c(out, '|');
+        if (value.kind == VALUE_UNKNOWN)
+            continue;
+        if (value.kind == VALUE_TEXT)
+            text_append_printable(out, value.text, "|");
+        else if (column->type == COLUMN_TIME || column->type == COLUMN_DURATION)
+            encode_for_people(out, column->type, value, 0, zone);
+        else if (column->type == COLUMN_BYTES)
+            g_string_append_printf(out, "%" PRId64 "K", value.integer / KIB);
+        else
+            append_raw_number(out, column->type, value);
+    }
 }
 
 static void append_csv_text(GString *out, const char *text)

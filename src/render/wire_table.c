@@ -1,9 +1,10 @@
 #include "render/wire_table.h"
 
-#include "logs/json.h"
-
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static const int statuses[] = {
     [ERROR_FAILED] = 500, [ERROR_USAGE] = 400,     [ERROR_REFUSED] = 409,
@@ -32,23 +33,36 @@ static json_t *valid_text(const char *text)
     return json_string(valid);
 }
 
+static json_t *value_to_json(struct value value)
+{
+    switch (value.kind) {
+    case VALUE_TEXT:
+        return valid_text(value.text);
+    case VALUE_INTEGER:
+        return json_integer(value.integer);
+    case VALUE_REAL:
+        return json_real(value.real);
+    default:
+        return json_null();
+    }
+}
+
 static json_t *values_to_json(const struct value *values, size_t count)
 {
     json_t *array = json_array();
 
-    for (const struct value *value = values; count-- > 0; value++)
-        json_array_append_new(array, value->kind == VALUE_TEXT      ? valid_text(value->text)
-                                     : value->kind == VALUE_INTEGER ? json_integer(value->integer)
-                                     : value->kind == VALUE_REAL    ? json_real(value->real)
-                                                                    : json_null());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, value_to_json(values[i]));
     return array;
 }
 
+/* Takes over `value`. */
 static void append_line(GString *out, json_t *value)
 {
     char *line = json_dumps(value, JSON_COMPACT);
 
-    g_string_append_c(g_string_append(out, line), '\n');
+    g_string_append(out, line);
+    g_string_append_c(out, '\n');
     free(line);
     json_decref(value);
 }
@@ -73,7 +87,16 @@ void wire_append_rows(GString *out, const table_t *table)
         append_line(out, values_to_json(table_row(table, row), table->columns->len));
 }
 
-/* The array holds whole rows, one after another. */
+static struct value value_from_json(const json_t *cell)
+{
+    if (json_is_integer(cell))
+        return value_integer(json_integer_value(cell));
+    if (json_is_real(cell))
+        return value_real(json_real_value(cell));
+    return value_text(json_string_value(cell));
+}
+
+/* Adds the rows that the array holds, one after another. Returns false unless they are whole. */
 static bool add_rows(table_t *table, const json_t *array,
                      void (*add)(table_t *table, const struct value *row))
 {
@@ -83,36 +106,41 @@ static bool add_rows(table_t *table, const json_t *array,
     if (!json_is_array(array) || width == 0 || json_array_size(array) % width != 0)
         return false;
     for (size_t i = 0; i < json_array_size(array); i++) {
-        const json_t *cell = json_array_get(array, i);
-        row[i % width] = json_is_integer(cell) ? value_integer(json_integer_value(cell))
-                         : json_is_real(cell)  ? value_real(json_real_value(cell))
-                                               : value_text(json_string_value(cell));
+        row[i % width] = value_from_json(json_array_get(array, i));
         if ((i + 1) % width == 0)
             add(table, row);
     }
     return true;
 }
 
-bool wire_read_table(char *text, table_t *table, GError **error)
+static bool read_table(char *text, table_t *table)
 {
     g_autoptr(json_t) head = json_loads(strsep(&text, "\n"), 0, NULL);
-    const json_t *columns = json_at(head, "columns"), *notes = json_at(head, "notes");
-    bool is_sound = columns != NULL;
+    const json_t *columns = json_object_get(head, "columns"), *notes = json_object_get(head, "notes");
 
-    for (size_t i = 0; is_sound && i < json_array_size(columns); i++) {
+    if (!json_is_array(columns))
+        return false;
+    for (size_t i = 0; i < json_array_size(columns); i++) {
         const char *name;
         int type;
-        is_sound = json_unpack(json_array_get(columns, i), "[si]", &name, &type) == 0;
-        if (is_sound)
-            table_add_column(table, (struct column){ name, type });
+        if (json_unpack(json_array_get(columns, i), "[si]", &name, &type) != 0)
+            return false;
+        table_add_column(table, (struct column){ .name = name, .type = type });
     }
-    table->has_sections = json_is_true(json_at(head, "has_sections"));
-    while (is_sound && text && *text) {
+    table->has_sections = json_is_true(json_object_get(head, "has_sections"));
+    while (text && *text) {
         g_autoptr(json_t) row = json_loads(strsep(&text, "\n"), 0, NULL);
-        is_sound = add_rows(table, row, table_add_row);
+        if (!add_rows(table, row, table_add_row))
+            return false;
     }
     for (size_t i = 0; i < json_array_size(notes); i++)
         table_add_note(table, "%s", json_string_value(json_array_get(notes, i)));
-    return (is_sound && add_rows(table, json_at(head, "footer"), table_add_footer)) ||
-           fail(error, ERROR_FAILED, "the server's answer cannot be read");
+    return add_rows(table, json_object_get(head, "footer"), table_add_footer);
+}
+
+bool wire_read_table(char *text, table_t *table, GError **error)
+{
+    if (!read_table(text, table))
+        return fail(error, ERROR_FAILED, "the server's answer cannot be read");
+    return true;
 }

@@ -1,4 +1,7 @@
-/* A table with its types, for our own client: a line of JSON that describes it, then a line for each row. */
+/*
+ * The form in which the server sends a table, with its types, to our own client. A line of JSON describes the
+ * table, and a line for each row follows.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -6,12 +9,18 @@
 
 #define WIRE_TABLE_TYPE "application/vnd.corehour.table"
 
+/* Appends the first line, which has the columns, the notes and the footer. */
 void wire_append_head(GString *out, const table_t *table);
+
+/* Appends a line for each row. */
 void wire_append_rows(GString *out, const table_t *table);
 
-/* `text` is cut up. */
-bool wire_read_table(char *text, table_t *table, GError **error);
+/* Reads such lines into an empty table, and cuts up `text` as it does. Returns false if they are malformed.
+ */
+MUST_CHECK bool wire_read_table(char *text, table_t *table, GError **error);
 
-/* Between error codes and HTTP statuses. */
+/* Returns the HTTP status that stands for an error. */
 int wire_status_of(const GError *error);
+
+/* Returns the error code that an HTTP status stands for. */
 enum error_code wire_code_of(int status);

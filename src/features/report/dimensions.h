@@ -3,10 +3,8 @@
 
 #include "base/config.h"
 #include "model/run.h"
+#include "render/fields.h"
 #include "store/store.h"
-
-/* How people see, and ask for, runs that have no value. */
-#define NO_LABEL "(none)"
 
 /* What a label may depend on, beside the run. */
 struct naming {
