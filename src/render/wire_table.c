@@ -7,8 +7,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static const int statuses[] = {
-    [ERROR_FAILED] = 500, [ERROR_USAGE] = 400,     [ERROR_REFUSED] = 409,
-    [ERROR_INPUT] = 422,  [ERROR_FORBIDDEN] = 403,
+    [ERROR_FAILED] = 500,    [ERROR_USAGE] = 400,     [ERROR_REFUSED] = 409,  [ERROR_INPUT] = 422,
+    [ERROR_FORBIDDEN] = 403, [ERROR_NOT_FOUND] = 422, [ERROR_CONFLICT] = 422,
 };
 
 int wire_status_of(const GError *error)
