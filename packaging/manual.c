@@ -1,5 +1,6 @@
 /* Usage: manual FOLDER. Writes the man pages and bash's completion there, from the table that --help reads.
  */
+#include "cli/commands.h"
 #include "cli/options.h"
 
 #include <stdio.h>
@@ -32,16 +33,16 @@ static char *first_word(const struct command *command)
 
 static bool belongs_to(const struct command *command, const char *word)
 {
-    return command->summary && (g_str_equal(command->name, word) || is_in_group(command, word));
+    return command->summary && (g_str_equal(command->name, word) || command_is_in_group(command, word));
 }
 
 static GPtrArray *first_words(void)
 {
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
 
-    for (const struct command *const *command = commands; *command; command++) {
-        g_autofree char *word = first_word(*command);
-        if ((*command)->summary && !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+    for (const struct command *command = commands_all(); command->name; command++) {
+        g_autofree char *word = first_word(command);
+        if (command->summary && !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
             g_ptr_array_add(words, g_steal_pointer(&word));
     }
     return words;
@@ -76,7 +77,7 @@ static void add(GString *page, const char *form, const char *const *texts)
 static void add_options(GString *page, const struct parameter *option)
 {
     for (; option && option->name; option++) {
-        if (!option->help)
+        if (!option->help || !parameter_is_option(option))
             continue;
         g_string_append(page, ".TP\n");
         if (option->letter)
@@ -112,13 +113,14 @@ static bool write_command_page(const char *folder, const char *word)
     g_autofree char *name = g_strconcat("corehour-", word, NULL), *file = g_strconcat(name, ".1", NULL);
     GString *page = NULL;
 
-    for (const struct command *const *each = commands; *each; each++) {
-        const struct command *command = *each;
+    for (const struct command *command = commands_all(); command->name; command++) {
         if (!belongs_to(command, word))
             continue;
         page = page ? page : begin_page(name, "1", command->summary);
         ADD(page, ".SH \"corehour %s\"\n\\fBcorehour %s\\fR [\\fIOPTION\\fR]... %s\n.PP\n%s.\n",
             command->name, command->name, command->operands ? command->operands : "", command->summary);
+        for (size_t i = 0; command->operation && i < MAX_PARAMETER_LISTS; i++)
+            add_options(page, command->operation->parameters[i]);
         for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
             add_options(page, command->options[i]);
         ADD(page, ".SS Examples\n.nf\n%s.fi\n", command->examples ? command->examples : "");
@@ -134,11 +136,11 @@ static bool write_main_page(const char *folder)
 
     g_string_append(page,
                     ".SH SYNOPSIS\n\\fBcorehour\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR]...\n.SH COMMANDS\n");
-    for (const struct command *const *command = commands; *command; command++) {
-        g_autofree char *word = first_word(*command);
-        if ((*command)->summary)
-            ADD(page, ".TP\n\\fB%s\\fR\n%s; see \\fBcorehour\\-%s\\fR(1).\n", (*command)->name,
-                (*command)->summary, word);
+    for (const struct command *command = commands_all(); command->name; command++) {
+        g_autofree char *word = first_word(command);
+        if (command->summary)
+            ADD(page, ".TP\n\\fB%s\\fR\n%s; see \\fBcorehour\\-%s\\fR(1).\n", command->name, command->summary,
+                word);
     }
     add_options(g_string_append(page, ".SH OPTIONS\nThese may stand before or after the command.\n"),
                 common_options);
@@ -161,6 +163,8 @@ static bool write_config_page(const char *folder)
 static void list_options(GString *all, GString *valued, const struct parameter *option)
 {
     for (; option && option->name; option++) {
+        if (!parameter_is_option(option))
+            continue;
         if (option->help)
             g_string_append_printf(all, " --%s", option->name);
         if (option->value_name)
@@ -174,9 +178,12 @@ static void add_case(GString *script, const char *name, const char *words)
 {
     g_autoptr(GString) all = g_string_new(NULL), valued = g_string_new(NULL);
 
-    for (const struct command *const *command = commands; *command; command++)
-        for (size_t i = 0; g_str_equal((*command)->name, name) && i < MAX_OPTION_LISTS; i++)
-            list_options(all, valued, (*command)->options[i]);
+    const struct command *command = command_named(name);
+
+    for (size_t i = 0; command && command->operation && i < MAX_PARAMETER_LISTS; i++)
+        list_options(all, valued, command->operation->parameters[i]);
+    for (size_t i = 0; command && i < MAX_OPTION_LISTS; i++)
+        list_options(all, valued, command->options[i]);
     list_options(all, valued, common_options);
     g_string_append_printf(script, "\t'%s') words='%s' options='%s' valued='%s' ;;\n", name, words, all->str,
                            valued->str);
@@ -190,11 +197,11 @@ static bool write_completion(const char *folder, const GPtrArray *words)
 
     for (size_t i = 0; i < words->len; i++) {
         g_autoptr(GString) seconds = g_string_new(NULL);
-        for (const struct command *const *command = commands; *command; command++) {
-            if (!(*command)->summary || !is_in_group(*command, words->pdata[i]))
+        for (const struct command *command = commands_all(); command->name; command++) {
+            if (!command->summary || !command_is_in_group(command, words->pdata[i]))
                 continue;
-            g_string_append(seconds, strchr((*command)->name, ' '));
-            add_case(script, (*command)->name, "");
+            g_string_append(seconds, strchr(command->name, ' '));
+            add_case(script, command->name, "");
         }
         add_case(script, words->pdata[i], seconds->str);
         g_string_append_printf(firsts, " %s", (const char *)words->pdata[i]);

@@ -76,18 +76,6 @@ const struct project *take_project(const struct request *request, const char *na
     return project;
 }
 
-const char *cluster_of_request(const struct request *request)
-{
-    const char *choices[] = { request->caller.cluster, given(request->params, "cluster"),
-                              given(request->params, "own-cluster"),
-                              config_get(request->config, "corehour", "cluster") };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
-        if (choices[i])
-            return choices[i];
-    return "default";
-}
-
 books_t *open_books(const struct request *request, bool writes)
 {
     return books_open(request->store, request->config, request->caller.user, writes);

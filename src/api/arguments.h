@@ -26,10 +26,4 @@ const struct history_source *take_scheduler(const params_t *params, GError **err
 /* NULL if it was not given or is empty. */
 const char *given(const params_t *params, const char *name);
 
-/* The one named, else the client's own, else the server's. */
-const char *cluster_of_request(const struct request *request);
-
 books_t *open_books(const struct request *request, bool writes);
-
-#define ADD_COLUMNS(table, ...) table_add_columns(table, (const struct column[]){ __VA_ARGS__, { 0 } })
-#define ADD_ROW(table, ...) table_add_row(table, (const struct value[]){ __VA_ARGS__ })

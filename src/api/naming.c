@@ -1,9 +1,9 @@
 #include "api/naming.h"
 
-#include "api/arguments.h"
 #include "base/text.h"
 #include "codec/wire_batch.h"
 #include "store/cluster_names.h"
+#include "store/projects.h"
 
 #include <string.h>
 
@@ -24,14 +24,9 @@ static const char *const about_projects[] = {
     NULL,
 };
 
-static void copy_parameter(const char *name, const char *value, void *copy)
-{
-    params_set(copy, name, value);
-}
-
 static void resolve_project(store_t *store, params_t *params, const char *parameter)
 {
-    const struct project *project = projects_find(store, given(params, parameter));
+    const struct project *project = projects_find(store, params_text(params, parameter));
 
     if (project)
         params_set(params, parameter, project->name);
@@ -40,7 +35,7 @@ static void resolve_project(store_t *store, params_t *params, const char *parame
 /* Filters take several clusters. A list in which no name changes is left as it was written. */
 static void resolve_cluster_list(store_t *store, params_t *params)
 {
-    g_auto(GStrv) names = text_split_list(given(params, "cluster"));
+    g_auto(GStrv) names = text_split_list(params_text(params, "cluster"));
     g_autoptr(GString) list = g_string_new(NULL);
     bool has_changed = false;
 
@@ -59,7 +54,7 @@ static void resolve_clusters(const struct operation *operation, const struct req
                              params_t *params)
 {
     store_t *store = request->store;
-    const char *named = given(params, "cluster");
+    const char *named = params_text(params, "cluster");
     bool is_for_a_cluster = operation->permission == FOR_SCHEDULERS || operation->permission == FOR_CLUSTERS;
     bool writes = operation->transaction == WRITES || operation->transaction == WRITES_IF_REFUSED;
 
@@ -77,15 +72,17 @@ static void resolve_clusters(const struct operation *operation, const struct req
 
 params_t *naming_resolve(const struct operation *operation, const struct request *request)
 {
-    params_t *params = params_new();
+    params_t *params = params_copy(request->params);
 
-    params_visit(request->params, copy_parameter, params);
+    for (size_t i = 0; i < MAX_PARAMETER_LISTS; i++)
+        for (const struct parameter *each = operation->parameters[i]; each && each->name; each++)
+            if (each->type == PARAMETER_PROJECT)
+                resolve_project(request->store, params, each->name);
     if (g_strv_contains(about_projects, operation->name)) {
         resolve_project(request->store, params, "project");
         resolve_project(request->store, params, "target");
     }
-    /* Renaming tells present names from former ones. */
-    if (!g_str_equal(operation->name, "cluster-rename"))
+    if (!operation->keeps_cluster_names)
         resolve_clusters(operation, request, params);
     return params;
 }
@@ -179,10 +176,10 @@ batch_t *naming_open_wire_batch(store_t *store, const char *wire_batch, const ch
 
 const char *naming_synced_cluster(store_t *store, const char *cluster, const char *source)
 {
-    enum scheduler scheduler = g_str_equal(source, "slurm")        ? SCHEDULER_SLURM
-                               : g_str_equal(source, "gridengine") ? SCHEDULER_GRID_ENGINE
-                               : g_str_equal(source, "lsf")        ? SCHEDULER_LSF
-                                                                   : SCHEDULER_PBS;
+    int64_t scheduler = g_str_equal(source, "slurm")        ? SCHEDULER_SLURM
+                        : g_str_equal(source, "gridengine") ? SCHEDULER_GRID_ENGINE
+                        : g_str_equal(source, "lsf")        ? SCHEDULER_LSF
+                                                            : SCHEDULER_PBS;
 
     return cluster_names_enrol_records(store, cluster, scheduler);
 }

@@ -2,165 +2,9 @@
 
 #include "api/naming.h"
 #include "api/rerun.h"
-#include "features/admin/access.h"
-#include "features/admin/clusters.h"
-#include "features/admin/db_upkeep.h"
-#include "features/admin/metrics.h"
-#include "features/bank/bank.h"
-#include "features/import/import.h"
-#include "features/procs/procs.h"
-#include "features/report/jobs.h"
-#include "features/report/report.h"
-#include "features/report/run_record.h"
-#include "features/samples/agent_operations.h"
-#include "features/share/plan.h"
-#include "features/share/share.h"
-#include "features/sync/remote_sync.h"
-#include "features/sync/verify.h"
 #include "store/cluster_names.h"
 
-#include <string.h>
-
-static const struct parameter cluster_parameters[] = { { "cluster", "NAME", "the cluster" }, { 0 } };
-static const struct parameter undo_parameters[] = { { "import", "N", "its number (default: the latest)" },
-                                                    { 0 } };
-
-const struct operation operations[] = {
-    { "report", FOR_USERS, READS, report_run, report_describe_fields },
-    { "jobs", FOR_USERS, READS, jobs_run, jobs_describe_fields },
-    { "procs", FOR_USERS, READS, procs_run, procs_describe_fields },
-    { "job-advice",
-      FOR_USERS,
-      READS,
-      job_advice_run,
-      .summary = "Say what a finished job could ask for next time",
-      { job_advice_parameters } },
-    { "job-history",
-      FOR_USERS,
-      READS,
-      job_history_run,
-      .summary = "Give what agents sampled of a job on its nodes",
-      { job_history_parameters } },
-    { "run-record",
-      FOR_USERS,
-      WRITES,
-      run_record,
-      .summary = "For `run`: store what a command of yours used",
-      { run_record_parameters } },
-    { "project-add", FOR_ADMINISTRATORS, WRITES, project_add },
-    { "project-set", FOR_MANAGERS, WRITES, project_set },
-    { "project-import", FOR_ADMINISTRATORS, WRITES, project_import },
-    { "project-list", FOR_USERS, READS, project_list },
-    { "project-show", FOR_USERS, READS, project_show },
-    { "limit-set", FOR_ADMINISTRATORS, WRITES, limit_set },
-    { "limit-list", FOR_USERS, READS, limit_list },
-    { "rate-set", FOR_ADMINISTRATORS, WRITES, rate_set },
-    { "rate-import", FOR_ADMINISTRATORS, WRITES, rate_import },
-    { "rate-list", FOR_USERS, READS, rate_list },
-    { "rate-check", FOR_USERS, READS, rate_check,
-      .summary = "List the places where GPUs are in use but free" },
-    { "balance", FOR_USERS, READS, bank_balance },
-    { "admit", FOR_SUBMITTERS, READS, bank_admit },
-    { "bank-quote", FOR_SUBMITTERS, READS, bank_admit },
-    { "bank-deposit", FOR_ADMINISTRATORS, WRITES, bank_deposit },
-    { "bank-withdraw", FOR_ADMINISTRATORS, WRITES, bank_withdraw },
-    { "bank-transfer", FOR_ADMINISTRATORS, WRITES, bank_transfer },
-    { "bank-recharge", FOR_ADMINISTRATORS, WRITES, bank_recharge },
-    { "bank-deposits", FOR_USERS, READS, bank_deposits },
-    { "bank-hold", FOR_SCHEDULERS, WRITES_IF_REFUSED, bank_hold },
-    { "bank-charge", FOR_SCHEDULERS, WRITES, bank_charge },
-    { "bank-refund", FOR_ADMINISTRATORS, WRITES, bank_refund },
-    { "bank-reassign", FOR_ADMINISTRATORS, WRITES, bank_reassign },
-    { "bank-statement", FOR_USERS, READS, bank_statement },
-    { "bank-check", FOR_ADMINISTRATORS, READS, bank_check },
-    { "queue-review",
-      FOR_SCHEDULERS,
-      WRITES,
-      bank_review_queue,
-      .summary = "Say which waiting jobs lack funds",
-      { cluster_parameters } },
-    { "share", FOR_USERS, READS, share_table },
-    { "share-check", FOR_USERS, READS, share_check, .summary = "Say whether fair share could be in use" },
-    { "share-why", FOR_USERS, READS, share_why },
-    { "share-simulate", FOR_ADMINISTRATORS, READS, share_simulate },
-    { "share-plan",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      share_plan,
-      .summary = "For `share apply`: give a queue's jobs their places",
-      { share_plan_parameters, share_parameters } },
-    { "share-record",
-      FOR_CLUSTERS,
-      WRITES,
-      share_record,
-      .summary = "For `share apply`: note which places were written",
-      { share_plan_parameters, cluster_parameters } },
-    { "cluster-list", FOR_USERS, READS, cluster_list },
-    { "cluster-set", FOR_ADMINISTRATORS, WRITES, cluster_set },
-    { "cluster-rename", FOR_ADMINISTRATORS, WRITES, cluster_rename },
-    { "import",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      remote_import,
-      .summary = "For `import`: import the parts that have been sent",
-      { upload_parameters } },
-    { "import-part",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      remote_import_part,
-      .summary = "For `import`: send one part",
-      { upload_parameters } },
-    { "import-list", FOR_ADMINISTRATORS, READS, import_list,
-      .summary = "List the imports that the store holds" },
-    { "import-undo",
-      FOR_ADMINISTRATORS,
-      WRITES,
-      import_undo,
-      .summary = "Take an import back",
-      { undo_parameters } },
-    { "sync-begin",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      remote_sync_begin,
-      .summary = "For `sync`: say how far a cluster's history has been read",
-      { remote_parameters } },
-    { "sync-history",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      remote_sync_history,
-      .summary = "For `sync`: store finished runs",
-      { remote_parameters } },
-    { "sync-verify",
-      FOR_CLUSTERS,
-      READS,
-      verify_runs,
-      .summary = "For `sync --verify`: compare a cluster's stored runs with its scheduler's",
-      { verify_parameters } },
-    { "sync-queue",
-      FOR_CLUSTERS,
-      WRITES_IN_BATCHES,
-      remote_sync_queue,
-      .summary = "For `sync`: store the queue, and say which jobs to hold",
-      { remote_parameters } },
-    { "agent-report",
-      FOR_CLUSTERS,
-      WRITES,
-      agent_report,
-      .summary = "For `agent`: apply a node's batches, each once",
-      { agent_report_parameters } },
-    { "agent-list", FOR_ADMINISTRATORS, READS, agent_list },
-    { "agent-forget", FOR_ADMINISTRATORS, WRITES, agent_forget },
-    { "metrics", FOR_MONITORS, READS, metrics_run, .summary = "List the series of /metrics" },
-    { "db-check", FOR_ADMINISTRATORS, READS, db_check },
-    { "db-rebuild", FOR_ADMINISTRATORS, WRITES, db_rebuild },
-    { "whoami", FOR_ANY_IDENTITY, READS, access_whoami },
-    { "login", FOR_USERS, WRITES, access_login },
-    { "logout", FOR_USERS, WRITES, access_logout, .summary = "End this browser's session" },
-    { "token-create", FOR_USERS, WRITES, token_create },
-    { "token-list", FOR_USERS, READS, token_list },
-    { "token-revoke", FOR_USERS, WRITES, token_revoke },
-    { 0 },
-};
+#include <time.h>
 
 const char *const permission_names[PERMISSIONS] = {
     [FOR_ANY_IDENTITY] = "anyone known",
@@ -173,12 +17,38 @@ const char *const permission_names[PERMISSIONS] = {
     [FOR_ADMINISTRATORS] = "administrators",
 };
 
-const struct operation *operation_named(const char *name)
+struct caller local_administrator(void)
 {
-    for (const struct operation *operation = operations; operation->name; operation++)
-        if (strcmp(operation->name, name) == 0)
-            return operation;
-    return NULL;
+    return (struct caller){ .user = g_get_user_name(), .is_administrator = true };
+}
+
+struct request local_request(store_t *store, const params_t *params, const config_t *config)
+{
+    return (struct request){
+        .store = store, .caller = local_administrator(), .params = params, .config = config
+    };
+}
+
+const char *cluster_of_request(const struct request *request)
+{
+    const char *choices[] = { request->caller.cluster, params_text(request->params, "cluster"),
+                              params_text(request->params, "own-cluster"),
+                              config_get(request->config, "corehour", "cluster") };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (choices[i])
+            return choices[i];
+    return "default";
+}
+
+bool operation_check(const struct operation *operation, params_t *params, GError **error)
+{
+    int64_t now = time(NULL);
+
+    for (size_t i = 0; i < MAX_PARAMETER_LISTS; i++)
+        if (!params_check(params, operation->parameters[i], now, error))
+            return false;
+    return true;
 }
 
 static bool is_allowed(enum permission permission, const struct caller *caller)
@@ -254,14 +124,17 @@ static bool try_once(const struct operation *operation, const struct request *as
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error)
 {
+    g_autoptr(params_t) params = params_copy(request->params);
+    struct request checked = *request;
     rerun_t rerun;
     bool is_done;
 
-    if (!check_permission(operation, request, error))
+    if (!check_permission(operation, request, error) || !operation_check(operation, params, error))
         return false;
+    checked.params = params;
     rerun_begin(&rerun, request->store, result);
     do
-        is_done = try_once(operation, request, &rerun, error);
+        is_done = try_once(operation, &checked, &rerun, error);
     while (rerun_is_due(&rerun, error));
     rerun_end(&rerun);
     return is_done;

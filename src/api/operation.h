@@ -56,24 +56,47 @@ enum transaction {
     WRITES_IN_BATCHES, /* makes its own transactions; if it does not retry them, a repeat must be harmless */
 };
 
+#define MAX_PARAMETER_LISTS 4
+
+/* All that is known of an operation. Its command, help, man page, completion and OpenAPI follow from this. */
 struct operation {
-    const char *name;
+    const char *name; /* "bank-deposit" is the command `bank deposit`, if cli/commands.c lists that */
     enum permission permission;
     enum transaction transaction;
+    /* Fills the table. The parameters have been checked against their declarations. */
     bool (*run)(const struct request *request, table_t *result, GError **error);
     /* Adds a row of name and meaning for each field; NULL if there is no choice of fields. */
     void (*describe_fields)(table_t *description);
-    /* Where no command of the same name says these. */
     const char *summary;
-    const struct parameter *parameters[2];
+    const struct parameter *parameters[MAX_PARAMETER_LISTS]; /* lists, so that operations can share some */
+    const char *operands;      /* as --help shows them, such as "PROJECT [AMOUNT]" */
+    const char *examples;      /* command lines, each indented by two blanks and ending with a newline */
+    bool needs_existing_store; /* it writes, but the command line must not create a store for it */
+    bool keeps_cluster_names;  /* it gets a cluster's former name as it was given, not the present one */
 };
 
-/* Ends with an empty one. */
-extern const struct operation operations[];
-
-/* NULL if there is none. */
+/* Returns the operation of this name, or NULL if there is none. */
 const struct operation *operation_named(const char *name);
 
-/* Checks the permission, and runs it in its transaction; again, if the connection is lost. */
+/* Returns the caller that this process is when it has opened the store itself. */
+struct caller local_administrator(void);
+
+/* Returns a request of that caller, which borrows all three arguments. */
+struct request local_request(store_t *store, const params_t *params, const config_t *config);
+
+/* Returns the cluster that the request is for: its token's, the one named, the client's or the config's. */
+const char *cluster_of_request(const struct request *request);
+
+/* Applies params_check() for each of the operation's lists. operation_call() does this itself. */
+MUST_CHECK bool operation_check(const struct operation *operation, params_t *params, GError **error);
+
+/*
+ * Checks the permission and the parameters, and runs the operation in its transaction, which fills `result`.
+ * If the connection to the store is lost, it runs it again.
+ */
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error);
+
+/* Add the columns or the one row that their arguments spell out to an operation's result. */
+#define ADD_COLUMNS(table, ...) table_add_columns(table, (const struct column[]){ __VA_ARGS__, { 0 } })
+#define ADD_ROW(table, ...) table_add_row(table, (const struct value[]){ __VA_ARGS__ })

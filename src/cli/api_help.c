@@ -1,7 +1,9 @@
 #include "cli/api_help.h"
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/plain_call.h"
+#include "features/operations.h"
 #include "server/exchange.h"
 
 static const struct parameter of_all[] = {
@@ -65,13 +67,13 @@ GHashTable *api_help_new(void)
 {
     GHashTable *helps = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, help_free);
 
-    for (const struct operation *operation = operations; operation->name; operation++) {
+    for (const struct operation *const *each = operations_all(); *each; each++) {
+        const struct operation *operation = *each;
         struct operation_help *help = g_new(struct operation_help, 1);
         g_autofree char *words = g_strdelimit(g_strdup(operation->name), "-", ' ');
         *help = (struct operation_help){ operation->summary, g_ptr_array_new() };
-        for (const struct command *const *command = commands; *command && !help->summary; command++)
-            if (g_str_equal((*command)->name, words))
-                describe_by_command(help, *command);
+        if (!help->summary && command_named(words))
+            describe_by_command(help, command_named(words));
         for (size_t i = 0; i < G_N_ELEMENTS(operation->parameters); i++)
             add_list(help->parameters, operation->parameters[i]);
         add_list(help->parameters, of_all);

@@ -157,7 +157,7 @@ bool call_ask(const struct invocation *call, const char *name, int64_t timeout_m
         if (params_has(call->options, "token-file"))
             return fail(error, ERROR_USAGE, "--token-file is for a server, and none is named; give --server");
         g_autoptr(store_t) store =
-            call_open_store(call, operation->transaction != READS && operation->run != import_undo, error);
+            call_open_store(call, operation->transaction != READS && !operation->needs_existing_store, error);
         return store && call_operation(call, store, name, NULL, result, error);
     }
     g_autoptr(zone_t) named_zone = zone ? zone_open(zone, NULL) : NULL;

@@ -1,9 +1,7 @@
 /* A subcommand is a `struct command`, and one row in commands.c. */
 #pragma once
 
-#include "base/config.h"
-#include "base/error.h"
-#include "base/params.h"
+#include "api/operation.h"
 #include "base/zone.h"
 
 enum exit_status {
@@ -38,10 +36,10 @@ struct command {
     const char *operand_names[3]; /* the options that its operands stand for, if any */
     bool takes_command;           /* its options end at its first operand */
     bool takes_overrides;         /* of an option that comes twice the last holds, and it says so */
+    /* If it is set, the command takes its parameters too, and its summary, operands and examples by default.
+     */
+    const struct operation *operation;
 };
-
-/* Ends with NULL. */
-extern const struct command *const commands[];
 
 /* Prints a line on standard error, after the program's name, with control characters escaped. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

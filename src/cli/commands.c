@@ -1,32 +1,141 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
-extern const struct command import_command, report_command, jobs_command, procs_command, expire_command;
-extern const struct command sync_command, cluster_list_command, cluster_set_command, cluster_rename_command;
-extern const struct command share_command, share_why_command, share_apply_command, share_simulate_command;
-extern const struct command login_command, whoami_command, token_create_command, token_list_command,
-    token_revoke_command;
-extern const struct command agent_command, agent_list_command, agent_forget_command, agent_release_command;
-extern const struct command job_command, run_command, doctor_command, probe_command;
-extern const struct command project_add_command, project_set_command, project_list_command,
-    project_show_command, project_import_command, limit_set_command, limit_list_command, rate_set_command,
-    rate_list_command, rate_import_command, balance_command, deposit_command, withdraw_command,
-    transfer_command, deposits_command, quote_command, hold_command, charge_command, refund_command,
-    reassign_command, recharge_command, statement_command, check_command, admit_command, serve_command;
-extern const struct command db_copy_command, db_backup_command, db_check_command, db_rebuild_command;
+#include "cli/output.h"
+#include "cli/plain_call.h"
+#include "features/operations.h"
 
-const struct command *const commands[] = {
-    &import_command,       &sync_command,         &report_command,         &jobs_command,
-    &job_command,          &run_command,          &procs_command,          &expire_command,
-    &cluster_list_command, &cluster_set_command,  &cluster_rename_command, &project_add_command,
-    &project_set_command,  &project_list_command, &project_show_command,   &project_import_command,
-    &limit_set_command,    &limit_list_command,   &rate_set_command,       &rate_list_command,
-    &rate_import_command,  &balance_command,      &deposit_command,        &withdraw_command,
-    &transfer_command,     &deposits_command,     &quote_command,          &hold_command,
-    &charge_command,       &refund_command,       &reassign_command,       &recharge_command,
-    &statement_command,    &check_command,        &admit_command,          &share_command,
-    &share_why_command,    &share_apply_command,  &share_simulate_command, &serve_command,
-    &agent_command,        &agent_list_command,   &agent_forget_command,   &agent_release_command,
-    &login_command,        &whoami_command,       &token_create_command,   &token_list_command,
-    &token_revoke_command, &db_copy_command,      &db_backup_command,      &db_check_command,
-    &db_rebuild_command,   &doctor_command,       &probe_command,          NULL,
+#include <string.h>
+
+extern const struct command *const sync_commands[],
+    *const report_commands[], *const node_commands[], *const bank_commands[], *const net_commands[];
+
+static const char *const names[] = {
+    "import",
+    "sync",
+    "report",
+    "jobs",
+    "job",
+    "run",
+    "procs",
+    "expire",
+    "cluster list",
+    "cluster set",
+    "cluster rename",
+    "project add",
+    "project set",
+    "project list",
+    "project show",
+    "project import",
+    "limit set",
+    "limit list",
+    "rate set",
+    "rate list",
+    "rate import",
+    "balance",
+    "bank deposit",
+    "bank withdraw",
+    "bank transfer",
+    "bank deposits",
+    "bank quote",
+    "bank hold",
+    "bank charge",
+    "bank refund",
+    "bank reassign",
+    "bank recharge",
+    "bank statement",
+    "bank check",
+    "admit",
+    "share",
+    "share why",
+    "share apply",
+    "share simulate",
+    "serve",
+    "agent",
+    "agent list",
+    "agent forget",
+    "agent release",
+    "login",
+    "whoami",
+    "token create",
+    "token list",
+    "token revoke",
+    "db copy",
+    "db backup",
+    "db check",
+    "db rebuild",
+    "doctor",
+    "probe",
 };
+
+static struct command declared(const char *name)
+{
+    const struct command *const *lists[] = { sync_commands, report_commands, node_commands, bank_commands,
+                                             net_commands };
+    g_autofree char *operation = g_strdelimit(g_strdup(name), " ", '-');
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const struct command *const *command = lists[i]; *command; command++)
+            if (g_str_equal((*command)->name, name))
+                return **command;
+    return (struct command){ .name = name,
+                             .operation = operation_named(operation),
+                             .options = { field_options, output_options },
+                             .run = plain_call };
+}
+
+/* Takes from the command's operation what the command does not say itself. */
+static void inherit(struct command *command)
+{
+    const struct operation *operation = command->operation;
+
+    if (!command->operands)
+        command->operands = operation->operands;
+    if (!command->summary)
+        command->summary = operation->summary;
+    if (!command->examples)
+        command->examples = operation->examples;
+}
+
+const struct command *commands_all(void)
+{
+    static struct command all[G_N_ELEMENTS(names) + 1];
+
+    if (all[0].name)
+        return all;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        all[i] = declared(names[i]);
+        if (all[i].operation)
+            inherit(&all[i]);
+    }
+    return all;
+}
+
+const struct command *command_named(const char *name)
+{
+    for (const struct command *command = commands_all(); command->name; command++)
+        if (g_str_equal(command->name, name))
+            return command;
+    return NULL;
+}
+
+bool command_is_in_group(const struct command *command, const char *group)
+{
+    return g_str_has_prefix(command->name, group) && command->name[strlen(group)] == ' ';
+}
+
+static void add_list(GPtrArray *parameters, const struct parameter *list)
+{
+    for (; list && list->name; list++)
+        g_ptr_array_add(parameters, (void *)list);
+}
+
+GPtrArray *command_parameters(const struct command *command)
+{
+    GPtrArray *parameters = g_ptr_array_new();
+
+    for (size_t i = 0; command->operation && i < MAX_PARAMETER_LISTS; i++)
+        add_list(parameters, command->operation->parameters[i]);
+    for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
+        add_list(parameters, command->options[i]);
+    return parameters;
+}

@@ -1,4 +1,5 @@
 #include "api/option_rules.h"
+#include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/plain_call.h"
 
@@ -6,21 +7,12 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
-
-static const struct command *command_named(const char *name)
-{
-    const struct command *const *command = commands;
-
-    while (*command && strcmp((*command)->name, name) != 0)
-        command++;
-    return *command;
-}
+#include <time.h>
 
 static bool is_group(const char *word)
 {
-    for (const struct command *const *command = commands; *command; command++)
-        if (is_in_group(*command, word))
+    for (const struct command *command = commands_all(); command->name; command++)
+        if (command_is_in_group(command, word))
             return true;
     return false;
 }
@@ -38,12 +30,24 @@ static bool name_operands(struct invocation *call, GError **error)
 {
     const struct command *command = call->command;
 
+    g_autoptr(GPtrArray) parameters = command_parameters(command);
+    bool has_named_operands = command->operand_names[0] != NULL;
+
+    for (size_t i = 0; i < parameters->len && *call->operands; i++) {
+        const struct parameter *parameter = parameters->pdata[i];
+        if (!parameter->is_operand)
+            continue;
+        has_named_operands = true;
+        if (!params_take(call->options, parameter->name, NULL, *call->operands++))
+            return fail(error, ERROR_USAGE, "the %s is given twice, also by --%s; it takes only one",
+                        parameter->name, parameter->name);
+    }
     for (size_t i = 0;
          i < G_N_ELEMENTS(command->operand_names) && command->operand_names[i] && *call->operands; i++)
         if (!params_take(call->options, command->operand_names[i], NULL, *call->operands++))
             return fail(error, ERROR_USAGE, "the %s is given twice, also by --%s; it takes only one",
                         command->operand_names[i], command->operand_names[i]);
-    if (*call->operands && (!command->operands || command->operand_names[0]))
+    if (*call->operands && (!command->operands || has_named_operands))
         return fail(error, ERROR_USAGE, "%s does not take \"%s\"; see `corehour %s --help`", command->name,
                     *call->operands, command->name);
     return true;
@@ -79,6 +83,17 @@ static bool load_settings(struct invocation *call, GError **error)
     return call->zone != NULL;
 }
 
+/* The parameters of the command's operation are checked when that is called, which may be on the server. */
+static bool check_options(const struct invocation *call, GError **error)
+{
+    int64_t now = time(NULL);
+
+    for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
+        if (!params_check(call->options, call->command->options[i], now, error))
+            return false;
+    return params_check(call->options, common_options, now, error);
+}
+
 static bool dispatch(char **argv, struct invocation *call, GError **error)
 {
     const char *group = NULL;
@@ -98,7 +113,7 @@ static bool dispatch(char **argv, struct invocation *call, GError **error)
                     group ? group : "", group ? " " : "");
     g_autofree char *name = plain_operation_of(call);
     return name_operands(call, error) && option_rules_check(name, call->options, error) &&
-           load_settings(call, error) && call->command->run(call, error);
+           load_settings(call, error) && check_options(call, error) && call->command->run(call, error);
 }
 
 static bool flush_output(GError **error)

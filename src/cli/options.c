@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "cli/commands.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +13,7 @@ const struct parameter common_options[] = {
     { "db", "PATH|URL",
       "the store: a file, or postgresql://... (or COREHOUR_DB; default "
       "~/.local/share/corehour/corehour.db)" },
-    { "server", "URL|unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)" },
+    { "server", "URL|unix:PATH", "ask the site's server instead (or COREHOUR_SERVER)", .excludes = "db" },
     { "token-file", "FILE", "prove to it who you are with this token (or COREHOUR_TOKEN)" },
     { "insecure", NULL, "send the token even to another host without TLS" },
     { "config", "FILE", "settings (default /etc/corehour.conf, else ~/.config/corehour/corehour.conf)" },
@@ -45,9 +47,9 @@ static void add_name(struct grammar *grammar, const struct parameter *owner, con
     g_ptr_array_add(grammar->owners, (void *)owner);
 }
 
-static void add_options(struct grammar *grammar, const struct parameter *list)
+static void add_option(struct grammar *grammar, const struct parameter *list)
 {
-    for (; list && list->name; list++) {
+    if (parameter_is_option(list)) {
         add_name(grammar, list, list->name);
         for (size_t i = 0; i < G_N_ELEMENTS(list->aliases) && list->aliases[i]; i++)
             add_name(grammar, list, list->aliases[i]);
@@ -112,9 +114,12 @@ char **options_parse(const struct command *command, char **argv, params_t *optio
     };
     int argc = (int)g_strv_length(argv), code;
 
-    add_options(&grammar, common_options);
-    for (size_t i = 0; command && i < MAX_OPTION_LISTS; i++)
-        add_options(&grammar, command->options[i]);
+    g_autoptr(GPtrArray) parameters = command ? command_parameters(command) : g_ptr_array_new();
+
+    for (const struct parameter *option = common_options; option->name; option++)
+        add_option(&grammar, option);
+    for (size_t i = 0; i < parameters->len; i++)
+        add_option(&grammar, parameters->pdata[i]);
 
     optind = 0; /* makes glibc start afresh */
     while ((code = getopt_long(argc, argv, grammar.letters->str, (void *)grammar.names->data, NULL)) != -1)
@@ -143,17 +148,12 @@ static void print_options(const struct parameter *list)
             print_option(list);
 }
 
-bool is_in_group(const struct command *command, const char *group)
-{
-    return g_str_has_prefix(command->name, group) && command->name[strlen(group)] == ' ';
-}
-
 static void print_commands(const char *group)
 {
     puts("Usage: corehour COMMAND [OPTION]...\n\nUsage accounting for Linux clusters.\n\nCommands:");
-    for (const struct command *const *command = commands; *command; command++)
-        if ((*command)->summary && (!group || is_in_group(*command, group)))
-            printf("  %-16s%s\n", (*command)->name, (*command)->summary);
+    for (const struct command *command = commands_all(); command->name; command++)
+        if (command->summary && (!group || command_is_in_group(command, group)))
+            printf("  %-16s%s\n", command->name, command->summary);
     puts("\n`corehour COMMAND --help` shows a command's options and examples.");
 }
 
@@ -163,8 +163,12 @@ void options_print_help(const struct command *command, const char *group)
         printf("Usage: corehour %s [OPTION]...%s%s\n\n%s\n\nOptions:\n", command->name,
                command->operands ? " " : "", command->operands ? command->operands : "",
                command->summary ? command->summary : "");
-        for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
-            print_options(command->options[i]);
+        g_autoptr(GPtrArray) parameters = command_parameters(command);
+        for (size_t i = 0; i < parameters->len; i++) {
+            const struct parameter *parameter = parameters->pdata[i];
+            if (parameter_is_option(parameter) && parameter->help)
+                print_option(parameter);
+        }
     } else {
         print_commands(group);
     }
@@ -172,4 +176,12 @@ void options_print_help(const struct command *command, const char *group)
     print_options(common_options);
     if (command && command->examples)
         printf("\nExamples:\n%s", command->examples);
+}
+
+const struct command *commands[100];
+
+__attribute__((constructor)) static void list_commands(void)
+{
+    for (size_t i = 0; commands_all()[i].name; i++)
+        commands[i] = &commands_all()[i];
 }

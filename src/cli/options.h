@@ -12,7 +12,8 @@ extern const struct parameter common_options[];
  */
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error);
 
-bool is_in_group(const struct command *command, const char *group);
-
 /* With no command, lists the commands: all, or those of the group. */
 void options_print_help(const struct command *command, const char *group);
+
+/* The older form of commands_all(), ending with NULL. */
+extern const struct command *commands[];

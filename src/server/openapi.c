@@ -1,5 +1,6 @@
 #include "server/openapi.h"
 
+#include "features/operations.h"
 #include "model/shape.h"
 #include "server/exchange.h"
 
@@ -72,7 +73,8 @@ void openapi_write(GString *out, GHashTable *help)
 {
     json_t *paths = json_object();
 
-    for (const struct operation *operation = operations; operation->name; operation++) {
+    for (const struct operation *const *each = operations_all(); *each; each++) {
+        const struct operation *operation = *each;
         g_autofree char *path = g_strconcat(API_PREFIX, operation->name, NULL);
         json_object_set_new(paths, path, describe(operation, g_hash_table_lookup(help, operation->name)));
     }

@@ -1,6 +1,6 @@
 #include "features/admin/clusters.h"
 
-#include "api/arguments.h"
+#include "features/admin/operations.h"
 #include "store/cluster_names.h"
 #include "store/clusters.h"
 #include "store/ledger.h"
@@ -44,26 +44,14 @@ bool cluster_list(const struct request *request, table_t *result, G_GNUC_UNUSED 
     return true;
 }
 
-static bool read_capacity(const params_t *params, struct capacity *capacity, GError **error)
-{
-    *capacity = (struct capacity){ time(NULL), UNKNOWN, UNKNOWN, UNKNOWN };
-    if (!take_time(params, "since", &capacity->since, error) ||
-        !take_count(params, "cores", &capacity->cores, error) ||
-        !take_count(params, "nodes", &capacity->nodes, error) ||
-        !take_count(params, "gpus", &capacity->gpus, error))
-        return false;
-    bool has_size = is_known(capacity->cores) || is_known(capacity->nodes) || is_known(capacity->gpus);
-    return (params_has(params, "auto") ? !has_size : is_known(capacity->cores)) ||
-           fail(error, ERROR_USAGE, "give either --cores, with --nodes and --gpus if you like, or --auto");
-}
-
-static const char *name_in(const params_t *params, const char *parameter, GError **error)
-{
-    const char *name = params_get(params, parameter);
-
-    return (name && *name) || fail(error, ERROR_USAGE, "a cluster's name is missing; see --help") ? name
-                                                                                                  : NULL;
-}
+const struct operation cluster_list_operation = {
+    .name = "cluster-list",
+    .summary = "List the clusters, their capacity and their last sync",
+    .examples = "  corehour cluster list --csv\n",
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = cluster_list,
+};
 
 static bool exists(store_t *store, const char *cluster)
 {
@@ -72,13 +60,21 @@ static bool exists(store_t *store, const char *cluster)
     return g_ptr_array_find_with_equal_func(names, cluster, g_str_equal, NULL);
 }
 
-bool cluster_set(const struct request *request, table_t *result, GError **error)
+static bool cluster_set(const struct request *request, table_t *result, GError **error)
 {
-    const char *cluster = name_in(request->params, "cluster", error);
-    struct capacity capacity;
+    const params_t *params = request->params;
+    const char *cluster = params_get(params, "cluster");
+    const struct capacity capacity = {
+        .since = params_number(params, "since", time(NULL)),
+        .cores = params_number(params, "cores", UNKNOWN),
+        .nodes = params_number(params, "nodes", UNKNOWN),
+        .gpus = params_number(params, "gpus", UNKNOWN),
+    };
+    bool has_size = is_known(capacity.cores) || is_known(capacity.nodes) || is_known(capacity.gpus);
 
-    if (!cluster || !read_capacity(request->params, &capacity, error))
-        return false;
+    if (params_has(params, "auto") ? has_size : !is_known(capacity.cores))
+        return fail(error, ERROR_USAGE,
+                    "give either --cores, with --nodes and --gpus if you like, or --auto");
     if (!exists(request->store, cluster))
         table_add_note(result, "the store has no runs of \"%s\" yet", cluster);
     clusters_add_capacity(request->store, cluster, CAPACITY_STATED, &capacity);
@@ -87,19 +83,40 @@ bool cluster_set(const struct request *request, table_t *result, GError **error)
     return true;
 }
 
+static const struct parameter set_parameters[] = {
+    { "cluster", "NAME", "the cluster", .is_operand = true, .is_required = true },
+    { "cores", "N", "the cluster's cores, whatever the scheduler says", .type = PARAMETER_COUNT },
+    { "nodes", "N", "its nodes", .type = PARAMETER_COUNT },
+    { "gpus", "N", "its GPUs", .type = PARAMETER_COUNT },
+    { "auto", NULL, "go by what sync finds again" },
+    { "since", "TIME", "from when (default: now)", .type = PARAMETER_TIME },
+    { 0 },
+};
+
+const struct operation cluster_set_operation = {
+    .name = "cluster-set",
+    .summary = "State a cluster's capacity",
+    .operands = "NAME",
+    .examples = "  corehour cluster set hydra --cores 4096 --since 2024-06\n",
+    .parameters = { set_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .run = cluster_set,
+};
+
 static bool rename_cluster(const struct request *request, const char *old_name, const char *new_name,
                            table_t *result, GError **error)
 {
     if (g_str_equal(old_name, new_name))
         return fail(error, ERROR_USAGE, "the two names are the same");
     if (!exists(request->store, old_name))
-        return fail(error, ERROR_FAILED, "there is no cluster \"%s\"; `corehour cluster list` shows them",
+        return fail(error, ERROR_NOT_FOUND, "there is no cluster \"%s\"; `corehour cluster list` shows them",
                     old_name);
     /* The setting applies to stored runs, so a difference would move them to other projects. */
     const char *old_rule = config_get_for_cluster(request->config, old_name, "project_from");
     const char *new_rule = config_get_for_cluster(request->config, new_name, "project_from");
     if ((g_strcmp0(old_rule, "wckey") == 0) != (g_strcmp0(new_rule, "wckey") == 0))
-        return fail(error, ERROR_FAILED,
+        return fail(error, ERROR_CONFLICT,
                     "the config gives \"%s\" and \"%s\" a different project_from; make them agree first",
                     old_name, new_name);
     if (exists(request->store, new_name) && ledger_is_in_use(request->store))
@@ -116,17 +133,14 @@ static const char *as_stored(store_t *store, const char *name)
     return g_ascii_strcasecmp(known, name) == 0 ? known : name;
 }
 
-bool cluster_rename(const struct request *request, table_t *result, GError **error)
+static bool cluster_rename(const struct request *request, table_t *result, GError **error)
 {
     store_t *store = request->store;
-    const char *old_name = name_in(request->params, "cluster", error);
-    const char *new_name = old_name ? name_in(request->params, "to", error) : NULL;
+    const char *old_name = as_stored(store, params_get(request->params, "cluster"));
+    const char *new_name = params_get(request->params, "to");
     bool forgets = params_has(request->params, "forget");
-
-    if (!new_name)
-        return false;
-    old_name = as_stored(store, old_name);
     bool is_respelling = g_ascii_strcasecmp(old_name, new_name) == 0;
+
     if (is_respelling && forgets)
         return fail(error, ERROR_USAGE, "--forget cannot part two names that differ only in their case");
     if (!is_respelling)
@@ -144,3 +158,22 @@ bool cluster_rename(const struct request *request, table_t *result, GError **err
     add_row(store, new_name, time(NULL), result);
     return true;
 }
+
+static const struct parameter rename_parameters[] = {
+    { "cluster", "NAME", "the cluster", .is_operand = true, .is_required = true },
+    { "to", "NAME", "its new name", .is_operand = true, .is_required = true, .noun = "new name" },
+    { "forget", NULL, "free the old name for another cluster; else it goes on to stand for this one" },
+    { 0 },
+};
+
+const struct operation cluster_rename_operation = {
+    .name = "cluster-rename",
+    .summary = "Mend a cluster's name, or merge it with another",
+    .operands = "OLD NEW",
+    .examples = "  corehour cluster rename default hydra\n",
+    .parameters = { rename_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .keeps_cluster_names = true,
+    .run = cluster_rename,
+};

@@ -3,11 +3,5 @@
 
 #include "api/operation.h"
 
+/* Fills the table with a row for each cluster: its scheduler, its capacity and its last sync. */
 bool cluster_list(const struct request *request, table_t *result, GError **error);
-
-/* Takes "cluster", "since", and either "cores" with "nodes" and "gpus", or "auto". Gives its row of the list.
- */
-bool cluster_set(const struct request *request, table_t *result, GError **error);
-
-/* Takes "cluster", "to" and "forget". */
-bool cluster_rename(const struct request *request, table_t *result, GError **error);

@@ -1,0 +1,7 @@
+/* The operations of all features, for the command line and the server. */
+#pragma once
+
+#include "api/operation.h"
+
+/* Returns every operation, ending with NULL. The array lasts as long as the program. */
+const struct operation *const *operations_all(void);
