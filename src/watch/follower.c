@@ -1,6 +1,6 @@
 #include "watch/follower.h"
 
-#include "watch/fleet.h"
+#include "watch/node_probes.h"
 
 /* The scheduler serves everybody, so it is asked seldom unless something has happened. */
 #define RUNNING_REFRESH_MS 30000

@@ -1,8 +1,8 @@
 #include "watch/job_session.h"
 
 #include "watch/follower.h"
+#include "watch/page_server.h"
 #include "watch/screen.h"
-#include "watch/site.h"
 
 #include <signal.h>
 #include <stdio.h>

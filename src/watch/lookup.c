@@ -1,6 +1,6 @@
 #include "watch/lookup.h"
 
-#include "watch/accounting.h"
+#include "watch/job_records.h"
 
 #include <string.h>
 #include <unistd.h>

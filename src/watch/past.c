@@ -5,7 +5,7 @@
 #include "codec/job_series_pack.h"
 #include "codec/wire_parts.h"
 #include "model/job_series_match.h"
-#include "watch/accounting.h"
+#include "watch/job_records.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "probe/gpu_device.h"
 #include "probe/node_processes.h"
 #include "probe/probe.h"
-#include "watch/wire.h"
+#include "probe/protocol.h"
 
 #include <ftw.h>
 

@@ -1,10 +1,10 @@
 /* Takes the input for a recording and for what probes write, and draws what comes of each. */
 #include "fuzz.h"
 
+#include "probe/protocol.h"
 #include "watch/job_text.h"
 #include "watch/page.h"
 #include "watch/recording.h"
-#include "watch/wire.h"
 
 static void draw(const timeline_t *history)
 {

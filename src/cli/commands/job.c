@@ -3,7 +3,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
-#include "watch/accounting.h"
+#include "watch/job_records.h"
 #include "watch/job_session.h"
 #include "watch/job_tables.h"
 #include "watch/job_text.h"

@@ -2,8 +2,8 @@
  * interface. */
 #include "probe/probe.h"
 #include "cli/command.h"
+#include "probe/protocol.h"
 #include "schedulers/adapter.h"
-#include "watch/wire.h"
 
 #include <errno.h>
 #include <poll.h>

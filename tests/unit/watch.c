@@ -1,5 +1,5 @@
+#include "probe/protocol.h"
 #include "watch/timeline.h"
-#include "watch/wire.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "watch/site.h"
+#include "watch/page_server.h"
 
 #include "watch/page.h"
 

@@ -1,4 +1,4 @@
-#include "watch/wire.h"
+#include "probe/protocol.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "watch/accounting.h"
+#include "watch/job_records.h"
 
 #include "features/report/job_rows.h"
 #include "store/commands.h"

@@ -1,4 +1,4 @@
-#include "watch/link.h"
+#include "watch/launcher.h"
 
 #include "probe/target.h"
 #include "schedulers/tool.h"

@@ -1,7 +1,7 @@
 /* One child process, such as srun or ssh, through which probes speak. */
 #pragma once
 
-#include "watch/wire.h"
+#include "probe/protocol.h"
 
 #include <event2/event.h>
 

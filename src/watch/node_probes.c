@@ -1,6 +1,6 @@
-#include "watch/fleet.h"
+#include "watch/node_probes.h"
 
-#include "watch/link.h"
+#include "watch/launcher.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
