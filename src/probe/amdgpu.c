@@ -1,4 +1,7 @@
-/* AMD GPUs through sysfs. Compute work goes through KFD, whose nodes are joined to cards by render minor. */
+/*
+ * Reads AMD GPUs through sysfs. Compute work goes through the KFD driver, whose nodes are matched to cards by
+ * the minor number of their render device.
+ */
 #include "probe/files.h"
 #include "probe/gpu_device.h"
 
@@ -21,7 +24,7 @@ static bool is_hidden(const char *root, int64_t minor)
     return file < 0 && (errno == EPERM || errno == ENOENT);
 }
 
-/* Sets the ordinal, which counts KFD's GPUs, and returns KFD's id of the card. */
+/* Sets the device's ordinal, which counts KFD's GPUs, and returns KFD's id of the card, or UNKNOWN. */
 static int64_t find_in_topology(const char *root, int64_t minor, struct gpu_device *device)
 {
     g_autofree char *folder = g_strconcat(root, "/sys/class/kfd/kfd/topology/nodes", NULL);
@@ -35,7 +38,8 @@ static int64_t find_in_topology(const char *root, int64_t minor, struct gpu_devi
             device->ordinal = ordinal;
             return id;
         }
-        ordinal += id > 0;
+        if (id > 0)
+            ordinal++;
     }
     return UNKNOWN;
 }
@@ -53,7 +57,8 @@ static void read_processes(const char *root, int64_t kfd_id, struct gpu_device *
         /* A process has this file for every GPU that it could use. */
         int64_t bytes = file_number("%s/%s/vram_%" PRId64, folder, (char *)pids->pdata[i], kfd_id);
         if (bytes > 0 && parse_count(pids->pdata[i], &pid))
-            device->processes[device->process_count++] = (struct gpu_process){ pid, bytes, UNKNOWN };
+            device->processes[device->process_count++] =
+                (struct gpu_process){ .pid = pid, .mem_bytes = bytes, .util_permille = UNKNOWN };
     }
 }
 
@@ -77,14 +82,21 @@ static void name_device(const char *card, struct gpu_device *device)
     g_autofree char *uevent = file_text("%s/uevent", card);
     g_autofree char *address = line_text(uevent, "PCI_SLOT_NAME=");
 
-    if (unique && *g_strstrip(unique))
+    if (unique)
+        g_strstrip(unique);
+    if (product)
+        g_strstrip(product);
+    if (unique && *unique)
         g_snprintf(device->uuid, sizeof device->uuid, "GPU-%s", unique); /* as ROCm writes it */
     else
         g_snprintf(device->uuid, sizeof device->uuid, "PCI-%s", address ? address : "unknown");
-    g_strlcpy(device->name, product && *g_strstrip(product) ? product : "AMD GPU", sizeof device->name);
+    g_strlcpy(device->name, product && *product ? product : "AMD GPU", sizeof device->name);
 }
 
-/* From the MI300 on. The card's files then sum up all parts, and those after the first have no such files. */
+/*
+ * Cards can be partitioned from the MI300 on. The first partition's files then sum up all partitions, and the
+ * others have no such files.
+ */
 static bool is_partitioned(const char *card)
 {
     g_autofree char *mode = file_text("%s/current_compute_partition", card);

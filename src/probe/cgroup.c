@@ -23,14 +23,16 @@ struct cgroups {
     int64_t cpus, physical_cores;
 };
 
-static bool lists(const char *list, const char *word)
+/* Returns true if a list with commas names the controller. The unified hierarchy has an empty list. */
+static bool lists_controller(const char *list, const char *controller)
 {
-    g_auto(GStrv) words = g_strsplit(list, ",", -1);
-
-    return *word ? g_strv_contains((const char *const *)words, word) : !*list;
+    if (!*controller)
+        return !*list;
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    return g_strv_contains((const char *const *)names, controller);
 }
 
-/* 36 27 0:32 ROOT POINT rw,relatime shared:9 - TYPE SOURCE OPTIONS */
+/* Reads a line of mountinfo, such as: 36 27 0:32 ROOT POINT rw,relatime shared:9 - TYPE SOURCE OPTIONS */
 static void read_mount(cgroups_t *cgroups, const char *line)
 {
     const char *dash = strstr(line, " - cgroup");
@@ -44,7 +46,7 @@ static void read_mount(cgroups_t *cgroups, const char *line)
     const char *options = g_str_equal(after[0], "cgroup2") ? "" : after[2];
     for (size_t i = 0; i < HIERARCHIES; i++) {
         struct hierarchy *hierarchy = &cgroups->hierarchies[i];
-        if (hierarchy->mount_point || !lists(options, controllers[i]))
+        if (hierarchy->mount_point || !lists_controller(options, controllers[i]))
             continue;
         hierarchy->mount_root = g_strcompress(g_str_equal(before[3], "/") ? "" : before[3]);
         hierarchy->mount_point = g_strcompress(before[4]);
@@ -61,18 +63,26 @@ static void read_paths(const cgroups_t *cgroups, pid_t pid, char *paths[HIERARCH
         if (g_str_has_suffix(*line, ":/"))
             continue;
         g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        for (size_t i = 0; g_strv_length(parts) == 3 && i < HIERARCHIES; i++)
-            if (lists(parts[1], controllers[i]))
+        if (g_strv_length(parts) != 3)
+            continue;
+        for (size_t i = 0; i < HIERARCHIES; i++)
+            if (lists_controller(parts[1], controllers[i]))
                 set_text(&paths[i], parts[2]);
     }
 }
 
 static bool is_within(const char *path, const char *folder)
 {
-    return path && folder && g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
+    if (!path || !folder || !g_str_has_prefix(path, folder))
+        return false;
+    char next = path[strlen(folder)];
+    return next == '/' || next == '\0';
 }
 
-/* A numbered step that the probe is in was started for it. Batch and extern steps hold the job's work too. */
+/*
+ * Returns the path of the probe's own step, or NULL. A numbered step that the probe is in was started for it,
+ * but the batch and extern steps hold the job's work too.
+ */
 static char *own_step_in(const char *path, size_t job_length)
 {
     const char *cursor = path + job_length;
@@ -111,7 +121,9 @@ enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint)
 
     read_paths(cgroups, pid, paths);
     for (size_t i = 0; i < HIERARCHIES; i++) {
-        enum claim claim = paths[i] ? claim_path(cgroups, &cgroups->hierarchies[i], paths[i], pid, hint) : 0;
+        if (!paths[i])
+            continue;
+        enum claim claim = claim_path(cgroups, &cgroups->hierarchies[i], paths[i], pid, hint);
         if (verdict != CLAIM_OURS && claim != CLAIM_NONE)
             verdict = claim;
         g_free(paths[i]);
@@ -146,7 +158,7 @@ cgroups_t *cgroups_new(const struct target *target)
     g_autofree char *mounts = file_text("%s/proc/self/mountinfo", target->root);
     g_auto(GStrv) lines = g_strsplit(mounts ? mounts : "", "\n", -1);
 
-    *cgroups = (cgroups_t){ target, .cpus = UNKNOWN, .physical_cores = UNKNOWN };
+    *cgroups = (cgroups_t){ .target = target, .cpus = UNKNOWN, .physical_cores = UNKNOWN };
     for (char **line = lines; *line; line++)
         read_mount(cgroups, *line);
     return cgroups;
@@ -154,7 +166,9 @@ cgroups_t *cgroups_new(const struct target *target)
 
 void cgroups_free(cgroups_t *cgroups)
 {
-    for (size_t i = 0; cgroups && i < HIERARCHIES; i++) {
+    if (!cgroups)
+        return;
+    for (size_t i = 0; i < HIERARCHIES; i++) {
         g_free(cgroups->hierarchies[i].mount_point);
         g_free(cgroups->hierarchies[i].mount_root);
         g_free(cgroups->hierarchies[i].job);
@@ -163,6 +177,7 @@ void cgroups_free(cgroups_t *cgroups)
     g_free(cgroups);
 }
 
+/* Returns the text of a file in the cgroup at `path`, or NULL if there is no such cgroup or file. */
 static char *read_in(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *path, const char *file)
 {
     const struct hierarchy *hierarchy = &cgroups->hierarchies[kind];
@@ -181,10 +196,10 @@ static int64_t job_number(const cgroups_t *cgroups, enum hierarchy_kind kind, co
     return line_number(text, key);
 }
 
-/* One file of the job, and the same file of the probe's own step. */
-struct counters {
+/* The text of one file of the job's cgroup, and of the same file of the probe's own step. */
+typedef struct counters {
     char *job, *own;
-};
+} counters_t;
 
 static struct counters read_counters(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file)
 {
@@ -200,6 +215,9 @@ static void counters_clear(struct counters *counters)
     g_free(counters->own);
 }
 
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counters_t, counters_clear)
+
+/* Returns the job's counter less that of the probe's own step. */
 static int64_t net_counter(const struct counters *counters, const char *key)
 {
     int64_t job = line_number(counters->job, key), own = line_number(counters->own, key);
@@ -209,37 +227,57 @@ static int64_t net_counter(const struct counters *counters, const char *key)
 
 int64_t cgroups_cpu_us(const cgroups_t *cgroups, int *version)
 {
-    *version = cgroups->hierarchies[V1_CPU].job ? 1 : 2;
-    __attribute__((cleanup(counters_clear))) struct counters counters =
-        *version == 1 ? read_counters(cgroups, V1_CPU, "cpuacct.usage")
-                      : read_counters(cgroups, UNIFIED, "cpu.stat");
-
-    if (*version == 2)
-        return net_counter(&counters, "usage_usec ");
-    if (!counters.job)
+    if (!cgroups->hierarchies[V1_CPU].job) {
+        g_auto(counters_t) stat = read_counters(cgroups, UNIFIED, "cpu.stat");
+        *version = 2;
+        return net_counter(&stat, "usage_usec ");
+    }
+    g_auto(counters_t) usage = read_counters(cgroups, V1_CPU, "cpuacct.usage");
+    *version = 1;
+    if (!usage.job)
         return UNKNOWN;
-    /* Nanoseconds outgrow 18 digits after three months on 128 cores. */
-    guint64 job = g_ascii_strtoull(counters.job, NULL, 10);
-    guint64 own = counters.own ? g_ascii_strtoull(counters.own, NULL, 10) : 0;
+    /* Nanoseconds outgrow the 18 digits of scan_count() after three months on 128 cores. */
+    guint64 job = g_ascii_strtoull(usage.job, NULL, 10);
+    guint64 own = usage.own ? g_ascii_strtoull(usage.own, NULL, 10) : 0;
     return (int64_t)((job - MIN(job, own)) / 1000);
 }
 
-static const struct memory_names {
+/* What one version of cgroups calls its figures of memory. */
+struct memory_names {
     enum hierarchy_kind kind;
     int version;
-    const char *anonymous, *shared, *files, *mapped; /* in memory.stat */
-    const char *peak, *limit, *events;
-} memory_names[] = {
-    { V1_MEMORY, 1, "total_rss ", "total_shmem ", "total_cache ", "total_mapped_file ",
-      "memory.max_usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control" },
-    { UNIFIED, 2, "anon ", "shmem ", "file ", "file_mapped ", "memory.peak", "memory.max", "memory.events" },
+    const char *anonymous, *shared, *files, *mapped; /* lines of memory.stat */
+    const char *peak, *limit, *events;               /* files */
+};
+
+static const struct memory_names v1_memory = {
+    .kind = V1_MEMORY,
+    .version = 1,
+    .anonymous = "total_rss ",
+    .shared = "total_shmem ",
+    .files = "total_cache ",
+    .mapped = "total_mapped_file ",
+    .peak = "memory.max_usage_in_bytes",
+    .limit = "memory.limit_in_bytes",
+    .events = "memory.oom_control",
+};
+
+static const struct memory_names v2_memory = {
+    .kind = UNIFIED,
+    .version = 2,
+    .anonymous = "anon ",
+    .shared = "shmem ",
+    .files = "file ",
+    .mapped = "file_mapped ",
+    .peak = "memory.peak",
+    .limit = "memory.max",
+    .events = "memory.events",
 };
 
 bool cgroups_read_memory(const cgroups_t *cgroups, struct sample *sample, int *version)
 {
-    const struct memory_names *names = &memory_names[cgroups->hierarchies[V1_MEMORY].job ? 0 : 1];
-    __attribute__((cleanup(counters_clear))) struct counters stat =
-        read_counters(cgroups, names->kind, "memory.stat");
+    const struct memory_names *names = cgroups->hierarchies[V1_MEMORY].job ? &v1_memory : &v2_memory;
+    g_auto(counters_t) stat = read_counters(cgroups, names->kind, "memory.stat");
     int64_t anonymous = net_counter(&stat, names->anonymous), files = net_counter(&stat, names->files);
     int64_t shared = MAX(0, net_counter(&stat, names->shared)); /* old kernels lack the line */
 
@@ -288,7 +326,7 @@ void cgroups_read_cpuset(cgroups_t *cgroups, struct sample *sample)
 
 int cgroups_mounted_version(const cgroups_t *cgroups)
 {
-    return cgroups->hierarchies[V1_MEMORY].mount_point ? 1
-           : cgroups->hierarchies[UNIFIED].mount_point ? 2
-                                                       : 0;
+    if (cgroups->hierarchies[V1_MEMORY].mount_point)
+        return 1;
+    return cgroups->hierarchies[UNIFIED].mount_point ? 2 : 0;
 }

@@ -1,4 +1,7 @@
-/* A job's cgroups on this node: found from the processes inside them, in v1, v2 or a mixture. */
+/*
+ * Finds a job's cgroups on this node from the processes inside them, and reads their counters. The node may
+ * have cgroup v1, v2 or a mixture.
+ */
 #pragma once
 
 #include "model/sample.h"
@@ -6,31 +9,36 @@
 
 typedef struct cgroups cgroups_t;
 
-/* Keeps `target`, which must outlive it. */
+/*
+ * Reads where the hierarchies are mounted. `target` must outlive the result; free that with cgroups_free().
+ */
 cgroups_t *cgroups_new(const struct target *target);
 void cgroups_free(cgroups_t *cgroups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cgroups_t, cgroups_free)
 
 /*
- * Whose job a process is in, by its cgroups alone; those of our job are remembered. `hint` is what the
- * process itself says, which settles a cgroup whose name does not. Never CLAIM_MAYBE.
+ * Returns whose job a process is in, by its cgroups alone, and remembers the cgroups of our job. `hint` is
+ * what the process itself says, which decides where a cgroup's name does not. So the result is never
+ * CLAIM_MAYBE.
  */
 enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint);
 
-/* True once the job's CPU time and memory are both known to be counted. */
+/* Returns true once cgroups have been found that count both the job's CPU time and its memory. */
 bool cgroups_are_found(const cgroups_t *cgroups);
 
-/* True if the job's counters include the process, once the probe's own step is left out of them. */
+/* Returns true if the job's counters include the process. The probe's own step is left out of them. */
 bool cgroups_count(const cgroups_t *cgroups, pid_t pid);
 
-/* The job's CPU time, or UNKNOWN if no cgroup counts it. `version` is set to 1 or 2. */
+/* Returns the job's CPU time, or UNKNOWN if no cgroup counts it. Sets `version` to 1 or 2. */
 int64_t cgroups_cpu_us(const cgroups_t *cgroups, int *version);
 
-/* Fills in the sample's memory, and is false if no cgroup counts it. */
+/*
+ * Fills in the sample's memory and sets `version`. Returns false, and does neither, if no cgroup counts it.
+ */
 bool cgroups_read_memory(const cgroups_t *cgroups, struct sample *sample, int *version);
 
-/* Fills in the CPUs and physical cores that the job is confined to, if it is. */
+/* Fills in how many CPUs and physical cores the job is confined to, if it is confined. */
 void cgroups_read_cpuset(cgroups_t *cgroups, struct sample *sample);
 
-/* The version of the hierarchy that counts memory on this machine, or 0. */
+/* Returns the version of the hierarchy that counts memory on this machine, or 0 if there is none. */
 int cgroups_mounted_version(const cgroups_t *cgroups);

@@ -17,9 +17,13 @@ static char *read_path(const char *format, va_list arguments)
     while ((count = read(file, block, sizeof block)) > 0)
         g_string_append_len(text, block, count);
     close(file);
-    for (char *nul = text->str; (nul = memchr(nul, '\0', text->str + text->len - nul));)
-        *nul = '\n';
-    return g_string_free(text, count < 0);
+    if (count < 0) {
+        g_string_free(text, TRUE);
+        return NULL;
+    }
+    for (size_t i = strlen(text->str); i < text->len; i += strlen(text->str + i))
+        text->str[i] = '\n';
+    return g_string_free(text, FALSE);
 }
 
 char *file_text(const char *format, ...)
@@ -46,10 +50,11 @@ const char *line_after(const char *text, const char *key)
 {
     size_t length = strlen(key);
 
-    for (const char *line = text; line && *line; line += *line == '\n') {
+    for (const char *line = text; line && *line;) {
         if (strncmp(line, key, length) == 0)
             return line + length;
         line = strchrnul(line, '\n');
+        scan_char(&line, '\n');
     }
     return NULL;
 }
@@ -77,7 +82,9 @@ static int by_length_then_name(const void *left, const void *right)
 {
     const char *a = *(char *const *)left, *b = *(char *const *)right;
 
-    return strlen(a) != strlen(b) ? (int)strlen(a) - (int)strlen(b) : strcmp(a, b);
+    if (strlen(a) != strlen(b))
+        return strlen(a) < strlen(b) ? -1 : 1;
+    return strcmp(a, b);
 }
 
 GPtrArray *folder_names(const char *folder, const char *prefix)
@@ -85,7 +92,9 @@ GPtrArray *folder_names(const char *folder, const char *prefix)
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
+    if (!listing)
+        return names;
+    for (const char *name; (name = g_dir_read_name(listing));)
         if (g_str_has_prefix(name, prefix))
             g_ptr_array_add(names, g_strdup(name));
     g_ptr_array_sort(names, by_length_then_name);

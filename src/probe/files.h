@@ -1,22 +1,31 @@
-/* Reading the small files of /proc, /sys and cgroups, any of which may vanish at any moment. */
+/* Reads the small files of /proc, /sys and cgroups, any of which may vanish at any moment. */
 #pragma once
 
 #include "base/quantity.h"
 
-/* The whole file, or NULL. The path is a format. A NUL byte in the file becomes a line end. */
+/*
+ * Returns the whole text of the file whose path the format gives, or NULL if it cannot be read. A zero byte
+ * in the file becomes a line end. The caller frees the text.
+ */
 char *file_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The number that the file starts with, or UNKNOWN. */
+/* Returns the number that the file starts with, or UNKNOWN. */
 int64_t file_number(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Where the rest of the line that starts with `key` begins, or NULL. `text` may be NULL. */
+/*
+ * Finds the first line that starts with `key`, and returns where the key ends in `text`. Returns NULL if
+ * there is no such line, or if `text` is NULL.
+ */
 const char *line_after(const char *text, const char *key);
 
-/* A copy of that rest. */
+/* Returns the rest of the line that starts with `key`, or NULL. The caller frees it. */
 char *line_text(const char *text, const char *key);
 
-/* The number after `key` and any blanks, or UNKNOWN. */
+/* Returns the number that follows `key` and any blanks, or UNKNOWN. */
 int64_t line_number(const char *text, const char *key);
 
-/* The names in a folder that start with `prefix`, shortest first so that card2 precedes card10. */
+/*
+ * Returns the names in a folder that start with `prefix`, shortest first, so that card2 precedes card10. A
+ * missing folder has none. The caller frees the array.
+ */
 GPtrArray *folder_names(const char *folder, const char *prefix);

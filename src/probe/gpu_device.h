@@ -1,4 +1,4 @@
-/* A GPU as its driver reports it, whoever uses it. Plain data, so that it can cross a socket. */
+/* A GPU as its driver reports it, whoever uses it. It has no pointers, so that it can cross a socket. */
 #pragma once
 
 #include "base/quantity.h"
@@ -17,18 +17,29 @@ struct gpu_device {
     struct gpu_process processes[MAX_GPU_PROCESSES];
 };
 
+/* Returns a device of which nothing is known yet. */
 static inline struct gpu_device gpu_device_unknown(void)
 {
-    return (struct gpu_device){ "", "", UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+    return (struct gpu_device){
+        .ordinal = UNKNOWN,
+        .util_permille = UNKNOWN,
+        .mem_bytes = UNKNOWN,
+        .mem_total_bytes = UNKNOWN,
+        .milliwatts = UNKNOWN,
+        .process_count = UNKNOWN,
+    };
 }
 
 typedef struct nvml nvml_t;
 
-/* Loads and starts NVIDIA's library. Any call into it may hang. */
+/*
+ * Loads and starts NVIDIA's library, or returns NULL. It stays loaded until the process ends. Any call into
+ * it may hang, so only the child of gpu_reader.c makes them.
+ */
 nvml_t *nvml_open(GError **error);
 
-/* Appends the GPUs and MIG instances that this process may open. */
+/* Appends a struct gpu_device for each NVIDIA GPU and MIG instance that this process may open. */
 void nvml_read(nvml_t *nvml, GArray *devices);
 
-/* The same for AMD's, from sysfs. */
+/* Appends a struct gpu_device for each AMD GPU that this process may open, from sysfs below `root`. */
 void amdgpu_read(const char *root, GArray *devices);

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-/* A device, and who is on it. */
+/* A device, and counts of the processes on it. */
 struct occupancy {
     const struct gpu_device *device;
     int64_t ours;
     int64_t others; /* known to be outside the job */
     int64_t unseen; /* hidden by hidepid, or in another PID namespace */
     int64_t our_bytes, our_permille;
-    bool is_jobs;
+    bool belongs_to_job;
 };
 
 static int64_t add_if_both_known(int64_t sum, int64_t part)
@@ -17,16 +17,16 @@ static int64_t add_if_both_known(int64_t sum, int64_t part)
     return is_known(sum) && is_known(part) ? sum + part : UNKNOWN;
 }
 
-static struct occupancy occupancy_of(const struct job_processes *job_processes,
-                                     const struct gpu_device *device)
+static struct occupancy occupancy_of(const struct job_processes *job, const struct gpu_device *device)
 {
-    struct occupancy occupancy = { device };
+    struct occupancy occupancy = { .device = device };
 
     for (int64_t i = 0; i < device->process_count; i++) {
         const struct gpu_process *user = &device->processes[i];
-        const struct process *process = job_processes_find(job_processes, (pid_t)user->pid);
-        if (!process && !(job_processes->surveyed &&
-                          g_hash_table_contains(job_processes->surveyed, GINT_TO_POINTER(user->pid)))) {
+        const struct process *process = job_processes_find(job, (pid_t)user->pid);
+        bool is_on_node =
+            job->node_by_pid && g_hash_table_contains(job->node_by_pid, GINT_TO_POINTER(user->pid));
+        if (!process && !is_on_node) {
             occupancy.unseen++;
         } else if (!process || process->role != ROLE_MEMBER) {
             occupancy.others++;
@@ -36,7 +36,7 @@ static struct occupancy occupancy_of(const struct job_processes *job_processes,
             occupancy.our_permille = add_if_both_known(occupancy.our_permille, user->util_permille);
         }
     }
-    occupancy.is_jobs = occupancy.ours > 0;
+    occupancy.belongs_to_job = occupancy.ours > 0;
     return occupancy;
 }
 
@@ -66,31 +66,36 @@ static bool numbers_fit(const char *const *names, const struct occupancy *all, s
 
     for (size_t i = 0; i < count; i++) {
         bool is_named = named_by_number(names, all[i].device);
-        bool only_strangers = !all[i].ours && all[i].others + all[i].unseen > 0;
-        if (!is_known(all[i].device->ordinal) || (is_named ? only_strangers : all[i].ours > 0))
+        bool only_others = !all[i].ours && all[i].others + all[i].unseen > 0;
+        if (!is_known(all[i].device->ordinal))
             return false;
-        named += is_named;
+        if ((is_named && only_others) || (!is_named && all[i].ours > 0))
+            return false;
+        if (is_named)
+            named++;
     }
     return named == given;
 }
 
-static void mark_given(const struct job_processes *job_processes, struct occupancy *all, size_t count)
+/* Marks the GPUs that the job was given, whether or not it has processes on them. */
+static void mark_given(const struct job_processes *job, struct occupancy *all, size_t count)
 {
-    const struct target *target = job_processes->target;
-    g_auto(GStrv) list = g_strsplit(job_processes->visible_gpus ? job_processes->visible_gpus : "", ",", -1);
+    const struct target *target = job->target;
+    g_auto(GStrv) list = g_strsplit(job->visible_gpus ? job->visible_gpus : "", ",", -1);
     const char *const *names = (const char *const *)list;
 
     /* A login that another job adopted sees that job's GPUs. */
-    if (job_processes->own_claim == CLAIM_OTHER)
+    if (job->own_claim == CLAIM_OTHER)
         return;
     bool sees_only_its_own = (int64_t)count <= target->gpus;
     bool trust_numbers = numbers_fit(names, all, count, target->gpus);
     /* Seen from outside the job, only a GPU's processes can show that a number means another GPU. */
-    for (size_t i = 0; job_processes->surveyed && i < count; i++)
-        trust_numbers &= is_known(all[i].device->process_count);
     for (size_t i = 0; i < count; i++)
-        all[i].is_jobs |= sees_only_its_own || named_by_uuid(names, all[i].device) ||
-                          (trust_numbers && named_by_number(names, all[i].device));
+        if (job->node_by_pid && !is_known(all[i].device->process_count))
+            trust_numbers = false;
+    for (size_t i = 0; i < count; i++)
+        all[i].belongs_to_job |= sees_only_its_own || named_by_uuid(names, all[i].device) ||
+                                 (trust_numbers && named_by_number(names, all[i].device));
 }
 
 static struct gpu_sample *describe(const struct occupancy *occupancy, bool given_a_share)
@@ -106,7 +111,8 @@ static struct gpu_sample *describe(const struct occupancy *occupancy, bool given
     gpu->shared = occupancy->others > 0 ||
                   (occupancy->unseen > 0 && (occupancy->ours > 0 || given_a_share)) ||
                   (given_a_share && !is_listed);
-    gpu->processes = !is_listed ? UNKNOWN : occupancy->ours + (gpu->shared ? 0 : occupancy->unseen);
+    if (is_listed)
+        gpu->processes = gpu->shared ? occupancy->ours : occupancy->ours + occupancy->unseen;
     if (!gpu->shared) {
         gpu->util_permille = device->util_permille;
         gpu->mem_bytes = device->mem_bytes;
@@ -118,22 +124,21 @@ static struct gpu_sample *describe(const struct occupancy *occupancy, bool given
     return gpu;
 }
 
-void gpus_attribute(const struct job_processes *job_processes, const GArray *devices, GPtrArray *gpus)
+void gpus_attribute(const struct job_processes *job, const GArray *devices, GPtrArray *gpus)
 {
     g_autofree struct occupancy *all = g_new(struct occupancy, devices->len);
-    /* Then a GPU that was given but not found has no process of the job. */
-    bool sees_all_use =
-        job_processes->own_claim != CLAIM_OTHER && (int64_t)devices->len >= job_processes->target->gpus;
+    /* If all use can be seen, a GPU that was given but not found has no process of the job. */
+    bool sees_all_use = job->own_claim != CLAIM_OTHER && (int64_t)devices->len >= job->target->gpus;
 
     for (size_t i = 0; i < devices->len; i++) {
-        all[i] = occupancy_of(job_processes, &g_array_index(devices, struct gpu_device, i));
+        all[i] = occupancy_of(job, &g_array_index(devices, struct gpu_device, i));
         sees_all_use &= is_known(all[i].device->process_count);
     }
-    mark_given(job_processes, all, devices->len);
+    mark_given(job, all, devices->len);
     for (size_t i = 0; i < devices->len; i++)
-        if (all[i].is_jobs)
-            g_ptr_array_add(gpus, describe(&all[i], job_processes->target->shares_gpus));
-    while ((int64_t)gpus->len < job_processes->target->gpus) {
+        if (all[i].belongs_to_job)
+            g_ptr_array_add(gpus, describe(&all[i], job->target->shares_gpus));
+    while ((int64_t)gpus->len < job->target->gpus) {
         struct gpu_sample *unfound = shape_new(&gpu_sample_shape);
         if (sees_all_use)
             unfound->processes = unfound->util_permille = unfound->mem_bytes = 0;

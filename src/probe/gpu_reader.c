@@ -11,7 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A request is one byte. The answer is a packet for each device, then a shorter one: why there are none. */
+/*
+ * A request is one byte. The answer is a packet for each device, and then a shorter packet with the text to
+ * show if there were none.
+ */
 struct gpu_reader {
     pid_t child;
     int socket;
@@ -19,7 +22,7 @@ struct gpu_reader {
     bool has_crashed;
 };
 
-static void answer(int socket, const char *root, nvml_t *nvml, const char *excuse)
+static void answer(int socket, const char *root, nvml_t *nvml, const char *why_none)
 {
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(struct gpu_device));
 
@@ -28,7 +31,7 @@ static void answer(int socket, const char *root, nvml_t *nvml, const char *excus
     amdgpu_read(root, devices);
     for (size_t i = 0; i < devices->len; i++)
         send(socket, &g_array_index(devices, struct gpu_device, i), sizeof(struct gpu_device), MSG_NOSIGNAL);
-    send(socket, excuse, strlen(excuse) + 1, MSG_NOSIGNAL);
+    send(socket, why_none, strlen(why_none) + 1, MSG_NOSIGNAL);
 }
 
 G_GNUC_NORETURN static void serve(int socket, const char *root)
@@ -38,17 +41,17 @@ G_GNUC_NORETURN static void serve(int socket, const char *root)
     char request;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* If it hangs, it must not hold the probe's connection open. */
+    /* If this child hangs, it must not hold the probe's connection open. */
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         dup2(nothing, stream);
     nvml_t *nvml = nvml_open(&error);
-    const char *excuse = nvml ? "NVIDIA's driver shows no GPU"
-                              : g_strconcat(error->message, ", and no AMD GPU is open to you", NULL);
+    const char *why_none = nvml ? "NVIDIA's driver shows no GPU"
+                                : g_strconcat(error->message, ", and no AMD GPU is open to you", NULL);
     /* A first reading starts the counters that need two. */
     if (nvml)
         nvml_read(nvml, g_array_new(FALSE, FALSE, sizeof(struct gpu_device)));
     while (read(socket, &request, 1) == 1)
-        answer(socket, root, nvml, excuse);
+        answer(socket, root, nvml, why_none);
     _exit(0);
 }
 
@@ -57,7 +60,7 @@ gpu_reader_t *gpu_reader_start(const char *root)
     gpu_reader_t *reader = g_new(gpu_reader_t, 1);
     int ends[2];
 
-    *reader = (gpu_reader_t){ -1, -1 };
+    *reader = (gpu_reader_t){ .child = -1, .socket = -1 };
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return reader;
     reader->child = fork();
@@ -90,7 +93,7 @@ void gpu_reader_stop(gpu_reader_t *reader)
 static bool await_answer(gpu_reader_t *reader, int timeout_ms, struct gpu_device *packet, GError **error)
 {
     int64_t deadline_us = g_get_monotonic_time() + timeout_ms * INT64_C(1000);
-    struct pollfd ready = { reader->socket, POLLIN };
+    struct pollfd ready = { .fd = reader->socket, .events = POLLIN };
 
     while (poll(&ready, 1, (int)MAX(0, (deadline_us - g_get_monotonic_time()) / 1000)) > 0) {
         ssize_t length = recv(reader->socket, packet, sizeof *packet, 0);

@@ -1,4 +1,7 @@
-/* Which of a node's processes are the job's. Each is judged when it appears, and ever more rarely after. */
+/*
+ * Finds out which of a node's processes are one job's. Each process is classified when it appears, and ever
+ * more rarely after that.
+ */
 #pragma once
 
 #include "probe/cgroup.h"
@@ -7,43 +10,49 @@
 struct job_processes {
     const struct target *target;
     cgroups_t *cgroups;
-    GHashTable *processes; /* pid to struct process: all that were seen, whatever their role */
-    GPtrArray *followed;   /* those that are not foreign, parents before their children */
-    GHashTable *sessions;  /* that the job's processes lead */
-    int64_t group;         /* the extra group that Grid Engine gives the job */
-    int64_t last_pid;      /* the kernel's newest, when /proc was last listed */
-    int64_t judge_at_ms;   /* the earliest of any process */
-    int64_t updated_ms;
-    unsigned listing; /* how often /proc was listed */
+    GHashTable *processes;  /* pid to struct process: all that were seen, whatever their role */
+    GPtrArray *followed;    /* those that are not foreign, parents before their children */
+    GHashTable *sessions;   /* the set of sessions that the job's processes lead */
+    int64_t group;          /* the extra group that Grid Engine gives the job */
+    int64_t last_pid;       /* the kernel's newest, when /proc was last listed */
+    int64_t classify_at_ms; /* when the next process is due to be classified, since boot */
+    int64_t updated_ms;     /* the time of the last update, since boot */
+    unsigned listing;       /* how often /proc was listed */
     int64_t ticks_per_second;
-    enum claim own_claim; /* whose cgroup the probe itself is in */
-    char *visible_gpus;   /* CUDA_VISIBLE_DEVICES or its like, as the job was given it */
-    GHashTable *surveyed; /* by pid, all of the node's processes, if a survey names the members */
+    enum claim own_claim;    /* whose cgroup the probe itself is in */
+    char *visible_gpus;      /* CUDA_VISIBLE_DEVICES or its like, as the job was given it */
+    GHashTable *node_by_pid; /* in an agent, which names the members itself: all of the node's processes */
 };
 
+/* Returns an empty set. `target` must outlive it; free it with job_processes_free(). */
 struct job_processes *job_processes_new(const struct target *target);
-void job_processes_free(struct job_processes *job_processes);
-
-/* Finds new processes and judges those that are due. `now_ms` is the time since boot. */
-void job_processes_update(struct job_processes *job_processes, int64_t now_ms);
+void job_processes_free(struct job_processes *job);
 
 /*
- * In place of that, where a survey of the whole node has read and judged the process. A member that is not
- * enrolled again before the next reading has gone, and `stat` must last until then.
+ * Finds new processes and classifies those that are due, unless an agent does that. `now_ms` is the time
+ * since boot.
  */
-void job_processes_enrol(struct job_processes *job_processes, pid_t pid, const struct process_stat *stat,
-                         int64_t now_ms);
+void job_processes_update(struct job_processes *job, int64_t now_ms);
 
-/* Forgets the followed processes that are marked as gone. */
-void job_processes_sweep(struct job_processes *job_processes);
+/*
+ * Adds a process that the agent has read and found to be the job's. `stat` must last until the next sample. A
+ * member that is not added again before each sample counts as gone.
+ */
+void job_processes_add_member(struct job_processes *job, pid_t pid, const struct process_stat *stat,
+                              int64_t now_ms);
 
-static inline struct process *job_processes_find(const struct job_processes *job_processes, pid_t pid)
+/* Frees the followed processes that are marked as gone. */
+void job_processes_forget_gone(struct job_processes *job);
+
+/* Returns the process with this pid, whatever its role, or NULL. The set keeps it. */
+static inline struct process *job_processes_find(const struct job_processes *job, pid_t pid)
 {
-    return g_hash_table_lookup(job_processes->processes, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(job->processes, GINT_TO_POINTER(pid));
 }
 
-static inline int64_t job_processes_age_ms(const struct job_processes *job_processes,
-                                           const struct process *process, int64_t now_ms)
+/* Returns how long ago the process started. `now_ms` is the time since boot. */
+static inline int64_t job_processes_age_ms(const struct job_processes *job, const struct process *process,
+                                           int64_t now_ms)
 {
-    return MAX(0, now_ms - process->stat.start_ticks * 1000 / job_processes->ticks_per_second);
+    return MAX(0, now_ms - process->stat.start_ticks * 1000 / job->ticks_per_second);
 }

@@ -10,7 +10,7 @@
 #define LONGEST_APPORTION_US 1000000
 #define MAX_ANCESTORS 64
 
-/* What a counter's rise adds, once the children's part that was counted while they lived is taken off. */
+/* Returns what a counter's rise adds, less what was counted for the process's children while they lived. */
 static int64_t not_yet_counted(struct process *process, enum counter counter, int64_t rise)
 {
     rise = MAX(rise, 0);
@@ -22,28 +22,30 @@ static int64_t not_yet_counted(struct process *process, enum counter counter, in
     return rise;
 }
 
-/* The nearest living ancestor will inherit its counters, if it waits for it. */
-static void tell_heir(const struct job_processes *job_processes, const struct process *gone)
+/*
+ * Tells the nearest living ancestor what was counted of a process that has gone. The kernel adds that to the
+ * ancestor's counters if it waits for the process.
+ */
+static void credit_ancestor(const struct job_processes *job, const struct process *gone)
 {
-    struct process *heir = job_processes_find(job_processes, gone->stat.parent);
+    struct process *ancestor = job_processes_find(job, gone->stat.parent);
 
-    for (int i = 0; heir && heir->is_gone && i < MAX_ANCESTORS; i++)
-        heir = job_processes_find(job_processes, heir->stat.parent);
-    if (!heir || heir->role == ROLE_FOREIGN)
+    for (int i = 0; ancestor && ancestor->is_gone && i < MAX_ANCESTORS; i++)
+        ancestor = job_processes_find(job, ancestor->stat.parent);
+    if (!ancestor || ancestor->role == ROLE_FOREIGN)
         return;
-    heir->counted[0][COUNTER_TICKS] += gone->stat.own_ticks + gone->stat.children_ticks;
-    heir->counted[0][COUNTER_READ] += gone->read_bytes;
-    heir->counted[0][COUNTER_WRITTEN] += gone->written_bytes;
+    ancestor->counted[0][COUNTER_TICKS] += gone->stat.own_ticks + gone->stat.children_ticks;
+    ancestor->counted[0][COUNTER_READ] += gone->read_bytes;
+    ancestor->counted[0][COUNTER_WRITTEN] += gone->written_bytes;
     for (int counter = 0; counter < COUNTERS; counter++)
-        heir->counted[0][counter] += gone->counted[0][counter];
+        ancestor->counted[0][counter] += gone->counted[0][counter];
 }
 
-static void read_traffic(const struct job_processes *job_processes, struct process *process,
-                         int64_t rises[COUNTERS])
+static void read_traffic(const struct job_processes *job, struct process *process, int64_t rises[COUNTERS])
 {
     int64_t read, written;
 
-    if (!process_read_traffic(process, job_processes->target->root, &read, &written))
+    if (!process_read_traffic(process, job->target->root, &read, &written))
         return;
     rises[COUNTER_READ] = not_yet_counted(process, COUNTER_READ, read - process->read_bytes);
     rises[COUNTER_WRITTEN] = not_yet_counted(process, COUNTER_WRITTEN, written - process->written_bytes);
@@ -51,11 +53,11 @@ static void read_traffic(const struct job_processes *job_processes, struct proce
     process->written_bytes = written;
 }
 
-static void count_process(struct meter *meter, const struct job_processes *job_processes,
-                          struct process *process, const struct process_stat *now, int64_t now_ms)
+static void count_process(struct meter *meter, const struct job_processes *job, struct process *process,
+                          const struct process_stat *now, int64_t now_ms)
 {
     int64_t rises[COUNTERS] = { 0 };
-    bool has_heirloom = process->counted[0][COUNTER_TICKS] || process->counted[0][COUNTER_WRITTEN];
+    bool has_lost_child = process->counted[0][COUNTER_TICKS] || process->counted[0][COUNTER_WRITTEN];
 
     process->new_ticks = MAX(0, now->own_ticks - process->stat.own_ticks);
     rises[COUNTER_TICKS] =
@@ -64,18 +66,20 @@ static void count_process(struct meter *meter, const struct job_processes *job_p
     /* A process that has used no CPU time has moved few bytes, and they are counted when it next does. */
     bool is_first = !is_known(process->measured_pages);
     if (process->role >= ROLE_OBSERVER &&
-        (rises[COUNTER_TICKS] || has_heirloom || is_first || now->is_waiting))
-        read_traffic(job_processes, process, rises);
+        (rises[COUNTER_TICKS] || has_lost_child || is_first || now->is_waiting))
+        read_traffic(job, process, rises);
     process->stat = *now;
     memcpy(process->counted[1], process->counted[0], sizeof process->counted[0]);
     memset(process->counted[0], 0, sizeof process->counted[0]);
 
     if (process->role == ROLE_MEMBER) {
         meter->member_ticks += rises[COUNTER_TICKS];
-        meter->members += !now->is_zombie;
-        meter->oldest_ms = MAX(meter->oldest_ms, job_processes_age_ms(job_processes, process, now_ms));
-        for (int counter = 0; !process->is_late && counter < COUNTERS; counter++)
-            meter->recent[counter] += rises[counter];
+        if (!now->is_zombie)
+            meter->members++;
+        meter->oldest_ms = MAX(meter->oldest_ms, job_processes_age_ms(job, process, now_ms));
+        if (!process->is_late)
+            for (int counter = 0; counter < COUNTERS; counter++)
+                meter->recent[counter] += rises[counter];
     } else if (process->is_charged) {
         meter->charged_ticks += rises[COUNTER_TICKS];
     } else if (process->role == ROLE_STRAY && !process->is_late) {
@@ -86,45 +90,49 @@ static void count_process(struct meter *meter, const struct job_processes *job_p
     process->is_late = false;
 }
 
-void meter_counters(struct meter *meter, struct job_processes *job_processes, int64_t now_ms)
+void meter_counters(struct meter *meter, struct job_processes *job, int64_t now_ms)
 {
-    const GPtrArray *followed = job_processes->followed;
+    const GPtrArray *followed = job->followed;
     g_autofree struct process_stat *stats = g_new(struct process_stat, followed->len);
 
     /* Parents are read first, so a child is never seen both alive and in its parent's counters. */
     for (size_t i = 0; i < followed->len; i++) {
         struct process *process = followed->pdata[i];
-        const struct process_stat *lent = g_steal_pointer(&process->lent_stat);
-        if (lent)
-            stats[i] = *lent;
-        process->is_gone = job_processes->surveyed
-                               ? !lent
-                               : !process_read_stat(process, job_processes->target->root, &stats[i]);
+        if (job->node_by_pid) {
+            process->is_gone = !process->shared_stat;
+            if (process->shared_stat)
+                stats[i] = *process->shared_stat;
+            process->shared_stat = NULL;
+        } else {
+            process->is_gone = !process_read_stat(process, job->target->root, &stats[i]);
+        }
     }
     for (size_t i = 0; i < followed->len; i++) {
         const struct process *process = followed->pdata[i];
-        if (process->is_gone)
-            tell_heir(job_processes, process);
-        meter->sharing_changed |= process->is_gone && process->others_bytes > 0;
+        if (!process->is_gone)
+            continue;
+        credit_ancestor(job, process);
+        if (process->others_bytes > 0)
+            meter->sharing_changed = true;
     }
     memset(meter->recent, 0, sizeof meter->recent);
     meter->stray_ticks = meter->members = meter->oldest_ms = 0;
     for (size_t i = 0; i < followed->len; i++)
         if (!((struct process *)followed->pdata[i])->is_gone)
-            count_process(meter, job_processes, followed->pdata[i], &stats[i], now_ms);
-    job_processes_sweep(job_processes);
+            count_process(meter, job, followed->pdata[i], &stats[i], now_ms);
+    job_processes_forget_gone(job);
 }
 
-static void read_resident(const struct job_processes *job_processes, struct process *process)
+static void read_resident(const struct job_processes *job, struct process *process)
 {
-    g_autofree char *status = file_text("%s/proc/%d/status", job_processes->target->root, process->pid);
-    const struct process *parent = job_processes_find(job_processes, process->stat.parent);
+    g_autofree char *status = file_text("%s/proc/%d/status", job->target->root, process->pid);
+    const struct process *parent = job_processes_find(job, process->stat.parent);
     bool is_first = !is_known(process->measured_pages);
 
     process->shmem_bytes = MAX(0, line_number(status, "RssShmem:")) * KIB;
     process->private_bytes = MAX(0, line_number(status, "RssAnon:")) * KIB + process->shmem_bytes;
     process->measured_pages = process->stat.resident_pages;
-    /* Until it can be measured: a new fork holds its parent's pages, and a new program none of them. */
+    /* Until its share is measured, a new fork holds its parent's pages, and a new program none of them. */
     if (is_first && process->stat.is_forked && parent && parent->role == process->role)
         process->others_bytes = MIN(process->private_bytes, parent->private_bytes);
     else if (process->was_forked && !process->stat.is_forked)
@@ -132,9 +140,9 @@ static void read_resident(const struct job_processes *job_processes, struct proc
     process->was_forked = process->stat.is_forked;
 }
 
-static void read_proportional(const struct job_processes *job_processes, struct process *process)
+static void read_proportional(const struct job_processes *job, struct process *process)
 {
-    g_autofree char *rollup = file_text("%s/proc/%d/smaps_rollup", job_processes->target->root, process->pid);
+    g_autofree char *rollup = file_text("%s/proc/%d/smaps_rollup", job->target->root, process->pid);
     int64_t own_kib = quantity_plus(line_number(rollup, "Pss_Anon:"), line_number(rollup, "Pss_Shmem:"));
 
     if (!is_known(own_kib))
@@ -144,27 +152,27 @@ static void read_proportional(const struct job_processes *job_processes, struct 
 }
 
 /* Only a fork, its parent, or a user of shared memory can hold pages together with another process. */
-static void apportion_shared(struct meter *meter, const struct job_processes *job_processes, int64_t now_ms)
+static void apportion_shared(struct meter *meter, const struct job_processes *job, int64_t now_ms)
 {
     g_autoptr(GHashTable) sharers = g_hash_table_new(NULL, NULL);
     int64_t began_us = g_get_monotonic_time(), spent_us = 0;
 
-    for (size_t i = 0; i < job_processes->followed->len; i++) {
-        struct process *process = job_processes->followed->pdata[i];
+    for (size_t i = 0; i < job->followed->len; i++) {
+        struct process *process = job->followed->pdata[i];
         if (process->role != ROLE_MEMBER)
             continue;
         if (process->stat.is_forked)
-            g_hash_table_add(sharers, job_processes_find(job_processes, process->stat.parent));
+            g_hash_table_add(sharers, job_processes_find(job, process->stat.parent));
         if (process->stat.is_forked || process->shmem_bytes > 0 || process->others_bytes > 0)
             g_hash_table_add(sharers, process);
     }
     /* A spell that runs out of time leaves the rest to the next sample. */
-    for (; meter->next_to_apportion < job_processes->followed->len; meter->next_to_apportion++) {
-        struct process *process = job_processes->followed->pdata[meter->next_to_apportion];
+    for (; meter->next_to_apportion < job->followed->len; meter->next_to_apportion++) {
+        struct process *process = job->followed->pdata[meter->next_to_apportion];
         if (spent_us > LONGEST_APPORTION_US)
             return;
         if (process->role == ROLE_MEMBER && g_hash_table_contains(sharers, process))
-            read_proportional(job_processes, process);
+            read_proportional(job, process);
         spent_us = g_get_monotonic_time() - began_us;
     }
     meter->next_to_apportion = 0;
@@ -173,24 +181,24 @@ static void apportion_shared(struct meter *meter, const struct job_processes *jo
     meter->apportion_at_ms = now_ms + rest_ms * (1 + meter->peers);
 }
 
-void meter_memory(struct meter *meter, const struct job_processes *job_processes, bool apportion,
-                  int64_t now_ms)
+void meter_memory(struct meter *meter, const struct job_processes *job, bool apportion, int64_t now_ms)
 {
-    for (size_t i = 0; i < job_processes->followed->len; i++) {
-        struct process *process = job_processes->followed->pdata[i];
+    for (size_t i = 0; i < job->followed->len; i++) {
+        struct process *process = job->followed->pdata[i];
         bool has_changed = process->measured_pages != process->stat.resident_pages;
         if (process->role >= ROLE_OBSERVER && has_changed)
-            read_resident(job_processes, process);
+            read_resident(job, process);
         /* Writing to a forked page copies it without changing the resident size. */
-        meter->sharing_changed |=
-            process->role == ROLE_MEMBER && (has_changed || (process->new_ticks && process->others_bytes));
+        bool may_have_copied = process->new_ticks > 0 && process->others_bytes > 0;
+        if (process->role == ROLE_MEMBER && (has_changed || may_have_copied))
+            meter->sharing_changed = true;
     }
     if (apportion && meter->sharing_changed && now_ms >= meter->apportion_at_ms)
-        apportion_shared(meter, job_processes, now_ms);
+        apportion_shared(meter, job, now_ms);
 
     meter->member_bytes = meter->charged_bytes = 0;
-    for (size_t i = 0; i < job_processes->followed->len; i++) {
-        const struct process *process = job_processes->followed->pdata[i];
+    for (size_t i = 0; i < job->followed->len; i++) {
+        const struct process *process = job->followed->pdata[i];
         if (process->role == ROLE_MEMBER)
             meter->member_bytes += process_needed_bytes(process);
         else if (process->is_charged)

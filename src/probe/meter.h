@@ -3,26 +3,32 @@
 
 #include "probe/job_processes.h"
 
+/* A meter starts as all zeros. */
 struct meter {
-    /* So far. */
+    /* CPU time so far. */
     int64_t member_ticks;
     int64_t charged_ticks; /* of observers inside the job's cgroups */
-    /* Since the previous update. */
+    /* Use since the previous reading. */
     int64_t recent[COUNTERS];
     int64_t stray_ticks;
-    /* At present. */
+    /* The state at the last reading. */
     int64_t members, oldest_ms;
     int64_t member_bytes, charged_bytes;
 
-    int64_t peers; /* how many more meters share the time that apportioning may take */
+    /*
+     * Apportioning divides shared pages among the processes that share them. It is costly, so it is rationed.
+     */
+    int64_t peers; /* how many other meters share the ration */
     bool sharing_changed;
-    int64_t apportion_at_ms;
-    size_t next_to_apportion;
+    int64_t apportion_at_ms;  /* not before this time since boot */
+    size_t next_to_apportion; /* the index of the followed process at which it goes on */
 };
 
-/* Reads the counters of every followed process, and forgets those that have gone. */
-void meter_counters(struct meter *meter, struct job_processes *job_processes, int64_t now_ms);
+/* Reads the counters of every followed process, and forgets the processes that have gone. */
+void meter_counters(struct meter *meter, struct job_processes *job, int64_t now_ms);
 
-/* Reads their memory. With `apportion`, pages that several of them share count once, which costs more. */
-void meter_memory(struct meter *meter, const struct job_processes *job_processes, bool apportion,
-                  int64_t now_ms);
+/*
+ * Reads the memory of every followed process. With `apportion`, pages that several of them share count once,
+ * which costs more.
+ */
+void meter_memory(struct meter *meter, const struct job_processes *job, bool apportion, int64_t now_ms);

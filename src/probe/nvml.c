@@ -1,9 +1,10 @@
-/* NVIDIA GPUs through NVML. The library is opened at run time, and any of its calls may be missing. */
+/* Reads NVIDIA GPUs through NVML. The library is opened at run time, and any of its calls may be missing. */
 #include "probe/gpu_device.h"
 
 #include "base/error.h"
 
 #include <dlfcn.h>
+#include <math.h>
 
 enum { NVML_SUCCESS = 0, NVML_NOT_FOUND = 6, NVML_TOO_SMALL = 7, NVML_NO_FUNCTION = 13 };
 
@@ -17,17 +18,18 @@ typedef void *handle_t;
 struct nvml {
     void *library;
     GHashTable *gpm_samples; /* a MIG instance's UUID to its previous counters */
-    int64_t previous_us, since_us;
+    int64_t previous_us;     /* when the GPUs were last read, since 1970 */
+    int64_t since_us;        /* how far back this reading asks for the processes' load */
 };
 
-/* Calls a function by name; the types of the arguments are those of its parameters. */
+/* Calls a function by name, or gives NVML_NO_FUNCTION. `types` is its list of parameters, in brackets. */
 #define CALL(nvml, name, types, ...)                                                                         \
     (dlsym((nvml)->library, name) ? ((int(*) types)dlsym((nvml)->library, name))(__VA_ARGS__)                \
                                   : NVML_NO_FUNCTION)
 
 nvml_t *nvml_open(GError **error)
 {
-    nvml_t nvml = { dlopen("libnvidia-ml.so.1", RTLD_NOW) };
+    nvml_t nvml = { .library = dlopen("libnvidia-ml.so.1", RTLD_NOW) };
 
     if (!nvml.library) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "there is no NVIDIA library (libnvidia-ml.so.1)");
@@ -52,7 +54,7 @@ static void read_memory(nvml_t *nvml, handle_t handle, struct gpu_device *device
     struct {
         unsigned version;
         unsigned long long total, reserved, free, used;
-    } memory = { sizeof memory | 2 << 24 };
+    } memory = { .version = sizeof memory | 2 << 24 }; /* NVML's mark for version 2 of a struct */
     struct {
         unsigned long long total, free, used;
     } older = { 0 };
@@ -66,6 +68,7 @@ static void read_memory(nvml_t *nvml, handle_t handle, struct gpu_device *device
     }
 }
 
+/* Returns the device's entry for a pid, which is added if need be. Returns NULL if there is no room. */
 static struct gpu_process *process_on(struct gpu_device *device, int64_t pid)
 {
     for (int64_t i = 0; i < device->process_count; i++)
@@ -73,16 +76,18 @@ static struct gpu_process *process_on(struct gpu_device *device, int64_t pid)
             return &device->processes[i];
     if (device->process_count == MAX_GPU_PROCESSES)
         return NULL;
-    device->processes[device->process_count] = (struct gpu_process){ pid, UNKNOWN, UNKNOWN };
+    device->processes[device->process_count] =
+        (struct gpu_process){ .pid = pid, .mem_bytes = UNKNOWN, .util_permille = UNKNOWN };
     return &device->processes[device->process_count++];
 }
 
-/* Every version of the record starts so. */
+/* Every version of NVML's record of a process starts with these fields. */
 struct process_record {
     unsigned pid;
     unsigned long long mem_bytes; /* all ones, which reads as UNKNOWN, if not available */
 };
 
+/* Returns true if each record has a possible pid when the records are taken to be `stride` bytes long. */
 static bool pids_fit(const char *records, size_t count, size_t stride)
 {
     for (size_t i = 0; i < count; i++) {
@@ -131,15 +136,16 @@ static void read_processes(nvml_t *nvml, handle_t handle, struct gpu_device *dev
         size_t stride;
     } versions[] = { { "_v3", 24 }, { "_v2", 24 }, { "", 16 } };
 
-    /* Without the compute list, the others would make a busy GPU look unused. */
-    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds) && (kind == 0 || is_known(device->process_count));
-         kind++) {
+    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
         for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
             g_autofree char *name =
                 g_strconcat("nvmlDeviceGet", kinds[kind], "RunningProcesses", versions[i].suffix, NULL);
             if (read_process_list(nvml, handle, name, versions[i].stride, device))
                 break;
         }
+        /* Without the compute list, the others would make a busy GPU look unused. */
+        if (!is_known(device->process_count))
+            return;
     }
 }
 
@@ -158,12 +164,15 @@ static void read_process_loads(nvml_t *nvml, handle_t handle, struct gpu_device 
 
     if (status != NVML_SUCCESS && status != NVML_NOT_FOUND)
         return;
+    if (status == NVML_NOT_FOUND)
+        count = 0;
     for (int64_t p = 0; p < device->process_count; p++) {
-        int64_t sum = 0, samples = 0; /* an idle process is left out */
-        for (size_t i = 0; status == NVML_SUCCESS && i < count; i++) {
-            bool matches = loads[i].pid == device->processes[p].pid && loads[i].compute <= 100;
-            sum += matches ? loads[i].compute * 10 : 0;
-            samples += matches;
+        int64_t sum = 0, samples = 0; /* NVML has no samples of an idle process */
+        for (size_t i = 0; i < count; i++) {
+            if (loads[i].pid == device->processes[p].pid && loads[i].compute <= 100) {
+                sum += loads[i].compute * 10;
+                samples++;
+            }
         }
         device->processes[p].util_permille = samples ? sum / samples : 0;
     }
@@ -192,10 +201,17 @@ static int64_t gpm_utilisation(nvml_t *nvml, void *before, void *after)
             double value;
             char *names[3];
         } metrics[GPM_METRIC_ROOM];
-    } request = { 1, 1, before, after, { { GPM_GRAPHICS_UTIL } } };
+    } request = {
+        .version = 1,
+        .count = 1,
+        .before = before,
+        .after = after,
+        .metrics = { { .id = GPM_GRAPHICS_UTIL } },
+    };
 
-    if (CALL(nvml, "nvmlGpmMetricsGet", (void *), &request) != NVML_SUCCESS || request.metrics[0].status ||
-        !(request.metrics[0].value >= 0))
+    if (CALL(nvml, "nvmlGpmMetricsGet", (void *), &request) != NVML_SUCCESS ||
+        request.metrics[0].status != NVML_SUCCESS || isnan(request.metrics[0].value) ||
+        request.metrics[0].value < 0)
         return UNKNOWN;
     return (int64_t)(MIN(request.metrics[0].value, 100) * 10);
 }

@@ -4,19 +4,19 @@
 
 #include <string.h>
 
-#define LONGEST_UNJUDGED_MS (10 * MINUTE * 1000)
-#define YOUNG_MS 500 /* until then it may yet change its owner */
+#define LONGEST_RECHECK_MS (10 * MINUTE * 1000)
+#define YOUNG_MS 500 /* until this age a process may yet change its owner */
 
 bool is_step_daemon_name(const char *command)
 {
     return g_str_equal(command, "slurmstepd") || g_str_equal(command, "sge_shepherd");
 }
 
-static bool may_start_jobs(const struct node_processes *survey, const char *command)
+static bool may_start_jobs(const struct node_processes *node, const char *command)
 {
     static const char *const daemons[] = { "slurmd", "pbs_mom", "sge_execd", "sbatchd", "res", NULL };
 
-    return g_strv_contains(daemons, command) || (survey->adopts_logins && g_str_has_prefix(command, "sshd"));
+    return g_strv_contains(daemons, command) || (node->adopts_logins && g_str_has_prefix(command, "sshd"));
 }
 
 bool origin_adopts_logins(const char *root)
@@ -40,9 +40,13 @@ struct origin origin_of_child(const struct resident *parent)
     return says_nothing ? origin_of(TIE_UNKNOWN) : parent->origin;
 }
 
-static struct origin in_job(struct job_key job, bool is_firm)
+static struct origin in_job(struct job_key job, bool is_confirmed)
 {
-    return (struct origin){ TIE_JOB, { job.number, job.task, job.scheduler }, is_firm };
+    return (struct origin){
+        .tie = TIE_JOB,
+        .job = { .number = job.number, .task = job.task, .scheduler = job.scheduler },
+        .is_confirmed = is_confirmed,
+    };
 }
 
 static bool is_definite(struct job_key key)
@@ -50,134 +54,147 @@ static bool is_definite(struct job_key key)
     return is_known(key.number) && !key.is_vague;
 }
 
-static struct job_key read_cgroups(const struct node_processes *survey, pid_t pid)
+static struct job_key read_cgroups(const struct node_processes *node, pid_t pid)
 {
-    g_autofree char *text = file_text("%s/proc/%d/cgroup", survey->root, pid);
+    g_autofree char *text = file_text("%s/proc/%d/cgroup", node->root, pid);
     struct job_key key = NO_JOB;
 
-    for (char *rest = text, *line; !names_a_job(key) && (line = strsep(&rest, "\n"));)
-        if (strchr(line, '/') && !g_str_has_suffix(line, ":/"))
-            key = job_in_cgroup(strchr(line, '/'));
+    for (char *rest = text; rest && !names_a_job(key);) {
+        const char *line = strsep(&rest, "\n");
+        const char *path = strchr(line, '/');
+        if (path && !g_str_has_suffix(line, ":/"))
+            key = job_in_cgroup(path);
+    }
     return key;
 }
 
-/* Reading this takes a lock that a process which waits for a file server may hold for ever. */
-static char *read_from_memory(const struct node_processes *survey, const struct resident *resident,
+/*
+ * Reads a process's environ or cmdline. That takes a lock, which a process that waits for a file server may
+ * hold for ever, so such a process gives NULL.
+ */
+static char *read_from_memory(const struct node_processes *node, const struct resident *process,
                               const char *name)
 {
-    return resident->stat.is_waiting ? NULL : file_text("%s/proc/%d/%s", survey->root, resident->pid, name);
+    return process->stat.is_waiting ? NULL : file_text("%s/proc/%d/%s", node->root, process->pid, name);
 }
 
-static struct origin judge_step_daemon(const struct node_processes *survey, const struct resident *resident)
+static struct origin classify_step_daemon(const struct node_processes *node, const struct resident *process)
 {
-    g_autofree char *title = read_from_memory(survey, resident, "cmdline");
+    g_autofree char *title = read_from_memory(node, process, "cmdline");
     struct job_key job = job_in_title(title);
 
     if (is_known(job.number))
         return in_job(job, true);
-    return resident->origin.tie == TIE_JOB ? resident->origin : origin_of(TIE_SOME_JOB);
+    return process->origin.tie == TIE_JOB ? process->origin : origin_of(TIE_SOME_JOB);
 }
 
-/* A shepherd works in its job's spool folder. */
-static void note_shepherd(const struct node_processes *survey, struct resident *shepherd)
+/* Notes the group that Grid Engine gives a shepherd's job. A shepherd works in that job's spool folder. */
+static void note_shepherd(const struct node_processes *node, struct resident *shepherd)
 {
-    shepherd->job_group = file_number("%s/proc/%d/cwd/addgrpid", survey->root, shepherd->pid);
+    shepherd->job_group = file_number("%s/proc/%d/cwd/addgrpid", node->root, shepherd->pid);
     if (shepherd->job_group > 0)
-        g_hash_table_insert(survey->shepherds, GUINT_TO_POINTER(shepherd->job_group),
+        g_hash_table_insert(node->shepherds, GUINT_TO_POINTER(shepherd->job_group),
                             GINT_TO_POINTER(shepherd->pid));
 }
 
-static const struct resident *find_shepherd(const struct node_processes *survey, const char *status)
+static const struct resident *find_shepherd(const struct node_processes *node, const char *status)
 {
     const char *groups = line_after(status, "Groups:\t");
 
     for (int64_t group; groups && scan_count(&groups, &group); scan_char(&groups, ' ')) {
         const struct resident *shepherd = node_processes_find(
-            survey, GPOINTER_TO_INT(g_hash_table_lookup(survey->shepherds, GUINT_TO_POINTER(group))));
+            node, GPOINTER_TO_INT(g_hash_table_lookup(node->shepherds, GUINT_TO_POINTER(group))));
         if (shepherd && shepherd->job_group == group)
             return shepherd;
     }
     return NULL;
 }
 
-/* The job that it descends from or did when it was last judged, else that of its session or group. */
-static const struct origin *inherited_job(const struct node_processes *survey,
-                                          const struct resident *resident, const char *status)
+/*
+ * Returns the job of the process's parent, else the one that it had when it was last classified, else that of
+ * its session or group. Returns NULL if there is none.
+ */
+static const struct origin *inherited_job(const struct node_processes *node, const struct resident *process,
+                                          const char *status)
 {
-    const struct resident *kin[] = { node_processes_find(survey, resident->stat.parent), resident,
-                                     node_processes_find(survey, resident->stat.session),
-                                     find_shepherd(survey, status) };
+    const struct resident *relatives[] = { node_processes_find(node, process->stat.parent), process,
+                                           node_processes_find(node, process->stat.session),
+                                           find_shepherd(node, status) };
 
-    for (size_t i = 0; i < G_N_ELEMENTS(kin); i++)
-        if (kin[i] && kin[i]->pid != 1 && kin[i]->origin.tie == TIE_JOB)
-            return &kin[i]->origin;
+    for (size_t i = 0; i < G_N_ELEMENTS(relatives); i++)
+        if (relatives[i] && relatives[i]->pid != 1 && relatives[i]->origin.tie == TIE_JOB)
+            return &relatives[i]->origin;
     return NULL;
 }
 
-/* It has no mark of any job. A service has an environment, or is root's; a job's orphan may have shed its
- * own. */
-static struct origin judge_unmarked(const struct resident *resident, const struct resident *parent,
-                                    const char *environment)
+/*
+ * Classifies a process that has no mark of any job. A service has an environment or is root's, whereas a
+ * job's orphan may have dropped its environment.
+ */
+static struct origin classify_unmarked(const struct resident *process, const struct resident *parent,
+                                       const char *environment)
 {
-    if (resident->stat.parent == 0)
+    if (process->stat.parent == 0)
         return origin_of(TIE_OUTSIDE);
     if (parent && parent->pid != 1)
         return origin_of_child(parent);
-    if (resident->origin.tie != TIE_UNKNOWN)
-        return resident->origin;
-    return origin_of(parent && (resident->uid == 0 || (environment && *environment)) ? TIE_OUTSIDE
-                                                                                     : TIE_UNKNOWN);
+    if (process->origin.tie != TIE_UNKNOWN)
+        return process->origin;
+    bool is_service = parent && (process->uid == 0 || (environment && *environment));
+    return origin_of(is_service ? TIE_OUTSIDE : TIE_UNKNOWN);
 }
 
-static struct origin judge(const struct node_processes *survey, const struct resident *resident,
-                           const char *status)
+static struct origin classify(const struct node_processes *node, const struct resident *process,
+                              const char *status)
 {
-    struct job_key placed = read_cgroups(survey, resident->pid);
+    struct job_key by_cgroup = read_cgroups(node, process->pid);
 
-    if (is_definite(placed))
-        return in_job(placed, true);
-    if (resident->is_step_daemon)
-        return judge_step_daemon(survey, resident);
+    if (is_definite(by_cgroup))
+        return in_job(by_cgroup, true);
+    if (process->is_step_daemon)
+        return classify_step_daemon(node, process);
     /* Ancestry comes first, since launchers copy the first node's environment to the others. */
-    const struct origin *inherited = inherited_job(survey, resident, status);
-    const struct resident *parent = node_processes_find(survey, resident->stat.parent);
-    g_autofree char *environment = inherited ? NULL : read_from_memory(survey, resident, "environ");
-    struct job_key said = inherited ? inherited->job : job_in_environment(environment, survey->host);
+    const struct origin *inherited = inherited_job(node, process, status);
+    const struct resident *parent = node_processes_find(node, process->stat.parent);
+    g_autofree char *environment = inherited ? NULL : read_from_memory(node, process, "environ");
+    struct job_key named = inherited ? inherited->job : job_in_environment(environment, node->host);
 
-    if (placed.is_vague) {
-        bool fits =
-            said.scheduler == placed.scheduler && (!is_known(placed.number) || said.number == placed.number);
-        return fits ? in_job(said, inherited ? inherited->is_firm : true) : origin_of(TIE_SOME_JOB);
+    if (by_cgroup.is_vague) {
+        bool fits = named.scheduler == by_cgroup.scheduler &&
+                    (!is_known(by_cgroup.number) || named.number == by_cgroup.number);
+        if (!fits)
+            return origin_of(TIE_SOME_JOB);
+        return in_job(named, !inherited || inherited->is_confirmed);
     }
     if (inherited)
         return *inherited;
-    if (is_definite(said))
-        return in_job(said, parent && (parent->is_step_daemon || parent->may_start_jobs));
-    struct origin origin = judge_unmarked(resident, parent, environment);
-    return said.is_vague && origin.tie == TIE_OUTSIDE ? origin_of(TIE_UNKNOWN) : origin;
+    if (is_definite(named))
+        return in_job(named, parent && (parent->is_step_daemon || parent->may_start_jobs));
+    struct origin origin = classify_unmarked(process, parent, environment);
+    return named.is_vague && origin.tie == TIE_OUTSIDE ? origin_of(TIE_UNKNOWN) : origin;
 }
 
-void origin_judge(const struct node_processes *survey, struct resident *resident)
+void origin_classify(const struct node_processes *node, struct resident *process)
 {
-    g_autofree char *status = file_text("%s/proc/%d/status", survey->root, resident->pid);
-    int64_t age_ms = MAX(0, survey->now_ms - resident->stat.start_ticks * 1000 / survey->ticks_per_second);
+    g_autofree char *status = file_text("%s/proc/%d/status", node->root, process->pid);
+    int64_t age_ms = MAX(0, node->now_ms - process->stat.start_ticks * 1000 / node->ticks_per_second);
 
-    /* A process can join a job after it starts, so only a job's own are settled. */
-    resident->judge_at_ms = survey->now_ms + MIN(4 * age_ms, LONGEST_UNJUDGED_MS);
+    /* A process can join a job after it starts, so it is looked at again until it is known to be a job's. */
+    process->classify_at_ms = node->now_ms + MIN(4 * age_ms, LONGEST_RECHECK_MS);
     if (!is_known(line_number(status, "Uid:")))
         return;
-    resident->uid = line_number(status, "Uid:");
-    resident->gid = MAX(0, line_number(status, "Gid:"));
-    /* Anybody can take such a name. */
-    resident->is_step_daemon = resident->uid == 0 && is_step_daemon_name(resident->stat.command);
-    resident->may_start_jobs = resident->uid == 0 && may_start_jobs(survey, resident->stat.command);
-    resident->origin = judge(survey, resident, status);
-    if (resident->is_step_daemon && g_str_equal(resident->stat.command, "sge_shepherd"))
-        note_shepherd(survey, resident);
+    process->uid = line_number(status, "Uid:");
+    process->gid = MAX(0, line_number(status, "Gid:"));
+    /* Anybody can take a daemon's name, so only root's processes count. */
+    process->is_step_daemon = process->uid == 0 && is_step_daemon_name(process->stat.command);
+    process->may_start_jobs = process->uid == 0 && may_start_jobs(node, process->stat.command);
+    process->origin = classify(node, process, status);
+    if (process->is_step_daemon && g_str_equal(process->stat.command, "sge_shepherd"))
+        note_shepherd(node, process);
     /* A shepherd's title names no task, so its job is known only from what it starts. */
-    struct resident *parent = node_processes_find(survey, resident->stat.parent);
-    if (parent && parent->job_group > 0 && resident->origin.tie == TIE_JOB)
-        parent->origin = resident->origin;
-    if (resident->origin.is_firm && age_ms > YOUNG_MS)
-        resident->judge_at_ms = INT64_MAX;
+    struct resident *parent = node_processes_find(node, process->stat.parent);
+    if (parent && parent->job_group > 0 && process->origin.tie == TIE_JOB)
+        parent->origin = process->origin;
+    if (process->origin.is_confirmed && age_ms > YOUNG_MS)
+        process->classify_at_ms = INT64_MAX;
 }

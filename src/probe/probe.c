@@ -37,8 +37,9 @@ int64_t probe_clock_under(const char *root)
     const char *cursor = uptime;
     int64_t now_ms;
 
-    return cursor && scan_scaled(&cursor, 1000, &now_ms) && now_ms < LAST_TIME * 1000 ? now_ms
-                                                                                      : probe_clock_ms();
+    if (cursor && scan_scaled(&cursor, 1000, &now_ms) && now_ms < LAST_TIME * 1000)
+        return now_ms;
+    return probe_clock_ms();
 }
 
 static int64_t microseconds(const probe_t *probe, int64_t ticks)
@@ -52,7 +53,7 @@ static int64_t read_counters(probe_t *probe, int *version)
     int64_t before_us = probe->cgroup_us;
 
     job_processes_update(probe->job_processes, probe_clock_under(probe->target.root));
-    /* The clock is read next to the counters, since the census can take a while. */
+    /* The clock is read again next to the counters, since finding the processes can take a while. */
     probe->read_ms = probe_clock_under(probe->target.root);
     meter_counters(&probe->meter, probe->job_processes, probe->read_ms);
     int64_t total_us = cgroups_cpu_us(probe->job_processes->cgroups, version);
@@ -60,7 +61,7 @@ static int64_t read_counters(probe_t *probe, int *version)
         is_known(total_us) ? MAX(0, total_us - microseconds(probe, probe->meter.charged_ticks)) : UNKNOWN;
     if (is_known(probe->cgroup_us) && is_known(before_us))
         return MAX(0, probe->cgroup_us - before_us);
-    if (is_known(probe->cgroup_us) && probe->job_processes->surveyed && !probe->has_sampled)
+    if (is_known(probe->cgroup_us) && probe->job_processes->node_by_pid && !probe->has_sampled)
         return 0;
     *version = 0;
     return microseconds(probe, probe->meter.recent[COUNTER_TICKS]);
@@ -71,7 +72,7 @@ probe_t *probe_new(const struct target *target)
     probe_t *probe = g_new(probe_t, 1);
     int version;
 
-    *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
+    *probe = (probe_t){ .target = *target, .cgroup_us = UNKNOWN };
     if (target->gpus != 0)
         probe->gpus = gpu_reader_start(target->root);
     probe->job_processes = job_processes_new(&probe->target);
@@ -80,13 +81,13 @@ probe_t *probe_new(const struct target *target)
     return probe;
 }
 
-probe_t *probe_new_surveyed(const struct target *target, GHashTable *surveyed)
+probe_t *probe_new_for_agent(const struct target *target, GHashTable *node_by_pid)
 {
     probe_t *probe = g_new(probe_t, 1);
 
-    *probe = (probe_t){ *target, .cgroup_us = UNKNOWN };
+    *probe = (probe_t){ .target = *target, .cgroup_us = UNKNOWN };
     probe->job_processes = job_processes_new(&probe->target);
-    probe->job_processes->surveyed = surveyed;
+    probe->job_processes->node_by_pid = node_by_pid;
     return probe;
 }
 
@@ -115,7 +116,9 @@ static int by_load(const void *left, const void *right)
 
     if (a->new_ticks != b->new_ticks)
         return a->new_ticks > b->new_ticks ? -1 : 1;
-    return (a->private_bytes < b->private_bytes) - (a->private_bytes > b->private_bytes);
+    if (a->private_bytes != b->private_bytes)
+        return a->private_bytes > b->private_bytes ? -1 : 1;
+    return 0;
 }
 
 static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *sample)
@@ -131,14 +134,18 @@ static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *s
     for (size_t i = 0; i < MIN(members->len, BUSIEST_PROCESSES); i++) {
         const struct process *process = members->pdata[i];
         struct process_sample *busy = shape_new(&process_sample_shape);
-        *busy = (struct process_sample){ g_strdup(process->stat.command), process->pid, process->stat.threads,
-                                         microseconds(probe, process->new_ticks) / span_ms,
-                                         process->private_bytes };
+        *busy = (struct process_sample){
+            .command = g_strdup(process->stat.command),
+            .pid = process->pid,
+            .threads = process->stat.threads,
+            .millicores = microseconds(probe, process->new_ticks) / span_ms,
+            .mem_bytes = process->private_bytes,
+        };
         g_ptr_array_add(sample->busiest, busy);
     }
 }
 
-/* Returns the version of the cgroup that gave it, or 0. */
+/* Fills in the sample's memory, and returns the version of the cgroup that gave it, or 0 for /proc. */
 static int read_memory(probe_t *probe, struct sample *sample)
 {
     int version = 0;
@@ -176,7 +183,8 @@ struct sample *probe_sample(probe_t *probe)
     const struct meter *meter = &probe->meter;
     int64_t before_ms = probe->read_ms;
     int cpu_version;
-    int64_t used_us = read_counters(probe, &cpu_version), span_ms = MAX(1, probe->read_ms - before_ms);
+    int64_t used_us = read_counters(probe, &cpu_version);
+    int64_t span_ms = MAX(1, probe->read_ms - before_ms);
 
     sample->millicores = used_us / span_ms;
     probe->cpu_us =
@@ -187,7 +195,8 @@ struct sample *probe_sample(probe_t *probe)
     sample->read_rate = meter->recent[COUNTER_READ] * 1000 / span_ms;
     sample->write_rate = meter->recent[COUNTER_WRITTEN] * 1000 / span_ms;
     sample->processes = meter->members;
-    sample->source = name_source(cpu_version, read_memory(probe, sample));
+    int memory_version = read_memory(probe, sample);
+    sample->source = name_source(cpu_version, memory_version);
     cgroups_read_cpuset(probe->job_processes->cgroups, sample);
     list_busiest(probe, span_ms, sample);
     if (probe->gpus)
@@ -196,7 +205,7 @@ struct sample *probe_sample(probe_t *probe)
     return sample;
 }
 
-struct sample *probe_sample_surveyed(probe_t *probe, size_t other_jobs)
+struct sample *probe_sample_for_agent(probe_t *probe, size_t other_jobs)
 {
     bool is_first = !probe->has_sampled;
 

@@ -2,28 +2,42 @@
 #pragma once
 
 #include "model/sample.h"
-#include "probe/target.h"
+#include "probe/job_processes.h"
 
 typedef struct probe probe_t;
 
-/* Takes the first reading, from which the first sample's rates start. The target's texts must outlive it. */
+/*
+ * Returns a probe that has taken its first reading, from which the first sample's rates start. The target is
+ * copied, but its texts must outlive the probe. Free it with probe_free().
+ */
 probe_t *probe_new(const struct target *target);
 void probe_free(probe_t *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(probe_t, probe_free)
 
+/* Returns a sample, whose rates cover the time since the previous one. The caller frees it. */
 struct sample *probe_sample(probe_t *probe);
 
 /*
- * For a survey of the whole node, which reads the GPUs and enrols the job's processes in the probe's census
- * before each sample. `surveyed` has all processes by pid. The first sample has no rates.
+ * Returns a probe for an agent, which reads the whole node once for all its jobs. So the agent adds the job's
+ * processes before each sample, and the GPUs after it. `node_by_pid` has all of the node's processes. Free
+ * the probe with probe_free().
  */
-probe_t *probe_new_surveyed(const struct target *target, GHashTable *surveyed);
-struct sample *probe_sample_surveyed(probe_t *probe, size_t other_jobs);
+probe_t *probe_new_for_agent(const struct target *target, GHashTable *node_by_pid);
+
+/*
+ * Returns a sample from such a probe; the first has no rates. `other_jobs` share the time that costly
+ * readings may take. The caller frees the sample.
+ */
+struct sample *probe_sample_for_agent(probe_t *probe, size_t other_jobs);
+
+/* Returns the job's processes, which the probe keeps. */
 struct job_processes *probe_job_processes(const probe_t *probe);
+
+/* Returns the probe's copy of its target, in which an agent notes the GPUs as it learns of them. */
 struct target *probe_target(probe_t *probe);
 
-/* Milliseconds since boot, like the start times of processes. */
+/* Returns the milliseconds since boot, the clock by which processes' starts are given. */
 int64_t probe_clock_ms(void);
 
-/* The same below a root, since a captured tree has its own time. */
+/* Returns the milliseconds since boot below `root`, since a captured tree has its own time. */
 int64_t probe_clock_under(const char *root);

@@ -13,7 +13,7 @@
 #define FLAG_KERNEL 0x00200000       /* PF_KTHREAD */
 #define MAX_KEPT_DESCRIPTOR 900      /* leaves room under the usual limit of 1024 */
 
-/* Their numbers in proc(5). */
+/* The numbers of the fields of /proc/PID/stat, as in proc(5). */
 enum {
     PPID = 4,
     SESSION = 6,
@@ -32,6 +32,7 @@ enum {
 
 static bool parse_stat(const char *text, struct process_stat *stat)
 {
+    static const int bounded[] = { UTIME, STIME, CUTIME, CSTIME, START, RSS };
     /* The name may hold anything, brackets too. */
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     int64_t fields[RSS + 1] = { 0 };
@@ -46,9 +47,9 @@ static bool parse_stat(const char *text, struct process_stat *stat)
         while (*cursor && *cursor != ' ')
             cursor++;
     }
-    if ((fields[UTIME] | fields[STIME] | fields[CUTIME] | fields[CSTIME] | fields[START] | fields[RSS]) >=
-        MAX_TICKS)
-        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(bounded); i++)
+        if (fields[bounded[i]] >= MAX_TICKS)
+            return false;
     *stat = (struct process_stat){
         .parent = (pid_t)fields[PPID],
         .session = (pid_t)fields[SESSION],
@@ -71,7 +72,7 @@ static bool parse_stat(const char *text, struct process_stat *stat)
     return true;
 }
 
-static void release(int *file)
+void close_kept_file(int *file)
 {
     if (*file >= 0)
         close(*file);
@@ -80,8 +81,8 @@ static void release(int *file)
 
 void process_release(struct process *process)
 {
-    release(&process->stat_file);
-    release(&process->io_file);
+    close_kept_file(&process->stat_file);
+    close_kept_file(&process->io_file);
 }
 
 /* Opening a file costs more than reading it, so it stays open. */
@@ -93,7 +94,7 @@ static bool read_kept(int *file, const char *root, pid_t pid, const char *name, 
     }
     ssize_t length = *file < 0 ? -1 : pread(*file, text, TEXT_BYTES - 1, 0);
     if (*file > MAX_KEPT_DESCRIPTOR)
-        release(file);
+        close_kept_file(file);
     text[MAX(length, 0)] = '\0';
     return length > 0;
 }
@@ -126,8 +127,9 @@ struct process *process_new(pid_t pid)
 {
     struct process *process = g_new(struct process, 1);
 
-    *process = (struct process){ pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .io_file = -1,
-                                 .measured_pages = UNKNOWN };
+    *process = (struct process){
+        .pid = pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .io_file = -1, .measured_pages = UNKNOWN
+    };
     return process;
 }
 

@@ -1,9 +1,9 @@
-/* One process, as /proc shows it. */
+/* Reads one process from /proc. */
 #pragma once
 
 #include "probe/target.h"
 
-/* From /proc/PID/stat. Times are in clock ticks. */
+/* What /proc/PID/stat says. Times are in clock ticks, and the start is counted from boot. */
 struct process_stat {
     char command[64];
     pid_t parent, session;
@@ -17,6 +17,7 @@ struct process_stat {
     int64_t tty, minor_faults, major_faults;
 };
 
+/* What a process is to the job. The order matters: from ROLE_OBSERVER on, memory and traffic are read. */
 enum role {
     ROLE_FOREIGN,  /* of another job or user, or a daemon */
     ROLE_STRAY,    /* the user's, but of no job */
@@ -27,20 +28,21 @@ enum role {
 /* The counters that a parent inherits from the children that it waits for. */
 enum counter { COUNTER_TICKS, COUNTER_READ, COUNTER_WRITTEN, COUNTERS };
 
+/* A process that a probe has seen, and what has been counted of it. */
 struct process {
     pid_t pid;
     enum role role;
     struct process_stat stat;
-    const struct process_stat *lent_stat; /* what a survey has just read, which spares reading it again */
-    int stat_file, io_file;               /* kept open while the process is followed, else -1 */
-    bool is_charged;                      /* an observer that the job's cgroups count */
-    enum claim title;                     /* of a daemon that starts a job's processes */
+    const struct process_stat *shared_stat; /* what an agent has just read, which spares reading it again */
+    int stat_file, io_file;                 /* kept open while the process is followed, else -1 */
+    bool is_charged;                        /* an observer that the job's cgroups count */
+    enum claim title;                       /* of a step daemon: whose job its title names */
     bool of_other_job;
     bool is_late; /* it was found long after it started, so what it has used is not recent */
     bool is_gone;
-    unsigned listing;    /* the last listing of /proc that had it */
-    int64_t judge_at_ms; /* when its role is next looked at */
-    int64_t new_ticks;   /* its own, since the previous sample */
+    unsigned listing;       /* the last listing of /proc that had it */
+    int64_t classify_at_ms; /* when its role is next looked at */
+    int64_t new_ticks;      /* its own, since the previous sample */
     int64_t read_bytes, written_bytes;
     /* What was already counted for children that have gone: since this sample, and since the one before. */
     int64_t counted[2][COUNTERS];
@@ -51,25 +53,36 @@ struct process {
     int64_t others_bytes; /* the part of private_bytes that other processes answer for */
 };
 
-/* False if it has gone. `file` is -1 or its stat, which is left open while descriptors are plenty. */
+/*
+ * Reads /proc/PID/stat, and returns false if the process has gone. `file` is -1 or that file's descriptor,
+ * which is left open while descriptors are plenty.
+ */
 bool stat_read(int *file, const char *root, pid_t pid, struct process_stat *stat);
 
-/* One of which nothing has been read. */
-struct process *process_new(pid_t pid);
+/* Closes a descriptor that a reading left open, if any, and sets it to -1. */
+void close_kept_file(int *file);
 
-/* NULL if it has gone. */
-struct process *process_open(const char *root, pid_t pid);
+/* Returns a process of which nothing has been read. Free it with process_free(). */
+struct process *process_new(pid_t pid);
 void process_free(struct process *process);
 
-/* Reads its stat afresh, without storing it. False if it has gone, or its pid has been given to another. */
+/* Returns a process with its stat, or NULL if it has gone. Free it with process_free(). */
+struct process *process_open(const char *root, pid_t pid);
+
+/*
+ * Reads the process's stat afresh into `stat`. Returns false if the process has gone, even if another now has
+ * its pid.
+ */
 bool process_read_stat(struct process *process, const char *root, struct process_stat *stat);
 
+/* Reads how many bytes the process has read and written so far. Returns false if /proc does not tell. */
 bool process_read_traffic(struct process *process, const char *root, int64_t *read_bytes,
                           int64_t *written_bytes);
 
-/* Stops holding descriptors for it. */
+/* Closes the descriptors that were kept open for the process. */
 void process_release(struct process *process);
 
+/* Returns the process's resident memory, less the share that other processes answer for. */
 static inline int64_t process_needed_bytes(const struct process *process)
 {
     return MAX(0, process->private_bytes - process->others_bytes);

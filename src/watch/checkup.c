@@ -88,7 +88,7 @@ static void check_gpus(table_t *table)
         find(table, "gpus", WARNING, "%s; that is normal on a login node", error->message);
 }
 
-static void judge_frame(table_t *table, const struct job *job, const struct frame *frame)
+static void check_frame(table_t *table, const struct job *job, const struct frame *frame)
 {
     const struct sample *answer = NULL, *silence = NULL, *no_gpus = NULL;
     size_t answered = 0;
@@ -125,14 +125,14 @@ static void try_job(table_t *table, const struct search *search, const char *id)
              error ? error->message : "the job is no longer running");
         return;
     }
-    g_autoptr(timeline_t) history = timeline_new(shape_copy(&job_shape, job));
+    g_autoptr(timeline_t) timeline = timeline_new(shape_copy(&job_shape, job));
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    follower_t *follower = follower_start(base, history, &(struct following){ narrowed, 1000, 1 });
+    follower_t *follower = follower_start(base, timeline, &(struct follower_settings){ narrowed, 1000, 1 });
     event_base_dispatch(base);
     follower_stop(follower, NULL);
     signal(SIGPIPE, on_broken_pipe);
     event_base_free(base);
-    judge_frame(table, job, history->latest);
+    check_frame(table, job, timeline->latest);
 }
 
 static void check_scheduler(table_t *table, const struct search *search)
@@ -155,11 +155,11 @@ static void check_scheduler(table_t *table, const struct search *search)
     find(table, "nodes", WARNING, "not tried; run this again while a job of yours is running");
 }
 
-void checkup_watching(table_t *table, const struct search *search, const GError *trouble)
+void checkup_watching(table_t *table, const struct search *search, const GError *failure)
 {
     /* A machine that only reads logs needs no scheduler. */
-    if (trouble)
-        find(table, "scheduler", WARNING, "%s", trouble->message);
+    if (failure)
+        find(table, "scheduler", WARNING, "%s", failure->message);
     else
         check_scheduler(table, search);
     check_program(table);

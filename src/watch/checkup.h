@@ -8,6 +8,6 @@
 void checkup_begin(table_t *table);
 
 /* `trouble` is why the search has no adapter, if it has none. */
-void checkup_watching(table_t *table, const struct search *search, const GError *trouble);
+void checkup_watching(table_t *table, const struct search *search, const GError *failure);
 
 bool checkup_has_failures(const table_t *table);

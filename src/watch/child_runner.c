@@ -127,7 +127,7 @@ static pid_t start_waker(pid_t command)
 }
 
 /* Takes the default action of a signal that is otherwise blocked. */
-static void suffer(int signal)
+static void take_default_action(int signal)
 {
     sigset_t only;
 
@@ -140,7 +140,7 @@ static void suffer(int signal)
 }
 
 /* The shell must see its job stop. */
-static void stop_alike(const struct child_runner *runner, int signal)
+static void stop_like_command(const struct child_runner *runner, int signal)
 {
     pid_t waker = start_waker(runner->pid);
     sigset_t only;
@@ -148,7 +148,7 @@ static void stop_alike(const struct child_runner *runner, int signal)
     if (waker < 0)
         return;
     if (is_stopped(runner->pid))
-        suffer(signal);
+        take_default_action(signal);
     kill(waker, SIGKILL);
     waitpid(waker, NULL, 0);
     /* A shell continues the whole group, so the command may have had the signal already. */
@@ -182,7 +182,7 @@ static void reap(struct child_runner *runner)
 
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
         if (WIFSTOPPED(status) && pid == runner->pid)
-            stop_alike(runner, WSTOPSIG(status));
+            stop_like_command(runner, WSTOPSIG(status));
         if (WIFSTOPPED(status))
             continue;
         count_reaped(runner, pid, &usage);
@@ -291,14 +291,14 @@ bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
     return true;
 }
 
-int child_runner_end_alike(int wait_status)
+int child_runner_end_like_command(int wait_status)
 {
     if (WIFEXITED(wait_status))
         return WEXITSTATUS(wait_status);
     /* A core of this process would be of no use, and could overwrite the command's. */
     prctl(PR_SET_DUMPABLE, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-    suffer(WTERMSIG(wait_status));
+    take_default_action(WTERMSIG(wait_status));
     /* The first process of a PID namespace cannot kill itself. */
     return SIGNAL_BASE + WTERMSIG(wait_status);
 }

@@ -24,4 +24,4 @@ bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
                       struct child_runner_ending *ending, GError **error);
 
 /* Ends this process as the command ended, and returns the exit status if that was no signal. */
-int child_runner_end_alike(int wait_status);
+int child_runner_end_like_command(int wait_status);

@@ -11,7 +11,7 @@
 #define SAMPLE_LEEWAY_MS 200 /* frames are taken this long after the samples are due */
 
 /* A question to the scheduler, in a thread of its own so that a slow answer cannot freeze a view. */
-struct inquiry {
+struct refresh {
     struct search search;
     GPtrArray *jobs; /* NULL if it failed */
     bool wants_usage;
@@ -20,15 +20,15 @@ struct inquiry {
 
 struct follower {
     struct event_base *base;
-    timeline_t *history;
-    struct following following;
-    fleet_t *fleet;
+    timeline_t *timeline;
+    struct follower_settings settings;
+    node_probes_t *probes;
     struct event *frame_timer, *poll_timer;
-    struct inquiry *inquiry;
+    struct refresh *refresh;
     int64_t asked_ms;
     int64_t frames;
     int cleanup_refreshes, failed_refreshes;
-    bool is_suspicious; /* the job's processes have just vanished */
+    bool processes_vanished; /* the job's processes have just vanished */
     bool is_done;
     GError *error;
 };
@@ -48,33 +48,34 @@ static bool has_answers(const struct frame *frame)
 
 static void announce(follower_t *follower)
 {
-    if (follower->following.changed)
-        follower->following.changed(follower->following.data);
-    if (follower->error || (follower->is_done && !follower->following.outlasts_job))
+    if (follower->settings.changed)
+        follower->settings.changed(follower->settings.data);
+    if (follower->error || (follower->is_done && !follower->settings.outlasts_job))
         event_base_loopbreak(follower->base);
 }
 
 static void take_frame(follower_t *follower)
 {
-    struct frame *frame = fleet_frame(follower->fleet);
+    struct frame *frame = node_probes_frame(follower->probes);
 
-    follower->is_suspicious |= frame_has_processes(follower->history->latest) && !frame_has_processes(frame);
-    if (follower->following.recording && !follower->error)
-        recording_add_frame(follower->following.recording, frame, &follower->error);
-    timeline_add(follower->history, frame);
-    follower->is_done = ++follower->frames == follower->following.frames;
+    follower->processes_vanished |=
+        frame_has_processes(follower->timeline->latest) && !frame_has_processes(frame);
+    if (follower->settings.recording && !follower->error)
+        recording_add_frame(follower->settings.recording, frame, &follower->error);
+    timeline_add(follower->timeline, frame);
+    follower->is_done = ++follower->frames == follower->settings.frames;
     if (follower->is_done)
         event_del(follower->frame_timer);
-    const struct adapter *adapter = follower->following.search.adapter;
+    const struct adapter *adapter = follower->settings.search.adapter;
     if (follower->frames == 1 && follower->is_done && !has_answers(frame) && adapter->add_usage)
-        adapter->add_usage(follower->history->job);
+        adapter->add_usage(follower->timeline->job);
     announce(follower);
 }
 
 static void on_frame_due(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short what, void *data)
 {
     follower_t *follower = data;
-    struct timeval interval = timeval_of(follower->following.interval_ms);
+    struct timeval interval = timeval_of(follower->settings.interval_ms);
 
     if (follower->frames == 1)
         event_add(follower->frame_timer, &interval);
@@ -85,7 +86,7 @@ static void on_settled(void *data)
 {
     follower_t *follower = data;
     int64_t leeway_ms = follower->frames == 0 ? SAMPLE_LEEWAY_MS : 0;
-    struct timeval first = timeval_of(follower->following.interval_ms + leeway_ms);
+    struct timeval first = timeval_of(follower->settings.interval_ms + leeway_ms);
 
     event_add(follower->frame_timer, &first);
     take_frame(follower);
@@ -94,26 +95,26 @@ static void on_settled(void *data)
 static void stop_probes(follower_t *follower)
 {
     event_del(follower->frame_timer);
-    fleet_stop(g_steal_pointer(&follower->fleet));
+    node_probes_stop(g_steal_pointer(&follower->probes));
 }
 
 static void start_probes(follower_t *follower)
 {
-    const struct following *following = &follower->following;
-    struct mission mission = { following->search.adapter, follower->history->job, following->interval_ms,
-                               following->frames == 1 };
+    const struct follower_settings *settings = &follower->settings;
+    struct probe_plan plan = { settings->search.adapter, follower->timeline->job, settings->interval_ms,
+                               settings->frames == 1 };
 
-    if (mission.job->allocations->len > 0 && !job_has_ended(mission.job))
-        follower->fleet = fleet_start(follower->base, &mission, on_settled, follower);
+    if (plan.job->allocations->len > 0 && !job_has_ended(plan.job))
+        follower->probes = node_probes_start(follower->base, &plan, on_settled, follower);
 }
 
 /* The job as it was watched, with what the scheduler says of its end; `report` is NULL if it says nothing. */
-static struct job *ended_job(const timeline_t *history, const struct job *report)
+static struct job *ended_job(const timeline_t *timeline, const struct job *report)
 {
-    if (report && history->frames == 0)
+    if (report && timeline->frames == 0)
         return shape_copy(&job_shape, report);
-    struct job *job = shape_copy(&job_shape, history->job);
-    const struct frame *last = history->last_busy ? history->last_busy : history->latest;
+    struct job *job = shape_copy(&job_shape, timeline->job);
+    const struct frame *last = timeline->last_busy ? timeline->last_busy : timeline->latest;
 
     if (last && job_is(job, JOB_RUNNING) && is_known(job->elapsed_ms))
         job->elapsed_ms += MAX(0, last->time_ms - job->as_of_ms);
@@ -137,14 +138,14 @@ static bool may_run_again(const struct job *job)
 static void take_answer(follower_t *follower, const struct job *report)
 {
     bool has_ended = !report || job_has_ended(report);
-    struct job *job = has_ended ? ended_job(follower->history, report) : shape_copy(&job_shape, report);
+    struct job *job = has_ended ? ended_job(follower->timeline, report) : shape_copy(&job_shape, report);
 
-    if (follower->following.recording && !follower->error)
-        recording_add_job(follower->following.recording, job, &follower->error);
-    if (timeline_set_job(follower->history, job) || has_ended)
+    if (follower->settings.recording && !follower->error)
+        recording_add_job(follower->settings.recording, job, &follower->error);
+    if (timeline_set_job(follower->timeline, job) || has_ended)
         stop_probes(follower);
-    if (follower->fleet)
-        fleet_carry_on(follower->fleet, job->state);
+    if (follower->probes)
+        node_probes_resume(follower->probes, job->state);
     else
         start_probes(follower);
     follower->cleanup_refreshes = has_ended ? follower->cleanup_refreshes + 1 : 0;
@@ -152,19 +153,19 @@ static void take_answer(follower_t *follower, const struct job *report)
     announce(follower);
 }
 
-static void *inquire(void *data)
+static void *run_refresh(void *data)
 {
-    struct inquiry *inquiry = data;
-    const struct adapter *adapter = inquiry->search.adapter;
+    struct refresh *refresh = data;
+    const struct adapter *adapter = refresh->search.adapter;
     g_autoptr(GError) error = NULL;
 
-    inquiry->jobs = lookup_by_id(&inquiry->search, &error);
+    refresh->jobs = lookup_by_id(&refresh->search, &error);
     /* It has left the queue, whatever ails the accounting. */
     if (error_is(error, ERROR_INPUT))
-        inquiry->jobs = job_list_new();
-    if (inquiry->wants_usage && adapter->add_usage && inquiry->jobs && inquiry->jobs->len == 1)
-        adapter->add_usage(inquiry->jobs->pdata[0]);
-    g_atomic_int_set(&inquiry->is_done, 1);
+        refresh->jobs = job_list_new();
+    if (refresh->wants_usage && adapter->add_usage && refresh->jobs && refresh->jobs->len == 1)
+        adapter->add_usage(refresh->jobs->pdata[0]);
+    g_atomic_int_set(&refresh->is_done, 1);
     return NULL;
 }
 
@@ -172,19 +173,19 @@ static int64_t refresh_pause_ms(const follower_t *follower)
 {
     if (follower->failed_refreshes > 0)
         return MIN(RUNNING_REFRESH_MS, WAITING_REFRESH_MS * follower->failed_refreshes);
-    if (job_has_ended(follower->history->job) || follower->is_suspicious)
+    if (job_has_ended(follower->timeline->job) || follower->processes_vanished)
         return URGENT_REFRESH_MS;
-    if (!follower->fleet)
+    if (!follower->probes)
         return WAITING_REFRESH_MS;
-    if (fleet_has_losses(follower->fleet))
+    if (node_probes_have_losses(follower->probes))
         return URGENT_REFRESH_MS;
-    return frame_has_processes(follower->history->latest) ? RUNNING_REFRESH_MS : 2 * WAITING_REFRESH_MS;
+    return frame_has_processes(follower->timeline->latest) ? RUNNING_REFRESH_MS : 2 * WAITING_REFRESH_MS;
 }
 
 static void collect_answer(follower_t *follower)
 {
-    g_autofree struct inquiry *inquiry = g_steal_pointer(&follower->inquiry);
-    g_autoptr(GPtrArray) jobs = inquiry->jobs;
+    g_autofree struct refresh *refresh = g_steal_pointer(&follower->refresh);
+    g_autoptr(GPtrArray) jobs = refresh->jobs;
 
     follower->failed_refreshes = jobs ? 0 : follower->failed_refreshes + 1;
     if (jobs && !follower->is_done)
@@ -194,33 +195,34 @@ static void collect_answer(follower_t *follower)
 static void on_poll(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short what, void *data)
 {
     follower_t *follower = data;
-    const struct frame *latest = follower->history->latest;
+    const struct frame *latest = follower->timeline->latest;
     int64_t now_ms = g_get_monotonic_time() / 1000;
 
-    if (follower->inquiry && g_atomic_int_get(&follower->inquiry->is_done)) {
+    if (follower->refresh && g_atomic_int_get(&follower->refresh->is_done)) {
         collect_answer(follower);
         follower->asked_ms = now_ms;
     } else if (follower->is_done) {
         stop_probes(follower);
-    } else if (!follower->inquiry && now_ms - follower->asked_ms >= refresh_pause_ms(follower)) {
-        follower->is_suspicious = false;
-        follower->inquiry = g_new(struct inquiry, 1);
-        *follower->inquiry =
-            (struct inquiry){ follower->following.search,
-                              .wants_usage = follower->fleet && latest && !has_answers(latest) };
-        g_thread_unref(g_thread_new("inquiry", inquire, follower->inquiry));
+    } else if (!follower->refresh && now_ms - follower->asked_ms >= refresh_pause_ms(follower)) {
+        follower->processes_vanished = false;
+        follower->refresh = g_new(struct refresh, 1);
+        *follower->refresh =
+            (struct refresh){ follower->settings.search,
+                              .wants_usage = follower->probes && latest && !has_answers(latest) };
+        g_thread_unref(g_thread_new("inquiry", run_refresh, follower->refresh));
     }
 }
 
-follower_t *follower_start(struct event_base *base, timeline_t *history, const struct following *following)
+follower_t *follower_start(struct event_base *base, timeline_t *timeline,
+                           const struct follower_settings *settings)
 {
     follower_t *follower = g_new(follower_t, 1);
 
-    *follower = (follower_t){ base, history, *following, .asked_ms = g_get_monotonic_time() / 1000 };
-    follower->following.search.query.id = g_intern_string(history->job->id);
+    *follower = (follower_t){ base, timeline, *settings, .asked_ms = g_get_monotonic_time() / 1000 };
+    follower->settings.search.query.id = g_intern_string(timeline->job->id);
     follower->frame_timer = event_new(base, -1, EV_PERSIST, on_frame_due, follower);
     follower->poll_timer = event_new(base, -1, EV_PERSIST, on_poll, follower);
-    if (following->frames != 1 || following->recording)
+    if (settings->frames != 1 || settings->recording)
         event_add(follower->poll_timer, &(struct timeval){ .tv_usec = POLL_US });
     start_probes(follower);
     return follower;
@@ -233,7 +235,7 @@ bool follower_stop(follower_t *follower, GError **error)
     stop_probes(follower);
     follower->is_done = true;
     /* A thread that still waits for the scheduler keeps its inquiry, and ends with the process. */
-    if (follower->inquiry && g_atomic_int_get(&follower->inquiry->is_done))
+    if (follower->refresh && g_atomic_int_get(&follower->refresh->is_done))
         collect_answer(follower);
     if (follower->error)
         g_propagate_error(error, follower->error);

@@ -7,7 +7,7 @@
 
 #include <event2/event.h>
 
-struct following {
+struct follower_settings {
     struct search search;
     int64_t interval_ms;
     int64_t frames;              /* how many to take; unknown for no limit */
@@ -19,7 +19,8 @@ struct following {
 
 typedef struct follower follower_t;
 
-follower_t *follower_start(struct event_base *base, timeline_t *history, const struct following *following);
+follower_t *follower_start(struct event_base *base, timeline_t *timeline,
+                           const struct follower_settings *settings);
 
 /* Ends the probes. False if the recording could not be written, which also broke the event loop. */
 bool follower_stop(follower_t *follower, GError **error);

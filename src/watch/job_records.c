@@ -14,7 +14,7 @@ static bool operate(store_t *store, const char *name, const params_t *params, co
     return operation_call(operation_named(name), &request, result, error);
 }
 
-char *accounting_stored_id(const char *id, char task_mark)
+char *job_records_stored_id(const char *id, char task_mark)
 {
     const char *cursor = id;
     int64_t number = 0, task;
@@ -32,7 +32,7 @@ static bool ask_jobs(const struct search *search, const struct remote *records, 
                      bool is_from_store, GPtrArray *jobs, GError **error)
 {
     g_autofree char *id =
-        accounting_stored_id(search->query.id, search->adapter ? search->adapter->task_mark : '_');
+        job_records_stored_id(search->query.id, search->adapter ? search->adapter->task_mark : '_');
     g_autoptr(params_t) params = job_rows_question(id, clusters);
     g_autoptr(table_t) rows = table_new();
     const struct job_rows_choice choice = { search->adapter, search->query.id, is_from_store, is_from_store };
@@ -41,8 +41,8 @@ static bool ask_jobs(const struct search *search, const struct remote *records, 
            job_rows_take(rows, &choice, jobs, error);
 }
 
-bool accounting_from_store(const struct search *search, const struct remote *records, const char *cluster,
-                           GPtrArray *jobs, GError **error)
+bool job_records_from_store(const struct search *search, const struct remote *records, const char *cluster,
+                            GPtrArray *jobs, GError **error)
 {
     g_autofree char *clusters = cluster ? g_strconcat(cluster, "," COMMANDS_CLUSTER, NULL) : NULL;
 
@@ -55,7 +55,7 @@ static bool ask_own_store(const char *operation, const params_t *params, table_t
     return operate(store, operation, params, NULL, result, error);
 }
 
-struct remote accounting_in(store_t *store)
+struct remote job_records_in_store(store_t *store)
 {
     return (struct remote){ ask_own_store, store };
 }
@@ -84,7 +84,7 @@ static batch_t *hand_over(void *data)
 }
 
 /* The records go through a scratch store, so that they count by the very same rules as in reports. */
-bool accounting_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error)
+bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error)
 {
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) counts = table_new();
@@ -102,6 +102,6 @@ bool accounting_from_scheduler(const struct search *search, GPtrArray *jobs, GEr
                                                  &(struct sink){ take_record, ignore_note, batch }, error) &&
                    operate(store, "import", params, &(struct feed){ hand_over, ignore_complaint, &batch },
                            counts, error);
-    const struct remote scratch = accounting_in(store);
+    const struct remote scratch = job_records_in_store(store);
     return is_read && ask_jobs(search, &scratch, NULL, false, jobs, error);
 }

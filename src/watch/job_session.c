@@ -15,24 +15,24 @@ job_view_t *session_view(void *data)
 {
     const struct session *session = data;
 
-    if (session->history)
-        return job_view_of_job(session->history, session->call->zone);
+    if (session->timeline)
+        return job_view_of_job(session->timeline, session->call->zone);
     return session->is_list ? job_view_of_list(session->jobs) : job_view_of_array(session->jobs);
 }
 
-static void print_link(const site_t *site, const char *address, const char *portal)
+static void print_link(const page_server_t *server, const char *address, const char *portal)
 {
     const char *host = g_get_host_name();
-    int port = site_port(site);
+    int port = page_server_port(server);
 
     if (portal) {
         printf("Open %s%srnode/%s/%d/?token=%s\n", portal, g_str_has_suffix(portal, "/") ? "" : "/",
-               g_str_equal(address, "0.0.0.0") ? host : address, port, site_token(site));
+               g_str_equal(address, "0.0.0.0") ? host : address, port, page_server_token(server));
     } else if (!g_str_equal(address, LOOPBACK)) {
         printf("Open http://%s:%d/?token=%s\n", g_str_equal(address, "0.0.0.0") ? host : address, port,
-               site_token(site));
+               page_server_token(server));
     } else {
-        printf("Open http://" LOOPBACK ":%d/?token=%s\n", port, site_token(site));
+        printf("Open http://" LOOPBACK ":%d/?token=%s\n", port, page_server_token(server));
         printf("From another machine, first run this there:\n    ssh -N -L %d:" LOOPBACK ":%d %s@%s\n", port,
                port, g_get_user_name(), host);
     }
@@ -40,21 +40,21 @@ static void print_link(const site_t *site, const char *address, const char *port
     fflush(stdout);
 }
 
-static site_t *open_site(struct session *session, struct event_base *base, GError **error)
+static page_server_t *open_page_server(struct session *session, struct event_base *base, GError **error)
 {
     const char *portal = params_get(session->call->options, "ondemand");
     const char *address = params_get(session->call->options, "listen");
     /* The portal's proxy comes from another machine. */
-    struct site_settings settings = { address  ? address
-                                      : portal ? "0.0.0.0"
-                                               : LOOPBACK,
-                                      (int)session->port, MIN(session->interval_ms, 10000), session_view,
-                                      session };
-    site_t *site = site_open(base, &settings, error);
+    struct page_server_settings settings = { address  ? address
+                                             : portal ? "0.0.0.0"
+                                                      : LOOPBACK,
+                                             (int)session->port, MIN(session->interval_ms, 10000),
+                                             session_view, session };
+    page_server_t *server = page_server_open(base, &settings, error);
 
-    if (site)
-        print_link(site, settings.address, portal);
-    return site;
+    if (server)
+        print_link(server, settings.address, portal);
+    return server;
 }
 
 static void redraw(void *data)
@@ -67,29 +67,29 @@ static void redraw(void *data)
 
 static bool run_loop(struct session *session, struct event_base *base, recording_t *recording, GError **error)
 {
-    const timeline_t *history = session->history;
+    const timeline_t *timeline = session->timeline;
     bool has_view = params_has(session->call->options, "watch") || params_has(session->call->options, "web");
-    bool is_live = history && !history->is_replay && !job_has_ended(history->job);
+    bool is_live = timeline && !timeline->is_replay && !job_has_ended(timeline->job);
     bool waits_for_start = session->frames != 1;
-    struct following following = { session->search,
-                                   session->interval_ms,
-                                   session->frames,
-                                   recording,
-                                   redraw,
-                                   session,
-                                   has_view && !is_known(session->frames) };
+    struct follower_settings settings = { session->search,
+                                          session->interval_ms,
+                                          session->frames,
+                                          recording,
+                                          redraw,
+                                          session,
+                                          has_view && !is_known(session->frames) };
 
-    if (!is_live || (history->job->allocations->len == 0 && !waits_for_start)) {
+    if (!is_live || (timeline->job->allocations->len == 0 && !waits_for_start)) {
         if (has_view)
             event_base_dispatch(base);
         return true;
     }
-    follower_t *follower = follower_start(base, session->history, &following);
+    follower_t *follower = follower_start(base, session->timeline, &settings);
     event_base_dispatch(base);
     screen_close(g_steal_pointer(&session->screen));
     if (!follower_stop(follower, error))
         return false;
-    return waits_for_start || history->frames > 0 || job_has_ended(history->job) ||
+    return waits_for_start || timeline->frames > 0 || job_has_ended(timeline->job) ||
            fail(error, ERROR_FAILED, "stopped before any node had answered");
 }
 
@@ -99,16 +99,17 @@ static bool run_views(struct session *session, struct event_base *base, GError *
     const char *path = params_get(options, "record");
     g_autoptr(recording_t) recording = NULL;
 
-    if (path && !(recording = recording_open(path, session->history->job, error)))
+    if (path && !(recording = recording_open(path, session->timeline->job, error)))
         return false;
-    g_autoptr(site_t) site = params_has(options, "web") ? open_site(session, base, error) : NULL;
-    if (params_has(options, "web") && !site)
+    g_autoptr(page_server_t) server =
+        params_has(options, "web") ? open_page_server(session, base, error) : NULL;
+    if (params_has(options, "web") && !server)
         return false;
     if (params_has(options, "watch") &&
-        !(session->screen = screen_open(base, session->history, session->call->zone, error)))
+        !(session->screen = screen_open(base, session->timeline, session->call->zone, error)))
         return false;
-    if (path && !session->screen && !is_known(session->frames) && !job_has_ended(session->history->job))
-        say("recording job %s in %s until it ends", session->history->job->id, path);
+    if (path && !session->screen && !is_known(session->frames) && !job_has_ended(session->timeline->job))
+        say("recording job %s in %s until it ends", session->timeline->job->id, path);
     bool succeeded = run_loop(session, base, recording, error);
     screen_close(g_steal_pointer(&session->screen));
     return succeeded;

@@ -9,10 +9,10 @@ struct session {
     const struct invocation *call;
     struct search search;
     int64_t interval_ms, frames, port;
-    timeline_t *history; /* of one job, or else */
-    GPtrArray *jobs;     /* an array's tasks, or with `is_list` the user's jobs */
+    timeline_t *timeline; /* of one job, or else */
+    GPtrArray *jobs;      /* an array's tasks, or with `is_list` the user's jobs */
     bool is_list;
-    struct screen_view *screen;
+    struct screen *screen;
 };
 
 /* `data` is the session. */

@@ -123,10 +123,10 @@ static const struct column history_columns[] = {
     { 0 },
 };
 
-const struct column *job_table_columns(enum job_table sheet)
+const struct column *job_table_columns(enum job_table kind)
 {
     return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns,
-                                      history_columns }[sheet];
+                                      history_columns }[kind];
 }
 
 static void fill_job_fields(struct value *row, const struct job *job, int64_t elapsed_ms, int64_t time_ms)
@@ -181,13 +181,13 @@ static void add_node_row(table_t *table, const job_view_t *view, const struct no
         [CORES_AVG] = value_ratio(node->mean_millicores, MILLI),
         [PHYSICAL_CORES] = value_quantity(node->physical_cores),
         [CPU_TIME] = value_quantity(sample->cpu_ms),
-        [MEM_PEAK] = value_quantity(node->past->mem_peak_bytes),
+        [MEM_PEAK] = value_quantity(node->timeline->mem_peak_bytes),
         [MEM_MAPPED] = value_quantity(sample->mapped_bytes),
         [READ_RATE] = value_quantity(sample->read_rate),
         [WRITE_RATE] = value_quantity(sample->write_rate),
         [PROCESSES] = value_quantity(sample->processes),
         [CPU_EFF] = value_ratio(node->mean_millicores, quantity_times(node->allocation->cores, MILLI)),
-        [MEM_EFF] = value_ratio(node->past->mem_peak_bytes, node->mem_limit_bytes),
+        [MEM_EFF] = value_ratio(node->timeline->mem_peak_bytes, node->mem_limit_bytes),
         [ROUTE] = value_text(sample->route),
         [PROBLEM] = value_text(sample->problem ? sample->problem : sample->gpu_problem),
     };
@@ -227,15 +227,15 @@ static void fill_gpus(table_t *table, const job_view_t *view)
     }
 }
 
-struct placed_process {
+struct process_on_node {
     const char *node;
     const struct process_sample *process;
 };
 
 static int by_load(const void *left, const void *right)
 {
-    const struct process_sample *a = ((const struct placed_process *)left)->process;
-    const struct process_sample *b = ((const struct placed_process *)right)->process;
+    const struct process_sample *a = ((const struct process_on_node *)left)->process;
+    const struct process_sample *b = ((const struct process_on_node *)right)->process;
 
     if (a->millicores != b->millicores)
         return a->millicores > b->millicores ? -1 : 1;
@@ -244,17 +244,17 @@ static int by_load(const void *left, const void *right)
 
 static void fill_processes(table_t *table, const job_view_t *view)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct placed_process));
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct process_on_node));
 
     for (size_t n = 0; n < view->nodes->len; n++) {
         const struct node_view *node = job_view_node(view, n);
         for (size_t i = 0; i < node->sample->busiest->len; i++)
-            g_array_append_vals(all, &(struct placed_process){ node->name, node->sample->busiest->pdata[i] },
+            g_array_append_vals(all, &(struct process_on_node){ node->name, node->sample->busiest->pdata[i] },
                                 1);
     }
     g_array_sort(all, by_load);
     for (size_t i = 0; i < all->len; i++) {
-        struct placed_process placed = g_array_index(all, struct placed_process, i);
+        struct process_on_node placed = g_array_index(all, struct process_on_node, i);
         table_add_row(table, (struct value[]){ value_text(placed.node), value_quantity(placed.process->pid),
                                                value_text(placed.process->command),
                                                value_ratio(placed.process->millicores, MILLI),
@@ -276,13 +276,13 @@ static void fill_history(table_t *table, const job_view_t *view)
 {
     for (size_t n = 0; n < view->nodes->len; n++) {
         const struct node_view *node = job_view_node(view, n);
-        for (size_t i = 0; i < node->past->points->len; i++) {
+        for (size_t i = 0; i < node->timeline->points->len; i++) {
             struct value row[2 + METRICS] = {
                 value_text(node->name),
-                value_quantity(g_array_index(view->history->times_ms, int64_t, i) / 1000)
+                value_quantity(g_array_index(view->timeline->times_ms, int64_t, i) / 1000)
             };
             for (enum metric metric = 0; metric < METRICS; metric++) {
-                double value = g_array_index(node->past->points, struct point, i).values[metric];
+                double value = g_array_index(node->timeline->points, struct point, i).values[metric];
                 if (!isnan(value))
                     row[2 + metric] = history_columns[2 + metric].type == COLUMN_BYTES
                                           ? value_quantity(llround(value))
@@ -293,16 +293,16 @@ static void fill_history(table_t *table, const job_view_t *view)
     }
 }
 
-static table_t *whole_sheet(const job_view_t *view, enum job_table sheet)
+static table_t *whole_table(const job_view_t *view, enum job_table kind)
 {
     static void (*const fill[JOB_TABLES])(
         table_t *, const job_view_t *) = { fill_nodes, fill_gpus, fill_processes, fill_advice, fill_history };
     table_t *table = table_new();
 
-    for (const struct column *column = job_table_columns(sheet); column->name; column++)
+    for (const struct column *column = job_table_columns(kind); column->name; column++)
         table_add_column(table, *column);
     if (view)
-        fill[sheet](table, view);
+        fill[kind](table, view);
     return table;
 }
 
@@ -341,10 +341,10 @@ static void copy_rows(table_t *copy, const table_t *whole, const int *picked, bo
     }
 }
 
-bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table sheet, const char *fields,
+bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table kind, const char *fields,
                             GError **error)
 {
-    g_autoptr(table_t) whole = whole_sheet(view, sheet);
+    g_autoptr(table_t) whole = whole_table(view, kind);
     g_auto(GStrv) names = fields ? text_split_list(fields) : NULL;
     size_t count = names ? g_strv_length(names) : whole->columns->len;
     int picked[MAX_COLUMNS] = { 0 };
@@ -370,11 +370,11 @@ static bool any_row_has(const table_t *table, int column)
 }
 
 /* Fields, each with =heading where that differs from its name. */
-static const char *layout_of(const job_view_t *view, enum job_table sheet)
+static const char *layout_of(const job_view_t *view, enum job_table kind)
 {
-    if (sheet == JOB_TABLE_GPUS)
+    if (kind == JOB_TABLE_GPUS)
         return "node,uuid=gpu,name=model,gpu_util=busy,gpu_mem_bytes=memory,gpu_mem_total_bytes=of,watts,use";
-    if (sheet == JOB_TABLE_PROCESSES)
+    if (kind == JOB_TABLE_PROCESSES)
         return "node,pid,command,cores_used=cores,mem_used_bytes=memory,threads";
     if (view->jobs && view->job)
         return "job,state,node,elapsed,cpu_eff,mem_peak_bytes=memory,reason";
@@ -384,10 +384,10 @@ static const char *layout_of(const job_view_t *view, enum job_table sheet)
            "mem_cache_bytes=cache,read_bytes_per_second=read/s,write_bytes_per_second=write/s,source";
 }
 
-table_t *job_table_for_people(const job_view_t *view, enum job_table sheet)
+table_t *job_table_for_people(const job_view_t *view, enum job_table kind)
 {
-    g_autoptr(table_t) whole = whole_sheet(view, sheet);
-    g_auto(GStrv) items = text_split_list(layout_of(view, sheet));
+    g_autoptr(table_t) whole = whole_table(view, kind);
+    g_auto(GStrv) items = text_split_list(layout_of(view, kind));
     table_t *table = table_new();
     int picked[MAX_COLUMNS] = { 0 };
 

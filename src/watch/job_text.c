@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #define GAUGE_CELLS 16
-#define COURSE_CELLS 54
+#define SPARKLINE_CELLS 54
 #define TEXT_WIDTH 79
 #define LISTED_PROCESSES 5
 #define LISTED_TASKS 20
@@ -27,7 +27,7 @@ void append_gauge_bar(GString *out, double fraction, size_t cells)
     }
 }
 
-void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
+void append_sparkline(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
 {
     /* A full block would join the row above. */
     static const char *const blocks[] = { "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
@@ -56,10 +56,10 @@ void append_gauge(GString *out, const struct gauge *gauge)
     g_string_append(out, gauge->text);
 }
 
-static void add_wrapped(GPtrArray *lines, const char *opening, const char *text, size_t width)
+static void add_wrapped(GPtrArray *lines, const char *prefix, const char *text, size_t width)
 {
     g_autoptr(GString) safe = g_string_new(NULL);
-    GString *line = g_string_new(opening);
+    GString *line = g_string_new(prefix);
     size_t indent = line->len;
 
     text_append_printable(safe, text, NULL);
@@ -109,11 +109,11 @@ static GArray *sum_points(const job_view_t *view)
 {
     GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct point));
 
-    for (size_t i = 0; i < view->history->times_ms->len; i++) {
+    for (size_t i = 0; i < view->timeline->times_ms->len; i++) {
         struct point sum = { { NAN, NAN, NAN, NAN, NAN, NAN } };
         for (size_t n = 0; n < view->nodes->len; n++) {
             const struct node_view *node = job_view_node(view, n);
-            struct point point = g_array_index(node->past->points, struct point, i);
+            struct point point = g_array_index(node->timeline->points, struct point, i);
             point.values[METRIC_GPU] *= (float)node->sample->gpus->len / 100;
             for (enum metric metric = 0; metric < METRICS; metric++)
                 if (!isnan(point.values[metric]))
@@ -124,8 +124,8 @@ static GArray *sum_points(const job_view_t *view)
     return sums;
 }
 
-static void add_course_line(GString *out, const GArray *points, enum metric metric, const char *label,
-                            int64_t given)
+static void add_sparkline(GString *out, const GArray *points, enum metric metric, const char *label,
+                          int64_t given)
 {
     double highest = NAN;
 
@@ -134,7 +134,7 @@ static void add_course_line(GString *out, const GArray *points, enum metric metr
     if (isnan(highest))
         return;
     g_string_append_printf(out, "%-8s", label);
-    append_course(out, points, metric, fmax(fmax(highest, (double)given), 1), COURSE_CELLS);
+    append_sparkline(out, points, metric, fmax(fmax(highest, (double)given), 1), SPARKLINE_CELLS);
     g_string_append(out, "  up to ");
     if (metric == METRIC_MEMORY)
         append_size(out, llround(highest));
@@ -143,9 +143,9 @@ static void add_course_line(GString *out, const GArray *points, enum metric metr
     g_string_append_c(out, '\n');
 }
 
-static void print_course(const job_view_t *view, const zone_t *zone)
+static void print_sparklines(const job_view_t *view, const zone_t *zone)
 {
-    const GArray *times_ms = view->history->times_ms;
+    const GArray *times_ms = view->timeline->times_ms;
     g_autoptr(GString) out = g_string_new("\nFrom ");
 
     if (times_ms->len < 2)
@@ -155,15 +155,15 @@ static void print_course(const job_view_t *view, const zone_t *zone)
     zone_append_time(zone, g_string_append(out, " to "),
                      g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
     g_string_append(out, ":\n");
-    add_course_line(out, points, METRIC_CORES, "Cores", view->job->cores);
-    add_course_line(out, points, METRIC_MEMORY, "Memory", view->job->mem_bytes);
-    add_course_line(out, points, METRIC_GPU, "GPUs", view->job->gpus);
+    add_sparkline(out, points, METRIC_CORES, "Cores", view->job->cores);
+    add_sparkline(out, points, METRIC_MEMORY, "Memory", view->job->mem_bytes);
+    add_sparkline(out, points, METRIC_GPU, "GPUs", view->job->gpus);
     fputs(out->str, stdout);
 }
 
-static void print_sheet(const job_view_t *view, enum job_table sheet, size_t max_rows, const zone_t *zone)
+static void print_table(const job_view_t *view, enum job_table kind, size_t max_rows, const zone_t *zone)
 {
-    g_autoptr(table_t) table = job_table_for_people(view, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, kind);
     size_t rows = table_rows(table);
 
     if (rows == 0)
@@ -173,7 +173,7 @@ static void print_sheet(const job_view_t *view, enum job_table sheet, size_t max
     fputs(view->title ? "\n" : "", stdout);
     aligned_write(aligned, table);
     aligned_free(aligned);
-    if (sheet == JOB_TABLE_NODES && rows > max_rows)
+    if (kind == JOB_TABLE_NODES && rows > max_rows)
         printf("and %zu more, which --csv lists\n", rows - max_rows);
 }
 
@@ -184,12 +184,12 @@ void job_text_print(const job_view_t *view, const zone_t *zone)
 
     if (view->title)
         print_heading(view);
-    if (view->history && view->history->has_past && view->nodes->len > 0)
-        print_course(view, zone);
+    if (view->timeline && view->timeline->has_agent_series && view->nodes->len > 0)
+        print_sparklines(view, zone);
     if (view->jobs || view->nodes->len > 0)
-        print_sheet(view, JOB_TABLE_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
-    print_sheet(view, JOB_TABLE_GPUS, SIZE_MAX, zone);
-    print_sheet(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES, zone);
+        print_table(view, JOB_TABLE_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
+    print_table(view, JOB_TABLE_GPUS, SIZE_MAX, zone);
+    print_table(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES, zone);
     if (remarks->len > 0 && (!view->jobs || view->jobs->len > 0))
         putchar('\n');
     for (size_t i = 0; i < remarks->len; i++)

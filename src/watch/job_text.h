@@ -15,4 +15,4 @@ void append_gauge(GString *out, const struct gauge *gauge);
 GPtrArray *job_text_remarks(const job_view_t *view, size_t width);
 
 /* One metric of an array of struct point as a line of blocks, squeezed into the cells if it is longer. */
-void append_course(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells);
+void append_sparkline(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells);

@@ -101,7 +101,7 @@ static double rank_of(const struct node_view *node, enum node_order order)
 {
     switch (order) {
     case ORDER_OUTLIERS:
-        return node->oddness;
+        return node->deviation;
     case ORDER_CORES:
         return (double)node->sample->millicores;
     case ORDER_MEMORY:

@@ -18,17 +18,17 @@ struct node_view {
     const char *name;
     const struct allocation *allocation;
     const struct sample *sample; /* never NULL */
-    const struct node_history *past;
+    const struct node_timeline *timeline;
     int64_t mem_limit_bytes;
     int64_t mean_millicores; /* since the job's start, if the node's counters cover that */
     int64_t physical_cores;
-    double oddness; /* how far it is from the job's typical node */
+    double deviation; /* how far it is from the job's typical node */
 };
 
 typedef struct job_view {
     const struct job *job; /* of an array or a list, the first */
     const GPtrArray *jobs; /* only of an array or a list */
-    const timeline_t *history;
+    const timeline_t *timeline;
     struct frame *frame;
     int64_t time_ms, elapsed_ms;
     const char *title, *request;
@@ -41,7 +41,7 @@ typedef struct job_view {
 } job_view_t;
 
 /* These borrow what they are given. */
-job_view_t *job_view_of_job(const timeline_t *history, const zone_t *zone);
+job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone);
 job_view_t *job_view_of_array(const GPtrArray *tasks);
 job_view_t *job_view_of_list(const GPtrArray *jobs);
 

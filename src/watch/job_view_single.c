@@ -31,10 +31,11 @@ static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
 }
 
 /* The agent's counts cover the job's steps that have come and gone too. */
-static int64_t mean_from_agent(const struct node_history *past, int64_t elapsed_ms)
+static int64_t mean_from_agent(const struct node_timeline *timeline, int64_t elapsed_ms)
 {
-    return past->from_agent && past->millicores.weight >= (double)elapsed_ms / 2 ? mean_of(past->millicores)
-                                                                                 : UNKNOWN;
+    return timeline->from_agent && timeline->millicores.weight >= (double)elapsed_ms / 2
+               ? mean_of(timeline->millicores)
+               : UNKNOWN;
 }
 
 static void add_nodes(job_view_t *view, const struct frame *frame)
@@ -50,13 +51,13 @@ static void add_nodes(job_view_t *view, const struct frame *frame)
             allocation->node,
             allocation,
             sample,
-            &view->history->nodes[i],
+            &view->timeline->nodes[i],
             allocation->mem_bytes > 0 ? allocation->mem_bytes : sample->mem_limit_bytes,
             mean_millicores(sample, view->elapsed_ms),
             sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
         };
         if (!is_known(node.mean_millicores))
-            node.mean_millicores = mean_from_agent(node.past, view->elapsed_ms);
+            node.mean_millicores = mean_from_agent(node.timeline, view->elapsed_ms);
         if (shares_nodes && is_known(allocation->component))
             node.name = job_view_text(view, "%s+%" PRId64, allocation->node, allocation->component);
         view->answered += sample->source != NULL;
@@ -86,7 +87,7 @@ static void find_outliers(job_view_t *view)
         double median = spread_of(shares, view->nodes->len).median;
         for (size_t i = 0; i < view->nodes->len; i++) {
             double distance = floor(fabs(share_of(&nodes[i], metrics[m]) - median) * 10);
-            nodes[i].oddness = nodes[i].sample->source ? fmax(nodes[i].oddness, distance) : INFINITY;
+            nodes[i].deviation = nodes[i].sample->source ? fmax(nodes[i].deviation, distance) : INFINITY;
         }
     }
 }
@@ -163,9 +164,9 @@ static bool add_scheduler_cores_gauge(job_view_t *view)
 
 /* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts.
  */
-static bool is_looking_back(const job_view_t *view)
+static bool is_ended_with_agent_series(const job_view_t *view)
 {
-    return view->history->has_past && job_has_ended(view->job);
+    return view->timeline->has_agent_series && job_has_ended(view->job);
 }
 
 static void add_measured_gauges(job_view_t *view)
@@ -175,13 +176,13 @@ static void add_measured_gauges(job_view_t *view)
 
     if (totals.physical_cores > 0 && totals.physical_cores < totals.cores)
         g_string_append_printf(remark, " threads (%" PRId64 " physical cores)", totals.physical_cores);
-    if (is_looking_back(view))
+    if (is_ended_with_agent_series(view))
         g_string_append(remark, " on average");
     else if (is_known(totals.mean_millicores))
         g_string_append_printf(remark, ", %.1f since start", (double)totals.mean_millicores / MILLI);
     if (view->answered < view->nodes->len)
         g_string_append_printf(remark, " (%zu/%u nodes)", view->answered, view->nodes->len);
-    if (!is_looking_back(view) || !add_scheduler_cores_gauge(view))
+    if (!is_ended_with_agent_series(view) || !add_scheduler_cores_gauge(view))
         add_cores_gauge(view, totals.millicores, totals.cores, remark->str);
     add_amount_gauge(view, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
                      totals.cache_bytes >= MIB
@@ -215,28 +216,30 @@ static int64_t sustained_millicores(const struct node_view *node)
 
     if (sample->oldest_ms >= ADVICE_AFTER_MS * 9 / 10 && is_known(sample->cpu_ms))
         sustained = sample->cpu_ms * MILLI / sample->oldest_ms;
-    if (node->past->millicores.weight >= ADVICE_AFTER_MS)
-        sustained = MAX(sustained, mean_of(node->past->millicores));
+    if (node->timeline->millicores.weight >= ADVICE_AFTER_MS)
+        sustained = MAX(sustained, mean_of(node->timeline->millicores));
     return is_known(sustained) && sample->source ? MAX(sustained, sample->millicores) : UNKNOWN;
 }
 
 /* A GPU with no name may be any of those that had one while they were in use. */
 static bool was_ever_used(const struct node_view *node, const struct gpu_sample *gpu)
 {
-    const struct gpu_history *past = gpu->uuid ? g_hash_table_lookup(node->past->gpus, gpu->uuid) : NULL;
+    const struct gpu_totals *timeline =
+        gpu->uuid ? g_hash_table_lookup(node->timeline->gpus, gpu->uuid) : NULL;
 
     if (!gpu->uuid)
-        return g_hash_table_size(node->past->gpus) >= node->sample->gpus->len;
-    return gpu->util_permille > 0 || (past && (past->max_processes > 0 || past->permille.sum > 0));
+        return g_hash_table_size(node->timeline->gpus) >= node->sample->gpus->len;
+    return gpu->util_permille > 0 ||
+           (timeline && (timeline->max_processes > 0 || timeline->permille.sum > 0));
 }
 
 static struct node_evidence evidence_of(job_view_t *view, const struct node_view *node)
 {
     const struct sample *sample = node->sample;
-    const struct node_history *past = node->past;
+    const struct node_timeline *timeline = node->timeline;
     g_autoptr(GString) idle_names = g_string_new(NULL);
     bool peak_covers_job =
-        is_known(node->mean_millicores) || past->millicores.weight >= 0.9 * (double)view->elapsed_ms;
+        is_known(node->mean_millicores) || timeline->millicores.weight >= 0.9 * (double)view->elapsed_ms;
     int64_t idle = 0;
 
     for (size_t i = 0; i < sample->gpus->len; i++) {
@@ -249,9 +252,9 @@ static struct node_evidence evidence_of(job_view_t *view, const struct node_view
         .cores = node->allocation->cores,
         .physical_cores = node->physical_cores,
         .millicores = sustained_millicores(node),
-        .processes = sample->source ? past->max_processes : UNKNOWN,
+        .processes = sample->source ? timeline->max_processes : UNKNOWN,
         .stray_millicores = sample->stray_millicores,
-        .mem_bytes = past->mem_peak_bytes,
+        .mem_bytes = timeline->mem_peak_bytes,
         .mem_limit_bytes = node->mem_limit_bytes,
         .oom_kills = sample->oom_kills,
         .mem_ceiling_bytes = peak_covers_job ? sample->charged_peak_bytes : UNKNOWN,
@@ -290,14 +293,14 @@ static void add_advice(job_view_t *view)
     for (size_t i = 0; i < count; i++)
         evidence[i] = evidence_of(view, job_view_node(view, i));
     view->advice = advise_running(view->job, view->elapsed_ms, evidence, count);
-    if (is_looking_back(view))
+    if (is_ended_with_agent_series(view))
         drop_what_scheduler_judges(view);
     g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&view->job, 1);
     for (size_t i = 0; i < after->len; i++) {
         struct advice *advice = after->pdata[i];
         bool needs_no_nodes =
             g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
-        if ((count == 0 || needs_no_nodes || is_looking_back(view)) &&
+        if ((count == 0 || needs_no_nodes || is_ended_with_agent_series(view)) &&
             !has_kind(view->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
             *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
@@ -308,7 +311,7 @@ static void add_advice(job_view_t *view)
 }
 
 /* One note for all the nodes whose samples have the same text at `offset`. */
-static void note_problems(job_view_t *view, size_t offset, const char *opening)
+static void note_problems(job_view_t *view, size_t offset, const char *prefix)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -321,7 +324,7 @@ static void note_problems(job_view_t *view, size_t offset, const char *opening)
             if (g_strcmp0(G_STRUCT_MEMBER(char *, job_view_node(view, i)->sample, offset), problem) == 0)
                 g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
         g_autofree char *list = hostlist_fold(names);
-        add_note(view, "%s %s: %s", opening, list, problem);
+        add_note(view, "%s %s: %s", prefix, list, problem);
     }
 }
 
@@ -342,11 +345,11 @@ static void note_strays(job_view_t *view)
                  list);
 }
 
-static void note_stand_ins(job_view_t *view)
+static void note_agent_fallbacks(job_view_t *view)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (size_t i = 0; !view->history->is_replay && i < view->nodes->len; i++)
+    for (size_t i = 0; !view->timeline->is_replay && i < view->nodes->len; i++)
         if (g_strcmp0(job_view_node(view, i)->sample->route, AGENT_ROUTE) == 0)
             g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
     g_autofree char *list = hostlist_fold(names);
@@ -368,13 +371,14 @@ static void add_notes(job_view_t *view, const struct frame *frame, const zone_t 
     } else if (frame && view->answered == 0) {
         add_note(view, "No node could be reached, so this is only what the scheduler knows; `corehour "
                        "doctor` may tell why.");
-    } else if (frame && (view->history->is_replay || job_has_ended(job))) {
-        const char *what =
-            view->history->has_past ? "It is shown as the agents last saw it" : "This is a recording";
+    } else if (frame && (view->timeline->is_replay || job_has_ended(job))) {
+        const char *what = view->timeline->has_agent_series ? "It is shown as the agents last saw it"
+                                                            : "This is a recording";
         zone_append_time(zone, time, frame->time_ms / 1000, false);
         add_note(view, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : what,
-                 history_is_summed_up(view->history) ? "these are averages and memory peaks, as sampled until"
-                                                     : "this is its sample of",
+                 timeline_is_summed_up(view->timeline)
+                     ? "these are averages and memory peaks, as sampled until"
+                     : "this is its sample of",
                  time->str);
     } else if (job_has_ended(job) && job->elapsed_ms > 0 && g_strcmp0(job->cluster, COMMANDS_CLUSTER) != 0) {
         add_note(view, is_known(job->cpu_ms)
@@ -387,7 +391,7 @@ static void add_notes(job_view_t *view, const struct frame *frame, const zone_t 
     note_problems(view, offsetof(struct sample, problem), "No figures from");
     note_problems(view, offsetof(struct sample, gpu_problem), "No GPU figures from");
     note_strays(view);
-    note_stand_ins(view);
+    note_agent_fallbacks(view);
     if (view->answered > 0 && !frame_has_processes(frame))
         add_note(view, "No process of the job was found on any node.");
 
@@ -395,14 +399,14 @@ static void add_notes(job_view_t *view, const struct frame *frame, const zone_t 
         add_note(view, "Advice comes once the job has run for a minute.");
 }
 
-job_view_t *job_view_of_job(const timeline_t *history, const zone_t *zone)
+job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone)
 {
-    const struct job *job = history->job;
+    const struct job *job = timeline->job;
     job_view_t *view = job_view_new(job);
-    const struct frame *frame = view->frame = timeline_frame(history);
+    const struct frame *frame = view->frame = timeline_frame(timeline);
     bool tells_ending = job->reason && job_has_ended(job);
 
-    view->history = history;
+    view->timeline = timeline;
     view->time_ms = frame ? frame->time_ms : job->as_of_ms;
     view->elapsed_ms = elapsed_at(job, view->time_ms);
     view->title = job_view_text(

@@ -17,13 +17,13 @@ struct stream {
     struct evbuffer *buffer;
 };
 
-struct link {
+struct launcher {
     GPid child;
     int input;
     struct stream out, err;
     GHashTable *pieces;
-    char *complaint;
-    struct link_listener listener;
+    char *last_error;
+    struct launcher_listener listener;
     bool is_closed;
 };
 
@@ -40,47 +40,48 @@ static bool is_telling(const char *line)
 }
 
 /* Returns false at the stream's end. */
-static bool read_lines(link_t *link, struct stream *stream)
+static bool read_lines(launcher_t *launcher, struct stream *stream)
 {
     int count = evbuffer_read(stream->buffer, stream->file, MAX_LINE_BYTES);
 
-    for (char *line; !link->is_closed && (line = evbuffer_readln(stream->buffer, NULL, EVBUFFER_EOL_CRLF));) {
-        if (stream == &link->out) {
-            struct wire_message message = wire_read(line, link->pieces);
-            if (message.kind != WIRE_NOISE && message.kind != WIRE_PIECE)
-                link->listener.heard(link, message, link->listener.data);
+    for (char *line;
+         !launcher->is_closed && (line = evbuffer_readln(stream->buffer, NULL, EVBUFFER_EOL_CRLF));) {
+        if (stream == &launcher->out) {
+            struct probe_message message = protocol_read(line, launcher->pieces);
+            if (message.kind != MESSAGE_NOISE && message.kind != MESSAGE_PIECE)
+                launcher->listener.on_message(launcher, message, launcher->listener.data);
         } else if (is_telling(line)) {
-            g_free(link->complaint);
-            link->complaint = g_strndup(line, 200);
+            g_free(launcher->last_error);
+            launcher->last_error = g_strndup(line, 200);
         }
         free(line);
     }
-    if (link->is_closed || evbuffer_get_length(stream->buffer) > MAX_LINE_BYTES)
+    if (launcher->is_closed || evbuffer_get_length(stream->buffer) > MAX_LINE_BYTES)
         evbuffer_drain(stream->buffer, evbuffer_get_length(stream->buffer));
     return count > 0;
 }
 
 static void on_readable(evutil_socket_t file, G_GNUC_UNUSED short what, void *data)
 {
-    link_t *link = data;
-    struct stream *stream = file == link->out.file ? &link->out : &link->err;
+    launcher_t *launcher = data;
+    struct stream *stream = file == launcher->out.file ? &launcher->out : &launcher->err;
 
-    if (read_lines(link, stream))
+    if (read_lines(launcher, stream))
         return;
     event_del(stream->readable);
     /* ssh's connection master can hold standard error open for long after, so only the output's end counts.
      */
-    if (stream == &link->out && !link->is_closed) {
-        read_lines(link, &link->err);
-        link->listener.ended(link, link->listener.data);
+    if (stream == &launcher->out && !launcher->is_closed) {
+        read_lines(launcher, &launcher->err);
+        launcher->listener.ended(launcher, launcher->listener.data);
     }
 }
 
-static void listen_to(link_t *link, struct stream *stream, struct event_base *base)
+static void listen_to(launcher_t *launcher, struct stream *stream, struct event_base *base)
 {
     evutil_make_socket_nonblocking(stream->file);
     stream->buffer = evbuffer_new();
-    stream->readable = event_new(base, stream->file, EV_READ | EV_PERSIST, on_readable, link);
+    stream->readable = event_new(base, stream->file, EV_READ | EV_PERSIST, on_readable, launcher);
     event_add(stream->readable, NULL);
 }
 
@@ -90,50 +91,52 @@ static void leave_terminal(G_GNUC_UNUSED void *data)
     setsid();
 }
 
-link_t *link_start(struct event_base *base, char **argv, struct link_listener listener, GError **error)
+launcher_t *launcher_start(struct event_base *base, char **argv, struct launcher_listener listener,
+                           GError **error)
 {
     g_auto(GStrv) environment = g_environ_setenv(tool_environment(), OBSERVER_VARIABLE, "1", TRUE);
-    g_autofree link_t *link = g_new0(link_t, 1);
+    g_autofree launcher_t *launcher = g_new0(launcher_t, 1);
 
-    if (!g_spawn_async_with_pipes(
-            NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-            leave_terminal, NULL, &link->child, &link->input, &link->out.file, &link->err.file, error))
+    if (!g_spawn_async_with_pipes(NULL, argv, environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
+                                  leave_terminal, NULL, &launcher->child, &launcher->input,
+                                  &launcher->out.file, &launcher->err.file, error))
         return NULL;
-    link->listener = listener;
-    link->pieces = wire_pieces_new();
-    evutil_make_socket_nonblocking(link->input);
-    listen_to(link, &link->out, base);
-    listen_to(link, &link->err, base);
-    link_beat(link);
-    return g_steal_pointer(&link);
+    launcher->listener = listener;
+    launcher->pieces = protocol_pieces_new();
+    evutil_make_socket_nonblocking(launcher->input);
+    listen_to(launcher, &launcher->out, base);
+    listen_to(launcher, &launcher->err, base);
+    launcher_send_heartbeat(launcher);
+    return g_steal_pointer(&launcher);
 }
 
-void link_beat(link_t *link)
+void launcher_send_heartbeat(launcher_t *launcher)
 {
     /* If it fails, the link's end is about to be noticed. */
-    G_GNUC_UNUSED ssize_t written = link->is_closed ? 0 : write(link->input, "\n", 1);
+    G_GNUC_UNUSED ssize_t written = launcher->is_closed ? 0 : write(launcher->input, "\n", 1);
 }
 
-const char *link_complaint(const link_t *link)
+const char *launcher_last_error(const launcher_t *launcher)
 {
-    return link->complaint;
+    return launcher->last_error;
 }
 
-void link_close(link_t *link, bool may_kill)
+void launcher_close(launcher_t *launcher, bool may_kill)
 {
-    if (link->is_closed)
+    if (launcher->is_closed)
         return;
-    link->is_closed = true;
-    close(link->input);
+    launcher->is_closed = true;
+    close(launcher->input);
     if (may_kill)
-        kill(link->child, SIGTERM);
+        kill(launcher->child, SIGTERM);
 }
 
-bool link_has_exited(link_t *link)
+bool launcher_has_exited(launcher_t *launcher)
 {
-    if (link->is_closed && link->child && waitpid(link->child, NULL, WNOHANG) != 0)
-        link->child = 0;
-    return link->child == 0;
+    if (launcher->is_closed && launcher->child && waitpid(launcher->child, NULL, WNOHANG) != 0)
+        launcher->child = 0;
+    return launcher->child == 0;
 }
 
 static void stream_clear(struct stream *stream)
@@ -143,12 +146,12 @@ static void stream_clear(struct stream *stream)
     close(stream->file);
 }
 
-void link_free(link_t *link)
+void launcher_free(launcher_t *launcher)
 {
-    link_close(link, false);
-    stream_clear(&link->out);
-    stream_clear(&link->err);
-    g_hash_table_unref(link->pieces);
-    g_free(link->complaint);
-    g_free(link);
+    launcher_close(launcher, false);
+    stream_clear(&launcher->out);
+    stream_clear(&launcher->err);
+    g_hash_table_unref(launcher->pieces);
+    g_free(launcher->last_error);
+    g_free(launcher);
 }

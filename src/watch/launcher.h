@@ -5,29 +5,30 @@
 
 #include <event2/event.h>
 
-typedef struct link link_t;
+typedef struct launcher launcher_t;
 
-struct link_listener {
-    void (*heard)(link_t *link, struct wire_message message, void *data);
-    void (*ended)(link_t *link, void *data); /* by itself, not through link_close() */
+struct launcher_listener {
+    void (*on_message)(launcher_t *launcher, struct probe_message message, void *data);
+    void (*ended)(launcher_t *launcher, void *data); /* by itself, not through link_close() */
     void *data;
 };
 
-link_t *link_start(struct event_base *base, char **argv, struct link_listener listener, GError **error);
+launcher_t *launcher_start(struct event_base *base, char **argv, struct launcher_listener listener,
+                           GError **error);
 
 /* Tells its probes that the viewer is alive. */
-void link_beat(link_t *link);
+void launcher_send_heartbeat(launcher_t *launcher);
 
 /* The last thing that it said on standard error, or NULL. */
-const char *link_complaint(const link_t *link);
+const char *launcher_last_error(const launcher_t *launcher);
 
 /*
  * Ends its probes by closing their input, and stops listening. A signal would reach the job's accounting as
  * a failed step, so only with `may_kill` does a child that stays get one.
  */
-void link_close(link_t *link, bool may_kill);
+void launcher_close(launcher_t *launcher, bool may_kill);
 
 /* True once a closed link's child has gone. */
-bool link_has_exited(link_t *link);
+bool launcher_has_exited(launcher_t *launcher);
 
-void link_free(link_t *link);
+void launcher_free(launcher_t *launcher);

@@ -45,17 +45,17 @@ GPtrArray *lookup_by_id(const struct search *search, GError **error)
 {
     const struct adapter *adapter = search->adapter;
     g_autoptr(GPtrArray) jobs = job_list_new(), ended = job_list_new();
-    g_autoptr(GError) trouble = NULL;
+    g_autoptr(GError) failure = NULL;
 
     if (!adapter->describe(&search->query, jobs, error))
         return NULL;
     bool is_complete =
         jobs->len == 1 && !job_has_ended(jobs->pdata[0]) && !is_lone_task(jobs, search->query.id);
-    if (!is_complete && adapter->read_history && !accounting_from_scheduler(search, ended, &trouble) &&
+    if (!is_complete && adapter->read_history && !job_records_from_scheduler(search, ended, &failure) &&
         jobs->len == 0) {
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     "job %s is not in the queue, and %s's accounting cannot be read (%s)", search->query.id,
-                    adapter->title, trouble->message);
+                    adapter->title, failure->message);
         return NULL;
     }
     add_ended(jobs, ended);

@@ -1,13 +1,7 @@
 /* From what the user typed to the jobs that they mean. */
 #pragma once
 
-#include "schedulers/adapter.h"
-
-/* Its texts must last as long as the process, since another thread may read them. */
-struct search {
-    const struct adapter *adapter;
-    struct query query;
-};
+#include "watch/search.h"
 
 bool lookup_check_id(const char *id, GError **error);
 

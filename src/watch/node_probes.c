@@ -20,20 +20,20 @@ struct node {
     const struct allocation *allocation;
     enum node_state state;
     enum route route;
-    link_t *link;
+    launcher_t *launcher;
     int64_t started_ms, deadline_ms;
     struct sample *sample;
     int64_t sample_ms;
     char *problems[2]; /* of the last step, and of the last other route */
 };
 
-struct fleet {
+struct node_probes {
     struct event_base *base;
-    struct mission mission;
+    struct probe_plan plan;
     struct job *job;
     struct node *nodes;
     size_t count;
-    GHashTable *links; /* each to a table of its nodes by name, which is empty once it is closed */
+    GHashTable *launchers; /* each to a table of its nodes by name, which is empty once it is closed */
     struct event *timer;
     void (*settled)(void *);
     void *data;
@@ -45,202 +45,206 @@ static int64_t clock_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
-static int64_t stale_after_ms(const fleet_t *fleet)
+static int64_t stale_after_ms(const node_probes_t *probes)
 {
-    return 2 * fleet->mission.interval_ms + 4000;
+    return 2 * probes->plan.interval_ms + 4000;
 }
 
-static void take_route(fleet_t *fleet, struct node *node, enum route first)
+static void take_route(node_probes_t *probes, struct node *node, enum route first)
 {
-    node->route = route_from(first, &fleet->mission, node->allocation);
+    node->route = route_from(first, &probes->plan, node->allocation);
     node->state = node->route == ROUTE_NONE ? FAILED : WAITING;
-    if (node->state == FAILED && !fleet->retry_ms)
-        fleet->retry_ms = clock_ms() + fleet->retry_pause_ms;
+    if (node->state == FAILED && !probes->retry_ms)
+        probes->retry_ms = clock_ms() + probes->retry_pause_ms;
 }
 
-static void leave_link(fleet_t *fleet, struct node *node)
+static void leave_launcher(node_probes_t *probes, struct node *node)
 {
-    GHashTable *served = node->link ? g_hash_table_lookup(fleet->links, node->link) : NULL;
+    GHashTable *served = node->launcher ? g_hash_table_lookup(probes->launchers, node->launcher) : NULL;
 
     if (served && g_hash_table_remove(served, node->allocation->node) && g_hash_table_size(served) == 0)
-        link_close(node->link, !route_is_step(node->route));
-    node->link = NULL;
+        launcher_close(node->launcher, !route_is_step(node->route));
+    node->launcher = NULL;
 }
 
-static void give_up_route(fleet_t *fleet, struct node *node, const char *why)
+static void give_up_route(node_probes_t *probes, struct node *node, const char *why)
 {
     bool had_answered = node->sample && node->sample_ms >= node->started_ms;
     bool is_proven = had_answered && node->sample_ms - node->started_ms > PROVEN_MS;
 
     set_text(&node->problems[!route_is_step(node->route)], why);
-    leave_link(fleet, node);
-    take_route(fleet, node, is_proven ? node->route : node->route + 1);
+    leave_launcher(probes, node);
+    take_route(probes, node, is_proven ? node->route : node->route + 1);
     if (had_answered)
         node->state = LOST;
 }
 
-static void look_soon(fleet_t *fleet)
+static void look_soon(node_probes_t *probes)
 {
-    event_active(fleet->timer, EV_TIMEOUT, 0);
+    event_active(probes->timer, EV_TIMEOUT, 0);
 }
 
-static void on_heard(link_t *link, struct wire_message message, void *data)
+static void on_message(launcher_t *launcher, struct probe_message message, void *data)
 {
-    fleet_t *fleet = data;
-    struct node *node = g_hash_table_lookup(g_hash_table_lookup(fleet->links, link), message.node);
+    node_probes_t *probes = data;
+    struct node *node = g_hash_table_lookup(g_hash_table_lookup(probes->launchers, launcher), message.node);
 
     if (!node) {
         sample_free(message.sample);
         return;
     }
-    if (message.kind == WIRE_GOODBYE) {
-        give_up_route(fleet, node, "its probe has stopped");
+    if (message.kind == MESSAGE_GOODBYE) {
+        give_up_route(probes, node, "its probe has stopped");
         return;
     }
     if (!node->sample)
-        fleet->progress_ms = clock_ms();
+        probes->progress_ms = clock_ms();
     node->state = CONNECTED;
-    node->deadline_ms = clock_ms() + stale_after_ms(fleet) + STRAGGLER_MS;
+    node->deadline_ms = clock_ms() + stale_after_ms(probes) + STRAGGLER_MS;
     if (message.sample) {
         sample_free(node->sample);
         node->sample = message.sample;
         node->sample_ms = clock_ms();
         set_text(&node->sample->route, route_name(node->route));
     }
-    if (message.sample && fleet->mission.once) {
-        leave_link(fleet, node);
+    if (message.sample && probes->plan.once) {
+        leave_launcher(probes, node);
         node->state = DONE;
     }
-    if (fleet->settled)
-        look_soon(fleet);
+    if (probes->settled)
+        look_soon(probes);
 }
 
-static void on_ended(link_t *link, void *data)
+static void on_ended(launcher_t *launcher, void *data)
 {
-    fleet_t *fleet = data;
+    node_probes_t *probes = data;
 
-    for (struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
-        if (node->link == link)
-            give_up_route(fleet, node, link_complaint(link) ? link_complaint(link) : "its probe has stopped");
-    look_soon(fleet);
+    for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
+        if (node->launcher == launcher)
+            give_up_route(probes, node,
+                          launcher_last_error(launcher) ? launcher_last_error(launcher)
+                                                        : "its probe has stopped");
+    look_soon(probes);
 }
 
 /* The waiting nodes from `first` on that can share its command. */
-static GPtrArray *party_of(const fleet_t *fleet, struct node *first)
+static GPtrArray *group_of(const node_probes_t *probes, struct node *first)
 {
-    GPtrArray *party = g_ptr_array_new();
+    GPtrArray *group = g_ptr_array_new();
 
-    g_ptr_array_add(party, first);
-    for (struct node *node = first + 1; first->route == ROUTE_STEP && node < fleet->nodes + fleet->count;
+    g_ptr_array_add(group, first);
+    for (struct node *node = first + 1; first->route == ROUTE_STEP && node < probes->nodes + probes->count;
          node++)
         if (node->state == WAITING && node->route == ROUTE_STEP &&
             route_can_share(first->allocation, node->allocation))
-            g_ptr_array_add(party, node);
-    if (first->route == ROUTE_STEP && party->len == 1)
+            g_ptr_array_add(group, node);
+    if (first->route == ROUTE_STEP && group->len == 1)
         first->route = ROUTE_NODE_STEP;
-    return party;
+    return group;
 }
 
-static void launch(fleet_t *fleet, struct node *first)
+static void launch(node_probes_t *probes, struct node *first)
 {
-    g_autoptr(GPtrArray) party = party_of(fleet, first);
+    g_autoptr(GPtrArray) group = group_of(probes, first);
     g_autoptr(GPtrArray) allocations = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
 
-    for (size_t i = 0; i < party->len; i++)
-        g_ptr_array_add(allocations, (void *)((struct node *)party->pdata[i])->allocation);
-    g_auto(GStrv) argv = route_command(first->route, &fleet->mission, allocations);
-    link_t *link = link_start(fleet->base, argv, (struct link_listener){ on_heard, on_ended, fleet }, &error);
-    int64_t timeout_ms = route_is_step(first->route) ? STEP_TIMEOUT_MS + 20 * party->len : OTHER_TIMEOUT_MS;
+    for (size_t i = 0; i < group->len; i++)
+        g_ptr_array_add(allocations, (void *)((struct node *)group->pdata[i])->allocation);
+    g_auto(GStrv) argv = route_command(first->route, &probes->plan, allocations);
+    launcher_t *launcher = launcher_start(probes->base, argv,
+                                          (struct launcher_listener){ on_message, on_ended, probes }, &error);
+    int64_t timeout_ms = route_is_step(first->route) ? STEP_TIMEOUT_MS + 20 * group->len : OTHER_TIMEOUT_MS;
 
-    if (link)
-        g_hash_table_insert(fleet->links, link, g_hash_table_new(g_str_hash, g_str_equal));
-    for (size_t i = 0; i < party->len; i++) {
-        struct node *node = party->pdata[i];
-        node->link = link;
+    if (launcher)
+        g_hash_table_insert(probes->launchers, launcher, g_hash_table_new(g_str_hash, g_str_equal));
+    for (size_t i = 0; i < group->len; i++) {
+        struct node *node = group->pdata[i];
+        node->launcher = launcher;
         node->state = CONNECTING;
         node->started_ms = clock_ms();
         node->deadline_ms = node->started_ms + timeout_ms;
-        if (link)
-            g_hash_table_insert(g_hash_table_lookup(fleet->links, link), node->allocation->node, node);
+        if (launcher)
+            g_hash_table_insert(g_hash_table_lookup(probes->launchers, launcher), node->allocation->node,
+                                node);
         else
-            give_up_route(fleet, node, error->message);
+            give_up_route(probes, node, error->message);
     }
 }
 
-static void expire_silent(fleet_t *fleet, int64_t now_ms)
+static void expire_silent(node_probes_t *probes, int64_t now_ms)
 {
-    bool is_retry_time = fleet->retry_ms && now_ms >= fleet->retry_ms && !fleet->mission.once;
+    bool is_retry_time = probes->retry_ms && now_ms >= probes->retry_ms && !probes->plan.once;
 
     /* Rarely, since each try can use up one of the job's step numbers. */
     if (is_retry_time) {
-        fleet->retry_ms = 0;
-        fleet->retry_pause_ms = MIN(2 * fleet->retry_pause_ms, LONGEST_RETRY_MS);
+        probes->retry_ms = 0;
+        probes->retry_pause_ms = MIN(2 * probes->retry_pause_ms, LONGEST_RETRY_MS);
     }
-    for (struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+    for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         if (node->state == FAILED && is_retry_time) {
-            take_route(fleet, node, 0);
-        } else if (node->link && now_ms > node->deadline_ms) {
+            take_route(probes, node, 0);
+        } else if (node->launcher && now_ms > node->deadline_ms) {
             g_autofree char *why = g_strdup_printf("no answer by %s", route_name(node->route));
-            give_up_route(fleet, node, why);
+            give_up_route(probes, node, why);
         }
     }
 }
 
-static void launch_waiting(fleet_t *fleet)
+static void launch_waiting(node_probes_t *probes)
 {
     size_t connecting = 0;
 
-    for (const struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
+    for (const struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
         connecting += node->state == CONNECTING && node->route != ROUTE_STEP;
-    for (struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+    for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         if (node->state == WAITING && connecting < MAX_CONNECTING) {
-            launch(fleet, node);
+            launch(probes, node);
             connecting++;
         }
     }
 }
 
-static bool has_settled(const fleet_t *fleet, int64_t now_ms)
+static bool has_settled(const node_probes_t *probes, int64_t now_ms)
 {
     size_t answered = 0, failed = 0, waiting = 0;
 
-    for (const struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+    for (const struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         answered += node->sample != NULL;
         failed += !node->sample && node->state == FAILED;
         waiting += node->state == WAITING;
     }
-    return answered + failed == fleet->count ||
-           (answered && !waiting && now_ms - fleet->progress_ms > STRAGGLER_MS);
+    return answered + failed == probes->count ||
+           (answered && !waiting && now_ms - probes->progress_ms > STRAGGLER_MS);
 }
 
-static gboolean has_exited(void *link, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
+static gboolean has_exited(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
 {
-    return link_has_exited(link);
+    return launcher_has_exited(launcher);
 }
 
-static void beat(void *link, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
+static void beat(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
 {
-    link_beat(link);
+    launcher_send_heartbeat(launcher);
 }
 
 static void on_timer(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short what, void *data)
 {
-    fleet_t *fleet = data;
+    node_probes_t *probes = data;
     int64_t now_ms = clock_ms();
 
-    g_hash_table_foreach_remove(fleet->links, has_exited, NULL);
-    if (now_ms - fleet->beat_ms > WIRE_BEAT_MS) {
-        g_hash_table_foreach(fleet->links, beat, NULL);
-        fleet->beat_ms = now_ms;
+    g_hash_table_foreach_remove(probes->launchers, has_exited, NULL);
+    if (now_ms - probes->beat_ms > HEARTBEAT_INTERVAL_MS) {
+        g_hash_table_foreach(probes->launchers, beat, NULL);
+        probes->beat_ms = now_ms;
     }
-    expire_silent(fleet, now_ms);
-    launch_waiting(fleet);
-    evtimer_add(fleet->timer, (&(struct timeval){ .tv_usec = fleet->settled ? 100000 : 500000 }));
-    if (fleet->settled && has_settled(fleet, now_ms)) {
-        void (*settled)(void *) = fleet->settled;
-        fleet->settled = NULL;
-        settled(fleet->data);
+    expire_silent(probes, now_ms);
+    launch_waiting(probes);
+    evtimer_add(probes->timer, (&(struct timeval){ .tv_usec = probes->settled ? 100000 : 500000 }));
+    if (probes->settled && has_settled(probes, now_ms)) {
+        void (*settled)(void *) = probes->settled;
+        probes->settled = NULL;
+        settled(probes->data);
     }
 }
 
@@ -255,54 +259,54 @@ static void allow_many_files(void)
     }
 }
 
-fleet_t *fleet_start(struct event_base *base, const struct mission *mission, void (*settled)(void *),
-                     void *data)
+node_probes_t *node_probes_start(struct event_base *base, const struct probe_plan *plan,
+                                 void (*settled)(void *), void *data)
 {
-    fleet_t *fleet = g_new(fleet_t, 1);
-    struct job *job = shape_copy(&job_shape, mission->job);
+    node_probes_t *probes = g_new(node_probes_t, 1);
+    struct job *job = shape_copy(&job_shape, plan->job);
 
-    *fleet = (fleet_t){
+    *probes = (node_probes_t){
         base,
-        *mission,
+        *plan,
         job,
         g_new0(struct node, job->allocations->len),
         job->allocations->len,
-        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)link_free, (GDestroyNotify)g_hash_table_unref),
-        evtimer_new(base, on_timer, fleet),
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)launcher_free, (GDestroyNotify)g_hash_table_unref),
+        evtimer_new(base, on_timer, probes),
         settled,
         data,
         .retry_pause_ms = FIRST_RETRY_MS,
     };
-    fleet->mission.job = job;
+    probes->plan.job = job;
     allow_many_files();
-    for (size_t i = 0; i < fleet->count; i++) {
-        fleet->nodes[i].allocation = job_allocation(job, i);
-        take_route(fleet, &fleet->nodes[i], 0);
+    for (size_t i = 0; i < probes->count; i++) {
+        probes->nodes[i].allocation = job_allocation(job, i);
+        take_route(probes, &probes->nodes[i], 0);
     }
-    look_soon(fleet);
-    return fleet;
+    look_soon(probes);
+    return probes;
 }
 
-void fleet_stop(fleet_t *fleet)
+void node_probes_stop(node_probes_t *probes)
 {
-    if (!fleet)
+    if (!probes)
         return;
-    for (struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
-        leave_link(fleet, node);
+    for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
+        leave_launcher(probes, node);
         sample_free(node->sample);
         g_free(node->problems[0]);
         g_free(node->problems[1]);
     }
     for (int64_t deadline_ms = clock_ms() + FAREWELL_MS; clock_ms() < deadline_ms; g_usleep(5000)) {
-        g_hash_table_foreach_remove(fleet->links, has_exited, NULL);
-        if (g_hash_table_size(fleet->links) == 0)
+        g_hash_table_foreach_remove(probes->launchers, has_exited, NULL);
+        if (g_hash_table_size(probes->launchers) == 0)
             break;
     }
-    g_hash_table_unref(fleet->links);
-    event_free(fleet->timer);
-    job_free(fleet->job);
-    g_free(fleet->nodes);
-    g_free(fleet);
+    g_hash_table_unref(probes->launchers);
+    event_free(probes->timer);
+    job_free(probes->job);
+    g_free(probes->nodes);
+    g_free(probes);
 }
 
 static char *problem_of(const struct node *node, int64_t now_ms)
@@ -311,22 +315,22 @@ static char *problem_of(const struct node *node, int64_t now_ms)
 
     if (step && other && !g_str_equal(step, other))
         return g_strconcat(step, "; ", other, NULL);
-    if (node->sample && node->link)
+    if (node->sample && node->launcher)
         return g_strdup_printf("no answer for %" PRId64 " s", (now_ms - node->sample_ms) / 1000);
     if (step || other)
         return g_strdup(step ? step : other);
     return g_strdup(node->state == FAILED ? "its name is not safe to hand to ssh" : "no answer yet");
 }
 
-struct frame *fleet_frame(const fleet_t *fleet)
+struct frame *node_probes_frame(const node_probes_t *probes)
 {
     struct frame *frame = shape_new(&frame_shape);
     int64_t now_ms = clock_ms();
 
     frame->time_ms = g_get_real_time() / 1000;
-    for (const struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+    for (const struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         bool is_fresh =
-            node->sample && (node->state == DONE || now_ms - node->sample_ms <= stale_after_ms(fleet));
+            node->sample && (node->state == DONE || now_ms - node->sample_ms <= stale_after_ms(probes));
         struct sample *sample = is_fresh ? shape_copy(&sample_shape, node->sample) : shape_new(&sample_shape);
         if (!is_fresh)
             sample->problem = problem_of(node, now_ms);
@@ -335,21 +339,21 @@ struct frame *fleet_frame(const fleet_t *fleet)
     return frame;
 }
 
-bool fleet_has_losses(const fleet_t *fleet)
+bool node_probes_have_losses(const node_probes_t *probes)
 {
-    for (size_t i = 0; i < fleet->count; i++)
-        if (fleet->nodes[i].state == LOST)
+    for (size_t i = 0; i < probes->count; i++)
+        if (probes->nodes[i].state == LOST)
             return true;
     return false;
 }
 
-void fleet_carry_on(fleet_t *fleet, const char *state)
+void node_probes_resume(node_probes_t *probes, const char *state)
 {
-    bool has_changed = !job_is(fleet->job, state);
+    bool has_changed = !job_is(probes->job, state);
 
-    set_text(&fleet->job->state, state);
-    for (struct node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
+    set_text(&probes->job->state, state);
+    for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
         if (node->state == LOST || (node->state == FAILED && has_changed))
-            take_route(fleet, node, has_changed ? 0 : node->route);
-    look_soon(fleet);
+            take_route(probes, node, has_changed ? 0 : node->route);
+    look_soon(probes);
 }

@@ -7,20 +7,20 @@
 
 #include <event2/event.h>
 
-typedef struct fleet fleet_t;
+typedef struct node_probes node_probes_t;
 
 /* Copies the mission's job. `settled` is called once, when the first frame is worth taking. */
-fleet_t *fleet_start(struct event_base *base, const struct mission *mission, void (*settled)(void *),
-                     void *data);
+node_probes_t *node_probes_start(struct event_base *base, const struct probe_plan *plan,
+                                 void (*settled)(void *), void *data);
 
 /* Ends the probes, and waits briefly until they have gone. */
-void fleet_stop(fleet_t *fleet);
+void node_probes_stop(node_probes_t *probes);
 
 /* Each node's latest sample, or why there is none. */
-struct frame *fleet_frame(const fleet_t *fleet);
+struct frame *node_probes_frame(const node_probes_t *probes);
 
 /* True if a probe has stopped. That usually means that the job has ended, so it is not replaced until... */
-bool fleet_has_losses(const fleet_t *fleet);
+bool node_probes_have_losses(const node_probes_t *probes);
 
 /* ...the scheduler has said that the job goes on, in this state. */
-void fleet_carry_on(fleet_t *fleet, const char *state);
+void node_probes_resume(node_probes_t *probes, const char *state);

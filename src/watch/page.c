@@ -18,9 +18,9 @@ static json_t *json_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *table_json(const job_view_t *view, enum job_table sheet, size_t max_rows)
+static json_t *table_json(const job_view_t *view, enum job_table kind, size_t max_rows)
 {
-    g_autoptr(table_t) table = job_table_for_people(view, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, kind);
     g_autoptr(GString) cell = g_string_new(NULL);
     json_t *columns = json_array(), *rows = json_array();
 
@@ -40,7 +40,7 @@ static json_t *table_json(const job_view_t *view, enum job_table sheet, size_t m
 }
 
 /* For each metric, the mean over these nodes at each time. */
-static json_t *series_json(const struct node_history *nodes, size_t count)
+static json_t *series_json(const struct node_timeline *nodes, size_t count)
 {
     json_t *metrics = json_array();
 
@@ -71,7 +71,7 @@ static json_t *nodes_json(const job_view_t *view, const char *chosen)
                                                json_text(node->name), "cores",
                                                json_number(fraction_of(node->allocation->cores, 1)), "memory",
                                                json_number(fraction_of(node->mem_limit_bytes, 1)), "series",
-                                               is_charted ? series_json(node->past, 1) : json_null()));
+                                               is_charted ? series_json(node->timeline, 1) : json_null()));
     }
     return nodes;
 }
@@ -102,16 +102,16 @@ static void add_words(json_t *state, const job_view_t *view)
 
 char *page_state(job_view_t *view, const char *chosen)
 {
-    const timeline_t *history = view->history;
+    const timeline_t *timeline = view->timeline;
     bool has_many = view->nodes->len > CHARTED_NODES;
     json_t *times = json_array();
 
     job_view_sort(view, has_many ? ORDER_OUTLIERS : ORDER_NAME);
-    for (size_t i = 0; history && i < history->times_ms->len; i++)
-        json_array_append_new(times, json_integer(g_array_index(history->times_ms, int64_t, i)));
+    for (size_t i = 0; timeline && i < timeline->times_ms->len; i++)
+        json_array_append_new(times, json_integer(g_array_index(timeline->times_ms, int64_t, i)));
     g_autoptr(json_t) state = json_pack(
         "{sosososososo}", "times", times, "nodes", nodes_json(view, chosen), "mean",
-        has_many && history ? series_json(history->nodes, view->nodes->len) : json_null(), "nodeTable",
+        has_many && timeline ? series_json(timeline->nodes, view->nodes->len) : json_null(), "nodeTable",
         table_json(view, JOB_TABLE_NODES, SIZE_MAX), "gpuTable", table_json(view, JOB_TABLE_GPUS, SIZE_MAX),
         "processTable", table_json(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES));
     add_words(state, view);

@@ -13,8 +13,8 @@
 #define SECRET_BYTES 24
 #define HTTP_FORBIDDEN 403
 
-struct site {
-    struct site_settings settings;
+struct page_server {
+    struct page_server_settings settings;
     struct evhttp *http;
     char *token;
     char *cookie; /* NAME=VALUE; the name has the port, since browsers share cookies between ports */
@@ -40,13 +40,13 @@ static bool is_secret(const char *offered, const char *secret)
     return g_str_equal(a, b);
 }
 
-static bool has_cookie(const site_t *site, struct evhttp_request *request)
+static bool has_cookie(const page_server_t *server, struct evhttp_request *request)
 {
     const char *header = evhttp_find_header(evhttp_request_get_input_headers(request), "Cookie");
     g_auto(GStrv) cookies = g_strsplit(header ? header : "", ";", -1);
 
     for (char **cookie = cookies; *cookie; cookie++)
-        if (is_secret(g_strstrip(*cookie), site->cookie))
+        if (is_secret(g_strstrip(*cookie), server->cookie))
             return true;
     return false;
 }
@@ -68,12 +68,13 @@ static void reply(struct evhttp_request *request, int status, const char *type, 
  * A proxy may put any prefix before the path, so only its end counts. For the same reason the cookie names no
  * path and nothing redirects: the page itself takes the token out of the address bar.
  */
-static void answer(site_t *site, struct evhttp_request *request, const char *path, struct evkeyvalq *query)
+static void answer(page_server_t *server, struct evhttp_request *request, const char *path,
+                   struct evkeyvalq *query)
 {
-    bool has_token = is_secret(evhttp_find_header(query, "token"), site->token);
+    bool has_token = is_secret(evhttp_find_header(query, "token"), server->token);
     bool wants_state = g_str_has_suffix(path, "/state.json");
 
-    if (!has_token && !has_cookie(site, request)) {
+    if (!has_token && !has_cookie(server, request)) {
         reply(request, HTTP_FORBIDDEN, "text/plain", "Open the whole link that corehour printed.\n");
         return;
     }
@@ -83,12 +84,12 @@ static void answer(site_t *site, struct evhttp_request *request, const char *pat
         return;
     }
     if (has_token) {
-        g_autofree char *setting = g_strconcat(site->cookie, "; HttpOnly; SameSite=Lax", NULL);
+        g_autofree char *setting = g_strconcat(server->cookie, "; HttpOnly; SameSite=Lax", NULL);
         evhttp_add_header(evhttp_request_get_output_headers(request), "Set-Cookie", setting);
     }
-    g_autoptr(job_view_t) view = site->settings.take_view(site->settings.data);
+    g_autoptr(job_view_t) view = server->settings.take_view(server->settings.data);
     g_autofree char *body = wants_state ? page_state(view, evhttp_find_header(query, "nodes"))
-                                        : page_html(view, site->settings.refresh_ms);
+                                        : page_html(view, server->settings.refresh_ms);
     reply(request, HTTP_OK, wants_state ? "application/json" : "text/html; charset=utf-8", body);
 }
 
@@ -103,16 +104,16 @@ static void on_request(struct evhttp_request *request, void *data)
     evhttp_clear_headers(&query);
 }
 
-static bool start_listening(site_t *site, GError **error)
+static bool start_listening(page_server_t *server, GError **error)
 {
-    struct site_settings *settings = &site->settings;
+    struct page_server_settings *settings = &server->settings;
     struct sockaddr_storage address;
     socklen_t length = sizeof address;
     char port[NI_MAXSERV];
 
     errno = 0;
     struct evhttp_bound_socket *bound =
-        evhttp_bind_socket_with_handle(site->http, settings->address, settings->port);
+        evhttp_bind_socket_with_handle(server->http, settings->address, settings->port);
     if (!bound || getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&address, &length) != 0 ||
         getnameinfo((struct sockaddr *)&address, length, NULL, 0, port, sizeof port, NI_NUMERICSERV) != 0)
         return fail(error, ERROR_FAILED, "cannot listen on %s, port %d: %s", settings->address,
@@ -121,43 +122,44 @@ static bool start_listening(site_t *site, GError **error)
     return true;
 }
 
-site_t *site_open(struct event_base *base, const struct site_settings *settings, GError **error)
+page_server_t *page_server_open(struct event_base *base, const struct page_server_settings *settings,
+                                GError **error)
 {
-    g_autoptr(site_t) site = g_new(site_t, 1);
+    g_autoptr(page_server_t) server = g_new(page_server_t, 1);
     g_autofree char *session = new_secret();
 
-    *site = (site_t){ *settings, evhttp_new(base), new_secret() };
-    if (!site->token || !session) {
+    *server = (page_server_t){ *settings, evhttp_new(base), new_secret() };
+    if (!server->token || !session) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "this kernel gives no random numbers for the link");
         return NULL;
     }
-    evhttp_set_allowed_methods(site->http, EVHTTP_REQ_GET);
-    evhttp_set_max_headers_size(site->http, 64 * KIB);
-    evhttp_set_max_body_size(site->http, 0);
-    evhttp_set_timeout(site->http, 30);
-    evhttp_set_gencb(site->http, on_request, site);
-    if (!start_listening(site, error))
+    evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET);
+    evhttp_set_max_headers_size(server->http, 64 * KIB);
+    evhttp_set_max_body_size(server->http, 0);
+    evhttp_set_timeout(server->http, 30);
+    evhttp_set_gencb(server->http, on_request, server);
+    if (!start_listening(server, error))
         return NULL;
-    site->cookie = g_strdup_printf("corehour-%d=%s", site->settings.port, session);
-    return g_steal_pointer(&site);
+    server->cookie = g_strdup_printf("corehour-%d=%s", server->settings.port, session);
+    return g_steal_pointer(&server);
 }
 
-void site_close(site_t *site)
+void page_server_close(page_server_t *server)
 {
-    if (!site)
+    if (!server)
         return;
-    evhttp_free(site->http);
-    g_free(site->token);
-    g_free(site->cookie);
-    g_free(site);
+    evhttp_free(server->http);
+    g_free(server->token);
+    g_free(server->cookie);
+    g_free(server);
 }
 
-int site_port(const site_t *site)
+int page_server_port(const page_server_t *server)
 {
-    return site->settings.port;
+    return server->settings.port;
 }
 
-const char *site_token(const site_t *site)
+const char *page_server_token(const page_server_t *server)
 {
-    return site->token;
+    return server->token;
 }

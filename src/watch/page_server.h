@@ -6,7 +6,7 @@
 
 #include <event2/event.h>
 
-struct site_settings {
+struct page_server_settings {
     const char *address;
     int port; /* 0 for any free one */
     int64_t refresh_ms;
@@ -14,13 +14,14 @@ struct site_settings {
     void *data;
 };
 
-typedef struct site site_t;
+typedef struct page_server page_server_t;
 
-site_t *site_open(struct event_base *base, const struct site_settings *settings, GError **error);
-void site_close(site_t *site);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(site_t, site_close)
+page_server_t *page_server_open(struct event_base *base, const struct page_server_settings *settings,
+                                GError **error);
+void page_server_close(page_server_t *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(page_server_t, page_server_close)
 
-int site_port(const site_t *site);
+int page_server_port(const page_server_t *server);
 
 /* The secret that the link carries as ?token= */
-const char *site_token(const site_t *site);
+const char *page_server_token(const page_server_t *server);

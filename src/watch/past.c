@@ -21,7 +21,7 @@ static void set_number(params_t *params, const char *name, int64_t number)
 static params_t *question_about(const struct job *job, const char *cluster)
 {
     const struct adapter *adapter = adapter_choose(job->scheduler, NULL);
-    g_autofree char *id = accounting_stored_id(job->id, adapter ? adapter->task_mark : '_');
+    g_autofree char *id = job_records_stored_id(job->id, adapter ? adapter->task_mark : '_');
     const char *raw_id = job->allocations->len > 0 ? job_allocation(job, 0)->job_id : job->raw_id;
     params_t *params = params_new();
 
@@ -40,7 +40,7 @@ static params_t *question_about(const struct job *job, const char *cluster)
     return params;
 }
 
-GPtrArray *past_ask(const struct remote *records, const struct job *job, const char *cluster)
+GPtrArray *agent_series_fetch(const struct remote *records, const struct job *job, const char *cluster)
 {
     g_autoptr(GPtrArray) series_list = job_series_list_new();
     g_autoptr(table_t) rows = table_new();
@@ -62,7 +62,7 @@ GPtrArray *past_ask(const struct remote *records, const struct job *job, const c
 }
 
 /* For each allocation its track, or NULL. A track serves only one. */
-static const job_series_t **place_series_list(const struct job *job, const GPtrArray *series_list)
+static const job_series_t **series_by_allocation(const struct job *job, const GPtrArray *series_list)
 {
     const job_series_t **placed = g_new0(const job_series_t *, job->allocations->len + 1);
 
@@ -92,7 +92,7 @@ static void make_allocations(struct job *job, const GPtrArray *series_list)
 
     for (size_t i = 0; names && i < names->len; i++)
         job_add_allocation(job, names->pdata[i], NULL);
-    g_autofree const job_series_t **placed = place_series_list(job, series_list);
+    g_autofree const job_series_t **placed = series_by_allocation(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++)
         named += placed[i] != NULL;
     if (named < series_list->len) {
@@ -100,7 +100,7 @@ static void make_allocations(struct job *job, const GPtrArray *series_list)
         for (size_t i = 0; i < series_list->len; i++)
             job_add_allocation(job, ((const job_series_t *)series_list->pdata[i])->host, NULL);
         g_free(placed);
-        placed = place_series_list(job, series_list);
+        placed = series_by_allocation(job, series_list);
     }
     for (size_t i = 0; i < series_list->len; i++)
         cpus = quantity_plus(cpus, ((const job_series_t *)series_list->pdata[i])->cpus);
@@ -164,7 +164,7 @@ static struct mean mean_from(int64_t amount, int64_t timed_ms)
     return is_known(amount) ? (struct mean){ (double)amount * 1000, (double)timed_ms } : (struct mean){ 0 };
 }
 
-static void take_totals(struct node_history *node, const job_series_t *series)
+static void take_totals(struct node_timeline *node, const job_series_t *series)
 {
     node->mem_peak_bytes = series->peaks[METRIC_MEMORY];
     node->max_processes = series->max_processes;
@@ -173,14 +173,14 @@ static void take_totals(struct node_history *node, const job_series_t *series)
     node->write_rate = mean_from(series->amounts[METRIC_WRITE], series->timed_ms[METRIC_WRITE]);
     for (size_t i = 0; i < series->gpus->len; i++) {
         const struct series_gpu *seen = series_gpu(series, i);
-        struct gpu_history *gpu = g_new(struct gpu_history, 1);
-        *gpu = (struct gpu_history){ mean_from(seen->busy_ms, series->timed_ms[METRIC_GPU]),
-                                     seen->mem_peak_bytes, seen->max_processes };
+        struct gpu_totals *gpu = g_new(struct gpu_totals, 1);
+        *gpu = (struct gpu_totals){ mean_from(seen->busy_ms, series->timed_ms[METRIC_GPU]),
+                                    seen->mem_peak_bytes, seen->max_processes };
         g_hash_table_insert(node->gpus, g_strdup(seen->uuid), gpu);
     }
 }
 
-static void take_course(struct node_history *node, const job_series_t *series, struct time_axis axis)
+static void take_points(struct node_timeline *node, const job_series_t *series, struct time_axis axis)
 {
     g_autofree double *values = series ? job_series_resample(series, axis) : NULL;
 
@@ -195,14 +195,14 @@ static void take_course(struct node_history *node, const job_series_t *series, s
 }
 
 /* Of a job that still runs, only the nodes that it was on at that time. */
-static struct frame *last_frame(const timeline_t *history, int64_t time_ms)
+static struct frame *last_frame(const timeline_t *timeline, int64_t time_ms)
 {
     struct frame *frame = shape_new(&frame_shape);
 
     frame->time_ms = time_ms;
-    for (size_t i = 0; i < history->job->allocations->len; i++) {
-        const struct node_history *node = &history->nodes[i];
-        bool is_shown = node->from_agent && (job_has_ended(history->job) || time_ms <= node->agent_until_ms);
+    for (size_t i = 0; i < timeline->job->allocations->len; i++) {
+        const struct node_timeline *node = &timeline->nodes[i];
+        bool is_shown = node->from_agent && (job_has_ended(timeline->job) || time_ms <= node->agent_until_ms);
         struct sample *sample =
             is_shown ? shape_copy(&sample_shape, node->from_agent) : shape_new(&sample_shape);
         if (!is_shown)
@@ -221,28 +221,28 @@ timeline_t *past_history(struct job *job, const GPtrArray *series_list)
 
     if (job->allocations->len == 0)
         make_allocations(job, series_list);
-    timeline_t *history = timeline_new(job);
-    g_autofree const job_series_t **placed = place_series_list(job, series_list);
+    timeline_t *timeline = timeline_new(job);
+    g_autofree const job_series_t **placed = series_by_allocation(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++) {
-        struct node_history *node = &history->nodes[i];
+        struct node_timeline *node = &timeline->nodes[i];
         if (placed[i]) {
             node->from_agent = last_sample(placed[i], job_allocation(job, i), has_ended);
             node->agent_until_ms = placed[i]->last_ms + placed[i]->interval_ms * 5 / 2;
             take_totals(node, placed[i]);
             last_ms = MAX(last_ms, placed[i]->last_ms);
-            history->has_past = true;
+            timeline->has_agent_series = true;
         }
     }
-    for (size_t i = 0; history->has_past && i < job->allocations->len; i++)
-        take_course(&history->nodes[i], placed[i], axis);
-    for (size_t slot = 0; history->has_past && slot < axis.slots; slot++)
-        g_array_append_vals(history->times_ms, &(int64_t){ axis_time_ms(axis, slot) }, 1);
-    history->is_replay = history->has_past && (has_ended || job->cluster);
-    if (history->is_replay)
-        history->latest = last_frame(history, last_ms);
-    if (history->is_replay && !has_ended) {
+    for (size_t i = 0; timeline->has_agent_series && i < job->allocations->len; i++)
+        take_points(&timeline->nodes[i], placed[i], axis);
+    for (size_t slot = 0; timeline->has_agent_series && slot < axis.slots; slot++)
+        g_array_append_vals(timeline->times_ms, &(int64_t){ axis_time_ms(axis, slot) }, 1);
+    timeline->is_replay = timeline->has_agent_series && (has_ended || job->cluster);
+    if (timeline->is_replay)
+        timeline->latest = last_frame(timeline, last_ms);
+    if (timeline->is_replay && !has_ended) {
         job->as_of_ms = last_ms;
         job->elapsed_ms = MAX(last_ms - job->start * 1000, 0);
     }
-    return history;
+    return timeline;
 }

@@ -156,13 +156,13 @@ bool recording_add_frame(recording_t *recording, const struct frame *frame, GErr
 }
 
 /* False if it is damaged. An entry of a kind that a later release added is passed over. */
-static bool replay(const json_t *entry, int64_t until, timeline_t **history)
+static bool replay(const json_t *entry, int64_t until, timeline_t **timeline)
 {
     if (json_object_get(entry, "frame")) {
         struct frame *frame = shape_from_json(&frame_shape, json_object_get(entry, "frame"));
         int64_t instant = frame->time_ms / 1000;
-        if (*history && instant < until)
-            return timeline_add(*history, frame);
+        if (*timeline && instant < until)
+            return timeline_add(*timeline, frame);
         frame_free(frame);
         return instant >= until && instant < LAST_TIME;
     }
@@ -171,20 +171,20 @@ static bool replay(const json_t *entry, int64_t until, timeline_t **history)
         return json_is_object(entry) && !json_object_get(entry, "job");
     if (job->as_of_ms / 1000 >= until)
         return true;
-    if (*history)
-        timeline_set_job(*history, g_steal_pointer(&job));
+    if (*timeline)
+        timeline_set_job(*timeline, g_steal_pointer(&job));
     else
-        *history = timeline_new(g_steal_pointer(&job));
-    (*history)->is_replay = true;
-    (*history)->is_whole_replay = until >= LAST_TIME;
+        *timeline = timeline_new(g_steal_pointer(&job));
+    (*timeline)->is_replay = true;
+    (*timeline)->is_whole_replay = until >= LAST_TIME;
 
     return true;
 }
 
-timeline_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error)
+timeline_t *recording_load(const char *path, int64_t until, struct recording_damage *damage, GError **error)
 {
     g_autoptr(FILE) file = fopen(path, "re");
-    g_autoptr(timeline_t) history = NULL;
+    g_autoptr(timeline_t) timeline = NULL;
 
     if (!(file ? read_header(file, path, error) : failed_on(path, error)))
         return NULL;
@@ -192,15 +192,15 @@ timeline_t *recording_load(const char *path, int64_t until, struct damage *damag
         g_autoptr(json_t) entry = NULL;
         if (!read_entry(file, &entry))
             break;
-        if (!replay(entry, until, &history) && damage->lines++ == 0)
+        if (!replay(entry, until, &timeline) && damage->lines++ == 0)
             damage->first_line = line;
     }
     if (ferror(file)) {
         failed_on(path, error);
         return NULL;
     }
-    if (!history)
+    if (!timeline)
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "%s holds no job%s", path,
                     until < LAST_TIME ? " before that time" : "");
-    return g_steal_pointer(&history);
+    return g_steal_pointer(&timeline);
 }

@@ -15,9 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording_t, recording_close)
 bool recording_add_job(recording_t *recording, const struct job *job, GError **error);
 bool recording_add_frame(recording_t *recording, const struct frame *frame, GError **error);
 
-struct damage {
+struct recording_damage {
     size_t lines, first_line; /* that could not be read */
 };
 
 /* Reads what was recorded before the instant `until`. */
-timeline_t *recording_load(const char *path, int64_t until, struct damage *damage, GError **error);
+timeline_t *recording_load(const char *path, int64_t until, struct recording_damage *damage, GError **error);

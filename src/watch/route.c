@@ -38,10 +38,10 @@ static bool is_this_node(const struct adapter *adapter, const char *node)
     return length == strcspn(host, ".") && g_ascii_strncasecmp(host, node, length) == 0;
 }
 
-static bool applies(enum route route, const struct mission *mission, const struct allocation *allocation)
+static bool applies(enum route route, const struct probe_plan *plan, const struct allocation *allocation)
 {
-    const struct job *job = mission->job;
-    const struct adapter *adapter = mission->adapter;
+    const struct job *job = plan->job;
+    const struct adapter *adapter = plan->adapter;
     /* Not even root may start a step in another's job. */
     bool takes_steps =
         adapter->step_command && job_is(job, JOB_RUNNING) && !g_strcmp0(job->user, g_get_user_name());
@@ -62,13 +62,13 @@ static bool applies(enum route route, const struct mission *mission, const struc
     }
 }
 
-enum route route_from(enum route route, const struct mission *mission, const struct allocation *allocation)
+enum route route_from(enum route route, const struct probe_plan *plan, const struct allocation *allocation)
 {
     /* These go to a remote shell, where ssh leaves no way around one. */
     if (!is_plain_name(allocation->node) || !is_plain_name(allocation->job_id) ||
-        !is_plain_name(mission->job->user))
+        !is_plain_name(plan->job->user))
         return ROUTE_NONE;
-    while (!applies(route, mission, allocation))
+    while (!applies(route, plan, allocation))
         route++;
     return route;
 }
@@ -84,33 +84,33 @@ static void add_words(GPtrArray *argv, const char *const *words)
         g_ptr_array_add(argv, g_strdup(*words));
 }
 
-static void add_probe(GPtrArray *argv, enum route route, const struct mission *mission,
+static void add_probe(GPtrArray *argv, enum route route, const struct probe_plan *plan,
                       const struct allocation *allocation)
 {
-    add_words(argv, (const char *[]){ own_program(), "probe", "--scheduler", mission->adapter->name, "--job",
-                                      allocation->job_id, "--user", mission->job->user, NULL });
+    add_words(argv, (const char *[]){ own_program(), "probe", "--scheduler", plan->adapter->name, "--job",
+                                      allocation->job_id, "--user", plan->job->user, NULL });
     if (route_is_step(route))
-        add_words(argv, (const char *[]){ "--step-node-variable", mission->adapter->node_variable, NULL });
+        add_words(argv, (const char *[]){ "--step-node-variable", plan->adapter->node_variable, NULL });
     else
         add_words(argv, (const char *[]){ "--node", allocation->node, NULL });
-    g_ptr_array_add(argv, g_strdup_printf("--interval-ms=%" PRId64, mission->interval_ms));
+    g_ptr_array_add(argv, g_strdup_printf("--interval-ms=%" PRId64, plan->interval_ms));
     if (is_known(allocation->gpus))
         g_ptr_array_add(argv, g_strdup_printf("--gpus=%" PRId64, allocation->gpus));
     if (is_known(allocation->session))
         g_ptr_array_add(argv, g_strdup_printf("--session=%" PRId64, allocation->session));
     if (allocation->shares_gpus)
         g_ptr_array_add(argv, g_strdup("--shares-gpus"));
-    if (mission->once)
+    if (plan->once)
         g_ptr_array_add(argv, g_strdup("--once"));
 }
 
-char **route_command(enum route route, const struct mission *mission, const GPtrArray *allocations)
+char **route_command(enum route route, const struct probe_plan *plan, const GPtrArray *allocations)
 {
     const struct allocation *first = allocations->pdata[0];
     GPtrArray *argv = g_ptr_array_new();
 
     if (route_is_step(route)) {
-        mission->adapter->step_command(mission->job, allocations, argv);
+        plan->adapter->step_command(plan->job, allocations, argv);
         add_words(argv, (const char *[]){ "/bin/sh", "-c", ALWAYS_SUCCEED, NULL });
     } else if (route == ROUTE_SSH) {
         add_words(argv,
@@ -118,7 +118,7 @@ char **route_command(enum route route, const struct mission *mission, const GPtr
                                     "-oClearAllForwardings=yes", "-oLogLevel=ERROR", first->node, NULL });
     }
     size_t start = argv->len;
-    add_probe(argv, route, mission, first);
+    add_probe(argv, route, plan, first);
     for (size_t i = start; route == ROUTE_SSH && i < argv->len; i++) {
         g_autofree char *word = argv->pdata[i];
         argv->pdata[i] = g_shell_quote(word);

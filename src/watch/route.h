@@ -13,7 +13,7 @@ enum route {
 };
 
 /* What stays the same for every probe of a job. */
-struct mission {
+struct probe_plan {
     const struct adapter *adapter;
     const struct job *job;
     int64_t interval_ms;
@@ -21,13 +21,13 @@ struct mission {
 };
 
 /* The first route from `route` on that could reach the node. */
-enum route route_from(enum route route, const struct mission *mission, const struct allocation *allocation);
+enum route route_from(enum route route, const struct probe_plan *plan, const struct allocation *allocation);
 
 /* True if one command can serve both. */
 bool route_can_share(const struct allocation *a, const struct allocation *b);
 
 /* The command for these allocations, which are several only for ROUTE_STEP. Free with g_strfreev(). */
-char **route_command(enum route route, const struct mission *mission, const GPtrArray *allocations);
+char **route_command(enum route route, const struct probe_plan *plan, const GPtrArray *allocations);
 
 static inline bool route_is_step(enum route route)
 {

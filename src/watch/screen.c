@@ -17,9 +17,9 @@
 
 enum { BAR_COLOUR = 1, REMARK_COLOUR };
 
-struct screen_view {
+struct screen {
     struct event_base *base;
-    const timeline_t *history;
+    const timeline_t *timeline;
     const zone_t *zone;
     SCREEN *terminal;
     struct event *keys, *resize;
@@ -105,7 +105,7 @@ static void draw_footer(const screen_t *screen, int rows)
 
 void screen_draw(screen_t *screen)
 {
-    g_autoptr(job_view_t) view = job_view_of_job(screen->history, screen->zone);
+    g_autoptr(job_view_t) view = job_view_of_job(screen->timeline, screen->zone);
 
     job_view_sort(view, screen->order);
     g_autoptr(GPtrArray) lines = screen_page_lines(view, screen->page, screen->metric, COLS);
@@ -187,7 +187,7 @@ static void on_resize(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short 
     screen_draw(data);
 }
 
-screen_t *screen_open(struct event_base *base, const timeline_t *history, const zone_t *zone, GError **error)
+screen_t *screen_open(struct event_base *base, const timeline_t *timeline, const zone_t *zone, GError **error)
 {
     SCREEN *terminal = newterm(NULL, stdout, stdin);
 
@@ -208,7 +208,7 @@ screen_t *screen_open(struct event_base *base, const timeline_t *history, const 
     }
     screen_t *screen = g_new(screen_t, 1);
     *screen = (screen_t){ base,
-                          history,
+                          timeline,
                           zone,
                           terminal,
                           event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_keys, screen),

@@ -29,7 +29,7 @@ static void append_fitted(GString *out, const char *text, size_t width, bool to_
 
 static float value_at(const struct node_view *node, size_t point, enum metric metric)
 {
-    return g_array_index(node->past->points, struct point, point).values[metric];
+    return g_array_index(node->timeline->points, struct point, point).values[metric];
 }
 
 /* What a full cell of history stands for: what the node was given, else the most that any has shown. */
@@ -71,7 +71,7 @@ static GPtrArray *node_lines(const job_view_t *view, enum metric metric, size_t 
         const struct node_view *node = job_view_node(view, n);
         name_width = CLAMP(strlen(node->name), name_width, LONGEST_NAME);
         with_gpus |= node->sample->gpus->len > 0;
-        for (size_t i = 0; i < node->past->points->len; i++)
+        for (size_t i = 0; i < node->timeline->points->len; i++)
             highest = fmax(highest, value_at(node, i, metric));
     }
     g_ptr_array_add(lines,
@@ -84,8 +84,8 @@ static GPtrArray *node_lines(const job_view_t *view, enum metric metric, size_t 
         if (node->sample->source) {
             append_figures(line, node, with_gpus);
             size_t used = text_width(g_string_append(line, "  ")->str);
-            append_course(line, node->past->points, metric, ceiling_of(node, metric, highest),
-                          width - MIN(width, used));
+            append_sparkline(line, node->timeline->points, metric, ceiling_of(node, metric, highest),
+                             width - MIN(width, used));
         } else {
             text_append_printable(g_string_append(line, "  "),
                                   node->sample->problem ? node->sample->problem : "connecting", NULL);
@@ -105,9 +105,9 @@ static const char *cell_text(GString *cell, const table_t *table, size_t row, si
     return cell->str;
 }
 
-static GPtrArray *sheet_lines(const job_view_t *view, enum job_table sheet)
+static GPtrArray *table_lines(const job_view_t *view, enum job_table kind)
 {
-    g_autoptr(table_t) table = job_table_for_people(view, sheet);
+    g_autoptr(table_t) table = job_table_for_people(view, kind);
     g_autofree size_t *widths = g_new0(size_t, table->columns->len);
     g_autoptr(GString) cell = g_string_new(NULL);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -131,7 +131,7 @@ GPtrArray *screen_page_lines(const job_view_t *view, enum screen_page page, enum
     if (page == PAGE_NODES && view->nodes->len > 0)
         return node_lines(view, metric, width);
     if (page == PAGE_GPUS || page == PAGE_PROCESSES)
-        return sheet_lines(view, page == PAGE_GPUS ? JOB_TABLE_GPUS : JOB_TABLE_PROCESSES);
+        return table_lines(view, page == PAGE_GPUS ? JOB_TABLE_GPUS : JOB_TABLE_PROCESSES);
     GPtrArray *lines = job_text_remarks(view, width);
     g_ptr_array_insert(lines, 0, g_strdup(lines->len ? "Advice and notes" : "There is no advice."));
     return lines;

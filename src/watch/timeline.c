@@ -6,56 +6,56 @@
 /* A longer gap between frames is a pause in the recording, of which a sample says nothing. */
 #define LONGEST_SPAN_MS (HOUR * 1000)
 
-static void begin(timeline_t *history, struct job *job)
+static void begin(timeline_t *timeline, struct job *job)
 {
-    *history = (timeline_t){ job, .nodes = g_new0(struct node_history, job->allocations->len),
-                             g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
+    *timeline = (timeline_t){ job, .nodes = g_new0(struct node_timeline, job->allocations->len),
+                              g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
     for (size_t i = 0; i < job->allocations->len; i++) {
-        history->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
-        history->nodes[i].mem_peak_bytes = history->nodes[i].max_processes = UNKNOWN;
-        history->nodes[i].gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        timeline->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
+        timeline->nodes[i].mem_peak_bytes = timeline->nodes[i].max_processes = UNKNOWN;
+        timeline->nodes[i].gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
 }
 
-static void forget(timeline_t *history)
+static void forget(timeline_t *timeline)
 {
-    for (size_t i = 0; i < history->job->allocations->len; i++) {
-        g_array_unref(history->nodes[i].points);
-        g_hash_table_unref(history->nodes[i].gpus);
-        sample_free(history->nodes[i].from_agent);
+    for (size_t i = 0; i < timeline->job->allocations->len; i++) {
+        g_array_unref(timeline->nodes[i].points);
+        g_hash_table_unref(timeline->nodes[i].gpus);
+        sample_free(timeline->nodes[i].from_agent);
     }
-    g_free(history->nodes);
-    g_array_unref(history->times_ms);
-    frame_free(history->latest);
-    frame_free(history->last_busy);
-    job_free(history->job);
+    g_free(timeline->nodes);
+    g_array_unref(timeline->times_ms);
+    frame_free(timeline->latest);
+    frame_free(timeline->last_busy);
+    job_free(timeline->job);
 }
 
 timeline_t *timeline_new(struct job *job)
 {
-    timeline_t *history = g_new0(timeline_t, 1);
+    timeline_t *timeline = g_new0(timeline_t, 1);
 
-    begin(history, job);
-    return history;
+    begin(timeline, job);
+    return timeline;
 }
 
-void timeline_free(timeline_t *history)
+void timeline_free(timeline_t *timeline)
 {
-    if (history)
-        forget(history);
-    g_free(history);
+    if (timeline)
+        forget(timeline);
+    g_free(timeline);
 }
 
-bool timeline_set_job(timeline_t *history, struct job *job)
+bool timeline_set_job(timeline_t *timeline, struct job *job)
 {
-    bool has_moved = !job_same_placement(history->job, job);
+    bool has_moved = !job_same_placement(timeline->job, job);
 
     if (has_moved) {
-        forget(history);
-        begin(history, job);
+        forget(timeline);
+        begin(timeline, job);
     } else {
-        job_free(history->job);
-        history->job = job;
+        job_free(timeline->job);
+        timeline->job = job;
     }
     return has_moved;
 }
@@ -73,7 +73,7 @@ static float merged(enum metric metric, float earlier, float weight, float later
     return (earlier * weight + later) / (weight + 1);
 }
 
-static void add_to_points(struct node_history *node, const struct sample *sample, bool starts_point)
+static void add_to_points(struct node_timeline *node, const struct sample *sample, bool starts_point)
 {
     struct point point = { {
         scaled(sample->millicores, MILLI),
@@ -95,19 +95,19 @@ static void add_to_points(struct node_history *node, const struct sample *sample
     }
 }
 
-static void halve(timeline_t *history)
+static void halve(timeline_t *timeline)
 {
-    for (size_t n = 0; n < history->job->allocations->len; n++) {
-        struct point *points = (struct point *)history->nodes[n].points->data;
+    for (size_t n = 0; n < timeline->job->allocations->len; n++) {
+        struct point *points = (struct point *)timeline->nodes[n].points->data;
         for (size_t i = 0; i < MAX_POINTS / 2; i++)
             for (enum metric m = 0; m < METRICS; m++)
                 points[i].values[m] = merged(m, points[2 * i].values[m], 1, points[2 * i + 1].values[m]);
-        g_array_set_size(history->nodes[n].points, MAX_POINTS / 2);
+        g_array_set_size(timeline->nodes[n].points, MAX_POINTS / 2);
     }
     for (size_t i = 0; i < MAX_POINTS / 2; i++)
-        g_array_index(history->times_ms, int64_t, i) = g_array_index(history->times_ms, int64_t, 2 * i);
-    g_array_set_size(history->times_ms, MAX_POINTS / 2);
-    history->frames_per_point *= 2;
+        g_array_index(timeline->times_ms, int64_t, i) = g_array_index(timeline->times_ms, int64_t, 2 * i);
+    g_array_set_size(timeline->times_ms, MAX_POINTS / 2);
+    timeline->frames_per_point *= 2;
 }
 
 int64_t mean_of(struct mean mean)
@@ -123,7 +123,7 @@ static void add_to_mean(struct mean *mean, int64_t quantity, int64_t span_ms, in
     mean->weight += (double)(span_ms + quiet_ms);
 }
 
-static void add_to_totals(struct node_history *node, const struct sample *sample, int64_t span_ms,
+static void add_to_totals(struct node_timeline *node, const struct sample *sample, int64_t span_ms,
                           int64_t quiet_ms)
 {
     node->mem_peak_bytes = MAX(node->mem_peak_bytes, sample->mem_bytes);
@@ -135,15 +135,15 @@ static void add_to_totals(struct node_history *node, const struct sample *sample
         const struct gpu_sample *gpu = sample->gpus->pdata[i];
         if (!gpu->uuid)
             continue;
-        struct gpu_history *past = g_hash_table_lookup(node->gpus, gpu->uuid);
-        if (!past) {
-            past = g_new(struct gpu_history, 1);
-            *past = (struct gpu_history){ { 0 }, UNKNOWN, UNKNOWN };
-            g_hash_table_insert(node->gpus, g_strdup(gpu->uuid), past);
+        struct gpu_totals *totals = g_hash_table_lookup(node->gpus, gpu->uuid);
+        if (!totals) {
+            totals = g_new(struct gpu_totals, 1);
+            *totals = (struct gpu_totals){ { 0 }, UNKNOWN, UNKNOWN };
+            g_hash_table_insert(node->gpus, g_strdup(gpu->uuid), totals);
         }
-        add_to_mean(&past->permille, gpu->util_permille, span_ms, quiet_ms);
-        past->mem_peak_bytes = MAX(past->mem_peak_bytes, gpu->mem_bytes);
-        past->max_processes = MAX(past->max_processes, gpu->processes);
+        add_to_mean(&totals->permille, gpu->util_permille, span_ms, quiet_ms);
+        totals->mem_peak_bytes = MAX(totals->mem_peak_bytes, gpu->mem_bytes);
+        totals->max_processes = MAX(totals->max_processes, gpu->processes);
     }
 }
 
@@ -155,47 +155,47 @@ bool frame_has_processes(const struct frame *frame)
     return false;
 }
 
-static void keep_frame(timeline_t *history, struct frame *frame)
+static void keep_frame(timeline_t *timeline, struct frame *frame)
 {
-    if (frame_has_processes(history->latest) || frame_has_processes(frame)) {
-        frame_free(history->last_busy);
-        history->last_busy = frame_has_processes(frame) ? NULL : g_steal_pointer(&history->latest);
+    if (frame_has_processes(timeline->latest) || frame_has_processes(frame)) {
+        frame_free(timeline->last_busy);
+        timeline->last_busy = frame_has_processes(frame) ? NULL : g_steal_pointer(&timeline->latest);
     }
-    frame_free(history->latest);
-    history->latest = frame;
+    frame_free(timeline->latest);
+    timeline->latest = frame;
 }
 
-bool timeline_add(timeline_t *history, struct frame *frame)
+bool timeline_add(timeline_t *timeline, struct frame *frame)
 {
-    bool starts_point = history->frames % history->frames_per_point == 0;
-    int64_t span_ms = history->latest ? frame->time_ms - history->latest->time_ms : 0;
+    bool starts_point = timeline->frames % timeline->frames_per_point == 0;
+    int64_t span_ms = timeline->latest ? frame->time_ms - timeline->latest->time_ms : 0;
 
-    if (frame->samples->len != history->job->allocations->len || !is_known(frame->time_ms)) {
+    if (frame->samples->len != timeline->job->allocations->len || !is_known(frame->time_ms)) {
         frame_free(frame);
         return false;
     }
-    if (starts_point && history->times_ms->len == MAX_POINTS)
-        halve(history);
+    if (starts_point && timeline->times_ms->len == MAX_POINTS)
+        halve(timeline);
     if (starts_point)
-        g_array_append_val(history->times_ms, frame->time_ms);
+        g_array_append_val(timeline->times_ms, frame->time_ms);
     if (span_ms < 0 || span_ms > LONGEST_SPAN_MS)
         span_ms = 0;
     bool is_quiet =
-        !frame_has_processes(frame) && (history->last_busy || frame_has_processes(history->latest));
+        !frame_has_processes(frame) && (timeline->last_busy || frame_has_processes(timeline->latest));
     for (size_t i = 0; i < frame->samples->len; i++) {
-        add_to_points(&history->nodes[i], frame->samples->pdata[i], starts_point);
+        add_to_points(&timeline->nodes[i], frame->samples->pdata[i], starts_point);
         if (!is_quiet)
-            add_to_totals(&history->nodes[i], frame->samples->pdata[i], span_ms, history->quiet_ms);
+            add_to_totals(&timeline->nodes[i], frame->samples->pdata[i], span_ms, timeline->quiet_ms);
     }
-    history->quiet_ms = is_quiet ? history->quiet_ms + span_ms : 0;
-    history->frames++;
-    keep_frame(history, frame);
+    timeline->quiet_ms = is_quiet ? timeline->quiet_ms + span_ms : 0;
+    timeline->frames++;
+    keep_frame(timeline, frame);
     return true;
 }
 
-bool history_is_summed_up(const timeline_t *history)
+bool timeline_is_summed_up(const timeline_t *timeline)
 {
-    return job_has_ended(history->job) || history->is_whole_replay;
+    return job_has_ended(timeline->job) || timeline->is_whole_replay;
 }
 
 static void take_mean(int64_t *quantity, struct mean mean)
@@ -204,21 +204,21 @@ static void take_mean(int64_t *quantity, struct mean mean)
         *quantity = mean_of(mean);
 }
 
-static void sum_up(struct sample *sample, const struct node_history *past)
+static void sum_up(struct sample *sample, const struct node_timeline *totals)
 {
-    take_mean(&sample->millicores, past->millicores);
-    take_mean(&sample->read_rate, past->read_rate);
-    take_mean(&sample->write_rate, past->write_rate);
-    sample->mem_bytes = past->mem_peak_bytes;
-    sample->processes = past->max_processes;
+    take_mean(&sample->millicores, totals->millicores);
+    take_mean(&sample->read_rate, totals->read_rate);
+    take_mean(&sample->write_rate, totals->write_rate);
+    sample->mem_bytes = totals->mem_peak_bytes;
+    sample->processes = totals->max_processes;
     for (size_t i = 0; i < sample->gpus->len; i++) {
         struct gpu_sample *gpu = sample->gpus->pdata[i];
-        const struct gpu_history *seen = gpu->uuid ? g_hash_table_lookup(past->gpus, gpu->uuid) : NULL;
+        const struct gpu_totals *seen = gpu->uuid ? g_hash_table_lookup(totals->gpus, gpu->uuid) : NULL;
         if (seen) {
             take_mean(&gpu->util_permille, seen->permille);
             gpu->mem_bytes = seen->mem_peak_bytes;
             gpu->processes = seen->max_processes;
-        } else if (g_hash_table_size(past->gpus) >= sample->gpus->len) {
+        } else if (g_hash_table_size(totals->gpus) >= sample->gpus->len) {
             /* It is one of those that were known while the job's processes were on them. */
             gpu->util_permille = gpu->mem_bytes = gpu->processes = UNKNOWN;
         }
@@ -226,14 +226,14 @@ static void sum_up(struct sample *sample, const struct node_history *past)
     }
 }
 
-struct frame *timeline_frame(const timeline_t *history)
+struct frame *timeline_frame(const timeline_t *timeline)
 {
-    bool sums_up = history_is_summed_up(history);
-    const struct frame *last = sums_up && history->last_busy ? history->last_busy : history->latest;
+    bool sums_up = timeline_is_summed_up(timeline);
+    const struct frame *last = sums_up && timeline->last_busy ? timeline->last_busy : timeline->latest;
     struct frame *frame = last ? shape_copy(&frame_shape, last) : NULL;
 
     for (size_t i = 0; frame && i < frame->samples->len; i++) {
-        const struct node_history *node = &history->nodes[i];
+        const struct node_timeline *node = &timeline->nodes[i];
         if (((struct sample *)frame->samples->pdata[i])->source || !node->from_agent ||
             frame->time_ms > node->agent_until_ms)
             continue;
@@ -242,6 +242,6 @@ struct frame *timeline_frame(const timeline_t *history)
     }
     for (size_t i = 0; frame && sums_up && i < frame->samples->len; i++)
         if (((struct sample *)frame->samples->pdata[i])->source)
-            sum_up(frame->samples->pdata[i], &history->nodes[i]);
+            sum_up(frame->samples->pdata[i], &timeline->nodes[i]);
     return frame;
 }

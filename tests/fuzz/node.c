@@ -1,4 +1,4 @@
-/* Each section is a file of /proc or /sys, or "sample", at which a probe and a survey read them. */
+/* Each section is a file of /proc or /sys, or "sample", at which a probe and an agent read them. */
 #include "fuzz.h"
 
 #include "probe/gpu_device.h"
@@ -36,7 +36,7 @@ static void measure(probe_t *probe)
 
     g_assert_cmpint(sample->millicores, >=, UNKNOWN);
     g_assert_cmpint(sample->mem_bytes, >=, UNKNOWN);
-    wire_append_sample(out, "n1", sample);
+    protocol_append_sample(out, "n1", sample);
 }
 
 /* The first section names the scheduler, and its text is the job's id. */
@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct target target = { scratch_folder(), words[0], words[1], "n1", getuid(), SELF, UNKNOWN };
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(struct gpu_device));
     g_autoptr(probe_t) probe = NULL;
-    struct node_processes *survey = node_processes_new(scratch_folder(), "n1");
+    struct node_processes *node = node_processes_new(scratch_folder(), "n1");
 
     for (size_t i = 2; i < sections->len; i += 2) {
         g_free(job_key_text(job_in_cgroup(words[i + 1])));
@@ -60,14 +60,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             put(words[i], words[i + 1]);
             continue;
         }
-        node_processes_update(survey, true, g_get_real_time() / 1000);
-        proc_list_free(node_processes_list_running(survey, 100));
+        node_processes_update(node, true, g_get_real_time() / 1000);
+        proc_list_free(node_processes_list_running(node, 100));
         if (probe)
             measure(probe);
         else
             probe = probe_new(&target);
     }
-    node_processes_free(survey);
+    node_processes_free(node);
     amdgpu_read(scratch_folder(), devices);
     nftw(scratch_folder(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return 0;

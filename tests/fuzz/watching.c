@@ -6,9 +6,9 @@
 #include "watch/page.h"
 #include "watch/recording.h"
 
-static void draw(const timeline_t *history)
+static void draw(const timeline_t *timeline)
 {
-    g_autoptr(job_view_t) view = job_view_of_job(history, oslo());
+    g_autoptr(job_view_t) view = job_view_of_job(timeline, oslo());
 
     for (enum node_order order = 0; order < NODE_ORDERS; order++)
         job_view_sort(view, order);
@@ -17,7 +17,7 @@ static void draw(const timeline_t *history)
     g_assert_nonnull(state);
 }
 
-static timeline_t *history_of_one_node(void)
+static timeline_t *timeline_of_one_node(void)
 {
     struct job *job = job_new("slurm");
     struct allocation *allocation = job_add_allocation(job, "n1", "12");
@@ -32,26 +32,26 @@ static timeline_t *history_of_one_node(void)
 
 static void try_messages(char *text)
 {
-    g_autoptr(GHashTable) pieces = wire_pieces_new();
-    g_autoptr(timeline_t) history = history_of_one_node();
+    g_autoptr(GHashTable) pieces = protocol_pieces_new();
+    g_autoptr(timeline_t) timeline = timeline_of_one_node();
 
     for (int64_t time_ms = 0; text; time_ms += MINUTE * 1000) {
-        struct wire_message message = wire_read(strsep(&text, "\n"), pieces);
-        if (message.kind != WIRE_SAMPLE)
+        struct probe_message message = protocol_read(strsep(&text, "\n"), pieces);
+        if (message.kind != MESSAGE_SAMPLE)
             continue;
         struct frame *frame = shape_new(&frame_shape);
         frame->time_ms = time_ms;
         g_ptr_array_add(frame->samples, message.sample);
-        g_assert_true(timeline_add(history, frame));
+        g_assert_true(timeline_add(timeline, frame));
     }
-    if (history->frames > 0)
-        draw(history);
+    if (timeline->frames > 0)
+        draw(timeline);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    struct damage damage = { 0 };
+    struct recording_damage damage = { 0 };
     g_autoptr(timeline_t) recorded = recording_load(as_file(data, size), LAST_TIME, &damage, NULL);
 
     if (recorded)

@@ -11,7 +11,7 @@
 #define PATH "PATH=/bin\n"
 #define IN_SLURM "SLURM_JOB_ID=12\nSLURMD_NODENAME=n1\n"
 
-static struct node_processes *survey;
+static struct node_processes *node;
 static node_jobs_t *jobs;
 
 static void add_daemon(int pid, const char *name, int parent, const char *title)
@@ -30,19 +30,19 @@ static void begin_node(void)
 
 static void update(void)
 {
-    if (!survey) {
-        survey = node_processes_new(root, "n1.example.org");
-        jobs = node_jobs_new(survey);
+    if (!node) {
+        node = node_processes_new(root, "n1.example.org");
+        jobs = node_jobs_new(node);
     } else {
         pass_a_second();
     }
-    node_processes_update(survey, true, (NOW + (int64_t)survey->updates) * 1000);
+    node_processes_update(node, true, (NOW + (int64_t)node->updates) * 1000);
 }
 
 static void end_node(void)
 {
     g_clear_pointer(&jobs, node_jobs_free);
-    g_clear_pointer(&survey, node_processes_free);
+    g_clear_pointer(&node, node_processes_free);
 }
 
 /* "10:12 11:12.3 12:outside", of those from pid 10 on. */
@@ -71,7 +71,7 @@ static void assert_ties(const proc_list_t *list, const char *wanted)
 
 static void assert_running(const char *wanted)
 {
-    g_autoptr(proc_list_t) running = node_processes_list_running(survey, 100);
+    g_autoptr(proc_list_t) running = node_processes_list_running(node, 100);
 
     assert_ties(running, wanted);
 }
@@ -220,7 +220,7 @@ static void test_those_that_are_leaving_are_not_running(void)
     put("12 (kworker) I 2 0 0 0 -1 2097152 0 0 0 0 0 0 0 0 20 0 1 0 12 0 0 0\n", "/proc/12/stat");
     put("13 (threads) Z 5 1 1 0 -1 4 7 1000 8 1000 300 20 9000 9000 20 0 3 0 13 0 0 0\n", "/proc/13/stat");
     update();
-    g_autoptr(proc_list_t) running = node_processes_list_running(survey, 100);
+    g_autoptr(proc_list_t) running = node_processes_list_running(node, 100);
     assert_ties(running, "13:outside 14:outside");
     for (size_t i = 0; i < running->procs->len; i++) {
         const struct proc *proc = proc_at(running, i);
@@ -268,7 +268,7 @@ static void test_records_follow_their_parents(void)
     add_record(ended, 51, "ring", OWNER, 50, LATER - 5, LATER - 5);
     add_record(ended, 61, "its-child", OWNER, 60, NOW, NOW);
     add_record(ended, 60, "before-the-agent", OWNER, 5, NOW - 60, NOW);
-    lineage_tie(ended, survey);
+    lineage_tie(ended, node);
     assert_ties(ended, "11:12 12:12 15:13 16:13 21:outside 22:outside 30:some 31:some 40:unknown 41:unknown "
                        "42:unknown 43:outside 50:unknown 51:unknown 60:unknown 61:unknown");
     end_node();
@@ -289,7 +289,7 @@ static void test_a_pid_that_is_reused_and_a_record_that_follows_the_sample(void)
     add_record(ended, 20, "of-a-login", OWNER, 5, LATER - 8, LATER - 8);
     add_record(ended, 11, "solver", OWNER, 10, BOOT + 1, NOW);
     add_record(ended, 31, "c", OWNER, 30, NOW, NOW);
-    lineage_tie(ended, survey);
+    lineage_tie(ended, node);
     assert_ties(ended, "11:12 20:12 20:outside 21:12 22:outside 31:12");
     assert_running("10:12 30:12");
     end_node();
@@ -304,7 +304,7 @@ static void test_a_login_that_pam_may_have_adopted_is_not_outside(void)
     update();
     add_record(ended, 21, "top", OWNER, 20, LATER - 5, LATER - 4);
     add_record(ended, 20, "sshd", 0, 5, LATER - 6, LATER - 3);
-    lineage_tie(ended, survey);
+    lineage_tie(ended, node);
     assert_ties(ended, "20:unknown 21:unknown");
     end_node();
 }
@@ -312,14 +312,14 @@ static void test_a_login_that_pam_may_have_adopted_is_not_outside(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/survey/marks", test_each_schedulers_jobs_are_found);
-    g_test_add_func("/survey/ancestry", test_ancestry_outlasts_the_parent_and_beats_the_environment);
-    g_test_add_func("/survey/samples", test_jobs_are_measured_apart);
-    g_test_add_func("/survey/gpus", test_gpus_are_numbered_as_the_node_sees_them);
-    g_test_add_func("/survey/leaving", test_those_that_are_leaving_are_not_running);
-    g_test_add_func("/survey/records", test_records_follow_their_parents);
-    g_test_add_func("/survey/reuse", test_a_pid_that_is_reused_and_a_record_that_follows_the_sample);
-    g_test_add_func("/survey/adopted", test_a_login_that_pam_may_have_adopted_is_not_outside);
+    g_test_add_func("/node-processes/marks", test_each_schedulers_jobs_are_found);
+    g_test_add_func("/node-processes/ancestry", test_ancestry_outlasts_the_parent_and_beats_the_environment);
+    g_test_add_func("/node-processes/samples", test_jobs_are_measured_apart);
+    g_test_add_func("/node-processes/gpus", test_gpus_are_numbered_as_the_node_sees_them);
+    g_test_add_func("/node-processes/leaving", test_those_that_are_leaving_are_not_running);
+    g_test_add_func("/node-processes/records", test_records_follow_their_parents);
+    g_test_add_func("/node-processes/reuse", test_a_pid_that_is_reused_and_a_record_that_follows_the_sample);
+    g_test_add_func("/node-processes/adopted", test_a_login_that_pam_may_have_adopted_is_not_outside);
     int status = g_test_run();
     remove_tree(root);
     return status;

@@ -16,7 +16,7 @@ static struct sample *sample_of(int64_t millicores, int64_t mem_bytes)
 
 static void test_long_samples_survive_being_mixed(void)
 {
-    g_autoptr(GHashTable) pieces = wire_pieces_new();
+    g_autoptr(GHashTable) pieces = protocol_pieces_new();
     char **lines[2];
     size_t received = 0;
 
@@ -24,12 +24,12 @@ static void test_long_samples_survive_being_mixed(void)
         g_autoptr(sample_t) sample = sample_of(node, 1);
         g_autoptr(GString) out = g_string_new("a banner ");
         sample->gpu_problem = g_strnfill(3000, node ? '\n' : '"');
-        wire_append_sample(out, node ? "n1" : "n0", sample);
+        protocol_append_sample(out, node ? "n1" : "n0", sample);
         lines[node] = g_strsplit(out->str, "\n", -1);
     }
     for (size_t i = 0; lines[0][i / 2]; i++) {
         g_assert_cmpint(strlen(lines[i % 2][i / 2]), <, 1024);
-        struct wire_message message = wire_read(lines[i % 2][i / 2], pieces);
+        struct probe_message message = protocol_read(lines[i % 2][i / 2], pieces);
         g_autoptr(sample_t) sample = message.sample;
         if (!sample)
             continue;
@@ -52,34 +52,34 @@ static struct job *job_started_at(int64_t start)
     return job;
 }
 
-static void test_a_long_history_keeps_means_and_peaks_in_bounded_room(void)
+static void test_a_long_timeline_keeps_means_and_peaks_in_bounded_room(void)
 {
-    g_autoptr(timeline_t) history = timeline_new(job_started_at(1));
+    g_autoptr(timeline_t) timeline = timeline_new(job_started_at(1));
 
     for (int64_t i = 0; i < 4096; i++) {
         struct frame *frame = shape_new(&frame_shape);
         frame->time_ms = i * 2000;
         g_ptr_array_add(frame->samples, sample_of(i % 2 * 4000, i == 1001 ? GIB : MIB));
-        g_assert_true(timeline_add(history, frame));
+        g_assert_true(timeline_add(timeline, frame));
     }
-    const struct point *points = (const struct point *)history->nodes->points->data;
-    g_assert_cmpint(history->nodes->points->len, ==, MAX_POINTS);
+    const struct point *points = (const struct point *)timeline->nodes->points->data;
+    g_assert_cmpint(timeline->nodes->points->len, ==, MAX_POINTS);
     for (size_t i = 0; i < MAX_POINTS; i++) {
         g_assert_cmpfloat(fabsf(points[i].values[METRIC_CORES] - 2), <, 1e-5);
         g_assert_cmpfloat(points[i].values[METRIC_MEMORY], ==, i == 1001 / 8 ? GIB : MIB);
         g_assert_true(isnan(points[i].values[METRIC_GPU]));
-        g_assert_cmpint(g_array_index(history->times_ms, int64_t, i), ==, i * 16000);
+        g_assert_cmpint(g_array_index(timeline->times_ms, int64_t, i), ==, i * 16000);
     }
-    g_assert_false(timeline_set_job(history, job_started_at(1)));
-    g_assert_cmpint(history->nodes->mem_peak_bytes, ==, GIB);
-    g_assert_true(timeline_set_job(history, job_started_at(2)));
-    g_assert_cmpint(history->nodes->mem_peak_bytes, ==, UNKNOWN);
+    g_assert_false(timeline_set_job(timeline, job_started_at(1)));
+    g_assert_cmpint(timeline->nodes->mem_peak_bytes, ==, GIB);
+    g_assert_true(timeline_set_job(timeline, job_started_at(2)));
+    g_assert_cmpint(timeline->nodes->mem_peak_bytes, ==, UNKNOWN);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/wire/mixed", test_long_samples_survive_being_mixed);
-    g_test_add_func("/history/bounded", test_a_long_history_keeps_means_and_peaks_in_bounded_room);
+    g_test_add_func("/protocol/mixed", test_long_samples_survive_being_mixed);
+    g_test_add_func("/timeline/bounded", test_a_long_timeline_keeps_means_and_peaks_in_bounded_room);
     return g_test_run();
 }

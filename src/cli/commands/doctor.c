@@ -64,15 +64,15 @@ static bool run_doctor(struct invocation *call, GError **error)
 {
     g_autoptr(table_t) table = table_new();
     g_autoptr(output_t) output = output_open(call, table, error);
-    g_autoptr(GError) trouble = NULL;
+    g_autoptr(GError) failure = NULL;
     struct search search = { 0 };
 
     if (!output)
         return false;
-    if (!choose_scheduler(call, &search, &trouble) && error_is(trouble, ERROR_USAGE))
-        return fail(error, ERROR_USAGE, "%s", trouble->message);
+    if (!choose_scheduler(call, &search, &failure) && error_is(failure, ERROR_USAGE))
+        return fail(error, ERROR_USAGE, "%s", failure->message);
     checkup_begin(table);
-    checkup_watching(table, &search, trouble);
+    checkup_watching(table, &search, failure);
     store_checkup(call, table);
     check_rates(call, table);
     check_history(search.adapter, table);

@@ -103,12 +103,12 @@ static bool read_numbers(const params_t *options, struct session *session, GErro
     return true;
 }
 
-static bool choose_sheet(const params_t *options, enum job_table *sheet, GError **error)
+static bool choose_table(const params_t *options, enum job_table *kind, GError **error)
 {
     const char *name = params_get(options, "rows");
 
-    for (*sheet = 0; *sheet < JOB_TABLES; ++*sheet)
-        if (!name || g_str_equal(name, job_table_names[*sheet]))
+    for (*kind = 0; *kind < JOB_TABLES; ++*kind)
+        if (!name || g_str_equal(name, job_table_names[*kind]))
             return true;
     return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes, advice or history");
 }
@@ -117,17 +117,17 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
 {
     const char *path = params_get(call->options, "load"), *until_text = params_get(call->options, "until");
     int64_t until = LAST_TIME;
-    struct damage damage = { 0 };
+    struct recording_damage damage = { 0 };
 
     if (until_text &&
         !parse_time(call->zone, until_text, g_get_real_time() / G_USEC_PER_SEC, TIME_UNTIL, &until, error))
         return false;
-    session->history = recording_load(path, until, &damage, error);
-    if (session->history && damage.lines > 0) {
+    session->timeline = recording_load(path, until, &damage, error);
+    if (session->timeline && damage.lines > 0) {
         say("%s:%zu: this line is damaged; %zu in all were left out", path, damage.first_line, damage.lines);
         call->status = STATUS_SKIPPED;
     }
-    return session->history != NULL;
+    return session->timeline != NULL;
 }
 
 /* The server or the store. Neither need be there. */
@@ -143,7 +143,7 @@ static struct records records_open(const struct invocation *call)
     store_t *store = asks_server ? NULL : call_open_store(call, false, NULL);
 
     return (struct records){ asks_server ? call_remote(call)
-                             : store     ? accounting_in(store)
+                             : store     ? job_records_in_store(store)
                                          : (struct remote){ 0 },
                              store, config_get(call->config, "corehour", "cluster") };
 }
@@ -159,44 +159,46 @@ static GPtrArray *find_in_store(const struct records *records, const struct sear
     g_autoptr(GPtrArray) jobs = job_list_new();
 
     if (records->remote.ask)
-        accounting_from_store(search, &records->remote, records->cluster, jobs, NULL);
+        job_records_from_store(search, &records->remote, records->cluster, jobs, NULL);
     for (size_t i = jobs->len; i-- > 0;) {
         if (job_has_ended(jobs->pdata[i]))
             continue;
-        g_autoptr(GPtrArray) past = jobs->len == 1 ? past_ask(&records->remote, jobs->pdata[i], NULL) : NULL;
-        if (!past)
+        g_autoptr(GPtrArray) series_list =
+            jobs->len == 1 ? agent_series_fetch(&records->remote, jobs->pdata[i], NULL) : NULL;
+        if (!series_list)
             g_ptr_array_remove_index(jobs, i);
     }
     return jobs->len ? g_steal_pointer(&jobs) : NULL;
 }
 
 /* A recording holds only what its own probes saw. */
-static timeline_t *begin_history(const struct invocation *call, const struct records *records,
-                                 const struct job *job)
+static timeline_t *begin_timeline(const struct invocation *call, const struct records *records,
+                                  const struct job *job)
 {
     bool wants_past = records->remote.ask && !params_has(call->options, "record");
-    g_autoptr(GPtrArray) past = wants_past ? past_ask(&records->remote, job, records->cluster) : NULL;
+    g_autoptr(GPtrArray) series_list =
+        wants_past ? agent_series_fetch(&records->remote, job, records->cluster) : NULL;
     struct job *copy = shape_copy(&job_shape, job);
 
-    return past ? past_history(copy, past) : timeline_new(copy);
+    return series_list ? past_history(copy, series_list) : timeline_new(copy);
 }
 
 static bool ask_for_jobs(const struct invocation *call, const struct records *records,
                          struct session *session, GError **error)
 {
     const char *id = call->operands[0];
-    g_autoptr(GError) trouble = NULL;
+    g_autoptr(GError) failure = NULL;
 
     if (id && !lookup_check_id(id, error))
         return false;
-    bool has_scheduler = choose_scheduler(call, &session->search, &trouble);
+    bool has_scheduler = choose_scheduler(call, &session->search, &failure);
     session->search.query.id = id;
     if (has_scheduler)
-        session->jobs = lookup_jobs(&session->search, &session->is_list, &trouble);
-    if (id && error_is(trouble, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
+        session->jobs = lookup_jobs(&session->search, &session->is_list, &failure);
+    if (id && error_is(failure, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
         session->jobs = find_in_store(records, &session->search);
     if (!session->jobs)
-        g_propagate_error(error, g_steal_pointer(&trouble));
+        g_propagate_error(error, g_steal_pointer(&failure));
     return session->jobs != NULL;
 }
 
@@ -218,11 +220,11 @@ static bool find_jobs(const struct invocation *call, struct session *session, GE
     if (first->cluster && !job_has_ended(first) && params_has(options, "record"))
         return fail(error, ERROR_USAGE, "job %s can be recorded only where its scheduler works", first->id);
     if (session->jobs->len == 1 && first->tasks <= 1)
-        session->history = begin_history(call, &records, first);
+        session->timeline = begin_timeline(call, &records, first);
     /* Only the store knows it, so there is no scheduler to follow it with. */
-    if (session->history && first->cluster)
-        session->history->is_replay = true;
-    if (!session->history && (params_has(options, "watch") || params_has(options, "record")))
+    if (session->timeline && first->cluster)
+        session->timeline->is_replay = true;
+    if (!session->timeline && (params_has(options, "watch") || params_has(options, "record")))
         return fail(error, ERROR_USAGE, "%s is an array; name one of its tasks",
                     first->array_id ? first->array_id : first->id);
     return true;
@@ -235,13 +237,13 @@ static bool write_page(job_view_t *view, const char *path, GError **error)
     return output_write_page(html, path, error);
 }
 
-static bool print_table(const struct invocation *call, const job_view_t *view, enum job_table sheet,
+static bool print_table(const struct invocation *call, const job_view_t *view, enum job_table kind,
                         GError **error)
 {
     g_autoptr(table_t) table = table_new();
     g_autoptr(output_t) output = output_open(call, table, error);
 
-    if (!output || !job_table_for_programs(table, view, sheet, params_get(call->options, "fields"), error))
+    if (!output || !job_table_for_programs(table, view, kind, params_get(call->options, "fields"), error))
         return false;
     if (!view)
         return true;
@@ -251,7 +253,7 @@ static bool print_table(const struct invocation *call, const job_view_t *view, e
     return true;
 }
 
-static bool show_result(struct session *session, enum job_table sheet, GError **error)
+static bool show_result(struct session *session, enum job_table kind, GError **error)
 {
     const struct invocation *call = session->call;
     const char *page = params_get(call->options, "html");
@@ -261,7 +263,7 @@ static bool show_result(struct session *session, enum job_table sheet, GError **
         return false;
     job_view_sort(view, ORDER_NAME);
     if (table_option_in(call->options))
-        return print_table(call, view, sheet, error);
+        return print_table(call, view, kind, error);
     if (!page && !params_has(call->options, "watch") && !params_has(call->options, "web"))
         job_text_print(view, call->zone);
     return true;
@@ -270,23 +272,23 @@ static bool show_result(struct session *session, enum job_table sheet, GError **
 static bool run_job(struct invocation *call, GError **error)
 {
     struct session session = { call };
-    enum job_table sheet;
+    enum job_table kind;
 
-    if (!choose_sheet(call->options, &sheet, error))
+    if (!choose_table(call->options, &kind, error))
         return false;
     if (params_has(call->options, "help-fields")) {
-        for (const struct column *column = job_table_columns(sheet); column->name; column++)
+        for (const struct column *column = job_table_columns(kind); column->name; column++)
             printf("%-24s%s\n", column->name, column->help);
         return true;
     }
     /* The table's options are checked now, so that a typing mistake does not surface after hours of
      * recording. */
     bool succeeded = check_combination(call, error) && read_numbers(call->options, &session, error) &&
-                     print_table(call, NULL, sheet, error) &&
+                     print_table(call, NULL, kind, error) &&
                      (params_has(call->options, "load") ? load_recording(call, &session, error)
                                                         : find_jobs(call, &session, error)) &&
-                     session_run(&session, error) && show_result(&session, sheet, error);
-    timeline_free(session.history);
+                     session_run(&session, error) && show_result(&session, kind, error);
+    timeline_free(session.timeline);
     if (session.jobs)
         g_ptr_array_unref(session.jobs);
     return succeeded;

@@ -49,7 +49,7 @@ static bool viewer_stays(int64_t until_ms, int64_t *silent_at_ms)
         if (ready > 0 && read(STDIN_FILENO, beats, sizeof beats) <= 0)
             return false;
         if (ready > 0)
-            *silent_at_ms = probe_clock_ms() + WIRE_SILENCE_MS;
+            *silent_at_ms = probe_clock_ms() + HEARTBEAT_TIMEOUT_MS;
         else if (ready == 0 || errno != EINTR)
             return until_ms <= *silent_at_ms;
     }
@@ -58,21 +58,21 @@ static bool viewer_stays(int64_t until_ms, int64_t *silent_at_ms)
 static void report(const struct target *target, int64_t interval_ms, bool once)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    int64_t now_ms = probe_clock_ms(), silent_at_ms = now_ms + WIRE_FIRST_BEAT_MS;
+    int64_t now_ms = probe_clock_ms(), silent_at_ms = now_ms + FIRST_HEARTBEAT_TIMEOUT_MS;
 
-    wire_append_greeting(out, target->node, WIRE_HELLO);
+    protocol_append_greeting(out, target->node, MESSAGE_HELLO);
     send_text(out);
     g_autoptr(probe_t) probe = probe_new(target);
     for (int64_t due_ms = probe_clock_ms() + MIN(interval_ms, FIRST_SPAN_MS);
          viewer_stays(due_ms, &silent_at_ms);) {
         g_autoptr(sample_t) sample = probe_sample(probe);
-        wire_append_sample(out, target->node, sample);
+        protocol_append_sample(out, target->node, sample);
         if (!send_text(out) || once)
             return;
         /* After a suspension it does not catch up, since a rate over a moment would be noise. */
         due_ms = MAX(due_ms + interval_ms, probe_clock_ms() + interval_ms / 2);
     }
-    wire_append_greeting(out, target->node, WIRE_GOODBYE);
+    protocol_append_greeting(out, target->node, MESSAGE_GOODBYE);
     send_text(out);
 }
 

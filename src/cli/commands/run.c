@@ -220,7 +220,7 @@ static bool run_wrapped(struct invocation *call, GError **error)
         keep_for_later(call, true);
     else if (!params_has(call->options, "no-store"))
         store_apart(call, &record);
-    call->status = (enum exit_status)child_runner_end_alike(ending.wait_status);
+    call->status = (enum exit_status)child_runner_end_like_command(ending.wait_status);
     return true;
 }
 

@@ -38,8 +38,8 @@ static gboolean is_same_job(const void *first, const void *second)
 static int64_t scheduler_named(const char *name)
 {
     static const char *const names[] = { "slurm", "pbs", "torque", "gridengine", "lsf" };
-    static const enum scheduler schedulers[] = { SCHEDULER_SLURM, SCHEDULER_PBS, SCHEDULER_PBS,
-                                                 SCHEDULER_GRID_ENGINE, SCHEDULER_LSF };
+    static const int64_t schedulers[] = { SCHEDULER_SLURM, SCHEDULER_PBS, SCHEDULER_PBS,
+                                          SCHEDULER_GRID_ENGINE, SCHEDULER_LSF };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_strcmp0(names[i], name) == 0)

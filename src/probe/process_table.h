@@ -1,0 +1,49 @@
+/* The table of a node's processes. node_processes.c fills it, and origin.c finds the job of each process. */
+#pragma once
+
+#include "model/proc.h"
+#include "probe/process.h"
+
+/* Where a process comes from. */
+struct origin {
+    enum tie tie;
+    struct job_key job; /* only with TIE_JOB */
+    bool is_confirmed;  /* by more than the process's own environment */
+};
+
+struct resident {
+    pid_t pid;
+    struct process_stat stat;
+    int64_t uid, gid; /* the real ones, as in the kernel's records */
+    int64_t start;    /* in seconds since 1970 */
+    struct origin origin;
+    int64_t job_group;   /* of a shepherd: the extra group that Grid Engine gives its job */
+    bool is_step_daemon; /* it is the scheduler's own process for one job */
+    bool may_start_jobs; /* so its children can be in a job though it is not */
+    bool has_ended;      /* the kernel's accounting record of it has been read */
+
+    int stat_file;          /* kept open, or -1 */
+    ino_t inode;            /* of its folder, which tells a kernel thread from a later holder of its pid */
+    int64_t classify_at_ms; /* when its origin is next looked at, since boot */
+    unsigned seen;          /* the last update whose listing of /proc had it */
+};
+
+struct node_processes {
+    const char *root, *host;
+    GPtrArray *all;        /* parents before their children */
+    GHashTable *by_pid;    /* owns them */
+    GHashTable *shepherds; /* job_group to pid */
+    GHashTable *gone[2];   /* by pid: those that the last update found gone, and the one before */
+    int64_t now_ms;        /* the time of the last update, since boot */
+    int64_t time_ms;       /* the same since 1970 */
+    int64_t watched_since; /* the time of the first update, in seconds since 1970 */
+    int64_t ticks_per_second;
+    unsigned updates;
+    bool adopts_logins; /* ssh can put a login into a job */
+};
+
+/* Returns the known process with this pid, or NULL. The table keeps it. */
+static inline struct resident *node_processes_find(const struct node_processes *node, pid_t pid)
+{
+    return g_hash_table_lookup(node->by_pid, GINT_TO_POINTER(pid));
+}

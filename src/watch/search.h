@@ -1,0 +1,10 @@
+/* What the user is looking for, and which scheduler to ask. */
+#pragma once
+
+#include "schedulers/adapter.h"
+
+/* Its texts must last as long as the process, since another thread may read them. */
+struct search {
+    const struct adapter *adapter;
+    struct query query;
+};
