@@ -1,7 +1,7 @@
 #include "features/bank/billing.h"
 
-#include "features/bank/handover.h"
 #include "features/bank/parts.h"
+#include "features/bank/pending_handover.h"
 #include "features/bank/pending_match.h"
 #include "features/bank/price.h"
 #include "store/projects.h"

@@ -1,7 +1,7 @@
 /* Keeps a stored run's cost, hold and charge in step with its record. */
 #pragma once
 
-#include "features/bank/charging.h"
+#include "features/bank/charge_entries.h"
 
 /* Whom the run is billed to: the one answer that reports, charges and limits share. NULL if nobody. */
 const char *project_of(const struct run *run, const config_t *config, store_t *store);

@@ -1,7 +1,7 @@
 /* The parts of a resized job are charged one by one, but a refund or a move is for the whole job. */
 #pragma once
 
-#include "features/bank/charging.h"
+#include "features/bank/charge_entries.h"
 
 /* A part that has ended. */
 struct part {

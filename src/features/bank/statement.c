@@ -1,6 +1,6 @@
 /* A project's opening balance, its entries in a period, and its closing balance. */
 #include "features/bank/bank.h"
-#include "features/bank/outlook.h"
+#include "features/bank/lapses.h"
 #include "features/projects/visibility.h"
 
 #include <string.h>

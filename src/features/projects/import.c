@@ -1,7 +1,7 @@
 /* Projects from `sacctmgr dump` or from CSV. It only adds and updates, so it can be repeated. */
 #include "base/text.h"
 #include "features/projects/change.h"
-#include "features/projects/dump.h"
+#include "features/projects/slurm_dump.h"
 #include "schedulers/slurm/sacctmgr.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "features/projects/dump.h"
+#include "features/projects/slurm_dump.h"
 
 #include "schedulers/slurm/sacctmgr.h"
 

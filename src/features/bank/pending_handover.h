@@ -1,7 +1,7 @@
 /* A run's charge passes from its claim to its record, and back if that record's import is taken back. */
 #pragma once
 
-#include "features/bank/charging.h"
+#include "features/bank/charge_entries.h"
 
 /*
  * Ends the claims of a run that has ended. Its charge takes on their decisions, and the run their project.

@@ -1,7 +1,7 @@
 /* Putting credits in, taking them out, and saying what is left. */
 #include "base/text.h"
 #include "features/bank/bank.h"
-#include "features/bank/outlook.h"
+#include "features/bank/lapses.h"
 #include "features/projects/visibility.h"
 
 #include <string.h>

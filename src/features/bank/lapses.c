@@ -1,4 +1,4 @@
-#include "features/bank/outlook.h"
+#include "features/bank/lapses.h"
 
 #define PACE_DAYS 30
 

@@ -1,4 +1,4 @@
-#include "features/bank/charging.h"
+#include "features/bank/charge_entries.h"
 
 /* What a payer pays for a project's run, at one time and for one kind of reason. */
 struct posting {

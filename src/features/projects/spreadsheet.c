@@ -1,4 +1,4 @@
-#include "features/projects/sheet.h"
+#include "features/projects/spreadsheet.h"
 
 #include "logs/csv.h"
 

@@ -1,7 +1,7 @@
 /* The accounts and users of `sacctmgr dump`, as changes to projects. */
 #pragma once
 
-#include "features/projects/sheet.h"
+#include "features/projects/spreadsheet.h"
 
 typedef struct {
     GArray *rows;    /* struct project_row */

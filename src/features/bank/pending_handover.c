@@ -1,4 +1,4 @@
-#include "features/bank/handover.h"
+#include "features/bank/pending_handover.h"
 
 #include "features/bank/billing.h"
 #include "features/bank/parts.h"
