@@ -2,9 +2,7 @@
 #pragma once
 
 #include "features/bank/charge_entries.h"
-
-/* Whom the run is billed to: the one answer that reports, charges and limits share. NULL if nobody. */
-const char *project_of(const struct run *run, const config_t *config, store_t *store);
+#include "features/projects/project_of.h"
 
 /* The project that the run's own record names, as opposed to a default or a move. NULL if none. */
 const char *billing_named_project(const books_t *books, const struct run *run);

@@ -35,6 +35,11 @@ books_t *books_open(store_t *store, const config_t *config, const char *who, boo
     return books;
 }
 
+books_t *books_open_for(const struct request *request, bool writes)
+{
+    return books_open(request->store, request->config, request->caller.user, writes);
+}
+
 static struct account *add_account(books_t *books, struct ledger *ledger, struct account account)
 {
     struct account *added = g_new(struct account, 1);

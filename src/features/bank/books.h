@@ -1,7 +1,7 @@
 /* The accounts during one transaction. Credits only ever move between accounts, by entries in the journal. */
 #pragma once
 
-#include "base/config.h"
+#include "api/operation.h"
 #include "features/bank/funding.h"
 
 typedef struct books {
@@ -33,6 +33,9 @@ struct ledger {
 
 /* Books that do not write still pay debts and lapse credits, in memory. */
 books_t *books_open(store_t *store, const config_t *config, const char *who, bool writes);
+
+/* Opens the books in the name of the request's caller. */
+books_t *books_open_for(const struct request *request, bool writes);
 
 /* Pays debts, lapses what has expired, and writes the balances. */
 void books_close(books_t *books);

@@ -1,10 +1,12 @@
-/* Finds the project that a run is billed to. */
-#include "features/bank/billing.h"
+#include "features/projects/project_of.h"
+
 #include "store/cluster_names.h"
 #include "store/projects.h"
 
-/* A hook does not say which scheduler it serves, so the cluster's records decide, and without any it is
- * Slurm. */
+/*
+ * Only Slurm ignores the case of accounts. A hook does not say which scheduler it serves, so the cluster's
+ * records decide, and without any the scheduler is taken to be Slurm.
+ */
 static bool ignores_case(const struct run *run, store_t *store)
 {
     int64_t scheduler =
@@ -13,20 +15,34 @@ static bool ignores_case(const struct run *run, store_t *store)
     return !is_known(scheduler) || scheduler == SCHEDULER_SLURM || scheduler == SCHEDULER_OLD_SLURM;
 }
 
+static bool goes_by_wckey(const struct run *run, const config_t *config)
+{
+    return config && run->scheduler == SCHEDULER_SLURM && run->cluster &&
+           g_strcmp0(config_get_for_cluster(config, run->cluster, "project_from"), "wckey") == 0;
+}
+
+const char *project_named_by(const struct run *run, const config_t *config, store_t *store)
+{
+    const char *named = run->project ? run->project : run->account;
+
+    if (goes_by_wckey(run, config))
+        named = run->wckey;
+    if (!named || run->scheduler == SCHEDULER_NONE)
+        return NULL;
+    const struct project *project = ignores_case(run, store) ? projects_find(store, named) : NULL;
+    return project ? project->name : named;
+}
+
 const char *project_of(const struct run *run, const config_t *config, store_t *store)
 {
     if (run->scheduler == SCHEDULER_NONE)
         return NULL;
-    if (run->billed)
-        return run->billed;
-    bool by_wckey = config && run->scheduler == SCHEDULER_SLURM && run->cluster &&
-                    g_strcmp0(config_get_for_cluster(config, run->cluster, "project_from"), "wckey") == 0;
-    const char *named = by_wckey ? run->wckey : run->project ? run->project : run->account;
-
-    if (named) {
-        const struct project *project = ignores_case(run, store) ? projects_find(store, named) : NULL;
-        return project ? project->name : named;
-    }
-    named = run->user ? projects_default(store, run->user, run->cluster) : NULL;
-    return named || !projects_get(store, run->group) ? named : run->group;
+    const char *project = run->billed;
+    if (!project)
+        project = project_named_by(run, config, store);
+    if (!project && run->user)
+        project = projects_default(store, run->user, run->cluster);
+    if (!project && projects_get(store, run->group))
+        project = run->group;
+    return project;
 }
