@@ -1,10 +1,9 @@
 /* Asks the site's server to run an operation. */
 #pragma once
 
+#include "base/error.h"
 #include "base/params.h"
 #include "base/table.h"
-
-#include <sys/un.h>
 
 struct server_address {
     const char *url;          /* unix:PATH, or an http or https URL */
@@ -13,8 +12,9 @@ struct server_address {
     bool is_insecure;         /* a token may go to another host in clear */
 };
 
-/* It never waits longer than `timeout_ms` in all. */
+/*
+ * Runs the operation on the server and fills `result` with its table. A refusal by the server becomes an
+ * error with the server's message and code. It never waits longer than `timeout_ms` in all.
+ */
 bool client_ask(const struct server_address *server, const char *operation, const params_t *params,
-                int64_t timeout_ms, table_t *result, GError **error);
-
-bool socket_address(const char *path, struct sockaddr_un *address, GError **error);
+                int64_t timeout_ms, table_t *result, GError **error) MUST_CHECK;

@@ -5,9 +5,19 @@
 
 #include <sys/types.h>
 
-/* What a credential is bound to. `route` is such as "report" or "metrics". */
+/*
+ * Returns the hash of a request, to which its credential is bound. `route` is such as "report" or "metrics",
+ * and `query` may be NULL. The caller frees it.
+ */
 char *munge_digest(const char *method, const char *route, const char *query, const char *body);
 
-/* `socket` is munged's, or NULL for the usual one. */
+/*
+ * Returns this user's credential for the request with that digest, which the caller frees, or NULL with
+ * ERROR_FORBIDDEN. `socket` is munged's, or NULL for the usual one.
+ */
 char *munge_sign(const char *socket, const char *digest, GError **error);
-bool munge_verify(const char *socket, const char *credential, const char *digest, uid_t *uid, GError **error);
+
+/* Sets `uid` to the credential's maker. Fails with ERROR_FORBIDDEN if it is bad, or was made for another
+ * digest. */
+bool munge_verify(const char *socket, const char *credential, const char *digest, uid_t *uid,
+                  GError **error) MUST_CHECK;

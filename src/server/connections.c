@@ -14,8 +14,8 @@
 
 struct connection {
     struct bufferevent *stream;
-    int64_t idle_since;
-    size_t max_bytes;
+    int64_t idle_since_us;
+    size_t max_bytes; /* the most that has waited to be read or sent since then */
     bool is_busy, is_dropped;
 };
 
@@ -31,7 +31,7 @@ static void connection_free(void *connection)
     g_free(connection);
 }
 
-/* libevent then finds it closed, and frees it. */
+/* Shuts the socket down. libevent then finds the connection closed, and frees it. */
 static void drop(connections_t *connections, struct connection *connection)
 {
     shutdown(bufferevent_getfd(connection->stream), SHUT_RDWR);
@@ -39,7 +39,7 @@ static void drop(connections_t *connections, struct connection *connection)
     connections->open--;
 }
 
-/* Freeing a stream clears its callbacks, while our reference keeps the rest. */
+/* libevent clears a stream's callbacks when it frees it, while our reference keeps the rest alive. */
 static bool is_freed(const struct connection *connection)
 {
     void *owner;
@@ -48,31 +48,39 @@ static bool is_freed(const struct connection *connection)
     return !owner;
 }
 
-/* Returns the one that has been idle longest. */
+/* Forgets the connections that are closed, and drops those that are too slow. Returns the one idle longest.
+ */
 static struct connection *sweep(connections_t *connections)
 {
     struct connection *connection, *oldest = NULL;
-    int64_t now = g_get_monotonic_time();
+    int64_t now_us = g_get_monotonic_time();
     size_t all_unread = 0;
     GHashTableIter each;
 
-    for (g_hash_table_iter_init(&each, connections->all);
-         g_hash_table_iter_next(&each, NULL, (void **)&connection);) {
-        if (is_freed(connection) && !connection->is_busy) {
-            connections->open -= !connection->is_dropped;
+    g_hash_table_iter_init(&each, connections->all);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&connection)) {
+        if (connection->is_busy)
+            continue;
+        if (is_freed(connection)) {
+            if (!connection->is_dropped)
+                connections->open--;
             g_hash_table_iter_remove(&each);
-        } else if (!connection->is_busy && !connection->is_dropped) {
-            size_t unread = evbuffer_get_length(bufferevent_get_input(connection->stream));
-            size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->stream));
-            connection->max_bytes = MAX(connection->max_bytes, unread + unsent);
-            all_unread += unread;
-            if (now - connection->idle_since >
-                    TIMEOUT_US + (int64_t)((double)connection->max_bytes / SLOWEST_BYTES_PER_US) ||
-                (all_unread > MAX_UNREAD && unread > MIB))
-                drop(connections, connection);
-            else if (!oldest || connection->idle_since < oldest->idle_since)
-                oldest = connection;
+            continue;
         }
+        if (connection->is_dropped)
+            continue;
+        size_t unread = evbuffer_get_length(bufferevent_get_input(connection->stream));
+        size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->stream));
+        connection->max_bytes = MAX(connection->max_bytes, unread + unsent);
+        all_unread += unread;
+
+        int64_t allowed_us = TIMEOUT_US + (int64_t)((double)connection->max_bytes / SLOWEST_BYTES_PER_US);
+        bool is_too_slow = now_us - connection->idle_since_us > allowed_us;
+        bool hoards_memory = all_unread > MAX_UNREAD && unread > MIB;
+        if (is_too_slow || hoards_memory)
+            drop(connections, connection);
+        else if (!oldest || connection->idle_since_us < oldest->idle_since_us)
+            oldest = connection;
     }
     return oldest;
 }
@@ -102,15 +110,17 @@ void connections_free(connections_t *connections)
 struct bufferevent *connections_accept(struct event_base *base, void *data)
 {
     connections_t *connections = data;
-    struct connection *oldest = connections->open >= MAX_CONNECTIONS ? sweep(connections) : NULL;
-    struct connection *connection = g_new(struct connection, 1);
+    struct connection *connection = g_new0(struct connection, 1);
 
-    if (oldest && connections->open >= MAX_CONNECTIONS)
-        drop(connections, oldest);
-    /* The socket must last as long as our reference, or the stream would read from the next one of that
-     * number. */
-    *connection = (struct connection){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
-                                       g_get_monotonic_time() };
+    if (connections->open >= MAX_CONNECTIONS) {
+        struct connection *oldest = sweep(connections);
+        if (oldest && connections->open >= MAX_CONNECTIONS)
+            drop(connections, oldest);
+    }
+    /* The socket must last as long as our reference, or the stream would read from the next with that number.
+     */
+    connection->stream = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+    connection->idle_since_us = g_get_monotonic_time();
     bufferevent_incref(connection->stream);
     g_hash_table_insert(connections->all, connection->stream, connection);
     connections->open++;
@@ -121,7 +131,9 @@ void connections_set_busy(connections_t *connections, struct bufferevent *stream
 {
     struct connection *connection = g_hash_table_lookup(connections->all, stream);
 
-    if (connection)
-        *connection =
-            (struct connection){ stream, g_get_monotonic_time(), 0, is_busy, connection->is_dropped };
+    if (!connection)
+        return;
+    connection->is_busy = is_busy;
+    connection->idle_since_us = g_get_monotonic_time();
+    connection->max_bytes = 0;
 }

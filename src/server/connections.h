@@ -1,4 +1,4 @@
-/* Keeps slow and idle clients from using up a listener. libevent has no limit on their number or whole time.
+/* Keeps slow and idle clients from using up a listener. libevent limits neither their number nor their time.
  */
 #pragma once
 
@@ -7,12 +7,16 @@
 
 typedef struct connections connections_t;
 
+/* Starts to watch one listener's connections from this event loop. The caller frees it with
+ * connections_free(). */
 connections_t *connections_new(struct event_base *base);
 void connections_free(connections_t *connections);
 
-/* For evhttp_set_bevcb(), with the connections as its data. Past the limit, the one that has been idle
- * longest is closed. */
+/*
+ * Returns the stream for a new connection. It is the callback of evhttp_set_bevcb(), with the connections as
+ * its data. Past the limit, the connection that has been idle longest is closed.
+ */
 struct bufferevent *connections_accept(struct event_base *base, void *data);
 
-/* A connection is never closed while its request is being worked on. */
+/* Says whether a connection's request is being worked on. A busy connection is never closed. */
 void connections_set_busy(connections_t *connections, struct bufferevent *stream, bool is_busy);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "api/operation.h"
+#include "client/protocol.h"
 
-#define API_PREFIX "/api/v1/"
-#define LARGEST_BODY (32 * MIB)
 #define SESSION_COOKIE "corehour_session"
 
 /* A header that the request lacks is NULL. */

@@ -1,10 +1,10 @@
 #include "server/identity.h"
 
 #include "base/text.h"
+#include "base/users.h"
 #include "client/munge.h"
 #include "store/tokens.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,13 +13,14 @@
 
 G_LOCK_DEFINE_STATIC(names);
 
-/* Kept for a minute, since a hook should not wait for LDAP at each submission. */
+/*
+ * Returns the interned name of a user, or the number if there is none. Names are kept for a minute, since a
+ * hook should not wait for LDAP at each submission.
+ */
 static const char *name_of(uid_t uid)
 {
     static GHashTable *names;
     static int64_t kept_until;
-    struct passwd entry, *found = NULL;
-    char buffer[16 * KIB];
 
     G_LOCK(names);
     if (g_get_monotonic_time() > kept_until) {
@@ -31,9 +32,9 @@ static const char *name_of(uid_t uid)
     G_UNLOCK(names);
     if (name)
         return name;
-    getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    g_autofree char *found = user_name_of(uid);
     g_autofree char *number = g_strdup_printf("%u", uid);
-    name = g_intern_string(found ? found->pw_name : number);
+    name = g_intern_string(found ? found : number);
     G_LOCK(names);
     g_hash_table_insert(names, GUINT_TO_POINTER(uid), (void *)name);
     G_UNLOCK(names);
@@ -48,6 +49,7 @@ static bool is_listed(const config_t *config, const char *key, const char *user)
     return names && g_strv_contains((const char *const *)names, user);
 }
 
+/* Root and the account that runs the server can open the store themselves. */
 static bool is_owner(const char *name)
 {
     return g_str_equal(name, name_of(0)) || g_str_equal(name, name_of(geteuid()));
@@ -55,11 +57,15 @@ static bool is_owner(const char *name)
 
 static struct caller user_named(const struct site *site, const char *name, const char *proof)
 {
-    return (struct caller){ g_intern_string(name),
-                            is_owner(name) || is_listed(site->config, "administrators", name),
-                            is_listed(site->config, "schedulers", name), .proof = proof };
+    return (struct caller){
+        .user = g_intern_string(name),
+        .is_administrator = is_owner(name) || is_listed(site->config, "administrators", name),
+        .is_scheduler = is_listed(site->config, "schedulers", name),
+        .proof = proof,
+    };
 }
 
+/* Returns false for a token that does not prove anybody in the way that it was offered. */
 static bool caller_of_token(const struct site *site, const struct token *token, bool is_cookie,
                             struct caller *caller)
 {
@@ -68,10 +74,12 @@ static bool caller_of_token(const struct site *site, const struct token *token, 
     if (!token->name || token->kind == TOKEN_LINK || is_cookie != (token->kind == TOKEN_SESSION))
         return false;
     if (token->kind == TOKEN_CLUSTER)
-        *caller = (struct caller){ g_intern_string(label), .is_scheduler = true,
-                                   .cluster = g_intern_string(token->name), .proof = "token" };
+        *caller = (struct caller){ .user = g_intern_string(label),
+                                   .is_scheduler = true,
+                                   .cluster = g_intern_string(token->name),
+                                   .proof = "token" };
     else if (token->kind == TOKEN_METRICS)
-        *caller = (struct caller){ "a monitor", .is_monitor = true, .proof = "token" };
+        *caller = (struct caller){ .user = "a monitor", .is_monitor = true, .proof = "token" };
     else
         *caller = user_named(site, token->name, is_cookie ? "session" : "token");
     caller->token = token->id;
@@ -90,9 +98,13 @@ static bool identify_by_token(const struct site *site, store_t *store, const cha
                   caller_of_token(site, &token, is_cookie, caller);
         is_read = store_commit(store, error);
     } while (store_retries(store, error));
-    return is_read && (is_good || fail(error, ERROR_FORBIDDEN,
-                                       is_cookie ? "this session has ended; `corehour login` gives a new link"
-                                                 : "the token is unknown, revoked or expired"));
+    if (!is_read)
+        return false;
+    if (!is_good && is_cookie)
+        return fail(error, ERROR_FORBIDDEN, "this session has ended; `corehour login` gives a new link");
+    if (!is_good)
+        return fail(error, ERROR_FORBIDDEN, "the token is unknown, revoked or expired");
+    return true;
 }
 
 static bool identify_by_munge(const struct site *site, const struct question *question,
@@ -129,11 +141,12 @@ static char *session_in(const char *cookies)
     return NULL;
 }
 
-/* NULL if the header has another scheme. */
+/* Returns what follows the scheme in an Authorization header, or NULL if it has another scheme. */
 static const char *after_scheme(const char *header, const char *scheme)
 {
-    return header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme)
-                                                                              : NULL;
+    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+    return header + strlen(scheme);
 }
 
 bool identify(const struct site *site, store_t *store, const struct question *question, struct caller *caller,

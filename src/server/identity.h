@@ -3,9 +3,12 @@
 
 #include "server/exchange.h"
 
-/* Fails with ERROR_FORBIDDEN if nobody is proved. A proof that is offered and bad is never passed over. */
+/*
+ * Fills in who is asking, with texts that last for good. Fails with ERROR_FORBIDDEN if nobody is proved. A
+ * proof that is offered and is bad is never passed over for another.
+ */
 bool identify(const struct site *site, store_t *store, const struct question *question, struct caller *caller,
-              GError **error);
+              GError **error) MUST_CHECK;
 
-/* A browser sends such a proof by itself, also when another site has made it ask. */
+/* Returns true for a proof that a browser sends by itself, even when another site has made it ask. */
 bool is_proved_by_browser(const struct caller *caller);

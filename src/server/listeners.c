@@ -1,7 +1,6 @@
 #include "server/listeners.h"
 
-#include "base/quantity.h"
-#include "client/client.h"
+#include "client/unix_socket.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -32,6 +31,7 @@ int listen_on_path(const char *path, GError **error)
         return -1;
     remove_if_stale(&address);
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* Everybody must be able to write to the socket, whatever the umask is. */
     mode_t mask = umask(0111);
     bool is_bound = descriptor >= 0 && bind(descriptor, (struct sockaddr *)&address, sizeof address) == 0;
     umask(mask);
@@ -43,6 +43,7 @@ int listen_on_path(const char *path, GError **error)
     return -1;
 }
 
+/* Returns a listening socket, or -1 with errno set. */
 static int listen_as_found(const struct addrinfo *found)
 {
     int descriptor = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
@@ -70,18 +71,27 @@ int listen_on_address(const char *address, char **bound, GError **error)
                     "\"%s\" is not HOST:PORT, such as 127.0.0.1:8470, or off", address);
         return -1;
     }
+    int host_length = (int)(colon - address);
+    /* An IPv6 address stands in brackets. */
     bool has_brackets = *address == '[' && colon[-1] == ']';
-    g_autofree char *host = g_strndup(address + has_brackets, colon - address - 2 * has_brackets);
+    g_autofree char *host =
+        has_brackets ? g_strndup(address + 1, host_length - 2) : g_strndup(address, host_length);
     int status = getaddrinfo(host, colon + 1, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
-    int descriptor = status == 0 ? listen_as_found(found) : -1;
+    if (status != 0) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", address,
+                    gai_strerror(status));
+        return -1;
+    }
+
+    int descriptor = listen_as_found(found);
+    char service[NI_MAXSERV];
     if (descriptor < 0)
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", address,
-                    status ? gai_strerror(status) : g_strerror(errno));
-    char service[NI_MAXSERV];
-    if (descriptor >= 0 && getsockname(descriptor, found->ai_addr, &found->ai_addrlen) == 0 &&
-        getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, service, sizeof service, NI_NUMERICSERV) == 0)
-        *bound = g_strdup_printf("%.*s:%s", (int)(colon - address), address, service);
-    if (found)
-        freeaddrinfo(found);
+                    g_strerror(errno));
+    else if (getsockname(descriptor, found->ai_addr, &found->ai_addrlen) == 0 &&
+             getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, service, sizeof service,
+                         NI_NUMERICSERV) == 0)
+        *bound = g_strdup_printf("%.*s:%s", host_length, address, service);
+    freeaddrinfo(found);
     return descriptor;
 }

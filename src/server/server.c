@@ -1,3 +1,7 @@
+/*
+ * One thread runs libevent's loop, and does all the reading and writing of sockets. It hands each request, as
+ * a task, to the threads of its lane. They run it against a store, and hand it back to be answered.
+ */
 #include "server/server.h"
 
 #include "server/connections.h"
@@ -19,6 +23,7 @@
 #define MAX_WAITING 2000
 #define MAX_WAITING_BYTES (128 * MIB)
 
+/* Each kind of request has its own threads, so that a long report or import cannot hold up a hook. */
 static const struct {
     int threads, niceness;
     guint max_waiting;
@@ -34,8 +39,9 @@ static const struct {
 
 struct server;
 
-/* A listener. Each has its own connections, so that a crowd on the network cannot shut the hooks out. */
-struct door {
+/* The Unix socket or the network port. Each has its own connections, so that a crowd on the network cannot
+ * shut the hooks out. */
+struct listener {
     struct server *server;
     bool is_local;
     struct evhttp *http;
@@ -48,13 +54,13 @@ struct server {
     GThreadPool *pools[LANES];
     size_t waiting_bytes[LANES];
     GAsyncQueue *idle_stores, *finished;
-    int bell; /* an eventfd that says that a task has finished */
-    size_t in_hand;
+    int wakeup; /* an eventfd that says that a task has finished */
+    size_t unanswered;
     bool is_stopping;
 };
 
 struct task {
-    const struct door *door;
+    const struct listener *listener;
     struct evhttp_request *http;
     struct bufferevent *stream;
     enum lane lane;
@@ -65,22 +71,26 @@ struct task {
     char *line; /* for the log */
 };
 
+/* Runs on a thread of the task's lane. */
 static void work(void *item, void *data)
 {
-    static _Thread_local bool is_ranked;
+    static _Thread_local bool has_niceness;
     struct task *task = item;
     struct server *server = data;
     const struct server_settings *settings = server->settings;
     g_autoptr(GError) error = NULL;
     store_t *store = g_async_queue_try_pop(server->idle_stores);
 
-    if (!is_ranked && lanes[task->lane].niceness > 0)
+    if (!has_niceness && lanes[task->lane].niceness > 0)
         setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid),
                     getpriority(PRIO_PROCESS, 0) + lanes[task->lane].niceness);
-    is_ranked = true;
+    has_niceness = true;
+    /* A zero byte makes the body a text. */
     evbuffer_add(task->body, "", 1);
     task->question.body = (const char *)evbuffer_pullup(task->body, -1);
-    if (!store && !(store = settings->open_store(settings->data, &error))) {
+    if (!store)
+        store = settings->open_store(settings->data, &error);
+    if (!store) {
         route_refuse(&task->question, &task->answer, 500, "the store cannot be opened");
         task->line = g_strdup(error->message);
     } else {
@@ -88,7 +98,7 @@ static void work(void *item, void *data)
         g_async_queue_push_front(server->idle_stores, store);
     }
     g_async_queue_push(server->finished, task);
-    eventfd_write(server->bell, 1);
+    eventfd_write(server->wakeup, 1);
 }
 
 static void task_free(struct task *task)
@@ -111,9 +121,10 @@ static void free_body(G_GNUC_UNUSED const void *bytes, G_GNUC_UNUSED size_t leng
     g_string_free(body, TRUE);
 }
 
+/* Sends the task's answer, and frees the task. */
 static void reply(struct task *task)
 {
-    const struct server_settings *settings = task->door->server->settings;
+    const struct server_settings *settings = task->listener->server->settings;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(task->http);
     struct answer *answer = &task->answer;
     g_autofree char *length = g_strdup_printf("%zu", answer->body->len);
@@ -132,7 +143,7 @@ static void reply(struct task *task)
         g_string_free(answer->body, TRUE);
     if (task->line)
         settings->log(task->line, settings->data);
-    connections_set_busy(task->door->connections, task->stream, false);
+    connections_set_busy(task->listener->connections, task->stream, false);
     evhttp_send_reply(task->http, answer->status, NULL, NULL);
     task_free(task);
 }
@@ -140,32 +151,35 @@ static void reply(struct task *task)
 static void stop_if_idle(const struct server *server)
 {
     /* The pause lets the last answers go out. */
-    if (server->is_stopping && server->in_hand == 0)
+    if (server->is_stopping && server->unanswered == 0)
         event_base_loopexit(server->base, &(struct timeval){ .tv_usec = 50000 });
 }
 
-static void on_bell(G_GNUC_UNUSED evutil_socket_t bell, G_GNUC_UNUSED short events, void *data)
+static void on_finished(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events, void *data)
 {
     struct server *server = data;
-    eventfd_t rings;
+    struct task *task;
+    eventfd_t count;
 
-    eventfd_read(server->bell, &rings);
-    for (struct task *task; (task = g_async_queue_try_pop(server->finished)); server->in_hand--) {
+    eventfd_read(server->wakeup, &count);
+    while ((task = g_async_queue_try_pop(server->finished))) {
+        server->unanswered--;
         server->waiting_bytes[task->lane] -= task->size;
         reply(task);
     }
     stop_if_idle(server);
 }
 
+/* Returns the uid at the other end of a Unix socket, or UNKNOWN on the network. */
 static int64_t peer_of(const struct task *task)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
 
-    return task->door->is_local &&
-                   getsockopt(bufferevent_getfd(task->stream), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0
-               ? (int64_t)peer.uid
-               : UNKNOWN;
+    if (!task->listener->is_local ||
+        getsockopt(bufferevent_getfd(task->stream), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return UNKNOWN;
+    return peer.uid;
 }
 
 static struct question read_question(const struct task *task)
@@ -173,7 +187,7 @@ static struct question read_question(const struct task *task)
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(task->http);
     const struct evkeyvalq *headers = evhttp_request_get_input_headers(task->http);
     const char *user_header =
-        config_get(task->door->server->settings->site->config, "server", "proxy_user_header");
+        config_get(task->listener->server->settings->site->config, "server", "proxy_user_header");
     const char *path = evhttp_uri_get_path(uri);
 
     return (struct question){ .is_post = evhttp_request_get_command(task->http) == EVHTTP_REQ_POST,
@@ -198,13 +212,16 @@ static bool has_room(const struct server *server, const struct task *task)
 
 static void on_request(struct evhttp_request *http, void *data)
 {
-    const struct door *door = data;
-    struct server *server = door->server;
-    struct task *task = g_new(struct task, 1);
+    const struct listener *listener = data;
+    struct server *server = listener->server;
+    struct task *task = g_new0(struct task, 1);
 
-    *task = (struct task){ door, http, evhttp_connection_get_bufferevent(evhttp_request_get_connection(http)),
-                           .body = evbuffer_new(),
-                           .answer = { .body = g_string_new(NULL), g_ptr_array_new_with_free_func(g_free) } };
+    task->listener = listener;
+    task->http = http;
+    task->stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(http));
+    task->body = evbuffer_new();
+    task->answer.body = g_string_new(NULL);
+    task->answer.headers = g_ptr_array_new_with_free_func(g_free);
     evbuffer_add_buffer(task->body, evhttp_request_get_input_buffer(http));
     task->size = evbuffer_get_length(task->body);
     task->question = read_question(task);
@@ -217,9 +234,9 @@ static void on_request(struct evhttp_request *http, void *data)
         g_string_assign(task->answer.body, "ok\n");
         reply(task);
     } else {
-        server->in_hand++;
+        server->unanswered++;
         server->waiting_bytes[task->lane] += task->size;
-        connections_set_busy(door->connections, task->stream, true);
+        connections_set_busy(listener->connections, task->stream, true);
         g_thread_pool_push(server->pools[task->lane], task, NULL);
     }
 }
@@ -238,48 +255,54 @@ static void on_second(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short ev
         server->settings->on_second(server->settings->data);
 }
 
-static void open_door(struct door *door, int listener)
+static void open_listener(struct listener *listener, int descriptor)
 {
-    door->http = evhttp_new(door->server->base);
-    door->connections = connections_new(door->server->base);
-    evhttp_set_allowed_methods(door->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST);
-    evhttp_set_max_body_size(door->http, LARGEST_BODY);
-    evhttp_set_max_headers_size(door->http, LARGEST_HEADERS);
-    evhttp_set_timeout(door->http, LONGEST_WORK_SECONDS);
-    evhttp_set_bevcb(door->http, connections_accept, door->connections);
-    evhttp_set_gencb(door->http, on_request, door);
-    if (listener >= 0)
-        evhttp_accept_socket(door->http, listener);
+    listener->http = evhttp_new(listener->server->base);
+    listener->connections = connections_new(listener->server->base);
+    evhttp_set_allowed_methods(listener->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST);
+    evhttp_set_max_body_size(listener->http, LARGEST_BODY);
+    evhttp_set_max_headers_size(listener->http, LARGEST_HEADERS);
+    evhttp_set_timeout(listener->http, LONGEST_WORK_SECONDS);
+    evhttp_set_bevcb(listener->http, connections_accept, listener->connections);
+    evhttp_set_gencb(listener->http, on_request, listener);
+    if (descriptor >= 0)
+        evhttp_accept_socket(listener->http, descriptor);
 }
 
 static void serve(struct server *server, int local, int remote)
 {
-    struct door doors[] = { { server, true }, { server, false } };
-    struct event *events[] = { event_new(server->base, -1, EV_PERSIST, on_second, server),
-                               event_new(server->base, server->bell, EV_READ | EV_PERSIST, on_bell, server),
+    struct listener listeners[] = { { .server = server, .is_local = true },
+                                    { .server = server, .is_local = false } };
+    struct event *timer = event_new(server->base, -1, EV_PERSIST, on_second, server);
+    struct event *events[] = { event_new(server->base, server->wakeup, EV_READ | EV_PERSIST, on_finished,
+                                         server),
                                evsignal_new(server->base, SIGTERM, on_signal, server),
                                evsignal_new(server->base, SIGINT, on_signal, server) };
 
-    open_door(&doors[0], local);
-    open_door(&doors[1], remote);
+    open_listener(&listeners[0], local);
+    open_listener(&listeners[1], remote);
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
-        event_add(events[i], i == 0 ? &(struct timeval){ .tv_sec = 1 } : NULL);
+        event_add(events[i], NULL);
+    event_add(timer, &(struct timeval){ .tv_sec = 1 });
     server->settings->on_ready(server->settings->data);
     event_base_dispatch(server->base);
+
+    event_free(timer);
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         event_free(events[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(doors); i++) {
-        evhttp_free(doors[i].http);
-        connections_free(doors[i].connections);
+    for (size_t i = 0; i < G_N_ELEMENTS(listeners); i++) {
+        evhttp_free(listeners[i].http);
+        connections_free(listeners[i].connections);
     }
 }
 
 static void run_threads(const struct server_settings *settings, store_t *first_store, int local, int remote)
 {
-    struct server server = { settings, event_base_new(),
+    struct server server = { .settings = settings,
+                             .base = event_base_new(),
                              .idle_stores = g_async_queue_new_full((GDestroyNotify)store_close),
                              .finished = g_async_queue_new(),
-                             .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+                             .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 
     g_async_queue_push(server.idle_stores, first_store);
     for (size_t lane = 0; lane < LANES; lane++)
@@ -291,7 +314,7 @@ static void run_threads(const struct server_settings *settings, store_t *first_s
     g_async_queue_unref(server.idle_stores);
     g_async_queue_unref(server.finished);
     event_base_free(server.base);
-    close(server.bell);
+    close(server.wakeup);
 }
 
 bool server_run(const struct server_settings *settings, GError **error)
@@ -300,11 +323,19 @@ bool server_run(const struct server_settings *settings, GError **error)
     g_autofree char *address = NULL;
     int local = -1, remote = -1;
 
-    if (!store || (settings->listen && (remote = listen_on_address(settings->listen, &address, error)) < 0))
+    if (!store)
         return false;
-    if (settings->socket_path && (local = listen_on_path(settings->socket_path, error)) < 0) {
-        close(remote);
-        return false;
+    if (settings->listen) {
+        remote = listen_on_address(settings->listen, &address, error);
+        if (remote < 0)
+            return false;
+    }
+    if (settings->socket_path) {
+        local = listen_on_path(settings->socket_path, error);
+        if (local < 0) {
+            close(remote);
+            return false;
+        }
     }
     settings->site->address = address ? address : "off";
     run_threads(settings, g_steal_pointer(&store), local, remote);

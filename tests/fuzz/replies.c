@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "client/client.h"
+#include "client/unix_socket.h"
 
 #include <sys/socket.h>
 
