@@ -281,7 +281,7 @@ int main(int argc, char **argv)
     for (int64_t i = 0; i < count; i++) {
         struct node *node = &nodes[i];
         *node =
-            (struct node){ i, .host = g_strdup_printf("node%04" PRId64, i), { &defaults, .place = UNKNOWN } };
+            (struct node){ i, .host = g_strdup_printf("node%04" PRId64, i), { &defaults, .slot = UNKNOWN } };
         node->due_us = first_us + sender_stagger_us(&node->sender);
         g_sequence_insert_sorted(calendar, node, by_due, NULL);
     }

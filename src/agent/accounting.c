@@ -11,7 +11,7 @@
 
 #define ROTATE_AT (4 * MIB)
 #define QUIET_ROUNDS 2
-#define OWN_MODE (S_ISVTX | 0600) /* the idle bit shows whose file it was once it has no name */
+#define OWN_MODE (S_ISVTX | 0600) /* the sticky bit tells the agent's file even after it is deleted */
 #define RESUME_PERCENT 4          /* the kernel pauses below 2% of free space, until there is this much */
 
 /* Those of Debian's acct, Red Hat's psacct, atopacctd and atop. */
@@ -32,33 +32,39 @@ static bool is_own_written(const char *state_folder)
 {
     g_autofree char *own = accounting_own_path(state_folder), *old = old_path(state_folder);
 
-    return (access(own, F_OK) == 0 || access(old, F_OK) == 0) &&
-           is_known(pacct_locate((const char *const[]){ own, old, NULL }));
+    if (access(own, F_OK) != 0 && access(old, F_OK) != 0)
+        return false;
+    return is_known(pacct_locate((const char *const[]){ own, old, NULL }));
 }
 
 bool accounting_release(const char *state_folder, bool *was_own, GError **error)
 {
-    int cause = (*was_own = is_own_written(state_folder)) ? switch_accounting(NULL) : 0;
-
-    return cause == 0 || fail(error, ERROR_FAILED, "cannot switch accounting off: %s", g_strerror(cause));
+    *was_own = is_own_written(state_folder);
+    if (!*was_own)
+        return true;
+    int cause = switch_accounting(NULL);
+    if (cause != 0)
+        return fail(error, ERROR_FAILED, "cannot switch accounting off: %s", g_strerror(cause));
+    return true;
 }
 
 static char *find_others_file(const struct agent_settings *settings)
 {
     const char *const usual[] = { USUAL_FILES, NULL }, *const named[] = { settings->accounting_file, NULL };
     const char *const *paths = settings->accounting_file ? named : usual;
-    int64_t place = pacct_locate(paths);
+    int64_t index = pacct_locate(paths);
 
-    return is_known(place) ? g_strdup(paths[place]) : NULL;
+    return is_known(index) ? g_strdup(paths[index]) : NULL;
 }
 
 char *accounting_find_file(const struct agent_settings *settings)
 {
-    return is_own_written(settings->state_folder) ? accounting_own_path(settings->state_folder)
-                                                  : find_others_file(settings);
+    if (is_own_written(settings->state_folder))
+        return accounting_own_path(settings->state_folder);
+    return find_others_file(settings);
 }
 
-static void settle(struct accounting *accounting, enum accounting_state state)
+static void enter_state(struct accounting *accounting, enum accounting_state state)
 {
     if (state != accounting->state && state == ACCOUNTING_IS_OWN)
         accounting->problems->log("the kernel's accounting is on, and writes to %s",
@@ -70,9 +76,17 @@ static void settle(struct accounting *accounting, enum accounting_state state)
     problems_clear(accounting->problems, TOPIC_ACCOUNTING);
 }
 
-#define give_up(accounting, ...)                                                                             \
-    ((accounting)->state = ACCOUNTING_IS_OFF,                                                                \
-     problems_set((accounting)->problems, TOPIC_ACCOUNTING, __VA_ARGS__))
+/* Notes that no records are to be had, and why. */
+G_GNUC_PRINTF(2, 3) static void give_up(struct accounting *accounting, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    accounting->state = ACCOUNTING_IS_OFF;
+    problems_set(accounting->problems, TOPIC_ACCOUNTING, "%s", reason);
+}
 
 static void switch_to_own(struct accounting *accounting)
 {
@@ -85,16 +99,18 @@ static void switch_to_own(struct accounting *accounting)
     accounting->has_left_old = cause == 0;
     if (cause == 0) {
         pacct_follower_follow(accounting->follower, NULL);
-        settle(accounting, ACCOUNTING_IS_OWN);
+        enter_state(accounting, ACCOUNTING_IS_OWN);
         return;
     }
-    give_up(accounting, "cannot turn accounting on: %s",
-            cause == ENOSYS  ? "this kernel has none"
-            : cause == EPERM ? "it takes root"
-                             : g_strerror(cause));
+    const char *reason = g_strerror(cause);
+    if (cause == ENOSYS)
+        reason = "this kernel has none";
+    else if (cause == EPERM)
+        reason = "it takes root";
+    give_up(accounting, "cannot turn accounting on: %s", reason);
 }
 
-/* While the kernel pauses, accounting that is on cannot be told from none. */
+/* Returns a path on a disk so full that the kernel pauses. Accounting that is on then looks like none. */
 static const char *find_full_disk(const struct accounting *accounting)
 {
     const char *const paths[] = { accounting->settings->state_folder,
@@ -107,24 +123,31 @@ static const char *find_full_disk(const struct accounting *accounting)
     return NULL;
 }
 
-/* Where somebody else's file lies. If it is an agent's, and has been deleted, it must not go on growing. */
+/*
+ * Returns the mount point of another program's file, or NULL if there is none. If the kernel writes to an
+ * agent's file that has been deleted, that must not go on growing, so accounting is switched off.
+ */
 static char *find_unknown_file(const struct accounting *accounting)
 {
     struct stat file;
     g_autofree char *point = pacct_locate_anywhere(&file);
 
-    if (!point || file.st_nlink > 0 || (file.st_mode & ALLPERMS) != OWN_MODE || switch_accounting(NULL) != 0)
+    if (!point)
+        return NULL;
+    bool is_deleted_own = file.st_nlink == 0 && (file.st_mode & ALLPERMS) == OWN_MODE;
+    if (!is_deleted_own || switch_accounting(NULL) != 0)
         return g_steal_pointer(&point);
     problems_note(accounting->problems, TOPIC_RECORDS,
                   "the agent's accounting file was deleted, so records are missing");
     return NULL;
 }
 
-/* No file that is known gets records. */
+/* None of the known files gets records. This turns accounting on, unless somebody else may have it. */
 static void turn_on_if_free(struct accounting *accounting)
 {
     const struct agent_settings *settings = accounting->settings;
     bool may_turn_on = settings->accounting == ACCOUNTING_AUTO && !settings->accounting_file;
+    const char *followed = pacct_follower_followed(accounting->follower);
     const char *full = find_full_disk(accounting);
     g_autofree char *elsewhere = full || settings->accounting_file ? NULL : find_unknown_file(accounting);
 
@@ -136,26 +159,24 @@ static void turn_on_if_free(struct accounting *accounting)
                 "file as accounting_file under [agent]",
                 elsewhere);
     else if (!may_turn_on || accounting->waits)
-        give_up(accounting, "the kernel writes no records%s%s",
-                pacct_follower_followed(accounting->follower) ? " to " : "",
-                pacct_follower_followed(accounting->follower) ? pacct_follower_followed(accounting->follower)
-                                                              : "");
+        give_up(accounting, "the kernel writes no records%s%s", followed ? " to " : "",
+                followed ? followed : "");
     else
         switch_to_own(accounting);
     accounting->waits = full || elsewhere;
 }
 
-static void check(struct accounting *accounting)
+static void find_or_start_file(struct accounting *accounting)
 {
     const struct agent_settings *settings = accounting->settings;
     bool is_own = is_own_written(settings->state_folder);
     g_autofree char *found = is_own ? NULL : find_others_file(settings);
 
     accounting->quiet_rounds = 0;
-    accounting->has_left_old |= found != NULL;
     if (found) {
+        accounting->has_left_old = true;
         pacct_follower_follow(accounting->follower, found);
-        settle(accounting, ACCOUNTING_IS_FOLLOWED);
+        enter_state(accounting, ACCOUNTING_IS_FOLLOWED);
     } else if (!is_own) {
         turn_on_if_free(accounting);
     } else if (accounting->state != ACCOUNTING_IS_OWN) {
@@ -182,12 +203,13 @@ void accounting_begin(struct accounting *accounting)
 
     if (settings->accounting != ACCOUNTING_AUTO || settings->accounting_file)
         release(accounting);
-    if (settings->accounting == ACCOUNTING_OFF || settings->accounting_file)
-        pacct_follower_follow(accounting->follower,
-                              settings->accounting == ACCOUNTING_OFF ? NULL : settings->accounting_file);
+    if (settings->accounting == ACCOUNTING_OFF)
+        pacct_follower_follow(accounting->follower, NULL);
+    else if (settings->accounting_file)
+        pacct_follower_follow(accounting->follower, settings->accounting_file);
     accounting->waits = pacct_follower_followed(accounting->follower) != NULL;
     if (settings->accounting != ACCOUNTING_OFF)
-        check(accounting);
+        find_or_start_file(accounting);
 }
 
 void accounting_end(struct accounting *accounting)
@@ -211,7 +233,7 @@ static void rotate_if_large(struct accounting *accounting)
     if (size_of(own) < ROTATE_AT || is_known(size_of(old)))
         return;
     /* Somebody may have taken over a moment ago. */
-    check(accounting);
+    find_or_start_file(accounting);
     if (accounting->state == ACCOUNTING_IS_OWN && rename(own, old) == 0)
         switch_to_own(accounting);
 }
@@ -234,8 +256,10 @@ void accounting_tend(struct accounting *accounting, bool has_news, bool is_kept)
     }
     if (has_news && accounting->state != ACCOUNTING_IS_OFF)
         accounting->quiet_rounds = 0;
-    else if (++accounting->quiet_rounds >= QUIET_ROUNDS)
-        check(accounting);
+    else
+        accounting->quiet_rounds++;
+    if (accounting->quiet_rounds >= QUIET_ROUNDS)
+        find_or_start_file(accounting);
     if (is_kept && accounting->state == ACCOUNTING_IS_OWN)
         rotate_if_large(accounting);
 }

@@ -1,4 +1,8 @@
-/* Sees to it that the kernel writes records, to somebody else's file or else to the agent's own. */
+/*
+ * Sees to it that the kernel writes accounting records. The kernel has one file at a time, so the agent
+ * follows that of any other program that has accounting on, and turns it on with a file of its own only if
+ * nobody has.
+ */
 #pragma once
 
 #include "agent/pacct_follower.h"
@@ -10,29 +14,35 @@ struct accounting {
     pacct_follower_t *follower;
     struct problems *problems;
     enum accounting_state state;
-    int quiet_rounds;
+    int quiet_rounds;  /* how many rounds in a row have brought no record */
     bool waits;        /* for somebody who has had it on, and may only be rotating their file */
     bool has_left_old; /* the kernel no longer writes to the agent's rotated file */
 };
 
+/* Returns the path of the agent's own accounting file. The caller frees it. */
 char *accounting_own_path(const char *state_folder);
 
-/* The trail must have been restored. */
+/* Finds the kernel's file, or turns accounting on. The follower must have been restored first. */
 void accounting_begin(struct accounting *accounting);
 
-/* Before each later round. `has_news` says that the last brought records, and `is_kept` that they were
- * spooled. */
+/*
+ * Rotates the agent's file if it is large, and looks for the kernel's file again if records have stopped
+ * coming. It runs before each later round. `has_news` says that the last brought records, and `is_kept` that
+ * they were spooled.
+ */
 void accounting_tend(struct accounting *accounting, bool has_news, bool is_kept);
 
-/* Before the last round. */
+/* Switches the agent's own accounting off, before the last round. */
 void accounting_end(struct accounting *accounting);
 
-/* Once all that has been written is in the spool. */
+/* Deletes the agent's rotated file. Call it only when all that has been written is in the spool. */
 void accounting_discard_old(const struct accounting *accounting);
 
-/* Switches accounting off if, and only if, the kernel writes to the agent's file. `was_own` says whether it
- * did. */
-bool accounting_release(const char *state_folder, bool *was_own, GError **error);
+/* Switches accounting off only if the kernel writes to the agent's file. `was_own` says whether it did. */
+bool accounting_release(const char *state_folder, bool *was_own, GError **error) MUST_CHECK;
 
-/* The file that the kernel writes to, if it is the agent's, the named one or one of the usual; else NULL. */
+/*
+ * Returns the file that the kernel writes to, if that is the agent's, the named one or one of the usual ones,
+ * and otherwise NULL. The caller frees it.
+ */
 char *accounting_find_file(const struct agent_settings *settings);

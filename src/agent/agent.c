@@ -21,7 +21,7 @@ static sigset_t stop_signals(void)
     return signals;
 }
 
-/* The signals are blocked, so they are only ever taken here. */
+/* Waits, and returns false if the agent is to stop. The signals are blocked, so they are only taken here. */
 static bool pause_until(int64_t until_us)
 {
     const sigset_t signals = stop_signals();
@@ -36,13 +36,16 @@ static bool pause_until(int64_t until_us)
     return !is_stopping;
 }
 
-/* All nodes sample at the same moments, so a job's histories line up and its ranks are disturbed together. */
+/* All nodes sample at the same moments, so a job's series line up and its ranks are disturbed together. */
 static int64_t next_round_us(const struct agent_settings *settings)
 {
     int64_t interval_us = settings->interval_ms * 1000;
     int64_t left_us = interval_us - g_get_real_time() % interval_us;
 
-    return g_get_monotonic_time() + left_us + (left_us < interval_us / 4 ? interval_us : 0);
+    /* A round that would follow this one very soon is left out. */
+    if (left_us < interval_us / 4)
+        left_us += interval_us;
+    return g_get_monotonic_time() + left_us;
 }
 
 static void make_rounds(collector_t *collector, struct sender *sender)
@@ -56,6 +59,7 @@ static void make_rounds(collector_t *collector, struct sender *sender)
         if (pause_until(MIN(send_at_us, next_us)))
             sender_deliver(sender, sender->settings->retries, next_us);
     } while (pause_until(next_us));
+    /* The last delivery may pause too, until a second signal comes. */
     is_stopping = false;
 }
 
@@ -63,27 +67,35 @@ static bool run(struct sender *sender, bool once, GError **error)
 {
     g_autoptr(collector_t) collector = collector_new(sender->settings, sender->spool, sender->problems);
 
-    if (!once)
+    if (!once) {
         make_rounds(collector, sender);
-    bool is_kept = collector_round(collector, true);
-    if (once)
-        sender_deliver(sender, sender->settings->retries, INT64_MAX);
-    else
+        collector_round(collector, true);
         sender_deliver(sender, 0, g_get_monotonic_time() + LAST_DELIVERY_US);
-    if (!once || (is_kept && spool_count(sender->spool) == 0))
         return true;
-    return fail(error, ERROR_FAILED, "%s",
-                is_kept ? "the batches were not taken, and wait for the next run"
-                        : "the round could not be kept");
+    }
+    bool is_kept = collector_round(collector, true);
+    sender_deliver(sender, sender->settings->retries, INT64_MAX);
+    if (!is_kept)
+        return fail(error, ERROR_FAILED, "the round could not be kept");
+    if (spool_count(sender->spool) > 0)
+        return fail(error, ERROR_FAILED, "the batches were not taken, and wait for the next run");
+    return true;
 }
 
 bool agent_run(const struct agent_settings *settings, struct remote remote, log_fn log, bool once,
                GError **error)
 {
     const sigset_t signals = stop_signals();
-    struct problems problems = { log };
+    struct problems problems = { .log = log };
     g_autoptr(spool_t) spool = spool_open(settings->state_folder, settings->spool_bytes, &problems, error);
-    struct sender sender = { settings, remote, spool, &problems, pause_until, UNKNOWN };
+    struct sender sender = {
+        .settings = settings,
+        .remote = remote,
+        .spool = spool,
+        .problems = &problems,
+        .pause = pause_until,
+        .slot = UNKNOWN,
+    };
 
     if (!spool)
         return false;

@@ -1,12 +1,13 @@
-/* The collector on each node. */
+/* The collector that runs on each node: it samples in rounds, spools what it finds, and sends that on. */
 #pragma once
 
 #include "agent/problems.h"
 #include "agent/settings.h"
 #include "client/remote.h"
 
-/* Collects and sends until SIGTERM, SIGINT or SIGHUP. With `once` it makes one round, and fails unless all
- * was taken.
+/*
+ * Collects and sends until SIGTERM, SIGINT or SIGHUP. With `once` it makes one round, and fails unless the
+ * server has taken all. It also fails if the state folder cannot be used.
  */
 bool agent_run(const struct agent_settings *settings, struct remote remote, log_fn log, bool once,
-               GError **error);
+               GError **error) MUST_CHECK;

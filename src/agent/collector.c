@@ -16,22 +16,26 @@ struct collector {
     spool_t *spool;
     struct problems *problems;
     struct accounting accounting;
-    struct node_processes *survey;
+    struct node_processes *node;
     node_jobs_t *jobs;
-    bool has_begun, has_news, is_kept;
+    bool has_begun; /* a round has been made */
+    bool has_news;  /* the last round brought records */
+    bool is_kept;   /* all of the last round is in the spool */
 };
 
 collector_t *collector_new(const struct agent_settings *settings, spool_t *spool, struct problems *problems)
 {
-    collector_t *collector = g_new(collector_t, 1);
+    collector_t *collector = g_new0(collector_t, 1);
     g_autofree char *own = accounting_own_path(settings->state_folder);
 
-    *collector = (collector_t){ settings,
-                                spool,
-                                problems,
-                                { settings, pacct_follower_new(own, problems), problems },
-                                node_processes_new("", settings->host) };
-    collector->jobs = node_jobs_new(collector->survey);
+    collector->settings = settings;
+    collector->spool = spool;
+    collector->problems = problems;
+    collector->accounting.settings = settings;
+    collector->accounting.follower = pacct_follower_new(own, problems);
+    collector->accounting.problems = problems;
+    collector->node = node_processes_new("", settings->host);
+    collector->jobs = node_jobs_new(collector->node);
     pacct_follower_restore(collector->accounting.follower, spool_cursor(spool));
     accounting_begin(&collector->accounting);
     return collector;
@@ -40,7 +44,7 @@ collector_t *collector_new(const struct agent_settings *settings, spool_t *spool
 void collector_free(collector_t *collector)
 {
     node_jobs_free(collector->jobs);
-    node_processes_free(collector->survey);
+    node_processes_free(collector->node);
     pacct_follower_free(collector->accounting.follower);
     g_free(collector);
 }
@@ -59,9 +63,14 @@ static void pack_job(const char *scheduler, const char *job_id, int64_t uid, con
 
     proc_list_kind(packing->owners, &owner);
     proc_list_look_up_names(packing->owners);
-    agent_jobs_add(packing->out,
-                   &(struct job_sample){ scheduler, job_id, uid, sample,
-                                         is_known(uid) ? proc_name_in(packing->owners->users, uid) : NULL });
+    const struct job_sample job = {
+        .scheduler = scheduler,
+        .job_id = job_id,
+        .uid = uid,
+        .sample = sample,
+        .user = is_known(uid) ? proc_name_in(packing->owners->users, uid) : NULL,
+    };
+    agent_jobs_add(packing->out, &job);
     if (sample->gpu_problem)
         set_text(&packing->gpu_problem, sample->gpu_problem);
 }
@@ -69,7 +78,7 @@ static void pack_job(const char *scheduler, const char *job_id, int64_t uid, con
 static void sample_jobs(const collector_t *collector, GString *out)
 {
     g_autoptr(proc_list_t) owners = proc_list_new();
-    struct job_packing packing = { out, owners };
+    struct job_packing packing = { .out = out, .owners = owners };
 
     agent_jobs_begin(out);
     node_jobs_sample(collector->jobs, MAX_JOBS_ON_NODE, pack_job, &packing);
@@ -80,6 +89,7 @@ static void sample_jobs(const collector_t *collector, GString *out)
     g_free(packing.gpu_problem);
 }
 
+/* Packs a list with the names of its users and groups. NULL gives no bytes. */
 static GString *pack_named(proc_list_t *list)
 {
     GString *out = g_string_new(NULL);
@@ -98,10 +108,10 @@ static bool spool_batch(collector_t *collector, proc_list_t *ended, proc_list_t 
     g_autofree char *problems = problems_text(collector->problems, LONGEST_PROBLEMS);
     g_autoptr(GError) error = NULL;
     const struct agent_batch batch = {
-        collector->settings->host,
-        COREHOUR_VERSION,
-        problems,
-        .time_ms = collector->survey->time_ms,
+        .host = collector->settings->host,
+        .version = COREHOUR_VERSION,
+        .problems = problems,
+        .time_ms = collector->node->time_ms,
         .interval_ms = collector->settings->interval_ms,
         .accounting = collector->accounting.state,
         .records = ended->procs->len,
@@ -132,14 +142,16 @@ static void spool_round(collector_t *collector, struct bytes jobs)
     for (int count = 1; collector->is_kept && !is_read && count <= MAX_ROUND_BATCHES; count++) {
         g_autoptr(proc_list_t) ended = proc_list_new();
         is_read = pacct_follower_read(collector->accounting.follower, BATCH_RECORDS, ended);
-        collector->has_news |= ended->procs->len > 0;
-        lineage_tie(ended, collector->survey);
-        g_autoptr(proc_list_t) running =
-            is_read && collector->settings->samples
-                ? node_processes_list_running(collector->survey, MAX_PACKED_PROCS)
-                : NULL;
-        collector->is_kept = spool_batch(collector, ended, running,
-                                         is_read || count == MAX_ROUND_BATCHES ? jobs : (struct bytes){ 0 });
+        if (ended->procs->len > 0)
+            collector->has_news = true;
+        lineage_tie(ended, collector->node);
+
+        g_autoptr(proc_list_t) running = NULL;
+        if (is_read && collector->settings->samples)
+            running = node_processes_list_running(collector->node, MAX_PACKED_PROCS);
+        bool is_last_batch = is_read || count == MAX_ROUND_BATCHES;
+        collector->is_kept =
+            spool_batch(collector, ended, running, is_last_batch ? jobs : (struct bytes){ 0 });
     }
     if (is_read && collector->is_kept)
         accounting_discard_old(&collector->accounting);
@@ -154,9 +166,8 @@ bool collector_round(collector_t *collector, bool is_last)
     else if (collector->has_begun)
         accounting_tend(&collector->accounting, collector->has_news, collector->is_kept);
     collector->has_begun = true;
-    /* The sample comes first, so that whatever it misses has its record in the file by the time that is read.
-     */
-    node_processes_update(collector->survey, collector->settings->samples, g_get_real_time() / 1000);
+    /* The sample comes first, so that any process it misses is in the file by the time that is read. */
+    node_processes_update(collector->node, collector->settings->samples, g_get_real_time() / 1000);
     if (collector->settings->samples)
         sample_jobs(collector, jobs);
     spool_round(collector, bytes_of(jobs));

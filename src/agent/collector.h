@@ -6,10 +6,16 @@
 
 typedef struct collector collector_t;
 
-/* This turns accounting on, if the settings allow it and nobody else has. */
+/*
+ * Returns a collector, which borrows all three arguments and is freed with collector_free(). This turns
+ * accounting on, if the settings allow it and nobody else has.
+ */
 collector_t *collector_new(const struct agent_settings *settings, spool_t *spool, struct problems *problems);
 void collector_free(collector_t *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(collector_t, collector_free)
 
-/* The last round first switches the agent's own accounting off. False if the spool could not be written. */
+/*
+ * Makes one round, and returns false if the spool could not be written. The last round first switches the
+ * agent's own accounting off.
+ */
 bool collector_round(collector_t *collector, bool is_last);

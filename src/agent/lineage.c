@@ -1,9 +1,10 @@
 #include "agent/lineage.h"
 
-/* The kernel derives a start from the end, in whole seconds. */
+/* The kernel derives a start from the end, in whole seconds, so times may be off by this many. */
 #define SLACK 2
 #define NONE (-1)
 
+/* What is known of the ancestry of one record. */
 struct link {
     struct origin origin;
     int32_t earlier; /* the record before it with the same pid */
@@ -11,26 +12,26 @@ struct link {
     bool is_step_daemon;
     bool may_have_joined; /* a job, so it is not outside merely because its parent is */
     enum { LINK_OPEN, LINK_ON_PATH, LINK_SETTLED } state;
-    const struct resident *resident;
+    const struct resident *sampled; /* the same process as a sample saw it, or NULL */
 };
 
 struct tracing {
     proc_list_t *ended;
-    struct node_processes *survey;
+    struct node_processes *node;
     struct link *links;
-    GHashTable *nearest; /* pid to one more than the place of its record: the next, else the last */
+    GHashTable *nearest; /* pid to one more than the index of its record: the next, else the last */
 };
 
 /* Pids are reused, so the one that is meant must have started within the span. */
-static struct resident *find_resident(const struct node_processes *survey, int64_t pid, int64_t earliest,
-                                      int64_t latest)
+static struct resident *find_sampled(const struct node_processes *node, int64_t pid, int64_t earliest,
+                                     int64_t latest)
 {
-    GHashTable *const tables[] = { survey->by_pid, survey->gone[0], survey->gone[1] };
+    GHashTable *const tables[] = { node->by_pid, node->gone[0], node->gone[1] };
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        struct resident *resident = g_hash_table_lookup(tables[i], GINT_TO_POINTER(pid));
-        if (resident && resident->start >= earliest && resident->start <= latest)
-            return resident;
+        struct resident *sampled = g_hash_table_lookup(tables[i], GINT_TO_POINTER(pid));
+        if (sampled && sampled->start >= earliest && sampled->start <= latest)
+            return sampled;
     }
     return NULL;
 }
@@ -40,9 +41,9 @@ static int32_t nearest_record(const struct tracing *tracing, int64_t pid)
     return GPOINTER_TO_INT(g_hash_table_lookup(tracing->nearest, GINT_TO_POINTER(pid))) - 1;
 }
 
-static void set_nearest(const struct tracing *tracing, int64_t pid, int32_t place)
+static void set_nearest(const struct tracing *tracing, int64_t pid, int32_t index)
 {
-    g_hash_table_insert(tracing->nearest, GINT_TO_POINTER(pid), GINT_TO_POINTER(place + 1));
+    g_hash_table_insert(tracing->nearest, GINT_TO_POINTER(pid), GINT_TO_POINTER(index + 1));
 }
 
 static void index_records(const struct tracing *tracing)
@@ -50,78 +51,88 @@ static void index_records(const struct tracing *tracing)
     for (int32_t i = 0; i < (int32_t)tracing->ended->procs->len; i++) {
         const struct proc *proc = proc_at(tracing->ended, i);
         const struct proc_kind *kind = kind_of(tracing->ended, proc);
-        struct resident *resident =
-            find_resident(tracing->survey, proc->pid, proc->start - SLACK, proc->start + SLACK);
-        tracing->links[i] =
-            (struct link){ origin_of(TIE_UNKNOWN), nearest_record(tracing, proc->pid), NONE,
-                           kind->uid == 0 && is_step_daemon_name(kind->command), .resident = resident };
+        struct resident *sampled =
+            find_sampled(tracing->node, proc->pid, proc->start - SLACK, proc->start + SLACK);
+        tracing->links[i] = (struct link){
+            .origin = origin_of(TIE_UNKNOWN),
+            .earlier = nearest_record(tracing, proc->pid),
+            .parent = NONE,
+            .is_step_daemon = kind->uid == 0 && is_step_daemon_name(kind->command),
+            .sampled = sampled,
+        };
         /* A sample found cause for doubt, or the agent was not there to take one. */
         tracing->links[i].may_have_joined =
-            resident ? resident->origin.tie == TIE_UNKNOWN : proc->start < tracing->survey->watched_since;
+            sampled ? sampled->origin.tie == TIE_UNKNOWN : proc->start < tracing->node->watched_since;
         set_nearest(tracing, proc->pid, i);
-        if (resident)
-            resident->has_ended = true;
+        if (sampled)
+            sampled->has_ended = true;
     }
 }
 
-static bool could_be_parent(const struct tracing *tracing, int32_t place, const struct proc *child)
+static bool could_be_parent(const struct tracing *tracing, int32_t index, const struct proc *child)
 {
-    const struct proc *proc = place == NONE ? NULL : proc_at(tracing->ended, place);
-
-    return proc && proc->start <= child->start + SLACK && proc_end(proc) >= proc_end(child) - SLACK;
+    if (index == NONE)
+        return false;
+    const struct proc *proc = proc_at(tracing->ended, index);
+    return proc->start <= child->start + SLACK && proc_end(proc) >= proc_end(child) - SLACK;
 }
 
 /* A parent ends after its child, or so shortly before that the child has not been handed on. */
 static int32_t find_parents_record(const struct tracing *tracing, const struct proc *child)
 {
-    int32_t place = nearest_record(tracing, child->parent);
+    int32_t index = nearest_record(tracing, child->parent);
 
-    if (place != NONE && !could_be_parent(tracing, place, child))
-        place = tracing->links[place].earlier;
-    return could_be_parent(tracing, place, child) ? place : NONE;
+    if (index != NONE && !could_be_parent(tracing, index, child))
+        index = tracing->links[index].earlier;
+    return could_be_parent(tracing, index, child) ? index : NONE;
 }
 
-static struct origin origin_by_living_parent(struct node_processes *survey, const struct proc *child)
+static struct origin origin_by_living_parent(struct node_processes *node, const struct proc *child)
 {
     if (child->parent == 0)
         return origin_of(TIE_OUTSIDE);
-    const struct resident *parent = find_resident(survey, child->parent, 0, child->start + SLACK);
+    const struct resident *parent = find_sampled(node, child->parent, 0, child->start + SLACK);
     /* It may have started since the sample, or there are no samples. */
-    if (!parent && node_processes_look_up(survey, (pid_t)child->parent))
-        parent = find_resident(survey, child->parent, 0, child->start + SLACK);
+    if (!parent && node_processes_look_up(node, (pid_t)child->parent))
+        parent = find_sampled(node, child->parent, 0, child->start + SLACK);
     return parent ? origin_of_child(parent) : origin_of(TIE_UNKNOWN);
 }
 
-/* From the last record to the first, so that the nearest record of a pid is the next. */
+/* This goes from the last record to the first, so that the nearest record of a pid is the next one. */
 static void find_parents(const struct tracing *tracing)
 {
     for (int32_t i = (int32_t)tracing->ended->procs->len - 1; i >= 0; i--) {
         const struct proc *proc = proc_at(tracing->ended, i);
         struct link *link = &tracing->links[i];
-        if (link->resident && link->resident->origin.tie != TIE_UNKNOWN)
-            link->origin = link->resident->origin;
-        else if (is_known(proc->parent) && (link->parent = find_parents_record(tracing, proc)) == NONE)
-            link->origin = origin_by_living_parent(tracing->survey, proc);
+        if (link->sampled && link->sampled->origin.tie != TIE_UNKNOWN) {
+            link->origin = link->sampled->origin;
+        } else if (is_known(proc->parent)) {
+            link->parent = find_parents_record(tracing, proc);
+            if (link->parent == NONE)
+                link->origin = origin_by_living_parent(tracing->node, proc);
+        }
         set_nearest(tracing, proc->pid, i);
     }
 }
 
 static struct origin origin_passed_on(const struct link *parent)
 {
-    bool is_judged = parent->resident && parent->resident->origin.tie != TIE_UNKNOWN;
+    bool is_judged = parent->sampled && parent->sampled->origin.tie != TIE_UNKNOWN;
 
-    return is_judged ? origin_of_child(parent->resident) : parent->origin;
+    return is_judged ? origin_of_child(parent->sampled) : parent->origin;
 }
 
 /* Climbs to the first ancestor that is settled, then settles each on the way back. */
-static void settle(struct link *links, int32_t place, GArray *path)
+static void settle(struct link *links, int32_t index, GArray *path)
 {
-    for (; place != NONE && links[place].state == LINK_OPEN; place = links[place].parent) {
-        links[place].state = LINK_ON_PATH;
-        g_array_append_val(path, place);
+    while (index != NONE && links[index].state == LINK_OPEN) {
+        links[index].state = LINK_ON_PATH;
+        g_array_append_val(path, index);
+        index = links[index].parent;
     }
-    for (; path->len > 0; g_array_set_size(path, path->len - 1)) {
+    while (path->len > 0) {
         struct link *link = &links[g_array_index(path, int32_t, path->len - 1)];
+        g_array_set_size(path, path->len - 1);
         if (link->parent != NONE && links[link->parent].state == LINK_SETTLED)
             link->origin = origin_passed_on(&links[link->parent]);
         if (link->may_have_joined && link->origin.tie == TIE_OUTSIDE)
@@ -132,12 +143,12 @@ static void settle(struct link *links, int32_t place, GArray *path)
     }
 }
 
-void lineage_tie(proc_list_t *ended, struct node_processes *survey)
+void lineage_tie(proc_list_t *ended, struct node_processes *node)
 {
     g_autofree struct link *links = g_new(struct link, ended->procs->len);
     g_autoptr(GHashTable) nearest = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    const struct tracing tracing = { ended, survey, links, nearest };
+    const struct tracing tracing = { .ended = ended, .node = node, .links = links, .nearest = nearest };
 
     index_records(&tracing);
     find_parents(&tracing);

@@ -1,7 +1,12 @@
-/* Ties the kernel's records, which name only a parent, to jobs. */
+/*
+ * Finds the job of each process that the kernel has accounted for. A record names no job, only a parent. So
+ * the job comes from the agent's last sample of that process, or else from its nearest ancestor whose job is
+ * known.
+ */
 #pragma once
 
 #include "probe/node_processes.h"
 
-/* Sets the tie of each record, and marks the survey's processes that have thereby ended. */
-void lineage_tie(proc_list_t *ended, struct node_processes *survey);
+/* Sets the job of each record in `ended`, and marks those of the node's processes that the records show to be
+ * over. */
+void lineage_tie(proc_list_t *ended, struct node_processes *node);

@@ -18,7 +18,7 @@ struct pacct_cursor {
     int64_t position; /* of that record */
 };
 
-/* FNV-1a, cut so that it is a quantity. */
+/* Returns FNV-1a, cut so that it is a quantity. Spools hold these hashes, so it must not change. */
 static int64_t hash_record(const char *record)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -59,11 +59,11 @@ pacct_cursor_t *pacct_cursor_open(int descriptor)
 
     file->descriptor = descriptor;
     file->head = hash_at(descriptor, 0);
-    /* A power cut can leave zeros at the start. */
-    if (pread(descriptor, first, sizeof first, 0) < 2 || pacct_recognises(first, sizeof first) ||
-        first[0] == 0)
-        return is_known(file->head) ? g_steal_pointer(&file) : NULL;
-    return open_compressed(file) ? g_steal_pointer(&file) : NULL;
+    ssize_t length = pread(descriptor, first, sizeof first, 0);
+    /* A power cut can leave zeros at the start of a plain file. */
+    bool is_plain = length < 2 || pacct_recognises(first, sizeof first) || first[0] == 0;
+    bool has_record = is_plain ? is_known(file->head) : open_compressed(file);
+    return has_record ? g_steal_pointer(&file) : NULL;
 }
 
 void pacct_cursor_free(pacct_cursor_t *file)
@@ -80,15 +80,15 @@ int64_t pacct_cursor_head(const pacct_cursor_t *file)
     return file->head;
 }
 
-/* UNKNOWN if no record is there. */
+/* Returns when the process of the record at this offset ended, or UNKNOWN if no record is there. */
 static int64_t end_at(int descriptor, int64_t offset)
 {
     g_autoptr(proc_list_t) list = proc_list_new();
     char record[PACCT_RECORD];
 
-    return read_record_at(descriptor, offset, record) && pacct_decode(record, 1, list) == 0
-               ? proc_end(proc_at(list, 0))
-               : UNKNOWN;
+    if (!read_record_at(descriptor, offset, record) || pacct_decode(record, 1, list) != 0)
+        return UNKNOWN;
+    return proc_end(proc_at(list, 0));
 }
 
 void pacct_cursor_mend_mark(const pacct_cursor_t *file, struct mark *mark)
@@ -115,8 +115,10 @@ static size_t read_compressed(pacct_cursor_t *file, struct mark *mark, char *blo
     size_t length = 0, rest;
 
     while (length < size && !mark->is_sealed) {
-        if (file->lent == 0 && !(file->lent = input_records(file->input, PACCT_RECORD, &file->next, &rest))) {
-            /* One that is still being written breaks off. */
+        if (file->lent == 0)
+            file->lent = input_records(file->input, PACCT_RECORD, &file->next, &rest);
+        if (file->lent == 0) {
+            /* A file that is still being compressed breaks off, and is read again later. */
             mark->is_sealed = input_check(file->input, NULL);
             break;
         }
@@ -139,14 +141,14 @@ static size_t read_plain(const pacct_cursor_t *file, const struct mark *mark, ch
     return length > 0 && hash_at(file->descriptor, 0) == file->head ? (size_t)length : 0;
 }
 
-size_t pacct_cursor_read(pacct_cursor_t *file, struct mark *mark, size_t most, proc_list_t *list,
+size_t pacct_cursor_read(pacct_cursor_t *file, struct mark *mark, size_t wanted, proc_list_t *list,
                          size_t *damaged)
 {
     char block[BLOCK_RECORDS * PACCT_RECORD];
     size_t done = 0;
 
-    while (done < most) {
-        size_t size = MIN(most - done, BLOCK_RECORDS) * PACCT_RECORD;
+    while (done < wanted) {
+        size_t size = MIN(wanted - done, BLOCK_RECORDS) * PACCT_RECORD;
         size_t length =
             file->input ? read_compressed(file, mark, block, size) : read_plain(file, mark, block, size);
         size_t count = length / PACCT_RECORD, bad = pacct_decode(block, count, list);

@@ -1,7 +1,10 @@
+/*
+ * Reading goes in passes. A pass lists the files that may have new records, reads each from its mark to its
+ * end, oldest first, and then forgets the marks of files that have been gone for long.
+ */
 #include "agent/pacct_follower.h"
 
 #include "agent/pacct_cursor.h"
-#include "codec/wire_parts.h"
 #include "logs/pacct.h"
 #include "probe/files.h"
 
@@ -17,15 +20,16 @@
 
 /* A file that may have new records. */
 struct candidate {
-    char *path;     /* NULL for a held one */
-    int descriptor; /* of a held one */
+    char *path;     /* NULL for a file that is held open */
+    int descriptor; /* of a file that is held open */
     struct stat status;
-    bool is_live;
+    bool is_live; /* the kernel may still write to it */
     int64_t head; /* once it has been read to its end; UNKNOWN for a file with no record */
 };
 
 struct pacct_follower {
-    char *own, *followed;
+    char *own;      /* the path of the agent's file */
+    char *followed; /* that of another program's, or NULL */
     struct problems *problems;
     GArray *marks;        /* struct mark */
     GArray *held;         /* descriptors of what `followed` has named, in case it is moved away or deleted */
@@ -77,15 +81,14 @@ static void close_held(void *descriptor)
 
 pacct_follower_t *pacct_follower_new(const char *own_path, struct problems *problems)
 {
-    pacct_follower_t *follower = g_new(pacct_follower_t, 1);
+    pacct_follower_t *follower = g_new0(pacct_follower_t, 1);
 
-    *follower = (pacct_follower_t){ g_strdup(own_path),
-                                    NULL,
-                                    problems,
-                                    g_array_new(FALSE, FALSE, sizeof(struct mark)),
-                                    g_array_new(FALSE, FALSE, sizeof(int)),
-                                    g_hash_table_new_full(hash_candidate, is_unchanged, candidate_free, NULL),
-                                    UNKNOWN };
+    follower->own = g_strdup(own_path);
+    follower->problems = problems;
+    follower->marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    follower->held = g_array_new(FALSE, FALSE, sizeof(int));
+    follower->finished = g_hash_table_new_full(hash_candidate, is_unchanged, candidate_free, NULL);
+    follower->live_head = UNKNOWN;
     g_array_set_clear_func(follower->held, close_held);
     return follower;
 }
@@ -116,7 +119,7 @@ static struct mark *find_mark(const pacct_follower_t *follower, int64_t head)
     return NULL;
 }
 
-/* A file that has none gets `fresh`. */
+/* Returns the file's mark. A file that has none gets `fresh`. */
 static struct mark *mark_of(const pacct_follower_t *follower, const pacct_cursor_t *file, struct mark fresh)
 {
     fresh.head = pacct_cursor_head(file);
@@ -125,20 +128,21 @@ static struct mark *mark_of(const pacct_follower_t *follower, const pacct_cursor
     return find_mark(follower, fresh.head);
 }
 
-/* Takes the path. */
+/* Adds a regular file, given by its path or else by its descriptor. It takes over the path. */
 static void add_candidate(GPtrArray *candidates, char *path, int descriptor, bool is_live)
 {
     struct candidate *candidate = g_new(struct candidate, 1);
 
-    *candidate = (struct candidate){ path, descriptor, .is_live = is_live, .head = UNKNOWN };
-    if ((path ? stat(path, &candidate->status) : fstat(descriptor, &candidate->status)) == 0 &&
-        S_ISREG(candidate->status.st_mode))
+    *candidate =
+        (struct candidate){ .path = path, .descriptor = descriptor, .is_live = is_live, .head = UNKNOWN };
+    int failure = path ? stat(path, &candidate->status) : fstat(descriptor, &candidate->status);
+    if (!failure && S_ISREG(candidate->status.st_mode))
         g_ptr_array_add(candidates, candidate);
     else
         candidate_free(candidate);
 }
 
-/* Such as pacct.0, pacct.2.gz and pacct-20260101.xz */
+/* Adds the rotated forms of a file, such as pacct.0, pacct.2.gz and pacct-20260101.xz. */
 static void add_rotated(GPtrArray *candidates, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -183,13 +187,14 @@ const char *pacct_follower_followed(const pacct_follower_t *follower)
     return follower->followed;
 }
 
-static bool is_held(const pacct_follower_t *follower, size_t place, const struct stat *file)
+static bool is_held(const pacct_follower_t *follower, size_t index, const struct stat *file)
 {
     struct stat status;
 
-    return fstat(g_array_index(follower->held, int, place), &status) == 0 && is_same_file(&status, file);
+    return fstat(g_array_index(follower->held, int, index), &status) == 0 && is_same_file(&status, file);
 }
 
+/* Keeps the followed file open, so that its last records can be read after it is moved away or deleted. */
 static void hold_followed(pacct_follower_t *follower)
 {
     int descriptor = open_for_reading(follower->followed);
@@ -212,7 +217,9 @@ static int by_age(const void *left, const void *right)
 {
     const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
 
-    return a->is_live != b->is_live ? a->is_live - b->is_live : compare_times(&a->status, &b->status);
+    if (a->is_live != b->is_live)
+        return a->is_live ? 1 : -1;
+    return compare_times(&a->status, &b->status);
 }
 
 /* The live file is looked at first: if it has records by then, the kernel had left the others. */
@@ -231,7 +238,7 @@ static void begin_pass(pacct_follower_t *follower)
     g_ptr_array_sort(follower->candidates, by_age);
 }
 
-/* False if it has nothing new. */
+/* Makes the candidate the file that is being read. Returns false if it has nothing new. */
 static bool open_candidate(pacct_follower_t *follower, struct candidate *candidate)
 {
     const struct candidate *before = g_hash_table_lookup(follower->finished, candidate);
@@ -246,7 +253,10 @@ static bool open_candidate(pacct_follower_t *follower, struct candidate *candida
     /* Its name has gone to another file, so it is for the next pass to find. */
     if (descriptor < 0 || fstat(descriptor, &now) != 0 || !is_same_file(&now, &candidate->status))
         candidate->status.st_size = UNKNOWN;
-    if (descriptor < 0 || !(follower->file = pacct_cursor_open(descriptor)))
+    if (descriptor < 0)
+        return false;
+    follower->file = pacct_cursor_open(descriptor);
+    if (!follower->file)
         return false;
     candidate->head = pacct_cursor_head(follower->file);
     struct mark *mark = mark_of(follower, follower->file, (struct mark){ 0 });
@@ -294,7 +304,7 @@ static void end_pass(pacct_follower_t *follower)
     leave_pass(follower);
 }
 
-bool pacct_follower_read(pacct_follower_t *follower, size_t most, proc_list_t *list)
+bool pacct_follower_read(pacct_follower_t *follower, size_t wanted, proc_list_t *list)
 {
     size_t damaged = 0;
 
@@ -303,18 +313,18 @@ bool pacct_follower_read(pacct_follower_t *follower, size_t most, proc_list_t *l
     for (; follower->next < follower->candidates->len; follower->next++) {
         if (!follower->file && !open_candidate(follower, follower->candidates->pdata[follower->next]))
             continue;
-        most -= pacct_cursor_read(follower->file, find_mark(follower, pacct_cursor_head(follower->file)),
-                                  most, list, &damaged);
-        if (most == 0)
+        struct mark *mark = find_mark(follower, pacct_cursor_head(follower->file));
+        wanted -= pacct_cursor_read(follower->file, mark, wanted, list, &damaged);
+        if (wanted == 0)
             break;
         g_clear_pointer(&follower->file, pacct_cursor_free);
     }
     if (damaged > 0)
         problems_note(follower->problems, TOPIC_RECORDS,
                       "parts of the accounting file are no records, and were passed over");
-    if (most > 0)
+    if (wanted > 0)
         end_pass(follower);
-    return most > 0;
+    return wanted > 0;
 }
 
 void pacct_follower_save(const pacct_follower_t *follower, GString *out)
@@ -323,33 +333,32 @@ void pacct_follower_save(const pacct_follower_t *follower, GString *out)
     for (size_t i = 0; i < follower->marks->len; i++) {
         const struct mark *mark = &g_array_index(follower->marks, struct mark, i);
         const int64_t numbers[] = { mark->head, mark->offset, mark->last, mark->last_end, mark->is_sealed };
-        for (size_t place = 0; place < G_N_ELEMENTS(numbers); place++)
-            pack_quantity(out, numbers[place]);
+        for (size_t field = 0; field < G_N_ELEMENTS(numbers); field++)
+            pack_quantity(out, numbers[field]);
     }
 }
 
 void pacct_follower_restore(pacct_follower_t *follower, struct bytes cursor)
 {
-    struct opening opening = { cursor };
-    const char *followed = cursor.length ? take_text(&opening) : "";
+    struct byte_reader reader = { .rest = cursor };
+    const char *followed = bytes_read_text(&reader);
 
     leave_pass(follower);
     g_hash_table_remove_all(follower->finished);
     g_array_set_size(follower->marks, 0);
-    while (opening.rest.length > 0) {
-        struct mark mark = { take_quantity(&opening, LARGEST_MARK) };
-        mark.offset = take_quantity(&opening, LEFT_ALONE);
-        mark.last = take_quantity(&opening, LARGEST_MARK);
-        mark.last_end = take_quantity(&opening, LARGEST_MARK);
-        mark.is_sealed = take_quantity(&opening, 1) > 0;
-        need_sound(&opening, mark.offset % PACCT_RECORD == 0);
+    while (reader.rest.length > 0) {
+        struct mark mark = { .head = bytes_read_quantity(&reader, LARGEST_MARK) };
+        mark.offset = bytes_read_quantity(&reader, LEFT_ALONE);
+        mark.last = bytes_read_quantity(&reader, LARGEST_MARK);
+        mark.last_end = bytes_read_quantity(&reader, LARGEST_MARK);
+        mark.is_sealed = bytes_read_quantity(&reader, 1) > 0;
+        bytes_require(&reader, mark.offset % PACCT_RECORD == 0);
         g_array_append_val(follower->marks, mark);
     }
-    bool is_sound = end_opening(&opening, NULL);
-    if (!is_sound)
+    if (reader.is_damaged)
         g_array_set_size(follower->marks, 0);
     g_free(follower->followed);
-    follower->followed = is_sound && *followed ? g_strdup(followed) : NULL;
+    follower->followed = !reader.is_damaged && *followed ? g_strdup(followed) : NULL;
 }
 
 void pacct_follower_rewind(pacct_follower_t *follower, struct bytes cursor)

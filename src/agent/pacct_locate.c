@@ -12,14 +12,14 @@
 #include <unistd.h>
 
 #define CHILD_NAME "corehour-acct"
-#define MAX_SUSPECTS 64
+#define MAX_CANDIDATES 64
 #define MAX_BYTES_SEARCHED (4 * MIB)
 
 #ifndef FAN_MARK_FILESYSTEM
 #define FAN_MARK_FILESYSTEM 0x100 /* Linux 4.20 */
 #endif
 
-/* Returns its pid, or -1. With `switches`, the status is acct()'s errno. */
+/* Runs a child that ends at once, and returns its pid or -1. With `switches` it exits with acct()'s errno. */
 static pid_t run_child(bool switches, const char *path, int *status)
 {
     pid_t child = fork();
@@ -42,20 +42,22 @@ int switch_accounting(const char *path)
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 }
 
-struct suspect {
+struct candidate {
     int descriptor;
     int64_t size;
 };
 
 /* An outer PID namespace's file has the record too, under another pid. */
-static bool has_record_of(struct suspect suspect, pid_t child)
+static bool has_record_of(struct candidate candidate, pid_t child)
 {
     char block[64 * PACCT_RECORD];
-    ssize_t length;
+    int64_t offset = candidate.size;
 
-    for (int64_t offset = suspect.size; offset < suspect.size + MAX_BYTES_SEARCHED &&
-                                        (length = pread(suspect.descriptor, block, sizeof block, offset)) > 0;
-         offset += length) {
+    while (offset < candidate.size + MAX_BYTES_SEARCHED) {
+        ssize_t length = pread(candidate.descriptor, block, sizeof block, offset);
+        if (length <= 0)
+            break;
+        offset += length;
         g_autoptr(proc_list_t) list = proc_list_new();
         pacct_decode(block, (size_t)length / PACCT_RECORD, list);
         for (size_t i = 0; i < list->procs->len; i++) {
@@ -68,44 +70,46 @@ static bool has_record_of(struct suspect suspect, pid_t child)
     return false;
 }
 
-/* Only what is added to a file meanwhile is read. */
+/* Returns the index of the file to which a new child's record is added, or UNKNOWN. */
 static int64_t find_among(const int *descriptors, size_t count)
 {
-    struct suspect suspects[MAX_SUSPECTS];
+    struct candidate candidates[MAX_CANDIDATES];
     struct stat status;
 
     for (size_t i = 0; i < count; i++) {
-        bool is_possible = fstat(descriptors[i], &status) == 0 && S_ISREG(status.st_mode);
-        suspects[i] = (struct suspect){ is_possible ? descriptors[i] : -1,
-                                        is_possible ? status.st_size - status.st_size % PACCT_RECORD : 0 };
+        candidates[i] = (struct candidate){ .descriptor = -1 };
+        if (fstat(descriptors[i], &status) == 0 && S_ISREG(status.st_mode)) {
+            candidates[i].descriptor = descriptors[i];
+            candidates[i].size = status.st_size - status.st_size % PACCT_RECORD;
+        }
     }
     pid_t child = run_child(false, NULL, NULL);
     for (size_t i = 0; i < count; i++)
-        if (has_record_of(suspects[i], child))
+        if (has_record_of(candidates[i], child))
             return (int64_t)i;
     return UNKNOWN;
 }
 
 static void close_all(const int *descriptors, size_t count)
 {
-    while (count-- > 0)
-        if (descriptors[count] >= 0)
-            close(descriptors[count]);
+    for (size_t i = 0; i < count; i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
 }
 
 int64_t pacct_locate(const char *const *paths)
 {
-    int descriptors[MAX_SUSPECTS] = { 0 };
+    int descriptors[MAX_CANDIDATES] = { 0 };
     size_t count = 0;
 
-    for (; paths[count] && count < MAX_SUSPECTS; count++)
+    for (; paths[count] && count < MAX_CANDIDATES; count++)
         descriptors[count] = open(paths[count], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    int64_t place = find_among(descriptors, count);
+    int64_t index = find_among(descriptors, count);
     close_all(descriptors, count);
-    return place;
+    return index;
 }
 
-/* Touching any other kind could hang on a file server. */
+/* Touching any other type of file system could hang on a file server. */
 static GPtrArray *local_mount_points(void)
 {
     static const char *const types[] = { "ext2", "ext3",  "ext4",  "xfs",    "btrfs",   "zfs",
@@ -113,26 +117,30 @@ static GPtrArray *local_mount_points(void)
     GPtrArray *points = g_ptr_array_new_with_free_func(g_free);
     FILE *mounts = setmntent("/proc/self/mounts", "re");
 
-    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+    if (!mounts)
+        return points;
+    for (const struct mntent *mount = getmntent(mounts); mount; mount = getmntent(mounts))
         if (g_strv_contains(types, mount->mnt_type))
             g_ptr_array_add(points, g_strdup(mount->mnt_dir));
-    if (mounts)
-        endmntent(mounts);
+    endmntent(mounts);
     return points;
 }
 
 /* Keeps those of the files that were written which have the size of whole records. */
-static size_t gather_written(int watch, int descriptors[MAX_SUSPECTS])
+static size_t gather_written(int watch, int descriptors[MAX_CANDIDATES])
 {
     struct fanotify_event_metadata events[16];
     struct stat status;
     size_t count = 0;
 
-    for (ssize_t length, rounds = 0; rounds < 1000 && (length = read(watch, events, sizeof events)) > 0;
-         rounds++) {
+    /* A busy node may never stop writing, so the reads are counted. */
+    for (int reads = 0; reads < 1000; reads++) {
+        ssize_t length = read(watch, events, sizeof events);
+        if (length <= 0)
+            break;
         for (const struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, length);
              event = FAN_EVENT_NEXT(event, length)) {
-            if (count < MAX_SUSPECTS && fstat(event->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+            if (count < MAX_CANDIDATES && fstat(event->fd, &status) == 0 && S_ISREG(status.st_mode) &&
                 status.st_size % PACCT_RECORD == 0)
                 descriptors[count++] = event->fd;
             else
@@ -157,7 +165,7 @@ char *pacct_locate_anywhere(struct stat *file)
 {
     int watch =
         fanotify_init(FAN_CLASS_NOTIF | FAN_NONBLOCK | FAN_CLOEXEC, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    int descriptors[MAX_SUSPECTS];
+    int descriptors[MAX_CANDIDATES];
 
     if (watch < 0)
         return NULL;
@@ -168,9 +176,10 @@ char *pacct_locate_anywhere(struct stat *file)
     fanotify_mark(watch, FAN_MARK_FLUSH | FAN_MARK_FILESYSTEM, 0, AT_FDCWD, NULL);
     size_t count = gather_written(watch, descriptors);
     close(watch);
-    int64_t place = count > 0 ? find_among(descriptors, count) : UNKNOWN;
-    char *point =
-        is_known(place) && fstat(descriptors[place], file) == 0 ? mount_point_of(file, points) : NULL;
+    int64_t index = count > 0 ? find_among(descriptors, count) : UNKNOWN;
+    char *point = NULL;
+    if (is_known(index) && fstat(descriptors[index], file) == 0)
+        point = mount_point_of(file, points);
     close_all(descriptors, count);
     return point;
 }

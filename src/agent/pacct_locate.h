@@ -1,6 +1,6 @@
 /*
- * Finds out where the kernel writes its accounting records, which it does not tell: a child is made to end,
- * and its record is looked for.
+ * Finds out where the kernel writes its accounting records, which it does not tell. A child process is made
+ * to end, and its record is looked for.
  */
 #pragma once
 
@@ -8,12 +8,18 @@
 
 #include <sys/stat.h>
 
-/* The place of that file among the paths, or UNKNOWN. They end with NULL. */
+/* Returns the index of the kernel's file among the paths, which end with NULL, or UNKNOWN if it is none of
+ * them. */
 int64_t pacct_locate(const char *const *paths);
 
-/* The mount point of the local file system that has that file, wherever it lies; NULL if none can be found.
+/*
+ * Looks for the kernel's file on every local file system, and fills in its status. Returns the mount point,
+ * which the caller frees, or NULL if no file can be found.
  */
 char *pacct_locate_anywhere(struct stat *file);
 
-/* Runs acct() in a child, since that writes a record of its caller. Returns 0 or the errno. */
+/*
+ * Makes the kernel write to this file, or with NULL to none. It runs acct() in a child, since that writes a
+ * record of its caller. Returns 0 or the errno.
+ */
 int switch_accounting(const char *path);

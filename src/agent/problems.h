@@ -3,6 +3,7 @@
 
 #include "base/quantity.h"
 
+/* Each topic has at most one problem at a time. */
 enum topic {
     TOPIC_ACCOUNTING,
     TOPIC_READING,
@@ -23,14 +24,14 @@ struct problems {
     int64_t until_us[TOPICS];
 };
 
-/* A state, which lasts until it is cleared. */
+/* Sets a problem that lasts until it is cleared. */
 void problems_set(struct problems *problems, enum topic topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sets a problem that is over already, such as a loss. The server is told of it for an hour. */
+void problems_note(struct problems *problems, enum topic topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Forgets the topic's problem, if it has one. */
 void problems_clear(struct problems *problems, enum topic topic);
 
-/* Something that has happened, which is told for an hour. */
-#define problems_note(problems, topic, ...)                                                                  \
-    (problems_set(problems, topic, __VA_ARGS__), problems_fade(problems, topic))
-void problems_fade(struct problems *problems, enum topic topic);
-
-/* All that hold, in one text of at most `longest` bytes. */
+/* Returns all present problems as one text of at most `longest` bytes. The caller frees it. */
 char *problems_text(struct problems *problems, size_t longest);

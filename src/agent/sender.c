@@ -2,28 +2,30 @@
 
 #include "features/samples/agent_operations.h"
 
-#define LARGEST_PLACE 10000000
+#define LARGEST_SLOT 10000000
 #define LONGEST_SEND_US 100000
 
 int64_t sender_stagger_us(const struct sender *sender)
 {
     const struct agent_settings *settings = sender->settings;
-    /* It cannot tell yet how many others have started with it. */
-    int64_t place = is_known(sender->place) ? sender->place : g_random_int_range(0, LARGEST_PLACE);
+    /* Until the server has given it a slot, it cannot tell how many others have started with it. */
+    int64_t slot = is_known(sender->slot) ? sender->slot : g_random_int_range(0, LARGEST_SLOT);
     /* Slots that are shorter than a send would only make a queue at the server. */
     int64_t slot_us = settings->slot_us > 0 ? MAX(settings->slot_us, 2 * sender->send_us) : 0;
 
     /* The last quarter of a round is left for retries. */
-    return place * slot_us % (settings->interval_ms * 750);
+    int64_t sending_us = settings->interval_ms * 1000 * 3 / 4;
+    return slot * slot_us % sending_us;
 }
 
 void sender_learn_slot(struct sender *sender, const table_t *receipts, int64_t took_us)
 {
-    const struct value place = table_row(receipts, 0)[RECEIPT_PLACE];
+    const struct value slot = table_row(receipts, 0)[RECEIPT_PLACE];
     int64_t each_us = MIN(took_us / (int64_t)MAX(table_rows(receipts), 1), LONGEST_SEND_US);
 
-    if (place.kind == VALUE_INTEGER)
-        sender->place = CLAMP(place.integer, 0, LARGEST_PLACE);
+    if (slot.kind == VALUE_INTEGER)
+        sender->slot = CLAMP(slot.integer, 0, LARGEST_SLOT);
+    /* A moving average keeps one slow send from moving every slot. */
     sender->send_us = sender->send_us ? (7 * sender->send_us + each_us) / 8 : each_us;
 }
 
@@ -40,14 +42,14 @@ static void take_receipt(struct sender *sender, const struct value *receipt)
 
 static bool send_oldest(struct sender *sender, GError **error)
 {
-    g_autoptr(GString) wire_batches = g_string_new(NULL);
+    g_autoptr(GString) batches = g_string_new(NULL);
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) receipts = table_new();
-    size_t count = spool_pack_oldest(sender->spool, wire_batches);
+    size_t count = spool_pack_oldest(sender->spool, batches);
 
     if (count == 0)
         return true;
-    params_set(params, "batches", wire_batches->str);
+    params_set(params, "batches", batches->str);
     int64_t began_us = g_get_monotonic_time();
     if (!sender->remote.ask("agent-report", params, receipts, sender->remote.data, error))
         return false;
@@ -72,14 +74,18 @@ static void note_outcome(struct sender *sender, const GError *error)
 
 void sender_deliver(struct sender *sender, int64_t retries, int64_t until_us)
 {
-    for (int64_t failures = 0; spool_count(sender->spool) > 0;) {
+    int64_t failures = 0;
+
+    while (spool_count(sender->spool) > 0) {
         g_autoptr(GError) error = NULL;
         bool is_sent = send_oldest(sender, &error);
         note_outcome(sender, error);
         int64_t next_us = g_get_monotonic_time();
-        if (!is_sent)
+        if (!is_sent) {
+            failures++;
             next_us += (int64_t)(g_random_double() * 1000 * (double)sender->settings->retry_delay_ms);
-        if ((failures += !is_sent) > retries || next_us >= until_us || !sender->pause(next_us))
+        }
+        if (failures > retries || next_us >= until_us || !sender->pause(next_us))
             return;
     }
 }

@@ -10,7 +10,7 @@ struct source {
     const config_t *config;
 };
 
-/* The key is the option's name, with _ for each dash. */
+/* Returns the option's value, or else that of the config's key of that name with _ for each dash. */
 static const char *text_of(struct source source, const char *option)
 {
     g_autofree char *key = g_strdelimit(g_strdup(option), "-", '_');
@@ -29,25 +29,25 @@ static bool refuse(struct source source, const char *option, const char *form, G
                 form);
 }
 
-static bool parse_seconds(const char *text, int64_t *seconds)
-{
-    return parse_count(text, seconds) || parse_timespan(text, seconds);
-}
-
-/* A number of the unit, which may follow it, in thousandths. */
-static bool parse_thousandths(const char *text, const char *unit, int64_t *thousandths)
-{
-    return scan_scaled(&text, 1000, thousandths) && (!*text || g_str_equal(text, unit));
-}
-
 static bool parse_delay(const char *text, int64_t *milliseconds)
 {
-    return parse_thousandths(text, "s", milliseconds);
+    return parse_interval(text, BARE_IS_SECONDS, milliseconds);
 }
 
+static bool parse_whole_seconds(const char *text, int64_t *seconds)
+{
+    int64_t milliseconds;
+
+    if (!parse_delay(text, &milliseconds) || milliseconds % 1000 != 0)
+        return false;
+    *seconds = milliseconds / 1000;
+    return true;
+}
+
+/* A slot is a number of milliseconds, which "ms" may follow. */
 static bool parse_slot(const char *text, int64_t *microseconds)
 {
-    return parse_thousandths(text, "ms", microseconds);
+    return scan_scaled(&text, 1000, microseconds) && (!*text || g_str_equal(text, "ms"));
 }
 
 static bool parse_bytes(const char *text, int64_t *bytes)
@@ -61,9 +61,12 @@ static bool parse_mode(const char *text, int64_t *mode)
         [ACCOUNTING_AUTO] = "auto", [ACCOUNTING_FOLLOW] = "follow", [ACCOUNTING_OFF] = "off"
     };
 
-    for (*mode = 0; *mode < (int64_t)G_N_ELEMENTS(names); ++*mode)
-        if (g_str_equal(text, names[*mode]))
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_str_equal(text, names[i])) {
+            *mode = (int64_t)i;
             return true;
+        }
+    }
     return false;
 }
 
@@ -72,11 +75,11 @@ static bool read_numbers(struct source source, struct agent_settings *settings, 
     int64_t frequency, mode;
     const struct {
         const char *option;
-        int64_t *number, usual, least, most;
+        int64_t *number, usual, smallest, largest;
         bool (*parse)(const char *text, int64_t *number);
         const char *form;
     } numbers[] = {
-        { "frequency", &frequency, USUAL_FREQUENCY, 0, LONGEST_INTERVAL, parse_seconds,
+        { "frequency", &frequency, USUAL_FREQUENCY, 0, LONGEST_INTERVAL, parse_whole_seconds,
           "whole seconds from 0 to 3600" },
         { "stagger-slot-size", &settings->slot_us, 1000, 0, 1000000, parse_slot,
           "milliseconds from 0 to 1000" },
@@ -92,8 +95,8 @@ static bool read_numbers(struct source source, struct agent_settings *settings, 
         const char *text = text_of(source, numbers[i].option);
         int64_t *number = numbers[i].number;
         *number = numbers[i].usual;
-        if (text &&
-            (!numbers[i].parse(text, number) || *number < numbers[i].least || *number > numbers[i].most))
+        if (text && (!numbers[i].parse(text, number) || *number < numbers[i].smallest ||
+                     *number > numbers[i].largest))
             return refuse(source, numbers[i].option, numbers[i].form, error);
     }
     settings->samples = frequency > 0;
@@ -105,12 +108,14 @@ static bool read_numbers(struct source source, struct agent_settings *settings, 
 bool agent_settings_read(const params_t *options, const config_t *config, struct agent_settings *settings,
                          GError **error)
 {
-    const struct source source = { options, config };
+    const struct source source = { .options = options, .config = config };
     const char *host = text_of(source, "as-host"), *folder = text_of(source, "state-folder");
 
-    *settings =
-        (struct agent_settings){ host ? host : g_get_host_name(), folder ? folder : DEFAULT_STATE_FOLDER,
-                                 text_of(source, "accounting-file") };
+    *settings = (struct agent_settings){
+        .host = host ? host : g_get_host_name(),
+        .state_folder = folder ? folder : DEFAULT_STATE_FOLDER,
+        .accounting_file = text_of(source, "accounting-file"),
+    };
     if (host && !is_host_name(host))
         return refuse(source, "as-host", "a host's name", error);
     if (!is_host_name(settings->host))

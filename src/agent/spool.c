@@ -27,14 +27,15 @@ struct spool {
     int folder, lock;
     int64_t max_bytes, bytes;
     struct problems *problems;
-    GArray *entries; /* oldest first */
-    size_t thinned;  /* so many at the start are known to have no samples */
-    int64_t serial, stream, number;
-    struct losses losses;
+    GArray *entries;        /* oldest first */
+    size_t thinned;         /* so many at the start are known to have no samples */
+    int64_t serial;         /* of the newest file */
+    int64_t stream, number; /* of the newest batch */
+    struct losses losses;   /* that no batch tells of yet */
     GString *cursor;
 };
 
-/* A file's content. */
+/* A batch's file, read into memory. It holds the counted bytes of the cursor, and then the packed batch. */
 typedef struct spooled {
     char *bytes;
     struct bytes cursor, packed;
@@ -47,9 +48,9 @@ static void spooled_clear(spooled_t *spooled)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spooled_t, spooled_clear)
 
-static struct entry *entry_at(const spool_t *spool, size_t place)
+static struct entry *entry_at(const spool_t *spool, size_t index)
 {
-    return &g_array_index(spool->entries, struct entry, place);
+    return &g_array_index(spool->entries, struct entry, index);
 }
 
 static char *name_of(int64_t serial)
@@ -60,33 +61,38 @@ static char *name_of(int64_t serial)
 static bool read_file(const spool_t *spool, const char *name, spooled_t *spooled)
 {
     g_autofree char *path = g_build_filename(spool->path, name, NULL);
-    struct opening opening = { 0 };
+    size_t length;
 
-    if (!g_file_get_contents(path, &spooled->bytes, &opening.rest.length, NULL))
+    if (!g_file_get_contents(path, &spooled->bytes, &length, NULL))
         return false;
-    opening.rest.data = spooled->bytes;
-    spooled->cursor = take_bytes(&opening);
-    spooled->packed = opening.rest;
-    return end_opening(&opening, NULL) && agent_batch_open(spooled->packed, &spooled->batch, NULL);
+    struct byte_reader reader = { .rest = { spooled->bytes, length } };
+    spooled->cursor = bytes_read_counted(&reader);
+    spooled->packed = reader.rest;
+    return !reader.is_damaged && agent_batch_open(spooled->packed, &spooled->batch, NULL);
 }
 
-static bool read_entry(const spool_t *spool, size_t place, spooled_t *spooled)
+static bool read_entry(const spool_t *spool, size_t index, spooled_t *spooled)
 {
-    g_autofree char *name = name_of(entry_at(spool, place)->serial);
+    g_autofree char *name = name_of(entry_at(spool, index)->serial);
 
     return read_file(spool, name, spooled);
 }
 
 static bool write_whole(int file, const GString *content)
 {
-    ssize_t count = 0;
+    size_t done = 0;
 
-    for (size_t done = 0; done < content->len && count >= 0; done += (size_t)count)
-        count = write(file, content->str + done, content->len - done);
-    return count >= 0 && fdatasync(file) == 0;
+    while (done < content->len) {
+        ssize_t count = write(file, content->str + done, content->len - done);
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return fdatasync(file) == 0;
 }
 
-/* Sets the entry's size. */
+/* Writes the entry's file under another name first, so that it is there whole or not at all. Sets its size.
+ */
 static bool write_entry(spool_t *spool, struct entry *entry, const struct agent_batch *batch,
                         struct bytes cursor, GError **error)
 {
@@ -129,7 +135,6 @@ static bool load_cursor(spool_t *spool, const char *name)
 static void load(spool_t *spool)
 {
     g_autoptr(GPtrArray) names = folder_names(spool->path, PREFIX);
-    bool has_cursor = false;
     struct stat status;
 
     for (size_t i = 0; i < names->len; i++) {
@@ -137,14 +142,16 @@ static void load(spool_t *spool)
         if (!parse_count((char *)names->pdata[i] + strlen(PREFIX), &entry.serial) ||
             fstatat(spool->folder, names->pdata[i], &status, 0) != 0)
             continue;
-        spool->bytes += entry.size = status.st_size;
+        entry.size = status.st_size;
+        spool->bytes += entry.size;
         spool->serial = MAX(spool->serial, entry.serial);
         g_array_append_val(spool->entries, entry);
     }
-    for (size_t i = names->len; i-- > 0 && !has_cursor;)
-        has_cursor = load_cursor(spool, names->pdata[i]);
-    if (!has_cursor)
-        load_cursor(spool, SENT);
+    /* The newest file that is sound says how far accounting has been read. */
+    for (size_t i = names->len; i > 0; i--)
+        if (load_cursor(spool, names->pdata[i - 1]))
+            return;
+    load_cursor(spool, SENT);
 }
 
 /* This kind of lock is not inherited, so a child that hangs in a GPU driver cannot keep it. */
@@ -158,8 +165,9 @@ static bool lock_folder(spool_t *spool, GError **error)
         return fail(error, ERROR_FAILED,
                     "cannot keep the agent's state in %s: %s; run it as root, or give --state-folder",
                     spool->path, g_strerror(errno));
-    return fcntl(spool->lock, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0 ||
-           fail(error, ERROR_FAILED, "another agent is using %s", spool->path);
+    if (fcntl(spool->lock, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) != 0)
+        return fail(error, ERROR_FAILED, "another agent is using %s", spool->path);
+    return true;
 }
 
 spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems *problems, GError **error)
@@ -167,14 +175,16 @@ spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems
     g_autoptr(spool_t) spool = g_new(spool_t, 1);
 
     /* The stream is never stored, so neither a lost folder nor a cloned one can bring an old one back. */
-    *spool = (spool_t){ state_folder,
-                        -1,
-                        -1,
-                        max_bytes,
-                        .problems = problems,
-                        g_array_new(FALSE, FALSE, sizeof(struct entry)),
-                        .stream = (int64_t)g_random_int() << 30 ^ g_random_int(),
-                        .cursor = g_string_new(NULL) };
+    *spool = (spool_t){
+        .path = state_folder,
+        .folder = -1,
+        .lock = -1,
+        .max_bytes = max_bytes,
+        .problems = problems,
+        .entries = g_array_new(FALSE, FALSE, sizeof(struct entry)),
+        .stream = (int64_t)g_random_int() << 30 ^ g_random_int(),
+        .cursor = g_string_new(NULL),
+    };
     if (!lock_folder(spool, error))
         return NULL;
     load(spool);
@@ -190,7 +200,8 @@ static void leave_folder(spool_t *spool)
     spool->lock = spool->folder = -1;
 }
 
-/* In case somebody has deleted it. The batches that it held are then found to be unreadable. */
+/* Makes the folder again if somebody has deleted it. The batches that it held are then found to be
+ * unreadable. */
 static bool keep_folder(spool_t *spool, GError **error)
 {
     struct stat lock;
@@ -224,34 +235,46 @@ size_t spool_count(const spool_t *spool)
     return spool->entries->len;
 }
 
-static void remove_at(spool_t *spool, size_t place)
+static void remove_at(spool_t *spool, size_t index)
 {
-    g_autofree char *name = name_of(entry_at(spool, place)->serial);
+    g_autofree char *name = name_of(entry_at(spool, index)->serial);
 
-    if (spool->entries->len > 1 || renameat(spool->folder, name, spool->folder, SENT) != 0)
+    /* The last batch to leave stays under another name, for its cursor. */
+    bool is_last = spool->entries->len == 1;
+    if (!is_last || renameat(spool->folder, name, spool->folder, SENT) != 0)
         unlinkat(spool->folder, name, 0);
-    spool->bytes -= entry_at(spool, place)->size;
-    spool->thinned -= place < spool->thinned;
-    g_array_remove_index(spool->entries, place);
+    spool->bytes -= entry_at(spool, index)->size;
+    if (index < spool->thinned)
+        spool->thinned--;
+    g_array_remove_index(spool->entries, index);
 }
 
-static void drop_at(spool_t *spool, size_t place)
+/* Removes a batch that the server will never have, and counts what it held as lost. */
+static void drop_at(spool_t *spool, size_t index)
 {
     g_auto(spooled_t) spooled = { 0 };
 
-    if (read_entry(spool, place, &spooled)) {
+    if (read_entry(spool, index, &spooled)) {
         spool->losses.records += spooled.batch.losses.records + spooled.batch.records;
-        spool->losses.samples += spooled.batch.losses.samples + agent_batch_has_samples(&spooled.batch);
+        spool->losses.samples += spooled.batch.losses.samples;
+        if (agent_batch_has_samples(&spooled.batch))
+            spool->losses.samples++;
     }
-    remove_at(spool, place);
+    remove_at(spool, index);
 }
 
 void spool_remove_oldest(spool_t *spool, bool is_lost)
 {
-    (is_lost ? drop_at : remove_at)(spool, 0);
+    if (is_lost)
+        drop_at(spool, 0);
+    else
+        remove_at(spool, 0);
 }
 
-/* It keeps its number, so it still counts once if the server has had it whole. */
+/*
+ * Cuts the samples out of the oldest batch that may have any. It keeps its number, so it still counts once if
+ * the server has had it whole.
+ */
 static void thin_next(spool_t *spool)
 {
     g_auto(spooled_t) spooled = { 0 };
@@ -272,7 +295,7 @@ static void thin_next(spool_t *spool)
     spool->thinned++;
 }
 
-/* The newest batch always stays. */
+/* Drops samples, and then records, until the spool is within its limits. The newest batch always stays. */
 static void make_room(spool_t *spool)
 {
     while (spool->entries->len > 1 && (spool->bytes > spool->max_bytes || spool->entries->len > MAX_FILES)) {
@@ -289,12 +312,12 @@ static void make_room(spool_t *spool)
 
 bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GError **error)
 {
-    struct entry entry = { spool->serial + 1 };
+    struct entry entry = { .serial = spool->serial + 1 };
 
     batch.stream = spool->stream;
     batch.number = spool->number + 1;
-    batch.losses =
-        (struct losses){ MIN(spool->losses.records, INT32_MAX), MIN(spool->losses.samples, INT32_MAX) };
+    batch.losses.records = MIN(spool->losses.records, INT32_MAX);
+    batch.losses.samples = MIN(spool->losses.samples, INT32_MAX);
     if (!keep_folder(spool, error) || !write_entry(spool, &entry, &batch, cursor, error))
         return false;
     spool->serial++;
@@ -307,16 +330,20 @@ bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GE
     return true;
 }
 
-size_t spool_pack_oldest(spool_t *spool, GString *wire_batches)
+size_t spool_pack_oldest(spool_t *spool, GString *batches)
 {
     size_t count = 0;
 
-    while (count < MIN(spool->entries->len, MAX_BATCHES) &&
-           (count == 0 || wire_batches->len + (size_t)entry_at(spool, count)->size < REQUEST_BYTES)) {
+    while (count < MIN(spool->entries->len, MAX_BATCHES)) {
         g_auto(spooled_t) spooled = { 0 };
+        if (count > 0 && batches->len + (size_t)entry_at(spool, count)->size >= REQUEST_BYTES)
+            break;
         if (read_entry(spool, count, &spooled)) {
-            g_autofree char *wire_batch = wire_encode(spooled.packed);
-            g_string_append(g_string_append(wire_batches, count++ ? "," : ""), wire_batch);
+            g_autofree char *encoded = wire_encode(spooled.packed);
+            if (count > 0)
+                g_string_append_c(batches, ',');
+            g_string_append(batches, encoded);
+            count++;
         } else {
             problems_note(spool->problems, TOPIC_BATCH, "a batch in %s could not be read, and was dropped",
                           spool->path);

@@ -9,28 +9,36 @@
 
 typedef struct spool spool_t;
 
-/* Makes the state folder if need be, and locks it against a second agent. */
+/*
+ * Makes the state folder if need be, and locks it against a second agent. Returns the spool, which the caller
+ * closes with spool_close(), or NULL with the error.
+ */
 spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems *problems, GError **error);
 void spool_close(spool_t *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_close)
 
-/* That of the newest batch, sent or not. It lasts until the next is added. */
+/* Returns how far accounting had been read at the newest batch, sent or not. It lasts until the next is
+ * added. */
 struct bytes spool_cursor(const spool_t *spool);
 
 /*
- * Gives the batch its stream, number and losses. Once this is true, it outlasts a power cut. Room is then
+ * Adds a batch, and gives it its stream, number and losses. On success it outlasts a power cut. Room is then
  * made at the expense of the oldest samples, and of the oldest records only when no samples are left.
  */
-bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GError **error);
+bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GError **error) MUST_CHECK;
 
+/* Returns how many batches wait. */
 size_t spool_count(const spool_t *spool);
 
-/* Appends the oldest batches as parcels with commas between them, and returns how many. */
-size_t spool_pack_oldest(spool_t *spool, GString *wire_batches);
+/* Appends as many of the oldest batches as fit one request, encoded and with commas between. Returns how
+ * many. */
+size_t spool_pack_oldest(spool_t *spool, GString *batches);
 
-/* With `is_lost`, a later batch tells the server what it held. */
+/* Removes the oldest batch. With `is_lost`, a later batch tells the server what it held. */
 void spool_remove_oldest(spool_t *spool, bool is_lost);
 
-/* For another process: whether an agent has the folder, and how many batches wait. */
+/* Returns true if an agent in another process has locked the folder. */
 bool spool_is_in_use(const char *state_folder);
+
+/* Returns how many batches wait in the folder, without opening the spool. */
 size_t spool_count_in(const char *state_folder);
