@@ -2,8 +2,8 @@
 
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
+#include "model/job_id.h"
 #include "model/job_series.h"
-#include "schedulers/adapter.h"
 
 #include <string.h>
 
@@ -91,7 +91,7 @@ bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **er
     batch->running = take_bytes(&opening);
     batch->jobs = take_bytes(&opening);
     need_sound(&opening,
-               opening.rest.length == 0 && is_host_name(batch->host) && is_plain_name(batch->version));
+               opening.rest.length == 0 && is_host_name(batch->host) && is_plain_word(batch->version));
     return end_opening(&opening, error);
 }
 

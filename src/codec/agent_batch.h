@@ -2,12 +2,19 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "features/samples/node_samples.h"
+#include "base/error.h"
+#include "model/node_samples.h"
 #include "model/proc.h"
 
 #define MAX_BATCHES 64 /* in one request */
 #define LONGEST_PROBLEMS 2000
 #define LONGEST_INTERVAL HOUR
+
+/* The server answers with a row for each batch. These are its columns, and the outcomes in the first. */
+enum { RECEIPT_OUTCOME, RECEIPT_REASON, RECEIPT_PLACE, RECEIPT_COLUMNS };
+#define OUTCOME_TAKEN "taken"
+#define OUTCOME_REPEAT "repeat"
+#define OUTCOME_REFUSED "refused"
 
 /* Stores hold these numbers. */
 enum accounting_state {

@@ -4,30 +4,53 @@
 
 #define NUMBER_FIELDS ((UINT64_C(1) << FIRST_TEXT_BIT) - 1)
 
-static char *put_chosen(char *out, const int64_t *numbers, uint64_t chosen)
+/* Writes the mask, and then the numbers whose bits are set in it. Returns the end of what it wrote. */
+static char *put_chosen(char *out, const int64_t *numbers, uint64_t mask)
 {
-    out = put_number(out, chosen);
-    for (; chosen; chosen &= chosen - 1)
-        out = put_number(out, (uint64_t)numbers[__builtin_ctzll(chosen)]);
+    out = put_number(out, mask);
+    for (; mask; mask = without_lowest_bit(mask))
+        out = put_number(out, (uint64_t)numbers[lowest_bit(mask)]);
     return out;
+}
+
+static void read_chosen(struct byte_reader *reader, int64_t *numbers, size_t count)
+{
+    struct byte_reader local = *reader; /* The compiler can keep a copy in registers. */
+    uint64_t mask = bytes_read_number(&local);
+
+    bytes_require(&local, mask >> count == 0);
+    for (; mask && !local.is_damaged; mask = without_lowest_bit(mask))
+        numbers[lowest_bit(mask)] = (int64_t)bytes_read_number(&local);
+    *reader = local;
 }
 
 void pack_run(GString *out, const struct run *run, uint64_t fields)
 {
-    char bytes[(RUN_NUMBERS + 4) * LONGEST_NUMBER], *end = bytes;
-    uint64_t known = run_known_fields(run) & fields, texts = known >> FIRST_TEXT_BIT;
-    /* A run's doubts about its profile stay with the run. */
-    bool has_doubts = fields != PROFILE_FIELDS;
+    char bytes[(RUN_NUMBERS + 4) * LONGEST_NUMBER];
+    uint64_t known = run_known_fields(run) & fields;
+    uint64_t texts = known >> FIRST_TEXT_BIT;
+    /* Many runs share a profile, so each keeps its own weak and early masks. */
+    bool is_profile = fields == PROFILE_FIELDS;
 
-    end = put_chosen(end, run->numbers, known & NUMBER_FIELDS);
-    end = put_number(end, has_doubts ? run->weak : 0);
-    end = put_number(end, has_doubts ? run->early : 0);
+    char *end = put_chosen(bytes, run->numbers, known & NUMBER_FIELDS);
+    end = put_number(end, is_profile ? 0 : run->weak);
+    end = put_number(end, is_profile ? 0 : run->early);
     end = put_number(end, texts);
     g_string_append_len(out, bytes, end - bytes);
-    for (; texts; texts &= texts - 1) {
-        const char *text = run->texts[__builtin_ctzll(texts)];
-        g_string_append_len(out, text, (gssize)strlen(text) + 1);
-    }
+    for (; texts; texts = without_lowest_bit(texts))
+        pack_text(out, run->texts[lowest_bit(texts)]);
+}
+
+void bytes_read_run(struct byte_reader *reader, struct run *run)
+{
+    read_chosen(reader, run->numbers, RUN_NUMBERS);
+    run->weak = bytes_read_number(reader);
+    run->early = bytes_read_number(reader);
+
+    uint64_t texts = bytes_read_number(reader);
+    bytes_require(reader, texts >> RUN_TEXTS == 0);
+    for (; texts && !reader->is_damaged; texts = without_lowest_bit(texts))
+        run->texts[lowest_bit(texts)] = bytes_read_text(reader);
 }
 
 /* Sums that mostly equal others become zero, and so take no room. Doing it again undoes it. */
@@ -49,59 +72,18 @@ void pack_tally(GString *out, const struct tally *tally)
     uint64_t chosen = 0;
 
     mask_repeats(masked.sums);
-#pragma GCC unroll 64
     for (size_t i = 0; i < SUM_COUNT; i++)
-        chosen |= (uint64_t)(masked.sums[i] != 0) << i;
-    g_string_append_len(out, bytes, put_chosen(bytes, masked.sums, chosen) - bytes);
+        if (masked.sums[i] != 0)
+            chosen |= UINT64_C(1) << i;
+    const char *end = put_chosen(bytes, masked.sums, chosen);
+    g_string_append_len(out, bytes, end - bytes);
 }
 
-static bool take_chosen(struct bytes *bytes, int64_t *numbers, size_t count)
-{
-    uint64_t chosen, number;
-
-    if (!unpack_number(bytes, &chosen) || chosen >> count)
-        return false;
-    struct bytes rest = *bytes;
-    for (; chosen; chosen &= chosen - 1) {
-        if (!unpack_number(&rest, &number))
-            return false;
-        numbers[__builtin_ctzll(chosen)] = (int64_t)number;
-    }
-    *bytes = rest;
-    return true;
-}
-
-bool unpack_tally(struct bytes *bytes, struct tally *tally)
+void bytes_read_tally(struct byte_reader *reader, struct tally *tally)
 {
     static const struct tally zeros;
 
     *tally = zeros;
-    if (!take_chosen(bytes, tally->sums, SUM_COUNT))
-        return false;
+    read_chosen(reader, tally->sums, SUM_COUNT);
     mask_repeats(tally->sums);
-    return true;
-}
-
-bool unpack_text(struct bytes *bytes, const char **text)
-{
-    size_t length = strnlen(bytes->data, bytes->length);
-
-    if (length == bytes->length)
-        return false;
-    *text = bytes->data;
-    *bytes = (struct bytes){ bytes->data + length + 1, bytes->length - length - 1 };
-    return true;
-}
-
-bool unpack_run(struct bytes *bytes, struct run *run)
-{
-    uint64_t texts;
-
-    if (!take_chosen(bytes, run->numbers, RUN_NUMBERS) || !unpack_number(bytes, &run->weak) ||
-        !unpack_number(bytes, &run->early) || !unpack_number(bytes, &texts) || texts >> RUN_TEXTS)
-        return false;
-    for (; texts; texts &= texts - 1)
-        if (!unpack_text(bytes, &run->texts[__builtin_ctzll(texts)]))
-            return false;
-    return true;
 }

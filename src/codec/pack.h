@@ -1,31 +1,35 @@
-/* Numbers, runs and sums as bytes. docs/architecture.md gives the layout. */
+/* Runs and tallies as bytes, in the forms that the store, the wire and archives share. */
 #pragma once
 
 #include "base/bytes.h"
 #include "model/tally.h"
 
-/* Each appends. Of a run it packs only the `fields`, and never the steps. */
+/*
+ * Appends those of the run's `fields` that are known, and never its steps. The form is: a bit mask of the
+ * numbers, those numbers, the weak mask, the early mask, a bit mask of the texts, and those texts.
+ */
 void pack_run(GString *out, const struct run *run, uint64_t fields);
+
+/* Reads what pack_run() appended. It sets only the fields that are there, whose texts point into the bytes.
+ */
+void bytes_read_run(struct byte_reader *reader, struct run *run);
+
+/* Appends a bit mask of the sums that are not zero, and then those sums. */
 void pack_tally(GString *out, const struct tally *tally);
 
-/* Each takes what it reads off the front, and is false if the bytes are damaged. */
-static inline bool unpack_number(struct bytes *bytes, uint64_t *number)
-{
-    uint64_t value = 0;
+/* Reads what pack_tally() appended. */
+void bytes_read_tally(struct byte_reader *reader, struct tally *tally);
 
-    for (size_t i = 0; i < MIN(bytes->length, LONGEST_NUMBER); i++) {
-        value |= (uint64_t)(bytes->data[i] & 0x7f) << (7 * i);
-        if (!(bytes->data[i] & 0x80)) {
-            *bytes = (struct bytes){ bytes->data + i + 1, bytes->length - i - 1 };
-            *number = value;
-            return true;
-        }
+/* These do the same on plain bytes, and return false if those are damaged. */
+#define UNPACKER(name, parameter, read)                                                                      \
+    static inline bool name(struct bytes *bytes, parameter)                                                  \
+    {                                                                                                        \
+        struct byte_reader reader = { .rest = *bytes };                                                      \
+        read;                                                                                                \
+        *bytes = reader.rest;                                                                                \
+        return !reader.is_damaged;                                                                           \
     }
-    return false;
-}
-
-bool unpack_text(struct bytes *bytes, const char **text);
-bool unpack_tally(struct bytes *bytes, struct tally *tally);
-
-/* Sets only the fields that are there. Its texts point into the bytes. */
-bool unpack_run(struct bytes *bytes, struct run *run);
+UNPACKER(unpack_number, uint64_t *number, *number = bytes_read_number(&reader))
+UNPACKER(unpack_text, const char **text, *text = bytes_read_text(&reader))
+UNPACKER(unpack_tally, struct tally *tally, bytes_read_tally(&reader, tally))
+UNPACKER(unpack_run, struct run *run, bytes_read_run(&reader, run))

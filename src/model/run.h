@@ -106,6 +106,18 @@ struct run {
 #define TEXT_INDEX(field) ((offsetof(struct run, field) - offsetof(struct run, texts)) / sizeof(char *))
 #define TEXT_BIT(field) (UINT64_C(1) << (FIRST_TEXT_BIT + TEXT_INDEX(field)))
 
+/* Returns the index of the lowest bit that is set. The mask must not be zero. */
+static inline size_t lowest_bit(uint64_t mask)
+{
+    return (size_t)__builtin_ctzll(mask);
+}
+
+/* Returns the mask with that bit cleared. */
+static inline uint64_t without_lowest_bit(uint64_t mask)
+{
+    return mask & (mask - 1);
+}
+
 #define ID_FIELDS                                                                                            \
     (NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form) | TEXT_BIT(range) | TEXT_BIT(step))
 #define SIZE_FIELDS (NUMBER_BIT(cores) | NUMBER_BIT(nodes) | NUMBER_BIT(memory) | NUMBER_BIT(gpus))

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "api/operation.h"
-
-#define OUTCOME_TAKEN "taken"
-#define OUTCOME_REPEAT "repeat"
-#define OUTCOME_REFUSED "refused"
-
-/* Of agent_report()'s answer. */
-enum { RECEIPT_OUTCOME, RECEIPT_REASON, RECEIPT_PLACE, RECEIPT_COLUMNS };
+#include "codec/agent_batch.h"
+#include "features/samples/node_samples.h"
 
 extern const struct parameter agent_report_parameters[];
 
