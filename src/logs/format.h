@@ -1,58 +1,19 @@
-/* Reads a log of any known format. A new format is one file that defines a `struct format`, and one row. */
+/* Reading a log whose format is known. */
 #pragma once
 
-#include "base/zone.h"
-#include "logs/input.h"
-#include "model/proc.h"
-#include "model/run.h"
+#include "logs/reading.h"
 
-enum gpu_count { GPUS_NOT_STATED, GPUS_PER_SLOT, GPUS_PER_JOB };
+/* Reads a log into the sink. Fails with ERROR_INPUT if it cannot be read to its end. */
+bool format_read_as(const struct format *format, input_t *input, const struct read_options *options,
+                    const struct sink *sink, GError **error) MUST_CHECK;
 
-/* What an amount in one of LSF's requests is for. */
-enum lsf_scope { LSF_PER_HOST, LSF_PER_SLOT, LSF_PER_JOB };
+/* Returns true, and tells the sink so, if an unread log has nothing but blanks. */
+bool format_note_if_empty(input_t *input, const struct sink *sink);
 
-/* What a log may leave unsaid. All but the zone are optional. */
-struct read_options {
-    zone_t *zone;
-    const char *type;
-    const char *cluster;      /* for records that name none */
-    bool insists_on_cluster;  /* the user named it, so another name in the log is worth a word */
-    const char *columns;      /* of sacct output with no header */
-    int year;                 /* of the first date in a log whose dates have none */
-    const char *gpu_resource; /* Grid Engine's name for a GPU, and how a request for it counts */
-    enum gpu_count gpu_count;
-    int64_t lsf_memory_unit;         /* in bytes; 0 if the site has not said */
-    enum lsf_scope lsf_memory_scope; /* of a request that does not say */
-    bool slurm_counts_gpus; /* AccountingStorageTRES is known to have gres/gpu, so no GPUs listed means 0 */
-    const struct pacct_needs *pacct_needs; /* NULL for every single process */
-};
+/* Fails with ERROR_INPUT if an unread log is something that no format can read, such as UTF-16 or a zip file.
+ */
+bool format_check_encoding(input_t *input, GError **error) MUST_CHECK;
 
-/* Where a reader's findings go. */
-struct sink {
-    /* A run or a step, lent for the call. Returning false stops the reading. */
-    bool (*take)(const struct run *record, void *data);
-    /* `is_loss` tells a record that was skipped from a warning. */
-    void (*note)(size_t line, const char *message, bool is_loss, void *data);
-    void *data;
-    void (*begin_export)(void *data); /* optional */
-    /* Optional. It takes over the list. Returning false stops the reading. */
-    bool (*take_procs)(proc_list_t *procs, void *data);
-};
-
-typedef struct reading reading_t;
-
-struct format {
-    const char *name;                     /* the value of --type */
-    bool (*recognises)(const char *line); /* NULL if it has no lines */
-    bool (*read)(reading_t *reading, GError **error);
-    bool is_from_sacct; /* its records pass through sacct_review.h */
-};
-
-/* Ends with NULL. */
-extern const struct format *const formats[];
-
-/* Fails with ERROR_USAGE for a name that no format has. */
+/* These are in schedulers/log_formats.h. */
 const struct format *format_named(const char *name, GError **error);
-
-/* Fails with ERROR_INPUT if the log is of no known format or cannot be read to its end. */
 bool format_read(input_t *input, const struct read_options *options, const struct sink *sink, GError **error);

@@ -1,8 +1,7 @@
 /* The kernel's process accounting: versions 2 and 3, in either byte order. */
 #pragma once
 
-#include "model/proc.h"
-#include "model/run.h"
+#include "logs/reading.h"
 
 #define PACCT_RECORD 64
 
@@ -28,3 +27,5 @@ size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *ne
                  proc_list_t *list);
 
 GArray *pacct_open_sums_new(void);
+
+extern const struct format pacct_format;

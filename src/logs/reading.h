@@ -2,12 +2,48 @@
 #pragma once
 
 #include "base/error.h"
-#include "logs/format.h"
+#include "base/zone.h"
+#include "logs/input.h"
+#include "model/proc.h"
+#include "model/run.h"
+
+enum gpu_count { GPUS_NOT_STATED, GPUS_PER_SLOT, GPUS_PER_JOB };
+
+/* What an amount in one of LSF's requests is for. */
+enum lsf_scope { LSF_PER_HOST, LSF_PER_SLOT, LSF_PER_JOB };
+
+/* What a log may leave unsaid. All but the zone are optional. */
+struct read_options {
+    zone_t *zone;
+    const char *type;
+    const char *cluster;      /* for records that name none */
+    bool insists_on_cluster;  /* the user named it, so another name in the log is worth a word */
+    const char *columns;      /* of sacct output with no header */
+    int year;                 /* of the first date in a log whose dates have none */
+    const char *gpu_resource; /* Grid Engine's name for a GPU, and how a request for it counts */
+    enum gpu_count gpu_count;
+    int64_t lsf_memory_unit;         /* in bytes; 0 if the site has not said */
+    enum lsf_scope lsf_memory_scope; /* of a request that does not say */
+    bool slurm_counts_gpus; /* AccountingStorageTRES is known to have gres/gpu, so no GPUs listed means 0 */
+    const struct pacct_needs *pacct_needs; /* NULL for every single process */
+};
+
+/* Where a reader's findings go. */
+struct sink {
+    /* A run or a step, lent for the call. Returning false stops the reading. */
+    bool (*take)(const struct run *record, void *data);
+    /* `is_loss` tells a record that was skipped from a warning. */
+    void (*note)(size_t line, const char *message, bool is_loss, void *data);
+    void *data;
+    void (*begin_export)(void *data); /* optional */
+    /* Optional. It takes over the list. Returning false stops the reading. */
+    bool (*take_procs)(proc_list_t *procs, void *data);
+};
 
 /* Text that a user controls may break one record into this many lines. */
 #define MAX_RECORD_LINES 200
 
-struct reading {
+typedef struct reading {
     input_t *input;
     const struct read_options *options;
     const struct sink *sink;
@@ -16,6 +52,17 @@ struct reading {
     GHashTable *warned;
     size_t last_record_line; /* the furthest that `line` has been, for a reader that holds records back */
     GString *folded[3];      /* the record's cluster, account and QOS */
+} reading_t;
+
+/* A format of logs. Each reader is a file that defines one. */
+struct format {
+    const char *name; /* the value of --type */
+
+    /* Returns true if the line shows that its log has this format. It is NULL for a format with no lines. */
+    bool (*recognises)(const char *line);
+
+    /* Reads to the end. A bad record is skipped through the reading; only a log of no use at all fails. */
+    bool (*read)(reading_t *reading, GError **error);
 };
 
 /* The reading borrows all three. */

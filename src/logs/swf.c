@@ -1,5 +1,5 @@
 /* The Standard Workload Format: eighteen numbers for each job, with -1 for unknown. */
-#include "logs/reading.h"
+#include "logs/swf.h"
 
 #include <string.h>
 

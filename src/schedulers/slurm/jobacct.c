@@ -1,4 +1,5 @@
 /* Slurm's old jobacct.log. Layout A names its record types; layout B numbers them. */
+#include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/values.h"
 
 #include <string.h>
@@ -327,4 +328,4 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-const struct format jobacct_format = { "jobacct", recognises, read_log };
+const struct format jobacct_format = { .name = "jobacct", .recognises = recognises, .read = read_log };

@@ -1,5 +1,6 @@
 /* Slurm's jobcomp/filetxt: one line of Key=value for each run that ended. */
 #include "logs/wall_times.h"
+#include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/jobcomp_pairs.h"
 #include "schedulers/slurm/values.h"
 
@@ -273,4 +274,4 @@ static bool read_log(reading_t *reading, GError **error)
                 "its dates have no year; give the year in which the first job ended with --year");
 }
 
-const struct format jobcomp_format = { "jobcomp", recognises, read_log };
+const struct format jobcomp_format = { .name = "jobcomp", .recognises = recognises, .read = read_log };

@@ -1,9 +1,11 @@
 /* `sacct -P` and `sacct -p`, also after a trip through a spreadsheet. */
 #include "base/text.h"
+#include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/sacct_aligned.h"
 #include "schedulers/slurm/sacct_dialect.h"
 #include "schedulers/slurm/sacct_forgery.h"
 #include "schedulers/slurm/sacct_rejoin.h"
+#include "schedulers/slurm/sacct_review.h"
 #include "schedulers/slurm/sacct_rows.h"
 
 #include <string.h>
@@ -338,4 +340,9 @@ static bool read_log(reading_t *reading, GError **error)
     return is_read;
 }
 
-const struct format sacct_format = { "sacct", recognises, read_log, true };
+static bool read_reviewed(reading_t *reading, GError **error)
+{
+    return sacct_read_with_review(reading, read_log, error);
+}
+
+const struct format sacct_format = { .name = "sacct", .recognises = recognises, .read = read_reviewed };

@@ -1,7 +1,9 @@
 /* sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
 #include "schedulers/slurm/sacct_aligned.h"
 
+#include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/sacct_dialect.h"
+#include "schedulers/slurm/sacct_review.h"
 #include "schedulers/slurm/sacct_rows.h"
 
 #include <string.h>
@@ -317,4 +319,11 @@ static bool read_log(reading_t *reading, GError **error)
     return sacct_aligned_read(reading, "", error);
 }
 
-const struct format sacct_aligned_format = { "sacct-aligned", recognises, read_log, true };
+static bool read_reviewed(reading_t *reading, GError **error)
+{
+    return sacct_read_with_review(reading, read_log, error);
+}
+
+const struct format sacct_aligned_format = { .name = "sacct-aligned",
+                                             .recognises = recognises,
+                                             .read = read_reviewed };

@@ -1,5 +1,7 @@
 /* `sacct --json` and slurmrestd's replies, from Slurm 21.08 on. Each value may have any version's shape. */
 #include "logs/json.h"
+#include "schedulers/slurm/formats.h"
+#include "schedulers/slurm/sacct_review.h"
 #include "schedulers/slurm/values.h"
 
 #include <string.h>
@@ -305,4 +307,11 @@ static bool recognises(const char *line)
     return line[0] == '{' && (!line[1] || line[1 + strspn(line + 1, " \t")] == '"');
 }
 
-const struct format sacct_json_format = { "sacct-json", recognises, read_log, true };
+static bool read_reviewed(reading_t *reading, GError **error)
+{
+    return sacct_read_with_review(reading, read_log, error);
+}
+
+const struct format sacct_json_format = { .name = "sacct-json",
+                                          .recognises = recognises,
+                                          .read = read_reviewed };

@@ -15,8 +15,7 @@ struct id_group {
     } * lone; /* for each id; NULL until a step has come before its run */
 };
 
-struct sacct_review {
-    struct sink inner;
+typedef struct sacct_review {
     const struct sink *outer;
     bool is_stopped;
 
@@ -28,7 +27,7 @@ struct sacct_review {
 
     GHashTable *groups; /* a set of struct id_group */
     struct id_group *last_group;
-};
+} sacct_review_t;
 
 static guint hash_group(const void *key)
 {
@@ -162,37 +161,28 @@ static void begin_export(void *data)
         review->outer->begin_export(review->outer->data);
 }
 
-sacct_review_t *sacct_review_new(const struct sink *sink, const struct read_options *options)
+bool sacct_read_with_review(reading_t *reading, bool (*read)(reading_t *, GError **), GError **error)
 {
-    sacct_review_t *review = g_new0(sacct_review_t, 1);
+    sacct_review_t review = {
+        .outer = reading->sink,
+        .counts_gpus = reading->options->slurm_counts_gpus,
+        .gpu_clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .held = g_array_new(FALSE, FALSE, sizeof(struct run)),
+        .texts = g_string_chunk_new(64 * KIB),
+        .groups = g_hash_table_new_full(hash_group, groups_are_equal, free_group, NULL),
+    };
+    const struct sink inner = { .take = take, .note = note, .begin_export = begin_export, .data = &review };
 
-    review->inner = (struct sink){ take, note, review, begin_export };
-    review->outer = sink;
-    review->counts_gpus = options->slurm_counts_gpus;
-    review->gpu_clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    review->held = g_array_new(FALSE, FALSE, sizeof(struct run));
-    review->texts = g_string_chunk_new(64 * KIB);
-    review->groups = g_hash_table_new_full(hash_group, groups_are_equal, free_group, NULL);
-    return review;
-}
+    reading->sink = &inner;
+    bool is_read = read(reading, error);
+    reading->sink = review.outer;
 
-void sacct_review_free(sacct_review_t *review)
-{
-    g_hash_table_unref(review->gpu_clusters);
-    g_array_unref(review->held);
-    g_string_chunk_free(review->texts);
-    g_hash_table_unref(review->groups);
-    g_free(review);
-}
-
-const struct sink *sacct_review_sink(const sacct_review_t *review)
-{
-    return &review->inner;
-}
-
-void sacct_review_finish(sacct_review_t *review)
-{
-    release(review);
-    if (!review->is_stopped)
-        warn_of_lone_steps(review);
+    release(&review);
+    if (!review.is_stopped)
+        warn_of_lone_steps(&review);
+    g_hash_table_unref(review.gpu_clusters);
+    g_array_unref(review.held);
+    g_string_chunk_free(review.texts);
+    g_hash_table_unref(review.groups);
+    return is_read;
 }
