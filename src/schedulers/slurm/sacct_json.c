@@ -304,6 +304,9 @@ static bool read_log(reading_t *reading, GError **error)
 
 static bool recognises(const char *line)
 {
+    /* Open Cluster Scheduler writes each of its accounting records as a JSON object too. */
+    if (strstr(line, "\"job_number\"") && !strstr(line, "\"jobs\":"))
+        return false;
     return line[0] == '{' && (!line[1] || line[1 + strspn(line + 1, " \t")] == '"');
 }
 
