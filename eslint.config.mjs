@@ -4,7 +4,6 @@ import globals from "globals";
 export default [
   { ignores: ["build*/"] },
   js.configs.recommended,
-  { files: ["web/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["web/dashboard/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["web/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

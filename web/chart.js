@@ -1,6 +1,5 @@
 /* A line chart over time, in SVG. */
-/* exported Chart */
-"use strict";
+import { linePath, ruleOf, shape } from "./dashboard/dom.js";
 
 /** @typedef {{ name: string, colour: string, values: (number | null)[] }} Line */
 
@@ -11,7 +10,12 @@
  * @property {number} least the lowest that the top of the axis may be
  */
 
-class Chart {
+export const COLOURS = ["#2f7ed8", "#e8710a", "#1a9e6c", "#d1495b", "#8e6bd1", "#0fa3b1", "#b8860b", "#d6679f"];
+
+/** @param {number} value */
+export const rounded = (value) => String(Number(value.toPrecision(3)));
+
+export class Chart {
   static margin = { left: 68, right: 8, top: 8, bottom: 20 };
 
   /**
@@ -23,26 +27,12 @@ class Chart {
     this.scale = scale;
     this.formatTime = formatTime;
     this.figure = document.createElement("figure");
-    this.svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-    this.svg.setAttribute("role", "img");
-    this.svg.setAttribute("aria-label", title);
+    this.svg = shape("svg", { role: "img", "aria-label": title });
     this.readout = document.createElement("output");
     const caption = document.createElement("figcaption");
     caption.textContent = title;
     this.figure.append(caption, this.svg, this.readout);
     this.svg.addEventListener("pointerleave", () => (this.readout.value = ""));
-  }
-
-  /**
-   * @param {string} tag
-   * @param {Record<string, string | number>} attributes
-   * @param {string} [text]
-   */
-  add(tag, attributes, text = "") {
-    const shape = document.createElementNS(this.svg.namespaceURI, tag);
-    for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
-    shape.textContent = text;
-    this.svg.append(shape);
   }
 
   /**
@@ -56,21 +46,6 @@ class Chart {
   }
 
   /**
-   * Unknown values leave gaps. Every run starts with a stroke of no length, so that a lone value shows.
-   * @param {Line} line
-   * @param {number[]} xs
-   * @param {(value: number) => number} y
-   */
-  addLine(line, xs, y) {
-    const strokes = line.values.map((value, i) => {
-      if (value === null) return "";
-      const point = `${xs[i].toFixed(1)} ${y(value).toFixed(1)}`;
-      return i > 0 && line.values[i - 1] !== null ? `L${point}` : `M${point}h0.1`;
-    });
-    this.add("path", { d: strokes.join(""), stroke: line.colour, "data-name": line.name });
-  }
-
-  /**
    * @param {number[]} times in milliseconds
    * @param {Line[]} lines
    * @param {number | null} limit drawn as a dashed line
@@ -78,8 +53,8 @@ class Chart {
   draw(times, lines, limit) {
     const { left, right, top, bottom } = Chart.margin;
     const { width, height } = this.svg.getBoundingClientRect();
-    const values = lines.flatMap((line) => line.values.map((value) => value ?? 0));
-    const highest = Math.max(this.scale.least, limit ?? 0, ...values);
+    const allValues = lines.flatMap((line) => line.values.map((value) => value ?? 0));
+    const highest = Math.max(this.scale.least, limit ?? 0, ...allValues);
     const step = this.stepFor(highest);
     const ceiling = Math.ceil(highest / step) * step;
     const span = Math.max(times[times.length - 1] - times[0], 1);
@@ -89,14 +64,13 @@ class Chart {
       this.formatTime?.(times[i]) ?? new Date(times[i])[span > 864e5 ? "toLocaleString" : "toLocaleTimeString"]();
 
     this.svg.replaceChildren();
-    for (let value = 0; value <= ceiling; value += step) {
-      this.add("line", { class: "rule", x1: left, x2: width - right, y1: y(value), y2: y(value) });
-      this.add("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, this.scale.format(value));
-    }
-    if (limit) this.add("line", { class: "limit", x1: left, x2: width - right, y1: y(limit), y2: y(limit) });
-    this.add("text", { x: left, y: height - 4 }, clock(0));
-    this.add("text", { x: width - right, y: height - 4, "text-anchor": "end" }, clock(times.length - 1));
-    for (const line of lines) this.addLine(line, xs, y);
+    for (let value = 0; value <= ceiling; value += step)
+      this.svg.append(...ruleOf(this.scale.format(value), left, width - right, y(value)));
+    if (limit) this.svg.append(shape("line", { class: "limit", x1: left, x2: width - right, y1: y(limit), y2: y(limit) }));
+    this.svg.append(shape("text", { x: left, y: height - 4 }, clock(0)));
+    this.svg.append(shape("text", { x: width - right, y: height - 4, "text-anchor": "end" }, clock(times.length - 1)));
+    for (const { name, colour, values } of lines)
+      this.svg.append(shape("path", { d: linePath(values, (i) => xs[i], y), stroke: colour, "data-name": name }));
 
     this.svg.onpointermove = (event) => {
       const x = event.clientX - this.svg.getBoundingClientRect().left;

@@ -1,7 +1,8 @@
 /* The page of one job. All text from the job goes in as text, never as markup. */
-/* global Chart, COLOURS, buildTable, element, part, rounded */
-"use strict";
+import { COLOURS, Chart, rounded } from "./chart.js";
+import { element, part, sizeText, tableOf } from "./dashboard/dom.js";
 
+/** @typedef {{ columns: { name: string, numeric: boolean }[], rows: string[][] }} Table */
 /** @typedef {(number | null)[][]} Series the values of each metric, in the order of METRICS */
 /** @typedef {{ index: number, name: string, cores: ?number, memory: ?number, series: ?Series }} JobNode */
 
@@ -20,14 +21,11 @@
  * @property {Table} processTable
  */
 
-/** @param {number} bytes */
-function formatBytes(bytes) {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 5);
-  return `${rounded(bytes / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
-}
+/** @param {Table} table */
+const buildTable = ({ columns, rows }) => tableOf(columns.map(({ name, numeric }) => ({ title: name, numeric })), rows);
 
-/** @type {Scale} */
-const BYTES = { format: formatBytes, base: 1024, least: 1024 ** 2 };
+/** @type {import("./chart.js").Scale} */
+const BYTES = { format: (count) => sizeText(count, rounded), base: 1024, least: 1024 ** 2 };
 
 /** @type {{ chart: Chart, limit?: "cores" | "memory" }[]} */
 const METRICS = [

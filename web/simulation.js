@@ -1,6 +1,6 @@
 /* The page of `share simulate`. */
-/* global Chart, COLOURS, buildTable, element, part, rounded */
-"use strict";
+import { COLOURS, Chart, rounded } from "./chart.js";
+import { element, part, tableOf } from "./dashboard/dom.js";
 
 /**
  * @typedef {object} Outcome
@@ -47,8 +47,7 @@ const decimal = (value) =>
  * @param {number} texts
  * @param {string[][]} rows
  */
-const tableOf = (names, texts, rows) =>
-  buildTable({ columns: names.map((name, i) => ({ name, numeric: i >= texts })), rows });
+const buildTable = (names, texts, rows) => tableOf(names.map((title, i) => ({ title, numeric: i >= texts })), rows);
 
 /** @param {Outcome} row */
 const waitsOf = (row) => [row.lockout_hours, row.wait_hours, row.max_wait_hours].map(decimal);
@@ -58,9 +57,9 @@ const WAITS = ["longest lock-out, h", "mean wait, h", "longest wait, h"];
 const widestGap = (policy) => Math.max(...leavesOf(policy).map((row) => Math.abs((row.delivered ?? 0) - row.owned)));
 
 function renderFigures() {
-  part("#summary div").append(tableOf(["policy", "utilisation, %", "furthest from its share, points", ...WAITS], 1,
+  part("#summary div").append(buildTable(["policy", "utilisation, %", "furthest from its share, points", ...WAITS], 1,
     totals.map((row) => [row.policy, decimal(row.utilisation), decimal(widestGap(row.policy)), ...waitsOf(row)])));
-  part("#details div").append(tableOf(["policy", "name", "owned, %", "delivered, %", ...WAITS, "jobs"], 2,
+  part("#details div").append(buildTable(["policy", "name", "owned, %", "delivered, %", ...WAITS, "jobs"], 2,
     outcomes.map((row) => [row.policy, row.name, decimal(row.owned), decimal(row.delivered), ...waitsOf(row),
       row.jobs.toLocaleString("en")])));
 }
@@ -68,11 +67,11 @@ function renderFigures() {
 /**
  * @param {string} label
  * @param {number} value
- * @param {number} most
+ * @param {number} largest
  */
-const bar = (label, value, most) => [
+const bar = (label, value, largest) => [
   element("span", {}, label),
-  element("progress", { value, max: most || 1, ariaLabel: label, className: label === "owned" ? "mark" : "" }),
+  element("progress", { value, max: largest || 1, ariaLabel: label, className: label === "owned" ? "mark" : "" }),
   element("span", { className: "numeric" }, decimal(value)),
 ];
 
@@ -82,9 +81,9 @@ const bar = (label, value, most) => [
  */
 function buildBars(title, pick) {
   const groups = charted.map((name) => ({ name, bars: pick(outcomes.filter((row) => row.name === name)) }));
-  const most = Math.max(...groups.flatMap(({ bars }) => bars.map(([, value]) => value)));
+  const largest = Math.max(...groups.flatMap(({ bars }) => bars.map(([, value]) => value)));
   const cells = groups.flatMap(({ name, bars }) =>
-    [element("b", {}, name.trim()), ...bars.flatMap(([label, value]) => bar(label, value, most))]);
+    [element("b", {}, name.trim()), ...bars.flatMap(([label, value]) => bar(label, value, largest))]);
   return element("figure", {}, element("figcaption", {}, title), element("div", { className: "bars" }, ...cells));
 }
 

@@ -2,7 +2,6 @@
 
 #include "agent/accounting.h"
 #include "agent/spool.h"
-#include "api/arguments.h"
 
 #include <unistd.h>
 
@@ -13,22 +12,23 @@ static char *describe(const struct agent_settings *settings, bool *is_well)
     g_autofree char *file = accounting_find_file(settings),
                     *own = accounting_own_path(settings->state_folder);
     size_t waiting = spool_count_in(settings->state_folder);
+    bool is_running = spool_is_in_use(settings->state_folder);
 
-    if (!spool_is_in_use(settings->state_folder))
-        return g_strcmp0(file, own) == 0
-                   ? g_strdup_printf("it is not running, yet the kernel still writes to %s; start it, or run "
-                                     "`corehour agent release`",
-                                     own)
-                   : g_strdup("it is not running; `systemctl start corehour-agent` starts it");
+    if (!is_running && g_strcmp0(file, own) == 0)
+        return g_strdup_printf("it is not running, yet the kernel still writes to %s; start it, or run "
+                               "`corehour agent release`",
+                               own);
+    if (!is_running)
+        return g_strdup("it is not running; `systemctl start corehour-agent` starts it");
     if (waiting > USUAL_WAITING)
         return g_strdup_printf("%zu batches wait for the server; `journalctl -u corehour-agent` says why",
                                waiting);
     *is_well = file || settings->accounting == ACCOUNTING_OFF;
     if (settings->accounting == ACCOUNTING_OFF)
         return g_strdup("it is running, with accounting switched off");
-    return file ? g_strdup_printf("it is running, and the kernel writes its records to %s", file)
-                : g_strdup(
-                      "it is running, but gets no records from the kernel; `corehour agent list` says why");
+    if (file)
+        return g_strdup_printf("it is running, and the kernel writes its records to %s", file);
+    return g_strdup("it is running, but gets no records from the kernel; `corehour agent list` says why");
 }
 
 void agent_checkup(const struct invocation *call, table_t *table)

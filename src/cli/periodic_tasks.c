@@ -15,8 +15,9 @@ static const struct {
 
 struct periodic_task {
     GPtrArray *argv; /* NULL if it is not wanted */
-    int64_t seconds, due_us;
-    GPid child;
+    int64_t seconds; /* between two passes */
+    int64_t due_us;  /* when its process may be started again */
+    GPid child;      /* 0 while it does not run */
 };
 
 struct periodic_tasks {
@@ -59,11 +60,15 @@ periodic_tasks_t *periodic_tasks_new(const struct invocation *call, GError **err
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         struct periodic_task *task = &tasks->each[i];
         const char *every = params_get(call->options, kinds[i].option);
-        every = every ? every : config_get(call->config, "server", kinds[i].key);
-        if (every && (!parse_timespan(every, &task->seconds) || task->seconds > DAY) &&
-            !fail(error, ERROR_USAGE, "--%s takes a time up to 24h, such as 60s, not \"%s\"", kinds[i].option,
-                  every))
+        int64_t milliseconds = 0;
+        if (!every)
+            every = config_get(call->config, "server", kinds[i].key);
+        if (every && (!parse_interval(every, BARE_IS_SECONDS, &milliseconds) || milliseconds > DAY * 1000)) {
+            g_set_error(error, COREHOUR_ERROR, ERROR_USAGE,
+                        "--%s takes a time up to 24h, such as 60s, not \"%s\"", kinds[i].option, every);
             return NULL;
+        }
+        task->seconds = (milliseconds + 999) / 1000;
         if (task->seconds > 0)
             task->argv = command_line(call, kinds[i].words, task->seconds);
     }
@@ -94,14 +99,15 @@ void periodic_tasks_tend(periodic_tasks_t *tasks)
 
 void periodic_tasks_free(periodic_tasks_t *tasks)
 {
-    for (size_t i = 0; tasks && i < G_N_ELEMENTS(kinds); i++) {
+    if (!tasks)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const struct periodic_task *task = &tasks->each[i];
         if (task->child && kill(task->child, SIGTERM) == 0)
             waitpid(task->child, NULL, 0);
         if (task->argv)
             g_ptr_array_unref(task->argv);
     }
-    if (tasks)
-        g_strfreev(tasks->environment);
+    g_strfreev(tasks->environment);
     g_free(tasks);
 }

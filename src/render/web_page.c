@@ -1,10 +1,8 @@
 #include "render/web_page.h"
 
-#include <glib.h>
+#include "base/embedded.h"
 
-EMBED(page_style, "page.css");
-EMBED(page_parts_script, "parts.js");
-EMBED(page_chart_script, "chart.js");
+#include <glib.h>
 
 char *web_fingerprint(const char *text)
 {
@@ -17,11 +15,26 @@ char *web_fingerprint(const char *text)
     return g_base64_encode(digest, length);
 }
 
+/* A single file cannot import another, so the modules are joined into one and their imports are left out. */
+static char *join_modules(const char *script)
+{
+    g_autofree char *all =
+        g_strconcat(embedded_file("web/dashboard/dom.js"), embedded_file("web/chart.js"), script, NULL);
+    g_auto(GStrv) lines = g_strsplit(all, "\n", -1);
+
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, "import "))
+            **line = '\0';
+    return g_strjoinv("\n", lines);
+}
+
 char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms)
 {
-    g_auto(GStrv) pieces = g_strsplit(state, "<", -1); /* a job could be named </script> */
+    const char *page_style = embedded_file("web/page.css");
+    /* A job could be named </script>, so the data must hold no such bracket. */
+    g_auto(GStrv) pieces = g_strsplit(state, "<", -1);
     g_autofree char *safe_state = g_strjoinv("\\u003c", pieces);
-    g_autofree char *scripts = g_strconcat(page_parts_script, page_chart_script, script, NULL);
+    g_autofree char *scripts = join_modules(script);
     g_autofree char *script_hash = web_fingerprint(scripts), *style_hash = web_fingerprint(page_style);
 
     return g_strdup_printf(
@@ -31,6 +44,6 @@ char *web_page(const char *body, const char *script, const char *state, int64_t 
         "img-src data:; script-src 'sha256-%s'; style-src 'sha256-%s'\">\n"
         "<link rel=\"icon\" href=\"data:,\">\n<title>corehour</title>\n<style>%s</style>\n%s"
         "<script id=\"state\" type=\"application/json\" data-refresh=\"%" G_GINT64_FORMAT "\">%s</script>\n"
-        "<script>%s</script>\n</html>\n",
+        "<script type=\"module\">%s</script>\n</html>\n",
         script_hash, style_hash, page_style, body, refresh_ms, safe_state, scripts);
 }

@@ -8,9 +8,12 @@
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" WEB_FOLDER "/" file "\"\n.byte 0\n.popsection"); \
     extern const char symbol[] __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
 
-/* The script runs after web/parts.js and web/chart.js, and finds the JSON `state` and `refresh_ms` in #state.
+/*
+ * Returns the page with this body and script, which the caller frees. The script may import web/chart.js and
+ * web/dashboard/dom.js, a line for each. It finds the JSON `state` and `refresh_ms` in the element #state.
  */
 char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms);
 
-/* How a content security policy names an inline script or style. */
+/* Returns the hash by which a content security policy names an inline script or style. The caller frees it.
+ */
 char *web_fingerprint(const char *text);

@@ -3,8 +3,9 @@
 
 #include "server/exchange.h"
 
-/* False if the path names none. */
+/* Answers with the file of web/dashboard/ that the path names. Returns false, and leaves the answer, if it
+ * names none. */
 bool assets_find(struct answer *answer, const char *path);
 
-/* The one page for those who have not signed in. It asks for no other file. */
+/* Answers with the one page for those who have not signed in. It asks for no other file. */
 void assets_sign_in_page(struct answer *answer, bool has_bad_link);

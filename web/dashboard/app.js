@@ -7,7 +7,8 @@ import { overview } from "./overview.js";
 import { nodes, outside, software } from "./processes.js";
 import { project, projects } from "./project.js";
 import { share } from "./share.js";
-import { choice, element, empty, link, sentence } from "./ui.js";
+import { element, part } from "./dom.js";
+import { choice, empty, link, sentence } from "./ui.js";
 import { waste } from "./waste.js";
 
 /** @typedef {import("./api.js").View} View */
@@ -18,9 +19,6 @@ const PAGES = new Map(Object.entries({ "": overview, explorer, jobs, job, projec
 const TABS = [["", "Overview"], ["explorer", "Explorer"], ["jobs", "My jobs"], ["projects", "Projects"], ["share", "Fair share"],
   ["waste", "Waste"], ["nodes", "Nodes"], ["software", "Software"], ["outside", "Outside jobs"]];
 const SPANS = [7, 30, 90, 365], USUAL_DAYS = 30;
-
-/** @param {string} selector */
-const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /** @param {number} days */
 const daysAgo = (days) => dateOf(Date.now() - days * 864e5);
@@ -57,7 +55,7 @@ function heading({ title, lacks = [] }, view) {
 function showFrame(me) {
   const { page } = whereWeAre();
   /* The tabs are kept, so that the keyboard's place among them is. */
-  TABS.forEach(([name, title], place) => Object.assign(part("nav").children[place] ?? part("nav").appendChild(element("a", {}, title)), {
+  TABS.forEach(([name, title], index) => Object.assign(part("nav").children[index] ?? part("nav").appendChild(element("a", {}, title)), {
     href: addressOf(name, name === "jobs" ? { user: item(me.user) } : {}),
     ariaCurrent: name === page || name === `${page}s` ? "page" : null,
   }));

@@ -1,6 +1,7 @@
 /* Charts over periods, in SVG. Every figure in one is in a table or a download too. */
 import { NONE } from "./api.js";
-import { element, short } from "./ui.js";
+import { element, linePath, ruleOf, shape } from "./dom.js";
+import { short } from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */
 /** @typedef {{ label: string, since: string, until: string }} Period */
@@ -18,7 +19,7 @@ import { element, short } from "./ui.js";
  */
 
 const DAY = 864e5;
-const MOST_PERIODS = 1500;
+const MAX_PERIODS = 1500;
 const CHARTED = 7;
 
 /** @param {number} time */
@@ -72,7 +73,7 @@ export function periodsOf({ since, until }, unit, labels) {
     periods.push({ label: period.label, since: since && since > period.since ? since : period.since,
       until: until && until < period.until ? until : period.until });
   }
-  return periods.slice(-MOST_PERIODS);
+  return periods.slice(-MAX_PERIODS);
 }
 
 /**
@@ -108,18 +109,6 @@ export function topSeries({ periods, unit, by, measure, totals, cells }, hasRest
   return series;
 }
 
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {...(Node | string)} children
- */
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
-}
-
 /** @param {Drawing} drawing */
 function scaleOf({ periods, series, isLine, limit }) {
   const heights = isLine ? series.flatMap(({ values }) => values.map(Number))
@@ -130,10 +119,10 @@ function scaleOf({ periods, series, isLine, limit }) {
   return { step, low: Math.floor(bottom / step), high: Math.ceil(top / step - 1e-9) };
 }
 
-/** @typedef {{ x: (place: number) => number, y: (value: number) => number, slot: number }} Frame */
+/** @typedef {{ x: (index: number) => number, y: (value: number) => number, slot: number }} Frame */
 
-/** @type {(series: Series, place: number) => string} */
-const colourOf = (series, place) => `c${series.isRest ? 7 : place}`;
+/** @type {(series: Series, index: number) => string} */
+const colourOf = (series, index) => `c${series.isRest ? 7 : index}`;
 
 /**
  * @param {Drawing} drawing
@@ -141,9 +130,7 @@ const colourOf = (series, place) => `c${series.isRest ? 7 : place}`;
  */
 function marksOf({ periods, series, format, isLine }, { x, y, slot }) {
   const stacked = periods.map(() => 0);
-  return series.map((each, place) => {
-    const strokes = each.values.map((value, i) =>
-      value === null ? "" : `${i > 0 && each.values[i - 1] !== null ? "L" : "M"}${x(i + 0.5)} ${y(value)}`);
+  return series.map((each, index) => {
     const marks = each.values.flatMap((value, i) => {
       if (value === null) return [];
       stacked[i] += value;
@@ -152,7 +139,9 @@ function marksOf({ periods, series, format, isLine }, { x, y, slot }) {
         : shape("rect", { x: x(i + 0.1), width: 0.8 * slot, y: y(stacked[i]), height: Math.max(y(0) - y(value), 0) }, tip);
       return [each.address ? shape("a", { href: each.address(periods[i]), tabindex: -1 }, mark) : mark];
     });
-    return shape("g", { class: colourOf(each, place) }, ...(isLine ? [shape("path", { d: strokes.join("") })] : []), ...marks);
+    const group = shape("g", { class: colourOf(each, index) }, ...marks);
+    if (isLine) group.prepend(shape("path", { d: linePath(each.values, (i) => x(i + 0.5), y) }));
+    return group;
   });
 }
 
@@ -165,13 +154,12 @@ function draw(svg, drawing) {
   const { width, height } = svg.getBoundingClientRect();
   const { step, low, high } = scaleOf(drawing);
   const left = 48, slot = Math.max(width - left, 1) / periods.length;
-  const x = (/** @type {number} */ place) => left + place * slot;
+  const x = (/** @type {number} */ index) => left + index * slot;
   const y = (/** @type {number} */ value) => 8 + ((high - value / step) / (high - low)) * (height - 30);
 
   svg.replaceChildren();
   for (let rule = low; rule <= high; rule++)
-    svg.append(shape("line", { class: "rule", x1: left, x2: width, y1: y(rule * step), y2: y(rule * step) }),
-      shape("text", { x: left - 6, y: y(rule * step) + 4, "text-anchor": "end" }, axis(rule * step)));
+    svg.append(...ruleOf(axis(rule * step), left, width, y(rule * step)));
   for (let i = 0; i < periods.length && (i === 0 || x(i + 0.5) < width - 34); i += Math.ceil(96 / slot))
     svg.append(shape("line", { class: "tick", x1: x(i + 0.5), x2: x(i + 0.5), y1: height - 22, y2: height - 17 }),
       shape("text", { x: x(i + 0.5), y: height - 5, "text-anchor": "middle" }, periods[i].label));
@@ -182,7 +170,7 @@ function draw(svg, drawing) {
 /** @param {Drawing} drawing */
 export function chart(drawing) {
   const svg = shape("svg", { role: "img", "aria-label": drawing.title });
-  const legend = drawing.series.map((each, place) => element("span", { className: colourOf(each, place) }, each.name));
+  const legend = drawing.series.map((each, index) => element("span", { className: colourOf(each, index) }, each.name));
   const whole = element("div", {}, svg, legend.length > 1 && element("div", { className: "legend" }, ...legend));
   new ResizeObserver(() => draw(svg, drawing)).observe(whole);
   return whole;

@@ -1,6 +1,7 @@
 import { NONE, addressOf, addressWith, ask, csvAddress, item } from "./api.js";
 import { chart, periodsOf, topSeries, unitFor } from "./charts.js";
-import { bars, card, chips, choice, credits, download, element, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, table }
+import { element } from "./dom.js";
+import { bars, card, chips, choice, credits, download, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, table }
   from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */

@@ -2,14 +2,15 @@
 import { addressOf, addressWith, ask, csvAddress, item } from "./api.js";
 import { chart } from "./charts.js";
 import { filtersOf } from "./explorer.js";
-import { bytes, card, chips, choice, columns, credits, download, duration, element, empty, faint, figure, link, moment,
+import { element } from "./dom.js";
+import { bytes, card, chips, choice, columns, credits, download, duration, empty, faint, figure, link, moment,
   nothingInPeriod, number, percent, projectLink, prompt, table, text, tiles } from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */
 
 const STATES = ["RUNNING", "PENDING", "COMPLETED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "CANCELLED"];
 const BAD_ENDS = ["FAILED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL"];
-const PAGE = 100, MOST = 6400, MOST_LINES = 7;
+const PAGE = 100, MAX_ROWS = 6400, MAX_LINES = 7;
 
 /** @param {?string} state */
 const stateOf = (state) =>
@@ -21,7 +22,7 @@ const jobLink = (row) => link(addressOf("job", { id: row.jobstep, on: row.cluste
 
 /** @type {(view: import("./api.js").View) => Promise<import("./api.js").Page>} */
 export async function jobs(view) {
-  const filters = filtersOf(view.query), last = Math.min(Number(view.query.last) || PAGE, MOST);
+  const filters = filtersOf(view.query), last = Math.min(Number(view.query.last) || PAGE, MAX_ROWS);
   const asked = { ...filters, ...view.scope, total: "true",
     fields: "jobstep,cluster,jobname,user,project,status,end,elapsed,ncpus,cpu_eff,mem_eff,gpu_eff" };
   const rows = await ask("jobs", { ...asked, last });
@@ -38,7 +39,7 @@ export async function jobs(view) {
       figure("Ran", "elapsed", duration), figure("Cores", "ncpus"),
       figure("CPU used", "cpu_eff", percent), figure("Memory used", "mem_eff", percent),
       ...(rows.some((row) => row.gpu_eff !== null) ? [figure("GPUs used", "gpu_eff", percent)] : []),
-    ]), rows.length === last && last < MOST && faint(link(addressWith({ last: 4 * last }), "Show more")));
+    ]), rows.length === last && last < MAX_ROWS && faint(link(addressWith({ last: 4 * last }), "Show more")));
 
   return { title: isMine ? "My jobs" : "Jobs",
     parts: [controls, rows.length ? list : nothingInPeriod(view, isMine ? "is no job of yours" : "is no such job that you may see")] };
@@ -102,7 +103,7 @@ const attemptOf = (run) => ({ job: run.jobstep, cluster: item(run.cluster), star
  */
 async function historyOf(run, nodes) {
   const asked = attemptOf(run);
-  const isSummed = nodes.length > MOST_LINES || new Set(nodes.map((row) => row.node)).size < nodes.length;
+  const isSummed = nodes.length > MAX_LINES || new Set(nodes.map((row) => row.node)).size < nodes.length;
   const rows = await ask("job-history", { ...asked, rows: isSummed ? "totals" : "times" });
   const isWhole = nodes.length >= run.nnodes, hasGpus = nodes.some((row) => row.gpus !== null);
   /** @type {(title: string, field: string, given: ?number) => ?HTMLElement} */
@@ -114,7 +115,7 @@ async function historyOf(run, nodes) {
     columns(course("Cores in use", "cores_used", run.ncpus), course("Memory needed", "mem_used_bytes", run.mem)),
     ...(hasGpus ? [columns(course("GPUs busy", "gpus_busy", run.gpus), course("GPU memory", "gpu_mem_bytes", null))] : []),
     card("Use of each node", !isWhole && faint(`Agents saw it on ${number(nodes.length)} of its ${number(run.nnodes)} nodes.`),
-      table(nodes.slice(0, MOST), [text("Node", "node"), figure("Mean cores", "cores_used"),
+      table(nodes.slice(0, MAX_ROWS), [text("Node", "node"), figure("Mean cores", "cores_used"),
         figure("Peak memory", "mem_used_bytes", bytes), figure("Read", "read_bytes_per_second", perSecond),
         figure("Written", "write_bytes_per_second", perSecond),
         ...(hasGpus ? [figure("Mean GPUs busy", "gpus_busy"), figure("Peak GPU memory", "gpu_mem_bytes", bytes)] : []),
@@ -161,6 +162,6 @@ export async function job({ query: { id = "", on } }) {
     columns(card("Details", factsOf(run)), adviceCard(run, advice)),
     ...history,
     ...(steps.length ? [card("Steps", table(steps, [text("Step", "jobstep"), text("Name", "jobname"), ...shared]))] : []),
-    ...(runs.length > 1 ? [card("All its runs and tasks", table(runs.slice(0, MOST), [{ title: "Job", cell: jobLink }, ...shared]))] : []),
+    ...(runs.length > 1 ? [card("All its runs and tasks", table(runs.slice(0, MAX_ROWS), [{ title: "Job", cell: jobLink }, ...shared]))] : []),
   ] };
 }

@@ -1,7 +1,8 @@
 /* What really ran, from process accounting: by node, by program, and outside jobs. */
 import { NONE, addressOf, addressWith, ask, csvAddress, item } from "./api.js";
 import { chart, periodsOf, topSeries, unitFor } from "./charts.js";
-import { bars, card, chips, choice, columns, download, element, empty, faint, figure, link, moment, notesOf, number, table, text, tiles }
+import { element } from "./dom.js";
+import { bars, card, chips, choice, columns, download, empty, faint, figure, link, moment, notesOf, number, table, text, tiles }
   from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */

@@ -2,7 +2,8 @@
 import { Refusal, addressOf, ask, change, csvAddress, item } from "./api.js";
 import { chart, periodsOf, unitFor } from "./charts.js";
 import { userLink } from "./overview.js";
-import { bar, bars, card, columns, credits, download, element, empty, faint, figure, link, number, projectLink, prompt, sentence,
+import { element } from "./dom.js";
+import { bar, bars, card, columns, credits, download, empty, faint, figure, link, number, projectLink, prompt, sentence,
   table, text, tiles } from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */

@@ -1,5 +1,6 @@
 import { addressWith, ask } from "./api.js";
-import { bar, card, choice, element, empty, faint, figure, link, notesOf, percent, prompt, sentence, table } from "./ui.js";
+import { element } from "./dom.js";
+import { bar, card, choice, empty, faint, figure, link, notesOf, percent, prompt, sentence, table } from "./ui.js";
 
 /** @typedef {import("./api.js").Row} Row */
 

@@ -1,22 +1,10 @@
-/* What the pages are built of. Text goes in as text, never as markup. */
+/* The dashboard's figures, cards, tables and forms. */
 import { addressOf, addressWith } from "./api.js";
+import { element, sizeText, tableOf } from "./dom.js";
 
 /** @typedef {import("./api.js").Row} Row */
-/** @typedef {Node | string | null | undefined | false} Child */
+/** @typedef {import("./dom.js").Child} Child */
 /** @typedef {{ title: string, cell: (row: Row) => Child, numeric?: boolean }} Column */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {object} properties
- * @param {...Child} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  for (const child of children) if (child) made.append(child);
-  return made;
-}
 
 const UNKNOWN = "–";
 
@@ -40,19 +28,17 @@ export const percent = (ratio) => (ratio === null ? UNKNOWN : `${(100 * ratio).t
 /** @param {?number} seconds */
 export function duration(seconds) {
   if (seconds === null) return UNKNOWN;
-  const [size, unit] = seconds < 90 ? [1, "s"] : seconds < 5400 ? [60, "min"] : seconds < 172800 ? [3600, "h"] : [86400, "d"];
-  return `${Number((seconds / size).toFixed(size > 60 ? 1 : 0))} ${unit}`;
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 48 * 3600) return `${Number((seconds / 3600).toFixed(1))} h`;
+  return `${Number((seconds / 86400).toFixed(1))} d`;
 }
 
 /** @param {?number} value */
 export const hours = (value) => duration(value === null ? null : value * 3600);
 
 /** @param {?number} count */
-export function bytes(count) {
-  if (count === null) return UNKNOWN;
-  const power = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), 5);
-  return `${number(count / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
-}
+export const bytes = (count) => (count === null ? UNKNOWN : sizeText(count, number));
 
 /**
  * In the site's zone, as the server wrote it.
@@ -127,8 +113,8 @@ export const text = (title, field, format = (value) => value ?? UNKNOWN) => ({ t
 
 /** @type {(rows: Row[], field: string) => Column} */
 export function bars(rows, field) {
-  const most = rows.reduce((largest, row) => Math.max(largest, row[field] ?? 0), 0);
-  return { title: "", cell: (row) => bar(row[field] / most) };
+  const largest = rows.reduce((found, row) => Math.max(found, row[field] ?? 0), 0);
+  return { title: "", cell: (row) => bar(row[field] / largest) };
 }
 
 /**
@@ -136,12 +122,8 @@ export function bars(rows, field) {
  * @param {Column[]} shown
  */
 export function table(rows, shown) {
-  const classOf = (/** @type {Column} */ column) => (column.numeric ? "numeric" : "");
-  const head = shown.map((column) => element("th", { scope: "col", className: classOf(column) }, column.title));
-  const body = rows.map((row) =>
-    element("tr", {}, ...shown.map((column) => element("td", { className: classOf(column) }, column.cell(row)))));
-  return element("div", { className: "scroll" },
-    element("table", {}, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...body)));
+  const cells = rows.map((row) => shown.map((column) => column.cell(row)));
+  return element("div", { className: "scroll" }, tableOf(shown, cells));
 }
 
 /**

@@ -1,6 +1,7 @@
 import { ask, csvAddress } from "./api.js";
 import { userLink } from "./overview.js";
-import { bars, card, choice, download, element, faint, figure, notesOf, nothingInPeriod, number, table, text } from "./ui.js";
+import { element } from "./dom.js";
+import { bars, card, choice, download, faint, figure, notesOf, nothingInPeriod, number, table, text } from "./ui.js";
 
 /** @type {[string, string][]} */
 const KINDS = [["wasted_core_hours", "cores"], ["wasted_gib_hours", "memory"], ["idle_gpu_hours", "GPUs"]];

@@ -16,9 +16,11 @@ static const struct parameter serve_options[] = {
     { "listen", "HOST:PORT",
       "for browsers and other machines, or off (default " DEFAULT_LISTEN "; with --socket alone, off)" },
     { "socket", "PATH", "for users and hooks on this machine (default: the config's server)" },
-    { "sync-every", "TIME", "run sync this often, such as 60s" },
-    { "apply-every", "TIME", "run share apply this often" },
-    { "expire-every", "TIME", "run expire this often, such as 24h" },
+    { "sync-every", "TIME", "run sync this often, such as 60s", .type = PARAMETER_INTERVAL,
+      .bare_unit = 1000 },
+    { "apply-every", "TIME", "run share apply this often", .type = PARAMETER_INTERVAL, .bare_unit = 1000 },
+    { "expire-every", "TIME", "run expire this often, such as 24h", .type = PARAMETER_INTERVAL,
+      .bare_unit = 1000 },
     { "login", NULL, "print a link that signs you in" },
     { 0 },
 };
@@ -40,12 +42,9 @@ static void print_link(struct serving *serving)
     g_autoptr(table_t) link = table_new();
     g_autoptr(GError) error = NULL;
     g_autoptr(store_t) store = open_store(serving, &error);
-    const struct request request = { store,
-                                     { g_get_user_name(), true },
-                                     params,
-                                     serving->call->config,
-                                     .address = serving->settings.site->address };
+    struct request request = local_request(store, params, serving->call->config);
 
+    request.address = serving->settings.site->address;
     if (store && operation_call(operation_named("login"), &request, link, &error))
         printf("Open %s\n", table_cell(link, 0, "link").text);
     else
@@ -58,10 +57,12 @@ static void announce(void *data)
     struct serving *serving = data;
     const struct server_settings *settings = &serving->settings;
 
-    say("listening on %s%s%s%s", settings->listen ? "http://" : "",
-        settings->listen ? settings->site->address : "",
-        settings->listen && settings->socket_path ? " and " : "",
-        settings->socket_path ? settings->socket_path : "");
+    if (settings->listen && settings->socket_path)
+        say("listening on http://%s and %s", settings->site->address, settings->socket_path);
+    else if (settings->listen)
+        say("listening on http://%s", settings->site->address);
+    else
+        say("listening on %s", settings->socket_path);
     if (params_has(serving->call->options, "login"))
         print_link(serving);
     periodic_tasks_tend(serving->tasks);
@@ -84,27 +85,35 @@ static bool choose_addresses(const struct invocation *call, struct server_settin
     const char *configured = config_get(call->config, "corehour", "server");
     const char *listen = params_get(call->options, "listen"), *path = params_get(call->options, "socket");
 
-    listen = listen ? listen : config_get(call->config, "server", "listen");
-    listen = listen ? listen : path ? "off" : DEFAULT_LISTEN;
+    if (!listen)
+        listen = config_get(call->config, "server", "listen");
+    if (!listen)
+        listen = path ? "off" : DEFAULT_LISTEN;
+    if (!path && configured && g_str_has_prefix(configured, "unix:"))
+        path = configured + strlen("unix:");
     settings->listen = g_str_equal(listen, "off") ? NULL : listen;
-    settings->socket_path =
-        !path && configured && g_str_has_prefix(configured, "unix:") ? configured + strlen("unix:") : path;
-    return settings->listen || settings->socket_path ||
-           fail(error, ERROR_USAGE, "say where to listen, with --listen HOST:PORT or --socket PATH");
+    settings->socket_path = path;
+    if (!settings->listen && !settings->socket_path)
+        return fail(error, ERROR_USAGE, "say where to listen, with --listen HOST:PORT or --socket PATH");
+    return true;
 }
 
 static bool read_proxy_secret(const config_t *config, char **secret, GError **error)
 {
     const char *path = config_get(config, "server", "proxy_secret_file");
+    const char *header = config_get(config, "server", "proxy_user_header");
 
-    if (!path != !config_get(config, "server", "proxy_user_header"))
+    if (!path && !header)
+        return true;
+    if (!path || !header)
         return fail(error, ERROR_FAILED,
                     "[server] needs both proxy_user_header and proxy_secret_file, or neither");
-    if (path && !g_file_get_contents(path, secret, NULL, error))
+    if (!g_file_get_contents(path, secret, NULL, error))
         return false;
-    return !path || strlen(g_strstrip(*secret)) >= SHORTEST_SECRET ||
-           fail(error, ERROR_FAILED, "the secret in %s must have %d characters or more", path,
-                SHORTEST_SECRET);
+    if (strlen(g_strstrip(*secret)) < SHORTEST_SECRET)
+        return fail(error, ERROR_FAILED, "the secret in %s must have %d characters or more", path,
+                    SHORTEST_SECRET);
+    return true;
 }
 
 static bool run(struct invocation *call, GError **error)
@@ -116,21 +125,32 @@ static bool run(struct invocation *call, GError **error)
 
     if (!tasks || !read_proxy_secret(call->config, &proxy_secret, error))
         return false;
-    struct site site = { call->config, params_get(call->options, "tz"), NULL, proxy_secret, help };
-    struct serving serving = { call,
-                               { &site, NULL, NULL, open_store, announce, tend, log_line, &serving },
-                               tasks };
+    struct site site = {
+        .config = call->config,
+        .zone = params_get(call->options, "tz"),
+        .proxy_secret = proxy_secret,
+        .help = help,
+    };
+    struct serving serving = { .call = call, .tasks = tasks };
+    serving.settings = (struct server_settings){
+        .site = &site,
+        .open_store = open_store,
+        .on_ready = announce,
+        .on_second = tend,
+        .log = log_line,
+        .data = &serving,
+    };
+    /* Each connection takes a descriptor, and the usual soft limit allows only about a thousand. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
     return choose_addresses(call, &serving.settings, error) && server_run(&serving.settings, error);
 }
 
 const struct command serve_command = {
-    "serve",
-    NULL,
-    "Serve the dashboard, the API and the hooks",
-    "  corehour serve --login\n"
-    "  corehour serve --socket /run/corehour/socket --listen 127.0.0.1:8470 --sync-every 60s\n",
-    { serve_options },
-    run,
+    .name = "serve",
+    .summary = "Serve the dashboard, the API and the hooks",
+    .examples = "  corehour serve --login\n"
+                "  corehour serve --socket /run/corehour/socket --listen 127.0.0.1:8470 --sync-every 60s\n",
+    .options = { serve_options },
+    .run = run,
 };
