@@ -1,8 +1,6 @@
-/* The config's [gridengine] and [lsf] keys, which say what those schedulers' requests mean at this site. */
+/* The former name of schedulers_read_settings(). Include schedulers/list.h instead. */
 #pragma once
 
-#include "base/config.h"
-#include "logs/format.h"
+#include "schedulers/list.h"
 
-/* The options borrow from the config. */
-void request_config_read(const config_t *config, struct read_options *options);
+#define request_config_read schedulers_read_settings

@@ -3,6 +3,7 @@
 
 #include "base/amount.h"
 #include "base/calendar.h"
+#include "model/scheduler_kind.h"
 #include "model/state.h"
 
 #include <stddef.h>
@@ -11,17 +12,7 @@
 /* The start of a run that ended without starting. */
 #define NEVER INT64_C(0)
 
-/* Stores hold the numbers of these two lists. */
-enum scheduler {
-    SCHEDULER_SLURM,
-    SCHEDULER_OLD_SLURM, /* jobacct.log, where a requeued job keeps its submit time */
-    SCHEDULER_PBS,
-    SCHEDULER_GRID_ENGINE,
-    SCHEDULER_LSF,
-    SCHEDULER_SWF,
-    SCHEDULER_NONE, /* `corehour run` measured it; such a record is listed, but is in no sum */
-};
-
+/* Stores hold these numbers. */
 enum id_form {
     ID_NONE,     /* the log has no ids; `job` is its line, and it matches nothing */
     ID_RAW_ONLY, /* the log cannot tell a plain job from an array task's raw id */

@@ -1,6 +1,6 @@
-/* Follows an accounting log across rotation. Reading a record twice is harmless, so any doubt means reading.
- */
-#include "schedulers/history.h"
+#include "schedulers/history_log.h"
+
+#include "schedulers/history_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -105,7 +105,7 @@ static bool keeps_recent(struct run *record, void *data)
 static bool read_part(struct following *following, const char *source, input_t *input,
                       const char *fingerprint, int64_t end, GError **error)
 {
-    const struct history_text text = { source, following->format->name, input, keeps_recent,
+    const struct history_text text = { source, following->format, input, keeps_recent,
                                        following->bookmark };
     batch_t *batch = input ? history_read(following->request, &text, error) : NULL;
 
@@ -229,13 +229,13 @@ static gboolean is_gone(void *fingerprint, G_GNUC_UNUSED void *offset, void *met
 }
 
 bool history_follow(const struct history_request *request, const char *folder, const char *prefix,
-                    const char *type, struct bookmark *bookmark, GError **error)
+                    const struct format *format, struct bookmark *bookmark, GError **error)
 {
     const int64_t began = time(NULL), stamp = folder_stamp(folder);
     g_autoptr(GArray) files = list_logs(folder, prefix, MIN(bookmark->until, began) - CLOCK_SLACK, error);
     g_autoptr(GHashTable) offsets = parse_offsets(bookmark->files);
     g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct following following = { request, format_named(type, NULL), bookmark, offsets, met };
+    struct following following = { request, format, bookmark, offsets, met };
 
     if (!files)
         return false;
@@ -253,12 +253,12 @@ bool history_follow(const struct history_request *request, const char *folder, c
     return deliver(&following, batch_new(folder), error);
 }
 
-bool history_follow_file(const struct history_request *request, const char *path, const char *type,
+bool history_follow_file(const struct history_request *request, const char *path, const struct format *format,
                          struct bookmark *bookmark, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
 
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, ERROR_FAILED, "%s is a folder; `log` under [sync] must name the log itself", path);
-    return history_follow(request, folder, name, type, bookmark, error);
+    return history_follow(request, folder, name, format, bookmark, error);
 }

@@ -1,11 +1,31 @@
-/* The knobs that take one command for each value: those of Grid Engine, OpenPBS, Maui and LSF. */
-#include "schedulers/history.h"
+#include "schedulers/priority_control.h"
+
+#include "base/hostlist.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#define PBS_RESOURCE "corehour_order"
-#define GRID_ENGINE_PRIORITIES 2048
+GHashTable *snapshot_handles(const snapshot_t *snapshot, const struct priority_control *control,
+                             GHashTable *numbers)
+{
+    GHashTable *handles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (size_t i = 0; i < snapshot->jobs->len; i++) {
+        const struct queued *job = snapshot_job(snapshot, i);
+        const struct run *run = &job->run;
+        if (!g_hash_table_contains(numbers, &run->job))
+            continue;
+        /* Tasks beyond the control's levels are never given a value. */
+        int64_t tasks = MIN(run_task_count(run), control->levels);
+        for (int64_t index = 0; index < tasks; index++) {
+            int64_t task = run->id_form == ID_RANGE ? ranges_nth(run->range, index) : run->task;
+            char *handle = control->handle(run, task, job->handle);
+            bool waits = run->state == STATE_PENDING || g_hash_table_lookup(handles, handle);
+            g_hash_table_insert(handles, handle, GINT_TO_POINTER(waits));
+        }
+    }
+    return handles;
+}
 
 void priority_control_warn(GPtrArray *warnings, const char *format, ...)
 {
@@ -16,8 +36,7 @@ void priority_control_warn(GPtrArray *warnings, const char *format, ...)
     va_end(arguments);
 }
 
-/* Runs the command with the value after `prefix`, and then the jobs. */
-static bool tell(const char *command, const char *option, const char *prefix,
+bool priority_control_run(const char *command, const char *option, const char *prefix,
                  const struct priority_control_setting *settings, size_t count, GError **error)
 {
     g_autofree char *value = g_strdup_printf("%s%" PRId64, prefix, settings->value);
@@ -30,133 +49,12 @@ static bool tell(const char *command, const char *option, const char *prefix,
     for (size_t i = 0; i < count; i++)
         g_ptr_array_add(words, (void *)settings[i].handle);
     g_ptr_array_add(words, NULL);
-    return history_tell((const char *const *)words->pdata, error);
+    return utc_tool_tell((const char *const *)words->pdata, error);
 }
 
-/* The rest of the line that starts with the name, after any blanks and =. */
-static char *value_after(const char *text, const char *name)
+char *priority_control_bracketed_handle(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
 {
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-
-    for (char **line = lines; *line; line++) {
-        const char *rest = g_strstrip(*line);
-        if (g_str_has_prefix(rest, name) && rest[strlen(name)] == ' ')
-            return g_strdup(rest + strlen(name) + strspn(rest + strlen(name), " ="));
-    }
-    return g_strdup("");
-}
-
-static double number_after(const char *text, const char *name)
-{
-    g_autofree char *value = value_after(text, name);
-
-    return g_ascii_strtod(value, NULL);
-}
-
-static char *job_number(const struct run *run, G_GNUC_UNUSED int64_t task,
-                        G_GNUC_UNUSED const char *queued_as)
-{
+    if (is_known(task))
+        return g_strdup_printf("%" PRId64 "[%" PRId64 "]", run->job, task);
     return g_strdup_printf("%" PRId64, run->job);
 }
-
-static char *job_and_task(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
-{
-    return is_known(task) ? g_strdup_printf("%" PRId64 "[%" PRId64 "]", run->job, task)
-                          : job_number(run, task, NULL);
-}
-
-static bool set_gridengine(const struct priority_control_setting *settings, size_t count, GError **error)
-{
-    return tell("qalter", "-p", "", settings, count, error);
-}
-
-static bool check_gridengine(GPtrArray *warnings, GError **error)
-{
-    g_autofree char *config = history_ask((const char *[]){ "qconf", "-ssconf", NULL }, error);
-    double others = number_after(config, "weight_urgency") + number_after(config, "weight_ticket");
-
-    if (!config)
-        return false;
-    if (number_after(config, "weight_priority") <= others * GRID_ENGINE_PRIORITIES)
-        priority_control_warn(
-            warnings,
-            "weight_urgency and weight_ticket would drown out the order; with `qconf -msconf`, set "
-            "weight_priority to %.0f or more",
-            others * GRID_ENGINE_PRIORITIES + 2);
-    if (number_after(config, "max_reservation") == 0)
-        priority_control_warn(warnings,
-                              "small jobs can overtake a wide first job for ever; with `qconf -msconf`, set "
-                              "max_reservation above 0, and put `-R y` in sge_request");
-    return true;
-}
-
-/* A subjob cannot be altered, so its parent is. */
-static char *pbs_handle(const struct run *run, int64_t task, const char *queued_as)
-{
-    const char *server = queued_as ? strchrnul(queued_as, '.') : "";
-
-    return g_strdup_printf("%" PRId64 "%s%s", run->job, is_known(task) ? "[]" : "", server);
-}
-
-static bool set_pbs(const struct priority_control_setting *settings, size_t count, GError **error)
-{
-    return tell("qalter", "-l", PBS_RESOURCE "=", settings, count, error);
-}
-
-static bool check_pbs(GPtrArray *warnings, GError **error)
-{
-    g_autofree char *config = history_ask((const char *[]){ "qstat", "-B", "-f", NULL }, error);
-    g_autofree char *formula = value_after(config, "job_sort_formula");
-
-    if (config && !g_str_equal(formula, PBS_RESOURCE))
-        priority_control_warn(
-            warnings,
-            "job_sort_formula is %s, which would drown out the order; in qmgr, `create resource " PBS_RESOURCE
-            " type=float,flag=r` and `set server job_sort_formula=" PBS_RESOURCE "`",
-            *formula ? formula : "not set");
-    return config != NULL;
-}
-
-static bool set_maui(const struct priority_control_setting *settings, size_t count, GError **error)
-{
-    return tell("setspri", NULL, "", settings, count, error);
-}
-
-/* A job with a system priority goes before all that have none, whatever Maui's weights are. */
-static bool check_maui(GPtrArray *warnings, G_GNUC_UNUSED GError **error)
-{
-    if (!tool_exists("setspri"))
-        priority_control_warn(warnings,
-                              "Maui's setspri is not on the PATH, and Torque alone cannot be given an order");
-    return true;
-}
-
-static bool set_lsf(const struct priority_control_setting *settings, size_t count, GError **error)
-{
-    if (settings->value == 0)
-        return history_tell((const char *[]){ "bmod", "-apsn", settings->handle, NULL }, error);
-    return tell("bmod", "-aps", "admin=", settings, count, error);
-}
-
-static bool check_lsf(GPtrArray *warnings, GError **error)
-{
-    g_autofree char *queues = history_ask((const char *[]){ "bqueues", "-l", NULL }, error);
-    g_auto(GStrv) records = g_strsplit(queues ? queues : "", "QUEUE: ", -1);
-
-    for (char **record = *records ? records + 1 : records; *record; record++)
-        if (!strstr(*record, "APS_PRIORITY"))
-            priority_control_warn(warnings,
-                                  "the queue %.*s ignores the order; give it APS_PRIORITY in lsb.queues",
-                                  (int)strcspn(*record, "\n"), *record);
-    return queues != NULL;
-}
-
-const struct priority_control gridengine_priority_control = {
-    1024, 1, 200, true, true, job_number, set_gridengine, check_gridengine
-};
-const struct priority_control pbs_priority_control = { 20000, 1,          200,     true,
-                                                       true,  pbs_handle, set_pbs, check_pbs };
-const struct priority_control maui_priority_control = { 1000,         1,        1,         true, false,
-                                                        job_and_task, set_maui, check_maui };
-const struct priority_control lsf_priority_control = { 10000, 1000,         1,       true,
-                                                       false, job_and_task, set_lsf, check_lsf };

@@ -6,7 +6,9 @@
 #include "fuzz.h"
 
 #include "codec/wire_batch.h"
-#include "schedulers/adapter.h"
+#include "model/job_id.h"
+#include "schedulers/list.h"
+#include "schedulers/tool.h"
 
 #define SEPARATOR_LENGTH 15
 
@@ -53,15 +55,15 @@ bool stand_in_says(G_GNUC_UNUSED const char *const *argv, G_GNUC_UNUSED const ch
     return false;
 }
 
-static void try_describing(const struct adapter *adapter, const char *id)
+static void try_describing(const struct scheduler *scheduler, const char *id)
 {
     g_autoptr(GPtrArray) jobs = job_list_new();
 
-    if (!adapter->describe(&(struct query){ id, "alice" }, jobs, NULL))
+    if (!scheduler->describe(&(struct query){ id, "alice" }, jobs, NULL))
         return;
     for (size_t i = 0; i < jobs->len; i++) {
-        if (adapter->add_usage)
-            adapter->add_usage(jobs->pdata[i]);
+        if (scheduler->add_usage)
+            scheduler->add_usage(jobs->pdata[i]);
         json_decref(shape_to_json(&job_shape, jobs->pdata[i]));
     }
 }
@@ -73,22 +75,22 @@ static bool drop(batch_t *batch, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError 
 }
 
 /* The section "log" is an accounting log, and "bookmark" says how much of it has been read. */
-static void try_following(const struct history_source *source)
+static void try_following(const struct scheduler *scheduler)
 {
     g_autofree char *path = g_build_filename(scratch_folder(), "20250101", NULL);
-    bool takes_folder = source == &pbs_history || source == &torque_history;
+    bool takes_folder = scheduler->kind == SCHEDULER_PBS;
     const struct history_request request = { { oslo(), .cluster = "c" },
                                              takes_folder ? scratch_folder() : path,
                                              drop };
-    int64_t since = source == &slurm_history ? time(NULL) - MINUTE : 0; /* which sacct is asked for at once */
+    int64_t since = scheduler->kind == SCHEDULER_SLURM ? time(NULL) - MINUTE : 0; /* which sacct is asked for at once */
     struct bookmark bookmark = { since, since, g_strdup(answer_to("bookmark")) };
 
     g_file_set_contents(path, answer_to("log"), -1, NULL);
-    source->read_history(&request, &bookmark, NULL);
+    scheduler->read_history(&request, &bookmark, NULL);
     g_free(bookmark.files);
 }
 
-static void try_syncing(const struct history_source *source)
+static void try_syncing(const struct scheduler *scheduler)
 {
     const struct history_request request = {
         { oslo(), .cluster = "c" },
@@ -97,10 +99,11 @@ static void try_syncing(const struct history_source *source)
     g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 
-    if (source->read_queue(&request, queue, NULL) && source->read_capacity(&request, 0, capacities, NULL))
+    if (scheduler->read_queue(&request, queue, NULL) && scheduler->read_capacity(&request, 0, capacities, NULL))
         g_free(wire_queue_pack(queue, capacities));
-    try_following(source);
-    source->control->check(warnings, NULL);
+    try_following(scheduler);
+    if (scheduler->control)
+        scheduler->control->check(warnings, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -108,11 +111,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) given = sections_of(data, size);
 
     sections = given;
-    for (const struct adapter *const *adapter = adapters; given->len > 0 && *adapter; adapter++) {
-        if (!g_str_equal((*adapter)->name, given->pdata[0]))
-            continue;
-        try_describing(*adapter, is_plain_name(given->pdata[1]) ? given->pdata[1] : NULL);
-        try_syncing(history_source_named((*adapter)->name));
-    }
+    const struct scheduler *scheduler = given->len > 0 ? scheduler_find(given->pdata[0]) : NULL;
+    if (!scheduler)
+        return 0;
+    if (scheduler_require(scheduler, CAN_DESCRIBE_JOBS, NULL))
+        try_describing(scheduler, is_plain_word(given->pdata[1]) ? given->pdata[1] : NULL);
+    if (scheduler_require(scheduler, CAN_SYNC, NULL))
+        try_syncing(scheduler);
     return 0;
 }

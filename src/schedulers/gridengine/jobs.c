@@ -1,16 +1,12 @@
-/* Grid Engine: `qstat -g t` has a row for each slot, and `qstat -j` the owner, the usage and why a job waits.
- */
-#include "schedulers/adapter.h"
+#include "schedulers/gridengine/jobs.h"
 
 #include "base/hostlist.h"
+#include "schedulers/answers.h"
 #include "schedulers/gridengine/size.h"
 #include "schedulers/gridengine/xml.h"
 #include "schedulers/tool.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%S"
 
@@ -66,7 +62,7 @@ static void read_state(const char *letters, struct job *job)
 
 static struct job *job_from_row(const xml_t *row, const char *id, const struct query *query)
 {
-    struct job *job = job_new(gridengine_adapter.name);
+    struct job *job = job_new(GRIDENGINE_NAME);
     const char *tasks = xml_text(row, "tasks"), *state = xml_text(row, "state");
     const char *granted = xml_text(row, "granted_pe");
 
@@ -215,7 +211,7 @@ static void add_details(const xml_t *details, struct job *job)
         set_text(&job->reason, error_message ? error_message : first_text(details, "MES_message"));
 }
 
-static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+bool gridengine_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
     if (!query->id)
         return read_queue(query, query->user, jobs, error);
@@ -233,66 +229,16 @@ static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
     return true;
 }
 
-struct filter {
-    int64_t job;
-    const struct sink *sink;
-};
-
-static bool pass_if_wanted(const struct run *record, void *data)
-{
-    const struct filter *filter = data;
-
-    return record->job != filter->job || filter->sink->take(record, filter->sink->data);
-}
-
-static void pass_note(size_t line, const char *message, bool is_loss, void *data)
-{
-    const struct filter *filter = data;
-
-    filter->sink->note(line, message, is_loss, filter->sink->data);
-}
-
-char *gridengine_accounting_path(void)
-{
-    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
-
-    /* Debian's commands find this root by themselves. */
-    return g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default", "common/accounting",
-                            NULL);
-}
-
-/* Like qacct, this reads the whole file. */
-static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
-                         GError **error)
-{
-    g_autofree char *path = gridengine_accounting_path();
-    g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
-    struct filter filter = { g_ascii_strtoll(id, NULL, 10), sink };
-    int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);
-
-    if (file < 0)
-        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
-    bool is_empty = pread(file, &(char){ 0 }, 1, 0) == 0;
-    g_autoptr(input_t) input = is_empty ? NULL : input_from_descriptor(file, error);
-    bool is_read =
-        input && format_read(input, options, &(struct sink){ pass_if_wanted, pass_note, &filter }, error);
-    close(file);
-    return is_empty || is_read;
-}
-
 /* The option is written `-g t` in some of its descendants, and `-g {t}` in others. */
-static bool is_here(void)
+bool gridengine_is_here(void)
 {
     return tool_exists("qhost") &&
            tool_says((const char *[]){ "qstat", "-help", NULL }, "all parallel job tasks");
 }
 
-static char *enclosing_job(void)
+char *gridengine_enclosing_job(void)
 {
     const char *id = g_getenv("JOB_ID"), *task = g_getenv("SGE_TASK_ID");
 
     return id && task ? g_strconcat(id, g_ascii_isdigit(*task) ? "." : NULL, task, NULL) : NULL;
 }
-
-const struct adapter gridengine_adapter = { "gridengine",  "Grid Engine", '.',         is_here,
-                                            enclosing_job, describe,      read_history };

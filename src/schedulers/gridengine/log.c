@@ -1,4 +1,5 @@
-/* Grid Engine's accounting file, with colons or as JSON lines. */
+#include "schedulers/gridengine/log.h"
+
 #include "logs/json.h"
 #include "logs/reading.h"
 #include "schedulers/gridengine/size.h"

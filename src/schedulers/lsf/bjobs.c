@@ -1,6 +1,6 @@
 #include "schedulers/lsf/bjobs.h"
 
-#include "schedulers/adapter.h"
+#include "schedulers/answers.h"
 
 #include <string.h>
 

@@ -1,9 +1,6 @@
-/*
- * LSF 10, through `bjobs -o -json`. What its memory and GPU requests mean (per slot, host or job, and in
- * which unit) depends on the site's settings, so those are left to what the probe finds on the nodes.
- */
-#include "schedulers/adapter.h"
+#include "schedulers/lsf/jobs.h"
 
+#include "schedulers/answers.h"
 #include "schedulers/lsf/bjobs.h"
 
 #include <string.h>
@@ -62,7 +59,7 @@ static void place(const char *list, struct job *job)
 
 static struct job *job_from_record(const json_t *record)
 {
-    struct job *job = job_new(lsf_adapter.name);
+    struct job *job = job_new(LSF_NAME);
     int64_t task;
 
     job->id = bjobs_id(record, &task);
@@ -86,7 +83,7 @@ static struct job *job_from_record(const json_t *record)
     return job;
 }
 
-static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+bool lsf_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
     const char *argv[] = { "bjobs",
                            BJOBS_REAL_HOSTS,
@@ -106,16 +103,14 @@ static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
     return records != NULL;
 }
 
-static bool is_here(void)
+bool lsf_is_here(void)
 {
     return tool_exists("bjobs") && tool_exists("lsid");
 }
 
-static char *enclosing_job(void)
+char *lsf_enclosing_job(void)
 {
     const char *id = g_getenv("LSB_JOBID"), *index = g_getenv("LSB_JOBINDEX");
 
     return id && count_or_unknown(index) > 0 ? g_strdup_printf("%s[%s]", id, index) : text_unless_none(id);
 }
-
-const struct adapter lsf_adapter = { "lsf", "LSF", '[', is_here, enclosing_job, describe };

@@ -1,4 +1,5 @@
-/* LSF's lsb.acct: quoted strings and numbers in a fixed order, with counted lists among them. */
+#include "schedulers/lsf/log.h"
+
 #include "logs/host_names.h"
 #include "logs/reading.h"
 #include "schedulers/lsf/request.h"

@@ -1,10 +1,8 @@
-/*
- * OpenPBS, PBS Pro and Torque, through the text of `qstat -f`, which all of them have. PBS's JSON would
- * serve only some, and it guesses types and passes on bytes that are not UTF-8.
- */
-#include "schedulers/adapter.h"
+#include "schedulers/pbs/jobs.h"
 
 #include "base/hostlist.h"
+#include "schedulers/adapter.h"
+#include "schedulers/answers.h"
 #include "schedulers/pbs/attributes.h"
 #include "schedulers/tool.h"
 
@@ -121,9 +119,9 @@ static void place(GHashTable *attributes, struct job *job)
     job_list_nodes(job);
 }
 
-static struct job *job_from_attributes(const struct adapter *adapter, const char *id, GHashTable *attributes)
+static struct job *job_from_attributes(const char *scheduler, const char *id, GHashTable *attributes)
 {
-    struct job *job = job_new(adapter->name);
+    struct job *job = job_new(scheduler);
     const char *owner = attribute(attributes, "Job_Owner"), *bracket = strchr(id, '[');
 
     job->id = g_strdup(id);
@@ -159,7 +157,7 @@ static struct job *job_from_attributes(const struct adapter *adapter, const char
  * One job: its id, then its attributes. Texts are not escaped, so an account can imitate later lines; the
  * owner, the state and the usage come before any such text.
  */
-static void read_record(const struct adapter *adapter, const char *record, GPtrArray *jobs)
+static void read_record(const char *scheduler, const char *record, GPtrArray *jobs)
 {
     g_auto(GStrv) lines = pbs_lines(record);
 
@@ -167,7 +165,7 @@ static void read_record(const struct adapter *adapter, const char *record, GPtrA
     if (!lines[0] || !is_plain_name(lines[0]) || strstr(lines[0], "[]"))
         return;
     g_autoptr(GHashTable) attributes = pbs_attributes(lines + 1);
-    g_ptr_array_add(jobs, job_from_attributes(adapter, lines[0], attributes));
+    g_ptr_array_add(jobs, job_from_attributes(scheduler, lines[0], attributes));
 }
 
 static bool ask(const char *option, char *const *ids, size_t count, struct tool_result *result,
@@ -179,7 +177,7 @@ static bool ask(const char *option, char *const *ids, size_t count, struct tool_
     return tool_run(argv, result, error);
 }
 
-static bool describe_ids(const struct adapter *adapter, char *const *ids, size_t count, GPtrArray *jobs,
+static bool describe_ids(const char *scheduler, char *const *ids, size_t count, GPtrArray *jobs,
                          GError **error)
 {
     g_auto(tool_result_t) result = { 0 };
@@ -194,11 +192,11 @@ static bool describe_ids(const struct adapter *adapter, char *const *ids, size_t
     g_string_prepend_c(result.out, '\n');
     g_auto(GStrv) records = g_strsplit(result.out->str, "\nJob Id: ", -1);
     for (char **record = records + 1; *record; record++)
-        read_record(adapter, *record, jobs);
+        read_record(scheduler, *record, jobs);
     return true;
 }
 
-static bool describe_all(const struct adapter *adapter, const char *user, GPtrArray *jobs, GError **error)
+static bool describe_all(const char *scheduler, const char *user, GPtrArray *jobs, GError **error)
 {
     g_auto(tool_result_t) selected = { 0 };
 
@@ -207,50 +205,46 @@ static bool describe_all(const struct adapter *adapter, const char *user, GPtrAr
         return false;
     g_auto(GStrv) ids = g_strsplit(g_strstrip(selected.out->str), "\n", -1);
     for (size_t done = 0, count = g_strv_length(ids); done < count; done += IDS_PER_CALL)
-        if (!describe_ids(adapter, ids + done, MIN(count - done, IDS_PER_CALL), jobs, error))
+        if (!describe_ids(scheduler, ids + done, MIN(count - done, IDS_PER_CALL), jobs, error))
             return false;
     return true;
 }
 
-static bool describe(const struct adapter *adapter, const struct query *query, GPtrArray *jobs,
+static bool describe(const char *scheduler, const struct query *query, GPtrArray *jobs,
                      GError **error)
 {
     if (!query->id)
-        return describe_all(adapter, query->user, jobs, error);
-    if (!describe_ids(adapter, (char *const *)&query->id, 1, jobs, error))
+        return describe_all(scheduler, query->user, jobs, error);
+    if (!describe_ids(scheduler, (char *const *)&query->id, 1, jobs, error))
         return false;
     if (jobs->len > 0 || !is_known(count_or_unknown(query->id)))
         return true;
     g_autofree char *as_array = g_strconcat(query->id, "[]", NULL);
-    return describe_ids(adapter, &as_array, 1, jobs, error);
+    return describe_ids(scheduler, &as_array, 1, jobs, error);
 }
 
-static bool describe_pbs(const struct query *query, GPtrArray *jobs, GError **error)
+bool pbs_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
-    return describe(&pbs_adapter, query, jobs, error);
+    return describe(PBS_SCHEDULER_NAME, query, jobs, error);
 }
 
-static bool describe_torque(const struct query *query, GPtrArray *jobs, GError **error)
+bool torque_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
-    return describe(&torque_adapter, query, jobs, error);
+    return describe(TORQUE_SCHEDULER_NAME, query, jobs, error);
 }
 
-static bool pbs_is_here(void)
+bool pbs_is_here(void)
 {
     return tool_says((const char *[]){ "qstat", "--version", NULL }, "pbs_version");
 }
 
 /* "Version: 6.1.3", or with a small v before 4.2 */
-static bool torque_is_here(void)
+bool torque_is_here(void)
 {
     return tool_says((const char *[]){ "qstat", "--version", NULL }, "ersion: ");
 }
 
-static char *enclosing_job(void)
+char *pbs_enclosing_job(void)
 {
     return text_unless_none(g_getenv("PBS_JOBID"));
 }
-
-const struct adapter pbs_adapter = { "pbs", "PBS", '[', pbs_is_here, enclosing_job, describe_pbs };
-const struct adapter torque_adapter = { "torque",       "Torque",      '[',
-                                        torque_is_here, enclosing_job, describe_torque };

@@ -1,4 +1,5 @@
-/* The accounting logs of OpenPBS, PBS Pro and Torque. */
+#include "schedulers/pbs/log.h"
+
 #include "logs/reading.h"
 #include "schedulers/pbs/pairs.h"
 #include "schedulers/pbs/phases.h"

@@ -1,5 +1,10 @@
-/* Slurm's past: the runs that have ended, as sacct gives them. */
 #include "schedulers/slurm/history.h"
+
+#include "schedulers/history_reader.h"
+#include "schedulers/slurm/formats.h"
+#include "schedulers/slurm/output.h"
+#include "schedulers/slurm/settings.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,7 +21,6 @@
 #define LONGEST_JOB (366 * DAY)
 #define IDS_PER_CALL 200
 
-#define SEPARATOR_LENGTH 15
 #define LINE_BREAK_MARK '\x1e'
 
 /* The last is no free text, so that the line break after it ends the row. */
@@ -28,16 +32,6 @@ static const char columns[] =
 
 /* With these, sacct picks by the time of the end, and so also lists jobs that were never eligible. */
 #define ENDED_STATES "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO"
-
-char *slurm_secret_separator(void)
-{
-    static const char signs[] = "!#$&*+-/<>?@^~()";
-    char *separator = g_strnfill(SEPARATOR_LENGTH, '\x1f');
-
-    for (size_t i = 1; i < SEPARATOR_LENGTH; i++)
-        separator[i] = signs[g_random_int_range(0, sizeof signs - 1)];
-    return separator;
-}
 
 /* Leaves each row on one line, so that the reader has nothing to guess. Returns the number of rows. */
 static size_t hide_line_breaks(char *text, const char *separator)
@@ -117,24 +111,6 @@ static bool keeps_ended(struct run *record, void *data)
     return record->step ? answer->keeps_steps : keeps_run(record, answer);
 }
 
-/* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
-static bool blames_database(const char *complaints)
-{
-    static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
-
-    for (size_t i = 0; strstr(complaints, "error: ") && i < G_N_ELEMENTS(signs); i++)
-        if (strstr(complaints, signs[i]))
-            return true;
-    return false;
-}
-
-bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
-{
-    if (result->status == 0 && blames_database(result->err->str))
-        result->status = 1;
-    return tool_succeeded(result, error);
-}
-
 /* The caller has set the answer's first three fields. */
 static batch_t *ask_sacct(const char *selection, struct answer *answer, GError **error)
 {
@@ -149,7 +125,7 @@ static batch_t *ask_sacct(const char *selection, struct answer *answer, GError *
     g_auto(tool_result_t) result = { 0 };
 
     answer->latest_end = UNKNOWN;
-    if (!history_run(argv, &result, error)) {
+    if (!utc_tool_run(argv, &result, error)) {
         answer->was_cut_off = tool_exists("sacct");
         return NULL;
     }
@@ -159,7 +135,7 @@ static batch_t *ask_sacct(const char *selection, struct answer *answer, GError *
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
     answer->texts = texts;
     g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
-    const struct history_text text = { "sacct", "sacct", input, keeps_ended, answer };
+    const struct history_text text = { "sacct", &sacct_format, input, keeps_ended, answer };
     /* The reader need not guess whether GPUs are counted: keeps_ended() knows. */
     struct history_request request = *answer->asking->request;
     request.options.slurm_counts_gpus = true;
@@ -217,7 +193,7 @@ static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **erro
  * slurmctld queues its records while slurmdbd is away, and then sends them in order. So the bookmark follows
  * the latest end that has arrived rather than the clock, and whatever is still on its way lies beyond it.
  */
-static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+bool slurm_read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
     const int64_t now = time(NULL);
     /* The clock has been put back. While it was ahead, the passes looked beyond the jobs that ended. */
@@ -254,7 +230,7 @@ static bool read_history(const struct history_request *request, struct bookmark 
     return true;
 }
 
-static bool look_up(const struct history_request *request, const GArray *runs, GError **error)
+bool slurm_look_up(const struct history_request *request, const GArray *runs, GError **error)
 {
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct wanted));
     struct asking asking = { request };
@@ -268,18 +244,3 @@ static bool look_up(const struct history_request *request, const GArray *runs, G
            (slurm_gpus_counted_since(time(NULL) - LONGEST_JOB, &asking.gpus_counted_since, error) &&
             fetch_whole(&asking, jobs, error));
 }
-
-const struct history_source slurm_history = {
-    .name = "slurm",
-    .marks_holds = true,
-    .read_history = read_history,
-    .read_queue = slurm_read_queue,
-    .read_capacity = slurm_read_capacity,
-    .set_hold = slurm_set_hold,
-    .control = &slurm_priority_control,
-    .cluster_name = slurm_cluster_name,
-    .look_up = look_up,
-    .check_sees_all = slurm_check_sees_all,
-    .find_gap = slurm_find_gap,
-    .audit = slurm_audit,
-};

@@ -1,10 +1,9 @@
-/*
- * Slurm's history by the plain route, for `sync --verify`. It shares no query, parser or arithmetic with
- * `sync`, so that a fault in those shows as a difference.
- */
-#include "schedulers/slurm/history.h"
+#include "schedulers/slurm/history_audit.h"
 
-#include "schedulers/adapter.h"
+#include "schedulers/answers.h"
+#include "schedulers/slurm/output.h"
+#include "schedulers/slurm/settings.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -43,7 +42,7 @@ static char *ask_sacct(const char *const *options, GError **error)
 
     g_array_append_vals(argv, always, G_N_ELEMENTS(always));
     g_array_append_vals(argv, options, g_strv_length((char **)options));
-    if (!history_run((const char *const *)argv->data, &result, error) ||
+    if (!utc_tool_run((const char *const *)argv->data, &result, error) ||
         !slurm_sacct_succeeded(&result, error))
         return NULL;
     return g_strdup(result.out->str);

@@ -1,7 +1,7 @@
-/* Slurm: squeue describes a job, scontrol tells what it holds on each node, and srun reaches those. */
-#include "schedulers/adapter.h"
+#include "schedulers/slurm/jobs.h"
 
 #include "base/hostlist.h"
+#include "schedulers/answers.h"
 #include "schedulers/tool.h"
 
 #include <inttypes.h>
@@ -95,7 +95,7 @@ static char *value_in(const char *pairs, const char *separator, const char *key)
 
 static struct job *job_from_row(char *const *cells)
 {
-    struct job *job = job_new(slurm_adapter.name);
+    struct job *job = job_new(SLURM_NAME);
     g_autofree char *memory = value_in(cells[TRES], ",", "mem=");
     g_autofree char *gpus = value_in(cells[TRES], ",", "gres/gpu=");
     const char *state = meaning_of(states, cells[STATE]);
@@ -228,7 +228,7 @@ static bool take_row(const char *row, const struct query *query, GPtrArray *jobs
     return true;
 }
 
-static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
+bool slurm_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
     g_autofree char *filter =
         g_strconcat(query->id ? "--jobs=" : "--user=", query->id ? query->id : query->user, NULL);
@@ -251,7 +251,7 @@ static bool describe(const struct query *query, GPtrArray *jobs, GError **error)
 }
 
 /* sstat knows the running steps, and sacct the CPU time of those that have ended. */
-static void add_usage(struct job *job)
+void slurm_add_usage(struct job *job)
 {
     g_auto(tool_result_t) running = { 0 }, ended = { 0 };
     int64_t cpu_ms = UNKNOWN;
@@ -298,12 +298,12 @@ static int release(void)
     return GPOINTER_TO_INT(g_once(&once, ask_release, NULL));
 }
 
-static bool is_here(void)
+bool slurm_is_here(void)
 {
     return release() > 0;
 }
 
-static void step_command(const struct job *job, const GPtrArray *allocations, GPtrArray *argv)
+void slurm_step_command(const struct job *job, const GPtrArray *allocations, GPtrArray *argv)
 {
     static const char *const always[] = {
         "srun",
@@ -342,14 +342,14 @@ static void step_command(const struct job *job, const GPtrArray *allocations, GP
     g_ptr_array_add(argv, g_strdup_printf("--ntasks=%u", names->len));
 }
 
-static char *enclosing_job(void)
+char *slurm_enclosing_job(void)
 {
     const char *array = g_getenv("SLURM_ARRAY_JOB_ID"), *task = g_getenv("SLURM_ARRAY_TASK_ID");
 
     return array && task ? g_strconcat(array, "_", task, NULL) : text_unless_none(g_getenv("SLURM_JOB_ID"));
 }
 
-static bool read_history(const char *id, const struct read_options *options, const struct sink *sink,
+bool slurm_read_job_records(const char *id, const struct read_options *options, const struct sink *sink,
                          GError **error)
 {
     static const char fields[] =
@@ -368,8 +368,3 @@ static bool read_history(const char *id, const struct read_options *options, con
         tool_succeeded(&result, error) ? input_from_memory(result.out->str, result.out->len, error) : NULL;
     return input && format_read(input, options, sink, error);
 }
-
-const struct adapter slurm_adapter = {
-    "slurm",  "Slurm",      '_',       is_here,      enclosing_job,
-    describe, read_history, add_usage, step_command, "SLURMD_NODENAME",
-};

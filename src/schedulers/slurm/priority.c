@@ -1,6 +1,7 @@
-/* Slurm adds SiteFactor to a job's priority as it is, so one step has to outweigh all the other factors. */
-#include "schedulers/adapter.h"
-#include "schedulers/history.h"
+#include "schedulers/slurm/priority.h"
+
+#include "schedulers/answers.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,7 +40,7 @@ static int64_t sum_of_weights(const char *value)
 
 static bool check(GPtrArray *warnings, GError **error)
 {
-    g_autofree char *config = history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+    g_autofree char *config = utc_tool_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
     g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", -1);
     g_autoptr(GString) weights = g_string_new(NULL);
     int64_t sum = 0;
@@ -70,5 +71,11 @@ static bool check(GPtrArray *warnings, GError **error)
     return config != NULL;
 }
 
-const struct priority_control slurm_priority_control = { 20000,      STEP,          200, .handle = handle,
-                                                         .set = set, .check = check };
+const struct priority_control slurm_priority_control = {
+    .levels = 20000,
+    .step = STEP,
+    .batch = 200,
+    .handle = handle,
+    .set = set,
+    .check = check,
+};

@@ -1,9 +1,11 @@
-/* Slurm's present, from slurmctld. slurmdbd lags behind it, and shows a job that it has lost as running. */
-#include "schedulers/slurm/history.h"
+#include "schedulers/slurm/queue.h"
 
 #include "base/hostlist.h"
-#include "schedulers/adapter.h"
+#include "schedulers/answers.h"
+#include "schedulers/slurm/output.h"
+#include "schedulers/slurm/settings.h"
 #include "schedulers/slurm/values.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -181,7 +183,7 @@ bool slurm_read_queue(G_GNUC_UNUSED const struct history_request *request, snaps
                            "--noconvert", "--states=all", format->str, folds ? "--array-unique" : NULL,
                            NULL };
     bool counts_gpus;
-    if (!slurm_counts_gpus_now(&counts_gpus, error) || !history_run(argv, &result, error) ||
+    if (!slurm_counts_gpus_now(&counts_gpus, error) || !utc_tool_run(argv, &result, error) ||
         !tool_succeeded(&result, error))
         return false;
     snapshot->taken = time(NULL);
@@ -211,8 +213,8 @@ bool slurm_set_hold(const struct queued *job, const char *reason, GError **error
 
     /* The mark comes with the hold and goes after it, so that a kill cannot leave a hold with no owner. */
     if (!reason && job->is_held &&
-        !history_tell((const char *[]){ "scontrol", "release", job->handle, NULL }, error))
+        !utc_tool_tell((const char *[]){ "scontrol", "release", job->handle, NULL }, error))
         return false;
-    return history_tell(
+    return utc_tool_tell(
         (const char *[]){ "scontrol", "update", id, comment, reason ? "Priority=0" : NULL, NULL }, error);
 }

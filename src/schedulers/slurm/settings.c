@@ -1,34 +1,22 @@
-/* What `sync` has to know of Slurm's configuration, and of the sizes that the cluster has had. */
-#include "schedulers/slurm/history.h"
+#include "schedulers/slurm/settings.h"
 
+#include "schedulers/answers.h"
 #include "schedulers/slurm/values.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-/* NULL if the listing of `scontrol show config` lacks it. */
-static char *find_setting(const char *settings, const char *name)
-{
-    g_autofree char *beginning = g_strconcat("\n", name, " ", NULL);
-    const char *line = strstr(settings, beginning);
-
-    if (!line)
-        return NULL;
-    const char *value = line + strlen(beginning);
-    value += strspn(value, " =");
-    return g_strndup(value, strcspn(value, "\n"));
-}
-
 static char *ask_settings(GError **error)
 {
-    return history_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+    return utc_tool_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
 }
 
 static char *ask_setting(const char *name, GError **error)
 {
     g_autofree char *settings = ask_settings(error);
-    char *value = settings ? find_setting(settings, name) : NULL;
+    char *value = settings ? listed_setting(settings, name) : NULL;
 
     if (settings && !value)
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "`scontrol show config` gives no %s", name);
@@ -42,7 +30,7 @@ static bool ask_if_private(bool *is_private, GError **error)
 
     *is_private = false;
     for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
-        g_autofree char *settings = history_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
+        g_autofree char *settings = utc_tool_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
         if (!settings)
             return false;
         *is_private =
@@ -65,7 +53,7 @@ bool slurm_check_sees_all(GError **error)
     if (slurm_user && g_str_has_suffix(slurm_user, own_uid))
         return true;
     g_autofree char *names = g_strconcat("names=", g_get_user_name(), NULL);
-    g_autofree char *level = history_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
+    g_autofree char *level = utc_tool_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
                                                            "user", names, "format=AdminLevel", NULL },
                                          error);
     return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
@@ -98,7 +86,7 @@ bool slurm_read_capacity(G_GNUC_UNUSED const struct history_request *request, in
     g_autofree char *start = g_strdup_printf("start=uts%" PRId64, since);
     const char *argv[] = { "sacctmgr", "--noheader", "--parsable2",       "show", "event", "event=cluster",
                            cluster,    start,        "format=Start,TRES", NULL };
-    g_autofree char *events = history_ask(argv, error);
+    g_autofree char *events = utc_tool_ask(argv, error);
     if (!events)
         return false;
     g_auto(GStrv) lines = g_strsplit(events, "\n", -1);
@@ -116,7 +104,7 @@ bool slurm_read_capacity(G_GNUC_UNUSED const struct history_request *request, in
 
 static bool lists(const char *settings, const char *name, const char *item)
 {
-    g_autofree char *value = find_setting(settings, name);
+    g_autofree char *value = listed_setting(settings, name);
     g_auto(GStrv) items = g_strsplit(value ? value : "", ",", -1);
 
     return g_strv_contains((const char *const *)items, item);

@@ -1,9 +1,9 @@
-/* LSF 10: lsb.acct has the past, bjobs the queue and bhosts the slots. */
-#include "schedulers/history.h"
+#include "schedulers/lsf/queue.h"
 
 #include "logs/reading.h"
-#include "schedulers/adapter.h"
+#include "schedulers/answers.h"
 #include "schedulers/lsf/bjobs.h"
+#include "schedulers/utc_tool.h"
 
 #include <string.h>
 #include <time.h>
@@ -11,23 +11,15 @@
 static const char fields[] = "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc "
                              "submit_time start_time run_time runtimelimit pend_reason";
 
-static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
-{
-    if (!request->log)
-        return fail(error, ERROR_USAGE,
-                    "set `log` under [sync] in the config file to LSB_SHAREDIR/CLUSTER/logdir/lsb.acct");
-    return history_follow_file(request, request->log, "lsf", bookmark, error);
-}
-
 /* "Dec 25 21:34:28 2026" with LSB_DISPLAY_YEAR; else "Dec 25 21:34", which is taken for the latest such time.
  */
 static int64_t parse_time(const char *text, int64_t now)
 {
-    int64_t instant = history_parse_time(text, "%b %d %H:%M:%S %Y");
+    int64_t instant = utc_time_or_unknown(text, "%b %d %H:%M:%S %Y");
 
     for (int year = date_from_days(now / DAY).year, tries = 0; !is_known(instant) && tries < 2; tries++) {
         g_autofree char *dated = g_strdup_printf("%d %s", year - tries, text);
-        instant = history_parse_time(dated, "%Y %b %d %H:%M");
+        instant = utc_time_or_unknown(dated, "%Y %b %d %H:%M");
         instant = instant > now + DAY ? UNKNOWN : instant;
     }
     return instant;
@@ -94,12 +86,12 @@ static void add_job(const json_t *record, snapshot_t *snapshot)
         snapshot_add(snapshot, &job);
 }
 
-static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
+bool lsf_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
                        GError **error)
 {
     const char *argv[] = { "bjobs", BJOBS_REAL_HOSTS, "-o", fields, "-json", "-u", "all", NULL };
     g_auto(tool_result_t) result = { 0 };
-    g_autoptr(json_t) records = history_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
+    g_autoptr(json_t) records = utc_tool_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
 
     snapshot->taken = time(NULL);
     for (size_t i = 0; i < json_array_size(records); i++)
@@ -107,11 +99,11 @@ static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snap
     return records != NULL;
 }
 
-static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
+bool lsf_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
                           GArray *capacities, GError **error)
 {
     enum { HOST, STATUS, SLOTS_PER_USER, SLOTS, WORDS };
-    g_autofree char *answer = history_ask((const char *[]){ "bhosts", "-w", "-X", NULL }, error);
+    g_autofree char *answer = utc_tool_ask((const char *[]){ "bhosts", "-w", "-X", NULL }, error);
     struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };
     bool has_no_limit = false;
 
@@ -132,17 +124,7 @@ static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G
     return true;
 }
 
-static bool set_hold(const struct queued *job, const char *reason, GError **error)
+bool lsf_set_hold(const struct queued *job, const char *reason, GError **error)
 {
-    return history_tell((const char *[]){ reason ? "bstop" : "bresume", job->handle, NULL }, error);
+    return utc_tool_tell((const char *[]){ reason ? "bstop" : "bresume", job->handle, NULL }, error);
 }
-
-const struct history_source lsf_history = {
-    .name = "lsf",
-    .has_inexact_times = true,
-    .read_history = read_history,
-    .read_queue = read_queue,
-    .read_capacity = read_capacity,
-    .set_hold = set_hold,
-    .control = &lsf_priority_control,
-};

@@ -1,51 +1,16 @@
-/* OpenPBS, PBS Pro and Torque: a log for each day has the past, qstat the queue and pbsnodes the cores. */
-#include "schedulers/history.h"
+#include "schedulers/pbs/queue.h"
 
 #include "base/hostlist.h"
 #include "logs/reading.h"
 #include "schedulers/adapter.h"
+#include "schedulers/answers.h"
 #include "schedulers/pbs/attributes.h"
 #include "schedulers/pbs/size.h"
+#include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
-
-static char *pbs_home(void)
-{
-    const char *home = g_getenv("PBS_HOME"), *path = g_getenv("PBS_CONF_FILE");
-    g_autofree char *settings = NULL;
-
-    if (home || !g_file_get_contents(path ? path : "/etc/pbs.conf", &settings, NULL, NULL))
-        return g_strdup(home ? home : "/var/spool/pbs");
-    g_auto(GStrv) lines = g_strsplit(settings, "\n", -1);
-    for (char **line = lines; *line; line++)
-        if (g_str_has_prefix(*line, "PBS_HOME="))
-            return g_strchomp(g_strdup(*line + strlen("PBS_HOME=")));
-    return g_strdup("/var/spool/pbs");
-}
-
-static bool follow_below(const char *home, const struct history_request *request, struct bookmark *bookmark,
-                         GError **error)
-{
-    g_autofree char *usual = g_build_filename(home, "server_priv/accounting", NULL);
-
-    /* Each is named by its date. */
-    return history_follow(request, request->log ? request->log : usual, "2", "pbs", bookmark, error);
-}
-
-static bool read_pbs_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
-{
-    g_autofree char *home = pbs_home();
-
-    return follow_below(home, request, bookmark, error);
-}
-
-static bool read_torque_history(const struct history_request *request, struct bookmark *bookmark,
-                                GError **error)
-{
-    return follow_below("/var/spool/torque", request, bookmark, error);
-}
 
 static const char *request_part(GHashTable *attributes, const char *name, int number)
 {
@@ -136,8 +101,8 @@ static void add_job(const char *id, GHashTable *attributes, struct queued *job, 
     if (!is_known(run->state) || (is_parent && !range))
         return;
     run->scheduler = SCHEDULER_PBS;
-    run->submit = history_parse_time(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
-    run->start = history_parse_time(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
+    run->submit = utc_time_or_unknown(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
+    run->start = utc_time_or_unknown(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
     run->elapsed = duration_or_unknown(attribute(attributes, "resources_used.walltime"));
     run->name = attribute(attributes, "Job_Name");
     run->user = attribute(attributes, "euser") ? attribute(attributes, "euser") : user;
@@ -182,12 +147,12 @@ static bool is_left_to_parent(const struct run *run, GHashTable *listed)
  * `qstat -f` does not escape line breaks, so a user's text can imitate a whole job there. The short listing
  * has no such text, and only a job that it has too, and that is described just once, is believed.
  */
-static bool read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
+bool pbs_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
                        GError **error)
 {
-    g_autofree char *listing = history_ask((const char *[]){ "qstat", "-t", NULL }, error);
+    g_autofree char *listing = utc_tool_ask((const char *[]){ "qstat", "-t", NULL }, error);
     g_autofree char *full =
-        listing ? history_ask((const char *[]){ "qstat", "-f", "-t", NULL }, error) : NULL;
+        listing ? utc_tool_ask((const char *[]){ "qstat", "-f", "-t", NULL }, error) : NULL;
 
     if (!full)
         return false;
@@ -226,10 +191,10 @@ static void add_node(const char *record, GHashTable *hosts, struct capacity *cap
     capacity->nodes += g_hash_table_add(hosts, g_strdup(host ? host : lines[0]));
 }
 
-static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
+bool pbs_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
                           GArray *capacities, GError **error)
 {
-    g_autofree char *answer = history_ask((const char *[]){ "pbsnodes", "-a", NULL }, error);
+    g_autofree char *answer = utc_tool_ask((const char *[]){ "pbsnodes", "-a", NULL }, error);
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct capacity capacity = { time(NULL) };
 
@@ -242,22 +207,7 @@ static bool read_capacity(G_GNUC_UNUSED const struct history_request *request, G
     return true;
 }
 
-const struct history_source pbs_history = {
-    .name = "pbs",
-    .has_inexact_times = true,
-    .read_history = read_pbs_history,
-    .read_queue = read_queue,
-    .read_capacity = read_capacity,
-    .set_hold = history_operator_hold,
-    .control = &pbs_priority_control,
-};
-
-const struct history_source torque_history = {
-    .name = "torque",
-    .has_inexact_times = true,
-    .read_history = read_torque_history,
-    .read_queue = read_queue,
-    .read_capacity = read_capacity,
-    .set_hold = history_operator_hold,
-    .control = &maui_priority_control,
-};
+bool pbs_set_hold(const struct queued *job, const char *reason, GError **error)
+{
+    return utc_tool_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
+}

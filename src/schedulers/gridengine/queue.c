@@ -1,0 +1,265 @@
+#include "schedulers/gridengine/queue.h"
+
+#include "schedulers/answers.h"
+#include "schedulers/gridengine/size.h"
+#include "schedulers/gridengine/xml.h"
+#include "schedulers/utc_tool.h"
+
+#include <string.h>
+#include <time.h>
+
+#define IDS_PER_CALL 500
+#define BASE_PRIORITY 1024 /* `qstat -xml -j` adds this to what `qsub -p` was given */
+
+static xml_t *ask(const char *const *argv, GError **error)
+{
+    g_auto(tool_result_t) result = { 0 };
+
+    if (!utc_tool_run(argv, &result, error))
+        return NULL;
+    /* Older releases say this in XML that is not well formed. */
+    bool has_none = strstr(result.out->str, "<unknown_jobs") && !strstr(result.out->str, "<djob_info");
+    if (!has_none && !tool_succeeded(&result, error))
+        return NULL;
+    xml_t *document = xml_parse(has_none ? "<none/>" : result.out->str, error);
+    if (!document)
+        g_prefix_error(error, "%s's answer cannot be read: ", argv[0]);
+    return document;
+}
+
+static const char *text_of(const xml_t *element, const char *name)
+{
+    const char *text = xml_text(element, name);
+
+    return text ? text : "";
+}
+
+/* What qstat says of one job. */
+struct entry {
+    GPtrArray *rows; /* xml_t, of each started task and of the waiting ones */
+    bool has_operator_hold;
+};
+
+static void entry_free(void *entry)
+{
+    g_ptr_array_unref(((struct entry *)entry)->rows);
+    g_free(entry);
+}
+
+static bool is_waiting(const xml_t *row)
+{
+    return strpbrk(text_of(row, "state"), "qw") != NULL;
+}
+
+/* NULL if any of its waiting tasks is free to start. */
+static const char *blocker_of(const struct entry *entry)
+{
+    const char *blocker = NULL;
+
+    for (size_t i = 0; i < entry->rows->len; i++) {
+        const char *state = text_of(entry->rows->pdata[i], "state");
+        if (!is_waiting(entry->rows->pdata[i]))
+            continue;
+        if (!strpbrk(state, "Eh"))
+            return NULL;
+        blocker = strchr(state, 'E') ? "an error state" : "a hold or a dependency";
+    }
+    return blocker;
+}
+
+/* By the rules of the accounting file's reader, so that a run's size does not change at its end. */
+static void read_request(const xml_t *row, const struct read_options *options, struct run *run)
+{
+    const char *gpus =
+        xml_labelled(row, "hard_request", options->gpu_resource ? options->gpu_resource : "gpu");
+    const char *memory = xml_labelled(row, "hard_request", "h_vmem");
+    int64_t asked = count_or_unknown(gpus);
+
+    run->cores = count_or_unknown(xml_text(row, xml_text(row, "granted_pe") ? "granted_pe" : "slots"));
+    run->nodes = run->cores == 1 ? 1 : UNKNOWN;
+    run->limit = duration_or_unknown(xml_labelled(row, "hard_request", "h_rt"));
+    run->memory = quantity_times(
+        gridengine_size(memory ? memory : xml_labelled(row, "hard_request", "m_mem_free")), run->cores);
+    if (!gpus)
+        run->gpus = options->gpu_resource || options->gpu_count != GPUS_NOT_STATED ? 0 : UNKNOWN;
+    else if (asked == 0 || run->cores == 1 || options->gpu_count == GPUS_PER_JOB)
+        run->gpus = asked;
+    else
+        run->gpus = options->gpu_count == GPUS_PER_SLOT ? quantity_times(asked, run->cores) : UNKNOWN;
+}
+
+/* Later releases count milliseconds or microseconds. */
+static int64_t time_of(const xml_t *details, const char *name)
+{
+    int64_t instant = count_or_unknown(xml_text(details, name));
+
+    while (instant >= LAST_TIME)
+        instant /= 1000;
+    return instant;
+}
+
+static void read_details(const xml_t *details, struct run *run)
+{
+    const char *account = xml_text(details, "JB_account");
+
+    run_init(run);
+    run->scheduler = SCHEDULER_GRID_ENGINE;
+    run->job = count_or_unknown(xml_text(details, "JB_job_number"));
+    run->name = xml_text(details, "JB_job_name");
+    run->user = xml_text(details, "JB_owner");
+    run->group = xml_text(details, "JB_group");
+    run->account = g_strcmp0(account, "sge") == 0 ? NULL : account;
+    run->project = *text_of(details, "JB_project") ? xml_text(details, "JB_project") : NULL;
+    run->submit = time_of(details, "JB_submission_time");
+}
+
+static void add_started(const xml_t *row, struct queued job, const struct read_options *options,
+                        snapshot_t *snapshot)
+{
+    const char *instance = text_of(row, "queue_name"), *state = text_of(row, "state");
+    g_autofree char *queue = g_strndup(instance, strcspn(instance, "@"));
+
+    /* It is still on its way to its host. */
+    if (strchr(state, 't'))
+        return;
+    read_request(row, options, &job.run);
+    job.run.state = strpbrk(state, "sST") ? STATE_SUSPENDED : STATE_RUNNING;
+    job.run.task = count_or_unknown(xml_text(row, "tasks"));
+    job.run.start = utc_time_or_unknown(xml_text(row, "JAT_start_time"), "%Y-%m-%dT%H:%M:%S");
+    job.run.partition = *queue ? queue : NULL;
+    job.run.hosts = strchr(instance, '@') ? strchr(instance, '@') + 1 : NULL;
+    snapshot_add(snapshot, &job);
+}
+
+/* An array's waiting tasks become one record, since a hold is put on the job as a whole. */
+static void add_job(const xml_t *details, const struct entry *entry, const struct read_options *options,
+                    snapshot_t *snapshot)
+{
+    struct queued job = { .handle = xml_text(details, "JB_job_number"), .is_held = entry->has_operator_hold };
+    g_autoptr(GString) range = g_string_new(NULL);
+    int64_t priority = count_or_unknown(xml_text(details, "JB_priority"));
+    const xml_t *waiting = NULL;
+
+    job.priority = is_known(priority) ? priority - BASE_PRIORITY : 0;
+    read_details(details, &job.run);
+    job.run.blocker =
+        time_of(details, "JB_execution_time") > snapshot->taken ? "a later start time" : blocker_of(entry);
+    for (size_t i = 0; i < entry->rows->len; i++) {
+        const xml_t *row = entry->rows->pdata[i];
+        if (!is_waiting(row))
+            add_started(row, job, options, snapshot);
+        else if (xml_text(waiting = row, "tasks"))
+            g_string_append_printf(range, "%s%s", range->len ? "," : "", xml_text(row, "tasks"));
+    }
+    if (!waiting)
+        return;
+    const char *first = range->str;
+    read_request(waiting, options, &job.run);
+    job.run.state = STATE_PENDING;
+    job.run.partition = xml_text(waiting, "hard_req_queue");
+    if (scan_count(&first, &job.run.task) && *first) {
+        if (count_or_unknown(xml_text(details, "JB_ja_task_concurrency")) > 0)
+            g_string_append_printf(range, "%%%s", xml_text(details, "JB_ja_task_concurrency"));
+        job.run.id_form = ID_RANGE;
+        job.run.range = range->str;
+    }
+    snapshot_add(snapshot, &job);
+}
+
+/* Only `qstat -j` has a job's account, and the submit time of one that runs. */
+static bool add_jobs(const char *ids, GHashTable *entries, const struct read_options *options,
+                     snapshot_t *snapshot, GError **error)
+{
+    g_autoptr(xml_t) document = ask((const char *[]){ "qstat", "-xml", "-j", ids, NULL }, error);
+    g_autoptr(GPtrArray) numbers = document ? xml_all(document, "JB_job_number") : NULL;
+
+    for (size_t i = 0; numbers && i < numbers->len; i++) {
+        const xml_t *number = numbers->pdata[i];
+        const struct entry *entry = g_hash_table_lookup(entries, number->text->str);
+        if (entry)
+            add_job(number->parent, entry, options, snapshot);
+    }
+    return document != NULL;
+}
+
+/* By job number; `order` gets those in qstat's order. Both borrow from the documents. */
+static GHashTable *group_rows(const xml_t *queue, const xml_t *held, GPtrArray *order)
+{
+    GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
+    g_autoptr(GPtrArray) rows = xml_all(queue, "job_list"), held_rows = xml_all(held, "job_list");
+
+    for (size_t i = 0; i < rows->len; i++) {
+        void *number = (void *)text_of(rows->pdata[i], "JB_job_number");
+        struct entry *entry = g_hash_table_lookup(entries, number);
+        if (!entry) {
+            g_hash_table_insert(entries, number, entry = g_new0(struct entry, 1));
+            entry->rows = g_ptr_array_new();
+            g_ptr_array_add(order, number);
+        }
+        g_ptr_array_add(entry->rows, rows->pdata[i]);
+    }
+    for (size_t i = 0; i < held_rows->len; i++) {
+        struct entry *entry = g_hash_table_lookup(entries, text_of(held_rows->pdata[i], "JB_job_number"));
+        if (entry)
+            entry->has_operator_hold = true;
+    }
+    return entries;
+}
+
+bool gridengine_read_queue(const struct history_request *request, snapshot_t *snapshot, GError **error)
+{
+    g_autoptr(xml_t) held = ask((const char *[]){ "qstat", "-xml", "-s", "ho", "-u", "*", NULL }, error);
+    g_autoptr(xml_t) queue =
+        held ? ask((const char *[]){ "qstat", "-xml", "-r", "-u", "*", NULL }, error) : NULL;
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
+
+    if (!queue)
+        return false;
+    snapshot->taken = time(NULL);
+    g_autoptr(GHashTable) entries = group_rows(queue, held, numbers);
+    for (size_t next = 0; next < numbers->len;) {
+        g_autoptr(GString) ids = g_string_new(NULL);
+        for (size_t count = 0; count < IDS_PER_CALL && next < numbers->len; count++)
+            g_string_append_printf(ids, "%s%s", count ? "," : "", (char *)numbers->pdata[next++]);
+        if (!add_jobs(ids->str, entries, &request->options, snapshot, error))
+            return false;
+    }
+    return true;
+}
+
+/* Queues often share a host's processors, so their slots add up only as far as it has those. */
+static int64_t slots_of(const xml_t *host)
+{
+    g_autoptr(GPtrArray) queues = xml_all(host, "queue");
+    int64_t sum = 0, most = 0;
+
+    for (size_t i = 0; i < queues->len; i++) {
+        int64_t slots = MAX(count_or_unknown(xml_labelled(queues->pdata[i], "queuevalue", "slots")), 0);
+        sum = quantity_plus(sum, slots);
+        most = MAX(most, slots);
+    }
+    return MAX(most, MIN(sum, count_or_unknown(xml_labelled(host, "hostvalue", "num_proc"))));
+}
+
+bool gridengine_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
+                          GArray *capacities, GError **error)
+{
+    g_autoptr(xml_t) document = ask((const char *[]){ "qhost", "-xml", "-q", NULL }, error);
+    struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };
+
+    if (!document)
+        return false;
+    g_autoptr(GPtrArray) hosts = xml_all(document, "host");
+    for (size_t i = 0; i < hosts->len; i++) {
+        int64_t slots = slots_of(hosts->pdata[i]);
+        capacity.cores = quantity_plus(capacity.cores, slots);
+        capacity.nodes += slots > 0;
+    }
+    g_array_append_val(capacities, capacity);
+    return true;
+}
+
+bool gridengine_set_hold(const struct queued *job, const char *reason, GError **error)
+{
+    return utc_tool_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
+}

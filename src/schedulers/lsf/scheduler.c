@@ -1,0 +1,90 @@
+#include "schedulers/lsf/scheduler.h"
+
+#include "schedulers/history_log.h"
+#include "schedulers/lsf/jobs.h"
+#include "schedulers/lsf/log.h"
+#include "schedulers/lsf/priority.h"
+#include "schedulers/lsf/queue.h"
+
+#define LSB_ACCT "$LSB_SHAREDIR/CLUSTER/logdir/lsb.acct"
+
+static const struct mistaken_log mistaken_logs[] = {
+    { "Accounting information about", "",
+      "it is the output of bacct; import the file that bacct reads, " LSB_ACCT },
+    { "Job <", ">, User <", "it is the output of bacct, bhist or bjobs; import " LSB_ACCT },
+    { "JOBID ", " EXEC_HOST ", "it is the output of bjobs; import " LSB_ACCT },
+    { "\"JOB_NEW\" ", "", "it is lsb.events or lsb.stream; import " LSB_ACCT },
+    { 0 },
+};
+
+static void read_settings(const config_t *config, struct read_options *options)
+{
+    const char *unit = config_get(config, "lsf", "memory_unit");
+    const char *per = config_get(config, "lsf", "memory_per");
+
+    if (g_strcmp0(unit, "KB") == 0)
+        options->lsf_memory_unit = KIB;
+    else if (g_strcmp0(unit, "MB") == 0)
+        options->lsf_memory_unit = MIB;
+    else if (unit)
+        options->lsf_memory_unit = GIB;
+    if (per && !g_str_equal(per, "host"))
+        options->lsf_memory_scope = g_str_equal(per, "slot") ? LSF_PER_SLOT : LSF_PER_JOB;
+}
+
+static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+{
+    if (!request->log)
+        return fail(error, ERROR_USAGE,
+                    "set `log` under [sync] in the config file to LSB_SHAREDIR/CLUSTER/logdir/lsb.acct");
+    return history_follow_file(request, request->log, &lsf_format, bookmark, error);
+}
+
+/* A job's cgroup is lsf/CLUSTER/job.12[3] and so on. */
+static struct job_key job_of_cgroup(const char *parent, const char *name)
+{
+    if (!strstr(parent, "lsf") || !g_str_has_prefix(name, "job."))
+        return NO_JOB;
+    return job_key_parse(name + strlen("job."), '[', NULL);
+}
+
+static const struct job_marks marks = {
+    .task_mark = '[',
+    .job_of_cgroup = job_of_cgroup,
+    .id_variable = "LSB_JOBID=",
+    .task_variable = "LSB_JOBINDEX=",
+    .task_zero_is_none = true,
+    .node_daemons = (const char *const[]){ "sbatchd", "res", NULL },
+};
+
+static const struct directives directives = {
+    .nodes = "#BSUB -R \"span[hosts=%s]\"",
+    .cores = "#BSUB -n %s",
+    .memory = "#BSUB -M %s",
+    .time = "#BSUB -W %s",
+    .gpus = "#BSUB -gpu \"num=%s\"",
+    .sizes_end_in_b = true,
+    .times_omit_seconds = true,
+};
+
+const struct scheduler lsf_scheduler = {
+    .name = LSF_NAME,
+    .title = "LSF",
+    .kind = SCHEDULER_LSF,
+    .task_mark = '[',
+    .formats = (const struct format *const[]){ &lsf_format, NULL },
+    .mistaken_logs = mistaken_logs,
+    .read_settings = read_settings,
+    .command = "bjobs",
+    .is_here = lsf_is_here,
+    .enclosing_job = lsf_enclosing_job,
+    .describe = lsf_describe,
+    .read_history = read_history,
+    .read_queue = lsf_read_queue,
+    .has_inexact_times = true,
+    .read_capacity = lsf_read_capacity,
+    .set_hold = lsf_set_hold,
+    .control = &lsf_priority_control,
+    .marks = &marks,
+    .directives = &directives,
+};

@@ -1,0 +1,31 @@
+#include "schedulers/slurm/output.h"
+
+#include <string.h>
+
+char *slurm_secret_separator(void)
+{
+    static const char signs[] = "!#$&*+-/<>?@^~()";
+    char *separator = g_strnfill(SEPARATOR_LENGTH, '\x1f');
+
+    for (size_t i = 1; i < SEPARATOR_LENGTH; i++)
+        separator[i] = signs[g_random_int_range(0, sizeof signs - 1)];
+    return separator;
+}
+
+/* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
+static bool blames_database(const char *complaints)
+{
+    static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
+
+    for (size_t i = 0; strstr(complaints, "error: ") && i < G_N_ELEMENTS(signs); i++)
+        if (strstr(complaints, signs[i]))
+            return true;
+    return false;
+}
+
+bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
+{
+    if (result->status == 0 && blames_database(result->err->str))
+        result->status = 1;
+    return tool_succeeded(result, error);
+}
