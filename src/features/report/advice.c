@@ -2,58 +2,24 @@
 
 #include "base/hostlist.h"
 #include "model/sample.h"
+#include "schedulers/list.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define IDLE_MILLICORES 50
 #define BUSY_MILLICORES 500
-#define SERIAL_MILLICORES 1150
+#define MIN_SERIAL_MILLICORES 700 /* between these two, a job looks like one thread */
+#define MAX_SERIAL_MILLICORES 1150
 #define NEAR_LIMIT_SHARE 0.9
-#define WASTED_BYTES GIB
+#define WASTED_BYTES GIB /* less than these two is not worth a word */
 #define WASTED_MS (30 * MINUTE * 1000)
+#define MAX_NAMED_NODES 4
 
-enum resource { NODES, CORES, MEMORY, TIME, GPUS, RESOURCES };
-
-/* How each scheduler's scripts ask for things. */
-static const struct dialect {
-    const char *scheduler;
-    const char *lines[RESOURCES];
-    const char *size_suffix;
-    enum { PER_NODE, PER_JOB, PER_CORE } memory_is;
-    bool counts_minutes;
-} dialects[] = {
-    { "slurm",
-      { "#SBATCH --nodes=%s", "#SBATCH --ntasks-per-node=1 --cpus-per-task=%s", "#SBATCH --mem=%s",
-        "#SBATCH --time=%s", "#SBATCH --gres=gpu:%s" },
-      "" },
-    { "pbs",
-      { "#PBS -l select=%s:...", "#PBS -l select=...:ncpus=%s", "#PBS -l select=...:mem=%s",
-        "#PBS -l walltime=%s", "#PBS -l select=...:ngpus=%s" },
-      "B" },
-    { "torque",
-      { "#PBS -l nodes=%s:...", "#PBS -l nodes=...:ppn=%s", "#PBS -l mem=%s", "#PBS -l walltime=%s",
-        "#PBS -l nodes=...:gpus=%s" },
-      "B",
-      PER_JOB },
-    { "gridengine",
-      { NULL, "#$ -pe ... %s", "#$ -l h_vmem=%s (or your site's memory resource)", "#$ -l h_rt=%s",
-        "#$ -l gpu=%s" },
-      "",
-      PER_CORE },
-    { "lsf",
-      { "#BSUB -R \"span[hosts=%s]\"", "#BSUB -n %s", "#BSUB -M %s", "#BSUB -W %s", "#BSUB -gpu \"num=%s\"" },
-      "B",
-      PER_NODE,
-      true },
-    { NULL, { NULL }, "" },
-};
-
-struct counsel {
+struct adviser {
     const struct job *job;
-    const struct dialect *dialect;
+    const struct directives *directives;
     GPtrArray *advice;
-    GStringChunk *texts;
 };
 
 static void advice_free(void *data)
@@ -65,110 +31,100 @@ static void advice_free(void *data)
     g_free(advice);
 }
 
-static struct counsel counsel_begin(const struct job *job)
+static struct adviser adviser_for(const struct job *job)
 {
-    const struct dialect *dialect = dialects;
+    static const struct directives none = { 0 };
+    const struct scheduler *scheduler = scheduler_find(job->scheduler);
 
-    while (dialect->scheduler && g_strcmp0(dialect->scheduler, job->scheduler) != 0)
-        dialect++;
-    return (struct counsel){ job, dialect, g_ptr_array_new_with_free_func(advice_free),
-                             g_string_chunk_new(256) };
+    return (struct adviser){
+        .job = job,
+        .directives = scheduler && scheduler->directives ? scheduler->directives : &none,
+        .advice = g_ptr_array_new_with_free_func(advice_free),
+    };
 }
 
-static GPtrArray *counsel_end(struct counsel *counsel)
-{
-    g_string_chunk_free(counsel->texts);
-    return counsel->advice;
-}
-
-/* Takes over the text, which then lasts until the counsel ends. */
-static const char *keep(struct counsel *counsel, char *text)
-{
-    const char *kept = g_string_chunk_insert(counsel->texts, text);
-
-    g_free(text);
-    return kept;
-}
-
-static const char *shown(struct counsel *counsel, void (*append)(GString *, int64_t), int64_t quantity)
+/* Returns what append_size() or append_duration() writes for the quantity. The caller frees it. */
+static char *text_of(void (*append)(GString *, int64_t), int64_t quantity)
 {
     GString *text = g_string_new(NULL);
 
     append(text, quantity);
-    return keep(counsel, g_string_free(text, FALSE));
+    return g_string_free(text, FALSE);
 }
 
-static char *ask_for(struct counsel *counsel, enum resource resource, const char *amount)
+/* Each ask_for function returns a line for the job's script, or NULL if the scheduler has no such line. */
+static char *ask_for_count(const char *line, int64_t count)
 {
-    const char *line = counsel->dialect->lines[resource];
+    g_autofree char *amount = g_strdup_printf("%" PRId64, count);
 
     return line ? g_strdup_printf(line, amount) : NULL;
 }
 
-static char *ask_for_count(struct counsel *counsel, enum resource resource, int64_t count)
+/* It adds headroom to what one node needs, and rounds up to whole GiB or to hundreds of MiB. */
+static char *ask_for_memory(const struct adviser *adviser, int64_t node_bytes, int64_t node_cores)
 {
-    return ask_for(counsel, resource, keep(counsel, g_strdup_printf("%" PRId64, count)));
-}
-
-/* With headroom over what one node needs, rounded up to a round figure. */
-static char *ask_for_memory(struct counsel *counsel, int64_t node_bytes, int64_t node_cores)
-{
+    const struct directives *directives = adviser->directives;
     double mebibytes = (double)node_bytes / MIB * HEADROOM;
 
-    if (counsel->dialect->memory_is == PER_JOB)
-        mebibytes *= (double)MAX(counsel->job->nodes, 1);
-    else if (counsel->dialect->memory_is == PER_CORE)
+    if (!directives->memory)
+        return NULL;
+    if (directives->memory_scope == MEMORY_PER_JOB)
+        mebibytes *= (double)MAX(adviser->job->nodes, 1);
+    else if (directives->memory_scope == MEMORY_PER_CORE)
         mebibytes /= (double)MAX(node_cores, 1);
     bool is_large = mebibytes > 2000;
-    double amount = is_large ? ceil(mebibytes / 1024) : MAX(1, ceil(mebibytes / 100)) * 100;
-    return ask_for(counsel, MEMORY,
-                   keep(counsel, g_strdup_printf("%.0f%s%s", amount, is_large ? "G" : "M",
-                                                 counsel->dialect->size_suffix)));
+    double rounded = is_large ? ceil(mebibytes / 1024) : MAX(1, ceil(mebibytes / 100)) * 100;
+    g_autofree char *amount =
+        g_strdup_printf("%.0f%s%s", rounded, is_large ? "G" : "M", directives->sizes_end_in_b ? "B" : "");
+    return g_strdup_printf(directives->memory, amount);
 }
 
-static char *ask_for_time(struct counsel *counsel, int64_t needed_ms)
+/* It adds headroom, and rounds up to ten minutes. */
+static char *ask_for_time(const struct adviser *adviser, int64_t needed_ms)
 {
+    const struct directives *directives = adviser->directives;
     int64_t minutes = (int64_t)ceil((double)needed_ms / 1000 / MINUTE * HEADROOM / 10) * 10;
+    g_autofree char *amount = g_strdup_printf("%" PRId64 ":%02d%s", minutes / 60, (int)(minutes % 60),
+                                              directives->times_omit_seconds ? "" : ":00");
 
-    return ask_for(counsel, TIME,
-                   keep(counsel, g_strdup_printf("%" PRId64 ":%02d%s", minutes / 60, (int)(minutes % 60),
-                                                 counsel->dialect->counts_minutes ? "" : ":00")));
+    return directives->time ? g_strdup_printf(directives->time, amount) : NULL;
 }
 
-/* Takes over the directive. */
+/* Adds a piece of advice, which takes over the directive. */
 G_GNUC_PRINTF(4, 5)
-static void advise(struct counsel *counsel, const char *kind, char *directive, const char *format, ...)
+static void advise(struct adviser *adviser, const char *kind, char *directive, const char *format, ...)
 {
     struct advice *advice = g_new(struct advice, 1);
     va_list arguments;
 
     va_start(arguments, format);
-    *advice = (struct advice){ kind, g_strdup_vprintf(format, arguments), directive };
+    *advice = (struct advice){ .kind = kind, .text = g_strdup_vprintf(format, arguments), .directive = directive };
     va_end(arguments);
-    g_ptr_array_add(counsel->advice, advice);
+    g_ptr_array_add(adviser->advice, advice);
 }
 
-/* `millicores` and `cores` are those of the busiest node, or of the whole job if that is all that is known.
- */
-static void judge_cores(struct counsel *counsel, int64_t millicores, int64_t cores, int64_t physical_cores,
+/* The figures are sums over the nodes that do any work. */
+static void judge_cores(struct adviser *adviser, int64_t millicores, int64_t cores, int64_t physical_cores,
                         bool is_one_node, const char *verb)
 {
     int64_t real_cores = physical_cores > 0 ? physical_cores : cores;
     double used = (double)millicores / MILLI;
 
     /* A GPU job's cores mostly wait for the GPU, and often come with it whether they are wanted or not. */
-    if (!is_known(millicores) || real_cores < 2 || counsel->job->gpus > 0)
+    if (!is_known(millicores) || real_cores < 2 || adviser->job->gpus > 0)
         return;
+    /* Two cores may be the hyperthreads of one, unless the node has said otherwise. */
+    bool has_spare_core = real_cores > 2 || physical_cores == 2;
     bool is_serial =
-        millicores >= 700 && millicores <= SERIAL_MILLICORES && (real_cores > 2 || physical_cores == 2);
+        millicores >= MIN_SERIAL_MILLICORES && millicores <= MAX_SERIAL_MILLICORES && has_spare_core;
     if (is_serial && is_one_node)
-        advise(counsel, "serial", ask_for_count(counsel, CORES, 1),
+        advise(adviser, "serial", ask_for_count(adviser->directives->cores, 1),
                "It %s one core of %" PRId64 ", as a serial program does. Start it with more threads or "
                "ranks, or ask for one core.",
                verb, cores);
     else if (used < LOW_CORE_SHARE * (double)real_cores)
-        advise(counsel, "idle_cores",
-               is_one_node ? ask_for_count(counsel, CORES, (int64_t)MAX(1, ceil(used * 1.1))) : NULL,
+        advise(adviser, "idle_cores",
+               is_one_node ? ask_for_count(adviser->directives->cores, (int64_t)MAX(1, ceil(used * 1.1))) : NULL,
                "It %s only %.1f of %" PRId64
                " cores. Unless it waits for files or the network, ask for fewer.",
                verb, used, cores);
@@ -188,7 +144,7 @@ static double load_of(const struct node_evidence *node)
     return (double)node->millicores / MILLI / (double)node->cores;
 }
 
-static void judge_nodes(struct counsel *counsel, const struct node_evidence *nodes, size_t count)
+static void judge_nodes(struct adviser *adviser, const struct node_evidence *nodes, size_t count)
 {
     const struct node_evidence *busiest = NULL, *lightest = NULL;
     g_autoptr(GPtrArray) idle = g_ptr_array_new();
@@ -201,65 +157,72 @@ static void judge_nodes(struct counsel *counsel, const struct node_evidence *nod
         if (is_idle(node) || !is_known(node->millicores) || node->cores <= 0 ||
             node->stray_millicores >= BUSY_MILLICORES / 2)
             continue;
-        busiest = !busiest || load_of(node) > load_of(busiest) ? node : busiest;
-        lightest = !lightest || load_of(node) < load_of(lightest) ? node : lightest;
+        if (!busiest || load_of(node) > load_of(busiest))
+            busiest = node;
+        if (!lightest || load_of(node) < load_of(lightest))
+            lightest = node;
         millicores = quantity_plus(millicores, node->millicores);
         cores = quantity_plus(cores, node->cores);
         physical_cores = quantity_plus(physical_cores, node->physical_cores);
         judged++;
     }
-    if (idle->len == count && nodes->millicores >= 0)
-        advise(counsel, "idle", NULL, "It is doing next to nothing. If it is not meant to wait, cancel it.");
+    if (idle->len == count && is_known(nodes[0].millicores))
+        advise(adviser, "idle", NULL, "It is doing next to nothing. If it is not meant to wait, cancel it.");
     if (!busiest)
         return;
-    if (idle->len > 0 && busiest->millicores >= 2 * IDLE_MILLICORES)
-        advise(counsel, "idle_nodes", ask_for_count(counsel, NODES, (int64_t)(count - idle->len)),
+    if (idle->len > 0 && busiest->millicores >= 2 * IDLE_MILLICORES) {
+        g_autofree char *names = hostlist_fold(idle);
+        advise(adviser, "idle_nodes", ask_for_count(adviser->directives->nodes, (int64_t)(count - idle->len)),
                "%s %s idle. Start the program on every node, with srun or mpirun, or ask for fewer nodes.",
-               keep(counsel, hostlist_fold(idle)), idle->len == 1 ? "is" : "are");
-    if (busiest->millicores >= BUSY_MILLICORES && load_of(lightest) < load_of(busiest) / 2 &&
-        lightest->millicores + BUSY_MILLICORES <= busiest->millicores && counsel->job->gpus <= 0)
-        advise(counsel, "imbalance", NULL,
+               names, idle->len == 1 ? "is" : "are");
+    }
+    bool is_uneven = load_of(lightest) < load_of(busiest) / 2 &&
+        lightest->millicores + BUSY_MILLICORES <= busiest->millicores;
+    if (is_uneven && adviser->job->gpus <= 0)
+        advise(adviser, "imbalance", NULL,
                "The work is uneven: %s uses %.1f of %" PRId64 " cores, but %s only %.1f of %" PRId64
                ". Check how the ranks and the data are divided.",
                busiest->name, (double)busiest->millicores / MILLI, busiest->cores, lightest->name,
                (double)lightest->millicores / MILLI, lightest->cores);
     else if (judged + idle->len == count)
-        judge_cores(counsel, millicores, cores, physical_cores, judged == 1, "uses");
+        judge_cores(adviser, millicores, cores, physical_cores, judged == 1, "uses");
 }
 
-static void judge_gpus(struct counsel *counsel, const struct node_evidence *nodes, size_t count)
+static void judge_gpus(struct adviser *adviser, const struct node_evidence *nodes, size_t count)
 {
-    GString *places = g_string_new(NULL);
-    int64_t idle = 0, most_used = 0;
-    size_t named = 0;
+    g_autoptr(GString) where = g_string_new(NULL);
+    int64_t idle = 0, max_used = 0;
+    size_t idle_nodes = 0;
 
     for (const struct node_evidence *node = nodes; node < nodes + count; node++) {
-        most_used = MAX(most_used, node->gpus - MAX(node->idle_gpus, 0));
+        max_used = MAX(max_used, node->gpus - MAX(node->idle_gpus, 0));
         if (node->idle_gpus <= 0)
             continue;
         idle += node->idle_gpus;
-        if (named++ < 4)
-            g_string_append_printf(places, "%s%s on %s", places->len ? "; " : "", node->idle_gpu_names,
+        idle_nodes++;
+        if (idle_nodes <= MAX_NAMED_NODES)
+            g_string_append_printf(where, "%s%s on %s", where->len ? "; " : "", node->idle_gpu_names,
                                    node->name);
     }
-    const char *where = keep(counsel, g_string_free(places, FALSE));
     if (idle > 0)
-        advise(counsel, "idle_gpus",
-               most_used > 0 && most_used < nodes->gpus ? ask_for_count(counsel, GPUS, most_used) : NULL,
+        advise(adviser, "idle_gpus",
+               max_used > 0 && max_used < nodes->gpus ? ask_for_count(adviser->directives->gpus, max_used) : NULL,
                "The job leaves %" PRId64 " of its GPUs unused (%s%s). Check that the program was built and "
                "told to use %s, or ask for %s.",
-               idle, where, named > 4 ? "; and more" : "", idle == 1 ? "it" : "them",
-               most_used ? "fewer" : "none");
+               idle, where->str, idle_nodes > MAX_NAMED_NODES ? "; and more" : "", idle == 1 ? "it" : "them",
+               max_used ? "fewer" : "none");
 }
 
-static void judge_spare_memory(struct counsel *counsel, int64_t max_bytes, int64_t limit_bytes, int64_t cores,
-                               const char *opening)
+static void judge_spare_memory(struct adviser *adviser, int64_t max_bytes, int64_t limit_bytes, int64_t cores,
+                               const char *subject)
 {
-    if (max_bytes > 0 && (double)max_bytes < WASTE_SHARE * (double)limit_bytes &&
-        limit_bytes - max_bytes >= WASTED_BYTES)
-        advise(counsel, "spare_memory", ask_for_memory(counsel, max_bytes, cores),
-               "%s needed at most %s of the %s that it has on a node. With less, it would start sooner.",
-               opening, shown(counsel, append_size, max_bytes), shown(counsel, append_size, limit_bytes));
+    if (max_bytes <= 0 || (double)max_bytes >= WASTE_SHARE * (double)limit_bytes ||
+        limit_bytes - max_bytes < WASTED_BYTES)
+        return;
+    g_autofree char *needed = text_of(append_size, max_bytes), *limit = text_of(append_size, limit_bytes);
+    advise(adviser, "spare_memory", ask_for_memory(adviser, max_bytes, cores),
+           "%s needed at most %s of the %s that it has on a node. With less, it would start sooner.",
+           subject, needed, limit);
 }
 
 static double fullness(const struct node_evidence *node)
@@ -267,61 +230,67 @@ static double fullness(const struct node_evidence *node)
     return node->mem_limit_bytes > 0 ? (double)node->mem_bytes / (double)node->mem_limit_bytes : 0;
 }
 
-static void judge_memory(struct counsel *counsel, const struct node_evidence *nodes, size_t count,
-                         bool is_mature)
+static void judge_memory(struct adviser *adviser, const struct node_evidence *nodes, size_t count,
+                         bool has_settled)
 {
     const struct node_evidence *fullest = nodes, *killed = NULL, *largest = nodes;
     bool all_known = true;
 
     for (const struct node_evidence *node = nodes; node < nodes + count; node++) {
-        fullest = fullness(node) > fullness(fullest) ? node : fullest;
-        killed = node->oom_kills > 0 ? node : killed;
-        largest = node->mem_ceiling_bytes > largest->mem_ceiling_bytes ? node : largest;
-        all_known &= is_known(node->mem_ceiling_bytes);
+        if (fullness(node) > fullness(fullest))
+            fullest = node;
+        if (node->oom_kills > 0)
+            killed = node;
+        if (node->mem_ceiling_bytes > largest->mem_ceiling_bytes)
+            largest = node;
+        if (!is_known(node->mem_ceiling_bytes))
+            all_known = false;
     }
-    if (killed)
-        advise(counsel, "out_of_memory",
-               killed->mem_limit_bytes > 0 ? ask_for_memory(counsel, killed->mem_limit_bytes, killed->cores)
+    if (killed) {
+        advise(adviser, "out_of_memory",
+               killed->mem_limit_bytes > 0 ? ask_for_memory(adviser, killed->mem_limit_bytes, killed->cores)
                                            : NULL,
                "%" PRId64 " of its processes on %s %s killed for lack of memory. Ask for more.",
                killed->oom_kills, killed->name, killed->oom_kills == 1 ? "was" : "were");
-    else if (fullness(fullest) >= NEAR_LIMIT_SHARE)
-        advise(counsel, "near_memory_limit", ask_for_memory(counsel, fullest->mem_bytes, fullest->cores),
+    } else if (fullness(fullest) >= NEAR_LIMIT_SHARE) {
+    g_autofree char *needed = text_of(append_size, fullest->mem_bytes);
+    g_autofree char *limit = text_of(append_size, fullest->mem_limit_bytes);
+        advise(adviser, "near_memory_limit", ask_for_memory(adviser, fullest->mem_bytes, fullest->cores),
                "It has needed %s of the %s that it has on %s, and may be killed if that grows. Ask for more.",
-               shown(counsel, append_size, fullest->mem_bytes),
-               shown(counsel, append_size, fullest->mem_limit_bytes), fullest->name);
-    else if (all_known && is_mature)
-        judge_spare_memory(counsel, largest->mem_ceiling_bytes, largest->mem_limit_bytes, largest->cores,
+               needed,
+               limit, fullest->name);
+    } else if (all_known && has_settled) {
+        judge_spare_memory(adviser, largest->mem_ceiling_bytes, largest->mem_limit_bytes, largest->cores,
                            "So far it has");
+    }
 }
 
 GPtrArray *advise_running(const struct job *job, int64_t elapsed_ms, const struct node_evidence *nodes,
                           size_t count)
 {
-    struct counsel counsel = counsel_begin(job);
-    bool is_mature = elapsed_ms >= ADVICE_AFTER_MS && !job_is(job, JOB_SUSPENDED);
+    struct adviser adviser = adviser_for(job);
+    bool has_settled = elapsed_ms >= ADVICE_AFTER_MS && !job_is(job, JOB_SUSPENDED);
 
     if (count > 0)
-        judge_memory(&counsel, nodes, count, is_mature);
-    if (count > 0 && is_mature) {
-        judge_nodes(&counsel, nodes, count);
-        judge_gpus(&counsel, nodes, count);
+        judge_memory(&adviser, nodes, count, has_settled);
+    if (count > 0 && has_settled) {
+        judge_nodes(&adviser, nodes, count);
+        judge_gpus(&adviser, nodes, count);
     }
-    return counsel_end(&counsel);
+    return adviser.advice;
 }
 
-static bool is_greater(int64_t quantity, int64_t most, size_t seen)
+/* A task whose figure is not known could have the greatest. */
+static int64_t greater_or_unknown(int64_t a, int64_t b)
 {
-    /* One task that is not known could be the greatest. */
-    return seen == 0 || !is_known(quantity) || (is_known(most) && quantity > most);
+    return is_known(a) && is_known(b) ? MAX(a, b) : UNKNOWN;
 }
 
-static void judge_completed(struct counsel *counsel, struct job *const *jobs, size_t count)
+static void judge_completed(struct adviser *adviser, struct job *const *jobs, size_t count)
 {
-    const struct job *job = counsel->job;
-    int64_t longest_ms = UNKNOWN, max_bytes = UNKNOWN, millicores = UNKNOWN;
+    const struct job *job = adviser->job;
+    int64_t longest_ms = 0, max_bytes = 0, millicores = 0;
     const char *subject = count > 1 ? "Its largest task" : "It";
-    size_t seen = 0;
 
     for (size_t i = 0; i < count; i++) {
         const struct job *task = jobs[i];
@@ -329,52 +298,55 @@ static void judge_completed(struct counsel *counsel, struct job *const *jobs, si
             continue;
         bool is_timed = is_known(task->cpu_ms) && task->elapsed_ms > 0;
         int64_t used = is_timed ? task->cpu_ms * MILLI / task->elapsed_ms : UNKNOWN;
-        longest_ms = is_greater(task->elapsed_ms, longest_ms, seen) ? task->elapsed_ms : longest_ms;
-        max_bytes = is_greater(task->mem_used_bytes, max_bytes, seen) ? task->mem_used_bytes : max_bytes;
-        millicores = is_greater(used, millicores, seen++) ? used : millicores;
+        longest_ms = greater_or_unknown(longest_ms, task->elapsed_ms);
+        max_bytes = greater_or_unknown(max_bytes, task->mem_used_bytes);
+        millicores = greater_or_unknown(millicores, used);
     }
     /* Schedulers sample seldom, so they miss much of a short job. */
     if (longest_ms < ADVICE_AFTER_MS)
         return;
-    judge_cores(counsel, millicores, job->cores, UNKNOWN, job->nodes == 1,
+    judge_cores(adviser, millicores, job->cores, UNKNOWN, job->nodes == 1,
                 count > 1 ? "used at most" : "used");
     /* Where memory is asked for each core, the limit is usually on virtual size, which was not measured. */
-    if (job->nodes > 0 && counsel->dialect->memory_is != PER_CORE)
-        judge_spare_memory(counsel, max_bytes, job->mem_bytes / job->nodes, job->cores / job->nodes, subject);
-    if ((double)longest_ms < WASTE_SHARE * (double)job->limit_ms && job->limit_ms - longest_ms >= WASTED_MS)
-        advise(counsel, "spare_time", ask_for_time(counsel, longest_ms),
+    if (job->nodes > 0 && adviser->directives->memory_scope != MEMORY_PER_CORE)
+        judge_spare_memory(adviser, max_bytes, job->mem_bytes / job->nodes, job->cores / job->nodes, subject);
+    if ((double)longest_ms < WASTE_SHARE * (double)job->limit_ms && job->limit_ms - longest_ms >= WASTED_MS) {
+        g_autofree char *taken = text_of(append_duration, longest_ms);
+        g_autofree char *limit = text_of(append_duration, job->limit_ms);
+        advise(adviser, "spare_time", ask_for_time(adviser, longest_ms),
                "%s took %s of the %s that it asked for. With a shorter limit, it would start sooner.",
-               count > 1 ? "Its longest task" : "It", shown(counsel, append_duration, longest_ms),
-               shown(counsel, append_duration, job->limit_ms));
+               count > 1 ? "Its longest task" : "It", taken,
+               limit);
+    }
 }
 
 GPtrArray *advise_ended(struct job *const *jobs, size_t count)
 {
-    struct counsel counsel = counsel_begin(jobs[0]);
+    struct adviser adviser = adviser_for(jobs[0]);
     const struct job *job = jobs[0];
-    size_t timed_out = 0, out_of_memory = 0, unfinished = 0, without_gpu_use = 0;
+    bool timed_out = false, out_of_memory = false, unfinished = false, without_gpu_use = false;
 
     for (size_t i = 0; i < count; i++) {
-        timed_out += job_is(jobs[i], "TIMEOUT");
-        out_of_memory += job_is(jobs[i], "OUT_OF_MEMORY");
-        without_gpu_use += jobs[i]->left_gpus_idle && jobs[i]->elapsed_ms >= ADVICE_AFTER_MS;
-        unfinished += !job_has_ended(jobs[i]);
+        timed_out |= job_is(jobs[i], "TIMEOUT");
+        out_of_memory |= job_is(jobs[i], "OUT_OF_MEMORY");
+        without_gpu_use |= jobs[i]->left_gpus_idle && jobs[i]->elapsed_ms >= ADVICE_AFTER_MS;
+        unfinished |= !job_has_ended(jobs[i]);
     }
     const char *subject = count > 1 ? "Some of its tasks" : "It";
     if (timed_out)
-        advise(&counsel, "timeout", job->limit_ms > 0 ? ask_for_time(&counsel, job->limit_ms) : NULL,
+        advise(&adviser, "timeout", job->limit_ms > 0 ? ask_for_time(&adviser, job->limit_ms) : NULL,
                "%s ran out of time. Ask for more, or save checkpoints.", subject);
     if (out_of_memory)
-        advise(&counsel, "out_of_memory",
+        advise(&adviser, "out_of_memory",
                job->mem_bytes > 0 && job->nodes > 0
-                   ? ask_for_memory(&counsel, job->mem_bytes / job->nodes, job->cores / job->nodes)
+                   ? ask_for_memory(&adviser, job->mem_bytes / job->nodes, job->cores / job->nodes)
                    : NULL,
                "%s ran out of memory. Ask for more.", subject);
     if (without_gpu_use)
-        advise(&counsel, "idle_gpus", NULL,
+        advise(&adviser, "idle_gpus", NULL,
                "%s never used a GPU. Check that the program was built and told to use one, or ask for none.",
                subject);
     if (!timed_out && !out_of_memory && !unfinished)
-        judge_completed(&counsel, jobs, count);
-    return counsel_end(&counsel);
+        judge_completed(&adviser, jobs, count);
+    return adviser.advice;
 }

@@ -1,5 +1,7 @@
-/* What a job's owner could change. Nothing is said that the figures do not support; docs/job.md has the
- * rules. */
+/*
+ * Advice on what a job's owner could change. Nothing is said that the figures do not support. docs/job.md has
+ * the rules.
+ */
 #pragma once
 
 #include "model/job.h"
@@ -7,33 +9,40 @@
 /* Jobs start slowly, so their use of cores and GPUs is not judged before this. */
 #define ADVICE_AFTER_MS (MINUTE * 1000)
 
-/* Using less than these parts of its cores, or of its memory or time, is waste. Advice then leaves headroom.
- */
-#define LOW_CORE_SHARE 0.4 /* below a half, which is what full use of two-way hyperthreads looks like */
+/* A job wastes cores if it uses less than this part of them. Full use of two-way hyperthreads is a half. */
+#define LOW_CORE_SHARE 0.4
+
+/* A job wastes memory or time if it uses less than this part of what it asked for. */
 #define WASTE_SHARE 0.25
+
+/* Advice asks for this many times what the job needed. */
 #define HEADROOM 1.5
 
 struct advice {
     const char *kind; /* a fixed word, such as idle_nodes */
-    char *text;
+    char *text; /* whole sentences */
     char *directive; /* the line to put in the job script, if there is one */
 };
 
-/* What was measured on one node. All is unknown if it gave no answer. */
+/* What was measured on one node. Every figure is unknown if the node gave no answer. */
 struct node_evidence {
     const char *name;
     int64_t cores, physical_cores;
     int64_t millicores; /* the greater of its use now and over at least a minute */
-    int64_t processes, stray_millicores;
+    int64_t processes;
+    int64_t stray_millicores; /* used by those of the owner's processes that belong to no job */
     int64_t mem_bytes, mem_limit_bytes, oom_kills;
     int64_t mem_ceiling_bytes; /* it has never needed more than this */
     int64_t gpus, idle_gpus;
-    const char *idle_gpu_names;
+    const char *idle_gpu_names; /* as they are shown to the user */
 };
 
-/* Each returns an array of struct advice. */
+/* Judges a running job by its nodes. Returns an array of struct advice, which the caller frees. */
 GPtrArray *advise_running(const struct job *job, int64_t elapsed_ms, const struct node_evidence *nodes,
                           size_t count);
 
-/* For one job, or the tasks of an array together, from the scheduler's figures. */
+/*
+ * Judges an ended job, or the tasks of an array together, by the scheduler's figures. There must be at least
+ * one. Returns an array of struct advice, which the caller frees.
+ */
 GPtrArray *advise_ended(struct job *const *jobs, size_t count);
