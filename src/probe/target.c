@@ -1,6 +1,6 @@
 #include "probe/target.h"
 
-#include "model/proc.h"
+#include "base/host_name.h"
 #include "probe/files.h"
 #include "schedulers/list.h"
 
@@ -57,7 +57,8 @@ static bool is_elsewhere(const char *path)
     return g_str_has_prefix(path, "/..");
 }
 
-static enum named_job compare(const struct target *target, const struct job_marks *marks, struct job_key found)
+static enum named_job compare(const struct target *target, const struct job_marks *marks,
+                              struct job_key found)
 {
     struct job_key wanted = job_key_parse(target->job_id, marks->task_mark, NULL);
 
@@ -131,7 +132,7 @@ struct job_key job_in_environment(const char *environment, const char *host)
             continue;
         if (marks->node_variable) {
             g_autofree char *node = line_text(environment, marks->node_variable);
-            g_autofree char *named = host_key(node ? node : ""), *own = host_key(host);
+            g_autofree char *named = host_short_name(node ? node : ""), *own = host_short_name(host);
             key.is_vague = !g_str_equal(named, own);
         }
         key.scheduler = schedulers[i]->name;

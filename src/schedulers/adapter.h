@@ -1,6 +1,7 @@
 /* The former names of what is now in scheduler.h and list.h. Include those instead. */
 #pragma once
 
+#include "model/job_id.h"
 #include "schedulers/answers.h"
 #include "schedulers/list.h"
 
@@ -11,5 +12,4 @@
 #define pbs_adapter (*scheduler_find("pbs"))
 #define torque_adapter (*scheduler_find("torque"))
 #define read_history read_job_records
-
-bool is_plain_name(const char *text);
+#define is_plain_name is_plain_word

@@ -105,8 +105,7 @@ static bool keeps_recent(struct run *record, void *data)
 static bool read_part(struct following *following, const char *source, input_t *input,
                       const char *fingerprint, int64_t end, GError **error)
 {
-    const struct history_text text = { source, following->format, input, keeps_recent,
-                                       following->bookmark };
+    const struct history_text text = { source, following->format, input, keeps_recent, following->bookmark };
     batch_t *batch = input ? history_read(following->request, &text, error) : NULL;
 
     if (!batch)

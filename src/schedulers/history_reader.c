@@ -43,11 +43,10 @@ batch_t *history_read(const struct history_request *request, const struct histor
 {
     struct gathering gathering = { request, text, batch_new(text->source) };
     const struct sink sink = { take, note, &gathering };
-    struct read_options options = request->options;
     g_autoptr(GError) unreadable = NULL;
 
-    options.type = text->format->name;
-    if (format_read(text->input, &options, &sink, &unreadable) && !gathering.failure)
+    if (format_read_as(text->format, text->input, &request->options, &sink, &unreadable) &&
+        !gathering.failure)
         return gathering.batch;
     if (gathering.failure)
         g_propagate_error(error, gathering.failure);

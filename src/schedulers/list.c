@@ -30,8 +30,7 @@ const struct scheduler *scheduler_of_run(const struct run *run)
     return NULL;
 }
 
-/* Joins the words with commas, and the last one with `last_joint`. The result is interned. */
-static const char *join(const GPtrArray *words, const char *last_joint)
+const char *join_for_help(const GPtrArray *words, const char *last_joint)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -49,7 +48,7 @@ static const char *join_names(const char *last_joint)
 
     for (size_t i = 0; schedulers[i]; i++)
         g_ptr_array_add(names, (void *)schedulers[i]->name);
-    return join(names, last_joint);
+    return join_for_help(names, last_joint);
 }
 
 const char *scheduler_names(void)
@@ -66,7 +65,7 @@ static const char *join_commands(void)
         if (command && !g_ptr_array_find_with_equal_func(commands, command, g_str_equal, NULL))
             g_ptr_array_add(commands, (void *)command);
     }
-    return join(commands, " and ");
+    return join_for_help(commands, " and ");
 }
 
 static char *enclosing_job(const struct scheduler *scheduler)

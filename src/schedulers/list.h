@@ -27,5 +27,8 @@ const struct scheduler *scheduler_of_enclosing_job(char **id);
 /* Returns all the names as "a, b or c", for help texts and messages. */
 const char *scheduler_names(void);
 
+/* Returns the words joined by commas, and the last one by `last_joint`, such as " or ". */
+const char *join_for_help(const GPtrArray *words, const char *last_joint);
+
 /* Sets the options that the schedulers' sections of the config give. They borrow from the config. */
 void schedulers_read_settings(const config_t *config, struct read_options *options);

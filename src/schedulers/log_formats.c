@@ -2,44 +2,53 @@
 
 #include "logs/pacct.h"
 #include "logs/swf.h"
+#include "schedulers/list.h"
 #include "schedulers/slurm/formats.h"
 
 #include <string.h>
 
 #define LINES_TO_TRY 200
 
-#define ACCOUNTING "$SGE_ROOT/$SGE_CELL/common/accounting"
-#define LSB_ACCT "$LSB_SHAREDIR/CLUSTER/logdir/lsb.acct"
-#define PBS_LOGS "the files in $PBS_HOME/server_priv/accounting"
-#define EXPORT_JOBS "export the jobs with `sacct -a -D --json`"
+/* Returns every scheduler's formats, and then those that belong to none. The caller frees the array. */
+static GPtrArray *list_formats(void)
+{
+    GPtrArray *formats = g_ptr_array_new();
 
-extern const struct format pbs_format, gridengine_format, lsf_format;
+    for (size_t i = 0; schedulers[i]; i++)
+        for (const struct format *const *format = schedulers[i]->formats; format && *format; format++)
+            g_ptr_array_add(formats, (void *)*format);
+    g_ptr_array_add(formats, (void *)&swf_format);
+    g_ptr_array_add(formats, (void *)&pacct_format);
+    return formats;
+}
 
-const struct format *const formats[] = {
-    &sacct_format,
-    &sacct_aligned_format,
-    &gridengine_format,
-    &sacct_json_format,
-    &jobcomp_format,
-    &jobacct_format,
-    &pbs_format,
-    &lsf_format,
-    &swf_format,
-    &pacct_format,
-    NULL,
-};
+static const char *join_names(const char *last_joint)
+{
+    g_autoptr(GPtrArray) formats = list_formats(), names = g_ptr_array_new();
+
+    for (size_t i = 0; i < formats->len; i++) {
+        const struct format *format = formats->pdata[i];
+        g_ptr_array_add(names, (void *)format->name);
+    }
+    return join_for_help(names, last_joint);
+}
+
+const char *log_format_names(void)
+{
+    return join_names(" or ");
+}
 
 const struct format *format_named(const char *name, GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GPtrArray) formats = list_formats();
 
-    for (const struct format *const *format = formats; *format; format++) {
-        if (g_ascii_strcasecmp((*format)->name, name) == 0)
-            return *format;
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*format)->name);
+    for (size_t i = 0; i < formats->len; i++) {
+        const struct format *format = formats->pdata[i];
+        if (g_ascii_strcasecmp(format->name, name) == 0)
+            return format;
     }
     g_set_error(error, COREHOUR_ERROR, ERROR_USAGE, "there is no type \"%s\"; the types are %s", name,
-                names->str);
+                join_names(", "));
     return NULL;
 }
 
@@ -47,45 +56,30 @@ const struct format *format_named(const char *name, GError **error)
 static const struct format *recognise(const char *head, char line_end)
 {
     g_auto(GStrv) lines = g_strsplit(head, (const char[]){ line_end, 0 }, LINES_TO_TRY + 1);
+    g_autoptr(GPtrArray) formats = list_formats();
 
     for (size_t i = 0; i < LINES_TO_TRY && lines[i]; i++) {
         g_strchomp(lines[i]);
         /* sreport's header has some of sacct's names. */
         if (strstr(lines[i], " reported in ") && g_str_has_prefix(lines[i], "Us"))
             return NULL;
-        for (const struct format *const *format = formats; *format; format++)
-            if ((*format)->recognises && (*format)->recognises(lines[i]))
-                return *format;
+        for (size_t f = 0; f < formats->len; f++) {
+            const struct format *format = formats->pdata[f];
+            if (format->recognises && format->recognises(lines[i]))
+                return format;
+        }
     }
     return NULL;
 }
-
-/* Reports that people take for logs. A report is known by two texts that are both in it. */
-static const struct {
-    const char *sign, *other_sign, *advice;
-} reports[] = {
-    { "\njobnumber ", "\nqname ",
-      "it is the output of qacct; import the file that qacct reads, " ACCOUNTING },
-    { "WALLCLOCK ", " UTIME ", "it is the output of qacct; import the file that qacct reads, " ACCOUNTING },
-    { "Accounting information about", "",
-      "it is the output of bacct; import the file that bacct reads, " LSB_ACCT },
-    { "Job <", ">, User <", "it is the output of bacct, bhist or bjobs; import " LSB_ACCT },
-    { "JOBID ", " EXEC_HOST ", "it is the output of bjobs; import " LSB_ACCT },
-    { "\"JOB_NEW\" ", "", "it is lsb.events or lsb.stream; import " LSB_ACCT },
-    { "Job Id: ", "Job_Name = ", "it is the output of qstat; import " PBS_LOGS },
-    { "Job: ", " Job Queued at request of ", "it is the output of tracejob; import " PBS_LOGS },
-    { "Job ID: ", "CPU Efficiency: ", "it is the output of seff; " EXPORT_JOBS },
-    { "Use reported in ", "", "it is the output of sreport, which has only sums; " EXPORT_JOBS },
-    { "Usage reported in ", "", "it is the output of sreport, which has only sums; " EXPORT_JOBS },
-};
 
 static const char *explain_unknown(const char *head)
 {
     const char *first_pipe = strchr(head, '|');
 
-    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++)
-        if (strstr(head, reports[i].sign) && strstr(head, reports[i].other_sign))
-            return reports[i].advice;
+    for (size_t i = 0; schedulers[i]; i++)
+        for (const struct mistaken_log *log = schedulers[i]->mistaken_logs; log && log->sign; log++)
+            if (strstr(head, log->sign) && strstr(head, log->other_sign))
+                return log->advice;
     if (g_ascii_isdigit(*head) &&
         ((first_pipe && first_pipe < head + strcspn(head, "\n")) || strstr(head, "COMPLETED")))
         return "it has no header; if it is sacct output, name its columns with --columns";

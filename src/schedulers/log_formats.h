@@ -3,8 +3,8 @@
 
 #include "logs/format.h"
 
-/* The list ends with NULL. */
-extern const struct format *const formats[];
+/* Returns the formats' names as "a, b or c", for help texts. The text is never freed. */
+const char *log_format_names(void);
 
 /* Returns the format that --type calls so. Fails with ERROR_USAGE for a name that no format has. */
 const struct format *format_named(const char *name, GError **error);

@@ -37,7 +37,7 @@ void priority_control_warn(GPtrArray *warnings, const char *format, ...)
 }
 
 bool priority_control_run(const char *command, const char *option, const char *prefix,
-                 const struct priority_control_setting *settings, size_t count, GError **error)
+                          const struct priority_control_setting *settings, size_t count, GError **error)
 {
     g_autofree char *value = g_strdup_printf("%s%" PRId64, prefix, settings->value);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
@@ -52,7 +52,8 @@ bool priority_control_run(const char *command, const char *option, const char *p
     return utc_tool_tell((const char *const *)words->pdata, error);
 }
 
-char *priority_control_bracketed_handle(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
+char *priority_control_bracketed_handle(const struct run *run, int64_t task,
+                                        G_GNUC_UNUSED const char *queued_as)
 {
     if (is_known(task))
         return g_strdup_printf("%" PRId64 "[%" PRId64 "]", run->job, task);

@@ -82,7 +82,8 @@ static void try_following(const struct scheduler *scheduler)
     const struct history_request request = { { oslo(), .cluster = "c" },
                                              takes_folder ? scratch_folder() : path,
                                              drop };
-    int64_t since = scheduler->kind == SCHEDULER_SLURM ? time(NULL) - MINUTE : 0; /* which sacct is asked for at once */
+    int64_t since =
+        scheduler->kind == SCHEDULER_SLURM ? time(NULL) - MINUTE : 0; /* which sacct is asked for at once */
     struct bookmark bookmark = { since, since, g_strdup(answer_to("bookmark")) };
 
     g_file_set_contents(path, answer_to("log"), -1, NULL);
@@ -99,7 +100,8 @@ static void try_syncing(const struct scheduler *scheduler)
     g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 
-    if (scheduler->read_queue(&request, queue, NULL) && scheduler->read_capacity(&request, 0, capacities, NULL))
+    if (scheduler->read_queue(&request, queue, NULL) &&
+        scheduler->read_capacity(&request, 0, capacities, NULL))
         g_free(wire_queue_pack(queue, capacities));
     try_following(scheduler);
     if (scheduler->control)

@@ -98,7 +98,8 @@ static void advise(struct adviser *adviser, const char *kind, char *directive, c
     va_list arguments;
 
     va_start(arguments, format);
-    *advice = (struct advice){ .kind = kind, .text = g_strdup_vprintf(format, arguments), .directive = directive };
+    *advice =
+        (struct advice){ .kind = kind, .text = g_strdup_vprintf(format, arguments), .directive = directive };
     va_end(arguments);
     g_ptr_array_add(adviser->advice, advice);
 }
@@ -123,11 +124,11 @@ static void judge_cores(struct adviser *adviser, int64_t millicores, int64_t cor
                "ranks, or ask for one core.",
                verb, cores);
     else if (used < LOW_CORE_SHARE * (double)real_cores)
-        advise(adviser, "idle_cores",
-               is_one_node ? ask_for_count(adviser->directives->cores, (int64_t)MAX(1, ceil(used * 1.1))) : NULL,
-               "It %s only %.1f of %" PRId64
-               " cores. Unless it waits for files or the network, ask for fewer.",
-               verb, used, cores);
+        advise(
+            adviser, "idle_cores",
+            is_one_node ? ask_for_count(adviser->directives->cores, (int64_t)MAX(1, ceil(used * 1.1))) : NULL,
+            "It %s only %.1f of %" PRId64 " cores. Unless it waits for files or the network, ask for fewer.",
+            verb, used, cores);
 }
 
 static bool is_idle(const struct node_evidence *node)
@@ -177,7 +178,7 @@ static void judge_nodes(struct adviser *adviser, const struct node_evidence *nod
                names, idle->len == 1 ? "is" : "are");
     }
     bool is_uneven = load_of(lightest) < load_of(busiest) / 2 &&
-        lightest->millicores + BUSY_MILLICORES <= busiest->millicores;
+                     lightest->millicores + BUSY_MILLICORES <= busiest->millicores;
     if (is_uneven && adviser->job->gpus <= 0)
         advise(adviser, "imbalance", NULL,
                "The work is uneven: %s uses %.1f of %" PRId64 " cores, but %s only %.1f of %" PRId64
@@ -206,7 +207,8 @@ static void judge_gpus(struct adviser *adviser, const struct node_evidence *node
     }
     if (idle > 0)
         advise(adviser, "idle_gpus",
-               max_used > 0 && max_used < nodes->gpus ? ask_for_count(adviser->directives->gpus, max_used) : NULL,
+               max_used > 0 && max_used < nodes->gpus ? ask_for_count(adviser->directives->gpus, max_used)
+                                                      : NULL,
                "The job leaves %" PRId64 " of its GPUs unused (%s%s). Check that the program was built and "
                "told to use %s, or ask for %s.",
                idle, where->str, idle_nodes > MAX_NAMED_NODES ? "; and more" : "", idle == 1 ? "it" : "them",
@@ -221,8 +223,8 @@ static void judge_spare_memory(struct adviser *adviser, int64_t max_bytes, int64
         return;
     g_autofree char *needed = text_of(append_size, max_bytes), *limit = text_of(append_size, limit_bytes);
     advise(adviser, "spare_memory", ask_for_memory(adviser, max_bytes, cores),
-           "%s needed at most %s of the %s that it has on a node. With less, it would start sooner.",
-           subject, needed, limit);
+           "%s needed at most %s of the %s that it has on a node. With less, it would start sooner.", subject,
+           needed, limit);
 }
 
 static double fullness(const struct node_evidence *node)
@@ -253,12 +255,11 @@ static void judge_memory(struct adviser *adviser, const struct node_evidence *no
                "%" PRId64 " of its processes on %s %s killed for lack of memory. Ask for more.",
                killed->oom_kills, killed->name, killed->oom_kills == 1 ? "was" : "were");
     } else if (fullness(fullest) >= NEAR_LIMIT_SHARE) {
-    g_autofree char *needed = text_of(append_size, fullest->mem_bytes);
-    g_autofree char *limit = text_of(append_size, fullest->mem_limit_bytes);
+        g_autofree char *needed = text_of(append_size, fullest->mem_bytes);
+        g_autofree char *limit = text_of(append_size, fullest->mem_limit_bytes);
         advise(adviser, "near_memory_limit", ask_for_memory(adviser, fullest->mem_bytes, fullest->cores),
                "It has needed %s of the %s that it has on %s, and may be killed if that grows. Ask for more.",
-               needed,
-               limit, fullest->name);
+               needed, limit, fullest->name);
     } else if (all_known && has_settled) {
         judge_spare_memory(adviser, largest->mem_ceiling_bytes, largest->mem_limit_bytes, largest->cores,
                            "So far it has");
@@ -315,8 +316,7 @@ static void judge_completed(struct adviser *adviser, struct job *const *jobs, si
         g_autofree char *limit = text_of(append_duration, job->limit_ms);
         advise(adviser, "spare_time", ask_for_time(adviser, longest_ms),
                "%s took %s of the %s that it asked for. With a shorter limit, it would start sooner.",
-               count > 1 ? "Its longest task" : "It", taken,
-               limit);
+               count > 1 ? "Its longest task" : "It", taken, limit);
     }
 }
 

@@ -20,8 +20,8 @@
 
 struct advice {
     const char *kind; /* a fixed word, such as idle_nodes */
-    char *text; /* whole sentences */
-    char *directive; /* the line to put in the job script, if there is one */
+    char *text;       /* whole sentences */
+    char *directive;  /* the line to put in the job script, if there is one */
 };
 
 /* What was measured on one node. Every figure is unknown if the node gave no answer. */

@@ -36,7 +36,7 @@ static char *accounting_path(void)
 }
 
 bool gridengine_read_job_records(const char *id, const struct read_options *options, const struct sink *sink,
-                         GError **error)
+                                 GError **error)
 {
     g_autofree char *path = accounting_path();
     g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
@@ -57,5 +57,6 @@ bool gridengine_read_history(const struct history_request *request, struct bookm
 {
     g_autofree char *usual = accounting_path();
 
-    return history_follow_file(request, request->log ? request->log : usual, &gridengine_format, bookmark, error);
+    return history_follow_file(request, request->log ? request->log : usual, &gridengine_format, bookmark,
+                               error);
 }

@@ -241,8 +241,8 @@ static int64_t slots_of(const xml_t *host)
     return MAX(most, MIN(sum, count_or_unknown(xml_labelled(host, "hostvalue", "num_proc"))));
 }
 
-bool gridengine_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
-                          GArray *capacities, GError **error)
+bool gridengine_read_capacity(G_GNUC_UNUSED const struct history_request *request,
+                              G_GNUC_UNUSED int64_t since, GArray *capacities, GError **error)
 {
     g_autoptr(xml_t) document = ask((const char *[]){ "qhost", "-xml", "-q", NULL }, error);
     struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };

@@ -4,10 +4,12 @@
 #include "schedulers/scheduler.h"
 
 /* Adds every user's unfinished jobs to the snapshot, from qstat. */
-MUST_CHECK bool gridengine_read_queue(const struct history_request *request, snapshot_t *snapshot, GError **error);
+MUST_CHECK bool gridengine_read_queue(const struct history_request *request, snapshot_t *snapshot,
+                                      GError **error);
 
 /* Appends the cluster's present size, from the slots that qhost lists. Earlier sizes are not known. */
-MUST_CHECK bool gridengine_read_capacity(const struct history_request *request, int64_t since, GArray *capacities, GError **error);
+MUST_CHECK bool gridengine_read_capacity(const struct history_request *request, int64_t since,
+                                         GArray *capacities, GError **error);
 
 /* Puts an operator's hold on the job, or with no reason lifts it. The user cannot lift such a hold. */
 MUST_CHECK bool gridengine_set_hold(const struct queued *job, const char *reason, GError **error);

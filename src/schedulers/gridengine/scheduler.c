@@ -6,7 +6,8 @@
 #include "schedulers/gridengine/priority.h"
 #include "schedulers/gridengine/queue.h"
 
-#define FROM_QACCT "it is the output of qacct; import the file that qacct reads, $SGE_ROOT/$SGE_CELL/common/accounting"
+#define FROM_QACCT                                                                                           \
+    "it is the output of qacct; import the file that qacct reads, $SGE_ROOT/$SGE_CELL/common/accounting"
 
 static const struct mistaken_log mistaken_logs[] = {
     { "\njobnumber ", "\nqname ", FROM_QACCT },

@@ -86,8 +86,7 @@ static void add_job(const json_t *record, snapshot_t *snapshot)
         snapshot_add(snapshot, &job);
 }
 
-bool lsf_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
-                       GError **error)
+bool lsf_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot, GError **error)
 {
     const char *argv[] = { "bjobs", BJOBS_REAL_HOSTS, "-o", fields, "-json", "-u", "all", NULL };
     g_auto(tool_result_t) result = { 0 };
@@ -100,7 +99,7 @@ bool lsf_read_queue(G_GNUC_UNUSED const struct history_request *request, snapsho
 }
 
 bool lsf_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
-                          GArray *capacities, GError **error)
+                       GArray *capacities, GError **error)
 {
     enum { HOST, STATUS, SLOTS_PER_USER, SLOTS, WORDS };
     g_autofree char *answer = utc_tool_ask((const char *[]){ "bhosts", "-w", "-X", NULL }, error);

@@ -7,7 +7,8 @@
 MUST_CHECK bool lsf_read_queue(const struct history_request *request, snapshot_t *snapshot, GError **error);
 
 /* Appends the cluster's present size, from the slots that bhosts lists. Earlier sizes are not known. */
-MUST_CHECK bool lsf_read_capacity(const struct history_request *request, int64_t since, GArray *capacities, GError **error);
+MUST_CHECK bool lsf_read_capacity(const struct history_request *request, int64_t since, GArray *capacities,
+                                  GError **error);
 
 /* Stops the waiting job, or with no reason resumes it. */
 MUST_CHECK bool lsf_set_hold(const struct queued *job, const char *reason, GError **error);

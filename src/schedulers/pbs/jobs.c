@@ -1,7 +1,7 @@
 #include "schedulers/pbs/jobs.h"
 
 #include "base/hostlist.h"
-#include "schedulers/adapter.h"
+#include "model/job_id.h"
 #include "schedulers/answers.h"
 #include "schedulers/pbs/attributes.h"
 #include "schedulers/tool.h"
@@ -162,7 +162,7 @@ static void read_record(const char *scheduler, const char *record, GPtrArray *jo
     g_auto(GStrv) lines = pbs_lines(record);
 
     /* An array's parent says nothing that its tasks do not. */
-    if (!lines[0] || !is_plain_name(lines[0]) || strstr(lines[0], "[]"))
+    if (!lines[0] || !is_plain_word(lines[0]) || strstr(lines[0], "[]"))
         return;
     g_autoptr(GHashTable) attributes = pbs_attributes(lines + 1);
     g_ptr_array_add(jobs, job_from_attributes(scheduler, lines[0], attributes));
@@ -210,8 +210,7 @@ static bool describe_all(const char *scheduler, const char *user, GPtrArray *job
     return true;
 }
 
-static bool describe(const char *scheduler, const struct query *query, GPtrArray *jobs,
-                     GError **error)
+static bool describe(const char *scheduler, const struct query *query, GPtrArray *jobs, GError **error)
 {
     if (!query->id)
         return describe_all(scheduler, query->user, jobs, error);

@@ -1,4 +1,5 @@
-/* Orders the waiting jobs of OpenPBS by a resource in its sorting formula, and those of Torque by Maui's system priority. */
+/* Orders the waiting jobs of OpenPBS by a resource in its sorting formula, and those of Torque by Maui's
+ * system priority. */
 #pragma once
 
 #include "schedulers/priority_control.h"

@@ -2,7 +2,7 @@
 
 #include "base/hostlist.h"
 #include "logs/reading.h"
-#include "schedulers/adapter.h"
+#include "model/job_id.h"
 #include "schedulers/answers.h"
 #include "schedulers/pbs/attributes.h"
 #include "schedulers/pbs/size.h"
@@ -147,8 +147,7 @@ static bool is_left_to_parent(const struct run *run, GHashTable *listed)
  * `qstat -f` does not escape line breaks, so a user's text can imitate a whole job there. The short listing
  * has no such text, and only a job that it has too, and that is described just once, is believed.
  */
-bool pbs_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot,
-                       GError **error)
+bool pbs_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot, GError **error)
 {
     g_autofree char *listing = utc_tool_ask((const char *[]){ "qstat", "-t", NULL }, error);
     g_autofree char *full =
@@ -170,7 +169,7 @@ bool pbs_read_queue(G_GNUC_UNUSED const struct history_request *request, snapsho
         g_auto(GStrv) lines = pbs_lines(*record);
         g_autoptr(GHashTable) attributes = pbs_attributes(lines + 1);
         job.run.state = state_of(attribute(attributes, "job_state"));
-        if (is_plain_name(lines[0]) && !is_left_to_parent(&job.run, listed))
+        if (is_plain_word(lines[0]) && !is_left_to_parent(&job.run, listed))
             add_job(lines[0], attributes, &job, snapshot);
     }
     return true;
@@ -192,7 +191,7 @@ static void add_node(const char *record, GHashTable *hosts, struct capacity *cap
 }
 
 bool pbs_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
-                          GArray *capacities, GError **error)
+                       GArray *capacities, GError **error)
 {
     g_autofree char *answer = utc_tool_ask((const char *[]){ "pbsnodes", "-a", NULL }, error);
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -350,7 +350,7 @@ char *slurm_enclosing_job(void)
 }
 
 bool slurm_read_job_records(const char *id, const struct read_options *options, const struct sink *sink,
-                         GError **error)
+                            GError **error)
 {
     static const char fields[] =
         "--format=JobID,JobIDRaw,User,Account,Partition,State,ExitCode,Submit,Start,End,"

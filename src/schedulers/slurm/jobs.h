@@ -1,4 +1,5 @@
-/* Looks up Slurm's jobs. squeue describes a job, scontrol tells what it holds on each node, and srun reaches those. */
+/* Looks up Slurm's jobs. squeue describes a job, scontrol tells what it holds on each node, and srun reaches
+ * those. */
 #pragma once
 
 #include "schedulers/scheduler.h"
@@ -15,7 +16,8 @@ char *slurm_enclosing_job(void);
 MUST_CHECK bool slurm_describe(const struct query *query, GPtrArray *jobs, GError **error);
 
 /* Gives the sink sacct's records of one job or array. There are none where accounting is off. */
-MUST_CHECK bool slurm_read_job_records(const char *id, const struct read_options *options, const struct sink *sink, GError **error);
+MUST_CHECK bool slurm_read_job_records(const char *id, const struct read_options *options,
+                                       const struct sink *sink, GError **error);
 
 /* Fills in a running job's CPU time and memory from sstat and sacct. What they cannot tell stays unknown. */
 void slurm_add_usage(struct job *job);

@@ -30,7 +30,8 @@ static bool ask_if_private(bool *is_private, GError **error)
 
     *is_private = false;
     for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
-        g_autofree char *settings = utc_tool_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
+        g_autofree char *settings =
+            utc_tool_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
         if (!settings)
             return false;
         *is_private =
@@ -54,8 +55,8 @@ bool slurm_check_sees_all(GError **error)
         return true;
     g_autofree char *names = g_strconcat("names=", g_get_user_name(), NULL);
     g_autofree char *level = utc_tool_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
-                                                           "user", names, "format=AdminLevel", NULL },
-                                         error);
+                                                            "user", names, "format=AdminLevel", NULL },
+                                          error);
     return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
                      fail(error, ERROR_FAILED,
                           "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "

@@ -10,14 +10,15 @@ char *slurm_cluster_name(GError **error);
 MUST_CHECK bool slurm_check_sees_all(GError **error);
 
 /* Appends a struct capacity for each size that the cluster has had since then, oldest first. */
-MUST_CHECK bool slurm_read_capacity(const struct history_request *request, int64_t since, GArray *capacities, GError **error);
+MUST_CHECK bool slurm_read_capacity(const struct history_request *request, int64_t since, GArray *capacities,
+                                    GError **error);
 
 /* Sets `counts` if Slurm records its jobs' GPUs, or has none. By default it does not record them. */
 MUST_CHECK bool slurm_counts_gpus_now(bool *counts, GError **error);
 
 /*
- * Finds from when on Slurm has recorded its jobs' GPUs, looking back as far as `since`. That is 0 if it always
- * has, and LAST_TIME if it does not.
+ * Finds from when on Slurm has recorded its jobs' GPUs, looking back as far as `since`. That is 0 if it
+ * always has, and LAST_TIME if it does not.
  */
 MUST_CHECK bool slurm_gpus_counted_since(int64_t since, int64_t *counted_since, GError **error);
 
