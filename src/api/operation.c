@@ -1,9 +1,10 @@
 #include "api/operation.h"
 
-#include "api/naming.h"
 #include "api/rerun.h"
 #include "store/cluster_names.h"
+#include "store/projects.h"
 
+#include <string.h>
 #include <time.h>
 
 const char *const permission_names[PERMISSIONS] = {
@@ -17,28 +18,14 @@ const char *const permission_names[PERMISSIONS] = {
     [FOR_ADMINISTRATORS] = "administrators",
 };
 
-struct caller local_administrator(void)
+GPtrArray *operation_parameters(const struct operation *operation)
 {
-    return (struct caller){ .user = g_get_user_name(), .is_administrator = true };
-}
+    GPtrArray *parameters = g_ptr_array_new();
 
-struct request local_request(store_t *store, const params_t *params, const config_t *config)
-{
-    return (struct request){
-        .store = store, .caller = local_administrator(), .params = params, .config = config
-    };
-}
-
-const char *cluster_of_request(const struct request *request)
-{
-    const char *choices[] = { request->caller.cluster, params_text(request->params, "cluster"),
-                              params_text(request->params, "own-cluster"),
-                              config_get(request->config, "corehour", "cluster") };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
-        if (choices[i])
-            return choices[i];
-    return "default";
+    for (size_t i = 0; i < MAX_PARAMETER_LISTS; i++)
+        for (const struct parameter *each = operation->parameters[i]; each && each->name; each++)
+            g_ptr_array_add(parameters, (void *)each);
+    return parameters;
 }
 
 bool operation_check(const struct operation *operation, params_t *params, GError **error)
@@ -63,61 +50,149 @@ static bool is_allowed(enum permission permission, const struct caller *caller)
            (permission == FOR_SCHEDULERS && caller->is_scheduler);
 }
 
-static bool check_permission(const struct operation *operation, const struct request *request, GError **error)
+static bool check_permission(enum permission permission, const struct caller *caller, GError **error)
 {
-    const struct caller *caller = &request->caller;
-
-    if (!is_allowed(operation->permission, caller) && (caller->cluster || caller->is_monitor))
-        return fail(error, ERROR_FORBIDDEN, "this token is only for %s",
-                    caller->cluster ? "a cluster's own work" : "/metrics");
-    if (!is_allowed(operation->permission, caller))
-        return fail(error, ERROR_FORBIDDEN, "that is only for %s%s", permission_names[operation->permission],
-                    operation->permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
-    return true;
+    if (is_allowed(permission, caller))
+        return true;
+    if (caller->cluster)
+        return fail(error, ERROR_FORBIDDEN, "this token is only for a cluster's own work");
+    if (caller->is_monitor)
+        return fail(error, ERROR_FORBIDDEN, "this token is only for /metrics");
+    return fail(error, ERROR_FORBIDDEN, "that is only for %s%s", permission_names[permission],
+                permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
 }
 
-/* Within a transaction, gives the request the stored names. The caller frees the parameters. */
-static params_t *resolve_names(const struct operation *operation, struct request *request, GError **error)
-{
-    const char *own = request->caller.cluster, *named = params_get(request->params, "cluster");
+/* Their projects must exist. A job's project, or a filter's, need not, and project_of() sees to those. */
+static const char *const about_projects[] = {
+    "project-set",
+    "project-show",
+    "limit-set",
+    "limit-list",
+    "balance",
+    "bank-deposit",
+    "bank-withdraw",
+    "bank-transfer",
+    "bank-recharge",
+    "bank-deposits",
+    "bank-reassign",
+    "bank-statement",
+    NULL,
+};
 
-    if (own && named && !cluster_names_agree(request->store, own, named)) {
-        g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN,
+static void resolve_project(store_t *store, params_t *params, const char *name)
+{
+    const struct project *project = projects_find(store, params_text(params, name));
+
+    if (project)
+        params_set(params, name, project->name);
+}
+
+/* Filters take several clusters. A list in which no name changes is left as it was written. */
+static void resolve_cluster_list(store_t *store, params_t *params)
+{
+    g_auto(GStrv) names = params_list(params, "cluster");
+    g_autoptr(GString) list = g_string_new(NULL);
+    bool has_changed = false;
+
+    for (char **name = names; *name; name++) {
+        const char *known = cluster_names_resolve(store, *name);
+        g_auto(GStrv) pieces = g_strsplit(known, ",", -1);
+        g_autofree char *escaped = g_strjoinv("\\,", pieces);
+        g_string_append_printf(list, "%s%s", name == names ? "" : ",", escaped);
+        if (!g_str_equal(known, *name))
+            has_changed = true;
+    }
+    if (has_changed)
+        params_set(params, "cluster", list->str);
+}
+
+/* Also enrols a new cluster if the operation may store one. */
+static void resolve_clusters(const struct operation *operation, const struct request *request,
+                             params_t *params)
+{
+    store_t *store = request->store;
+    const char *named = params_text(params, "cluster");
+    const char *meant = cluster_of_request(request);
+    bool is_for_a_cluster = operation->permission == FOR_SCHEDULERS || operation->permission == FOR_CLUSTERS;
+    bool writes = operation->transaction == WRITES || operation->transaction == WRITES_IF_REFUSED;
+
+    if (writes && (is_for_a_cluster || (named && request->caller.is_administrator)))
+        cluster_names_enrol(store, meant);
+    if (named && strchr(named, ',')) {
+        resolve_cluster_list(store, params);
+    } else if (named) {
+        params_set(params, "cluster", cluster_names_resolve(store, named));
+    } else {
+        /* The cluster that the request falls back on may have been renamed too. */
+        const char *present = cluster_names_resolve(store, meant);
+        if (!g_str_equal(present, meant))
+            params_set(params, "own-cluster", present);
+    }
+}
+
+/*
+ * Puts the stored name in place of each other spelling or former name of a cluster or project. `params` are
+ * the request's own. It fails if a cluster's token names another cluster.
+ */
+static bool resolve_names(const struct operation *operation, struct request *request, params_t *params,
+                          GError **error)
+{
+    const char *own = request->caller.cluster;
+    const char *named = params_get(params, "cluster");
+    g_autoptr(GPtrArray) parameters = operation_parameters(operation);
+
+    if (own && named && !cluster_names_agree(request->store, own, named))
+        return fail(error, ERROR_FORBIDDEN,
                     "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster", own,
                     named);
-        return NULL;
+    for (size_t i = 0; i < parameters->len; i++) {
+        const struct parameter *parameter = parameters->pdata[i];
+        if (parameter->type == PARAMETER_PROJECT)
+            resolve_project(request->store, params, parameter->name);
     }
-    params_t *params = naming_resolve(operation, request);
-    request->params = params;
+    if (g_strv_contains(about_projects, operation->name)) {
+        resolve_project(request->store, params, "project");
+        resolve_project(request->store, params, "target");
+    }
+    if (!operation->keeps_cluster_names)
+        resolve_clusters(operation, request, params);
     request->caller.cluster = cluster_names_resolve(request->store, own);
-    return params;
+    return true;
 }
 
 static bool try_once(const struct operation *operation, const struct request *asked, const rerun_t *rerun,
                      GError **error)
 {
-    struct request resolved = *asked, *request = &resolved;
+    /* Each try resolves the names afresh, since they may have changed in between. */
+    g_autoptr(params_t) params = params_copy(asked->params);
     g_autoptr(GError) failure = NULL;
+    struct request request = *asked;
+    store_t *store = request.store;
+    bool writes = operation->transaction == WRITES || operation->transaction == WRITES_IF_REFUSED;
 
-    const bool only_reads = operation->transaction == READS || operation->transaction == WRITES_IN_BATCHES;
-    store_begin(request->store, only_reads ? BEGIN_READ : BEGIN_WRITE);
-    g_autoptr(params_t) params = resolve_names(operation, request, &failure);
-    if (params && operation->transaction == WRITES_IN_BATCHES)
-        return store_commit(request->store, error) && operation->run(request, rerun->table, error);
-    if (params && operation->run(request, rerun->table, &failure)) {
-        rerun_check(rerun);
-        return store_commit(request->store, error);
+    request.params = params;
+    store_begin(store, writes ? BEGIN_WRITE : BEGIN_READ);
+    if (resolve_names(operation, &request, params, &failure)) {
+        if (operation->transaction == WRITES_IN_BATCHES) {
+            if (!store_commit(store, error))
+                return false;
+            return operation->run(&request, rerun->table, error);
+        }
+        if (operation->run(&request, rerun->table, &failure)) {
+            rerun_check(rerun);
+            return store_commit(store, error);
+        }
     }
-    if (operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED) &&
-        !store_commit(request->store, error))
+    bool keeps_changes = operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED);
+    if (keeps_changes && !store_commit(store, error))
         return false;
     /* With a sound store, the request names what is not there or cannot be. */
     if (failure && error_is(failure, ERROR_FAILED))
         failure->code = ERROR_INPUT;
     /* If the store failed, that is the cause of whatever the operation then found. */
-    if (store_check(request->store, error))
+    if (store_check(store, error))
         g_propagate_error(error, g_steal_pointer(&failure));
-    store_rollback(request->store);
+    store_rollback(store);
     return false;
 }
 
@@ -129,7 +204,8 @@ bool operation_call(const struct operation *operation, const struct request *req
     rerun_t rerun;
     bool is_done;
 
-    if (!check_permission(operation, request, error) || !operation_check(operation, params, error))
+    if (!check_permission(operation->permission, &request->caller, error) ||
+        !operation_check(operation, params, error))
         return false;
     checked.params = params;
     rerun_begin(&rerun, request->store, result);

@@ -1,59 +1,36 @@
-/* Each question or change is an operation: (store, caller, parameters) to a table. */
+/*
+ * Each question to the store, and each change of it, is an operation: a function from a request to a table.
+ * The command line and the server run the same operations, which know nothing of either.
+ */
 #pragma once
 
-#include "base/config.h"
-#include "base/params.h"
+#include "api/request.h"
 #include "base/table.h"
-#include "model/batch.h"
-#include "store/store.h"
 
-struct caller {
-    const char *user;
-    bool is_administrator; /* as is whoever can open the store's file */
-    bool is_scheduler;     /* the account that a scheduler's hooks run as */
-    const char *cluster;   /* of a cluster's token, which may speak for that one alone */
-    bool is_monitor;
-    const char *proof; /* how the server knows who it is */
-    int64_t token;     /* the id of the token or session that proved it; else 0 */
-};
-
-/* Where an import's records come from. Operations never take paths. */
-struct feed {
-    batch_t *(*next)(void *data); /* NULL after the last; the operation frees each */
-    void (*complain)(const char *message, void *data);
-    void *data;
-};
-
-struct request {
-    store_t *store;
-    struct caller caller;
-    const params_t *params; /* its own, "tz", and "for-people" if the table will be shown aligned */
-    const config_t *config;
-    const struct feed *feed;
-    const char *address; /* where the server that was asked listens */
-};
-
-/* An administrator may run any operation that states one. */
+/* Who may run an operation. An administrator may run any that states a permission. */
 enum permission {
-    FOR_NOBODY,
-    FOR_ANY_IDENTITY,
-    FOR_USERS, /* the operation shows each only what they may see */
-    FOR_SUBMITTERS,
-    FOR_MANAGERS, /* the operation checks of which project */
-    FOR_SCHEDULERS,
-    FOR_CLUSTERS,
-    FOR_MONITORS,
+    FOR_NOBODY,       /* so that a declaration that forgets its permission opens nothing */
+    FOR_ANY_IDENTITY, /* every caller that the server knows, the tokens of clusters and monitors too */
+    FOR_USERS,        /* the operation shows each only what they may see */
+    FOR_SUBMITTERS,   /* users and clusters */
+    FOR_MANAGERS,     /* the operation checks which project the user manages */
+    FOR_SCHEDULERS,   /* the schedulers' accounts, and clusters */
+    FOR_CLUSTERS,     /* a cluster's token, for that cluster */
+    FOR_MONITORS,     /* a token for /metrics */
     FOR_ADMINISTRATORS,
     PERMISSIONS,
 };
 
+/* What messages and the OpenAPI document call each permission. */
 extern const char *const permission_names[PERMISSIONS];
 
+/* The transaction that operation_call() puts around an operation. */
 enum transaction {
     READS,
     WRITES,
     WRITES_IF_REFUSED, /* as WRITES, but what it wrote stays when it fails with ERROR_REFUSED */
-    WRITES_IN_BATCHES, /* makes its own transactions; if it does not retry them, a repeat must be harmless */
+    WRITES_IN_BATCHES, /* it makes its own transactions; if it does not retry them, a repeat must be harmless
+                        */
 };
 
 #define MAX_PARAMETER_LISTS 4
@@ -78,14 +55,8 @@ struct operation {
 /* Returns the operation of this name, or NULL if there is none. */
 const struct operation *operation_named(const char *name);
 
-/* Returns the caller that this process is when it has opened the store itself. */
-struct caller local_administrator(void);
-
-/* Returns a request of that caller, which borrows all three arguments. */
-struct request local_request(store_t *store, const params_t *params, const config_t *config);
-
-/* Returns the cluster that the request is for: its token's, the one named, the client's or the config's. */
-const char *cluster_of_request(const struct request *request);
+/* Returns the declarations of all the operation's parameters, in order. The caller frees the array. */
+GPtrArray *operation_parameters(const struct operation *operation);
 
 /* Applies params_check() for each of the operation's lists. operation_call() does this itself. */
 MUST_CHECK bool operation_check(const struct operation *operation, params_t *params, GError **error);

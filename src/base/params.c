@@ -26,6 +26,14 @@ static struct entry *entry_named(const params_t *params, const char *name)
     return g_hash_table_lookup(params->entries, name);
 }
 
+char *parameter_help(const struct parameter *parameter)
+{
+    if (!parameter->help_argument)
+        return g_strdup(parameter->help);
+    g_auto(GStrv) pieces = g_strsplit(parameter->help, "%s", 2);
+    return g_strjoinv(parameter->help_argument(), pieces);
+}
+
 params_t *params_new(void)
 {
     params_t *params = g_new(params_t, 1);

@@ -44,6 +44,8 @@ struct parameter {
     bool is_operand;    /* the command line takes it by position, in the order of declaration */
     bool is_api_only;   /* the command line has no such option, since the command works it out */
 
+    const char *(*help_argument)(
+        void);        /* returns what stands for the %s in `help`, such as a list of names */
     const char *noun; /* what the message calls it when it is missing, if its name will not do */
 
     const char *excludes;    /* the names, with blanks between, of parameters that have no effect beside it */
@@ -55,6 +57,9 @@ struct parameter {
 
 /* Writes a list of declarations in place, where only one operation or command uses it. */
 #define PARAMETERS(...) ((const struct parameter[]){ __VA_ARGS__, { 0 } })
+
+/* Returns the parameter's help with its help_argument put in. The caller frees it. */
+char *parameter_help(const struct parameter *parameter);
 
 typedef struct params params_t;
 

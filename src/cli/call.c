@@ -3,15 +3,22 @@
 #include "cli/output.h"
 #include "client/client.h"
 #include "features/import/import.h"
+#include "features/operations.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+/* The server imports all parts of an upload in one request. */
+#define IMPORT_TIMEOUT_MS (DAY * 1000)
+
+/* `job` has other sources, and should not stand still for a server that is away. */
+#define JOB_TIMEOUT_MS 5000
+
 const struct parameter query_options[] = {
-    { "file", "PATH", "read this log or folder instead of the store; may be repeated", 'f',
+    { "file", "PATH", "read this log or folder instead of the store; may be repeated", .letter = 'f',
       .is_repeatable = true },
-    { "help-fields", NULL, "list the fields", 'e', .aliases = { "helpformat" } },
+    { "help-fields", NULL, "list the fields", .letter = 'e', .aliases = { "helpformat" } },
     { 0 },
 };
 
@@ -32,7 +39,7 @@ static const char *server_of(const struct invocation *call)
     return config_get(call->config, "corehour", "server");
 }
 
-/* NULL if it is the user's own. */
+/* Returns NULL if none is named, which means the user's own. */
 static const char *store_path(const struct invocation *call)
 {
     const char *path = params_get(call->options, "db");
@@ -42,14 +49,22 @@ static const char *store_path(const struct invocation *call)
     return path ? path : config_get(call->config, "corehour", "db");
 }
 
+/* Returns true if this user may write the file, or create it if it is not there. */
+static bool may_write(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    return access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0;
+}
+
 bool call_sends_to_server(const struct invocation *call)
 {
     const char *path = store_path(call);
     bool is_only_configured = !params_has(call->options, "server") && !from_environment("COREHOUR_SERVER");
-    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
 
-    return server_of(call) &&
-           !(is_only_configured && path && access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0);
+    if (is_only_configured && path && may_write(path))
+        return false;
+    return server_of(call) != NULL;
 }
 
 char *call_store_path(const struct invocation *call)
@@ -73,9 +88,10 @@ bool call_check_location(const struct invocation *call, const char *location, GE
     /* The message leaves the address out, since it may hold a password. */
     if (!*location || (strstr(location, "://") && !store_is_address(location)))
         return fail(error, ERROR_USAGE, "the store must be the path of a file, or a postgresql:// address");
-    return !params_has(call->options, "server") ||
-           fail(error, ERROR_USAGE,
-                "this command opens the store itself, so run it as the store's owner without --server");
+    if (params_has(call->options, "server"))
+        return fail(error, ERROR_USAGE,
+                    "this command opens the store itself, so run it as the store's owner without --server");
+    return true;
 }
 
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error)
@@ -92,29 +108,33 @@ store_t *call_open_store(const struct invocation *call, bool for_writing, GError
 bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
                     table_t *result, GError **error)
 {
-    const struct request request = {
-        store, { g_get_user_name(), .is_administrator = true }, call->options, call->config, feed
-    };
+    struct request request = local_request(store, call->options, call->config);
 
+    request.feed = feed;
     return operation_call(operation_named(name), &request, result, error);
 }
 
+/* Leaves the token NULL if there is none. */
 static bool read_token(const struct invocation *call, char **token, GError **error)
 {
     const char *path = params_get(call->options, "token-file");
 
-    if (!path && from_environment("COREHOUR_TOKEN"))
+    if (!path && from_environment("COREHOUR_TOKEN")) {
         *token = g_strdup(from_environment("COREHOUR_TOKEN"));
-    else if (!path)
+    } else if (!path) {
         path = config_get(call->config, "corehour", "token_file");
-    /* A cluster's token is kept from the users who share its config. */
-    if (path && !params_has(call->options, "token-file") && access(path, R_OK) != 0 && errno == EACCES)
-        return true;
+        /* A cluster's token is kept from the users who share its config. */
+        if (!path || (access(path, R_OK) != 0 && errno == EACCES))
+            return true;
+    }
     if (path && !g_file_get_contents(path, token, NULL, error))
         return false;
-    return !*token || (*g_strstrip(*token) && !(*token)[strspn(*token, G_CSET_a_2_z G_CSET_DIGITS "_")]) ||
-           fail(error, ERROR_USAGE, "%s does not hold just a token, as `corehour token create` prints it",
-                path ? path : "COREHOUR_TOKEN");
+
+    const char *text = g_strstrip(*token);
+    if (!*text || strspn(text, G_CSET_a_2_z G_CSET_DIGITS "_") != strlen(text))
+        return fail(error, ERROR_USAGE, "%s does not hold just a token, as `corehour token create` prints it",
+                    path ? path : "COREHOUR_TOKEN");
+    return true;
 }
 
 static bool ask_server(const struct invocation *call, const char *name, const params_t *params,
@@ -125,9 +145,11 @@ static bool ask_server(const struct invocation *call, const char *name, const pa
     if (!read_token(call, &token, error))
         return false;
     const struct server_address server = {
-        server_of(call), token, config_get(call->config, "corehour", "munge_socket"),
-        params_has(call->options, "insecure") ||
-            g_strcmp0(config_get(call->config, "corehour", "insecure"), "true") == 0
+        .url = server_of(call),
+        .token = token,
+        .munge_socket = config_get(call->config, "corehour", "munge_socket"),
+        .is_insecure = params_has(call->options, "insecure") ||
+                       g_strcmp0(config_get(call->config, "corehour", "insecure"), "true") == 0,
     };
     return client_ask(&server, name, params, timeout_ms, result, error);
 }
@@ -135,34 +157,45 @@ static bool ask_server(const struct invocation *call, const char *name, const pa
 static bool ask_remote(const char *operation, const params_t *params, table_t *result, void *call,
                        GError **error)
 {
-    int64_t timeout_ms = g_str_equal(operation, "import")     ? DAY * 1000
-                         : g_str_has_prefix(operation, "job") ? 5000
-                                                              : PATIENT;
+    int64_t timeout_ms = USUAL_TIMEOUT_MS;
 
+    if (g_str_equal(operation, "import"))
+        timeout_ms = IMPORT_TIMEOUT_MS;
+    else if (g_str_has_prefix(operation, "job"))
+        timeout_ms = JOB_TIMEOUT_MS;
     return ask_server(call, operation, params, timeout_ms, result, error);
 }
 
 struct remote call_remote(const struct invocation *call)
 {
-    return (struct remote){ ask_remote, (void *)call };
+    return (struct remote){ .ask = ask_remote, .data = (void *)call };
+}
+
+static bool ask_store(const struct invocation *call, const char *name, table_t *result, GError **error)
+{
+    const struct operation *operation = operation_named(name);
+    bool may_create = operation->transaction != READS && !operation->needs_existing_store;
+
+    if (params_has(call->options, "token-file"))
+        return fail(error, ERROR_USAGE, "--token-file is for a server, and none is named; give --server");
+    g_autoptr(store_t) store = call_open_store(call, may_create, error);
+    if (!store)
+        return false;
+    return call_operation(call, store, name, NULL, result, error);
 }
 
 bool call_ask(const struct invocation *call, const char *name, int64_t timeout_ms, table_t *result,
               GError **error)
 {
-    const struct operation *operation = operation_named(name);
-    const char *cluster = config_get(call->config, "corehour", "cluster"), *zone = from_environment("TZ");
+    if (!server_of(call))
+        return ask_store(call, name, result, error);
 
-    if (!server_of(call)) {
-        if (params_has(call->options, "token-file"))
-            return fail(error, ERROR_USAGE, "--token-file is for a server, and none is named; give --server");
-        g_autoptr(store_t) store =
-            call_open_store(call, operation->transaction != READS && !operation->needs_existing_store, error);
-        return store && call_operation(call, store, name, NULL, result, error);
-    }
-    g_autoptr(zone_t) named_zone = zone ? zone_open(zone, NULL) : NULL;
-    if (named_zone && !params_has(call->options, "tz"))
-        params_set(call->options, "tz", zone);
+    /* The server cannot know this machine's zone or cluster, so they go with the request. */
+    const char *cluster = config_get(call->config, "corehour", "cluster");
+    const char *zone_name = from_environment("TZ");
+    g_autoptr(zone_t) zone = zone_name ? zone_open(zone_name, NULL) : NULL;
+    if (zone && !params_has(call->options, "tz"))
+        params_set(call->options, "tz", zone_name);
     if (cluster)
         params_set(call->options, "own-cluster", cluster);
     return ask_server(call, name, call->options, timeout_ms, result, error);
@@ -172,9 +205,10 @@ bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, tabl
 {
     struct feed feed = log_feed_start(logs);
     const struct remote remote = call_remote(call);
+    bool is_done = store ? call_operation(call, store, "import", &feed, result, error)
+                         : remote_send_import(&remote, &feed, call->options, result, error);
 
-    if (store ? !call_operation(call, store, "import", &feed, result, error)
-              : !remote_send_import(&remote, &feed, call->options, result, error))
+    if (!is_done)
         return false;
     const struct value *counts = table_row(result, 0);
     if (counts[IMPORT_SKIPPED].integer > 0 || counts[IMPORT_LOGS_FAILED].integer > 0)
@@ -191,58 +225,55 @@ static log_feed_t *find_logs(const struct invocation *call, GError **error)
     for (char **path = call->operands; *path; path++)
         g_ptr_array_add(paths, *path);
     g_ptr_array_add(paths, NULL);
-    return log_feed_new(call, (const char *const *)paths->pdata, error);
+    return log_input_open(call, (const char *const *)paths->pdata, error);
 }
 
-/* Logs go through a scratch store, so that they count by the very same rules. */
-static store_t *open_logs(struct invocation *call, const char *name, GError **error)
+/* With --file, the logs stand in for the store. They go through a scratch store, to count by the same rules.
+ */
+static bool ask_logs(struct invocation *call, const char *name, table_t *result, GError **error)
 {
     g_autoptr(table_t) counts = table_new(), trial = table_new();
     g_autoptr(log_feed_t) logs = find_logs(call, error);
-    g_autoptr(store_t) store = logs ? store_open_throwaway(error) : NULL;
-    /* The trial on the empty store finds a mistyped option before a long read. */
-    if (!store || !call_operation(call, store, name, NULL, trial, error) ||
-        !call_import(call, store, logs, counts, error))
-        return NULL;
-    return g_steal_pointer(&store);
+
+    if (!logs)
+        return false;
+    g_autoptr(store_t) store = store_open_throwaway(error);
+    /* A trial on the empty store finds a mistyped option before a long read. */
+    if (!store || !call_operation(call, store, name, NULL, trial, error))
+        return false;
+    if (!call_import(call, store, logs, counts, error))
+        return false;
+    g_clear_pointer(&logs, log_feed_free);
+    /* If no log could be read, the import has said why, and there is nothing to ask. */
+    if (call->status == STATUS_FAILED)
+        return true;
+    return call_operation(call, store, name, NULL, result, error);
 }
 
-static bool check_sources(const struct invocation *call, GError **error)
+bool call_store_or_logs(struct invocation *call, const char *name, table_t *result, GError **error)
 {
     if (params_has(call->options, "file"))
-        return true;
+        return ask_logs(call, name, result, error);
     if (call->operands[0])
         return fail(error, ERROR_USAGE, "\"%s\" is not an option; to read a log, put --file before it",
                     call->operands[0]);
     for (const struct parameter *option = log_options; option->name; option++)
         if (params_has(call->options, option->name))
             return fail(error, ERROR_USAGE, "--%s is for reading a log with --file", option->name);
-    return true;
+    return call_ask(call, name, USUAL_TIMEOUT_MS, result, error);
 }
 
-/* With --file, the logs stand in for the store. */
-static bool ask_logs(struct invocation *call, const char *name, table_t *result, GError **error)
-{
-    g_autoptr(store_t) store = open_logs(call, name, error);
-
-    return store && (call->status == STATUS_FAILED || call_operation(call, store, name, NULL, result, error));
-}
-
-bool call_store_or_logs(struct invocation *call, const char *name, table_t *result, GError **error)
-{
-    return check_sources(call, error) &&
-           (params_has(call->options, "file") ? ask_logs(call, name, result, error)
-                                              : call_ask(call, name, PATIENT, result, error));
-}
-
-/* True if it has answered. A failure is left for the long way to find and explain. */
+/* Returns true if the shortcut has answered. A failure is left for the long way to find and explain. */
 static bool try_shortcut(struct invocation *call, shortcut_fn shortcut, table_t *result)
 {
-    g_autoptr(log_feed_t) logs = shortcut && params_has(call->options, "file") ? find_logs(call, NULL) : NULL;
+    if (!shortcut || !params_has(call->options, "file"))
+        return false;
+    g_autoptr(log_feed_t) logs = find_logs(call, NULL);
     g_autoptr(table_t) answer = table_new();
 
     if (!logs || !shortcut(call, logs, answer))
         return false;
+    /* The two swap, so that the caller has the answer and the empty table is freed. */
     table_t empty = *result;
     *result = *answer;
     *answer = empty;
@@ -264,8 +295,7 @@ bool call_query_quickly(struct invocation *call, const char *name, shortcut_fn s
     if (output_is_for_people(output))
         params_set(call->options, "for-people", "true");
     if (params_has(call->options, "help-fields")) {
-        table_add_column(result, (struct column){ "field", COLUMN_TEXT });
-        table_add_column(result, (struct column){ "meaning", COLUMN_TEXT });
+        ADD_COLUMNS(result, { "field", COLUMN_TEXT }, { "meaning", COLUMN_TEXT });
         operation_named(name)->describe_fields(result);
     } else if (!try_shortcut(call, shortcut, result) && !call_store_or_logs(call, name, result, error)) {
         return false;

@@ -123,19 +123,12 @@ bool command_is_in_group(const struct command *command, const char *group)
     return g_str_has_prefix(command->name, group) && command->name[strlen(group)] == ' ';
 }
 
-static void add_list(GPtrArray *parameters, const struct parameter *list)
-{
-    for (; list && list->name; list++)
-        g_ptr_array_add(parameters, (void *)list);
-}
-
 GPtrArray *command_parameters(const struct command *command)
 {
-    GPtrArray *parameters = g_ptr_array_new();
+    GPtrArray *parameters = command->operation ? operation_parameters(command->operation) : g_ptr_array_new();
 
-    for (size_t i = 0; command->operation && i < MAX_PARAMETER_LISTS; i++)
-        add_list(parameters, command->operation->parameters[i]);
     for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
-        add_list(parameters, command->options[i]);
+        for (const struct parameter *each = command->options[i]; each && each->name; each++)
+            g_ptr_array_add(parameters, (void *)each);
     return parameters;
 }

@@ -18,16 +18,16 @@ const struct parameter common_options[] = {
     { "insecure", NULL, "send the token even to another host without TLS" },
     { "config", "FILE", "settings (default /etc/corehour.conf, else ~/.config/corehour/corehour.conf)" },
     { "tz", "ZONE", "the zone of logs, dates and periods that name none (default: local)" },
-    { "help", NULL, "show this help", 'h' },
+    { "help", NULL, "show this help", .letter = 'h' },
     { "version", NULL, "show the version" },
     { 0 },
 };
 
-/* What getopt_long() needs. A long option's code is FIRST_LONG_CODE plus its place in both arrays. */
+/* What getopt_long() needs. A long option's code is FIRST_LONG_CODE plus its index in both arrays. */
 struct grammar {
-    GString *letters;
-    GArray *names;     /* struct option */
-    GPtrArray *owners; /* struct parameter */
+    GString *letters;  /* the short options, as getopt() takes them */
+    GArray *names;     /* struct option, for each name and each alias */
+    GPtrArray *owners; /* struct parameter, the declaration of each of those */
     bool takes_overrides;
 };
 
@@ -40,22 +40,23 @@ static void grammar_clear(struct grammar *grammar)
 
 static void add_name(struct grammar *grammar, const struct parameter *owner, const char *name)
 {
-    struct option option = { name, owner->value_name ? required_argument : no_argument, NULL,
-                             FIRST_LONG_CODE + (int)grammar->names->len };
+    struct option option = {
+        .name = name,
+        .has_arg = owner->value_name ? required_argument : no_argument,
+        .val = FIRST_LONG_CODE + (int)grammar->names->len,
+    };
 
     g_array_append_val(grammar->names, option);
     g_ptr_array_add(grammar->owners, (void *)owner);
 }
 
-static void add_option(struct grammar *grammar, const struct parameter *list)
+static void add_option(struct grammar *grammar, const struct parameter *option)
 {
-    if (parameter_is_option(list)) {
-        add_name(grammar, list, list->name);
-        for (size_t i = 0; i < G_N_ELEMENTS(list->aliases) && list->aliases[i]; i++)
-            add_name(grammar, list, list->aliases[i]);
-        if (list->letter)
-            g_string_append_printf(grammar->letters, "%c%s", list->letter, list->value_name ? ":" : "");
-    }
+    add_name(grammar, option, option->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(option->aliases) && option->aliases[i]; i++)
+        add_name(grammar, option, option->aliases[i]);
+    if (option->letter)
+        g_string_append_printf(grammar->letters, "%c%s", option->letter, option->value_name ? ":" : "");
 }
 
 static const struct parameter *owner_of_letter(const struct grammar *grammar, int letter)
@@ -68,7 +69,10 @@ static const struct parameter *owner_of_letter(const struct grammar *grammar, in
     return NULL;
 }
 
-/* getopt_long() takes abbreviations, which a later option could make ambiguous in somebody's script. */
+/*
+ * Returns NULL if the word only abbreviates the name. getopt_long() takes that, but a later option could make
+ * it ambiguous in somebody's script.
+ */
 static const struct parameter *owner_of_name(const struct grammar *grammar, size_t index, const char *word)
 {
     const char *name = g_array_index(grammar->names, struct option, index).name;
@@ -79,7 +83,8 @@ static const struct parameter *owner_of_name(const struct grammar *grammar, size
 static bool take_option(const struct grammar *grammar, int code, char **argv, params_t *options,
                         GError **error)
 {
-    const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    bool has_separate_value = optarg && optarg == argv[optind - 1];
+    const char *word = argv[optind - (has_separate_value ? 2 : 1)];
     const struct parameter *owner = code >= FIRST_LONG_CODE
                                         ? owner_of_name(grammar, code - FIRST_LONG_CODE, word)
                                         : owner_of_letter(grammar, code);
@@ -106,20 +111,22 @@ static bool take_option(const struct grammar *grammar, int code, char **argv, pa
 
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)
 {
+    bool stops_at_operand = !command || command->takes_command;
     __attribute__((cleanup(grammar_clear))) struct grammar grammar = {
-        g_string_new(command && !command->takes_command ? ":" : "+:"),
-        g_array_new(TRUE, TRUE, sizeof(struct option)),
-        g_ptr_array_new(),
-        command && command->takes_overrides,
+        .letters = g_string_new(stops_at_operand ? "+:" : ":"),
+        .names = g_array_new(TRUE, TRUE, sizeof(struct option)),
+        .owners = g_ptr_array_new(),
+        .takes_overrides = command && command->takes_overrides,
     };
-    int argc = (int)g_strv_length(argv), code;
-
     g_autoptr(GPtrArray) parameters = command ? command_parameters(command) : g_ptr_array_new();
+    int argc = (int)g_strv_length(argv);
+    int code;
 
     for (const struct parameter *option = common_options; option->name; option++)
         add_option(&grammar, option);
     for (size_t i = 0; i < parameters->len; i++)
-        add_option(&grammar, parameters->pdata[i]);
+        if (parameter_is_option(parameters->pdata[i]))
+            add_option(&grammar, parameters->pdata[i]);
 
     optind = 0; /* makes glibc start afresh */
     while ((code = getopt_long(argc, argv, grammar.letters->str, (void *)grammar.names->data, NULL)) != -1)
@@ -130,22 +137,16 @@ char **options_parse(const struct command *command, char **argv, params_t *optio
 
 static void print_option(const struct parameter *option)
 {
+    g_autofree char *help = parameter_help(option);
     int width = option->letter ? printf("  -%c, --%s", option->letter, option->name)
                                : printf("      --%s", option->name);
 
     if (option->value_name)
         width += printf(" %s", option->value_name);
-    printf("%*s%s", MAX(HELP_COLUMN - width, 2), "", option->help);
+    printf("%*s%s", MAX(HELP_COLUMN - width, 2), "", help);
     for (size_t i = 0; i < G_N_ELEMENTS(option->aliases) && option->aliases[i]; i++)
         printf("%s--%s", i ? ", " : "; also ", option->aliases[i]);
     putchar('\n');
-}
-
-static void print_options(const struct parameter *list)
-{
-    for (; list && list->name; list++)
-        if (list->help)
-            print_option(list);
 }
 
 static void print_commands(const char *group)
@@ -173,7 +174,8 @@ void options_print_help(const struct command *command, const char *group)
         print_commands(group);
     }
     puts("\nOptions of every command:");
-    print_options(common_options);
+    for (const struct parameter *option = common_options; option->name; option++)
+        print_option(option);
     if (command && command->examples)
         printf("\nExamples:\n%s", command->examples);
 }

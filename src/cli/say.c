@@ -1,3 +1,4 @@
+/* The messages on standard error. cli/command.h declares say(), since every command needs it. */
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -8,13 +9,13 @@
 /* A message may quote a mistyped option, and that may be a store's address. */
 static char *without_passwords(const char *message)
 {
+    if (!strcasestr(message, "postgres") && !strcasestr(message, "password"))
+        return g_strdup(message);
+    /* It matches the password of a URL, or that of libpq's key=value form, after the part to keep. */
     g_autoptr(GRegex) password =
-        strcasestr(message, "postgres") || strcasestr(message, "password")
-            ? g_regex_new("(postgres\\w*:/+[^:@/ ]*:).*(?=@)|(password ?= ?)('[^']*'|[^\"\\s]+)",
-                          G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL)
-            : NULL;
-
-    return password ? g_regex_replace(password, message, -1, 0, "\\1\\2...", 0, NULL) : g_strdup(message);
+        g_regex_new("(postgres\\w*:/+[^:@/ ]*:).*(?=@)|(password ?= ?)('[^']*'|[^\"\\s]+)",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    return g_regex_replace(password, message, -1, 0, "\\1\\2...", 0, NULL);
 }
 
 void say(const char *format, ...)

@@ -4,5 +4,5 @@
 #include "base/table.h"
 #include "cli/command.h"
 
-/* Adds nothing for a user who has no store. */
+/* Adds rows of name, status and detail to doctor's table. It adds none for a user who has no store. */
 void store_checkup(const struct invocation *call, table_t *table);

@@ -12,6 +12,12 @@
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
+const struct parameter answer_parameters[] = {
+    { "tz", "ZONE", "the zone of dates and periods (default: the server's)" },
+    { "csv", NULL, "answer in CSV" },
+    { 0 },
+};
+
 static const char *const content_types[] = {
     [ANSWER_JSON] = "application/json",
     [ANSWER_CSV] = "text/csv; charset=utf-8",
@@ -20,23 +26,24 @@ static const char *const content_types[] = {
     [ANSWER_METRICS] = "text/plain; version=0.0.4; charset=utf-8",
 };
 
+/* An answer whose rows are being written. */
 struct writing {
     GString *body;
     enum answer_form form;
     store_t *store;
-    zone_t *zone;
-    const char *metric; /* the last that was written */
+    zone_t *zone;       /* NULL for the forms that show no times */
+    const char *metric; /* the name of the last series that was written, interned */
 };
 
-/* For hooks in languages with no JSON: the columns of text, with tabs between them. */
 static void append_text_row(GString *out, const table_t *table, const struct value *row)
 {
-    size_t written = 0;
+    const char *separator = "";
 
     for (size_t i = 0; i < table->columns->len; i++) {
         if (table_column(table, i)->type != COLUMN_TEXT)
             continue;
-        g_string_append(out, written++ ? "\t" : "");
+        g_string_append(out, separator);
+        separator = "\t";
         text_append_printable(out, row[i].kind == VALUE_TEXT ? row[i].text : "", NULL);
     }
     g_string_append_c(out, '\n');
@@ -45,15 +52,18 @@ static void append_text_row(GString *out, const table_t *table, const struct val
 /* Bytes that are no UTF-8 become escapes, so that two names never fall into one series. */
 static void append_label_value(GString *out, const char *text)
 {
-    for (const char *valid_end; *text; text = valid_end + !!*valid_end) {
+    while (*text) {
+        const char *valid_end;
         g_utf8_validate(text, -1, &valid_end);
         for (; text < valid_end; text++) {
             if (strchr("\\\"\n", *text))
                 g_string_append_c(out, '\\');
             g_string_append_c(out, *text == '\n' ? 'n' : *text);
         }
-        if (*valid_end)
-            g_string_append_printf(out, "\\\\x%02x", (unsigned char)*valid_end);
+        if (*text) {
+            g_string_append_printf(out, "\\\\x%02x", (unsigned char)*text);
+            text++;
+        }
     }
 }
 
@@ -61,7 +71,7 @@ static void append_series(struct writing *writing, const table_t *table, const s
 {
     const char *name = g_intern_string(row[METRIC_NAME].text);
     GString *out = writing->body;
-    size_t labels = 0;
+    bool has_labels = false;
 
     if (name != writing->metric)
         g_string_append_printf(out, "# HELP %s %s\n# TYPE %s gauge\n", name, metrics_help(name), name);
@@ -70,22 +80,25 @@ static void append_series(struct writing *writing, const table_t *table, const s
     for (size_t i = METRIC_CLUSTER; i < METRIC_VALUE; i++) {
         if (row[i].kind != VALUE_TEXT)
             continue;
-        g_string_append_printf(out, "%c%s=\"", labels++ ? ',' : '{', table_column(table, i)->name);
+        g_string_append_printf(out, "%c%s=\"", has_labels ? ',' : '{', table_column(table, i)->name);
+        has_labels = true;
         append_label_value(out, row[i].text);
         g_string_append_c(out, '"');
     }
-    g_string_append_printf(out, "%s %.15g\n", labels ? "}" : "", row[METRIC_VALUE].real);
+    g_string_append_printf(out, "%s %.15g\n", has_labels ? "}" : "", row[METRIC_VALUE].real);
 }
 
 static void write_rows(const table_t *table, struct writing *writing)
 {
     GString *body = writing->body;
 
-    if (writing->form == ANSWER_WIRE)
+    if (writing->form == ANSWER_WIRE) {
         wire_append_rows(body, table);
+        return;
+    }
     if (writing->form == ANSWER_CSV && body->len == 0)
         encode_csv_row(body, table, NULL, writing->zone);
-    for (size_t i = 0; writing->form != ANSWER_WIRE && i < table_rows(table); i++) {
+    for (size_t i = 0; i < table_rows(table); i++) {
         const struct value *row = table_row(table, i);
         if (writing->form == ANSWER_TEXT)
             append_text_row(body, table, row);
@@ -107,7 +120,7 @@ static void drain_rows(const table_t *table, void *data)
         store_fail(writing->store, "the answer is over the server's limit of 256 MiB; ask for less");
 }
 
-/* What the command line says on standard error, a line each. */
+/* Puts what the command line would say on standard error into a header, a line for each note. */
 static void add_notes(struct answer *answer, const table_t *result)
 {
     g_autoptr(GString) notes = g_string_new(NULL);
@@ -127,27 +140,27 @@ void answer_request(struct answer *answer, enum answer_form form, const struct o
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(table_t) result = table_new();
-    g_autoptr(zone_t) zone = form <= ANSWER_CSV ? zone_open(params_get(request->params, "tz"), &error) : NULL;
-    struct writing writing = { answer->body, form, request->store, zone };
+    bool is_json_or_csv = form == ANSWER_JSON || form == ANSWER_CSV;
+    g_autoptr(zone_t) zone = is_json_or_csv ? zone_open(params_get(request->params, "tz"), &error) : NULL;
+    struct writing writing = { .body = answer->body, .form = form, .store = request->store, .zone = zone };
 
     result->drain = drain_rows;
     result->drain_data = &writing;
     if (error || !operation_call(operation, request, result, &error)) {
         /* What an import or a sync has said so far explains why it stopped. */
-        const char *last_said = result->notes->len && operation->transaction == WRITES_IN_BATCHES
-                                    ? result->notes->pdata[result->notes->len - 1]
-                                    : NULL;
-        if (last_said)
-            g_prefix_error(&error, "%s. ", last_said);
+        if (operation->transaction == WRITES_IN_BATCHES && result->notes->len > 0)
+            g_prefix_error(&error, "%s. ", (const char *)result->notes->pdata[result->notes->len - 1]);
         answer_error(answer, form, wire_status_of(error), error->message);
         return;
     }
     answer->status = 200;
     answer->content_type = content_types[form];
     write_rows(result, &writing);
-    if (form == ANSWER_JSON)
-        g_string_append(g_string_prepend(answer->body, "[\n"), "\n]\n");
-    if (form <= ANSWER_CSV)
+    if (form == ANSWER_JSON) {
+        g_string_prepend(answer->body, "[\n");
+        g_string_append(answer->body, "\n]\n");
+    }
+    if (is_json_or_csv)
         add_notes(answer, result);
     if (form == ANSWER_WIRE) {
         g_autoptr(GString) head = g_string_new(NULL);

@@ -6,8 +6,9 @@
 
 static json_t *schema_of(const struct parameter *parameter)
 {
+    g_autofree char *text = parameter_help(parameter);
     g_autofree char *help = g_strconcat(parameter->value_name ? parameter->value_name : "",
-                                        parameter->value_name ? ": " : "", parameter->help, NULL);
+                                        parameter->value_name ? ": " : "", text, NULL);
 
     return json_pack("{ssss}", "type", parameter->value_name ? "string" : "boolean", "description", help);
 }

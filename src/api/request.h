@@ -1,0 +1,46 @@
+/* What an operation is given: the store, who is asking, and the parameters. */
+#pragma once
+
+#include "base/config.h"
+#include "base/params.h"
+#include "model/batch.h"
+#include "store/store.h"
+
+struct caller {
+    const char *user;
+    bool is_administrator; /* whoever can open the store itself is one too */
+    bool is_scheduler;     /* it is the account that a scheduler's hooks run as */
+    const char *cluster;   /* it has this cluster's token, and may speak for that cluster alone; else NULL */
+    bool is_monitor;       /* it has a token that reads only /metrics */
+    const char *proof;     /* how the server knows who it is */
+    int64_t token;         /* the id of the token or session that proved it; else 0 */
+};
+
+/* Where an import's records come from. Operations never take paths, since they may run on the server. */
+struct feed {
+    batch_t *(*next)(void *data);                      /* NULL after the last; the operation frees each */
+    void (*complain)(const char *message, void *data); /* tells the user of a record that was not taken */
+    void *data;
+};
+
+/* It borrows all that it points to. */
+struct request {
+    store_t *store;
+    struct caller caller;
+    const params_t *params; /* the operation's own, "tz", and "own-cluster" from the client's config */
+    const config_t *config;
+    const struct feed *feed; /* NULL unless this process reads logs for the operation */
+    const char *address;     /* where the server that was asked listens; NULL on the command line */
+};
+
+/* Returns the caller that this process is when it has opened the store itself. */
+struct caller local_administrator(void);
+
+/* Returns a request of that caller, which borrows all three arguments. */
+struct request local_request(store_t *store, const params_t *params, const config_t *config);
+
+/*
+ * Returns the cluster that the request is for: its token's, else the one that it names, else the client's
+ * own, else the config's, else "default". The name lasts as long as the request.
+ */
+const char *cluster_of_request(const struct request *request);
