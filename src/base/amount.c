@@ -12,7 +12,7 @@ bool parse_share(const char *text, int64_t *millionths, bool *is_nodes)
 {
     if (!scan_scaled(&text, MILLION, millionths))
         return false;
-    text += *text == ' ';
+    scan_char(&text, ' ');
     *is_nodes = g_str_equal(text, "nodes") || g_str_equal(text, "node");
     return *is_nodes || !*text;
 }

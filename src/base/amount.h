@@ -10,14 +10,16 @@
 /* Shares and fractions are in millionths. */
 #define MILLION INT64_C(1000000)
 
-/* Digits with an optional fraction, up to LARGEST_AMOUNT. */
+/* Reads credits, as digits with an optional fraction. Returns false for other text, or above LARGEST_AMOUNT.
+ */
 bool parse_amount(const char *text, int64_t *amount);
 
-/* A weight such as 2.5, or an amount such as "4nodes" or "1 node". */
+/* Reads a share: a weight such as 2.5, or an amount such as "4nodes" or "1 node". Returns false for other
+ * text. */
 bool parse_share(const char *text, int64_t *millionths, bool *is_nodes);
 
-/* With six decimals. */
+/* Appends credits for programs, with six decimals. */
 void append_exact_amount(GString *out, int64_t amount);
 
-/* "1,234.50", with more decimals for a small amount. */
+/* Appends credits for people, as "1,234.50", with more decimals for a small amount. */
 void append_amount(GString *out, int64_t amount);

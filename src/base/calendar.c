@@ -7,11 +7,13 @@ static inline int64_t leap_days_before(unsigned year)
     return (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
 }
 
-/* Done by hand because an import converts millions of dates, and timegm() takes a lock for each. */
+/* This is done by hand because an import converts millions of dates, and timegm() takes a lock for each. */
 inline int64_t date_to_days(struct date date)
 {
     static const int days_before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334 };
-    int64_t leap_days = leap_days_before(date.year + (date.month > 2)) - leap_days_before(1970);
+    /* The year's own leap day counts from March on. */
+    int year = date.month > 2 ? date.year + 1 : date.year;
+    int64_t leap_days = leap_days_before(year) - leap_days_before(1970);
 
     return (date.year - INT64_C(1970)) * 365 + leap_days + days_before[date.month - 1] + date.day - 1;
 }
@@ -52,7 +54,10 @@ bool scan_clock(const char **cursor, bool seconds_optional, int64_t *seconds)
     if (!(scan_digits(&text, 2, &hour) || scan_digits(&text, 1, &hour)) || !scan_char(&text, ':') ||
         !scan_digits(&text, 2, &minute))
         return false;
-    if (scan_char(&text, ':') ? !scan_digits(&text, 2, &second) : !seconds_optional)
+    bool has_seconds = scan_char(&text, ':');
+    if (!has_seconds && !seconds_optional)
+        return false;
+    if (has_seconds && !scan_digits(&text, 2, &second))
         return false;
     *cursor = text;
     *seconds = hour * HOUR + minute * MINUTE + second;
@@ -67,8 +72,10 @@ bool scan_utc_offset(const char **cursor, int64_t *offset)
         *offset = 0;
         return true;
     }
-    int sign = scan_char(cursor, '+') ? 1 : scan_char(cursor, '-') ? -1 : 0;
-    if (!sign || !scan_digits(cursor, 2, &hours))
+    int sign = **cursor == '-' ? -1 : 1;
+    if (!scan_char(cursor, '+') && !scan_char(cursor, '-'))
+        return false;
+    if (!scan_digits(cursor, 2, &hours))
         return false;
     bool has_colon = scan_char(cursor, ':');
     if (!scan_digits(cursor, 2, &minutes) && has_colon)

@@ -10,16 +10,23 @@ struct date {
     int year, month, day;
 };
 
+/* Returns how many days a valid date is after 1970-01-01. */
 int64_t date_to_days(struct date date);
+
+/* Returns the date that is so many days after 1970-01-01. */
 struct date date_from_days(int64_t days);
+
+/* Returns true if there is such a day, from 1969 to 2199. */
 bool date_is_valid(struct date date);
+
+/* Each scan_ function reads at the cursor and moves it past what it has read. It returns false for other
+ * text. */
 
 /* Reads exactly `digits` digits. */
 static inline bool scan_digits(const char **cursor, int digits, int *number)
 {
     int value = 0;
 
-#pragma GCC unroll 4
     for (int i = 0; i < digits; i++) {
         unsigned digit = (unsigned char)(*cursor)[i] - '0';
         if (digit > 9)
@@ -40,7 +47,8 @@ bool scan_clock(const char **cursor, bool seconds_optional, int64_t *seconds);
 /* Reads Z, +hh, +hhmm or +hh:mm as seconds east of UTC. */
 bool scan_utc_offset(const char **cursor, int64_t *offset);
 
+/* Divides by a positive number and rounds down, where C would round a negative result up. */
 static inline int64_t floor_divide(int64_t a, int64_t b)
 {
-    return a / b - (a % b < 0);
+    return a % b < 0 ? a / b - 1 : a / b;
 }

@@ -14,6 +14,8 @@ struct config {
     bool has_cluster_keys; /* spares each run of an import two lookups */
 };
 
+/* Every key that a config may have. A new one also goes in packaging/corehour.conf and docs/configuration.md.
+ */
 static const struct setting {
     const char *section, *key;
     const char *choices[4]; /* none: any value */
@@ -108,7 +110,8 @@ static bool read_section(config_t *config, GKeyFile *file, const char *section, 
     for (char **key = keys; *key; key++) {
         char *value = g_strstrip(g_key_file_get_value(file, section, *key, NULL));
         g_hash_table_insert(config->values, g_strconcat(lower, "/", *key, NULL), value);
-        config->has_cluster_keys |= is_cluster_key(*key);
+        if (is_cluster_key(*key))
+            config->has_cluster_keys = true;
         if (!check_setting(section, *key, value, error))
             return false;
     }
@@ -120,9 +123,10 @@ static bool read_file(config_t *config, const char *path, GError **error)
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autofree char *text = NULL;
 
-    if (!g_file_get_contents(path, &text, NULL, error) ||
-        !g_key_file_load_from_data(file, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), -1,
-                                   G_KEY_FILE_NONE, error))
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    const char *start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+    if (!g_key_file_load_from_data(file, start, -1, G_KEY_FILE_NONE, error))
         return false;
     g_auto(GStrv) sections = g_key_file_get_groups(file, NULL);
     for (char **section = sections; *section; section++)

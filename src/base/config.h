@@ -6,13 +6,16 @@
 
 typedef struct config config_t;
 
-/* Reads `path`; with NULL, /etc/corehour.conf, else the user's file, else nothing. */
+/*
+ * Reads the file at `path`. With NULL it reads /etc/corehour.conf, else the user's own file, else nothing.
+ * Returns NULL if a key or a value is wrong. The caller frees the config with config_free().
+ */
 config_t *config_load(const char *path, GError **error);
 void config_free(config_t *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(config_t, config_free)
 
-/* NULL if the key is not set or there is no config. */
+/* Returns the value, which the config owns, or NULL if the key is not set or there is no config. */
 const char *config_get(const config_t *config, const char *section, const char *key);
 
-/* The key of [cluster NAME], else of [corehour]. */
+/* Returns the key's value in [cluster NAME], else in [corehour], else NULL. */
 const char *config_get_for_cluster(const config_t *config, const char *cluster, const char *key);

@@ -1,10 +1,11 @@
-/* For tables whose keys are structs of pointers and numbers. */
+/* Hashing for tables whose keys are structs of pointers and numbers. */
 #pragma once
 
 #include <glib.h>
 #include <stdint.h>
 #include <string.h>
 
+/* Returns the hash of a key whose size is a whole number of words, and that has no padding. */
 static inline guint hash_words(const void *key, size_t size)
 {
     uint64_t hash = 0;

@@ -16,7 +16,9 @@ static bool scan_range(const char **cursor, struct range *range)
 
     if (!scan_count(cursor, &range->first))
         return false;
-    *range = (struct range){ range->first, range->first, 1, (int)(*cursor - start) };
+    range->last = range->first;
+    range->step = 1;
+    range->digits = (int)(*cursor - start);
     if (scan_char(cursor, '-') && !scan_count(cursor, &range->last))
         return false;
     if (scan_char(cursor, ':') && !scan_count(cursor, &range->step))
@@ -45,13 +47,13 @@ bool ranges_contain(const char *ranges, int64_t number)
     return false;
 }
 
-int64_t ranges_nth(const char *ranges, int64_t place)
+int64_t ranges_nth(const char *ranges, int64_t index)
 {
     for (struct range range; scan_range(&ranges, &range); scan_char(&ranges, ',')) {
         int64_t count = (range.last - range.first) / range.step + 1;
-        if (place < count)
-            return range.first + place * range.step;
-        place -= count;
+        if (index < count)
+            return range.first + index * range.step;
+        index -= count;
     }
     return UNKNOWN;
 }
@@ -68,7 +70,8 @@ static bool expand_name(const char *done, const char *pattern, GPtrArray *names)
         g_ptr_array_add(names, g_strconcat(done, pattern, NULL));
         return cursor == close;
     }
-    int prefix = (int)(cursor++ - pattern);
+    int prefix = (int)(cursor - pattern);
+    cursor++;
     do {
         if (!scan_range(&cursor, &range))
             return false;
@@ -82,14 +85,28 @@ static bool expand_name(const char *done, const char *pattern, GPtrArray *names)
     return cursor == close;
 }
 
+/* Returns the end of the list's first pattern, which is the first comma outside brackets. */
+static const char *end_of_pattern(const char *list)
+{
+    bool in_bracket = false;
+
+    for (; *list; list++) {
+        if (*list == '[')
+            in_bracket = true;
+        else if (*list == ']')
+            in_bracket = false;
+        else if (*list == ',' && !in_bracket)
+            break;
+    }
+    return list;
+}
+
 GPtrArray *hostlist_expand(const char *list)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
     while (*list) {
-        const char *end = list;
-        for (bool in_bracket = false; *end && (in_bracket || *end != ','); end++)
-            in_bracket = *end == '[' || (in_bracket && *end != ']');
+        const char *end = end_of_pattern(list);
         g_autofree char *pattern = g_strndup(list, end - list);
         if (!*pattern || !expand_name("", pattern, names))
             return NULL;
@@ -98,7 +115,7 @@ GPtrArray *hostlist_expand(const char *list)
     return g_steal_pointer(&names);
 }
 
-/* Where the number that ends a name starts. */
+/* Returns the length of a name without the number that ends it. */
 static size_t stem_length(const char *name)
 {
     size_t length = strlen(name);
@@ -131,12 +148,14 @@ static void append_bracket(GString *out, char *const *names, size_t count)
     size_t stem = stem_length(names[0]);
 
     g_string_append_printf(out, "%.*s[", (int)stem, names[0]);
-    for (size_t first = 0, last = 0; first < count; first = ++last) {
+    for (size_t first = 0; first < count;) {
+        size_t last = first;
         while (last + 1 < count && follows(names[last] + stem, names[last + 1] + stem))
             last++;
         g_string_append_printf(out, "%s%s", first ? "," : "", names[first] + stem);
         if (last > first)
             g_string_append_printf(out, "-%s", names[last] + stem);
+        first = last + 1;
     }
     g_string_append_c(out, ']');
 }
@@ -146,7 +165,8 @@ char *hostlist_fold(const GPtrArray *names)
     char *const *name = (char *const *)names->pdata;
     GString *out = g_string_new(NULL);
 
-    for (size_t first = 0, end = 1; first < names->len; first = end++) {
+    for (size_t first = 0; first < names->len;) {
+        size_t end = first + 1;
         while (end < names->len && same_stem(name[first], name[end]))
             end++;
         g_string_append(out, first ? "," : "");
@@ -154,6 +174,7 @@ char *hostlist_fold(const GPtrArray *names)
             append_bracket(out, name + first, end - first);
         else
             g_string_append(out, name[first]);
+        first = end;
     }
     return g_string_free(out, FALSE);
 }

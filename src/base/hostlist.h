@@ -5,16 +5,19 @@
 
 #define MAX_HOSTS 100000
 
-/* An array of names; NULL if the list is malformed or has more than MAX_HOSTS. */
+/* Returns the names in a list, or NULL if it is malformed or has more than MAX_HOSTS. The caller frees the
+ * array. */
 GPtrArray *hostlist_expand(const char *list);
 
-/* The short form of names, in their order. */
+/* Returns the short form of the names, in their order. The caller frees it. */
 char *hostlist_fold(const GPtrArray *names);
 
-/* How many numbers 0-3,8 or 1-99:2 names, up to any % or ] that follows; UNKNOWN if it is malformed. */
+/* Returns how many numbers 0-3,8 or 1-99:2 names, up to any % or ] that follows, or UNKNOWN if it is
+ * malformed. */
 int64_t ranges_count(const char *ranges);
 
+/* Returns true if the number is in such ranges. */
 bool ranges_contain(const char *ranges, int64_t number);
 
-/* The number at this place in them, from 0; UNKNOWN past the last. */
-int64_t ranges_nth(const char *ranges, int64_t place);
+/* Returns the number that has this index in the ranges, from 0, or UNKNOWN past the last. */
+int64_t ranges_nth(const char *ranges, int64_t index);

@@ -4,10 +4,12 @@ const char *const period_names[] = { "day", "week", "month", "quarter", "year", 
 
 static int months_in(enum period_unit unit)
 {
-    return unit == PERIOD_YEAR ? 12 : unit == PERIOD_QUARTER ? 3 : 1;
+    if (unit == PERIOD_YEAR)
+        return 12;
+    return unit == PERIOD_QUARTER ? 3 : 1;
 }
 
-/* The first day of the period that is `ahead` periods after the one holding `day`. */
+/* Returns the first day of the period that is `ahead` periods after the one holding `day`. */
 static int64_t first_day(enum period_unit unit, int64_t day, int ahead)
 {
     /* Day 0 was a Thursday, and weeks begin on Monday. */
@@ -55,16 +57,19 @@ GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int6
     GArray *periods = g_array_new(FALSE, FALSE, sizeof(struct period));
 
     if (unit == PERIOD_NONE) {
-        struct period whole = { since, until, "" };
-        return g_array_append_vals(periods, &whole, since < until);
+        struct period whole = { .since = since, .until = until };
+        if (since < until)
+            g_array_append_val(periods, whole);
+        return periods;
     }
     int64_t day = first_day(unit, floor_divide(zone_wall_time(zone, since), DAY), 0);
     while (since < until) {
         int64_t next_day = first_day(unit, day, 1), next = zone_instants(zone, next_day * DAY).first;
-        struct period period = { since, MIN(next, until), "" };
+        struct period period = { .since = since, .until = MIN(next, until) };
         set_label(&period, unit, day);
         /* A zone that moves across the date line skips a day. */
-        g_array_append_vals(periods, &period, next > since);
+        if (next > since)
+            g_array_append_val(periods, period);
         since = MAX(next, since);
         day = next_day;
     }

@@ -5,7 +5,7 @@
 
 enum period_unit { PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH, PERIOD_QUARTER, PERIOD_YEAR, PERIOD_NONE };
 
-/* By unit, ending with NULL. */
+/* The name of each unit, ending with NULL. */
 extern const char *const period_names[];
 
 struct period {
@@ -16,11 +16,14 @@ struct period {
 /* Returns the whole period that holds the instant. The unit must not be PERIOD_NONE. */
 struct period period_around(enum period_unit unit, zone_t *zone, int64_t instant);
 
-/* The periods that touch the window, in order and cut to fit it. With PERIOD_NONE, the window itself. */
+/*
+ * Returns the periods (struct period) that touch the window, in order and cut to fit it. With PERIOD_NONE the
+ * window is the one period. The caller frees the array.
+ */
 GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until);
 
-/* The place of the first that ends after the instant. */
+/* Returns the index of the first period that ends after the instant, or their count if none does. */
 size_t periods_find(const GArray *periods, int64_t instant);
 
-/* PERIOD_NONE if there is none. */
+/* Returns the unit of this name, in any capitals, or PERIOD_NONE if there is none. */
 enum period_unit period_unit_named(const char *name);

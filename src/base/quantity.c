@@ -7,7 +7,9 @@ int64_t quantity_times(int64_t a, int64_t b)
 {
     int64_t product;
 
-    return is_known(a) && is_known(b) && !__builtin_mul_overflow(a, b, &product) ? product : UNKNOWN;
+    if (!is_known(a) || !is_known(b) || __builtin_mul_overflow(a, b, &product))
+        return UNKNOWN;
+    return product;
 }
 
 int64_t quantity_plus(int64_t a, int64_t b)
@@ -55,7 +57,7 @@ bool scan_scaled(const char **cursor, int64_t unit, int64_t *scaled)
     return scan_count(cursor, &whole) && scale(whole, scan_fraction(cursor), unit, scaled);
 }
 
-/* In either case; 0 for any other character. */
+/* Returns the bytes that a letter such as K or g stands for, or 0 for any other character. */
 static int64_t unit_of_letter(char letter)
 {
     static const int64_t units['Z' + 1] = {
@@ -76,7 +78,9 @@ bool scan_size(const char **cursor, int64_t unit, int64_t *bytes)
     if (named_unit) {
         unit = named_unit;
         ++*cursor;
-        *cursor += unit > 1 && unit_of_letter(**cursor) == 1;
+        /* The B of KB adds nothing. */
+        if (unit > 1 && unit_of_letter(**cursor) == 1)
+            ++*cursor;
     }
     return scale(whole, fraction, unit, bytes);
 }
@@ -145,21 +149,27 @@ bool parse_long_duration(const char *text, int64_t *milliseconds)
 bool parse_fraction(const char *text, int64_t *millionths)
 {
     const int64_t whole = 1000000;
+    int64_t value;
 
-    return parse_scaled(text, whole, millionths) && *millionths <= whole;
+    if (!parse_scaled(text, whole, &value) || value > whole)
+        return false;
+    *millionths = value;
+    return true;
 }
 
 void append_integer(GString *out, int64_t number, int least_digits)
 {
-    char digits[24], *first = digits + sizeof digits;
+    char digits[24];
+    char *end = digits + sizeof digits, *first = end;
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
 
-    do
+    do {
         *--first = (char)('0' + rest % 10);
-    while ((rest /= 10) || digits + sizeof digits - first < least_digits);
+        rest /= 10;
+    } while (rest > 0 || end - first < least_digits);
     if (number < 0)
         *--first = '-';
-    g_string_append_len(out, first, digits + sizeof digits - first);
+    g_string_append_len(out, first, end - first);
 }
 
 void append_rounded(GString *out, double number, int decimals)
@@ -178,7 +188,8 @@ void append_size(GString *out, int64_t bytes)
 
     for (; amount >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
         amount /= 1024;
-    g_string_append_printf(out, "%.*f %s", unit > 0 && amount < 100, amount, units[unit]);
+    int decimals = unit > 0 && amount < 100 ? 1 : 0;
+    g_string_append_printf(out, "%.*f %s", decimals, amount, units[unit]);
 }
 
 void append_duration(GString *out, int64_t milliseconds)
@@ -190,15 +201,17 @@ void append_duration(GString *out, int64_t milliseconds)
         g_string_append_c(out, '-');
     }
     append_integer(out, seconds / HOUR % 24, 2);
-    append_integer(g_string_append_c(out, ':'), seconds / MINUTE % 60, 2);
-    append_integer(g_string_append_c(out, ':'), seconds % 60, 2);
+    g_string_append_c(out, ':');
+    append_integer(out, seconds / MINUTE % 60, 2);
+    g_string_append_c(out, ':');
+    append_integer(out, seconds % 60, 2);
     if (seconds < MINUTE && milliseconds % 1000)
         g_string_append_printf(out, ".%03d", (int)(milliseconds % 1000));
 }
 
 void append_grouped(GString *out, double number, int decimals)
 {
-    size_t first_digit = out->len + (number < 0);
+    size_t first_digit = number < 0 ? out->len + strlen("-") : out->len;
 
     append_rounded(out, number, decimals);
     size_t end = first_digit + strspn(out->str + first_digit, "0123456789");

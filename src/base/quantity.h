@@ -16,25 +16,37 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* Returns false for UNKNOWN. */
 static inline bool is_known(int64_t quantity)
 {
     return quantity >= 0;
 }
 
-/* Unknown if either is unknown or the product overflows. */
+/* Returns -1, 0 or 1 as the first is less than, equal to or greater than the second, as sorting needs. */
+static inline int compare_integers(int64_t a, int64_t b)
+{
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
+}
+
+/* Returns the product, or UNKNOWN if either is unknown or it overflows. */
 int64_t quantity_times(int64_t a, int64_t b);
 
-/* The sum of those that are known; it stops at the largest number rather than overflow. */
+/* Returns the sum of those that are known. It stops at the largest number rather than overflow. */
 int64_t quantity_plus(int64_t a, int64_t b);
 
-/* Reads 1 to 18 digits and moves the cursor past them. */
+/* Each scan_ function reads at the cursor and moves it past what it has read. It returns false for other
+ * text. */
+
+/* Reads 1 to 18 digits. */
 static inline bool scan_count(const char **cursor, int64_t *count)
 {
     const char *end = *cursor;
     uint64_t value = 0;
 
-    for (unsigned digit; (digit = (unsigned char)*end - (unsigned)'0') <= 9; end++)
-        value = value * 10 + digit;
+    for (; *end >= '0' && *end <= '9'; end++)
+        value = value * 10 + (uint64_t)(*end - '0');
     if (end == *cursor || end - *cursor > 18)
         return false;
     *cursor = end;
@@ -42,7 +54,7 @@ static inline bool scan_count(const char **cursor, int64_t *count)
     return true;
 }
 
-/* Moves the cursor past the character if it is next. */
+/* Reads this one character. */
 static inline bool scan_char(const char **cursor, char wanted)
 {
     if (**cursor != wanted)
@@ -57,31 +69,39 @@ bool scan_scaled(const char **cursor, int64_t unit, int64_t *scaled);
 /* Reads a number with an optional K, M, G, T or P (powers of 1024) and B. A bare number is in `unit`. */
 bool scan_size(const char **cursor, int64_t unit, int64_t *bytes);
 
-/* These take the whole text, and leave the result alone when they fail. */
+/* Each parse_ function reads a whole text. If that is anything else, it returns false and leaves the result.
+ */
+
+/* Reads what scan_count() does. */
 bool parse_count(const char *text, int64_t *count);
+
+/* Reads what scan_scaled() does. */
 bool parse_scaled(const char *text, int64_t unit, int64_t *scaled);
+
+/* Reads what scan_size() does. */
 bool parse_size(const char *text, int64_t unit, int64_t *bytes);
 
-/* [D-]HH:MM:SS with unbounded hours, MM:SS, or plain seconds; seconds may have a fraction. */
+/* Reads [D-]HH:MM:SS with any number of hours, MM:SS, or plain seconds. The seconds may have a fraction. */
 bool parse_duration(const char *text, int64_t *milliseconds);
 
-/* Only [D-]H:MM:SS, since people mean different things by 30 and by 1:30. */
+/* Reads only [D-]H:MM:SS, since people mean different things by 30 and by 1:30. */
 bool parse_long_duration(const char *text, int64_t *milliseconds);
 
-/* From 0 to 1. */
+/* Reads a number from 0 to 1. */
 bool parse_fraction(const char *text, int64_t *millionths);
 
-/* With zeros in front up to `least_digits`. For long lists, where printf() would be much of the work. */
+/* Appends an integer, with zeros in front up to `least_digits`. In a long listing, printf() would be too
+ * slow. */
 void append_integer(GString *out, int64_t number, int least_digits);
 
-/* As "%.*f" does. */
+/* Appends a number as "%.*f" does. */
 void append_rounded(GString *out, double number, int decimals);
 
-/* "1.5 GiB" */
+/* Appends a size for people, such as "1.5 GiB". */
 void append_size(GString *out, int64_t bytes);
 
-/* [D-]HH:MM:SS, with the milliseconds of a duration under a minute that has any. */
+/* Appends [D-]HH:MM:SS, with the milliseconds of a duration under a minute that has any. */
 void append_duration(GString *out, int64_t milliseconds);
 
-/* "1,234,567.8" */
+/* Appends a number with commas between its thousands, such as "1,234,567.8". */
 void append_grouped(GString *out, double number, int decimals);

@@ -14,9 +14,11 @@ int value_compare(struct value a, struct value b)
     case VALUE_TEXT:
         return strcmp(a.text, b.text);
     case VALUE_INTEGER:
-        return (a.integer > b.integer) - (a.integer < b.integer);
+        return compare_integers(a.integer, b.integer);
     case VALUE_REAL:
-        return (a.real > b.real) - (a.real < b.real);
+        if (a.real < b.real)
+            return -1;
+        return a.real > b.real ? 1 : 0;
     default:
         return 0;
     }
@@ -108,6 +110,7 @@ struct value table_cell(const table_t *table, size_t row, const char *column)
 
 bool table_has_shape(const table_t *table, size_t rows, size_t columns, GError **error)
 {
-    return (table_rows(table) >= rows && table->columns->len == columns) ||
-           fail(error, ERROR_FAILED, "the server's answer cannot be read");
+    if (table_rows(table) < rows || table->columns->len != columns)
+        return fail(error, ERROR_FAILED, "the server's answer cannot be read");
+    return true;
 }

@@ -23,6 +23,7 @@ struct column {
     const char *help;
 };
 
+/* One cell. Its column's type says which kind it has when it is known. */
 struct value {
     enum { VALUE_UNKNOWN, VALUE_TEXT, VALUE_INTEGER, VALUE_REAL } kind;
     union {
@@ -32,40 +33,43 @@ struct value {
     };
 };
 
+/* Returns the value that is shown as blank or null. */
 static inline struct value value_unknown(void)
 {
     return (struct value){ .kind = VALUE_UNKNOWN };
 }
 
-/* NULL is unknown. */
+/* Returns a value that borrows the text. NULL is unknown. */
 static inline struct value value_text(const char *text)
 {
     return (struct value){ .kind = text ? VALUE_TEXT : VALUE_UNKNOWN, .text = text };
 }
 
-/* UNKNOWN is unknown. */
+/* Returns the value of a quantity, which may be UNKNOWN. */
 static inline struct value value_quantity(int64_t quantity)
 {
     return (struct value){ .kind = is_known(quantity) ? VALUE_INTEGER : VALUE_UNKNOWN, .integer = quantity };
 }
 
+/* Returns the value of an integer that is always known, and may be negative. */
 static inline struct value value_integer(int64_t integer)
 {
     return (struct value){ .kind = VALUE_INTEGER, .integer = integer };
 }
 
+/* Returns the value of a real number. */
 static inline struct value value_real(double real)
 {
     return (struct value){ .kind = VALUE_REAL, .real = real };
 }
 
-/* Unknown if the part is unknown or the whole is not above zero. */
+/* Returns the part over the whole. It is unknown if the part is, or if the whole is not above zero. */
 static inline struct value value_ratio(int64_t part, int64_t whole)
 {
     return is_known(part) && whole > 0 ? value_real((double)part / (double)whole) : value_unknown();
 }
 
-/* Orders two values of one column; unknown is the least. */
+/* Compares two values of one column, as strcmp() does. Unknown is the least. */
 int value_compare(struct value a, struct value b);
 
 typedef struct table table_t;
@@ -84,33 +88,47 @@ struct table {
     void *drain_data;
 };
 
+/* Returns a table with no columns, which the caller frees with table_free(). */
 table_t *table_new(void);
 void table_free(table_t *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_t, table_free)
 
-/* These copy the text that they are given. A row has a value for each column. */
+/* Adds a column, with a copy of its name. All columns come before the first row. */
 void table_add_column(table_t *table, struct column column);
-void table_add_columns(table_t *table, const struct column *columns); /* up to an empty one */
+
+/* Adds the columns of a list that ends with an empty one. */
+void table_add_columns(table_t *table, const struct column *columns);
+
+/* Adds a row that has a value for each column, and copies its texts. */
 void table_add_row(table_t *table, const struct value *row);
+
+/* Adds such a row below the others, where only people see it. */
 void table_add_footer(table_t *table, const struct value *row);
+
+/* Adds a sentence for the user, which goes to standard error or into the API's notes. */
 void table_add_note(table_t *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Unknown if there is no such column. */
+/* Returns a row's value in the named column, or unknown if there is no such column. The table owns its text.
+ */
 struct value table_cell(const table_t *table, size_t row, const char *column);
 
-/* For an answer from another machine: true if it has at least so many rows, and just so many columns. */
+/* Checks an answer from another machine. Fails unless it has at least so many rows, and just so many columns.
+ */
 bool table_has_shape(const table_t *table, size_t rows, size_t columns, GError **error);
 
+/* Returns the column with this index, which the table owns. */
 static inline const struct column *table_column(const table_t *table, size_t column)
 {
     return &g_array_index(table->columns, struct column, column);
 }
 
+/* Returns the number of rows, without the footer. */
 static inline size_t table_rows(const table_t *table)
 {
     return table->columns->len ? table->cells->len / table->columns->len : 0;
 }
 
+/* Returns the values of a row. They last until the table changes. */
 static inline const struct value *table_row(const table_t *table, size_t row)
 {
     return &g_array_index(table->cells, struct value, row * table->columns->len);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Controls, and the marks that would make a terminal reorder the rest of the line. */
+/* Returns true for controls, and for the marks that would make a terminal reorder the rest of the line. */
 static bool disturbs_terminal(gunichar c)
 {
     return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
@@ -12,11 +12,14 @@ void text_append_printable(GString *out, const char *text, const char *also)
 {
     const char *rest = text;
 
+    /* Most text is plain ASCII, which needs no copy to be made valid. */
     while (*rest >= ' ' && *rest <= '~' && !(also && strchr(also, *rest)))
         rest++;
     g_string_append_len(out, text, rest - text);
-    g_autofree char *valid = *rest ? g_utf8_make_valid(rest, -1) : NULL;
-    for (const char *next = valid; next && *next; next = g_utf8_next_char(next)) {
+    if (!*rest)
+        return;
+    g_autofree char *valid = g_utf8_make_valid(rest, -1);
+    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
         gunichar c = g_utf8_get_char(next);
         if (c == '\n')
             g_string_append(out, "\\n");
@@ -33,11 +36,16 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
 
-    while (text[width] && !(text[width] & 0x80))
-        width++;
-    for (text += width; *text; text = g_utf8_next_char(text)) {
+    while (*text) {
+        if (!(*text & 0x80)) {
+            width++;
+            text++;
+            continue;
+        }
         gunichar c = g_utf8_get_char(text);
-        width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+        if (!g_unichar_iszerowidth(c))
+            width += g_unichar_iswide(c) ? 2 : 1;
+        text = g_utf8_next_char(text);
     }
     return width;
 }
@@ -63,5 +71,9 @@ int text_compare_naturally(const void *first, const void *second)
 {
     const char *a = *(const char *const *)first, *b = *(const char *const *)second;
 
-    return a && b ? strverscmp(a, b) : !a - !b;
+    if (a && b)
+        return strverscmp(a, b);
+    if (a == b)
+        return 0;
+    return a ? -1 : 1;
 }

@@ -10,15 +10,17 @@
 /* Appends valid UTF-8, with control characters, and any ASCII characters in `also`, as escapes. */
 void text_append_printable(GString *out, const char *text, const char *also);
 
-/* How many terminal cells valid UTF-8 takes. */
+/* Returns how many terminal cells valid UTF-8 takes. */
 size_t text_width(const char *text);
 
 /* Splits at commas and trims each item; \, is a comma within an item. Free with g_strfreev(). */
 char **text_split_list(const char *list);
 
-/* Orders two `const char *` that it is given the addresses of: n2 before n10, and NULL last. */
+/* Compares two texts, given the address of each as qsort() gives it. n2 comes before n10, and NULL comes
+ * last. */
 int text_compare_naturally(const void *first, const void *second);
 
+/* Returns the "s" that ends a noun after this count, if it needs one. */
 static inline const char *plural(gint64 count)
 {
     return count == 1 ? "" : "s";

@@ -69,11 +69,12 @@ struct instants zone_instants(zone_t *zone, int64_t wall)
     struct steady_day *cached = &zone->cache[(uint64_t)day % CACHED_DAYS];
 
     if (cached->day == day)
-        return (struct instants){ wall - cached->offset, wall - cached->offset, false };
+        return (struct instants){ .first = wall - cached->offset, .last = wall - cached->offset };
 
+    /* Each offset that was in force near that day gives an instant, which fits if the offset held then. */
     int64_t before = offset_at(zone, (day - 1) * DAY), after = offset_at(zone, (day + 2) * DAY);
     if (before == after)
-        *cached = (struct steady_day){ day, before };
+        *cached = (struct steady_day){ .day = day, .offset = before };
     bool fits_before = offset_at(zone, wall - before) == before;
     bool fits_after = offset_at(zone, wall - after) == after;
     return (struct instants){

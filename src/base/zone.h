@@ -3,7 +3,7 @@
 
 #include "base/calendar.h"
 
-/* Holds a cache, so each thread needs its own. */
+/* A zone holds a cache, so each thread needs its own. */
 typedef struct zone zone_t;
 
 /* The instants at which a wall clock showed some time: two in the hour that repeats in autumn. */
@@ -12,13 +12,19 @@ struct instants {
     bool skipped; /* the clocks jumped over it; it is read as if they had not yet */
 };
 
-/* Takes a name from the zone database, an offset such as +01:00, or NULL for the local zone. */
+/*
+ * Opens the zone of a name in the zone database, of an offset such as +01:00, or with NULL the local one.
+ * Returns NULL with ERROR_USAGE for any other name. The caller frees it with zone_free().
+ */
 zone_t *zone_open(const char *name, GError **error);
 void zone_free(zone_t *zone);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zone_t, zone_free)
 
+/* Returns what the zone's clocks showed at the instant. */
 int64_t zone_wall_time(const zone_t *zone, int64_t instant);
+
+/* Returns the instants at which they showed this wall time. */
 struct instants zone_instants(zone_t *zone, int64_t wall);
 
-/* 2025-03-01T12:00:00, and with `with_offset` 2025-03-01T12:00:00+01:00 */
+/* Appends an instant as 2025-03-01T12:00:00, or with `with_offset` as 2025-03-01T12:00:00+01:00. */
 void zone_append_time(const zone_t *zone, GString *out, int64_t instant, bool with_offset);
