@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "codec/wire_batch.h"
 #include "store/cluster_names.h"
+#include "store/cluster_rename.h"
 
 #include <string.h>
 

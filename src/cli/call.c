@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "features/import/import.h"
 #include "features/operations.h"
+#include "store/store.h"
 
 #include <errno.h>
 #include <string.h>

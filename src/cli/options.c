@@ -179,11 +179,3 @@ void options_print_help(const struct command *command, const char *group)
     if (command && command->examples)
         printf("\nExamples:\n%s", command->examples);
 }
-
-const struct command *commands[100];
-
-__attribute__((constructor)) static void list_commands(void)
-{
-    for (size_t i = 0; commands_all()[i].name; i++)
-        commands[i] = &commands_all()[i];
-}

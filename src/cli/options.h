@@ -15,6 +15,3 @@ char **options_parse(const struct command *command, char **argv, params_t *optio
 
 /* Prints a command's help. With no command it lists those of the group, or all if that is NULL too. */
 void options_print_help(const struct command *command, const char *group);
-
-/* The older form of commands_all(), ending with NULL. */
-extern const struct command *commands[];

@@ -1,4 +1,4 @@
-/* For commands that only run the operation of their name and print its table. */
+/* Runs a command that only calls its operation and prints the table. Other commands use parts of that. */
 #pragma once
 
 #include "cli/call.h"
@@ -6,23 +6,23 @@
 /* --fields */
 extern const struct parameter field_options[];
 
-/* "bank deposit" runs "bank-deposit". A table with a status of "failed" makes the command fail. */
+/* Calls the command's operation and prints its table. A row with the status "failed" makes the command fail.
+ */
 bool plain_call(struct invocation *call, GError **error);
 
 /* The same, with the files that the operands name as the parameter "text". */
 bool plain_call_with_files(struct invocation *call, GError **error);
 
-/* The rest is for commands that do more than that. */
-
 /* The name of the command's operation. */
 char *plain_operation_of(const struct invocation *call);
 
-/* Finds wrong output options before the work. */
+/* Fails for wrong output options, so that they are found before the work. Tells if people will read the
+ * table. */
 bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error);
 
-/* Sets the parameter "text". */
+/* Reads the files that the operands name into the parameter "text". Fails if there are none. */
 bool plain_read_files(struct invocation *call, GError **error);
 
-/* Prints the columns of --fields, else the usual ones, else with NULL all. */
+/* Prints the columns that --fields names, else those of `usual_fields`, else, if that is NULL, all. */
 bool plain_show(const struct invocation *call, const table_t *whole, const char *usual_fields,
                 GError **error);

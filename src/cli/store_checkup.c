@@ -2,6 +2,7 @@
 
 #include "cli/call.h"
 #include "cli/file_systems.h"
+#include "store/store.h"
 
 #include <unistd.h>
 

@@ -6,6 +6,7 @@
 
 #include "cli/api_help.h"
 #include "server/routes.h"
+#include "store/store.h"
 #include "support/history.h"
 
 static const char runs[] =

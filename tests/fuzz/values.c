@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "base/period.h"
 #include "base/time_text.h"
+#include "cli/commands.h"
 #include "cli/options.h"
 #include "features/procs/sources.h"
 #include "features/share/scenario.h"
@@ -126,10 +127,15 @@ static void try_options(char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, "\n", -1);
     g_autoptr(params_t) options = params_new();
+    const struct command *command = words[0] ? command_named(words[0]) : NULL;
 
-    for (const struct command *const *command = commands; *command; command++)
-        if (g_strcmp0((*command)->name, words[0]) == 0)
-            options_parse(*command, words, options, NULL);
+    if (!command || !options_parse(command, words, options, NULL) || !command->operation)
+        return;
+    /* A zone's name is a path, and would send the check to read files. */
+    params_set(options, "tz", "Europe/Oslo");
+    g_autoptr(GError) error = NULL;
+    if (!operation_check(command->operation, options, &error))
+        g_assert_true(error_is(error, ERROR_USAGE));
 }
 
 static void try_passwd(char *text)
