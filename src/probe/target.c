@@ -1,10 +1,10 @@
 #include "probe/target.h"
 
 #include "base/host_name.h"
+#include "model/job_id.h"
 #include "probe/files.h"
 #include "schedulers/list.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static const struct job_marks *marks_of(const char *name)
@@ -154,10 +154,10 @@ struct job_key job_in_title(const char *title)
 
 char *job_key_text(struct job_key key)
 {
-    if (!is_known(key.task))
-        return g_strdup_printf("%" PRId64, key.number);
-    const char mark = marks_of(key.scheduler)->task_mark;
-    return g_strdup_printf("%" PRId64 "%c%" PRId64 "%s", key.number, mark, key.task, mark == '[' ? "]" : "");
+    const struct job_marks *marks = marks_of(key.scheduler);
+
+    return job_id_text(&(struct job_id){ .job = key.number, .task = key.task },
+                       marks ? marks->task_mark : '[');
 }
 
 bool is_node_daemon_command(const char *command)

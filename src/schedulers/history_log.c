@@ -16,16 +16,16 @@
 
 struct log_file {
     char *path;
-    int64_t changed;
+    int64_t changed; /* the instant of its last change */
 };
 
-struct following {
+struct follower {
     const struct history_request *request;
     const struct format *format;
     struct bookmark *bookmark;
-    GHashTable *offsets; /* by fingerprint */
-    GHashTable *met;     /* the fingerprints of this pass */
-    double progress;
+    GHashTable *offsets; /* from a file's fingerprint to how many of its bytes have been read */
+    GHashTable *seen;    /* the fingerprints of the files that this reading has found */
+    double progress;     /* from 0 to 1 */
 };
 
 static void clear_log_file(void *file)
@@ -37,11 +37,12 @@ static int compare_log_files(const void *first, const void *second)
 {
     const struct log_file *a = first, *b = second;
 
-    return a->changed != b->changed ? (a->changed > b->changed) - (a->changed < b->changed)
-                                    : strcmp(a->path, b->path);
+    if (a->changed != b->changed)
+        return a->changed < b->changed ? -1 : 1;
+    return strcmp(a->path, b->path);
 }
 
-/* Those that have changed since then, oldest first. */
+/* Returns the files (struct log_file) that have changed since then, oldest first. */
 static GArray *list_logs(const char *folder, const char *prefix, int64_t since, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
@@ -55,9 +56,12 @@ static GArray *list_logs(const char *folder, const char *prefix, int64_t since, 
     g_array_set_clear_func(files, clear_log_file);
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (*name != '.' && g_str_has_prefix(name, prefix) && stat(path, &status) == 0 &&
-            S_ISREG(status.st_mode) && status.st_mtime >= since)
-            g_array_append_vals(files, &(struct log_file){ g_steal_pointer(&path), status.st_mtime }, 1);
+        if (*name == '.' || !g_str_has_prefix(name, prefix))
+            continue;
+        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < since)
+            continue;
+        struct log_file file = { .path = g_steal_pointer(&path), .changed = status.st_mtime };
+        g_array_append_val(files, file);
     }
     g_array_sort(files, compare_log_files);
     return files;
@@ -82,15 +86,16 @@ static void append_offset(void *fingerprint, void *offset, void *text)
     g_string_append_printf(text, "%s %zu\n", (char *)fingerprint, GPOINTER_TO_SIZE(offset));
 }
 
-static bool deliver(struct following *following, batch_t *batch, GError **error)
+/* Writes the offsets into the bookmark, which is stored with the batch. */
+static bool deliver(struct follower *follower, batch_t *batch, GError **error)
 {
     GString *text = g_string_new(NULL);
 
-    g_hash_table_foreach(following->offsets, append_offset, text);
-    g_free(following->bookmark->files);
-    following->bookmark->files = g_string_free(text, FALSE);
-    batch->progress = following->progress;
-    return following->request->deliver(batch, following->request->data, error);
+    g_hash_table_foreach(follower->offsets, append_offset, text);
+    g_free(follower->bookmark->files);
+    follower->bookmark->files = g_string_free(text, FALSE);
+    batch->progress = follower->progress;
+    return follower->request->deliver(batch, follower->request->data, error);
 }
 
 static bool keeps_recent(struct run *record, void *data)
@@ -102,16 +107,22 @@ static bool keeps_recent(struct run *record, void *data)
 }
 
 /* Reads all of the input, and notes that the file is done up to `end`. */
-static bool read_part(struct following *following, const char *source, input_t *input,
-                      const char *fingerprint, int64_t end, GError **error)
+static bool read_part(struct follower *follower, const char *source, input_t *input, const char *fingerprint,
+                      int64_t end, GError **error)
 {
-    const struct history_text text = { source, following->format, input, keeps_recent, following->bookmark };
-    batch_t *batch = input ? history_read(following->request, &text, error) : NULL;
+    const struct history_text text = {
+        .source = source,
+        .format = follower->format,
+        .input = input,
+        .keeps = keeps_recent,
+        .data = follower->bookmark,
+    };
+    batch_t *batch = history_read(follower->request, &text, error);
 
     if (!batch)
         return false;
-    g_hash_table_insert(following->offsets, g_strdup(fingerprint), GSIZE_TO_POINTER(end));
-    return deliver(following, batch, error);
+    g_hash_table_insert(follower->offsets, g_strdup(fingerprint), GSIZE_TO_POINTER(end));
+    return deliver(follower, batch, error);
 }
 
 static GString *read_at(int descriptor, int64_t offset, int64_t length, GError **error)
@@ -127,48 +138,61 @@ static GString *read_at(int descriptor, int64_t offset, int64_t length, GError *
     return NULL;
 }
 
-/* Of the first line that is no comment. NULL until that has been written whole. */
+/* Hashes a file up to the end of its first record. Returns NULL until that has been written whole. */
 static char *fingerprint_of(const GString *head)
 {
-    const char *line = head->str, *end;
+    const char *line = head->str, *end = memchr(line, '\n', head->len);
 
-    while ((end = memchr(line, '\n', head->str + head->len - line)) && (*line == '#' || end == line))
+    while (end && (*line == '#' || end == line)) {
         line = end + 1;
+        end = memchr(line, '\n', head->str + head->len - line);
+    }
     if (!end && head->len < HEAD_BYTES)
         return NULL;
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, head->str,
                                          end ? end - head->str : (gssize)head->len);
 }
 
-/* Leaves out a line that is still being written, and of a full chunk a record that may go on in the next. */
-static size_t whole_length(const struct format *format, GString *chunk)
+/* Returns how many of the chunk's bytes can be read now without cutting a record in two. */
+static size_t whole_length(const struct format *format, const GString *chunk)
 {
-    char *last = memrchr(chunk->str, '\n', chunk->len);
+    const char *last_break = memrchr(chunk->str, '\n', chunk->len);
 
-    for (char *end = last, *above; chunk->len == CHUNK_BYTES && end; end = above) {
-        above = memrchr(chunk->str, '\n', end - chunk->str);
-        g_autofree char *line = above ? g_strndup(above + 1, end - above - 1) : NULL;
-        if (line && format->recognises(line))
+    /* At the end of the file, a line without its line break is still being written. */
+    if (chunk->len < CHUNK_BYTES)
+        return last_break ? (size_t)(last_break + 1 - chunk->str) : 0;
+    if (!last_break)
+        return chunk->len;
+    /* A record can have several lines, so the last one that begins here may go on in the next chunk. */
+    const char *end = last_break;
+    for (const char *above; (above = memrchr(chunk->str, '\n', end - chunk->str)); end = above) {
+        g_autofree char *line = g_strndup(above + 1, end - above - 1);
+        if (format->recognises(line))
             return above + 1 - chunk->str;
     }
-    return last ? (size_t)(last + 1 - chunk->str) : chunk->len == CHUNK_BYTES ? chunk->len : 0;
+    return last_break + 1 - chunk->str;
 }
 
-static bool read_plain(struct following *following, const char *path, int descriptor, int64_t size,
+static bool read_plain(struct follower *follower, const char *path, int descriptor, int64_t size,
                        const char *fingerprint, GError **error)
 {
-    int64_t offset = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(following->offsets, fingerprint));
+    int64_t offset = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(follower->offsets, fingerprint));
 
-    for (offset = offset > size ? 0 : offset; offset < size;) {
+    /* The file has been cut short, so what it has now may be new. */
+    if (offset > size)
+        offset = 0;
+    while (offset < size) {
         g_autoptr(GString) chunk = read_at(descriptor, offset, MIN(size - offset, CHUNK_BYTES), error);
-        size_t length = chunk ? whole_length(following->format, chunk) : 0;
+        if (!chunk)
+            return false;
+        size_t length = whole_length(follower->format, chunk);
         if (length == 0)
-            return chunk != NULL;
+            break;
         g_autofree char *source =
             offset ? g_strdup_printf("%s (after byte %" PRId64 ")", path, offset) : g_strdup(path);
         g_autoptr(input_t) input = input_from_memory(chunk->str, length, error);
         offset += (int64_t)length;
-        if (!read_part(following, source, input, fingerprint, offset, error))
+        if (!input || !read_part(follower, source, input, fingerprint, offset, error))
             return false;
     }
     return true;
@@ -180,7 +204,7 @@ static bool is_compressed(const char *path)
            g_str_has_suffix(path, ".zst");
 }
 
-static bool read_open_file(struct following *following, const char *path, int descriptor, GError **error)
+static bool read_open_file(struct follower *follower, const char *path, int descriptor, GError **error)
 {
     g_autoptr(GString) head = read_at(descriptor, 0, HEAD_BYTES, error);
     int64_t size = lseek(descriptor, 0, SEEK_END);
@@ -192,29 +216,32 @@ static bool read_open_file(struct following *following, const char *path, int de
                             : fingerprint_of(head);
     if (!fingerprint)
         return true;
-    g_hash_table_add(following->met, fingerprint);
+    g_hash_table_add(follower->seen, fingerprint);
     if (!is_compressed(path))
-        return read_plain(following, path, descriptor, size, fingerprint, error);
-    if ((int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(following->offsets, fingerprint)) == size)
+        return read_plain(follower, path, descriptor, size, fingerprint, error);
+    if ((int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(follower->offsets, fingerprint)) == size)
         return true;
+    /* A compressed file can only be read whole. */
     lseek(descriptor, 0, SEEK_SET);
     g_autoptr(input_t) input = input_from_descriptor(descriptor, error);
-    return read_part(following, path, input, fingerprint, size, error);
+    return input && read_part(follower, path, input, fingerprint, size, error);
 }
 
-static bool read_file(struct following *following, const char *path, GError **error)
+static bool read_file(struct follower *follower, const char *path, GError **error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
-    /* If it has just been rotated, the next pass finds it under its new name. */
+    /* If it has just been rotated, the next reading finds it under its new name. */
+    if (descriptor < 0 && errno == ENOENT)
+        return true;
     if (descriptor < 0)
-        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
-    bool is_read = read_open_file(following, path, descriptor, error);
+        return fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    bool is_read = read_open_file(follower, path, descriptor, error);
     close(descriptor);
     return is_read;
 }
 
-/* Changes whenever a file in the folder is added, renamed or removed. */
+/* Returns a number that changes whenever a file in the folder is added, renamed or removed. */
 static int64_t folder_stamp(const char *folder)
 {
     struct stat status;
@@ -222,9 +249,9 @@ static int64_t folder_stamp(const char *folder)
     return stat(folder, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec : UNKNOWN;
 }
 
-static gboolean is_gone(void *fingerprint, G_GNUC_UNUSED void *offset, void *met)
+static gboolean is_gone(void *fingerprint, G_GNUC_UNUSED void *offset, void *seen)
 {
-    return !g_hash_table_contains(met, fingerprint);
+    return !g_hash_table_contains(seen, fingerprint);
 }
 
 bool history_follow(const struct history_request *request, const char *folder, const char *prefix,
@@ -233,23 +260,30 @@ bool history_follow(const struct history_request *request, const char *folder, c
     const int64_t began = time(NULL), stamp = folder_stamp(folder);
     g_autoptr(GArray) files = list_logs(folder, prefix, MIN(bookmark->until, began) - CLOCK_SLACK, error);
     g_autoptr(GHashTable) offsets = parse_offsets(bookmark->files);
-    g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct following following = { request, format, bookmark, offsets, met };
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct follower follower = {
+        .request = request,
+        .format = format,
+        .bookmark = bookmark,
+        .offsets = offsets,
+        .seen = seen,
+    };
 
     if (!files)
         return false;
     for (size_t i = 0; i < files->len; i++) {
-        following.progress = (double)i / files->len;
-        if (!read_file(&following, g_array_index(files, struct log_file, i).path, error))
+        follower.progress = (double)i / files->len;
+        if (!read_file(&follower, g_array_index(files, struct log_file, i).path, error))
             return false;
     }
-    /* A rotation meanwhile may have hidden a file, so the next pass has to look as far back as this one. */
+    /* A rotation meanwhile may have hidden a file, so the next reading has to look as far back as this one.
+     */
     if (folder_stamp(folder) == stamp) {
-        g_hash_table_foreach_remove(offsets, is_gone, met);
+        g_hash_table_foreach_remove(offsets, is_gone, seen);
         bookmark->until = began;
     }
-    following.progress = 1;
-    return deliver(&following, batch_new(folder), error);
+    follower.progress = 1;
+    return deliver(&follower, batch_new(folder), error);
 }
 
 bool history_follow_file(const struct history_request *request, const char *path, const struct format *format,

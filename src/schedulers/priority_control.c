@@ -1,6 +1,7 @@
 #include "schedulers/priority_control.h"
 
 #include "base/hostlist.h"
+#include "model/job_id.h"
 #include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
@@ -55,7 +56,5 @@ bool priority_control_run(const char *command, const char *option, const char *p
 char *priority_control_bracketed_handle(const struct run *run, int64_t task,
                                         G_GNUC_UNUSED const char *queued_as)
 {
-    if (is_known(task))
-        return g_strdup_printf("%" PRId64 "[%" PRId64 "]", run->job, task);
-    return g_strdup_printf("%" PRId64, run->job);
+    return job_id_text(&(struct job_id){ .job = run->job, .task = task }, '[');
 }

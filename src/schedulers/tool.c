@@ -22,6 +22,7 @@ void tool_result_clear(struct tool_result *result)
     *result = (struct tool_result){ 0 };
 }
 
+/* Slurm's commands take their options from variables too, and srun hands on those that hide GPUs. */
 static bool changes_tools(const char *setting)
 {
     static const char *const prefixes[] = { "SLURM_",
@@ -32,6 +33,7 @@ static bool changes_tools(const char *setting)
                                             "SCONTROL_",
                                             "CUDA_VISIBLE_DEVICES=",
                                             "ROCR_VISIBLE_DEVICES=" };
+    /* These say how to reach the cluster. */
     static const char *const needed[] = { "SLURM_CONF", "SLURM_JWT=", "SLURM_SACK_", "SLURM_CLUSTERS=" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
@@ -54,6 +56,7 @@ char **tool_environment(void)
             *kept++ = *setting;
     }
     *kept = NULL;
+    /* Slurm then prints times as seconds since 1970. */
     return g_environ_setenv(settings, "SLURM_TIME_FORMAT", "%s", TRUE);
 }
 
@@ -65,8 +68,8 @@ static void prepare_child(void *input)
         dup2(*(int *)input, STDIN_FILENO);
 }
 
-/* Reads both streams to their ends, and closes them. */
-static bool gather(struct pollfd streams[2], GString *texts[2], int64_t deadline_us)
+/* Reads both streams and closes them. Returns false if the time or the room ran out before their ends. */
+static bool read_streams(struct pollfd streams[2], GString *texts[2], int64_t deadline_us)
 {
     int open_streams = 2;
     char block[16384];
@@ -94,7 +97,9 @@ static bool gather(struct pollfd streams[2], GString *texts[2], int64_t deadline
     return open_streams == 0;
 }
 
-/* A command can hang after it has closed its streams, and one that waits for a file server outlasts a kill.
+/*
+ * Waits for the child, but only until the deadline: a command can hang after it has closed its streams, and
+ * one that waits for a file server outlasts a kill.
  */
 static bool reap(GPid child, int *status, int64_t deadline_us)
 {
@@ -106,7 +111,7 @@ static bool reap(GPid child, int *status, int64_t deadline_us)
     return true;
 }
 
-static bool run_on(int input, const char *const *argv, struct tool_result *result, GError **error)
+static bool run_with_input(int input, const char *const *argv, struct tool_result *result, GError **error)
 {
     g_auto(GStrv) environment = tool_environment();
     struct pollfd streams[2] = { { .events = POLLIN }, { .events = POLLIN } };
@@ -114,7 +119,12 @@ static bool run_on(int input, const char *const *argv, struct tool_result *resul
     GPid child;
 
     tool_result_clear(result);
-    *result = (struct tool_result){ g_strdup(argv[0]), -1, g_string_new(NULL), g_string_new(NULL) };
+    *result = (struct tool_result){
+        .name = g_strdup(argv[0]),
+        .status = -1,
+        .out = g_string_new(NULL),
+        .err = g_string_new(NULL),
+    };
     if (!tool_exists(argv[0]))
         return fail(error, ERROR_FAILED, "%s is not on the PATH", argv[0]);
     if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment,
@@ -122,7 +132,7 @@ static bool run_on(int input, const char *const *argv, struct tool_result *resul
                                   prepare_child, &input, &child, NULL, &streams[0].fd, &streams[1].fd, error))
         return false;
     int64_t deadline_us = g_get_monotonic_time() + (int64_t)TOOL_SECONDS * G_USEC_PER_SEC;
-    if (!gather(streams, (GString *[]){ result->out, result->err }, deadline_us) ||
+    if (!read_streams(streams, (GString *[]){ result->out, result->err }, deadline_us) ||
         !reap(child, &status, deadline_us)) {
         kill(-child, SIGKILL);
         reap(child, &status, g_get_monotonic_time() + (int64_t)5 * G_USEC_PER_SEC);
@@ -134,17 +144,19 @@ static bool run_on(int input, const char *const *argv, struct tool_result *resul
 
 bool tool_run(const char *const *argv, struct tool_result *result, GError **error)
 {
-    return run_on(-1, argv, result, error);
+    return run_with_input(-1, argv, result, error);
 }
 
 bool tool_feed(const char *const *argv, const GString *text, struct tool_result *result, GError **error)
 {
     int input = memfd_create("input", MFD_CLOEXEC);
-    bool has_run =
-        pwrite(input, text->str, text->len, 0) == (ssize_t)text->len
-            ? run_on(input, argv, result, error)
-            : fail(error, ERROR_FAILED, "cannot give %s its input: %s", argv[0], g_strerror(errno));
+    bool has_run = false;
 
+    if (pwrite(input, text->str, text->len, 0) == (ssize_t)text->len)
+        has_run = run_with_input(input, argv, result, error);
+    else
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot give %s its input: %s", argv[0],
+                    g_strerror(errno));
     close(input);
     return has_run;
 }
@@ -156,11 +168,10 @@ bool tool_succeeded(const struct tool_result *result, GError **error)
     if (result->status < 0)
         return fail(error, ERROR_FAILED, "%s failed: a signal ended it", result->name);
     g_autofree char *words = g_strchomp(g_strdup(result->err->len ? result->err->str : result->out->str));
-    const char *last_line = strrchr(words, '\n');
-    return fail(error, ERROR_FAILED, "%s failed: %.300s", result->name,
-                last_line ? last_line + 1
-                : *words  ? words
-                          : "it gave no reason");
+    if (!*words)
+        return fail(error, ERROR_FAILED, "%s failed: it gave no reason", result->name);
+    const char *last_break = strrchr(words, '\n');
+    return fail(error, ERROR_FAILED, "%s failed: %.300s", result->name, last_break ? last_break + 1 : words);
 }
 
 bool tool_exists(const char *name)
@@ -174,6 +185,7 @@ bool tool_says(const char *const *argv, const char *words)
 {
     g_auto(tool_result_t) result = { 0 };
 
-    return tool_run(argv, &result, NULL) &&
-           (strstr(result.out->str, words) || strstr(result.err->str, words));
+    if (!tool_run(argv, &result, NULL))
+        return false;
+    return strstr(result.out->str, words) || strstr(result.err->str, words);
 }

@@ -3,29 +3,40 @@
 
 #include "base/error.h"
 
+/* How a command ended. Start with one that is all zeros; it can then be used for one command after another.
+ */
 struct tool_result {
-    char *name;
-    int status; /* its exit status; -1 if a signal ended it */
-    GString *out, *err;
+    char *name;         /* of the command, for messages */
+    int status;         /* its exit status; -1 if a signal ended it */
+    GString *out, *err; /* what it printed on each stream */
 };
 
+/* Frees what the result holds, and leaves it all zeros. */
 void tool_result_clear(struct tool_result *result);
 typedef struct tool_result tool_result_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_result_t, tool_result_clear)
 
-/* Fails if it cannot be started or takes too long; a status other than 0 is for the caller to judge. */
-bool tool_run(const char *const *argv, struct tool_result *result, GError **error);
+/*
+ * Runs the command and fills in the result, which the caller clears. Fails if the command cannot be started
+ * or takes too long. A status other than 0 is for the caller to judge.
+ */
+MUST_CHECK bool tool_run(const char *const *argv, struct tool_result *result, GError **error);
 
-/* The same, with a text on its standard input. */
-bool tool_feed(const char *const *argv, const GString *text, struct tool_result *result, GError **error);
+/* Does the same as tool_run(), with a text on the command's standard input. */
+MUST_CHECK bool tool_feed(const char *const *argv, const GString *text, struct tool_result *result,
+                          GError **error);
 
-/* True if its status is 0; else fails with its last words. */
-bool tool_succeeded(const struct tool_result *result, GError **error);
+/* Returns true if the status is 0. Else it fails, quoting the last line that the command printed. */
+MUST_CHECK bool tool_succeeded(const struct tool_result *result, GError **error);
 
+/* Returns true if a command of that name is on the PATH. */
 bool tool_exists(const char *name);
 
-/* True if it runs, and `words` are in what it prints. */
+/* Returns true if the command runs and prints `words` on either stream, whatever its status. */
 bool tool_says(const char *const *argv, const char *words);
 
-/* This process's environment, less the variables by which a user's shell or job changes what the tools do. */
+/*
+ * Returns this process's environment, less the variables by which a user's shell or job changes what the
+ * commands do. Free it with g_strfreev().
+ */
 char **tool_environment(void);

@@ -104,7 +104,7 @@ static void advise(struct adviser *adviser, const char *kind, char *directive, c
     g_ptr_array_add(adviser->advice, advice);
 }
 
-/* The figures are sums over the nodes that do any work. */
+/* The figures are those of the whole job, less any nodes that are idle. */
 static void judge_cores(struct adviser *adviser, int64_t millicores, int64_t cores, int64_t physical_cores,
                         bool is_one_node, const char *verb)
 {

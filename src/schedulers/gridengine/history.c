@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* A sink that hands on only one job's records. */
 struct filter {
     int64_t job;
     const struct sink *sink;
@@ -16,7 +17,9 @@ static bool pass_if_wanted(const struct run *record, void *data)
 {
     const struct filter *filter = data;
 
-    return record->job != filter->job || filter->sink->take(record, filter->sink->data);
+    if (record->job != filter->job)
+        return true;
+    return filter->sink->take(record, filter->sink->data);
 }
 
 static void pass_note(size_t line, const char *message, bool is_loss, void *data)
@@ -40,17 +43,23 @@ bool gridengine_read_job_records(const char *id, const struct read_options *opti
 {
     g_autofree char *path = accounting_path();
     g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
-    struct filter filter = { g_ascii_strtoll(id, NULL, 10), sink };
+    struct filter filter = { .job = g_ascii_strtoll(id, NULL, 10), .sink = sink };
+    const struct sink filtered = { .take = pass_if_wanted, .note = pass_note, .data = &filter };
     int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);
 
+    if (file < 0 && errno == ENOENT)
+        return true;
     if (file < 0)
-        return errno == ENOENT || fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
-    bool is_empty = pread(file, &(char){ 0 }, 1, 0) == 0;
-    g_autoptr(input_t) input = is_empty ? NULL : input_from_descriptor(file, error);
-    bool is_read =
-        input && format_read(input, options, &(struct sink){ pass_if_wanted, pass_note, &filter }, error);
+        return fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    char first_byte;
+    if (pread(file, &first_byte, 1, 0) == 0) {
+        close(file);
+        return true;
+    }
+    g_autoptr(input_t) input = input_from_descriptor(file, error);
+    bool is_read = input && format_read_as(&gridengine_format, input, options, &filtered, error);
     close(file);
-    return is_empty || is_read;
+    return is_read;
 }
 
 bool gridengine_read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)

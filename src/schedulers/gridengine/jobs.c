@@ -2,7 +2,7 @@
 
 #include "base/hostlist.h"
 #include "schedulers/answers.h"
-#include "schedulers/gridengine/size.h"
+#include "schedulers/gridengine/values.h"
 #include "schedulers/gridengine/xml.h"
 #include "schedulers/tool.h"
 
@@ -19,8 +19,10 @@ static xml_t *ask(const char *const *argv, GError **error)
     /* Older releases write this answer as XML that is not well formed. */
     if (strstr(result.out->str, "<unknown_jobs"))
         return xml_parse("<none/>", error);
-    xml_t *document = tool_succeeded(&result, error) ? xml_parse(result.out->str, error) : NULL;
-    if (!document && result.status == 0)
+    if (!tool_succeeded(&result, error))
+        return NULL;
+    xml_t *document = xml_parse(result.out->str, error);
+    if (!document)
         g_prefix_error(error, "qstat's answer cannot be read: ");
     return document;
 }
@@ -46,14 +48,20 @@ static int64_t gpus_for(const xml_t *row, const struct query *query, int64_t slo
 {
     int64_t asked = count_or_unknown(request(row, query->gpu_resource ? query->gpu_resource : "gpu"));
 
-    return quantity_times(asked, query->gpus_per_job ? is_first_node : slots);
+    /* A request for the job as a whole is counted on its first node. */
+    if (query->gpus_per_job)
+        return quantity_times(asked, is_first_node ? 1 : 0);
+    return quantity_times(asked, slots);
 }
 
 static void read_state(const char *letters, struct job *job)
 {
     bool is_waiting = strchr(letters, 'q') || strchr(letters, 'w');
 
-    job->state = g_strdup(is_waiting ? JOB_PENDING : strpbrk(letters, "sST") ? JOB_SUSPENDED : JOB_RUNNING);
+    if (is_waiting)
+        job->state = g_strdup(JOB_PENDING);
+    else
+        job->state = g_strdup(strpbrk(letters, "sST") ? JOB_SUSPENDED : JOB_RUNNING);
     if (strchr(letters, 'E'))
         job->reason = g_strdup("it is in an error state; `qstat -j` shows why, and `qmod -cj` clears it");
     else if (is_waiting && strchr(letters, 'h'))
@@ -104,7 +112,7 @@ static void add_slots(struct job *job, const xml_t *row)
     }
 }
 
-static void finish_placing(struct job *job, const xml_t *row, const struct query *query)
+static void finish_allocations(struct job *job, const xml_t *row, const struct query *query)
 {
     int64_t listed = 0;
 
@@ -121,7 +129,7 @@ static void finish_placing(struct job *job, const xml_t *row, const struct query
     job_list_nodes(job);
 }
 
-/* The row's id as 12 or 12.3, or NULL if the query does not ask for it. */
+/* Returns the row's id as 12 or 12.3, or NULL if that is not asked for. The caller frees it. */
 static char *wanted_id(const xml_t *row, const char *asked)
 {
     const char *number = xml_text(row, "JB_job_number"), *tasks = xml_text(row, "tasks");
@@ -129,11 +137,11 @@ static char *wanted_id(const xml_t *row, const char *asked)
     if (!number)
         return NULL;
     if (!asked || g_str_equal(asked, number))
-        return g_strconcat(number, tasks ? "." : NULL, tasks, NULL);
+        return tasks ? g_strconcat(number, ".", tasks, NULL) : g_strdup(number);
     g_autofree char *prefix = g_strconcat(number, ".", NULL);
-    bool is_task = tasks && g_str_has_prefix(asked, prefix);
-    return is_task && ranges_contain(tasks, count_or_unknown(asked + strlen(prefix))) ? g_strdup(asked)
-                                                                                      : NULL;
+    if (!tasks || !g_str_has_prefix(asked, prefix))
+        return NULL;
+    return ranges_contain(tasks, count_or_unknown(asked + strlen(prefix))) ? g_strdup(asked) : NULL;
 }
 
 static bool read_queue(const struct query *query, const char *user, GPtrArray *jobs, GError **error)
@@ -162,7 +170,7 @@ static bool read_queue(const struct query *query, const char *user, GPtrArray *j
         add_slots(job, rows->pdata[i]);
     }
     for (size_t i = 0; i < first_rows->len; i++)
-        finish_placing(jobs->pdata[jobs->len - first_rows->len + i], first_rows->pdata[i], query);
+        finish_allocations(jobs->pdata[jobs->len - first_rows->len + i], first_rows->pdata[i], query);
     return true;
 }
 
@@ -182,16 +190,18 @@ static void read_usage(const xml_t *details, struct job *job)
 
     for (size_t i = 0; i < tasks->len; i++) {
         const xml_t *number = tasks->pdata[i];
+        if (!g_str_equal(number->text->str, task))
+            continue;
         g_autoptr(GPtrArray) names = xml_all(number->parent, "UA_name");
-        for (size_t n = 0; g_str_equal(number->text->str, task) && n < names->len; n++) {
+        for (size_t n = 0; n < names->len; n++) {
             const xml_t *name = names->pdata[n];
             const char *value = xml_text(name->parent, "UA_value");
-            bool is_cpu = g_str_equal(name->text->str, "cpu");
-            int64_t amount, *sum = is_cpu ? &job->cpu_ms : &job->mem_used_bytes;
-            if ((is_cpu || g_str_equal(name->text->str, "maxrss")) && value &&
-                g_str_equal(name->parent->parent->name, "JAT_scaled_usage_list") &&
-                parse_scaled(value, is_cpu ? 1000 : 1, &amount))
-                *sum = amount;
+            if (!value || !g_str_equal(name->parent->parent->name, "JAT_scaled_usage_list"))
+                continue;
+            if (g_str_equal(name->text->str, "cpu"))
+                parse_scaled(value, 1000, &job->cpu_ms);
+            else if (g_str_equal(name->text->str, "maxrss"))
+                parse_scaled(value, 1, &job->mem_used_bytes);
         }
     }
 }
@@ -199,11 +209,8 @@ static void read_usage(const xml_t *details, struct job *job)
 static void add_details(const xml_t *details, struct job *job)
 {
     const char *error_message = first_text(details, "QIM_message");
-    int64_t submit = count_or_unknown(first_text(details, "JB_submission_time"));
 
-    /* Later releases count milliseconds or microseconds. */
-    for (job->submit = submit; job->submit > INT64_C(100000000000);)
-        job->submit /= 1000;
+    job->submit = gridengine_seconds(count_or_unknown(first_text(details, "JB_submission_time")));
     job->project = text_unless_none(first_text(details, "JB_project"));
     if (!job_is(job, JOB_PENDING))
         read_usage(details, job);
@@ -229,7 +236,8 @@ bool gridengine_describe(const struct query *query, GPtrArray *jobs, GError **er
     return true;
 }
 
-/* The option is written `-g t` in some of its descendants, and `-g {t}` in others. */
+/* Its qstat is known by what the help says of an option, which is written `-g t` in some of its descendants,
+ * and `-g {t}` in others. */
 bool gridengine_is_here(void)
 {
     return tool_exists("qhost") &&
@@ -240,5 +248,8 @@ char *gridengine_enclosing_job(void)
 {
     const char *id = g_getenv("JOB_ID"), *task = g_getenv("SGE_TASK_ID");
 
-    return id && task ? g_strconcat(id, g_ascii_isdigit(*task) ? "." : NULL, task, NULL) : NULL;
+    if (!id || !task)
+        return NULL;
+    /* The task is "undefined" in a job that is no array. */
+    return g_ascii_isdigit(*task) ? g_strconcat(id, ".", task, NULL) : g_strdup(id);
 }

@@ -2,15 +2,16 @@
 
 #include "logs/json.h"
 #include "logs/reading.h"
-#include "schedulers/gridengine/size.h"
+#include "schedulers/answers.h"
+#include "schedulers/gridengine/values.h"
 
 #include <string.h>
 
-#define LEAST_FIELDS 43
+#define MIN_FIELDS 43
 #define MAX_FIELDS 128
 #define SIGNAL_BASE 128
 
-/* Places in a line of colons, from 0. */
+/* The index of each field in the form that has colons between them. */
 enum field {
     QUEUE,
     HOST,
@@ -42,25 +43,20 @@ enum field {
     MAX_RSS = 47,
 };
 
-/* Values of `failed` */
+/* Values of the field `failed`. */
 enum { MIGRATED = 24, RESCHEDULED = 25, OVER_LIMIT = 37, KILLED = 100 };
 
-/* What either form says, beyond the fields that go straight into the record. */
+/* One record in either form, with the fields that cannot go straight into a run. */
 struct row {
     struct run record;
-    const char *environment, *category, *parallel_task;
+    const char *environment;   /* the parallel environment */
+    const char *category;      /* the options that it was submitted with */
+    const char *parallel_task; /* set in the record of a task that a parallel job started */
     int64_t failed, exit_status, max_vmem, max_rss;
 };
 
-/* Seconds, Univa's milliseconds or JSON's microseconds: only one of them gives a plausible date. */
-static int64_t to_seconds(int64_t time)
-{
-    while (time >= LAST_TIME)
-        time /= 1000;
-    return time;
-}
-
-/* The value of `name` in a category such as "-u bob -l gpu=1,h_rt=600 -pe smp 2". */
+/* Returns where the value of `name` begins in a category such as "-u bob -l gpu=1,h_rt=600 -pe smp 2", or
+ * NULL. */
 static const char *find_request(const char *category, const char *name)
 {
     size_t length = strlen(name);
@@ -86,9 +82,8 @@ static int64_t requested_time(const char *category)
 {
     const char *value = find_request(category, "h_rt");
     g_autofree char *text = value ? g_strndup(value, strcspn(value, ", ")) : NULL;
-    int64_t limit;
 
-    return text && parse_duration(text, &limit) ? limit : UNKNOWN;
+    return duration_or_unknown(text);
 }
 
 /* The log does not say whether a resource counts for each slot or for the job. */
@@ -98,15 +93,13 @@ static int64_t count_gpus(reading_t *reading, const struct row *row)
     int64_t asked = requested_size(row->category, options->gpu_resource ? options->gpu_resource : "gpu");
 
     if (!is_known(asked))
-        return options->gpu_resource || options->gpu_count != GPUS_NOT_STATED ? 0 : UNKNOWN;
-    if (asked == 0 || row->record.cores <= 1 || options->gpu_count == GPUS_PER_JOB)
-        return asked;
-    if (options->gpu_count == GPUS_PER_SLOT)
-        return quantity_times(asked, row->record.cores);
-    reading_warn(reading,
-                 "ambiguous: a parallel job's GPUs may be for each slot or for the job, so they count as "
-                 "unknown; set gpu_per under [gridengine] in the config file");
-    return UNKNOWN;
+        return gridengine_gpus_unasked(options);
+    int64_t gpus = gridengine_gpus(options, asked, row->record.cores);
+    if (!is_known(gpus) && options->gpu_count == GPUS_NOT_STATED)
+        reading_warn(reading,
+                     "ambiguous: a parallel job's GPUs may be for each slot or for the job, so they count as "
+                     "unknown; set gpu_per under [gridengine] in the config file");
+    return gpus;
 }
 
 /* Requests are for each slot. Each is set against the peak of the same kind of memory. */
@@ -139,9 +132,9 @@ static void emit(reading_t *reading, struct row *row)
     bool was_signalled = row->failed > 0 && row->exit_status > SIGNAL_BASE;
 
     record->scheduler = SCHEDULER_GRID_ENGINE;
-    record->submit = to_seconds(record->submit);
-    record->start = to_seconds(record->start);
-    record->end = to_seconds(record->end);
+    record->submit = gridengine_seconds(record->submit);
+    record->start = gridengine_seconds(record->start);
+    record->end = gridengine_seconds(record->end);
     if (!is_plausible_epoch(record->submit) || !is_plausible_epoch(record->start) ||
         !is_plausible_epoch(record->end)) {
         reading_skip(reading,
@@ -181,26 +174,29 @@ static size_t split_fields(char *line, char **fields)
 }
 
 /* A figure may have a fraction, and large ones an exponent. */
-static int64_t figure(const char *text, double unit)
+static int64_t parse_figure(const char *text, double unit)
 {
     char *end;
     double value = g_ascii_strtod(text, &end) * unit;
 
-    return g_ascii_isdigit(*text) && !*end && value < 4e18 ? (int64_t)(value + 0.5)
-                                                           : UNKNOWN; // NOLINT: not negative
+    if (!g_ascii_isdigit(*text) || *end || !(value < 4e18))
+        return UNKNOWN;
+    return (int64_t)(value + 0.5); // NOLINT: not negative
 }
 
-/* A resource's value may hold colons. Puts them back, so that the fields after the category line up. */
-static bool mend_category(char **fields, size_t *count)
+/* A resource's value may hold colons. This puts them back, so that the fields after the category line up. */
+static bool rejoin_category(char **fields, size_t *count)
 {
-    while (*count >= LEAST_FIELDS) {
+    while (*count >= MIN_FIELDS) {
         const char *task = fields[PARALLEL_TASK];
         bool is_task = strcmp(task, "NONE") == 0 ||
-                       (g_ascii_isdigit(*task) && !is_known(figure(task, 1)) && strchr(task, '.'));
-        if (is_known(figure(fields[IO_WAIT], 1)) && is_task && is_known(figure(fields[MAX_VMEM], 1)))
+                       (g_ascii_isdigit(*task) && !is_known(parse_figure(task, 1)) && strchr(task, '.'));
+        if (is_known(parse_figure(fields[IO_WAIT], 1)) && is_task &&
+            is_known(parse_figure(fields[MAX_VMEM], 1)))
             return true;
         fields[CATEGORY + 1][-1] = ':';
-        memmove(&fields[CATEGORY + 1], &fields[CATEGORY + 2], (--*count - CATEGORY - 1) * sizeof *fields);
+        (*count)--;
+        memmove(&fields[CATEGORY + 1], &fields[CATEGORY + 2], (*count - CATEGORY - 1) * sizeof *fields);
     }
     return false;
 }
@@ -236,12 +232,12 @@ static void read_colons(reading_t *reading, char *line)
     struct run *record = &row.record;
 
     run_init(record);
-    if (count >= LEAST_FIELDS && !read_key_figures(reading, fields, &row))
+    if (count >= MIN_FIELDS && !read_key_figures(reading, fields, &row))
         return;
-    if (!mend_category(fields, &count)) {
+    if (!rejoin_category(fields, &count)) {
         reading_skip(reading,
-                     found < LEAST_FIELDS ? "it has %zu fields; a record has at least 43"
-                                          : "its %zu fields do not line up after the category",
+                     found < MIN_FIELDS ? "it has %zu fields; a record has at least 43"
+                                        : "its %zu fields do not line up after the category",
                      found);
         return;
     }
@@ -252,19 +248,19 @@ static void read_colons(reading_t *reading, char *line)
     record->name = text_or_none(fields[NAME], NULL);
     record->account = fields[ACCOUNT];
     record->project = fields[PROJECT];
-    record->elapsed = figure(fields[WALLCLOCK], 1000);
-    record->cpu = figure(fields[CPU], 1000);
-    record->user_cpu = figure(fields[USER_CPU], 1000);
-    record->system_cpu = figure(fields[SYSTEM_CPU], 1000);
-    record->max_rss = figure(fields[LARGEST_RSS], KIB);
-    record->minor_faults = figure(fields[MINOR_FAULTS], 1);
-    record->major_faults = figure(fields[MAJOR_FAULTS], 1);
+    record->elapsed = parse_figure(fields[WALLCLOCK], 1000);
+    record->cpu = parse_figure(fields[CPU], 1000);
+    record->user_cpu = parse_figure(fields[USER_CPU], 1000);
+    record->system_cpu = parse_figure(fields[SYSTEM_CPU], 1000);
+    record->max_rss = parse_figure(fields[LARGEST_RSS], KIB);
+    record->minor_faults = parse_figure(fields[MINOR_FAULTS], 1);
+    record->major_faults = parse_figure(fields[MAJOR_FAULTS], 1);
     row.environment = fields[ENVIRONMENT];
     row.category = fields[CATEGORY];
     row.parallel_task = fields[PARALLEL_TASK];
-    row.exit_status = figure(fields[EXIT_STATUS], 1);
-    row.max_vmem = figure(fields[MAX_VMEM], 1);
-    row.max_rss = count > MAX_RSS ? figure(fields[MAX_RSS], 1) : UNKNOWN;
+    row.exit_status = parse_figure(fields[EXIT_STATUS], 1);
+    row.max_vmem = parse_figure(fields[MAX_VMEM], 1);
+    row.max_rss = count > MAX_RSS ? parse_figure(fields[MAX_RSS], 1) : UNKNOWN;
     emit(reading, &row);
 }
 
@@ -340,8 +336,12 @@ static bool recognises(const char *line)
 
     if (line[0] == '{')
         return strstr(line, "\"job_number\"") && !strstr(line, "\"jobs\":");
-    return split_fields(copy, fields) >= LEAST_FIELDS && parse_count(fields[JOB], &number) &&
+    return split_fields(copy, fields) >= MIN_FIELDS && parse_count(fields[JOB], &number) &&
            parse_count(fields[SUBMIT], &number) && parse_count(fields[END], &number);
 }
 
-const struct format gridengine_format = { "gridengine", recognises, read_log };
+const struct format gridengine_format = {
+    .name = "gridengine",
+    .recognises = recognises,
+    .read = read_log,
+};

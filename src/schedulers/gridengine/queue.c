@@ -1,7 +1,7 @@
 #include "schedulers/gridengine/queue.h"
 
 #include "schedulers/answers.h"
-#include "schedulers/gridengine/size.h"
+#include "schedulers/gridengine/values.h"
 #include "schedulers/gridengine/xml.h"
 #include "schedulers/utc_tool.h"
 
@@ -51,7 +51,7 @@ static bool is_waiting(const xml_t *row)
     return strpbrk(text_of(row, "state"), "qw") != NULL;
 }
 
-/* NULL if any of its waiting tasks is free to start. */
+/* Returns what keeps the job from starting, or NULL if any of its waiting tasks is free to start. */
 static const char *blocker_of(const struct entry *entry)
 {
     const char *blocker = NULL;
@@ -67,35 +67,26 @@ static const char *blocker_of(const struct entry *entry)
     return blocker;
 }
 
-/* By the rules of the accounting file's reader, so that a run's size does not change at its end. */
+/* This keeps to the rules of the accounting file's reader, so that a run's size does not change at its end.
+ */
 static void read_request(const xml_t *row, const struct read_options *options, struct run *run)
 {
     const char *gpus =
         xml_labelled(row, "hard_request", options->gpu_resource ? options->gpu_resource : "gpu");
     const char *memory = xml_labelled(row, "hard_request", "h_vmem");
-    int64_t asked = count_or_unknown(gpus);
 
     run->cores = count_or_unknown(xml_text(row, xml_text(row, "granted_pe") ? "granted_pe" : "slots"));
     run->nodes = run->cores == 1 ? 1 : UNKNOWN;
     run->limit = duration_or_unknown(xml_labelled(row, "hard_request", "h_rt"));
     run->memory = quantity_times(
         gridengine_size(memory ? memory : xml_labelled(row, "hard_request", "m_mem_free")), run->cores);
-    if (!gpus)
-        run->gpus = options->gpu_resource || options->gpu_count != GPUS_NOT_STATED ? 0 : UNKNOWN;
-    else if (asked == 0 || run->cores == 1 || options->gpu_count == GPUS_PER_JOB)
-        run->gpus = asked;
-    else
-        run->gpus = options->gpu_count == GPUS_PER_SLOT ? quantity_times(asked, run->cores) : UNKNOWN;
+    run->gpus = gpus ? gridengine_gpus(options, count_or_unknown(gpus), run->cores)
+                     : gridengine_gpus_unasked(options);
 }
 
-/* Later releases count milliseconds or microseconds. */
 static int64_t time_of(const xml_t *details, const char *name)
 {
-    int64_t instant = count_or_unknown(xml_text(details, name));
-
-    while (instant >= LAST_TIME)
-        instant /= 1000;
-    return instant;
+    return gridengine_seconds(count_or_unknown(xml_text(details, name)));
 }
 
 static void read_details(const xml_t *details, struct run *run)
@@ -146,9 +137,12 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
         time_of(details, "JB_execution_time") > snapshot->taken ? "a later start time" : blocker_of(entry);
     for (size_t i = 0; i < entry->rows->len; i++) {
         const xml_t *row = entry->rows->pdata[i];
-        if (!is_waiting(row))
+        if (!is_waiting(row)) {
             add_started(row, job, options, snapshot);
-        else if (xml_text(waiting = row, "tasks"))
+            continue;
+        }
+        waiting = row;
+        if (xml_text(row, "tasks"))
             g_string_append_printf(range, "%s%s", range->len ? "," : "", xml_text(row, "tasks"));
     }
     if (!waiting)
@@ -157,6 +151,7 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
     read_request(waiting, options, &job.run);
     job.run.state = STATE_PENDING;
     job.run.partition = xml_text(waiting, "hard_req_queue");
+    /* If anything follows the first task's number, several tasks wait. */
     if (scan_count(&first, &job.run.task) && *first) {
         if (count_or_unknown(xml_text(details, "JB_ja_task_concurrency")) > 0)
             g_string_append_printf(range, "%%%s", xml_text(details, "JB_ja_task_concurrency"));
@@ -171,18 +166,23 @@ static bool add_jobs(const char *ids, GHashTable *entries, const struct read_opt
                      snapshot_t *snapshot, GError **error)
 {
     g_autoptr(xml_t) document = ask((const char *[]){ "qstat", "-xml", "-j", ids, NULL }, error);
-    g_autoptr(GPtrArray) numbers = document ? xml_all(document, "JB_job_number") : NULL;
 
-    for (size_t i = 0; numbers && i < numbers->len; i++) {
+    if (!document)
+        return false;
+    g_autoptr(GPtrArray) numbers = xml_all(document, "JB_job_number");
+    for (size_t i = 0; i < numbers->len; i++) {
         const xml_t *number = numbers->pdata[i];
         const struct entry *entry = g_hash_table_lookup(entries, number->text->str);
         if (entry)
             add_job(number->parent, entry, options, snapshot);
     }
-    return document != NULL;
+    return true;
 }
 
-/* By job number; `order` gets those in qstat's order. Both borrow from the documents. */
+/*
+ * Returns a table from each job's number to its struct entry, and appends the numbers to `order` in qstat's
+ * order. Both borrow from the documents.
+ */
 static GHashTable *group_rows(const xml_t *queue, const xml_t *held, GPtrArray *order)
 {
     GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
@@ -192,8 +192,9 @@ static GHashTable *group_rows(const xml_t *queue, const xml_t *held, GPtrArray *
         void *number = (void *)text_of(rows->pdata[i], "JB_job_number");
         struct entry *entry = g_hash_table_lookup(entries, number);
         if (!entry) {
-            g_hash_table_insert(entries, number, entry = g_new0(struct entry, 1));
+            entry = g_new0(struct entry, 1);
             entry->rows = g_ptr_array_new();
+            g_hash_table_insert(entries, number, entry);
             g_ptr_array_add(order, number);
         }
         g_ptr_array_add(entry->rows, rows->pdata[i]);
@@ -209,13 +210,14 @@ static GHashTable *group_rows(const xml_t *queue, const xml_t *held, GPtrArray *
 bool gridengine_read_queue(const struct history_request *request, snapshot_t *snapshot, GError **error)
 {
     g_autoptr(xml_t) held = ask((const char *[]){ "qstat", "-xml", "-s", "ho", "-u", "*", NULL }, error);
-    g_autoptr(xml_t) queue =
-        held ? ask((const char *[]){ "qstat", "-xml", "-r", "-u", "*", NULL }, error) : NULL;
-    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
 
+    if (!held)
+        return false;
+    g_autoptr(xml_t) queue = ask((const char *[]){ "qstat", "-xml", "-r", "-u", "*", NULL }, error);
     if (!queue)
         return false;
     snapshot->taken = time(NULL);
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
     g_autoptr(GHashTable) entries = group_rows(queue, held, numbers);
     for (size_t next = 0; next < numbers->len;) {
         g_autoptr(GString) ids = g_string_new(NULL);
@@ -231,21 +233,21 @@ bool gridengine_read_queue(const struct history_request *request, snapshot_t *sn
 static int64_t slots_of(const xml_t *host)
 {
     g_autoptr(GPtrArray) queues = xml_all(host, "queue");
-    int64_t sum = 0, most = 0;
+    int64_t sum = 0, largest = 0;
 
     for (size_t i = 0; i < queues->len; i++) {
         int64_t slots = MAX(count_or_unknown(xml_labelled(queues->pdata[i], "queuevalue", "slots")), 0);
         sum = quantity_plus(sum, slots);
-        most = MAX(most, slots);
+        largest = MAX(largest, slots);
     }
-    return MAX(most, MIN(sum, count_or_unknown(xml_labelled(host, "hostvalue", "num_proc"))));
+    return MAX(largest, MIN(sum, count_or_unknown(xml_labelled(host, "hostvalue", "num_proc"))));
 }
 
 bool gridengine_read_capacity(G_GNUC_UNUSED const struct history_request *request,
                               G_GNUC_UNUSED int64_t since, GArray *capacities, GError **error)
 {
     g_autoptr(xml_t) document = ask((const char *[]){ "qhost", "-xml", "-q", NULL }, error);
-    struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };
+    struct capacity capacity = { .since = time(NULL), .gpus = UNKNOWN };
 
     if (!document)
         return false;
@@ -253,7 +255,8 @@ bool gridengine_read_capacity(G_GNUC_UNUSED const struct history_request *reques
     for (size_t i = 0; i < hosts->len; i++) {
         int64_t slots = slots_of(hosts->pdata[i]);
         capacity.cores = quantity_plus(capacity.cores, slots);
-        capacity.nodes += slots > 0;
+        if (slots > 0)
+            capacity.nodes++;
     }
     g_array_append_val(capacities, capacity);
     return true;

@@ -4,8 +4,12 @@ static xml_t *xml_new(const char *name, xml_t *parent)
 {
     xml_t *element = g_new(xml_t, 1);
 
-    *element = (xml_t){ g_strdup(name), NULL, g_string_new(NULL),
-                        g_ptr_array_new_with_free_func((GDestroyNotify)xml_free), parent };
+    *element = (xml_t){
+        .name = g_strdup(name),
+        .text = g_string_new(NULL),
+        .children = g_ptr_array_new_with_free_func((GDestroyNotify)xml_free),
+        .parent = parent,
+    };
     if (parent)
         g_ptr_array_add(parent->children, element);
     return element;
@@ -51,7 +55,11 @@ static void add_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *tex
 
 xml_t *xml_parse(const char *text, GError **error)
 {
-    static const GMarkupParser parser = { open_element, close_element, add_text };
+    static const GMarkupParser parser = {
+        .start_element = open_element,
+        .end_element = close_element,
+        .text = add_text,
+    };
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autoptr(xml_t) document = xml_new("", NULL);
     xml_t *current = document;

@@ -1,25 +1,28 @@
-/* A small XML document as a tree. */
+/* The XML that Grid Engine's commands print, as a tree. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct xml {
     char *name;
-    char *label; /* its `name` attribute */
+    char *label; /* its `name` attribute, or NULL */
     GString *text;
-    GPtrArray *children;
+    GPtrArray *children; /* xml_t */
     struct xml *parent;
 } xml_t;
 
+/* Returns a nameless element whose child is the document's root, or NULL on failure. Free it with xml_free().
+ */
 xml_t *xml_parse(const char *text, GError **error);
 void xml_free(xml_t *element);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xml_t, xml_free)
 
-/* The elements of that name at any depth below `element`, in order. The array borrows them. */
+/* Returns the elements of that name at any depth below `element`, in order. The caller frees only the array.
+ */
 GPtrArray *xml_all(const xml_t *element, const char *name);
 
-/* The text of the first child of that name, or NULL. */
+/* Returns the text of the first child of that name, or NULL. It stays the element's. */
 const char *xml_text(const xml_t *element, const char *name);
 
-/* The same among those with this label. */
+/* Returns the text of the first child of that name that has this label, or NULL. It stays the element's. */
 const char *xml_labelled(const xml_t *element, const char *name, const char *label);

@@ -9,7 +9,7 @@ static const char fields[] =
     "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc run_time "
     "runtimelimit cpu_used max_mem pend_reason exit_reason";
 
-/* "5.2 Gbytes", or "5.20G" under LSB_UNIT_FOR_JOBS_DISPLAY */
+/* Reads "5.2 Gbytes", or "5.20G" under LSB_UNIT_FOR_JOBS_DISPLAY */
 static int64_t parse_memory(const char *text)
 {
     int digits = (int)strspn(text, G_CSET_DIGITS ".");
@@ -43,7 +43,7 @@ static const char *state_of(const json_t *record)
     return JOB_PENDING;
 }
 
-static void place(const char *list, struct job *job)
+static void add_allocations(const char *list, struct job *job)
 {
     g_auto(GStrv) hosts = g_strsplit(list, ":", -1);
 
@@ -78,7 +78,7 @@ static struct job *job_from_record(const json_t *record)
         job->elapsed_ms = bjobs_span(record, "RUN_TIME", 1000);
         job->cpu_ms = bjobs_span(record, "CPU_USED", 1000);
         job->mem_used_bytes = parse_memory(bjobs_cell(record, "MAX_MEM"));
-        place(bjobs_cell(record, "EXEC_HOST"), job);
+        add_allocations(bjobs_cell(record, "EXEC_HOST"), job);
     }
     return job;
 }
@@ -94,13 +94,17 @@ bool lsf_describe(const struct query *query, GPtrArray *jobs, GError **error)
                            query->id ? NULL : query->user,
                            NULL };
     g_auto(tool_result_t) result = { 0 };
-    g_autoptr(json_t) records = tool_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
 
+    if (!tool_run(argv, &result, error))
+        return false;
+    g_autoptr(json_t) records = bjobs_records(&result, error);
+    if (!records)
+        return false;
     /* An unknown job is a record with only an ERROR. */
     for (size_t i = 0; i < json_array_size(records); i++)
         if (*bjobs_cell(json_array_get(records, i), "STAT"))
             g_ptr_array_add(jobs, job_from_record(json_array_get(records, i)));
-    return records != NULL;
+    return true;
 }
 
 bool lsf_is_here(void)

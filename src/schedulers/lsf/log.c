@@ -2,6 +2,7 @@
 
 #include "logs/host_names.h"
 #include "logs/reading.h"
+#include "schedulers/lsf/bjobs.h"
 #include "schedulers/lsf/request.h"
 
 #include <string.h>
@@ -20,33 +21,46 @@ struct cursor {
     bool is_lost;
 };
 
-/* False if a string is not closed. */
+/* Splits a record in place, and takes the quotes off its strings. Returns false if a string is not closed. */
 static bool split_tokens(char *text, GArray *tokens)
 {
     g_array_set_size(tokens, 0);
     for (text += strspn(text, " \t"); *text; text += strspn(text, " \t")) {
-        struct token token = { text, *text == '"' };
+        struct token token = { .text = text, .is_quoted = *text == '"' };
         char *end = text;
         if (token.is_quoted) {
-            for (text++; *text && (*text != '"' || text[1] == '"'); text++)
-                *end++ = *(text += *text == '"');
+            /* Within a string, two quotes stand for one. */
+            for (text++; *text && (*text != '"' || text[1] == '"'); text++) {
+                if (*text == '"')
+                    text++;
+                *end++ = *text;
+            }
             if (!*text)
                 return false;
         } else {
-            end = text += strcspn(text, " \t");
+            text += strcspn(text, " \t");
+            end = text;
         }
-        text += *text != '\0';
+        if (*text)
+            text++;
         *end = '\0';
         g_array_append_val(tokens, token);
     }
     return true;
 }
 
+/* Returns the next token if it is of this kind. Else it returns NULL, and the cursor is lost. */
 static const char *take(struct cursor *cursor, bool is_quoted)
 {
-    cursor->is_lost |= cursor->next >= cursor->tokens->len ||
-                       g_array_index(cursor->tokens, struct token, cursor->next).is_quoted != is_quoted;
-    return cursor->is_lost ? NULL : g_array_index(cursor->tokens, struct token, cursor->next++).text;
+    if (!cursor->is_lost && cursor->next < cursor->tokens->len) {
+        const struct token *token = &g_array_index(cursor->tokens, struct token, cursor->next);
+        if (token->is_quoted == is_quoted) {
+            cursor->next++;
+            return token->text;
+        }
+    }
+    cursor->is_lost = true;
+    return NULL;
 }
 
 static const char *take_text(struct cursor *cursor)
@@ -60,7 +74,8 @@ static int64_t take_number(struct cursor *cursor, int64_t unit)
     const char *text = take(cursor, false);
     int64_t number = UNKNOWN;
 
-    cursor->is_lost |= text && *text != '-' && !parse_scaled(text, unit, &number);
+    if (text && *text != '-' && !parse_scaled(text, unit, &number))
+        cursor->is_lost = true;
     return number;
 }
 
@@ -71,14 +86,17 @@ static void pass(struct cursor *cursor, const char *kinds)
         take(cursor, *kinds == 's');
 }
 
+/* Passes over a count and that many entries. */
 static void pass_list(struct cursor *cursor, size_t tokens_each)
 {
     int64_t count = take_number(cursor, 1);
 
     if (!is_known(count))
         return;
-    cursor->is_lost |= (size_t)count > (cursor->tokens->len - cursor->next) / tokens_each;
-    cursor->next += cursor->is_lost ? 0 : (size_t)count * tokens_each;
+    if ((size_t)count > (cursor->tokens->len - cursor->next) / tokens_each)
+        cursor->is_lost = true;
+    else
+        cursor->next += (size_t)count * tokens_each;
 }
 
 /* There is an entry for each slot, or "16*host" for sixteen. */
@@ -88,12 +106,11 @@ static void read_hosts(struct cursor *cursor, struct host_names *hosts, struct r
 
     host_names_reset(hosts);
     run->cores = 0;
-    for (const char *host; entries-- > 0 && (host = take(cursor, true));) {
-        const char *rest = host;
-        if (scan_count(&rest, &slots) && scan_char(&rest, '*'))
-            host = rest;
-        else
-            slots = 1;
+    for (int64_t i = 0; i < entries; i++) {
+        const char *entry = take(cursor, true);
+        if (!entry)
+            break;
+        const char *host = bjobs_host(entry, &slots);
         run->cores = quantity_plus(run->cores, slots);
         host_names_add(hosts, host, strlen(host));
     }
@@ -101,7 +118,7 @@ static void read_hosts(struct cursor *cursor, struct host_names *hosts, struct r
     run->hosts = text_or_none(hosts->list->str, NULL);
 }
 
-/* The part that every version writes. */
+/* Reads the part of a JOB_FINISH record that every version writes. */
 static void read_required(struct cursor *cursor, struct host_names *hosts, struct run *run,
                           struct lsf_request *request)
 {
@@ -143,7 +160,7 @@ static void read_required(struct cursor *cursor, struct host_names *hosts, struc
     run->max_vsize = above_zero(take_number(cursor, KIB));
 }
 
-/* The TERM_ codes of lsbatch.h */
+/* A reason is one of the TERM_ codes of lsbatch.h. */
 static enum run_state state_of_reason(int64_t reason)
 {
     static const enum run_state states[] = {
@@ -155,6 +172,7 @@ static enum run_state state_of_reason(int64_t reason)
     return (size_t)reason < G_N_ELEMENTS(states) && states[reason] ? states[reason] : STATE_FAILED;
 }
 
+/* Tries one layout of the record's end, on a copy of the cursor. Changes nothing unless it fits. */
 static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct run *run,
                           struct lsf_request *request)
 {
@@ -172,7 +190,7 @@ static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct r
     return true;
 }
 
-/* Older versions stop somewhere in here. */
+/* Reads the rest of the record, somewhere in which older versions stop. */
 static void read_optional(struct cursor *cursor, struct run *run, struct lsf_request *request)
 {
     pass(cursor, "ss");
@@ -190,7 +208,7 @@ static void read_optional(struct cursor *cursor, struct run *run, struct lsf_req
 
 static void read_finish(reading_t *reading, const GArray *tokens, struct host_names *hosts)
 {
-    struct cursor cursor = { tokens };
+    struct cursor cursor = { .tokens = tokens };
     struct lsf_request request = { 0 };
     struct run run;
 
@@ -227,7 +245,7 @@ static void pass_times(struct cursor *cursor)
  */
 static void read_resize(reading_t *reading, const GArray *tokens, struct host_names *hosts)
 {
-    struct cursor cursor = { tokens };
+    struct cursor cursor = { .tokens = tokens };
     struct run run;
 
     run_init(&run);
@@ -266,7 +284,7 @@ static bool has_open_quote(const char *text)
 }
 
 /* A string may hold line breaks. Its quotes are doubled, so no line inside it can pass for a record. */
-static void gather(input_t *input, GString *record)
+static void join_broken_lines(input_t *input, GString *record)
 {
     bool is_open = has_open_quote(record->str);
 
@@ -280,7 +298,8 @@ static void gather(input_t *input, GString *record)
         }
         g_string_append_c(record, '\n');
         g_string_append(record, line);
-        is_open ^= has_open_quote(line);
+        if (has_open_quote(line))
+            is_open = !is_open;
     }
 }
 
@@ -297,7 +316,8 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
                 reading_skip(reading, "it does not begin with a type of record in quotes");
             continue;
         }
-        gather(reading->input, g_string_assign(record, line));
+        g_string_assign(record, line);
+        join_broken_lines(reading->input, record);
         if (!split_tokens(record->str, tokens))
             reading_skip(reading, "a quote is not closed; it may be cut short");
         else if (strcmp(record->str, "JOB_FINISH") == 0)
@@ -308,4 +328,4 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-const struct format lsf_format = { "lsf", recognises, read_log };
+const struct format lsf_format = { .name = "lsf", .recognises = recognises, .read = read_log };

@@ -11,16 +11,17 @@
 static const char fields[] = "jobid jobindex stat user queue job_name proj_name exec_host min_req_proc "
                              "submit_time start_time run_time runtimelimit pend_reason";
 
-/* "Dec 25 21:34:28 2026" with LSB_DISPLAY_YEAR; else "Dec 25 21:34", which is taken for the latest such time.
- */
-static int64_t parse_time(const char *text, int64_t now)
+/* Reads "Dec 25 21:34:28 2026", as LSB_DISPLAY_YEAR gives it, or "Dec 25 21:34" as the latest such time. */
+static int64_t parse_bjobs_time(const char *text, int64_t now)
 {
+    const int this_year = date_from_days(now / DAY).year;
     int64_t instant = utc_time_or_unknown(text, "%b %d %H:%M:%S %Y");
 
-    for (int year = date_from_days(now / DAY).year, tries = 0; !is_known(instant) && tries < 2; tries++) {
-        g_autofree char *dated = g_strdup_printf("%d %s", year - tries, text);
+    for (int year = this_year; !is_known(instant) && year >= this_year - 1; year--) {
+        g_autofree char *dated = g_strdup_printf("%d %s", year, text);
         instant = utc_time_or_unknown(dated, "%Y %b %d %H:%M");
-        instant = instant > now + DAY ? UNKNOWN : instant;
+        if (instant > now + DAY)
+            instant = UNKNOWN;
     }
     return instant;
 }
@@ -70,8 +71,8 @@ static void add_job(const json_t *record, snapshot_t *snapshot)
     run->scheduler = SCHEDULER_LSF;
     run->job = count_or_unknown(bjobs_cell(record, "JOBID"));
     run->state = state_of(bjobs_cell(record, "STAT"));
-    run->submit = parse_time(bjobs_cell(record, "SUBMIT_TIME"), snapshot->taken);
-    run->start = parse_time(bjobs_cell(record, "START_TIME"), snapshot->taken);
+    run->submit = parse_bjobs_time(bjobs_cell(record, "SUBMIT_TIME"), snapshot->taken);
+    run->start = parse_bjobs_time(bjobs_cell(record, "START_TIME"), snapshot->taken);
     run->elapsed = bjobs_span(record, "RUN_TIME", 1000);
     run->limit = bjobs_span(record, "RUNTIMELIMIT", MINUTE * 1000);
     run->cores = count_or_unknown(bjobs_cell(record, "MIN_REQ_PROC"));
@@ -90,12 +91,16 @@ bool lsf_read_queue(G_GNUC_UNUSED const struct history_request *request, snapsho
 {
     const char *argv[] = { "bjobs", BJOBS_REAL_HOSTS, "-o", fields, "-json", "-u", "all", NULL };
     g_auto(tool_result_t) result = { 0 };
-    g_autoptr(json_t) records = utc_tool_run(argv, &result, error) ? bjobs_records(&result, error) : NULL;
 
+    if (!utc_tool_run(argv, &result, error))
+        return false;
+    g_autoptr(json_t) records = bjobs_records(&result, error);
+    if (!records)
+        return false;
     snapshot->taken = time(NULL);
     for (size_t i = 0; i < json_array_size(records); i++)
         add_job(json_array_get(records, i), snapshot);
-    return records != NULL;
+    return true;
 }
 
 bool lsf_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
@@ -103,7 +108,7 @@ bool lsf_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GN
 {
     enum { HOST, STATUS, SLOTS_PER_USER, SLOTS, WORDS };
     g_autofree char *answer = utc_tool_ask((const char *[]){ "bhosts", "-w", "-X", NULL }, error);
-    struct capacity capacity = { time(NULL), 0, 0, UNKNOWN };
+    struct capacity capacity = { .since = time(NULL), .gpus = UNKNOWN };
     bool has_no_limit = false;
 
     if (!answer)
@@ -114,8 +119,10 @@ bool lsf_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GN
         if (split_words(*line, words, WORDS) < WORDS)
             continue;
         has_no_limit |= g_str_equal(words[SLOTS], "-");
-        capacity.cores = quantity_plus(capacity.cores, count_or_unknown(words[SLOTS]));
-        capacity.nodes += count_or_unknown(words[SLOTS]) > 0;
+        int64_t slots = count_or_unknown(words[SLOTS]);
+        capacity.cores = quantity_plus(capacity.cores, slots);
+        if (slots > 0)
+            capacity.nodes++;
     }
     if (has_no_limit)
         capacity.cores = capacity.nodes = UNKNOWN;

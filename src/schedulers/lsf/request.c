@@ -12,7 +12,7 @@ struct reservation {
     enum lsf_scope scope;
 };
 
-/* Where the value of "name=" begins in a rusage section. NULL if it is not there. */
+/* Returns where the value of "name=" begins in a rusage section, or NULL if it is not there. */
 static const char *find_value(const char *requirement, const char *name)
 {
     const size_t length = strlen(name);
@@ -29,11 +29,11 @@ static const char *find_value(const char *requirement, const char *name)
     return NULL;
 }
 
-/* "4000.00", "4GB/task", or "(500 200)" for a reservation that changes, of which the largest counts. */
+/* Reads "4000.00", "4GB/task", or "(500 200)" for a reservation that changes, of which the largest counts. */
 static struct reservation find_reservation(const char *requirement, const char *name, int64_t unit,
                                            enum lsf_scope usual_scope)
 {
-    struct reservation found = { UNKNOWN, .scope = usual_scope };
+    struct reservation found = { .amount = UNKNOWN, .scope = usual_scope };
     const char *value = find_value(requirement, name);
     int64_t amount;
 
@@ -70,9 +70,9 @@ static int64_t count_memory(reading_t *reading, const char *requirement, const s
                                                        reading->options->lsf_memory_scope);
     const int64_t total = above_zero(total_of(memory, run));
 
-    if (!is_known(total) || stated_unit || memory.has_unit ||
-        (memory.amount < MAX_MEMORY_PER_HOST &&
-         run->peak / MAX_PEAK_PER_REQUEST / run->cores < memory.amount))
+    if (!is_known(total) || stated_unit || memory.has_unit)
+        return total;
+    if (memory.amount < MAX_MEMORY_PER_HOST && run->peak / MAX_PEAK_PER_REQUEST / run->cores < memory.amount)
         return total;
     reading_warn(reading, "its memory request cannot be in megabytes, so such requests are unknown; give "
                           "LSF_UNIT_FOR_LIMITS as memory_unit under [lsf] in the config file");

@@ -5,19 +5,24 @@
 
 #define PBS_TIME_FORMAT "%a %b %d %H:%M:%S %Y"
 
-/* Splits a record into lines, joining those that were folded with a line end and a tab. */
+/* Returns a record's lines, with those joined that a line end and a tab had folded. Free with g_strfreev().
+ */
 char **pbs_lines(const char *record);
 
-/* Where a name comes twice, the first holds. It changes the lines, and borrows from them. */
+/*
+ * Returns a table from names to values, which the caller frees. Where a name comes twice, the first holds. It
+ * changes the lines, and the table borrows from them.
+ */
 GHashTable *pbs_attributes(char **lines);
 
+/* Returns the value of that name, or NULL. */
 static inline const char *attribute(GHashTable *attributes, const char *name)
 {
     return g_hash_table_lookup(attributes, name);
 }
 
-/* The two families have different names for some. */
-static inline const char *either(GHashTable *attributes, const char *name, const char *other)
+/* Returns the value of the first name, else of the other, since PBS and Torque name some differently. */
+static inline const char *either_attribute(GHashTable *attributes, const char *name, const char *other)
 {
     return attribute(attributes, name) ? attribute(attributes, name) : attribute(attributes, other);
 }

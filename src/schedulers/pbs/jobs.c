@@ -8,16 +8,17 @@
 
 #include <string.h>
 
+/* Exit statuses of qstat. */
 enum { PBS_HAS_FINISHED = 35, PBS_UNKNOWN_JOB = 153 };
 
 #define IDS_PER_CALL 500
 
 static const char *ending_of(GHashTable *attributes)
 {
-    const char *status = either(attributes, "Exit_status", "exit_status");
+    const char *status = either_attribute(attributes, "Exit_status", "exit_status");
     const char *state = attribute(attributes, "job_state");
 
-    /* An expired subjob, or a job that was moved to another server. */
+    /* It never ran, unless it is an expired subjob or was moved to another server. */
     if (!attribute(attributes, "exec_host"))
         return strpbrk(state, "XM") ? JOB_ENDED : "CANCELLED";
     if (!status)
@@ -40,10 +41,15 @@ static void read_state(GHashTable *attributes, struct job *job)
     const char *depend = attribute(attributes, "depend"), *begin = attribute(attributes, "Execution_Time");
     char letter = state ? *state : 'Q';
 
-    job->state = g_strdup(letter == 'R'            ? JOB_RUNNING
-                          : strchr("SU", letter)   ? JOB_SUSPENDED
-                          : strchr("QHWT", letter) ? JOB_PENDING
-                                                   : ending_of(attributes));
+    if (letter == 'R')
+        job->state = g_strdup(JOB_RUNNING);
+    else if (strchr("SU", letter))
+        job->state = g_strdup(JOB_SUSPENDED);
+    else if (strchr("QHWT", letter))
+        job->state = g_strdup(JOB_PENDING);
+    else
+        job->state = g_strdup(ending_of(attributes));
+
     if (letter == 'H' && depend)
         job->reason = g_strdup_printf("it depends on another job (%s)", depend);
     else if (letter == 'H')
@@ -54,7 +60,7 @@ static void read_state(GHashTable *attributes, struct job *job)
         job->reason = g_strdup(comment);
 }
 
-/* (node01[0]:ncpus=2:mem=1048576kb+node01[1]:ngpus=1) */
+/* Adds up a chunk such as (node01[0]:ncpus=2:mem=1048576kb+node01[1]:ngpus=1) */
 static void read_chunk(const char *chunk, struct allocation *allocation)
 {
     g_auto(GStrv) parts = g_strsplit_set(chunk, "():+", -1);
@@ -71,8 +77,8 @@ static void read_chunk(const char *chunk, struct allocation *allocation)
     }
 }
 
-/* n1-gpu/0+n1-gpu/1, and memory that is asked for each process or for the whole job */
-static void add_torque_holdings(GHashTable *attributes, struct job *job)
+/* Torque lists GPUs as n1-gpu/0+n1-gpu/1, and its memory is asked for each process or for the whole job. */
+static void add_torque_resources(GHashTable *attributes, struct job *job)
 {
     const char *gpus = attribute(attributes, "exec_gpus");
     int64_t per_core = size_or_unknown(attribute(attributes, "Resource_List.pmem"), 1);
@@ -96,7 +102,7 @@ static void add_torque_holdings(GHashTable *attributes, struct job *job)
 }
 
 /* exec_host has an entry for each chunk of exec_vnode: n1/0*2+n2/0. Torque's lists cores: n1/0-3+n2/0,2. */
-static void place(GHashTable *attributes, struct job *job)
+static void add_allocations(GHashTable *attributes, struct job *job)
 {
     const char *vnodes = attribute(attributes, "exec_vnode");
     g_auto(GStrv) hosts = g_strsplit(attribute(attributes, "exec_host"), "+", -1);
@@ -113,7 +119,7 @@ static void place(GHashTable *attributes, struct job *job)
             allocation->cores = quantity_plus(allocation->cores, ranges_count(cores + 1));
     }
     if (!vnodes)
-        add_torque_holdings(attributes, job);
+        add_torque_resources(attributes, job);
     if (job->allocations->len > 0)
         job_allocation(job, 0)->session = count_or_unknown(attribute(attributes, "session_id"));
     job_list_nodes(job);
@@ -136,26 +142,27 @@ static struct job *job_from_attributes(const char *scheduler, const char *id, GH
     job->submit = local_time_or_unknown(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
     job->limit_ms = duration_or_unknown(attribute(attributes, "Resource_List.walltime"));
     job->nodes = count_or_unknown(attribute(attributes, "Resource_List.nodect"));
-    job->cores = count_or_unknown(either(attributes, "Resource_List.ncpus", "Resource_List.procs"));
+    job->cores = count_or_unknown(either_attribute(attributes, "Resource_List.ncpus", "Resource_List.procs"));
     job->mem_bytes = size_or_unknown(attribute(attributes, "Resource_List.mem"), 1);
     job->gpus = count_or_unknown(attribute(attributes, "Resource_List.ngpus"));
     if (job_is(job, JOB_PENDING)) {
         job->start = local_time_or_unknown(attribute(attributes, "estimated.start_time"), PBS_TIME_FORMAT);
     } else if (attribute(attributes, "exec_host")) {
-        job->start = local_time_or_unknown(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
+        job->start =
+            local_time_or_unknown(either_attribute(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
         job->elapsed_ms = duration_or_unknown(attribute(attributes, "resources_used.walltime"));
         if (!is_known(job->elapsed_ms) && is_known(job->start) && job_is(job, JOB_RUNNING))
             job->elapsed_ms = MAX(0, job->as_of_ms - job->start * 1000);
         job->cpu_ms = duration_or_unknown(attribute(attributes, "resources_used.cput"));
         job->mem_used_bytes = size_or_unknown(attribute(attributes, "resources_used.mem"), 1);
-        place(attributes, job);
+        add_allocations(attributes, job);
     }
     return job;
 }
 
 /*
- * One job: its id, then its attributes. Texts are not escaped, so an account can imitate later lines; the
- * owner, the state and the usage come before any such text.
+ * A record is a job's id and then its attributes. Texts are not escaped, so an account can imitate later
+ * lines; the owner, the state and the usage come before any such text.
  */
 static void read_record(const char *scheduler, const char *record, GPtrArray *jobs)
 {
@@ -171,9 +178,12 @@ static void read_record(const char *scheduler, const char *record, GPtrArray *jo
 static bool ask(const char *option, char *const *ids, size_t count, struct tool_result *result,
                 GError **error)
 {
-    const char *argv[IDS_PER_CALL + 5] = { "qstat", "-f", "-t", option };
+    const char *argv[IDS_PER_CALL + 5] = { "qstat", "-f", "-t" };
+    size_t words = 3;
 
-    memcpy(argv + (option ? 4 : 3), ids, count * sizeof *ids);
+    if (option)
+        argv[words++] = option;
+    memcpy(argv + words, ids, count * sizeof *ids);
     return tool_run(argv, result, error);
 }
 
@@ -218,6 +228,7 @@ static bool describe(const char *scheduler, const struct query *query, GPtrArray
         return false;
     if (jobs->len > 0 || !is_known(count_or_unknown(query->id)))
         return true;
+    /* An array is not found by its bare number. */
     g_autofree char *as_array = g_strconcat(query->id, "[]", NULL);
     return describe_ids(scheduler, &as_array, 1, jobs, error);
 }
@@ -237,7 +248,7 @@ bool pbs_is_here(void)
     return tool_says((const char *[]){ "qstat", "--version", NULL }, "pbs_version");
 }
 
-/* "Version: 6.1.3", or with a small v before 4.2 */
+/* Torque says "Version: 6.1.3", or the same with a small v before 4.2 */
 bool torque_is_here(void)
 {
     return tool_says((const char *[]){ "qstat", "--version", NULL }, "ersion: ");

@@ -1,6 +1,7 @@
 #include "schedulers/pbs/log.h"
 
 #include "logs/reading.h"
+#include "schedulers/answers.h"
 #include "schedulers/pbs/pairs.h"
 #include "schedulers/pbs/phases.h"
 #include "schedulers/pbs/size.h"
@@ -20,6 +21,7 @@ struct reader {
     pbs_phases_t *phases;
 };
 
+/* The types of record: S a start, E an end and R a requeue. phases.h has c, u and e. */
 static bool begins_phase(char type)
 {
     return type == 'S' || type == 'c';
@@ -34,19 +36,23 @@ static bool recognises(const char *line)
 {
     static const char shape[] = "00/00/0000 00:00:00;?;";
 
-    for (size_t i = 0; shape[i]; i++)
-        if (shape[i] == '0' ? !g_ascii_isdigit(line[i]) : shape[i] == '?' ? !line[i] : line[i] != shape[i])
+    /* A 0 stands for any digit, and the ? for the type. */
+    for (size_t i = 0; shape[i]; i++) {
+        bool fits = shape[i] == '0' ? g_ascii_isdigit(line[i]) : line[i] == shape[i] || shape[i] == '?';
+        if (!line[i] || !fits)
             return false;
+    }
     return true;
 }
 
+/* Skips the record because of this key's value, and returns false. */
 static bool refuse(struct reader *reader, enum pbs_key key, const char *expected)
 {
     reading_skip_for_value(reader->reading, pbs_keys[key], reader->values[key], expected);
     return false;
 }
 
-/* 6, 6.server, 6[3].server, or old Torque's 6-3.server. The parent 6[] is left as a range. */
+/* Reads 6, 6.server, 6[3].server, or old Torque's 6-3.server. The parent 6[] is left as a range. */
 static bool parse_id(const char *id, struct run *run)
 {
     if (!scan_count(&id, &run->job))
@@ -64,27 +70,13 @@ static bool parse_id(const char *id, struct run *run)
 
 static bool read_time(struct reader *reader, enum pbs_key key, bool is_needed, int64_t *instant)
 {
-    if (reader->values[key] ? parse_epoch(reader->values[key], instant) : !is_needed)
+    const char *text = reader->values[key];
+
+    if (!text && !is_needed)
+        return true;
+    if (text && parse_epoch(text, instant))
         return true;
     return refuse(reader, key, "a time in seconds since 1970");
-}
-
-static int64_t amount_of(const struct reader *reader, enum pbs_key key)
-{
-    int64_t amount = UNKNOWN;
-
-    if (reader->values[key])
-        parse_size(reader->values[key], 1, &amount);
-    return amount;
-}
-
-static int64_t duration_of(const struct reader *reader, enum pbs_key key)
-{
-    int64_t duration = UNKNOWN;
-
-    if (reader->values[key])
-        parse_duration(reader->values[key], &duration);
-    return duration;
 }
 
 static bool read_times(struct reader *reader, struct run *run, char type)
@@ -95,8 +87,8 @@ static bool read_times(struct reader *reader, struct run *run, char type)
         return false;
     if (reader->values[PBS_ELIGIBLE])
         parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible);
-    run->limit = duration_of(reader, PBS_LIMIT);
-    run->elapsed = duration_of(reader, PBS_USED_TIME);
+    run->limit = duration_or_unknown(reader->values[PBS_LIMIT]);
+    run->elapsed = duration_or_unknown(reader->values[PBS_USED_TIME]);
     if (reader->values[PBS_USED_TIME] && !is_known(run->elapsed))
         return refuse(reader, PBS_USED_TIME, "a duration");
     if (!run_has_started(run))
@@ -130,11 +122,12 @@ static bool read_sizes(struct reader *reader, struct run *run, char type, uint64
 /* A job that ended before the first poll shows no memory and no CPU time. */
 static void read_use(const struct reader *reader, struct run *run)
 {
-    int64_t memory = amount_of(reader, PBS_USED_MEMORY), vmem = amount_of(reader, PBS_USED_VMEM);
+    int64_t memory = size_or_unknown(reader->values[PBS_USED_MEMORY], 1),
+            vmem = size_or_unknown(reader->values[PBS_USED_VMEM], 1);
 
     run->peak = above_zero(memory);
     run->max_vsize = above_zero(vmem);
-    run->cpu = duration_of(reader, PBS_USED_CPU);
+    run->cpu = duration_or_unknown(reader->values[PBS_USED_CPU]);
     if (run->cpu == 0 && memory == 0)
         run->cpu = UNKNOWN;
 }
@@ -187,7 +180,7 @@ static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struc
         run->state = begins_phase(type) ? STATE_RUNNING : STATE_REQUEUED;
     if (ends_attempt(type))
         read_use(reader, run);
-    if (!pbs_phases_place(reader->phases, run, type))
+    if (!pbs_phases_make_part(reader->phases, run, type))
         return;
     run->is_torque = reader->values[PBS_OWNER] ? 1 : UNKNOWN;
     run->user = text_or_none(reader->values[PBS_USER], NULL);
@@ -200,8 +193,9 @@ static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struc
     reading_emit_with_final(reader->reading, run, final_fields);
 }
 
-/* Joins the lines that a line break in quoted text has made. */
-static enum pbs_verdict gather(struct reader *reader, size_t message, struct pbs_pairs *pairs)
+/* A line break in quoted text makes further lines, which this joins to the record until its quotes close. */
+static enum pbs_verdict find_pairs_across_lines(struct reader *reader, size_t message,
+                                                struct pbs_pairs *pairs)
 {
     input_t *input = reader->reading->input;
 
@@ -236,8 +230,10 @@ static void read_record(struct reader *reader, const char *line)
         return;
     }
     size_t message = (size_t)(id_end + 1 - line);
-    g_string_truncate(reader->record, strlen(g_strchomp(g_string_assign(reader->record, line)->str)));
-    enum pbs_verdict verdict = gather(reader, message, &pairs);
+    g_string_assign(reader->record, line);
+    g_strchomp(reader->record->str);
+    g_string_truncate(reader->record, strlen(reader->record->str));
+    enum pbs_verdict verdict = find_pairs_across_lines(reader, message, &pairs);
     if (!is_run || run.id_form == ID_RANGE)
         return;
     if (verdict == PBS_REPEATS)
@@ -259,7 +255,7 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GString) record = g_string_new(NULL);
     g_autoptr(pbs_phases_t) phases = pbs_phases_new();
-    struct reader reader = { reading, record, .phases = phases };
+    struct reader reader = { .reading = reading, .record = record, .phases = phases };
 
     host_names_init(&reader.hosts);
     for (const char *line; (line = reading_next(reading));) {
@@ -272,4 +268,4 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-const struct format pbs_format = { "pbs", recognises, read_log };
+const struct format pbs_format = { .name = "pbs", .recognises = recognises, .read = read_log };

@@ -66,7 +66,7 @@ static void *index_keys(G_GNUC_UNUSED void *unused)
     return keys;
 }
 
-/* The name ends at `equals_sign`. PBS_KEY_COUNT for one that is of no interest. */
+/* Returns the key whose name ends at `equals_sign`, or PBS_KEY_COUNT for one that is of no interest. */
 static enum pbs_key key_named(char *name, char *equals_sign)
 {
     static GOnce keys = G_ONCE_INIT;
@@ -81,11 +81,12 @@ static void set_value(struct pbs_pairs *pairs, enum pbs_key key, char *value, ch
 {
     bool is_quoted = end - value >= 2 && (*value == '"' || *value == '\'') && end[-1] == *value;
 
-    pairs->at[key].value = value + is_quoted;
-    pairs->at[key].end = end - is_quoted;
+    pairs->at[key].value = is_quoted ? value + 1 : value;
+    pairs->at[key].end = is_quoted ? end - 1 : end;
 }
 
-/* NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a quote. */
+/* Returns NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a
+ * quote. */
 static char *end_of_value(char *value, enum pbs_key key)
 {
     if (key == PBS_NAME || (*value != '"' && *value != '\''))
@@ -105,6 +106,7 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
 
     for (next += strspn(next, " "); *next; next += strspn(next, " ")) {
         size_t length = strcspn(next, "= ");
+        /* A word with no = goes on with the value before it, if that is one that can hold blanks. */
         if (next[length] != '=') {
             next += length;
             if (key == PBS_NAME || key == PBS_ACCOUNT)
@@ -124,6 +126,8 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
             return PBS_OPEN_QUOTE;
         if (key < PBS_KEY_COUNT && pairs->at[key].value)
             verdict = PBS_REPEATS;
+        /* Of a repeated key, the server's own is the first before the users' texts and the last after them.
+         */
         if (key < PBS_KEY_COUNT && (!pairs->at[key].value || key >= PBS_END))
             set_value(pairs, key, value, next);
         else
@@ -132,7 +136,8 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
     return verdict;
 }
 
-/* Between the account's start and the job's name there is the account, and then perhaps the project. */
+/* Between the account's start and the job's name there is the account, and then perhaps the project. Returns
+ * false if the account has an opening quote and no closing one. */
 static bool read_account(struct pbs_pairs *pairs, char *account, char *end)
 {
     char *project = g_strrstr_len(account, end - account, PROJECT_KEY);
@@ -144,7 +149,8 @@ static bool read_account(struct pbs_pairs *pairs, char *account, char *end)
         end = project;
     }
     char *other_id = g_strrstr_len(account, end - account, " accounting_id=");
-    end = other_id && (!is_quoted || other_id[-1] == '"') ? other_id : end;
+    if (other_id && (!is_quoted || other_id[-1] == '"'))
+        end = other_id;
     set_value(pairs, PBS_ACCOUNT, account, end);
     return !is_quoted || pairs->at[PBS_ACCOUNT].value != account;
 }
@@ -153,11 +159,13 @@ static bool read_account(struct pbs_pairs *pairs, char *account, char *end)
 static enum pbs_verdict find_end_of_account(struct pbs_pairs *pairs, char *account)
 {
     const struct pbs_pairs before = *pairs;
-    size_t counts[PBS_AMBIGUOUS] = { 0 }, tries = 0;
+    size_t counts[PBS_AMBIGUOUS] = { 0 }; /* of the tries, by their verdict */
+    size_t tries = 0;
 
     for (char *name = strstr(account, NAME_KEY); name; name = strstr(name + 1, NAME_KEY)) {
         struct pbs_pairs tried = before;
-        if (++tries > MAX_TRIES)
+        tries++;
+        if (tries > MAX_TRIES)
             return PBS_AMBIGUOUS;
         if (!read_account(&tried, account, name))
             continue;

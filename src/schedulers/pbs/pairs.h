@@ -57,8 +57,10 @@ enum pbs_key {
     PBS_KEY_COUNT,
 };
 
+/* The name of each key, as the log writes it. */
 extern const char *const pbs_keys[PBS_KEY_COUNT];
 
+/* Where each value begins and ends in a record, without its quotes. */
 struct pbs_pairs {
     struct {
         char *value, *end; /* NULL if the key is absent */
@@ -66,10 +68,12 @@ struct pbs_pairs {
 };
 
 enum pbs_verdict {
-    PBS_CLEAR,
+    PBS_CLEAR,      /* there is just one way to read the record */
     PBS_REPEATS,    /* a key comes twice; the one that the server wrote was taken */
     PBS_OPEN_QUOTE, /* the record may go on in the next line */
-    PBS_AMBIGUOUS,
+    PBS_AMBIGUOUS,  /* there are several ways to read it */
 };
 
+/* Finds the values in what follows a record's id, and returns how sure that is. The pairs point into the
+ * text. */
 enum pbs_verdict pbs_find_pairs(char *message, struct pbs_pairs *pairs);

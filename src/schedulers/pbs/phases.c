@@ -9,7 +9,7 @@ struct phase {
 };
 
 struct pbs_phases {
-    GHashTable *latest;
+    GHashTable *latest; /* a set of struct phase */
 };
 
 static guint hash_attempt(const void *phase)
@@ -49,7 +49,13 @@ static struct phase *add_phase(pbs_phases_t *phases, const struct run *run)
 {
     struct phase *phase = g_new(struct phase, 1);
 
-    *phase = (struct phase){ run->job, run->task, run->start, .began = UNKNOWN, .cores = UNKNOWN };
+    *phase = (struct phase){
+        .job = run->job,
+        .task = run->task,
+        .start = run->start,
+        .began = UNKNOWN,
+        .cores = UNKNOWN,
+    };
     g_hash_table_add(phases->latest, phase);
     return phase;
 }
@@ -68,7 +74,8 @@ static void keep_size(struct phase *phase, const struct run *run)
 static void end_last_phase(const struct phase *phase, struct run *run)
 {
     run->first_start = run->start;
-    run->weak |= is_known(phase->began) ? 0 : NUMBER_BIT(start);
+    if (!is_known(phase->began))
+        run->weak |= NUMBER_BIT(start);
     run->cores = phase->cores;
     run->nodes = phase->nodes;
     run->gpus = phase->gpus;
@@ -79,22 +86,23 @@ static void end_last_phase(const struct phase *phase, struct run *run)
         run->weak |= SIZE_FIELDS;
 }
 
-/* The record has no end of its own, and its run time is the whole job's so far. */
+/* A `u` record has no end of its own, and its run time is the whole job's so far. */
 static bool end_phase(struct phase *phase, struct run *run)
 {
     const int64_t began = phase->began;
 
     run->state = STATE_RESIZING;
     run->elapsed = MAX(run->elapsed, 0);
-    run->end = phase->began = run->start + run->elapsed / 1000;
+    run->end = run->start + run->elapsed / 1000;
+    phase->began = run->end;
     /* Nodes that are given back one by one between two polls make phases that took no time. */
     return run->end > began;
 }
 
-bool pbs_phases_place(pbs_phases_t *phases, struct run *run, char type)
+bool pbs_phases_make_part(pbs_phases_t *phases, struct run *run, char type)
 {
-    struct phase *phase =
-        g_hash_table_lookup(phases->latest, &(struct phase){ run->job, run->task, run->start });
+    const struct phase attempt = { .job = run->job, .task = run->task, .start = run->start };
+    struct phase *phase = g_hash_table_lookup(phases->latest, &attempt);
 
     if (type == 'E' || type == 'R') {
         if (phase && is_known(phase->cores))
@@ -105,7 +113,8 @@ bool pbs_phases_place(pbs_phases_t *phases, struct run *run, char type)
         return true;
     if (!run_has_started(run))
         return false;
-    phase = phase ? phase : add_phase(phases, run);
+    if (!phase)
+        phase = add_phase(phases, run);
     if (type == 'u')
         return end_phase(phase, run);
     keep_size(phase, run);

@@ -9,12 +9,13 @@
 
 typedef struct pbs_phases pbs_phases_t;
 
+/* Returns a record of phases for one log, with none in it yet. Free it with pbs_phases_free(). */
 pbs_phases_t *pbs_phases_new(void);
 void pbs_phases_free(pbs_phases_t *phases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(pbs_phases_t, pbs_phases_free)
 
 /*
- * Takes each record of a log in turn, and makes it the part that it stands for. False if it stands for none.
- * The run may borrow its hosts until the next call.
+ * Takes each record of a log in turn, and makes it the part that it stands for. Returns false if it stands
+ * for none. The run may borrow its hosts until the next call.
  */
-bool pbs_phases_place(pbs_phases_t *phases, struct run *run, char type);
+bool pbs_phases_make_part(pbs_phases_t *phases, struct run *run, char type);

@@ -49,7 +49,8 @@ static void read_sizes(GHashTable *attributes, struct run *run)
     run->limit = duration_or_unknown(values[PBS_LIMIT]);
 }
 
-/* 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server. */
+/* Reads 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server, or 0.
+ */
 static size_t parse_id(const char *id, struct run *run)
 {
     const char *rest = id;
@@ -71,7 +72,9 @@ static int64_t state_of(const char *letter)
         return UNKNOWN;
     if (strchr("QHWB", *letter))
         return STATE_PENDING;
-    return strchr("RE", *letter) ? STATE_RUNNING : strchr("SU", *letter) ? STATE_SUSPENDED : UNKNOWN;
+    if (strchr("RE", *letter))
+        return STATE_RUNNING;
+    return strchr("SU", *letter) ? STATE_SUSPENDED : UNKNOWN;
 }
 
 /* Makes the run stand for an array's waiting subjobs. Returns their range, or NULL if there are none. */
@@ -82,7 +85,8 @@ static char *take_range(GHashTable *attributes, struct run *run)
 
     if (!remaining || ranges_count(remaining) <= 0)
         return NULL;
-    char *range = g_strconcat(remaining, count_or_unknown(at_once) > 0 ? "%" : NULL, at_once, NULL);
+    char *range =
+        count_or_unknown(at_once) > 0 ? g_strconcat(remaining, "%", at_once, NULL) : g_strdup(remaining);
     run->id_form = ID_RANGE;
     run->task = ranges_nth(range, 0);
     run->range = range;
@@ -102,7 +106,7 @@ static void add_job(const char *id, GHashTable *attributes, struct queued *job, 
         return;
     run->scheduler = SCHEDULER_PBS;
     run->submit = utc_time_or_unknown(attribute(attributes, "ctime"), PBS_TIME_FORMAT);
-    run->start = utc_time_or_unknown(either(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
+    run->start = utc_time_or_unknown(either_attribute(attributes, "stime", "start_time"), PBS_TIME_FORMAT);
     run->elapsed = duration_or_unknown(attribute(attributes, "resources_used.walltime"));
     run->name = attribute(attributes, "Job_Name");
     run->user = attribute(attributes, "euser") ? attribute(attributes, "euser") : user;
@@ -110,17 +114,17 @@ static void add_job(const char *id, GHashTable *attributes, struct queued *job, 
     run->partition = attribute(attributes, "queue");
     run->account = text_or_none(attribute(attributes, "Account_Name"), NULL);
     run->project = text_or_none(attribute(attributes, "project"), "_pbs_project_default");
-    if (strchr("HW", *state))
-        run->blocker = *state == 'W'                     ? "a later start time"
-                       : attribute(attributes, "depend") ? "a dependency"
-                                                         : "a hold";
+    if (*state == 'W')
+        run->blocker = "a later start time";
+    else if (*state == 'H')
+        run->blocker = attribute(attributes, "depend") ? "a dependency" : "a hold";
     read_sizes(attributes, run);
     job->handle = id;
     job->is_held = holds && strchr(holds, 'o');
     snapshot_add(snapshot, job);
 }
 
-/* Counts, by 6, 6[] or 6[3], the texts that begin with each id. */
+/* Returns a table from each id, such as 6, 6[] or 6[3], to the number of texts that begin with it. */
 static GHashTable *count_ids(char **texts)
 {
     GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -128,13 +132,14 @@ static GHashTable *count_ids(char **texts)
 
     for (; *texts; texts++) {
         char *id = g_strndup(*texts, parse_id(*texts, &run));
-        g_hash_table_insert(counts, id,
-                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, id)) + 1));
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, id));
+        g_hash_table_insert(counts, id, GSIZE_TO_POINTER(count + 1));
     }
     return counts;
 }
 
-/* OpenPBS refuses to hold or alter one subjob, so their parent stands for those that wait. Torque lists none.
+/* OpenPBS refuses to hold or alter one subjob, so their parent stands for those that wait. Torque lists no
+ * parents.
  */
 static bool is_left_to_parent(const struct run *run, GHashTable *listed)
 {
@@ -150,9 +155,10 @@ static bool is_left_to_parent(const struct run *run, GHashTable *listed)
 bool pbs_read_queue(G_GNUC_UNUSED const struct history_request *request, snapshot_t *snapshot, GError **error)
 {
     g_autofree char *listing = utc_tool_ask((const char *[]){ "qstat", "-t", NULL }, error);
-    g_autofree char *full =
-        listing ? utc_tool_ask((const char *[]){ "qstat", "-f", "-t", NULL }, error) : NULL;
 
+    if (!listing)
+        return false;
+    g_autofree char *full = utc_tool_ask((const char *[]){ "qstat", "-f", "-t", NULL }, error);
     if (!full)
         return false;
     snapshot->taken = time(NULL);
@@ -179,15 +185,17 @@ static void add_node(const char *record, GHashTable *hosts, struct capacity *cap
 {
     g_auto(GStrv) lines = pbs_lines(record + strspn(record, "\n"));
     g_autoptr(GHashTable) attributes = pbs_attributes(lines);
-    int64_t cores = count_or_unknown(either(attributes, "resources_available.ncpus", "np"));
+    int64_t cores = count_or_unknown(either_attribute(attributes, "resources_available.ncpus", "np"));
     const char *host = attribute(attributes, "resources_available.host");
 
-    capacity->gpus += MAX(count_or_unknown(either(attributes, "resources_available.ngpus", "gpus")), 0);
+    capacity->gpus +=
+        MAX(count_or_unknown(either_attribute(attributes, "resources_available.ngpus", "gpus")), 0);
     if (cores <= 0)
         return;
     capacity->cores = quantity_plus(capacity->cores, cores);
     /* A host may be split into several vnodes. */
-    capacity->nodes += g_hash_table_add(hosts, g_strdup(host ? host : lines[0]));
+    g_hash_table_add(hosts, g_strdup(host ? host : lines[0]));
+    capacity->nodes = g_hash_table_size(hosts);
 }
 
 bool pbs_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GNUC_UNUSED int64_t since,
@@ -195,7 +203,7 @@ bool pbs_read_capacity(G_GNUC_UNUSED const struct history_request *request, G_GN
 {
     g_autofree char *answer = utc_tool_ask((const char *[]){ "pbsnodes", "-a", NULL }, error);
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct capacity capacity = { time(NULL) };
+    struct capacity capacity = { .since = time(NULL) };
 
     if (!answer)
         return false;

@@ -1,5 +1,7 @@
 #include "schedulers/pbs/size.h"
 
+#include "schedulers/answers.h"
+
 #include <string.h>
 
 #define WORD_SIZE 8
@@ -14,7 +16,7 @@ static bool scan_amount(const char **cursor, int64_t *amount)
     return true;
 }
 
-/* "0", "0-27", "0,2,4-5" or "0*13" */
+/* Counts the slots in "0", "0-27", "0,2,4-5" or "0*13". */
 static int64_t scan_slots(const char **cursor)
 {
     int64_t slots = 0, first, last;
@@ -30,7 +32,7 @@ static int64_t scan_slots(const char **cursor)
     return scan_char(cursor, '*') && !scan_count(cursor, &slots) ? UNKNOWN : slots;
 }
 
-/* Counts the slots in "n1/0+n1/1", "n1/0-27" or "n1/0*13". UNKNOWN if it is not such a list. */
+/* Counts the slots in "n1/0+n1/1", "n1/0-27" or "n1/0*13". Returns UNKNOWN if it is not such a list. */
 static int64_t count_slots(const char *exec_host, struct host_names *names)
 {
     int64_t total = 0;
@@ -50,7 +52,7 @@ static int64_t count_slots(const char *exec_host, struct host_names *names)
     return *exec_host ? UNKNOWN : total;
 }
 
-/* Sums a resource over "(n1:ncpus=2:mem=1gb+n1[1]:ncpus=1)+(n2:ncpus=1)". UNKNOWN if none names it. */
+/* Sums a resource over "(n1:ncpus=2:mem=1gb+n1[1]:ncpus=1)+(n2:ncpus=1)". It is UNKNOWN if none names it. */
 static int64_t sum_vnodes(const char *exec_vnode, const char *resource)
 {
     int64_t total = UNKNOWN, amount;
@@ -68,15 +70,17 @@ static int64_t sum_vnodes(const char *exec_vnode, const char *resource)
     return total;
 }
 
-/* The amount after "resource=" in one chunk of a request, such as "2:ppn=4:gpus=1". */
+/* Returns the amount after "resource=" in one chunk of a request, such as "2:ppn=4:gpus=1". */
 static int64_t amount_in_chunk(const char *chunk, const char *resource)
 {
     const size_t length = strlen(resource);
     int64_t amount = UNKNOWN;
 
     do {
-        if (strncmp(chunk, resource, length) == 0 && chunk[length] == '=')
-            scan_amount(&(const char *){ chunk + length + 1 }, &amount);
+        if (strncmp(chunk, resource, length) == 0 && chunk[length] == '=') {
+            const char *value = chunk + length + 1;
+            scan_amount(&value, &amount);
+        }
         chunk += strcspn(chunk, ":+");
     } while (scan_char(&chunk, ':'));
     return amount;
@@ -99,7 +103,7 @@ static int64_t sum_chunks(const char *request, const char *resource, int64_t usu
             count = 1;
         total = quantity_plus(total, quantity_times(count, is_known(each) ? each : usual));
         request = strchrnul(request, '+');
-    } while (*request++);
+    } while (scan_char(&request, '+'));
     return total;
 }
 
@@ -116,28 +120,17 @@ static bool mentions(const char *value, const char *word)
     return value && strcasestr(value, word);
 }
 
-static int64_t first_known(int64_t preferred, int64_t other)
-{
-    return is_known(preferred) ? preferred : other;
-}
-
-/* On a Cray, `size` counts cores. Elsewhere it may be a site's own resource, such as 10gb of scratch. */
-static int64_t cray_size(const char *const *values)
-{
-    int64_t cores;
-
-    return values[PBS_CRAY_SIZE] && parse_count(values[PBS_CRAY_SIZE], &cores) ? cores : UNKNOWN;
-}
-
 static int64_t count_cores(const char *const *values, int64_t slots)
 {
+    /* On a Cray, `size` counts cores. Elsewhere it may be a site's own resource, such as 10gb of scratch. */
+    const int64_t cray_size = count_or_unknown(values[PBS_CRAY_SIZE]);
     int64_t cores = sum_vnodes(values[PBS_VNODES], "ncpus");
 
     /* Torque gives `-l ncpus=2` one slot, and leaves ncpus at its default of 1 beside `-l nodes=1:ppn=4`. */
     if (!is_known(cores))
         cores = MAX(slots, MAX(amount_of(values, PBS_ASKED_CORES), amount_of(values, PBS_ASKED_PROCESSORS)));
     if (!values[PBS_VNODES])
-        cores = MAX(cores, MAX(sum_chunks(values[PBS_ASKED_NODES], "ppn", 1), cray_size(values)));
+        cores = MAX(cores, MAX(sum_chunks(values[PBS_ASKED_NODES], "ppn", 1), cray_size));
     if (!is_known(cores))
         cores = sum_chunks(values[PBS_SELECT], "ncpus", 1);
     /* On a Cray the hosts are only where the script ran. */
@@ -153,7 +146,7 @@ static int64_t count_nodes(const char *const *values, int64_t hosts)
         return (width - 1) / per_node + 1;
     if (width > 0)
         return amount_of(values, PBS_CRAY_NODES);
-    return first_known(hosts, amount_of(values, PBS_NODE_COUNT));
+    return is_known(hosts) ? hosts : amount_of(values, PBS_NODE_COUNT);
 }
 
 /* Sites that limit virtual memory have their users ask for that, so it is the last resort. */

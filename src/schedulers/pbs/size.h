@@ -10,12 +10,12 @@
 
 /*
  * Sets the cores, nodes, GPUs and memory that the job was given or, where it has no hosts, asks for. The
- * hosts go into `names`. False if there are hosts and nothing says how many cores they gave.
+ * hosts go into `names`. Returns false if there are hosts and nothing says how many cores they gave.
  */
 bool pbs_read_size(const char *const *values, struct host_names *names, struct run *run);
 
-/* Whether the job keeps others off its nodes, and so holds more than it asked for. */
+/* Returns true if the job keeps others off its nodes, and so holds more than it asked for. */
 bool pbs_takes_whole_nodes(const char *const *values);
 
-/* Raises the size to what the server says that it set aside. False if it does not say. */
+/* Raises the size to what the server says that it set aside. Returns false if it does not say. */
 bool pbs_read_assigned(const char *const *values, struct run *run);

@@ -11,10 +11,10 @@
 
 #define TYPED_GPU "gres/gpu:"
 
-/* Its weights are read last, since the nodes that they depend on may be defined after it. */
+/* A partition's weights are read last, since the nodes that they depend on may be defined after it. */
 struct partition {
     const char *name, *nodes, *weights; /* the last two may be NULL */
-    struct text_place place;
+    struct text_place place;            /* of the weights, for messages */
 };
 
 struct billing_reader {
@@ -30,8 +30,8 @@ struct billing_reader {
 };
 
 /*
- * As Slurm does it: any number that strtod() takes, divided by the size that the next letter names. Memory is
- * counted in MiB, and a smaller size leaves its weight alone.
+ * Reads a weight as Slurm does: any number that strtod() takes, divided by the size that the next letter
+ * names. Memory is counted in MiB, and a smaller size leaves its weight alone.
  */
 static bool parse_weight(const char *text, bool is_memory, fine_t *weight)
 {
@@ -39,10 +39,12 @@ static bool parse_weight(const char *text, bool is_memory, fine_t *weight)
     char *suffix;
     double value = g_ascii_strtod(text, &suffix);
     const char *size = *suffix ? strchr(sizes, g_ascii_toupper(*suffix)) : NULL;
-    int steps = size ? (int)(size - sizes) + 1 - (is_memory ? 2 : 0) : 0;
+    int steps = size ? (int)(size - sizes) + 1 : 0; /* each is a factor of 1024 */
 
-    /* Our price for memory is for each GiB. */
-    value = ldexp(value, 10 * (is_memory - MAX(steps, 0)));
+    /* Slurm's weight for memory is for each MiB, and our price is for each GiB. */
+    if (is_memory)
+        steps = MAX(steps - 2, 0) - 1;
+    value = ldexp(value, -10 * steps);
     if (suffix == text || (*suffix && !size) || !(value >= 0 && value <= HIGHEST_RATE))
         return false;
     /* Fifteen digits give back the decimal number that was written, without the error of its binary form. */
@@ -53,8 +55,9 @@ static bool parse_weight(const char *text, bool is_memory, fine_t *weight)
 
 static bool take_weight(const char *name, const char *text, bool is_memory, fine_t *weight, GError **error)
 {
-    return parse_weight(text, is_memory, weight) ||
-           fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s, from 0 to %d", text, name, HIGHEST_RATE);
+    if (parse_weight(text, is_memory, weight))
+        return true;
+    return fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s, from 0 to %d", text, name, HIGHEST_RATE);
 }
 
 /* A run does not say which type its GPUs had, so the weight holds only if it is the same for all of them. */
@@ -63,21 +66,21 @@ static void price_gpu_types(struct billing_reader *reader, const struct partitio
 {
     g_autoptr(GHashTable) types = slurm_gpus_types(reader->gpus, partition->nodes);
     g_autoptr(GList) present = types ? g_hash_table_get_keys(types) : NULL;
-    fine_t least = present ? HIGHEST_RATE * FINE : 0, most = 0;
+    fine_t lowest = present ? HIGHEST_RATE * FINE : 0, highest = 0;
 
     for (const GList *type = present; type; type = type->next) {
         const fine_t *weight = g_hash_table_lookup(by_type, type->data);
-        least = MIN(least, weight ? *weight : 0);
-        most = MAX(most, weight ? *weight : 0);
+        lowest = MIN(lowest, weight ? *weight : 0);
+        highest = MAX(highest, weight ? *weight : 0);
     }
     fine_t *price = &rate->parts[RATE_GPU];
     /* Slurm counts such a GPU both as a GPU and as its type. */
-    *price = reader->combining == COMBINE_LARGEST ? MAX(*price, least) : *price + least;
-    if (types && least == most)
+    *price = reader->combining == COMBINE_LARGEST ? MAX(*price, lowest) : *price + lowest;
+    if (types && lowest == highest)
         return;
     g_autoptr(GList) named = g_list_sort(g_hash_table_get_keys(by_type), (GCompareFunc)strcmp);
     for (const GList *type = named; type; type = type->next)
-        if (*(const fine_t *)g_hash_table_lookup(by_type, type->data) > least)
+        if (*(const fine_t *)g_hash_table_lookup(by_type, type->data) > lowest)
             g_ptr_array_add(reader->notes,
                             g_strdup_printf("partition %s has a weight for " TYPED_GPU
                                             "%s, which corehour does not price, since %s",
@@ -119,7 +122,8 @@ static bool add_partition(struct billing_reader *reader, const struct partition 
     bool has_weights =
         partition->weights && *partition->weights && !g_str_equal(partition->weights, "(null)");
     g_auto(GStrv) items = text_split_list(has_weights ? partition->weights : "CPU=1");
-    struct rate rate = { reader->cluster, partition->name,
+    struct rate rate = { .cluster = reader->cluster,
+                         .partition = partition->name,
                          .parts = { [RATE_FACTOR] = UNKNOWN, [RATE_COMBINING] = reader->combining } };
 
     for (char **item = items; *item; item++)
@@ -131,7 +135,7 @@ static bool add_partition(struct billing_reader *reader, const struct partition 
     return true;
 }
 
-/* NULL if the line does not have the key. */
+/* Returns the key's value in the line, kept among the reader's texts, or NULL. */
 static const char *setting(struct billing_reader *reader, const char *line, const char *key)
 {
     g_autofree char *value = slurm_conf_value(line, key);
@@ -176,10 +180,10 @@ static bool read_settings(struct billing_reader *reader, const char *line, struc
                     reader->cluster, cluster);
     if (cluster)
         reader->cluster = in_lower_case(reader, cluster);
-    if (flags)
-        reader->combining = strcasestr(flags, "MAX_TRES_GRES") ? COMBINE_LARGEST_PLUS_GPUS
-                            : strcasestr(flags, "MAX_TRES")    ? COMBINE_LARGEST
-                                                               : COMBINE_SUM;
+    if (flags && strcasestr(flags, "MAX_TRES_GRES"))
+        reader->combining = COMBINE_LARGEST_PLUS_GPUS;
+    else if (flags)
+        reader->combining = strcasestr(flags, "MAX_TRES") ? COMBINE_LARGEST : COMBINE_SUM;
     if (name)
         begin_partition(reader, name);
     if (nodes)
@@ -257,9 +261,11 @@ static bool read_line(struct billing_reader *reader, char *line, struct text_pla
     if (included)
         return fail(error, ERROR_INPUT, "only `corehour rate import` can follow Include; send the text of %s",
                     included);
-    if (sacctmgr_parse_line(line, &title, &name, &options))
-        return g_ascii_strcasecmp(title, "QOS") != 0 ||
-               add_factor(reader, name, g_hash_table_lookup(options, "usagefactor"), error);
+    if (sacctmgr_parse_line(line, &title, &name, &options)) {
+        if (g_ascii_strcasecmp(title, "QOS") != 0)
+            return true;
+        return add_factor(reader, name, g_hash_table_lookup(options, "usagefactor"), error);
+    }
     if (begins_with_setting(line))
         return read_settings(reader, line, place, error);
     if (strcasestr(line, "UsageFactor") || (!reader->separator && strchr(line, '|')))
@@ -267,8 +273,9 @@ static bool read_line(struct billing_reader *reader, char *line, struct text_pla
     if (reader->separator && strchr(line, reader->separator))
         return read_qos_row(reader, line, error);
     /* `scontrol show` has headings and settings of other shapes, but never these. */
-    return (!strcasestr(line, "PartitionName") && !strcasestr(line, "TRESBillingWeights")) ||
-           fail(error, ERROR_INPUT, "it is not a line of slurm.conf");
+    if (strcasestr(line, "PartitionName") || strcasestr(line, "TRESBillingWeights"))
+        return fail(error, ERROR_INPUT, "it is not a line of slurm.conf");
+    return true;
 }
 
 bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GPtrArray *notes,
@@ -278,7 +285,13 @@ bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GP
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(struct rate));
     g_autoptr(slurm_gpus_t) gpus = slurm_gpus_new();
     g_autoptr(GString) whole = g_string_new(NULL);
-    struct billing_reader reader = { texts, notes, partitions, factors, gpus };
+    struct billing_reader reader = {
+        .texts = texts,
+        .notes = notes,
+        .partitions = partitions,
+        .factors = factors,
+        .gpus = gpus,
+    };
     g_auto(text_lines_t) lines;
 
     text_lines_init(&lines, text);
@@ -300,5 +313,7 @@ bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GP
     for (size_t i = 0; i < factors->len; i++)
         g_array_index(factors, struct rate, i).cluster = reader.cluster;
     g_array_append_vals(rates, factors->data, factors->len);
-    return rates->len > 0 || fail(error, ERROR_INPUT, "it names no partition and no QOS");
+    if (rates->len == 0)
+        return fail(error, ERROR_INPUT, "it names no partition and no QOS");
+    return true;
 }

@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "model/rate.h"
 
-/* Appends to arrays of struct rate, whose texts are put in `texts`, and of notes to free. */
+/*
+ * Appends a struct rate for each partition and QOS in the text, and keeps their names in `texts`. Appends a
+ * newly allocated note for each weight that cannot be priced. Fails with ERROR_INPUT at a line that it cannot
+ * read.
+ */
 bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GPtrArray *notes,
                         GError **error);

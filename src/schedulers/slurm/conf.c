@@ -6,7 +6,8 @@
 
 #define BLANKS " \t"
 
-/* Up to any comment. A backslash makes a # plain text. */
+/* Returns the length of the line without any comment and trailing blanks. A backslash makes a # plain text.
+ */
 static size_t content_length(const char *line)
 {
     size_t length = 0;
@@ -26,7 +27,7 @@ void slurm_conf_join(const char *line, text_lines_t *lines, GString *whole)
         while (backslashes < length && line[length - 1 - backslashes] == '\\')
             backslashes++;
         bool goes_on = backslashes % 2 == 1;
-        g_string_append_len(whole, line, (gssize)(length - goes_on));
+        g_string_append_len(whole, line, (gssize)(goes_on ? length - 1 : length));
         line = goes_on ? text_lines_next(lines) : NULL;
     }
 }
@@ -38,11 +39,12 @@ static char *value_at(const char *text)
     return closing ? g_strndup(text + 1, closing - text - 1) : g_strndup(text, strcspn(text, BLANKS));
 }
 
-/* Past the next word, in which quotes may hold blanks. */
+/* Returns where the word after this one begins. Within quotes, a word may hold blanks. */
 static const char *next_word(const char *text)
 {
     for (bool is_quoted = false; *text && (is_quoted || !strchr(BLANKS, *text)); text++)
-        is_quoted ^= *text == '"';
+        if (*text == '"')
+            is_quoted = !is_quoted;
     return text + strspn(text, BLANKS);
 }
 

@@ -20,7 +20,8 @@ slurm_gpus_t *slurm_gpus_new(void)
 
     gpus->of_node = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gpus->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_ptr_array_add(gpus->lists, gpus->default_types = g_new0(char *, 1));
+    gpus->default_types = g_new0(char *, 1);
+    g_ptr_array_add(gpus->lists, gpus->default_types);
     return gpus;
 }
 
@@ -31,7 +32,7 @@ void slurm_gpus_free(slurm_gpus_t *gpus)
     g_free(gpus);
 }
 
-/* Of gpu:a100:4,gpu:2(S:0),mps:400 and the like. */
+/* Returns the types of GPU in a list such as gpu:a100:4,gpu:2(S:0),mps:400. Free with g_strfreev(). */
 static char **types_in(const char *gres)
 {
     g_auto(GStrv) items = g_strsplit(gres, ",", -1);
@@ -86,11 +87,13 @@ GHashTable *slurm_gpus_types(const slurm_gpus_t *gpus, const char *nodes)
         return g_steal_pointer(&set);
     }
     g_autoptr(GPtrArray) names = hostlist_expand(nodes);
-    for (size_t i = 0; names && i < names->len; i++) {
+    if (!names)
+        return NULL;
+    for (size_t i = 0; i < names->len; i++) {
         char **types = g_hash_table_lookup(gpus->of_node, names->pdata[i]);
         if (!types)
             return NULL;
         add_types(NULL, types, set);
     }
-    return names ? g_steal_pointer(&set) : NULL;
+    return g_steal_pointer(&set);
 }

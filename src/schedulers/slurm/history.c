@@ -16,33 +16,38 @@
 #define SHORTEST_SLICE MINUTE
 #define LONGEST_SLICE DAY
 
-#define OVERLAP (10 * MINUTE)
+#define OVERLAP (10 * MINUTE)   /* how far before the bookmark a reading begins */
 #define LATEST_RECORD (7 * DAY) /* how long after its end a record is still waited for */
 #define LONGEST_JOB (366 * DAY)
 #define IDS_PER_CALL 200
 
 #define LINE_BREAK_MARK '\x1e'
 
-/* The last is no free text, so that the line break after it ends the row. */
+/* The last column is no free text, so that the line break after it ends the row. */
 static const char columns[] =
     "JobID,JobIDRaw,User,Group,UID,GID,Account,WCKey,Partition,QOS,ExitCode,Submit,Eligible,Start,End,"
     "ElapsedRaw,Suspended,Timelimit,AllocCPUS,NNodes,NTasks,AllocTRES,ReqMem,TotalCPU,UserCPU,SystemCPU,"
     "MaxRSS,MaxVMSize,MaxPages,TRESUsageInTot,TRESUsageInMax,TRESUsageInMin,NodeList,Reservation,JobName,"
     "Comment,WorkDir,State";
 
-/* With these, sacct picks by the time of the end, and so also lists jobs that were never eligible. */
+/* Given these states, sacct picks by the time of the end, and so also lists jobs that were never eligible. */
 #define ENDED_STATES "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO"
 
-/* Leaves each row on one line, so that the reader has nothing to guess. Returns the number of rows. */
+/*
+ * Replaces the line breaks within users' texts by a mark, so that each row is one line and the reader has
+ * nothing to guess. A row is whole once it has as many separators as the header. Returns the number of rows.
+ */
 static size_t hide_line_breaks(char *text, const char *separator)
 {
     size_t wanted = 0, found = 0, rows = 0;
 
     for (const char *header = text; *header && *header != '\n'; header++)
-        wanted += *header == *separator;
+        if (*header == *separator)
+            wanted++;
     for (char *next = text; (next = strpbrk(next, "\x1f\n")); next++) {
         if (*next != '\n') {
-            found += strncmp(next, separator, SEPARATOR_LENGTH) == 0;
+            if (strncmp(next, separator, SEPARATOR_LENGTH) == 0)
+                found++;
         } else if (found >= wanted) {
             found = 0;
             rows++;
@@ -53,31 +58,38 @@ static size_t hide_line_breaks(char *text, const char *separator)
     return rows;
 }
 
-/* One reading of the history. */
-struct asking {
+/* What all the calls of sacct in one reading of the history share. */
+struct sacct_source {
     const struct history_request *request;
     int64_t gpus_counted_since;
 };
 
 /* A job that has to be asked for by its id, from this time on. */
-struct wanted {
+struct wanted_job {
     int64_t job, task, id_form, start;
 };
 
 /*
- * sacct gives only the steps that overlap the window, and makes a job's CPU time from those. So a job that
- * began before the window is not whole.
+ * One call of sacct. It gives only the steps that overlap the window, and makes a job's CPU time from those.
+ * So a job that began before the window is not whole.
  */
 struct answer {
-    const struct asking *asking;
+    const struct sacct_source *source;
     struct span window;
-    GArray *not_whole; /* struct wanted; NULL if such jobs are not wanted at all */
+    GArray *not_whole; /* struct wanted_job; NULL if such jobs are not wanted at all */
     size_t rows;
     int64_t latest_end;
     bool keeps_steps; /* of the run above */
     bool was_cut_off; /* sacct took too long */
     GStringChunk *texts;
 };
+
+static void want_job(GArray *jobs, const struct run *run, int64_t start)
+{
+    struct wanted_job job = { .job = run->job, .task = run->task, .id_form = run->id_form, .start = start };
+
+    g_array_append_val(jobs, job);
+}
 
 static bool keeps_run(struct run *run, struct answer *answer)
 {
@@ -88,8 +100,7 @@ static bool keeps_run(struct run *run, struct answer *answer)
     answer->keeps_steps = has_ended && is_whole;
     if (!has_ended || is_whole || !answer->not_whole)
         return answer->keeps_steps;
-    g_array_append_vals(answer->not_whole, &(struct wanted){ run->job, run->task, run->id_form, run->start },
-                        1);
+    want_job(answer->not_whole, run, run->start);
     /* Should Slurm purge the job before it is asked for again, its allocation is still counted. */
     run->trust = TRUST_SAFE;
     run->cpu = run->user_cpu = run->system_cpu = run->peak = run->max_rss = run->max_vsize = UNKNOWN;
@@ -102,7 +113,7 @@ static bool keeps_ended(struct run *record, void *data)
     struct answer *answer = data;
 
     record->trust = TRUST_COMPLETE;
-    if (record->gpus == 0 && record->start < answer->asking->gpus_counted_since)
+    if (record->gpus == 0 && record->start < answer->source->gpus_counted_since)
         record->gpus = UNKNOWN;
     for (size_t i = 0; i < RUN_TEXTS; i++)
         if (record->texts[i] && strchr(record->texts[i], LINE_BREAK_MARK))
@@ -111,7 +122,10 @@ static bool keeps_ended(struct run *record, void *data)
     return record->step ? answer->keeps_steps : keeps_run(record, answer);
 }
 
-/* The caller has set the answer's first three fields. */
+/*
+ * Asks for the selected jobs in the answer's window, and returns the last batch of those that have ended. The
+ * caller sets the answer's first three fields, and this sets the rest.
+ */
 static batch_t *ask_sacct(const char *selection, struct answer *answer, GError **error)
 {
     const struct span window = answer->window;
@@ -135,11 +149,19 @@ static batch_t *ask_sacct(const char *selection, struct answer *answer, GError *
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
     answer->texts = texts;
     g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
-    const struct history_text text = { "sacct", &sacct_format, input, keeps_ended, answer };
+    if (!input)
+        return NULL;
+    const struct history_text text = {
+        .source = "sacct",
+        .format = &sacct_format,
+        .input = input,
+        .keeps = keeps_ended,
+        .data = answer,
+    };
     /* The reader need not guess whether GPUs are counted: keeps_ended() knows. */
-    struct history_request request = *answer->asking->request;
+    struct history_request request = *answer->source->request;
     request.options.slurm_counts_gpus = true;
-    return input ? history_read(&request, &text, error) : NULL;
+    return history_read(&request, &text, error);
 }
 
 static int64_t next_length(int64_t length, const struct answer *answer)
@@ -151,14 +173,14 @@ static int64_t next_length(int64_t length, const struct answer *answer)
 
 static int compare_wanted(const void *first, const void *second)
 {
-    const struct wanted *a = first, *b = second;
+    const struct wanted_job *a = first, *b = second;
 
     if (a->job != b->job)
         return a->job < b->job ? -1 : 1;
     return (a->task > b->task) - (a->task < b->task);
 }
 
-static void append_id(GString *ids, const struct wanted *wanted)
+static void append_id(GString *ids, const struct wanted_job *wanted)
 {
     g_string_append_printf(ids, "%c%" PRId64, strchr(ids->str, '=') ? ',' : '=', wanted->job);
     /* Without its task, an id stands for the whole array. */
@@ -166,16 +188,16 @@ static void append_id(GString *ids, const struct wanted *wanted)
         g_string_append_printf(ids, "_%" PRId64, wanted->task);
 }
 
-/* Delivers these jobs (struct wanted) with all their steps, if they have ended. */
-static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **error)
+/* Delivers these jobs (struct wanted_job) with all their steps, if they have ended. */
+static bool fetch_whole(const struct sacct_source *source, GArray *jobs, GError **error)
 {
     /* The parts of a resized job then come together. */
     g_array_sort(jobs, compare_wanted);
     for (size_t next = 0; next < jobs->len;) {
         g_autoptr(GString) ids = g_string_new("--jobs");
-        struct answer answer = { asking, { time(NULL) - 1, time(NULL) + 1 } };
+        struct answer answer = { .source = source, .window = { time(NULL) - 1, time(NULL) + 1 } };
         for (size_t count = 0; count < IDS_PER_CALL && next < jobs->len; count++) {
-            const struct wanted *wanted = &g_array_index(jobs, struct wanted, next++);
+            const struct wanted_job *wanted = &g_array_index(jobs, struct wanted_job, next++);
             append_id(ids, wanted);
             answer.window.from = MIN(answer.window.from, wanted->start);
         }
@@ -183,7 +205,7 @@ static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **erro
         if (!batch)
             return false;
         batch->progress = -1;
-        if (!asking->request->deliver(batch, asking->request->data, error))
+        if (!source->request->deliver(batch, source->request->data, error))
             return false;
     }
     return true;
@@ -196,29 +218,31 @@ static bool fetch_whole(const struct asking *asking, GArray *jobs, GError **erro
 bool slurm_read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
 {
     const int64_t now = time(NULL);
-    /* The clock has been put back. While it was ahead, the passes looked beyond the jobs that ended. */
+    /* The clock has been put back. While it was ahead, the readings looked beyond the jobs that ended. */
     if (bookmark->until > now + MINUTE)
         bookmark->until = now - LATEST_RECORD;
     const int64_t first = MAX(MIN(bookmark->until, now) - OVERLAP, bookmark->since);
-    g_autoptr(GArray) not_whole = g_array_new(FALSE, FALSE, sizeof(struct wanted));
-    struct asking asking = { request };
+    g_autoptr(GArray) not_whole = g_array_new(FALSE, FALSE, sizeof(struct wanted_job));
+    struct sacct_source source = { .request = request };
     struct answer answer;
 
     if (!slurm_check_sees_all(error) ||
-        !slurm_gpus_counted_since(first - LONGEST_JOB, &asking.gpus_counted_since, error))
+        !slurm_gpus_counted_since(first - LONGEST_JOB, &source.gpus_counted_since, error))
         return false;
     for (int64_t from = first, length = FIRST_SLICE; from < now; length = next_length(length, &answer)) {
         struct span slice = { from, MIN(from + length, now) };
         g_autoptr(GError) failure = NULL;
-        answer = (struct answer){ &asking, slice, g_array_set_size(not_whole, 0) };
+        g_array_set_size(not_whole, 0);
+        answer = (struct answer){ .source = &source, .window = slice, .not_whole = not_whole };
         g_autoptr(batch_t) batch = ask_sacct(ENDED_STATES, &answer, &failure);
+        /* It is tried again with a shorter slice. */
         if (!batch && answer.was_cut_off && slice.until - from > SHORTEST_SLICE)
             continue;
         if (!batch) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (!fetch_whole(&asking, not_whole, error))
+        if (!fetch_whole(&source, not_whole, error))
             return false;
         int64_t settled = MIN(MAX(answer.latest_end, now - LATEST_RECORD), slice.until);
         bookmark->until = MAX(MIN(bookmark->until, now), settled);
@@ -232,15 +256,16 @@ bool slurm_read_history(const struct history_request *request, struct bookmark *
 
 bool slurm_look_up(const struct history_request *request, const GArray *runs, GError **error)
 {
-    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct wanted));
-    struct asking asking = { request };
+    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct wanted_job));
+    struct sacct_source source = { .request = request };
 
     for (size_t i = 0; i < runs->len; i++) {
         const struct run *run = &g_array_index(runs, struct run, i);
-        const int64_t start = is_known(run->first_start) ? run->first_start : run->start;
-        g_array_append_vals(jobs, &(struct wanted){ run->job, run->task, run->id_form, start }, 1);
+        want_job(jobs, run, is_known(run->first_start) ? run->first_start : run->start);
     }
-    return jobs->len == 0 ||
-           (slurm_gpus_counted_since(time(NULL) - LONGEST_JOB, &asking.gpus_counted_since, error) &&
-            fetch_whole(&asking, jobs, error));
+    if (jobs->len == 0)
+        return true;
+    if (!slurm_gpus_counted_since(time(NULL) - LONGEST_JOB, &source.gpus_counted_since, error))
+        return false;
+    return fetch_whole(&source, jobs, error);
 }

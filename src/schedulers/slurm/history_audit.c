@@ -2,7 +2,6 @@
 
 #include "schedulers/answers.h"
 #include "schedulers/slurm/output.h"
-#include "schedulers/slurm/settings.h"
 #include "schedulers/utc_tool.h"
 
 #include <inttypes.h>
@@ -53,7 +52,8 @@ static bool ends_within(int64_t end, struct span window)
     return end >= window.from && end < window.until;
 }
 
-/* The ids of the jobs and tasks that ended in the window, each once. Tasks that never started are left out.
+/* Returns the set of ids of the jobs and tasks that ended in the window. Tasks that never started are left
+ * out.
  */
 static GHashTable *list_ids(struct span window, GError **error)
 {
@@ -73,7 +73,7 @@ static GHashTable *list_ids(struct span window, GError **error)
     return ids;
 }
 
-/* A number with one of sacct's suffixes. With none it is in the unit given. */
+/* Reads a number with one of sacct's suffixes. With none it is in the unit given. */
 static int64_t amount_of(const char *text, int64_t plain_unit)
 {
     static const char suffixes[] = "KMGTP";
@@ -89,9 +89,11 @@ static int64_t amount_of(const char *text, int64_t plain_unit)
 
 static int64_t resource_in(const char *list, const char *name, int64_t plain_unit)
 {
-    for (const char *item = list; *item; item += strcspn(item, ","), item += *item == ',')
-        if (g_str_has_prefix(item, name) && item[strlen(name)] == '=')
-            return amount_of(item + strlen(name) + 1, plain_unit);
+    do {
+        if (g_str_has_prefix(list, name) && list[strlen(name)] == '=')
+            return amount_of(list + strlen(name) + 1, plain_unit);
+        list += strcspn(list, ",");
+    } while (scan_char(&list, ','));
     return UNKNOWN;
 }
 
@@ -100,8 +102,11 @@ static int64_t gpus_in(const char *list)
 {
     int64_t total = resource_in(list, "gres/gpu", 1), typed = UNKNOWN;
 
-    for (const char *item = list; (item = strstr(item, "gres/gpu:")); item++)
-        typed = quantity_plus(typed, amount_of(item + strcspn(item, "=") + (strchr(item, '=') != NULL), 1));
+    for (const char *item = list; (item = strstr(item, "gres/gpu:")); item++) {
+        const char *equals = strchr(item, '=');
+        if (equals)
+            typed = quantity_plus(typed, amount_of(equals + 1, 1));
+    }
     return is_known(total) ? total : typed;
 }
 
@@ -117,7 +122,10 @@ static struct run run_of(char **cells, GStringChunk *texts)
 
     run_init(&run);
     run.scheduler = SCHEDULER_SLURM;
-    run.id_form = strchr(id, '_') ? ID_ARRAY : strchr(id, '+') ? ID_COMPONENT : ID_PLAIN;
+    if (strchr(id, '_'))
+        run.id_form = ID_ARRAY;
+    else
+        run.id_form = strchr(id, '+') ? ID_COMPONENT : ID_PLAIN;
     if (scan_count(&id, &run.job) && *id)
         run.task = count_or_unknown(id + 1);
     run.raw_id = count_or_unknown(cells[RAW_ID]);
@@ -135,57 +143,54 @@ static struct run run_of(char **cells, GStringChunk *texts)
     run.account = kept(texts, cells[ACCOUNT]);
     run.partition = kept(texts, cells[PARTITION]);
     run.qos = kept(texts, cells[QOS]);
-    run.wckey = kept(texts, cells[WCKEY] + (cells[WCKEY][0] == '*'));
+    /* A * marks the user's default wckey. */
+    run.wckey = kept(texts, cells[WCKEY][0] == '*' ? cells[WCKEY] + 1 : cells[WCKEY]);
     return run;
 }
 
-struct auditing {
+struct audit {
     GArray *runs; /* struct run */
     GStringChunk *texts;
     GHashTable *asked; /* ids; sacct also gives a heterogeneous job's other components */
     bool is_run_kept;  /* the one above, to which the steps that follow belong */
 };
 
-static void take_row(struct auditing *auditing, char **cells)
+static void take_row(struct audit *audit, char **cells)
 {
     if (!strchr(cells[RAW_ID], '.')) {
-        const struct run run = run_of(cells, auditing->texts);
-        auditing->is_run_kept = g_hash_table_contains(auditing->asked, cells[ID]) && run_has_ended(&run);
-        if (auditing->is_run_kept)
-            g_array_append_val(auditing->runs, run);
-    } else if (auditing->is_run_kept) {
-        struct run *run = &g_array_index(auditing->runs, struct run, auditing->runs->len - 1);
+        const struct run run = run_of(cells, audit->texts);
+        audit->is_run_kept = g_hash_table_contains(audit->asked, cells[ID]) && run_has_ended(&run);
+        if (audit->is_run_kept)
+            g_array_append_val(audit->runs, run);
+    } else if (audit->is_run_kept) {
+        struct run *run = &g_array_index(audit->runs, struct run, audit->runs->len - 1);
         run->max_rss = MAX(run->max_rss, amount_of(cells[MAX_RSS], 1));
         run->peak = MAX(run->peak, resource_in(cells[USAGE], "mem", 1));
     }
 }
 
 /* Asked by id and with no window, sacct gives every record of a job with all its steps. */
-static bool fetch_jobs(struct auditing *auditing, char **ids, size_t count, GError **error)
+static bool fetch_jobs(struct audit *audit, char **ids, size_t count, GError **error)
 {
     g_autofree char *separator = slurm_secret_separator();
     g_autofree char *delimiter = g_strconcat("--delimiter=", separator, NULL);
     g_autoptr(GString) jobs = g_string_new("--jobs");
 
-    g_hash_table_remove_all(auditing->asked);
+    g_hash_table_remove_all(audit->asked);
     for (size_t i = 0; i < count; i++) {
         g_string_append_printf(jobs, "%c%s", i ? ',' : '=', ids[i]);
-        g_hash_table_add(auditing->asked, ids[i]);
+        g_hash_table_add(audit->asked, ids[i]);
     }
     g_autofree char *text =
         ask_sacct((const char *[]){ "--parsable", delimiter, "--format", columns, jobs->str, NULL }, error);
-    char *cells[CELLS], *next = text;
-    for (size_t filled = 0; next && strstr(next, separator); filled %= CELLS) {
-        cells[filled++] = next;
-        next = strstr(next, separator);
-        *next = '\0';
-        next += strlen(separator);
-        if (filled == CELLS) {
-            g_strchug(cells[ID]);
-            take_row(auditing, cells);
-        }
+    if (!text)
+        return false;
+    char *cells[CELLS], *rest = text;
+    while (slurm_next_row(&rest, separator, cells, CELLS)) {
+        g_strchug(cells[ID]);
+        take_row(audit, cells);
     }
-    return text != NULL;
+    return true;
 }
 
 static int compare_records(const void *first, const void *second)
@@ -218,14 +223,14 @@ batch_t *slurm_audit(const struct history_request *request, struct span window, 
     g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
-    struct auditing auditing = { runs, texts, asked };
+    struct audit audit = { .runs = runs, .texts = texts, .asked = asked };
     guint count;
 
     if (!ended)
         return NULL;
     g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(ended, &count);
     for (size_t done = 0; done < count; done += IDS_PER_CALL)
-        if (!fetch_jobs(&auditing, ids + done, MIN(count - done, IDS_PER_CALL), error))
+        if (!fetch_jobs(&audit, ids + done, MIN(count - done, IDS_PER_CALL), error))
             return NULL;
     cut_resized(runs);
     batch_t *batch = batch_new("sacct");

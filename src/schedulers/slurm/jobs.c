@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "schedulers/answers.h"
+#include "schedulers/slurm/formats.h"
 #include "schedulers/tool.h"
 
 #include <inttypes.h>
@@ -37,17 +38,30 @@ static const char squeue_format[] =
     "State:\x1f,Reason:\x1f,Dependency:\x1f,SubmitTime:\x1f,StartTime:\x1f,TimeUsed:\x1f,TimeLimit:\x1f,"
     "NumCPUs:\x1f,NumNodes:\x1f,tres-alloc:\x1f,NodeList:\x1f,Partition:\x1f,Account:\x1f,Name:\x1e";
 
-static const struct synonym {
+struct synonym {
     const char *word, *meaning;
-} states[] = {
-    { "CONFIGURING", JOB_PENDING },   { "REQUEUED", JOB_PENDING },    { "REQUEUE_HOLD", JOB_PENDING },
-    { "REQUEUE_FED", JOB_PENDING },   { "RESV_DEL_HOLD", JOB_PENDING }, { "SPECIAL_EXIT", JOB_PENDING },
-    { "RESIZING", JOB_RUNNING },      { "SIGNALING", JOB_RUNNING },   { "STOPPED", JOB_SUSPENDED },
-    { "EXPEDITING", JOB_PENDING },    { 0 },
-}, reasons[] = {
+};
+
+static const struct synonym states[] = {
+    { "CONFIGURING", JOB_PENDING },
+    { "REQUEUED", JOB_PENDING },
+    { "REQUEUE_HOLD", JOB_PENDING },
+    { "REQUEUE_FED", JOB_PENDING },
+    { "RESV_DEL_HOLD", JOB_PENDING },
+    { "SPECIAL_EXIT", JOB_PENDING },
+    { "RESIZING", JOB_RUNNING },
+    { "SIGNALING", JOB_RUNNING },
+    { "STOPPED", JOB_SUSPENDED },
+    { "EXPEDITING", JOB_PENDING },
+    { 0 },
+};
+
+/* The first row whose word begins the reason holds. */
+static const struct synonym reasons[] = {
     { "Priority", "jobs with a higher priority are ahead of it" },
     { "Resources", "it is next, and waits for enough nodes to become free" },
-    { "DependencyNeverSatisfied", "a job that it depends on did not end as required, so it will never start" },
+    { "DependencyNeverSatisfied",
+      "a job that it depends on did not end as required, so it will never start" },
     { "Dependency", "it depends on another job" },
     { "JobHeldUser", "you hold it; `scontrol release` lets it go" },
     { "JobHeldAdmin", "an administrator holds it" },
@@ -76,13 +90,16 @@ static char *explain_wait(char *const *cells)
     const char *meaning = meaning_of(reasons, cells[REASON]);
     g_autofree char *dependency = text_unless_none(cells[DEPENDENCY]);
 
+    if (meaning && dependency)
+        return g_strdup_printf("%s (%s: %s)", meaning, cells[REASON], dependency);
     if (meaning)
-        return g_strdup_printf("%s (%s%s%s)", meaning, cells[REASON], dependency ? ": " : "",
-                               dependency ? dependency : "");
+        return g_strdup_printf("%s (%s)", meaning, cells[REASON]);
+    /* A state such as REQUEUE_HOLD says more than its reason does. */
     return text_unless_none(meaning_of(states, cells[STATE]) ? cells[STATE] : cells[REASON]);
 }
 
-/* The value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8; NULL if it is absent. */
+/* Returns a copy of the value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8, or NULL if it
+ * is absent. */
 static char *value_in(const char *pairs, const char *separator, const char *key)
 {
     g_auto(GStrv) items = g_strsplit(pairs, separator, -1);
@@ -121,7 +138,7 @@ static struct job *job_from_row(char *const *cells)
     return job;
 }
 
-/* gpu:a100:2(IDX:0-1),shard:4(0/8,4/8), or gpu(IDX:0,3) before Slurm 19.05 */
+/* Reads gpu:a100:2(IDX:0-1),shard:4(0/8,4/8), or gpu(IDX:0,3) before Slurm 19.05. */
 static void read_gres(const char *gres, struct allocation *allocation)
 {
     allocation->gpus = 0;
@@ -135,15 +152,16 @@ static void read_gres(const char *gres, struct allocation *allocation)
             allocation->gpus = UNKNOWN;
         allocation->shares_gpus |= g_str_has_prefix(gres, "shard") || g_str_has_prefix(gres, "mps");
         gres += length;
-        gres = *gres == '(' ? strchrnul(gres, ')') : gres;
+        if (*gres == '(')
+            gres = strchrnul(gres, ')');
         gres += strspn(gres, "),");
     }
     if (allocation->shares_gpus && allocation->gpus == 0)
         allocation->gpus = 1;
 }
 
-/* Nodes=n[1-2] CPU_IDs=0-3 Mem=200 GRES=gpu:2(IDX:0-1) */
-static void read_holding(const char *line, GHashTable *allocations)
+/* Reads a line of scontrol such as Nodes=n[1-2] CPU_IDs=0-3 Mem=200 GRES=gpu:2(IDX:0-1) */
+static void read_allocation(const char *line, GHashTable *allocations)
 {
     g_autofree char *list = value_in(line, " ", "Nodes="), *cpus = value_in(line, " ", "CPU_IDs=");
     g_autofree char *memory = value_in(line, " ", "Mem="), *gres = value_in(line, " ", "GRES=");
@@ -174,7 +192,7 @@ static void scale_cores(struct job *job)
             job_allocation(job, i)->cores /= listed / job->cores;
 }
 
-static bool place(struct job *job, char *const *cells, GError **error)
+static bool add_allocations(struct job *job, char *const *cells, GError **error)
 {
     g_autoptr(GPtrArray) nodes = hostlist_expand(cells[NODE_LIST]);
     g_autoptr(GHashTable) allocations = g_hash_table_new(g_str_hash, g_str_equal);
@@ -199,7 +217,7 @@ static bool place(struct job *job, char *const *cells, GError **error)
     g_auto(GStrv) lines = g_strsplit(rest ? rest + strlen(named) : shown.out->str, "\n", -1);
     for (char **line = lines; *line && !g_str_has_prefix(*line, "   MinCPUsNode="); line++)
         if (g_str_has_prefix(*line, "     Nodes="))
-            read_holding(*line, allocations);
+            read_allocation(*line, allocations);
     scale_cores(job);
     for (size_t i = 0; i < job->allocations->len; i++)
         gpus = quantity_plus(gpus, job_allocation(job, i)->gpus);
@@ -222,7 +240,7 @@ static bool take_row(const char *row, const struct query *query, GPtrArray *jobs
     g_autoptr(job_t) job = job_from_row(cells);
     bool is_one_of_many = !query->id || g_strcmp0(query->id, job->array_id) == 0;
     bool holds_nodes = job_is(job, JOB_RUNNING) || job_is(job, JOB_SUSPENDED);
-    if (holds_nodes && !is_one_of_many && !place(job, cells, error))
+    if (holds_nodes && !is_one_of_many && !add_allocations(job, cells, error))
         return false;
     job_list_add(jobs, g_steal_pointer(&job), query->id);
     return true;
@@ -259,9 +277,8 @@ void slurm_add_usage(struct job *job)
     if (job->allocations->len == 0 || is_known(job_allocation(job, 0)->component))
         return;
     const char *id = job_allocation(job, 0)->job_id;
-    if (!tool_run((const char *[]){ "sstat", "-anP", "-o", "TRESUsageInTot", "-j", id, NULL }, &running,
-                  NULL) ||
-        running.status != 0 || running.err->len > 0)
+    const char *sstat[] = { "sstat", "-anP", "-o", "TRESUsageInTot", "-j", id, NULL };
+    if (!tool_run(sstat, &running, NULL) || running.status != 0 || running.err->len > 0)
         return;
     g_auto(GStrv) steps = g_strsplit(running.out->str, "\n", -1);
     for (char **step = steps; *step; step++) {
@@ -271,14 +288,16 @@ void slurm_add_usage(struct job *job)
         if (job->nodes == 1)
             job->mem_used_bytes = quantity_plus(job->mem_used_bytes, size_or_unknown(memory, 1));
     }
-    if (is_known(cpu_ms) &&
-        tool_run((const char *[]){ "sacct", "-nP", "-o", "TotalCPU", "-j", job->id, NULL }, &ended, NULL)) {
-        int64_t ended_ms = duration_or_unknown(g_strdelimit(ended.out->str, "\n", '\0'));
-        job->cpu_ms = is_known(ended_ms) ? cpu_ms + ended_ms : UNKNOWN;
-    }
+    const char *sacct[] = { "sacct", "-nP", "-o", "TotalCPU", "-j", job->id, NULL };
+    if (!is_known(cpu_ms) || !tool_run(sacct, &ended, NULL))
+        return;
+    /* The first line is the job's own. */
+    g_strdelimit(ended.out->str, "\n", '\0');
+    int64_t ended_ms = duration_or_unknown(ended.out->str);
+    job->cpu_ms = is_known(ended_ms) ? cpu_ms + ended_ms : UNKNOWN;
 }
 
-/* Such as 2205 for 22.05; 0 if Slurm does not work here. */
+/* Returns 2205 for 22.05, or 0 if Slurm does not work here. A version that cannot be read counts as new. */
 static void *ask_release(G_GNUC_UNUSED void *data)
 {
     g_auto(tool_result_t) result = { 0 };
@@ -364,7 +383,8 @@ bool slurm_read_job_records(const char *id, const struct read_options *options, 
         return false;
     if (strstr(result.err->str, "storage is disabled") || strstr(result.err->str, "Bad job"))
         return true;
-    g_autoptr(input_t) input =
-        tool_succeeded(&result, error) ? input_from_memory(result.out->str, result.out->len, error) : NULL;
-    return input && format_read(input, options, sink, error);
+    if (!tool_succeeded(&result, error))
+        return false;
+    g_autoptr(input_t) input = input_from_memory(result.out->str, result.out->len, error);
+    return input && format_read_as(&sacct_format, input, options, sink, error);
 }

@@ -12,12 +12,30 @@ char *slurm_secret_separator(void)
     return separator;
 }
 
-/* sacct's status is then errno, which may be 0. It also calls an obsolete line in slurm.conf an error. */
+bool slurm_next_row(char **rest, const char *separator, char **cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *end = strstr(*rest, separator);
+        if (!end)
+            return false;
+        *end = '\0';
+        cells[i] = *rest;
+        *rest = end + strlen(separator);
+    }
+    return true;
+}
+
+/*
+ * When the database fails, sacct's status is errno, which may be 0. The word "error" alone is no sign of
+ * that, since sacct also calls an obsolete line in slurm.conf an error.
+ */
 static bool blames_database(const char *complaints)
 {
     static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
 
-    for (size_t i = 0; strstr(complaints, "error: ") && i < G_N_ELEMENTS(signs); i++)
+    if (!strstr(complaints, "error: "))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (strstr(complaints, signs[i]))
             return true;
     return false;

@@ -1,5 +1,6 @@
 #include "schedulers/slurm/priority.h"
 
+#include "model/job_id.h"
 #include "schedulers/answers.h"
 #include "schedulers/utc_tool.h"
 
@@ -10,9 +11,7 @@
 
 static char *handle(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
 {
-    if (!is_known(task))
-        return g_strdup_printf("%" PRId64, run->job);
-    return g_strdup_printf("%" PRId64 "%c%" PRId64, run->job, run->id_form == ID_COMPONENT ? '+' : '_', task);
+    return job_id_text(&(struct job_id){ .job = run->job, .task = task, .form = run->id_form }, '_');
 }
 
 static bool set(const struct priority_control_setting *settings, size_t count, GError **error)
@@ -23,28 +22,33 @@ static bool set(const struct priority_control_setting *settings, size_t count, G
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(lines, "update JobId=%s SiteFactor=%" PRId64 "\n", settings[i].handle,
                                settings[i].value);
-    return tool_feed((const char *[]){ "scontrol", NULL }, lines, &result, error) &&
-           tool_succeeded(&result, error);
+    if (!tool_feed((const char *[]){ "scontrol", NULL }, lines, &result, error))
+        return false;
+    return tool_succeeded(&result, error);
 }
 
-/* PriorityWeightTRES is a list: CPU=1000,Mem=2000 */
+/* A weight is a number or, for PriorityWeightTRES, a list such as CPU=1000,Mem=2000. */
 static int64_t sum_of_weights(const char *value)
 {
     g_auto(GStrv) items = g_strsplit(value, ",", -1);
     int64_t sum = 0;
 
-    for (char **item = items; *item; item++)
-        sum = quantity_plus(sum, count_or_unknown(strchr(*item, '=') ? strchr(*item, '=') + 1 : *item));
+    for (char **item = items; *item; item++) {
+        const char *equals = strchr(*item, '=');
+        sum = quantity_plus(sum, count_or_unknown(equals ? equals + 1 : *item));
+    }
     return sum;
 }
 
 static bool check(GPtrArray *warnings, GError **error)
 {
     g_autofree char *config = utc_tool_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
-    g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", -1);
     g_autoptr(GString) weights = g_string_new(NULL);
     int64_t sum = 0;
 
+    if (!config)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(config, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) pair = g_strsplit(*line, "=", 2);
         if (!pair[0] || !pair[1])
@@ -68,7 +72,7 @@ static bool check(GPtrArray *warnings, GError **error)
                               " and would drown out the order (%s); keep their sum "
                               "below %d",
                               sum, weights->str, STEP);
-    return config != NULL;
+    return true;
 }
 
 const struct priority_control slurm_priority_control = {

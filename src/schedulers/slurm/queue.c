@@ -94,7 +94,10 @@ static void read_texts(char **cells, struct run *run)
     run->reservation = text_or_none(cells[RESERVATION], "(null)");
 }
 
-/* Slurm also names missing nodes when it has only set them aside for a job that is ahead. */
+/*
+ * Returns NULL for the reasons that mean only that it is not the job's turn. Slurm also names missing nodes
+ * when it has only set them aside for a job that is ahead.
+ */
 static const char *blocker_of(const char *reason)
 {
     static const char *const turn[] = { "None",
@@ -119,7 +122,10 @@ static void read_hold(char **cells, struct queued *job)
     if (job->is_held && !job->run.blocker)
         job->run.blocker = "JobHeld";
     job->is_marked = g_str_has_prefix(comment, MARK);
-    job->remark = !job->is_marked ? text_or_none(comment, "(null)") : joint ? joint + strlen(JOINT) : NULL;
+    if (!job->is_marked)
+        job->remark = text_or_none(comment, "(null)");
+    else if (joint)
+        job->remark = joint + strlen(JOINT);
 }
 
 /* scontrol takes neither the step of 1-99:2, in which squeue writes evenly spaced tasks, nor a limit after %.
@@ -177,28 +183,20 @@ bool slurm_read_queue(G_GNUC_UNUSED const struct history_request *request, snaps
 
     for (size_t i = 0; i < CELLS; i++)
         g_string_append_printf(format, "%c%s:%s", i ? ',' : '=', fields[i], separator);
-    /* Without it, older releases show tasks that differ as one range. */
-    bool folds = tool_says((const char *[]){ "squeue", "--help", NULL }, "--array-unique");
+    /* Without --array-unique, older releases show tasks that differ as one range. */
+    bool has_unique = tool_says((const char *[]){ "squeue", "--help", NULL }, "--array-unique");
     const char *argv[] = { "squeue",      "--all",        "--local",   "--noheader",
-                           "--noconvert", "--states=all", format->str, folds ? "--array-unique" : NULL,
+                           "--noconvert", "--states=all", format->str, has_unique ? "--array-unique" : NULL,
                            NULL };
     bool counts_gpus;
     if (!slurm_counts_gpus_now(&counts_gpus, error) || !utc_tool_run(argv, &result, error) ||
         !tool_succeeded(&result, error))
         return false;
     snapshot->taken = time(NULL);
-    char *cells[CELLS], *next = result.out->str;
-    for (size_t count = 0, length = strlen(separator); *next;) {
-        char *end = strstr(next, separator);
-        if (!end)
-            break;
-        *end = '\0';
-        cells[count++] = next;
-        next = end + length;
-        if (count == CELLS && !add_job(cells, counts_gpus, snapshot, error))
+    char *cells[CELLS], *rest = result.out->str;
+    while (slurm_next_row(&rest, separator, cells, CELLS))
+        if (!add_job(cells, counts_gpus, snapshot, error))
             return false;
-        count %= CELLS;
-    }
     return true;
 }
 
@@ -206,15 +204,17 @@ bool slurm_set_hold(const struct queued *job, const char *reason, GError **error
 {
     const char *remark = job->remark ? job->remark : "";
     g_autofree char *id = g_strconcat("JobId=", job->handle, NULL);
-    g_autofree char *words = reason ? g_strdelimit(g_strdup(reason), "|", '/') : NULL;
-    g_autofree char *comment =
-        reason ? g_strconcat("AdminComment=" MARK " ", words, *remark ? JOINT : "", remark, NULL)
-               : g_strconcat("AdminComment=", remark, NULL);
 
     /* The mark comes with the hold and goes after it, so that a kill cannot leave a hold with no owner. */
-    if (!reason && job->is_held &&
-        !utc_tool_tell((const char *[]){ "scontrol", "release", job->handle, NULL }, error))
+    if (reason) {
+        /* A | in the reason could be taken for the joint. */
+        g_autofree char *words = g_strdelimit(g_strdup(reason), "|", '/');
+        g_autofree char *marked =
+            g_strconcat("AdminComment=" MARK " ", words, *remark ? JOINT : "", remark, NULL);
+        return utc_tool_tell((const char *[]){ "scontrol", "update", id, marked, "Priority=0", NULL }, error);
+    }
+    if (job->is_held && !utc_tool_tell((const char *[]){ "scontrol", "release", job->handle, NULL }, error))
         return false;
-    return utc_tool_tell(
-        (const char *[]){ "scontrol", "update", id, comment, reason ? "Priority=0" : NULL, NULL }, error);
+    g_autofree char *unmarked = g_strconcat("AdminComment=", remark, NULL);
+    return utc_tool_tell((const char *[]){ "scontrol", "update", id, unmarked, NULL }, error);
 }

@@ -10,8 +10,10 @@ static char *next_part(char **rest)
     for (; *from && (quote || *from != ':'); from++) {
         bool opens = !quote && (*from == '\'' || *from == '"') && (from == part || from[-1] == '=');
         bool closes = *from == quote && (!from[1] || from[1] == ':');
-        if (opens || closes)
-            quote = opens ? *from : '\0';
+        if (opens)
+            quote = *from;
+        else if (closes)
+            quote = '\0';
         else
             *to++ = *from;
     }

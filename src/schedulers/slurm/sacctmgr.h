@@ -4,8 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* True if it is the line of a cluster, a QOS, a parent or an account. */
+/* Returns true if it is the line of a cluster, a QOS, a parent or an account. */
 bool sacctmgr_can_begin_dump(const char *line);
 
-/* False, with the line untouched, if it is not one. Else all borrow from it; the keys are in lower case. */
+/*
+ * Cuts a line of a dump into its title, its name and a table of its options, whose keys are in lower case.
+ * All three borrow from the line, and the caller frees the table. Returns false, and leaves the line alone,
+ * if it is no such line.
+ */
 bool sacctmgr_parse_line(char *line, const char **title, const char **name, GHashTable **options);

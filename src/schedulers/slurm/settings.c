@@ -57,11 +57,14 @@ bool slurm_check_sees_all(GError **error)
     g_autofree char *level = utc_tool_ask((const char *[]){ "sacctmgr", "--noheader", "--parsable2", "show",
                                                             "user", names, "format=AdminLevel", NULL },
                                           error);
-    return level && (strstr(level, "Operator") || strstr(level, "Admin") ||
-                     fail(error, ERROR_FAILED,
-                          "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "
-                          "AdminLevel=Operator` lets sync see them",
-                          g_get_user_name(), g_get_user_name()));
+    if (!level)
+        return false;
+    if (strstr(level, "Operator") || strstr(level, "Admin"))
+        return true;
+    return fail(error, ERROR_FAILED,
+                "Slurm hides other users' jobs from %s; `sacctmgr modify user %s set "
+                "AdminLevel=Operator` lets sync see them",
+                g_get_user_name(), g_get_user_name());
 }
 
 char *slurm_cluster_name(GError **error)
@@ -95,9 +98,12 @@ bool slurm_read_capacity(G_GNUC_UNUSED const struct history_request *request, in
         const char *rest = *line;
         int64_t began;
         struct tres tres;
-        if (scan_count(&rest, &began) && scan_char(&rest, '|') && slurm_parse_tres(rest, MIB, &tres))
-            g_array_append_vals(capacities, &(struct capacity){ began, tres.cores, tres.nodes, tres.gpus },
-                                1);
+        if (!scan_count(&rest, &began) || !scan_char(&rest, '|') || !slurm_parse_tres(rest, MIB, &tres))
+            continue;
+        struct capacity capacity = {
+            .since = began, .cores = tres.cores, .nodes = tres.nodes, .gpus = tres.gpus
+        };
+        g_array_append_val(capacities, capacity);
     }
     g_array_sort(capacities, compare_capacities);
     return true;
@@ -111,17 +117,14 @@ static bool lists(const char *settings, const char *name, const char *item)
     return g_strv_contains((const char *const *)items, item);
 }
 
-static bool leaves_gpus_uncounted(const char *settings)
-{
-    return lists(settings, "GresTypes", "gpu") && !lists(settings, "AccountingStorageTRES", "gres/gpu");
-}
-
 bool slurm_counts_gpus_now(bool *counts, GError **error)
 {
     g_autofree char *settings = ask_settings(error);
 
-    *counts = settings && !leaves_gpus_uncounted(settings);
-    return settings != NULL;
+    if (!settings)
+        return false;
+    *counts = !lists(settings, "GresTypes", "gpu") || lists(settings, "AccountingStorageTRES", "gres/gpu");
+    return true;
 }
 
 /*
@@ -136,7 +139,7 @@ bool slurm_gpus_counted_since(int64_t since, int64_t *counted_since, GError **er
     if (!slurm_counts_gpus_now(&counts, error))
         return false;
     *counted_since = counts ? 0 : LAST_TIME;
-    /* The pass reports a failure to read the sizes when it stores them. */
+    /* A failure to read the sizes is reported later, when sync asks for them to store them. */
     if (!counts || !slurm_read_capacity(NULL, since, capacities, NULL))
         return true;
     for (size_t i = 0; i < capacities->len; i++) {
