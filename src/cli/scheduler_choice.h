@@ -2,10 +2,14 @@
 #pragma once
 
 #include "cli/command.h"
-#include "watch/lookup.h"
+#include "watch/search.h"
 
-/* --scheduler */
+/* Declares --scheduler. */
 extern const struct parameter scheduler_options[];
 
-/* Fills in all but the job's id, from the option, COREHOUR_SCHEDULER, the settings or what works here. */
-bool choose_scheduler(const struct invocation *call, struct search *search, GError **error);
+/*
+ * Fills in all of the search but the job's id. The scheduler is the one that --scheduler, COREHOUR_SCHEDULER
+ * or the config names, else the one that works here. Fails with ERROR_USAGE for an unknown name, and with
+ * ERROR_FAILED if none works.
+ */
+MUST_CHECK bool choose_scheduler(const struct invocation *call, struct search *search, GError **error);
