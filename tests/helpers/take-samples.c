@@ -5,6 +5,7 @@
  * as a recording has them with scheduler, id, uid and user added.
  */
 #include "features/samples/node_samples.h"
+#include "store/store.h"
 
 #include <stdio.h>
 

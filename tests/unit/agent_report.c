@@ -2,6 +2,7 @@
 #include "codec/agent_batch.h"
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
+#include "store/store.h"
 #include "support/history.h"
 
 #include <time.h>

@@ -1,6 +1,7 @@
-#include "api/arguments.h"
+/* `agent list` and `agent forget`: the agents that have reported, and how each is doing. */
+#include "base/host_name.h"
 #include "codec/agent_batch.h"
-#include "features/samples/agent_operations.h"
+#include "features/samples/operations.h"
 #include "store/agents.h"
 
 #include <time.h>
@@ -21,7 +22,9 @@ static const char *health_of(const struct agent *agent, int64_t now)
 
     if (agent->seen < overdue)
         return "silent";
-    return agent->problems ? "problem" : agent->collected < overdue ? "behind" : "ok";
+    if (agent->problems)
+        return "problem";
+    return agent->collected < overdue ? "behind" : "ok";
 }
 
 static void list_agent(const struct agent *agent, void *data)
@@ -39,28 +42,57 @@ static void list_agent(const struct agent *agent, void *data)
             value_text(agent->problems));
 }
 
-bool agent_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static bool list_agents(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "host", COLUMN_TEXT }, { "health", COLUMN_TEXT },
                 { "last_seen", COLUMN_TIME }, { "batches", COLUMN_COUNT }, { "dropped", COLUMN_COUNT },
                 { "dropped_samples", COLUMN_COUNT }, { "accounting", COLUMN_TEXT },
                 { "version", COLUMN_TEXT }, { "problems", COLUMN_TEXT });
-    agents_visit(request->store, list_agent,
-                 &(struct listing){ given(request->params, "cluster"), time(NULL), result });
+    struct listing listing = {
+        .cluster = params_text(request->params, "cluster"),
+        .now = time(NULL),
+        .result = result,
+    };
+    agents_visit(request->store, list_agent, &listing);
     return true;
 }
 
-bool agent_forget(const struct request *request, table_t *result, GError **error)
+const struct operation agent_list_operation = {
+    .name = "agent-list",
+    .summary = "List the nodes' agents, and what is wrong with each",
+    .examples = "  corehour agent list --cluster hydra\n",
+    .parameters = { PARAMETERS({ "cluster", "NAME", "the agents' cluster" }) },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = READS,
+    .run = list_agents,
+};
+
+static bool forget_agent(const struct request *request, table_t *result, GError **error)
 {
-    if (!need(request->params, "host", error))
-        return false;
     const char *cluster = cluster_of_request(request);
-    g_autofree char *host = host_key(params_get(request->params, "host"));
+    g_autofree char *host = host_short_name(params_get(request->params, "host"));
     if (!agents_forget(request->store, cluster, host))
-        return fail(error, ERROR_INPUT,
+        return fail(error, ERROR_NOT_FOUND,
                     "the cluster \"%s\" has no agent on \"%s\"; `corehour agent list` shows them", cluster,
                     host);
     ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "forgotten", COLUMN_TEXT });
     ADD_ROW(result, value_text(cluster), value_text(host));
     return true;
 }
+
+static const struct parameter forget_parameters[] = {
+    { "host", "NAME", "the node", .is_operand = true, .is_required = true },
+    { "cluster", "NAME", "the agents' cluster", .refuses_empty = true },
+    { 0 },
+};
+
+const struct operation agent_forget_operation = {
+    .name = "agent-forget",
+    .summary = "Take a node that is gone off that list; its usage stays",
+    .operands = "HOST",
+    .examples = "  corehour agent forget n017\n",
+    .parameters = { forget_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .run = forget_agent,
+};

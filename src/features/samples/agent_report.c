@@ -1,20 +1,16 @@
-#include "api/arguments.h"
+/* Takes the batches that a node's agent sends, and applies each just once. */
+#include "base/host_name.h"
 #include "codec/agent_batch.h"
 #include "codec/wire_parts.h"
 #include "features/procs/from_agent.h"
-#include "features/samples/agent_operations.h"
+#include "features/samples/node_samples.h"
+#include "features/samples/operations.h"
 #include "store/agents.h"
 
 #include <time.h>
 
 /* Samples from further ahead would shut out the true ones once the node's clock is mended. */
 #define MAX_AHEAD (5 * MINUTE)
-
-const struct parameter agent_report_parameters[] = {
-    { "batches", "PARCELS", "in their order, with commas between them" },
-    { "cluster", "NAME", "the node's cluster" },
-    { 0 },
-};
 
 static void add_problem(GString *problems, const char *problem)
 {
@@ -28,16 +24,21 @@ static void apply(const struct request *request, const struct agent_batch *batch
     bool is_ahead = batch->time_ms / 1000 > time(NULL) + MAX_AHEAD;
     g_autoptr(GError) failure = NULL;
 
-    if (is_ahead)
+    if (is_ahead) {
         add_problem(problems,
                     "its clock is over 5 minutes ahead of the server's, so its samples are left out");
-    else if (contents->jobs &&
-             !node_samples_take(
-                 request,
-                 &(struct node_samples){ cluster, batch->host, batch->time_ms, batch->interval_ms,
-                                         (const void *)contents->jobs->data, contents->jobs->len },
-                 &failure))
-        add_problem(problems, failure->message);
+    } else if (contents->jobs) {
+        const struct node_samples samples = {
+            .cluster = cluster,
+            .host = batch->host,
+            .time_ms = batch->time_ms,
+            .interval_ms = batch->interval_ms,
+            .jobs = (const void *)contents->jobs->data,
+            .job_count = contents->jobs->len,
+        };
+        if (!node_samples_take(request, &samples, &failure))
+            add_problem(problems, failure->message);
+    }
     proc_report_take(request->store,
                      &(struct proc_report){ cluster, batch->host, contents->ended,
                                             is_ahead ? NULL : contents->running, batch->time_ms / 1000 });
@@ -67,8 +68,11 @@ static void take(const struct request *request, const struct agent_batch *batch,
     agents_save(request->store, agent);
 }
 
-/* Returns the outcome, or NULL if it is refused. */
-static const char *take_once(const struct request *request, struct bytes bytes, int64_t *place,
+/*
+ * Returns the batch's outcome, or NULL if it is refused. Sets the agent's index, by which agents stagger
+ * their requests.
+ */
+static const char *take_once(const struct request *request, struct bytes bytes, int64_t *agent_index,
                              GError **error)
 {
     g_auto(agent_contents_t) contents = { 0 };
@@ -77,10 +81,10 @@ static const char *take_once(const struct request *request, struct bytes bytes, 
 
     if (!agent_batch_open(bytes, &batch, error))
         return NULL;
-    g_autofree char *host = host_key(batch.host);
+    g_autofree char *host = host_short_name(batch.host);
     int64_t last = agents_last_batch(request->store, host, batch.stream);
     agents_find(request->store, cluster_of_request(request), host, &agent);
-    *place = agent.place;
+    *agent_index = agent.place;
     if (batch.number <= last)
         return OUTCOME_REPEAT;
     if (!agent_batch_unpack(&batch, &contents, error))
@@ -92,21 +96,21 @@ static const char *take_once(const struct request *request, struct bytes bytes, 
 static bool answer_batch(const struct request *request, const char *wire_batch, table_t *result,
                          GError **error)
 {
-    int64_t place = UNKNOWN;
+    int64_t agent_index = UNKNOWN;
     g_autoptr(GError) refusal = NULL;
     struct bytes bytes;
     G_GNUC_UNUSED g_autofree char *decoded = wire_decode(wire_batch, &bytes);
-    const char *outcome = take_once(request, bytes, &place, &refusal);
+    const char *outcome = take_once(request, bytes, &agent_index, &refusal);
 
-    /* The agent keeps what a later server can take. */
+    /* A batch of a newer format fails the whole request, so that the agent keeps it for a later server. */
     if (error_is(refusal, ERROR_USAGE))
         return fail(error, ERROR_USAGE, "%s", refusal->message);
     ADD_ROW(result, value_text(outcome ? outcome : OUTCOME_REFUSED),
-            value_text(refusal ? refusal->message : NULL), value_quantity(place));
+            value_text(refusal ? refusal->message : NULL), value_quantity(agent_index));
     return true;
 }
 
-bool agent_report(const struct request *request, table_t *result, GError **error)
+static bool take_batches(const struct request *request, table_t *result, GError **error)
 {
     const char *batches = params_get(request->params, "batches");
     g_auto(GStrv) wire_batches = g_strsplit(batches ? batches : "", ",", MAX_BATCHES + 1);
@@ -114,9 +118,26 @@ bool agent_report(const struct request *request, table_t *result, GError **error
     if (g_strv_length(wire_batches) > MAX_BATCHES)
         return fail(error, ERROR_USAGE, "a request may have %d batches", MAX_BATCHES);
     ADD_COLUMNS(result, { "outcome", COLUMN_TEXT }, { "reason", COLUMN_TEXT }, { "place", COLUMN_NUMBER });
-    for (char **wire_batch = wire_batches;
-         *wire_batch && (wire_batch == wire_batches || !store_is_wanted(request->store)); wire_batch++)
-        if (!answer_batch(request, *wire_batch, result, error))
+    for (size_t i = 0; wire_batches[i]; i++) {
+        if (i > 0 && store_is_wanted(request->store))
+            break;
+        if (!answer_batch(request, wire_batches[i], result, error))
             return false;
+    }
     return true;
 }
+
+static const struct parameter report_parameters[] = {
+    { "batches", "PARCELS", "in their order, with commas between them" },
+    { "cluster", "NAME", "the node's cluster" },
+    { 0 },
+};
+
+const struct operation agent_report_operation = {
+    .name = "agent-report",
+    .summary = "For `agent`: apply a node's batches, each once",
+    .parameters = { report_parameters },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES,
+    .run = take_batches,
+};

@@ -1,13 +1,13 @@
 #include "features/samples/job_gauges.h"
 
-#include "api/arguments.h"
+#include "model/job_id.h"
 #include "store/job_series.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define DEFAULT_MAX_JOBS 10000
-#define LATE_MS (MINUTE * 1000) /* that a sample may take to get here */
+#define LATE_MS (MINUTE * 1000) /* how long a sample may take to get here */
 
 struct gauges {
     const char *cluster, *id, *user; /* kept by the store, so that equal ones have one address */
@@ -36,19 +36,22 @@ static gboolean is_same_job(const void *first, const void *second)
 
 static struct gauges *gauges_of(struct gathering *gathering, const job_series_t *series)
 {
-    g_autofree char *id = is_known(series->task)
-                              ? g_strdup_printf("%" PRId64 "_%" PRId64, series->job, series->task)
-                              : g_strdup_printf("%" PRId64, series->job);
+    g_autofree char *id = job_id_text(&(struct job_id){ .job = series->job, .task = series->task }, '_');
     g_autofree char *uid = g_strdup_printf("%" PRId64, series->uid);
-    struct gauges key = { store_keep(gathering->store, series->cluster), store_keep(gathering->store, id),
-                          store_keep(gathering->store, series->user ? series->user : uid), series->first_ms };
+    struct gauges key = {
+        .cluster = store_keep(gathering->store, series->cluster),
+        .id = store_keep(gathering->store, id),
+        .user = store_keep(gathering->store, series->user ? series->user : uid),
+        .first_ms = series->first_ms,
+    };
     struct gauges *gauges = g_hash_table_lookup(gathering->jobs, &key);
 
     if (gauges)
         return gauges;
     for (enum metric metric = 0; metric < METRICS; metric++)
         key.values[metric] = UNKNOWN;
-    *(gauges = g_new(struct gauges, 1)) = key;
+    gauges = g_new(struct gauges, 1);
+    *gauges = key;
     g_hash_table_add(gathering->jobs, gauges);
     return gauges;
 }
@@ -70,15 +73,19 @@ static void add_series(const job_series_t *series, void *data)
     }
 }
 
-/* The widest and then the oldest, so that the choice changes little from one scrape to the next. */
+/*
+ * Puts the widest jobs first, and then the oldest, so that the choice changes little from one scrape to the
+ * next.
+ */
 static int by_importance(const void *first, const void *second)
 {
     const struct gauges *a = first, *b = second;
 
     if (a->nodes != b->nodes)
         return a->nodes > b->nodes ? -1 : 1;
-    return a->first_ms != b->first_ms ? (a->first_ms > b->first_ms) - (a->first_ms < b->first_ms)
-                                      : strcmp(a->id, b->id);
+    if (a->first_ms != b->first_ms)
+        return a->first_ms < b->first_ms ? -1 : 1;
+    return strcmp(a->id, b->id);
 }
 
 static struct value value_of(const struct gauges *gauges, enum metric metric)
@@ -91,11 +98,13 @@ void job_gauges_gather(const struct request *request, table_t *clusters, table_t
     const char *limit = config_get(request->config, "server", "metrics_jobs");
     g_autoptr(GHashTable) found = g_hash_table_new_full(hash_job, is_same_job, g_free, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    struct gathering gathering = { request->store, g_get_real_time() / 1000, found };
-    int64_t room = DEFAULT_MAX_JOBS;
+    struct gathering gathering = { .store = request->store,
+                                   .now_ms = g_get_real_time() / 1000,
+                                   .jobs = found };
+    int64_t max_jobs = DEFAULT_MAX_JOBS;
 
     if (limit)
-        parse_count(limit, &room);
+        parse_count(limit, &max_jobs);
     stored_series_read_open(request->store, gathering.now_ms - DAY * 1000, add_series, &gathering);
     ADD_COLUMNS(jobs, { "cluster" }, { "job_id" }, { "user" }, { "nodes" }, { "cores" }, { "memory" },
                 { "gpus_busy" }, { "gpu_memory" });
@@ -104,7 +113,7 @@ void job_gauges_gather(const struct request *request, table_t *clusters, table_t
         const struct gauges *gauges = each->data;
         size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, gauges->cluster));
         g_hash_table_insert(counts, (void *)gauges->cluster, GSIZE_TO_POINTER(count + 1));
-        if (room-- > 0)
+        if ((int64_t)table_rows(jobs) < max_jobs)
             ADD_ROW(jobs, value_text(gauges->cluster), value_text(gauges->id), value_text(gauges->user),
                     value_quantity(gauges->nodes), value_of(gauges, METRIC_CORES),
                     value_of(gauges, METRIC_MEMORY), value_of(gauges, METRIC_GPU),

@@ -1,13 +1,11 @@
-/* What agents sampled of one run, for whoever may see that run. */
-#include "features/report/jobs.h"
-
-#include "api/arguments.h"
+/* The operation "job-history", which gives the job series of one run to whoever may see that run. */
 #include "codec/job_series_pack.h"
 #include "codec/wire_parts.h"
 #include "features/report/selection.h"
+#include "features/samples/operations.h"
+#include "model/job_id.h"
 #include "model/job_series_match.h"
 #include "model/match.h"
-#include "schedulers/slurm/values.h"
 #include "store/job_series.h"
 #include "store/runs.h"
 
@@ -16,21 +14,28 @@
 
 #define START_SLACK MINUTE /* between what a scheduler's queue and its log say */
 
-const struct parameter job_history_parameters[] = {
+/* The values of "rows". */
+enum row_kind { ROWS_NODES, ROWS_TIMES, ROWS_TOTALS, ROWS_PACKED };
+
+static const struct parameter history_parameters[] = {
     { "job", "ID", "a job or an array task: 12 or 12_3" },
     { "cluster", "NAME", "its cluster (default: where it started last)" },
-    { "start", "TIME", "the start of the attempt that is meant (default: the last)" },
+    { "start", "TIME", "the start of the attempt that is meant (default: the last)", .type = PARAMETER_TIME },
     { "rows", "KIND",
       "nodes (the default) for means and peaks, times for each node's course, totals for their sum, or "
-      "packed" },
-    { "end", "TIME", "for a run of your own that the store lacks: its end, if it has ended" },
-    { "raw-id", "N", "for such a run: the id that Slurm gave it" },
+      "packed",
+      .type = PARAMETER_CHOICE, .choices = CHOICES("nodes", "times", "totals", "packed") },
+    { "end", "TIME", "for a run of your own that the store lacks: its end, if it has ended",
+      .type = PARAMETER_TIME },
+    { "raw-id", "N", "for such a run: the id that Slurm gave it", .type = PARAMETER_COUNT },
     { "owner", "NAME", "for such a run: whose it is, if you are an administrator" },
     { 0 },
 };
 
 struct attempt {
-    int64_t id, task, rank;
+    int64_t id;        /* of the stored run */
+    int64_t component; /* of a heterogeneous job, or UNKNOWN */
+    int64_t rank;      /* higher for a start that is nearer to the one asked for, or else later */
 };
 
 struct finding {
@@ -38,25 +43,31 @@ struct finding {
     GArray *attempts; /* the best so far; of a heterogeneous job, one for each component */
 };
 
+static bool is_named(const struct run *run, const struct run *asked)
+{
+    if (is_known(asked->task))
+        return run->job == asked->job && run->task == asked->task;
+    return raw_id_of(run) == asked->job || (run->id_form == ID_COMPONENT && run->job == asked->job);
+}
+
 static void consider(const struct stored_run *stored, void *data)
 {
     struct finding *finding = data;
     const struct run *run = &stored->run, *asked = &finding->asked;
-    bool is_component = run->id_form == ID_COMPONENT;
-    bool is_named = is_known(asked->task)
-                        ? run->job == asked->job && run->task == asked->task
-                        : raw_id_of(run) == asked->job || (is_component && run->job == asked->job);
-    struct attempt attempt = { stored->id, is_component ? run->task : UNKNOWN,
-                               is_known(asked->start) ? START_SLACK - llabs(run->start - asked->start)
-                                                      : run->start };
+    struct attempt attempt = {
+        .id = stored->id,
+        .component = run->id_form == ID_COMPONENT ? run->task : UNKNOWN,
+        .rank = is_known(asked->start) ? START_SLACK - llabs(run->start - asked->start) : run->start,
+    };
 
-    if (!is_named || !run_has_started(run) || attempt.rank < 0)
+    if (!is_named(run, asked) || !run_has_started(run) || attempt.rank < 0)
         return;
     for (size_t i = 0; i < finding->attempts->len; i++) {
         struct attempt *best = &g_array_index(finding->attempts, struct attempt, i);
-        if (best->task != attempt.task)
+        if (best->component != attempt.component)
             continue;
-        *best = attempt.rank >= best->rank ? attempt : *best;
+        if (attempt.rank >= best->rank)
+            *best = attempt;
         return;
     }
     g_array_append_val(finding->attempts, attempt);
@@ -64,20 +75,25 @@ static void consider(const struct stored_run *stored, void *data)
 
 static bool read_asked(const params_t *params, struct run *asked, GError **error)
 {
-    g_autofree char *id = g_strdup(given(params, "job"));
+    struct job_id id;
 
-    run_init(asked);
-    if (!id || !slurm_parse_id(id, asked) || asked->step)
+    if (!job_id_parse(params_text(params, "job"), DOT_IS_STEP, &id) || id.step || id.range)
         return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3");
-    asked->range = NULL;
-    if (!take_time(params, "start", &asked->start, error) || !take_time(params, "end", &asked->end, error) ||
-        !take_count(params, "raw-id", &asked->raw_id, error))
-        return false;
-    return MAX(asked->start, asked->end) < LAST_TIME ||
-           fail(error, ERROR_USAGE, "that time is after the year 2199");
+    run_init(asked);
+    asked->job = id.job;
+    asked->task = id.task;
+    asked->id_form = id.form;
+    asked->start = params_number(params, "start", UNKNOWN);
+    asked->end = params_number(params, "end", UNKNOWN);
+    asked->raw_id = params_number(params, "raw-id", UNKNOWN);
+    if (MAX(asked->start, asked->end) >= LAST_TIME)
+        return fail(error, ERROR_USAGE, "that time is after the year 2199");
+    return true;
 }
 
-/* The store hears of a job only at the next sync or import, but the nodes say whose processes they sampled.
+/*
+ * Returns the series of a run that the store lacks. The store hears of a job only at the next sync or import,
+ * but the nodes say whose processes they sampled.
  */
 static GPtrArray *read_unrecorded(const struct request *request, struct run *run)
 {
@@ -85,16 +101,18 @@ static GPtrArray *read_unrecorded(const struct request *request, struct run *run
 
     run->state = is_known(run->end) ? STATE_ENDED : STATE_RUNNING;
     run->scheduler = is_known(run->raw_id) ? SCHEDULER_SLURM : UNKNOWN;
-    run->cluster = given(request->params, "cluster");
-    run->user = is_trusted ? given(request->params, "owner") : request->caller.user;
+    run->cluster = params_text(request->params, "cluster");
+    run->user = is_trusted ? params_text(request->params, "owner") : request->caller.user;
     GPtrArray *series_list = stored_series_of_run(request->store, run);
-    for (size_t i = series_list->len; !is_trusted && i-- > 0;)
+    if (is_trusted)
+        return series_list;
+    for (size_t i = series_list->len; i-- > 0;)
         if (!((const job_series_t *)series_list->pdata[i])->user)
             g_ptr_array_remove_index(series_list, i);
     return series_list;
 }
 
-/* A track for each node. */
+/* Returns a job series for each node of the run that is asked for, or NULL on failure. */
 static GPtrArray *read_series_list(const struct request *request, GError **error)
 {
     g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(struct attempt));
@@ -111,9 +129,9 @@ static GPtrArray *read_series_list(const struct request *request, GError **error
     if (attempts->len == 0 && run_has_started(&finding.asked))
         return read_unrecorded(request, &finding.asked);
     GPtrArray *series_list = job_series_list_new();
-    for (size_t i = 0; i < attempts->len &&
-                       runs_get(request->store, g_array_index(attempts, struct attempt, i).id, &stored);
-         i++) {
+    for (size_t i = 0; i < attempts->len; i++) {
+        if (!runs_get(request->store, g_array_index(attempts, struct attempt, i).id, &stored))
+            break;
         g_autoptr(GPtrArray) part = stored_series_of_run(request->store, &stored.run);
         for (size_t n = 0; n < part->len; n++)
             g_ptr_array_add(series_list, g_steal_pointer(&part->pdata[n]));
@@ -131,14 +149,17 @@ static const struct column metric_columns[METRICS + 1] = {
     { "gpu_mem_bytes", COLUMN_BYTES },
 };
 
-/* NaN is unknown. */
+/* Turns a value of each metric, where NaN is unknown, into cells. */
 static void fill_metrics(struct value *cells, const double *values)
 {
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        cells[metric] = isnan(values[metric]) ? value_unknown()
-                        : metric_columns[metric].type == COLUMN_REAL
-                            ? value_real(round(values[metric]) / MILLI)
-                            : value_quantity(llround(fmin(values[metric], 1e18)));
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        if (isnan(values[metric]))
+            cells[metric] = value_unknown();
+        else if (metric_columns[metric].type == COLUMN_REAL)
+            cells[metric] = value_real(round(values[metric]) / MILLI);
+        else
+            cells[metric] = value_quantity(llround(fmin(values[metric], 1e18)));
+    }
 }
 
 static void add_nodes(const GPtrArray *series_list, table_t *result)
@@ -152,10 +173,10 @@ static void add_nodes(const GPtrArray *series_list, table_t *result)
                                           value_quantity(series->last_ms / 1000),
                                           value_quantity(series->max_gpus > 0 ? series->max_gpus : UNKNOWN) };
         double values[METRICS];
-        for (enum metric metric = 0; metric < METRICS; metric++)
-            values[metric] = is_known(job_series_overall(series, metric))
-                                 ? (double)job_series_overall(series, metric)
-                                 : NAN;
+        for (enum metric metric = 0; metric < METRICS; metric++) {
+            int64_t overall = job_series_overall(series, metric);
+            values[metric] = is_known(overall) ? (double)overall : NAN;
+        }
         fill_metrics(row + 4, values);
         table_add_row(result, row);
     }
@@ -193,15 +214,16 @@ static void add_totals(const GPtrArray *series_list, table_t *result)
 
     ADD_COLUMNS(result, { "time", COLUMN_TIME }, { "nodes", COLUMN_COUNT });
     table_add_columns(result, metric_columns);
-    for (size_t place = 0; place < axis.slots * METRICS; place++)
-        sums[place] = NAN;
+    for (size_t index = 0; index < axis.slots * METRICS; index++)
+        sums[index] = NAN;
     for (size_t i = 0; i < series_list->len; i++) {
         g_autofree double *values = job_series_resample(series_list->pdata[i], axis);
-        for (size_t place = 0; place < axis.slots * METRICS; place++) {
-            if (isnan(values[place]))
+        for (size_t index = 0; index < axis.slots * METRICS; index++) {
+            if (isnan(values[index]))
                 continue;
-            sums[place] = fmax(sums[place], 0) + values[place];
-            nodes[place / METRICS] += place % METRICS == METRIC_MEMORY;
+            sums[index] = fmax(sums[index], 0) + values[index];
+            if (index % METRICS == METRIC_MEMORY)
+                nodes[index / METRICS]++;
         }
     }
     for (size_t slot = 0; slot < axis.slots; slot++)
@@ -220,23 +242,34 @@ static void add_packed(const GPtrArray *series_list, table_t *result)
     }
 }
 
-bool job_history_run(const struct request *request, table_t *result, GError **error)
+static bool give_series(const struct request *request, table_t *result, GError **error)
 {
-    static const struct {
-        const char *name;
-        void (*add)(const GPtrArray *series_list, table_t *result);
-    } kinds[] = {
-        { "nodes", add_nodes }, { "times", add_times }, { "totals", add_totals }, { "packed", add_packed }
-    };
-    const char *name = given(request->params, "rows");
+    g_autoptr(GPtrArray) series_list = read_series_list(request, error);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (name && !g_str_equal(name, kinds[i].name))
-            continue;
-        g_autoptr(GPtrArray) series_list = read_series_list(request, error);
-        if (series_list)
-            kinds[i].add(series_list, result);
-        return series_list != NULL;
+    if (!series_list)
+        return false;
+    switch ((enum row_kind)params_number(request->params, "rows", ROWS_NODES)) {
+    case ROWS_NODES:
+        add_nodes(series_list, result);
+        break;
+    case ROWS_TIMES:
+        add_times(series_list, result);
+        break;
+    case ROWS_TOTALS:
+        add_totals(series_list, result);
+        break;
+    case ROWS_PACKED:
+        add_packed(series_list, result);
+        break;
     }
-    return fail(error, ERROR_USAGE, "rows must be nodes, times, totals or packed");
+    return true;
 }
+
+const struct operation job_history_operation = {
+    .name = "job-history",
+    .summary = "Give what agents sampled of a job on its nodes",
+    .parameters = { history_parameters },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = give_series,
+};
