@@ -4,7 +4,7 @@
 #include "cli/call.h"
 #include "cli/file_systems.h"
 #include "features/report/run_record.h"
-#include "schedulers/adapter.h"
+#include "schedulers/list.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -12,22 +12,14 @@
 #define GROUP "record"
 #define TIMEOUT_MS 5000
 
-static bool is_in_a_job(void)
-{
-    for (const struct adapter *const *adapter = adapters; *adapter; adapter++) {
-        g_autofree char *id = (*adapter)->enclosing_job();
-        if (id)
-            return true;
-    }
-    return false;
-}
-
 bool unstored_must_wait(const struct invocation *call)
 {
     g_autofree char *destination = call_destination(call);
-    g_autofree char *type =
-        g_path_is_absolute(destination) && is_in_a_job() ? file_system_of(destination) : NULL;
+    g_autofree char *job_id = NULL;
 
+    if (!g_path_is_absolute(destination) || !scheduler_of_enclosing_job(&job_id))
+        return false;
+    g_autofree char *type = file_system_of(destination);
     return type && file_system_is_shared(type);
 }
 
@@ -78,7 +70,10 @@ static params_t *read_record(const struct invocation *call, const char *path)
     return params;
 }
 
-/* False if it is not worth trying the next. A record that arrives twice is stored once, by its handle. */
+/*
+ * Stores one record, and returns false if it is not worth trying the next. A record that arrives twice is
+ * stored once, by its handle.
+ */
 static bool deliver(const struct invocation *call, const char *path)
 {
     g_autoptr(params_t) params = read_record(call, path);
@@ -105,6 +100,7 @@ void unstored_deliver(const struct invocation *call)
         if (g_str_has_suffix(name, ".run"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, text_compare_naturally);
-    for (size_t i = 0; i < paths->len && deliver(call, paths->pdata[i]); i++)
-        continue;
+    for (size_t i = 0; i < paths->len; i++)
+        if (!deliver(call, paths->pdata[i]))
+            break;
 }

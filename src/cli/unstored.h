@@ -1,14 +1,22 @@
-/* Records of `corehour run` that could not be stored at once wait in their owner's data folder, a file each.
+/*
+ * Keeps the records of `corehour run` that cannot be stored at once. They wait in their owner's data folder,
+ * one file each.
  */
 #pragma once
 
 #include "cli/command.h"
 
-/* True in a scheduler's job whose store is a file that other nodes may be writing to as well. */
+/*
+ * Returns true if records must not be stored from here: in a scheduler's job, when the store is a file that
+ * other nodes may be writing to as well.
+ */
 bool unstored_must_wait(const struct invocation *call);
 
-/* Keeps the parameters of "run-record" that the options hold, for the same store or server. */
-bool unstored_keep(const struct invocation *call, GError **error);
+/* Saves the parameters of "run-record" that the call's options hold, for the same store or server later. */
+MUST_CHECK bool unstored_keep(const struct invocation *call, GError **error);
 
-/* Stores those that wait. What cannot be stored yet stays, without a word. */
+/*
+ * Stores the records that wait for the call's store or server. Those that cannot be stored yet stay, and
+ * nothing is printed.
+ */
 void unstored_deliver(const struct invocation *call);

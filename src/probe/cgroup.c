@@ -94,38 +94,38 @@ static char *own_step_in(const char *path, size_t job_length)
     return scan_count(&cursor, &step) ? g_strndup(path, cursor - path) : NULL;
 }
 
-static enum claim claim_path(cgroups_t *cgroups, struct hierarchy *hierarchy, const char *path, pid_t pid,
-                             enum claim hint)
+static enum named_job job_of_path(cgroups_t *cgroups, struct hierarchy *hierarchy, const char *path,
+                                  pid_t pid, enum named_job hint)
 {
     const struct target *target = cgroups->target;
     size_t job_length = 0;
-    enum claim claim = target_claims_cgroup(target, path, &job_length);
+    enum named_job named = target_judge_cgroup(target, path, &job_length);
 
-    if (claim == CLAIM_MAYBE && hierarchy->job)
-        claim = is_within(path, hierarchy->job) ? CLAIM_OURS : CLAIM_OTHER;
-    else if (claim == CLAIM_MAYBE)
-        claim = hint;
-    if (claim != CLAIM_OURS)
-        return claim;
+    if (named == NAMES_SOME_JOB && hierarchy->job)
+        named = is_within(path, hierarchy->job) ? NAMES_TARGET : NAMES_OTHER_JOB;
+    else if (named == NAMES_SOME_JOB)
+        named = hint;
+    if (named != NAMES_TARGET)
+        return named;
     if (!hierarchy->job)
         hierarchy->job = g_strndup(path, job_length);
     if (pid == target->self && target->has_own_step && !hierarchy->own_step)
         hierarchy->own_step = own_step_in(path, job_length);
-    return claim;
+    return named;
 }
 
-enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint)
+enum named_job cgroups_find_job(cgroups_t *cgroups, pid_t pid, enum named_job hint)
 {
     char *paths[HIERARCHIES] = { 0 };
-    enum claim verdict = CLAIM_NONE;
+    enum named_job verdict = NAMES_NO_JOB;
 
     read_paths(cgroups, pid, paths);
     for (size_t i = 0; i < HIERARCHIES; i++) {
         if (!paths[i])
             continue;
-        enum claim claim = claim_path(cgroups, &cgroups->hierarchies[i], paths[i], pid, hint);
-        if (verdict != CLAIM_OURS && claim != CLAIM_NONE)
-            verdict = claim;
+        enum named_job named = job_of_path(cgroups, &cgroups->hierarchies[i], paths[i], pid, hint);
+        if (verdict != NAMES_TARGET && named != NAMES_NO_JOB)
+            verdict = named;
         g_free(paths[i]);
     }
     return verdict;

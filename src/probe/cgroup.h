@@ -19,9 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cgroups_t, cgroups_free)
 /*
  * Returns whose job a process is in, by its cgroups alone, and remembers the cgroups of our job. `hint` is
  * what the process itself says, which decides where a cgroup's name does not. So the result is never
- * CLAIM_MAYBE.
+ * NAMES_SOME_JOB.
  */
-enum claim cgroups_claim(cgroups_t *cgroups, pid_t pid, enum claim hint);
+enum named_job cgroups_find_job(cgroups_t *cgroups, pid_t pid, enum named_job hint);
 
 /* Returns true once cgroups have been found that count both the job's CPU time and its memory. */
 bool cgroups_are_found(const cgroups_t *cgroups);

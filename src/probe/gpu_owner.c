@@ -85,7 +85,7 @@ static void mark_given(const struct job_processes *job, struct occupancy *all, s
     const char *const *names = (const char *const *)list;
 
     /* A login that another job adopted sees that job's GPUs. */
-    if (job->own_claim == CLAIM_OTHER)
+    if (job->own_job == NAMES_OTHER_JOB)
         return;
     bool sees_only_its_own = (int64_t)count <= target->gpus;
     bool trust_numbers = numbers_fit(names, all, count, target->gpus);
@@ -128,7 +128,7 @@ void gpus_attribute(const struct job_processes *job, const GArray *devices, GPtr
 {
     g_autofree struct occupancy *all = g_new(struct occupancy, devices->len);
     /* If all use can be seen, a GPU that was given but not found has no process of the job. */
-    bool sees_all_use = job->own_claim != CLAIM_OTHER && (int64_t)devices->len >= job->target->gpus;
+    bool sees_all_use = job->own_job != NAMES_OTHER_JOB && (int64_t)devices->len >= job->target->gpus;
 
     for (size_t i = 0; i < devices->len; i++) {
         all[i] = occupancy_of(job, &g_array_index(devices, struct gpu_device, i));

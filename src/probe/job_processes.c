@@ -83,21 +83,17 @@ static void learn_from(struct job_processes *job, const char *environment)
         job->visible_gpus = line_text(environment, gpu_lists[i]);
 }
 
-static bool is_step_daemon(const struct process *process)
-{
-    return g_str_equal(process->stat.command, "slurmstepd");
-}
-
 /* Classifies a step daemon, or a process whose folder in /proc is not the job owner's. */
 static enum role classify_others(struct job_processes *job, struct process *process)
 {
-    g_autofree char *title =
-        is_step_daemon(process) ? file_text("%s/proc/%d/cmdline", job->target->root, process->pid) : NULL;
+    g_autofree char *title = has_step_title(process->stat.command)
+                                 ? file_text("%s/proc/%d/cmdline", job->target->root, process->pid)
+                                 : NULL;
     const struct process *parent = job_processes_find(job, process->stat.parent);
 
     if (title) {
-        process->title = target_claims_title(job->target, title);
-        cgroups_claim(job->cgroups, process->pid, process->title);
+        process->title = target_judge_title(job->target, title);
+        cgroups_find_job(job->cgroups, process->pid, process->title);
         return ROLE_FOREIGN;
     }
     /* A set-uid program, or one that has made itself undumpable, has its parent's role. */
@@ -112,33 +108,33 @@ static enum role classify_own(struct job_processes *job, struct process *process
 {
     const struct process *parent = job_processes_find(job, process->stat.parent);
     g_autofree char *environment = file_text("%s/proc/%d/environ", job->target->root, process->pid);
-    enum claim by_environment =
-        target_claims_environment(job->target, environment, parent ? parent->title : CLAIM_NONE);
+    enum named_job by_environment =
+        target_judge_environment(job->target, environment, parent ? parent->title : NAMES_NO_JOB);
     bool is_self = process->pid == job->target->self;
     bool observes = is_self || line_after(environment, OBSERVER_VARIABLE "=") || is_viewer(job, process) ||
                     (parent && parent->role == ROLE_OBSERVER);
-    enum claim by_cgroup = cgroups_claim(job->cgroups, process->pid, by_environment);
+    enum named_job by_cgroup = cgroups_find_job(job->cgroups, process->pid, by_environment);
     bool has_jobs_environment = !observes || (is_self && job->target->has_own_step);
 
     if (is_self)
-        job->own_claim = by_cgroup;
-    if (by_environment == CLAIM_OURS && by_cgroup != CLAIM_OTHER && has_jobs_environment)
+        job->own_job = by_cgroup;
+    if (by_environment == NAMES_TARGET && by_cgroup != NAMES_OTHER_JOB && has_jobs_environment)
         learn_from(job, environment);
     if (observes) {
         process->is_charged = cgroups_count(job->cgroups, process->pid);
         return ROLE_OBSERVER;
     }
-    if (by_cgroup != CLAIM_NONE)
-        return by_cgroup == CLAIM_OURS ? ROLE_MEMBER : ROLE_FOREIGN;
+    if (by_cgroup != NAMES_NO_JOB)
+        return by_cgroup == NAMES_TARGET ? ROLE_MEMBER : ROLE_FOREIGN;
     /* Ancestry comes first, since launchers copy the first node's environment to the others. */
     if (parent && parent->role == ROLE_MEMBER)
         return ROLE_MEMBER;
-    if (by_environment == CLAIM_OTHER || (parent && parent->of_other_job)) {
+    if (by_environment == NAMES_OTHER_JOB || (parent && parent->of_other_job)) {
         process->of_other_job = true;
         return ROLE_FOREIGN;
     }
     bool in_session = g_hash_table_contains(job->sessions, GINT_TO_POINTER(process->stat.session));
-    if (by_environment == CLAIM_OURS || in_session || has_group(job, process->pid))
+    if (by_environment == NAMES_TARGET || in_session || has_group(job, process->pid))
         return ROLE_MEMBER;
     return ROLE_STRAY;
 }
@@ -160,7 +156,8 @@ static enum role find_role(struct job_processes *job, struct process *process)
         bool descends = process->stat.parent == target->self || (parent && parent->role == ROLE_MEMBER);
         return descends ? ROLE_MEMBER : ROLE_FOREIGN;
     }
-    if (process->pid == target->self || (belongs_to_user(job, process->pid) && !is_step_daemon(process)))
+    if (process->pid == target->self ||
+        (belongs_to_user(job, process->pid) && !has_step_title(process->stat.command)))
         return classify_own(job, process);
     return classify_others(job, process);
 }
@@ -294,7 +291,7 @@ void job_processes_add_member(struct job_processes *job, pid_t pid, const struct
         g_hash_table_insert(job->processes, GINT_TO_POINTER(pid), process);
         follow(job, process, now_ms);
         if (!cgroups_are_found(job->cgroups))
-            cgroups_claim(job->cgroups, pid, CLAIM_OURS);
+            cgroups_find_job(job->cgroups, pid, NAMES_TARGET);
     }
     /* A process that has the pid of an earlier member is added once that member is forgotten. */
     if (process->stat.start_ticks == stat->start_ticks)

@@ -19,7 +19,7 @@ struct job_processes {
     int64_t updated_ms;     /* the time of the last update, since boot */
     unsigned listing;       /* how often /proc was listed */
     int64_t ticks_per_second;
-    enum claim own_claim;    /* whose cgroup the probe itself is in */
+    enum named_job own_job;  /* whose cgroup the probe itself is in */
     char *visible_gpus;      /* CUDA_VISIBLE_DEVICES or its like, as the job was given it */
     GHashTable *node_by_pid; /* in an agent, which names the members itself: all of the node's processes */
 };

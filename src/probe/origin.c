@@ -7,16 +7,9 @@
 #define LONGEST_RECHECK_MS (10 * MINUTE * 1000)
 #define YOUNG_MS 500 /* until this age a process may yet change its owner */
 
-bool is_step_daemon_name(const char *command)
-{
-    return g_str_equal(command, "slurmstepd") || g_str_equal(command, "sge_shepherd");
-}
-
 static bool may_start_jobs(const struct node_processes *node, const char *command)
 {
-    static const char *const daemons[] = { "slurmd", "pbs_mom", "sge_execd", "sbatchd", "res", NULL };
-
-    return g_strv_contains(daemons, command) || (node->adopts_logins && g_str_has_prefix(command, "sshd"));
+    return is_node_daemon_command(command) || (node->adopts_logins && g_str_has_prefix(command, "sshd"));
 }
 
 bool origin_adopts_logins(const char *root)
@@ -186,7 +179,7 @@ void origin_classify(const struct node_processes *node, struct resident *process
     process->uid = line_number(status, "Uid:");
     process->gid = MAX(0, line_number(status, "Gid:"));
     /* Anybody can take a daemon's name, so only root's processes count. */
-    process->is_step_daemon = process->uid == 0 && is_step_daemon_name(process->stat.command);
+    process->is_step_daemon = process->uid == 0 && is_step_daemon_command(process->stat.command);
     process->may_start_jobs = process->uid == 0 && may_start_jobs(node, process->stat.command);
     process->origin = classify(node, process, status);
     if (process->is_step_daemon && g_str_equal(process->stat.command, "sge_shepherd"))

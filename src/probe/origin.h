@@ -20,9 +20,6 @@ struct origin origin_of_child(const struct resident *parent);
 /* Returns true if PAM moves logins into jobs on the machine below `root`. */
 bool origin_adopts_logins(const char *root);
 
-/* Returns true if this is the name of a daemon that a scheduler starts for one job or step. */
-bool is_step_daemon_name(const char *command);
-
 /* Copies an origin into the kind of a process record. */
 static inline void kind_set_origin(struct proc_kind *kind, const struct origin *origin)
 {
@@ -30,3 +27,5 @@ static inline void kind_set_origin(struct proc_kind *kind, const struct origin *
     kind->job = origin->job.number;
     kind->task = origin->job.task;
 }
+
+#define is_step_daemon_name is_step_daemon_command

@@ -115,10 +115,8 @@ static int by_load(const void *left, const void *right)
     const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
 
     if (a->new_ticks != b->new_ticks)
-        return a->new_ticks > b->new_ticks ? -1 : 1;
-    if (a->private_bytes != b->private_bytes)
-        return a->private_bytes > b->private_bytes ? -1 : 1;
-    return 0;
+        return compare_integers(b->new_ticks, a->new_ticks);
+    return compare_integers(b->private_bytes, a->private_bytes);
 }
 
 static void list_busiest(const probe_t *probe, int64_t span_ms, struct sample *sample)

@@ -36,7 +36,7 @@ struct process {
     const struct process_stat *shared_stat; /* what an agent has just read, which spares reading it again */
     int stat_file, io_file;                 /* kept open while the process is followed, else -1 */
     bool is_charged;                        /* an observer that the job's cgroups count */
-    enum claim title;                       /* of a step daemon: whose job its title names */
+    enum named_job title;                   /* of a step daemon: whose job its title names */
     bool of_other_job;
     bool is_late; /* it was found long after it started, so what it has used is not recent */
     bool is_gone;

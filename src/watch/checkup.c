@@ -1,44 +1,40 @@
 #include "watch/checkup.h"
 
+#include "api/operation.h"
 #include "base/text.h"
 #include "probe/cgroup.h"
 #include "probe/gpu_reader.h"
 #include "schedulers/tool.h"
 #include "watch/follower.h"
+#include "watch/lookup.h"
 #include "watch/route.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-#define OK "ok"
-#define WARNING "warning"
-#define FAILED "failed"
 #define GPU_TIMEOUT_MS 5000
 
 void checkup_begin(table_t *table)
 {
-    table_add_column(table, (struct column){ "check", COLUMN_TEXT });
-    table_add_column(table, (struct column){ "status", COLUMN_TEXT });
-    table_add_column(table, (struct column){ "detail", COLUMN_TEXT });
+    ADD_COLUMNS(table, { "check", COLUMN_TEXT }, { "status", COLUMN_TEXT }, { "detail", COLUMN_TEXT });
 }
 
 bool checkup_has_failures(const table_t *table)
 {
     for (size_t i = 0; i < table_rows(table); i++)
-        if (g_str_equal(table_row(table, i)[1].text, FAILED))
+        if (g_str_equal(table_row(table, i)[1].text, CHECK_FAILED))
             return true;
     return false;
 }
 
-G_GNUC_PRINTF(4, 5)
-static void find(table_t *table, const char *check, const char *status, const char *format, ...)
+void checkup_add(table_t *table, const char *check, const char *status, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    table_add_row(table, (struct value[]){ value_text(check), value_text(status), value_text(detail) });
+    ADD_ROW(table, value_text(check), value_text(status), value_text(detail));
 }
 
 static void check_program(table_t *table)
@@ -47,32 +43,33 @@ static void check_program(table_t *table)
 
     if (g_str_has_prefix(path, "/tmp/") || g_str_has_prefix(path, "/var/tmp/") ||
         g_str_has_prefix(path, "/dev/shm/"))
-        find(table, "program", WARNING, "nodes seldom share %s; copy it to ~/bin", path);
+        checkup_add(table, "program", CHECK_WARNING, "nodes seldom share %s; copy it to ~/bin", path);
     else
-        find(table, "program", OK, "nodes will run %s", path);
+        checkup_add(table, "program", CHECK_OK, "nodes will run %s", path);
     if (tool_exists("ssh"))
-        find(table, "ssh", OK, "it is on the PATH");
+        checkup_add(table, "ssh", CHECK_OK, "it is on the PATH");
     else
-        find(table, "ssh", WARNING, "it is not on the PATH, so only Slurm's steps can reach other nodes");
+        checkup_add(table, "ssh", CHECK_WARNING,
+                    "it is not on the PATH, so only Slurm's steps can reach other nodes");
 }
 
 static void check_kernel(table_t *table)
 {
-    struct target here = { "" };
+    struct target here = { .root = "" };
     g_autoptr(cgroups_t) cgroups = cgroups_new(&here);
     int version = cgroups_mounted_version(cgroups);
 
     if (version)
-        find(table, "cgroups", OK, "this machine has v%d", version);
+        checkup_add(table, "cgroups", CHECK_OK, "this machine has v%d", version);
     else
-        find(table, "cgroups", WARNING,
-             "this machine has none, so figures would come from /proc and lack the page cache");
+        checkup_add(table, "cgroups", CHECK_WARNING,
+                    "this machine has none, so figures would come from /proc and lack the page cache");
     if (access("/proc/self/stat", R_OK) != 0)
-        find(table, "proc", FAILED, "/proc is not mounted");
+        checkup_add(table, "proc", CHECK_FAILED, "/proc is not mounted");
+    else if (access("/proc/1/stat", R_OK) == 0)
+        checkup_add(table, "proc", CHECK_OK, "all processes can be seen");
     else
-        find(table, "proc", OK,
-             access("/proc/1/stat", R_OK) == 0 ? "all processes can be seen"
-                                               : "only your own processes can be seen, which is enough");
+        checkup_add(table, "proc", CHECK_OK, "only your own processes can be seen, which is enough");
 }
 
 static void check_gpus(table_t *table)
@@ -82,10 +79,10 @@ static void check_gpus(table_t *table)
     g_autoptr(GArray) devices = gpu_reader_read(reader, GPU_TIMEOUT_MS, &error);
 
     if (devices)
-        find(table, "gpus", OK, "this machine has %u, such as %s", devices->len,
-             g_array_index(devices, struct gpu_device, 0).name);
+        checkup_add(table, "gpus", CHECK_OK, "this machine has %u, such as %s", devices->len,
+                    g_array_index(devices, struct gpu_device, 0).name);
     else
-        find(table, "gpus", WARNING, "%s; that is normal on a login node", error->message);
+        checkup_add(table, "gpus", CHECK_WARNING, "%s; that is normal on a login node", error->message);
 }
 
 static void check_frame(table_t *table, const struct job *job, const struct frame *frame)
@@ -95,39 +92,46 @@ static void check_frame(table_t *table, const struct job *job, const struct fram
 
     for (size_t i = 0; i < frame->samples->len; i++) {
         const struct sample *sample = frame->samples->pdata[i];
-        *(sample->source ? &answer : &silence) = sample;
-        no_gpus = sample->gpu_problem ? sample : no_gpus;
-        answered += sample->source != NULL;
+        if (sample->source) {
+            answer = sample;
+            answered++;
+        } else {
+            silence = sample;
+        }
+        if (sample->gpu_problem)
+            no_gpus = sample;
     }
     if (answer)
-        find(table, "nodes", OK, "%zu node%s of job %s answered by %s, with figures from %s", answered,
-             plural((gint64)answered), job->id, answer->route, answer->source);
+        checkup_add(table, "nodes", CHECK_OK, "%zu node%s of job %s answered by %s, with figures from %s",
+                    answered, plural((gint64)answered), job->id, answer->route, answer->source);
     if (silence)
-        find(table, "nodes", answer ? WARNING : FAILED,
-             "%zu of job %s gave no answer (%s); they need the program at the "
-             "same path, and a step or ssh without a password",
-             frame->samples->len - answered, job->id, silence->problem);
+        checkup_add(table, "nodes", answer ? CHECK_WARNING : CHECK_FAILED,
+                    "%zu of job %s gave no answer (%s); they need the program at the "
+                    "same path, and a step or ssh without a password",
+                    frame->samples->len - answered, job->id, silence->problem);
     if (no_gpus)
-        find(table, "node gpus", WARNING, "%s", no_gpus->gpu_problem);
+        checkup_add(table, "node gpus", CHECK_WARNING, "%s", no_gpus->gpu_problem);
 }
 
+/* Takes one frame of a running job, as `corehour job` would. */
 static void try_job(table_t *table, const struct search *search, const char *id)
 {
-    struct search narrowed = *search;
+    struct follower_settings settings = { .search = *search, .interval_ms = 1000, .frames = 1 };
     g_autoptr(GError) error = NULL;
 
-    narrowed.query.id = id;
-    g_autoptr(GPtrArray) jobs = lookup_by_id(&narrowed, &error);
+    settings.search.query.id = id;
+    g_autoptr(GPtrArray) jobs = lookup_by_id(&settings.search, &error);
     const struct job *job = jobs && jobs->len == 1 ? jobs->pdata[0] : NULL;
-    struct event_base *base = job && !job_has_ended(job) && job->allocations->len ? event_base_new() : NULL;
+    bool is_running = job && !job_has_ended(job) && job->allocations->len > 0;
+    struct event_base *base = is_running ? event_base_new() : NULL;
     if (!base) {
-        find(table, "nodes", WARNING, "not tried: %s",
-             error ? error->message : "the job is no longer running");
+        checkup_add(table, "nodes", CHECK_WARNING, "not tried: %s",
+                    error ? error->message : "the job is no longer running");
         return;
     }
     g_autoptr(timeline_t) timeline = timeline_new(shape_copy(&job_shape, job));
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    follower_t *follower = follower_start(base, timeline, &(struct follower_settings){ narrowed, 1000, 1 });
+    follower_t *follower = follower_start(base, timeline, &settings);
     event_base_dispatch(base);
     follower_stop(follower, NULL);
     signal(SIGPIPE, on_broken_pipe);
@@ -140,26 +144,31 @@ static void check_scheduler(table_t *table, const struct search *search)
     g_autoptr(GPtrArray) jobs = job_list_new();
     g_autoptr(GError) error = NULL;
 
-    if (!search->adapter->describe(&search->query, jobs, &error)) {
-        find(table, "scheduler", FAILED, "%s does not answer: %s", search->adapter->title, error->message);
+    if (!scheduler_require(search->scheduler, CAN_DESCRIBE_JOBS, &error)) {
+        checkup_add(table, "scheduler", CHECK_WARNING, "%s", error->message);
         return;
     }
-    find(table, "scheduler", OK, "%s answers, and has %u job%s of yours", search->adapter->title, jobs->len,
-         plural(jobs->len));
+    if (!search->scheduler->describe(&search->query, jobs, &error)) {
+        checkup_add(table, "scheduler", CHECK_FAILED, "%s does not answer: %s", search->scheduler->title,
+                    error->message);
+        return;
+    }
+    checkup_add(table, "scheduler", CHECK_OK, "%s answers, and has %u job%s of yours",
+                search->scheduler->title, jobs->len, plural(jobs->len));
     for (size_t i = 0; i < jobs->len; i++) {
         if (job_is(jobs->pdata[i], JOB_RUNNING)) {
             try_job(table, search, ((struct job *)jobs->pdata[i])->id);
             return;
         }
     }
-    find(table, "nodes", WARNING, "not tried; run this again while a job of yours is running");
+    checkup_add(table, "nodes", CHECK_WARNING, "not tried; run this again while a job of yours is running");
 }
 
 void checkup_watching(table_t *table, const struct search *search, const GError *failure)
 {
     /* A machine that only reads logs needs no scheduler. */
     if (failure)
-        find(table, "scheduler", WARNING, "%s", failure->message);
+        checkup_add(table, "scheduler", CHECK_WARNING, "%s", failure->message);
     else
         check_scheduler(table, search);
     check_program(table);

@@ -30,7 +30,7 @@ struct child_runner {
 G_GNUC_NORETURN static void become_command(char **argv, const sigset_t *mask,
                                            const struct sigaction *on_child, pid_t parent, int report)
 {
-    /* SIGKILL cannot be passed on. */
+    /* The runner cannot pass on a SIGKILL, so the kernel is asked to send one when the runner dies. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         raise(SIGKILL);
@@ -42,7 +42,10 @@ G_GNUC_NORETURN static void become_command(char **argv, const sigset_t *mask,
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUN);
 }
 
-/* The other end of a pipe must see it close when the command closes it. */
+/*
+ * Closes our copies of standard input and output, so that the other end of a pipe sees the command close
+ * them.
+ */
 static void let_go_of_streams(void)
 {
     int nothing = open("/dev/null", O_RDWR);
@@ -55,7 +58,7 @@ static void let_go_of_streams(void)
         close(nothing);
 }
 
-/* Returns the end from which the cause is read if the command cannot be started, or -1. */
+/* Starts the command. Returns a pipe that will hold the errno if it cannot be run, or -1 on failure. */
 static int start(struct child_runner *runner, char **argv, GError **error)
 {
     struct sigaction on_child;
@@ -65,11 +68,12 @@ static int start(struct child_runner *runner, char **argv, GError **error)
 
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &mask);
-    /* Were it ignored, the kernel would throw the command's status away. */
+    /* If SIGCHLD were ignored, the kernel would throw the command's status away. */
     sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
     /* Orphans then remain descendants, and their use is reported here. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0 || (runner->pid = fork()) < 0) {
+    runner->pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 ? fork() : -1;
+    if (runner->pid < 0) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot start a process: %s", g_strerror(errno));
         return -1;
     }
@@ -82,7 +86,10 @@ static int start(struct child_runner *runner, char **argv, GError **error)
     return report;
 }
 
-/* A terminal signals its whole foreground group, but on hanging up only the leader of its session. */
+/*
+ * Returns true if the command has had the signal too. A terminal signals its whole foreground group, but on
+ * hanging up only the leader of its session.
+ */
 static bool has_reached_command(const struct child_runner *runner, const siginfo_t *signal)
 {
     bool is_terminals = signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM;
@@ -110,7 +117,10 @@ static bool is_stopped(pid_t pid)
     return line_after(status, "State:\tT") != NULL;
 }
 
-/* A stopped process hears nothing of its child, so another wakes it if only the command is continued. */
+/*
+ * Starts a process that continues this one if only the command is continued, since a stopped process hears
+ * nothing of its child.
+ */
 static pid_t start_waker(pid_t command)
 {
     pid_t self = getpid(), waker = fork();
@@ -139,7 +149,7 @@ static void take_default_action(int signal)
     sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-/* The shell must see its job stop. */
+/* Stops this process as the command has stopped, since the shell must see its job stop. */
 static void stop_like_command(const struct child_runner *runner, int signal)
 {
     pid_t waker = start_waker(runner->pid);
@@ -172,7 +182,9 @@ static void count_reaped(struct child_runner *runner, pid_t pid, const struct ru
     record->minor_faults = quantity_plus(record->minor_faults, usage->ru_minflt);
     record->major_faults = quantity_plus(record->major_faults, usage->ru_majflt);
     record->max_rss = MAX(record->max_rss, usage->ru_maxrss * KIB);
-    record->tasks += !g_hash_table_remove(runner->seen, GINT_TO_POINTER(pid));
+    bool was_sampled = g_hash_table_remove(runner->seen, GINT_TO_POINTER(pid));
+    if (!was_sampled)
+        record->tasks++;
 }
 
 static void reap(struct child_runner *runner)
@@ -193,11 +205,11 @@ static void reap(struct child_runner *runner)
     }
 }
 
-/* Returns how many processes there are. */
+/* Updates the record's peaks, and returns how many processes there are. */
 static int64_t take_sample(struct child_runner *runner)
 {
     if (!runner->probe)
-        runner->probe = probe_new(&(struct target){ "", .self = getpid() });
+        runner->probe = probe_new(&(struct target){ .root = "", .self = getpid() });
     g_autoptr(sample_t) sample = probe_sample(runner->probe);
     g_autoptr(GHashTable) before = runner->seen;
     const GPtrArray *members = probe_job_processes(runner->probe)->followed;
@@ -206,12 +218,14 @@ static int64_t take_sample(struct child_runner *runner)
     runner->seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i++) {
         const struct process *process = members->pdata[i];
-        void *pid = GINT_TO_POINTER(process->pid), *began = GSIZE_TO_POINTER(process->stat.start_ticks + 1);
+        void *pid = GINT_TO_POINTER(process->pid);
+        void *began = GSIZE_TO_POINTER(process->stat.start_ticks + 1);
         /* Until a fork runs its program, its size is its parent's, and the first parent is corehour. */
         bool is_still_ours = process->pid == runner->pid && process->stat.is_forked;
         g_autofree char *status = is_still_ours ? NULL : file_text("/proc/%d/status", process->pid);
         record->max_vsize = MAX(record->max_vsize, quantity_times(line_number(status, "VmPeak:"), KIB));
-        record->tasks += g_hash_table_lookup(before, pid) != began;
+        if (g_hash_table_lookup(before, pid) != began)
+            record->tasks++;
         g_hash_table_insert(runner->seen, pid, began);
     }
     if (sample->processes > 0 && !runner->has_ended)
@@ -234,8 +248,8 @@ static void follow(struct child_runner *runner, int64_t interval_ms)
     sigfillset(&all);
     while (!runner->has_ended) {
         int64_t wait_ms = MAX(0, due_ms - probe_clock_ms());
-        int number =
-            sigtimedwait(&all, &signal, &(struct timespec){ wait_ms / 1000, wait_ms % 1000 * 1000000 });
+        const struct timespec wait = { .tv_sec = wait_ms / 1000, .tv_nsec = wait_ms % 1000 * 1000000 };
+        int number = sigtimedwait(&all, &signal, &wait);
         if (number == SIGCHLD)
             reap(runner);
         else if (number > 0)
@@ -264,7 +278,7 @@ static bool has_children(void)
 bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
                       struct child_runner_ending *ending, GError **error)
 {
-    struct child_runner runner = { .record = record, ending };
+    struct child_runner runner = { .record = record, .ending = ending };
     int64_t began_ms = probe_clock_ms();
 
     *ending = (struct child_runner_ending){ 0 };

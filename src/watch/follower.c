@@ -1,5 +1,6 @@
 #include "watch/follower.h"
 
+#include "watch/lookup.h"
 #include "watch/node_probes.h"
 
 /* The scheduler serves everybody, so it is asked seldom unless something has happened. */
@@ -10,7 +11,10 @@
 #define POLL_US 200000
 #define SAMPLE_LEEWAY_MS 200 /* frames are taken this long after the samples are due */
 
-/* A question to the scheduler, in a thread of its own so that a slow answer cannot freeze a view. */
+/*
+ * A refresh asks the scheduler about the job, in a thread of its own so that a slow answer cannot freeze a
+ * view.
+ */
 struct refresh {
     struct search search;
     GPtrArray *jobs; /* NULL if it failed */
@@ -27,7 +31,8 @@ struct follower {
     struct refresh *refresh;
     int64_t asked_ms;
     int64_t frames;
-    int cleanup_refreshes, failed_refreshes;
+    int cleanup_refreshes;   /* in a row that found the job ended */
+    int failed_refreshes;    /* in a row */
     bool processes_vanished; /* the job's processes have just vanished */
     bool is_done;
     GError *error;
@@ -63,12 +68,13 @@ static void take_frame(follower_t *follower)
     if (follower->settings.recording && !follower->error)
         recording_add_frame(follower->settings.recording, frame, &follower->error);
     timeline_add(follower->timeline, frame);
-    follower->is_done = ++follower->frames == follower->settings.frames;
+    follower->frames++;
+    follower->is_done = follower->frames == follower->settings.frames;
     if (follower->is_done)
         event_del(follower->frame_timer);
-    const struct adapter *adapter = follower->settings.search.adapter;
-    if (follower->frames == 1 && follower->is_done && !has_answers(frame) && adapter->add_usage)
-        adapter->add_usage(follower->timeline->job);
+    const struct scheduler *scheduler = follower->settings.search.scheduler;
+    if (follower->frames == 1 && follower->is_done && !has_answers(frame) && scheduler->add_usage)
+        scheduler->add_usage(follower->timeline->job);
     announce(follower);
 }
 
@@ -101,14 +107,21 @@ static void stop_probes(follower_t *follower)
 static void start_probes(follower_t *follower)
 {
     const struct follower_settings *settings = &follower->settings;
-    struct probe_plan plan = { settings->search.adapter, follower->timeline->job, settings->interval_ms,
-                               settings->frames == 1 };
+    struct probe_plan plan = {
+        .scheduler = settings->search.scheduler,
+        .job = follower->timeline->job,
+        .interval_ms = settings->interval_ms,
+        .once = settings->frames == 1,
+    };
 
     if (plan.job->allocations->len > 0 && !job_has_ended(plan.job))
         follower->probes = node_probes_start(follower->base, &plan, on_settled, follower);
 }
 
-/* The job as it was watched, with what the scheduler says of its end; `report` is NULL if it says nothing. */
+/*
+ * Returns the job as it was watched, with what the scheduler says of its end. `report` is NULL if the
+ * scheduler says nothing.
+ */
 static struct job *ended_job(const timeline_t *timeline, const struct job *report)
 {
     if (report && timeline->frames == 0)
@@ -142,7 +155,8 @@ static void take_answer(follower_t *follower, const struct job *report)
 
     if (follower->settings.recording && !follower->error)
         recording_add_job(follower->settings.recording, job, &follower->error);
-    if (timeline_set_job(follower->timeline, job) || has_ended)
+    bool has_moved = timeline_set_job(follower->timeline, job);
+    if (has_moved || has_ended)
         stop_probes(follower);
     if (follower->probes)
         node_probes_resume(follower->probes, job->state);
@@ -156,15 +170,15 @@ static void take_answer(follower_t *follower, const struct job *report)
 static void *run_refresh(void *data)
 {
     struct refresh *refresh = data;
-    const struct adapter *adapter = refresh->search.adapter;
+    const struct scheduler *scheduler = refresh->search.scheduler;
     g_autoptr(GError) error = NULL;
 
     refresh->jobs = lookup_by_id(&refresh->search, &error);
-    /* It has left the queue, whatever ails the accounting. */
+    /* The job has left the queue, even though its accounting cannot be read. */
     if (error_is(error, ERROR_INPUT))
         refresh->jobs = job_list_new();
-    if (refresh->wants_usage && adapter->add_usage && refresh->jobs && refresh->jobs->len == 1)
-        adapter->add_usage(refresh->jobs->pdata[0]);
+    if (refresh->wants_usage && scheduler->add_usage && refresh->jobs && refresh->jobs->len == 1)
+        scheduler->add_usage(refresh->jobs->pdata[0]);
     g_atomic_int_set(&refresh->is_done, 1);
     return NULL;
 }
@@ -207,9 +221,9 @@ static void on_poll(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short what
         follower->processes_vanished = false;
         follower->refresh = g_new(struct refresh, 1);
         *follower->refresh =
-            (struct refresh){ follower->settings.search,
+            (struct refresh){ .search = follower->settings.search,
                               .wants_usage = follower->probes && latest && !has_answers(latest) };
-        g_thread_unref(g_thread_new("inquiry", run_refresh, follower->refresh));
+        g_thread_unref(g_thread_new("refresh", run_refresh, follower->refresh));
     }
 }
 
@@ -218,7 +232,9 @@ follower_t *follower_start(struct event_base *base, timeline_t *timeline,
 {
     follower_t *follower = g_new(follower_t, 1);
 
-    *follower = (follower_t){ base, timeline, *settings, .asked_ms = g_get_monotonic_time() / 1000 };
+    *follower = (follower_t){
+        .base = base, .timeline = timeline, .settings = *settings, .asked_ms = g_get_monotonic_time() / 1000
+    };
     follower->settings.search.query.id = g_intern_string(timeline->job->id);
     follower->frame_timer = event_new(base, -1, EV_PERSIST, on_frame_due, follower);
     follower->poll_timer = event_new(base, -1, EV_PERSIST, on_poll, follower);
@@ -234,7 +250,7 @@ bool follower_stop(follower_t *follower, GError **error)
 
     stop_probes(follower);
     follower->is_done = true;
-    /* A thread that still waits for the scheduler keeps its inquiry, and ends with the process. */
+    /* A thread that still waits for the scheduler keeps its refresh, and ends with the process. */
     if (follower->refresh && g_atomic_int_get(&follower->refresh->is_done))
         collect_answer(follower);
     if (follower->error)

@@ -1,44 +1,43 @@
 #include "watch/job_records.h"
 
+#include "features/local_endpoint.h"
+#include "features/operations.h"
 #include "features/report/job_rows.h"
+#include "model/job_id.h"
 #include "store/commands.h"
+#include "store/store.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-static bool operate(store_t *store, const char *name, const params_t *params, const struct feed *feed,
-                    table_t *result, GError **error)
+char *job_records_stored_id(const char *id, const struct scheduler *scheduler)
 {
-    const struct request request = { store, { .is_administrator = true }, params, NULL, feed };
+    bool dot_is_task = scheduler && scheduler->task_mark == '.';
+    struct job_id parsed;
 
-    return operation_call(operation_named(name), &request, result, error);
-}
-
-char *job_records_stored_id(const char *id, char task_mark)
-{
-    const char *cursor = id;
-    int64_t number = 0, task;
-
-    scan_count(&cursor, &number);
-    char mark = *cursor;
-    bool has_mark = mark && (strchr("_[+", mark) || mark == task_mark);
-    if (has_mark && scan_char(&cursor, mark) && scan_count(&cursor, &task))
-        return g_strdup_printf("%" PRId64 "%c%" PRId64, number, mark == '+' ? '+' : '_', task);
-    return g_strdup_printf("%" PRId64, number);
+    if (!job_id_parse(id, dot_is_task ? DOT_IS_TASK : DOT_IS_STEP, &parsed))
+        return NULL;
+    if (parsed.range)
+        parsed = (struct job_id){ .job = parsed.job, .task = UNKNOWN };
+    return job_id_text(&parsed, '_');
 }
 
 /* Asks the server, the user's own store or a scratch one. */
 static bool ask_jobs(const struct search *search, const struct remote *records, const char *clusters,
                      bool is_from_store, GPtrArray *jobs, GError **error)
 {
-    g_autofree char *id =
-        job_records_stored_id(search->query.id, search->adapter ? search->adapter->task_mark : '_');
+    g_autofree char *id = job_records_stored_id(search->query.id, search->scheduler);
+
+    if (!id)
+        return true;
     g_autoptr(params_t) params = job_rows_question(id, clusters);
     g_autoptr(table_t) rows = table_new();
-    const struct job_rows_choice choice = { search->adapter, search->query.id, is_from_store, is_from_store };
-
-    return records->ask("jobs", params, rows, records->data, error) &&
-           job_rows_take(rows, &choice, jobs, error);
+    if (!records->ask("jobs", params, rows, records->data, error))
+        return false;
+    const struct job_rows_choice choice = {
+        .local = search->scheduler,
+        .asked_id = search->query.id,
+        .wants_running = is_from_store,
+        .names_cluster = is_from_store,
+    };
+    return job_rows_take(rows, &choice, jobs, error);
 }
 
 bool job_records_from_store(const struct search *search, const struct remote *records, const char *cluster,
@@ -47,17 +46,6 @@ bool job_records_from_store(const struct search *search, const struct remote *re
     g_autofree char *clusters = cluster ? g_strconcat(cluster, "," COMMANDS_CLUSTER, NULL) : NULL;
 
     return ask_jobs(search, records, clusters, true, jobs, error);
-}
-
-static bool ask_own_store(const char *operation, const params_t *params, table_t *result, void *store,
-                          GError **error)
-{
-    return operate(store, operation, params, NULL, result, error);
-}
-
-struct remote job_records_in_store(store_t *store)
-{
-    return (struct remote){ ask_own_store, store };
 }
 
 static bool take_record(const struct run *record, void *data)
@@ -86,22 +74,34 @@ static batch_t *hand_over(void *data)
 /* The records go through a scratch store, so that they count by the very same rules as in reports. */
 bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error)
 {
-    g_autoptr(params_t) params = params_new();
-    g_autoptr(table_t) counts = table_new();
-    g_autoptr(zone_t) zone = zone_open("+00:00", error); /* both logs count seconds since 1970 */
-    g_autoptr(store_t) store = zone ? store_open_scratch(error) : NULL;
+    g_autoptr(zone_t) zone = zone_open("+00:00", error); /* these records count seconds since 1970 */
 
-    if (!store)
+    if (!zone)
         return false;
     g_autoptr(batch_t) batch = batch_new("accounting");
-    struct read_options options = { zone, .cluster = "default", .gpu_resource = search->query.gpu_resource,
-                                    .gpu_count = search->query.gpus_per_job ? GPUS_PER_JOB : GPUS_PER_SLOT };
+    const struct read_options options = {
+        .zone = zone,
+        .cluster = "default",
+        .gpu_resource = search->query.gpu_resource,
+        .gpu_count = search->query.gpus_per_job ? GPUS_PER_JOB : GPUS_PER_SLOT,
+    };
     batch->starts_log = true;
+    if (!search->scheduler->read_job_records(search->query.id, &options,
+                                             &(struct sink){ take_record, ignore_note, batch }, error))
+        return false;
+
+    g_autoptr(store_t) store = store_open_scratch(error);
+    if (!store)
+        return false;
+    g_autoptr(params_t) params = params_new();
+    g_autoptr(table_t) counts = table_new();
+    struct request request = local_request(store, params, NULL);
+    request.feed = &(struct feed){ .next = hand_over, .complain = ignore_complaint, .data = &batch };
     params_set(params, "force", "true");
-    bool is_read = search->adapter->read_history(search->query.id, &options,
-                                                 &(struct sink){ take_record, ignore_note, batch }, error) &&
-                   operate(store, "import", params, &(struct feed){ hand_over, ignore_complaint, &batch },
-                           counts, error);
-    const struct remote scratch = job_records_in_store(store);
-    return is_read && ask_jobs(search, &scratch, NULL, false, jobs, error);
+    if (!operation_call(operation_named("import"), &request, counts, error))
+        return false;
+
+    struct local_store local = { .store = store };
+    const struct remote scratch = local_endpoint(&local);
+    return ask_jobs(search, &scratch, NULL, false, jobs, error);
 }

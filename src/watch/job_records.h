@@ -1,24 +1,27 @@
 /*
- * Jobs that have ended, as the `jobs` operation counts them: from the scheduler's accounting, or from a
- * store.
+ * Finds jobs in accounting records, the scheduler's or a store's, and counts them as the `jobs` operation
+ * does.
  */
 #pragma once
 
 #include "client/remote.h"
 #include "watch/search.h"
 
-/* Each appends the last attempt of the job, or of each task, that has the query's id. */
-bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error);
+/*
+ * Appends to `jobs` the last attempt of the ended job, or of each ended task, that has the query's id. The
+ * scheduler must have read_job_records().
+ */
+MUST_CHECK bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error);
 
 /*
- * Running jobs count too. The search may have no adapter. Of several clusters with that id, `cluster` counts,
- * else the latest.
+ * Appends the same from a store or server, where running jobs count too. The search need have no scheduler.
+ * If several clusters have that id, it takes `cluster`, or with NULL the one that had it last.
  */
 bool job_records_from_store(const struct search *search, const struct remote *records, const char *cluster,
                             GPtrArray *jobs, GError **error);
 
-/* 12.3, 12[3].server and 12[] become 12_3 and 12, as the store writes them. */
-char *job_records_stored_id(const char *id, char task_mark);
-
-/* Lets an open store be asked as a server is. */
-struct remote job_records_in_store(store_t *store);
+/*
+ * Returns an id as the store writes it: 12_3 for 12.3 or 12[3].server, and 12 for 12[] or a range of tasks.
+ * Returns NULL if it is no id. `scheduler` may be NULL. The caller frees the result.
+ */
+char *job_records_stored_id(const char *id, const struct scheduler *scheduler);

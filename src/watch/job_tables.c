@@ -1,13 +1,16 @@
 #include "watch/job_tables.h"
 
+#include "api/operation.h"
 #include "base/text.h"
+#include "render/fields.h"
 
 #include <math.h>
 
-#define MAX_COLUMNS 40
 #define CELL_BYTES 32
 
-const char *const job_table_names[JOB_TABLES] = { "nodes", "gpus", "processes", "advice", "history" };
+const char *const job_table_names[JOB_TABLES + 1] = {
+    "nodes", "gpus", "processes", "advice", "history", NULL
+};
 
 enum node_field {
     NODE,
@@ -110,8 +113,8 @@ static const struct column advice_columns[] = {
     { 0 },
 };
 
-/* After the first two, in the order of enum metric. */
-static const struct column history_columns[] = {
+/* After the first two, these are in the order of enum metric. */
+static const struct column timeline_columns[] = {
     { "node", COLUMN_TEXT, "the node" },
     { "time", COLUMN_TIME, "the time; a long history has fewer rows than samples" },
     { "cores_used", COLUMN_REAL, "cores that the job kept busy, on average" },
@@ -122,12 +125,6 @@ static const struct column history_columns[] = {
     { "gpu_mem_bytes", COLUMN_BYTES, "the most memory that it held on them" },
     { 0 },
 };
-
-const struct column *job_table_columns(enum job_table kind)
-{
-    return (const struct column *[]){ node_columns, gpu_columns, process_columns, advice_columns,
-                                      history_columns }[kind];
-}
 
 static void fill_job_fields(struct value *row, const struct job *job, int64_t elapsed_ms, int64_t time_ms)
 {
@@ -209,20 +206,23 @@ static void fill_nodes(table_t *table, const job_view_t *view)
         add_job_row(table, view->job);
 }
 
+static const char *use_of(const struct gpu_sample *gpu)
+{
+    if (gpu->processes == 0)
+        return "unused";
+    return gpu->shared ? "shared" : NULL;
+}
+
 static void fill_gpus(table_t *table, const job_view_t *view)
 {
     for (size_t n = 0; n < view->nodes->len; n++) {
         const struct node_view *node = job_view_node(view, n);
         for (size_t i = 0; i < node->sample->gpus->len; i++) {
             const struct gpu_sample *gpu = node->sample->gpus->pdata[i];
-            table_add_row(
-                table, (struct value[]){ value_text(node->name), value_text(gpu->uuid), value_text(gpu->name),
-                                         value_ratio(gpu->util_permille, 10), value_quantity(gpu->mem_bytes),
-                                         value_quantity(gpu->mem_total_bytes),
-                                         value_quantity(gpu->milliwatts), value_quantity(gpu->processes),
-                                         value_text(gpu->processes == 0 ? "unused"
-                                                    : gpu->shared       ? "shared"
-                                                                        : NULL) });
+            ADD_ROW(table, value_text(node->name), value_text(gpu->uuid), value_text(gpu->name),
+                    value_ratio(gpu->util_permille, 10), value_quantity(gpu->mem_bytes),
+                    value_quantity(gpu->mem_total_bytes), value_quantity(gpu->milliwatts),
+                    value_quantity(gpu->processes), value_text(use_of(gpu)));
         }
     }
 }
@@ -238,8 +238,8 @@ static int by_load(const void *left, const void *right)
     const struct process_sample *b = ((const struct process_on_node *)right)->process;
 
     if (a->millicores != b->millicores)
-        return a->millicores > b->millicores ? -1 : 1;
-    return (a->mem_bytes < b->mem_bytes) - (a->mem_bytes > b->mem_bytes);
+        return compare_integers(b->millicores, a->millicores);
+    return compare_integers(b->mem_bytes, a->mem_bytes);
 }
 
 static void fill_processes(table_t *table, const job_view_t *view)
@@ -248,18 +248,17 @@ static void fill_processes(table_t *table, const job_view_t *view)
 
     for (size_t n = 0; n < view->nodes->len; n++) {
         const struct node_view *node = job_view_node(view, n);
-        for (size_t i = 0; i < node->sample->busiest->len; i++)
-            g_array_append_vals(all, &(struct process_on_node){ node->name, node->sample->busiest->pdata[i] },
-                                1);
+        for (size_t i = 0; i < node->sample->busiest->len; i++) {
+            struct process_on_node item = { .node = node->name, .process = node->sample->busiest->pdata[i] };
+            g_array_append_val(all, item);
+        }
     }
     g_array_sort(all, by_load);
     for (size_t i = 0; i < all->len; i++) {
-        struct process_on_node placed = g_array_index(all, struct process_on_node, i);
-        table_add_row(table, (struct value[]){ value_text(placed.node), value_quantity(placed.process->pid),
-                                               value_text(placed.process->command),
-                                               value_ratio(placed.process->millicores, MILLI),
-                                               value_quantity(placed.process->mem_bytes),
-                                               value_quantity(placed.process->threads) });
+        struct process_on_node item = g_array_index(all, struct process_on_node, i);
+        ADD_ROW(table, value_text(item.node), value_quantity(item.process->pid),
+                value_text(item.process->command), value_ratio(item.process->millicores, MILLI),
+                value_quantity(item.process->mem_bytes), value_quantity(item.process->threads));
     }
 }
 
@@ -267,12 +266,11 @@ static void fill_advice(table_t *table, const job_view_t *view)
 {
     for (size_t i = 0; i < view->advice->len; i++) {
         const struct advice *advice = view->advice->pdata[i];
-        table_add_row(table, (struct value[]){ value_text(advice->kind), value_text(advice->text),
-                                               value_text(advice->directive) });
+        ADD_ROW(table, value_text(advice->kind), value_text(advice->text), value_text(advice->directive));
     }
 }
 
-static void fill_history(table_t *table, const job_view_t *view)
+static void fill_timeline(table_t *table, const job_view_t *view)
 {
     for (size_t n = 0; n < view->nodes->len; n++) {
         const struct node_view *node = job_view_node(view, n);
@@ -284,7 +282,7 @@ static void fill_history(table_t *table, const job_view_t *view)
             for (enum metric metric = 0; metric < METRICS; metric++) {
                 double value = g_array_index(node->timeline->points, struct point, i).values[metric];
                 if (!isnan(value))
-                    row[2 + metric] = history_columns[2 + metric].type == COLUMN_BYTES
+                    row[2 + metric] = timeline_columns[2 + metric].type == COLUMN_BYTES
                                           ? value_quantity(llround(value))
                                           : value_real(round(value * MILLI) / MILLI);
             }
@@ -293,28 +291,36 @@ static void fill_history(table_t *table, const job_view_t *view)
     }
 }
 
+static const struct {
+    const struct column *columns;
+    void (*fill)(table_t *table, const job_view_t *view);
+} tables[JOB_TABLES] = {
+    [JOB_TABLE_NODES] = { node_columns, fill_nodes },
+    [JOB_TABLE_GPUS] = { gpu_columns, fill_gpus },
+    [JOB_TABLE_PROCESSES] = { process_columns, fill_processes },
+    [JOB_TABLE_ADVICE] = { advice_columns, fill_advice },
+    [JOB_TABLE_TIMELINE] = { timeline_columns, fill_timeline },
+};
+
+const struct column *job_table_columns(enum job_table kind)
+{
+    return tables[kind].columns;
+}
+
 static table_t *whole_table(const job_view_t *view, enum job_table kind)
 {
-    static void (*const fill[JOB_TABLES])(
-        table_t *, const job_view_t *) = { fill_nodes, fill_gpus, fill_processes, fill_advice, fill_history };
     table_t *table = table_new();
 
-    for (const struct column *column = job_table_columns(kind); column->name; column++)
-        table_add_column(table, *column);
+    table_add_columns(table, tables[kind].columns);
     if (view)
-        fill[kind](table, view);
+        tables[kind].fill(table, view);
     return table;
 }
 
-static int column_named(const table_t *table, const char *name)
-{
-    for (size_t i = 0; i < table->columns->len; i++)
-        if (g_ascii_strcasecmp(table_column(table, i)->name, name) == 0)
-            return (int)i;
-    return -1;
-}
-
-/* Cores to two decimals and times to the second, since samples are no finer. `text` is room for the cell. */
+/*
+ * Rounds cores to two decimals and times to the second, since samples are no finer. The result may point into
+ * `text`.
+ */
 static struct value for_people(struct value value, enum column_type type, char text[CELL_BYTES])
 {
     if (value.kind == VALUE_UNKNOWN)
@@ -326,42 +332,15 @@ static struct value for_people(struct value value, enum column_type type, char t
     return type == COLUMN_DURATION ? value_quantity(value.integer / 1000 * 1000) : value;
 }
 
-static void copy_rows(table_t *copy, const table_t *whole, const int *picked, bool is_for_people)
-{
-    struct value row[MAX_COLUMNS];
-    char texts[MAX_COLUMNS][CELL_BYTES];
-
-    for (size_t r = 0; copy->columns->len > 0 && r < table_rows(whole); r++) {
-        for (size_t c = 0; c < copy->columns->len; c++) {
-            row[c] = table_row(whole, r)[picked[c]];
-            if (is_for_people)
-                row[c] = for_people(row[c], table_column(whole, picked[c])->type, texts[c]);
-        }
-        table_add_row(copy, row);
-    }
-}
-
 bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table kind, const char *fields,
                             GError **error)
 {
     g_autoptr(table_t) whole = whole_table(view, kind);
-    g_auto(GStrv) names = fields ? text_split_list(fields) : NULL;
-    size_t count = names ? g_strv_length(names) : whole->columns->len;
-    int picked[MAX_COLUMNS] = { 0 };
 
-    if (count > MAX_COLUMNS)
-        return fail(error, ERROR_USAGE, "--fields takes at most %d fields", MAX_COLUMNS);
-    for (size_t i = 0; i < count; i++) {
-        picked[i] = names ? column_named(whole, names[i]) : (int)i;
-        if (picked[i] < 0)
-            return fail(error, ERROR_USAGE, "there is no field \"%s\"; --help-fields lists them", names[i]);
-        table_add_column(table, *table_column(whole, picked[i]));
-    }
-    copy_rows(table, whole, picked, false);
-    return true;
+    return fields_pick(whole, fields, false, table, error);
 }
 
-static bool any_row_has(const table_t *table, int column)
+static bool any_row_has(const table_t *table, size_t column)
 {
     for (size_t row = 0; row < table_rows(table); row++)
         if (table_row(table, row)[column].kind != VALUE_UNKNOWN)
@@ -369,7 +348,7 @@ static bool any_row_has(const table_t *table, int column)
     return false;
 }
 
-/* Fields, each with =heading where that differs from its name. */
+/* Returns the fields that people see, each with =heading where that differs from its name. */
 static const char *layout_of(const job_view_t *view, enum job_table kind)
 {
     if (kind == JOB_TABLE_GPUS)
@@ -389,11 +368,11 @@ table_t *job_table_for_people(const job_view_t *view, enum job_table kind)
     g_autoptr(table_t) whole = whole_table(view, kind);
     g_auto(GStrv) items = text_split_list(layout_of(view, kind));
     table_t *table = table_new();
-    int picked[MAX_COLUMNS] = { 0 };
+    size_t picked[NODE_FIELDS] = { 0 }; /* no table has more columns than the nodes' */
 
     for (char **item = items; *item; item++) {
         g_auto(GStrv) names = g_strsplit(*item, "=", 2);
-        int index = column_named(whole, names[0]);
+        size_t index = (size_t)fields_find(whole, names[0]);
         enum column_type type = table_column(whole, index)->type;
         if (!any_row_has(whole, index))
             continue;
@@ -402,6 +381,13 @@ table_t *job_table_for_people(const job_view_t *view, enum job_table kind)
         table_add_column(table, (struct column){ names[1] ? names[1] : names[0],
                                                  type == COLUMN_PERCENT ? COLUMN_RATIO : type });
     }
-    copy_rows(table, whole, picked, true);
+    for (size_t r = 0; table->columns->len > 0 && r < table_rows(whole); r++) {
+        struct value row[NODE_FIELDS];
+        char texts[NODE_FIELDS][CELL_BYTES];
+        for (size_t c = 0; c < table->columns->len; c++)
+            row[c] =
+                for_people(table_row(whole, r)[picked[c]], table_column(whole, picked[c])->type, texts[c]);
+        table_add_row(table, row);
+    }
     return table;
 }

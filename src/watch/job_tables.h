@@ -1,4 +1,7 @@
-/* A picture as tables: a row for each node, GPU or busy process. */
+/*
+ * Turns a job's view into tables, with a row for each node, GPU, busy process, piece of advice or point in
+ * time.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -9,22 +12,26 @@ enum job_table {
     JOB_TABLE_GPUS,
     JOB_TABLE_PROCESSES,
     JOB_TABLE_ADVICE,
-    JOB_TABLE_HISTORY,
+    JOB_TABLE_TIMELINE,
     JOB_TABLES
 };
 
-extern const char *const job_table_names[JOB_TABLES];
+/* The values of --rows, in the order of the enum and ending with NULL. */
+extern const char *const job_table_names[JOB_TABLES + 1];
 
-/* Ends with an empty one. */
+/* Returns a table's columns, which are static and end with an empty one. */
 const struct column *job_table_columns(enum job_table kind);
 
 /*
- * Fills an empty table with the fields in the list, or with all. A job that was not probed, and each job of
- * an array or list, has one row among the nodes with the scheduler's figures. With no picture it only checks
- * the list.
+ * Fills an empty table with the fields in the list, or with all if that is NULL. Among the nodes, a job that
+ * was not probed has one row with the scheduler's figures, and so has each job of an array or list. If `view`
+ * is NULL, it only checks the list.
  */
-bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table kind, const char *fields,
-                            GError **error);
+MUST_CHECK bool job_table_for_programs(table_t *table, const job_view_t *view, enum job_table kind,
+                                       const char *fields, GError **error);
 
-/* The fields that matter most, under short headings, less those that no row has. */
+/*
+ * Returns a table of the nodes, GPUs or processes with the fields that matter most, under short headings. It
+ * leaves out fields that no row has. The caller frees it.
+ */
 table_t *job_table_for_people(const job_view_t *view, enum job_table kind);

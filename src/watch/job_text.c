@@ -1,8 +1,8 @@
 #include "watch/job_text.h"
 
 #include "base/text.h"
-#include "cli/output.h"
 #include "render/aligned.h"
+#include "render/terminal.h"
 #include "watch/job_tables.h"
 
 #include <math.h>
@@ -17,14 +17,12 @@
 void append_gauge_bar(GString *out, double fraction, size_t cells)
 {
     size_t filled = isnan(fraction) ? 0 : (size_t)lround(CLAMP(fraction, 0, 1) * (double)cells);
-    bool has_unicode = g_get_charset(NULL);
-
-    for (size_t i = 0; i < cells; i++) {
-        if (isnan(fraction))
-            g_string_append_c(out, ' ');
-        else
-            g_string_append(out, i < filled ? (has_unicode ? "■" : "#") : (has_unicode ? "·" : "."));
-    }
+    const char *full = g_get_charset(NULL) ? "■" : "#";
+    const char *empty = g_get_charset(NULL) ? "·" : ".";
+    if (isnan(fraction))
+        empty = " ";
+    for (size_t i = 0; i < cells; i++)
+        g_string_append(out, i < filled ? full : empty);
 }
 
 void append_sparkline(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
@@ -34,15 +32,15 @@ void append_sparkline(GString *out, const GArray *points, enum metric metric, do
     static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
 
     cells = MIN(cells, points->len);
+    const char *const *levels = g_get_charset(NULL) ? blocks : marks;
     for (size_t cell = 0; cell < cells; cell++) {
-        double sum = 0, known = 0;
-        for (size_t i = cell * points->len / cells; i < (cell + 1) * points->len / cells; i++) {
-            float value = g_array_index(points, struct point, i).values[metric];
-            sum += isnan(value) ? 0 : value;
-            known += !isnan(value);
-        }
-        size_t level = known ? (size_t)lround(CLAMP(sum / known / ceiling, 0, 1) * 7) : 0;
-        g_string_append(out, !known ? " " : g_get_charset(NULL) ? blocks[level] : marks[level]);
+        struct mean mean = { 0 };
+        for (size_t i = cell * points->len / cells; i < (cell + 1) * points->len / cells; i++)
+            mean_add_point(&mean, points, i, metric);
+        if (mean.weight > 0)
+            g_string_append(out, levels[lround(CLAMP(mean.sum / mean.weight / ceiling, 0, 1) * 7)]);
+        else
+            g_string_append_c(out, ' ');
     }
 }
 
@@ -91,10 +89,10 @@ GPtrArray *job_text_remarks(const job_view_t *view, size_t width)
 
 static void print_heading(const job_view_t *view)
 {
-    g_autoptr(GString) out = g_string_new(output_has_colour() ? "\033[1m" : "");
+    g_autoptr(GString) out = g_string_new(terminal_has_colour() ? TERMINAL_BOLD : "");
 
     text_append_printable(out, view->title, NULL);
-    g_string_append(out, output_has_colour() ? "\033[0m\nAsked for " : "\nAsked for ");
+    g_string_append(out, terminal_has_colour() ? TERMINAL_PLAIN "\nAsked for " : "\nAsked for ");
     text_append_printable(out, view->request, NULL);
     g_string_append(out, view->gauges->len ? "\n\n" : "\n");
     for (size_t i = 0; i < view->gauges->len; i++) {
@@ -104,7 +102,7 @@ static void print_heading(const job_view_t *view)
     fputs(out->str, stdout);
 }
 
-/* Of all nodes together, with GPUs counted as so many busy ones. */
+/* Returns the points of all nodes together, in which the GPU metric is the number of busy GPUs. */
 static GArray *sum_points(const job_view_t *view)
 {
     GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct point));
@@ -152,8 +150,8 @@ static void print_sparklines(const job_view_t *view, const zone_t *zone)
         return;
     g_autoptr(GArray) points = sum_points(view);
     zone_append_time(zone, out, g_array_index(times_ms, int64_t, 0) / 1000, false);
-    zone_append_time(zone, g_string_append(out, " to "),
-                     g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
+    g_string_append(out, " to ");
+    zone_append_time(zone, out, g_array_index(times_ms, int64_t, times_ms->len - 1) / 1000, false);
     g_string_append(out, ":\n");
     add_sparkline(out, points, METRIC_CORES, "Cores", view->job->cores);
     add_sparkline(out, points, METRIC_MEMORY, "Memory", view->job->mem_bytes);
@@ -168,11 +166,11 @@ static void print_table(const job_view_t *view, enum job_table kind, size_t max_
 
     if (rows == 0)
         return;
-    aligned_t *aligned = aligned_new(zone, true, output_has_colour());
+    g_autoptr(aligned_t) aligned = aligned_new(zone, true, terminal_has_colour());
     g_array_set_size(table->cells, MIN(rows, max_rows) * table->columns->len);
-    fputs(view->title ? "\n" : "", stdout);
+    if (view->title)
+        putchar('\n');
     aligned_write(aligned, table);
-    aligned_free(aligned);
     if (kind == JOB_TABLE_NODES && rows > max_rows)
         printf("and %zu more, which --csv lists\n", rows - max_rows);
 }

@@ -1,4 +1,3 @@
-/* A picture's parts that do not depend on what it shows. */
 #include "watch/job_view.h"
 
 #include "base/text.h"
@@ -31,7 +30,7 @@ const char *job_view_amount(job_view_t *view, void (*append)(GString *, int64_t)
 
 void job_view_add_gauge(job_view_t *view, const char *label, double fraction, const char *text)
 {
-    struct gauge gauge = { label, text, fraction };
+    struct gauge gauge = { .label = label, .text = text, .fraction = fraction };
 
     g_array_append_val(view->gauges, gauge);
 }
@@ -66,7 +65,7 @@ job_view_t *job_view_new(const struct job *job)
     job_view_t *view = g_new(job_view_t, 1);
 
     *view = (job_view_t){
-        job,
+        .job = job,
         .time_ms = job ? job->as_of_ms : UNKNOWN,
         .elapsed_ms = job ? job->elapsed_ms : UNKNOWN,
         .gauges = g_array_new(FALSE, FALSE, sizeof(struct gauge)),
@@ -76,8 +75,7 @@ job_view_t *job_view_new(const struct job *job)
         .no_sample = shape_new(&sample_shape),
     };
     if (job && job->cluster)
-        g_ptr_array_add(view->notes, (void *)job_view_text(view, "This is from the store, of the cluster %s.",
-                                                           job->cluster));
+        job_view_add_note(view, "This is from the store, of the cluster %s.", job->cluster);
     view->request = job ? describe_request(view, job) : NULL;
     return view;
 }
@@ -118,7 +116,11 @@ static int by_rank(const void *left, const void *right, void *order)
     const struct node_view *a = left, *b = right;
     double difference = rank_of(b, GPOINTER_TO_INT(order)) - rank_of(a, GPOINTER_TO_INT(order));
 
-    return difference > 0 ? 1 : difference < 0 ? -1 : (a->index > b->index) - (a->index < b->index);
+    if (difference > 0)
+        return 1;
+    if (difference < 0)
+        return -1;
+    return (int)a->index - (int)b->index;
 }
 
 void job_view_sort(job_view_t *view, enum node_order order)

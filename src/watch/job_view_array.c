@@ -1,4 +1,4 @@
-/* The picture of an array, which is the spread over its tasks, and of a plain list of jobs. */
+/* Fills in the view of an array, which is the spread over its tasks, and that of a plain list of jobs. */
 #include "watch/job_view.h"
 
 #include "watch/spread.h"
@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Returns a text such as "3 RUNNING, 7 PENDING", and adds the number of tasks to `total`. */
 static const char *count_states(job_view_t *view, const GPtrArray *tasks, int64_t *total)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -82,9 +83,7 @@ job_view_t *job_view_of_array(const GPtrArray *tasks)
     for (size_t i = 0; i < tasks->len && view->notes->len == 0; i++) {
         const struct job *task = tasks->pdata[i];
         if (job_is(task, JOB_RUNNING))
-            g_ptr_array_add(view->notes,
-                            (void *)job_view_text(
-                                view, "To look into a running task, name it: corehour job '%s'", task->id));
+            job_view_add_note(view, "To look into a running task, name it: corehour job '%s'", task->id);
     }
     return view;
 }

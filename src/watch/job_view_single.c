@@ -1,4 +1,6 @@
-/* The picture of one job, from its nodes where they answered and from the scheduler where they did not. */
+/*
+ * Fills in the view of one job, from its nodes where they answered and from the scheduler where they did not.
+ */
 #include "watch/job_view.h"
 
 #include "base/hostlist.h"
@@ -12,8 +14,6 @@
 #define STRAY_MILLICORES 250
 #define MAX_PROBLEM_NOTES 3
 
-#define add_note(view, ...) g_ptr_array_add((view)->notes, (void *)job_view_text(view, __VA_ARGS__))
-
 static int64_t elapsed_at(const struct job *job, int64_t time_ms)
 {
     if (job_is(job, JOB_RUNNING) && is_known(job->elapsed_ms))
@@ -21,7 +21,10 @@ static int64_t elapsed_at(const struct job *job, int64_t time_ms)
     return job->elapsed_ms;
 }
 
-/* Slurm drops a node's cgroup between steps, and /proc forgets processes, so counters can start late. */
+/*
+ * Returns the mean since the job's start, or UNKNOWN if the counters began much later. They can, since Slurm
+ * drops a node's cgroup between steps, and /proc forgets processes.
+ */
 static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
 {
     if (!is_known(sample->cpu_ms) || sample->oldest_ms <= 0 || !is_known(elapsed_ms) ||
@@ -30,12 +33,15 @@ static int64_t mean_millicores(const struct sample *sample, int64_t elapsed_ms)
     return sample->cpu_ms * MILLI / MAX(sample->oldest_ms, elapsed_ms);
 }
 
-/* The agent's counts cover the job's steps that have come and gone too. */
+/*
+ * Returns the mean by the agent's samples if they cover half the job. They include steps that have come and
+ * gone.
+ */
 static int64_t mean_from_agent(const struct node_timeline *timeline, int64_t elapsed_ms)
 {
-    return timeline->from_agent && timeline->millicores.weight >= (double)elapsed_ms / 2
-               ? mean_of(timeline->millicores)
-               : UNKNOWN;
+    if (!timeline->from_agent || timeline->millicores.weight < (double)elapsed_ms / 2)
+        return UNKNOWN;
+    return mean_of(timeline->millicores);
 }
 
 static void add_nodes(job_view_t *view, const struct frame *frame)
@@ -47,20 +53,21 @@ static void add_nodes(job_view_t *view, const struct frame *frame)
         const struct allocation *allocation = job_allocation(job, i);
         const struct sample *sample = frame ? frame->samples->pdata[i] : view->no_sample;
         struct node_view node = {
-            i,
-            allocation->node,
-            allocation,
-            sample,
-            &view->timeline->nodes[i],
-            allocation->mem_bytes > 0 ? allocation->mem_bytes : sample->mem_limit_bytes,
-            mean_millicores(sample, view->elapsed_ms),
-            sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
+            .index = i,
+            .name = allocation->node,
+            .allocation = allocation,
+            .sample = sample,
+            .timeline = &view->timeline->nodes[i],
+            .mem_limit_bytes = allocation->mem_bytes > 0 ? allocation->mem_bytes : sample->mem_limit_bytes,
+            .mean_millicores = mean_millicores(sample, view->elapsed_ms),
+            .physical_cores = sample->cpus == allocation->cores ? sample->physical_cores : UNKNOWN,
         };
         if (!is_known(node.mean_millicores))
             node.mean_millicores = mean_from_agent(node.timeline, view->elapsed_ms);
         if (shares_nodes && is_known(allocation->component))
             node.name = job_view_text(view, "%s+%" PRId64, allocation->node, allocation->component);
-        view->answered += sample->source != NULL;
+        if (sample->source)
+            view->answered++;
         g_array_append_val(view->nodes, node);
     }
 }
@@ -74,7 +81,10 @@ static double share_of(const struct node_view *node, enum metric metric)
     return fraction_of(sample_gpu_permille(node->sample), MILLI);
 }
 
-/* In coarse steps, so that noise does not reshuffle the nodes at every sample. */
+/*
+ * Sets each node's deviation. It moves in coarse steps, so that noise does not reshuffle the nodes at every
+ * sample.
+ */
 static void find_outliers(job_view_t *view)
 {
     static const enum metric metrics[] = { METRIC_CORES, METRIC_MEMORY, METRIC_GPU };
@@ -99,7 +109,7 @@ struct totals {
     int64_t gpus, gpu_permille, gpu_mem_bytes;
 };
 
-static void add(int64_t *sum, int64_t part)
+static void add_if_known(int64_t *sum, int64_t part)
 {
     *sum = is_known(*sum) && is_known(part) ? quantity_plus(*sum, part) : UNKNOWN;
 }
@@ -112,18 +122,18 @@ static struct totals total_of(const job_view_t *view)
         const struct node_view *node = job_view_node(view, i);
         if (!node->sample->source)
             continue;
-        add(&totals.cores, node->allocation->cores);
-        add(&totals.physical_cores, node->physical_cores);
-        add(&totals.millicores, node->sample->millicores);
-        add(&totals.mean_millicores, node->mean_millicores);
-        add(&totals.mem_bytes, node->sample->mem_bytes);
-        add(&totals.mem_limit_bytes, node->mem_limit_bytes);
-        add(&totals.cache_bytes, node->sample->cache_bytes);
+        add_if_known(&totals.cores, node->allocation->cores);
+        add_if_known(&totals.physical_cores, node->physical_cores);
+        add_if_known(&totals.millicores, node->sample->millicores);
+        add_if_known(&totals.mean_millicores, node->mean_millicores);
+        add_if_known(&totals.mem_bytes, node->sample->mem_bytes);
+        add_if_known(&totals.mem_limit_bytes, node->mem_limit_bytes);
+        add_if_known(&totals.cache_bytes, node->sample->cache_bytes);
         for (size_t g = 0; g < node->sample->gpus->len; g++) {
             const struct gpu_sample *gpu = node->sample->gpus->pdata[g];
             totals.gpus++;
-            add(&totals.gpu_permille, gpu->util_permille);
-            add(&totals.gpu_mem_bytes, gpu->mem_bytes);
+            add_if_known(&totals.gpu_permille, gpu->util_permille);
+            add_if_known(&totals.gpu_mem_bytes, gpu->mem_bytes);
         }
     }
     if (!is_known(totals.mem_limit_bytes) && view->answered == view->nodes->len)
@@ -135,35 +145,30 @@ static struct totals total_of(const job_view_t *view)
 
 static void add_cores_gauge(job_view_t *view, int64_t millicores, int64_t cores, const char *remark)
 {
-    if (is_known(millicores))
-        job_view_add_gauge(view, "Cores", fraction_of(millicores, quantity_times(cores, MILLI)),
-                           job_view_text(view, "%.1f%s%s", (double)millicores / MILLI,
-                                         cores > 0 ? job_view_text(view, " of %" PRId64, cores) : "",
-                                         remark));
+    if (!is_known(millicores))
+        return;
+    const char *of_cores = cores > 0 ? job_view_text(view, " of %" PRId64, cores) : "";
+    job_view_add_gauge(view, "Cores", fraction_of(millicores, quantity_times(cores, MILLI)),
+                       job_view_text(view, "%.1f%s%s", (double)millicores / MILLI, of_cores, remark));
 }
 
 static void add_amount_gauge(job_view_t *view, const char *label, void (*append)(GString *, int64_t),
                              int64_t used, int64_t limit, const char *remark)
 {
-    if (is_known(used))
-        job_view_add_gauge(view, label, fraction_of(used, limit),
-                           job_view_text(view, "%s%s%s%s", job_view_amount(view, append, used),
-                                         limit > 0 ? " of " : "",
-                                         limit > 0 ? job_view_amount(view, append, limit) : "", remark));
+    if (!is_known(used))
+        return;
+    const char *text = job_view_amount(view, append, used);
+    if (limit > 0)
+        text = job_view_text(view, "%s of %s", text, job_view_amount(view, append, limit));
+    job_view_add_gauge(view, label, fraction_of(used, limit), job_view_text(view, "%s%s", text, remark));
 }
 
-static bool add_scheduler_cores_gauge(job_view_t *view)
+/* Returns the job's mean by the scheduler's own figures, or UNKNOWN. */
+static int64_t scheduler_millicores(const struct job *job)
 {
-    const struct job *job = view->job;
-    bool is_timed = is_known(job->cpu_ms) && job->elapsed_ms > 0;
-
-    if (is_timed)
-        add_cores_gauge(view, job->cpu_ms * MILLI / job->elapsed_ms, job->cores, " on average");
-    return is_timed;
+    return is_known(job->cpu_ms) && job->elapsed_ms > 0 ? job->cpu_ms * MILLI / job->elapsed_ms : UNKNOWN;
 }
 
-/* Agents miss a job's last moments, so where the scheduler has its own figure of an ended job, that counts.
- */
 static bool is_ended_with_agent_series(const job_view_t *view)
 {
     return view->timeline->has_agent_series && job_has_ended(view->job);
@@ -182,33 +187,40 @@ static void add_measured_gauges(job_view_t *view)
         g_string_append_printf(remark, ", %.1f since start", (double)totals.mean_millicores / MILLI);
     if (view->answered < view->nodes->len)
         g_string_append_printf(remark, " (%zu/%u nodes)", view->answered, view->nodes->len);
-    if (!is_ended_with_agent_series(view) || !add_scheduler_cores_gauge(view))
+    /* Agents miss a job's last moments, so the scheduler's figure of an ended job is the better one. */
+    if (is_ended_with_agent_series(view) && is_known(scheduler_millicores(view->job)))
+        add_cores_gauge(view, scheduler_millicores(view->job), view->job->cores, " on average");
+    else
         add_cores_gauge(view, totals.millicores, totals.cores, remark->str);
-    add_amount_gauge(view, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes,
-                     totals.cache_bytes >= MIB
-                         ? job_view_text(view, ", plus %s of cache",
-                                         job_view_amount(view, append_size, totals.cache_bytes))
-                         : "");
-    if (totals.gpus > 0 && is_known(totals.gpu_permille))
-        job_view_add_gauge(
-            view, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI),
-            job_view_text(view, "%.1f of %" PRId64 " busy%s", (double)totals.gpu_permille / MILLI,
-                          totals.gpus,
-                          is_known(totals.gpu_mem_bytes)
-                              ? job_view_text(view, ", holding %s",
-                                              job_view_amount(view, append_size, totals.gpu_mem_bytes))
-                              : ""));
+
+    g_string_truncate(remark, 0);
+    if (totals.cache_bytes >= MIB)
+        g_string_printf(remark, ", plus %s of cache", job_view_amount(view, append_size, totals.cache_bytes));
+    add_amount_gauge(view, "Memory", append_size, totals.mem_bytes, totals.mem_limit_bytes, remark->str);
+
+    if (totals.gpus == 0 || !is_known(totals.gpu_permille))
+        return;
+    const char *text =
+        job_view_text(view, "%.1f of %" PRId64 " busy", (double)totals.gpu_permille / MILLI, totals.gpus);
+    if (is_known(totals.gpu_mem_bytes))
+        text = job_view_text(view, "%s, holding %s", text,
+                             job_view_amount(view, append_size, totals.gpu_mem_bytes));
+    job_view_add_gauge(view, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI), text);
 }
 
 static void add_scheduler_gauges(job_view_t *view)
 {
     const struct job *job = view->job;
 
-    add_scheduler_cores_gauge(view);
+    add_cores_gauge(view, scheduler_millicores(job), job->cores, " on average");
     add_amount_gauge(view, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
                      job_has_ended(job) ? " at its peak" : "");
 }
 
+/*
+ * Returns the highest of the node's long means and its present load, or UNKNOWN if no mean is long enough to
+ * advise on.
+ */
 static int64_t sustained_millicores(const struct node_view *node)
 {
     const struct sample *sample = node->sample;
@@ -221,16 +233,13 @@ static int64_t sustained_millicores(const struct node_view *node)
     return is_known(sustained) && sample->source ? MAX(sustained, sample->millicores) : UNKNOWN;
 }
 
-/* A GPU with no name may be any of those that had one while they were in use. */
 static bool was_ever_used(const struct node_view *node, const struct gpu_sample *gpu)
 {
-    const struct gpu_totals *timeline =
-        gpu->uuid ? g_hash_table_lookup(node->timeline->gpus, gpu->uuid) : NULL;
-
+    /* A GPU with no name may be any of those that had one while they were in use. */
     if (!gpu->uuid)
         return g_hash_table_size(node->timeline->gpus) >= node->sample->gpus->len;
-    return gpu->util_permille > 0 ||
-           (timeline && (timeline->max_processes > 0 || timeline->permille.sum > 0));
+    const struct gpu_totals *totals = g_hash_table_lookup(node->timeline->gpus, gpu->uuid);
+    return gpu->util_permille > 0 || (totals && (totals->max_processes > 0 || totals->permille.sum > 0));
 }
 
 static struct node_evidence evidence_of(job_view_t *view, const struct node_view *node)
@@ -244,8 +253,10 @@ static struct node_evidence evidence_of(job_view_t *view, const struct node_view
 
     for (size_t i = 0; i < sample->gpus->len; i++) {
         const struct gpu_sample *gpu = sample->gpus->pdata[i];
-        if (gpu->processes == 0 && !was_ever_used(node, gpu))
-            g_string_append_printf(idle_names, "%s%.12s", idle++ ? ", " : "", gpu->uuid ? gpu->uuid : "one");
+        if (gpu->processes != 0 || was_ever_used(node, gpu))
+            continue;
+        g_string_append_printf(idle_names, "%s%.12s", idle > 0 ? ", " : "", gpu->uuid ? gpu->uuid : "one");
+        idle++;
     }
     return (struct node_evidence){
         .name = node->name,
@@ -272,7 +283,9 @@ static bool has_kind(const GPtrArray *advice, const char *kind)
     return false;
 }
 
-/* Of a job that agents followed to its end, only what the scheduler's figures cannot show. */
+/*
+ * For a job that agents followed to its end, keeps only the advice that the scheduler's figures cannot give.
+ */
 static void drop_what_scheduler_judges(job_view_t *view)
 {
     for (size_t i = view->advice->len; i-- > 0;) {
@@ -284,7 +297,10 @@ static void drop_what_scheduler_judges(job_view_t *view)
     }
 }
 
-/* Of what the scheduler's figures suggest, only time and the cause of death add to what was measured. */
+/*
+ * Advises from the nodes' figures, and then from the scheduler's. Where nodes were probed, the scheduler adds
+ * only advice on time and on why the job was killed.
+ */
 static void add_advice(job_view_t *view)
 {
     size_t count = view->answered ? view->nodes->len : 0;
@@ -303,14 +319,17 @@ static void add_advice(job_view_t *view)
         if ((count == 0 || needs_no_nodes || is_ended_with_agent_series(view)) &&
             !has_kind(view->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
-            *kept = (struct advice){ advice->kind, g_steal_pointer(&advice->text),
-                                     g_steal_pointer(&advice->directive) };
+            *kept = (struct advice){
+                .kind = advice->kind,
+                .text = g_steal_pointer(&advice->text),
+                .directive = g_steal_pointer(&advice->directive),
+            };
             g_ptr_array_add(view->advice, kept);
         }
     }
 }
 
-/* One note for all the nodes whose samples have the same text at `offset`. */
+/* Adds one note for each set of nodes whose samples have the same text in the field at `offset`. */
 static void note_problems(job_view_t *view, size_t offset, const char *prefix)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -324,7 +343,7 @@ static void note_problems(job_view_t *view, size_t offset, const char *prefix)
             if (g_strcmp0(G_STRUCT_MEMBER(char *, job_view_node(view, i)->sample, offset), problem) == 0)
                 g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
         g_autofree char *list = hostlist_fold(names);
-        add_note(view, "%s %s: %s", prefix, list, problem);
+        job_view_add_note(view, "%s %s: %s", prefix, list, problem);
     }
 }
 
@@ -339,22 +358,24 @@ static void note_strays(job_view_t *view)
     }
     g_autofree char *list = hostlist_fold(names);
     if (names->len > 0)
-        add_note(view,
-                 "On %s, processes of yours that belong to no job are busy, and are not counted. "
-                 "Ranks started by plain ssh look like that.",
-                 list);
+        job_view_add_note(view,
+                          "On %s, processes of yours that belong to no job are busy, and are not counted. "
+                          "Ranks started by plain ssh look like that.",
+                          list);
 }
 
 static void note_agent_fallbacks(job_view_t *view)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (size_t i = 0; !view->timeline->is_replay && i < view->nodes->len; i++)
+    if (view->timeline->is_replay)
+        return;
+    for (size_t i = 0; i < view->nodes->len; i++)
         if (g_strcmp0(job_view_node(view, i)->sample->route, AGENT_ROUTE) == 0)
             g_ptr_array_add(names, (void *)job_view_node(view, i)->name);
     g_autofree char *list = hostlist_fold(names);
     if (names->len > 0)
-        add_note(view, "No probe answers on %s, so the figures there are the agent's last.", list);
+        job_view_add_note(view, "No probe answers on %s, so the figures there are the agent's last.", list);
 }
 
 static void add_notes(job_view_t *view, const struct frame *frame, const zone_t *zone)
@@ -363,56 +384,71 @@ static void add_notes(job_view_t *view, const struct frame *frame, const zone_t 
     g_autoptr(GString) time = g_string_new(NULL);
 
     if (job_is(job, JOB_PENDING)) {
-        add_note(view, "Why it waits: %s", job->reason ? job->reason : "the scheduler gives no reason yet");
+        job_view_add_note(view, "Why it waits: %s",
+                          job->reason ? job->reason : "the scheduler gives no reason yet");
         if (job->start > 0) {
             zone_append_time(zone, time, job->start, false);
-            add_note(view, "It is expected to start at %s.", time->str);
+            job_view_add_note(view, "It is expected to start at %s.", time->str);
         }
     } else if (frame && view->answered == 0) {
-        add_note(view, "No node could be reached, so this is only what the scheduler knows; `corehour "
-                       "doctor` may tell why.");
+        job_view_add_note(view,
+                          "No node could be reached, so this is only what the scheduler knows; `corehour "
+                          "doctor` may tell why.");
     } else if (frame && (view->timeline->is_replay || job_has_ended(job))) {
-        const char *what = view->timeline->has_agent_series ? "It is shown as the agents last saw it"
-                                                            : "This is a recording";
+        const char *what = "This is a recording";
+        if (job_has_ended(job))
+            what = "The job has ended";
+        else if (view->timeline->has_agent_series)
+            what = "It is shown as the agents last saw it";
         zone_append_time(zone, time, frame->time_ms / 1000, false);
-        add_note(view, "%s; %s %s.", job_has_ended(job) ? "The job has ended" : what,
-                 timeline_is_summed_up(view->timeline)
-                     ? "these are averages and memory peaks, as sampled until"
-                     : "this is its sample of",
-                 time->str);
+        if (timeline_is_summed_up(view->timeline))
+            job_view_add_note(view, "%s; these are averages and memory peaks, as sampled until %s.", what,
+                              time->str);
+        else
+            job_view_add_note(view, "%s; this is its sample of %s.", what, time->str);
     } else if (job_has_ended(job) && job->elapsed_ms > 0 && g_strcmp0(job->cluster, COMMANDS_CLUSTER) != 0) {
-        add_note(view, is_known(job->cpu_ms)
-                           ? "These are the scheduler's figures; its memory peak is only a rough one."
-                           : "The scheduler has kept no figures of what it used.");
+        job_view_add_note(view,
+                          is_known(job->cpu_ms)
+                              ? "These are the scheduler's figures; its memory peak is only a rough one."
+                              : "The scheduler has kept no figures of what it used.");
     }
     if (view->answered > 0 && view->answered < view->nodes->len)
-        add_note(view, "The totals are of the %zu of %u nodes that answered.", view->answered,
-                 view->nodes->len);
+        job_view_add_note(view, "The totals are of the %zu of %u nodes that answered.", view->answered,
+                          view->nodes->len);
     note_problems(view, offsetof(struct sample, problem), "No figures from");
     note_problems(view, offsetof(struct sample, gpu_problem), "No GPU figures from");
     note_strays(view);
     note_agent_fallbacks(view);
     if (view->answered > 0 && !frame_has_processes(frame))
-        add_note(view, "No process of the job was found on any node.");
+        job_view_add_note(view, "No process of the job was found on any node.");
 
     if (view->answered > 0 && job_is(job, JOB_RUNNING) && view->elapsed_ms < ADVICE_AFTER_MS)
-        add_note(view, "Advice comes once the job has run for a minute.");
+        job_view_add_note(view, "Advice comes once the job has run for a minute.");
+}
+
+static const char *title_of(job_view_t *view, const struct job *job)
+{
+    const char *title =
+        job_view_text(view, "Job %s (%s) of %s: %s", job->id, job->name ? job->name : "no name",
+                      job->user ? job->user : "an unknown user", job->state);
+
+    if (job->node_list)
+        title = job_view_text(view, "%s on %s", title, job->node_list);
+    if (job->reason && job_has_ended(job))
+        title = job_view_text(view, "%s, %s", title, job->reason);
+    return title;
 }
 
 job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone)
 {
     const struct job *job = timeline->job;
     job_view_t *view = job_view_new(job);
-    const struct frame *frame = view->frame = timeline_frame(timeline);
-    bool tells_ending = job->reason && job_has_ended(job);
-
+    struct frame *frame = timeline_frame(timeline);
+    view->frame = frame;
     view->timeline = timeline;
     view->time_ms = frame ? frame->time_ms : job->as_of_ms;
     view->elapsed_ms = elapsed_at(job, view->time_ms);
-    view->title = job_view_text(
-        view, "Job %s (%s) of %s: %s%s%s%s%s", job->id, job->name ? job->name : "no name",
-        job->user ? job->user : "an unknown user", job->state, job->node_list ? " on " : "",
-        job->node_list ? job->node_list : "", tells_ending ? ", " : "", tells_ending ? job->reason : "");
+    view->title = title_of(view, job);
     if (frame || !job_has_ended(job))
         add_nodes(view, frame);
     find_outliers(view);

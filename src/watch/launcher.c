@@ -27,30 +27,32 @@ struct launcher {
     bool is_closed;
 };
 
-/* srun's closing remarks follow the line that has the cause. */
-static bool is_telling(const char *line)
+/* Returns false for empty lines, and for the remarks that srun prints after the line that has the cause. */
+static bool names_a_cause(const char *line)
 {
-    static const char *const asides[] = { "Check SLURM_JOB_ID", "Job step aborted",
-                                          "Application launch failed" };
+    static const char *const closing_remarks[] = { "Check SLURM_JOB_ID", "Job step aborted",
+                                                   "Application launch failed" };
 
-    for (size_t i = 0; i < G_N_ELEMENTS(asides); i++)
-        if (strstr(line, asides[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(closing_remarks); i++)
+        if (strstr(line, closing_remarks[i]))
             return false;
     return *line != '\0';
 }
 
-/* Returns false at the stream's end. */
+/* Handles the whole lines that have arrived. Returns false at the stream's end. */
 static bool read_lines(launcher_t *launcher, struct stream *stream)
 {
     int count = evbuffer_read(stream->buffer, stream->file, MAX_LINE_BYTES);
 
-    for (char *line;
-         !launcher->is_closed && (line = evbuffer_readln(stream->buffer, NULL, EVBUFFER_EOL_CRLF));) {
+    while (!launcher->is_closed) {
+        char *line = evbuffer_readln(stream->buffer, NULL, EVBUFFER_EOL_CRLF);
+        if (!line)
+            break;
         if (stream == &launcher->out) {
             struct probe_message message = protocol_read(line, launcher->pieces);
             if (message.kind != MESSAGE_NOISE && message.kind != MESSAGE_PIECE)
                 launcher->listener.on_message(launcher, message, launcher->listener.data);
-        } else if (is_telling(line)) {
+        } else if (names_a_cause(line)) {
             g_free(launcher->last_error);
             launcher->last_error = g_strndup(line, 200);
         }
@@ -69,11 +71,10 @@ static void on_readable(evutil_socket_t file, G_GNUC_UNUSED short what, void *da
     if (read_lines(launcher, stream))
         return;
     event_del(stream->readable);
-    /* ssh's connection master can hold standard error open for long after, so only the output's end counts.
-     */
+    /* Only the output's end counts, since ssh's connection master can keep standard error open. */
     if (stream == &launcher->out && !launcher->is_closed) {
         read_lines(launcher, &launcher->err);
-        launcher->listener.ended(launcher, launcher->listener.data);
+        launcher->listener.on_ended(launcher, launcher->listener.data);
     }
 }
 
@@ -113,8 +114,10 @@ launcher_t *launcher_start(struct event_base *base, char **argv, struct launcher
 
 void launcher_send_heartbeat(launcher_t *launcher)
 {
-    /* If it fails, the link's end is about to be noticed. */
-    G_GNUC_UNUSED ssize_t written = launcher->is_closed ? 0 : write(launcher->input, "\n", 1);
+    if (launcher->is_closed)
+        return;
+    /* If this fails, the launcher's end is about to be noticed. */
+    G_GNUC_UNUSED ssize_t written = write(launcher->input, "\n", 1);
 }
 
 const char *launcher_last_error(const launcher_t *launcher)

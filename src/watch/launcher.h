@@ -1,4 +1,4 @@
-/* One child process, such as srun or ssh, through which probes speak. */
+/* A launcher is a child process, such as srun or ssh, that starts probes and passes on what they write. */
 #pragma once
 
 #include "probe/protocol.h"
@@ -8,27 +8,32 @@
 typedef struct launcher launcher_t;
 
 struct launcher_listener {
+    /* Receives a hello, a goodbye or a whole sample, and frees the sample. */
     void (*on_message)(launcher_t *launcher, struct probe_message message, void *data);
-    void (*ended)(launcher_t *launcher, void *data); /* by itself, not through link_close() */
+    /* Is called if the launcher's output ends by itself, and not after launcher_close(). */
+    void (*on_ended)(launcher_t *launcher, void *data);
     void *data;
 };
 
+/*
+ * Starts the command and listens to it, or returns NULL. launcher_free() closes it too, but does not wait for
+ * it.
+ */
 launcher_t *launcher_start(struct event_base *base, char **argv, struct launcher_listener listener,
                            GError **error);
+void launcher_free(launcher_t *launcher);
 
-/* Tells its probes that the viewer is alive. */
+/* Tells the launcher's probes that the viewer is alive. */
 void launcher_send_heartbeat(launcher_t *launcher);
 
-/* The last thing that it said on standard error, or NULL. */
+/* Returns the last useful line of its standard error, or NULL. The launcher keeps it. */
 const char *launcher_last_error(const launcher_t *launcher);
 
 /*
- * Ends its probes by closing their input, and stops listening. A signal would reach the job's accounting as
- * a failed step, so only with `may_kill` does a child that stays get one.
+ * Ends the probes by closing their input, and stops listening. With `may_kill` the child also gets SIGTERM,
+ * which a job's accounting would record as a failed step if the child is one.
  */
 void launcher_close(launcher_t *launcher, bool may_kill);
 
-/* True once a closed link's child has gone. */
+/* Returns true once a closed launcher's child has exited, and reaps it. */
 bool launcher_has_exited(launcher_t *launcher);
-
-void launcher_free(launcher_t *launcher);

@@ -12,19 +12,26 @@
 #define PROVEN_MS 30000   /* a route that worked this long is tried again before the next one */
 #define FIRST_RETRY_MS 30000
 #define LONGEST_RETRY_MS 600000
-#define FAREWELL_MS 2000
+#define STOP_TIMEOUT_MS 2000
 
-enum node_state { WAITING, CONNECTING, CONNECTED, LOST, FAILED, DONE };
+enum node_state {
+    WAITING, /* for its turn to try its route */
+    CONNECTING,
+    CONNECTED,
+    LOST,   /* its probe answered, and then stopped */
+    FAILED, /* no route is left */
+    DONE,   /* it has sent the one sample that was wanted */
+};
 
 struct node {
     const struct allocation *allocation;
     enum node_state state;
     enum route route;
     launcher_t *launcher;
-    int64_t started_ms, deadline_ms;
-    struct sample *sample;
+    int64_t started_ms, deadline_ms; /* of the present route */
+    struct sample *sample;           /* the latest, or NULL */
     int64_t sample_ms;
-    char *problems[2]; /* of the last step, and of the last other route */
+    char *step_problem, *other_problem; /* why the last step failed, and the last other route */
 };
 
 struct node_probes {
@@ -37,7 +44,10 @@ struct node_probes {
     struct event *timer;
     void (*settled)(void *);
     void *data;
-    int64_t progress_ms, beat_ms, retry_ms, retry_pause_ms;
+    int64_t progress_ms;  /* when a node without a sample last answered */
+    int64_t heartbeat_ms; /* when the last one was sent */
+    int64_t retry_ms;     /* when failed nodes are tried again, or 0 */
+    int64_t retry_pause_ms;
 };
 
 static int64_t clock_ms(void)
@@ -58,11 +68,14 @@ static void take_route(node_probes_t *probes, struct node *node, enum route firs
         probes->retry_ms = clock_ms() + probes->retry_pause_ms;
 }
 
+/* Takes the node off its launcher, and closes that if it serves no other node. */
 static void leave_launcher(node_probes_t *probes, struct node *node)
 {
-    GHashTable *served = node->launcher ? g_hash_table_lookup(probes->launchers, node->launcher) : NULL;
-
-    if (served && g_hash_table_remove(served, node->allocation->node) && g_hash_table_size(served) == 0)
+    if (!node->launcher)
+        return;
+    GHashTable *served = g_hash_table_lookup(probes->launchers, node->launcher);
+    bool was_served = served && g_hash_table_remove(served, node->allocation->node);
+    if (was_served && g_hash_table_size(served) == 0)
         launcher_close(node->launcher, !route_is_step(node->route));
     node->launcher = NULL;
 }
@@ -72,7 +85,7 @@ static void give_up_route(node_probes_t *probes, struct node *node, const char *
     bool had_answered = node->sample && node->sample_ms >= node->started_ms;
     bool is_proven = had_answered && node->sample_ms - node->started_ms > PROVEN_MS;
 
-    set_text(&node->problems[!route_is_step(node->route)], why);
+    set_text(route_is_step(node->route) ? &node->step_problem : &node->other_problem, why);
     leave_launcher(probes, node);
     take_route(probes, node, is_proven ? node->route : node->route + 1);
     if (had_answered)
@@ -118,27 +131,27 @@ static void on_message(launcher_t *launcher, struct probe_message message, void 
 static void on_ended(launcher_t *launcher, void *data)
 {
     node_probes_t *probes = data;
+    const char *why = launcher_last_error(launcher);
 
     for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
         if (node->launcher == launcher)
-            give_up_route(probes, node,
-                          launcher_last_error(launcher) ? launcher_last_error(launcher)
-                                                        : "its probe has stopped");
+            give_up_route(probes, node, why ? why : "its probe has stopped");
     look_soon(probes);
 }
 
-/* The waiting nodes from `first` on that can share its command. */
+/* Returns `first` and the waiting nodes after it that one step can serve together with it. */
 static GPtrArray *group_of(const node_probes_t *probes, struct node *first)
 {
     GPtrArray *group = g_ptr_array_new();
 
     g_ptr_array_add(group, first);
-    for (struct node *node = first + 1; first->route == ROUTE_STEP && node < probes->nodes + probes->count;
-         node++)
+    if (first->route != ROUTE_STEP)
+        return group;
+    for (struct node *node = first + 1; node < probes->nodes + probes->count; node++)
         if (node->state == WAITING && node->route == ROUTE_STEP &&
             route_can_share(first->allocation, node->allocation))
             g_ptr_array_add(group, node);
-    if (first->route == ROUTE_STEP && group->len == 1)
+    if (group->len == 1)
         first->route = ROUTE_NODE_STEP;
     return group;
 }
@@ -152,8 +165,10 @@ static void launch(node_probes_t *probes, struct node *first)
     for (size_t i = 0; i < group->len; i++)
         g_ptr_array_add(allocations, (void *)((struct node *)group->pdata[i])->allocation);
     g_auto(GStrv) argv = route_command(first->route, &probes->plan, allocations);
-    launcher_t *launcher = launcher_start(probes->base, argv,
-                                          (struct launcher_listener){ on_message, on_ended, probes }, &error);
+    const struct launcher_listener listener = { .on_message = on_message,
+                                                .on_ended = on_ended,
+                                                .data = probes };
+    launcher_t *launcher = launcher_start(probes->base, argv, listener, &error);
     int64_t timeout_ms = route_is_step(first->route) ? STEP_TIMEOUT_MS + 20 * group->len : OTHER_TIMEOUT_MS;
 
     if (launcher)
@@ -176,7 +191,7 @@ static void expire_silent(node_probes_t *probes, int64_t now_ms)
 {
     bool is_retry_time = probes->retry_ms && now_ms >= probes->retry_ms && !probes->plan.once;
 
-    /* Rarely, since each try can use up one of the job's step numbers. */
+    /* Retries get ever rarer, since each can use up one of the job's step numbers. */
     if (is_retry_time) {
         probes->retry_ms = 0;
         probes->retry_pause_ms = MIN(2 * probes->retry_pause_ms, LONGEST_RETRY_MS);
@@ -196,7 +211,8 @@ static void launch_waiting(node_probes_t *probes)
     size_t connecting = 0;
 
     for (const struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
-        connecting += node->state == CONNECTING && node->route != ROUTE_STEP;
+        if (node->state == CONNECTING && node->route != ROUTE_STEP)
+            connecting++;
     for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         if (node->state == WAITING && connecting < MAX_CONNECTING) {
             launch(probes, node);
@@ -205,17 +221,22 @@ static void launch_waiting(node_probes_t *probes)
     }
 }
 
+/* Returns true if every node has answered or failed, or if only stragglers are left. */
 static bool has_settled(const node_probes_t *probes, int64_t now_ms)
 {
-    size_t answered = 0, failed = 0, waiting = 0;
+    size_t answered = 0, failed = 0;
+    bool has_waiting = false;
 
     for (const struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
-        answered += node->sample != NULL;
-        failed += !node->sample && node->state == FAILED;
-        waiting += node->state == WAITING;
+        if (node->sample)
+            answered++;
+        else if (node->state == FAILED)
+            failed++;
+        has_waiting |= node->state == WAITING;
     }
-    return answered + failed == probes->count ||
-           (answered && !waiting && now_ms - probes->progress_ms > STRAGGLER_MS);
+    if (answered + failed == probes->count)
+        return true;
+    return answered > 0 && !has_waiting && now_ms - probes->progress_ms > STRAGGLER_MS;
 }
 
 static gboolean has_exited(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
@@ -223,7 +244,7 @@ static gboolean has_exited(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNU
     return launcher_has_exited(launcher);
 }
 
-static void beat(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
+static void send_heartbeat(void *launcher, G_GNUC_UNUSED void *nodes, G_GNUC_UNUSED void *data)
 {
     launcher_send_heartbeat(launcher);
 }
@@ -234,9 +255,9 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short wha
     int64_t now_ms = clock_ms();
 
     g_hash_table_foreach_remove(probes->launchers, has_exited, NULL);
-    if (now_ms - probes->beat_ms > HEARTBEAT_INTERVAL_MS) {
-        g_hash_table_foreach(probes->launchers, beat, NULL);
-        probes->beat_ms = now_ms;
+    if (now_ms - probes->heartbeat_ms > HEARTBEAT_INTERVAL_MS) {
+        g_hash_table_foreach(probes->launchers, send_heartbeat, NULL);
+        probes->heartbeat_ms = now_ms;
     }
     expire_silent(probes, now_ms);
     launch_waiting(probes);
@@ -266,15 +287,16 @@ node_probes_t *node_probes_start(struct event_base *base, const struct probe_pla
     struct job *job = shape_copy(&job_shape, plan->job);
 
     *probes = (node_probes_t){
-        base,
-        *plan,
-        job,
-        g_new0(struct node, job->allocations->len),
-        job->allocations->len,
-        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)launcher_free, (GDestroyNotify)g_hash_table_unref),
-        evtimer_new(base, on_timer, probes),
-        settled,
-        data,
+        .base = base,
+        .plan = *plan,
+        .job = job,
+        .nodes = g_new0(struct node, job->allocations->len),
+        .count = job->allocations->len,
+        .launchers = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)launcher_free,
+                                           (GDestroyNotify)g_hash_table_unref),
+        .timer = evtimer_new(base, on_timer, probes),
+        .settled = settled,
+        .data = data,
         .retry_pause_ms = FIRST_RETRY_MS,
     };
     probes->plan.job = job;
@@ -294,10 +316,10 @@ void node_probes_stop(node_probes_t *probes)
     for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++) {
         leave_launcher(probes, node);
         sample_free(node->sample);
-        g_free(node->problems[0]);
-        g_free(node->problems[1]);
+        g_free(node->step_problem);
+        g_free(node->other_problem);
     }
-    for (int64_t deadline_ms = clock_ms() + FAREWELL_MS; clock_ms() < deadline_ms; g_usleep(5000)) {
+    for (int64_t deadline_ms = clock_ms() + STOP_TIMEOUT_MS; clock_ms() < deadline_ms; g_usleep(5000)) {
         g_hash_table_foreach_remove(probes->launchers, has_exited, NULL);
         if (g_hash_table_size(probes->launchers) == 0)
             break;
@@ -311,7 +333,7 @@ void node_probes_stop(node_probes_t *probes)
 
 static char *problem_of(const struct node *node, int64_t now_ms)
 {
-    const char *step = node->problems[0], *other = node->problems[1];
+    const char *step = node->step_problem, *other = node->other_problem;
 
     if (step && other && !g_str_equal(step, other))
         return g_strconcat(step, "; ", other, NULL);

@@ -1,5 +1,6 @@
 #include "watch/page.h"
 
+#include "base/embedded.h"
 #include "base/hostlist.h"
 #include "render/encode.h"
 #include "render/web_page.h"
@@ -9,9 +10,6 @@
 
 #define CHARTED_NODES 8
 #define LISTED_PROCESSES 10
-
-EMBED(page_body, "job.html");
-EMBED(page_job_script, "job.js");
 
 static json_t *json_number(double number)
 {
@@ -39,7 +37,7 @@ static json_t *table_json(const job_view_t *view, enum job_table kind, size_t ma
     return json_pack("{soso}", "columns", columns, "rows", rows);
 }
 
-/* For each metric, the mean over these nodes at each time. */
+/* Returns an array for each metric, with the mean over these nodes at each time. */
 static json_t *series_json(const struct node_timeline *nodes, size_t count)
 {
     json_t *metrics = json_array();
@@ -47,13 +45,10 @@ static json_t *series_json(const struct node_timeline *nodes, size_t count)
     for (enum metric metric = 0; metric < METRICS; metric++) {
         json_t *series = json_array();
         for (size_t i = 0; count > 0 && i < nodes->points->len; i++) {
-            double sum = 0, known = 0;
-            for (size_t n = 0; n < count; n++) {
-                float value = g_array_index(nodes[n].points, struct point, i).values[metric];
-                sum += isnan(value) ? 0 : value;
-                known += !isnan(value);
-            }
-            json_array_append_new(series, json_number(known ? sum / known : NAN));
+            struct mean mean = { 0 };
+            for (size_t n = 0; n < count; n++)
+                mean_add_point(&mean, nodes[n].points, i, metric);
+            json_array_append_new(series, json_number(mean.weight > 0 ? mean.sum / mean.weight : NAN));
         }
         json_array_append_new(metrics, series);
     }
@@ -67,11 +62,12 @@ static json_t *nodes_json(const job_view_t *view, const char *chosen)
     for (size_t i = 0; i < view->nodes->len; i++) {
         const struct node_view *node = job_view_node(view, i);
         bool is_charted = chosen ? ranges_contain(chosen, (int64_t)node->index) : i < CHARTED_NODES;
-        json_array_append_new(nodes, json_pack("{sIsosososo}", "index", (json_int_t)node->index, "name",
-                                               json_text(node->name), "cores",
-                                               json_number(fraction_of(node->allocation->cores, 1)), "memory",
-                                               json_number(fraction_of(node->mem_limit_bytes, 1)), "series",
-                                               is_charted ? series_json(node->timeline, 1) : json_null()));
+        json_t *item = json_pack("{sI}", "index", (json_int_t)node->index);
+        json_object_set_new(item, "name", json_text(node->name));
+        json_object_set_new(item, "cores", json_number(fraction_of(node->allocation->cores, 1)));
+        json_object_set_new(item, "memory", json_number(fraction_of(node->mem_limit_bytes, 1)));
+        json_object_set_new(item, "series", is_charted ? series_json(node->timeline, 1) : json_null());
+        json_array_append_new(nodes, item);
     }
     return nodes;
 }
@@ -109,11 +105,14 @@ char *page_state(job_view_t *view, const char *chosen)
     job_view_sort(view, has_many ? ORDER_OUTLIERS : ORDER_NAME);
     for (size_t i = 0; timeline && i < timeline->times_ms->len; i++)
         json_array_append_new(times, json_integer(g_array_index(timeline->times_ms, int64_t, i)));
-    g_autoptr(json_t) state = json_pack(
-        "{sosososososo}", "times", times, "nodes", nodes_json(view, chosen), "mean",
-        has_many && timeline ? series_json(timeline->nodes, view->nodes->len) : json_null(), "nodeTable",
-        table_json(view, JOB_TABLE_NODES, SIZE_MAX), "gpuTable", table_json(view, JOB_TABLE_GPUS, SIZE_MAX),
-        "processTable", table_json(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES));
+    g_autoptr(json_t) state = json_object();
+    json_object_set_new(state, "times", times);
+    json_object_set_new(state, "nodes", nodes_json(view, chosen));
+    json_object_set_new(state, "mean",
+                        has_many && timeline ? series_json(timeline->nodes, view->nodes->len) : json_null());
+    json_object_set_new(state, "nodeTable", table_json(view, JOB_TABLE_NODES, SIZE_MAX));
+    json_object_set_new(state, "gpuTable", table_json(view, JOB_TABLE_GPUS, SIZE_MAX));
+    json_object_set_new(state, "processTable", table_json(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES));
     add_words(state, view);
     return json_dumps(state, JSON_COMPACT | JSON_REAL_PRECISION(4));
 }
@@ -122,5 +121,5 @@ char *page_html(job_view_t *view, int64_t refresh_ms)
 {
     g_autofree char *state = page_state(view, refresh_ms ? NULL : "0-" G_STRINGIFY(MAX_HOSTS));
 
-    return web_page(page_body, page_job_script, state, refresh_ms);
+    return web_page(embedded_file("web/job.html"), embedded_file("web/job.js"), state, refresh_ms);
 }

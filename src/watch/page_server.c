@@ -20,15 +20,17 @@ struct page_server {
     char *cookie; /* NAME=VALUE; the name has the port, since browsers share cookies between ports */
 };
 
+/* Returns random bytes in hexadecimal, or NULL if the kernel gives none. */
 static char *new_secret(void)
 {
     unsigned char bytes[SECRET_BYTES];
-    GString *hex = g_string_new(NULL);
-    bool is_random = getentropy(bytes, sizeof bytes) == 0;
 
-    for (size_t i = 0; is_random && i < sizeof bytes; i++)
+    if (getentropy(bytes, sizeof bytes) != 0)
+        return NULL;
+    GString *hex = g_string_new(NULL);
+    for (size_t i = 0; i < sizeof bytes; i++)
         g_string_append_printf(hex, "%02x", bytes[i]);
-    return g_string_free(hex, !is_random);
+    return g_string_free(hex, FALSE);
 }
 
 /* Compares digests, so that the time taken says nothing about the secret. */
@@ -128,7 +130,7 @@ page_server_t *page_server_open(struct event_base *base, const struct page_serve
     g_autoptr(page_server_t) server = g_new(page_server_t, 1);
     g_autofree char *session = new_secret();
 
-    *server = (page_server_t){ *settings, evhttp_new(base), new_secret() };
+    *server = (page_server_t){ .settings = *settings, .http = evhttp_new(base), .token = new_secret() };
     if (!server->token || !session) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "this kernel gives no random numbers for the link");
         return NULL;

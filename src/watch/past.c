@@ -5,34 +5,31 @@
 #include "codec/job_series_pack.h"
 #include "codec/wire_parts.h"
 #include "model/job_series_match.h"
+#include "schedulers/answers.h"
+#include "schedulers/list.h"
 #include "watch/job_records.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-static void set_number(params_t *params, const char *name, int64_t number)
-{
-    g_autofree char *text = g_strdup_printf("%" PRId64, number);
-
-    if (is_known(number))
-        params_set(params, name, text);
-}
-
+/* Returns the parameters of "job-history" that name this attempt of the job, or NULL if its id is not one. */
 static params_t *question_about(const struct job *job, const char *cluster)
 {
-    const struct adapter *adapter = adapter_choose(job->scheduler, NULL);
-    g_autofree char *id = job_records_stored_id(job->id, adapter ? adapter->task_mark : '_');
-    const char *raw_id = job->allocations->len > 0 ? job_allocation(job, 0)->job_id : job->raw_id;
-    params_t *params = params_new();
+    const struct scheduler *scheduler = scheduler_find(job->scheduler);
+    g_autofree char *id = job_records_stored_id(job->id, scheduler);
+    int64_t raw_id =
+        count_or_unknown(job->allocations->len > 0 ? job_allocation(job, 0)->job_id : job->raw_id);
 
+    if (!id)
+        return NULL;
+    params_t *params = params_new();
     params_set(params, "job", id);
     params_set(params, "rows", "packed");
-    set_number(params, "start", job->start);
+    params_set_number(params, "start", job->start);
     if (job_has_ended(job))
-        set_number(params, "end",
-                   is_known(job->end) ? job->end : job->start + MAX(job->elapsed_ms, 0) / 1000);
-    if (adapter == &slurm_adapter)
-        set_number(params, "raw-id", count_or_unknown(raw_id));
+        params_set_number(params, "end",
+                          is_known(job->end) ? job->end : job->start + MAX(job->elapsed_ms, 0) / 1000);
+    if (scheduler && scheduler->kind == SCHEDULER_SLURM && is_known(raw_id))
+        params_set_number(params, "raw-id", raw_id);
     if (job->user)
         params_set(params, "owner", job->user);
     if (job->cluster || cluster)
@@ -48,7 +45,9 @@ GPtrArray *agent_series_fetch(const struct remote *records, const struct job *jo
     if (job->start <= 0 || job_is(job, JOB_PENDING))
         return NULL;
     g_autoptr(params_t) params = question_about(job, cluster);
-    if (!records->ask("job-history", params, rows, records->data, NULL) || !table_has_shape(rows, 1, 1, NULL))
+    if (!params || !records->ask("job-history", params, rows, records->data, NULL))
+        return NULL;
+    if (!table_has_shape(rows, 1, 1, NULL))
         return NULL;
     for (size_t i = 0; i < table_rows(rows); i++) {
         struct bytes bytes;
@@ -61,10 +60,10 @@ GPtrArray *agent_series_fetch(const struct remote *records, const struct job *jo
     return series_list->len ? g_steal_pointer(&series_list) : NULL;
 }
 
-/* For each allocation its track, or NULL. A track serves only one. */
+/* Returns an array with each allocation's series, or NULL where it has none. No series is given to two. */
 static const job_series_t **series_by_allocation(const struct job *job, const GPtrArray *series_list)
 {
-    const job_series_t **placed = g_new0(const job_series_t *, job->allocations->len + 1);
+    const job_series_t **series_of = g_new0(const job_series_t *, job->allocations->len + 1);
 
     for (size_t t = 0; t < series_list->len; t++) {
         const job_series_t *series = series_list->pdata[t];
@@ -73,17 +72,20 @@ static const job_series_t **series_by_allocation(const struct job *job, const GP
             bool is_other_component =
                 is_known(allocation->component) && count_or_unknown(allocation->job_id) != series->job;
             bool is_the_only = job->allocations->len == 1 && series_list->len == 1;
-            if (placed[i] || is_other_component ||
+            if (series_of[i] || is_other_component ||
                 !(is_the_only || is_same_host(allocation->node, series->host)))
                 continue;
-            placed[i] = series;
+            series_of[i] = series;
             break;
         }
     }
-    return placed;
+    return series_of;
 }
 
-/* An accounting record names the nodes, but says only what the job had on all of them together. */
+/*
+ * Gives allocations to a job from an accounting record. That names the nodes, but says only what the job had
+ * on all of them together.
+ */
 static void make_allocations(struct job *job, const GPtrArray *series_list)
 {
     g_autoptr(GPtrArray) names = job->node_list ? hostlist_expand(job->node_list) : NULL;
@@ -92,20 +94,22 @@ static void make_allocations(struct job *job, const GPtrArray *series_list)
 
     for (size_t i = 0; names && i < names->len; i++)
         job_add_allocation(job, names->pdata[i], NULL);
-    g_autofree const job_series_t **placed = series_by_allocation(job, series_list);
+    g_autofree const job_series_t **series_of = series_by_allocation(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++)
-        named += placed[i] != NULL;
+        if (series_of[i])
+            named++;
     if (named < series_list->len) {
         g_ptr_array_set_size(job->allocations, 0);
         for (size_t i = 0; i < series_list->len; i++)
             job_add_allocation(job, ((const job_series_t *)series_list->pdata[i])->host, NULL);
-        g_free(placed);
-        placed = series_by_allocation(job, series_list);
+        g_free(series_of);
+        series_of = series_by_allocation(job, series_list);
     }
     for (size_t i = 0; i < series_list->len; i++)
         cpus = quantity_plus(cpus, ((const job_series_t *)series_list->pdata[i])->cpus);
-    for (size_t i = 0; cpus == job->cores && i < job->allocations->len; i++)
-        job_allocation(job, i)->cores = placed[i] ? placed[i]->cpus : UNKNOWN;
+    if (cpus == job->cores)
+        for (size_t i = 0; i < job->allocations->len; i++)
+            job_allocation(job, i)->cores = series_of[i] ? series_of[i]->cpus : UNKNOWN;
     if (job->allocations->len == 1 && job->nodes <= 1) {
         job_allocation(job, 0)->cores = job->cores;
         job_allocation(job, 0)->mem_bytes = job->mem_bytes;
@@ -118,14 +122,16 @@ static void add_gpus(struct sample *sample, const job_series_t *series, int64_t 
     for (size_t i = 0; i < series->gpus->len; i++) {
         const struct series_gpu *seen = series_gpu(series, i);
         struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
-        *gpu = (struct gpu_sample){ g_strdup(seen->uuid),
-                                    *seen->name ? g_strdup(seen->name) : NULL,
-                                    has_ended ? job_series_gpu_permille(series, seen) : seen->permille,
-                                    seen->mem_bytes,
-                                    seen->mem_total_bytes,
-                                    seen->milliwatts,
-                                    seen->processes,
-                                    seen->is_shared > 0 };
+        *gpu = (struct gpu_sample){
+            .uuid = g_strdup(seen->uuid),
+            .name = *seen->name ? g_strdup(seen->name) : NULL,
+            .util_permille = has_ended ? job_series_gpu_permille(series, seen) : seen->permille,
+            .mem_bytes = seen->mem_bytes,
+            .mem_total_bytes = seen->mem_total_bytes,
+            .milliwatts = seen->milliwatts,
+            .processes = seen->processes,
+            .shared = seen->is_shared > 0,
+        };
         g_ptr_array_add(sample->gpus, gpu);
     }
     while (series->max_gpus > 0 &&
@@ -161,7 +167,9 @@ static struct sample *last_sample(const job_series_t *series, const struct alloc
 
 static struct mean mean_from(int64_t amount, int64_t timed_ms)
 {
-    return is_known(amount) ? (struct mean){ (double)amount * 1000, (double)timed_ms } : (struct mean){ 0 };
+    if (!is_known(amount))
+        return (struct mean){ 0 };
+    return (struct mean){ .sum = (double)amount * 1000, .weight = (double)timed_ms };
 }
 
 static void take_totals(struct node_timeline *node, const job_series_t *series)
@@ -174,12 +182,19 @@ static void take_totals(struct node_timeline *node, const job_series_t *series)
     for (size_t i = 0; i < series->gpus->len; i++) {
         const struct series_gpu *seen = series_gpu(series, i);
         struct gpu_totals *gpu = g_new(struct gpu_totals, 1);
-        *gpu = (struct gpu_totals){ mean_from(seen->busy_ms, series->timed_ms[METRIC_GPU]),
-                                    seen->mem_peak_bytes, seen->max_processes };
+        *gpu = (struct gpu_totals){
+            .permille = mean_from(seen->busy_ms, series->timed_ms[METRIC_GPU]),
+            .mem_peak_bytes = seen->mem_peak_bytes,
+            .max_processes = seen->max_processes,
+        };
         g_hash_table_insert(node->gpus, g_strdup(seen->uuid), gpu);
     }
 }
 
+/*
+ * Fills in the node's points. A series has millicores and the GPUs' sum of permille, and a point has cores
+ * and their mean percentage.
+ */
 static void take_points(struct node_timeline *node, const job_series_t *series, struct time_axis axis)
 {
     g_autofree double *values = series ? job_series_resample(series, axis) : NULL;
@@ -194,7 +209,10 @@ static void take_points(struct node_timeline *node, const job_series_t *series, 
     }
 }
 
-/* Of a job that still runs, only the nodes that it was on at that time. */
+/*
+ * Returns a frame of the agents' last samples. Of a job that still runs, only the nodes that it was on at
+ * that time have figures.
+ */
 static struct frame *last_frame(const timeline_t *timeline, int64_t time_ms)
 {
     struct frame *frame = shape_new(&frame_shape);
@@ -222,22 +240,28 @@ timeline_t *past_history(struct job *job, const GPtrArray *series_list)
     if (job->allocations->len == 0)
         make_allocations(job, series_list);
     timeline_t *timeline = timeline_new(job);
-    g_autofree const job_series_t **placed = series_by_allocation(job, series_list);
+    g_autofree const job_series_t **series_of = series_by_allocation(job, series_list);
     for (size_t i = 0; i < job->allocations->len; i++) {
         struct node_timeline *node = &timeline->nodes[i];
-        if (placed[i]) {
-            node->from_agent = last_sample(placed[i], job_allocation(job, i), has_ended);
-            node->agent_until_ms = placed[i]->last_ms + placed[i]->interval_ms * 5 / 2;
-            take_totals(node, placed[i]);
-            last_ms = MAX(last_ms, placed[i]->last_ms);
+        if (series_of[i]) {
+            node->from_agent = last_sample(series_of[i], job_allocation(job, i), has_ended);
+            node->agent_until_ms = series_of[i]->last_ms + series_of[i]->interval_ms * 5 / 2;
+            take_totals(node, series_of[i]);
+            last_ms = MAX(last_ms, series_of[i]->last_ms);
             timeline->has_agent_series = true;
         }
     }
-    for (size_t i = 0; timeline->has_agent_series && i < job->allocations->len; i++)
-        take_points(&timeline->nodes[i], placed[i], axis);
-    for (size_t slot = 0; timeline->has_agent_series && slot < axis.slots; slot++)
-        g_array_append_vals(timeline->times_ms, &(int64_t){ axis_time_ms(axis, slot) }, 1);
-    timeline->is_replay = timeline->has_agent_series && (has_ended || job->cluster);
+    if (!timeline->has_agent_series)
+        return timeline;
+
+    for (size_t i = 0; i < job->allocations->len; i++)
+        take_points(&timeline->nodes[i], series_of[i], axis);
+    for (size_t slot = 0; slot < axis.slots; slot++) {
+        int64_t time_ms = axis_time_ms(axis, slot);
+        g_array_append_val(timeline->times_ms, time_ms);
+    }
+    /* A job that names its cluster was found only in the store, so no probe can reach it. */
+    timeline->is_replay = has_ended || job->cluster;
     if (timeline->is_replay)
         timeline->latest = last_frame(timeline, last_ms);
     if (timeline->is_replay && !has_ended) {

@@ -1,4 +1,4 @@
-/* A job's past as the nodes' agents sampled it, for the views of `corehour job`. */
+/* Fetches the job series that the nodes' agents sampled of a job, and starts its timeline from them. */
 #pragma once
 
 #include "client/remote.h"
@@ -7,8 +7,14 @@
 /* The route of a sample that an agent took. */
 #define AGENT_ROUTE "agent"
 
-/* A track for each node. NULL if there are none, or the store or server does not tell. */
+/*
+ * Returns the job's series, one for each node, or NULL if there are none or the store or server does not
+ * tell. `cluster` may be NULL, and counts only if the job names none. The caller frees the array.
+ */
 GPtrArray *agent_series_fetch(const struct remote *records, const struct job *job, const char *cluster);
 
-/* Takes over the job. One that probes can follow goes on from its past; any other is a replay of it. */
+/*
+ * Returns a timeline that takes over the job and begins with its series. Probes can add to it if they can
+ * reach the job, and otherwise it is a replay. The caller frees it.
+ */
 timeline_t *past_history(struct job *job, const GPtrArray *series_list);

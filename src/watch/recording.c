@@ -40,7 +40,10 @@ static bool read_header(FILE *file, const char *path, GError **error)
     return true;
 }
 
-/* False at the end. A last line with no line end is still being written, and is passed over. */
+/*
+ * Reads a line into `entry`, which is NULL if that is not JSON. Returns false at the end of the file. A last
+ * line with no line end is still being written, and counts as the end.
+ */
 static bool read_entry(FILE *file, json_t **entry)
 {
     g_autofree char *line = NULL;
@@ -111,8 +114,9 @@ static bool start_writing(recording_t *recording, const struct job *job, GError 
     if (!check_continues(recording->path, job, error))
         return false;
     /* A line that a crash cut short must not swallow the next one. */
-    return (pread(recording->file, &last, 1, size - 1) == 1 && last == '\n') ||
-           append(recording, "\n", error);
+    if (pread(recording->file, &last, 1, size - 1) == 1 && last == '\n')
+        return true;
+    return append(recording, "\n", error);
 }
 
 recording_t *recording_open(const char *path, const struct job *job, GError **error)
@@ -155,7 +159,10 @@ bool recording_add_frame(recording_t *recording, const struct frame *frame, GErr
     return add_entry(recording, "frame", shape_to_json(&frame_shape, frame), error);
 }
 
-/* False if it is damaged. An entry of a kind that a later release added is passed over. */
+/*
+ * Adds an entry to the timeline, which the first job creates. Returns false if the entry is damaged. One of a
+ * kind that a later release added is passed over.
+ */
 static bool replay(const json_t *entry, int64_t until, timeline_t **timeline)
 {
     if (json_object_get(entry, "frame")) {
@@ -186,14 +193,21 @@ timeline_t *recording_load(const char *path, int64_t until, struct recording_dam
     g_autoptr(FILE) file = fopen(path, "re");
     g_autoptr(timeline_t) timeline = NULL;
 
-    if (!(file ? read_header(file, path, error) : failed_on(path, error)))
+    if (!file) {
+        failed_on(path, error);
+        return NULL;
+    }
+    if (!read_header(file, path, error))
         return NULL;
     for (size_t line = 2;; line++) {
         g_autoptr(json_t) entry = NULL;
         if (!read_entry(file, &entry))
             break;
-        if (!replay(entry, until, &timeline) && damage->lines++ == 0)
+        if (replay(entry, until, &timeline))
+            continue;
+        if (damage->lines == 0)
             damage->first_line = line;
+        damage->lines++;
     }
     if (ferror(file)) {
         failed_on(path, error);

@@ -1,7 +1,9 @@
 #include "watch/route.h"
 
+#include "base/host_name.h"
+#include "model/job_id.h"
+
 #include <inttypes.h>
-#include <string.h>
 #include <sys/auxv.h>
 
 /*
@@ -25,38 +27,37 @@ const char *own_program(void)
     return path;
 }
 
-static bool is_this_node(const struct adapter *adapter, const char *node)
+static bool is_this_node(const struct scheduler *scheduler, const char *node)
 {
-    const char *host = g_get_host_name(),
-               *own = adapter->node_variable ? g_getenv(adapter->node_variable) : NULL;
-    size_t length = strcspn(node, ".");
+    const char *own = scheduler->node_variable ? g_getenv(scheduler->node_variable) : NULL;
 
-    if (own)
-        return g_str_equal(own, node);
-    if (strchr(node, '.') && strchr(host, '.'))
-        return g_ascii_strcasecmp(host, node) == 0;
-    return length == strcspn(host, ".") && g_ascii_strncasecmp(host, node, length) == 0;
+    return own ? g_str_equal(own, node) : is_same_host(g_get_host_name(), node);
+}
+
+static bool runs_inside(const struct probe_plan *plan)
+{
+    g_autofree char *enclosing = plan->scheduler->enclosing_job ? plan->scheduler->enclosing_job() : NULL;
+
+    return g_strcmp0(enclosing, plan->job->id) == 0;
 }
 
 static bool applies(enum route route, const struct probe_plan *plan, const struct allocation *allocation)
 {
     const struct job *job = plan->job;
-    const struct adapter *adapter = plan->adapter;
+    const struct scheduler *scheduler = plan->scheduler;
     /* Not even root may start a step in another's job. */
     bool takes_steps =
-        adapter->step_command && job_is(job, JOB_RUNNING) && !g_strcmp0(job->user, g_get_user_name());
-    g_autofree char *enclosing = route == ROUTE_INSIDE ? adapter->enclosing_job() : NULL;
+        scheduler->step_command && job_is(job, JOB_RUNNING) && g_strcmp0(job->user, g_get_user_name()) == 0;
 
     switch (route) {
     case ROUTE_INSIDE:
-        return job->allocations->len == 1 && !g_strcmp0(enclosing, job->id) &&
-               is_this_node(adapter, allocation->node);
+        return job->allocations->len == 1 && runs_inside(plan) && is_this_node(scheduler, allocation->node);
     case ROUTE_STEP:
         return takes_steps && job->allocations->len > 1;
     case ROUTE_NODE_STEP:
         return takes_steps;
     case ROUTE_LOCAL:
-        return is_this_node(adapter, allocation->node);
+        return is_this_node(scheduler, allocation->node);
     default:
         return true;
     }
@@ -64,9 +65,9 @@ static bool applies(enum route route, const struct probe_plan *plan, const struc
 
 enum route route_from(enum route route, const struct probe_plan *plan, const struct allocation *allocation)
 {
-    /* These go to a remote shell, where ssh leaves no way around one. */
-    if (!is_plain_name(allocation->node) || !is_plain_name(allocation->job_id) ||
-        !is_plain_name(plan->job->user))
+    /* These names go through a remote shell, since ssh always uses one. */
+    if (!is_plain_word(allocation->node) || !is_plain_word(allocation->job_id) ||
+        !is_plain_word(plan->job->user))
         return ROUTE_NONE;
     while (!applies(route, plan, allocation))
         route++;
@@ -87,10 +88,10 @@ static void add_words(GPtrArray *argv, const char *const *words)
 static void add_probe(GPtrArray *argv, enum route route, const struct probe_plan *plan,
                       const struct allocation *allocation)
 {
-    add_words(argv, (const char *[]){ own_program(), "probe", "--scheduler", plan->adapter->name, "--job",
+    add_words(argv, (const char *[]){ own_program(), "probe", "--scheduler", plan->scheduler->name, "--job",
                                       allocation->job_id, "--user", plan->job->user, NULL });
     if (route_is_step(route))
-        add_words(argv, (const char *[]){ "--step-node-variable", plan->adapter->node_variable, NULL });
+        add_words(argv, (const char *[]){ "--step-node-variable", plan->scheduler->node_variable, NULL });
     else
         add_words(argv, (const char *[]){ "--node", allocation->node, NULL });
     g_ptr_array_add(argv, g_strdup_printf("--interval-ms=%" PRId64, plan->interval_ms));
@@ -110,7 +111,7 @@ char **route_command(enum route route, const struct probe_plan *plan, const GPtr
     GPtrArray *argv = g_ptr_array_new();
 
     if (route_is_step(route)) {
-        plan->adapter->step_command(plan->job, allocations, argv);
+        plan->scheduler->step_command(plan->job, allocations, argv);
         add_words(argv, (const char *[]){ "/bin/sh", "-c", ALWAYS_SUCCEED, NULL });
     } else if (route == ROUTE_SSH) {
         add_words(argv,
@@ -129,5 +130,7 @@ char **route_command(enum route route, const struct probe_plan *plan, const GPtr
 
 const char *route_name(enum route route)
 {
-    return route_is_step(route) ? "step" : route == ROUTE_SSH ? "ssh" : "local";
+    if (route_is_step(route))
+        return "step";
+    return route == ROUTE_SSH ? "ssh" : "local";
 }

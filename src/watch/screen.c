@@ -1,7 +1,7 @@
 #include "watch/screen.h"
 
 #include "base/text.h"
-#include "cli/output.h"
+#include "render/terminal.h"
 #include "watch/job_text.h"
 #include "watch/screen_pages.h"
 
@@ -17,7 +17,7 @@
 
 enum { BAR_COLOUR = 1, REMARK_COLOUR };
 
-struct screen {
+struct job_screen {
     struct event_base *base;
     const timeline_t *timeline;
     const zone_t *zone;
@@ -29,12 +29,12 @@ struct screen {
     int first_row, visible_rows;
 };
 
-static bool is_drawing(gunichar c)
+static bool is_bar_character(gunichar c)
 {
     return (c >= 0x2581 && c <= 0x2587) || c == 0x25a0;
 }
 
-/* Cut off at the edge, with bars and history in colour. */
+/* Draws a line that is cut off at the edge, with its bars and sparklines in colour. */
 static void draw_line(int y, attr_t style, const char *text)
 {
     g_autoptr(GString) safe = g_string_new(NULL);
@@ -51,7 +51,7 @@ static void draw_line(int y, attr_t style, const char *text)
         x += wcwidth(c);
         if (x > COLS)
             break;
-        attrset(style | (is_drawing(c) ? COLOR_PAIR(BAR_COLOUR) : 0));
+        attrset(style | (is_bar_character(c) ? COLOR_PAIR(BAR_COLOUR) : 0));
         addnwstr(&c, 1);
     }
     if (style & A_REVERSE && x < COLS)
@@ -59,14 +59,15 @@ static void draw_line(int y, attr_t style, const char *text)
     attrset(A_NORMAL);
 }
 
-/* Returns the first free line. */
+/* Draws the title, the request and the gauges, and returns the first free line. */
 static int draw_heading(const job_view_t *view)
 {
     g_autoptr(GString) line = g_string_new("Asked for ");
     int y = 0;
 
     draw_line(y++, A_BOLD, view->title);
-    draw_line(y++, A_NORMAL, g_string_append(line, view->request)->str);
+    g_string_append(line, view->request);
+    draw_line(y++, A_NORMAL, line->str);
     for (size_t i = 0; i < view->gauges->len; i++) {
         append_gauge(g_string_truncate(line, 0), &g_array_index(view->gauges, struct gauge, i));
         draw_line(y++, A_NORMAL, line->str);
@@ -112,7 +113,8 @@ void screen_draw(screen_t *screen)
     int rows = (int)lines->len - 1;
 
     erase();
-    int top = draw_heading(view), room = LINES - top - 2;
+    int top = draw_heading(view);
+    int room = LINES - top - 2;
     if (screen->page == PAGE_NODES && view->nodes->len > 0)
         room -= draw_remarks(view, LINES - 1, MAX(room - rows - 1, MIN(REMARK_LINES, room / 3)));
     screen->visible_rows = MAX(room, 1);
@@ -166,7 +168,7 @@ static void take_key(screen_t *screen, int key)
 static void on_keys(evutil_socket_t file, G_GNUC_UNUSED short what, void *data)
 {
     screen_t *screen = data;
-    struct pollfd terminal = { file, POLLIN };
+    struct pollfd terminal = { .fd = file, .events = POLLIN };
 
     if (poll(&terminal, 1, 0) > 0 && terminal.revents & (POLLHUP | POLLERR)) {
         event_base_loopbreak(screen->base);
@@ -202,17 +204,19 @@ screen_t *screen_open(struct event_base *base, const timeline_t *timeline, const
     nodelay(stdscr, TRUE);
     set_escdelay(50);
     curs_set(0);
-    if (output_has_colour() && start_color() == OK && use_default_colors() == OK) {
+    if (terminal_has_colour() && start_color() == OK && use_default_colors() == OK) {
         init_pair(BAR_COLOUR, COLOR_CYAN, -1);
         init_pair(REMARK_COLOUR, COLOR_YELLOW, -1);
     }
     screen_t *screen = g_new(screen_t, 1);
-    *screen = (screen_t){ base,
-                          timeline,
-                          zone,
-                          terminal,
-                          event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_keys, screen),
-                          evsignal_new(base, SIGWINCH, on_resize, screen) };
+    *screen = (screen_t){
+        .base = base,
+        .timeline = timeline,
+        .zone = zone,
+        .terminal = terminal,
+        .keys = event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_keys, screen),
+        .resize = evsignal_new(base, SIGWINCH, on_resize, screen),
+    };
     event_add(screen->keys, NULL);
     event_add(screen->resize, NULL);
     screen_draw(screen);

@@ -14,7 +14,7 @@
 
 static const char *const metric_names[METRICS] = { "cores", "memory", "read", "write", "GPU", "GPU memory" };
 
-/* Exactly `width` cells of the text. */
+/* Appends the text, cut or padded to exactly `width` cells. */
 static void append_fitted(GString *out, const char *text, size_t width, bool to_the_right)
 {
     g_autoptr(GString) safe = g_string_new(NULL);
@@ -27,12 +27,10 @@ static void append_fitted(GString *out, const char *text, size_t width, bool to_
                            "");
 }
 
-static float value_at(const struct node_view *node, size_t point, enum metric metric)
-{
-    return g_array_index(node->timeline->points, struct point, point).values[metric];
-}
-
-/* What a full cell of history stands for: what the node was given, else the most that any has shown. */
+/*
+ * Returns what a full cell of a sparkline stands for: what the node was given, else the most that any node
+ * has shown.
+ */
 static double ceiling_of(const struct node_view *node, enum metric metric, double highest)
 {
     if (metric == METRIC_CORES && node->allocation->cores > 0)
@@ -50,12 +48,12 @@ static void append_figures(GString *out, const struct node_view *node, bool with
 
     g_string_printf(figure, cores > 0 ? "%.1f/%d" : "%.1f", (double)sample->millicores / MILLI, (int)cores);
     append_fitted(out, is_known(sample->millicores) ? figure->str : "", 10, true);
-    append_gauge_bar(g_string_append_c(out, ' '),
-                     fraction_of(sample->millicores, quantity_times(cores, MILLI)), BAR_CELLS);
+    g_string_append_c(out, ' ');
+    append_gauge_bar(out, fraction_of(sample->millicores, quantity_times(cores, MILLI)), BAR_CELLS);
     append_size(g_string_truncate(figure, 0), sample->mem_bytes);
     append_fitted(out, is_known(sample->mem_bytes) ? figure->str : "", 10, true);
-    append_gauge_bar(g_string_append_c(out, ' '), fraction_of(sample->mem_bytes, node->mem_limit_bytes),
-                     BAR_CELLS);
+    g_string_append_c(out, ' ');
+    append_gauge_bar(out, fraction_of(sample->mem_bytes, node->mem_limit_bytes), BAR_CELLS);
     g_string_printf(figure, "%.0f%%", (double)gpu_permille / 10);
     append_fitted(out, is_known(gpu_permille) ? figure->str : "", with_gpus ? 5 : 0, true);
 }
@@ -72,7 +70,7 @@ static GPtrArray *node_lines(const job_view_t *view, enum metric metric, size_t 
         name_width = CLAMP(strlen(node->name), name_width, LONGEST_NAME);
         with_gpus |= node->sample->gpus->len > 0;
         for (size_t i = 0; i < node->timeline->points->len; i++)
-            highest = fmax(highest, value_at(node, i, metric));
+            highest = fmax(highest, g_array_index(node->timeline->points, struct point, i).values[metric]);
     }
     g_ptr_array_add(lines,
                     g_strdup_printf("%-*s%10s%19s%9s%s  history of %s", (int)name_width, "node", "cores",
@@ -83,19 +81,20 @@ static GPtrArray *node_lines(const job_view_t *view, enum metric metric, size_t 
         append_fitted(line, node->name, name_width, false);
         if (node->sample->source) {
             append_figures(line, node, with_gpus);
-            size_t used = text_width(g_string_append(line, "  ")->str);
+            g_string_append(line, "  ");
+            size_t used = text_width(line->str);
             append_sparkline(line, node->timeline->points, metric, ceiling_of(node, metric, highest),
                              width - MIN(width, used));
         } else {
-            text_append_printable(g_string_append(line, "  "),
-                                  node->sample->problem ? node->sample->problem : "connecting", NULL);
+            g_string_append(line, "  ");
+            text_append_printable(line, node->sample->problem ? node->sample->problem : "connecting", NULL);
         }
         g_ptr_array_add(lines, g_string_free(line, FALSE));
     }
     return lines;
 }
 
-/* Row 0 is the heading. */
+/* Writes a cell's text into `cell`, and returns it. Row 0 is the heading. */
 static const char *cell_text(GString *cell, const table_t *table, size_t row, size_t column)
 {
     const struct column *about = table_column(table, column);
@@ -118,9 +117,12 @@ static GPtrArray *table_lines(const job_view_t *view, enum job_table kind)
                 MAX(widths[column], MIN(text_width(cell_text(cell, table, row, column)), LONGEST_CELL));
     for (size_t row = 0; row <= table_rows(table); row++) {
         GString *line = g_string_new(table_rows(table) ? "" : "There are none.");
-        for (size_t column = 0; column < table->columns->len; column++)
-            append_fitted(g_string_append(line, column ? "  " : ""), cell_text(cell, table, row, column),
-                          widths[column], table_column(table, column)->type != COLUMN_TEXT);
+        for (size_t column = 0; column < table->columns->len; column++) {
+            if (column > 0)
+                g_string_append(line, "  ");
+            append_fitted(line, cell_text(cell, table, row, column), widths[column],
+                          table_column(table, column)->type != COLUMN_TEXT);
+        }
         g_ptr_array_add(lines, g_string_free(line, FALSE));
     }
     return lines;

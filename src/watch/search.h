@@ -5,6 +5,6 @@
 
 /* Its texts must last as long as the process, since another thread may read them. */
 struct search {
-    const struct adapter *adapter;
+    const struct scheduler *scheduler;
     struct query query;
 };

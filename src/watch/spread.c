@@ -7,7 +7,9 @@ static int by_value(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
 
-    return (a > b) - (a < b);
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
 }
 
 struct spread spread_of(double *values, size_t count)
@@ -18,8 +20,12 @@ struct spread spread_of(double *values, size_t count)
         if (!isnan(values[i]))
             values[known++] = values[i];
     if (known == 0)
-        return (struct spread){ NAN, NAN, NAN, 0 };
+        return (struct spread){ .least = NAN, .median = NAN, .greatest = NAN };
     qsort(values, known, sizeof *values, by_value);
-    return (struct spread){ values[0], (values[(known - 1) / 2] + values[known / 2]) / 2, values[known - 1],
-                            known };
+    return (struct spread){
+        .least = values[0],
+        .median = (values[(known - 1) / 2] + values[known / 2]) / 2,
+        .greatest = values[known - 1],
+        .count = known,
+    };
 }

@@ -8,5 +8,5 @@ struct spread {
     size_t count;
 };
 
-/* Passes over NaN, and reorders the values. */
+/* Returns the spread of the values that are not NaN. It overwrites the array as it sorts them. */
 struct spread spread_of(double *values, size_t count);

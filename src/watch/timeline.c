@@ -8,8 +8,12 @@
 
 static void begin(timeline_t *timeline, struct job *job)
 {
-    *timeline = (timeline_t){ job, .nodes = g_new0(struct node_timeline, job->allocations->len),
-                              g_array_new(FALSE, FALSE, sizeof(int64_t)), .frames_per_point = 1 };
+    *timeline = (timeline_t){
+        .job = job,
+        .nodes = g_new0(struct node_timeline, job->allocations->len),
+        .times_ms = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .frames_per_point = 1,
+    };
     for (size_t i = 0; i < job->allocations->len; i++) {
         timeline->nodes[i].points = g_array_new(FALSE, FALSE, sizeof(struct point));
         timeline->nodes[i].mem_peak_bytes = timeline->nodes[i].max_processes = UNKNOWN;
@@ -65,7 +69,10 @@ static float scaled(int64_t quantity, float divisor)
     return is_known(quantity) ? (float)quantity / divisor : NAN;
 }
 
-/* Memory keeps its peaks; the rest is a mean, in which `earlier` stands for `weight` readings. */
+/*
+ * Merges two values of a metric. Memory keeps its peak, and the rest is a mean in which `earlier` stands for
+ * `weight` readings.
+ */
 static float merged(enum metric metric, float earlier, float weight, float later)
 {
     if (isnan(earlier) || isnan(later) || metric_keeps_peak(metric))
@@ -75,14 +82,14 @@ static float merged(enum metric metric, float earlier, float weight, float later
 
 static void add_to_points(struct node_timeline *node, const struct sample *sample, bool starts_point)
 {
-    struct point point = { {
-        scaled(sample->millicores, MILLI),
-        scaled(sample->mem_bytes, 1),
-        scaled(sample->read_rate, 1),
-        scaled(sample->write_rate, 1),
-        scaled(sample_gpu_permille(sample), 10),
-        scaled(sample_gpu_mem_bytes(sample), 1),
-    } };
+    struct point point = { .values = {
+                               [METRIC_CORES] = scaled(sample->millicores, MILLI),
+                               [METRIC_MEMORY] = scaled(sample->mem_bytes, 1),
+                               [METRIC_READ] = scaled(sample->read_rate, 1),
+                               [METRIC_WRITE] = scaled(sample->write_rate, 1),
+                               [METRIC_GPU] = scaled(sample_gpu_permille(sample), 10),
+                               [METRIC_GPU_MEMORY] = scaled(sample_gpu_mem_bytes(sample), 1),
+                           } };
 
     if (starts_point) {
         g_array_append_val(node->points, point);
@@ -91,10 +98,12 @@ static void add_to_points(struct node_timeline *node, const struct sample *sampl
     float *last = g_array_index(node->points, struct point, node->points->len - 1).values;
     for (enum metric metric = 0; metric < METRICS; metric++) {
         last[metric] = merged(metric, last[metric], (float)node->readings[metric], point.values[metric]);
-        node->readings[metric] += !isnan(point.values[metric]);
+        if (!isnan(point.values[metric]))
+            node->readings[metric]++;
     }
 }
 
+/* Merges the points in pairs. */
 static void halve(timeline_t *timeline)
 {
     for (size_t n = 0; n < timeline->job->allocations->len; n++) {
@@ -115,6 +124,17 @@ int64_t mean_of(struct mean mean)
     return mean.weight > 0 ? llround(mean.sum / mean.weight) : UNKNOWN;
 }
 
+void mean_add_point(struct mean *mean, const GArray *points, size_t index, enum metric metric)
+{
+    float value = g_array_index(points, struct point, index).values[metric];
+
+    if (!isnan(value)) {
+        mean->sum += value;
+        mean->weight++;
+    }
+}
+
+/* The quantity held for `span_ms`, after `quiet_ms` in which the job used nothing. */
 static void add_to_mean(struct mean *mean, int64_t quantity, int64_t span_ms, int64_t quiet_ms)
 {
     if (!is_known(quantity))
@@ -138,7 +158,7 @@ static void add_to_totals(struct node_timeline *node, const struct sample *sampl
         struct gpu_totals *totals = g_hash_table_lookup(node->gpus, gpu->uuid);
         if (!totals) {
             totals = g_new(struct gpu_totals, 1);
-            *totals = (struct gpu_totals){ { 0 }, UNKNOWN, UNKNOWN };
+            *totals = (struct gpu_totals){ .mem_peak_bytes = UNKNOWN, .max_processes = UNKNOWN };
             g_hash_table_insert(node->gpus, g_strdup(gpu->uuid), totals);
         }
         add_to_mean(&totals->permille, gpu->util_permille, span_ms, quiet_ms);
@@ -230,18 +250,20 @@ struct frame *timeline_frame(const timeline_t *timeline)
 {
     bool sums_up = timeline_is_summed_up(timeline);
     const struct frame *last = sums_up && timeline->last_busy ? timeline->last_busy : timeline->latest;
-    struct frame *frame = last ? shape_copy(&frame_shape, last) : NULL;
 
-    for (size_t i = 0; frame && i < frame->samples->len; i++) {
+    if (!last)
+        return NULL;
+    struct frame *frame = shape_copy(&frame_shape, last);
+    for (size_t i = 0; i < frame->samples->len; i++) {
         const struct node_timeline *node = &timeline->nodes[i];
-        if (((struct sample *)frame->samples->pdata[i])->source || !node->from_agent ||
-            frame->time_ms > node->agent_until_ms)
-            continue;
-        sample_free(frame->samples->pdata[i]);
-        frame->samples->pdata[i] = shape_copy(&sample_shape, node->from_agent);
+        struct sample *sample = frame->samples->pdata[i];
+        if (!sample->source && node->from_agent && frame->time_ms <= node->agent_until_ms) {
+            sample_free(sample);
+            sample = shape_copy(&sample_shape, node->from_agent);
+            frame->samples->pdata[i] = sample;
+        }
+        if (sums_up && sample->source)
+            sum_up(sample, node);
     }
-    for (size_t i = 0; frame && sums_up && i < frame->samples->len; i++)
-        if (((struct sample *)frame->samples->pdata[i])->source)
-            sum_up(frame->samples->pdata[i], &timeline->nodes[i]);
     return frame;
 }

@@ -1,12 +1,13 @@
 /* `corehour job`: one job's request, its use of each node and GPU, and advice. */
-#include "base/time_text.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
+#include "features/local_endpoint.h"
 #include "watch/job_records.h"
 #include "watch/job_session.h"
 #include "watch/job_tables.h"
 #include "watch/job_text.h"
+#include "watch/lookup.h"
 #include "watch/page.h"
 #include "watch/past.h"
 #include "watch/recording.h"
@@ -17,28 +18,34 @@
 
 #define DEFAULT_INTERVAL_MS 2000
 #define SHORTEST_INTERVAL_MS 200
+#define LOOPBACK "127.0.0.1"
+#define EVERY_ADDRESS "0.0.0.0"
 
 static const struct parameter job_options[] = {
     { "watch", NULL, "a full-screen view that follows the job" },
     { "web", NULL, "serve live charts, and print their link" },
     { "record", "FILE", "append samples to a file until the job ends" },
-    { "load", "FILE", "show a recording, not a live job" },
-    { "until", "TIME", "with --load, stop at this time" },
-    { "html", "FILE", "write one self-contained web page" },
-    { "interval", "SECONDS", "the time between samples (default 2)" },
-    { "count", "N", "stop after this many samples" },
-    { "port", "N", "with --web, the port (default: any free one)" },
+    { "load", "FILE", "show a recording, not a live job", .excludes = "scheduler" },
+    { "until", "TIME", "with --load, stop at this time", .type = PARAMETER_END_TIME },
+    { "html", "FILE", "write one self-contained web page", .excludes = "csv json noheader fields rows",
+      .excludes_if = "-" },
+    { "interval", "SECONDS", "the time between samples (default 2)", .type = PARAMETER_INTERVAL,
+      .bare_unit = 1000 },
+    { "count", "N", "stop after this many samples", .type = PARAMETER_COUNT },
+    { "port", "N", "with --web, the port (default: any free one)", .type = PARAMETER_COUNT },
     { "listen", "ADDRESS", "with --web, the address (default 127.0.0.1)" },
     { "ondemand", "URL", "with --web, be reached through this Open OnDemand portal" },
     { "rows", "KIND",
-      "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history" },
-    { "fields", "LIST", "the columns of that table" },
+      "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history",
+      .type = PARAMETER_CHOICE, .choices = job_table_names },
+    { "fields", "LIST", "the columns of that table", .type = PARAMETER_LIST },
     { "help-fields", NULL, "list them" },
     { 0 },
 };
 
 static const char *const table_options[] = { "csv", "json", "noheader", "rows", "fields" };
 
+/* Returns the name of an option that asks for a table, or NULL if none was given. */
 static const char *table_option_in(const params_t *options)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(table_options); i++)
@@ -51,9 +58,11 @@ static bool is_same_file(const char *path, const char *other)
 {
     struct stat a, b;
 
-    return path && other &&
-           (g_str_equal(path, other) ||
-            (stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+    if (!path || !other)
+        return false;
+    if (g_str_equal(path, other))
+        return true;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static bool check_combination(const struct invocation *call, GError **error)
@@ -83,45 +92,71 @@ static bool check_combination(const struct invocation *call, GError **error)
     return true;
 }
 
-static bool read_numbers(const params_t *options, struct session *session, GError **error)
+static void print_link(const page_server_t *server, const char *address, const char *portal)
 {
-    const char *interval = params_get(options, "interval"), *count = params_get(options, "count");
-    const char *port = params_get(options, "port");
+    const char *host = g_str_equal(address, EVERY_ADDRESS) ? g_get_host_name() : address;
+    const char *token = page_server_token(server);
+    int port = page_server_port(server);
+
+    if (portal)
+        printf("Open %s%srnode/%s/%d/?token=%s\n", portal, g_str_has_suffix(portal, "/") ? "" : "/", host,
+               port, token);
+    else
+        printf("Open http://%s:%d/?token=%s\n", host, port, token);
+    if (!portal && g_str_equal(address, LOOPBACK))
+        printf("From another machine, first run this there:\n    ssh -N -L %d:" LOOPBACK ":%d %s@%s\n", port,
+               port, g_get_user_name(), g_get_host_name());
+    puts("Anybody who has the link can see the page. Ctrl-C stops it.");
+    fflush(stdout);
+}
+
+/* Tells the user where to look, and why the command does not end. */
+static void on_ready(const struct session *session, const page_server_t *server)
+{
+    const params_t *options = session->data;
+
+    if (server)
+        print_link(server, session->listen_address, params_get(options, "ondemand"));
+    if (session->record_path && !session->has_screen && !is_known(session->frames) &&
+        !job_has_ended(session->timeline->job))
+        say("recording job %s in %s until it ends", session->timeline->job->id, session->record_path);
+}
+
+static bool read_settings(const struct invocation *call, struct session *session, GError **error)
+{
+    const params_t *options = call->options;
     bool goes_on =
         params_has(options, "watch") || params_has(options, "web") || params_has(options, "record");
+    int64_t port = params_number(options, "port", 0);
 
-    session->interval_ms = DEFAULT_INTERVAL_MS;
-    session->frames = goes_on ? UNKNOWN : 1;
-    if (interval &&
-        (!scan_scaled(&interval, 1000, &session->interval_ms) || (*interval && !g_str_equal(interval, "s")) ||
-         session->interval_ms < SHORTEST_INTERVAL_MS || session->interval_ms > HOUR * 1000))
+    *session = (struct session){
+        .zone = call->zone,
+        .interval_ms = params_number(options, "interval", DEFAULT_INTERVAL_MS),
+        .frames = params_number(options, "count", goes_on ? UNKNOWN : 1),
+        .record_path = params_get(options, "record"),
+        .has_screen = params_has(options, "watch"),
+        .listen_address = params_get(options, "listen"),
+        .port = (int)port,
+        .on_ready = on_ready,
+        .data = options,
+    };
+    /* The portal's proxy comes from another machine. */
+    if (params_has(options, "web") && !session->listen_address)
+        session->listen_address = params_has(options, "ondemand") ? EVERY_ADDRESS : LOOPBACK;
+    if (session->interval_ms < SHORTEST_INTERVAL_MS || session->interval_ms > HOUR * 1000)
         return fail(error, ERROR_USAGE, "--interval takes seconds, from 0.2 to 3600");
-    if (count && (!parse_count(count, &session->frames) || session->frames == 0))
+    if (session->frames == 0)
         return fail(error, ERROR_USAGE, "--count takes a whole number above 0");
-    if (port && (!parse_count(port, &session->port) || session->port > UINT16_MAX))
+    if (port > UINT16_MAX)
         return fail(error, ERROR_USAGE, "--port takes a number up to 65535");
     return true;
 }
 
-static bool choose_table(const params_t *options, enum job_table *kind, GError **error)
-{
-    const char *name = params_get(options, "rows");
-
-    for (*kind = 0; *kind < JOB_TABLES; ++*kind)
-        if (!name || g_str_equal(name, job_table_names[*kind]))
-            return true;
-    return fail(error, ERROR_USAGE, "--rows takes nodes, gpus, processes, advice or history");
-}
-
 static bool load_recording(struct invocation *call, struct session *session, GError **error)
 {
-    const char *path = params_get(call->options, "load"), *until_text = params_get(call->options, "until");
-    int64_t until = LAST_TIME;
+    const char *path = params_get(call->options, "load");
+    int64_t until = params_number(call->options, "until", LAST_TIME);
     struct recording_damage damage = { 0 };
-
-    if (until_text &&
-        !parse_time(call->zone, until_text, g_get_real_time() / G_USEC_PER_SEC, TIME_UNTIL, &until, error))
-        return false;
     session->timeline = recording_load(path, until, &damage, error);
     if (session->timeline && damage.lines > 0) {
         say("%s:%zu: this line is damaged; %zu in all were left out", path, damage.first_line, damage.lines);
@@ -130,30 +165,29 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     return session->timeline != NULL;
 }
 
-/* The server or the store. Neither need be there. */
+/* Where past jobs are looked up: the server or the store. Neither need be there. */
 struct records {
-    struct remote remote;
-    store_t *store;
+    struct remote remote; /* without `ask` if there is neither */
+    struct local_store local;
     const char *cluster;
 };
 
-static struct records records_open(const struct invocation *call)
+static void records_open(const struct invocation *call, struct records *records)
 {
-    bool asks_server = call_sends_to_server(call);
-    store_t *store = asks_server ? NULL : call_open_store(call, false, NULL);
-
-    return (struct records){ asks_server ? call_remote(call)
-                             : store     ? job_records_in_store(store)
-                                         : (struct remote){ 0 },
-                             store, config_get(call->config, "corehour", "cluster") };
+    *records = (struct records){ .cluster = config_get(call->config, "corehour", "cluster") };
+    if (call_sends_to_server(call)) {
+        records->remote = call_remote(call);
+        return;
+    }
+    records->local.store = call_open_store(call, false, NULL);
+    if (records->local.store)
+        records->remote = local_endpoint(&records->local);
 }
 
-static void records_close(struct records *records)
-{
-    store_close(records->store);
-}
-
-/* NULL if there is no such job. Of one that runs, the store tells something only where agents follow it. */
+/*
+ * Returns the job or its tasks, or NULL if there are none. A job that still runs counts only if agents follow
+ * it, since the store knows nothing else of its use.
+ */
 static GPtrArray *find_in_store(const struct records *records, const struct search *search)
 {
     g_autoptr(GPtrArray) jobs = job_list_new();
@@ -171,13 +205,16 @@ static GPtrArray *find_in_store(const struct records *records, const struct sear
     return jobs->len ? g_steal_pointer(&jobs) : NULL;
 }
 
-/* A recording holds only what its own probes saw. */
+/*
+ * Returns a timeline that begins with the agents' series, if there are any. A recording holds only what its
+ * own probes saw.
+ */
 static timeline_t *begin_timeline(const struct invocation *call, const struct records *records,
                                   const struct job *job)
 {
-    bool wants_past = records->remote.ask && !params_has(call->options, "record");
+    bool wants_series = records->remote.ask && !params_has(call->options, "record");
     g_autoptr(GPtrArray) series_list =
-        wants_past ? agent_series_fetch(&records->remote, job, records->cluster) : NULL;
+        wants_series ? agent_series_fetch(&records->remote, job, records->cluster) : NULL;
     struct job *copy = shape_copy(&job_shape, job);
 
     return series_list ? past_history(copy, series_list) : timeline_new(copy);
@@ -192,9 +229,14 @@ static bool ask_for_jobs(const struct invocation *call, const struct records *re
     if (id && !lookup_check_id(id, error))
         return false;
     bool has_scheduler = choose_scheduler(call, &session->search, &failure);
+    if (has_scheduler && !scheduler_require(session->search.scheduler, CAN_DESCRIBE_JOBS, error))
+        return false;
     session->search.query.id = id;
     if (has_scheduler)
         session->jobs = lookup_jobs(&session->search, &session->is_list, &failure);
+    /*
+     * The store may know a job that the scheduler has forgotten, or one from a machine that has no scheduler.
+     */
     if (id && error_is(failure, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
         session->jobs = find_in_store(records, &session->search);
     if (!session->jobs)
@@ -202,12 +244,12 @@ static bool ask_for_jobs(const struct invocation *call, const struct records *re
     return session->jobs != NULL;
 }
 
-static bool find_jobs(const struct invocation *call, struct session *session, GError **error)
+static bool find_jobs(const struct invocation *call, const struct records *records, struct session *session,
+                      GError **error)
 {
     const params_t *options = call->options;
-    __attribute__((cleanup(records_close))) struct records records = records_open(call);
 
-    if (!ask_for_jobs(call, &records, session, error))
+    if (!ask_for_jobs(call, records, session, error))
         return false;
     const struct job *first = session->jobs->len ? session->jobs->pdata[0] : NULL;
     if (session->is_list &&
@@ -220,7 +262,7 @@ static bool find_jobs(const struct invocation *call, struct session *session, GE
     if (first->cluster && !job_has_ended(first) && params_has(options, "record"))
         return fail(error, ERROR_USAGE, "job %s can be recorded only where its scheduler works", first->id);
     if (session->jobs->len == 1 && first->tasks <= 1)
-        session->timeline = begin_timeline(call, &records, first);
+        session->timeline = begin_timeline(call, records, first);
     /* Only the store knows it, so there is no scheduler to follow it with. */
     if (session->timeline && first->cluster)
         session->timeline->is_replay = true;
@@ -230,13 +272,7 @@ static bool find_jobs(const struct invocation *call, struct session *session, GE
     return true;
 }
 
-static bool write_page(job_view_t *view, const char *path, GError **error)
-{
-    g_autofree char *html = page_html(view, 0);
-
-    return output_write_page(html, path, error);
-}
-
+/* Prints one table of the view. With no view, it only checks the options for that. */
 static bool print_table(const struct invocation *call, const job_view_t *view, enum job_table kind,
                         GError **error)
 {
@@ -253,14 +289,17 @@ static bool print_table(const struct invocation *call, const job_view_t *view, e
     return true;
 }
 
-static bool show_result(struct session *session, enum job_table kind, GError **error)
+static bool show_result(const struct invocation *call, const struct session *session, enum job_table kind,
+                        GError **error)
 {
-    const struct invocation *call = session->call;
     const char *page = params_get(call->options, "html");
     g_autoptr(job_view_t) view = session_view(session);
 
-    if (page && !write_page(view, page, error))
-        return false;
+    if (page) {
+        g_autofree char *html = page_html(view, 0);
+        if (!output_write_page(html, page, error))
+            return false;
+    }
     job_view_sort(view, ORDER_NAME);
     if (table_option_in(call->options))
         return print_table(call, view, kind, error);
@@ -269,25 +308,43 @@ static bool show_result(struct session *session, enum job_table kind, GError **e
     return true;
 }
 
+/* Fills in the session's job or jobs, from a recording, the scheduler or the store. */
+static bool load_jobs(struct invocation *call, struct session *session, GError **error)
+{
+    struct records records;
+
+    if (params_has(call->options, "load"))
+        return load_recording(call, session, error);
+    records_open(call, &records);
+    bool is_found = find_jobs(call, &records, session, error);
+    store_close(records.local.store);
+    return is_found;
+}
+
 static bool run_job(struct invocation *call, GError **error)
 {
-    struct session session = { call };
-    enum job_table kind;
+    enum job_table kind = (enum job_table)params_number(call->options, "rows", JOB_TABLE_NODES);
+    struct session session;
 
-    if (!choose_table(call->options, &kind, error))
-        return false;
     if (params_has(call->options, "help-fields")) {
         for (const struct column *column = job_table_columns(kind); column->name; column++)
             printf("%-24s%s\n", column->name, column->help);
         return true;
     }
-    /* The table's options are checked now, so that a typing mistake does not surface after hours of
-     * recording. */
-    bool succeeded = check_combination(call, error) && read_numbers(call->options, &session, error) &&
-                     print_table(call, NULL, kind, error) &&
-                     (params_has(call->options, "load") ? load_recording(call, &session, error)
-                                                        : find_jobs(call, &session, error)) &&
-                     session_run(&session, error) && show_result(&session, kind, error);
+    if (!check_combination(call, error) || !read_settings(call, &session, error))
+        return false;
+    /*
+     * The table's options are checked now, so that a typing mistake does not surface after hours of
+     * recording.
+     */
+    if (!print_table(call, NULL, kind, error))
+        return false;
+
+    bool succeeded = load_jobs(call, &session, error);
+    if (succeeded)
+        succeeded = session_run(&session, error);
+    if (succeeded)
+        succeeded = show_result(call, &session, kind, error);
     timeline_free(session.timeline);
     if (session.jobs)
         g_ptr_array_unref(session.jobs);
@@ -295,15 +352,15 @@ static bool run_job(struct invocation *call, GError **error)
 }
 
 const struct command job_command = {
-    "job",
-    "[ID]",
-    "Show what one job uses on each node and GPU, and what to change",
-    "  corehour job 1234\n"
-    "  corehour job 1234_7 --watch\n"
-    "  corehour job 1234 --web\n"
-    "  corehour job --record use.jsonl --interval 30 &    in a job script, followed by\n"
-    "  trap \"kill $! && wait $! || true\" EXIT\n"
-    "  corehour job --load use.jsonl --html use.html\n",
-    { job_options, scheduler_options, output_options },
-    run_job,
+    .name = "job",
+    .operands = "[ID]",
+    .summary = "Show what one job uses on each node and GPU, and what to change",
+    .examples = "  corehour job 1234\n"
+                "  corehour job 1234_7 --watch\n"
+                "  corehour job 1234 --web\n"
+                "  corehour job --record use.jsonl --interval 30 &    in a job script, followed by\n"
+                "  trap \"kill $! && wait $! || true\" EXIT\n"
+                "  corehour job --load use.jsonl --html use.html\n",
+    .options = { job_options, scheduler_options, output_options },
+    .run = run_job,
 };

@@ -3,7 +3,9 @@
 #include "cli/call.h"
 #include "cli/unstored.h"
 #include "features/report/run_record.h"
-#include "schedulers/adapter.h"
+#include "model/job_id.h"
+#include "schedulers/answers.h"
+#include "schedulers/list.h"
 #include "watch/child_runner.h"
 
 #include <errno.h>
@@ -14,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Tells what a command starts the handle of its job. */
+/* Holds the handle of the enclosing `run`, so that a `run` inside it is stored as its step. */
 #define ENCLOSING_VARIABLE "COREHOUR_RUN"
 
 #define DEFAULT_INTERVAL_MS 1000
@@ -23,8 +25,9 @@
 
 static const struct parameter run_options[] = {
     { "name", "NAME", "what to call it (default: the command's name)" },
-    { "interval", "SECONDS", "the time between samples, once it has run for a while (default 1)" },
-    { "quiet", NULL, "print no summary", 'q' },
+    { "interval", "SECONDS", "the time between samples, once it has run for a while (default 1)",
+      .type = PARAMETER_INTERVAL, .bare_unit = 1000 },
+    { "quiet", NULL, "print no summary", .letter = 'q' },
     { "no-store", NULL, "only print the summary" },
     { 0 },
 };
@@ -32,20 +35,24 @@ static const struct parameter run_options[] = {
 /* Gives the record the id of the scheduler's job that this runs in, if there is one. */
 static void find_scheduler_job(struct run *record)
 {
-    for (const struct adapter *const *adapter = adapters; *adapter && !is_known(record->job); adapter++) {
-        g_autofree char *id = (*adapter)->enclosing_job();
-        const char *cursor = id;
-        if (!id || !scan_count(&cursor, &record->job))
-            continue;
-        if (scan_char(&cursor, (*adapter)->task_mark))
-            scan_count(&cursor, &record->task);
-        if (*adapter == &slurm_adapter)
-            record->raw_id = count_or_unknown(g_getenv("SLURM_JOB_ID"));
-    }
+    g_autofree char *text = NULL;
+    const struct scheduler *scheduler = scheduler_of_enclosing_job(&text);
+    struct job_id id;
+
+    if (!scheduler || !job_id_parse(text, scheduler->task_mark == '.' ? DOT_IS_TASK : DOT_IS_STEP, &id))
+        return;
+    record->job = id.job;
+    if (id.form == ID_ARRAY)
+        record->task = id.task;
+    if (scheduler->kind == SCHEDULER_SLURM)
+        record->raw_id = count_or_unknown(g_getenv("SLURM_JOB_ID"));
 }
 
-/* A scheduler's job comes first, since one that is submitted from inside `run` inherits its environment. */
-static void find_place(params_t *params, struct run *record)
+/*
+ * Decides what the record is a step of, if anything. A scheduler's job comes first, since one that is
+ * submitted from inside `run` inherits its environment.
+ */
+static void find_enclosing_job(params_t *params, struct run *record)
 {
     g_autofree char *handle = g_uuid_string_random();
     const char *enclosing = g_getenv(ENCLOSING_VARIABLE);
@@ -65,7 +72,8 @@ static void add_figure(GString *out, const char *before, void (*append)(GString 
 {
     if (!is_known(quantity))
         return;
-    append(g_string_append(out, before), quantity);
+    g_string_append(out, before);
+    append(out, quantity);
     g_string_append(out, after);
 }
 
@@ -80,7 +88,7 @@ static void append_count(GString *out, int64_t count)
     append_grouped(out, (double)count, 0);
 }
 
-/* In one write, so that the summaries of commands that end together do not mix. */
+/* Prints the summary in one write, so that those of commands that end together do not mix. */
 static void print_summary(const struct run *record, const struct child_runner_ending *ending)
 {
     g_autoptr(GString) out = g_string_new("corehour: ");
@@ -103,10 +111,11 @@ static void print_summary(const struct run *record, const struct child_runner_en
     add_figure(out, "\n  processes  ", append_count, record->tasks, " seen by sampling");
     add_figure(out, "; the time of ", append_count, ending->left_running > 0 ? ending->left_running : UNKNOWN,
                " still running is left out");
-    fputs(g_string_append_c(out, '\n')->str, stderr);
+    g_string_append_c(out, '\n');
+    fputs(out->str, stderr);
 }
 
-/* How the process that stores the record ends. */
+/* The exit status of the process that stores the record. It is settled if another try would be of no use. */
 enum storing { STORING_SETTLED, STORING_FAILED };
 
 static enum storing store(const struct invocation *call, const struct run *record)
@@ -137,25 +146,30 @@ static void keep_for_later(const struct invocation *call, bool is_expected)
             is_expected ? " outside a job" : "");
 }
 
-/* Its wait status, or -1 if the user, or the time, has run out first. `wakers` are SIGCHLD and the signals
- * that give up. */
-static int await_storer(pid_t storer, const sigset_t *wakers)
+/*
+ * Returns the child's wait status, or -1 if the user gave up or the time ran out first. `wakers` are SIGCHLD
+ * and the signals with which the user gives up.
+ */
+static int await_child(pid_t child, const sigset_t *wakers)
 {
     int64_t deadline_us = g_get_monotonic_time() + STORING_SECONDS * (int64_t)G_USEC_PER_SEC;
     int status = -1;
 
-    while (waitpid(storer, &status, WNOHANG) == 0) {
+    while (waitpid(child, &status, WNOHANG) == 0) {
         int woken = sigtimedwait(wakers, NULL, &(struct timespec){ .tv_sec = 1 });
         if ((woken > 0 && woken != SIGCHLD) || g_get_monotonic_time() > deadline_us) {
-            kill(storer, SIGKILL);
+            kill(child, SIGKILL);
             break;
         }
     }
     return status;
 }
 
-/* Another process stores, so that this one ends as the command did even if that one hangs or crashes. */
-static void store_apart(const struct invocation *call, const struct run *record)
+/*
+ * Stores the record from a child process, so that this one ends as the command did even if storing hangs or
+ * crashes.
+ */
+static void store_in_child(const struct invocation *call, const struct run *record)
 {
     sigset_t wakers;
 
@@ -163,28 +177,17 @@ static void store_apart(const struct invocation *call, const struct run *record)
     sigaddset(&wakers, SIGINT);
     sigaddset(&wakers, SIGTERM);
     sigaddset(&wakers, SIGCHLD);
-    /* Those that were meant for the command are no request to give up. */
+    /* Pending signals were meant for the command, and are no request to give up. */
     while (sigtimedwait(&wakers, NULL, &(struct timespec){ 0 }) > 0)
         continue;
-    pid_t storer = fork();
-    if (storer == 0)
+    pid_t child = fork();
+    if (child == 0)
         _exit((int)store(call, record));
-    int status = storer < 0 ? -1 : await_storer(storer, &wakers);
+    int status = child < 0 ? -1 : await_child(child, &wakers);
     if (status == -1 || !WIFEXITED(status))
         say("the summary may not have been stored: the store did not answer");
     if (status != 0)
         keep_for_later(call, false);
-}
-
-static bool read_interval(const params_t *options, int64_t *interval_ms, GError **error)
-{
-    const char *text = params_get(options, "interval");
-
-    *interval_ms = DEFAULT_INTERVAL_MS;
-    return !text ||
-           (parse_scaled(text, 1000, interval_ms) && *interval_ms >= SHORTEST_INTERVAL_MS &&
-            *interval_ms <= HOUR * 1000) ||
-           fail(error, ERROR_USAGE, "--interval takes seconds, from 0.01 to 3600");
 }
 
 static bool run_wrapped(struct invocation *call, GError **error)
@@ -192,22 +195,20 @@ static bool run_wrapped(struct invocation *call, GError **error)
     const char *program = call->operands[0], *chosen = params_get(call->options, "name");
     struct child_runner_ending ending;
     struct run record;
-    int64_t interval_ms;
+    int64_t interval_ms = params_number(call->options, "interval", DEFAULT_INTERVAL_MS);
 
     if (!program)
         return fail(error, ERROR_USAGE, "name a command to run, as in `corehour run -- make`");
-    if (!read_interval(call->options, &interval_ms, error))
-        return false;
+    if (interval_ms < SHORTEST_INTERVAL_MS || interval_ms > HOUR * 1000)
+        return fail(error, ERROR_USAGE, "--interval takes seconds, from 0.01 to 3600");
     const char *slash = strrchr(program, '/');
-    g_autofree char *name = g_strndup(chosen              ? chosen
-                                      : slash && slash[1] ? slash + 1
-                                                          : program,
-                                      LONGEST_COMMAND_NAME);
+    const char *base_name = slash && slash[1] ? slash + 1 : program;
+    g_autofree char *name = g_strndup(chosen ? chosen : base_name, LONGEST_COMMAND_NAME);
     run_init(&record);
     record.name = name;
     record.hosts = g_get_host_name();
     record.uid = getuid();
-    find_place(call->options, &record);
+    find_enclosing_job(call->options, &record);
     if (!child_runner_run(call->operands, interval_ms, &record, &ending, error))
         return false;
     if (ending.exec_error)
@@ -216,22 +217,24 @@ static bool run_wrapped(struct invocation *call, GError **error)
     else if (!params_has(call->options, "quiet"))
         print_summary(&record, &ending);
     run_record_describe(&record, call->options);
-    if (!params_has(call->options, "no-store") && unstored_must_wait(call))
-        keep_for_later(call, true);
-    else if (!params_has(call->options, "no-store"))
-        store_apart(call, &record);
+    if (!params_has(call->options, "no-store")) {
+        if (unstored_must_wait(call))
+            keep_for_later(call, true);
+        else
+            store_in_child(call, &record);
+    }
     call->status = (enum exit_status)child_runner_end_like_command(ending.wait_status);
     return true;
 }
 
 const struct command run_command = {
-    "run",
-    "[--] COMMAND [ARGUMENT]...",
-    "Run a command, and print and store what it used",
-    "  corehour run -- make -j 4\n"
-    "  corehour run --name relax --quiet -- ./simulate input.dat\n"
-    "  corehour jobs --long\n",
-    { run_options },
-    run_wrapped,
+    .name = "run",
+    .operands = "[--] COMMAND [ARGUMENT]...",
+    .summary = "Run a command, and print and store what it used",
+    .examples = "  corehour run -- make -j 4\n"
+                "  corehour run --name relax --quiet -- ./simulate input.dat\n"
+                "  corehour jobs --long\n",
+    .options = { run_options },
+    .run = run_wrapped,
     .takes_command = true,
 };
