@@ -276,7 +276,8 @@ bool history_follow(const struct history_request *request, const char *folder, c
         if (!read_file(&follower, g_array_index(files, struct log_file, i).path, error))
             return false;
     }
-    /* A rotation meanwhile may have hidden a file, so the next reading has to look as far back as this one.
+    /*
+     * A rotation meanwhile may have hidden a file, so the next reading has to look as far back as this one.
      */
     if (folder_stamp(folder) == stamp) {
         g_hash_table_foreach_remove(offsets, is_gone, seen);

@@ -1,6 +1,6 @@
 /*
- * All that corehour knows of a scheduler and asks of it. Each folder beside this file fills in one
- * `struct scheduler`, and list.c lists them.
+ * All that corehour knows of a scheduler and asks of it. Each folder beside this file fills in one `struct
+ * scheduler`, and list.c lists them.
  */
 #pragma once
 

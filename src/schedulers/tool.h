@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 
-/* How a command ended. Start with one that is all zeros; it can then be used for one command after another.
+/*
+ * How a command ended. Start with one that is all zeros; it can then be used for one command after another.
  */
 struct tool_result {
     char *name;         /* of the command, for messages */

@@ -181,7 +181,8 @@ static const char *first_text(const xml_t *document, const char *name)
     return found->len ? ((xml_t *)found->pdata[0])->text->str : NULL;
 }
 
-/* The virtual size that Son of Grid Engine reports is no measure of memory, so only a resident one is taken.
+/*
+ * The virtual size that Son of Grid Engine reports is no measure of memory, so only a resident one is taken.
  */
 static void read_usage(const xml_t *details, struct job *job)
 {
@@ -236,8 +237,10 @@ bool gridengine_describe(const struct query *query, GPtrArray *jobs, GError **er
     return true;
 }
 
-/* Its qstat is known by what the help says of an option, which is written `-g t` in some of its descendants,
- * and `-g {t}` in others. */
+/*
+ * Its qstat is known by what the help says of an option, which is written `-g t` in some of its descendants,
+ * and `-g {t}` in others.
+ */
 bool gridengine_is_here(void)
 {
     return tool_exists("qhost") &&

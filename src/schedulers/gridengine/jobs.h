@@ -1,5 +1,7 @@
-/* Looks up Grid Engine's jobs. `qstat -g t` has a row for each slot, and `qstat -j` has the owner, the usage
- * and why a job waits. */
+/*
+ * Looks up Grid Engine's jobs. `qstat -g t` has a row for each slot, and `qstat -j` has the owner, the usage
+ * and why a job waits.
+ */
 #pragma once
 
 #include "schedulers/scheduler.h"

@@ -55,8 +55,10 @@ struct row {
     int64_t failed, exit_status, max_vmem, max_rss;
 };
 
-/* Returns where the value of `name` begins in a category such as "-u bob -l gpu=1,h_rt=600 -pe smp 2", or
- * NULL. */
+/*
+ * Returns where the value of `name` begins in a category such as "-u bob -l gpu=1,h_rt=600 -pe smp 2", or
+ * NULL.
+ */
 static const char *find_request(const char *category, const char *name)
 {
     size_t length = strlen(name);

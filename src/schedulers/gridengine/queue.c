@@ -67,7 +67,8 @@ static const char *blocker_of(const struct entry *entry)
     return blocker;
 }
 
-/* This keeps to the rules of the accounting file's reader, so that a run's size does not change at its end.
+/*
+ * This keeps to the rules of the accounting file's reader, so that a run's size does not change at its end.
  */
 static void read_request(const xml_t *row, const struct read_options *options, struct run *run)
 {

@@ -11,13 +11,15 @@ typedef struct xml {
     struct xml *parent;
 } xml_t;
 
-/* Returns a nameless element whose child is the document's root, or NULL on failure. Free it with xml_free().
+/*
+ * Returns a nameless element whose child is the document's root, or NULL on failure. Free it with xml_free().
  */
 xml_t *xml_parse(const char *text, GError **error);
 void xml_free(xml_t *element);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xml_t, xml_free)
 
-/* Returns the elements of that name at any depth below `element`, in order. The caller frees only the array.
+/*
+ * Returns the elements of that name at any depth below `element`, in order. The caller frees only the array.
  */
 GPtrArray *xml_all(const xml_t *element, const char *name);
 

@@ -1,6 +1,8 @@
-/* Looks up LSF's jobs, through `bjobs -o -json`. What its memory and GPU requests mean (per slot, host or
+/*
+ * Looks up LSF's jobs, through `bjobs -o -json`. What its memory and GPU requests mean (per slot, host or
  * job, and in which unit) depends on the site's settings, so those are left to what the probe finds on the
- * nodes. */
+ * nodes.
+ */
 #pragma once
 
 #include "schedulers/scheduler.h"

@@ -1,4 +1,5 @@
-/* Orders LSF's waiting jobs by the administrator's part of their absolute priority, which `bmod -aps` sets.
+/*
+ * Orders LSF's waiting jobs by the administrator's part of their absolute priority, which `bmod -aps` sets.
  */
 #pragma once
 

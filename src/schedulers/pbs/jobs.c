@@ -25,7 +25,8 @@ static const char *ending_of(GHashTable *attributes)
         return JOB_ENDED;
     if (g_str_equal(status, "0"))
         return JOB_COMPLETED;
-    /* The two families number their own reasons differently, and only Torque writes this name with a small e.
+    /*
+     * The two families number their own reasons differently, and only Torque writes this name with a small e.
      */
     bool is_torque = attribute(attributes, "exit_status") != NULL;
     if (g_str_equal(status, is_torque ? "-11" : "-29"))

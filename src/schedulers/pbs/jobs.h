@@ -1,5 +1,7 @@
-/* Looks up the jobs of OpenPBS, PBS Pro and Torque, through the text of `qstat -f`, which all of them have.
- * PBS's JSON would serve only some, and it guesses types and passes on bytes that are not UTF-8. */
+/*
+ * Looks up the jobs of OpenPBS, PBS Pro and Torque, through the text of `qstat -f`, which all of them have.
+ * PBS's JSON would serve only some, and it guesses types and passes on bytes that are not UTF-8.
+ */
 #pragma once
 
 #include "schedulers/scheduler.h"

@@ -85,8 +85,10 @@ static void set_value(struct pbs_pairs *pairs, enum pbs_key key, char *value, ch
     pairs->at[key].end = is_quoted ? end - 1 : end;
 }
 
-/* Returns NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a
- * quote. */
+/*
+ * Returns NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a
+ * quote.
+ */
 static char *end_of_value(char *value, enum pbs_key key)
 {
     if (key == PBS_NAME || (*value != '"' && *value != '\''))
@@ -126,7 +128,8 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
             return PBS_OPEN_QUOTE;
         if (key < PBS_KEY_COUNT && pairs->at[key].value)
             verdict = PBS_REPEATS;
-        /* Of a repeated key, the server's own is the first before the users' texts and the last after them.
+        /*
+         * Of a repeated key, the server's own is the first before the users' texts and the last after them.
          */
         if (key < PBS_KEY_COUNT && (!pairs->at[key].value || key >= PBS_END))
             set_value(pairs, key, value, next);
@@ -136,8 +139,10 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
     return verdict;
 }
 
-/* Between the account's start and the job's name there is the account, and then perhaps the project. Returns
- * false if the account has an opening quote and no closing one. */
+/*
+ * Between the account's start and the job's name there is the account, and then perhaps the project. Returns
+ * false if the account has an opening quote and no closing one.
+ */
 static bool read_account(struct pbs_pairs *pairs, char *account, char *end)
 {
     char *project = g_strrstr_len(account, end - account, PROJECT_KEY);

@@ -74,6 +74,8 @@ enum pbs_verdict {
     PBS_AMBIGUOUS,  /* there are several ways to read it */
 };
 
-/* Finds the values in what follows a record's id, and returns how sure that is. The pairs point into the
- * text. */
+/*
+ * Finds the values in what follows a record's id, and returns how sure that is. The pairs point into the
+ * text.
+ */
 enum pbs_verdict pbs_find_pairs(char *message, struct pbs_pairs *pairs);

@@ -1,5 +1,7 @@
-/* Orders the waiting jobs of OpenPBS by a resource in its sorting formula, and those of Torque by Maui's
- * system priority. */
+/*
+ * Orders the waiting jobs of OpenPBS by a resource in its sorting formula, and those of Torque by Maui's
+ * system priority.
+ */
 #pragma once
 
 #include "schedulers/priority_control.h"

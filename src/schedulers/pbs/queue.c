@@ -49,7 +49,8 @@ static void read_sizes(GHashTable *attributes, struct run *run)
     run->limit = duration_or_unknown(values[PBS_LIMIT]);
 }
 
-/* Reads 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server, or 0.
+/*
+ * Reads 6.server, 6[3].server or the parent 6[].server. Returns the length of what precedes the server, or 0.
  */
 static size_t parse_id(const char *id, struct run *run)
 {
@@ -138,7 +139,8 @@ static GHashTable *count_ids(char **texts)
     return counts;
 }
 
-/* OpenPBS refuses to hold or alter one subjob, so their parent stands for those that wait. Torque lists no
+/*
+ * OpenPBS refuses to hold or alter one subjob, so their parent stands for those that wait. Torque lists no
  * parents.
  */
 static bool is_left_to_parent(const struct run *run, GHashTable *listed)

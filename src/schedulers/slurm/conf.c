@@ -6,7 +6,8 @@
 
 #define BLANKS " \t"
 
-/* Returns the length of the line without any comment and trailing blanks. A backslash makes a # plain text.
+/*
+ * Returns the length of the line without any comment and trailing blanks. A backslash makes a # plain text.
  */
 static size_t content_length(const char *line)
 {

@@ -52,7 +52,8 @@ static bool ends_within(int64_t end, struct span window)
     return end >= window.from && end < window.until;
 }
 
-/* Returns the set of ids of the jobs and tasks that ended in the window. Tasks that never started are left
+/*
+ * Returns the set of ids of the jobs and tasks that ended in the window. Tasks that never started are left
  * out.
  */
 static GHashTable *list_ids(struct span window, GError **error)

@@ -1,6 +1,6 @@
 /*
  * Slurm's history by the plain route, for `sync --verify`. It shares no query, parser or arithmetic with
- * `sync`, so that a fault in those shows as a difference.
+ * history.c, so that a fault in those shows as a difference.
  */
 #pragma once
 

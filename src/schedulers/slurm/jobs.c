@@ -98,8 +98,10 @@ static char *explain_wait(char *const *cells)
     return text_unless_none(meaning_of(states, cells[STATE]) ? cells[STATE] : cells[REASON]);
 }
 
-/* Returns a copy of the value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8, or NULL if it
- * is absent. */
+/*
+ * Returns a copy of the value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8, or NULL if it
+ * is absent.
+ */
 static char *value_in(const char *pairs, const char *separator, const char *key)
 {
     g_auto(GStrv) items = g_strsplit(pairs, separator, -1);

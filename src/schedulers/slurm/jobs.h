@@ -1,5 +1,7 @@
-/* Looks up Slurm's jobs. squeue describes a job, scontrol tells what it holds on each node, and srun reaches
- * those. */
+/*
+ * Looks up Slurm's jobs. squeue describes a job, scontrol tells what it holds on each node, and srun reaches
+ * those.
+ */
 #pragma once
 
 #include "schedulers/scheduler.h"

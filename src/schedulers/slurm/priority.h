@@ -1,5 +1,7 @@
-/* Orders Slurm's waiting jobs by their SiteFactor. Slurm adds that to a job's priority as it is, so one step
- * has to outweigh all the other factors. */
+/*
+ * Orders Slurm's waiting jobs by their SiteFactor. Slurm adds that to a job's priority as it is, so one step
+ * has to outweigh all the other factors.
+ */
 #pragma once
 
 #include "schedulers/priority_control.h"

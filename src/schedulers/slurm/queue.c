@@ -128,7 +128,8 @@ static void read_hold(char **cells, struct queued *job)
         job->remark = joint + strlen(JOINT);
 }
 
-/* scontrol takes neither the step of 1-99:2, in which squeue writes evenly spaced tasks, nor a limit after %.
+/*
+ * scontrol takes neither the step of 1-99:2, in which squeue writes evenly spaced tasks, nor a limit after %.
  */
 static char *plain_range(const char *range)
 {

@@ -1,5 +1,7 @@
-/* Slurm's queue and holds, from slurmctld. slurmdbd would not do: it lags behind, and shows a job that it has
- * lost as running. */
+/*
+ * Slurm's queue and holds, from slurmctld. slurmdbd would not do: it lags behind, and shows a job that it has
+ * lost as running.
+ */
 #pragma once
 
 #include "schedulers/scheduler.h"
