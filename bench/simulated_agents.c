@@ -9,7 +9,6 @@
 #include "client/client.h"
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
-#include "features/samples/agent_operations.h"
 
 #include <inttypes.h>
 #include <stdio.h>

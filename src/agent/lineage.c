@@ -57,7 +57,7 @@ static void index_records(const struct tracing *tracing)
             .origin = origin_of(TIE_UNKNOWN),
             .earlier = nearest_record(tracing, proc->pid),
             .parent = NONE,
-            .is_step_daemon = kind->uid == 0 && is_step_daemon_name(kind->command),
+            .is_step_daemon = kind->uid == 0 && is_step_daemon_command(kind->command),
             .sampled = sampled,
         };
         /* A sample found cause for doubt, or the agent was not there to take one. */

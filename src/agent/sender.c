@@ -1,7 +1,5 @@
 #include "agent/sender.h"
 
-#include "features/samples/agent_operations.h"
-
 #define LARGEST_SLOT 10000000
 #define LONGEST_SEND_US 100000
 

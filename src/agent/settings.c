@@ -4,6 +4,13 @@
 #include "codec/agent_batch.h"
 
 #define USUAL_FREQUENCY 30
+#define DEFAULT_STATE_FOLDER "/var/lib/corehour-agent"
+
+const struct parameter agent_folder_parameters[] = {
+    { "state-folder", "FOLDER",
+      "for the spool and the agent's accounting file (default " DEFAULT_STATE_FOLDER ")" },
+    { 0 },
+};
 
 struct source {
     const params_t *options;

@@ -6,7 +6,8 @@
 #include "base/params.h"
 #include "base/quantity.h"
 
-#define DEFAULT_STATE_FOLDER "/var/lib/corehour-agent"
+/* The option --state-folder, which the agent shares with `agent release`. */
+extern const struct parameter agent_folder_parameters[];
 
 /* The values of --accounting. */
 enum accounting_mode { ACCOUNTING_AUTO, ACCOUNTING_FOLLOW, ACCOUNTING_OFF };

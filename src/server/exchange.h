@@ -6,7 +6,7 @@
 
 #define SESSION_COOKIE "corehour_session"
 
-/* A header that the request lacks is NULL. */
+/* One HTTP request. A header that it lacks is NULL. */
 struct question {
     bool is_post;
     char *path, *query;
@@ -15,6 +15,7 @@ struct question {
     int64_t peer; /* the uid at the other end of a Unix socket; else UNKNOWN */
 };
 
+/* The reply that is being made. It owns its body and its headers. */
 struct answer {
     int status;
     const char *content_type;
@@ -38,6 +39,7 @@ struct site {
     GHashTable *help; /* struct operation_help, by the operation's name */
 };
 
+/* Adds a header, with copies of its name and its value. */
 static inline void answer_add_header(struct answer *answer, const char *name, const char *value)
 {
     g_ptr_array_add(answer->headers, g_strdup(name));

@@ -7,6 +7,7 @@
 #include "server/connections.h"
 #include "server/listeners.h"
 #include "server/routes.h"
+#include "store/store.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>

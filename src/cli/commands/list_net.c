@@ -2,10 +2,11 @@
 
 extern const struct command serve_command;
 extern const struct command agent_command;
-extern const struct command agent_list_command;
-extern const struct command agent_forget_command;
 extern const struct command agent_release_command;
 
 const struct command *const net_commands[] = {
-    &serve_command, &agent_command, &agent_list_command, &agent_forget_command, &agent_release_command, NULL,
+    &serve_command,
+    &agent_command,
+    &agent_release_command,
+    NULL,
 };
