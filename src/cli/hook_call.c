@@ -8,6 +8,18 @@
 
 #define HOOK_TIMEOUT_MS 80
 
+const struct parameter hook_options[] = {
+    { "hook", NULL, "for hooks: print PROJECT, a tab and any message, and exit 0 or 4 within 100 ms",
+      .excludes = "csv json noheader fields" },
+    { 0 },
+};
+
+static bool refuses_on_failure(const config_t *config)
+{
+    return g_strcmp0(config_get(config, "hooks", "on_failure"), "refuse") == 0 &&
+           !admission_only_warns(config);
+}
+
 static void append_cell(GString *line, const table_t *table, const char *name)
 {
     if (table_rows(table) > 0 && table_cell(table, 0, name).kind == VALUE_TEXT)
@@ -20,7 +32,6 @@ bool plain_call_or_hook(struct invocation *call, GError **error)
         return plain_call(call, error);
 
     const char *timeout = config_get(call->config, "hooks", "timeout_ms");
-    g_autofree char *operation = plain_operation_of(call);
     g_autoptr(table_t) answer = table_new();
     g_autoptr(GError) failure = NULL;
     g_autoptr(GString) line = g_string_new(NULL);
@@ -28,22 +39,19 @@ bool plain_call_or_hook(struct invocation *call, GError **error)
 
     if (timeout)
         parse_count(timeout, &timeout_ms);
-    bool is_answered =
-        call_ask(call, operation, timeout_ms, answer, &failure) || error_is(failure, ERROR_REFUSED);
+    bool is_admitted = call_ask(call, call->command->operation->name, timeout_ms, answer, &failure);
     append_cell(line, answer, "project");
     g_string_append_c(line, '\t');
     append_cell(line, answer, "warning");
-    if (!is_answered)
-        say("%s", failure->message);
-    bool refuses_unanswered = g_strcmp0(config_get(call->config, "hooks", "on_failure"), "refuse") == 0 &&
-                              !admission_only_warns(call->config);
-    if (failure && (is_answered || refuses_unanswered)) {
-        text_append_printable(line,
-                              is_answered
-                                  ? failure->message
-                                  : "The accounting service is not answering. Try again in a few minutes.",
-                              NULL);
+    if (error_is(failure, ERROR_REFUSED)) {
+        text_append_printable(line, failure->message, NULL);
         call->status = STATUS_REFUSED;
+    } else if (!is_admitted) {
+        say("%s", failure->message);
+        if (refuses_on_failure(call->config)) {
+            g_string_append(line, "The accounting service is not answering. Try again in a few minutes.");
+            call->status = STATUS_REFUSED;
+        }
     }
     puts(line->str);
     return true;

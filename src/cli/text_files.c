@@ -19,8 +19,12 @@ static bool append_lines(int descriptor, GString *text, GError **error)
 
     if (!input)
         return false;
-    for (const char *line; text->len <= LARGEST_TEXT && (line = input_line(input));)
-        g_string_append_c(g_string_append(text, line), '\n');
+    while (text->len <= LARGEST_TEXT) {
+        const char *line = input_line(input);
+        if (!line)
+            break;
+        g_string_append_printf(text, "%s\n", line);
+    }
     if (strchr(text->str, ZERO_BYTE_MARK))
         return fail(error, ERROR_INPUT, "it is not UTF-8 text; save it as that");
     if (text->len > LARGEST_TEXT)
@@ -71,7 +75,8 @@ static bool include(struct including *including, const char *from, const char *p
         return fail(error, ERROR_INPUT, "the files include each other");
     g_autofree char *name = g_strjoinv(including->cluster, pieces);
     /* Slurm looks beside slurm.conf, and older releases beside the file that has the line. */
-    g_autofree char *usual = path_beside(including->main_path, name), *older = path_beside(from, name);
+    g_autofree char *usual = path_beside(including->main_path, name);
+    g_autofree char *older = path_beside(from, name);
     including->depth++;
     bool is_read = append_with_includes(including, access(usual, F_OK) == 0 ? usual : older, error);
     including->depth--;
@@ -81,36 +86,41 @@ static bool include(struct including *including, const char *from, const char *p
 static bool append_with_includes(struct including *including, const char *path, GError **error)
 {
     g_autoptr(GString) own = g_string_new(NULL);
-    g_auto(text_lines_t) lines;
-    bool is_read = text_file_append(path, own, error);
 
+    if (!text_file_append(path, own, error))
+        return false;
+    g_auto(text_lines_t) lines;
     text_lines_init(&lines, own->str);
-    text_lines_mark(including->text, (struct text_place){ path, 1 });
-    for (const char *line; is_read && (line = text_lines_next(&lines));) {
-        g_autofree char *included = slurm_conf_include(line),
-                        *cluster = slurm_conf_value(line, "ClusterName");
+    text_lines_mark(including->text, (struct text_place){ .file = path, .line = 1 });
+    for (const char *line = text_lines_next(&lines); line; line = text_lines_next(&lines)) {
+        g_autofree char *included = slurm_conf_include(line);
+        g_autofree char *cluster = slurm_conf_value(line, "ClusterName");
         if (cluster) {
             g_free(including->cluster);
             including->cluster = g_ascii_strdown(cluster, -1);
         }
-        if (!included)
-            g_string_append_c(g_string_append(including->text, line), '\n');
-        else if (include(including, path, included, error))
-            text_lines_mark(including->text, (struct text_place){ path, lines.place.line + 1 });
-        else
-            return including->depth == 0 &&
-                   text_place_blame((struct text_place){ path, lines.place.line }, error);
+        if (!included) {
+            g_string_append_printf(including->text, "%s\n", line);
+            continue;
+        }
+        if (!include(including, path, included, error)) {
+            if (including->depth == 0)
+                text_place_blame((struct text_place){ .file = path, .line = lines.place.line }, error);
+            return false;
+        }
+        text_lines_mark(including->text, (struct text_place){ .file = path, .line = lines.place.line + 1 });
     }
-    return is_read && (including->text->len <= LARGEST_TEXT ||
-                       fail(error, ERROR_INPUT, "the files are over the limit of 5 MiB"));
+    if (including->text->len > LARGEST_TEXT)
+        return fail(error, ERROR_INPUT, "the files are over the limit of 5 MiB");
+    return true;
 }
 
 bool text_file_append_marked(const char *path, bool follows_includes, GString *text, GError **error)
 {
-    struct including including = { text, path };
+    struct including including = { .text = text, .main_path = path };
 
     if (!follows_includes) {
-        text_lines_mark(text, (struct text_place){ path, 1 });
+        text_lines_mark(text, (struct text_place){ .file = path, .line = 1 });
         return text_file_append(path, text, error);
     }
     bool is_read = append_with_includes(&including, path, error);

@@ -136,7 +136,7 @@ load bank
 	same "$(standing)" 3,0,97
 }
 
-@test "an earlier run with the same id leaves a claim alone" {
+@test "an earlier run with the same id leaves a pending charge alone" {
 	physics
 	quietly project add chem
 	quietly bank deposit physics 100 --since 2025

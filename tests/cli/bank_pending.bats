@@ -38,7 +38,7 @@ sacct() {
 	books_are_sound
 }
 
-@test "a claim that names a cluster meets a log that names none" {
+@test "a pending charge that names a cluster meets a log that names none" {
 	funded
 	hold 1 --cluster hydra --start 2025-02-01 --time 5:00:00
 	quietly bank charge --job 1 --elapsed 2:00:00
@@ -46,7 +46,7 @@ sacct() {
 	same "$(standing)" 3,0,997
 }
 
-@test "another user's job of that id leaves a claim alone" {
+@test "another user's job of that id leaves a pending charge alone" {
 	funded
 	hold 77 --time 10:00:00
 	sacct 77 COMPLETED '1 hour ago' '1 hour ago' now 1 bob
@@ -285,5 +285,20 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	sacct 3 COMPLETED "@$((now - 3700))" "@$((now - 3600))" "@$now" 16
 	same "$(rows project,cost report --by project --sort project)" "chem,8 grant,16 physics,2"
 	same "$(rows project,spent balance)" "chem,8 grant,16 physics,18"
+	books_are_sound
+}
+
+@test "a task may be named as any scheduler writes it, but half an id is refused" {
+	funded
+	quietly project add chem
+	record 12_3 physics 2025-02-01 2 1
+	record 12_4 physics 2025-02-01 3 1
+	fails 2 'is not a job id' bank reassign --job '12[3' chem
+	fails 2 'is not a job id' bank reassign --job '12[3]x' chem
+	fails 2 'is not a job id' bank refund --job '12_[3-4]'
+	same "$(standing physics)" 5,0,995
+	same "$(rows job,refunded bank refund --job '12[3].server' 0.5)" 12_3,0.5
+	same "$(rows job,refunded bank refund --job 12.4 1)" 12_4,1
+	same "$(rows job,project bank reassign --job '12[3]' chem)" 12_3,chem
 	books_are_sound
 }

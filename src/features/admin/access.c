@@ -1,8 +1,7 @@
 #include "features/admin/access.h"
 
-#include "api/arguments.h"
+#include "features/admin/operations.h"
 #include "features/projects/visibility.h"
-#include "store/tokens.h"
 
 #include <string.h>
 #include <time.h>
@@ -12,26 +11,45 @@
 
 static const char *const kind_names[TOKEN_KINDS] = { "user", "cluster", "metrics", "link", "session" };
 
-bool access_whoami(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static const char *role_of(const struct request *request)
 {
     const struct caller *caller = &request->caller;
-    g_autoptr(GPtrArray) projects = projects_of_user(request->store, caller->user);
-    bool manages = false;
 
+    if (caller->is_administrator)
+        return "administrator";
+    if (caller->cluster)
+        return "cluster";
+    if (caller->is_monitor)
+        return "monitor";
+    if (caller->is_scheduler)
+        return "scheduler";
+    g_autoptr(GPtrArray) projects = projects_of_user(request->store, caller->user);
     for (size_t i = 0; i < projects->len; i++)
-        manages |= manages_project(request, projects->pdata[i]);
+        if (manages_project(request, projects->pdata[i]))
+            return "manager";
+    return "user";
+}
+
+static bool whoami(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    const struct caller *caller = &request->caller;
+
     ADD_COLUMNS(result, { "user", COLUMN_TEXT }, { "role", COLUMN_TEXT }, { "proof", COLUMN_TEXT });
-    ADD_ROW(result, value_text(caller->user),
-            value_text(caller->is_administrator ? "administrator"
-                       : caller->cluster        ? "cluster"
-                       : caller->is_monitor     ? "monitor"
-                       : caller->is_scheduler   ? "scheduler"
-                       : manages                ? "manager"
-                                                : "user"),
+    ADD_ROW(result, value_text(caller->user), value_text(role_of(request)),
             value_text(caller->proof ? caller->proof : "file"));
     return true;
 }
 
+const struct operation whoami_operation = {
+    .name = "whoami",
+    .summary = "Show whom the server takes you for",
+    .examples = "  corehour whoami\n",
+    .permission = FOR_ANY_IDENTITY,
+    .transaction = READS,
+    .run = whoami,
+};
+
+/* Returns true if the caller may make, see and revoke the token. */
 static bool is_callers(const struct request *request, const struct token *token)
 {
     bool is_of_user = token->kind != TOKEN_CLUSTER && token->kind != TOKEN_METRICS;
@@ -40,26 +58,31 @@ static bool is_callers(const struct request *request, const struct token *token)
            (is_of_user && g_strcmp0(token->name, request->caller.user) == 0);
 }
 
-/* NULL if the caller may not have it. */
+/* Stores the token and returns its secret, which the caller frees. Returns NULL if it is not allowed. */
 static char *make_token(const struct request *request, struct token *token, GError **error)
 {
     g_autoptr(GArray) tokens = tokens_read(request->store, time(NULL));
     int owned = 0;
 
-    token->made_at = time(NULL);
-    token->parent = request->caller.token;
-    for (size_t i = 0; i < tokens->len; i++)
-        owned += g_strcmp0(g_array_index(tokens, struct token, i).name, token->name) == 0;
-    if (!is_callers(request, token))
+    if (!is_callers(request, token)) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN, "only an administrator may ask that for another");
-    else if (owned >= MAX_TOKENS)
+        return NULL;
+    }
+    for (size_t i = 0; i < tokens->len; i++)
+        if (g_strcmp0(g_array_index(tokens, struct token, i).name, token->name) == 0)
+            owned++;
+    if (owned >= MAX_TOKENS) {
         g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
                     "%s has %d tokens and sessions; `corehour token revoke` some", token->name, MAX_TOKENS);
-    else
-        return tokens_add(request->store, token);
-    return NULL;
+        return NULL;
+    }
+    token->made_at = time(NULL);
+    token->parent = request->caller.token;
+    return tokens_add(request->store, token);
 }
 
+/* Returns the address for browsers, with no slash at its end, or NULL if there is none. The caller frees it.
+ */
 static char *site_url(const struct request *request)
 {
     const char *url = config_get(request->config, "server", "url");
@@ -67,21 +90,22 @@ static char *site_url(const struct request *request)
         request->address ? request->address : config_get(request->config, "server", "listen");
 
     if (url)
-        return g_strndup(url, strlen(url) - g_str_has_suffix(url, "/"));
-    return g_strcmp0(listen, "off") == 0 ? NULL
-                                         : g_strconcat("http://", listen ? listen : DEFAULT_LISTEN, NULL);
+        return g_str_has_suffix(url, "/") ? g_strndup(url, strlen(url) - 1) : g_strdup(url);
+    if (g_strcmp0(listen, "off") == 0)
+        return NULL;
+    return g_strconcat("http://", listen ? listen : DEFAULT_LISTEN, NULL);
 }
 
-bool access_login(const struct request *request, table_t *result, GError **error)
+static bool login(const struct request *request, table_t *result, GError **error)
 {
-    const char *user = given(request->params, "user");
+    const char *user = params_text(request->params, "user");
     struct token token = { .kind = TOKEN_LINK,
-                           user ? user : request->caller.user,
+                           .name = user ? user : request->caller.user,
                            .expires = time(NULL) + LINK_MINUTES * MINUTE };
     g_autofree char *url = site_url(request);
 
     if (!url)
-        return fail(error, ERROR_FAILED, "the server has no address for browsers; start it with --listen");
+        return fail(error, ERROR_CONFLICT, "the server has no address for browsers; start it with --listen");
     g_autofree char *secret = make_token(request, &token, error);
     if (!secret)
         return false;
@@ -92,6 +116,16 @@ bool access_login(const struct request *request, table_t *result, GError **error
     return true;
 }
 
+const struct operation login_operation = {
+    .name = "login",
+    .summary = "Print a one-time link to the dashboard",
+    .examples = "  corehour login\n",
+    .parameters = { PARAMETERS({ "user", "NAME", "for this user (administrators only)" }) },
+    .permission = FOR_USERS,
+    .transaction = WRITES,
+    .run = login,
+};
+
 static char *trade_link(store_t *store, const char *link, GError **error)
 {
     g_autofree char *secret = NULL;
@@ -100,10 +134,12 @@ static char *trade_link(store_t *store, const char *link, GError **error)
     store_begin(store, BEGIN_WRITE);
     if (tokens_find(store, link, time(NULL), &token) && token.kind == TOKEN_LINK) {
         tokens_revoke(store, token.id);
-        token = (struct token){
-            .kind = TOKEN_SESSION, token.name, NULL, time(NULL), time(NULL) + SESSION_SECONDS, token.parent
-        };
-        secret = tokens_add(store, &token);
+        struct token session = { .kind = TOKEN_SESSION,
+                                 .name = token.name,
+                                 .made_at = time(NULL),
+                                 .expires = time(NULL) + SESSION_SECONDS,
+                                 .parent = token.parent };
+        secret = tokens_add(store, &session);
     }
     return store_commit(store, error) ? g_steal_pointer(&secret) : NULL;
 }
@@ -132,26 +168,28 @@ static void add_row(table_t *result, const struct token *token, const char *secr
             value_quantity(token->expires < LAST_TIME ? token->expires : UNKNOWN), value_text(secret));
 }
 
-bool token_create(const struct request *request, table_t *result, GError **error)
+static bool token_create(const struct request *request, table_t *result, GError **error)
 {
     const char *user = params_get(request->params, "user"), *cluster = params_get(request->params, "cluster");
     bool is_for_metrics = params_has(request->params, "metrics");
-    struct token token = { .kind = cluster          ? TOKEN_CLUSTER
-                                   : is_for_metrics ? TOKEN_METRICS
-                                                    : TOKEN_USER,
-                           cluster          ? cluster
-                           : is_for_metrics ? "metrics"
-                           : user           ? user
-                                            : request->caller.user,
-                           given(request->params, "label"),
-                           .expires = LAST_TIME };
+    struct token token = {
+        .kind = TOKEN_USER,
+        .name = user ? user : request->caller.user,
+        .label = params_text(request->params, "label"),
+        .expires = params_number(request->params, "until", LAST_TIME),
+    };
 
+    if (cluster) {
+        token.kind = TOKEN_CLUSTER;
+        token.name = cluster;
+    } else if (is_for_metrics) {
+        token.kind = TOKEN_METRICS;
+        token.name = "metrics";
+    }
     if (!*token.name)
         return fail(error, ERROR_USAGE, "the name is empty");
-    if (!!user + !!cluster + is_for_metrics > 1)
+    if ((user && cluster) || (is_for_metrics && (user || cluster)))
         return fail(error, ERROR_USAGE, "give at most one of --user NAME, --cluster NAME and --metrics");
-    if (!take_time(request->params, "until", &token.expires, error))
-        return false;
     if (token.expires <= time(NULL))
         return fail(error, ERROR_USAGE, "--until has passed; +90d is 90 days from now");
     g_autofree char *secret = make_token(request, &token, error);
@@ -166,7 +204,27 @@ bool token_create(const struct request *request, table_t *result, GError **error
     return true;
 }
 
-bool token_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static const struct parameter create_parameters[] = {
+    { "user", "NAME", "it acts as this user (default: you)" },
+    { "cluster", "NAME", "it reports for this cluster, and for no other" },
+    { "metrics", NULL, "it reads /metrics, and nothing else" },
+    { "until", "TIME", "it expires then, such as +90d (default: never)", .type = PARAMETER_END_TIME },
+    { "label", "TEXT", "what it is for" },
+    { 0 },
+};
+
+const struct operation token_create_operation = {
+    .name = "token-create",
+    .summary = "Make a token for a script, another cluster or Prometheus",
+    .examples = "  corehour token create --label laptop --until +90d > ~/.corehour-token\n"
+                "  corehour token create --cluster hydra\n",
+    .parameters = { create_parameters },
+    .permission = FOR_USERS,
+    .transaction = WRITES,
+    .run = token_create,
+};
+
+static bool token_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GArray) tokens = tokens_read(request->store, time(NULL));
 
@@ -177,6 +235,16 @@ bool token_list(const struct request *request, table_t *result, G_GNUC_UNUSED GE
     return true;
 }
 
+const struct operation token_list_operation = {
+    .name = "token-list",
+    .summary = "List tokens and browsers' sessions",
+    .examples = "  corehour token list\n",
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = token_list,
+};
+
+/* Returns false if the caller has no such token. */
 static bool revoke_id(const struct request *request, int64_t id, table_t *result)
 {
     g_autoptr(GArray) tokens = tokens_read(request->store, time(NULL));
@@ -192,20 +260,45 @@ static bool revoke_id(const struct request *request, int64_t id, table_t *result
     return table_rows(result) > 0;
 }
 
-bool token_revoke(const struct request *request, table_t *result, GError **error)
+static bool token_revoke(const struct request *request, table_t *result, GError **error)
 {
-    int64_t id = UNKNOWN;
+    int64_t id = params_number(request->params, "id", UNKNOWN);
 
-    if (!need(request->params, "id", error) || !take_count(request->params, "id", &id, error))
-        return false;
-    return revoke_id(request, id, result) ||
-           fail(error, ERROR_FAILED,
-                "you have no token %" G_GINT64_FORMAT "; `corehour token list` shows them", id);
+    if (!revoke_id(request, id, result))
+        return fail(error, ERROR_NOT_FOUND,
+                    "you have no token %" G_GINT64_FORMAT "; `corehour token list` shows them", id);
+    return true;
 }
 
-bool access_logout(const struct request *request, table_t *result, GError **error)
+static const struct parameter revoke_parameters[] = {
+    { "id", "N", "the token's number", .type = PARAMETER_COUNT, .is_operand = true, .is_required = true },
+    { 0 },
+};
+
+const struct operation token_revoke_operation = {
+    .name = "token-revoke",
+    .summary = "Revoke a token, and all that was made with it",
+    .operands = "ID",
+    .examples = "  corehour token revoke 3\n",
+    .parameters = { revoke_parameters },
+    .permission = FOR_USERS,
+    .transaction = WRITES,
+    .run = token_revoke,
+};
+
+static bool logout(const struct request *request, table_t *result, GError **error)
 {
-    return (g_strcmp0(request->caller.proof, "session") == 0 &&
-            revoke_id(request, request->caller.token, result)) ||
-           fail(error, ERROR_USAGE, "only a browser's session can be ended");
+    bool is_session = g_strcmp0(request->caller.proof, "session") == 0;
+
+    if (!is_session || !revoke_id(request, request->caller.token, result))
+        return fail(error, ERROR_USAGE, "only a browser's session can be ended");
+    return true;
 }
+
+const struct operation logout_operation = {
+    .name = "logout",
+    .summary = "End this browser's session",
+    .permission = FOR_USERS,
+    .transaction = WRITES,
+    .run = logout,
+};

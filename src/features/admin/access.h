@@ -1,19 +1,16 @@
-/* Tokens, sign-in links, and who the caller is taken for. */
+/* Tokens, sign-in links and browsers' sessions, and the operation that says who the caller is taken for. */
 #pragma once
 
-#include "api/operation.h"
+#include "store/tokens.h"
 
+/* Where the server listens, and so where links point, unless the config says otherwise. */
 #define DEFAULT_LISTEN "127.0.0.1:8470"
 
-bool access_whoami(const struct request *request, table_t *result, GError **error);
-bool access_login(const struct request *request, table_t *result, GError **error);
-bool access_logout(const struct request *request, table_t *result, GError **error);
-bool token_create(const struct request *request, table_t *result, GError **error);
-bool token_list(const struct request *request, table_t *result, GError **error);
-bool token_revoke(const struct request *request, table_t *result, GError **error);
-
-/* Uses up a link's secret, in a transaction of its own, and returns that of a new session. NULL if it is no
- * good. */
-char *access_open_session(store_t *store, const char *link, GError **error);
-
+/* How long a browser stays signed in. */
 #define SESSION_SECONDS (7 * DAY)
+
+/*
+ * Uses up the secret of a sign-in link, in a transaction of its own, and returns the secret of a new session,
+ * which the caller frees. Returns NULL if the link is no good, and sets the error only if the store failed.
+ */
+char *access_open_session(store_t *store, const char *link, GError **error);

@@ -1,8 +1,8 @@
-#include "features/admin/clusters.h"
-
+/* Lists clusters, states their capacity, and renames them. */
+#include "store/clusters.h"
 #include "features/admin/operations.h"
 #include "store/cluster_names.h"
-#include "store/clusters.h"
+#include "store/cluster_rename.h"
 #include "store/ledger.h"
 #include "store/syncs.h"
 
@@ -34,7 +34,7 @@ static void add_row(store_t *store, const char *cluster, int64_t instant, table_
             value_quantity(bookmark.since), value_quantity(synced));
 }
 
-bool cluster_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static bool cluster_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) names = clusters_names(request->store);
 
@@ -125,7 +125,7 @@ static bool rename_cluster(const struct request *request, const char *old_name, 
     return clusters_rename(request->store, old_name, new_name, error);
 }
 
-/* The stored spelling of a present name. A former name, or one that is not known, stays as it is. */
+/* Returns the stored spelling of a present name. A former name, or one that is not known, stays as it is. */
 static const char *as_stored(store_t *store, const char *name)
 {
     const char *known = cluster_names_resolve(store, name);

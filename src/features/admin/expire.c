@@ -12,9 +12,9 @@ struct moving {
     const struct request *request;
     store_t *store;
     struct expiry *expiry;
-    batch_t *part;
-    GArray *ids;
-    int64_t earliest;
+    batch_t *part;    /* what is gathered for the archive and not yet written */
+    GArray *ids;      /* of the runs that are due */
+    int64_t earliest; /* the earliest end of a job series that is due */
 };
 
 static batch_t *new_part(void)
@@ -32,8 +32,10 @@ static void write_part(struct moving *moving)
     g_autoptr(GError) error = NULL;
 
     moving->part = new_part();
-    if ((part->runs->len > 0 || part->series_list->len > 0 || part->procs) &&
-        store_check(moving->store, NULL) && !moving->expiry->keep(part, moving->expiry->data, &error))
+    bool is_empty = part->runs->len == 0 && part->series_list->len == 0 && !part->procs;
+    if (is_empty || !store_check(moving->store, NULL))
+        return;
+    if (!moving->expiry->keep(part, moving->expiry->data, &error))
         store_fail(moving->store, error->message);
 }
 
@@ -53,21 +55,22 @@ static void note_due(const struct stored_run *stored, void *data)
         g_array_append_val(moving->ids, stored->id);
 }
 
+/* Reads the run again, since it may have changed since it was found, and moves its detail to the part. */
 static void move_run(struct moving *moving, int64_t id)
 {
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct run));
     batch_t *part = moving->part;
     struct stored_run stored;
-    bool is_moved = runs_get(moving->store, id, &stored) && is_due(moving, &stored.run);
 
-    if (is_moved)
-        runs_unpack_steps(moving->store, &stored, steps);
+    if (!runs_get(moving->store, id, &stored) || !is_due(moving, &stored.run))
+        return;
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct run));
+    runs_unpack_steps(moving->store, &stored, steps);
     for (size_t i = 0; i < steps->len; i++)
         run_keep_texts(&g_array_index(steps, struct run, i), part->texts);
     stored.run.step_count = steps->len;
-    g_ptr_array_add(part->step_arrays, stored.run.steps = (struct run *)g_array_free(steps, FALSE));
-    if (!is_moved)
-        return;
+    stored.run.steps = (struct run *)g_array_free(steps, FALSE);
+    g_ptr_array_add(part->step_arrays, stored.run.steps);
+
     struct run run = stored.run;
     batch_add(part, &run);
     part->size += stored.packed_steps_length + run.step_count * sizeof run;
@@ -81,34 +84,38 @@ static void move_run(struct moving *moving, int64_t id)
 
 static bool move_runs(struct moving *moving, GError **error)
 {
-    struct run_query query = { { 0, moving->expiry->jobs_before }, NULL, UNKNOWN };
+    struct run_query query = { { 0, moving->expiry->jobs_before }, .job = UNKNOWN };
 
     store_begin(moving->store, BEGIN_READ);
     runs_read(moving->store, &query, note_due, moving);
-    bool is_sound = store_commit(moving->store, error);
-    if (!moving->expiry->keep)
+    if (!store_commit(moving->store, error))
+        return false;
+    if (!moving->expiry->keep) {
         moving->expiry->runs = moving->ids->len;
-    for (size_t next = 0; is_sound && moving->expiry->keep && next < moving->ids->len;) {
-        store_begin(moving->store, BEGIN_IMPORT);
-        do
-            move_run(moving, g_array_index(moving->ids, int64_t, next++));
-        while (next < moving->ids->len && next % RUNS_AT_ONCE != 0);
-        write_part(moving);
-        is_sound = store_commit(moving->store, error);
+        return true;
     }
-    return is_sound;
+    for (size_t first = 0; first < moving->ids->len; first += RUNS_AT_ONCE) {
+        store_begin(moving->store, BEGIN_IMPORT);
+        for (size_t i = first; i < MIN(first + RUNS_AT_ONCE, moving->ids->len); i++)
+            move_run(moving, g_array_index(moving->ids, int64_t, i));
+        write_part(moving);
+        if (!store_commit(moving->store, error))
+            return false;
+    }
+    return true;
 }
 
-static void note_history(G_GNUC_UNUSED const char *bytes, G_GNUC_UNUSED size_t length, int64_t ended,
-                         void *data)
+static void note_series(G_GNUC_UNUSED const char *bytes, G_GNUC_UNUSED size_t length, int64_t ended,
+                        void *data)
 {
     struct moving *moving = data;
 
     moving->earliest = MIN(moving->earliest, ended);
-    moving->expiry->histories += !moving->expiry->keep;
+    if (!moving->expiry->keep)
+        moving->expiry->job_series++;
 }
 
-static void add_history(const char *bytes, size_t length, G_GNUC_UNUSED int64_t ended, void *data)
+static void add_series(const char *bytes, size_t length, G_GNUC_UNUSED int64_t ended, void *data)
 {
     struct moving *moving = data;
 
@@ -118,24 +125,28 @@ static void add_history(const char *bytes, size_t length, G_GNUC_UNUSED int64_t 
         write_part(moving);
 }
 
-static bool move_histories(struct moving *moving, GError **error)
+/* Moves the job series in the order of their ends, one day of them in each transaction. */
+static bool move_series(struct moving *moving, GError **error)
 {
     int64_t last = moving->expiry->jobs_before;
 
     moving->earliest = last;
     store_begin(moving->store, BEGIN_READ);
-    stored_series_list_ended(moving->store, last, note_history, moving);
-    bool is_sound = store_commit(moving->store, error);
-    for (int64_t before = moving->earliest; is_sound && moving->expiry->keep; before += DAY) {
+    stored_series_list_ended(moving->store, last, note_series, moving);
+    if (!store_commit(moving->store, error))
+        return false;
+    if (!moving->expiry->keep)
+        return true;
+    for (int64_t day = moving->earliest; day < last + DAY; day += DAY) {
+        int64_t before = MIN(day, last);
         store_begin(moving->store, BEGIN_IMPORT);
-        stored_series_list_ended(moving->store, MIN(before, last), add_history, moving);
+        stored_series_list_ended(moving->store, before, add_series, moving);
         write_part(moving);
-        moving->expiry->histories += stored_series_delete_ended(moving->store, MIN(before, last));
-        is_sound = store_commit(moving->store, error);
-        if (before >= last)
-            break;
+        moving->expiry->job_series += stored_series_delete_ended(moving->store, before);
+        if (!store_commit(moving->store, error))
+            return false;
     }
-    return is_sound;
+    return true;
 }
 
 static void move_block(const struct host *host, const struct block *block, proc_list_t *records,
@@ -174,22 +185,31 @@ static bool move_processes(struct moving *moving, GError **error)
 
     store_begin(moving->store, BEGIN_READ);
     blocks_to_expire(moving->store, moving->expiry->procs_before, planned);
-    bool is_sound = store_commit(moving->store, error);
-    for (size_t i = 0; !moving->expiry->keep && i < planned->len; i++)
-        moving->expiry->processes += block_at(planned, i)->records;
-    for (size_t first = 0; is_sound && moving->expiry->keep && first < planned->len; first += BLOCKS_AT_ONCE)
-        is_sound = move_blocks(moving, planned, first, error);
-    return is_sound;
+    if (!store_commit(moving->store, error))
+        return false;
+    if (!moving->expiry->keep) {
+        for (size_t i = 0; i < planned->len; i++)
+            moving->expiry->processes += block_at(planned, i)->records;
+        return true;
+    }
+    for (size_t first = 0; first < planned->len; first += BLOCKS_AT_ONCE)
+        if (!move_blocks(moving, planned, first, error))
+            return false;
+    return true;
 }
 
 bool expire(const struct request *request, struct expiry *expiry, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct moving moving = { request, request->store, expiry, new_part(), ids };
-    bool is_done =
-        (!is_known(expiry->procs_before) || move_processes(&moving, error)) &&
-        (!is_known(expiry->jobs_before) || (move_runs(&moving, error) && move_histories(&moving, error)));
+    struct moving moving = {
+        .request = request, .store = request->store, .expiry = expiry, .part = new_part(), .ids = ids
+    };
+    bool is_done = true;
 
+    if (is_known(expiry->procs_before))
+        is_done = move_processes(&moving, error);
+    if (is_done && is_known(expiry->jobs_before))
+        is_done = move_runs(&moving, error) && move_series(&moving, error);
     batch_free(moving.part);
     return is_done;
 }

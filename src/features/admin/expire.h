@@ -1,15 +1,18 @@
-/* Moves old detail out of the store, and leaves every total as it was. */
+/* Moves old detail out of the store into an archive, and leaves every total as it was. */
 #pragma once
 
 #include "api/operation.h"
 
 struct expiry {
-    int64_t jobs_before, procs_before; /* instants; UNKNOWN leaves that kind alone */
-    /* Has the batch safely on disk before it returns true. NULL only counts. */
+    int64_t jobs_before,
+        procs_before; /* what ended before these instants goes; UNKNOWN leaves that kind alone */
+    /* Archives a batch, and has it safely on disk before it returns true. If this is NULL, nothing is moved.
+     */
     bool (*keep)(const batch_t *batch, void *data, GError **error);
     void *data;
-    int64_t runs, histories, processes; /* how many were moved */
+    int64_t runs, job_series, processes; /* how many were moved, or would be */
 };
 
-/* It makes its own transactions, and may be stopped at any moment. */
-bool expire(const struct request *request, struct expiry *expiry, GError **error);
+/* Moves what is due, and adds to the counts. It makes its own transactions, and may be stopped at any moment.
+ */
+MUST_CHECK bool expire(const struct request *request, struct expiry *expiry, GError **error);

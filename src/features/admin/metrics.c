@@ -1,8 +1,7 @@
 #include "features/admin/metrics.h"
 
-#include "api/arguments.h"
-#include "features/admin/clusters.h"
-#include "features/bank/bank.h"
+#include "features/admin/operations.h"
+#include "features/bank/operations.h"
 #include "features/report/report.h"
 #include "features/samples/job_gauges.h"
 #include "features/share/share.h"
@@ -15,6 +14,8 @@
 #include <string.h>
 #include <time.h>
 
+/* The tables that the metrics are read from. Their columns cluster, project, state, job_id and user are
+ * labels. */
 enum source { USAGE, BALANCES, CLUSTERS, SHARES, QUEUES, AGES, SAMPLED, JOBS, SOURCES };
 
 /* Usage is a gauge, since `import --undo` and `bank reassign` lower it. */
@@ -22,7 +23,7 @@ static const struct family {
     const char *name;
     enum source source;
     const char *column;
-    double scale;
+    double scale; /* from the column's unit to the metric's */
     const char *help;
 } metrics[] = {
     { "corehour_used_core_seconds", USAGE, "core_hours", HOUR,
@@ -61,24 +62,29 @@ const char *metrics_help(const char *name)
     return "";
 }
 
+struct queue_sum {
+    int64_t jobs, cores;
+};
+
 struct queue_sums {
-    int64_t synced, jobs[2], cores[2];
+    int64_t synced; /* runs that the sync at this time did not see have left the queue */
+    struct queue_sum running, waiting;
 };
 
 static void count_queued(const struct stored_run *stored, void *data)
 {
     struct queue_sums *sums = data;
     const struct run *run = &stored->run;
-    bool waits = run->state == STATE_PENDING;
+    struct queue_sum *sum = run->state == STATE_PENDING ? &sums->waiting : &sums->running;
 
     if (run_has_ended(run) || run->seen < sums->synced)
         return;
-    sums->jobs[waits] = quantity_plus(sums->jobs[waits], run_task_count(run));
-    sums->cores[waits] = quantity_plus(sums->cores[waits], quantity_times(run->cores, run_task_count(run)));
+    sum->jobs = quantity_plus(sum->jobs, run_task_count(run));
+    sum->cores = quantity_plus(sum->cores, quantity_times(run->cores, run_task_count(run)));
 }
 
 struct last_day {
-    const bool *wanted;
+    const bool *wanted; /* by profile */
     size_t profiles;
     int64_t day;
 };
@@ -91,20 +97,24 @@ static void note_day(int64_t day, int64_t profile, G_GNUC_UNUSED const struct ta
         last->day = MAX(last->day, day);
 }
 
+/* Returns the end of the cluster's last day with usage, or UNKNOWN. It looks back twice as far at each step.
+ */
 static int64_t end_of_usage(store_t *store, const char *cluster)
 {
     g_autofree bool *wanted = clusters_profiles(store, cluster);
-    struct last_day last = { wanted, profiles_count(store), UNKNOWN };
+    struct last_day last = { .wanted = wanted, .profiles = profiles_count(store), .day = UNKNOWN };
     int64_t end = days_extent(store).until / DAY;
 
-    for (int64_t reach = 1; !is_known(last.day) && end > 0; end -= reach, reach *= 2)
+    for (int64_t reach = 1; !is_known(last.day) && end > 0; reach *= 2) {
         days_read(store, MAX(end - reach, 0), end, note_day, &last);
+        end -= reach;
+    }
     return is_known(last.day) ? (last.day + 1) * DAY : UNKNOWN;
 }
 
 static void add_queue_and_age(store_t *store, const char *cluster, struct value synced, table_t **tables)
 {
-    struct queue_sums sums = { synced.integer };
+    struct queue_sums sums = { .synced = synced.integer };
     int64_t latest = synced.kind == VALUE_UNKNOWN ? end_of_usage(store, cluster) : synced.integer;
 
     if (is_known(latest))
@@ -112,9 +122,10 @@ static void add_queue_and_age(store_t *store, const char *cluster, struct value 
     if (synced.kind == VALUE_UNKNOWN)
         return;
     syncs_read_unfinished(store, cluster, count_queued, &sums);
-    for (int waits = 0; waits < 2; waits++)
-        ADD_ROW(tables[QUEUES], value_text(cluster), value_text(waits ? "waiting" : "running"),
-                value_quantity(sums.jobs[waits]), value_quantity(sums.cores[waits]));
+    ADD_ROW(tables[QUEUES], value_text(cluster), value_text("running"), value_quantity(sums.running.jobs),
+            value_quantity(sums.running.cores));
+    ADD_ROW(tables[QUEUES], value_text(cluster), value_text("waiting"), value_quantity(sums.waiting.jobs),
+            value_quantity(sums.waiting.cores));
 }
 
 /* A cluster whose shares cannot be worked out has no such series. */
@@ -133,14 +144,21 @@ static void add_shares(struct request request, const char *cluster, table_t *sha
                     table_cell(table, i, "running"));
 }
 
+/* Whoever may read the metrics sees the whole site, so the other operations are asked as an administrator. */
 static bool gather(const struct request *asked, table_t **tables, GError **error)
 {
     g_autoptr(params_t) params = params_new();
-    const struct request request = { asked->store, { asked->caller.user, true }, params, asked->config };
+    const struct request request = {
+        .store = asked->store,
+        .caller = { .user = asked->caller.user, .is_administrator = true },
+        .params = params,
+        .config = asked->config,
+    };
 
     params_set(params, "by", "cluster,project");
-    if (!report_run(&request, tables[USAGE], error) || !cluster_list(&request, tables[CLUSTERS], error) ||
-        !bank_balance(&request, tables[BALANCES], error))
+    if (!report_run(&request, tables[USAGE], error) ||
+        !cluster_list_operation.run(&request, tables[CLUSTERS], error) ||
+        !balance_operation.run(&request, tables[BALANCES], error))
         return false;
     ADD_COLUMNS(tables[SHARES], { "cluster" }, { "project" }, { "share" }, { "owed" }, { "target" },
                 { "running" });
@@ -155,7 +173,7 @@ static bool gather(const struct request *asked, table_t **tables, GError **error
     return true;
 }
 
-bool metrics_run(const struct request *request, table_t *result, GError **error)
+static bool list_metrics(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
 
@@ -170,13 +188,22 @@ bool metrics_run(const struct request *request, table_t *result, GError **error)
         const table_t *table = tables->pdata[metric->source];
         for (size_t i = 0; i < table_rows(table); i++) {
             struct value value = table_cell(table, i, metric->column);
-            if (value.kind != VALUE_UNKNOWN)
-                ADD_ROW(result, value_text(metric->name), table_cell(table, i, "cluster"),
-                        table_cell(table, i, "project"), table_cell(table, i, "state"),
-                        table_cell(table, i, "job_id"), table_cell(table, i, "user"),
-                        value_real(metric->scale *
-                                   (value.kind == VALUE_REAL ? value.real : (double)value.integer)));
+            if (value.kind == VALUE_UNKNOWN)
+                continue;
+            double number = value.kind == VALUE_REAL ? value.real : (double)value.integer;
+            ADD_ROW(result, value_text(metric->name), table_cell(table, i, "cluster"),
+                    table_cell(table, i, "project"), table_cell(table, i, "state"),
+                    table_cell(table, i, "job_id"), table_cell(table, i, "user"),
+                    value_real(metric->scale * number));
         }
     }
     return true;
 }
+
+const struct operation metrics_operation = {
+    .name = "metrics",
+    .summary = "List the series of /metrics",
+    .permission = FOR_MONITORS,
+    .transaction = READS,
+    .run = list_metrics,
+};

@@ -1,8 +1,8 @@
-/* The site's figures as a monitoring system takes them. */
+/* The site's figures as a monitoring system takes them. The server writes them in Prometheus's format. */
 #pragma once
 
-#include "api/operation.h"
-
+/* The columns of the operation "metrics". It has a row for each series, and those of one name are together.
+ */
 enum metric_cell {
     METRIC_NAME,
     METRIC_CLUSTER,
@@ -13,8 +13,5 @@ enum metric_cell {
     METRIC_VALUE
 };
 
-/* A row for each series, those of one name together. */
-bool metrics_run(const struct request *request, table_t *result, GError **error);
-
-/* What a name means. */
+/* Returns the constant sentence that says what a metric means, or an empty one if there is no such metric. */
 const char *metrics_help(const char *name);

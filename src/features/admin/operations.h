@@ -4,6 +4,9 @@
 #include "api/operation.h"
 
 extern const struct operation cluster_list_operation, cluster_set_operation, cluster_rename_operation;
+extern const struct operation metrics_operation, db_check_operation, db_rebuild_operation;
+extern const struct operation whoami_operation, login_operation, logout_operation;
+extern const struct operation token_create_operation, token_list_operation, token_revoke_operation;
 
 /* All of them, ending with NULL. */
 extern const struct operation *const admin_operations[];

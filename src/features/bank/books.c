@@ -13,7 +13,7 @@ static void ledger_free(void *data)
     g_ptr_array_unref(ledger->accounts);
     g_ptr_array_unref(ledger->deposits);
     g_array_unref(ledger->periods);
-    g_array_unref(ledger->written);
+    g_array_unref(ledger->stored_periods);
     g_array_unref(ledger->withdrawals);
     g_hash_table_unref(ledger->spending);
     g_free(ledger);
@@ -23,21 +23,28 @@ books_t *books_open(store_t *store, const config_t *config, const char *who, boo
 {
     books_t *books = g_new(books_t, 1);
 
-    *books = (books_t){ store,
-                        config,
-                        who,
-                        time(NULL),
-                        writes,
-                        rates_read(store),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
-                        g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                        pending_charges_exist(store) };
+    *books = (books_t){
+        .store = store,
+        .config = config,
+        .who = who,
+        .now = time(NULL),
+        .writes = writes,
+        .rates = rates_read(store),
+        .ledgers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
+        .billed_parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .has_pending_charges = pending_charges_exist(store),
+    };
     return books;
 }
 
 books_t *books_open_for(const struct request *request, bool writes)
 {
     return books_open(request->store, request->config, request->caller.user, writes);
+}
+
+static struct account *account_at(const GPtrArray *accounts, size_t index)
+{
+    return accounts->pdata[index];
 }
 
 static struct account *add_account(books_t *books, struct ledger *ledger, struct account account)
@@ -64,10 +71,10 @@ void books_move(books_t *books, struct entry *entry, struct account *source, str
 {
     if (amount == 0)
         return;
-    struct account *giver = amount > 0 ? source : target, *taker = amount > 0 ? target : source;
+    struct account *giver = amount > 0 ? source : target;
+    struct account *taker = amount > 0 ? target : source;
     amount = ABS(amount);
-    /* Far below the limit of 64 bits, so that sums of a few balances cannot overflow. */
-    if (giver->balance - amount < -5 * LARGEST_AMOUNT || taker->balance + amount > 5 * LARGEST_AMOUNT) {
+    if (giver->balance - amount < -MAX_BALANCE || taker->balance + amount > MAX_BALANCE) {
         store_fail(books->store, "a project's total would pass 500,000 million credits; is a rate mistyped?");
         return;
     }
@@ -78,23 +85,29 @@ void books_move(books_t *books, struct entry *entry, struct account *source, str
     entry->target = taker->id;
     entry->amount = amount;
     entry->made_at = books->now;
-    entry->who = entry->who ? entry->who : books->who;
+    if (!entry->who)
+        entry->who = books->who;
     if (books->writes)
         entry->previous = ledger_add_entry(books->store, entry);
 }
 
 GArray *books_grants(const struct ledger *ledger)
 {
-    GArray *grants = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(struct grant)), ledger->deposits->len);
+    GArray *grants = g_array_new(FALSE, FALSE, sizeof(struct grant));
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
 
+    g_array_set_size(grants, ledger->deposits->len);
     for (size_t i = 0; i < grants->len; i++) {
         const struct account *deposit = ledger->deposits->pdata[i];
-        *grant_at(grants, i) =
-            (struct grant){ deposit->since, deposit->until, deposit->amount, deposit->credit_limit };
+        *grant_at(grants, i) = (struct grant){ .since = deposit->since,
+                                               .until = deposit->until,
+                                               .amount = deposit->amount,
+                                               .credit_limit = deposit->credit_limit };
         g_hash_table_insert(by_id, GSIZE_TO_POINTER(deposit->id), grant_at(grants, i));
     }
-    /* A withdrawal is a demand like any other, since a late record may have had a prior right to its credits.
+    /*
+     * What was withdrawn is put back. A withdrawal counts as a demand like any other, since a late record may
+     * have had a prior right to its credits.
      */
     for (size_t i = 0; i < ledger->withdrawals->len; i++) {
         const struct demand *withdrawal = demand_at(ledger->withdrawals, i);
@@ -112,9 +125,10 @@ static GArray *copy_demands(const GArray *demands)
 
 static void add_to_periods(GArray *periods, const GArray *demands, int sign)
 {
-    for (size_t i = 0; i < demands->len; i++)
-        demand_at(periods, funding_period_at(periods, demand_at(demands, i)->time))->amount +=
-            sign * demand_at(demands, i)->amount;
+    for (size_t i = 0; i < demands->len; i++) {
+        const struct demand *demand = demand_at(demands, i);
+        demand_at(periods, funding_period_at(periods, demand->time))->amount += sign * demand->amount;
+    }
 }
 
 GArray *books_demands(const struct ledger *ledger)
@@ -125,7 +139,8 @@ GArray *books_demands(const struct ledger *ledger)
     return demands;
 }
 
-/* Moves credits until each deposit has what time order leaves of it, or has let that lapse. */
+/* Moves credits until each deposit has what funding_allot() leaves of it. In one that has ended, that lapses.
+ */
 static void settle(books_t *books, struct ledger *ledger)
 {
     if (ledger->deposits->len == 0)
@@ -136,7 +151,8 @@ static void settle(books_t *books, struct ledger *ledger)
     funding_allot(grants, demands, books->now);
     for (size_t i = 0; i < grants->len; i++) {
         struct account *deposit = ledger->deposits->pdata[i];
-        int64_t left = grant_at(grants, i)->left, lapsed = deposit->until <= books->now ? left : 0;
+        int64_t left = grant_at(grants, i)->left;
+        int64_t lapsed = deposit->until <= books->now ? left : 0;
         int64_t paid = deposit->balance + deposit->lapsed - left;
         if (paid != 0)
             books_move(books, &(struct entry){ .time = books->now, .kind = ENTRY_REPAYMENT }, deposit,
@@ -152,19 +168,20 @@ static int compare_times(const void *first, const void *second)
 {
     const struct demand *a = first, *b = second;
 
-    return (a->time > b->time) - (a->time < b->time);
+    return compare_integers(a->time, b->time);
 }
 
-/* One begins at 0, and one at each start and end of a deposit. */
+/* Returns periods with no charges. One begins at 0, and one at each distinct start and end of a deposit. */
 static GArray *empty_periods(const GPtrArray *deposits)
 {
-    GArray *periods =
-        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct demand)), 2 * deposits->len + 1);
+    GArray *periods = g_array_new(FALSE, TRUE, sizeof(struct demand));
     size_t count = 1;
 
+    g_array_set_size(periods, 2 * deposits->len + 1);
     for (size_t i = 0; i < deposits->len; i++) {
-        demand_at(periods, 2 * i + 1)->time = ((struct account *)deposits->pdata[i])->since;
-        demand_at(periods, 2 * i + 2)->time = ((struct account *)deposits->pdata[i])->until;
+        const struct account *deposit = deposits->pdata[i];
+        demand_at(periods, 2 * i + 1)->time = deposit->since;
+        demand_at(periods, 2 * i + 2)->time = deposit->until;
     }
     g_array_sort(periods, compare_times);
     for (size_t i = 1; i < periods->len; i++)
@@ -175,11 +192,12 @@ static GArray *empty_periods(const GPtrArray *deposits)
 
 static struct ledger *read_ledger(store_t *store, const char *project)
 {
-    struct ledger *ledger = g_new(struct ledger, 1);
+    struct ledger *ledger = g_new0(struct ledger, 1);
 
-    *ledger =
-        (struct ledger){ store_keep(store, project), g_ptr_array_new_with_free_func(g_free),
-                         g_ptr_array_new(), .spending = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    ledger->project = store_keep(store, project);
+    ledger->accounts = g_ptr_array_new_with_free_func(g_free);
+    ledger->deposits = g_ptr_array_new();
+    ledger->spending = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger_read_accounts(store, project, ledger->accounts);
     for (size_t i = 0; i < ledger->accounts->len; i++) {
         struct account *account = ledger->accounts->pdata[i];
@@ -188,12 +206,15 @@ static struct ledger *read_ledger(store_t *store, const char *project)
         else
             ledger->others[account->kind] = account;
     }
-    bool is_funded = ledger->deposits->len > 0;
-    ledger->written =
-        is_funded ? demands_read(store, project) : g_array_new(FALSE, FALSE, sizeof(struct demand));
-    ledger->withdrawals = is_funded ? withdrawals_read(store, project) : copy_demands(ledger->written);
+    if (ledger->deposits->len > 0) {
+        ledger->stored_periods = demands_read(store, project);
+        ledger->withdrawals = withdrawals_read(store, project);
+    } else {
+        ledger->stored_periods = g_array_new(FALSE, FALSE, sizeof(struct demand));
+        ledger->withdrawals = g_array_new(FALSE, FALSE, sizeof(struct demand));
+    }
     ledger->periods = empty_periods(ledger->deposits);
-    add_to_periods(ledger->periods, ledger->written, 1);
+    add_to_periods(ledger->periods, ledger->stored_periods, 1);
     return ledger;
 }
 
@@ -207,7 +228,8 @@ struct ledger *books_ledger(books_t *books, const char *project)
         g_hash_table_insert(books->ledgers, (void *)ledger->project, ledger);
         settle(books, ledger);
     }
-    return books->last_ledger = ledger;
+    books->last_ledger = ledger;
+    return ledger;
 }
 
 struct account *books_account(books_t *books, const char *project, enum account_kind kind)
@@ -238,7 +260,7 @@ static void add_charge(const struct stored_run *stored, void *data)
 
 struct charged books_charged_within(books_t *books, const char *payer, struct span started)
 {
-    struct summing summing = { books->store, payer, started };
+    struct summing summing = { .store = books->store, .payer = payer, .started = started };
 
     runs_read(books->store, &(struct run_query){ started, .job = UNKNOWN }, add_charge, &summing);
     return summing.charged;
@@ -247,9 +269,11 @@ struct charged books_charged_within(books_t *books, const char *payer, struct sp
 /* Begins a new period at the instant, with the charges of the runs that started from then on. */
 static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
 {
-    size_t place = funding_period_at(ledger->periods, instant);
-    struct demand *earlier = demand_at(ledger->periods, place), later = { instant };
-    struct span rest = { instant, place + 1 < ledger->periods->len ? earlier[1].time : LAST_TIME };
+    size_t index = funding_period_at(ledger->periods, instant);
+    struct demand *earlier = demand_at(ledger->periods, index);
+    struct demand later = { .time = instant };
+    bool is_last = index + 1 == ledger->periods->len;
+    struct span rest = { instant, is_last ? LAST_TIME : demand_at(ledger->periods, index + 1)->time };
 
     if (earlier->time == instant)
         return;
@@ -257,23 +281,22 @@ static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
         later.amount = books_charged_within(books, ledger->project, rest).amount +
                        pending_charges_charged_to(books->store, ledger->project, rest);
     earlier->amount -= later.amount;
-    g_array_insert_val(ledger->periods, place + 1, later);
+    g_array_insert_val(ledger->periods, index + 1, later);
 }
 
 struct account *books_new_deposit(books_t *books, const char *project, int64_t since, int64_t until,
                                   int64_t credit_limit)
 {
     struct ledger *ledger = books_ledger(books, project);
-    struct account *deposit = add_account(
-        books, ledger,
-        (struct account){
-            .kind = ACCOUNT_DEPOSIT, .since = since, .until = until, .credit_limit = credit_limit });
-    size_t place = 0;
+    struct account terms = {
+        .kind = ACCOUNT_DEPOSIT, .since = since, .until = until, .credit_limit = credit_limit
+    };
+    struct account *deposit = add_account(books, ledger, terms);
+    size_t index = 0;
 
-    while (place < ledger->deposits->len &&
-           ((struct account *)ledger->deposits->pdata[place])->until <= until)
-        place++;
-    g_ptr_array_insert(ledger->deposits, (int)place, deposit);
+    while (index < ledger->deposits->len && account_at(ledger->deposits, index)->until <= until)
+        index++;
+    g_ptr_array_insert(ledger->deposits, (int)index, deposit);
     cut_period(books, ledger, since);
     cut_period(books, ledger, until);
     return deposit;
@@ -285,7 +308,7 @@ struct account *books_account_by_id(books_t *books, int64_t id)
     const GPtrArray *accounts = project ? books_ledger(books, project)->accounts : NULL;
 
     for (size_t i = 0; accounts && i < accounts->len; i++)
-        if (((struct account *)accounts->pdata[i])->id == id)
+        if (account_at(accounts, i)->id == id)
             return accounts->pdata[i];
     store_fail(books->store, "the journal names an account that is not there; run `corehour bank check`");
     return NULL;
@@ -299,12 +322,12 @@ void books_note_demand(books_t *books, const char *payer, int64_t started, int64
     if (!store_check(books->store, NULL))
         return;
     demand_at(periods, funding_period_at(periods, started))->amount += amount;
-    books->charged = CLAMP(books->charged + amount, -5 * LARGEST_AMOUNT, 5 * LARGEST_AMOUNT);
+    books->charged = CLAMP(books->charged + amount, -MAX_BALANCE, MAX_BALANCE);
 }
 
 void books_note_withdrawal(books_t *books, struct account *deposit, int64_t amount)
 {
-    struct demand withdrawal = { books->now, amount, deposit->id };
+    struct demand withdrawal = { .time = books->now, .amount = amount, .deposit = deposit->id };
 
     deposit->amount -= amount;
     g_array_append_val(books_ledger(books, deposit->project)->withdrawals, withdrawal);
@@ -316,8 +339,10 @@ void books_note_spending(books_t *books, const char *payer, int64_t instant, int
     GHashTable *spending = books_ledger(books, payer)->spending;
     int64_t *sum = g_hash_table_lookup(spending, GSIZE_TO_POINTER(instant / DAY));
 
-    if (!sum)
-        g_hash_table_insert(spending, GSIZE_TO_POINTER(instant / DAY), sum = g_new0(int64_t, 1));
+    if (!sum) {
+        sum = g_new0(int64_t, 1);
+        g_hash_table_insert(spending, GSIZE_TO_POINTER(instant / DAY), sum);
+    }
     *sum += amount;
 }
 
@@ -328,15 +353,16 @@ static void write_ledger(books_t *books, struct ledger *ledger)
     g_autoptr(GArray) changes = copy_demands(ledger->periods);
 
     settle(books, ledger);
-    add_to_periods(changes, ledger->written, -1);
+    add_to_periods(changes, ledger->stored_periods, -1);
     for (size_t i = 0; i < changes->len; i++)
         if (demand_at(changes, i)->amount != 0)
             demands_add(books->store, ledger->project, demand_at(changes, i)->time,
                         demand_at(changes, i)->amount);
     for (size_t i = 0; i < ledger->accounts->len; i++)
-        if (((struct account *)ledger->accounts->pdata[i])->is_changed)
+        if (account_at(ledger->accounts, i)->is_changed)
             ledger_save_account(books->store, ledger->accounts->pdata[i]);
-    for (g_hash_table_iter_init(&days, ledger->spending); g_hash_table_iter_next(&days, &day, &sum);)
+    g_hash_table_iter_init(&days, ledger->spending);
+    while (g_hash_table_iter_next(&days, &day, &sum))
         ledger_add_spending(books->store, ledger->project, (int64_t)GPOINTER_TO_SIZE(day), *(int64_t *)sum);
 }
 
@@ -347,8 +373,8 @@ void books_close(books_t *books)
 
     if (!books)
         return;
-    for (g_hash_table_iter_init(&ledgers, books->ledgers);
-         books->writes && g_hash_table_iter_next(&ledgers, NULL, &ledger);)
+    g_hash_table_iter_init(&ledgers, books->ledgers);
+    while (books->writes && g_hash_table_iter_next(&ledgers, NULL, &ledger))
         write_ledger(books, ledger);
     g_hash_table_unref(books->ledgers);
     g_array_unref(books->rates);
@@ -362,7 +388,7 @@ const char *books_payer(books_t *books, const char *project, int64_t instant)
          each = projects_parent(books->store, each)) {
         const struct ledger *ledger = books_ledger(books, each->name);
         for (size_t i = 0; i < ledger->deposits->len; i++)
-            if (((struct account *)ledger->deposits->pdata[i])->since <= instant)
+            if (account_at(ledger->deposits, i)->since <= instant)
                 return ledger->project;
     }
     return NULL;

@@ -1,61 +1,73 @@
-/* The accounts during one transaction. Credits only ever move between accounts, by entries in the journal. */
+/*
+ * The books are the bank's accounts as one transaction sees them. They are read when first needed, changed in
+ * memory, and written when the books are closed. Credits only ever move between accounts, by entries in the
+ * journal. A project that has had a deposit is a payer: it pays for its own runs and for those below it.
+ */
 #pragma once
 
 #include "api/operation.h"
 #include "features/bank/funding.h"
 
-typedef struct books {
-    store_t *store;
-    const config_t *config;
-    const char *who;
-    int64_t now;
-    bool writes;
-    GArray *rates;
-    GHashTable *ledgers;  /* by project */
-    GArray *billed_parts; /* the ids of parts of resized jobs, for parts_share_decisions() */
-    bool has_pending_charges;
-    int64_t charged;            /* how much more all runs are charged since the books were opened */
-    int64_t decisions_kept;     /* how many runs that were taken back had refunds or moves */
-    struct ledger *last_ledger; /* that was asked for; one charge asks several times */
-} books_t;
+/* No balance may pass this. It is far below the limit of 64 bits, so sums of a few balances cannot overflow.
+ */
+#define MAX_BALANCE (5 * LARGEST_AMOUNT)
 
 /* One project's accounts. */
 struct ledger {
     const char *project;
-    GPtrArray *accounts;
-    GPtrArray *deposits;  /* the soonest to end first */
-    GArray *periods;      /* struct demand: each period's charges; see store/demands.h */
-    GArray *written;      /* the same, as the store has them */
-    GArray *withdrawals;  /* struct demand */
-    GHashTable *spending; /* by day, not yet written */
-    struct account *others[ACCOUNT_DEPOSIT];
+    GPtrArray *accounts;                     /* struct account: all of them */
+    GPtrArray *deposits;                     /* those that are deposits, the soonest to end first */
+    struct account *others[ACCOUNT_DEPOSIT]; /* the rest by kind; NULL until one is needed */
+    GArray *periods;                         /* struct demand: each period's charges; see store/demands.h */
+    GArray *stored_periods;                  /* the same, as the store has them */
+    GArray *withdrawals;                     /* struct demand */
+    GHashTable *spending;                    /* amounts by UTC day, which are not yet written */
 };
 
-/* Books that do not write still pay debts and lapse credits, in memory. */
+typedef struct books {
+    store_t *store;
+    const config_t *config;
+    const char *who; /* the user in whose name entries are made */
+    int64_t now;
+    bool writes;
+    GArray *rates;              /* struct rate, in order of date */
+    GHashTable *ledgers;        /* struct ledger, by project */
+    struct ledger *last_ledger; /* the one last asked for, since one charge asks several times */
+    GArray *billed_parts;       /* the ids of the parts of resized jobs that were billed; see parts.h */
+    bool has_pending_charges;   /* if false, no run needs to look for its hold */
+    int64_t charged;            /* how much more all runs are charged since the books were opened */
+    int64_t decisions_kept;     /* how many runs that were taken back had refunds or moves */
+} books_t;
+
 books_t *books_open(store_t *store, const config_t *config, const char *who, bool writes);
 
-/* Opens the books in the name of the request's caller. */
+/*
+ * Opens the books in the name of the request's caller, who closes them before the transaction ends. Books
+ * that do not write still pay debts and let credits lapse, but only in memory.
+ */
 books_t *books_open_for(const struct request *request, bool writes);
 
-/* Pays debts, lapses what has expired, and writes the balances. */
+/* Pays debts, lets expired credits lapse, writes the balances, and frees the books. They may be NULL. */
 void books_close(books_t *books);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(books_t, books_close)
 
-/* Reads it if need be. It lasts as long as the books. */
+/* Returns a project's ledger, and reads it if need be. Ledgers and their accounts belong to the books. */
 struct ledger *books_ledger(books_t *books, const char *project);
 
-/* Makes the account if it is new. */
+/* Returns the project's account of a kind other than a deposit, and makes it if it is new. */
 struct account *books_account(books_t *books, const char *project, enum account_kind kind);
 
-/* Makes an empty deposit, and cuts the project's periods at its start and its end. */
+/* Returns the account with this id. If there is none, it fails the transaction and returns NULL. */
+struct account *books_account_by_id(books_t *books, int64_t id);
+
+/* Makes and returns an empty deposit, and cuts the project's periods at its start and its end. */
 struct account *books_new_deposit(books_t *books, const char *project, int64_t since, int64_t until,
                                   int64_t credit_limit);
 
-/* NULL if the store is damaged. */
-struct account *books_account_by_id(books_t *books, int64_t id);
-
-/* Enters `entry`, which says when and why, and makes it the previous one. An amount below zero goes the other
- * way, and zero is not entered. */
+/*
+ * Moves an amount between two accounts, and appends `entry`, which says when and why, to the journal. The new
+ * entry's id is left in `entry->previous`. An amount below zero goes the other way, and zero is not entered.
+ */
 void books_move(books_t *books, struct entry *entry, struct account *source, struct account *target,
                 int64_t amount);
 
@@ -65,36 +77,44 @@ void books_note_demand(books_t *books, const char *payer, int64_t started, int64
 /* Notes that so much of a deposit has just been withdrawn or transferred. */
 void books_note_withdrawal(books_t *books, struct account *deposit, int64_t amount);
 
-/* Adds to the spending of that instant's day, which gives the payer's pace. */
+/* Adds to the payer's spending on that instant's day, from which `balance` works out its pace. */
 void books_note_spending(books_t *books, const char *payer, int64_t instant, int64_t amount);
 
-/* What a payer's stored runs that started within some time are charged, less refunds. */
+/* A number of runs, and what they are charged, less refunds. */
 struct charged {
     int64_t runs, amount;
 };
 
-/* It reads those runs. */
+/* Returns the sum over the payer's stored runs that started within the span. It reads each of those runs. */
 struct charged books_charged_within(books_t *books, const char *payer, struct span started);
 
-/* For funding_allot(): a new array of struct grant, in the order of the deposits, and one of struct demand.
- */
+/* Returns the ledger's deposits as an array of struct grant, for funding_allot(). The caller frees it. */
 GArray *books_grants(const struct ledger *ledger);
+
+/* Returns each period's charges and withdrawals as an array of struct demand. The caller frees it. */
 GArray *books_demands(const struct ledger *ledger);
 
-/* True if a run that starts then draws on it. */
+/* Returns true if a run that starts at the instant draws on the deposit. */
 static inline bool deposit_is_valid(const struct account *deposit, int64_t instant)
 {
     return deposit->since <= instant && instant < deposit->until;
 }
 
-/* The project itself, or its nearest ancestor, that had had a deposit by then. NULL if none. */
+/*
+ * Returns who pays for a run of the project that starts at the instant: the project itself or its nearest
+ * ancestor that had had a deposit by then. Returns NULL if there is none, and then its funds are not limited.
+ */
 const char *books_payer(books_t *books, const char *project, int64_t instant);
 
-/* A payer's standing now. */
+/* How a payer stands now. */
 struct funds {
-    int64_t deposited, spent, debt, held, balance, available;
-    int64_t first_since; /* of its deposits */
+    int64_t deposited, spent;
+    int64_t debt;        /* what no deposit has covered */
+    int64_t held;        /* what is set aside for jobs that have not ended */
+    int64_t balance;     /* what the valid deposits have left, less the debt and the holds */
+    int64_t available;   /* the balance and the credit limits */
+    int64_t first_since; /* when its first deposit began; INT64_MAX if it has none */
 };
 
-/* Settles the payer's accounts first. */
+/* Settles the payer's accounts, and returns how it stands. */
 struct funds books_funds(books_t *books, const char *payer);

@@ -1,17 +1,18 @@
 #include "features/bank/charge_entries.h"
 
-/* What a payer pays for a project's run, at one time and for one kind of reason. */
+/* What one payer pays for one project's run, at one time and for one kind of reason. */
 struct posting {
     int64_t time;
     enum entry_kind kind; /* a correction counts as a charge */
     const char *payer, *project;
-    int64_t entered, wanted;
-    const struct decision *decision; /* that wants it, if any */
+    int64_t entered;                 /* the amount that the journal has */
+    int64_t wanted;                  /* the amount that it should have */
+    const struct decision *decision; /* the refund or move that wants it, if any */
 };
 
-static struct posting *posting_at(const GArray *postings, size_t place)
+static struct posting *posting_at(const GArray *postings, size_t index)
 {
-    return &g_array_index(postings, struct posting, place);
+    return &g_array_index(postings, struct posting, index);
 }
 
 static void add_posting(GArray *postings, struct posting added)
@@ -30,57 +31,66 @@ static void add_posting(GArray *postings, struct posting added)
         g_array_append_val(postings, added);
 }
 
-/* Returns the id of the charge's first entry. */
+/* Adds what the journal has, from the last entry back. Returns the id of the charge's first entry. */
 static int64_t add_entered(books_t *books, const struct charge *charge, GArray *postings)
 {
     struct entry entry = { .previous = charge->last_entry };
 
     while (entry.previous && ledger_get_entry(books->store, entry.previous, &entry)) {
-        const struct account *source = books_account_by_id(books, entry.source),
-                             *target = books_account_by_id(books, entry.target);
+        const struct account *source = books_account_by_id(books, entry.source);
+        const struct account *target = books_account_by_id(books, entry.target);
         if (!source || !target)
             break;
-        bool is_drawn = target->kind == ACCOUNT_SPENT;
-        add_posting(postings,
-                    (struct posting){ entry.time, entry.kind == ENTRY_CORRECTION ? ENTRY_CHARGE : entry.kind,
-                                      (is_drawn ? source : target)->project,
-                                      (is_drawn ? target : source)->project,
-                                      is_drawn ? entry.amount : -entry.amount });
+        bool is_spending = target->kind == ACCOUNT_SPENT;
+        struct posting posting = {
+            .time = entry.time,
+            .kind = entry.kind == ENTRY_CORRECTION ? ENTRY_CHARGE : entry.kind,
+            .payer = is_spending ? source->project : target->project,
+            .project = is_spending ? target->project : source->project,
+            .entered = is_spending ? entry.amount : -entry.amount,
+        };
+        add_posting(postings, posting);
     }
     return entry.id;
 }
 
-struct charge_history charging_history(books_t *books, const struct charge *charge)
+struct charge_summary charge_entries_read(books_t *books, const struct charge *charge)
 {
     g_autoptr(GArray) postings = g_array_new(FALSE, FALSE, sizeof(struct posting));
-    struct charge_history history = { add_entered(books, charge, postings) };
+    struct charge_summary summary = { .first_entry = add_entered(books, charge, postings) };
 
     for (size_t i = 0; i < postings->len; i++)
-        history.net += posting_at(postings, i)->entered;
-    return history;
+        summary.net += posting_at(postings, i)->entered;
+    return summary;
 }
 
 /* A run that was moved before it ended is charged where it went, with no entries for the move. */
-static bool is_entered_move(const struct decision *decision, const struct terms *terms)
+static bool is_entered_move(const struct decision *decision, const struct charge_terms *terms)
 {
     return decision->kind == ENTRY_REASSIGNMENT && decision->time >= MAX(terms->span.until, 1);
 }
 
-/* Sets whose the run was just before the decision at that place: whom the next move took it from. */
-static void set_owner(struct posting *posting, const GArray *decisions, size_t place, const struct run *run,
-                      const struct terms *terms)
+/* Sets who had the run just before the decision at that index, which is whom the next move took it from. */
+static void set_owner(struct posting *posting, const GArray *decisions, size_t index, const struct run *run,
+                      const struct charge_terms *terms)
 {
-    while (place < decisions->len && !is_entered_move(decision_at(decisions, place), terms))
-        place++;
-    posting->payer = place < decisions->len ? decision_at(decisions, place)->payer : terms->payer;
-    posting->project = place < decisions->len ? decision_at(decisions, place)->project : run->billed;
+    for (size_t i = index; i < decisions->len; i++) {
+        const struct decision *decision = decision_at(decisions, i);
+        if (is_entered_move(decision, terms)) {
+            posting->payer = decision->payer;
+            posting->project = decision->project;
+            return;
+        }
+    }
+    posting->payer = terms->payer;
+    posting->project = run->billed;
 }
 
-/* Returns how much of the price is refunded. */
-static int64_t add_wanted(const GArray *decisions, const struct run *run, const struct terms *terms,
+/* Adds what the journal should have. Returns how much of the price is refunded. */
+static int64_t add_wanted(const GArray *decisions, const struct run *run, const struct charge_terms *terms,
                           GArray *postings)
 {
-    struct posting posting = { terms->span.until, ENTRY_CHARGE, .wanted = terms->price };
+    struct posting posting = { .time = terms->span.until, .kind = ENTRY_CHARGE, .wanted = terms->price };
     int64_t net = terms->price;
 
     set_owner(&posting, decisions, 0, run, terms);
@@ -92,30 +102,35 @@ static int64_t add_wanted(const GArray *decisions, const struct run *run, const 
         posting.time = MAX(decision->time, terms->span.until);
         posting.kind = decision->kind;
         posting.decision = decision;
-        posting.wanted = decision->kind == ENTRY_REFUND ? -CLAMP(decision->amount, 0, net) : -net;
-        add_posting(postings, posting);
         if (decision->kind == ENTRY_REFUND) {
+            posting.wanted = -CLAMP(decision->amount, 0, net);
             net += posting.wanted;
-            continue;
+            add_posting(postings, posting);
+        } else {
+            /* A move gives the old owner back what is left, and charges the new one as much. */
+            posting.wanted = -net;
+            add_posting(postings, posting);
+            set_owner(&posting, decisions, i + 1, run, terms);
+            posting.wanted = net;
+            add_posting(postings, posting);
         }
-        set_owner(&posting, decisions, i + 1, run, terms);
-        posting.wanted = net;
-        add_posting(postings, posting);
     }
     return terms->price - net;
 }
 
+/* Tells the books which period's deposits the amount falls on. */
 static void note_posting(books_t *books, const struct posting *posting, int64_t started, int64_t amount)
 {
     if (amount == 0)
         return;
     books_note_demand(books, posting->payer, started, amount);
     if (posting->kind != ENTRY_CHARGE)
-        adjustments_add(books->store, posting->payer, (struct adjustment){ posting->time, started, amount });
+        adjustments_add(books->store, posting->payer,
+                        (struct adjustment){ .time = posting->time, .started = started, .amount = amount });
 }
 
 static void enter_differences(books_t *books, struct charge *charge, const struct run *run,
-                              const struct terms *terms, const GArray *postings)
+                              const struct charge_terms *terms, const GArray *postings)
 {
     g_autoptr(GString) job = g_string_new(NULL);
     bool was_charged = false;
@@ -144,9 +159,9 @@ static void enter_differences(books_t *books, struct charge *charge, const struc
     }
 }
 
-/* With no decisions given, no entries are wanted. */
-static void reconcile(books_t *books, struct charge *charge, const struct run *run, const struct terms *terms,
-                      const GArray *decisions)
+/* Enters the differences, and updates the charge. If `decisions` is NULL, no entries at all are wanted. */
+static void reconcile(books_t *books, struct charge *charge, const struct run *run,
+                      const struct charge_terms *terms, const GArray *decisions)
 {
     g_autoptr(GArray) postings = g_array_new(FALSE, FALSE, sizeof(struct posting));
 
@@ -164,14 +179,15 @@ static void reconcile(books_t *books, struct charge *charge, const struct run *r
         books_note_spending(books, charge->payer, charge->ended, charge->amount - charge->refunded);
 }
 
-void charging_set(books_t *books, struct charge *charge, const struct run *run, struct terms terms)
+void charge_entries_set(books_t *books, struct charge *charge, const struct run *run,
+                        struct charge_terms terms)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
 
     reconcile(books, charge, run, &terms, decisions);
 }
 
-void charging_cancel(books_t *books, struct charge *charge, const struct run *run, const char *note)
+void charge_entries_cancel(books_t *books, struct charge *charge, const struct run *run, const char *note)
 {
-    reconcile(books, charge, run, &(struct terms){ .note = note }, NULL);
+    reconcile(books, charge, run, &(struct charge_terms){ .note = note }, NULL);
 }

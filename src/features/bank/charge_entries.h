@@ -1,5 +1,5 @@
 /*
- * Keeps the journal in step with one run's charge.
+ * Keeps the journal's entries in step with one run's charge.
  *
  * The entries that a run should have follow from its price and from the decisions about it: a charge at its
  * end, and each refund and move at its own time. Whatever changes, the difference between those and the
@@ -12,23 +12,29 @@
 #include "store/decisions.h"
 #include "store/pending_charges.h"
 
-struct terms {
-    const char *payer; /* of the run's present project, which is its `billed`; NULL if nobody pays */
+/* The note on a charge that was made before its run's record came. */
+#define PROVISIONAL_NOTE "provisional"
+
+/* What a run should be charged, before any refunds and moves. */
+struct charge_terms {
+    const char *payer; /* who pays for the run's present project, which is its `billed`; NULL if nobody */
     int64_t price;
-    struct span span;
+    struct span span; /* its start chooses the deposits, and its end dates the charge */
     const char *note; /* for the entries, other than those of a decision */
 };
 
-/* Makes the charge follow these terms and its decisions. */
-void charging_set(books_t *books, struct charge *charge, const struct run *run, struct terms terms);
+/* Makes the charge and its entries follow these terms and its decisions. The caller saves the charge. */
+void charge_entries_set(books_t *books, struct charge *charge, const struct run *run,
+                        struct charge_terms terms);
 
-/* Reverses all of its entries, each at its own date. It keeps its decisions. */
-void charging_cancel(books_t *books, struct charge *charge, const struct run *run, const char *note);
+/* Reverses all of the charge's entries, each at its own date. Its decisions stay. The caller saves it. */
+void charge_entries_cancel(books_t *books, struct charge *charge, const struct run *run, const char *note);
 
 /* What the journal says about a charge. */
-struct charge_history {
-    int64_t first_entry, net;
+struct charge_summary {
+    int64_t first_entry; /* 0 if it has none */
+    int64_t net;         /* what was charged, less what was given back */
 };
 
-/* Reads the charge's entries. */
-struct charge_history charging_history(books_t *books, const struct charge *charge);
+/* Reads the charge's entries from the journal, and returns their summary. */
+struct charge_summary charge_entries_read(books_t *books, const struct charge *charge);

@@ -1,34 +1,43 @@
-/* Proves the journal against the balances and the runs. */
-#include "features/bank/bank.h"
+/* `bank check` proves the journal against the balances, and the charges against the runs. */
+#include "features/bank/billing.h"
+#include "features/bank/operations.h"
 #include "features/bank/pending_match.h"
+#include "features/bank/price.h"
+#include "features/projects/project_of.h"
 #include "model/match.h"
 #include "store/runs.h"
 
-struct finding {
-    const char *check;
-    int64_t count;
-    char *first;
+/* A fault under WARNINGS leaves the books sound, and is only shown as a warning. */
+enum check { BALANCES, CHARGES, SPENDING, WARNINGS, CHECKS };
+
+static const char *const check_names[CHECKS] = {
+    [BALANCES] = "balances match the journal",
+    [CHARGES] = "charges match runs and entries",
+    [SPENDING] = "spending is the sum of charges",
+    [WARNINGS] = "funded runs are charged their price",
 };
 
-enum { BALANCES, CHARGES, SPENDING, UNCHARGED, FINDINGS };
-
+/* The values of its hash tables are int64_t. */
 struct audit {
     books_t *books;
-    GHashTable *moved;     /* by account id */
-    GHashTable *spent;     /* by project */
-    GHashTable *last_ends; /* of runs, by cluster */
-    int64_t last_end, entries, charged_runs;
-    struct finding findings[FINDINGS];
+    GHashTable *moved;     /* what the journal has moved to each account, by id */
+    GHashTable *spent;     /* the sum of each project's charges */
+    GHashTable *last_ends; /* the latest end of a run on each cluster */
+    int64_t last_end;      /* the latest of those */
+    int64_t last_entry, charged_runs;
+    int64_t faults[CHECKS];
+    char *first_faults[CHECKS];
 };
 
-G_GNUC_PRINTF(2, 3)
-static void find(struct finding *finding, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void add_fault(struct audit *audit, enum check check, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    if (finding->count++ == 0)
-        finding->first = g_strdup_vprintf(format, arguments);
+    if (!audit->first_faults[check])
+        audit->first_faults[check] = g_strdup_vprintf(format, arguments);
+    audit->faults[check]++;
     va_end(arguments);
 }
 
@@ -36,23 +45,27 @@ static int64_t *sum_for(GHashTable *sums, const void *key)
 {
     int64_t *sum = g_hash_table_lookup(sums, key);
 
-    if (!sum)
-        g_hash_table_insert(sums, (void *)key, sum = g_new0(int64_t, 1));
+    if (!sum) {
+        sum = g_new0(int64_t, 1);
+        g_hash_table_insert(sums, (void *)key, sum);
+    }
     return sum;
 }
 
 static void replay(const struct entry *entry, G_GNUC_UNUSED const char *spender, void *data)
 {
     struct audit *audit = data;
-    int64_t amount = CLAMP(entry->amount, 0, 5 * LARGEST_AMOUNT);
+    int64_t expected_id = audit->last_entry + 1;
+    int64_t amount = CLAMP(entry->amount, 0, MAX_BALANCE);
 
-    if (entry->id != ++audit->entries || amount != entry->amount)
-        find(&audit->findings[BALANCES], "entry %" G_GINT64_FORMAT " is missing or altered", audit->entries);
-    audit->entries = entry->id;
+    if (entry->id != expected_id || amount != entry->amount)
+        add_fault(audit, BALANCES, "entry %" G_GINT64_FORMAT " is missing or altered", expected_id);
+    audit->last_entry = entry->id;
     *sum_for(audit->moved, GSIZE_TO_POINTER(entry->source)) -= amount;
     *sum_for(audit->moved, GSIZE_TO_POINTER(entry->target)) += amount;
 }
 
+/* `fault` is one that the caller has found already, or NULL. A charge counts for one fault at most. */
 static void check_charge(struct audit *audit, const struct run *run, const struct charge *charge,
                          const char *fault)
 {
@@ -60,10 +73,10 @@ static void check_charge(struct audit *audit, const struct run *run, const struc
 
     if (!fault && (!run->billed || charge->refunded < 0 || net < 0))
         fault = "has an impossible charge";
-    if (!fault && charging_history(audit->books, charge).net != net)
+    if (!fault && charge_entries_read(audit->books, charge).net != net)
         fault = "has a charge that differs from its entries";
     if (fault)
-        find(&audit->findings[CHARGES], "job %" G_GINT64_FORMAT " on %s %s", run->job, run->cluster, fault);
+        add_fault(audit, CHARGES, "job %" G_GINT64_FORMAT " on %s %s", run->job, run->cluster, fault);
     if (run->billed)
         *sum_for(audit->spent, store_keep(audit->books->store, run->billed)) += net;
 }
@@ -84,49 +97,53 @@ static void check_run(const struct stored_run *stored, void *data)
     if (!charge.payer) {
         if (run_has_ended(&run) && is_known(start) &&
             books_payer(books, project_of(&run, books->config, books->store), start))
-            find(&audit->findings[UNCHARGED],
-                 "job %" G_GINT64_FORMAT " on %s came under a funded project after it was read; "
-                 "`bank recharge` charges such runs",
-                 run.job, run.cluster);
+            add_fault(audit, WARNINGS,
+                      "job %" G_GINT64_FORMAT " on %s came under a funded project after it was read; "
+                      "`bank recharge` charges such runs",
+                      run.job, run.cluster);
         return;
     }
-    if (!charge.is_refused && charge.amount != billing_price(books, &run, charge.started, run_time(&run)))
-        find(&audit->findings[UNCHARGED],
-             "job %" G_GINT64_FORMAT " on %s is not charged its price at today's rates for its time, "
-             "as after a cluster is renamed; `bank recharge` charges it again",
-             run.job, run.cluster);
+    if (!charge.is_refused &&
+        charge.amount != price_at_start(books->rates, &run, charge.started, run_time(&run)))
+        add_fault(audit, WARNINGS,
+                  "job %" G_GINT64_FORMAT " on %s is not charged its price at today's rates for its time, "
+                  "as after a cluster is renamed; `bank recharge` charges it again",
+                  run.job, run.cluster);
     audit->charged_runs++;
     billing_set_cost(books, &run, &charge);
-    check_charge(audit, &run, &charge,
-                 !run_has_ended(&run) ? "is charged but has not ended"
-
-                 : run.cost != stored->run.cost ? "has a cost that differs from its charge"
-                                                : NULL);
+    const char *fault = NULL;
+    if (!run_has_ended(&run))
+        fault = "is charged but has not ended";
+    else if (run.cost != stored->run.cost)
+        fault = "has a cost that differs from its charge";
+    check_charge(audit, &run, &charge, fault);
 }
 
+/* Returns true if billing the record again would end the pending charge. */
 static bool would_take(books_t *books, const struct stored_run *record, const struct pending_charge *pending)
 {
     struct charge charge = charges_get(books->store, record->id);
     g_autoptr(GArray) taken = pending_charges_of_ended(books, record->id, &record->run, &charge);
 
     for (size_t i = 0; taken && i < taken->len; i++)
-        if (g_array_index(taken, struct pending_charge, i).id == pending->id)
+        if (pending_charge_at(taken, i)->id == pending->id)
             return true;
     return false;
 }
 
-/* The same user's job of that id at that time, but for the name of its cluster. */
-static bool is_twin(books_t *books, const struct run *run, const struct pending_charge *pending)
+/* Returns true if the pending charge would fit the run, were it not for the name of its cluster. */
+static bool differs_only_in_cluster(books_t *books, const struct run *run,
+                                    const struct pending_charge *pending)
 {
     struct run renamed = *run;
 
     renamed.cluster = pending->run.cluster;
     return !may_share_cluster(run, &pending->run) && !users_differ(run, &pending->run) &&
-           pending_misfit(books, pending, &renamed) != NO_FIT;
+           pending_charge_misfit(books, pending, &renamed) != NO_FIT;
 }
 
-/* Records come roughly in the order of their ends, so this one is overdue. */
-static bool is_overtaken(const struct audit *audit, const struct pending_charge *pending)
+/* Records come roughly in the order of their ends, so one is overdue once much later ones have come. */
+static bool is_record_overdue(const struct audit *audit, const struct pending_charge *pending)
 {
     bool is_unnamed = texts_are_same(pending->run.cluster, UNNAMED_CLUSTER);
     const int64_t *last_end =
@@ -136,7 +153,7 @@ static bool is_overtaken(const struct audit *audit, const struct pending_charge 
 }
 
 /* If the job is on record and was not requeued, another record is unlikely to come. */
-static bool is_done(const struct pending_charge *pending, const GArray *records)
+static bool has_job_finished(const struct pending_charge *pending, const GArray *records)
 {
     for (size_t i = 0; i < records->len; i++) {
         const struct run *run = &g_array_index(records, struct stored_run, i).run;
@@ -148,44 +165,44 @@ static bool is_done(const struct pending_charge *pending, const GArray *records)
 }
 
 /* A provisional charge that has missed its record is a second charge. A hold only ties up credits. */
-static void check_meeting(struct audit *audit, const struct pending_charge *pending)
+static void check_pending(struct audit *audit, const struct pending_charge *pending)
 {
     books_t *books = audit->books;
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    const struct run *claimed = &pending->run;
+    const struct run *asked = &pending->run;
     bool is_charged = pending->charge.amount > pending->charge.refunded;
     const char *what = is_charged ? "provisional charge" : "hold";
 
     if (!is_charged && (pending->held == 0 || pending->expires <= books->now))
         return;
-    runs_find_by_id(books->store, claimed, records);
+    runs_find_by_id(books->store, asked, records);
     for (size_t i = 0; i < records->len; i++) {
         const struct stored_run *record = &g_array_index(records, struct stored_run, i);
-        /* What is left of a resized job's claim is for the parts that have yet to come. */
-        if (!run_has_ended(&record->run) || !match_id(claimed, &record->run) ||
-            (record->run.state == STATE_RESIZING && claimed->start == attempt_start(&record->run)))
+        /* What is left of a resized job's pending charge is for the parts that have yet to come. */
+        if (!run_has_ended(&record->run) || !match_id(asked, &record->run) ||
+            (record->run.state == STATE_RESIZING && asked->start == attempt_start(&record->run)))
             continue;
         if (would_take(books, record, pending)) {
-            find(&audit->findings[is_charged ? CHARGES : UNCHARGED],
-                 "the %s of job %" G_GINT64_FORMAT
-                 " has not met its record on %s; `bank recharge` joins them",
-                 what, claimed->job, record->run.cluster);
+            add_fault(audit, is_charged ? CHARGES : WARNINGS,
+                      "the %s of job %" G_GINT64_FORMAT
+                      " has not met its record on %s; `bank recharge` joins them",
+                      what, asked->job, record->run.cluster);
             return;
         }
-        if (is_twin(books, &record->run, pending)) {
-            bool is_unknown_cluster = !g_hash_table_contains(audit->last_ends, claimed->cluster);
-            find(&audit->findings[is_charged && is_unknown_cluster ? CHARGES : UNCHARGED],
-                 "the %s of job %" G_GINT64_FORMAT " is on %s, but its record is on %s; if they are one "
-                 "cluster, run `cluster rename` and `bank recharge`",
-                 what, claimed->job, claimed->cluster, record->run.cluster);
+        if (differs_only_in_cluster(books, &record->run, pending)) {
+            bool is_unknown_cluster = !g_hash_table_contains(audit->last_ends, asked->cluster);
+            add_fault(audit, is_charged && is_unknown_cluster ? CHARGES : WARNINGS,
+                      "the %s of job %" G_GINT64_FORMAT " is on %s, but its record is on %s; if they are one "
+                      "cluster, run `cluster rename` and `bank recharge`",
+                      what, asked->job, asked->cluster, record->run.cluster);
             return;
         }
     }
-    if (is_charged && (is_overtaken(audit, pending) || is_done(pending, records)))
-        find(&audit->findings[UNCHARGED],
-             "the provisional charge of job %" G_GINT64_FORMAT
-             " on %s has met no record; import that, or refund it",
-             claimed->job, claimed->cluster);
+    if (is_charged && (is_record_overdue(audit, pending) || has_job_finished(pending, records)))
+        add_fault(audit, WARNINGS,
+                  "the provisional charge of job %" G_GINT64_FORMAT
+                  " on %s has met no record; import that, or refund it",
+                  asked->job, asked->cluster);
 }
 
 static void check_accounts(struct audit *audit)
@@ -198,53 +215,57 @@ static void check_accounts(struct audit *audit)
         if (*sum_for(audit->moved, GSIZE_TO_POINTER(account->id)) != account->balance ||
             (account->kind == ACCOUNT_DEPOSIT && account->balance < 0) ||
             (account->kind == ACCOUNT_DEBT && account->balance > 0))
-            find(&audit->findings[BALANCES], "account %" G_GINT64_FORMAT " of %s does not match the journal",
-                 account->id, account->project);
+            add_fault(audit, BALANCES, "account %" G_GINT64_FORMAT " of %s does not match the journal",
+                      account->id, account->project);
         if (account->kind == ACCOUNT_SPENT && *sum_for(audit->spent, account->project) != account->balance)
-            find(&audit->findings[SPENDING], "what %s has spent is not the sum of its runs' charges",
-                 account->project);
+            add_fault(audit, SPENDING, "what %s has spent is not the sum of its runs' charges",
+                      account->project);
     }
     if (g_hash_table_size(audit->moved) != accounts->len)
-        find(&audit->findings[BALANCES], "the journal names an account that is not there");
+        add_fault(audit, BALANCES, "the journal names an account that is not there");
 }
 
-bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(books_t) books = open_books(request, false);
+    g_autoptr(books_t) books = books_open_for(request, false);
     g_autoptr(GHashTable) moved = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) last_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GArray) pending_charges = pending_charges_all(request->store);
-    struct audit audit = { books, moved, spent, last_ends,
-                           .findings = { { "balances match the journal" },
-                                         { "charges match runs and entries" },
-                                         { "spending is the sum of charges" },
-                                         { "funded runs are charged their price" } } };
+    struct audit audit = { .books = books, .moved = moved, .spent = spent, .last_ends = last_ends };
 
     ledger_read_entries(request->store, NULL, 0, replay, &audit);
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
     if (audit.charged_runs != charges_count(request->store))
-        find(&audit.findings[CHARGES], "a charge has no run");
+        add_fault(&audit, CHARGES, "a charge has no run");
     for (size_t i = 0; i < pending_charges->len; i++) {
-        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        const struct pending_charge *pending = pending_charge_at(pending_charges, i);
         if (pending->charge.payer)
             check_charge(&audit, &pending->run, &pending->charge, NULL);
-        check_meeting(&audit, pending);
+        check_pending(&audit, pending);
     }
     if (demands_check(request->store) > 0)
-        find(&audit.findings[SPENDING], "the sums that say which deposit pays are wrong; run `db rebuild`");
+        add_fault(&audit, SPENDING, "the sums that say which deposit pays are wrong; run `db rebuild`");
     check_accounts(&audit);
 
     ADD_COLUMNS(result, { "check", COLUMN_TEXT }, { "status", COLUMN_TEXT }, { "faults", COLUMN_COUNT },
                 { "detail", COLUMN_TEXT });
-    for (size_t i = 0; i < FINDINGS; i++) {
-        const struct finding *finding = &audit.findings[i];
-        ADD_ROW(result, value_text(finding->check),
-                value_text(!finding->count  ? "ok"
-                           : i == UNCHARGED ? "warning"
-                                            : "failed"),
-                value_quantity(finding->count), value_text(finding->first));
-        g_free(finding->first);
+    for (size_t check = 0; check < CHECKS; check++) {
+        const char *status = "ok";
+        if (audit.faults[check] > 0)
+            status = check == WARNINGS ? "warning" : "failed";
+        ADD_ROW(result, value_text(check_names[check]), value_text(status),
+                value_quantity(audit.faults[check]), value_text(audit.first_faults[check]));
+        g_free(audit.first_faults[check]);
     }
     return true;
 }
+
+const struct operation bank_check_operation = {
+    .name = "bank-check",
+    .summary = "Prove the journal against the balances and the runs",
+    .examples = "  corehour bank check\n",
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = READS,
+    .run = bank_check,
+};

@@ -3,27 +3,27 @@
 /* Grants lie in one array, soonest to end first, so their addresses give that order. */
 static int compare_ends(const void *first, const void *second, G_GNUC_UNUSED void *data)
 {
-    return (first > second) - (first < second);
+    return compare_integers((const struct grant *)first - (const struct grant *)second, 0);
 }
 
 static int compare_starts(const void *first, const void *second)
 {
     const struct grant *a = *(struct grant *const *)first, *b = *(struct grant *const *)second;
 
-    return a->since != b->since ? (a->since > b->since) - (a->since < b->since) : compare_ends(a, b, NULL);
+    return a->since != b->since ? compare_integers(a->since, b->since) : compare_ends(a, b, NULL);
 }
 
-/* A walk through time. */
+/* The state of a walk forward through time. */
 struct walk {
-    GPtrArray *by_start;
-    size_t begun;
-    GSequence *open; /* those that have begun and may have something left, soonest to end first */
+    GPtrArray *by_start; /* all grants */
+    size_t begun;        /* how many of those have begun */
+    GSequence *open;     /* those that have begun and may have something left, soonest to end first */
     int64_t debt;
 };
 
 static struct walk start_walk(GArray *grants)
 {
-    struct walk walk = { g_ptr_array_sized_new(grants->len), 0, g_sequence_new(NULL) };
+    struct walk walk = { .by_start = g_ptr_array_sized_new(grants->len), .open = g_sequence_new(NULL) };
 
     for (size_t i = 0; i < grants->len; i++)
         g_ptr_array_add(walk.by_start, grant_at(grants, i));
@@ -37,14 +37,12 @@ static void end_walk(struct walk *walk)
     g_sequence_free(walk->open);
 }
 
-static struct grant *next_to_begin(const struct walk *walk)
-{
-    return walk->begun < walk->by_start->len ? walk->by_start->pdata[walk->begun] : NULL;
-}
-
 static void begin_grants(struct walk *walk, int64_t instant, bool pay_debt)
 {
-    for (struct grant *grant; (grant = next_to_begin(walk)) && grant->since <= instant; walk->begun++) {
+    for (; walk->begun < walk->by_start->len; walk->begun++) {
+        struct grant *grant = walk->by_start->pdata[walk->begun];
+        if (grant->since > instant)
+            break;
         int64_t paid = pay_debt ? MIN(walk->debt, grant->left) : 0;
         grant->left -= paid;
         walk->debt -= paid;
@@ -52,6 +50,7 @@ static void begin_grants(struct walk *walk, int64_t instant, bool pay_debt)
     }
 }
 
+/* Takes the amount from the grants that are valid at the instant. The rest becomes debt. */
 static void draw(struct walk *walk, int64_t instant, int64_t amount)
 {
     while (amount > 0 && !g_sequence_is_empty(walk->open)) {
@@ -104,14 +103,15 @@ struct prospect {
 
 static struct prospect prospect_at(const GArray *grants, int64_t instant, int64_t debt)
 {
-    struct prospect prospect = { -debt, LAST_TIME };
+    struct prospect prospect = { .available = -debt, .until = LAST_TIME };
     int64_t credit = 0, lost = 0, last_end = 0;
 
     for (size_t i = 0; i < grants->len; i++) {
         const struct grant *grant = grant_at(grants, i);
         if (grant->until <= instant) {
-            lost = MIN((grant->until == last_end ? lost : 0) + grant->left + grant->credit_limit,
-                       LARGEST_AMOUNT);
+            if (grant->until != last_end)
+                lost = 0;
+            lost = MIN(lost + grant->left + grant->credit_limit, LARGEST_AMOUNT);
             last_end = grant->until;
         } else if (grant->since > instant) {
             prospect.until = MIN(prospect.until, grant->since);
@@ -126,7 +126,7 @@ static struct prospect prospect_at(const GArray *grants, int64_t instant, int64_
     return prospect;
 }
 
-/* The present state may be that of a lapse some time ago, if no deposit is valid now. */
+/* Returns now if a grant is valid now. Otherwise the present state began when the last grant ended. */
 static int64_t last_change(const GArray *grants, int64_t now)
 {
     int64_t last_end = now;
@@ -135,7 +135,8 @@ static int64_t last_change(const GArray *grants, int64_t now)
         const struct grant *grant = grant_at(grants, i);
         if (grant->since <= now && now < grant->until)
             return now;
-        last_end = grant->until <= now ? grant->until : last_end;
+        if (grant->until <= now)
+            last_end = grant->until;
     }
     return last_end;
 }
@@ -151,11 +152,11 @@ struct run_out funding_run_out(GArray *grants, int64_t owed, double pace, int64_
         struct prospect prospect = prospect_at(grants, instant, walk.debt);
         double needed = pace * (double)(prospect.until - instant);
         if (prospect.available <= 0)
-            return (struct run_out){ MAX(instant, now), prospect.follows_lapse };
+            return (struct run_out){ .time = MAX(instant, now), .is_expiry = prospect.follows_lapse };
         if (needed > (double)prospect.available)
-            return (struct run_out){ instant + (int64_t)((double)prospect.available / pace) };
+            return (struct run_out){ .time = instant + (int64_t)((double)prospect.available / pace) };
         draw(&walk, instant, (int64_t)needed);
         instant = prospect.until;
     }
-    return (struct run_out){ UNKNOWN };
+    return (struct run_out){ .time = UNKNOWN };
 }

@@ -1,77 +1,86 @@
 #include "features/bank/job_attempts.h"
 
+#include "base/zone.h"
+#include "features/bank/job_lookup.h"
+#include "features/bank/job_request.h"
 #include "features/bank/pending_match.h"
+#include "features/projects/project_of.h"
 
 #define MAX_LISTED 20
 
-static int64_t start_of(const struct piece *piece)
+static int64_t start_of(const struct attempt_part *part)
 {
-    const struct pending_charge *pending = &piece->pending;
+    const struct pending_charge *pending = &part->pending;
 
-    return piece->is_on_record || run_has_started(&pending->run) ? attempt_start(&pending->run)
-                                                                 : pending->made_at;
+    return part->is_on_record || run_has_started(&pending->run) ? attempt_start(&pending->run)
+                                                                : pending->made_at;
 }
 
 static int compare_starts(const void *first, const void *second)
 {
-    const struct piece *a = first, *b = second;
-    int64_t gap =
-        start_of(a) != start_of(b) ? start_of(a) - start_of(b) : a->pending.run.start - b->pending.run.start;
+    const struct attempt_part *a = first, *b = second;
 
-    return (gap > 0) - (gap < 0);
+    if (start_of(a) != start_of(b))
+        return compare_integers(start_of(a), start_of(b));
+    return compare_integers(a->pending.run.start, b->pending.run.start);
 }
 
-static bool is_claimed(const struct known_job *job, int64_t id)
+static bool has_pending_charge(const known_job_t *job, int64_t id)
 {
     for (size_t i = 0; i < job->pending_charges->len; i++)
-        if (g_array_index(job->pending_charges, struct pending_charge, i).run_id == id)
+        if (pending_charge_at(job->pending_charges, i)->run_id == id)
             return true;
     return false;
 }
 
-static void add_piece(books_t *books, GArray *pieces, struct piece piece)
+static void add_part(books_t *books, GArray *parts, struct attempt_part part)
 {
     /* A stored run's texts would not outlast the next search. */
     for (size_t i = 0; i < RUN_TEXTS; i++)
-        piece.pending.run.texts[i] = store_keep(books->store, piece.pending.run.texts[i]);
-    piece.project = project_of(&piece.pending.run, books->config, books->store);
-    g_array_append_val(pieces, piece);
+        part.pending.run.texts[i] = store_keep(books->store, part.pending.run.texts[i]);
+    part.project = project_of(&part.pending.run, books->config, books->store);
+    g_array_append_val(parts, part);
 }
 
-static GArray *pieces_of(books_t *books, const struct known_job *job)
+static GArray *parts_of(books_t *books, const known_job_t *job)
 {
-    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct attempt_part));
 
     for (size_t i = 0; i < job->records->len; i++) {
         const struct stored_run *record = &g_array_index(job->records, struct stored_run, i);
-        struct piece piece = { run_has_ended(&record->run),
-                               { 0, record->id, record->run, books->now, books->who,
-                                 .charge = charges_get(books->store, record->id) } };
-        /* A running run with no claim gets one that holds nothing, should it be moved. */
-        if (!piece.is_on_record)
-            piece.pending.run.start = attempt_start(&record->run);
-        if (piece.is_on_record || !is_claimed(job, record->id))
-            add_piece(books, pieces, piece);
+        struct attempt_part part = {
+            .is_on_record = run_has_ended(&record->run),
+            .pending = { .run_id = record->id,
+                         .run = record->run,
+                         .made_at = books->now,
+                         .who = books->who,
+                         .charge = charges_get(books->store, record->id) },
+        };
+        /* A running run with no pending charge gets one that holds nothing, should it be moved. */
+        if (!part.is_on_record)
+            part.pending.run.start = attempt_start(&record->run);
+        if (part.is_on_record || !has_pending_charge(job, record->id))
+            add_part(books, parts, part);
     }
     for (size_t i = 0; i < job->pending_charges->len; i++) {
-        const struct pending_charge *pending = &g_array_index(job->pending_charges, struct pending_charge, i);
+        const struct pending_charge *pending = pending_charge_at(job->pending_charges, i);
         if (!pending->charge.is_refused && (!pending->undone_state || pending_charge_is_charged(pending)))
-            add_piece(books, pieces, (struct piece){ false, *pending });
+            add_part(books, parts, (struct attempt_part){ .pending = *pending });
     }
-    g_array_sort(pieces, compare_starts);
-    return pieces;
+    g_array_sort(parts, compare_starts);
+    return parts;
 }
 
-/* An array of attempt_t, by time. */
-static GPtrArray *attempts_of(books_t *books, const struct known_job *job)
+/* Returns an array of attempt_t, by time. Parts with the same start belong to one attempt. */
+static GPtrArray *attempts_of(books_t *books, const known_job_t *job)
 {
-    g_autoptr(GArray) pieces = pieces_of(books, job);
+    g_autoptr(GArray) parts = parts_of(books, job);
     GPtrArray *attempts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
-    for (size_t i = 0; i < pieces->len; i++) {
-        if (i == 0 || start_of(piece_at(pieces, i)) != start_of(piece_at(pieces, i - 1)))
-            g_ptr_array_add(attempts, g_array_new(FALSE, FALSE, sizeof(struct piece)));
-        g_array_append_vals(attempts->pdata[attempts->len - 1], piece_at(pieces, i), 1);
+    for (size_t i = 0; i < parts->len; i++) {
+        if (i == 0 || start_of(attempt_part_at(parts, i)) != start_of(attempt_part_at(parts, i - 1)))
+            g_ptr_array_add(attempts, g_array_new(FALSE, FALSE, sizeof(struct attempt_part)));
+        g_array_append_vals(attempts->pdata[attempts->len - 1], attempt_part_at(parts, i), 1);
     }
     return attempts;
 }
@@ -81,8 +90,9 @@ struct charge attempt_total(const attempt_t *attempt)
     struct charge total = { 0 };
 
     for (size_t i = 0; i < attempt->len; i++) {
-        const struct charge *charge = &piece_at(attempt, i)->pending.charge;
-        total.payer = charge->payer ? charge->payer : total.payer;
+        const struct charge *charge = &attempt_part_at(attempt, i)->pending.charge;
+        if (charge->payer)
+            total.payer = charge->payer;
         total.amount += charge->amount;
         total.refunded += charge->refunded;
     }
@@ -92,7 +102,8 @@ struct charge attempt_total(const attempt_t *attempt)
 static bool starts_at(const attempt_t *attempt, int64_t start)
 {
     for (size_t i = 0; i < attempt->len; i++)
-        if (start_of(piece_at(attempt, i)) == start || piece_at(attempt, i)->pending.run.start == start)
+        if (start_of(attempt_part_at(attempt, i)) == start ||
+            attempt_part_at(attempt, i)->pending.run.start == start)
             return true;
     return false;
 }
@@ -100,7 +111,7 @@ static bool starts_at(const attempt_t *attempt, int64_t start)
 /* A refund changes only what was charged, and a move whatever has run or is running. */
 static bool would_change(const attempt_t *attempt, enum entry_kind kind)
 {
-    const struct piece *last = piece_at(attempt, attempt->len - 1);
+    const struct attempt_part *last = attempt_part_at(attempt, attempt->len - 1);
     bool has_run =
         !last->is_on_record || (run_time(&last->pending.run) != 0 && !last->pending.charge.is_refused);
 
@@ -112,32 +123,35 @@ static void refuse_several(const struct request *request, const GPtrArray *attem
     g_autoptr(zone_t) zone = zone_open(params_get(request->params, "tz"), error);
     g_autoptr(GString) list = g_string_new(NULL);
 
-    for (size_t i = 0; zone && i < MIN(attempts->len, MAX_LISTED); i++) {
+    if (!zone)
+        return;
+    for (size_t i = 0; i < MIN(attempts->len, MAX_LISTED); i++) {
         const attempt_t *attempt = attempts->pdata[i];
-        const struct piece *last = piece_at(attempt, attempt->len - 1);
+        const struct attempt_part *last = attempt_part_at(attempt, attempt->len - 1);
         const char *state = last->is_on_record ? run_state_name(&last->pending.run) : "not yet on record";
         struct charge total = attempt_total(attempt);
         g_string_append(list, i ? "; --start " : "--start ");
         zone_append_time(zone, list, MAX(start_of(last), 0), true);
         g_string_append_printf(list, " (%s, charged ", state ? state : "ended");
         append_amount(list, total.amount);
-        if (total.refunded > 0)
-            append_amount(g_string_append(list, ", refunded "), total.refunded);
+        if (total.refunded > 0) {
+            g_string_append(list, ", refunded ");
+            append_amount(list, total.refunded);
+        }
         g_string_append_c(list, ')');
     }
-    if (zone)
-        g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
-                    "job %s has %u attempts, so nothing has changed. Name one: %s%s",
-                    given(request->params, "job"), attempts->len, list->str,
-                    attempts->len > MAX_LISTED ? "; `corehour jobs` lists the others" : "");
+    g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
+                "job %s has %u attempts, so nothing has changed. Name one: %s%s",
+                params_text(request->params, "job"), attempts->len, list->str,
+                attempts->len > MAX_LISTED ? "; `corehour jobs` lists the others" : "");
 }
 
 attempt_t *look_up_attempt(const struct request *request, books_t *books, enum entry_kind kind,
                            GError **error)
 {
-    __attribute__((cleanup(known_job_clear))) struct known_job job;
+    g_auto(known_job_t) job = { 0 };
 
-    if (!look_up_job(request, &job, error))
+    if (!job_request_read_name(request, &job.asked, error) || !look_up_job(request, &job, error))
         return NULL;
     g_autoptr(GPtrArray) attempts = attempts_of(books, &job);
     g_autoptr(GPtrArray) meant = g_ptr_array_new();
@@ -148,17 +162,20 @@ attempt_t *look_up_attempt(const struct request *request, books_t *books, enum e
         attempt_t *attempt = attempts->pdata[i];
         if (has_start ? starts_at(attempt, job.asked.start) : would_change(attempt, kind))
             g_ptr_array_add(meant, attempt);
-        /* A claim that was made with no start answers to any. */
-        if (!has_start ||
-            (!piece_at(attempt, 0)->is_on_record && !run_has_started(&piece_at(attempt, 0)->pending.run)))
+        /* A pending charge that was made with no start answers to any --start. */
+        const struct attempt_part *first = attempt_part_at(attempt, 0);
+        if (!has_start || (!first->is_on_record && !run_has_started(&first->pending.run)))
             fallback = attempt;
     }
-    if (meant->len > 1)
+    if (meant->len > 1) {
         refuse_several(request, meant, error);
-    else if (meant->len == 1 || fallback)
-        return g_array_ref(meant->len ? meant->pdata[0] : fallback);
-    else
-        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "the bank knows no such run of job %s",
-                    given(request->params, "job"));
-    return NULL;
+        return NULL;
+    }
+    attempt_t *chosen = meant->len == 1 ? meant->pdata[0] : fallback;
+    if (!chosen) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_NOT_FOUND, "the bank knows no such run of job %s",
+                    params_text(request->params, "job"));
+        return NULL;
+    }
+    return g_array_ref(chosen);
 }

@@ -1,10 +1,8 @@
 #include "features/bank/lapses.h"
 
-#define PACE_DAYS 30
-
-static const struct adjustment *adjustment_at(const GArray *adjustments, size_t place)
+static const struct adjustment *adjustment_at(const GArray *adjustments, size_t index)
 {
-    return &g_array_index(adjustments, struct adjustment, place);
+    return &g_array_index(adjustments, struct adjustment, index);
 }
 
 static void adjust(GArray *demands, const struct adjustment *adjustment, int sign)
@@ -12,7 +10,7 @@ static void adjust(GArray *demands, const struct adjustment *adjustment, int sig
     demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
 }
 
-/* What is left of the grants that had ended by the instant. */
+/* Returns what is left of the grants that had ended by the instant. */
 static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
 {
     int64_t lapsed = 0;
@@ -25,7 +23,7 @@ static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
     return lapsed;
 }
 
-GArray *outlook_lapses(books_t *books, const char *payer, int64_t since)
+GArray *lapses_since(books_t *books, const char *payer, int64_t since)
 {
     const struct ledger *ledger = books_ledger(books, payer);
     g_autoptr(GArray) grants = books_grants(ledger);
@@ -37,34 +35,23 @@ GArray *outlook_lapses(books_t *books, const char *payer, int64_t since)
     /* Go back to how things stood before `since`, and then forward from one end or adjustment to the next. */
     for (size_t i = 0; i < adjustments->len; i++)
         adjust(demands, adjustment_at(adjustments, i), -1);
-    int64_t instant = since - 1, before = lapsed_by(grants, demands, MIN(instant, books->now));
+    int64_t instant = since - 1;
+    int64_t before = lapsed_by(grants, demands, MIN(instant, books->now));
     while (true) {
         while (ended < grants->len && grant_at(grants, ended)->until <= instant)
             ended++;
         bool has_end = ended < grants->len && grant_at(grants, ended)->until <= books->now;
-        instant = MIN(has_end ? grant_at(grants, ended)->until : INT64_MAX,
-                      adjusted < adjustments->len ? adjustment_at(adjustments, adjusted)->time : INT64_MAX);
+        instant = has_end ? grant_at(grants, ended)->until : INT64_MAX;
+        if (adjusted < adjustments->len)
+            instant = MIN(instant, adjustment_at(adjustments, adjusted)->time);
         if (instant == INT64_MAX)
             return lapses;
-        while (adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant)
-            adjust(demands, adjustment_at(adjustments, adjusted++), 1);
+        for (; adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant;
+             adjusted++)
+            adjust(demands, adjustment_at(adjustments, adjusted), 1);
         int64_t lapsed = lapsed_by(grants, demands, MIN(instant, books->now));
         if (lapsed != before)
-            g_array_append_vals(lapses, &(struct demand){ instant, lapsed - before }, 1);
+            g_array_append_vals(lapses, &(struct demand){ .time = instant, .amount = lapsed - before }, 1);
         before = lapsed;
     }
-}
-
-struct run_out outlook_run_out(books_t *books, const char *payer)
-{
-    const struct ledger *ledger = books_ledger(books, payer);
-    struct funds funds = books_funds(books, payer);
-    g_autoptr(GArray) grants = books_grants(ledger);
-    g_autoptr(GArray) demands = books_demands(ledger);
-    int64_t since = MAX((books->now / DAY - PACE_DAYS) * DAY, funds.first_since);
-    int64_t spent = ledger_spending_since(books->store, payer, since / DAY);
-    int64_t debt = funding_allot(grants, demands, books->now);
-
-    return funding_run_out(grants, debt + funds.held, (double)spent / (double)MAX(books->now - since, DAY),
-                           books->now);
 }

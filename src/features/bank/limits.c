@@ -1,97 +1,103 @@
 #include "features/bank/limits.h"
 
 #include "base/hostlist.h"
-#include "base/text.h"
+#include "features/bank/operations.h"
+#include "features/projects/visibility.h"
 #include "store/pending_charges.h"
-#include "store/projects.h"
 
 #include <string.h>
 
-const struct parameter limit_parameters[] = {
+/* One for each kind of limit. They are not declared as numbers, since each may also be "none". */
+static const struct parameter limit_parameters[] = {
     { "max-cores", "N", "cores for one job" },
     { "max-gpus", "N", "GPUs for one job" },
     { "max-time", "H:MM:SS", "time for one job" },
     { "max-running-jobs", "N", "jobs running at once" },
     { "max-running-cores", "N", "cores in use at once" },
-    { "partitions", "LIST", "the only partitions allowed" },
-    { "nodes", "LIST", "the only nodes allowed, such as n[01-16]" },
+    { "partitions", "LIST", "the only partitions allowed", .type = PARAMETER_LIST },
+    { "nodes", "LIST", "the only nodes allowed, such as n[01-16]", .type = PARAMETER_LIST },
     { 0 },
 };
 
-struct trial {
+/* One job, held against one limit. */
+struct limit_test {
     books_t *books;
     const struct run *job;
     const struct limit *limit;
-    const char *whose; /* "project phys" */
+    const char *whose; /* for messages, such as "project physics" */
 };
 
-static int64_t number_of(const struct trial *trial)
+static int64_t number_of(const struct limit_test *test)
 {
     int64_t number = 0;
 
-    parse_count(trial->limit->value, &number);
+    parse_count(test->limit->value, &number);
     return number;
 }
 
-static bool allow_count(const struct trial *trial, int64_t asked, const char *what, GError **error)
+static bool allow_count(const struct limit_test *test, int64_t asked, const char *what, GError **error)
 {
-    return asked <= number_of(trial) ||
-           fail(error, ERROR_REFUSED,
+    if (asked <= number_of(test))
+        return true;
+    return fail(error, ERROR_REFUSED,
                 "A job of %s may have at most %s %s, and this one asks for %" G_GINT64_FORMAT
                 ". Ask for fewer.",
-                trial->whose, trial->limit->value, what, asked);
+                test->whose, test->limit->value, what, asked);
 }
 
-static bool allow_cores(const struct trial *trial, GError **error)
+static bool allow_cores(const struct limit_test *test, GError **error)
 {
-    return allow_count(trial, trial->job->cores, "cores", error);
+    return allow_count(test, test->job->cores, "cores", error);
 }
 
-static bool allow_gpus(const struct trial *trial, GError **error)
+static bool allow_gpus(const struct limit_test *test, GError **error)
 {
-    return allow_count(trial, trial->job->gpus, "GPUs", error);
+    return allow_count(test, test->job->gpus, "GPUs", error);
 }
 
-static bool allow_time(const struct trial *trial, GError **error)
+static bool allow_time(const struct limit_test *test, GError **error)
 {
     int64_t longest = 0;
 
-    parse_duration(trial->limit->value, &longest);
-    return (is_known(trial->job->limit) && trial->job->limit <= longest) ||
-           fail(error, ERROR_REFUSED, "A job of %s may run for at most %s. Give a time limit within that.",
-                trial->whose, trial->limit->value);
+    parse_duration(test->limit->value, &longest);
+    if (is_known(test->job->limit) && test->job->limit <= longest)
+        return true;
+    return fail(error, ERROR_REFUSED, "A job of %s may run for at most %s. Give a time limit within that.",
+                test->whose, test->limit->value);
 }
 
-static bool allow_at_once(const struct trial *trial, int64_t in_use, int64_t asked, const char *what,
+static bool allow_at_once(const struct limit_test *test, int64_t in_use, int64_t asked, const char *what,
                           GError **error)
 {
-    return in_use + asked <= number_of(trial) ||
-           fail(error, ERROR_REFUSED,
+    if (in_use + asked <= number_of(test))
+        return true;
+    return fail(error, ERROR_REFUSED,
                 "At most %s %s of %s may be in use at once, and %" G_GINT64_FORMAT " are now. %s",
-                trial->limit->value, what, trial->whose, in_use,
+                test->limit->value, what, test->whose, in_use,
                 in_use ? "Wait for a job to end." : "Ask for fewer.");
 }
 
-static struct in_use in_use_of(const struct trial *trial)
+static struct in_use in_use_of(const struct limit_test *test)
 {
-    return pending_charges_in_use(trial->books->store, trial->limit->project, trial->limit->user,
-                                  trial->books->now);
+    return pending_charges_in_use(test->books->store, test->limit->project, test->limit->user,
+                                  test->books->now);
 }
 
-static bool allow_running_jobs(const struct trial *trial, GError **error)
+static bool allow_running_jobs(const struct limit_test *test, GError **error)
 {
-    return allow_at_once(trial, in_use_of(trial).jobs, 1, "jobs", error);
+    return allow_at_once(test, in_use_of(test).jobs, 1, "jobs", error);
 }
 
-static bool allow_running_cores(const struct trial *trial, GError **error)
+static bool allow_running_cores(const struct limit_test *test, GError **error)
 {
-    return allow_at_once(trial, in_use_of(trial).cores, MAX(trial->job->cores, 1), "cores", error);
+    return allow_at_once(test, in_use_of(test).cores, MAX(test->job->cores, 1), "cores", error);
 }
 
-/* A job that names none could be put anywhere. */
-static bool allow_places(const struct trial *trial, const char *asked_list, const char *what, GError **error)
+/* A job that names no partitions or nodes is refused too, since it could be put anywhere. */
+static bool allow_names(const struct limit_test *test, const char *asked_list, const char *what,
+                        GError **error)
 {
-    g_autoptr(GPtrArray) allowed = hostlist_expand(trial->limit->value);
+    g_autoptr(GPtrArray) allowed = hostlist_expand(test->limit->value);
     g_autoptr(GPtrArray) asked = asked_list ? hostlist_expand(asked_list) : NULL;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     bool is_allowed = allowed && asked && asked->len > 0;
@@ -100,23 +106,27 @@ static bool allow_places(const struct trial *trial, const char *asked_list, cons
         g_hash_table_add(names, allowed->pdata[i]);
     for (size_t i = 0; is_allowed && i < asked->len; i++)
         is_allowed = g_hash_table_contains(names, asked->pdata[i]);
-    return is_allowed || fail(error, ERROR_REFUSED, "Jobs of %s may use only the %s %s. Name %s among those.",
-                              trial->whose, what, trial->limit->value, what);
+    if (is_allowed)
+        return true;
+    return fail(error, ERROR_REFUSED, "Jobs of %s may use only the %s %s. Name %s among those.", test->whose,
+                what, test->limit->value, what);
 }
 
-static bool allow_partitions(const struct trial *trial, GError **error)
+static bool allow_partitions(const struct limit_test *test, GError **error)
 {
-    return allow_places(trial, trial->job->partition, "partitions", error);
+    return allow_names(test, test->job->partition, "partitions", error);
 }
 
 /* The scheduler's record of a waiting job does not say which nodes it asked for. */
-static bool allow_nodes(const struct trial *trial, GError **error)
+static bool allow_nodes(const struct limit_test *test, GError **error)
 {
-    return trial->job->state == STATE_PENDING || allow_places(trial, trial->job->hosts, "nodes", error);
+    if (test->job->state == STATE_PENDING)
+        return true;
+    return allow_names(test, test->job->hosts, "nodes", error);
 }
 
-/* In the order of limit_parameters. */
-static bool (*const checks[])(const struct trial *trial, GError **error) = {
+/* The check for each kind, in the order of limit_parameters. */
+static bool (*const checks[])(const struct limit_test *test, GError **error) = {
     allow_cores,         allow_gpus,       allow_time,  allow_running_jobs,
     allow_running_cores, allow_partitions, allow_nodes,
 };
@@ -132,30 +142,26 @@ static size_t kind_named(const char *name)
     return kind;
 }
 
-bool limit_check_value(const char *name, const char *value, GError **error)
+static char *describe_owner(const struct limit *limit)
 {
-    const char *form = limit_parameters[kind_named(name)].value_name;
-    g_autoptr(GPtrArray) places = *form == 'L' ? hostlist_expand(value) : NULL;
-    int64_t number;
-
-    if (*form == 'L'   ? places && places->len
-        : *form == 'N' ? parse_count(value, &number)
-                       : parse_long_duration(value, &number))
-        return true;
-    return fail(error, ERROR_USAGE, "--%s takes %s or none, not \"%s\"", name, form, value);
+    if (!limit->user)
+        return g_strconcat("project ", limit->project, NULL);
+    if (!limit->project)
+        return g_strdup(limit->user);
+    return g_strconcat(limit->user, " in project ", limit->project, NULL);
 }
 
+/* Checks the limits that are set on just this project, or with NULL those on the user alone. */
 static bool allow_in(books_t *books, const struct run *job, const char *project, GError **error)
 {
     g_autoptr(GArray) limits = limits_binding(books->store, project, job->user);
 
     for (size_t i = 0; i < limits->len; i++) {
         const struct limit *limit = &g_array_index(limits, struct limit, i);
-        g_autofree char *whose =
-            !limit->user ? g_strconcat("project ", project, NULL)
-                         : g_strconcat(limit->user, project ? " in project " : NULL, project, NULL);
+        g_autofree char *whose = describe_owner(limit);
+        struct limit_test test = { .books = books, .job = job, .limit = limit, .whose = whose };
         size_t kind = kind_named(limit->name);
-        if (kind < G_N_ELEMENTS(checks) && !checks[kind](&(struct trial){ books, job, limit, whose }, error))
+        if (kind < G_N_ELEMENTS(checks) && !checks[kind](&test, error))
             return false;
     }
     return true;
@@ -169,3 +175,95 @@ bool limits_allow(books_t *books, const struct run *job, GError **error)
             return false;
     return allow_in(books, job, NULL, error);
 }
+
+static bool is_shown(const struct request *request, const struct limit *limit)
+{
+    const char *project = params_text(request->params, "project");
+    const char *user = params_text(request->params, "user");
+
+    if ((project && g_strcmp0(project, limit->project) != 0) || (user && g_strcmp0(user, limit->user) != 0))
+        return false;
+    if (request->caller.is_administrator)
+        return true;
+    if (limit->user)
+        return g_strcmp0(limit->user, request->caller.user) == 0;
+    return may_see_project(request, limit->project);
+}
+
+static bool limit_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GArray) limits = limits_all(request->store);
+
+    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "user", COLUMN_TEXT }, { "limit", COLUMN_TEXT },
+                { "value", COLUMN_TEXT });
+    for (size_t i = 0; i < limits->len; i++) {
+        const struct limit *limit = &g_array_index(limits, struct limit, i);
+        if (is_shown(request, limit))
+            ADD_ROW(result, value_text(limit->project), value_text(limit->user), value_text(limit->name),
+                    value_text(limit->value));
+    }
+    return true;
+}
+
+#define OF_PROJECT                                                                                           \
+    "project", "NAME", "of this project together with those below it", .type = PARAMETER_PROJECT
+#define OF_USER "user", "NAME", "of this user; with --project, only within that"
+
+const struct operation limit_list_operation = {
+    .name = "limit-list",
+    .summary = "List limits",
+    .examples = "  corehour limit list --user alice\n",
+    .parameters = { PARAMETERS({ OF_PROJECT }, { OF_USER }) },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = limit_list,
+};
+
+static bool is_valid_value(const struct parameter *kind, const char *value)
+{
+    int64_t number;
+
+    if (kind->type == PARAMETER_LIST) {
+        g_autoptr(GPtrArray) names = hostlist_expand(value);
+        return names && names->len > 0;
+    }
+    if (g_str_equal(kind->value_name, "N"))
+        return parse_count(value, &number);
+    return parse_long_duration(value, &number);
+}
+
+static bool limit_set(const struct request *request, table_t *result, GError **error)
+{
+    struct limit limit = { .project = params_text(request->params, "project"),
+                           .user = params_text(request->params, "user") };
+
+    if (!limit.project && !limit.user)
+        return fail(error, ERROR_USAGE, "say whose limit it is, with --project, --user or both");
+    if (limit.project && !project_take(request, "project", error))
+        return false;
+    for (const struct parameter *kind = limit_parameters; kind->name; kind++) {
+        const char *value = params_get(request->params, kind->name);
+        if (!value)
+            continue;
+        limit.name = kind->name;
+        limit.value = g_str_equal(value, "none") ? NULL : value;
+        if (limit.value && !is_valid_value(kind, value))
+            return fail(error, ERROR_USAGE, "--%s takes %s or none, not \"%s\"", kind->name, kind->value_name,
+                        value);
+        limits_set(request->store, &limit);
+    }
+    if (!limit.name)
+        return fail(error, ERROR_USAGE, "give at least one limit; --help lists them");
+    return limit_list(request, result, error);
+}
+
+const struct operation limit_set_operation = {
+    .name = "limit-set",
+    .summary = "Limit a project's or a user's jobs; a value of none lifts a limit",
+    .examples = "  corehour limit set --project course --max-cores 8 --max-time 2:00:00 --partitions short\n",
+    .parameters = { PARAMETERS({ OF_PROJECT, .refuses_empty = true }, { OF_USER, .refuses_empty = true }),
+                    limit_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .run = limit_set,
+};

@@ -1,14 +1,10 @@
-/* The kinds of limit on a project or a user. A new one is a parameter and a check, in limits.c. */
+/* Limits on the jobs of a project or a user. A new kind is a parameter and a check, both in limits.c. */
 #pragma once
 
-#include "base/params.h"
 #include "features/bank/books.h"
-#include "model/run.h"
 
-/* An option for each kind. */
-extern const struct parameter limit_parameters[];
-
-bool limit_check_value(const char *name, const char *value, GError **error);
-
-/* Fails with ERROR_REFUSED if the job, whose project is `billed`, would break one. */
-bool limits_allow(books_t *books, const struct run *job, GError **error);
+/*
+ * Returns true if the job keeps the limits of its user, of its project, which is its `billed`, and of the
+ * projects above that. Otherwise it fails with ERROR_REFUSED and sentences for the user.
+ */
+MUST_CHECK bool limits_allow(books_t *books, const struct run *job, GError **error);

@@ -1,31 +1,60 @@
 #include "features/bank/pending_handover.h"
 
-#include "features/bank/billing.h"
-#include "features/bank/parts.h"
 #include "features/bank/pending_match.h"
+#include "features/bank/price.h"
+#include "features/bank/resized_parts.h"
 
 /* What is known of a resized job once one more part has ended. */
 struct progress {
-    bool has_ended, is_whole;
+    bool has_ended; /* its last part has come */
+    bool is_whole;  /* and so have all the others */
 };
 
 static struct progress progress_with(books_t *books, int64_t id, const struct run *run)
 {
-    g_autoptr(GArray) parts = parts_stored(books, run);
+    g_autoptr(GArray) parts = resized_parts_find(books, run);
     struct span own = run_span(run);
-    int64_t seconds = own.until - own.from, end = run->state == STATE_RESIZING ? UNKNOWN : own.until;
+    int64_t seconds = own.until - own.from;
+    int64_t end = run->state == STATE_RESIZING ? UNKNOWN : own.until;
 
     for (size_t i = 0; i < parts->len; i++) {
-        const struct part *part = &g_array_index(parts, struct part, i);
+        const struct resized_part *part = &g_array_index(parts, struct resized_part, i);
         if (part->id == id)
             continue;
         seconds += part->span.until - part->span.from;
-        end = part->is_last ? part->span.until : end;
+        if (part->is_last)
+            end = part->span.until;
     }
-    return (struct progress){ is_known(end), is_known(end) && seconds >= end - attempt_start(run) };
+    return (struct progress){ .has_ended = is_known(end),
+                              .is_whole = is_known(end) && seconds >= end - attempt_start(run) };
 }
 
-/* A claim is for a whole job. If parts of that have yet to come, what this one does not need stays for them.
+/*
+ * Takes from an array of struct decision as much of a provisional charge, and of the refunds, as the price
+ * covers, and returns that as a new array. Both arrays have all the moves.
+ */
+static GArray *take_share(GArray *decisions, int64_t price)
+{
+    GArray *share = g_array_new(FALSE, FALSE, sizeof(struct decision));
+    int64_t refundable = price;
+
+    for (size_t i = 0; i < decisions->len; i++) {
+        struct decision taken = *decision_at(decisions, i);
+        if (taken.kind == ENTRY_REFUND) {
+            taken.amount = MIN(taken.amount, refundable);
+            refundable -= taken.amount;
+        } else {
+            taken.amount = MIN(taken.amount, price);
+        }
+        decision_at(decisions, i)->amount -= taken.amount;
+        g_array_append_val(share, taken);
+    }
+    return share;
+}
+
+/*
+ * A pending charge is for a whole job. If parts of the job have yet to come, what this part does not need is
+ * saved for them as a new pending charge.
  */
 static void leave_for_other_parts(books_t *books, int64_t id, const struct run *part, bool is_new,
                                   struct pending_charge *pending)
@@ -36,25 +65,29 @@ static void leave_for_other_parts(books_t *books, int64_t id, const struct run *
         return;
     g_autoptr(GArray) decisions = decisions_read(books->store, pending->charge.last_decision);
     g_autoptr(GArray) share =
-        parts_take_share(decisions, billing_price(books, part, run_span(part).from, run_time(part)));
+        take_share(decisions, price_at_start(books->rates, part, run_span(part).from, run_time(part)));
     const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
     struct pending_charge rest = *pending;
 
     pending->charge.last_decision = decisions_save(books->store, 0, share);
     rest.id = 0;
-    rest.run_id = pending->run_id == id ? UNKNOWN : pending->run_id;
+    if (rest.run_id == id)
+        rest.run_id = UNKNOWN;
     rest.run.start = attempt_start(part);
     rest.charge = (struct charge){ .last_decision = decisions_save(books->store, 0, decisions) };
+    /* A hold that is bound to a later, running part leaves this part out already. Any other is reduced. */
     if (progress.has_ended)
         rest.held = rest.expires = 0;
-    else if (is_new && !is_known(rest.run_id)) /* the hold of a later part that is running lacks this one */
-        rest.held = MAX(rest.held - billing_price(books, &rest.run, rest.run.start, run_time(part)), 0);
-    if (provisional)
-        charging_set(books, &rest.charge, &rest.run,
-                     (struct terms){ pending->charge.payer,
-                                     provisional->amount,
-                                     { pending->charge.started, pending->charge.ended },
-                                     PROVISIONAL });
+    else if (is_new && !is_known(rest.run_id))
+        rest.held =
+            MAX(rest.held - price_at_start(books->rates, &rest.run, rest.run.start, run_time(part)), 0);
+    if (provisional) {
+        struct charge_terms terms = { .payer = pending->charge.payer,
+                                      .price = provisional->amount,
+                                      .span = { pending->charge.started, pending->charge.ended },
+                                      .note = PROVISIONAL_NOTE };
+        charge_entries_set(books, &rest.charge, &rest.run, terms);
+    }
     if (rest.expires || rest.charge.last_decision)
         pending_charges_save(books->store, &rest);
 }
@@ -66,6 +99,7 @@ static bool has_same_names(const struct run *a, const struct run *b)
            a->task == b->task;
 }
 
+/* The run has no charge yet, so it takes over the pending one's. */
 static void adopt(books_t *books, struct pending_charge *pending, struct run *run, struct charge *charge)
 {
     const struct charge provisional = pending->charge;
@@ -73,7 +107,7 @@ static void adopt(books_t *books, struct pending_charge *pending, struct run *ru
     if (provisional.payer || pending->is_reassigned)
         run->billed = pending->run.billed;
     if (!has_same_names(&pending->run, run)) {
-        charging_cancel(books, &pending->charge, &pending->run, "its record has come");
+        charge_entries_cancel(books, &pending->charge, &pending->run, "its record has come");
         pending->charge.payer = provisional.payer;
         pending->charge.started = provisional.started;
         pending->charge.ended = provisional.ended;
@@ -93,7 +127,10 @@ static void forget_refunds_since(books_t *books, struct charge *charge, int64_t 
     charge->last_decision = decisions_save(books->store, 0, decisions);
 }
 
-/* The run has a charge already, under another id or from before its claim could be told to be its own. */
+/*
+ * The run has a charge already, so the pending one is cancelled and only its decisions are kept. That happens
+ * if it was made under another id, or could not be matched to the run before.
+ */
 static void absorb(books_t *books, struct pending_charge *pending, struct run *run, struct charge *charge)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, pending->charge.last_decision);
@@ -103,13 +140,13 @@ static void absorb(books_t *books, struct pending_charge *pending, struct run *r
     if (pending->charge.amount > pending->charge.refunded && charge->amount > 0 &&
         charge->refunded == charge->amount)
         forget_refunds_since(books, charge, pending->made_at);
-    charging_cancel(books, &pending->charge, &pending->run, "it was charged twice");
+    charge_entries_cancel(books, &pending->charge, &pending->run, "it was charged twice");
     charge->is_refused |= pending->charge.is_refused;
     if (is_put_right)
         return;
     charge->last_decision = decisions_save(books->store, charge->last_decision, decisions);
     if (pending->is_reassigned && !texts_are_same(run->billed, pending->run.billed)) {
-        charging_cancel(books, charge, run, NULL);
+        charge_entries_cancel(books, charge, run, NULL);
         run->billed = pending->run.billed;
     }
 }
@@ -119,13 +156,18 @@ bool handover_to_record(books_t *books, int64_t id, struct run *run, struct char
     g_autoptr(GArray) pending_charges = pending_charges_of_ended(books, id, run, charge);
     bool has_provisional_project = false;
 
-    for (size_t i = 0; pending_charges && i < pending_charges->len; i++) {
-        struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+    if (!pending_charges)
+        return false;
+    for (size_t i = 0; i < pending_charges->len; i++) {
+        struct pending_charge *pending = pending_charge_at(pending_charges, i);
         bool is_new = !charge->payer && !charge->last_decision;
         pending_charges_remove(books->store, pending->id);
         if (i == 0 && run_is_part(run) && !pending->undone_state)
             leave_for_other_parts(books, id, run, is_new, pending);
-        has_provisional_project = (has_provisional_project || is_new) && !pending->is_reassigned;
+        if (pending->is_reassigned)
+            has_provisional_project = false;
+        else if (is_new)
+            has_provisional_project = true;
         if (is_new)
             adopt(books, pending, run, charge);
         else
@@ -138,22 +180,26 @@ void handover_to_pending(books_t *books, const struct run *run, struct charge *c
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
     const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
-    struct pending_charge pending = { 0,
-                                      UNKNOWN,
-                                      *run,
-                                      books->now,
-                                      books->who,
-                                      .charge = *charge,
-                                      .is_reassigned = decisions_find(decisions, ENTRY_REASSIGNMENT) != NULL,
-                                      .undone_state = run->state };
+    struct pending_charge pending = {
+        .run_id = UNKNOWN,
+        .run = *run,
+        .made_at = books->now,
+        .who = books->who,
+        .charge = *charge,
+        .is_reassigned = decisions_find(decisions, ENTRY_REASSIGNMENT) != NULL,
+        .undone_state = run->state,
+    };
     static const char note[] = "its import was taken back";
 
-    if (provisional)
-        charging_set(books, &pending.charge, run,
-                     (struct terms){
-                         charge->payer, provisional->amount, { charge->started, provisional->time }, note });
-    else
-        charging_cancel(books, &pending.charge, run, note);
+    if (provisional) {
+        struct charge_terms terms = { .payer = charge->payer,
+                                      .price = provisional->amount,
+                                      .span = { charge->started, provisional->time },
+                                      .note = note };
+        charge_entries_set(books, &pending.charge, run, terms);
+    } else {
+        charge_entries_cancel(books, &pending.charge, run, note);
+    }
     *charge = (struct charge){ 0 };
     if (decisions->len == 0 && !pending.charge.is_refused)
         return;
@@ -162,5 +208,6 @@ void handover_to_pending(books_t *books, const struct run *run, struct charge *c
     pending.expires = pending.charge.is_refused ? books->now : 0;
     pending_charges_save(books->store, &pending);
     books->has_pending_charges = true;
-    books->decisions_kept += pending.is_reassigned || decisions_find(decisions, ENTRY_REFUND);
+    if (pending.is_reassigned || decisions_find(decisions, ENTRY_REFUND))
+        books->decisions_kept++;
 }

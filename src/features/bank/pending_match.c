@@ -1,23 +1,31 @@
 #include "features/bank/pending_match.h"
 
-#include "features/bank/billing.h"
+#include "features/bank/price.h"
+#include "features/projects/project_of.h"
+#include "store/decisions.h"
 
 #include <stdlib.h>
 
-/* A start this near to a claim's needs no other sign of being the same attempt's. */
+/* A start this near to a pending charge's needs no other sign of being the same attempt's. */
 #define START_SLACK (10 * MINUTE)
 
 /* An attempt that a hook has stopped lasts only as long as the hook and the requeue take. */
 #define LONGEST_REFUSED (5 * MINUTE)
 
+/* No two time zones are further apart than this. */
 #define WIDEST_ZONE_GAP (26 * HOUR)
 
-/* These two fit better than any start can. */
-enum { IS_BOUND = -2, IS_BACK = -1 };
+/* A misfit is mostly the seconds between two starts. These two fit better than any start can. */
+enum {
+    IS_BOUND = -2, /* the pending charge already names the stored run */
+    IS_BACK = -1,  /* the run is the one whose import was taken back */
+};
 
 bool users_differ(const struct run *a, const struct run *b)
 {
-    return a->user && b->user && !((a->weak | b->weak) & TEXT_BIT(user)) && strcmp(a->user, b->user) != 0;
+    bool is_stand_in = (a->weak | b->weak) & TEXT_BIT(user);
+
+    return a->user && b->user && !is_stand_in && strcmp(a->user, b->user) != 0;
 }
 
 bool may_share_cluster(const struct run *a, const struct run *b)
@@ -38,14 +46,17 @@ bool may_run_again(const struct run *run)
     return run->state >= STATE_SPECIAL_EXIT && run->state != STATE_RESIZING;
 }
 
-/* A job that ran although its hold was refused, as an interactive one does, is not such an attempt. */
+/*
+ * Returns true if the run is the attempt that a hook stopped. A job that ran although its hold was refused,
+ * as an interactive one does, is not.
+ */
 static bool is_refused_attempt(const struct pending_charge *pending, const struct run *run)
 {
     return run->state == STATE_REQUEUED && run_has_started(run) && run_time(run) <= LONGEST_REFUSED * 1000 &&
            llabs(run->start - pending->run.start) <= MINUTE;
 }
 
-/* The record that was taken back has come again, perhaps read in another zone. */
+/* Returns true if the record that was taken back has come again, perhaps read in another zone. */
 static bool is_undone_record(const struct pending_charge *pending, const struct run *run)
 {
     int64_t gap = llabs(run_span(run).from - pending->run.start);
@@ -54,22 +65,28 @@ static bool is_undone_record(const struct pending_charge *pending, const struct 
                         !users_differ(&pending->run, run) && gap <= WIDEST_ZONE_GAP);
 }
 
-/* A claim keeps its price and not its run time, and may have been priced at another cluster's rates. */
+/*
+ * Returns true if the run lasted as long as a provisional charge said. That keeps only its price and not its
+ * run time, and may have been priced at another cluster's rates.
+ */
 static bool lasted_as_charged(const books_t *books, const struct pending_charge *pending,
                               const struct run *run)
 {
     const int64_t time = run_time(run), slack = MINUTE * 1000, amount = pending->charge.amount;
 
-    return amount == billing_price(books, run, attempt_start(run), time) ||
-           (amount >= billing_price(books, &pending->run, pending->made_at, MAX(time - slack, 0)) &&
-            amount <= billing_price(books, &pending->run, pending->made_at, time + slack));
+    return amount == price_at_start(books->rates, run, attempt_start(run), time) ||
+           (amount >= price_at_start(books->rates, &pending->run, pending->made_at, MAX(time - slack, 0)) &&
+            amount <= price_at_start(books->rates, &pending->run, pending->made_at, time + slack));
 }
 
-/* A claim with no start is about the job's latest run. One that ended before must at least look like it. */
+/*
+ * A pending charge with no start is about the job's latest run. A run that ended before it was made must at
+ * least look like that one.
+ */
 static bool fits_without_start(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
     int64_t ended = run_span(run).until;
-    const char *project = billing_named_project(books, run);
+    const char *project = project_named_by(run, books->config, books->store);
 
     if (users_differ(&pending->run, run))
         return false;
@@ -85,7 +102,8 @@ static bool fits_without_start(books_t *books, const struct pending_charge *pend
            texts_are_same(project, pending->run.billed);
 }
 
-/* The scheduler moves a start on while nodes boot. But the claim may also be for an earlier attempt. */
+/* The scheduler moves a start on while nodes boot. But the pending charge may also be for an earlier attempt.
+ */
 static bool fits_later_start(const struct pending_charge *pending, const struct run *run, int64_t gap)
 {
     if (is_known(run->submit) && run->submit <= pending->run.start)
@@ -97,7 +115,7 @@ static bool fits_later_start(const struct pending_charge *pending, const struct 
     return gap <= DAY;
 }
 
-/* A claim that starts after the run is for a later attempt, unless the job was done and a clock is off. */
+/* If it starts after the run, it is for a later attempt, unless the job was done and a clock is off. */
 static bool fits_earlier_start(const struct pending_charge *pending, const struct run *run, int64_t gap)
 {
     int64_t last = run_usage_span(run).until;
@@ -109,7 +127,7 @@ static bool fits_earlier_start(const struct pending_charge *pending, const struc
     return run->state == STATE_COMPLETED && pending->run.start - last <= HOUR;
 }
 
-int64_t pending_misfit(books_t *books, const struct pending_charge *pending, const struct run *run)
+int64_t pending_charge_misfit(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
     int64_t start = attempt_start(run), gap = llabs(start - pending->run.start);
 
@@ -125,8 +143,7 @@ int64_t pending_misfit(books_t *books, const struct pending_charge *pending, con
         return IS_BACK;
     if (pending->undone_state && (!pending_charge_is_charged(pending) || run_is_part(run)))
         return NO_FIT;
-    /* A job that was cancelled in the queue holds nothing, but an attempt before that may have been charged.
-     */
+    /* A job that was cancelled in the queue ends its hold, but a charge is for an attempt before that. */
     if (run->start == NEVER && pending_charge_is_charged(pending))
         return NO_FIT;
     if (!is_known(start))
@@ -149,9 +166,9 @@ static const struct pending_charge *best_fit(books_t *books, const GArray *pendi
     int64_t least = NO_FIT;
 
     for (size_t i = 0; i < pending_charges->len; i++) {
-        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        const struct pending_charge *pending = pending_charge_at(pending_charges, i);
         bool is_bound = pending->run_id == id && may_share_cluster(&pending->run, run);
-        int64_t misfit = is_bound ? IS_BOUND : pending_misfit(books, pending, run);
+        int64_t misfit = is_bound ? IS_BOUND : pending_charge_misfit(books, pending, run);
         if (misfit < least) {
             least = misfit;
             best = pending;
@@ -160,31 +177,35 @@ static const struct pending_charge *best_fit(books_t *books, const GArray *pendi
     return best;
 }
 
-bool pending_of_running(books_t *books, int64_t id, const struct run *run, struct pending_charge *found)
+bool pending_charge_of_running(books_t *books, int64_t id, const struct run *run,
+                               struct pending_charge *found)
 {
-    g_autoptr(GArray) pending_charges =
-        books->has_pending_charges ? pending_charges_of_job(books->store, run) : NULL;
-    const struct pending_charge *best = pending_charges ? best_fit(books, pending_charges, id, run) : NULL;
-
+    if (!books->has_pending_charges)
+        return false;
+    g_autoptr(GArray) pending_charges = pending_charges_of_job(books->store, run);
+    const struct pending_charge *best = best_fit(books, pending_charges, id, run);
     if (best)
         *found = *best;
     return best != NULL;
 }
 
-/* A job never runs twice at once, and once it has run, its earlier attempts hold nothing. */
-static bool is_spent_too(books_t *books, const struct pending_charge *pending, const struct run *run)
+/*
+ * Returns true if the pending charge ends with the run, even if another fits better. A job never runs twice
+ * at once, and once it has run, its earlier attempts hold nothing.
+ */
+static bool ends_with_run(books_t *books, const struct pending_charge *pending, const struct run *run)
 {
     bool overlaps = !run_has_started(&pending->run) || pending->charge.ended > attempt_start(run);
 
     return !pending->undone_state && (!pending_charge_is_charged(pending) || overlaps) &&
-           pending_misfit(books, pending, run) != NO_FIT;
+           pending_charge_misfit(books, pending, run) != NO_FIT;
 }
 
-/* The attempt was charged without them, so those that were made after its end are for the next attempt. */
+/* Drops those made after the end of an attempt that is charged already, since they are for the next one. */
 static void leave_to_next_attempt(GArray *pending_charges, const struct run *run)
 {
     for (guint i = pending_charges->len; i-- > 0;) {
-        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
+        const struct pending_charge *pending = pending_charge_at(pending_charges, i);
         if (!run_has_started(&pending->run) && pending->made_at > run_span(run).until)
             g_array_remove_index(pending_charges, i);
     }
@@ -193,23 +214,24 @@ static void leave_to_next_attempt(GArray *pending_charges, const struct run *run
 GArray *pending_charges_of_ended(books_t *books, int64_t id, const struct run *run,
                                  const struct charge *charge)
 {
-    g_autoptr(GArray) pending_charges =
-        books->has_pending_charges ? pending_charges_of_job(books->store, run) : NULL;
-
-    if (pending_charges && charge->payer && may_run_again(run))
+    if (!books->has_pending_charges)
+        return NULL;
+    g_autoptr(GArray) pending_charges = pending_charges_of_job(books->store, run);
+    if (charge->payer && may_run_again(run))
         leave_to_next_attempt(pending_charges, run);
-    const struct pending_charge *best = pending_charges ? best_fit(books, pending_charges, id, run) : NULL;
+    const struct pending_charge *best = best_fit(books, pending_charges, id, run);
 
-    /* A part that has decisions has had its share of the job's claim, and the rest is for the other parts. */
+    /* A part that has decisions has had its share of the job's pending charge. The rest is for other parts.
+     */
     if (!best || (run_is_part(run) && charge->last_decision))
         return NULL;
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
     g_autoptr(GArray) ended = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
-    if (!decisions_find(decisions, ENTRY_CHARGE) || is_spent_too(books, best, run))
+    if (!decisions_find(decisions, ENTRY_CHARGE) || ends_with_run(books, best, run))
         g_array_append_vals(ended, best, 1);
     for (size_t i = 0; i < pending_charges->len; i++) {
-        const struct pending_charge *pending = &g_array_index(pending_charges, struct pending_charge, i);
-        if (pending != best && is_spent_too(books, pending, run))
+        const struct pending_charge *pending = pending_charge_at(pending_charges, i);
+        if (pending != best && ends_with_run(books, pending, run))
             g_array_append_vals(ended, pending, 1);
     }
     return ended->len > 0 ? g_steal_pointer(&ended) : NULL;

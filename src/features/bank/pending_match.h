@@ -1,4 +1,7 @@
-/* Decides which holds and provisional charges belong to a run that the scheduler has recorded. */
+/*
+ * Decides which pending charges belong to a run that the scheduler has recorded. A pending charge is a hold
+ * or a provisional charge. A job id is not enough to match by, since ids are reused and jobs are requeued.
+ */
 #pragma once
 
 #include "features/bank/books.h"
@@ -7,28 +10,39 @@
 /* The cluster of a request or a log that names none. */
 #define UNNAMED_CLUSTER "default"
 
-/* True if both name their user, and the names differ. */
+/* Returns true if both runs name their user, and the names differ. */
 bool users_differ(const struct run *a, const struct run *b);
 
-/* True if they name the same cluster, or if one names none and their users do not differ. */
+/* Returns true if the runs name the same cluster, or if one names none and their users do not differ. */
 bool may_share_cluster(const struct run *a, const struct run *b);
 
-/* When the attempt began that the run is, or is a part of. */
+/* Returns when the run's attempt began. For a later part of a resized job, that is before its own start. */
 int64_t attempt_start(const struct run *run);
 
-/* True if the run ended in a way after which its job may start again. */
+/* Returns true if the run ended in a way after which its job may start again. */
 bool may_run_again(const struct run *run);
 
 #define NO_FIT INT64_MAX
 
-/* How badly a claim with the run's job id fits it: the less the better. NO_FIT if it is for another run. */
-int64_t pending_misfit(books_t *books, const struct pending_charge *pending, const struct run *run);
+/*
+ * Returns how badly a pending charge with the run's job id fits that run: the less, the better. Returns
+ * NO_FIT if it is for another run.
+ */
+int64_t pending_charge_misfit(books_t *books, const struct pending_charge *pending, const struct run *run);
 
-/* Finds the claim that fits a run that has not ended best. False if there is none. */
-bool pending_of_running(books_t *books, int64_t id, const struct run *run, struct pending_charge *found);
+/* Finds the pending charge that best fits a stored run that has not ended. Returns false if there is none. */
+bool pending_charge_of_running(books_t *books, int64_t id, const struct run *run,
+                               struct pending_charge *found);
 
-/* An array of struct pending_charge: all that end with this run, whose charge so far is given. NULL if there
- * is none.
+/*
+ * Returns an array of all the struct pending_charge that end with this stored run, the best fit first, or
+ * NULL if there is none. `charge` is what the run has been charged so far. The caller frees the array.
  */
 GArray *pending_charges_of_ended(books_t *books, int64_t id, const struct run *run,
                                  const struct charge *charge);
+
+/* Returns an element of an array of struct pending_charge. */
+static inline struct pending_charge *pending_charge_at(const GArray *pending_charges, size_t index)
+{
+    return &g_array_index(pending_charges, struct pending_charge, index);
+}

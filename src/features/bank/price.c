@@ -1,13 +1,16 @@
 #include "features/bank/price.h"
 
-/* -1 if it does not apply. Only Slurm has QOS, and it ignores their case but not that of partitions. */
+/*
+ * Returns -1 if the rate does not apply. A QOS outranks a partition, and a partition outranks a cluster. Only
+ * Slurm has QOS, and it ignores their case but not that of partitions.
+ */
 static int specificity(const struct rate *rate, const struct run *run)
 {
     if ((rate->cluster && g_strcmp0(rate->cluster, run->cluster) != 0) ||
         (rate->partition && g_strcmp0(rate->partition, run->partition) != 0) ||
         (rate->qos && (!run->qos || g_ascii_strcasecmp(rate->qos, run->qos) != 0)))
         return -1;
-    return 4 * !!rate->qos + 2 * !!rate->partition + !!rate->cluster;
+    return (rate->qos ? 4 : 0) + (rate->partition ? 2 : 0) + (rate->cluster ? 1 : 0);
 }
 
 struct rate rate_in_force(const GArray *rates, const struct run *run, int64_t instant)
@@ -18,7 +21,9 @@ struct rate rate_in_force(const GArray *rates, const struct run *run, int64_t in
     for (size_t i = 0; i < rates->len; i++) {
         const struct rate *rate = &g_array_index(rates, struct rate, i);
         int rank = rate->since <= instant ? specificity(rate, run) : -1;
-        for (size_t part = 0; rank >= 0 && part < RATE_PARTS; part++) {
+        if (rank < 0)
+            continue;
+        for (size_t part = 0; part < RATE_PARTS; part++) {
             if (rate->parts[part] == UNKNOWN || rank < best[part])
                 continue;
             best[part] = rank;
@@ -33,8 +38,9 @@ static bool scale_by(__int128 *amount, __int128 numerator, __int128 denominator)
 {
     __int128 whole = *amount / denominator, rest = *amount - whole * denominator;
 
-    return !__builtin_mul_overflow(whole, numerator, &whole) &&
-           !__builtin_add_overflow(whole, (rest * numerator + denominator - 1) / denominator, amount);
+    if (__builtin_mul_overflow(whole, numerator, &whole))
+        return false;
+    return !__builtin_add_overflow(whole, (rest * numerator + denominator - 1) / denominator, amount);
 }
 
 int64_t price_of(const struct rate *rate, const struct run *run, int64_t milliseconds)
@@ -46,15 +52,38 @@ int64_t price_of(const struct rate *rate, const struct run *run, int64_t millise
     __int128 nodes = scale * CLAMP(run->nodes, 0, INT32_MAX) * rate->parts[RATE_NODE];
     __int128 memory = (__int128)(MAX(run->memory, 0) / KIB) * rate->parts[RATE_GIB];
     __int128 largest = MAX(cores, MAX(nodes, memory));
-    __int128 price = rate->parts[RATE_COMBINING] == COMBINE_SUM       ? cores + gpus + nodes + memory
-                     : rate->parts[RATE_COMBINING] == COMBINE_LARGEST ? MAX(largest, gpus)
-                                                                      : largest + gpus;
+    __int128 factor = rate->parts[RATE_FACTOR];
+    __int128 price;
 
-    if (rate->parts[RATE_FACTOR] == 0)
+    if (factor == 0)
         return 0;
-    if (!scale_by(&price, MAX(milliseconds, 0), scale) ||
-        (rate->parts[RATE_FACTOR] != FINE && !scale_by(&price, rate->parts[RATE_FACTOR], FINE)) ||
-        price >= LARGEST_AMOUNT * FINE)
+    if (rate->parts[RATE_COMBINING] == COMBINE_SUM)
+        price = cores + gpus + nodes + memory;
+    else if (rate->parts[RATE_COMBINING] == COMBINE_LARGEST)
+        price = MAX(largest, gpus);
+    else
+        price = largest + gpus;
+
+    if (!scale_by(&price, MAX(milliseconds, 0), scale))
+        return LARGEST_AMOUNT;
+    if (factor != FINE && !scale_by(&price, factor, FINE))
+        return LARGEST_AMOUNT;
+    if (price >= LARGEST_AMOUNT * FINE)
         return LARGEST_AMOUNT;
     return (int64_t)((price + FINE / 2) / FINE);
+}
+
+int64_t price_at_start(const GArray *rates, const struct run *run, int64_t start, int64_t milliseconds)
+{
+    struct rate rate = rate_in_force(rates, run, start);
+
+    /* An export may have only the product of cores and run time. That costs what one core would for so long.
+     */
+    if (!is_known(quantity_times(run->cores, milliseconds)) && is_known(run_core_time(run))) {
+        struct run one_core;
+        run_init(&one_core);
+        one_core.cores = 1;
+        return price_of(&rate, &one_core, run_core_time(run));
+    }
+    return price_of(&rate, run, milliseconds);
 }

@@ -1,9 +1,11 @@
-/* A project's opening balance, its entries in a period, and its closing balance. */
-#include "features/bank/bank.h"
+/*
+ * `bank statement` shows a project's opening balance, its entries in a period, and its closing balance. The
+ * opening balance is worked back from today's, so that only the entries from the period's start on are read.
+ */
+#include "base/time_text.h"
 #include "features/bank/lapses.h"
+#include "features/bank/operations.h"
 #include "features/projects/visibility.h"
-
-#include <string.h>
 
 static const char *const kind_names[ENTRY_KINDS] = {
     "deposit", "withdrawal",   "transfer", "charge",    "correction",
@@ -16,7 +18,8 @@ struct line {
     bool has_decision; /* a refund or a move is in it, so it is shown even if it comes to nothing */
 };
 
-enum summary { EACH_ENTRY, BY_USER, BY_JOB, BY_DAY };
+/* How the entries of jobs are summed. All but the last are the choices of --by, in order. */
+enum summary { BY_USER, BY_JOB, BY_DAY, EACH_ENTRY };
 
 struct statement {
     const struct ledger *ledger;
@@ -24,19 +27,19 @@ struct statement {
     zone_t *zone;
     enum summary summary;
     const char *only_user; /* whose jobs the caller may see; NULL for all */
-    int64_t opening;
-    GArray *lines;
-    GHashTable *places; /* of summed lines, by what they sum */
+    int64_t opening;       /* the balance at the start of the period, once all entries are read */
+    GArray *lines;         /* struct line */
+    GHashTable *summed;    /* one more than the index of each summed line, by what it sums */
     GStringChunk *texts;
     GHashTable *kinds; /* of the project's accounts, by id */
     GArray *lapses;    /* struct demand */
     size_t lapses_added;
     int64_t funded_since; /* the start of its first deposit; INT64_MAX if it has none */
     int64_t uncovered;    /* what an ancestor has paid for its runs, as far as the balance still has that */
-    bool is_funded_yet;
+    bool is_funded_yet;   /* the entries have reached `funded_since` */
 };
 
-/* ACCOUNT_OUTSIDE for another project's. */
+/* Returns the kind of one of the project's accounts, and ACCOUNT_OUTSIDE for another project's. */
 static enum account_kind own_kind(const struct statement *statement, int64_t account)
 {
     return GPOINTER_TO_SIZE(g_hash_table_lookup(statement->kinds, GSIZE_TO_POINTER(account)));
@@ -52,7 +55,7 @@ static const char *keep(const struct statement *statement, const char *text)
     return text ? g_string_chunk_insert_const(statement->texts, text) : NULL;
 }
 
-/* Returns what the line is summed under; NULL if it stands alone. */
+/* Clears what a summed line does not show, and returns the key that it is summed under. NULL if it is not. */
 static char *summarise(const struct statement *statement, const struct entry *entry, struct line *line)
 {
     bool is_hidden = statement->only_user && g_strcmp0(entry->user, statement->only_user) != 0;
@@ -61,15 +64,17 @@ static char *summarise(const struct statement *statement, const struct entry *en
         return NULL;
     if (statement->summary == BY_DAY) {
         int64_t day = whole_days(statement->zone, (struct span){ entry->time, LAST_TIME }).from;
-        *line = (struct line){ day, line->amount, "usage" };
+        *line = (struct line){ .time = day, .amount = line->amount, .kind = "usage" };
         return g_strdup_printf("day %" G_GINT64_FORMAT, day);
     }
-    *line =
-        (struct line){ UNKNOWN, line->amount, "usage", line->cluster, line->job, line->user, line->project };
+    line->time = UNKNOWN;
+    line->kind = "usage";
+    line->who = line->note = NULL;
     if (is_hidden || statement->summary == BY_USER)
         line->cluster = line->job = line->project = NULL;
     if (is_hidden)
         line->user = NULL;
+    /* Equal texts have one address, since keep() has stored them. */
     return g_strdup_printf("%p %p %p", (void *)line->user, (void *)line->cluster, (void *)line->job);
 }
 
@@ -87,14 +92,16 @@ static void add_plain_line(const struct statement *statement, struct line line)
 /* Once a project has funds, its balance is theirs alone. So this takes out what an ancestor has paid. */
 static void cover(struct statement *statement, int64_t time)
 {
-    add_plain_line(statement, (struct line){ time, statement->uncovered, "covered",
+    add_plain_line(statement, (struct line){ .time = time,
+                                             .amount = statement->uncovered,
+                                             .kind = "covered",
                                              .note = "paid by a project above it" });
-    statement->opening += time < statement->period.from ? statement->uncovered : 0;
+    if (time < statement->period.from)
+        statement->opening += statement->uncovered;
     statement->uncovered = 0;
 }
 
-/* Adds the lines that no entry stands for, up to an entry's time. A lapse follows the refund that caused it.
- */
+/* Adds the lines that have no entry, up to an entry's time. A lapse follows the refund that caused it. */
 static void catch_up(struct statement *statement, int64_t time)
 {
     if (!statement->is_funded_yet && time >= statement->funded_since) {
@@ -105,52 +112,68 @@ static void catch_up(struct statement *statement, int64_t time)
            demand_at(statement->lapses, statement->lapses_added)->time < time) {
         const struct demand *lapse = demand_at(statement->lapses, statement->lapses_added++);
         statement->opening += lapse->amount;
-        add_plain_line(statement, (struct line){ lapse->time, -lapse->amount, kind_names[ENTRY_LAPSE] });
+        add_plain_line(
+            statement,
+            (struct line){ .time = lapse->time, .amount = -lapse->amount, .kind = kind_names[ENTRY_LAPSE] });
     }
 }
 
 static void add_line(const struct statement *statement, const struct entry *entry, const char *spender,
                      int64_t amount)
 {
-    struct line line = { entry->time,
-                         amount,
-                         kind_names[entry->kind],
-                         keep(statement, entry->cluster),
-                         keep(statement, entry->job),
-                         keep(statement, entry->user),
-                         keep(statement, spender),
-                         keep(statement, entry->who),
-                         keep(statement, entry->note) };
+    struct line line = {
+        .time = entry->time,
+        .amount = amount,
+        .kind = kind_names[entry->kind],
+        .cluster = keep(statement, entry->cluster),
+        .job = keep(statement, entry->job),
+        .user = keep(statement, entry->user),
+        .project = keep(statement, spender),
+        .who = keep(statement, entry->who),
+        .note = keep(statement, entry->note),
+    };
     char *key = summarise(statement, entry, &line);
-    size_t place = key ? GPOINTER_TO_SIZE(g_hash_table_lookup(statement->places, key)) : 0;
+    size_t number = key ? GPOINTER_TO_SIZE(g_hash_table_lookup(statement->summed, key)) : 0;
 
-    if (place)
-        g_array_index(statement->lines, struct line, place - 1).amount += amount;
-    else
-        place = g_array_append_val(statement->lines, line)->len;
-    g_array_index(statement->lines, struct line, place - 1).has_decision |=
-        entry->kind == ENTRY_REFUND || entry->kind == ENTRY_REASSIGNMENT;
+    if (number > 0) {
+        g_array_index(statement->lines, struct line, number - 1).amount += amount;
+    } else {
+        g_array_append_val(statement->lines, line);
+        number = statement->lines->len;
+    }
+    if (entry->kind == ENTRY_REFUND || entry->kind == ENTRY_REASSIGNMENT)
+        g_array_index(statement->lines, struct line, number - 1).has_decision = true;
     if (key)
-        g_hash_table_insert(statement->places, key, GSIZE_TO_POINTER(place));
+        g_hash_table_insert(statement->summed, key, GSIZE_TO_POINTER(number));
+}
+
+/* Returns what an entry does to a balance that it adds to, takes from, both or neither. */
+static int64_t effect_of(const struct entry *entry, bool adds, bool takes)
+{
+    if (adds == takes)
+        return 0;
+    return adds ? entry->amount : -entry->amount;
 }
 
 /* The opening balance starts as today's, and each entry from the period's beginning on is taken out of it. */
 static void add_entry(const struct entry *entry, const char *spender, void *data)
 {
     struct statement *statement = data;
-    enum account_kind source = own_kind(statement, entry->source),
-                      target = own_kind(statement, entry->target);
-    int64_t amount = (is_funds(target) - is_funds(source)) * entry->amount;
+    enum account_kind source = own_kind(statement, entry->source);
+    enum account_kind target = own_kind(statement, entry->target);
+    int64_t amount = effect_of(entry, is_funds(target), is_funds(source));
 
     if (entry->kind == ENTRY_LAPSE || entry->kind == ENTRY_REPAYMENT)
         return;
     catch_up(statement, entry->time);
     bool is_paid_above = amount == 0;
     if (is_paid_above)
-        amount = ((source == ACCOUNT_SPENT) - (target == ACCOUNT_SPENT)) * entry->amount;
+        amount = effect_of(entry, source == ACCOUNT_SPENT, target == ACCOUNT_SPENT);
     if (is_paid_above && statement->funded_since != INT64_MAX) {
-        statement->opening += entry->time < statement->period.from ? amount : 0;
-        statement->uncovered -= entry->time < statement->period.until ? amount : 0;
+        if (entry->time < statement->period.from)
+            statement->opening += amount;
+        if (entry->time < statement->period.until)
+            statement->uncovered -= amount;
     } else if (entry->time >= statement->period.from) {
         statement->opening -= amount;
     }
@@ -158,8 +181,8 @@ static void add_entry(const struct entry *entry, const char *spender, void *data
         add_line(statement, entry, spender, amount);
 }
 
-/* Today's balance. That of a project with no funds is its spending, below zero. */
-static void begin(struct statement *statement)
+/* Starts from today's balance. That of a project with no funds is its spending, below zero. */
+static void read_accounts(struct statement *statement)
 {
     const struct ledger *ledger = statement->ledger;
 
@@ -180,7 +203,7 @@ static void read_lines(books_t *books, struct statement *statement)
 {
     const char *project = statement->ledger->project;
 
-    begin(statement);
+    read_accounts(statement);
     /* Before its first deposit, the opening balance is the sum of the entries so far. */
     bool needs_earlier =
         statement->funded_since != INT64_MAX && statement->period.from <= statement->funded_since;
@@ -208,12 +231,12 @@ static void note_below(const char *project, int64_t amount, void *data)
                        text->str);
 }
 
-/* Whoever paid for it. It is unknown to those who may not see the projects below. */
+/* Returns what the projects below have spent, whoever paid. It is unknown to those who may not see them. */
 static struct value spent_below(const struct request *request, const struct statement *statement,
                                 table_t *result)
 {
     const char *project = statement->ledger->project;
-    struct below below = { 0, result };
+    struct below below = { .result = result };
 
     if (statement->only_user || ledger_spent_below(request->store, project).projects == 0)
         return value_unknown();
@@ -239,7 +262,8 @@ static void fill(const struct request *request, const struct statement *statemen
                 { "user", COLUMN_TEXT }, { "project", COLUMN_TEXT }, { "made_by", COLUMN_TEXT },
                 { "note", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS });
     add_row(result,
-            &(struct line){ statement->period.from ? statement->period.from : UNKNOWN, .kind = "opening" },
+            &(struct line){ .time = statement->period.from ? statement->period.from : UNKNOWN,
+                            .kind = "opening" },
             value_unknown(), balance, value_unknown());
     for (size_t i = 0; i < statement->lines->len; i++) {
         const struct line *line = &g_array_index(statement->lines, struct line, i);
@@ -247,59 +271,90 @@ static void fill(const struct request *request, const struct statement *statemen
         if (line->amount != 0 || (line->job && line->has_decision))
             add_row(result, line, value_integer(line->amount), balance, value_unknown());
     }
-    add_row(result, &(struct line){ statement->period.until, .kind = "closing" }, value_unknown(), balance,
-            below);
+    add_row(result, &(struct line){ .time = statement->period.until, .kind = "closing" }, value_unknown(),
+            balance, below);
 }
 
-static bool choose_summary(const char *by, enum summary *summary, GError **error)
+/* A member's times are read in the site's zone and not in the request's, so they are read again here. */
+static bool read_time(const struct statement *statement, const char *text, int64_t now, enum time_role role,
+                      int64_t *instant, GError **error)
 {
-    static const char *const names[] = { [BY_USER] = "user", [BY_JOB] = "job", [BY_DAY] = "day" };
-
-    for (size_t i = BY_USER; by && i < G_N_ELEMENTS(names); i++)
-        *summary = g_str_equal(by, names[i]) ? i : *summary;
-    return !by || *summary != EACH_ENTRY || fail(error, ERROR_USAGE, "--by takes user, job or day");
+    if (!text)
+        return true;
+    return parse_time(statement->zone, text, now, role, instant, error);
 }
 
-static bool read_period(struct statement *statement, const params_t *params, GError **error)
+static bool read_period(struct statement *statement, const params_t *params, int64_t now, GError **error)
 {
-    struct span *period = &statement->period;
+    const char *since = params_get(params, "since"), *until = params_get(params, "until");
+    struct span period = { 0, now + 1 };
 
-    if (!take_time_in(statement->zone, params, "since", &period->from, error) ||
-        !take_time_in(statement->zone, params, "until", &period->until, error))
+    if (!read_time(statement, since, now, TIME_SINCE, &period.from, error) ||
+        !read_time(statement, until, now, TIME_UNTIL, &period.until, error))
         return false;
-    if (period->until <= period->from)
+    if (period.until <= period.from)
         return fail(error, ERROR_USAGE,
-                    params_has(params, "until") ? "--until must be later than --since"
-                                                : "--since lies in the future");
-    struct span days = whole_days(statement->zone, *period);
-    if (statement->only_user)
-        *period = (struct span){ days.from, params_has(params, "until") ? days.until : period->until };
+                    until ? "--until must be later than --since" : "--since lies in the future");
+    if (statement->only_user) {
+        struct span days = whole_days(statement->zone, period);
+        period.from = days.from;
+        if (until)
+            period.until = days.until;
+    }
+    statement->period = period;
     return true;
 }
 
-bool bank_statement(const struct request *request, table_t *result, GError **error)
+static bool bank_statement(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = open_books(request, false);
+    g_autoptr(books_t) books = books_open_for(request, false);
+    const struct project *project = project_take_visible(request, error);
+
+    if (!project)
+        return false;
+    const char *only_user = manages_project(request, project->name) ? NULL : request->caller.user;
+    g_autoptr(zone_t) zone =
+        only_user ? site_zone(request) : zone_open(params_get(request->params, "tz"), error);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) summed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
     g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
     struct statement statement = {
-        .period = { 0, books->now + 1 }, .lines = lines, .places = places, .texts = texts, .kinds = kinds
+        .ledger = books_ledger(books, project->name),
+        .zone = zone,
+        .summary = (enum summary)params_number(request->params, "by", EACH_ENTRY),
+        .only_user = only_user,
+        .lines = lines,
+        .summed = summed,
+        .texts = texts,
+        .kinds = kinds,
     };
-    const struct project *project = take_visible_project(request, error);
 
-    if (!project || !choose_summary(given(request->params, "by"), &statement.summary, error))
+    if (!zone || !read_period(&statement, request->params, books->now, error))
         return false;
-    statement.only_user = manages_project(request, project->name) ? NULL : request->caller.user;
-    g_autoptr(zone_t) zone = statement.zone =
-        statement.only_user ? site_zone(request) : zone_open(params_get(request->params, "tz"), error);
-    if (!zone || !read_period(&statement, request->params, error))
-        return false;
-    statement.ledger = books_ledger(books, project->name);
-    g_autoptr(GArray) lapses = outlook_lapses(books, project->name, statement.period.from);
+    g_autoptr(GArray) lapses = lapses_since(books, project->name, statement.period.from);
     statement.lapses = lapses;
     read_lines(books, &statement);
     fill(request, &statement, result);
     return true;
 }
+
+static const struct parameter statement_parameters[] = {
+    { PROJECT_OPERAND, .is_required = true },
+    { "since", "TIME", "from this time on", .type = PARAMETER_TIME },
+    { "until", "TIME", "up to but not including this time", .type = PARAMETER_END_TIME },
+    { "by", "user|job|day", "sum the charges and refunds", .type = PARAMETER_CHOICE,
+      .choices = CHOICES("user", "job", "day") },
+    { 0 },
+};
+
+const struct operation bank_statement_operation = {
+    .name = "bank-statement",
+    .summary = "Show the opening balance, the entries and the closing balance",
+    .operands = "PROJECT",
+    .examples = "  corehour bank statement physics --since 2026-03 --until 2026-04 --by user\n",
+    .parameters = { statement_parameters },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = bank_statement,
+};

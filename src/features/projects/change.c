@@ -1,7 +1,8 @@
 #include "features/projects/change.h"
 
+#include "base/amount.h"
 #include "base/text.h"
-#include "features/report/dimensions.h"
+#include "render/fields.h"
 #include "store/cluster_names.h"
 
 #include <string.h>
@@ -10,11 +11,12 @@
 
 const struct parameter project_parameters[] = {
     { "parent", "PROJECT", "put it below this one; (none) for the top" },
-    { "member", "LIST", "add these users; * lets anyone in" },
-    { "manager", "LIST", "add these users as managers" },
-    { "remove-member", "LIST", "take these members or managers out" },
-    { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER" },
-    { "share", "LIST", "its share: a weight N, Nnodes or none, each also after CLUSTER=" },
+    { "member", "LIST", "add these users; * lets anyone in", .type = PARAMETER_LIST },
+    { "manager", "LIST", "add these users as managers", .type = PARAMETER_LIST },
+    { "remove-member", "LIST", "take these members or managers out", .type = PARAMETER_LIST },
+    { "default-for", "LIST", "make it the default project of USER or USER@CLUSTER", .type = PARAMETER_LIST },
+    { "share", "LIST",
+      "its share: a weight N, Nnodes or none, each also after CLUSTER=", .type = PARAMETER_LIST },
     { "description", "TEXT", "what it is" },
     { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
     { "active", NULL, "admit its jobs again" },
@@ -39,16 +41,17 @@ static bool set_parent(store_t *store, struct project *project, const char *pare
     const struct project *found = is_top ? NULL : projects_find(store, parent);
 
     if (!is_top && !found)
-        return fail(error, ERROR_FAILED,
+        return fail(error, ERROR_NOT_FOUND,
                     "there is no project \"%s\" to be the parent; check the spelling, or add that one too",
                     parent);
     project->parent = found ? found->name : NULL;
     if (found && projects_is_within(store, found->name, project->name))
-        return fail(error, ERROR_FAILED, "%s cannot be put under itself or a project below it",
+        return fail(error, ERROR_CONFLICT, "%s cannot be put under itself or a project below it",
                     project->name);
     return true;
 }
 
+/* A manager who is named as a member stays a manager. */
 static bool add_member(store_t *store, const char *project, char *user, GError **error)
 {
     g_autoptr(GPtrArray) managers = projects_people(store, project, true);
@@ -61,8 +64,9 @@ static bool add_member(store_t *store, const char *project, char *user, GError *
 static bool add_manager(store_t *store, const char *project, char *user, GError **error)
 {
     projects_set_role(store, project, user, ROLE_MANAGER);
-    return strcmp(user, ANYONE) != 0 ? check_name(user, "user", error)
-                                     : fail(error, ERROR_USAGE, "managers must be named one by one");
+    if (g_str_equal(user, ANYONE))
+        return fail(error, ERROR_USAGE, "managers must be named one by one");
+    return check_name(user, "user", error);
 }
 
 static bool remove_member(store_t *store, const char *project, char *user, G_GNUC_UNUSED GError **error)
@@ -71,7 +75,7 @@ static bool remove_member(store_t *store, const char *project, char *user, G_GNU
     return true;
 }
 
-/* USER or USER@CLUSTER; a user whose name has an @ ends with one more. */
+/* The item is USER or USER@CLUSTER. A user whose name has an @ is written with one more at the end. */
 static bool add_default(store_t *store, const char *project, char *user, GError **error)
 {
     char *cluster = strrchr(user, '@');
@@ -82,7 +86,7 @@ static bool add_default(store_t *store, const char *project, char *user, GError 
     return add_member(store, project, user, error);
 }
 
-/* N or CLUSTER=N */
+/* The item is N or CLUSTER=N. */
 static bool add_share(store_t *store, const char *project, char *item, GError **error)
 {
     char *equals = strrchr(item, '=');
@@ -94,7 +98,7 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
         *equals = '\0';
     if (!is_none && !parse_share(share, &weight, &is_nodes))
         return fail(error, ERROR_USAGE, "\"%s\" is not a share such as 4, 2nodes, hydra=2.5 or none", share);
-    /* In a list of shares in CSV, a blank parts two of them. */
+    /* It is stored without a blank, since in CSV a blank parts two shares of a list. */
     g_autofree char *number = g_strndup(share, strcspn(share, " n"));
     g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
     projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL,
@@ -102,25 +106,28 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
     return true;
 }
 
-/* 1,5 is more likely one and a half than two shares. */
-static bool check_shares(const char *list, GError **error)
+/* Refuses two shares for one cluster, since 1,5 is more likely one and a half than two shares. */
+static bool check_shares(const params_t *changes, GError **error)
 {
-    g_auto(GStrv) items = text_split_list(list ? list : "");
+    g_auto(GStrv) items = params_list(changes, "share");
     g_autoptr(GHashTable) clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    for (char **item = items; *item; item++) {
-        const char *equals = strrchr(*item, '=');
-        bool is_decimal = item > items && !equals && g_ascii_isdigit(**item) && strchr(item[-1], '=');
-        if (**item &&
-            (is_decimal || !g_hash_table_add(clusters, g_ascii_strdown(*item, equals ? equals - *item : 0))))
+    for (size_t i = 0; items[i]; i++) {
+        const char *item = items[i], *equals = strrchr(item, '=');
+        if (!*item)
+            continue;
+        bool is_fraction = i > 0 && !equals && g_ascii_isdigit(*item) && strchr(items[i - 1], '=');
+        bool is_new_cluster = g_hash_table_add(clusters, g_ascii_strdown(item, equals ? equals - item : 0));
+        if (is_fraction || !is_new_cluster)
             return fail(error, ERROR_USAGE,
                         "\"%s\" may give one cluster two shares; write a fraction as 1.5, and a share for "
                         "all clusters first",
-                        list);
+                        params_get(changes, "share"));
     }
     return true;
 }
 
+/* The parameters that are lists, in the order in which they are applied. */
 static const struct {
     const char *option;
     bool (*apply)(store_t *store, const char *project, char *item, GError **error);
@@ -132,24 +139,25 @@ static const struct {
 bool project_change(store_t *store, const char *name, const params_t *changes, GError **error)
 {
     const struct project *old = projects_get(store, name);
-    struct project project = old ? *old : (struct project){ name, .is_active = true };
+    struct project project = old ? *old : (struct project){ .name = name, .is_active = true };
     const char *parent = params_get(changes, "parent");
 
     if (!check_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
         return false;
-    if (!check_shares(given(changes, "share"), error))
+    if (!check_shares(changes, error))
         return false;
     if (params_has(changes, "active") && params_has(changes, "closed"))
         return fail(error, ERROR_USAGE, "give either --active or --closed");
-    project.is_active =
-        params_has(changes, "active") || (project.is_active && !params_has(changes, "closed"));
+    if (params_has(changes, "active"))
+        project.is_active = true;
+    if (params_has(changes, "closed"))
+        project.is_active = false;
     if (params_has(changes, "description"))
-        project.description = given(changes, "description");
+        project.description = params_text(changes, "description");
     projects_save(store, &project);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        g_auto(GStrv) items =
-            given(changes, lists[i].option) ? text_split_list(given(changes, lists[i].option)) : NULL;
-        for (char **item = items; item && *item; item++)
+        g_auto(GStrv) items = params_list(changes, lists[i].option);
+        for (char **item = items; *item; item++)
             if (**item && !lists[i].apply(store, name, *item, error))
                 return false;
     }

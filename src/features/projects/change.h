@@ -1,10 +1,14 @@
-/* Changes one project, as `project set` and each line of `project import` do. */
+/* Changes one project, as `project set` and each row of `project import` do. */
 #pragma once
 
-#include "features/bank/bank.h"
-
-/* Makes the project if it is new. `changes` has the options of `project set`. */
-bool project_change(store_t *store, const char *name, const params_t *changes, GError **error);
+#include "base/params.h"
+#include "store/projects.h"
 
 /* Every change that can be made. */
 extern const struct parameter project_parameters[];
+
+/*
+ * Applies `changes`, which has any of project_parameters, and makes the project if it is new. If it fails,
+ * some changes may have been written, so the caller must roll the transaction back.
+ */
+MUST_CHECK bool project_change(store_t *store, const char *name, const params_t *changes, GError **error);

@@ -1,7 +1,9 @@
-/* Projects from `sacctmgr dump` or from CSV. It only adds and updates, so it can be repeated. */
+/* `project import` reads `sacctmgr dump` output or CSV. It only adds and updates, so it can be repeated. */
 #include "base/text.h"
 #include "features/projects/change.h"
+#include "features/projects/operations.h"
 #include "features/projects/slurm_dump.h"
+#include "features/projects/spreadsheet.h"
 #include "schedulers/slurm/sacctmgr.h"
 
 #include <string.h>
@@ -59,7 +61,7 @@ static bool read_line(struct project_reader *reader, char *line, text_lines_t *l
 
 static bool read_files(struct project_reader *reader, text_lines_t *lines, GError **error)
 {
-    for (char *line; (line = text_lines_next(lines));) {
+    for (char *line = text_lines_next(lines); line; line = text_lines_next(lines)) {
         const struct text_place place = lines->place;
         if (lines->begins_file && reader->file && !end_file(reader, error))
             return false;
@@ -105,8 +107,10 @@ static bool make_projects(struct project_importer *importer, const GArray *rows,
             project = NULL;
         }
         g_hash_table_insert(importer->stored, (void *)name, (void *)(project ? project->name : name));
-        importer->added += !project;
-        if (!project && !project_change(importer->store, name, none, error))
+        if (project)
+            continue;
+        importer->added++;
+        if (!project_change(importer->store, name, none, error))
             return text_place_blame(row->place, error);
     }
     return true;
@@ -121,8 +125,9 @@ static bool check_agreement(struct project_importer *importer, const char *name,
     char *key = g_strconcat(name, "\n", what, NULL);
     const char *earlier = g_hash_table_lookup(importer->settled, key);
     g_hash_table_insert(importer->settled, key, (void *)value);
-    return !earlier || g_ascii_strcasecmp(earlier, value) == 0 ||
-           fail(error, ERROR_INPUT, "the %s of %s is \"%.60s\" here, but \"%.60s\" in an earlier row", what,
+    if (!earlier || g_ascii_strcasecmp(earlier, value) == 0)
+        return true;
+    return fail(error, ERROR_INPUT, "the %s of %s is \"%.60s\" here, but \"%.60s\" in an earlier row", what,
                 name, value, earlier);
 }
 
@@ -131,12 +136,14 @@ static bool apply_row(struct project_importer *importer, const struct project_ro
     const params_t *changes = row->changes;
     const char *name = g_hash_table_lookup(importer->stored, params_get(changes, "project"));
     const char *share = params_get(changes, "share");
-    const char *state = params_has(changes, "active")   ? "active"
-                        : params_has(changes, "closed") ? "closed"
-                                                        : NULL;
+    const char *state = NULL;
 
+    if (params_has(changes, "active"))
+        state = "active";
+    else if (params_has(changes, "closed"))
+        state = "closed";
     /* The dumps of two clusters may well put an account in different places. */
-    if (!row->is_slurms &&
+    if (!row->is_from_dump &&
         (!check_agreement(importer, name, "parent", params_get(changes, "parent"), error) ||
          !check_agreement(importer, name, "description", params_get(changes, "description"), error) ||
          !check_agreement(importer, name, "state", state, error) ||
@@ -149,7 +156,9 @@ static bool apply_rows(store_t *store, const GArray *rows, table_t *result, GErr
 {
     g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct project_importer importer = { store, stored, settled, .result = result };
+    struct project_importer importer = {
+        .store = store, .stored = stored, .settled = settled, .result = result
+    };
 
     if (!make_projects(&importer, rows, error))
         return false;
@@ -161,17 +170,23 @@ static bool apply_rows(store_t *store, const GArray *rows, table_t *result, GErr
     return true;
 }
 
-bool project_import(const struct request *request, table_t *result, GError **error)
+static void clear_row(void *row)
 {
-    const char *list = params_get(request->params, "ignore-columns");
-    g_auto(GStrv) ignored = text_split_list(list ? list : "");
-    g_autoptr(GArray) rows = project_rows_new();
+    params_free(((struct project_row *)row)->changes);
+}
+
+static bool project_import(const struct request *request, table_t *result, GError **error)
+{
+    g_auto(GStrv) ignored = params_list(request->params, "ignore-columns");
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct project_row));
     g_autoptr(GError) fault = NULL;
     g_auto(text_lines_t) lines;
     __attribute__((cleanup(project_reader_clear))) struct project_reader reader = {
-        .dump = { rows }, .sheet = { rows, result->notes, (const char *const *)ignored }
+        .dump = { .rows = rows },
+        .sheet = { .rows = rows, .notes = result->notes, .ignored = (const char *const *)ignored },
     };
 
+    g_array_set_clear_func(rows, clear_row);
     text_lines_init(&lines, params_get(request->params, "text"));
     if (!read_files(&reader, &lines, &fault) || !apply_rows(request->store, rows, result, &fault))
         return fail(error, ERROR_INPUT, "%s; nothing was imported", fault->message);
@@ -182,3 +197,20 @@ bool project_import(const struct request *request, table_t *result, GError **err
                        "Slurm's own limits and budgets were not copied; Slurm goes on enforcing them");
     return true;
 }
+
+static const struct parameter import_parameters[] = {
+    { "text", "TEXT", "the file's content", .is_api_only = true },
+    { "ignore-columns", "LIST", "the columns of a CSV to pass over", .type = PARAMETER_LIST },
+    { 0 },
+};
+
+const struct operation project_import_operation = {
+    .name = "project-import",
+    .summary = "Add and update projects from `sacctmgr dump` or CSV",
+    .operands = "FILE...",
+    .examples = "  sacctmgr dump hydra file=hydra.cfg && corehour project import hydra.cfg\n",
+    .parameters = { import_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .run = project_import,
+};

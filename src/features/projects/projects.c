@@ -1,7 +1,6 @@
-/* Making, changing and showing projects and their limits. */
-#include "base/text.h"
-#include "features/bank/limits.h"
+/* Makes, changes and shows projects. */
 #include "features/projects/change.h"
+#include "features/projects/operations.h"
 #include "features/projects/visibility.h"
 
 #include <string.h>
@@ -13,6 +12,7 @@ static void add_columns(table_t *result)
                 { "share", COLUMN_TEXT }, { "description", COLUMN_TEXT });
 }
 
+/* Returns the texts with commas between, and frees the array. */
 static struct value joined(store_t *store, GPtrArray *texts)
 {
     g_ptr_array_add(texts, NULL);
@@ -45,14 +45,12 @@ static bool change(const struct request *request, table_t *result, GError **erro
     return true;
 }
 
-bool project_add(const struct request *request, table_t *result, GError **error)
+static bool project_add(const struct request *request, table_t *result, GError **error)
 {
     const char *name = params_get(request->params, "project");
 
-    if (!need(request->params, "project", error))
-        return false;
     if (projects_get(request->store, name))
-        return fail(error, ERROR_FAILED, "project %s exists already; `corehour project set` changes it",
+        return fail(error, ERROR_CONFLICT, "project %s exists already; `corehour project set` changes it",
                     name);
     const struct project *alike = projects_find(request->store, name);
     if (alike)
@@ -61,11 +59,24 @@ bool project_add(const struct request *request, table_t *result, GError **error)
     return change(request, result, error);
 }
 
+const struct operation project_add_operation = {
+    .name = "project-add",
+    .summary = "Make a project",
+    .operands = "NAME",
+    .examples = "  corehour project add physics --parent science --member alice,bob --manager carol\n",
+    .parameters = { PARAMETERS({ "project", "NAME", "the project", .is_operand = true, .is_required = true }),
+                    project_parameters },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .run = project_add,
+};
+
+/* A manager who is no administrator may only add and remove plain members, by name. */
 static bool check_managers_change(const struct request *request, GError **error)
 {
-    const char *name = params_get(request->params, "project"),
-               *leaving = given(request->params, "remove-member");
-    g_auto(GStrv) users = text_split_list(leaving ? leaving : "");
+    const char *name = params_get(request->params, "project");
+    const char *joining = params_get(request->params, "member");
+    g_auto(GStrv) leaving = params_list(request->params, "remove-member");
 
     if (!manages_project(request, name))
         return fail(error, ERROR_FORBIDDEN,
@@ -73,24 +84,37 @@ static bool check_managers_change(const struct request *request, GError **error)
     for (const struct parameter *option = project_parameters; option->name; option++)
         if (params_has(request->params, option->name) && !g_str_has_suffix(option->name, "member"))
             return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", option->name);
-    if (given(request->params, "member") && strstr(given(request->params, "member"), ANYONE))
+    if (joining && strstr(joining, ANYONE))
         return fail(error, ERROR_FORBIDDEN, "only an administrator may open a project to anyone");
-    for (char **user = users; *user; user++)
+    for (char **user = leaving; *user; user++)
         if (projects_role(request->store, name, *user) == ROLE_MANAGER)
             return fail(error, ERROR_FORBIDDEN, "only an administrator may remove a manager");
     return true;
 }
 
-bool project_set(const struct request *request, table_t *result, GError **error)
+static bool project_set(const struct request *request, table_t *result, GError **error)
 {
     if (!request->caller.is_administrator && !check_managers_change(request, error))
         return false;
-    return take_project(request, "project", error) && change(request, result, error);
+    if (!project_take(request, "project", error))
+        return false;
+    return change(request, result, error);
 }
 
-bool project_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+const struct operation project_set_operation = {
+    .name = "project-set",
+    .summary = "Change or move a project",
+    .operands = "NAME",
+    .examples = "  corehour project set physics --default-for alice --remove-member bob\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }), project_parameters },
+    .permission = FOR_MANAGERS,
+    .transaction = WRITES,
+    .run = project_set,
+};
+
+static bool project_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    const char *user = given(request->params, "user");
+    const char *user = params_text(request->params, "user");
     g_autoptr(GPtrArray) names =
         user ? projects_of_user(request->store, user) : projects_names(request->store);
 
@@ -101,9 +125,19 @@ bool project_list(const struct request *request, table_t *result, G_GNUC_UNUSED 
     return true;
 }
 
-bool project_show(const struct request *request, table_t *result, GError **error)
+const struct operation project_list_operation = {
+    .name = "project-list",
+    .summary = "List projects",
+    .examples = "  corehour project list --user alice\n",
+    .parameters = { PARAMETERS({ "user", "NAME", "only those that this user is in" }) },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = project_list,
+};
+
+static bool project_show(const struct request *request, table_t *result, GError **error)
 {
-    const struct project *project = take_visible_project(request, error);
+    const struct project *project = project_take_visible(request, error);
 
     add_columns(result);
     if (project)
@@ -111,50 +145,13 @@ bool project_show(const struct request *request, table_t *result, GError **error
     return project != NULL;
 }
 
-static bool is_shown(const struct request *request, const struct limit *limit)
-{
-    const char *project = given(request->params, "project"), *user = given(request->params, "user");
-    const struct caller *caller = &request->caller;
-
-    if ((project && g_strcmp0(project, limit->project) != 0) || (user && g_strcmp0(user, limit->user) != 0))
-        return false;
-    return caller->is_administrator || (limit->user ? g_strcmp0(limit->user, caller->user) == 0
-                                                    : may_see_project(request, limit->project));
-}
-
-bool limit_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
-{
-    g_autoptr(GArray) limits = limits_all(request->store);
-
-    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "user", COLUMN_TEXT }, { "limit", COLUMN_TEXT },
-                { "value", COLUMN_TEXT });
-    for (size_t i = 0; i < limits->len; i++) {
-        const struct limit *limit = &g_array_index(limits, struct limit, i);
-        if (is_shown(request, limit))
-            ADD_ROW(result, value_text(limit->project), value_text(limit->user), value_text(limit->name),
-                    value_text(limit->value));
-    }
-    return true;
-}
-
-bool limit_set(const struct request *request, table_t *result, GError **error)
-{
-    struct limit limit = { given(request->params, "project"), given(request->params, "user") };
-
-    if (!limit.project && !limit.user)
-        return fail(error, ERROR_USAGE, "say whose limit it is, with --project, --user or both");
-    if (limit.project && !take_project(request, "project", error))
-        return false;
-    for (const struct parameter *kind = limit_parameters; kind->name; kind++) {
-        const char *value = params_get(request->params, kind->name);
-        if (!value)
-            continue;
-        limit.name = kind->name;
-        limit.value = strcmp(value, "none") == 0 ? NULL : value;
-        if (limit.value && !limit_check_value(limit.name, value, error))
-            return false;
-        limits_set(request->store, &limit);
-    }
-    return limit.name ? limit_list(request, result, error)
-                      : fail(error, ERROR_USAGE, "give at least one limit; --help lists them");
-}
+const struct operation project_show_operation = {
+    .name = "project-show",
+    .summary = "Show one project",
+    .operands = "NAME",
+    .examples = "  corehour project show physics\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }) },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = project_show,
+};

@@ -21,7 +21,7 @@ static bool is_project(const char *account)
 
 static params_t *add_row(project_dump_t *dump, const char *account, struct text_place place)
 {
-    struct project_row row = { place, params_new(), .is_slurms = true };
+    struct project_row row = { .place = place, .changes = params_new(), .is_from_dump = true };
     g_autofree char *name = g_ascii_strdown(account, -1);
 
     params_set(row.changes, "project", name);
@@ -37,6 +37,7 @@ static void read_account(project_dump_t *dump, const char *name, GHashTable *opt
     g_autofree char *own_share = g_strconcat(dump->cluster ? dump->cluster : "", "=", share, NULL);
 
     params_set(changes, "parent", dump->parent ? dump->parent : "");
+    /* An account that was given no description has its own name as one. */
     if (description && g_ascii_strcasecmp(description, name) != 0 && strcmp(description, "(null)") != 0)
         params_set(changes, "description", description);
     if (share && g_ascii_isdigit(*share) && strcmp(share, PARENT_SHARE) != 0)
@@ -71,7 +72,8 @@ bool project_dump_read_line(project_dump_t *dump, char *line, struct text_place 
 
     if (!sacctmgr_parse_line(line, &title, &name, &options))
         return fail(error, ERROR_INPUT, "it is not a line of `sacctmgr dump`");
-    dump->has_limits |= g_hash_table_find(options, is_limit, NULL) != NULL;
+    if (g_hash_table_find(options, is_limit, NULL))
+        dump->has_limits = true;
     if (g_ascii_strcasecmp(title, "Account") == 0 || g_ascii_strcasecmp(title, "Project") == 0) {
         if (is_project(name))
             read_account(dump, name, options, place);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 static const struct sheet_column {
-    const char *option;
+    const char *option; /* of `project set`, but for the project and the state */
     bool is_list;
-    const char *names[5];
+    const char *names[5]; /* what a header may call it, ending with NULL */
 } columns[] = {
     { "project", false, { "project", "name", "project_name" } },
     { "parent", false, { "parent", "parent_project" } },
@@ -22,19 +22,6 @@ static const struct sheet_column {
 #define PROJECT_COLUMN (&columns[0])
 #define IS_ONE_OF(text, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, text)
 
-static void clear_row(void *row)
-{
-    params_free(((struct project_row *)row)->changes);
-}
-
-GArray *project_rows_new(void)
-{
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct project_row));
-
-    g_array_set_clear_func(rows, clear_row);
-    return rows;
-}
-
 void project_sheet_clear(project_sheet_t *sheet)
 {
     g_clear_pointer(&sheet->header, g_ptr_array_unref);
@@ -48,18 +35,20 @@ static bool is_ignored(const project_sheet_t *sheet, const char *name)
     return false;
 }
 
-/* NULL if it is none of ours, or is to be passed over. */
+/* Returns NULL if the column is none of ours, or is to be passed over. */
 static const struct sheet_column *column_named(const project_sheet_t *sheet, const char *name)
 {
     g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), " -.", '_');
 
-    for (size_t i = 0; i < G_N_ELEMENTS(columns) && !is_ignored(sheet, name); i++)
+    if (is_ignored(sheet, name))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         if (g_strv_contains(columns[i].names, plain))
             return &columns[i];
     return NULL;
 }
 
-/* How many of the cells name columns of ours; 0 unless the project's is among them. */
+/* Returns how many of the cells name columns of ours, or 0 unless the project's is among them. */
 static size_t count_names(const project_sheet_t *sheet, const GPtrArray *cells)
 {
     size_t known = 0;
@@ -67,8 +56,10 @@ static size_t count_names(const project_sheet_t *sheet, const GPtrArray *cells)
 
     for (size_t i = 0; cells && i < cells->len; i++) {
         const struct sheet_column *column = column_named(sheet, cells->pdata[i]);
-        known += column != NULL;
-        has_project |= column == PROJECT_COLUMN;
+        if (column)
+            known++;
+        if (column == PROJECT_COLUMN)
+            has_project = true;
     }
     return has_project ? known : 0;
 }
@@ -77,6 +68,7 @@ bool project_sheet_take_header(project_sheet_t *sheet, const char *line)
 {
     size_t most = 0;
 
+    /* The separator is the one that gives the most names of columns. */
     for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
         g_autoptr(GPtrArray) cells = csv_record(line, *separator, NULL, NULL);
         size_t known = count_names(sheet, cells);
@@ -96,17 +88,20 @@ static bool is_header_again(const project_sheet_t *sheet, const GPtrArray *cells
     size_t filled = 0;
 
     for (size_t i = 0; i < cells->len; i++)
-        filled += *(const char *)cells->pdata[i] != '\0';
+        if (*(const char *)cells->pdata[i])
+            filled++;
     size_t known = count_names(sheet, cells);
     if (known > 1 && known == filled)
         return true;
-    for (size_t i = 0; i < cells->len && cells->len == sheet->header->len; i++)
+    if (cells->len != sheet->header->len)
+        return false;
+    for (size_t i = 0; i < cells->len; i++)
         if (strcmp(cells->pdata[i], sheet->header->pdata[i]) != 0)
             return false;
-    return cells->len == sheet->header->len;
+    return true;
 }
 
-/* What R, pandas, databases and people write where they have nothing. */
+/* These are what R, pandas, databases and people write where they have nothing. */
 static bool is_empty(const char *cell)
 {
     return IS_ONE_OF(cell, "", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "\\N",
@@ -174,9 +169,9 @@ static bool take_cell(params_t *changes, const struct sheet_column *column, char
 }
 
 /* pandas and R number the rows in a first column that has no name. */
-static bool is_row_number(size_t place, const char *name, const char *cell)
+static bool is_row_number(size_t index, const char *name, const char *cell)
 {
-    return place == 0 && (!*name || g_str_equal(name, "Unnamed: 0")) && is_figure(cell);
+    return index == 0 && (!*name || g_str_equal(name, "Unnamed: 0")) && is_figure(cell);
 }
 
 static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, params_t *changes,
@@ -200,7 +195,8 @@ static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, par
                 "state and description; rename it, or pass it over with --ignore-columns",
                 name);
         /* Our own CSV guards a cell from spreadsheets with a quote. */
-        cell += cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]);
+        if (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]))
+            cell++;
         if (!take_cell(changes, column, cell, error))
             return false;
     }
@@ -220,7 +216,7 @@ static bool could_be_remark(const char *name, size_t filled)
 
 bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines_t *lines, GError **error)
 {
-    struct project_row row = { lines->place };
+    struct project_row row = { .place = lines->place };
     g_autoptr(GPtrArray) cells = csv_record(line, sheet->separator, lines, error);
     g_autoptr(params_t) changes = params_new();
     size_t filled = 0;

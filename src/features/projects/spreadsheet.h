@@ -1,31 +1,26 @@
-/* A table of projects, as `project list --csv` writes it or as a site keeps it in a spreadsheet. */
+/* Reads a table of projects, as `project list --csv` writes it or as a site keeps it in a spreadsheet. */
 #pragma once
 
-#include "base/params.h"
-#include "logs/text_lines.h"
+#include "features/projects/import_row.h"
 
-struct project_row {
-    struct text_place place;
-    params_t *changes; /* "project", and options of `project set` */
-    bool is_slurms;    /* it is from a dump */
-};
-
-/* An empty array of struct project_row, which owns their changes. */
-GArray *project_rows_new(void);
-
+/* The caller sets the first three fields and keeps owning them. The others follow the latest header. */
 typedef struct {
-    GArray *rows;
-    GPtrArray *notes;           /* texts to free */
+    GArray *rows;               /* struct project_row: where the rows go */
+    GPtrArray *notes;           /* where notes for the user go; the array frees them */
     const char *const *ignored; /* the columns to pass over; ends with NULL */
-    /* These follow the latest header. */
     char separator;
-    GPtrArray *header; /* NULL before the first */
+    GPtrArray *header; /* the names of the columns; NULL before the first header */
 } project_sheet_t;
 
+/* Frees the header. */
 void project_sheet_clear(project_sheet_t *sheet);
 
-/* If the line is a header with a column for the project, the rows that follow are read by it. */
+/* Returns true if the line is a header with a column for the project. The rows that follow are read by it. */
 bool project_sheet_take_header(project_sheet_t *sheet, const char *line);
 
-/* Reads the record that begins with `line`, the last that `lines` gave. */
-bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines_t *lines, GError **error);
+/*
+ * Reads the record that begins with `line`, the last that `lines` gave, and adds its row. Totals and repeated
+ * headers add none. Fails with ERROR_INPUT if the record could be misread.
+ */
+MUST_CHECK bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines_t *lines,
+                                       GError **error);

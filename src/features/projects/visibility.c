@@ -1,6 +1,25 @@
 #include "features/projects/visibility.h"
 
-#include "api/arguments.h"
+const struct project *project_take(const struct request *request, const char *parameter, GError **error)
+{
+    const char *name = params_get(request->params, parameter);
+    const struct project *project = projects_get(request->store, name);
+
+    if (!project)
+        g_set_error(error, COREHOUR_ERROR, ERROR_NOT_FOUND,
+                    "there is no project \"%s\"; `corehour project add` makes one", name);
+    return project;
+}
+
+const struct project *project_take_visible(const struct request *request, GError **error)
+{
+    const struct project *project = project_take(request, "project", error);
+
+    if (!project || may_see_project(request, project->name))
+        return project;
+    g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN, "you are not a member of project %s", project->name);
+    return NULL;
+}
 
 bool manages_project(const struct request *request, const char *project)
 {
@@ -26,24 +45,21 @@ zone_t *site_zone(const struct request *request)
     return zone ? zone : zone_open("+00:00", NULL);
 }
 
+/* Returns the start of the day that the zone's clocks show so many seconds after the instant. */
 static int64_t midnight(zone_t *zone, int64_t instant, int64_t later)
 {
-    return zone_instants(zone, floor_divide(zone_wall_time(zone, instant) + later, DAY) * DAY).first;
+    int64_t day = floor_divide(zone_wall_time(zone, instant) + later, DAY);
+
+    return zone_instants(zone, day * DAY).first;
 }
 
 struct span whole_days(zone_t *zone, struct span span)
 {
-    return (struct span){ span.from > 0 ? MAX(midnight(zone, span.from, 0), 0) : 0,
-                          span.until < LAST_TIME ? MIN(midnight(zone, span.until, DAY - 1), LAST_TIME)
-                                                 : LAST_TIME };
-}
+    struct span days = { 0, LAST_TIME };
 
-const struct project *take_visible_project(const struct request *request, GError **error)
-{
-    const struct project *project = take_project(request, "project", error);
-
-    if (!project || may_see_project(request, project->name))
-        return project;
-    g_set_error(error, COREHOUR_ERROR, ERROR_FORBIDDEN, "you are not a member of project %s", project->name);
-    return NULL;
+    if (span.from > 0)
+        days.from = MAX(midnight(zone, span.from, 0), 0);
+    if (span.until < LAST_TIME)
+        days.until = MIN(midnight(zone, span.until, DAY - 1), LAST_TIME);
+    return days;
 }

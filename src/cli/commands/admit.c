@@ -1,0 +1,12 @@
+/* `admit` also has a form for the hooks that run when a job is submitted. */
+#include "cli/hook_call.h"
+#include "cli/output.h"
+#include "cli/plain_call.h"
+#include "features/bank/operations.h"
+
+const struct command admit_command = {
+    .name = "admit",
+    .operation = &admit_operation,
+    .options = { hook_options, field_options, output_options },
+    .run = plain_call_or_hook,
+};

@@ -1,0 +1,136 @@
+#include "features/bank/balance.h"
+
+#include "features/bank/operations.h"
+#include "features/projects/visibility.h"
+#include "store/pending_charges.h"
+
+#define PACE_DAYS 30
+
+/* Goes on at the pace of the last days, with credit limits and with the deposits that have yet to begin. */
+static struct run_out forecast_run_out(books_t *books, const char *payer)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+    struct funds funds = books_funds(books, payer);
+    g_autoptr(GArray) grants = books_grants(ledger);
+    g_autoptr(GArray) demands = books_demands(ledger);
+    int64_t since = MAX((books->now / DAY - PACE_DAYS) * DAY, funds.first_since);
+    int64_t spent = ledger_spending_since(books->store, payer, since / DAY);
+    double pace = (double)spent / (double)MAX(books->now - since, DAY);
+    int64_t debt = funding_allot(grants, demands, books->now);
+
+    return funding_run_out(grants, debt + funds.held, pace, books->now);
+}
+
+/* Returns what the projects below have spent, whoever paid. It is unknown to those who may not see them. */
+static struct value spent_below(const struct request *request, const char *project)
+{
+    struct spent_below below = ledger_spent_below(request->store, project);
+
+    if (below.projects == 0 || !manages_project(request, project))
+        return value_unknown();
+    return value_integer(below.amount);
+}
+
+void balance_add_columns(table_t *result)
+{
+    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "deposited", COLUMN_CREDITS },
+                { "spent", COLUMN_CREDITS }, { "held", COLUMN_CREDITS }, { "balance", COLUMN_CREDITS },
+                { "available", COLUMN_CREDITS }, { "runs_out", COLUMN_TIME }, { "funded_by", COLUMN_TEXT },
+                { "runs_out_by", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS });
+}
+
+void balance_add_row(const struct request *request, books_t *books, const char *project, table_t *result)
+{
+    const char *payer = books_payer(books, project, books->now);
+    struct funds own = books_funds(books, project);
+    struct value balance = value_unknown(), available = value_unknown();
+    struct run_out end = { .time = UNKNOWN };
+    const char *cause = NULL;
+
+    if (payer) {
+        struct funds funds = books_funds(books, payer);
+        balance = value_integer(funds.balance);
+        available = value_integer(funds.available);
+        end = forecast_run_out(books, payer);
+    }
+    if (is_known(end.time))
+        cause = end.is_expiry ? "expiry" : "exhaustion";
+    if (g_strcmp0(payer, project) != 0) {
+        own.spent = books_account(books, project, ACCOUNT_SPENT)->balance;
+        own.held = pending_charges_in_use(books->store, project, NULL, books->now).held;
+    }
+    ADD_ROW(result, value_text(project), value_integer(own.deposited), value_integer(own.spent),
+            value_integer(own.held), balance, available, value_quantity(end.time), value_text(payer),
+            value_text(cause), spent_below(request, project));
+}
+
+typedef void (*add_rows_fn)(const struct request *request, books_t *books, const char *project,
+                            table_t *result);
+
+/* Adds the rows of the project that the request names, or else of each that the caller may see. */
+static bool for_each_project(const struct request *request, table_t *result, add_rows_fn add, GError **error)
+{
+    g_autoptr(books_t) books = books_open_for(request, false);
+
+    if (params_has(request->params, "project")) {
+        const struct project *project = project_take_visible(request, error);
+        if (project)
+            add(request, books, project->name, result);
+        return project != NULL;
+    }
+    g_autoptr(GPtrArray) names = projects_names(request->store);
+    for (size_t i = 0; i < names->len; i++)
+        if (may_see_project(request, names->pdata[i]))
+            add(request, books, names->pdata[i], result);
+    return true;
+}
+
+static bool show_balance(const struct request *request, table_t *result, GError **error)
+{
+    balance_add_columns(result);
+    return for_each_project(request, result, balance_add_row, error);
+}
+
+const struct operation balance_operation = {
+    .name = "balance",
+    .summary = "Show what projects have left",
+    .operands = "[PROJECT]",
+    .examples = "  corehour balance physics\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .refuses_empty = true }) },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = show_balance,
+};
+
+static void add_deposits(G_GNUC_UNUSED const struct request *request, books_t *books, const char *project,
+                         table_t *result)
+{
+    const GPtrArray *deposits = books_ledger(books, project)->deposits;
+
+    for (size_t i = 0; i < deposits->len; i++) {
+        const struct account *deposit = deposits->pdata[i];
+        ADD_ROW(result, value_text(project), value_quantity(deposit->since),
+                value_quantity(deposit->until < LAST_TIME ? deposit->until : UNKNOWN),
+                value_integer(deposit->amount), value_integer(deposit->balance),
+                value_integer(deposit->lapsed), value_integer(deposit->credit_limit));
+    }
+}
+
+static bool list_deposits(const struct request *request, table_t *result, GError **error)
+{
+    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "since", COLUMN_TIME }, { "until", COLUMN_TIME },
+                { "amount", COLUMN_CREDITS }, { "remaining", COLUMN_CREDITS }, { "lapsed", COLUMN_CREDITS },
+                { "credit_limit", COLUMN_CREDITS });
+    return for_each_project(request, result, add_deposits, error);
+}
+
+const struct operation bank_deposits_operation = {
+    .name = "bank-deposits",
+    .summary = "List deposits and what remains of each",
+    .operands = "[PROJECT]",
+    .examples = "  corehour bank deposits physics\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .refuses_empty = true }) },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = list_deposits,
+};

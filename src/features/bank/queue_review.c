@@ -1,0 +1,87 @@
+/* Tells `sync` which waiting jobs would be refused, so that it can hold them in the queue. */
+#include "features/bank/admission.h"
+#include "features/bank/operations.h"
+#include "store/pending_charges.h"
+#include "store/projects.h"
+#include "store/runs.h"
+
+/* A hold that lapsed is kept this long, so that a late charge still finds what the job asked for. */
+#define KEEP_LAPSED (30 * DAY)
+
+struct queue {
+    const char *cluster;
+    GArray *runs;
+    GStringChunk *texts;
+};
+
+static void gather_waiting(const struct stored_run *stored, void *data)
+{
+    const struct queue *queue = data;
+    struct run run = stored->run;
+
+    if (run.state != STATE_PENDING || g_strcmp0(run.cluster, queue->cluster) != 0)
+        return;
+    run_keep_texts(&run, queue->texts);
+    g_array_append_val(queue->runs, run);
+}
+
+static int compare_submissions(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+
+    return a->submit != b->submit ? compare_integers(a->submit, b->submit) : compare_integers(a->job, b->job);
+}
+
+static void promise(GHashTable *promised, const struct admission *admission, int64_t tasks)
+{
+    int64_t *sum = g_hash_table_lookup(promised, admission->payer);
+
+    if (!sum) {
+        sum = g_new0(int64_t, 1);
+        g_hash_table_insert(promised, (void *)admission->payer, sum);
+    }
+    *sum += admission->price * tasks;
+}
+
+/* Funds go to the waiting jobs in order of submission, and to a range of tasks as a whole. */
+static bool review_queue(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    g_autoptr(GHashTable) promised = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GPtrArray) projects = projects_names(request->store);
+
+    /* Since this runs with every sync, it also does the upkeep. Reading a ledger enters what has lapsed. */
+    pending_charges_purge(request->store, books->now - KEEP_LAPSED);
+    for (size_t i = 0; i < projects->len; i++)
+        books_ledger(books, projects->pdata[i]);
+
+    runs_read(request->store, &(struct run_query){ { LAST_TIME, LAST_TIME }, .job = UNKNOWN }, gather_waiting,
+              &(struct queue){ .cluster = cluster_of_request(request), .runs = runs, .texts = texts });
+    g_array_sort(runs, compare_submissions);
+    ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "verdict", COLUMN_TEXT }, { "reason", COLUMN_TEXT });
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run *job = &g_array_index(runs, struct run, i);
+        g_autoptr(GString) id = g_string_new(NULL);
+        g_autoptr(GError) refusal = NULL;
+        struct admission admission;
+        int64_t tasks = run_task_count(job);
+        if (admission_check(books, job, tasks, promised, &admission, &refusal) && admission.payer)
+            promise(promised, &admission, tasks);
+        run_append_id(id, job);
+        ADD_ROW(result, value_text(id->str),
+                value_text(refusal && !admission_only_warns(request->config) ? "wait" : "go"),
+                value_text(refusal ? refusal->message : NULL));
+    }
+    return true;
+}
+
+const struct operation queue_review_operation = {
+    .name = "queue-review",
+    .summary = "Say which waiting jobs lack funds",
+    .parameters = { PARAMETERS({ "cluster", "NAME", "the cluster" }) },
+    .permission = FOR_SCHEDULERS,
+    .transaction = WRITES,
+    .run = review_queue,
+};
