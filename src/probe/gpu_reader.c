@@ -47,7 +47,7 @@ G_GNUC_NORETURN static void serve(int socket, const char *root)
     nvml_t *nvml = nvml_open(&error);
     const char *why_none = nvml ? "NVIDIA's driver shows no GPU"
                                 : g_strconcat(error->message, ", and no AMD GPU is open to you", NULL);
-    /* A first reading starts the counters that need two. */
+    /* Some of NVML's figures take two readings, so the first is made now. */
     if (nvml)
         nvml_read(nvml, g_array_new(FALSE, FALSE, sizeof(struct gpu_device)));
     while (read(socket, &request, 1) == 1)

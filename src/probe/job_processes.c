@@ -141,7 +141,7 @@ static enum role classify_own(struct job_processes *job, struct process *process
 
 static void follow(struct job_processes *job, struct process *process, int64_t now_ms)
 {
-    /* With nothing counted yet, its first reading brings all that it has used. */
+    /* Nothing has been counted yet, so the process's first reading must bring all that it has used. */
     process->stat.own_ticks = process->stat.children_ticks = 0;
     process->is_late = job_processes_age_ms(job, process, now_ms) > now_ms - job->updated_ms + 1000;
     g_ptr_array_add(job->followed, process);
@@ -202,7 +202,10 @@ static gboolean is_unlisted(G_GNUC_UNUSED void *pid, void *value, void *listing)
     return process->role == ROLE_FOREIGN && process->listing != GPOINTER_TO_UINT(listing);
 }
 
-/* Listing /proc is the costly part on a large node, and is needless while no pid has been given out. */
+/*
+ * Adds the new processes in /proc, and drops the foreign ones that have gone. That is the costly part on a
+ * large node, so it is skipped while the kernel has given out no new pid.
+ */
 static void list_processes(struct job_processes *job)
 {
     g_autofree char *load = file_text("%s/proc/loadavg", job->target->root);

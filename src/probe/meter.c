@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-/* Walking page tables holds a lock in the job, so it gets a 4000th of the time, in short spells. */
+/*
+ * Apportioning walks page tables, which holds a lock in the job. So it gets a 4000th of the time, in short
+ * rounds.
+ */
 #define APPORTION_REST_FACTOR 4000
 #define LONGEST_APPORTION_REST_MS (5 * MINUTE * 1000)
 #define LONGEST_APPORTION_US 1000000
@@ -151,7 +154,10 @@ static void read_proportional(const struct job_processes *job, struct process *p
         process->others_bytes = MAX(0, process->private_bytes - own_kib * KIB);
 }
 
-/* Only a fork, its parent, or a user of shared memory can hold pages together with another process. */
+/*
+ * Divides shared pages among the job's processes. Only a fork, its parent, or a user of shared memory can
+ * hold pages together with another process.
+ */
 static void apportion_shared(struct meter *meter, const struct job_processes *job, int64_t now_ms)
 {
     g_autoptr(GHashTable) sharers = g_hash_table_new(NULL, NULL);
@@ -166,7 +172,7 @@ static void apportion_shared(struct meter *meter, const struct job_processes *jo
         if (process->stat.is_forked || process->shmem_bytes > 0 || process->others_bytes > 0)
             g_hash_table_add(sharers, process);
     }
-    /* A spell that runs out of time leaves the rest to the next sample. */
+    /* A round that runs out of time leaves the rest to the next sample. */
     for (; meter->next_to_apportion < job->followed->len; meter->next_to_apportion++) {
         struct process *process = job->followed->pdata[meter->next_to_apportion];
         if (spent_us > LONGEST_APPORTION_US)

@@ -106,7 +106,7 @@ static void note_job_of(node_jobs_t *jobs, const struct resident *member, size_t
 {
     struct node_job *job = g_hash_table_lookup(jobs->by_key, &member->origin.job);
 
-    /* Made-up environments must leave room for the real jobs. */
+    /* Jobs that only an environment names may be made up, so they get only half the room. */
     if (!job && g_hash_table_size(jobs->by_key) >= (member->origin.is_confirmed ? max_jobs : max_jobs / 2))
         return;
     if (!job)

@@ -27,7 +27,9 @@ bool origin_adopts_logins(const char *root)
 
 struct origin origin_of_child(const struct resident *parent)
 {
-    /* The first process is given every orphan. */
+    /*
+     * Process 1 inherits every orphan, and a node's daemon may have started a job, so neither tells anything.
+     */
     bool says_nothing = parent->pid == 1 || (parent->may_start_jobs && parent->origin.tie == TIE_OUTSIDE);
 
     return says_nothing ? origin_of(TIE_UNKNOWN) : parent->origin;

@@ -27,7 +27,7 @@ void append_gauge_bar(GString *out, double fraction, size_t cells)
 
 void append_sparkline(GString *out, const GArray *points, enum metric metric, double ceiling, size_t cells)
 {
-    /* A full block would join the row above. */
+    /* There is no full block, since that would run into the row above. */
     static const char *const blocks[] = { "_", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
     static const char *const marks[] = { "_", ".", ".", "-", "-", "=", "=", "#" };
 

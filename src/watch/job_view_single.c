@@ -1,6 +1,4 @@
-/*
- * Fills in the view of one job, from its nodes where they answered and from the scheduler where they did not.
- */
+/* Fills in the view of one job: from its nodes where they answered, and else from the scheduler. */
 #include "watch/job_view.h"
 
 #include "base/hostlist.h"

@@ -86,7 +86,7 @@ static void listen_to(launcher_t *launcher, struct stream *stream, struct event_
     event_add(stream->readable, NULL);
 }
 
-/* Away from the terminal, Ctrl-C does not reach srun, and ssh cannot ask questions. */
+/* Detaches the child from the terminal, so that Ctrl-C does not reach srun and ssh cannot ask questions. */
 static void leave_terminal(G_GNUC_UNUSED void *data)
 {
     setsid();

@@ -269,7 +269,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t file, G_GNUC_UNUSED short wha
     }
 }
 
-/* Each node that is reached by itself takes three descriptors. */
+/* Raises the limit of open files, since each node that has its own launcher takes three. */
 static void allow_many_files(void)
 {
     struct rlimit limit;

@@ -239,7 +239,9 @@ static void sum_up(struct sample *sample, const struct node_timeline *totals)
             gpu->mem_bytes = seen->mem_peak_bytes;
             gpu->processes = seen->max_processes;
         } else if (g_hash_table_size(totals->gpus) >= sample->gpus->len) {
-            /* It is one of those that were known while the job's processes were on them. */
+            /*
+             * A GPU with no name here is one of those that had a name while the job's processes were on them.
+             */
             gpu->util_permille = gpu->mem_bytes = gpu->processes = UNKNOWN;
         }
         gpu->milliwatts = UNKNOWN;

@@ -56,6 +56,12 @@ watch() { terminal new-session -d -x 80 -y 24 "$* '$COREHOUR' job --load use --w
 	job --load use --until 2025 && one_sentence 1 "holds no job before that time"
 }
 
+@test "--interval takes a unit, and --fields is read as in other commands" {
+	job --load use --interval 1m --csv --fields 'node%20 cores' --fields NODE
+	[[ $status == 0 && ${lines[0]} == node,cores ]]
+	job --load use --interval 2h && one_sentence 2 "from 0.2 to 3600"
+}
+
 @test "a damaged line is reported and left out, and a line still being written is passed over" {
 	sed -i '5s/.\{20\}$//' use
 	printf '{"frame":{"time_ms":17' >>use

@@ -11,9 +11,9 @@
 #define SELF 900
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
-                        struct FTW *place)
+                        struct FTW *position)
 {
-    return place->level > 0 ? remove(path) : 0;
+    return position->level > 0 ? remove(path) : 0;
 }
 
 static void put(const char *name, const char *text)

@@ -1,8 +1,8 @@
 /*
  * Usage: take-samples STORE
  * Stands in for agents and their server, so that tests can have days of samples at once. Each line of
- * standard input is a node's moment in JSON: cluster, host, time_ms, interval_ms, and jobs, which are samples
- * as a recording has them with scheduler, id, uid and user added.
+ * standard input is a node's samples in JSON: cluster, host, time_ms, interval_ms, and jobs, which are
+ * samples as a recording has them with scheduler, id, uid and user added.
  */
 #include "features/samples/node_samples.h"
 #include "store/store.h"
@@ -28,16 +28,23 @@ static bool take(store_t *store, const json_t *line, GError **error)
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const json_t *job = json_array_get(listed, i);
         g_ptr_array_add(samples, shape_from_json(&sample_shape, job));
-        jobs[i] = (struct job_sample){ text_at(job, "scheduler"), text_at(job, "id"), number_at(job, "uid"),
-                                       samples->pdata[i], text_at(job, "user") };
+        jobs[i] = (struct job_sample){
+            .scheduler = text_at(job, "scheduler"),
+            .job_id = text_at(job, "id"),
+            .uid = number_at(job, "uid"),
+            .sample = samples->pdata[i],
+            .user = text_at(job, "user"),
+        };
     }
-    const struct node_samples moment = { text_at(line, "cluster"),
-                                         text_at(line, "host"),
-                                         number_at(line, "time_ms"),
-                                         number_at(line, "interval_ms"),
-                                         jobs,
-                                         samples->len };
-    return node_samples_take(&(struct request){ store }, &moment, error);
+    const struct node_samples node = {
+        .cluster = text_at(line, "cluster"),
+        .host = text_at(line, "host"),
+        .time_ms = number_at(line, "time_ms"),
+        .interval_ms = number_at(line, "interval_ms"),
+        .jobs = jobs,
+        .job_count = samples->len,
+    };
+    return node_samples_take(&(struct request){ .store = store }, &node, error);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,6 @@
 #include "probe/protocol.h"
+#include "schedulers/list.h"
+#include "watch/job_records.h"
 #include "watch/timeline.h"
 
 #include <math.h>
@@ -76,10 +78,28 @@ static void test_a_long_timeline_keeps_means_and_peaks_in_bounded_room(void)
     g_assert_cmpint(timeline->nodes->mem_peak_bytes, ==, UNKNOWN);
 }
 
+static void test_ids_are_written_as_the_store_has_them(void)
+{
+    static const struct {
+        const char *scheduler, *id, *stored;
+    } cases[] = {
+        { "slurm", "12_3", "12_3" },    { "slurm", "12+1", "12+1" },      { "slurm", "12.3", "12" },
+        { "slurm", "12_[4-9]", "12" },  { "gridengine", "12.3", "12_3" }, { "pbs", "12[3].server", "12_3" },
+        { "pbs", "12[].server", "12" }, { "lsf", "12[4-9]", "12" },       { NULL, "12[3", NULL },
+        { NULL, "12x", NULL },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *stored = job_records_stored_id(cases[i].id, scheduler_find(cases[i].scheduler));
+        g_assert_cmpstr(stored, ==, cases[i].stored);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/protocol/mixed", test_long_samples_survive_being_mixed);
     g_test_add_func("/timeline/bounded", test_a_long_timeline_keeps_means_and_peaks_in_bounded_room);
+    g_test_add_func("/job-records/ids", test_ids_are_written_as_the_store_has_them);
     return g_test_run();
 }

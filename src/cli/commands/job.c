@@ -157,6 +157,7 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     const char *path = params_get(call->options, "load");
     int64_t until = params_number(call->options, "until", LAST_TIME);
     struct recording_damage damage = { 0 };
+
     session->timeline = recording_load(path, until, &damage, error);
     if (session->timeline && damage.lines > 0) {
         say("%s:%zu: this line is damaged; %zu in all were left out", path, damage.first_line, damage.lines);
@@ -234,9 +235,7 @@ static bool ask_for_jobs(const struct invocation *call, const struct records *re
     session->search.query.id = id;
     if (has_scheduler)
         session->jobs = lookup_jobs(&session->search, &session->is_list, &failure);
-    /*
-     * The store may know a job that the scheduler has forgotten, or one from a machine that has no scheduler.
-     */
+    /* The store may know a job that the scheduler has forgotten, or where no scheduler works. */
     if (id && error_is(failure, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
         session->jobs = find_in_store(records, &session->search);
     if (!session->jobs)
@@ -333,10 +332,7 @@ static bool run_job(struct invocation *call, GError **error)
     }
     if (!check_combination(call, error) || !read_settings(call, &session, error))
         return false;
-    /*
-     * The table's options are checked now, so that a typing mistake does not surface after hours of
-     * recording.
-     */
+    /* These options are checked now, so that a typing mistake does not surface after hours of recording. */
     if (!print_table(call, NULL, kind, error))
         return false;
 

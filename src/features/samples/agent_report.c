@@ -50,7 +50,7 @@ static void take(const struct request *request, const struct agent_batch *batch,
     g_autofree char *valid = g_utf8_make_valid(batch->problems, -1);
     g_autoptr(GString) problems = g_string_new(valid);
 
-    /* One agent never goes back to an earlier stream. */
+    /* One agent never goes back to an earlier stream, so this batch is another agent's. */
     if (!is_stream_new && agent->batches > 0 && agent->stream != batch->stream)
         add_problem(problems, "two agents use this host name; give one of them --as-host");
     apply(request, batch, contents, problems);

@@ -113,7 +113,9 @@ static job_series_t *begin_series(const struct intake *intake, const job_series_
 
     series->earlier_series_list = is_return ? MIN(previous->earlier_series_list + 1, MAX_SERIES_ON_NODE) : 0;
     series->watched_since_ms = intake->node.watched_since_ms;
-    /* Only if the job is this young is all its CPU time so far known to be from the interval just past. */
+    /*
+     * A job that began within the last interval has used all its CPU time in it, so its counter starts at 0.
+     */
     if (intake->is_unbroken && is_unbroken(sample->oldest_ms, samples->interval_ms) &&
         (!is_return || previous->cpu_counter_ms > sample->cpu_ms))
         series->cpu_counter_ms = 0;
@@ -199,7 +201,10 @@ bool node_samples_take(const struct request *request, const struct node_samples 
     struct sampled_node node = { .cluster = samples->cluster, .host = samples->host };
     stored_series_read_node(request->store, &node);
     g_autoptr(GPtrArray) were_open = node.open;
-    /* A clock that was once far ahead must not silence its node until then. */
+    /*
+     * Samples that are not later than the last are passed over, unless the last came from a clock that was
+     * far ahead and these do not. That must not silence the node until then.
+     */
     int64_t latest_believed_ms = g_get_real_time() / 1000 + CLOCK_LEAD_MS;
     if (samples->time_ms <= node.last_ms &&
         (node.last_ms <= latest_believed_ms || samples->time_ms > latest_believed_ms))
