@@ -2,7 +2,7 @@
 #pragma once
 
 #include "features/bank/billing.h"
-#include "features/import/vouching.h"
+#include "features/import/safe_times.h"
 #include "model/match.h"
 #include "store/imports.h"
 #include "store/runs.h"

@@ -1,4 +1,4 @@
-#include "features/import/vouching.h"
+#include "features/import/safe_times.h"
 
 #include "store/imports.h"
 #include "store/syncs.h"
