@@ -1,7 +1,9 @@
 #include "cli/repeat.h"
 
 #include "base/time_text.h"
-#include "cli/request_config.h"
+#include "cli/call.h"
+#include "cli/scheduler_choice.h"
+#include "schedulers/list.h"
 
 #define LONGEST_INTERVAL_MS (DAY * 1000)
 
@@ -21,25 +23,48 @@ bool repeat_read_interval(const struct invocation *call, int64_t *seconds, GErro
     return true;
 }
 
-struct history_request passes_request(const struct invocation *call)
+const struct scheduler *repeat_scheduler(const struct invocation *call, enum scheduler_ability ability,
+                                         GError **error)
+{
+    struct search search;
+
+    if (!choose_scheduler(call, &search, error) || !scheduler_require(search.scheduler, ability, error))
+        return NULL;
+    return search.scheduler;
+}
+
+struct history_request repeat_history_request(const struct invocation *call)
 {
     struct history_request request = { .options.zone = call->zone,
                                        .log = config_get(call->config, "sync", "log") };
 
-    request_config_read(call->config, &request.options);
+    schedulers_read_settings(call->config, &request.options);
     return request;
 }
 
-char *repeat_cluster(const struct invocation *call, const char *option, const struct history_source *source,
+char *repeat_cluster(const struct invocation *call, const char *option, const struct scheduler *scheduler,
                      GError **error)
 {
     const char *name = params_get(call->options, option);
 
-    if (!name && source->cluster_name)
-        return source->cluster_name(error);
+    if (!name && scheduler->cluster_name)
+        return scheduler->cluster_name(error);
     if (!name)
         name = config_get(call->config, "corehour", "cluster");
     return g_strdup(name ? name : "default");
+}
+
+bool repeat_open_endpoint(const struct invocation *call, bool for_writing, struct local_store *local,
+                          struct remote *endpoint, GError **error)
+{
+    *local = (struct local_store){ .config = call->config };
+    if (call_sends_to_server(call)) {
+        *endpoint = call_remote(call);
+        return true;
+    }
+    *endpoint = local_endpoint(local);
+    local->store = call_open_store(call, for_writing, error);
+    return local->store != NULL;
 }
 
 bool repeat_take_leader_lock(const struct invocation *call, store_t *store, const char *subject,

@@ -3,8 +3,5 @@
 
 #include "base/table.h"
 
-#define SIMULATION_FIELDS                                                                                    \
-    "policy,name,owned,delivered,lockout_hours,wait_hours,max_wait_hours,jobs,utilisation"
-
-/* The table must have its histories. */
+/* Returns the page for a table that was asked for with the parameter "history". The caller frees it. */
 char *simulation_page(const table_t *table);

@@ -43,7 +43,7 @@ static int places_won(share_tree_t *tree, const struct share_rule *rule, const G
     g_autoptr(GArray) order = lineup(tree, rule, 0, runners, waiters);
     g_assert_cmpuint(order->len, ==, 300);
     for (size_t i = first; i < first + 8; i++)
-        won += digits[g_array_index(order, struct turn, i).waiter->bid.user->seat];
+        won += digits[g_array_index(order, struct turn, i).waiter->bid.user->sibling_index];
     return won;
 }
 
@@ -191,9 +191,9 @@ static void assert_children_are_settled(const struct owner *parent, const struct
         targets += owner->target;
         entitlements += owner->entitled;
         owed += owner->owed;
-        g_assert_cmpfloat(owner->target, >=, rule->floor * owner->entitled - TRACE);
+        g_assert_cmpfloat(owner->target, >=, rule->floor * owner->entitled - NEGLIGIBLE);
         g_assert_cmpfloat(owner->target, >=,
-                          MIN(owner->demand, rule->floor * owner->fraction * parent->target) - TRACE);
+                          MIN(owner->demand, rule->floor * owner->fraction * parent->target) - NEGLIGIBLE);
         if (owner->children->len > 0)
             assert_children_are_settled(owner, rule);
     }

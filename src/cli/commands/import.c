@@ -1,3 +1,4 @@
+/* `import` reads logs into the store, lists the imports, or takes one back. */
 #include "features/import/import.h"
 #include "base/text.h"
 #include "cli/call.h"
@@ -6,11 +7,12 @@
 
 #include <stdio.h>
 
-#define LONGEST_LABEL 200
+#define LONGEST_LABEL 200 /* bytes, after which further paths are only counted */
+#define LOG_OPTIONS "type as-cluster as-host passwd-file group-file columns year force"
 
 static const struct parameter import_options[] = {
-    { "list", NULL, "list the imports that the store holds" },
-    { "undo", NULL, "take back the latest import, or the one whose number follows" },
+    { "list", NULL, "list the imports that the store holds", .excludes = LOG_OPTIONS },
+    { "undo", NULL, "take back the latest import, or the one whose number follows", .excludes = LOG_OPTIONS },
     { 0 },
 };
 
@@ -30,8 +32,9 @@ static void print_counts(const table_t *result)
     bool has_procs = result->columns->len > IMPORT_PROCS_NEW;
     g_autoptr(GString) line = g_string_new(NULL);
 
-    if (!has_procs ||
-        counts[IMPORT_NEW].integer + counts[IMPORT_UPDATED].integer + counts[IMPORT_UNCHANGED].integer > 0)
+    int64_t runs =
+        counts[IMPORT_NEW].integer + counts[IMPORT_UPDATED].integer + counts[IMPORT_UNCHANGED].integer;
+    if (!has_procs || runs > 0)
         append_counts(line, "Runs: ", counts, of_runs);
     if (has_procs)
         append_counts(line, line->len ? "; processes: " : "Processes: ", counts + IMPORT_PROCS_NEW, of_procs);
@@ -43,6 +46,7 @@ static void print_counts(const table_t *result)
     puts(line->str);
 }
 
+/* Sets the name that `import --list` shows for this import. */
 static void set_label(struct invocation *call)
 {
     g_autoptr(GString) label = g_string_new(NULL);
@@ -60,29 +64,41 @@ static bool read_logs(struct invocation *call, table_t *result, GError **error)
     if (!call->operands[0])
         return fail(error, ERROR_USAGE, "name the logs to import: files, folders, or - for standard input");
     g_autoptr(log_feed_t) logs = log_input_open(call, (const char *const *)call->operands, error);
-    bool sends = call_sends_to_server(call);
-    g_autoptr(store_t) store = logs && !sends ? call_open_store(call, true, error) : NULL;
+    g_autoptr(store_t) store = NULL;
+    if (!logs)
+        return false;
+    if (!call_sends_to_server(call)) {
+        store = call_open_store(call, true, error);
+        if (!store)
+            return false;
+    }
     set_label(call);
-    return logs && (sends || store) && call_import(call, store, logs, result, error);
+    return call_import(call, store, logs, result, error);
 }
 
-static bool use_history(struct invocation *call, bool undoes, table_t *result, GError **error)
+static bool list_or_undo(struct invocation *call, bool undoes, table_t *result, GError **error)
 {
-    if (g_strv_length(call->operands) > undoes || (undoes && params_has(call->options, "list")))
+    const guint max_operands = undoes ? 1 : 0;
+
+    if (g_strv_length(call->operands) > max_operands || (undoes && params_has(call->options, "list")))
         return fail(error, ERROR_USAGE,
                     "--list takes nothing more, and --undo at most the number of an import");
     if (call->operands[0])
         params_set(call->options, "import", call->operands[0]);
-    return call_ask(call, undoes ? "import-undo" : "import-list", PATIENT, result, error);
+    return call_ask(call, undoes ? "import-undo" : "import-list", USUAL_TIMEOUT_MS, result, error);
 }
 
 static bool run(struct invocation *call, GError **error)
 {
-    bool undoes = params_has(call->options, "undo"), reads = !undoes && !params_has(call->options, "list");
+    bool undoes = params_has(call->options, "undo");
+    bool reads = !undoes && !params_has(call->options, "list");
     g_autoptr(table_t) result = table_new();
     g_autoptr(output_t) output = output_open(call, result, error);
 
-    if (!output || !(reads ? read_logs(call, result, error) : use_history(call, undoes, result, error)))
+    if (!output)
+        return false;
+    bool is_done = reads ? read_logs(call, result, error) : list_or_undo(call, undoes, result, error);
+    if (!is_done)
         return false;
     if (undoes && output_is_for_people(output))
         puts("Taken back:");
@@ -94,13 +110,14 @@ static bool run(struct invocation *call, GError **error)
 }
 
 const struct command import_command = {
-    "import",
-    "PATH...",
-    "Read scheduler logs, pacct files and archives into the store: files, folders or -, plain or compressed",
-    "  sacct -a -D -S 2025-01-01 --json | corehour import -\n"
-    "  corehour import --as-cluster hydra /var/spool/pbs/server_priv/accounting\n"
-    "  corehour import --as-host login1 /var/log/account\n"
-    "  corehour import --undo\n",
-    { log_options, import_options, output_options },
-    run,
+    .name = "import",
+    .operands = "PATH...",
+    .summary = "Read scheduler logs, pacct files and archives into the store: files, folders or -, plain or "
+               "compressed",
+    .examples = "  sacct -a -D -S 2025-01-01 --json | corehour import -\n"
+                "  corehour import --as-cluster hydra /var/spool/pbs/server_priv/accounting\n"
+                "  corehour import --as-host login1 /var/log/account\n"
+                "  corehour import --undo\n",
+    .options = { log_options, import_options, output_options },
+    .run = run,
 };

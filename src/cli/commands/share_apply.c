@@ -1,11 +1,11 @@
-#include "api/arguments.h"
+/* `share apply` makes the passes of features/share/apply.h, and prints their counts. */
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/plain_call.h"
 #include "cli/repeat.h"
 #include "cli/scheduler_choice.h"
 #include "features/share/apply.h"
-#include "features/share/share.h"
+#include "features/share/owners.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,8 +18,8 @@ static const struct parameter apply_options[] = {
 };
 
 struct applying {
-    const struct history_source *source;
-    store_t *store;
+    struct apply_pass pass;
+    store_t *store; /* NULL where a server is asked */
     bool is_for_people;
     GHashTable *said; /* so that --every does not repeat a note in each pass */
 };
@@ -31,53 +31,61 @@ static void say_once(const struct applying *applying, const GPtrArray *notes)
             say("%s", (const char *)notes->pdata[i]);
 }
 
-static bool print_counts(const struct invocation *call, const struct applying *applying, const char *cluster,
-                         const struct steering *steering, GError **error)
+static bool print_counts(const struct invocation *call, const struct applying *applying, GError **error)
 {
+    const struct apply_pass *pass = &applying->pass;
+    const char *cluster = pass->history.options.cluster;
+    bool is_dry_run = params_has(call->options, "dry-run");
     g_autoptr(table_t) table = table_new();
     g_autoptr(GString) name = g_string_new(NULL);
 
     if (applying->is_for_people) {
         text_append_printable(name, cluster, NULL);
-        printf("%s: %" PRId64 " waiting, %" PRId64 " placed, %" PRId64 " %s", name->str, steering->waiting,
-               steering->placed, steering->changed,
-               params_has(call->options, "dry-run") ? "to change" : "changed");
-        printf(steering->failed ? ", %" PRId64 " failed\n" : "\n", steering->failed);
+        printf("%s: %" PRId64 " waiting, %" PRId64 " placed, %" PRId64 " %s", name->str, pass->waiting,
+               pass->placed, pass->changed, is_dry_run ? "to change" : "changed");
+        if (pass->failed > 0)
+            printf(", %" PRId64 " failed", pass->failed);
+        putchar('\n');
         return true;
     }
+    /* A program that asked for a dry run has had the order as its table. */
+    if (is_dry_run)
+        return true;
     ADD_COLUMNS(table, { "cluster", COLUMN_TEXT }, { "waiting", COLUMN_COUNT }, { "placed", COLUMN_COUNT },
                 { "changed", COLUMN_COUNT }, { "failed", COLUMN_COUNT });
-    ADD_ROW(table, value_text(cluster), value_quantity(steering->waiting), value_quantity(steering->placed),
-            value_quantity(steering->changed), value_quantity(steering->failed));
-    return params_has(call->options, "dry-run") || plain_show(call, table, NULL, error);
+    ADD_ROW(table, value_text(cluster), value_quantity(pass->waiting), value_quantity(pass->placed),
+            value_quantity(pass->changed), value_quantity(pass->failed));
+    return plain_show(call, table, NULL, error);
 }
 
 static bool make_pass(struct invocation *call, void *data, GError **error)
 {
-    const struct applying *applying = data;
-    const struct request request = {
-        applying->store, { g_get_user_name(), true }, call->options, call->config
-    };
-    struct history_request history = passes_request(call);
-    const struct remote remote = call_remote(call);
-    struct steering steering = { &request, &remote, applying->source, &history };
-    g_autofree char *cluster = repeat_cluster(call, "cluster", applying->source, error);
+    struct applying *applying = data;
+    struct apply_pass *pass = &applying->pass;
+    bool is_dry_run = params_has(call->options, "dry-run");
+    g_autofree char *cluster = repeat_cluster(call, "cluster", pass->scheduler, error);
     g_autoptr(table_t) order = table_new();
 
-    history.options.cluster = cluster;
-    if (!cluster ||
-        (!params_has(call->options, "dry-run") &&
-         !repeat_take_leader_lock(call, applying->store, cluster, error)) ||
-        !share_apply(&steering, order, error))
+    if (!cluster)
         return false;
+    if (!is_dry_run && !repeat_take_leader_lock(call, applying->store, cluster, error))
+        return false;
+    pass->history.options.cluster = g_intern_string(cluster);
+    if (!share_apply(pass, order, error))
+        return false;
+
     say_once(applying, order->notes);
     g_ptr_array_set_size(order->notes, 0);
-    bool lists = params_has(call->options, "dry-run") && (table_rows(order) > 0 || !applying->is_for_people);
-    if ((lists && !plain_show(call, order, NULL, error)) ||
-        !print_counts(call, applying, cluster, &steering, error))
+    bool lists = is_dry_run && (table_rows(order) > 0 || !applying->is_for_people);
+    if (lists && !plain_show(call, order, NULL, error))
+        return false;
+    if (!print_counts(call, applying, error))
         return false;
     fflush(stdout);
-    call->status = steering.failed == 0 ? STATUS_DONE : steering.changed > 0 ? STATUS_SKIPPED : STATUS_FAILED;
+    if (pass->failed == 0)
+        call->status = STATUS_DONE;
+    else
+        call->status = pass->changed > 0 ? STATUS_SKIPPED : STATUS_FAILED;
     return true;
 }
 
@@ -85,34 +93,36 @@ static bool run(struct invocation *call, GError **error)
 {
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    struct applying applying = { .said = said };
+    struct applying applying = { .pass = { .params = call->options, .history = repeat_history_request(call) },
+                                 .said = said };
+    struct apply_pass *pass = &applying.pass;
     bool resets = params_has(call->options, "reset");
-    struct search search;
+    struct local_store local;
     int64_t interval;
 
     if (resets && params_has(call->options, "every"))
         return fail(error, ERROR_USAGE, "give either --reset or --every");
     if (!plain_check_output(call, &applying.is_for_people, error) ||
-        !repeat_read_interval(call, &interval, error) || !choose_scheduler(call, &search, error))
+        !repeat_read_interval(call, &interval, error))
         return false;
-    bool sends = call_sends_to_server(call);
-    g_autoptr(store_t) store = applying.store =
-        sends ? NULL : call_open_store(call, !params_has(call->options, "dry-run"), error);
-    if (!sends && !store)
+    pass->scheduler = repeat_scheduler(call, CAN_ORDER_QUEUE, error);
+    if (!pass->scheduler)
         return false;
-    applying.source = history_source_named(search.adapter->name);
+    if (!repeat_open_endpoint(call, !params_has(call->options, "dry-run"), &local, &pass->endpoint, error))
+        return false;
+    g_autoptr(store_t) store = local.store;
+    applying.store = store;
     if (!resets)
-        applying.source->control->check(warnings, NULL);
+        pass->scheduler->control->check(warnings, NULL);
     say_once(&applying, warnings);
     return repeat_make(call, store, interval, make_pass, &applying, error);
 }
 
 const struct command share_apply_command = {
-    "share apply",
-    NULL,
-    "Give the scheduler the fair-share order of its waiting jobs",
-    "  corehour share apply --dry-run\n"
-    "  corehour share apply --every 60s\n",
-    { apply_options, share_parameters, scheduler_options, field_options, output_options },
-    run,
+    .name = "share apply",
+    .summary = "Give the scheduler the fair-share order of its waiting jobs",
+    .examples = "  corehour share apply --dry-run\n"
+                "  corehour share apply --every 60s\n",
+    .options = { apply_options, share_parameters, scheduler_options, field_options, output_options },
+    .run = run,
 };

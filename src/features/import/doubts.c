@@ -32,7 +32,9 @@ void doubts_add(doubts_t *doubts, int64_t id, const struct run *run, const char 
 {
     struct doubt *doubt = g_new(struct doubt, 1);
 
-    *doubt = (struct doubt){ id, run->job, run->task, run->id_form, words };
+    *doubt = (struct doubt){
+        .id = id, .job = run->job, .task = run->task, .id_form = run->id_form, .words = words
+    };
     g_hash_table_add(doubts->by_id, doubt);
 }
 
@@ -50,7 +52,7 @@ static int compare_ids(const void *first, const void *second)
 {
     const struct doubt *a = first, *b = second;
 
-    return (a->id > b->id) - (a->id < b->id);
+    return compare_integers(a->id, b->id);
 }
 
 static char *sentence_of(const struct doubt *doubt)

@@ -1,23 +1,17 @@
-#include "client/remote.h"
+#include "features/import/import.h"
 
-#include "api/arguments.h"
 #include "api/naming.h"
 #include "codec/wire_batch.h"
-#include "features/import/import.h"
+#include "features/import/importer.h"
+#include "features/import/operations.h"
 #include "store/uploads.h"
 
 #include <time.h>
 
 #define MAX_NOTES 10000
 
-const struct parameter upload_parameters[] = {
-    { "upload", "KEY", "any text that is the same for all parts of one import" },
-    { "runs", "PARCEL", "one part's records" },
-    { "parts", "N", "how many were sent; it fails if it finds fewer" },
-    { "logs", "TEXT", "what `import --list` calls it" },
-    { "force", NULL, "take runs that look like stored ones" },
-    { 0 },
-};
+/* A client sends its batches as the parts of an upload, which the store keeps until they are imported. */
+#define UPLOAD_HELP "any text that is the same for all parts of one import"
 
 /* Nobody can add to, or import, another's upload. */
 static char *upload_of(const struct request *request)
@@ -25,14 +19,12 @@ static char *upload_of(const struct request *request)
     return g_strconcat(request->caller.user, "\n", params_get(request->params, "upload"), NULL);
 }
 
-bool remote_import_part(const struct request *request, table_t *result, GError **error)
+static bool import_part(const struct request *request, table_t *result, GError **error)
 {
     const char *wire_batch = params_get(request->params, "runs");
     g_autofree char *upload = upload_of(request);
     g_autoptr(batch_t) batch =
-        need(request->params, "upload", error)
-            ? naming_open_wire_batch(request->store, wire_batch, request->caller.cluster, error)
-            : NULL;
+        naming_open_wire_batch(request->store, wire_batch, request->caller.cluster, error);
 
     if (!batch)
         return false;
@@ -43,23 +35,33 @@ bool remote_import_part(const struct request *request, table_t *result, GError *
     return store_commit(request->store, error);
 }
 
+const struct operation import_part_operation = {
+    .name = "import-part",
+    .summary = "For `import`: send one part",
+    .parameters = { PARAMETERS({ "upload", "KEY", UPLOAD_HELP, .is_required = true },
+                               { "runs", "BATCH", "one part's packed records" }) },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES_IN_BATCHES,
+    .run = import_part,
+};
+
+/* The feed of an upload's parts. */
 struct unpacking {
     const struct request *request;
     table_t *result;
-    size_t parts;
-    GError *failure;
+    int64_t parts;   /* that have been taken */
+    GError *failure; /* why the feed has ended early */
 };
 
 /* The store drops parts that are a day old, and a step of its clock can make them so at any moment. */
 static void check_whole(struct unpacking *unpacking)
 {
-    const char *sent = params_get(unpacking->request->params, "parts");
-    int64_t count;
+    int64_t sent = params_number(unpacking->request->params, "parts", 0);
 
-    if (sent && parse_count(sent, &count) && (size_t)count > unpacking->parts)
+    if (unpacking->parts < sent)
         g_set_error(&unpacking->failure, COREHOUR_ERROR, ERROR_FAILED,
-                    "the server had only %zu of this import's %s parts left, since a day has passed by its "
-                    "clock; run the import again",
+                    "the server had only %" G_GINT64_FORMAT " of this import's %" G_GINT64_FORMAT
+                    " parts left, since a day has passed by its clock; run the import again",
                     unpacking->parts, sent);
 }
 
@@ -83,8 +85,11 @@ static batch_t *next_part(void *data)
     }
     batch_t *batch =
         naming_open_wire_batch(store, wire_batch, unpacking->request->caller.cluster, &unpacking->failure);
-    if (batch && unpacking->parts++ == 0)
+    if (!batch)
+        return NULL;
+    if (unpacking->parts == 0)
         batch->starts_log = true;
+    unpacking->parts++;
     return batch;
 }
 
@@ -96,52 +101,98 @@ static void add_note(const char *message, void *data)
         table_add_note(result, "%s", message);
 }
 
-bool remote_import(const struct request *request, table_t *result, GError **error)
+static bool import_upload(const struct request *request, const struct import_settings *settings,
+                          table_t *result, struct import_counts *counts, GError **error)
 {
-    struct unpacking unpacking = { request, result };
-    struct request fed = *request;
+    struct unpacking unpacking = { .request = request, .result = result };
+    const struct feed parts = { .next = next_part, .complain = add_note, .data = &unpacking };
 
-    if (request->feed)
-        return import_run(request, result, error);
-    if (params_has(request->params, "standing"))
-        return fail(error, ERROR_USAGE, "only sync makes a standing import");
-    fed.feed = &(struct feed){ next_part, add_note, &unpacking };
-    bool is_done = need(request->params, "upload", error) && import_run(&fed, result, error);
-    if (unpacking.failure && is_done)
-        g_propagate_error(error, unpacking.failure);
-    else
+    if (!params_text(request->params, "upload"))
+        return fail(error, ERROR_USAGE, "the upload is missing; --help shows how to give it");
+    if (!import_records(request, &parts, settings, counts, error)) {
         g_clear_error(&unpacking.failure);
-    return is_done && !unpacking.failure;
+        return false;
+    }
+    if (unpacking.failure) {
+        g_propagate_error(error, unpacking.failure);
+        return false;
+    }
+    return true;
 }
 
-bool remote_send_import(const struct remote *remote, const struct feed *feed, const params_t *options,
+/* Imports the request's feed. A request that has none came through the server, and names an upload. */
+static bool import(const struct request *request, table_t *result, GError **error)
+{
+    const struct import_settings settings = { .label = params_get(request->params, "logs"),
+                                              .is_forced = params_has(request->params, "force") };
+    struct import_counts counts;
+    bool is_done = request->feed ? import_records(request, request->feed, &settings, &counts, error)
+                                 : import_upload(request, &settings, result, &counts, error);
+
+    if (!is_done)
+        return false;
+    ADD_COLUMNS(result, { "new", COLUMN_COUNT }, { "updated", COLUMN_COUNT }, { "unchanged", COLUMN_COUNT },
+                { "skipped", COLUMN_COUNT }, { "logs_read", COLUMN_COUNT }, { "logs_failed", COLUMN_COUNT });
+    if (counts.procs_new + counts.procs_restored + counts.procs_unchanged > 0)
+        ADD_COLUMNS(result, { "processes_new", COLUMN_COUNT }, { "processes_restored", COLUMN_COUNT },
+                    { "processes_unchanged", COLUMN_COUNT });
+    /* The table takes as many of these as it has columns. */
+    ADD_ROW(result, value_quantity(counts.new), value_quantity(counts.updated),
+            value_quantity(counts.unchanged), value_quantity(counts.skipped),
+            value_quantity(counts.logs_read), value_quantity(counts.logs_failed),
+            value_quantity(counts.procs_new), value_quantity(counts.procs_restored),
+            value_quantity(counts.procs_unchanged));
+    return true;
+}
+
+static const struct parameter import_parameters[] = {
+    { "upload", "KEY", UPLOAD_HELP },
+    { "parts", "N", "how many were sent; it fails if it finds fewer", .type = PARAMETER_COUNT },
+    { "logs", "TEXT", "what `import --list` calls it" },
+    { "force", NULL, "take runs that look like stored ones" },
+    { 0 },
+};
+
+const struct operation import_operation = {
+    .name = "import",
+    .summary = "For `import`: import the parts that have been sent",
+    .parameters = { import_parameters },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES_IN_BATCHES,
+    .run = import,
+};
+
+bool remote_send_import(const struct remote *server, const struct feed *feed, const params_t *options,
                         table_t *result, GError **error)
 {
     g_autofree char *upload = g_uuid_string_random();
-    g_autoptr(params_t) whole = params_new();
-    size_t parts = 0;
+    int64_t parts = 0;
 
-    for (batch_t *next; (next = feed->next(feed->data)); parts++) {
-        g_autoptr(batch_t) batch = next;
+    for (;;) {
+        g_autoptr(batch_t) batch = feed->next(feed->data);
+        if (!batch)
+            break;
         g_autoptr(params_t) part = params_new();
         g_autoptr(table_t) receipt = table_new();
         g_autofree char *wire_batch = wire_batch_pack(batch);
         params_set(part, "upload", upload);
         params_set(part, "runs", wire_batch);
-        if (!remote->ask("import-part", part, receipt, remote->data, error))
+        if (!server->ask("import-part", part, receipt, server->data, error))
             return false;
+        parts++;
     }
-    g_autofree char *count = g_strdup_printf("%zu", parts);
+
+    g_autoptr(params_t) whole = params_new();
     params_set(whole, "upload", upload);
-    params_set(whole, "parts", count);
+    params_set_number(whole, "parts", parts);
     params_set(whole, "logs", params_get(options, "logs"));
     if (params_has(options, "force"))
         params_set(whole, "force", "true");
-    if (!remote->ask("import", whole, result, remote->data, error))
+    if (!server->ask("import", whole, result, server->data, error))
         return false;
     for (size_t i = 0; i < result->notes->len; i++)
         feed->complain(result->notes->pdata[i], feed->data);
     g_ptr_array_set_size(result->notes, 0);
-    return table_has_shape(
-        result, 1, result->columns->len > IMPORT_PROCS_NEW ? IMPORT_COLUMNS : IMPORT_PROCS_NEW, error);
+    bool has_procs = result->columns->len > IMPORT_PROCS_NEW;
+    return table_has_shape(result, 1, has_procs ? IMPORT_COLUMNS : IMPORT_PROCS_NEW, error);
 }

@@ -1,7 +1,7 @@
-/* Reading records into the store, and taking them out again. */
+/* What the callers of the operation "import" need: its answer, and a way to run it on a server. */
 #pragma once
 
-#include "api/operation.h"
+#include "client/remote.h"
 
 /* The columns of the one row that an import gives. */
 enum import_result {
@@ -11,17 +11,16 @@ enum import_result {
     IMPORT_SKIPPED,
     IMPORT_LOGS_READ,
     IMPORT_LOGS_FAILED,
-    /* Only where it read processes. */
+    /* The rest are there only if it has read processes. */
     IMPORT_PROCS_NEW,
     IMPORT_PROCS_RESTORED,
     IMPORT_PROCS_UNCHANGED,
     IMPORT_COLUMNS,
 };
 
-/* Takes "force", "logs" as a label, and "standing" for an import that recurs under that label. */
-bool import_run(const struct request *request, table_t *result, GError **error);
-
-bool import_list(const struct request *request, table_t *result, GError **error);
-
-/* Takes "import", by default the latest. Gives its row of the list. */
-bool import_undo(const struct request *request, table_t *result, GError **error);
+/*
+ * Sends all the feed's batches to the server, has them imported there, and fills `result` as a local import
+ * would. Of the options it uses "logs" and "force". The server's complaints go to the feed.
+ */
+MUST_CHECK bool remote_send_import(const struct remote *server, const struct feed *feed,
+                                   const params_t *options, table_t *result, GError **error);

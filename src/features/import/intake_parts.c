@@ -5,7 +5,7 @@
 bool intake_meets_parts(const struct intake *intake, const struct run *record)
 {
     for (size_t i = 0; i < intake->found->len; i++)
-        if (run_is_part(&g_array_index(intake->found, struct stored_run, i).run))
+        if (run_is_part(&intake_found(intake, i)->run))
             return true;
     return run_is_part(record) || resize_shows_later_part(record);
 }
@@ -22,8 +22,7 @@ static int compare_ends(const void *first, const void *second)
     return (b->state == STATE_RESIZING) - (a->state == STATE_RESIZING);
 }
 
-/* The found runs (struct stored_run) that have the record's id and may be parts, in the order of their ends.
- */
+/* Returns the found runs that have the record's id and may be parts, in the order of their ends. */
 static GPtrArray *runs_in_order(const struct intake *intake, const struct run *record)
 {
     GPtrArray *runs = g_ptr_array_new();
@@ -53,6 +52,7 @@ struct chain {
     GArray *parts;     /* struct run */
 };
 
+/* Saves the parts that have changed, and empties the chain. */
 static void save_chain(struct intake *intake, struct chain *chain)
 {
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -80,42 +80,39 @@ static void save_chain(struct intake *intake, struct chain *chain)
     g_array_set_size(chain->parts, 0);
 }
 
-static void save_with_own_steps(struct intake *intake, const struct stored_run *stored, struct run *run)
-{
-    runs_unpack_steps(intake->store, stored, g_array_set_size(intake->steps, 0));
-    intake_save(intake, stored, run, intake->steps);
-}
-
 void intake_correct_parts(struct intake *intake, const struct run *record)
 {
     g_autoptr(GPtrArray) runs = runs_in_order(intake, record);
 
     for (size_t i = 0; i < runs->len; i++) {
-        struct run run = ((const struct stored_run *)runs->pdata[i])->run;
-        if (resize_empty_joined_run(&run) || resize_empty_forged_part(&run, record))
-            intake_save(intake, runs->pdata[i], &run, g_array_set_size(intake->steps, 0));
-        else if (resize_learn_state(&run, record))
-            save_with_own_steps(intake, runs->pdata[i], &run);
+        const struct stored_run *stored = runs->pdata[i];
+        struct run run = stored->run;
+        GArray *steps = g_array_set_size(intake->steps, 0);
+        if (resize_empty_joined_run(&run) || resize_empty_forged_part(&run, record)) {
+            intake_save(intake, stored, &run, steps);
+        } else if (resize_learn_state(&run, record)) {
+            runs_unpack_steps(intake->store, stored, steps);
+            intake_save(intake, stored, &run, steps);
+        }
     }
-}
-
-/* Returns false if the run is no later part of the job whose latest part is `last`. */
-static bool join_to_chain(struct run *run, struct run *last)
-{
-    resize_pass_size_back(last, run);
-    return resize_place_after(run, last);
 }
 
 void intake_settle_parts(struct intake *intake, const struct run *record)
 {
     g_autoptr(GPtrArray) runs = runs_in_order(intake, record), stored_parts = g_ptr_array_new();
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct run));
-    struct chain chain = { stored_parts, parts };
+    struct chain chain = { .stored = stored_parts, .parts = parts };
 
     for (size_t i = 0; i < runs->len; i++) {
         struct run run = ((const struct stored_run *)runs->pdata[i])->run;
         resize_forget_false_start(&run);
-        if (parts->len == 0 || !join_to_chain(&run, &g_array_index(parts, struct run, parts->len - 1))) {
+        bool continues_chain = false;
+        if (parts->len > 0) {
+            struct run *last = &g_array_index(parts, struct run, parts->len - 1);
+            resize_pass_size_back(last, &run);
+            continues_chain = resize_place_after(&run, last);
+        }
+        if (!continues_chain) {
             save_chain(intake, &chain);
             resize_guess_start(&run);
         }
@@ -127,17 +124,18 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
     if (!intake->has_found_all) {
         struct run *copy = g_new(struct run, 1);
         *copy = *record;
-        g_hash_table_insert(intake->unsettled, intake_name_job(record), copy);
+        g_hash_table_insert(intake->unsettled, intake_job_key(record), copy);
     }
 }
 
-void intake_settle_crowds(struct intake *intake)
+void intake_settle_deferred_parts(struct intake *intake)
 {
     GHashTableIter each;
+    const struct run *record;
 
     intake->has_found_all = true;
     g_hash_table_iter_init(&each, intake->unsettled);
-    for (const struct run *record; g_hash_table_iter_next(&each, NULL, (void **)&record);) {
+    while (g_hash_table_iter_next(&each, NULL, (void **)&record)) {
         runs_find_by_id(intake->store, record, intake->found);
         intake_settle_parts(intake, record);
     }

@@ -3,6 +3,7 @@
 #include "codec/archive.h"
 #include "features/procs/sources.h"
 #include "logs/log_paths.h"
+#include "schedulers/log_formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,7 @@ const struct parameter log_options[] = {
     { "passwd-file", "PATH",
       "the names for its uids, as `getent passwd` prints them (default: this machine's)" },
     { "group-file", "PATH", "the same for its gids" },
-    { "columns", "LIST", "the columns of sacct output that has no header" },
+    { "columns", "LIST", "the columns of sacct output that has no header", .type = PARAMETER_LIST },
     { "year", "YEAR", "the year in which an old jobcomp log with no years begins" },
     { "force", NULL,
       "take runs that look like stored ones under another cluster, zone or start, or may be forged" },

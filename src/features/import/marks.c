@@ -3,6 +3,9 @@
 #include <string.h>
 
 #define PAGE_BYTES 4096
+#define MARK_BITS 2
+#define MARK_MASK 3
+#define MARKS_PER_BYTE 4
 
 marks_t *marks_new(void)
 {
@@ -20,11 +23,14 @@ void marks_free(marks_t *marks)
     g_free(marks);
 }
 
-static void keep_page(GHashTable *pages, const GByteArray *marks, size_t page)
+/* Copies a page that is about to change, if this is its first change since the savepoint. */
+static void keep_page(GHashTable *pages, const GByteArray *bits, size_t page)
 {
-    if (pages && !g_hash_table_contains(pages, GSIZE_TO_POINTER(page)))
-        g_hash_table_insert(pages, GSIZE_TO_POINTER(page),
-                            memcpy(g_malloc(PAGE_BYTES), marks->data + page * PAGE_BYTES, PAGE_BYTES));
+    if (!pages || g_hash_table_contains(pages, GSIZE_TO_POINTER(page)))
+        return;
+    void *copy = g_malloc(PAGE_BYTES);
+    memcpy(copy, bits->data + page * PAGE_BYTES, PAGE_BYTES);
+    g_hash_table_insert(pages, GSIZE_TO_POINTER(page), copy);
 }
 
 static void restore_page(void *page, void *bytes, void *marks)
@@ -34,24 +40,29 @@ static void restore_page(void *page, void *bytes, void *marks)
 
 enum mark marks_get(const marks_t *marks, int64_t run_id)
 {
-    const size_t place = (size_t)run_id / 4;
+    const size_t byte = (size_t)run_id / MARKS_PER_BYTE;
+    const size_t shift = (size_t)run_id % MARKS_PER_BYTE * MARK_BITS;
 
-    return place < marks->bits->len ? marks->bits->data[place] >> (run_id % 4 * 2) & 3 : UNSEEN;
+    if (byte >= marks->bits->len)
+        return UNSEEN;
+    return (marks->bits->data[byte] >> shift) & MARK_MASK;
 }
 
 enum mark marks_raise(marks_t *marks, int64_t run_id, enum mark mark)
 {
     static const uint8_t blank_page[PAGE_BYTES];
-    size_t place = (size_t)MAX(run_id, 0) / 4, shift = (size_t)MAX(run_id, 0) % 4 * 2;
+    const size_t id = (size_t)MAX(run_id, 0);
+    const size_t byte = id / MARKS_PER_BYTE;
+    const size_t shift = id % MARKS_PER_BYTE * MARK_BITS;
 
-    while (marks->bits->len <= place)
+    while (marks->bits->len <= byte)
         g_byte_array_append(marks->bits, blank_page, PAGE_BYTES);
-    enum mark old = marks->bits->data[place] >> shift & 3;
+    enum mark old = marks_get(marks, (int64_t)id);
     if (mark <= old)
         return old;
     for (size_t point = 0; point < SAVEPOINTS; point++)
-        keep_page(marks->old_pages[point], marks->bits, place / PAGE_BYTES);
-    marks->bits->data[place] ^= (old ^ mark) << shift;
+        keep_page(marks->old_pages[point], marks->bits, byte / PAGE_BYTES);
+    marks->bits->data[byte] ^= (old ^ mark) << shift;
     return old;
 }
 

@@ -11,65 +11,65 @@ struct coverage {
     int64_t first_end, last_submit;
 };
 
-/* What the store has for one cluster. */
-struct vouched {
+/* The safe times that the store has for one cluster. */
+struct stored_times {
     struct span synced;
     GArray *exported; /* struct span, in order and apart */
 };
 
-struct vouching {
+struct safe_times {
     store_t *store;
-    GHashTable *noted;  /* cluster to struct coverage */
-    GHashTable *stored; /* cluster to struct vouched, read when first needed */
-    const char *last_cluster;
+    GHashTable *noted;        /* cluster to struct coverage, of the current log */
+    GHashTable *stored;       /* cluster to struct stored_times, read when first needed */
+    const char *last_cluster; /* with its coverage, since most records have the cluster of the one before */
     struct coverage *last_noted;
 };
 
-static void vouched_free(void *vouched)
+static void stored_times_free(void *stored)
 {
-    g_array_unref(((struct vouched *)vouched)->exported);
-    g_free(vouched);
+    g_array_unref(((struct stored_times *)stored)->exported);
+    g_free(stored);
 }
 
-vouching_t *vouching_new(store_t *store)
+safe_times_t *safe_times_new(store_t *store)
 {
-    vouching_t *vouching = g_new0(vouching_t, 1);
+    safe_times_t *times = g_new0(safe_times_t, 1);
 
-    vouching->store = store;
-    vouching->noted = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    vouching->stored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, vouched_free);
-    return vouching;
+    times->store = store;
+    times->noted = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    times->stored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, stored_times_free);
+    return times;
 }
 
-void vouching_free(vouching_t *vouching)
+void safe_times_free(safe_times_t *times)
 {
-    g_hash_table_unref(vouching->noted);
-    g_hash_table_unref(vouching->stored);
-    g_free(vouching);
+    g_hash_table_unref(times->noted);
+    g_hash_table_unref(times->stored);
+    g_free(times);
 }
 
-void vouching_begin_load(vouching_t *vouching)
+void safe_times_begin_load(safe_times_t *times)
 {
-    g_hash_table_remove_all(vouching->noted);
-    g_hash_table_remove_all(vouching->stored);
-    vouching->last_cluster = NULL;
+    g_hash_table_remove_all(times->noted);
+    g_hash_table_remove_all(times->stored);
+    times->last_cluster = NULL;
 }
 
-static struct coverage *coverage_of(vouching_t *vouching, const char *cluster)
+static struct coverage *coverage_of(safe_times_t *times, const char *cluster)
 {
-    if (texts_are_same(vouching->last_cluster, cluster))
-        return vouching->last_noted;
-    vouching->last_cluster = g_intern_string(cluster);
-    vouching->last_noted = g_hash_table_lookup(vouching->noted, cluster);
-    if (!vouching->last_noted) {
-        vouching->last_noted = g_new(struct coverage, 1);
-        *vouching->last_noted = (struct coverage){ LAST_TIME, 0 };
-        g_hash_table_insert(vouching->noted, (char *)vouching->last_cluster, vouching->last_noted);
+    if (texts_are_same(times->last_cluster, cluster))
+        return times->last_noted;
+    times->last_cluster = g_intern_string(cluster);
+    times->last_noted = g_hash_table_lookup(times->noted, cluster);
+    if (!times->last_noted) {
+        times->last_noted = g_new(struct coverage, 1);
+        *times->last_noted = (struct coverage){ .first_end = LAST_TIME, .last_submit = 0 };
+        g_hash_table_insert(times->noted, (char *)times->last_cluster, times->last_noted);
     }
-    return vouching->last_noted;
+    return times->last_noted;
 }
 
-void vouching_note(vouching_t *vouching, const struct run *record)
+void safe_times_note(safe_times_t *times, const struct run *record)
 {
     if (record->trust < TRUST_SAFE || record->scheduler != SCHEDULER_SLURM || !record->cluster ||
         !run_has_ended(record))
@@ -77,7 +77,7 @@ void vouching_note(vouching_t *vouching, const struct run *record)
     const struct span span = run_span(record);
     if (!is_known(span.until))
         return;
-    struct coverage *coverage = coverage_of(vouching, record->cluster);
+    struct coverage *coverage = coverage_of(times, record->cluster);
     coverage->first_end = MIN(coverage->first_end, span.until);
     coverage->last_submit = MAX(coverage->last_submit, is_known(record->submit) ? record->submit : span.from);
 }
@@ -88,32 +88,33 @@ static struct span time_covered(const struct coverage *coverage)
                           MAX(coverage->first_end, coverage->last_submit) };
 }
 
-void vouching_save(vouching_t *vouching, int64_t load)
+void safe_times_save(safe_times_t *times, int64_t load)
 {
     GHashTableIter each;
     const char *cluster;
     const struct coverage *coverage;
 
-    g_hash_table_iter_init(&each, vouching->noted);
+    g_hash_table_iter_init(&each, times->noted);
     while (g_hash_table_iter_next(&each, (void **)&cluster, (void **)&coverage))
-        imports_vouch(vouching->store, load, cluster, time_covered(coverage));
+        imports_vouch(times->store, load, cluster, time_covered(coverage));
 }
 
-static const struct vouched *vouched_of(vouching_t *vouching, const char *cluster)
+static const struct stored_times *stored_times_of(safe_times_t *times, const char *cluster)
 {
-    struct vouched *vouched = g_hash_table_lookup(vouching->stored, cluster);
+    struct stored_times *stored = g_hash_table_lookup(times->stored, cluster);
     struct bookmark bookmark = { 0 };
     int64_t synced;
 
-    if (vouched)
-        return vouched;
-    vouched = g_new(struct vouched, 1);
-    *vouched = (struct vouched){ { LAST_TIME, UNKNOWN }, imports_vouched_times(vouching->store, cluster) };
-    if (syncs_find(vouching->store, cluster, &bookmark, &synced) && bookmark.until > bookmark.since)
-        vouched->synced = (struct span){ bookmark.since, bookmark.until };
+    if (stored)
+        return stored;
+    stored = g_new(struct stored_times, 1);
+    *stored = (struct stored_times){ .synced = { LAST_TIME, UNKNOWN },
+                                     .exported = imports_vouched_times(times->store, cluster) };
+    if (syncs_find(times->store, cluster, &bookmark, &synced) && bookmark.until > bookmark.since)
+        stored->synced = (struct span){ bookmark.since, bookmark.until };
     g_free(bookmark.files);
-    g_hash_table_insert(vouching->stored, g_strdup(cluster), vouched);
-    return vouched;
+    g_hash_table_insert(times->stored, g_strdup(cluster), stored);
+    return stored;
 }
 
 /* For bsearch(): 0 if the two share an instant. */
@@ -131,7 +132,7 @@ struct search {
     void *data;
 };
 
-static void sift_unconfirmed(const struct stored_run *stored, void *data)
+static void visit_if_unconfirmed(const struct stored_run *stored, void *data)
 {
     const struct search *search = data;
     const struct run *run = &stored->run;
@@ -142,32 +143,33 @@ static void sift_unconfirmed(const struct stored_run *stored, void *data)
         search->visit(stored, search->data);
 }
 
-void vouching_read_unconfirmed(vouching_t *vouching, run_visit_fn visit, void *data)
+void safe_times_read_unconfirmed(safe_times_t *times, run_visit_fn visit, void *data)
 {
     struct search search = { .visit = visit, .data = data };
     const struct coverage *coverage;
     GHashTableIter each;
 
-    g_hash_table_iter_init(&each, vouching->noted);
+    g_hash_table_iter_init(&each, times->noted);
     while (g_hash_table_iter_next(&each, (void **)&search.cluster, (void **)&coverage)) {
         search.time = time_covered(coverage);
         const struct run_query query = { { search.time.from, search.time.until + 1 }, .job = UNKNOWN };
-        runs_read(vouching->store, &query, sift_unconfirmed, &search);
+        runs_read(times->store, &query, visit_if_unconfirmed, &search);
     }
 }
 
-enum voucher vouching_find(vouching_t *vouching, const struct run *run)
+enum safe_source safe_times_source(safe_times_t *times, const struct run *run)
 {
-    const struct span span =
-        is_known(run_span(run).until) ? run_span(run) : (struct span){ run->submit, run->submit };
+    struct span span = run_span(run);
 
+    if (!is_known(span.until))
+        span = (struct span){ run->submit, run->submit };
     if (!run->cluster || !is_known(span.until))
-        return VOUCHER_NONE;
-    const struct vouched *vouched = vouched_of(vouching, run->cluster);
-    if (span.from <= vouched->synced.until && span.until >= vouched->synced.from)
-        return VOUCHER_SYNC;
-    if (vouched->exported->len > 0 &&
-        bsearch(&span, vouched->exported->data, vouched->exported->len, sizeof span, compare_spans))
-        return VOUCHER_EXPORT;
-    return VOUCHER_NONE;
+        return SAFE_SOURCE_NONE;
+    const struct stored_times *stored = stored_times_of(times, run->cluster);
+    if (span.from <= stored->synced.until && span.until >= stored->synced.from)
+        return SAFE_SOURCE_SYNC;
+    if (stored->exported->len > 0 &&
+        bsearch(&span, stored->exported->data, stored->exported->len, sizeof span, compare_spans))
+        return SAFE_SOURCE_EXPORT;
+    return SAFE_SOURCE_NONE;
 }

@@ -1,5 +1,6 @@
-#include "features/bank/bank.h"
-#include "features/import/import.h"
+/* Lists the imports, and takes one back. */
+#include "features/bank/billing.h"
+#include "features/import/operations.h"
 #include "store/imports.h"
 
 static void add_entry(const struct import_entry *entry, void *table)
@@ -16,6 +17,7 @@ static void add_entry(const struct import_entry *entry, void *table)
     table_add_row(table, row);
 }
 
+/* Lists one import, or all of them if `import` is UNKNOWN. */
 static void list(store_t *store, int64_t import, table_t *result)
 {
     ADD_COLUMNS(result, { "import", COLUMN_NUMBER }, { "began", COLUMN_TIME }, { "new", COLUMN_COUNT },
@@ -23,31 +25,37 @@ static void list(store_t *store, int64_t import, table_t *result)
     imports_read(store, import, add_entry, result);
 }
 
-bool import_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static bool import_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     list(request->store, UNKNOWN, result);
     return true;
 }
 
-bool import_undo(const struct request *request, table_t *result, GError **error)
-{
-    const char *chosen = params_get(request->params, "import");
-    int64_t import = imports_latest(request->store);
+const struct operation import_list_operation = {
+    .name = "import-list",
+    .summary = "List the imports that the store holds",
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = READS,
+    .run = import_list,
+};
 
-    if (chosen && !parse_count(chosen, &import))
-        return fail(error, ERROR_USAGE, "\"%s\" is not the number of an import; `import --list` shows them",
-                    chosen);
+/* Gives the row of the list that the import had. */
+static bool import_undo(const struct request *request, table_t *result, GError **error)
+{
+    int64_t import = params_number(request->params, "import", imports_latest(request->store));
+
     if (!is_known(import))
-        return fail(error, ERROR_FAILED, "there is no import to take back");
+        return fail(error, ERROR_NOT_FOUND, "there is no import to take back");
     list(request->store, import, result);
     if (table_rows(result) == 0)
-        return fail(error, ERROR_FAILED, "there is no import %s; `import --list` shows them", chosen);
+        return fail(error, ERROR_NOT_FOUND,
+                    "there is no import %" G_GINT64_FORMAT "; `import --list` shows them", import);
     int64_t later = imports_latest_overlapping(request->store, import);
     if (is_known(later))
-        return fail(error, ERROR_FAILED,
+        return fail(error, ERROR_CONFLICT,
                     "import %" G_GINT64_FORMAT " has read some of the same runs; take that one back first",
                     later);
-    g_autoptr(books_t) books = open_books(request, true);
+    g_autoptr(books_t) books = books_open_for(request, true);
     imports_take_back(request->store, import, (struct reviser){ billing_revise, books });
     if (books->decisions_kept > 0)
         table_add_note(result,
@@ -56,3 +64,14 @@ bool import_undo(const struct request *request, table_t *result, GError **error)
                        books->decisions_kept);
     return true;
 }
+
+const struct operation import_undo_operation = {
+    .name = "import-undo",
+    .summary = "Take an import back",
+    .parameters = { PARAMETERS(
+        { "import", "N", "its number (default: the latest)", .type = PARAMETER_COUNT }) },
+    .permission = FOR_ADMINISTRATORS,
+    .transaction = WRITES,
+    .needs_existing_store = true,
+    .run = import_undo,
+};

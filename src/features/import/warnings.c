@@ -59,9 +59,9 @@ char *describe_conflict(const struct intake *intake, const struct run *record)
                            now, outcome);
 }
 
-const char *describe_unvouched(const struct intake *intake)
+const char *describe_unconfirmed(const struct intake *intake)
 {
-    if (intake->voucher == VOUCHER_SYNC)
+    if (intake->safe_source == SAFE_SOURCE_SYNC)
         return "is skipped: `sync` found no such run at that time, and users' text can forge a row of this "
                "log; if the run is real, give --force";
     return "is skipped: a safe export of that time has no such run, and users' text can forge a row of this "

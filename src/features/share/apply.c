@@ -1,8 +1,8 @@
 #include "features/share/apply.h"
 
 #include "codec/wire_batch.h"
+#include "features/share/owners.h"
 #include "features/share/plan.h"
-#include "features/share/share.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ struct change {
     struct priority_control_setting setting;
     int64_t job, level;
     bool is_done;
-    char *failure;
+    char *failure; /* the scheduler's complaint, if it refused this change alone */
 };
 
 static void change_clear(void *change)
@@ -37,11 +37,12 @@ static bool write_some(const struct priority_control *control, struct change *ch
     return is_done;
 }
 
-static size_t batch_size(const struct priority_control *control, const struct change *changes, size_t most)
+/* Returns how many of the next changes can go into one call. */
+static size_t batch_size(const struct priority_control *control, const struct change *changes, size_t left)
 {
     size_t count = 1;
 
-    while (count < MIN(control->batch, most) &&
+    while (count < MIN(control->batch, left) &&
            (!control->batches_only_equals || changes[count].setting.value == changes->setting.value))
         count++;
     return count;
@@ -51,17 +52,22 @@ static size_t batch_size(const struct priority_control *control, const struct ch
 static void write_changes(const struct priority_control *control, struct change *changes, size_t total)
 {
     int refusals = 0;
+    size_t done = 0;
 
-    for (size_t first = 0, count; first < total && refusals < MAX_REFUSALS; first += count) {
-        count = batch_size(control, changes + first, total - first);
-        if (count > 1 && write_some(control, changes + first, count))
+    while (done < total && refusals < MAX_REFUSALS) {
+        struct change *batch = changes + done;
+        size_t count = batch_size(control, batch, total - done);
+        done += count;
+        if (count > 1 && write_some(control, batch, count))
             continue;
-        for (size_t i = 0; i < count && refusals < MAX_REFUSALS; i++)
-            refusals = write_some(control, changes + first + i, 1) ? 0 : refusals + 1;
+        for (size_t i = 0; i < count && refusals < MAX_REFUSALS; i++) {
+            bool is_written = write_some(control, &batch[i], 1);
+            refusals = is_written ? 0 : refusals + 1;
+        }
     }
 }
 
-/* By handle, whether it waits; for the changes that are not done. */
+/* Returns a table from handle to whether that job waits, for the changes that are not done. */
 static GHashTable *handles_of(const GArray *changes, const snapshot_t *queue,
                               const struct priority_control *control)
 {
@@ -73,116 +79,126 @@ static GHashTable *handles_of(const GArray *changes, const snapshot_t *queue,
     return snapshot_handles(queue, control, numbers);
 }
 
-/* A job that has started or gone meanwhile needs no place, so only those that still wait count as failures.
- */
-static void count_failures(struct steering *steering, const GArray *changes, const snapshot_t *queue,
+/* A job that has started or gone meanwhile needs no override, so only those that still wait are failures. */
+static void count_failures(struct apply_pass *pass, const GArray *changes, const snapshot_t *queue,
                            table_t *result)
 {
     g_autoptr(snapshot_t) fresh = snapshot_new(queue->cluster);
-    bool is_fresh = steering->source->read_queue(steering->history, fresh, NULL);
-    g_autoptr(GHashTable) handles = handles_of(changes, is_fresh ? fresh : queue, steering->source->control);
+    bool is_fresh = pass->scheduler->read_queue(&pass->history, fresh, NULL);
+    g_autoptr(GHashTable) handles = handles_of(changes, is_fresh ? fresh : queue, pass->scheduler->control);
 
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (!change->is_done && g_hash_table_lookup(handles, change->setting.handle) &&
-            ++steering->failed <= MAX_NAMED && change->failure)
+        if (change->is_done || !g_hash_table_lookup(handles, change->setting.handle))
+            continue;
+        pass->failed++;
+        if (pass->failed <= MAX_NAMED && change->failure)
             table_add_note(result, "job %s could not be changed, which takes an operator's rights: %s",
                            change->setting.handle, change->failure);
     }
 }
 
-static bool record(struct steering *steering, const GArray *changes, GError **error)
+/* Counts the changes that were written, and tells the store of them. */
+static bool record_changes(struct apply_pass *pass, const GArray *changes, GError **error)
 {
     g_autoptr(GString) done = g_string_new(NULL);
     g_autoptr(params_t) params = params_new();
     g_autoptr(table_t) receipt = table_new();
-    struct request request = *steering->request;
 
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        steering->changed += change->is_done;
-        if (change->is_done)
-            g_string_append_printf(done, "%" PRId64 " %s\n", change->level, change->setting.handle);
+        if (!change->is_done)
+            continue;
+        pass->changed++;
+        g_string_append_printf(done, "%" PRId64 " %s\n", change->level, change->setting.handle);
     }
-    params_set(params, "cluster", steering->history->options.cluster);
+    if (done->len == 0)
+        return true;
+    params_set(params, "cluster", pass->history.options.cluster);
     params_set(params, "done", done->str);
-    request.params = params;
-    return done->len == 0 ||
-           (request.store
-                ? operation_call(operation_named("share-record"), &request, receipt, error)
-                : steering->remote->ask("share-record", params, receipt, steering->remote->data, error));
+    return pass->endpoint.ask("share-record", params, receipt, pass->endpoint.data, error);
 }
 
-/* Only jobs that wait here are touched, whatever a server has sent. They borrow from the plan. */
-static GArray *changes_in(struct steering *steering, const table_t *plan, const snapshot_t *queue)
+/* Returns the plan's changes, which borrow from it. Only jobs that wait here count, whatever a server sent.
+ */
+static GArray *changes_in(struct apply_pass *pass, const table_t *plan, const snapshot_t *queue)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 
     g_array_set_clear_func(changes, change_clear);
     for (size_t i = 0; i < table_rows(plan); i++) {
         const struct value *row = table_row(plan, i);
-        steering->placed += row[PLAN_LEVEL].integer > 0;
-        if (row[PLAN_IS_CHANGE].integer && row[PLAN_HANDLE].kind == VALUE_TEXT)
-            g_array_append_vals(changes,
-                                &(struct change){ { row[PLAN_HANDLE].text, row[PLAN_VALUE].integer },
-                                                  row[PLAN_JOB].integer,
-                                                  row[PLAN_LEVEL].integer },
-                                1);
+        if (row[PLAN_LEVEL].integer > 0)
+            pass->placed++;
+        if (!row[PLAN_IS_CHANGE].integer || row[PLAN_HANDLE].kind != VALUE_TEXT)
+            continue;
+        struct change change = { .setting = { .handle = row[PLAN_HANDLE].text,
+                                              .value = row[PLAN_VALUE].integer },
+                                 .job = row[PLAN_JOB].integer,
+                                 .level = row[PLAN_LEVEL].integer };
+        g_array_append_val(changes, change);
     }
-    g_autoptr(GHashTable) handles = handles_of(changes, queue, steering->source->control);
+    g_autoptr(GHashTable) handles = handles_of(changes, queue, pass->scheduler->control);
     for (guint i = changes->len; i-- > 0;)
         if (!g_hash_table_lookup(handles, g_array_index(changes, struct change, i).setting.handle))
             g_array_remove_index(changes, i);
     return changes;
 }
 
-static bool ask_for_plan(const struct steering *steering, const snapshot_t *queue, table_t *plan,
-                         table_t *order, GError **error)
+static void copy_parameter(const params_t *from, params_t *to, const char *name)
 {
-    const struct remote *remote = steering->remote;
-    g_autoptr(params_t) params = params_new();
-    g_autofree char *wire_batch = wire_queue_pack(queue, NULL);
-
-    for (int list = 0; list < 2; list++)
-        for (const struct parameter *each = list ? share_parameters : share_plan_parameters; each->name;
-             each++)
-            if (params_has(steering->request->params, each->name))
-                params_set(params, each->name, params_get(steering->request->params, each->name));
-    params_set(params, "cluster", queue->cluster);
-    params_set(params, "scheduler", steering->source->name);
-    params_set(params, "runs", wire_batch);
-    if (!remote->ask("share-plan", params, plan, remote->data, error) ||
-        !table_has_shape(plan, 0, PLAN_CELLS, error))
-        return false;
-    params_set(params, "order", "true");
-    return !order || remote->ask("share-plan", params, order, remote->data, error);
+    if (params_has(from, name))
+        params_set(to, name, params_get(from, name));
 }
 
-bool share_apply(struct steering *steering, table_t *result, GError **error)
+/* Returns the parameters of "share-plan", which the caller frees. */
+static params_t *plan_parameters(const struct apply_pass *pass, const snapshot_t *queue)
 {
-    const struct request *request = steering->request;
-    g_autoptr(snapshot_t) queue = snapshot_new(steering->history->options.cluster);
-    g_autoptr(table_t) plan = table_new();
-    table_t *order = params_has(request->params, "dry-run") ? result : NULL;
+    params_t *params = params_new();
+    g_autofree char *packed = wire_queue_pack(queue, NULL);
 
-    steering->waiting = steering->placed = steering->changed = steering->failed = 0;
-    if (!steering->source->read_queue(steering->history, queue, error) ||
-        !(request->store ? share_plan_queue(request, queue, steering->source->control, plan, order, error)
-                         : ask_for_plan(steering, queue, plan, order, error)))
+    for (const struct parameter *each = share_parameters; each->name; each++)
+        copy_parameter(pass->params, params, each->name);
+    copy_parameter(pass->params, params, "dry-run");
+    copy_parameter(pass->params, params, "reset");
+    copy_parameter(pass->params, params, "tz");
+    if (params_text(pass->params, "cluster"))
+        params_set(params, "check-cluster", "true");
+    params_set(params, "cluster", queue->cluster);
+    params_set(params, "scheduler", pass->scheduler->name);
+    params_set(params, "runs", packed);
+    return params;
+}
+
+bool share_apply(struct apply_pass *pass, table_t *result, GError **error)
+{
+    const struct remote *endpoint = &pass->endpoint;
+    g_autoptr(snapshot_t) queue = snapshot_new(pass->history.options.cluster);
+    g_autoptr(table_t) plan = table_new();
+
+    pass->waiting = pass->placed = pass->changed = pass->failed = 0;
+    if (!pass->scheduler->read_queue(&pass->history, queue, error))
         return false;
-    for (size_t i = 0; i < plan->notes->len; i++)
-        table_add_note(result, "%s", (const char *)plan->notes->pdata[i]);
     for (size_t i = 0; i < queue->jobs->len; i++)
         if (snapshot_job(queue, i)->run.state == STATE_PENDING)
-            steering->waiting += run_task_count(&snapshot_job(queue, i)->run);
-    g_autoptr(GArray) changes = changes_in(steering, plan, queue);
-    if (order) {
-        steering->changed = changes->len;
-        return true;
+            pass->waiting += run_task_count(&snapshot_job(queue, i)->run);
+
+    g_autoptr(params_t) params = plan_parameters(pass, queue);
+    if (!endpoint->ask("share-plan", params, plan, endpoint->data, error) ||
+        !table_has_shape(plan, 0, PLAN_CELLS, error))
+        return false;
+    g_autoptr(GArray) changes = changes_in(pass, plan, queue);
+    if (params_has(params, "dry-run")) {
+        pass->changed = changes->len;
+        params_set(params, "order", "true");
+        return endpoint->ask("share-plan", params, result, endpoint->data, error);
     }
-    write_changes(steering->source->control, (struct change *)changes->data, changes->len);
-    bool is_recorded = record(steering, changes, error);
-    if (steering->changed < changes->len)
-        count_failures(steering, changes, queue, result);
+
+    for (size_t i = 0; i < plan->notes->len; i++)
+        table_add_note(result, "%s", (const char *)plan->notes->pdata[i]);
+    write_changes(pass->scheduler->control, (struct change *)changes->data, changes->len);
+    bool is_recorded = record_changes(pass, changes, error);
+    if (pass->changed < changes->len)
+        count_failures(pass, changes, queue, result);
     return is_recorded;
 }

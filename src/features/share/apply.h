@@ -1,18 +1,24 @@
-/* The scheduler's half of `share apply`. It runs the scheduler's commands, so it is no operation. */
+/*
+ * The scheduler's half of `share apply`. It reads the queue, asks the store's half (plan.c) which priority
+ * overrides to write, writes them, and reports back. It works the same whether that runs here or on a server.
+ */
 #pragma once
 
 #include "client/remote.h"
-#include "schedulers/history.h"
+#include "schedulers/scheduler.h"
 
-struct steering {
-    const struct request *request; /* its parameters may say "dry-run" or "reset" */
-    const struct remote *remote;   /* the server, for a request that has no store */
-    const struct history_source *source;
-    const struct history_request *history;
+struct apply_pass {
+    struct remote endpoint; /* runs the store's half */
+    const params_t *params; /* "dry-run", "reset", "tz" and the share_parameters */
+    const struct scheduler *scheduler;
+    struct history_request history; /* with the cluster */
 
-    /* The pass sets these. */
-    int64_t waiting, placed, changed, failed;
+    /* share_apply() counts these. */
+    int64_t waiting; /* jobs and tasks */
+    int64_t placed;  /* those that have an override */
+    int64_t changed; /* values that were written, or that a dry run would write */
+    int64_t failed;  /* jobs that still wait, and whose value could not be written */
 };
 
-/* Makes one pass. A dry run fills the table with the order. The table gets the notes in any case. */
-bool share_apply(struct steering *steering, table_t *result, GError **error);
+/* Makes one pass, and adds its notes to `result`. A dry run also fills that table with the order. */
+MUST_CHECK bool share_apply(struct apply_pass *pass, table_t *result, GError **error);

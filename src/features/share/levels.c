@@ -9,11 +9,13 @@
 
 /*
  * Two levels can both stay only if there is room between them for the jobs between them, which is when level
- * plus place does not rise. So the most that can stay are the longest subsequence in which it does not.
+ * plus index does not rise. So the most that can stay are the longest subsequence in which it does not.
  */
 static bool *find_kept(const int64_t *levels, int64_t count, int64_t top)
 {
-    g_autofree int64_t *tails = g_new(int64_t, count), *previous = g_new(int64_t, count);
+    /* tails[n] is the index at which the best subsequence of length n + 1 ends. */
+    g_autofree int64_t *tails = g_new(int64_t, count);
+    g_autofree int64_t *previous = g_new(int64_t, count);
     bool *kept = g_new0(bool, count);
     int64_t longest = 0;
 
@@ -54,17 +56,24 @@ void levels_mend(int64_t *levels, size_t count, int64_t top)
 
     start_afresh_at_bottom(levels, total);
     g_autofree bool *kept = find_kept(levels, total, top);
-    for (int64_t first = 0, end = 0; first < total; first = ++end) {
+    /* Each series of jobs between two kept levels is spread evenly between those. */
+    int64_t first = 0;
+    while (first < total) {
+        int64_t end = first;
         while (end < total && !kept[end])
             end++;
-        int64_t above = first > 0 ? levels[first - 1] : top + 1, below = end < total ? levels[end] : 0;
+        int64_t above = first > 0 ? levels[first - 1] : top + 1;
+        int64_t below = end < total ? levels[end] : 0;
         int64_t gap = (above - below) / (end - first + 1);
         /* A queue moves on toward lower levels, so its ends use up no more of them than they need. */
         if (first == 0 || end == total)
             gap = MIN(gap, usual_gap);
-        if (first == 0)
-            above = end < total ? below + gap * (end + 1) : above - (above - gap * (total + 1)) / 8;
+        if (first == 0 && end < total)
+            above = below + gap * (end + 1);
+        else if (first == 0)
+            above -= (above - gap * (total + 1)) / 8; /* an eighth of the spare levels stays free on top */
         for (int64_t i = first; i < end; i++)
             levels[i] = above - gap * (i - first + 1);
+        first = end + 1;
     }
 }

@@ -1,9 +1,11 @@
-/* Numbers that put jobs in an order, with as few of them changed as can be. */
+/* Gives the jobs of an order falling numbers, while changing as few of their old numbers as can be. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Makes the levels fall strictly, from at most `top` to at least 1. 0 is no level yet. `count` is at most
- * `top`. */
+/*
+ * Changes the levels so that they fall strictly, from at most `top` to at least 1. A level of 0 means that
+ * the job has none yet. `count` must not exceed `top`.
+ */
 void levels_mend(int64_t *levels, size_t count, int64_t top);

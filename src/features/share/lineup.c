@@ -1,26 +1,27 @@
 #include "features/share/lineup.h"
 
+/* When a running job will end. */
 struct ending {
     struct runner runner;
-    double at;
-    size_t sequence;
+    double at;       /* in hours from now */
+    size_t sequence; /* of starting; it breaks ties */
 };
 
-/* One waiter's place in its user's line. */
+/* One waiter in its user's line. */
 struct link {
     struct bid bid; /* first, so that a bid leads back here */
     const struct waiter *waiter;
-    int64_t started;
+    int64_t started; /* of its tasks */
     struct link *next;
 };
 
-struct play {
+struct playback {
     share_tree_t *tree;
     turns_t *turns;
     GSequence *endings;
-    struct link **lines; /* by user */
+    struct link **lines; /* by owner: the first link of each user's line */
     GArray *order;
-    double clock;
+    double clock; /* in hours from now */
     size_t starts;
 };
 
@@ -33,19 +34,21 @@ static int compare_endings(const void *first, const void *second, G_GNUC_UNUSED 
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static void expect_end(struct play *play, struct runner runner)
+static void expect_end(struct playback *play, struct runner runner)
 {
     struct ending *ending = g_new(struct ending, 1);
 
-    *ending = (struct ending){ runner, play->clock + runner.hours, play->starts++ };
+    *ending = (struct ending){ .runner = runner, .at = play->clock + runner.hours, .sequence = play->starts };
+    play->starts++;
     g_sequence_insert_sorted(play->endings, ending, compare_endings, NULL);
 }
 
-static void make_room(struct play *play, double weight)
+/* Ends running jobs, the earliest first, until this weight fits into the cluster. */
+static void make_room(struct playback *play, double weight)
 {
     const struct owner *cluster = play->tree->root;
 
-    while (cluster->running + weight > cluster->target + TRACE && !g_sequence_is_empty(play->endings)) {
+    while (cluster->running + weight > cluster->target + NEGLIGIBLE && !g_sequence_is_empty(play->endings)) {
         GSequenceIter *first = g_sequence_get_begin_iter(play->endings);
         const struct ending *ending = g_sequence_get(first);
         const struct runner *runner = &ending->runner;
@@ -56,38 +59,43 @@ static void make_room(struct play *play, double weight)
     }
 }
 
-static void start(struct play *play, struct link *link)
+static void start(struct playback *play, struct link *link)
 {
     struct owner *user = link->bid.user;
     struct link **line = &play->lines[user->index];
 
     make_room(play, link->bid.weight);
-    g_array_append_vals(play->order, &(struct turn){ link->waiter, link->started++ }, 1);
-    expect_end(play, (struct runner){ user, link->bid.weight, link->waiter->hours });
+    struct turn turn = { .waiter = link->waiter, .task = link->started };
+    g_array_append_val(play->order, turn);
+    link->started++;
+    expect_end(play,
+               (struct runner){ .user = user, .weight = link->bid.weight, .hours = link->waiter->hours });
     owner_add(user, 0, link->bid.weight, 0);
     while (*line && (*line)->started == (*line)->waiter->tasks)
         *line = (*line)->next;
     turns_bid(play->turns, user, *line ? &(*line)->bid : NULL);
 }
 
-static void play_queue(struct play *play, const GArray *waiters)
+static void play_queue(struct playback *play, const GArray *waiters)
 {
     g_autofree struct link *links = g_new(struct link, waiters->len);
 
     for (size_t i = waiters->len; i-- > 0;) {
         const struct waiter *waiter = &g_array_index(waiters, struct waiter, i);
-        links[i] = (struct link){ waiter->bid, waiter, 0, play->lines[waiter->bid.user->index] };
+        links[i] = (struct link){ .bid = waiter->bid,
+                                  .waiter = waiter,
+                                  .next = play->lines[waiter->bid.user->index] };
         play->lines[waiter->bid.user->index] = &links[i];
     }
     for (size_t i = 0; i < play->tree->owners->len; i++)
         if (play->lines[i])
             turns_bid(play->turns, play->lines[i]->bid.user, &play->lines[i]->bid);
     for (size_t i = 0; i < waiters->len; i++)
-        if (links[i].waiter->keeps_place)
+        if (links[i].waiter->stays_first)
             start(play, &links[i]);
     while (turns_next(play->turns)) {
-        /* Who is next depends on whose job has just ended. */
-        make_room(play, 3 * TRACE);
+        /* Who is next depends on whose job has just ended, so some room is made before the choice. */
+        make_room(play, 3 * NEGLIGIBLE);
         start(play, (struct link *)turns_next(play->turns));
     }
 }
@@ -100,7 +108,11 @@ GArray *lineup(share_tree_t *tree, const struct share_rule *rule, int64_t now, c
     g_autofree struct link **lines = g_new0(struct link *, count);
     g_autoptr(turns_t) turns = turns_new(tree, rule, POLICY_COREHOUR, now);
     g_autoptr(GSequence) endings = g_sequence_new(g_free);
-    struct play play = { tree, turns, endings, lines, g_array_new(FALSE, FALSE, sizeof(struct turn)) };
+    struct playback play = { .tree = tree,
+                             .turns = turns,
+                             .endings = endings,
+                             .lines = lines,
+                             .order = g_array_new(FALSE, FALSE, sizeof(struct turn)) };
 
     for (size_t i = 0; i < count; i++)
         before[i] = *owner_at(tree->owners, i);

@@ -1,12 +1,11 @@
 #include "features/share/owners.h"
 
-#include "api/arguments.h"
-#include "base/text.h"
-#include "features/bank/billing.h"
+#include "base/amount.h"
+#include "features/projects/project_of.h"
 #include "features/projects/visibility.h"
 #include "features/report/dimensions.h"
 #include "features/share/rule_settings.h"
-#include "features/share/share.h"
+#include "render/fields.h"
 #include "store/clusters.h"
 #include "store/profiles.h"
 
@@ -14,14 +13,18 @@
 
 #define MAX_NAMED 5
 
+/* In the order of the enum of owners_t. */
+static const char *const owner_kinds[] = { "project", "group", "user", NULL };
+
 const struct parameter share_parameters[] = {
     { "cluster", "NAME", "the cluster (default: from the config, else the only one)" },
-    { "capacity", "N", "its cores (default: what `cluster list` shows)" },
+    { "capacity", "N", "its cores (default: what `cluster list` shows)", .type = PARAMETER_COUNT },
     { "half-life", "TIME", "how fast usage fades, such as 7d (the default); 0 for never" },
     { "horizon", "TIME", "how fast a debt is repaid (default 1d)" },
     { "floor", "FRACTION", "the part of its entitlement that a debtor keeps (default 0.5)" },
-    { "by", "KIND", "who owns shares: project (the default), group for Unix groups, or user" },
-    { "share", "LIST", "use these shares instead of the stored ones, as NAME=N" },
+    { "by", "KIND", "who owns shares: project (the default), group for Unix groups, or user",
+      .choices = owner_kinds },
+    { "share", "LIST", "use these shares instead of the stored ones, as NAME=N", .type = PARAMETER_LIST },
     { 0 },
 };
 
@@ -73,9 +76,9 @@ static GPtrArray *clusters_in_use(store_t *store)
 static bool choose_cluster(owners_t *owners, GError **error)
 {
     store_t *store = owners->request->store;
-    const char *typed = given(owners->request->params, "cluster");
+    const char *typed = params_text(owners->request->params, "cluster");
 
-    if (owners->cluster && !typed)
+    if (owners->cluster)
         return true;
     owners->cluster = cluster_of_request(owners->request);
     if (is_in_use(store, owners->cluster))
@@ -92,8 +95,9 @@ static bool choose_cluster(owners_t *owners, GError **error)
     }
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-    return typed ? fail(error, ERROR_FAILED, "there is no cluster \"%s\"; the store has %s", typed, list)
-                 : fail(error, ERROR_USAGE, "shares are per cluster; name one of %s with --cluster", list);
+    if (typed)
+        return fail(error, ERROR_NOT_FOUND, "there is no cluster \"%s\"; the store has %s", typed, list);
+    return fail(error, ERROR_USAGE, "shares are per cluster; name one of %s with --cluster", list);
 }
 
 /* Before the first known size, that one is the best guess. */
@@ -101,45 +105,49 @@ static bool find_capacity(owners_t *owners, int64_t instant, GError **error)
 {
     g_autoptr(GArray) sizes = clusters_capacities(owners->request->store, owners->cluster);
     struct capacity *capacity = &owners->capacity;
-    int64_t cores = UNKNOWN;
+    int64_t cores = params_number(owners->request->params, "capacity", UNKNOWN);
 
-    *capacity = (struct capacity){ 0, UNKNOWN, UNKNOWN, UNKNOWN };
+    *capacity = (struct capacity){ .cores = UNKNOWN, .nodes = UNKNOWN, .gpus = UNKNOWN };
     for (size_t i = 0; i < sizes->len; i++)
         if (i == 0 || g_array_index(sizes, struct capacity, i).since <= instant)
             *capacity = g_array_index(sizes, struct capacity, i);
-    if (!take_count(owners->request->params, "capacity", &cores, error))
-        return false;
     if (cores == 0 || cores > INT32_MAX)
         return fail(error, ERROR_USAGE, "--capacity must be from 1 to %d", INT32_MAX);
     if (cores > 0 && capacity->cores > 0 && capacity->gpus > 0)
         capacity->gpus = quantity_times(capacity->gpus, cores) / capacity->cores;
-    capacity->cores = cores > 0 ? cores : capacity->cores > 0 ? capacity->cores : UNKNOWN;
+    if (cores > 0)
+        capacity->cores = cores;
+    else if (capacity->cores <= 0)
+        capacity->cores = UNKNOWN;
     return true;
 }
 
 static bool choose_kind(owners_t *owners, GError **error)
 {
-    static const char *const kinds[] = { "project", "group", "user" };
     const char *kind = params_get(owners->request->params, "by");
 
-    kind = kind ? kind : config_get(owners->request->config, "share", "by");
-    for (size_t i = 0; kind && i < G_N_ELEMENTS(kinds); i++) {
-        if (g_str_equal(kind, kinds[i])) {
+    if (!kind)
+        kind = config_get(owners->request->config, "share", "by");
+    if (!kind)
+        return true;
+    for (size_t i = 0; owner_kinds[i]; i++) {
+        if (g_str_equal(kind, owner_kinds[i])) {
             owners->by = i;
             return true;
         }
     }
-    return !kind || fail(error, ERROR_USAGE, "--by is \"%s\"; it must be project, group or user", kind);
+    return fail(error, ERROR_USAGE, "--by is \"%s\"; it must be project, group or user", kind);
 }
 
 static bool read_stated_shares(owners_t *owners, GError **error)
 {
-    const char *list = given(owners->request->params, "share");
-    g_auto(GStrv) items = list ? text_split_list(list) : NULL;
+    g_auto(GStrv) items = params_list(owners->request->params, "share");
+    int64_t millionths;
+    bool is_nodes;
 
-    for (char **item = items; item && *item; item++) {
+    for (char **item = items; *item; item++) {
         const char *equals = strrchr(*item, '=');
-        if (!equals || !parse_share(equals + 1, &(int64_t){ 0 }, &(bool){ false }))
+        if (!equals || !parse_share(equals + 1, &millionths, &is_nodes))
             return fail(error, ERROR_USAGE, "--share: \"%s\" is not a name and its share, such as physics=2",
                         *item);
         g_hash_table_insert(owners->stated, g_strndup(*item, equals - *item), g_strdup(equals + 1));
@@ -193,8 +201,8 @@ owners_t *owners_open(const struct request *request, const char *cluster, int64_
 {
     g_autoptr(owners_t) owners = g_new(owners_t, 1);
 
-    *owners = (owners_t){ request,
-                          cluster,
+    *owners = (owners_t){ .request = request,
+                          .cluster = cluster,
                           .tree = share_tree_new(),
                           .projects = g_hash_table_new(g_str_hash, g_str_equal),
                           .users = g_hash_table_new(hash_user, is_same_user),
@@ -228,13 +236,15 @@ struct owner *owners_of_run(owners_t *owners, const struct run *run)
 {
     const struct request *request = owners->request;
     const char *name = user_of(run, NULL);
-    const char *project = owners->by == BY_PROJECT ? project_of(run, request->config, request->store)
-                          : owners->by == BY_GROUP ? group_of(run, NULL)
-                                                   : NULL;
+    const char *project = NULL;
+
+    if (owners->by == BY_PROJECT)
+        project = project_of(run, request->config, request->store);
+    else if (owners->by == BY_GROUP)
+        project = group_of(run, NULL);
     struct owner wanted = { .name = (char *)(name ? name : NO_LABEL),
                             .parent = project_named(owners, project) };
     struct owner *user = g_hash_table_lookup(owners->users, &wanted);
-
     if (user)
         return user;
     user = share_tree_add(owners->tree, wanted.parent, wanted.name, 0);
@@ -252,12 +262,12 @@ struct owner *owners_of_profile(owners_t *owners, int64_t profile)
     return *user;
 }
 
-struct pending_to_share {
-    enum { CLAIMS_NOTHING, CLAIMS_WEIGHT, CLAIMS_NODES } kind;
+struct stated_share {
+    enum { SHARE_UNSTATED, SHARE_AS_WEIGHT, SHARE_IN_NODES, SHARE_KINDS } kind;
     double amount;
 };
 
-static struct pending_to_share pending_of(const owners_t *owners, const struct owner *owner)
+static struct stated_share stated_share_of(const owners_t *owners, const struct owner *owner)
 {
     const char *text = g_hash_table_lookup(owners->stated, owner->name);
     int64_t millionths;
@@ -269,11 +279,12 @@ static struct pending_to_share pending_of(const owners_t *owners, const struct o
     if (!text && !owner->is_user)
         text = projects_share(owners->request->store, owner->name, owners->cluster);
     if (text && parse_share(text, &millionths, &is_nodes))
-        return (struct pending_to_share){ is_nodes ? CLAIMS_NODES : CLAIMS_WEIGHT,
-                                          (double)millionths / MILLION };
+        return (struct stated_share){ is_nodes ? SHARE_IN_NODES : SHARE_AS_WEIGHT,
+                                      (double)millionths / MILLION };
+    /* Users have equal weights, unless they stand at the top beside projects. */
     bool is_among_users =
         owner->is_user && (owner->parent->parent || g_hash_table_size(owners->projects) == 0);
-    return (struct pending_to_share){ is_among_users ? CLAIMS_WEIGHT : CLAIMS_NOTHING, 1 };
+    return (struct stated_share){ is_among_users ? SHARE_AS_WEIGHT : SHARE_UNSTATED, 1 };
 }
 
 static int compare_owners(const void *first, const void *second)
@@ -283,46 +294,58 @@ static int compare_owners(const void *first, const void *second)
     return a->is_user != b->is_user ? a->is_user - b->is_user : strcmp(a->name, b->name);
 }
 
-/* Amounts of nodes come off the top, and weights divide the rest. `nodes` is the parent's; below 0 if
- * unknown. */
+/*
+ * Gives shares to all below the parent, which has this many nodes, or a number below 0 if that is not known.
+ * Shares in nodes come off the top, and weights divide the rest.
+ */
 static bool share_out(owners_t *owners, struct owner *parent, double nodes, GError **error)
 {
     const char *configured = config_get(owners->request->config, "share", "default_share");
     GPtrArray *children = parent->children;
-    g_autofree struct pending_to_share *pending_charges = g_new(struct pending_to_share, children->len);
-    double sums[3] = { 0 }, total = 0;
+    g_autofree struct stated_share *stated = g_new(struct stated_share, children->len);
+    double sums[SHARE_KINDS] = { 0 };
 
     g_ptr_array_sort(children, compare_owners);
     for (size_t i = 0; i < children->len; i++) {
-        pending_charges[i] = pending_of(owners, owner_at(children, i));
-        sums[pending_charges[i].kind] += pending_charges[i].amount;
+        stated[i] = stated_share_of(owners, owner_at(children, i));
+        sums[stated[i].kind] += stated[i].amount;
     }
-    double usual = sums[CLAIMS_WEIGHT] == 0 ? 1 : configured ? g_ascii_strtod(configured, NULL) : 0;
-    double weights = sums[CLAIMS_WEIGHT] + usual * sums[CLAIMS_NOTHING];
-    if (sums[CLAIMS_NODES] > 0 && sums[CLAIMS_WEIGHT] > 0 && nodes < 0)
-        return fail(error, ERROR_FAILED,
+    if (sums[SHARE_IN_NODES] > 0 && sums[SHARE_AS_WEIGHT] > 0 && nodes < 0)
+        return fail(error, ERROR_CONFLICT,
                     "shares in nodes stand beside weights, and the cluster's nodes are not known; "
                     "`corehour cluster set %s --cores N --nodes N` states them",
                     owners->cluster);
-    double unit = sums[CLAIMS_NODES] > 0 && weights > 0 ? MAX(nodes - sums[CLAIMS_NODES], 0) / weights : 1;
+
+    /* Where no sibling has a weight, those with no share are all equal. */
+    double default_weight = 1;
+    if (sums[SHARE_AS_WEIGHT] != 0)
+        default_weight = configured ? g_ascii_strtod(configured, NULL) : 0;
+    double weights = sums[SHARE_AS_WEIGHT] + default_weight * sums[SHARE_UNSTATED];
+    double unit = 1; /* what a weight of 1 is worth */
+    if (sums[SHARE_IN_NODES] > 0 && weights > 0)
+        unit = MAX(nodes - sums[SHARE_IN_NODES], 0) / weights;
     if (unit == 0)
-        owners->lack = nodes < 0
-                           ? "`corehour cluster set --nodes` would leave them the nodes that no share takes"
-                           : "the shares in nodes leave nothing over";
+        owners->shareless_reason =
+            nodes < 0 ? "`corehour cluster set --nodes` would leave them the nodes that no share takes"
+                      : "the shares in nodes leave nothing over";
+
+    const double worth[SHARE_KINDS] = {
+        [SHARE_UNSTATED] = unit * default_weight, [SHARE_AS_WEIGHT] = unit, [SHARE_IN_NODES] = 1
+    };
+    double total = 0;
     for (size_t i = 0; i < children->len; i++) {
         struct owner *owner = owner_at(children, i);
-        owner->seat = i;
-        owner->share =
-            pending_charges[i].amount * (pending_charges[i].kind == CLAIMS_NODES    ? 1
-                                         : pending_charges[i].kind == CLAIMS_WEIGHT ? unit
-                                                                                    : unit * usual);
+        owner->sibling_index = i;
+        owner->share = stated[i].amount * worth[stated[i].kind];
         total += owner->share;
     }
     for (size_t i = 0; i < children->len; i++) {
         struct owner *owner = owner_at(children, i);
-        double own_nodes = pending_charges[i].kind == CLAIMS_NODES ? pending_charges[i].amount
-                           : nodes > 0 && total > 0                ? nodes * owner->share / total
-                                                                   : nodes;
+        double own_nodes = nodes;
+        if (stated[i].kind == SHARE_IN_NODES)
+            own_nodes = stated[i].amount;
+        else if (nodes > 0 && total > 0)
+            own_nodes = nodes * owner->share / total;
         if (!share_out(owners, owner, own_nodes, error))
             return false;
     }
@@ -337,7 +360,8 @@ bool owners_give_shares(owners_t *owners, GError **error)
 
     for (size_t i = 1; i < owners->tree->owners->len; i++)
         g_hash_table_add(names, owner_at(owners->tree->owners, i)->name);
-    for (g_hash_table_iter_init(&stated, owners->stated); g_hash_table_iter_next(&stated, &name, NULL);)
+    g_hash_table_iter_init(&stated, owners->stated);
+    while (g_hash_table_iter_next(&stated, &name, NULL))
         if (g_hash_table_size(names) > 0 && !g_hash_table_contains(names, name))
             return fail(error, ERROR_USAGE, "--share names \"%s\", which is no %s or user on %s",
                         (char *)name, owners->by == BY_GROUP ? "group" : "project", owners->cluster);
@@ -351,16 +375,20 @@ void owners_note_shareless(const owners_t *owners, table_t *result)
 
     for (size_t i = 1; i < owners->tree->owners->len; i++) {
         const struct owner *owner = owner_at(owners->tree->owners, i);
-        if (owner->share <= 0 && (owner->is_user || owner->children->len > 0) &&
-            owners_may_see(owners, owner) && ++count <= MAX_NAMED)
+        bool has_had_jobs = owner->is_user || owner->children->len > 0;
+        if (owner->share > 0 || !has_had_jobs || !owners_may_see(owners, owner))
+            continue;
+        count++;
+        if (count <= MAX_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", owner->name);
     }
     if (count > MAX_NAMED)
         g_string_append_printf(names, " and %zu more", count - MAX_NAMED);
     if (count > 0)
         table_add_note(result, "%s: no share, so last in the queue; %s", names->str,
-                       owners->lack ? owners->lack
-                                    : "`corehour project set --share` or [share] default_share gives one");
+                       owners->shareless_reason
+                           ? owners->shareless_reason
+                           : "`corehour project set --share` or [share] default_share gives one");
 }
 
 bool owners_may_see(const owners_t *owners, const struct owner *owner)
@@ -374,8 +402,9 @@ bool owners_may_see(const owners_t *owners, const struct owner *owner)
                manages_project(request, owner->parent->name);
     for (size_t i = 0; i < owner->children->len; i++) {
         const struct owner *child = owner_at(owner->children, i);
-        if (child->is_user ? g_strcmp0(child->name, request->caller.user) == 0
-                           : owners_may_see(owners, child))
+        if (child->is_user && g_strcmp0(child->name, request->caller.user) == 0)
+            return true;
+        if (!child->is_user && owners_may_see(owners, child))
             return true;
     }
     return may_see_project(request, owner->name);

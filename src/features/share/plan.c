@@ -1,32 +1,21 @@
 #include "features/share/plan.h"
 
-#include "api/arguments.h"
-#include "codec/wire_batch.h"
 #include "features/share/levels.h"
+#include "features/share/operations.h"
 #include "features/share/standing.h"
+#include "features/sync/store_half.h"
 #include "store/priority_overrides.h"
 
 #include <string.h>
-
-const struct parameter share_plan_parameters[] = {
-    { "scheduler", "NAME", "slurm, pbs, torque, gridengine or lsf" },
-    { "runs", "PARCEL", "the queue" },
-    { "dry-run", NULL, "note nothing" },
-    { "reset", NULL, "take every place back" },
-    { "order", NULL, "list the order instead of the places" },
-    { "done", "TEXT", "a line for each value that was written: its level, a blank and the job" },
-    { 0 },
-};
 
 struct plan {
     const struct request *request;
     const struct priority_control *control;
     const snapshot_t *queue;
-    GHashTable *old;    /* places by handle */
-    GArray *places;     /* the new ones, in order */
-    GHashTable *placed; /* by handle, the place's index plus one */
-    GArray *changes; /* the places that the scheduler does not have yet; a level of 0 gives the former value
-                        back */
+    GHashTable *old;     /* the stored overrides, by handle */
+    GArray *overrides;   /* the new ones, in the fair-share order */
+    GHashTable *indexes; /* by handle, its index among those plus one */
+    GArray *changes; /* the overrides that the scheduler lacks; a level of 0 gives the former value back */
     GStringChunk *handles;
 };
 
@@ -37,20 +26,19 @@ static const char *handle_of(const struct plan *plan, const struct queued *job, 
     return g_string_chunk_insert(plan->handles, handle);
 }
 
-static struct place *new_place(const struct plan *plan, const char *handle)
+static struct place *new_override(const struct plan *plan, const char *handle)
 {
-    size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(plan->placed, handle));
+    size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(plan->indexes, handle));
 
-    return index ? &g_array_index(plan->places, struct place, index - 1) : NULL;
+    return index ? &g_array_index(plan->overrides, struct place, index - 1) : NULL;
 }
 
-/* Only the front of each partition's queue gets a place: the rest cannot start before the next pass anyway.
- */
-static void choose_places(struct plan *plan, const GArray *order, int64_t depth)
+/* Only the front of each partition's queue gets overrides. The rest cannot start before the next pass. */
+static void choose_overrides(struct plan *plan, const GArray *order, int64_t depth)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (size_t i = 0; i < order->len && plan->places->len < plan->control->levels; i++) {
+    for (size_t i = 0; i < order->len && plan->overrides->len < plan->control->levels; i++) {
         const struct turn *turn = &g_array_index(order, struct turn, i);
         const struct queued *job = turn_job(turn);
         const char *partition = job->run.partition ? job->run.partition : "";
@@ -60,30 +48,33 @@ static void choose_places(struct plan *plan, const GArray *order, int64_t depth)
         g_hash_table_insert(counts, (void *)partition, GSIZE_TO_POINTER(count + 1));
         const char *handle = handle_of(plan, job, turn_task(turn));
         const struct place *old = g_hash_table_lookup(plan->old, handle);
-        /* An array that kept the first place would keep it for all its tasks. */
+        /* Where an array has one value, keeping it first would keep all its tasks first. */
         bool is_first = i == 0 && !(plan->control->sets_whole_arrays && is_known(job->run.task));
-        struct place place = { handle, job->run.job, old ? MAX(old->level, 0) : 0,
-                               old ? old->former : job->priority, is_first };
-        if (new_place(plan, handle))
+        struct place override = { .handle = handle,
+                                  .job = job->run.job,
+                                  .level = old ? MAX(old->level, 0) : 0,
+                                  .former = old ? old->former : job->priority,
+                                  .is_first = is_first };
+        if (new_override(plan, handle))
             continue;
-        g_array_append_val(plan->places, place);
-        g_hash_table_insert(plan->placed, (void *)handle, GSIZE_TO_POINTER(plan->places->len));
+        g_array_append_val(plan->overrides, override);
+        g_hash_table_insert(plan->indexes, (void *)handle, GSIZE_TO_POINTER(plan->overrides->len));
     }
 }
 
-static void number_places(const struct plan *plan)
+static void number_overrides(const struct plan *plan)
 {
-    g_autofree int64_t *levels = g_new(int64_t, plan->places->len);
+    g_autofree int64_t *levels = g_new(int64_t, plan->overrides->len);
 
-    for (size_t i = 0; i < plan->places->len; i++)
-        levels[i] = g_array_index(plan->places, struct place, i).level;
-    levels_mend(levels, plan->places->len, plan->control->levels);
-    for (size_t i = 0; i < plan->places->len; i++) {
-        struct place *place = &g_array_index(plan->places, struct place, i);
-        if (place->level == levels[i])
+    for (size_t i = 0; i < plan->overrides->len; i++)
+        levels[i] = g_array_index(plan->overrides, struct place, i).level;
+    levels_mend(levels, plan->overrides->len, plan->control->levels);
+    for (size_t i = 0; i < plan->overrides->len; i++) {
+        struct place *override = &g_array_index(plan->overrides, struct place, i);
+        if (override->level == levels[i])
             continue;
-        place->level = levels[i];
-        g_array_append_vals(plan->changes, place, 1);
+        override->level = levels[i];
+        g_array_append_vals(plan->changes, override, 1);
     }
 }
 
@@ -91,28 +82,36 @@ static int compare_clearings(const void *first, const void *second)
 {
     const struct place *a = first, *b = second;
 
-    return a->former != b->former ? (a->former > b->former) - (a->former < b->former)
-                                  : strcmp(a->handle, b->handle);
+    if (a->former != b->former)
+        return a->former < b->former ? -1 : 1;
+    return strcmp(a->handle, b->handle);
 }
 
-/* A running job's place is remembered, since it would have the value again after a requeue. */
-static void clear_old_places(const struct plan *plan, GPtrArray *forgotten)
+/*
+ * A waiting job that loses its override gets its former value back, and the override of a job that has gone
+ * is forgotten. That of a running job is remembered, since the job would have the value again after a
+ * requeue.
+ */
+static void clear_old_overrides(const struct plan *plan, GPtrArray *forgotten)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GArray) clearings = g_array_new(FALSE, FALSE, sizeof(struct place));
-    g_autoptr(GList) old_places = g_hash_table_get_values(plan->old);
+    g_autoptr(GList) old_overrides = g_hash_table_get_values(plan->old);
 
-    for (const GList *each = old_places; each; each = each->next)
+    for (const GList *each = old_overrides; each; each = each->next)
         g_hash_table_add(numbers, &((struct place *)each->data)->job);
     g_autoptr(GHashTable) handles = snapshot_handles(plan->queue, plan->control, numbers);
-    for (const GList *each = old_places; each; each = each->next) {
+    for (const GList *each = old_overrides; each; each = each->next) {
         const struct place *old = each->data;
         void *waits = NULL;
-        if (new_place(plan, old->handle))
+        if (new_override(plan, old->handle))
             continue;
         bool is_queued = g_hash_table_lookup_extended(handles, old->handle, NULL, &waits);
         if (waits)
-            g_array_append_vals(clearings, &(struct place){ old->handle, old->job, 0, old->former }, 1);
+            g_array_append_vals(
+                clearings,
+                &(struct place){ .handle = old->handle, .job = old->job, .level = 0, .former = old->former },
+                1);
         else if (!is_queued || params_has(plan->request->params, "reset"))
             g_ptr_array_add(forgotten, (void *)old->handle);
     }
@@ -120,9 +119,9 @@ static void clear_old_places(const struct plan *plan, GPtrArray *forgotten)
     g_array_prepend_vals(plan->changes, clearings->data, clearings->len);
 }
 
-static int64_t value_of(const struct plan *plan, const struct place *place)
+static int64_t value_of(const struct plan *plan, const struct place *override)
 {
-    return place->level > 0 ? place->level * plan->control->step : place->former;
+    return override->level > 0 ? override->level * plan->control->step : override->former;
 }
 
 /* Each change is noted before it is made, so that after a kill the next pass or a reset finds it. */
@@ -134,37 +133,39 @@ static bool note_intent(const struct plan *plan, const GPtrArray *forgotten, GEr
     store_begin(store, BEGIN_IMPORT);
     for (size_t i = 0; i < forgotten->len; i++)
         priority_overrides_remove(store, cluster, forgotten->pdata[i]);
-    for (size_t i = 0; i < plan->places->len; i++) {
-        const struct place *place = &g_array_index(plan->places, struct place, i);
-        const struct place *old = g_hash_table_lookup(plan->old, place->handle);
-        if (old && old->is_first != place->is_first)
-            priority_overrides_save(store, cluster, place);
+    for (size_t i = 0; i < plan->overrides->len; i++) {
+        const struct place *override = &g_array_index(plan->overrides, struct place, i);
+        const struct place *old = g_hash_table_lookup(plan->old, override->handle);
+        if (old && old->is_first != override->is_first)
+            priority_overrides_save(store, cluster, override);
     }
     for (size_t i = 0; i < plan->changes->len; i++) {
-        struct place place = g_array_index(plan->changes, struct place, i);
-        place.level = UNKNOWN;
-        priority_overrides_save(store, cluster, &place);
+        struct place override = g_array_index(plan->changes, struct place, i);
+        override.level = UNKNOWN;
+        priority_overrides_save(store, cluster, &override);
     }
     return store_commit(store, error);
 }
 
-static void add_place(const struct plan *plan, const struct place *place, bool is_change, table_t *result)
+static void add_override(const struct plan *plan, const struct place *override, bool is_change,
+                         table_t *result)
 {
-    ADD_ROW(result, value_text(place->handle), value_quantity(place->job), value_quantity(place->level),
-            value_integer(value_of(plan, place)), value_quantity(is_change));
+    ADD_ROW(result, value_text(override->handle), value_quantity(override->job),
+            value_quantity(override->level), value_integer(value_of(plan, override)),
+            value_quantity(is_change));
 }
 
-static void list_places(const struct plan *plan, table_t *result)
+static void list_overrides(const struct plan *plan, table_t *result)
 {
     ADD_COLUMNS(result, { "handle", COLUMN_TEXT }, { "job", COLUMN_NUMBER }, { "level", COLUMN_NUMBER },
                 { "value", COLUMN_NUMBER }, { "is_change", COLUMN_NUMBER });
     for (size_t i = 0; i < plan->changes->len; i++)
-        add_place(plan, &g_array_index(plan->changes, struct place, i), true, result);
-    for (size_t i = 0; i < plan->places->len; i++) {
-        const struct place *place = &g_array_index(plan->places, struct place, i);
-        const struct place *old = g_hash_table_lookup(plan->old, place->handle);
-        if (old && old->level == place->level)
-            add_place(plan, place, false, result);
+        add_override(plan, &g_array_index(plan->changes, struct place, i), true, result);
+    for (size_t i = 0; i < plan->overrides->len; i++) {
+        const struct place *override = &g_array_index(plan->overrides, struct place, i);
+        const struct place *old = g_hash_table_lookup(plan->old, override->handle);
+        if (old && old->level == override->level)
+            add_override(plan, override, false, result);
     }
 }
 
@@ -182,86 +183,117 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
         run.task = turn_task(turn);
         run.id_form = run.id_form == ID_RANGE ? ID_ARRAY : run.id_form;
         run_append_id(g_string_truncate(id, 0), &run);
-        const struct place *place = new_place(plan, handle_of(plan, turn_job(turn), run.task));
+        const struct place *override = new_override(plan, handle_of(plan, turn_job(turn), run.task));
         ADD_ROW(result, value_quantity((int64_t)i + 1), value_text(id->str), value_text(user->name),
                 value_text(user->parent->name), value_text(run.partition), value_quantity(run.cores),
-                place ? value_quantity(value_of(plan, place)) : value_unknown());
+                override ? value_quantity(value_of(plan, override)) : value_unknown());
     }
 }
 
-/* With no standing, it takes every place back. */
-static bool make_plan(struct plan *plan, const standing_t *standing, table_t *result, table_t *listing,
-                      GError **error)
+/* Chooses the overrides, and fills the table with them or with the order. With no standing, it takes all
+ * back. */
+static bool make_plan(struct plan *plan, const standing_t *standing, table_t *result, GError **error)
 {
+    const params_t *params = plan->request->params;
     g_autoptr(GArray) order = standing ? standing_order(standing) : NULL;
     g_autoptr(GPtrArray) forgotten = g_ptr_array_new();
 
     if (standing)
-        choose_places(plan, order, standing->depth);
-    number_places(plan);
-    clear_old_places(plan, forgotten);
-    list_places(plan, result);
-    if (listing)
-        list_order(plan, order, listing);
-    return params_has(plan->request->params, "dry-run") || note_intent(plan, forgotten, error);
+        choose_overrides(plan, order, standing->depth);
+    number_overrides(plan);
+    clear_old_overrides(plan, forgotten);
+    if (params_has(params, "order"))
+        list_order(plan, order, result);
+    else
+        list_overrides(plan, result);
+    if (params_has(params, "dry-run"))
+        return true;
+    return note_intent(plan, forgotten, error);
 }
 
-bool share_plan_queue(const struct request *request, const snapshot_t *queue,
-                      const struct priority_control *control, table_t *result, table_t *order, GError **error)
+static bool share_plan(const struct request *request, table_t *result, GError **error)
 {
-    bool resets = params_has(request->params, "reset");
+    const struct scheduler *scheduler = scheduler_of_request(request, CAN_ORDER_QUEUE, error);
+    g_autoptr(snapshot_t) queue = scheduler ? queue_of_request(request, NULL, error) : NULL;
+    g_autoptr(standing_t) standing = NULL;
 
+    if (!queue)
+        return false;
     store_begin(request->store, BEGIN_READ);
-    g_autoptr(standing_t) standing = resets ? NULL : standing_open(request, queue, control, error);
-    g_autoptr(GHashTable) old = standing ? g_hash_table_ref(standing->places)
+    if (!params_has(request->params, "reset")) {
+        const struct live_queue live = { .snapshot = queue,
+                                         .control = scheduler->control,
+                                         .checks_cluster = params_has(request->params, "check-cluster") };
+        standing = standing_open(request, &live, error);
+        if (!standing) {
+            store_rollback(request->store);
+            return false;
+        }
+    }
+    g_autoptr(GHashTable) old = standing ? g_hash_table_ref(standing->overrides)
                                          : priority_overrides_read(request->store, queue->cluster);
     if (standing && is_known(standing->owners->capacity.cores))
         standing_add_notes(standing, result);
-    if (!store_commit(request->store, resets || standing ? error : NULL) || (!resets && !standing))
+    if (!store_commit(request->store, error))
         return false;
     if (standing && !is_known(standing->owners->capacity.cores))
-        return fail(error, ERROR_FAILED,
+        return fail(error, ERROR_CONFLICT,
                     "the size of %s is not known; run `corehour sync`, or give --capacity", queue->cluster);
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+
+    g_autoptr(GArray) overrides = g_array_new(FALSE, FALSE, sizeof(struct place));
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct place));
-    g_autoptr(GHashTable) placed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStringChunk) handles = g_string_chunk_new(64 * KIB);
-    struct plan plan = { request, control, queue, old, places, placed, changes, handles };
-    return make_plan(&plan, standing, result, order, error);
+    struct plan plan = { .request = request,
+                         .control = scheduler->control,
+                         .queue = queue,
+                         .old = old,
+                         .overrides = overrides,
+                         .indexes = indexes,
+                         .changes = changes,
+                         .handles = handles };
+    return make_plan(&plan, standing, result, error);
 }
 
-bool share_plan(const struct request *request, table_t *result, GError **error)
-{
-    const struct history_source *source = take_scheduler(request->params, error);
-    g_autoptr(table_t) places = table_new();
-    bool lists = params_has(request->params, "order");
+static const struct parameter plan_parameters[] = {
+    { "scheduler", "NAME", "the cluster's scheduler, as --scheduler names it" },
+    { "runs", "QUEUE", "the packed queue" },
+    { "check-cluster", NULL, "fail if the store has other clusters, but not this one" },
+    { "dry-run", NULL, "note nothing" },
+    { "reset", NULL, "take every override back" },
+    { "order", NULL, "list the order instead of the overrides" },
+    { 0 },
+};
 
-    if (!source)
-        return false;
-    g_autoptr(snapshot_t) queue =
-        wire_queue_unpack(params_get(request->params, "runs"), cluster_of_request(request), NULL, error);
-    return queue && share_plan_queue(request, queue, source->control, lists ? places : result,
-                                     lists ? result : NULL, error);
-}
+const struct operation share_plan_operation = {
+    .name = "share-plan",
+    .summary = "For `share apply`: say which priority overrides to write for a queue",
+    .parameters = { plan_parameters, share_parameters },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES_IN_BATCHES,
+    .run = share_plan,
+};
 
-bool share_record(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+static bool share_record(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    const char *cluster = cluster_of_request(request), *done = params_get(request->params, "done");
-    g_autoptr(GHashTable) places = priority_overrides_read(request->store, cluster);
+    const char *cluster = cluster_of_request(request);
+    const char *done = params_get(request->params, "done");
+    g_autoptr(GHashTable) overrides = priority_overrides_read(request->store, cluster);
     g_auto(GStrv) lines = g_strsplit(done ? done : "", "\n", -1);
-    int64_t recorded = 0, level;
+    int64_t recorded = 0;
 
     for (char **line = lines; *line; line++) {
         const char *handle = *line;
-        struct place *place = scan_count(&handle, &level) && scan_char(&handle, ' ')
-                                  ? g_hash_table_lookup(places, handle)
-                                  : NULL;
-        if (!place)
+        int64_t level;
+        if (!scan_count(&handle, &level) || !scan_char(&handle, ' '))
+            continue;
+        struct place *override = g_hash_table_lookup(overrides, handle);
+        if (!override)
             continue;
         recorded++;
-        place->level = level;
+        override->level = level;
         if (level > 0)
-            priority_overrides_save(request->store, cluster, place);
+            priority_overrides_save(request->store, cluster, override);
         else
             priority_overrides_remove(request->store, cluster, handle);
     }
@@ -269,3 +301,14 @@ bool share_record(const struct request *request, table_t *result, G_GNUC_UNUSED 
     ADD_ROW(result, value_quantity(recorded));
     return true;
 }
+
+const struct operation share_record_operation = {
+    .name = "share-record",
+    .summary = "For `share apply`: note which priority overrides were written",
+    .parameters = { PARAMETERS(
+        { "cluster", "NAME", "the cluster" },
+        { "done", "TEXT", "a line for each that was written: its level, a blank and the job" }) },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES,
+    .run = share_record,
+};

@@ -1,20 +1,12 @@
-/* The store's half of `share apply`: which values to write, and that they were written. */
+/* The store's half of `share apply`: which priority overrides to write, and that they were written. */
 #pragma once
 
-#include "api/operation.h"
-#include "schedulers/history.h"
-
-/* A row for each job that has a place, or is to lose one. */
-enum plan_cell { PLAN_HANDLE, PLAN_JOB, PLAN_LEVEL, PLAN_VALUE, PLAN_IS_CHANGE, PLAN_CELLS };
-
-/* It makes its own transactions. The parameters may say "dry-run" or "reset". `order` may be NULL. */
-bool share_plan_queue(const struct request *request, const snapshot_t *queue,
-                      const struct priority_control *control, table_t *result, table_t *order,
-                      GError **error);
-
-extern const struct parameter share_plan_parameters[];
-
-/* The same for the parcel "runs". With "order", it gives that instead. */
-bool share_plan(const struct request *request, table_t *result, GError **error);
-
-bool share_record(const struct request *request, table_t *result, GError **error);
+/* The columns of "share-plan". It has a row for each job that has an override, or is to lose one. */
+enum plan_cell {
+    PLAN_HANDLE,    /* what the scheduler's priority control calls the job */
+    PLAN_JOB,       /* its number */
+    PLAN_LEVEL,     /* 0 if it is to lose its override */
+    PLAN_VALUE,     /* what to write */
+    PLAN_IS_CHANGE, /* 1 if the scheduler does not have that value yet */
+    PLAN_CELLS,
+};

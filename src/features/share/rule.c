@@ -37,7 +37,7 @@ struct owner *share_tree_add(share_tree_t *tree, struct owner *parent, const cha
                              .children = g_ptr_array_new(),
                              .working = g_ptr_array_new(),
                              .index = tree->owners->len,
-                             .seat = parent ? parent->children->len : 0,
+                             .sibling_index = parent ? parent->children->len : 0,
                              .share = share };
     g_ptr_array_add(tree->owners, owner);
     if (parent)
@@ -73,7 +73,7 @@ double share_accrue(const struct share_rule *rule, double hours)
 
 double share_hours_until_even(const struct share_rule *rule, double owed, double pace)
 {
-    if (pace <= TRACE)
+    if (pace <= NEGLIGIBLE)
         return INFINITY;
     double hours = fabs(owed) / pace;
     return rule->half_life > 0 ? log1p(hours * M_LN2 / rule->half_life) * rule->half_life / M_LN2 : hours;
@@ -86,7 +86,10 @@ struct pool {
     double room;
 };
 
-/* Those with no share split what is left once nobody with a share wants it. Until then they stand aside. */
+/*
+ * Divides the room by shares, and takes each debtor's repayment off its target. Those with no share get
+ * nothing while anyone with a share is in the pool, and after that they split it evenly.
+ */
 static void divide(const struct pool *pool, const struct share_rule *rule)
 {
     double shares = 0, usage = 0, usage_of_all = 0;
@@ -108,7 +111,7 @@ static void divide(const struct pool *pool, const struct share_rule *rule)
 
 typedef bool (*leaves_fn)(const struct owner *owner, const struct share_rule *rule);
 
-/* Gives those that leave just what they want. False if nobody did. */
+/* Takes those that leave out of the pool, and gives each its demand. Returns false if nobody left. */
 static bool let_leave(struct pool *pool, const struct share_rule *rule, leaves_fn leaves)
 {
     size_t before = pool->count;
@@ -120,7 +123,8 @@ static bool let_leave(struct pool *pool, const struct share_rule *rule, leaves_f
         owner->entitled = owner->target = owner->demand;
         owner->balance = 0;
         pool->room = MAX(pool->room - owner->demand, 0);
-        pool->members[i] = pool->members[--pool->count];
+        pool->count--;
+        pool->members[i] = pool->members[pool->count];
         pool->members[pool->count] = owner;
     }
     return pool->count < before;
@@ -128,7 +132,7 @@ static bool let_leave(struct pool *pool, const struct share_rule *rule, leaves_f
 
 static bool is_content_whatever_it_owes(const struct owner *owner, const struct share_rule *rule)
 {
-    bool waits = owner->demand > owner->running + TRACE;
+    bool waits = owner->demand > owner->running + NEGLIGIBLE;
 
     return owner->demand <= (waits ? rule->floor : 1) * owner->entitled;
 }
@@ -148,12 +152,13 @@ static bool can_take_more(const struct owner *owner)
     return owner->balance > 0 && owner->target < owner->demand;
 }
 
-/* Pro rata, but to none more than it can use. Returns what is left over. */
+/* Pays each in proportion to its balance, but none more than it can use. Returns what is left over. */
 static double pay_creditors(const struct pool *pool, double amount)
 {
-    double credit = 0;
+    double credit;
+    bool has_filled_one;
 
-    for (bool has_filled_one = true; has_filled_one;) {
+    do {
         has_filled_one = false;
         credit = 0;
         for (size_t i = 0; i < pool->count; i++)
@@ -167,13 +172,14 @@ static double pay_creditors(const struct pool *pool, double amount)
             owner->target = owner->demand;
             has_filled_one = true;
         }
-    }
+    } while (has_filled_one);
     for (size_t i = 0; credit > 0 && i < pool->count; i++)
         if (can_take_more(pool->members[i]))
             pool->members[i]->target += amount * pool->members[i]->balance / credit;
     return credit > 0 ? 0 : amount;
 }
 
+/* What the debtors give up goes to the creditors. What those cannot use goes back to the debtors. */
 static void repay(const struct pool *pool)
 {
     double repaid = 0;
@@ -191,9 +197,14 @@ static void repay(const struct pool *pool)
 /* One that gets all it wants takes no part in repayment, or a single tiny job would change the others'. */
 static void settle_contest(struct pool *pool, const struct share_rule *rule)
 {
-    do
+    bool has_shrunk;
+
+    do {
         divide(pool, rule);
-    while (let_leave(pool, rule, is_content_whatever_it_owes) || let_leave(pool, rule, is_content));
+        has_shrunk = let_leave(pool, rule, is_content_whatever_it_owes);
+        if (!has_shrunk)
+            has_shrunk = let_leave(pool, rule, is_content);
+    } while (has_shrunk);
     repay(pool);
 }
 
@@ -216,9 +227,10 @@ static void find_working(const share_tree_t *tree, struct owner *parent)
     g_ptr_array_set_size(parent->working, 0);
     for (size_t i = 0; i < parent->children->len; i++) {
         struct owner *owner = owner_at(parent->children, i);
-        owner->demand = !tree->assumes_work                     ? owner->running + owner->waiting
-                        : owner->share > 0 && !owner->is_closed ? INFINITY
-                                                                : 0;
+        if (tree->assumes_work)
+            owner->demand = owner->share > 0 && !owner->is_closed ? INFINITY : 0;
+        else
+            owner->demand = owner->running + owner->waiting;
         owner->entitled = owner->target = 0;
         if (!owner_has_work(owner))
             continue;
@@ -236,8 +248,10 @@ static void find_working(const share_tree_t *tree, struct owner *parent)
 static void settle_children(const share_tree_t *tree, const struct share_rule *rule, struct owner *parent)
 {
     find_working(tree, parent);
-    struct pool pool = { (struct owner **)parent->working->pdata, parent->working->len, parent->target };
-    if (parent->demand > parent->target + TRACE)
+    struct pool pool = { .members = (struct owner **)parent->working->pdata,
+                         .count = parent->working->len,
+                         .room = parent->target };
+    if (parent->demand > parent->target + NEGLIGIBLE)
         settle_contest(&pool, rule);
     else
         settle_plenty(&pool, rule);

@@ -1,7 +1,6 @@
 #include "features/share/rule_settings.h"
 
 #include "base/amount.h"
-#include "base/error.h"
 #include "base/quantity.h"
 #include "base/time_text.h"
 
@@ -27,6 +26,9 @@ bool share_rule_set(struct share_rule *rule, const char *name, const char *text,
     if (!parse_timespan(text, &number) || (is_horizon && number == 0))
         return fail(error, ERROR_USAGE, "%s is \"%s\"; it must be a time with its unit, such as 12h or 7d%s",
                     where, text, is_horizon ? "" : ", or 0 for never");
-    *(is_horizon ? &rule->horizon : &rule->half_life) = (double)number / HOUR;
+    if (is_horizon)
+        rule->horizon = (double)number / HOUR;
+    else
+        rule->half_life = (double)number / HOUR;
     return true;
 }

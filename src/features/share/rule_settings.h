@@ -1,13 +1,17 @@
 /* The settings of the fair-share rule, as people write them. */
 #pragma once
 
+#include "base/error.h"
 #include "features/share/rule.h"
 
-/* What the rule's settings are called on the command line and in a file, up to an empty one. */
-extern const struct rule_setting {
-    const char *option, *key;
-} rule_settings[];
+struct rule_setting {
+    const char *option; /* its name on the command line */
+    const char *key;    /* its name in the config and in a scenario */
+};
 
-/* Sets the one with that option's name from what a person typed. `where` is for the message. */
+/* Ends with an empty one. */
+extern const struct rule_setting rule_settings[];
+
+/* Sets the setting whose option has this name. Fails with ERROR_USAGE, and calls the setting `where`. */
 bool share_rule_set(struct share_rule *rule, const char *name, const char *text, const char *where,
                     GError **error);

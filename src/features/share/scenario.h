@@ -3,5 +3,8 @@
 
 #include "features/share/simulation.h"
 
-/* Changes what the text says of the rule. In the workload, a node is one core. */
+/*
+ * Returns the workload that the text describes, in which a node is one core, and changes what the text says
+ * of the rule. Returns NULL if the text is wrong. The caller frees the workload with workload_free().
+ */
 workload_t *scenario_read(const char *text, struct share_rule *rule, GError **error);

@@ -11,22 +11,23 @@
 struct job {
     struct bid bid; /* first, so that a bid leads back here */
     int64_t duration, limit, cores, start;
-    struct tap *tap;
-    GList in_line;
-    GSequenceIter *by_limit;
+    struct flood_state *source; /* NULL for one of the arrivals */
+    GList in_line;              /* its link in its user's line */
+    GSequenceIter *by_limit;    /* where it is in the simulation's by_limit, once it runs */
 };
 
-/* A flood as it goes. Each has its own dice, so that every policy gets the same jobs. */
-struct tap {
+/* Each flood has its own random numbers, so that every policy gets the same jobs. */
+struct flood_state {
     const struct flood *flood;
-    GRand *dice;
+    GRand *random;
     int64_t waiting, running;
 };
 
-struct account {
-    GQueue line; /* a user's waiting jobs */
-    GList among_waiting;
-    int64_t usage_time, locked_out_since;
+struct owner_state {
+    GQueue line;         /* a user's waiting jobs */
+    GList among_waiting; /* its link in waiting_users */
+    int64_t usage_time;  /* up to when the owner's usage is counted */
+    int64_t locked_out_since;
 };
 
 struct simulation {
@@ -34,15 +35,17 @@ struct simulation {
     const struct share_rule *rule;
     enum policy policy;
     turns_t *turns;
-    struct account *accounts;
+    struct owner_state *states;
     struct outcome *outcomes;
-    struct tap *taps;
-    GQueue waiting_users; /* struct account */
-    GSequence *by_end, *by_limit;
-    struct job *first; /* keeps its place until it starts */
-    int64_t now, idle, submitted;
-    size_t arrived;
-    int64_t ranking_due, backfill_due, opening_due;
+    struct flood_state *floods;
+    GQueue waiting_users;         /* struct owner_state */
+    GSequence *by_end, *by_limit; /* the running jobs, by their real ends and by their time limits */
+    struct job *first;            /* the job that stays first until it starts */
+    int64_t now;
+    int64_t idle;      /* cores */
+    int64_t submitted; /* jobs */
+    size_t arrived;    /* the index of the next arrival */
+    int64_t ranking_due, backfill_due, flood_due;
     bool wants_backfill;
 };
 
@@ -50,8 +53,9 @@ workload_t *workload_new(share_tree_t *tree)
 {
     workload_t *workload = g_new(workload_t, 1);
 
-    *workload = (workload_t){ tree, g_array_new(FALSE, FALSE, sizeof(struct arrival)),
-                              g_array_new(FALSE, FALSE, sizeof(struct flood)) };
+    *workload = (workload_t){ .tree = tree,
+                              .arrivals = g_array_new(FALSE, FALSE, sizeof(struct arrival)),
+                              .floods = g_array_new(FALSE, FALSE, sizeof(struct flood)) };
     return workload;
 }
 
@@ -65,9 +69,9 @@ void workload_free(workload_t *workload)
     g_free(workload);
 }
 
-static void bring_usage_up(const struct simulation *sim, struct owner *owner)
+static void update_usage(const struct simulation *sim, struct owner *owner)
 {
-    int64_t *usage_time = &sim->accounts[owner->index].usage_time;
+    int64_t *usage_time = &sim->states[owner->index].usage_time;
     double hours = (double)(sim->now - *usage_time) / HOUR;
 
     if (hours > 0 && sim->policy != POLICY_FIRST_COME)
@@ -84,83 +88,94 @@ static bool is_locked_out(const struct owner *owner)
 static void note_lockout(const struct simulation *sim, const struct owner *owner)
 {
     int64_t *longest = &sim->outcomes[owner->index].longest_lockout;
-    int64_t since = MAX(sim->accounts[owner->index].locked_out_since, sim->workload->since);
+    int64_t since = MAX(sim->states[owner->index].locked_out_since, sim->workload->since);
 
     *longest = MAX(*longest, sim->now - since);
 }
 
-/* Also renews the user's bid. */
+/* Adds to the running and waiting cores of the user and of all above, and renews the user's bid. */
 static void change_figures(struct simulation *sim, struct owner *user, int64_t running, int64_t waiting)
 {
-    const GQueue *line = &sim->accounts[user->index].line;
+    const GQueue *line = &sim->states[user->index].line;
 
     for (struct owner *owner = user; owner; owner = owner->parent) {
-        bring_usage_up(sim, owner);
+        update_usage(sim, owner);
         if (is_locked_out(owner))
             note_lockout(sim, owner);
         else
-            sim->accounts[owner->index].locked_out_since = sim->now;
+            sim->states[owner->index].locked_out_since = sim->now;
         owner->running += (double)running;
         owner->waiting += (double)waiting;
     }
     turns_bid(sim->turns, user, line->head ? line->head->data : NULL);
 }
 
-static void submit(struct simulation *sim, const struct arrival *arrival, struct tap *tap)
+static void submit(struct simulation *sim, const struct arrival *arrival, struct flood_state *source)
 {
-    struct account *account = &sim->accounts[arrival->user->index];
+    struct owner_state *state = &sim->states[arrival->user->index];
     struct job *job = g_new(struct job, 1);
 
-    *job = (struct job){ { arrival->user, (double)arrival->cores, sim->now, sim->submitted++ },
-                         arrival->duration,
-                         arrival->limit,
-                         arrival->cores,
-                         .tap = tap,
-                         .in_line = { job } };
-    if (account->line.length == 0)
-        g_queue_push_tail_link(&sim->waiting_users, &account->among_waiting);
-    g_queue_push_tail_link(&account->line, &job->in_line);
+    *job = (struct job){ .bid = { .user = arrival->user,
+                                  .weight = (double)arrival->cores,
+                                  .submit = sim->now,
+                                  .sequence = sim->submitted },
+                         .duration = arrival->duration,
+                         .limit = arrival->limit,
+                         .cores = arrival->cores,
+                         .source = source,
+                         .in_line.data = job };
+    sim->submitted++;
+    if (state->line.length == 0)
+        g_queue_push_tail_link(&sim->waiting_users, &state->among_waiting);
+    g_queue_push_tail_link(&state->line, &job->in_line);
     change_figures(sim, arrival->user, 0, arrival->cores);
 }
 
-/* Keeps more waiting than the cluster holds. False if it has enough. */
-static bool add_flood_job(struct simulation *sim, struct tap *tap)
+/* A flood keeps more cores waiting than the cluster has. Returns false if it needs no further job. */
+static bool add_flood_job(struct simulation *sim, struct flood_state *source)
 {
-    const struct flood *flood = tap->flood;
+    const struct flood *flood = source->flood;
 
     if (sim->now < flood->from || sim->now >= flood->until ||
-        tap->waiting * flood->cores > sim->workload->cores || tap->waiting + tap->running >= flood->at_once)
+        source->waiting * flood->cores > sim->workload->cores ||
+        source->waiting + source->running >= flood->at_once)
         return false;
-    int64_t duration = g_rand_int_range(tap->dice, (gint32)flood->shortest, (gint32)flood->longest + 1);
-    tap->waiting++;
-    submit(sim, &(struct arrival){ flood->user, sim->now, duration, duration, flood->cores }, tap);
+    int64_t duration = g_rand_int_range(source->random, (gint32)flood->shortest, (gint32)flood->longest + 1);
+    source->waiting++;
+    const struct arrival arrival = { .user = flood->user,
+                                     .submit = sim->now,
+                                     .duration = duration,
+                                     .limit = duration,
+                                     .cores = flood->cores };
+    submit(sim, &arrival, source);
     return true;
 }
 
-/* In turn, so that coming first in the file is no advantage. */
-static void open_floods(struct simulation *sim)
+/* The floods submit in turn, so that coming first in the file is no advantage. */
+static void start_floods(struct simulation *sim)
 {
     size_t count = sim->workload->floods->len;
+    bool has_added;
 
-    for (bool has_added = true; has_added;) {
+    do {
         has_added = false;
         for (size_t i = 0; i < count; i++)
-            has_added |= add_flood_job(sim, &sim->taps[i]);
-    }
-    sim->opening_due = NO_TIME;
+            if (add_flood_job(sim, &sim->floods[i]))
+                has_added = true;
+    } while (has_added);
+    sim->flood_due = NO_TIME;
     for (size_t i = 0; i < count; i++)
-        if (sim->taps[i].flood->from > sim->now)
-            sim->opening_due = MIN(sim->opening_due, sim->taps[i].flood->from);
+        if (sim->floods[i].flood->from > sim->now)
+            sim->flood_due = MIN(sim->flood_due, sim->floods[i].flood->from);
 }
 
-static void add_to_history(const workload_t *workload, float *history, int64_t from, int64_t until,
-                           int64_t cores)
+static void add_to_chart(const workload_t *workload, float *chart, int64_t from, int64_t until, int64_t cores)
 {
-    double scale = TIMELINE_POINTS / (double)(workload->until - workload->since);
+    double scale = CHART_POINTS / (double)(workload->until - workload->since);
     double left = (double)(from - workload->since) * scale, right = (double)(until - workload->since) * scale;
 
-    for (int point = (int)left; point < TIMELINE_POINTS && point < right; point++)
-        history[point] += (float)((double)cores * (MIN(right, point + 1) - MAX(left, point)));
+    for (int point = (int)left; point < CHART_POINTS && point < right; point++)
+        chart[point] += (float)((double)cores * (MIN(right, point + 1) - MAX(left, point)));
 }
 
 static void record_start(const struct simulation *sim, const struct job *job)
@@ -179,7 +194,7 @@ static void record_start(const struct simulation *sim, const struct job *job)
             continue;
         outcome->core_seconds += (double)job->cores * (double)(until - from);
         if (!owner->is_user || owner->parent == workload->tree->root)
-            add_to_history(workload, outcome->history, from, until, job->cores);
+            add_to_chart(workload, outcome->chart, from, until, job->cores);
     }
 }
 
@@ -206,30 +221,32 @@ static int compare_limits(const void *first, const void *second, G_GNUC_UNUSED v
 
 static void start(struct simulation *sim, struct job *job)
 {
-    struct account *account = &sim->accounts[job->bid.user->index];
+    struct owner_state *state = &sim->states[job->bid.user->index];
 
     job->start = sim->now;
     sim->idle -= job->cores;
-    g_queue_unlink(&account->line, &job->in_line);
-    if (account->line.length == 0)
-        g_queue_unlink(&sim->waiting_users, &account->among_waiting);
+    g_queue_unlink(&state->line, &job->in_line);
+    if (state->line.length == 0)
+        g_queue_unlink(&sim->waiting_users, &state->among_waiting);
     g_sequence_insert_sorted(sim->by_end, job, compare_ends, NULL);
     job->by_limit = g_sequence_insert_sorted(sim->by_limit, job, compare_limits, NULL);
     change_figures(sim, job->bid.user, job->cores, -job->cores);
     record_start(sim, job);
-    if (job->tap) {
-        job->tap->waiting--;
-        job->tap->running++;
-        add_flood_job(sim, job->tap);
+    if (job->source) {
+        job->source->waiting--;
+        job->source->running++;
+        add_flood_job(sim, job->source);
     }
 }
 
 static int64_t next_end(const struct simulation *sim)
 {
     GSequenceIter *first = g_sequence_get_begin_iter(sim->by_end);
-    const struct job *job = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 
-    return job ? job->start + job->duration : NO_TIME;
+    if (g_sequence_iter_is_end(first))
+        return NO_TIME;
+    const struct job *job = g_sequence_get(first);
+    return job->start + job->duration;
 }
 
 static void end_first(struct simulation *sim)
@@ -239,21 +256,21 @@ static void end_first(struct simulation *sim)
 
     sim->idle += job->cores;
     change_figures(sim, job->bid.user, -job->cores, 0);
-    if (job->tap) {
-        job->tap->running--;
-        add_flood_job(sim, job->tap);
+    if (job->source) {
+        job->source->running--;
+        add_flood_job(sim, job->source);
     }
     g_sequence_remove(job->by_limit);
     g_sequence_remove(first);
 }
 
-static void bring_working_up(const struct simulation *sim, const struct owner *parent)
+static void update_working_usage(const struct simulation *sim, const struct owner *parent)
 {
     for (size_t i = 0; i < parent->children->len; i++) {
         struct owner *owner = owner_at(parent->children, i);
         if (owner->running + owner->waiting > 0) {
-            bring_usage_up(sim, owner);
-            bring_working_up(sim, owner);
+            update_usage(sim, owner);
+            update_working_usage(sim, owner);
         }
     }
 }
@@ -266,7 +283,7 @@ static void rank_afresh(struct simulation *sim)
         tree->root->waiting <= (double)sim->idle)
         return;
     sim->ranking_due = sim->now + RANKING_PERIOD;
-    bring_working_up(sim, tree->root);
+    update_working_usage(sim, tree->root);
     if (sim->policy == POLICY_COREHOUR)
         share_settle(tree, sim->rule, (double)sim->workload->cores);
     turns_update_all(sim->turns, sim->now);
@@ -295,10 +312,11 @@ static bool fits(const struct simulation *sim, const struct job *job, const stru
            (sim->now + job->limit <= reservation->start || job->cores <= reservation->spare);
 }
 
-static void add_filler(const struct simulation *sim, const struct account *account,
+/* Adds the first of a user's jobs that could start now without delaying the reservation, if any can. */
+static void add_filler(const struct simulation *sim, const struct owner_state *state,
                        const struct reservation *reservation, GPtrArray *fillers)
 {
-    const GList *link = account->line.head;
+    const GList *link = state->line.head;
 
     for (int depth = 0; link && depth < BACKFILL_DEPTH; link = link->next, depth++) {
         if (fits(sim, link->data, reservation)) {
@@ -318,13 +336,15 @@ static void backfill(struct simulation *sim, const struct job *first)
     while (fillers->len > 0 && sim->idle > 0) {
         guint best = 0;
         for (guint i = 1; i < fillers->len; i++)
-            best = turns_prefers(sim->turns, fillers->pdata[i], fillers->pdata[best]) ? i : best;
+            if (turns_prefers(sim->turns, fillers->pdata[i], fillers->pdata[best]))
+                best = i;
         struct job *job = g_ptr_array_remove_index_fast(fillers, best);
         if (fits(sim, job, &reservation)) {
-            reservation.spare -= sim->now + job->limit > reservation.start ? job->cores : 0;
+            if (sim->now + job->limit > reservation.start)
+                reservation.spare -= job->cores;
             start(sim, job);
         }
-        add_filler(sim, &sim->accounts[job->bid.user->index], &reservation, fillers);
+        add_filler(sim, &sim->states[job->bid.user->index], &reservation, fillers);
     }
 }
 
@@ -336,9 +356,14 @@ static void schedule(struct simulation *sim)
     if (sim->idle == 0)
         return;
     rank_afresh(sim);
-    while (sim->idle > 0 && (first || (first = (struct job *)turns_next(sim->turns))) &&
-           first->cores <= sim->idle)
-        start(sim, g_steal_pointer(&first));
+    while (sim->idle > 0) {
+        if (!first)
+            first = (struct job *)turns_next(sim->turns);
+        if (!first || first->cores > sim->idle)
+            break;
+        start(sim, first);
+        first = NULL;
+    }
     sim->first = sim->policy == POLICY_COREHOUR ? first : NULL;
     sim->wants_backfill = first && sim->now < sim->backfill_due;
     if (first && !sim->wants_backfill) {
@@ -361,27 +386,30 @@ static void run_events(struct simulation *sim)
 
     for (;;) {
         int64_t end = next_end(sim), arrival = next_arrival(sim);
-        int64_t timer = MIN(sim->opening_due, sim->wants_backfill ? sim->backfill_due : NO_TIME);
+        int64_t timer = MIN(sim->flood_due, sim->wants_backfill ? sim->backfill_due : NO_TIME);
         sim->now = MIN(MIN(end, arrival), MIN(timer, stop));
         if (sim->now == stop)
             return;
         while (next_end(sim) == sim->now)
             end_first(sim);
-        while (next_arrival(sim) == sim->now)
-            submit(sim, &g_array_index(sim->workload->arrivals, struct arrival, sim->arrived++), NULL);
-        if (sim->now == sim->opening_due)
-            open_floods(sim);
+        while (next_arrival(sim) == sim->now) {
+            submit(sim, &g_array_index(sim->workload->arrivals, struct arrival, sim->arrived), NULL);
+            sim->arrived++;
+        }
+        if (sim->now == sim->flood_due)
+            start_floods(sim);
         schedule(sim);
     }
 }
 
 /* A job that never started has waited too. */
-static void close_account(const struct simulation *sim, const struct owner *user)
+static void count_unstarted(const struct simulation *sim, const struct owner *user)
 {
     if (is_locked_out(user))
         note_lockout(sim, user);
-    for (GList *link; (link = g_queue_pop_head_link(&sim->accounts[user->index].line));) {
-        g_autofree struct job *job = link->data;
+    GQueue *line = &sim->states[user->index].line;
+    while (!g_queue_is_empty(line)) {
+        g_autofree struct job *job = g_queue_pop_head_link(line)->data;
         for (const struct owner *owner = user; owner; owner = owner->parent) {
             int64_t *longest = &sim->outcomes[owner->index].longest_wait;
             *longest = MAX(*longest, sim->now - job->bid.submit);
@@ -393,33 +421,34 @@ struct outcome *simulate(const workload_t *workload, const struct share_rule *ru
 {
     const GPtrArray *owners = workload->tree->owners;
     g_autofree struct owner *before = g_new(struct owner, owners->len);
-    g_autofree struct account *accounts = g_new0(struct account, owners->len);
-    g_autofree struct tap *taps = g_new(struct tap, workload->floods->len);
+    g_autofree struct owner_state *states = g_new0(struct owner_state, owners->len);
+    g_autofree struct flood_state *floods = g_new(struct flood_state, workload->floods->len);
     g_autoptr(turns_t) turns = turns_new(workload->tree, rule, policy, 0);
     g_autoptr(GSequence) by_end = g_sequence_new(g_free), by_limit = g_sequence_new(NULL);
-    struct simulation sim = { workload,
-                              rule,
-                              policy,
-                              turns,
-                              accounts,
-                              g_new0(struct outcome, owners->len),
-                              taps,
+    struct simulation sim = { .workload = workload,
+                              .rule = rule,
+                              .policy = policy,
+                              .turns = turns,
+                              .states = states,
+                              .outcomes = g_new0(struct outcome, owners->len),
+                              .floods = floods,
                               .by_end = by_end,
                               .by_limit = by_limit,
                               .idle = workload->cores };
 
     for (size_t i = 0; i < owners->len; i++) {
         before[i] = *owner_at(owners, i);
-        accounts[i].among_waiting.data = &accounts[i];
+        states[i].among_waiting.data = &states[i];
     }
     for (guint i = 0; i < workload->floods->len; i++)
-        taps[i] = (struct tap){ &g_array_index(workload->floods, struct flood, i), g_rand_new_with_seed(i) };
+        floods[i] = (struct flood_state){ .flood = &g_array_index(workload->floods, struct flood, i),
+                                          .random = g_rand_new_with_seed(i) };
     run_events(&sim);
     for (size_t i = 0; i < owners->len; i++) {
-        close_account(&sim, owner_at(owners, i));
+        count_unstarted(&sim, owner_at(owners, i));
         *owner_at(owners, i) = before[i];
     }
     for (size_t i = 0; i < workload->floods->len; i++)
-        g_rand_free(taps[i].dice);
+        g_rand_free(floods[i].random);
     return sim.outcomes;
 }

@@ -1,143 +1,157 @@
 #include "features/share/standing.h"
 
-#include "api/arguments.h"
 #include "base/hostlist.h"
 #include "base/zone.h"
 #include "features/projects/visibility.h"
 #include "features/share/weights.h"
+#include "schedulers/list.h"
 #include "store/clusters.h"
 #include "store/priority_overrides.h"
+#include "store/rates.h"
 #include "store/syncs.h"
 
 #include <math.h>
 #include <string.h>
 #include <time.h>
 
-#define USUAL_DEPTH 500
-#define STALE (15 * MINUTE)
+#define DEFAULT_DEPTH 500
+#define STALE (15 * MINUTE) /* an older sync is worth a note */
 
-struct reckoning {
+const struct parameter at_parameters[] = {
+    { "at", "TIME", "as it stood then (default: now)", .type = PARAMETER_TIME },
+    { 0 },
+};
+
+/* What is needed while a standing is worked out. Until convert_to_cores(), all figures are in credits. */
+struct builder {
     standing_t *standing;
-    struct scales scales;
-    struct mix used, queued;
-    int64_t recent; /* runs that ended before this are summed up already */
+    struct weighing weighing;
+    struct cost_mix used, queued; /* of past usage, and of the jobs in the queue */
+    int64_t recent;               /* runs that ended before this are summed up already */
     bool is_live;
 };
 
 static void count_stored(const struct stored_run *stored, void *data)
 {
-    struct reckoning *reckoning = data;
-    standing_t *standing = reckoning->standing;
+    struct builder *builder = data;
+    standing_t *standing = builder->standing;
     const struct run *run = &stored->run;
 
     if (standing->stored_queue && !run_has_ended(run) && run->seen >= standing->synced) {
-        struct queued *copy = &(struct queued){ *run };
-        run_keep_texts(&copy->run, standing->stored_queue->texts);
-        g_array_append_vals(standing->stored_queue->jobs, copy, 1);
+        struct queued copy = { .run = *run };
+        run_keep_texts(&copy.run, standing->stored_queue->texts);
+        g_array_append_val(standing->stored_queue->jobs, copy);
     }
-    if (run_span(run).until < reckoning->recent)
+    if (run_span(run).until < builder->recent)
         return;
-    double usage = weigh_usage(&reckoning->scales, run, &reckoning->used, &standing->unsized);
-    bool runs = usage > 0 && !standing->queue && run_usage_span(run).until > standing->at;
-    if (usage > 0)
-        owner_add(owners_of_profile(standing->owners, stored->profile), usage,
-                  runs ? weigh(&reckoning->scales, run, 1, &reckoning->queued) : 0, 0);
+    double usage = weigh_usage(&builder->weighing, run, &builder->used, &standing->unsized);
+    if (usage <= 0)
+        return;
+    /* With no queue to see, the stored runs say what was running at that moment. */
+    double running = 0;
+    if (!standing->queue && run_usage_span(run).until > standing->at)
+        running = weigh(&builder->weighing, run, 1, &builder->queued);
+    owner_add(owners_of_profile(standing->owners, stored->profile), usage, running, 0);
 }
 
-static bool is_running(const struct entrant *entrant)
+static bool is_running(const struct weighed_job *entry)
 {
-    return entrant->queued->run.state == STATE_RUNNING;
+    return entry->queued->run.state == STATE_RUNNING;
 }
 
-static int compare_entrants(const void *first, const void *second)
+static int compare_submissions(const void *first, const void *second)
 {
-    const struct run *a = &((const struct entrant *)first)->queued->run;
-    const struct run *b = &((const struct entrant *)second)->queued->run;
-    int64_t order = a->submit != b->submit ? a->submit - b->submit
-                    : a->job != b->job     ? a->job - b->job
-                                           : a->task - b->task;
+    const struct run *a = &((const struct weighed_job *)first)->queued->run;
+    const struct run *b = &((const struct weighed_job *)second)->queued->run;
 
-    return (order > 0) - (order < 0);
+    if (a->submit != b->submit)
+        return a->submit < b->submit ? -1 : 1;
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    return compare_integers(a->task, b->task);
 }
 
-/* The 4 of 0-99%4, which only the record of the array's range has. */
+/* Returns the 4 of 0-99%4, or 0 if there is none. Only the record of the array's range has it. */
 static int64_t throttle_of(const struct run *run)
 {
-    const char *throttle = run->range ? strchr(run->range, '%') : NULL;
-    int64_t most = 0;
+    const char *mark = run->range ? strchr(run->range, '%') : NULL;
+    int64_t throttle = 0;
 
-    if (throttle)
-        scan_count(&(const char *){ throttle + 1 }, &most);
-    return most;
+    if (!mark)
+        return 0;
+    const char *digits = mark + 1;
+    scan_count(&digits, &throttle);
+    return throttle;
 }
 
 /* Tasks past their array's throttle could not start. */
-static void apply_throttles(const GArray *entrants)
+static void apply_throttles(const GArray *jobs)
 {
+    /* By array, how many more of its tasks may start. */
     g_autoptr(GHashTable) rooms = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 
-    for (size_t i = 0; i < entrants->len; i++) {
-        const struct run *run = &g_array_index(entrants, struct entrant, i).queued->run;
-        int64_t *room = throttle_of(run) > 0 ? g_new(int64_t, 1) : NULL;
-        if (room) {
+    for (size_t i = 0; i < jobs->len; i++) {
+        const struct run *run = &g_array_index(jobs, struct weighed_job, i).queued->run;
+        if (throttle_of(run) > 0) {
+            int64_t *room = g_new(int64_t, 1);
             *room = throttle_of(run);
             g_hash_table_insert(rooms, (void *)&run->job, room);
         }
     }
-    for (size_t i = 0; i < entrants->len; i++) {
-        const struct entrant *entrant = &g_array_index(entrants, struct entrant, i);
-        int64_t *room = is_running(entrant) ? g_hash_table_lookup(rooms, &entrant->queued->run.job) : NULL;
+    for (size_t i = 0; i < jobs->len; i++) {
+        const struct weighed_job *entry = &g_array_index(jobs, struct weighed_job, i);
+        int64_t *room = is_running(entry) ? g_hash_table_lookup(rooms, &entry->queued->run.job) : NULL;
         if (room && *room > 0)
             --*room;
     }
-    for (size_t i = 0; i < entrants->len; i++) {
-        struct entrant *entrant = &g_array_index(entrants, struct entrant, i);
-        int64_t *room = g_hash_table_lookup(rooms, &entrant->queued->run.job);
+    for (size_t i = 0; i < jobs->len; i++) {
+        struct weighed_job *entry = &g_array_index(jobs, struct weighed_job, i);
+        int64_t *room = g_hash_table_lookup(rooms, &entry->queued->run.job);
         if (room) {
-            entrant->in_line = MIN(entrant->in_line, *room);
-            *room -= entrant->in_line;
+            entry->in_line = MIN(entry->in_line, *room);
+            *room -= entry->in_line;
         }
     }
 }
 
-static void count_queue(struct reckoning *reckoning)
+static void count_queue(struct builder *builder)
 {
-    standing_t *standing = reckoning->standing;
+    standing_t *standing = builder->standing;
 
     for (size_t i = 0; standing->queue && i < standing->queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(standing->queue, i);
         const struct run *run = &job->run;
-        struct entrant entrant = { job, owners_of_run(standing->owners, run),
-                                   weigh(&reckoning->scales, run, (double)run_task_count(run),
-                                         &reckoning->queued) };
+        struct weighed_job entry = { .queued = job,
+                                     .user = owners_of_run(standing->owners, run),
+                                     .weight = weigh(&builder->weighing, run, (double)run_task_count(run),
+                                                     &builder->queued) };
         /* A job that costs nothing can be no part of a balance, so it comes after all that are. */
-        if (run->state == STATE_PENDING && !run->blocker && entrant.weight > 0 &&
+        if (run->state == STATE_PENDING && !run->blocker && entry.weight > 0 &&
             !standing_is_too_wide(standing, run))
-            entrant.in_line = run_task_count(run);
-        /* The store has it only up to the last sync. */
-        if (is_running(&entrant) && reckoning->is_live)
-            owner_add(entrant.user,
-                      weigh_span(&reckoning->scales, run,
-                                 (struct span){ MAX(run->start, standing->synced), standing->at },
-                                 &reckoning->used),
-                      0, 0);
-        g_array_append_val(standing->entrants, entrant);
+            entry.in_line = run_task_count(run);
+        /* The store has a running job's usage only up to the last sync. */
+        if (is_running(&entry) && builder->is_live) {
+            const struct span unsynced = { MAX(run->start, standing->synced), standing->at };
+            owner_add(entry.user, weigh_span(&builder->weighing, run, unsynced, &builder->used), 0, 0);
+        }
+        g_array_append_val(standing->jobs, entry);
     }
-    g_array_sort(standing->entrants, compare_entrants);
-    apply_throttles(standing->entrants);
-    for (size_t i = 0; i < standing->entrants->len; i++) {
-        const struct entrant *entrant = &g_array_index(standing->entrants, struct entrant, i);
-        owner_add(entrant->user, 0, is_running(entrant) ? entrant->weight : 0,
-                  entrant->weight * (double)entrant->in_line);
+    g_array_sort(standing->jobs, compare_submissions);
+    apply_throttles(standing->jobs);
+    for (size_t i = 0; i < standing->jobs->len; i++) {
+        const struct weighed_job *entry = &g_array_index(standing->jobs, struct weighed_job, i);
+        owner_add(entry->user, 0, is_running(entry) ? entry->weight : 0,
+                  entry->weight * (double)entry->in_line);
     }
 }
 
-static void convert_to_cores(const struct reckoning *reckoning)
+static void convert_to_cores(const struct builder *builder)
 {
-    const standing_t *standing = reckoning->standing;
-    double unit = weight_of_core(&reckoning->used, &standing->owners->capacity);
+    const standing_t *standing = builder->standing;
+    double unit = weight_of_core(&builder->used, &standing->owners->capacity);
 
-    unit = unit > 0 ? unit : weight_of_core(&reckoning->queued, &standing->owners->capacity);
+    if (unit <= 0)
+        unit = weight_of_core(&builder->queued, &standing->owners->capacity);
     if (unit <= 0)
         return;
     for (size_t i = 0; i < standing->owners->tree->owners->len; i++) {
@@ -146,117 +160,127 @@ static void convert_to_cores(const struct reckoning *reckoning)
         owner->running /= unit;
         owner->waiting /= unit;
     }
-    for (size_t i = 0; i < standing->entrants->len; i++)
-        g_array_index(standing->entrants, struct entrant, i).weight /= unit;
+    for (size_t i = 0; i < standing->jobs->len; i++)
+        g_array_index(standing->jobs, struct weighed_job, i).weight /= unit;
 }
 
 static bool was_first(const standing_t *standing, const struct queued *job)
 {
-    if (!standing->control || g_hash_table_size(standing->places) == 0)
+    if (!standing->control || g_hash_table_size(standing->overrides) == 0)
         return false;
     g_autofree char *handle = standing->control->handle(&job->run, job->run.task, job->handle);
-    const struct place *place = g_hash_table_lookup(standing->places, handle);
-    return place && place->is_first;
+    const struct place *override = g_hash_table_lookup(standing->overrides, handle);
+    return override && override->is_first;
 }
 
 static void list_runners_and_waiters(const standing_t *standing)
 {
-    for (size_t i = 0; i < standing->entrants->len; i++) {
-        const struct entrant *entrant = &g_array_index(standing->entrants, struct entrant, i);
-        const struct run *run = &entrant->queued->run;
+    for (size_t i = 0; i < standing->jobs->len; i++) {
+        const struct weighed_job *entry = &g_array_index(standing->jobs, struct weighed_job, i);
+        const struct run *run = &entry->queued->run;
         double hours = run->limit > 0 ? (double)run->limit / 1000 / HOUR : (double)DAY / HOUR;
-        if (is_running(entrant)) {
+        if (is_running(entry)) {
             double left = MAX(hours - (double)(standing->at - run->start) / HOUR, 0);
-            g_array_append_vals(standing->runners, &(struct runner){ entrant->user, entrant->weight, left },
-                                1);
-        } else if (entrant->in_line > 0) {
-            struct waiter waiter = { { entrant->user, entrant->weight, run->submit, (int64_t)i },
-                                     hours,
-                                     MIN(entrant->in_line, standing->depth),
-                                     was_first(standing, entrant->queued),
-                                     entrant };
+            struct runner runner = { .user = entry->user, .weight = entry->weight, .hours = left };
+            g_array_append_val(standing->runners, runner);
+        } else if (entry->in_line > 0) {
+            struct waiter waiter = {
+                .bid = { .user = entry->user,
+                         .weight = entry->weight,
+                         .submit = run->submit,
+                         .sequence = (int64_t)i },
+                .hours = hours,
+                .tasks = MIN(entry->in_line, standing->depth),
+                .stays_first = was_first(standing, entry->queued),
+                .job = entry,
+            };
             g_array_append_val(standing->waiters, waiter);
         }
     }
 }
 
-static void find_queue(struct reckoning *reckoning, const snapshot_t *live)
+static void find_queue(struct builder *builder, const struct live_queue *live)
 {
-    standing_t *standing = reckoning->standing;
+    standing_t *standing = builder->standing;
     store_t *store = standing->owners->request->store;
     const char *cluster = standing->owners->cluster;
-    g_autofree char *scheduler = syncs_scheduler(store, cluster);
-    const struct history_source *source = scheduler ? history_source_named(scheduler) : NULL;
+    g_autofree char *scheduler_name = syncs_scheduler(store, cluster);
+    const struct scheduler *scheduler = scheduler_find(scheduler_name);
     struct bookmark bookmark = { 0 };
 
     syncs_find(store, cluster, &bookmark, &standing->synced);
     g_free(bookmark.files);
-    if (!live && is_known(standing->synced) && standing->at >= standing->synced)
-        standing->stored_queue = snapshot_new(cluster);
-    standing->queue = live ? live : standing->stored_queue;
-    standing->control = standing->control || !source ? standing->control : source->control;
-    standing->places = priority_overrides_read(store, cluster);
-    reckoning->is_live = live != NULL;
+    if (live) {
+        standing->queue = live->snapshot;
+        standing->control = live->control;
+    } else {
+        if (is_known(standing->synced) && standing->at >= standing->synced)
+            standing->stored_queue = snapshot_new(cluster);
+        standing->queue = standing->stored_queue;
+        standing->control = scheduler ? scheduler->control : NULL;
+    }
+    standing->overrides = priority_overrides_read(store, cluster);
+    builder->is_live = live != NULL;
 }
 
-static void read_store(struct reckoning *reckoning)
+static void read_store(struct builder *builder)
 {
-    standing_t *standing = reckoning->standing;
+    standing_t *standing = builder->standing;
     store_t *store = standing->owners->request->store;
     g_autofree bool *wanted = clusters_profiles(store, standing->owners->cluster);
-    struct old_usage old = old_usage_read(store, &reckoning->scales, wanted);
+    struct old_usage old = old_usage_read(store, &builder->weighing, wanted);
 
     for (guint i = 0; i < MIN(old.by_profile->len, standing->owners->by_profile->len); i++)
         if (g_array_index(old.by_profile, double, i) > 0)
             owner_add(owners_of_profile(standing->owners, i), g_array_index(old.by_profile, double, i), 0, 0);
     g_array_unref(old.by_profile);
-    reckoning->used = old.mix;
-    reckoning->recent = old.until;
+    builder->used = old.mix;
+    builder->recent = old.until;
     standing->unsized = old.unsized;
     runs_read(store, &(struct run_query){ { old.until, standing->at + 1 }, wanted, UNKNOWN }, count_stored,
-              reckoning);
+              builder);
 }
 
 /* A member may ask about the past only by the day. */
-static bool take_moment(const struct request *request, int64_t *at, GError **error)
+static int64_t moment_asked(const struct request *request)
 {
-    g_autoptr(zone_t) zone = site_zone(request);
+    const int64_t now = time(NULL);
+    const int64_t at = params_number(request->params, "at", now);
 
-    if (!take_time(request->params, "at", at, error))
-        return false;
-    if (!request->caller.is_administrator && params_has(request->params, "at") && *at < time(NULL))
-        *at = whole_days(zone, (struct span){ *at, LAST_TIME }).from;
-    return true;
+    if (request->caller.is_administrator || at >= now)
+        return at;
+    g_autoptr(zone_t) zone = site_zone(request);
+    return whole_days(zone, (struct span){ at, LAST_TIME }).from;
 }
 
-standing_t *standing_open(const struct request *request, const snapshot_t *live,
-                          const struct priority_control *control, GError **error)
+standing_t *standing_open(const struct request *request, const struct live_queue *live, GError **error)
 {
     g_autoptr(standing_t) standing = g_new(standing_t, 1);
     g_autoptr(GArray) rates = rates_read(request->store);
-    struct reckoning reckoning = { standing };
+    struct builder builder = { .standing = standing };
     const char *depth = config_get(request->config, "share", "depth");
 
-    *standing = (standing_t){ .at = live ? live->taken : time(NULL),
+    *standing = (standing_t){ .at = live ? live->snapshot->taken : moment_asked(request),
                               .synced = UNKNOWN,
-                              .control = control,
-                              .depth = depth ? MAX(g_ascii_strtoll(depth, NULL, 10), 1) : USUAL_DEPTH,
-                              .entrants = g_array_new(FALSE, FALSE, sizeof(struct entrant)),
+                              .depth = depth ? MAX(g_ascii_strtoll(depth, NULL, 10), 1) : DEFAULT_DEPTH,
+                              .jobs = g_array_new(FALSE, FALSE, sizeof(struct weighed_job)),
                               .runners = g_array_new(FALSE, FALSE, sizeof(struct runner)),
                               .waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter)) };
-    if (!take_moment(request, &standing->at, error) ||
-        !(standing->owners = owners_open(request, live ? live->cluster : NULL, standing->at, error)))
+    const char *cluster = live && !live->checks_cluster ? live->snapshot->cluster : NULL;
+    standing->owners = owners_open(request, cluster, standing->at, error);
+    if (!standing->owners)
         return NULL;
-    reckoning.scales = (struct scales){ rates, standing->owners->rule, standing->at };
-    find_queue(&reckoning, live);
-    read_store(&reckoning);
-    count_queue(&reckoning);
-    convert_to_cores(&reckoning);
+    builder.weighing =
+        (struct weighing){ .rates = rates, .rule = standing->owners->rule, .at = standing->at };
+    find_queue(&builder, live);
+    read_store(&builder);
+    count_queue(&builder);
+    convert_to_cores(&builder);
     list_runners_and_waiters(standing);
     if (!owners_give_shares(standing->owners, error))
         return NULL;
     share_tree_t *tree = standing->owners->tree;
-    tree->assumes_work = !standing->queue || tree->root->running + tree->root->waiting <= TRACE;
+    tree->assumes_work = !standing->queue || tree->root->running + tree->root->waiting <= NEGLIGIBLE;
     share_settle(tree, &standing->owners->rule, (double)MAX(standing->owners->capacity.cores, 1));
     return g_steal_pointer(&standing);
 }
@@ -267,8 +291,8 @@ void standing_free(standing_t *standing)
         return;
     owners_free(standing->owners);
     snapshot_free(standing->stored_queue);
-    g_clear_pointer(&standing->places, g_hash_table_unref);
-    g_array_unref(standing->entrants);
+    g_clear_pointer(&standing->overrides, g_hash_table_unref);
+    g_array_unref(standing->jobs);
     g_array_unref(standing->runners);
     g_array_unref(standing->waiters);
     g_free(standing);

@@ -11,10 +11,11 @@ const char *const policy_names[POLICIES + 1] = { "first-come", "fair-tree", "cor
 
 enum tier { WITHIN_ALLOWANCE, BEYOND_ALLOWANCE, WITHOUT_SHARE };
 
+/* An owner's rank among its siblings. */
 struct entry {
     const struct bid *bid; /* the best of those below the owner */
     enum tier tier;
-    float score; /* coarse, so that rounding does not decide a tie */
+    float score; /* the lowest wins; a float, so that errors of rounding do not decide a tie */
 };
 
 struct turns {
@@ -23,8 +24,10 @@ struct turns {
     enum policy policy;
     int64_t now;
     struct entry *entries; /* by owner */
-    /* By owner, a knock-out among its n children: match k is between the winners of 2k and 2k + 1, and the
-     * children stand from n on. */
+    /*
+     * For each owner, a tournament tree over its n children. Element k is the winner of the elements 2k and
+     * 2k + 1, the children themselves are the elements from n on, and element 1 is the best of them all.
+     */
     const struct entry ***matches;
 };
 
@@ -41,13 +44,14 @@ static struct entry rank_by_rule(const turns_t *turns, const struct owner *owner
 {
     double asked = owner->running + bid->weight / 2, allowance = MIN(owner->entitled, owner->target);
 
-    if (asked <= allowance + TRACE && allowance > TRACE)
+    if (asked <= allowance + NEGLIGIBLE && allowance > NEGLIGIBLE)
         return (struct entry){ bid, WITHIN_ALLOWANCE, (float)(asked / allowance) };
     if (owner->running < allowance && is_overdue(turns, owner, bid))
         return (struct entry){ bid, WITHIN_ALLOWANCE, OVERDUE_RATIO };
     double usage = owner->usage + asked * turns->rule.horizon;
-    return owner->share > 0 ? (struct entry){ bid, BEYOND_ALLOWANCE, (float)(usage / owner->share) }
-                            : (struct entry){ bid, WITHOUT_SHARE, (float)usage };
+    if (owner->share > 0)
+        return (struct entry){ bid, BEYOND_ALLOWANCE, (float)(usage / owner->share) };
+    return (struct entry){ bid, WITHOUT_SHARE, (float)usage };
 }
 
 static struct entry rank(const turns_t *turns, const struct owner *owner, const struct bid *bid)
@@ -56,9 +60,10 @@ static struct entry rank(const turns_t *turns, const struct owner *owner, const 
         return (struct entry){ bid };
     if (turns->policy == POLICY_COREHOUR)
         return rank_by_rule(turns, owner, bid);
-    /* Among siblings this is the order of falling LevelFS. */
-    return owner->share > 0 ? (struct entry){ bid, BEYOND_ALLOWANCE, (float)(owner->usage / owner->share) }
-                            : (struct entry){ bid, WITHOUT_SHARE };
+    /* Among siblings this is the order of Slurm's Fair Tree, by falling LevelFS. */
+    if (owner->share > 0)
+        return (struct entry){ bid, BEYOND_ALLOWANCE, (float)(owner->usage / owner->share) };
+    return (struct entry){ bid, WITHOUT_SHARE };
 }
 
 static const struct entry *winner_of(const struct entry *a, const struct entry *b)
@@ -86,13 +91,18 @@ turns_t *turns_new(const share_tree_t *tree, const struct share_rule *rule, enum
     size_t count = tree->owners->len;
 
     *turns = (turns_t){
-        tree, *rule, policy, now, g_new0(struct entry, count), g_new0(const struct entry **, count)
+        .tree = tree,
+        .rule = *rule,
+        .policy = policy,
+        .now = now,
+        .entries = g_new0(struct entry, count),
+        .matches = g_new0(const struct entry **, count),
     };
     for (size_t i = 0; i < count; i++) {
         const GPtrArray *children = owner_at(tree->owners, i)->children;
         turns->matches[i] = g_new(const struct entry *, 2 * (size_t)children->len);
-        for (size_t seat = 0; seat < children->len; seat++)
-            turns->matches[i][children->len + seat] = &turns->entries[owner_at(children, seat)->index];
+        for (size_t child = 0; child < children->len; child++)
+            turns->matches[i][children->len + child] = &turns->entries[owner_at(children, child)->index];
         play_all_matches(turns, owner_at(tree->owners, i));
     }
     return turns;
@@ -116,7 +126,7 @@ void turns_bid(turns_t *turns, const struct owner *user, const struct bid *bid)
     for (; owner->parent; owner = owner->parent) {
         const struct entry **matches = turns->matches[owner->parent->index];
         turns->entries[owner->index] = rank(turns, owner, bid);
-        for (size_t match = (owner->parent->children->len + owner->seat) / 2; match >= 1; match /= 2)
+        for (size_t match = (owner->parent->children->len + owner->sibling_index) / 2; match >= 1; match /= 2)
             matches[match] = winner_of(matches[2 * match], matches[2 * match + 1]);
         bid = matches[1]->bid;
     }

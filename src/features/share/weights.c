@@ -8,17 +8,21 @@
 #define PRICED_HOURS 1000  /* so that rounding a price costs no digits */
 #define RUNS_WORTH_REMEMBERING 20000
 #define MAX_REMEMBERED 16
+#define FNV_PRIME UINT64_C(0x100000001b3)
 
-double weigh(const struct scales *scales, const struct run *run, double hours, struct mix *mix)
+static double credits_per_hour(const struct rate *rate, const struct run *run)
 {
-    struct rate rate = rate_in_force(scales->rates, run, scales->at);
+    return (double)price_of(rate, run, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
+}
+
+double weigh(const struct weighing *weighing, const struct run *run, double hours, struct cost_mix *mix)
+{
+    struct rate rate = rate_in_force(weighing->rates, run, weighing->at);
     struct run sized = { .cores = MAX(run->cores, 1), .nodes = run->nodes, .memory = run->memory };
-    double without_gpus = (double)price_of(&rate, &sized, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
+    double without_gpus = credits_per_hour(&rate, &sized);
 
     sized.gpus = MAX(run->gpus, 0);
-    double weight = !sized.gpus
-                        ? without_gpus
-                        : (double)price_of(&rate, &sized, PRICED_HOURS * HOUR * 1000) / CREDIT / PRICED_HOURS;
+    double weight = sized.gpus > 0 ? credits_per_hour(&rate, &sized) : without_gpus;
     if (weight <= 0)
         return 0;
     mix->core_hours += hours * (double)sized.cores;
@@ -28,36 +32,39 @@ double weigh(const struct scales *scales, const struct run *run, double hours, s
     return weight;
 }
 
-static double faded_hours(const struct scales *scales, struct span span)
+static double faded_hours(const struct weighing *weighing, struct span span)
 {
-    int64_t until = MIN(span.until, scales->at);
+    int64_t until = MIN(span.until, weighing->at);
 
-    return MAX(share_accrue(&scales->rule, (double)(until - span.from) / HOUR), 0) *
-           share_fade(&scales->rule, (double)(scales->at - until) / HOUR);
+    return MAX(share_accrue(&weighing->rule, (double)(until - span.from) / HOUR), 0) *
+           share_fade(&weighing->rule, (double)(weighing->at - until) / HOUR);
 }
 
-double weigh_span(const struct scales *scales, const struct run *run, struct span span, struct mix *mix)
+double weigh_span(const struct weighing *weighing, const struct run *run, struct span span,
+                  struct cost_mix *mix)
 {
-    double hours = faded_hours(scales, span);
+    double hours = faded_hours(weighing, span);
 
-    return hours * weigh(scales, run, hours, mix);
+    return hours * weigh(weighing, run, hours, mix);
 }
 
-double weigh_usage(const struct scales *scales, const struct run *run, struct mix *mix, int64_t *unsized)
+double weigh_usage(const struct weighing *weighing, const struct run *run, struct cost_mix *mix,
+                   int64_t *unsized)
 {
     struct span span = run_usage_span(run);
     double seconds = (double)run_time(run) / 1000;
 
-    if (!run_has_usage(run) || seconds <= 0 || !is_known(span.from) || span.from > scales->at)
+    if (!run_has_usage(run) || seconds <= 0 || !is_known(span.from) || span.from > weighing->at)
         return 0;
-    *unsized += !is_known(run->cores);
+    if (!is_known(run->cores))
+        (*unsized)++;
     span.until = MAX(span.until, span.from + 1);
     /* A run that was suspended used less than its span. */
-    double hours = faded_hours(scales, span) * seconds / (double)(span.until - span.from);
-    return run->cores > 0 ? hours * weigh(scales, run, hours, mix) : 0;
+    double hours = faded_hours(weighing, span) * seconds / (double)(span.until - span.from);
+    return run->cores > 0 ? hours * weigh(weighing, run, hours, mix) : 0;
 }
 
-double weight_of_core(const struct mix *mix, const struct capacity *capacity)
+double weight_of_core(const struct cost_mix *mix, const struct capacity *capacity)
 {
     if (mix->core_price + mix->gpu_price <= 0)
         return 0;
@@ -69,10 +76,11 @@ double weight_of_core(const struct mix *mix, const struct capacity *capacity)
 
 /* The usage as it stood at `usage.until`. */
 struct summary {
-    struct scales scales;
+    struct weighing weighing;
     const bool *wanted;
-    uint64_t checksum;
-    int64_t runs, made_us;
+    uint64_t checksum; /* of the days that it sums, so that a change to them is noticed */
+    int64_t runs;
+    int64_t made_us; /* by the monotonic clock */
     struct old_usage usage;
 };
 
@@ -85,16 +93,16 @@ static void summary_free(void *summary)
     g_free(summary);
 }
 
-/* Only the counts of ended runs, since a running one changes the other sums of old days at each sync. */
+/* Only ended runs are counted, since a running one changes the other sums of old days at each sync. */
 static void check_day(int64_t day, int64_t profile, const struct tally *tally, void *data)
 {
     struct summary *summary = data;
 
-    if (tally->sums[SUM_JOBS] > 0 && (size_t)profile < summary->usage.by_profile->len &&
-        summary->wanted[profile])
-        summary->checksum =
-            (summary->checksum ^ (uint64_t)(day << 44 ^ profile << 20 ^ tally->sums[SUM_JOBS])) *
-            UINT64_C(0x100000001b3);
+    if (tally->sums[SUM_JOBS] <= 0 || (size_t)profile >= summary->usage.by_profile->len ||
+        !summary->wanted[profile])
+        return;
+    uint64_t word = (uint64_t)(day << 44 ^ profile << 20 ^ tally->sums[SUM_JOBS]);
+    summary->checksum = (summary->checksum ^ word) * FNV_PRIME;
 }
 
 static void add_old_run(const struct stored_run *stored, void *data)
@@ -106,32 +114,34 @@ static void add_old_run(const struct stored_run *stored, void *data)
         return;
     summary->runs++;
     g_array_index(usage->by_profile, double, stored->profile) +=
-        weigh_usage(&summary->scales, &stored->run, &usage->mix, &usage->unsized);
+        weigh_usage(&summary->weighing, &stored->run, &usage->mix, &usage->unsized);
 }
 
-static struct old_usage faded_copy(const struct old_usage *usage, const struct scales *scales)
+static struct old_usage faded_copy(const struct old_usage *usage, const struct weighing *weighing)
 {
-    double left = share_fade(&scales->rule, (double)(scales->at - usage->until) / HOUR);
-    const struct mix *mix = &usage->mix;
-    struct old_usage copy = { usage->until,
-                              { mix->core_hours * left, mix->core_price * left, mix->gpu_hours * left,
-                                mix->gpu_price * left },
-                              usage->unsized,
-                              g_array_sized_new(FALSE, FALSE, sizeof(double), usage->by_profile->len) };
+    double left = share_fade(&weighing->rule, (double)(weighing->at - usage->until) / HOUR);
+    const struct cost_mix *mix = &usage->mix;
+    struct old_usage copy = { .until = usage->until,
+                              .mix = { mix->core_hours * left, mix->core_price * left, mix->gpu_hours * left,
+                                       mix->gpu_price * left },
+                              .unsized = usage->unsized,
+                              .by_profile =
+                                  g_array_sized_new(FALSE, FALSE, sizeof(double), usage->by_profile->len) };
 
-    for (size_t i = 0; i < usage->by_profile->len; i++)
-        g_array_append_vals(copy.by_profile, &(double){ left * g_array_index(usage->by_profile, double, i) },
-                            1);
+    for (size_t i = 0; i < usage->by_profile->len; i++) {
+        double faded = left * g_array_index(usage->by_profile, double, i);
+        g_array_append_val(copy.by_profile, faded);
+    }
     return copy;
 }
 
-static bool recall(const char *key, const struct scales *scales, struct old_usage *usage)
+static bool recall(const char *key, const struct weighing *weighing, struct old_usage *usage)
 {
     G_LOCK(remembered);
     const struct summary *known = remembered ? g_hash_table_lookup(remembered, key) : NULL;
     bool is_fresh = known && g_get_monotonic_time() - known->made_us < HOUR * G_USEC_PER_SEC;
     if (is_fresh)
-        *usage = faded_copy(&known->usage, scales);
+        *usage = faded_copy(&known->usage, weighing);
     G_UNLOCK(remembered);
     return is_fresh;
 }
@@ -147,32 +157,35 @@ static void remember(const char *key, struct summary *summary)
     G_UNLOCK(remembered);
 }
 
-struct old_usage old_usage_read(store_t *store, const struct scales *scales, const bool *wanted)
+struct old_usage old_usage_read(store_t *store, const struct weighing *weighing, const bool *wanted)
 {
-    int64_t until = MAX(scales->at / DAY - 1, 0) * DAY;
-    double reach = HALF_LIVES_READ * scales->rule.half_life * HOUR;
+    int64_t until = MAX(weighing->at / DAY - 1, 0) * DAY;
+    double reach = HALF_LIVES_READ * weighing->rule.half_life * HOUR;
     int64_t from = reach > 0 && reach < (double)until ? (until - (int64_t)reach) / DAY * DAY : 0;
     g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
     struct summary *summary = g_new(struct summary, 1);
     struct old_usage usage;
 
     /* The summary stands at an earlier time, but is weighed by the rates of now. */
-    for (size_t i = 0;
-         i < scales->rates->len && g_array_index(scales->rates, struct rate, i).since <= scales->at; i++) {
-        g_array_append_vals(rates, &g_array_index(scales->rates, struct rate, i), 1);
-        g_array_index(rates, struct rate, i).since = 0;
+    for (size_t i = 0; i < weighing->rates->len; i++) {
+        struct rate rate = g_array_index(weighing->rates, struct rate, i);
+        if (rate.since > weighing->at)
+            break;
+        rate.since = 0;
+        g_array_append_val(rates, rate);
     }
-    *summary = (struct summary){ { rates, scales->rule, until },
-                                 wanted,
+    *summary = (struct summary){ .weighing = { .rates = rates, .rule = weighing->rule, .at = until },
+                                 .wanted = wanted,
                                  .made_us = g_get_monotonic_time(),
-                                 .usage = { until, .by_profile = g_array_new(FALSE, TRUE, sizeof(double)) } };
+                                 .usage = { .until = until,
+                                            .by_profile = g_array_new(FALSE, TRUE, sizeof(double)) } };
     g_array_set_size(summary->usage.by_profile, profiles_count(store));
     days_read(store, from / DAY, until / DAY, check_day, summary);
     g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %g %u",
-                                           summary->checksum, until, scales->rule.half_life, rates->len);
-    if (!recall(key, scales, &usage)) {
+                                           summary->checksum, until, weighing->rule.half_life, rates->len);
+    if (!recall(key, weighing, &usage)) {
         runs_read(store, &(struct run_query){ { from, until }, wanted, UNKNOWN }, add_old_run, summary);
-        usage = faded_copy(&summary->usage, scales);
+        usage = faded_copy(&summary->usage, weighing);
     }
     if (summary->runs >= RUNS_WORTH_REMEMBERING && store_check(store, NULL))
         remember(key, summary);

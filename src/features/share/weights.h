@@ -5,36 +5,43 @@
 #include "model/capacity.h"
 #include "store/runs.h"
 
-/* What the cluster's jobs have cost, which prices its capacity even where rates differ by partition. */
-struct mix {
-    double core_hours, core_price, gpu_hours, gpu_price;
+/* What the cluster's jobs have cost. It puts a price on its capacity even where rates differ by partition. */
+struct cost_mix {
+    double core_hours, core_price; /* the price is of all but the GPUs, in credits */
+    double gpu_hours, gpu_price;
 };
 
-/* Today's rates weigh past usage too, so that a new rate scales everything alike. */
-struct scales {
+/* How runs are weighed. The rates in force at `at` weigh past usage too, so a new rate scales all alike. */
+struct weighing {
     const GArray *rates;
     struct share_rule rule;
-    int64_t at;
+    int64_t at; /* the instant up to which usage fades */
 };
 
-/* In credits an hour. It adds so many hours of the run to the mix. */
-double weigh(const struct scales *scales, const struct run *run, double hours, struct mix *mix);
+/* Returns the run's weight in credits an hour, and adds so many hours of it to the mix. */
+double weigh(const struct weighing *weighing, const struct run *run, double hours, struct cost_mix *mix);
 
-/* What is left now of the credits that the run used in that span, were it running throughout. */
-double weigh_span(const struct scales *scales, const struct run *run, struct span span, struct mix *mix);
+/* Returns what is left now of the credits that the run used if it ran throughout the span. It adds to the
+ * mix. */
+double weigh_span(const struct weighing *weighing, const struct run *run, struct span span,
+                  struct cost_mix *mix);
 
-/* The same of all that it has used. It counts in `unsized` if its cores are not known. */
-double weigh_usage(const struct scales *scales, const struct run *run, struct mix *mix, int64_t *unsized);
+/* Does the same for all that the run has used. If its cores are not known, it is counted in `unsized`. */
+double weigh_usage(const struct weighing *weighing, const struct run *run, struct cost_mix *mix,
+                   int64_t *unsized);
 
-/* What one of the cluster's cores weighs, with its part of the GPUs; 0 if the mix is free. */
-double weight_of_core(const struct mix *mix, const struct capacity *capacity);
+/* Returns what one of the cluster's cores weighs with its part of the GPUs, or 0 if the mix cost nothing. */
+double weight_of_core(const struct cost_mix *mix, const struct capacity *capacity);
 
 struct old_usage {
     int64_t until; /* it is of the runs that ended before this */
-    struct mix mix;
-    int64_t unsized;
-    GArray *by_profile; /* double */
+    struct cost_mix mix;
+    int64_t unsized;    /* runs whose cores are not known */
+    GArray *by_profile; /* double: faded credits */
 };
 
-/* A long history is remembered for up to an hour, so that a server need not read it for each question. */
-struct old_usage old_usage_read(store_t *store, const struct scales *scales, const bool *wanted);
+/*
+ * Returns the usage of the wanted profiles up to the start of yesterday. The caller unrefs `by_profile`. The
+ * sum of many runs is cached for up to an hour, so that a server need not read them for each question.
+ */
+struct old_usage old_usage_read(store_t *store, const struct weighing *weighing, const bool *wanted);

@@ -1,181 +1,287 @@
 #include "features/sync/sync.h"
 
-#include "api/naming.h"
-#include "features/import/import.h"
-#include "store/clusters.h"
-#include "store/syncs.h"
+#include "base/text.h"
+#include "codec/wire_batch.h"
 
-#include <string.h>
-#include <time.h>
+#include <inttypes.h>
 
-#define FIRST_DAYS 30 /* of history, where no date is given */
+#define MAX_NAMED 20 /* lost runs, in one pass */
 
-#define COUNT(name) #name, offsetof(struct sync_counts, name)
-
-const struct sync_count sync_count_list[] = {
-    { COUNT(new), SAID_ALWAYS },
-    { COUNT(updated), SAID_ALWAYS },
-    { COUNT(skipped) },
-    { COUNT(running), SAID_ALWAYS },
-    { COUNT(waiting), SAID_ALWAYS },
-    { COUNT(lost) },
-    { COUNT(held) },
-    { COUNT(released) },
-    { COUNT(troubles), SAID_NEVER },
-    { 0 },
-};
-
-void sync_say(const struct sync *sync, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void complain(const struct sync *sync, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    sync->complain(message, sync->data);
+    sync->complain(message);
 }
 
-bool sync_call(const struct sync *sync, const char *operation, const struct feed *feed, table_t *result,
-               GError **error)
+static int64_t number_in(const table_t *reply, size_t row, const char *column)
 {
-    g_autoptr(params_t) params = params_new();
-    g_autofree char *label = syncs_label(sync_cluster(sync));
-    const struct request request = { sync->store, { g_get_user_name(), true }, params, sync->config, feed };
+    struct value value = table_cell(reply, row, column);
 
-    params_set(params, "cluster", sync_cluster(sync));
-    params_set(params, "logs", label);
-    params_set(params, "standing", "true");
+    return value.kind == VALUE_INTEGER ? value.integer : UNKNOWN;
+}
+
+static const char *text_in(const table_t *reply, size_t row, const char *column)
+{
+    struct value value = table_cell(reply, row, column);
+
+    return value.kind == VALUE_TEXT ? value.text : NULL;
+}
+
+void sync_say_notes(const struct sync *sync, const table_t *table)
+{
+    for (size_t i = 0; i < table->notes->len; i++)
+        sync->complain(table->notes->pdata[i]);
+}
+
+table_t *sync_ask(const struct sync *sync, const char *operation, params_t *params, size_t min_rows,
+                  GError **error)
+{
+    g_autoptr(table_t) reply = table_new();
+
+    params_set(params, "cluster", sync->history.options.cluster);
+    params_set(params, "scheduler", sync->scheduler->name);
     if (sync->is_forced)
         params_set(params, "force", "true");
-    return operation_call(operation_named(operation), &request, result, error);
+    bool is_done = sync->endpoint.ask(operation, params, reply, sync->endpoint.data, error);
+    sync_say_notes(sync, reply);
+    if (!is_done || !table_has_shape(reply, min_rows, reply->columns->len, error))
+        return NULL;
+    return g_steal_pointer(&reply);
 }
 
-struct one_batch {
-    const struct sync *sync;
-    batch_t *batch;
-};
-
-static batch_t *give_batch(void *data)
+bool sync_check_import(struct sync *sync, int64_t skipped, int64_t logs_failed, GError **error)
 {
-    return g_steal_pointer(&((struct one_batch *)data)->batch);
+    sync->counts.skipped += skipped;
+    if (logs_failed != 0)
+        return fail(
+            error, ERROR_CONFLICT,
+            "sync cannot go past those records; if a cluster's name is wrong, `corehour cluster rename` "
+            "mends it");
+    return true;
 }
 
-static void pass_on(const char *message, void *data)
+/* Learns the cluster's stored name, and how far its history has been read. */
+static bool begin_pass(struct sync *sync, GError **error)
 {
-    sync_say(((struct one_batch *)data)->sync, "%s", message);
+    g_autoptr(params_t) params = params_new();
+
+    if (is_known(sync->since))
+        params_set_number(params, "since", sync->since);
+    if (sync->rereads)
+        params_set(params, "reread", "true");
+    g_autoptr(table_t) reply = sync_ask(sync, "sync-begin", params, 1, error);
+    if (!reply)
+        return false;
+    if (!text_in(reply, 0, "cluster"))
+        return fail(error, ERROR_FAILED,
+                    "the server's answer names no cluster; it must run the same version of corehour");
+    sync->history.options.cluster = g_intern_string(text_in(reply, 0, "cluster"));
+    sync->bookmark = (struct bookmark){ .since = number_in(reply, 0, "since"),
+                                        .until = number_in(reply, 0, "until"),
+                                        .files = g_strdup(text_in(reply, 0, "files")) };
+    return true;
 }
 
-bool sync_import(struct sync *sync, batch_t *batch, GError **error)
+/* Has the batch stored, and then the bookmark. */
+static bool send_history(struct sync *sync, const batch_t *batch, GError **error)
 {
-    struct one_batch one = { sync, batch };
-    g_autoptr(table_t) result = table_new();
+    g_autoptr(params_t) params = params_new();
+    g_autofree char *packed = wire_batch_pack(batch);
 
-    batch->starts_log = true;
-    bool is_stored = (batch->runs->len == 0 && batch->notes->len == 0) ||
-                     sync_call(sync, "import", &(struct feed){ give_batch, pass_on, &one }, result, error);
-    batch_free(one.batch);
-    if (!is_stored || table_rows(result) == 0)
-        return is_stored;
-    const struct value *counts = table_row(result, 0);
-    sync->counts.new += counts[IMPORT_NEW].integer;
-    sync->counts.updated += counts[IMPORT_UPDATED].integer;
-    sync->counts.skipped += counts[IMPORT_SKIPPED].integer;
-    return counts[IMPORT_LOGS_FAILED].integer == 0 ||
-           fail(error, ERROR_FAILED,
-                "sync cannot go past those records; if a cluster's name is wrong, `corehour cluster rename` "
-                "mends it");
+    params_set(params, "runs", packed);
+    params_set_number(params, "since", sync->bookmark.since);
+    params_set_number(params, "until", sync->bookmark.until);
+    if (sync->bookmark.files)
+        params_set(params, "files", sync->bookmark.files);
+    g_autoptr(table_t) reply = sync_ask(sync, "sync-history", params, 1, error);
+    if (!reply)
+        return false;
+    sync->counts.new += number_in(reply, 0, "new");
+    sync->counts.updated += number_in(reply, 0, "updated");
+    return sync_check_import(sync, number_in(reply, 0, "skipped"), number_in(reply, 0, "logs_failed"), error);
 }
 
-static bool save_bookmark(const struct sync *sync, GError **error)
-{
-    store_begin(sync->store, BEGIN_IMPORT);
-    syncs_save(sync->store, sync_cluster(sync), sync->source->name, &sync->bookmark);
-    return store_commit(sync->store, error);
-}
-
-bool sync_store_history(batch_t *delivered, void *data, GError **error)
+static bool deliver_history(batch_t *delivered, void *data, GError **error)
 {
     struct sync *sync = data;
     g_autoptr(batch_t) batch = delivered;
 
-    sync->progress(batch->progress, batch->runs->len, sync->data);
-    return (!sync->source->has_inexact_times || sync_align(sync, batch, error)) &&
-           sync_import(sync, g_steal_pointer(&batch), error) && save_bookmark(sync, error);
+    sync->records_read += batch->runs->len;
+    sync->show_progress(sync->records_read, batch->progress);
+    return send_history(sync, batch, error);
 }
 
-/* A date that earlier passes have covered changes nothing, so the same command resumes a back-fill. */
-bool sync_find_bookmark(struct sync *sync, GError **error)
+/* Asks the scheduler for the ends of running jobs that have left its queue. They come as history does. */
+static void look_up(struct sync *sync, const char *packed_runs)
 {
-    struct bookmark *bookmark = &sync->bookmark;
+    g_autoptr(GError) failure = NULL;
 
-    store_begin(sync->store, BEGIN_IMPORT);
-    sync->history.options.cluster =
-        naming_synced_cluster(sync->store, sync_cluster(sync), sync->source->name);
-    g_autofree char *scheduler = syncs_scheduler(sync->store, sync_cluster(sync));
-    bool is_first = !syncs_find(sync->store, sync_cluster(sync), bookmark, &sync->last_synced);
-    if (!store_commit(sync->store, error))
+    if (!packed_runs || !sync->scheduler->look_up)
+        return;
+    g_autoptr(batch_t) missing = wire_batch_unpack(packed_runs, &failure);
+    if (!missing || !sync->scheduler->look_up(&sync->history, missing->runs, &failure)) {
+        complain(sync, "jobs that have left the queue could not be looked up: %s", failure->message);
+        sync->counts.troubles++;
+    }
+}
+
+static bool send_queue(struct sync *sync, const char *packed_queue, GError **error)
+{
+    g_autoptr(params_t) params = params_new();
+
+    params_set(params, "runs", packed_queue);
+    g_autoptr(table_t) reply = sync_ask(sync, "sync-queue", params, 1, error);
+    if (!reply)
         return false;
-    if (!is_first && g_strcmp0(scheduler, sync->source->name) != 0)
-        return fail(error, ERROR_USAGE,
-                    "the cluster \"%s\" is synced from %s, not %s; name this one with --as-cluster",
-                    sync_cluster(sync), scheduler, sync->source->name);
-    if (is_first && !is_known(sync->since))
-        sync_say(sync,
-                 "this is the first sync of \"%s\", and it reads the last %d days; --since goes further back",
-                 sync_cluster(sync), FIRST_DAYS);
-    if (is_first)
-        bookmark->since = bookmark->until =
-            is_known(sync->since) ? sync->since : time(NULL) - FIRST_DAYS * DAY;
-    if (is_known(sync->since) && (sync->since < bookmark->since || sync->rereads)) {
-        bookmark->since = MIN(bookmark->since, sync->since);
-        bookmark->until = MIN(bookmark->until, sync->since);
-        g_clear_pointer(&bookmark->files, g_free);
+    sync->counts.running = number_in(reply, 0, "running");
+    sync->counts.waiting = number_in(reply, 0, "waiting");
+    if (!sync_check_import(sync, number_in(reply, 0, "skipped"), number_in(reply, 0, "logs_failed"), error))
+        return false;
+    look_up(sync, text_in(reply, 0, "missing"));
+    return true;
+}
+
+static void name_lost_run(const struct sync *sync, const table_t *lost, size_t row)
+{
+    const char *user = text_in(lost, row, "user");
+    g_autoptr(GString) seen = g_string_new(NULL);
+
+    zone_append_time(sync->history.options.zone, seen, number_in(lost, row, "seen"), false);
+    complain(sync,
+             "job %s of %s is lost: it has left the queue, and the scheduler has no record of its end. It "
+             "counts up to %s, when it was last seen",
+             text_in(lost, row, "job"), user ? user : "an unknown user", seen->str);
+}
+
+/* Counts the lost runs, and names those that no earlier pass of this process has named. */
+static bool report_lost(struct sync *sync, const snapshot_t *queue, GError **error)
+{
+    g_autoptr(params_t) params = params_new();
+    int64_t newly_lost = 0;
+
+    params_set_number(params, "taken", queue->taken);
+    g_autoptr(table_t) lost = sync_ask(sync, "sync-lost", params, 0, error);
+    if (!lost)
+        return false;
+    sync->counts.lost = (int64_t)table_rows(lost);
+    for (size_t row = 0; row < table_rows(lost); row++) {
+        bool is_news = g_hash_table_add(sync->said_lost, GSIZE_TO_POINTER(number_in(lost, row, "run")));
+        if (!is_news)
+            continue;
+        newly_lost++;
+        if (newly_lost <= MAX_NAMED)
+            name_lost_run(sync, lost, row);
+    }
+    if (newly_lost > MAX_NAMED)
+        complain(sync, "and %" PRId64 " more lost job%s", newly_lost - MAX_NAMED,
+                 plural(newly_lost - MAX_NAMED));
+    return true;
+}
+
+/*
+ * Holds a job, or releases it if there is no reason. It may have started or been cancelled meanwhile, so a
+ * failure is only a complaint.
+ */
+static bool set_hold(struct sync *sync, const struct queued *job, const char *reason)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (!sync->scheduler->set_hold(job, reason, &failure)) {
+        complain(sync, "job %s could not be %s: %s", job->handle, reason ? "held" : "released",
+                 failure->message);
+        sync->counts.troubles++;
+        return false;
+    }
+    if (reason) {
+        complain(sync, "job %s is held: %s", job->handle, reason);
+        sync->counts.held++;
+    } else if (job->is_held) {
+        sync->counts.released++;
     }
     return true;
 }
 
-GArray *sync_read_capacities(struct sync *sync)
+/* Holds the waiting jobs that lack funds, and releases those of them that have funds again. */
+static bool update_holds(struct sync *sync, const snapshot_t *queue, const char *packed_queue, GError **error)
 {
-    GArray *capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(params_t) params = params_new();
+    g_autoptr(GString) released = g_string_new(NULL);
 
-    if (sync->source->read_capacity(&sync->history, sync->bookmark.since, capacities, &failure))
-        return capacities;
-    sync_say(sync, "the cluster's capacity was not updated: %s", failure->message);
-    sync->counts.troubles++;
-    return g_array_set_size(capacities, 0);
+    params_set(params, "runs", packed_queue);
+    g_autoptr(table_t) changes = sync_ask(sync, "sync-holds", params, 0, error);
+    if (!changes)
+        return false;
+    for (size_t row = 0; row < table_rows(changes) && sync->scheduler->set_hold; row++) {
+        /* A job is named by its index in the queue that was sent, so a server can have no other touched. */
+        int64_t index = number_in(changes, row, "index");
+        if (index < 0 || index >= queue->jobs->len)
+            continue;
+        const struct queued *job = snapshot_job(queue, (size_t)index);
+        const char *reason = text_in(changes, row, "reason");
+        bool is_set = set_hold(sync, job, reason);
+        if (is_set && !reason)
+            g_string_append_printf(released, "%s\n", job->handle);
+    }
+    if (released->len == 0)
+        return true;
+    g_autoptr(params_t) release = params_new();
+    params_set(release, "handles", released->str);
+    g_autoptr(table_t) receipt = sync_ask(sync, "sync-released", release, 0, error);
+    return receipt != NULL;
 }
 
-/* It is kept only for the time whose runs are stored, since utilisation would otherwise come out too low. */
-bool sync_store_capacities(const struct sync *sync, const GArray *capacities, GError **error)
+static bool update_capacity(struct sync *sync, int64_t now, GError **error)
 {
-    store_begin(sync->store, BEGIN_IMPORT);
-    for (size_t i = 0; i < capacities->len; i++) {
-        struct capacity capacity = g_array_index(capacities, struct capacity, i);
-        bool is_over = i + 1 < capacities->len &&
-                       g_array_index(capacities, struct capacity, i + 1).since <= sync->bookmark.since;
-        capacity.since = MAX(capacity.since, sync->bookmark.since);
-        if (!is_over)
-            clusters_add_capacity(sync->store, sync_cluster(sync), CAPACITY_OBSERVED, &capacity);
+    g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(struct capacity));
+    g_autoptr(GError) failure = NULL;
+
+    if (!sync->scheduler->read_capacity(&sync->history, sync->bookmark.since, capacities, &failure)) {
+        complain(sync, "the cluster's capacity was not updated: %s", failure->message);
+        sync->counts.troubles++;
+        return true;
     }
-    return store_commit(sync->store, error);
+    /* Capacities travel in a packed queue, which here has no jobs. */
+    g_autoptr(snapshot_t) no_jobs = snapshot_new(sync->history.options.cluster);
+    no_jobs->taken = now;
+    g_autofree char *packed = wire_queue_pack(no_jobs, capacities);
+    g_autoptr(params_t) params = params_new();
+    params_set(params, "runs", packed);
+    params_set_number(params, "since", sync->bookmark.since);
+    g_autoptr(table_t) receipt = sync_ask(sync, "sync-capacity", params, 0, error);
+    return receipt != NULL;
+}
+
+static bool run_steps(struct sync *sync, GError **error)
+{
+    if (!begin_pass(sync, error) || !sync->scheduler->read_history(&sync->history, &sync->bookmark, error))
+        return false;
+    /* The bookmark is saved even if there was nothing to deliver. */
+    g_autoptr(batch_t) no_runs = batch_new("the history");
+    if (!send_history(sync, no_runs, error))
+        return false;
+
+    /* The queue comes after the history, which may take hours, so that holds are decided on a fresh one. */
+    g_autoptr(snapshot_t) queue = snapshot_new(sync->history.options.cluster);
+    if (!sync->scheduler->read_queue(&sync->history, queue, error))
+        return false;
+    g_autofree char *packed_queue = wire_queue_pack(queue, NULL);
+    if (!send_queue(sync, packed_queue, error) || !report_lost(sync, queue, error) ||
+        !update_holds(sync, queue, packed_queue, error))
+        return false;
+    return update_capacity(sync, queue->taken, error);
 }
 
 bool sync_pass(struct sync *sync, GError **error)
 {
-    g_autoptr(snapshot_t) snapshot = snapshot_new(sync_cluster(sync));
-
     sync->counts = (struct sync_counts){ 0 };
-    sync->last_synced = UNKNOWN;
-    sync->history.deliver = sync_store_history;
+    sync->records_read = 0;
+    sync->history.deliver = deliver_history;
     sync->history.data = sync;
-    /* The queue comes after the history, which may take hours, so that holds are decided on a fresh one. */
-    bool is_done = sync_find_bookmark(sync, error) &&
-                   sync->source->read_history(&sync->history, &sync->bookmark, error) &&
-                   save_bookmark(sync, error) && sync->source->read_queue(&sync->history, snapshot, error) &&
-                   sync_store_queue(sync, snapshot, error) && sync_enforce(sync, snapshot, error);
-    g_autoptr(GArray) capacities = is_done ? sync_read_capacities(sync) : NULL;
-    is_done = is_done && sync_store_capacities(sync, capacities, error);
+    bool is_done = run_steps(sync, error);
     g_clear_pointer(&sync->bookmark.files, g_free);
     return is_done;
 }

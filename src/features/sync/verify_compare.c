@@ -1,9 +1,9 @@
-/* The store's half of `sync --verify`. */
-#include "features/sync/verify.h"
+#include "features/sync/verify_compare.h"
 
-#include "api/arguments.h"
 #include "codec/wire_batch.h"
 #include "features/projects/visibility.h"
+#include "features/sync/operations.h"
+#include "features/sync/store_half.h"
 #include "store/clusters.h"
 #include "store/syncs.h"
 
@@ -13,14 +13,6 @@
 
 /* While `sync` runs as a service, the store is never quite up to date. It may be behind by this much. */
 #define LONGEST_LAG (10 * MINUTE)
-
-const struct parameter verify_parameters[] = {
-    { "cluster", "NAME", "the cluster that reports" },
-    { "runs", "PARCEL", "all its runs that ended in the window" },
-    { "since", "SECONDS", "the window's beginning" },
-    { "until", "SECONDS", "the first instant after it" },
-    { 0 },
-};
 
 const struct column verify_columns[] = {
     { "job", COLUMN_TEXT },
@@ -55,8 +47,7 @@ static void gather(const struct stored_run *stored, void *data)
     /* The totals are what reports use. Those of a part are its share of the job's, which no record states. */
     run.cpu = run_is_part(&run) ? run_sum_with_steps(&run, NUMBER_INDEX(cpu)) : run.total_cpu;
     run.peak = run_is_part(&run) ? run_peak_with_steps(&run) : run.total_peak;
-    /* Where Slurm's own total is missing or lacks nodes, the peak is an estimate that Slurm cannot confirm.
-     */
+    /* Where Slurm's total is missing or lacks nodes, the peak is an estimate that it cannot confirm. */
     for (size_t i = 0; i < run.step_count; i++)
         if (run.steps[i].weak & NUMBER_BIT(peak))
             run.peak = UNKNOWN;
@@ -69,7 +60,9 @@ batch_t *verify_read_stored(store_t *store, const char *cluster, struct span win
 {
     g_autofree bool *wanted = clusters_profiles(store, cluster);
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct run));
-    struct gathering gathering = { store, window, batch_new("the store"), steps };
+    struct gathering gathering = {
+        .store = store, .window = window, .batch = batch_new("the store"), .steps = steps
+    };
 
     runs_read(store, &(struct run_query){ window, wanted, UNKNOWN, .is_listing = true }, gather, &gathering);
     return gathering.batch;
@@ -126,7 +119,8 @@ static const char *text_of(struct comparing *comparing, int64_t number, enum uni
 struct figure {
     const char *name;
     enum unit unit;
-    int64_t stored, scheduled, tolerance;
+    int64_t stored, scheduled; /* what the store and the scheduler say */
+    int64_t tolerance;
 };
 
 /* sacct cuts each step's CPU time to milliseconds, and from an hour on the job's to seconds. */
@@ -186,7 +180,8 @@ static void compare_pair(struct comparing *comparing, const struct run *stored, 
         compare_figures(comparing, stored, scheduled);
     }
     comparing->verdict.compared++;
-    comparing->verdict.differing += comparing->rows->len > before;
+    if (comparing->rows->len > before)
+        comparing->verdict.differing++;
 }
 
 /* Runs are paired by their id and some of their times: the surest way first, and then the others. */
@@ -194,27 +189,37 @@ enum pairing { BY_START_AND_END, BY_END, BY_START, BY_SUBMIT, PAIRINGS };
 
 static char *key_of(const struct run *run, enum pairing pairing)
 {
-    const int64_t first = pairing == BY_SUBMIT ? run->submit : pairing == BY_END ? 0 : run->start;
-    const int64_t second = pairing == BY_START_AND_END || pairing == BY_END ? run_span(run).until : 0;
+    const int64_t end = run_span(run).until;
+    const int64_t times[PAIRINGS][2] = {
+        [BY_START_AND_END] = { run->start, end },
+        [BY_END] = { end },
+        [BY_START] = { run->start },
+        [BY_SUBMIT] = { run->submit },
+    };
 
     return g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT,
-                           run->job, run->task, first, second);
+                           run->job, run->task, times[pairing][0], times[pairing][1]);
 }
 
 /* Compares those that pair up in this way, and sets them to NULL in both arrays. */
 static void pair_up(struct comparing *comparing, GPtrArray *stored, GPtrArray *scheduled,
                     enum pairing pairing)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t i = 0; i < stored->len; i++)
         if (stored->pdata[i])
-            g_hash_table_insert(places, key_of(stored->pdata[i], pairing), &stored->pdata[i]);
+            g_hash_table_insert(slots, key_of(stored->pdata[i], pairing), &stored->pdata[i]);
     for (size_t i = 0; i < scheduled->len; i++) {
-        g_autofree char *key = scheduled->pdata[i] ? key_of(scheduled->pdata[i], pairing) : NULL;
-        void **place = key ? g_hash_table_lookup(places, key) : NULL;
-        if (place && *place)
-            compare_pair(comparing, g_steal_pointer(place), g_steal_pointer(&scheduled->pdata[i]));
+        if (!scheduled->pdata[i])
+            continue;
+        g_autofree char *key = key_of(scheduled->pdata[i], pairing);
+        void **slot = g_hash_table_lookup(slots, key);
+        if (!slot || !*slot)
+            continue;
+        compare_pair(comparing, *slot, scheduled->pdata[i]);
+        *slot = NULL;
+        scheduled->pdata[i] = NULL;
     }
 }
 
@@ -227,7 +232,7 @@ static GPtrArray *list_runs(const batch_t *batch)
     return runs;
 }
 
-/* A run that has ended since then may be missing without any fault. */
+/* Returns the time after which a run may have ended and be missing from the store without any fault. */
 static int64_t synced_until(store_t *store, const char *cluster)
 {
     struct bookmark bookmark = { 0 };
@@ -261,8 +266,11 @@ static int compare_rows(const void *first, const void *second)
     const struct value *a = first, *b = second;
     int order = value_compare(a[VERIFY_END], b[VERIFY_END]);
 
-    order = order ? order : strverscmp(a[VERIFY_JOB].text, b[VERIFY_JOB].text);
-    return order ? order : value_compare(a[VERIFY_FIELD], b[VERIFY_FIELD]);
+    if (order == 0)
+        order = strverscmp(a[VERIFY_JOB].text, b[VERIFY_JOB].text);
+    if (order == 0)
+        order = value_compare(a[VERIFY_FIELD], b[VERIFY_FIELD]);
+    return order;
 }
 
 static void fill_table(const struct comparing *comparing, table_t *result)
@@ -284,27 +292,39 @@ static void fill_table(const struct comparing *comparing, table_t *result)
         table_add_row(result, &g_array_index(comparing->rows, struct value, i * VERIFY_CELLS));
 }
 
-bool verify_runs(const struct request *request, table_t *result, GError **error)
+static bool sync_verify(const struct request *request, table_t *result, GError **error)
 {
     const params_t *params = request->params;
     const char *cluster = cluster_of_request(request);
-    struct span window;
+    const struct span window = { MIN(params_number(params, "since", 0), LAST_TIME),
+                                 MIN(params_number(params, "until", 0), LAST_TIME) };
 
-    if (!need(params, "since", error) || !need(params, "until", error) ||
-        !take_count(params, "since", &window.from, error) ||
-        !take_count(params, "until", &window.until, error))
-        return false;
     g_autoptr(batch_t) scheduled = wire_batch_unpack(params_get(params, "runs"), error);
     if (!scheduled)
         return false;
-    window = (struct span){ MIN(window.from, LAST_TIME), MIN(window.until, LAST_TIME) };
     g_autoptr(batch_t) stored = verify_read_stored(request->store, cluster, window);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct value));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
     g_autoptr(zone_t) zone = site_zone(request);
-    struct comparing comparing = { rows, texts, zone };
+    struct comparing comparing = { .rows = rows, .texts = texts, .zone = zone };
 
     compare_batches(&comparing, stored, scheduled, synced_until(request->store, cluster));
     fill_table(&comparing, result);
     return true;
 }
+
+static const struct parameter verify_parameters[] = {
+    { "runs", "BATCH", "all its runs that ended in the window, packed" },
+    { "since", "SECONDS", "the window's beginning", .type = PARAMETER_COUNT, .is_required = true },
+    { "until", "SECONDS", "the first instant after it", .type = PARAMETER_COUNT, .is_required = true },
+    { 0 },
+};
+
+const struct operation sync_verify_operation = {
+    .name = "sync-verify",
+    .summary = "For `sync --verify`: compare a cluster's stored runs with its scheduler's",
+    .parameters = { sync_parameters, verify_parameters },
+    .permission = FOR_CLUSTERS,
+    .transaction = READS,
+    .run = sync_verify,
+};
