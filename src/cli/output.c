@@ -30,11 +30,6 @@ struct output {
     GString *line;
 };
 
-bool output_has_colour(void)
-{
-    return terminal_has_colour();
-}
-
 /* Prints one row for programs, or the header if `row` is NULL. */
 static void write_row(output_t *output, const struct value *row)
 {

@@ -26,9 +26,6 @@ void output_finish(output_t *output);
 /* Prints a table's notes on standard error, after what has been printed so far. */
 void output_say_notes(const table_t *table);
 
-/* Returns true if standard output is a terminal that wants colour. */
-bool output_has_colour(void);
-
 /*
  * Writes the page of --html to a file, or to standard output if the path is -. Returns false if it cannot, or
  * if the file holds something other than a web page.

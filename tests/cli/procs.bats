@@ -191,3 +191,22 @@ sums_by_uid() {
 	[[ $(csv procs command --list --file file) == "'=1+1"* ]]
 	same "$(corehour procs --by command --json --file "$PACCT" | jq -r '.[].command' | grep -c '^line$')" 1
 }
+
+@test "--job is by command and --outside-jobs by user and host, unless the fields ask for a total" {
+	make_site
+	corehour import --passwd-file passwd jobs.psv hosts
+	same "$(corehour procs --job 1 --csv -n 2>/dev/null | cut -d, -f1,2 | xargs)" 'vasp,1 sed,3'
+	same "$(corehour procs --outside-jobs --csv -n | cut -d, -f1,2 | xargs)" 'alice,n2 bob,login bob,n1 alice,n1'
+	same "$(csv procs Command,processes --job 1)" 'vasp,1 sed,3'
+	same "$(usage --job 1)" 4,65.25
+}
+
+@test "sums are ranked and their fields chosen as a report's are" {
+	make_site
+	corehour import --passwd-file passwd jobs.psv hosts
+	same "$(csv procs project,processes --by project --sort project --reverse)" 'physics,3 chem,3 (ambiguous),1 ,5'
+	same "$(corehour procs --by user --sort minor_faults | awk 'NR == 1 { print $NF }')" minor_faults
+	same "$(corehour procs --by host --top 1 -o 'processes%9 cpu_seconds' | tail -2 | xargs)" 'others 3 28.0 total 12 129.2'
+	fails 2 'pid is a field only with --list' procs --fields pid
+	fails 2 'not a job id' procs --job 1.0
+}

@@ -133,3 +133,35 @@ total                4      3       160.0   100.0%                    48.0      
 		same "$(corehour "${question[@]}" --file twice)" "$(corehour "${question[@]}")"
 	done
 }
+
+# Three jobs of an hour, on n10, n2 and no partition at all.
+import_partitions() {
+	local run='COMPLETED|1735689600|1735689600|1735693200'
+	log in 'JobID|Partition|State|Submit|Start|End|AllocCPUS|TotalCPU' "1|n10|$run|1|00:30:00" "2|n2|$run|1|" "3||$run|1|00:15:00"
+	corehour import in
+}
+
+@test "names are sorted by the numbers in them, and what is unknown comes last either way" {
+	import_partitions
+	same "$(csv report partition,jobs --by partition)" "n2,1 n10,1 ,1"
+	same "$(csv report partition,jobs --by partition --sort partition --reverse)" "n10,1 n2,1 ,1"
+	same "$(corehour report -n -o partition --by partition --sort partition --reverse | xargs)" "n10 n2 (none)"
+	same "$(csv report partition,cpu_eff --by partition --sort cpu_eff --reverse)" ",0.25 n10,0.5 n2,"
+}
+
+@test "--fields takes blanks and sacct's widths, as jobs does" {
+	import_partitions
+	same "$(csv report 'partition%20 jobs,,jobs' --by partition --top 1)" n2,1
+	fails 2 '--top takes a number from 1 up, not "0"' report --top 0
+}
+
+@test "a window may be given in seconds since 1970, or as Grafana writes it" {
+	local month
+	month=$(date -u -d "$(date -u +%Y-%m-01) -1 month" +%s)
+	log in 'JobID|State|Submit|Start|End|AllocCPUS' '1|COMPLETED|1735686000|1735686000|1735693200|1' \
+		"2|COMPLETED|$((month - 3600))|$((month - 3600))|$((month + 7200))|2"
+	corehour import in
+	same "$(csv report core_hours --since 1735689600 --until 1735776000)" 1
+	same "$(csv report core_hours --since 1735689600000 --until 2025-01-01T00:30:00Z)" 0.5
+	same "$(csv report jobs,core_hours --since now-1M/M --until now-1M/M --tz UTC)" 1,4
+}

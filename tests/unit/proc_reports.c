@@ -2,6 +2,7 @@
 #include "codec/proc_pack.h"
 #include "features/procs/from_agent.h"
 #include "features/procs/intake.h"
+#include "store/store.h"
 #include "support/history.h"
 
 #define NOON INT64_C(1740830400)
@@ -37,7 +38,9 @@ static void report(store_t *store, int64_t moment, proc_list_t *ended, proc_list
 
 static void import(store_t *store, int64_t load, proc_list_t *ended)
 {
-    g_auto(proc_intake_t) intake = { store, "default", "N1.example.org", load };
+    g_auto(proc_intake_t) intake = {
+        .store = store, .cluster = "default", .host = "N1.example.org", .load = load
+    };
 
     store_begin(store, BEGIN_WRITE);
     proc_intake_take(&intake, ended);

@@ -1,23 +1,42 @@
-#include "features/procs/procs.h"
+/* `corehour procs` asks the store or a server. With --file, it first tries to sum the logs as it reads them.
+ */
 #include "cli/call.h"
 #include "cli/output.h"
-#include "features/procs/filters.h"
+#include "features/procs/operations.h"
 #include "features/procs/stream.h"
+
+static struct feed start_reading(const struct pacct_needs *needs, void *logs)
+{
+    log_feed_sum_processes(logs, needs);
+    return log_feed_start(logs);
+}
+
+static void tell(const char *note)
+{
+    say("%s", note);
+}
+
+static bool sum_while_reading(struct invocation *call, log_feed_t *logs, table_t *result)
+{
+    const struct proc_stream_logs source = {
+        .count = log_feed_count_files(logs),
+        .start = start_reading,
+        .tell = tell,
+        .data = logs,
+    };
+
+    return proc_stream_sum(&source, call->options, call->config, result);
+}
 
 static bool run(struct invocation *call, GError **error)
 {
-    return call_query_quickly(call, "procs", procs_need_store(call->options) ? NULL : proc_stream_ask, error);
+    return call_query_quickly(call, "procs", sum_while_reading, error);
 }
 
 const struct command procs_command = {
-    "procs",
-    "[--file PATH...]",
-    "Sum or list the processes that the kernel accounted for, on all nodes",
-    "  corehour procs --by command --since 30d --top 20\n"
-    "  corehour procs --job 1234\n"
-    "  corehour procs --outside-jobs --host login1,login2\n"
-    "  corehour procs --list --user alice --top 50 --file /var/log/account/pacct\n",
-    { procs_parameters, proc_filter_parameters, selection_parameters, output_options, query_options,
-      log_options },
-    run,
+    .name = "procs",
+    .operands = "[--file PATH...]",
+    .operation = &procs_operation,
+    .options = { output_options, query_options, log_options },
+    .run = run,
 };

@@ -1,7 +1,7 @@
-#include "features/report/report.h"
+/* `corehour report` asks the store, a server, or with --file the logs themselves. */
 #include "cli/call.h"
 #include "cli/output.h"
-#include "features/report/selection.h"
+#include "features/report/operations.h"
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -9,12 +9,9 @@ static bool run(struct invocation *call, GError **error)
 }
 
 const struct command report_command = {
-    "report",
-    "[--file PATH...]",
-    "Sum usage by user, project, month or any other dimensions",
-    "  corehour report --by user --top 10\n"
-    "  corehour report --by month,project --since 2025 --until 2026 --csv\n"
-    "  corehour report --by user --sort wasted_core_hours --file accounting.gz\n",
-    { report_parameters, selection_parameters, output_options, query_options, log_options },
-    run,
+    .name = "report",
+    .operands = "[--file PATH...]",
+    .operation = &report_operation,
+    .options = { output_options, query_options, log_options },
+    .run = run,
 };

@@ -6,7 +6,8 @@
 
 enum { FIGURES = 7 };
 
-/* Sums are also kept apart by job, which a record from a file does not know, so here those are joined. */
+/* What is left of one sum. The store keeps sums apart by job too, which a file's record does not know, so
+ * here those are joined. */
 struct remainder {
     struct proc_kind kind;
     int64_t start_bucket, end_bucket;
@@ -18,8 +19,8 @@ struct remainder {
 #define KEY_SIZE offsetof(struct remainder, first_start)
 
 struct expired_sums {
-    GHashTable *remainders;
-    size_t used_up;
+    GHashTable *remainders; /* a set of struct remainder */
+    size_t used_up;         /* how many sums have been made up exactly */
 };
 
 static guint hash_remainder(const void *key)
@@ -50,14 +51,16 @@ static struct remainder remainder_of(const proc_list_t *list, const struct proc 
 {
     const struct proc_kind *kind = kind_of(list, proc);
 
-    return (struct remainder){ proc_kind_of(kind->uid, kind->gid, kind->command),
-                               proc->start / EXPIRED_GRAIN,
-                               proc_end(proc) / EXPIRED_GRAIN,
-                               proc->start,
-                               proc_end(proc),
-                               proc->count,
-                               { proc->elapsed, proc->user_cpu, proc->system_cpu, proc->minor_faults,
-                                 proc->major_faults, proc->failures, proc->kills } };
+    return (struct remainder){
+        .kind = proc_kind_of(kind->uid, kind->gid, kind->command),
+        .start_bucket = proc->start / EXPIRED_GRAIN,
+        .end_bucket = proc_end(proc) / EXPIRED_GRAIN,
+        .first_start = proc->start,
+        .last_end = proc_end(proc),
+        .count = proc->count,
+        .figures = { proc->elapsed, proc->user_cpu, proc->system_cpu, proc->minor_faults, proc->major_faults,
+                     proc->failures, proc->kills },
+    };
 }
 
 void expired_sums_add(expired_sums_t *sums, store_t *store, const struct block *block)
@@ -68,7 +71,9 @@ void expired_sums_add(expired_sums_t *sums, store_t *store, const struct block *
         struct remainder more = remainder_of(list, proc_at(list, i));
         struct remainder *sum = g_hash_table_lookup(sums->remainders, &more);
         if (!sum) {
-            g_hash_table_add(sums->remainders, memcpy(g_new(struct remainder, 1), &more, sizeof more));
+            sum = g_new(struct remainder, 1);
+            *sum = more;
+            g_hash_table_add(sums->remainders, sum);
             continue;
         }
         sum->first_start = MIN(sum->first_start, more.first_start);
@@ -82,9 +87,12 @@ void expired_sums_add(expired_sums_t *sums, store_t *store, const struct block *
 /* The last process of a sum must be just what is left of it. */
 static bool has_room(const struct remainder *sum, const struct remainder *one)
 {
-    for (size_t i = 0; i < FIGURES; i++)
-        if (sum->count == 1 ? one->figures[i] != sum->figures[i] : one->figures[i] > sum->figures[i])
+    for (size_t i = 0; i < FIGURES; i++) {
+        if (one->figures[i] > sum->figures[i])
             return false;
+        if (sum->count == 1 && one->figures[i] != sum->figures[i])
+            return false;
+    }
     return one->first_start >= sum->first_start && one->last_end <= sum->last_end;
 }
 
@@ -98,7 +106,8 @@ bool expired_sums_take(expired_sums_t *sums, const proc_list_t *list, const stru
         return false;
     for (size_t i = 0; i < FIGURES; i++)
         sum->figures[i] -= one.figures[i];
-    if (--sum->count == 0) {
+    sum->count--;
+    if (sum->count == 0) {
         g_hash_table_remove(sums->remainders, &one);
         sums->used_up++;
     }
@@ -130,7 +139,7 @@ static bool is_amid_expired(const GArray *blocks, const struct proc *proc)
 bool expired_blocks_are_of(store_t *store, const GArray *blocks, const proc_list_t *list)
 {
     g_autoptr(expired_sums_t) sums = expired_sums_new();
-    size_t fitting = 0, strangers = 0;
+    size_t fitting = 0, missing = 0;
 
     for (size_t i = 0; i < blocks->len; i++)
         if (block_is(block_at(blocks, i), EXPIRED_BLOCKS))
@@ -138,9 +147,9 @@ bool expired_blocks_are_of(store_t *store, const GArray *blocks, const proc_list
     for (size_t i = 0; i < list->procs->len; i++) {
         if (expired_sums_take(sums, list, proc_at(list, i)))
             fitting++;
-        else
-            strangers += is_amid_expired(blocks, proc_at(list, i));
+        else if (is_amid_expired(blocks, proc_at(list, i)))
+            missing++;
     }
     /* The kernel writes a few records late, so a file that has grown may have some that the blocks lack. */
-    return sums->used_up > 0 && strangers * 100 <= fitting;
+    return sums->used_up > 0 && missing * 100 <= fitting;
 }

@@ -1,9 +1,10 @@
 #include "features/procs/from_agent.h"
 
+#include "base/host_name.h"
 #include "features/procs/intake.h"
 #include "features/procs/unfinished.h"
 
-/* So many small blocks of a host are joined, or a day of them would be 2,880 rows. */
+/* A host's small blocks are joined once it has so many, or a day of them would be 2,880 rows. */
 #define MAX_FRESH_BLOCKS 16
 
 /* The kernel writes a process's record before it frees its memory, which can take minutes. */
@@ -11,15 +12,15 @@
 
 static const struct span all_time = { 0, LAST_TIME };
 
-/* Moves the processes of those blocks out of the store. */
+/* Removes the blocks from the store, and returns their processes. The caller frees them. */
 static proc_list_t *take_out(store_t *store, const GArray *blocks)
 {
     proc_list_t *all = proc_list_new();
 
     for (size_t i = 0; i < blocks->len; i++) {
         g_autoptr(proc_list_t) part = blocks_read(store, block_at(blocks, i), false);
-        for (size_t place = 0; part && place < part->procs->len; place++)
-            proc_list_copy(all, part, proc_at(part, place));
+        for (size_t index = 0; part && index < part->procs->len; index++)
+            proc_list_copy(all, part, proc_at(part, index));
         blocks_remove(store, block_at(blocks, i));
     }
     return all;
@@ -36,16 +37,17 @@ static void join_fresh(store_t *store, int64_t host, enum block_kind fresh, enum
     blocks_add(store, host, AGENTS_LOAD, joined, all);
 }
 
-/* True if there were any. */
-static bool drop_those_in(proc_list_t **sampled, proc_list_t *later, enum kinship kinship)
+/* Replaces `*sampled` by a list without the processes that `later` has. Returns true if there were any. */
+static bool drop_those_in(proc_list_t **sampled, proc_list_t *later, enum host_relation relation)
 {
     g_autoptr(proc_list_t) all = *sampled;
 
-    *sampled = unfinished_without(all, later, kinship, NULL);
+    *sampled = unfinished_without(all, later, relation, NULL);
     return (*sampled)->procs->len < all->procs->len;
 }
 
-static void drop_those_on_host(store_t *store, int64_t host, enum kinship kinship, struct span ends,
+/* A block that has replaced a sample must outlast its import, since the agent will not send that again. */
+static void drop_those_on_host(store_t *store, int64_t host, enum host_relation relation, struct span ends,
                                proc_list_t **gone)
 {
     g_autoptr(GArray) blocks = blocks_new();
@@ -53,12 +55,12 @@ static void drop_those_on_host(store_t *store, int64_t host, enum kinship kinshi
     blocks_of_host(store, host, ENDED_BLOCKS, ends, blocks);
     for (size_t i = 0; i < blocks->len && (*gone)->procs->len > 0; i++) {
         g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, i), false);
-        if (ended && drop_those_in(gone, ended, kinship))
+        if (ended && drop_those_in(gone, ended, relation))
             blocks_keep(store, block_at(blocks, i));
     }
 }
 
-/* An import may have brought their records before the agent's samples came. */
+/* An import may have brought the records of processes that have gone, before the agent's samples came. */
 static void drop_those_stored(store_t *store, const struct proc_report *report, const char *name,
                               proc_list_t **gone)
 {
@@ -72,11 +74,14 @@ static void drop_those_stored(store_t *store, const struct proc_report *report, 
     }
 }
 
-/* What they had used by their last sample is all that will be known, as after a crash. */
+/* Stores processes that have gone with no record, as in a crash. Their last sample is all that will be known.
+ */
 static void keep_as_lost(store_t *store, int64_t host, proc_list_t *gone)
 {
-    for (size_t i = 0; i < gone->procs->len; i++)
-        proc_at(gone, i)->flags ^= PROC_RUNNING | PROC_LOST;
+    for (size_t i = 0; i < gone->procs->len; i++) {
+        struct proc *proc = proc_at(gone, i);
+        proc->flags = (proc->flags & ~PROC_RUNNING) | PROC_LOST;
+    }
     blocks_add(store, host, AGENTS_LOAD, BLOCK_LOST, gone);
     join_fresh(store, host, BLOCK_FRESH_LOST, BLOCK_LOST);
 }
@@ -95,12 +100,14 @@ static void revive(store_t *store, int64_t host, const proc_list_t *running, con
             !g_hash_table_contains(pids, GSIZE_TO_POINTER(proc_at(running, i)->pid)))
             proc_list_copy(missed, running, proc_at(running, i));
     if (missed->procs->len > 0)
-        unfinished_give_way(store, host, LOST_BLOCKS, missed, SAME_MACHINE, NULL);
+        unfinished_remove_stored(store, host, LOST_BLOCKS, missed, SAME_MACHINE, NULL);
 }
 
 static void take_ended(store_t *store, const struct proc_report *report, int64_t host)
 {
-    g_auto(proc_intake_t) intake = { store, report->cluster, report->host, AGENTS_LOAD };
+    g_auto(proc_intake_t) intake = {
+        .store = store, .cluster = report->cluster, .host = report->host, .load = AGENTS_LOAD
+    };
 
     if (report->ended->procs->len == 0)
         return;
@@ -112,7 +119,7 @@ static void take_ended(store_t *store, const struct proc_report *report, int64_t
 
 void proc_report_take(store_t *store, const struct proc_report *report)
 {
-    g_autofree char *name = host_key(report->host);
+    g_autofree char *name = host_short_name(report->host);
     int64_t host = hosts_id_of(store, report->cluster, name);
     g_autoptr(GArray) blocks = blocks_new();
 

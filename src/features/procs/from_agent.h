@@ -1,4 +1,4 @@
-/* What an agent says of its node's processes. */
+/* Stores what an agent says of its node's processes. */
 #pragma once
 
 #include "model/proc.h"
@@ -8,11 +8,11 @@ struct proc_report {
     const char *cluster, *host;
     proc_list_t *ended;   /* the kernel's records since the last report, in its order */
     proc_list_t *running; /* all that ran at `sampled`, with PROC_RUNNING; NULL if none was taken */
-    int64_t sampled;
+    int64_t sampled;      /* an instant */
 };
 
 /*
- * Within a write transaction. A running process counts until its record takes its place, and a record that
- * an import has brought already is left out.
+ * Stores a report, within a write transaction. A running process counts until its record replaces it, and a
+ * record that an import has brought already is left out.
  */
 void proc_report_take(store_t *store, const struct proc_report *report);

@@ -1,11 +1,13 @@
 #include "features/procs/intake.h"
 
+#include "base/host_name.h"
 #include "features/procs/unfinished.h"
 #include "store/imports.h"
 
 #include <string.h>
 
-/* A value of `unmet` is the end, and below it the count. */
+/* A value in `unmet` has the count in its low bits, and above those the instant at which the process ended.
+ */
 #define COUNT_BITS 30
 #define COUNT_MASK ((UINT64_C(1) << COUNT_BITS) - 1)
 
@@ -44,7 +46,7 @@ static void move_horizon(proc_intake_t *intake, int64_t first_end)
     expired_sums_drop_before(intake->expired, intake->horizon);
 }
 
-/* A file may be read again to give its uids their names. */
+/* Remembers a stored block's processes, so that they are known when they come again. */
 static void load_block(proc_intake_t *intake, const struct block *block, const proc_list_t *list)
 {
     if (!g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id)))
@@ -54,9 +56,12 @@ static void load_block(proc_intake_t *intake, const struct block *block, const p
         return;
     }
     g_autoptr(proc_list_t) stored = blocks_read(intake->store, block, false);
-    if (stored && proc_list_learn_names(stored, list))
+    if (!stored)
+        return;
+    /* A file may be read again to give its uids their names. */
+    if (proc_list_learn_names(stored, list))
         blocks_set_detail(intake->store, block, block->kind, stored);
-    for (size_t i = 0; stored && i < stored->procs->len; i++) {
+    for (size_t i = 0; i < stored->procs->len; i++) {
         void *key = GSIZE_TO_POINTER(proc_fingerprint(stored, proc_at(stored, i)));
         uint64_t value = GPOINTER_TO_SIZE(g_hash_table_lookup(intake->unmet, key));
         value = (uint64_t)proc_end(proc_at(stored, i)) << COUNT_BITS | ((value & COUNT_MASK) + 1);
@@ -78,9 +83,12 @@ static bool meets_stored(proc_intake_t *intake, const proc_list_t *list, const s
     return value != 0;
 }
 
+/* Returns true for a block that came from this same source, and so cannot hold what comes now. */
 static bool is_own(const proc_intake_t *intake, const struct block *block)
 {
-    return block->load == intake->load && (intake->load != AGENTS_LOAD || intake->continues_agent);
+    if (block->load != intake->load)
+        return false;
+    return intake->load != AGENTS_LOAD || intake->continues_agent;
 }
 
 /*
@@ -98,8 +106,8 @@ static bool may_meet_sums(proc_intake_t *intake, const struct host *host, const 
     return true;
 }
 
-static void add_rivals(proc_intake_t *intake, const struct host *host, const proc_list_t *list,
-                       GArray *rivals)
+static void add_overlapping(proc_intake_t *intake, const struct host *host, const proc_list_t *list,
+                            GArray *overlapping)
 {
     const struct proc_extent extent = proc_extent_of(list);
     const unsigned kinds = proc_at(list, 0)->flags & PROC_LOST ? LOST_BLOCKS | 1U << BLOCK_EXPIRED_LOST
@@ -112,62 +120,68 @@ static void add_rivals(proc_intake_t *intake, const struct host *host, const pro
         const struct block *block = block_at(found, i);
         bool is_its_archive = intake->restores && block->mark == blocks_mark_of(list);
         if (!is_own(intake, block) && (meets_sums || is_its_archive || !block_is(block, EXPIRED_BLOCKS)))
-            g_array_append_vals(rivals, block, 1);
+            g_array_append_vals(overlapping, block, 1);
     }
 }
 
-/* The blocks that may hold some of the list, with those of its own cluster first. */
-static GArray *find_rivals(proc_intake_t *intake, const GArray *hosts, const proc_list_t *list)
+/* Returns the blocks that may hold some of the list, with those of its own cluster first. */
+static GArray *find_overlapping(proc_intake_t *intake, const GArray *hosts, const proc_list_t *list)
 {
-    GArray *rivals = blocks_new();
+    GArray *overlapping = blocks_new();
 
     for (size_t i = 0; i < hosts->len; i++)
         if (g_str_equal(g_array_index(hosts, struct host, i).cluster, intake->cluster))
-            add_rivals(intake, &g_array_index(hosts, struct host, i), list, rivals);
-    for (size_t i = 0; i < hosts->len && (!intake->is_forced || intake->restores); i++)
+            add_overlapping(intake, &g_array_index(hosts, struct host, i), list, overlapping);
+    if (intake->is_forced && !intake->restores)
+        return overlapping;
+    for (size_t i = 0; i < hosts->len; i++)
         if (!g_str_equal(g_array_index(hosts, struct host, i).cluster, intake->cluster))
-            add_rivals(intake, &g_array_index(hosts, struct host, i), list, rivals);
-    return rivals;
+            add_overlapping(intake, &g_array_index(hosts, struct host, i), list, overlapping);
+    return overlapping;
 }
 
-static bool restore(proc_intake_t *intake, const GArray *rivals, const proc_list_t *list,
+/* Puts an archive's records back into the expired block that they came from. Returns false if there is none.
+ */
+static bool restore(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list,
                     enum block_kind kind)
 {
     int64_t mark = blocks_mark_of(list);
 
-    for (size_t i = 0; i < rivals->len; i++) {
-        if (!block_is(block_at(rivals, i), EXPIRED_BLOCKS) || block_at(rivals, i)->mark != mark)
+    for (size_t i = 0; i < overlapping->len; i++) {
+        if (!block_is(block_at(overlapping, i), EXPIRED_BLOCKS) || block_at(overlapping, i)->mark != mark)
             continue;
-        blocks_set_detail(intake->store, block_at(rivals, i), kind, list);
+        blocks_set_detail(intake->store, block_at(overlapping, i), kind, list);
         intake->counts.restored += list->procs->len;
         return true;
     }
     return false;
 }
 
-/* If its import were taken back, this one would lack what it had left to that. */
-static void note_rivals(proc_intake_t *intake, const GArray *hosts, const GArray *rivals)
+/* This source now relies on those blocks for some of its processes, so an undo must not take them away
+ * unseen. */
+static void note_overlapping(proc_intake_t *intake, const GArray *hosts, const GArray *overlapping)
 {
-    for (size_t i = 0; i < rivals->len; i++) {
-        const struct block *block = block_at(rivals, i);
+    for (size_t i = 0; i < overlapping->len; i++) {
+        const struct block *block = block_at(overlapping, i);
         if (intake->load == AGENTS_LOAD)
             blocks_keep(intake->store, block);
         else if (block->load > AGENTS_LOAD)
             imports_note_overlap(intake->store, block->load, intake->load);
-        for (size_t place = 0; place < hosts->len && !intake->other_cluster; place++) {
-            const struct host *host = &g_array_index(hosts, struct host, place);
+        for (size_t index = 0; index < hosts->len && !intake->other_cluster; index++) {
+            const struct host *host = &g_array_index(hosts, struct host, index);
             if (host->id == block->host && !g_str_equal(host->cluster, intake->cluster))
                 intake->other_cluster = g_strdup(host->cluster);
         }
     }
 }
 
-static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, const proc_list_t *list)
+/* Returns the processes of the list that none of those blocks has. The caller frees them. */
+static proc_list_t *without_stored(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list)
 {
     proc_list_t *fresh = proc_list_new();
 
-    for (size_t i = 0; i < rivals->len; i++)
-        load_block(intake, block_at(rivals, i), list);
+    for (size_t i = 0; i < overlapping->len; i++)
+        load_block(intake, block_at(overlapping, i), list);
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
         if (meets_stored(intake, list, proc))
@@ -180,40 +194,47 @@ static proc_list_t *without_stored(proc_intake_t *intake, const GArray *rivals, 
     return fresh;
 }
 
+/* Removes the agents' samples of the processes that the list has the kernel's records of. */
 static void replace_samples(const proc_intake_t *intake, const GArray *hosts, proc_list_t *list,
-                            bool *is_heir)
+                            bool *replaces_sample)
 {
-    for (size_t i = 0; list->procs->len > 0 && i < hosts->len; i++) {
+    if (list->procs->len == 0)
+        return;
+    for (size_t i = 0; i < hosts->len; i++) {
         const struct host *host = &g_array_index(hosts, struct host, i);
-        enum kinship kinship = g_str_equal(host->cluster, intake->cluster) ? SAME_MACHINE : SAME_NAME_ONLY;
-        if (!intake->is_forced || kinship == SAME_MACHINE)
-            unfinished_give_way(intake->store, host->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list, kinship,
-                                is_heir);
+        enum host_relation relation =
+            g_str_equal(host->cluster, intake->cluster) ? SAME_MACHINE : SAME_NAME_ONLY;
+        if (!intake->is_forced || relation == SAME_MACHINE)
+            unfinished_remove_stored(intake->store, host->id, LOST_BLOCKS | 1U << BLOCK_RUNNING, list,
+                                     relation, replaces_sample);
     }
 }
 
-/* Records that have taken the place of an agent's samples stay if their import is undone. */
-static void add_apart(const proc_intake_t *intake, int64_t host, const proc_list_t *list, const bool *is_heir)
+/* Records that have replaced an agent's samples go into blocks of their own, which stay if the import is
+ * undone. */
+static void add_apart(const proc_intake_t *intake, int64_t host, const proc_list_t *list,
+                      const bool *replaces_sample)
 {
-    g_autoptr(proc_list_t) heirs = proc_list_new(), others = proc_list_new();
+    g_autoptr(proc_list_t) replacing = proc_list_new(), others = proc_list_new();
 
     for (size_t i = 0; i < list->procs->len; i++)
-        proc_list_copy(is_heir[i] ? heirs : others, list, proc_at(list, i));
-    blocks_add(intake->store, host, KEPT_LOAD, BLOCK_ENDED, heirs);
+        proc_list_copy(replaces_sample[i] ? replacing : others, list, proc_at(list, i));
+    blocks_add(intake->store, host, KEPT_LOAD, BLOCK_ENDED, replacing);
     blocks_add(intake->store, host, intake->load, BLOCK_ENDED, others);
 }
 
 static void add_new(proc_intake_t *intake, const GArray *hosts, int64_t host, enum block_kind kind,
                     proc_list_t *list)
 {
-    g_autofree bool *is_heir = g_new0(bool, list->procs->len + 1);
+    g_autofree bool *replaces_sample = g_new0(bool, list->procs->len + 1);
 
+    /* A file's first new processes show whether it has been imported under another host's name. */
     if (intake->load != AGENTS_LOAD && intake->counts.new == 0 && list->procs->len > 0 && !intake->other_host)
         intake->other_host = g_strdup(blocks_find_twin(intake->store, host, list));
     if (kind == BLOCK_ENDED)
-        replace_samples(intake, hosts, list, is_heir);
-    if (intake->load != AGENTS_LOAD && memchr(is_heir, true, list->procs->len))
-        add_apart(intake, host, list, is_heir);
+        replace_samples(intake, hosts, list, replaces_sample);
+    if (intake->load != AGENTS_LOAD && memchr(replaces_sample, true, list->procs->len))
+        add_apart(intake, host, list, replaces_sample);
     else
         blocks_add(intake->store, host, intake->load, kind, list);
     intake->counts.new += list->procs->len;
@@ -221,7 +242,7 @@ static void add_new(proc_intake_t *intake, const GArray *hosts, int64_t host, en
 
 void proc_intake_take(proc_intake_t *intake, proc_list_t *list)
 {
-    g_autofree char *name = host_key(intake->host);
+    g_autofree char *name = host_short_name(intake->host);
     int64_t host = hosts_id_of(intake->store, intake->cluster, name);
 
     if (list->procs->len == 0)
@@ -229,17 +250,17 @@ void proc_intake_take(proc_intake_t *intake, proc_list_t *list)
     struct proc_extent extent = proc_extent_of(list);
     enum block_kind kind = proc_at(list, 0)->flags & PROC_LOST ? BLOCK_LOST : BLOCK_ENDED;
     g_autoptr(GArray) hosts = hosts_named(intake->store, name);
-    g_autoptr(GArray) rivals = find_rivals(intake, hosts, list);
-    if (intake->restores && restore(intake, rivals, list, kind))
+    g_autoptr(GArray) overlapping = find_overlapping(intake, hosts, list);
+    if (intake->restores && restore(intake, overlapping, list, kind))
         return;
 
     move_horizon(intake, extent.first_end);
-    g_autoptr(proc_list_t) fresh = rivals->len ? without_stored(intake, rivals, list) : NULL;
+    g_autoptr(proc_list_t) fresh = overlapping->len ? without_stored(intake, overlapping, list) : NULL;
     add_new(intake, hosts, host, kind, fresh ? fresh : list);
     if (!fresh || fresh->procs->len == list->procs->len)
         return;
     intake->counts.unchanged += list->procs->len - fresh->procs->len;
-    note_rivals(intake, hosts, rivals);
+    note_overlapping(intake, hosts, overlapping);
     if (kind == BLOCK_ENDED)
         replace_samples(intake, hosts, list, NULL);
 }

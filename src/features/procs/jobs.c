@@ -1,7 +1,8 @@
 #include "features/procs/jobs.h"
 
+#include "base/host_name.h"
 #include "base/hostlist.h"
-#include "features/bank/billing.h"
+#include "features/projects/project_of.h"
 #include "model/match.h"
 #include "store/profiles.h"
 
@@ -15,30 +16,34 @@
 
 struct proc_jobs {
     const selection_t *filters;
-    GStringChunk *labels;
-    struct span window;
-    GHashTable *placements;      /* by the run's id in the store */
-    GHashTable *by_host, *by_id; /* to arrays of them */
-    GHashTable *searched;        /* ids that were looked up beyond the window */
-    GHashTable *clusters;        /* that have runs */
-    GPtrArray *adrift;
+    GStringChunk *texts;
+    struct span window;          /* all the runs that touch it have been read */
+    GHashTable *runs;            /* struct placed_run, by the run's id in the store */
+    GHashTable *by_host, *by_id; /* arrays of those, by node and by the job's id or raw id */
+    GHashTable *searched;        /* the job ids that have been looked up beyond the window */
+    GHashTable *clusters;        /* the names of those that have runs */
+    GPtrArray *on_any_node;      /* a second entry for each run whose nodes are not all known */
 
     /* About the current block. */
-    const char *cluster; /* NULL where jobs of any count */
-    bool reaches_back;   /* to before the window */
-    GPtrArray *present, *fitting;
+    const char *cluster; /* NULL where the jobs of any cluster count */
+    bool reaches_back;   /* some of its processes may belong to runs from before the window */
+    GPtrArray *present;  /* the runs that may have been on its host in its time */
+    GPtrArray *fitting;  /* those of the last match */
 };
 
+/* Appends the short names in a list of hosts. Returns true if there were any. */
 static bool add_nodes(const char *list, GPtrArray *nodes)
 {
     g_autoptr(GPtrArray) names = list ? hostlist_expand(list) : NULL;
 
-    for (size_t i = 0; names && i < names->len; i++)
-        g_ptr_array_add(nodes, host_key(names->pdata[i]));
-    return names && names->len > 0;
+    if (!names)
+        return false;
+    for (size_t i = 0; i < names->len; i++)
+        g_ptr_array_add(nodes, host_short_name(names->pdata[i]));
+    return names->len > 0;
 }
 
-/* Appends the host_key() of each of a run's nodes. False if it may have had others. */
+/* Appends the short name of each of a run's nodes. Returns false if it may have had others. */
 static bool list_nodes(store_t *store, const struct stored_run *stored, GPtrArray *nodes)
 {
     bool is_listed = add_nodes(stored->run.hosts, nodes);
@@ -55,17 +60,19 @@ static bool list_nodes(store_t *store, const struct stored_run *stored, GPtrArra
 
 static const char *keep(const proc_jobs_t *jobs, const char *text)
 {
-    return text ? g_string_chunk_insert_const(jobs->labels, text) : NULL;
+    return text ? g_string_chunk_insert_const(jobs->texts, text) : NULL;
 }
 
-static void file_under(GHashTable *table, const void *key, struct placement *placement)
+static void file_under(GHashTable *table, const void *key, struct placed_run *placed)
 {
-    GPtrArray *placements = g_hash_table_lookup(table, key);
+    GPtrArray *runs = g_hash_table_lookup(table, key);
 
-    if (!placements)
-        g_hash_table_insert(table, (void *)key, placements = g_ptr_array_new());
-    if (placements->len == 0 || placements->pdata[placements->len - 1] != placement)
-        g_ptr_array_add(placements, placement);
+    if (!runs) {
+        runs = g_ptr_array_new();
+        g_hash_table_insert(table, (void *)key, runs);
+    }
+    if (runs->len == 0 || runs->pdata[runs->len - 1] != placed)
+        g_ptr_array_add(runs, placed);
 }
 
 /* A log that leaves a run open does not say that it goes on for ever. */
@@ -78,27 +85,36 @@ static struct span span_of(const struct run *run)
     return span;
 }
 
-static struct placement *place(const proc_jobs_t *jobs, const struct stored_run *stored)
+static struct placed_run *place_run(const proc_jobs_t *jobs, const struct stored_run *stored)
 {
     const struct run *run = &stored->run;
     const selection_t *filters = jobs->filters;
-    struct placement *placement = g_new(struct placement, 1);
+    struct placed_run *placed = g_new(struct placed_run, 1);
     g_autoptr(GString) id = g_string_new(NULL);
 
     run_append_id(id, run);
-    *placement =
-        (struct placement){ span_of(run),
-                            run->state == STATE_COMPLETED || run->state == STATE_FAILED ? 0 : KILL_GRACE,
-                            run->job,
-                            run->task,
-                            raw_id_of(run),
-                            run->uid,
-                            keep(jobs, id->str),
-                            keep(jobs, run->cluster),
-                            keep(jobs, run->user),
-                            keep(jobs, project_of(run, filters->naming.config, filters->naming.store)),
-                            filters->wanted[stored->profile] && selection_has_run(filters, run) };
-    return placement;
+    bool was_stopped = run->state != STATE_COMPLETED && run->state != STATE_FAILED;
+    *placed = (struct placed_run){
+        .span = span_of(run),
+        .grace = was_stopped ? KILL_GRACE : 0,
+        .job = run->job,
+        .task = run->task,
+        .raw_id = raw_id_of(run),
+        .uid = run->uid,
+        .id = keep(jobs, id->str),
+        .cluster = keep(jobs, run->cluster),
+        .user = keep(jobs, run->user),
+        .project = keep(jobs, project_of(run, filters->naming.config, filters->naming.store)),
+        .is_wanted = filters->wanted[stored->profile] && selection_has_run(filters, run),
+    };
+    return placed;
+}
+
+static bool may_have_had_processes(const struct run *run)
+{
+    if (run->start == NEVER || run->state == STATE_PENDING || !is_known(run_span(run).from))
+        return false;
+    return run_has_ended(run) || run_has_started(run);
 }
 
 static void add_run(const struct stored_run *stored, void *data)
@@ -106,26 +122,24 @@ static void add_run(const struct stored_run *stored, void *data)
     proc_jobs_t *jobs = data;
     const struct run *run = &stored->run;
 
-    if (run->start == NEVER || run->state == STATE_PENDING || !is_known(run_span(run).from) ||
-        (!run_has_ended(run) && !run_has_started(run)) ||
-        g_hash_table_contains(jobs->placements, GSIZE_TO_POINTER(stored->id)))
+    if (!may_have_had_processes(run) || g_hash_table_contains(jobs->runs, GSIZE_TO_POINTER(stored->id)))
         return;
-    struct placement *placement = place(jobs, stored);
+    struct placed_run *placed = place_run(jobs, stored);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free);
     bool is_listed = list_nodes(jobs->filters->naming.store, stored, nodes);
 
-    g_hash_table_insert(jobs->placements, GSIZE_TO_POINTER(stored->id), placement);
-    file_under(jobs->by_id, GSIZE_TO_POINTER(run->job), placement);
-    if (is_known(placement->raw_id))
-        file_under(jobs->by_id, GSIZE_TO_POINTER(placement->raw_id), placement);
+    g_hash_table_insert(jobs->runs, GSIZE_TO_POINTER(stored->id), placed);
+    file_under(jobs->by_id, GSIZE_TO_POINTER(run->job), placed);
+    if (is_known(placed->raw_id))
+        file_under(jobs->by_id, GSIZE_TO_POINTER(placed->raw_id), placed);
     for (size_t i = 0; i < nodes->len; i++)
-        file_under(jobs->by_host, keep(jobs, nodes->pdata[i]), placement);
+        file_under(jobs->by_host, keep(jobs, nodes->pdata[i]), placed);
     if (is_listed)
         return;
-    struct placement *adrift = g_new(struct placement, 1);
-    *adrift = *placement;
-    adrift->is_adrift = true;
-    g_ptr_array_add(jobs->adrift, adrift);
+    struct placed_run *anywhere = g_new(struct placed_run, 1);
+    *anywhere = *placed;
+    anywhere->is_on_any_node = true;
+    g_ptr_array_add(jobs->on_any_node, anywhere);
 }
 
 static GHashTable *new_index(void)
@@ -133,30 +147,35 @@ static GHashTable *new_index(void)
     return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 }
 
-proc_jobs_t *proc_jobs_new(const selection_t *filters, struct span ends, GStringChunk *labels)
+proc_jobs_t *proc_jobs_new(const selection_t *filters, struct span ends, GStringChunk *texts)
 {
     store_t *store = filters->naming.store;
     proc_jobs_t *jobs = g_new(proc_jobs_t, 1);
     bool needs_steps = false;
 
-    *jobs = (proc_jobs_t){ filters,
-                           labels,
-                           { MAX(ends.from - 2 * JOB_AFTERMATH, 0), ends.until + SLACK + 1 },
-                           g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           new_index(),
-                           new_index(),
-                           g_hash_table_new(NULL, NULL),
-                           g_hash_table_new(NULL, NULL),
-                           g_ptr_array_new_with_free_func(g_free),
-                           .present = g_ptr_array_new(),
-                           .fitting = g_ptr_array_new() };
+    *jobs = (proc_jobs_t){
+        .filters = filters,
+        .texts = texts,
+        .window = { MAX(ends.from - 2 * JOB_AFTERMATH, 0), ends.until + SLACK + 1 },
+        .runs = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .by_host = new_index(),
+        .by_id = new_index(),
+        .searched = g_hash_table_new(NULL, NULL),
+        .clusters = g_hash_table_new(NULL, NULL),
+        .on_any_node = g_ptr_array_new_with_free_func(g_free),
+        .present = g_ptr_array_new(),
+        .fitting = g_ptr_array_new(),
+    };
     for (size_t id = 0; id < profiles_count(store); id++) {
         const struct run *profile = profiles_get(store, (int64_t)id);
-        needs_steps |= profile && run_excludes_steps(profile);
-        if (profile)
-            g_hash_table_add(jobs->clusters, (void *)keep(jobs, profile->cluster));
+        if (!profile)
+            continue;
+        if (run_excludes_steps(profile))
+            needs_steps = true;
+        g_hash_table_add(jobs->clusters, (void *)keep(jobs, profile->cluster));
     }
-    runs_read(store, &(struct run_query){ jobs->window, NULL, UNKNOWN, needs_steps }, add_run, jobs);
+    const struct run_query query = { .window = jobs->window, .job = UNKNOWN, .is_listing = needs_steps };
+    runs_read(store, &query, add_run, jobs);
     return jobs;
 }
 
@@ -164,12 +183,12 @@ void proc_jobs_free(proc_jobs_t *jobs)
 {
     if (!jobs)
         return;
-    g_hash_table_unref(jobs->placements);
+    g_hash_table_unref(jobs->runs);
     g_hash_table_unref(jobs->by_host);
     g_hash_table_unref(jobs->by_id);
     g_hash_table_unref(jobs->searched);
     g_hash_table_unref(jobs->clusters);
-    g_ptr_array_unref(jobs->adrift);
+    g_ptr_array_unref(jobs->on_any_node);
     g_ptr_array_unref(jobs->present);
     g_ptr_array_unref(jobs->fitting);
     g_free(jobs);
@@ -177,22 +196,21 @@ void proc_jobs_free(proc_jobs_t *jobs)
 
 size_t proc_jobs_count(const proc_jobs_t *jobs)
 {
-    return g_hash_table_size(jobs->placements);
+    return g_hash_table_size(jobs->runs);
 }
 
-static bool is_of_cluster(const proc_jobs_t *jobs, const struct placement *placement)
+static bool is_of_cluster(const proc_jobs_t *jobs, const struct placed_run *placed)
 {
-    return !jobs->cluster || placement->cluster == jobs->cluster;
+    return !jobs->cluster || placed->cluster == jobs->cluster;
 }
 
-static void add_present(proc_jobs_t *jobs, const GPtrArray *placements, struct proc_extent extent)
+static void add_present(proc_jobs_t *jobs, const GPtrArray *runs, struct proc_extent extent)
 {
-    for (size_t i = 0; placements && i < placements->len; i++) {
-        struct placement *placement = placements->pdata[i];
-        if (placement->span.from - SLACK <= extent.last_end &&
-            placement->span.until + placement->grace + SLACK >= extent.first_end &&
-            is_of_cluster(jobs, placement))
-            g_ptr_array_add(jobs->present, placement);
+    for (size_t i = 0; runs && i < runs->len; i++) {
+        struct placed_run *placed = runs->pdata[i];
+        if (placed->span.from - SLACK <= extent.last_end &&
+            placed->span.until + placed->grace + SLACK >= extent.first_end && is_of_cluster(jobs, placed))
+            g_ptr_array_add(jobs->present, placed);
     }
 }
 
@@ -209,37 +227,45 @@ void proc_jobs_enter(proc_jobs_t *jobs, const struct host *host, struct proc_ext
     jobs->reaches_back = extent.first_start < jobs->window.from + JOB_AFTERMATH;
     g_ptr_array_set_size(jobs->present, 0);
     add_present(jobs, g_hash_table_lookup(jobs->by_host, keep(jobs, host->name)), extent);
-    add_present(jobs, jobs->adrift, extent);
+    add_present(jobs, jobs->on_any_node, extent);
 }
 
-static bool is_named_by(const struct placement *placement, const struct proc_kind *kind)
+static bool is_named_by(const struct placed_run *placed, const struct proc_kind *kind)
 {
-    return (placement->job == kind->job && placement->task == kind->task) ||
-           (!is_known(kind->task) && placement->raw_id == kind->job) ||
-           /* To a node, a Grid Engine job that is no array may be task 1. */
-           (placement->job == kind->job && kind->task == 1 && !is_known(placement->task));
+    if (!is_known(kind->task) && placed->raw_id == kind->job)
+        return true;
+    if (placed->job != kind->job)
+        return false;
+    /* To a node, a Grid Engine job that is no array may be task 1. */
+    return placed->task == kind->task || (kind->task == 1 && !is_known(placed->task));
 }
 
+/* Appends the runs that have the id which the kind's agent saw. */
 static void add_named(proc_jobs_t *jobs, const struct proc_kind *kind, GPtrArray *candidates)
 {
     void *key = GSIZE_TO_POINTER(kind->job);
 
-    if (jobs->reaches_back && g_hash_table_add(jobs->searched, key))
-        runs_read(jobs->filters->naming.store,
-                  &(struct run_query){ { UNKNOWN, UNKNOWN }, NULL, kind->job, true }, add_run, jobs);
+    if (jobs->reaches_back && !g_hash_table_contains(jobs->searched, key)) {
+        const struct run_query query = { .window = { UNKNOWN, UNKNOWN },
+                                         .job = kind->job,
+                                         .is_listing = true };
+        g_hash_table_add(jobs->searched, key);
+        runs_read(jobs->filters->naming.store, &query, add_run, jobs);
+    }
     const GPtrArray *named = g_hash_table_lookup(jobs->by_id, key);
     for (size_t i = 0; named && i < named->len; i++)
         if (is_named_by(named->pdata[i], kind) && is_of_cluster(jobs, named->pdata[i]))
             g_ptr_array_add(candidates, named->pdata[i]);
 }
 
-static bool is_listed(const GPtrArray *candidates, const struct placement *adrift)
+/* Returns true if the run is known to have had this very node. Such candidates come before the others. */
+static bool is_listed(const GPtrArray *candidates, const struct placed_run *anywhere)
 {
     for (size_t i = 0; i < candidates->len; i++) {
-        const struct placement *other = candidates->pdata[i];
-        if (other->is_adrift)
+        const struct placed_run *other = candidates->pdata[i];
+        if (other->is_on_any_node)
             return false;
-        if (other->id == adrift->id && other->span.from == adrift->span.from)
+        if (other->id == anywhere->id && other->span.from == anywhere->span.from)
             return true;
     }
     return false;
@@ -252,29 +278,31 @@ GPtrArray *proc_jobs_candidates(proc_jobs_t *jobs, const struct proc_kind *kind,
 
     if (kind->tie == TIE_JOB)
         add_named(jobs, kind, candidates);
-    for (size_t i = 0; kind->tie != TIE_JOB && kind->tie != TIE_OUTSIDE && i < jobs->present->len; i++) {
-        struct placement *placement = jobs->present->pdata[i];
-        bool is_theirs =
-            is_known(placement->uid) ? placement->uid == kind->uid : name && placement->user == name;
-        if (is_theirs && !(placement->is_adrift && is_listed(candidates, placement)))
-            g_ptr_array_add(candidates, placement);
+    if (kind->tie == TIE_JOB || kind->tie == TIE_OUTSIDE)
+        return candidates;
+    for (size_t i = 0; i < jobs->present->len; i++) {
+        struct placed_run *placed = jobs->present->pdata[i];
+        bool is_theirs = is_known(placed->uid) ? placed->uid == kind->uid : name && placed->user == name;
+        if (is_theirs && !(placed->is_on_any_node && is_listed(candidates, placed)))
+            g_ptr_array_add(candidates, placed);
     }
     return candidates;
 }
 
-static bool fits(const struct placement *placement, const struct proc *proc, int64_t slack)
+static bool fits(const struct placed_run *placed, const struct proc *proc, int64_t slack)
 {
-    return proc->start >= placement->span.from - slack &&
-           proc_end(proc) <= placement->span.until + placement->grace + slack;
+    return proc->start >= placed->span.from - slack &&
+           proc_end(proc) <= placed->span.until + placed->grace + slack;
 }
 
-/* Of the runs with the id that the agent saw: the last that had begun, unless the id has been used again. */
+/* Of the runs with the id that the agent saw, appends the last that had begun, unless that ended long before.
+ */
 static void find_attempt(const GPtrArray *candidates, const struct proc *proc, GPtrArray *fitting)
 {
-    struct placement *latest = NULL;
+    struct placed_run *latest = NULL;
 
     for (size_t i = 0; i < candidates->len; i++) {
-        struct placement *each = candidates->pdata[i];
+        struct placed_run *each = candidates->pdata[i];
         if (proc->start >= each->span.from - MINUTE && proc->start <= each->span.until + JOB_AFTERMATH &&
             (!latest || each->span.from > latest->span.from))
             latest = each;
@@ -287,47 +315,59 @@ static void find_attempt(const GPtrArray *candidates, const struct proc *proc, G
  * Anybody can put another's job id in a process's environment. Root, the system's accounts and a container's
  * nameless uids do work in others' jobs, so only a person who is plainly not the owner is kept out.
  */
-static bool is_intruder(const struct placement *placement, const struct proc_kind *kind, const char *user)
+static bool is_other_person(const struct placed_run *placed, const struct proc_kind *kind, const char *user)
 {
-    if (kind->uid < FIRST_PERSONS_UID || !user || !user[strspn(user, G_CSET_DIGITS)])
+    bool is_nameless = !user || !user[strspn(user, G_CSET_DIGITS)];
+
+    if (kind->uid < FIRST_PERSONS_UID || is_nameless)
         return false;
-    return is_known(placement->uid) ? placement->uid != kind->uid
-                                    : placement->user && !g_str_equal(placement->user, user);
+    if (is_known(placed->uid))
+        return placed->uid != kind->uid;
+    return placed->user && !g_str_equal(placed->user, user);
 }
 
-static enum proc_match match_of(const struct proc_kind *kind, const GPtrArray *fitting)
+static void find_fitting(const GPtrArray *candidates, const struct proc *proc, int64_t slack,
+                         GPtrArray *fitting)
 {
-    if (kind->tie == TIE_JOB)
-        return MATCH_BY_AGENT;
+    for (size_t i = 0; i < candidates->len; i++)
+        if (fits(candidates->pdata[i], proc, slack))
+            g_ptr_array_add(fitting, candidates->pdata[i]);
+}
+
+static enum proc_match how_by_time(const struct proc_kind *kind, const GPtrArray *fitting)
+{
     if (fitting->len == 0)
         return kind->tie == TIE_SOME_JOB ? MATCH_AMBIGUOUS : MATCH_OUTSIDE;
-    return fitting->len > 1 || ((const struct placement *)fitting->pdata[0])->is_adrift ? MATCH_AMBIGUOUS
-                                                                                        : MATCH_BY_TIME;
+    const struct placed_run *first = fitting->pdata[0];
+    return fitting->len > 1 || first->is_on_any_node ? MATCH_AMBIGUOUS : MATCH_BY_TIME;
 }
 
-struct verdict proc_jobs_judge(proc_jobs_t *jobs, const GPtrArray *candidates, const struct proc_kind *kind,
-                               const char *user, const struct proc *proc)
+struct job_match proc_jobs_match(proc_jobs_t *jobs, const GPtrArray *candidates, const struct proc_kind *kind,
+                                 const char *user, const struct proc *proc)
 {
     GPtrArray *fitting = jobs->fitting;
-    uint64_t mark = 0;
+    struct job_match match = { .how = MATCH_BY_AGENT, .fitting = fitting };
 
     g_ptr_array_set_size(fitting, 0);
-    if (kind->tie == TIE_JOB)
+    if (kind->tie == TIE_JOB) {
         find_attempt(candidates, proc, fitting);
-    if (fitting->len > 0 && is_intruder(fitting->pdata[0], kind, user)) {
-        g_ptr_array_set_size(fitting, 0);
-        return (struct verdict){ MATCH_OUTSIDE, fitting, .mark = 1 };
-    }
-    /* Slack comes second, or each process between two jobs in a row would fit both. */
-    for (int64_t slack = 0; kind->tie != TIE_JOB && slack <= SLACK && fitting->len == 0; slack += SLACK) {
-        for (size_t i = 0; i < candidates->len; i++)
-            if (fits(candidates->pdata[i], proc, slack))
-                g_ptr_array_add(fitting, candidates->pdata[i]);
-        mark = (uint64_t)slack;
+        if (fitting->len > 0 && is_other_person(fitting->pdata[0], kind, user)) {
+            g_ptr_array_set_size(fitting, 0);
+            match.how = MATCH_OUTSIDE;
+            match.digest = 1; /* it must differ from that of a job which is not stored */
+        }
+    } else {
+        /* Slack comes second, or each process between two jobs in a row would fit both. */
+        find_fitting(candidates, proc, 0, fitting);
+        if (fitting->len == 0) {
+            find_fitting(candidates, proc, SLACK, fitting);
+            match.digest = SLACK; /* a sum with processes that needed no slack might fit other runs */
+        }
+        match.how = how_by_time(kind, fitting);
     }
     for (size_t i = 0; i < fitting->len; i++)
-        mark = (mark ^ GPOINTER_TO_SIZE(fitting->pdata[i])) * UINT64_C(0x9e3779b97f4a7c15);
-    return (struct verdict){ match_of(kind, fitting), fitting, mark };
+        match.digest = (match.digest ^ GPOINTER_TO_SIZE(fitting->pdata[i])) * UINT64_C(0x9e3779b97f4a7c15);
+    return match;
 }
 
 static bool is_inside(const struct proc *sum, int64_t instant)
@@ -335,15 +375,20 @@ static bool is_inside(const struct proc *sum, int64_t instant)
     return sum->start < instant && instant <= proc_end(sum);
 }
 
-bool proc_jobs_judge_alike(const GPtrArray *candidates, const struct proc_kind *kind, const struct proc *sum)
+bool proc_jobs_match_alike(const GPtrArray *candidates, const struct proc_kind *kind, const struct proc *sum)
 {
     for (size_t i = 0; i < candidates->len; i++) {
-        const struct placement *each = candidates->pdata[i];
+        const struct placed_run *run = candidates->pdata[i];
+        if (kind->tie == TIE_JOB) {
+            /* These are the instants at which find_attempt() changes its answer. */
+            if (is_inside(sum, run->span.from - MINUTE) ||
+                is_inside(sum, run->span.until + JOB_AFTERMATH + 1))
+                return false;
+            continue;
+        }
         bool is_apart =
-            proc_end(sum) < each->span.from - SLACK || sum->start > each->span.until + each->grace + SLACK;
-        if (kind->tie == TIE_JOB ? is_inside(sum, each->span.from - MINUTE) ||
-                                       is_inside(sum, each->span.until + JOB_AFTERMATH + 1)
-                                 : !is_apart && !fits(each, sum, 0))
+            proc_end(sum) < run->span.from - SLACK || sum->start > run->span.until + run->grace + SLACK;
+        if (!is_apart && !fits(run, sum, 0))
             return false;
     }
     return true;

@@ -1,16 +1,24 @@
-/* The table of `procs --list`. */
-#include "base/text.h"
-#include "features/procs/procs.h"
-#include "features/procs/selection.h"
+#include "features/procs/listing.h"
 
-#include <string.h>
+#include "base/text.h"
+#include "features/procs/selection.h"
+#include "render/fields.h"
+#include "render/summary.h"
+
 #include <sys/wait.h>
 
 #define MAX_WAITING 4000000 /* processes that wait to be put in order */
 #define FOR_PEOPLE "command,flags,user,host,tty,cpu_seconds,elapsed_seconds,start,status,job"
 
+/* Linux's device numbers of terminals. */
+#define FIRST_PTS_MAJOR 136
+#define LAST_PTS_MAJOR 143
+#define TTY_MAJOR 4
+#define FIRST_SERIAL_MINOR 64
+
+/* A field is a dimension, or one of these. */
 enum {
-    PID,
+    PID = PROC_DIMENSIONS,
     PARENT,
     UID,
     GID,
@@ -29,62 +37,97 @@ enum {
     EXIT_CODE,
     SIGNAL,
     CANDIDATES,
-    RECORD_FIELDS
+    FIELDS
 };
 
-const struct column proc_record_fields[RECORD_FIELDS + 1] = {
-    { "pid", COLUMN_NUMBER, "the process id; version 2 of the file has none" },
-    { "ppid", COLUMN_NUMBER, "its parent at its end" },
-    { "uid", COLUMN_NUMBER, "the real user's number" },
-    { "gid", COLUMN_NUMBER, "the real group's number" },
-    { "tty", COLUMN_TEXT, "its terminal" },
-    { "flags", COLUMN_TEXT,
-      "S used privilege, F forked and ran no program, D dumped core, X killed by a signal" },
-    { "start", COLUMN_TIME, "when it started, to within a second" },
-    { "end", COLUMN_TIME, "when it ended, or was last seen" },
-    { "elapsed_seconds", COLUMN_REAL, "from start to end" },
-    { "cpu_seconds", COLUMN_REAL, "user and system CPU time of all its threads, but not of its children" },
-    { "user_seconds", COLUMN_REAL, "CPU time in the program" },
-    { "system_seconds", COLUMN_REAL, "CPU time in the kernel" },
-    { "minor_faults", COLUMN_COUNT, "page faults that read nothing" },
-    { "major_faults", COLUMN_COUNT, "page faults that read from a disk" },
-    { "vsize_at_exit", COLUMN_BYTES,
-      "the kernel's ac_mem: its virtual size as it ended; no peak, no average, and no measure of memory "
-      "used" },
-    { "status", COLUMN_TEXT, "ok, exit N, signal N, running, or lost if it went and left no record" },
-    { "exit_code", COLUMN_NUMBER, "what it exited with" },
-    { "signal", COLUMN_NUMBER, "the signal that ended it" },
-    { "candidates", COLUMN_TEXT, "the jobs that an ambiguous one fits" },
+static const struct column record_columns[FIELDS] = {
+    [PID] = { "pid", COLUMN_NUMBER, "the process id; version 2 of the file has none" },
+    [PARENT] = { "ppid", COLUMN_NUMBER, "its parent at its end" },
+    [UID] = { "uid", COLUMN_NUMBER, "the real user's number" },
+    [GID] = { "gid", COLUMN_NUMBER, "the real group's number" },
+    [TTY] = { "tty", COLUMN_TEXT, "its terminal" },
+    [FLAGS] = { "flags", COLUMN_TEXT,
+                "S used privilege, F forked and ran no program, D dumped core, X killed by a signal" },
+    [START] = { "start", COLUMN_TIME, "when it started, to within a second" },
+    [END] = { "end", COLUMN_TIME, "when it ended, or was last seen" },
+    [ELAPSED] = { "elapsed_seconds", COLUMN_REAL, "from start to end" },
+    [CPU] = { "cpu_seconds", COLUMN_REAL,
+              "user and system CPU time of all its threads, but not of its children" },
+    [USER_CPU] = { "user_seconds", COLUMN_REAL, "CPU time in the program" },
+    [SYSTEM_CPU] = { "system_seconds", COLUMN_REAL, "CPU time in the kernel" },
+    [MINOR] = { "minor_faults", COLUMN_COUNT, "page faults that read nothing" },
+    [MAJOR] = { "major_faults", COLUMN_COUNT, "page faults that read from a disk" },
+    [VSIZE] = { "vsize_at_exit", COLUMN_BYTES,
+                "the kernel's ac_mem: its virtual size as it ended; no peak, no average, and no measure of "
+                "memory "
+                "used" },
+    [STATUS] = { "status", COLUMN_TEXT,
+                 "ok, exit N, signal N, running, or lost if it went and left no record" },
+    [EXIT_CODE] = { "exit_code", COLUMN_NUMBER, "what it exited with" },
+    [SIGNAL] = { "signal", COLUMN_NUMBER, "the signal that ended it" },
+    [CANDIDATES] = { "candidates", COLUMN_TEXT, "the jobs that an ambiguous one fits" },
 };
 
+/* A process that waits to be shown. */
 struct entry {
     struct proc proc;
-    int64_t uid, gid, block, place;
-    struct sighting sighting;
+    int64_t uid, gid;
+    int64_t block, index; /* where it was read */
+    struct proc_labels labels;
 };
 
 struct listing {
     const struct request *request;
     table_t *result;
-    GArray *fields;     /* of int: a dimension, or PROC_DIMENSIONS plus one of the above */
-    GSequence *waiting; /* of struct entry */
-    int64_t blocks, left;
+    GArray *fields;     /* size_t */
+    GSequence *waiting; /* struct entry, in the order in which they will be shown */
+    int64_t blocks;     /* how many have been begun */
+    int64_t left;       /* how many more rows --top allows */
     bool is_done;
-    char tty[24], flags[8], status[24];
+    char tty[24], flags[8], status[24]; /* the texts of the row that is being made */
 };
+
+static struct column column_of(size_t field)
+{
+    return field < PROC_DIMENSIONS ? proc_dimensions[field] : record_columns[field];
+}
+
+static int64_t field_named(const char *name)
+{
+    for (size_t field = 0; field < FIELDS; field++)
+        if (g_ascii_strcasecmp(column_of(field).name, name) == 0)
+            return (int64_t)field;
+    return UNKNOWN;
+}
+
+bool proc_listing_has_field(const char *name)
+{
+    return is_known(field_named(name));
+}
+
+void proc_listing_describe_fields(table_t *description)
+{
+    for (size_t field = PROC_DIMENSIONS; field < FIELDS; field++) {
+        g_autofree char *help = g_strconcat("with --list: ", record_columns[field].help, NULL);
+        ADD_ROW(description, value_text(record_columns[field].name), value_text(help));
+    }
+}
 
 static const char *tty_of(struct listing *listing, int64_t device)
 {
-    int64_t major = device >> 8 & 0xff, minor = device & 0xff;
+    int major = (int)(device >> 8 & 0xff), minor = (int)(device & 0xff);
 
-    if (major >= 136 && major <= 143)
-        g_snprintf(listing->tty, sizeof listing->tty, "pts/%d", (int)((major - 136) * 256 + minor));
-    else if (major == 4)
-        g_snprintf(listing->tty, sizeof listing->tty, minor < 64 ? "tty%d" : "ttyS%d",
-                   (int)(minor < 64 ? minor : minor - 64));
+    if (device <= 0)
+        return NULL;
+    if (major >= FIRST_PTS_MAJOR && major <= LAST_PTS_MAJOR)
+        g_snprintf(listing->tty, sizeof listing->tty, "pts/%d", (major - FIRST_PTS_MAJOR) * 256 + minor);
+    else if (major == TTY_MAJOR && minor < FIRST_SERIAL_MINOR)
+        g_snprintf(listing->tty, sizeof listing->tty, "tty%d", minor);
+    else if (major == TTY_MAJOR)
+        g_snprintf(listing->tty, sizeof listing->tty, "ttyS%d", minor - FIRST_SERIAL_MINOR);
     else
-        g_snprintf(listing->tty, sizeof listing->tty, "%d:%d", (int)major, (int)minor);
-    return device > 0 ? listing->tty : NULL;
+        g_snprintf(listing->tty, sizeof listing->tty, "%d:%d", major, minor);
+    return listing->tty;
 }
 
 static const char *flags_of(struct listing *listing, int64_t flags)
@@ -106,73 +149,109 @@ static const char *status_of(struct listing *listing, const struct proc *proc)
 
     if (!has_status(proc))
         return proc->flags & PROC_RUNNING ? "running" : "lost";
-    g_snprintf(listing->status, sizeof listing->status, proc->kills ? "signal %d" : "exit %d",
-               proc->kills ? WTERMSIG(status) : WEXITSTATUS(status));
-    return proc->failures ? listing->status : "ok";
+    if (!proc->failures)
+        return "ok";
+    if (proc->kills)
+        g_snprintf(listing->status, sizeof listing->status, "signal %d", WTERMSIG(status));
+    else
+        g_snprintf(listing->status, sizeof listing->status, "exit %d", WEXITSTATUS(status));
+    return listing->status;
 }
 
-static struct value value_of(struct listing *listing, int field, const struct entry *entry)
+static struct value seconds(int64_t ticks)
+{
+    return value_real((double)ticks / TICKS);
+}
+
+static struct value value_of(struct listing *listing, size_t field, const struct entry *entry)
 {
     const struct proc *proc = &entry->proc;
-    int which = field - PROC_DIMENSIONS, status = (int)(proc->wait_status & 0xffff);
+    int status = (int)(proc->wait_status & 0xffff);
 
-    if (field < PROC_DIMENSIONS)
-        return value_text(entry->sighting.labels[field]);
-    if (proc_record_fields[which].type == COLUMN_TEXT)
-        return value_text(which == TTY      ? tty_of(listing, proc->tty)
-                          : which == FLAGS  ? flags_of(listing, proc->flags)
-                          : which == STATUS ? status_of(listing, proc)
-                                            : entry->sighting.candidates);
-    const int64_t figures[RECORD_FIELDS] = {
-        [PID] = proc->pid,
-        [PARENT] = proc->parent,
-        [UID] = entry->uid,
-        [GID] = entry->gid,
-        [START] = proc->start,
-        [END] = proc_end(proc),
-        [ELAPSED] = proc->elapsed,
-        [CPU] = (proc->user_cpu + proc->system_cpu),
-        [USER_CPU] = proc->user_cpu,
-        [SYSTEM_CPU] = proc->system_cpu,
-        [MINOR] = proc->minor_faults,
-        [MAJOR] = proc->major_faults,
-        [VSIZE] = has_status(proc) ? quantity_times(proc->vsize_kib, KIB) : UNKNOWN,
-        [EXIT_CODE] = has_status(proc) && !proc->kills ? WEXITSTATUS(status) : UNKNOWN,
-        [SIGNAL] = has_status(proc) && proc->kills ? WTERMSIG(status) : UNKNOWN,
-    };
-    return proc_record_fields[which].type == COLUMN_REAL ? value_real((double)figures[which] / TICKS)
-                                                         : value_quantity(figures[which]);
+    switch (field) {
+    case PID:
+        return value_quantity(proc->pid);
+    case PARENT:
+        return value_quantity(proc->parent);
+    case UID:
+        return value_quantity(entry->uid);
+    case GID:
+        return value_quantity(entry->gid);
+    case TTY:
+        return value_text(tty_of(listing, proc->tty));
+    case FLAGS:
+        return value_text(flags_of(listing, proc->flags));
+    case START:
+        return value_quantity(proc->start);
+    case END:
+        return value_quantity(proc_end(proc));
+    case ELAPSED:
+        return seconds(proc->elapsed);
+    case CPU:
+        return seconds(proc->user_cpu + proc->system_cpu);
+    case USER_CPU:
+        return seconds(proc->user_cpu);
+    case SYSTEM_CPU:
+        return seconds(proc->system_cpu);
+    case MINOR:
+        return value_quantity(proc->minor_faults);
+    case MAJOR:
+        return value_quantity(proc->major_faults);
+    case VSIZE:
+        return value_quantity(has_status(proc) ? quantity_times(proc->vsize_kib, KIB) : UNKNOWN);
+    case STATUS:
+        return value_text(status_of(listing, proc));
+    case EXIT_CODE:
+        return value_quantity(has_status(proc) && !proc->kills ? WEXITSTATUS(status) : UNKNOWN);
+    case SIGNAL:
+        return value_quantity(has_status(proc) && proc->kills ? WTERMSIG(status) : UNKNOWN);
+    case CANDIDATES:
+        return value_text(entry->labels.candidates);
+    default:
+        return value_text(entry->labels.by[field]);
+    }
 }
 
-/* Those that ended in one second stand as in their file, backwards. */
+/* Puts the last to end first. Those of one host that ended in one second stand as in their file, backwards.
+ */
 static int compare_entries(const void *first, const void *second, G_GNUC_UNUSED void *data)
 {
     const struct entry *a = first, *b = second;
-    int64_t order = proc_end(&b->proc) - proc_end(&a->proc);
+    int order = compare_integers(proc_end(&b->proc), proc_end(&a->proc));
 
     if (order == 0)
-        order = text_compare_naturally(&a->sighting.labels[BY_HOST], &b->sighting.labels[BY_HOST]);
+        order = text_compare_naturally(&a->labels.by[BY_HOST], &b->labels.by[BY_HOST]);
     if (order == 0)
-        order = a->block != b->block ? a->block - b->block : b->place - a->place;
-    return (order > 0) - (order < 0);
+        order = compare_integers(a->block, b->block);
+    if (order == 0)
+        order = compare_integers(b->index, a->index);
+    return order;
 }
 
-static void add_entry(const proc_list_t *list, const struct proc *proc, struct sighting *sighting, void *data)
+static void add_entry(const proc_list_t *list, const struct proc *proc, struct proc_labels *labels,
+                      void *data)
 {
     struct listing *listing = data;
     struct entry *entry = g_new(struct entry, 1);
 
-    *entry = (struct entry){ *proc,           kind_of(list, proc)->uid, kind_of(list, proc)->gid,
-                             listing->blocks, proc - proc_at(list, 0),  *sighting };
+    *entry = (struct entry){
+        .proc = *proc,
+        .uid = kind_of(list, proc)->uid,
+        .gid = kind_of(list, proc)->gid,
+        .block = listing->blocks,
+        .index = proc - proc_at(list, 0),
+        .labels = *labels,
+    };
     g_sequence_insert_sorted(listing->waiting, entry, compare_entries, NULL);
     if (g_sequence_get_length(listing->waiting) > listing->left)
         g_sequence_remove(g_sequence_iter_prev(g_sequence_get_end_iter(listing->waiting)));
 }
 
+/* Shows the waiting processes that ended after the instant, since none that is still to be read can. */
 static void show_those_after(int64_t last_end, void *data)
 {
     struct listing *listing = data;
-    struct value row[PROC_DIMENSIONS + RECORD_FIELDS];
+    struct value row[FIELDS];
 
     listing->blocks++;
     while (!g_sequence_is_empty(listing->waiting)) {
@@ -181,71 +260,64 @@ static void show_those_after(int64_t last_end, void *data)
         if (proc_end(&entry->proc) <= last_end)
             break;
         for (size_t i = 0; i < listing->fields->len; i++)
-            row[i] = value_of(listing, g_array_index(listing->fields, int, i), entry);
+            row[i] = value_of(listing, g_array_index(listing->fields, size_t, i), entry);
         table_add_row(listing->result, row);
         g_sequence_remove(first);
-        listing->is_done = --listing->left == 0;
+        listing->left--;
+        listing->is_done = listing->left == 0;
     }
     if (g_sequence_get_length(listing->waiting) > MAX_WAITING)
         store_fail(listing->request->store, "over 4,000,000 processes would have to be put in order at once; "
                                             "give --top, --host, --user or a shorter window");
 }
 
-static void add_field(struct listing *listing, int field)
+static bool choose_fields(const params_t *params, GArray *fields, GError **error)
 {
-    struct column column =
-        field < PROC_DIMENSIONS ? proc_dimensions[field] : proc_record_fields[field - PROC_DIMENSIONS];
-
-    for (size_t i = 0; i < listing->fields->len; i++)
-        if (g_array_index(listing->fields, int, i) == field)
-            return;
-    g_array_append_val(listing->fields, field);
-    table_add_column(listing->result, column);
-}
-
-static bool choose_fields(struct listing *listing, const params_t *params, GError **error)
-{
-    const char *chosen = params_get(params, "fields");
-    g_auto(GStrv) names = text_split_list(chosen                             ? chosen
-                                          : params_has(params, "for-people") ? FOR_PEOPLE
-                                                                             : "");
+    const char *usual = params_has(params, "for-people") ? FOR_PEOPLE : NULL;
+    g_auto(GStrv) names = fields_split(params_has(params, "fields") ? params_get(params, "fields") : usual);
 
     for (char **name = names; *name; name++) {
-        int64_t dimension = column_place(proc_dimensions, *name),
-                own = column_place(proc_record_fields, *name);
-        if (is_known(dimension) || is_known(own))
-            add_field(listing, (int)(is_known(own) ? PROC_DIMENSIONS + own : dimension));
-        else if (**name)
+        int64_t field = field_named(*name);
+        if (!is_known(field))
             return fail(error, ERROR_USAGE, "--list has no field \"%s\"; --help-fields lists them", *name);
+        fields_add_once(fields, (size_t)field);
     }
-    for (int field = listing->fields->len ? INT_MAX : 0; field < PROC_DIMENSIONS + RECORD_FIELDS; field++)
-        add_field(listing, field);
+    if (fields->len == 0) {
+        for (size_t field = 0; field < FIELDS; field++)
+            g_array_append_val(fields, field);
+    }
     return true;
 }
 
-static bool shows_jobs(const GArray *fields)
+bool proc_listing_fill(const struct request *request, table_t *result, GError **error)
 {
-    for (size_t i = 0; i < fields->len; i++) {
-        int field = g_array_index(fields, int, i);
-        if ((field >= BY_JOB && field < PROC_DIMENSIONS) || field == PROC_DIMENSIONS + CANDIDATES)
-            return true;
-    }
-    return false;
-}
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(size_t));
+    int64_t top;
 
-bool procs_list(const struct request *request, int64_t top, table_t *result, GError **error)
-{
-    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(int));
-    g_autoptr(GSequence) waiting = g_sequence_new(g_free);
-    struct listing listing = { request, result, fields, waiting, .left = top };
-
-    if (!choose_fields(&listing, request->params, error))
+    if (!summary_read_top(request->params, &top, error) || !choose_fields(request->params, fields, error))
         return false;
     g_autoptr(proc_selection_t) selection = proc_selection_new(request, PERIOD_NONE, error);
     if (!selection)
         return false;
-    const struct proc_visitor visitor = { add_entry, show_those_after, &listing, shows_jobs(fields),
-                                          true,      &listing.is_done, true };
+
+    g_autoptr(GSequence) waiting = g_sequence_new(g_free);
+    struct listing listing = {
+        .request = request, .result = result, .fields = fields, .waiting = waiting, .left = top
+    };
+    struct proc_visitor visitor = {
+        .visit = add_entry,
+        .begin_block = show_those_after,
+        .data = &listing,
+        .needs_commands = true,
+        .needs_records = true,
+        .is_done = &listing.is_done,
+    };
+    for (size_t i = 0; i < fields->len; i++) {
+        size_t field = g_array_index(fields, size_t, i);
+        table_add_column(result, column_of(field));
+        if ((field >= FIRST_JOB_DIMENSION && field < PROC_DIMENSIONS) || field == CANDIDATES)
+            visitor.needs_jobs = true;
+    }
     proc_selection_read(selection, &visitor, result);
     if (!store_check(request->store, error))
         return false;

@@ -1,91 +1,69 @@
-#include "features/procs/procs.h"
+/* The `procs` operation: sums of processes by any dimensions, or single processes. */
+#include "features/procs/listing.h"
+#include "features/procs/operations.h"
+#include "features/procs/table.h"
+#include "features/procs/views.h"
+#include "render/fields.h"
 
-#include "api/arguments.h"
-#include "base/text.h"
-#include "features/procs/filters.h"
-#include "features/procs/selection.h"
+/* Says where a field belongs, which the table of sums cannot, since it has never heard of it. */
+static bool check_for_list_fields(const char *list, GError **error)
+{
+    g_auto(GStrv) names = fields_split(list);
 
-const struct parameter procs_parameters[] = {
-    { "by", "LIST",
-      "any of host cluster user group command job project match, and one of day week month quarter year "
-      "(default with --job: command; with --outside-jobs: user,host)" },
+    for (char **name = names; *name; name++)
+        if (proc_listing_has_field(*name) && !proc_table_has_field(*name))
+            return fail(error, ERROR_USAGE, "%s is a field only with --list", *name);
+    return true;
+}
+
+static bool run_procs(const struct request *request, table_t *result, GError **error)
+{
+    const params_t *params = request->params;
+
+    if (!selection_check_tree(params, error))
+        return false;
+    if (params_has(params, "list")) {
+        if (params_has(params, "by") || params_has(params, "sort") || params_has(params, "reverse"))
+            return fail(
+                error, ERROR_USAGE,
+                "--list shows single processes in order of ending; it takes no --by, --sort or --reverse");
+        return proc_listing_fill(request, result, error);
+    }
+    if (!check_for_list_fields(params_get(params, "fields"), error) ||
+        !check_for_list_fields(params_get(params, "sort"), error))
+        return false;
+    return proc_table_fill(request, result, error);
+}
+
+static void describe_fields(table_t *description)
+{
+    proc_table_describe_fields(description);
+    proc_listing_describe_fields(description);
+}
+
+static const struct parameter parameters[] = {
+    { "by", "LIST", PROC_BY_HELP " (default with --job: command; with --outside-jobs: user,host)",
+      .type = PARAMETER_LIST },
     { "list", NULL, "single processes, the last to end first" },
-    { "fields", "LIST", "the columns to show", 'o', .aliases = { "format" } },
+    { "fields", "LIST", "the columns to show", .letter = 'o', .aliases = { "format" },
+      .type = PARAMETER_LIST },
     { "sort", "FIELD", "rank by this field: figures downwards, names upwards (default cpu_seconds)" },
     { "reverse", NULL, "rank the other way" },
-    { "top", "N", "only the first N rows, in each period if there are periods and other dimensions" },
+    { "top", "N", "only the first N rows, in each period if there are periods and other dimensions",
+      .type = PARAMETER_COUNT },
     { 0 },
 };
 
-int64_t column_place(const struct column *columns, const char *name)
-{
-    for (int64_t place = 0; columns[place].name; place++)
-        if (g_ascii_strcasecmp(columns[place].name, name) == 0)
-            return place;
-    return UNKNOWN;
-}
-
-bool procs_need_store(const params_t *params)
-{
-    static const char *const lists[] = { "by", "fields", "sort" };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        g_auto(GStrv) names =
-            text_split_list(params_has(params, lists[i]) ? params_get(params, lists[i]) : "");
-        for (char **name = names; *name; name++)
-            if (column_place(proc_dimensions, *name) >= BY_JOB || g_ascii_strcasecmp(*name, "ambiguous") == 0)
-                return true;
-    }
-    return params_has(params, "list") || proc_filters_ask_of_jobs(params);
-}
-
-bool procs_find_needs(const params_t *params, struct pacct_needs *needs)
-{
-    g_auto(GStrv) names = text_split_list(params_has(params, "by") ? params_get(params, "by") : "");
-
-    needs->commands = params_has(params, "command");
-    needs->grain = LAST_TIME;
-    needs->window = (struct span){ 0, LAST_TIME };
-    for (char **name = names; *name; name++) {
-        needs->commands |= column_place(proc_dimensions, *name) == BY_COMMAND;
-        if (period_unit_named(*name) != PERIOD_NONE)
-            needs->grain = EXPIRED_GRAIN;
-    }
-    return take_time(params, "since", &needs->window.from, NULL) &&
-           take_time(params, "until", &needs->window.until, NULL);
-}
-
-bool procs_run(const struct request *request, table_t *result, GError **error)
-{
-    const params_t *params = request->params;
-    int64_t top = INT64_MAX;
-
-    if (!take_count(params, "top", &top, error))
-        return false;
-    if (top == 0)
-        return fail(error, ERROR_USAGE, "--top takes a number from 1 up");
-    if (!params_has(params, "list"))
-        return procs_sum(request, top, result, error);
-    if (params_has(params, "by") || params_has(params, "sort") || params_has(params, "reverse"))
-        return fail(
-            error, ERROR_USAGE,
-            "--list shows single processes in order of ending; it takes no --by, --sort or --reverse");
-    return procs_list(request, top, result, error);
-}
-
-static void describe(table_t *description, const struct column *columns, const char *prefix)
-{
-    for (; columns->name; columns++) {
-        g_autofree char *help = g_strconcat(prefix, columns->help, NULL);
-        ADD_ROW(description, value_text(columns->name), value_text(help));
-    }
-}
-
-void procs_describe_fields(table_t *description)
-{
-    describe(description, proc_dimensions, "");
-    for (const char *const *name = period_names; *name; name++)
-        ADD_ROW(description, value_text(*name), value_text("the period, in the zone of --tz"));
-    describe(description, proc_measures, "");
-    describe(description, proc_record_fields, "with --list: ");
-}
+const struct operation procs_operation = {
+    .name = "procs",
+    .summary = "Sum or list the processes that the kernel accounted for, on all nodes",
+    .examples = "  corehour procs --by command --since 30d --top 20\n"
+                "  corehour procs --job 1234\n"
+                "  corehour procs --outside-jobs --host login1,login2\n"
+                "  corehour procs --list --user alice --top 50 --file /var/log/account/pacct\n",
+    .parameters = { parameters, proc_filter_parameters, selection_parameters },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = run_procs,
+    .describe_fields = describe_fields,
+};

@@ -1,14 +1,16 @@
 #include "features/procs/selection.h"
 
+#include "base/host_name.h"
+
 struct proc_selection {
     viewer_t viewer;
     enum period_unit unit;
-    GArray *periods;
-    struct span covered; /* by whole ones of those */
+    GArray *periods;     /* struct period; NULL until one is needed */
+    struct span covered; /* the time in which those periods are whole */
 
     /* While it reads. */
     const struct proc_visitor *visitor;
-    int64_t expired; /* records that it could not list */
+    int64_t expired; /* how many records it could not list */
 };
 
 proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit, GError **error)
@@ -17,7 +19,7 @@ proc_selection_t *proc_selection_new(const struct request *request, enum period_
 
     selection->viewer.request = request;
     selection->unit = unit;
-    selection->viewer.labels = g_string_chunk_new(16 * KIB);
+    selection->viewer.texts = g_string_chunk_new(16 * KIB);
     selection->viewer.users = g_hash_table_new(NULL, NULL);
     selection->viewer.groups = g_hash_table_new(NULL, NULL);
     selection->viewer.filters = proc_filters_new(request, error);
@@ -31,7 +33,7 @@ void proc_selection_free(proc_selection_t *selection)
     proc_jobs_free(selection->viewer.jobs);
     proc_filters_free(selection->viewer.filters);
     g_clear_pointer(&selection->periods, g_array_unref);
-    g_string_chunk_free(selection->viewer.labels);
+    g_string_chunk_free(selection->viewer.texts);
     g_hash_table_unref(selection->viewer.users);
     g_hash_table_unref(selection->viewer.groups);
     g_free(selection);
@@ -45,17 +47,19 @@ struct span proc_selection_window(const proc_selection_t *selection)
 /* Processes may come from a stream, so the periods are laid out as far as they turn out to reach. */
 static void cover(proc_selection_t *selection, int64_t instant)
 {
-    const int64_t margin = 370 * DAY;
+    const int64_t margin = 370 * DAY; /* longer than any period */
     struct span window = proc_selection_window(selection), *covered = &selection->covered;
 
     if (!selection->periods)
         *covered = (struct span){ instant, instant };
     *covered = (struct span){ MIN(covered->from, instant - margin), MAX(covered->until, instant + margin) };
     g_clear_pointer(&selection->periods, g_array_unref);
-    selection->periods = periods_between(
-        selection->unit, selection->viewer.filters->of_jobs->zone,
-        selection->unit == PERIOD_NONE ? window.from : MAX(covered->from - margin, window.from),
-        selection->unit == PERIOD_NONE ? window.until : MIN(covered->until + margin, window.until));
+    if (selection->unit != PERIOD_NONE) {
+        window.from = MAX(covered->from - margin, window.from);
+        window.until = MIN(covered->until + margin, window.until);
+    }
+    selection->periods =
+        periods_between(selection->unit, selection->viewer.filters->of_jobs->zone, window.from, window.until);
 }
 
 const struct period *proc_selection_period(proc_selection_t *selection, int64_t instant)
@@ -74,15 +78,16 @@ static void visit_list(const proc_selection_t *selection, const proc_list_t *lis
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
         struct view *view = view_of(&selection->viewer, list, views, proc);
-        if (view->is_wanted && proc->start < window.until && proc_end(proc) >= window.from &&
-            (!selection->viewer.jobs ||
-             view_passes_as_a_job(&selection->viewer, kind_of(list, proc), proc, view)))
-            visitor->visit(list, proc, &view->sighting, visitor->data);
+        if (!view->is_wanted || proc->start >= window.until || proc_end(proc) < window.from)
+            continue;
+        if (selection->viewer.jobs && !view_match_job(&selection->viewer, kind_of(list, proc), proc, view))
+            continue;
+        visitor->visit(list, proc, &view->labels, visitor->data);
     }
     views_free(views);
 }
 
-/* They do unless a period, the window or a job begins or ends in the midst of one. */
+/* A block's sums stand for its records, unless a period, the window or a job begins or ends within one. */
 static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
 {
     const struct span window = proc_selection_window(selection);
@@ -94,11 +99,12 @@ static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
         if (sum->count == 1 || sum->start >= window.until || proc_end(sum) < window.from)
             continue;
         const struct view *view = view_of(&selection->viewer, sums, views, sum);
-        will_do =
-            !view->is_wanted ||
-            (sum->start >= window.from &&
-             proc_end(sum) < proc_selection_period(selection, sum->start)->until &&
-             (!selection->viewer.jobs || proc_jobs_judge_alike(view->candidates, kind_of(sums, sum), sum)));
+        if (!view->is_wanted)
+            continue;
+        if (sum->start < window.from || proc_end(sum) >= proc_selection_period(selection, sum->start)->until)
+            will_do = false;
+        else if (selection->viewer.jobs)
+            will_do = proc_jobs_match_alike(view->candidates, kind_of(sums, sum), sum);
     }
     views_free(views);
     return will_do;
@@ -113,8 +119,8 @@ static void visit_block(proc_selection_t *selection, const struct block *block)
         selection->expired += block->records;
         return;
     }
-    if (visitor->pass)
-        visitor->pass(block->extent.last_end, visitor->data);
+    if (visitor->begin_block)
+        visitor->begin_block(block->extent.last_end, visitor->data);
     if (selection->viewer.jobs)
         proc_jobs_enter(selection->viewer.jobs, selection->viewer.host, block->extent);
     proc_list_t *list = blocks_read(store, block, !visitor->needs_records);
@@ -134,11 +140,10 @@ static void begin_matching(proc_selection_t *selection, const GArray *blocks)
     for (size_t i = 0; i < blocks->len; i++)
         ends = (struct span){ MIN(ends.from, block_at(blocks, i)->extent.first_end),
                               MAX(ends.until, block_at(blocks, i)->extent.last_end) };
-    selection->viewer.jobs =
-        proc_jobs_new(selection->viewer.filters->of_jobs, ends, selection->viewer.labels);
+    selection->viewer.jobs = proc_jobs_new(selection->viewer.filters->of_jobs, ends, selection->viewer.texts);
 }
 
-/* From the id of each host that passes the filters to its place in `hosts`. */
+/* Returns a table from the id of each host that passes the filters to its element of `hosts`. */
 static GHashTable *wanted_hosts(const proc_selection_t *selection, GArray *hosts)
 {
     GHashTable *wanted = g_hash_table_new(NULL, NULL);
@@ -171,8 +176,9 @@ static void read_store(proc_selection_t *selection, table_t *result)
         table_add_note(result,
                        "no job of that time is stored, so all processes are outside jobs but those that "
                        "agents saw in one; `corehour import` or `corehour sync` brings the jobs");
-    for (size_t i = 0;
-         i < blocks->len && !(visitor->is_done && *visitor->is_done) && store_check(store, NULL); i++) {
+    for (size_t i = 0; i < blocks->len; i++) {
+        if ((visitor->is_done && *visitor->is_done) || !store_check(store, NULL))
+            break;
         selection->viewer.host = g_hash_table_lookup(wanted, GSIZE_TO_POINTER(block_at(blocks, i)->host));
         visit_block(selection, block_at(blocks, i));
     }
@@ -181,11 +187,16 @@ static void read_store(proc_selection_t *selection, table_t *result)
 
 static void read_feed(proc_selection_t *selection, const struct feed *feed)
 {
-    for (batch_t *batch; (batch = feed->next(feed->data)); batch_free(batch)) {
-        g_autofree char *name = batch->procs ? host_key(batch->host) : NULL;
-        const struct host host = { UNKNOWN, batch->cluster, name };
+    while (true) {
+        g_autoptr(batch_t) batch = feed->next(feed->data);
+        if (!batch)
+            return;
+        if (!batch->procs)
+            continue;
+        g_autofree char *name = host_short_name(batch->host);
+        const struct host host = { .id = UNKNOWN, .cluster = batch->cluster, .name = name };
         selection->viewer.host = &host;
-        if (batch->procs && proc_filters_pass_host(selection->viewer.filters, &host))
+        if (proc_filters_pass_host(selection->viewer.filters, &host))
             visit_list(selection, batch->procs);
         selection->viewer.host = NULL;
     }
@@ -211,19 +222,20 @@ void proc_selection_read(proc_selection_t *selection, const struct proc_visitor 
                            : "");
 }
 
-struct classing {
-    const proc_selection_t *selection;
+struct condensing {
+    const viewer_t *viewer;
     struct views *views;
 };
 
-static uint64_t verdict_on(const proc_list_t *list, const struct proc *proc, void *data)
+/* Only the processes that have the same digest are summed together. */
+static uint64_t match_digest(const proc_list_t *list, const struct proc *proc, void *data)
 {
-    const struct classing *classing = data;
-    const struct view *view = view_of(&classing->selection->viewer, list, classing->views, proc);
+    const struct condensing *condensing = data;
+    const struct view *view = view_of(condensing->viewer, list, condensing->views, proc);
+    struct job_match match = proc_jobs_match(condensing->viewer->jobs, view->candidates, kind_of(list, proc),
+                                             view->labels.by[BY_USER_NAME], proc);
 
-    return proc_jobs_judge(classing->selection->viewer.jobs, view->candidates, kind_of(list, proc),
-                           view->sighting.labels[BY_USER_NAME], proc)
-        .mark;
+    return match.digest;
 }
 
 void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, condensed_fn take, void *data)
@@ -241,10 +253,11 @@ void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, 
         proc_list_t *records = selection->viewer.host ? blocks_read(store, block, false) : NULL;
         if (!records)
             continue;
-        struct classing classing = { selection, views_new(&selection->viewer, records) };
+        struct condensing condensing = { .viewer = &selection->viewer,
+                                         .views = views_new(&selection->viewer, records) };
         proc_jobs_enter(selection->viewer.jobs, selection->viewer.host, block->extent);
-        g_autoptr(proc_list_t) sums = proc_condense(records, EXPIRED_GRAIN, verdict_on, &classing);
-        views_free(classing.views);
+        g_autoptr(proc_list_t) sums = proc_condense(records, EXPIRED_GRAIN, match_digest, &condensing);
+        views_free(condensing.views);
         take(selection->viewer.host, block, records, sums, data);
     }
     selection->viewer.host = NULL;

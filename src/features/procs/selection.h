@@ -5,37 +5,50 @@
 #include "features/procs/views.h"
 
 struct proc_visitor {
-    void (*visit)(const proc_list_t *list, const struct proc *proc, struct sighting *sighting, void *data);
-    /* Optional: hears before each block that no process from here on ends after this. */
-    void (*pass)(int64_t last_end, void *data);
+    /* Takes one process, or a sum of several that are alike. All its arguments are lent for the call. */
+    void (*visit)(const proc_list_t *list, const struct proc *proc, struct proc_labels *labels, void *data);
+    /* Optional: hears, before each block, that no process from here on ends after `last_end`. */
+    void (*begin_block)(int64_t last_end, void *data);
     void *data;
-    bool needs_jobs;
+
+    bool needs_jobs;     /* the labels from FIRST_JOB_DIMENSION on must be right */
+    bool needs_commands; /* so must the command's */
     bool needs_records;  /* sums will not do */
-    const bool *is_done; /* optional */
-    bool needs_commands;
+    const bool *is_done; /* optional: once this is true, no more blocks are read */
 };
 
 typedef struct proc_selection proc_selection_t;
 
+/*
+ * Reads the request's filters, within a transaction. `unit` is that of the periods that the sums will be
+ * divided by. Returns NULL, with ERROR_USAGE, if a filter is wrong. The caller frees the result with
+ * proc_selection_free(), and keeps the request until then.
+ */
 proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit, GError **error);
 void proc_selection_free(proc_selection_t *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_selection_t, proc_selection_free)
 
+/* Returns the window, which is all time if none was given. */
 struct span proc_selection_window(const proc_selection_t *selection);
 
-/* The period, cut to the window, that holds an instant of the window. It lasts until the next call. */
+/* Returns the period, cut to the window, that holds an instant of the window. It lasts until the next call.
+ */
 const struct period *proc_selection_period(proc_selection_t *selection, int64_t instant);
 
-/* Visits what touches the window, from the request's feed if it has one, and adds its notes to `result`. */
+/*
+ * Visits the wanted processes that touch the window, from the request's feed if it has one, else from the
+ * store. It adds notes to `result` on what it has had to leave out.
+ */
 void proc_selection_read(proc_selection_t *selection, const struct proc_visitor *visitor, table_t *result);
 
-/* It takes over `records`. */
+/* Takes a block's records, which it must free, and the sums that can stand for them, which are lent. */
 typedef void (*condensed_fn)(const struct host *host, const struct block *block, proc_list_t *records,
                              const proc_list_t *sums, void *data);
 
 /*
- * For a selection of everything: makes of each block the sums that can stand in its place. Processes that fit
- * the same jobs lie within all of them, and so does their sum, which therefore gets the same verdict.
+ * Makes of each block the sums that can stand in its place. The selection must have no filters. Only
+ * processes that fit the same jobs are summed. They lie within all those jobs, and so does their sum, which
+ * is therefore matched as they were.
  */
 void proc_selection_condense(proc_selection_t *selection, const GArray *blocks, condensed_fn take,
                              void *data);

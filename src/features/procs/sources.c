@@ -7,45 +7,52 @@
 #include <string.h>
 
 struct proc_sources {
-    char *host;
-    bool are_in_folders;        /* as the shell makes them of hosts/ and a star: each folder is a host's */
-    GHashTable *users, *groups; /* NULL for this machine's */
+    char *host;                 /* of --as-host; else NULL */
+    bool are_in_folders;        /* the pacct files are in several folders, so each folder is a host's */
+    GHashTable *users, *groups; /* names by id; NULL for this machine's */
 };
 
-/* Both files have the name first and the number third. */
+/* Reads a passwd or group file, if one is named. Both have the name first and the number third. */
 static bool read_names(const char *path, GHashTable **names, GError **error)
 {
     g_autofree char *text = NULL;
     int64_t id;
 
-    if (!path || !g_file_get_contents(path, &text, NULL, error))
-        return !path;
-    g_auto(GStrv) lines = g_regex_split_simple(
-        "\r\n?|\n", text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
-        G_REGEX_RAW, 0);
+    if (!path)
+        return true;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    const char *start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", start, G_REGEX_RAW, 0);
     *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; lines[i]; i++) {
-        g_auto(GStrv) fields = g_strsplit(g_strstrip(lines[i]), ":", 4);
-        if (strchr("#+-", *lines[i]))
+        const char *line = g_strstrip(lines[i]);
+        /* Lines that start with + or - refer to NIS. */
+        if (!*line || strchr("#+-", *line))
             continue;
+        g_auto(GStrv) fields = g_strsplit(line, ":", 4);
         if (g_strv_length(fields) < 3 || !*fields[0] || !parse_count(fields[2], &id) || id > UINT32_MAX)
             return fail(error, ERROR_FAILED, "%s:%zu: expected NAME:x:NUMBER, as `getent` prints", path,
                         i + 1);
         if (!proc_name_in(*names, id))
             g_hash_table_insert(*names, GUINT_TO_POINTER(id), g_strdup(fields[0]));
     }
-    return g_hash_table_size(*names) > 0 || fail(error, ERROR_FAILED, "%s has no names", path);
+    if (g_hash_table_size(*names) == 0)
+        return fail(error, ERROR_FAILED, "%s has no names", path);
+    return true;
 }
 
 static char *folder_of(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    char *real = realpath(folder, NULL), *copy = g_strdup(real ? real : folder);
+    char *real = realpath(folder, NULL);
+    char *copy = g_strdup(real ? real : folder);
 
     free(real);
     return copy;
 }
 
+/* These are where a machine keeps its own accounting. */
 static bool is_own_folder(const char *folder)
 {
     return g_str_equal(folder, "/var/log/account") || g_str_equal(folder, "/var/account");
@@ -57,11 +64,13 @@ static bool are_in_several_folders(const GArray *paths)
 
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = g_array_index(paths, struct log_path, i).path, *name = strrchr(path, '/');
-        g_autofree char *folder = strstr(name ? name : path, "pacct") ? folder_of(path) : NULL;
-        if (folder && first && !g_str_equal(folder, first))
-            return true;
+        if (!strstr(name ? name : path, "pacct"))
+            continue;
+        g_autofree char *folder = folder_of(path);
         if (!first)
             first = g_steal_pointer(&folder);
+        else if (!g_str_equal(folder, first))
+            return true;
     }
     return false;
 }
@@ -72,13 +81,15 @@ proc_sources_t *proc_sources_new(const params_t *options, const GArray *paths, G
 
     sources->host = g_strdup(params_get(options, "as-host"));
     sources->are_in_folders = are_in_several_folders(paths);
-    if (sources->host && !is_host_name(sources->host) &&
-        !fail(error, ERROR_USAGE, "--as-host takes the name of one machine, not \"%s\"", sources->host))
+    if (sources->host && !is_host_name(sources->host)) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_USAGE, "--as-host takes the name of one machine, not \"%s\"",
+                    sources->host);
         return NULL;
-    return read_names(params_get(options, "passwd-file"), &sources->users, error) &&
-                   read_names(params_get(options, "group-file"), &sources->groups, error)
-               ? g_steal_pointer(&sources)
-               : NULL;
+    }
+    if (!read_names(params_get(options, "passwd-file"), &sources->users, error) ||
+        !read_names(params_get(options, "group-file"), &sources->groups, error))
+        return NULL;
+    return g_steal_pointer(&sources);
 }
 
 void proc_sources_free(proc_sources_t *sources)
@@ -108,30 +119,37 @@ char *proc_sources_host(const proc_sources_t *sources, const struct log_path *lo
     *is_guess = false;
     if (sources->host || is_own_folder(folder))
         return g_strdup(sources->host ? sources->host : g_get_host_name());
+    /* Below the folder that the user named, the first unusual folder is the host's. */
     for (char **name = below; *name && name[1]; name++)
         if (!is_usual(*name))
             return g_strdup(*name);
-    for (size_t i = g_strv_length(above); sources->are_in_folders && i-- > 0;)
-        if (!is_usual(above[i]))
-            return g_strdup(above[i]);
+    /* Where the shell has listed the files of several hosts, it is the last one. */
+    if (sources->are_in_folders) {
+        for (size_t i = g_strv_length(above); i-- > 0;)
+            if (!is_usual(above[i]))
+                return g_strdup(above[i]);
+    }
     *is_guess = true;
     return g_strdup(g_get_host_name());
 }
 
-static void rename_all(GHashTable *names, GHashTable *given, int64_t id)
+/* A file that was given replaces this machine's names, but root stays root even if the file lacks it. */
+static void apply_given_name(GHashTable *names, GHashTable *given, int64_t id)
 {
-    if (given && proc_name_in(given, id))
+    if (!given)
+        return;
+    if (proc_name_in(given, id))
         g_hash_table_insert(names, GUINT_TO_POINTER(id), g_strdup(proc_name_in(given, id)));
-    else if (given && id != 0)
+    else if (id != 0)
         g_hash_table_remove(names, GUINT_TO_POINTER(id));
 }
 
 void proc_sources_name(const proc_sources_t *sources, proc_list_t *list)
 {
     proc_list_look_up_names(list);
-    for (size_t i = 0; (sources->users || sources->groups) && i < list->kinds->len; i++) {
+    for (size_t i = 0; i < list->kinds->len; i++) {
         const struct proc_kind *kind = &g_array_index(list->kinds, struct proc_kind, i);
-        rename_all(list->users, sources->users, kind->uid);
-        rename_all(list->groups, sources->groups, kind->gid);
+        apply_given_name(list->users, sources->users, kind->uid);
+        apply_given_name(list->groups, sources->groups, kind->gid);
     }
 }

@@ -2,17 +2,25 @@
 #pragma once
 
 #include "base/params.h"
-#include "features/import/log_paths.h"
+#include "logs/log_paths.h"
 #include "model/proc.h"
 
 typedef struct proc_sources proc_sources_t;
 
-/* Reads --as-host, --passwd-file and --group-file. `paths` is what log_paths_find() gave. */
+/*
+ * Reads the parameters "as-host", "passwd-file" and "group-file", and those two files. `paths` is what
+ * log_paths_find() gave. Returns NULL if any is wrong. The caller frees the result with proc_sources_free().
+ */
 proc_sources_t *proc_sources_new(const params_t *options, const GArray *paths, GError **error);
 void proc_sources_free(proc_sources_t *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_sources_t, proc_sources_free)
 
-/* `is_guess`: nothing but this machine's own name was at hand. */
+/*
+ * Returns the name of the host that a log is from, which the caller frees. `is_guess` is set if nothing but
+ * this machine's own name was at hand.
+ */
 char *proc_sources_host(const proc_sources_t *sources, const struct log_path *log, bool *is_guess);
 
+/* Gives the list's uids and gids their names: from the files that were given, else as this machine has them.
+ */
 void proc_sources_name(const proc_sources_t *sources, proc_list_t *list);

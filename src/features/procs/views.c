@@ -7,7 +7,7 @@
 
 #define MAX_CANDIDATES_NAMED 8
 
-const struct column proc_dimensions[PROC_DIMENSIONS + 1] = {
+const struct column proc_dimensions[PROC_DIMENSIONS] = {
     { "host", COLUMN_TEXT, "the node, without its domain" },
     { "cluster", COLUMN_TEXT, "the node's cluster" },
     { "user", COLUMN_TEXT, "the real user, by number if the name is not known" },
@@ -21,19 +21,19 @@ const struct column proc_dimensions[PROC_DIMENSIONS + 1] = {
 
 static const char *keep(const viewer_t *viewer, const char *text)
 {
-    return text ? g_string_chunk_insert_const(viewer->labels, text) : NULL;
+    return text ? g_string_chunk_insert_const(viewer->texts, text) : NULL;
 }
 
-/* An id that has had two names gives none. */
+/* An id that has had two names gets none. */
 static void learn_name(const viewer_t *viewer, GHashTable *names, int64_t id, const char *name)
 {
     void *known = NULL;
 
-    if (name && is_known(id) && id <= UINT32_MAX) {
-        bool is_new = !g_hash_table_lookup_extended(names, GUINT_TO_POINTER(id), NULL, &known);
-        name = keep(viewer, name);
-        g_hash_table_insert(names, GUINT_TO_POINTER(id), is_new || known == name ? (void *)name : NULL);
-    }
+    if (!name || !is_known(id) || id > UINT32_MAX)
+        return;
+    bool is_new = !g_hash_table_lookup_extended(names, GUINT_TO_POINTER(id), NULL, &known);
+    name = keep(viewer, name);
+    g_hash_table_insert(names, GUINT_TO_POINTER(id), is_new || known == name ? (void *)name : NULL);
 }
 
 void viewer_learn_names(const viewer_t *viewer)
@@ -49,24 +49,28 @@ void viewer_learn_names(const viewer_t *viewer)
     }
 }
 
+/* Returns the name that the host recorded for an id, else the one that runs have for it, else the number. */
 static const char *name_of(const viewer_t *viewer, GHashTable *recorded, GHashTable *of_runs, int64_t id)
 {
-    const char *name = proc_name_in(recorded, id) ? proc_name_in(recorded, id) : proc_name_in(of_runs, id);
+    const char *name = proc_name_in(recorded, id);
     char digits[24];
 
     if (!name)
-        g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, id);
-    return keep(viewer, name ? name : digits);
+        name = proc_name_in(of_runs, id);
+    if (name)
+        return keep(viewer, name);
+    g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, id);
+    return keep(viewer, digits);
 }
 
 void view_prepare(const viewer_t *viewer, const proc_list_t *list, const struct proc_kind *kind,
-                  struct view *view, const struct view *owner)
+                  struct view *view, const struct view *alike)
 {
     const struct caller *caller = &viewer->request->caller;
-    const char **labels = view->sighting.labels;
+    const char **labels = view->labels.by;
 
-    if (owner->is_ready) {
-        memcpy(labels, owner->sighting.labels, BY_COMMAND * sizeof *labels);
+    if (alike->is_ready) {
+        memcpy(labels, alike->labels.by, BY_COMMAND * sizeof *labels);
     } else {
         labels[BY_HOST] = keep(viewer, viewer->host->name);
         labels[BY_CLUSTER] = keep(viewer, viewer->host->cluster);
@@ -86,20 +90,23 @@ void view_prepare(const viewer_t *viewer, const proc_list_t *list, const struct 
 struct views *views_new(const viewer_t *viewer, const proc_list_t *list)
 {
     g_autoptr(proc_list_t) distinct = proc_list_new();
-    g_autofree uint32_t *firsts = g_new(uint32_t, list->kinds->len);
+    g_autofree uint32_t *firsts = g_new(uint32_t, list->kinds->len); /* by the kinds of `distinct` */
     struct views *views = g_new(struct views, 1);
 
-    *views = (struct views){ g_new0(struct view, list->kinds->len), list->kinds->len,
-                             g_new(uint32_t, list->kinds->len),
-                             viewer->filters->commands || viewer->needs_commands };
+    *views = (struct views){
+        .each = g_new0(struct view, list->kinds->len),
+        .count = list->kinds->len,
+        .first_alike = g_new(uint32_t, list->kinds->len),
+        .needs_commands = viewer->filters->commands || viewer->needs_commands,
+    };
     for (uint32_t i = 0; i < list->kinds->len; i++) {
         struct proc_kind kind = g_array_index(list->kinds, struct proc_kind, i);
         size_t known = distinct->kinds->len;
         memset(kind.command, 0, sizeof kind.command);
-        size_t place = (size_t)proc_list_kind(distinct, &kind);
-        if (place == known)
-            firsts[place] = i;
-        views->first_alike[i] = firsts[place];
+        size_t index = (size_t)proc_list_kind(distinct, &kind);
+        if (index == known)
+            firsts[index] = i;
+        views->first_alike[i] = firsts[index];
     }
     return views;
 }
@@ -119,7 +126,7 @@ static const char *name_candidates(const viewer_t *viewer, const GPtrArray *fitt
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (size_t i = 0; i < fitting->len; i++)
-        g_ptr_array_add(ids, (void *)((const struct placement *)fitting->pdata[i])->id);
+        g_ptr_array_add(ids, (void *)((const struct placed_run *)fitting->pdata[i])->id);
     g_ptr_array_sort(ids, text_compare_naturally);
     for (size_t i = 0; i < MIN(ids->len, MAX_CANDIDATES_NAMED); i++)
         g_string_append_printf(text, "%s%s", i ? " " : "", (const char *)ids->pdata[i]);
@@ -128,7 +135,7 @@ static const char *name_candidates(const viewer_t *viewer, const GPtrArray *fitt
 }
 
 /* A job that the store does not have goes by the id that its node knew. */
-static const char *name_tie(const viewer_t *viewer, const struct proc_kind *kind)
+static const char *agents_job_id(const viewer_t *viewer, const struct proc_kind *kind)
 {
     g_autoptr(GString) id = g_string_new(NULL);
 
@@ -136,41 +143,57 @@ static const char *name_tie(const viewer_t *viewer, const struct proc_kind *kind
     return keep(viewer, id->str);
 }
 
-static void label_job(const viewer_t *viewer, const struct proc_kind *kind, struct verdict verdict,
-                      struct sighting *sighting)
+/* An ambiguous process has a project only if all the jobs that it fits have the same, and it is in one of
+ * them. */
+static const char *project_of_match(const viewer_t *viewer, struct job_match match)
 {
-    static const char *const words[] = { "outside", "agent", "time", "ambiguous" };
-    const struct placement *first = verdict.fitting->len ? verdict.fitting->pdata[0] : NULL;
-    const char *ambiguous = keep(viewer, AMBIGUOUS_LABEL), *project = first ? first->project : NULL;
-
-    sighting->is_ambiguous = verdict.match == MATCH_AMBIGUOUS;
-    for (size_t i = 0; first && i < verdict.fitting->len; i++) {
-        const struct placement *each = verdict.fitting->pdata[i];
-        if (each->project != first->project ||
-            (sighting->is_ambiguous && each->is_adrift && verdict.fitting->len == 1))
-            project = ambiguous;
+    if (match.fitting->len == 0)
+        return NULL;
+    const struct placed_run *first = match.fitting->pdata[0];
+    if (match.how == MATCH_AMBIGUOUS && match.fitting->len == 1 && first->is_on_any_node)
+        return keep(viewer, AMBIGUOUS_LABEL);
+    for (size_t i = 1; i < match.fitting->len; i++) {
+        const struct placed_run *other = match.fitting->pdata[i];
+        if (other->project != first->project)
+            return keep(viewer, AMBIGUOUS_LABEL);
     }
-    sighting->labels[BY_MATCH] = words[verdict.match];
-    sighting->labels[BY_JOBS_PROJECT] = project;
-    sighting->labels[BY_JOB] = sighting->is_ambiguous            ? ambiguous
-                               : first                           ? first->id
-                               : verdict.match == MATCH_BY_AGENT ? name_tie(viewer, kind)
-                                                                 : NULL;
-    sighting->candidates =
-        sighting->is_ambiguous && viewer->names_candidates ? name_candidates(viewer, verdict.fitting) : NULL;
-    sighting->memo = NULL;
+    return first->project;
 }
 
-bool view_passes_as_a_job(const viewer_t *viewer, const struct proc_kind *kind, const struct proc *proc,
-                          struct view *view)
+static const char *job_of_match(const viewer_t *viewer, const struct proc_kind *kind, struct job_match match)
 {
-    struct verdict verdict =
-        proc_jobs_judge(viewer->jobs, view->candidates, kind, view->sighting.labels[BY_USER_NAME], proc);
+    if (match.how == MATCH_AMBIGUOUS)
+        return keep(viewer, AMBIGUOUS_LABEL);
+    if (match.fitting->len > 0)
+        return ((const struct placed_run *)match.fitting->pdata[0])->id;
+    return match.how == MATCH_BY_AGENT ? agents_job_id(viewer, kind) : NULL;
+}
 
-    if (view->is_judged && verdict.mark == view->mark)
+bool view_match_job(const viewer_t *viewer, const struct proc_kind *kind, const struct proc *proc,
+                    struct view *view)
+{
+    static const char *const match_names[] = {
+        [MATCH_OUTSIDE] = "outside",
+        [MATCH_BY_AGENT] = "agent",
+        [MATCH_BY_TIME] = "time",
+        [MATCH_AMBIGUOUS] = "ambiguous",
+    };
+    struct proc_labels *labels = &view->labels;
+    struct job_match match =
+        proc_jobs_match(viewer->jobs, view->candidates, kind, labels->by[BY_USER_NAME], proc);
+
+    if (view->is_matched && match.digest == view->match_digest)
         return view->passes;
-    view->is_judged = true;
-    view->mark = verdict.mark;
-    label_job(viewer, kind, verdict, &view->sighting);
-    return view->passes = proc_filters_pass_verdict(viewer->filters, kind, verdict, view->is_own);
+    view->is_matched = true;
+    view->match_digest = match.digest;
+    view->passes = proc_filters_pass_match(viewer->filters, kind, match, view->is_own);
+
+    labels->by[BY_MATCH] = match_names[match.how];
+    labels->by[BY_JOBS_PROJECT] = project_of_match(viewer, match);
+    labels->by[BY_JOB] = job_of_match(viewer, kind, match);
+    labels->is_ambiguous = match.how == MATCH_AMBIGUOUS;
+    labels->candidates =
+        labels->is_ambiguous && viewer->names_candidates ? name_candidates(viewer, match.fitting) : NULL;
+    labels->cache = NULL;
+    return view->passes;
 }

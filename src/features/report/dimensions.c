@@ -1,6 +1,6 @@
 #include "features/report/dimensions.h"
 
-#include "features/bank/billing.h"
+#include "features/projects/project_of.h"
 
 #include <string.h>
 
@@ -14,23 +14,24 @@ static const char *name_or_number(const char *name, int64_t number)
     return g_intern_string(digits);
 }
 
-const char *user_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
+const char *user_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
 {
     return name_or_number(run->user, run->uid);
 }
 
-const char *group_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
+const char *group_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
 {
     return name_or_number(run->group, run->gid);
 }
 
-static const char *project_label(const struct run *run, const struct naming *naming)
+static const char *project_label(const struct run *run, const struct label_context *context)
 {
-    return project_of(run, naming->config, naming->store);
+    return project_of(run, context->config, context->store);
 }
 
+/* Defines cluster_of() and the like, which return one of the run's texts. */
 #define TEXT_LABEL(field)                                                                                    \
-    static const char *field##_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)          \
+    static const char *field##_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)  \
     {                                                                                                        \
         return run->field;                                                                                   \
     }
@@ -42,12 +43,12 @@ TEXT_LABEL(partition)
 TEXT_LABEL(qos)
 TEXT_LABEL(name)
 
-static const char *state_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
+static const char *state_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
 {
     return run_state_name(run);
 }
 
-static const char *size_of(const struct run *run, G_GNUC_UNUSED const struct naming *naming)
+static const char *size_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
 {
     static const char *const sizes[] = {
         "1",         "2",         "3-4",        "5-8",         "9-16",        "17-32",
@@ -57,7 +58,7 @@ static const char *size_of(const struct run *run, G_GNUC_UNUSED const struct nam
 
     if (run->cores < 1)
         return NULL;
-    size_t power = run->cores == 1 ? 0 : 64 - __builtin_clzll((uint64_t)run->cores - 1);
+    size_t power = run->cores == 1 ? 0 : g_bit_storage((gulong)run->cores - 1);
     return sizes[MIN(power, G_N_ELEMENTS(sizes) - 1)];
 }
 
@@ -86,7 +87,9 @@ static bool has_state(const struct run *run, const char *item)
 static bool check_state(const char *item, GError **error)
 {
     /* A name in capitals may be a state that some log had. */
-    if (state_from_person(item) != STATE_UNRECOGNISED || !item[strspn(item, G_CSET_A_2_Z "_")])
+    bool is_in_capitals = strspn(item, G_CSET_A_2_Z "_") == strlen(item);
+
+    if (is_in_capitals || state_from_person(item) != STATE_UNRECOGNISED)
         return true;
     return fail(error, ERROR_USAGE,
                 "\"%s\" is not a state; give a name such as COMPLETED, or one of "
@@ -94,13 +97,19 @@ static bool check_state(const char *item, GError **error)
                 item);
 }
 
-/* 8, 5-8 or 65- */
+/* Reads 8, 5-8 or 65-. */
 static bool parse_size_range(const char *item, int64_t *least, int64_t *most)
 {
     if (!scan_count(&item, least))
         return false;
-    *most = *item ? INT64_MAX : *least;
-    return !*item || (scan_char(&item, '-') && (!*item || parse_count(item, most)));
+    if (!*item) {
+        *most = *least;
+        return true;
+    }
+    if (!scan_char(&item, '-'))
+        return false;
+    *most = INT64_MAX;
+    return !*item || parse_count(item, most);
 }
 
 static bool has_size(const struct run *run, const char *item)
@@ -114,35 +123,84 @@ static bool check_size(const char *item, GError **error)
 {
     int64_t least, most;
 
-    return parse_size_range(item, &least, &most) ||
-           fail(error, ERROR_USAGE, "\"%s\" is not a size; give cores as 8, 5-8 or 65-", item);
+    if (!parse_size_range(item, &least, &most))
+        return fail(error, ERROR_USAGE, "\"%s\" is not a size; give cores as 8, 5-8 or 65-", item);
+    return true;
 }
 
-const struct dimension dimensions[DIMENSION_COUNT] = {
-    { "cluster", "the cluster's name", cluster_of, true },
-    { "user", "who submitted the job", user_of, true, .also_matches = has_uid },
-    { "group", "the job's Unix group", group_of, true, .also_matches = has_gid },
-    { "project", "whom it is billed to: what the job named, else its user's default", project_label, true,
-      .is_folded_by_slurm = true },
-    { "account", "the scheduler's account", account_of, true, .is_folded_by_slurm = true },
-    { "wckey", "Slurm's workload characterization key", wckey_of, true, .is_folded_by_slurm = true },
-    { "partition", "the partition or queue", partition_of, true },
-    { "qos", "the quality of service", qos_of, true, .is_folded_by_slurm = true },
-    { "state", "how the run ended", state_of, false, .also_matches = has_state, .check = check_state },
-    { "name", "the job's name", name_of, false },
-    { "size", "cores, in classes: 1, 2, 3-4, 5-8 and so on", size_of, false, .also_matches = has_size,
-      .check = check_size },
+/* clang-format off */
+const struct dimension dimensions[] = {
+    { { "cluster", COLUMN_TEXT, "the cluster's name" },
+      cluster_of, .is_in_profile = true, .is_coarse = true },
+    { { "user", COLUMN_TEXT, "who submitted the job" },
+      user_of, .is_in_profile = true, .also_matches = has_uid },
+    { { "group", COLUMN_TEXT, "the job's Unix group" },
+      group_of, .is_in_profile = true, .also_matches = has_gid },
+    { { "project", COLUMN_TEXT, "whom it is billed to: what the job named, else its user's default" },
+      project_label, .is_in_profile = true, .is_folded_by_slurm = true, .is_coarse = true },
+    { { "account", COLUMN_TEXT, "the scheduler's account" },
+      account_of, .is_in_profile = true, .is_folded_by_slurm = true },
+    { { "wckey", COLUMN_TEXT, "Slurm's workload characterization key" },
+      wckey_of, .is_in_profile = true, .is_folded_by_slurm = true },
+    { { "partition", COLUMN_TEXT, "the partition or queue" },
+      partition_of, .is_in_profile = true },
+    { { "qos", COLUMN_TEXT, "the quality of service" },
+      qos_of, .is_in_profile = true, .is_folded_by_slurm = true },
+    { { "state", COLUMN_TEXT, "how the run ended" },
+      state_of, .also_matches = has_state, .check = check_state },
+    { { "name", COLUMN_TEXT, "the job's name" },
+      name_of },
+    { { "size", COLUMN_TEXT, "cores, in classes: 1, 2, 3-4, 5-8 and so on" },
+      size_of, .also_matches = has_size, .check = check_size },
+};
+/* clang-format on */
+
+G_STATIC_ASSERT(G_N_ELEMENTS(dimensions) <= MAX_DIMENSIONS);
+const size_t dimension_count = G_N_ELEMENTS(dimensions);
+
+const char dimensions_help[] =
+    "any of cluster user group project account wckey partition qos state name size, "
+    "and one of day week month quarter year";
+
+#define FILTER(name, help, ...)                                                                              \
+    {                                                                                                        \
+        name, "LIST", help, .type = PARAMETER_LIST, __VA_ARGS__                                              \
+    }
+
+const struct parameter selection_parameters[] = {
+    { "since", "TIME", "from this time on: 2025, 2025-03, 2025-03-01, 2025-03-01T12:00, 30d", .letter = 'S',
+      .aliases = { "starttime" }, .type = PARAMETER_TIME },
+    { "until", "TIME", "up to but not including this time", .letter = 'E', .aliases = { "endtime" },
+      .type = PARAMETER_END_TIME },
+    FILTER("cluster", "only these clusters", .letter = 'M', .aliases = { "clusters" }),
+    FILTER("user", "only these users, by name or number", .letter = 'u', .aliases = { "uid" }),
+    FILTER("group", "only these groups, by name or number", .letter = 'g', .aliases = { "gid" }),
+    FILTER("project", "only these projects; " NO_LABEL " in any list means runs that have none"),
+    { "tree", NULL, "count each project together with those below it" },
+    FILTER("account", "only these accounts", .letter = 'A', .aliases = { "accounts" }),
+    FILTER("wckey", "only these wckeys", .letter = 'W', .aliases = { "wckeys" }),
+    FILTER("partition", "only these partitions or queues", .letter = 'r'),
+    FILTER("qos", "only these qualities of service", .letter = 'q'),
+    FILTER("state", "only these states: names, or pd r s cd f ca to oom nf pr rq rs bf dl rv", .letter = 's'),
+    FILTER("name", "only jobs with these names; \\, is a comma in a name"),
+    FILTER("size", "only jobs with so many cores: 8, 5-8 or 65-"),
+    /* The command line sets this when it will show the table in aligned columns. */
+    { "for-people", .is_api_only = true },
+    { 0 },
 };
 
 const struct dimension *dimension_named(const char *name)
 {
-    for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        if (g_ascii_strcasecmp(dimensions[i].name, name) == 0)
+    for (size_t i = 0; i < dimension_count; i++)
+        if (g_ascii_strcasecmp(dimensions[i].column.name, name) == 0)
             return &dimensions[i];
     return NULL;
 }
 
-bool dimension_is_coarse(const struct dimension *dimension)
+size_t dimension_index(const char *name)
 {
-    return dimension == dimension_named("project") || dimension == dimension_named("cluster");
+    const struct dimension *dimension = dimension_named(name);
+
+    g_assert(dimension);
+    return (size_t)(dimension - dimensions);
 }

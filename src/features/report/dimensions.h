@@ -1,38 +1,60 @@
-/* The ways in which runs are grouped and filtered. A new one is a function and a row. */
+/*
+ * The ways in which runs are grouped and filtered. A new one needs only dimensions.c: a function for its
+ * label, a row in `dimensions`, its name in `dimensions_help`, and for a filter a row in
+ * `selection_parameters`.
+ */
 #pragma once
 
 #include "base/config.h"
+#include "base/params.h"
 #include "model/run.h"
 #include "render/fields.h"
 #include "store/store.h"
 
 /* What a label may depend on, beside the run. */
-struct naming {
+struct label_context {
     const config_t *config;
     store_t *store;
 };
 
 struct dimension {
-    const char *name, *help;
-    /* NULL if the run has none. The text lasts as long as the run. */
-    const char *(*label)(const struct run *run, const struct naming *naming);
-    bool is_in_profile;      /* if not, it may look only at what a struct cell holds: state, cores and name */
+    struct column column;
+
+    /* Returns the run's label, or NULL if it has none. The text lasts as long as the run. */
+    const char *(*label)(const struct run *run, const struct label_context *context);
+
+    /*
+     * True if the label looks only at the run's profile. If not, it may look only at the state, cores and
+     * name, which are what the stored sums are divided by at their finest level.
+     */
+    bool is_in_profile;
     bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
-    /* Optional: whether a filter's item names the run in some other way, and whether it can name any. */
+    bool is_coarse;          /* sums by it tell a project's members nothing of each other's jobs */
+
+    /* Optional: returns true if an item of a filter names the run in some other way than by its label. */
     bool (*also_matches)(const struct run *run, const char *item);
+    /* Optional: fails if an item of a filter can name no run at all. */
     bool (*check)(const char *item, GError **error);
 };
 
-#define DIMENSION_COUNT 11
+/* The size of arrays that have an element for each dimension. */
+#define MAX_DIMENSIONS 16
 
-extern const struct dimension dimensions[DIMENSION_COUNT];
+extern const struct dimension dimensions[];
+extern const size_t dimension_count;
 
-/* NULL if there is none. */
+/* The help of --by. */
+extern const char dimensions_help[];
+
+/* The window and the filters that selection_new() reads. Each filter has the name of its dimension. */
+extern const struct parameter selection_parameters[];
+
+/* Returns the dimension with this name in any letter case, or NULL if there is none. */
 const struct dimension *dimension_named(const char *name);
 
-/* True if sums by it tell a project's members nothing of each other's jobs. */
-bool dimension_is_coarse(const struct dimension *dimension);
+/* Returns the index in `dimensions` of the one with this name, which must exist. */
+size_t dimension_index(const char *name);
 
-/* The name, else the number. */
-const char *user_of(const struct run *run, const struct naming *naming);
-const char *group_of(const struct run *run, const struct naming *naming);
+/* These return the name of a run's user or group, else its number, else NULL. The context may be NULL. */
+const char *user_of(const struct run *run, const struct label_context *context);
+const char *group_of(const struct run *run, const struct label_context *context);

@@ -10,9 +10,12 @@
 #include <string.h>
 
 /*
- * The stored sums of whole days are corrected by single runs at the edges of periods, so amounts may be
- * negative on the way. Which groups and users there are is known only at the end.
+ * The store has sums for each whole UTC day. A period first takes the days up to the midnights that are
+ * nearest to its edges, and the single runs between each edge and that midnight then correct the sums. So
+ * amounts may be negative on the way, and which groups and users there are is known only at the end.
  */
+
+/* How many of a group's runs one user owns. */
 struct membership {
     struct group *group;
     const char *user;
@@ -22,15 +25,15 @@ struct membership {
 /* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
 struct profile_view {
     bool is_ready;
-    const char *labels[DIMENSION_COUNT], *user, *cluster;
+    const char *labels[MAX_DIMENSIONS], *user, *cluster;
     int64_t jobs;
-    struct group *last_group; /* where its usage last went */
+    struct group *last_group; /* where its usage last went, and most likely goes next */
     struct membership *last_membership;
 };
 
 /* Where one period ends and the next begins. */
 struct edge {
-    size_t later; /* the place of the period after it, which may be past the last */
+    size_t later; /* the index of the period after it, which may be past the last */
     int64_t instant;
 };
 
@@ -38,30 +41,37 @@ struct summing {
     grouping_t *grouping;
     store_t *store;
     const selection_t *selection;
-    bool by_kind; /* profiles do not tell all that is asked for */
-    bool takes_undated, overflows;
-    struct profile_view *views;
+    bool by_kind;       /* it needs the finest sums, by state, cores and name, and not only by profile */
+    bool takes_undated; /* there is no window or period, so runs without times count too */
+    bool overflows;
+    size_t tree_index;          /* of the project among the labels of a tree */
+    struct profile_view *views; /* by profile id */
     size_t view_count;
-    GHashTable *groups, *memberships;
-    utilisation_t *utilisation;
-    struct run kind; /* stands for the runs of a cell */
+    GHashTable *groups, *memberships; /* sets, for finding each by its key */
+    utilisation_t *utilisation;       /* NULL if it cannot be known */
+    struct run kind;                  /* stands for the runs of the stored sum that is being read */
 
     /* What is being read now. */
     size_t period;
     struct edge edge;
 };
 
-#define KEY_SIZE offsetof(struct group, tally)
 #define MEMBERSHIP_KEY_SIZE offsetof(struct membership, jobs)
 
-static guint hash_group(const void *key)
+/* A group's key is its start, up to the last label that is in use. */
+static size_t key_size(const struct group *group)
 {
-    return hash_words(key, KEY_SIZE);
+    return offsetof(struct group, labels) + group->label_count * sizeof group->labels[0];
+}
+
+static guint hash_group(const void *group)
+{
+    return hash_words(group, key_size(group));
 }
 
 static gboolean is_same_group(const void *a, const void *b)
 {
-    return memcmp(a, b, KEY_SIZE) == 0;
+    return memcmp(a, b, key_size(a)) == 0;
 }
 
 static guint hash_membership(const void *key)
@@ -79,6 +89,7 @@ static const char *intern(const struct summing *summing, const char *label)
     return label ? g_string_chunk_insert_const(summing->grouping->labels, label) : NULL;
 }
 
+/* Sets either the labels that a profile gives, or the others. */
 static void set_labels(const struct summing *summing, const char **labels, const struct run *run,
                        bool of_profile)
 {
@@ -89,13 +100,16 @@ static void set_labels(const struct summing *summing, const char **labels, const
             labels[i] = intern(summing, grouping->by[i]->label(run, &summing->selection->naming));
 }
 
-/* NULL if the profile is not wanted. */
+/* Returns NULL if the profile is not wanted. */
 static struct profile_view *view_of(struct summing *summing, int64_t id)
 {
     struct profile_view *view = (size_t)id < summing->view_count ? &summing->views[id] : NULL;
 
-    if (view && (view->is_ready || !summing->selection->wanted[id]))
-        return view->is_ready ? view : NULL;
+    if (view && view->is_ready)
+        return view;
+    if (view && !summing->selection->wanted[id])
+        return NULL;
+    /* An id that is out of range is looked up too, so that the store notes the damage. */
     const struct run *profile = profiles_get(summing->store, id);
     if (!profile || !view)
         return NULL;
@@ -106,71 +120,93 @@ static struct profile_view *view_of(struct summing *summing, int64_t id)
     return view;
 }
 
-static struct group *group_of_key(struct summing *summing, size_t period, const char *const *labels)
+/* Returns the group with this period and these labels, and adds it if it is new. */
+static struct group *find_group(struct summing *summing, size_t period, const char *const *labels)
 {
-    struct group key, *group;
+    struct group key;
 
+    key.label_count = summing->grouping->by_count;
     key.period = period;
     memcpy(key.labels, labels, sizeof key.labels);
-    if (!(group = g_hash_table_lookup(summing->groups, &key))) {
-        group = memcpy(g_new0(struct group, 1), &key, KEY_SIZE);
-        g_hash_table_add(summing->groups, group);
-        g_ptr_array_add(summing->grouping->groups, group);
-    }
+    struct group *group = g_hash_table_lookup(summing->groups, &key);
+    if (group)
+        return group;
+    group = g_new0(struct group, 1);
+    memcpy(group, &key, key_size(&key));
+    g_hash_table_add(summing->groups, group);
+    g_ptr_array_add(summing->grouping->groups, group);
     return group;
 }
 
-static struct membership *membership_of(struct summing *summing, struct group *group, const char *user)
+/* Returns a user's membership of a group, and adds it if it is new. */
+static struct membership *find_membership(struct summing *summing, struct group *group, const char *user)
 {
-    struct membership key = { group, user }, *membership = g_hash_table_lookup(summing->memberships, &key);
+    const struct membership key = { .group = group, .user = user };
+    struct membership *membership = g_hash_table_lookup(summing->memberships, &key);
 
-    if (!membership)
-        g_hash_table_add(summing->memberships,
-                         membership = memcpy(g_new(struct membership, 1), &key, sizeof key));
+    if (membership)
+        return membership;
+    membership = g_new(struct membership, 1);
+    *membership = key;
+    g_hash_table_add(summing->memberships, membership);
     return membership;
 }
 
 static void add_to_ancestors(struct summing *summing, const struct profile_view *view, size_t period,
                              const struct tally *tally)
 {
-    const struct project *project = projects_get(summing->store, view->labels[summing->grouping->tree_place]);
-    const char *labels[DIMENSION_COUNT];
+    const struct project *own = projects_get(summing->store, view->labels[summing->tree_index]);
+    const char *labels[MAX_DIMENSIONS];
 
+    if (!own)
+        return;
     memcpy(labels, view->labels, sizeof labels);
-    while (project && (project = projects_parent(summing->store, project))) {
-        labels[summing->grouping->tree_place] = intern(summing, project->name);
+    for (const struct project *project = projects_parent(summing->store, own); project;
+         project = projects_parent(summing->store, project)) {
         /* With --project, the tree starts at the project asked for. */
         if (!selection_has_project(summing->selection, project->name))
             return;
-        struct group *group = group_of_key(summing, period, labels);
+        labels[summing->tree_index] = intern(summing, project->name);
+        struct group *group = find_group(summing, period, labels);
         tally_add(&group->tally, tally, 1);
         if (tally->sums[SUM_JOBS] != 0 && view->user)
-            membership_of(summing, group, view->user)->jobs += tally->sums[SUM_JOBS];
+            find_membership(summing, group, view->user)->jobs += tally->sums[SUM_JOBS];
     }
 }
 
-/* Of `run` it takes only what the profile does not tell. */
+/* Adds usage of a profile to its group. `run` gives only the labels that the profile does not. */
 static void add(struct summing *summing, struct profile_view *view, const struct run *run, size_t period,
                 const struct tally *tally)
 {
+    grouping_t *grouping = summing->grouping;
     struct group *group = view->last_group;
+    bool is_same = group && group->period == period;
 
-    if (summing->by_kind)
+    if (summing->by_kind) {
         set_labels(summing, view->labels, run, false);
-    if (!group || group->period != period ||
-        (summing->by_kind && memcmp(group->labels, view->labels, sizeof view->labels) != 0))
-        group = view->last_group = group_of_key(summing, period, view->labels);
-    summing->overflows |= !tally_add(&group->tally, tally, 1);
-    if (tally->sums[SUM_CORE_MS] != 0)
+        is_same =
+            is_same && memcmp(group->labels, view->labels, grouping->by_count * sizeof view->labels[0]) == 0;
+    }
+    if (!is_same) {
+        group = find_group(summing, period, view->labels);
+        view->last_group = group;
+    }
+    if (!tally_add(&group->tally, tally, 1))
+        summing->overflows = true;
+    if (summing->utilisation && tally->sums[SUM_CORE_MS] != 0)
         utilisation_note_use(summing->utilisation, view->cluster, period, tally->sums[SUM_CORE_MS]);
-    if (summing->grouping->is_tree) {
-        summing->overflows |= !tally_add(&summing->grouping->total.tally, tally, 1);
+
+    /* The groups of a tree overlap, so its total cannot be summed from them afterwards. */
+    if (grouping->is_tree) {
+        if (!tally_add(&grouping->total.tally, tally, 1))
+            summing->overflows = true;
         add_to_ancestors(summing, view, period, tally);
     }
+
     if (tally->sums[SUM_JOBS] == 0 || !view->user)
         return;
     if (!view->last_membership || view->last_membership->group != group)
-        view->last_membership = membership_of(summing, group, view->user);
+        view->last_membership = find_membership(summing, group, view->user);
     view->last_membership->jobs += tally->sums[SUM_JOBS];
     view->jobs += tally->sums[SUM_JOBS];
 }
@@ -190,14 +226,14 @@ static void add_cell(const struct cell *cell, void *data)
         return;
     }
     add(summing, view, &summing->kind, summing->period, &cell->tally);
-    /* No stretch of time is known to hold such usage. */
+    /* Usage with no date cannot be set against the capacity of any time. */
     if (cell->day == NO_DAY && cell->tally.sums[SUM_CORE_MS] > 0)
         summing->utilisation = NULL;
 }
 
-static const struct period *period_at(const struct summing *summing, size_t place)
+static const struct period *period_at(const struct summing *summing, size_t index)
 {
-    return &g_array_index(summing->grouping->periods, struct period, place);
+    return &g_array_index(summing->grouping->periods, struct period, index);
 }
 
 /* A day that an edge cuts is first given whole to the side that has more of it. */
@@ -206,12 +242,12 @@ static int64_t nearest_midnight(int64_t instant)
     return (instant + DAY / 2) / DAY * DAY;
 }
 
-/* NULL if the run is not wanted. */
+/* Returns NULL if the run is not wanted. */
 static struct profile_view *view_of_run(struct summing *summing, const struct stored_run *stored)
 {
-    return run_has_usage(&stored->run) && selection_has_run(summing->selection, &stored->run)
-               ? view_of(summing, stored->profile)
-               : NULL;
+    if (!run_has_usage(&stored->run) || !selection_has_run(summing->selection, &stored->run))
+        return NULL;
+    return view_of(summing, stored->profile);
 }
 
 /* Moves the run's part between the edge and that midnight to the side where it belongs. */
@@ -222,8 +258,10 @@ static void correct_edge(const struct stored_run *stored, void *data)
     const struct span span = run_usage_span(run);
     const int64_t edge = summing->edge.instant, midnight = nearest_midnight(edge), day = edge / DAY * DAY;
 
-    if (span.from >= MAX(edge, midnight) || span.until < MIN(edge, midnight) ||
-        (summing->by_kind && !run_has_ended(run)))
+    if (span.from >= MAX(edge, midnight) || span.until < MIN(edge, midnight))
+        return;
+    /* The finest sums lack the unfinished runs, so add_unfinished() takes those whole. */
+    if (summing->by_kind && !run_has_ended(run))
         return;
     struct profile_view *view = view_of_run(summing, stored);
     if (!view)
@@ -245,15 +283,16 @@ static void correct_edge(const struct stored_run *stored, void *data)
 
 static void read_runs(struct summing *summing, struct span window, run_visit_fn visit)
 {
-    runs_read(summing->store, &(struct run_query){ window, summing->selection->wanted, UNKNOWN }, visit,
-              summing);
+    const struct run_query query = { .window = window, .wanted = summing->selection->wanted, .job = UNKNOWN };
+
+    runs_read(summing->store, &query, visit, summing);
 }
 
 static void read_edge(struct summing *summing, size_t later, int64_t instant)
 {
     int64_t midnight = nearest_midnight(instant);
 
-    summing->edge = (struct edge){ later, instant };
+    summing->edge = (struct edge){ .later = later, .instant = instant };
     if (instant != midnight)
         read_runs(summing, (struct span){ MIN(instant, midnight), MAX(instant, midnight) }, correct_edge);
 }
@@ -275,6 +314,7 @@ static void add_unfinished(const struct stored_run *stored, void *data)
     }
 }
 
+/* Of a very long run, the stored sums have only the first day and the last. This adds the days between. */
 static void add_long_run(const struct stored_run *stored, void *data)
 {
     struct summing *summing = data;
@@ -298,10 +338,12 @@ static void add_long_run(const struct stored_run *stored, void *data)
 
 static void read_long_runs(struct summing *summing, struct span window)
 {
-    const struct run_query query = { { nearest_midnight(window.from), nearest_midnight(window.until) },
-                                     summing->selection->wanted,
-                                     UNKNOWN,
-                                     .is_long = true };
+    const struct run_query query = {
+        .window = { nearest_midnight(window.from), nearest_midnight(window.until) },
+        .wanted = summing->selection->wanted,
+        .job = UNKNOWN,
+        .is_long = true,
+    };
 
     runs_read(summing->store, &query, add_long_run, summing);
 }
@@ -324,6 +366,7 @@ static void read_all(struct summing *summing)
         read_edge(summing, grouping->periods->len, window.until);
         read_long_runs(summing, window);
     }
+    /* Only the runs that have not ended touch the end of time. */
     if (summing->by_kind)
         read_runs(summing, (struct span){ LAST_TIME, LAST_TIME + 1 }, add_unfinished);
 }
@@ -331,28 +374,49 @@ static void read_all(struct summing *summing)
 static void count_users(struct summing *summing)
 {
     GHashTableIter each;
+    void *key;
 
-    for (size_t i = 0; i < summing->view_count; i++)
-        if (summing->views[i].jobs > 0)
-            membership_of(summing, &summing->grouping->total, summing->views[i].user)->jobs +=
-                summing->views[i].jobs;
+    for (size_t i = 0; i < summing->view_count; i++) {
+        const struct profile_view *view = &summing->views[i];
+        if (view->jobs > 0)
+            find_membership(summing, &summing->grouping->total, view->user)->jobs += view->jobs;
+    }
     g_hash_table_iter_init(&each, summing->memberships);
-    for (struct membership *membership; g_hash_table_iter_next(&each, (void **)&membership, NULL);)
-        membership->group->users += membership->jobs > 0;
+    while (g_hash_table_iter_next(&each, &key, NULL)) {
+        const struct membership *membership = key;
+        if (membership->jobs > 0)
+            membership->group->users++;
+    }
 }
 
-static void close_groups(struct summing *summing)
+/* Sums the total, and drops the groups that the corrections at the edges have left empty. */
+static void finish_groups(struct summing *summing)
 {
     grouping_t *grouping = summing->grouping;
 
     for (guint i = grouping->groups->len; i-- > 0;) {
-        const struct tally *tally = &((struct group *)grouping->groups->pdata[i])->tally;
-        summing->overflows |= !grouping->is_tree && !tally_add(&grouping->total.tally, tally, 1);
+        const struct group *group = grouping->groups->pdata[i];
+        if (!grouping->is_tree && !tally_add(&grouping->total.tally, &group->tally, 1))
+            summing->overflows = true;
         for (size_t sum = 0; sum < SUM_COUNT; sum++)
-            summing->overflows |= tally->sums[sum] < 0;
-        if (tally_is_empty(tally))
+            if (group->tally.sums[sum] < 0)
+                summing->overflows = true;
+        if (tally_is_empty(&group->tally))
             g_ptr_array_remove_index_fast(grouping->groups, i);
     }
+}
+
+static void set_capacities(grouping_t *grouping, utilisation_t *utilisation)
+{
+    const struct dimension *by_cluster = dimension_named("cluster");
+
+    utilisation_set_periods(utilisation, grouping->unit, grouping->periods);
+    for (size_t i = 0; i < grouping->groups->len; i++) {
+        struct group *group = grouping->groups->pdata[i];
+        const char *cluster = grouping_label(grouping, group, by_cluster);
+        group->capacity_ms = utilisation_capacity_ms(utilisation, cluster, group->period);
+    }
+    grouping->total.capacity_ms = utilisation_total_ms(utilisation);
 }
 
 bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection, GError **error)
@@ -362,34 +426,55 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
         g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
     g_autofree struct profile_view *views = g_new0(struct profile_view, profiles_count(store));
     g_autoptr(utilisation_t) utilisation = utilisation_new(store, selection);
-    struct summing summing = { grouping,
-                               store,
-                               selection,
-                               selection->filters_runs,
-                               .takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE,
-                               .views = views,
-                               .view_count = profiles_count(store),
-                               .groups = groups,
-                               .memberships = memberships,
-                               .utilisation = utilisation };
+    struct summing summing = {
+        .grouping = grouping,
+        .store = store,
+        .selection = selection,
+        .by_kind = selection->filters_runs,
+        .takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE,
+        .views = views,
+        .view_count = profiles_count(store),
+        .groups = groups,
+        .memberships = memberships,
+        .utilisation = utilisation,
+    };
 
     run_init(&summing.kind);
     grouping->groups = g_ptr_array_new_with_free_func(g_free);
     grouping->labels = g_string_chunk_new(16 * KIB);
     for (size_t i = 0; i < grouping->by_count; i++) {
-        summing.by_kind |= !grouping->by[i]->is_in_profile;
+        if (!grouping->by[i]->is_in_profile)
+            summing.by_kind = true;
         if (selection->sums_tree && grouping->by[i] == dimension_named("project")) {
             grouping->is_tree = true;
-            grouping->tree_place = i;
+            summing.tree_index = i;
         }
     }
     read_all(&summing);
     count_users(&summing);
-    close_groups(&summing);
-    utilisation_set_capacities(summing.utilisation, grouping);
+    finish_groups(&summing);
+    if (summing.utilisation)
+        set_capacities(grouping, summing.utilisation);
     if (summing.overflows)
-        return fail(error, ERROR_FAILED, "the sums are too large to be real; some log has impossible sizes");
+        return fail(error, ERROR_INPUT, "the sums are too large to be real; some log has impossible sizes");
     return store_check(store, error);
+}
+
+const char *grouping_label(const grouping_t *grouping, const struct group *group,
+                           const struct dimension *dimension)
+{
+    for (size_t i = 0; i < grouping->by_count; i++)
+        if (grouping->by[i] == dimension)
+            return group->labels[i];
+    return NULL;
+}
+
+bool grouping_is_coarse(const grouping_t *grouping)
+{
+    for (size_t i = 0; i < grouping->by_count; i++)
+        if (!grouping->by[i]->is_coarse)
+            return false;
+    return true;
 }
 
 void grouping_clear(grouping_t *grouping)

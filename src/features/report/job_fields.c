@@ -1,24 +1,22 @@
 #include "features/report/job_fields.h"
 
-#include "features/bank/billing.h"
+#include "features/projects/project_of.h"
 #include "features/report/dimensions.h"
 #include "model/doubt.h"
 #include "model/match.h"
 #include "model/tally.h"
+#include "schedulers/list.h"
 
-#include <string.h>
-
+/* A shell reports a command that a signal ended with this plus the signal's number. */
 #define SIGNAL_BASE 128
-#define UNUSED G_GNUC_UNUSED size_t unused
 
-typedef const struct job_line *line_ref;
-
-static struct value made_text(line_ref line, const char *text)
+/* Returns a copy that lasts as long as the line. An empty text is unknown. */
+static struct value made_text(const struct job_line *line, const char *text)
 {
     return value_text(*text ? g_string_chunk_insert(line->texts, text) : NULL);
 }
 
-static struct value id(line_ref line, size_t is_raw)
+static struct value id(const struct job_line *line, size_t is_raw)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -33,69 +31,67 @@ static struct value id(line_ref line, size_t is_raw)
     return made_text(line, text->str);
 }
 
-static struct value own_text(line_ref line, size_t field)
+/* A text of the run or the step, whichever the line is about. */
+static struct value own_text(const struct job_line *line, size_t field)
 {
     return value_text(line->item->texts[field]);
 }
 
 /* As in sacct, a step's line leaves these blank, so that sums by user do not count it. */
-static struct value job_text(line_ref line, size_t field)
+static struct value job_text(const struct job_line *line, size_t field)
 {
     return value_text(line->item->step ? NULL : line->run->texts[field]);
 }
 
-static struct value user(line_ref line, UNUSED)
+static struct value user(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_text(line->item != line->run ? NULL : user_of(line->run, NULL));
 }
 
-static struct value group(line_ref line, UNUSED)
+static struct value group(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_text(line->item->step ? NULL : group_of(line->run, NULL));
 }
 
-static struct value project(line_ref line, UNUSED)
+static struct value project(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_text(project_of(line->run, line->config, line->store));
 }
 
-static struct value scheduler(line_ref line, UNUSED)
+static struct value scheduler(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
-    static const char *const names[SCHEDULER_NONE] = { "slurm", "slurm", "pbs", "gridengine", "lsf" };
-    int64_t number = line->run->scheduler;
+    const struct scheduler *found = scheduler_of_run(line->run);
 
-    if (number == SCHEDULER_PBS && line->run->is_torque > 0)
-        return value_text("torque");
-    return value_text(is_known(number) && number < SCHEDULER_NONE ? names[number] : NULL);
+    return value_text(found ? found->name : NULL);
 }
 
-static struct value state(line_ref line, UNUSED)
+static struct value state(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_text(run_state_name(line->item));
 }
 
-static struct value own_number(line_ref line, size_t field)
+static struct value own_number(const struct job_line *line, size_t field)
 {
     return value_quantity(line->item->numbers[field]);
 }
 
-static struct value job_number(line_ref line, size_t field)
+static struct value job_number(const struct job_line *line, size_t field)
 {
     return value_quantity(line->item->step ? UNKNOWN : line->run->numbers[field]);
 }
 
-static struct value instant(line_ref line, size_t field)
+static struct value instant(const struct job_line *line, size_t field)
 {
     return value_quantity(line->item->numbers[field] > NEVER ? line->item->numbers[field] : UNKNOWN);
 }
 
-static struct value summed(line_ref line, size_t field)
+static struct value summed(const struct job_line *line, size_t field)
 {
     return value_quantity(run_sum_with_steps(line->item, field));
 }
 
 /* A resized job's CPU time is divided among its parts, wherever its steps are listed. */
-static struct value cpu_time(line_ref line, size_t field)
+static struct value cpu_time(const struct job_line *line, size_t field)
 {
     const struct run *item = line->item;
 
@@ -106,7 +102,8 @@ static struct value cpu_time(line_ref line, size_t field)
     return value_quantity(item->total_cpu);
 }
 
-static struct value largest(line_ref line, size_t field)
+/* The most that the job or any of its steps had. */
+static struct value largest(const struct job_line *line, size_t field)
 {
     int64_t most = line->item->numbers[field];
 
@@ -121,16 +118,21 @@ static struct value error_of(const struct run *item)
         return value_unknown();
     if (is_known(item->server_code))
         return value_integer(-item->server_code);
-    /* Slurm shows a job that ran out of memory as signal 125, which is no signal. */
-    return value_quantity(item->exit_code <= 0 && item->signal > 0 ? quantity_plus(SIGNAL_BASE, item->signal)
-                                                                   : item->exit_code);
+    /* An exit code comes first. Slurm shows a job that ran out of memory as signal 125, which is no signal.
+     */
+    if (item->exit_code <= 0 && item->signal > 0)
+        return value_quantity(quantity_plus(SIGNAL_BASE, item->signal));
+    return value_quantity(item->exit_code);
 }
 
-static struct value error_code(line_ref line, UNUSED)
+/* Where the steps are not shown, a job that says 0 takes the first error of any step. */
+static struct value error_code(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     struct value error = error_of(line->item);
 
-    for (size_t i = 0; line->is_total && i < line->item->step_count; i++) {
+    if (!line->is_total)
+        return error;
+    for (size_t i = 0; i < line->item->step_count; i++) {
         struct value of_step = error_of(&line->item->steps[i]);
         if (of_step.kind == VALUE_INTEGER && of_step.integer != 0 &&
             (error.kind == VALUE_UNKNOWN || error.integer == 0))
@@ -139,7 +141,7 @@ static struct value error_code(line_ref line, UNUSED)
     return error;
 }
 
-static struct value exit_code(line_ref line, UNUSED)
+static struct value exit_code(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     const struct run *item = line->item;
     char text[48] = "";
@@ -155,71 +157,73 @@ static struct value in_units(int64_t milliseconds, size_t unit)
     return value_quantity(is_known(milliseconds) ? milliseconds / (int64_t)unit : UNKNOWN);
 }
 
-static struct value elapsed(line_ref line, size_t unit)
+static struct value elapsed(const struct job_line *line, size_t unit)
 {
     return in_units(run_time(line->item), unit);
 }
 
-static struct value core_time(line_ref line, size_t unit)
+static struct value core_time(const struct job_line *line, size_t unit)
 {
     return in_units(run_core_time(line->item), unit);
 }
 
-static struct value cost(line_ref line, UNUSED)
+static struct value cost(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     struct tally tally = tally_of_run(line->run);
     bool is_priced = run_has_usage(line->run) && (tally.sums[SUM_COST] > 0 || !tally.sums[SUM_CORES_MISSING]);
-    bool is_vouched_for = line->run->scheduler != SCHEDULER_NONE;
 
-    return value_quantity(is_priced && is_vouched_for && !line->item->step ? tally.sums[SUM_COST] : UNKNOWN);
+    /* What `corehour run` measured comes from no scheduler, and is never charged. */
+    if (!is_priced || line->run->scheduler == SCHEDULER_NONE || line->item->step)
+        return value_unknown();
+    return value_quantity(tally.sums[SUM_COST]);
 }
 
-static struct value limit(line_ref line, size_t unit)
+static struct value limit(const struct job_line *line, size_t unit)
 {
     return in_units(line->item->step ? UNKNOWN : line->run->limit, unit);
 }
 
-static struct value waited(line_ref line, UNUSED)
+static struct value waited(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_quantity(line->item->step ? UNKNOWN : quantity_times(run_wait(line->run), 1000));
 }
 
-static struct value peak(line_ref line, UNUSED)
+static struct value peak(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return value_quantity(line->item->step ? line->item->peak : line->item->total_peak);
 }
 
 /* Until a run has ended, its figures leave out the steps that are still going. */
-static struct value efficiency(line_ref line, int64_t used, int64_t held)
+static struct value efficiency(const struct job_line *line, int64_t used, int64_t held)
 {
-    return run_has_ended(line->item) && (run_time(line->item) > 0 || run_core_time(line->item) > 0)
-               ? value_ratio(used, held)
-               : value_unknown();
+    bool has_run = run_time(line->item) > 0 || run_core_time(line->item) > 0;
+
+    return has_run && run_has_ended(line->item) ? value_ratio(used, held) : value_unknown();
 }
 
-static struct value cpu_efficiency(line_ref line, UNUSED)
+static struct value cpu_efficiency(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return efficiency(line, line->item->step ? line->item->cpu : doubt_credible_cpu(line->item),
                       core_time(line, 1).integer);
 }
 
-static struct value memory_efficiency(line_ref line, UNUSED)
+static struct value memory_efficiency(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return efficiency(line, line->item->step ? line->item->peak : doubt_credible_peak(line->item),
                       line->item->memory);
 }
 
-static struct value time_efficiency(line_ref line, UNUSED)
+static struct value time_efficiency(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return efficiency(line, run_time_against_limit(line->item), limit(line, 1).integer);
 }
 
-static struct value gpu_efficiency(line_ref line, UNUSED)
+static struct value gpu_efficiency(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     return efficiency(line, line->item->gpus > 0 ? MIN(line->item->gpu_use, MILLION) : UNKNOWN, MILLION);
 }
 
-static struct value resources(line_ref line, UNUSED)
+static struct value resources(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
     const struct run *item = line->item;
     const struct {
@@ -231,7 +235,9 @@ static struct value resources(line_ref line, UNUSED)
                   { "node", "", item->nodes } };
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (size_t i = 0; item->start != NEVER && item->state != STATE_PENDING && i < G_N_ELEMENTS(parts); i++)
+    if (item->start == NEVER || item->state == STATE_PENDING)
+        return value_unknown();
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i].count > 0)
             g_string_append_printf(text, "%s%s=%" G_GINT64_FORMAT "%s", text->len ? "," : "", parts[i].name,
                                    parts[i].count, parts[i].unit);
@@ -308,7 +314,7 @@ const struct job_field job_fields[] = {
     { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
     { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
     { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },
-    { { "scheduler", COLUMN_TEXT, "slurm, pbs, torque, gridengine or lsf" }, "", scheduler },
+    { { "scheduler", COLUMN_TEXT, "the scheduler that ran it, as --scheduler names it" }, "", scheduler },
     { { 0 } },
 };
 
@@ -328,4 +334,14 @@ const struct job_field *job_field_named(const char *name)
         if (has_name(field, name))
             return field;
     return NULL;
+}
+
+void job_fields_describe(table_t *description)
+{
+    for (const struct job_field *field = job_fields; field->value; field++) {
+        g_autofree char *others = g_strdelimit(g_strdup(field->other_names), " ", '/');
+        g_autofree char *help = g_strdup_printf(*others ? "%s (also %s)" : "%s", field->column.help, others);
+        const struct value row[] = { value_text(field->column.name), value_text(help) };
+        table_add_row(description, row);
+    }
 }

@@ -1,4 +1,4 @@
-/* The columns that `jobs` can show. A new one is a row, and perhaps a function. */
+/* The columns that `jobs` can show. A new one is a row in job_fields.c, and perhaps a function. */
 #pragma once
 
 #include "base/config.h"
@@ -9,22 +9,25 @@
 /* One line of a listing. */
 struct job_line {
     const struct run *run;  /* with its steps */
-    const struct run *item; /* the run, or one of its steps */
-    bool is_total;          /* the steps are not shown */
+    const struct run *item; /* what the line is about: the run, or one of its steps */
+    bool is_total;          /* the steps have no lines of their own */
     const config_t *config;
     store_t *store;
-    GStringChunk *texts; /* for values that are made on the way */
+    GStringChunk *texts; /* holds the texts that are made for this line */
 };
 
 struct job_field {
     struct column column;
     const char *other_names; /* sacct's, separated by blanks */
     struct value (*value)(const struct job_line *line, size_t argument);
-    size_t argument;
+    size_t argument; /* for most functions, the index of one of a run's numbers or texts, or a unit */
 };
 
-/* Ends with an empty one. */
+/* All the fields, ending with an empty one. */
 extern const struct job_field job_fields[];
 
-/* By any of its names in any letter case. NULL if there is none. */
+/* Returns the field that has this among its names, in any letter case, or NULL if there is none. */
 const struct job_field *job_field_named(const char *name);
+
+/* Adds a row of name and meaning for each field, for --help-fields. */
+void job_fields_describe(table_t *description);

@@ -1,15 +1,16 @@
 #include "features/report/job_rows.h"
 
 #include "base/hostlist.h"
+#include "model/job_id.h"
 #include "store/commands.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define FIELDS                                                                                               \
     "jobstep,jobname,user,partition,project,status,error,nodelist,cluster,submit,start,elapsed,timelimit,"   \
     "nnodes,ncpus,mem,gpus,cpu,mem_peak,scheduler,jobidraw,end,gpu_eff"
 
+/* The columns, in the order of FIELDS. */
 enum cell {
     ID,
     NAME,
@@ -47,28 +48,32 @@ static int64_t number_of(struct value value)
     return value.kind == VALUE_INTEGER ? value.integer : UNKNOWN;
 }
 
-static void set_id(struct job *job, const char *id, char task_mark)
+/* Spells a stored id as the scheduler's users write it. */
+static void set_id(struct job *job, const char *text, char task_mark)
 {
-    const char *task = strchr(id, '_');
+    struct job_id id;
 
-    job->array_id = task ? g_strndup(id, task - id) : NULL;
-    job->id =
-        task ? g_strdup_printf("%s%c%s%s", job->array_id, task_mark, task + 1, task_mark == '[' ? "]" : "")
-             : g_strdup(id);
-    job->tasks = task && task[1] == '[' ? ranges_count(task + 2) : UNKNOWN;
+    job->tasks = UNKNOWN;
+    if (!job_id_parse(text, DOT_IS_STEP, &id) || (id.form != ID_ARRAY && id.form != ID_RANGE)) {
+        job->id = g_strdup(text);
+        return;
+    }
+    job->id = job_id_text(&id, task_mark);
+    job->array_id = g_strdup_printf("%" PRId64, id.job);
+    if (id.range)
+        job->tasks = ranges_count(id.range);
 }
 
-/* Torque's runs that were read before corehour told them from PBS's pass for those. */
-static const char *scheduler_of(const struct value *row, const struct adapter *local)
+/* Some of Torque's runs are stored as PBS's, so where Torque works those are taken for its own. */
+static const char *scheduler_of(const struct value *row, const struct scheduler *local)
 {
-    const char *stored = row[SCHEDULER].kind == VALUE_TEXT ? row[SCHEDULER].text : NULL;
-
-    if (local == &torque_adapter && g_strcmp0(stored, pbs_adapter.name) == 0)
-        return local->name;
-    return stored ? stored : "unknown";
+    if (row[SCHEDULER].kind != VALUE_TEXT)
+        return "unknown";
+    bool may_be_local = local && local->kind == SCHEDULER_PBS && g_str_equal(row[SCHEDULER].text, "pbs");
+    return may_be_local ? local->name : row[SCHEDULER].text;
 }
 
-static struct job *job_from_row(const struct adapter *local, const struct value *row)
+static struct job *job_from_row(const struct scheduler *local, const struct value *row)
 {
     struct job *job = job_new(scheduler_of(row, local));
 
@@ -85,7 +90,8 @@ static struct job *job_from_row(const struct adapter *local, const struct value 
     job->submit = number_of(row[SUBMIT]);
     job->start = number_of(row[START]);
     job->end = number_of(row[END]);
-    job->elapsed_ms = job->node_list || number_of(row[ELAPSED]) > 0 ? number_of(row[ELAPSED]) : UNKNOWN;
+    bool has_run = job->node_list || number_of(row[ELAPSED]) > 0;
+    job->elapsed_ms = has_run ? number_of(row[ELAPSED]) : UNKNOWN;
     job->limit_ms = number_of(row[LIMIT]);
     job->nodes = number_of(row[NODES]);
     job->cores = number_of(row[CORES]);
@@ -111,14 +117,20 @@ static bool is_command(const struct value *row)
 }
 
 /* `corehour run` has numbers of its own, and a scheduler's job is more likely to be meant. */
+static bool is_likelier(const struct value *row, const struct value *other)
+{
+    if (is_command(row) != is_command(other))
+        return is_command(other);
+    return is_later(row, other);
+}
+
 static const struct value *find_latest(const table_t *rows)
 {
     const struct value *latest = NULL;
 
     for (size_t i = 0; i < table_rows(rows); i++) {
         const struct value *row = table_row(rows, i);
-        if (row[ID].kind == VALUE_TEXT &&
-            (!latest || (is_command(row) == is_command(latest) ? is_later(row, latest) : is_command(latest))))
+        if (row[ID].kind == VALUE_TEXT && (!latest || is_likelier(row, latest)))
             latest = row;
     }
     return latest;
@@ -138,22 +150,24 @@ params_t *job_rows_question(const char *id, const char *clusters)
 
 bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs, GError **error)
 {
-    g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) last_attempts = g_hash_table_new(g_str_hash, g_str_equal);
 
     if (!table_has_shape(rows, 0, CELLS, error))
         return false;
     const struct value *latest = find_latest(rows);
-    for (size_t i = 0; latest && i < table_rows(rows); i++) {
+    if (!latest)
+        return true;
+    for (size_t i = 0; i < table_rows(rows); i++) {
         const struct value *row = table_row(rows, i);
         if (row[ID].kind != VALUE_TEXT || value_compare(row[CLUSTER], latest[CLUSTER]) != 0)
             continue;
-        const struct value *earlier = g_hash_table_lookup(last, row[ID].text);
+        const struct value *earlier = g_hash_table_lookup(last_attempts, row[ID].text);
         if (!earlier || is_later(row, earlier))
-            g_hash_table_insert(last, (char *)row[ID].text, (void *)row);
+            g_hash_table_insert(last_attempts, (char *)row[ID].text, (void *)row);
     }
     for (size_t i = 0; i < table_rows(rows); i++) {
         const struct value *row = table_row(rows, i);
-        if (row[ID].kind != VALUE_TEXT || g_hash_table_lookup(last, row[ID].text) != row)
+        if (row[ID].kind != VALUE_TEXT || g_hash_table_lookup(last_attempts, row[ID].text) != row)
             continue;
         g_autoptr(job_t) job = job_from_row(choice->local, row);
         job->cluster = choice->names_cluster ? text_of(row[CLUSTER]) : NULL;

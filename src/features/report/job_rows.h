@@ -1,20 +1,26 @@
-/* From rows of the `jobs` operation to jobs as a scheduler would describe them. */
+/* Turns rows of the `jobs` operation into jobs as a scheduler would describe them. */
 #pragma once
 
 #include "base/params.h"
 #include "base/table.h"
-#include "schedulers/adapter.h"
+#include "schedulers/scheduler.h"
 
-/* The parameters that ask for those rows. `clusters` is a list, or NULL. */
+/*
+ * Returns the parameters with which `jobs` gives the rows of one job. `clusters` is a list, or NULL for any.
+ * The caller frees them.
+ */
 params_t *job_rows_question(const char *id, const char *clusters);
 
 struct job_rows_choice {
-    const struct adapter *local; /* of the scheduler that works here, if any; ids are written its way */
-    const char *asked_id;
-    bool wants_running; /* besides those that have ended */
-    bool names_cluster;
+    const struct scheduler *local; /* the one that works here, if any; ids are written its way */
+    const char *asked_id;          /* as the user gave it */
+    bool wants_running;            /* besides those that have ended */
+    bool names_cluster;            /* each job is given the name of its cluster */
 };
 
-/* Appends the last attempt of the job, or of each task, on the cluster where one was submitted last. */
-bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs,
-                   GError **error);
+/*
+ * Appends to a job list the last attempt of the job, or of each of its tasks, on the cluster where one was
+ * submitted last. Returns false if the rows do not have the columns that were asked for.
+ */
+MUST_CHECK bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs,
+                              GError **error);

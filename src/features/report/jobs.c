@@ -1,146 +1,136 @@
-#include "features/report/jobs.h"
-
-#include "api/arguments.h"
+/*
+ * The `jobs` operation: one row for each run and step. It also lists what `corehour run` measured, which is
+ * either a job of its own or a guest, that is, a command that ran inside a scheduler's job.
+ */
 #include "base/text.h"
 #include "features/report/job_fields.h"
+#include "features/report/operations.h"
 #include "features/report/selection.h"
-#include "schedulers/slurm/values.h"
+#include "model/job_id.h"
+#include "render/fields.h"
 #include "store/commands.h"
 #include "store/days.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define DEFAULT_FIELDS "jobstep,jobname,partition,nprocs,status,error,user,ncpus,elapsed,cpu_eff,mem_eff"
 #define BRIEF_FIELDS "jobstep,status,error"
 #define LONG_FIELDS "jobstep,usercpu,systemcpu,minflt,majflt,nprocs,ncpus,elapsed,status,error"
 
-const struct parameter jobs_parameters[] = {
-    { "jobs", "LIST", "only these: 12, an array task 12_3, or a step 12.0", 'j' },
-    { "total", NULL, "one row for each job, with no steps", 'X', .aliases = { "allocations" } },
-    { "brief", NULL, "show " BRIEF_FIELDS, 'b' },
-    { "long", NULL, "show " LONG_FIELDS, 'l' },
-    { "fields", "LIST", "the columns to show, after those of --brief or --long", 'o',
-      .aliases = { "format" } },
-    { "last", "N", "only the N runs that ended last, those that have not ended first" },
-    { "all", NULL, "all users' jobs, which is the default", 'a', .aliases = { "allusers" } },
-    { "duplicates", NULL, "every run of a requeued job, which is the default", 'D' },
-    { "allclusters", NULL, NULL, 'L' },
-    { 0 },
-};
-
-struct listing {
+typedef struct listing {
     store_t *store;
     selection_t *selection;
     table_t *result;
-    GPtrArray *fields;
-    GArray *ids; /* struct run, of --jobs */
-    int64_t job; /* the one of them that is being read */
-    GArray *steps;
+    GPtrArray *fields; /* struct job_field */
+    char **id_texts;   /* the items of --jobs */
+    GArray *ids;       /* struct job_id, in order of job; they point into those texts */
+    int64_t job;       /* the one of them that is being read */
+    GArray *steps;     /* struct run, of the run that is being listed */
     struct job_line line;
-    GStringChunk *id_texts;
-    size_t listed, archived, intruders;
+    size_t listed, archived; /* the rows that were added, and the runs that have expired */
+
     /* For what `corehour run` measured. */
     const char *owner; /* whose records alone the caller may see outside a job; NULL for all */
-    GArray *guests;
+    GArray *guests;    /* struct run, of the run that is being listed */
     GStringChunk *step_texts;
-    GHashTable *hosts; /* the ids that have guests; NULL where so few runs are listed that each is asked */
-    GHashTable *listed_guests; /* by guest_key() */
-};
+    GHashTable *jobs_with_guests; /* their ids; NULL where so few runs are listed that each is looked up */
+    GHashTable *listed_guests;    /* by guest_key() */
+    size_t foreign_guests;        /* those that name another user's job, and are left out */
+} listing_t;
 
-static void listing_clear(struct listing *listing)
+static void listing_clear(listing_t *listing)
 {
     selection_free(listing->selection);
     g_ptr_array_unref(listing->fields);
+    g_strfreev(listing->id_texts);
     g_array_unref(listing->ids);
     g_array_unref(listing->steps);
     g_string_chunk_free(listing->line.texts);
-    g_string_chunk_free(listing->id_texts);
     g_array_unref(listing->guests);
     g_string_chunk_free(listing->step_texts);
-    g_clear_pointer(&listing->hosts, g_hash_table_unref);
+    g_clear_pointer(&listing->jobs_with_guests, g_hash_table_unref);
     g_hash_table_unref(listing->listed_guests);
 }
 
-/* A column is headed as it was typed, so that a script finds it under that name. sacct's %width is dropped.
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing_t, listing_clear)
+
+static void add_field(struct listing *listing, const struct job_field *field, const char *heading)
+{
+    table_add_column(listing->result, (struct column){ .name = heading, .type = field->column.type });
+    g_ptr_array_add(listing->fields, (void *)field);
+}
+
+/*
+ * Scripts that were written for sacct find a column by its heading or its position. So a column is headed as
+ * it was typed, and a field that is named twice is shown twice.
  */
 static bool add_fields(struct listing *listing, const char *list, GError **error)
 {
-    g_auto(GStrv) names = g_strsplit_set(list, ", ", -1);
+    g_auto(GStrv) names = fields_split(list);
 
     for (char **name = names; *name; name++) {
-        *strchrnul(*name, '%') = '\0';
-        const struct job_field *field = job_field_named(*name);
-        bool is_all = g_ascii_strcasecmp(*name, "all") == 0;
-        if (**name && !field && !is_all)
-            return fail(error, ERROR_USAGE, "there is no field \"%s\"; --help-fields lists them", *name);
-        for (const struct job_field *each = job_fields; each->value; each++) {
-            if (!is_all && each != field)
-                continue;
-            table_add_column(listing->result,
-                             (struct column){ is_all ? each->column.name : *name, each->column.type });
-            g_ptr_array_add(listing->fields, (void *)each);
+        if (g_ascii_strcasecmp(*name, "all") == 0) {
+            for (const struct job_field *field = job_fields; field->value; field++)
+                add_field(listing, field, field->column.name);
+            continue;
         }
+        const struct job_field *field = job_field_named(*name);
+        if (!field)
+            return fields_fail_unknown(*name, error);
+        add_field(listing, field, *name);
     }
     return true;
 }
 
 static bool choose_fields(struct listing *listing, const params_t *params, GError **error)
 {
-    const char *chosen = params_get(params, "fields");
-
-    if (params_has(params, "long") || params_has(params, "brief"))
-        add_fields(listing, params_has(params, "long") ? LONG_FIELDS : BRIEF_FIELDS, NULL);
-    if (chosen && !add_fields(listing, chosen, error))
+    if (params_has(params, "long"))
+        add_fields(listing, LONG_FIELDS, NULL);
+    else if (params_has(params, "brief"))
+        add_fields(listing, BRIEF_FIELDS, NULL);
+    if (!add_fields(listing, params_get(params, "fields"), error))
         return false;
-    return listing->fields->len > 0 || add_fields(listing, DEFAULT_FIELDS, error);
+    if (listing->fields->len == 0)
+        add_fields(listing, DEFAULT_FIELDS, NULL);
+    return true;
+}
+
+static const struct job_id *id_at(const struct listing *listing, size_t index)
+{
+    return &g_array_index(listing->ids, struct job_id, index);
 }
 
 static int compare_ids(const void *first, const void *second)
 {
-    const struct run *a = first, *b = second;
+    const struct job_id *a = first, *b = second;
 
-    return (a->job > b->job) - (a->job < b->job);
+    return compare_integers(a->job, b->job);
 }
 
 static bool read_ids(struct listing *listing, const char *list, GError **error)
 {
-    g_auto(GStrv) items = list ? text_split_list(list) : NULL;
-
-    for (char **item = items; item && *item; item++) {
-        char *text = g_string_chunk_insert(listing->id_texts, *item), *bracket = strchr(text, '[');
-        struct run id;
-        /* PBS writes 12[3] */
-        if (bracket && bracket > text && bracket[-1] != '_' && strchr(bracket, ']')) {
-            *strchr(bracket, ']') = '\0';
-            *bracket = bracket[1] ? '_' : '\0';
-        }
-        run_init(&id);
-        char *dot = strchr(text, '.');
-        if (dot)
-            *dot = '\0';
-        if (!slurm_parse_id(text, &id))
-            return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12, 12_3 or 12.0", *item);
-        id.step = dot ? dot + 1 : NULL;
+    if (!list)
+        return true;
+    listing->id_texts = text_split_list(list);
+    for (char **text = listing->id_texts; *text; text++) {
+        struct job_id id;
+        if (!job_id_parse(*text, DOT_IS_STEP, &id))
+            return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12, 12_3 or 12.0", *text);
         g_array_append_val(listing->ids, id);
     }
     g_array_sort(listing->ids, compare_ids);
     return true;
 }
 
-static bool names_run(const struct run *id, const struct run *run)
-{
-    return is_known(id->task) ? id->job == run->job && id->task == run->task
-                              : id->job == run->job || id->job == run->raw_id;
-}
-
+/* Returns true if --jobs is not given, or names this line. `item` is the run or one of its steps. */
 static bool is_asked_for(const struct listing *listing, const struct run *run, const struct run *item)
 {
     for (size_t i = 0; i < listing->ids->len; i++) {
-        const struct run *id = &g_array_index(listing->ids, struct run, i);
-        if (names_run(id, run) &&
-            (!id->step || listing->line.is_total || g_strcmp0(id->step, item->step) == 0))
+        const struct job_id *id = id_at(listing, i);
+        if (!job_id_names(id, run->job, run->task, run->raw_id))
+            continue;
+        if (!id->step || listing->line.is_total || g_strcmp0(id->step, item->step) == 0)
             return true;
     }
     return listing->ids->len == 0;
@@ -149,8 +139,10 @@ static bool is_asked_for(const struct listing *listing, const struct run *run, c
 /* An array task is found under its array's id and under its raw id, but is listed once. */
 static bool is_listed_under_array(const struct listing *listing, const struct run *run)
 {
-    for (size_t i = 0; run->job != listing->job && i < listing->ids->len; i++)
-        if (g_array_index(listing->ids, struct run, i).job == run->job)
+    if (run->job == listing->job)
+        return false;
+    for (size_t i = 0; i < listing->ids->len; i++)
+        if (id_at(listing, i)->job == run->job)
             return true;
     return false;
 }
@@ -185,14 +177,16 @@ static bool is_chosen(const struct listing *listing, const struct run *run)
            !is_listed_under_array(listing, run);
 }
 
-/* With the steps that the listing holds. */
+/* Adds the lines of a run and of its steps, which are in `listing->steps`. */
 static void add_lines(struct listing *listing, struct run run)
 {
     run.steps = (struct run *)listing->steps->data;
     run.step_count = listing->steps->len;
     add_line(listing, &run, &run);
-    for (size_t i = 0; !listing->line.is_total && i < run.step_count; i++)
-        add_line(listing, &run, &run.steps[i]);
+    if (!listing->line.is_total) {
+        for (size_t i = 0; i < run.step_count; i++)
+            add_line(listing, &run, &run.steps[i]);
+    }
     listing->line.run = listing->line.item = NULL;
 }
 
@@ -202,16 +196,20 @@ static char *guest_key(const struct run *guest)
                            guest->user);
 }
 
-/* The scheduler's figures hold theirs already, so they are no steps of the run, and are only listed after
- * them.
+/* The scheduler's figures take in the guests already, so these are no steps of the run, and only follow them.
  */
 static void add_guests(struct listing *listing, const struct run *run)
 {
-    if (listing->line.is_total || (listing->hosts && !g_hash_table_contains(listing->hosts, &run->job) &&
-                                   !g_hash_table_contains(listing->hosts, &run->raw_id)))
+    GHashTable *with_guests = listing->jobs_with_guests;
+
+    if (listing->line.is_total)
+        return;
+    if (with_guests && !g_hash_table_contains(with_guests, &run->job) &&
+        !g_hash_table_contains(with_guests, &run->raw_id))
         return;
     g_string_chunk_clear(listing->step_texts);
-    commands_read_steps(listing->store, run, g_array_set_size(listing->guests, 0), listing->step_texts);
+    g_array_set_size(listing->guests, 0);
+    commands_read_steps(listing->store, run, listing->guests, listing->step_texts);
     for (size_t i = 0; i < listing->guests->len; i++) {
         struct run *guest = &g_array_index(listing->guests, struct run, i);
         guest->cluster = run->cluster;
@@ -227,15 +225,17 @@ static void list_run(const struct stored_run *stored, void *data)
     if (!is_chosen(listing, &stored->run))
         return;
     if (is_known(stored->run.archived)) {
-        listing->archived += is_asked_for(listing, &stored->run, &stored->run);
+        if (is_asked_for(listing, &stored->run, &stored->run))
+            listing->archived++;
         return;
     }
-    runs_unpack_steps(listing->store, stored, g_array_set_size(listing->steps, 0));
+    g_array_set_size(listing->steps, 0);
+    runs_unpack_steps(listing->store, stored, listing->steps);
     add_lines(listing, stored->run);
     add_guests(listing, &stored->run);
 }
 
-/* A job of `corehour run`, or a guest whose job has not been listed. */
+/* Lists a job of `corehour run`, or a guest whose job has not been listed. */
 static bool list_command(const struct run *record, void *data)
 {
     struct listing *listing = data;
@@ -244,9 +244,10 @@ static bool list_command(const struct run *record, void *data)
     if (!is_chosen(listing, record) || !selection_has_profile(listing->selection, record) ||
         (key && g_hash_table_contains(listing->listed_guests, key)))
         return true;
-    /* Its sender still sees it, and so learns nothing of which ids are whose. */
+    /* A guest of another user's job is hidden from administrators. Its sender still sees it, and so learns
+     * nothing of which ids are whose. */
     if (record->step && !listing->owner && commands_names_another(listing->store, record)) {
-        listing->intruders++;
+        listing->foreign_guests++;
         return true;
     }
     g_string_chunk_clear(listing->step_texts);
@@ -257,13 +258,22 @@ static bool list_command(const struct run *record, void *data)
     return store_check(listing->store, NULL);
 }
 
-/* With UNKNOWN, all of them. */
+/* Lists what has this job's number, or with UNKNOWN everything. */
 static void list_with_id(struct listing *listing, int64_t job)
 {
     const selection_t *selection = listing->selection;
-    struct run_query query = { selection->has_window ? selection->window : (struct span){ UNKNOWN, UNKNOWN },
-                               selection->wanted, job, true };
-    struct command_query of_commands = { true, listing->owner, job, selection->window };
+    const struct run_query query = {
+        .window = selection->has_window ? selection->window : (struct span){ UNKNOWN, UNKNOWN },
+        .wanted = selection->wanted,
+        .job = job,
+        .is_listing = true,
+    };
+    struct command_query of_commands = {
+        .wants_guests = true,
+        .owner = listing->owner,
+        .job = job,
+        .window = selection->window,
+    };
 
     listing->job = job;
     runs_read(listing->store, &query, list_run, listing);
@@ -273,27 +283,30 @@ static void list_with_id(struct listing *listing, int64_t job)
     commands_read(listing->store, &of_commands, list_command, listing);
 }
 
-static void list(struct listing *listing)
+static void list_in_order(struct listing *listing)
 {
     if (listing->ids->len == 0) {
-        listing->hosts = listing->line.is_total ? NULL : commands_hosting_jobs(listing->store);
+        if (!listing->line.is_total)
+            listing->jobs_with_guests = commands_hosting_jobs(listing->store);
         list_with_id(listing, UNKNOWN);
     }
     for (size_t i = 0; i < listing->ids->len; i++)
-        if (i == 0 || g_array_index(listing->ids, struct run, i).job != listing->job)
-            list_with_id(listing, g_array_index(listing->ids, struct run, i).job);
+        if (i == 0 || id_at(listing, i)->job != id_at(listing, i - 1)->job)
+            list_with_id(listing, id_at(listing, i)->job);
 }
 
+/* A run that may be among those of --last. */
 struct candidate {
-    int64_t id, until;
+    int64_t id; /* the run's in the store, or the number of a job of `corehour run` */
+    int64_t until;
     bool is_command;
 };
 
-/* A stretch of time in which runs ended, and those found so far. */
+/* The search for the runs that ended last. */
 struct search {
     const selection_t *selection;
-    struct span bucket;
-    GArray *candidates;
+    struct span ends;   /* the time in which runs are now looked for */
+    GArray *candidates; /* struct candidate */
     int64_t commands_wanted;
 };
 
@@ -302,9 +315,9 @@ static void add_candidate(const struct stored_run *stored, void *data)
     struct search *search = data;
     int64_t until = run_span(&stored->run).until;
 
-    if (until >= search->bucket.from && until < search->bucket.until &&
+    if (until >= search->ends.from && until < search->ends.until &&
         is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run))
-        g_array_append_vals(search->candidates, &(struct candidate){ stored->id, until }, 1);
+        g_array_append_vals(search->candidates, &(struct candidate){ .id = stored->id, .until = until }, 1);
 }
 
 static bool add_command_candidate(const struct run *record, void *data)
@@ -313,34 +326,52 @@ static bool add_command_candidate(const struct run *record, void *data)
 
     if (!selection_has_run(search->selection, record) || !selection_has_profile(search->selection, record))
         return true;
-    g_array_append_vals(search->candidates,
-                        &(struct candidate){ record->job, MAX(record->start, record->end), true }, 1);
-    return --search->commands_wanted > 0;
+    struct candidate candidate = { .id = record->job,
+                                   .until = MAX(record->start, record->end),
+                                   .is_command = true };
+    g_array_append_val(search->candidates, candidate);
+    search->commands_wanted--;
+    return search->commands_wanted > 0;
 }
 
+/* Puts the latest first. */
 static int compare_candidates(const void *first, const void *second)
 {
     const struct candidate *a = first, *b = second;
 
-    return a->until != b->until ? (a->until < b->until) - (a->until > b->until)
-                                : (a->id < b->id) - (a->id > b->id);
+    if (a->until != b->until)
+        return compare_integers(b->until, a->until);
+    return compare_integers(b->id, a->id);
 }
 
-/* Looks back over ever longer stretches, so that a short list does not read the whole history. */
+/* Looks back over ever longer times, so that a short list does not read all runs. */
 static void list_last(struct listing *listing, int64_t count)
 {
     const struct span window = listing->selection->window;
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-    struct search search = { listing->selection, { LAST_TIME + 1 }, candidates, count };
-    struct command_query of_commands = { false, listing->owner, UNKNOWN, window, true };
+    struct search search = {
+        .selection = listing->selection,
+        .ends.from = LAST_TIME + 1,
+        .candidates = candidates,
+        .commands_wanted = count,
+    };
+    struct command_query of_commands = {
+        .owner = listing->owner,
+        .job = UNKNOWN,
+        .window = window,
+        .is_latest_first = true,
+    };
     int64_t latest = MIN(window.until, days_extent(listing->store).until);
     struct stored_run stored;
 
-    for (int64_t reach = DAY; candidates->len < count && search.bucket.from > window.from; reach *= 2) {
-        search.bucket = (struct span){ MAX(latest - reach, window.from), search.bucket.from };
-        struct span touched = { search.bucket.from, MIN(search.bucket.until, window.until) };
-        runs_read(listing->store, &(struct run_query){ touched, listing->selection->wanted, UNKNOWN },
-                  add_candidate, &search);
+    for (int64_t reach = DAY; candidates->len < count && search.ends.from > window.from; reach *= 2) {
+        search.ends = (struct span){ MAX(latest - reach, window.from), search.ends.from };
+        const struct run_query query = {
+            .window = { search.ends.from, MIN(search.ends.until, window.until) },
+            .wanted = listing->selection->wanted,
+            .job = UNKNOWN,
+        };
+        runs_read(listing->store, &query, add_candidate, &search);
     }
     commands_read(listing->store, &of_commands, add_command_candidate, &search);
     g_array_sort(candidates, compare_candidates);
@@ -354,57 +385,77 @@ static void list_last(struct listing *listing, int64_t count)
     }
 }
 
-bool jobs_run(const struct request *request, table_t *result, GError **error)
+static bool list_jobs(const struct request *request, table_t *result, GError **error)
 {
-    __attribute__((cleanup(listing_clear))) struct listing listing = {
-        request->store,
+    const params_t *params = request->params;
+    g_auto(listing_t) listing = {
+        .store = request->store,
         .result = result,
         .fields = g_ptr_array_new(),
-        .ids = g_array_new(FALSE, FALSE, sizeof(struct run)),
+        .ids = g_array_new(FALSE, FALSE, sizeof(struct job_id)),
         .steps = g_array_new(FALSE, FALSE, sizeof(struct run)),
-        .line = { .is_total = params_has(request->params, "total"),
-                  request->config,
-                  request->store,
-                  g_string_chunk_new(256) },
-        .id_texts = g_string_chunk_new(256),
+        .line.is_total = params_has(params, "total"),
+        .line.config = request->config,
+        .line.store = request->store,
+        .line.texts = g_string_chunk_new(256),
         .owner = request->caller.is_administrator ? NULL : request->caller.user,
         .guests = g_array_new(FALSE, FALSE, sizeof(struct run)),
         .step_texts = g_string_chunk_new(256),
         .listed_guests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    int64_t last = UNKNOWN;
 
-    if (params_has(request->params, "last") && params_has(request->params, "jobs"))
+    if (params_has(params, "last") && params_has(params, "jobs"))
         return fail(error, ERROR_USAGE, "give either --last or --jobs");
-    if (!take_count(request->params, "last", &last, error) ||
-        !choose_fields(&listing, request->params, error) ||
-        !read_ids(&listing, params_get(request->params, "jobs"), error))
+    if (!selection_check_tree(params, error) || !choose_fields(&listing, params, error) ||
+        !read_ids(&listing, params_get(params, "jobs"), error))
         return false;
     listing.selection = selection_new(request, error);
     if (!listing.selection)
         return false;
-    if (is_known(last))
-        list_last(&listing, last);
+
+    if (params_has(params, "last"))
+        list_last(&listing, params_number(params, "last", 0));
     else
-        list(&listing);
-    if (listing.intruders > 0)
+        list_in_order(&listing);
+
+    if (listing.foreign_guests > 0)
         table_add_note(result, "records of `corehour run` that name another user's job are not listed (%zu)",
-                       listing.intruders);
+                       listing.foreign_guests);
     if (listing.archived > 0)
         table_add_note(result,
                        "expired runs are not listed (%zu); `corehour import` reads their archive back, and "
                        "--file lists it",
                        listing.archived);
-    else if (listing.listed == 0 && params_has(request->params, "for-people"))
+    else if (listing.listed == 0 && params_has(params, "for-people"))
         table_add_note(result, "no job matches");
     return true;
 }
 
-void jobs_describe_fields(table_t *description)
-{
-    for (const struct job_field *field = job_fields; field->value; field++) {
-        g_autofree char *others = g_strdelimit(g_strdup(field->other_names), " ", '/');
-        g_autofree char *help = g_strdup_printf(*others ? "%s (also %s)" : "%s", field->column.help, others);
-        ADD_ROW(description, value_text(field->column.name), value_text(help));
-    }
-}
+static const struct parameter parameters[] = {
+    { "jobs", "LIST", "only these: 12, an array task 12_3, or a step 12.0", .letter = 'j',
+      .type = PARAMETER_LIST },
+    { "total", NULL, "one row for each job, with no steps", .letter = 'X', .aliases = { "allocations" } },
+    { "brief", NULL, "show " BRIEF_FIELDS, .letter = 'b' },
+    { "long", NULL, "show " LONG_FIELDS, .letter = 'l', .excludes = "brief" },
+    { "fields", "LIST", "the columns to show, after those of --brief or --long", .letter = 'o',
+      .aliases = { "format" }, .type = PARAMETER_LIST },
+    { "last", "N", "only the N runs that ended last, those that have not ended first",
+      .type = PARAMETER_COUNT },
+    { "all", NULL, "all users' jobs, which is the default", .letter = 'a', .aliases = { "allusers" } },
+    { "duplicates", NULL, "every run of a requeued job, which is the default", .letter = 'D' },
+    { "allclusters", NULL, NULL, .letter = 'L' },
+    { 0 },
+};
+
+const struct operation jobs_operation = {
+    .name = "jobs",
+    .summary = "List jobs and their steps, with sacct's options",
+    .examples = "  corehour jobs -u alice -S 7d\n"
+                "  corehour jobs -X -s f,to,oom -o JobID,User,State,Elapsed,MaxRSS,mem_eff\n"
+                "  corehour jobs -j 1234 --long\n",
+    .parameters = { parameters, selection_parameters },
+    .permission = FOR_USERS,
+    .transaction = READS,
+    .run = list_jobs,
+    .describe_fields = job_fields_describe,
+};

@@ -5,221 +5,211 @@
 #include <math.h>
 
 #define HOUR_MS (HOUR * 1000)
+#define GIB_HOUR (KIB * HOUR) /* in MiB-seconds */
 
-typedef const struct measure *measure_ref;
-typedef const struct group *group_ref;
+/* What a figure is worked out from. */
+struct measure_input {
+    const struct measure *measure;
+    const struct group *group, *total;
+    int64_t sum, other; /* the group's values of the two sums that the measure names */
+};
 
-static struct value count(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+static struct value in_units(const struct measure_input *input, int64_t sum)
 {
-    return value_quantity(group->tally.sums[measure->sum]);
+    int64_t unit = input->measure->unit;
+
+    return unit ? value_real((double)sum / (double)unit) : value_quantity(sum);
 }
 
-static struct value users(G_GNUC_UNUSED measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+static struct value count(const struct measure_input *input)
 {
-    return value_quantity(group->users == 0 && group->tally.sums[SUM_JOBS] > 0 ? UNKNOWN : group->users);
+    return value_quantity(input->sum);
 }
 
-static struct value in_units(measure_ref measure, int64_t sum)
+static struct value users(const struct measure_input *input)
 {
-    return measure->unit == 1 ? value_quantity(sum) : value_real((double)sum / (double)measure->unit);
+    bool has_only_nameless_runs = input->group->users == 0 && input->group->tally.sums[SUM_JOBS] > 0;
+
+    return has_only_nameless_runs ? value_unknown() : value_quantity(input->group->users);
 }
 
-static struct value amount(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* `other` is above zero if some runs do not give the amount. */
+static struct value amount(const struct measure_input *input)
 {
-    int64_t sum = group->tally.sums[measure->sum];
-
-    return sum == 0 && group->tally.sums[measure->other] > 0 ? value_unknown() : in_units(measure, sum);
+    return input->sum == 0 && input->other > 0 ? value_unknown() : in_units(input, input->sum);
 }
 
-/* Of only those runs that say; `other` is zero if none does. */
-static struct value known_amount(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* An amount of only those runs that give it. `other` is zero if none does. */
+static struct value known_amount(const struct measure_input *input)
 {
-    return group->tally.sums[measure->other] > 0 ? in_units(measure, group->tally.sums[measure->sum])
-                                                 : value_unknown();
+    return input->other > 0 ? in_units(input, input->sum) : value_unknown();
 }
 
-static struct value ratio(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* `other` is the whole. */
+static struct value ratio(const struct measure_input *input)
 {
-    struct value value = value_ratio(group->tally.sums[measure->sum], group->tally.sums[measure->other]);
+    struct value value = value_ratio(input->sum, input->other);
 
-    return value.kind == VALUE_REAL ? value_real(value.real / (double)measure->unit) : value;
+    if (value.kind == VALUE_REAL && input->measure->unit)
+        value.real /= (double)input->measure->unit;
+    return value;
 }
 
-static struct value percent(measure_ref measure, group_ref group, group_ref total)
+/* The group's part of the report's total. `other` is as for an amount. */
+static struct value percent(const struct measure_input *input)
 {
-    struct value part = value_ratio(group->tally.sums[measure->sum], total->tally.sums[measure->sum]);
+    struct value part = value_ratio(input->sum, input->total->tally.sums[input->measure->sum]);
 
-    if (part.kind != VALUE_REAL || amount(measure, group, total).kind == VALUE_UNKNOWN)
+    if (part.kind != VALUE_REAL || amount(input).kind == VALUE_UNKNOWN)
         return value_unknown();
     return value_real(100 * part.real);
 }
 
-static struct value utilisation(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* `other` is as for an amount. */
+static struct value utilisation(const struct measure_input *input)
 {
-    bool is_whole = group->capacity_ms > 0 && group->tally.sums[measure->other] == 0;
+    bool is_whole = input->group->capacity_ms > 0 && input->other == 0;
 
-    return is_whole ? value_real((double)group->tally.sums[measure->sum] / group->capacity_ms)
-                    : value_unknown();
+    return is_whole ? value_real((double)input->sum / input->group->capacity_ms) : value_unknown();
 }
 
-static struct value unused(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* `sum` is what was used, and `other` what was held. */
+static struct value unused(const struct measure_input *input)
 {
-    int64_t held = group->tally.sums[measure->other];
-
-    return held > 0 ? in_units(measure, MAX(held - group->tally.sums[measure->sum], 0)) : value_unknown();
+    return input->other > 0 ? in_units(input, MAX(input->other - input->sum, 0)) : value_unknown();
 }
 
-/* A Slurm that cannot read its GPUs says 0 of them all, whereas an agent that cannot says nothing. */
-static struct value idle_gpus(measure_ref measure, group_ref group, group_ref total)
+/*
+ * An agent that cannot read its GPUs says nothing, whereas a Slurm that cannot says 0 of them all. So Slurm
+ * is believed only if it found some GPU in the report busy.
+ */
+static struct value idle_gpus(const struct measure_input *input)
 {
-    const int64_t *sums = group->tally.sums;
-    bool believes_slurm =
-        total->tally.sums[measure->other] > total->tally.sums[measure->sum] && sums[measure->other] > 0;
+    const int64_t *sums = input->group->tally.sums, *all = input->total->tally.sums;
+    bool believes_slurm = all[SUM_GPU_WATCHED] > all[SUM_GPU_IDLE] && sums[SUM_GPU_WATCHED] > 0;
 
     if (!believes_slurm && sums[SUM_GPU_HELD] == 0)
         return value_unknown();
-    return in_units(measure, quantity_plus(sums[SUM_GPU_UNUSED], believes_slurm ? sums[measure->sum] : 0));
+    return in_units(input, quantity_plus(sums[SUM_GPU_UNUSED], believes_slurm ? sums[SUM_GPU_IDLE] : 0));
 }
 
-static struct value per_node(measure_ref measure, group_ref group, G_GNUC_UNUSED group_ref total)
+/* `other` is as for an amount. */
+static struct value per_node(const struct measure_input *input)
 {
-    enum sum missing = measure->sum == SUM_CORE_MS ? SUM_CORES_MISSING : SUM_MEMORY_MISSING;
-    struct value mean = value_ratio(group->tally.sums[measure->sum], group->tally.sums[SUM_NODE_MS]);
+    const int64_t *sums = input->group->tally.sums;
 
-    if (mean.kind != VALUE_REAL || group->tally.sums[missing] > 0 || group->tally.sums[SUM_NODES_MISSING] > 0)
+    if (input->other > 0 || sums[SUM_NODES_MISSING] > 0)
         return value_unknown();
-    return value_real(measure->sum == SUM_CORE_MS ? mean.real : mean.real * 1000 / KIB);
+    return value_ratio(input->sum, sums[SUM_NODE_MS]);
 }
 
-/* By the thresholds of one job's advice. `other` is what was used, and the next sum what was held for that.
- */
-static struct value enough(measure_ref measure, group_ref group, group_ref total)
+/* The same for memory, which is summed in MiB-seconds, while node time is in milliseconds. */
+static struct value gib_per_node(const struct measure_input *input)
 {
-    struct value asked = per_node(measure, group, total);
-    struct value used = value_ratio(group->tally.sums[measure->other], group->tally.sums[measure->other + 1]);
+    struct value mean = per_node(input);
 
-    if (asked.kind != VALUE_REAL || used.kind != VALUE_REAL ||
-        used.real >= (measure->sum == SUM_CORE_MS ? LOW_CORE_SHARE : WASTE_SHARE))
+    return mean.kind == VALUE_REAL ? value_real(mean.real * 1000 / KIB) : mean;
+}
+
+/* What would have done in place of `asked`, by the thresholds of one job's advice. */
+static struct value enough(struct value asked, struct value used_share, double wasteful_share)
+{
+    if (asked.kind != VALUE_REAL || used_share.kind != VALUE_REAL || used_share.real >= wasteful_share)
         return value_unknown();
-    double needed = MAX(ceil(asked.real * used.real * HEADROOM), 1);
+    double needed = MAX(ceil(asked.real * used_share.real * HEADROOM), 1);
     return needed < asked.real ? value_quantity((int64_t)needed) : value_unknown();
 }
 
+static struct value cores_enough(const struct measure_input *input)
+{
+    const int64_t *sums = input->group->tally.sums;
+
+    return enough(per_node(input), value_ratio(sums[SUM_CPU_USED], sums[SUM_CPU_HELD]), LOW_CORE_SHARE);
+}
+
+static struct value gib_enough(const struct measure_input *input)
+{
+    const int64_t *sums = input->group->tally.sums;
+
+    return enough(gib_per_node(input), value_ratio(sums[SUM_MEMORY_USED], sums[SUM_MEMORY_HELD]),
+                  WASTE_SHARE);
+}
+
+/* clang-format off */
 const struct measure measures[] = {
     { { "jobs", COLUMN_COUNT, "runs that ended in the window, those that never started included" },
-      count,
-      SUM_JOBS },
-    { { "users", COLUMN_COUNT, "how many users own those runs" }, users },
+      count, .sum = SUM_JOBS },
+    { { "users", COLUMN_COUNT, "how many users own those runs" },
+      users },
     { { "core_seconds", COLUMN_THOUSANDTHS, "cores allocated times run time; exact" },
-      amount,
-      SUM_CORE_MS,
-      SUM_CORES_MISSING,
-      1 },
-    { { "core_hours", COLUMN_REAL, "the same in hours" }, amount, SUM_CORE_MS, SUM_CORES_MISSING, HOUR_MS },
+      amount, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING },
+    { { "core_hours", COLUMN_REAL, "the same in hours" },
+      amount, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING, .unit = HOUR_MS },
     { { "node_hours", COLUMN_REAL, "nodes times run time, whether or not they were shared" },
-      amount,
-      SUM_NODE_MS,
-      SUM_NODES_MISSING,
-      HOUR_MS },
+      amount, .sum = SUM_NODE_MS, .other = SUM_NODES_MISSING, .unit = HOUR_MS },
     { { "gpu_hours", COLUMN_REAL, "GPUs allocated times run time" },
-      amount,
-      SUM_GPU_MS,
-      SUM_GPUS_MISSING,
-      HOUR_MS },
+      amount, .sum = SUM_GPU_MS, .other = SUM_GPUS_MISSING, .unit = HOUR_MS },
     { { "mem_gib_hours", COLUMN_REAL, "memory allocated times run time" },
-      amount,
-      SUM_MIB_SECONDS,
-      SUM_MEMORY_MISSING,
-      KIB *HOUR },
-    { { "cpu_hours", COLUMN_REAL, "CPU time really used" }, amount, SUM_CPU_MS, SUM_CPU_MISSING, HOUR_MS },
+      amount, .sum = SUM_MIB_SECONDS, .other = SUM_MEMORY_MISSING, .unit = GIB_HOUR },
+    { { "cpu_hours", COLUMN_REAL, "CPU time really used" },
+      amount, .sum = SUM_CPU_MS, .other = SUM_CPU_MISSING, .unit = HOUR_MS },
     { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" },
-      ratio,
-      SUM_CPU_USED,
-      SUM_CPU_HELD,
-      1 },
+      ratio, .sum = SUM_CPU_USED, .other = SUM_CPU_HELD },
     { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated, each times run time" },
-      ratio,
-      SUM_MEMORY_USED,
-      SUM_MEMORY_HELD,
-      1 },
-    { { "time_eff", COLUMN_RATIO, "run time over time limit" }, ratio, SUM_TIME_USED, SUM_TIME_HELD, 1 },
+      ratio, .sum = SUM_MEMORY_USED, .other = SUM_MEMORY_HELD },
+    { { "time_eff", COLUMN_RATIO, "run time over time limit" },
+      ratio, .sum = SUM_TIME_USED, .other = SUM_TIME_HELD },
     { { "wasted_core_hours", COLUMN_REAL, "core hours less CPU hours, of the runs whose CPU time is known" },
-      known_amount,
-      SUM_WASTED_MS,
-      SUM_CPU_HELD,
-      HOUR_MS },
+      known_amount, .sum = SUM_WASTED_MS, .other = SUM_CPU_HELD, .unit = HOUR_MS },
     { { "wait_hours", COLUMN_REAL, "from submission to start, summed over the runs that ended" },
-      known_amount,
-      SUM_WAIT_SECONDS,
-      SUM_WAITS,
-      HOUR },
+      known_amount, .sum = SUM_WAIT_SECONDS, .other = SUM_WAITS, .unit = HOUR },
     { { "avg_wait_hours", COLUMN_REAL, "the same for the average run" },
-      ratio,
-      SUM_WAIT_SECONDS,
-      SUM_WAITS,
-      HOUR },
+      ratio, .sum = SUM_WAIT_SECONDS, .other = SUM_WAITS, .unit = HOUR },
     { { "percent", COLUMN_PERCENT, "share of the whole report's core hours" },
-      percent,
-      SUM_CORE_MS,
-      SUM_CORES_MISSING,
-      1 },
+      percent, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING },
     { { "cost", COLUMN_CREDITS, "credits at the rates in force at each run's start, less refunds" },
-      amount,
-      SUM_COST,
-      SUM_CORES_MISSING,
-      1 },
+      amount, .sum = SUM_COST, .other = SUM_CORES_MISSING },
     { { "utilisation", COLUMN_RATIO, "core time over what the clusters had to give in the period" },
-      utilisation,
-      SUM_CORE_MS,
-      SUM_CORES_MISSING },
+      utilisation, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING },
     { { "wasted_gib_hours", COLUMN_REAL, "memory allocated less peak memory, times run time" },
-      unused,
-      SUM_MEMORY_USED,
-      SUM_MEMORY_HELD,
-      KIB *HOUR,
-      true },
+      unused, .sum = SUM_MEMORY_USED, .other = SUM_MEMORY_HELD, .unit = GIB_HOUR, .is_extra = true },
     { { "idle_gpu_hours", COLUMN_REAL, "GPU hours of the runs whose GPUs were never seen busy" },
-      idle_gpus,
-      SUM_GPU_IDLE,
-      SUM_GPU_WATCHED,
-      HOUR_MS,
-      true },
+      idle_gpus, .unit = HOUR_MS, .is_extra = true },
     { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
-      ratio,
-      SUM_GPU_USED,
-      SUM_GPU_HELD,
-      1,
-      true },
+      ratio, .sum = SUM_GPU_USED, .other = SUM_GPU_HELD, .is_extra = true },
     { { "cores_asked", COLUMN_REAL, "cores for each node, on average over time" },
-      per_node,
-      SUM_CORE_MS,
-      .is_extra = true },
+      per_node, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING, .is_extra = true },
     { { "cores_enough", COLUMN_COUNT, "what would have done instead, where that is far fewer" },
-      enough,
-      SUM_CORE_MS,
-      SUM_CPU_USED,
-      .is_extra = true },
+      cores_enough, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING, .is_extra = true },
     { { "gib_asked", COLUMN_REAL, "memory for each node, on average over time" },
-      per_node,
-      SUM_MIB_SECONDS,
-      .is_extra = true },
+      gib_per_node, .sum = SUM_MIB_SECONDS, .other = SUM_MEMORY_MISSING, .is_extra = true },
     { { "gib_enough", COLUMN_COUNT, "what would have done instead, where that is far less" },
-      enough,
-      SUM_MIB_SECONDS,
-      SUM_MEMORY_USED,
-      .is_extra = true },
-    { { 0 } },
+      gib_enough, .sum = SUM_MIB_SECONDS, .other = SUM_MEMORY_MISSING, .is_extra = true },
 };
+/* clang-format on */
 
-const struct measure *measure_named(const char *name)
+const size_t measure_count = G_N_ELEMENTS(measures);
+
+struct value measure_value(const struct measure *measure, const struct group *group,
+                           const struct group *total)
 {
-    for (const struct measure *measure = measures; measure->value; measure++)
-        if (g_ascii_strcasecmp(measure->column.name, name) == 0)
-            return measure;
-    return NULL;
+    const struct measure_input input = {
+        .measure = measure,
+        .group = group,
+        .total = total,
+        .sum = group->tally.sums[measure->sum],
+        .other = group->tally.sums[measure->other],
+    };
+
+    return measure->value(&input);
 }
 
 bool measure_is_partial(const struct measure *measure, const struct group *group)
 {
-    return measure->value == amount && group->tally.sums[measure->other] > 0;
+    const int64_t *sums = group->tally.sums;
+
+    if (measure->value != amount || sums[measure->other] <= 0)
+        return false;
+    /* An amount that no run gives is blank, which says enough, unless it is the report's main figure. */
+    return sums[measure->sum] > 0 || measure->sum == SUM_CORE_MS;
 }

@@ -1,24 +1,28 @@
-/* The figures that a report can show for a group. A new one is a row, and perhaps a function. */
+/* The figures that a report can show for a group. A new one is a row in measures.c, and perhaps a function.
+ */
 #pragma once
 
 #include "base/table.h"
 #include "features/report/grouping.h"
 
+struct measure_input;
+
 struct measure {
     struct column column;
-    struct value (*value)(const struct measure *measure, const struct group *group,
-                          const struct group *total);
-    enum sum sum;
-    enum sum other; /* for an amount, what says that runs are missing from it; for a ratio, the whole */
-    int64_t unit;
-    bool is_extra; /* shown only when it is asked for */
+    struct value (*value)(const struct measure_input *input);
+    enum sum sum;   /* what it is made of */
+    enum sum other; /* a second sum; the comment on each function says what it is to that one */
+    int64_t unit;   /* how much of `sum` makes one; 0 leaves it as it is */
+    bool is_extra;  /* it is shown only when it is asked for */
 };
 
-/* Ends with an empty one. */
 extern const struct measure measures[];
+extern const size_t measure_count;
 
-/* NULL if there is none. */
-const struct measure *measure_named(const char *name);
+/* Returns the measure's figure for a group of a report, whose total is `total`. */
+struct value measure_value(const struct measure *measure, const struct group *group,
+                           const struct group *total);
 
-/* True if it is an amount that some of the group's runs do not state. */
+/* Returns true if the measure is an amount that some of the group's runs leave out, so that it needs a note.
+ */
 bool measure_is_partial(const struct measure *measure, const struct group *group);

@@ -3,5 +3,10 @@
 
 #include "api/operation.h"
 
+extern const struct operation report_operation;
+extern const struct operation jobs_operation;
+extern const struct operation job_advice_operation;
+extern const struct operation run_record_operation;
+
 /* All of them, ending with NULL. */
 extern const struct operation *const report_operations[];

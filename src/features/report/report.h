@@ -1,10 +1,6 @@
-/* Usage, summed by any dimensions. */
+/* The old name of the function of `report`. */
 #pragma once
 
-#include "api/operation.h"
+#include "features/report/operations.h"
 
-/* It takes selection_parameters too. */
-extern const struct parameter report_parameters[];
-
-bool report_run(const struct request *request, table_t *result, GError **error);
-void report_describe_fields(table_t *description);
+#define report_run report_operation.run

@@ -5,32 +5,45 @@
 #include "base/zone.h"
 #include "features/report/dimensions.h"
 
-extern const struct parameter selection_parameters[];
-
 typedef struct selection {
-    struct naming naming;
-    bool sums_tree; /* a project stands for those below it too */
+    struct label_context naming; /* what the runs' labels are worked out with */
+    bool sums_tree;              /* a project stands for those below it too */
     zone_t *zone;
     bool has_window;
-    struct span window;            /* all time if none was given */
-    char **items[DIMENSION_COUNT]; /* NULL where there is no filter */
-    bool *wanted;                  /* by profile */
-    bool filters_runs;             /* by more than their profile */
+    struct span window;           /* all time if none was given */
+    char **items[MAX_DIMENSIONS]; /* each dimension's filter; NULL where there is none */
+    bool *wanted;                 /* by profile id: it passes the filters, and the caller may see it */
+    bool filters_runs;            /* some filter looks at more than the profile */
 } selection_t;
 
+/*
+ * Reads selection_parameters, within a transaction. The caller's own runs are wanted, and those of the
+ * projects that they manage. Returns NULL, with ERROR_USAGE, if the zone, the window or a filter is wrong.
+ * The caller frees the result with selection_free().
+ */
 selection_t *selection_new(const struct request *request, GError **error);
 void selection_free(selection_t *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection_t, selection_free)
 
-/* Takes in the other members' runs, if the grouping is coarse and no filter could single them out. The window
- * may grow. */
+/* Does the same as selection_new(), but passes over the filters in a list of names that ends with NULL. */
+selection_t *selection_new_without(const struct request *request, const char *const *ignored, GError **error);
+
+/* Fails with ERROR_USAGE if there is --tree but no --project. In a listing, it can only widen that filter. */
+MUST_CHECK bool selection_check_tree(const params_t *params, GError **error);
+
+/*
+ * Takes in the runs of the other members of the caller's projects, if the grouping is coarse and no filter
+ * could single them out. The window then grows to whole days in the site's zone. A note in `result` tells the
+ * caller which of the two they got.
+ */
 void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
                                   table_t *result);
 
-/* Applies the filters that a profile cannot answer, but not the window. */
+/* Returns true if the run passes the filters that a profile cannot answer. It does not look at the window. */
 bool selection_has_run(const selection_t *selection, const struct run *run);
 
-/* For a record that has no stored profile: applies the filters that one would answer. */
+/* Returns true if a record that has no stored profile passes the filters that one would answer. */
 bool selection_has_profile(const selection_t *selection, const struct run *record);
 
+/* Returns true if a project, or with NULL the lack of one, passes --project. */
 bool selection_has_project(const selection_t *selection, const char *project);

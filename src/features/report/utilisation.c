@@ -13,7 +13,7 @@
 #define ALL_PERIODS SIZE_MAX
 
 struct cluster {
-    GArray *capacities;
+    GArray *capacities;  /* struct capacity, in order of time */
     int64_t known_until; /* its runs are stored up to here */
     GHashTable *used_in; /* core time by period, and under ALL_PERIODS its sum */
 };
@@ -21,6 +21,7 @@ struct cluster {
 struct utilisation {
     const selection_t *selection;
     struct span window;
+    GArray *spans;        /* struct span: the time in which each period had capacity */
     GHashTable *clusters; /* by name: those that have a capacity and are selected, and those with usage */
 };
 
@@ -37,7 +38,11 @@ static struct cluster *add_cluster(utilisation_t *utilisation, const char *name,
 {
     struct cluster *cluster = g_new(struct cluster, 1);
 
-    *cluster = (struct cluster){ capacities, utilisation->window.until, g_hash_table_new(NULL, NULL) };
+    *cluster = (struct cluster){
+        .capacities = capacities,
+        .known_until = utilisation->window.until,
+        .used_in = g_hash_table_new(NULL, NULL),
+    };
     g_hash_table_insert(utilisation->clusters, g_strdup(name), cluster);
     return cluster;
 }
@@ -50,7 +55,10 @@ static void note_end(const struct stored_run *stored, void *data)
         *latest = MAX(*latest, run_usage_span(&stored->run).until);
 }
 
-/* Time that no pass has seen yet would look idle. Logs may have been imported since the last, though. */
+/*
+ * Returns how far a cluster's runs are stored, or UNKNOWN if it has never been synced. The time after that
+ * would look idle. A log that was imported since the last sync may reach further than that did.
+ */
 static int64_t synced_until(store_t *store, const char *name)
 {
     struct bookmark bookmark = { 0 };
@@ -59,15 +67,17 @@ static int64_t synced_until(store_t *store, const char *name)
     if (!syncs_find(store, name, &bookmark, &latest))
         return UNKNOWN;
     g_free(bookmark.files);
-    latest = is_known(latest) ? latest : bookmark.until;
+    if (!is_known(latest))
+        latest = bookmark.until;
     g_autofree bool *wanted = clusters_profiles(store, name);
-    runs_read(store, &(struct run_query){ { latest, LAST_TIME }, wanted, UNKNOWN }, note_end, &latest);
+    const struct run_query query = { .window = { latest, LAST_TIME }, .wanted = wanted, .job = UNKNOWN };
+    runs_read(store, &query, note_end, &latest);
     return latest;
 }
 
 static bool is_selected(const selection_t *selection, const char *name)
 {
-    char **items = selection->items[dimension_named("cluster") - dimensions];
+    char **items = selection->items[dimension_index("cluster")];
 
     return !items || g_strv_contains((const char *const *)items, name);
 }
@@ -80,26 +90,32 @@ utilisation_t *utilisation_new(store_t *store, const selection_t *selection)
         return NULL;
     const struct span extent = days_extent(store), asked = selection->window;
     utilisation_t *utilisation = g_new(utilisation_t, 1);
-    *utilisation =
-        (utilisation_t){ selection,
-                         { asked.from > 0 ? asked.from : extent.from, MIN(asked.until, time(NULL)) },
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cluster_free) };
+    *utilisation = (utilisation_t){
+        .selection = selection,
+        .window = { asked.from > 0 ? asked.from : extent.from, MIN(asked.until, time(NULL)) },
+        .spans = g_array_new(FALSE, TRUE, sizeof(struct span)),
+        .clusters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cluster_free),
+    };
     for (size_t i = 0; i < names->len; i++) {
         if (!is_selected(selection, names->pdata[i]))
             continue;
         struct cluster *cluster =
             add_cluster(utilisation, names->pdata[i], clusters_capacities(store, names->pdata[i]));
         int64_t synced = synced_until(store, names->pdata[i]);
-        if (is_known(synced) || asked.until >= LAST_TIME)
-            cluster->known_until = is_known(synced) ? synced : extent.until;
+        if (is_known(synced))
+            cluster->known_until = synced;
+        else if (asked.until >= LAST_TIME)
+            cluster->known_until = extent.until;
     }
     return utilisation;
 }
 
 void utilisation_free(utilisation_t *utilisation)
 {
-    if (utilisation)
-        g_hash_table_unref(utilisation->clusters);
+    if (!utilisation)
+        return;
+    g_array_unref(utilisation->spans);
+    g_hash_table_unref(utilisation->clusters);
     g_free(utilisation);
 }
 
@@ -110,16 +126,15 @@ static void add_use(struct cluster *cluster, size_t period, int64_t core_ms)
     g_hash_table_insert(cluster->used_in, GSIZE_TO_POINTER(period), GSIZE_TO_POINTER(sum + (size_t)core_ms));
 }
 
-void utilisation_note_use(utilisation_t *utilisation, const char *name, size_t period, int64_t core_ms)
+void utilisation_note_use(utilisation_t *utilisation, const char *cluster, size_t period, int64_t core_ms)
 {
-    if (!utilisation)
-        return;
-    struct cluster *cluster = g_hash_table_lookup(utilisation->clusters, name ? name : "");
-    if (!cluster)
-        cluster =
-            add_cluster(utilisation, name ? name : "", g_array_new(FALSE, FALSE, sizeof(struct capacity)));
-    add_use(cluster, period, core_ms);
-    add_use(cluster, ALL_PERIODS, core_ms);
+    const char *name = cluster ? cluster : "";
+    struct cluster *used = g_hash_table_lookup(utilisation->clusters, name);
+
+    if (!used)
+        used = add_cluster(utilisation, name, g_array_new(FALSE, FALSE, sizeof(struct capacity)));
+    add_use(used, period, core_ms);
+    add_use(used, ALL_PERIODS, core_ms);
 }
 
 /* A cluster of which neither capacity nor use is known in the span is taken not to have been there. */
@@ -142,7 +157,7 @@ static double core_ms_of(const struct cluster *cluster, struct span span, bool i
     return covered == MIN(span.until, cluster->known_until) - span.from ? core_ms : NAN;
 }
 
-/* Of one cluster, or with NULL of all. */
+/* Returns the capacity of one cluster, or with NULL of all. */
 static double core_ms_in(const utilisation_t *utilisation, const char *name, struct span span, size_t period)
 {
     GHashTableIter clusters;
@@ -160,36 +175,30 @@ static double core_ms_in(const utilisation_t *utilisation, const char *name, str
 }
 
 /* A report's first and last periods are cut to the days that have usage, but idle days had capacity too. */
-static GArray *whole_spans(const utilisation_t *utilisation, const grouping_t *grouping)
+void utilisation_set_periods(utilisation_t *utilisation, enum period_unit unit, const GArray *periods)
 {
     const struct span window = utilisation->window;
-    g_autoptr(GArray) whole =
-        periods_between(grouping->unit, utilisation->selection->zone, window.from, window.until);
-    GArray *spans = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct span)), grouping->periods->len);
+    g_autoptr(GArray) whole = periods_between(unit, utilisation->selection->zone, window.from, window.until);
+    size_t next = 0;
 
-    for (size_t i = 0, place = 0; i < whole->len && place < spans->len; i++) {
+    g_array_set_size(utilisation->spans, periods->len);
+    for (size_t i = 0; i < whole->len && next < periods->len; i++) {
         const struct period *period = &g_array_index(whole, struct period, i);
-        if (period->until > g_array_index(grouping->periods, struct period, place).since)
-            g_array_index(spans, struct span, place++) = (struct span){ period->since, period->until };
+        if (period->until <= g_array_index(periods, struct period, next).since)
+            continue;
+        g_array_index(utilisation->spans, struct span, next) = (struct span){ period->since, period->until };
+        next++;
     }
-    return spans;
 }
 
-void utilisation_set_capacities(utilisation_t *utilisation, grouping_t *grouping)
+double utilisation_capacity_ms(const utilisation_t *utilisation, const char *cluster, size_t period)
 {
-    if (!utilisation)
-        return;
-    g_autoptr(GArray) spans = whole_spans(utilisation, grouping);
-    size_t place = 0;
+    if (period >= utilisation->spans->len)
+        return 0;
+    return core_ms_in(utilisation, cluster, g_array_index(utilisation->spans, struct span, period), period);
+}
 
-    while (place < grouping->by_count && grouping->by[place] != dimension_named("cluster"))
-        place++;
-    for (size_t i = 0; i < grouping->groups->len; i++) {
-        struct group *group = grouping->groups->pdata[i];
-        if (group->period < spans->len)
-            group->capacity_ms =
-                core_ms_in(utilisation, place < grouping->by_count ? group->labels[place] : NULL,
-                           g_array_index(spans, struct span, group->period), group->period);
-    }
-    grouping->total.capacity_ms = core_ms_in(utilisation, NULL, utilisation->window, ALL_PERIODS);
+double utilisation_total_ms(const utilisation_t *utilisation)
+{
+    return core_ms_in(utilisation, NULL, utilisation->window, ALL_PERIODS);
 }

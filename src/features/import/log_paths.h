@@ -1,3 +1,0 @@
-#pragma once
-
-#include "logs/log_paths.h"
