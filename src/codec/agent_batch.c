@@ -15,7 +15,8 @@
 #define OF_SAMPLE(field) offsetof(struct sample, field)
 #define OF_GPU(field) offsetof(struct gpu_sample, field)
 
-/* In the order in which they travel. Each list ends with 0, where both structs have a text. */
+/* These are in the order in which they travel. An offset of 0, where both structs have a text, ends a list.
+ */
 static const size_t sample_figures[] = {
     OF_SAMPLE(cpu_ms),
     OF_SAMPLE(oldest_ms),
@@ -53,46 +54,46 @@ void agent_batch_pack(GString *out, const struct agent_batch *batch)
     pack_bytes(out, batch->jobs);
 }
 
-static int64_t take_within(struct opening *opening, int64_t least, int64_t most)
+static int64_t read_within(struct byte_reader *reader, int64_t least, int64_t largest)
 {
-    int64_t number = take_quantity(opening, most);
+    int64_t number = bytes_read_quantity(reader, largest);
 
-    need_sound(opening, number >= least);
+    bytes_require(reader, number >= least);
     return MAX(number, least);
 }
 
-static const char *take_short_text(struct opening *opening, size_t longest)
+static const char *read_short_text(struct byte_reader *reader, size_t longest)
 {
-    const char *text = take_text(opening);
+    const char *text = bytes_read_text(reader);
 
-    need_sound(opening, strlen(text) <= longest);
+    bytes_require(reader, strlen(text) <= longest);
     return text;
 }
 
 bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **error)
 {
-    struct opening opening = { bytes };
+    struct byte_reader reader = { .rest = bytes };
 
-    if (take_within(&opening, BATCH_FORMAT, INT32_MAX) > BATCH_FORMAT)
+    if (read_within(&reader, BATCH_FORMAT, INT32_MAX) > BATCH_FORMAT)
         return fail(error, ERROR_USAGE,
                     "the agent is of a newer corehour than the server; update the server");
-    batch->host = take_text(&opening);
-    batch->version = take_text(&opening);
-    batch->problems = take_short_text(&opening, LONGEST_PROBLEMS);
-    batch->stream = take_within(&opening, 0, INT64_MAX - 1);
-    batch->number = take_within(&opening, 1, LARGEST_FIGURE);
-    batch->time_ms = take_within(&opening, 0, LAST_TIME * 1000 - 1);
-    batch->interval_ms = take_within(&opening, 1, LONGEST_INTERVAL * 1000);
-    batch->accounting = take_within(&opening, 0, ACCOUNTING_STATES - 1);
-    batch->losses.records = take_within(&opening, 0, UINT32_MAX);
-    batch->losses.samples = take_within(&opening, 0, UINT32_MAX);
-    batch->records = take_within(&opening, 0, MAX_PACKED_PROCS);
-    batch->ended = take_bytes(&opening);
-    batch->running = take_bytes(&opening);
-    batch->jobs = take_bytes(&opening);
-    need_sound(&opening,
-               opening.rest.length == 0 && is_host_name(batch->host) && is_plain_word(batch->version));
-    return end_opening(&opening, error);
+    batch->host = bytes_read_text(&reader);
+    batch->version = bytes_read_text(&reader);
+    batch->problems = read_short_text(&reader, LONGEST_PROBLEMS);
+    batch->stream = read_within(&reader, 0, INT64_MAX - 1);
+    batch->number = read_within(&reader, 1, LARGEST_FIGURE);
+    batch->time_ms = read_within(&reader, 0, LAST_TIME * 1000 - 1);
+    batch->interval_ms = read_within(&reader, 1, LONGEST_INTERVAL * 1000);
+    batch->accounting = read_within(&reader, 0, ACCOUNTING_STATES - 1);
+    batch->losses.records = read_within(&reader, 0, UINT32_MAX);
+    batch->losses.samples = read_within(&reader, 0, UINT32_MAX);
+    batch->records = read_within(&reader, 0, MAX_PACKED_PROCS);
+    batch->ended = bytes_read_counted(&reader);
+    batch->running = bytes_read_counted(&reader);
+    batch->jobs = bytes_read_counted(&reader);
+    bytes_require(&reader,
+                  reader.rest.length == 0 && is_host_name(batch->host) && is_plain_word(batch->version));
+    return wire_check(&reader, NULL, error);
 }
 
 static void pack_figures(GString *out, const void *object, const size_t *offsets)
@@ -103,10 +104,10 @@ static void pack_figures(GString *out, const void *object, const size_t *offsets
     }
 }
 
-static void take_figures(struct opening *opening, void *object, const size_t *offsets)
+static void read_figures(struct byte_reader *reader, void *object, const size_t *offsets)
 {
     for (; *offsets; offsets++)
-        G_STRUCT_MEMBER(int64_t, object, *offsets) = take_quantity(opening, LARGEST_FIGURE);
+        G_STRUCT_MEMBER(int64_t, object, *offsets) = bytes_read_quantity(reader, LARGEST_FIGURE);
 }
 
 void agent_jobs_begin(GString *out)
@@ -117,6 +118,7 @@ void agent_jobs_begin(GString *out)
 void agent_jobs_add(GString *out, const struct job_sample *job)
 {
     const GPtrArray *gpus = job->sample->gpus;
+    const size_t gpu_count = MIN(gpus->len, MAX_SERIES_GPUS);
     g_autofree char *problem = g_strndup(job->sample->gpu_problem, LONGEST_TEXT);
 
     pack_text(out, job->scheduler);
@@ -126,8 +128,8 @@ void agent_jobs_add(GString *out, const struct job_sample *job)
     pack_text(out, job->sample->source);
     pack_text(out, problem);
     pack_figures(out, job->sample, sample_figures);
-    pack_quantity(out, MIN(gpus->len, MAX_SERIES_GPUS));
-    for (size_t i = 0; i < MIN(gpus->len, MAX_SERIES_GPUS); i++) {
+    pack_quantity(out, (int64_t)gpu_count);
+    for (size_t i = 0; i < gpu_count; i++) {
         const struct gpu_sample *gpu = gpus->pdata[i];
         pack_text(out, gpu->uuid);
         pack_text(out, gpu->name);
@@ -136,30 +138,31 @@ void agent_jobs_add(GString *out, const struct job_sample *job)
     }
 }
 
-static const char *take_text_or_none(struct opening *opening)
+static const char *read_text_or_none(struct byte_reader *reader)
 {
-    const char *text = take_short_text(opening, LONGEST_TEXT);
+    const char *text = read_short_text(reader, LONGEST_TEXT);
 
     return *text ? text : NULL;
 }
 
-static struct job_sample take_job(struct opening *opening)
+static struct job_sample read_job(struct byte_reader *reader)
 {
     struct sample *sample = shape_new(&sample_shape);
-    struct job_sample job = { take_short_text(opening, LONGEST_TEXT), .sample = sample };
+    struct job_sample job = { .sample = sample };
 
-    job.job_id = take_short_text(opening, LONGEST_TEXT);
-    job.user = take_text_or_none(opening);
-    job.uid = take_quantity(opening, UINT32_MAX);
-    sample->source = g_strdup(take_text_or_none(opening));
-    sample->gpu_problem = g_strdup(take_text_or_none(opening));
-    take_figures(opening, sample, sample_figures);
-    for (int64_t count = take_within(opening, 0, MAX_SERIES_GPUS); count > 0 && !opening->failure; count--) {
+    job.scheduler = read_short_text(reader, LONGEST_TEXT);
+    job.job_id = read_short_text(reader, LONGEST_TEXT);
+    job.user = read_text_or_none(reader);
+    job.uid = bytes_read_quantity(reader, UINT32_MAX);
+    sample->source = g_strdup(read_text_or_none(reader));
+    sample->gpu_problem = g_strdup(read_text_or_none(reader));
+    read_figures(reader, sample, sample_figures);
+    for (int64_t count = read_within(reader, 0, MAX_SERIES_GPUS); count > 0 && !reader->is_damaged; count--) {
         struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
-        gpu->uuid = g_strdup(take_text_or_none(opening));
-        gpu->name = g_strdup(take_text_or_none(opening));
-        gpu->shared = take_quantity(opening, 1) > 0;
-        take_figures(opening, gpu, gpu_figures);
+        gpu->uuid = g_strdup(read_text_or_none(reader));
+        gpu->name = g_strdup(read_text_or_none(reader));
+        gpu->shared = bytes_read_quantity(reader, 1) > 0;
+        read_figures(reader, gpu, gpu_figures);
         g_ptr_array_add(sample->gpus, gpu);
     }
     return job;
@@ -170,56 +173,62 @@ static void clear_job(void *job)
     sample_free((struct sample *)((struct job_sample *)job)->sample);
 }
 
-static GArray *take_jobs(struct opening *opening)
+static GArray *read_jobs(struct byte_reader *reader)
 {
     GArray *jobs = g_array_new(FALSE, FALSE, sizeof(struct job_sample));
 
     g_array_set_clear_func(jobs, clear_job);
-    take_within(opening, JOBS_MARK, JOBS_MARK);
-    while (opening->rest.length > 0) {
-        struct job_sample job = take_job(opening);
+    read_within(reader, JOBS_MARK, JOBS_MARK);
+    while (reader->rest.length > 0) {
+        struct job_sample job = read_job(reader);
         g_array_append_val(jobs, job);
-        need_sound(opening, jobs->len <= MAX_JOBS_ON_NODE);
+        bytes_require(reader, jobs->len <= MAX_JOBS_ON_NODE);
     }
     return jobs;
 }
 
-/* A node knows only single processes. */
+/* A node sends only single processes, so each must be just as proc_complete() would leave it. */
 static bool is_possible(const proc_list_t *list, const struct proc *proc, bool is_running, int64_t latest)
 {
     const struct proc_kind *kind = kind_of(list, proc);
     struct proc completed = *proc;
 
     proc_complete(&completed);
-    return memcmp(&completed, proc, sizeof *proc) == 0 && proc_end(proc) <= latest &&
-           (proc->flags & ~PROC_KERNEL_FLAGS) == (is_running ? PROC_RUNNING : 0) &&
-           (!is_running || is_known(proc->pid)) &&
-           (kind->tie == TIE_JOB || (!is_known(kind->job) && !is_known(kind->task)));
+    if (memcmp(&completed, proc, sizeof *proc) != 0 || proc_end(proc) > latest)
+        return false;
+    if ((proc->flags & ~PROC_KERNEL_FLAGS) != (is_running ? PROC_RUNNING : 0))
+        return false;
+    if (is_running && !is_known(proc->pid))
+        return false;
+    return kind->tie == TIE_JOB || (!is_known(kind->job) && !is_known(kind->task));
 }
 
-static proc_list_t *take_procs(struct opening *opening, struct bytes bytes, bool is_running, int64_t latest)
+static proc_list_t *unpack_procs(struct byte_reader *reader, struct bytes bytes, bool is_running,
+                                 int64_t latest)
 {
     proc_list_t *list = proc_unpack(bytes.data, bytes.length);
 
-    need_sound(opening, list != NULL);
+    bytes_require(reader, list != NULL);
     for (size_t i = 0; list && i < list->procs->len; i++)
-        need_sound(opening, is_possible(list, proc_at(list, i), is_running, latest));
+        bytes_require(reader, is_possible(list, proc_at(list, i), is_running, latest));
     return list;
 }
 
 bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *contents, GError **error)
 {
-    struct opening opening = { batch->jobs };
+    struct byte_reader reader = { .rest = batch->jobs };
 
     if (batch->jobs.length > 0)
-        contents->jobs = take_jobs(&opening);
+        contents->jobs = read_jobs(&reader);
     if (batch->running.length > 0)
-        contents->running = take_procs(&opening, batch->running, true, batch->time_ms / 1000 + DAY);
+        contents->running = unpack_procs(&reader, batch->running, true, batch->time_ms / 1000 + DAY);
     /* The kernel's records may be from before the clock was set back. */
-    contents->ended =
-        batch->ended.length ? take_procs(&opening, batch->ended, false, LAST_TIME) : proc_list_new();
-    need_sound(&opening, contents->ended && contents->ended->procs->len == batch->records);
-    return end_opening(&opening, error);
+    if (batch->ended.length > 0)
+        contents->ended = unpack_procs(&reader, batch->ended, false, LAST_TIME);
+    else
+        contents->ended = proc_list_new();
+    bytes_require(&reader, contents->ended && contents->ended->procs->len == batch->records);
+    return wire_check(&reader, NULL, error);
 }
 
 void agent_contents_clear(agent_contents_t *contents)

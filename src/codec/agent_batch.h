@@ -1,4 +1,7 @@
-/* What an agent sends after one round. docs/architecture.md gives the layout. */
+/*
+ * What an agent sends after one round: a format number, a header, and three parts with a length each. So a
+ * full spool can cut the samples out without unpacking anything.
+ */
 #pragma once
 
 #include "base/bytes.h"
@@ -16,7 +19,7 @@ enum { RECEIPT_OUTCOME, RECEIPT_REASON, RECEIPT_PLACE, RECEIPT_COLUMNS };
 #define OUTCOME_REPEAT "repeat"
 #define OUTCOME_REFUSED "refused"
 
-/* Stores hold these numbers. */
+/* Whether the kernel accounts for a node's processes. Stores hold these numbers. */
 enum accounting_state {
     ACCOUNTING_IS_OFF,
     ACCOUNTING_IS_OWN,      /* the agent has turned it on */
@@ -24,12 +27,12 @@ enum accounting_state {
     ACCOUNTING_STATES,
 };
 
-/* What an agent had to give up. */
+/* How many records of processes, and how many samples, an agent had to drop. */
 struct losses {
     int64_t records, samples;
 };
 
-/* It borrows all that it holds. */
+/* A batch whose three parts are still packed. It borrows all that it holds. */
 struct agent_batch {
     const char *host, *version;
     const char *problems;   /* empty if there are none */
@@ -42,28 +45,38 @@ struct agent_batch {
     struct bytes ended, running, jobs;
 };
 
+/* Appends the batch. */
 void agent_batch_pack(GString *out, const struct agent_batch *batch);
 
-/* Looks only at what stands around the three parts. ERROR_USAGE says that it is from a newer corehour. */
+/*
+ * Reads the header and finds the three parts, without looking into them. The batch borrows from the bytes.
+ * Fails with ERROR_USAGE if it is from a newer corehour, and with ERROR_INPUT if it is damaged.
+ */
 bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **error);
 
+/* Returns true if the batch has running processes or the samples of jobs. */
 static inline bool agent_batch_has_samples(const struct agent_batch *batch)
 {
     return batch->running.length > 0 || batch->jobs.length > 0;
 }
 
-/* A batch's `jobs` are begun once, even if there are none. */
+/* Begins a batch's `jobs` part. An empty list of jobs thereby differs from a round that took no samples. */
 void agent_jobs_begin(GString *out);
+
+/* Appends one job's sample to that part. */
 void agent_jobs_add(GString *out, const struct job_sample *job);
 
-/* The three parts. Texts are borrowed from the batch. */
+/* The three parts, unpacked. The jobs' texts are borrowed from the batch. */
 typedef struct agent_contents {
     proc_list_t *ended;
     proc_list_t *running; /* NULL if it was not taken */
     GArray *jobs;         /* struct job_sample; likewise */
 } agent_contents_t;
 
-/* Refuses what no agent would send. */
+/*
+ * Unpacks the parts into zeroed contents, which the caller clears either way. Fails with ERROR_INPUT for
+ * what no agent would send.
+ */
 bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *contents, GError **error);
 void agent_contents_clear(agent_contents_t *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agent_contents_t, agent_contents_clear)

@@ -1,15 +1,21 @@
-/* The file into which `expire` moves detail. docs/architecture.md gives the layout. */
+/*
+ * The file into which `expire` moves detail. It is a series of zstd frames, which hold the line
+ * "corehour archive 1" and then a wire batch on each line.
+ */
 #pragma once
 
 #include "logs/input.h"
 #include "model/batch.h"
 
-/* Compressed, to be appended to a file. The first part of a file says what it is. It fails if import could
- * not read it. */
+/*
+ * Returns the batch as one frame to append to an archive, which the caller frees. The first frame of a file
+ * also has the title. Fails if `import` could not read the batch back.
+ */
 GString *archive_part(const batch_t *batch, bool is_first, GError **error);
 
-/* Only before anything has been read. */
+/* Returns true if an input that has not yet been read is an archive. */
 bool archive_recognises(input_t *input);
 
-/* NULL at the end, or on failure. */
+/* Returns the next batch, which the caller frees. Returns NULL at the end, and with the error set on damage.
+ */
 batch_t *archive_next(input_t *input, GError **error);

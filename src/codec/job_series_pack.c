@@ -1,6 +1,7 @@
 #include "codec/job_series_pack.h"
 
-#include "codec/pack.h"
+#include "base/calendar.h"
+#include "model/scheduler_kind.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@
 static void pack_quantities(GString *out, const int64_t *quantities, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        pack_number(out, (uint64_t)MAX(quantities[i], UNKNOWN) + 1);
+        pack_quantity(out, quantities[i]);
 }
 
 void pack_job_series(GString *out, const job_series_t *series)
@@ -31,120 +32,121 @@ void pack_job_series(GString *out, const job_series_t *series)
     pack_number(out, series->buckets->len);
     for (size_t i = 0; i < series->buckets->len; i++) {
         const struct bucket *bucket = series_bucket(series, i);
-        pack_number(out, (uint64_t)(bucket->until_ms - bucket->span_ms - until_ms));
+        int64_t gap_ms = bucket->until_ms - bucket->span_ms - until_ms;
+        pack_number(out, (uint64_t)gap_ms);
         pack_number(out, (uint64_t)bucket->span_ms);
         pack_quantities(out, bucket->values, METRICS);
         until_ms = bucket->until_ms;
     }
 }
 
-static bool take_quantities(struct bytes *bytes, int64_t *quantities, size_t count, int64_t most)
+static void read_quantities(struct byte_reader *reader, int64_t *quantities, size_t count, int64_t largest)
 {
-    uint64_t number;
-
-    for (size_t i = 0; i < count; i++) {
-        if (!unpack_number(bytes, &number) || number > (uint64_t)most + 1)
-            return false;
-        quantities[i] = (int64_t)(number - 1);
-    }
-    return true;
+    for (size_t i = 0; i < count; i++)
+        quantities[i] = bytes_read_quantity(reader, largest);
 }
 
-static bool take_text(struct bytes *bytes, char *text, size_t room)
+static int64_t read_number_up_to(struct byte_reader *reader, int64_t largest)
 {
-    size_t length = bytes->length ? strnlen(bytes->data, MIN(bytes->length, room)) : 0;
+    uint64_t number = bytes_read_number(reader);
 
-    if (length == MIN(bytes->length, room))
-        return false;
-    memcpy(text, bytes->data, length + 1);
-    *bytes = (struct bytes){ bytes->data + length + 1, bytes->length - length - 1 };
-    return true;
+    bytes_require(reader, number <= (uint64_t)largest);
+    return reader->is_damaged ? 0 : (int64_t)number;
 }
 
-static bool take_texts(struct bytes *bytes, job_series_t *series)
+static void read_gpu_text(struct byte_reader *reader, char *text)
 {
-    char text[LONGEST_TEXT + 1];
+    size_t length = g_strlcpy(text, bytes_read_text(reader), GPU_TEXT_BYTES);
 
-    for (size_t i = 0; i < SERIES_TEXTS; i++) {
-        if (!take_text(bytes, text, sizeof text))
-            return false;
-        series->texts[i] = *text ? g_strdup(text) : NULL;
-    }
-    return true;
+    bytes_require(reader, length < GPU_TEXT_BYTES);
 }
 
-static bool take_gpus(struct bytes *bytes, job_series_t *series)
+static void read_gpus(struct byte_reader *reader, job_series_t *series)
 {
-    uint64_t count;
-
-    if (!unpack_number(bytes, &count) || count > MAX_SERIES_GPUS)
-        return false;
-    g_array_set_size(series->gpus, count);
-    for (size_t i = 0; i < count; i++) {
+    g_array_set_size(series->gpus, (guint)read_number_up_to(reader, MAX_SERIES_GPUS));
+    for (size_t i = 0; i < series->gpus->len; i++) {
         struct series_gpu *gpu = series_gpu(series, i);
-        if (!take_text(bytes, gpu->uuid, sizeof gpu->uuid) ||
-            !take_text(bytes, gpu->name, sizeof gpu->name) ||
-            !take_quantities(bytes, gpu->numbers, SERIES_GPU_NUMBERS, LARGEST_READING))
-            return false;
+        read_gpu_text(reader, gpu->uuid);
+        read_gpu_text(reader, gpu->name);
+        read_quantities(reader, gpu->numbers, SERIES_GPU_NUMBERS, LARGEST_READING);
     }
-    return true;
 }
 
-static bool take_buckets(struct bytes *bytes, job_series_t *series)
+static void read_buckets(struct byte_reader *reader, job_series_t *series)
 {
-    uint64_t count, gap_ms, span_ms;
     int64_t until_ms = 0;
 
-    if (!unpack_number(bytes, &count) || count > MAX_BUCKETS)
-        return false;
-    g_array_set_size(series->buckets, count);
-    for (size_t i = 0; i < count; i++) {
+    g_array_set_size(series->buckets, (guint)read_number_up_to(reader, MAX_BUCKETS));
+    for (size_t i = 0; i < series->buckets->len; i++) {
         struct bucket *bucket = series_bucket(series, i);
-        if (!unpack_number(bytes, &gap_ms) || !unpack_number(bytes, &span_ms) || span_ms == 0 ||
-            MAX(gap_ms, span_ms) > LAST_MS ||
-            !take_quantities(bytes, bucket->values, METRICS, LARGEST_READING))
-            return false;
-        bucket->span_ms = (int64_t)span_ms;
-        bucket->until_ms = until_ms += (int64_t)(gap_ms + span_ms);
+        int64_t gap_ms = read_number_up_to(reader, LAST_MS);
+        bucket->span_ms = read_number_up_to(reader, LAST_MS);
+        until_ms += gap_ms + bucket->span_ms;
+        bucket->until_ms = until_ms;
+        bytes_require(reader, bucket->span_ms > 0 && until_ms <= LAST_MS);
+        read_quantities(reader, bucket->values, METRICS, LARGEST_READING);
     }
-    return until_ms <= LAST_MS;
 }
 
-static bool is_possible(const job_series_t *series)
+static bool has_possible_id(const job_series_t *series)
 {
+    return series->cluster && series->host && series->source && scheduler_kind_has_nodes(series->scheduler) &&
+           is_known(series->job) && is_known(series->uid) && series->earlier_series_list <= INT32_MAX;
+}
+
+static bool has_possible_times(const job_series_t *series)
+{
+    if (!is_known(series->first_ms) || series->first_ms > series->last_ms)
+        return false;
+    if (series->last_ms > LAST_MS || series->watched_since_ms > LAST_MS)
+        return false;
+    if (series->interval_ms <= 0 || series->interval_ms > DAY * 1000)
+        return false;
+    return is_known(series->resolution_ms) && series->resolution_ms <= 2 * LAST_MS;
+}
+
+static bool has_possible_figures(const job_series_t *series)
+{
+    const int64_t readings[] = { series->cpu_counter_ms, series->cpus, series->charged_peak_bytes,
+                                 series->cache_bytes, series->mem_limit_bytes };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(readings); i++)
+        if (readings[i] > LARGEST_READING)
+            return false;
     for (enum metric metric = 0; metric < METRICS; metric++)
         if (MAX(series->latest[metric], series->peaks[metric]) > LARGEST_READING ||
             !is_known(series->amounts[metric]) || !is_known(series->timed_ms[metric]))
             return false;
-    return series->cluster && series->host && series->source && is_known(series->scheduler) &&
-           series->scheduler <= SCHEDULER_LSF && is_known(series->job) && is_known(series->uid) &&
-           is_known(series->first_ms) && series->first_ms <= series->last_ms && series->last_ms <= LAST_MS &&
-           series->interval_ms > 0 && series->interval_ms <= DAY * 1000 &&
-           series->watched_since_ms <= LAST_MS && is_known(series->resolution_ms) &&
-           series->resolution_ms <= 2 * LAST_MS && is_known(series->max_gpus) &&
-           series->max_gpus <= MAX_SERIES_GPUS && series->earlier_series_list <= INT32_MAX &&
-           MAX(MAX(series->cpu_counter_ms, series->cpus), series->charged_peak_bytes) <= LARGEST_READING &&
-           MAX(series->cache_bytes, series->mem_limit_bytes) <= LARGEST_READING;
+    return is_known(series->max_gpus) && series->max_gpus <= MAX_SERIES_GPUS;
 }
 
-job_series_t *unpack_job_series(struct bytes *bytes)
+job_series_t *bytes_read_job_series(struct byte_reader *reader)
 {
     g_autoptr(job_series_t) series = job_series_new(NULL);
-    uint64_t format;
+    uint64_t format = bytes_read_number(reader);
 
-    bool is_sound = unpack_number(bytes, &format) && format == SERIES_FORMAT && take_texts(bytes, series) &&
-                    take_quantities(bytes, series->numbers, SERIES_NUMBERS, INT64_MAX) &&
-                    take_gpus(bytes, series) && take_buckets(bytes, series) && is_possible(series);
-    return is_sound ? g_steal_pointer(&series) : NULL;
+    bytes_require(reader, format == SERIES_FORMAT);
+    for (size_t i = 0; i < SERIES_TEXTS; i++) {
+        const char *text = bytes_read_text(reader);
+        bytes_require(reader, strlen(text) <= LONGEST_TEXT);
+        series->texts[i] = *text ? g_strdup(text) : NULL;
+    }
+    read_quantities(reader, series->numbers, SERIES_NUMBERS, INT64_MAX);
+    read_gpus(reader, series);
+    read_buckets(reader, series);
+    bytes_require(reader,
+                  has_possible_id(series) && has_possible_times(series) && has_possible_figures(series));
+    return reader->is_damaged ? NULL : g_steal_pointer(&series);
 }
 
 bool unpack_series_list(struct bytes bytes, GPtrArray *series_list)
 {
-    while (bytes.length > 0) {
-        job_series_t *series = unpack_job_series(&bytes);
-        if (!series)
-            return false;
-        g_ptr_array_add(series_list, series);
+    struct byte_reader reader = { .rest = bytes };
+
+    while (reader.rest.length > 0) {
+        job_series_t *series = bytes_read_job_series(&reader);
+        if (series)
+            g_ptr_array_add(series_list, series);
     }
-    return true;
+    return !reader.is_damaged;
 }

@@ -1,14 +1,27 @@
-/* Tracks as bytes, for the store, for archives and for `corehour job`. docs/architecture.md gives the layout.
- */
+/* Job series as bytes, for the store, for archives and for `corehour job`. */
 #pragma once
 
 #include "base/bytes.h"
 #include "model/job_series.h"
 
+/* Appends a format number and then the series' texts, numbers, GPUs and buckets. */
 void pack_job_series(GString *out, const job_series_t *series);
 
-/* Takes one off the front. The bytes may come from anywhere: NULL if they are not a track that could be. */
-job_series_t *unpack_job_series(struct bytes *bytes);
+/*
+ * Returns the next series, which the caller frees. The bytes may come from anywhere: if they hold no series
+ * that could be, it marks the reader as damaged and returns NULL.
+ */
+job_series_t *bytes_read_job_series(struct byte_reader *reader);
 
-/* Appends all that there are. False if some are damaged. */
+/* Appends all the series in the bytes to the list. Returns false if one is damaged. */
 bool unpack_series_list(struct bytes bytes, GPtrArray *series_list);
+
+/* Does the same as bytes_read_job_series() on plain bytes. */
+static inline job_series_t *unpack_job_series(struct bytes *bytes)
+{
+    struct byte_reader reader = { .rest = *bytes };
+    job_series_t *series = bytes_read_job_series(&reader);
+
+    *bytes = reader.rest;
+    return series;
+}

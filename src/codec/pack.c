@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define NUMBER_FIELDS ((UINT64_C(1) << FIRST_TEXT_BIT) - 1)
-
 /* Writes the mask, and then the numbers whose bits are set in it. Returns the end of what it wrote. */
 static char *put_chosen(char *out, const int64_t *numbers, uint64_t mask)
 {
@@ -74,7 +72,7 @@ void pack_tally(GString *out, const struct tally *tally)
     mask_repeats(masked.sums);
     for (size_t i = 0; i < SUM_COUNT; i++)
         if (masked.sums[i] != 0)
-            chosen |= UINT64_C(1) << i;
+            chosen |= field_bit(i);
     const char *end = put_chosen(bytes, masked.sums, chosen);
     g_string_append_len(out, bytes, end - bytes);
 }

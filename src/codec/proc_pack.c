@@ -1,7 +1,7 @@
-/* docs/architecture.md gives the layout. */
 #include "codec/proc_pack.h"
 
-#include "codec/pack.h"
+#include "base/bytes.h"
+#include "model/tally.h"
 
 #include <string.h>
 #include <zstd.h>
@@ -11,11 +11,11 @@
 #define LARGEST_UNPACKED ((size_t)(96 * MIB))
 #define LARGEST_ID INT64_C(999999999999999999) /* as in a log */
 
-/* Like values stand together, which is what makes them compress. */
+/* Values of one column are alike and stand together, which is what makes them compress. */
 static const struct proc_column {
     size_t offset;
-    int64_t least, most;
-    enum { AS_IT_IS, FROM_THE_LAST, FROM_LASTED } base;
+    int64_t least, largest;
+    enum { AS_IT_IS, FROM_THE_LAST, FROM_LASTED } base; /* what is subtracted before it is packed */
 } columns[] = {
     { offsetof(struct proc, kind), 0, MAX_PACKED_PROCS },
     { offsetof(struct proc, start), 0, LAST_TIME - LONGEST_PROC / TICKS - 1, FROM_THE_LAST },
@@ -43,56 +43,66 @@ static inline int64_t *cell_of(struct proc *proc, const struct proc_column *colu
 
 static inline int64_t base_of(const struct proc_column *column, const struct proc *proc, int64_t last)
 {
-    return column->base == FROM_THE_LAST ? last : column->base == FROM_LASTED ? proc->lasted : 0;
+    if (column->base == FROM_THE_LAST)
+        return last;
+    return column->base == FROM_LASTED ? proc->lasted : 0;
 }
 
-/* Signed, with the sign in the lowest bit. */
-static inline uint8_t *put(uint8_t *out, int64_t number)
+/* Every number here may be below zero, so it is packed with its sign in the lowest bit ("zigzag"). */
+static inline char *put_signed(char *out, int64_t number)
 {
-    return (uint8_t *)put_number((char *)out, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
+    return put_number(out, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
 }
 
-static uint8_t *put_text(uint8_t *out, const char *text, size_t longest)
+static char *put_text(char *out, const char *text, size_t longest)
 {
     size_t length = strnlen(text, longest);
 
-    return mempcpy(put(out, (int64_t)length), text, length);
+    out = put_signed(out, (int64_t)length);
+    return mempcpy(out, text, length);
 }
 
-static uint8_t *put_kinds(uint8_t *out, const GArray *kinds)
+static char *put_kinds(char *out, const GArray *kinds)
 {
-    out = put(out, kinds->len);
+    out = put_signed(out, kinds->len);
     for (size_t i = 0; i < kinds->len; i++) {
         const struct proc_kind *kind = &g_array_index(kinds, struct proc_kind, i);
-        out = put(put(put(put(put(out, kind->uid), kind->gid), kind->tie), kind->job), kind->task);
+        out = put_signed(out, kind->uid);
+        out = put_signed(out, kind->gid);
+        out = put_signed(out, kind->tie);
+        out = put_signed(out, kind->job);
+        out = put_signed(out, kind->task);
         out = put_text(out, kind->command, COMMAND_BYTES - 1);
     }
     return out;
 }
 
-static uint8_t *put_names(uint8_t *out, GHashTable *names)
+static char *put_names(char *out, GHashTable *names)
 {
     GHashTableIter each;
     void *id, *name;
 
-    out = put(out, g_hash_table_size(names));
-    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &id, &name);)
-        out = put_text(put(out, GPOINTER_TO_UINT(id)), name, LONGEST_NAME);
+    out = put_signed(out, g_hash_table_size(names));
+    g_hash_table_iter_init(&each, names);
+    while (g_hash_table_iter_next(&each, &id, &name)) {
+        out = put_signed(out, GPOINTER_TO_UINT(id));
+        out = put_text(out, name, LONGEST_NAME);
+    }
     return out;
 }
 
-static uint8_t *put_procs(uint8_t *out, const proc_list_t *list)
+static char *put_procs(char *out, const proc_list_t *list)
 {
+    struct proc *procs = (struct proc *)list->procs->data;
     size_t count = list->procs->len;
 
-    out = put(out, (int64_t)count);
-    for (size_t place = 0; place < G_N_ELEMENTS(columns); place++) {
-        const struct proc_column column = columns[place];
-        struct proc *procs = (struct proc *)list->procs->data;
+    out = put_signed(out, (int64_t)count);
+    for (size_t index = 0; index < G_N_ELEMENTS(columns); index++) {
+        const struct proc_column column = columns[index];
         int64_t last = 0;
         for (size_t i = 0; i < count; i++) {
             int64_t value = *cell_of(&procs[i], &column);
-            out = put(out, value - base_of(&column, &procs[i], last));
+            out = put_signed(out, value - base_of(&column, &procs[i], last));
             last = value;
         }
     }
@@ -101,112 +111,113 @@ static uint8_t *put_procs(uint8_t *out, const proc_list_t *list)
 
 void append_compressed(GString *out, const void *plain, size_t length)
 {
-    size_t before = out->len, room = ZSTD_compressBound(length);
+    size_t before = out->len;
+    size_t room = ZSTD_compressBound(length);
     ZSTD_CCtx *packer = ZSTD_createCCtx();
 
     ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
-    length = ZSTD_compress2(packer, g_string_set_size(out, before + room)->str + before, room, plain, length);
+    g_string_set_size(out, before + room);
+    size_t packed = ZSTD_compress2(packer, out->str + before, room, plain, length);
     ZSTD_freeCCtx(packer);
     /* With room enough, only a lack of memory makes it fail, and GLib too aborts then. */
-    g_assert(!ZSTD_isError(length));
-    g_string_set_size(out, before + length);
+    g_assert(!ZSTD_isError(packed));
+    g_string_set_size(out, before + packed);
 }
 
 void proc_pack(GString *out, const proc_list_t *list)
 {
+    /* There are the layout and four counts; a name has two numbers, and a kind the room of eight. */
     size_t names = g_hash_table_size(list->users) + g_hash_table_size(list->groups);
     size_t numbers = 5 + 2 * names + 8 * (size_t)list->kinds->len + G_N_ELEMENTS(columns) * list->procs->len;
-    g_autofree uint8_t *plain = g_malloc(numbers * LONGEST_NUMBER + names * LONGEST_NAME);
-    uint8_t *end = put_kinds(put(plain, LAYOUT), list->kinds);
+    g_autofree char *plain = g_malloc(numbers * LONGEST_NUMBER + names * LONGEST_NAME);
 
-    end = put_procs(put_names(put_names(end, list->users), list->groups), list);
+    char *end = put_signed(plain, LAYOUT);
+    end = put_kinds(end, list->kinds);
+    end = put_names(end, list->users);
+    end = put_names(end, list->groups);
+    end = put_procs(end, list);
     append_compressed(out, plain, (size_t)(end - plain));
 }
 
-/* Its first fault sticks. */
-struct taking {
-    const uint8_t *next, *end;
-    bool is_damaged;
-};
-
-static inline int64_t take_above(struct taking *taking, int64_t base, int64_t least, int64_t most)
+/* Returns the next signed number plus `base`. A result outside the bounds counts as damage. */
+static inline int64_t read_from_base(struct byte_reader *reader, int64_t base, int64_t least, int64_t largest)
 {
-    uint64_t bits = 0;
+    uint64_t zigzag = bytes_read_number(reader);
+    int64_t number = (int64_t)((uint64_t)base + (zigzag >> 1 ^ -(zigzag & 1)));
 
-    for (int shift = 0; shift < 64 && taking->next < taking->end; shift += 7) {
-        bits |= (uint64_t)(*taking->next & 0x7f) << shift;
-        if (*taking->next++ & 0x80)
-            continue;
-        int64_t number = (int64_t)((uint64_t)base + (bits >> 1 ^ -(bits & 1)));
-        if (number >= least && number <= most)
-            return number;
-        break;
-    }
-    *taking = (struct taking){ taking->end, taking->end, true };
+    if (number >= least && number <= largest)
+        return number;
+    bytes_require(reader, false);
     return least;
 }
 
-static int64_t take(struct taking *taking, int64_t least, int64_t most)
+static int64_t read_signed(struct byte_reader *reader, int64_t least, int64_t largest)
 {
-    return take_above(taking, 0, least, most);
+    return read_from_base(reader, 0, least, largest);
 }
 
-/* Of things that take `size` bytes or more each. */
-static size_t take_count(struct taking *taking, int64_t most, size_t size)
+/* Returns a count of things that take `size` bytes or more each, so that it is safe to allocate by. */
+static size_t read_count(struct byte_reader *reader, int64_t largest, size_t size)
 {
-    size_t count = (size_t)take(taking, 0, most);
+    size_t count = (size_t)read_signed(reader, 0, largest);
 
-    taking->is_damaged |= count * size > (size_t)(taking->end - taking->next);
-    return taking->is_damaged ? 0 : count;
+    bytes_require(reader, count * size <= reader->rest.length);
+    return reader->is_damaged ? 0 : count;
 }
 
-static char *take_text(struct taking *taking, int64_t longest)
+/* The caller frees it. */
+static char *read_text(struct byte_reader *reader, int64_t longest)
 {
-    size_t length = take_count(taking, longest, 1);
+    size_t length = read_count(reader, longest, 1);
+    char *text = g_strndup(reader->rest.data, length);
 
-    taking->next += length;
-    return g_strndup((const char *)taking->next - length, length);
+    reader->rest.data += length;
+    reader->rest.length -= length;
+    return text;
 }
 
-static void take_kinds(struct taking *taking, GArray *kinds)
+static void read_kinds(struct byte_reader *reader, GArray *kinds)
 {
-    for (size_t count = take_count(taking, MAX_PACKED_PROCS, 6); count > 0; count--) {
-        struct proc_kind kind = { .uid = take(taking, 0, UINT32_MAX) };
-        kind.gid = take(taking, 0, UINT32_MAX);
-        kind.tie = take(taking, 0, TIES - 1);
-        kind.job = take(taking, kind.tie == TIE_JOB ? 0 : UNKNOWN, LARGEST_ID);
-        kind.task = take(taking, UNKNOWN, LARGEST_ID);
-        g_autofree char *command = take_text(taking, COMMAND_BYTES - 1);
+    for (size_t count = read_count(reader, MAX_PACKED_PROCS, 6); count > 0; count--) {
+        struct proc_kind kind = { .uid = read_signed(reader, 0, UINT32_MAX) };
+        kind.gid = read_signed(reader, 0, UINT32_MAX);
+        kind.tie = read_signed(reader, 0, TIES - 1);
+        kind.job = read_signed(reader, kind.tie == TIE_JOB ? 0 : UNKNOWN, LARGEST_ID);
+        kind.task = read_signed(reader, UNKNOWN, LARGEST_ID);
+        g_autofree char *command = read_text(reader, COMMAND_BYTES - 1);
         g_strlcpy(kind.command, command, sizeof kind.command);
         g_array_append_val(kinds, kind);
     }
 }
 
-static void take_names(struct taking *taking, GHashTable *names)
+static void read_names(struct byte_reader *reader, GHashTable *names)
 {
-    for (size_t count = take_count(taking, MAX_PACKED_PROCS, 2); count > 0; count--) {
-        int64_t id = take(taking, 0, UINT32_MAX);
-        g_hash_table_insert(names, GUINT_TO_POINTER(id), take_text(taking, LONGEST_NAME));
+    for (size_t count = read_count(reader, MAX_PACKED_PROCS, 2); count > 0; count--) {
+        int64_t id = read_signed(reader, 0, UINT32_MAX);
+        char *name = read_text(reader, LONGEST_NAME);
+        g_hash_table_insert(names, GUINT_TO_POINTER(id), name);
     }
 }
 
-static void take_procs(struct taking *taking, proc_list_t *list)
+static void read_procs(struct byte_reader *reader, proc_list_t *list)
 {
-    size_t count = take_count(taking, MAX_PACKED_PROCS, G_N_ELEMENTS(columns));
-    struct proc *procs = (struct proc *)g_array_set_size(list->procs, count)->data;
-    struct taking local = *taking; /* which the compiler can keep in registers */
+    size_t count = read_count(reader, MAX_PACKED_PROCS, G_N_ELEMENTS(columns));
+    struct byte_reader local = *reader; /* The compiler can keep a copy in registers. */
 
-    for (size_t place = 0; place < G_N_ELEMENTS(columns); place++) {
-        const struct proc_column column = columns[place];
-        int64_t last = 0;
-        for (size_t i = 0; i < count; i++)
-            last = *cell_of(&procs[i], &column) =
-                take_above(&local, base_of(&column, &procs[i], last), column.least, column.most);
+    g_array_set_size(list->procs, count);
+    struct proc *procs = (struct proc *)list->procs->data;
+    for (size_t index = 0; index < G_N_ELEMENTS(columns); index++) {
+        const struct proc_column column = columns[index];
+        int64_t value = 0;
+        for (size_t i = 0; i < count; i++) {
+            value = read_from_base(&local, base_of(&column, &procs[i], value), column.least, column.largest);
+            *cell_of(&procs[i], &column) = value;
+        }
     }
-    *taking = local;
+    *reader = local;
     for (size_t i = 0; i < count; i++)
-        taking->is_damaged |= procs[i].kind >= list->kinds->len;
+        bytes_require(reader, procs[i].kind < list->kinds->len);
 }
 
 proc_list_t *proc_unpack(const void *bytes, size_t length)
@@ -215,15 +226,17 @@ proc_list_t *proc_unpack(const void *bytes, size_t length)
 
     if (size == 0 || size > LARGEST_UNPACKED)
         return NULL;
-    g_autofree uint8_t *plain = g_malloc(size);
+    g_autofree char *plain = g_malloc(size);
     if (ZSTD_decompress(plain, size, bytes, length) != size)
         return NULL;
+
     g_autoptr(proc_list_t) list = proc_list_new();
-    struct taking taking = { plain, plain + size };
-    take(&taking, LAYOUT, LAYOUT);
-    take_kinds(&taking, list->kinds);
-    take_names(&taking, list->users);
-    take_names(&taking, list->groups);
-    take_procs(&taking, list);
-    return taking.is_damaged || taking.next != taking.end ? NULL : g_steal_pointer(&list);
+    struct byte_reader reader = { .rest = { .data = plain, .length = size } };
+    read_signed(&reader, LAYOUT, LAYOUT);
+    read_kinds(&reader, list->kinds);
+    read_names(&reader, list->users);
+    read_names(&reader, list->groups);
+    read_procs(&reader, list);
+    bytes_require(&reader, reader.rest.length == 0);
+    return reader.is_damaged ? NULL : g_steal_pointer(&list);
 }

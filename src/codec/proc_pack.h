@@ -1,15 +1,19 @@
-/* A list of processes as compressed bytes, for the store, the network and archives alike. */
+/*
+ * A list of processes as one zstd frame, for the store, the network and archives alike. The frame holds a
+ * layout number, the kinds, the names of users and groups, and then the processes column by column.
+ */
 #pragma once
 
 #include "model/proc.h"
 
 #define MAX_PACKED_PROCS 262144
 
-/* Appends. The list has at most MAX_PACKED_PROCS. */
+/* Appends the list, which must have at most MAX_PACKED_PROCS processes. */
 void proc_pack(GString *out, const proc_list_t *list);
 
-/* NULL if the bytes are damaged or hold an impossible process. */
+/* Returns the list, which the caller frees, or NULL if the bytes are damaged or hold an impossible process.
+ */
 proc_list_t *proc_unpack(const void *bytes, size_t length);
 
-/* As one zstd frame with a checksum. */
+/* Appends any bytes as one zstd frame with a checksum. */
 void append_compressed(GString *out, const void *plain, size_t length);

@@ -7,56 +7,81 @@
 /* Differences between numbers below this cannot overflow. */
 #define LARGEST_SHORT (INT64_C(1) << 60)
 
-/* Goes either way through the short form, so that one list of guesses serves both. */
+/* The low bits of the mask. The lowest is clear in the short form, whereas pack_run() sets it for the job. */
+#define IS_LONG_FORM 1
+#define HAS_NO_NAME 2
+#define HAS_NO_HOSTS 4
+#define HAS_MORE 8
+
+#define SHORT_TEXTS (TEXT_BIT(name) | TEXT_BIT(hosts))
+
+/* It goes either way through the short form, so that one list of guesses serves both. */
 struct coder {
-    bool is_packing, is_broken;
-    uint64_t fields, surprises, bit;
+    bool is_packing;
+    bool is_too_large; /* a number does not fit the short form */
+    uint64_t fields;   /* the run's fields that the short form covers */
+    uint64_t mask;     /* a bit for each number that differs from its guess */
+    uint64_t bit;      /* of the number at hand */
     char *out;
-    struct bytes in;
+    struct byte_reader in;
 };
 
+/* Each field's unit then becomes a constant, and dividing by it cheap. */
 #define INLINE static inline __attribute__((always_inline))
 
-/* Zero is unknown. Else the lowest bit says if it counts in units, and the next if it is below `base`. */
-INLINE void put_surprise(struct coder *coder, int64_t value, int64_t base, int64_t unit)
+/*
+ * Writes zero for UNKNOWN, and otherwise one more than a code. From its lowest bit up, the code has: whether
+ * the distance counts in units (left out if the unit is 1), whether the value is below `base`, the distance.
+ */
+INLINE void put_distance(struct coder *coder, int64_t value, int64_t base, int64_t unit)
 {
-    uint64_t distance = value < base ? (uint64_t)base - (uint64_t)value : (uint64_t)value - (uint64_t)base;
-    bool is_round = unit > 1 && distance % (uint64_t)unit == 0;
-    uint64_t code = (is_round ? distance / (uint64_t)unit : distance) << 1 | (value < base);
+    bool is_below = value < base;
+    uint64_t distance = is_below ? (uint64_t)base - (uint64_t)value : (uint64_t)value - (uint64_t)base;
 
-    coder->is_broken |= distance >= LARGEST_SHORT;
-    coder->surprises |= coder->bit;
-    coder->out = put_number(coder->out, !is_known(value) ? 0 : 1 + (unit > 1 ? code << 1 | is_round : code));
+    if (distance >= LARGEST_SHORT)
+        coder->is_too_large = true;
+    bool is_in_units = unit > 1 && distance % (uint64_t)unit == 0;
+    if (is_in_units)
+        distance /= (uint64_t)unit;
+    uint64_t code = distance << 1 | is_below;
+    if (unit > 1)
+        code = code << 1 | is_in_units;
+    coder->mask |= coder->bit;
+    coder->out = put_number(coder->out, is_known(value) ? code + 1 : 0);
 }
 
-INLINE int64_t take_surprise(struct coder *coder, int64_t base, int64_t unit)
+INLINE int64_t read_distance(struct coder *coder, int64_t base, int64_t unit)
 {
-    uint64_t code = 0;
+    uint64_t number = bytes_read_number(&coder->in);
 
-    coder->is_broken |= !unpack_number(&coder->in, &code);
-    if (code-- == 0)
+    if (number == 0)
         return UNKNOWN;
-    uint64_t factor = unit > 1 && (code & 1) ? (uint64_t)unit : 1;
-    code >>= unit > 1;
-    uint64_t distance = (code >> 1) * factor;
-    return (int64_t)(code & 1 ? (uint64_t)base - distance : (uint64_t)base + distance);
+    uint64_t code = number - 1;
+    bool is_in_units = unit > 1 && (code & 1);
+    if (unit > 1)
+        code >>= 1;
+    bool is_below = code & 1;
+    uint64_t distance = code >> 1;
+    if (is_in_units)
+        distance *= (uint64_t)unit;
+    return (int64_t)(is_below ? (uint64_t)base - distance : (uint64_t)base + distance);
 }
 
 /* The `usual` value takes no room. Another is kept as its distance from `base`, if it can be in units. */
 INLINE void code_number(struct coder *coder, struct run *run, size_t field, int64_t usual, int64_t base,
                         int64_t unit)
 {
-    coder->fields |= UINT64_C(1) << field;
+    coder->fields |= field_bit(field);
     coder->bit <<= 1;
     if (!coder->is_packing)
-        run->numbers[field] = coder->surprises & coder->bit ? take_surprise(coder, base, unit) : usual;
+        run->numbers[field] = coder->mask & coder->bit ? read_distance(coder, base, unit) : usual;
     else if (run->numbers[field] != usual)
-        put_surprise(coder, run->numbers[field], base, unit);
+        put_distance(coder, run->numbers[field], base, unit);
 }
 
 #define CODE(field, usual, base, unit) code_number(coder, run, NUMBER_INDEX(field), usual, base, unit)
 
-/* Stores hold this list. Those that most often surprise come first, which keeps the mask short. */
+/* Stores depend on this list. The fields that most often differ come first, which keeps the mask short. */
 INLINE void code_numbers(struct coder *coder, struct run *run, int64_t until)
 {
     CODE(start, until, until, 1);
@@ -81,51 +106,55 @@ INLINE void code_numbers(struct coder *coder, struct run *run, int64_t until)
     CODE(trust, UNKNOWN, 0, 1);
 }
 
-/* The mask's lowest bit is clear, whereas pack_run() sets it for the job. */
-#define HAS_NO_NAME 2
-#define HAS_NO_HOSTS 4
-#define HAS_MORE 8
-#define SHORT_TEXTS (TEXT_BIT(name) | TEXT_BIT(hosts))
-
 void run_detail_pack(GString *out, const struct run *run, int64_t until)
 {
-    char bytes[(RUN_NUMBERS + 1) * LONGEST_NUMBER], mask[LONGEST_NUMBER];
-    struct coder coder = { true, .fields = NUMBER_BIT(job) | SHORT_TEXTS | PROFILE_FIELDS, .bit = HAS_MORE,
-                           .out = bytes };
+    char numbers[(RUN_NUMBERS + 1) * LONGEST_NUMBER];
+    struct coder coder = {
+        .is_packing = true,
+        .fields = NUMBER_BIT(job) | SHORT_TEXTS | PROFILE_FIELDS,
+        .bit = HAS_MORE,
+        .out = numbers,
+    };
 
+    g_string_truncate(out, 0);
     code_numbers(&coder, (struct run *)run, until);
-    if (coder.is_broken) {
-        pack_run(g_string_truncate(out, 0), run, ~PROFILE_FIELDS);
+    if (coder.is_too_large) {
+        pack_run(out, run, ~PROFILE_FIELDS);
         return;
     }
-    bool has_more = run_known_among(run, ~coder.fields) || run->weak || run->early;
-    size_t numbers = (size_t)(coder.out - bytes), name = run->name ? strlen(run->name) + 1 : 0,
-           hosts = run->hosts ? strlen(run->hosts) + 1 : 0;
-    size_t masks = (size_t)(put_number(mask, coder.surprises | (name ? 0 : HAS_NO_NAME) |
-                                                 (hosts ? 0 : HAS_NO_HOSTS) | (has_more ? HAS_MORE : 0)) -
-                            mask);
-    char *end = g_string_set_size(out, masks + numbers + name + hosts)->str;
+    if (!run->name)
+        coder.mask |= HAS_NO_NAME;
+    if (!run->hosts)
+        coder.mask |= HAS_NO_HOSTS;
+    if (run->weak || run->early || run_known_among(run, ~coder.fields))
+        coder.mask |= HAS_MORE;
 
-    end = mempcpy(mempcpy(end, mask, masks), bytes, numbers);
-    if (name)
-        end = mempcpy(end, run->name, name);
-    if (hosts)
-        memcpy(end, run->hosts, hosts);
-    if (has_more)
+    pack_number(out, coder.mask);
+    g_string_append_len(out, numbers, coder.out - numbers);
+    if (run->name)
+        pack_text(out, run->name);
+    if (run->hosts)
+        pack_text(out, run->hosts);
+    if (coder.mask & HAS_MORE)
         pack_run(out, run, ~coder.fields);
 }
 
 bool run_detail_unpack(struct bytes bytes, int64_t job, int64_t until, struct run *run)
 {
-    struct coder coder = { .bit = HAS_MORE, .in = bytes };
+    struct coder coder = { .bit = HAS_MORE, .in = { .rest = bytes } };
 
-    if (bytes.length > 0 && (*bytes.data & 1))
-        return unpack_run(&bytes, run);
-    if (!unpack_number(&coder.in, &coder.surprises))
-        return false;
+    if (bytes.length > 0 && (*bytes.data & IS_LONG_FORM)) {
+        bytes_read_run(&coder.in, run);
+        return !coder.in.is_damaged;
+    }
+    coder.mask = bytes_read_number(&coder.in);
     run->job = job;
     code_numbers(&coder, run, until);
-    return !coder.is_broken && (coder.surprises & HAS_NO_NAME || unpack_text(&coder.in, &run->name)) &&
-           (coder.surprises & HAS_NO_HOSTS || unpack_text(&coder.in, &run->hosts)) &&
-           (!(coder.surprises & HAS_MORE) || unpack_run(&coder.in, run));
+    if (!(coder.mask & HAS_NO_NAME))
+        run->name = bytes_read_text(&coder.in);
+    if (!(coder.mask & HAS_NO_HOSTS))
+        run->hosts = bytes_read_text(&coder.in);
+    if (coder.mask & HAS_MORE)
+        bytes_read_run(&coder.in, run);
+    return !coder.in.is_damaged;
 }

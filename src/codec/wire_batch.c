@@ -1,11 +1,10 @@
 #include "codec/wire_batch.h"
 
+#include "codec/pack.h"
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
 
-#include <string.h>
-
-/* The second has processes or an archive's histories too. An older server reads the first. */
+/* The second format also has processes or an archive's job series. It is written only where those are. */
 enum { PLAIN_WIRE_BATCH = 1, FULL_WIRE_BATCH };
 
 #define MAX_WIRE_BATCH_RECORDS 500000
@@ -13,22 +12,6 @@ enum { PLAIN_WIRE_BATCH = 1, FULL_WIRE_BATCH };
 
 /* What only the store may say. */
 #define STORE_FIELDS (NUMBER_BIT(cost) | TEXT_BIT(billed) | NUMBER_BIT(archived))
-
-static GString *begin_wire_batch(int64_t format)
-{
-    GString *out = g_string_new(NULL);
-
-    pack_quantity(out, format);
-    return out;
-}
-
-static char *end_wire_batch(GString *out)
-{
-    char *text = wire_encode(bytes_of(out));
-
-    g_string_free(out, TRUE);
-    return text;
-}
 
 static void pack_extras(GString *out, const batch_t *batch)
 {
@@ -42,8 +25,8 @@ static void pack_extras(GString *out, const batch_t *batch)
     pack_bytes(out, bytes_of(procs));
     pack_quantity(out, batch->series_list->len);
     for (size_t i = 0; i < batch->series_list->len; i++) {
-        struct bytes series = { g_bytes_get_data(batch->series_list->pdata[i], NULL),
-                                g_bytes_get_size(batch->series_list->pdata[i]) };
+        struct bytes series;
+        series.data = g_bytes_get_data(batch->series_list->pdata[i], &series.length);
         pack_bytes(out, series);
     }
 }
@@ -51,8 +34,9 @@ static void pack_extras(GString *out, const batch_t *batch)
 char *wire_batch_pack(const batch_t *batch)
 {
     bool has_extras = batch->procs || batch->is_archived;
-    GString *out = begin_wire_batch(has_extras ? FULL_WIRE_BATCH : PLAIN_WIRE_BATCH);
+    g_autoptr(GString) out = g_string_new(NULL);
 
+    pack_quantity(out, has_extras ? FULL_WIRE_BATCH : PLAIN_WIRE_BATCH);
     pack_text(out, batch->source);
     pack_quantity(out, batch->starts_log);
     pack_quantity(out, batch->breaks_off);
@@ -70,16 +54,18 @@ char *wire_batch_pack(const batch_t *batch)
         for (size_t step = 0; step < run->step_count; step++)
             pack_run(out, &run->steps[step], ~STORE_FIELDS);
     }
-    return end_wire_batch(out);
+    return wire_encode(bytes_of(out));
 }
 
 char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
 {
-    GString *out = begin_wire_batch(PLAIN_WIRE_BATCH);
+    g_autoptr(GString) out = g_string_new(NULL);
+    size_t capacity_count = capacities ? capacities->len : 0;
 
+    pack_quantity(out, PLAIN_WIRE_BATCH);
     pack_quantity(out, queue->taken);
-    pack_quantity(out, capacities ? capacities->len : 0);
-    for (size_t i = 0; capacities && i < capacities->len; i++) {
+    pack_quantity(out, (int64_t)capacity_count);
+    for (size_t i = 0; i < capacity_count; i++) {
         const struct capacity *capacity = &g_array_index(capacities, struct capacity, i);
         pack_quantity(out, capacity->since);
         pack_quantity(out, capacity->cores);
@@ -92,129 +78,180 @@ char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
         pack_text(out, job->handle);
         pack_quantity(out, job->is_held);
         pack_quantity(out, job->is_marked);
-        pack_quantity(out, job->priority + INT32_MAX);
+        pack_quantity(out, job->priority + INT32_MAX); /* It may be below zero. */
     }
-    return end_wire_batch(out);
+    return wire_encode(bytes_of(out));
 }
+
+struct unpacking {
+    struct byte_reader reader;
+    size_t records, max_records; /* runs and steps */
+    const char *fault;           /* why a record was refused, where there is more to say than "damaged" */
+};
 
 static bool is_possible(const struct run *run, bool is_step)
 {
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (run->numbers[i] < UNKNOWN || (run->numbers[i] > LARGEST_NUMBER && i != NUMBER_INDEX(unvouched)))
+    for (size_t i = 0; i < RUN_NUMBERS; i++) {
+        bool is_mask = i == NUMBER_INDEX(unvouched);
+        if (run->numbers[i] < UNKNOWN || (run->numbers[i] > LARGEST_NUMBER && !is_mask))
             return false;
-    return (is_known(run->state) || is_step) && run->state < STATE_COUNT && run->id_form <= ID_COMPONENT &&
-           run->scheduler <= SCHEDULER_SWF && is_known(run->job) && is_known(run->id_form) && run->cluster &&
-           MAX(run->seen, run->eligible) < LAST_TIME && !!run->step == is_step &&
-           (run->id_form != ID_RANGE || run->range) && !(run_known_fields(run) & STORE_FIELDS);
+    }
+    if (!run->cluster || !is_known(run->job) || !is_known(run->id_form) || run->id_form > ID_COMPONENT)
+        return false;
+    if ((run->id_form == ID_RANGE && !run->range) || (run->step != NULL) != is_step)
+        return false;
+    if (run->state >= STATE_COUNT || (!is_known(run->state) && !is_step))
+        return false;
+    if (is_known(run->scheduler) && !scheduler_kind_has_logs(run->scheduler))
+        return false;
+    return MAX(run->seen, run->eligible) < LAST_TIME && !(run_known_fields(run) & STORE_FIELDS);
 }
 
-static void take_run(struct opening *opening, struct run *run, bool is_step)
+static void read_record(struct unpacking *unpacking, struct run *run, bool is_step)
 {
+    struct byte_reader *reader = &unpacking->reader;
+
     run_init(run);
-    need_sound(opening, unpack_run(&opening->rest, run) && is_possible(run, is_step));
-    if (!opening->failure && run_find_fault(run))
-        refuse_wire_batch(opening, ERROR_INPUT, run_find_fault(run));
-    if (++opening->records > MAX_WIRE_BATCH_RECORDS)
-        refuse_wire_batch(opening, ERROR_INPUT,
-                          "there are over " G_STRINGIFY(MAX_WIRE_BATCH_RECORDS) " in one request");
+    bytes_read_run(reader, run);
+    bytes_require(reader, is_possible(run, is_step));
+    if (reader->is_damaged)
+        return;
+    unpacking->records++;
+    unpacking->fault = run_find_fault(run);
+    if (!unpacking->fault && unpacking->records > unpacking->max_records)
+        unpacking->fault = "there are over " G_STRINGIFY(MAX_WIRE_BATCH_RECORDS) " in one request";
+    bytes_require(reader, !unpacking->fault);
 }
 
-static int64_t take_format(struct opening *opening, int64_t newest)
+static bool read_flag(struct byte_reader *reader)
 {
-    int64_t format = take_quantity(opening, newest);
-
-    need_sound(opening, format >= PLAIN_WIRE_BATCH);
-    return format;
+    return bytes_read_quantity(reader, 1) > 0;
 }
 
-/* The kernel's records, or a block of an archive. */
+/* They must be single processes that have ended. An archive's block may also be wholly of lost ones. */
 static bool are_possible(const proc_list_t *procs, bool is_archived)
 {
     for (size_t i = 0; i < procs->procs->len; i++) {
         const struct proc *proc = proc_at(procs, i);
-        int64_t state = proc->flags & ~PROC_KERNEL_FLAGS;
-        if (proc->count != 1 || state != (is_archived ? proc_at(procs, 0)->flags & PROC_LOST : 0))
+        int64_t expected_state = is_archived ? proc_at(procs, 0)->flags & PROC_LOST : 0;
+        if (proc->count != 1 || (proc->flags & ~PROC_KERNEL_FLAGS) != expected_state)
             return false;
     }
     return true;
 }
 
-static void take_extras(struct opening *opening, batch_t *batch)
+static void read_extras(struct byte_reader *reader, batch_t *batch)
 {
-    batch->is_archived = take_quantity(opening, 1) > 0;
-    const char *cluster = take_text(opening), *host = take_text(opening);
-    struct bytes procs = take_bytes(opening);
+    batch->is_archived = read_flag(reader);
+    const char *cluster = bytes_read_text(reader);
+    const char *host = bytes_read_text(reader);
+    struct bytes procs = bytes_read_counted(reader);
 
     if (procs.length > 0) {
         batch_set_procs(batch, proc_unpack(procs.data, procs.length), cluster, host);
-        need_sound(opening, batch->procs && *cluster && is_host_name(host) &&
-                                are_possible(batch->procs, batch->is_archived));
+        bytes_require(reader, *cluster && is_host_name(host));
+        bytes_require(reader, batch->procs && are_possible(batch->procs, batch->is_archived));
     }
-    for (size_t count = take_length(opening); count > 0 && !opening->failure; count--) {
-        struct bytes series = take_bytes(opening);
-        need_sound(opening, batch->is_archived);
+    for (size_t count = bytes_read_count(reader); count > 0 && !reader->is_damaged; count--) {
+        struct bytes series = bytes_read_counted(reader);
+        bytes_require(reader, batch->is_archived);
         g_ptr_array_add(batch->series_list, g_bytes_new(series.data, series.length));
     }
 }
 
-batch_t *wire_batch_unpack(const char *wire_batch, GError **error)
+static void read_run_with_steps(struct unpacking *unpacking, batch_t *batch)
 {
-    struct opening opening = { 0 };
-    char *bytes = wire_decode(wire_batch, &opening.rest);
-    int64_t format = take_format(&opening, FULL_WIRE_BATCH);
-    g_autoptr(batch_t) batch = batch_new(take_text(&opening));
+    struct byte_reader *reader = &unpacking->reader;
+    struct run run;
 
-    g_ptr_array_add(batch->step_arrays, bytes);
-    batch->starts_log = take_quantity(&opening, 1) > 0;
-    batch->breaks_off = take_quantity(&opening, 1) > 0;
-    int64_t skipped = take_quantity(&opening, INT32_MAX);
-    batch->skipped = (size_t)MAX(skipped, 0);
-    for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--)
-        batch_add_note(batch, take_text(&opening));
-    if (format == FULL_WIRE_BATCH)
-        take_extras(&opening, batch);
-    while (opening.rest.length > 0) {
-        struct run run;
-        take_run(&opening, &run, false);
-        run.line = (size_t)take_quantity(&opening, LARGEST_NUMBER);
-        run.step_count = take_length(&opening);
-        need_sound(&opening, run.step_count <= MAX_WIRE_BATCH_RECORDS);
-        if (run.step_count > 0 && !opening.failure)
-            g_ptr_array_add(batch->step_arrays, run.steps = g_new(struct run, run.step_count));
-        for (size_t i = 0; i < run.step_count && !opening.failure; i++)
-            take_run(&opening, &run.steps[i], true);
-        g_array_append_val(batch->runs, run);
+    read_record(unpacking, &run, false);
+    run.line = (size_t)bytes_read_quantity(reader, LARGEST_NUMBER);
+    run.step_count = bytes_read_count(reader);
+    bytes_require(reader, run.step_count <= unpacking->max_records);
+    if (reader->is_damaged)
+        return;
+    if (run.step_count > 0) {
+        run.steps = g_new(struct run, run.step_count);
+        g_ptr_array_add(batch->step_arrays, run.steps);
     }
-    return end_opening(&opening, error) ? g_steal_pointer(&batch) : NULL;
+    for (size_t i = 0; i < run.step_count && !reader->is_damaged; i++)
+        read_record(unpacking, &run.steps[i], true);
+    g_array_append_val(batch->runs, run);
 }
 
-snapshot_t *wire_queue_unpack(const char *wire_batch, const char *cluster, GArray *capacities, GError **error)
+static batch_t *unpack_batch(const char *text, size_t max_records, GError **error)
 {
-    struct opening opening = { 0 };
-    G_GNUC_UNUSED g_autofree char *bytes = wire_decode(wire_batch, &opening.rest);
+    struct unpacking unpacking = { .max_records = max_records };
+    struct byte_reader *reader = &unpacking.reader;
+    char *decoded = wire_decode(text, &reader->rest);
+
+    int64_t format = bytes_read_quantity(reader, FULL_WIRE_BATCH);
+    bytes_require(reader, format >= PLAIN_WIRE_BATCH);
+    g_autoptr(batch_t) batch = batch_new(bytes_read_text(reader));
+    g_ptr_array_add(batch->step_arrays, decoded); /* The records' texts point into it. */
+
+    batch->starts_log = read_flag(reader);
+    batch->breaks_off = read_flag(reader);
+    int64_t skipped = bytes_read_quantity(reader, INT32_MAX);
+    batch->skipped = (size_t)MAX(skipped, 0);
+    for (size_t count = bytes_read_count(reader); count > 0 && !reader->is_damaged; count--)
+        batch_add_note(batch, bytes_read_text(reader));
+    if (format == FULL_WIRE_BATCH)
+        read_extras(reader, batch);
+    while (reader->rest.length > 0)
+        read_run_with_steps(&unpacking, batch);
+    return wire_check(reader, unpacking.fault, error) ? g_steal_pointer(&batch) : NULL;
+}
+
+static snapshot_t *unpack_queue(const char *text, size_t max_records, const char *cluster, GArray *capacities,
+                                GError **error)
+{
+    struct unpacking unpacking = { .max_records = max_records };
+    struct byte_reader *reader = &unpacking.reader;
+    G_GNUC_UNUSED g_autofree char *decoded = wire_decode(text, &reader->rest);
     g_autoptr(snapshot_t) queue = snapshot_new(cluster);
 
-    take_format(&opening, PLAIN_WIRE_BATCH);
-    queue->taken = take_quantity(&opening, LAST_TIME - 1);
-    need_sound(&opening, queue->taken > 0);
-    for (size_t count = take_length(&opening); count > 0 && !opening.failure; count--) {
-        struct capacity capacity = { .since = take_quantity(&opening, LAST_TIME) };
-        capacity.cores = take_quantity(&opening, INT32_MAX);
-        capacity.nodes = take_quantity(&opening, INT32_MAX);
-        capacity.gpus = take_quantity(&opening, INT32_MAX);
+    int64_t format = bytes_read_quantity(reader, PLAIN_WIRE_BATCH);
+    queue->taken = bytes_read_quantity(reader, LAST_TIME - 1);
+    bytes_require(reader, format == PLAIN_WIRE_BATCH && queue->taken > 0);
+    for (size_t count = bytes_read_count(reader); count > 0 && !reader->is_damaged; count--) {
+        struct capacity capacity = { .since = bytes_read_quantity(reader, LAST_TIME) };
+        capacity.cores = bytes_read_quantity(reader, INT32_MAX);
+        capacity.nodes = bytes_read_quantity(reader, INT32_MAX);
+        capacity.gpus = bytes_read_quantity(reader, INT32_MAX);
         if (capacities)
             g_array_append_val(capacities, capacity);
     }
-    while (opening.rest.length > 0) {
+    while (reader->rest.length > 0) {
         struct queued job = { 0 };
-        take_run(&opening, &job.run, false);
-        need_sound(&opening, job.run.state >= STATE_PENDING && job.run.state <= STATE_SUSPENDED);
-        job.handle = take_text(&opening);
-        job.is_held = take_quantity(&opening, 1) > 0;
-        job.is_marked = take_quantity(&opening, 1) > 0;
-        job.priority = take_quantity(&opening, UINT32_MAX) - INT32_MAX;
-        if (!opening.failure)
+        read_record(&unpacking, &job.run, false);
+        bytes_require(reader, job.run.state >= STATE_PENDING && job.run.state <= STATE_SUSPENDED);
+        job.handle = bytes_read_text(reader);
+        job.is_held = read_flag(reader);
+        job.is_marked = read_flag(reader);
+        job.priority = bytes_read_quantity(reader, UINT32_MAX) - INT32_MAX;
+        if (!reader->is_damaged)
             snapshot_add(queue, &job);
     }
-    return end_opening(&opening, error) ? g_steal_pointer(&queue) : NULL;
+    return wire_check(reader, unpacking.fault, error) ? g_steal_pointer(&queue) : NULL;
+}
+
+batch_t *wire_batch_unpack(const char *text, GError **error)
+{
+    return unpack_batch(text, MAX_WIRE_BATCH_RECORDS, error);
+}
+
+batch_t *wire_batch_unpack_own(const char *text, GError **error)
+{
+    return unpack_batch(text, SIZE_MAX, error);
+}
+
+snapshot_t *wire_queue_unpack(const char *text, const char *cluster, GArray *capacities, GError **error)
+{
+    return unpack_queue(text, MAX_WIRE_BATCH_RECORDS, cluster, capacities, error);
+}
+
+snapshot_t *wire_queue_unpack_own(const char *text, const char *cluster, GArray *capacities, GError **error)
+{
+    return unpack_queue(text, SIZE_MAX, cluster, capacities, error);
 }

@@ -1,21 +1,35 @@
 #include "codec/wire_parts.h"
 
+#include "codec/pack.h"
+
 #include <string.h>
 
 char *wire_encode(struct bytes bytes)
 {
     char *text = g_base64_encode((const guchar *)bytes.data, bytes.length);
 
-    return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
+    g_strdelimit(text, "+", '-');
+    g_strdelimit(text, "/", '_');
+    return text;
 }
 
-char *wire_decode(const char *wire_batch, struct bytes *bytes)
+char *wire_decode(const char *text, struct bytes *bytes)
 {
-    char *text = g_strdup(wire_batch && strlen(wire_batch) > 1 ? wire_batch : "====");
+    /* GLib refuses to decode fewer than two characters in place. */
+    char *copy = g_strdup(text && strlen(text) > 1 ? text : "====");
 
-    g_strdelimit(g_strdelimit(text, "-", '+'), "_", '/');
-    bytes->data = (const char *)g_base64_decode_inplace(text, &bytes->length);
-    return text;
+    g_strdelimit(copy, "-", '+');
+    g_strdelimit(copy, "_", '/');
+    bytes->data = (const char *)g_base64_decode_inplace(copy, &bytes->length);
+    return copy;
+}
+
+bool wire_check(const struct byte_reader *reader, const char *cause, GError **error)
+{
+    if (!reader->is_damaged)
+        return true;
+    return fail(error, ERROR_INPUT, "the records were not taken: %s",
+                cause ? cause : "they are damaged, or from a newer corehour than the server");
 }
 
 void refuse_wire_batch(struct opening *opening, enum error_code code, const char *cause)

@@ -1,14 +1,17 @@
-/* The numbers, texts and bytes that parcels are made of. */
+/* What all packed records that travel in a request have in common. */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/error.h"
-#include "codec/pack.h"
 
-/* In the letters that a form need not escape. */
+/* Returns the bytes in URL-safe base64, which a form need not escape. The caller frees it. */
 char *wire_encode(struct bytes bytes);
 
-/* Returns what `bytes` borrows from. */
-char *wire_decode(const char *wire_batch, struct bytes *bytes);
+/* Decodes such a text into `bytes`. Returns the memory that they point into, which the caller frees. */
+char *wire_decode(const char *text, struct bytes *bytes);
+
+/* Fails with ERROR_INPUT if the reader has met damage. `cause` may say what that was, or be NULL. */
+bool wire_check(const struct byte_reader *reader, const char *cause, GError **error) MUST_CHECK;
 
 /* Its first fault sticks. */
 struct opening {

@@ -1,8 +1,9 @@
-/* Takes the input for each of our packed forms: parcels, archives, job histories, runs and sums. */
+/* Takes the input for each of our packed forms: wire batches, archives, job series, runs and sums. */
 #include "fuzz.h"
 
 #include "codec/archive.h"
 #include "codec/job_series_pack.h"
+#include "codec/pack.h"
 #include "codec/wire_batch.h"
 #include "codec/wire_parts.h"
 #include "support/history.h"
@@ -62,9 +63,9 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     g_autoptr(batch_t) batch = batch_new("seed");
     struct run run = sound_run();
 
-    add_seed("track", series->str, series->len);
+    add_seed("series", series->str, series->len);
     queue->taken = START + 60;
-    snapshot_add(queue, &(struct queued){ run, "12" });
+    snapshot_add(queue, &(struct queued){ .run = run, .handle = "12" });
     add_wire_batch_seed("queue", wire_queue_pack(queue, NULL));
     run.state = STATE_COMPLETED;
     run.end = START + 60;
@@ -83,13 +84,13 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 
 static void try_series(struct bytes bytes)
 {
-    g_autoptr(job_series_t) series = unpack_job_series(&bytes);
+    g_autoptr(job_series_t) series = bytes_read_job_series(&(struct byte_reader){ .rest = bytes });
     g_autoptr(GString) again = g_string_new(NULL);
 
     if (!series)
         return;
     pack_job_series(again, series);
-    g_autoptr(job_series_t) copy = unpack_job_series(&(struct bytes){ again->str, again->len });
+    g_autoptr(job_series_t) copy = bytes_read_job_series(&(struct byte_reader){ .rest = bytes_of(again) });
     g_assert_nonnull(copy);
     job_series_compact(series);
     job_series_clip(series, series->first_ms + 1, series->last_ms - 1);
@@ -101,13 +102,12 @@ static void try_series(struct bytes bytes)
 
 static void try_stored(struct bytes bytes)
 {
-    struct bytes copy = bytes;
     struct tally tally = { 0 };
     struct run run;
 
     run_init(&run);
-    unpack_run(&bytes, &run);
-    unpack_tally(&copy, &tally);
+    bytes_read_run(&(struct byte_reader){ .rest = bytes }, &run);
+    bytes_read_tally(&(struct byte_reader){ .rest = bytes }, &tally);
 }
 
 static void try_archive(const uint8_t *data, size_t size)
