@@ -20,7 +20,9 @@ batch_t *batch_new(const char *source)
 void batch_reserve(batch_t *batch, size_t full_size)
 {
     batch->full_size = full_size;
-    g_array_set_size(g_array_set_size(batch->runs, full_size / sizeof(struct run)), 0);
+    /* An array keeps its memory when it shrinks. */
+    g_array_set_size(batch->runs, full_size / sizeof(struct run));
+    g_array_set_size(batch->runs, 0);
 }
 
 void batch_free(batch_t *batch)
@@ -38,19 +40,22 @@ void batch_free(batch_t *batch)
     g_free(batch);
 }
 
-/* Only sacct lists steps under their run. In other logs the run above may be another attempt. */
+/*
+ * Returns the run that a step belongs to, if that is the last one added; else NULL. Only sacct lists steps
+ * under their run. In other logs the run above may be another attempt.
+ */
 static struct run *run_above(const batch_t *batch, const struct run *step)
 {
-    struct run *last =
-        batch->runs->len ? &g_array_index(batch->runs, struct run, batch->runs->len - 1) : NULL;
-
-    if (!last || step->scheduler != SCHEDULER_SLURM || last->job != step->job || last->task != step->task)
+    if (batch->runs->len == 0 || step->scheduler != SCHEDULER_SLURM)
+        return NULL;
+    struct run *last = &g_array_index(batch->runs, struct run, batch->runs->len - 1);
+    if (last->job != step->job || last->task != step->task || last->state == STATE_STEPS_ONLY)
         return NULL;
     /* A spreadsheet may have sorted the rows. A time in the hour that repeats in autumn may be misread. */
     const int64_t slack = (step->weak | last->weak) & TIME_FIELDS ? HOUR : MINUTE;
     bool is_apart = run_has_started(step) && run_has_started(last) &&
                     (step->start + slack < last->start || step->start > run_span(last).until + slack);
-    return last->state != STATE_STEPS_ONLY && !is_apart ? last : NULL;
+    return is_apart ? NULL : last;
 }
 
 static char *id_of(const struct run *record)
@@ -59,12 +64,13 @@ static char *id_of(const struct run *record)
                            record->cluster ? record->cluster : "");
 }
 
+/* Returns the record that gathers a job's steps until its run is known, and adds one if there is none. */
 static struct run *holder_for(batch_t *batch, const struct run *step)
 {
     char *id = id_of(step);
-    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->holders, id));
+    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->holders, id));
 
-    if (!place) {
+    if (number == 0) {
         struct run holder;
         run_init(&holder);
         holder.job = step->job;
@@ -74,10 +80,11 @@ static struct run *holder_for(batch_t *batch, const struct run *step)
         holder.scheduler = step->scheduler;
         holder.cluster = step->cluster;
         holder.line = step->line;
-        place = g_array_append_val(batch->runs, holder)->len;
+        g_array_append_val(batch->runs, holder);
+        number = batch->runs->len;
     }
-    g_hash_table_insert(batch->holders, id, GSIZE_TO_POINTER(place));
-    return &g_array_index(batch->runs, struct run, place - 1);
+    g_hash_table_insert(batch->holders, id, GSIZE_TO_POINTER(number));
+    return &g_array_index(batch->runs, struct run, number - 1);
 }
 
 /* The array doubles whenever its length is a power of two. The batch frees the outgrown ones too. */
@@ -86,11 +93,12 @@ static void attach(batch_t *batch, struct run *run, const struct run *step)
     size_t count = run->step_count;
 
     if (count == 0 || (count >= 4 && (count & (count - 1)) == 0)) {
-        struct run *larger = g_new(struct run, MAX(2 * count, 4));
+        size_t room = MAX(2 * count, 4);
+        struct run *larger = g_new(struct run, room);
         if (count)
             memcpy(larger, run->steps, count * sizeof *larger);
         g_ptr_array_add(batch->step_arrays, larger);
-        batch->size += MAX(2 * count, 4) * sizeof *larger;
+        batch->size += room * sizeof *larger;
         run->steps = larger;
     }
     run->steps[run->step_count++] = *step;
@@ -100,7 +108,8 @@ static void attach(batch_t *batch, struct run *run, const struct run *step)
 static void keep_texts(batch_t *batch, const struct run *record, struct run *copy)
 {
     for (size_t i = 0; i < RUN_TEXTS; i++) {
-        const char *text = record->texts[i], **last = &batch->last_texts[i];
+        const char *text = record->texts[i];
+        const char **last = &batch->last_texts[i];
         if (!text)
             continue;
         if (!texts_are_same(*last, text)) {

@@ -4,6 +4,7 @@
 #include "model/proc.h"
 #include "model/run.h"
 
+/* A batch is full at about this many bytes, unless batch_reserve() says otherwise. */
 #define BATCH_SIZE ((size_t)(12 * MIB))
 
 typedef struct batch {
@@ -16,31 +17,33 @@ typedef struct batch {
     double progress;  /* through all the logs, from 0 to 1; below 0 if not known */
 
     proc_list_t *procs;         /* NULL if it has none */
-    const char *cluster, *host; /* of those */
+    const char *cluster, *host; /* on which the processes ran */
     bool is_archived;           /* it brings back what `expire` took out */
-    GPtrArray *series_list;     /* GBytes: an archive's job histories */
+    GPtrArray *series_list;     /* GBytes: an archive's packed job series */
 
-    GStringChunk *texts;
-    const char *last_texts[RUN_TEXTS];
-    GPtrArray *step_arrays;
-    GHashTable *holders; /* id to place in `runs`, of those with STATE_STEPS_ONLY */
-    size_t size, full_size;
+    GStringChunk *texts;               /* holds the records' texts */
+    const char *last_texts[RUN_TEXTS]; /* the latest of each field, which the next record may share */
+    GPtrArray *step_arrays;            /* the arrays of steps, and other memory to free with the batch */
+    GHashTable *holders; /* for each run of STATE_STEPS_ONLY, from its id to its index in `runs` plus one */
+    size_t size, full_size; /* in bytes */
 } batch_t;
 
+/* Returns an empty batch of the log with this name. Free it with batch_free(), which takes NULL too. */
 batch_t *batch_new(const char *source);
 void batch_free(batch_t *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_t, batch_free)
 
-/* For an empty batch that is likely to fill up: makes room at once, and sets when it is full. */
+/* Makes room at once in an empty batch that is likely to fill up, and sets the bytes at which it is full. */
 void batch_reserve(batch_t *batch, size_t full_size);
 
 /* Copies a run or a step. A step that follows its run is attached to it. */
 void batch_add(batch_t *batch, const struct run *record);
 
-/* Takes over the list. */
+/* Gives the batch the processes of one host. It takes over the list, and copies the two names. */
 void batch_set_procs(batch_t *batch, proc_list_t *procs, const char *cluster, const char *host);
 
+/* Adds a copy of something that the reader has to say about the log. */
 void batch_add_note(batch_t *batch, const char *note);
 
-/* True if this record should go into a new batch. A run is kept together with its steps. */
+/* Returns true if the next record should go into a new batch. A run is kept together with its steps. */
 bool batch_is_full(const batch_t *batch, const struct run *next);

@@ -4,6 +4,6 @@
 #include <stdint.h>
 
 struct capacity {
-    int64_t since; /* it holds until the next one */
+    int64_t since; /* the instant from which it holds, until the next one */
     int64_t cores, nodes, gpus;
 };

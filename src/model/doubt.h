@@ -3,11 +3,17 @@
 
 #include "model/run.h"
 
-/* The CPU time of a run with its steps, in milliseconds. UNKNOWN if it was not measured or cannot be true. */
+/*
+ * Returns the CPU time of a run with its steps, in milliseconds, or UNKNOWN if that was not measured or
+ * cannot be true.
+ */
 int64_t doubt_credible_cpu(const struct run *run);
 
-/* The same for its peak memory, in bytes. */
+/* Returns its peak memory in bytes, or UNKNOWN likewise. */
 int64_t doubt_credible_peak(const struct run *run);
 
-/* What someone who imports the run has to be told, as the rest of "job 12 ...". NULL if nothing. */
+/*
+ * Returns what someone who imports the run has to be told, as a constant text that goes on from "job 12".
+ * Returns NULL if there is nothing to tell.
+ */
 const char *doubt_describe(const struct run *run);

@@ -23,8 +23,9 @@ static const struct field allocation_fields[] = {
     { 0 },
 };
 
-static const struct shape allocation_shape = { sizeof(struct allocation), allocation_free,
-                                               allocation_fields };
+static const struct shape allocation_shape = { .size = sizeof(struct allocation),
+                                               .free = allocation_free,
+                                               .fields = allocation_fields };
 
 static const struct field job_fields[] = {
     { FIELD(job, scheduler, FIELD_TEXT) },
@@ -57,7 +58,9 @@ static const struct field job_fields[] = {
     { 0 },
 };
 
-const struct shape job_shape = { sizeof(struct job), (GDestroyNotify)job_free, job_fields };
+const struct shape job_shape = { .size = sizeof(struct job),
+                                 .free = (GDestroyNotify)job_free,
+                                 .fields = job_fields };
 
 struct job *job_new(const char *scheduler)
 {
@@ -78,24 +81,23 @@ GPtrArray *job_list_new(void)
     return g_ptr_array_new_with_free_func(job_shape.free);
 }
 
+/* Adds a component of a heterogeneous job to the whole, and frees it. */
 static void add_component(struct job *whole, struct job *part)
 {
-    g_autofree char *both_lists =
-        whole->node_list && part->node_list && strcmp(whole->node_list, part->node_list) != 0
-            ? g_strconcat(whole->node_list, ",", part->node_list, NULL)
-            : NULL;
-
     if (job_is(whole, JOB_COMPLETED) || (job_has_ended(whole) && !job_has_ended(part)))
         set_text(&whole->state, part->state);
-    if (both_lists)
+    if (whole->node_list && part->node_list && !g_str_equal(whole->node_list, part->node_list)) {
+        g_autofree char *both_lists = g_strconcat(whole->node_list, ",", part->node_list, NULL);
         set_text(&whole->node_list, both_lists);
+    }
     whole->nodes = quantity_plus(whole->nodes, part->nodes);
     whole->cores = quantity_plus(whole->cores, part->cores);
     whole->mem_bytes = quantity_plus(whole->mem_bytes, part->mem_bytes);
     whole->gpus = quantity_plus(whole->gpus, part->gpus);
     whole->cpu_ms = quantity_plus(whole->cpu_ms, part->cpu_ms);
     whole->mem_used_bytes = quantity_plus(whole->mem_used_bytes, part->mem_used_bytes);
-    whole->left_gpus_idle &= part->left_gpus_idle || part->gpus <= 0;
+    if (part->gpus > 0 && !part->left_gpus_idle)
+        whole->left_gpus_idle = false;
     whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
     for (size_t i = 0; i < part->allocations->len; i++)
         g_ptr_array_add(whole->allocations, part->allocations->pdata[i]);
@@ -107,11 +109,16 @@ static void add_component(struct job *whole, struct job *part)
 void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id)
 {
     char *plus = strchr(job->id, '+');
-    int64_t leader = g_ascii_strtoll(job->id, NULL, 10), asked = UNKNOWN;
+    int64_t asked;
 
-    if (plus && (!asked_id || (parse_count(asked_id, &asked) && asked == leader)))
+    if (!plus) {
+        g_ptr_array_add(jobs, job);
+        return;
+    }
+    int64_t leader = g_ascii_strtoll(job->id, NULL, 10);
+    if (!asked_id || (parse_count(asked_id, &asked) && asked == leader))
         *plus = '\0';
-    for (size_t i = jobs->len; plus && i-- > 0;) {
+    for (size_t i = jobs->len; i-- > 0;) {
         if (g_str_equal(((struct job *)jobs->pdata[i])->id, job->id)) {
             add_component(jobs->pdata[i], job);
             return;

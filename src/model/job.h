@@ -13,7 +13,7 @@ struct allocation {
     bool shares_gpus; /* it was given shards or MPS shares, not whole GPUs */
 };
 
-/* The states that every adapter maps to. Any other state is a way of having ended. */
+/* Every scheduler's states are mapped to these. Any other state is a way of having ended. */
 #define JOB_PENDING "PENDING"
 #define JOB_RUNNING "RUNNING"
 #define JOB_SUSPENDED "SUSPENDED"
@@ -38,40 +38,49 @@ struct job {
     int64_t nodes, cores, mem_bytes, gpus;
     int64_t cpu_ms, mem_used_bytes; /* the scheduler's own figures for the whole job */
     bool left_gpus_idle;            /* agents never found them busy */
-    GPtrArray *allocations;
+    GPtrArray *allocations;         /* struct allocation */
 };
 
 extern const struct shape job_shape;
 
+/* Returns a job of which only the scheduler is known, as of now. Free it with job_free(). */
 struct job *job_new(const char *scheduler);
 void job_free(struct job *job);
 typedef struct job job_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_t, job_free)
 
+/* Returns an empty array that owns its jobs. The caller frees it. */
 GPtrArray *job_list_new(void);
 
-/* Takes over the job. Unless `asked_id` names one, the components 12+0 and 12+1 become a single job 12. */
+/*
+ * Adds the job to the list, which takes it over. Unless `asked_id` names one of them, the components 12+0 and
+ * 12+1 become a single job 12.
+ */
 void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id);
 
+/* Adds an allocation whose figures are unknown, and returns it. It stays the job's. */
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id);
 
-/* The allocation on that node, which is added if there is none. */
+/* Returns the job's allocation on that node, which is added if there is none. */
 struct allocation *job_allocation_on(struct job *job, const char *node);
 
+/* Returns the allocation at this index. */
 static inline struct allocation *job_allocation(const struct job *job, size_t index)
 {
     return job->allocations->pdata[index];
 }
 
-/* Sets node_list and nodes from the allocations. */
+/* Sets `node_list` and `nodes` from the allocations, if there are any. */
 void job_list_nodes(struct job *job);
 
+/* Returns true if the job is in this state. */
 static inline bool job_is(const struct job *job, const char *state)
 {
     return g_strcmp0(job->state, state) == 0;
 }
 
+/* Returns true unless the job is pending, running or suspended. */
 bool job_has_ended(const struct job *job);
 
-/* True if both are the same attempt on the same nodes, so that samples of one fit the other. */
+/* Returns true if both are the same attempt on the same nodes, so that samples of one fit the other. */
 bool job_same_placement(const struct job *a, const struct job *b);

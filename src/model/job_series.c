@@ -52,17 +52,18 @@ GPtrArray *job_series_list_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)job_series_free);
 }
 
+/* Returns a sampled figure, or UNKNOWN if it is beyond belief. */
 static int64_t reading(int64_t value)
 {
     return is_known(value) && value <= LARGEST_READING ? value : UNKNOWN;
 }
 
-/* Whatever was ever above zero stays so. */
+/* Returns a value times the seconds that it held. Rounding never turns some use into none. */
 static int64_t amount_of(int64_t value, int64_t span_ms)
 {
     __int128 amount = ((__int128)value * span_ms + 500) / 1000;
 
-    return (int64_t)CLAMP(amount, value > 0, INT64_MAX);
+    return (int64_t)CLAMP(amount, value > 0 ? 1 : 0, INT64_MAX);
 }
 
 static void add_amount(job_series_t *series, enum metric metric, int64_t amount, int64_t span_ms)
@@ -84,19 +85,20 @@ static void count_bucket(job_series_t *series, const struct bucket *bucket)
         count_value(series, metric, bucket->values[metric], bucket->span_ms);
 }
 
-/* False if the two are too long together. */
+/* Returns false, and changes nothing, if the two together are longer than the resolution. */
 static bool merge_bucket(struct bucket *into, const struct bucket *later, int64_t resolution_ms)
 {
     int64_t span_ms = later->until_ms - into->until_ms + into->span_ms;
 
     if (span_ms > resolution_ms)
         return false;
+    double weight = (double)later->span_ms / (double)(into->span_ms + later->span_ms);
     for (enum metric metric = 0; metric < METRICS; metric++) {
         int64_t a = into->values[metric], b = later->values[metric];
-        double weight = (double)later->span_ms / (double)(into->span_ms + later->span_ms);
-        into->values[metric] = metric_keeps_peak(metric) || !is_known(a) || !is_known(b)
-                                   ? MAX(a, b)
-                                   : a + llround((double)(b - a) * weight);
+        if (metric_keeps_peak(metric) || !is_known(a) || !is_known(b))
+            into->values[metric] = MAX(a, b);
+        else
+            into->values[metric] = a + llround((double)(b - a) * weight);
     }
     into->until_ms = later->until_ms;
     into->span_ms = span_ms;
@@ -108,7 +110,10 @@ static void add_bucket(job_series_t *series, struct bucket bucket)
     struct bucket *last = series->buckets->len ? series_bucket(series, series->buckets->len - 1) : NULL;
 
     bucket.span_ms = MIN(bucket.span_ms, bucket.until_ms - (last ? last->until_ms : 0));
-    if (bucket.span_ms > 0 && (!last || !merge_bucket(last, &bucket, series->resolution_ms)))
+    if (bucket.span_ms <= 0)
+        return;
+    bool is_merged = last && merge_bucket(last, &bucket, series->resolution_ms);
+    if (!is_merged)
         g_array_append_val(series->buckets, bucket);
 }
 
@@ -117,14 +122,14 @@ void job_series_compact(job_series_t *series)
     while (series->buckets->len > MAX_BUCKETS) {
         g_autoptr(GArray) fine = g_steal_pointer(&series->buckets);
         series->buckets = g_array_new(FALSE, FALSE, sizeof(struct bucket));
-        /* A little over two samples, since their pace wavers. */
+        /* The first resolution is a little over two intervals, since the pace of samples wavers. */
         series->resolution_ms = MAX(2 * series->resolution_ms, series->interval_ms * 9 / 4);
         for (size_t i = 0; i < fine->len; i++)
             add_bucket(series, g_array_index(fine, struct bucket, i));
     }
 }
 
-/* NULL if the track has no room for another. */
+/* Returns the GPU with this UUID, which is added if it is new. Returns NULL if there is no room for it. */
 static struct series_gpu *gpu_named(job_series_t *series, const char *uuid)
 {
     struct series_gpu gpu = { .mem_peak_bytes = UNKNOWN, .max_processes = UNKNOWN };
@@ -147,8 +152,10 @@ static void append_gpu(job_series_t *series, const struct series_gpu *later)
         return;
     const struct series_gpu earlier = *gpu;
     *gpu = *later;
-    gpu->busy_ms =
-        MIN(earlier.busy_ms, later->busy_ms) < 0 ? UNKNOWN : quantity_plus(earlier.busy_ms, later->busy_ms);
+    if (is_known(earlier.busy_ms) && is_known(later->busy_ms))
+        gpu->busy_ms = quantity_plus(earlier.busy_ms, later->busy_ms);
+    else
+        gpu->busy_ms = UNKNOWN;
     gpu->mem_peak_bytes = MAX(earlier.mem_peak_bytes, later->mem_peak_bytes);
     gpu->max_processes = MAX(earlier.max_processes, later->max_processes);
     gpu->is_shared = MAX(earlier.is_shared, later->is_shared);
@@ -157,7 +164,8 @@ static void append_gpu(job_series_t *series, const struct series_gpu *later)
 /* A GPU that a sample leaves out has no process of the job. Returns the sum of their permille. */
 static int64_t add_gpus(job_series_t *series, const struct sample *sample, int64_t span_ms)
 {
-    int64_t none = sample->gpu_problem ? UNKNOWN : 0, sum = none;
+    int64_t none = sample->gpu_problem ? UNKNOWN : 0;
+    int64_t sum = none;
 
     for (size_t i = 0; i < series->gpus->len; i++) {
         struct series_gpu *gpu = series_gpu(series, i);
@@ -187,16 +195,21 @@ static int64_t add_gpus(job_series_t *series, const struct sample *sample, int64
     return sum;
 }
 
-/* The counter is exact, and bridges lost samples. It may start afresh with the agent or the job's cgroup. */
+/*
+ * Returns the sample's millicores. The CPU counter is preferred for the total, since it is exact and bridges
+ * lost samples. But it may start afresh with the agent or the job's cgroup.
+ */
 static int64_t add_cpu(job_series_t *series, int64_t gap_ms, const struct sample *sample, int64_t span_ms)
 {
-    int64_t counter_ms = reading(sample->cpu_ms), rise_ms = counter_ms - series->cpu_counter_ms;
+    int64_t counter_ms = reading(sample->cpu_ms);
+    int64_t rise_ms = counter_ms - series->cpu_counter_ms;
     int64_t millicores = reading(sample->millicores);
 
-    if (is_known(series->cpu_counter_ms) && gap_ms > 0 &&
-        (rise_ms > 0 || (rise_ms == 0 && millicores <= 0))) {
+    bool has_counted_on = rise_ms > 0 || (rise_ms == 0 && millicores <= 0);
+    if (is_known(series->cpu_counter_ms) && gap_ms > 0 && has_counted_on) {
         add_amount(series, METRIC_CORES, rise_ms, gap_ms);
-        millicores = is_known(millicores) ? millicores : reading(rise_ms * MILLI / gap_ms);
+        if (!is_known(millicores))
+            millicores = reading(rise_ms * MILLI / gap_ms);
     } else {
         count_value(series, METRIC_CORES, millicores, span_ms);
     }
@@ -207,7 +220,7 @@ static int64_t add_cpu(job_series_t *series, int64_t gap_ms, const struct sample
 
 void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct sample *sample)
 {
-    /* The job's oldest process says when, since the node's previous sample, a new track began. */
+    /* A new series began some time since the node's previous sample. The job's oldest process says when. */
     int64_t gap_ms = is_known(series->last_ms) ? time_ms - series->last_ms : sample->oldest_ms;
     int64_t span_ms = gap_ms > 0 && is_unbroken(gap_ms, series->interval_ms) ? gap_ms : series->interval_ms;
     int64_t *values = series->latest;
@@ -221,11 +234,12 @@ void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct s
         sample->gpus->len || sample->gpu_problem ? reading(sample_gpu_mem_bytes(sample)) : 0;
     for (enum metric metric = METRIC_MEMORY; metric < METRICS; metric++)
         count_value(series, metric, values[metric], span_ms);
-    struct bucket bucket = { time_ms, span_ms };
+    struct bucket bucket = { .until_ms = time_ms, .span_ms = span_ms };
     memcpy(bucket.values, values, sizeof bucket.values);
     add_bucket(series, bucket);
 
-    series->first_ms = is_known(series->first_ms) ? series->first_ms : time_ms;
+    if (!is_known(series->first_ms))
+        series->first_ms = time_ms;
     series->last_ms = time_ms;
     series->cpus = reading(sample->cpus);
     series->cache_bytes = reading(sample->cache_bytes);
@@ -239,13 +253,14 @@ void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct s
 
 void job_series_add_absence(job_series_t *series, int64_t from_ms, int64_t until_ms)
 {
-    const struct bucket nothing = { until_ms, until_ms - from_ms };
+    const struct bucket nothing = { .until_ms = until_ms, .span_ms = until_ms - from_ms };
 
     if (nothing.span_ms <= 0)
         return;
     count_bucket(series, &nothing);
     add_bucket(series, nothing);
-    series->last_ms = is_known(series->last_ms) ? MAX(series->last_ms, until_ms) : UNKNOWN;
+    if (is_known(series->last_ms))
+        series->last_ms = MAX(series->last_ms, until_ms);
 }
 
 void job_series_append(job_series_t *series, const job_series_t *later)
@@ -289,12 +304,14 @@ void job_series_clip(job_series_t *series, int64_t from_ms, int64_t until_ms)
     const struct bucket *first = series_bucket(series, 0), *last = series_bucket(series, kept - 1);
     if (series->first_ms < from_ms)
         series->first_ms = series->watched_since_ms = first->until_ms;
-    series->saw_end &= series->last_ms == last->until_ms;
+    if (series->last_ms != last->until_ms)
+        series->saw_end = 0;
     series->last_ms = last->until_ms;
     memcpy(series->latest, last->values, sizeof series->latest);
     series->charged_peak_bytes = series->oom_kills = UNKNOWN;
+    /* Buckets have only the sum over all GPUs, so the totals of each are known only if there is just one. */
+    bool is_alone = series->max_gpus == 1 && series->gpus->len == 1;
     for (size_t i = 0; i < series->gpus->len; i++) {
-        bool is_alone = series->max_gpus == 1 && series->gpus->len == 1;
         series_gpu(series, i)->busy_ms = is_alone ? series->amounts[METRIC_GPU] : UNKNOWN;
         series_gpu(series, i)->mem_peak_bytes = is_alone ? series->peaks[METRIC_GPU_MEMORY] : UNKNOWN;
     }
@@ -302,9 +319,10 @@ void job_series_clip(job_series_t *series, int64_t from_ms, int64_t until_ms)
 
 static int64_t mean_over(int64_t amount, int64_t span_ms)
 {
-    double mean = span_ms > 0 ? (double)amount * 1000 / (double)span_ms : NAN;
-
-    return is_known(amount) && mean <= (double)LARGEST_READING ? llround(mean) : UNKNOWN;
+    if (!is_known(amount) || span_ms <= 0)
+        return UNKNOWN;
+    double mean = (double)amount * 1000 / (double)span_ms;
+    return mean <= (double)LARGEST_READING ? llround(mean) : UNKNOWN;
 }
 
 int64_t job_series_overall(const job_series_t *series, enum metric metric)

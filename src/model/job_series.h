@@ -1,6 +1,7 @@
 /*
- * A track: what an agent sampled of one job on one node, for as long as the job stayed there. Its totals are
- * exact however long it lasts, and its course over time gets coarser so as to fit a bounded space.
+ * A job series: what an agent sampled of one job on one node, for as long as the job stayed there. Its totals
+ * are exact however long it lasts. Its course over time is kept in buckets, which get longer so as to fit a
+ * bounded space.
  */
 #pragma once
 
@@ -11,7 +12,10 @@
 #define GPU_TEXT_BYTES 96
 #define LARGEST_READING (INT64_C(1) << 50)
 
-/* Millicores, bytes, bytes a second, and the permille and bytes of all its GPUs together. */
+/*
+ * What a series measures. The units are millicores, bytes, bytes a second, and the permille and bytes of all
+ * the job's GPUs together.
+ */
 enum metric {
     METRIC_CORES,
     METRIC_MEMORY,
@@ -22,12 +26,13 @@ enum metric {
     METRICS
 };
 
-/* Over a stretch of time, memory keeps its peak and the rest its mean. */
+/* Returns true if a bucket keeps the metric's peak, as it does for memory, and false if it keeps the mean. */
 static inline bool metric_keeps_peak(enum metric metric)
 {
     return metric == METRIC_MEMORY || metric == METRIC_GPU_MEMORY;
 }
 
+/* One or more neighbouring samples. It covers the `span_ms` that end at `until_ms`. */
 struct bucket {
     int64_t until_ms, span_ms;
     int64_t values[METRICS];
@@ -35,7 +40,7 @@ struct bucket {
 
 #define SERIES_GPU_NUMBERS 9
 
-/* Stores know the numbers of these two by their places. */
+/* One GPU of a series. Stores know its numbers by their order. */
 struct series_gpu {
     char uuid[GPU_TEXT_BYTES], name[GPU_TEXT_BYTES];
     union {
@@ -51,6 +56,7 @@ struct series_gpu {
 #define SERIES_NUMBERS (20 + 4 * METRICS)
 #define SERIES_TEXTS 4
 
+/* Stores know its texts and numbers by their order too. */
 typedef struct job_series {
     union {
         struct {
@@ -61,11 +67,11 @@ typedef struct job_series {
     union {
         struct {
             int64_t scheduler, job, task, uid; /* as the node knows them, so Slurm's raw id and no task */
-            int64_t earlier_series_list;       /* of this job on this node */
+            int64_t earlier_series_list;       /* how many this job has had on this node before */
             int64_t first_ms, last_ms, interval_ms;
             int64_t watched_since_ms; /* its node had been sampled without a break since then */
             int64_t saw_end;          /* 1 if the node's next sample came in time, and lacked the job */
-            int64_t resolution_ms;    /* neighbouring stretches that together are no longer become one */
+            int64_t resolution_ms;    /* two buckets become one if that is no longer than this */
             int64_t cpu_counter_ms, cpus, cache_bytes, mem_limit_bytes, processes; /* in the last sample */
             int64_t charged_peak_bytes, oom_kills, max_processes, max_gpus;
             int64_t latest[METRICS], peaks[METRICS];
@@ -79,68 +85,76 @@ typedef struct job_series {
     GArray *gpus;    /* struct series_gpu, of those that can be told apart */
 } job_series_t;
 
-/* It has no samples. With `like`, it is of the same job and node. */
+/*
+ * Returns a series with no samples. Unless `like` is NULL, it is of the same job and node as that. Free it
+ * with job_series_free(), which takes NULL too.
+ */
 job_series_t *job_series_new(const job_series_t *like);
 void job_series_free(job_series_t *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_series_t, job_series_free)
 
+/* Returns an empty array that owns its series. The caller frees it. */
 GPtrArray *job_series_list_new(void);
 
-/* True if no sample can have been lost between two that are so far apart. */
+/* Returns true if no sample can have been lost between two that are so far apart. */
 static inline bool is_unbroken(int64_t gap_ms, int64_t interval_ms)
 {
     return gap_ms <= interval_ms * 5 / 2;
 }
 
-/* The time must be later than the track's last. */
+/* Adds a sample, whose time must be later than the series' last. */
 void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct sample *sample);
 
 /* Adds a time in which the node was watched and had nothing of the job. It does nothing if that is empty. */
 void job_series_add_absence(job_series_t *series, int64_t from_ms, int64_t until_ms);
 
-/* Takes in a later track of the same node. */
+/* Adds the totals, buckets and GPUs of a later series of the same node. */
 void job_series_append(job_series_t *series, const job_series_t *later);
 
-/* Merges stretches until there are at most MAX_BUCKETS. */
+/* Merges buckets until there are at most MAX_BUCKETS. */
 void job_series_compact(job_series_t *series);
 
-/* Keeps only the stretches within these times. The totals are then only as exact as those are. */
+/* Keeps only the buckets within these times. The totals are then only as exact as those buckets are. */
 void job_series_clip(job_series_t *series, int64_t from_ms, int64_t until_ms);
 
-/* Its peak or its mean, whichever the metric keeps. */
+/* Returns the metric's peak or its mean, whichever it keeps, over the whole series. It may be UNKNOWN. */
 int64_t job_series_overall(const job_series_t *series, enum metric metric);
 
-/* The mean of one of its GPUs. */
+/* Returns the mean utilisation of one of the series' GPUs, or UNKNOWN. */
 int64_t job_series_gpu_permille(const job_series_t *series, const struct series_gpu *gpu);
 
-static inline struct bucket *series_bucket(const job_series_t *series, size_t place)
+/* Returns the bucket at this index. */
+static inline struct bucket *series_bucket(const job_series_t *series, size_t index)
 {
-    return &g_array_index(series->buckets, struct bucket, place);
+    return &g_array_index(series->buckets, struct bucket, index);
 }
 
-static inline struct series_gpu *series_gpu(const job_series_t *series, size_t place)
+/* Returns the GPU at this index. */
+static inline struct series_gpu *series_gpu(const job_series_t *series, size_t index)
 {
-    return &g_array_index(series->gpus, struct series_gpu, place);
+    return &g_array_index(series->gpus, struct series_gpu, index);
 }
 
-/* A node on which the job never had a GPU says nothing of GPUs. */
+/* Returns false for the GPU metrics of a node on which the job never had a GPU, and otherwise true. */
 static inline bool job_series_tells(const job_series_t *series, enum metric metric)
 {
     return metric < METRIC_GPU || series->max_gpus > 0;
 }
 
-/* Tracks on one axis of time. A slot ends `step_ms` after the one before it. */
+/* An axis of time that several series share. A slot ends `step_ms` after the one before it. */
 struct time_axis {
     int64_t from_ms, step_ms;
     size_t slots;
 };
 
+/* Returns an axis of at most MAX_BUCKETS slots that covers all the series. */
 struct time_axis job_series_axis(const GPtrArray *series_list);
 
+/* Returns the time at which a slot ends. */
 static inline int64_t axis_time_ms(struct time_axis axis, size_t slot)
 {
     return axis.from_ms + ((int64_t)slot + 1) * axis.step_ms;
 }
 
-/* Returns the track's metrics for each slot in turn. NaN is unknown. */
+/* Returns the series' METRICS values for each slot in turn, with NaN for unknown. The caller frees them. */
 double *job_series_resample(const job_series_t *series, struct time_axis axis);

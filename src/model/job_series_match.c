@@ -1,10 +1,10 @@
 #include "model/job_series_match.h"
 
+#include "base/host_name.h"
 #include "base/hostlist.h"
 #include "model/match.h"
 
 #include <math.h>
-#include <string.h>
 
 #define CLOCK_SLACK_MS 2000
 #define WINDING_DOWN_MS (MINUTE * 1000) /* processes may outlast the end that the scheduler gives */
@@ -12,12 +12,12 @@
 struct node_id node_id_of(const struct run *run)
 {
     if (run->id_form == ID_NONE || run->id_form == ID_RANGE)
-        return (struct node_id){ UNKNOWN, UNKNOWN, UNKNOWN };
+        return (struct node_id){ .job = UNKNOWN, .task = UNKNOWN, .other_task = UNKNOWN };
     if (run->scheduler == SCHEDULER_SLURM || run->scheduler == SCHEDULER_OLD_SLURM)
-        return (struct node_id){ raw_id_of(run), UNKNOWN, UNKNOWN };
+        return (struct node_id){ .job = raw_id_of(run), .task = UNKNOWN, .other_task = UNKNOWN };
     bool may_be_first =
         (run->scheduler == SCHEDULER_GRID_ENGINE || !is_known(run->scheduler)) && !is_known(run->task);
-    return (struct node_id){ run->job, run->task, may_be_first ? 1 : run->task };
+    return (struct node_id){ .job = run->job, .task = run->task, .other_task = may_be_first ? 1 : run->task };
 }
 
 /* Anybody can put a job's id into the environment of a process, so the owners must agree. */
@@ -28,7 +28,10 @@ static bool has_same_owner(const job_series_t *series, const struct run *run)
     return !run->user || !series->user || g_str_equal(run->user, series->user);
 }
 
-/* A track that reaches well beyond the run holds another attempt too, or what the run left behind. */
+/*
+ * Returns true if the series has samples from the time of the run. One that reaches well beyond the run is
+ * clipped, since it holds another attempt too, or what the run left behind.
+ */
 static bool fit_in_time(job_series_t *series, const struct run *run)
 {
     struct span span = run_span(run);
@@ -41,12 +44,7 @@ static bool fit_in_time(job_series_t *series, const struct run *run)
     return series->buckets->len > 0;
 }
 
-static char *short_name(const char *host)
-{
-    return g_ascii_strdown(host, (gssize)strcspn(host, "."));
-}
-
-/* If none is on a node of the run, the scheduler has its own names for them, and all are kept. */
+/* If no series is on a node of the run, the scheduler has its own names for the nodes, and all are kept. */
 static void keep_those_on_its_nodes(GPtrArray *series_list, const struct run *run)
 {
     g_autoptr(GPtrArray) hosts = run->hosts && series_list->len > 1 ? hostlist_expand(run->hosts) : NULL;
@@ -54,9 +52,9 @@ static void keep_those_on_its_nodes(GPtrArray *series_list, const struct run *ru
     size_t kept = 0;
 
     for (size_t i = 0; hosts && i < hosts->len; i++)
-        g_hash_table_add(names, short_name(hosts->pdata[i]));
+        g_hash_table_add(names, host_short_name(hosts->pdata[i]));
     for (size_t i = 0; i < series_list->len; i++) {
-        g_autofree char *name = short_name(((const job_series_t *)series_list->pdata[i])->host);
+        g_autofree char *name = host_short_name(((const job_series_t *)series_list->pdata[i])->host);
         if (g_hash_table_contains(names, name))
             series_list->pdata[kept++] = series_list->pdata[i];
     }
@@ -91,15 +89,19 @@ GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run
 
     for (size_t i = 0; run_has_started(run) && i < series_list->len; i++) {
         job_series_t *series = series_list->pdata[i];
-        if ((series->scheduler == run->scheduler || !is_known(run->scheduler)) &&
-            has_same_owner(series, run) && fit_in_time(series, run))
+        bool has_same_scheduler = series->scheduler == run->scheduler || !is_known(run->scheduler);
+        if (!has_same_scheduler || !has_same_owner(series, run))
+            continue;
+        if (fit_in_time(series, run))
             g_ptr_array_add(own, series);
     }
     keep_those_on_its_nodes(own, run);
     for (size_t i = 0; i < own->len; i++) {
         const job_series_t *series = own->pdata[i];
-        if (!sum || !g_str_equal(sum->host, series->host) || sum->uid != series->uid)
-            g_ptr_array_add(by_node, sum = job_series_new(series));
+        if (!sum || !g_str_equal(sum->host, series->host) || sum->uid != series->uid) {
+            sum = job_series_new(series);
+            g_ptr_array_add(by_node, sum);
+        }
         append_with_absence(sum, series, run);
     }
     for (size_t i = 0; i < by_node->len; i++) {
@@ -119,7 +121,7 @@ bool job_series_list_set_gpu_use(const GPtrArray *by_node, struct run *run)
         int64_t timed_ms = series->timed_ms[METRIC_GPU] - MAX(run->suspended, 0);
         if (series->max_gpus == 0)
             continue;
-        /* Too little of the run to speak for the whole. */
+        /* Under half of the run cannot speak for the whole. */
         if (timed_ms <= 0 || timed_ms < run_time(run) / 2)
             return false;
         gpus = quantity_plus(gpus, series->max_gpus);
@@ -132,7 +134,10 @@ bool job_series_list_set_gpu_use(const GPtrArray *by_node, struct run *run)
     if (!run_has_ended(run) || run->gpus <= 0 || !covers_all || sampled_ms < run->gpu_sampled)
         return false;
     double millionths = fmin(busy_gpus / (double)run->gpus, 1) * MILLION;
-    int64_t use = MAX(llround(millionths), millionths > 0);
+    int64_t use = llround(millionths);
+    /* Zero means that the GPUs were never used, so rounding must not give it. */
+    if (use == 0 && millionths > 0)
+        use = 1;
     bool has_changed = use != run->gpu_use || sampled_ms != run->gpu_sampled;
     run->gpu_use = use;
     run->gpu_sampled = sampled_ms;

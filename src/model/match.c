@@ -24,23 +24,30 @@ bool match_id(const struct run *a, const struct run *b)
     return a->job == b->job && a->task == b->task;
 }
 
+static bool is_weak(const struct run *run, size_t field)
+{
+    return (run->weak & field_bit(field)) != 0;
+}
+
 /* A spreadsheet saves times without their seconds. */
 static bool is_cut_to_minute(const struct run *cut, const struct run *exact, size_t field)
 {
     int64_t lost = exact->numbers[field] - cut->numbers[field];
 
-    return cut->weak >> field & 1 && cut->numbers[field] % MINUTE == 0 && lost >= 0 && lost < MINUTE;
+    return is_weak(cut, field) && cut->numbers[field] % MINUTE == 0 && lost >= 0 && lost < MINUTE;
 }
 
 /* A weak time may also be a guess between the two readings of the hour that repeats in autumn. */
 static bool times_agree(const struct run *a, const struct run *b, size_t field)
 {
+    if (!both_known(a->numbers[field], b->numbers[field]))
+        return false;
     int64_t gap = llabs(a->numbers[field] - b->numbers[field]);
-    bool is_guess = (a->weak | b->weak) >> field & 1;
-
-    return both_known(a->numbers[field], b->numbers[field]) &&
-           (gap == 0 || (is_guess && (gap == HOUR || gap == HOUR / 2 || is_cut_to_minute(a, b, field) ||
-                                      is_cut_to_minute(b, a, field))));
+    if (gap == 0)
+        return true;
+    if (!is_weak(a, field) && !is_weak(b, field))
+        return false;
+    return gap == HOUR || gap == HOUR / 2 || is_cut_to_minute(a, b, field) || is_cut_to_minute(b, a, field);
 }
 
 static bool times_differ(const struct run *a, const struct run *b, size_t field)
@@ -72,7 +79,7 @@ static bool ended_before(const struct run *a, const struct run *b)
     return run_has_ended(a) && is_known(a->end) && a->end + slack < MAX(b->submit, b->start);
 }
 
-/* The scheduler's own figure, from a record that says that the run has ended. */
+/* Returns the scheduler's own run time, if the record says for sure that the run has ended; else UNKNOWN. */
 static int64_t final_run_time(const struct run *run)
 {
     if (!run_has_ended(run) || (run->weak & (NUMBER_BIT(state) | NUMBER_BIT(elapsed))))
@@ -155,8 +162,15 @@ bool match_attempt(const struct run *a, const struct run *b)
 
 int match_strength(const struct run *a, const struct run *b)
 {
-    return 4 * (is_known(a->start) && a->start == b->start) + 2 * (is_known(a->end) && a->end == b->end) +
-           (is_known(a->submit) && a->submit == b->submit);
+    int strength = 0;
+
+    if (is_known(a->start) && a->start == b->start)
+        strength += 4;
+    if (is_known(a->end) && a->end == b->end)
+        strength += 2;
+    if (is_known(a->submit) && a->submit == b->submit)
+        strength += 1;
+    return strength;
 }
 
 bool match_step(const struct run *run, const struct run *step)
@@ -169,7 +183,10 @@ bool match_step(const struct run *run, const struct run *step)
            step->start <= run_span(run).until + slack;
 }
 
-/* Every time that both have is off by the gap between two zones, which may change along the run. */
+/*
+ * Returns true if every time that both have is off by the gap between two zones. That gap may change by an
+ * hour along the run.
+ */
 static bool is_shifted(const struct run *a, const struct run *b)
 {
     static const size_t fields[] = { NUMBER_INDEX(submit), NUMBER_INDEX(start), NUMBER_INDEX(end) };
@@ -179,9 +196,10 @@ static bool is_shifted(const struct run *a, const struct run *b)
         int64_t gap = a->numbers[fields[i]] - b->numbers[fields[i]];
         if (a->numbers[fields[i]] <= NEVER || b->numbers[fields[i]] <= NEVER)
             continue;
+        if (gap == 0 || gap % ZONE_STEP != 0 || llabs(gap) > WIDEST_ZONE_GAP)
+            return false;
         /* The same time a day later is a recurring job. */
-        if (gap == 0 || gap % ZONE_STEP != 0 || llabs(gap) > WIDEST_ZONE_GAP || llabs(gap) == DAY ||
-            (shift && llabs(gap - shift) > HOUR))
+        if (llabs(gap) == DAY || (shift != 0 && llabs(gap - shift) > HOUR))
             return false;
         shift = gap;
     }
@@ -238,7 +256,8 @@ enum near_duplicate match_near_duplicate(const struct run *a, const struct run *
 
 bool match_but_for_id(const struct run *a, const struct run *b)
 {
-    const struct run *task = lacks_raw_id(a) ? a : b, *raw = task == a ? b : a;
+    const struct run *task = lacks_raw_id(a) ? a : b;
+    const struct run *raw = task == a ? b : a;
 
     return lacks_raw_id(task) && raw->id_form == ID_RAW_ONLY && raw->job >= task->job &&
            g_strcmp0(a->cluster, b->cluster) == 0 && run_time(a) > 0 && run_time(a) == run_time(b) &&

@@ -33,7 +33,7 @@
 struct merging {
     struct run *into;
     const struct run *other;
-    uint64_t own_unvouched, other_unvouched;
+    uint64_t own_forgeable, other_forgeable;
     int bias;            /* above zero if `other` wins every tie, and below if it loses */
     uint64_t least_wins; /* the fields in which the smaller number wins a tie */
 };
@@ -43,8 +43,11 @@ static bool is_trusted(const struct run *run)
     return run->trust >= TRUST_SAFE;
 }
 
-/* A run from format 10 does not say where it came from, so it is as good as whatever it meets. */
-static uint64_t unvouched_fields(const struct run *run, const struct run *partner)
+/*
+ * Returns the fields that users may have forged. A run from store format 10 does not say where it came from,
+ * so it is as good as whatever it meets.
+ */
+static uint64_t forgeable_fields(const struct run *run, const struct run *partner)
 {
     if (is_trusted(run))
         return (uint64_t)MAX(run->unvouched, 0);
@@ -53,13 +56,19 @@ static uint64_t unvouched_fields(const struct run *run, const struct run *partne
 
 static struct merging begin_merging(struct run *into, const struct run *other)
 {
-    struct merging merging = { into, other, unvouched_fields(into, other), unvouched_fields(other, into) };
+    struct merging merging = {
+        .into = into,
+        .other = other,
+        .own_forgeable = forgeable_fields(into, other),
+        .other_forgeable = forgeable_fields(other, into),
+    };
 
     /* A PBS job only ever shrinks, and may do so several times in the second in which a part begins. */
     bool are_later_phases =
         into->scheduler == SCHEDULER_PBS && is_known(into->first_start) && is_known(other->first_start);
     merging.least_wins = EARLIEST_WINS | (are_later_phases ? SIZE_FIELDS : 0);
-    /* Its readers had faults, so reading its log again has to be able to correct it. */
+    /* The readers that wrote store format 10 had faults, so reading a log again must be able to correct it.
+     */
     if (!is_known(into->trust) && is_trusted(other) && (run_has_ended(other) || !run_has_ended(into)))
         merging.bias = 1;
     if (!is_known(other->trust) && is_trusted(into) && (run_has_ended(into) || !run_has_ended(other)))
@@ -67,17 +76,36 @@ static struct merging begin_merging(struct run *into, const struct run *other)
     return merging;
 }
 
-static int doubt(const struct run *run, uint64_t unvouched, uint64_t bit)
+/* Ranks the doubt about a field. Being seen too early is worst, then being forgeable, then being weak. */
+static int doubt(const struct run *run, uint64_t forgeable, uint64_t bit)
 {
-    return 4 * !!(run->early & bit) + 2 * !!(unvouched & bit) + !!(run->weak & bit);
+    int rank = 0;
+
+    if (run->early & bit)
+        rank += 4;
+    if (forgeable & bit)
+        rank += 2;
+    if (run->weak & bit)
+        rank += 1;
+    return rank;
 }
 
-/* `order` is above zero if the other value wins a tie. */
+static int compare_numbers(int64_t a, int64_t b)
+{
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
+}
+
+/*
+ * Decides whether a field takes the other record's value, and if so takes over its doubts too. `order` is
+ * above zero if the other value wins a tie.
+ */
 static bool adopts(struct merging *merging, uint64_t bit, bool is_missing, int order)
 {
     struct run *into = merging->into;
     const struct run *other = merging->other;
-    int advantage = doubt(into, merging->own_unvouched, bit) - doubt(other, merging->other_unvouched, bit);
+    int advantage = doubt(into, merging->own_forgeable, bit) - doubt(other, merging->other_forgeable, bit);
 
     if (merging->bias)
         order = merging->bias;
@@ -85,23 +113,23 @@ static bool adopts(struct merging *merging, uint64_t bit, bool is_missing, int o
         return false;
     into->weak = (into->weak & ~bit) | (other->weak & bit);
     into->early = (into->early & ~bit) | (other->early & bit);
-    merging->own_unvouched = (merging->own_unvouched & ~bit) | (merging->other_unvouched & bit);
+    merging->own_forgeable = (merging->own_forgeable & ~bit) | (merging->other_forgeable & bit);
     return true;
 }
 
-/* Where two records are equally sure of the same value, there is nothing to weigh. */
+/*
+ * Returns the fields to weigh. Where two records are equally sure of the same value, there is nothing to do.
+ */
 static uint64_t fields_in_question(const struct run *a, const struct run *b)
 {
     uint64_t fields = (a->weak ^ b->weak) | (a->early ^ b->early);
 
-#pragma GCC unroll 64
     for (size_t i = 0; i < RUN_NUMBERS; i++)
         if (a->numbers[i] != b->numbers[i])
-            fields |= UINT64_C(1) << i;
-#pragma GCC unroll 64
+            fields |= field_bit(i);
     for (size_t i = 0; i < RUN_TEXTS; i++)
         if (!texts_are_same(a->texts[i], b->texts[i]))
-            fields |= UINT64_C(1) << (FIRST_TEXT_BIT + i);
+            fields |= field_bit(FIRST_TEXT_BIT + i);
     return fields;
 }
 
@@ -110,7 +138,7 @@ static void merge_number(struct merging *merging, size_t field, uint64_t bit)
     struct run *into = merging->into;
     const struct run *other = merging->other;
     int64_t own = into->numbers[field], theirs = other->numbers[field];
-    int order = ((theirs > own) - (theirs < own)) * (bit & merging->least_wins ? -1 : 1);
+    int order = bit & merging->least_wins ? compare_numbers(own, theirs) : compare_numbers(theirs, own);
 
     if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
         into->numbers[field] = theirs;
@@ -128,13 +156,13 @@ static void merge_text(struct merging *merging, size_t field, uint64_t bit)
 static void merge_fields(struct merging *merging, uint64_t fields)
 {
     fields &= fields_in_question(merging->into, merging->other) |
-              (merging->own_unvouched ^ merging->other_unvouched);
-    for (; fields; fields &= fields - 1) {
-        size_t place = (size_t)__builtin_ctzll(fields);
-        if (place < RUN_NUMBERS)
-            merge_number(merging, place, UINT64_C(1) << place);
-        else if (place >= FIRST_TEXT_BIT && place < FIRST_TEXT_BIT + RUN_TEXTS)
-            merge_text(merging, place - FIRST_TEXT_BIT, UINT64_C(1) << place);
+              (merging->own_forgeable ^ merging->other_forgeable);
+    for (fields &= ALL_FIELDS; fields; fields = without_lowest_bit(fields)) {
+        size_t index = lowest_bit(fields);
+        if (index < RUN_NUMBERS)
+            merge_number(merging, index, field_bit(index));
+        else
+            merge_text(merging, index - FIRST_TEXT_BIT, field_bit(index));
     }
 }
 
@@ -143,10 +171,12 @@ static void merge_id(struct run *into, const struct run *other)
 {
     int64_t order = other->id_form - into->id_form;
 
+    if (order == 0 && run_has_ended(other) != run_has_ended(into))
+        order = run_has_ended(other) ? 1 : -1;
     if (order == 0)
-        order = run_has_ended(other) - run_has_ended(into);
+        order = compare_numbers(other->task, into->task);
     if (order == 0)
-        order = other->task != into->task ? other->task - into->task : g_strcmp0(other->range, into->range);
+        order = g_strcmp0(other->range, into->range);
     if (order <= 0)
         return;
     /* A range's raw id goes to its last task, which need not be the one that it has turned into. */
@@ -158,11 +188,21 @@ static void merge_id(struct run *into, const struct run *other)
     into->range = other->range;
 }
 
+static void forget_fields(struct run *run, uint64_t fields)
+{
+    for (fields &= ALL_FIELDS; fields; fields = without_lowest_bit(fields)) {
+        size_t index = lowest_bit(fields);
+        if (index < RUN_NUMBERS)
+            run->numbers[index] = UNKNOWN;
+        else
+            run->texts[index - FIRST_TEXT_BIT] = NULL;
+    }
+}
+
 static void forget_what_is_outdated(struct run *run)
 {
-    for (size_t i = 0; run->early && run_has_ended(run) && i < RUN_NUMBERS; i++)
-        if ((run->early & OUTCOME_FIELDS) >> i & 1)
-            run->numbers[i] = UNKNOWN;
+    if (run_has_ended(run))
+        forget_fields(run, run->early & OUTCOME_FIELDS);
     if (run->state != STATE_UNRECOGNISED)
         run->odd_state = NULL;
     if (run->weak | run->early) {
@@ -209,16 +249,6 @@ static bool is_complete(const struct run *run)
     return run->trust == TRUST_COMPLETE && run_has_ended(run);
 }
 
-static void forget_fields(struct run *run, uint64_t fields)
-{
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (fields >> i & 1)
-            run->numbers[i] = UNKNOWN;
-    for (size_t i = 0; i < RUN_TEXTS; i++)
-        if (fields >> (FIRST_TEXT_BIT + i) & 1)
-            run->texts[i] = NULL;
-}
-
 bool merge_withhold_additions(struct run *record, const struct run *stored)
 {
     const uint64_t additions =
@@ -228,26 +258,17 @@ bool merge_withhold_additions(struct run *record, const struct run *stored)
     return additions != 0;
 }
 
-/* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
-static void forget_unvouched(struct merging *merging)
-{
-    forget_fields(merging->into,
-                  merging->own_unvouched & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS));
-}
-
 static void settle_trust(const struct merging *merging)
 {
     struct run *run = merging->into;
-    uint64_t unvouched = merging->own_unvouched;
-
-    if (unvouched)
-        unvouched &= run_known_fields(run) & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS);
+    uint64_t forgeable =
+        run_known_among(run, merging->own_forgeable & ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS));
     /* A forgeable record says nothing of where a run from format 10 came from. */
     if (is_known(run->trust) == is_known(merging->other->trust) || merging->bias)
         run->trust = MAX(run->trust, merging->other->trust);
     else
         run->trust = UNKNOWN;
-    run->unvouched = unvouched ? (int64_t)unvouched : UNKNOWN;
+    run->unvouched = forgeable ? (int64_t)forgeable : UNKNOWN;
 }
 
 /* Format 10 has zero for GPUs that Slurm does not count, and for the use of those that it cannot measure. */
@@ -284,18 +305,20 @@ const char *merge_run(struct run *into, const struct run *other)
         fields &= ~NUMBER_BIT(raw_id);
     merge_id(into, other);
     merge_fields(&merging, fields);
-    if (merging.own_unvouched && (is_complete(into) || is_complete(other)))
-        forget_unvouched(&merging);
+    /* The scheduler has no more on the run than a complete record says, so the rest may have been made up. */
+    if (is_complete(into) || is_complete(other))
+        forget_fields(into, merging.own_forgeable &
+                                ~(ID_FIELDS | TRUST_FIELDS | DERIVED_FIELDS | DESCRIPTIVE_FIELDS));
     /* Slurm lists memory and GPUs together, so a safe record that has the one would have had the other. */
-    if (merging.own_unvouched & NUMBER_BIT(gpus) && into->gpus > 0 && is_known(into->memory) &&
-        !((merging.own_unvouched | into->weak) & NUMBER_BIT(memory)))
+    if (merging.own_forgeable & NUMBER_BIT(gpus) && into->gpus > 0 && is_known(into->memory) &&
+        !((merging.own_forgeable | into->weak) & NUMBER_BIT(memory)))
         into->gpus = UNKNOWN;
     forget_what_is_outdated(into);
     settle_trust(&merging);
     return conflict;
 }
 
-/* Named steps such as "batch" first, then numbered ones by number. */
+/* Named steps such as "batch" come first, and then numbered ones by number. */
 static int compare_step_names(const char *a, const char *b)
 {
     const char *rest_a = a, *rest_b = b;
@@ -303,7 +326,7 @@ static int compare_step_names(const char *a, const char *b)
 
     scan_count(&rest_a, &number_a);
     scan_count(&rest_b, &number_b);
-    return number_a != number_b ? (number_a > number_b) - (number_a < number_b) : strcmp(a, b);
+    return number_a != number_b ? compare_numbers(number_a, number_b) : strcmp(a, b);
 }
 
 static int compare_steps(const void *first, const void *second)
@@ -311,7 +334,7 @@ static int compare_steps(const void *first, const void *second)
     const struct run *a = first, *b = second;
     int order = compare_step_names(a->step, b->step);
 
-    return order ? order : (a->start > b->start) - (a->start < b->start);
+    return order ? order : compare_numbers(a->start, b->start);
 }
 
 void merge_steps(GArray *steps, bool of_one_run)

@@ -3,10 +3,16 @@
 
 #include "model/run.h"
 
-/* Joins all but the steps. Returns the name of a billed field in which they flatly disagree, or NULL. */
+/*
+ * Joins `other` into `into`, but for the steps. Each field takes the value that is least in doubt, and texts
+ * are borrowed. Returns the name of a billed field in which the two flatly disagree, or NULL.
+ */
 const char *merge_run(struct run *into, const struct run *other);
 
-/* Takes from `record` the usage, owner and pricing fields that `stored` lacks. Returns whether it had any. */
+/*
+ * Makes unknown in `record` the usage, owner and pricing fields that `stored` lacks. Returns true if it had
+ * any.
+ */
 bool merge_withhold_additions(struct run *record, const struct run *stored);
 
 /*

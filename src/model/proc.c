@@ -1,15 +1,18 @@
 #include "model/proc.h"
 
-#include <grp.h>
-#include <pwd.h>
+#include "base/host_name.h"
+#include "base/users.h"
+
 #include <string.h>
 
 #define FIRST_SLOTS 256
 #define LONGEST_HOST_NAME 253
 #define NAMES_LAST_US (10 * MINUTE * G_USEC_PER_SEC)
-#define ENTRY_BYTES ((size_t)MIB) /* a group's entry lists all its members */
 
-/* Open addressing, since every record of a file is looked up here. A slot is a kind's place plus one. */
+/*
+ * A hash table with open addressing, since every record of a file is looked up here. A slot holds a kind's
+ * index plus one, or zero. The size is a power of two.
+ */
 struct kind_index {
     size_t size;
     uint32_t slots[];
@@ -17,12 +20,12 @@ struct kind_index {
 
 proc_list_t *proc_list_new(void)
 {
-    proc_list_t *list = g_new(proc_list_t, 1);
+    proc_list_t *list = g_new0(proc_list_t, 1);
 
-    *list = (proc_list_t){ g_array_new(FALSE, FALSE, sizeof(struct proc)),
-                           g_array_new(FALSE, FALSE, sizeof(struct proc_kind)),
-                           g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    list->procs = g_array_new(FALSE, FALSE, sizeof(struct proc));
+    list->kinds = g_array_new(FALSE, FALSE, sizeof(struct proc_kind));
+    list->users = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    list->groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return list;
 }
 
@@ -40,12 +43,13 @@ void proc_list_free(proc_list_t *list)
 
 struct proc_kind proc_kind_of(int64_t uid, int64_t gid, const char *command)
 {
-    struct proc_kind kind = { uid, gid, TIE_UNKNOWN, UNKNOWN, UNKNOWN };
+    struct proc_kind kind = { .uid = uid, .gid = gid, .tie = TIE_UNKNOWN, .job = UNKNOWN, .task = UNKNOWN };
 
     memcpy(kind.command, command, strnlen(command, COMMAND_BYTES - 1));
     return kind;
 }
 
+/* Stored fingerprints depend on this function and the next, so neither may change. */
 static inline uint64_t mix(uint64_t hash, uint64_t word)
 {
     unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
@@ -53,22 +57,25 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* It leaves out the tie, which the kernel's record does not have. */
+/* The hash leaves out the tie, which the kernel's record does not have. */
 static inline uint64_t hash_kind(const struct proc_kind *kind)
 {
     uint64_t words[2];
 
     memcpy(words, kind->command, sizeof words);
-    return mix(mix(mix(1, (uint64_t)kind->uid << 32 | (uint64_t)kind->gid), words[0]), words[1]);
+    uint64_t hash = mix(1, (uint64_t)kind->uid << 32 | (uint64_t)kind->gid);
+    hash = mix(hash, words[0]);
+    return mix(hash, words[1]);
 }
 
+/* Returns the slot that has the kind, or else the empty one where it belongs. */
 static inline uint32_t *slot_for(const proc_list_t *list, const struct proc_kind *kind)
 {
     struct kind_index *index = list->index;
+    size_t hash = hash_kind(kind) + ((uint64_t)kind->job * 40503 + (uint64_t)kind->task) * 31;
 
-    for (size_t place = hash_kind(kind) + ((uint64_t)kind->job * 40503 + (uint64_t)kind->task) * 31;;
-         place++) {
-        uint32_t *slot = &index->slots[place & (index->size - 1)];
+    for (size_t i = hash;; i++) {
+        uint32_t *slot = &index->slots[i & (index->size - 1)];
         if (!*slot ||
             memcmp(&g_array_index(list->kinds, struct proc_kind, *slot - 1), kind, sizeof *kind) == 0)
             return slot;
@@ -93,8 +100,10 @@ int64_t proc_list_kind(proc_list_t *list, const struct proc_kind *kind)
     if (!list->index || 4 * (size_t)list->kinds->len > list->index->size)
         grow_index(list);
     uint32_t *slot = slot_for(list, kind);
-    if (!*slot)
-        *slot = g_array_append_vals(list->kinds, kind, 1)->len;
+    if (!*slot) {
+        g_array_append_vals(list->kinds, kind, 1);
+        *slot = list->kinds->len;
+    }
     return *slot - 1;
 }
 
@@ -104,18 +113,6 @@ static void copy_name(GHashTable *to, GHashTable *from, int64_t id)
 
     if (name && !proc_name_in(to, id))
         g_hash_table_insert(to, GUINT_TO_POINTER(id), g_strdup(name));
-}
-
-static int64_t adopt_kind(proc_list_t *list, const proc_list_t *from, const struct proc_kind *kind)
-{
-    size_t known = list->kinds->len;
-    int64_t place = proc_list_kind(list, kind);
-
-    if (list->kinds->len > known) {
-        copy_name(list->users, from->users, kind->uid);
-        copy_name(list->groups, from->groups, kind->gid);
-    }
-    return place;
 }
 
 bool proc_list_learn_names(proc_list_t *list, const proc_list_t *from)
@@ -131,9 +128,15 @@ bool proc_list_learn_names(proc_list_t *list, const proc_list_t *from)
 
 void proc_list_copy(proc_list_t *list, const proc_list_t *from, const struct proc *proc)
 {
+    const struct proc_kind *kind = kind_of(from, proc);
+    size_t known_kinds = list->kinds->len;
     struct proc copy = *proc;
 
-    copy.kind = adopt_kind(list, from, kind_of(from, proc));
+    copy.kind = proc_list_kind(list, kind);
+    if (list->kinds->len > known_kinds) {
+        copy_name(list->users, from->users, kind->uid);
+        copy_name(list->groups, from->groups, kind->gid);
+    }
     g_array_append_val(list->procs, copy);
 }
 
@@ -156,30 +159,17 @@ uint64_t proc_fingerprint(const proc_list_t *list, const struct proc *proc)
     return hash;
 }
 
-static char *ask_for_name(bool of_user, int64_t id)
-{
-    g_autofree char *space = g_malloc(ENTRY_BYTES);
-    struct passwd user, *found_user = NULL;
-    struct group group, *found_group = NULL;
-
-    if (of_user)
-        getpwuid_r((uid_t)id, &user, space, ENTRY_BYTES, &found_user);
-    else
-        getgrgid_r((gid_t)id, &group, space, ENTRY_BYTES, &found_group);
-    return g_strdup(found_user ? user.pw_name : found_group ? group.gr_name : NULL);
-}
-
-static void look_up_name(GHashTable *names, GHashTable *answers, bool of_user, int64_t id)
+static void look_up_name(GHashTable *names, GHashTable *answers, char *(*name_of)(int64_t), int64_t id)
 {
     if (!g_hash_table_contains(answers, GUINT_TO_POINTER(id)))
-        g_hash_table_insert(answers, GUINT_TO_POINTER(id), ask_for_name(of_user, id));
+        g_hash_table_insert(answers, GUINT_TO_POINTER(id), name_of(id));
     copy_name(names, answers, id);
 }
 
 void proc_list_look_up_names(proc_list_t *list)
 {
     static GMutex lock;
-    static proc_list_t *answers;
+    static proc_list_t *answers; /* Only its tables of names are used. */
     static int64_t stale_at_us;
 
     g_mutex_lock(&lock);
@@ -190,8 +180,8 @@ void proc_list_look_up_names(proc_list_t *list)
     }
     for (size_t i = 0; i < list->kinds->len; i++) {
         const struct proc_kind *kind = &g_array_index(list->kinds, struct proc_kind, i);
-        look_up_name(list->users, answers->users, true, kind->uid);
-        look_up_name(list->groups, answers->groups, false, kind->gid);
+        look_up_name(list->users, answers->users, user_name_of, kind->uid);
+        look_up_name(list->groups, answers->groups, group_name_of, kind->gid);
     }
     g_mutex_unlock(&lock);
 }
@@ -206,5 +196,5 @@ bool is_host_name(const char *name)
 
 char *host_key(const char *name)
 {
-    return g_ascii_strdown(name, g_hostname_is_ip_address(name) ? -1 : (gssize)strcspn(name, "."));
+    return host_short_name(name);
 }

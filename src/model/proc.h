@@ -38,7 +38,7 @@ struct proc_kind {
 };
 
 struct proc {
-    int64_t kind;   /* its place in the list's kinds */
+    int64_t kind;   /* its index in the list's kinds */
     int64_t start;  /* an instant */
     int64_t lasted; /* from `start` to the last end; of one process, its elapsed time */
     int64_t count;  /* 1, but for a sum */
@@ -54,24 +54,25 @@ struct proc {
 
 /* Processes of one host. It owns all that it holds. */
 typedef struct proc_list {
-    GArray *procs;      /* struct proc */
-    GArray *kinds;      /* struct proc_kind, each once */
-    GHashTable *users;  /* uid to name, where the host knows one */
-    GHashTable *groups; /* gid to name */
-    struct kind_index *index;
+    GArray *procs;            /* struct proc */
+    GArray *kinds;            /* struct proc_kind, each once */
+    GHashTable *users;        /* uid to name, where the host knows one */
+    GHashTable *groups;       /* gid to name */
+    struct kind_index *index; /* finds a kind in `kinds` */
 } proc_list_t;
 
+/* Returns an empty list. Free it with proc_list_free(), which takes NULL too. */
 proc_list_t *proc_list_new(void);
 void proc_list_free(proc_list_t *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_list_t, proc_list_free)
 
-/* A kind with no tie. The command is cut to the kernel's length. */
+/* Returns a kind with no tie to a job. The command is cut to the kernel's length. */
 struct proc_kind proc_kind_of(int64_t uid, int64_t gid, const char *command);
 
-/* The kind's place in the list, where it is added if it is new. */
+/* Returns the kind's index in the list, where it is added if it is new. */
 int64_t proc_list_kind(proc_list_t *list, const struct proc_kind *kind);
 
-/* Takes from another list the names that it lacks. True if there were any. */
+/* Takes from another list the names of users and groups that it lacks. Returns true if there were any. */
 bool proc_list_learn_names(proc_list_t *list, const proc_list_t *from);
 
 /* Appends a process of another list, with its kind and names. */
@@ -80,13 +81,15 @@ void proc_list_copy(proc_list_t *list, const proc_list_t *from, const struct pro
 /* Gives each uid and gid the name that this machine has for it. Answers are kept for ten minutes. */
 void proc_list_look_up_names(proc_list_t *list);
 
-/* Appends one process. It is completed first. */
+/* Appends one process of this kind, after proc_complete(). */
 void proc_list_add(proc_list_t *list, const struct proc_kind *kind, struct proc proc);
 
-/* The same for the same record, wherever it was read. Stores hold sums of these. */
+/* Returns a hash that is the same for the same record, wherever it was read. Stores hold sums of these. */
 uint64_t proc_fingerprint(const proc_list_t *list, const struct proc *proc);
 
-/* At most 253 bytes, with no blank, comma or bracket, so that --host can name it. */
+/*
+ * Returns true for a name of at most 253 bytes with no blank, comma or bracket, so that --host can name it.
+ */
 bool is_host_name(const char *name);
 
 /* What hosts are compared by: the name in lower case, without its domain. */
@@ -95,29 +98,34 @@ char *host_key(const char *name);
 /* Derives `lasted`, `count`, `failures` and `kills` of one process from the rest. */
 static inline void proc_complete(struct proc *proc)
 {
+    bool has_failed = proc->wait_status > 0;
+    bool has_signal = (proc->wait_status & 0x7f) != 0;
+
     proc->lasted = proc->elapsed;
     proc->count = 1;
-    proc->failures = proc->wait_status > 0;
-    proc->kills = proc->wait_status > 0 && (proc->wait_status & 0x7f) != 0;
+    proc->failures = has_failed ? 1 : 0;
+    proc->kills = has_failed && has_signal ? 1 : 0;
 }
 
-/* In a list's users or groups; NULL if it has none. */
+/* Returns the name of an id in a list's `users` or `groups`, or NULL if it has none. */
 static inline const char *proc_name_in(GHashTable *names, int64_t id)
 {
     return g_hash_table_lookup(names, GUINT_TO_POINTER(id));
 }
 
-static inline struct proc *proc_at(const proc_list_t *list, size_t place)
+/* Returns the process at this index. */
+static inline struct proc *proc_at(const proc_list_t *list, size_t index)
 {
-    return &g_array_index(list->procs, struct proc, place);
+    return &g_array_index(list->procs, struct proc, index);
 }
 
+/* Returns the kind of one of the list's processes. */
 static inline const struct proc_kind *kind_of(const proc_list_t *list, const struct proc *proc)
 {
     return &g_array_index(list->kinds, struct proc_kind, proc->kind);
 }
 
-/* The instant at which it ended, or was last seen. */
+/* Returns the instant at which the process ended, or was last seen. */
 static inline int64_t proc_end(const struct proc *proc)
 {
     return proc->start + proc->lasted / TICKS;

@@ -2,13 +2,14 @@
 
 #include "base/hash.h"
 
+/* The processes that may share a sum. All fields but the last are the key. */
 struct cell {
     int64_t kind, bucket, state;
     uint64_t class;
-    size_t place; /* of its sum */
+    size_t sum_index;
 };
 
-#define KEY_SIZE offsetof(struct cell, place)
+#define KEY_SIZE offsetof(struct cell, sum_index)
 
 static guint hash_cell(const void *key)
 {
@@ -34,24 +35,32 @@ proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn
 
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
-        struct cell key = { proc->kind, proc->start / grain, proc->flags & ~PROC_KERNEL_FLAGS,
-                            class_of ? class_of(list, proc, data) : 0, sums->procs->len };
+        struct cell key = {
+            .kind = proc->kind,
+            .bucket = proc->start / grain,
+            .state = proc->flags & ~PROC_KERNEL_FLAGS,
+            .class = class_of ? class_of(list, proc, data) : 0,
+            .sum_index = sums->procs->len,
+        };
         bool may_join = proc_end(proc) / grain == key.bucket && proc_is_small(proc);
         const struct cell *cell = may_join ? g_hash_table_lookup(cells, &key) : NULL;
         if (cell) {
-            proc_add_to_sum(proc_at(sums, cell->place), proc);
+            proc_add_to_sum(proc_at(sums, cell->sum_index), proc);
             continue;
         }
         begin_sum(sums, list, *proc);
-        if (may_join)
-            g_hash_table_add(cells, memcpy(g_new(struct cell, 1), &key, sizeof key));
+        if (may_join) {
+            struct cell *kept = g_new(struct cell, 1);
+            *kept = key;
+            g_hash_table_add(cells, kept);
+        }
     }
     return sums;
 }
 
 struct proc_extent proc_extent_of(const proc_list_t *list)
 {
-    struct proc_extent extent = { LAST_TIME, LAST_TIME, 0 };
+    struct proc_extent extent = { .first_start = LAST_TIME, .first_end = LAST_TIME, .last_end = 0 };
 
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);

@@ -3,16 +3,17 @@
 
 #include "model/proc.h"
 
-/* Processes that differ in this are kept apart. */
+/* Returns a number for the process. Processes with different numbers are kept apart. */
 typedef uint64_t (*proc_class_fn)(const proc_list_t *list, const struct proc *proc, void *data);
 
 /*
- * Adds up those of one kind that began and ended within the same stretch of `grain` seconds. The others stay
- * single, with only what a sum has. So a window that is made of such stretches has the totals that it had.
- * `class_of` is optional.
+ * Returns a new list, which the caller frees. It has one sum for the processes of a kind that began and ended
+ * within the same bucket of `grain` seconds. The others stay single, with only the fields that a sum has. So
+ * a window that is made of whole buckets has the totals that it had. `class_of` may be NULL.
  */
 proc_list_t *proc_condense(const proc_list_t *list, int64_t grain, proc_class_fn class_of, void *data);
 
+/* Adds a process, or another sum, to a sum. */
 static inline void proc_add_to_sum(struct proc *sum, const struct proc *proc)
 {
     int64_t end = MAX(proc_end(sum), proc_end(proc));
@@ -29,7 +30,7 @@ static inline void proc_add_to_sum(struct proc *sum, const struct proc *proc)
     sum->kills += proc->kills;
 }
 
-/* A list's worth of these still fits what a sum may hold. Only a damaged record is larger. */
+/* Returns true if a whole list of such processes still fits in a sum. Only a damaged record is larger. */
 static inline bool proc_is_small(const struct proc *proc)
 {
     return (proc->user_cpu | proc->system_cpu | proc->minor_faults | proc->major_faults) < INT64_C(1) << 35;
@@ -40,4 +41,5 @@ struct proc_extent {
     int64_t first_start, first_end, last_end;
 };
 
+/* Returns the earliest start, and the earliest and latest end, of the list's processes. */
 struct proc_extent proc_extent_of(const proc_list_t *list);

@@ -6,11 +6,14 @@ bool rate_parse_number(const char *text, fine_t *number)
 
     if (!scan_count(&text, &whole))
         return false;
-    /* In tenths of the unit, for rounding. */
-    fine_t place = 10 * FINE, tenths = whole * place;
-    for (scan_char(&text, '.'); g_ascii_isdigit(*text); text++) {
-        place /= 10;
-        tenths += (*text - '0') * place;
+    /* It counts in tenths of the unit, so that it can round. */
+    fine_t digit_weight = 10 * FINE;
+    fine_t tenths = whole * digit_weight;
+
+    scan_char(&text, '.');
+    for (; g_ascii_isdigit(*text); text++) {
+        digit_weight /= 10;
+        tenths += (*text - '0') * digit_weight;
     }
     *number = (tenths + 5) / 10;
     return !*text && *number <= HIGHEST_RATE * FINE;

@@ -40,7 +40,10 @@ bool resize_empty_joined_run(struct run *run)
     return true;
 }
 
-/* Whether only a forgeable log says how the run ended. It may have been joined to a safe, unfinished one. */
+/*
+ * Returns true if only a forgeable log says how the run ended. Its record may have been joined to a safe but
+ * unfinished one.
+ */
 static bool has_forgeable_end(const struct run *run)
 {
     return run->trust == TRUST_FORGEABLE || (MAX(run->unvouched, 0) & NUMBER_BIT(state));
@@ -82,7 +85,7 @@ void resize_guess_start(struct run *run)
     run->weak |= NUMBER_BIT(start);
 }
 
-/* When the job began of which this is a part. UNKNOWN if its first part does not say. */
+/* Returns when the job began of which this is a part, or UNKNOWN if its first part does not say. */
 static int64_t job_start(const struct run *part)
 {
     if (is_known(part->first_start))
@@ -114,19 +117,19 @@ static bool outlasts(const struct run *run, int64_t moment)
     return run_span(run).until >= moment;
 }
 
-/* A safe record is cut short by a forgeable one only as far as it shows itself that it is a later part. */
-static bool would_forge(const struct run *run, const struct run *earlier, int64_t resized)
-{
-    return has_forgeable_end(earlier) && rules_out_resize(run, resized);
-}
-
+/* Returns true if `run` is a part of the same attempt that goes on after `earlier` was resized. */
 static bool continues(const struct run *run, const struct run *earlier)
 {
     const int64_t resized = run_span(earlier).until;
 
-    if (earlier->state != STATE_RESIZING || !is_known(resized) || run->state <= STATE_PENDING ||
-        run->start == NEVER || match_owners_differ(run, earlier) || !outlasts(run, resized) ||
-        would_forge(run, earlier, resized) || match_is_pbs_start(run))
+    if (earlier->state != STATE_RESIZING || !is_known(resized))
+        return false;
+    if (run->state <= STATE_PENDING || run->start == NEVER || match_is_pbs_start(run))
+        return false;
+    if (match_owners_differ(run, earlier) || !outlasts(run, resized))
+        return false;
+    /* A forgeable record may cut a safe one short only where that itself shows that it is a later part. */
+    if (has_forgeable_end(earlier) && rules_out_resize(run, resized))
         return false;
     /* In the jobcomp log, all parts of one attempt have the same submit time. */
     if (resize_lacks_start(run))
@@ -138,7 +141,7 @@ static bool continues(const struct run *run, const struct run *earlier)
 
 static void take_field(struct run *run, const struct run *earlier, size_t field, int64_t value)
 {
-    const uint64_t bit = UINT64_C(1) << field;
+    const uint64_t bit = field_bit(field);
 
     run->numbers[field] = value;
     run->weak = (run->weak & ~bit) | (earlier->weak & bit);
@@ -160,7 +163,9 @@ bool resize_place_after(struct run *run, const struct run *earlier)
     if (is_known(run->elapsed))
         run->elapsed = MAX(run->elapsed - (resized - run_span(run).from) * 1000, 0);
     run->start = resized;
-    run->weak = (run->weak & ~NUMBER_BIT(start)) | (earlier->weak & NUMBER_BIT(end) ? NUMBER_BIT(start) : 0);
+    run->weak &= ~NUMBER_BIT(start);
+    if (earlier->weak & NUMBER_BIT(end))
+        run->weak |= NUMBER_BIT(start);
     run->first_start = is_known(job_start(earlier)) ? job_start(earlier) : resized;
     /* sacct gives a later part the moment of the resize for these, whereas squeue and jobcomp do not. */
     if (is_known(earlier->submit))
@@ -249,16 +254,16 @@ static void share_cpu(struct run *parts, size_t count)
 
 static void share_peaks(struct run *parts, size_t count)
 {
-    int64_t peak = UNKNOWN, gpu_peak = UNKNOWN, most_memory = UNKNOWN;
+    int64_t peak = UNKNOWN, gpu_peak = UNKNOWN, max_memory = UNKNOWN;
 
     for (size_t i = 0; i < count; i++) {
         peak = MAX(peak, run_peak_with_steps(&parts[i]));
         gpu_peak = MAX(gpu_peak, run_gpu_peak_with_steps(&parts[i]));
-        most_memory = MAX(most_memory, parts[i].memory);
+        max_memory = MAX(max_memory, parts[i].memory);
     }
     for (size_t i = 0; i < count; i++) {
         /* The peak may have come while the job was larger than this part. */
-        bool is_smaller = is_known(parts[i].memory) && parts[i].memory < most_memory;
+        bool is_smaller = is_known(parts[i].memory) && parts[i].memory < max_memory;
         parts[i].total_peak = is_smaller ? MIN(peak, parts[i].memory) : peak;
         parts[i].total_gpu_peak = gpu_peak;
     }

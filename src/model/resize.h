@@ -14,18 +14,21 @@
 bool resize_place_after(struct run *run, const struct run *earlier);
 
 /*
- * A phase of a PBS job that was stored before an earlier one may have taken the size from the record that
- * began that one. A PBS job only shrinks, so this raises `earlier` to that size. Call it before `run` is
- * placed.
+ * Raises `earlier` to the size of `run`, a later phase of a PBS job that was stored first. That phase may
+ * have taken its size from the record that began the earlier one, and a PBS job only shrinks. Call it before
+ * resize_place_after().
  */
 void resize_pass_size_back(struct run *earlier, const struct run *run);
 
-/* Slurm's jobcomp log gives the moment of a resize as both the start and the end. This forgets that start. */
+/*
+ * Forgets the start of a record from Slurm's jobcomp log, which gives the moment of a resize as both the
+ * start and the end.
+ */
 void resize_forget_false_start(struct run *run);
 
 /*
- * Format 10 joined jobcomp's records of a resize and of the job's end into one run, which is right for
- * neither part. If this is such a run, it becomes one that is no job and matches no record. Returns whether.
+ * Store format 10 joined jobcomp's records of a resize and of the job's end into one run, which is right for
+ * neither part. This turns such a run into one that is no job and matches no record. Returns true if it did.
  */
 bool resize_empty_joined_run(struct run *run);
 
@@ -35,16 +38,19 @@ bool resize_empty_joined_run(struct run *run);
  */
 bool resize_empty_forged_part(struct run *part, const struct run *record);
 
-/* Whether sacct's record starts before it was submitted, as the later parts of a resized job do. */
+/* Returns true if sacct's record starts before it was submitted, as the later parts of a resized job do. */
 bool resize_shows_later_part(const struct run *record);
 
-/* Gives STATE_RESIZING to a run with no state, if `record` is the part that came next. Returns whether. */
+/*
+ * Gives STATE_RESIZING to a run with no state, if `record` is the part that came next. Returns true if it
+ * did.
+ */
 bool resize_learn_state(struct run *run, const struct run *record);
 
 /* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */
 void resize_guess_start(struct run *run);
 
-/* Whether a part's start is missing, or is only the guess above. */
+/* Returns true if a first part's start is missing, or is only the guess of resize_guess_start(). */
 bool resize_lacks_start(const struct run *run);
 
 /* Gives the earlier of one job's parts what LSF logs only at the end, such as the queue and the project. */

@@ -17,7 +17,19 @@ void run_init(struct run *run)
 
 uint64_t run_known_fields(const struct run *run)
 {
-    return run_known_among(run, UINT64_MAX);
+    return run_known_among(run, ALL_FIELDS);
+}
+
+uint64_t run_known_among(const struct run *run, uint64_t fields)
+{
+    uint64_t known = 0;
+
+    for (fields &= ALL_FIELDS; fields; fields = without_lowest_bit(fields)) {
+        size_t index = lowest_bit(fields);
+        if (index < RUN_NUMBERS ? is_known(run->numbers[index]) : run->texts[index - FIRST_TEXT_BIT] != NULL)
+            known |= field_bit(index);
+    }
+    return known;
 }
 
 bool run_is_same(const struct run *a, const struct run *b)
@@ -66,17 +78,21 @@ struct span run_span(const struct run *run)
 {
     int64_t seconds = MAX(run->elapsed, 0) / 1000;
 
-    if (!run_has_ended(run))
-        return (struct span){ MAX(run_has_started(run) ? run->start : run->submit, 0), LAST_TIME };
+    if (!run_has_ended(run)) {
+        int64_t from = run_has_started(run) ? run->start : run->submit;
+        return (struct span){ .from = MAX(from, 0), .until = LAST_TIME };
+    }
     if (run_has_started(run)) {
         int64_t until = is_known(run->end) ? run->end : MIN(run->start + seconds, LAST_TIME - 1);
-        return (struct span){ MIN(run->start, until), until };
+        return (struct span){ .from = MIN(run->start, until), .until = until };
     }
     if (run->start == NEVER) {
         int64_t until = is_known(run->end) ? run->end : run->submit;
-        return (struct span){ until, until };
+        return (struct span){ .from = until, .until = until };
     }
-    return (struct span){ is_known(run->end) ? MAX(run->end - seconds, 0) : UNKNOWN, run->end };
+    if (!is_known(run->end))
+        return (struct span){ .from = UNKNOWN, .until = UNKNOWN };
+    return (struct span){ .from = MAX(run->end - seconds, 0), .until = run->end };
 }
 
 int64_t run_wait(const struct run *run)
@@ -126,7 +142,10 @@ int64_t run_sum_with_steps(const struct run *run, size_t field)
     return run->scheduler == SCHEDULER_SLURM ? MAX(own, of_steps) : own;
 }
 
-/* The largest step's, since logs do not say which steps ran at once. One unmeasured step leaves it open. */
+/*
+ * This takes the largest step's, since logs do not say which steps ran at once. If one step has only the peak
+ * of its largest task, the steps cannot tell.
+ */
 int64_t run_peak_with_steps(const struct run *run)
 {
     int64_t peak = run->peak;

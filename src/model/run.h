@@ -34,7 +34,7 @@ enum trust {
 
 /*
  * A number is UNKNOWN and a text NULL where the log does not say. Times are instants, durations are
- * milliseconds and sizes are bytes. Stores know a field by its place, so add new ones at the end of a list.
+ * milliseconds and sizes are bytes. Stores know a field by its index, so add new ones at the end of a list.
  */
 struct run {
     union {
@@ -67,7 +67,7 @@ struct run {
             int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
             int64_t first_start; /* only in the later parts of a resized job: when its first part began */
             int64_t trust;       /* enum trust */
-            int64_t unvouched; /* of a trusted run: the bits of the fields that only forgeable records gave */
+            int64_t unvouched;   /* of a trusted run: the set of fields that only forgeable records gave */
         };
         int64_t numbers[RUN_NUMBERS];
     };
@@ -84,18 +84,25 @@ struct run {
         };
         const char *texts[RUN_TEXTS];
     };
-    uint64_t weak;  /* fields that are second best, such as what was requested */
-    uint64_t early; /* fields seen only before the run had ended */
+    uint64_t weak;  /* the set of fields that are second best, such as what was requested */
+    uint64_t early; /* the set of fields seen only before the run had ended */
     struct run *steps;
     size_t step_count;
     size_t line; /* in its log */
 };
 
+/* A set of fields is a bit mask, in which the numbers come first and the texts begin at this bit. */
 #define FIRST_TEXT_BIT 44
 #define NUMBER_INDEX(field) (offsetof(struct run, field) / sizeof(int64_t))
 #define NUMBER_BIT(field) (UINT64_C(1) << NUMBER_INDEX(field))
 #define TEXT_INDEX(field) ((offsetof(struct run, field) - offsetof(struct run, texts)) / sizeof(char *))
 #define TEXT_BIT(field) (UINT64_C(1) << (FIRST_TEXT_BIT + TEXT_INDEX(field)))
+
+/* Returns the set that has only the field at this index. A text's index counts from FIRST_TEXT_BIT. */
+static inline uint64_t field_bit(size_t index)
+{
+    return UINT64_C(1) << index;
+}
 
 /* Returns the index of the lowest bit that is set. The mask must not be zero. */
 static inline size_t lowest_bit(uint64_t mask)
@@ -108,6 +115,10 @@ static inline uint64_t without_lowest_bit(uint64_t mask)
 {
     return mask & (mask - 1);
 }
+
+#define NUMBER_FIELDS ((UINT64_C(1) << RUN_NUMBERS) - 1)
+#define TEXT_FIELDS (((UINT64_C(1) << RUN_TEXTS) - 1) << FIRST_TEXT_BIT)
+#define ALL_FIELDS (NUMBER_FIELDS | TEXT_FIELDS)
 
 #define ID_FIELDS                                                                                            \
     (NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form) | TEXT_BIT(range) | TEXT_BIT(step))
@@ -123,74 +134,63 @@ static inline uint64_t without_lowest_bit(uint64_t mask)
 /* Makes every field unknown. */
 void run_init(struct run *run);
 
-/* The bits of the fields that are known. */
+/* Returns the set of the fields that are known. */
 uint64_t run_known_fields(const struct run *run);
 
-/* The same of a constant choice of fields, which then costs only a look at those. */
-static inline __attribute__((always_inline)) uint64_t run_known_among(const struct run *run, uint64_t fields)
-{
-    uint64_t known = 0;
+/* Returns the set of those among `fields` that are known. */
+uint64_t run_known_among(const struct run *run, uint64_t fields);
 
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (fields >> i & 1)
-            known |= (uint64_t)is_known(run->numbers[i]) << i;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_TEXTS; i++)
-        if (fields >> (FIRST_TEXT_BIT + i) & 1)
-            known |= (uint64_t)(run->texts[i] != NULL) << (FIRST_TEXT_BIT + i);
-    return known;
-}
-
-/* Either may be NULL. */
+/* Returns true if two texts are equal, or both are NULL. */
 static inline bool texts_are_same(const char *a, const char *b)
 {
     if (a == b || !a || !b)
         return a == b;
-    /* Most are a few letters, for which strcmp() is slower. */
-    for (; *a == *b; a++, b++)
-        if (!*a)
-            return true;
-    return false;
+    return strcmp(a, b) == 0;
 }
 
-/* In all but their steps and lines. */
+/* Returns true if two runs are equal in all but their steps and lines. */
 bool run_is_same(const struct run *a, const struct run *b);
 
-/* Copies the texts that the run borrows, but not those of its steps. */
+/* Copies the texts that the run borrows into the chunk, but not those of its steps. */
 void run_keep_texts(struct run *run, GStringChunk *texts);
 
+/* Returns true if the run's state is a way of having ended. */
 static inline bool run_has_ended(const struct run *run)
 {
     return state_has_ended(run->state);
 }
 
+/* Returns true if the run has a start, and that is not NEVER. */
 static inline bool run_has_started(const struct run *run)
 {
     return run->start > NEVER;
 }
 
+/* Returns true if its submission, start or end is known. */
 static inline bool run_has_times(const struct run *run)
 {
     return is_known(run->submit) || is_known(run->start) || is_known(run->end);
 }
 
-/* One of the runs that a resized job is stored as. model/resize.h has the rules. */
+/* Returns true for one of the runs that a resized job is stored as. model/resize.h has the rules. */
 static inline bool run_is_part(const struct run *run)
 {
     return run->state == STATE_RESIZING || is_known(run->first_start);
 }
 
-/* It is from an export with no State column, where a part that was resized seems just to have ended. */
+/*
+ * Returns true for a run from an export with no State column. A part that was resized then seems just to have
+ * ended.
+ */
 static inline bool run_lacks_state(const struct run *run)
 {
     return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
 }
 
-/* The scheduler's own figure, else end minus start. */
+/* Returns the run time in milliseconds: the scheduler's own figure, else end minus start, else UNKNOWN. */
 int64_t run_time(const struct run *run);
 
-/* Cores times run time, in milliseconds. */
+/* Returns cores times run time, in milliseconds, or UNKNOWN. */
 int64_t run_core_time(const struct run *run);
 
 /* When a run began and ended. Both are UNKNOWN if it cannot be dated. */
@@ -198,35 +198,44 @@ struct span {
     int64_t from, until;
 };
 
-/* A run that has not ended lasts until LAST_TIME. */
+/* Returns when the run began and ended. One that has not ended lasts until LAST_TIME. */
 struct span run_span(const struct run *run);
 
-/* An unfinished run has usage only if the live scheduler vouched for it. */
+/*
+ * Returns true if the run counts in sums. An unfinished one does only if the live scheduler was seen to run
+ * it.
+ */
 static inline bool run_has_usage(const struct run *run)
 {
     return run_has_ended(run) ||
            (run_has_started(run) && run->seen > run->start && run->state != STATE_UNRECOGNISED);
 }
 
-/* The same as run_span(), but up to when an unfinished run was seen. */
+/* Returns the same as run_span(), but an unfinished run lasts only up to when it was seen. */
 static inline struct span run_usage_span(const struct run *run)
 {
-    return run_has_ended(run) ? run_span(run) : (struct span){ run->start, run->seen };
+    return run_has_ended(run) ? run_span(run) : (struct span){ .from = run->start, .until = run->seen };
 }
 
-/* Seconds from submission to start. Of a resized job's parts, only the first has waited. */
+/*
+ * Returns the seconds from submission to start, or UNKNOWN. Of a resized job's parts, only the first has
+ * waited.
+ */
 int64_t run_wait(const struct run *run);
 
-/* What counts against the time limit: the run time, which for a resized job only its last part knows. */
+/*
+ * Returns the milliseconds that count against the time limit. That is the run time of the whole job, so of a
+ * resized job's parts all but the last give UNKNOWN.
+ */
 int64_t run_time_against_limit(const struct run *run);
 
-/* NULL if the log does not say. */
+/* Returns the name of the run's state, or NULL if the log does not say. */
 const char *run_state_name(const struct run *run);
 
-/* 12, 12_3, 12_[4-9] or 12+1 */
+/* Appends the run's id in Slurm's spelling: 12, 12_3, 12_[4-9] or 12+1. */
 void run_append_id(GString *out, const struct run *run);
 
-/* 1 unless it is a range. */
+/* Returns how many array tasks the run stands for, which is 1 unless it is a range. */
 int64_t run_task_count(const struct run *run);
 
 /*
@@ -235,18 +244,23 @@ int64_t run_task_count(const struct run *run);
  */
 void run_add_up(struct run *run);
 
-/* Leaves what sums, charges and matching need. */
+/* Forgets all but what sums, charges and matching need. */
 void run_drop_detail(struct run *run);
 
-/* Grid Engine's tasks each hold their own usage, whereas a Slurm job's figures already include its steps'. */
+/*
+ * Returns true if the run's own figures leave out its steps'. Grid Engine's tasks each hold their own usage,
+ * whereas a Slurm job's figures already include its steps'.
+ */
 static inline bool run_excludes_steps(const struct run *run)
 {
     return run->scheduler == SCHEDULER_GRID_ENGINE;
 }
 
-/* The run's own figure at numbers[field], completed by the sum of its steps'. */
+/* Returns the run's own figure at numbers[field], completed by the sum of its steps'. It may be UNKNOWN. */
 int64_t run_sum_with_steps(const struct run *run, size_t field);
 
-/* The highest memory use, and the highest GPU utilisation, of the run and its steps. */
+/* Returns the highest memory use of the run and its steps, in bytes, or UNKNOWN. */
 int64_t run_peak_with_steps(const struct run *run);
+
+/* Returns the highest GPU utilisation of the run and its steps, in percent, or UNKNOWN. */
 int64_t run_gpu_peak_with_steps(const struct run *run);

@@ -72,10 +72,18 @@ static const struct field frame_fields[] = {
     { 0 },
 };
 
-const struct shape process_sample_shape = { sizeof(struct process_sample), process_free, process_fields };
-const struct shape gpu_sample_shape = { sizeof(struct gpu_sample), gpu_free, gpu_fields };
-const struct shape sample_shape = { sizeof(struct sample), (GDestroyNotify)sample_free, sample_fields };
-const struct shape frame_shape = { sizeof(struct frame), (GDestroyNotify)frame_free, frame_fields };
+const struct shape process_sample_shape = { .size = sizeof(struct process_sample),
+                                            .free = process_free,
+                                            .fields = process_fields };
+const struct shape gpu_sample_shape = { .size = sizeof(struct gpu_sample),
+                                        .free = gpu_free,
+                                        .fields = gpu_fields };
+const struct shape sample_shape = { .size = sizeof(struct sample),
+                                    .free = (GDestroyNotify)sample_free,
+                                    .fields = sample_fields };
+const struct shape frame_shape = { .size = sizeof(struct frame),
+                                   .free = (GDestroyNotify)frame_free,
+                                   .fields = frame_fields };
 
 static int64_t sum_over_gpus(const struct sample *sample, size_t offset)
 {

@@ -47,12 +47,16 @@ struct frame {
 
 extern const struct shape process_sample_shape, gpu_sample_shape, sample_shape, frame_shape;
 
+/* Frees a sample that shape_new() or shape_copy() made. It takes NULL too. */
 void sample_free(struct sample *sample);
 typedef struct sample sample_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sample_t, sample_free)
 
+/* Frees a frame and its samples. */
 void frame_free(struct frame *frame);
 
-/* The mean over its GPUs, and their sum of memory; unknown unless known for each. */
+/* Returns the mean utilisation of the sample's GPUs, or UNKNOWN unless it is known for each. */
 int64_t sample_gpu_permille(const struct sample *sample);
+
+/* Returns the memory in use on all its GPUs, or UNKNOWN unless it is known for each. */
 int64_t sample_gpu_mem_bytes(const struct sample *sample);

@@ -20,7 +20,9 @@ void *shape_new(const struct shape *shape)
 
 void shape_free(const struct shape *shape, void *object)
 {
-    for (const struct field *field = shape->fields; object && field->name; field++) {
+    if (!object)
+        return;
+    for (const struct field *field = shape->fields; field->name; field++) {
         if (field->kind == FIELD_TEXT)
             g_free(MEMBER(char *, object, field));
         else if (field->kind == FIELD_LIST)
@@ -104,9 +106,10 @@ void *shape_from_json(const struct shape *shape, const json_t *json)
             MEMBER(int64_t, object, field) = number;
         else if (field->kind == FIELD_FLAG)
             MEMBER(bool, object, field) = json_is_true(value);
-        for (size_t i = 0; field->kind == FIELD_LIST && i < json_array_size(value); i++)
-            g_ptr_array_add(MEMBER(GPtrArray *, object, field),
-                            shape_from_json(field->items, json_array_get(value, i)));
+        else if (field->kind == FIELD_LIST)
+            for (size_t i = 0; i < json_array_size(value); i++)
+                g_ptr_array_add(MEMBER(GPtrArray *, object, field),
+                                shape_from_json(field->items, json_array_get(value, i)));
     }
     return object;
 }

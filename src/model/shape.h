@@ -18,9 +18,10 @@ struct field {
     const char *name;
     enum field_kind kind;
     size_t offset;
-    const struct shape *items;
+    const struct shape *items; /* of a FIELD_LIST */
 };
 
+/* Gives the first three members of a struct field. */
 #define FIELD(type, member, kind) #member, kind, offsetof(struct type, member)
 
 struct shape {
@@ -29,17 +30,26 @@ struct shape {
     const struct field *fields; /* ends with an empty one */
 };
 
+/*
+ * Returns a struct whose fields are all unknown, false or empty. Free it with shape_free(), which takes NULL
+ * too.
+ */
 void *shape_new(const struct shape *shape);
 void shape_free(const struct shape *shape, void *object);
+
+/* Returns a deep copy, which the caller frees. */
 void *shape_copy(const struct shape *shape, const void *object);
 
-/* Leaves out what is unknown, false or empty. */
+/* Returns a JSON object without the fields that are unknown, false or empty. The caller frees it. */
 json_t *shape_to_json(const struct shape *shape, const void *object);
 
-/* A field that is absent, of the wrong type or absurdly large stays unknown; other keys are ignored. */
+/*
+ * Returns a new struct, which the caller frees. A field that is absent, of the wrong type or absurdly large
+ * stays unknown, and other keys are ignored.
+ */
 void *shape_from_json(const struct shape *shape, const json_t *json);
 
-/* A JSON string of any bytes; null for NULL. */
+/* Returns a JSON string of any bytes, made valid UTF-8, or JSON's null for NULL. The caller frees it. */
 json_t *json_text(const char *text);
 
 /* Frees a text field and puts a copy of `text` there. */

@@ -42,8 +42,9 @@ const char *state_name(int64_t state)
 
 enum run_state state_from_log(const char *text)
 {
-    if (strcmp(text, spellings[0].name) == 0)
-        return spellings[0].state; /* as most runs end */
+    /* Most runs end so, which spares a log's reader the search. */
+    if (strcmp(text, "COMPLETED") == 0)
+        return STATE_COMPLETED;
     size_t length = strcspn(text, " +");
     bool is_cut = text[length] == '+' && length >= 4;
 

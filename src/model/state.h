@@ -28,16 +28,20 @@ enum run_state {
     STATE_COUNT,
 };
 
+/* Returns true if the state is a way of having ended. */
 static inline bool state_has_ended(int64_t state)
 {
     return state >= STATE_ENDED;
 }
 
-/* NULL where it has none. */
+/* Returns the state's name, which is a constant, or NULL if it has none. */
 const char *state_name(int64_t state);
 
-/* Reads a name as logs have it: any letter case, "CANCELLED by 12", or cut short as "OUT_OF_ME+". */
+/*
+ * Reads a name as logs have it: in any letter case, as "CANCELLED by 12", or cut short as "OUT_OF_ME+".
+ * Returns STATE_UNRECOGNISED for any other.
+ */
 enum run_state state_from_log(const char *text);
 
-/* Also reads the short forms that people type, such as "cd". */
+/* Does the same, but also reads the short forms that people type, such as "cd". */
 enum run_state state_from_person(const char *text);

@@ -6,6 +6,7 @@
 
 static const struct tally zeros;
 
+/* Returns amount * time / unit, or UNKNOWN if either is unknown or the result is above LARGEST_SHARE. */
 static inline int64_t share(int64_t amount, int64_t time, int64_t unit)
 {
     __int128 product = (__int128)amount * time;
@@ -15,10 +16,15 @@ static inline int64_t share(int64_t amount, int64_t time, int64_t unit)
     return product <= INT64_MAX ? (int64_t)product / unit : (int64_t)(product / unit);
 }
 
+static int64_t bounded(int64_t amount)
+{
+    return amount <= LARGEST_SHARE ? amount : UNKNOWN;
+}
+
 static void set_amount(struct tally *tally, enum sum sum, enum sum missing, int64_t amount)
 {
     tally->sums[sum] = MAX(amount, 0);
-    tally->sums[missing] = !is_known(amount);
+    tally->sums[missing] = is_known(amount) ? 0 : 1;
 }
 
 static void set_efficiency(struct tally *tally, enum sum used_sum, int64_t used, int64_t held)
@@ -50,13 +56,13 @@ struct tally tally_of_run(const struct run *run)
     if (!run_has_usage(run) || run->state == STATE_REVOKED)
         return tally;
     if (run_has_ended(run)) {
-        tally.sums[SUM_JOBS] = run->state != STATE_RESIZING;
-        tally.sums[SUM_WAITS] = is_known(wait);
+        tally.sums[SUM_JOBS] = run->state == STATE_RESIZING ? 0 : 1;
+        tally.sums[SUM_WAITS] = is_known(wait) ? 1 : 0;
         tally.sums[SUM_WAIT_SECONDS] = MAX(wait, 0);
     }
+    int64_t core_ms = bounded(run_core_time(run));
     /* A running job's CPU time leaves out the steps that are still going. */
-    int64_t core_ms = share(run_core_time(run), 1, 1),
-            cpu_ms = run_has_ended(run) ? share(doubt_credible_cpu(run), 1, 1) : UNKNOWN;
+    int64_t cpu_ms = run_has_ended(run) ? bounded(doubt_credible_cpu(run)) : UNKNOWN;
     tally.sums[SUM_COST] = is_known(run->cost) ? run->cost : MAX(core_ms, 0);
     if (time == 0) {
         tally.sums[SUM_CPU_MS] = MAX(cpu_ms, 0);
@@ -73,7 +79,7 @@ struct tally tally_of_run(const struct run *run)
         return tally;
     set_efficiency(&tally, SUM_CPU_USED, cpu_ms, core_ms);
     set_efficiency(&tally, SUM_MEMORY_USED, share(doubt_credible_peak(run), time, MIB * 1000), mib_seconds);
-    set_efficiency(&tally, SUM_TIME_USED, share(run_time_against_limit(run), 1, 1), share(run->limit, 1, 1));
+    set_efficiency(&tally, SUM_TIME_USED, bounded(run_time_against_limit(run)), bounded(run->limit));
     set_gpu_use(&tally, run);
     tally.sums[SUM_WASTED_MS] = MAX(tally.sums[SUM_CPU_HELD] - tally.sums[SUM_CPU_USED], 0);
     return tally;
@@ -83,8 +89,10 @@ int64_t accrued(int64_t amount, int64_t done, int64_t length)
 {
     int64_t product;
 
-    if (done == 0 || done == length)
-        return done ? amount : 0;
+    if (done == 0)
+        return 0;
+    if (done == length)
+        return amount;
     if (__builtin_mul_overflow(amount, done, &product))
         return (int64_t)((__int128)amount * done / length);
     return product / length;
@@ -94,19 +102,25 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
 {
     struct tally part = zeros;
     bool ends_here = since <= span.until && span.until < until;
-    int64_t first = MAX(since, span.from) - span.from, last = MIN(until, span.until) - span.from;
+    int64_t first = MAX(since, span.from) - span.from;
+    int64_t last = MIN(until, span.until) - span.from;
+    int64_t length = span.until - span.from;
 
     if (ends_here && since <= span.from)
         return *whole;
-    for (enum sum sum = SUM_JOBS; ends_here && sum < SUM_CORE_MS; sum++)
-        part.sums[sum] = whole->sums[sum];
+    if (ends_here)
+        for (enum sum sum = SUM_JOBS; sum < SUM_CORE_MS; sum++)
+            part.sums[sum] = whole->sums[sum];
     if (first >= last)
         return part;
-    for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++)
-        part.sums[sum] = whole->sums[sum] == 0 || (sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING)
-                             ? whole->sums[sum]
-                             : accrued(whole->sums[sum], last, span.until - span.from) -
-                                   accrued(whole->sums[sum], first, span.until - span.from);
+    for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++) {
+        int64_t amount = whole->sums[sum];
+        bool is_flag = sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING;
+        if (amount == 0 || is_flag)
+            part.sums[sum] = amount;
+        else
+            part.sums[sum] = accrued(amount, last, length) - accrued(amount, first, length);
+    }
     return part;
 }
 
@@ -114,13 +128,12 @@ bool tally_add(struct tally *into, const struct tally *part, int sign)
 {
     bool overflows = false;
 
-    for (size_t i = 0; sign < 0 && i < SUM_COUNT; i++)
-        overflows |= __builtin_sub_overflow(into->sums[i], part->sums[i], &into->sums[i]);
     if (sign < 0)
-        return !overflows;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < SUM_COUNT; i++)
-        overflows |= __builtin_add_overflow(into->sums[i], part->sums[i], &into->sums[i]);
+        for (size_t i = 0; i < SUM_COUNT; i++)
+            overflows |= __builtin_sub_overflow(into->sums[i], part->sums[i], &into->sums[i]);
+    else
+        for (size_t i = 0; i < SUM_COUNT; i++)
+            overflows |= __builtin_add_overflow(into->sums[i], part->sums[i], &into->sums[i]);
     return !overflows;
 }
 

@@ -17,7 +17,7 @@ enum sum {
     SUM_CPU_MS,
     SUM_WASTED_MS,
     SUM_COST,
-    /* The two sides of each efficiency, from the runs that have both. */
+    /* The two sides of each efficiency, from the runs that have both. What was held follows what was used. */
     SUM_CPU_USED,
     SUM_CPU_HELD,
     SUM_MEMORY_USED,
@@ -47,19 +47,20 @@ struct tally {
 /* No run's share of a sum is larger: it is 2,500 million core-hours. */
 #define LARGEST_SHARE (INT64_C(1) << 53)
 
-/* What a run adds to the sums in all. Until it has ended, that is only what it has held so far. */
+/* Returns what a run adds to the sums in all. Until it has ended, that is only what it has held so far. */
 struct tally tally_of_run(const struct run *run);
 
-/* How much of the amount has accrued `done` seconds into a run of `length` seconds. */
+/* Returns how much of the amount has accrued `done` seconds into a run of `length` seconds. */
 int64_t accrued(int64_t amount, int64_t done, int64_t length);
 
-/* The part of a run's tally that falls from `since` up to but not including `until`. */
+/* Returns the part of a run's tally that falls from `since` up to but not including `until`. */
 struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until);
 
-/* False if a sum no longer fits. `sign` is 1 or -1. */
+/* Adds the part if `sign` is 1, and subtracts it if that is -1. Returns false if a sum no longer fits. */
 bool tally_add(struct tally *into, const struct tally *part, int sign);
 
+/* Returns true if every sum is zero. */
 bool tally_is_empty(const struct tally *tally);
 
-/* Why a run or step cannot be counted; NULL if it can. */
+/* Returns a constant text on why a run or step cannot be counted, or NULL if it can. */
 const char *run_find_fault(const struct run *record);
