@@ -1,7 +1,7 @@
 /* Finds the columns and the separator of sacct's parsable output, from its header or from its first row. */
 #pragma once
 
-#include "schedulers/slurm/sacct_cells.h"
+#include "schedulers/slurm/sacct/pieces.h"
 
 /* False if the line is no header. */
 bool sacct_parse_header(const char *line, struct sacct_layout *layout, struct dialect *dialect);

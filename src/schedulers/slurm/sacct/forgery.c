@@ -1,4 +1,4 @@
-#include "schedulers/slurm/sacct_forgery.h"
+#include "schedulers/slurm/sacct/forgery.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "schedulers/slurm/sacct_rejoin.h"
+#include "schedulers/slurm/sacct/rejoin.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* `sacct --json` and slurmrestd's replies, from Slurm 21.08 on. Each value may have any version's shape. */
 #include "logs/json.h"
 #include "schedulers/slurm/formats.h"
-#include "schedulers/slurm/sacct_review.h"
+#include "schedulers/slurm/sacct/review.h"
 #include "schedulers/slurm/values.h"
 
 #include <string.h>

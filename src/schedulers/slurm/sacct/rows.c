@@ -1,7 +1,7 @@
-#include "schedulers/slurm/sacct_rows.h"
+#include "schedulers/slurm/sacct/rows.h"
 
 #include "logs/wall_times.h"
-#include "schedulers/slurm/sacct_row.h"
+#include "schedulers/slurm/sacct/row.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "schedulers/slurm/sacct_review.h"
+#include "schedulers/slurm/sacct/review.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "schedulers/slurm/sacct_cells.h"
+#include "schedulers/slurm/sacct/pieces.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "schedulers/slurm/sacct_dialect.h"
+#include "schedulers/slurm/sacct/dialect.h"
 
-#include "schedulers/slurm/sacct_rejoin.h"
+#include "schedulers/slurm/sacct/rejoin.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "schedulers/slurm/sacct_cells.h"
+#include "schedulers/slurm/sacct/pieces.h"
 
 typedef struct forgery_check forgery_check_t;
 

@@ -1,8 +1,8 @@
-#include "schedulers/slurm/sacct_columns.h"
+#include "schedulers/slurm/sacct/columns.h"
 
 #include "logs/resaved.h"
 #include "logs/wall_times.h"
-#include "schedulers/slurm/sacct_row.h"
+#include "schedulers/slurm/sacct/row.h"
 
 #include <string.h>
 

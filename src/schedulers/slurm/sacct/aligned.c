@@ -1,10 +1,10 @@
 /* sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
-#include "schedulers/slurm/sacct_aligned.h"
+#include "schedulers/slurm/sacct/aligned.h"
 
 #include "schedulers/slurm/formats.h"
-#include "schedulers/slurm/sacct_dialect.h"
-#include "schedulers/slurm/sacct_review.h"
-#include "schedulers/slurm/sacct_rows.h"
+#include "schedulers/slurm/sacct/dialect.h"
+#include "schedulers/slurm/sacct/review.h"
+#include "schedulers/slurm/sacct/rows.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What sacct_columns.c, which reads cells, hands to sacct_rows.c, which makes records of them. */
 #pragma once
 
-#include "schedulers/slurm/sacct_columns.h"
+#include "schedulers/slurm/sacct/columns.h"
 
 /* A row's values, before those that stand in for others are weighed up. */
 struct row {

@@ -1,12 +1,12 @@
 /* `sacct -P` and `sacct -p`, also after a trip through a spreadsheet. */
 #include "base/text.h"
 #include "schedulers/slurm/formats.h"
-#include "schedulers/slurm/sacct_aligned.h"
-#include "schedulers/slurm/sacct_dialect.h"
-#include "schedulers/slurm/sacct_forgery.h"
-#include "schedulers/slurm/sacct_rejoin.h"
-#include "schedulers/slurm/sacct_review.h"
-#include "schedulers/slurm/sacct_rows.h"
+#include "schedulers/slurm/sacct/aligned.h"
+#include "schedulers/slurm/sacct/dialect.h"
+#include "schedulers/slurm/sacct/forgery.h"
+#include "schedulers/slurm/sacct/rejoin.h"
+#include "schedulers/slurm/sacct/review.h"
+#include "schedulers/slurm/sacct/rows.h"
 
 #include <string.h>
 

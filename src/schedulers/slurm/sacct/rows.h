@@ -1,7 +1,7 @@
 /* Makes records of sacct's rows, however they were laid out. */
 #pragma once
 
-#include "schedulers/slurm/sacct_columns.h"
+#include "schedulers/slurm/sacct/columns.h"
 
 /* What a row must agree with to be a step of a job that has ended for good. */
 struct ended_job {
