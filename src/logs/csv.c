@@ -46,9 +46,10 @@ static bool read_cell(const char **cursor, char separator, text_lines_t *more, G
         return fail(error, ERROR_INPUT, "a quote is not closed");
     *cursor = end + strspn(end, " ");
     /* Two stray quotes would otherwise swallow the rows between them. */
-    return !**cursor || **cursor == separator ||
-           fail(error, ERROR_INPUT,
-                "a quoted cell goes on after its closing quote; double a quote in a cell");
+    if (**cursor && **cursor != separator)
+        return fail(error, ERROR_INPUT,
+                    "a quoted cell goes on after its closing quote; double a quote in a cell");
+    return true;
 }
 
 GPtrArray *csv_record(const char *line, char separator, text_lines_t *more, GError **error)
@@ -57,7 +58,8 @@ GPtrArray *csv_record(const char *line, char separator, text_lines_t *more, GErr
     g_autoptr(GString) cell = g_string_new(NULL);
 
     do {
-        if (!read_cell(&line, separator, more, g_string_truncate(cell, 0), error))
+        g_string_truncate(cell, 0);
+        if (!read_cell(&line, separator, more, cell, error))
             return NULL;
         if (!g_utf8_validate(cell->str, -1, NULL)) {
             g_set_error(error, COREHOUR_ERROR, ERROR_INPUT, "it is not UTF-8 text; save the file as that");

@@ -7,7 +7,8 @@
 #define CSV_SEPARATORS ",;\t|"
 
 /*
- * An array of the cells, trimmed, of the record that begins with `line`. A quoted cell may go on over further
- * lines, which are taken from `more` unless that is NULL. Returns NULL if the quotes are wrong.
+ * Returns the trimmed cells of the record that begins with `line`, as an array that the caller frees. A
+ * quoted cell may go on over further lines, which are taken from `more` unless that is NULL. Fails with
+ * ERROR_INPUT if the quotes are wrong, or the text is not UTF-8.
  */
 GPtrArray *csv_record(const char *line, char separator, text_lines_t *more, GError **error);

@@ -8,7 +8,12 @@ struct host_names {
     GString *list; /* separated by commas */
 };
 
+/* Starts with no names. Free what it holds with host_names_clear(). */
 void host_names_init(struct host_names *names);
 void host_names_clear(struct host_names *names);
+
+/* Forgets the names, to begin the next job. */
 void host_names_reset(struct host_names *names);
+
+/* Adds a name of this length to the list, unless it is there already. */
 void host_names_add(struct host_names *names, const char *name, size_t length);

@@ -16,10 +16,13 @@ struct input {
     int file;       /* -1 if it cannot be read at any offset */
     char *buffer;
     size_t capacity, next, filled; /* the unread bytes are from `next` up to `filled` */
-    char *line;
+    char *line;                    /* the last one given */
     char line_end;
     size_t line_number;
-    bool is_drained, repeats_line, lacks_line_end, is_mid_line;
+    bool is_drained;     /* no more will come into the buffer */
+    bool repeats_line;   /* after input_unread() */
+    bool lacks_line_end; /* of the last line given */
+    bool is_mid_line;    /* for input_byte() */
     GError *failure;
 };
 
@@ -72,7 +75,8 @@ static bool refill(input_t *input)
         input->buffer = g_realloc(input->buffer, input->capacity);
     }
     size_t count = read_block(input, input->buffer + input->filled);
-    input->is_drained |= count == 0;
+    if (count == 0)
+        input->is_drained = true;
     input->filled += count;
     return count > 0;
 }
@@ -153,7 +157,7 @@ GString *input_head(input_t *input)
     return g_string_new_len(input->buffer + mark, (gssize)(input->filled - mark));
 }
 
-/* The length of the next line, or of the rest if no line end comes. */
+/* Returns the length of the next line, or of the rest if no line end comes. */
 static size_t find_line_end(input_t *input)
 {
     size_t searched = 0;
@@ -187,16 +191,17 @@ char *input_line(input_t *input)
         return NULL;
 
     char *line = input->buffer + input->next;
-    input->next += length + !is_last;
+    input->next += is_last ? length : length + 1;
     input->lacks_line_end = is_last;
     input->line_number++;
-    for (char *zero = line; (zero = memchr(zero, 0, (size_t)(line + length - zero)));)
+    for (char *zero = memchr(line, 0, length); zero; zero = memchr(zero, 0, (size_t)(line + length - zero)))
         *zero = ZERO_BYTE_MARK;
     while (length > 0 && line[length - 1] == '\r')
         length--;
     line[length] = '\0';
     /* Files that were joined with cat have a mark in the middle. */
-    return input->line = line + mark_length(line, length);
+    input->line = line + mark_length(line, length);
+    return input->line;
 }
 
 char input_line_end(const input_t *input)
@@ -225,7 +230,8 @@ int input_byte(input_t *input)
     if (input->next == input->filled && !refill(input))
         return -1;
     unsigned char byte = input->buffer[input->next++];
-    input->line_number += !input->is_mid_line;
+    if (!input->is_mid_line)
+        input->line_number++;
     input->is_mid_line = byte != (unsigned char)input->line_end;
     return input->is_mid_line ? byte : '\n';
 }

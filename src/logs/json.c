@@ -1,7 +1,5 @@
 #include "logs/json.h"
 
-#include "base/error.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -41,9 +39,12 @@ static void follow(struct nesting *nesting, int byte)
     if (nesting->in_string) {
         nesting->in_string = nesting->is_escaped || byte != '"';
         nesting->is_escaped = !nesting->is_escaped && byte == '\\';
-    } else {
-        nesting->in_string = byte == '"';
-        nesting->depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+    } else if (byte == '"') {
+        nesting->in_string = true;
+    } else if (byte == '{' || byte == '[') {
+        nesting->depth++;
+    } else if (byte == '}' || byte == ']') {
+        nesting->depth--;
     }
 }
 
@@ -59,8 +60,11 @@ bool json_cursor_copy(struct json_cursor *cursor, GString *text, GError **error)
     g_string_truncate(text, 0);
     for (pass_blanks(cursor); cursor->next >= 0; json_cursor_advance(cursor)) {
         int byte = cursor->next;
-        if (!nesting.in_string && nesting.depth == 0 && byte && strchr(",:]}", byte))
-            return text->len > 0 || fail(error, ERROR_INPUT, "the JSON has a stray '%c'", byte);
+        bool ends_value = !nesting.in_string && nesting.depth == 0 && byte && strchr(",:]}", byte);
+        if (ends_value && text->len == 0)
+            return fail(error, ERROR_INPUT, "the JSON has a stray '%c'", byte);
+        if (ends_value)
+            return true;
         follow(&nesting, byte);
         if (nesting.in_string || !is_blank(byte))
             g_string_append_c(text, (char)byte);
@@ -80,8 +84,10 @@ json_t *json_parse(const char *text, size_t length, GError **error)
 
     for (size_t i = 0; i < length; i++) {
         follow(&nesting, text[i]);
-        if (nesting.depth > MAX_JSON_DEPTH && !refuse_depth(error))
+        if (nesting.depth > MAX_JSON_DEPTH) {
+            refuse_depth(error);
             return NULL;
+        }
     }
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
     /* Slurm writes 2^64 - 2 for unknown, which no signed integer holds. Reals hold all times exactly. */
@@ -99,7 +105,8 @@ json_t *json_at(const json_t *object, const char *path)
         size_t length = MIN(strcspn(path, "."), sizeof key - 1);
         g_strlcpy(key, path, length + 1);
         object = json_object_get(object, key);
-        path += length + (path[length] == '.');
+        path += length;
+        scan_char(&path, '.');
     }
     return (json_t *)object;
 }

@@ -68,7 +68,7 @@ static inline int64_t word_at(struct record record, size_t offset)
     return record.is_big_endian ? GUINT32_FROM_BE(word) : GUINT32_FROM_LE(word);
 }
 
-/* comp_t: 13 bits times a power of 8. */
+/* Reads a comp_t, which is 13 bits times a power of 8. */
 static inline int64_t packed_at(struct record record, size_t offset)
 {
     int64_t packed = half_at(record, offset);
@@ -76,15 +76,21 @@ static inline int64_t packed_at(struct record record, size_t offset)
     return (packed & 0x1fff) << 3 * (packed >> 13);
 }
 
-/* What follows a name's end may be left from an earlier name. */
+/* Clears the first zero byte of a little-endian word and all that follows it, in this word and the next. */
 static inline uint64_t up_to_zero(uint64_t word, bool *has_ended)
 {
+    if (*has_ended)
+        return 0;
+    /* The lowest bit that is set here is the top bit of the first zero byte. */
     uint64_t zeros = (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
-    uint64_t kept = *has_ended ? 0 : word & (((zeros & -zeros) >> 7) - 1);
+    uint64_t bytes_before = ((zeros & -zeros) >> 7) - 1;
 
-    *has_ended |= zeros != 0;
-    return kept;
+    *has_ended = zeros != 0;
+    return word & bytes_before;
 }
+
+/* What follows a name's end may be left from an earlier name, and is cleared. Returns false if it has no end.
+ */
 
 static inline bool read_command(const uint8_t *bytes, struct proc_kind *kind)
 {
@@ -122,7 +128,7 @@ ALWAYS_INLINE bool read_version_3(struct record record, struct proc_kind *kind, 
     return read_command(record.bytes + V3_COMMAND, kind) && MAX(proc->pid, proc->parent) <= HIGHEST_PID;
 }
 
-/* comp2_t: 19 bits below an unwritten 1, times a power of 2. */
+/* Reads a comp2_t, which is 19 bits below an unwritten 1, times a power of 2. */
 static int64_t fine_elapsed(struct record record)
 {
     int64_t packed = (int64_t)record.bytes[V2_FINE_HIGH] << 16 | half_at(record, V2_FINE_LOW);
@@ -133,7 +139,8 @@ static int64_t fine_elapsed(struct record record)
 
 ALWAYS_INLINE bool read_version_2(struct record record, struct proc_kind *kind, struct proc *proc)
 {
-    int64_t rate = half_at(record, V2_RATE), elapsed = fine_elapsed(record);
+    int64_t rate = half_at(record, V2_RATE);
+    int64_t elapsed = fine_elapsed(record);
 
     if (rate == 0)
         return false;
@@ -154,7 +161,9 @@ ALWAYS_INLINE bool read_version_2(struct record record, struct proc_kind *kind, 
 
 static inline bool begins_record(const uint8_t *head)
 {
-    return head[FLAGS] <= FLAGS_IN_USE && ((head[VERSION] & ~BIG_ENDIAN_MARK) | 1) == 3;
+    int version = head[VERSION] & ~BIG_ENDIAN_MARK;
+
+    return head[FLAGS] <= FLAGS_IN_USE && (version == 2 || version == 3);
 }
 
 bool pacct_recognises(const void *bytes, size_t length)
@@ -171,10 +180,11 @@ bool pacct_recognises(const void *bytes, size_t length)
 ALWAYS_INLINE bool read_record(const uint8_t *bytes, struct proc_kind *kind, struct proc *proc)
 {
     if (bytes[VERSION] == 3)
-        return read_version_3((struct record){ bytes, false }, kind, proc);
+        return read_version_3((struct record){ .bytes = bytes, .is_big_endian = false }, kind, proc);
     if (bytes[VERSION] == (3 | BIG_ENDIAN_MARK))
-        return read_version_3((struct record){ bytes, true }, kind, proc);
-    return read_version_2((struct record){ bytes, bytes[VERSION] & BIG_ENDIAN_MARK }, kind, proc);
+        return read_version_3((struct record){ .bytes = bytes, .is_big_endian = true }, kind, proc);
+    struct record record = { .bytes = bytes, .is_big_endian = bytes[VERSION] & BIG_ENDIAN_MARK };
+    return read_version_2(record, kind, proc);
 }
 
 size_t pacct_decode(const void *records, size_t count, proc_list_t *list)
@@ -197,10 +207,10 @@ size_t pacct_decode(const void *records, size_t count, proc_list_t *list)
     return count - (next - first);
 }
 
-/* The sum that a kind's next process may join, if it lies within the same stretch. */
+/* The sum that a kind's next process may join, if it lies within the same bucket of time. */
 struct open_sum {
     struct span bucket;
-    size_t place;
+    size_t index; /* in the list */
 };
 
 GArray *pacct_open_sums_new(void)
@@ -211,8 +221,8 @@ GArray *pacct_open_sums_new(void)
 static struct span bucket_around(const struct pacct_needs *needs, int64_t instant)
 {
     const int64_t cuts[] = { needs->window.from, needs->window.until };
-    struct span bucket = { instant - instant % needs->grain,
-                           instant - instant % needs->grain + needs->grain };
+    const int64_t from = instant - instant % needs->grain;
+    struct span bucket = { .from = from, .until = from + needs->grain };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
         if (cuts[i] <= instant)
@@ -223,12 +233,14 @@ static struct span bucket_around(const struct pacct_needs *needs, int64_t instan
     return bucket;
 }
 
-/* The ends that are well between those of the first record and the last. */
+/* Returns the times that are well between the ends of the first record and the last. */
 static struct span between_edges(const uint8_t *records, size_t count)
 {
     g_autoptr(proc_list_t) both = proc_list_new();
 
-    if (pacct_decode(records, 1, both) + pacct_decode(records + (count - 1) * PACCT_RECORD, 1, both) > 0)
+    pacct_decode(records, 1, both);
+    pacct_decode(records + (count - 1) * PACCT_RECORD, 1, both);
+    if (both->procs->len < 2)
         return (struct span){ 0, 0 };
     return (struct span){ proc_end(proc_at(both, 0)) + 2 * PACCT_SEAM_SECONDS,
                           proc_end(proc_at(both, 1)) - 2 * PACCT_SEAM_SECONDS };
@@ -238,13 +250,14 @@ static void begin_sum(const uint8_t *record, int64_t kind, bool may_join, const 
                       GArray *open, proc_list_t *list)
 {
     struct proc_kind unused;
-    struct proc proc = { kind, .flags = record[FLAGS] & PROC_KERNEL_FLAGS };
+    struct proc proc = { .kind = kind, .flags = record[FLAGS] & PROC_KERNEL_FLAGS };
 
     read_record(record, &unused, &proc);
     proc_complete(&proc);
     struct span bucket = bucket_around(needs, proc.start);
     if (may_join && proc_end(&proc) < bucket.until)
-        g_array_index(open, struct open_sum, kind) = (struct open_sum){ bucket, list->procs->len };
+        g_array_index(open, struct open_sum, kind) =
+            (struct open_sum){ .bucket = bucket, .index = list->procs->len };
     g_array_append_val(list->procs, proc);
 }
 
@@ -253,9 +266,10 @@ size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *ne
 {
     const struct span middle =
         needs->edges && count > 0 ? between_edges(records, count) : (struct span){ 0, LAST_TIME };
-    struct proc_kind kind = proc_kind_of(0, 0, ""), last = proc_kind_of(UNKNOWN, UNKNOWN, "");
+    struct proc_kind kind = proc_kind_of(0, 0, "");
+    struct proc_kind last = proc_kind_of(UNKNOWN, UNKNOWN, "");
     size_t faults = 0;
-    int64_t place = 0;
+    int64_t kind_index = 0; /* of `last` */
 
     for (const uint8_t *bytes = records; count > 0; count--, bytes += PACCT_RECORD) {
         struct proc proc;
@@ -266,19 +280,20 @@ size_t pacct_sum(const void *records, size_t count, const struct pacct_needs *ne
         if (needs->commands || kind.uid != last.uid || kind.gid != last.gid) {
             last.uid = kind.uid;
             last.gid = kind.gid;
-            memcpy(last.command, kind.command, needs->commands ? COMMAND_BYTES : 0);
-            place = proc_list_kind(list, &last);
+            if (needs->commands)
+                memcpy(last.command, kind.command, COMMAND_BYTES);
+            kind_index = proc_list_kind(list, &last);
             if (open->len < list->kinds->len)
                 g_array_set_size(open, list->kinds->len);
         }
         proc_complete(&proc);
-        const struct open_sum *sum = &g_array_index(open, struct open_sum, place);
+        const struct open_sum *sum = &g_array_index(open, struct open_sum, kind_index);
         int64_t end = proc_end(&proc);
         bool may_join = end > middle.from && end < middle.until;
         if (may_join && proc.start >= sum->bucket.from && end < sum->bucket.until)
-            proc_add_to_sum(proc_at(list, sum->place), &proc);
+            proc_add_to_sum(proc_at(list, sum->index), &proc);
         else
-            begin_sum(bytes, place, may_join, needs, open, list);
+            begin_sum(bytes, kind_index, may_join, needs, open, list);
     }
     return faults;
 }

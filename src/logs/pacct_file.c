@@ -1,4 +1,4 @@
-/* A file of the kernel's process accounting. */
+/* Reads a whole file of the kernel's process accounting. A large one is summed on several threads. */
 #include "logs/pacct.h"
 #include "logs/reading.h"
 
@@ -37,13 +37,14 @@ static void *sum_slice(void *data)
     g_autoptr(GArray) open_sums = pacct_open_sums_new();
     g_autofree char *bytes = g_malloc(RECORDS_PER_READ * PACCT_RECORD);
 
-    for (size_t done = 0, count; done < slice->count; done += count) {
-        count = MIN(slice->count - done, RECORDS_PER_READ);
-        ssize_t length =
-            pread(slice->file, bytes, count * PACCT_RECORD, (off_t)((slice->first + done) * PACCT_RECORD));
-        slice->faults += length == (ssize_t)(count * PACCT_RECORD)
-                             ? pacct_sum(bytes, count, slice->needs, open_sums, slice->list)
-                             : count;
+    for (size_t done = 0; done < slice->count; done += RECORDS_PER_READ) {
+        size_t count = MIN(slice->count - done, RECORDS_PER_READ);
+        off_t offset = (off_t)((slice->first + done) * PACCT_RECORD);
+        ssize_t length = pread(slice->file, bytes, count * PACCT_RECORD, offset);
+        if (length == (ssize_t)(count * PACCT_RECORD))
+            slice->faults += pacct_sum(bytes, count, slice->needs, open_sums, slice->list);
+        else
+            slice->faults += count;
     }
     return NULL;
 }
@@ -53,18 +54,25 @@ static void sum_side_by_side(reading_t *reading, int file, size_t records)
     struct slice slices[MAX_THREADS];
     size_t threads = MIN(g_get_num_processors(), MAX_THREADS);
 
-    for (size_t next = 0, used; next < records && !reading->is_stopped;) {
-        for (used = 0; used < threads && next < records; next += slices[used++].count) {
-            slices[used] = (struct slice){ file, reading->options->pacct_needs,
-                                           next, MIN(records - next, RECORDS_PER_SLICE),
-                                           0,    proc_list_new() };
+    for (size_t next = 0; next < records && !reading->is_stopped;) {
+        size_t used = 0;
+        for (; used < threads && next < records; used++) {
+            slices[used] = (struct slice){
+                .file = file,
+                .needs = reading->options->pacct_needs,
+                .first = next,
+                .count = MIN(records - next, RECORDS_PER_SLICE),
+                .list = proc_list_new(),
+            };
+            next += slices[used].count;
             slices[used].thread = g_thread_new("pacct", sum_slice, &slices[used]);
         }
         for (struct slice *slice = slices; slice < slices + used; slice++) {
             g_thread_join(slice->thread);
             if (slice->faults > 0)
                 reading_skip(reading, "some of the records from number %zu on are damaged", slice->first + 1);
-            reading->is_stopped |= !reading->sink->take_procs(slice->list, reading->sink->data);
+            if (!reading->sink->take_procs(slice->list, reading->sink->data))
+                reading->is_stopped = true;
         }
     }
 }
@@ -90,7 +98,9 @@ static bool read_in_order(reading_t *reading, GError **error)
     for (; (count = input_records(reading->input, PACCT_RECORD, &bytes, &rest)); done += count) {
         if (done == 0 && !pacct_recognises(bytes, count * PACCT_RECORD))
             return fail(error, ERROR_INPUT, "it is not a pacct file of version 2 or 3");
-        if (needs ? pacct_sum(bytes, count, needs, open_sums, list) : pacct_decode(bytes, count, list))
+        size_t faults =
+            needs ? pacct_sum(bytes, count, needs, open_sums, list) : pacct_decode(bytes, count, list);
+        if (faults > 0)
             say_skipped(reading, bytes, count, done);
         if (list->procs->len < RECORDS_PER_LIST * (needs ? 8 : 1) && done - listed < RECORDS_PER_SLICE)
             continue;
@@ -123,4 +133,4 @@ static bool read_pacct(reading_t *reading, GError **error)
     return true;
 }
 
-const struct format pacct_format = { "pacct", NULL, read_pacct };
+const struct format pacct_format = { .name = "pacct", .read = read_pacct };

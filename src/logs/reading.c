@@ -12,7 +12,9 @@
 void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
                   const struct sink *sink)
 {
-    *reading = (reading_t){ input, options, sink, .warned = g_hash_table_new(NULL, NULL) };
+    *reading = (reading_t){
+        .input = input, .options = options, .sink = sink, .warned = g_hash_table_new(NULL, NULL)
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(reading->folded); i++)
         reading->folded[i] = g_string_new(NULL);
 }
@@ -24,13 +26,19 @@ void reading_clear(reading_t *reading)
         g_string_free(reading->folded[i], TRUE);
 }
 
+static bool is_blank(const char *line)
+{
+    while (*line == ' ' || *line == '\t')
+        line++;
+    return !*line;
+}
+
 char *reading_next(reading_t *reading)
 {
-    char *line;
+    char *line = reading->is_stopped ? NULL : input_line(reading->input);
 
-    do
-        line = reading->is_stopped ? NULL : input_line(reading->input);
-    while (line && *line <= ' ' && !line[strspn(line, " \t")]);
+    while (line && is_blank(line))
+        line = input_line(reading->input);
     reading->line = input_line_number(reading->input);
     if (line)
         reading->last_record_line = reading->line;
@@ -121,17 +129,24 @@ static void set_cluster(reading_t *reading, struct run *record)
             record->cluster);
 }
 
+static bool has_capitals(const char *text)
+{
+    for (; *text; text++)
+        if (g_ascii_isupper(*text))
+            return true;
+    return false;
+}
+
 /* Slurm takes these names in any case, and its database has them in lower case. */
 static void fold_names(reading_t *reading, struct run *record)
 {
     const char **names[] = { &record->cluster, &record->account, &record->qos };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *letter = *names[i];
-        while (letter && *letter && !g_ascii_isupper(*letter))
-            letter++;
-        if (letter && *letter)
-            *names[i] = g_string_ascii_down(g_string_assign(reading->folded[i], *names[i]))->str;
+        if (!*names[i] || !has_capitals(*names[i]))
+            continue;
+        g_string_assign(reading->folded[i], *names[i]);
+        *names[i] = g_string_ascii_down(reading->folded[i])->str;
     }
 }
 
@@ -167,7 +182,8 @@ static void forget_impossible_run_time(reading_t *reading, struct run *record)
     record->elapsed = UNKNOWN;
     if (record->scheduler == SCHEDULER_SLURM)
         record->core_time = UNKNOWN;
-    record->start = run_has_started(record) ? record->start : NEVER;
+    if (!run_has_started(record))
+        record->start = NEVER;
 }
 
 static void set_doubts(reading_t *reading, struct run *record, uint64_t final_fields)
@@ -195,11 +211,12 @@ void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t fi
         record->start = UNKNOWN;
     if (!run_has_ended(record)) {
         record->end = UNKNOWN;
-        record->start = record->start == NEVER ? UNKNOWN : record->start;
+        record->start = above_zero(record->start);
     }
-    record->submit = record->submit == NEVER ? UNKNOWN : record->submit;
-    record->eligible = record->eligible == NEVER ? UNKNOWN : record->eligible;
-    record->end = record->end == NEVER ? UNKNOWN : record->end;
+    /* Only a start can be NEVER. For the other times, zero means that the scheduler has none. */
+    record->submit = above_zero(record->submit);
+    record->eligible = above_zero(record->eligible);
+    record->end = above_zero(record->end);
     if (!is_known(record->id_form))
         record->id_form = is_known(record->task) ? ID_ARRAY : ID_PLAIN;
     if (!is_known(record->task))
@@ -237,7 +254,7 @@ void reading_set_state(reading_t *reading, struct run *record, const char *name)
 
 const char *text_or_none(const char *text, const char *placeholder)
 {
-    return text && *text && !(placeholder && strcmp(text, placeholder) == 0) ? text : NULL;
+    return !text || !*text || texts_are_same(text, placeholder) ? NULL : text;
 }
 
 bool is_plausible_epoch(int64_t instant)
@@ -260,9 +277,11 @@ size_t split_words(char *line, char **words, size_t most)
     size_t count = 0;
     char *rest = NULL;
 
-    for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest), count++)
+    for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
         if (count < most)
             words[count] = word;
+        count++;
+    }
     return count;
 }
 

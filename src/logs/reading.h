@@ -7,6 +7,7 @@
 #include "model/proc.h"
 #include "model/run.h"
 
+/* What a request for GPUs in Grid Engine is for. */
 enum gpu_count { GPUS_NOT_STATED, GPUS_PER_SLOT, GPUS_PER_JOB };
 
 /* What an amount in one of LSF's requests is for. */
@@ -30,28 +31,30 @@ struct read_options {
 
 /* Where a reader's findings go. */
 struct sink {
-    /* A run or a step, lent for the call. Returning false stops the reading. */
+    /* Takes a run or a step, which is lent for the call. Returning false stops the reading. */
     bool (*take)(const struct run *record, void *data);
-    /* `is_loss` tells a record that was skipped from a warning. */
+    /* Takes a message about a line. `is_loss` tells a record that was skipped from a warning. */
     void (*note)(size_t line, const char *message, bool is_loss, void *data);
     void *data;
-    void (*begin_export)(void *data); /* optional */
-    /* Optional. It takes over the list. Returning false stops the reading. */
+    /* Hears that another export begins, in a file that was joined from several. It may be NULL. */
+    void (*begin_export)(void *data);
+    /* Takes over a list of processes. It may be NULL. Returning false stops the reading. */
     bool (*take_procs)(proc_list_t *procs, void *data);
 };
 
 /* Text that a user controls may break one record into this many lines. */
 #define MAX_RECORD_LINES 200
 
+/* The state of reading one log. */
 typedef struct reading {
     input_t *input;
     const struct read_options *options;
     const struct sink *sink;
-    size_t line; /* where the current record begins */
-    bool is_stopped;
-    GHashTable *warned;
+    size_t line;             /* where the current record begins */
+    bool is_stopped;         /* the sink wants no more */
+    GHashTable *warned;      /* the set of the topics that have had their warning */
     size_t last_record_line; /* the furthest that `line` has been, for a reader that holds records back */
-    GString *folded[3];      /* the record's cluster, account and QOS */
+    GString *folded[3];      /* the record's cluster, account and QOS in lower case */
 } reading_t;
 
 /* A format of logs. Each reader is a file that defines one. */
@@ -65,30 +68,33 @@ struct format {
     bool (*read)(reading_t *reading, GError **error);
 };
 
-/* The reading borrows all three. */
+/* Begins a reading, which borrows all three. Free what it holds with reading_clear(). */
 void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
                   const struct sink *sink);
 void reading_clear(reading_t *reading);
 
-/* The first line of the next record, past blank ones. NULL at the end. */
+/*
+ * Returns the first line of the next record, past blank ones, or NULL at the end. It is lent as by
+ * input_line().
+ */
 char *reading_next(reading_t *reading);
 
 /* Checks the record, and hands it on or skips it. */
 void reading_emit(reading_t *reading, struct run *record);
 
-/* The same for a run that has not ended, of whose fields some are known to stay as they are. */
+/* Does the same for a run that has not ended, whose `final_fields` are known to stay as they are. */
 void reading_emit_with_final(reading_t *reading, struct run *record, uint64_t final_fields);
 
 /* Reports that the current record is left out. */
 void reading_skip(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same, because the key's value is not what is `expected`, or is NULL. */
+/* Reports that it is left out because the key's value is NULL, or is not what is `expected`. */
 void reading_skip_for_value(reading_t *reading, const char *key, const char *value, const char *expected);
 
 /* Says something about the current record, but only for the first in a log that has this `format`. */
 void reading_warn(reading_t *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same, once for each `topic`. */
+/* Does the same, but once for each `topic`, which is any address. */
 void reading_warn_about(reading_t *reading, const void *topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Says that another export begins here, in a file that was joined from several. */
@@ -100,17 +106,22 @@ void reading_skip_suspect(reading_t *reading, const char *field);
 /* Sets the state from its name, keeping a name that is not known. */
 void reading_set_state(reading_t *reading, struct run *record, const char *name);
 
-/* NULL for empty text and for the scheduler's word for none. */
+/*
+ * Returns the text, or NULL if it is empty or the `placeholder` that the scheduler writes for none. Both may
+ * be NULL.
+ */
 const char *text_or_none(const char *text, const char *placeholder);
 
-/* For a figure that a scheduler writes as zero when it has none. */
+/* Returns UNKNOWN for zero. It is for a figure that a scheduler writes as zero when it has none. */
 static inline int64_t above_zero(int64_t quantity)
 {
     return quantity > 0 ? quantity : UNKNOWN;
 }
 
-/* Seconds since 1970. Zero is NEVER; another time before 1980 is taken to be damaged. */
+/* Reads seconds since 1970. Returns false, and leaves the result, unless they are plausible. */
 bool parse_epoch(const char *text, int64_t *instant);
+
+/* Returns true for NEVER, and for an instant from 1980 on. An earlier one is taken to be damaged. */
 bool is_plausible_epoch(int64_t instant);
 
 /* Splits in place at runs of blanks. Returns how many words there are; only the first `most` are kept. */

@@ -14,6 +14,7 @@ static bool parse_scientific(const char *text, int64_t *number)
     return true;
 }
 
+/* Passes over a mark between thousands, if exactly three digits follow it. */
 static bool scan_group_mark(const char **cursor)
 {
     static const char *const marks[] = { ",", ".", " ", "'", "\u00a0", "\u202f", "\u2019" };
@@ -30,18 +31,19 @@ static bool scan_group_mark(const char **cursor)
 bool resaved_parse_whole(const char *text, bool has_decimal_comma, int64_t *number)
 {
     const char *rest = text;
-    int64_t whole, group;
+    int64_t whole, group = 0;
 
     if (!scan_count(&rest, &whole))
         return false;
-    if (*rest && strstr(rest, "e+"))
+    if (strstr(rest, "e+"))
         return parse_scientific(text, number);
-    if (*rest && (strcmp(rest, ".000") == 0 || (has_decimal_comma && strcmp(rest, ",000") == 0)))
+    if (strcmp(rest, ".000") == 0 || (has_decimal_comma && strcmp(rest, ",000") == 0))
         return false;
-    bool may_have_groups = *rest && whole > 0 && rest - text <= 3;
-    while (may_have_groups && whole < INT64_MAX / 10000 && scan_group_mark(&rest) &&
-           scan_count(&rest, &group))
+    bool may_have_groups = whole > 0 && rest - text <= 3;
+    while (may_have_groups && whole < INT64_MAX / 10000 && scan_group_mark(&rest)) {
+        scan_count(&rest, &group);
         whole = whole * 1000 + group;
+    }
     if ((*rest == '.' || *rest == ',') && rest[1] == '0')
         rest += 1 + strspn(rest + 1, "0");
     if (*rest)

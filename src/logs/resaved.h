@@ -9,5 +9,5 @@
  */
 bool resaved_parse_whole(const char *text, bool has_decimal_comma, int64_t *number);
 
-/* Whether this is a word for an empty cell, such as NA. */
+/* Returns true if this is a word for an empty cell, such as NA. */
 bool resaved_is_missing(const char *text);

@@ -1,4 +1,3 @@
-/* The Standard Workload Format: eighteen numbers for each job, with -1 for unknown. */
 #include "logs/swf.h"
 
 #include <string.h>
@@ -26,14 +25,16 @@ enum field {
 #define THOUSAND 1000
 #define START_HEADER "UnixStartTime:"
 
-/* Gives thousandths, so that fractions survive. Returns the place of the first that is no number. */
+/* Reads thousandths, so that fractions survive. Returns the index of the first bad word, or else FIELDS. */
 static size_t parse_numbers(char *const *words, int64_t *numbers)
 {
     for (size_t i = 0; i < FIELDS; i++) {
-        bool is_negative = *words[i] == '-';
-        if (!parse_scaled(words[i] + is_negative, THOUSAND, &numbers[i]))
+        const char *word = words[i];
+        bool is_negative = scan_char(&word, '-');
+        if (!parse_scaled(word, THOUSAND, &numbers[i]))
             return i;
-        numbers[i] = is_negative ? UNKNOWN : numbers[i];
+        if (is_negative)
+            numbers[i] = UNKNOWN;
     }
     return FIELDS;
 }
@@ -45,10 +46,16 @@ static int64_t whole(int64_t thousandths)
 
 static enum run_state state_of(int64_t status)
 {
-    return status == 1   ? STATE_COMPLETED
-           : status == 0 ? STATE_FAILED
-           : status == 5 ? STATE_CANCELLED
-                         : STATE_ENDED;
+    switch (status) {
+    case 0:
+        return STATE_FAILED;
+    case 1:
+        return STATE_COMPLETED;
+    case 5:
+        return STATE_CANCELLED;
+    default:
+        return STATE_ENDED;
+    }
 }
 
 static int64_t memory_in_all(int64_t kilobytes_each, int64_t processors)
@@ -61,8 +68,8 @@ static void set_times(reading_t *reading, struct run *run, const int64_t *number
 {
     if (!is_known(numbers[SUBMIT]))
         return;
-    if (!is_known(origin) &&
-        !(whole(numbers[SUBMIT]) > NEVER && is_plausible_epoch(whole(numbers[SUBMIT])))) {
+    bool is_since_1970 = whole(numbers[SUBMIT]) > NEVER && is_plausible_epoch(whole(numbers[SUBMIT]));
+    if (!is_known(origin) && !is_since_1970) {
         reading_warn(reading, "the log has no UnixStartTime, so its dates count from 2 January 1970");
         origin = DAY;
     }
@@ -112,7 +119,7 @@ static void read_comment(reading_t *reading, char *comment, int64_t *origin)
     const char *value = g_strstrip(comment + strlen(START_HEADER));
     if (!parse_epoch(value, origin))
         reading_warn(reading, "UnixStartTime: \"%.40s\" is not a time", value);
-    *origin = *origin == NEVER ? UNKNOWN : *origin;
+    *origin = above_zero(*origin);
 }
 
 static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
@@ -127,14 +134,19 @@ static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
             read_comment(reading, comment + 1, &origin);
         }
         size_t count = split_words(line, words, FIELDS);
-        size_t valid = count >= FIELDS ? parse_numbers(words, numbers) : 0;
-        if (valid == FIELDS && is_known(numbers[JOB]))
-            read_job(reading, words, numbers, origin);
-        else if (count >= FIELDS)
-            reading_skip(reading, "field %zu, \"%.40s\", is not a valid number", valid % FIELDS + 1,
-                         words[valid % FIELDS]);
-        else if (count > 0)
+        if (count == 0)
+            continue;
+        if (count < FIELDS) {
             reading_skip(reading, "it has %zu fields, not 18", count);
+            continue;
+        }
+        size_t bad = parse_numbers(words, numbers);
+        if (bad == FIELDS && !is_known(numbers[JOB]))
+            bad = JOB;
+        if (bad == FIELDS)
+            read_job(reading, words, numbers, origin);
+        else
+            reading_skip(reading, "field %zu, \"%.40s\", is not a valid number", bad + 1, words[bad]);
     }
     return true;
 }
@@ -150,4 +162,4 @@ static bool recognises(const char *line)
     return split_words(copy, words, FIELDS) >= FIELDS && parse_numbers(words, numbers) == FIELDS;
 }
 
-const struct format swf_format = { "swf", recognises, read_log };
+const struct format swf_format = { .name = "swf", .recognises = recognises, .read = read_log };

@@ -1,4 +1,4 @@
-/* The Standard Workload Format of the Parallel Workloads Archive. */
+/* The Standard Workload Format: eighteen numbers for each job, with -1 for unknown. */
 #pragma once
 
 #include "logs/format.h"

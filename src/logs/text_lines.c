@@ -9,7 +9,9 @@
 
 void text_lines_init(text_lines_t *lines, const char *text)
 {
-    *lines = (text_lines_t){ text ? text : "", .line = g_string_new(NULL), .files = g_string_chunk_new(256) };
+    *lines = (text_lines_t){ .rest = text ? text : "",
+                             .line = g_string_new(NULL),
+                             .files = g_string_chunk_new(256) };
 }
 
 void text_lines_clear(text_lines_t *lines)
@@ -28,18 +30,21 @@ static bool take_mark(text_lines_t *lines)
     cursor += strlen(MARK);
     if (!scan_count(&cursor, &number) || number == 0 || !scan_char(&cursor, ' '))
         return false;
-    lines->place = (struct text_place){ g_string_chunk_insert_const(lines->files, cursor), number - 1 };
+    lines->place = (struct text_place){ .file = g_string_chunk_insert_const(lines->files, cursor),
+                                        .line = (size_t)number - 1 };
     return true;
 }
 
 char *text_lines_next(text_lines_t *lines)
 {
-    for (lines->begins_file = false; *lines->rest; lines->begins_file = true) {
+    lines->begins_file = false;
+    while (*lines->rest) {
         const char *start = lines->rest;
         if (g_str_has_prefix(start, BYTE_ORDER_MARK))
             start += strlen(BYTE_ORDER_MARK);
         size_t length = strcspn(start, "\r\n");
-        g_string_append_len(g_string_truncate(lines->line, 0), start, (gssize)length);
+        g_string_truncate(lines->line, 0);
+        g_string_append_len(lines->line, start, (gssize)length);
         lines->rest = start + length;
         scan_char(&lines->rest, '\r');
         scan_char(&lines->rest, '\n');
@@ -47,6 +52,7 @@ char *text_lines_next(text_lines_t *lines)
             lines->place.line++;
             return lines->line->str;
         }
+        lines->begins_file = true;
     }
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+/* A line of a file. */
 struct text_place {
     const char *file; /* lasts as long as the reader; NULL if the text has no marks */
     size_t line;
@@ -19,12 +20,15 @@ typedef struct {
     GStringChunk *files;
 } text_lines_t;
 
-/* The text must outlast the reader. It may be NULL. */
+/* Begins to read a text, which may be NULL and must outlast the reader. Clear it with text_lines_clear(). */
 void text_lines_init(text_lines_t *lines, const char *text);
 void text_lines_clear(text_lines_t *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(text_lines_t, text_lines_clear)
 
-/* The next line, which may end in LF, CR LF or a lone CR. The caller may change it. NULL at the end. */
+/*
+ * Returns the next line, or NULL at the end. Lines may end in LF, CR LF or a lone CR. The caller may change
+ * the line until the next call.
+ */
 char *text_lines_next(text_lines_t *lines);
 
 /* Appends a mark that the next line is from this place. */

@@ -35,7 +35,7 @@ static const struct {
     { "pst", 480 },  { "pdt", -420 }, { "hst", -600 }, { "akst", -540 }, { "akdt", -480 },
 };
 
-/* The place, from 1, of the name that begins with these three or more letters. 0 if there is none. */
+/* Returns the number, from 1, of the name that begins with these three or more letters, or else 0. */
 static int find_name(const char *word, const char *const *names)
 {
     for (int i = 0; strlen(word) >= 3 && names[i]; i++)
@@ -53,13 +53,20 @@ static bool take_word(const char *word, struct parts *parts)
                                         "sunday", "ystday",  "yesterday", "today",    "tomorrow", NULL };
     static const char *const fillers[] = { "t", "at", "st", "nd", "rd", "th", NULL };
 
-    if (!parts->month && find_name(word, months))
+    if (!parts->month && find_name(word, months)) {
         parts->month = find_name(word, months);
-    else if (g_str_equal(word, "am") || g_str_equal(word, "pm"))
+        return true;
+    }
+    if (g_str_equal(word, "am") || g_str_equal(word, "pm")) {
         parts->half = *word;
-    else if (!find_name(word, days) && !g_strv_contains(fillers, word))
-        return parts->count > 0 && !*parts->zone_name &&
-               g_strlcpy(parts->zone_name, word, sizeof parts->zone_name) < sizeof parts->zone_name;
+        return true;
+    }
+    if (find_name(word, days) || g_strv_contains(fillers, word))
+        return true;
+    /* One other word, after some number, may name the zone. */
+    if (parts->count == 0 || *parts->zone_name || strlen(word) >= sizeof parts->zone_name)
+        return false;
+    g_strlcpy(parts->zone_name, word, sizeof parts->zone_name);
     return true;
 }
 
@@ -68,8 +75,9 @@ static bool scan_word(const char **cursor, struct parts *parts)
     char word[16];
     size_t length = 0;
 
-    while (g_ascii_isalpha(**cursor) && length + 1 < sizeof word)
-        word[length++] = g_ascii_tolower(*(*cursor)++);
+    for (; g_ascii_isalpha((*cursor)[length]) && length + 1 < sizeof word; length++)
+        word[length] = g_ascii_tolower((*cursor)[length]);
+    *cursor += length;
     word[length] = '\0';
     return take_word(word, parts);
 }
@@ -98,10 +106,14 @@ static bool scan_numbers(const char **cursor, size_t digits, struct parts *parts
         if (parts->count == MAX_NUMBERS)
             return false;
         struct number *number = &parts->numbers[parts->count];
-        number->digits = is_date && parts->count == 0 ? 4 : is_date || is_clock ? 2 : (int)digits;
+        if (is_date && parts->count == 0)
+            number->digits = 4;
+        else
+            number->digits = is_date || is_clock ? 2 : (int)digits;
         scan_digits(cursor, number->digits, &number->value);
     }
-    parts->has_dots |= parts->count == 1 && **cursor == '.';
+    if (parts->count == 1 && **cursor == '.')
+        parts->has_dots = true;
     return true;
 }
 
@@ -123,9 +135,13 @@ static bool scan_part(const char **cursor, struct parts *parts)
     bool is_past_date = parts->count >= 3 || (parts->count > 0 && (parts->month || **cursor == '+'));
     if (is_past_clock && is_past_date && scan_utc_offset(&after_offset, &parts->offset)) {
         *cursor = after_offset;
-        return parts->has_offset = true;
+        parts->has_offset = true;
+        return true;
     }
-    return strchr(FILLERS ":", *(*cursor)++) != NULL;
+    if (!strchr(FILLERS ":", **cursor))
+        return false;
+    ++*cursor;
+    return true;
 }
 
 /* Numbers beyond those of the date are a clock, as in 2025-03-01_10-00-00. */
@@ -152,10 +168,12 @@ static bool settle_clock(struct parts *parts)
 
 static int full_year(struct number year)
 {
-    return year.digits > 2 ? year.value : year.value + (year.value < 69 ? 2000 : 1900);
+    if (year.digits > 2)
+        return year.value;
+    return year.value + (year.value < 69 ? 2000 : 1900);
 }
 
-/* False if the file's order is needed and not known. */
+/* Returns false if the file's order of day and month is needed and not known. */
 static bool find_date(const struct parts *parts, enum date_order order, struct date *date,
                       enum date_order *shows)
 {
@@ -163,12 +181,14 @@ static bool find_date(const struct parts *parts, enum date_order order, struct d
     int first = numbers[0].value, second = numbers[1].value;
 
     if (numbers[0].digits == 4) {
-        *date = parts->month ? (struct date){ first, parts->month, second }
-                             : (struct date){ first, second, numbers[2].value };
+        if (parts->month)
+            *date = (struct date){ .year = first, .month = parts->month, .day = second };
+        else
+            *date = (struct date){ .year = first, .month = second, .day = numbers[2].value };
         return true;
     }
     if (parts->month) {
-        *date = (struct date){ full_year(numbers[1]), parts->month, first };
+        *date = (struct date){ .year = full_year(numbers[1]), .month = parts->month, .day = first };
         return true;
     }
     /* Everybody who writes dots puts the day first. But 25/03/01 may as well begin with the year. */
@@ -177,12 +197,15 @@ static bool find_date(const struct parts *parts, enum date_order order, struct d
         order = ORDER_DAY_FIRST;
     else if ((first > 12) != (second > 12) && !may_begin_with_year)
         *shows = first > 12 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-    order = order == ORDER_OPEN ? *shows : order;
-    *date = order == ORDER_DAY_FIRST ? (struct date){ full_year(numbers[2]), second, first }
-                                     : (struct date){ full_year(numbers[2]), first, second };
+    if (order == ORDER_OPEN)
+        order = *shows;
+    date->year = full_year(numbers[2]);
+    date->month = order == ORDER_DAY_FIRST ? second : first;
+    date->day = order == ORDER_DAY_FIRST ? first : second;
     return order != ORDER_OPEN || first == second;
 }
 
+/* Finds what a zone's abbreviation means. Of several meanings it takes the one that fits the user's zone. */
 static bool find_offset(const char *name, zone_t *zone, int64_t wall, int64_t *offset)
 {
     size_t meanings = 0;
@@ -201,7 +224,7 @@ static bool find_offset(const char *name, zone_t *zone, int64_t wall, int64_t *o
 struct spelt_time time_spelling_read(const char *text, enum date_order order, zone_t *zone)
 {
     struct parts parts = { .clock_detail = TIME_TO_THE_DAY };
-    struct spelt_time spelt = { TIME_UNREADABLE };
+    struct spelt_time spelt = { .detail = TIME_UNREADABLE };
     struct date date;
 
     for (const char *next = text; *next;)
@@ -211,17 +234,17 @@ struct spelt_time time_spelling_read(const char *text, enum date_order order, zo
         return spelt;
     if (parts.count < (parts.month ? 2 : 3)) {
         bool is_time = parts.clock_detail != TIME_TO_THE_DAY || (parts.month && parts.count == 1);
-        return (struct spelt_time){ is_time ? TIME_WITHOUT_YEAR : TIME_UNREADABLE };
+        return (struct spelt_time){ .detail = is_time ? TIME_WITHOUT_YEAR : TIME_UNREADABLE };
     }
     bool is_settled = find_date(&parts, order, &date, &spelt.shows);
     if (!is_settled && date_is_valid((struct date){ date.year, MIN(date.month, date.day), 1 }))
-        return (struct spelt_time){ TIME_OPEN_ORDER };
+        return (struct spelt_time){ .detail = TIME_OPEN_ORDER };
     if (!date_is_valid(date))
-        return (struct spelt_time){ TIME_UNREADABLE };
+        return (struct spelt_time){ .detail = TIME_UNREADABLE };
     int64_t wall = date_to_days(date) * DAY + parts.clock;
     spelt.is_wall = !parts.has_offset && !*parts.zone_name;
     if (!spelt.is_wall && !parts.has_offset && !find_offset(parts.zone_name, zone, wall, &parts.offset))
-        return (struct spelt_time){ TIME_OPEN_ZONE, .shows = spelt.shows };
+        return (struct spelt_time){ .detail = TIME_OPEN_ZONE, .shows = spelt.shows };
     spelt.time = spelt.is_wall ? wall : wall - parts.offset;
     spelt.detail = parts.clock_detail;
     return spelt;

@@ -6,6 +6,7 @@
 /* How to read 01/02/2025. */
 enum date_order { ORDER_OPEN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST };
 
+/* How much a text says of a time, from least to most. */
 enum time_detail {
     TIME_UNREADABLE,
     TIME_OPEN_ORDER,   /* it is open which number is the day */
@@ -23,8 +24,11 @@ struct spelt_time {
     enum date_order shows; /* what a date such as 13/02/2025 says about the others in its file */
 };
 
-/* `zone` settles an abbreviation such as CST, and may be NULL. */
+/* Returns what the text says. `zone` settles an abbreviation such as CST, and may be NULL. */
 struct spelt_time time_spelling_read(const char *text, enum date_order order, zone_t *zone);
 
-/* Reads a duration as "1 days 01:00:00", "1 day, 1:00:00", "1:00:00 AM", "P1DT1H0M0S" or "1d 1H 0M 0S". */
+/*
+ * Reads a duration such as "1 days 01:00:00", "1 day, 1:00:00", "1:00:00 AM", "P1DT1H0M0S" or "1d 1H 0M 0S".
+ * Returns false for anything else.
+ */
 bool duration_spelling_read(const char *text, int64_t *milliseconds);

@@ -29,7 +29,13 @@ unzstd_t *unzstd_new(struct archive *source, const char *head, size_t length)
         return NULL;
     unzstd_t *stream = g_malloc(sizeof *stream + length);
 
-    *stream = (unzstd_t){ source, ZSTD_createDStream(), { stream->buffer, length, 0 }, true, length };
+    *stream = (unzstd_t){
+        .source = source,
+        .decoder = ZSTD_createDStream(),
+        .packed = { .src = stream->buffer, .size = length },
+        .is_mid_frame = true,
+        .capacity = length,
+    };
     memcpy(stream->buffer, head, length);
     return stream;
 }
@@ -43,19 +49,19 @@ void unzstd_free(unzstd_t *stream)
 
 size_t unzstd_read(unzstd_t *stream, char *out, size_t room, const char **cause)
 {
-    ZSTD_outBuffer unpacked = { out, room, 0 };
+    ZSTD_outBuffer unpacked = { .dst = out, .size = room };
 
     while (unpacked.pos < room) {
         if (stream->packed.pos == stream->packed.size) {
             la_ssize_t count = archive_read_data(stream->source, stream->buffer, stream->capacity);
-            stream->packed = (ZSTD_inBuffer){ stream->buffer, (size_t)MAX(count, 0), 0 };
+            stream->packed = (ZSTD_inBuffer){ .src = stream->buffer, .size = (size_t)MAX(count, 0) };
             if (count < 0) {
                 *cause = g_strerror(archive_errno(stream->source));
                 break;
             }
         }
-        size_t before = unpacked.pos,
-               status = ZSTD_decompressStream(stream->decoder, &unpacked, &stream->packed);
+        size_t before = unpacked.pos;
+        size_t status = ZSTD_decompressStream(stream->decoder, &unpacked, &stream->packed);
         if (ZSTD_isError(status)) {
             *cause = ZSTD_getErrorName(status);
             break;

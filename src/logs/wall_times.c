@@ -27,21 +27,26 @@ bool wall_times_parse(const char *text, struct run *record, size_t field, uint64
     bool is_wall = !*rest;
     if (!is_wall && (!scan_utc_offset(&rest, &offset) || *rest))
         return false;
-    /* Zero, printed in some zone. */
-    bool is_zero = midnight <= 0;
-    record->numbers[field] = is_zero ? NEVER : MAX(midnight + clock - offset, 1);
-    *walls |= (uint64_t)(is_wall && !is_zero) << field;
+    /* This is zero, printed in some zone. */
+    if (midnight <= 0) {
+        record->numbers[field] = NEVER;
+        return true;
+    }
+    record->numbers[field] = MAX(midnight + clock - offset, 1);
+    if (is_wall)
+        *walls |= field_bit(field);
     return true;
 }
 
-/* How badly one reading of the times fits the rest of what is known. */
+/* Returns how badly one reading of the times fits the rest of what is known, roughly in seconds. */
 static int64_t misfit(const struct run *record, const int64_t times[TIMES], int64_t last_end)
 {
     int64_t misfit = 0;
 
     for (int early = SUBMIT; early < END; early++)
         for (int late = early + 1; late < TIMES; late++)
-            misfit += times[early] > NEVER && times[late] > NEVER && times[late] < times[early] ? DAY : 0;
+            if (times[early] > NEVER && times[late] > NEVER && times[late] < times[early])
+                misfit += DAY;
     if (times[START] > NEVER && times[END] > NEVER && is_known(record->elapsed))
         misfit +=
             llabs(times[END] - times[START] - record->elapsed / 1000 - MAX(record->suspended, 0) / 1000);
@@ -60,6 +65,7 @@ static void choose_reading(reading_t *reading, struct run *record, const struct 
     uint64_t guessed = 0;
     bool length_is_open = false;
 
+    /* Each time has a first and a last reading. The bits of `choice` say which is taken. */
     for (int choice = 0; choice < 1 << TIMES; choice++) {
         int64_t times[TIMES];
         for (int i = 0; i < TIMES; i++)
@@ -67,15 +73,19 @@ static void choose_reading(reading_t *reading, struct run *record, const struct 
         int64_t fit = misfit(record, times, last_end);
         int64_t excess = times[END] - times[START] - (best[END] - best[START]);
         if (fit < least_misfit) {
+            least_misfit = fit;
             guessed = 0;
             length_is_open = false;
-        }
-        for (int i = 0; fit == least_misfit && i < TIMES; i++)
-            guessed |= (uint64_t)(times[i] != best[i]) << fields[i];
-        length_is_open |= fit == least_misfit && excess != 0;
-        if (fit < least_misfit || (fit == least_misfit && excess < 0))
             memcpy(best, times, sizeof best);
-        least_misfit = MIN(least_misfit, fit);
+        } else if (fit == least_misfit) {
+            for (int i = 0; i < TIMES; i++)
+                if (times[i] != best[i])
+                    guessed |= field_bit(fields[i]);
+            if (excess != 0)
+                length_is_open = true;
+            if (excess < 0)
+                memcpy(best, times, sizeof best);
+        }
     }
     for (int i = 0; i < TIMES; i++)
         record->numbers[fields[i]] = best[i];
@@ -92,11 +102,12 @@ void wall_times_settle(reading_t *reading, struct run *record, uint64_t walls, i
 
     for (int i = 0; i < TIMES; i++) {
         int64_t *time = &record->numbers[fields[i]];
-        bool is_wall = (walls >> fields[i] & 1) && *time > NEVER;
+        bool is_wall = (walls & field_bit(fields[i])) && *time > NEVER;
         choices[i] =
             is_wall ? zone_instants(reading->options->zone, *time) : (struct instants){ *time, *time };
         *time = choices[i].first;
-        has_choice |= choices[i].first != choices[i].last;
+        if (choices[i].first != choices[i].last)
+            has_choice = true;
         if (choices[i].skipped)
             reading_warn(reading,
                          "it has a time that the clocks skipped in this zone; is the log from another? "

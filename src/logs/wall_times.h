@@ -4,10 +4,13 @@
 #include "logs/reading.h"
 
 /*
- * Reads a time as Slurm writes it. One with no zone is left as a wall time, and its bit is set in `walls`.
- * `field` is its place in record->numbers.
+ * Reads a time as Slurm writes it into record->numbers[field], or returns false. One with no zone is left as
+ * a wall time, and the field is added to the set `walls`.
  */
 bool wall_times_parse(const char *text, struct run *record, size_t field, uint64_t *walls);
 
-/* `last_end` is the end of the record before in a log that is written in order, else UNKNOWN. */
+/*
+ * Turns the times in the set `walls` into instants, and marks those that are guesses as weak. `last_end` is
+ * the end of the record before, in a log that is written in order; else it is UNKNOWN.
+ */
 void wall_times_settle(reading_t *reading, struct run *record, uint64_t walls, int64_t last_end);

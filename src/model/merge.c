@@ -90,13 +90,6 @@ static int doubt(const struct run *run, uint64_t forgeable, uint64_t bit)
     return rank;
 }
 
-static int compare_numbers(int64_t a, int64_t b)
-{
-    if (a == b)
-        return 0;
-    return a < b ? -1 : 1;
-}
-
 /*
  * Decides whether a field takes the other record's value, and if so takes over its doubts too. `order` is
  * above zero if the other value wins a tie.
@@ -138,7 +131,7 @@ static void merge_number(struct merging *merging, size_t field, uint64_t bit)
     struct run *into = merging->into;
     const struct run *other = merging->other;
     int64_t own = into->numbers[field], theirs = other->numbers[field];
-    int order = bit & merging->least_wins ? compare_numbers(own, theirs) : compare_numbers(theirs, own);
+    int order = bit & merging->least_wins ? compare_integers(own, theirs) : compare_integers(theirs, own);
 
     if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
         into->numbers[field] = theirs;
@@ -174,7 +167,7 @@ static void merge_id(struct run *into, const struct run *other)
     if (order == 0 && run_has_ended(other) != run_has_ended(into))
         order = run_has_ended(other) ? 1 : -1;
     if (order == 0)
-        order = compare_numbers(other->task, into->task);
+        order = compare_integers(other->task, into->task);
     if (order == 0)
         order = g_strcmp0(other->range, into->range);
     if (order <= 0)
@@ -326,7 +319,7 @@ static int compare_step_names(const char *a, const char *b)
 
     scan_count(&rest_a, &number_a);
     scan_count(&rest_b, &number_b);
-    return number_a != number_b ? compare_numbers(number_a, number_b) : strcmp(a, b);
+    return number_a != number_b ? compare_integers(number_a, number_b) : strcmp(a, b);
 }
 
 static int compare_steps(const void *first, const void *second)
@@ -334,7 +327,7 @@ static int compare_steps(const void *first, const void *second)
     const struct run *a = first, *b = second;
     int order = compare_step_names(a->step, b->step);
 
-    return order ? order : compare_numbers(a->start, b->start);
+    return order ? order : compare_integers(a->start, b->start);
 }
 
 void merge_steps(GArray *steps, bool of_one_run)

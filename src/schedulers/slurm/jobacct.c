@@ -1,13 +1,19 @@
-/* Slurm's old jobacct.log. Layout A names its record types; layout B numbers them. */
+/*
+ * Reads Slurm's old jobacct.log, whose records are words in a fixed order. Layout A names its types of
+ * record, and layout B numbers them.
+ */
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/values.h"
 
 #include <string.h>
 
 #define MAX_WORDS 64
-#define RESIZING 8192
+#define RESIZING_FLAG 8192 /* in a numbered state */
 #define BATCH_STEP INT64_C(4294967294)
 #define EXTERN_STEP INT64_C(4294967295)
+
+/* The types of record in layout B. */
+enum { TYPE_START, TYPE_STEP, TYPE_SUSPENSION, TYPE_END };
 
 /* What later records of a job that has not ended need from earlier ones. */
 struct open_job {
@@ -33,6 +39,10 @@ static int64_t optional_number(const struct reader *reader, size_t index)
     return value;
 }
 
+/*
+ * Returns a number that must be there. If it is not, the word is noted as bad, and the record is skipped
+ * later.
+ */
 static int64_t number(struct reader *reader, size_t index)
 {
     int64_t value = optional_number(reader, index);
@@ -52,7 +62,7 @@ static int64_t instant(struct reader *reader, size_t index)
     return NEVER;
 }
 
-/* Seconds, then microseconds that may exceed a second. */
+/* Returns the milliseconds of two words: seconds, and then microseconds that may exceed a second. */
 static int64_t cpu_time(struct reader *reader, size_t index)
 {
     return quantity_plus(quantity_times(number(reader, index), 1000), number(reader, index + 1) / 1000);
@@ -64,9 +74,12 @@ static void read_step(struct reader *reader, struct run *step, size_t exit_index
     int64_t id = optional_number(reader, 9);
 
     g_strlcpy(reader->step_name, reader->words[9], sizeof reader->step_name);
-    step->step = id == BATCH_STEP || strcmp(reader->words[9], "-2") == 0 ? "batch"
-                 : id == EXTERN_STEP                                     ? "extern"
-                                                                         : reader->step_name;
+    if (id == BATCH_STEP || strcmp(reader->words[9], "-2") == 0)
+        step->step = "batch";
+    else if (id == EXTERN_STEP)
+        step->step = "extern";
+    else
+        step->step = reader->step_name;
     step->exit_code = optional_number(reader, exit_index);
     /* Some versions write the wait status. */
     if (step->exit_code > 255)
@@ -86,7 +99,7 @@ static int64_t kilobytes(const struct reader *reader, size_t index)
     return quantity_times(optional_number(reader, index), KIB);
 }
 
-/* YYYYMMDDhhmmss in UTC */
+/* Returns the instant of YYYYMMDDhhmmss in UTC. */
 static int64_t packed_time(struct reader *reader, size_t index)
 {
     const char *text = reader->words[index];
@@ -116,6 +129,7 @@ static bool has_fields(struct reader *reader, size_t least, size_t most)
     return false;
 }
 
+/* This and read_layout_b() return false if the record was skipped. */
 static bool read_layout_a(struct reader *reader, struct run *record)
 {
     const char *type = reader->words[6], *owner = reader->words[4];
@@ -129,31 +143,37 @@ static bool read_layout_a(struct reader *reader, struct run *record)
                      reader->words[8]);
         return false;
     }
-    if (strcmp(type, "JOB_START") == 0 && has_fields(reader, 16, 16)) {
+    if (strcmp(type, "JOB_START") == 0) {
+        if (!has_fields(reader, 16, 16))
+            return false;
         record->state = STATE_RUNNING;
         record->uid = number(reader, 9);
         record->gid = number(reader, 10);
         record->name = reader->words[11];
         record->cores = number(reader, 14);
         record->hosts = reader->words[15];
-    } else if (strcmp(type, "JOB_STEP") == 0 && has_fields(reader, 38, 38)) {
+    } else if (strcmp(type, "JOB_STEP") == 0) {
+        if (!has_fields(reader, 38, 38))
+            return false;
         read_step(reader, record, 12);
         set_lettered_state(reader, record, reader->words[11]);
         record->end = packed_time(reader, 10);
         record->start = MAX(record->end - record->elapsed / 1000, start);
         record->max_vsize = kilobytes(reader, 36);
         record->max_rss = kilobytes(reader, 37);
-    } else if (strcmp(type, "JOB_TERMINATED") == 0 && has_fields(reader, 12, 12)) {
+    } else if (strcmp(type, "JOB_TERMINATED") == 0) {
+        if (!has_fields(reader, 12, 12))
+            return false;
         record->elapsed = quantity_times(number(reader, 9), 1000);
         record->end = packed_time(reader, 10);
         set_lettered_state(reader, record, reader->words[11]);
         /* The record itself says that the job has ended, even while it is still COMPLETING. */
         record->state = MAX(record->state, STATE_ENDED);
-    } else if (!g_strv_contains((const char *const[]){ "JOB_START", "JOB_STEP", "JOB_TERMINATED", NULL },
-                                type)) {
+    } else {
         reading_skip(reader->reading, "\"%.30s\" is not a type of record", type);
+        return false;
     }
-    return is_known(record->state);
+    return true;
 }
 
 static enum run_state numbered_state(int64_t code)
@@ -164,7 +184,7 @@ static enum run_state numbered_state(int64_t code)
         STATE_PREEMPTED, STATE_BOOT_FAIL, STATE_DEADLINE,  STATE_OUT_OF_MEMORY,
     };
 
-    if (code & RESIZING)
+    if (code & RESIZING_FLAG)
         return STATE_RESIZING;
     return (size_t)(code & 0xff) < G_N_ELEMENTS(states) ? states[code & 0xff] : STATE_ENDED;
 }
@@ -181,7 +201,11 @@ static gboolean is_same_job(const void *a, const void *b)
 
 static struct open_job *open_job(struct reader *reader, const struct run *record)
 {
-    struct open_job fresh = { record->job, record->submit, UNKNOWN, UNKNOWN, UNKNOWN, 0 };
+    struct open_job fresh = { .job = record->job,
+                              .submit = record->submit,
+                              .start = UNKNOWN,
+                              .resized_at = UNKNOWN,
+                              .suspended_at = UNKNOWN };
     struct open_job *job = g_hash_table_lookup(reader->open_jobs, &fresh);
 
     if (!job) {
@@ -255,14 +279,19 @@ static void read_end(struct reader *reader, struct run *run, int64_t time)
 
 static bool read_layout_b(struct reader *reader, struct run *record)
 {
-    int64_t time = instant(reader, 3), type = optional_number(reader, 8);
+    int64_t time = instant(reader, 3);
+    int64_t type = optional_number(reader, 8);
 
     record->submit = instant(reader, 2);
     record->uid = number(reader, 4);
     record->gid = optional_number(reader, 5);
-    if (type == 0 && has_fields(reader, 14, 15)) {
+    if (type == TYPE_START) {
+        if (!has_fields(reader, 14, 15))
+            return false;
         read_start(reader, record, time);
-    } else if (type == 1 && has_fields(reader, 49, MAX_WORDS)) {
+    } else if (type == TYPE_STEP) {
+        if (!has_fields(reader, 49, MAX_WORDS))
+            return false;
         read_step(reader, record, 11);
         record->state = numbered_state(number(reader, 10));
         record->start = MAX(time - record->elapsed / 1000, NEVER);
@@ -271,14 +300,19 @@ static bool read_layout_b(struct reader *reader, struct run *record)
         record->max_rss = kilobytes(reader, 38);
         record->name = reader->words[47];
         record->hosts = text_or_none(reader->words[48], "(null)");
-    } else if (type == 2 && has_fields(reader, 11, 11)) {
+    } else if (type == TYPE_SUSPENSION) {
+        if (!has_fields(reader, 11, 11))
+            return false;
         read_suspension(reader, record, time);
-    } else if (type == 3 && has_fields(reader, 11, 13)) {
+    } else if (type == TYPE_END) {
+        if (!has_fields(reader, 11, 13))
+            return false;
         read_end(reader, record, time);
-    } else if (type < 0 || type > 3) {
+    } else {
         reading_skip(reader->reading, "\"%.30s\" is not a type of record", reader->words[8]);
+        return false;
     }
-    return is_known(record->state);
+    return true;
 }
 
 static void read_record(struct reader *reader)
@@ -291,7 +325,8 @@ static void read_record(struct reader *reader)
     record.job = number(reader, 0);
     record.partition = text_or_none(reader->words[1], "(null)");
     bool is_layout_a = g_str_has_prefix(reader->words[6], "JOB_");
-    if (is_layout_a ? !read_layout_a(reader, &record) : !read_layout_b(reader, &record))
+    bool is_read = is_layout_a ? read_layout_a(reader, &record) : read_layout_b(reader, &record);
+    if (!is_read)
         return;
     if (reader->bad_word < MAX_WORDS) {
         reading_skip(reader->reading, "field %zu, \"%.30s\", is not a valid number or time",
@@ -316,7 +351,7 @@ static bool recognises(const char *line)
 static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GHashTable) open_jobs = g_hash_table_new_full(hash_job, is_same_job, g_free, NULL);
-    struct reader reader = { reading, open_jobs };
+    struct reader reader = { .reading = reading, .open_jobs = open_jobs };
 
     for (char *line; (line = reading_next(reading));) {
         reader.count = split_words(line, reader.words, MAX_WORDS);

@@ -1,4 +1,4 @@
-/* Slurm's jobcomp/filetxt: one line of Key=value for each run that ended. */
+/* Reads the file of Slurm's jobcomp/filetxt, which has one line of Key=value for each run that ended. */
 #include "logs/wall_times.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/jobcomp_pairs.h"
@@ -10,7 +10,7 @@ struct reader {
     reading_t *reading;
     GString *record;
     const char *values[KEY_COUNT];
-    bool has_long_lines; /* that go on after WorkDir */
+    bool has_long_lines; /* a line has gone on after WorkDir, as in newer versions */
     bool lacks_year;
     int year, last_month; /* of the last end, where dates have no year */
     int64_t last_end;
@@ -41,10 +41,11 @@ static bool scan_yearless(const char *text, struct date *date, int64_t *clock)
 static int year_of(struct reader *reader, enum jobcomp_key key, int month)
 {
     if (key != KEY_END)
-        return reader->year - (month > reader->last_month);
+        return month > reader->last_month ? reader->year - 1 : reader->year;
     if (reader->last_month && month > reader->last_month + 10)
         return reader->year - 1;
-    reader->year += month + 1 < reader->last_month;
+    if (month + 1 < reader->last_month)
+        reader->year++;
     reader->last_month = month;
     return reader->year;
 }
@@ -56,10 +57,16 @@ static bool read_time(struct reader *reader, enum jobcomp_key key, struct run *r
     struct date date;
     int64_t clock;
 
-    if (!text || !*text)
-        return key != KEY_END && key != KEY_START ? true : refuse(reader, key, "a time");
-    if (!scan_yearless(text, &date, &clock))
-        return wall_times_parse(text, run, field, walls) || refuse(reader, key, "a time");
+    if (!text || !*text) {
+        if (key == KEY_START || key == KEY_END)
+            return refuse(reader, key, "a time");
+        return true;
+    }
+    if (!scan_yearless(text, &date, &clock)) {
+        if (!wall_times_parse(text, run, field, walls))
+            return refuse(reader, key, "a time");
+        return true;
+    }
     reader->lacks_year = !reader->year;
     if (reader->lacks_year)
         return false;
@@ -67,7 +74,7 @@ static bool read_time(struct reader *reader, enum jobcomp_key key, struct run *r
     if (!date_is_valid(date) || date.year <= 1970)
         return refuse(reader, key, "a date in that year");
     run->numbers[field] = date_to_days(date) * DAY + clock;
-    *walls |= UINT64_C(1) << field;
+    *walls |= field_bit(field);
     return true;
 }
 
@@ -124,7 +131,7 @@ static bool read_id(struct reader *reader, struct run *run)
     return true;
 }
 
-/* name(number) */
+/* Cuts up name(number), and returns the name. */
 static const char *read_owner(char *text, int64_t *number)
 {
     char *bracket = text ? strrchr(text, '(') : NULL;
@@ -214,7 +221,7 @@ static bool is_cut_short(const struct reader *reader, const struct jobcomp_pairs
     return pairs->open_text != KEY_COUNT;
 }
 
-/* Joins the lines that a line break in free text has made. */
+/* Joins the lines that a line break in free text has made. Returns what jobcomp_find_pairs() does. */
 static int gather(struct reader *reader, struct jobcomp_pairs *pairs)
 {
     input_t *input = reader->reading->input;
@@ -253,7 +260,8 @@ static void read_record(struct reader *reader, const char *line)
         if (pairs.open_text == KEY_NAME)
             reading_skip_suspect(reader->reading, "job name");
     } else {
-        reader->has_long_lines |= pairs.at[KEY_RESERVATION].value && pairs.at[KEY_SUBMIT].value;
+        if (pairs.at[KEY_RESERVATION].value && pairs.at[KEY_SUBMIT].value)
+            reader->has_long_lines = true;
         read_run(reader, &pairs);
     }
 }
@@ -261,17 +269,20 @@ static void read_record(struct reader *reader, const char *line)
 static bool read_log(reading_t *reading, GError **error)
 {
     g_autoptr(GString) record = g_string_new(NULL);
-    struct reader reader = { reading, record, .year = reading->options->year, .last_end = UNKNOWN };
+    struct reader reader = {
+        .reading = reading, .record = record, .year = reading->options->year, .last_end = UNKNOWN
+    };
 
-    for (const char *line; !reader.lacks_year && (line = reading_next(reading));) {
+    for (const char *line; (line = reading_next(reading));) {
         if (g_str_has_prefix(line, "JobId="))
             read_record(&reader, line);
         else
             reading_skip(reading, "it does not begin with JobId=");
+        if (reader.lacks_year)
+            return fail(error, ERROR_INPUT,
+                        "its dates have no year; give the year in which the first job ended with --year");
     }
-    return !reader.lacks_year ||
-           fail(error, ERROR_INPUT,
-                "its dates have no year; give the year in which the first job ended with --year");
+    return true;
 }
 
 const struct format jobcomp_format = { .name = "jobcomp", .recognises = recognises, .read = read_log };

@@ -38,11 +38,11 @@ static void read_pairs(struct search *search, char *next, struct jobcomp_pairs p
 /* A site's own script may write other keys after the text. */
 static bool has_other_order(const struct jobcomp_pairs *pairs, enum jobcomp_key key)
 {
-    enum jobcomp_key follower = key == KEY_NAME    ? KEY_STATE
-                                : key == KEY_WCKEY ? KEY_CLUSTER
-                                                   : KEY_RESERVATION;
-
-    return pairs->at[follower].value || (key == KEY_WORK_DIR && !pairs->at[KEY_END].value);
+    if (key == KEY_NAME)
+        return pairs->at[KEY_STATE].value != NULL;
+    if (key == KEY_WCKEY)
+        return pairs->at[KEY_CLUSTER].value != NULL;
+    return pairs->at[KEY_RESERVATION].value || !pairs->at[KEY_END].value;
 }
 
 static void try_ends_of_text(struct search *search, enum jobcomp_key key, struct jobcomp_pairs pairs)
@@ -72,13 +72,14 @@ static void read_pairs(struct search *search, char *next, struct jobcomp_pairs p
     for (next += strspn(next, " "); *next; next += strspn(next, " ")) {
         size_t length = strcspn(next, "= ");
         char *end = strchrnul(next, ' ');
-        if (next[length] == '=') {
+        bool is_pair = next[length] == '=';
+        if (is_pair)
             last = key_named(next, length);
-            if (last < KEY_COUNT && pairs.at[last].value)
+        if (is_pair && last < KEY_COUNT) {
+            if (pairs.at[last].value)
                 return;
-            if (last < KEY_COUNT)
-                pairs.at[last].value = next + length + 1;
-            if (last < KEY_COUNT && followers[last] && !has_other_order(&pairs, last)) {
+            pairs.at[last].value = next + length + 1;
+            if (followers[last] && !has_other_order(&pairs, last)) {
                 try_ends_of_text(search, last, pairs);
                 return;
             }
@@ -88,15 +89,16 @@ static void read_pairs(struct search *search, char *next, struct jobcomp_pairs p
         next = end;
     }
     /* A reading that passes over the times took part of a name for keys. */
-    bool lacks_times =
-        !pairs.at[KEY_END].value && (pairs.at[KEY_WORK_DIR].value && pairs.at[KEY_STATE].value);
-    if (!lacks_times && search->readings++ == 0)
+    if (!pairs.at[KEY_END].value && pairs.at[KEY_WORK_DIR].value && pairs.at[KEY_STATE].value)
+        return;
+    if (search->readings == 0)
         *search->first = pairs;
+    search->readings++;
 }
 
 int jobcomp_find_pairs(char *line, struct jobcomp_pairs *pairs)
 {
-    struct search search = { pairs };
+    struct search search = { .first = pairs };
 
     read_pairs(&search, line, (struct jobcomp_pairs){ .open_text = KEY_COUNT });
     return MIN(search.readings, 2);

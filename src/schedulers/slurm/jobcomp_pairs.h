@@ -36,6 +36,7 @@ enum jobcomp_key {
     KEY_COUNT,
 };
 
+/* The keys as the log spells them. */
 extern const char *const jobcomp_keys[KEY_COUNT];
 
 struct jobcomp_pairs {
@@ -45,5 +46,8 @@ struct jobcomp_pairs {
     enum jobcomp_key open_text; /* the free text that runs to the end of the line, or KEY_COUNT */
 };
 
-/* Returns in how many ways the line can be read: 0, 1, or 2 for more. It gives the first. */
+/*
+ * Returns in how many ways the line can be read: 0, 1, or 2 for more. It sets `pairs` to the first, which
+ * points into the line.
+ */
 int jobcomp_find_pairs(char *line, struct jobcomp_pairs *pairs);

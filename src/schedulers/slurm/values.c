@@ -11,15 +11,15 @@ void slurm_set_range(struct run *record, const char *range)
 }
 
 /* sacct cuts a long range short, with or without its bracket. */
-static char *parse_range(char *text, struct run *record)
+static bool parse_range(char *text, struct run *record)
 {
     char *end = text + strspn(text, "0123456789,-:%.+");
 
     if (!g_ascii_isdigit(*text) || (*end && strcmp(end, "]") != 0))
-        return NULL;
+        return false;
     *end = '\0';
     slurm_set_range(record, text);
-    return end;
+    return true;
 }
 
 bool slurm_parse_id(char *text, struct run *record)
@@ -30,9 +30,10 @@ bool slurm_parse_id(char *text, struct run *record)
         return false;
     record->id_form = ID_PLAIN;
     if (rest[0] == '_' && rest[1] == '[')
-        return parse_range(text + (rest - text) + 2, record) != NULL;
+        return parse_range(text + (rest - text) + 2, record);
     if (*rest == '_' || *rest == '+') {
-        record->id_form = *rest++ == '_' ? ID_ARRAY : ID_COMPONENT;
+        record->id_form = *rest == '_' ? ID_ARRAY : ID_COMPONENT;
+        rest++;
         if (!scan_count(&rest, &record->task))
             return false;
     }
@@ -48,7 +49,11 @@ bool slurm_parse_exit(const char *text, struct run *record)
 {
     int64_t code, signal = 0;
 
-    if (!scan_count(&text, &code) || (scan_char(&text, ':') && !scan_count(&text, &signal)) || *text)
+    if (!scan_count(&text, &code))
+        return false;
+    if (scan_char(&text, ':') && !scan_count(&text, &signal))
+        return false;
+    if (*text)
         return false;
     record->exit_code = code;
     record->signal = signal;
@@ -62,7 +67,7 @@ bool slurm_parse_limit(const char *text, int64_t *limit)
 
     if (strchr(text, ':'))
         return parse_duration(text, limit);
-    for (size_t i = 0; !g_ascii_isdigit(*text) && i < G_N_ELEMENTS(no_limit); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(no_limit); i++)
         if (g_ascii_strcasecmp(text, no_limit[i]) == 0)
             return true;
     return parse_scaled(text, MINUTE * 1000, limit);
@@ -78,7 +83,7 @@ static bool names_slice(const char *name, size_t length)
     return g_strstr_len(name, (gssize)length, "mig") != NULL;
 }
 
-/* Whether the name is `kind`, or `kind` with a type. */
+/* Returns true if the name is `kind`, or `kind` with a type. */
 static bool is_of_kind(const char *name, size_t length, const char *kind)
 {
     size_t end = strlen(kind);
@@ -130,7 +135,7 @@ bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres)
         else if (length > 5 && memcmp(text, "gres/", 5) == 0)
             gpu_counter_add(&gpus, text + 5, length - 5, amount);
         text = strchrnul(value, ',');
-    } while (*text++);
+    } while (scan_char(&text, ','));
     found.gpus = gpu_counter_total(&gpus);
     found.has_slices = gpus.has_slices;
     found.has_shares = gpus.has_shares;
@@ -146,10 +151,12 @@ int64_t slurm_count_gres(const char *text)
         const char *end = strchrnul(text, ','), *colon = memrchr(text, ':', (size_t)(end - text));
         const char *last_part = colon ? colon + 1 : end;
         int64_t count;
+        if (!scan_count(&last_part, &count) || last_part != end)
+            count = 1;
         if (is_named(text, strcspn(text, ":,"), "gpu"))
-            total = quantity_plus(total, scan_count(&last_part, &count) && last_part == end ? count : 1);
+            total = quantity_plus(total, count);
         text = end;
-    } while (*text++);
+    } while (scan_char(&text, ','));
     return total;
 }
 
@@ -168,12 +175,12 @@ void slurm_doubt_gpus(reading_t *reading, struct run *record, bool has_shares, b
 
 bool slurm_is_no_size(const char *text)
 {
-    /* These are 2 to the power of 64: as it is, and as seconds or milliseconds in days. */
+    /* The two numbers are 2 to the power of 64: as it is, and as seconds or milliseconds in days. */
     return g_str_has_prefix(text, "1844674407370955") || g_str_has_prefix(text, "213503982334") ||
            (g_ascii_isdigit(*text) && g_str_has_suffix(text, "?"));
 }
 
-static void forget_stand_in(int64_t *figure, int64_t unit)
+static void forget_no_value(int64_t *figure, int64_t unit)
 {
     const int64_t no_value = INT64_C(0xfffffffe);
 
@@ -181,7 +188,7 @@ static void forget_stand_in(int64_t *figure, int64_t unit)
         *figure = UNKNOWN;
 }
 
-void slurm_forget_stand_ins(struct run *record)
+void slurm_forget_no_values(struct run *record)
 {
     int64_t *counts[] = { &record->cores,    &record->nodes, &record->tasks, &record->gpus,
                           &record->gpu_peak, &record->uid,   &record->gid,   &record->submit,
@@ -191,10 +198,10 @@ void slurm_forget_stand_ins(struct run *record)
     int64_t *sizes[] = { &record->memory, &record->peak, &record->max_rss, &record->max_vsize };
 
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        forget_stand_in(counts[i], 1);
+        forget_no_value(counts[i], 1);
     for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
-        forget_stand_in(durations[i], 1000);
-    forget_stand_in(&record->limit, MINUTE * 1000);
+        forget_no_value(durations[i], 1000);
+    forget_no_value(&record->limit, MINUTE * 1000);
     /* NO_VAL mebibytes are 4 PiB, less what sacct's rounding takes off. No job has had so much. */
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         if (*sizes[i] >= 4095 * KIB * GIB)
@@ -211,28 +218,29 @@ static void tidy_measures(struct run *record)
     record->max_rss = above_zero(record->max_rss);
     record->max_vsize = above_zero(record->max_vsize);
     record->peak = above_zero(record->peak);
-    record->memory = above_zero(record->memory); /* a request for all of a node's */
+    record->memory = above_zero(record->memory); /* Zero is a request for all of a node's. */
 
     /* Some versions lose the tasks on all but the first node. Several nodes cannot hold just one task's
      * memory. */
     if (record->nodes > 1 && record->peak == record->max_rss)
         record->peak = UNKNOWN;
     bool is_one_task = record->cores == 1 || g_strcmp0(record->step, "batch") == 0;
-    int64_t tasks = is_known(record->tasks) ? record->tasks : is_one_task ? 1 : UNKNOWN;
+    int64_t tasks = !is_known(record->tasks) && is_one_task ? 1 : record->tasks;
     if (record->step && !is_known(record->peak) && tasks > 0) {
         record->peak = quantity_times(record->max_rss, tasks);
-        record->weak |= is_known(record->peak) ? NUMBER_BIT(peak) : 0;
+        if (is_known(record->peak))
+            record->weak |= NUMBER_BIT(peak);
     }
 }
 
 void slurm_tidy(struct run *record)
 {
-    bool has_no_hosts = record->hosts && !g_ascii_isdigit(record->hosts[1]) &&
-                        (strcmp(record->hosts, "None assigned") == 0 || strcmp(record->hosts, "(null)") == 0);
+    bool has_no_hosts =
+        texts_are_same(record->hosts, "None assigned") || texts_are_same(record->hosts, "(null)");
 
     if (has_no_hosts)
         record->hosts = NULL;
-    slurm_forget_stand_ins(record);
+    slurm_forget_no_values(record);
     /* Cancelled in the queue, it may show when it was expected to start, and a run time from then. */
     bool may_end_in_queue =
         record->state == STATE_CANCELLED || record->state == STATE_DEADLINE || record->state == STATE_REVOKED;
@@ -242,8 +250,9 @@ void slurm_tidy(struct run *record)
     if (record->start == NEVER && record->elapsed > 0 && (record->hosts || !may_end_in_queue))
         record->start = UNKNOWN;
     /* A star marks a default that the user did not choose. */
-    if (record->wckey)
-        record->wckey = text_or_none(record->wckey + (record->wckey[0] == '*'), NULL);
+    if (record->wckey && record->wckey[0] == '*')
+        record->wckey++;
+    record->wckey = text_or_none(record->wckey, NULL);
     record->account = text_or_none(record->account, "(null)");
     tidy_measures(record);
 }

@@ -1,4 +1,4 @@
-/* sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
+/* Reads sacct's default output: columns of a fixed width in bytes, which a line of dashes shows. */
 #include "schedulers/slurm/sacct/aligned.h"
 
 #include "schedulers/slurm/formats.h"
@@ -13,11 +13,11 @@
 typedef struct {
     struct sacct_rows rows;
     size_t starts[MAX_COLUMNS], widths[MAX_COLUMNS];
-    size_t length;
-    bool has_rule; /* else the widths are only sacct's usual ones */
-    GString *cut_row;
+    size_t length;    /* of a whole line */
+    bool has_rule;    /* else the widths are only sacct's usual ones */
+    GString *cut_row; /* the text that `cells` point into */
     char *cells[MAX_COLUMNS];
-    bool is_cut[MAX_COLUMNS];
+    bool is_cut[MAX_COLUMNS]; /* sacct cut the cell short, and marked it with a + */
 } table_shape_t;
 
 static table_shape_t *table_shape_new(reading_t *reading)
@@ -46,15 +46,16 @@ static size_t overflow_of(const char *cell, size_t width)
 {
     size_t length = strspn(cell, G_CSET_DIGITS ":-.T");
 
-    return g_ascii_isdigit(*cell) && length > width && (cell[length] == ' ' || !cell[length]) ? length - width
-                                                                                              : 0;
+    bool is_whole_value = g_ascii_isdigit(*cell) && (cell[length] == ' ' || !cell[length]);
+    return is_whole_value && length > width ? length - width : 0;
 }
 
-/* Fails if text stands between two columns. */
+/* Returns false if text stands between two columns. */
 static bool cut_at_widths(table_shape_t *table, const char *row)
 {
     GString *line = g_string_assign(table->cut_row, row);
-    size_t length = strlen(g_strchomp(line->str)), shift = 0;
+    size_t length = strlen(g_strchomp(line->str));
+    size_t shift = 0;
 
     /* Blanks make up for any that were trimmed, however far the cells have moved. */
     g_string_set_size(line, length + table->length + 1);
@@ -75,7 +76,7 @@ static bool cut_at_widths(table_shape_t *table, const char *row)
 
 static bool is_one_of(const struct sacct_column *column, const char *const *names)
 {
-    return column && g_strv_contains(names, sacct_column_name(column));
+    return column && g_strv_contains(names, column->name);
 }
 
 /* Splits at blanks, but for those in Slurm's own phrases. Returns the number of words. */
@@ -84,13 +85,16 @@ static size_t split_row(char *row, char **words)
     static const char *const phrases[] = { "CANCELLED by ", "None assi" };
     size_t count = 0;
 
-    for (char *word = row; *(word += strspn(word, " \t")) && count < MAX_COLUMNS;) {
+    char *word = row + strspn(row, " \t");
+    while (*word && count < MAX_COLUMNS) {
         words[count++] = word;
         for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
-            word += g_str_has_prefix(word, phrases[i]) ? strlen(phrases[i]) : 0;
+            if (g_str_has_prefix(word, phrases[i]))
+                word += strlen(phrases[i]);
         word += strcspn(word, " \t");
         if (*word)
             *word++ = '\0';
+        word += strspn(word, " \t");
     }
     return count;
 }
@@ -106,13 +110,16 @@ static bool cut_at_blanks(table_shape_t *table, const char *row)
                                             "TRESUsageInTot", "TRESUsageInMax", "TRESUsageInMin", NULL };
     const struct sacct_layout *layout = &table->rows.layout;
     char *words[MAX_COLUMNS];
-    size_t count = split_row(g_string_assign(table->cut_row, row)->str, words), used = 0;
+    size_t used = 0;
+
+    g_string_assign(table->cut_row, row);
+    size_t count = split_row(table->cut_row->str, words);
     bool is_step = count > 0 && g_ascii_isdigit(*words[0]) && strchr(words[0], '.');
 
     for (size_t i = 0; i < layout->count; i++) {
-        bool is_empty = is_one_of(layout->columns[i], is_step ? of_jobs : of_steps);
         /* A blank in free text could make up for an empty cell. */
-        is_empty &= count < layout->count || layout->trust == TRUST_FORGEABLE;
+        bool may_have_empty_cells = count < layout->count || layout->trust == TRUST_FORGEABLE;
+        bool is_empty = may_have_empty_cells && is_one_of(layout->columns[i], is_step ? of_jobs : of_steps);
         if (!is_empty && used == count)
             return false;
         table->cells[i] = is_empty ? table->cut_row->str + table->cut_row->len : words[used++];
@@ -140,14 +147,15 @@ static bool cut_row(table_shape_t *table, const char *row)
 {
     if (table->has_rule)
         return cut_at_widths(table, row);
-    return (cut_at_widths(table, row) && has_valid_cells(table)) ||
-           (cut_at_blanks(table, row) && has_valid_cells(table));
+    if (cut_at_widths(table, row) && has_valid_cells(table))
+        return true;
+    return cut_at_blanks(table, row) && has_valid_cells(table);
 }
 
-static void add_column(table_shape_t *table, size_t place, size_t start, size_t width)
+static void add_column(table_shape_t *table, size_t index, size_t start, size_t width)
 {
-    table->starts[place] = start;
-    table->widths[place] = width;
+    table->starts[index] = start;
+    table->widths[index] = width;
     table->length = start + width;
 }
 
@@ -164,7 +172,7 @@ static bool measure_rule(table_shape_t *table, const char *rule, const char *hea
     return cut_at_widths(table, header) && sacct_layout_set(layout, table->cells, layout->count) >= 2;
 }
 
-/* The width that follows a % in the name, else sacct's own. */
+/* Returns the width that follows a % in the name, else sacct's own. */
 static size_t width_of(const char *name)
 {
     static const struct {
@@ -212,7 +220,7 @@ bool sacct_aligned_fits(const char *columns, const char *line)
     return assume_widths(table, columns) > 0 && strpbrk(line, G_CSET_DIGITS) && cut_row(table, line);
 }
 
-/* A header whose line of dashes was taken out, or that `column -t` or pandas lined up. */
+/* Returns true for a header whose line of dashes was taken out, or that `column -t` or pandas lined up. */
 static bool is_bare_header(const char *line)
 {
     g_autofree char *text = g_strdup(line);
@@ -288,7 +296,8 @@ static bool find_shape(table_shape_t *table, GString *header)
         bool has_header = is_bare_header(header->str);
         if (has_header || (columns && sacct_aligned_fits(columns, line))) {
             input_unread(reading->input);
-            g_string_truncate(header, has_header ? header->len : 0);
+            if (!has_header)
+                g_string_truncate(header, 0);
             return assume_widths(table, has_header ? header->str : columns) > 0;
         }
         if (sacct_looks_like_row(line))

@@ -3,11 +3,14 @@
 
 #include "logs/reading.h"
 
-/* Whether this is the line of dashes below a header. */
+/* Returns true for the line of dashes below a header. */
 bool sacct_is_rule(const char *line);
 
-/* Whether the line is a valid row of aligned output with the columns that --columns names. */
+/* Returns true if the line is a valid row of aligned output with the columns that --columns names. */
 bool sacct_aligned_fits(const char *columns, const char *line);
 
-/* Reads the rest of the file. `line_above` is the line that was read last, or empty. */
-bool sacct_aligned_read(reading_t *reading, const char *line_above, GError **error);
+/*
+ * Reads the rest of the file. `line_above` is the line that was read last, or empty. Fails with ERROR_INPUT
+ * if it finds no columns.
+ */
+bool sacct_aligned_read(reading_t *reading, const char *line_above, GError **error) MUST_CHECK;

@@ -11,19 +11,20 @@
 
 struct entry {
     struct raw_row row;
-    char job[32]; /* as it is written */
+    struct pieces pieces; /* what `row.pieces` points to */
+    char job[32];         /* its id without the step, as it is written */
     bool is_step;
     bool is_stray;     /* a step with other rows between it and the last row of its job */
     bool is_with_job;  /* a job, or a step whose job came before it */
     size_t next_stray; /* the number of its job's next row, if that is a stray; else 0 */
 };
 
-/* Rows are numbered as they come. Those from `first` up to `end` wait. */
+/* Rows are numbered as they come, and kept in a ring. Those from `first` up to `end` wait. */
 struct forgery_check {
     reading_t *reading;
     const struct sacct_layout *layout;
     const struct dialect *dialect;
-    bool is_sorted;
+    bool is_sorted; /* the rows have been seen to be out of sacct's order */
     struct entry entries[ROOM];
     size_t first, end, bytes;
     GHashTable *forged; /* the texts of the rows that were found forged */
@@ -43,14 +44,19 @@ forgery_check_t *forgery_check_new(reading_t *reading, const struct sacct_layout
     check->layout = layout;
     check->dialect = dialect;
     check->forged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < ROOM; i++) {
+        check->entries[i].row.text = g_string_new(NULL);
+        pieces_init(&check->entries[i].pieces);
+    }
     return check;
 }
 
 void forgery_check_free(forgery_check_t *check)
 {
-    for (size_t i = 0; i < ROOM; i++)
-        if (check->entries[i].row.text)
-            g_string_free(check->entries[i].row.text, TRUE);
+    for (size_t i = 0; i < ROOM; i++) {
+        g_string_free(check->entries[i].row.text, TRUE);
+        pieces_clear(&check->entries[i].pieces);
+    }
     g_hash_table_unref(check->forged);
     g_free(check);
 }
@@ -73,11 +79,25 @@ void forgery_check_add(forgery_check_t *check, const struct raw_row *row, const 
     struct entry *entry = entry_at(check, check->end);
     GString *text = entry->row.text;
 
-    if (text && text->allocated_len > LARGEST_KEPT_TEXT)
-        g_string_free(g_steal_pointer(&text), TRUE);
-    text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
+    /* The ring must not hold on to the memory of huge lines, so their pieces are not kept either. */
+    if (text->allocated_len > LARGEST_KEPT_TEXT) {
+        g_string_free(text, TRUE);
+        text = g_string_new(NULL);
+    }
+    g_string_truncate(text, 0);
+    g_string_append_len(text, row->text->str, (gssize)row->text->len);
     entry->row = *row;
-    entry->row.text = g_string_append_len(text, row->text->str, (gssize)row->text->len);
+    entry->row.text = text;
+    entry->row.pieces = NULL;
+    if (text->len <= LARGEST_KEPT_TEXT) {
+        pieces_swap(&entry->pieces, row->pieces);
+        entry->row.pieces = &entry->pieces;
+        if (row->pieces->text->allocated_len > 2 * LARGEST_KEPT_TEXT) {
+            pieces_clear(row->pieces);
+            pieces_init(row->pieces);
+        }
+    }
+
     size_t length = 0;
     for (; id[length] && id[length] != '.' && length + 1 < sizeof entry->job; length++)
         entry->job[length] = id[length];
@@ -104,7 +124,8 @@ static bool has_other_strays(forgery_check_t *check, size_t top, size_t bottom)
         const struct entry *entry = entry_at(check, number);
         if ((entry->is_stray && entry->is_with_job) || entry->next_stray)
             return true;
-        steps_between += entry->is_step;
+        if (entry->is_step)
+            steps_between++;
     }
     for (size_t number = bottom; number < check->end; number++)
         if (!entry_at(check, number)->is_with_job)
@@ -112,53 +133,54 @@ static bool has_other_strays(forgery_check_t *check, size_t top, size_t bottom)
     return steps_between > MAX_FORGED_STEPS;
 }
 
-enum { RISES = 1, FALLS = 2 };
+/* The ways in which a column's cells have moved from one row to the next. */
+struct moves {
+    bool rises_as_text, falls_as_text, rises_as_number, falls_as_number;
+};
 
-/* The ways in which a cell moves from the one above: as text in the low bits, and as a number in the next. */
-static unsigned moves_between(const char *above, const char *below)
+static void note_move(struct moves *moves, const char *above, const char *below)
 {
-    int as_text = strcmp(above, below), as_number = text_compare_naturally(&above, &below);
+    int as_text = strcmp(above, below);
+    int as_number = text_compare_naturally(&above, &below);
 
-    return (as_text < 0   ? RISES
-            : as_text > 0 ? FALLS
-                          : 0) |
-           (as_number < 0   ? RISES
-            : as_number > 0 ? FALLS
-                            : 0)
-               << 2;
+    moves->rises_as_text |= as_text < 0;
+    moves->falls_as_text |= as_text > 0;
+    moves->rises_as_number |= as_number < 0;
+    moves->falls_as_number |= as_number > 0;
 }
 
-static bool is_time_column(const struct sacct_layout *layout, size_t place)
+static bool is_in_order(struct moves moves)
 {
-    for (size_t i = 0; i < layout->time_count; i++)
-        if (layout->time_columns[i] == place)
-            return true;
-    return false;
+    return !(moves.rises_as_text && moves.falls_as_text) || !(moves.rises_as_number && moves.falls_as_number);
 }
 
-/* Whether all rows at hand are in the order of a column that also parts `top` from its stray step. */
+/* Returns true if all rows at hand are in the order of a column that also parts `top` from its stray step. */
 static bool has_sorted_column(forgery_check_t *check, const struct entry *top)
 {
-    __attribute__((cleanup(pieces_clear))) struct pieces above, below;
+    g_auto(pieces_t) above;
+    g_auto(pieces_t) below;
     const size_t count = check->layout->count;
-    unsigned moves[MAX_COLUMNS] = { 0 };
+    struct moves moves[MAX_COLUMNS] = { 0 };
 
     pieces_init(&above);
     pieces_init(&below);
     for (size_t number = MAX(check->end, ROOM) - ROOM; number + 1 < check->end; number++) {
         pieces_cut(&above, entry_at(check, number)->row.text->str, check->dialect);
         pieces_cut(&below, entry_at(check, number + 1)->row.text->str, check->dialect);
-        for (size_t i = 0; above.count == count && below.count == count && i < count; i++)
-            moves[i] |= moves_between(above.starts[i], below.starts[i]);
+        if (above.count != count || below.count != count)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            note_move(&moves[i], above.starts[i], below.starts[i]);
     }
     pieces_cut(&above, top->row.text->str, check->dialect);
     pieces_cut(&below, entry_at(check, top->next_stray)->row.text->str, check->dialect);
-    for (size_t i = 0; above.count == count && below.count == count && i < count; i++) {
-        bool is_in_order =
-            (moves[i] & (RISES | FALLS)) != (RISES | FALLS) || moves[i] >> 2 != (RISES | FALLS);
+    if (above.count != count || below.count != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct sacct_column *column = check->layout->columns[i];
         /* A few rows are in the order of some column by chance, so only their times count. */
-        bool counts = check->end >= FEW_ROWS || is_time_column(check->layout, i);
-        if (is_in_order && counts && !g_str_equal(below.starts[i], above.starts[i]))
+        bool counts = check->end >= FEW_ROWS || (column && column->type == CELL_TIME);
+        if (is_in_order(moves[i]) && counts && !g_str_equal(below.starts[i], above.starts[i]))
             return true;
     }
     return false;
@@ -175,7 +197,9 @@ static void take_back_forged_rows(forgery_check_t *check, struct entry *top)
             "forged: it stands between job %s and one of its steps, so it is read as more of the text "
             "on line %zu",
             top->job, top->row.line);
-        g_string_append(g_string_append_c(top->row.text, '\n'), forged->row.text->str);
+        g_string_append_c(top->row.text, '\n');
+        g_string_append(top->row.text, forged->row.text->str);
+        top->row.pieces = NULL;
         if (*forged->job)
             g_hash_table_add(check->forged, g_strdup(forged->row.text->str));
     }
@@ -193,9 +217,11 @@ const struct raw_row *forgery_check_next(forgery_check_t *check, bool is_at_end)
     if (g_hash_table_size(check->forged) > 0 && g_hash_table_contains(check->forged, top->row.text->str))
         top->row.obstacle = "forged: it repeats a row that stood between a job and one of its steps";
     check->reading->line = top->row.line;
-    check->is_sorted = check->is_sorted || !top->is_with_job ||
-                       (top->next_stray && (has_other_strays(check, check->first - 1, top->next_stray) ||
-                                            has_sorted_column(check, top)));
+    if (!top->is_with_job)
+        check->is_sorted = true;
+    if (top->next_stray && !check->is_sorted)
+        check->is_sorted =
+            has_other_strays(check, check->first - 1, top->next_stray) || has_sorted_column(check, top);
     if (top->next_stray && check->is_sorted)
         reading_warn(check->reading, "the rows are not in sacct's order, so a row that a line break in a "
                                      "user's text has forged cannot be told from the others");

@@ -15,18 +15,22 @@ struct raw_row {
     GString *text;
     const char *obstacle; /* why it must be skipped, if so; a constant */
     bool is_header;
+    struct pieces *pieces; /* the text as it is cut; NULL if it has to be cut afresh */
 };
 
-/* It borrows all three. */
+/* Returns a check with no rows, which borrows all three. Free it with forgery_check_free(). */
 forgery_check_t *forgery_check_new(reading_t *reading, const struct sacct_layout *layout,
                                    const struct dialect *dialect);
 void forgery_check_free(forgery_check_t *check);
 
-/* Copies the row. `id` is its JobID, or empty. */
+/*
+ * Adds a row, whose JobID is `id` or empty. It copies the text and takes the pieces, so that a line is cut
+ * only once. It leaves other pieces in their stead, for the caller to cut the next line into.
+ */
 void forgery_check_add(forgery_check_t *check, const struct raw_row *row, const char *id);
 
 /*
- * The oldest row, once enough have come after it or with `is_at_end`; else NULL. It is lent until the next
- * call. Forged rows are reported, and are given back to the text of the row above them.
+ * Returns the oldest row, once enough have come after it or with `is_at_end`; else NULL. The row is lent
+ * until the next call. Forged rows are reported, and are given back to the text of the row above them.
  */
 const struct raw_row *forgery_check_next(forgery_check_t *check, bool is_at_end);

@@ -1,4 +1,7 @@
-/* `sacct --json` and slurmrestd's replies, from Slurm 21.08 on. Each value may have any version's shape. */
+/*
+ * Reads `sacct --json` and slurmrestd's replies, from Slurm 21.08 on. Each value may have any version's
+ * shape.
+ */
 #include "logs/json.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/sacct/review.h"
@@ -19,10 +22,10 @@ static int64_t number_at(const json_t *object, const char *path)
 static int64_t cpu_time_at(const json_t *object, const char *path)
 {
     const json_t *time = json_at(object, path);
+    int64_t microseconds = number_at(time, "microseconds");
 
-    return quantity_plus(json_quantity_at(time, "seconds", 1000), is_known(number_at(time, "microseconds"))
-                                                                      ? number_at(time, "microseconds") / 1000
-                                                                      : UNKNOWN);
+    return quantity_plus(json_quantity_at(time, "seconds", 1000),
+                         is_known(microseconds) ? microseconds / 1000 : UNKNOWN);
 }
 
 static int64_t resource(const json_t *list, const char *type, double unit)
@@ -59,7 +62,9 @@ static const char *state_of(const json_t *state, bool has_end)
 {
     const char *name = json_string_value(json_is_array(state) ? json_array_get(state, 0) : state);
 
-    for (size_t i = 1; name && has_end && i < json_array_size(state); i++) {
+    if (!name || !has_end)
+        return name;
+    for (size_t i = 1; i < json_array_size(state); i++) {
         const char *flag = json_string_value(json_array_get(state, i));
         if (flag && state_has_ended(state_from_log(flag)) && !state_has_ended(state_from_log(name)))
             name = flag;
@@ -79,7 +84,7 @@ static void read_exit(const json_t *item, struct run *record)
     }
 }
 
-/* What jobs and steps have in common. */
+/* Reads what jobs and steps have in common. Returns false if the record had to be skipped. */
 static bool read_shared(reading_t *reading, const json_t *item, const json_t *state, struct run *record)
 {
     const json_t *allocated = json_at(item, "tres.allocated");
@@ -109,7 +114,7 @@ static bool read_shared(reading_t *reading, const json_t *item, const json_t *st
     return true;
 }
 
-/* It is "batch", 0, or "12.batch", by version. */
+/* A step's id is "batch", 0 or "12.batch", by version. The caller frees the name. */
 static char *step_name(const json_t *step)
 {
     const json_t *id = json_at(step, "step.id");
@@ -137,9 +142,11 @@ static void read_step(reading_t *reading, const json_t *item, const struct run *
     step.id_form = run->id_form;
     step.cluster = run->cluster;
     step.step = name;
-    if (!name)
+    if (!name) {
         reading_skip(reading, "a step of job %" G_GINT64_FORMAT " has no id", run->job);
-    if (!name || !read_shared(reading, item, json_at(item, "state"), &step))
+        return;
+    }
+    if (!read_shared(reading, item, json_at(item, "state"), &step))
         return;
     step.name = json_text_at(item, "step.name");
     step.hosts = json_text_at(item, "nodes.range");
@@ -261,15 +268,18 @@ static bool read_document(reading_t *reading, struct json_cursor *cursor, GError
         if (!json_cursor_take(cursor, ':'))
             return fail(error, ERROR_INPUT, "it is not valid JSON: a colon is missing");
         bool is_jobs = strcmp(key->str, "\"jobs\"") == 0 && json_cursor_take(cursor, '[');
-        if (is_jobs ? !read_jobs(reading, cursor, value, error) : !json_cursor_copy(cursor, value, error))
+        bool is_read =
+            is_jobs ? read_jobs(reading, cursor, value, error) : json_cursor_copy(cursor, value, error);
+        if (!is_read)
             return false;
         if (strcmp(key->str, "\"errors\"") == 0)
             report_errors(reading, value);
         has_jobs |= is_jobs;
         json_cursor_take(cursor, ',');
     }
-    return has_jobs ||
-           fail(error, ERROR_INPUT, "it is JSON, but has no list of \"jobs\" as `sacct --json` writes");
+    if (!has_jobs)
+        return fail(error, ERROR_INPUT, "it is JSON, but has no list of \"jobs\" as `sacct --json` writes");
+    return true;
 }
 
 /* Passes over a title or the command, up to a line that opens a document. */
@@ -289,7 +299,7 @@ static bool open_document(struct json_cursor *cursor)
 
 static bool read_log(reading_t *reading, GError **error)
 {
-    struct json_cursor cursor = { reading->input, '\n' };
+    struct json_cursor cursor = { .input = reading->input, .next = '\n' };
 
     if (!open_document(&cursor))
         return fail(error, ERROR_INPUT, "it is not JSON as `sacct --json` writes it");

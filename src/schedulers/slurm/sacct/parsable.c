@@ -1,4 +1,4 @@
-/* `sacct -P` and `sacct -p`, also after a trip through a spreadsheet. */
+/* Reads `sacct -P` and `sacct -p`, also after a trip through a spreadsheet. */
 #include "base/text.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/sacct/aligned.h"
@@ -17,11 +17,11 @@ struct reader {
     struct sacct_rows rows;
     struct sacct_layout *layout; /* that of `rows` */
     struct dialect dialect;
-    /* These columns are past the last if there is none. */
-    size_t first_free, id_column;
-    GString *record;
-    struct pieces pieces, ahead;
-    forgery_check_t *forgery; /* NULL where rows cannot be forged, or have no ids to show it */
+    size_t first_free, id_column; /* the first column of free text, and the id's; past the last for none */
+    GString *record;              /* the row at hand, which may be several lines */
+    struct pieces pieces;         /* of that row */
+    struct pieces ahead;          /* of the line after it */
+    forgery_check_t *forgery;     /* NULL where rows cannot be forged, or have no ids to show it */
 };
 
 static void reader_clear(struct reader *reader)
@@ -58,9 +58,9 @@ static void begin_rows(struct reader *reader)
     sacct_rows_begin(&reader->rows);
 }
 
-enum opening { OPENS_NOTHING, OPENS_SEPARATED, OPENS_ALIGNED };
+enum table_form { FORM_UNKNOWN, FORM_SEPARATED, FORM_ALIGNED };
 
-static enum opening take_header(struct reader *reader, const char *line)
+static enum table_form take_header(struct reader *reader, const char *line)
 {
     input_t *input = reader->reading->input;
     g_autofree char *header = g_strdup(line);
@@ -69,28 +69,29 @@ static enum opening take_header(struct reader *reader, const char *line)
     if (next && sacct_is_rule(next)) {
         g_string_assign(reader->record, header);
         input_unread(input);
-        return OPENS_ALIGNED;
+        return FORM_ALIGNED;
     }
     if (next) {
         sacct_allow_row_names(header, next, reader->layout, &reader->dialect);
         input_unread(input);
     }
-    return OPENS_SEPARATED;
+    return FORM_SEPARATED;
 }
 
-static enum opening take_first_row(struct reader *reader, const char *line)
+static enum table_form take_first_row(struct reader *reader, const char *line)
 {
     if (sacct_find_dialect(line, reader->layout, &reader->dialect))
-        return OPENS_SEPARATED;
+        return FORM_SEPARATED;
     if (sacct_aligned_fits(reader->reading->options->columns, line))
-        return OPENS_ALIGNED;
+        return FORM_ALIGNED;
     bool may_be_title = !sacct_looks_like_row(line) && (strstr(line, "sacct ") || !strpbrk(line, "|\x1f"));
-    return !may_be_title && sacct_guess_dialect(line, reader->layout, &reader->dialect) ? OPENS_SEPARATED
-                                                                                        : OPENS_NOTHING;
+    if (may_be_title)
+        return FORM_UNKNOWN;
+    return sacct_guess_dialect(line, reader->layout, &reader->dialect) ? FORM_SEPARATED : FORM_UNKNOWN;
 }
 
 /* What stands above the header or the first row is a title or the command, unless it looks like a row. */
-static enum opening find_columns(struct reader *reader, GError **error)
+static enum table_form find_columns(struct reader *reader, GError **error)
 {
     reading_t *reading = reader->reading;
     const char *columns = reading->options->columns;
@@ -99,11 +100,11 @@ static enum opening find_columns(struct reader *reader, GError **error)
         if (sacct_parse_header(line, reader->layout, &reader->dialect))
             return take_header(reader, line);
         if (columns && !sacct_name_columns(columns, reader->layout, error))
-            return OPENS_NOTHING;
-        enum opening opening = columns ? take_first_row(reader, line) : OPENS_NOTHING;
-        if (opening != OPENS_NOTHING) {
+            return FORM_UNKNOWN;
+        enum table_form form = columns ? take_first_row(reader, line) : FORM_UNKNOWN;
+        if (form != FORM_UNKNOWN) {
             input_unread(reading->input);
-            return opening;
+            return form;
         }
         if (sacct_looks_like_row(line))
             reading_skip(reading, columns ? "it does not fit --columns" : "it stands above the header");
@@ -111,7 +112,7 @@ static enum opening find_columns(struct reader *reader, GError **error)
     g_set_error_literal(error, COREHOUR_ERROR, ERROR_INPUT,
                         columns ? "it has no header, and no row that fits --columns"
                                 : "it has no header; name its columns with --columns");
-    return OPENS_NOTHING;
+    return FORM_UNKNOWN;
 }
 
 static void cut(struct reader *reader, struct pieces *pieces, const char *text)
@@ -183,7 +184,7 @@ static void join_last_text(struct reader *reader)
         if (!line[strspn(line, " \t")])
             continue;
         reading_warn(reader->reading, "line %zu has no separator, and is read as more of this row's %s",
-                     input_line_number(input), sacct_column_name(reader->layout->columns[last]));
+                     input_line_number(input), reader->layout->columns[last]->name);
         join_line(reader, line);
     }
 }
@@ -274,16 +275,20 @@ static bool use_row(struct reader *reader, const struct raw_row *row, GError **e
 
 static bool use_checked_rows(struct reader *reader, bool is_at_end, GError **error)
 {
-    for (const struct raw_row *row;
-         reader->forgery && (row = forgery_check_next(reader->forgery, is_at_end));) {
-        cut(reader, &reader->pieces, row->text->str);
+    if (!reader->forgery)
+        return true;
+    for (const struct raw_row *row; (row = forgery_check_next(reader->forgery, is_at_end));) {
+        if (row->pieces)
+            pieces_swap(&reader->pieces, row->pieces);
+        else
+            cut(reader, &reader->pieces, row->text->str);
         if (!use_row(reader, row, error))
             return false;
     }
     return true;
 }
 
-/* The JobID of a row that is not yet settled. Any surplus is taken to be in the first free text. */
+/* Returns the JobID of a row that is not yet settled. Any surplus is taken to be in the first free text. */
 static const char *likely_id(const struct reader *reader)
 {
     const size_t column = reader->id_column;
@@ -291,8 +296,9 @@ static const char *likely_id(const struct reader *reader)
 
     if (column >= MIN(reader->layout->count, pieces->count))
         return "";
-    bool is_shifted = column > reader->first_free && pieces->count > reader->layout->count;
-    return pieces->starts[column + (is_shifted ? pieces->count - reader->layout->count : 0)];
+    if (column > reader->first_free && pieces->count > reader->layout->count)
+        return pieces->starts[column + pieces->count - reader->layout->count];
+    return pieces->starts[column];
 }
 
 static bool pass_on(struct reader *reader, const struct raw_row *row, GError **error)
@@ -308,13 +314,18 @@ static bool read_rows(struct reader *reader, GError **error)
     bool is_suspect = false;
 
     for (const char *line; (line = reading_next(reader->reading));) {
-        struct raw_row row = { reader->reading->line, g_string_assign(reader->record, line) };
+        struct raw_row row = { .line = reader->reading->line,
+                               .text = reader->record,
+                               .pieces = &reader->pieces };
+        g_string_assign(reader->record, line);
         cut(reader, &reader->pieces, line);
         row.is_header = !g_ascii_isdigit(*line) && recognises(line);
         if (is_suspect)
             row.obstacle = "ambiguous: this looks like a record, but may be the rest of the free text on the "
                            "line above; check both lines";
-        is_suspect = !row.is_header && !row.obstacle && join_broken_row(reader);
+        is_suspect = false;
+        if (!row.is_header && !row.obstacle)
+            is_suspect = join_broken_row(reader);
         if (!row.is_header && !is_short(reader))
             join_last_text(reader);
         if (!pass_on(reader, &row, error))
@@ -325,15 +336,18 @@ static bool read_rows(struct reader *reader, GError **error)
 
 static bool read_log(reading_t *reading, GError **error)
 {
-    __attribute__((cleanup(reader_clear))) struct reader reader = { reading, { reading } };
+    __attribute__((cleanup(reader_clear))) struct reader reader = { .reading = reading,
+                                                                    .rows.reading = reading };
 
     reader.layout = &reader.rows.layout;
     reader.record = g_string_new(NULL);
     pieces_init(&reader.pieces);
     pieces_init(&reader.ahead);
-    enum opening opening = find_columns(&reader, error);
-    if (opening != OPENS_SEPARATED)
-        return opening == OPENS_ALIGNED && sacct_aligned_read(reading, reader.record->str, error);
+    enum table_form form = find_columns(&reader, error);
+    if (form == FORM_UNKNOWN)
+        return false;
+    if (form == FORM_ALIGNED)
+        return sacct_aligned_read(reading, reader.record->str, error);
     begin_rows(&reader);
     bool is_read = read_rows(&reader, error);
     sacct_rows_end(&reader.rows);

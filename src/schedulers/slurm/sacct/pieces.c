@@ -11,13 +11,31 @@
 
 void pieces_init(struct pieces *pieces)
 {
-    *pieces = (struct pieces){ g_string_new(NULL) };
+    *pieces = (struct pieces){ .text = g_string_new(NULL) };
 }
 
 void pieces_clear(struct pieces *pieces)
 {
     g_string_free(pieces->text, TRUE);
     g_free(pieces->starts);
+}
+
+void pieces_swap(struct pieces *a, struct pieces *b)
+{
+    struct pieces kept = *a;
+
+    *a = *b;
+    *b = kept;
+}
+
+/* Each piece lies after the one before it, so there is room to put the separator back. */
+char *pieces_join(char *end, const char *separator, const char *piece)
+{
+    size_t length = strlen(piece);
+
+    end = mempcpy(end, separator, strlen(separator));
+    memmove(end, piece, length + 1);
+    return end + length;
 }
 
 static void make_room(struct pieces *pieces, size_t more)
@@ -46,11 +64,14 @@ static char *unquote(char *cell, const struct dialect *dialect, bool *is_open)
     char *from = cell + 1, *to = cell;
 
     while (*from && (*from != '"' || from[1] == '"')) {
-        from += *from == '"';
+        /* Two quotes stand for one. */
+        if (*from == '"')
+            from++;
         *to++ = *from++;
     }
     *is_open = !*from;
-    from += *from != '\0';
+    if (!*is_open)
+        from++;
     char *end = dialect_find_separator(dialect, from);
     size_t length = end ? (size_t)(end - from) : strlen(from);
     memmove(to, from, length);
@@ -64,8 +85,11 @@ static void cut_any(struct pieces *pieces, const char *line, const struct dialec
     char *cell = g_string_assign(pieces->text, line)->str;
 
     for (;;) {
-        char *end = dialect->has_quotes && *cell == '"' ? unquote(cell, dialect, &pieces->ends_in_quotes)
-                                                        : dialect_find_separator(dialect, cell);
+        char *end;
+        if (dialect->has_quotes && *cell == '"')
+            end = unquote(cell, dialect, &pieces->ends_in_quotes);
+        else
+            end = dialect_find_separator(dialect, cell);
         make_room(pieces, 1);
         pieces->starts[pieces->count++] = cell;
         if (!end)
@@ -162,18 +186,22 @@ bool dialect_of_header(const char *line, struct dialect *dialect)
     return true;
 }
 
-/* A place is a column, and how many surplus pieces the columns before it have taken. */
+/*
+ * A fit gives each surplus piece to a free column, so that all other columns are valid. The search works back
+ * from the last column. It notes, for each column and each number of surplus pieces that the columns before
+ * it may have taken, whether the rest of the line then fits.
+ */
 struct search {
     struct sacct_layout *layout;
     char **pieces;
     size_t surplus;
     enum freedom least_freedom; /* of a column that may take any */
-    bool *leads_to_end;         /* by place */
+    bool *table;                /* see rest_fits() */
 };
 
-static bool *place(const struct search *search, size_t column, size_t taken)
+static bool *rest_fits(const struct search *search, size_t column, size_t taken)
 {
-    return &search->leads_to_end[column * (search->surplus + 1) + taken];
+    return &search->table[column * (search->surplus + 1) + taken];
 }
 
 static bool is_free(const struct search *search, size_t column)
@@ -186,28 +214,30 @@ static bool find_fits(const struct search *search)
     struct sacct_layout *layout = search->layout;
 
     for (size_t taken = 0; taken <= search->surplus; taken++)
-        *place(search, layout->count, taken) = taken == search->surplus;
+        *rest_fits(search, layout->count, taken) = taken == search->surplus;
     for (size_t column = layout->count; column-- > 0;) {
         bool fits = false;
         for (size_t taken = search->surplus + 1; taken-- > 0;) {
             if (is_free(search, column))
-                fits |= *place(search, column + 1, taken);
+                fits |= *rest_fits(search, column + 1, taken);
             else
-                fits = *place(search, column + 1, taken) &&
+                fits = *rest_fits(search, column + 1, taken) &&
                        sacct_layout_accepts(layout, column, search->pieces[column + taken]);
-            *place(search, column, taken) = fits;
+            *rest_fits(search, column, taken) = fits;
         }
     }
-    return *place(search, 0, 0);
+    return *rest_fits(search, 0, 0);
 }
 
-/* Every fit lies between the one that takes pieces as late as it can and the one that takes them as early. */
+/* Returns how many surplus pieces are taken after this column, if it takes as many as it can, or as few. */
 static size_t next_taken(const struct search *search, size_t column, size_t taken, bool eagerly)
 {
     size_t found = taken;
 
-    for (size_t more = taken; is_free(search, column) && more <= search->surplus; more++) {
-        if (!*place(search, column + 1, more))
+    if (!is_free(search, column))
+        return taken;
+    for (size_t more = taken; more <= search->surplus; more++) {
+        if (!*rest_fits(search, column + 1, more))
             continue;
         found = more;
         if (!eagerly)
@@ -216,6 +246,7 @@ static size_t next_taken(const struct search *search, size_t column, size_t take
     return found;
 }
 
+/* Every fit lies between the one that takes pieces as late as it can and the one that takes them as early. */
 static enum settlement judge_fits(const struct search *search)
 {
     enum settlement settlement = SETTLED;
@@ -237,21 +268,16 @@ static enum settlement judge_fits(const struct search *search)
     return settlement;
 }
 
-/* Each piece lies after the one before it, so there is room to put the separator back. */
 static void join_fit(const struct search *search, const char *separator)
 {
     size_t taken = 0;
 
     for (size_t column = 0; column < search->layout->count; column++) {
         size_t next = next_taken(search, column, taken, true);
-        char *cell = search->pieces[column + taken], *end = cell + strlen(cell);
-        while (taken < next) {
-            const char *piece = search->pieces[column + ++taken];
-            size_t length = strlen(piece);
-            end = mempcpy(end, separator, strlen(separator));
-            memmove(end, piece, length + 1);
-            end += length;
-        }
+        char *cell = search->pieces[column + taken];
+        char *end = cell + strlen(cell);
+        for (; taken < next; taken++)
+            end = pieces_join(end, separator, search->pieces[column + taken + 1]);
         search->pieces[column] = cell;
     }
 }
@@ -263,8 +289,14 @@ enum settlement pieces_settle(struct pieces *pieces, struct sacct_layout *layout
 
     if (surplus > MAX_SURPLUS)
         return NO_FIT;
-    g_autofree bool *places = g_new(bool, (layout->count + 1) * (surplus + 1));
-    struct search search = { layout, pieces->starts, surplus, TEXT_FREE, places };
+    g_autofree bool *table = g_new(bool, (layout->count + 1) * (surplus + 1));
+    struct search search = {
+        .layout = layout,
+        .pieces = pieces->starts,
+        .surplus = surplus,
+        .least_freedom = TEXT_FREE,
+        .table = table,
+    };
     bool has_fit = find_fits(&search);
     if (!has_fit) {
         search.least_freedom = TEXT_SELDOM_FREE;

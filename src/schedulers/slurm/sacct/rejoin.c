@@ -5,27 +5,31 @@
 #define MAX_PARTS_OF_A_TIME 6
 #define MAX_RESOURCES 64
 
-/* The length of the name in a piece such as "gres/gpu=2". 0 if it is not a resource with its amount. */
+/* Returns the length of the name in a piece such as "gres/gpu=2", or 0 if it is not a resource with its
+ * amount. */
 static size_t resource_name_length(const char *piece)
 {
     static const char *const starts[] = { "billing=", "cpu=",  "energy=", "mem=",     "node=", "pages=",
                                           "vmem=",    "gres/", "fs/",     "license/", "bb/",   "ic/" };
     const char *sign = strchr(piece, '=');
 
-    for (size_t i = 0; sign && g_ascii_isdigit(sign[1]) && i < G_N_ELEMENTS(starts); i++)
+    if (!sign || !g_ascii_isdigit(sign[1]))
+        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
         if (g_str_has_prefix(piece, starts[i]))
             return (size_t)(sign - piece);
     return 0;
 }
 
 /* Two lists may stand side by side. The second begins where a name comes again, or before its "cpu" does. */
-static bool begins_next_list(char *const *pieces, size_t place, size_t count)
+static bool begins_next_list(char *const *pieces, size_t index, size_t count)
 {
-    size_t name = place + (g_str_has_prefix(pieces[place], "billing=") && place + 1 < count &&
-                           g_str_has_prefix(pieces[place + 1], "cpu="));
+    bool is_before_cpu = g_str_has_prefix(pieces[index], "billing=") && index + 1 < count &&
+                         g_str_has_prefix(pieces[index + 1], "cpu=");
+    size_t name = is_before_cpu ? index + 1 : index;
     size_t length = resource_name_length(pieces[name]);
 
-    for (size_t i = 0; i < place; i++)
+    for (size_t i = 0; i < index; i++)
         if (strncmp(pieces[i], pieces[name], length + 1) == 0)
             return true;
     return false;
@@ -48,10 +52,12 @@ static bool opens_bracket(const char *piece)
     return bracket && !bracket[1 + strspn(bracket + 1, "0123456789-:")];
 }
 
-/* A list of hosts or tasks, such as n[1,4-6] or 12_[1,3]. */
+/* Counts the pieces of a list of hosts or tasks, such as n[1,4-6] or 12_[1,3]. */
 static size_t range_length(char *const *pieces, size_t count)
 {
-    for (size_t i = 1; opens_bracket(pieces[0]) && i < count && g_ascii_isdigit(*pieces[i]); i++) {
+    if (!opens_bracket(pieces[0]))
+        return 1;
+    for (size_t i = 1; i < count && g_ascii_isdigit(*pieces[i]); i++) {
         char after = pieces[i][strspn(pieces[i], "0123456789-:%")];
         if (after)
             return after == ']' ? i + 1 : 1;
@@ -71,42 +77,43 @@ static size_t time_length(char *const *pieces, size_t count, struct sacct_layout
     g_autoptr(GString) joined = g_string_new(pieces[0]);
     size_t longest = 1;
 
-    for (size_t i = 1; i < MIN(count, MAX_PARTS_OF_A_TIME) && *pieces[0]; i++) {
-        g_string_append(g_string_append_c(joined, layout->separator), pieces[i]);
+    if (!*pieces[0])
+        return 1;
+    for (size_t i = 1; i < MIN(count, MAX_PARTS_OF_A_TIME); i++) {
+        g_string_append_c(joined, layout->style.separator);
+        g_string_append(joined, pieces[i]);
         if (*pieces[i] && sacct_layout_accepts_as_one(layout, column, joined->str))
             longest = i + 1;
     }
     return longest;
 }
 
-/* How many pieces the value has that begins at the first of these. */
+/* Returns how many pieces the value has that begins at the first of these. */
 static size_t value_length(char *const *pieces, size_t count, struct sacct_layout *layout, size_t column)
 {
-    size_t length = layout->separator == ' ' ? phrase_length(pieces, count) : 1;
+    size_t length = layout->style.separator == ' ' ? phrase_length(pieces, count) : 1;
 
-    if (layout->separator == ',')
+    if (layout->style.separator == ',')
         length = MAX(resource_list_length(pieces, count), range_length(pieces, count));
-    if (length == 1 && column < layout->count && strchr(" :-./", layout->separator))
+    if (length == 1 && column < layout->count && strchr(" :-./", layout->style.separator))
         length = time_length(pieces, count, layout, column);
     return length;
 }
 
 void pieces_rejoin(struct pieces *pieces, struct sacct_layout *layout)
 {
+    const char separator[] = { layout->style.separator, '\0' };
     size_t kept = 0;
 
-    if (!layout->separator || !strchr(", :-./", layout->separator) || pieces->count <= layout->count)
+    if (!*separator || !strchr(", :-./", *separator) || pieces->count <= layout->count)
         return;
     for (size_t next = 0; next < pieces->count; kept++) {
         size_t length = value_length(&pieces->starts[next], pieces->count - next, layout, kept);
-        char *value = pieces->starts[next++], *end = value + strlen(value);
-        /* Each piece lies after the one before it, so there is room to put the separator back. */
-        for (; length > 1; length--, next++) {
-            size_t size = strlen(pieces->starts[next]);
-            *end++ = layout->separator;
-            memmove(end, pieces->starts[next], size + 1);
-            end += size;
-        }
+        char *value = pieces->starts[next];
+        char *end = value + strlen(value);
+        for (size_t i = 1; i < length; i++)
+            end = pieces_join(end, separator, pieces->starts[next + i]);
+        next += length;
         pieces->starts[kept] = value;
     }
     pieces->count = kept;

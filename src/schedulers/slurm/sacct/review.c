@@ -21,9 +21,9 @@ typedef struct sacct_review {
 
     bool counts_gpus;
     GHashTable *gpu_clusters; /* the names of those that have shown a GPU */
-    GArray *held;             /* struct run */
+    GArray *held;             /* struct run, which wait to see if their cluster counts GPUs */
     GStringChunk *texts;
-    bool has_given_up;
+    bool has_given_up; /* MAX_HELD records came without a GPU, so no more are held */
 
     GHashTable *groups; /* a set of struct id_group */
     struct id_group *last_group;
@@ -51,9 +51,12 @@ static void free_group(void *data)
 
 static void note_id(sacct_review_t *review, const struct run *record)
 {
-    const int64_t place = (is_known(record->task) ? record->task : record->job) % IDS_PER_GROUP;
-    const struct id_group key = { is_known(record->task) ? record->job : record->job - place,
-                                  is_known(record->task) ? record->task - place : UNKNOWN };
+    const bool is_task = is_known(record->task);
+    const int64_t index = (is_task ? record->task : record->job) % IDS_PER_GROUP;
+    const struct id_group key = {
+        .job = is_task ? record->job : record->job - index,
+        .first_task = is_task ? record->task - index : UNKNOWN,
+    };
     struct id_group *group = review->last_group;
 
     if (!group || !groups_are_equal(group, &key))
@@ -65,13 +68,14 @@ static void note_id(sacct_review_t *review, const struct run *record)
     }
     review->last_group = group;
     if (!record->step)
-        group->has_run |= UINT64_C(1) << place;
-    if (group->has_run >> place & 1)
+        group->has_run |= UINT64_C(1) << index;
+    if (group->has_run >> index & 1)
         return;
     if (!group->lone)
         group->lone = g_new0(struct lone_steps, IDS_PER_GROUP);
-    if (group->lone[place].count++ == 0)
-        group->lone[place].first_line = record->line;
+    if (group->lone[index].count == 0)
+        group->lone[index].first_line = record->line;
+    group->lone[index].count++;
 }
 
 static void warn_of_lone_steps(const sacct_review_t *review)
@@ -89,12 +93,13 @@ static void warn_of_lone_steps(const sacct_review_t *review)
             first_line = MIN(first_line, group->lone[i].first_line);
         }
     }
+    if (count == 0)
+        return;
     g_autofree char *message = g_strdup_printf(
         "%zu step%s %s no job in this export; a step is no usage of its own, and adds its CPU "
         "time and memory only once its job is read",
         count, plural((gint64)count), count == 1 ? "has" : "have");
-    if (count > 0)
-        review->outer->note(first_line, message, false, review->outer->data);
+    review->outer->note(first_line, message, false, review->outer->data);
 }
 
 static bool is_in_doubt(const sacct_review_t *review, const struct run *record)
@@ -114,7 +119,8 @@ static void hand_on(sacct_review_t *review, const struct run *record)
         copy.early &= ~NUMBER_BIT(gpus);
         record = &copy;
     }
-    review->is_stopped = review->is_stopped || !review->outer->take(record, review->outer->data);
+    if (!review->is_stopped)
+        review->is_stopped = !review->outer->take(record, review->outer->data);
 }
 
 static void release(sacct_review_t *review)

@@ -1,7 +1,7 @@
 #include "schedulers/slurm/sacct/rows.h"
 
+#include "logs/resaved.h"
 #include "logs/wall_times.h"
-#include "schedulers/slurm/sacct/row.h"
 
 #include <string.h>
 
@@ -27,6 +27,90 @@ void sacct_rows_begin(struct sacct_rows *rows)
                      has(rows, "User") ? "with a user " : "");
 }
 
+/* What is left of a cut value serves only where it cannot be mistaken for another. */
+static bool salvage_cut_cell(const struct sacct_column *column, char *text, struct row *row)
+{
+    if (column->type == CELL_TEXT) {
+        row->record.weak |= field_bit(FIRST_TEXT_BIT + column->field);
+        row->record.texts[column->field] = g_str_has_prefix(text, "None assi") ? "None assigned" : text;
+        return true;
+    }
+    if (column->type == CELL_STATE)
+        return row_take_cell(row, CELL_STATE, 0, text);
+    if (column->type != CELL_ID && column->type != CELL_RAW_ID)
+        return column->type == CELL_ALLOCATED || !sacct_column_is_billed(column);
+
+    /* An id's numbers are whole only if the cut fell in a range or in the name of a step. */
+    struct run *id = column->type == CELL_RAW_ID ? &row->raw : &row->record;
+    const char *dot = strchr(text, '.');
+    bool has_whole_numbers = strchr(text, '[') || (dot && !g_ascii_isdigit(dot[1]));
+    if (!has_whole_numbers || !slurm_parse_id(text, id))
+        return false;
+    if (id->step && id->step[0] == 'b')
+        id->step = "batch";
+    else if (id->step && id->step[0] == 'e')
+        id->step = "extern";
+    return true;
+}
+
+static bool take_cut_cell(reading_t *reading, const struct sacct_column *column, char *text, struct row *row)
+{
+    if (column->type != CELL_STATE)
+        reading_warn_about(reading, column->name,
+                           "sacct cut the %s short (\"%s\"); `sacct -P` writes whole values", column->name,
+                           text);
+    if (salvage_cut_cell(column, text, row))
+        return true;
+    reading_skip(reading, "sacct cut the %s short (\"%s\"); export with `sacct -P`", column->name, text);
+    return false;
+}
+
+/* Reports a cell that cannot be read. Returns true if the row can do without it. */
+static bool excuse_cell(reading_t *reading, const struct sacct_column *column, const char *text,
+                        const char *fault)
+{
+    if (resaved_is_missing(text) || slurm_is_no_size(text))
+        return true;
+    if (!column->expected)
+        reading_warn_about(reading, column, "%s: \"%.60s\" cannot be read; such values count as unknown",
+                           column->name, text);
+    else if (fault)
+        reading_skip(reading, "%s: \"%.60s\" %s", column->name, text, fault);
+    else
+        reading_skip_for_value(reading, column->name, text, column->expected);
+    return !column->expected;
+}
+
+/* Unlike the other words for nothing, "nan" is also a name that people have. */
+static bool is_missing_name(const struct sacct_column *column, const char *text)
+{
+    return column->type == CELL_TEXT && column->freedom != TEXT_FREE && resaved_is_missing(text) &&
+           strcmp(text, "nan") != 0;
+}
+
+/* Returns false if the row had to be skipped. */
+static bool read_cells(const struct sacct_rows *rows, char **cells, const bool *is_cut, struct row *row)
+{
+    const struct sacct_layout *layout = &rows->layout;
+
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct sacct_column *column = layout->columns[i];
+        if (!column || column->type == CELL_UNUSED || !*cells[i])
+            continue;
+        if (layout->style.from_spreadsheet && is_missing_name(column, cells[i]))
+            continue;
+        if (is_cut && is_cut[i]) {
+            if (!take_cut_cell(rows->reading, column, cells[i], row))
+                return false;
+        } else if (!row_take_cell(row, column->type, column->field, cells[i])) {
+            if (!excuse_cell(rows->reading, column, cells[i], row->fault))
+                return false;
+            row->fault = NULL;
+        }
+    }
+    return true;
+}
+
 /* sacct leaves all of these empty in a step's row. */
 static bool has_owner(const struct run *record)
 {
@@ -38,18 +122,22 @@ static bool is_ownerless(const struct sacct_rows *rows, const struct run *record
     return !has_owner(record) && (has(rows, "User") || has(rows, "Partition"));
 }
 
-/* A tool that holds ids as numbers writes job 12 and step 12.0 alike: both as 12, or both as 12.0. */
+/*
+ * A tool that holds ids as numbers writes job 12 and step 12.0 alike: both as 12, or both as 12.0. This tells
+ * them apart by their owners. Returns false if the row had to be skipped.
+ */
 static bool tell_job_from_step(struct sacct_rows *rows, struct run *record)
 {
     bool is_below_job = record->job == rows->last_job && record->task == rows->last_task;
 
     if (record->step) {
-        if (!rows->has_whole_ids && strcmp(record->step, "0") == 0 && has_owner(record) &&
-            !(is_below_job && g_strcmp0(record->user, "nan") == 0))
+        /* pandas writes "nan" for the user of a step, but somebody may also have that name. */
+        bool is_step_of_pandas = is_below_job && g_strcmp0(record->user, "nan") == 0;
+        if (!rows->has_whole_ids && strcmp(record->step, "0") == 0 && has_owner(record) && !is_step_of_pandas)
             record->step = NULL;
         return true;
     }
-    if (!rows->layout.from_spreadsheet || !is_ownerless(rows, record)) {
+    if (!rows->layout.style.from_spreadsheet || !is_ownerless(rows, record)) {
         rows->has_whole_ids = true;
         return true;
     }
@@ -104,14 +192,20 @@ static void remember_job(struct sacct_rows *rows, const struct row *row)
 
     rows->last_job = job->job;
     rows->last_task = job->task;
-    rows->may_have_bare_step = rows->layout.from_spreadsheet && row->state && run_has_ended(job) &&
+    rows->may_have_bare_step = rows->layout.style.from_spreadsheet && row->state && run_has_ended(job) &&
                                job->state < STATE_SPECIAL_EXIT && job->start != NEVER && !has(rows, "User") &&
                                !has(rows, "Partition");
     if (rows->may_have_bare_step)
-        rows->last_ended = (struct ended_job){ g_intern_string(job->cluster), g_intern_string(job->account),
-                                               job->start, job->end, run_time(job) };
+        rows->last_ended = (struct ended_job){
+            .cluster = g_intern_string(job->cluster),
+            .account = g_intern_string(job->account),
+            .start = job->start,
+            .end = job->end,
+            .run_time = run_time(job),
+        };
 }
 
+/* This and the other settle_ functions that return a result give false for a row that is left out. */
 static bool settle_id(struct sacct_rows *rows, struct row *row)
 {
     struct run *record = &row->record;
@@ -154,7 +248,8 @@ static bool forget_vague_times(struct sacct_rows *rows, struct row *row)
     }
     reading_warn(rows->reading,
                  "its times lack the year or the time of day, so such runs are undated; " TIME_ADVICE);
-    record->start = record->start == NEVER ? NEVER : UNKNOWN;
+    if (record->start != NEVER)
+        record->start = UNKNOWN;
     record->submit = record->eligible = record->end = UNKNOWN;
     row->walls = 0;
     return true;
@@ -164,7 +259,8 @@ static bool settle_times(struct sacct_rows *rows, struct row *row)
 {
     struct run *record = &row->record;
 
-    rows->has_clocks |= (row->walls & ~row->to_the_day) != 0;
+    if (row->walls & ~row->to_the_day)
+        rows->has_clocks = true;
     if (row->yearless || (row->to_the_day && !are_midnights(rows, row)))
         return forget_vague_times(rows, row);
     if ((row->to_the_minute & NUMBER_BIT(end)) && !is_known(record->elapsed))
@@ -210,8 +306,11 @@ static void settle_memory(struct row *row)
     record->memory = row->allocated.memory;
     if (is_known(record->memory) || !is_known(row->requested_memory) || record->step)
         return;
-    int64_t times = row->requested_per == 'c' ? record->cores : row->requested_per == 'n' ? record->nodes : 1;
-    record->memory = quantity_times(row->requested_memory, times);
+    record->memory = row->requested_memory;
+    if (row->requested_per == 'c')
+        record->memory = quantity_times(record->memory, record->cores);
+    else if (row->requested_per == 'n')
+        record->memory = quantity_times(record->memory, record->nodes);
     record->weak |= NUMBER_BIT(memory);
 }
 
@@ -241,10 +340,11 @@ static void read_row(struct sacct_rows *rows, char **cells, const bool *is_cut)
     struct row row;
     struct run *record = &row.record;
 
-    row_init(&row, &rows->layout, rows->reading->options->zone);
-    if (!row_read_cells(&row, rows->reading, cells, is_cut))
+    row_init(&row, &rows->layout.style, rows->reading->options->zone);
+    record->trust = rows->layout.trust;
+    if (!read_cells(rows, cells, is_cut, &row))
         return;
-    slurm_forget_stand_ins(record);
+    slurm_forget_no_values(record);
     if (!settle_id(rows, &row) || !settle_state(rows, &row) || !settle_times(rows, &row))
         return;
     tell_bare_step(rows, record);
@@ -259,6 +359,7 @@ static void read_row(struct sacct_rows *rows, char **cells, const bool *is_cut)
     reading_emit(rows->reading, record);
 }
 
+/* A row whose dates cannot be read until another row shows the order of day and month. */
 struct waiting_row {
     size_t line;
     char **cells; /* NULL where another export begins */
@@ -267,10 +368,13 @@ struct waiting_row {
 
 static void hold_row(struct sacct_rows *rows, char **cells, const bool *is_cut)
 {
-    const size_t count = rows->layout.count, cost_of_a_cell = 40;
+    const size_t count = rows->layout.count;
+    const size_t cost_of_a_cell = 40; /* in bytes, beyond its text */
     struct waiting_row *row = g_new(struct waiting_row, 1);
 
-    *row = (struct waiting_row){ rows->reading->line, g_new0(char *, count + 1), g_new0(bool, count) };
+    row->line = rows->reading->line;
+    row->cells = g_new0(char *, count + 1);
+    row->is_cut = g_new0(bool, count);
     for (size_t i = 0; i < count; i++) {
         row->cells[i] = g_strdup(cells[i]);
         row->is_cut[i] = is_cut && is_cut[i];
@@ -283,7 +387,8 @@ void sacct_rows_end(struct sacct_rows *rows)
 {
     size_t line = rows->reading->line;
 
-    for (struct waiting_row *row; (row = g_queue_pop_head(&rows->waiting)); g_free(row)) {
+    while (rows->waiting.length > 0) {
+        struct waiting_row *row = g_queue_pop_head(&rows->waiting);
         rows->reading->line = row->line;
         if (row->cells)
             read_row(rows, row->cells, row->is_cut);
@@ -291,6 +396,7 @@ void sacct_rows_end(struct sacct_rows *rows)
             reading_begin_export(rows->reading);
         g_strfreev(row->cells);
         g_free(row->is_cut);
+        g_free(row);
     }
     rows->waiting_bytes = 0;
     rows->reading->line = line;
@@ -300,7 +406,7 @@ void sacct_rows_add(struct sacct_rows *rows, char **cells, const bool *is_cut)
 {
     bool is_open = sacct_layout_learn_order(&rows->layout, cells);
 
-    if (rows->layout.date_order == ORDER_OPEN && (is_open || rows->waiting.length > 0) &&
+    if (rows->layout.style.date_order == ORDER_OPEN && (is_open || rows->waiting.length > 0) &&
         rows->waiting_bytes < MAX_WAITING_BYTES) {
         hold_row(rows, cells, is_cut);
         return;

@@ -1,0 +1,67 @@
+/* Reads the value in one cell of sacct's output, as sacct wrote it or as a spreadsheet saved it again. */
+#pragma once
+
+#include "logs/time_spellings.h"
+#include "schedulers/slurm/values.h"
+
+/* What a cell holds. Some types set the field of the record that their column names. */
+enum cell_type {
+    CELL_UNUSED, /* it only has to be passed over */
+    CELL_ID,
+    CELL_RAW_ID,
+    CELL_TEXT,
+    CELL_STATE,
+    CELL_EXIT,
+    CELL_TIME,
+    CELL_COUNT,
+    CELL_SIZE,
+    CELL_RUN_TIME, /* a duration that sacct always writes with its hours */
+    CELL_DURATION,
+    CELL_SECONDS,
+    CELL_LIMIT,
+    CELL_MINUTES,
+    CELL_CORE_TIME,
+    CELL_CORE_SECONDS,
+    CELL_ALLOCATED, /* this and the next three are lists of trackable resources */
+    CELL_TOTAL_USE,
+    CELL_LEAST_USE,
+    CELL_PEAK_USE,
+    CELL_GRES,
+    CELL_REQUESTED_MEMORY,
+};
+
+/* How one export writes its values. */
+struct cell_style {
+    bool from_spreadsheet;
+    char separator; /* 0 unless it is a single byte */
+    enum date_order date_order;
+
+    /* AllocTRES is the slowest cell to read, and mostly the same as in the row above. */
+    char last_tres_text[128];
+    struct tres last_tres;
+};
+
+/* A row's values, before those that stand in for others are weighed up. */
+struct row {
+    struct cell_style *style;
+    zone_t *zone; /* may be NULL */
+    struct run record;
+    struct run raw; /* only the id, from JobIDRaw */
+    /* These are the sets of the record's times that name no zone, or lack seconds, a clock or a year. */
+    uint64_t walls, to_the_minute, to_the_day, yearless;
+    const char *state;
+    struct tres allocated, used;
+    int64_t core_ms, gres_gpus, requested_memory;
+    int64_t least_memory; /* that a task used */
+    char requested_per;   /* 'c' for each core, 'n' for each node, or 0 for the job */
+    const char *fault;    /* why the last cell could not be read, where there is more to say than usual */
+};
+
+/* Makes every value unknown. The row borrows the style and the zone. */
+void row_init(struct row *row, struct cell_style *style, zone_t *zone);
+
+/*
+ * Reads a cell that is neither empty nor unused. Returns false if it is no value of that type. It may change
+ * the text, which the row borrows. `field` is an index in the record's numbers or texts.
+ */
+bool row_take_cell(struct row *row, enum cell_type type, size_t field, char *text);
