@@ -1,7 +1,5 @@
 #include "codec/wire_parts.h"
 
-#include "codec/pack.h"
-
 #include <string.h>
 
 char *wire_encode(struct bytes bytes)
@@ -30,61 +28,4 @@ bool wire_check(const struct byte_reader *reader, const char *cause, GError **er
         return true;
     return fail(error, ERROR_INPUT, "the records were not taken: %s",
                 cause ? cause : "they are damaged, or from a newer corehour than the server");
-}
-
-void refuse_wire_batch(struct opening *opening, enum error_code code, const char *cause)
-{
-    if (!opening->failure)
-        opening->failure = g_error_new(COREHOUR_ERROR, code, "the records were not taken: %s", cause);
-    opening->rest.length = 0;
-}
-
-void need_sound(struct opening *opening, bool is_sound)
-{
-    if (!is_sound)
-        refuse_wire_batch(opening, ERROR_INPUT, "they are damaged, or from a newer corehour than the server");
-}
-
-int64_t take_quantity(struct opening *opening, int64_t most)
-{
-    uint64_t number = 0;
-
-    need_sound(opening, unpack_number(&opening->rest, &number) && number <= (uint64_t)most + 1);
-    return opening->failure ? 0 : (int64_t)number - 1;
-}
-
-size_t take_length(struct opening *opening)
-{
-    int64_t count = take_quantity(opening, (int64_t)opening->rest.length);
-
-    return (size_t)MAX(count, 0);
-}
-
-const char *take_text(struct opening *opening)
-{
-    const char *text = opening->rest.data;
-    size_t length = strnlen(text, opening->rest.length);
-
-    need_sound(opening, length < opening->rest.length);
-    if (opening->failure)
-        return "";
-    opening->rest = (struct bytes){ text + length + 1, opening->rest.length - length - 1 };
-    return text;
-}
-
-struct bytes take_bytes(struct opening *opening)
-{
-    size_t length = take_length(opening);
-    struct bytes bytes = { opening->rest.data, MIN(length, opening->rest.length) };
-
-    opening->rest = (struct bytes){ bytes.data + bytes.length, opening->rest.length - bytes.length };
-    need_sound(opening, bytes.length == length);
-    return bytes;
-}
-
-bool end_opening(const struct opening *opening, GError **error)
-{
-    if (opening->failure)
-        g_propagate_error(error, opening->failure);
-    return !opening->failure;
 }

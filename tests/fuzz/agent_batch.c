@@ -7,8 +7,9 @@
 #include "codec/agent_batch.h"
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
-#include "features/samples/agent_operations.h"
+#include "features/operations.h"
 #include "logs/pacct.h"
+#include "store/store.h"
 #include "support/history.h"
 
 #include <zstd.h>
@@ -34,7 +35,13 @@ static void pack_records(GString *out, struct bytes records, bool are_running)
 
 static void make_batch(GString *out, uint8_t choice, struct bytes part, int64_t number)
 {
-    struct agent_batch batch = { "n1", "1", "", 1, number, TIME_MS + number * 30000, 30000 };
+    struct agent_batch batch = { .host = "n1",
+                                 .version = "1",
+                                 .problems = "",
+                                 .stream = 1,
+                                 .number = number,
+                                 .time_ms = TIME_MS + number * 30000,
+                                 .interval_ms = 30000 };
     g_autoptr(GString) packed = g_string_new(NULL);
 
     if (choice & 4)
@@ -66,7 +73,10 @@ static void send_twice(store_t *store, const GString *batch)
 
     params_set(params, "batches", twice);
     /* Anything else would keep the batch at the head of its spool for ever. */
-    if (!operation_call(operation_named("agent-report"), &(struct request){ store, { "root", true }, params },
+    if (!operation_call(operation_named("agent-report"),
+                        &(struct request){ .store = store,
+                                           .caller = { .user = "root", .is_administrator = true },
+                                           .params = params },
                         receipts, &error))
         g_assert_error(error, COREHOUR_ERROR, ERROR_USAGE);
     else

@@ -1,12 +1,13 @@
-/* Puts the input back as an archived history, and shows it in every way, as that of a job with its id. */
+/* Puts the input back as an archived job series, and shows it in every way, as that of a job with its id. */
 #include "fuzz.h"
 
 #include "codec/job_series_pack.h"
 #include "store/job_series.h"
+#include "store/store.h"
 #include "watch/page.h"
 #include "watch/past.h"
 
-/* Few inputs are a track by chance, so each is laid over a sound one, of which zero bytes change nothing. */
+/* Few inputs are a series by chance, so each is laid over a sound one, of which zero bytes change nothing. */
 static GString *overlay(const uint8_t *data, size_t size)
 {
     g_autoptr(job_series_t) series =
@@ -15,11 +16,16 @@ static GString *overlay(const uint8_t *data, size_t size)
     struct gpu_sample *gpu = shape_new(&gpu_sample_shape);
     GString *bytes = g_string_new(NULL);
 
-    *gpu = (struct gpu_sample){ g_strdup("GPU-a"), NULL, 500, GIB, GIB, 1, 1 };
+    *gpu = (struct gpu_sample){ .uuid = g_strdup("GPU-a"),
+                                .util_permille = 500,
+                                .mem_bytes = GIB,
+                                .mem_total_bytes = GIB,
+                                .milliwatts = 1,
+                                .processes = 1 };
     g_ptr_array_add(sample->gpus, gpu);
     sample->source = g_strdup("proc");
-    sample->millicores = sample->mem_bytes = sample->cpu_ms = sample->cpus = sample->processes = INT64_C(1)
-                                                                                                 << 49;
+    const int64_t huge = INT64_C(1) << 49;
+    sample->millicores = sample->mem_bytes = sample->cpu_ms = sample->cpus = sample->processes = huge;
     series->interval_ms = 30000;
     for (int64_t time_ms = 1000000; time_ms < 1200000; time_ms += series->interval_ms)
         job_series_add_sample(series, time_ms, sample);
@@ -38,8 +44,8 @@ static void show(const GPtrArray *series_list, const struct run *run)
     job->state = g_strdup(run_state_name(run));
     job->start = run->start;
     job->elapsed_ms = run_time(run);
-    g_autoptr(timeline_t) history = past_history(job, series_list);
-    g_autoptr(job_view_t) view = job_view_of_job(history, zone);
+    g_autoptr(timeline_t) timeline = past_history(job, series_list);
+    g_autoptr(job_view_t) view = job_view_of_job(timeline, zone);
     g_free(page_state(view, NULL));
 }
 

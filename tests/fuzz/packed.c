@@ -6,6 +6,7 @@
 #include "codec/pack.h"
 #include "codec/wire_batch.h"
 #include "codec/wire_parts.h"
+#include "store/store.h"
 #include "support/history.h"
 
 #define START 1767268800

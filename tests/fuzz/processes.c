@@ -30,7 +30,9 @@ static void check_list(const proc_list_t *list)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const struct pacct_needs needs = { size % 2, size % 3 == 0, EXPIRED_GRAIN, { 0, LAST_TIME } };
+    const struct pacct_needs needs = {
+        .commands = size % 2, .edges = size % 3 == 0, .grain = EXPIRED_GRAIN, .window = { 0, LAST_TIME }
+    };
     g_autoptr(proc_list_t) list = proc_list_new(), sums = proc_list_new();
     g_autoptr(GArray) open = pacct_open_sums_new();
     g_autoptr(GString) compressed = g_string_new(NULL);

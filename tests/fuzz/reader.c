@@ -1,11 +1,16 @@
 /* Reads the input as FUZZED_FORMAT, imports it, and checks that the store's two ways to sum it agree. */
 #include "fuzz.h"
 
+#include "schedulers/log_formats.h"
+#include "store/store.h"
 #include "support/history.h"
 
 static struct read_options options_for(size_t size)
 {
-    return (struct read_options){ oslo(), size % 7 ? FUZZED_FORMAT : NULL, "fuzz", .year = 2005,
+    return (struct read_options){ .zone = oslo(),
+                                  .type = size % 7 ? FUZZED_FORMAT : NULL,
+                                  .cluster = "fuzz",
+                                  .year = 2005,
                                   .columns = size % 5 ? NULL : "JobID,JobName,User,Comment,State,End" };
 }
 
@@ -29,17 +34,18 @@ static void read_only(const uint8_t *data, size_t size)
     const struct read_options options = options_for(size);
 
     if (input)
-        format_read(input, &options, &(struct sink){ take, note, batch }, NULL);
+        format_read(input, &options, &(struct sink){ .take = take, .note = note, .data = batch }, NULL);
 }
 
 static int64_t sum_of(const table_t *report, size_t column)
 {
     int64_t sum = 0;
 
-    for (size_t row = 0; row < table_rows(report); row++)
-        sum += MAX(
-            table_row(report, row)[column].kind == VALUE_INTEGER ? table_row(report, row)[column].integer : 0,
-            0);
+    for (size_t row = 0; row < table_rows(report); row++) {
+        const struct value value = table_row(report, row)[column];
+        if (value.kind == VALUE_INTEGER)
+            sum += MAX(value.integer, 0);
+    }
     return sum;
 }
 

@@ -1,5 +1,6 @@
 /* The counting rules, on random histories. A failure names its seed. */
 #include "features/import/import.h"
+#include "store/store.h"
 #include "support/history.h"
 #include "support/support.h"
 

@@ -1,6 +1,7 @@
 /* Records from another machine arrive whole, and damaged ones do no harm. */
-#include "api/naming.h"
 #include "codec/wire_batch.h"
+#include "api/naming.h"
+#include "store/store.h"
 
 #include <string.h>
 
@@ -51,8 +52,11 @@ static bool call(store_t *store, const char *name, const params_t *params)
     g_autoptr(table_t) result = table_new();
     g_autoptr(GError) error = NULL;
 
-    return operation_call(operation_named(name), &(struct request){ store, { "boss", true }, params }, result,
-                          &error);
+    return operation_call(operation_named(name),
+                          &(struct request){ .store = store,
+                                             .caller = { .user = "boss", .is_administrator = true },
+                                             .params = params },
+                          result, &error);
 }
 
 static void test_a_damaged_wire_batch_is_refused_or_sound(void)
@@ -89,7 +93,7 @@ static void test_a_damaged_wire_batch_is_refused_or_sound(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/parcel/whole", test_a_batch_arrives_whole);
-    g_test_add_func("/parcel/damaged", test_a_damaged_wire_batch_is_refused_or_sound);
+    g_test_add_func("/wire_batch/whole", test_a_batch_arrives_whole);
+    g_test_add_func("/wire_batch/damaged", test_a_damaged_wire_batch_is_refused_or_sound);
     return g_test_run();
 }
