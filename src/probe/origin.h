@@ -27,5 +27,3 @@ static inline void kind_set_origin(struct proc_kind *kind, const struct origin *
     kind->job = origin->job.number;
     kind->task = origin->job.task;
 }
-
-#define is_step_daemon_name is_step_daemon_command
