@@ -1,4 +1,6 @@
-/* `expire` writes its archive on the machine where it runs, so it opens the store itself and is no operation.
+/*
+ * `expire` writes its archive on the machine where it runs, so it opens the store itself and is no
+ * operation.
  */
 #include "features/admin/expire.h"
 #include "base/time_text.h"

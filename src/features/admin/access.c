@@ -81,7 +81,9 @@ static char *make_token(const struct request *request, struct token *token, GErr
     return tokens_add(request->store, token);
 }
 
-/* Returns the address for browsers, with no slash at its end, or NULL if there is none. The caller frees it.
+/*
+ * Returns the address for browsers, with no slash at its end, or NULL if there is none. The caller
+ * frees it.
  */
 static char *site_url(const struct request *request)
 {

@@ -33,7 +33,9 @@ static bool check_asker(const struct request *request, struct run *job, GError *
         return check_user_is_named(request, error);
     if (!job->user)
         job->user = caller->user;
-    /* A group makes its members members of the project of that name, so a user's word for it is not enough.
+    /*
+     * A group makes its members members of the project of that name, so a user's word for it is not
+     * enough.
      */
     if (job->group && !user_is_in_group(caller->user, job->group))
         job->group = NULL;

@@ -139,7 +139,9 @@ GArray *books_demands(const struct ledger *ledger)
     return demands;
 }
 
-/* Moves credits until each deposit has what funding_allot() leaves of it. In one that has ended, that lapses.
+/*
+ * Moves credits until each deposit has what funding_allot() leaves of it. In one that has ended, that
+ * lapses.
  */
 static void settle(books_t *books, struct ledger *ledger)
 {

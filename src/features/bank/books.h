@@ -8,7 +8,9 @@
 #include "api/operation.h"
 #include "features/bank/funding.h"
 
-/* No balance may pass this. It is far below the limit of 64 bits, so sums of a few balances cannot overflow.
+/*
+ * No balance may pass this. It is far below the limit of 64 bits, so sums of a few balances cannot
+ * overflow.
  */
 #define MAX_BALANCE (5 * LARGEST_AMOUNT)
 
@@ -33,7 +35,7 @@ typedef struct books {
     GArray *rates;              /* struct rate, in order of date */
     GHashTable *ledgers;        /* struct ledger, by project */
     struct ledger *last_ledger; /* the one last asked for, since one charge asks several times */
-    GArray *billed_parts;       /* the ids of the parts of resized jobs that were billed; see parts.h */
+    GArray *billed_parts;       /* the ids of the parts of resized jobs that were billed */
     bool has_pending_charges;   /* if false, no run needs to look for its hold */
     int64_t charged;            /* how much more all runs are charged since the books were opened */
     int64_t decisions_kept;     /* how many runs that were taken back had refunds or moves */

@@ -208,7 +208,9 @@ static void note_free_gpus(G_GNUC_UNUSED int64_t day, int64_t id, const struct t
         ADD_ROW(search->result, value_text(profile->cluster), value_text(profile->partition));
 }
 
-/* Lists the partitions whose GPUs were used lately and cost nothing, unless the site charges nothing at all.
+/*
+ * Lists the partitions whose GPUs were used lately and cost nothing, unless the site charges nothing
+ * at all.
  */
 static bool rate_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
