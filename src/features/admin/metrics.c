@@ -2,9 +2,9 @@
 
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
-#include "features/report/report.h"
+#include "features/report/operations.h"
 #include "features/samples/job_gauges.h"
-#include "features/share/share.h"
+#include "features/share/operations.h"
 #include "model/sample.h"
 #include "store/clusters.h"
 #include "store/days.h"
@@ -140,7 +140,7 @@ static void add_shares(struct request request, const char *cluster, table_t *sha
 
     params_set(params, "cluster", cluster);
     request.params = params;
-    share_table(&request, table, NULL);
+    share_operation.run(&request, table, NULL);
     for (size_t i = 0; i < table_rows(table); i++)
         if (value_compare(table_cell(table, i, "kind"), value_text("project")) == 0)
             ADD_ROW(shares, value_text(cluster), table_cell(table, i, "name"), table_cell(table, i, "share"),
@@ -160,7 +160,7 @@ static bool gather(const struct request *asked, table_t **tables, GError **error
     };
 
     params_set(params, "by", "cluster,project");
-    if (!report_run(&request, tables[USAGE], error) ||
+    if (!report_operation.run(&request, tables[USAGE], error) ||
         !cluster_list_operation.run(&request, tables[CLUSTERS], error) ||
         !balance_operation.run(&request, tables[BALANCES], error))
         return false;

@@ -1,4 +1,0 @@
-#pragma once
-
-#include "api/arguments.h"
-#include "features/bank/billing.h"
