@@ -1,7 +1,7 @@
 #include "watch/job_records.h"
 
+#include "features/import/operations.h"
 #include "features/local_endpoint.h"
-#include "features/operations.h"
 #include "features/report/job_rows.h"
 #include "model/job_id.h"
 #include "store/commands.h"
@@ -98,7 +98,7 @@ bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GE
     struct request request = local_request(store, params, NULL);
     request.feed = &(struct feed){ .next = hand_over, .complain = ignore_complaint, .data = &batch };
     params_set(params, "force", "true");
-    if (!operation_call(operation_named("import"), &request, counts, error))
+    if (!operation_call(&import_operation, &request, counts, error))
         return false;
 
     struct local_store local = { .store = store };
