@@ -29,16 +29,6 @@ enum named_job {
     NAMES_SOME_JOB,  /* in a way that only a process inside can settle */
 };
 
-/* Former names. */
-#define claim named_job
-#define CLAIM_NONE NAMES_NO_JOB
-#define CLAIM_OURS NAMES_TARGET
-#define CLAIM_OTHER NAMES_OTHER_JOB
-#define CLAIM_MAYBE NAMES_SOME_JOB
-#define target_claims_cgroup target_judge_cgroup
-#define target_claims_environment target_judge_environment
-#define target_claims_title target_judge_title
-
 /* Returns true if there is a scheduler of that name whose jobs can be found on a node. A target needs one. */
 bool target_knows_scheduler(const char *scheduler);
 

@@ -1,7 +1,7 @@
 /* What the user is looking for, and which scheduler to ask. */
 #pragma once
 
-#include "schedulers/adapter.h"
+#include "schedulers/scheduler.h"
 
 /* Its texts must last as long as the process, since another thread may read them. */
 struct search {
