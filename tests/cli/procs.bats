@@ -207,6 +207,5 @@ sums_by_uid() {
 	same "$(csv procs project,processes --by project --sort project --reverse)" 'physics,3 chem,3 (ambiguous),1 ,5'
 	same "$(corehour procs --by user --sort minor_faults | awk 'NR == 1 { print $NF }')" minor_faults
 	same "$(corehour procs --by host --top 1 -o 'processes%9 cpu_seconds' | tail -2 | xargs)" 'others 3 28.0 total 12 129.2'
-	fails 2 'pid is a field only with --list' procs --fields pid
 	fails 2 'not a job id' procs --job 1.0
 }

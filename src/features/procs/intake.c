@@ -92,8 +92,9 @@ static bool is_own(const proc_intake_t *intake, const struct block *block)
 }
 
 /*
- * A file may have been given another cluster than before, so a host of the same name may be this machine.
- * Single records show that by themselves, and an archive's block by its mark. Sums could fit by chance.
+ * Returns true if the list may be held against the host's expired sums. A file may have been given another
+ * cluster than before, so a host of the same name may be this machine. Single records show that by
+ * themselves, and an archive's block by its mark. But sums could fit by chance, so they need more evidence.
  */
 static bool may_meet_sums(proc_intake_t *intake, const struct host *host, const GArray *blocks,
                           const proc_list_t *list)
@@ -106,6 +107,7 @@ static bool may_meet_sums(proc_intake_t *intake, const struct host *host, const 
     return true;
 }
 
+/* Appends those of one host's blocks that may hold some of the list. */
 static void add_overlapping(proc_intake_t *intake, const struct host *host, const proc_list_t *list,
                             GArray *overlapping)
 {

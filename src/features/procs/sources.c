@@ -32,13 +32,13 @@ static bool read_names(const char *path, GHashTable **names, GError **error)
             continue;
         g_auto(GStrv) fields = g_strsplit(line, ":", 4);
         if (g_strv_length(fields) < 3 || !*fields[0] || !parse_count(fields[2], &id) || id > UINT32_MAX)
-            return fail(error, ERROR_FAILED, "%s:%zu: expected NAME:x:NUMBER, as `getent` prints", path,
+            return fail(error, ERROR_INPUT, "%s:%zu: expected NAME:x:NUMBER, as `getent` prints", path,
                         i + 1);
         if (!proc_name_in(*names, id))
             g_hash_table_insert(*names, GUINT_TO_POINTER(id), g_strdup(fields[0]));
     }
     if (g_hash_table_size(*names) == 0)
-        return fail(error, ERROR_FAILED, "%s has no names", path);
+        return fail(error, ERROR_INPUT, "%s has no names", path);
     return true;
 }
 

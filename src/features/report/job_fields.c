@@ -244,9 +244,11 @@ static struct value resources(const struct job_line *line, G_GNUC_UNUSED size_t 
     return made_text(line, text->str);
 }
 
+/* These give the index of a run's number or text, as an argument for a field's function. */
 #define N(field) NUMBER_INDEX(field)
 #define T(field) TEXT_INDEX(field)
 
+/* clang-format off */
 const struct job_field job_fields[] = {
     { { "jobstep", COLUMN_TEXT, "the job's id, or job.step" }, "JobID job", id, false },
     { { "jobidraw", COLUMN_TEXT, "the id that Slurm gave an array task" }, "", id, true },
@@ -265,8 +267,7 @@ const struct job_field job_fields[] = {
     { { "status", COLUMN_TEXT, "COMPLETED, FAILED and so on" }, "State", state },
     { { "error", COLUMN_NUMBER,
         "the exit code, or 128 plus the signal; with --total the first that is not 0" },
-      "",
-      error_code },
+      "", error_code },
     { { "exitcode", COLUMN_TEXT, "code:signal" }, "", exit_code },
     { { "submit", COLUMN_TIME, "when it was submitted" }, "submitted", instant, N(submit) },
     { { "eligible", COLUMN_TIME, "when it was free to start" }, "", instant, N(eligible) },
@@ -279,9 +280,7 @@ const struct job_field job_fields[] = {
     { { "timelimit", COLUMN_DURATION, "the time asked for" }, "", limit, 1 },
     { { "timelimitraw", COLUMN_NUMBER, "the same in minutes" }, "", limit, MINUTE * 1000 },
     { { "ncpus", COLUMN_COUNT, "cores allocated, or asked for if it has not started" },
-      "AllocCPUS cores",
-      own_number,
-      N(cores) },
+      "AllocCPUS cores", own_number, N(cores) },
     { { "nnodes", COLUMN_COUNT, "nodes" }, "AllocNodes nodes", own_number, N(nodes) },
     { { "gpus", COLUMN_COUNT, "GPUs" }, "", own_number, N(gpus) },
     { { "mem", COLUMN_BYTES, "memory allocated, in all" }, "ReqMem", own_number, N(memory) },
@@ -294,29 +293,25 @@ const struct job_field job_fields[] = {
     { { "usercpu", COLUMN_DURATION, "CPU time in user mode" }, "", summed, N(user_cpu) },
     { { "systemcpu", COLUMN_DURATION, "CPU time in the kernel" }, "", summed, N(system_cpu) },
     { { "minflt", COLUMN_COUNT, "minor page faults; for a job, the most of any step" },
-      "",
-      largest,
-      N(minor_faults) },
+      "", largest, N(minor_faults) },
     { { "majflt", COLUMN_COUNT, "major page faults, likewise" }, "MaxPages", largest, N(major_faults) },
     { { "psize", COLUMN_BYTES, "the largest resident size of any task" }, "MaxRSS rss", largest, N(max_rss) },
     { { "vsize", COLUMN_BYTES, "the largest virtual size" }, "MaxVMSize", largest, N(max_vsize) },
     { { "mem_peak", COLUMN_BYTES, "the most memory that all tasks held together" }, "", peak },
     { { "gpu_peak", COLUMN_NUMBER, "the highest GPU utilisation that any task saw, in percent" },
-      "",
-      largest,
-      N(gpu_peak) },
+      "", largest, N(gpu_peak) },
     { { "cpu_eff", COLUMN_RATIO, "CPU time used over core time allocated" }, "", cpu_efficiency },
     { { "mem_eff", COLUMN_RATIO, "peak memory over memory allocated" }, "", memory_efficiency },
     { { "time_eff", COLUMN_RATIO, "run time over time limit" }, "", time_efficiency },
     { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
-      "",
-      gpu_efficiency },
+      "", gpu_efficiency },
     { { "cost", COLUMN_CREDITS, "credits, less refunds" }, "", cost },
     { { "comment", COLUMN_TEXT, "the user's comment" }, "", job_text, T(comment) },
     { { "workdir", COLUMN_TEXT, "its working directory" }, "", job_text, T(work_dir) },
     { { "scheduler", COLUMN_TEXT, "the scheduler that ran it, as --scheduler names it" }, "", scheduler },
     { { 0 } },
 };
+/* clang-format on */
 
 static bool has_name(const struct job_field *field, const char *name)
 {
