@@ -1,7 +1,7 @@
 #include "cli/log_input.h"
 
 #include "cli/progress.h"
-#include "cli/request_config.h"
+#include "schedulers/list.h"
 
 static void complain(const char *message)
 {
@@ -19,11 +19,6 @@ log_feed_t *log_input_open(const struct invocation *call, const char *const *pat
         .hide_progress = progress_hide,
     };
 
-    request_config_read(call->config, &settings.site);
+    schedulers_read_settings(call->config, &settings.site);
     return log_feed_open(&settings, paths, error);
-}
-
-log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths, GError **error)
-{
-    return log_input_open(call, paths, error);
 }

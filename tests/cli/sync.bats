@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031,SC2016 # each test has its own variables; jq has its own $
 # This suite runs on both engines.
 
-load history
+load bank
 
 CAPTURES=$ROOT/tests/data/openpbs
 
@@ -296,6 +296,39 @@ bjobs_says() {
 	fails 0 "1 released" sync
 	pass
 	same "$(grep -E '^(bstop|bresume)' answers/calls | paste -sd,)" "bstop 1,bresume 1"
+}
+
+@test "through a server: a hold that was lifted is forgotten at once, so a later one is left alone" {
+	stand_in lsf logs/lsb.acct
+	printf '[bank]\nhold_waiting = true\n' >>corehour.conf
+	corehour project add physics --member alice
+	corehour bank deposit physics 0.1
+	start_server
+	bjobs_says PEND "" 0
+	fails 0 "1 held" sync
+	bjobs_says PSUSP "" 0
+	corehour bank deposit physics 10
+	fails 0 "1 released" sync
+	# Somebody else has held it again.
+	pass
+	same "$(grep -E '^(bstop|bresume)' answers/calls | paste -sd,)" "bstop 1,bresume 1"
+}
+
+@test "through a server: a refusal says its cause, and a lost job is named once" {
+	stand_in lsf logs/lsb.acct
+	finish_line 2 >logs/lsb.acct
+	corehour import --as-cluster wrong logs/lsb.acct
+	start_server
+	fails 1 'already stored under the cluster "wrong"' sync --since 2024
+	corehour import --undo
+	bjobs_says RUN "Jan  1 12:00:10 2025" 40
+	same "$(pass)" 1,1,0,0
+	empty_queue
+	sleep 1
+	timeout 60 "$COREHOUR" --config corehour.conf sync --every 1s >passes 2>messages 3>&- &
+	until (($(grep -c "1 lost" passes) >= 2)); do kill -0 $!; sleep 0.1; done
+	kill $!
+	same "$(grep -c "job 1 of alice is lost" messages)" 1
 }
 
 @test "PBS: a hold is an operator's, on the job's whole id" {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/operation.h"
-#include "cli/command.h"
 #include "logs/format.h"
 #include "logs/pacct.h"
 
@@ -38,5 +37,3 @@ void log_feed_sum_processes(log_feed_t *logs, const struct pacct_needs *needs);
 
 /* Starts the reading, and returns the feed from which to take the batches. It lasts as long as `logs`. */
 struct feed log_feed_start(log_feed_t *logs);
-
-log_feed_t *log_feed_new(const struct invocation *call, const char *const *paths, GError **error);

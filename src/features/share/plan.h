@@ -1,4 +1,4 @@
-/* The store's half of `share apply`: which priority overrides to write, and that they were written. */
+/* The store's half of `share apply` chooses the priority overrides to write, and notes that they were. */
 #pragma once
 
 /* The columns of "share-plan". It has a row for each job that has an override, or is to lose one. */

@@ -1,5 +1,4 @@
-#include "features/share/share.h"
-
+/* `share`: the tree with each owner's figures. */
 #include "features/share/operations.h"
 #include "features/share/standing.h"
 #include "store/priority_overrides.h"
@@ -48,7 +47,7 @@ static void add_children(const struct listing *listing, const struct owner *pare
     }
 }
 
-bool share_table(const struct request *request, table_t *result, GError **error)
+static bool share_table(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(standing_t) standing = standing_open(request, NULL, error);
 

@@ -1,5 +1,4 @@
 /* The store's half of reading a scheduler's history: the bookmark, the ended runs, and the cluster's size. */
-#include "api/naming.h"
 #include "features/sync/operations.h"
 #include "features/sync/queue.h"
 #include "store/cluster_rename.h"
@@ -75,8 +74,7 @@ static bool sync_history(const struct request *request, table_t *result, GError 
 
     if (!synced_cluster_find(request, &cluster, error))
         return false;
-    g_autoptr(batch_t) batch =
-        naming_open_wire_batch(cluster.store, params_get(params, "runs"), request->caller.cluster, error);
+    g_autoptr(batch_t) batch = batch_of_request(request, error);
     if (!batch)
         return false;
     if (cluster.scheduler->has_inexact_times && !sync_align_times(&cluster, batch, error))

@@ -3,6 +3,7 @@
  * once it has them. Where the scheduler cannot say which holds are ours, the store remembers. A hold is noted
  * before it is made and forgotten after it is lifted, so that a kill cannot strand a job.
  */
+#include "features/bank/operations.h"
 #include "features/sync/operations.h"
 #include "features/sync/store_half.h"
 #include "store/syncs.h"
@@ -60,10 +61,12 @@ static bool sync_holds(const struct request *request, table_t *result, GError **
     if (!synced_cluster_find(request, &cluster, error))
         return false;
     g_autoptr(snapshot_t) queue = queue_of_request(request, NULL, error);
+    if (!queue)
+        return false;
     g_autoptr(params_t) params = params_new();
     params_set(params, "cluster", cluster.name);
     const struct request asked = local_request(request->store, params, request->config);
-    if (!queue || !operation_call(operation_named("queue-review"), &asked, review, error))
+    if (!operation_call(&queue_review_operation, &asked, review, error))
         return false;
 
     g_autoptr(GHashTable) verdicts = verdicts_of(review);

@@ -1,5 +1,6 @@
 #include "features/sync/store_half.h"
 
+#include "api/naming.h"
 #include "codec/wire_batch.h"
 #include "schedulers/list.h"
 #include "store/syncs.h"
@@ -31,10 +32,28 @@ bool synced_cluster_find(const struct request *request, struct synced_cluster *c
     return cluster->scheduler != NULL;
 }
 
+/* Only a request that has come through the server is held to a largest number of records. */
+static bool is_local(const struct request *request)
+{
+    return request->caller.is_administrator && !request->caller.proof;
+}
+
+batch_t *batch_of_request(const struct request *request, GError **error)
+{
+    const char *packed = params_get(request->params, "runs");
+
+    if (is_local(request))
+        return wire_batch_unpack_own(packed, error);
+    return naming_open_wire_batch(request->store, packed, request->caller.cluster, error);
+}
+
 snapshot_t *queue_of_request(const struct request *request, GArray *capacities, GError **error)
 {
-    return wire_queue_unpack(params_get(request->params, "runs"), cluster_of_request(request), capacities,
-                             error);
+    const char *packed = params_get(request->params, "runs");
+
+    if (is_local(request))
+        return wire_queue_unpack_own(packed, cluster_of_request(request), capacities, error);
+    return wire_queue_unpack(packed, cluster_of_request(request), capacities, error);
 }
 
 struct one_batch {

@@ -23,6 +23,12 @@ MUST_CHECK bool synced_cluster_find(const struct request *request, struct synced
                                     GError **error);
 
 /*
+ * Unpacks the batch in the parameter "runs", outside any transaction. Returns NULL if it is damaged, or has
+ * records of another cluster than a token's. The caller frees the batch.
+ */
+batch_t *batch_of_request(const struct request *request, GError **error);
+
+/*
  * Unpacks the queue in the parameter "runs", and appends its capacities to the array unless that is NULL.
  * Returns NULL if it is damaged. The caller frees the snapshot.
  */
