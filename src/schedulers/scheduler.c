@@ -6,16 +6,16 @@ bool scheduler_require(const struct scheduler *scheduler, enum scheduler_ability
         bool is_there;
         const char *action;
     } abilities[] = {
-        [CAN_DESCRIBE_JOBS] = { scheduler->describe, "look up the jobs" },
+        [CAN_DESCRIBE_JOBS] = { scheduler->describe, "looking up jobs" },
         [CAN_SYNC] = { scheduler->read_history && scheduler->read_queue && scheduler->read_capacity,
-                       "follow the history and the queue" },
-        [CAN_HOLD_JOBS] = { scheduler->set_hold, "hold the jobs" },
-        [CAN_ORDER_QUEUE] = { scheduler->control && scheduler->read_queue, "order the queue" },
-        [CAN_BE_PROBED] = { scheduler->marks, "find the processes of the jobs" },
+                       "following the history and the queue" },
+        [CAN_HOLD_JOBS] = { scheduler->set_hold, "holding jobs" },
+        [CAN_ORDER_QUEUE] = { scheduler->control && scheduler->read_queue, "ordering the queue" },
+        [CAN_BE_PROBED] = { scheduler->marks, "measuring jobs on their nodes" },
     };
 
     if (!abilities[ability].is_there)
-        return fail(error, ERROR_USAGE, "corehour cannot %s of %s", abilities[ability].action,
+        return fail(error, ERROR_USAGE, "%s is not supported for %s", abilities[ability].action,
                     scheduler->title);
     return true;
 }

@@ -56,7 +56,7 @@ static void test_missing_part_is_named(void)
         g_autoptr(GError) error = NULL;
         g_assert_false(scheduler_require(&bare, ability, &error));
         g_assert_true(error_is(error, ERROR_USAGE));
-        g_assert_true(g_str_has_suffix(error->message, " of Bare"));
+        g_assert_true(g_str_has_suffix(error->message, " is not supported for Bare"));
         g_assert_true(scheduler_require(scheduler_find("slurm"), ability, NULL));
     }
 }
