@@ -17,9 +17,7 @@
 #define MAX_NOTES 1000 /* for one log */
 
 const struct parameter log_options[] = {
-    { "type", "TYPE",
-      "sacct, sacct-aligned, sacct-json, jobcomp, jobacct, pbs, gridengine, lsf, swf or pacct "
-      "(default: recognised from the content)" },
+    { "type", "TYPE", "%s (default: recognised from the content)", .help_argument = log_format_names },
     { "as-cluster", "NAME",
       "the cluster, where the log names none (default: from the config, else default)" },
     { "as-host", "NAME", "the host of a pacct file (default: its subfolder's name, else this machine)" },

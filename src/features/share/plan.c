@@ -107,11 +107,9 @@ static void clear_old_overrides(const struct plan *plan, GPtrArray *forgotten)
         if (new_override(plan, old->handle))
             continue;
         bool is_queued = g_hash_table_lookup_extended(handles, old->handle, NULL, &waits);
+        struct place clearing = { .handle = old->handle, .job = old->job, .level = 0, .former = old->former };
         if (waits)
-            g_array_append_vals(
-                clearings,
-                &(struct place){ .handle = old->handle, .job = old->job, .level = 0, .former = old->former },
-                1);
+            g_array_append_val(clearings, clearing);
         else if (!is_queued || params_has(plan->request->params, "reset"))
             g_ptr_array_add(forgotten, (void *)old->handle);
     }
@@ -181,7 +179,8 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
         const struct owner *user = turn->waiter->bid.user;
         struct run run = turn_job(turn)->run;
         run.task = turn_task(turn);
-        run.id_form = run.id_form == ID_RANGE ? ID_ARRAY : run.id_form;
+        if (run.id_form == ID_RANGE)
+            run.id_form = ID_ARRAY;
         run_append_id(g_string_truncate(id, 0), &run);
         const struct place *override = new_override(plan, handle_of(plan, turn_job(turn), run.task));
         ADD_ROW(result, value_quantity((int64_t)i + 1), value_text(id->str), value_text(user->name),
@@ -190,8 +189,10 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
     }
 }
 
-/* Chooses the overrides, and fills the table with them or with the order. With no standing, it takes all
- * back. */
+/*
+ * Chooses the overrides, and fills the table with them or with the order. With no standing, it takes all
+ * back.
+ */
 static bool make_plan(struct plan *plan, const standing_t *standing, table_t *result, GError **error)
 {
     const params_t *params = plan->request->params;

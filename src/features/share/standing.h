@@ -46,8 +46,10 @@ standing_t *standing_open(const struct request *request, const struct live_queue
 void standing_free(standing_t *standing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing_t, standing_free)
 
-/* Returns the order as an array of struct turn, with at most `depth` tasks of any array. The caller unrefs
- * it. */
+/*
+ * Returns the order as an array of struct turn, with at most `depth` tasks of any array. The caller unrefs
+ * it.
+ */
 GArray *standing_order(const standing_t *standing);
 
 /* Returns true if the run asks for more cores than the cluster has. */

@@ -317,7 +317,8 @@ static bool tell_named(const struct explanation *why, const char *name)
 
     for (size_t i = 1; i < owners->tree->owners->len; i++) {
         const struct owner *owner = owner_at(owners->tree->owners, i);
-        /* Where each user has a group of the same name, the user's sentences would only repeat the group's.
+        /*
+         * Where each user has a group of the same name, the user's sentences would only repeat the group's.
          */
         bool repeats =
             owner->is_user && g_strcmp0(owner->parent->name, name) == 0 && owner->parent->children->len == 1;

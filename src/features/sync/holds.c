@@ -70,8 +70,13 @@ static bool sync_holds(const struct request *request, table_t *result, GError **
         return false;
 
     g_autoptr(GHashTable) verdicts = verdicts_of(review);
-    bool may_hold = cluster.scheduler->set_hold &&
-                    g_strcmp0(config_get(request->config, "bank", "hold_waiting"), "true") == 0;
+    bool may_hold = g_strcmp0(config_get(request->config, "bank", "hold_waiting"), "true") == 0;
+    /* The setting is for all of a site's clusters, so one that cannot hold jobs is still synced. */
+    g_autoptr(GError) lack = NULL;
+    if (may_hold && !scheduler_require(cluster.scheduler, CAN_HOLD_JOBS, &lack)) {
+        table_add_note(result, "warning: hold_waiting has no effect here: %s", lack->message);
+        may_hold = false;
+    }
     ADD_COLUMNS(result, { "index", COLUMN_NUMBER }, { "handle", COLUMN_TEXT }, { "reason", COLUMN_TEXT });
     store_begin(cluster.store, BEGIN_WRITE);
     for (size_t i = 0; i < queue->jobs->len; i++)

@@ -1,4 +1,5 @@
-/* The operations of the store's half of `sync`, in the order of a pass. Each is declared beside its function.
+/*
+ * The operations of the store's half of `sync`, in the order of a pass. Each is declared beside its function.
  */
 #pragma once
 

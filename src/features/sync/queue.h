@@ -1,4 +1,5 @@
-/* Keeps the stored unfinished runs in step with the queue. Merging only ever adds, so this also takes away.
+/*
+ * Keeps the stored unfinished runs in step with the queue. Merging only ever adds, so this also takes away.
  */
 #pragma once
 
