@@ -103,13 +103,3 @@ batch_t *naming_open_wire_batch(store_t *store, const char *wire_batch, const ch
         return NULL;
     return g_steal_pointer(&batch);
 }
-
-const char *naming_synced_cluster(store_t *store, const char *cluster, const char *source)
-{
-    int64_t scheduler = g_str_equal(source, "slurm")        ? SCHEDULER_SLURM
-                        : g_str_equal(source, "gridengine") ? SCHEDULER_GRID_ENGINE
-                        : g_str_equal(source, "lsf")        ? SCHEDULER_LSF
-                                                            : SCHEDULER_PBS;
-
-    return cluster_names_enrol_records(store, cluster, scheduler);
-}

@@ -11,6 +11,3 @@ MUST_CHECK bool naming_settle_batch(store_t *store, batch_t *batch, GError **err
  * must be of that cluster by any of its names, which it checks in a transaction of its own.
  */
 batch_t *naming_open_wire_batch(store_t *store, const char *wire_batch, const char *cluster, GError **error);
-
-/* The present name of a cluster that is about to be synced from the source of that name. It may write. */
-const char *naming_synced_cluster(store_t *store, const char *cluster, const char *source);

@@ -62,23 +62,6 @@ static bool check_permission(enum permission permission, const struct caller *ca
                 permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
 }
 
-/* Their projects must exist. A job's project, or a filter's, need not, and project_of() sees to those. */
-static const char *const about_projects[] = {
-    "project-set",
-    "project-show",
-    "limit-set",
-    "limit-list",
-    "balance",
-    "bank-deposit",
-    "bank-withdraw",
-    "bank-transfer",
-    "bank-recharge",
-    "bank-deposits",
-    "bank-reassign",
-    "bank-statement",
-    NULL,
-};
-
 static void resolve_project(store_t *store, params_t *params, const char *name)
 {
     const struct project *project = projects_find(store, params_text(params, name));
@@ -130,34 +113,32 @@ static void resolve_clusters(const struct operation *operation, const struct req
     }
 }
 
-/*
- * Puts the stored name in place of each other spelling or former name of a cluster or project. `params` are
- * the request's own. It fails if a cluster's token names another cluster.
- */
-static bool resolve_names(const struct operation *operation, struct request *request, params_t *params,
-                          GError **error)
+/* A cluster's token may name only its own cluster, by any of its names. */
+static bool check_cluster(const struct request *request, GError **error)
 {
     const char *own = request->caller.cluster;
-    const char *named = params_get(params, "cluster");
-    g_autoptr(GPtrArray) parameters = operation_parameters(operation);
+    const char *named = params_get(request->params, "cluster");
 
     if (own && named && !cluster_names_agree(request->store, own, named))
         return fail(error, ERROR_FORBIDDEN,
                     "this token is for the cluster \"%s\" alone, not \"%s\"; sync takes --as-cluster", own,
                     named);
+    return true;
+}
+
+/* Puts the stored name in place of each other spelling or former name. `params` are the request's own. */
+static void resolve_names(const struct operation *operation, struct request *request, params_t *params)
+{
+    g_autoptr(GPtrArray) parameters = operation_parameters(operation);
+
     for (size_t i = 0; i < parameters->len; i++) {
         const struct parameter *parameter = parameters->pdata[i];
         if (parameter->type == PARAMETER_PROJECT)
             resolve_project(request->store, params, parameter->name);
     }
-    if (g_strv_contains(about_projects, operation->name)) {
-        resolve_project(request->store, params, "project");
-        resolve_project(request->store, params, "target");
-    }
     if (!operation->keeps_cluster_names)
         resolve_clusters(operation, request, params);
-    request->caller.cluster = cluster_names_resolve(request->store, own);
-    return true;
+    request->caller.cluster = cluster_names_resolve(request->store, request->caller.cluster);
 }
 
 static bool try_once(const struct operation *operation, const struct request *asked, const rerun_t *rerun,
@@ -172,7 +153,8 @@ static bool try_once(const struct operation *operation, const struct request *as
 
     request.params = params;
     store_begin(store, writes ? BEGIN_WRITE : BEGIN_READ);
-    if (resolve_names(operation, &request, params, &failure)) {
+    if (check_cluster(&request, &failure) && operation_check(operation, params, &failure)) {
+        resolve_names(operation, &request, params);
         if (operation->transaction == WRITES_IN_BATCHES) {
             if (!store_commit(store, error))
                 return false;
@@ -199,18 +181,14 @@ static bool try_once(const struct operation *operation, const struct request *as
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error)
 {
-    g_autoptr(params_t) params = params_copy(request->params);
-    struct request checked = *request;
     rerun_t rerun;
     bool is_done;
 
-    if (!check_permission(operation->permission, &request->caller, error) ||
-        !operation_check(operation, params, error))
+    if (!check_permission(operation->permission, &request->caller, error))
         return false;
-    checked.params = params;
     rerun_begin(&rerun, request->store, result);
     do
-        is_done = try_once(operation, &checked, &rerun, error);
+        is_done = try_once(operation, request, &rerun, error);
     while (rerun_is_due(&rerun, error));
     rerun_end(&rerun);
     return is_done;

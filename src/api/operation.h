@@ -52,7 +52,7 @@ struct operation {
     bool keeps_cluster_names;  /* it gets a cluster's former name as it was given, not the present one */
 };
 
-/* Returns the operation of this name, or NULL if there is none. */
+/* As in features/operations.h. */
 const struct operation *operation_named(const char *name);
 
 /* Returns the declarations of all the operation's parameters, in order. The caller frees the array. */

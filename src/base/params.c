@@ -99,7 +99,7 @@ bool params_take(params_t *params, const char *name, const struct parameter *par
 {
     const char *earlier = params_get(params, name);
 
-    if (parameter && (parameter->type == PARAMETER_LIST || g_strcmp0(parameter->value_name, "LIST") == 0))
+    if (parameter && parameter->type == PARAMETER_LIST)
         params_append(params, name, value);
     else if (!earlier || (parameter && parameter->is_repeatable))
         params_set(params, name, value);

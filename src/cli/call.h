@@ -7,7 +7,6 @@
 
 /* How long a person's command waits for the server. */
 #define USUAL_TIMEOUT_MS (10 * MINUTE * 1000)
-#define PATIENT USUAL_TIMEOUT_MS
 
 /* Returns the store of --db, COREHOUR_DB or the config, else the user's own. The caller frees it. */
 char *call_store_path(const struct invocation *call);
@@ -44,19 +43,3 @@ struct remote call_remote(const struct invocation *call);
  * Sets call->status if some records, or all logs, could not be used.
  */
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error);
-
-/* --file and --help-fields, for commands that only ask. They take log_options too. */
-extern const struct parameter query_options[];
-
-/* Runs an operation that reads, on the store or on the logs of --file. Sets call->status as an import does.
- */
-bool call_store_or_logs(struct invocation *call, const char *name, table_t *result, GError **error);
-
-/* Does the same and prints the table. With --help-fields it prints the operation's fields instead. */
-bool call_query(struct invocation *call, const char *name, GError **error);
-
-/* Answers from the logs of --file with no scratch store. If it cannot, it says nothing and returns false. */
-typedef bool (*shortcut_fn)(struct invocation *call, log_feed_t *logs, table_t *result);
-
-/* Does the same as call_query(), but tries the shortcut first unless it is NULL. */
-bool call_query_quickly(struct invocation *call, const char *name, shortcut_fn shortcut, GError **error);

@@ -1,4 +1,7 @@
-/* A subcommand is a `struct command`, and one row in commands.c. */
+/*
+ * What a command is, and what it is given when it runs. Only one that does more than call its operation is
+ * written as a `struct command`, in a file of its own in cli/commands/. cli/commands.c lists them all.
+ */
 #pragma once
 
 #include "api/operation.h"
@@ -14,31 +17,29 @@ enum exit_status {
 
 #define MAX_OPTION_LISTS 6
 
-struct command;
+struct invocation;
+
+struct command {
+    const char *name; /* one word, or a group's and its own: "bank hold" */
+    /* If it is set, the command takes its parameters, and by default its summary, operands and examples. */
+    const struct operation *operation;
+    const char *summary;  /* NULL hides the command from --help */
+    const char *operands; /* as --help shows them; NULL if it takes none */
+    const char *examples;
+    const struct parameter *options[MAX_OPTION_LISTS]; /* its own, which are checked before it runs */
+    bool takes_command;                                /* its options end at its first operand */
+    bool takes_overrides; /* if an option comes twice, it says so and takes the last */
+    bool (*run)(struct invocation *call, GError **error);
+};
 
 /* The command line, parsed. */
 struct invocation {
-    params_t *options; /* "tz" is filled in from the config file */
-    char **operands;   /* ends with NULL */
+    const struct command *command;
+    params_t *options; /* with the operands that are declared as parameters, and "tz" from the config */
+    char **operands;   /* those that are not, ending with NULL */
     config_t *config;
     zone_t *zone;
-    const struct command *command;
     enum exit_status status; /* of a command that returns true */
-};
-
-struct command {
-    const char *name;     /* one word, or a group's and its own: "bank deposit" */
-    const char *operands; /* for --help; NULL if it takes none */
-    const char *summary;  /* NULL hides the command from --help */
-    const char *examples;
-    const struct parameter *options[MAX_OPTION_LISTS];
-    bool (*run)(struct invocation *call, GError **error);
-    const char *operand_names[3]; /* the options that its operands stand for, if any */
-    bool takes_command;           /* its options end at its first operand */
-    bool takes_overrides;         /* of an option that comes twice the last holds, and it says so */
-    /* If it is set, the command takes its parameters too, and its summary, operands and examples by default.
-     */
-    const struct operation *operation;
 };
 
 /* Prints a line on standard error, after the program's name, with control characters escaped. */

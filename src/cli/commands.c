@@ -2,85 +2,95 @@
 
 #include "cli/output.h"
 #include "cli/plain_call.h"
-#include "features/operations.h"
+#include "features/admin/operations.h"
+#include "features/bank/operations.h"
+#include "features/projects/operations.h"
+#include "features/samples/operations.h"
 
 #include <string.h>
 
-extern const struct command *const sync_commands[],
-    *const report_commands[], *const node_commands[], *const bank_commands[], *const net_commands[];
+/* Each of these is defined in a file of its own in cli/commands/. */
+extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
+    run_command, procs_command, expire_command, project_import_command, rate_import_command,
+    bank_hold_command, admit_command, share_command, share_why_command, share_apply_command,
+    share_simulate_command, serve_command, agent_command, agent_release_command, login_command,
+    token_create_command, db_copy_command, db_backup_command, doctor_command, probe_command;
 
-static const char *const names[] = {
-    "import",
-    "sync",
-    "report",
-    "jobs",
-    "job",
-    "run",
-    "procs",
-    "expire",
-    "cluster list",
-    "cluster set",
-    "cluster rename",
-    "project add",
-    "project set",
-    "project list",
-    "project show",
-    "project import",
-    "limit set",
-    "limit list",
-    "rate set",
-    "rate list",
-    "rate import",
-    "balance",
-    "bank deposit",
-    "bank withdraw",
-    "bank transfer",
-    "bank deposits",
-    "bank quote",
-    "bank hold",
-    "bank charge",
-    "bank refund",
-    "bank reassign",
-    "bank recharge",
-    "bank statement",
-    "bank check",
-    "admit",
-    "share",
-    "share why",
-    "share apply",
-    "share simulate",
-    "serve",
-    "agent",
-    "agent list",
-    "agent forget",
-    "agent release",
-    "login",
-    "whoami",
-    "token create",
-    "token list",
-    "token revoke",
-    "db copy",
-    "db backup",
-    "db check",
-    "db rebuild",
-    "doctor",
-    "probe",
+/*
+ * A row for each command, in the order of --help. A command that only calls its operation and prints the
+ * table names just the operation, and is called after it.
+ */
+static const struct command_row {
+    const struct command *command;
+    const struct operation *operation;
+} rows[] = {
+    { .command = &import_command },
+    { .command = &sync_command },
+    { .command = &report_command },
+    { .command = &jobs_command },
+    { .command = &job_command },
+    { .command = &run_command },
+    { .command = &procs_command },
+    { .command = &expire_command },
+    { .operation = &cluster_list_operation },
+    { .operation = &cluster_set_operation },
+    { .operation = &cluster_rename_operation },
+    { .operation = &project_add_operation },
+    { .operation = &project_set_operation },
+    { .operation = &project_list_operation },
+    { .operation = &project_show_operation },
+    { .command = &project_import_command },
+    { .operation = &limit_set_operation },
+    { .operation = &limit_list_operation },
+    { .operation = &rate_set_operation },
+    { .operation = &rate_list_operation },
+    { .command = &rate_import_command },
+    { .operation = &balance_operation },
+    { .operation = &bank_deposit_operation },
+    { .operation = &bank_withdraw_operation },
+    { .operation = &bank_transfer_operation },
+    { .operation = &bank_deposits_operation },
+    { .operation = &bank_quote_operation },
+    { .command = &bank_hold_command },
+    { .operation = &bank_charge_operation },
+    { .operation = &bank_refund_operation },
+    { .operation = &bank_reassign_operation },
+    { .operation = &bank_recharge_operation },
+    { .operation = &bank_statement_operation },
+    { .operation = &bank_check_operation },
+    { .command = &admit_command },
+    { .command = &share_command },
+    { .command = &share_why_command },
+    { .command = &share_apply_command },
+    { .command = &share_simulate_command },
+    { .command = &serve_command },
+    { .command = &agent_command },
+    { .operation = &agent_list_operation },
+    { .operation = &agent_forget_operation },
+    { .command = &agent_release_command },
+    { .command = &login_command },
+    { .operation = &whoami_operation },
+    { .command = &token_create_command },
+    { .operation = &token_list_operation },
+    { .operation = &token_revoke_operation },
+    { .command = &db_copy_command },
+    { .command = &db_backup_command },
+    { .operation = &db_check_operation },
+    { .operation = &db_rebuild_operation },
+    { .command = &doctor_command },
+    { .command = &probe_command },
 };
 
-static struct command declared(const char *name)
+static struct command plain_command(const struct operation *operation)
 {
-    const struct command *const *lists[] = { sync_commands, report_commands, node_commands, bank_commands,
-                                             net_commands };
-    g_autofree char *operation = g_strdelimit(g_strdup(name), " ", '-');
+    g_autofree char *words = g_strdelimit(g_strdup(operation->name), "-", ' ');
 
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (const struct command *const *command = lists[i]; *command; command++)
-            if (g_str_equal((*command)->name, name))
-                return **command;
-    return (struct command){ .name = name,
-                             .operation = operation_named(operation),
-                             .options = { field_options, output_options },
-                             .run = plain_call };
+    return (struct command){
+        .name = g_intern_string(words),
+        .operation = operation,
+        .options = { field_options, output_options },
+        .run = plain_call,
+    };
 }
 
 /* Takes from the command's operation what the command does not say itself. */
@@ -98,12 +108,12 @@ static void inherit(struct command *command)
 
 const struct command *commands_all(void)
 {
-    static struct command all[G_N_ELEMENTS(names) + 1];
+    static struct command all[G_N_ELEMENTS(rows) + 1];
 
     if (all[0].name)
         return all;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        all[i] = declared(names[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        all[i] = rows[i].command ? *rows[i].command : plain_command(rows[i].operation);
         if (all[i].operation)
             inherit(&all[i]);
     }

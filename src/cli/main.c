@@ -1,7 +1,7 @@
-#include "api/option_rules.h"
+/* The program: finds the command, parses and checks its options, runs it, and turns a failure into a status.
+ */
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/plain_call.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -17,7 +17,7 @@ static bool is_group(const char *word)
     return false;
 }
 
-/* For a word such as `share`, which is both a command and a group. */
+/* Tells `share why` from `share`, which is both a command and a group. */
 static bool has_subcommand(char **words)
 {
     g_autoptr(params_t) ignored = params_new();
@@ -26,46 +26,49 @@ static bool has_subcommand(char **words)
     return rest && rest[0];
 }
 
+/* Moves the operands that are declared as parameters into the options. Fails if there are too many. */
 static bool name_operands(struct invocation *call, GError **error)
 {
     const struct command *command = call->command;
-
     g_autoptr(GPtrArray) parameters = command_parameters(command);
-    bool has_named_operands = command->operand_names[0] != NULL;
+    bool takes_any_number = command->operands != NULL;
 
-    for (size_t i = 0; i < parameters->len && *call->operands; i++) {
+    for (size_t i = 0; i < parameters->len && call->operands[0]; i++) {
         const struct parameter *parameter = parameters->pdata[i];
         if (!parameter->is_operand)
             continue;
-        has_named_operands = true;
-        if (!params_take(call->options, parameter->name, NULL, *call->operands++))
+        if (!params_take(call->options, parameter->name, NULL, call->operands[0]))
             return fail(error, ERROR_USAGE, "the %s is given twice, also by --%s; it takes only one",
                         parameter->name, parameter->name);
+        call->operands++;
+        takes_any_number = false;
     }
-    for (size_t i = 0;
-         i < G_N_ELEMENTS(command->operand_names) && command->operand_names[i] && *call->operands; i++)
-        if (!params_take(call->options, command->operand_names[i], NULL, *call->operands++))
-            return fail(error, ERROR_USAGE, "the %s is given twice, also by --%s; it takes only one",
-                        command->operand_names[i], command->operand_names[i]);
-    if (*call->operands && (!command->operands || has_named_operands))
+    if (call->operands[0] && !takes_any_number)
         return fail(error, ERROR_USAGE, "%s does not take \"%s\"; see `corehour %s --help`", command->name,
-                    *call->operands, command->name);
+                    call->operands[0], command->name);
     return true;
 }
 
-/* Leaves the command NULL if there is none, or only a `group`. */
+/* Finds the command, its options and its operands. The command stays NULL if there is none, or only a
+ * `group`. */
 static bool parse(char **argv, struct invocation *call, const char **group, GError **error)
 {
     char **words = options_parse(NULL, argv, call->options, error);
 
-    if (words && words[0] && is_group(words[0]) && (!command_named(words[0]) || has_subcommand(words))) {
+    if (!words)
+        return false;
+    if (words[0] && is_group(words[0]) && (!command_named(words[0]) || has_subcommand(words))) {
         *group = words[0];
         words = options_parse(NULL, words, call->options, error);
+        if (!words)
+            return false;
     }
-    if (!words || !words[0])
-        return words != NULL;
+    if (!words[0])
+        return true;
+
     g_autofree char *name = *group ? g_strconcat(*group, " ", words[0], NULL) : g_strdup(words[0]);
-    if (!(call->command = command_named(name)))
+    call->command = command_named(name);
+    if (!call->command)
         return fail(error, ERROR_USAGE, "there is no command \"%s\"; --help lists the commands", name);
     call->operands = options_parse(call->command, words, call->options, error);
     return call->operands != NULL;
@@ -88,10 +91,12 @@ static bool check_options(const struct invocation *call, GError **error)
 {
     int64_t now = time(NULL);
 
+    if (!params_check(call->options, common_options, now, error))
+        return false;
     for (size_t i = 0; i < MAX_OPTION_LISTS; i++)
         if (!params_check(call->options, call->command->options[i], now, error))
             return false;
-    return params_check(call->options, common_options, now, error);
+    return true;
 }
 
 static bool dispatch(char **argv, struct invocation *call, GError **error)
@@ -111,9 +116,9 @@ static bool dispatch(char **argv, struct invocation *call, GError **error)
     if (!call->command)
         return fail(error, ERROR_USAGE, "name a command; `corehour %s%s--help` lists them",
                     group ? group : "", group ? " " : "");
-    g_autofree char *name = plain_operation_of(call);
-    return name_operands(call, error) && option_rules_check(name, call->options, error) &&
-           load_settings(call, error) && check_options(call, error) && call->command->run(call, error);
+    if (!name_operands(call, error) || !load_settings(call, error) || !check_options(call, error))
+        return false;
+    return call->command->run(call, error);
 }
 
 static bool flush_output(GError **error)
@@ -127,8 +132,9 @@ static enum exit_status status_of(const GError *error)
 {
     if (error_is(error, ERROR_USAGE))
         return STATUS_USAGE;
-    return error_is(error, ERROR_REFUSED) || error_is(error, ERROR_FORBIDDEN) ? STATUS_REFUSED
-                                                                              : STATUS_FAILED;
+    if (error_is(error, ERROR_REFUSED) || error_is(error, ERROR_FORBIDDEN))
+        return STATUS_REFUSED;
+    return STATUS_FAILED;
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to the programs that corehour starts. */

@@ -9,11 +9,6 @@ const struct parameter field_options[] = {
     { 0 },
 };
 
-char *plain_operation_of(const struct invocation *call)
-{
-    return g_strdelimit(g_strdup(call->command->name), " ", '-');
-}
-
 static bool has_failure(const table_t *table)
 {
     for (size_t row = 0; row < table_rows(table); row++) {
@@ -49,16 +44,16 @@ bool plain_check_output(const struct invocation *call, bool *is_for_people, GErr
 
 bool plain_call(struct invocation *call, GError **error)
 {
-    g_autofree char *operation = plain_operation_of(call);
+    const struct operation *operation = call->command->operation;
     g_autoptr(table_t) whole = table_new(), shown = table_new();
     g_autoptr(output_t) output = output_open(call, shown, error);
     g_autoptr(GError) failure = NULL;
 
-    if (!output || !call_ask(call, operation, USUAL_TIMEOUT_MS, whole, error))
+    if (!output || !call_ask(call, operation->name, USUAL_TIMEOUT_MS, whole, error))
         return false;
     bool is_for_people = output_is_for_people(output);
     if (!fields_pick(whole, params_get(call->options, "fields"), is_for_people, shown, &failure)) {
-        if (operation_named(operation)->transaction == READS)
+        if (operation->transaction == READS)
             return fail(error, ERROR_USAGE, "%s", failure->message);
         /* The change is made, and a failure would invite the user to make it again. */
         table_add_note(whole, "done, but %s", failure->message);
@@ -72,7 +67,9 @@ bool plain_call(struct invocation *call, GError **error)
 
 static bool check_files_named(const struct invocation *call, GError **error)
 {
-    return call->operands[0] || fail(error, ERROR_USAGE, "name a file, or - for standard input");
+    if (!call->operands[0])
+        return fail(error, ERROR_USAGE, "name a file, or - for standard input");
+    return true;
 }
 
 bool plain_read_files(struct invocation *call, GError **error)
@@ -86,14 +83,15 @@ bool plain_read_files(struct invocation *call, GError **error)
     return check_files_named(call, error);
 }
 
-bool plain_call_with_files(struct invocation *call, GError **error)
+bool plain_call_with_files(struct invocation *call, bool follows_includes, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    bool is_slurm_conf = g_str_equal(call->command->name, "rate import");
 
     for (char **path = call->operands; *path; path++)
-        if (!text_file_append_marked(*path, is_slurm_conf, text, error))
+        if (!text_file_append_marked(*path, follows_includes, text, error))
             return false;
     params_set(call->options, "text", text->str);
-    return check_files_named(call, error) && plain_call(call, error);
+    if (!check_files_named(call, error))
+        return false;
+    return plain_call(call, error);
 }

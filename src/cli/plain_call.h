@@ -10,19 +10,19 @@ extern const struct parameter field_options[];
  */
 bool plain_call(struct invocation *call, GError **error);
 
-/* The same, with the files that the operands name as the parameter "text". */
-bool plain_call_with_files(struct invocation *call, GError **error);
-
-/* The name of the command's operation. */
-char *plain_operation_of(const struct invocation *call);
+/*
+ * Does the same, with the files that the operands name as the parameter "text". They are read as
+ * text_file_append_marked() reads them.
+ */
+MUST_CHECK bool plain_call_with_files(struct invocation *call, bool follows_includes, GError **error);
 
 /* Fails for wrong output options, so that they are found before the work. Tells if people will read the
  * table. */
-bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error);
+MUST_CHECK bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error);
 
 /* Reads the files that the operands name into the parameter "text". Fails if there are none. */
-bool plain_read_files(struct invocation *call, GError **error);
+MUST_CHECK bool plain_read_files(struct invocation *call, GError **error);
 
 /* Prints the columns that --fields names, else those of `usual_fields`, else, if that is NULL, all. */
-bool plain_show(const struct invocation *call, const table_t *whole, const char *usual_fields,
-                GError **error);
+MUST_CHECK bool plain_show(const struct invocation *call, const table_t *whole, const char *usual_fields,
+                           GError **error);

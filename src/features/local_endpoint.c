@@ -1,17 +1,12 @@
 #include "features/local_endpoint.h"
 
-#include "api/operation.h"
+#include "features/operations.h"
 
 static bool run_here(const char *operation, const params_t *params, table_t *result, void *data,
                      GError **error)
 {
     const struct local_store *local = data;
-    const struct request request = {
-        .store = local->store,
-        .caller = { .user = g_get_user_name(), .is_administrator = true },
-        .params = params,
-        .config = local->config,
-    };
+    const struct request request = local_request(local->store, params, local->config);
 
     return operation_call(operation_named(operation), &request, result, error);
 }

@@ -12,7 +12,7 @@
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
-const struct parameter answer_parameters[] = {
+static const struct parameter common_parameters[] = {
     { "tz", "ZONE", "the zone of dates and periods (default: the server's)" },
     { "csv", NULL, "answer in CSV" },
     { 0 },
@@ -34,6 +34,21 @@ struct writing {
     zone_t *zone;       /* NULL for the forms that show no times */
     const char *metric; /* the name of the last series that was written, interned */
 };
+
+GPtrArray *answer_parameters(const struct operation *operation)
+{
+    g_autoptr(GPtrArray) own = operation_parameters(operation);
+    GPtrArray *offered = g_ptr_array_new();
+
+    for (size_t i = 0; i < own->len; i++) {
+        const struct parameter *parameter = own->pdata[i];
+        if (parameter->help)
+            g_ptr_array_add(offered, own->pdata[i]);
+    }
+    for (const struct parameter *parameter = common_parameters; parameter->name; parameter++)
+        g_ptr_array_add(offered, (void *)parameter);
+    return offered;
+}
 
 static void append_text_row(GString *out, const table_t *table, const struct value *row)
 {

@@ -11,8 +11,11 @@ enum answer_form {
     ANSWER_METRICS, /* Prometheus's text format */
 };
 
-/* "tz" and "csv", which every operation takes over HTTP. */
-extern const struct parameter answer_parameters[];
+/*
+ * Returns the declarations of what an operation takes over HTTP: its own that are not hidden, "tz" and "csv".
+ * The caller frees the array.
+ */
+GPtrArray *answer_parameters(const struct operation *operation);
 
 /* Runs the operation, and fills the answer with its table or with its failure. */
 void answer_request(struct answer *answer, enum answer_form form, const struct operation *operation,

@@ -24,19 +24,12 @@ struct answer {
     char *remark;       /* for the log */
 };
 
-/* What the OpenAPI document says of an operation. */
-struct operation_help {
-    const char *summary;
-    GPtrArray *parameters; /* struct parameter */
-};
-
 /* What is the same for every request. */
 struct site {
     const config_t *config;
     const char *zone;    /* for requests that name none */
     const char *address; /* HOST:PORT, or "off" */
     char *proxy_secret;
-    GHashTable *help; /* struct operation_help, by the operation's name */
 };
 
 /* Adds a header, with copies of its name and its value. */

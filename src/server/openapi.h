@@ -1,7 +1,7 @@
-/* The table of operations as an OpenAPI 3.0 document. */
+/* Describes the operations, from their declarations, as an OpenAPI 3.0 document. */
 #pragma once
 
 #include <glib.h>
 
-/* `help` is that of struct site. */
-void openapi_write(GString *out, GHashTable *help);
+/* Appends the document, in JSON. */
+void openapi_write(GString *out);

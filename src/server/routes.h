@@ -1,16 +1,21 @@
-/* What each path answers, and to whom. */
+/* Decides what each path answers, and to whom. */
 #pragma once
 
 #include "server/exchange.h"
 
-/* Each has threads of its own, so that no report, import or crowd of agents delays a submission or a hold. */
+/* Each lane has threads of its own, so that no report, import or burst of agents delays a submission or a
+ * hold. */
 enum lane { LANE_ADMIT, LANE_READ, LANE_WRITE, LANE_BATCH, LANE_AGENTS, LANES };
 
+/* Returns the lane in which the request is to wait. It looks only at the path. */
 enum lane route_lane(const struct question *question);
 
-/* `line` is set to what the log should say of it, if anything. */
+/*
+ * Finds out who is asking, and fills in the answer. Sets `line` to what the log should say of the request, or
+ * to NULL. The caller frees that.
+ */
 void route_answer(const struct site *site, store_t *store, const struct question *question,
                   struct answer *answer, char **line);
 
-/* For a request that never reaches a store. */
+/* Answers with an HTTP status and its cause, in the form that the request asks for. It needs no store. */
 void route_refuse(const struct question *question, struct answer *answer, int status, const char *cause);

@@ -57,7 +57,7 @@ all_parse() {
 	while read -r command _; do [[ -s $MANUAL/corehour-$command.1 ]]; done < <(commands)
 }
 
-@test "bash completes commands and options, and leaves values to files" {
+@test "bash completes commands, options and choices, and leaves other values to files" {
 	completes() {
 		same "$(bash -c 'source "$0"; COMP_WORDS=(corehour "$@"); COMP_CWORD=$#; _corehour; echo "${COMPREPLY[*]}"' "$MANUAL/corehour.bash" "${@:2}")" "$1"
 	}
@@ -65,6 +65,9 @@ all_parse() {
 	completes 'deposit deposits' --db report bank dep
 	completes --credit-limit --db = x bank deposit physics --cr
 	completes --outside-jobs procs --by user --out
+	completes 'user job day' bank statement physics --by ''
+	completes job bank statement --by = j
+	completes --since bank statement --by user --si
 	completes '' share --db w
 	completes '' import ''
 }

@@ -62,3 +62,60 @@ answers() { [[ $(post "${@:2}") == *"$1"* ]] || same "$(post "${@:2}")" "...$1..
 	answers '"jobs": 2' report 'user=bob&user=alice'
 	same "$(rows spent balance)" 3
 }
+
+@test "a value of the wrong type is refused alike on the command line and over the API" {
+	local operation operands option value message
+	two_charged_jobs
+	start_server
+	while IFS='|' read -r operation operands option value message; do
+		read -ra words <<<"${operation//-/ } ${operands#*=}"
+		fails 2 "$message" "${words[@]}" "--$option" "$value"
+		fails 2 "$message" --db "$COREHOUR_DB" "${words[@]}" "--$option" "$value"
+		same "$(post "$operation?$operands" "$option=$value" -w ' %{http_code}' -H 'Accept: text/plain' | sed -n '$p')" " 400"
+		answers "$message" "$operation?$operands" "$option=$value" -H 'Accept: text/plain'
+	done <<-'END'
+		cluster-set|cluster=c|cores|many|cores: "many" is not a whole number
+		cluster-set|cluster=c|since|soon|--since: "soon" is not a time
+		bank-quote||start|1.5|--start: "1.5" is not a time
+		bank-quote||time|90|time: "90" is not [days-]H:MM:SS
+		bank-quote||mem|4X|mem: "4X" is not a size
+		bank-statement|project=physics|by|week|--by takes user, job or day, not "week"
+	END
+}
+
+@test "the OpenAPI document has the types, the choices and what is required" {
+	start_server
+	curl -s --unix-socket "$socket" http://localhost/api/v1/openapi.json >openapi.json
+	form() { jq -c ".paths[\"/api/v1/$1\"].post.requestBody.content[].schema | $2" openapi.json; }
+	same "$(form cluster-set '[.required, (.properties | .cores.type, .auto.type, .since.type)]')" '[["cluster"],"integer","boolean","string"]'
+	same "$(form bank-deposit .properties.amount.type)" '"number"'
+	same "$(jq -c '.paths["/api/v1/bank-statement"].get.parameters[] | select(.name == "by").schema.enum' openapi.json)" '["user","job","day"]'
+}
+
+@test "every time parameter takes seconds since 1970, RFC 3339 and Grafana's forms" {
+	local operation parameter required time
+	two_charged_jobs
+	start_server
+	# Each line has an operation, one of its times, and a value for each other parameter that it needs.
+	curl -s --unix-socket "$socket" http://localhost/api/v1/openapi.json | jq -r '.paths[][] | .operationId as $id |
+		(.parameters // (.requestBody.content[].schema | .required as $required | .properties | to_entries |
+			map({name: .key, schema: .value, required: (.key | IN($required[]?))}))) as $all |
+		$all[] | select(.schema.format == "time-expression") | .name as $name |
+		"\($id) \($name) \([$all[] | select(.required and .name != $name) | "\(.name)=\(if .name == "elapsed" then "0:00:01" else .schema.enum[0] // 1 end)"] | join("&"))"' >times
+	(($(wc -l <times) >= 20))
+	while read -r operation parameter required; do
+		answers "is not a time" "$operation?$required" "$parameter=soon"
+		for time in 1738368000 2025-02-01T00:00:00.000Z now-1d/d; do
+			same "$operation $(post "$operation?$required" "$parameter=$time" | grep -c 'is not a time')" "$operation 0"
+		done
+	done <times
+}
+
+@test "the forms of one time give one answer" {
+	two_charged_jobs
+	for time in 1738454400 1738454400000 2025-02-02T01:00:00+01:00; do
+		same "$(totals --since "$time")" 1,7200
+		same "$(corehour bank statement physics --until "$time" --csv)" "$(corehour bank statement physics --until 2025-02-02T00:00Z --csv)"
+	done
+	same "$(totals --until now-1d/d)" 2,10800
+}

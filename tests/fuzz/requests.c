@@ -4,7 +4,6 @@
  */
 #include "fuzz.h"
 
-#include "cli/api_help.h"
 #include "server/routes.h"
 #include "store/store.h"
 #include "support/history.h"
@@ -28,11 +27,10 @@ static store_t *small_site(void)
 
 static void send_request(store_t *store, const struct question *question)
 {
-    static struct site site = { .zone = "Europe/Oslo", .address = "off" };
+    static const struct site site = { .zone = "Europe/Oslo", .address = "off" };
     struct answer answer = { .body = g_string_new(NULL), .headers = g_ptr_array_new_with_free_func(g_free) };
     g_autofree char *line = NULL;
 
-    site.help = site.help ? site.help : api_help_new();
     route_answer(&site, store, question, &answer, &line);
     if (answer.status == 500 && route_lane(question) != LANE_BATCH)
         g_error("%s", answer.body->str);
@@ -50,7 +48,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unchanged = unchanged ? unchanged : small_site();
     for (size_t i = 0; i < sections->len; i += 2) {
         char *query = sections->pdata[i], *path = strsep(&query, "?");
-        struct question question = { true, path, query, g_strchomp(sections->pdata[i + 1]),
+        struct question question = { .is_post = true,
+                                     .path = path,
+                                     .query = query,
+                                     .body = g_strchomp(sections->pdata[i + 1]),
                                      .peer = getuid() };
         if (!g_str_has_prefix(path, API_PREFIX))
             question.cookie = question.authorization = sections->pdata[i + 1];

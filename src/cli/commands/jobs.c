@@ -1,7 +1,7 @@
 /* `corehour jobs` asks the store, a server, or with --file the logs themselves. It also prints as sacct does.
  */
-#include "cli/call.h"
 #include "cli/output.h"
+#include "cli/query.h"
 #include "cli/unstored.h"
 #include "features/report/operations.h"
 
@@ -16,7 +16,7 @@ static bool run(struct invocation *call, GError **error)
     /* What `corehour run` could not store at the time should be in the listing. */
     if (!params_has(call->options, "file") && !params_has(call->options, "help-fields"))
         unstored_deliver(call);
-    return call_query(call, "jobs", error);
+    return query_print(call, NULL, error);
 }
 
 const struct command jobs_command = {

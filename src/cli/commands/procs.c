@@ -1,7 +1,7 @@
 /* `corehour procs` asks the store or a server. With --file, it first tries to sum the logs as it reads them.
  */
-#include "cli/call.h"
 #include "cli/output.h"
+#include "cli/query.h"
 #include "features/procs/operations.h"
 #include "features/procs/stream.h"
 
@@ -30,7 +30,7 @@ static bool sum_while_reading(struct invocation *call, log_feed_t *logs, table_t
 
 static bool run(struct invocation *call, GError **error)
 {
-    return call_query_quickly(call, "procs", sum_while_reading, error);
+    return query_print(call, sum_while_reading, error);
 }
 
 const struct command procs_command = {

@@ -3,9 +3,16 @@
 #include "cli/plain_call.h"
 #include "features/projects/operations.h"
 
+static bool run(struct invocation *call, GError **error)
+{
+    const bool follows_includes = false;
+
+    return plain_call_with_files(call, follows_includes, error);
+}
+
 const struct command project_import_command = {
     .name = "project import",
     .operation = &project_import_operation,
     .options = { field_options, output_options },
-    .run = plain_call_with_files,
+    .run = run,
 };

@@ -3,9 +3,16 @@
 #include "cli/plain_call.h"
 #include "features/bank/operations.h"
 
+static bool run(struct invocation *call, GError **error)
+{
+    const bool follows_includes = true;
+
+    return plain_call_with_files(call, follows_includes, error);
+}
+
 const struct command rate_import_command = {
     .name = "rate import",
     .operation = &rate_import_operation,
     .options = { field_options, output_options },
-    .run = plain_call_with_files,
+    .run = run,
 };

@@ -1,11 +1,11 @@
 /* `corehour report` asks the store, a server, or with --file the logs themselves. */
-#include "cli/call.h"
 #include "cli/output.h"
+#include "cli/query.h"
 #include "features/report/operations.h"
 
 static bool run(struct invocation *call, GError **error)
 {
-    return call_query(call, "report", error);
+    return query_print(call, NULL, error);
 }
 
 const struct command report_command = {

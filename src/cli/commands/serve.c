@@ -1,7 +1,7 @@
-#include "cli/api_help.h"
 #include "cli/call.h"
 #include "cli/periodic_tasks.h"
 #include "features/admin/access.h"
+#include "features/admin/operations.h"
 #include "server/server.h"
 
 #include <poll.h>
@@ -45,7 +45,7 @@ static void print_link(struct serving *serving)
     struct request request = local_request(store, params, serving->call->config);
 
     request.address = serving->settings.site->address;
-    if (store && operation_call(operation_named("login"), &request, link, &error))
+    if (store && operation_call(&login_operation, &request, link, &error))
         printf("Open %s\n", table_cell(link, 0, "link").text);
     else
         say("%s", error->message);
@@ -118,7 +118,6 @@ static bool read_proxy_secret(const config_t *config, char **secret, GError **er
 
 static bool run(struct invocation *call, GError **error)
 {
-    g_autoptr(GHashTable) help = api_help_new();
     g_autoptr(periodic_tasks_t) tasks = periodic_tasks_new(call, error);
     g_autofree char *proxy_secret = NULL;
     struct rlimit files;
@@ -129,7 +128,6 @@ static bool run(struct invocation *call, GError **error)
         .config = call->config,
         .zone = params_get(call->options, "tz"),
         .proxy_secret = proxy_secret,
-        .help = help,
     };
     struct serving serving = { .call = call, .tasks = tasks };
     serving.settings = (struct server_settings){

@@ -1,6 +1,7 @@
 /* `share simulate` runs its operation on the store, on logs or on a scenario, and can write a page of it. */
 #include "cli/output.h"
 #include "cli/plain_call.h"
+#include "cli/query.h"
 #include "cli/simulation_page.h"
 #include "features/share/operations.h"
 #include "store/store.h"
@@ -51,7 +52,7 @@ static bool run(struct invocation *call, GError **error)
     if (page)
         params_set(call->options, "history", "true");
     bool is_done = has_scenario ? play_scenario(call, table, error)
-                                : call_store_or_logs(call, "share-simulate", table, error);
+                                : query_ask(call, table, error);
     if (!is_done)
         return false;
     if (call->status == STATUS_FAILED)
