@@ -1,7 +1,7 @@
 #include "store/days.h"
 
-#include "db/cells.h"
 #include "db/sql.h"
+#include "store/cells.h"
 #include "store/runs.h"
 
 /* Bounds the memory of one transaction. */

@@ -3,9 +3,9 @@
 #include "codec/pack.h"
 #include "codec/run_detail.h"
 #include "db/sql.h"
+#include "store/attempt_index.h"
 #include "store/days.h"
 #include "store/profiles.h"
-#include "store/run_crowds.h"
 #include "store/run_rows.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "db/engine.h"
 #include "db/sql.h"
+#include "store/attempt_index.h"
 #include "store/days.h"
-#include "store/run_crowds.h"
 #include "store/run_rows.h"
 #include "store/schema.h"
 

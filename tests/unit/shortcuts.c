@@ -1,9 +1,9 @@
 /* Each fast path, held against the plain way to the same answer. A failure names its seed. */
 #include "codec/run_detail.h"
-#include "db/cells.h"
 #include "features/import/intake.h"
 #include "features/report/grouping.h"
 #include "schedulers/slurm/sacct_cells.h"
+#include "store/cells.h"
 #include "support/history.h"
 #include "support/support.h"
 

@@ -1,4 +1,4 @@
-#include "db/cells.h"
+#include "store/cells.h"
 
 #include "codec/pack.h"
 

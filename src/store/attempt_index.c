@@ -1,4 +1,4 @@
-#include "store/run_crowds.h"
+#include "store/attempt_index.h"
 
 /* On each side of a moment. Attempts follow one another, so the very nearest would nearly always do. */
 #define NEIGHBOURS 3
