@@ -47,7 +47,7 @@ target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads 
 target_include_directories(corehour-lib SYSTEM PUBLIC ${OPTIONAL_LIBRARIES_INCLUDE_DIRS})
 
 # These files are compiled into the program, for src/base/embedded.h. Editors' hidden and backup files are not.
-file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/store/schema/*.sql)
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/*.sql)
 list(FILTER embedded_files EXCLUDE REGEX "/[.#]|~$")
 foreach(path IN LISTS embedded_files)
   string(MAKE_C_IDENTIFIER "embedded_${path}" name)

@@ -1,20 +1,18 @@
-/* For src/store/ alone: rows that are written many at once, in long statements or with COPY. */
+/*
+ * Rows that wait in memory to be written many at once, in long statements or with COPY. A commit writes them.
+ * So must any code that is about to run a statement on their table. SQLite's engine knows which tables a
+ * statement uses, and fails one that would miss waiting rows, so a test shows where that was forgotten.
+ */
 #pragma once
 
-#include "store/store.h"
+#include "db/engine.h"
 
-/* It is known by its address, so it is static. */
-struct bulk {
-    const char *table, *columns; /* such as "day, sums" */
-    const char *kinds;           /* as for sql_start(), or r for an id that is one above the highest */
-    bool replaces;               /* a row takes the place of one with the same first column, its key */
-};
+/* Takes one row, with a value for each of the bulk's columns, and copies its texts and bytes. */
+#define deferred_add(store, bulk, ...) deferred_add_values(store, bulk, SQL_ARGUMENTS(__VA_ARGS__))
+void deferred_add_values(store_t *store, const struct bulk *bulk, const struct sql_value *values, int count);
 
-/* Takes one row's values. It is written before any statement that names its table, and before a commit. */
-void deferred_add(store_t *store, const struct bulk *bulk, ...);
+/* Writes the rows that wait for this table. With NULL, it writes those of every table. */
+void deferred_write(store_t *store, const struct bulk *bulk);
 
-union sql_value;
-void deferred_add_values(store_t *store, const struct bulk *bulk, const union sql_value *values);
-
-/* With NULL, all of them. */
-void deferred_write_for(store_t *store, const char *statement);
+/* Returns true if rows wait for any of the tables that are named in the array. */
+bool deferred_waits_for(store_t *store, const GPtrArray *tables);

@@ -1,30 +1,25 @@
-/* For src/store/ alone: what a database must do to hold a store. A failure is noted in the store. */
+/* What a database engine must do to hold a store. Each of its functions notes a failure in the store. */
 #pragma once
 
-#include "db/deferred.h"
-#include "db/sql.h"
+#include "base/error.h"
+#include "db/types.h"
+#include "db/value.h"
 
-#define MAX_COLUMNS 64 /* and arguments of a statement */
-
-/* With the kind N, which is for numbers that may be negative. */
-#define NULL_NUMBER INT64_MIN
-
-/* An argument of a statement. Its kind, a letter as for sql_start(), says which member is used. */
-union sql_value {
-    int64_t number;
-    const char *text;
-    struct bytes bytes;
+struct store {
+    const struct engine *engine;
+    void *connection;    /* the engine's own */
+    char *name;          /* for messages, so without any password; NULL for a scratch store */
+    int64_t deadline_us; /* on the monotonic clock; 0 for none */
+    int64_t format;      /* 0 until it is known to be the current one */
+    GError *failure;     /* the transaction's first */
+    bool is_cut_off;     /* the failure is a lost connection */
+    int retries;         /* how often in a row a transaction has been run again */
+    bool is_writing;
+    bool is_throwaway;   /* its whole life is one transaction */
+    GArray *attachments; /* see db/attachment.h */
 };
 
-static inline bool sql_is_null(char kind, const union sql_value *value)
-{
-    return kind == 't'   ? !value->text
-           : kind == 'b' ? value->bytes.length == 0
-           : kind == 'n' ? !is_known(value->number)
-                         : kind == 'N' && value->number == NULL_NUMBER;
-}
-
-/* An engine's own statement begins with this. */
+/* Each engine's statement begins with this. */
 struct sql {
     const struct engine *engine;
 };
@@ -32,54 +27,66 @@ struct sql {
 /* What is found where a store should be. */
 struct contents {
     bool is_empty, is_ours;
-    int64_t version;
+    int64_t format;
 };
 
+/* A table that takes many rows at once. It is known by its address, so it must be static. */
+struct bulk {
+    const char *table;
+    const char *const *columns; /* ends with NULL */
+    bool replaces;              /* a row replaces one that has the same first column, which is the key */
+};
+
+/* Some rows for such a table. */
+struct bulk_rows {
+    const struct bulk *bulk;
+    struct sql_value *values; /* row after row */
+    size_t width, count;
+};
+
+/* db/database.h and db/sql.h describe the members that have a function of the same name there. */
 struct engine {
+    const char *name;     /* also that of its folder of schema files */
+    const char *counters; /* the table of the highest id ever given in each table, as `name` and `seq` */
+    bool is_remote;       /* each statement is a round trip, and the connection can be lost */
+
     void (*open)(store_t *store, const char *location, bool may_create);
     void (*close)(store_t *store);
 
     struct contents (*inspect)(store_t *store);
+    /* Begins a writing transaction, and sets an empty database up with what the engine itself needs. */
     void (*begin_migrating)(store_t *store);
-    void (*migrate)(store_t *store, const char *script, int64_t new_version);
+    void (*set_format)(store_t *store, int64_t format);
 
     void (*begin)(store_t *store, enum begin kind);
     void (*commit)(store_t *store);
-    void (*rollback)(store_t *store); /* also after a commit */
+    void (*rollback)(store_t *store); /* is called after a commit too */
     bool (*is_wanted)(store_t *store);
-    bool (*take_leader_lock)(store_t *store, const char *leader_lock); /* optional */
+    bool (*take_leader_lock)(store_t *store, const char *name); /* optional */
 
     void (*script)(store_t *store, const char *text);
-    sql_t *(*start)(store_t *store, const char *text, const char *kinds, const union sql_value *values);
+    sql_t *(*start)(store_t *store, const char *text, const struct sql_value *values, int count);
+    int64_t (*insert)(store_t *store, const char *text, const struct sql_value *values, int count);
     bool (*step)(store_t *store, sql_t *statement);
     void (*reset)(sql_t *statement);
     int64_t (*number)(sql_t *statement, int column, int64_t if_null);
     struct bytes (*bytes)(sql_t *statement, int column);
     const char *(*text)(sql_t *statement, int column);
-    int64_t (*changes)(store_t *store);
-    int64_t (*insert)(store_t *store, const char *text, const char *kinds, const union sql_value *values);
+    int64_t (*changes)(store_t *store); /* how many rows the last statement changed */
 
     void (*make_room)(store_t *store, const char *table, int64_t time); /* optional */
-    int64_t rows_ahead;  /* a power of two that one row is fetched among; 0 where a statement costs little */
+    void (*insert_rows)(store_t *store, const struct bulk_rows *rows);
     size_t rows_at_once; /* the most that insert_rows() is given */
-    void (*insert_rows)(store_t *store, const struct bulk *bulk, const union sql_value *values, size_t rows);
-
-    const char *counters; /* the table of the highest ids that AUTOINCREMENT has given, as name and seq */
 };
 
-extern const struct engine sqlite_engine, postgres_engine;
+/* Returns the columns' names as SQL lists them, each in quotes. The caller frees the text. */
+char *bulk_column_list(const struct bulk *bulk);
 
-/* For stores in files. The count is of faults in its structure. */
-int64_t sqlite_count_faults(store_t *store);
-void sqlite_copy_pages(store_t *from, store_t *to);
-
-/* Opens it as it is, of whatever format. A failure is noted in it. With NULL, a scratch store. */
-store_t *store_connect(const char *location, bool may_create);
-
-/* Takes one argument for each of the kinds. */
-void sql_take_values(const char *kinds, va_list arguments, union sql_value *values);
-
+/* Returns true if the time that store_limit_time() allowed has run out. */
 bool sql_is_overdue(const store_t *store);
 
-/* Records a failure under the store's name, unless one is recorded already. */
+/* Records a failure under the store's name, unless one is recorded already. `remedy` is "" or "; ...". */
 void sql_note_failure(store_t *store, const char *cause, const char *remedy);
+
+/* Records that something stored makes no sense, unless a failure is recorded already. */
+void sql_note_damage(store_t *store);

@@ -1,15 +1,16 @@
 #include "db/read_ahead.h"
 
-#include "db/engine.h"
+#include "db/attachment.h"
+#include "db/deferred.h"
 
 #include <string.h>
 
 #define SLOTS 16384
-#define NO_KEY 0
+#define ROWS_AHEAD 64 /* it divides SLOTS, so a range's slots follow one another */
 
-/* A key's slot is its remainder. */
-struct shelf {
-    uint64_t keys[SLOTS]; /* each plus one */
+/* The items of one lookup. Each key has one slot, which it shares with others. */
+struct cache {
+    uint64_t keys[SLOTS]; /* each plus one; 0 in an empty slot */
     char items[];
 };
 
@@ -18,47 +19,63 @@ static size_t slot_of(int64_t key)
     return (uint64_t)key % SLOTS;
 }
 
-static struct shelf *shelf_of(store_t *store, const struct lookup *lookup)
+static void free_caches(void *caches)
 {
-    if (!store->shelves)
-        store->shelves = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct shelf *shelf = g_hash_table_lookup(store->shelves, lookup);
-    if (!shelf)
-        g_hash_table_insert(store->shelves, (void *)lookup,
-                            shelf = g_malloc0(sizeof *shelf + SLOTS * lookup->size));
-    return shelf;
+    g_hash_table_unref(*(GHashTable **)caches);
 }
 
-static void fetch_bucket(store_t *store, const struct lookup *lookup, struct shelf *shelf, int64_t key)
+/* Returns the transaction's caches, by lookup. */
+static GHashTable *caches_of(store_t *store)
 {
-    int64_t first = key - key % store->engine->rows_ahead, last = first + (store->engine->rows_ahead - 1);
+    static const struct attachment_type type = { .size = sizeof(GHashTable *), .clear = free_caches };
+    GHashTable **caches = attachment_get(store, &type);
 
-    for (int64_t i = 0; i <= last - first; i++) {
-        shelf->keys[slot_of(first + i)] = (uint64_t)(first + i) + 1;
-        memset(shelf->items + slot_of(first + i) * lookup->size, 0, lookup->size);
+    if (!*caches)
+        *caches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return *caches;
+}
+
+/* Reads the rows from the first key to the last into the items for those keys. */
+static void fetch(store_t *store, const struct lookup *lookup, int64_t first, int64_t last, char *items)
+{
+    memset(items, 0, (size_t)(last - first + 1) * lookup->size);
+    if (lookup->bulk)
+        deferred_write(store, lookup->bulk);
+    sql_t *rows = sql_start(store, lookup->query, first, last);
+    while (sql_row(store, rows)) {
+        const int64_t key = sql_integer(rows, 0);
+        if (key < first || key > last)
+            sql_note_damage(store);
+        else
+            lookup->read(store, rows, items + (size_t)(key - first) * lookup->size);
     }
-    for (sql_t *rows = sql_start(store, lookup->query, "ii", first, last); sql_row(store, rows);)
-        lookup->read(store, rows, shelf->items + slot_of(sql_integer(rows, 0)) * lookup->size);
 }
 
 void read_ahead_get(store_t *store, const struct lookup *lookup, int64_t key, void *item)
 {
-    if (store->engine->rows_ahead == 0 || key < 0) {
-        memset(item, 0, lookup->size);
-        for (sql_t *row = sql_start(store, lookup->query, "ii", key, key); sql_row(store, row);)
-            lookup->read(store, row, item);
+    if (!store->engine->is_remote || key < 0) {
+        fetch(store, lookup, key, key, item);
         return;
     }
-    struct shelf *shelf = shelf_of(store, lookup);
-    if (shelf->keys[slot_of(key)] != (uint64_t)key + 1)
-        fetch_bucket(store, lookup, shelf, key);
-    memcpy(item, shelf->items + slot_of(key) * lookup->size, lookup->size);
+    struct cache *cache = g_hash_table_lookup(caches_of(store), lookup);
+    if (!cache) {
+        cache = g_malloc0(sizeof *cache + SLOTS * lookup->size);
+        g_hash_table_insert(caches_of(store), (void *)lookup, cache);
+    }
+    if (cache->keys[slot_of(key)] != (uint64_t)key + 1) {
+        const int64_t first = key - key % ROWS_AHEAD;
+        for (int64_t i = 0; i < ROWS_AHEAD; i++)
+            cache->keys[slot_of(first + i)] = (uint64_t)(first + i) + 1;
+        fetch(store, lookup, first, first + (ROWS_AHEAD - 1), cache->items + slot_of(first) * lookup->size);
+    }
+    memcpy(item, cache->items + slot_of(key) * lookup->size, lookup->size);
 }
 
 void read_ahead_forget(store_t *store, const struct lookup *lookup, int64_t key)
 {
-    struct shelf *shelf = store->shelves ? g_hash_table_lookup(store->shelves, lookup) : NULL;
-
-    if (shelf && shelf->keys[slot_of(key)] == (uint64_t)key + 1)
-        shelf->keys[slot_of(key)] = NO_KEY;
+    if (!store->engine->is_remote)
+        return;
+    struct cache *cache = g_hash_table_lookup(caches_of(store), lookup);
+    if (cache && cache->keys[slot_of(key)] == (uint64_t)key + 1)
+        cache->keys[slot_of(key)] = 0;
 }

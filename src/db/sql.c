@@ -1,64 +1,15 @@
-#include "db/engine.h"
+#include "db/sql.h"
 
-static const char *name_of(const store_t *store)
+#include "db/deferred.h"
+
+sql_t *sql_start_values(store_t *store, const char *text, const struct sql_value *values, int count)
 {
-    return store->name ? store->name : "the temporary store";
+    return store->failure ? NULL : store->engine->start(store, text, values, count);
 }
 
-void sql_note_failure(store_t *store, const char *cause, const char *remedy)
+int64_t sql_insert_values(store_t *store, const char *text, const struct sql_value *values, int count)
 {
-    if (!store->failure)
-        g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED, "%s: %s%s", name_of(store), cause, remedy);
-}
-
-void sql_note_damage(store_t *store)
-{
-    if (!store->failure)
-        g_set_error(&store->failure, COREHOUR_ERROR, ERROR_FAILED,
-                    "%s is damaged; if `corehour db rebuild` cannot mend it, restore a backup or import the "
-                    "logs into a new store",
-                    name_of(store));
-}
-
-bool sql_is_overdue(const store_t *store)
-{
-    return store->deadline > 0 && g_get_monotonic_time() > store->deadline;
-}
-
-void sql_take_values(const char *kinds, va_list arguments, union sql_value *values)
-{
-    for (size_t i = 0; kinds[i]; i++) {
-        if (kinds[i] == 't')
-            values[i].text = va_arg(arguments, const char *);
-        else if (kinds[i] == 'b')
-            values[i].bytes = *va_arg(arguments, const struct bytes *);
-        else
-            values[i].number = va_arg(arguments, int64_t);
-    }
-}
-
-sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...)
-{
-    union sql_value values[MAX_COLUMNS];
-    va_list arguments;
-
-    va_start(arguments, kinds);
-    sql_take_values(kinds, arguments, values);
-    va_end(arguments);
-    deferred_write_for(store, text);
-    return store->failure ? NULL : store->engine->start(store, text, kinds, values);
-}
-
-int64_t sql_insert(store_t *store, const char *text, const char *kinds, ...)
-{
-    union sql_value values[MAX_COLUMNS];
-    va_list arguments;
-
-    va_start(arguments, kinds);
-    sql_take_values(kinds, arguments, values);
-    va_end(arguments);
-    deferred_write_for(store, text);
-    return store->failure ? 0 : store->engine->insert(store, text, kinds, values);
+    return store->failure ? 0 : store->engine->insert(store, text, values, count);
 }
 
 bool sql_row(store_t *store, sql_t *statement)
@@ -132,7 +83,7 @@ void sql_make_room(store_t *store, const char *table, int64_t time)
 
 void sql_script(store_t *store, const char *text)
 {
-    deferred_write_for(store, NULL);
+    deferred_write(store, NULL);
     if (!store->failure)
         store->engine->script(store, text);
 }

@@ -1,99 +1,72 @@
 /*
- * For src/store/ alone: short ways to run a statement on either engine.
+ * Running statements on either engine. Only src/store/ may use this.
  *
- * One text serves both, so it keeps to what SQLite 3.26 and PostgreSQL 13 share. Mind that PostgreSQL takes
- * no number for a condition, sorts NULL last, and wants a subquery in FROM to have a name. In ON CONFLICT DO
- * UPDATE, the old row's columns need their table's name. Both engines also have greatest(a, b), least(a, b)
- * and is_marked(marks, n), which is true unless byte n of a blob is there and is zero.
+ * A statement's text is known by its address, so it must be static. It names its arguments $1, $2 and so on,
+ * and must use each. db/value.h says which C types they may have.
+ *
+ * Both engines get the same text, so it keeps to what SQLite 3.26 and PostgreSQL 13 share. PostgreSQL takes
+ * no number for a condition, sorts NULL last, wants a subquery in FROM to have a name, and reserves words
+ * such as "user", which then need quotes. In ON CONFLICT DO UPDATE, the old row's columns need their table's
+ * name. Both engines also have greatest(a, b), least(a, b) and is_marked(marks, n), which is true unless
+ * byte n of a blob is there and is zero.
  */
 #pragma once
 
-#include "base/bytes.h"
-#include "model/run.h"
-#include "store/store.h"
+#include "db/database.h"
+#include "db/engine.h"
 
-typedef struct sql sql_t;
+/* Starts a statement, whose texts and bytes must last until it ends. Returns NULL if the store has failed. */
+#define sql_start(store, text, ...) sql_start_values(store, text, SQL_ARGUMENTS(__VA_ARGS__))
+sql_t *sql_start_values(store_t *store, const char *text, const struct sql_value *values, int count);
 
-struct store {
-    const struct engine *engine;
-    void *connection; /* the engine's own */
-    char *name;       /* for messages, so without any password; NULL for a scratch store */
-    int64_t deadline; /* on the monotonic clock; 0 for none */
-    int64_t format;   /* 0 until it is known to be the current one */
-    GError *failure;
-    bool is_cut_off; /* the failure is a lost connection */
-    int cuts;        /* in a row */
-    bool is_writing, is_throwaway;
-    bool skips_kinds; /* a throwaway store has no sums at LEVEL_KIND until they are first read */
-
-    /* These last for one transaction. */
-    GPtrArray *profiles;     /* by id */
-    GHashTable *profile_ids; /* by packed form */
-    int64_t last_profile;    /* that was looked up */
-    struct run_rows *runs;
-    struct run_crowds *crowds;
-    struct day_changes *day_changes;
-    GHashTable *projects;  /* by name; NULL for one that is not there */
-    GHashTable *spellings; /* a project's name in lower case, to its own; "" if several have it */
-    GHashTable *cluster_names;
-    GHashTable *shelves;      /* of rows that were read ahead */
-    GHashTable *claimed_jobs; /* NULL until it is worth reading */
-    int claim_searches;
-    GStringChunk *texts;
-    GPtrArray *deferred;
-    int64_t last_entry, entry_day; /* of the journal */
-    int64_t first_sampled_job;     /* UNKNOWN until asked for */
-
-    GString *packed, *packed_steps, *packed_profile; /* scratch space */
-    GStringChunk *found_bytes;
-    size_t found_length;
-};
-
-/*
- * Starts a statement whose text is a literal. Each letter of `kinds` binds an argument: i an int64_t, n the
- * same with UNKNOWN as NULL, t a text, b a const struct bytes * with none as NULL. Returns NULL on failure.
- */
-sql_t *sql_start(store_t *store, const char *text, const char *kinds, ...);
-
-/* Steps to the next row. After the last, or on failure, it resets the statement. */
+/* Steps to the next row. After the last, or on failure, it resets the statement and returns false. */
 bool sql_row(store_t *store, sql_t *statement);
 
 /* Leaves a statement before its last row. It may be NULL. */
 void sql_reset(sql_t *statement);
 
+/* Runs a statement that gives no rows. */
 #define sql_run(store, ...) ((void)sql_row(store, sql_start(store, __VA_ARGS__)))
 
-/* Runs an INSERT of one row that leaves out the INTEGER PRIMARY KEY `id`, and returns the id that it got. */
-int64_t sql_insert(store_t *store, const char *text, const char *kinds, ...);
+/* Runs an INSERT of one row that leaves out the column `id`, and returns the id that the row got. */
+#define sql_insert(store, text, ...) sql_insert_values(store, text, SQL_ARGUMENTS(__VA_ARGS__))
+int64_t sql_insert_values(store_t *store, const char *text, const struct sql_value *values, int count);
 
 /* Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
-int64_t sql_count_changes(store_t *store, sql_t *statement);
 #define sql_change(store, ...) sql_count_changes(store, sql_start(store, __VA_ARGS__))
+int64_t sql_count_changes(store_t *store, sql_t *statement);
 
-/* The first column of the first row; UNKNOWN if there is none or it is NULL. */
-int64_t sql_first_number(store_t *store, sql_t *statement);
+/* Runs a query and returns the first column of its first row, or UNKNOWN if that is missing or NULL. */
 #define sql_number(store, ...) sql_first_number(store, sql_start(store, __VA_ARGS__))
+int64_t sql_first_number(store_t *store, sql_t *statement);
 
-/* The same as a text, as sql_text() gives it; NULL if there is none. */
+/* Runs a query and returns true if it gives any row. Its first column must be 1. */
+#define sql_exists(store, ...) (sql_number(store, __VA_ARGS__) == 1)
+
+/* Runs a query and returns the first column of its first row as sql_text() does, or NULL if it has none. */
+#define sql_one_text(store, ...) sql_first_text(store, sql_start(store, __VA_ARGS__))
 const char *sql_first_text(store_t *store, sql_t *statement);
 
-/* 0 for NULL. */
+/* Returns a column of the current row as a number, with 0 for NULL. */
 int64_t sql_integer(sql_t *statement, int column);
 
-/* UNKNOWN for NULL. */
+/* Returns a column as a number, with UNKNOWN for NULL. */
 int64_t sql_quantity(sql_t *statement, int column);
 
-/* These two last until the next row. NULL gives no bytes, and a text of NULL. */
+/* Returns a column's bytes, which last until the next row. NULL has none. */
 struct bytes sql_bytes(sql_t *statement, int column);
+
+/* Returns a column's text, or NULL. It lasts until the next row. */
 const char *sql_lent_text(sql_t *statement, int column);
 
-/* Kept with store_keep(); NULL if it is empty. */
+/* Returns a column's text, or NULL if it is empty. It lasts until the transaction ends. */
 const char *sql_text(store_t *store, sql_t *statement, int column);
 
-/* Comes before a statement that gives a row of a partitioned table this time. deferred_add() needs none. */
+/*
+ * Makes the partition for this time, if the engine needs one. Call it before a statement that gives a row of
+ * a partitioned table that time. deferred_add() does so by itself.
+ */
 void sql_make_room(store_t *store, const char *table, int64_t time);
 
-/* Several statements with nothing to bind. */
+/* Writes all deferred rows, and then runs several statements that have no arguments. */
 void sql_script(store_t *store, const char *text);
-
-void sql_note_damage(store_t *store);

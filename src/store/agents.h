@@ -1,34 +1,36 @@
 /* The agents that have reported, and how far the batches of each have been applied. */
 #pragma once
 
-#include "store/store.h"
+#include "db/database.h"
 
-#include <stdint.h>
-
+/* Its texts last until the transaction ends. */
 struct agent {
     const char *cluster, *host, *version;
     const char *problems; /* NULL if there are none */
-    int64_t seen;         /* by the server's clock */
-    int64_t collected;    /* when its last batch was, by its own */
-    int64_t interval_ms, accounting;
+    int64_t seen;         /* when its last batch came, by the server's clock */
+    int64_t collected;    /* when that batch was collected, by the agent's clock */
+    int64_t interval_ms;
+    int64_t accounting; /* the state of the kernel's process accounting there */
     int64_t batches, dropped_records, dropped_samples;
-    int64_t place;  /* in the order in which the agents first came, from 0 */
+    int64_t place;  /* its index in the order in which the agents first came, from 0 */
     int64_t stream; /* of its last batch */
 };
 
-/* False if it is new; it then has only its names and its place. Texts last as long as the transaction. */
+/* Fills in the agent. Returns false if it is new; it then has only its names and its index. */
 bool agents_find(store_t *store, const char *cluster, const char *host, struct agent *agent);
+
+/* Adds or replaces the agent's row. */
 void agents_save(store_t *store, const struct agent *agent);
 
-/* False if there was none. Its streams stay, so that its batches still count once. */
+/* Removes the agent, and returns false if there was none. Its streams stay, so its batches still count once.
+ */
 bool agents_forget(store_t *store, const char *cluster, const char *host);
 
-/* By cluster and host. */
+/* Visits every agent, in order of cluster and host. */
 void agents_visit(store_t *store, void (*visit)(const struct agent *agent, void *data), void *data);
 
-/* Where both clusters have a host, what is known of the new one's stands. */
-void agents_rename_cluster(store_t *store, const char *old_name, const char *new_name);
-
-/* The number of the last batch that was applied; UNKNOWN if none was. */
+/* Returns the number of the stream's last batch that was applied, or UNKNOWN if none was. */
 int64_t agents_last_batch(store_t *store, const char *host, int64_t stream);
+
+/* Notes that the batch with this number has been applied. */
 void agents_note_batch(store_t *store, const char *host, int64_t stream, int64_t number);

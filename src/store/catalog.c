@@ -1,35 +1,38 @@
 #include "store/catalog.h"
 
 #include "db/sql.h"
+#include "store/store.h"
 
-/* Interned, since statements and bulks are known by their address. */
-static const char *lasting(char *text)
+static enum sql_type type_named(const char *name)
 {
-    const char *interned = g_intern_string(text);
-
-    g_free(text);
-    return interned;
+    if (g_str_equal(name, "TEXT"))
+        return SQL_TEXT;
+    return g_str_equal(name, "BLOB") ? SQL_BLOB : SQL_INTEGER;
 }
 
+/* Its texts are never freed, since statements are known by their address. */
 static struct catalog_table describe(store_t *store, const char *name)
 {
-    g_autoptr(GString) columns = g_string_new(NULL), kinds = g_string_new(NULL), order = g_string_new(NULL);
-    sql_t *rows = sql_start(store, "SELECT name, type FROM pragma_table_info(?) ORDER BY cid", "t", name);
+    const char **columns = g_new0(const char *, SQL_MAX_COLUMNS + 1);
+    struct catalog_table table = { .bulk = { .table = g_strdup(name), .columns = columns } };
+    g_autoptr(GString) order = g_string_new(NULL);
+    sql_t *rows = sql_start(store, "SELECT name, type FROM pragma_table_info($1) ORDER BY cid", name);
 
     while (sql_row(store, rows)) {
-        const char *type = sql_lent_text(rows, 1);
-        g_string_append_printf(columns, "%s%s", columns->len ? ", " : "", sql_lent_text(rows, 0));
-        g_string_append_c(kinds, g_str_equal(type, "TEXT") ? 't' : g_str_equal(type, "BLOB") ? 'b' : 'N');
+        columns[table.width] = g_strdup(sql_lent_text(rows, 0));
+        table.types[table.width] = type_named(sql_lent_text(rows, 1));
+        table.width++;
     }
-    rows = sql_start(store, "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", "t", name);
+    rows = sql_start(store, "SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk", name);
     while (sql_row(store, rows))
-        g_string_append_printf(order, "%s%s", order->len ? ", " : " ORDER BY ", sql_lent_text(rows, 0));
-    const char *all_rows = lasting(g_strdup_printf("SELECT %s FROM %s", columns->str, name));
-    return (struct catalog_table){ { g_intern_string(name), g_intern_string(columns->str),
-                                     g_intern_string(kinds->str) },
-                                   all_rows,
-                                   lasting(g_strconcat(all_rows, order->str, NULL)),
-                                   lasting(g_strdup_printf("SELECT 1 FROM %s LIMIT 1", name)) };
+        g_string_append_printf(order, "%s\"%s\"", order->len > 0 ? ", " : " ORDER BY ",
+                               sql_lent_text(rows, 0));
+
+    g_autofree char *column_list = bulk_column_list(&table.bulk);
+    table.all_rows = g_strdup_printf("SELECT %s FROM \"%s\"", column_list, name);
+    table.rows_in_order = g_strconcat(table.all_rows, order->str, NULL);
+    table.any_row = g_strdup_printf("SELECT 1 FROM \"%s\" LIMIT 1", name);
+    return table;
 }
 
 /* An empty scratch store is asked, so the answer is the same for both engines. */
@@ -42,7 +45,7 @@ static GArray *list_tables(GError **error)
         return NULL;
     sql_t *names = sql_start(
         store,
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name", "");
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name");
     while (sql_row(store, names)) {
         struct catalog_table table = describe(store, sql_lent_text(names, 0));
         g_array_append_val(tables, table);

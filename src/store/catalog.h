@@ -1,12 +1,15 @@
-/* For src/store/ alone: the tables that the migrations make, so that no second list of them is kept. */
+/* The tables that the schema makes, for `db copy`, so that no second list of them is kept. */
 #pragma once
 
-#include "db/deferred.h"
+#include "db/engine.h"
 
 struct catalog_table {
     struct bulk bulk;
+    int width;
+    enum sql_type types[SQL_MAX_COLUMNS];
     const char *all_rows, *rows_in_order, *any_row; /* queries */
 };
 
-/* An array of those, which lasts for ever; NULL on failure. For one thread only. */
+/* Returns an array of struct catalog_table that lasts for ever, or NULL on failure. Only one thread may ask.
+ */
 const GArray *catalog_tables(GError **error);

@@ -1,28 +1,25 @@
 /*
  * The names that clusters go by. A cluster answers to its name in any capitals, and to those that it had
- * before `cluster rename`. All other tables hold only its present name, which these functions give. What
- * they return lasts as long as the process, or is the name that they were given.
+ * before `cluster rename`. All other tables hold only its present name, which these functions give. A name
+ * that they return lasts as long as the process, or is the very one that they were given.
  */
 #pragma once
 
-#include "store/store.h"
+#include "db/database.h"
 
-/* The name itself if no cluster goes by it. NULL stays NULL. */
+/* Returns the present name of the cluster that goes by this one, or else the name itself, even NULL. */
 const char *cluster_names_resolve(store_t *store, const char *name);
 
-/* True if both stand for one cluster, also if that is not stored yet. */
+/* Returns true if both names stand for one cluster, also if that is not stored yet. */
 bool cluster_names_agree(store_t *store, const char *a, const char *b);
 
-/* Resolves a name that is about to be stored, so that other spellings will find it. */
+/* Resolves a name that is about to be stored, and adds it if it is new, so that other spellings find it. */
 const char *cluster_names_enrol(store_t *store, const char *name);
 
-/*
- * The same for a name that a scheduler's records bring. The first of these settle the cluster's spelling,
- * which for Slurm is in lower case, and settings that were made before them follow it.
- */
-const char *cluster_names_enrol_records(store_t *store, const char *name, int64_t scheduler);
+/* Makes just this spelling a cluster's present name, and returns it. The scheduler may be UNKNOWN. */
+const char *cluster_names_save(store_t *store, const char *name, int64_t scheduler);
 
-/* The enum scheduler of the cluster's first records; UNKNOWN if it has had none. */
+/* Returns the enum scheduler of the cluster's first records, or UNKNOWN if it has had none. */
 int64_t cluster_names_scheduler(store_t *store, const char *name);
 
 /* Makes every name of one cluster stand for another. */
@@ -30,7 +27,3 @@ void cluster_names_redirect(store_t *store, const char *old_name, const char *ne
 
 /* Frees a former name for another cluster. */
 void cluster_names_forget(store_t *store, const char *name);
-
-/* For a store of format 10: enrols its names, and joins settings to the runs that they missed by their case.
- */
-void cluster_names_upgrade(store_t *store);

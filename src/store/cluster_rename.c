@@ -1,81 +1,62 @@
-/* Gives all that a store has of one cluster to another name. */
-#include "store/clusters.h"
+#include "store/cluster_rename.h"
 
-#include "codec/pack.h"
 #include "db/sql.h"
 #include "model/match.h"
-#include "store/agents.h"
 #include "store/cluster_names.h"
+#include "store/clusters.h"
 #include "store/job_series.h"
 #include "store/proc_blocks.h"
 #include "store/profiles.h"
 #include "store/syncs.h"
 #include "store/tokens.h"
 
-struct twin_search {
+struct duplicate_search {
     store_t *store;
     const char *other_cluster;
     GArray *found;
-    GString *first_twin; /* its id */
+    GString *duplicate; /* the job id of the first */
 };
 
-static void look_for_twin(const struct stored_run *stored, void *data)
+static void look_for_duplicate(const struct stored_run *stored, void *data)
 {
-    struct twin_search *search = data;
+    struct duplicate_search *search = data;
 
-    if (search->first_twin->len > 0)
+    if (search->duplicate->len > 0)
         return;
     runs_find_near(search->store, &stored->run, search->found);
-    for (size_t i = 0; i < search->found->len && search->first_twin->len == 0; i++) {
+    for (size_t i = 0; i < search->found->len; i++) {
         const struct run *other = &g_array_index(search->found, struct stored_run, i).run;
         if (g_strcmp0(other->cluster, search->other_cluster) != 0 || other->state == STATE_STEPS_ONLY ||
             !match_id(&stored->run, other))
             continue;
         struct run renamed = stored->run;
         renamed.cluster = other->cluster;
-        if (match_attempt(&renamed, other) || match_near_duplicate(&renamed, other) != NEAR_DUPLICATE_NONE)
-            run_append_id(search->first_twin, other);
+        if (match_attempt(&renamed, other) || match_near_duplicate(&renamed, other) != NEAR_DUPLICATE_NONE) {
+            run_append_id(search->duplicate, other);
+            return;
+        }
     }
 }
 
-static bool check_for_twins(store_t *store, const char *old_name, const char *new_name, GError **error)
+static bool check_for_duplicates(store_t *store, const char *old_name, const char *new_name, GError **error)
 {
     g_autofree bool *wanted = clusters_profiles(store, old_name);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    g_autoptr(GString) twin = g_string_new(NULL);
+    g_autoptr(GString) duplicate = g_string_new(NULL);
+    struct duplicate_search search = {
+        .store = store, .other_cluster = new_name, .found = found, .duplicate = duplicate
+    };
+    struct run_query query = run_query_all();
 
-    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, wanted, UNKNOWN }, look_for_twin,
-              &(struct twin_search){ store, new_name, found, twin });
-    return twin->len == 0 ||
-           fail(error, ERROR_FAILED,
-                "job %s is stored under both \"%s\" and \"%s\", and would count twice; take one of the two "
-                "imports back with `import --undo`",
-                twin->str, old_name, new_name);
-}
-
-/* Sums and runs refer to a profile by its id, so they follow. Two profiles may then be alike, harmlessly. */
-static void rename_profiles(store_t *store, const char *old_name, const char *new_name)
-{
-    for (size_t id = 0; id < profiles_count(store); id++) {
-        const struct run *profile = profiles_get(store, (int64_t)id);
-        if (!profile || g_strcmp0(profile->cluster, old_name) != 0)
-            continue;
-        struct run renamed = *profile;
-        renamed.cluster = new_name;
-        pack_run(g_string_truncate(store->packed_profile, 0), &renamed, PROFILE_FIELDS);
-        struct bytes packed = bytes_of(store->packed_profile);
-        sql_run(store, "UPDATE profiles SET detail = ? WHERE id = ?", "bi", &packed, (int64_t)id);
-    }
-}
-
-static void rename_standing_import(store_t *store, const char *old_name, const char *new_name)
-{
-    g_autofree char *old_label = syncs_label(old_name), *new_label = syncs_label(new_name);
-
-    sql_run(store,
-            "UPDATE imports SET logs = ?2 WHERE is_standing = 1 AND logs = ?1"
-            "  AND NOT EXISTS (SELECT 1 FROM imports WHERE is_standing = 1 AND logs = ?2)",
-            "tt", old_label, new_label);
+    query.wanted = wanted;
+    runs_read(store, &query, look_for_duplicate, &search);
+    if (duplicate->len > 0)
+        return fail(
+            error, ERROR_CONFLICT,
+            "job %s is stored under both \"%s\" and \"%s\", and would count twice; take one of the two "
+            "imports back with `import --undo`",
+            duplicate->str, old_name, new_name);
+    return true;
 }
 
 static bool check_settings(store_t *store, const char *old_name, const char *new_name, GError **error)
@@ -83,68 +64,61 @@ static bool check_settings(store_t *store, const char *old_name, const char *new
     static const struct {
         const char *what, *query;
     } clashes[] = {
-        { "rates of their own", "SELECT 1 FROM rates a, rates b WHERE a.cluster = ? AND b.cluster = ?" },
+        { "rates of their own", "SELECT 1 FROM rates a, rates b WHERE a.cluster = $1 AND b.cluster = $2" },
         { "different default projects for one user",
-          "SELECT 1 FROM defaults a JOIN defaults b USING (user)"
-          "  WHERE a.cluster = ? AND b.cluster = ? AND a.project != b.project" },
+          "SELECT 1 FROM defaults a JOIN defaults b USING (\"user\")"
+          " WHERE a.cluster = $1 AND b.cluster = $2 AND a.project != b.project" },
         { "different shares for one project",
           "SELECT 1 FROM shares a JOIN shares b USING (project)"
-          "  WHERE a.cluster = ? AND b.cluster = ? AND a.share != b.share" },
+          " WHERE a.cluster = $1 AND b.cluster = $2 AND a.share != b.share" },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(clashes); i++)
-        if (is_known(sql_number(store, clashes[i].query, "tt", old_name, new_name)))
-            return fail(error, ERROR_FAILED, "\"%s\" and \"%s\" have %s, so they cannot be merged", old_name,
-                        new_name, clashes[i].what);
+        if (sql_exists(store, clashes[i].query, old_name, new_name))
+            return fail(error, ERROR_CONFLICT, "\"%s\" and \"%s\" have %s, so they cannot be merged",
+                        old_name, new_name, clashes[i].what);
     return true;
 }
 
-#define RENAME(table) "UPDATE " table " SET cluster = ?2 WHERE cluster = ?1"
+/* In these statements, $1 is the old name and $2 the new. */
+#define RENAME(table) "UPDATE " table " SET cluster = $2 WHERE cluster = $1"
 
-/* Removes the rows of the cluster `loser` that the other cluster has too, by the rest of their key. */
-#define YIELD(table, key, loser, winner)                                                                     \
+/* Removes the rows of the cluster `loser` that the cluster `winner` has too, by the rest of their key. */
+#define DROP_TWICE(table, key, loser, winner)                                                                \
     "DELETE FROM " table " WHERE cluster = " loser " AND (" key ") IN (SELECT " key " FROM " table           \
     " WHERE cluster = " winner ")"
+#define NEW_NAME_WINS(table, key) DROP_TWICE(table, key, "$1", "$2"), RENAME(table)
+#define OLD_NAME_WINS(table, key) DROP_TWICE(table, key, "$2", "$1"), RENAME(table)
 
-/*
- * Where both names have been synced or measured, what is known of the new one stands. The journal is
- * append-only, so its entries keep the name under which they were made.
- */
-static void rename_rows(store_t *store, const char *old_name, const char *new_name)
-{
-    static const char *const changes[] = {
-        YIELD("syncs", "1", "?1", "?2"),
-        YIELD("capacities", "since, is_stated", "?1", "?2"),
-        YIELD("held_jobs", "job", "?2", "?1"),
-        YIELD("places", "handle", "?2", "?1"),
-        YIELD("defaults", "user", "?1", "?2"),
-        YIELD("shares", "project", "?1", "?2"),
-        YIELD("vouched_times", "load", "?1", "?2"),
-        RENAME("vouched_times"),
-        RENAME("syncs"),
-        RENAME("capacities"),
-        RENAME("held_jobs"),
-        RENAME("places"),
-        RENAME("defaults"),
-        RENAME("shares"),
-        RENAME("rates"),
-        RENAME("claims"),
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
-        sql_run(store, changes[i], "tt", old_name, new_name);
-}
+/* The journal is append-only, so its entries keep the name under which they were made. */
+static const char *const renamings[] = {
+    NEW_NAME_WINS("agents", "host"),
+    NEW_NAME_WINS("capacities", "since, is_stated"),
+    NEW_NAME_WINS("defaults", "\"user\""),
+    NEW_NAME_WINS("shares", "project"),
+    NEW_NAME_WINS("syncs", "1"),
+    NEW_NAME_WINS("vouched_times", "load"),
+    OLD_NAME_WINS("held_jobs", "job"),
+    OLD_NAME_WINS("places", "handle"),
+    RENAME("claims"),
+    RENAME("rates"),
+};
 
 bool clusters_move(store_t *store, const char *old_name, const char *new_name, GError **error)
 {
+    g_autofree char *old_label = syncs_label(old_name), *new_label = syncs_label(new_name);
+
     if (!hosts_rename_cluster(store, old_name, new_name, error))
         return false;
     stored_series_rename_cluster(store, old_name, new_name);
-    rename_rows(store, old_name, new_name);
-    rename_standing_import(store, old_name, new_name);
-    agents_rename_cluster(store, old_name, new_name);
-    sql_run(store, "UPDATE tokens SET name = ?2 WHERE name = ?1 AND kind = ?3", "tti", old_name, new_name,
-            (int64_t)TOKEN_CLUSTER);
+    for (size_t i = 0; i < G_N_ELEMENTS(renamings); i++)
+        sql_run(store, renamings[i], old_name, new_name);
+    sql_run(store,
+            "UPDATE imports SET logs = $2 WHERE is_standing = 1 AND logs = $1"
+            " AND NOT EXISTS (SELECT 1 FROM imports WHERE is_standing = 1 AND logs = $2)",
+            old_label, new_label);
+    sql_run(store, "UPDATE tokens SET name = $2 WHERE name = $1 AND kind = $3", old_name, new_name,
+            TOKEN_CLUSTER);
     return true;
 }
 
@@ -153,12 +127,30 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
     /* Settings under two spellings of one name were always meant for one cluster. */
     bool is_respelling = g_ascii_strcasecmp(old_name, new_name) == 0;
 
-    if ((!is_respelling && !check_settings(store, old_name, new_name, error)) ||
-        !check_for_twins(store, old_name, new_name, error) ||
-        !clusters_move(store, old_name, new_name, error))
+    if (!is_respelling && !check_settings(store, old_name, new_name, error))
         return false;
-    rename_profiles(store, old_name, new_name);
+    if (!check_for_duplicates(store, old_name, new_name, error))
+        return false;
+    if (!clusters_move(store, old_name, new_name, error))
+        return false;
+    profiles_rename_cluster(store, old_name, new_name);
     cluster_names_enrol(store, old_name);
     cluster_names_redirect(store, old_name, new_name);
     return true;
+}
+
+const char *cluster_names_enrol_records(store_t *store, const char *name, int64_t scheduler)
+{
+    const char *known = cluster_names_enrol(store, name);
+
+    if (!is_known(scheduler) || is_known(cluster_names_scheduler(store, known)))
+        return known;
+    bool is_slurms = scheduler == SCHEDULER_SLURM || scheduler == SCHEDULER_OLD_SLURM;
+    g_autofree char *spelling = is_slurms ? g_ascii_strdown(name, -1) : g_strdup(name);
+    /* A cluster that was renamed keeps the name that it was given. */
+    if (g_ascii_strcasecmp(known, name) != 0 || g_str_equal(known, spelling))
+        return cluster_names_save(store, known, scheduler);
+    if (clusters_move(store, known, spelling, NULL))
+        cluster_names_forget(store, known);
+    return cluster_names_save(store, spelling, scheduler);
 }

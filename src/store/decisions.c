@@ -7,19 +7,22 @@ GArray *decisions_read(store_t *store, int64_t last)
     GArray *decisions = g_array_new(FALSE, FALSE, sizeof(struct decision));
 
     while (last > 0) {
-        sql_t *row = sql_start(store, "SELECT * FROM decisions WHERE id = ? AND previous < id", "i", last);
+        sql_t *row = sql_start(store,
+                               "SELECT previous, kind, time, amount, project, payer, who, note FROM decisions"
+                               " WHERE id = $1 AND previous < id",
+                               last);
         if (!sql_row(store, row)) {
             sql_note_damage(store);
             break;
         }
-        struct decision decision = { (unsigned)sql_integer(row, 2) % ENTRY_KINDS,
-                                     sql_integer(row, 3),
-                                     sql_integer(row, 4),
-                                     sql_text(store, row, 5),
-                                     sql_text(store, row, 6),
-                                     sql_text(store, row, 7),
-                                     sql_text(store, row, 8) };
-        last = sql_integer(row, 1);
+        struct decision decision = { .kind = (unsigned)sql_integer(row, 1) % ENTRY_KINDS,
+                                     .time = sql_integer(row, 2),
+                                     .amount = sql_integer(row, 3),
+                                     .project = sql_text(store, row, 4),
+                                     .payer = sql_text(store, row, 5),
+                                     .who = sql_text(store, row, 6),
+                                     .note = sql_text(store, row, 7) };
+        last = sql_integer(row, 0);
         sql_reset(row);
         g_array_prepend_val(decisions, decision);
     }
@@ -30,9 +33,9 @@ int64_t decisions_add(store_t *store, int64_t last, const struct decision *decis
 {
     return sql_insert(store,
                       "INSERT INTO decisions (previous, kind, time, amount, project, payer, who, note)"
-                      "  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                      "iiiitttt", last, (int64_t)decision->kind, decision->time, decision->amount,
-                      decision->project, decision->payer, decision->who, decision->note);
+                      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                      last, decision->kind, decision->time, decision->amount, decision->project,
+                      decision->payer, decision->who, decision->note);
 }
 
 int64_t decisions_save(store_t *store, int64_t last, const GArray *decisions)
@@ -44,7 +47,7 @@ int64_t decisions_save(store_t *store, int64_t last, const GArray *decisions)
 
 bool decisions_exist(store_t *store)
 {
-    return sql_number(store, "SELECT EXISTS (SELECT 1 FROM decisions)", "") > 0;
+    return sql_exists(store, "SELECT 1 FROM decisions LIMIT 1");
 }
 
 const struct decision *decisions_find(const GArray *decisions, enum entry_kind kind)

@@ -1,11 +1,13 @@
 /*
  * What people have decided about a run's charge: a provisional charge, refunds and moves. They are kept apart
- * from the journal, so that they outlast any correction of the run's record, and its being taken back.
+ * from the journal, so that they outlast any correction of the run's record, and its being taken back. Each
+ * names the one before it, so a run needs only the id of its last.
  */
 #pragma once
 
 #include "store/ledger.h"
 
+/* Its texts last until the transaction ends. */
 struct decision {
     enum entry_kind kind;        /* ENTRY_CHARGE for a provisional one, ENTRY_REFUND or ENTRY_REASSIGNMENT */
     int64_t time, amount;        /* a move has no amount, and no time if it came before any charge */
@@ -13,21 +15,26 @@ struct decision {
     const char *who, *note;
 };
 
-/* An array of struct decision, oldest first, that ends with the one whose id is `last`. Empty for 0. */
+/*
+ * Returns an array of struct decision, oldest first, that ends with the one whose id is `last`. It is empty
+ * for 0. The caller frees it.
+ */
 GArray *decisions_read(store_t *store, int64_t last);
 
-/* These put one, or an array of them, after the one whose id is `last`. They return the new last id. */
+/* Stores a decision after the one whose id is `last`, and returns its id. */
 int64_t decisions_add(store_t *store, int64_t last, const struct decision *decision);
+
+/* Does the same for an array of them, and returns the new last id. */
 int64_t decisions_save(store_t *store, int64_t last, const GArray *decisions);
 
-/* False if nothing was ever decided. */
+/* Returns true if anything was ever decided. */
 bool decisions_exist(store_t *store);
 
-/* The oldest of that kind; NULL if there is none. */
+/* Returns the array's oldest decision of that kind, or NULL if it has none. */
 const struct decision *decisions_find(const GArray *decisions, enum entry_kind kind);
 
-/* The one at that place in such an array. */
-static inline struct decision *decision_at(const GArray *decisions, size_t place)
+/* Returns the array's decision at that index. */
+static inline struct decision *decision_at(const GArray *decisions, size_t index)
 {
-    return &g_array_index(decisions, struct decision, place);
+    return &g_array_index(decisions, struct decision, index);
 }

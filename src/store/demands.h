@@ -1,34 +1,35 @@
 /*
- * What has been asked of each payer's deposits, and when.
+ * What has been asked of each payer's deposits, and when. The caller frees each array that is returned.
  *
  * The starts and ends of a payer's deposits cut time into periods. All runs that start in one period draw on
  * the same deposits, so their sum is all that is needed to say which deposit pays.
  */
 #pragma once
 
-#include "store/store.h"
+#include "db/database.h"
 
 struct demand {
     int64_t time, amount;
     int64_t deposit; /* the account that a withdrawal was taken from */
 };
 
-/* An array of struct demand, by time: each period's charges less refunds, at the period's beginning. */
+/* Returns an array of struct demand, by time: each period's charges less refunds, at the period's beginning.
+ */
 GArray *demands_read(store_t *store, const char *payer);
 
 /* Adds to the sum of the period that begins at `since`. */
 void demands_add(store_t *store, const char *payer, int64_t since, int64_t amount);
 
-/* Counts the periods whose sum is not that of their charges. */
+/* Returns how many periods have a sum that is not that of their charges. */
 int64_t demands_check(store_t *store);
 
 /* Sums all periods afresh. */
 void demands_rebuild(store_t *store);
 
-/* An array of struct demand, by time: what was withdrawn or transferred out. */
+/* Returns an array of struct demand, by time: what was withdrawn or transferred out. */
 GArray *withdrawals_read(store_t *store, const char *payer);
 
-/* Notes one more. */
+/* Notes one more withdrawal or transfer. */
 void withdrawals_add(store_t *store, const char *payer, struct demand withdrawal);
 
 /* What a refund or a move at `time` added to the charges of runs that began at `started`. */
@@ -36,8 +37,8 @@ struct adjustment {
     int64_t time, started, amount;
 };
 
-/* An array of struct adjustment: those from `since` on, by time. */
+/* Returns an array of struct adjustment: those from `since` on, by time. */
 GArray *adjustments_read(store_t *store, const char *payer, int64_t since);
 
-/* Notes one more. Its amount must be in the period's sum as well. */
+/* Notes one more adjustment. Its amount must be in the period's sum as well. */
 void adjustments_add(store_t *store, const char *payer, struct adjustment adjustment);

@@ -1,8 +1,10 @@
 #include "store/derived.h"
 
 #include "base/calendar.h"
-#include "db/engine.h"
+#include "db/connect.h"
+#include "db/deferred.h"
 #include "db/sql.h"
+#include "db/sqlite/engine.h"
 #include "store/days.h"
 #include "store/demands.h"
 #include "store/proc_blocks.h"
@@ -37,44 +39,51 @@ static int64_t check_runs(store_t *store, GString *first_fault)
     return days->len;
 }
 
-static int64_t visit_blocks(store_t *store, bool mends, GString *first_fault)
+static int64_t check_blocks(store_t *store, bool mends, GString *first_fault)
 {
     g_autoptr(GArray) blocks = blocks_new();
     int64_t faults = 0;
 
-    /* The latest come first. */
     blocks_touching(store, (struct span){ 0, LAST_TIME }, blocks);
-    for (size_t i = blocks->len; i-- > 0;)
-        if (!blocks_check_sums(store, block_at(blocks, i), mends) && faults++ == 0 && first_fault)
+    /* Backwards, since the latest come first. */
+    for (size_t i = blocks->len; i-- > 0;) {
+        if (blocks_check_sums(store, block_at(blocks, i), mends))
+            continue;
+        if (faults == 0 && first_fault)
             name_day(first_fault, block_at(blocks, i)->extent.last_end / DAY);
+        faults++;
+    }
     return faults;
 }
 
 static int64_t check_processes(store_t *store, GString *first_fault)
 {
-    return visit_blocks(store, false, first_fault);
+    return check_blocks(store, false, first_fault);
 }
 
 static void rebuild_processes(store_t *store)
 {
-    visit_blocks(store, true, NULL);
+    check_blocks(store, true, NULL);
 }
 
 #define TRUE_FIRST_ENTRIES "SELECT time / 86400 AS day, min(id) AS entry FROM journal GROUP BY 1"
 
-/* A statement reads from the lowest entry noted for its first day or later, which must not be too high. */
+/* A bank statement reads from the lowest entry noted for its first day or later, which must not be too high.
+ */
 static int64_t check_first_entries(store_t *store, GString *first_fault)
 {
+    deferred_write(store, NULL);
     sql_t *days = sql_start(
         store,
         "SELECT day FROM (" TRUE_FIRST_ENTRIES ") AS truth WHERE NOT EXISTS (SELECT 1 FROM"
-        "  first_entries AS noted WHERE noted.day >= truth.day AND noted.entry <= truth.entry) ORDER BY day",
-        "");
+        " first_entries AS noted WHERE noted.day >= truth.day AND noted.entry <= truth.entry) ORDER BY day");
     int64_t faults = 0;
 
-    while (sql_row(store, days))
-        if (faults++ == 0)
+    while (sql_row(store, days)) {
+        if (faults == 0)
             name_day(first_fault, sql_integer(days, 0));
+        faults++;
+    }
     return faults;
 }
 
@@ -91,14 +100,17 @@ static int64_t check_demands(store_t *store, GString *first_fault)
 
 bool derived_is_in(const struct derived *kind, const store_t *store)
 {
-    return !kind->is_for_files || store->engine == &sqlite_engine;
+    return !kind->is_for_files || store_is_sqlite(store);
 }
 
 const struct derived derived_kinds[] = {
-    { "the file's pages and indexes", check_indexes, rebuild_indexes, .is_for_files = true },
-    { "sums of runs", check_runs, days_rebuild },
-    { "sums of processes", check_processes, rebuild_processes },
-    { "the journal's days", check_first_entries, rebuild_first_entries },
-    { "sums of charges", check_demands, demands_rebuild },
+    { .name = "the file's pages and indexes",
+      .check = check_indexes,
+      .rebuild = rebuild_indexes,
+      .is_for_files = true },
+    { .name = "sums of runs", .check = check_runs, .rebuild = days_rebuild },
+    { .name = "sums of processes", .check = check_processes, .rebuild = rebuild_processes },
+    { .name = "the journal's days", .check = check_first_entries, .rebuild = rebuild_first_entries },
+    { .name = "sums of charges", .check = check_demands, .rebuild = demands_rebuild },
     { 0 },
 };

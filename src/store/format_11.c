@@ -2,13 +2,16 @@
 
 #include "db/sql.h"
 #include "store/cluster_names.h"
+#include "store/cluster_rename.h"
+#include "store/clusters.h"
 #include "store/days.h"
 #include "store/decisions.h"
 #include "store/demands.h"
 #include "store/pending_charges.h"
+#include "store/profiles.h"
 #include "store/runs.h"
 
-/* A charge's entries, oldest first. */
+/* Returns a charge's entries, oldest first. */
 static GArray *read_chain(store_t *store, const struct charge *charge)
 {
     GArray *chain = g_array_new(FALSE, FALSE, sizeof(struct entry));
@@ -21,13 +24,13 @@ static GArray *read_chain(store_t *store, const struct charge *charge)
 
 static bool is_spending_account(store_t *store, int64_t account)
 {
-    return sql_number(store, "SELECT kind FROM accounts WHERE id = ?", "i", account) == ACCOUNT_SPENT;
+    return sql_number(store, "SELECT kind FROM accounts WHERE id = $1", account) == ACCOUNT_SPENT;
 }
 
 static struct decision decision_behind(store_t *store, const struct entry *entry)
 {
-    struct decision decision = { entry->kind, entry->time };
-    sql_t *row = sql_start(store, "SELECT who, note FROM journal WHERE id = ?", "i", entry->id);
+    struct decision decision = { .kind = entry->kind, .time = entry->time };
+    sql_t *row = sql_start(store, "SELECT who, note FROM journal WHERE id = $1", entry->id);
 
     while (sql_row(store, row)) {
         decision.who = sql_text(store, row, 0);
@@ -45,9 +48,10 @@ static void note_entry(store_t *store, const struct charge *charge, const struct
     struct decision decision = decision_behind(store, entry);
     struct decision *last = decisions->len ? decision_at(decisions, decisions->len - 1) : NULL;
 
-    adjustments_add(
-        store, payer,
-        (struct adjustment){ entry->time, charge->started, gives_back ? -entry->amount : entry->amount });
+    adjustments_add(store, payer,
+                    (struct adjustment){ .time = entry->time,
+                                         .started = charge->started,
+                                         .amount = gives_back ? -entry->amount : entry->amount });
     if (!gives_back)
         return;
     if (entry->kind == ENTRY_REFUND) {
@@ -70,9 +74,12 @@ static void note_silent_move(store_t *store, const struct entry *last, const cha
     const char *project = ledger_project_of(store, gives_back ? last->source : last->target);
     const char *payer = ledger_project_of(store, gives_back ? last->target : last->source);
 
-    if (last->kind == ENTRY_REFUND && !texts_are_same(project, billed))
-        g_array_append_vals(decisions,
-                            &(struct decision){ ENTRY_REASSIGNMENT, last->time, 0, project, payer }, 1);
+    if (last->kind == ENTRY_REFUND && !texts_are_same(project, billed)) {
+        const struct decision move = {
+            .kind = ENTRY_REASSIGNMENT, .time = last->time, .project = project, .payer = payer
+        };
+        g_array_append_val(decisions, move);
+    }
 }
 
 /* `is_moved` says that the run's project is not its record's, which must hold even if no entry shows why. */
@@ -86,15 +93,18 @@ static void recover_decisions(store_t *store, struct charge *charge, const char 
         const struct entry *entry = &g_array_index(chain, struct entry, i);
         if (entry->kind == ENTRY_REFUND || entry->kind == ENTRY_REASSIGNMENT)
             note_entry(store, charge, entry, decisions);
-        refunded += entry->kind == ENTRY_REFUND ? entry->amount : 0;
+        if (entry->kind == ENTRY_REFUND)
+            refunded += entry->amount;
     }
     if (chain->len > 0)
         note_silent_move(store, &g_array_index(chain, struct entry, chain->len - 1), billed, decisions);
     /* A refund that was made under a task's other id is in another chain. */
-    if (charge->refunded > refunded)
-        g_array_append_vals(decisions, &(struct decision){ ENTRY_REFUND, 0, charge->refunded - refunded }, 1);
+    if (charge->refunded > refunded) {
+        const struct decision refund = { .kind = ENTRY_REFUND, .amount = charge->refunded - refunded };
+        g_array_append_val(decisions, refund);
+    }
     if (is_moved && !decisions_find(decisions, ENTRY_REASSIGNMENT))
-        g_array_prepend_vals(decisions, &(struct decision){ ENTRY_REASSIGNMENT }, 1);
+        g_array_prepend_vals(decisions, &(struct decision){ .kind = ENTRY_REASSIGNMENT }, 1);
     charge->last_decision = decisions_save(store, 0, decisions);
 }
 
@@ -128,34 +138,74 @@ static void convert_pending(store_t *store, struct pending_charge *pending)
 
     if (chain->len > 0)
         charge->ended = g_array_index(chain, struct entry, 0).time;
-    if (pending_charge_is_charged(pending))
-        g_array_append_vals(decisions, &(struct decision){ ENTRY_CHARGE, charge->ended, charge->amount }, 1);
+    if (pending_charge_is_charged(pending)) {
+        const struct decision provisional = { .kind = ENTRY_CHARGE,
+                                              .time = charge->ended,
+                                              .amount = charge->amount };
+        g_array_append_val(decisions, provisional);
+    }
     recover_decisions(store, charge, pending->run.billed, pending->is_reassigned, decisions);
     pending_charges_save(store, pending);
 }
 
-/* An older store has refunds and moves only in its journal, and no sums by period. */
+/* Format 10 has refunds and moves only in its journal, and no sums by period. */
 static void convert_ledger(store_t *store)
 {
     g_autoptr(GArray) pending_charges = pending_charges_all(store);
+    const struct run_query all = run_query_all();
 
-    runs_read(store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, convert_run, store);
+    runs_read(store, &all, convert_run, store);
     for (size_t i = 0; i < pending_charges->len; i++)
         convert_pending(store, &g_array_index(pending_charges, struct pending_charge, i));
     sql_run(store,
             "INSERT INTO withdrawals SELECT project, time, source, sum(journal.amount) FROM journal"
-            "  JOIN accounts ON accounts.id = source WHERE journal.kind IN (?, ?) GROUP BY 1, 2, 3",
-            "ii", (int64_t)ENTRY_WITHDRAWAL, (int64_t)ENTRY_TRANSFER);
+            " JOIN accounts ON accounts.id = source WHERE journal.kind IN ($1, $2) GROUP BY 1, 2, 3",
+            ENTRY_WITHDRAWAL, ENTRY_TRANSFER);
     demands_rebuild(store);
+}
+
+/* Returns UNKNOWN if the cluster has no runs. */
+static int64_t scheduler_of_runs(store_t *store, const char *cluster)
+{
+    g_autofree bool *is_its = clusters_profiles(store, cluster);
+
+    if (!runs_exist(store, is_its))
+        return UNKNOWN;
+    for (size_t id = profiles_count(store); id-- > 0;)
+        if (is_its[id] && is_known(profiles_get(store, (int64_t)id)->scheduler))
+            return profiles_get(store, (int64_t)id)->scheduler;
+    return UNKNOWN;
+}
+
+/* Enrols each cluster's name, and joins settings to the runs that they missed by their capitals. */
+static void convert_cluster_names(store_t *store)
+{
+    g_autoptr(GPtrArray) names = clusters_names(store), without_runs = g_ptr_array_new();
+
+    for (size_t i = 0; i < names->len; i++) {
+        int64_t scheduler = scheduler_of_runs(store, names->pdata[i]);
+        if (is_known(scheduler))
+            cluster_names_save(store, names->pdata[i], scheduler);
+        else
+            g_ptr_array_add(without_runs, names->pdata[i]);
+    }
+    /* Backwards, so that lower case comes before capitals and is the one that stays. */
+    for (size_t i = without_runs->len; i-- > 0;) {
+        const char *name = without_runs->pdata[i], *known = cluster_names_enrol(store, name);
+        if (g_str_equal(known, name))
+            continue;
+        if (!clusters_move(store, name, known, NULL))
+            cluster_names_save(store, name, UNKNOWN);
+    }
 }
 
 void format_11_convert(store_t *store)
 {
     /* Format 11 counts resized jobs, long runs, revoked copies and impossible figures differently. */
     days_rebuild(store);
-    cluster_names_upgrade(store);
-    /* An older store marks a provisional charge only by the lack of a hold, and does not date it. */
+    convert_cluster_names(store);
+    /* Format 10 marks a provisional charge only by the lack of a hold, and does not date it. */
     sql_script(store, "UPDATE claims SET started = coalesce(start, made_at), ended = coalesce(start, made_at)"
-                      "  WHERE payer IS NOT NULL OR expires = 0");
+                      " WHERE payer IS NOT NULL OR expires = 0");
     convert_ledger(store);
 }

@@ -1,7 +1,7 @@
-/* What SQL alone cannot do to bring an older store to format 11. */
+/* What SQL alone cannot do to bring a store from format 10 to 11. */
 #pragma once
 
-#include "db/sql.h"
+#include "db/database.h"
 
-/* Converts the rows, once all of the format's tables exist. */
+/* Converts the rows, once all of the current format's tables exist. */
 void format_11_convert(store_t *store);

@@ -1,23 +1,33 @@
 #include "store/job_series.h"
 
 #include "codec/job_series_pack.h"
+#include "db/attachment.h"
 #include "db/sql.h"
 #include "model/job_series_match.h"
 #include "store/cluster_names.h"
 #include "store/runs.h"
 
-#include <string.h>
-
+/* A series keeps fewer buckets than this in its node's row. */
 #define MAX_PENDING_BUCKETS 16
 
 #define SELECT_SERIES "SELECT detail, cluster FROM tracks "
 #define SELECT_OPEN_SERIES "SELECT tracks, cluster FROM sampled_nodes "
-#define ENDED_BEFORE "is_open = 0 AND last_ms < ?"
-#define ONE_JOB_ON_NODE "job = ?1 AND task = ?2 AND cluster = ?3 AND host = ?4 AND uid = ?5"
+#define ENDED_BEFORE "is_open = 0 AND last_ms < $1"
+#define ONE_JOB_ON_NODE "job = $1 AND task = $2 AND cluster = $3 AND host = $4 AND uid = $5"
 #define JOB_ON_NODE(series) (series)->job, (series)->task, (series)->cluster, (series)->host, (series)->uid
 
-/* Its first two columns are tracks and their cluster, which may have been renamed since. False if it has
- * none. */
+static void find_lowest_job(store_t *store, void *lowest)
+{
+    *(int64_t *)lowest = sql_number(store, "SELECT coalesce(min(job), $1) FROM tracks", INT64_MAX);
+}
+
+/* The lowest job id that has a series. */
+static const struct attachment_type lowest_job_type = { .size = sizeof(int64_t), .init = find_lowest_job };
+
+/*
+ * Appends the series in the row's first column, and returns false if it has none. The second column is their
+ * cluster, which may have been renamed since they were packed.
+ */
 static bool read_row(store_t *store, sql_t *row, GPtrArray *series_list)
 {
     size_t before = series_list->len;
@@ -42,8 +52,8 @@ void stored_series_read_node(store_t *store, struct sampled_node *node)
 {
     sql_t *row = sql_start(store,
                            "SELECT tracks, cluster, last_ms, watched_since_ms FROM sampled_nodes"
-                           "  WHERE cluster = ? AND host = ?",
-                           "tt", node->cluster, node->host);
+                           " WHERE cluster = $1 AND host = $2",
+                           node->cluster, node->host);
 
     node->open = job_series_list_new();
     node->last_ms = node->watched_since_ms = UNKNOWN;
@@ -65,28 +75,28 @@ static void prepend_buckets(job_series_t *series, const job_series_t *saved)
     g_array_prepend_vals(series->buckets, saved->buckets->data, saved->buckets->len);
 }
 
-/* False if a row was there already and `replaces` is not set. */
+/* Writes the series' own row. Returns false if one was there already and `replaces` is not set. */
 static bool write_row(store_t *store, const job_series_t *series, bool is_open, bool replaces)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
 
     pack_job_series(packed, series);
-    struct bytes detail = bytes_of(packed);
+    attachment_drop(store, &lowest_job_type);
     return sql_change(
                store,
                "INSERT INTO tracks (job, task, cluster, host, uid, first_ms, last_ms, is_open, gpus, detail)"
-               "  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
-               "  ON CONFLICT (job, task, cluster, host, uid, first_ms) DO UPDATE SET last_ms = ?7,"
-               "  is_open = ?8, gpus = ?9, detail = ?10 WHERE ?11 = 1",
-               "iittiiiiibi", JOB_ON_NODE(series), series->first_ms, series->last_ms, (int64_t)is_open,
-               series->max_gpus, &detail, (int64_t)replaces) > 0;
+               " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+               " ON CONFLICT (job, task, cluster, host, uid, first_ms) DO UPDATE SET last_ms = $7,"
+               " is_open = $8, gpus = $9, detail = $10 WHERE $11 = 1",
+               JOB_ON_NODE(series), series->first_ms, series->last_ms, is_open, series->max_gpus,
+               bytes_of(packed), replaces) > 0;
 }
 
-/* Moves the track's stretches to its own row. */
+/* Moves the buckets of a series to its own row. */
 static void save(store_t *store, job_series_t *series, bool is_open)
 {
     g_autoptr(GPtrArray) saved =
-        collect(store, sql_start(store, SELECT_SERIES "WHERE " ONE_JOB_ON_NODE " AND first_ms = ?6", "iittii",
+        collect(store, sql_start(store, SELECT_SERIES "WHERE " ONE_JOB_ON_NODE " AND first_ms = $6",
                                  JOB_ON_NODE(series), series->first_ms));
 
     if (saved->len > 0)
@@ -105,11 +115,12 @@ job_series_t *stored_series_last_like(store_t *store, const job_series_t *like)
 {
     g_autoptr(GPtrArray) found = collect(
         store, sql_start(store, SELECT_SERIES "WHERE " ONE_JOB_ON_NODE " ORDER BY first_ms DESC LIMIT 1",
-                         "iitti", JOB_ON_NODE(like)));
-    job_series_t *last = found->len ? g_steal_pointer(&found->pdata[0]) : NULL;
+                         JOB_ON_NODE(like)));
 
-    if (last)
-        g_array_set_size(last->buckets, 0);
+    if (found->len == 0)
+        return NULL;
+    job_series_t *last = g_steal_pointer(&found->pdata[0]);
+    g_array_set_size(last->buckets, 0);
     return last;
 }
 
@@ -118,7 +129,7 @@ static bool is_same_series(const job_series_t *a, const job_series_t *b)
     return a->job == b->job && a->task == b->task && a->uid == b->uid && a->first_ms == b->first_ms;
 }
 
-/* Puts what the node's row has of the last of the tracks in its place. */
+/* If the last series of the list is still open, adds to it what only its node's row has. */
 static void bring_up_to_date(store_t *store, GPtrArray *series_list, struct bytes of_node)
 {
     g_autoptr(GPtrArray) open = job_series_list_new();
@@ -136,25 +147,30 @@ static void bring_up_to_date(store_t *store, GPtrArray *series_list, struct byte
     }
 }
 
+/* Returns the cluster on which a job with this id was last sampled before then, or "". */
+static const char *cluster_of_last_sample(store_t *store, struct node_id id, int64_t until_ms)
+{
+    const char *cluster =
+        sql_one_text(store,
+                     "SELECT cluster FROM tracks WHERE job = $1 AND task IN ($2, $3) AND first_ms <= $4"
+                     " ORDER BY first_ms DESC LIMIT 1",
+                     id.job, id.task, id.other_task, until_ms);
+
+    return cluster ? cluster : "";
+}
+
 GPtrArray *stored_series_of_run(store_t *store, const struct run *run)
 {
-    struct node_id id = node_id_of(run);
-    g_autoptr(GPtrArray) series_list = job_series_list_new(), last = NULL;
-    int64_t until_ms = (run_span(run).until + MINUTE) * 1000;
-
-    if (!run->cluster)
-        last = collect(store, sql_start(store,
-                                        SELECT_SERIES "WHERE job = ? AND task IN (?, ?) AND first_ms <= ?"
-                                                      "  ORDER BY first_ms DESC LIMIT 1",
-                                        "iiii", id.job, id.task, id.other_task, until_ms));
-    const char *cluster = last && last->len ? ((const job_series_t *)last->pdata[0])->cluster : run->cluster;
-    sql_t *rows =
-        sql_start(store,
-                  "SELECT t.detail, t.cluster, n.tracks FROM tracks t LEFT JOIN sampled_nodes n"
-                  "  ON t.is_open = 1 AND n.cluster = t.cluster AND n.host = t.host"
-                  "  WHERE t.job = ? AND t.task IN (?, ?) AND t.cluster = ? AND t.first_ms <= ?"
-                  "  AND (t.is_open = 1 OR t.last_ms >= ?) ORDER BY t.host, t.uid, t.first_ms",
-                  "iiitii", id.job, id.task, id.other_task, cluster, until_ms, (run->start - MINUTE) * 1000);
+    const struct node_id id = node_id_of(run);
+    const int64_t until_ms = (run_span(run).until + MINUTE) * 1000;
+    const char *cluster = run->cluster ? run->cluster : cluster_of_last_sample(store, id, until_ms);
+    g_autoptr(GPtrArray) series_list = job_series_list_new();
+    sql_t *rows = sql_start(store,
+                            "SELECT t.detail, t.cluster, n.tracks FROM tracks t LEFT JOIN sampled_nodes n"
+                            " ON t.is_open = 1 AND n.cluster = t.cluster AND n.host = t.host"
+                            " WHERE t.job = $1 AND t.task IN ($2, $3) AND t.cluster = $4 AND t.first_ms <= $5"
+                            " AND (t.is_open = 1 OR t.last_ms >= $6) ORDER BY t.host, t.uid, t.first_ms",
+                            id.job, id.task, id.other_task, cluster, until_ms, (run->start - MINUTE) * 1000);
     while (sql_row(store, rows))
         if (read_row(store, rows, series_list))
             bring_up_to_date(store, series_list, sql_bytes(rows, 2));
@@ -166,17 +182,15 @@ bool stored_series_set_gpu_use(store_t *store, struct run *run)
     if (run->gpus <= 0 || !run_has_ended(run) || !run_has_started(run) || !run->cluster)
         return false;
     /* Most imports are of runs from before any agent, and are spared the search. */
-    if (!is_known(store->first_sampled_job))
-        store->first_sampled_job =
-            sql_number(store, "SELECT coalesce(min(job), ?) FROM tracks", "i", INT64_MAX);
-    if (node_id_of(run).job < store->first_sampled_job)
+    const int64_t *lowest_job = attachment_get(store, &lowest_job_type);
+    if (node_id_of(run).job < *lowest_job)
         return false;
     g_autoptr(GPtrArray) by_node = stored_series_of_run(store, run);
     return job_series_list_set_gpu_use(by_node, run);
 }
 
-/* `other_name` is one that the track's cluster also goes by. */
-static void settle_runs_with_task(store_t *store, const job_series_t *series, int64_t task,
+/* `other_name` is one that the cluster of the series also goes by. */
+static void update_runs_with_task(store_t *store, const job_series_t *series, int64_t task,
                                   const char *other_name)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
@@ -200,26 +214,28 @@ static void settle_runs_with_task(store_t *store, const job_series_t *series, in
     }
 }
 
-/* Gives the stored runs that the track may be of their GPU use. */
-static void settle_runs(store_t *store, const job_series_t *series, const char *other_name)
+/* Sets the GPU use of each stored run that the series may belong to. */
+static void update_gpu_use(store_t *store, const job_series_t *series, const char *other_name)
 {
     if (series->max_gpus == 0)
         return;
-    store->first_sampled_job = UNKNOWN;
-    settle_runs_with_task(store, series, series->task, other_name);
+    update_runs_with_task(store, series, series->task, other_name);
     if (series->scheduler == SCHEDULER_GRID_ENGINE && series->task == 1)
-        settle_runs_with_task(store, series, UNKNOWN, other_name);
+        update_runs_with_task(store, series, UNKNOWN, other_name);
 }
 
-/* Reading all of a wide job's tracks for each of them would take for ever, so the last to close does it. */
-static bool has_live_sibling(store_t *store, const job_series_t *series)
+/*
+ * Returns true if the job is still being sampled on another node with GPUs. To read all of a wide job's
+ * series for each of them would take quadratic time, so only the last to close sets the run's GPU use.
+ */
+static bool is_sampled_elsewhere(store_t *store, const job_series_t *series)
 {
-    return is_known(
-        sql_number(store,
-                   "SELECT 1 FROM tracks t JOIN sampled_nodes n ON n.cluster = t.cluster AND n.host = t.host"
-                   "  WHERE t.job = ? AND t.task = ? AND t.cluster = ? AND t.host != ? AND t.uid = ?"
-                   "  AND t.is_open = 1 AND t.gpus > 0 AND t.first_ms <= ? AND n.last_ms >= ? LIMIT 1",
-                   "iittiii", JOB_ON_NODE(series), series->last_ms, series->last_ms - series->interval_ms));
+    return sql_exists(
+        store,
+        "SELECT 1 FROM tracks t JOIN sampled_nodes n ON n.cluster = t.cluster AND n.host = t.host"
+        " WHERE t.job = $1 AND t.task = $2 AND t.cluster = $3 AND t.host != $4 AND t.uid = $5"
+        " AND t.is_open = 1 AND t.gpus > 0 AND t.first_ms <= $6 AND n.last_ms >= $7 LIMIT 1",
+        JOB_ON_NODE(series), series->last_ms, series->last_ms - series->interval_ms);
 }
 
 void stored_series_write_node(store_t *store, const struct sampled_node *node, const GPtrArray *closed)
@@ -239,23 +255,22 @@ void stored_series_write_node(store_t *store, const struct sampled_node *node, c
         }
         pack_job_series(packed, series);
     }
-    struct bytes series_list = bytes_of(packed);
     sql_run(store,
-            "INSERT INTO sampled_nodes (cluster, host, last_ms, watched_since_ms, tracks) VALUES (?1, ?2, "
-            "?3, ?4, ?5)"
-            "  ON CONFLICT (cluster, host) DO UPDATE SET last_ms = ?3, watched_since_ms = ?4, tracks = ?5",
-            "ttiib", node->cluster, node->host, node->last_ms, node->watched_since_ms, &series_list);
+            "INSERT INTO sampled_nodes (cluster, host, last_ms, watched_since_ms, tracks)"
+            " VALUES ($1, $2, $3, $4, $5)"
+            " ON CONFLICT (cluster, host) DO UPDATE SET last_ms = $3, watched_since_ms = $4, tracks = $5",
+            node->cluster, node->host, node->last_ms, node->watched_since_ms, bytes_of(packed));
     for (size_t i = 0; i < saved->len; i++) {
         const job_series_t *series = saved->pdata[i];
-        if (series->max_gpus > 0 && !has_live_sibling(store, series))
-            settle_runs(store, series, NULL);
+        if (series->max_gpus > 0 && !is_sampled_elsewhere(store, series))
+            update_gpu_use(store, series, NULL);
     }
 }
 
 void stored_series_read_open(store_t *store, int64_t since_ms,
                              void (*visit)(const job_series_t *series, void *data), void *data)
 {
-    sql_t *rows = sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms >= ?", "i", since_ms);
+    sql_t *rows = sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms >= $1", since_ms);
 
     while (sql_row(store, rows)) {
         g_autoptr(GPtrArray) open = job_series_list_new();
@@ -265,7 +280,7 @@ void stored_series_read_open(store_t *store, int64_t since_ms,
     }
 }
 
-/* Of rows of sampled_nodes. The caller takes the tracks out of those. */
+/* Closes the series in these rows of `sampled_nodes`. The caller must then take them out of the rows. */
 static void close_open_series_list(store_t *store, sql_t *rows)
 {
     g_autoptr(GPtrArray) open = collect(store, rows);
@@ -274,19 +289,21 @@ static void close_open_series_list(store_t *store, sql_t *rows)
         save(store, open->pdata[i], false);
 }
 
-/* A job's other tracks would only give the same answer again. */
-static void settle_cluster(store_t *store, const char *cluster, const char *other_name)
+/* It takes one series of each job, since the others would give the same answer again. */
+static void update_gpu_use_of_cluster(store_t *store, const char *cluster, const char *other_name)
 {
-    for (int64_t job = UNKNOWN, task = UNKNOWN;;) {
-        g_autoptr(GPtrArray) next =
-            collect(store, sql_start(store,
-                                     SELECT_SERIES "WHERE (job, task) > (?, ?) AND cluster = ? AND gpus > 0"
-                                                   "  ORDER BY job, task LIMIT 1",
-                                     "iit", job, task, cluster));
+    int64_t job = UNKNOWN, task = UNKNOWN;
+
+    while (true) {
+        g_autoptr(GPtrArray) next = collect(
+            store, sql_start(store,
+                             SELECT_SERIES "WHERE (job, task) > ($1, $2) AND cluster = $3 AND gpus > 0"
+                                           " ORDER BY job, task LIMIT 1",
+                             job, task, cluster));
         if (next->len == 0)
             return;
         const job_series_t *series = next->pdata[0];
-        settle_runs(store, series, other_name);
+        update_gpu_use(store, series, other_name);
         job = series->job;
         task = series->task;
     }
@@ -295,27 +312,27 @@ static void settle_cluster(store_t *store, const char *cluster, const char *othe
 void stored_series_rename_cluster(store_t *store, const char *old_name, const char *new_name)
 {
     static const char *const changes[] = {
-        "DELETE FROM sampled_nodes WHERE cluster = ?1 AND host IN (SELECT host FROM sampled_nodes WHERE "
-        "cluster = ?2)",
-        "UPDATE sampled_nodes SET cluster = ?2, tracks = NULL WHERE cluster = ?1",
-        "DELETE FROM tracks WHERE cluster = ?1 AND EXISTS (SELECT 1 FROM tracks t WHERE t.job = tracks.job"
-        "  AND t.task = tracks.task AND t.cluster = ?2 AND t.host = tracks.host AND t.uid = tracks.uid"
-        "  AND t.first_ms = tracks.first_ms)",
-        "UPDATE tracks SET cluster = ?2 WHERE cluster = ?1",
+        "DELETE FROM sampled_nodes WHERE cluster = $1"
+        " AND host IN (SELECT host FROM sampled_nodes WHERE cluster = $2)",
+        "UPDATE sampled_nodes SET cluster = $2, tracks = NULL WHERE cluster = $1",
+        "DELETE FROM tracks WHERE cluster = $1 AND EXISTS (SELECT 1 FROM tracks t WHERE t.job = tracks.job"
+        " AND t.task = tracks.task AND t.cluster = $2 AND t.host = tracks.host AND t.uid = tracks.uid"
+        " AND t.first_ms = tracks.first_ms)",
+        "UPDATE tracks SET cluster = $2 WHERE cluster = $1",
     };
 
-    close_open_series_list(store, sql_start(store, SELECT_OPEN_SERIES "WHERE cluster = ?", "t", old_name));
+    close_open_series_list(store, sql_start(store, SELECT_OPEN_SERIES "WHERE cluster = $1", old_name));
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
-        sql_run(store, changes[i], "tt", old_name, new_name);
+        sql_run(store, changes[i], old_name, new_name);
     /* The agents and the logs may have used different names until now. */
-    settle_cluster(store, new_name, old_name);
+    update_gpu_use_of_cluster(store, new_name, old_name);
 }
 
 void stored_series_list_ended(store_t *store, int64_t before, history_visit_fn visit, void *data)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
     sql_t *rows = sql_start(
-        store, SELECT_SERIES "WHERE " ENDED_BEFORE " ORDER BY last_ms, job, task, cluster, host, uid", "i",
+        store, SELECT_SERIES "WHERE " ENDED_BEFORE " ORDER BY last_ms, job, task, cluster, host, uid",
         before * 1000);
 
     while (sql_row(store, rows)) {
@@ -330,21 +347,20 @@ void stored_series_list_ended(store_t *store, int64_t before, history_visit_fn v
 
 int64_t stored_series_delete_ended(store_t *store, int64_t before)
 {
-    int64_t count = sql_change(store, "DELETE FROM tracks WHERE " ENDED_BEFORE, "i", before * 1000);
+    int64_t count = sql_change(store, "DELETE FROM tracks WHERE " ENDED_BEFORE, before * 1000);
 
-    close_open_series_list(store,
-                           sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms < ?", "i", before * 1000));
-    sql_run(store, "DELETE FROM sampled_nodes WHERE last_ms < ?", "i", before * 1000);
+    close_open_series_list(store, sql_start(store, SELECT_OPEN_SERIES "WHERE last_ms < $1", before * 1000));
+    sql_run(store, "DELETE FROM sampled_nodes WHERE last_ms < $1", before * 1000);
     return count;
 }
 
 bool stored_series_put_back(store_t *store, const char *bytes, size_t length, const char *cluster,
                             bool *is_new, GError **error)
 {
-    struct bytes rest = { bytes, length };
-    g_autoptr(job_series_t) series = unpack_job_series(&rest);
+    struct byte_reader reader = { .rest = { bytes, length } };
+    g_autoptr(job_series_t) series = bytes_read_job_series(&reader);
 
-    if (!series || rest.length > 0)
+    if (!series || reader.rest.length > 0)
         return fail(error, ERROR_INPUT, "a job's history is damaged, or from a newer corehour");
     if (cluster && !g_str_equal(cluster, series->cluster))
         return fail(error, ERROR_FORBIDDEN, "a job's history is of the cluster \"%s\", not \"%s\"",
@@ -354,6 +370,6 @@ bool stored_series_put_back(store_t *store, const char *bytes, size_t length, co
     series->cluster = g_strdup(cluster_names_enrol(store, archived_as));
     *is_new = write_row(store, series, false, false);
     if (*is_new)
-        settle_runs(store, series, NULL);
+        update_gpu_use(store, series, NULL);
     return true;
 }

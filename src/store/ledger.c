@@ -1,20 +1,40 @@
 #include "store/ledger.h"
 
+#include "db/attachment.h"
 #include "db/deferred.h"
 #include "db/read_ahead.h"
 #include "db/sql.h"
+#include "store/projects.h"
+
+#define ACCOUNT_COLUMNS "id, project, kind, balance, since, until, credit_limit, amount, lapsed"
+#define ENTRY_NUMBERS "id, time, made_at, kind, source, target, amount, previous"
+#define ENTRY_COLUMNS ENTRY_NUMBERS ", who, note, cluster, job, \"user\""
+
+static const char *const journal_columns[] = { "id",      "time",   "made_at",  "kind", "source",
+                                               "target",  "amount", "previous", "who",  "note",
+                                               "cluster", "job",    "user",     NULL };
+static const struct bulk journal_table = { .table = "journal", .columns = journal_columns };
 
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
 {
-    sql_t *rows = project ? sql_start(store, "SELECT * FROM accounts WHERE project = ? ORDER BY until, id",
-                                      "t", project)
-                          : sql_start(store, "SELECT * FROM accounts ORDER BY until, id", "");
+    sql_t *rows;
 
+    if (project)
+        rows = sql_start(
+            store, "SELECT " ACCOUNT_COLUMNS " FROM accounts WHERE project = $1 ORDER BY until, id", project);
+    else
+        rows = sql_start(store, "SELECT " ACCOUNT_COLUMNS " FROM accounts ORDER BY until, id");
     while (sql_row(store, rows)) {
         struct account *account = g_new(struct account, 1);
-        *account = (struct account){ sql_integer(rows, 0), sql_text(store, rows, 1), sql_integer(rows, 2),
-                                     sql_integer(rows, 3), sql_integer(rows, 4),     sql_integer(rows, 5),
-                                     sql_integer(rows, 6), sql_integer(rows, 7),     sql_integer(rows, 8) };
+        *account = (struct account){ .id = sql_integer(rows, 0),
+                                     .project = sql_text(store, rows, 1),
+                                     .kind = sql_integer(rows, 2),
+                                     .balance = sql_integer(rows, 3),
+                                     .since = sql_integer(rows, 4),
+                                     .until = sql_integer(rows, 5),
+                                     .credit_limit = sql_integer(rows, 6),
+                                     .amount = sql_integer(rows, 7),
+                                     .lapsed = sql_integer(rows, 8) };
         g_ptr_array_add(accounts, account);
     }
 }
@@ -25,7 +45,9 @@ static void read_project(store_t *store, sql_t *row, void *project)
 }
 
 static const struct lookup projects_by_account = {
-    "SELECT id, project FROM accounts WHERE id BETWEEN ? AND ?", sizeof(char *), read_project
+    .query = "SELECT id, project FROM accounts WHERE id BETWEEN $1 AND $2",
+    .size = sizeof(char *),
+    .read = read_project,
 };
 
 const char *ledger_project_of(store_t *store, int64_t account)
@@ -39,54 +61,66 @@ const char *ledger_project_of(store_t *store, int64_t account)
 void ledger_save_account(store_t *store, struct account *account)
 {
     if (!account->id)
-        account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts", "");
+        account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts");
     read_ahead_forget(store, &projects_by_account, account->id);
-    sql_run(
-        store,
-        "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL) ON CONFLICT (id) DO UPDATE"
-        "  SET balance = ?4, since = ?5, until = ?6, credit_limit = ?7, amount = ?8, lapsed = ?9",
-        "itiiiiiii", account->id, account->project, (int64_t)account->kind, account->balance, account->since,
-        account->until, account->credit_limit, account->amount, account->lapsed);
+    sql_run(store,
+            "INSERT INTO accounts (" ACCOUNT_COLUMNS ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+            " ON CONFLICT (id) DO UPDATE"
+            " SET balance = $4, since = $5, until = $6, credit_limit = $7, amount = $8, lapsed = $9",
+            account->id, account->project, account->kind, account->balance, account->since, account->until,
+            account->credit_limit, account->amount, account->lapsed);
 }
 
-static struct entry entry_at(sql_t *row)
+static void read_entry_numbers(G_GNUC_UNUSED store_t *store, sql_t *row, void *entry)
 {
-    return (struct entry){ sql_integer(row, 0), sql_integer(row, 1),
-                           sql_integer(row, 2), (unsigned)sql_integer(row, 3) % ENTRY_KINDS,
-                           sql_integer(row, 4), sql_integer(row, 5),
-                           sql_integer(row, 6), sql_integer(row, 7) };
-}
-
-static void read_entry(G_GNUC_UNUSED store_t *store, sql_t *row, void *entry)
-{
-    *(struct entry *)entry = entry_at(row);
+    *(struct entry *)entry = (struct entry){ .id = sql_integer(row, 0),
+                                             .time = sql_integer(row, 1),
+                                             .made_at = sql_integer(row, 2),
+                                             .kind = (unsigned)sql_integer(row, 3) % ENTRY_KINDS,
+                                             .source = sql_integer(row, 4),
+                                             .target = sql_integer(row, 5),
+                                             .amount = sql_integer(row, 6),
+                                             .previous = sql_integer(row, 7) };
 }
 
 static const struct lookup entries_by_id = {
-    "SELECT id, time, made_at, kind, source, target, amount, previous FROM journal WHERE id BETWEEN ? AND ?",
-    sizeof(struct entry), read_entry
+    .query = "SELECT " ENTRY_NUMBERS " FROM journal WHERE id BETWEEN $1 AND $2",
+    .bulk = &journal_table,
+    .size = sizeof(struct entry),
+    .read = read_entry_numbers,
 };
+
+/* How far a transaction has written the journal. */
+struct journal_end {
+    int64_t last_id;
+    int64_t latest_day; /* of the entries that it has added */
+};
+
+static void find_journal_end(store_t *store, void *state)
+{
+    *(struct journal_end *)state =
+        (struct journal_end){ .last_id = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal"),
+                              .latest_day = UNKNOWN };
+}
 
 int64_t ledger_add_entry(store_t *store, const struct entry *entry)
 {
-    static const struct bulk journal = {
-        "journal", "id, time, made_at, kind, source, target, amount, previous, who, note, cluster, job, user",
-        "riiiiiiittttt"
-    };
+    static const struct attachment_type type = { .size = sizeof(struct journal_end),
+                                                 .init = find_journal_end };
+    struct journal_end *end = attachment_get(store, &type);
 
-    if (!is_known(store->last_entry))
-        store->last_entry = sql_number(store, "SELECT coalesce(max(id), 0) FROM journal", "");
-    deferred_add(store, &journal, ++store->last_entry, entry->time, entry->made_at, (int64_t)entry->kind,
-                 entry->source, entry->target, entry->amount, entry->previous, entry->who, entry->note,
-                 entry->cluster, entry->job, entry->user);
-    read_ahead_forget(store, &entries_by_id, store->last_entry);
+    end->last_id++;
+    deferred_add(store, &journal_table, end->last_id, entry->time, entry->made_at, entry->kind, entry->source,
+                 entry->target, entry->amount, entry->previous, entry->who, entry->note, entry->cluster,
+                 entry->job, entry->user);
+    read_ahead_forget(store, &entries_by_id, end->last_id);
     /* Entries come roughly in order of time, so few are the first from their day on. */
-    if (entry->time / DAY > store->entry_day) {
-        store->entry_day = entry->time / DAY;
-        sql_run(store, "INSERT INTO first_entries VALUES (?, ?) ON CONFLICT DO NOTHING", "ii",
-                store->entry_day, store->last_entry);
+    if (entry->time / DAY > end->latest_day) {
+        end->latest_day = entry->time / DAY;
+        sql_run(store, "INSERT INTO first_entries (day, entry) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                end->latest_day, end->last_id);
     }
-    return store->last_entry;
+    return end->last_id;
 }
 
 bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
@@ -99,23 +133,29 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
     return is_found && !store->failure;
 }
 
+/* The journal has no index of times, so `first_entries` says from which id on to read. */
+#define SINCE_3 "journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400) AND time >= $3"
+
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit, void *data)
 {
-    sql_t *rows =
-        !project
-            ? sql_start(store, "SELECT *, NULL FROM journal ORDER BY id", "")
-            : sql_start(
-                  store,
-                  "WITH own AS (SELECT id FROM accounts WHERE project = ?1)"
-                  " SELECT *, (SELECT project FROM accounts WHERE id IN (source, target) AND kind = ?2 ORDER "
-                  "BY id LIMIT 1)"
-                  " FROM journal WHERE id >= (SELECT min(entry) FROM first_entries WHERE day >= ?3 / 86400)"
-                  " AND time >= ?3 AND (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own)) "
-                  "ORDER BY time, id",
-                  "tii", project, (int64_t)ACCOUNT_SPENT, since);
+    sql_t *rows;
 
+    deferred_write(store, &journal_table);
+    if (project)
+        rows = sql_start(store,
+                         "WITH own AS (SELECT id FROM accounts WHERE project = $1)"
+                         " SELECT " ENTRY_COLUMNS ","
+                         " (SELECT project FROM accounts WHERE id IN (source, target) AND kind = $2"
+                         " ORDER BY id LIMIT 1)"
+                         " FROM journal WHERE " SINCE_3
+                         " AND (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own))"
+                         " ORDER BY time, id",
+                         project, ACCOUNT_SPENT, since);
+    else
+        rows = sql_start(store, "SELECT " ENTRY_COLUMNS ", NULL FROM journal ORDER BY id");
     while (sql_row(store, rows)) {
-        struct entry entry = entry_at(rows);
+        struct entry entry;
+        read_entry_numbers(store, rows, &entry);
         entry.who = sql_lent_text(rows, 8);
         entry.note = sql_lent_text(rows, 9);
         entry.cluster = sql_lent_text(rows, 10);
@@ -125,36 +165,33 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
     }
 }
 
-#define BELOW                                                                                                \
-    "WITH RECURSIVE below(name) AS (SELECT name FROM projects WHERE parent = ?1 UNION SELECT projects.name"  \
-    "  FROM projects JOIN below ON parent = below.name)"
-
 struct spent_below ledger_spent_below(store_t *store, const char *project)
 {
-    sql_t *row = sql_start(
-        store,
-        BELOW " SELECT count(*), sum((SELECT balance FROM accounts WHERE project = name AND kind = ?2))"
-              " FROM below",
-        "ti", project, (int64_t)ACCOUNT_SPENT);
+    sql_t *row =
+        sql_start(store,
+                  WITH_PROJECTS_BELOW
+                  " SELECT count(*),"
+                  " sum((SELECT balance FROM accounts WHERE project = name AND kind = $2)) FROM below",
+                  project, ACCOUNT_SPENT);
     struct spent_below below = { 0 };
 
     while (sql_row(store, row))
-        below = (struct spent_below){ sql_integer(row, 0), sql_integer(row, 1) };
+        below = (struct spent_below){ .projects = sql_integer(row, 0), .amount = sql_integer(row, 1) };
     return below;
 }
 
 void ledger_read_spent_below(store_t *store, const char *project, struct span period, spent_visit_fn visit,
                              void *data)
 {
+    deferred_write(store, &journal_table);
     sql_t *rows = sql_start(
         store,
-        BELOW
+        WITH_PROJECTS_BELOW
         " SELECT project, sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
         " FROM journal JOIN accounts ON accounts.id IN (source, target)"
-        " WHERE journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= ?3 / 86400) AND time >= ?3"
-        " AND time < ?4 AND accounts.kind = ?2 AND project IN (SELECT name FROM below)"
+        " WHERE " SINCE_3 " AND time < $4 AND accounts.kind = $2 AND project IN (SELECT name FROM below)"
         " GROUP BY project ORDER BY project",
-        "tiii", project, (int64_t)ACCOUNT_SPENT, period.from, period.until);
+        project, ACCOUNT_SPENT, period.from, period.until);
 
     while (sql_row(store, rows))
         visit(sql_text(store, rows, 0), sql_integer(rows, 1), data);
@@ -163,34 +200,29 @@ void ledger_read_spent_below(store_t *store, const char *project, struct span pe
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount)
 {
     sql_run(store,
-            "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (payer, day) DO UPDATE SET amount = "
-            "spending.amount + "
-            "excluded.amount",
-            "tii", payer, day, amount);
+            "INSERT INTO spending (payer, day, amount) VALUES ($1, $2, $3)"
+            " ON CONFLICT (payer, day) DO UPDATE SET amount = spending.amount + $3",
+            payer, day, amount);
 }
 
 int64_t ledger_spending_since(store_t *store, const char *payer, int64_t day)
 {
     return sql_number(
-        store, "SELECT greatest(coalesce(sum(amount), 0), 0) FROM spending WHERE payer = ? AND day >= ?",
-        "ti", payer, day);
+        store, "SELECT greatest(coalesce(sum(amount), 0), 0) FROM spending WHERE payer = $1 AND day >= $2",
+        payer, day);
 }
 
 const char *ledger_use_key(store_t *store, const char *key, const char *request)
 {
-    const char *earlier =
-        sql_first_text(store, sql_start(store, "SELECT request FROM keys WHERE key = ?", "t", key));
+    const char *earlier = sql_one_text(store, "SELECT request FROM keys WHERE key = $1", key);
 
     if (!earlier)
-        sql_run(store, "INSERT INTO keys VALUES (?, ?)", "tt", key, request);
+        sql_run(store, "INSERT INTO keys (key, request) VALUES ($1, $2)", key, request);
     return earlier;
 }
 
 bool ledger_is_in_use(store_t *store)
 {
-    return sql_number(store,
-                      "SELECT EXISTS (SELECT 1 FROM accounts) OR EXISTS (SELECT 1 FROM rates) OR EXISTS "
-                      "(SELECT 1 FROM claims)"
-                      " OR EXISTS (SELECT 1 FROM limits)",
-                      "") > 0;
+    return sql_exists(store, "SELECT 1 WHERE EXISTS (SELECT 1 FROM accounts) OR EXISTS (SELECT 1 FROM rates)"
+                             " OR EXISTS (SELECT 1 FROM claims) OR EXISTS (SELECT 1 FROM limits)");
 }

@@ -1,146 +1,194 @@
 #include "store/pending_charges.h"
 
+#include "db/attachment.h"
 #include "db/sql.h"
 #include "model/match.h"
+#include "store/projects.h"
 
-/* After so many, a transaction is an import, most of whose jobs have no claim. */
+/* After so many searches, a transaction is an import, most of whose jobs have no pending charge. */
 #define SINGLE_SEARCHES 256
 
-static struct pending_charge pending_at(store_t *store, sql_t *row)
+#define COLUMNS                                                                                              \
+    "id, run, made_at, who, holder, held, expires, is_reassigned, undone_state,"                             \
+    " cluster, \"user\", project, partition, qos, job, task, id_form, start, cores, gpus, memory, nodes,"    \
+    " payer, charged, refunded, last_entry, started, ended, last_decision, is_refused"
+
+static struct pending_charge read_pending(store_t *store, sql_t *row)
 {
-    struct pending_charge pending = { sql_integer(row, 0), sql_quantity(row, 1) };
+    struct pending_charge pending = { .id = sql_integer(row, 0),
+                                      .run_id = sql_quantity(row, 1),
+                                      .made_at = sql_integer(row, 2),
+                                      .who = sql_text(store, row, 3),
+                                      .holder = sql_text(store, row, 4),
+                                      .held = sql_integer(row, 5),
+                                      .expires = sql_integer(row, 6),
+                                      .is_reassigned = sql_integer(row, 7),
+                                      .undone_state = sql_integer(row, 8) };
     struct run *run = &pending.run;
-    const char **texts[] = { &run->cluster, &run->user,   &run->billed,   &run->partition,
-                             &run->qos,     &pending.who, &pending.holder };
-    int64_t *numbers[] = { &run->job,        &run->task,    &run->id_form,   &run->start,
-                           &run->cores,      &run->gpus,    &run->memory,    &run->nodes,
-                           &pending.made_at, &pending.held, &pending.expires };
-    int column = 2;
 
     run_init(run);
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = sql_text(store, row, column++);
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        *numbers[i] = sql_quantity(row, column++);
-    pending.charge.payer = sql_text(store, row, column++);
-    pending.charge.amount = sql_integer(row, column++);
-    pending.charge.refunded = sql_integer(row, column++);
-    pending.charge.last_entry = sql_integer(row, column++);
-    pending.is_reassigned = sql_integer(row, column++);
-    pending.charge.started = sql_integer(row, column++);
-    pending.charge.ended = sql_integer(row, column++);
-    pending.charge.last_decision = sql_integer(row, column++);
-    pending.charge.is_refused = sql_integer(row, column++);
-    pending.undone_state = sql_integer(row, column);
+    run->cluster = sql_text(store, row, 9);
+    run->user = sql_text(store, row, 10);
+    run->billed = sql_text(store, row, 11);
+    run->partition = sql_text(store, row, 12);
+    run->qos = sql_text(store, row, 13);
+    run->job = sql_quantity(row, 14);
+    run->task = sql_quantity(row, 15);
+    run->id_form = sql_quantity(row, 16);
+    run->start = sql_quantity(row, 17);
+    run->cores = sql_quantity(row, 18);
+    run->gpus = sql_quantity(row, 19);
+    run->memory = sql_quantity(row, 20);
+    run->nodes = sql_quantity(row, 21);
+    pending.charge = (struct charge){ .payer = sql_text(store, row, 22),
+                                      .amount = sql_integer(row, 23),
+                                      .refunded = sql_integer(row, 24),
+                                      .last_entry = sql_integer(row, 25),
+                                      .started = sql_integer(row, 26),
+                                      .ended = sql_integer(row, 27),
+                                      .last_decision = sql_integer(row, 28),
+                                      .is_refused = sql_integer(row, 29) };
     return pending;
 }
 
-static GArray *pending_charges_of(store_t *store, sql_t *rows)
+static GArray *collect(store_t *store, sql_t *rows)
 {
     GArray *pending_charges = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
 
     while (sql_row(store, rows)) {
-        struct pending_charge pending = pending_at(store, rows);
+        struct pending_charge pending = read_pending(store, rows);
         g_array_append_val(pending_charges, pending);
     }
     return pending_charges;
 }
 
+/* What lets an import skip the search for most jobs. */
+struct job_filter {
+    int searches;
+    GHashTable *jobs; /* the set of those that have a pending charge; NULL until it is worth reading */
+};
+
+static void clear_filter(void *state)
+{
+    g_clear_pointer(&((struct job_filter *)state)->jobs, g_hash_table_unref);
+}
+
+static const struct attachment_type filter_type = { .size = sizeof(struct job_filter),
+                                                    .clear = clear_filter };
+
 static bool may_have_pending(store_t *store, const struct run *run)
 {
-    if (!store->claimed_jobs && ++store->claim_searches > SINGLE_SEARCHES) {
-        store->claimed_jobs = g_hash_table_new(NULL, NULL);
-        for (sql_t *rows = sql_start(store, "SELECT job FROM claims", ""); sql_row(store, rows);)
-            g_hash_table_add(store->claimed_jobs, GSIZE_TO_POINTER(sql_integer(rows, 0)));
+    struct job_filter *filter = attachment_get(store, &filter_type);
+
+    if (filter->searches < SINGLE_SEARCHES) {
+        filter->searches++;
+        return true;
     }
-    return !store->claimed_jobs || g_hash_table_contains(store->claimed_jobs, GSIZE_TO_POINTER(run->job)) ||
-           g_hash_table_contains(store->claimed_jobs, GSIZE_TO_POINTER(raw_id_of(run)));
+    if (!filter->jobs) {
+        sql_t *rows = sql_start(store, "SELECT job FROM claims");
+        filter->jobs = g_hash_table_new(NULL, NULL);
+        while (sql_row(store, rows))
+            g_hash_table_add(filter->jobs, GSIZE_TO_POINTER(sql_integer(rows, 0)));
+    }
+    return g_hash_table_contains(filter->jobs, GSIZE_TO_POINTER(run->job)) ||
+           g_hash_table_contains(filter->jobs, GSIZE_TO_POINTER(raw_id_of(run)));
 }
 
 GArray *pending_charges_of_job(store_t *store, const struct run *run)
 {
     if (!may_have_pending(store, run))
         return g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
-    return pending_charges_of(
-        store, sql_start(store,
-                         "SELECT * FROM claims WHERE job = ?1 AND task = ?2 OR job = ?3 AND task = -1"
-                         " ORDER BY coalesce(start, made_at), id",
-                         "iii", run->job, run->task, raw_id_of(run)));
+    sql_t *rows = sql_start(store,
+                            "SELECT " COLUMNS " FROM claims"
+                            " WHERE (job = $1 AND task = $2) OR (job = $3 AND task = -1)"
+                            " ORDER BY coalesce(start, made_at), id",
+                            run->job, run->task, raw_id_of(run));
+    return collect(store, rows);
 }
 
 GArray *pending_charges_all(store_t *store)
 {
-    return pending_charges_of(store, sql_start(store, "SELECT * FROM claims ORDER BY id", ""));
+    return collect(store, sql_start(store, "SELECT " COLUMNS " FROM claims ORDER BY id"));
 }
 
 int64_t pending_charges_charged_to(store_t *store, const char *payer, struct span started)
 {
     return sql_number(store,
                       "SELECT coalesce(sum(charged - refunded), 0) FROM claims"
-                      "  WHERE payer = ? AND started >= ? AND started < ?",
-                      "tii", payer, started.from, started.until);
+                      " WHERE payer = $1 AND started >= $2 AND started < $3",
+                      payer, started.from, started.until);
 }
 
 void pending_charges_save(store_t *store, struct pending_charge *pending)
 {
+    static const char insertion[] =
+        "INSERT INTO claims (" COLUMNS ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,"
+        " $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,"
+        " $23, $24, $25, $26, $27, $28, $29, $30)";
+    const struct job_filter *filter = attachment_get(store, &filter_type);
     const struct run *run = &pending->run;
     const struct charge *charge = &pending->charge;
 
-    if (store->claimed_jobs)
-        g_hash_table_add(store->claimed_jobs, GSIZE_TO_POINTER(run->job));
+    if (filter->jobs)
+        g_hash_table_add(filter->jobs, GSIZE_TO_POINTER(run->job));
     if (pending->id)
         pending_charges_remove(store, pending->id);
     else
-        pending->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims", "");
-    sql_run(store,
-            "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "?, ?, ?, ?, ?, ?, ?)",
-            "intttttttiiinnnnniiitiiiiiiiii", pending->id, pending->run_id, run->cluster, run->user,
-            run->billed, run->partition, run->qos, pending->who, pending->holder, run->job, run->task,
-            run->id_form, run->start, run->cores, run->gpus, run->memory, run->nodes, pending->made_at,
-            pending->held, pending->expires, charge->payer, charge->amount, charge->refunded,
-            charge->last_entry, (int64_t)pending->is_reassigned, charge->started, charge->ended,
-            charge->last_decision, (int64_t)charge->is_refused, pending->undone_state);
+        pending->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM claims");
+    const struct sql_value values[] = {
+        SQL_VALUES(pending->id, null_if_unknown(pending->run_id), pending->made_at, pending->who,
+                   pending->holder, pending->held, pending->expires, pending->is_reassigned,
+                   pending->undone_state),
+        SQL_VALUES(run->cluster, run->user, run->billed, run->partition, run->qos, run->job, run->task,
+                   run->id_form, null_if_unknown(run->start), null_if_unknown(run->cores),
+                   null_if_unknown(run->gpus), null_if_unknown(run->memory), null_if_unknown(run->nodes)),
+        SQL_VALUES(charge->payer, charge->amount, charge->refunded, charge->last_entry, charge->started,
+                   charge->ended, charge->last_decision, charge->is_refused),
+    };
+    sql_row(store, sql_start_values(store, insertion, values, G_N_ELEMENTS(values)));
 }
 
 void pending_charges_remove(store_t *store, int64_t id)
 {
-    sql_run(store, "DELETE FROM claims WHERE id = ?", "i", id);
+    sql_run(store, "DELETE FROM claims WHERE id = $1", id);
 }
 
 void pending_charges_purge(store_t *store, int64_t before)
 {
-    sql_run(store, "DELETE FROM claims WHERE expires < ? AND payer IS NULL AND last_decision = 0", "i",
-            before);
+    sql_run(store, "DELETE FROM claims WHERE expires < $1 AND payer IS NULL AND last_decision = 0", before);
 }
 
 bool pending_charges_exist(store_t *store)
 {
-    return sql_number(store, "SELECT EXISTS (SELECT 1 FROM claims)", "") > 0;
+    return sql_exists(store, "SELECT 1 FROM claims LIMIT 1");
 }
 
-#define IN_USE                                                                                               \
-    "SELECT count(*), coalesce(sum(cores), 0), coalesce(sum(held), 0) FROM claims WHERE expires > ?3 AND "
+#define SUM_HOLDS "SELECT count(*), coalesce(sum(cores), 0), coalesce(sum(held), 0) FROM claims"
 
 struct in_use pending_charges_in_use(store_t *store, const char *project, const char *user, int64_t now)
 {
-    sql_t *row = sql_start(store,
-                           !project ? IN_USE "user = ?2"
-                                    : "WITH RECURSIVE below(name) AS (SELECT ?1 UNION SELECT projects.name"
-                                      " FROM projects JOIN below ON parent = below.name) " IN_USE
-                                      "project IN (SELECT name FROM below) AND (?2 IS NULL OR user = ?2)",
-                           "tti", project, user, now);
     struct in_use in_use = { 0 };
+    sql_t *row;
 
+    if (project)
+        row = sql_start(store,
+                        WITH_PROJECTS_BELOW " " SUM_HOLDS
+                                            " WHERE project IN (SELECT name FROM below UNION ALL SELECT $1)"
+                                            " AND ($2 IS NULL OR \"user\" = $2) AND expires > $3",
+                        project, user, now);
+    else
+        row = sql_start(store, SUM_HOLDS " WHERE \"user\" = $1 AND expires > $2", user, now);
     while (sql_row(store, row))
-        in_use = (struct in_use){ sql_integer(row, 0), sql_integer(row, 1), sql_integer(row, 2) };
+        in_use = (struct in_use){ .jobs = sql_integer(row, 0),
+                                  .cores = sql_integer(row, 1),
+                                  .held = sql_integer(row, 2) };
     return in_use;
 }
 
 int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now)
 {
     int64_t held =
-        sql_number(store, "SELECT sum(held) FROM claims WHERE holder = ? AND expires > ?", "ti", holder, now);
+        sql_number(store, "SELECT sum(held) FROM claims WHERE holder = $1 AND expires > $2", holder, now);
 
     return MAX(held, 0);
 }

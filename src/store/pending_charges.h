@@ -1,10 +1,10 @@
-/* Holds and provisional charges. Texts last until the transaction ends. */
+/* Holds and provisional charges, in the table `claims`. Texts last until the transaction ends. */
 #pragma once
 
 #include "store/charges.h"
 
 /*
- * The bank's word on a run whose final record is not in the store: a hold and then perhaps a provisional
+ * What the bank knows of a run whose final record is not in the store: a hold and then perhaps a provisional
  * charge, a hook's refusal, or the refunds and moves of a run whose import was taken back.
  */
 struct pending_charge {
@@ -13,40 +13,49 @@ struct pending_charge {
     struct run run; /* its id, start, user, resources, and in `billed` its project */
     int64_t made_at;
     const char *who;
-    const char *holder; /* whose funds it holds; NULL if they are not limited */
-    int64_t held, expires;
+    const char *holder;    /* whose funds it holds; NULL if they are not limited */
+    int64_t held, expires; /* the amount of the hold, and when that ends */
     struct charge charge;
     bool is_reassigned;   /* so its project holds whatever the record says */
     int64_t undone_state; /* the state of the record that was taken back; 0 if there was none */
 };
 
-/* True if it has a provisional charge, even one that nobody pays. */
+/* Returns true if it has a provisional charge, even one that nobody pays. */
 static inline bool pending_charge_is_charged(const struct pending_charge *pending)
 {
     return pending->charge.ended > 0;
 }
 
-/* An array of struct pending_charge, oldest first: those with the run's id or raw id, on any cluster. */
+/* Returns those with the run's id or raw id, on any cluster, oldest first. The caller frees the array. */
 GArray *pending_charges_of_job(store_t *store, const struct run *run);
 
-/* An array of struct pending_charge. */
+/* Returns an array of every struct pending_charge, which the caller frees. */
 GArray *pending_charges_all(store_t *store);
 
-/* The provisional charges, less refunds, of runs that started in that time. */
+/* Returns the sum of the payer's provisional charges, less refunds, for runs that started in that time. */
 int64_t pending_charges_charged_to(store_t *store, const char *payer, struct span started);
 
+/* Adds or replaces one, and gives a new one its id. */
 void pending_charges_save(store_t *store, struct pending_charge *pending);
+
+/* Removes the one that has this id. */
 void pending_charges_remove(store_t *store, int64_t id);
 
 /* Removes the holds that expired before then and were never charged or moved. */
 void pending_charges_purge(store_t *store, int64_t before);
 
+/* Returns true if there are any. */
 bool pending_charges_exist(store_t *store);
 
 struct in_use {
     int64_t jobs, cores, held;
 };
 
-/* Over the holds that have not expired. The project's covers those below it; either may be NULL for any. */
+/*
+ * Returns the sums over the holds that have not expired. Those of a project include the projects below it.
+ * Either the project or the user may be NULL for any.
+ */
 struct in_use pending_charges_in_use(store_t *store, const char *project, const char *user, int64_t now);
+
+/* Returns how much of the project's own funds is in holds that have not expired. */
 int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now);

@@ -2,21 +2,25 @@
 #pragma once
 
 #include "base/quantity.h"
-#include "store/store.h"
+#include "db/database.h"
 
 struct place {
-    const char *handle;
+    const char *handle; /* the job's id, as the scheduler's commands take it */
     int64_t job;
-    int64_t level;  /* UNKNOWN while it is being written */
-    int64_t former; /* the knob's value before that */
+    int64_t level;  /* the value that was written; UNKNOWN while it is being written */
+    int64_t former; /* the value that the job had before */
     bool is_first;  /* in the order */
 };
 
-/* By handle. The table owns the places and their handles. */
+/* Returns the cluster's overrides by handle. The caller frees the table, which owns them and their handles.
+ */
 GHashTable *priority_overrides_read(store_t *store, const char *cluster);
 
-void priority_overrides_save(store_t *store, const char *cluster, const struct place *place);
+/* Adds or replaces an override. */
+void priority_overrides_save(store_t *store, const char *cluster, const struct place *override);
+
+/* Removes the override of one job. */
 void priority_overrides_remove(store_t *store, const char *cluster, const char *handle);
 
-/* True if there are any, or any shares or synced queue to make them from. */
+/* Returns true if there are any, or any shares or synced queue to make them from. */
 bool priority_overrides_are_in_use(store_t *store);

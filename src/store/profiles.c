@@ -1,6 +1,7 @@
 #include "store/profiles.h"
 
 #include "codec/pack.h"
+#include "db/attachment.h"
 #include "db/sql.h"
 
 #include <string.h>
@@ -10,6 +11,14 @@ struct profile {
     int64_t id;
     struct run *run; /* unpacked when first asked for */
     char bytes[];
+};
+
+/* The whole table, for one transaction. */
+struct profiles {
+    GPtrArray *by_id;
+    GHashTable *by_packed; /* NULL until a run is looked up */
+    GString *packed;       /* room to pack that run in */
+    struct profile *last;  /* the one that was found for it */
 };
 
 static void profile_free(void *profile)
@@ -35,81 +44,132 @@ static gboolean are_same_bytes(const void *first, const void *second)
     return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
 }
 
-static struct profile *remember(store_t *store, struct bytes packed)
+static struct profile *remember(struct profiles *profiles, struct bytes packed)
 {
     struct profile *profile = g_malloc(sizeof *profile + packed.length);
 
-    *profile = (struct profile){ { memcpy(profile->bytes, packed.data, packed.length), packed.length },
-                                 store->profiles->len };
-    g_ptr_array_add(store->profiles, profile);
+    *profile = (struct profile){ .packed = { profile->bytes, packed.length }, .id = profiles->by_id->len };
+    memcpy(profile->bytes, packed.data, packed.length);
+    g_ptr_array_add(profiles->by_id, profile);
     return profile;
 }
 
-/* Profiles are never removed, so their ids have no gaps. */
+static void read_profiles(store_t *store, void *state)
+{
+    struct profiles *profiles = state;
+    sql_t *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id");
+
+    profiles->by_id = g_ptr_array_new_with_free_func(profile_free);
+    profiles->packed = g_string_new(NULL);
+    while (sql_row(store, rows)) {
+        const struct profile *profile = remember(profiles, sql_bytes(rows, 1));
+        /* Profiles are never removed, so their ids have no gaps. */
+        if (profile->id != sql_integer(rows, 0))
+            sql_note_damage(store);
+    }
+}
+
+static void clear_profiles(void *state)
+{
+    struct profiles *profiles = state;
+
+    g_clear_pointer(&profiles->by_packed, g_hash_table_unref);
+    g_ptr_array_unref(profiles->by_id);
+    g_string_free(profiles->packed, TRUE);
+}
+
+static struct profiles *profiles_of(store_t *store)
+{
+    static const struct attachment_type type = { .size = sizeof(struct profiles),
+                                                 .init = read_profiles,
+                                                 .clear = clear_profiles };
+
+    return attachment_get(store, &type);
+}
+
 size_t profiles_count(store_t *store)
 {
-    if (store->profiles)
-        return store->profiles->len;
-    store->profiles = g_ptr_array_new_with_free_func(profile_free);
-    sql_t *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id", "");
-    while (sql_row(store, rows))
-        if (remember(store, sql_bytes(rows, 1))->id != sql_integer(rows, 0))
-            sql_note_damage(store);
-    return store->profiles->len;
+    return profiles_of(store)->by_id->len;
+}
+
+static const struct run *run_of(store_t *store, struct profile *profile)
+{
+    if (profile->run)
+        return profile->run;
+    struct byte_reader reader = { .rest = profile->packed };
+    profile->run = g_new(struct run, 1);
+    run_init(profile->run);
+    bytes_read_run(&reader, profile->run);
+    if (reader.is_damaged) {
+        g_clear_pointer(&profile->run, g_free);
+        sql_note_damage(store);
+    }
+    return profile->run;
 }
 
 const struct run *profiles_get(store_t *store, int64_t id)
 {
-    struct profile *profile = (size_t)id < profiles_count(store) ? store->profiles->pdata[id] : NULL;
+    const GPtrArray *by_id = profiles_of(store)->by_id;
 
-    if (profile && !profile->run) {
-        struct bytes packed = profile->packed;
-        run_init(profile->run = g_new(struct run, 1));
-        if (!unpack_run(&packed, profile->run))
-            g_clear_pointer(&profile->run, g_free);
-    }
-    if (!profile || !profile->run)
-        sql_note_damage(store);
-    return profile ? profile->run : NULL;
+    if (id >= 0 && id < by_id->len)
+        return run_of(store, by_id->pdata[id]);
+    sql_note_damage(store);
+    return NULL;
 }
 
+/* It is called for every imported run, so it goes through the profile's fields alone, lowest bit first. */
 static bool has_profile(const struct run *run, const struct run *profile)
 {
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (PROFILE_FIELDS >> i & 1 && run->numbers[i] != profile->numbers[i])
+    for (uint64_t fields = PROFILE_FIELDS; fields; fields &= fields - 1) {
+        const int bit = __builtin_ctzll(fields), text = bit - FIRST_TEXT_BIT;
+        if (text < 0 && run->numbers[bit] != profile->numbers[bit])
             return false;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < RUN_TEXTS; i++)
-        if (PROFILE_FIELDS >> (FIRST_TEXT_BIT + i) & 1 && !texts_are_same(run->texts[i], profile->texts[i]))
+        if (text >= 0 && !texts_are_same(run->texts[text], profile->texts[text]))
             return false;
+    }
     return true;
 }
 
-static int64_t look_up(store_t *store, const struct run *run)
+static struct profile *find_or_add(store_t *store, struct profiles *profiles, const struct run *run)
 {
-    if (!store->profile_ids) {
-        store->profile_ids = g_hash_table_new(hash_bytes, are_same_bytes);
-        for (size_t id = 0; id < profiles_count(store); id++)
-            g_hash_table_add(store->profile_ids, store->profiles->pdata[id]);
+    if (!profiles->by_packed) {
+        profiles->by_packed = g_hash_table_new(hash_bytes, are_same_bytes);
+        for (size_t id = 0; id < profiles->by_id->len; id++)
+            g_hash_table_add(profiles->by_packed, profiles->by_id->pdata[id]);
     }
-    pack_run(g_string_truncate(store->packed_profile, 0), run, PROFILE_FIELDS);
-    struct bytes packed = bytes_of(store->packed_profile);
-    struct profile *profile = g_hash_table_lookup(store->profile_ids, &packed);
+    g_string_truncate(profiles->packed, 0);
+    pack_run(profiles->packed, run, PROFILE_FIELDS);
+    const struct bytes packed = bytes_of(profiles->packed);
+    struct profile *profile = g_hash_table_lookup(profiles->by_packed, &packed);
     if (!profile) {
-        profile = remember(store, packed);
-        g_hash_table_add(store->profile_ids, profile);
-        sql_run(store, "INSERT INTO profiles VALUES (?, ?)", "ib", profile->id, &packed);
+        profile = remember(profiles, packed);
+        g_hash_table_add(profiles->by_packed, profile);
+        sql_run(store, "INSERT INTO profiles (id, detail) VALUES ($1, $2)", profile->id, packed);
     }
-    return profile->id;
+    return profile;
 }
 
 /* Jobs come in bursts, so most have the profile of the one before. */
 int64_t profiles_id_of(store_t *store, const struct run *run)
 {
-    const struct run *last = store->profile_ids ? profiles_get(store, store->last_profile) : NULL;
+    struct profiles *profiles = profiles_of(store);
+    const struct run *last = profiles->last ? run_of(store, profiles->last) : NULL;
 
     if (!last || !has_profile(run, last))
-        store->last_profile = look_up(store, run);
-    return store->last_profile;
+        profiles->last = find_or_add(store, profiles, run);
+    return profiles->last->id;
+}
+
+void profiles_rename_cluster(store_t *store, const char *old_name, const char *new_name)
+{
+    for (int64_t id = 0; id < (int64_t)profiles_count(store); id++) {
+        const struct run *profile = profiles_get(store, id);
+        if (!profile || g_strcmp0(profile->cluster, old_name) != 0)
+            continue;
+        g_autoptr(GString) packed = g_string_new(NULL);
+        struct run renamed = *profile;
+        renamed.cluster = new_name;
+        pack_run(packed, &renamed, PROFILE_FIELDS);
+        sql_run(store, "UPDATE profiles SET detail = $2 WHERE id = $1", id, bytes_of(packed));
+    }
 }

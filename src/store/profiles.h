@@ -1,14 +1,21 @@
 /* A profile is the PROFILE_FIELDS of a run. Each distinct one is stored once, and sums are kept for each. */
 #pragma once
 
+#include "db/database.h"
 #include "model/run.h"
-#include "store/store.h"
 
-/* Ids are below this. */
+/* Returns how many there are. Their ids are the numbers below that. */
 size_t profiles_count(store_t *store);
 
-/* A run with only those fields, which lasts until the transaction ends. NULL if the store is damaged. */
+/* Returns a run with only those fields, which lasts until the transaction ends; NULL if the store is damaged.
+ */
 const struct run *profiles_get(store_t *store, int64_t id);
 
-/* Adds the run's profile if it is new. */
+/* Returns the id of the run's profile, which it adds if it is new. */
 int64_t profiles_id_of(store_t *store, const struct run *run);
+
+/*
+ * Gives the profiles of one cluster to another. Sums and runs refer to a profile by its id, so they follow.
+ * Two profiles may then be alike, which is harmless. The change shows only in later transactions.
+ */
+void profiles_rename_cluster(store_t *store, const char *old_name, const char *new_name);

@@ -2,23 +2,26 @@
 
 #include "db/sql.h"
 
-/* A price has too many digits for one integer, so it is kept as millionths and a rest. */
+/*
+ * A price has too many digits for one integer, so it is kept as millionths and a rest.
+ * These are the first columns of each in the query below.
+ */
 #define FIRST_MILLIONTHS 4
 #define FIRST_REST (FIRST_MILLIONTHS + RATE_PARTS)
 
 GArray *rates_read(store_t *store)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(struct rate));
-    sql_t *rows =
-        sql_start(store,
-                  "SELECT cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, factor,"
-                  "  combining, core_rest, gpu_rest, gib_rest, node_rest, factor_rest FROM rates"
-                  "  ORDER BY since, id",
-                  "");
+    sql_t *rows = sql_start(
+        store, "SELECT cluster, partition, qos, since, per_core, per_gpu, per_gib, per_node, factor,"
+               " combining, core_rest, gpu_rest, gib_rest, node_rest, factor_rest FROM rates"
+               " ORDER BY since, id");
 
     while (sql_row(store, rows)) {
-        struct rate rate = { sql_text(store, rows, 0), sql_text(store, rows, 1), sql_text(store, rows, 2),
-                             sql_integer(rows, 3) };
+        struct rate rate = { .cluster = sql_text(store, rows, 0),
+                             .partition = sql_text(store, rows, 1),
+                             .qos = sql_text(store, rows, 2),
+                             .since = sql_integer(rows, 3) };
         for (int part = 0; part < RATE_COMBINING; part++) {
             int64_t millionths = sql_quantity(rows, FIRST_MILLIONTHS + part);
             rate.parts[part] = is_known(millionths)
@@ -42,9 +45,10 @@ void rates_add(store_t *store, const struct rate *rate, const char *who)
     }
     sql_run(store,
             "INSERT INTO rates (cluster, partition, qos, since, who, combining, per_core, per_gpu, per_gib,"
-            "  per_node, factor, core_rest, gpu_rest, gib_rest, node_rest, factor_rest)"
-            "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            "tttitnnnnnniiiii", rate->cluster, rate->partition, rate->qos, rate->since, who,
-            (int64_t)rate->parts[RATE_COMBINING], millionths[0], millionths[1], millionths[2], millionths[3],
-            millionths[4], rests[0], rests[1], rests[2], rests[3], rests[4]);
+            " per_node, factor, core_rest, gpu_rest, gib_rest, node_rest, factor_rest)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
+            rate->cluster, rate->partition, rate->qos, rate->since, who,
+            null_if_unknown((int64_t)rate->parts[RATE_COMBINING]), null_if_unknown(millionths[0]),
+            null_if_unknown(millionths[1]), null_if_unknown(millionths[2]), null_if_unknown(millionths[3]),
+            null_if_unknown(millionths[4]), rests[0], rests[1], rests[2], rests[3], rests[4]);
 }

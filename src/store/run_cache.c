@@ -8,14 +8,19 @@
 struct entry {
     int64_t id, job, task, alias, until;
     uint32_t load, profile, detail_length, steps_length;
-    uint8_t span, place;
+    uint8_t span, state;
     char bytes[];
 };
 
-/* Chains of entries, each known by its place plus one. It is filled only when it is first searched. */
+/*
+ * A hash table of the entries, far smaller than GLib's. It is filled only when it is searched. A link is an
+ * entry's index plus one, and 0 ends a chain.
+ */
 struct chains {
-    uint32_t *heads, *next;
-    size_t room, filled;
+    uint32_t *heads; /* by hash */
+    uint32_t *next;  /* by entry */
+    size_t room;     /* the length of both; a power of two */
+    size_t filled;   /* how many entries are linked in */
 };
 
 struct run_cache {
@@ -25,9 +30,10 @@ struct run_cache {
     size_t first_unwritten;
     struct chains chains[RUN_INDEXES];
 
-    GPtrArray *blocks;
-    char *free_bytes;
-    size_t free_length, size;
+    GPtrArray *blocks; /* of memory, which the entries are cut from */
+    char *free_bytes;  /* the rest of the last one */
+    size_t free_length;
+    size_t size; /* of them all */
 };
 
 run_cache_t *run_cache_new(int64_t highest)
@@ -73,8 +79,11 @@ void run_cache_uncover(run_cache_t *cache)
 bool run_cache_covers(const run_cache_t *cache, enum run_index index, struct run_key key)
 {
     const GArray *covered = cache->covered[index];
+    size_t low = 0, high = covered->len;
 
-    for (size_t low = 0, high = key.job > cache->highest ? 0 : covered->len; low < high;) {
+    if (key.job > cache->highest)
+        return true;
+    while (low < high) {
         size_t middle = (low + high) / 2;
         const struct key_range *range = &g_array_index(covered, struct key_range, middle);
         if (run_key_compare(key, range->first) < 0)
@@ -84,30 +93,41 @@ bool run_cache_covers(const run_cache_t *cache, enum run_index index, struct run
         else
             return true;
     }
-    return key.job > cache->highest;
+    return false;
 }
 
 static struct entry *allocate(run_cache_t *cache, size_t bytes)
 {
-    size_t size = (offsetof(struct entry, bytes) + bytes + sizeof(int64_t) - 1) & -sizeof(int64_t);
+    const size_t alignment = _Alignof(struct entry);
+    const size_t size = (offsetof(struct entry, bytes) + bytes + alignment - 1) / alignment * alignment;
 
     if (size > cache->free_length) {
         cache->free_length = MAX(size, BLOCK_SIZE);
         cache->size += cache->free_length;
-        g_ptr_array_add(cache->blocks, cache->free_bytes = g_malloc(cache->free_length));
+        cache->free_bytes = g_malloc(cache->free_length);
+        g_ptr_array_add(cache->blocks, cache->free_bytes);
     }
+    void *entry = cache->free_bytes;
     cache->free_bytes += size;
     cache->free_length -= size;
-    return (struct entry *)(void *)(cache->free_bytes - size);
+    return entry;
 }
 
-void run_cache_add(run_cache_t *cache, const struct run_row *row, enum row_place place)
+void run_cache_add(run_cache_t *cache, const struct run_row *row, enum row_state state)
 {
     struct entry *entry = allocate(cache, row->detail.length + row->steps.length);
 
-    *entry = (struct entry){ row->id,           row->job,  row->task,    row->alias,
-                             row->until,        row->load, row->profile, row->detail.length,
-                             row->steps.length, row->span, place };
+    *entry = (struct entry){ .id = row->id,
+                             .job = row->job,
+                             .task = row->task,
+                             .alias = row->alias,
+                             .until = row->until,
+                             .load = row->load,
+                             .profile = row->profile,
+                             .detail_length = row->detail.length,
+                             .steps_length = row->steps.length,
+                             .span = row->span,
+                             .state = state };
     memcpy(entry->bytes, row->detail.data, row->detail.length);
     if (row->steps.length > 0)
         memcpy(entry->bytes + row->detail.length, row->steps.data, row->steps.length);
@@ -116,16 +136,16 @@ void run_cache_add(run_cache_t *cache, const struct run_row *row, enum row_place
 
 static struct run_row row_of(const struct entry *entry)
 {
-    return (struct run_row){ entry->id,
-                             entry->load,
-                             entry->profile,
-                             entry->job,
-                             entry->task,
-                             entry->alias,
-                             entry->span,
-                             entry->until,
-                             { entry->bytes, entry->detail_length },
-                             { entry->bytes + entry->detail_length, entry->steps_length } };
+    return (struct run_row){ .id = entry->id,
+                             .load = entry->load,
+                             .profile = entry->profile,
+                             .job = entry->job,
+                             .task = entry->task,
+                             .alias = entry->alias,
+                             .span = entry->span,
+                             .until = entry->until,
+                             .detail = { entry->bytes, entry->detail_length },
+                             .steps = { entry->bytes + entry->detail_length, entry->steps_length } };
 }
 
 static struct run_key key_of(const struct entry *entry, enum run_index index)
@@ -150,7 +170,9 @@ static void fill_chains(run_cache_t *cache, enum run_index index)
     if (chains->room <= cache->entries->len) {
         size_t room = (size_t)1 << g_bit_storage(MAX(cache->entries->len, 4 * KIB));
         g_free(chains->heads);
-        *chains = (struct chains){ g_new0(uint32_t, room), g_renew(uint32_t, chains->next, room), room };
+        *chains = (struct chains){ .heads = g_new0(uint32_t, room),
+                                   .next = g_renew(uint32_t, chains->next, room),
+                                   .room = room };
     }
     for (; chains->filled < cache->entries->len; chains->filled++) {
         struct run_key key = key_of(cache->entries->pdata[chains->filled], index);
@@ -167,14 +189,14 @@ static uint32_t first_link(run_cache_t *cache, enum run_index index, struct run_
     return *head_of(&cache->chains[index], key);
 }
 
-/* Moves the link past the next entry that has the key. NULL at the chain's end. */
+/* Returns the next entry that has the key, and moves the link past it. Returns NULL at the chain's end. */
 static struct entry *follow(const run_cache_t *cache, enum run_index index, struct run_key key,
                             uint32_t *link)
 {
     while (*link) {
         struct entry *entry = cache->entries->pdata[*link - 1];
         *link = cache->chains[index].next[*link - 1];
-        if (entry->place != ROW_ABSENT && run_key_compare(key_of(entry, index), key) == 0)
+        if (entry->state != ROW_ABSENT && run_key_compare(key_of(entry, index), key) == 0)
             return entry;
     }
     return NULL;
@@ -191,14 +213,14 @@ static struct entry *entry_with_id(run_cache_t *cache, struct run_key key, int64
     return entry;
 }
 
-enum row_place run_cache_remove(run_cache_t *cache, struct run_key key, int64_t id)
+enum row_state run_cache_remove(run_cache_t *cache, struct run_key key, int64_t id)
 {
     struct entry *entry = entry_with_id(cache, key, id);
-    enum row_place place = entry ? entry->place : ROW_ABSENT;
+    enum row_state state = entry ? entry->state : ROW_ABSENT;
 
     if (entry)
-        entry->place = ROW_ABSENT;
-    return place;
+        entry->state = ROW_ABSENT;
+    return state;
 }
 
 bool run_cache_has(run_cache_t *cache, struct run_key key, int64_t id)
@@ -210,8 +232,9 @@ void run_cache_find(run_cache_t *cache, enum run_index index, struct run_key key
                     void *data)
 {
     uint32_t link = first_link(cache, index, key);
+    const struct entry *entry;
 
-    for (const struct entry *entry; (entry = follow(cache, index, key, &link));) {
+    while ((entry = follow(cache, index, key, &link))) {
         struct run_row row = row_of(entry);
         visit(&row, data);
     }
@@ -222,7 +245,7 @@ void run_cache_read(const run_cache_t *cache, run_row_fn visit, void *data)
     for (size_t i = 0; i < cache->entries->len; i++) {
         const struct entry *entry = cache->entries->pdata[i];
         struct run_row row = row_of(entry);
-        if (entry->place != ROW_ABSENT)
+        if (entry->state != ROW_ABSENT)
             visit(&row, data);
     }
 }
@@ -231,10 +254,10 @@ void run_cache_write(run_cache_t *cache, run_row_fn write, void *data)
 {
     while (cache->first_unwritten < cache->entries->len) {
         struct entry *entry = cache->entries->pdata[cache->first_unwritten++];
-        if (entry->place != ROW_UNWRITTEN)
+        if (entry->state != ROW_UNWRITTEN)
             continue;
         struct run_row row = row_of(entry);
-        entry->place = ROW_WRITTEN;
+        entry->state = ROW_WRITTEN;
         write(&row, data);
     }
 }

@@ -2,9 +2,10 @@
 
 #include "codec/pack.h"
 #include "codec/run_detail.h"
+#include "db/attachment.h"
 #include "db/sql.h"
 #include "store/attempt_index.h"
-#include "store/days.h"
+#include "store/day_changes.h"
 #include "store/profiles.h"
 #include "store/run_rows.h"
 
@@ -13,150 +14,65 @@
 /* What was found is kept until there is this much of it, since freeing it for each record would be slow. */
 #define MAX_FOUND_BYTES ((size_t)(64 * KIB))
 
-/* An id with so many runs is worth an index of its own. */
-#define SMALLEST_CROWD 32
+/* An id with so many runs is worth the index of attempts. */
+#define MANY_ATTEMPTS 32
 
 /* A step takes these from its run. */
 #define INHERITED_FIELDS (PROFILE_FIELDS | NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form))
 
-/* It borrows the row's bytes. */
+/* What this file keeps for one transaction. */
+struct workspace {
+    store_t *store;
+    GString *detail, *steps;   /* room to pack one run in */
+    GStringChunk *found_bytes; /* what the runs that were found borrow from */
+    size_t found_length;
+    attempt_index_t *attempts; /* NULL until an id has many */
+};
+
+static void init_workspace(store_t *store, void *state)
+{
+    *(struct workspace *)state = (struct workspace){ .store = store,
+                                                     .detail = g_string_new(NULL),
+                                                     .steps = g_string_new(NULL),
+                                                     .found_bytes = g_string_chunk_new(16 * KIB) };
+}
+
+static void clear_workspace(void *state)
+{
+    struct workspace *work = state;
+
+    g_string_free(work->detail, TRUE);
+    g_string_free(work->steps, TRUE);
+    g_string_chunk_free(work->found_bytes);
+    g_clear_pointer(&work->attempts, attempt_index_free);
+}
+
+static struct workspace *workspace_of(store_t *store)
+{
+    static const struct attachment_type type = { .size = sizeof(struct workspace),
+                                                 .init = init_workspace,
+                                                 .clear = clear_workspace };
+
+    return attachment_get(store, &type);
+}
+
+/* The run borrows the row's bytes. Returns false if those are damaged. */
 static bool unpack_row(store_t *store, const struct run_row *row, struct stored_run *stored)
 {
     const struct run *profile = profiles_get(store, row->profile);
 
+    if (!profile)
+        return false;
     stored->id = row->id;
     stored->load = row->load;
     stored->profile = row->profile;
     stored->packed_steps = row->steps.data;
     stored->packed_steps_length = row->steps.length;
-    if (profile)
-        stored->run = *profile;
-    if (profile && run_detail_unpack(row->detail, row->job, row->until, &stored->run))
+    stored->run = *profile;
+    if (run_detail_unpack(row->detail, row->job, row->until, &stored->run))
         return true;
     sql_note_damage(store);
     return false;
-}
-
-static bool unpack_copy(store_t *store, struct run_row row, struct stored_run *stored)
-{
-    row.detail.data =
-        g_string_chunk_insert_len(store->found_bytes, row.detail.data, (gssize)row.detail.length);
-    if (row.steps.length > 0)
-        row.steps.data =
-            g_string_chunk_insert_len(store->found_bytes, row.steps.data, (gssize)row.steps.length);
-    store->found_length += row.detail.length + row.steps.length;
-    return unpack_row(store, &row, stored);
-}
-
-void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *steps)
-{
-    struct bytes packed = { stored->packed_steps, stored->packed_steps_length };
-    const struct run *profile = profiles_get(store, stored->profile);
-
-    while (profile && packed.length > 0) {
-        struct run step = *profile;
-        step.job = stored->run.job;
-        step.task = stored->run.task;
-        step.id_form = stored->run.id_form;
-        step.trust = stored->run.trust;
-        if (!unpack_run(&packed, &step) || !step.step) {
-            sql_note_damage(store);
-            return;
-        }
-        g_array_append_val(steps, step);
-    }
-}
-
-static void forget_found(store_t *store)
-{
-    if (store->found_length < MAX_FOUND_BYTES)
-        return;
-    g_string_chunk_clear(store->found_bytes);
-    store->found_length = 0;
-}
-
-struct finding {
-    store_t *store;
-    GArray *found;
-};
-
-static void collect(const struct run_row *row, void *data)
-{
-    const struct finding *finding = data;
-    struct stored_run stored;
-
-    if (unpack_copy(finding->store, *row, &stored))
-        g_array_append_val(finding->found, stored);
-}
-
-static int compare_ids(const void *first, const void *second)
-{
-    const struct stored_run *a = first, *b = second;
-
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-/* Leaves them in order of id, and each once. */
-static void put_in_order(GArray *found)
-{
-    guint kept = 0;
-
-    if (found->len < 2)
-        return;
-    g_array_sort(found, compare_ids);
-    for (guint i = 1; i < found->len; i++)
-        if (g_array_index(found, struct stored_run, i).id != g_array_index(found, struct stored_run, kept).id)
-            g_array_index(found, struct stored_run, ++kept) = g_array_index(found, struct stored_run, i);
-    g_array_set_size(found, kept + 1);
-}
-
-static struct finding start_finding(store_t *store, GArray *found)
-{
-    forget_found(store);
-    found->len = 0;
-    return (struct finding){ store, found };
-}
-
-void runs_find_by_id(store_t *store, const struct run *record, GArray *found)
-{
-    struct finding finding = start_finding(store, found);
-
-    run_rows_find_by_id(store, record, collect, &finding);
-    put_in_order(found);
-}
-
-bool runs_find_near(store_t *store, const struct run *record, GArray *found)
-{
-    if (store->crowds && run_crowds_find(store->crowds, record, g_array_set_size(found, 0))) {
-        put_in_order(found);
-        return true;
-    }
-    runs_find_by_id(store, record, found);
-    if (found->len < SMALLEST_CROWD)
-        return false;
-    if (!store->crowds)
-        store->crowds = run_crowds_new();
-    run_crowds_gather(store->crowds, record, found);
-    return runs_find_near(store, record, found);
-}
-
-void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
-{
-    struct finding finding = start_finding(store, found);
-
-    run_rows_find_by_end(store, run_span(record), collect, &finding);
-    put_in_order(found);
-}
-
-bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
-{
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    struct finding finding = start_finding(store, found);
-
-    run_rows_read_range(store, (struct id_range){ id, id, UNKNOWN }, collect, &finding);
-    if (found->len > 0)
-        *stored = g_array_index(found, struct stored_run, 0);
-    return found->len > 0;
 }
 
 static struct bytes steps_of(const struct stored_run *stored)
@@ -164,63 +80,232 @@ static struct bytes steps_of(const struct stored_run *stored)
     return (struct bytes){ stored->packed_steps, stored->packed_steps_length };
 }
 
-/* These two leave the bytes in the store's scratch space. */
-static struct bytes pack_steps(store_t *store, const struct run *run)
+void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *steps)
 {
-    store->packed_steps->len = 0;
+    struct byte_reader reader = { .rest = steps_of(stored) };
+    const struct run *profile = profiles_get(store, stored->profile);
+
+    while (profile && reader.rest.length > 0) {
+        struct run step = *profile;
+        step.job = stored->run.job;
+        step.task = stored->run.task;
+        step.id_form = stored->run.id_form;
+        step.trust = stored->run.trust;
+        bytes_read_run(&reader, &step);
+        if (reader.is_damaged || !step.step) {
+            sql_note_damage(store);
+            return;
+        }
+        g_array_append_val(steps, step);
+    }
+}
+
+struct search {
+    struct workspace *work;
+    GArray *found;
+};
+
+static struct search start_search(store_t *store, GArray *found)
+{
+    struct workspace *work = workspace_of(store);
+
+    if (work->found_length >= MAX_FOUND_BYTES) {
+        g_string_chunk_clear(work->found_bytes);
+        work->found_length = 0;
+    }
+    found->len = 0;
+    return (struct search){ .work = work, .found = found };
+}
+
+static void keep_bytes(struct workspace *work, struct bytes *bytes)
+{
+    if (bytes->length > 0)
+        bytes->data = g_string_chunk_insert_len(work->found_bytes, bytes->data, (gssize)bytes->length);
+    work->found_length += bytes->length;
+}
+
+static void collect(const struct run_row *row, void *data)
+{
+    const struct search *search = data;
+    struct run_row copy = *row;
+    struct stored_run stored;
+
+    keep_bytes(search->work, &copy.detail);
+    keep_bytes(search->work, &copy.steps);
+    if (unpack_row(search->work->store, &copy, &stored))
+        g_array_append_val(search->found, stored);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const struct stored_run *a = first, *b = second;
+
+    return compare_integers(a->id, b->id);
+}
+
+/* Leaves the runs in order of id, and each once. */
+static void put_in_order(GArray *found)
+{
+    if (found->len < 2)
+        return;
+    g_array_sort(found, compare_ids);
+    struct stored_run *runs = &g_array_index(found, struct stored_run, 0);
+    guint kept = 1;
+    for (guint i = 1; i < found->len; i++)
+        if (runs[i].id != runs[kept - 1].id)
+            runs[kept++] = runs[i];
+    g_array_set_size(found, kept);
+}
+
+void runs_expect(store_t *store, const struct run *records, size_t count)
+{
+    run_rows_expect(store, records, count);
+}
+
+void runs_find_by_id(store_t *store, const struct run *record, GArray *found)
+{
+    struct search search = start_search(store, found);
+
+    run_rows_find_by_id(store, record, collect, &search);
+    put_in_order(found);
+}
+
+/* Returns false if the index does not cover the record's id. */
+static bool find_in_index(attempt_index_t *attempts, const struct run *record, GArray *found)
+{
+    g_array_set_size(found, 0);
+    if (!attempt_index_find(attempts, record, found))
+        return false;
+    put_in_order(found);
+    return true;
+}
+
+bool runs_find_near(store_t *store, const struct run *record, GArray *found)
+{
+    struct workspace *work = workspace_of(store);
+
+    if (work->attempts && find_in_index(work->attempts, record, found))
+        return true;
+    runs_find_by_id(store, record, found);
+    if (found->len < MANY_ATTEMPTS)
+        return false;
+    if (!work->attempts)
+        work->attempts = attempt_index_new();
+    attempt_index_cover(work->attempts, record, found);
+    return find_in_index(work->attempts, record, found);
+}
+
+void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
+{
+    struct search search = start_search(store, found);
+
+    run_rows_find_by_end(store, run_span(record), collect, &search);
+    put_in_order(found);
+}
+
+bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    struct search search = start_search(store, found);
+
+    run_rows_read_range(store, (struct id_range){ .first = id, .last = id, .load = UNKNOWN }, collect,
+                        &search);
+    if (found->len > 0)
+        *stored = g_array_index(found, struct stored_run, 0);
+    return found->len > 0;
+}
+
+struct run_reader {
+    store_t *store;
+    run_visit_fn visit;
+    void *data;
+};
+
+static void visit_row(const struct run_row *row, void *data)
+{
+    const struct run_reader *reader = data;
+    struct stored_run stored;
+
+    if (unpack_row(reader->store, row, &stored) && stored.run.state != STATE_STEPS_ONLY)
+        reader->visit(&stored, reader->data);
+}
+
+void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data)
+{
+    struct run_reader reader = { .store = store, .visit = visit, .data = data };
+
+    run_rows_read(store, query, visit_row, &reader);
+}
+
+bool runs_exist(store_t *store, const bool *by_profile)
+{
+    return run_rows_exist(store, by_profile);
+}
+
+int64_t runs_last_id(store_t *store)
+{
+    return run_rows_last_id(store);
+}
+
+/* This and the next leave the bytes in the workspace. */
+static struct bytes pack_steps(struct workspace *work, const struct run *run)
+{
+    const uint64_t unmarked = INHERITED_FIELDS | NUMBER_BIT(trust);
+
+    work->steps->len = 0;
     for (size_t i = 0; i < run->step_count; i++) {
         struct run step = run->steps[i];
-        step.weak &= ~INHERITED_FIELDS;
-        step.early &= ~INHERITED_FIELDS;
+        step.weak &= ~unmarked;
+        step.early &= ~unmarked;
         /* A step is as trusted as its run unless it says otherwise. */
         if (step.trust == run->trust)
             step.trust = UNKNOWN;
-        step.weak &= ~NUMBER_BIT(trust);
-        step.early &= ~NUMBER_BIT(trust);
-        pack_run(store->packed_steps, &step, ~INHERITED_FIELDS);
+        pack_run(work->steps, &step, ~INHERITED_FIELDS);
     }
-    return bytes_of(store->packed_steps);
+    return bytes_of(work->steps);
 }
 
-static struct run_row pack_row(store_t *store, int64_t load, const struct run *run, struct bytes steps)
+static struct run_row pack_row(struct workspace *work, int64_t load, const struct run *run,
+                               struct bytes steps)
 {
     struct run_row row = run_row_of(run);
 
-    run_detail_pack(store->packed, run, row.until);
+    run_detail_pack(work->detail, run, row.until);
     row.load = load;
-    row.profile = profiles_id_of(store, run);
-    row.detail = bytes_of(store->packed);
+    row.profile = profiles_id_of(work->store, run);
+    row.detail = bytes_of(work->detail);
     row.steps = steps;
     return row;
 }
 
-static void tell_crowds(store_t *store, struct run_row row, const struct run *run)
+static void update_index(struct workspace *work, const struct run_row *row, const struct run *run)
 {
+    if (!work->attempts)
+        return;
+    attempt_index_remove(work->attempts, row->id);
+    if (!attempt_index_covers(work->attempts, run))
+        return;
+    struct run_row copy = *row;
     struct stored_run stored;
-
-    if (!store->crowds)
-        return;
-    run_crowds_remove(store->crowds, row.id);
-    if (!run_crowds_want(store->crowds, run))
-        return;
-    row.detail = run_crowds_keep(store->crowds, row.detail);
-    row.steps = run_crowds_keep(store->crowds, row.steps);
-    if (unpack_row(store, &row, &stored))
-        run_crowds_add(store->crowds, &stored);
+    copy.detail = attempt_index_keep(work->attempts, row->detail);
+    copy.steps = attempt_index_keep(work->attempts, row->steps);
+    if (unpack_row(work->store, &copy, &stored))
+        attempt_index_add(work->attempts, &stored);
 }
 
 void runs_add(store_t *store, int64_t load, const struct run *run)
 {
-    struct run_row row = pack_row(store, load, run, pack_steps(store, run));
+    struct workspace *work = workspace_of(store);
+    struct run_row row = pack_row(work, load, run, pack_steps(work, run));
 
     run_rows_add(store, &row);
-    tell_crowds(store, row, run);
-    days_count_run(store, run, row.profile, 1);
+    update_index(work, &row, run);
+    day_changes_count_run(store, run, row.profile, 1);
 }
 
 bool runs_is_same(store_t *store, const struct stored_run *old, const struct run *run)
 {
-    struct bytes steps = pack_steps(store, run);
+    struct bytes steps = pack_steps(workspace_of(store), run);
 
     return run_is_same(&old->run, run) && steps.length == old->packed_steps_length &&
            (steps.length == 0 || memcmp(steps.data, old->packed_steps, steps.length) == 0);
@@ -229,31 +314,29 @@ bool runs_is_same(store_t *store, const struct stored_run *old, const struct run
 static void overwrite(store_t *store, const struct stored_run *old, int64_t load, const struct run *run,
                       struct bytes steps)
 {
-    struct run_row row = pack_row(store, load, run, steps);
+    struct workspace *work = workspace_of(store);
+    struct run_row row = pack_row(work, load, run, steps);
 
     row.id = old->id;
     run_rows_change(store, (struct run_key){ old->run.job, old->run.task }, &row);
-    tell_crowds(store, row, run);
-    days_count_run(store, &old->run, old->profile, -1);
-    days_count_run(store, run, row.profile, 1);
-}
-
-static void keep_for_undo(store_t *store, int64_t load, const struct stored_run *old)
-{
-    pack_run(g_string_truncate(store->packed, 0), &old->run, ~PROFILE_FIELDS);
-    struct bytes detail = bytes_of(store->packed), steps = steps_of(old);
-
-    sql_run(store,
-            "INSERT INTO replaced (by_load, id, load, profile, detail, steps) VALUES (?, ?, ?, ?, ?, ?)"
-            "  ON CONFLICT DO NOTHING",
-            "iiiibb", load, old->id, old->load, old->profile, &detail, &steps);
+    update_index(work, &row, run);
+    day_changes_count_run(store, &old->run, old->profile, -1);
+    day_changes_count_run(store, run, row.profile, 1);
 }
 
 void runs_replace(store_t *store, int64_t load, const struct stored_run *old, const struct run *run)
 {
-    if (old->load != load)
-        keep_for_undo(store, load, old);
-    overwrite(store, old, load, run, pack_steps(store, run));
+    struct workspace *work = workspace_of(store);
+
+    if (old->load != load) {
+        g_string_truncate(work->detail, 0);
+        pack_run(work->detail, &old->run, ~PROFILE_FIELDS);
+        sql_run(store,
+                "INSERT INTO replaced (by_load, id, load, profile, detail, steps)"
+                " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+                load, old->id, old->load, old->profile, bytes_of(work->detail), steps_of(old));
+    }
+    overwrite(store, old, load, run, pack_steps(work, run));
 }
 
 void runs_rewrite(store_t *store, const struct stored_run *old, const struct run *run)
@@ -263,44 +346,26 @@ void runs_rewrite(store_t *store, const struct stored_run *old, const struct run
 
 void runs_remove(store_t *store, const struct stored_run *stored)
 {
-    days_count_run(store, &stored->run, stored->profile, -1);
-    if (store->crowds)
-        run_crowds_remove(store->crowds, stored->id);
-    run_rows_remove(store, (struct id_range){ stored->id, stored->id, UNKNOWN });
-}
+    struct workspace *work = workspace_of(store);
 
-struct visiting {
-    store_t *store;
-    run_visit_fn visit;
-    void *data;
-    bool takes_holders;
-};
-
-static void visit_row(const struct run_row *row, void *data)
-{
-    const struct visiting *visiting = data;
-    struct stored_run stored;
-
-    if (unpack_row(visiting->store, row, &stored) &&
-        (visiting->takes_holders || stored.run.state != STATE_STEPS_ONLY))
-        visiting->visit(&stored, visiting->data);
-}
-
-void runs_read(store_t *store, const struct run_query *query, run_visit_fn visit, void *data)
-{
-    run_rows_read(store, query, visit_row, &(struct visiting){ store, visit, data });
+    day_changes_count_run(store, &stored->run, stored->profile, -1);
+    if (work->attempts)
+        attempt_index_remove(work->attempts, stored->id);
+    run_rows_remove(store, (struct id_range){ .first = stored->id, .last = stored->id, .load = UNKNOWN });
 }
 
 static void put_back_replaced(store_t *store, int64_t load, struct reviser reviser)
 {
     sql_t *rows = sql_start(
-        store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = ? ORDER BY id", "i",
-        load);
-    struct stored_run before, now;
+        store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = $1 ORDER BY id", load);
 
     while (sql_row(store, rows)) {
-        const struct run_row row = { sql_integer(rows, 0), sql_integer(rows, 1), sql_integer(rows, 2),
-                                     .detail = sql_bytes(rows, 3), .steps = sql_bytes(rows, 4) };
+        const struct run_row row = { .id = sql_integer(rows, 0),
+                                     .load = sql_integer(rows, 1),
+                                     .profile = sql_integer(rows, 2),
+                                     .detail = sql_bytes(rows, 3),
+                                     .steps = sql_bytes(rows, 4) };
+        struct stored_run before, now;
         if (!unpack_row(store, &row, &before) || !runs_get(store, before.id, &now))
             continue;
         /* What agents have found since is no import's doing. */
@@ -309,29 +374,33 @@ static void put_back_replaced(store_t *store, int64_t load, struct reviser revis
         reviser.revise(now.id, &now.run, &before.run, reviser.data);
         overwrite(store, &now, before.load, &before.run, row.steps);
     }
-    sql_run(store, "DELETE FROM replaced WHERE by_load = ?", "i", load);
+    sql_run(store, "DELETE FROM replaced WHERE by_load = $1", load);
 }
 
-struct withdrawal {
+struct undo {
     store_t *store;
     struct reviser reviser;
 };
 
-static void withdraw(const struct stored_run *stored, void *data)
+static void uncount_row(const struct run_row *row, void *data)
 {
-    const struct withdrawal *withdrawal = data;
+    const struct undo *undo = data;
+    struct stored_run stored;
 
-    withdrawal->reviser.revise(stored->id, &stored->run, NULL, withdrawal->reviser.data);
-    days_count_run(withdrawal->store, &stored->run, stored->profile, -1);
+    if (!unpack_row(undo->store, row, &stored))
+        return;
+    undo->reviser.revise(stored.id, &stored.run, NULL, undo->reviser.data);
+    day_changes_count_run(undo->store, &stored.run, stored.profile, -1);
 }
 
 void runs_take_back(store_t *store, int64_t load, int64_t first_run, int64_t last_run, struct reviser reviser)
 {
-    const struct id_range added = { first_run, last_run, load };
+    const struct id_range added = { .first = first_run, .last = last_run, .load = load };
+    struct undo undo = { .store = store, .reviser = reviser };
+    struct workspace *work = workspace_of(store);
 
     put_back_replaced(store, load, reviser);
-    run_rows_read_range(store, added, visit_row,
-                        &(struct visiting){ store, withdraw, &(struct withdrawal){ store, reviser }, true });
+    run_rows_read_range(store, added, uncount_row, &undo);
     run_rows_remove(store, added);
-    g_clear_pointer(&store->crowds, run_crowds_free);
+    g_clear_pointer(&work->attempts, attempt_index_free);
 }

@@ -4,29 +4,38 @@
 #include "model/bookmark.h"
 #include "store/runs.h"
 
-/* The label of a cluster's standing import. */
+/* Returns the label of a cluster's standing import, which the caller frees. */
 char *syncs_label(const char *cluster);
 
 /*
- * False, leaving both alone, if there is none or its import has been taken back. `synced` is when the queue
- * was last stored.
+ * Fills in the cluster's bookmark, whose `files` the caller frees, and when its queue was last stored.
+ * Returns false, and leaves both alone, if there is none or its import has been taken back.
  */
 bool syncs_find(store_t *store, const char *cluster, struct bookmark *bookmark, int64_t *synced);
 
-/* NULL if it has never been synced. */
+/* Returns the name of the cluster's scheduler, which the caller frees, or NULL if it was never synced. */
 char *syncs_scheduler(store_t *store, const char *cluster);
 
+/* Stores how far the cluster is synced. */
 void syncs_save(store_t *store, const char *cluster, const char *scheduler, const struct bookmark *bookmark);
+
+/* Notes when the cluster's queue was stored. */
 void syncs_note_queue(store_t *store, const char *cluster, int64_t synced);
 
-/* The jobs that sync has held in a scheduler that cannot say so itself. */
+/* Returns true if sync has held this job. It is for schedulers that cannot say who held a job. */
 bool syncs_has_held(store_t *store, const char *cluster, const char *handle, int64_t submit);
+
+/* Notes that sync has held the job, and when it last saw it so. */
 void syncs_note_hold(store_t *store, const char *cluster, const char *handle, int64_t submit, int64_t seen);
+
+/* Forgets that sync has held the job. */
 void syncs_forget_hold(store_t *store, const char *cluster, const char *handle);
+
+/* Does that for each job that has not been seen since then. */
 void syncs_forget_holds_unseen_since(store_t *store, const char *cluster, int64_t since);
 
 /* Visits the cluster's runs that have not ended. */
 void syncs_read_unfinished(store_t *store, const char *cluster, run_visit_fn visit, void *data);
 
-/* Removes such a run for good, and its hold. Only its id, load, profile and run are used. */
+/* Removes such a run for good, and its hold in the bank. Its steps are not looked at. */
 void syncs_remove_run(store_t *store, const struct stored_run *stored);

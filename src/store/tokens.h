@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/calendar.h"
-#include "store/store.h"
+#include "db/database.h"
 
 /* Stores hold these numbers. */
 enum token_kind {
@@ -17,18 +17,23 @@ enum token_kind {
 struct token {
     int64_t id;
     enum token_kind kind;
-    const char *name, *label; /* the name of its user or cluster */
+    const char *name; /* of its user or cluster */
+    const char *label;
     int64_t made_at, expires;
-    int64_t parent; /* the token that it was made with, and is revoked with; 0 if none */
+    int64_t parent; /* the token that it was made with, and is revoked with; 0 if there is none */
 };
 
-/* Sets its id and returns its secret. It also clears away those that have expired. */
+/*
+ * Stores a new token and returns its secret, which the caller frees. It sets the token's id, and makes it
+ * expire no later than its parent. It also clears away the tokens that have expired.
+ */
 char *tokens_add(store_t *store, struct token *token);
 
-/* False if it is unknown, revoked or expired. */
+/* Fills in the token that has this secret. Returns false if that is unknown, revoked or expired. */
 bool tokens_find(store_t *store, const char *secret, int64_t now, struct token *token);
 
-/* An array of struct token: those that have not expired. */
+/* Returns an array of each struct token that has not expired, which the caller frees. */
 GArray *tokens_read(store_t *store, int64_t now);
 
+/* Removes a token, and all that were made with it. */
 void tokens_revoke(store_t *store, int64_t id);

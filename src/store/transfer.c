@@ -1,7 +1,9 @@
 #include "store/transfer.h"
 
-#include "db/engine.h"
+#include "db/connect.h"
+#include "db/deferred.h"
 #include "db/sql.h"
+#include "db/sqlite/engine.h"
 #include "store/catalog.h"
 
 #include <errno.h>
@@ -10,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Of a table's rows, in whatever order they come. */
+/* A checksum of a table's rows, which does not depend on their order. */
 struct digest {
     int64_t rows;
     uint64_t sums[2];
@@ -27,46 +29,58 @@ static void add_row(struct digest *digest, GChecksum *checksum)
         digest->sums[i] += hash[i];
 }
 
-/* The checksum gets a number, or a length that tells NULL from an empty text, and then any bytes. */
-static union sql_value read_value(sql_t *row, int column, char kind, GChecksum *checksum)
+static struct sql_value read_value(sql_t *row, int column, enum sql_type type)
 {
-    union sql_value value = { .bytes = { 0 } };
+    if (type == SQL_TEXT)
+        return sql_from_text(sql_lent_text(row, column));
+    if (type == SQL_BLOB)
+        return sql_from_bytes(sql_bytes(row, column));
+    /* A stored number may be -1, but none is this low. */
+    struct sql_value value = sql_from_integer(row->engine->number(row, column, INT64_MIN));
+    value.is_null = value.number == INT64_MIN;
+    return value;
+}
+
+/* It adds a number, or a length that tells NULL from an empty text, and then any bytes. */
+static void add_value(GChecksum *checksum, const struct sql_value *value)
+{
     struct bytes bytes = { "", 0 };
 
-    if (kind == 'b')
-        bytes = value.bytes = sql_bytes(row, column);
-    else if (kind != 't')
-        value.number = row->engine->number(row, column, NULL_NUMBER);
-    else if ((value.text = sql_lent_text(row, column)))
-        bytes = (struct bytes){ value.text, strlen(value.text) + 1 };
-    g_checksum_update(checksum,
-                      (const guchar *)&(int64_t){ kind == 'N' ? value.number : (int64_t)bytes.length },
-                      sizeof(int64_t));
+    if (value->type == SQL_BLOB)
+        bytes = value->bytes;
+    else if (value->type == SQL_TEXT && value->text)
+        bytes = (struct bytes){ value->text, strlen(value->text) + 1 };
+    const int64_t number = value->type == SQL_INTEGER ? value->number : (int64_t)bytes.length;
+    g_checksum_update(checksum, (const guchar *)&number, sizeof number);
     g_checksum_update(checksum, (const guchar *)bytes.data, (gssize)bytes.length);
-    return value;
 }
 
 /* With `to`, the rows are written there too. */
 static struct digest read_table(store_t *store, const struct catalog_table *table, store_t *to)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    sql_t *rows = sql_start(store, to ? table->rows_in_order : table->all_rows, "");
-    union sql_value values[MAX_COLUMNS];
+    sql_t *rows = sql_start(store, to ? table->rows_in_order : table->all_rows);
+    struct sql_value values[SQL_MAX_COLUMNS];
     struct digest digest = { 0 };
 
     while ((!to || !to->failure) && sql_row(store, rows)) {
-        for (int i = 0; table->bulk.kinds[i]; i++)
-            values[i] = read_value(rows, i, table->bulk.kinds[i], checksum);
+        for (int i = 0; i < table->width; i++) {
+            values[i] = read_value(rows, i, table->types[i]);
+            add_value(checksum, &values[i]);
+        }
         add_row(&digest, checksum);
         if (to)
-            deferred_add_values(to, &table->bulk, values);
+            deferred_add_values(to, &table->bulk, values, table->width);
     }
+    if (to)
+        deferred_write(to, &table->bulk);
     return digest;
 }
 
 static void copy_table(store_t *from, store_t *to, const struct catalog_table *table, table_t *result)
 {
-    struct digest read = read_table(from, table, to), written = read_table(to, table, NULL);
+    const struct digest read = read_table(from, table, to);
+    const struct digest written = read_table(to, table, NULL);
 
     if (memcmp(&read, &written, sizeof read) != 0) {
         g_autofree char *cause = g_strdup_printf("the table %s reads back differently", table->bulk.table);
@@ -75,6 +89,7 @@ static void copy_table(store_t *from, store_t *to, const struct catalog_table *t
     table_add_row(result, (struct value[]){ value_text(table->bulk.table), value_quantity(read.rows) });
 }
 
+/* Returns the statement with the name of the engine's table of counters in it. It lasts for ever. */
 static const char *about_counters(const char *format, const store_t *store)
 {
     g_autofree char *text = g_strdup_printf(format, store->engine->counters);
@@ -82,13 +97,13 @@ static const char *about_counters(const char *format, const store_t *store)
     return g_intern_string(text);
 }
 
-/* So that the id of a revoked token, or of an import that was taken back, is not given again. */
+/* This is so that the id of a revoked token, or of an import that was taken back, is not given again. */
 static void copy_counters(store_t *from, store_t *to)
 {
     sql_script(to, about_counters("DELETE FROM %s", to));
-    for (sql_t *rows = sql_start(from, about_counters("SELECT name, seq FROM %s", from), "");
-         sql_row(from, rows);)
-        sql_run(to, about_counters("INSERT INTO %s VALUES (?, ?)", to), "ti", sql_lent_text(rows, 0),
+    sql_t *rows = sql_start(from, about_counters("SELECT name, seq FROM %s", from));
+    while (sql_row(from, rows))
+        sql_run(to, about_counters("INSERT INTO %s VALUES ($1, $2)", to), sql_lent_text(rows, 0),
                 sql_integer(rows, 1));
 }
 
@@ -101,7 +116,7 @@ static bool copy_once(store_t *from, store_t *to, const GArray *tables, table_t 
     store_begin(to, BEGIN_WRITE);
     store_begin(from, BEGIN_READ);
     for (const struct catalog_table *table = first; table < end; table++)
-        if (is_known(sql_number(to, table->any_row, "")))
+        if (sql_exists(to, table->any_row))
             sql_note_failure(to, "this store is not empty", "; a copy goes to a new file or an empty schema");
     for (const struct catalog_table *table = first; table < end && !from->failure && !to->failure; table++)
         copy_table(from, to, table, result);
@@ -118,15 +133,14 @@ static bool copy_once(store_t *from, store_t *to, const GArray *tables, table_t 
 bool transfer_copy(store_t *from, store_t *to, table_t *result, GError **error)
 {
     const GArray *tables = catalog_tables(error);
-    bool is_done;
 
     if (!tables)
         return false;
     table_add_columns(result, (struct column[]){ { "table", COLUMN_TEXT }, { "rows", COLUMN_COUNT }, { 0 } });
-    do
-        is_done = copy_once(from, to, tables, result, error);
-    while (!is_done && (store_retries(from, error) || store_retries(to, error)));
-    return is_done;
+    while (!copy_once(from, to, tables, result, error))
+        if (!store_retries(from, error) && !store_retries(to, error))
+            return false;
+    return true;
 }
 
 static bool copy_rows(const char *address, const char *path, GError **error)
@@ -152,13 +166,16 @@ static bool copy_pages(const char *location, const char *path, GError **error)
     return store_check(to, error) && store_check(from, error);
 }
 
-static bool put_in_place(const char *draft, const char *path, GError **error)
+static bool rename_durably(const char *draft, const char *path, GError **error)
 {
     g_autofree char *folder_path = g_path_get_dirname(path);
     int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool is_done = (rename(draft, path) == 0 && (folder < 0 || fsync(folder) == 0)) ||
-                   fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    bool is_done = rename(draft, path) == 0;
 
+    if (is_done && folder >= 0)
+        is_done = fsync(folder) == 0;
+    if (!is_done)
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
     if (folder >= 0)
         close(folder);
     return is_done;
@@ -177,10 +194,12 @@ bool transfer_back_up(const char *location, const char *path, GError **error)
     if (descriptor < 0)
         return fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
     close(descriptor);
-    bool is_done = (store_is_address(location) ? copy_rows : copy_pages)(location, draft, error) &&
-                   put_in_place(draft, path, error);
-    g_autofree char *turnstile = g_strconcat(draft, "-turn", NULL);
-    unlink(turnstile);
+    bool is_done =
+        store_is_address(location) ? copy_rows(location, draft, error) : copy_pages(location, draft, error);
+    if (is_done)
+        is_done = rename_durably(draft, path, error);
+    g_autofree char *turn_file = g_strconcat(draft, "-turn", NULL);
+    unlink(turn_file);
     unlink(draft);
     return is_done;
 }

@@ -5,10 +5,13 @@
 #include "store/store.h"
 
 /*
- * Fills an empty store, on either engine, and reads it back to compare; else it stays empty. The result has
- * each table's number of rows.
+ * Fills an empty store, on either engine, and reads it back to compare. The result gets each table's number
+ * of rows. On failure it returns false, and the store stays empty.
  */
-bool transfer_copy(store_t *from, store_t *to, table_t *result, GError **error);
+MUST_CHECK bool transfer_copy(store_t *from, store_t *to, table_t *result, GError **error);
 
-/* Makes a new SQLite file. An SQLite store of an older format is left in that format, and so is its copy. */
-bool transfer_back_up(const char *location, const char *path, GError **error);
+/*
+ * Copies a store to a new SQLite file, and returns false on failure. An SQLite store of an older format is
+ * left in that format, and so is its copy.
+ */
+MUST_CHECK bool transfer_back_up(const char *location, const char *path, GError **error);

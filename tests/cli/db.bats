@@ -76,9 +76,9 @@ answers() {
 
 @test "a backup before an upgrade keeps the old format" {
 	only_on_sqlite
-	gunzip <"$ROOT/tests/data/stores/format-3.db.gz" >store.db
+	gunzip <"$ROOT/tests/data/stores/format-10.db.gz" >store.db
 	corehour db backup old.db
-	same "$(sql 'PRAGMA user_version') $(sqlite3 old.db 'PRAGMA user_version')" "3 3"
+	same "$(sql 'PRAGMA user_version') $(sqlite3 old.db 'PRAGMA user_version')" "10 10"
 	sqlite3 other.db 'CREATE TABLE notes (text)'
 	fails 1 "no store of corehour's" db backup --db other.db new.db
 	same "$(echo new.db*)" 'new.db*'

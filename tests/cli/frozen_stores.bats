@@ -6,43 +6,6 @@ STORES=$ROOT/tests/data/stores
 
 thaw() { gunzip <"$STORES/$1.db.gz" >store.db; }
 
-# matches NAME COMMAND...: asks for the frozen answer's own columns.
-matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv")" 2>/dev/null)" "$(cat "$STORES/$1.csv")"; }
-
-@test "format 1: runs and sums" {
-	thaw format-1
-	same "$(csv report cluster,jobs,core_seconds --by cluster)" "pbs,94,1267 lab,29,319"
-	corehour import --undo
-	quietly project add chem
-	quietly bank deposit chem 1 --since 2026 --recharge
-	same "$(totals) $(rows spent balance)" "29,319 0.019167"
-}
-
-@test "format 3: projects and the bank too" {
-	thaw format-3
-	matches jobs jobs
-	matches report report --by day,cluster,user
-	matches projects project list
-	matches limits limit list
-	matches rates rate list
-	matches statement bank statement science --until 2199
-	books_are_sound
-	quietly bank deposit science 10 --since 2026 --id grant
-	matches balance balance
-}
-
-@test "format 5: a synced queue, an applied order and tokens too" {
-	thaw format-5
-	matches share share --half-life 0
-	matches tokens token list
-	[[ $(corehour share why 60 2>&1) == *"reason is: a hold."* ]]
-	same "$(sqlite3 store.db 'SELECT count(*) FROM places')" 36
-	same "$(csv report idle_gpu_hours --cluster c)" 20
-	books_are_sound
-	start_server
-	same "$(COREHOUR_TOKEN=$(<"$STORES/worthless-token") corehour whoami --csv -n)" alice,user,token
-}
-
 @test "format 10: processes, agents, histories, commands and what has expired, with its archive" {
 	thaw format-10
 	same "$(csv report jobs,core_seconds,cpu_hours,gpu_eff)" 2,21600,2,0.5
@@ -69,10 +32,10 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 }
 
 @test "a migration that fails leaves the store as it was, and a newer store is not touched" {
-	thaw format-3
-	sqlite3 store.db 'CREATE TABLE proc_blocks (in_the_way)'
+	thaw format-10
+	sqlite3 store.db 'CREATE TABLE adjustments (in_the_way)'
 	before=$(sqlite3 store.db .dump 'PRAGMA user_version')
-	fails 1 proc_blocks report
+	fails 1 adjustments report
 	same "$(sqlite3 store.db .dump 'PRAGMA user_version')" "$before"
 	sqlite3 store.db 'PRAGMA user_version = 999'
 	cp store.db copy
@@ -80,19 +43,21 @@ matches() { same "$(corehour "${@:2}" --csv --fields "$(head -1 "$STORES/$1.csv"
 	cmp store.db copy
 }
 
-@test "an older store gets sums by month and by kind, and its runs are known again as they are" {
-	local format by
-	for format in 1 3 5; do
-		rm -f store.db*
-		thaw "format-$format"
-		for by in month name state size; do
-			same "$(corehour report --csv -n --by "$by" -o jobs,core_seconds 2>/dev/null |
-				awk -F, '{ jobs += $1; used += $2 } END { printf "%d,%.3f", jobs, used }')" \
-				"$(totals | awk -F, '{ printf "%d,%.3f", $1, $2 }')"
-		done
-		corehour db check
-	done
-	rm store.db*
-	thaw format-1
-	same "$(corehour import "$SACCT" --csv -n | cut -d, -f1,2)" 0,0
+@test "a store from before format 10 is refused, and is not touched" {
+	thaw format-10
+	sqlite3 store.db 'PRAGMA user_version = 9'
+	cp store.db copy
+	fails 1 'has format 9, and this corehour reads only 10 and later' report
+	fails 1 'has format 9' import "$SACCT"
+	cmp store.db copy
+}
+
+@test "a new store has the same tables, indexes and triggers as one that a release made" {
+	local query="SELECT m.type, m.name, m.tbl_name, c.*, i.* FROM sqlite_master m
+		LEFT JOIN pragma_table_info(m.name) c LEFT JOIN pragma_index_xinfo(m.name) i ORDER BY m.name, c.cid, i.seqno"
+	thaw format-10
+	quietly project add chem
+	quietly project add chem --db new.db
+	[[ $(sqlite3 new.db "$query") == *runs_by_time* ]]
+	diff <(sqlite3 store.db "$query") <(sqlite3 new.db "$query")
 }

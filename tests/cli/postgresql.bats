@@ -77,6 +77,22 @@ second_server() {
 	same "$(rows spent balance pcafé) $(csv report core_hours --user $'caf\xe9')" "5 4"
 }
 
+@test "both engines have the same columns and named indexes" {
+	quietly project add chem
+	quietly project add chem --db file.db
+	sqlite3 file.db "SELECT m.name, cid + 1, c.name, c.type FROM sqlite_master m, pragma_table_info(m.name) c
+		WHERE m.type = 'table' AND m.name NOT LIKE 'sqlite%'" \
+		"SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND sql NOTNULL" | sort >sqlite
+	{
+		sql "SELECT table_name, ordinal_position, column_name,
+			CASE WHEN data_type = 'bigint' THEN 'INTEGER' WHEN data_type = 'bytea' THEN 'BLOB' WHEN collation_name = 'C' THEN 'TEXT' END
+			FROM information_schema.columns WHERE table_schema = current_schema() AND table_name !~ '^corehour_'"
+		sql "SELECT tablename, indexname FROM pg_indexes WHERE schemaname = current_schema() AND indexname !~ '_(p?key|idx)$'"
+	} | sort >postgresql
+	grep -qx 'runs|runs_by_time' sqlite
+	diff sqlite postgresql
+}
+
 @test "large tables are partitioned by year" {
 	physics 100
 	record 1 physics 2025-02-01 1 1
@@ -97,6 +113,8 @@ second_server() {
 	sql 'DROP TABLE notes'
 	fails 1 "create the schema" import "$SACCT" --db "${COREHOUR_DB}_not"
 	start_server
+	sql 'UPDATE corehour_format SET version = 9'
+	fails 1 "reads only 10 and later" report --db "$COREHOUR_DB"
 	sql 'UPDATE corehour_format SET version = 999'
 	fails 1 "from a newer corehour" report --db "$COREHOUR_DB"
 	run ! corehour project add physics

@@ -1,6 +1,8 @@
 #include "support/history.h"
 
+#include "features/operations.h"
 #include "render/encode.h"
+#include "schedulers/log_formats.h"
 
 #include <string.h>
 

@@ -1,9 +1,11 @@
 /* Each fast path, held against the plain way to the same answer. A failure names its seed. */
 #include "codec/run_detail.h"
+#include "db/sql.h"
 #include "features/import/intake.h"
 #include "features/report/grouping.h"
-#include "schedulers/slurm/sacct_cells.h"
-#include "store/cells.h"
+#include "schedulers/slurm/sacct/pieces.h"
+#include "store/days.h"
+#include "store/store.h"
 #include "support/history.h"
 #include "support/support.h"
 
@@ -277,16 +279,13 @@ static void choose_question(struct site *site, params_t *params, grouping_t *gro
     static const char *const filters[][2] = {
         { "user", "ann,bob" }, { "state", "cd,r" }, { "size", "2-5" }, { "name", "a,(none)" }
     };
-    g_autoptr(zone_t) utc = zone_open("UTC", NULL);
     int64_t instant = site->origin + below(site, HISTORY_DAYS * DAY / 2);
 
     params_set(params, "tz", ANY_OF(zones));
     for (int is_end = 0; is_end <= 1; is_end++, instant += HOUR + below(site, HOUR << below(site, 13))) {
-        g_autoptr(GString) text = g_string_new(NULL);
         instant -= below(site, 2) ? instant % HOUR : 0;
-        zone_append_time(utc, text, instant, true);
         if (below(site, 4))
-            params_set(params, is_end ? "until" : "since", text->str);
+            params_set_number(params, is_end ? "until" : "since", instant);
     }
     const char *const *filter = ANY_OF(filters);
     if (below(site, 3) == 0)
@@ -366,7 +365,7 @@ static void wrong_sums_are_found_and_mended(struct site *site, G_GNUC_UNUSED con
 
 static int64_t count_parts(store_t *store)
 {
-    return sql_number(store, "SELECT count(*) FROM days WHERE level = ?", "i", (int64_t)LEVEL_KIND);
+    return sql_number(store, "SELECT count(*) FROM days WHERE level = $1", LEVEL_KIND);
 }
 
 /* One array is also more than a search for its neighbours will fetch. */

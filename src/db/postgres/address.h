@@ -9,5 +9,8 @@ struct address {
     int64_t timeout; /* its connect_timeout, in seconds; else a minute */
 };
 
-/* False if it is malformed, or if a part of its password could be taken for something else. */
+/*
+ * Fills in the address, whose name the caller frees. Returns false if the location is malformed, or if a
+ * part of its password could be taken for something else.
+ */
 bool address_read(const char *location, struct address *address);

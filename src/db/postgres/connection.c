@@ -10,11 +10,16 @@
  * Every query is written for an index. A table that an import has just filled has no statistics yet, so the
  * planner is kept from guessing otherwise.
  */
-#define SETTINGS                                                                                             \
-    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;"        \
-    "SET max_parallel_workers_per_gather = 0; SET lock_timeout = '60s'; SET standard_conforming_strings = "  \
-    "on;"                                                                                                    \
-    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+static const char settings[] = "SET enable_seqscan = off;"
+                               "SET enable_hashjoin = off;"
+                               "SET enable_mergejoin = off;"
+                               "SET jit = off;"
+                               "SET max_parallel_workers_per_gather = 0;"
+                               "SET lock_timeout = '60s';"
+                               "SET standard_conforming_strings = on;"
+                               "SET tcp_keepalives_idle = 10;"
+                               "SET tcp_keepalives_interval = 5;"
+                               "SET tcp_keepalives_count = 4";
 
 static const struct {
     const char *state, *remedy;
@@ -45,7 +50,7 @@ static char *first_line(const char *message)
 bool connection_check(store_t *store, const PGresult *result)
 {
     const PGconn *server = connection_of(store)->server;
-    int status = pq.resultStatus(result);
+    ExecStatusType status = pq.resultStatus(result);
 
     if (status == PGRES_SINGLE_TUPLE || status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK ||
         status == PGRES_COPY_IN)
@@ -84,15 +89,19 @@ int64_t connection_run(store_t *store, const char *format, ...)
     g_autofree char *commands = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autoptr(PGresult) result = pq.exec(server, commands);
-    return connection_check(store, result) && pq.ntuples(result) > 0 && !pq.getisnull(result, 0, 0)
-               ? g_ascii_strtoll(pq.getvalue(result, 0, 0), NULL, 10)
-               : UNKNOWN;
+    if (!connection_check(store, result) || pq.ntuples(result) == 0 || pq.getisnull(result, 0, 0))
+        return UNKNOWN;
+    return g_ascii_strtoll(pq.getvalue(result, 0, 0), NULL, 10);
 }
 
 static void take_answer(store_t *store)
 {
-    for (PGresult *result; (result = pq.getResult(connection_of(store)->server)); pq.clear(result))
+    PGresult *result;
+
+    while ((result = pq.getResult(connection_of(store)->server))) {
         connection_check(store, result);
+        pq.clear(result);
+    }
     connection_of(store)->finish_answer = NULL;
 }
 
@@ -130,34 +139,39 @@ static const char *const keywords[] = { "fallback_application_name", "connect_ti
 
 #define VALUES(location) ((const char *const[]){ "corehour", "10", "10", "5", "4", location, "LATIN1", NULL })
 
-/* A first connection that is refused for its password or database is not worth a wait. */
-static int64_t timeout_us(const struct connection *connection, int tries)
+/*
+ * Returns true if another try may succeed. A first connection that is refused for its password or database is
+ * not worth a wait. It gets one second try, since the server may have come up between the try and the ping.
+ */
+static bool is_worth_retrying(const struct connection *connection, int64_t began_us, bool *had_second_try)
 {
-    if (connection->generation > 0)
-        return connection->timeout_us;
-    switch (pq.pingParams(keywords, VALUES(connection->location), true)) {
-    case PQPING_REJECT:
-        return connection->timeout_us;
-    case PQPING_NO_RESPONSE:
-        return FIRST_TIMEOUT_US;
-    default:
-        /* It may have come up just now. */
-        return tries == 0 ? INT64_MAX : 0;
+    int64_t allowed_us = connection->timeout_us;
+
+    if (connection->generation == 0) {
+        PGPing ping = pq.pingParams(keywords, VALUES(connection->location), true);
+        if (ping == PQPING_NO_RESPONSE) {
+            allowed_us = FIRST_TIMEOUT_US;
+        } else if (ping != PQPING_REJECT) {
+            bool is_first = !*had_second_try;
+            *had_second_try = true;
+            return is_first;
+        }
     }
+    return g_get_monotonic_time() - began_us < allowed_us;
 }
 
 static void reach_server(store_t *store)
 {
     struct connection *connection = connection_of(store);
-    int64_t began_us = g_get_monotonic_time(), allowed_us = 0;
+    int64_t began_us = g_get_monotonic_time();
+    bool had_second_try = false;
 
-    for (int answers = 0;; answers += allowed_us == INT64_MAX) {
+    while (true) {
         connection_drop(store);
         connection->server = pq.connectdbParams(keywords, VALUES(connection->location), true);
         if (pq.status(connection->server) == CONNECTION_OK)
             return;
-        allowed_us = timeout_us(connection, answers);
-        if (g_get_monotonic_time() - began_us >= allowed_us || sql_is_overdue(store))
+        if (!is_worth_retrying(connection, began_us, &had_second_try) || sql_is_overdue(store))
             break;
         g_usleep(PAUSE_US);
     }
@@ -175,7 +189,7 @@ void connection_make(store_t *store)
     if (!store->failure) {
         connection->generation++;
         pq.setNoticeProcessor(connection->server, ignore_notice, NULL);
-        connection_run(store, SETTINGS);
+        connection_run(store, "%s", settings);
     }
     if (store->failure)
         connection_drop(store);

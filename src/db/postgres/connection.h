@@ -4,57 +4,49 @@
 #include "db/engine.h"
 #include "db/postgres/libpq.h"
 
-static inline void pq_clear(PGresult *result)
-{
-    pq.clear(result);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, pq_clear)
-
-struct partition {
-    const char *table;
-    int64_t from, until;
-    char suffix[8];
-};
-
+/* What `connection` of struct store points to. */
 struct connection {
     char *location;
-    int64_t timeout_us;
+    int64_t timeout_us; /* for reaching the server */
     PGconn *server;     /* NULL while there is none */
-    int64_t generation; /* how often it has been made */
+    int64_t generation; /* how often the server has been connected to */
 
     /* Takes the rest of the answer that is on its way; NULL if none is. */
     void (*finish_answer)(store_t *store);
 
     GHashTable *statements; /* by the address of their text */
     sql_t *streaming;       /* the one whose rows are on their way */
-    int64_t changes;        /* by the last statement */
+    int64_t changes;        /* how many rows the last statement changed */
 
-    char *session;     /* names this connection's row in corehour_commits */
-    int64_t commits;   /* that it has tried */
-    char *leader_lock; /* that it has taken; else NULL */
-
-    /* About the transaction. */
-    int64_t next_look_us; /* for waiting writers */
-    GArray *partitions;   /* struct partition: those known to exist */
+    char *session;        /* names this connection's row in corehour_commits */
+    int64_t commits;      /* how many it has tried */
+    char *leader_lock;    /* the name of the one that it has taken; else NULL */
+    int64_t next_look_us; /* when to look again for waiting writers */
 };
 
+/* Returns the store's connection. */
 static inline struct connection *connection_of(const store_t *store)
 {
     return store->connection;
 }
 
-/* Once there has been a connection, it goes on trying for as long as the address allows. */
+/* Connects to the server. Once there has been a connection, it tries for as long as the address allows. */
 void connection_make(store_t *store);
+
+/* Hangs up, which rolls back any transaction. */
 void connection_drop(store_t *store);
 
-/* Ready for a new command; NULL if the store has failed. */
+/* Takes any answer that is on its way, and returns the server. Returns NULL if the store has failed. */
 PGconn *connection_ready(store_t *store);
 
-/* Notes a failure, if the result is one or is NULL. */
+/* Returns true if the result is a success. Otherwise, as for NULL, it notes the failure. */
 bool connection_check(store_t *store, const PGresult *result);
 
-/* Runs commands in PostgreSQL's own words. Returns the first number of the last answer, else UNKNOWN. */
+/* Runs commands that have no arguments. Returns the first number of the last answer, else UNKNOWN. */
 G_GNUC_PRINTF(2, 3) int64_t connection_run(store_t *store, const char *format, ...);
 
-/* For a command with no rows that was sent, or was not. The server works on it until the next is due. */
+/*
+ * Follows the sending of a command that gives no rows, and notes a failure unless `is_sent`. The server
+ * works on the command meanwhile: its answer is taken only when the next one is due.
+ */
 void connection_await(store_t *store, bool is_sent);

@@ -1,18 +1,17 @@
-/*
- * The engine for a store in one schema of a PostgreSQL database. Writers take turns by a lock, as in SQLite,
- * so the same code is right on both however many machines write. Readers see a snapshot and wait for nobody.
- */
+#include "db/postgres/engine.h"
+
+#include "base/embedded.h"
 #include "db/postgres/address.h"
-#include "db/postgres/dialect.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/partitions.h"
 #include "db/postgres/statement.h"
+#include "db/sql.h"
 
 #include <inttypes.h>
 
 #define ROWS_AT_ONCE 1024 /* few enough for a socket to hold, so that sending them does not wait */
 #define LOOK_EVERY_US 5000
-#define MAX_BEGINNINGS 5
+#define MAX_CONNECTIONS 5 /* that the first command of a transaction is tried on */
 
 /* An advisory lock has two numbers. The second is the schema's, so that stores do not hinder each other. */
 #define WRITERS_LOCK "1668248168" /* "corh" */
@@ -26,21 +25,15 @@
 
 #define DROP_OLD_RECEIPTS "DELETE FROM corehour_commits WHERE made_at < now() - interval '2 days';"
 
-#define OWN_TABLES                                                                                           \
-    "CREATE TABLE corehour_format (version bigint NOT NULL); INSERT INTO corehour_format VALUES (0);"        \
-    "CREATE TABLE corehour_commits (session text PRIMARY KEY, number bigint NOT NULL, made_at timestamptz "  \
-    "NOT NULL);"                                                                                             \
-    "CREATE INDEX ON corehour_commits (made_at);"
-
 static void open_database(store_t *store, const char *location, G_GNUC_UNUSED bool may_create)
 {
-    struct connection *connection = store->connection = g_new0(struct connection, 1);
+    struct connection *connection = g_new0(struct connection, 1);
     struct address address;
 
+    store->connection = connection;
     connection->location = g_strdup(location);
     connection->session = g_uuid_string_random();
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
-    connection->partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
     if (!libpq_load()) {
         store_fail(store, "a store in PostgreSQL needs the library libpq.so.5; install libpq5 or libpq");
     } else if (!address_read(location, &address)) {
@@ -59,7 +52,6 @@ static void close_database(store_t *store)
 
     connection_drop(store);
     g_hash_table_unref(connection->statements);
-    g_array_unref(connection->partitions);
     g_free(connection->location);
     g_free(connection->session);
     g_free(connection->leader_lock);
@@ -86,23 +78,26 @@ static void reconnect(store_t *store)
     }
 }
 
-static void forget_cut(store_t *store)
+static void forget_lost_connection(store_t *store)
 {
     connection_drop(store);
     g_clear_error(&store->failure);
     store->is_cut_off = false;
 }
 
-/* A connection that broke while idle shows it only now, when nothing is lost by making another. */
+/*
+ * Runs the first commands of a transaction, as connection_run() does. A connection that broke while it was
+ * idle shows that only now, when nothing is lost by making another.
+ */
 static int64_t run_first(store_t *store, const char *commands)
 {
     for (int tries = 1;; tries++) {
         if (!connection_of(store)->server)
             reconnect(store);
         int64_t answer = connection_run(store, "%s", commands);
-        if (!store->is_cut_off || tries == MAX_BEGINNINGS)
+        if (!store->is_cut_off || tries == MAX_CONNECTIONS)
             return answer;
-        forget_cut(store);
+        forget_lost_connection(store);
     }
 }
 
@@ -110,9 +105,9 @@ static void begin(store_t *store, enum begin kind)
 {
     g_autoptr(GString) commands = g_string_new(kind == BEGIN_READ ? BEGIN_READING : BEGIN_WRITING);
 
-    if (store->deadline > 0)
+    if (store->deadline_us > 0)
         g_string_append_printf(commands, "SET LOCAL statement_timeout = %" PRId64 ";",
-                               MAX((store->deadline - g_get_monotonic_time()) / 1000, 1));
+                               MAX((store->deadline_us - g_get_monotonic_time()) / 1000, 1));
     if (store->format > 0)
         g_string_append(commands, "SELECT version FROM corehour_format");
     int64_t format = run_first(store, commands->str);
@@ -139,41 +134,43 @@ static void rollback(store_t *store)
             connection_drop(store);
     }
     g_hash_table_foreach(connection->statements, forget_rows, NULL);
-    g_array_set_size(connection->partitions, 0);
 }
 
-/* The writers' lock is had only once the old session has ended, one way or the other. */
-static void learn_fate(store_t *store)
+/*
+ * Finds out whether a commit whose answer was lost took effect, by looking for its receipt. The writers' lock
+ * is granted only once the old session has ended, one way or the other.
+ */
+static void check_receipt(store_t *store)
 {
     struct connection *connection = connection_of(store);
-    g_autoptr(GError) cut = g_steal_pointer(&store->failure);
+    g_autoptr(GError) loss = g_steal_pointer(&store->failure);
     g_autofree char *leader_lock = g_steal_pointer(&connection->leader_lock);
     g_autofree char *question = g_strdup_printf(
         BEGIN_WRITING "SELECT count(*) FROM corehour_commits WHERE session = '%s' AND number = %" PRId64,
         connection->session, connection->commits);
 
-    forget_cut(store);
+    forget_lost_connection(store);
     int64_t receipts = run_first(store, question);
-    /* The next connection takes the duty up again. */
+    /* The next connection takes the leader lock again. */
     connection_drop(store);
     connection->leader_lock = g_steal_pointer(&leader_lock);
     store->is_cut_off = receipts == 0;
     if (receipts == 0)
-        store->failure = g_steal_pointer(&cut);
+        store->failure = g_steal_pointer(&loss);
     else if (store->failure)
         g_prefix_error(
             &store->failure,
             "the connection was lost while committing, so the change may or may not have been made: ");
 }
 
-/* A write leaves a receipt, which tells its fate if the answer to COMMIT is lost. */
+/* A write leaves a receipt, for the case that the answer to COMMIT is lost. */
 static void commit(store_t *store)
 {
     struct connection *connection = connection_of(store);
 
     if (!connection_ready(store) || !store->is_writing)
         return;
-    /* A time that seldom changes spares its index. */
+    /* The time is cut to the hour, so that most commits need not change its index. */
     connection_run(
         store,
         "%s INSERT INTO corehour_commits VALUES ('%s', %" PRId64 ", date_trunc('hour', now()))"
@@ -181,7 +178,7 @@ static void commit(store_t *store)
         connection->commits == 0 ? DROP_OLD_RECEIPTS : "", connection->session, connection->commits + 1);
     connection->commits++;
     if (store->is_cut_off)
-        learn_fate(store);
+        check_receipt(store);
 }
 
 static bool is_wanted(store_t *store)
@@ -191,14 +188,14 @@ static bool is_wanted(store_t *store)
     if (g_get_monotonic_time() < connection->next_look_us)
         return false;
     int64_t waiting = connection_run(
-        store, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND classid "
-               "= " WRITERS_LOCK "  AND objid = " THIS_SCHEMA
+        store, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+               " AND classid = " WRITERS_LOCK " AND objid = " THIS_SCHEMA
                " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())");
     connection->next_look_us = g_get_monotonic_time() + LOOK_EVERY_US;
     return waiting > 0;
 }
 
-/* Even a duty that it has is asked for, since the connection may be gone, and the lock with it. */
+/* Even a lock that it has is asked for, since the connection may be gone, and the lock with it. */
 static bool take_leader_lock(store_t *store, const char *leader_lock)
 {
     struct connection *connection = connection_of(store);
@@ -211,38 +208,37 @@ static bool take_leader_lock(store_t *store, const char *leader_lock)
         connection_run(store, "SELECT pg_advisory_unlock_all()");
     if (is_kept || try_leader_lock(store, leader_lock))
         connection->leader_lock = g_strdup(leader_lock);
-    return connection->leader_lock;
+    return connection->leader_lock != NULL;
 }
 
 static struct contents inspect(store_t *store)
 {
-    int64_t is_ours =
+    /* This is NULL if the schema has no table at all. */
+    int64_t has_format =
         connection_run(store, "SELECT max((relname = 'corehour_format')::int) FROM pg_class"
-                              "  WHERE relnamespace = " THIS_SCHEMA " AND relkind IN ('r', 'p')");
+                              " WHERE relnamespace = " THIS_SCHEMA " AND relkind IN ('r', 'p')");
+    struct contents contents = { .is_empty = !is_known(has_format), .is_ours = has_format == 1 };
 
-    return (struct contents){ !is_known(is_ours), is_ours == 1,
-                              is_ours == 1 ? connection_run(store, "SELECT version FROM corehour_format")
-                                           : 0 };
+    if (contents.is_ours)
+        contents.format = connection_run(store, "SELECT version FROM corehour_format");
+    return contents;
+}
+
+static void run_script(store_t *store, const char *text)
+{
+    connection_run(store, "%s", text);
 }
 
 static void begin_migrating(store_t *store)
 {
     store_begin(store, BEGIN_WRITE);
     if (inspect(store).is_empty)
-        connection_run(store, OWN_TABLES "%s", dialect_functions);
+        run_script(store, embedded_file("src/db/postgres/setup.sql"));
 }
 
-static void run_script(store_t *store, const char *text)
+static void set_format(store_t *store, int64_t format)
 {
-    g_autofree char *script = dialect_script(text);
-
-    connection_run(store, "%s", script);
-}
-
-static void migrate(store_t *store, const char *script, int64_t new_version)
-{
-    sql_script(store, script);
-    connection_run(store, "UPDATE corehour_format SET version = %" PRId64, new_version);
+    connection_run(store, "UPDATE corehour_format SET version = %" PRId64, format);
 }
 
 static int64_t changes(store_t *store)
@@ -251,11 +247,14 @@ static int64_t changes(store_t *store)
 }
 
 const struct engine postgres_engine = {
+    .name = "postgresql",
+    .counters = "corehour_counters",
+    .is_remote = true,
     .open = open_database,
     .close = close_database,
     .inspect = inspect,
     .begin_migrating = begin_migrating,
-    .migrate = migrate,
+    .set_format = set_format,
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
@@ -271,8 +270,6 @@ const struct engine postgres_engine = {
     .changes = changes,
     .insert = statement_insert,
     .make_room = partitions_make_room,
-    .rows_ahead = 64,
     .rows_at_once = ROWS_AT_ONCE,
     .insert_rows = loading_insert_rows,
-    .counters = "corehour_counters",
 };

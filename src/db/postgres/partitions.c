@@ -1,7 +1,9 @@
 #include "db/postgres/partitions.h"
 
 #include "base/calendar.h"
+#include "db/attachment.h"
 #include "db/postgres/connection.h"
+#include "db/sql.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,31 +12,54 @@
 #define FIRST_YEAR 1990
 #define END_YEAR 2100
 
-const struct partitioned partitioned_tables[] = {
-    { "runs", "until" }, { "journal", "time" }, { "proc_blocks", "until" }, { 0 }
+struct partition {
+    const char *table;
+    int64_t from, until;
+    char suffix[8]; /* of its name */
 };
 
-const char *partitions_column(const char *table)
+/* What a transaction has learnt from the server. */
+struct known {
+    GArray *partitions;  /* struct partition: those that exist */
+    GHashTable *columns; /* by struct bulk: the name of its table's partition key, or NULL */
+};
+
+static void init_known(G_GNUC_UNUSED store_t *store, void *state)
 {
-    for (const struct partitioned *by = partitioned_tables; by->table; by++)
-        if (strcmp(by->table, table) == 0)
-            return by->column;
-    return NULL;
+    *(struct known *)state =
+        (struct known){ .partitions = g_array_new(FALSE, FALSE, sizeof(struct partition)),
+                        .columns = g_hash_table_new(NULL, NULL) };
 }
+
+static void clear_known(void *state)
+{
+    struct known *known = state;
+
+    g_array_unref(known->partitions);
+    g_hash_table_unref(known->columns);
+}
+
+static const struct attachment_type known_type = { .size = sizeof(struct known),
+                                                   .init = init_known,
+                                                   .clear = clear_known };
 
 static int64_t start_of(int year)
 {
-    return date_to_days((struct date){ year, 1, 1 }) * DAY;
+    return date_to_days((struct date){ .year = year, .month = 1, .day = 1 }) * DAY;
 }
 
 static struct partition partition_at(const char *table, int64_t time)
 {
     if (time < start_of(FIRST_YEAR))
-        return (struct partition){ table, INT64_MIN, start_of(FIRST_YEAR), "early" };
+        return (struct partition){
+            .table = table, .from = INT64_MIN, .until = start_of(FIRST_YEAR), .suffix = "early"
+        };
     if (time >= start_of(END_YEAR))
-        return (struct partition){ table, start_of(END_YEAR), INT64_MAX, "open" };
+        return (struct partition){
+            .table = table, .from = start_of(END_YEAR), .until = INT64_MAX, .suffix = "open"
+        };
     int year = date_from_days(time / DAY).year;
-    struct partition partition = { table, start_of(year), start_of(year + 1) };
+    struct partition partition = { .table = table, .from = start_of(year), .until = start_of(year + 1) };
     g_snprintf(partition.suffix, sizeof partition.suffix, "%d", year);
     return partition;
 }
@@ -43,29 +68,57 @@ static struct partition partition_at(const char *table, int64_t time)
 static void create(store_t *store, const struct partition *partition)
 {
     g_autofree char *name = g_strconcat(partition->table, "_", partition->suffix, NULL);
+    const int64_t found = connection_run(store,
+                                         "SELECT count(*) FROM pg_inherits JOIN pg_class ON oid = inhrelid"
+                                         " WHERE inhparent = '%s'::regclass AND relname = '%s'",
+                                         partition->table, name);
 
-    if (connection_run(store,
-                       "SELECT count(*) FROM pg_inherits JOIN pg_class ON oid = inhrelid"
-                       "  WHERE inhparent = '%s'::regclass AND relname = '%s'",
-                       partition->table, name) == 0)
+    if (found == 0)
         connection_run(store,
-                       "CREATE TABLE %s (LIKE %s); ALTER TABLE %s ATTACH PARTITION %s"
-                       "  FOR VALUES FROM ('%" PRId64 "') TO ('%" PRId64 "')",
+                       "CREATE TABLE %s (LIKE %s);"
+                       " ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM ('%" PRId64 "') TO ('%" PRId64
+                       "')",
                        name, partition->table, partition->table, name, partition->from, partition->until);
 }
 
 void partitions_make_room(store_t *store, const char *table, int64_t time)
 {
-    GArray *known = connection_of(store)->partitions;
+    const struct known *known = attachment_get(store, &known_type);
 
-    for (size_t i = 0; i < known->len; i++) {
-        const struct partition *partition = &g_array_index(known, struct partition, i);
+    for (size_t i = 0; i < known->partitions->len; i++) {
+        const struct partition *partition = &g_array_index(known->partitions, struct partition, i);
         if (time >= partition->from && time < partition->until && strcmp(partition->table, table) == 0)
             return;
     }
-    if (!partitions_column(table))
-        return;
     struct partition partition = partition_at(table, time);
     create(store, &partition);
-    g_array_append_val(known, partition);
+    g_array_append_val(known->partitions, partition);
+}
+
+/* Returns the name of the column that the table is partitioned by, or NULL. */
+static const char *partition_key(store_t *store, const struct bulk *bulk)
+{
+    const struct known *known = attachment_get(store, &known_type);
+    const char *column;
+
+    if (g_hash_table_lookup_extended(known->columns, bulk, NULL, (void **)&column))
+        return column;
+    column = sql_one_text(store,
+                          "SELECT attname FROM pg_partitioned_table"
+                          " JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]"
+                          " WHERE partrelid = $1::regclass",
+                          bulk->table);
+    g_hash_table_insert(known->columns, (void *)bulk, (void *)column);
+    return column;
+}
+
+void partitions_make_room_for(store_t *store, const struct bulk_rows *rows)
+{
+    const char *key = partition_key(store, rows->bulk);
+
+    for (size_t column = 0; key && column < rows->width; column++)
+        if (strcmp(rows->bulk->columns[column], key) == 0)
+            for (size_t row = 0; row < rows->count; row++)
+                partitions_make_room(store, rows->bulk->table,
+                                     rows->values[row * rows->width + column].number);
 }

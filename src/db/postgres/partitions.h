@@ -1,16 +1,13 @@
-/* The large tables have a partition for each UTC year, made when a row first needs it. */
+/*
+ * Partitions by UTC year, each made when a row first needs it. The schema says which tables are partitioned,
+ * and by which column. That must hold seconds since 1970.
+ */
 #pragma once
 
-#include "store/store.h"
+#include "db/engine.h"
 
-struct partitioned {
-    const char *table, *column; /* the column holds seconds since 1970 */
-};
-
-/* Ends with an empty one. A table is listed from the migration that makes it on, or never. */
-extern const struct partitioned partitioned_tables[];
-
-/* NULL if it is not partitioned. */
-const char *partitions_column(const char *table);
-
+/* Makes the partition of the table that holds this time, unless it exists. */
 void partitions_make_room(store_t *store, const char *table, int64_t time);
+
+/* Does the same for each of the rows, if their table is partitioned. */
+void partitions_make_room_for(store_t *store, const struct bulk_rows *rows);

@@ -8,7 +8,7 @@
 
 struct spool {
     GString *start; /* what came before the file was needed */
-    size_t read;    /* of those */
+    size_t read;    /* how much of that has been read */
     FILE *file;
     bool is_rewound;
 };
@@ -42,8 +42,10 @@ static FILE *nameless_file(void)
 
 bool spool_write(spool_t *spool, const void *bytes, size_t length)
 {
-    if (spool->start->len < MIB)
-        return g_string_append_len(spool->start, bytes, (gssize)length);
+    if (spool->start->len < MIB) {
+        g_string_append_len(spool->start, bytes, (gssize)length);
+        return true;
+    }
     if (!spool->file)
         spool->file = nameless_file();
     return spool->file && fwrite(bytes, 1, length, spool->file) == length;
@@ -51,14 +53,16 @@ bool spool_write(spool_t *spool, const void *bytes, size_t length)
 
 bool spool_read(spool_t *spool, void *bytes, size_t length)
 {
-    size_t near = MIN(length, spool->start->len - spool->read);
+    size_t from_memory = MIN(length, spool->start->len - spool->read);
 
-    memcpy(bytes, spool->start->str + spool->read, near);
-    spool->read += near;
-    if (near == length)
+    memcpy(bytes, spool->start->str + spool->read, from_memory);
+    spool->read += from_memory;
+    if (from_memory == length)
         return true;
-    if (!spool->file || (!spool->is_rewound && fseek(spool->file, 0, SEEK_SET) != 0))
+    if (!spool->file)
+        return false;
+    if (!spool->is_rewound && fseek(spool->file, 0, SEEK_SET) != 0)
         return false;
     spool->is_rewound = true;
-    return fread((char *)bytes + near, 1, length - near, spool->file) == length - near;
+    return fread((char *)bytes + from_memory, 1, length - from_memory, spool->file) == length - from_memory;
 }

@@ -6,9 +6,12 @@
 
 typedef struct spool spool_t;
 
+/* Returns an empty spool, which the caller frees with spool_free(). */
 spool_t *spool_new(void);
 void spool_free(spool_t *spool);
 
-/* These are false, with errno set, if the file fails. */
+/* Appends bytes. Returns false, with errno set, if the file fails. */
 bool spool_write(spool_t *spool, const void *bytes, size_t length);
+
+/* Reads the next bytes, after the last write. Returns false, with errno set, if the file fails. */
 bool spool_read(spool_t *spool, void *bytes, size_t length);

@@ -1,11 +1,7 @@
-/*
- * Rows are taken one at a time as they arrive, so memory does not grow with an answer. A connection carries
- * one answer at once: if another statement starts before the last row, the rest wait in a spool.
- */
 #include "db/postgres/statement.h"
 
-#include "db/postgres/dialect.h"
 #include "db/postgres/spool.h"
+#include "db/sql.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,45 +19,50 @@ struct statement {
     struct sql base;
     store_t *store;
     char *text, name[16];
-    int64_t uses, prepared_in; /* which generation of the connection */
+    int64_t uses;
+    int64_t prepared_in; /* the generation of the connection that has it prepared */
 
     /* The current row. Its fields point into one of the two that follow. */
-    struct field fields[MAX_COLUMNS];
+    struct field fields[SQL_MAX_COLUMNS];
     int width;
     PGresult *result;
     GString *unspooled;
 
-    spool_t *spool;
+    spool_t *spool; /* the rest of its rows, if another statement has needed the connection */
     size_t spooled_rows;
 };
 
-unsigned type_of_kind(char kind)
+Oid type_id_of(const struct sql_value *value)
 {
-    return kind == 't' ? OID_TEXT : kind == 'b' ? OID_BYTEA : OID_INT8;
+    static const Oid ids[] = { [SQL_INTEGER] = OID_INT8, [SQL_TEXT] = OID_TEXT, [SQL_BLOB] = OID_BYTEA };
+
+    return ids[value->type];
 }
 
-struct bytes binary_form(char kind, const union sql_value *value, uint64_t *room)
+struct bytes binary_form(const struct sql_value *value, uint64_t *room)
 {
-    if (sql_is_null(kind, value))
+    if (value->is_null)
         return (struct bytes){ 0 };
-    if (kind == 't')
+    if (value->type == SQL_TEXT)
         return (struct bytes){ value->text, strlen(value->text) };
-    if (kind == 'b')
+    if (value->type == SQL_BLOB)
         return value->bytes;
     *room = GUINT64_TO_BE((uint64_t)value->number);
     return (struct bytes){ (const char *)room, sizeof *room };
 }
 
-/* NULL after the last row, when the connection is free again, or on failure. */
+/* Returns the next row, which the caller frees. After the last, or on failure, the connection is free. */
 static PGresult *receive_row(store_t *store)
 {
     struct connection *connection = connection_of(store);
+    PGresult *result;
 
-    for (PGresult *result; (result = pq.getResult(connection->server)); pq.clear(result)) {
+    while ((result = pq.getResult(connection->server))) {
         if (pq.resultStatus(result) == PGRES_SINGLE_TUPLE)
             return result;
         if (connection_check(store, result))
             connection->changes = g_ascii_strtoll(pq.cmdTuples(result), NULL, 10);
+        pq.clear(result);
     }
     connection->finish_answer = NULL;
     connection->streaming = NULL;
@@ -77,15 +78,15 @@ static void note_spool_failure(store_t *store)
 
 static void note_types(struct statement *statement, const PGresult *row)
 {
-    statement->width = MIN(pq.nfields(row), MAX_COLUMNS);
+    statement->width = MIN(pq.nfields(row), SQL_MAX_COLUMNS);
     for (int i = 0; i < statement->width; i++)
         statement->fields[i].is_numeric = pq.ftype(row, i) == OID_NUMERIC;
 }
 
-/* The fields' lengths, with -1 for NULL, and then their bytes. */
+/* Writes the fields' lengths, with -1 for NULL, and then their bytes, each with its zero byte. */
 static bool spool_row(struct statement *statement, const PGresult *row)
 {
-    int lengths[MAX_COLUMNS];
+    int lengths[SQL_MAX_COLUMNS];
 
     for (int i = 0; i < statement->width; i++)
         lengths[i] = pq.getisnull(row, 0, i) ? -1 : pq.getlength(row, 0, i);
@@ -98,7 +99,7 @@ static bool spool_row(struct statement *statement, const PGresult *row)
 
 static bool unspool_row(struct statement *statement)
 {
-    int lengths[MAX_COLUMNS];
+    int lengths[SQL_MAX_COLUMNS];
     size_t size = 0;
 
     statement->spooled_rows--;
@@ -107,9 +108,11 @@ static bool unspool_row(struct statement *statement)
     for (int i = 0; i < statement->width; i++)
         size += (size_t)lengths[i] + 1;
     char *next = g_string_set_size(statement->unspooled, size)->str;
-    for (int i = 0; i < statement->width; next += lengths[i++] + 1)
+    for (int i = 0; i < statement->width; i++) {
         statement->fields[i].bytes =
             lengths[i] < 0 ? (struct bytes){ 0 } : (struct bytes){ next, (size_t)lengths[i] };
+        next += lengths[i] + 1;
+    }
     return spool_read(statement->spool, statement->unspooled->str, size);
 }
 
@@ -117,7 +120,10 @@ static void spool_the_rest(store_t *store)
 {
     struct statement *statement = (struct statement *)connection_of(store)->streaming;
 
-    for (PGresult *row; !store->failure && (row = receive_row(store)); pq.clear(row)) {
+    while (!store->failure) {
+        g_autoptr(PGresult) row = receive_row(store);
+        if (!row)
+            return;
         if (!statement->spool) {
             statement->spool = spool_new();
             note_types(statement, row);
@@ -171,17 +177,20 @@ bool statement_step(store_t *store, sql_t *base)
         return has_row && !store->failure;
     }
     pq.clear(statement->result);
-    const PGresult *row = statement->result = receive_row(store);
-    if (row && is_first)
+    statement->result = receive_row(store);
+    const PGresult *row = statement->result;
+    if (!row)
+        return false;
+    if (is_first)
         note_types(statement, row);
-    for (int i = 0; row && i < statement->width; i++)
+    for (int i = 0; i < statement->width; i++)
         statement->fields[i].bytes = (struct bytes){ pq.getisnull(row, 0, i) ? NULL : pq.getvalue(row, 0, i),
                                                      (size_t)pq.getlength(row, 0, i) };
-    return row;
+    return true;
 }
 
-static struct statement *statement_for(store_t *store, const char *text, const char *ending,
-                                       const char *kinds)
+/* Returns the statement that is known by `text`. What it sends has `ending` after that. */
+static struct statement *statement_for(store_t *store, const char *text, const char *ending)
 {
     GHashTable *statements = connection_of(store)->statements;
     struct statement *statement = g_hash_table_lookup(statements, text);
@@ -190,71 +199,78 @@ static struct statement *statement_for(store_t *store, const char *text, const c
         statement_reset(&statement->base);
         return statement;
     }
-    g_autofree char *whole = g_strconcat(text, ending, NULL);
     statement = g_new(struct statement, 1);
-    *statement = (struct statement){
-        { &postgres_engine }, store, dialect_statement(whole, kinds), .unspooled = g_string_new(NULL)
-    };
+    *statement = (struct statement){ .base.engine = store->engine,
+                                     .store = store,
+                                     .text = g_strconcat(text, ending, NULL),
+                                     .unspooled = g_string_new(NULL) };
     g_snprintf(statement->name, sizeof statement->name, "s%u", g_hash_table_size(statements));
     g_hash_table_insert(statements, (void *)text, statement);
     return statement;
 }
 
-static bool is_prepared(store_t *store, struct statement *statement, int count, const unsigned *types)
+static void prepare_if_common(store_t *store, struct statement *statement, int count, const Oid *types)
 {
     struct connection *connection = connection_of(store);
 
-    if (statement->prepared_in != connection->generation && ++statement->uses > USES_BEFORE_PREPARING) {
-        g_autoptr(PGresult) result =
-            pq.prepare(connection->server, statement->name, statement->text, count, types);
-        if (connection_check(store, result))
-            statement->prepared_in = connection->generation;
-    }
-    return statement->prepared_in == connection->generation;
+    statement->uses++;
+    if (statement->prepared_in == connection->generation || statement->uses <= USES_BEFORE_PREPARING)
+        return;
+    g_autoptr(PGresult) result =
+        pq.prepare(connection->server, statement->name, statement->text, count, types);
+    if (connection_check(store, result))
+        statement->prepared_in = connection->generation;
 }
 
-static sql_t *send_statement(store_t *store, struct statement *statement, const char *kinds,
-                             const union sql_value *values)
+static sql_t *send_statement(store_t *store, struct statement *statement, const struct sql_value *values,
+                             int count)
 {
+    struct connection *connection = connection_of(store);
     PGconn *server = connection_ready(store);
-    int count = (int)strlen(kinds), lengths[MAX_COLUMNS], are_binary[MAX_COLUMNS];
-    const char *data[MAX_COLUMNS];
-    unsigned types[MAX_COLUMNS];
-    uint64_t numbers[MAX_COLUMNS];
+    int lengths[SQL_MAX_COLUMNS], are_binary[SQL_MAX_COLUMNS];
+    const char *data[SQL_MAX_COLUMNS];
+    Oid types[SQL_MAX_COLUMNS];
+    uint64_t numbers[SQL_MAX_COLUMNS];
+    bool is_sent;
 
     for (int i = 0; i < count; i++) {
-        struct bytes form = binary_form(kinds[i], &values[i], &numbers[i]);
+        struct bytes form = binary_form(&values[i], &numbers[i]);
         data[i] = form.data;
         lengths[i] = (int)form.length;
         are_binary[i] = true;
-        types[i] = type_of_kind(kinds[i]);
+        types[i] = type_id_of(&values[i]);
     }
-    bool has_name = server && is_prepared(store, statement, count, types);
+    if (server)
+        prepare_if_common(store, statement, count, types);
     if (store->failure)
         return NULL;
-    if (!(has_name
-              ? pq.sendQueryPrepared(server, statement->name, count, data, lengths, are_binary, true)
-              : pq.sendQueryParams(server, statement->text, count, types, data, lengths, are_binary, true))) {
+    if (statement->prepared_in == connection->generation)
+        is_sent = pq.sendQueryPrepared(server, statement->name, count, data, lengths, are_binary, true);
+    else
+        is_sent = pq.sendQueryParams(server, statement->text, count, types, data, lengths, are_binary, true);
+    if (!is_sent) {
         connection_check(store, NULL);
         return NULL;
     }
     pq.setSingleRowMode(server);
-    connection_of(store)->finish_answer = spool_the_rest;
-    return connection_of(store)->streaming = &statement->base;
+    connection->finish_answer = spool_the_rest;
+    connection->streaming = &statement->base;
+    return &statement->base;
 }
 
-sql_t *statement_start(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+sql_t *statement_start(store_t *store, const char *text, const struct sql_value *values, int count)
 {
-    return send_statement(store, statement_for(store, text, "", kinds), kinds, values);
+    return send_statement(store, statement_for(store, text, ""), values, count);
 }
 
-int64_t statement_insert(store_t *store, const char *text, const char *kinds, const union sql_value *values)
+int64_t statement_insert(store_t *store, const char *text, const struct sql_value *values, int count)
 {
-    return sql_first_number(
-        store, send_statement(store, statement_for(store, text, " RETURNING id", kinds), kinds, values));
+    struct statement *statement = statement_for(store, text, " RETURNING id");
+
+    return sql_first_number(store, send_statement(store, statement, values, count));
 }
 
-/* Big-endian, with a sign. */
+/* Reads a signed big-endian integer of any width. */
 static int64_t integer_of(const char *bytes, size_t length)
 {
     uint64_t number = length > 0 && (signed char)*bytes < 0 ? UINT64_MAX : 0;
@@ -264,16 +280,21 @@ static int64_t integer_of(const char *bytes, size_t length)
     return (int64_t)number;
 }
 
-/* A sum comes so: its number of digits, the first one's power, a sign, a scale, and the digits. */
+/*
+ * Reads a whole `numeric`, which is the type of a sum. It is made of 16-bit numbers: the count of its digits,
+ * the first one's power, a sign, a scale, and the digits without any zeros at the end.
+ */
 static int64_t numeric_of(store_t *store, const char *bytes)
 {
     int64_t digits = integer_of(bytes, 2), power = integer_of(bytes + 2, 2), number = 0;
     int64_t sign = integer_of(bytes + 4, 2) == NUMERIC_NEGATIVE ? -1 : 1;
 
-    for (int64_t i = 0; i <= power; i++)
+    for (int64_t i = 0; i <= power; i++) {
+        int64_t digit = i < digits ? integer_of(bytes + 8 + 2 * i, 2) : 0;
         if (__builtin_mul_overflow(number, NUMERIC_BASE, &number) ||
-            (i < digits && __builtin_add_overflow(number, sign * integer_of(bytes + 8 + 2 * i, 2), &number)))
+            __builtin_add_overflow(number, sign * digit, &number))
             sql_note_failure(store, "integer overflow", "");
+    }
     return number;
 }
 

@@ -1,0 +1,121 @@
+#include "db/database.h"
+
+#include "db/attachment.h"
+#include "db/deferred.h"
+
+#define MAX_RETRIES 10
+
+bool store_is_address(const char *location)
+{
+    return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
+}
+
+void store_close(store_t *store)
+{
+    if (!store)
+        return;
+    attachments_free(store);
+    store->engine->close(store);
+    g_clear_error(&store->failure);
+    g_free(store->name);
+    g_free(store);
+}
+
+bool store_is_scratch(const store_t *store)
+{
+    return !store->name;
+}
+
+void store_begin(store_t *store, enum begin kind)
+{
+    store->is_cut_off = false;
+    store->is_writing = kind != BEGIN_READ;
+    if (!store->failure && !store->is_throwaway)
+        store->engine->begin(store, kind);
+}
+
+bool store_is_wanted(store_t *store)
+{
+    return store->engine->is_wanted(store);
+}
+
+bool store_commit(store_t *store, GError **error)
+{
+    if (store->is_throwaway)
+        return store_check(store, error);
+    attachments_flush(store);
+    deferred_write(store, NULL);
+    if (!store->failure)
+        store->engine->commit(store);
+    bool is_done = store_check(store, error);
+    store_rollback(store);
+    return is_done;
+}
+
+void store_rollback(store_t *store)
+{
+    if (store->is_throwaway)
+        return;
+    store->engine->rollback(store);
+    attachments_free(store);
+    g_clear_error(&store->failure);
+}
+
+bool store_check(const store_t *store, GError **error)
+{
+    if (store->failure)
+        g_propagate_error(error, g_error_copy(store->failure));
+    return !store->failure;
+}
+
+bool store_retries(store_t *store, GError **error)
+{
+    bool retries = store->is_cut_off && store->retries < MAX_RETRIES;
+
+    store->is_cut_off = false;
+    store->retries = retries ? store->retries + 1 : 0;
+    if (retries)
+        g_clear_error(error);
+    return retries;
+}
+
+bool store_may_be_cut_off(const store_t *store)
+{
+    return store->engine->is_remote;
+}
+
+bool store_take_leader_lock(store_t *store, const char *name, GError **error)
+{
+    store->is_cut_off = false;
+    bool is_taken = !store->engine->take_leader_lock || store->engine->take_leader_lock(store, name);
+    bool is_sound = store_check(store, error);
+
+    store_rollback(store);
+    return is_taken && is_sound;
+}
+
+void store_limit_time(store_t *store, int64_t seconds)
+{
+    store->deadline_us = seconds > 0 ? g_get_monotonic_time() + seconds * G_USEC_PER_SEC : 0;
+}
+
+void store_fail(store_t *store, const char *message)
+{
+    if (!store->failure)
+        g_set_error_literal(&store->failure, COREHOUR_ERROR, ERROR_FAILED, message);
+}
+
+static void free_texts(void *texts)
+{
+    g_string_chunk_free(*(GStringChunk **)texts);
+}
+
+const char *store_keep(store_t *store, const char *text)
+{
+    static const struct attachment_type type = { .size = sizeof(GStringChunk *), .clear = free_texts };
+    GStringChunk **texts = attachment_get(store, &type);
+
+    if (!*texts)
+        *texts = g_string_chunk_new(4 * KIB);
+    return text ? g_string_chunk_insert_const(*texts, text) : NULL;
+}

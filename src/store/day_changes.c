@@ -1,0 +1,279 @@
+#include "store/day_changes.h"
+
+#include "db/attachment.h"
+#include "db/sql.h"
+#include "store/cells.h"
+
+/* Bounds the memory of one transaction. */
+#define MAX_CHANGES 16000
+/* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
+#define FULL_PART ((size_t)(256 * KIB))
+
+struct change {
+    struct cell cell; /* first, so that a change is its own key */
+    bool takes_away;  /* an ended run has been taken out of it */
+    char name[];
+};
+
+struct day_changes {
+    store_t *store;
+    GHashTable *by_key;
+    struct change *last; /* which the next run is likely to change too */
+    bool skips_kinds;
+};
+
+/* A change, with a copy of what it is mostly sorted by. Sorting thus seldom has to look at the change. */
+struct sorted_change {
+    int64_t day, profile;
+    const struct change *change;
+};
+
+/* Adds the changes to the day's last part, or to all its parts together where some of them take away. */
+static void write_list(store_t *store, enum level level, int64_t day, GString *list, bool takes_away)
+{
+    sql_t *parts = sql_start(
+        store, "SELECT part, sums FROM days WHERE level = $1 AND day = $2 ORDER BY part DESC LIMIT $3", level,
+        day, takes_away ? INT32_MAX : 1);
+    int64_t part = 0;
+    bool has_joined = false;
+
+    while (sql_row(store, parts)) {
+        const struct bytes stored = sql_bytes(parts, 1);
+        part = sql_integer(parts, 0);
+        if (!takes_away && level == LEVEL_KIND && stored.length >= FULL_PART) {
+            part++;
+            continue;
+        }
+        g_autoptr(GString) sum = g_string_sized_new(list->len + stored.length);
+        if (!cells_add(sum, bytes_of(list), stored, level == LEVEL_KIND))
+            sql_note_damage(store);
+        g_string_truncate(list, 0);
+        g_string_append_len(list, sum->str, (gssize)sum->len);
+        has_joined = true;
+    }
+    if (has_joined && (takes_away || list->len == 0))
+        sql_run(store, "DELETE FROM days WHERE level = $1 AND day = $2 AND part >= $3", level, day, part);
+    if (list->len > 0)
+        sql_run(store,
+                "INSERT INTO days (level, day, part, sums) VALUES ($1, $2, $3, $4)"
+                " ON CONFLICT (level, day, part) DO UPDATE SET sums = $4",
+                level, day, part, bytes_of(list));
+}
+
+static int compare_profiles(const void *first, const void *second)
+{
+    const struct sorted_change *a = first, *b = second;
+
+    return compare_integers(a->profile, b->profile);
+}
+
+static int compare_changes(const void *first, const void *second)
+{
+    const struct sorted_change *a = first, *b = second;
+
+    if (a->day != b->day)
+        return compare_integers(a->day, b->day);
+    if (a->profile != b->profile)
+        return compare_profiles(a, b);
+    return cell_compare(&a->change->cell, &b->change->cell);
+}
+
+/* The changes are those of one day, in order. */
+static void write_by_kind(store_t *store, const struct sorted_change *changes, size_t count)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    bool takes_away = false;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct change *change = changes[i].change;
+        if (state_has_ended(change->cell.state))
+            cell_pack(list, &change->cell, true);
+        if (change->takes_away)
+            takes_away = true;
+    }
+    if (list->len > 0)
+        write_list(store, LEVEL_KIND, changes[0].day, list, takes_away);
+}
+
+/* The changes are in order of profile. */
+static void write_by_profile(store_t *store, enum level level, int64_t day,
+                             const struct sorted_change *changes, size_t count)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t next = 0;
+
+    while (next < count) {
+        struct cell sum = changes[next].change->cell;
+        for (next++; next < count && changes[next].profile == sum.profile; next++)
+            tally_add(&sum.tally, &changes[next].change->cell.tally, 1);
+        cell_pack(list, &sum, false);
+    }
+    if (list->len > 0)
+        write_list(store, level, day, list, false);
+}
+
+static size_t count_before(const struct sorted_change *changes, size_t count, int64_t end_day)
+{
+    size_t before = 0;
+
+    while (before < count && changes[before].day < end_day)
+        before++;
+    return before;
+}
+
+/* The changes are those of one month, or of NO_DAY, in order. */
+static void write_month(store_t *store, struct sorted_change *changes, size_t count)
+{
+    const int64_t first_day = changes[0].day;
+    size_t done = 0;
+
+    while (done < count) {
+        const size_t in_day = count_before(changes + done, count - done, changes[done].day + 1);
+        write_by_kind(store, changes + done, in_day);
+        write_by_profile(store, LEVEL_DAY, changes[done].day, changes + done, in_day);
+        done += in_day;
+    }
+    if (first_day == NO_DAY)
+        return;
+    qsort(changes, count, sizeof *changes, compare_profiles);
+    write_by_profile(store, LEVEL_MONTH, month_of_day(first_day), changes, count);
+}
+
+static void forget_changes(struct day_changes *changes)
+{
+    g_hash_table_remove_all(changes->by_key);
+    changes->last = NULL;
+}
+
+static void write_changes(store_t *store, void *state)
+{
+    struct day_changes *changes = state;
+    const size_t count = g_hash_table_size(changes->by_key);
+    size_t done = 0;
+
+    if (count == 0)
+        return;
+    g_autofree const struct change **all = (void *)g_hash_table_get_keys_as_array(changes->by_key, NULL);
+    g_autofree struct sorted_change *sorted = g_new(struct sorted_change, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct sorted_change){ .day = all[i]->cell.day,
+                                            .profile = all[i]->cell.profile,
+                                            .change = all[i] };
+    qsort(sorted, count, sizeof *sorted, compare_changes);
+    while (done < count) {
+        const int64_t end_day = sorted[done].day == NO_DAY ? 0 : month_after_day(sorted[done].day);
+        const size_t in_month = count_before(sorted + done, count - done, end_day);
+        write_month(store, sorted + done, in_month);
+        done += in_month;
+    }
+    forget_changes(changes);
+}
+
+static guint hash_cell(const void *key)
+{
+    const struct cell *cell = key;
+    guint hash = cell->name ? g_str_hash(cell->name) : 0;
+
+    hash = hash * 31 + (guint)cell->state;
+    hash = hash * 1009 + (guint)cell->cores;
+    hash = hash * 40503 + (guint)cell->day;
+    return hash * 65599 + (guint)cell->profile;
+}
+
+static inline gboolean is_same_cell(const void *first, const void *second)
+{
+    const struct cell *a = first, *b = second;
+
+    return a->day == b->day && a->profile == b->profile && a->state == b->state && a->cores == b->cores &&
+           texts_are_same(a->name, b->name);
+}
+
+static void init_changes(store_t *store, void *state)
+{
+    *(struct day_changes *)state =
+        (struct day_changes){ .store = store,
+                              .by_key = g_hash_table_new_full(hash_cell, is_same_cell, g_free, NULL),
+                              .skips_kinds = store->is_throwaway };
+}
+
+static void clear_changes(void *state)
+{
+    g_hash_table_unref(((struct day_changes *)state)->by_key);
+}
+
+static struct day_changes *changes_of(store_t *store)
+{
+    static const struct attachment_type type = { .size = sizeof(struct day_changes),
+                                                 .init = init_changes,
+                                                 .flush = write_changes,
+                                                 .clear = clear_changes };
+
+    return attachment_get(store, &type);
+}
+
+/* Only the key's members before its tally are read. */
+static struct change *change_for(struct day_changes *changes, const struct cell *key)
+{
+    if (g_hash_table_size(changes->by_key) >= MAX_CHANGES)
+        write_changes(changes->store, changes);
+    struct change *change = g_hash_table_lookup(changes->by_key, key);
+    if (change)
+        return change;
+    size_t length = key->name ? strlen(key->name) + 1 : 0;
+    change = g_malloc0(sizeof *change + length);
+    memcpy(&change->cell, key, offsetof(struct cell, tally));
+    if (key->name)
+        change->cell.name = memcpy(change->name, key->name, length);
+    g_hash_table_add(changes->by_key, change);
+    return change;
+}
+
+static void note_change(struct day_changes *changes, const struct cell *part, int sign)
+{
+    struct cell key;
+
+    memcpy(&key, part, offsetof(struct cell, tally));
+    if (changes->skips_kinds) {
+        key.state = key.cores = UNKNOWN;
+        key.name = NULL;
+    }
+    if (!changes->last || !is_same_cell(changes->last, &key))
+        changes->last = change_for(changes, &key);
+    if (sign < 0 && state_has_ended(key.state))
+        changes->last->takes_away = true;
+    tally_add(&changes->last->cell.tally, &part->tally, sign);
+}
+
+static void add_part(const struct cell *part, void *changes)
+{
+    note_change(changes, part, 1);
+}
+
+static void take_part_away(const struct cell *part, void *changes)
+{
+    note_change(changes, part, -1);
+}
+
+void day_changes_count_run(store_t *store, const struct run *run, int64_t profile, int sign)
+{
+    cells_split_run(run, profile, sign > 0 ? add_part : take_part_away, changes_of(store));
+}
+
+void day_changes_write(store_t *store)
+{
+    write_changes(store, changes_of(store));
+}
+
+bool day_changes_skip_kinds(store_t *store)
+{
+    return changes_of(store)->skips_kinds;
+}
+
+void day_changes_clear(store_t *store)
+{
+    struct day_changes *changes = changes_of(store);
+
+    forget_changes(changes);
+    changes->skips_kinds = false;
+    sql_run(store, "DELETE FROM days");
+}

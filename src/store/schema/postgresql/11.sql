@@ -1,0 +1,67 @@
+-- From format 10 to 11, for PostgreSQL. ../sqlite/11.sql does the same, and says what the tables hold.
+
+CREATE TABLE vouched_times (
+    load    bigint NOT NULL,
+    cluster text COLLATE "C" NOT NULL,
+    since   bigint NOT NULL,
+    until   bigint NOT NULL,
+    PRIMARY KEY (load, cluster)
+);
+
+CREATE TABLE cluster_names (
+    name      text COLLATE "C" PRIMARY KEY,
+    cluster   text COLLATE "C" NOT NULL,
+    scheduler bigint
+);
+
+ALTER TABLE rates ADD COLUMN core_rest bigint NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN gpu_rest bigint NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN gib_rest bigint NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN node_rest bigint NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN factor_rest bigint NOT NULL DEFAULT 0;
+
+ALTER TABLE charges ADD COLUMN started bigint NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN ended bigint NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN last_decision bigint NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN is_refused bigint NOT NULL DEFAULT 0;
+
+ALTER TABLE claims ADD COLUMN started bigint NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN ended bigint NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN last_decision bigint NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN is_refused bigint NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN undone_state bigint NOT NULL DEFAULT 0;
+
+CREATE TABLE decisions (
+    id       bigint PRIMARY KEY DEFAULT next_id('decisions', 'id'),
+    previous bigint NOT NULL,
+    kind     bigint NOT NULL,
+    time     bigint NOT NULL,
+    amount   bigint NOT NULL,
+    project  text COLLATE "C",
+    payer    text COLLATE "C",
+    who      text COLLATE "C",
+    note     text COLLATE "C"
+);
+
+CREATE TABLE demands (
+    payer  text COLLATE "C",
+    since  bigint,
+    amount bigint NOT NULL,
+    PRIMARY KEY (payer, since)
+);
+
+CREATE TABLE withdrawals (
+    payer   text COLLATE "C",
+    time    bigint,
+    deposit bigint,
+    amount  bigint NOT NULL,
+    PRIMARY KEY (payer, time, deposit)
+);
+
+CREATE TABLE adjustments (
+    payer   text COLLATE "C",
+    time    bigint,
+    started bigint,
+    amount  bigint NOT NULL,
+    PRIMARY KEY (payer, time, started)
+);

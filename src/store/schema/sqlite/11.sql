@@ -1,0 +1,79 @@
+-- From format 10 to 11. src/store/format_11.c then converts the rows of a store that was not new.
+-- ../postgresql/11.sql does the same for the other engine.
+
+-- The times for which a log that cannot be forged has given all of a cluster's runs.
+CREATE TABLE vouched_times (
+    load    INTEGER NOT NULL,
+    cluster TEXT NOT NULL,
+    since   INTEGER NOT NULL,
+    until   INTEGER NOT NULL, -- included
+    PRIMARY KEY (load, cluster)
+);
+
+-- Each spelling and former name of a cluster. All other tables hold only its present name.
+CREATE TABLE cluster_names (
+    name      TEXT PRIMARY KEY,
+    cluster   TEXT NOT NULL,
+    scheduler INTEGER -- that of its first records
+) WITHOUT ROWID;
+
+-- A price has too many digits for one integer. These hold the rest, in millionths of its millionths.
+ALTER TABLE rates ADD COLUMN core_rest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN gpu_rest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN gib_rest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN node_rest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rates ADD COLUMN factor_rest INTEGER NOT NULL DEFAULT 0;
+
+-- struct charge describes these.
+ALTER TABLE charges ADD COLUMN started INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN last_decision INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE charges ADD COLUMN is_refused INTEGER NOT NULL DEFAULT 0;
+
+-- struct pending_charge describes these.
+ALTER TABLE claims ADD COLUMN started INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN last_decision INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN is_refused INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD COLUMN undone_state INTEGER NOT NULL DEFAULT 0;
+
+-- Provisional charges, refunds and moves. A run's entries in the journal follow from its price and these.
+CREATE TABLE decisions (
+    id       INTEGER PRIMARY KEY,
+    previous INTEGER NOT NULL, -- the decision before it on the same run; 0 if there is none
+    kind     INTEGER NOT NULL, -- enum entry_kind
+    time     INTEGER NOT NULL,
+    amount   INTEGER NOT NULL,
+    project  TEXT,             -- this and the next say whom a move took the run from
+    payer    TEXT,
+    who      TEXT,
+    note     TEXT
+);
+
+-- Which deposit pays is worked out from the next three tables, so the order of imports cannot matter.
+
+-- Charges less refunds, summed for each period between the starts and ends of a payer's deposits.
+CREATE TABLE demands (
+    payer  TEXT,
+    since  INTEGER, -- when the period begins
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (payer, since)
+) WITHOUT ROWID;
+
+-- What was withdrawn or transferred out of each deposit.
+CREATE TABLE withdrawals (
+    payer   TEXT,
+    time    INTEGER,
+    deposit INTEGER,
+    amount  INTEGER NOT NULL,
+    PRIMARY KEY (payer, time, deposit)
+) WITHOUT ROWID;
+
+-- What refunds and moves at `time` added to the charges of runs that began at `started`.
+CREATE TABLE adjustments (
+    payer   TEXT,
+    time    INTEGER,
+    started INTEGER,
+    amount  INTEGER NOT NULL,
+    PRIMARY KEY (payer, time, started)
+) WITHOUT ROWID;
