@@ -19,27 +19,22 @@ static void ledger_free(void *data)
     g_free(ledger);
 }
 
-books_t *books_open(store_t *store, const config_t *config, const char *who, bool writes)
+books_t *books_open_for(const struct request *request, bool writes)
 {
     books_t *books = g_new(books_t, 1);
 
     *books = (books_t){
-        .store = store,
-        .config = config,
-        .who = who,
+        .store = request->store,
+        .config = request->config,
+        .who = request->caller.user,
         .now = time(NULL),
         .writes = writes,
-        .rates = rates_read(store),
+        .rates = rates_read(request->store),
         .ledgers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
         .billed_parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-        .has_pending_charges = pending_charges_exist(store),
+        .has_pending_charges = pending_charges_exist(request->store),
     };
     return books;
-}
-
-books_t *books_open_for(const struct request *request, bool writes)
-{
-    return books_open(request->store, request->config, request->caller.user, writes);
 }
 
 static struct account *account_at(const GPtrArray *accounts, size_t index)

@@ -41,8 +41,6 @@ typedef struct books {
     int64_t decisions_kept;     /* how many runs that were taken back had refunds or moves */
 } books_t;
 
-books_t *books_open(store_t *store, const config_t *config, const char *who, bool writes);
-
 /*
  * Opens the books in the name of the request's caller, who closes them before the transaction ends. Books
  * that do not write still pay debts and let credits lapse, but only in memory.
