@@ -58,12 +58,6 @@ list(TRANSFORM embedded_files PREPEND ${PROJECT_SOURCE_DIR}/)
 set_source_files_properties(${PROJECT_BINARY_DIR}/embedded.c PROPERTIES OBJECT_DEPENDS "${embedded_files}")
 target_sources(corehour-lib PRIVATE ${PROJECT_BINARY_DIR}/embedded.c)
 
-# The assembler includes web/ in the program.
-file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*)
-set_source_files_properties(src/render/web_page.c src/watch/page.c src/cli/simulation_page.c src/server/assets.c
-                            PROPERTIES OBJECT_DEPENDS "${web_files}"
-                            COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web")
-
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)
 include(packaging/install.cmake)
