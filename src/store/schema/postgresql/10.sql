@@ -1,4 +1,5 @@
--- Format 10 for PostgreSQL. It must never change. ../sqlite/10.sql has the same tables, and says what they hold.
+-- Format 10 for PostgreSQL. It must never change.
+-- ../sqlite/10.sql has the same tables, and says what they hold.
 --
 -- Texts are compared byte by byte, as in SQLite, whatever the database's locale. The functions next_id(),
 -- unused_id() and refuse() are in src/db/postgres/setup.sql.

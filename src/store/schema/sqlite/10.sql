@@ -139,7 +139,8 @@ CREATE TABLE limits (
 ------------------------------------------------------------------------------------------------------------
 -- The bank
 
--- A rate is never changed: a later one takes over. A NULL name stands for any, and a NULL price is not stated.
+-- A rate is never changed: a later one takes over. A NULL name stands for any, and a NULL price is not
+-- stated.
 CREATE TABLE rates (
     id        INTEGER PRIMARY KEY,
     cluster   TEXT,
