@@ -150,7 +150,7 @@ second_server() {
 	local when
 	physics 1
 	start_proxy
-	for when in 'after 1 ; COMMIT' 'before 1 ; COMMIT' 'after 1 advisory_xact' 'after 1 INSERT INTO accounts' 'after 1 COPY journal' 'before 1 PGCOPY'; do
+	for when in 'after 1 ; COMMIT' 'before 1 ; COMMIT' 'after 1 advisory_xact' 'after 1 INSERT INTO accounts' 'after 1 COPY "journal"' 'before 1 PGCOPY'; do
 		log plan "$when"
 		same "$(corehour bank deposit physics 10 --db "$cut" --csv | wc -l)" 2
 		all_cuts_were_made
