@@ -116,9 +116,9 @@ void run_detail_pack(GString *out, const struct run *run, int64_t until)
         .out = numbers,
     };
 
-    g_string_truncate(out, 0);
     code_numbers(&coder, (struct run *)run, until);
     if (coder.is_too_large) {
+        g_string_truncate(out, 0);
         pack_run(out, run, ~PROFILE_FIELDS);
         return;
     }
@@ -129,12 +129,18 @@ void run_detail_pack(GString *out, const struct run *run, int64_t until)
     if (run->weak || run->early || run_known_among(run, ~coder.fields))
         coder.mask |= HAS_MORE;
 
-    pack_number(out, coder.mask);
-    g_string_append_len(out, numbers, coder.out - numbers);
+    /* An import does this for every run, so it makes room once instead of appending four times. */
+    size_t numbers_size = (size_t)(coder.out - numbers);
+    size_t name_size = run->name ? strlen(run->name) + 1 : 0;
+    size_t hosts_size = run->hosts ? strlen(run->hosts) + 1 : 0;
+    g_string_set_size(out, LONGEST_NUMBER + numbers_size + name_size + hosts_size);
+    char *end = put_number(out->str, coder.mask);
+    end = mempcpy(end, numbers, numbers_size);
     if (run->name)
-        pack_text(out, run->name);
+        end = mempcpy(end, run->name, name_size);
     if (run->hosts)
-        pack_text(out, run->hosts);
+        end = mempcpy(end, run->hosts, hosts_size);
+    g_string_truncate(out, (size_t)(end - out->str));
     if (coder.mask & HAS_MORE)
         pack_run(out, run, ~coder.fields);
 }

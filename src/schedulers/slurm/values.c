@@ -184,28 +184,44 @@ static void forget_no_value(int64_t *figure, int64_t unit)
 {
     const int64_t no_value = INT64_C(0xfffffffe);
 
+    if (*figure < no_value)
+        return;
     if (*figure == no_value * unit || *figure == (no_value + 1) * unit)
         *figure = UNKNOWN;
 }
 
+/* NO_VAL mebibytes are 4 PiB, less what sacct's rounding takes off. No job has had so much. */
+static void forget_no_size(int64_t *bytes)
+{
+    if (*bytes >= 4095 * KIB * GIB)
+        *bytes = UNKNOWN;
+}
+
 void slurm_forget_no_values(struct run *record)
 {
-    int64_t *counts[] = { &record->cores,    &record->nodes, &record->tasks, &record->gpus,
-                          &record->gpu_peak, &record->uid,   &record->gid,   &record->submit,
-                          &record->eligible, &record->start, &record->end,   &record->exit_code };
-    int64_t *durations[] = { &record->elapsed,  &record->suspended,  &record->cpu,
-                             &record->user_cpu, &record->system_cpu, &record->limit };
-    int64_t *sizes[] = { &record->memory, &record->peak, &record->max_rss, &record->max_vsize };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        forget_no_value(counts[i], 1);
-    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
-        forget_no_value(durations[i], 1000);
+    forget_no_value(&record->cores, 1);
+    forget_no_value(&record->nodes, 1);
+    forget_no_value(&record->tasks, 1);
+    forget_no_value(&record->gpus, 1);
+    forget_no_value(&record->gpu_peak, 1);
+    forget_no_value(&record->uid, 1);
+    forget_no_value(&record->gid, 1);
+    forget_no_value(&record->submit, 1);
+    forget_no_value(&record->eligible, 1);
+    forget_no_value(&record->start, 1);
+    forget_no_value(&record->end, 1);
+    forget_no_value(&record->exit_code, 1);
+    forget_no_value(&record->elapsed, 1000);
+    forget_no_value(&record->suspended, 1000);
+    forget_no_value(&record->cpu, 1000);
+    forget_no_value(&record->user_cpu, 1000);
+    forget_no_value(&record->system_cpu, 1000);
+    forget_no_value(&record->limit, 1000);
     forget_no_value(&record->limit, MINUTE * 1000);
-    /* NO_VAL mebibytes are 4 PiB, less what sacct's rounding takes off. No job has had so much. */
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        if (*sizes[i] >= 4095 * KIB * GIB)
-            *sizes[i] = UNKNOWN;
+    forget_no_size(&record->memory);
+    forget_no_size(&record->peak);
+    forget_no_size(&record->max_rss);
+    forget_no_size(&record->max_vsize);
 }
 
 /* Slurm writes zero for what it did not measure: no gatherer, `sacct -X`, or a step between two samples. */

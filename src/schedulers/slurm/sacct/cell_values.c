@@ -202,14 +202,13 @@ bool row_take_cell(struct row *row, enum cell_type type, size_t field, char *tex
 
     switch (type) {
     case CELL_UNUSED:
+    case CELL_TEXT:
         return true;
     case CELL_ID:
         return read_id(text, row, &row->record);
     case CELL_RAW_ID:
         return read_id(text, row, &row->raw);
-    case CELL_TEXT:
-        row->record.texts[field] = text;
-        return true;
+
     case CELL_STATE:
         return read_state(text, row);
     case CELL_EXIT:

@@ -61,7 +61,8 @@ struct row {
 void row_init(struct row *row, struct cell_style *style, zone_t *zone);
 
 /*
- * Reads a cell that is neither empty nor unused. Returns false if it is no value of that type. It may change
- * the text, which the row borrows. `field` is an index in the record's numbers or texts.
+ * Reads a cell that is not empty. Returns false if it is no value of that type. It may change the text, which
+ * the row borrows. `field` is an index in the record's numbers. CELL_TEXT needs no reading, and is left
+ * alone.
  */
 bool row_take_cell(struct row *row, enum cell_type type, size_t field, char *text);

@@ -11,8 +11,7 @@
 
 struct entry {
     struct raw_row row;
-    struct pieces pieces; /* what `row.pieces` points to */
-    char job[32];         /* its id without the step, as it is written */
+    char job[32]; /* its id without the step, as it is written */
     bool is_step;
     bool is_stray;     /* a step with other rows between it and the last row of its job */
     bool is_with_job;  /* a job, or a step whose job came before it */
@@ -44,19 +43,15 @@ forgery_check_t *forgery_check_new(reading_t *reading, const struct sacct_layout
     check->layout = layout;
     check->dialect = dialect;
     check->forged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < ROOM; i++) {
+    for (size_t i = 0; i < ROOM; i++)
         check->entries[i].row.text = g_string_new(NULL);
-        pieces_init(&check->entries[i].pieces);
-    }
     return check;
 }
 
 void forgery_check_free(forgery_check_t *check)
 {
-    for (size_t i = 0; i < ROOM; i++) {
+    for (size_t i = 0; i < ROOM; i++)
         g_string_free(check->entries[i].row.text, TRUE);
-        pieces_clear(&check->entries[i].pieces);
-    }
     g_hash_table_unref(check->forged);
     g_free(check);
 }
@@ -74,35 +69,25 @@ static void find_row_above(forgery_check_t *check, struct entry *step)
     }
 }
 
-void forgery_check_add(forgery_check_t *check, const struct raw_row *row, const char *id)
+void forgery_check_add(forgery_check_t *check, const struct raw_row *row, struct bytes id)
 {
     struct entry *entry = entry_at(check, check->end);
     GString *text = entry->row.text;
 
-    /* The ring must not hold on to the memory of huge lines, so their pieces are not kept either. */
+    /* The ring must not hold on to the memory of huge lines. */
     if (text->allocated_len > LARGEST_KEPT_TEXT) {
         g_string_free(text, TRUE);
         text = g_string_new(NULL);
     }
-    g_string_truncate(text, 0);
-    g_string_append_len(text, row->text->str, (gssize)row->text->len);
+    g_string_set_size(text, row->text->len);
+    memcpy(text->str, row->text->str, text->len);
     entry->row = *row;
     entry->row.text = text;
-    entry->row.pieces = NULL;
-    if (text->len <= LARGEST_KEPT_TEXT) {
-        pieces_swap(&entry->pieces, row->pieces);
-        entry->row.pieces = &entry->pieces;
-        if (row->pieces->text->allocated_len > 2 * LARGEST_KEPT_TEXT) {
-            pieces_clear(row->pieces);
-            pieces_init(row->pieces);
-        }
-    }
-
     size_t length = 0;
-    for (; id[length] && id[length] != '.' && length + 1 < sizeof entry->job; length++)
-        entry->job[length] = id[length];
+    for (; length < id.length && id.data[length] != '.' && length + 1 < sizeof entry->job; length++)
+        entry->job[length] = id.data[length];
     entry->job[length] = '\0';
-    entry->is_step = id[length] == '.' && !strchr(id, '[');
+    entry->is_step = length < id.length && id.data[length] == '.' && !memchr(id.data, '[', id.length);
     entry->is_with_job = !entry->is_step;
     entry->is_stray = false;
     entry->next_stray = 0;
@@ -199,7 +184,7 @@ static void take_back_forged_rows(forgery_check_t *check, struct entry *top)
             top->job, top->row.line);
         g_string_append_c(top->row.text, '\n');
         g_string_append(top->row.text, forged->row.text->str);
-        top->row.pieces = NULL;
+
         if (*forged->job)
             g_hash_table_add(check->forged, g_strdup(forged->row.text->str));
     }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/bytes.h"
 #include "schedulers/slurm/sacct/pieces.h"
 
 typedef struct forgery_check forgery_check_t;
@@ -15,7 +16,6 @@ struct raw_row {
     GString *text;
     const char *obstacle; /* why it must be skipped, if so; a constant */
     bool is_header;
-    struct pieces *pieces; /* the text as it is cut; NULL if it has to be cut afresh */
 };
 
 /* Returns a check with no rows, which borrows all three. Free it with forgery_check_free(). */
@@ -23,11 +23,8 @@ forgery_check_t *forgery_check_new(reading_t *reading, const struct sacct_layout
                                    const struct dialect *dialect);
 void forgery_check_free(forgery_check_t *check);
 
-/*
- * Adds a row, whose JobID is `id` or empty. It copies the text and takes the pieces, so that a line is cut
- * only once. It leaves other pieces in their stead, for the caller to cut the next line into.
- */
-void forgery_check_add(forgery_check_t *check, const struct raw_row *row, const char *id);
+/* Adds a copy of a row, whose JobID is `id` or empty. */
+void forgery_check_add(forgery_check_t *check, const struct raw_row *row, struct bytes id);
 
 /*
  * Returns the oldest row, once enough have come after it or with `is_at_end`; else NULL. The row is lent

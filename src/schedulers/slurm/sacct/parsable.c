@@ -278,10 +278,7 @@ static bool use_checked_rows(struct reader *reader, bool is_at_end, GError **err
     if (!reader->forgery)
         return true;
     for (const struct raw_row *row; (row = forgery_check_next(reader->forgery, is_at_end));) {
-        if (row->pieces)
-            pieces_swap(&reader->pieces, row->pieces);
-        else
-            cut(reader, &reader->pieces, row->text->str);
+        cut(reader, &reader->pieces, row->text->str);
         if (!use_row(reader, row, error))
             return false;
     }
@@ -301,12 +298,25 @@ static const char *likely_id(const struct reader *reader)
     return pieces->starts[column];
 }
 
-static bool pass_on(struct reader *reader, const struct raw_row *row, GError **error)
+/* Returns the JobID of a plain row, without cutting it. */
+static struct bytes find_id(const struct reader *reader)
 {
-    if (!reader->forgery)
-        return use_row(reader, row, error);
-    forgery_check_add(reader->forgery, row, row->is_header ? "" : likely_id(reader));
-    return use_checked_rows(reader, false, error);
+    const char separator = reader->dialect.separator[0];
+    const char *id = reader->record->str;
+
+    for (size_t column = 0; column < reader->id_column; column++)
+        id = strchr(id, separator) + 1;
+    return (struct bytes){ .data = id, .length = (size_t)(strchrnul(id, separator) - id) };
+}
+
+/* Returns true if the row has a cell for each column, with nothing to unquote or to join. */
+static bool is_plain_row(const struct reader *reader)
+{
+    const struct dialect *dialect = &reader->dialect;
+
+    if (dialect->has_quotes || dialect->separator[1])
+        return false;
+    return pieces_count(reader->record, dialect->separator[0]) == reader->layout->count;
 }
 
 static bool read_rows(struct reader *reader, GError **error)
@@ -314,21 +324,37 @@ static bool read_rows(struct reader *reader, GError **error)
     bool is_suspect = false;
 
     for (const char *line; (line = reading_next(reader->reading));) {
-        struct raw_row row = { .line = reader->reading->line,
-                               .text = reader->record,
-                               .pieces = &reader->pieces };
+        struct raw_row row = { .line = reader->reading->line, .text = reader->record };
+        struct bytes id = { .data = "" };
+
         g_string_assign(reader->record, line);
-        cut(reader, &reader->pieces, line);
         row.is_header = !g_ascii_isdigit(*line) && recognises(line);
         if (is_suspect)
             row.obstacle = "ambiguous: this looks like a record, but may be the rest of the free text on the "
                            "line above; check both lines";
         is_suspect = false;
-        if (!row.is_header && !row.obstacle)
-            is_suspect = join_broken_row(reader);
-        if (!row.is_header && !is_short(reader))
+
+        /* A row is cut when it leaves the forgery check. A plain one need not be cut before that too. */
+        if (reader->forgery && !row.is_header && is_plain_row(reader)) {
             join_last_text(reader);
-        if (!pass_on(reader, &row, error))
+            id = find_id(reader);
+        } else {
+            cut(reader, &reader->pieces, reader->record->str);
+            if (!row.is_header) {
+                if (!row.obstacle)
+                    is_suspect = join_broken_row(reader);
+                if (!is_short(reader))
+                    join_last_text(reader);
+                id.data = likely_id(reader);
+                id.length = strlen(id.data);
+            }
+        }
+
+        if (reader->forgery)
+            forgery_check_add(reader->forgery, &row, id);
+        else if (!use_row(reader, &row, error))
+            return false;
+        if (!use_checked_rows(reader, false, error))
             return false;
     }
     return use_checked_rows(reader, true, error);

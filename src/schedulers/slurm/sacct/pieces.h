@@ -31,8 +31,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pieces_t, pieces_clear)
 /* Replaces the pieces by those of a copy of the line. */
 void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *dialect);
 
-/* Exchanges what the two hold. */
-void pieces_swap(struct pieces *a, struct pieces *b);
+/* Returns how many pieces a line has in a dialect with a separator of one byte and no quotes. */
+size_t pieces_count(const GString *line, char separator);
 
 /* Joins the next piece to a value that ends at `end`, with the separator between. Returns the new end. */
 char *pieces_join(char *end, const char *separator, const char *piece);

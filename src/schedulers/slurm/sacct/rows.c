@@ -102,6 +102,8 @@ static bool read_cells(const struct sacct_rows *rows, char **cells, const bool *
         if (is_cut && is_cut[i]) {
             if (!take_cut_cell(rows->reading, column, cells[i], row))
                 return false;
+        } else if (column->type == CELL_TEXT) {
+            row->record.texts[column->field] = cells[i];
         } else if (!row_take_cell(row, column->type, column->field, cells[i])) {
             if (!excuse_cell(rows->reading, column, cells[i], row->fault))
                 return false;
