@@ -165,3 +165,9 @@ TIMES='2025-01-01T00:00:00|2025-01-01T00:01:40'
 	log waiting 'JobID|State|Submit|ReqMem' '1|PENDING|2025-01-01T00:00:00|18446744073709551616.00M'
 	same "$(corehour jobs --csv --noheader -o JobID,ReqMem --file waiting 2>&1)" 1,
 }
+
+@test "an impossible Eligible is unknown, as the warning says" {
+	log in 'JobID|State|Submit|Eligible' '1|PENDING|2025-01-01T00:00:00|10413792000'
+	same "$(csv jobs JobID,Eligible --file in)" 1,
+	said "count as unknown"
+}

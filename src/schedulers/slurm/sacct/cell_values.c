@@ -84,8 +84,10 @@ static bool read_time(const char *text, struct row *row, size_t field)
     /* pandas may write milliseconds. */
     if (epoch >= LAST_TIME && epoch % 1000 == 0)
         epoch /= 1000;
+    if (!is_plausible_epoch(epoch))
+        return false;
     row->record.numbers[field] = epoch;
-    return is_plausible_epoch(epoch);
+    return true;
 }
 
 /* sacct shows 1536 as 1.50K, but only where that is exact. */
