@@ -57,6 +57,17 @@ char *wire_batch_pack(const batch_t *batch)
     return wire_encode(bytes_of(out));
 }
 
+/* Returns the set of the run's numbers that are too large to be true. */
+static uint64_t absurd_fields(const struct run *run)
+{
+    uint64_t fields = 0;
+
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (run->numbers[i] > LARGEST_NUMBER)
+            fields |= field_bit(i);
+    return fields & ~NUMBER_BIT(unvouched); /* That one is a bit mask. */
+}
+
 char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -74,7 +85,8 @@ char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
     }
     for (size_t i = 0; i < queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(queue, i);
-        pack_run(out, &job->run, ~STORE_FIELDS);
+        /* Anybody can request an absurd size, and that must not get the whole queue refused. */
+        pack_run(out, &job->run, ~(STORE_FIELDS | absurd_fields(&job->run)));
         pack_text(out, job->handle);
         pack_quantity(out, job->is_held);
         pack_quantity(out, job->is_marked);
@@ -91,11 +103,11 @@ struct unpacking {
 
 static bool is_possible(const struct run *run, bool is_step)
 {
-    for (size_t i = 0; i < RUN_NUMBERS; i++) {
-        bool is_mask = i == NUMBER_INDEX(unvouched);
-        if (run->numbers[i] < UNKNOWN || (run->numbers[i] > LARGEST_NUMBER && !is_mask))
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (run->numbers[i] < UNKNOWN)
             return false;
-    }
+    if (absurd_fields(run))
+        return false;
     if (!run->cluster || !is_known(run->job) || !is_known(run->id_form) || run->id_form > ID_COMPONENT)
         return false;
     if ((run->id_form == ID_RANGE && !run->range) || (run->step != NULL) != is_step)

@@ -1,6 +1,7 @@
 /* Records from another machine arrive whole, and damaged ones do no harm. */
 #include "codec/wire_batch.h"
 #include "api/naming.h"
+#include "features/operations.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -45,6 +46,25 @@ static void test_a_batch_arrives_whole(void)
     g_assert_cmpstr(g_array_index(opened->runs, struct run, 1).steps[0].step, ==, "0");
     g_assert_null(naming_open_wire_batch(store, wire_batch, "d", &error));
     g_assert_true(error_is(error, ERROR_FORBIDDEN));
+}
+
+static void test_an_absurd_request_leaves_the_queue_readable(void)
+{
+    g_autoptr(batch_t) batch = some_runs();
+    g_autoptr(snapshot_t) queue = snapshot_new("c");
+    struct queued job = { .run = g_array_index(batch->runs, struct run, 0), .handle = "1" };
+
+    job.run.state = STATE_PENDING;
+    job.run.step_count = 0;
+    job.run.memory = INT64_C(2000000000000000000);
+    queue->taken = 1740000000;
+    snapshot_add(queue, &job);
+    g_autofree char *text = wire_queue_pack(queue, NULL);
+    g_autoptr(snapshot_t) opened = wire_queue_unpack(text, "c", NULL, NULL);
+
+    g_assert_nonnull(opened);
+    g_assert_cmpint(snapshot_job(opened, 0)->run.memory, ==, UNKNOWN);
+    g_assert_cmpint(snapshot_job(opened, 0)->run.cores, ==, 4);
 }
 
 static bool call(store_t *store, const char *name, const params_t *params)
@@ -95,5 +115,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/wire_batch/whole", test_a_batch_arrives_whole);
     g_test_add_func("/wire_batch/damaged", test_a_damaged_wire_batch_is_refused_or_sound);
+    g_test_add_func("/wire_batch/absurd_request", test_an_absurd_request_leaves_the_queue_readable);
     return g_test_run();
 }
