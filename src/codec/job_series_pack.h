@@ -15,13 +15,3 @@ job_series_t *bytes_read_job_series(struct byte_reader *reader);
 
 /* Appends all the series in the bytes to the list. Returns false if one is damaged. */
 bool unpack_series_list(struct bytes bytes, GPtrArray *series_list);
-
-/* Does the same as bytes_read_job_series() on plain bytes. */
-static inline job_series_t *unpack_job_series(struct bytes *bytes)
-{
-    struct byte_reader reader = { .rest = *bytes };
-    job_series_t *series = bytes_read_job_series(&reader);
-
-    *bytes = reader.rest;
-    return series;
-}

@@ -19,17 +19,3 @@ void pack_tally(GString *out, const struct tally *tally);
 
 /* Reads what pack_tally() appended. */
 void bytes_read_tally(struct byte_reader *reader, struct tally *tally);
-
-/* These do the same on plain bytes, and return false if those are damaged. */
-#define UNPACKER(name, parameter, read)                                                                      \
-    static inline bool name(struct bytes *bytes, parameter)                                                  \
-    {                                                                                                        \
-        struct byte_reader reader = { .rest = *bytes };                                                      \
-        read;                                                                                                \
-        *bytes = reader.rest;                                                                                \
-        return !reader.is_damaged;                                                                           \
-    }
-UNPACKER(unpack_number, uint64_t *number, *number = bytes_read_number(&reader))
-UNPACKER(unpack_text, const char **text, *text = bytes_read_text(&reader))
-UNPACKER(unpack_tally, struct tally *tally, bytes_read_tally(&reader, tally))
-UNPACKER(unpack_run, struct run *run, bytes_read_run(&reader, run))

@@ -13,7 +13,3 @@ bool format_note_if_empty(input_t *input, const struct sink *sink);
 /* Fails with ERROR_INPUT if an unread log is something that no format can read, such as UTF-16 or a zip file.
  */
 bool format_check_encoding(input_t *input, GError **error) MUST_CHECK;
-
-/* These are in schedulers/log_formats.h. */
-const struct format *format_named(const char *name, GError **error);
-bool format_read(input_t *input, const struct read_options *options, const struct sink *sink, GError **error);

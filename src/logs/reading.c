@@ -272,13 +272,13 @@ bool parse_epoch(const char *text, int64_t *instant)
     return true;
 }
 
-size_t split_words(char *line, char **words, size_t most)
+size_t split_words(char *line, char **words, size_t room)
 {
     size_t count = 0;
     char *rest = NULL;
 
     for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
-        if (count < most)
+        if (count < room)
             words[count] = word;
         count++;
     }

@@ -124,8 +124,8 @@ bool parse_epoch(const char *text, int64_t *instant);
 /* Returns true for NEVER, and for an instant from 1980 on. An earlier one is taken to be damaged. */
 bool is_plausible_epoch(int64_t instant);
 
-/* Splits in place at runs of blanks. Returns how many words there are; only the first `most` are kept. */
-size_t split_words(char *line, char **words, size_t most);
+/* Splits in place at runs of blanks. Returns how many words there are; only the first `room` are kept. */
+size_t split_words(char *line, char **words, size_t room);
 
 /* Sets the exit code and the signal from what wait() gave. */
 void set_wait_status(struct run *record, int64_t status);

@@ -117,22 +117,3 @@ bool is_plain_word(const char *text)
     size_t length = strspn(text, LETTERS_AND_DIGITS "._-+@[]");
     return !text[length] && length <= LONGEST_WORD;
 }
-
-struct job_id job_id_of_run(const struct run *run)
-{
-    return (struct job_id){
-        .job = run->job,
-        .task = run->task,
-        .form = (enum id_form)run->id_form,
-        .range = run->id_form == ID_RANGE ? run->range : NULL,
-        .step = run->step,
-    };
-}
-
-bool run_has_id(const struct run *run, const struct job_id *id)
-{
-    if (job_id_names(id, run->job, run->task, run->raw_id))
-        return true;
-    return run->id_form == ID_RANGE && run->range && run->job == id->job &&
-           ranges_contain(run->range, id->task);
-}

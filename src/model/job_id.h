@@ -1,7 +1,17 @@
 /* Job ids as people, hooks and agents write them, in the spelling of any scheduler. */
 #pragma once
 
-#include "model/run.h"
+#include "base/quantity.h"
+
+/* What an id stands for. Stores hold these numbers. */
+enum id_form {
+    ID_NONE,      /* the log has no ids; `job` is the record's line, and it matches nothing */
+    ID_RAW_ONLY,  /* the log cannot tell a plain job from an array task's raw id */
+    ID_PLAIN,     /* a job, or a whole array */
+    ID_RANGE,     /* several tasks of an array; `task` is the first */
+    ID_ARRAY,     /* one task of an array */
+    ID_COMPONENT, /* a component of a heterogeneous job; `task` is its offset */
+};
 
 /* Its texts point into the text that it was read from. */
 struct job_id {
@@ -41,12 +51,6 @@ void job_id_append(GString *out, const struct job_id *id, char task_mark);
 
 /* Returns what job_id_append() would append. The caller frees it. */
 char *job_id_text(const struct job_id *id, char task_mark);
-
-/* Returns the id of a run or step. It borrows the run's texts. */
-struct job_id job_id_of_run(const struct run *run);
-
-/* Returns true if the id names the run, or one of the waiting tasks that it stands for. Steps are ignored. */
-bool run_has_id(const struct run *run, const struct job_id *id);
 
 /* Returns true for text that could be a job's id or a node's name, and that no command takes for an option.
  */

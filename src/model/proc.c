@@ -1,6 +1,5 @@
 #include "model/proc.h"
 
-#include "base/host_name.h"
 #include "base/users.h"
 
 #include <string.h>
@@ -192,9 +191,4 @@ bool is_host_name(const char *name)
         if (g_ascii_iscntrl(*each) || strchr(" ,[]", *each))
             return false;
     return *name && *name != '.' && strlen(name) <= LONGEST_HOST_NAME;
-}
-
-char *host_key(const char *name)
-{
-    return host_short_name(name);
 }

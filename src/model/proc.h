@@ -92,9 +92,6 @@ uint64_t proc_fingerprint(const proc_list_t *list, const struct proc *proc);
  */
 bool is_host_name(const char *name);
 
-/* What hosts are compared by: the name in lower case, without its domain. */
-char *host_key(const char *name);
-
 /* Derives `lasted`, `count`, `failures` and `kills` of one process from the rest. */
 static inline void proc_complete(struct proc *proc)
 {

@@ -2,7 +2,6 @@
 
 #include "base/hostlist.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 G_STATIC_ASSERT(NUMBER_INDEX(unvouched) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
@@ -120,13 +119,30 @@ const char *run_state_name(const struct run *run)
     return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
 }
 
+struct job_id job_id_of_run(const struct run *run)
+{
+    return (struct job_id){
+        .job = run->job,
+        .task = run->task,
+        .form = (enum id_form)run->id_form,
+        .range = run->id_form == ID_RANGE ? run->range : NULL,
+        .step = run->step,
+    };
+}
+
+bool run_has_id(const struct run *run, const struct job_id *id)
+{
+    if (job_id_names(id, run->job, run->task, run->raw_id))
+        return true;
+    return run->id_form == ID_RANGE && run->range && run->job == id->job &&
+           ranges_contain(run->range, id->task);
+}
+
 void run_append_id(GString *out, const struct run *run)
 {
-    append_integer(out, run->job, 1);
-    if (run->id_form == ID_RANGE && run->range)
-        g_string_append_printf(out, "_[%s]", run->range);
-    else if (is_known(run->task))
-        g_string_append_printf(out, "%c%" PRId64, run->id_form == ID_COMPONENT ? '+' : '_', run->task);
+    struct job_id id = job_id_of_run(run);
+
+    job_id_append(out, &id, '_');
 }
 
 int64_t run_sum_with_steps(const struct run *run, size_t field)

@@ -3,6 +3,7 @@
 
 #include "base/amount.h"
 #include "base/calendar.h"
+#include "model/job_id.h"
 #include "model/scheduler_kind.h"
 #include "model/state.h"
 
@@ -13,14 +14,6 @@
 #define NEVER INT64_C(0)
 
 /* Stores hold these numbers. */
-enum id_form {
-    ID_NONE,     /* the log has no ids; `job` is its line, and it matches nothing */
-    ID_RAW_ONLY, /* the log cannot tell a plain job from an array task's raw id */
-    ID_PLAIN,
-    ID_RANGE, /* array tasks that have not started, as one record; `task` is the first */
-    ID_ARRAY,
-    ID_COMPONENT, /* of a heterogeneous job; `task` is its offset */
-};
 
 /* How far a record can be believed. Stores hold these numbers. Runs from format 10 have UNKNOWN. */
 enum trust {
@@ -231,6 +224,12 @@ int64_t run_time_against_limit(const struct run *run);
 
 /* Returns the name of the run's state, or NULL if the log does not say. */
 const char *run_state_name(const struct run *run);
+
+/* Returns the id of a run or step. It borrows the run's texts. */
+struct job_id job_id_of_run(const struct run *run);
+
+/* Returns true if the id names the run, or one of the waiting tasks that it stands for. Steps are ignored. */
+bool run_has_id(const struct run *run, const struct job_id *id);
 
 /* Appends the run's id in Slurm's spelling: 12, 12_3, 12_[4-9] or 12+1. */
 void run_append_id(GString *out, const struct run *run);

@@ -1,4 +1,4 @@
-#include "model/job_id.h"
+#include "model/run.h"
 
 static void check_reads(const char *text, enum job_id_dot dot, const char *expected, const char *step)
 {
