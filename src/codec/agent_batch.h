@@ -52,7 +52,7 @@ void agent_batch_pack(GString *out, const struct agent_batch *batch);
  * Reads the header and finds the three parts, without looking into them. The batch borrows from the bytes.
  * Fails with ERROR_USAGE if it is from a newer corehour, and with ERROR_INPUT if it is damaged.
  */
-bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **error);
+bool agent_batch_open(struct bytes bytes, struct agent_batch *batch, GError **error) MUST_CHECK;
 
 /* Returns true if the batch has running processes or the samples of jobs. */
 static inline bool agent_batch_has_samples(const struct agent_batch *batch)
@@ -77,6 +77,7 @@ typedef struct agent_contents {
  * Unpacks the parts into zeroed contents, which the caller clears either way. Fails with ERROR_INPUT for
  * what no agent would send.
  */
-bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *contents, GError **error);
+bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *contents,
+                        GError **error) MUST_CHECK;
 void agent_contents_clear(agent_contents_t *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agent_contents_t, agent_contents_clear)

@@ -88,8 +88,8 @@ static void unpack_only(const GString *bytes)
     g_auto(agent_contents_t) contents = { 0 };
     struct agent_batch batch;
 
-    if (agent_batch_open(bytes_of(bytes), &batch, NULL))
-        agent_batch_unpack(&batch, &contents, NULL);
+    if (agent_batch_open(bytes_of(bytes), &batch, NULL) && agent_batch_unpack(&batch, &contents, NULL))
+        g_assert_cmpint(contents.ended->procs->len, ==, batch.records);
 }
 
 /* The input is up to eight of: a choice, a length and so many bytes. */

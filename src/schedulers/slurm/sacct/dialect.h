@@ -11,7 +11,7 @@ void sacct_allow_row_names(const char *header, const char *first_row, struct sac
                            const struct dialect *dialect);
 
 /* Sets the layout from the value of --columns. Fails with ERROR_INPUT if that names none of sacct's. */
-bool sacct_name_columns(const char *columns, struct sacct_layout *layout, GError **error);
+bool sacct_name_columns(const char *columns, struct sacct_layout *layout, GError **error) MUST_CHECK;
 
 /*
  * Finds a separator with which the row is valid for the layout, and completes the layout. Returns false if
