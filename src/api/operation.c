@@ -168,9 +168,6 @@ static bool try_once(const struct operation *operation, const struct request *as
     bool keeps_changes = operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED);
     if (keeps_changes && !store_commit(store, error))
         return false;
-    /* With a sound store, the request names what is not there or cannot be. */
-    if (failure && error_is(failure, ERROR_FAILED))
-        failure->code = ERROR_INPUT;
     /* If the store failed, that is the cause of whatever the operation then found. */
     if (store_check(store, error))
         g_propagate_error(error, g_steal_pointer(&failure));

@@ -52,9 +52,6 @@ struct operation {
     bool keeps_cluster_names;  /* it gets a cluster's former name as it was given, not the present one */
 };
 
-/* As in features/operations.h. */
-const struct operation *operation_named(const char *name);
-
 /* Returns the declarations of all the operation's parameters, in order. The caller frees the array. */
 GPtrArray *operation_parameters(const struct operation *operation);
 

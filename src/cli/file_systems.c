@@ -28,7 +28,7 @@ static char *type_of_mount(const char *real_path)
     if (!mounts)
         return NULL;
     /* Of two mounts in one place, as an automounter leaves them, the later is on top. */
-    for (const struct mntent *mount; (mount = getmntent(mounts));) {
+    for (const struct mntent *mount = getmntent(mounts); mount; mount = getmntent(mounts)) {
         if (!is_below(real_path, mount->mnt_dir) || strlen(mount->mnt_dir) < longest)
             continue;
         longest = strlen(mount->mnt_dir);
@@ -41,7 +41,9 @@ static char *type_of_mount(const char *real_path)
 
 bool file_system_is_shared(const char *type)
 {
-    return g_strv_contains(network_types, g_str_has_prefix(type, "fuse.") ? type + strlen("fuse.") : type);
+    if (g_str_has_prefix(type, "fuse."))
+        type += strlen("fuse.");
+    return g_strv_contains(network_types, type);
 }
 
 char *file_system_of(const char *path)
