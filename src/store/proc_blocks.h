@@ -43,7 +43,7 @@ struct block {
     int64_t mark;    /* blocks_mark_of() those */
 };
 
-/* Returns the id of a host, which it adds if it is new. The name is a host_key(). */
+/* Returns the id of a host, which it adds if it is new. The name is a host_short_name(). */
 int64_t hosts_id_of(store_t *store, const char *cluster, const char *name);
 
 /* Returns an array of each struct host that has this name, or with NULL of all. The caller frees it. */
