@@ -33,7 +33,7 @@ struct node {
     int64_t number, round, failures, due_us;
     char *host;
     struct sender sender; /* only for its stagger */
-    GQueue waiting;       /* parcels */
+    GQueue waiting;       /* encoded batches */
 };
 
 static struct server_address server;

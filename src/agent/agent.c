@@ -82,7 +82,7 @@ static bool run(struct sender *sender, bool once, GError **error)
     return true;
 }
 
-bool agent_run(const struct agent_settings *settings, struct remote remote, log_fn log, bool once,
+bool agent_run(const struct agent_settings *settings, struct endpoint remote, log_fn log, bool once,
                GError **error)
 {
     const sigset_t signals = stop_signals();

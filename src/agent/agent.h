@@ -3,11 +3,11 @@
 
 #include "agent/problems.h"
 #include "agent/settings.h"
-#include "client/remote.h"
+#include "client/endpoint.h"
 
 /*
  * Collects and sends until SIGTERM, SIGINT or SIGHUP. With `once` it makes one round, and fails unless the
  * server has taken all. It also fails if the state folder cannot be used.
  */
-bool agent_run(const struct agent_settings *settings, struct remote remote, log_fn log, bool once,
+bool agent_run(const struct agent_settings *settings, struct endpoint remote, log_fn log, bool once,
                GError **error) MUST_CHECK;

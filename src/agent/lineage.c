@@ -12,7 +12,7 @@ struct link {
     bool is_step_daemon;
     bool may_have_joined; /* a job, so it is not outside merely because its parent is */
     enum { LINK_OPEN, LINK_ON_PATH, LINK_SETTLED } state;
-    const struct resident *sampled; /* the same process as a sample saw it, or NULL */
+    const struct node_process *sampled; /* the same process as a sample saw it, or NULL */
 };
 
 struct tracing {
@@ -23,13 +23,13 @@ struct tracing {
 };
 
 /* Pids are reused, so the one that is meant must have started within the span. */
-static struct resident *find_sampled(const struct node_processes *node, int64_t pid, int64_t earliest,
-                                     int64_t latest)
+static struct node_process *find_sampled(const struct node_processes *node, int64_t pid, int64_t earliest,
+                                         int64_t latest)
 {
     GHashTable *const tables[] = { node->by_pid, node->gone[0], node->gone[1] };
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        struct resident *sampled = g_hash_table_lookup(tables[i], GINT_TO_POINTER(pid));
+        struct node_process *sampled = g_hash_table_lookup(tables[i], GINT_TO_POINTER(pid));
         if (sampled && sampled->start >= earliest && sampled->start <= latest)
             return sampled;
     }
@@ -51,7 +51,7 @@ static void index_records(const struct tracing *tracing)
     for (int32_t i = 0; i < (int32_t)tracing->ended->procs->len; i++) {
         const struct proc *proc = proc_at(tracing->ended, i);
         const struct proc_kind *kind = kind_of(tracing->ended, proc);
-        struct resident *sampled =
+        struct node_process *sampled =
             find_sampled(tracing->node, proc->pid, proc->start - SLACK, proc->start + SLACK);
         tracing->links[i] = (struct link){
             .origin = origin_of(TIE_UNKNOWN),
@@ -91,7 +91,7 @@ static struct origin origin_by_living_parent(struct node_processes *node, const 
 {
     if (child->parent == 0)
         return origin_of(TIE_OUTSIDE);
-    const struct resident *parent = find_sampled(node, child->parent, 0, child->start + SLACK);
+    const struct node_process *parent = find_sampled(node, child->parent, 0, child->start + SLACK);
     /* It may have started since the sample, or there are no samples. */
     if (!parent && node_processes_look_up(node, (pid_t)child->parent))
         parent = find_sampled(node, child->parent, 0, child->start + SLACK);

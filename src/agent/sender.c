@@ -18,7 +18,7 @@ int64_t sender_stagger_us(const struct sender *sender)
 
 void sender_learn_slot(struct sender *sender, const table_t *receipts, int64_t took_us)
 {
-    const struct value slot = table_row(receipts, 0)[RECEIPT_PLACE];
+    const struct value slot = table_row(receipts, 0)[RECEIPT_SLOT];
     int64_t each_us = MIN(took_us / (int64_t)MAX(table_rows(receipts), 1), LONGEST_SEND_US);
 
     if (slot.kind == VALUE_INTEGER)

@@ -3,11 +3,11 @@
 
 #include "agent/settings.h"
 #include "agent/spool.h"
-#include "client/remote.h"
+#include "client/endpoint.h"
 
 struct sender {
     const struct agent_settings *settings;
-    struct remote remote;
+    struct endpoint remote;
     spool_t *spool;
     struct problems *problems;
     /* Waits until that time of the monotonic clock. Returns false if the agent is to stop. */

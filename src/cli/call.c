@@ -159,9 +159,9 @@ static bool ask_remote(const char *operation, const params_t *params, table_t *r
     return ask_server(call, operation, params, timeout_ms, result, error);
 }
 
-struct remote call_remote(const struct invocation *call)
+struct endpoint call_server_endpoint(const struct invocation *call)
 {
-    return (struct remote){ .ask = ask_remote, .data = (void *)call };
+    return (struct endpoint){ .ask = ask_remote, .data = (void *)call };
 }
 
 static bool ask_store(const struct invocation *call, const char *name, table_t *result, GError **error)
@@ -197,9 +197,9 @@ bool call_ask(const struct invocation *call, const char *name, int64_t timeout_m
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error)
 {
     struct feed feed = log_feed_start(logs);
-    const struct remote remote = call_remote(call);
+    const struct endpoint remote = call_server_endpoint(call);
     bool is_done = store ? call_operation(call, store, "import", &feed, result, error)
-                         : remote_send_import(&remote, &feed, call->options, result, error);
+                         : import_on_server(&remote, &feed, call->options, result, error);
 
     if (!is_done)
         return false;

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/log_input.h"
-#include "client/remote.h"
+#include "client/endpoint.h"
 
 /* How long a person's command waits for the server. */
 #define USUAL_TIMEOUT_MS (10 * MINUTE * 1000)
@@ -36,7 +36,7 @@ bool call_ask(const struct invocation *call, const char *name, int64_t timeout_m
 bool call_sends_to_server(const struct invocation *call);
 
 /* Returns an endpoint that runs operations on the server. It borrows `call`. */
-struct remote call_remote(const struct invocation *call);
+struct endpoint call_server_endpoint(const struct invocation *call);
 
 /*
  * Imports logs into the store, or through the server if `store` is NULL, and fills `result` with the counts.

@@ -55,11 +55,11 @@ char *repeat_cluster(const struct invocation *call, const char *option, const st
 }
 
 bool repeat_open_endpoint(const struct invocation *call, bool for_writing, struct local_store *local,
-                          struct remote *endpoint, GError **error)
+                          struct endpoint *endpoint, GError **error)
 {
     *local = (struct local_store){ .config = call->config };
     if (call_sends_to_server(call)) {
-        *endpoint = call_remote(call);
+        *endpoint = call_server_endpoint(call);
         return true;
     }
     *endpoint = local_endpoint(local);

@@ -27,7 +27,7 @@ char *repeat_cluster(const struct invocation *call, const char *option, const st
  * store into `local`, and the endpoint runs operations there. The caller closes local->store.
  */
 MUST_CHECK bool repeat_open_endpoint(const struct invocation *call, bool for_writing,
-                                     struct local_store *local, struct remote *endpoint, GError **error);
+                                     struct local_store *local, struct endpoint *endpoint, GError **error);
 
 typedef bool (*pass_fn)(struct invocation *call, void *data, GError **error);
 

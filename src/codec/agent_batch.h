@@ -14,7 +14,7 @@
 #define LONGEST_INTERVAL HOUR
 
 /* The server answers with a row for each batch. These are its columns, and the outcomes in the first. */
-enum { RECEIPT_OUTCOME, RECEIPT_REASON, RECEIPT_PLACE, RECEIPT_COLUMNS };
+enum { RECEIPT_OUTCOME, RECEIPT_REASON, RECEIPT_SLOT, RECEIPT_COLUMNS };
 #define OUTCOME_TAKEN "taken"
 #define OUTCOME_REPEAT "repeat"
 #define OUTCOME_REFUSED "refused"

@@ -91,7 +91,7 @@ static void read_buckets(struct byte_reader *reader, job_series_t *series)
 static bool has_possible_id(const job_series_t *series)
 {
     return series->cluster && series->host && series->source && scheduler_kind_has_nodes(series->scheduler) &&
-           is_known(series->job) && is_known(series->uid) && series->earlier_series_list <= INT32_MAX;
+           is_known(series->job) && is_known(series->uid) && series->earlier_series_count <= INT32_MAX;
 }
 
 static bool has_possible_times(const job_series_t *series)

@@ -65,7 +65,7 @@ static uint64_t absurd_fields(const struct run *run)
     for (size_t i = 0; i < RUN_NUMBERS; i++)
         if (run->numbers[i] > LARGEST_NUMBER)
             fields |= field_bit(i);
-    return fields & ~NUMBER_BIT(unvouched); /* That one is a bit mask. */
+    return fields & ~NUMBER_BIT(forgeable_fields); /* That one is a bit mask. */
 }
 
 char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
@@ -184,7 +184,7 @@ static void read_run_with_steps(struct unpacking *unpacking, batch_t *batch)
         return;
     if (run.step_count > 0) {
         run.steps = g_new(struct run, run.step_count);
-        g_ptr_array_add(batch->step_arrays, run.steps);
+        g_ptr_array_add(batch->owned_memory, run.steps);
     }
     for (size_t i = 0; i < run.step_count && !reader->is_damaged; i++)
         read_record(unpacking, &run.steps[i], true);
@@ -200,7 +200,7 @@ static batch_t *unpack_batch(const char *text, size_t max_records, GError **erro
     int64_t format = bytes_read_quantity(reader, FULL_WIRE_BATCH);
     bytes_require(reader, format >= PLAIN_WIRE_BATCH);
     g_autoptr(batch_t) batch = batch_new(bytes_read_text(reader));
-    g_ptr_array_add(batch->step_arrays, decoded); /* The records' texts point into it. */
+    g_ptr_array_add(batch->owned_memory, decoded); /* The records' texts point into it. */
 
     batch->starts_log = read_flag(reader);
     batch->breaks_off = read_flag(reader);

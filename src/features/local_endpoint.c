@@ -11,7 +11,7 @@ static bool run_here(const char *operation, const params_t *params, table_t *res
     return operation_call(operation_named(operation), &request, result, error);
 }
 
-struct remote local_endpoint(struct local_store *local)
+struct endpoint local_endpoint(struct local_store *local)
 {
-    return (struct remote){ .ask = run_here, .data = local };
+    return (struct endpoint){ .ask = run_here, .data = local };
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/config.h"
-#include "client/remote.h"
+#include "client/endpoint.h"
 #include "store/store.h"
 
 struct local_store {
@@ -15,4 +15,4 @@ struct local_store {
  * Returns an endpoint that runs each operation on the store as an administrator, which whoever can open the
  * store is. It borrows `local`.
  */
-struct remote local_endpoint(struct local_store *local);
+struct endpoint local_endpoint(struct local_store *local);

@@ -12,7 +12,7 @@ batch_t *batch_new(const char *source)
     batch->notes = g_ptr_array_new_with_free_func(g_free);
     batch->series_list = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     batch->texts = g_string_chunk_new(64 * KIB);
-    batch->step_arrays = g_ptr_array_new_with_free_func(g_free);
+    batch->owned_memory = g_ptr_array_new_with_free_func(g_free);
     batch->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return batch;
 }
@@ -35,7 +35,7 @@ void batch_free(batch_t *batch)
     proc_list_free(batch->procs);
     g_ptr_array_unref(batch->series_list);
     g_string_chunk_free(batch->texts);
-    g_ptr_array_unref(batch->step_arrays);
+    g_ptr_array_unref(batch->owned_memory);
     g_hash_table_unref(batch->holders);
     g_free(batch);
 }
@@ -97,7 +97,7 @@ static void attach(batch_t *batch, struct run *run, const struct run *step)
         struct run *larger = g_new(struct run, room);
         if (count)
             memcpy(larger, run->steps, count * sizeof *larger);
-        g_ptr_array_add(batch->step_arrays, larger);
+        g_ptr_array_add(batch->owned_memory, larger);
         batch->size += room * sizeof *larger;
         run->steps = larger;
     }

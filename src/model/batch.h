@@ -23,7 +23,7 @@ typedef struct batch {
 
     GStringChunk *texts;               /* holds the records' texts */
     const char *last_texts[RUN_TEXTS]; /* the latest of each field, which the next record may share */
-    GPtrArray *step_arrays;            /* the arrays of steps, and other memory to free with the batch */
+    GPtrArray *owned_memory;           /* the arrays of steps, and other memory to free with the batch */
     GHashTable *holders; /* for each run of STATE_STEPS_ONLY, from its id to its index in `runs` plus one */
     size_t size, full_size; /* in bytes */
 } batch_t;

@@ -21,7 +21,7 @@ job_series_t *job_series_new(const job_series_t *like)
 
     for (size_t i = 0; i < SERIES_NUMBERS; i++)
         series->numbers[i] = UNKNOWN;
-    series->earlier_series_list = series->saw_end = series->resolution_ms = series->max_gpus = 0;
+    series->earlier_series_count = series->saw_end = series->resolution_ms = series->max_gpus = 0;
     clear_totals(series);
     series->buckets = g_array_new(FALSE, FALSE, sizeof(struct bucket));
     series->gpus = g_array_new(FALSE, FALSE, sizeof(struct series_gpu));
@@ -327,7 +327,7 @@ static int64_t mean_over(int64_t amount, int64_t span_ms)
 
 int64_t job_series_overall(const job_series_t *series, enum metric metric)
 {
-    if (!job_series_tells(series, metric))
+    if (!job_series_has_metric(series, metric))
         return UNKNOWN;
     return metric_keeps_peak(metric) ? series->peaks[metric]
                                      : mean_over(series->amounts[metric], series->timed_ms[metric]);

@@ -67,7 +67,7 @@ typedef struct job_series {
     union {
         struct {
             int64_t scheduler, job, task, uid; /* as the node knows them, so Slurm's raw id and no task */
-            int64_t earlier_series_list;       /* how many this job has had on this node before */
+            int64_t earlier_series_count;      /* how many this job has had on this node before */
             int64_t first_ms, last_ms, interval_ms;
             int64_t watched_since_ms; /* its node had been sampled without a break since then */
             int64_t saw_end;          /* 1 if the node's next sample came in time, and lacked the job */
@@ -136,7 +136,7 @@ static inline struct series_gpu *series_gpu(const job_series_t *series, size_t i
 }
 
 /* Returns false for the GPU metrics of a node on which the job never had a GPU, and otherwise true. */
-static inline bool job_series_tells(const job_series_t *series, enum metric metric)
+static inline bool job_series_has_metric(const job_series_t *series, enum metric metric)
 {
     return metric < METRIC_GPU || series->max_gpus > 0;
 }

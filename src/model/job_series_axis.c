@@ -56,6 +56,7 @@ double *job_series_resample(const job_series_t *series, struct time_axis axis)
     for (size_t i = 0; i < series->buckets->len; i++)
         spread_bucket(series_bucket(series, i), axis, values, weights);
     for (size_t i = 0; i < count; i++)
-        values[i] = weights[i] > 0 && job_series_tells(series, i % METRICS) ? values[i] / weights[i] : NAN;
+        values[i] =
+            weights[i] > 0 && job_series_has_metric(series, i % METRICS) ? values[i] / weights[i] : NAN;
     return values;
 }

@@ -12,7 +12,7 @@
 #define EARLIEST_WINS (NUMBER_BIT(submit) | NUMBER_BIT(start))
 
 /* These say how far the other fields can be believed, and are not weighed like them. */
-#define TRUST_FIELDS (NUMBER_BIT(trust) | NUMBER_BIT(unvouched))
+#define TRUST_FIELDS (NUMBER_BIT(trust) | NUMBER_BIT(forgeable_fields))
 
 /* What a forgeable record may add to a complete one. No sum or charge depends on these. */
 #define DESCRIPTIVE_FIELDS (NUMBER_BIT(raw_id) | TEXT_BIT(name) | TEXT_BIT(comment) | TEXT_BIT(work_dir))
@@ -50,7 +50,7 @@ static bool is_trusted(const struct run *run)
 static uint64_t forgeable_fields(const struct run *run, const struct run *partner)
 {
     if (is_trusted(run))
-        return (uint64_t)MAX(run->unvouched, 0);
+        return (uint64_t)MAX(run->forgeable_fields, 0);
     return run->trust == TRUST_FORGEABLE && is_trusted(partner) ? run_known_fields(run) : 0;
 }
 
@@ -261,7 +261,7 @@ static void settle_trust(const struct merging *merging)
         run->trust = MAX(run->trust, merging->other->trust);
     else
         run->trust = UNKNOWN;
-    run->unvouched = forgeable ? (int64_t)forgeable : UNKNOWN;
+    run->forgeable_fields = forgeable ? (int64_t)forgeable : UNKNOWN;
 }
 
 /* Format 10 has zero for GPUs that Slurm does not count, and for the use of those that it cannot measure. */

@@ -46,7 +46,7 @@ bool resize_empty_joined_run(struct run *run)
  */
 static bool has_forgeable_end(const struct run *run)
 {
-    return run->trust == TRUST_FORGEABLE || (MAX(run->unvouched, 0) & NUMBER_BIT(state));
+    return run->trust == TRUST_FORGEABLE || (MAX(run->forgeable_fields, 0) & NUMBER_BIT(state));
 }
 
 /* sacct gives a later part the moment of its resize as its submit time, so no resize lies after that. */

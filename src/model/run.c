@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-G_STATIC_ASSERT(NUMBER_INDEX(unvouched) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
+G_STATIC_ASSERT(NUMBER_INDEX(forgeable_fields) + 1 == RUN_NUMBERS && RUN_NUMBERS <= FIRST_TEXT_BIT);
 G_STATIC_ASSERT(TEXT_BIT(blocker) == UINT64_C(1) << (FIRST_TEXT_BIT + RUN_TEXTS - 1));
 
 void run_init(struct run *run)

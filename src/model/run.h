@@ -60,7 +60,8 @@ struct run {
             int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
             int64_t first_start; /* only in the later parts of a resized job: when its first part began */
             int64_t trust;       /* enum trust */
-            int64_t unvouched;   /* of a trusted run: the set of fields that only forgeable records gave */
+            int64_t
+                forgeable_fields; /* of a trusted run: the set of fields that only forgeable records gave */
         };
         int64_t numbers[RUN_NUMBERS];
     };

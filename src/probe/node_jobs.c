@@ -97,12 +97,12 @@ static struct node_job *add_job(node_jobs_t *jobs, struct job_key key)
     return job;
 }
 
-static bool is_member(const struct resident *process)
+static bool is_member(const struct node_process *process)
 {
     return process && process->origin.tie == TIE_JOB && !process->is_step_daemon;
 }
 
-static void note_job_of(node_jobs_t *jobs, const struct resident *member, size_t max_jobs)
+static void note_job_of(node_jobs_t *jobs, const struct node_process *member, size_t max_jobs)
 {
     struct node_job *job = g_hash_table_lookup(jobs->by_key, &member->origin.job);
 
@@ -163,7 +163,7 @@ static void learn_gpus(const struct node_processes *node, struct node_job *job, 
     g_ptr_array_set_size(job->gpu_names, (int)job->gpu_names->len - 1);
 }
 
-static void add_member(const node_jobs_t *jobs, const struct resident *member)
+static void add_member(const node_jobs_t *jobs, const struct node_process *member)
 {
     const struct node_processes *node = jobs->node;
     struct node_job *job = g_hash_table_lookup(jobs->by_key, &member->origin.job);
@@ -172,7 +172,7 @@ static void add_member(const node_jobs_t *jobs, const struct resident *member)
     if (!job || (!member->origin.is_confirmed && member->uid > 0 && member->uid != job->uid))
         return;
     const struct process *known = job_processes_find(probe_job_processes(job->probe), member->pid);
-    const struct resident *parent = node_processes_find(node, member->stat.parent);
+    const struct node_process *parent = node_processes_find(node, member->stat.parent);
     bool has_new_program = !known || strcmp(known->stat.command, member->stat.command) != 0;
     /* Only a process that the scheduler started is believed, since the job may change the variables. */
     bool is_first = !is_member(parent) && (member->stat.parent != 1 || job->gpu_names->len == 0);

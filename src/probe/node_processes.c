@@ -33,7 +33,7 @@ struct node_processes *node_processes_new(const char *root, const char *host)
 void node_processes_free(struct node_processes *node)
 {
     for (size_t i = 0; i < node->all->len; i++)
-        close_kept_file(&((struct resident *)node->all->pdata[i])->stat_file);
+        close_kept_file(&((struct node_process *)node->all->pdata[i])->stat_file);
     g_ptr_array_unref(node->all);
     g_hash_table_unref(node->by_pid);
     g_hash_table_unref(node->shepherds);
@@ -42,9 +42,9 @@ void node_processes_free(struct node_processes *node)
     g_free(node);
 }
 
-static struct resident *read_new(struct node_processes *node, pid_t pid)
+static struct node_process *read_new(struct node_processes *node, pid_t pid)
 {
-    struct resident found = {
+    struct node_process found = {
         .pid = pid, .uid = UNKNOWN, .origin = origin_of(TIE_UNKNOWN), .stat_file = -1, .seen = node->updates
     };
     bool is_there = stat_read(&found.stat_file, node->root, pid, &found.stat);
@@ -55,27 +55,27 @@ static struct resident *read_new(struct node_processes *node, pid_t pid)
         return NULL;
     found.start =
         (node->time_ms - node->now_ms + found.stat.start_ticks * 1000 / node->ticks_per_second) / 1000;
-    struct resident *process = g_new(struct resident, 1);
+    struct node_process *process = g_new(struct node_process, 1);
     *process = found;
     g_hash_table_insert(node->by_pid, GINT_TO_POINTER(pid), process);
     return process;
 }
 
-struct resident *node_processes_look_up(struct node_processes *node, pid_t pid)
+struct node_process *node_processes_look_up(struct node_processes *node, pid_t pid)
 {
-    struct resident *unknown[MAX_GENERATIONS]; /* the process, its parent and so on, up to a known one */
+    struct node_process *unknown[MAX_GENERATIONS]; /* the process, its parent and so on, up to a known one */
     size_t count = 0;
     pid_t next = pid;
 
     while (next > 0 && count < MAX_GENERATIONS && !node_processes_find(node, next)) {
-        struct resident *process = read_new(node, next);
+        struct node_process *process = read_new(node, next);
         if (!process)
             break;
         unknown[count++] = process;
         next = process->stat.parent;
     }
     while (count > 0) {
-        struct resident *process = unknown[--count];
+        struct node_process *process = unknown[--count];
         if (process->stat.is_kernel_thread)
             process->origin = origin_of(TIE_OUTSIDE);
         else
@@ -86,7 +86,7 @@ struct resident *node_processes_look_up(struct node_processes *node, pid_t pid)
 }
 
 /* Returns false if the process has gone. */
-static bool read_again(const struct node_processes *node, struct resident *process)
+static bool read_again(const struct node_processes *node, struct node_process *process)
 {
     struct process_stat stat;
 
@@ -102,7 +102,7 @@ static bool read_again(const struct node_processes *node, struct resident *proce
     return true;
 }
 
-static void retire(struct node_processes *node, struct resident *process)
+static void retire(struct node_processes *node, struct node_process *process)
 {
     close_kept_file(&process->stat_file);
     g_hash_table_steal(node->by_pid, GINT_TO_POINTER(process->pid));
@@ -125,7 +125,7 @@ static void read_known(struct node_processes *node)
 
 static void take_entry(struct node_processes *node, pid_t pid, ino_t inode)
 {
-    struct resident *process = node_processes_look_up(node, pid);
+    struct node_process *process = node_processes_look_up(node, pid);
 
     if (process && process->stat.is_kernel_thread && process->inode && process->inode != inode) {
         g_ptr_array_remove(node->all, process);
@@ -165,7 +165,7 @@ void node_processes_update(struct node_processes *node, bool finds_new, int64_t 
     /* Parents are read first, so a child is never seen both alive and in its parent's counters. */
     read_known(node);
     for (size_t i = 0; i < node->all->len; i++) {
-        struct resident *process = node->all->pdata[i];
+        struct node_process *process = node->all->pdata[i];
         if (!process->stat.is_kernel_thread && process->classify_at_ms <= node->now_ms)
             origin_classify(node, process);
     }
@@ -173,7 +173,7 @@ void node_processes_update(struct node_processes *node, bool finds_new, int64_t 
         find_new(node);
 }
 
-static struct proc describe(const struct node_processes *node, const struct resident *process)
+static struct proc describe(const struct node_processes *node, const struct node_process *process)
 {
     const struct process_stat *stat = &process->stat;
     int64_t rate = node->ticks_per_second;
@@ -199,7 +199,7 @@ proc_list_t *node_processes_list_running(const struct node_processes *node, size
     proc_list_t *list = proc_list_new();
 
     for (size_t i = 0; i < node->all->len && list->procs->len < limit; i++) {
-        const struct resident *process = node->all->pdata[i];
+        const struct node_process *process = node->all->pdata[i];
         if (process->stat.is_kernel_thread || process->stat.is_exiting || process->has_ended ||
             !is_known(process->uid) || process->start > node->time_ms / 1000)
             continue;

@@ -17,7 +17,7 @@ void node_processes_update(struct node_processes *node, bool finds_new, int64_t 
  * Returns the process with this pid, or NULL. If it is not known yet, it and its ancestors are read from
  * /proc. The table keeps it.
  */
-struct resident *node_processes_look_up(struct node_processes *node, pid_t pid);
+struct node_process *node_processes_look_up(struct node_processes *node, pid_t pid);
 
 /* Returns up to `limit` processes that still run, without the kernel's threads. The caller frees the list. */
 proc_list_t *node_processes_list_running(const struct node_processes *node, size_t limit);

@@ -25,7 +25,7 @@ bool origin_adopts_logins(const char *root)
     return false;
 }
 
-struct origin origin_of_child(const struct resident *parent)
+struct origin origin_of_child(const struct node_process *parent)
 {
     /*
      * Process 1 inherits every orphan, and a node's daemon may have started a job, so neither tells anything.
@@ -67,13 +67,14 @@ static struct job_key read_cgroups(const struct node_processes *node, pid_t pid)
  * Reads a process's environ or cmdline. That takes a lock, which a process that waits for a file server may
  * hold for ever, so such a process gives NULL.
  */
-static char *read_from_memory(const struct node_processes *node, const struct resident *process,
+static char *read_from_memory(const struct node_processes *node, const struct node_process *process,
                               const char *name)
 {
     return process->stat.is_waiting ? NULL : file_text("%s/proc/%d/%s", node->root, process->pid, name);
 }
 
-static struct origin classify_step_daemon(const struct node_processes *node, const struct resident *process)
+static struct origin classify_step_daemon(const struct node_processes *node,
+                                          const struct node_process *process)
 {
     g_autofree char *title = read_from_memory(node, process, "cmdline");
     struct job_key job = job_in_title(title);
@@ -84,7 +85,7 @@ static struct origin classify_step_daemon(const struct node_processes *node, con
 }
 
 /* Notes the group that Grid Engine gives a shepherd's job. A shepherd works in that job's spool folder. */
-static void note_shepherd(const struct node_processes *node, struct resident *shepherd)
+static void note_shepherd(const struct node_processes *node, struct node_process *shepherd)
 {
     shepherd->job_group = file_number("%s/proc/%d/cwd/addgrpid", node->root, shepherd->pid);
     if (shepherd->job_group > 0)
@@ -92,12 +93,12 @@ static void note_shepherd(const struct node_processes *node, struct resident *sh
                             GINT_TO_POINTER(shepherd->pid));
 }
 
-static const struct resident *find_shepherd(const struct node_processes *node, const char *status)
+static const struct node_process *find_shepherd(const struct node_processes *node, const char *status)
 {
     const char *groups = line_after(status, "Groups:\t");
 
     for (int64_t group; groups && scan_count(&groups, &group); scan_char(&groups, ' ')) {
-        const struct resident *shepherd = node_processes_find(
+        const struct node_process *shepherd = node_processes_find(
             node, GPOINTER_TO_INT(g_hash_table_lookup(node->shepherds, GUINT_TO_POINTER(group))));
         if (shepherd && shepherd->job_group == group)
             return shepherd;
@@ -109,12 +110,12 @@ static const struct resident *find_shepherd(const struct node_processes *node, c
  * Returns the job of the process's parent, else the one that it had when it was last classified, else that of
  * its session or group. Returns NULL if there is none.
  */
-static const struct origin *inherited_job(const struct node_processes *node, const struct resident *process,
-                                          const char *status)
+static const struct origin *inherited_job(const struct node_processes *node,
+                                          const struct node_process *process, const char *status)
 {
-    const struct resident *relatives[] = { node_processes_find(node, process->stat.parent), process,
-                                           node_processes_find(node, process->stat.session),
-                                           find_shepherd(node, status) };
+    const struct node_process *relatives[] = { node_processes_find(node, process->stat.parent), process,
+                                               node_processes_find(node, process->stat.session),
+                                               find_shepherd(node, status) };
 
     for (size_t i = 0; i < G_N_ELEMENTS(relatives); i++)
         if (relatives[i] && relatives[i]->pid != 1 && relatives[i]->origin.tie == TIE_JOB)
@@ -126,7 +127,7 @@ static const struct origin *inherited_job(const struct node_processes *node, con
  * Classifies a process that has no mark of any job. A service has an environment or is root's, whereas a
  * job's orphan may have dropped its environment.
  */
-static struct origin classify_unmarked(const struct resident *process, const struct resident *parent,
+static struct origin classify_unmarked(const struct node_process *process, const struct node_process *parent,
                                        const char *environment)
 {
     if (process->stat.parent == 0)
@@ -139,7 +140,7 @@ static struct origin classify_unmarked(const struct resident *process, const str
     return origin_of(is_service ? TIE_OUTSIDE : TIE_UNKNOWN);
 }
 
-static struct origin classify(const struct node_processes *node, const struct resident *process,
+static struct origin classify(const struct node_processes *node, const struct node_process *process,
                               const char *status)
 {
     struct job_key by_cgroup = read_cgroups(node, process->pid);
@@ -150,7 +151,7 @@ static struct origin classify(const struct node_processes *node, const struct re
         return classify_step_daemon(node, process);
     /* Ancestry comes first, since launchers copy the first node's environment to the others. */
     const struct origin *inherited = inherited_job(node, process, status);
-    const struct resident *parent = node_processes_find(node, process->stat.parent);
+    const struct node_process *parent = node_processes_find(node, process->stat.parent);
     g_autofree char *environment = inherited ? NULL : read_from_memory(node, process, "environ");
     struct job_key named = inherited ? inherited->job : job_in_environment(environment, node->host);
 
@@ -169,7 +170,7 @@ static struct origin classify(const struct node_processes *node, const struct re
     return named.is_vague && origin.tie == TIE_OUTSIDE ? origin_of(TIE_UNKNOWN) : origin;
 }
 
-void origin_classify(const struct node_processes *node, struct resident *process)
+void origin_classify(const struct node_processes *node, struct node_process *process)
 {
     g_autofree char *status = file_text("%s/proc/%d/status", node->root, process->pid);
     int64_t age_ms = MAX(0, node->now_ms - process->stat.start_ticks * 1000 / node->ticks_per_second);
@@ -187,7 +188,7 @@ void origin_classify(const struct node_processes *node, struct resident *process
     if (process->is_step_daemon && g_str_equal(process->stat.command, "sge_shepherd"))
         note_shepherd(node, process);
     /* A shepherd's title names no task, so its job is known only from what it starts. */
-    struct resident *parent = node_processes_find(node, process->stat.parent);
+    struct node_process *parent = node_processes_find(node, process->stat.parent);
     if (parent && parent->job_group > 0 && process->origin.tie == TIE_JOB)
         parent->origin = process->origin;
     if (process->origin.is_confirmed && age_ms > YOUNG_MS)

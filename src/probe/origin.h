@@ -12,10 +12,10 @@ static inline struct origin origin_of(enum tie tie)
 }
 
 /* Sets the process's origin and owner, and when to look at it again. Its parent must have been classified. */
-void origin_classify(const struct node_processes *node, struct resident *process);
+void origin_classify(const struct node_processes *node, struct node_process *process);
 
 /* Returns the origin of a child of which nothing is known but its parent. */
-struct origin origin_of_child(const struct resident *parent);
+struct origin origin_of_child(const struct node_process *parent);
 
 /* Returns true if PAM moves logins into jobs on the machine below `root`. */
 bool origin_adopts_logins(const char *root);

@@ -11,7 +11,7 @@ struct origin {
     bool is_confirmed;  /* by more than the process's own environment */
 };
 
-struct resident {
+struct node_process {
     pid_t pid;
     struct process_stat stat;
     int64_t uid, gid; /* the real ones, as in the kernel's records */
@@ -43,7 +43,7 @@ struct node_processes {
 };
 
 /* Returns the known process with this pid, or NULL. The table keeps it. */
-static inline struct resident *node_processes_find(const struct node_processes *node, pid_t pid)
+static inline struct node_process *node_processes_find(const struct node_processes *node, pid_t pid)
 {
     return g_hash_table_lookup(node->by_pid, GINT_TO_POINTER(pid));
 }

@@ -19,7 +19,7 @@ static struct agent read_agent(store_t *store, sql_t *row)
                            .batches = sql_integer(row, 8),
                            .dropped_records = sql_integer(row, 9),
                            .dropped_samples = sql_integer(row, 10),
-                           .place = sql_integer(row, 11),
+                           .index = sql_integer(row, 11),
                            .stream = sql_integer(row, 12) };
 }
 
@@ -32,7 +32,7 @@ bool agents_find(store_t *store, const char *cluster, const char *host, struct a
         *agent =
             (struct agent){ .cluster = store_keep(store, cluster),
                             .host = store_keep(store, host),
-                            .place = sql_number(store, "SELECT coalesce(max(place) + 1, 0) FROM agents") };
+                            .index = sql_number(store, "SELECT coalesce(max(place) + 1, 0) FROM agents") };
         return false;
     }
     *agent = read_agent(store, row);
@@ -49,7 +49,7 @@ void agents_save(store_t *store, const struct agent *agent)
             " dropped_samples = $11, stream = $13",
             agent->cluster, agent->host, agent->version, agent->problems, agent->seen, agent->collected,
             agent->interval_ms, agent->accounting, agent->batches, agent->dropped_records,
-            agent->dropped_samples, agent->place, agent->stream);
+            agent->dropped_samples, agent->index, agent->stream);
 }
 
 bool agents_forget(store_t *store, const char *cluster, const char *host)

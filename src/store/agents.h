@@ -12,7 +12,7 @@ struct agent {
     int64_t interval_ms;
     int64_t accounting; /* the state of the kernel's process accounting there */
     int64_t batches, dropped_records, dropped_samples;
-    int64_t place;  /* its index in the order in which the agents first came, from 0 */
+    int64_t index;  /* its index in the order in which the agents first came, from 0 */
     int64_t stream; /* of its last batch */
 };
 

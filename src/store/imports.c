@@ -88,7 +88,7 @@ void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_lo
             earlier_load, later_load);
 }
 
-void imports_vouch(store_t *store, int64_t load, const char *cluster, struct span time)
+void imports_note_safe_time(store_t *store, int64_t load, const char *cluster, struct span time)
 {
     sql_run(store,
             "INSERT INTO vouched_times (load, cluster, since, until) VALUES ($1, $2, $3, $4)"
@@ -96,7 +96,7 @@ void imports_vouch(store_t *store, int64_t load, const char *cluster, struct spa
             load, cluster, time.from, time.until);
 }
 
-GArray *imports_vouched_times(store_t *store, const char *cluster)
+GArray *imports_safe_times(store_t *store, const char *cluster)
 {
     GArray *times = g_array_new(FALSE, FALSE, sizeof(struct span));
     sql_t *rows =

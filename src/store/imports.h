@@ -51,10 +51,10 @@ void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_lo
 
 /* Notes that a load, which cannot be forged, has given all of a cluster's runs for this time, ends included.
  */
-void imports_vouch(store_t *store, int64_t load, const char *cluster, struct span time);
+void imports_note_safe_time(store_t *store, int64_t load, const char *cluster, struct span time);
 
 /* Returns those times (struct span), in order and joined where they overlap. The caller frees the array. */
-GArray *imports_vouched_times(store_t *store, const char *cluster);
+GArray *imports_safe_times(store_t *store, const char *cluster);
 
 /* Returns the mask of the vague ids of all stored loads. */
 int64_t imports_vague_ids(store_t *store);

@@ -328,7 +328,7 @@ void stored_series_rename_cluster(store_t *store, const char *old_name, const ch
     update_gpu_use_of_cluster(store, new_name, old_name);
 }
 
-void stored_series_list_ended(store_t *store, int64_t before, history_visit_fn visit, void *data)
+void stored_series_list_ended(store_t *store, int64_t before, packed_series_fn visit, void *data)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
     sql_t *rows = sql_start(

@@ -50,10 +50,10 @@ void stored_series_rename_cluster(store_t *store, const char *old_name, const ch
  */
 
 /* Hears of one series, as bytes that need nothing else and are lent for the call. `ended` is in seconds. */
-typedef void (*history_visit_fn)(const char *bytes, size_t length, int64_t ended, void *data);
+typedef void (*packed_series_fn)(const char *bytes, size_t length, int64_t ended, void *data);
 
 /* Visits the closed series that ended before then, the earliest first. */
-void stored_series_list_ended(store_t *store, int64_t before, history_visit_fn visit, void *data);
+void stored_series_list_ended(store_t *store, int64_t before, packed_series_fn visit, void *data);
 
 /*
  * Deletes just what the same transaction would list, and returns how many. It then closes what nodes that

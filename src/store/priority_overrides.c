@@ -10,19 +10,19 @@ GHashTable *priority_overrides_read(store_t *store, const char *cluster)
         cluster);
 
     while (sql_row(store, rows)) {
-        struct place *override = g_new(struct place, 1);
+        struct priority_override *override = g_new(struct priority_override, 1);
         char *handle = g_strdup(sql_lent_text(rows, 0));
-        *override = (struct place){ .handle = handle,
-                                    .job = sql_integer(rows, 1),
-                                    .level = sql_quantity(rows, 2),
-                                    .former = sql_integer(rows, 3),
-                                    .is_first = sql_integer(rows, 4) };
+        *override = (struct priority_override){ .handle = handle,
+                                                .job = sql_integer(rows, 1),
+                                                .level = sql_quantity(rows, 2),
+                                                .former = sql_integer(rows, 3),
+                                                .is_first = sql_integer(rows, 4) };
         g_hash_table_insert(overrides, handle, override);
     }
     return overrides;
 }
 
-void priority_overrides_save(store_t *store, const char *cluster, const struct place *override)
+void priority_overrides_save(store_t *store, const char *cluster, const struct priority_override *override)
 {
     sql_run(
         store,

@@ -4,7 +4,7 @@
 #include "base/quantity.h"
 #include "db/database.h"
 
-struct place {
+struct priority_override {
     const char *handle; /* the job's id, as the scheduler's commands take it */
     int64_t job;
     int64_t level;  /* the value that was written; UNKNOWN while it is being written */
@@ -17,7 +17,7 @@ struct place {
 GHashTable *priority_overrides_read(store_t *store, const char *cluster);
 
 /* Adds or replaces an override. */
-void priority_overrides_save(store_t *store, const char *cluster, const struct place *override);
+void priority_overrides_save(store_t *store, const char *cluster, const struct priority_override *override);
 
 /* Removes the override of one job. */
 void priority_overrides_remove(store_t *store, const char *cluster, const char *handle);

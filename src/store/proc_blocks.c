@@ -57,7 +57,7 @@ bool hosts_rename_cluster(store_t *store, const char *old_name, const char *new_
     return true;
 }
 
-int64_t blocks_mark_of(const proc_list_t *list)
+int64_t blocks_checksum_of(const proc_list_t *list)
 {
     uint64_t sum = 0;
 
@@ -92,7 +92,7 @@ static void insert(store_t *store, struct block block, const proc_list_t *list)
             "INSERT INTO proc_blocks (host, load, kind, since, first_end, until, records, mark, sums, detail)"
             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             block.host, block.load, block.kind, extent.first_start, extent.first_end, extent.last_end,
-            list->procs->len, blocks_mark_of(list), bytes_of(sums), bytes_of(detail));
+            list->procs->len, blocks_checksum_of(list), bytes_of(sums), bytes_of(detail));
 }
 
 static int compare_days(const void *first, const void *second, void *list)
@@ -192,7 +192,7 @@ bool blocks_is_unchanged(store_t *store, const struct block *block)
                       block->host, block->kind);
 }
 
-const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *list)
+const char *blocks_find_duplicate(store_t *store, int64_t host, const proc_list_t *list)
 {
     struct proc_extent extent = proc_extent_of(list);
     g_autoptr(proc_list_t) first = proc_list_new();
@@ -204,7 +204,7 @@ const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *li
         store,
         "SELECT name FROM proc_blocks JOIN hosts ON hosts.id = host WHERE until = $1 AND mark = $2"
         " AND host != $3 ORDER BY name",
-        proc_extent_of(first).last_end, blocks_mark_of(first), host);
+        proc_extent_of(first).last_end, blocks_checksum_of(first), host);
 }
 
 proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_sums)
@@ -251,7 +251,7 @@ void blocks_remove_load(store_t *store, int64_t load)
 static int64_t mark_of_sums(const proc_list_t *list)
 {
     g_autoptr(proc_list_t) sums = proc_condense(list, DAY, NULL, NULL);
-    uint64_t mark = (uint64_t)blocks_mark_of(sums);
+    uint64_t mark = (uint64_t)blocks_checksum_of(sums);
 
     for (size_t i = 0; i < sums->procs->len; i++) {
         const struct proc *sum = proc_at(sums, i);

@@ -40,7 +40,7 @@ struct block {
     int64_t kind; /* enum block_kind */
     struct proc_extent extent;
     int64_t records; /* how many it has, or had before it expired */
-    int64_t mark;    /* blocks_mark_of() those */
+    int64_t mark;    /* blocks_checksum_of() those */
 };
 
 /* Returns the id of a host, which it adds if it is new. The name is a host_short_name(). */
@@ -73,7 +73,7 @@ bool blocks_is_unchanged(store_t *store, const struct block *block);
  * Returns the name of another host that has the first block that these records would make, or NULL. It lasts
  * until the transaction ends.
  */
-const char *blocks_find_twin(store_t *store, int64_t host, const proc_list_t *list);
+const char *blocks_find_duplicate(store_t *store, int64_t host, const proc_list_t *list);
 
 /*
  * Returns the block's records, or with `wants_sums` the fewest sums that stand for them. The caller frees the
@@ -95,7 +95,7 @@ void blocks_remove(store_t *store, const struct block *block);
 void blocks_remove_load(store_t *store, int64_t load);
 
 /* Returns a checksum that tells these records, in any order, from any others. */
-int64_t blocks_mark_of(const proc_list_t *list);
+int64_t blocks_checksum_of(const proc_list_t *list);
 
 /* Returns true if the block's sums by day are those of its records. If not, `mends` makes them so. */
 bool blocks_check_sums(store_t *store, const struct block *block, bool mends);

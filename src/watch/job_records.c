@@ -20,7 +20,7 @@ char *job_records_stored_id(const char *id, const struct scheduler *scheduler)
 }
 
 /* Asks the server, the user's own store or a scratch one. */
-static bool ask_jobs(const struct search *search, const struct remote *records, const char *clusters,
+static bool ask_jobs(const struct search *search, const struct endpoint *records, const char *clusters,
                      bool is_from_store, GPtrArray *jobs, GError **error)
 {
     g_autofree char *id = job_records_stored_id(search->query.id, search->scheduler);
@@ -40,7 +40,7 @@ static bool ask_jobs(const struct search *search, const struct remote *records, 
     return job_rows_take(rows, &choice, jobs, error);
 }
 
-bool job_records_from_store(const struct search *search, const struct remote *records, const char *cluster,
+bool job_records_from_store(const struct search *search, const struct endpoint *records, const char *cluster,
                             GPtrArray *jobs, GError **error)
 {
     g_autofree char *clusters = cluster ? g_strconcat(cluster, "," COMMANDS_CLUSTER, NULL) : NULL;
@@ -102,6 +102,6 @@ bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GE
         return false;
 
     struct local_store local = { .store = store };
-    const struct remote scratch = local_endpoint(&local);
+    const struct endpoint scratch = local_endpoint(&local);
     return ask_jobs(search, &scratch, NULL, false, jobs, error);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/remote.h"
+#include "client/endpoint.h"
 #include "watch/search.h"
 
 /*
@@ -17,7 +17,7 @@ MUST_CHECK bool job_records_from_scheduler(const struct search *search, GPtrArra
  * Appends the same from a store or server, where running jobs count too. The search need have no scheduler.
  * If several clusters have that id, it takes `cluster`, or with NULL the one that had it last.
  */
-bool job_records_from_store(const struct search *search, const struct remote *records, const char *cluster,
+bool job_records_from_store(const struct search *search, const struct endpoint *records, const char *cluster,
                             GPtrArray *jobs, GError **error);
 
 /*

@@ -3,7 +3,7 @@
 
 #include "base/hostlist.h"
 #include "store/commands.h"
-#include "watch/past.h"
+#include "watch/agent_series.h"
 #include "watch/spread.h"
 
 #include <inttypes.h>

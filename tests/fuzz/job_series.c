@@ -4,8 +4,8 @@
 #include "codec/job_series_pack.h"
 #include "store/job_series.h"
 #include "store/store.h"
+#include "watch/agent_series.h"
 #include "watch/page.h"
-#include "watch/past.h"
 
 /* Few inputs are a series by chance, so each is laid over a sound one, of which zero bytes change nothing. */
 static GString *overlay(const uint8_t *data, size_t size)
@@ -44,7 +44,7 @@ static void show(const GPtrArray *series_list, const struct run *run)
     job->state = g_strdup(run_state_name(run));
     job->start = run->start;
     job->elapsed_ms = run_time(run);
-    g_autoptr(timeline_t) timeline = past_history(job, series_list);
+    g_autoptr(timeline_t) timeline = agent_series_timeline(job, series_list);
     g_autoptr(job_view_t) view = job_view_of_job(timeline, zone);
     g_free(page_state(view, NULL));
 }

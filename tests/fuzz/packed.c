@@ -1,11 +1,11 @@
 /* Takes the input for each of our packed forms: wire batches, archives, job series, runs and sums. */
 #include "fuzz.h"
 
-#include "codec/archive.h"
 #include "codec/job_series_pack.h"
 #include "codec/pack.h"
 #include "codec/wire_batch.h"
 #include "codec/wire_parts.h"
+#include "features/import/archive.h"
 #include "store/store.h"
 #include "support/history.h"
 

@@ -24,7 +24,7 @@ static void check_list(const proc_list_t *list)
 
     proc_pack(bytes, list);
     g_autoptr(proc_list_t) again = proc_unpack(bytes->str, bytes->len);
-    g_assert_cmpint(blocks_mark_of(again), ==, blocks_mark_of(list));
+    g_assert_cmpint(blocks_checksum_of(again), ==, blocks_checksum_of(list));
     g_assert_cmpint(weight_of(sums), ==, weight_of(list));
 }
 

@@ -123,5 +123,5 @@ teardown() {
 
 @test "after a minute, a node that nothing runs on is named" {
 	advised() { run --separate-stderr as carol corehour job --json --rows advice && holds "$1"; }
-	PATIENCE=90 eventually advised 'map([.kind, .directive]) == [["idle_nodes", "#SBATCH --nodes=1"]]'
+	WAIT_SECONDS=90 eventually advised 'map([.kind, .directive]) == [["idle_nodes", "#SBATCH --nodes=1"]]'
 }

@@ -148,7 +148,7 @@ queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
 	run -1 corehour sync
 	says "sacct failed"
 	as slurm setsid --fork slurmdbd -D </dev/null &>/dev/null
-	PATIENCE=90 eventually syncs_to COMPLETED State -j "$id"
+	WAIT_SECONDS=90 eventually syncs_to COMPLETED State -j "$id"
 }
 
 @test "report equals sreport, but for the time before a resize, which sreport counts twice" {

@@ -19,7 +19,7 @@ from model import Finding, Totals
 
 HERE = Path(__file__).resolve().parent
 HELPERS = HERE.parent / "helpers"
-PATIENCE = 150  # seconds; corehour itself waits a minute for a lock or a database
+WAIT_SECONDS = 150  # seconds; corehour itself waits a minute for a lock or a database
 MS_RDONLY, MS_REMOUNT, MNT_DETACH = 1, 32, 2
 WHOLE_DISK = 2 << 30
 LIBC = ctypes.CDLL(None, use_errno=True)
@@ -111,7 +111,7 @@ class Rig:
                            errors="replace")
         try:
             out, said = child.communicate(
-                timeout=PATIENCE if kill_at is None else kill_at * self.seconds_taken.get(kind, 0.1))
+                timeout=WAIT_SECONDS if kill_at is None else kill_at * self.seconds_taken.get(kind, 0.1))
         except subprocess.TimeoutExpired:
             child.kill()
             out, said = child.communicate()
@@ -134,7 +134,7 @@ class Rig:
         words, log = ["serve", "--socket", str(self.socket)], self.folder / "server.log"
         with log.open("w") as stream:
             self.server = self.start(words, {}, stderr=stream)
-        for _ in range(PATIENCE * 200):
+        for _ in range(WAIT_SECONDS * 200):
             if self.server.poll() is not None:
                 status, self.server = self.server.returncode, None
                 return check_manners(Outcome(words, status, "", log.read_text()))
@@ -150,7 +150,7 @@ class Rig:
         self.check_server()
         self.server.send_signal(way)
         try:
-            self.server.wait(PATIENCE)
+            self.server.wait(WAIT_SECONDS)
         except subprocess.TimeoutExpired:
             raise Finding("the server does not stop")
         self.server = None

@@ -4,9 +4,9 @@
 
 bats_require_minimum_version 1.5.0
 
-# eventually CMD...: retries for up to PATIENCE seconds (default 40).
+# eventually CMD...: retries for up to WAIT_SECONDS seconds (default 40).
 eventually() {
-	local deadline=$((SECONDS + ${PATIENCE:-40}))
+	local deadline=$((SECONDS + ${WAIT_SECONDS:-40}))
 		until "$@" 2>"$BATS_TEST_TMPDIR/last-try"; do
 		((SECONDS < deadline)) || { echo "never true: $*" | cat - "$BATS_TEST_TMPDIR/last-try" >&2 && return 1; }
 		sleep 0.2

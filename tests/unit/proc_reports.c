@@ -214,7 +214,7 @@ static void test_damaged_bytes(void)
     for (size_t i = 0; i < bytes->len; i++) {
         bytes->str[i] ^= 0x04;
         g_autoptr(proc_list_t) found = proc_unpack(bytes->str, bytes->len), cut = proc_unpack(bytes->str, i);
-        g_assert_true(!cut && (!found || blocks_mark_of(found) == blocks_mark_of(list)));
+        g_assert_true(!cut && (!found || blocks_checksum_of(found) == blocks_checksum_of(list)));
         bytes->str[i] ^= 0x04;
     }
 }

@@ -58,7 +58,7 @@ static bool run_agent(struct invocation *call, GError **error)
 
     if (!agent_settings_read(call->options, call->config, &settings, error) || !check_address(call, error))
         return false;
-    return agent_run(&settings, (struct remote){ .ask = ask, .data = call }, say,
+    return agent_run(&settings, (struct endpoint){ .ask = ask, .data = call }, say,
                      params_has(call->options, "once"), error);
 }
 

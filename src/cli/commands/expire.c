@@ -7,7 +7,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/repeat.h"
-#include "codec/archive.h"
+#include "features/import/archive.h"
 #include "store/store.h"
 
 #include <errno.h>

@@ -3,13 +3,13 @@
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
 #include "features/local_endpoint.h"
+#include "watch/agent_series.h"
 #include "watch/job_records.h"
 #include "watch/job_session.h"
 #include "watch/job_tables.h"
 #include "watch/job_text.h"
 #include "watch/lookup.h"
 #include "watch/page.h"
-#include "watch/past.h"
 #include "watch/recording.h"
 
 #include <stdio.h>
@@ -168,7 +168,7 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
 
 /* Where past jobs are looked up: the server or the store. Neither need be there. */
 struct records {
-    struct remote remote; /* without `ask` if there is neither */
+    struct endpoint remote; /* without `ask` if there is neither */
     struct local_store local;
     const char *cluster;
 };
@@ -177,7 +177,7 @@ static void records_open(const struct invocation *call, struct records *records)
 {
     *records = (struct records){ .cluster = config_get(call->config, "corehour", "cluster") };
     if (call_sends_to_server(call)) {
-        records->remote = call_remote(call);
+        records->remote = call_server_endpoint(call);
         return;
     }
     records->local.store = call_open_store(call, false, NULL);
@@ -218,7 +218,7 @@ static timeline_t *begin_timeline(const struct invocation *call, const struct re
         wants_series ? agent_series_fetch(&records->remote, job, records->cluster) : NULL;
     struct job *copy = shape_copy(&job_shape, job);
 
-    return series_list ? past_history(copy, series_list) : timeline_new(copy);
+    return series_list ? agent_series_timeline(copy, series_list) : timeline_new(copy);
 }
 
 static bool ask_for_jobs(const struct invocation *call, const struct records *records,

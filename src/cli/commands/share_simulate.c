@@ -51,8 +51,7 @@ static bool run(struct invocation *call, GError **error)
         params_set(call->options, "indent", "true");
     if (page)
         params_set(call->options, "history", "true");
-    bool is_done = has_scenario ? play_scenario(call, table, error)
-                                : query_ask(call, table, error);
+    bool is_done = has_scenario ? play_scenario(call, table, error) : query_ask(call, table, error);
     if (!is_done)
         return false;
     if (call->status == STATUS_FAILED)

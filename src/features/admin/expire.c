@@ -69,7 +69,7 @@ static void move_run(struct moving *moving, int64_t id)
         run_keep_texts(&g_array_index(steps, struct run, i), part->texts);
     stored.run.step_count = steps->len;
     stored.run.steps = (struct run *)g_array_free(steps, FALSE);
-    g_ptr_array_add(part->step_arrays, stored.run.steps);
+    g_ptr_array_add(part->owned_memory, stored.run.steps);
 
     struct run run = stored.run;
     batch_add(part, &run);

@@ -63,7 +63,7 @@ static bool judge(books_t *books, struct run *job, int64_t tasks, struct admissi
 
 static bool admit(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, false);
+    g_autoptr(books_t) books = books_open(request, false);
     g_autofree char *warning = NULL;
     struct admission admission;
     struct run job;
@@ -172,7 +172,7 @@ static void note_refusal(const books_t *books, struct pending_charge *pending)
 
 static bool bank_hold(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     g_autofree char *warning = NULL;
     struct admission admission;
     struct known_run known;

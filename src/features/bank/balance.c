@@ -70,7 +70,7 @@ typedef void (*add_rows_fn)(const struct request *request, books_t *books, const
 /* Adds the rows of the project that the request names, or else of each that the caller may see. */
 static bool for_each_project(const struct request *request, table_t *result, add_rows_fn add, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, false);
+    g_autoptr(books_t) books = books_open(request, false);
 
     if (params_has(request->params, "project")) {
         const struct project *project = project_take_visible(request, error);

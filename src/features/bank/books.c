@@ -19,7 +19,7 @@ static void ledger_free(void *data)
     g_free(ledger);
 }
 
-books_t *books_open_for(const struct request *request, bool writes)
+books_t *books_open(const struct request *request, bool writes)
 {
     books_t *books = g_new(books_t, 1);
 

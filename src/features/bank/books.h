@@ -45,7 +45,7 @@ typedef struct books {
  * Opens the books in the name of the request's caller, who closes them before the transaction ends. Books
  * that do not write still pay debts and let credits lapse, but only in memory.
  */
-books_t *books_open_for(const struct request *request, bool writes);
+books_t *books_open(const struct request *request, bool writes);
 
 /* Pays debts, lets expired credits lapse, writes the balances, and frees the books. They may be NULL. */
 void books_close(books_t *books);

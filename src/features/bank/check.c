@@ -227,7 +227,7 @@ static void check_accounts(struct audit *audit)
 
 static bool bank_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, false);
+    g_autoptr(books_t) books = books_open(request, false);
     g_autoptr(GHashTable) moved = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) last_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);

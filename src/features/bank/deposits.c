@@ -72,7 +72,7 @@ static bool apply_deposit(const struct request *request, books_t *books, const s
 
 static bool bank_deposit(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     int64_t since = params_number(request->params, "since", books->now);
     int64_t until = params_number(request->params, "until", LAST_TIME);
     int64_t credit_limit = params_number(request->params, "credit-limit", 0);
@@ -149,7 +149,7 @@ static void take_out(books_t *books, const struct movement *movement)
 
 static bool move_out(const struct request *request, enum entry_kind kind, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     struct movement movement;
 
     if (!take_movement(request, books, kind, &movement, result, error))

@@ -97,7 +97,7 @@ static void charge_provisionally(books_t *books, struct pending_charge *pending,
 
 static bool bank_charge(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     struct known_run known;
     int64_t elapsed = params_number(request->params, "elapsed", 0);
 
@@ -229,7 +229,7 @@ static void refund_parts(books_t *books, const attempt_t *attempt, int64_t amoun
 
 static bool bank_refund(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     g_autoptr(attempt_t) attempt = look_up_attempt(request, books, ENTRY_REFUND, error);
     int64_t amount = params_number(request->params, "amount", UNKNOWN);
     bool is_repeat;
@@ -282,7 +282,7 @@ const struct operation bank_refund_operation = {
 
 static bool bank_reassign(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     const struct project *project = project_take(request, "project", error);
 
     if (!project)

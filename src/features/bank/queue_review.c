@@ -46,7 +46,7 @@ static void promise(GHashTable *promised, const struct admission *admission, int
 /* Funds go to the waiting jobs in order of submission, and to a range of tasks as a whole. */
 static bool review_queue(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
     g_autoptr(GHashTable) promised = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);

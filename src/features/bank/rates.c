@@ -84,7 +84,7 @@ static bool repeats_last(const GArray *rates, const struct rate *rate)
 static bool add_rates(const struct request *request, struct rate *rates, size_t count, table_t *result,
                       GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     struct span window = { params_number(request->params, "since", books->now), LAST_TIME };
 
     add_columns(result);
@@ -214,7 +214,7 @@ static void note_free_gpus(G_GNUC_UNUSED int64_t day, int64_t id, const struct t
  */
 static bool rate_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, false);
+    g_autoptr(books_t) books = books_open(request, false);
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct free_gpu_search search = { .books = books, .result = result, .listed = listed };
     int64_t last_day = days_extent(request->store).until / DAY;

@@ -4,7 +4,7 @@
 #include "features/bank/balance.h"
 #include "features/bank/billing.h"
 #include "features/bank/operations.h"
-#include "features/bank/parts.h"
+#include "features/bank/resized_decisions.h"
 #include "features/projects/project_of.h"
 #include "features/projects/visibility.h"
 #include "store/runs.h"
@@ -73,7 +73,7 @@ struct recharge recharge_runs(books_t *books, struct span window, const char *pr
         if (run.cost != stored.run.cost || run.billed != stored.run.billed)
             runs_rewrite(books->store, &stored, &run);
     }
-    parts_share_decisions(books);
+    resized_decisions_share(books);
     recharge.charged = books->charged - charged_at_first;
     return recharge;
 }
@@ -104,7 +104,7 @@ bool recharge_confirm(const struct request *request, const books_t *books, int64
 
 static bool bank_recharge(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     const char *project = params_get(request->params, "project");
     struct span window = { params_number(request->params, "since", 0), LAST_TIME };
 

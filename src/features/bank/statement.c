@@ -307,7 +307,7 @@ static bool read_period(struct statement *statement, const params_t *params, int
 
 static bool bank_statement(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(books_t) books = books_open_for(request, false);
+    g_autoptr(books_t) books = books_open(request, false);
     const struct project *project = project_take_visible(request, error);
 
     if (!project)

@@ -162,8 +162,8 @@ const struct operation import_operation = {
     .run = import,
 };
 
-bool remote_send_import(const struct remote *server, const struct feed *feed, const params_t *options,
-                        table_t *result, GError **error)
+bool import_on_server(const struct endpoint *server, const struct feed *feed, const params_t *options,
+                      table_t *result, GError **error)
 {
     g_autofree char *upload = g_uuid_string_random();
     int64_t parts = 0;

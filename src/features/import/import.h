@@ -1,7 +1,7 @@
 /* What the callers of the operation "import" need: its answer, and a way to run it on a server. */
 #pragma once
 
-#include "client/remote.h"
+#include "client/endpoint.h"
 
 /* The columns of the one row that an import gives. */
 enum import_result {
@@ -22,5 +22,5 @@ enum import_result {
  * Sends all the feed's batches to the server, has them imported there, and fills `result` as a local import
  * would. Of the options it uses "logs" and "force". The server's complaints go to the feed.
  */
-MUST_CHECK bool remote_send_import(const struct remote *server, const struct feed *feed,
-                                   const params_t *options, table_t *result, GError **error);
+MUST_CHECK bool import_on_server(const struct endpoint *server, const struct feed *feed,
+                                 const params_t *options, table_t *result, GError **error);

@@ -2,7 +2,7 @@
 
 #include "api/naming.h"
 #include "base/text.h"
-#include "features/bank/parts.h"
+#include "features/bank/resized_decisions.h"
 #include "features/import/doubts.h"
 #include "features/import/intake.h"
 #include "features/import/marks.h"
@@ -196,7 +196,7 @@ static bool store_runs(struct importing *importing, const batch_t *batch, GError
 
     store_begin(store, BEGIN_IMPORT);
     begin_load(importing);
-    books_t *books = books_open_for(importing->request, true);
+    books_t *books = books_open(importing->request, true);
     importing->intake.books = ledger_is_in_use(store) ? books : NULL;
     take_records(importing, batch);
     /* A standing load holds earlier passes too, so it is never taken back. Its refusal is rolled back. */
@@ -204,7 +204,7 @@ static bool store_runs(struct importing *importing, const batch_t *batch, GError
         imports_take_back_load(store, importing->intake.load.id, (struct reviser){ billing_revise, books });
         importing->log.has_load = false;
     }
-    parts_share_decisions(books);
+    resized_decisions_share(books);
     books_close(books);
     if (!importing->is_standing || !importing->log.is_refused)
         return store_commit(store, error);

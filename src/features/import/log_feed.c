@@ -1,6 +1,6 @@
 #include "features/import/log_feed.h"
 
-#include "codec/archive.h"
+#include "features/import/archive.h"
 #include "features/procs/sources.h"
 #include "logs/log_paths.h"
 #include "schedulers/log_formats.h"

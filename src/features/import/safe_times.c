@@ -96,7 +96,7 @@ void safe_times_save(safe_times_t *times, int64_t load)
 
     g_hash_table_iter_init(&each, times->noted);
     while (g_hash_table_iter_next(&each, (void **)&cluster, (void **)&coverage))
-        imports_vouch(times->store, load, cluster, time_covered(coverage));
+        imports_note_safe_time(times->store, load, cluster, time_covered(coverage));
 }
 
 static const struct stored_times *stored_times_of(safe_times_t *times, const char *cluster)
@@ -109,7 +109,7 @@ static const struct stored_times *stored_times_of(safe_times_t *times, const cha
         return stored;
     stored = g_new(struct stored_times, 1);
     *stored = (struct stored_times){ .synced = { LAST_TIME, UNKNOWN },
-                                     .exported = imports_vouched_times(times->store, cluster) };
+                                     .exported = imports_safe_times(times->store, cluster) };
     if (syncs_find(times->store, cluster, &bookmark, &synced) && bookmark.until > bookmark.since)
         stored->synced = (struct span){ bookmark.since, bookmark.until };
     g_free(bookmark.files);

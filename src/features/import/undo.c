@@ -55,7 +55,7 @@ static bool import_undo(const struct request *request, table_t *result, GError *
         return fail(error, ERROR_CONFLICT,
                     "import %" G_GINT64_FORMAT " has read some of the same runs; take that one back first",
                     later);
-    g_autoptr(books_t) books = books_open_for(request, true);
+    g_autoptr(books_t) books = books_open(request, true);
     imports_take_back(request->store, import, (struct reviser){ billing_revise, books });
     if (books->decisions_kept > 0)
         table_add_note(result,

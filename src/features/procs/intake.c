@@ -120,7 +120,7 @@ static void add_overlapping(proc_intake_t *intake, const struct host *host, cons
     bool meets_sums = found->len > 0 && may_meet_sums(intake, host, found, list);
     for (size_t i = 0; i < found->len; i++) {
         const struct block *block = block_at(found, i);
-        bool is_its_archive = intake->restores && block->mark == blocks_mark_of(list);
+        bool is_its_archive = intake->restores && block->mark == blocks_checksum_of(list);
         if (!is_own(intake, block) && (meets_sums || is_its_archive || !block_is(block, EXPIRED_BLOCKS)))
             g_array_append_vals(overlapping, block, 1);
     }
@@ -147,7 +147,7 @@ static GArray *find_overlapping(proc_intake_t *intake, const GArray *hosts, cons
 static bool restore(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list,
                     enum block_kind kind)
 {
-    int64_t mark = blocks_mark_of(list);
+    int64_t mark = blocks_checksum_of(list);
 
     for (size_t i = 0; i < overlapping->len; i++) {
         if (!block_is(block_at(overlapping, i), EXPIRED_BLOCKS) || block_at(overlapping, i)->mark != mark)
@@ -232,7 +232,7 @@ static void add_new(proc_intake_t *intake, const GArray *hosts, int64_t host, en
 
     /* A file's first new processes show whether it has been imported under another host's name. */
     if (intake->load != AGENTS_LOAD && intake->counts.new == 0 && list->procs->len > 0 && !intake->other_host)
-        intake->other_host = g_strdup(blocks_find_twin(intake->store, host, list));
+        intake->other_host = g_strdup(blocks_find_duplicate(intake->store, host, list));
     if (kind == BLOCK_ENDED)
         replace_samples(intake, hosts, list, replaces_sample);
     if (intake->load != AGENTS_LOAD && memchr(replaces_sample, true, list->procs->len))

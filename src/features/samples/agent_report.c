@@ -84,7 +84,7 @@ static const char *take_once(const struct request *request, struct bytes bytes, 
     g_autofree char *host = host_short_name(batch.host);
     int64_t last = agents_last_batch(request->store, host, batch.stream);
     agents_find(request->store, cluster_of_request(request), host, &agent);
-    *agent_index = agent.place;
+    *agent_index = agent.index;
     if (batch.number <= last)
         return OUTCOME_REPEAT;
     if (!agent_batch_unpack(&batch, &contents, error))
@@ -128,7 +128,7 @@ static bool take_batches(const struct request *request, table_t *result, GError 
 }
 
 static const struct parameter report_parameters[] = {
-    { "batches", "PARCELS", "in their order, with commas between them" },
+    { "batches", "BATCHES", "in their order, with commas between them" },
     { "cluster", "NAME", "the node's cluster" },
     { 0 },
 };

@@ -66,7 +66,7 @@ static void add_series(const job_series_t *series, void *data)
     gauges->nodes++;
     gauges->first_ms = MIN(gauges->first_ms, series->first_ms);
     for (enum metric metric = 0; metric < METRICS; metric++) {
-        if (!job_series_tells(series, metric))
+        if (!job_series_has_metric(series, metric))
             continue;
         gauges->values[metric] = quantity_plus(gauges->values[metric], series->latest[metric]);
         gauges->lacks[metric] |= !is_known(series->latest[metric]);

@@ -99,7 +99,7 @@ static bool may_be_another_attempt(const job_series_t *series, int64_t time_ms, 
 
 static bool must_go_on_in(const job_series_t *series, int64_t time_ms)
 {
-    return series->earlier_series_list + 1 >= MAX_SERIES_ON_NODE && time_ms > series->last_ms &&
+    return series->earlier_series_count + 1 >= MAX_SERIES_ON_NODE && time_ms > series->last_ms &&
            time_ms - series->last_ms < LONGEST_RETURN_MS;
 }
 
@@ -111,7 +111,8 @@ static job_series_t *begin_series(const struct intake *intake, const job_series_
     job_series_t *series = job_series_new(id);
     bool is_return = previous && samples->time_ms - previous->last_ms < LONGEST_RETURN_MS;
 
-    series->earlier_series_list = is_return ? MIN(previous->earlier_series_list + 1, MAX_SERIES_ON_NODE) : 0;
+    series->earlier_series_count =
+        is_return ? MIN(previous->earlier_series_count + 1, MAX_SERIES_ON_NODE) : 0;
     series->watched_since_ms = intake->node.watched_since_ms;
     /*
      * A job that began within the last interval has used all its CPU time in it, so its counter starts at 0.

@@ -173,7 +173,7 @@ static params_t *plan_parameters(const struct apply_pass *pass, const snapshot_t
 
 bool share_apply(struct apply_pass *pass, table_t *result, GError **error)
 {
-    const struct remote *endpoint = &pass->endpoint;
+    const struct endpoint *endpoint = &pass->endpoint;
     g_autoptr(snapshot_t) queue = snapshot_new(pass->history.options.cluster);
     g_autoptr(table_t) plan = table_new();
 

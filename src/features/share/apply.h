@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "client/remote.h"
+#include "client/endpoint.h"
 #include "schedulers/scheduler.h"
 
 struct apply_pass {
-    struct remote endpoint; /* runs the store's half */
-    const params_t *params; /* "dry-run", "reset", "tz" and the share_parameters */
+    struct endpoint endpoint; /* runs the store's half */
+    const params_t *params;   /* "dry-run", "reset", "tz" and the share_parameters */
     const struct scheduler *scheduler;
     struct history_request history; /* with the cluster */
 

@@ -26,11 +26,11 @@ static const char *handle_of(const struct plan *plan, const struct queued *job, 
     return g_string_chunk_insert(plan->handles, handle);
 }
 
-static struct place *new_override(const struct plan *plan, const char *handle)
+static struct priority_override *new_override(const struct plan *plan, const char *handle)
 {
     size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(plan->indexes, handle));
 
-    return index ? &g_array_index(plan->overrides, struct place, index - 1) : NULL;
+    return index ? &g_array_index(plan->overrides, struct priority_override, index - 1) : NULL;
 }
 
 /* Only the front of each partition's queue gets overrides. The rest cannot start before the next pass. */
@@ -47,14 +47,14 @@ static void choose_overrides(struct plan *plan, const GArray *order, int64_t dep
             continue;
         g_hash_table_insert(counts, (void *)partition, GSIZE_TO_POINTER(count + 1));
         const char *handle = handle_of(plan, job, turn_task(turn));
-        const struct place *old = g_hash_table_lookup(plan->old, handle);
+        const struct priority_override *old = g_hash_table_lookup(plan->old, handle);
         /* Where an array has one value, keeping it first would keep all its tasks first. */
         bool is_first = i == 0 && !(plan->control->sets_whole_arrays && is_known(job->run.task));
-        struct place override = { .handle = handle,
-                                  .job = job->run.job,
-                                  .level = old ? MAX(old->level, 0) : 0,
-                                  .former = old ? old->former : job->priority,
-                                  .is_first = is_first };
+        struct priority_override override = { .handle = handle,
+                                              .job = job->run.job,
+                                              .level = old ? MAX(old->level, 0) : 0,
+                                              .former = old ? old->former : job->priority,
+                                              .is_first = is_first };
         if (new_override(plan, handle))
             continue;
         g_array_append_val(plan->overrides, override);
@@ -67,10 +67,10 @@ static void number_overrides(const struct plan *plan)
     g_autofree int64_t *levels = g_new(int64_t, plan->overrides->len);
 
     for (size_t i = 0; i < plan->overrides->len; i++)
-        levels[i] = g_array_index(plan->overrides, struct place, i).level;
+        levels[i] = g_array_index(plan->overrides, struct priority_override, i).level;
     levels_mend(levels, plan->overrides->len, plan->control->levels);
     for (size_t i = 0; i < plan->overrides->len; i++) {
-        struct place *override = &g_array_index(plan->overrides, struct place, i);
+        struct priority_override *override = &g_array_index(plan->overrides, struct priority_override, i);
         if (override->level == levels[i])
             continue;
         override->level = levels[i];
@@ -80,7 +80,7 @@ static void number_overrides(const struct plan *plan)
 
 static int compare_clearings(const void *first, const void *second)
 {
-    const struct place *a = first, *b = second;
+    const struct priority_override *a = first, *b = second;
 
     if (a->former != b->former)
         return a->former < b->former ? -1 : 1;
@@ -95,19 +95,21 @@ static int compare_clearings(const void *first, const void *second)
 static void clear_old_overrides(const struct plan *plan, GPtrArray *forgotten)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autoptr(GArray) clearings = g_array_new(FALSE, FALSE, sizeof(struct place));
+    g_autoptr(GArray) clearings = g_array_new(FALSE, FALSE, sizeof(struct priority_override));
     g_autoptr(GList) old_overrides = g_hash_table_get_values(plan->old);
 
     for (const GList *each = old_overrides; each; each = each->next)
-        g_hash_table_add(numbers, &((struct place *)each->data)->job);
+        g_hash_table_add(numbers, &((struct priority_override *)each->data)->job);
     g_autoptr(GHashTable) handles = snapshot_handles(plan->queue, plan->control, numbers);
     for (const GList *each = old_overrides; each; each = each->next) {
-        const struct place *old = each->data;
+        const struct priority_override *old = each->data;
         void *waits = NULL;
         if (new_override(plan, old->handle))
             continue;
         bool is_queued = g_hash_table_lookup_extended(handles, old->handle, NULL, &waits);
-        struct place clearing = { .handle = old->handle, .job = old->job, .level = 0, .former = old->former };
+        struct priority_override clearing = {
+            .handle = old->handle, .job = old->job, .level = 0, .former = old->former
+        };
         if (waits)
             g_array_append_val(clearings, clearing);
         else if (!is_queued || params_has(plan->request->params, "reset"))
@@ -117,7 +119,7 @@ static void clear_old_overrides(const struct plan *plan, GPtrArray *forgotten)
     g_array_prepend_vals(plan->changes, clearings->data, clearings->len);
 }
 
-static int64_t value_of(const struct plan *plan, const struct place *override)
+static int64_t value_of(const struct plan *plan, const struct priority_override *override)
 {
     return override->level > 0 ? override->level * plan->control->step : override->former;
 }
@@ -132,20 +134,21 @@ static bool note_intent(const struct plan *plan, const GPtrArray *forgotten, GEr
     for (size_t i = 0; i < forgotten->len; i++)
         priority_overrides_remove(store, cluster, forgotten->pdata[i]);
     for (size_t i = 0; i < plan->overrides->len; i++) {
-        const struct place *override = &g_array_index(plan->overrides, struct place, i);
-        const struct place *old = g_hash_table_lookup(plan->old, override->handle);
+        const struct priority_override *override =
+            &g_array_index(plan->overrides, struct priority_override, i);
+        const struct priority_override *old = g_hash_table_lookup(plan->old, override->handle);
         if (old && old->is_first != override->is_first)
             priority_overrides_save(store, cluster, override);
     }
     for (size_t i = 0; i < plan->changes->len; i++) {
-        struct place override = g_array_index(plan->changes, struct place, i);
+        struct priority_override override = g_array_index(plan->changes, struct priority_override, i);
         override.level = UNKNOWN;
         priority_overrides_save(store, cluster, &override);
     }
     return store_commit(store, error);
 }
 
-static void add_override(const struct plan *plan, const struct place *override, bool is_change,
+static void add_override(const struct plan *plan, const struct priority_override *override, bool is_change,
                          table_t *result)
 {
     ADD_ROW(result, value_text(override->handle), value_quantity(override->job),
@@ -158,10 +161,11 @@ static void list_overrides(const struct plan *plan, table_t *result)
     ADD_COLUMNS(result, { "handle", COLUMN_TEXT }, { "job", COLUMN_NUMBER }, { "level", COLUMN_NUMBER },
                 { "value", COLUMN_NUMBER }, { "is_change", COLUMN_NUMBER });
     for (size_t i = 0; i < plan->changes->len; i++)
-        add_override(plan, &g_array_index(plan->changes, struct place, i), true, result);
+        add_override(plan, &g_array_index(plan->changes, struct priority_override, i), true, result);
     for (size_t i = 0; i < plan->overrides->len; i++) {
-        const struct place *override = &g_array_index(plan->overrides, struct place, i);
-        const struct place *old = g_hash_table_lookup(plan->old, override->handle);
+        const struct priority_override *override =
+            &g_array_index(plan->overrides, struct priority_override, i);
+        const struct priority_override *old = g_hash_table_lookup(plan->old, override->handle);
         if (old && old->level == override->level)
             add_override(plan, override, false, result);
     }
@@ -182,7 +186,8 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
         if (run.id_form == ID_RANGE)
             run.id_form = ID_ARRAY;
         run_append_id(g_string_truncate(id, 0), &run);
-        const struct place *override = new_override(plan, handle_of(plan, turn_job(turn), run.task));
+        const struct priority_override *override =
+            new_override(plan, handle_of(plan, turn_job(turn), run.task));
         ADD_ROW(result, value_quantity((int64_t)i + 1), value_text(id->str), value_text(user->name),
                 value_text(user->parent->name), value_text(run.partition), value_quantity(run.cores),
                 override ? value_quantity(value_of(plan, override)) : value_unknown());
@@ -241,8 +246,8 @@ static bool share_plan(const struct request *request, table_t *result, GError **
         return fail(error, ERROR_CONFLICT,
                     "the size of %s is not known; run `corehour sync`, or give --capacity", queue->cluster);
 
-    g_autoptr(GArray) overrides = g_array_new(FALSE, FALSE, sizeof(struct place));
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct place));
+    g_autoptr(GArray) overrides = g_array_new(FALSE, FALSE, sizeof(struct priority_override));
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct priority_override));
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStringChunk) handles = g_string_chunk_new(64 * KIB);
     struct plan plan = { .request = request,
@@ -288,7 +293,7 @@ static bool share_record(const struct request *request, table_t *result, G_GNUC_
         int64_t level;
         if (!scan_count(&handle, &level) || !scan_char(&handle, ' '))
             continue;
-        struct place *override = g_hash_table_lookup(overrides, handle);
+        struct priority_override *override = g_hash_table_lookup(overrides, handle);
         if (!override)
             continue;
         recorded++;

@@ -169,7 +169,7 @@ static bool was_first(const standing_t *standing, const struct queued *job)
     if (!standing->control || g_hash_table_size(standing->overrides) == 0)
         return false;
     g_autofree char *handle = standing->control->handle(&job->run, job->run.task, job->handle);
-    const struct place *override = g_hash_table_lookup(standing->overrides, handle);
+    const struct priority_override *override = g_hash_table_lookup(standing->overrides, handle);
     return override && override->is_first;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/remote.h"
+#include "client/endpoint.h"
 #include "schedulers/scheduler.h"
 
 struct sync_counts {
@@ -16,7 +16,7 @@ struct sync_counts {
 };
 
 struct sync {
-    struct remote endpoint; /* runs the store's half */
+    struct endpoint endpoint; /* runs the store's half */
     const config_t *config;
     const struct scheduler *scheduler;
     struct history_request history; /* the caller sets its options and log; a pass may respell the cluster */

@@ -1,4 +1,4 @@
-#include "watch/past.h"
+#include "watch/agent_series.h"
 
 #include "base/host_name.h"
 #include "base/hostlist.h"
@@ -37,7 +37,7 @@ static params_t *question_about(const struct job *job, const char *cluster)
     return params;
 }
 
-GPtrArray *agent_series_fetch(const struct remote *records, const struct job *job, const char *cluster)
+GPtrArray *agent_series_fetch(const struct endpoint *records, const struct job *job, const char *cluster)
 {
     g_autoptr(GPtrArray) series_list = job_series_list_new();
     g_autoptr(table_t) rows = table_new();
@@ -231,7 +231,7 @@ static struct frame *last_frame(const timeline_t *timeline, int64_t time_ms)
     return frame;
 }
 
-timeline_t *past_history(struct job *job, const GPtrArray *series_list)
+timeline_t *agent_series_timeline(struct job *job, const GPtrArray *series_list)
 {
     struct time_axis axis = job_series_axis(series_list);
     bool has_ended = job_has_ended(job);

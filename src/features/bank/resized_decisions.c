@@ -1,4 +1,4 @@
-#include "features/bank/parts.h"
+#include "features/bank/resized_decisions.h"
 
 #include "features/bank/billing.h"
 #include "features/bank/resized_parts.h"
@@ -137,7 +137,7 @@ static void share_for_billed_parts(books_t *books)
     }
 }
 
-void parts_share_decisions(books_t *books)
+void resized_decisions_share(books_t *books)
 {
     if (books->billed_parts->len > 0 && decisions_exist(books->store))
         share_for_billed_parts(books);

@@ -1,4 +1,4 @@
-#include "codec/archive.h"
+#include "features/import/archive.h"
 
 #include "base/error.h"
 #include "codec/proc_pack.h"

@@ -3,7 +3,7 @@
 
 #include "api/operation.h"
 
-struct remote {
+struct endpoint {
     /* Runs the operation of this name, and fills `result` with its answer. */
     bool (*ask)(const char *operation, const params_t *params, table_t *result, void *data, GError **error);
     void *data;

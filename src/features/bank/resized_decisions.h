@@ -8,4 +8,4 @@
  * part gets the job's moves, and refunds that one part cannot take pass to the others. This rewrites stored
  * runs, so an import calls it only after its records are written.
  */
-void parts_share_decisions(books_t *books);
+void resized_decisions_share(books_t *books);
