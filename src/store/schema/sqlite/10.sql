@@ -1,7 +1,7 @@
 -- Format 10, the first that was released. A new store is made from this file and then migrated, so it must
 -- never change. ../postgresql/10.sql has the same tables for the other engine.
 --
--- Times are seconds since 1970 unless their name ends with _ms. Amounts are millionths of a credit. A column
+-- Times are seconds since 1970 unless their name ends with _ms. Amounts are in 3,600,000ths of a credit. A column
 -- named is_* is 0 or 1. Packed values are described in src/codec/.
 
 ------------------------------------------------------------------------------------------------------------
