@@ -379,3 +379,15 @@ load bank
 	same "$(standing physics)" 600,0,400
 	books_are_sound
 }
+
+@test "an empty --mem, as a script's unset variable gives, is no --mem" {
+	physics
+	quietly rate set --per-gib-hour 1
+	quietly bank deposit physics 100
+	hold 1 --mem 2048 --time 1:00:00
+	hold 2 --mem '' --time 1:00:00
+	same "$(standing)" 0,4,96
+	quietly bank charge --job 1 --elapsed 1:00:00 --mem ''
+	same "$(standing)" 3,1,96
+	fails 2 "is not a size" bank quote --user alice --mem much
+}

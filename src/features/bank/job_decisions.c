@@ -64,7 +64,7 @@ static void correct_pending(const params_t *params, books_t *books, const struct
         run->nodes = asked->nodes;
     if (params_has(params, "gpus"))
         run->gpus = asked->gpus;
-    if (params_has(params, "mem"))
+    if (params_text(params, "mem"))
         run->memory = asked->memory;
     if (asked->partition)
         run->partition = asked->partition;

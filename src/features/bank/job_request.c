@@ -20,7 +20,7 @@ const struct parameter job_description_parameters[] = {
     { "gpus", "N", "GPUs in all", .type = PARAMETER_COUNT },
     { "nodes", "N", "nodes (default 1)", .type = PARAMETER_COUNT },
     { "nodelist", "NODES", "the nodes that it asks for or has" },
-    { "mem", "SIZE", "memory in all, such as 4G", .type = PARAMETER_SIZE, .bare_unit = MIB },
+    { "mem", "SIZE", "memory in all, such as 4G" }, /* text, since an empty one counts as none */
     { "time", "H:MM:SS", "its time limit", .type = PARAMETER_DURATION },
     { 0 },
 };
@@ -58,9 +58,12 @@ static const char *group_name(const char *group)
 bool job_request_read(const struct request *request, struct run *job, GError **error)
 {
     const params_t *params = request->params;
+    const char *memory = params_text(params, "mem");
 
     if (!job_request_read_name(request, job, error))
         return false;
+    if (memory && !parse_size(memory, MIB, &job->memory))
+        return fail(error, ERROR_USAGE, "mem: \"%s\" is not a size such as 500M or 4G", memory);
     job->user = params_text(params, "user");
     job->group = group_name(params_text(params, "group"));
     job->project = params_text(params, "project");
@@ -70,7 +73,6 @@ bool job_request_read(const struct request *request, struct run *job, GError **e
     job->cores = params_number(params, "cores", 1);
     job->gpus = params_number(params, "gpus", UNKNOWN);
     job->nodes = params_number(params, "nodes", 1);
-    job->memory = params_number(params, "mem", UNKNOWN);
     job->limit = params_number(params, "time", UNKNOWN);
     return true;
 }

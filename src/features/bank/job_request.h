@@ -22,5 +22,5 @@ extern const struct parameter job_description_parameters[];
  */
 MUST_CHECK bool job_request_read_name(const struct request *request, struct run *job, GError **error);
 
-/* Does the same, and adds what job_description_parameters say of the job. */
+/* Does the same, and adds what job_description_parameters say of the job. Fails for a bad --mem too. */
 MUST_CHECK bool job_request_read(const struct request *request, struct run *job, GError **error);
