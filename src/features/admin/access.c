@@ -81,10 +81,7 @@ static char *make_token(const struct request *request, struct token *token, GErr
     return tokens_add(request->store, token);
 }
 
-/*
- * Returns the address for browsers, with no slash at its end, or NULL if there is none. The caller
- * frees it.
- */
+/* Returns the address for browsers, with no slash at its end, or NULL if none. The caller frees it. */
 static char *site_url(const struct request *request)
 {
     const char *url = config_get(request->config, "server", "url");
@@ -272,17 +269,13 @@ static bool token_revoke(const struct request *request, table_t *result, GError 
     return true;
 }
 
-static const struct parameter revoke_parameters[] = {
-    { "id", "N", "the token's number", .type = PARAMETER_COUNT, .is_operand = true, .is_required = true },
-    { 0 },
-};
-
 const struct operation token_revoke_operation = {
     .name = "token-revoke",
     .summary = "Revoke a token, and all that was made with it",
     .operands = "ID",
     .examples = "  corehour token revoke 3\n",
-    .parameters = { revoke_parameters },
+    .parameters = { PARAMETERS({ "id", "N", "the token's number", .type = PARAMETER_COUNT, .is_operand = true,
+                                 .is_required = true }) },
     .permission = FOR_USERS,
     .transaction = WRITES,
     .run = token_revoke,

@@ -11,13 +11,9 @@
 #include "store/profiles.h"
 #include "store/syncs.h"
 
-#include <string.h>
 #include <time.h>
 
-/*
- * The tables that the metrics are read from. Their columns cluster, project, state, job_id and user
- * are labels.
- */
+/* The tables that the metrics are read from. Columns cluster, project, state, job_id and user are labels. */
 enum source { USAGE, BALANCES, CLUSTERS, SHARES, QUEUES, AGES, SAMPLED, JOBS, SOURCES };
 
 /* Usage is a gauge, since `import --undo` and `bank reassign` lower it. */
@@ -99,10 +95,7 @@ static void note_day(int64_t day, int64_t profile, G_GNUC_UNUSED const struct ta
         last->day = MAX(last->day, day);
 }
 
-/*
- * Returns the end of the cluster's last day with usage, or UNKNOWN. It looks back twice as far at each
- * step.
- */
+/* Returns the end of the cluster's last day with usage, or UNKNOWN. Each step looks twice as far back. */
 static int64_t end_of_usage(store_t *store, const char *cluster)
 {
     g_autofree bool *wanted = clusters_profiles(store, cluster);

@@ -1,10 +1,7 @@
 /* The site's figures as a monitoring system takes them. The server writes them in Prometheus's format. */
 #pragma once
 
-/*
- * The columns of the operation "metrics". It has a row for each series, and those of one name are
- * together.
- */
+/* The columns of the operation "metrics". It has a row for each series, with those of one name together. */
 enum metric_cell {
     METRIC_NAME,
     METRIC_CLUSTER,

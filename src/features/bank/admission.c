@@ -1,12 +1,25 @@
 #include "features/bank/admission.h"
 
+#include "base/users.h"
 #include "features/bank/billing.h"
+#include "features/bank/job_lookup.h"
 #include "features/bank/limits.h"
+#include "features/bank/operations.h"
 #include "features/bank/price.h"
 #include "features/projects/project_of.h"
-#include "store/projects.h"
+#include "features/projects/visibility.h"
 
 #define MAX_LISTED 12
+
+/* A hold that lapsed is kept this long, so that a late charge still finds what the job asked for. */
+#define KEEP_LAPSED (30 * DAY)
+
+/* What the bank has found out about a job. */
+struct admission {
+    const char *payer; /* NULL if its funds are not limited */
+    int64_t price;     /* of one task for its full time */
+    int64_t available; /* what the payer has available */
+};
 
 /* Closing a project closes all below it too. */
 static bool is_open(store_t *store, const struct project *project)
@@ -16,7 +29,7 @@ static bool is_open(store_t *store, const struct project *project)
     return !project;
 }
 
-bool admission_is_member(books_t *books, const struct run *job)
+static bool is_member(books_t *books, const struct run *job)
 {
     return g_strcmp0(job->group, job->billed) == 0 ||
            projects_role(books->store, job->billed, job->user) != ROLE_NONE;
@@ -36,7 +49,7 @@ static bool check_project(books_t *books, const struct run *job, GError **error)
         return fail(error, ERROR_REFUSED,
                     "Project %s is closed. Use another, or ask an administrator to reopen it.",
                     project->name);
-    if (admission_is_member(books, job))
+    if (is_member(books, job))
         return true;
     return fail(error, ERROR_REFUSED,
                 "%s is not a member of project %s. Ask its manager to add you, or use another.",
@@ -91,8 +104,13 @@ static int64_t dearest_price(const books_t *books, const struct run *job, int64_
     return dearest;
 }
 
-bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable *promised,
-                     struct admission *admission, GError **error)
+/*
+ * Sets the job's `billed` and fills in the admission, whatever the answer is. Fails with ERROR_REFUSED and
+ * sentences for the user if the answer is no. The funds must cover `tasks` such jobs. `promised` may be NULL,
+ * or map payers to the int64_t amounts that are set aside for other jobs.
+ */
+static bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable *promised,
+                            struct admission *admission, GError **error)
 {
     int64_t start = run_has_started(job) ? job->start : books->now;
     g_autoptr(GError) refusal = NULL;
@@ -101,9 +119,9 @@ bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable 
     *admission = (struct admission){ .payer = books_payer(books, job->billed, start),
                                      .price = dearest_price(books, job, start) };
     if (admission->payer) {
-        const int64_t *spoken_for = promised ? g_hash_table_lookup(promised, admission->payer) : NULL;
-        admission->available =
-            books_funds(books, admission->payer).available - (spoken_for ? *spoken_for : 0);
+        admission->available = books_funds(books, admission->payer).available;
+        if (promised)
+            admission->available -= *sum_for(promised, admission->payer);
     }
     if (check_project(books, job, &refusal) && limits_allow(books, job, &refusal) &&
         check_funds(job, admission, tasks, &refusal))
@@ -117,3 +135,272 @@ bool admission_only_warns(const config_t *config)
 {
     return g_strcmp0(config_get(config, "bank", "warn_only"), "true") == 0;
 }
+
+static void add_answer(table_t *result, const char *project, const char *warning,
+                       const struct admission *admission)
+{
+    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "amount", COLUMN_CREDITS },
+                { "available", COLUMN_CREDITS }, { "warning", COLUMN_TEXT });
+    ADD_ROW(result, value_text(project), value_integer(admission->price),
+            admission->payer ? value_integer(admission->available) : value_unknown(), value_text(warning));
+}
+
+static bool check_user_is_named(const struct request *request, GError **error)
+{
+    if (!params_text(request->params, "user"))
+        return fail(error, ERROR_USAGE, "the user is missing; --help shows how to give it");
+    return true;
+}
+
+/* Administrators and schedulers say whose job it is. Anybody else may ask only about their own. */
+static bool check_asker(const struct request *request, struct run *job, GError **error)
+{
+    const struct caller *caller = &request->caller;
+
+    if (caller->is_administrator || caller->is_scheduler)
+        return check_user_is_named(request, error);
+    if (!job->user)
+        job->user = caller->user;
+    /* A group makes its members members of its namesake project, so a user's word for it is not enough. */
+    if (job->group && !user_is_in_group(caller->user, job->group))
+        job->group = NULL;
+    if (g_strcmp0(caller->user, job->user) != 0)
+        return fail(error, ERROR_FORBIDDEN, "You may ask only about your own jobs.");
+    return true;
+}
+
+/* In warn-only mode a refusal becomes the warning, which the caller frees. */
+static bool judge(books_t *books, struct run *job, int64_t tasks, struct admission *admission, char **warning,
+                  GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    if (admission_check(books, job, tasks, NULL, admission, &refusal))
+        return true;
+    if (!admission_only_warns(books->config)) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return false;
+    }
+    *warning =
+        g_strconcat("This job is let through for now, but will soon be refused: ", refusal->message, NULL);
+    return true;
+}
+
+static bool admit(const struct request *request, table_t *result, GError **error)
+{
+    g_autoptr(books_t) books = books_open(request, false);
+    g_autofree char *warning = NULL;
+    struct admission admission;
+    struct run job;
+    int64_t tasks = MAX(params_number(request->params, "tasks", 1), 1);
+
+    if (!job_request_read(request, &job, error) || !check_asker(request, &job, error) ||
+        !judge(books, &job, tasks, &admission, &warning, error))
+        return false;
+    admission.price = (int64_t)MIN((__int128)admission.price * tasks, LARGEST_AMOUNT);
+    /* With warn_only, even somebody who is no member gets this far, and must not see the funds. */
+    if (!request->caller.is_scheduler && admission.payer && !is_member(books, &job) &&
+        !may_see_project(request, job.billed))
+        admission.payer = NULL;
+    add_answer(result, job.billed, warning, &admission);
+    return true;
+}
+
+static const struct parameter optional_name_parameters[] = {
+    { JOB_ID_PARAMETER },
+    { JOB_CLUSTER_PARAMETER },
+    { JOB_START_PARAMETER },
+    { 0 },
+};
+
+static const struct parameter interactive_parameters[] = {
+    { "interactive", NULL, "it cannot wait: admit settles it, and bank hold never refuses it" },
+    { 0 },
+};
+
+const struct operation admit_operation = {
+    .name = "admit",
+    .summary = "Say whether a job may be submitted; exit 4 if not",
+    .examples = "  corehour admit --user alice --project physics --cores 16 --time 2:00:00\n",
+    .parameters = { job_description_parameters, optional_name_parameters,
+                    PARAMETERS({ "tasks", "N", "the size of an array", .type = PARAMETER_COUNT }),
+                    interactive_parameters },
+    .permission = FOR_SUBMITTERS,
+    .transaction = READS,
+    .run = admit,
+};
+
+const struct operation bank_quote_operation = {
+    .name = "bank-quote",
+    .summary = "Show what a job may cost",
+    .examples = "  corehour bank quote --user alice --project physics --cores 16 --time 1:00:00\n",
+    .parameters = { job_description_parameters, optional_name_parameters,
+                    PARAMETERS({ "tasks", "N", .type = PARAMETER_COUNT, .is_api_only = true }) },
+    .permission = FOR_SUBMITTERS,
+    .transaction = READS,
+    .run = admit,
+};
+
+static void add_repeat(books_t *books, const struct known_run *known, table_t *result)
+{
+    const char *project = known->has_pending ? known->pending.run.billed
+                                             : project_of(&known->record.run, books->config, books->store);
+    struct admission admission = { .payer = books_payer(books, project, books->now),
+                                   .price = known->has_pending ? known->pending.held : 0 };
+
+    if (admission.payer)
+        admission.available = books_funds(books, admission.payer).available;
+    add_answer(result, project, NULL, &admission);
+    table_add_note(result, "this run was held or charged before, so nothing has changed");
+}
+
+static bool is_repeat(const books_t *books, const struct known_run *known)
+{
+    const struct pending_charge *pending = &known->pending;
+
+    return is_on_record(known) ||
+           (known->has_pending && (pending_charge_is_charged(pending) || pending->expires > books->now));
+}
+
+/* Returns a new hold. It replaces one that has lapsed, and keeps what was decided about that. */
+static struct pending_charge new_hold(const books_t *books, const struct known_run *known)
+{
+    struct pending_charge hold = {
+        .run_id = known->has_record ? known->record.id : UNKNOWN,
+        .run = known->asked,
+        .made_at = books->now,
+        .who = books->who,
+    };
+
+    if (known->has_pending) {
+        const struct pending_charge *lapsed = &known->pending;
+        hold.id = lapsed->id;
+        hold.charge.last_entry = lapsed->charge.last_entry;
+        hold.charge.last_decision = lapsed->charge.last_decision;
+        hold.is_reassigned = lapsed->is_reassigned;
+        if (lapsed->is_reassigned)
+            hold.run.billed = lapsed->run.billed;
+    }
+    return hold;
+}
+
+/* Slurm has begun the attempt already and will record it, so that record must be known when it comes. */
+static void note_refusal(const books_t *books, struct pending_charge *pending)
+{
+    if (!run_has_started(&pending->run))
+        return;
+    pending->run_id = UNKNOWN;
+    pending->expires = books->now;
+    pending->charge.is_refused = true;
+    pending_charges_save(books->store, pending);
+}
+
+static bool bank_hold(const struct request *request, table_t *result, GError **error)
+{
+    g_autoptr(books_t) books = books_open(request, true);
+    g_autofree char *warning = NULL;
+    struct admission admission;
+    struct known_run known;
+
+    if (!check_user_is_named(request, error) || !look_up_run(request, books, UNKNOWN, &known, error))
+        return false;
+    if (is_repeat(books, &known)) {
+        add_repeat(books, &known, result);
+        return true;
+    }
+    struct pending_charge pending = new_hold(books, &known);
+    struct run *job = &pending.run;
+    if (params_has(request->params, "interactive")) {
+        admission_check(books, job, 1, NULL, &admission, NULL);
+    } else if (!judge(books, job, 1, &admission, &warning, error)) {
+        note_refusal(books, &pending);
+        return false;
+    }
+    pending.holder = admission.payer;
+    pending.held = admission.payer ? admission.price : 0;
+    pending.expires = MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 + HOLD_GRACE;
+    pending_charges_save(request->store, &pending);
+    admission.available -= pending.held;
+    add_answer(result, job->billed, warning, &admission);
+    return true;
+}
+
+const struct operation bank_hold_operation = {
+    .name = "bank-hold",
+    .summary = "Set aside the price of a starting job's full time",
+    .examples = "  corehour bank hold --job 12 --user alice --project physics --cores 16 --time 1:00:00\n",
+    .parameters = { job_name_parameters, job_description_parameters, interactive_parameters },
+    .permission = FOR_SCHEDULERS,
+    .transaction = WRITES_IF_REFUSED,
+    .run = bank_hold,
+};
+
+struct queue {
+    const char *cluster;
+    GArray *runs;
+    GStringChunk *texts;
+};
+
+static void gather_waiting(const struct stored_run *stored, void *data)
+{
+    const struct queue *queue = data;
+    struct run run = stored->run;
+
+    if (run.state != STATE_PENDING || g_strcmp0(run.cluster, queue->cluster) != 0)
+        return;
+    run_keep_texts(&run, queue->texts);
+    g_array_append_val(queue->runs, run);
+}
+
+static int compare_submissions(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+
+    return a->submit != b->submit ? compare_integers(a->submit, b->submit) : compare_integers(a->job, b->job);
+}
+
+/*
+ * Tells `sync` which waiting jobs would be refused, so that it can hold them in the queue. Funds go to them
+ * in order of submission, and to a range of tasks as a whole.
+ */
+static bool review_queue(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(books_t) books = books_open(request, true);
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    g_autoptr(GHashTable) promised = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GPtrArray) projects = projects_names(request->store);
+
+    /* Since this runs with every sync, it also does the upkeep. Reading a ledger enters what has lapsed. */
+    pending_charges_purge(request->store, books->now - KEEP_LAPSED);
+    for (size_t i = 0; i < projects->len; i++)
+        books_ledger(books, projects->pdata[i]);
+
+    runs_read(request->store, &(struct run_query){ { LAST_TIME, LAST_TIME }, .job = UNKNOWN }, gather_waiting,
+              &(struct queue){ .cluster = cluster_of_request(request), .runs = runs, .texts = texts });
+    g_array_sort(runs, compare_submissions);
+    ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "verdict", COLUMN_TEXT }, { "reason", COLUMN_TEXT });
+    for (size_t i = 0; i < runs->len; i++) {
+        struct run *job = &g_array_index(runs, struct run, i);
+        g_autoptr(GString) id = g_string_new(NULL);
+        g_autoptr(GError) refusal = NULL;
+        struct admission admission;
+        int64_t tasks = run_task_count(job);
+        if (admission_check(books, job, tasks, promised, &admission, &refusal) && admission.payer)
+            *sum_for(promised, admission.payer) += admission.price * tasks;
+        run_append_id(id, job);
+        ADD_ROW(result, value_text(id->str),
+                value_text(refusal && !admission_only_warns(request->config) ? "wait" : "go"),
+                value_text(refusal ? refusal->message : NULL));
+    }
+    return true;
+}
+
+const struct operation queue_review_operation = {
+    .name = "queue-review",
+    .summary = "Say which waiting jobs lack funds",
+    .parameters = { PARAMETERS({ "cluster", "NAME", "the cluster" }) },
+    .permission = FOR_SCHEDULERS,
+    .transaction = WRITES,
+    .run = review_queue,
+};

@@ -179,10 +179,7 @@ void billing_revise(int64_t id, const struct run *now, struct run *before, void 
 {
     books_t *books = data;
     bool is_decided = charges_get(books->store, id).last_decision != 0;
-    /*
-     * The run goes back to its earlier project if it had the present one only from the record that is
-     * going.
-     */
+    /* The run goes back to its earlier project if only the departing record gave it the present one. */
     bool goes_back = before && before->billed && !is_decided && run_has_ended(now) &&
                      !texts_are_same(before->billed, now->billed);
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "features/bank/charge_entries.h"
-#include "features/projects/project_of.h"
 
 /* A hold lapses this many seconds after the run's limit. */
 #define HOLD_GRACE (10 * MINUTE)

@@ -134,10 +134,7 @@ GArray *books_demands(const struct ledger *ledger)
     return demands;
 }
 
-/*
- * Moves credits until each deposit has what funding_allot() leaves of it. In one that has ended, that
- * lapses.
- */
+/* Moves credits until each deposit has what funding_allot() leaves of it, which lapses if it has ended. */
 static void settle(books_t *books, struct ledger *ledger)
 {
     if (ledger->deposits->len == 0)
@@ -331,16 +328,20 @@ void books_note_withdrawal(books_t *books, struct account *deposit, int64_t amou
     withdrawals_add(books->store, deposit->project, withdrawal);
 }
 
-void books_note_spending(books_t *books, const char *payer, int64_t instant, int64_t amount)
+int64_t *sum_for(GHashTable *sums, const void *key)
 {
-    GHashTable *spending = books_ledger(books, payer)->spending;
-    int64_t *sum = g_hash_table_lookup(spending, GSIZE_TO_POINTER(instant / DAY));
+    int64_t *sum = g_hash_table_lookup(sums, key);
 
     if (!sum) {
         sum = g_new0(int64_t, 1);
-        g_hash_table_insert(spending, GSIZE_TO_POINTER(instant / DAY), sum);
+        g_hash_table_insert(sums, (void *)key, sum);
     }
-    *sum += amount;
+    return sum;
+}
+
+void books_note_spending(books_t *books, const char *payer, int64_t instant, int64_t amount)
+{
+    *sum_for(books_ledger(books, payer)->spending, GSIZE_TO_POINTER(instant / DAY)) += amount;
 }
 
 static void write_ledger(books_t *books, struct ledger *ledger)
@@ -399,7 +400,7 @@ struct funds books_funds(books_t *books, const char *payer)
     int64_t credit = 0;
 
     settle(books, ledger);
-    funds.debt = ledger->others[ACCOUNT_DEBT] ? -ledger->others[ACCOUNT_DEBT]->balance : 0;
+    int64_t debt = ledger->others[ACCOUNT_DEBT] ? -ledger->others[ACCOUNT_DEBT]->balance : 0;
     for (size_t i = 0; i < ledger->deposits->len; i++) {
         const struct account *deposit = ledger->deposits->pdata[i];
         funds.deposited += deposit->amount;
@@ -410,8 +411,8 @@ struct funds books_funds(books_t *books, const char *payer)
         funds.balance += deposit->balance;
         credit = MIN(credit + deposit->credit_limit, LARGEST_AMOUNT);
     }
-    funds.spent += funds.debt;
-    funds.balance -= funds.held + funds.debt;
+    funds.spent += debt;
+    funds.balance -= funds.held + debt;
     funds.available = funds.balance + credit;
     return funds;
 }

@@ -8,10 +8,7 @@
 #include "api/operation.h"
 #include "features/bank/funding.h"
 
-/*
- * No balance may pass this. It is far below the limit of 64 bits, so sums of a few balances cannot
- * overflow.
- */
+/* No balance may pass this. It is far below 64 bits, so sums of a few balances cannot overflow. */
 #define MAX_BALANCE (5 * LARGEST_AMOUNT)
 
 /* One project's accounts. */
@@ -109,12 +106,14 @@ const char *books_payer(books_t *books, const char *project, int64_t instant);
 /* How a payer stands now. */
 struct funds {
     int64_t deposited, spent;
-    int64_t debt;        /* what no deposit has covered */
-    int64_t held;        /* what is set aside for jobs that have not ended */
-    int64_t balance;     /* what the valid deposits have left, less the debt and the holds */
-    int64_t available;   /* the balance and the credit limits */
+    int64_t held;      /* what is set aside for jobs that have not ended */
+    int64_t balance;   /* what the valid deposits have left, less the holds and what no deposit has covered */
+    int64_t available; /* the balance and the credit limits */
     int64_t first_since; /* when its first deposit began; INT64_MAX if it has none */
 };
 
 /* Settles the payer's accounts, and returns how it stands. */
 struct funds books_funds(books_t *books, const char *payer);
+
+/* Returns the sum that a hash table has for the key, and starts one at 0 if need be. The table frees it. */
+int64_t *sum_for(GHashTable *sums, const void *key);

@@ -41,17 +41,6 @@ static void add_fault(struct audit *audit, enum check check, const char *format,
     va_end(arguments);
 }
 
-static int64_t *sum_for(GHashTable *sums, const void *key)
-{
-    int64_t *sum = g_hash_table_lookup(sums, key);
-
-    if (!sum) {
-        sum = g_new0(int64_t, 1);
-        g_hash_table_insert(sums, (void *)key, sum);
-    }
-    return sum;
-}
-
 static void replay(const struct entry *entry, G_GNUC_UNUSED const char *spender, void *data)
 {
     struct audit *audit = data;

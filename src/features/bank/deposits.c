@@ -51,10 +51,7 @@ static bool take_movement(const struct request *request, const books_t *books, e
     return request_id_check(request, what->str, &movement->is_repeat, result, error);
 }
 
-/*
- * A deposit that is dated back may bring runs under its project, or pay for some that others have paid
- * for.
- */
+/* A deposit that is dated back may bring runs under its project, or pay for runs that others paid for. */
 static bool apply_deposit(const struct request *request, books_t *books, const struct account *deposit,
                           table_t *result, GError **error)
 {

@@ -22,10 +22,7 @@ struct grant {
  */
 int64_t funding_allot(GArray *grants, const GArray *demands, int64_t now);
 
-/*
- * Returns the index of the last demand whose time is not after the instant. The first one's time must
- * be 0.
- */
+/* Returns the index of the last demand that is not after the instant. The first one's time must be 0. */
 size_t funding_period_at(const GArray *demands, int64_t instant);
 
 /* When a payer will have nothing available. */

@@ -3,9 +3,7 @@
  * another project. store/decisions.h keeps these, and the journal's entries follow from them.
  */
 #include "features/bank/billing.h"
-#include "features/bank/job_attempts.h"
 #include "features/bank/job_lookup.h"
-#include "features/bank/job_request.h"
 #include "features/bank/operations.h"
 #include "features/bank/price.h"
 #include "features/bank/request_id.h"
@@ -119,16 +117,13 @@ static bool bank_charge(const struct request *request, table_t *result, GError *
     return true;
 }
 
-static const struct parameter charge_parameters[] = {
-    { "elapsed", "H:MM:SS", "how long it ran", .type = PARAMETER_DURATION, .is_required = true },
-    { 0 },
-};
-
 const struct operation bank_charge_operation = {
     .name = "bank-charge",
     .summary = "Charge a job before the scheduler's record of it is read",
     .examples = "  corehour bank charge --job 12 --elapsed 0:20:34\n",
-    .parameters = { charge_parameters, job_name_parameters, job_description_parameters },
+    .parameters = { PARAMETERS({ "elapsed", "H:MM:SS", "how long it ran", .type = PARAMETER_DURATION,
+                                 .is_required = true }),
+                    job_name_parameters, job_description_parameters },
     .permission = FOR_SCHEDULERS,
     .transaction = WRITES,
     .run = bank_charge,
@@ -264,17 +259,14 @@ static const struct parameter attempt_parameters[] = {
     { 0 },
 };
 
-static const struct parameter refund_parameters[] = {
-    { "amount", "AMOUNT", "credits", .type = PARAMETER_AMOUNT, .is_operand = true },
-    { 0 },
-};
-
 const struct operation bank_refund_operation = {
     .name = "bank-refund",
     .summary = "Give back all or part of a job's charge",
     .operands = "[AMOUNT]",
     .examples = "  corehour bank refund --job 12 --note 'node failure'\n",
-    .parameters = { refund_parameters, attempt_parameters, id_and_note_parameters },
+    .parameters = { PARAMETERS(
+                        { "amount", "AMOUNT", "credits", .type = PARAMETER_AMOUNT, .is_operand = true }),
+                    attempt_parameters, id_and_note_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = bank_refund,

@@ -1,9 +1,102 @@
 #include "features/bank/job_lookup.h"
 
-#include "features/bank/job_request.h"
+#include "base/users.h"
+#include "base/zone.h"
 #include "features/bank/pending_match.h"
 #include "features/projects/project_of.h"
+#include "model/job_id.h"
 #include "model/match.h"
+
+#define MAX_LISTED 20
+
+const struct parameter job_name_parameters[] = {
+    { JOB_ID_PARAMETER, .is_required = true },
+    { JOB_CLUSTER_PARAMETER },
+    { JOB_START_PARAMETER },
+    { 0 },
+};
+
+const struct parameter job_description_parameters[] = {
+    { "user", "NAME", "whose job it is" },
+    { "group", "NAME", "its Unix group, by name or number" },
+    { "project", "NAME", "the project that it names" },
+    { "partition", "NAME", "its partition or queue" },
+    { "qos", "NAME", "its quality of service" },
+    { "cores", "N", "cores in all (default 1)", .type = PARAMETER_COUNT },
+    { "gpus", "N", "GPUs in all", .type = PARAMETER_COUNT },
+    { "nodes", "N", "nodes (default 1)", .type = PARAMETER_COUNT },
+    { "nodelist", "NODES", "the nodes that it asks for or has" },
+    { "mem", "SIZE", "memory in all, such as 4G" }, /* text, since an empty one counts as none */
+    { "time", "H:MM:SS", "its time limit", .type = PARAMETER_DURATION },
+    { 0 },
+};
+
+/* Makes a run that has the request's job id, cluster and start, and nothing else. */
+static bool read_name(const struct request *request, struct run *job, GError **error)
+{
+    const char *text = params_text(request->params, "job");
+    struct job_id id;
+
+    run_init(job);
+    job->state = STATE_RUNNING;
+    job->cluster = cluster_of_request(request);
+    job->start = params_number(request->params, "start", UNKNOWN);
+    if (!text)
+        return true;
+    if (!job_id_parse(text, DOT_IS_TASK, &id) || id.form == ID_RANGE)
+        return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12 or 12_3", text);
+    job->job = id.job;
+    job->task = id.task;
+    job->id_form = id.form;
+    return true;
+}
+
+/* Slurm's job_submit knows a group only by its number. */
+static const char *group_name(const char *group)
+{
+    int64_t gid;
+
+    if (!group || !parse_count(group, &gid))
+        return group;
+    g_autofree char *name = group_name_of(gid);
+    return name ? g_intern_string(name) : group;
+}
+
+bool job_request_read(const struct request *request, struct run *job, GError **error)
+{
+    const params_t *params = request->params;
+    const char *memory = params_text(params, "mem");
+
+    if (!read_name(request, job, error))
+        return false;
+    if (memory && !parse_size(memory, MIB, &job->memory))
+        return fail(error, ERROR_USAGE, "mem: \"%s\" is not a size such as 500M or 4G", memory);
+    job->user = params_text(params, "user");
+    job->group = group_name(params_text(params, "group"));
+    job->project = params_text(params, "project");
+    job->partition = params_text(params, "partition");
+    job->qos = params_text(params, "qos");
+    job->hosts = params_text(params, "nodelist");
+    job->cores = params_number(params, "cores", 1);
+    job->gpus = params_number(params, "gpus", UNKNOWN);
+    job->nodes = params_number(params, "nodes", 1);
+    job->limit = params_number(params, "time", UNKNOWN);
+    return true;
+}
+
+/* All that has a request's job id, on the clusters that the request can mean. */
+typedef struct {
+    struct run asked;        /* the job as the request describes it */
+    GArray *records;         /* struct stored_run, of runs that have left the queue */
+    GArray *pending_charges; /* struct pending_charge, oldest first */
+} known_job_t;
+
+static void known_job_clear(known_job_t *job)
+{
+    g_clear_pointer(&job->records, g_array_unref);
+    g_clear_pointer(&job->pending_charges, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(known_job_t, known_job_clear)
 
 /* Where a job is looked for. Each is tried if the one before finds nothing. */
 enum reach { OWN_CLUSTER, UNLESS_NAMED_OTHERWISE, ANYWHERE };
@@ -55,7 +148,8 @@ static bool has_several_clusters(const known_job_t *job)
     return false;
 }
 
-bool look_up_job(const struct request *request, known_job_t *job, GError **error)
+/* Fills in the job's arrays for its `asked`, which the caller has set. Finding nothing is no failure. */
+static bool look_up_job(const struct request *request, known_job_t *job, GError **error)
 {
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
 
@@ -79,12 +173,6 @@ bool look_up_job(const struct request *request, known_job_t *job, GError **error
         return fail(error, ERROR_CONFLICT, "several clusters have a job %s; name one with --cluster",
                     params_text(request->params, "job"));
     return true;
-}
-
-void known_job_clear(known_job_t *job)
-{
-    g_clear_pointer(&job->records, g_array_unref);
-    g_clear_pointer(&job->pending_charges, g_array_unref);
 }
 
 /* Each cluster numbers its own jobs, so where the request names none, the id alone proves little. */
@@ -173,4 +261,176 @@ bool look_up_run(const struct request *request, books_t *books, int64_t elapsed,
         known->has_record = false; /* the hold is for the next attempt */
     }
     return true;
+}
+
+static int64_t start_of(const struct attempt_part *part)
+{
+    const struct pending_charge *pending = &part->pending;
+
+    return part->is_on_record || run_has_started(&pending->run) ? attempt_start(&pending->run)
+                                                                : pending->made_at;
+}
+
+static int compare_starts(const void *first, const void *second)
+{
+    const struct attempt_part *a = first, *b = second;
+
+    if (start_of(a) != start_of(b))
+        return compare_integers(start_of(a), start_of(b));
+    return compare_integers(a->pending.run.start, b->pending.run.start);
+}
+
+static bool has_pending_charge(const known_job_t *job, int64_t id)
+{
+    for (size_t i = 0; i < job->pending_charges->len; i++)
+        if (pending_charge_at(job->pending_charges, i)->run_id == id)
+            return true;
+    return false;
+}
+
+static void add_part(books_t *books, GArray *parts, struct attempt_part part)
+{
+    /* A stored run's texts would not outlast the next search. */
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        part.pending.run.texts[i] = store_keep(books->store, part.pending.run.texts[i]);
+    part.project = project_of(&part.pending.run, books->config, books->store);
+    g_array_append_val(parts, part);
+}
+
+static GArray *parts_of(books_t *books, const known_job_t *job)
+{
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct attempt_part));
+
+    for (size_t i = 0; i < job->records->len; i++) {
+        const struct stored_run *record = record_at(job->records, i);
+        struct attempt_part part = {
+            .is_on_record = run_has_ended(&record->run),
+            .pending = { .run_id = record->id,
+                         .run = record->run,
+                         .made_at = books->now,
+                         .who = books->who,
+                         .charge = charges_get(books->store, record->id) },
+        };
+        /* A running run with no pending charge gets one that holds nothing, should it be moved. */
+        if (!part.is_on_record)
+            part.pending.run.start = attempt_start(&record->run);
+        if (part.is_on_record || !has_pending_charge(job, record->id))
+            add_part(books, parts, part);
+    }
+    for (size_t i = 0; i < job->pending_charges->len; i++) {
+        const struct pending_charge *pending = pending_charge_at(job->pending_charges, i);
+        if (!pending->charge.is_refused && (!pending->undone_state || pending_charge_is_charged(pending)))
+            add_part(books, parts, (struct attempt_part){ .pending = *pending });
+    }
+    g_array_sort(parts, compare_starts);
+    return parts;
+}
+
+/* Returns an array of attempt_t, by time. Parts with the same start belong to one attempt. */
+static GPtrArray *attempts_of(books_t *books, const known_job_t *job)
+{
+    g_autoptr(GArray) parts = parts_of(books, job);
+    GPtrArray *attempts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+
+    for (size_t i = 0; i < parts->len; i++) {
+        if (i == 0 || start_of(attempt_part_at(parts, i)) != start_of(attempt_part_at(parts, i - 1)))
+            g_ptr_array_add(attempts, g_array_new(FALSE, FALSE, sizeof(struct attempt_part)));
+        g_array_append_vals(attempts->pdata[attempts->len - 1], attempt_part_at(parts, i), 1);
+    }
+    return attempts;
+}
+
+struct charge attempt_total(const attempt_t *attempt)
+{
+    struct charge total = { 0 };
+
+    for (size_t i = 0; i < attempt->len; i++) {
+        const struct charge *charge = &attempt_part_at(attempt, i)->pending.charge;
+        if (charge->payer)
+            total.payer = charge->payer;
+        total.amount += charge->amount;
+        total.refunded += charge->refunded;
+    }
+    return total;
+}
+
+static bool starts_at(const attempt_t *attempt, int64_t start)
+{
+    for (size_t i = 0; i < attempt->len; i++)
+        if (start_of(attempt_part_at(attempt, i)) == start ||
+            attempt_part_at(attempt, i)->pending.run.start == start)
+            return true;
+    return false;
+}
+
+/* A refund changes only what was charged, and a move whatever has run or is running. */
+static bool would_change(const attempt_t *attempt, enum entry_kind kind)
+{
+    const struct attempt_part *last = attempt_part_at(attempt, attempt->len - 1);
+    bool has_run =
+        !last->is_on_record || (run_time(&last->pending.run) != 0 && !last->pending.charge.is_refused);
+
+    return attempt_total(attempt).amount > 0 || (kind == ENTRY_REASSIGNMENT && has_run);
+}
+
+static void refuse_several(const struct request *request, const GPtrArray *attempts, GError **error)
+{
+    g_autoptr(zone_t) zone = zone_open(params_get(request->params, "tz"), error);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    if (!zone)
+        return;
+    for (size_t i = 0; i < MIN(attempts->len, MAX_LISTED); i++) {
+        const attempt_t *attempt = attempts->pdata[i];
+        const struct attempt_part *last = attempt_part_at(attempt, attempt->len - 1);
+        const char *state = last->is_on_record ? run_state_name(&last->pending.run) : "not yet on record";
+        struct charge total = attempt_total(attempt);
+        g_string_append(list, i ? "; --start " : "--start ");
+        zone_append_time(zone, list, MAX(start_of(last), 0), true);
+        g_string_append_printf(list, " (%s, charged ", state ? state : "ended");
+        append_amount(list, total.amount);
+        if (total.refunded > 0) {
+            g_string_append(list, ", refunded ");
+            append_amount(list, total.refunded);
+        }
+        g_string_append_c(list, ')');
+    }
+    g_set_error(error, COREHOUR_ERROR, ERROR_REFUSED,
+                "job %s has %u attempts, so nothing has changed. Name one: %s%s",
+                params_text(request->params, "job"), attempts->len, list->str,
+                attempts->len > MAX_LISTED ? "; `corehour jobs` lists the others" : "");
+}
+
+attempt_t *look_up_attempt(const struct request *request, books_t *books, enum entry_kind kind,
+                           GError **error)
+{
+    g_auto(known_job_t) job = { 0 };
+
+    if (!read_name(request, &job.asked, error) || !look_up_job(request, &job, error))
+        return NULL;
+    g_autoptr(GPtrArray) attempts = attempts_of(books, &job);
+    g_autoptr(GPtrArray) meant = g_ptr_array_new();
+    attempt_t *fallback = NULL;
+    bool has_start = is_known(job.asked.start);
+
+    for (size_t i = 0; i < attempts->len; i++) {
+        attempt_t *attempt = attempts->pdata[i];
+        if (has_start ? starts_at(attempt, job.asked.start) : would_change(attempt, kind))
+            g_ptr_array_add(meant, attempt);
+        /* A pending charge that was made with no start answers to any --start. */
+        const struct attempt_part *first = attempt_part_at(attempt, 0);
+        if (!has_start || (!first->is_on_record && !run_has_started(&first->pending.run)))
+            fallback = attempt;
+    }
+    if (meant->len > 1) {
+        refuse_several(request, meant, error);
+        return NULL;
+    }
+    attempt_t *chosen = meant->len == 1 ? meant->pdata[0] : fallback;
+    if (!chosen) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_NOT_FOUND, "the bank knows no such run of job %s",
+                    params_text(request->params, "job"));
+        return NULL;
+    }
+    return g_array_ref(chosen);
 }

@@ -1,25 +1,28 @@
-/* Finds what the bank and the store know of the run that --job, --cluster and --start name. */
+/* Reads how a hook or a user names and describes a job, and finds what the bank and the store know of it. */
 #pragma once
 
 #include "features/bank/books.h"
 #include "store/pending_charges.h"
 #include "store/runs.h"
 
-/* All that has a request's job id, on the clusters that the request can mean. */
-typedef struct {
-    struct run asked;        /* the job as the request describes it */
-    GArray *records;         /* struct stored_run, of runs that have left the queue */
-    GArray *pending_charges; /* struct pending_charge, oldest first */
-} known_job_t;
+/* The insides of the three declarations that name a run. Operations differ in which of them they require. */
+#define JOB_ID_PARAMETER "job", "ID", "the job: 12, 12_3 or 12+1"
+#define JOB_CLUSTER_PARAMETER "cluster", "NAME", "its cluster (default: from the config)"
+#define JOB_START_PARAMETER                                                                                  \
+    "start", "TIME", "the start of one of its runs (default: the latest; refund and reassign do not guess)", \
+        .type = PARAMETER_TIME
+
+/* Those three, with --job required. */
+extern const struct parameter job_name_parameters[];
+
+/* Whose job it is, and its resources. */
+extern const struct parameter job_description_parameters[];
 
 /*
- * Fills in the job's arrays for its `asked`, which the caller has set. Finding nothing is no failure. Fails
- * with ERROR_CONFLICT if several clusters have such a job. Either way, the caller frees them with
- * known_job_clear().
+ * Makes a run as the request names and describes it. Its texts belong to the request. Fails with ERROR_USAGE
+ * if --mem is no size, or if --job is given and is not the id of one job or task.
  */
-MUST_CHECK bool look_up_job(const struct request *request, known_job_t *job, GError **error);
-void known_job_clear(known_job_t *job);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(known_job_t, known_job_clear)
+MUST_CHECK bool job_request_read(const struct request *request, struct run *job, GError **error);
 
 /* What is known of one run of a job. */
 struct known_run {
@@ -31,7 +34,8 @@ struct known_run {
 
 /*
  * Finds the run that a request for a hold is about, or for a charge if `elapsed` is known. With no --start,
- * that is the job's latest run. Finding none is no failure.
+ * that is the job's latest run. Finding none is no failure. Fails with ERROR_CONFLICT if several
+ * clusters have such a job.
  */
 MUST_CHECK bool look_up_run(const struct request *request, books_t *books, int64_t elapsed,
                             struct known_run *known, GError **error);
@@ -40,4 +44,32 @@ MUST_CHECK bool look_up_run(const struct request *request, books_t *books, int64
 static inline bool is_on_record(const struct known_run *known)
 {
     return known->has_record && run_has_ended(&known->record.run);
+}
+
+/* What carries an attempt's charge, or a part of it: a stored run that has ended, or a pending charge. */
+struct attempt_part {
+    bool is_on_record;             /* it is a stored run */
+    struct pending_charge pending; /* for a stored run, only its `run_id`, `run` and `charge` count */
+    const char *project;           /* whose it is */
+};
+
+/* An array of struct attempt_part, by time. It has several only if the job was resized. */
+typedef GArray attempt_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(attempt_t, g_array_unref)
+
+/*
+ * Returns the attempt that --start names, or else the only one that a decision of this kind would change. The
+ * caller frees it. Fails with ERROR_REFUSED and a list if there are several, and ERROR_NOT_FOUND if there is
+ * none.
+ */
+attempt_t *look_up_attempt(const struct request *request, books_t *books, enum entry_kind kind,
+                           GError **error);
+
+/* Returns a charge that has the sums of the attempt's charges and refunds, and who pays. */
+struct charge attempt_total(const attempt_t *attempt);
+
+/* Returns an element of an array of struct attempt_part. */
+static inline struct attempt_part *attempt_part_at(const attempt_t *attempt, size_t index)
+{
+    return &g_array_index(attempt, struct attempt_part, index);
 }

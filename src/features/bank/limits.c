@@ -5,17 +5,17 @@
 #include "features/projects/visibility.h"
 #include "store/pending_charges.h"
 
-#include <string.h>
+enum limit_kind { MAX_CORES, MAX_GPUS, MAX_TIME, MAX_RUNNING_JOBS, MAX_RUNNING_CORES, PARTITIONS, NODES };
 
 /* One for each kind of limit. They are not declared as numbers, since each may also be "none". */
 static const struct parameter limit_parameters[] = {
-    { "max-cores", "N", "cores for one job" },
-    { "max-gpus", "N", "GPUs for one job" },
-    { "max-time", "H:MM:SS", "time for one job" },
-    { "max-running-jobs", "N", "jobs running at once" },
-    { "max-running-cores", "N", "cores in use at once" },
-    { "partitions", "LIST", "the only partitions allowed", .type = PARAMETER_LIST },
-    { "nodes", "LIST", "the only nodes allowed, such as n[01-16]", .type = PARAMETER_LIST },
+    [MAX_CORES] = { "max-cores", "N", "cores for one job" },
+    [MAX_GPUS] = { "max-gpus", "N", "GPUs for one job" },
+    [MAX_TIME] = { "max-time", "H:MM:SS", "time for one job" },
+    [MAX_RUNNING_JOBS] = { "max-running-jobs", "N", "jobs running at once" },
+    [MAX_RUNNING_CORES] = { "max-running-cores", "N", "cores in use at once" },
+    [PARTITIONS] = { "partitions", "LIST", "the only partitions allowed", .type = PARAMETER_LIST },
+    [NODES] = { "nodes", "LIST", "the only nodes allowed, such as n[01-16]", .type = PARAMETER_LIST },
     { 0 },
 };
 
@@ -43,16 +43,6 @@ static bool allow_count(const struct limit_test *test, int64_t asked, const char
                 "A job of %s may have at most %s %s, and this one asks for %" G_GINT64_FORMAT
                 ". Ask for fewer.",
                 test->whose, test->limit->value, what, asked);
-}
-
-static bool allow_cores(const struct limit_test *test, GError **error)
-{
-    return allow_count(test, test->job->cores, "cores", error);
-}
-
-static bool allow_gpus(const struct limit_test *test, GError **error)
-{
-    return allow_count(test, test->job->gpus, "GPUs", error);
 }
 
 static bool allow_time(const struct limit_test *test, GError **error)
@@ -83,16 +73,6 @@ static struct in_use in_use_of(const struct limit_test *test)
                                   test->books->now);
 }
 
-static bool allow_running_jobs(const struct limit_test *test, GError **error)
-{
-    return allow_at_once(test, in_use_of(test).jobs, 1, "jobs", error);
-}
-
-static bool allow_running_cores(const struct limit_test *test, GError **error)
-{
-    return allow_at_once(test, in_use_of(test).cores, MAX(test->job->cores, 1), "cores", error);
-}
-
 /* A job that names no partitions or nodes is refused too, since it could be put anywhere. */
 static bool allow_names(const struct limit_test *test, const char *asked_list, const char *what,
                         GError **error)
@@ -112,34 +92,31 @@ static bool allow_names(const struct limit_test *test, const char *asked_list, c
                 what, test->limit->value, what);
 }
 
-static bool allow_partitions(const struct limit_test *test, GError **error)
+static bool allow(const struct limit_test *test, GError **error)
 {
-    return allow_names(test, test->job->partition, "partitions", error);
-}
+    const struct run *job = test->job;
+    enum limit_kind kind = 0;
 
-/* The scheduler's record of a waiting job does not say which nodes it asked for. */
-static bool allow_nodes(const struct limit_test *test, GError **error)
-{
-    if (test->job->state == STATE_PENDING)
-        return true;
-    return allow_names(test, test->job->hosts, "nodes", error);
-}
-
-/* The check for each kind, in the order of limit_parameters. */
-static bool (*const checks[])(const struct limit_test *test, GError **error) = {
-    allow_cores,         allow_gpus,       allow_time,  allow_running_jobs,
-    allow_running_cores, allow_partitions, allow_nodes,
-};
-
-G_STATIC_ASSERT(G_N_ELEMENTS(checks) + 1 == G_N_ELEMENTS(limit_parameters));
-
-static size_t kind_named(const char *name)
-{
-    size_t kind = 0;
-
-    while (limit_parameters[kind].name && strcmp(limit_parameters[kind].name, name) != 0)
+    while (limit_parameters[kind].name && !g_str_equal(limit_parameters[kind].name, test->limit->name))
         kind++;
-    return kind;
+    switch (kind) {
+    case MAX_CORES:
+        return allow_count(test, job->cores, "cores", error);
+    case MAX_GPUS:
+        return allow_count(test, job->gpus, "GPUs", error);
+    case MAX_TIME:
+        return allow_time(test, error);
+    case MAX_RUNNING_JOBS:
+        return allow_at_once(test, in_use_of(test).jobs, 1, "jobs", error);
+    case MAX_RUNNING_CORES:
+        return allow_at_once(test, in_use_of(test).cores, MAX(job->cores, 1), "cores", error);
+    case PARTITIONS:
+        return allow_names(test, job->partition, "partitions", error);
+    case NODES:
+        /* The scheduler's record of a waiting job does not say which nodes it asked for. */
+        return job->state == STATE_PENDING || allow_names(test, job->hosts, "nodes", error);
+    }
+    return true;
 }
 
 static char *describe_owner(const struct limit *limit)
@@ -160,8 +137,7 @@ static bool allow_in(books_t *books, const struct run *job, const char *project,
         const struct limit *limit = &g_array_index(limits, struct limit, i);
         g_autofree char *whose = describe_owner(limit);
         struct limit_test test = { .books = books, .job = job, .limit = limit, .whose = whose };
-        size_t kind = kind_named(limit->name);
-        if (kind < G_N_ELEMENTS(checks) && !checks[kind](&test, error))
+        if (!allow(&test, error))
             return false;
     }
     return true;

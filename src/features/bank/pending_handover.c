@@ -156,9 +156,7 @@ bool handover_to_record(books_t *books, int64_t id, struct run *run, struct char
     g_autoptr(GArray) pending_charges = pending_charges_of_ended(books, id, run, charge);
     bool has_provisional_project = false;
 
-    if (!pending_charges)
-        return false;
-    for (size_t i = 0; i < pending_charges->len; i++) {
+    for (size_t i = 0; pending_charges && i < pending_charges->len; i++) {
         struct pending_charge *pending = pending_charge_at(pending_charges, i);
         bool is_new = !charge->payer && !charge->last_decision;
         pending_charges_remove(books->store, pending->id);

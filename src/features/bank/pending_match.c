@@ -102,10 +102,7 @@ static bool fits_without_start(books_t *books, const struct pending_charge *pend
            texts_are_same(project, pending->run.billed);
 }
 
-/*
- * The scheduler moves a start on while nodes boot. But the pending charge may also be for an earlier
- * attempt.
- */
+/* The scheduler moves a start on while nodes boot. But the pending charge may be an earlier attempt's. */
 static bool fits_later_start(const struct pending_charge *pending, const struct run *run, int64_t gap)
 {
     if (is_known(run->submit) && run->submit <= pending->run.start)
@@ -223,10 +220,7 @@ GArray *pending_charges_of_ended(books_t *books, int64_t id, const struct run *r
         leave_to_next_attempt(pending_charges, run);
     const struct pending_charge *best = best_fit(books, pending_charges, id, run);
 
-    /*
-     * A part that has decisions has had its share of the job's pending charge. The rest is for other
-     * parts.
-     */
+    /* A part that has decisions has had its share of the job's pending charge. The rest is the others'. */
     if (!best || (run_is_part(run) && charge->last_decision))
         return NULL;
     g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);

@@ -77,10 +77,7 @@ int64_t price_at_start(const GArray *rates, const struct run *run, int64_t start
 {
     struct rate rate = rate_in_force(rates, run, start);
 
-    /*
-     * An export may have only the product of cores and run time. That costs what one core would for so
-     * long.
-     */
+    /* An export may have only cores times run time, which costs what one core would for so long. */
     if (!is_known(quantity_times(run->cores, milliseconds)) && is_known(run_core_time(run))) {
         struct run one_core;
         run_init(&one_core);

@@ -171,18 +171,15 @@ static bool rate_import(const struct request *request, table_t *result, GError *
     return add_rates(request, (struct rate *)rates->data, rates->len, result, error);
 }
 
-static const struct parameter import_parameters[] = {
-    { "text", "TEXT", "the file's content", .is_api_only = true },
-    { "cluster", "NAME", "for this cluster (default: its ClusterName)", .refuses_empty = true },
-    { 0 },
-};
-
 const struct operation rate_import_operation = {
     .name = "rate-import",
     .summary = "Take rates from Slurm's billing weights and usage factors",
     .operands = "FILE...",
     .examples = "  corehour rate import /etc/slurm/slurm.conf <(sacctmgr show qos -P)\n",
-    .parameters = { import_parameters, since_parameters, recharge_parameters },
+    .parameters = { PARAMETERS({ "text", "TEXT", "the file's content", .is_api_only = true },
+                               { "cluster", "NAME", "for this cluster (default: its ClusterName)",
+                                 .refuses_empty = true }),
+                    since_parameters, recharge_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = rate_import,
@@ -202,16 +199,11 @@ static void note_free_gpus(G_GNUC_UNUSED int64_t day, int64_t id, const struct t
 
     if (!profile || rate_in_force(books->rates, profile, books->now).parts[RATE_GPU] != 0)
         return;
-    bool is_new =
-        g_hash_table_add(search->listed, g_strjoin("\n", profile->cluster, profile->partition, NULL));
-    if (is_new)
+    if (g_hash_table_add(search->listed, g_strjoin("\n", profile->cluster, profile->partition, NULL)))
         ADD_ROW(search->result, value_text(profile->cluster), value_text(profile->partition));
 }
 
-/*
- * Lists the partitions whose GPUs were used lately and cost nothing, unless the site charges nothing
- * at all.
- */
+/* Lists the partitions whose GPUs were used lately and cost nothing, unless the site charges nothing. */
 static bool rate_check(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(books_t) books = books_open(request, false);

@@ -121,18 +121,15 @@ static bool bank_recharge(const struct request *request, table_t *result, GError
     return true;
 }
 
-static const struct parameter which_runs_parameters[] = {
-    { PROJECT_OPERAND, .refuses_empty = true },
-    { "since", "TIME", "only runs that started from then on", .type = PARAMETER_TIME },
-    { 0 },
-};
-
 const struct operation bank_recharge_operation = {
     .name = "bank-recharge",
     .summary = "Charge stored runs afresh, as when they have come under a funded project",
     .operands = "[PROJECT]",
     .examples = "  corehour bank recharge physics --since 2026 --recharge\n",
-    .parameters = { which_runs_parameters, recharge_parameters },
+    .parameters = { PARAMETERS(
+                        { PROJECT_OPERAND, .refuses_empty = true },
+                        { "since", "TIME", "only runs that started from then on", .type = PARAMETER_TIME }),
+                    recharge_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = bank_recharge,

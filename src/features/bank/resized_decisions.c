@@ -120,12 +120,14 @@ static void share_among(books_t *books, const GArray *stored_parts)
     }
 }
 
-static void share_for_billed_parts(books_t *books)
+void resized_decisions_share(books_t *books)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     size_t count = books->billed_parts->len;
     struct stored_run stored;
 
+    if (count > 0 && !decisions_exist(books->store))
+        count = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t id = g_array_index(books->billed_parts, int64_t, i);
         if (g_hash_table_contains(done, GSIZE_TO_POINTER(id)) || !runs_get(books->store, id, &stored))
@@ -135,11 +137,5 @@ static void share_for_billed_parts(books_t *books)
             g_hash_table_add(done, GSIZE_TO_POINTER(g_array_index(parts, struct resized_part, part).id));
         share_among(books, parts);
     }
-}
-
-void resized_decisions_share(books_t *books)
-{
-    if (books->billed_parts->len > 0 && decisions_exist(books->store))
-        share_for_billed_parts(books);
     g_array_set_size(books->billed_parts, 0);
 }

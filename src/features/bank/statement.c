@@ -3,7 +3,7 @@
  * opening balance is worked back from today's, so that only the entries from the period's start on are read.
  */
 #include "base/time_text.h"
-#include "features/bank/lapses.h"
+#include "features/bank/books.h"
 #include "features/bank/operations.h"
 #include "features/projects/visibility.h"
 
@@ -38,6 +38,68 @@ struct statement {
     int64_t uncovered;    /* what an ancestor has paid for its runs, as far as the balance still has that */
     bool is_funded_yet;   /* the entries have reached `funded_since` */
 };
+
+static const struct adjustment *adjustment_at(const GArray *adjustments, size_t index)
+{
+    return &g_array_index(adjustments, struct adjustment, index);
+}
+
+static void adjust(GArray *demands, const struct adjustment *adjustment, int sign)
+{
+    demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
+}
+
+/* Returns what is left of the grants that had ended by the instant. */
+static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
+{
+    int64_t lapsed = 0;
+
+    if (grants->len == 0 || grant_at(grants, 0)->until > instant)
+        return 0;
+    funding_allot(grants, demands, instant);
+    for (size_t i = 0; i < grants->len && grant_at(grants, i)->until <= instant; i++)
+        lapsed += grant_at(grants, i)->left;
+    return lapsed;
+}
+
+/*
+ * Returns an array of struct demand, by time: the credits that lapsed from `since` on. The caller frees it.
+ *
+ * Credits lapse when their deposit ends, or when a later refund or move gives them back to it. A late record
+ * changes both, which is why these dates are worked out and not taken from the journal.
+ */
+static GArray *lapses_since(books_t *books, const char *payer, int64_t since)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+    g_autoptr(GArray) grants = books_grants(ledger);
+    g_autoptr(GArray) demands = books_demands(ledger);
+    g_autoptr(GArray) adjustments = adjustments_read(books->store, payer, since);
+    GArray *lapses = g_array_new(FALSE, FALSE, sizeof(struct demand));
+    size_t ended = 0, adjusted = 0;
+
+    /* Go back to how things stood before `since`, and then forward from one end or adjustment to the next. */
+    for (size_t i = 0; i < adjustments->len; i++)
+        adjust(demands, adjustment_at(adjustments, i), -1);
+    int64_t instant = since - 1;
+    int64_t before = lapsed_by(grants, demands, MIN(instant, books->now));
+    while (true) {
+        while (ended < grants->len && grant_at(grants, ended)->until <= instant)
+            ended++;
+        bool has_end = ended < grants->len && grant_at(grants, ended)->until <= books->now;
+        instant = has_end ? grant_at(grants, ended)->until : INT64_MAX;
+        if (adjusted < adjustments->len)
+            instant = MIN(instant, adjustment_at(adjustments, adjusted)->time);
+        if (instant == INT64_MAX)
+            return lapses;
+        for (; adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant;
+             adjusted++)
+            adjust(demands, adjustment_at(adjustments, adjusted), 1);
+        int64_t lapsed = lapsed_by(grants, demands, MIN(instant, books->now));
+        if (lapsed != before)
+            g_array_append_vals(lapses, &(struct demand){ .time = instant, .amount = lapsed - before }, 1);
+        before = lapsed;
+    }
+}
 
 /* Returns the kind of one of the project's accounts, and ACCOUNT_OUTSIDE for another project's. */
 static enum account_kind own_kind(const struct statement *statement, int64_t account)
@@ -182,7 +244,7 @@ static void add_entry(const struct entry *entry, const char *spender, void *data
 }
 
 /* Starts from today's balance. That of a project with no funds is its spending, below zero. */
-static void read_accounts(struct statement *statement)
+static void read_lines(books_t *books, struct statement *statement)
 {
     const struct ledger *ledger = statement->ledger;
 
@@ -197,17 +259,11 @@ static void read_accounts(struct statement *statement)
         else if (account->kind == ACCOUNT_SPENT && ledger->deposits->len == 0)
             statement->opening -= account->balance;
     }
-}
 
-static void read_lines(books_t *books, struct statement *statement)
-{
-    const char *project = statement->ledger->project;
-
-    read_accounts(statement);
     /* Before its first deposit, the opening balance is the sum of the entries so far. */
     bool needs_earlier =
         statement->funded_since != INT64_MAX && statement->period.from <= statement->funded_since;
-    ledger_read_entries(books->store, project, needs_earlier ? 0 : statement->period.from, add_entry,
+    ledger_read_entries(books->store, ledger->project, needs_earlier ? 0 : statement->period.from, add_entry,
                         statement);
     catch_up(statement, LAST_TIME);
     if (statement->funded_since < statement->period.until)
@@ -254,6 +310,9 @@ static void add_row(table_t *result, const struct line *line, struct value amoun
 
 static void fill(const struct request *request, const struct statement *statement, table_t *result)
 {
+    const struct span period = statement->period;
+    const struct line opening = { .time = period.from ? period.from : UNKNOWN, .kind = "opening" };
+    const struct line closing = { .time = period.until, .kind = "closing" };
     int64_t balance = statement->opening;
     struct value below = spent_below(request, statement, result);
 
@@ -261,36 +320,25 @@ static void fill(const struct request *request, const struct statement *statemen
                 { "balance", COLUMN_CREDITS }, { "cluster", COLUMN_TEXT }, { "job", COLUMN_TEXT },
                 { "user", COLUMN_TEXT }, { "project", COLUMN_TEXT }, { "made_by", COLUMN_TEXT },
                 { "note", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS });
-    add_row(result,
-            &(struct line){ .time = statement->period.from ? statement->period.from : UNKNOWN,
-                            .kind = "opening" },
-            value_unknown(), balance, value_unknown());
+    add_row(result, &opening, value_unknown(), balance, value_unknown());
     for (size_t i = 0; i < statement->lines->len; i++) {
         const struct line *line = &g_array_index(statement->lines, struct line, i);
         balance += line->amount;
         if (line->amount != 0 || (line->job && line->has_decision))
             add_row(result, line, value_integer(line->amount), balance, value_unknown());
     }
-    add_row(result, &(struct line){ .time = statement->period.until, .kind = "closing" }, value_unknown(),
-            balance, below);
+    add_row(result, &closing, value_unknown(), balance, below);
 }
 
 /* A member's times are read in the site's zone and not in the request's, so they are read again here. */
-static bool read_time(const struct statement *statement, const char *text, int64_t now, enum time_role role,
-                      int64_t *instant, GError **error)
-{
-    if (!text)
-        return true;
-    return parse_time(statement->zone, text, now, role, instant, error);
-}
-
 static bool read_period(struct statement *statement, const params_t *params, int64_t now, GError **error)
 {
     const char *since = params_get(params, "since"), *until = params_get(params, "until");
     struct span period = { 0, now + 1 };
 
-    if (!read_time(statement, since, now, TIME_SINCE, &period.from, error) ||
-        !read_time(statement, until, now, TIME_UNTIL, &period.until, error))
+    if (since && !parse_time(statement->zone, since, now, TIME_SINCE, &period.from, error))
+        return false;
+    if (until && !parse_time(statement->zone, until, now, TIME_UNTIL, &period.until, error))
         return false;
     if (period.until <= period.from)
         return fail(error, ERROR_USAGE,

@@ -36,9 +36,8 @@ static bool end_file(struct project_reader *reader, GError **error)
                     "%s is neither `sacctmgr dump` output nor CSV with a column named project",
                     reader->file ? reader->file : "it");
     if (reader->passed_over > 0)
-        g_ptr_array_add(reader->sheet.notes,
-                        g_strdup_printf("passed over %zu line%s above the header", reader->passed_over,
-                                        plural(reader->passed_over)));
+        table_add_note(reader->sheet.result, "passed over %zu line%s above the header", reader->passed_over,
+                       plural(reader->passed_over));
     reader->form = FORM_UNDECIDED;
     reader->passed_over = 0;
     return true;
@@ -67,28 +66,23 @@ static bool read_files(struct project_reader *reader, text_lines_t *lines, GErro
             return false;
         reader->file = place.file;
         if (reader->form == FORM_SHEET && *line == '#')
-            g_ptr_array_add(
-                reader->sheet.notes,
-                g_strdup_printf(
-                    "line %zu begins with #, and was passed over; if it is a project, quote its name",
-                    place.line));
+            table_add_note(reader->sheet.result,
+                           "line %zu begins with #, and was passed over; if it is a project, quote its name",
+                           place.line);
         if (!is_blank_or_comment(line) && !read_line(reader, line, lines, error))
             return text_place_blame(place, error);
     }
     return end_file(reader, error);
 }
 
-struct project_importer {
-    store_t *store;
-    GHashTable *stored;  /* each name in the rows, to the name of its project */
-    GHashTable *settled; /* "PROJECT\nOPTION" to what an earlier row of a sheet gave */
-    size_t added;
-    table_t *result;
-};
-
-/* Makes every project first, since a row may name a parent whose own row comes later. */
-static bool make_projects(struct project_importer *importer, const GArray *rows, GError **error)
+/*
+ * Makes every project first, since a row may name a parent whose own row comes later. Maps each name in the
+ * rows to the name of its project in `stored`, and puts the counts in the result.
+ */
+static bool make_projects(store_t *store, const GArray *rows, GHashTable *stored, table_t *result,
+                          GError **error)
 {
+    int64_t added = 0;
     g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(params_t) none = params_new();
 
@@ -98,43 +92,43 @@ static bool make_projects(struct project_importer *importer, const GArray *rows,
     for (size_t i = 0; i < rows->len; i++) {
         const struct project_row *row = &g_array_index(rows, struct project_row, i);
         const char *name = params_get(row->changes, "project");
-        const struct project *project = projects_find(importer->store, name);
+        const struct project *project = projects_find(store, name);
         /* Rows that spell a name in two ways are two projects, as schedulers other than Slurm allow. */
         if (project && strcmp(project->name, name) != 0 && g_hash_table_contains(written, project->name)) {
-            table_add_note(importer->result,
-                           "%s and %s are two projects; Slurm's jobs go to the one in lower case",
+            table_add_note(result, "%s and %s are two projects; Slurm's jobs go to the one in lower case",
                            project->name, name);
             project = NULL;
         }
-        g_hash_table_insert(importer->stored, (void *)name, (void *)(project ? project->name : name));
+        g_hash_table_insert(stored, (void *)name, (void *)(project ? project->name : name));
         if (project)
             continue;
-        importer->added++;
-        if (!project_change(importer->store, name, none, error))
+        added++;
+        if (!project_change(store, name, none, error))
             return text_place_blame(row->place, error);
     }
+    ADD_COLUMNS(result, { "projects", COLUMN_COUNT }, { "new", COLUMN_COUNT });
+    ADD_ROW(result, value_quantity(g_hash_table_size(stored)), value_quantity(added));
     return true;
 }
 
-/* A sheet may have a row for each member, but its last row must not quietly overrule the others. */
-static bool check_agreement(struct project_importer *importer, const char *name, const char *what,
-                            const char *value, GError **error)
+/* `settled` maps "PROJECT\nOPTION" to what an earlier row gave. */
+static bool check_agreement(GHashTable *settled, const char *name, const char *what, const char *value,
+                            GError **error)
 {
     if (!value)
         return true;
     char *key = g_strconcat(name, "\n", what, NULL);
-    const char *earlier = g_hash_table_lookup(importer->settled, key);
-    g_hash_table_insert(importer->settled, key, (void *)value);
+    const char *earlier = g_hash_table_lookup(settled, key);
+    g_hash_table_insert(settled, key, (void *)value);
     if (!earlier || g_ascii_strcasecmp(earlier, value) == 0)
         return true;
     return fail(error, ERROR_INPUT, "the %s of %s is \"%.60s\" here, but \"%.60s\" in an earlier row", what,
                 name, value, earlier);
 }
 
-static bool apply_row(struct project_importer *importer, const struct project_row *row, GError **error)
+/* A sheet may have a row for each member, but its last row must not quietly overrule the others. */
+static bool check_row(GHashTable *settled, const char *name, const params_t *changes, GError **error)
 {
-    const params_t *changes = row->changes;
-    const char *name = g_hash_table_lookup(importer->stored, params_get(changes, "project"));
     const char *share = params_get(changes, "share");
     const char *state = NULL;
 
@@ -142,31 +136,27 @@ static bool apply_row(struct project_importer *importer, const struct project_ro
         state = "active";
     else if (params_has(changes, "closed"))
         state = "closed";
-    /* The dumps of two clusters may well put an account in different places. */
-    if (!row->is_from_dump &&
-        (!check_agreement(importer, name, "parent", params_get(changes, "parent"), error) ||
-         !check_agreement(importer, name, "description", params_get(changes, "description"), error) ||
-         !check_agreement(importer, name, "state", state, error) ||
-         !check_agreement(importer, name, "share", share && !strchr(share, '=') ? share : NULL, error)))
-        return false;
-    return project_change(importer->store, name, changes, error);
+    return check_agreement(settled, name, "parent", params_get(changes, "parent"), error) &&
+           check_agreement(settled, name, "description", params_get(changes, "description"), error) &&
+           check_agreement(settled, name, "state", state, error) &&
+           check_agreement(settled, name, "share", share && !strchr(share, '=') ? share : NULL, error);
 }
 
 static bool apply_rows(store_t *store, const GArray *rows, table_t *result, GError **error)
 {
     g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct project_importer importer = {
-        .store = store, .stored = stored, .settled = settled, .result = result
-    };
 
-    if (!make_projects(&importer, rows, error))
+    if (!make_projects(store, rows, stored, result, error))
         return false;
-    for (size_t i = 0; i < rows->len; i++)
-        if (!apply_row(&importer, &g_array_index(rows, struct project_row, i), error))
-            return text_place_blame(g_array_index(rows, struct project_row, i).place, error);
-    ADD_COLUMNS(result, { "projects", COLUMN_COUNT }, { "new", COLUMN_COUNT });
-    ADD_ROW(result, value_quantity(g_hash_table_size(stored)), value_quantity((int64_t)importer.added));
+    for (size_t i = 0; i < rows->len; i++) {
+        const struct project_row *row = &g_array_index(rows, struct project_row, i);
+        const char *name = g_hash_table_lookup(stored, params_get(row->changes, "project"));
+        /* The dumps of two clusters may well put an account in different places. */
+        if ((!row->is_from_dump && !check_row(settled, name, row->changes, error)) ||
+            !project_change(store, name, row->changes, error))
+            return text_place_blame(row->place, error);
+    }
     return true;
 }
 
@@ -183,7 +173,7 @@ static bool project_import(const struct request *request, table_t *result, GErro
     g_auto(text_lines_t) lines;
     __attribute__((cleanup(project_reader_clear))) struct project_reader reader = {
         .dump = { .rows = rows },
-        .sheet = { .rows = rows, .notes = result->notes, .ignored = (const char *const *)ignored },
+        .sheet = { .rows = rows, .result = result, .ignored = (const char *const *)ignored },
     };
 
     g_array_set_clear_func(rows, clear_row);
@@ -198,18 +188,14 @@ static bool project_import(const struct request *request, table_t *result, GErro
     return true;
 }
 
-static const struct parameter import_parameters[] = {
-    { "text", "TEXT", "the file's content", .is_api_only = true },
-    { "ignore-columns", "LIST", "the columns of a CSV to pass over", .type = PARAMETER_LIST },
-    { 0 },
-};
-
 const struct operation project_import_operation = {
     .name = "project-import",
     .summary = "Add and update projects from `sacctmgr dump` or CSV",
     .operands = "FILE...",
     .examples = "  sacctmgr dump hydra file=hydra.cfg && corehour project import hydra.cfg\n",
-    .parameters = { import_parameters },
+    .parameters = { PARAMETERS(
+        { "text", "TEXT", "the file's content", .is_api_only = true },
+        { "ignore-columns", "LIST", "the columns of a CSV to pass over", .type = PARAMETER_LIST }) },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = project_import,

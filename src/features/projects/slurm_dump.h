@@ -1,7 +1,7 @@
 /* Reads the accounts and users of `sacctmgr dump` as changes to projects. */
 #pragma once
 
-#include "features/projects/import_row.h"
+#include "features/projects/change.h"
 
 /* The caller sets `rows` and keeps owning it. */
 typedef struct {

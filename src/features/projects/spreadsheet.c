@@ -189,11 +189,10 @@ static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, par
         if (!*name)
             return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
         if (!column)
-            return fail(
-                error, ERROR_INPUT,
-                "the column \"%s\" is none of project, parent, members, managers, default_for, share, "
-                "state and description; rename it, or pass it over with --ignore-columns",
-                name);
+            return fail(error, ERROR_INPUT,
+                        "the column \"%s\" is none of project, parent, members, managers, default_for, "
+                        "share, state and description; rename it, or pass it over with --ignore-columns",
+                        name);
         /* Our own CSV guards a cell from spreadsheets with a quote. */
         if (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]))
             cell++;
@@ -229,11 +228,9 @@ bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines
         return true;
     }
     if (is_total(cells)) {
-        g_ptr_array_add(
-            sheet->notes,
-            g_strdup_printf("line %zu is a total, and was passed over; if it is a project, give it "
-                            "a state",
-                            row.place.line));
+        table_add_note(sheet->result,
+                       "line %zu is a total, and was passed over; if it is a project, give it a state",
+                       row.place.line);
         return true;
     }
     if (!take_cells(sheet, cells, changes, error))

@@ -1,12 +1,13 @@
 /* Reads a table of projects, as `project list --csv` writes it or as a site keeps it in a spreadsheet. */
 #pragma once
 
-#include "features/projects/import_row.h"
+#include "base/table.h"
+#include "features/projects/change.h"
 
 /* The caller sets the first three fields and keeps owning them. The others follow the latest header. */
 typedef struct {
     GArray *rows;               /* struct project_row: where the rows go */
-    GPtrArray *notes;           /* where notes for the user go; the array frees them */
+    table_t *result;            /* where notes for the user go */
     const char *const *ignored; /* the columns to pass over; ends with NULL */
     char separator;
     GPtrArray *header; /* the names of the columns; NULL before the first header */
