@@ -391,3 +391,12 @@ load bank
 	same "$(standing)" 3,1,96
 	fails 2 "is not a size" bank quote --user alice --mem much
 }
+
+@test "a charge is for one job or task, in any scheduler's spelling" {
+	physics
+	charge() { rows job bank charge --user alice --project physics --elapsed 1:00:00 --job "$1"; }
+	same "$(charge 1.head.example.org) $(charge '2[3].head') $(charge 4_0) $(charge 5+1) $(charge 6.7)" "1 2_3 4_0 5+1 6_7"
+	for id in '8[]' '8[].head' '8[1-3]' '8_[1-3]'; do
+		fails 2 "is not a job id" bank charge --user alice --project physics --elapsed 1:00:00 --job "$id"
+	done
+}

@@ -7,6 +7,8 @@
 #include "model/job_id.h"
 #include "model/match.h"
 
+#include <string.h>
+
 #define MAX_LISTED 20
 
 const struct parameter job_name_parameters[] = {
@@ -43,7 +45,8 @@ static bool read_name(const struct request *request, struct run *job, GError **e
     job->start = params_number(request->params, "start", UNKNOWN);
     if (!text)
         return true;
-    if (!job_id_parse(text, DOT_IS_TASK, &id) || id.form == ID_RANGE)
+    /* PBS's 12[] is a whole array, for which no run's record will come. */
+    if (!job_id_parse(text, DOT_IS_TASK, &id) || id.form == ID_RANGE || strstr(text, "[]"))
         return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12 or 12_3", text);
     job->job = id.job;
     job->task = id.task;
