@@ -230,13 +230,16 @@ static bool ask_for_jobs(const struct invocation *call, const struct records *re
     if (id && !lookup_check_id(id, error))
         return false;
     bool has_scheduler = choose_scheduler(call, &session->search, &failure);
-    if (has_scheduler && !scheduler_require(session->search.scheduler, CAN_DESCRIBE_JOBS, error))
-        return false;
     session->search.query.id = id;
-    if (has_scheduler)
+    /* The store may know a job where no scheduler works, or where it cannot look jobs up or has forgotten. */
+    bool tries_store = true;
+    if (!has_scheduler) {
+        tries_store = error_is(failure, ERROR_FAILED);
+    } else if (scheduler_require(session->search.scheduler, CAN_DESCRIBE_JOBS, &failure)) {
         session->jobs = lookup_jobs(&session->search, &session->is_list, &failure);
-    /* The store may know a job that the scheduler has forgotten, or where no scheduler works. */
-    if (id && error_is(failure, has_scheduler ? ERROR_INPUT : ERROR_FAILED))
+        tries_store = error_is(failure, ERROR_INPUT);
+    }
+    if (id && tries_store)
         session->jobs = find_in_store(records, &session->search);
     if (!session->jobs)
         g_propagate_error(error, g_steal_pointer(&failure));
