@@ -2,6 +2,8 @@
 #include "agent/agent.h"
 #include "cli/call.h"
 
+#include <signal.h>
+
 #define TIMEOUT_MS 15000
 #define FIRST_TIMEOUT_MS 500 /* for the request that only tries the address */
 
@@ -56,6 +58,8 @@ static bool run_agent(struct invocation *call, GError **error)
 {
     struct agent_settings settings;
 
+    /* A server that hangs up must not end the agent, not even while its address is tried. */
+    signal(SIGPIPE, SIG_IGN);
     if (!agent_settings_read(call->options, call->config, &settings, error) || !check_address(call, error))
         return false;
     return agent_run(&settings, (struct endpoint){ .ask = ask, .data = call }, say,
