@@ -12,15 +12,14 @@
 
 #define SHORTEST_SECRET 16
 
+/* The config may give the intervals too, so cli/periodic_tasks.c checks their values. */
 static const struct parameter serve_options[] = {
     { "listen", "HOST:PORT",
       "for browsers and other machines, or off (default " DEFAULT_LISTEN "; with --socket alone, off)" },
     { "socket", "PATH", "for users and hooks on this machine (default: the config's server)" },
-    { "sync-every", "TIME", "run sync this often, such as 60s", .type = PARAMETER_INTERVAL,
-      .bare_unit = 1000 },
-    { "apply-every", "TIME", "run share apply this often", .type = PARAMETER_INTERVAL, .bare_unit = 1000 },
-    { "expire-every", "TIME", "run expire this often, such as 24h", .type = PARAMETER_INTERVAL,
-      .bare_unit = 1000 },
+    { "sync-every", "TIME", "run sync this often, such as 60s" },
+    { "apply-every", "TIME", "run share apply this often" },
+    { "expire-every", "TIME", "run expire this often, such as 24h" },
     { "login", NULL, "print a link that signs you in" },
     { 0 },
 };
