@@ -37,12 +37,14 @@ static void find_scheduler_job(struct run *record)
 {
     g_autofree char *text = NULL;
     const struct scheduler *scheduler = scheduler_of_enclosing_job(&text);
+    const char *cursor = text;
     struct job_id id;
 
-    if (!scheduler || !job_id_parse(text, scheduler->task_mark == '.' ? DOT_IS_TASK : DOT_IS_STEP, &id))
+    /* The number in front is enough. Whatever follows it, the command is part of a job, and no job itself. */
+    if (!scheduler || !scan_count(&cursor, &record->job))
         return;
-    record->job = id.job;
-    if (id.form == ID_ARRAY)
+    enum job_id_dot dot = scheduler->task_mark == '.' ? DOT_IS_TASK : DOT_IS_STEP;
+    if (job_id_parse(text, dot, &id) && id.form == ID_ARRAY)
         record->task = id.task;
     if (scheduler->kind == SCHEDULER_SLURM)
         record->raw_id = count_or_unknown(g_getenv("SLURM_JOB_ID"));
