@@ -119,3 +119,40 @@ answers() { [[ $(post "${@:2}") == *"$1"* ]] || same "$(post "${@:2}")" "...$1..
 	done
 	same "$(totals --until now-1d/d)" 2,10800
 }
+
+@test "expire --older-than takes the common forms of a time" {
+	two_charged_jobs
+	old_runs() { corehour expire --dry-run --csv --noheader --older-than "$1" | cut -d, -f1; }
+	for time in 1738454400 1738454400000 2025-02-02T01:00:00.000+01:00; do
+		same "$(old_runs "$time")" 1
+	done
+	same "$(old_runs now-1d/d)" 2
+	fails 2 '"soon" is not a time' expire --older-than soon
+}
+
+@test "job --until takes the common forms of a time" {
+	"$ROOT/tests/helpers/make-recording" 4 20 >use
+	for time in 1767268920 1767268920000 2026-01-01T13:02:00.000+01:00; do
+		same "$(corehour job --load use --until "$time" --json | jq '.[0].elapsed')" 110
+	done
+	same "$(corehour job --load use --until now/y --json | jq '.[0].elapsed')" 250
+	fails 2 '--until: "soon" is not a time' job --load use --until soon
+}
+
+@test "sync --since and --until take the common forms of a time" {
+	mkdir bin answers
+	for name in bjobs bhosts; do ln -s "$ROOT/tests/helpers/canned" "bin/$name"; done
+	touch answers/bhosts
+	echo '{"RECORDS": []}' >answers/bjobs
+	export PATH=$PWD/bin:$PATH ANSWERS=$PWD/answers
+	log corehour.conf '[corehour]' 'scheduler = lsf' 'cluster = c' '[sync]' "log = $PWD/lsb.acct"
+	# Its one job ends at 1735732910, which is 2025-01-01T12:01:50Z.
+	head -1 "$WRITTEN/lsb.acct" >lsb.acct
+	quietly sync --since 2025-01-01T12:00:00.000Z
+	compared() { corehour sync --verify "$@" | cut -d' ' -f2; }
+	for time in 1735732800 1735732800000 2025-01-01T13:00:00.000+01:00; do
+		same "$(compared --since "$time") $(compared --since 2024 --until "$time")" "1 0"
+	done
+	same "$(compared --since now-1d/d) $(compared --since 2024 --until now-1d/d)" "0 1"
+	fails 2 '--since: "soon" is not a time' sync --since soon
+}
