@@ -5,8 +5,6 @@
 #include "store/cluster_names.h"
 #include "store/cluster_rename.h"
 
-#include <string.h>
-
 /* Neighbours nearly always share the text of their cluster, so each series of them is looked up once. */
 static void enrol_batch(store_t *store, const batch_t *batch)
 {

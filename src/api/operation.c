@@ -1,11 +1,28 @@
 #include "api/operation.h"
 
-#include "api/rerun.h"
 #include "store/cluster_names.h"
 #include "store/projects.h"
 
 #include <string.h>
 #include <time.h>
+
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
+/*
+ * After a lost connection an operation fills its table again. Rows that have gone out cannot be taken back,
+ * so a further try must begin with the very same rows, and only what follows them is passed on.
+ */
+typedef struct rerun {
+    store_t *store;
+    table_t *table;
+    table_drain_fn drain; /* the table's own, with its data */
+    void *drain_data;
+    size_t columns, notes; /* how many the table had before the first try */
+    size_t drains_sent;    /* how many lots of rows have gone out, over all tries */
+    size_t drains_seen;    /* how many this try has made */
+    uint64_t hash_sent;    /* of all cells that have gone out */
+    uint64_t hash_seen;    /* of all cells that this try has drained */
+} rerun_t;
 
 const char *const permission_names[PERMISSIONS] = {
     [FOR_ANY_IDENTITY] = "anyone known",
@@ -60,14 +77,6 @@ static bool check_permission(enum permission permission, const struct caller *ca
         return fail(error, ERROR_FORBIDDEN, "this token is only for /metrics");
     return fail(error, ERROR_FORBIDDEN, "that is only for %s%s", permission_names[permission],
                 permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
-}
-
-static void resolve_project(store_t *store, params_t *params, const char *name)
-{
-    const struct project *project = projects_find(store, params_text(params, name));
-
-    if (project)
-        params_set(params, name, project->name);
 }
 
 /* Filters take several clusters. A list in which no name changes is left as it was written. */
@@ -133,12 +142,70 @@ static void resolve_names(const struct operation *operation, struct request *req
 
     for (size_t i = 0; i < parameters->len; i++) {
         const struct parameter *parameter = parameters->pdata[i];
-        if (parameter->type == PARAMETER_PROJECT)
-            resolve_project(request->store, params, parameter->name);
+        if (parameter->type != PARAMETER_PROJECT)
+            continue;
+        const struct project *project = projects_find(request->store, params_text(params, parameter->name));
+        if (project)
+            params_set(params, parameter->name, project->name);
     }
     if (!operation->keeps_cluster_names)
         resolve_clusters(operation, request, params);
     request->caller.cluster = cluster_names_resolve(request->store, request->caller.cluster);
+}
+
+static void note_change(store_t *store)
+{
+    store_fail(store, "the connection to the store was lost, and the rows shown so far have changed since; "
+                      "run the command again");
+}
+
+static uint64_t hash_cells(uint64_t hash, const GArray *cells)
+{
+    for (size_t i = 0; i < cells->len; i++) {
+        struct value cell = g_array_index(cells, struct value, i);
+        uint64_t content = 0;
+
+        if (cell.kind == VALUE_TEXT)
+            content = g_str_hash(cell.text);
+        else if (cell.kind != VALUE_UNKNOWN)
+            content = (uint64_t)cell.integer; /* or the bits of a real */
+        hash = ((hash ^ (hash >> 32)) + content) * HASH_MULTIPLIER + cell.kind;
+    }
+    return hash;
+}
+
+static void pass_on(const table_t *table, void *data)
+{
+    rerun_t *rerun = data;
+
+    /* Rows that were made after a failure may lack something. */
+    if (!store_check(rerun->store, NULL))
+        return;
+    rerun->hash_seen = hash_cells(rerun->hash_seen, table->cells);
+    rerun->drains_seen++;
+    if (rerun->drains_seen > rerun->drains_sent) {
+        rerun->drain(table, rerun->drain_data);
+        rerun->drains_sent = rerun->drains_seen;
+        rerun->hash_sent = rerun->hash_seen;
+    } else if (rerun->drains_seen == rerun->drains_sent && rerun->hash_seen != rerun->hash_sent) {
+        note_change(rerun->store);
+    }
+}
+
+/* Returns true if store_retries() asks for another try. It then clears the error and empties the table. */
+static bool rerun_is_due(rerun_t *rerun, GError **error)
+{
+    table_t *table = rerun->table;
+
+    if (!store_retries(rerun->store, error))
+        return false;
+    g_array_set_size(table->columns, rerun->columns);
+    g_array_set_size(table->cells, 0);
+    g_array_set_size(table->footer, 0);
+    g_ptr_array_set_size(table->notes, (int)rerun->notes);
+    rerun->drains_seen = 0;
+    rerun->hash_seen = 0;
+    return true;
 }
 
 static bool try_once(const struct operation *operation, const struct request *asked, const rerun_t *rerun,
@@ -161,7 +228,8 @@ static bool try_once(const struct operation *operation, const struct request *as
             return operation->run(&request, rerun->table, error);
         }
         if (operation->run(&request, rerun->table, &failure)) {
-            rerun_check(rerun);
+            if (rerun->drains_seen < rerun->drains_sent)
+                note_change(store);
             return store_commit(store, error);
         }
     }
@@ -178,15 +246,26 @@ static bool try_once(const struct operation *operation, const struct request *as
 bool operation_call(const struct operation *operation, const struct request *request, table_t *result,
                     GError **error)
 {
-    rerun_t rerun;
+    rerun_t rerun = {
+        .store = request->store,
+        .table = result,
+        .drain = result->drain,
+        .drain_data = result->drain_data,
+        .columns = result->columns->len,
+        .notes = result->notes->len,
+    };
     bool is_done;
 
     if (!check_permission(operation->permission, &request->caller, error))
         return false;
-    rerun_begin(&rerun, request->store, result);
+    if (result->drain && store_may_be_cut_off(request->store)) {
+        result->drain = pass_on;
+        result->drain_data = &rerun;
+    }
     do
         is_done = try_once(operation, request, &rerun, error);
     while (rerun_is_due(&rerun, error));
-    rerun_end(&rerun);
+    result->drain = rerun.drain;
+    result->drain_data = rerun.drain_data;
     return is_done;
 }

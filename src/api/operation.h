@@ -29,8 +29,7 @@ enum transaction {
     READS,
     WRITES,
     WRITES_IF_REFUSED, /* as WRITES, but what it wrote stays when it fails with ERROR_REFUSED */
-    WRITES_IN_BATCHES, /* it makes its own transactions; if it does not retry them, a repeat must be harmless
-                        */
+    WRITES_IN_BATCHES, /* it makes its own; if it does not retry them, a repeat must be harmless */
 };
 
 #define MAX_PARAMETER_LISTS 4

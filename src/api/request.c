@@ -1,15 +1,10 @@
 #include "api/request.h"
 
-struct caller local_administrator(void)
-{
-    return (struct caller){ .user = g_get_user_name(), .is_administrator = true };
-}
-
 struct request local_request(store_t *store, const params_t *params, const config_t *config)
 {
-    return (struct request){
-        .store = store, .caller = local_administrator(), .params = params, .config = config
-    };
+    const struct caller caller = { .user = g_get_user_name(), .is_administrator = true };
+
+    return (struct request){ .store = store, .caller = caller, .params = params, .config = config };
 }
 
 const char *cluster_of_request(const struct request *request)

@@ -33,10 +33,7 @@ struct request {
     const char *address;     /* where the server that was asked listens; NULL on the command line */
 };
 
-/* Returns the caller that this process is when it has opened the store itself. */
-struct caller local_administrator(void);
-
-/* Returns a request of that caller, which borrows all three arguments. */
+/* Returns the request of a process that has opened the store itself. It borrows all three arguments. */
 struct request local_request(store_t *store, const params_t *params, const config_t *config);
 
 /*

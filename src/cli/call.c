@@ -3,7 +3,7 @@
 #include "client/client.h"
 #include "features/import/import.h"
 #include "features/operations.h"
-#include "store/store.h"
+#include "schedulers/list.h"
 
 #include <errno.h>
 #include <string.h>
@@ -192,6 +192,21 @@ bool call_ask(const struct invocation *call, const char *name, int64_t timeout_m
     if (cluster)
         params_set(call->options, "own-cluster", cluster);
     return ask_server(call, name, call->options, timeout_ms, result, error);
+}
+
+log_feed_t *call_open_logs(const struct invocation *call, const char *const *paths, GError **error)
+{
+    struct log_feed_settings settings = {
+        .params = call->options,
+        .site.cluster = config_get(call->config, "corehour", "cluster"),
+        .is_stored = !params_has(call->options, "file"),
+        .complain = say_text,
+        .show_progress = progress_show,
+        .hide_progress = progress_hide,
+    };
+
+    schedulers_read_settings(call->config, &settings.site);
+    return log_feed_open(&settings, paths, error);
 }
 
 bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, table_t *result, GError **error)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/log_input.h"
 #include "client/endpoint.h"
+#include "features/import/log_feed.h"
 
 /* How long a person's command waits for the server. */
 #define USUAL_TIMEOUT_MS (10 * MINUTE * 1000)
@@ -20,8 +20,7 @@ MUST_CHECK bool call_check_location(const struct invocation *call, const char *l
 /* Opens the store of call_store_path(). Returns NULL on failure. The caller closes it. */
 store_t *call_open_store(const struct invocation *call, bool for_writing, GError **error);
 
-/* Runs an operation on an open store, with the command line's options as its parameters. `feed` may be NULL.
- */
+/* Runs an operation on an open store, with the command's options as its parameters. `feed` may be NULL. */
 bool call_operation(const struct invocation *call, store_t *store, const char *name, const struct feed *feed,
                     table_t *result, GError **error);
 
@@ -37,6 +36,12 @@ bool call_sends_to_server(const struct invocation *call);
 
 /* Returns an endpoint that runs operations on the server. It borrows `call`. */
 struct endpoint call_server_endpoint(const struct invocation *call);
+
+/*
+ * Prepares to read `paths`, which ends with NULL, by the command's options and config. Complaints and
+ * progress go to standard error. Returns NULL on failure. The caller frees the feed with log_feed_free().
+ */
+log_feed_t *call_open_logs(const struct invocation *call, const char *const *paths, GError **error);
 
 /*
  * Imports logs into the store, or through the server if `store` is NULL, and fills `result` with the counts.

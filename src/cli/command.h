@@ -1,11 +1,12 @@
 /*
  * What a command is, and what it is given when it runs. Only one that does more than call its operation is
- * written as a `struct command`, in a file of its own in cli/commands/. cli/commands.c lists them all.
+ * written as a `struct command`, in cli/commands/. cli/commands.c lists them all.
  */
 #pragma once
 
 #include "api/operation.h"
 #include "base/zone.h"
+#include "cli/say.h"
 
 enum exit_status {
     STATUS_DONE = 0,
@@ -21,7 +22,7 @@ struct invocation;
 
 struct command {
     const char *name; /* one word, or a group's and its own: "bank hold" */
-    /* If it is set, the command takes its parameters, and by default its summary, operands and examples. */
+    /* If it is set, the command takes its parameters, summary and examples, and by default its operands. */
     const struct operation *operation;
     const char *summary;  /* NULL hides the command from --help */
     const char *operands; /* as --help shows them; NULL if it takes none */
@@ -41,6 +42,3 @@ struct invocation {
     zone_t *zone;
     enum exit_status status; /* of a command that returns true */
 };
-
-/* Prints a line on standard error, after the program's name, with control characters escaped. */
-void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

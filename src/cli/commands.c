@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 
-#include "cli/output.h"
 #include "cli/plain_call.h"
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
@@ -9,7 +8,7 @@
 
 #include <string.h>
 
-/* Each of these is defined in a file of its own in cli/commands/. */
+/* These are defined in cli/commands/. */
 extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
     run_command, procs_command, expire_command, project_import_command, rate_import_command,
     bank_hold_command, admit_command, share_command, share_why_command, share_apply_command,
@@ -93,19 +92,6 @@ static struct command plain_command(const struct operation *operation)
     };
 }
 
-/* Takes from the command's operation what the command does not say itself. */
-static void inherit(struct command *command)
-{
-    const struct operation *operation = command->operation;
-
-    if (!command->operands)
-        command->operands = operation->operands;
-    if (!command->summary)
-        command->summary = operation->summary;
-    if (!command->examples)
-        command->examples = operation->examples;
-}
-
 const struct command *commands_all(void)
 {
     static struct command all[G_N_ELEMENTS(rows) + 1];
@@ -113,9 +99,14 @@ const struct command *commands_all(void)
     if (all[0].name)
         return all;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        all[i] = rows[i].command ? *rows[i].command : plain_command(rows[i].operation);
-        if (all[i].operation)
-            inherit(&all[i]);
+        struct command *command = &all[i];
+        *command = rows[i].command ? *rows[i].command : plain_command(rows[i].operation);
+        if (!command->operation)
+            continue;
+        command->summary = command->operation->summary;
+        command->examples = command->operation->examples;
+        if (!command->operands)
+            command->operands = command->operation->operands;
     }
     return all;
 }

@@ -3,8 +3,7 @@
 
 #include "cli/command.h"
 
-/* Returns every command in the order of --help, ending with an empty one. They last as long as the program.
- */
+/* Returns every command in the order of --help, ending with an empty one. They last for good. */
 const struct command *commands_all(void);
 
 /* Returns the command of this name, or NULL if there is none. */

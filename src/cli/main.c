@@ -1,5 +1,4 @@
-/* The program: finds the command, parses and checks its options, runs it, and turns a failure into a status.
- */
+/* The program: finds the command, checks its options, runs it, and turns a failure into an exit status. */
 #include "cli/commands.h"
 #include "cli/options.h"
 

@@ -77,6 +77,15 @@ static bool choose_form(const params_t *options, enum form *chosen, GError **err
     return true;
 }
 
+bool output_check(const struct invocation *call, bool *is_for_people, GError **error)
+{
+    enum form form;
+    bool is_chosen = choose_form(call->options, &form, error);
+
+    *is_for_people = form == FORM_ALIGNED;
+    return is_chosen;
+}
+
 output_t *output_open(const struct invocation *call, table_t *table, GError **error)
 {
     enum form form;

@@ -7,6 +7,9 @@
 /* The options --csv, --json and --noheader. */
 extern const struct parameter output_options[];
 
+/* Fails for wrong output options, so that they are found before the work. Tells if people will read it. */
+MUST_CHECK bool output_check(const struct invocation *call, bool *is_for_people, GError **error);
+
 typedef struct output output_t;
 
 /*

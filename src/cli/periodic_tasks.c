@@ -43,20 +43,14 @@ static GPtrArray *command_line(const struct invocation *call, const char *const 
     return argv;
 }
 
-/* The store's address may hold a password, and a command line is public. */
-static char **environment_for(const struct invocation *call)
-{
-    g_autofree char *store = call_store_path(call);
-
-    return g_environ_setenv(g_environ_unsetenv(g_get_environ(), "COREHOUR_SERVER"), "COREHOUR_DB", store,
-                            TRUE);
-}
-
 periodic_tasks_t *periodic_tasks_new(const struct invocation *call, GError **error)
 {
     g_autoptr(periodic_tasks_t) tasks = g_new0(periodic_tasks_t, 1);
+    g_autofree char *store = call_store_path(call);
 
-    tasks->environment = environment_for(call);
+    /* The store's address may hold a password, and a command line is public. */
+    tasks->environment = g_environ_setenv(g_get_environ(), "COREHOUR_DB", store, TRUE);
+    tasks->environment = g_environ_unsetenv(tasks->environment, "COREHOUR_SERVER");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         struct periodic_task *task = &tasks->each[i];
         const char *every = params_get(call->options, kinds[i].option);

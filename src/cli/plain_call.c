@@ -1,7 +1,5 @@
 #include "cli/plain_call.h"
 
-#include "cli/output.h"
-#include "cli/text_files.h"
 #include "render/fields.h"
 
 const struct parameter field_options[] = {
@@ -33,15 +31,6 @@ bool plain_show(const struct invocation *call, const table_t *whole, const char 
     return true;
 }
 
-bool plain_check_output(const struct invocation *call, bool *is_for_people, GError **error)
-{
-    g_autoptr(table_t) trial = table_new();
-    g_autoptr(output_t) output = output_open(call, trial, error);
-
-    *is_for_people = output && output_is_for_people(output);
-    return output != NULL;
-}
-
 bool plain_call(struct invocation *call, GError **error)
 {
     const struct operation *operation = call->command->operation;
@@ -63,35 +52,4 @@ bool plain_call(struct invocation *call, GError **error)
     output_finish(output);
     call->status = has_failure(whole) ? STATUS_FAILED : STATUS_DONE;
     return true;
-}
-
-static bool check_files_named(const struct invocation *call, GError **error)
-{
-    if (!call->operands[0])
-        return fail(error, ERROR_USAGE, "name a file, or - for standard input");
-    return true;
-}
-
-bool plain_read_files(struct invocation *call, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (char **path = call->operands; *path; path++)
-        if (!text_file_append(*path, text, error))
-            return false;
-    params_set(call->options, "text", text->str);
-    return check_files_named(call, error);
-}
-
-bool plain_call_with_files(struct invocation *call, bool follows_includes, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (char **path = call->operands; *path; path++)
-        if (!text_file_append_marked(*path, follows_includes, text, error))
-            return false;
-    params_set(call->options, "text", text->str);
-    if (!check_files_named(call, error))
-        return false;
-    return plain_call(call, error);
 }

@@ -1,7 +1,6 @@
 #include "cli/query.h"
 
 #include "cli/output.h"
-#include "store/store.h"
 
 const struct parameter query_options[] = {
     { "file", "PATH", "read this log or folder instead of the store; may be repeated", .letter = 'f',
@@ -19,11 +18,10 @@ static log_feed_t *find_logs(const struct invocation *call, GError **error)
     for (char **path = call->operands; *path; path++)
         g_ptr_array_add(paths, *path);
     g_ptr_array_add(paths, NULL);
-    return log_input_open(call, (const char *const *)paths->pdata, error);
+    return call_open_logs(call, (const char *const *)paths->pdata, error);
 }
 
-/* With --file, the logs stand in for the store. They go through a scratch store, to count by the same rules.
- */
+/* The logs of --file go through a scratch store, so that they count by the same rules. */
 static bool ask_logs(struct invocation *call, table_t *result, GError **error)
 {
     const char *name = call->command->operation->name;
@@ -34,15 +32,22 @@ static bool ask_logs(struct invocation *call, table_t *result, GError **error)
         return false;
     g_autoptr(store_t) store = store_open_throwaway(error);
     /* A trial on the empty store finds a mistyped option before a long read. */
-    if (!store || !call_operation(call, store, name, NULL, trial, error))
-        return false;
-    if (!call_import(call, store, logs, counts, error))
+    if (!store || !call_operation(call, store, name, NULL, trial, error) ||
+        !call_import(call, store, logs, counts, error))
         return false;
     g_clear_pointer(&logs, log_feed_free);
     /* If no log could be read, the import has said why, and there is nothing to ask. */
     if (call->status == STATUS_FAILED)
         return true;
     return call_operation(call, store, name, NULL, result, error);
+}
+
+bool query_refuse_log_options(const struct invocation *call, GError **error)
+{
+    for (const struct parameter *option = log_options; option->name; option++)
+        if (params_has(call->options, option->name))
+            return fail(error, ERROR_USAGE, "--%s is for reading a log with --file", option->name);
+    return true;
 }
 
 bool query_ask(struct invocation *call, table_t *result, GError **error)
@@ -52,9 +57,8 @@ bool query_ask(struct invocation *call, table_t *result, GError **error)
     if (call->operands[0])
         return fail(error, ERROR_USAGE, "\"%s\" is not an option; to read a log, put --file before it",
                     call->operands[0]);
-    for (const struct parameter *option = log_options; option->name; option++)
-        if (params_has(call->options, option->name))
-            return fail(error, ERROR_USAGE, "--%s is for reading a log with --file", option->name);
+    if (!query_refuse_log_options(call, error))
+        return false;
     return call_ask(call, call->command->operation->name, USUAL_TIMEOUT_MS, result, error);
 }
 

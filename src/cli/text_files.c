@@ -1,6 +1,6 @@
 #include "cli/text_files.h"
 
-#include "cli/command.h"
+#include "cli/say.h"
 #include "logs/input.h"
 #include "logs/text_lines.h"
 #include "schedulers/slurm/conf.h"

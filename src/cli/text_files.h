@@ -1,5 +1,4 @@
-/* Reads small files, such as slurm.conf or a list of projects, into one text, since operations take no paths.
- */
+/* Reads small files, such as slurm.conf or a list of projects, into one text. Operations take no paths. */
 #pragma once
 
 #include "base/error.h"

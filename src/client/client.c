@@ -4,7 +4,6 @@
 #include "client/munge.h"
 #include "client/plain_http.h"
 #include "client/unix_socket.h"
-#include "render/wire_table.h"
 
 #include <arpa/inet.h>
 #include <event2/http.h>
@@ -80,23 +79,11 @@ static char *sign_request(const struct server_address *server, const char *opera
     return g_strconcat("Munge ", credential, NULL);
 }
 
-static bool post_to_socket(const struct server_address *server, const char *operation, struct http_post post,
-                           struct http_reply *reply, GError **error)
-{
-    g_autofree char *path = g_strconcat(API_PREFIX, operation, NULL);
-    struct sockaddr_un address;
-
-    if (!socket_address(server->url + strlen(UNIX_SCHEME), &address, error))
-        return false;
-    post.url = path;
-    return unix_socket_post(&address, &post, reply, error);
-}
-
 static bool post_to_network(const struct server_address *server, const char *operation, struct http_post post,
                             struct http_reply *reply, GError **error)
 {
-    const char *prefix = g_str_has_suffix(server->url, "/") ? &API_PREFIX[1] : API_PREFIX;
-    g_autofree char *url = g_strconcat(server->url, prefix, operation, NULL);
+    const char *path = g_str_has_suffix(server->url, "/") ? post.url + strlen("/") : post.url;
+    g_autofree char *url = g_strconcat(server->url, path, NULL);
     g_autofree char *signature = NULL;
     bool is_from_agent = g_str_equal(operation, "agent-report");
     bool is_answered;
@@ -125,6 +112,7 @@ bool client_ask(const struct server_address *server, const char *operation, cons
     g_autoptr(GString) form = g_string_new(NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     g_autofree char *bearer = server->token ? g_strconcat("Bearer ", server->token, NULL) : NULL;
+    g_autofree char *path = g_strconcat(API_PREFIX, operation, NULL);
     struct http_reply reply = { .body = body };
     bool is_answered;
 
@@ -132,13 +120,13 @@ bool client_ask(const struct server_address *server, const char *operation, cons
     if (form->len > LARGEST_BODY)
         return fail(error, ERROR_FAILED, "the request is over the server's limit of 32 MiB");
     const struct http_post post = {
+        .url = path,
         .authorization = bearer,
-        .accept = WIRE_TABLE_TYPE,
         .form = form->str,
         .timeout_ms = MIN(timeout_ms, DAY * 1000),
     };
     if (g_str_has_prefix(server->url, UNIX_SCHEME))
-        is_answered = post_to_socket(server, operation, post, &reply, error);
+        is_answered = unix_socket_post(server->url + strlen(UNIX_SCHEME), &post, &reply, error);
     else
         is_answered = post_to_network(server, operation, post, &reply, error);
     if (!is_answered)

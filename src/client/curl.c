@@ -61,7 +61,6 @@ bool libcurl_post(const struct http_post *post, bool keeps_connection, struct ht
     static _Thread_local CURL *kept;
     CURL *handle = g_steal_pointer(&kept);
     g_autofree char *authorization = g_strconcat("Authorization: ", post->authorization, NULL);
-    g_autofree char *accept = g_strconcat("Accept: ", post->accept, NULL);
     char cause[CURL_ERROR_SIZE] = "";
     long status = 0;
 
@@ -71,7 +70,7 @@ bool libcurl_post(const struct http_post *post, bool keeps_connection, struct ht
         return fail(error, ERROR_FAILED, "libcurl is not installed");
 
     struct curl_slist *headers = curl.append(NULL, authorization);
-    headers = curl.append(headers, accept);
+    headers = curl.append(headers, "Accept: " WIRE_TABLE_TYPE);
     /* An empty Expect keeps libcurl from waiting for leave to send a large form. */
     headers = curl.append(headers, "Expect:");
     set_options(handle, post);

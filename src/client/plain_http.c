@@ -29,10 +29,8 @@ static void on_answer(struct evhttp_request *request, void *data)
         attempt->cause = "the connection was refused, or the host cannot be reached";
     } else {
         struct evbuffer *body = evhttp_request_get_input_buffer(request);
-        size_t length = evbuffer_get_length(body);
-        if (length > 0)
-            g_string_append_len(attempt->reply->body, (const char *)evbuffer_pullup(body, -1),
-                                (gssize)length);
+        GString *text = g_string_set_size(attempt->reply->body, evbuffer_get_length(body));
+        evbuffer_remove(body, text->str, text->len);
         attempt->reply->status = evhttp_request_get_response_code(request);
         attempt->cause = NULL;
     }
@@ -63,7 +61,7 @@ static void try_address(struct attempt *attempt, const struct addrinfo *address)
 
     evhttp_add_header(headers, "Host", host);
     evhttp_add_header(headers, "Authorization", post->authorization);
-    evhttp_add_header(headers, "Accept", post->accept);
+    evhttp_add_header(headers, "Accept", WIRE_TABLE_TYPE);
     evhttp_add_header(headers, "Connection", "close");
     evbuffer_add_reference(evhttp_request_get_output_buffer(request), post->form, strlen(post->form), NULL,
                            NULL);
@@ -91,8 +89,7 @@ bool plain_http_post(const struct http_post *post, struct http_reply *reply, GEr
     g_autofree char *name = *host == '[' ? g_strndup(host + 1, strlen(host) - 2) : g_strdup(host);
     struct addrinfo *addresses = NULL;
 
-    /* libevent would try only the first address, which for localhost is often not the one that is listened
-     * on. */
+    /* libevent would try only the first address, and for localhost that is often the wrong one. */
     int failure = getaddrinfo(name, NULL, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &addresses);
     if (failure) {
         attempt.cause = gai_strerror(failure);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/quantity.h"
+#include "render/wire_table.h"
 
 /* An operation's route is this, followed by its name. */
 #define API_PREFIX "/api/v1/"
@@ -10,16 +11,15 @@
 /* The server refuses a request with a larger body. */
 #define LARGEST_BODY (32 * MIB)
 
-/* A form to post. Its texts are borrowed. */
+/* A form to post, for an answer of WIRE_TABLE_TYPE. Its texts are borrowed. */
 struct http_post {
     const char *url;           /* only the path, on a Unix socket */
     const char *authorization; /* the header's value; on a Unix socket it may be NULL */
-    const char *accept;
     const char *form;
     int64_t timeout_ms; /* for the whole exchange */
 };
 
-/* What the server answered. The caller makes and frees the body, and a transport appends to it. */
+/* What the server answered. The caller makes the body empty and frees it, and a transport fills it. */
 struct http_reply {
     int status;
     GString *body;

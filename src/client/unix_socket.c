@@ -80,13 +80,16 @@ static bool cut_head(struct http_reply *reply)
     return (int64_t)reply->body->len == length;
 }
 
-bool unix_socket_post(const struct sockaddr_un *address, const struct http_post *post,
-                      struct http_reply *reply, GError **error)
+bool unix_socket_post(const char *path, const struct http_post *post, struct http_reply *reply,
+                      GError **error)
 {
     int64_t deadline_us = g_get_monotonic_time() + post->timeout_ms * 1000;
     g_autoptr(GString) request = g_string_new(NULL);
+    struct sockaddr_un address;
 
-    g_string_printf(request, "POST %s HTTP/1.0\r\nAccept: %s", post->url, post->accept);
+    if (!socket_address(path, &address, error))
+        return false;
+    g_string_printf(request, "POST %s HTTP/1.0\r\nAccept: %s", post->url, WIRE_TABLE_TYPE);
     if (post->authorization)
         g_string_append_printf(request, "\r\nAuthorization: %s", post->authorization);
     g_string_append_printf(request, LENGTH_HEADER "%zu" END_OF_HEAD "%s", strlen(post->form), post->form);
@@ -94,11 +97,11 @@ bool unix_socket_post(const struct sockaddr_un *address, const struct http_post 
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     int cause = errno;
     if (descriptor >= 0) {
-        cause = exchange(descriptor, address, request, reply->body, deadline_us);
+        cause = exchange(descriptor, &address, request, reply->body, deadline_us);
         close(descriptor);
     }
     if (cause != 0)
-        return fail(error, ERROR_FAILED, "no answer from the server at unix:%s: %s", address->sun_path,
+        return fail(error, ERROR_FAILED, "no answer from the server at unix:%s: %s", path,
                     cause == EAGAIN ? "it took too long" : g_strerror(cause));
     if (!cut_head(reply))
         return fail(error, ERROR_FAILED,

@@ -48,8 +48,7 @@ static bool is_freed(const struct connection *connection)
     return !owner;
 }
 
-/* Forgets the connections that are closed, and drops those that are too slow. Returns the one idle longest.
- */
+/* Forgets closed connections, and drops those that are too slow. Returns the one that is idle longest. */
 static struct connection *sweep(connections_t *connections)
 {
     struct connection *connection, *oldest = NULL;
@@ -117,8 +116,7 @@ struct bufferevent *connections_accept(struct event_base *base, void *data)
         if (oldest && connections->open >= MAX_CONNECTIONS)
             drop(connections, oldest);
     }
-    /* The socket must last as long as our reference, or the stream would read from the next with that number.
-     */
+    /* The socket must last as long as our reference, or the stream would read the next of that number. */
     connection->stream = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     connection->idle_since_us = g_get_monotonic_time();
     bufferevent_incref(connection->stream);

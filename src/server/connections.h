@@ -1,5 +1,4 @@
-/* Keeps slow and idle clients from using up a listener. libevent limits neither their number nor their time.
- */
+/* Keeps slow and idle clients from using up a listener. libevent limits neither their number nor time. */
 #pragma once
 
 #include <event2/bufferevent.h>

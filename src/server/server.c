@@ -7,7 +7,6 @@
 #include "server/connections.h"
 #include "server/listeners.h"
 #include "server/routes.h"
-#include "store/store.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -24,7 +23,6 @@
 #define MAX_WAITING 2000
 #define MAX_WAITING_BYTES (128 * MIB)
 
-/* Each kind of request has its own threads, so that a long report or import cannot hold up a hook. */
 static const struct {
     int threads, niceness;
     guint max_waiting;
@@ -33,12 +31,9 @@ static const struct {
     [LANE_READ] = { 4, 10, MAX_WAITING },
     [LANE_WRITE] = { 1, 0, MAX_WAITING },
     [LANE_BATCH] = { 2, 10, MAX_WAITING },
-    /* Agents can wait in their spools. Their thread is not niced, since a hold may be waiting for its lock.
-     */
+    /* Agents can wait in their spools. Their thread is not niced, since a hold may wait for its lock. */
     [LANE_AGENTS] = { 1, 0, 400 },
 };
-
-struct server;
 
 /* The Unix socket or the network port. Each has its own connections, so that a crowd on the network cannot
  * shut the hooks out. */
@@ -125,7 +120,6 @@ static void free_body(G_GNUC_UNUSED const void *bytes, G_GNUC_UNUSED size_t leng
 /* Sends the task's answer, and frees the task. */
 static void reply(struct task *task)
 {
-    const struct server_settings *settings = task->listener->server->settings;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(task->http);
     struct answer *answer = &task->answer;
     g_autofree char *length = g_strdup_printf("%zu", answer->body->len);
@@ -143,7 +137,7 @@ static void reply(struct task *task)
     else
         g_string_free(answer->body, TRUE);
     if (task->line)
-        settings->log(task->line, settings->data);
+        task->listener->server->settings->log(task->line);
     connections_set_busy(task->listener->connections, task->stream, false);
     evhttp_send_reply(task->http, answer->status, NULL, NULL);
     task_free(task);
@@ -191,17 +185,18 @@ static struct question read_question(const struct task *task)
         config_get(task->listener->server->settings->site->config, "server", "proxy_user_header");
     const char *path = evhttp_uri_get_path(uri);
 
-    return (struct question){ .is_post = evhttp_request_get_command(task->http) == EVHTTP_REQ_POST,
-                              .path = g_strdup(path && *path == '/' ? path : "/"),
-                              .query = g_strdup(evhttp_uri_get_query(uri)),
-                              .accept = g_strdup(evhttp_find_header(headers, "Accept")),
-                              .authorization = g_strdup(evhttp_find_header(headers, "Authorization")),
-                              .cookie = g_strdup(evhttp_find_header(headers, "Cookie")),
-                              .requested_with = g_strdup(evhttp_find_header(headers, "X-Requested-With")),
-                              .proxy_user =
-                                  user_header ? g_strdup(evhttp_find_header(headers, user_header)) : NULL,
-                              .proxy_secret = g_strdup(evhttp_find_header(headers, "Corehour-Proxy-Secret")),
-                              .peer = peer_of(task) };
+    return (struct question){
+        .is_post = evhttp_request_get_command(task->http) == EVHTTP_REQ_POST,
+        .path = g_strdup(path && *path == '/' ? path : "/"),
+        .query = g_strdup(evhttp_uri_get_query(uri)),
+        .accept = g_strdup(evhttp_find_header(headers, "Accept")),
+        .authorization = g_strdup(evhttp_find_header(headers, "Authorization")),
+        .cookie = g_strdup(evhttp_find_header(headers, "Cookie")),
+        .requested_with = g_strdup(evhttp_find_header(headers, "X-Requested-With")),
+        .proxy_user = user_header ? g_strdup(evhttp_find_header(headers, user_header)) : NULL,
+        .proxy_secret = g_strdup(evhttp_find_header(headers, "Corehour-Proxy-Secret")),
+        .peer = peer_of(task),
+    };
 }
 
 static bool has_room(const struct server *server, const struct task *task)

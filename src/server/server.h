@@ -10,7 +10,7 @@ struct server_settings {
     store_t *(*open_store)(void *data, GError **error); /* called on any thread */
     void (*on_ready)(void *data);                       /* called once, when it listens */
     void (*on_second)(void *data);                      /* called every second until it stops */
-    void (*log)(const char *line, void *data);
+    void (*log)(const char *line);
     void *data;
 };
 

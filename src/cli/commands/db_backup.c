@@ -1,6 +1,5 @@
 /* `db backup` writes a file on the user's machine, so it is no operation. */
 #include "cli/call.h"
-#include "store/store.h"
 #include "store/transfer.h"
 
 static bool run(struct invocation *call, GError **error)

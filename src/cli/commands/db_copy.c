@@ -1,7 +1,6 @@
 /* `db copy` works on two stores at once, so it is no operation. */
 #include "cli/call.h"
 #include "cli/output.h"
-#include "store/store.h"
 #include "store/transfer.h"
 
 static bool run(struct invocation *call, GError **error)

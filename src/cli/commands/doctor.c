@@ -1,12 +1,39 @@
 /* `corehour doctor`: what works on this machine, what does not, and how to mend it. */
-#include "cli/agent_checkup.h"
+#include "agent/accounting.h"
+#include "agent/spool.h"
 #include "cli/call.h"
+#include "cli/file_systems.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
-#include "cli/store_checkup.h"
 #include "watch/checkup.h"
 
+#include <unistd.h>
+
 #define TIMEOUT_MS 5000
+#define USUAL_WAITING 2 /* of an agent's batches, one waits for its slot, and one may be on its way */
+
+static void check_store(const struct invocation *call, table_t *table)
+{
+    g_autofree char *path = call_store_path(call), *folder = g_path_get_dirname(path);
+    bool is_file = !store_is_address(path);
+    g_autofree char *type = is_file && access(folder, F_OK) == 0 ? file_system_of(path) : NULL;
+    g_autoptr(GError) failure = NULL;
+
+    if (type && file_system_is_shared(type))
+        checkup_add(table, "store", CHECK_WARNING,
+                    "%s is on a network file system (%s), where SQLite can be damaged; keep it on a local "
+                    "disk, or use PostgreSQL",
+                    path, type);
+    else if (type)
+        checkup_add(table, "store", CHECK_OK, "%s is on a local file system (%s)", path, type);
+
+    /* Others than its owner go through the server, and are not meant to open it. */
+    bool is_owner = is_file ? access(path, W_OK) == 0 : !call_sends_to_server(call);
+    if (is_owner)
+        store_close(store_open(path, false, &failure));
+    if (failure)
+        checkup_add(table, "store", CHECK_FAILED, "%s", failure->message);
+}
 
 /* Warns of GPUs that have no price. Most users have no store, and then there is nothing to say. */
 static void check_rates(const struct invocation *call, table_t *table)
@@ -24,20 +51,16 @@ static void check_rates(const struct invocation *call, table_t *table)
     }
 }
 
-static bool could_share(const struct invocation *call)
-{
-    g_autoptr(table_t) answer = table_new();
-
-    return call_ask(call, "share-check", TIMEOUT_MS, answer, NULL) && table_rows(answer) > 0;
-}
-
 /* Checks the scheduler's settings for `share apply`, but only at a site that could use it. */
 static void check_order(const struct invocation *call, const struct scheduler *scheduler, table_t *table)
 {
+    g_autoptr(table_t) could_share = table_new();
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) failure = NULL;
 
-    if (!scheduler || !scheduler->control || !could_share(call))
+    if (!scheduler || !scheduler->control)
+        return;
+    if (!call_ask(call, "share-check", TIMEOUT_MS, could_share, NULL) || table_rows(could_share) == 0)
         return;
     bool is_read = scheduler->control->check(warnings, &failure);
     for (size_t i = 0; i < warnings->len; i++)
@@ -59,6 +82,43 @@ static void check_history(const struct scheduler *scheduler, table_t *table)
         checkup_add(table, "accounting", CHECK_WARNING, "%s", gap);
 }
 
+static void check_agent(const struct invocation *call, table_t *table)
+{
+    g_autoptr(GError) error = NULL;
+    struct agent_settings settings;
+
+    if (!agent_settings_read(call->options, call->config, &settings, &error)) {
+        checkup_add(table, "agent", CHECK_WARNING, "%s", error->message);
+        return;
+    }
+    /* The machine has never had an agent, or this user may not see its folder. */
+    if (access(settings.state_folder, R_OK) != 0)
+        return;
+    g_autofree char *file = accounting_find_file(&settings);
+    g_autofree char *own = accounting_own_path(settings.state_folder);
+    size_t waiting = spool_count_in(settings.state_folder);
+    bool is_running = spool_is_in_use(settings.state_folder);
+
+    if (!is_running && g_strcmp0(file, own) == 0)
+        checkup_add(table, "agent", CHECK_WARNING,
+                    "it is not running, yet the kernel still writes to %s; start it, or run "
+                    "`corehour agent release`",
+                    own);
+    else if (!is_running)
+        checkup_add(table, "agent", CHECK_WARNING,
+                    "it is not running; `systemctl start corehour-agent` starts it");
+    else if (waiting > USUAL_WAITING)
+        checkup_add(table, "agent", CHECK_WARNING,
+                    "%zu batches wait for the server; `journalctl -u corehour-agent` says why", waiting);
+    else if (settings.accounting == ACCOUNTING_OFF)
+        checkup_add(table, "agent", CHECK_OK, "it is running, with accounting switched off");
+    else if (file)
+        checkup_add(table, "agent", CHECK_OK, "it is running, and the kernel writes its records to %s", file);
+    else
+        checkup_add(table, "agent", CHECK_WARNING,
+                    "it is running, but gets no records from the kernel; `corehour agent list` says why");
+}
+
 static bool run_doctor(struct invocation *call, GError **error)
 {
     g_autoptr(table_t) table = table_new();
@@ -72,11 +132,11 @@ static bool run_doctor(struct invocation *call, GError **error)
         return fail(error, ERROR_USAGE, "%s", failure->message);
     checkup_begin(table);
     checkup_watching(table, &search, failure);
-    store_checkup(call, table);
+    check_store(call, table);
     check_rates(call, table);
     check_history(search.scheduler, table);
     check_order(call, search.scheduler, table);
-    agent_checkup(call, table);
+    check_agent(call, table);
     output_finish(output);
     call->status = checkup_has_failures(table) ? STATUS_FAILED : STATUS_DONE;
     return true;

@@ -1,14 +1,10 @@
-/*
- * `expire` writes its archive on the machine where it runs, so it opens the store itself and is no
- * operation.
- */
+/* `expire` writes its archive on this machine, so it opens the store itself and is no operation. */
 #include "features/admin/expire.h"
 #include "base/time_text.h"
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/repeat.h"
 #include "features/import/archive.h"
-#include "store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

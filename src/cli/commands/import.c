@@ -2,7 +2,6 @@
 #include "features/import/import.h"
 #include "base/text.h"
 #include "cli/call.h"
-#include "cli/log_input.h"
 #include "cli/output.h"
 
 #include <stdio.h>
@@ -63,7 +62,7 @@ static bool read_logs(struct invocation *call, table_t *result, GError **error)
 {
     if (!call->operands[0])
         return fail(error, ERROR_USAGE, "name the logs to import: files, folders, or - for standard input");
-    g_autoptr(log_feed_t) logs = log_input_open(call, (const char *const *)call->operands, error);
+    g_autoptr(log_feed_t) logs = call_open_logs(call, (const char *const *)call->operands, error);
     g_autoptr(store_t) store = NULL;
     if (!logs)
         return false;

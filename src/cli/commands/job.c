@@ -43,11 +43,11 @@ static const struct parameter job_options[] = {
     { 0 },
 };
 
-static const char *const table_options[] = { "csv", "json", "noheader", "rows", "fields" };
-
 /* Returns the name of an option that asks for a table, or NULL if none was given. */
 static const char *table_option_in(const params_t *options)
 {
+    static const char *const table_options[] = { "csv", "json", "noheader", "rows", "fields" };
+
     for (size_t i = 0; i < G_N_ELEMENTS(table_options); i++)
         if (params_has(options, table_options[i]))
             return table_options[i];
@@ -169,21 +169,8 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
 /* Where past jobs are looked up: the server or the store. Neither need be there. */
 struct records {
     struct endpoint remote; /* without `ask` if there is neither */
-    struct local_store local;
     const char *cluster;
 };
-
-static void records_open(const struct invocation *call, struct records *records)
-{
-    *records = (struct records){ .cluster = config_get(call->config, "corehour", "cluster") };
-    if (call_sends_to_server(call)) {
-        records->remote = call_server_endpoint(call);
-        return;
-    }
-    records->local.store = call_open_store(call, false, NULL);
-    if (records->local.store)
-        records->remote = local_endpoint(&records->local);
-}
 
 /*
  * Returns the job or its tasks, or NULL if there are none. A job that still runs counts only if agents follow
@@ -313,14 +300,18 @@ static bool show_result(const struct invocation *call, const struct session *ses
 /* Fills in the session's job or jobs, from a recording, the scheduler or the store. */
 static bool load_jobs(struct invocation *call, struct session *session, GError **error)
 {
-    struct records records;
-
     if (params_has(call->options, "load"))
         return load_recording(call, session, error);
-    records_open(call, &records);
-    bool is_found = find_jobs(call, &records, session, error);
-    store_close(records.local.store);
-    return is_found;
+
+    struct records records = { .cluster = config_get(call->config, "corehour", "cluster") };
+    bool asks_server = call_sends_to_server(call);
+    g_autoptr(store_t) store = asks_server ? NULL : call_open_store(call, false, NULL);
+    struct local_store local = { .store = store };
+    if (asks_server)
+        records.remote = call_server_endpoint(call);
+    else if (store)
+        records.remote = local_endpoint(&local);
+    return find_jobs(call, &records, session, error);
 }
 
 static bool run_job(struct invocation *call, GError **error)
@@ -339,9 +330,7 @@ static bool run_job(struct invocation *call, GError **error)
     if (!print_table(call, NULL, kind, error))
         return false;
 
-    bool succeeded = load_jobs(call, &session, error);
-    if (succeeded)
-        succeeded = session_run(&session, error);
+    bool succeeded = load_jobs(call, &session, error) && session_run(&session, error);
     if (succeeded)
         succeeded = show_result(call, &session, kind, error);
     timeline_free(session.timeline);

@@ -1,5 +1,4 @@
-/* `corehour jobs` asks the store, a server, or with --file the logs themselves. It also prints as sacct does.
- */
+/* `jobs` asks the store, a server, or with --file the logs themselves. It also prints as sacct does. */
 #include "cli/output.h"
 #include "cli/query.h"
 #include "cli/unstored.h"

@@ -1,7 +1,4 @@
-/*
- * `corehour probe`: what `corehour job` starts on each node. It is not for people, and not a stable
- * interface.
- */
+/* `probe` is what `job` starts on each node. It is not for people, and not a stable interface. */
 #include "probe/probe.h"
 #include "base/users.h"
 #include "cli/command.h"
@@ -13,10 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/*
- * The first sample's span is long enough that a clock tick is about 1% of it, and short enough to feel
- * prompt.
- */
+/* The first sample's span. A clock tick is only about 1% of it, yet the first view still feels prompt. */
 #define FIRST_SPAN_MS 800
 
 static const struct parameter probe_options[] = {

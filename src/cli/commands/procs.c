@@ -1,5 +1,4 @@
-/* `corehour procs` asks the store or a server. With --file, it first tries to sum the logs as it reads them.
- */
+/* `procs` asks the store or a server. With --file, it first tries to sum the logs as it reads them. */
 #include "cli/output.h"
 #include "cli/query.h"
 #include "features/procs/operations.h"
@@ -11,17 +10,12 @@ static struct feed start_reading(const struct pacct_needs *needs, void *logs)
     return log_feed_start(logs);
 }
 
-static void tell(const char *note)
-{
-    say("%s", note);
-}
-
 static bool sum_while_reading(struct invocation *call, log_feed_t *logs, table_t *result)
 {
     const struct proc_stream_logs source = {
         .count = log_feed_count_files(logs),
         .start = start_reading,
-        .tell = tell,
+        .tell = say_text,
         .data = logs,
     };
 

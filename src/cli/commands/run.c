@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -167,10 +166,7 @@ static int await_child(pid_t child, const sigset_t *wakers)
     return status;
 }
 
-/*
- * Stores the record from a child process, so that this one ends as the command did even if storing hangs or
- * crashes.
- */
+/* A child stores the record, so that this process ends as the command did even if that hangs or crashes. */
 static void store_in_child(const struct invocation *call, const struct run *record)
 {
     sigset_t wakers;

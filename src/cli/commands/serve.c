@@ -73,7 +73,7 @@ static void tend(void *serving)
 }
 
 /* A log that nobody reads must not stop the server. */
-static void log_line(const char *line, G_GNUC_UNUSED void *data)
+static void log_line(const char *line)
 {
     if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, 0) > 0)
         say("%s", line);

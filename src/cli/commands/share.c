@@ -1,5 +1,4 @@
 /* `share` shows people an indented tree, and fewer columns than programs get. */
-#include "cli/output.h"
 #include "cli/plain_call.h"
 #include "features/share/operations.h"
 
@@ -10,7 +9,7 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(table_t) table = table_new();
     bool is_for_people;
 
-    if (!plain_check_output(call, &is_for_people, error))
+    if (!output_check(call, &is_for_people, error))
         return false;
     if (is_for_people)
         params_set(call->options, "indent", "true");

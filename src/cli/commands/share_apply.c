@@ -1,6 +1,5 @@
 /* `share apply` makes the passes of features/share/apply.h, and prints their counts. */
 #include "base/text.h"
-#include "cli/output.h"
 #include "cli/plain_call.h"
 #include "cli/repeat.h"
 #include "cli/scheduler_choice.h"
@@ -102,8 +101,7 @@ static bool run(struct invocation *call, GError **error)
 
     if (resets && params_has(call->options, "every"))
         return fail(error, ERROR_USAGE, "give either --reset or --every");
-    if (!plain_check_output(call, &applying.is_for_people, error) ||
-        !repeat_read_interval(call, &interval, error))
+    if (!output_check(call, &applying.is_for_people, error) || !repeat_read_interval(call, &interval, error))
         return false;
     pass->scheduler = repeat_scheduler(call, CAN_ORDER_QUEUE, error);
     if (!pass->scheduler)

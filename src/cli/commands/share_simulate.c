@@ -1,10 +1,12 @@
 /* `share simulate` runs its operation on the store, on logs or on a scenario, and can write a page of it. */
-#include "cli/output.h"
+#include "base/embedded.h"
 #include "cli/plain_call.h"
 #include "cli/query.h"
-#include "cli/simulation_page.h"
+#include "cli/text_files.h"
 #include "features/share/operations.h"
-#include "store/store.h"
+#include "model/shape.h"
+#include "render/encode.h"
+#include "render/web_page.h"
 
 #define FIELDS_FOR_PEOPLE                                                                                    \
     "policy,name,owned,delivered,lockout_hours,wait_hours,max_wait_hours,jobs,utilisation"
@@ -18,16 +20,34 @@ static const struct parameter simulate_options[] = {
     { 0 },
 };
 
+/* Returns the page for a table that was asked for with the parameter "history". The caller frees it. */
+static char *simulation_page(const table_t *table)
+{
+    g_autoptr(GString) state = g_string_new("{\"rows\":[");
+    g_autoptr(json_t) notes = json_array();
+
+    for (size_t i = 0; i < table_rows(table); i++) {
+        if (i > 0)
+            g_string_append_c(state, ',');
+        encode_json_row(state, table, table_row(table, i), NULL);
+    }
+    for (size_t i = 0; i < table->notes->len; i++)
+        json_array_append_new(notes, json_text(table->notes->pdata[i]));
+    g_autofree char *listed = json_dumps(notes, JSON_COMPACT);
+    g_string_append_printf(state, "],\"notes\":%s}", listed);
+    return web_page(embedded_file("web/simulation.html"), embedded_file("web/simulation.js"), state->str, 0);
+}
+
 /* A scenario needs neither the site's store nor its server. */
 static bool play_scenario(struct invocation *call, table_t *table, GError **error)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
+
     if (call->operands[1])
         return fail(error, ERROR_USAGE, "name one scenario; to replay logs, put --file before them");
-    for (const struct parameter *option = log_options; option->name; option++)
-        if (params_has(call->options, option->name))
-            return fail(error, ERROR_USAGE, "--%s is for reading a log with --file", option->name);
-    if (!plain_read_files(call, error))
+    if (!query_refuse_log_options(call, error) || !text_file_append(call->operands[0], text, error))
         return false;
+    params_set(call->options, "text", text->str);
     g_autoptr(store_t) store = store_open_scratch(error);
     if (!store)
         return false;
@@ -45,7 +65,7 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(table_t) table = table_new();
     bool is_for_people;
 
-    if (!plain_check_output(call, &is_for_people, error))
+    if (!output_check(call, &is_for_people, error))
         return false;
     if (is_for_people)
         params_set(call->options, "indent", "true");

@@ -1,6 +1,5 @@
 /* `share why` gives people its sentences as paragraphs, and programs the table. */
 #include "base/text.h"
-#include "cli/output.h"
 #include "cli/plain_call.h"
 #include "features/share/operations.h"
 
@@ -20,7 +19,7 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     bool is_for_people;
 
-    if (!plain_check_output(call, &is_for_people, error) ||
+    if (!output_check(call, &is_for_people, error) ||
         !call_ask(call, "share-why", USUAL_TIMEOUT_MS, table, error))
         return false;
     if (!is_for_people)

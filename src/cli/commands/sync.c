@@ -1,8 +1,6 @@
 /* `sync` makes the passes of features/sync/sync.h, or verifies the store, and prints the outcome. */
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/plain_call.h"
-#include "cli/progress.h"
 #include "cli/repeat.h"
 #include "cli/scheduler_choice.h"
 #include "features/sync/verify.h"
@@ -59,11 +57,6 @@ static bool read_options(const struct invocation *call, struct sync *sync, GErro
     if (sync->since > time(NULL))
         return fail(error, ERROR_USAGE, "--since %s lies in the future", since);
     return true;
-}
-
-static void complain(const char *message)
-{
-    say("%s", message);
 }
 
 static bool print_counts(const struct invocation *call, const struct sync *sync, GError **error)
@@ -185,7 +178,7 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(GHashTable) said_lost = g_hash_table_new(NULL, NULL);
     struct syncing syncing = { .sync = { .config = call->config,
                                          .since = UNKNOWN,
-                                         .complain = complain,
+                                         .complain = say_text,
                                          .show_progress = progress_show,
                                          .said_lost = said_lost } };
     struct sync *sync = &syncing.sync;
@@ -193,7 +186,7 @@ static bool run(struct invocation *call, GError **error)
     bool is_for_people;
     int64_t interval;
 
-    if (!plain_check_output(call, &is_for_people, error) || !read_options(call, sync, error) ||
+    if (!output_check(call, &is_for_people, error) || !read_options(call, sync, error) ||
         !repeat_read_interval(call, &interval, error))
         return false;
     sync->scheduler = repeat_scheduler(call, CAN_SYNC, error);

@@ -1,14 +1,18 @@
-#include "cli/hook_call.h"
-
+/*
+ * `admit` and `bank hold`, which a scheduler's hooks run when a job is submitted and when it starts. With
+ * --hook they wait only for the hooks' timeout, and always print one line: the project, a tab and any
+ * message.
+ */
 #include "base/text.h"
 #include "cli/plain_call.h"
 #include "features/bank/admission.h"
+#include "features/bank/operations.h"
 
 #include <stdio.h>
 
 #define HOOK_TIMEOUT_MS 80
 
-const struct parameter hook_options[] = {
+static const struct parameter hook_options[] = {
     { "hook", NULL, "for hooks: print PROJECT, a tab and any message, and exit 0 or 4 within 100 ms",
       .excludes = "csv json noheader fields" },
     { 0 },
@@ -26,7 +30,7 @@ static void append_cell(GString *line, const table_t *table, const char *name)
         text_append_printable(line, table_cell(table, 0, name).text, NULL);
 }
 
-bool plain_call_or_hook(struct invocation *call, GError **error)
+static bool run(struct invocation *call, GError **error)
 {
     if (!params_has(call->options, "hook"))
         return plain_call(call, error);
@@ -56,3 +60,17 @@ bool plain_call_or_hook(struct invocation *call, GError **error)
     puts(line->str);
     return true;
 }
+
+const struct command admit_command = {
+    .name = "admit",
+    .operation = &admit_operation,
+    .options = { hook_options, field_options, output_options },
+    .run = run,
+};
+
+const struct command bank_hold_command = {
+    .name = "bank hold",
+    .operation = &bank_hold_operation,
+    .options = { hook_options, field_options, output_options },
+    .run = run,
+};
