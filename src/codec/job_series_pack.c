@@ -20,8 +20,11 @@ void pack_job_series(GString *out, const job_series_t *series)
     int64_t until_ms = 0;
 
     pack_number(out, SERIES_FORMAT);
-    for (size_t i = 0; i < SERIES_TEXTS; i++)
-        pack_text(out, series->texts[i]);
+    for (size_t i = 0; i < SERIES_TEXTS; i++) {
+        /* A longer text would make the whole series unreadable. */
+        g_autofree char *text = g_strndup(series->texts[i], LONGEST_TEXT);
+        pack_text(out, text);
+    }
     pack_quantities(out, series->numbers, SERIES_NUMBERS);
     pack_number(out, series->gpus->len);
     for (size_t i = 0; i < series->gpus->len; i++) {

@@ -1,4 +1,5 @@
-/* Which job series count as a run's. */
+/* Which job series count as a run's, and that a packed one can be read. */
+#include "codec/job_series_pack.h"
 #include "model/job_series_match.h"
 
 #define START 1740000000
@@ -39,9 +40,22 @@ static void test_only_the_runs_nodes_count(void)
     check_keeps_only("10.0.0.1", "10.0.0.1", "10.0.0.2");
 }
 
+static void test_a_long_text_is_cut(void)
+{
+    g_autoptr(job_series_t) series = series_on("n1");
+    g_autoptr(GString) packed = g_string_new(NULL);
+    g_autoptr(GPtrArray) read = job_series_list_new();
+
+    series->source = g_strnfill(500, 'x');
+    pack_job_series(packed, series);
+    g_assert_true(unpack_series_list(bytes_of(packed), read));
+    g_assert_cmpuint(strlen(((const job_series_t *)read->pdata[0])->source), ==, 255);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/job_series/only_the_runs_nodes_count", test_only_the_runs_nodes_count);
+    g_test_add_func("/job_series/a_long_text_is_cut", test_a_long_text_is_cut);
     return g_test_run();
 }
