@@ -10,12 +10,10 @@
 /* Shares and fractions are in millionths. */
 #define MILLION INT64_C(1000000)
 
-/* Reads credits, as digits with an optional fraction. Returns false for other text, or above LARGEST_AMOUNT.
- */
+/* Reads credits, as digits with an optional fraction. Returns false unless it is 0 to LARGEST_AMOUNT. */
 bool parse_amount(const char *text, int64_t *amount);
 
-/* Reads a share: a weight such as 2.5, or an amount such as "4nodes" or "1 node". Returns false for other
- * text. */
+/* Reads a share: a weight such as 2.5, or an amount such as "4nodes" or "1 node"; else returns false. */
 bool parse_share(const char *text, int64_t *millionths, bool *is_nodes);
 
 /* Appends credits for programs, with six decimals. */

@@ -19,8 +19,7 @@ struct date date_from_days(int64_t days);
 /* Returns true if there is such a day, from 1969 to 2199. */
 bool date_is_valid(struct date date);
 
-/* Each scan_ function reads at the cursor and moves it past what it has read. It returns false for other
- * text. */
+/* Each scan_ function moves the cursor past what it has read there, and returns false for other text. */
 
 /* Reads exactly `digits` digits. */
 static inline bool scan_digits(const char **cursor, int digits, int *number)

@@ -14,8 +14,7 @@ struct config {
     bool has_cluster_keys; /* spares each run of an import two lookups */
 };
 
-/* Every key that a config may have. A new one also goes in packaging/corehour.conf and docs/configuration.md.
- */
+/* Every key that a config may have. Add new ones to packaging/corehour.conf and docs/configuration.md. */
 static const struct setting {
     const char *section, *key;
     const char *choices[4]; /* none: any value */

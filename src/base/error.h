@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define COREHOUR_ERROR (corehour_error_quark())
+#define COREHOUR_ERROR (g_quark_from_static_string("corehour-error"))
 
 enum error_code {
     ERROR_FAILED,    /* the work could not be done */
@@ -18,9 +18,6 @@ enum error_code {
 
 /* Marks a function whose result says whether it failed, so that ignoring the result is a warning. */
 #define MUST_CHECK G_GNUC_WARN_UNUSED_RESULT
-
-/* Returns the domain of all our errors. */
-GQuark corehour_error_quark(void);
 
 /* Sets the error and is false, so that a failing function can end with `return fail(...)`. */
 #define fail(error, code, ...) (g_set_error(error, COREHOUR_ERROR, code, __VA_ARGS__), false)

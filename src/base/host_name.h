@@ -1,11 +1,9 @@
-/* Schedulers, logs and the nodes themselves give a host's name with or without its domain, in any capitals.
- */
+/* Schedulers, logs and nodes give a host's name with or without its domain, and in any capitals. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Returns the name in small letters and without its domain. An IP address stays whole. The caller frees it.
- */
+/* Returns the name in small letters and without its domain, but an IP address whole. The caller frees it. */
 char *host_short_name(const char *host);
 
 /* Returns true if two names may be of one host. Their domains are compared only if both have one. */

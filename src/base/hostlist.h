@@ -5,15 +5,13 @@
 
 #define MAX_HOSTS 100000
 
-/* Returns the names in a list, or NULL if it is malformed or has more than MAX_HOSTS. The caller frees the
- * array. */
+/* Returns the names, which the caller frees, or NULL if the list is malformed or has over MAX_HOSTS. */
 GPtrArray *hostlist_expand(const char *list);
 
 /* Returns the short form of the names, in their order. The caller frees it. */
 char *hostlist_fold(const GPtrArray *names);
 
-/* Returns how many numbers 0-3,8 or 1-99:2 names, up to any % or ] that follows, or UNKNOWN if it is
- * malformed. */
+/* Returns how many numbers 0-3,8 or 1-99:2 names, up to any % or ], or UNKNOWN if it is malformed. */
 int64_t ranges_count(const char *ranges);
 
 /* Returns true if the number is in such ranges. */

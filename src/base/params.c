@@ -59,8 +59,7 @@ params_t *params_copy(const params_t *params)
     while (g_hash_table_iter_next(&names, &name, NULL)) {
         for (const char *const *value = params_get_all(params, name); *value; value++)
             params_set(copy, name, *value);
-        if (params_has(params, name))
-            entry_named(copy, name)->number = entry_named(params, name)->number;
+        entry_named(copy, name)->number = entry_named(params, name)->number;
     }
     return copy;
 }

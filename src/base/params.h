@@ -44,9 +44,8 @@ struct parameter {
     bool is_operand;    /* the command line takes it by position, in the order of declaration */
     bool is_api_only;   /* the command line has no such option, since the command works it out */
 
-    const char *(*help_argument)(
-        void);        /* returns what stands for the %s in `help`, such as a list of names */
-    const char *noun; /* what the message calls it when it is missing, if its name will not do */
+    const char *(*help_argument)(void); /* returns what stands for the %s in `help` */
+    const char *noun;                   /* what a message calls it when it is missing, if not its name */
 
     const char *excludes;    /* the names, with blanks between, of parameters that have no effect beside it */
     const char *excludes_if; /* if it is set, they are refused only beside this value */

@@ -21,18 +21,13 @@ int64_t quantity_plus(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static inline double scan_fraction(const char **cursor)
 {
     double fraction = 0, weight = 1;
 
-    if (**cursor != '.' || !is_digit((*cursor)[1]))
+    if (**cursor != '.' || !g_ascii_isdigit((*cursor)[1]))
         return 0;
-    for (++*cursor; is_digit(**cursor); ++*cursor) {
+    for (++*cursor; g_ascii_isdigit(**cursor); ++*cursor) {
         weight /= 10;
         fraction += weight * (**cursor - '0');
     }
@@ -64,6 +59,7 @@ static int64_t unit_of_letter(char letter)
         ['B'] = 1, ['K'] = KIB, ['M'] = MIB, ['G'] = GIB, ['T'] = KIB * GIB, ['P'] = MIB * GIB
     };
 
+    /* The mask turns a small letter into its capital. */
     return g_ascii_isalpha(letter) ? units[letter & ~('a' - 'A')] : 0;
 }
 

@@ -36,8 +36,7 @@ int64_t quantity_times(int64_t a, int64_t b);
 /* Returns the sum of those that are known. It stops at the largest number rather than overflow. */
 int64_t quantity_plus(int64_t a, int64_t b);
 
-/* Each scan_ function reads at the cursor and moves it past what it has read. It returns false for other
- * text. */
+/* Each scan_ function moves the cursor past what it has read there, and returns false for other text. */
 
 /* Reads 1 to 18 digits. */
 static inline bool scan_count(const char **cursor, int64_t *count)
@@ -69,8 +68,7 @@ bool scan_scaled(const char **cursor, int64_t unit, int64_t *scaled);
 /* Reads a number with an optional K, M, G, T or P (powers of 1024) and B. A bare number is in `unit`. */
 bool scan_size(const char **cursor, int64_t unit, int64_t *bytes);
 
-/* Each parse_ function reads a whole text. If that is anything else, it returns false and leaves the result.
- */
+/* Each parse_ function reads a whole text. For any other text it returns false and leaves the result. */
 
 /* Reads what scan_count() does. */
 bool parse_count(const char *text, int64_t *count);
@@ -90,8 +88,7 @@ bool parse_long_duration(const char *text, int64_t *milliseconds);
 /* Reads a number from 0 to 1. */
 bool parse_fraction(const char *text, int64_t *millionths);
 
-/* Appends an integer, with zeros in front up to `least_digits`. In a long listing, printf() would be too
- * slow. */
+/* Appends an integer, with zeros in front up to `least_digits`. printf() is too slow for long listings. */
 void append_integer(GString *out, int64_t number, int least_digits);
 
 /* Appends a number as "%.*f" does. */

@@ -108,12 +108,10 @@ void table_add_footer(table_t *table, const struct value *row);
 /* Adds a sentence for the user, which goes to standard error or into the API's notes. */
 void table_add_note(table_t *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Returns a row's value in the named column, or unknown if there is no such column. The table owns its text.
- */
+/* Returns a row's value in the named column, or unknown if there is none such. The table owns its text. */
 struct value table_cell(const table_t *table, size_t row, const char *column);
 
-/* Checks an answer from another machine. Fails unless it has at least so many rows, and just so many columns.
- */
+/* Checks an answer from another machine. Fails unless it has `rows` or more, and exactly `columns`. */
 bool table_has_shape(const table_t *table, size_t rows, size_t columns, GError **error);
 
 /* Returns the column with this index, which the table owns. */

@@ -16,8 +16,7 @@ size_t text_width(const char *text);
 /* Splits at commas and trims each item; \, is a comma within an item. Free with g_strfreev(). */
 char **text_split_list(const char *list);
 
-/* Compares two texts, given the address of each as qsort() gives it. n2 comes before n10, and NULL comes
- * last. */
+/* Compares two texts by their addresses, as qsort() gives them. n2 comes before n10, and NULL last. */
 int text_compare_naturally(const void *first, const void *second);
 
 /* Returns the "s" that ends a noun after this count, if it needs one. */

@@ -1,5 +1,4 @@
-/* Times and intervals as people and programs give them. Every option, parameter and config key is read here.
- */
+/* Times and intervals as people and programs give them, in every option, parameter and config key. */
 #pragma once
 
 #include "base/zone.h"
@@ -24,8 +23,7 @@ bool parse_time(zone_t *zone, const char *text, int64_t now, enum time_role role
 /* What a number with no unit means in an interval. Zero never needs a unit. */
 enum bare_number { BARE_IS_SECONDS, BARE_IS_REFUSED };
 
-/* Reads an interval such as 90s, 5m, 1.5h, 1d or 2w. Returns false, and leaves the result, if it is not one.
- */
+/* Reads an interval such as 90s, 5m, 1.5h, 1d or 2w. Otherwise it returns false and leaves the result. */
 bool parse_interval(const char *text, enum bare_number bare, int64_t *milliseconds);
 
 /* Reads an interval that must have its unit, as the config's do, and rounds it to whole seconds. */

@@ -7,17 +7,12 @@
 #define USER_ENTRY_BYTES (16 * KIB)
 #define GROUP_ENTRY_BYTES MIB
 
-static bool is_id(int64_t id)
-{
-    return is_known(id) && id <= G_MAXUINT32;
-}
-
 char *user_name_of(int64_t uid)
 {
     char space[USER_ENTRY_BYTES];
     struct passwd entry, *found = NULL;
 
-    if (is_id(uid))
+    if (is_known(uid) && uid <= G_MAXUINT32)
         getpwuid_r((uid_t)uid, &entry, space, sizeof space, &found);
     return found ? g_strdup(found->pw_name) : NULL;
 }
@@ -27,7 +22,7 @@ char *group_name_of(int64_t gid)
     g_autofree char *space = g_malloc(GROUP_ENTRY_BYTES);
     struct group entry, *found = NULL;
 
-    if (is_id(gid))
+    if (is_known(gid) && gid <= G_MAXUINT32)
         getgrgid_r((gid_t)gid, &entry, space, GROUP_ENTRY_BYTES, &found);
     return found ? g_strdup(found->gr_name) : NULL;
 }

@@ -15,8 +15,7 @@
 #define OF_SAMPLE(field) offsetof(struct sample, field)
 #define OF_GPU(field) offsetof(struct gpu_sample, field)
 
-/* These are in the order in which they travel. An offset of 0, where both structs have a text, ends a list.
- */
+/* These are in the order in which they travel. Offset 0, where both structs have a text, ends a list. */
 static const size_t sample_figures[] = {
     OF_SAMPLE(cpu_ms),
     OF_SAMPLE(oldest_ms),
@@ -173,20 +172,6 @@ static void clear_job(void *job)
     sample_free((struct sample *)((struct job_sample *)job)->sample);
 }
 
-static GArray *read_jobs(struct byte_reader *reader)
-{
-    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(struct job_sample));
-
-    g_array_set_clear_func(jobs, clear_job);
-    read_within(reader, JOBS_MARK, JOBS_MARK);
-    while (reader->rest.length > 0) {
-        struct job_sample job = read_job(reader);
-        g_array_append_val(jobs, job);
-        bytes_require(reader, jobs->len <= MAX_JOBS_ON_NODE);
-    }
-    return jobs;
-}
-
 /* A node sends only single processes, so each must be just as proc_complete() would leave it. */
 static bool is_possible(const proc_list_t *list, const struct proc *proc, bool is_running, int64_t latest)
 {
@@ -218,8 +203,16 @@ bool agent_batch_unpack(const struct agent_batch *batch, agent_contents_t *conte
 {
     struct byte_reader reader = { .rest = batch->jobs };
 
-    if (batch->jobs.length > 0)
-        contents->jobs = read_jobs(&reader);
+    if (batch->jobs.length > 0) {
+        contents->jobs = g_array_new(FALSE, FALSE, sizeof(struct job_sample));
+        g_array_set_clear_func(contents->jobs, clear_job);
+        read_within(&reader, JOBS_MARK, JOBS_MARK);
+        while (reader.rest.length > 0) {
+            struct job_sample job = read_job(&reader);
+            g_array_append_val(contents->jobs, job);
+            bytes_require(&reader, contents->jobs->len <= MAX_JOBS_ON_NODE);
+        }
+    }
     if (batch->running.length > 0)
         contents->running = unpack_procs(&reader, batch->running, true, batch->time_ms / 1000 + DAY);
     /* The kernel's records may be from before the clock was set back. */

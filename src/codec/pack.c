@@ -1,7 +1,5 @@
 #include "codec/pack.h"
 
-#include <string.h>
-
 /* Writes the mask, and then the numbers whose bits are set in it. Returns the end of what it wrote. */
 static char *put_chosen(char *out, const int64_t *numbers, uint64_t mask)
 {

@@ -10,8 +10,7 @@
  */
 void pack_run(GString *out, const struct run *run, uint64_t fields);
 
-/* Reads what pack_run() appended. It sets only the fields that are there, whose texts point into the bytes.
- */
+/* Reads what pack_run() appended. It sets only the fields that are there. Texts point into the bytes. */
 void bytes_read_run(struct byte_reader *reader, struct run *run);
 
 /* Appends a bit mask of the sums that are not zero, and then those sums. */

@@ -11,8 +11,7 @@
 /* Appends the list, which must have at most MAX_PACKED_PROCS processes. */
 void proc_pack(GString *out, const proc_list_t *list);
 
-/* Returns the list, which the caller frees, or NULL if the bytes are damaged or hold an impossible process.
- */
+/* Returns the list, which the caller frees, or NULL for damaged bytes or an impossible process. */
 proc_list_t *proc_unpack(const void *bytes, size_t length);
 
 /* Appends any bytes as one zstd frame with a checksum. */

@@ -56,7 +56,6 @@ bool format_read_as(const struct format *format, input_t *input, const struct re
                     const struct sink *sink, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    reading_t reading;
 
     if (format_note_if_empty(input, sink))
         return input_check(input, error);
@@ -64,9 +63,13 @@ bool format_read_as(const struct format *format, input_t *input, const struct re
     if (format->recognises && !format_check_encoding(input, error))
         return false;
 
-    reading_init(&reading, input, options, sink);
+    g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
+    reading_t reading = { .input = input, .options = options, .sink = sink, .warned = warned };
+    for (size_t i = 0; i < G_N_ELEMENTS(reading.folded); i++)
+        reading.folded[i] = g_string_new(NULL);
     bool is_read = format->read(&reading, &failure);
-    reading_clear(&reading);
+    for (size_t i = 0; i < G_N_ELEMENTS(reading.folded); i++)
+        g_string_free(reading.folded[i], TRUE);
 
     /* If the input broke off, that is the cause of whatever the reader then found. */
     if (!input_check(input, error))

@@ -10,6 +10,5 @@ bool format_read_as(const struct format *format, input_t *input, const struct re
 /* Returns true, and tells the sink so, if an unread log has nothing but blanks. */
 bool format_note_if_empty(input_t *input, const struct sink *sink);
 
-/* Fails with ERROR_INPUT if an unread log is something that no format can read, such as UTF-16 or a zip file.
- */
+/* Fails with ERROR_INPUT if no format can read an unread log, as when it is UTF-16 or a zip file. */
 bool format_check_encoding(input_t *input, GError **error) MUST_CHECK;

@@ -2,18 +2,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "logs/unzstd.h"
 
 #include <archive.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #define BLOCK_SIZE ((size_t)(256 * KIB))
 
 struct input {
     struct archive *archive;
-    unzstd_t *zstd; /* NULL for any other file */
-    int file;       /* -1 if it cannot be read at any offset */
+    int file; /* -1 if it cannot be read at any offset */
     char *buffer;
     size_t capacity, next, filled; /* the unread bytes are from `next` up to `filled` */
     char *line;                    /* the last one given */
@@ -24,6 +23,15 @@ struct input {
     bool lacks_line_end; /* of the last line given */
     bool is_mid_line;    /* for input_byte() */
     GError *failure;
+
+    /*
+     * zstd is unpacked here. libarchive's filter drops the last 128 KiB before a frame that is cut short, and
+     * in an archive of `expire` those are whole frames whose records have left the store.
+     */
+    ZSTD_DStream *zstd; /* NULL for any other file */
+    char *packed_buffer;
+    ZSTD_inBuffer packed;
+    bool is_mid_frame;
 };
 
 static struct archive *new_archive(void)
@@ -51,10 +59,49 @@ static void note_failure(input_t *input, const char *cause)
     input->is_drained = true;
 }
 
+static bool begins_zstd_frame(const char *head, size_t length)
+{
+    uint32_t magic = 0;
+
+    memcpy(&magic, head, MIN(length, sizeof magic));
+    magic = GUINT32_FROM_LE(magic);
+    /* pzstd puts a skippable one first. */
+    return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* Returns less than BLOCK_SIZE only at the end. If that has come too soon, it sets `cause` to a constant. */
+static size_t read_zstd(input_t *input, char *out, const char **cause)
+{
+    ZSTD_outBuffer unpacked = { .dst = out, .size = BLOCK_SIZE };
+
+    while (unpacked.pos < BLOCK_SIZE) {
+        if (input->packed.pos == input->packed.size) {
+            la_ssize_t count = archive_read_data(input->archive, input->packed_buffer, BLOCK_SIZE);
+            input->packed = (ZSTD_inBuffer){ .src = input->packed_buffer, .size = (size_t)MAX(count, 0) };
+            if (count < 0) {
+                *cause = g_strerror(archive_errno(input->archive));
+                break;
+            }
+        }
+        size_t before = unpacked.pos;
+        size_t status = ZSTD_decompressStream(input->zstd, &unpacked, &input->packed);
+        if (ZSTD_isError(status)) {
+            *cause = ZSTD_getErrorName(status);
+            break;
+        }
+        if (input->packed.size == 0 && unpacked.pos == before) {
+            *cause = input->is_mid_frame ? "its last frame has no end" : NULL;
+            break;
+        }
+        input->is_mid_frame = status != 0;
+    }
+    return unpacked.pos;
+}
+
 static size_t read_block(input_t *input, char *out)
 {
     const char *cause = NULL;
-    la_ssize_t count = input->zstd ? (la_ssize_t)unzstd_read(input->zstd, out, BLOCK_SIZE, &cause)
+    la_ssize_t count = input->zstd ? (la_ssize_t)read_zstd(input, out, &cause)
                                    : archive_read_data(input->archive, out, BLOCK_SIZE);
 
     if (count < 0 || cause)
@@ -109,9 +156,14 @@ static input_t *input_new(struct archive *archive, int status, GError **error)
     }
     input->is_drained = status == ARCHIVE_EOF;
     refill(input);
-    input->zstd = unzstd_new(archive, input->buffer, input->filled);
-    if (input->zstd)
+    if (begins_zstd_frame(input->buffer, input->filled)) {
+        input->zstd = ZSTD_createDStream();
+        input->packed_buffer = g_malloc(BLOCK_SIZE);
+        memcpy(input->packed_buffer, input->buffer, input->filled);
+        input->packed = (ZSTD_inBuffer){ .src = input->packed_buffer, .size = input->filled };
+        input->is_mid_frame = true;
         input->filled = read_block(input, input->buffer);
+    }
     input->line_end = find_kind_of_line_end(input->buffer, input->filled);
     return g_steal_pointer(&input);
 }
@@ -138,7 +190,8 @@ void input_free(input_t *input)
 {
     if (!input)
         return;
-    unzstd_free(input->zstd);
+    ZSTD_freeDStream(input->zstd);
+    g_free(input->packed_buffer);
     archive_read_free(input->archive);
     g_clear_error(&input->failure);
     g_free(input->buffer);

@@ -89,9 +89,7 @@ static inline uint64_t up_to_zero(uint64_t word, bool *has_ended)
     return word & bytes_before;
 }
 
-/* What follows a name's end may be left from an earlier name, and is cleared. Returns false if it has no end.
- */
-
+/* Clears what follows a name's end, which may be left from an earlier name. Returns false with no end. */
 static inline bool read_command(const uint8_t *bytes, struct proc_kind *kind)
 {
     uint64_t words[2];

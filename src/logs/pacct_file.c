@@ -1,6 +1,5 @@
 /* Reads a whole file of the kernel's process accounting. A large one is summed on several threads. */
 #include "logs/pacct.h"
-#include "logs/reading.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -9,23 +9,6 @@
 #define LONGEST_UNDATED_RUN (20 * 365 * DAY)
 #define LONGEST_NOTE 600
 
-void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
-                  const struct sink *sink)
-{
-    *reading = (reading_t){
-        .input = input, .options = options, .sink = sink, .warned = g_hash_table_new(NULL, NULL)
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(reading->folded); i++)
-        reading->folded[i] = g_string_new(NULL);
-}
-
-void reading_clear(reading_t *reading)
-{
-    g_hash_table_unref(reading->warned);
-    for (size_t i = 0; i < G_N_ELEMENTS(reading->folded); i++)
-        g_string_free(reading->folded[i], TRUE);
-}
-
 static bool is_blank(const char *line)
 {
     while (*line == ' ' || *line == '\t')

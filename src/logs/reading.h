@@ -45,7 +45,7 @@ struct sink {
 /* Text that a user controls may break one record into this many lines. */
 #define MAX_RECORD_LINES 200
 
-/* The state of reading one log. */
+/* The state of reading one log, which format_read_as() makes and frees. */
 typedef struct reading {
     input_t *input;
     const struct read_options *options;
@@ -68,15 +68,7 @@ struct format {
     bool (*read)(reading_t *reading, GError **error);
 };
 
-/* Begins a reading, which borrows all three. Free what it holds with reading_clear(). */
-void reading_init(reading_t *reading, input_t *input, const struct read_options *options,
-                  const struct sink *sink);
-void reading_clear(reading_t *reading);
-
-/*
- * Returns the first line of the next record, past blank ones, or NULL at the end. It is lent as by
- * input_line().
- */
+/* Returns the next line that is not blank, where a record begins, or NULL. It is lent as by input_line(). */
 char *reading_next(reading_t *reading);
 
 /* Checks the record, and hands it on or skips it. */
@@ -106,10 +98,7 @@ void reading_skip_suspect(reading_t *reading, const char *field);
 /* Sets the state from its name, keeping a name that is not known. */
 void reading_set_state(reading_t *reading, struct run *record, const char *name);
 
-/*
- * Returns the text, or NULL if it is empty or the `placeholder` that the scheduler writes for none. Both may
- * be NULL.
- */
+/* Returns the text, or NULL if it is empty or the scheduler's `placeholder` for none. Both may be NULL. */
 const char *text_or_none(const char *text, const char *placeholder);
 
 /* Returns UNKNOWN for zero. It is for a figure that a scheduler writes as zero when it has none. */

@@ -61,9 +61,7 @@ static const char *describe_resize(const struct run *run)
     return NULL;
 }
 
-/*
- * PBS's reader marks the cores of an exclusive job as weak. A line that was cut short has a weak state too.
- */
+/* PBS's reader marks the cores of an exclusive job as weak. A line cut short has a weak state too. */
 static bool lacks_size_of_nodes(const struct run *run)
 {
     return run->scheduler == SCHEDULER_PBS && run_has_started(run) && run->weak & NUMBER_BIT(cores) &&

@@ -3,10 +3,7 @@
 
 #include "model/run.h"
 
-/*
- * Returns the CPU time of a run with its steps, in milliseconds, or UNKNOWN if that was not measured or
- * cannot be true.
- */
+/* Returns the CPU milliseconds of a run with its steps, or UNKNOWN if not measured or impossible. */
 int64_t doubt_credible_cpu(const struct run *run);
 
 /* Returns its peak memory in bytes, or UNKNOWN likewise. */

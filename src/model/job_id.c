@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define LETTERS_AND_DIGITS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 #define LONGEST_WORD 255
 
 /* Reads 3, or 4-9:2,11 with an optional %2, which limits how many of the tasks run at once. */
@@ -45,9 +44,7 @@ static bool parse_after_dot(const char *text, enum job_id_dot dot, struct job_id
         return is_plain_word(text);
     }
     bool has_only_numbers = !text[strspn(text, G_CSET_DIGITS ",-:")];
-    if (has_only_numbers)
-        return scan_tasks(&text, id);
-    return is_plain_word(text);
+    return has_only_numbers ? scan_tasks(&text, id) : is_plain_word(text);
 }
 
 bool job_id_parse(const char *text, enum job_id_dot dot, struct job_id *id)
@@ -114,6 +111,6 @@ bool is_plain_word(const char *text)
 {
     if (!text || !g_ascii_isalnum(*text))
         return false;
-    size_t length = strspn(text, LETTERS_AND_DIGITS "._-+@[]");
+    size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+@[]");
     return !text[length] && length <= LONGEST_WORD;
 }

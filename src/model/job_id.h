@@ -52,6 +52,5 @@ void job_id_append(GString *out, const struct job_id *id, char task_mark);
 /* Returns what job_id_append() would append. The caller frees it. */
 char *job_id_text(const struct job_id *id, char task_mark);
 
-/* Returns true for text that could be a job's id or a node's name, and that no command takes for an option.
- */
+/* Returns true for text that could be a job's id or a node's name, and no command takes for an option. */
 bool is_plain_word(const char *text);

@@ -62,16 +62,6 @@ static void keep_those_on_its_nodes(GPtrArray *series_list, const struct run *ru
         g_ptr_array_set_size(series_list, (int)kept);
 }
 
-/* What happened in the interval next to a sample is not known, so absence is counted only beyond it. */
-static void append_with_absence(job_series_t *sum, const job_series_t *series, const struct run *run)
-{
-    int64_t gone_ms = is_known(sum->last_ms) ? sum->last_ms + sum->interval_ms : run->start * 1000;
-
-    job_series_add_absence(sum, MAX(gone_ms, series->watched_since_ms),
-                           series->first_ms - series->interval_ms);
-    job_series_append(sum, series);
-}
-
 static void add_last_absence(job_series_t *sum, const struct run *run)
 {
     int64_t last_ms = sum->last_ms;
@@ -102,7 +92,11 @@ GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run
             sum = job_series_new(series);
             g_ptr_array_add(by_node, sum);
         }
-        append_with_absence(sum, series, run);
+        /* What happened in the interval next to a sample is not known, so absence counts only beyond it. */
+        int64_t gone_ms = is_known(sum->last_ms) ? sum->last_ms + sum->interval_ms : run->start * 1000;
+        job_series_add_absence(sum, MAX(gone_ms, series->watched_since_ms),
+                               series->first_ms - series->interval_ms);
+        job_series_append(sum, series);
     }
     for (size_t i = 0; i < by_node->len; i++) {
         add_last_absence(by_node->pdata[i], run);

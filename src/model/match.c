@@ -87,18 +87,15 @@ static int64_t final_run_time(const struct run *run)
     return run->start == NEVER ? 0 : run->elapsed;
 }
 
-static bool run_times_differ(const struct run *a, const struct run *b)
-{
-    return both_known(final_run_time(a), final_run_time(b)) && final_run_time(a) != final_run_time(b);
-}
-
 static bool match_without_starts(const struct run *a, const struct run *b)
 {
     if (times_differ(a, b, NUMBER_INDEX(submit)) || match_owners_differ(a, b))
         return false;
     if (run_has_ended(a) && run_has_ended(b) && both_known(a->end, b->end))
         return times_agree(a, b, NUMBER_INDEX(end));
-    return !ended_before(a, b) && !ended_before(b, a) && !run_times_differ(a, b);
+    bool run_times_differ =
+        both_known(final_run_time(a), final_run_time(b)) && final_run_time(a) != final_run_time(b);
+    return !ended_before(a, b) && !ended_before(b, a) && !run_times_differ;
 }
 
 /* Slurm gives the parts of a resized job the same start, so only their ends tell them apart. */
@@ -227,8 +224,7 @@ static bool share_a_time(const struct run *a, const struct run *b)
            (is_known(a->end) && a->end == b->end);
 }
 
-/* Each cluster of a Slurm federation has a record of a job until one starts it and the others revoke theirs.
- */
+/* Each cluster of a Slurm federation has a record of a job, and revokes it when another starts the job. */
 static bool is_federated_copy(const struct run *run)
 {
     const int64_t first_federated_id = INT64_C(1) << 26;

@@ -67,8 +67,7 @@ static struct merging begin_merging(struct run *into, const struct run *other)
     bool are_later_phases =
         into->scheduler == SCHEDULER_PBS && is_known(into->first_start) && is_known(other->first_start);
     merging.least_wins = EARLIEST_WINS | (are_later_phases ? SIZE_FIELDS : 0);
-    /* The readers that wrote store format 10 had faults, so reading a log again must be able to correct it.
-     */
+    /* Format 10's readers had faults, so reading a log again must be able to correct such a store. */
     if (!is_known(into->trust) && is_trusted(other) && (run_has_ended(other) || !run_has_ended(into)))
         merging.bias = 1;
     if (!is_known(other->trust) && is_trusted(into) && (run_has_ended(into) || !run_has_ended(other)))
@@ -110,9 +109,7 @@ static bool adopts(struct merging *merging, uint64_t bit, bool is_missing, int o
     return true;
 }
 
-/*
- * Returns the fields to weigh. Where two records are equally sure of the same value, there is nothing to do.
- */
+/* Returns the fields to weigh, which leaves out those where both are equally sure of the same value. */
 static uint64_t fields_in_question(const struct run *a, const struct run *b)
 {
     uint64_t fields = (a->weak ^ b->weak) | (a->early ^ b->early);
@@ -126,36 +123,27 @@ static uint64_t fields_in_question(const struct run *a, const struct run *b)
     return fields;
 }
 
-static void merge_number(struct merging *merging, size_t field, uint64_t bit)
+static void merge_fields(struct merging *merging, uint64_t fields)
 {
     struct run *into = merging->into;
     const struct run *other = merging->other;
-    int64_t own = into->numbers[field], theirs = other->numbers[field];
-    int order = bit & merging->least_wins ? compare_integers(own, theirs) : compare_integers(theirs, own);
 
-    if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
-        into->numbers[field] = theirs;
-}
-
-static void merge_text(struct merging *merging, size_t field, uint64_t bit)
-{
-    struct run *into = merging->into;
-    const char *own = into->texts[field], *theirs = merging->other->texts[field];
-
-    if (theirs && adopts(merging, bit, !own, own ? strcmp(theirs, own) : 0))
-        into->texts[field] = theirs;
-}
-
-static void merge_fields(struct merging *merging, uint64_t fields)
-{
-    fields &= fields_in_question(merging->into, merging->other) |
-              (merging->own_forgeable ^ merging->other_forgeable);
+    fields &= fields_in_question(into, other) | (merging->own_forgeable ^ merging->other_forgeable);
     for (fields &= ALL_FIELDS; fields; fields = without_lowest_bit(fields)) {
         size_t index = lowest_bit(fields);
-        if (index < RUN_NUMBERS)
-            merge_number(merging, index, field_bit(index));
-        else
-            merge_text(merging, index - FIRST_TEXT_BIT, field_bit(index));
+        uint64_t bit = field_bit(index);
+        if (index < RUN_NUMBERS) {
+            int64_t own = into->numbers[index], theirs = other->numbers[index];
+            int order =
+                bit & merging->least_wins ? compare_integers(own, theirs) : compare_integers(theirs, own);
+            if (is_known(theirs) && adopts(merging, bit, !is_known(own), order))
+                into->numbers[index] = theirs;
+        } else {
+            size_t text = index - FIRST_TEXT_BIT;
+            const char *own = into->texts[text], *theirs = other->texts[text];
+            if (theirs && adopts(merging, bit, !own, own ? strcmp(theirs, own) : 0))
+                into->texts[text] = theirs;
+        }
     }
 }
 

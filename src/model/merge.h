@@ -9,10 +9,7 @@
  */
 const char *merge_run(struct run *into, const struct run *other);
 
-/*
- * Makes unknown in `record` the usage, owner and pricing fields that `stored` lacks. Returns true if it had
- * any.
- */
+/* Forgets the usage, owner and pricing fields of `record` that `stored` lacks. Returns true if it had any. */
 bool merge_withhold_additions(struct run *record, const struct run *stored);
 
 /*

@@ -87,9 +87,7 @@ void proc_list_add(proc_list_t *list, const struct proc_kind *kind, struct proc 
 /* Returns a hash that is the same for the same record, wherever it was read. Stores hold sums of these. */
 uint64_t proc_fingerprint(const proc_list_t *list, const struct proc *proc);
 
-/*
- * Returns true for a name of at most 253 bytes with no blank, comma or bracket, so that --host can name it.
- */
+/* Returns true for a name of at most 253 bytes with no blank, comma or bracket, which --host can name. */
 bool is_host_name(const char *name);
 
 /* Derives `lasted`, `count`, `failures` and `kills` of one process from the rest. */

@@ -21,6 +21,12 @@ static gboolean is_same_cell(const void *a, const void *b)
     return memcmp(a, b, KEY_SIZE) == 0;
 }
 
+/* Returns true if a whole list of such processes still fits in a sum. Only a damaged record is larger. */
+static bool proc_is_small(const struct proc *proc)
+{
+    return (proc->user_cpu | proc->system_cpu | proc->minor_faults | proc->major_faults) < INT64_C(1) << 35;
+}
+
 static void begin_sum(proc_list_t *sums, const proc_list_t *list, struct proc proc)
 {
     proc.flags &= ~PROC_KERNEL_FLAGS;

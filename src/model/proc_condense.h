@@ -30,12 +30,6 @@ static inline void proc_add_to_sum(struct proc *sum, const struct proc *proc)
     sum->kills += proc->kills;
 }
 
-/* Returns true if a whole list of such processes still fits in a sum. Only a damaged record is larger. */
-static inline bool proc_is_small(const struct proc *proc)
-{
-    return (proc->user_cpu | proc->system_cpu | proc->minor_faults | proc->major_faults) < INT64_C(1) << 35;
-}
-
 /* When the processes of a list ran. */
 struct proc_extent {
     int64_t first_start, first_end, last_end;

@@ -20,10 +20,7 @@ bool resize_place_after(struct run *run, const struct run *earlier);
  */
 void resize_pass_size_back(struct run *earlier, const struct run *run);
 
-/*
- * Forgets the start of a record from Slurm's jobcomp log, which gives the moment of a resize as both the
- * start and the end.
- */
+/* Forgets the start of a record from Slurm's jobcomp log, which gives a resize as both start and end. */
 void resize_forget_false_start(struct run *run);
 
 /*
@@ -41,10 +38,7 @@ bool resize_empty_forged_part(struct run *part, const struct run *record);
 /* Returns true if sacct's record starts before it was submitted, as the later parts of a resized job do. */
 bool resize_shows_later_part(const struct run *record);
 
-/*
- * Gives STATE_RESIZING to a run with no state, if `record` is the part that came next. Returns true if it
- * did.
- */
+/* Gives STATE_RESIZING to a run with no state, if `record` is the part after it. Returns true if it did. */
 bool resize_learn_state(struct run *run, const struct run *record);
 
 /* Lets a first part with no start begin when it was free to, if that can be wrong by only a few minutes. */

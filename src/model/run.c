@@ -119,17 +119,6 @@ const char *run_state_name(const struct run *run)
     return run->state == STATE_UNRECOGNISED ? run->odd_state : state_name(run->state);
 }
 
-struct job_id job_id_of_run(const struct run *run)
-{
-    return (struct job_id){
-        .job = run->job,
-        .task = run->task,
-        .form = (enum id_form)run->id_form,
-        .range = run->id_form == ID_RANGE ? run->range : NULL,
-        .step = run->step,
-    };
-}
-
 bool run_has_id(const struct run *run, const struct job_id *id)
 {
     if (job_id_names(id, run->job, run->task, run->raw_id))
@@ -140,7 +129,12 @@ bool run_has_id(const struct run *run, const struct job_id *id)
 
 void run_append_id(GString *out, const struct run *run)
 {
-    struct job_id id = job_id_of_run(run);
+    struct job_id id = {
+        .job = run->job,
+        .task = run->task,
+        .form = (enum id_form)run->id_form,
+        .range = run->id_form == ID_RANGE ? run->range : NULL,
+    };
 
     job_id_append(out, &id, '_');
 }

@@ -13,8 +13,6 @@
 /* The start of a run that ended without starting. */
 #define NEVER INT64_C(0)
 
-/* Stores hold these numbers. */
-
 /* How far a record can be believed. Stores hold these numbers. Runs from format 10 have UNKNOWN. */
 enum trust {
     TRUST_FORGEABLE, /* its log has users' text in which a line break can imitate a whole record */
@@ -60,8 +58,7 @@ struct run {
             int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
             int64_t first_start; /* only in the later parts of a resized job: when its first part began */
             int64_t trust;       /* enum trust */
-            int64_t
-                forgeable_fields; /* of a trusted run: the set of fields that only forgeable records gave */
+            int64_t forgeable_fields; /* of a trusted run: those that only forgeable records gave */
         };
         int64_t numbers[RUN_NUMBERS];
     };
@@ -172,10 +169,7 @@ static inline bool run_is_part(const struct run *run)
     return run->state == STATE_RESIZING || is_known(run->first_start);
 }
 
-/*
- * Returns true for a run from an export with no State column. A part that was resized then seems just to have
- * ended.
- */
+/* Returns true for a run from an export with no State column, where a resized part just seems ended. */
 static inline bool run_lacks_state(const struct run *run)
 {
     return run->state == STATE_ENDED && (run->weak & NUMBER_BIT(state));
@@ -195,10 +189,7 @@ struct span {
 /* Returns when the run began and ended. One that has not ended lasts until LAST_TIME. */
 struct span run_span(const struct run *run);
 
-/*
- * Returns true if the run counts in sums. An unfinished one does only if the live scheduler was seen to run
- * it.
- */
+/* Returns true if the run counts in sums. If unfinished, the live scheduler must have been seen to run it. */
 static inline bool run_has_usage(const struct run *run)
 {
     return run_has_ended(run) ||
@@ -211,10 +202,7 @@ static inline struct span run_usage_span(const struct run *run)
     return run_has_ended(run) ? run_span(run) : (struct span){ .from = run->start, .until = run->seen };
 }
 
-/*
- * Returns the seconds from submission to start, or UNKNOWN. Of a resized job's parts, only the first has
- * waited.
- */
+/* Returns the seconds from submission to start, or UNKNOWN. Only a resized job's first part has waited. */
 int64_t run_wait(const struct run *run);
 
 /*
@@ -225,9 +213,6 @@ int64_t run_time_against_limit(const struct run *run);
 
 /* Returns the name of the run's state, or NULL if the log does not say. */
 const char *run_state_name(const struct run *run);
-
-/* Returns the id of a run or step. It borrows the run's texts. */
-struct job_id job_id_of_run(const struct run *run);
 
 /* Returns true if the id names the run, or one of the waiting tasks that it stands for. Steps are ignored. */
 bool run_has_id(const struct run *run, const struct job_id *id);

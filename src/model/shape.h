@@ -30,10 +30,7 @@ struct shape {
     const struct field *fields; /* ends with an empty one */
 };
 
-/*
- * Returns a struct whose fields are all unknown, false or empty. Free it with shape_free(), which takes NULL
- * too.
- */
+/* Returns a struct whose fields are unknown, false or empty. Free it with shape_free(), which takes NULL. */
 void *shape_new(const struct shape *shape);
 void shape_free(const struct shape *shape, void *object);
 

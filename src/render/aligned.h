@@ -14,6 +14,5 @@ aligned_t *aligned_new(const zone_t *zone, bool with_header, bool with_colour);
 void aligned_free(aligned_t *aligned);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(aligned_t, aligned_free)
 
-/* Prints the table's rows and its footer. It may be called again with further rows; columns then only widen.
- */
+/* Prints the table's rows and footer. It may be called again with more rows; columns then only widen. */
 void aligned_write(aligned_t *aligned, const table_t *table);

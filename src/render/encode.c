@@ -35,9 +35,19 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
     }
 }
 
-static void append_number_for_people(GString *out, enum column_type type, struct value value, int decimals)
+void encode_for_people(GString *out, enum column_type type, struct value value, int decimals,
+                       const zone_t *zone)
 {
+    if (value.kind == VALUE_UNKNOWN)
+        return;
+    if (value.kind == VALUE_TEXT) {
+        text_append_printable(out, value.text, NULL);
+        return;
+    }
     switch (type) {
+    case COLUMN_TIME:
+        zone_append_time(zone, out, value.integer, false);
+        break;
     case COLUMN_COUNT:
         append_grouped(out, (double)value.integer, 0);
         break;
@@ -66,19 +76,6 @@ static void append_number_for_people(GString *out, enum column_type type, struct
     default:
         append_raw_number(out, type, value);
     }
-}
-
-void encode_for_people(GString *out, enum column_type type, struct value value, int decimals,
-                       const zone_t *zone)
-{
-    if (value.kind == VALUE_UNKNOWN)
-        return;
-    if (value.kind == VALUE_TEXT)
-        text_append_printable(out, value.text, NULL);
-    else if (type == COLUMN_TIME)
-        zone_append_time(zone, out, value.integer, false);
-    else
-        append_number_for_people(out, type, value, decimals);
 }
 
 void encode_sacct_row(GString *out, const table_t *table, const struct value *row, const zone_t *zone)

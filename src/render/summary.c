@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "render/fields.h"
 
-#include <string.h>
-
 static int64_t find_column(const struct column *(*column_at)(size_t index), const char *name)
 {
     for (size_t i = 0; column_at(i); i++)

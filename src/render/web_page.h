@@ -9,6 +9,5 @@
  */
 char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms);
 
-/* Returns the hash by which a content security policy names an inline script or style. The caller frees it.
- */
+/* Returns the hash that a content security policy gives an inline script or style. The caller frees it. */
 char *web_fingerprint(const char *text);

@@ -15,8 +15,7 @@ void wire_append_head(GString *out, const table_t *table);
 /* Appends a line for each row. */
 void wire_append_rows(GString *out, const table_t *table);
 
-/* Reads such lines into an empty table, and cuts up `text` as it does. Returns false if they are malformed.
- */
+/* Reads such lines into an empty table, and cuts up `text`. Returns false if they are malformed. */
 MUST_CHECK bool wire_read_table(char *text, table_t *table, GError **error);
 
 /* Returns the HTTP status that stands for an error. */
