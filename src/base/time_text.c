@@ -172,25 +172,18 @@ static bool parse_date_and_time(zone_t *zone, const char *text, int64_t *instant
     return true;
 }
 
-/* 20250301 and 202503011200 are numbers too, but nobody means a second in 1970 or the far future by them. */
-static bool is_date_without_dashes(const char *digits)
-{
-    size_t length = strlen(digits);
-    struct date date = { .day = 1 };
-
-    if (length != 6 && length != 8 && length != 12 && length != 14)
-        return false;
-    return scan_digits(&digits, 4, &date.year) && scan_digits(&digits, 2, &date.month) && date_is_valid(date);
-}
-
+/*
+ * Reads 9 or 10 digits as seconds, and 13 as milliseconds. Any other number is a year, a date without dashes
+ * or a mistake, and taking it for 1970 or the far future would select everything or nothing in silence.
+ */
 static bool parse_unix_time(const char *text, int64_t *instant)
 {
+    size_t digits = strlen(text);
     int64_t number;
 
-    /* A number of up to four digits is a year, or a mistake. */
-    if (!parse_count(text, &number) || number < 10000 || is_date_without_dashes(text))
+    if (!parse_count(text, &number) || (digits != 9 && digits != 10 && digits != MILLISECOND_DIGITS))
         return false;
-    *instant = strlen(text) == MILLISECOND_DIGITS ? (number + 500) / 1000 : number;
+    *instant = digits == MILLISECOND_DIGITS ? (number + 500) / 1000 : number;
     return true;
 }
 

@@ -11,7 +11,7 @@ enum time_role { TIME_SINCE, TIME_UNTIL };
  *
  *   2025, 2025-03, 2025-03-01, 2025-03-01T12:00   in the zone
  *   2025-03-01T12:00:00.250Z                      RFC 3339, rounded to the nearest second
- *   1740830400, 1740830400250                     seconds since 1970, or 13 digits of milliseconds
+ *   1740830400, 1740830400250                     9 or 10 digits of seconds since 1970, or 13 of milliseconds
  *   now, today, 30d, +90d                         from `now`
  *   now-30days, now-6h, now-1M/M                  as sacct and Grafana write them
  *

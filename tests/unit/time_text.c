@@ -40,6 +40,7 @@ static void test_rfc_3339(void)
 static void test_unix_times(void)
 {
     g_assert_cmpint(in_oslo("1735689600"), ==, 1735689600);
+    g_assert_cmpint(in_oslo("946684800"), ==, 946684800);
     g_assert_cmpint(in_oslo("1735689600254"), ==, 1735689600);
     g_assert_cmpint(in_oslo("1735689599999"), ==, 1735689600);
 }
@@ -90,7 +91,8 @@ static void test_wrong_times(void)
     g_auto(GStrv) wrong =
         g_strsplit("|2025-02-29|01/02/2025|2025-13|3m|3M|2025-01-01T24:00|30|20250301|202503|"
                    "202503011200|2025-01-01T12:00.5|2025-01-01T12:00:00.Z|now-|now/|now-1|"
-                   "now/fy|nowhere|now-99999999999999y",
+                   "now/fy|nowhere|now-99999999999999y|01032025|250301|20251301|31536000|"
+                   "1735689600000000",
                    "|", -1);
 
     for (char **text = wrong; *text; text++)
