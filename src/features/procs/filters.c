@@ -92,19 +92,16 @@ static void widen(const struct stored_run *stored, void *data)
         *found = (struct span){ MIN(found->from, span.from), MAX(found->until, span.until) };
 }
 
-/* Searches only the time of the jobs asked for, unless the store lacks one of them, which agents may yet
- * know. */
+/* Searches only the time of the jobs asked for, unless the store lacks one, which agents may yet know. */
 static void narrow_to_jobs(proc_filters_t *filters, store_t *store)
 {
     struct span all = { LAST_TIME, 0 };
 
     for (size_t i = 0; i < filters->ids->len; i++) {
         struct span found = { LAST_TIME, UNKNOWN };
-        struct run_query query = {
-            .window = { UNKNOWN, UNKNOWN },
-            .job = g_array_index(filters->ids, struct job_id, i).job,
-            .is_listing = true,
-        };
+        struct run_query query = run_query_all();
+        query.job = g_array_index(filters->ids, struct job_id, i).job;
+        query.is_listing = true;
         runs_read(store, &query, widen, &found);
         if (!is_known(found.until))
             return;

@@ -46,20 +46,6 @@ static bool drop_those_in(proc_list_t **sampled, proc_list_t *later, enum host_r
     return (*sampled)->procs->len < all->procs->len;
 }
 
-/* A block that has replaced a sample must outlast its import, since the agent will not send that again. */
-static void drop_those_on_host(store_t *store, int64_t host, enum host_relation relation, struct span ends,
-                               proc_list_t **gone)
-{
-    g_autoptr(GArray) blocks = blocks_new();
-
-    blocks_of_host(store, host, ENDED_BLOCKS, ends, blocks);
-    for (size_t i = 0; i < blocks->len && (*gone)->procs->len > 0; i++) {
-        g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, i), false);
-        if (ended && drop_those_in(gone, ended, relation))
-            blocks_keep(store, block_at(blocks, i));
-    }
-}
-
 /* An import may have brought the records of processes that have gone, before the agent's samples came. */
 static void drop_those_stored(store_t *store, const struct proc_report *report, const char *name,
                               proc_list_t **gone)
@@ -70,12 +56,18 @@ static void drop_those_stored(store_t *store, const struct proc_report *report, 
     for (size_t i = 0; i < hosts->len; i++) {
         const struct host *host = &g_array_index(hosts, struct host, i);
         bool is_own = g_str_equal(host->cluster, report->cluster);
-        drop_those_on_host(store, host->id, is_own ? SAME_MACHINE : SAME_NAME_ONLY, ends, gone);
+        g_autoptr(GArray) blocks = blocks_new();
+        blocks_of_host(store, host->id, ENDED_BLOCKS, ends, blocks);
+        for (size_t index = 0; index < blocks->len && (*gone)->procs->len > 0; index++) {
+            g_autoptr(proc_list_t) ended = blocks_read(store, block_at(blocks, index), false);
+            /* A block that replaces a sample must outlast its import, as the sample will not come again. */
+            if (ended && drop_those_in(gone, ended, is_own ? SAME_MACHINE : SAME_NAME_ONLY))
+                blocks_keep(store, block_at(blocks, index));
+        }
     }
 }
 
-/* Stores processes that have gone with no record, as in a crash. Their last sample is all that will be known.
- */
+/* Stores processes that went with no record, as in a crash. Only their last sample will ever be known. */
 static void keep_as_lost(store_t *store, int64_t host, proc_list_t *gone)
 {
     for (size_t i = 0; i < gone->procs->len; i++) {

@@ -1,21 +1,159 @@
 #include "features/procs/intake.h"
 
+#include "base/hash.h"
 #include "base/host_name.h"
 #include "features/procs/unfinished.h"
 #include "store/imports.h"
 
 #include <string.h>
 
-/* A value in `unmet` has the count in its low bits, and above those the instant at which the process ended.
- */
+/* A value in `unmet` has the count in its low bits, and the instant of the process's end above those. */
 #define COUNT_BITS 30
 #define COUNT_MASK ((UINT64_C(1) << COUNT_BITS) - 1)
+
+enum { FIGURES = 7 };
+
+/*
+ * What is left of one sum of expired records, once the processes met so far are taken off. The store keeps
+ * sums apart by job too, which a file's record does not know, so here those are joined.
+ */
+struct remainder {
+    struct proc_kind kind;
+    int64_t start_bucket, end_bucket;
+    /* The key ends here. */
+    int64_t first_start, last_end;
+    int64_t count, figures[FIGURES];
+};
+
+#define KEY_SIZE offsetof(struct remainder, first_start)
+
+static guint hash_remainder(const void *key)
+{
+    return hash_words(key, KEY_SIZE);
+}
+
+static gboolean is_same_remainder(const void *a, const void *b)
+{
+    return memcmp(a, b, KEY_SIZE) == 0;
+}
+
+/* Returns an empty set of struct remainder. */
+static GHashTable *remainders_new(void)
+{
+    return g_hash_table_new_full(hash_remainder, is_same_remainder, g_free, NULL);
+}
+
+static struct remainder remainder_of(const proc_list_t *list, const struct proc *proc)
+{
+    const struct proc_kind *kind = kind_of(list, proc);
+
+    return (struct remainder){
+        .kind = proc_kind_of(kind->uid, kind->gid, kind->command),
+        .start_bucket = proc->start / EXPIRED_GRAIN,
+        .end_bucket = proc_end(proc) / EXPIRED_GRAIN,
+        .first_start = proc->start,
+        .last_end = proc_end(proc),
+        .count = proc->count,
+        .figures = { proc->elapsed, proc->user_cpu, proc->system_cpu, proc->minor_faults, proc->major_faults,
+                     proc->failures, proc->kills },
+    };
+}
+
+static void add_remainders(GHashTable *remainders, store_t *store, const struct block *block)
+{
+    g_autoptr(proc_list_t) list = blocks_read(store, block, false);
+
+    for (size_t i = 0; list && i < list->procs->len; i++) {
+        struct remainder more = remainder_of(list, proc_at(list, i));
+        struct remainder *sum = g_hash_table_lookup(remainders, &more);
+        if (!sum) {
+            sum = g_new(struct remainder, 1);
+            *sum = more;
+            g_hash_table_add(remainders, sum);
+            continue;
+        }
+        sum->first_start = MIN(sum->first_start, more.first_start);
+        sum->last_end = MAX(sum->last_end, more.last_end);
+        sum->count += more.count;
+        for (size_t figure = 0; figure < FIGURES; figure++)
+            sum->figures[figure] = quantity_plus(sum->figures[figure], more.figures[figure]);
+    }
+}
+
+/* The last process of a sum must be just what is left of it. */
+static bool has_room(const struct remainder *sum, const struct remainder *one)
+{
+    for (size_t i = 0; i < FIGURES; i++) {
+        if (one->figures[i] > sum->figures[i])
+            return false;
+        if (sum->count == 1 && one->figures[i] != sum->figures[i])
+            return false;
+    }
+    return one->first_start >= sum->first_start && one->last_end <= sum->last_end;
+}
+
+/* Returns true if a sum of its user, command and time has room for the process, and then takes it off. */
+static bool take_off(GHashTable *remainders, const proc_list_t *list, const struct proc *proc)
+{
+    if (g_hash_table_size(remainders) == 0)
+        return false;
+    const struct remainder one = remainder_of(list, proc);
+    struct remainder *sum = g_hash_table_lookup(remainders, &one);
+    if (!sum || !has_room(sum, &one))
+        return false;
+    for (size_t i = 0; i < FIGURES; i++)
+        sum->figures[i] -= one.figures[i];
+    sum->count--;
+    if (sum->count == 0)
+        g_hash_table_remove(remainders, &one);
+    return true;
+}
+
+static gboolean is_before(void *sum, G_GNUC_UNUSED void *value, void *instant)
+{
+    return ((const struct remainder *)sum)->last_end < *(const int64_t *)instant;
+}
+
+/* A process that ended in a block's first or last second may be in its neighbour. */
+static bool is_amid_expired(const GArray *blocks, const struct proc *proc)
+{
+    for (size_t i = 0; i < blocks->len; i++) {
+        const struct block *block = block_at(blocks, i);
+        if (block_is(block, EXPIRED_BLOCKS) && proc_end(proc) > block->extent.first_end &&
+            proc_end(proc) < block->extent.last_end)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Returns true if the list comes from the same machine as the expired ones among these blocks. It must make
+ * up some sum to the last digit, and have hardly a process that those blocks should hold and do not.
+ */
+static bool expired_blocks_are_of(store_t *store, const GArray *blocks, const proc_list_t *list)
+{
+    g_autoptr(GHashTable) remainders = remainders_new();
+    size_t fitting = 0, missing = 0;
+
+    for (size_t i = 0; i < blocks->len; i++)
+        if (block_is(block_at(blocks, i), EXPIRED_BLOCKS))
+            add_remainders(remainders, store, block_at(blocks, i));
+    guint sum_count = g_hash_table_size(remainders);
+    for (size_t i = 0; i < list->procs->len; i++) {
+        if (take_off(remainders, list, proc_at(list, i)))
+            fitting++;
+        else if (is_amid_expired(blocks, proc_at(list, i)))
+            missing++;
+    }
+    /* The kernel writes a few records late, so a file that has grown may have some that the blocks lack. */
+    return g_hash_table_size(remainders) < sum_count && missing * 100 <= fitting;
+}
 
 void proc_intake_forget(proc_intake_t *intake)
 {
     g_clear_pointer(&intake->unmet, g_hash_table_unref);
     g_clear_pointer(&intake->loaded, g_hash_table_unref);
-    g_clear_pointer(&intake->expired, expired_sums_free);
+    g_clear_pointer(&intake->expired, g_hash_table_unref);
 }
 
 void proc_intake_clear(proc_intake_t *intake)
@@ -38,12 +176,12 @@ static void move_horizon(proc_intake_t *intake, int64_t first_end)
     if (!intake->unmet) {
         intake->unmet = g_hash_table_new(NULL, NULL);
         intake->loaded = g_hash_table_new(NULL, NULL);
-        intake->expired = expired_sums_new();
+        intake->expired = remainders_new();
     }
     /* A long process's end is only good to a few seconds. */
     intake->horizon = first_end - 10;
     g_hash_table_foreach_remove(intake->unmet, is_past, &intake->horizon);
-    expired_sums_drop_before(intake->expired, intake->horizon);
+    g_hash_table_foreach_remove(intake->expired, is_before, &intake->horizon);
 }
 
 /* Remembers a stored block's processes, so that they are known when they come again. */
@@ -52,7 +190,7 @@ static void load_block(proc_intake_t *intake, const struct block *block, const p
     if (!g_hash_table_add(intake->loaded, GSIZE_TO_POINTER(block->id)))
         return;
     if (block_is(block, EXPIRED_BLOCKS)) {
-        expired_sums_add(intake->expired, intake->store, block);
+        add_remainders(intake->expired, intake->store, block);
         return;
     }
     g_autoptr(proc_list_t) stored = blocks_read(intake->store, block, false);
@@ -142,8 +280,7 @@ static GArray *find_overlapping(proc_intake_t *intake, const GArray *hosts, cons
     return overlapping;
 }
 
-/* Puts an archive's records back into the expired block that they came from. Returns false if there is none.
- */
+/* Puts an archive's records back into their expired block. Returns false if there is none. */
 static bool restore(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list,
                     enum block_kind kind)
 {
@@ -159,8 +296,7 @@ static bool restore(proc_intake_t *intake, const GArray *overlapping, const proc
     return false;
 }
 
-/* This source now relies on those blocks for some of its processes, so an undo must not take them away
- * unseen. */
+/* This source now relies on those blocks for some processes, so an undo must not remove them unseen. */
 static void note_overlapping(proc_intake_t *intake, const GArray *hosts, const GArray *overlapping)
 {
     for (size_t i = 0; i < overlapping->len; i++) {
@@ -188,7 +324,7 @@ static proc_list_t *without_stored(proc_intake_t *intake, const GArray *overlapp
         const struct proc *proc = proc_at(list, i);
         if (meets_stored(intake, list, proc))
             continue;
-        if (expired_sums_take(intake->expired, list, proc))
+        if (take_off(intake->expired, list, proc))
             intake->counts.presumed++;
         else
             proc_list_copy(fresh, list, proc);
@@ -212,8 +348,7 @@ static void replace_samples(const proc_intake_t *intake, const GArray *hosts, pr
     }
 }
 
-/* Records that have replaced an agent's samples go into blocks of their own, which stay if the import is
- * undone. */
+/* Records that replace an agent's samples get blocks of their own, which stay if the import is undone. */
 static void add_apart(const proc_intake_t *intake, int64_t host, const proc_list_t *list,
                       const bool *replaces_sample)
 {

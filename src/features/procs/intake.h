@@ -1,7 +1,7 @@
 /* Puts the processes of one file, or of one report of an agent, into the store, but for those that it has. */
 #pragma once
 
-#include "features/procs/expired.h"
+#include "store/proc_blocks.h"
 
 /* Each counts processes. */
 struct proc_counts {
@@ -26,11 +26,11 @@ typedef struct proc_intake {
     char *other_host;    /* another host that has the very same ones; else NULL */
 
     /* What it remembers from one list to the next. */
-    GHashTable *unmet;       /* how many stored records have each fingerprint, less those that it has met */
-    GHashTable *loaded;      /* the ids of the blocks that it has read for that */
-    expired_sums_t *expired; /* the same for the blocks whose records have expired */
-    int64_t horizon;         /* `unmet` and `expired` lack the processes that ended before this */
-    int64_t same_machine;    /* the id of another cluster's host that has proved to be this one; else 0 */
+    GHashTable *unmet;    /* how many stored records have each fingerprint, less those that it has met */
+    GHashTable *loaded;   /* the ids of the blocks that it has read for that */
+    GHashTable *expired;  /* what is left of the sums of the blocks whose records have expired */
+    int64_t horizon;      /* `unmet` and `expired` lack the processes that ended before this */
+    int64_t same_machine; /* the id of another cluster's host that has proved to be this one; else 0 */
 } proc_intake_t;
 
 /* Frees what the intake holds. */

@@ -295,8 +295,7 @@ static bool fits(const struct placed_run *placed, const struct proc *proc, int64
            proc_end(proc) <= placed->span.until + placed->grace + slack;
 }
 
-/* Of the runs with the id that the agent saw, appends the last that had begun, unless that ended long before.
- */
+/* Of the runs with the id that the agent saw, appends the last to begin, unless it ended long before. */
 static void find_attempt(const GPtrArray *candidates, const struct proc *proc, GPtrArray *fitting)
 {
     struct placed_run *latest = NULL;

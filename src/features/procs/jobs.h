@@ -1,5 +1,4 @@
-/* Finds whose job a process is. That is worked out when it is asked, so the order of imports cannot matter.
- */
+/* Finds whose job a process is. That is done when it is asked, so the order of imports cannot matter. */
 #pragma once
 
 #include "features/report/selection.h"
@@ -26,9 +25,8 @@ struct placed_run {
 
 struct job_match {
     enum proc_match how;
-    const GPtrArray
-        *fitting;    /* struct placed_run: those that the process fits; it lasts until the next match */
-    uint64_t digest; /* equal matches have the same */
+    const GPtrArray *fitting; /* struct placed_run that the process fits; valid until the next match */
+    uint64_t digest;          /* equal matches have the same */
 };
 
 typedef struct proc_jobs proc_jobs_t;
@@ -52,8 +50,7 @@ void proc_jobs_enter(proc_jobs_t *jobs, const struct host *host, struct proc_ext
  */
 GPtrArray *proc_jobs_candidates(proc_jobs_t *jobs, const struct proc_kind *kind, const char *user);
 
-/* Matches a process with its kind's candidates. A sum counts as lasting from its first start to its last end.
- */
+/* Matches a process with its kind's candidates. A sum lasts from its first start to its last end. */
 struct job_match proc_jobs_match(proc_jobs_t *jobs, const GPtrArray *candidates, const struct proc_kind *kind,
                                  const char *user, const struct proc *proc);
 

@@ -59,8 +59,7 @@ static const struct column record_columns[FIELDS] = {
     [MAJOR] = { "major_faults", COLUMN_COUNT, "page faults that read from a disk" },
     [VSIZE] = { "vsize_at_exit", COLUMN_BYTES,
                 "the kernel's ac_mem: its virtual size as it ended; no peak, no average, and no measure of "
-                "memory "
-                "used" },
+                "memory used" },
     [STATUS] = { "status", COLUMN_TEXT,
                  "ok, exit N, signal N, running, or lost if it went and left no record" },
     [EXIT_CODE] = { "exit_code", COLUMN_NUMBER, "what it exited with" },
@@ -212,8 +211,7 @@ static struct value value_of(struct listing *listing, size_t field, const struct
     }
 }
 
-/* Puts the last to end first. Those of one host that ended in one second stand as in their file, backwards.
- */
+/* Puts the last to end first. Those of one host and second stand as in their file, backwards. */
 static int compare_entries(const void *first, const void *second, G_GNUC_UNUSED void *data)
 {
     const struct entry *a = first, *b = second;
@@ -282,10 +280,9 @@ static bool choose_fields(const params_t *params, GArray *fields, GError **error
             return fail(error, ERROR_USAGE, "--list has no field \"%s\"; --help-fields lists them", *name);
         fields_add_once(fields, (size_t)field);
     }
-    if (fields->len == 0) {
+    if (fields->len == 0)
         for (size_t field = 0; field < FIELDS; field++)
             g_array_append_val(fields, field);
-    }
     return true;
 }
 

@@ -3,8 +3,7 @@
 
 #include "api/operation.h"
 
-/* Lists the request's processes in an empty table. Returns false if a parameter is wrong or the store fails.
- */
+/* Lists the request's processes in an empty table. Returns false if a parameter or the store fails. */
 MUST_CHECK bool proc_listing_fill(const struct request *request, table_t *result, GError **error);
 
 /* Returns true if the listing has a field with this name. */

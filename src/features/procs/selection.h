@@ -1,8 +1,37 @@
-/* Which processes a request is about, and the cheapest way to read them. */
+/* Which processes a request is about, what they are called in each dimension, and how to read them. */
 #pragma once
 
 #include "base/period.h"
-#include "features/procs/views.h"
+#include "features/procs/filters.h"
+
+enum proc_dimension {
+    BY_HOST,
+    BY_CLUSTER,
+    BY_USER_NAME,
+    BY_GROUP_NAME,
+    BY_COMMAND,
+    BY_JOB,
+    BY_JOBS_PROJECT,
+    BY_MATCH,
+    PROC_DIMENSIONS
+};
+
+/* The dimensions from this one on are known only once a process has been matched with its job. */
+#define FIRST_JOB_DIMENSION BY_JOB
+
+#define PROC_BY_HELP                                                                                         \
+    "any of host cluster user group command job project match, and one of day week month quarter year"
+
+/* The column of each dimension. */
+extern const struct column proc_dimensions[PROC_DIMENSIONS];
+
+/* What holds for a process, and often for the next of its kind too. Its texts are the selection's. */
+struct proc_labels {
+    const char *by[PROC_DIMENSIONS]; /* equal ones have one address */
+    const char *candidates;          /* the ids of the jobs that an ambiguous process fits */
+    bool is_ambiguous;
+    void *cache; /* the visitor's own; it is reset to NULL whenever the rest changes */
+};
 
 struct proc_visitor {
     /* Takes one process, or a sum of several that are alike. All its arguments are lent for the call. */
@@ -31,8 +60,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_selection_t, proc_selection_free)
 /* Returns the window, which is all time if none was given. */
 struct span proc_selection_window(const proc_selection_t *selection);
 
-/* Returns the period, cut to the window, that holds an instant of the window. It lasts until the next call.
- */
+/* Returns the period, cut to the window, of an instant in the window. It lasts until the next call. */
 const struct period *proc_selection_period(proc_selection_t *selection, int64_t instant);
 
 /*

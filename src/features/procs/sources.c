@@ -46,10 +46,8 @@ static char *folder_of(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     char *real = realpath(folder, NULL);
-    char *copy = g_strdup(real ? real : folder);
 
-    free(real);
-    return copy;
+    return real ? real : g_steal_pointer(&folder);
 }
 
 /* These are where a machine keeps its own accounting. */

@@ -21,6 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_sources_t, proc_sources_free)
  */
 char *proc_sources_host(const proc_sources_t *sources, const struct log_path *log, bool *is_guess);
 
-/* Gives the list's uids and gids their names: from the files that were given, else as this machine has them.
- */
+/* Names the list's uids and gids: from the files that were given, else as this machine does. */
 void proc_sources_name(const proc_sources_t *sources, proc_list_t *list);

@@ -3,15 +3,13 @@
 #include "base/host_name.h"
 #include "base/period.h"
 #include "features/procs/operations.h"
-#include "features/procs/table.h"
 #include "model/proc_condense.h"
 #include "render/fields.h"
 #include "store/proc_blocks.h"
-#include "store/store.h"
 
 /* The time in which the processes of one log ended. */
 struct log_extent {
-    char *host;
+    const char *host; /* interned */
     size_t log;
     int64_t first_end, last_end;
 };
@@ -44,8 +42,7 @@ static bool repeats_an_edge(struct stream *stream, const proc_list_t *list, cons
     return false;
 }
 
-/* Two logs of a host may share processes if their times overlap. Where they only touch, the records decide.
- */
+/* Logs of one host may share processes if their times overlap. If they only touch, the records decide. */
 static bool may_repeat(struct stream *stream, const batch_t *batch)
 {
     struct proc_extent extent = proc_extent_of(batch->procs);
@@ -65,7 +62,7 @@ static bool may_repeat(struct stream *stream, const batch_t *batch)
         own->last_end = MAX(own->last_end, extent.last_end);
     } else {
         struct log_extent first = {
-            .host = g_strdup(host),
+            .host = g_intern_string(host),
             .log = stream->log,
             .first_end = extent.first_end,
             .last_end = extent.last_end,
@@ -91,11 +88,6 @@ static batch_t *next_batch(void *data)
     else if (batch->procs && stream->has_several)
         stream->needs_import = may_repeat(stream, batch);
     return stream->needs_import ? NULL : g_steal_pointer(&batch);
-}
-
-static void clear_extent(void *extent)
-{
-    g_free(((struct log_extent *)extent)->host);
 }
 
 /*
@@ -127,7 +119,7 @@ bool proc_stream_sum(const struct proc_stream_logs *logs, const params_t *params
 {
     g_autoptr(params_t) pinned = params_copy(params);
 
-    if (logs->count == 0 || params_has(params, "list") || proc_table_needs_jobs(params) ||
+    if (logs->count == 0 || params_has(params, "list") || procs_needs_jobs(params) ||
         !operation_check(&procs_operation, pinned, NULL))
         return false;
     g_autoptr(store_t) empty = store_open_scratch(NULL);
@@ -145,7 +137,6 @@ bool proc_stream_sum(const struct proc_stream_logs *logs, const params_t *params
     g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(struct log_extent));
     g_autoptr(GHashTable) edge_records = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    g_array_set_clear_func(extents, clear_extent);
     struct stream stream = {
         .logs = logs->start(&needs, logs->data),
         .has_several = logs->count > 1,

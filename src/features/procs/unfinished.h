@@ -18,7 +18,6 @@ enum host_relation {
 proc_list_t *unfinished_without(const proc_list_t *sampled, proc_list_t *later, enum host_relation relation,
                                 bool *replaces_sample);
 
-/* Does the same to a host's stored blocks of the kinds in a mask, which lose the samples that are replaced.
- */
+/* Does the same to a host's stored blocks of the kinds in a mask, which lose the replaced samples. */
 void unfinished_remove_stored(store_t *store, int64_t host, unsigned kinds, proc_list_t *later,
                               enum host_relation relation, bool *replaces_sample);

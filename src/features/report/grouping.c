@@ -31,12 +31,6 @@ struct profile_view {
     struct membership *last_membership;
 };
 
-/* Where one period ends and the next begins. */
-struct edge {
-    size_t later; /* the index of the period after it, which may be past the last */
-    int64_t instant;
-};
-
 struct summing {
     grouping_t *grouping;
     store_t *store;
@@ -52,8 +46,8 @@ struct summing {
     struct run kind;                  /* stands for the runs of the stored sum that is being read */
 
     /* What is being read now. */
-    size_t period;
-    struct edge edge;
+    size_t period; /* one past the last, for the edge at the window's end */
+    int64_t edge;  /* where that period begins, and the one before it ends */
 };
 
 #define MEMBERSHIP_KEY_SIZE offsetof(struct membership, jobs)
@@ -256,7 +250,7 @@ static void correct_edge(const struct stored_run *stored, void *data)
     struct summing *summing = data;
     const struct run *run = &stored->run;
     const struct span span = run_usage_span(run);
-    const int64_t edge = summing->edge.instant, midnight = nearest_midnight(edge), day = edge / DAY * DAY;
+    const int64_t edge = summing->edge, midnight = nearest_midnight(edge), day = edge / DAY * DAY;
 
     if (span.from >= MAX(edge, midnight) || span.until < MIN(edge, midnight))
         return;
@@ -267,17 +261,17 @@ static void correct_edge(const struct stored_run *stored, void *data)
     if (!view)
         return;
     const struct tally whole = tally_of_run(run), in_day = tally_part(&whole, span, day, day + DAY);
-    if (summing->edge.later > 0) {
+    if (summing->period > 0) {
         struct tally before = tally_part(&whole, span, day, edge);
         if (midnight > edge)
             tally_add(&before, &in_day, -1);
-        add(summing, view, run, summing->edge.later - 1, &before);
+        add(summing, view, run, summing->period - 1, &before);
     }
-    if (summing->edge.later < summing->grouping->periods->len) {
+    if (summing->period < summing->grouping->periods->len) {
         struct tally after = tally_part(&whole, span, edge, day + DAY);
         if (midnight < edge)
             tally_add(&after, &in_day, -1);
-        add(summing, view, run, summing->edge.later, &after);
+        add(summing, view, run, summing->period, &after);
     }
 }
 
@@ -288,11 +282,11 @@ static void read_runs(struct summing *summing, struct span window, run_visit_fn 
     runs_read(summing->store, &query, visit, summing);
 }
 
-static void read_edge(struct summing *summing, size_t later, int64_t instant)
+static void read_edge(struct summing *summing, int64_t instant)
 {
     int64_t midnight = nearest_midnight(instant);
 
-    summing->edge = (struct edge){ .later = later, .instant = instant };
+    summing->edge = instant;
     if (instant != midnight)
         read_runs(summing, (struct span){ MIN(instant, midnight), MAX(instant, midnight) }, correct_edge);
 }
@@ -336,18 +330,6 @@ static void add_long_run(const struct stored_run *stored, void *data)
     }
 }
 
-static void read_long_runs(struct summing *summing, struct span window)
-{
-    const struct run_query query = {
-        .window = { nearest_midnight(window.from), nearest_midnight(window.until) },
-        .wanted = summing->selection->wanted,
-        .job = UNKNOWN,
-        .is_long = true,
-    };
-
-    runs_read(summing->store, &query, add_long_run, summing);
-}
-
 static void read_all(struct summing *summing)
 {
     grouping_t *grouping = summing->grouping;
@@ -358,13 +340,19 @@ static void read_all(struct summing *summing)
     days_sum(summing->store, NO_DAY, 0, summing->by_kind, add_cell, summing);
     for (; summing->period < grouping->periods->len; summing->period++) {
         const struct period *period = period_at(summing, summing->period);
-        read_edge(summing, summing->period, period->since);
+        read_edge(summing, period->since);
         days_sum(summing->store, nearest_midnight(period->since) / DAY, nearest_midnight(period->until) / DAY,
                  summing->by_kind, add_cell, summing);
     }
     if (grouping->periods->len > 0) {
-        read_edge(summing, grouping->periods->len, window.until);
-        read_long_runs(summing, window);
+        read_edge(summing, window.until);
+        const struct run_query long_runs = {
+            .window = { nearest_midnight(window.from), nearest_midnight(window.until) },
+            .wanted = summing->selection->wanted,
+            .job = UNKNOWN,
+            .is_long = true,
+        };
+        runs_read(summing->store, &long_runs, add_long_run, summing);
     }
     /* Only the runs that have not ended touch the end of time. */
     if (summing->by_kind)
@@ -467,14 +455,6 @@ const char *grouping_label(const grouping_t *grouping, const struct group *group
         if (grouping->by[i] == dimension)
             return group->labels[i];
     return NULL;
-}
-
-bool grouping_is_coarse(const grouping_t *grouping)
-{
-    for (size_t i = 0; i < grouping->by_count; i++)
-        if (!grouping->by[i]->is_coarse)
-            return false;
-    return true;
 }
 
 void grouping_clear(grouping_t *grouping)

@@ -42,6 +42,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grouping_t, grouping_clear)
 /* Returns a group's label in one dimension, or NULL if it has none or the grouping is not by that. */
 const char *grouping_label(const grouping_t *grouping, const struct group *group,
                            const struct dimension *dimension);
-
-/* Returns true if it groups by coarse dimensions only. */
-bool grouping_is_coarse(const grouping_t *grouping);

@@ -118,8 +118,7 @@ static struct value error_of(const struct run *item)
         return value_unknown();
     if (is_known(item->server_code))
         return value_integer(-item->server_code);
-    /* An exit code comes first. Slurm shows a job that ran out of memory as signal 125, which is no signal.
-     */
+    /* An exit code comes first, since Slurm shows running out of memory as signal 125, which is none. */
     if (item->exit_code <= 0 && item->signal > 0)
         return value_quantity(quantity_plus(SIGNAL_BASE, item->signal));
     return value_quantity(item->exit_code);

@@ -183,10 +183,9 @@ static void add_lines(struct listing *listing, struct run run)
     run.steps = (struct run *)listing->steps->data;
     run.step_count = listing->steps->len;
     add_line(listing, &run, &run);
-    if (!listing->line.is_total) {
+    if (!listing->line.is_total)
         for (size_t i = 0; i < run.step_count; i++)
             add_line(listing, &run, &run.steps[i]);
-    }
     listing->line.run = listing->line.item = NULL;
 }
 
@@ -196,8 +195,7 @@ static char *guest_key(const struct run *guest)
                            guest->user);
 }
 
-/* The scheduler's figures take in the guests already, so these are no steps of the run, and only follow them.
- */
+/* The scheduler's figures take in the guests already, so these are no steps, and are only listed next. */
 static void add_guests(struct listing *listing, const struct run *run)
 {
     GHashTable *with_guests = listing->jobs_with_guests;

@@ -1,5 +1,4 @@
-/* The figures that a report can show for a group. A new one is a row in measures.c, and perhaps a function.
- */
+/* The figures that a report can show for a group. A new one is a row in measures.c. */
 #pragma once
 
 #include "base/table.h"
@@ -23,6 +22,5 @@ extern const size_t measure_count;
 struct value measure_value(const struct measure *measure, const struct group *group,
                            const struct group *total);
 
-/* Returns true if the measure is an amount that some of the group's runs leave out, so that it needs a note.
- */
+/* Returns true if the measure is an amount that some of the group's runs lack, so that it needs a note. */
 bool measure_is_partial(const struct measure *measure, const struct group *group);

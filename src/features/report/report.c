@@ -150,17 +150,20 @@ static bool run_report(const struct request *request, table_t *result, GError **
     if (params_has(params, "tree") && !names_projects)
         return fail(error, ERROR_USAGE, "--tree needs --project or --by project");
 
+    bool is_coarse = true;
     grouping.unit = summary->unit;
     for (size_t i = 0; i < summary->keys->len; i++) {
         struct summary_field key = summary_field_at(summary->keys, i);
-        if (key.kind == FIELD_DIMENSION)
-            grouping.by[grouping.by_count++] = &dimensions[key.index];
+        if (key.kind != FIELD_DIMENSION)
+            continue;
+        grouping.by[grouping.by_count++] = &dimensions[key.index];
+        is_coarse = is_coarse && dimensions[key.index].is_coarse;
     }
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)
         return false;
     if (names_projects)
-        selection_add_project_totals(selection, request, grouping_is_coarse(&grouping), result);
+        selection_add_project_totals(selection, request, is_coarse, result);
     if (!grouping_sum(&grouping, request->store, selection, error))
         return false;
 

@@ -88,8 +88,7 @@ static bool may_see_profile(const struct request *request, const struct run *pro
     return answer != NULL;
 }
 
-/* Wants the caller's own runs, and those of the projects that are open to them. Returns true if any is new.
- */
+/* Wants the caller's own runs, and those of the projects open to them. Returns true if any is new. */
 static bool choose_profiles(selection_t *selection, const struct request *request, project_test_fn is_open)
 {
     g_autoptr(GHashTable) answers = g_hash_table_new(g_str_hash, g_str_equal);

@@ -14,8 +14,7 @@ utilisation_t *utilisation_new(store_t *store, const selection_t *selection);
 void utilisation_free(utilisation_t *utilisation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(utilisation_t, utilisation_free)
 
-/* Notes core time, which may be below zero, that the report has of a cluster in the period with this index.
- */
+/* Notes core time, which may be below zero, that a cluster gave in the period with this index. */
 void utilisation_note_use(utilisation_t *utilisation, const char *cluster, size_t period, int64_t core_ms);
 
 /* Takes the report's periods, which are an array of struct period. Call it once, before asking of any. */

@@ -12,13 +12,12 @@ static const char *const accounting_names[ACCOUNTING_STATES] = {
 
 struct listing {
     const char *cluster; /* NULL for all */
-    int64_t now;
     table_t *result;
 };
 
-static const char *health_of(const struct agent *agent, int64_t now)
+static const char *health_of(const struct agent *agent)
 {
-    int64_t overdue = now - 3 * agent->interval_ms / 1000 - MINUTE;
+    int64_t overdue = time(NULL) - 3 * agent->interval_ms / 1000 - MINUTE;
 
     if (agent->seen < overdue)
         return "silent";
@@ -35,9 +34,8 @@ static void list_agent(const struct agent *agent, void *data)
     if (listing->cluster && !g_str_equal(listing->cluster, agent->cluster))
         return;
     ADD_ROW(listing->result, value_text(agent->cluster), value_text(agent->host),
-            value_text(health_of(agent, listing->now)), value_quantity(agent->seen),
-            value_quantity(agent->batches), value_quantity(agent->dropped_records),
-            value_quantity(agent->dropped_samples),
+            value_text(health_of(agent)), value_quantity(agent->seen), value_quantity(agent->batches),
+            value_quantity(agent->dropped_records), value_quantity(agent->dropped_samples),
             value_text(is_state ? accounting_names[agent->accounting] : NULL), value_text(agent->version),
             value_text(agent->problems));
 }
@@ -48,11 +46,7 @@ static bool list_agents(const struct request *request, table_t *result, G_GNUC_U
                 { "last_seen", COLUMN_TIME }, { "batches", COLUMN_COUNT }, { "dropped", COLUMN_COUNT },
                 { "dropped_samples", COLUMN_COUNT }, { "accounting", COLUMN_TEXT },
                 { "version", COLUMN_TEXT }, { "problems", COLUMN_TEXT });
-    struct listing listing = {
-        .cluster = params_text(request->params, "cluster"),
-        .now = time(NULL),
-        .result = result,
-    };
+    struct listing listing = { .cluster = params_text(request->params, "cluster"), .result = result };
     agents_visit(request->store, list_agent, &listing);
     return true;
 }

@@ -39,9 +39,14 @@ static void apply(const struct request *request, const struct agent_batch *batch
         if (!node_samples_take(request, &samples, &failure))
             add_problem(problems, failure->message);
     }
-    proc_report_take(request->store,
-                     &(struct proc_report){ cluster, batch->host, contents->ended,
-                                            is_ahead ? NULL : contents->running, batch->time_ms / 1000 });
+    const struct proc_report report = {
+        .cluster = cluster,
+        .host = batch->host,
+        .ended = contents->ended,
+        .running = is_ahead ? NULL : contents->running,
+        .sampled = batch->time_ms / 1000,
+    };
+    proc_report_take(request->store, &report);
 }
 
 static void take(const struct request *request, const struct agent_batch *batch,

@@ -73,18 +73,15 @@ static void add_series(const job_series_t *series, void *data)
     }
 }
 
-/*
- * Puts the widest jobs first, and then the oldest, so that the choice changes little from one scrape to the
- * next.
- */
+/* Puts the widest jobs first, and then the oldest, so that the choice changes little between scrapes. */
 static int by_importance(const void *first, const void *second)
 {
     const struct gauges *a = first, *b = second;
 
     if (a->nodes != b->nodes)
-        return a->nodes > b->nodes ? -1 : 1;
+        return compare_integers(b->nodes, a->nodes);
     if (a->first_ms != b->first_ms)
-        return a->first_ms < b->first_ms ? -1 : 1;
+        return compare_integers(a->first_ms, b->first_ms);
     return strcmp(a->id, b->id);
 }
 

@@ -4,7 +4,6 @@
 #include "features/report/selection.h"
 #include "features/samples/operations.h"
 #include "model/job_id.h"
-#include "model/job_series_match.h"
 #include "model/match.h"
 #include "store/job_series.h"
 #include "store/runs.h"
@@ -13,9 +12,6 @@
 #include <stdlib.h>
 
 #define START_SLACK MINUTE /* between what a scheduler's queue and its log say */
-
-/* The values of "rows". */
-enum row_kind { ROWS_NODES, ROWS_TIMES, ROWS_TOTALS, ROWS_PACKED };
 
 static const struct parameter history_parameters[] = {
     { "job", "ID", "a job or an array task: 12 or 12_3" },
@@ -242,26 +238,17 @@ static void add_packed(const GPtrArray *series_list, table_t *result)
     }
 }
 
+/* In the order of the choices of "rows". The first is the default. */
+static void (*const add_rows[])(const GPtrArray *series_list, table_t *result) = { add_nodes, add_times,
+                                                                                   add_totals, add_packed };
+
 static bool give_series(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(GPtrArray) series_list = read_series_list(request, error);
 
     if (!series_list)
         return false;
-    switch ((enum row_kind)params_number(request->params, "rows", ROWS_NODES)) {
-    case ROWS_NODES:
-        add_nodes(series_list, result);
-        break;
-    case ROWS_TIMES:
-        add_times(series_list, result);
-        break;
-    case ROWS_TOTALS:
-        add_totals(series_list, result);
-        break;
-    case ROWS_PACKED:
-        add_packed(series_list, result);
-        break;
-    }
+    add_rows[params_number(request->params, "rows", 0)](series_list, result);
     return true;
 }
 

@@ -54,11 +54,11 @@ static bool identify(const struct node_samples *samples, const struct job_sample
         .cluster = (char *)samples->cluster,
         .host = (char *)samples->host,
         .user = (char *)job->user,
+        .scheduler = scheduler->kind,
+        .job = id.job,
+        .task = id.task,
+        .uid = job->uid,
     };
-    series->scheduler = scheduler->kind;
-    series->job = id.job;
-    series->task = id.task;
-    series->uid = job->uid;
     return true;
 }
 
@@ -114,9 +114,7 @@ static job_series_t *begin_series(const struct intake *intake, const job_series_
     series->earlier_series_count =
         is_return ? MIN(previous->earlier_series_count + 1, MAX_SERIES_ON_NODE) : 0;
     series->watched_since_ms = intake->node.watched_since_ms;
-    /*
-     * A job that began within the last interval has used all its CPU time in it, so its counter starts at 0.
-     */
+    /* A job that began in the last interval used all its CPU time in that, so its counter starts at 0. */
     if (intake->is_unbroken && is_unbroken(sample->oldest_ms, samples->interval_ms) &&
         (!is_return || previous->cpu_counter_ms > sample->cpu_ms))
         series->cpu_counter_ms = 0;
