@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # This suite runs on both engines.
-load history
+# shellcheck disable=SC2154 # start_server sets variables
+load bank
 
 ids() { csv jobs jobid --file "$SACCT" "$@"; }
 
@@ -70,4 +71,14 @@ header() { corehour jobs --file "$SACCT" --csv "$@" 2>/dev/null | sed -n 1p; }
 		same "$(csv jobs end -X --last 7 "$filter")" "$(corehour jobs -X --csv -n -o end "$filter" | sort -r | head -7 | paste -sd ' ')"
 	done
 	fails 2 "either --last or --jobs" jobs --last 1 -j 1
+}
+
+@test "job-history passes over a window, which it does not declare" {
+	quietly import "$SACCT"
+	token=$(corehour token create --user alice)
+	touch corehour.conf
+	start_server
+	curl -fs -o /dev/null --unix-socket "$socket" -H "Authorization: Bearer $token" \
+		-H 'Accept: application/vnd.corehour.table' 'http://localhost/api/v1/job-history?job=1&since=2025'
+	same "$(grep -c CRITICAL server.log)" 0
 }

@@ -117,7 +117,13 @@ static GPtrArray *read_series_list(const struct request *request, GError **error
 
     if (!read_asked(request->params, &finding.asked, error))
         return NULL;
-    g_autoptr(selection_t) selection = selection_new(request, error);
+    /* Of a selection's parameters, only the cluster is declared here, and so only that has been checked. */
+    g_autoptr(params_t) filters = params_new();
+    struct request filtered = *request;
+    filtered.params = filters;
+    if (params_has(request->params, "cluster"))
+        params_set(filters, "cluster", params_get(request->params, "cluster"));
+    g_autoptr(selection_t) selection = selection_new(&filtered, error);
     if (!selection)
         return NULL;
     runs_read(request->store, &(struct run_query){ .wanted = selection->wanted, .job = finding.asked.job },
