@@ -1,5 +1,4 @@
-/* An endpoint that runs operations in this process, so that its user needs no second path for a local store.
- */
+/* Runs operations in this process, so that an endpoint's user needs no second path for a local store. */
 #pragma once
 
 #include "base/config.h"

@@ -16,6 +16,5 @@ GString *archive_part(const batch_t *batch, bool is_first, GError **error);
 /* Returns true if an input that has not yet been read is an archive. */
 bool archive_recognises(input_t *input);
 
-/* Returns the next batch, which the caller frees. Returns NULL at the end, and with the error set on damage.
- */
+/* Returns the next batch, which the caller frees. Returns NULL at the end, or with an error on damage. */
 batch_t *archive_next(input_t *input, GError **error);

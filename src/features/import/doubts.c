@@ -10,42 +10,29 @@ struct doubt {
     const char *words;
 };
 
-struct doubts {
-    GHashTable *by_id;
-};
-
-doubts_t *doubts_new(void)
+GHashTable *doubts_new(void)
 {
-    doubts_t *doubts = g_new(doubts_t, 1);
-
-    doubts->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    return doubts;
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 }
 
-void doubts_free(doubts_t *doubts)
-{
-    g_hash_table_unref(doubts->by_id);
-    g_free(doubts);
-}
-
-void doubts_add(doubts_t *doubts, int64_t id, const struct run *run, const char *words)
+void doubts_add(GHashTable *doubts, int64_t id, const struct run *run, const char *words)
 {
     struct doubt *doubt = g_new(struct doubt, 1);
 
     *doubt = (struct doubt){
         .id = id, .job = run->job, .task = run->task, .id_form = run->id_form, .words = words
     };
-    g_hash_table_add(doubts->by_id, doubt);
+    g_hash_table_add(doubts, doubt);
 }
 
-void doubts_note(doubts_t *doubts, int64_t id, const struct run *run)
+void doubts_note(GHashTable *doubts, int64_t id, const struct run *run)
 {
     const char *words = doubt_describe(run);
 
     if (words)
         doubts_add(doubts, id, run, words);
-    else if (g_hash_table_size(doubts->by_id) > 0)
-        g_hash_table_remove(doubts->by_id, &id);
+    else if (g_hash_table_size(doubts) > 0)
+        g_hash_table_remove(doubts, &id);
 }
 
 static int compare_ids(const void *first, const void *second)
@@ -69,16 +56,16 @@ static char *sentence_of(const struct doubt *doubt)
     return g_string_free(sentence, FALSE);
 }
 
-GPtrArray *doubts_take(doubts_t *doubts)
+GPtrArray *doubts_take(GHashTable *doubts)
 {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_keys(doubts->by_id), compare_ids);
-    const unsigned count = g_hash_table_size(doubts->by_id);
+    g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_keys(doubts), compare_ids);
+    const unsigned count = g_hash_table_size(doubts);
 
     for (const GList *each = in_order; each && sentences->len < MAX_SAID; each = each->next)
         g_ptr_array_add(sentences, sentence_of(each->data));
     if (count > MAX_SAID)
         g_ptr_array_add(sentences, g_strdup_printf("and %u more such jobs", count - MAX_SAID));
-    g_hash_table_remove_all(doubts->by_id);
+    g_hash_table_remove_all(doubts);
     return sentences;
 }

@@ -6,18 +6,14 @@
 
 #include "model/run.h"
 
-typedef struct doubts doubts_t;
-
-/* Returns an empty list. Free it with doubts_free(). */
-doubts_t *doubts_new(void);
-void doubts_free(doubts_t *doubts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(doubts_t, doubts_free)
+/* Returns an empty set of doubts, by the ids of their runs. The caller unrefs it. */
+GHashTable *doubts_new(void);
 
 /* Looks at a run as it is now stored under this id, and adds or withdraws the doubt about it. */
-void doubts_note(doubts_t *doubts, int64_t id, const struct run *run);
+void doubts_note(GHashTable *doubts, int64_t id, const struct run *run);
 
 /* Adds a doubt that the run itself does not show. `words` is not copied, so it must be a constant. */
-void doubts_add(doubts_t *doubts, int64_t id, const struct run *run, const char *words);
+void doubts_add(GHashTable *doubts, int64_t id, const struct run *run, const char *words);
 
-/* Empties the list, and returns its sentences, a screenful at most. The caller unrefs the array. */
-GPtrArray *doubts_take(doubts_t *doubts);
+/* Empties the set, and returns its sentences, a screenful at most. The caller unrefs the array. */
+GPtrArray *doubts_take(GHashTable *doubts);

@@ -53,18 +53,6 @@ struct unpacking {
     GError *failure; /* why the feed has ended early */
 };
 
-/* The store drops parts that are a day old, and a step of its clock can make them so at any moment. */
-static void check_whole(struct unpacking *unpacking)
-{
-    int64_t sent = params_number(unpacking->request->params, "parts", 0);
-
-    if (unpacking->parts < sent)
-        g_set_error(&unpacking->failure, COREHOUR_ERROR, ERROR_FAILED,
-                    "the server had only %" G_GINT64_FORMAT " of this import's %" G_GINT64_FORMAT
-                    " parts left, since a day has passed by its clock; run the import again",
-                    unpacking->parts, sent);
-}
-
 static batch_t *next_part(void *data)
 {
     struct unpacking *unpacking = data;
@@ -77,12 +65,8 @@ static batch_t *next_part(void *data)
         wire_batch = uploads_take(store, upload);
         store_commit(store, &unpacking->failure);
     } while (store_retries(store, &unpacking->failure));
-    if (unpacking->failure)
+    if (unpacking->failure || !wire_batch)
         return NULL;
-    if (!wire_batch) {
-        check_whole(unpacking);
-        return NULL;
-    }
     batch_t *batch =
         naming_open_wire_batch(store, wire_batch, unpacking->request->caller.cluster, &unpacking->failure);
     if (!batch)
@@ -117,6 +101,13 @@ static bool import_upload(const struct request *request, const struct import_set
         g_propagate_error(error, unpacking.failure);
         return false;
     }
+    /* The store drops parts that are a day old, and a step of its clock can make them so at any moment. */
+    int64_t sent = params_number(request->params, "parts", 0);
+    if (unpacking.parts < sent)
+        return fail(error, ERROR_FAILED,
+                    "the server had only %" G_GINT64_FORMAT " of this import's %" G_GINT64_FORMAT
+                    " parts left, since a day has passed by its clock; run the import again",
+                    unpacking.parts, sent);
     return true;
 }
 
@@ -145,18 +136,14 @@ static bool import(const struct request *request, table_t *result, GError **erro
     return true;
 }
 
-static const struct parameter import_parameters[] = {
-    { "upload", "KEY", UPLOAD_HELP },
-    { "parts", "N", "how many were sent; it fails if it finds fewer", .type = PARAMETER_COUNT },
-    { "logs", "TEXT", "what `import --list` calls it" },
-    { "force", NULL, "take runs that look like stored ones" },
-    { 0 },
-};
-
 const struct operation import_operation = {
     .name = "import",
     .summary = "For `import`: import the parts that have been sent",
-    .parameters = { import_parameters },
+    .parameters = { PARAMETERS(
+        { "upload", "KEY", UPLOAD_HELP },
+        { "parts", "N", "how many were sent; it fails if it finds fewer", .type = PARAMETER_COUNT },
+        { "logs", "TEXT", "what `import --list` calls it" },
+        { "force", NULL, "take runs that look like stored ones" }) },
     .permission = FOR_CLUSTERS,
     .transaction = WRITES_IN_BATCHES,
     .run = import,

@@ -41,11 +41,10 @@ struct importing {
     struct intake intake;
     proc_intake_t proc_intake;
     marks_t *marks;
-    doubts_t *doubts;
+    GHashTable *doubts;
 
     struct counts total;
-    struct proc_counts procs;
-    int64_t logs_read, logs_failed;
+    struct import_counts *counts; /* the caller's; its logs and processes are counted between transactions */
 
     struct current_log log;
     size_t next;       /* the index of the current batch's next run */
@@ -88,18 +87,6 @@ static void complain(const struct importing *importing, const struct run *record
         importing->feed->complain(message->str, importing->feed->data);
 }
 
-static void refuse_log(struct importing *importing, const struct run *record)
-{
-    g_autofree char *cause =
-        describe_near_duplicate(&importing->intake, record, importing->request->caller.cluster != NULL);
-
-    complain(importing, record,
-             "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
-             "different runs, give --force. Nothing of this export was kept",
-             cause);
-    importing->log.is_refused = true;
-}
-
 /* Counts a complaint, and returns true if it is among those of its kind that are said. */
 static bool count_complaint(int64_t *count)
 {
@@ -123,8 +110,15 @@ static void take_record(struct importing *importing, const struct run *record)
     }
     log->records++;
     enum outcome outcome = intake_record(intake, record);
-    if (outcome == OUTCOME_NEAR_DUPLICATE)
-        refuse_log(importing, record);
+    if (outcome == OUTCOME_NEAR_DUPLICATE) {
+        g_autofree char *cause =
+            describe_near_duplicate(intake, record, importing->request->caller.cluster != NULL);
+        complain(importing, record,
+                 "%s; if the stored run is the wrong one, `import --undo` takes it back; if they are "
+                 "different runs, give --force. Nothing of this export was kept",
+                 cause);
+        log->is_refused = true;
+    }
     if (!importing->is_standing && !intake->restores)
         safe_times_note(intake->safe_times, record);
     if (outcome == OUTCOME_AMBIGUOUS || outcome == OUTCOME_UNCONFIRMED)
@@ -220,9 +214,9 @@ static void end_host(struct importing *importing)
 
     for (size_t i = 0; i < remarks->len; i++)
         complain(importing, NULL, "%s", (const char *)remarks->pdata[i]);
-    importing->procs.new += intake->counts.new;
-    importing->procs.restored += intake->counts.restored;
-    importing->procs.unchanged += intake->counts.unchanged;
+    importing->counts->procs_new += intake->counts.new;
+    importing->counts->procs_restored += intake->counts.restored;
+    importing->counts->procs_unchanged += intake->counts.unchanged;
     proc_intake_clear(intake);
     *intake = (proc_intake_t){ 0 };
 }
@@ -283,8 +277,6 @@ static bool has_seen(int64_t run_id, void *marks)
     return marks_get(marks, run_id) != UNSEEN;
 }
 
-typedef bool (*transaction_fn)(struct importing *importing, const batch_t *batch, GError **error);
-
 static bool store_end(struct importing *importing, G_GNUC_UNUSED const batch_t *batch, GError **error)
 {
     store_begin(importing->request->store, BEGIN_IMPORT);
@@ -306,19 +298,21 @@ static void go_back(struct importing *importing, const struct importing *before)
     g_ptr_array_set_size(importing->unsaid, 0);
 }
 
+typedef bool (*transaction_fn)(struct importing *importing, const batch_t *batch, GError **error);
+
 /* Runs one transaction, so that a lost connection changes neither the counts nor what is said. */
 static bool transact(struct importing *importing, transaction_fn step, const batch_t *batch, GError **error)
 {
-    const struct request *request = importing->request;
+    store_t *store = importing->request->store;
 
-    if (!store_may_be_cut_off(request->store))
+    if (!store_may_be_cut_off(store))
         return step(importing, batch, error);
     marks_save(importing->marks, BEFORE_TRANSACTION);
     g_autoptr(GPtrArray) unsaid = g_ptr_array_new_with_free_func(g_free);
     importing->unsaid = unsaid;
     const struct importing before = *importing;
     bool is_done = step(importing, batch, error);
-    while (store_retries(request->store, error)) {
+    while (store_retries(store, error)) {
         go_back(importing, &before);
         is_done = step(importing, batch, error);
     }
@@ -377,9 +371,9 @@ static void end_log(struct importing *importing)
         importing->log.is_refused ||
         (importing->log.records == 0 && (importing->log.is_broken || importing->log.timeless > 0));
     if (!gave_nothing)
-        importing->logs_read++;
+        importing->counts->logs_read++;
     if (gave_nothing || importing->log.is_broken)
-        importing->logs_failed++;
+        importing->counts->logs_failed++;
     g_clear_pointer(&importing->log.source, g_free);
 }
 
@@ -437,7 +431,7 @@ bool import_records(const struct request *request, const struct feed *feed,
                     const struct import_settings *settings, struct import_counts *counts, GError **error)
 {
     g_autoptr(marks_t) marks = marks_new();
-    g_autoptr(doubts_t) doubts = doubts_new();
+    g_autoptr(GHashTable) doubts = doubts_new();
     struct importing importing = {
         .request = request,
         .feed = feed,
@@ -449,21 +443,16 @@ bool import_records(const struct request *request, const struct feed *feed,
                     .mark_data = &importing },
         .marks = marks,
         .doubts = doubts,
+        .counts = counts,
     };
 
+    *counts = (struct import_counts){ 0 };
     intake_init(&importing.intake);
     bool is_done = take_all_batches(&importing, error);
-    *counts = (struct import_counts){
-        .new = importing.total.by_mark[ADDED],
-        .updated = importing.total.by_mark[CHANGED],
-        .unchanged = importing.total.by_mark[SEEN],
-        .skipped = importing.total.skipped,
-        .logs_read = importing.logs_read,
-        .logs_failed = importing.logs_failed,
-        .procs_new = importing.procs.new,
-        .procs_restored = importing.procs.restored,
-        .procs_unchanged = importing.procs.unchanged,
-    };
+    counts->new = importing.total.by_mark[ADDED];
+    counts->updated = importing.total.by_mark[CHANGED];
+    counts->unchanged = importing.total.by_mark[SEEN];
+    counts->skipped = importing.total.skipped;
     intake_clear(&importing.intake);
     proc_intake_clear(&importing.proc_intake);
     g_free(importing.log.source);

@@ -18,7 +18,7 @@ static int compare_ends(const void *first, const void *second)
     const int64_t end_a = run_span(a).until, end_b = run_span(b).until;
 
     if (end_a != end_b)
-        return end_a < end_b ? -1 : 1;
+        return compare_integers(end_a, end_b);
     return (b->state == STATE_RESIZING) - (a->state == STATE_RESIZING);
 }
 
@@ -46,38 +46,35 @@ void intake_place_part(const struct intake *intake, struct run *record)
         resize_place_after(record, &((const struct stored_run *)runs->pdata[i])->run);
 }
 
-/* The parts of one attempt, as they are stored and as they should be. */
-struct chain {
-    GPtrArray *stored; /* struct stored_run */
-    GArray *parts;     /* struct run */
-};
-
-/* Saves the parts that have changed, and empties the chain. */
-static void save_chain(struct intake *intake, struct chain *chain)
+/*
+ * Takes the parts of one attempt as they are stored (struct stored_run *) and as they should be (struct run).
+ * Saves those that have changed, and empties both arrays.
+ */
+static void save_chain(struct intake *intake, GPtrArray *stored_parts, GArray *chain)
 {
-    g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    struct run *parts = (struct run *)chain->parts->data;
+    struct run *parts = (struct run *)chain->data;
 
-    if (chain->parts->len > 0 && run_is_part(&parts[0])) {
-        for (size_t i = 0; i < chain->parts->len; i++) {
+    if (chain->len > 0 && run_is_part(&parts[0])) {
+        g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+        for (size_t i = 0; i < chain->len; i++) {
             GArray *own = g_array_new(FALSE, FALSE, sizeof(struct run));
             g_ptr_array_add(steps, own);
-            runs_unpack_steps(intake->store, chain->stored->pdata[i], own);
+            runs_unpack_steps(intake->store, stored_parts->pdata[i], own);
             parts[i].steps = (struct run *)own->data;
             parts[i].step_count = own->len;
         }
         if (intake->has_found_all) {
-            resize_complete_parts(parts, chain->parts->len);
-            resize_share_totals(parts, chain->parts->len);
+            resize_complete_parts(parts, chain->len);
+            resize_share_totals(parts, chain->len);
+        }
+        for (size_t i = 0; i < chain->len; i++) {
+            const struct stored_run *stored = stored_parts->pdata[i];
+            if (!run_is_same(&stored->run, &parts[i]))
+                intake_save(intake, stored, &parts[i], steps->pdata[i]);
         }
     }
-    for (size_t i = 0; i < steps->len; i++) {
-        const struct stored_run *stored = chain->stored->pdata[i];
-        if (!run_is_same(&stored->run, &parts[i]))
-            intake_save(intake, stored, &parts[i], steps->pdata[i]);
-    }
-    g_ptr_array_set_size(chain->stored, 0);
-    g_array_set_size(chain->parts, 0);
+    g_ptr_array_set_size(stored_parts, 0);
+    g_array_set_size(chain, 0);
 }
 
 void intake_correct_parts(struct intake *intake, const struct run *record)
@@ -101,7 +98,6 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
 {
     g_autoptr(GPtrArray) runs = runs_in_order(intake, record), stored_parts = g_ptr_array_new();
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct run));
-    struct chain chain = { .stored = stored_parts, .parts = parts };
 
     for (size_t i = 0; i < runs->len; i++) {
         struct run run = ((const struct stored_run *)runs->pdata[i])->run;
@@ -113,13 +109,13 @@ void intake_settle_parts(struct intake *intake, const struct run *record)
             continues_chain = resize_place_after(&run, last);
         }
         if (!continues_chain) {
-            save_chain(intake, &chain);
+            save_chain(intake, stored_parts, parts);
             resize_guess_start(&run);
         }
         g_ptr_array_add(stored_parts, runs->pdata[i]);
         g_array_append_val(parts, run);
     }
-    save_chain(intake, &chain);
+    save_chain(intake, stored_parts, parts);
     /* The totals need all the parts, and going through thousands for each record would be quadratic. */
     if (!intake->has_found_all) {
         struct run *copy = g_new(struct run, 1);

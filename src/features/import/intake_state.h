@@ -18,15 +18,13 @@ enum outcome {
     OUTCOME_UNCONFIRMED,    /* it may be forged, and a safe source for its time has no such run */
 };
 
-/* Is called for each stored run that a record has touched, with the run as it now is. */
-typedef void (*intake_mark_fn)(int64_t run_id, const struct run *run, enum outcome outcome, void *data);
-
 struct intake {
     /* The caller sets these. */
     store_t *store;
     bool is_forced; /* near duplicates and forgeable records are taken as they are */
     bool restores;  /* the records are an archive's */
-    intake_mark_fn mark;
+    /* Is called for each stored run that a record has touched, with the run as it now is. */
+    void (*mark)(int64_t run_id, const struct run *run, enum outcome outcome, void *data);
     void *mark_data;
     books_t *books; /* NULL where nothing is priced or charged */
 

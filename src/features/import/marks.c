@@ -33,9 +33,9 @@ static void keep_page(GHashTable *pages, const GByteArray *bits, size_t page)
     g_hash_table_insert(pages, GSIZE_TO_POINTER(page), copy);
 }
 
-static void restore_page(void *page, void *bytes, void *marks)
+static void restore_page(void *page, void *bytes, void *bits)
 {
-    memcpy(((GByteArray *)marks)->data + GPOINTER_TO_SIZE(page) * PAGE_BYTES, bytes, PAGE_BYTES);
+    memcpy(((GByteArray *)bits)->data + GPOINTER_TO_SIZE(page) * PAGE_BYTES, bytes, PAGE_BYTES);
 }
 
 enum mark marks_get(const marks_t *marks, int64_t run_id)

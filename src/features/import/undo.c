@@ -5,16 +5,9 @@
 
 static void add_entry(const struct import_entry *entry, void *table)
 {
-    const struct value row[] = {
-        value_quantity(entry->id),
-        value_quantity(entry->began),
-        value_quantity(entry->new),
-        value_quantity(entry->updated),
-        value_text(entry->is_finished ? "finished" : "unfinished"),
-        value_text(entry->logs),
-    };
-
-    table_add_row(table, row);
+    ADD_ROW(table, value_quantity(entry->id), value_quantity(entry->began), value_quantity(entry->new),
+            value_quantity(entry->updated), value_text(entry->is_finished ? "finished" : "unfinished"),
+            value_text(entry->logs));
 }
 
 /* Lists one import, or all of them if `import` is UNKNOWN. */

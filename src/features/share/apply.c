@@ -2,7 +2,6 @@
 
 #include "codec/wire_batch.h"
 #include "features/share/owners.h"
-#include "features/share/plan.h"
 
 #include <inttypes.h>
 
@@ -119,9 +118,7 @@ static bool record_changes(struct apply_pass *pass, const GArray *changes, GErro
     return pass->endpoint.ask("share-record", params, receipt, pass->endpoint.data, error);
 }
 
-/*
- * Returns the plan's changes, which borrow from it. Only jobs that wait here count, whatever a server sent.
- */
+/* Returns the plan's changes, which borrow from it. Only jobs waiting here count, whatever a server sent. */
 static GArray *changes_in(struct apply_pass *pass, const table_t *plan, const snapshot_t *queue)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct change));

@@ -7,6 +7,16 @@
 #include "client/endpoint.h"
 #include "schedulers/scheduler.h"
 
+/* The columns of "share-plan". It has a row for each job that has an override, or is to lose one. */
+enum plan_cell {
+    PLAN_HANDLE,    /* what the scheduler's priority control calls the job */
+    PLAN_JOB,       /* its number */
+    PLAN_LEVEL,     /* 0 if it is to lose its override */
+    PLAN_VALUE,     /* what to write */
+    PLAN_IS_CHANGE, /* 1 if the scheduler does not have that value yet */
+    PLAN_CELLS,
+};
+
 struct apply_pass {
     struct endpoint endpoint; /* runs the store's half */
     const params_t *params;   /* "dry-run", "reset", "tz" and the share_parameters */

@@ -1,5 +1,5 @@
-#include "features/share/plan.h"
-
+/* The store's half of `share apply` chooses the priority overrides to write, and notes that they were. */
+#include "features/share/apply.h"
 #include "features/share/levels.h"
 #include "features/share/operations.h"
 #include "features/share/standing.h"
@@ -47,6 +47,8 @@ static void choose_overrides(struct plan *plan, const GArray *order, int64_t dep
             continue;
         g_hash_table_insert(counts, (void *)partition, GSIZE_TO_POINTER(count + 1));
         const char *handle = handle_of(plan, job, turn_task(turn));
+        if (new_override(plan, handle))
+            continue;
         const struct priority_override *old = g_hash_table_lookup(plan->old, handle);
         /* Where an array has one value, keeping it first would keep all its tasks first. */
         bool is_first = i == 0 && !(plan->control->sets_whole_arrays && is_known(job->run.task));
@@ -55,8 +57,6 @@ static void choose_overrides(struct plan *plan, const GArray *order, int64_t dep
                                               .level = old ? MAX(old->level, 0) : 0,
                                               .former = old ? old->former : job->priority,
                                               .is_first = is_first };
-        if (new_override(plan, handle))
-            continue;
         g_array_append_val(plan->overrides, override);
         g_hash_table_insert(plan->indexes, (void *)handle, GSIZE_TO_POINTER(plan->overrides->len));
     }
@@ -83,14 +83,13 @@ static int compare_clearings(const void *first, const void *second)
     const struct priority_override *a = first, *b = second;
 
     if (a->former != b->former)
-        return a->former < b->former ? -1 : 1;
+        return compare_integers(a->former, b->former);
     return strcmp(a->handle, b->handle);
 }
 
 /*
  * A waiting job that loses its override gets its former value back, and the override of a job that has gone
- * is forgotten. That of a running job is remembered, since the job would have the value again after a
- * requeue.
+ * is forgotten. That of a running job is remembered, since a requeue would give the job that value again.
  */
 static void clear_old_overrides(const struct plan *plan, GPtrArray *forgotten)
 {
@@ -194,10 +193,7 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
     }
 }
 
-/*
- * Chooses the overrides, and fills the table with them or with the order. With no standing, it takes all
- * back.
- */
+/* Fills the table with the new overrides or with the order. With no standing, it takes all overrides back. */
 static bool make_plan(struct plan *plan, const standing_t *standing, table_t *result, GError **error)
 {
     const params_t *params = plan->request->params;
@@ -227,10 +223,7 @@ static bool share_plan(const struct request *request, table_t *result, GError **
         return false;
     store_begin(request->store, BEGIN_READ);
     if (!params_has(request->params, "reset")) {
-        const struct live_queue live = { .snapshot = queue,
-                                         .control = scheduler->control,
-                                         .checks_cluster = params_has(request->params, "check-cluster") };
-        standing = standing_open(request, &live, error);
+        standing = standing_open(request, queue, scheduler->control, error);
         if (!standing) {
             store_rollback(request->store);
             return false;

@@ -231,28 +231,16 @@ static void add_children(const struct comparison *comparison, const struct owner
     }
 }
 
-static bool choose_policies(const params_t *params, bool *chosen, GError **error)
+static bool share_simulate(const struct request *request, table_t *result, GError **error)
 {
+    const params_t *params = request->params;
+    struct share_rule rule;
     g_auto(GStrv) names = params_list(params, "policy");
 
     for (char **name = names; *name; name++)
         if (!g_strv_contains(policy_names, *name))
             return fail(error, ERROR_USAGE,
                         "there is no policy \"%s\"; they are first-come, fair-tree and corehour", *name);
-    for (enum policy policy = 0; policy < POLICIES; policy++)
-        chosen[policy] = !params_text(params, "policy") ||
-                         g_strv_contains((const char *const *)names, policy_names[policy]);
-    return true;
-}
-
-static bool share_simulate(const struct request *request, table_t *result, GError **error)
-{
-    const params_t *params = request->params;
-    struct share_rule rule;
-    bool chosen[POLICIES];
-
-    if (!choose_policies(params, chosen, error))
-        return false;
     g_autoptr(workload_t) workload = params_has(params, "text")
                                          ? read_scenario(request, &rule, error)
                                          : read_stored_jobs(request, &rule, result, error);
@@ -264,7 +252,9 @@ static bool share_simulate(const struct request *request, table_t *result, GErro
                 { "parent", COLUMN_TEXT }, { "capacity", COLUMN_COUNT }, { "days", COLUMN_REAL },
                 { "history", COLUMN_TEXT });
     for (enum policy policy = 0; policy < POLICIES; policy++) {
-        if (!chosen[policy] || workload->arrivals->len + workload->floods->len == 0)
+        bool is_chosen = !params_text(params, "policy") ||
+                         g_strv_contains((const char *const *)names, policy_names[policy]);
+        if (!is_chosen || workload->arrivals->len + workload->floods->len == 0)
             continue;
         g_autofree struct outcome *outcomes = simulate(workload, &rule, policy);
         const struct comparison comparison = {

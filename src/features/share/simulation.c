@@ -200,9 +200,7 @@ static void record_start(const struct simulation *sim, const struct job *job)
 
 static int compare_times(int64_t a, int64_t b, const struct job *first, const struct job *second)
 {
-    if (a != b)
-        return a < b ? -1 : 1;
-    return (first->bid.sequence > second->bid.sequence) - (first->bid.sequence < second->bid.sequence);
+    return a != b ? compare_integers(a, b) : compare_integers(first->bid.sequence, second->bid.sequence);
 }
 
 static int compare_ends(const void *first, const void *second, G_GNUC_UNUSED void *data)

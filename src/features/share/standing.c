@@ -10,7 +10,6 @@
 #include "store/rates.h"
 #include "store/syncs.h"
 
-#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -28,7 +27,6 @@ struct builder {
     struct weighing weighing;
     struct cost_mix used, queued; /* of past usage, and of the jobs in the queue */
     int64_t recent;               /* runs that ended before this are summed up already */
-    bool is_live;
 };
 
 static void count_stored(const struct stored_run *stored, void *data)
@@ -65,9 +63,9 @@ static int compare_submissions(const void *first, const void *second)
     const struct run *b = &((const struct weighed_job *)second)->queued->run;
 
     if (a->submit != b->submit)
-        return a->submit < b->submit ? -1 : 1;
+        return compare_integers(a->submit, b->submit);
     if (a->job != b->job)
-        return a->job < b->job ? -1 : 1;
+        return compare_integers(a->job, b->job);
     return compare_integers(a->task, b->task);
 }
 
@@ -129,8 +127,8 @@ static void count_queue(struct builder *builder)
         if (run->state == STATE_PENDING && !run->blocker && entry.weight > 0 &&
             !standing_is_too_wide(standing, run))
             entry.in_line = run_task_count(run);
-        /* The store has a running job's usage only up to the last sync. */
-        if (is_running(&entry) && builder->is_live) {
+        /* The store has the usage of a live queue's running jobs only up to the last sync. */
+        if (is_running(&entry) && !standing->stored_queue) {
             const struct span unsynced = { MAX(run->start, standing->synced), standing->at };
             owner_add(entry.user, weigh_span(&builder->weighing, run, unsynced, &builder->used), 0, 0);
         }
@@ -199,28 +197,22 @@ static void list_runners_and_waiters(const standing_t *standing)
     }
 }
 
-static void find_queue(struct builder *builder, const struct live_queue *live)
+/* Finds out when the cluster was last synced. With no live queue, the one that was stored then may serve. */
+static void find_queue(standing_t *standing)
 {
-    standing_t *standing = builder->standing;
     store_t *store = standing->owners->request->store;
     const char *cluster = standing->owners->cluster;
-    g_autofree char *scheduler_name = syncs_scheduler(store, cluster);
-    const struct scheduler *scheduler = scheduler_find(scheduler_name);
     struct bookmark bookmark = { 0 };
 
     syncs_find(store, cluster, &bookmark, &standing->synced);
     g_free(bookmark.files);
-    if (live) {
-        standing->queue = live->snapshot;
-        standing->control = live->control;
-    } else {
-        if (is_known(standing->synced) && standing->at >= standing->synced)
-            standing->stored_queue = snapshot_new(cluster);
-        standing->queue = standing->stored_queue;
-        standing->control = scheduler ? scheduler->control : NULL;
-    }
-    standing->overrides = priority_overrides_read(store, cluster);
-    builder->is_live = live != NULL;
+    if (standing->queue)
+        return;
+    if (is_known(standing->synced) && standing->at >= standing->synced)
+        standing->queue = standing->stored_queue = snapshot_new(cluster);
+    g_autofree char *name = syncs_scheduler(store, cluster);
+    const struct scheduler *scheduler = scheduler_find(name);
+    standing->control = scheduler ? scheduler->control : NULL;
 }
 
 static void read_store(struct builder *builder)
@@ -253,26 +245,30 @@ static int64_t moment_asked(const struct request *request)
     return whole_days(zone, (struct span){ at, LAST_TIME }).from;
 }
 
-standing_t *standing_open(const struct request *request, const struct live_queue *live, GError **error)
+standing_t *standing_open(const struct request *request, const snapshot_t *live,
+                          const struct priority_control *control, GError **error)
 {
     g_autoptr(standing_t) standing = g_new(standing_t, 1);
     g_autoptr(GArray) rates = rates_read(request->store);
     struct builder builder = { .standing = standing };
     const char *depth = config_get(request->config, "share", "depth");
 
-    *standing = (standing_t){ .at = live ? live->snapshot->taken : moment_asked(request),
+    *standing = (standing_t){ .at = live ? live->taken : moment_asked(request),
                               .synced = UNKNOWN,
+                              .queue = live,
+                              .control = control,
                               .depth = depth ? MAX(g_ascii_strtoll(depth, NULL, 10), 1) : DEFAULT_DEPTH,
                               .jobs = g_array_new(FALSE, FALSE, sizeof(struct weighed_job)),
                               .runners = g_array_new(FALSE, FALSE, sizeof(struct runner)),
                               .waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter)) };
-    const char *cluster = live && !live->checks_cluster ? live->snapshot->cluster : NULL;
+    const char *cluster = live && !params_has(request->params, "check-cluster") ? live->cluster : NULL;
     standing->owners = owners_open(request, cluster, standing->at, error);
     if (!standing->owners)
         return NULL;
     builder.weighing =
         (struct weighing){ .rates = rates, .rule = standing->owners->rule, .at = standing->at };
-    find_queue(&builder, live);
+    standing->overrides = priority_overrides_read(request->store, standing->owners->cluster);
+    find_queue(standing);
     read_store(&builder);
     count_queue(&builder);
     convert_to_cores(&builder);

@@ -31,25 +31,17 @@ typedef struct standing {
     snapshot_t *stored_queue; /* the queue, if it is the one that `sync` saw last */
 } standing_t;
 
-/* A queue that has just been read from its scheduler. */
-struct live_queue {
-    const snapshot_t *snapshot;
-    const struct priority_control *control;
-    bool checks_cluster; /* a user typed the cluster's name, so fail if the store has only others */
-};
-
 /*
- * Works out the standing with the live queue, which it borrows. If that is NULL, it takes the queue that
- * `sync` saw last. Returns NULL on failure. Free it with standing_free().
+ * Works out the standing with a queue that has just been read from the scheduler with this control, and
+ * borrows both. If they are NULL, it takes the queue that `sync` saw last. A live queue's cluster has to be
+ * in use only if the request has "check-cluster". Returns NULL on failure. Free it with standing_free().
  */
-standing_t *standing_open(const struct request *request, const struct live_queue *live, GError **error);
+standing_t *standing_open(const struct request *request, const snapshot_t *live,
+                          const struct priority_control *control, GError **error);
 void standing_free(standing_t *standing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing_t, standing_free)
 
-/*
- * Returns the order as an array of struct turn, with at most `depth` tasks of any array. The caller unrefs
- * it.
- */
+/* Returns the order, of struct turn, with at most `depth` tasks of any array. The caller unrefs it. */
 GArray *standing_order(const standing_t *standing);
 
 /* Returns true if the run asks for more cores than the cluster has. */

@@ -49,7 +49,7 @@ static void add_children(const struct listing *listing, const struct owner *pare
 
 static bool share_table(const struct request *request, table_t *result, GError **error)
 {
-    g_autoptr(standing_t) standing = standing_open(request, NULL, error);
+    g_autoptr(standing_t) standing = standing_open(request, NULL, NULL, error);
 
     if (!standing)
         return false;

@@ -21,10 +21,7 @@ struct weighing {
 /* Returns the run's weight in credits an hour, and adds so many hours of it to the mix. */
 double weigh(const struct weighing *weighing, const struct run *run, double hours, struct cost_mix *mix);
 
-/*
- * Returns what is left now of the credits that the run used if it ran throughout the span. It adds to the
- * mix.
- */
+/* Returns what is left now of the credits that the run used throughout the span, and adds to the mix. */
 double weigh_span(const struct weighing *weighing, const struct run *run, struct span span,
                   struct cost_mix *mix);
 

@@ -317,9 +317,7 @@ static bool tell_named(const struct explanation *why, const char *name)
 
     for (size_t i = 1; i < owners->tree->owners->len; i++) {
         const struct owner *owner = owner_at(owners->tree->owners, i);
-        /*
-         * Where each user has a group of the same name, the user's sentences would only repeat the group's.
-         */
+        /* Where users have groups of their own names, a user's sentences would only repeat the group's. */
         bool repeats =
             owner->is_user && g_strcmp0(owner->parent->name, name) == 0 && owner->parent->children->len == 1;
         if (g_str_equal(owner->name, name) && !repeats && owners_may_see(owners, owner))
@@ -331,7 +329,7 @@ static bool tell_named(const struct explanation *why, const char *name)
 static bool share_why(const struct request *request, table_t *result, GError **error)
 {
     const char *subject = params_text(request->params, "subject");
-    g_autoptr(standing_t) standing = standing_open(request, NULL, error);
+    g_autoptr(standing_t) standing = standing_open(request, NULL, NULL, error);
 
     if (!standing)
         return false;

@@ -1,6 +1,4 @@
-/*
- * The operations of the store's half of `sync`, in the order of a pass. Each is declared beside its function.
- */
+/* The store's half of `sync`, in the order of a pass. Each operation is declared beside its function. */
 #pragma once
 
 #include "api/operation.h"

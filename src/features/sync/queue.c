@@ -142,14 +142,9 @@ static void note_resumption(const struct synced_cluster *cluster, const struct r
     }
 }
 
-/* Jobs and tasks. */
-struct queue_counts {
-    int64_t running, waiting;
-};
-
-/* Returns the snapshot's runs, less those whose end is stored already, and counts them. */
+/* Returns the snapshot's runs, less those whose end is stored already, and counts their tasks. */
 static batch_t *records_of(const struct synced_cluster *cluster, const snapshot_t *snapshot, GArray *found,
-                           struct queue_counts *counts)
+                           int64_t *running, int64_t *waiting)
 {
     batch_t *batch = batch_new("the queue");
 
@@ -161,10 +156,10 @@ static batch_t *records_of(const struct synced_cluster *cluster, const snapshot_
         if (is_running(&run)) {
             adopt_logged_times(cluster, &run, found);
             note_resumption(cluster, &run, found);
-            counts->running += run_task_count(&run);
+            *running += run_task_count(&run);
         } else {
             tell_from_earlier_attempts(cluster, &run, found);
-            counts->waiting += run_task_count(&run);
+            *waiting += run_task_count(&run);
         }
         run.line = i + 1;
         batch_add(batch, &run);
@@ -237,7 +232,7 @@ static void remove_outdated(const struct synced_cluster *cluster, const batch_t 
 static bool sync_queue(const struct request *request, table_t *result, GError **error)
 {
     struct synced_cluster cluster;
-    struct queue_counts queued = { 0 };
+    int64_t running = 0, waiting = 0;
     struct import_counts counts;
 
     if (!synced_cluster_find(request, &cluster, error))
@@ -249,7 +244,7 @@ static bool sync_queue(const struct request *request, table_t *result, GError **
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     g_autoptr(batch_t) missing = batch_new("the store");
     store_begin(cluster.store, BEGIN_IMPORT);
-    g_autoptr(batch_t) records = records_of(&cluster, snapshot, found, &queued);
+    g_autoptr(batch_t) records = records_of(&cluster, snapshot, found, &running, &waiting);
     remove_outdated(&cluster, records, found, missing);
     if (!store_commit(cluster.store, error) ||
         !sync_import(request, g_steal_pointer(&records), result, &counts, error))
@@ -258,8 +253,8 @@ static bool sync_queue(const struct request *request, table_t *result, GError **
     g_autofree char *packed = missing->runs->len > 0 ? wire_batch_pack(missing) : NULL;
     ADD_COLUMNS(result, { "running", COLUMN_COUNT }, { "waiting", COLUMN_COUNT }, { "skipped", COLUMN_COUNT },
                 { "logs_failed", COLUMN_COUNT }, { "missing", COLUMN_TEXT });
-    ADD_ROW(result, value_quantity(queued.running), value_quantity(queued.waiting),
-            value_quantity(counts.skipped), value_quantity(counts.logs_failed), value_text(packed));
+    ADD_ROW(result, value_quantity(running), value_quantity(waiting), value_quantity(counts.skipped),
+            value_quantity(counts.logs_failed), value_text(packed));
     return true;
 }
 

@@ -31,12 +31,6 @@ static const char *text_in(const table_t *reply, size_t row, const char *column)
     return value.kind == VALUE_TEXT ? value.text : NULL;
 }
 
-void sync_say_notes(const struct sync *sync, const table_t *table)
-{
-    for (size_t i = 0; i < table->notes->len; i++)
-        sync->complain(table->notes->pdata[i]);
-}
-
 table_t *sync_ask(const struct sync *sync, const char *operation, params_t *params, size_t min_rows,
                   GError **error)
 {
@@ -47,7 +41,8 @@ table_t *sync_ask(const struct sync *sync, const char *operation, params_t *para
     if (sync->is_forced)
         params_set(params, "force", "true");
     bool is_done = sync->endpoint.ask(operation, params, reply, sync->endpoint.data, error);
-    sync_say_notes(sync, reply);
+    for (size_t i = 0; i < reply->notes->len; i++)
+        sync->complain(reply->notes->pdata[i]);
     if (!is_done || !table_has_shape(reply, min_rows, reply->columns->len, error))
         return NULL;
     return g_steal_pointer(&reply);

@@ -47,8 +47,5 @@ MUST_CHECK bool sync_pass(struct sync *sync, GError **error);
 table_t *sync_ask(const struct sync *sync, const char *operation, params_t *params, size_t min_rows,
                   GError **error);
 
-/* Passes the table's notes on as complaints. */
-void sync_say_notes(const struct sync *sync, const table_t *table);
-
 /* Counts the skipped records of a batch that has been imported, and fails if the batch was refused. */
 MUST_CHECK bool sync_check_import(struct sync *sync, int64_t skipped, int64_t logs_failed, GError **error);

@@ -10,14 +10,8 @@
 /* The first parts of a job that was resized may be in logs that are this much older than its end. */
 #define LONGEST_JOB (35 * DAY)
 
-struct verifying {
-    struct sync *sync;
-    table_t *differences;
-    struct verdict *verdict;
-};
-
-static bool compare(const struct verifying *verifying, const batch_t *runs, struct span window,
-                    GError **error)
+static bool compare(const struct sync *sync, const batch_t *runs, struct span window, table_t *differences,
+                    struct verdict *verdict, GError **error)
 {
     g_autoptr(params_t) params = params_new();
     g_autofree char *wire_batch = wire_batch_pack(runs);
@@ -25,14 +19,14 @@ static bool compare(const struct verifying *verifying, const batch_t *runs, stru
     params_set(params, "runs", wire_batch);
     params_set_number(params, "since", window.from);
     params_set_number(params, "until", window.until);
-    g_autoptr(table_t) answer = sync_ask(verifying->sync, "sync-verify", params, 1, error);
+    g_autoptr(table_t) answer = sync_ask(sync, "sync-verify", params, 1, error);
     if (!answer || !table_has_shape(answer, 1, VERIFY_CELLS, error))
         return false;
-    verifying->verdict->compared += table_row(answer, 0)[VERIFY_COMPARED].integer;
-    verifying->verdict->differing += table_row(answer, 0)[VERIFY_DIFFERING].integer;
-    verifying->verdict->unsynced += table_row(answer, 0)[VERIFY_UNSYNCED].integer;
+    verdict->compared += table_row(answer, 0)[VERIFY_COMPARED].integer;
+    verdict->differing += table_row(answer, 0)[VERIFY_DIFFERING].integer;
+    verdict->unsynced += table_row(answer, 0)[VERIFY_UNSYNCED].integer;
     for (size_t i = 1; i < table_rows(answer); i++)
-        table_add_row(verifying->differences, table_row(answer, i));
+        table_add_row(differences, table_row(answer, i));
     return true;
 }
 
@@ -43,14 +37,12 @@ static int64_t end_at(const batch_t *batch, size_t index)
 
 static int compare_ends(const void *first, const void *second)
 {
-    const int64_t a = run_span(first).until, b = run_span(second).until;
-
-    return compare_integers(a, b);
+    return compare_integers(run_span(first).until, run_span(second).until);
 }
 
 /* Runs that end in the same second stay together, since a request speaks for its whole window. */
-static bool compare_in_parts(const struct verifying *verifying, batch_t *runs, struct span window,
-                             GError **error)
+static bool compare_in_parts(const struct sync *sync, batch_t *runs, struct span window, table_t *differences,
+                             struct verdict *verdict, GError **error)
 {
     size_t next = 0;
 
@@ -63,7 +55,7 @@ static bool compare_in_parts(const struct verifying *verifying, batch_t *runs, s
             next++;
         }
         const int64_t until = next < runs->runs->len ? end_at(runs, next) : window.until;
-        if (!compare(verifying, part, (struct span){ window.from, until }, error))
+        if (!compare(sync, part, (struct span){ window.from, until }, differences, verdict, error))
             return false;
         window.from = until;
     } while (next < runs->runs->len);
@@ -78,11 +70,12 @@ struct rereading {
 static bool import_afresh(batch_t *batch, void *data, GError **error)
 {
     const struct rereading *rereading = data;
-    g_autoptr(table_t) notes = table_new();
+    g_autoptr(table_t) reply = table_new();
     struct import_counts counts;
-    bool is_done = sync_import(&rereading->request, batch, notes, &counts, error);
+    bool is_done = sync_import(&rereading->request, batch, reply, &counts, error);
 
-    sync_say_notes(rereading->sync, notes);
+    for (size_t i = 0; i < reply->notes->len; i++)
+        rereading->sync->complain(reply->notes->pdata[i]);
     return is_done && sync_check_import(rereading->sync, counts.skipped, counts.logs_failed, error);
 }
 
@@ -115,7 +108,6 @@ static batch_t *runs_of_day(const struct sync *sync, store_t *scratch, struct sp
 bool verify_cluster(struct sync *sync, struct span window, table_t *differences, struct verdict *verdict,
                     GError **error)
 {
-    const struct verifying verifying = { .sync = sync, .differences = differences, .verdict = verdict };
     g_autoptr(store_t) scratch = NULL;
 
     table_add_columns(differences, verify_columns);
@@ -129,7 +121,7 @@ bool verify_cluster(struct sync *sync, struct span window, table_t *differences,
     for (int64_t from = window.from; from < window.until; from += DAY) {
         const struct span day = { from, MIN(from + DAY, window.until) };
         g_autoptr(batch_t) runs = runs_of_day(sync, scratch, day, error);
-        if (!runs || !compare_in_parts(&verifying, runs, day, error))
+        if (!runs || !compare_in_parts(sync, runs, day, differences, verdict, error))
             return false;
         double fraction = (double)(day.until - window.from) / (double)(window.until - window.from);
         sync->records_read += runs->runs->len;
