@@ -331,6 +331,28 @@ bjobs_says() {
 	same "$(grep -c "job 1 of alice is lost" messages)" 1
 }
 
+# shellcheck disable=SC2154 # start_server sets url
+@test "through a server: a cluster's token neither sees nor changes another cluster's queue" {
+	local name before
+	stand_in lsf logs/lsb.acct
+	bjobs_says RUN "Jan  1 12:00:10 2025" 40
+	pass
+	start_server --listen 127.0.0.1:0
+	corehour token create --cluster d >token 2>/dev/null
+	ask() { curl -s --noproxy '*' -H "Authorization: Bearer $(<token)" "$url/api/v1/$1" "${@:2}"; }
+	stored() { sql "SELECT * FROM syncs WHERE cluster = 'c'" && csv jobs Cluster,JobID,State; }
+	before=$(stored)
+	for name in sync-{begin,history,queue,lost,holds,released,capacity,verify} share-{plan,record}; do
+		same "$name $(ask "$name" -d cluster=c -o /dev/null -w '%{http_code}')" "$name 403"
+	done
+	# The config names c, and so may the parameter that a request falls back on.
+	same "$(ask sync-begin -d scheduler=lsf -d own-cluster=c | jq -r '.[0].cluster')" d
+	same "$(ask sync-lost -d taken=2000000000 -d own-cluster=c | jq length)" 0
+	empty_queue
+	same "$(pass --as-cluster d --server "$url" --token-file token)" 0,0,0,0
+	same "$(stored)" "$before"
+}
+
 @test "PBS: a hold is an operator's, on the job's whole id" {
 	openpbs
 	printf '[bank]\nhold_waiting = true\n' >>corehour.conf
