@@ -40,9 +40,7 @@ static bool is_own_written(const char *state_folder)
 bool accounting_release(const char *state_folder, bool *was_own, GError **error)
 {
     *was_own = is_own_written(state_folder);
-    if (!*was_own)
-        return true;
-    int cause = switch_accounting(NULL);
+    int cause = *was_own ? switch_accounting(NULL) : 0;
     if (cause != 0)
         return fail(error, ERROR_FAILED, "cannot switch accounting off: %s", g_strerror(cause));
     return true;
@@ -194,7 +192,7 @@ static void release(struct accounting *accounting)
     if (!accounting_release(accounting->settings->state_folder, &was_own, &error))
         give_up(accounting, "%s", error->message);
     else if (seemed_own && !was_own)
-        g_free(find_unknown_file(accounting));
+        g_free(find_unknown_file(accounting)); /* which switches it off if our file was deleted */
 }
 
 void accounting_begin(struct accounting *accounting)

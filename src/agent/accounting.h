@@ -15,7 +15,7 @@ struct accounting {
     struct problems *problems;
     enum accounting_state state;
     int quiet_rounds;  /* how many rounds in a row have brought no record */
-    bool waits;        /* for somebody who has had it on, and may only be rotating their file */
+    bool waits;        /* another program has had accounting on, and may only be rotating its file */
     bool has_left_old; /* the kernel no longer writes to the agent's rotated file */
 };
 

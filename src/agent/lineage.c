@@ -10,7 +10,7 @@ struct link {
     int32_t earlier; /* the record before it with the same pid */
     int32_t parent;  /* its record, if the origin is to come from there */
     bool is_step_daemon;
-    bool may_have_joined; /* a job, so it is not outside merely because its parent is */
+    bool may_have_joined; /* it may be in a job even though its parent is outside */
     enum { LINK_OPEN, LINK_ON_PATH, LINK_SETTLED } state;
     const struct node_process *sampled; /* the same process as a sample saw it, or NULL */
 };

@@ -7,6 +7,5 @@
 
 #include "probe/node_processes.h"
 
-/* Sets the job of each record in `ended`, and marks those of the node's processes that the records show to be
- * over. */
+/* Sets the job of each record in `ended`, and marks the node's processes that have a record as ended. */
 void lineage_tie(proc_list_t *ended, struct node_processes *node);

@@ -55,8 +55,8 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 static int compare_times(const struct stat *a, const struct stat *b)
 {
     if (a->st_mtim.tv_sec != b->st_mtim.tv_sec)
-        return a->st_mtim.tv_sec < b->st_mtim.tv_sec ? -1 : 1;
-    return (int)(a->st_mtim.tv_nsec - b->st_mtim.tv_nsec);
+        return compare_integers(a->st_mtim.tv_sec, b->st_mtim.tv_sec);
+    return compare_integers(a->st_mtim.tv_nsec, b->st_mtim.tv_nsec);
 }
 
 static gboolean is_unchanged(const void *left, const void *right)
@@ -187,18 +187,12 @@ const char *pacct_follower_followed(const pacct_follower_t *follower)
     return follower->followed;
 }
 
-static bool is_held(const pacct_follower_t *follower, size_t index, const struct stat *file)
-{
-    struct stat status;
-
-    return fstat(g_array_index(follower->held, int, index), &status) == 0 && is_same_file(&status, file);
-}
-
 /* Keeps the followed file open, so that its last records can be read after it is moved away or deleted. */
 static void hold_followed(pacct_follower_t *follower)
 {
     int descriptor = open_for_reading(follower->followed);
-    struct stat status;
+    GArray *held = follower->held;
+    struct stat file, newest;
 
     if (descriptor < 0 && errno != ENOENT)
         problems_set(follower->problems, TOPIC_READING, "cannot read %s: %s", follower->followed,
@@ -206,9 +200,9 @@ static void hold_followed(pacct_follower_t *follower)
     if (descriptor < 0)
         return;
     problems_clear(follower->problems, TOPIC_READING);
-    if (fstat(descriptor, &status) == 0 &&
-        (follower->held->len == 0 || !is_held(follower, follower->held->len - 1, &status)))
-        g_array_append_val(follower->held, descriptor);
+    bool holds_one = held->len > 0 && fstat(g_array_index(held, int, held->len - 1), &newest) == 0;
+    if (fstat(descriptor, &file) == 0 && !(holds_one && is_same_file(&newest, &file)))
+        g_array_append_val(held, descriptor);
     else
         close(descriptor);
 }

@@ -42,19 +42,14 @@ int switch_accounting(const char *path)
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 }
 
-struct candidate {
-    int descriptor;
-    int64_t size;
-};
-
-/* An outer PID namespace's file has the record too, under another pid. */
-static bool has_record_of(struct candidate candidate, pid_t child)
+/* Searches from `start` on. An outer PID namespace's file has the record too, under another pid. */
+static bool has_record_of(int descriptor, int64_t start, pid_t child)
 {
     char block[64 * PACCT_RECORD];
-    int64_t offset = candidate.size;
+    int64_t offset = start;
 
-    while (offset < candidate.size + MAX_BYTES_SEARCHED) {
-        ssize_t length = pread(candidate.descriptor, block, sizeof block, offset);
+    while (offset < start + MAX_BYTES_SEARCHED) {
+        ssize_t length = pread(descriptor, block, sizeof block, offset);
         if (length <= 0)
             break;
         offset += length;
@@ -73,19 +68,16 @@ static bool has_record_of(struct candidate candidate, pid_t child)
 /* Returns the index of the file to which a new child's record is added, or UNKNOWN. */
 static int64_t find_among(const int *descriptors, size_t count)
 {
-    struct candidate candidates[MAX_CANDIDATES];
+    int64_t sizes[MAX_CANDIDATES]; /* the bytes of their whole records; UNKNOWN for what is no regular file */
     struct stat status;
 
     for (size_t i = 0; i < count; i++) {
-        candidates[i] = (struct candidate){ .descriptor = -1 };
-        if (fstat(descriptors[i], &status) == 0 && S_ISREG(status.st_mode)) {
-            candidates[i].descriptor = descriptors[i];
-            candidates[i].size = status.st_size - status.st_size % PACCT_RECORD;
-        }
+        bool is_file = fstat(descriptors[i], &status) == 0 && S_ISREG(status.st_mode);
+        sizes[i] = is_file ? status.st_size - status.st_size % PACCT_RECORD : UNKNOWN;
     }
     pid_t child = run_child(false, NULL, NULL);
     for (size_t i = 0; i < count; i++)
-        if (has_record_of(candidates[i], child))
+        if (is_known(sizes[i]) && has_record_of(descriptors[i], sizes[i], child))
             return (int64_t)i;
     return UNKNOWN;
 }

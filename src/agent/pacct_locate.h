@@ -8,8 +8,7 @@
 
 #include <sys/stat.h>
 
-/* Returns the index of the kernel's file among the paths, which end with NULL, or UNKNOWN if it is none of
- * them. */
+/* Returns the index of the kernel's file among the paths, which end with NULL, or else UNKNOWN. */
 int64_t pacct_locate(const char *const *paths);
 
 /*

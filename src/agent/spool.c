@@ -91,8 +91,7 @@ static bool write_whole(int file, const GString *content)
     return fdatasync(file) == 0;
 }
 
-/* Writes the entry's file under another name first, so that it is there whole or not at all. Sets its size.
- */
+/* Writes the entry's file by way of a draft, so that it is there whole or not at all. Sets its size. */
 static bool write_entry(spool_t *spool, struct entry *entry, const struct agent_batch *batch,
                         struct bytes cursor, GError **error)
 {
@@ -125,11 +124,11 @@ static void set_cursor(spool_t *spool, struct bytes cursor)
 static bool load_cursor(spool_t *spool, const char *name)
 {
     g_auto(spooled_t) spooled = { 0 };
-    bool is_sound = read_file(spool, name, &spooled);
 
-    if (is_sound)
-        set_cursor(spool, spooled.cursor);
-    return is_sound;
+    if (!read_file(spool, name, &spooled))
+        return false;
+    set_cursor(spool, spooled.cursor);
+    return true;
 }
 
 static void load(spool_t *spool)
@@ -200,8 +199,7 @@ static void leave_folder(spool_t *spool)
     spool->lock = spool->folder = -1;
 }
 
-/* Makes the folder again if somebody has deleted it. The batches that it held are then found to be
- * unreadable. */
+/* Makes the folder again if somebody has deleted it. Its batches are then found to be unreadable. */
 static bool keep_folder(spool_t *spool, GError **error)
 {
     struct stat lock;
@@ -239,7 +237,6 @@ static void remove_at(spool_t *spool, size_t index)
 {
     g_autofree char *name = name_of(entry_at(spool, index)->serial);
 
-    /* The last batch to leave stays under another name, for its cursor. */
     bool is_last = spool->entries->len == 1;
     if (!is_last || renameat(spool->folder, name, spool->folder, SENT) != 0)
         unlinkat(spool->folder, name, 0);

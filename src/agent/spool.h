@@ -17,8 +17,7 @@ spool_t *spool_open(const char *state_folder, int64_t max_bytes, struct problems
 void spool_close(spool_t *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_close)
 
-/* Returns how far accounting had been read at the newest batch, sent or not. It lasts until the next is
- * added. */
+/* Returns how far accounting had been read at the newest batch, sent or not. It lasts until spool_add(). */
 struct bytes spool_cursor(const spool_t *spool);
 
 /*
@@ -30,8 +29,7 @@ bool spool_add(spool_t *spool, struct agent_batch batch, struct bytes cursor, GE
 /* Returns how many batches wait. */
 size_t spool_count(const spool_t *spool);
 
-/* Appends as many of the oldest batches as fit one request, encoded and with commas between. Returns how
- * many. */
+/* Appends the oldest batches that fit one request, encoded and with commas between. Returns how many. */
 size_t spool_pack_oldest(spool_t *spool, GString *batches);
 
 /* Removes the oldest batch. With `is_lost`, a later batch tells the server what it held. */

@@ -34,12 +34,13 @@ static int64_t find_in_topology(const char *root, int64_t minor, struct gpu_devi
     for (size_t i = 0; i < nodes->len; i++) {
         g_autofree char *properties = file_text("%s/%s/properties", folder, (char *)nodes->pdata[i]);
         int64_t id = file_number("%s/%s/gpu_id", folder, (char *)nodes->pdata[i]); /* 0 for a CPU */
-        if (id > 0 && line_number(properties, "drm_render_minor ") == minor) {
+        if (id <= 0)
+            continue;
+        if (line_number(properties, "drm_render_minor ") == minor) {
             device->ordinal = ordinal;
             return id;
         }
-        if (id > 0)
-            ordinal++;
+        ordinal++;
     }
     return UNKNOWN;
 }
@@ -104,14 +105,6 @@ static bool is_partitioned(const char *card)
     return mode && strstr(mode, "PX") && !g_str_has_prefix(mode, "SPX");
 }
 
-static void read_use(const char *card, struct gpu_device *device)
-{
-    device->util_permille = quantity_times(file_number("%s/gpu_busy_percent", card), 10);
-    device->mem_bytes = file_number("%s/mem_info_vram_used", card);
-    device->mem_total_bytes = file_number("%s/mem_info_vram_total", card);
-    device->milliwatts = read_milliwatts(card);
-}
-
 static void read_card(const char *root, const char *card, GArray *devices)
 {
     g_autofree char *vendor = file_text("%s/vendor", card);
@@ -124,7 +117,10 @@ static void read_card(const char *root, const char *card, GArray *devices)
         return;
     name_device(card, &device);
     if (!is_partitioned(card)) {
-        read_use(card, &device);
+        device.util_permille = quantity_times(file_number("%s/gpu_busy_percent", card), 10);
+        device.mem_bytes = file_number("%s/mem_info_vram_used", card);
+        device.mem_total_bytes = file_number("%s/mem_info_vram_total", card);
+        device.milliwatts = read_milliwatts(card);
         read_processes(root, find_in_topology(root, minor, &device), &device);
     }
     g_array_append_val(devices, device);

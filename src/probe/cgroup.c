@@ -188,39 +188,30 @@ static char *read_in(const cgroups_t *cgroups, enum hierarchy_kind kind, const c
                      path + strlen(hierarchy->mount_root), file);
 }
 
+/* Returns the text of a file of the job's cgroup, or NULL. */
+static char *job_text(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file)
+{
+    return read_in(cgroups, kind, cgroups->hierarchies[kind].job, file);
+}
+
+/* Returns the text of a file of the probe's own step, or NULL. */
+static char *own_text(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file)
+{
+    return read_in(cgroups, kind, cgroups->hierarchies[kind].own_step, file);
+}
+
 static int64_t job_number(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file,
                           const char *key)
 {
-    g_autofree char *text = read_in(cgroups, kind, cgroups->hierarchies[kind].job, file);
+    g_autofree char *text = job_text(cgroups, kind, file);
 
     return line_number(text, key);
 }
 
-/* The text of one file of the job's cgroup, and of the same file of the probe's own step. */
-typedef struct counters {
-    char *job, *own;
-} counters_t;
-
-static struct counters read_counters(const cgroups_t *cgroups, enum hierarchy_kind kind, const char *file)
-{
-    const struct hierarchy *hierarchy = &cgroups->hierarchies[kind];
-
-    return (struct counters){ read_in(cgroups, kind, hierarchy->job, file),
-                              read_in(cgroups, kind, hierarchy->own_step, file) };
-}
-
-static void counters_clear(struct counters *counters)
-{
-    g_free(counters->job);
-    g_free(counters->own);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counters_t, counters_clear)
-
 /* Returns the job's counter less that of the probe's own step. */
-static int64_t net_counter(const struct counters *counters, const char *key)
+static int64_t net_counter(const char *of_job, const char *of_own_step, const char *key)
 {
-    int64_t job = line_number(counters->job, key), own = line_number(counters->own, key);
+    int64_t job = line_number(of_job, key), own = line_number(of_own_step, key);
 
     return is_known(job) ? MAX(0, job - MAX(own, 0)) : UNKNOWN;
 }
@@ -228,18 +219,20 @@ static int64_t net_counter(const struct counters *counters, const char *key)
 int64_t cgroups_cpu_us(const cgroups_t *cgroups, int *version)
 {
     if (!cgroups->hierarchies[V1_CPU].job) {
-        g_auto(counters_t) stat = read_counters(cgroups, UNIFIED, "cpu.stat");
+        g_autofree char *job = job_text(cgroups, UNIFIED, "cpu.stat");
+        g_autofree char *own = own_text(cgroups, UNIFIED, "cpu.stat");
         *version = 2;
-        return net_counter(&stat, "usage_usec ");
+        return net_counter(job, own, "usage_usec ");
     }
-    g_auto(counters_t) usage = read_counters(cgroups, V1_CPU, "cpuacct.usage");
+    g_autofree char *job = job_text(cgroups, V1_CPU, "cpuacct.usage");
+    g_autofree char *own = own_text(cgroups, V1_CPU, "cpuacct.usage");
     *version = 1;
-    if (!usage.job)
+    if (!job)
         return UNKNOWN;
     /* Nanoseconds outgrow the 18 digits of scan_count() after three months on 128 cores. */
-    guint64 job = g_ascii_strtoull(usage.job, NULL, 10);
-    guint64 own = usage.own ? g_ascii_strtoull(usage.own, NULL, 10) : 0;
-    return (int64_t)((job - MIN(job, own)) / 1000);
+    guint64 job_ns = g_ascii_strtoull(job, NULL, 10);
+    guint64 own_ns = own ? g_ascii_strtoull(own, NULL, 10) : 0;
+    return (int64_t)((job_ns - MIN(job_ns, own_ns)) / 1000);
 }
 
 /* What one version of cgroups calls its figures of memory. */
@@ -277,16 +270,17 @@ static const struct memory_names v2_memory = {
 bool cgroups_read_memory(const cgroups_t *cgroups, struct sample *sample, int *version)
 {
     const struct memory_names *names = cgroups->hierarchies[V1_MEMORY].job ? &v1_memory : &v2_memory;
-    g_auto(counters_t) stat = read_counters(cgroups, names->kind, "memory.stat");
-    int64_t anonymous = net_counter(&stat, names->anonymous), files = net_counter(&stat, names->files);
-    int64_t shared = MAX(0, net_counter(&stat, names->shared)); /* old kernels lack the line */
+    g_autofree char *job = job_text(cgroups, names->kind, "memory.stat");
+    g_autofree char *own = own_text(cgroups, names->kind, "memory.stat");
+    int64_t anonymous = net_counter(job, own, names->anonymous), files = net_counter(job, own, names->files);
+    int64_t shared = MAX(0, net_counter(job, own, names->shared)); /* old kernels lack the line */
 
     if (!is_known(anonymous))
         return false;
     *version = names->version;
     sample->mem_bytes = anonymous + shared;
     sample->cache_bytes = is_known(files) ? MAX(0, files - shared) : UNKNOWN;
-    sample->mapped_bytes = net_counter(&stat, names->mapped);
+    sample->mapped_bytes = net_counter(job, own, names->mapped);
     sample->charged_peak_bytes = job_number(cgroups, names->kind, names->peak, "");
     sample->mem_limit_bytes = job_number(cgroups, names->kind, names->limit, "");
     sample->oom_kills = job_number(cgroups, names->kind, names->events, "oom_kill ");
@@ -313,8 +307,7 @@ void cgroups_read_cpuset(cgroups_t *cgroups, struct sample *sample)
 {
     enum hierarchy_kind kind = cgroups->hierarchies[V1_CPUSET].job ? V1_CPUSET : UNIFIED;
     const char *file = kind == UNIFIED ? "cpuset.cpus.effective" : "cpuset.effective_cpus";
-    g_autofree char *cpus =
-        is_known(cgroups->cpus) ? NULL : read_in(cgroups, kind, cgroups->hierarchies[kind].job, file);
+    g_autofree char *cpus = is_known(cgroups->cpus) ? NULL : job_text(cgroups, kind, file);
 
     if (cpus) {
         cgroups->cpus = ranges_count(g_strchomp(cpus));

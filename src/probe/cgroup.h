@@ -9,9 +9,7 @@
 
 typedef struct cgroups cgroups_t;
 
-/*
- * Reads where the hierarchies are mounted. `target` must outlive the result; free that with cgroups_free().
- */
+/* Reads where the hierarchies are mounted. `target` must outlive the result, which the caller frees. */
 cgroups_t *cgroups_new(const struct target *target);
 void cgroups_free(cgroups_t *cgroups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cgroups_t, cgroups_free)
@@ -32,9 +30,7 @@ bool cgroups_count(const cgroups_t *cgroups, pid_t pid);
 /* Returns the job's CPU time, or UNKNOWN if no cgroup counts it. Sets `version` to 1 or 2. */
 int64_t cgroups_cpu_us(const cgroups_t *cgroups, int *version);
 
-/*
- * Fills in the sample's memory and sets `version`. Returns false, and does neither, if no cgroup counts it.
- */
+/* Fills in the sample's memory and sets `version`, or returns false if no cgroup counts memory. */
 bool cgroups_read_memory(const cgroups_t *cgroups, struct sample *sample, int *version);
 
 /* Fills in how many CPUs and physical cores the job is confined to, if it is confined. */

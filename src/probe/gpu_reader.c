@@ -121,12 +121,11 @@ GArray *gpu_reader_read(gpu_reader_t *reader, int timeout_ms, GError **error)
     send(reader->socket, "?", 1, MSG_NOSIGNAL);
     if (!await_answer(reader, timeout_ms, &packet, error))
         return NULL;
-    g_autoptr(GArray) devices = g_steal_pointer(&reader->devices);
-    if (devices->len == 0) {
+    if (reader->devices->len == 0) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "%s", (const char *)&packet);
-        return NULL;
+        g_clear_pointer(&reader->devices, g_array_unref);
     }
-    return g_steal_pointer(&devices);
+    return g_steal_pointer(&reader->devices);
 }
 
 bool gpu_reader_is_waiting(const gpu_reader_t *reader)

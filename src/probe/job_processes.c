@@ -191,7 +191,7 @@ static int by_start(const void *left, const void *right)
     const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
 
     if (a->stat.start_ticks != b->stat.start_ticks)
-        return a->stat.start_ticks < b->stat.start_ticks ? -1 : 1;
+        return compare_integers(a->stat.start_ticks, b->stat.start_ticks);
     return a->pid - b->pid;
 }
 
@@ -225,9 +225,13 @@ static void list_processes(struct job_processes *job)
             continue;
         struct process *process = job_processes_find(job, (pid_t)pid);
         if (!process) {
-            process = process_open(job->target->root, (pid_t)pid);
-            if (!process)
+            struct process_stat stat;
+            int file = -1;
+            bool is_there = stat_read(&file, job->target->root, (pid_t)pid, &stat);
+            close_kept_file(&file);
+            if (!is_there)
                 continue;
+            process = process_new((pid_t)pid, &stat);
             g_hash_table_insert(job->processes, GINT_TO_POINTER(pid), process);
             job->classify_at_ms = 0;
         }
@@ -288,9 +292,8 @@ void job_processes_add_member(struct job_processes *job, pid_t pid, const struct
     struct process *process = job_processes_find(job, pid);
 
     if (!process) {
-        process = process_new(pid);
+        process = process_new(pid, stat);
         process->role = ROLE_MEMBER;
-        process->stat = *stat;
         g_hash_table_insert(job->processes, GINT_TO_POINTER(pid), process);
         follow(job, process, now_ms);
         if (!cgroups_are_found(job->cgroups))

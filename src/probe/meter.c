@@ -205,9 +205,10 @@ void meter_memory(struct meter *meter, const struct job_processes *job, bool app
     meter->member_bytes = meter->charged_bytes = 0;
     for (size_t i = 0; i < job->followed->len; i++) {
         const struct process *process = job->followed->pdata[i];
+        int64_t own_bytes = MAX(0, process->private_bytes - process->others_bytes);
         if (process->role == ROLE_MEMBER)
-            meter->member_bytes += process_needed_bytes(process);
+            meter->member_bytes += own_bytes;
         else if (process->is_charged)
-            meter->charged_bytes += process_needed_bytes(process);
+            meter->charged_bytes += own_bytes;
     }
 }

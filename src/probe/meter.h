@@ -15,9 +15,7 @@ struct meter {
     int64_t members, oldest_ms;
     int64_t member_bytes, charged_bytes;
 
-    /*
-     * Apportioning divides shared pages among the processes that share them. It is costly, so it is rationed.
-     */
+    /* Apportioning divides shared pages among their processes. It is costly, so it is rationed. */
     int64_t peers; /* how many other meters share the ration */
     bool sharing_changed;
     int64_t apportion_at_ms;  /* not before this time since boot */

@@ -2,7 +2,6 @@
 
 #include "probe/files.h"
 #include "probe/gpu_owner.h"
-#include "probe/gpu_reader.h"
 #include "probe/probe.h"
 
 #include <string.h>
@@ -146,7 +145,7 @@ static void learn_gpus(const struct node_processes *node, struct node_job *job, 
     g_autofree char *environment =
         is_slurm || job->gpu_names->len == 0 ? file_text("%s/proc/%d/environ", node->root, pid) : NULL;
     g_autofree char *list = gpu_list_in(environment, is_slurm);
-    struct job_processes *job_processes = probe_job_processes(job->probe);
+    struct job_processes *job_processes = job->probe->job_processes;
 
     if (!list)
         return;
@@ -155,8 +154,8 @@ static void learn_gpus(const struct node_processes *node, struct node_job *job, 
         if (*name && !g_ptr_array_find_with_equal_func(job->gpu_names, name, g_str_equal, NULL))
             g_ptr_array_add(job->gpu_names, g_strdup(name));
     }
-    probe_target(job->probe)->gpus = job->gpu_names->len;
-    probe_target(job->probe)->shares_gpus |= line_after(environment, "SLURM_SHARDS_ON_NODE=") != NULL;
+    job->probe->target.gpus = job->gpu_names->len;
+    job->probe->target.shares_gpus |= line_after(environment, "SLURM_SHARDS_ON_NODE=") != NULL;
     g_ptr_array_add(job->gpu_names, NULL);
     g_free(job_processes->visible_gpus);
     job_processes->visible_gpus = g_strjoinv(",", (char **)job->gpu_names->pdata);
@@ -171,14 +170,14 @@ static void add_member(const node_jobs_t *jobs, const struct node_process *membe
     /* Anybody can put another's job into their environment. */
     if (!job || (!member->origin.is_confirmed && member->uid > 0 && member->uid != job->uid))
         return;
-    const struct process *known = job_processes_find(probe_job_processes(job->probe), member->pid);
+    const struct process *known = job_processes_find(job->probe->job_processes, member->pid);
     const struct node_process *parent = node_processes_find(node, member->stat.parent);
     bool has_new_program = !known || strcmp(known->stat.command, member->stat.command) != 0;
     /* Only a process that the scheduler started is believed, since the job may change the variables. */
     bool is_first = !is_member(parent) && (member->stat.parent != 1 || job->gpu_names->len == 0);
     if (has_new_program && is_first && !member->stat.is_waiting)
         learn_gpus(node, job, member->pid);
-    job_processes_add_member(probe_job_processes(job->probe), member->pid, &member->stat, node->now_ms);
+    job_processes_add_member(job->probe->job_processes, member->pid, &member->stat, node->now_ms);
 }
 
 static gboolean has_left(G_GNUC_UNUSED void *key, void *job, void *node)
@@ -234,7 +233,7 @@ void node_jobs_sample(node_jobs_t *jobs, size_t max_jobs, job_sample_fn visit, v
         const struct node_job *job = each->data;
         struct sample *sample = samples->pdata[index++];
         if (devices)
-            gpus_attribute(probe_job_processes(job->probe), devices, sample->gpus);
+            gpus_attribute(job->probe->job_processes, devices, sample->gpus);
         else if (jobs->gpu_failure && (jobs->has_gpus || job->gpu_names->len > 0))
             sample->gpu_problem = g_strdup(jobs->gpu_failure->message);
         visit(job->key.scheduler, job->id, job->uid, sample, data);

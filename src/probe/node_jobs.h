@@ -1,7 +1,4 @@
-/*
- * Measures every job on a node for its agent, with one probe for each job and one reading of the GPUs for
- * all.
- */
+/* Measures every job on a node for its agent, with a probe for each and one reading of the GPUs for all. */
 #pragma once
 
 #include "model/sample.h"
@@ -20,7 +17,5 @@ void node_jobs_free(node_jobs_t *jobs);
 typedef void (*job_sample_fn)(const char *scheduler, const char *job_id, int64_t uid,
                               const struct sample *sample, void *data);
 
-/*
- * Samples up to `max_jobs` jobs, and calls `visit` for each. Call it once after each node_processes_update().
- */
+/* Samples up to `max_jobs` jobs, and calls `visit` for each. Call it once after each update of the node. */
 void node_jobs_sample(node_jobs_t *jobs, size_t max_jobs, job_sample_fn visit, void *data);

@@ -29,24 +29,23 @@ struct nvml {
 
 nvml_t *nvml_open(GError **error)
 {
-    nvml_t nvml = { .library = dlopen("libnvidia-ml.so.1", RTLD_NOW) };
+    g_autofree nvml_t *nvml = g_new0(nvml_t, 1);
 
-    if (!nvml.library) {
+    nvml->library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    if (!nvml->library) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "there is no NVIDIA library (libnvidia-ml.so.1)");
         return NULL;
     }
-    int status = CALL(&nvml, "nvmlInit_v2", (void), );
+    int status = CALL(nvml, "nvmlInit_v2", (void), );
     if (status != NVML_SUCCESS) {
-        const char *(*explain)(int) = (const char *(*)(int))dlsym(nvml.library, "nvmlErrorString");
+        const char *(*explain)(int) = (const char *(*)(int))dlsym(nvml->library, "nvmlErrorString");
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "NVIDIA's library does not start: %s (code %d)",
                     explain ? explain(status) : "no reason given", status);
         return NULL;
     }
-    nvml.gpm_samples = g_hash_table_new(g_str_hash, g_str_equal);
-    nvml.previous_us = g_get_real_time() - G_USEC_PER_SEC;
-    nvml_t *opened = g_new(nvml_t, 1);
-    *opened = nvml;
-    return opened;
+    nvml->gpm_samples = g_hash_table_new(g_str_hash, g_str_equal);
+    nvml->previous_us = g_get_real_time() - G_USEC_PER_SEC;
+    return g_steal_pointer(&nvml);
 }
 
 static void read_memory(nvml_t *nvml, handle_t handle, struct gpu_device *device)

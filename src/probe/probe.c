@@ -3,25 +3,12 @@
 #include "base/calendar.h"
 #include "probe/files.h"
 #include "probe/gpu_owner.h"
-#include "probe/gpu_reader.h"
-#include "probe/meter.h"
 
 #include <time.h>
 
 #define BUSIEST_PROCESSES 5
 #define FIRST_GPU_TIMEOUT_MS 2000 /* a driver that is not kept loaded takes its time to start */
 #define GPU_TIMEOUT_MS 500
-
-struct probe {
-    struct target target;
-    struct job_processes *job_processes;
-    struct meter meter;
-    gpu_reader_t *gpus;
-    int64_t read_ms;   /* when the counters were last read */
-    int64_t cgroup_us; /* the job's cgroup's CPU time then */
-    int64_t cpu_us;    /* the highest total that was reported */
-    bool has_sampled;
-};
 
 int64_t probe_clock_ms(void)
 {
@@ -89,16 +76,6 @@ probe_t *probe_new_for_agent(const struct target *target, GHashTable *node_by_pi
     probe->job_processes = job_processes_new(&probe->target);
     probe->job_processes->node_by_pid = node_by_pid;
     return probe;
-}
-
-struct job_processes *probe_job_processes(const probe_t *probe)
-{
-    return probe->job_processes;
-}
-
-struct target *probe_target(probe_t *probe)
-{
-    return &probe->target;
 }
 
 void probe_free(probe_t *probe)

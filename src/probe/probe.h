@@ -1,10 +1,19 @@
 /* Measures one job on this node, from its cgroups where they count and from /proc where they do not. */
 #pragma once
 
-#include "model/sample.h"
-#include "probe/job_processes.h"
+#include "probe/gpu_reader.h"
+#include "probe/meter.h"
 
-typedef struct probe probe_t;
+typedef struct probe {
+    struct target target; /* an agent notes the GPUs here as it learns of them */
+    struct job_processes *job_processes;
+    struct meter meter;
+    gpu_reader_t *gpus;
+    int64_t read_ms;   /* when the counters were last read */
+    int64_t cgroup_us; /* the job's cgroup's CPU time then */
+    int64_t cpu_us;    /* the highest total that was reported */
+    bool has_sampled;
+} probe_t;
 
 /*
  * Returns a probe that has taken its first reading, from which the first sample's rates start. The target is
@@ -29,12 +38,6 @@ probe_t *probe_new_for_agent(const struct target *target, GHashTable *node_by_pi
  * readings may take. The caller frees the sample.
  */
 struct sample *probe_sample_for_agent(probe_t *probe, size_t other_jobs);
-
-/* Returns the job's processes, which the probe keeps. */
-struct job_processes *probe_job_processes(const probe_t *probe);
-
-/* Returns the probe's copy of its target, in which an agent notes the GPUs as it learns of them. */
-struct target *probe_target(probe_t *probe);
 
 /* Returns the milliseconds since boot, the clock by which processes' starts are given. */
 int64_t probe_clock_ms(void);

@@ -123,27 +123,13 @@ bool process_read_traffic(struct process *process, const char *root, int64_t *re
     return is_known(*read_bytes) && is_known(*written_bytes);
 }
 
-struct process *process_new(pid_t pid)
+struct process *process_new(pid_t pid, const struct process_stat *stat)
 {
     struct process *process = g_new(struct process, 1);
 
     *process = (struct process){
-        .pid = pid, .stat.start_ticks = UNKNOWN, .stat_file = -1, .io_file = -1, .measured_pages = UNKNOWN
+        .pid = pid, .stat = *stat, .stat_file = -1, .io_file = -1, .measured_pages = UNKNOWN
     };
-    return process;
-}
-
-struct process *process_open(const char *root, pid_t pid)
-{
-    struct process *process = process_new(pid);
-    struct process_stat stat;
-
-    if (!process_read_stat(process, root, &stat)) {
-        process_free(process);
-        return NULL;
-    }
-    process_release(process);
-    process->stat = stat;
     return process;
 }
 

@@ -62,12 +62,9 @@ bool stat_read(int *file, const char *root, pid_t pid, struct process_stat *stat
 /* Closes a descriptor that a reading left open, if any, and sets it to -1. */
 void close_kept_file(int *file);
 
-/* Returns a process of which nothing has been read. Free it with process_free(). */
-struct process *process_new(pid_t pid);
+/* Returns a process with a copy of the stat. Free it with process_free(). */
+struct process *process_new(pid_t pid, const struct process_stat *stat);
 void process_free(struct process *process);
-
-/* Returns a process with its stat, or NULL if it has gone. Free it with process_free(). */
-struct process *process_open(const char *root, pid_t pid);
 
 /*
  * Reads the process's stat afresh into `stat`. Returns false if the process has gone, even if another now has
@@ -81,9 +78,3 @@ bool process_read_traffic(struct process *process, const char *root, int64_t *re
 
 /* Closes the descriptors that were kept open for the process. */
 void process_release(struct process *process);
-
-/* Returns the process's resident memory, less the share that other processes answer for. */
-static inline int64_t process_needed_bytes(const struct process *process)
-{
-    return MAX(0, process->private_bytes - process->others_bytes);
-}

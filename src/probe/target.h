@@ -26,7 +26,7 @@ enum named_job {
     NAMES_NO_JOB,
     NAMES_TARGET,
     NAMES_OTHER_JOB, /* or the target on another node */
-    NAMES_SOME_JOB,  /* in a way that only a process inside can settle */
+    NAMES_SOME_JOB,  /* only a process inside it can tell which */
 };
 
 /* Returns true if there is a scheduler of that name whose jobs can be found on a node. A target needs one. */

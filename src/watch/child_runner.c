@@ -1,12 +1,12 @@
 #include "watch/child_runner.h"
 
 #include "probe/files.h"
-#include "probe/job_processes.h"
 #include "probe/probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -16,6 +16,10 @@
 #define SAMPLING_SHARE 50 /* after the first moments, sampling takes at most this part of the time */
 #define WAKER_POLL_US 200000
 #define SIGNAL_BASE 128
+
+/* The statuses with which shells say that a command could not be run, and was not found. */
+#define STATUS_NOT_RUN 126
+#define STATUS_NOT_FOUND 127
 
 struct child_runner {
     pid_t pid;
@@ -42,10 +46,7 @@ G_GNUC_NORETURN static void become_command(char **argv, const sigset_t *mask,
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUN);
 }
 
-/*
- * Closes our copies of standard input and output, so that the other end of a pipe sees the command close
- * them.
- */
+/* Closes our standard input and output, so that the other end of a pipe sees the command close them. */
 static void let_go_of_streams(void)
 {
     int nothing = open("/dev/null", O_RDWR);
@@ -212,7 +213,7 @@ static int64_t take_sample(struct child_runner *runner)
         runner->probe = probe_new(&(struct target){ .root = "", .self = getpid() });
     g_autoptr(sample_t) sample = probe_sample(runner->probe);
     g_autoptr(GHashTable) before = runner->seen;
-    const GPtrArray *members = probe_job_processes(runner->probe)->followed;
+    const GPtrArray *members = runner->probe->job_processes->followed;
     struct run *record = runner->record;
 
     runner->seen = g_hash_table_new(NULL, NULL);
@@ -263,27 +264,16 @@ static void follow(struct child_runner *runner, int64_t interval_ms)
     }
 }
 
-static int64_t allowed_cores(void)
-{
-    cpu_set_t allowed;
-
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : UNKNOWN;
-}
-
-static bool has_children(void)
-{
-    return waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
 bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
                       struct child_runner_ending *ending, GError **error)
 {
     struct child_runner runner = { .record = record, .ending = ending };
     int64_t began_ms = probe_clock_ms();
+    cpu_set_t allowed;
 
     *ending = (struct child_runner_ending){ 0 };
     record->start = g_get_real_time() / G_USEC_PER_SEC;
-    record->cores = allowed_cores();
+    record->cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : UNKNOWN;
     record->tasks = 0;
     int report = start(&runner, argv, error);
     if (runner.pid <= 0)
@@ -291,7 +281,8 @@ bool child_runner_run(char **argv, int64_t interval_ms, struct run *record,
     runner.seen = g_hash_table_new(NULL, NULL);
     follow(&runner, interval_ms);
     record->elapsed = probe_clock_ms() - began_ms;
-    if (has_children())
+    bool has_children = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) == 0;
+    if (has_children)
         ending->left_running = take_sample(&runner);
     if (read(report, &ending->exec_error, sizeof ending->exec_error) <= 0)
         ending->exec_error = 0;

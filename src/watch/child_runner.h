@@ -4,12 +4,6 @@
 #include "base/error.h"
 #include "model/run.h"
 
-#include <signal.h>
-
-/* The statuses with which shells say that a command could not be run, and was not found. */
-#define STATUS_NOT_RUN 126
-#define STATUS_NOT_FOUND 127
-
 struct child_runner_ending {
     int wait_status;
     int exec_error;       /* the errno with which it could not be started, or 0 */

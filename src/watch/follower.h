@@ -1,6 +1,4 @@
-/*
- * Follows one job from the queue to its end. It asks the scheduler, runs the probes, and feeds the timeline.
- */
+/* Follows one job from the queue to its end: asks the scheduler, runs the probes and feeds the timeline. */
 #pragma once
 
 #include "watch/recording.h"

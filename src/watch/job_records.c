@@ -86,8 +86,8 @@ bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GE
         .gpu_count = search->query.gpus_per_job ? GPUS_PER_JOB : GPUS_PER_SLOT,
     };
     batch->starts_log = true;
-    if (!search->scheduler->read_job_records(search->query.id, &options,
-                                             &(struct sink){ take_record, ignore_note, batch }, error))
+    const struct sink sink = { .take = take_record, .note = ignore_note, .data = batch };
+    if (!search->scheduler->read_job_records(search->query.id, &options, &sink, error))
         return false;
 
     g_autoptr(store_t) store = store_open_scratch(error);

@@ -23,8 +23,7 @@ static job_view_t *take_view(const void *session)
 
 static void redraw(void *screen)
 {
-    if (screen)
-        screen_draw(screen);
+    screen_draw(screen);
 }
 
 /* Runs the event loop. It closes the screen, which may be NULL, before it waits for the probes to end. */
@@ -47,7 +46,7 @@ static bool run_loop(const struct session *session, struct event_base *base, rec
         .interval_ms = session->interval_ms,
         .frames = session->frames,
         .recording = recording,
-        .changed = redraw,
+        .changed = screen ? redraw : NULL,
         .data = screen,
         .outlasts_job = has_view && !is_known(session->frames),
     };

@@ -72,7 +72,15 @@ static inline const struct node_view *job_view_node(const job_view_t *view, size
 /* Returns the part over the whole, or NaN if the part is unknown or the whole is not above zero. */
 double fraction_of(int64_t part, int64_t whole);
 
-/* The rest is for job_view_single.c and job_view_array.c, which fill in a view. */
+/* The rest is for job_view_single.c, which fills in the view of one job. */
+
+struct spread {
+    double least, median, greatest; /* NaN if there are no values */
+    size_t count;
+};
+
+/* Returns the spread of the values that are not NaN. It overwrites the array as it sorts them. */
+struct spread spread_of(double *values, size_t count);
 
 /* Returns a view that has only the request of the job, which may be NULL. The caller frees it. */
 job_view_t *job_view_new(const struct job *job);

@@ -4,7 +4,6 @@
 #include "base/hostlist.h"
 #include "store/commands.h"
 #include "watch/agent_series.h"
-#include "watch/spread.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -206,15 +205,6 @@ static void add_measured_gauges(job_view_t *view)
     job_view_add_gauge(view, "GPUs", fraction_of(totals.gpu_permille, totals.gpus * MILLI), text);
 }
 
-static void add_scheduler_gauges(job_view_t *view)
-{
-    const struct job *job = view->job;
-
-    add_cores_gauge(view, scheduler_millicores(job), job->cores, " on average");
-    add_amount_gauge(view, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
-                     job_has_ended(job) ? " at its peak" : "");
-}
-
 /*
  * Returns the highest of the node's long means and its present load, or UNKNOWN if no mean is long enough to
  * advise on.
@@ -281,9 +271,7 @@ static bool has_kind(const GPtrArray *advice, const char *kind)
     return false;
 }
 
-/*
- * For a job that agents followed to its end, keeps only the advice that the scheduler's figures cannot give.
- */
+/* Of a job that agents followed to its end, keeps only the advice that the scheduler cannot give. */
 static void drop_what_scheduler_judges(job_view_t *view)
 {
     for (size_t i = view->advice->len; i-- > 0;) {
@@ -317,11 +305,8 @@ static void add_advice(job_view_t *view)
         if ((count == 0 || needs_no_nodes || is_ended_with_agent_series(view)) &&
             !has_kind(view->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
-            *kept = (struct advice){
-                .kind = advice->kind,
-                .text = g_steal_pointer(&advice->text),
-                .directive = g_steal_pointer(&advice->directive),
-            };
+            *kept = *advice;
+            advice->text = advice->directive = NULL;
             g_ptr_array_add(view->advice, kept);
         }
     }
@@ -419,7 +404,6 @@ static void add_notes(job_view_t *view, const struct frame *frame, const zone_t 
     note_agent_fallbacks(view);
     if (view->answered > 0 && !frame_has_processes(frame))
         job_view_add_note(view, "No process of the job was found on any node.");
-
     if (view->answered > 0 && job_is(job, JOB_RUNNING) && view->elapsed_ms < ADVICE_AFTER_MS)
         job_view_add_note(view, "Advice comes once the job has run for a minute.");
 }
@@ -450,10 +434,13 @@ job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone)
     if (frame || !job_has_ended(job))
         add_nodes(view, frame);
     find_outliers(view);
-    if (view->answered > 0)
+    if (view->answered > 0) {
         add_measured_gauges(view);
-    else
-        add_scheduler_gauges(view);
+    } else {
+        add_cores_gauge(view, scheduler_millicores(job), job->cores, " on average");
+        add_amount_gauge(view, "Memory", append_size, job->mem_used_bytes, job->mem_bytes,
+                         job_has_ended(job) ? " at its peak" : "");
+    }
     add_amount_gauge(view, "Time", append_duration,
                      is_known(view->elapsed_ms) ? view->elapsed_ms / 1000 * 1000 : UNKNOWN, job->limit_ms,
                      "");

@@ -74,7 +74,7 @@ static void on_readable(evutil_socket_t file, G_GNUC_UNUSED short what, void *da
     /* Only the output's end counts, since ssh's connection master can keep standard error open. */
     if (stream == &launcher->out && !launcher->is_closed) {
         read_lines(launcher, &launcher->err);
-        launcher->listener.on_ended(launcher, launcher->listener.data);
+        launcher->listener.on_ended(launcher, launcher->last_error, launcher->listener.data);
     }
 }
 
@@ -118,11 +118,6 @@ void launcher_send_heartbeat(launcher_t *launcher)
         return;
     /* If this fails, the launcher's end is about to be noticed. */
     G_GNUC_UNUSED ssize_t written = write(launcher->input, "\n", 1);
-}
-
-const char *launcher_last_error(const launcher_t *launcher)
-{
-    return launcher->last_error;
 }
 
 void launcher_close(launcher_t *launcher, bool may_kill)

@@ -10,8 +10,11 @@ typedef struct launcher launcher_t;
 struct launcher_listener {
     /* Receives a hello, a goodbye or a whole sample, and frees the sample. */
     void (*on_message)(launcher_t *launcher, struct probe_message message, void *data);
-    /* Is called if the launcher's output ends by itself, and not after launcher_close(). */
-    void (*on_ended)(launcher_t *launcher, void *data);
+    /*
+     * Is called if the launcher's output ends by itself, and not after launcher_close(). `why` is the last
+     * useful line of its standard error, or NULL.
+     */
+    void (*on_ended)(launcher_t *launcher, const char *why, void *data);
     void *data;
 };
 
@@ -25,9 +28,6 @@ void launcher_free(launcher_t *launcher);
 
 /* Tells the launcher's probes that the viewer is alive. */
 void launcher_send_heartbeat(launcher_t *launcher);
-
-/* Returns the last useful line of its standard error, or NULL. The launcher keeps it. */
-const char *launcher_last_error(const launcher_t *launcher);
 
 /*
  * Ends the probes by closing their input, and stops listening. With `may_kill` the child also gets SIGTERM,

@@ -54,10 +54,8 @@ GPtrArray *lookup_by_id(const struct search *search, GError **error)
         return NULL;
     bool is_complete =
         jobs->len == 1 && !job_has_ended(jobs->pdata[0]) && !is_lone_task(jobs, search->query.id);
-    bool is_unreadable = false;
-    if (!is_complete && scheduler->read_job_records)
-        is_unreadable = !job_records_from_scheduler(search, ended, &failure);
-    if (is_unreadable && jobs->len == 0) {
+    bool needs_records = !is_complete && scheduler->read_job_records;
+    if (needs_records && !job_records_from_scheduler(search, ended, &failure) && jobs->len == 0) {
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     "job %s is not in the queue, and %s's accounting cannot be read (%s)", search->query.id,
                     scheduler->title, failure->message);

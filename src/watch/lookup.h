@@ -3,9 +3,7 @@
 
 #include "watch/search.h"
 
-/*
- * Fails with ERROR_USAGE unless the text could be a job's id, and is safe to hand to a scheduler's command.
- */
+/* Fails with ERROR_USAGE unless the text could be a job's id and is safe in a scheduler's command. */
 MUST_CHECK bool lookup_check_id(const char *id, GError **error);
 
 /*

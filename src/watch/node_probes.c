@@ -128,10 +128,9 @@ static void on_message(launcher_t *launcher, struct probe_message message, void 
         look_soon(probes);
 }
 
-static void on_ended(launcher_t *launcher, void *data)
+static void on_ended(launcher_t *launcher, const char *why, void *data)
 {
     node_probes_t *probes = data;
-    const char *why = launcher_last_error(launcher);
 
     for (struct node *node = probes->nodes; node < probes->nodes + probes->count; node++)
         if (node->launcher == launcher)
@@ -165,9 +164,7 @@ static void launch(node_probes_t *probes, struct node *first)
     for (size_t i = 0; i < group->len; i++)
         g_ptr_array_add(allocations, (void *)((struct node *)group->pdata[i])->allocation);
     g_auto(GStrv) argv = route_command(first->route, &probes->plan, allocations);
-    const struct launcher_listener listener = { .on_message = on_message,
-                                                .on_ended = on_ended,
-                                                .data = probes };
+    struct launcher_listener listener = { .on_message = on_message, .on_ended = on_ended, .data = probes };
     launcher_t *launcher = launcher_start(probes->base, argv, listener, &error);
     int64_t timeout_ms = route_is_step(first->route) ? STEP_TIMEOUT_MS + 20 * group->len : OTHER_TIMEOUT_MS;
 

@@ -1,6 +1,4 @@
-/*
- * Keeps a probe running on each node of a job, by whichever route works. A node that fails holds up no other.
- */
+/* Keeps a probe on each node of a job, by whichever route works. A node that fails holds up no other. */
 #pragma once
 
 #include "model/sample.h"

@@ -184,7 +184,6 @@ static bool replay(const json_t *entry, int64_t until, timeline_t **timeline)
         *timeline = timeline_new(g_steal_pointer(&job));
     (*timeline)->is_replay = true;
     (*timeline)->is_whole_replay = until >= LAST_TIME;
-
     return true;
 }
 

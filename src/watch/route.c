@@ -12,9 +12,7 @@
  */
 #define ALWAYS_SUCCEED "trap : HUP INT TERM USR1 USR2; \"$0\" \"$@\"; exit 0"
 
-/*
- * Symbolic links stay unresolved, since a home folder's real path can differ between login and compute nodes.
- */
+/* Symbolic links stay unresolved, since a home folder's real path can differ on the compute nodes. */
 const char *own_program(void)
 {
     static const char *path;

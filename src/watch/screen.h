@@ -1,8 +1,8 @@
 /* The full-screen view of one job. */
 #pragma once
 
-#include "base/error.h"
-#include "watch/job_view.h"
+#include "base/zone.h"
+#include "watch/timeline.h"
 
 #include <event2/event.h>
 

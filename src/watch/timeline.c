@@ -82,14 +82,14 @@ static float merged(enum metric metric, float earlier, float weight, float later
 
 static void add_to_points(struct node_timeline *node, const struct sample *sample, bool starts_point)
 {
-    struct point point = { .values = {
-                               [METRIC_CORES] = scaled(sample->millicores, MILLI),
-                               [METRIC_MEMORY] = scaled(sample->mem_bytes, 1),
-                               [METRIC_READ] = scaled(sample->read_rate, 1),
-                               [METRIC_WRITE] = scaled(sample->write_rate, 1),
-                               [METRIC_GPU] = scaled(sample_gpu_permille(sample), 10),
-                               [METRIC_GPU_MEMORY] = scaled(sample_gpu_mem_bytes(sample), 1),
-                           } };
+    const struct point point = { {
+        [METRIC_CORES] = scaled(sample->millicores, MILLI),
+        [METRIC_MEMORY] = scaled(sample->mem_bytes, 1),
+        [METRIC_READ] = scaled(sample->read_rate, 1),
+        [METRIC_WRITE] = scaled(sample->write_rate, 1),
+        [METRIC_GPU] = scaled(sample_gpu_permille(sample), 10),
+        [METRIC_GPU_MEMORY] = scaled(sample_gpu_mem_bytes(sample), 1),
+    } };
 
     if (starts_point) {
         g_array_append_val(node->points, point);
@@ -239,9 +239,7 @@ static void sum_up(struct sample *sample, const struct node_timeline *totals)
             gpu->mem_bytes = seen->mem_peak_bytes;
             gpu->processes = seen->max_processes;
         } else if (g_hash_table_size(totals->gpus) >= sample->gpus->len) {
-            /*
-             * A GPU with no name here is one of those that had a name while the job's processes were on them.
-             */
+            /* A GPU with no name here is one of those that had a name while the job used them. */
             gpu->util_permille = gpu->mem_bytes = gpu->processes = UNKNOWN;
         }
         gpu->milliwatts = UNKNOWN;
