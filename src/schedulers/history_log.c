@@ -37,9 +37,7 @@ static int compare_log_files(const void *first, const void *second)
 {
     const struct log_file *a = first, *b = second;
 
-    if (a->changed != b->changed)
-        return a->changed < b->changed ? -1 : 1;
-    return strcmp(a->path, b->path);
+    return a->changed != b->changed ? compare_integers(a->changed, b->changed) : strcmp(a->path, b->path);
 }
 
 /* Returns the files (struct log_file) that have changed since then, oldest first. */
@@ -276,9 +274,7 @@ bool history_follow(const struct history_request *request, const char *folder, c
         if (!read_file(&follower, g_array_index(files, struct log_file, i).path, error))
             return false;
     }
-    /*
-     * A rotation meanwhile may have hidden a file, so the next reading has to look as far back as this one.
-     */
+    /* A rotation meanwhile may have hidden a file, so the next reading must look as far back as this one. */
     if (folder_stamp(folder) == stamp) {
         g_hash_table_foreach_remove(offsets, is_gone, seen);
         bookmark->until = began;

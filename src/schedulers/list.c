@@ -56,18 +56,6 @@ const char *scheduler_names(void)
     return join_names(" or ");
 }
 
-static const char *join_commands(void)
-{
-    g_autoptr(GPtrArray) commands = g_ptr_array_new();
-
-    for (size_t i = 0; schedulers[i]; i++) {
-        const char *command = schedulers[i]->command;
-        if (command && !g_ptr_array_find_with_equal_func(commands, command, g_str_equal, NULL))
-            g_ptr_array_add(commands, (void *)command);
-    }
-    return join_for_help(commands, " and ");
-}
-
 static char *enclosing_job(const struct scheduler *scheduler)
 {
     return scheduler->enclosing_job ? scheduler->enclosing_job() : NULL;
@@ -95,9 +83,16 @@ const struct scheduler *scheduler_choose(const char *name, GError **error)
     for (size_t i = 0; schedulers[i]; i++)
         if (is_here(schedulers[i]))
             return schedulers[i];
+
+    g_autoptr(GPtrArray) commands = g_ptr_array_new();
+    for (size_t i = 0; schedulers[i]; i++) {
+        const char *command = schedulers[i]->command;
+        if (command && !g_ptr_array_find_with_equal_func(commands, command, g_str_equal, NULL))
+            g_ptr_array_add(commands, (void *)command);
+    }
     g_set_error(error, COREHOUR_ERROR, ERROR_FAILED,
                 "no scheduler was found: none of %s works here, so run this on a cluster's login node",
-                join_commands());
+                join_for_help(commands, " and "));
     return NULL;
 }
 

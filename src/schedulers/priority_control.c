@@ -2,7 +2,7 @@
 
 #include "base/hostlist.h"
 #include "model/job_id.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
 #include <inttypes.h>
 

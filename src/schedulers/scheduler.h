@@ -12,7 +12,6 @@
 #include "model/capacity.h"
 #include "model/job.h"
 #include "model/snapshot.h"
-#include "schedulers/directives.h"
 #include "schedulers/marks.h"
 #include "schedulers/priority_control.h"
 
@@ -34,6 +33,18 @@ struct history_request {
     /* Stores the records, and then the bookmark. It frees the batch, which may be empty. */
     bool (*deliver)(batch_t *batch, void *data, GError **error);
     void *data;
+};
+
+/* What a request for memory covers. */
+enum memory_scope { MEMORY_PER_NODE, MEMORY_PER_JOB, MEMORY_PER_CORE };
+
+/* How a scheduler's job scripts ask for things, so that advice can give the line to put there. */
+struct directives {
+    /* Each is a line with one %s for the amount, or NULL if scripts cannot ask for that. */
+    const char *nodes, *cores, *memory, *time, *gpus;
+    enum memory_scope memory_scope;
+    bool sizes_end_in_b;     /* 4GB, and not 4G */
+    bool times_omit_seconds; /* 1:30, and not 1:30:00 */
 };
 
 /* A command's output that people take for a log. It is known by two texts that are both in it. */

@@ -3,9 +3,7 @@
 
 #include "base/error.h"
 
-/*
- * How a command ended. Start with one that is all zeros; it can then be used for one command after another.
- */
+/* How a command ended. Start with one that is all zeros; it can then serve one command after another. */
 struct tool_result {
     char *name;         /* of the command, for messages */
     int status;         /* its exit status; -1 if a signal ended it */
@@ -41,3 +39,12 @@ bool tool_says(const char *const *argv, const char *words);
  * commands do. Free it with g_strfreev().
  */
 char **tool_environment(void);
+
+/* Does the same as tool_run(), so that the answer is fit to store: in UTC, in English and not cut short. */
+MUST_CHECK bool utc_tool_run(const char *const *argv, struct tool_result *result, GError **error);
+
+/* Runs a command in UTC, and returns what it printed, or NULL if it failed. The caller frees the text. */
+char *utc_tool_ask(const char *const *argv, GError **error);
+
+/* Runs a command in UTC for its effect, and returns true if it succeeded. */
+MUST_CHECK bool utc_tool_tell(const char *const *argv, GError **error);

@@ -14,17 +14,7 @@ static xml_t *ask(const char *const *argv, GError **error)
 {
     g_auto(tool_result_t) result = { 0 };
 
-    if (!tool_run(argv, &result, error))
-        return NULL;
-    /* Older releases write this answer as XML that is not well formed. */
-    if (strstr(result.out->str, "<unknown_jobs"))
-        return xml_parse("<none/>", error);
-    if (!tool_succeeded(&result, error))
-        return NULL;
-    xml_t *document = xml_parse(result.out->str, error);
-    if (!document)
-        g_prefix_error(error, "qstat's answer cannot be read: ");
-    return document;
+    return tool_run(argv, &result, error) ? xml_of_answer(&result, error) : NULL;
 }
 
 static const char *request(const xml_t *row, const char *name)
@@ -181,9 +171,7 @@ static const char *first_text(const xml_t *document, const char *name)
     return found->len ? ((xml_t *)found->pdata[0])->text->str : NULL;
 }
 
-/*
- * The virtual size that Son of Grid Engine reports is no measure of memory, so only a resident one is taken.
- */
+/* Son of Grid Engine's virtual size is no measure of memory, so only a resident size is taken. */
 static void read_usage(const xml_t *details, struct job *job)
 {
     g_autoptr(GPtrArray) tasks = xml_all(details, "JAT_task_number");
@@ -235,24 +223,4 @@ bool gridengine_describe(const struct query *query, GPtrArray *jobs, GError **er
     for (size_t i = 0; i < jobs->len; i++)
         add_details(details, jobs->pdata[i]);
     return true;
-}
-
-/*
- * Its qstat is known by what the help says of an option, which is written `-g t` in some of its descendants,
- * and `-g {t}` in others.
- */
-bool gridengine_is_here(void)
-{
-    return tool_exists("qhost") &&
-           tool_says((const char *[]){ "qstat", "-help", NULL }, "all parallel job tasks");
-}
-
-char *gridengine_enclosing_job(void)
-{
-    const char *id = g_getenv("JOB_ID"), *task = g_getenv("SGE_TASK_ID");
-
-    if (!id || !task)
-        return NULL;
-    /* The task is "undefined" in a job that is no array. */
-    return g_ascii_isdigit(*task) ? g_strconcat(id, ".", task, NULL) : g_strdup(id);
 }

@@ -8,11 +8,5 @@
 
 #define GRIDENGINE_NAME "gridengine"
 
-/* Returns true if Grid Engine's commands work on this machine. */
-bool gridengine_is_here(void);
-
-/* Returns the id of the job that this process runs in, or NULL. The caller frees it. */
-char *gridengine_enclosing_job(void);
-
 /* Appends a struct job for each match that is still in the queue. */
 MUST_CHECK bool gridengine_describe(const struct query *query, GPtrArray *jobs, GError **error);

@@ -55,10 +55,7 @@ struct row {
     int64_t failed, exit_status, max_vmem, max_rss;
 };
 
-/*
- * Returns where the value of `name` begins in a category such as "-u bob -l gpu=1,h_rt=600 -pe smp 2", or
- * NULL.
- */
+/* Returns where the value of `name` begins in a category such as "-u bob -l gpu=1,h_rt=600", or NULL. */
 static const char *find_request(const char *category, const char *name)
 {
     size_t length = strlen(name);
@@ -266,24 +263,6 @@ static void read_colons(reading_t *reading, char *line)
     emit(reading, &row);
 }
 
-static void read_json_usage(const json_t *object, struct row *row)
-{
-    const json_t *rusage = json_at(object, "usage.rusage"), *usage = json_at(object, "usage.eusage");
-    struct run *record = &row->record;
-
-    if (!usage)
-        usage = json_at(object, "usage.usage");
-    record->elapsed = json_quantity_at(rusage, "ru_wallclock", 1000);
-    record->cpu = json_quantity_at(usage, "cpu", 1000);
-    record->user_cpu = json_quantity_at(rusage, "ru_utime", 1000);
-    record->system_cpu = json_quantity_at(rusage, "ru_stime", 1000);
-    record->max_rss = json_quantity_at(rusage, "ru_maxrss", KIB);
-    record->minor_faults = json_quantity_at(rusage, "ru_minflt", 1);
-    record->major_faults = json_quantity_at(rusage, "ru_majflt", 1);
-    row->max_vmem = json_quantity_at(usage, "maxvmem", 1);
-    row->max_rss = json_quantity_at(usage, "maxrss", 1);
-}
-
 static void read_json(reading_t *reading, const char *line)
 {
     g_autoptr(GError) fault = NULL;
@@ -314,7 +293,19 @@ static void read_json(reading_t *reading, const char *line)
     row.parallel_task = json_text_at(object, json_at(object, "pe_taskid") ? "pe_taskid" : "pe_task_id");
     row.failed = json_quantity_at(object, "failed", 1);
     row.exit_status = json_quantity_at(object, "exit_status", 1);
-    read_json_usage(object, &row);
+
+    const json_t *rusage = json_at(object, "usage.rusage"), *usage = json_at(object, "usage.eusage");
+    if (!usage)
+        usage = json_at(object, "usage.usage");
+    record->elapsed = json_quantity_at(rusage, "ru_wallclock", 1000);
+    record->cpu = json_quantity_at(usage, "cpu", 1000);
+    record->user_cpu = json_quantity_at(rusage, "ru_utime", 1000);
+    record->system_cpu = json_quantity_at(rusage, "ru_stime", 1000);
+    record->max_rss = json_quantity_at(rusage, "ru_maxrss", KIB);
+    record->minor_faults = json_quantity_at(rusage, "ru_minflt", 1);
+    record->major_faults = json_quantity_at(rusage, "ru_majflt", 1);
+    row.max_vmem = json_quantity_at(usage, "maxvmem", 1);
+    row.max_rss = json_quantity_at(usage, "maxrss", 1);
     emit(reading, &row);
 }
 

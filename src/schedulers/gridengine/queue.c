@@ -3,28 +3,23 @@
 #include "schedulers/answers.h"
 #include "schedulers/gridengine/values.h"
 #include "schedulers/gridengine/xml.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
 #define IDS_PER_CALL 500
 #define BASE_PRIORITY 1024 /* `qstat -xml -j` adds this to what `qsub -p` was given */
 
+/* The priorities from -1023 to 1024 are scaled to between 0 and 1 before they are weighted. */
+#define PRIORITY_RANGE 2048
+
 static xml_t *ask(const char *const *argv, GError **error)
 {
     g_auto(tool_result_t) result = { 0 };
 
-    if (!utc_tool_run(argv, &result, error))
-        return NULL;
-    /* Older releases say this in XML that is not well formed. */
-    bool has_none = strstr(result.out->str, "<unknown_jobs") && !strstr(result.out->str, "<djob_info");
-    if (!has_none && !tool_succeeded(&result, error))
-        return NULL;
-    xml_t *document = xml_parse(has_none ? "<none/>" : result.out->str, error);
-    if (!document)
-        g_prefix_error(error, "%s's answer cannot be read: ", argv[0]);
-    return document;
+    return utc_tool_run(argv, &result, error) ? xml_of_answer(&result, error) : NULL;
 }
 
 static const char *text_of(const xml_t *element, const char *name)
@@ -67,9 +62,7 @@ static const char *blocker_of(const struct entry *entry)
     return blocker;
 }
 
-/*
- * This keeps to the rules of the accounting file's reader, so that a run's size does not change at its end.
- */
+/* This has the rules of the accounting file's reader, so that a run's size does not change at its end. */
 static void read_request(const xml_t *row, const struct read_options *options, struct run *run)
 {
     const char *gpus =
@@ -88,21 +81,6 @@ static void read_request(const xml_t *row, const struct read_options *options, s
 static int64_t time_of(const xml_t *details, const char *name)
 {
     return gridengine_seconds(count_or_unknown(xml_text(details, name)));
-}
-
-static void read_details(const xml_t *details, struct run *run)
-{
-    const char *account = xml_text(details, "JB_account");
-
-    run_init(run);
-    run->scheduler = SCHEDULER_GRID_ENGINE;
-    run->job = count_or_unknown(xml_text(details, "JB_job_number"));
-    run->name = xml_text(details, "JB_job_name");
-    run->user = xml_text(details, "JB_owner");
-    run->group = xml_text(details, "JB_group");
-    run->account = g_strcmp0(account, "sge") == 0 ? NULL : account;
-    run->project = *text_of(details, "JB_project") ? xml_text(details, "JB_project") : NULL;
-    run->submit = time_of(details, "JB_submission_time");
 }
 
 static void add_started(const xml_t *row, struct queued job, const struct read_options *options,
@@ -130,10 +108,19 @@ static void add_job(const xml_t *details, const struct entry *entry, const struc
     struct queued job = { .handle = xml_text(details, "JB_job_number"), .is_held = entry->has_operator_hold };
     g_autoptr(GString) range = g_string_new(NULL);
     int64_t priority = count_or_unknown(xml_text(details, "JB_priority"));
+    const char *account = xml_text(details, "JB_account");
     const xml_t *waiting = NULL;
 
     job.priority = is_known(priority) ? priority - BASE_PRIORITY : 0;
-    read_details(details, &job.run);
+    run_init(&job.run);
+    job.run.scheduler = SCHEDULER_GRID_ENGINE;
+    job.run.job = count_or_unknown(xml_text(details, "JB_job_number"));
+    job.run.name = xml_text(details, "JB_job_name");
+    job.run.user = xml_text(details, "JB_owner");
+    job.run.group = xml_text(details, "JB_group");
+    job.run.account = g_strcmp0(account, "sge") == 0 ? NULL : account;
+    job.run.project = *text_of(details, "JB_project") ? xml_text(details, "JB_project") : NULL;
+    job.run.submit = time_of(details, "JB_submission_time");
     job.run.blocker =
         time_of(details, "JB_execution_time") > snapshot->taken ? "a later start time" : blocker_of(entry);
     for (size_t i = 0; i < entry->rows->len; i++) {
@@ -267,3 +254,53 @@ bool gridengine_set_hold(const struct queued *job, const char *reason, GError **
 {
     return utc_tool_tell((const char *[]){ reason ? "qhold" : "qrls", "-h", "o", job->handle, NULL }, error);
 }
+
+static char *handle_for_priority(const struct run *run, G_GNUC_UNUSED int64_t task,
+                                 G_GNUC_UNUSED const char *queued_as)
+{
+    return g_strdup_printf("%" PRId64, run->job);
+}
+
+static bool set_priorities(const struct priority_control_setting *settings, size_t count, GError **error)
+{
+    return priority_control_run("qalter", "-p", "", settings, count, error);
+}
+
+/* A setting that is not listed has no effect, and so counts as 0. */
+static double listed_number(const char *config, const char *name)
+{
+    g_autofree char *value = listed_setting(config, name);
+
+    return value ? g_ascii_strtod(value, NULL) : 0;
+}
+
+static bool check_priorities(GPtrArray *warnings, GError **error)
+{
+    g_autofree char *config = utc_tool_ask((const char *[]){ "qconf", "-ssconf", NULL }, error);
+
+    if (!config)
+        return false;
+    double others = listed_number(config, "weight_urgency") + listed_number(config, "weight_ticket");
+    if (listed_number(config, "weight_priority") <= others * PRIORITY_RANGE)
+        priority_control_warn(
+            warnings,
+            "weight_urgency and weight_ticket would drown out the order; with `qconf -msconf`, set "
+            "weight_priority to %.0f or more",
+            others * PRIORITY_RANGE + 2);
+    if (listed_number(config, "max_reservation") == 0)
+        priority_control_warn(warnings,
+                              "small jobs can overtake a wide first job for ever; with `qconf -msconf`, set "
+                              "max_reservation above 0, and put `-R y` in sge_request");
+    return true;
+}
+
+const struct priority_control gridengine_priority_control = {
+    .levels = 1024,
+    .step = 1,
+    .batch = 200,
+    .batches_only_equals = true,
+    .sets_whole_arrays = true,
+    .handle = handle_for_priority,
+    .set = set_priorities,
+    .check = check_priorities,
+};

@@ -1,10 +1,15 @@
 #include "schedulers/gridengine/scheduler.h"
 
-#include "schedulers/gridengine/history.h"
 #include "schedulers/gridengine/jobs.h"
 #include "schedulers/gridengine/log.h"
-#include "schedulers/gridengine/priority.h"
 #include "schedulers/gridengine/queue.h"
+#include "schedulers/history_log.h"
+#include "schedulers/tool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
 #define FROM_QACCT                                                                                           \
     "it is the output of qacct; import the file that qacct reads, $SGE_ROOT/$SGE_CELL/common/accounting"
@@ -23,6 +28,90 @@ static void read_settings(const config_t *config, struct read_options *options)
     options->gpu_count = GPUS_NOT_STATED;
     if (per)
         options->gpu_count = g_str_equal(per, "slot") ? GPUS_PER_SLOT : GPUS_PER_JOB;
+}
+
+/*
+ * Its qstat is known by what the help says of an option, which is written `-g t` in some of its descendants,
+ * and `-g {t}` in others.
+ */
+static bool is_here(void)
+{
+    return tool_exists("qhost") &&
+           tool_says((const char *[]){ "qstat", "-help", NULL }, "all parallel job tasks");
+}
+
+static char *enclosing_job(void)
+{
+    const char *id = g_getenv("JOB_ID"), *task = g_getenv("SGE_TASK_ID");
+
+    if (!id || !task)
+        return NULL;
+    /* The task is "undefined" in a job that is no array. */
+    return g_ascii_isdigit(*task) ? g_strconcat(id, ".", task, NULL) : g_strdup(id);
+}
+
+/* A sink that hands on only one job's records. */
+struct filter {
+    int64_t job;
+    const struct sink *sink;
+};
+
+static bool pass_if_wanted(const struct run *record, void *data)
+{
+    const struct filter *filter = data;
+
+    if (record->job != filter->job)
+        return true;
+    return filter->sink->take(record, filter->sink->data);
+}
+
+static void pass_note(size_t line, const char *message, bool is_loss, void *data)
+{
+    const struct filter *filter = data;
+
+    filter->sink->note(line, message, is_loss, filter->sink->data);
+}
+
+static char *accounting_path(void)
+{
+    const char *root = g_getenv("SGE_ROOT"), *cell = g_getenv("SGE_CELL");
+
+    /* Debian's commands find this root by themselves. */
+    return g_build_filename(root ? root : "/var/lib/gridengine", cell ? cell : "default", "common/accounting",
+                            NULL);
+}
+
+/* Like qacct, this reads the whole file. */
+static bool read_job_records(const char *id, const struct read_options *options, const struct sink *sink,
+                             GError **error)
+{
+    g_autofree char *path = accounting_path();
+    g_autofree char *newer_path = g_strconcat(path, ".jsonl", NULL);
+    struct filter filter = { .job = g_ascii_strtoll(id, NULL, 10), .sink = sink };
+    const struct sink filtered = { .take = pass_if_wanted, .note = pass_note, .data = &filter };
+    int file = open(access(newer_path, F_OK) == 0 ? newer_path : path, O_RDONLY | O_CLOEXEC);
+
+    if (file < 0 && errno == ENOENT)
+        return true;
+    if (file < 0)
+        return fail(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    char first_byte;
+    if (pread(file, &first_byte, 1, 0) == 0) {
+        close(file);
+        return true;
+    }
+    g_autoptr(input_t) input = input_from_descriptor(file, error);
+    bool is_read = input && format_read_as(&gridengine_format, input, options, &filtered, error);
+    close(file);
+    return is_read;
+}
+
+static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
+{
+    g_autofree char *usual = accounting_path();
+
+    return history_follow_file(request, request->log ? request->log : usual, &gridengine_format, bookmark,
+                               error);
 }
 
 /* A job's cgroup is UGE/12.3, ocs6444.12.3.scope or, if it is parallel, ocs6444-jobs-12.3.slice. */
@@ -67,11 +156,11 @@ const struct scheduler gridengine_scheduler = {
     .mistaken_logs = mistaken_logs,
     .read_settings = read_settings,
     .command = "qstat",
-    .is_here = gridengine_is_here,
-    .enclosing_job = gridengine_enclosing_job,
+    .is_here = is_here,
+    .enclosing_job = enclosing_job,
     .describe = gridengine_describe,
-    .read_job_records = gridengine_read_job_records,
-    .read_history = gridengine_read_history,
+    .read_job_records = read_job_records,
+    .read_history = read_history,
     .read_queue = gridengine_read_queue,
     .has_inexact_times = true,
     .read_capacity = gridengine_read_capacity,

@@ -3,18 +3,13 @@
 
 #include "logs/format.h"
 
-/*
- * Returns the bytes in the request that the text begins with, such as 4G, or UNKNOWN. The text may be NULL.
- */
+/* Returns the bytes in the request at the text's start, such as 4G, or UNKNOWN. The text may be NULL. */
 int64_t gridengine_size(const char *text);
 
 /* Returns the seconds since 1970 of a time that later releases give in milliseconds or microseconds. */
 int64_t gridengine_seconds(int64_t time);
 
-/*
- * Returns the GPUs of a job that has no request for them: 0 if the site has said how it counts them, else
- * UNKNOWN.
- */
+/* Returns the GPUs of a job that asks for none: 0 if the site has said how it counts them, else UNKNOWN. */
 int64_t gridengine_gpus_unasked(const struct read_options *options);
 
 /*

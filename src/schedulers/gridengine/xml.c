@@ -1,5 +1,7 @@
 #include "schedulers/gridengine/xml.h"
 
+#include <string.h>
+
 static xml_t *xml_new(const char *name, xml_t *parent)
 {
     xml_t *element = g_new(xml_t, 1);
@@ -53,21 +55,27 @@ static void add_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *tex
     g_string_append_len((*current)->text, text, (gssize)length);
 }
 
-xml_t *xml_parse(const char *text, GError **error)
+xml_t *xml_of_answer(const struct tool_result *result, GError **error)
 {
     static const GMarkupParser parser = {
         .start_element = open_element,
         .end_element = close_element,
         .text = add_text,
     };
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    /* Older releases say this in XML that is not well formed. */
+    bool has_none = strstr(result->out->str, "<unknown_jobs") && !strstr(result->out->str, "<djob_info");
+
+    if (!has_none && !tool_succeeded(result, error))
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(has_none ? "<none/>" : result->out->str, -1);
     g_autoptr(xml_t) document = xml_new("", NULL);
     xml_t *current = document;
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &current, NULL);
-
     if (!g_markup_parse_context_parse(context, valid, -1, error) ||
-        !g_markup_parse_context_end_parse(context, error))
+        !g_markup_parse_context_end_parse(context, error)) {
+        g_prefix_error(error, "%s's answer cannot be read: ", result->name);
         return NULL;
+    }
     return g_steal_pointer(&document);
 }
 

@@ -1,7 +1,7 @@
 /* The XML that Grid Engine's commands print, as a tree. */
 #pragma once
 
-#include <glib.h>
+#include "schedulers/tool.h"
 
 typedef struct xml {
     char *name;
@@ -12,15 +12,14 @@ typedef struct xml {
 } xml_t;
 
 /*
- * Returns a nameless element whose child is the document's root, or NULL on failure. Free it with xml_free().
+ * Returns a nameless element whose child is the root of the command's answer, or NULL on failure. Unknown
+ * jobs are no failure, and give an empty root. Free it with xml_free().
  */
-xml_t *xml_parse(const char *text, GError **error);
+xml_t *xml_of_answer(const struct tool_result *result, GError **error);
 void xml_free(xml_t *element);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xml_t, xml_free)
 
-/*
- * Returns the elements of that name at any depth below `element`, in order. The caller frees only the array.
- */
+/* Returns the elements of that name at any depth below this, in order. The caller frees only the array. */
 GPtrArray *xml_all(const xml_t *element, const char *name);
 
 /* Returns the text of the first child of that name, or NULL. It stays the element's. */

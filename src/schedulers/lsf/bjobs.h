@@ -7,9 +7,7 @@
 /* Without this option, a condensed host group's name stands in for each of its hosts. */
 #define BJOBS_REAL_HOSTS "-X"
 
-/*
- * Returns the array of records, which is empty if no job was found, or NULL on failure. The caller frees it.
- */
+/* Returns the array of records, empty if no job was found, or NULL on failure. The caller frees it. */
 json_t *bjobs_records(const struct tool_result *result, GError **error);
 
 /* Returns the text of a record's field, or "" if it has no value. It stays the record's. */

@@ -106,15 +106,3 @@ bool lsf_describe(const struct query *query, GPtrArray *jobs, GError **error)
             g_ptr_array_add(jobs, job_from_record(json_array_get(records, i)));
     return true;
 }
-
-bool lsf_is_here(void)
-{
-    return tool_exists("bjobs") && tool_exists("lsid");
-}
-
-char *lsf_enclosing_job(void)
-{
-    const char *id = g_getenv("LSB_JOBID"), *index = g_getenv("LSB_JOBINDEX");
-
-    return id && count_or_unknown(index) > 0 ? g_strdup_printf("%s[%s]", id, index) : text_unless_none(id);
-}

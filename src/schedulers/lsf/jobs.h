@@ -9,11 +9,5 @@
 
 #define LSF_NAME "lsf"
 
-/* Returns true if LSF's commands work on this machine. */
-bool lsf_is_here(void);
-
-/* Returns the id of the job that this process runs in, or NULL. The caller frees it. */
-char *lsf_enclosing_job(void);
-
 /* Appends a struct job for each match that is still in the queue. */
 MUST_CHECK bool lsf_describe(const struct query *query, GPtrArray *jobs, GError **error);

@@ -3,11 +3,21 @@
 #include "logs/host_names.h"
 #include "logs/reading.h"
 #include "schedulers/lsf/bjobs.h"
-#include "schedulers/lsf/request.h"
 
 #include <string.h>
 
 #define STATUS_DONE 64
+#define RUSAGE "rusage[" /* begins the section of a requirement that reserves resources */
+
+/* Past these, a number with no unit cannot be in LSF's default of megabytes. */
+#define MAX_MEMORY_PER_HOST (4 * KIB * GIB)
+#define MAX_PEAK_PER_REQUEST 200
+
+/* A job's resource requirements, such as "select[...] rusage[mem=4000/task]". Either may be NULL. */
+struct request {
+    const char *submitted;
+    const char *effective; /* what LSF made of that, with the queue's and with `bsub -gpu`; since LSF 9 */
+};
 
 struct token {
     const char *text;
@@ -120,7 +130,7 @@ static void read_hosts(struct cursor *cursor, struct host_names *hosts, struct r
 
 /* Reads the part of a JOB_FINISH record that every version writes. */
 static void read_required(struct cursor *cursor, struct host_names *hosts, struct run *run,
-                          struct lsf_request *request)
+                          struct request *request)
 {
     pass(cursor, "ss");
     run->end = take_number(cursor, 1);
@@ -174,7 +184,7 @@ static enum run_state state_of_reason(int64_t reason)
 
 /* Tries one layout of the record's end, on a copy of the cursor. Changes nothing unless it fits. */
 static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct run *run,
-                          struct lsf_request *request)
+                          struct request *request)
 {
     pass_list(&cursor, tokens_per_host);
     int64_t limit = take_number(&cursor, 1000);
@@ -191,7 +201,7 @@ static bool read_run_time(struct cursor cursor, size_t tokens_per_host, struct r
 }
 
 /* Reads the rest of the record, somewhere in which older versions stop. */
-static void read_optional(struct cursor *cursor, struct run *run, struct lsf_request *request)
+static void read_optional(struct cursor *cursor, struct run *run, struct request *request)
 {
     pass(cursor, "ss");
     run->reservation = take_text(cursor);
@@ -206,10 +216,118 @@ static void read_optional(struct cursor *cursor, struct run *run, struct lsf_req
         read_run_time(*cursor, 5, run, request);
 }
 
+struct reservation {
+    int64_t amount; /* UNKNOWN if the resource is not named */
+    bool has_unit;
+    enum lsf_scope scope;
+};
+
+/* Returns where the value of "name=" begins in a rusage section, or NULL if it is not there. */
+static const char *find_value(const char *requirement, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (const char *next = requirement; (next = strstr(next, RUSAGE));) {
+        next += strlen(RUSAGE);
+        do {
+            next += strspn(next, " ");
+            if (strncmp(next, name, length) == 0 && next[length + strspn(next + length, " ")] == '=')
+                return next + length + strspn(next + length, " =");
+            next += strcspn(next, ",:]|");
+        } while (scan_char(&next, ',') || scan_char(&next, ':'));
+    }
+    return NULL;
+}
+
+/* Reads "4000.00", "4GB/task", or "(500 200)" for a reservation that changes, of which the largest counts. */
+static struct reservation find_reservation(const char *requirement, const char *name, int64_t unit,
+                                           enum lsf_scope usual_scope)
+{
+    struct reservation found = { .amount = UNKNOWN, .scope = usual_scope };
+    const char *value = find_value(requirement, name);
+    int64_t amount;
+
+    if (!value)
+        return found;
+    const bool has_phases = scan_char(&value, '(');
+    while (scan_size(&value, unit, &amount)) {
+        found.amount = MAX(found.amount, amount);
+        found.has_unit |= g_ascii_isalpha(value[-1]);
+        if (!has_phases || !scan_char(&value, ' '))
+            break;
+    }
+    scan_char(&value, ')');
+    if (g_str_has_prefix(value, "/task"))
+        found.scope = LSF_PER_SLOT;
+    else if (g_str_has_prefix(value, "/host"))
+        found.scope = LSF_PER_HOST;
+    else if (g_str_has_prefix(value, "/job"))
+        found.scope = LSF_PER_JOB;
+    return found;
+}
+
+static int64_t total_of(struct reservation reservation, const struct run *run)
+{
+    const int64_t times[] = { [LSF_PER_HOST] = run->nodes, [LSF_PER_SLOT] = run->cores, [LSF_PER_JOB] = 1 };
+
+    return quantity_times(reservation.amount, times[reservation.scope]);
+}
+
+static int64_t count_memory(reading_t *reading, const char *requirement, const struct run *run)
+{
+    const int64_t stated_unit = reading->options->lsf_memory_unit;
+    const struct reservation memory = find_reservation(requirement, "mem", stated_unit ? stated_unit : MIB,
+                                                       reading->options->lsf_memory_scope);
+    const int64_t total = above_zero(total_of(memory, run));
+
+    if (!is_known(total) || stated_unit || memory.has_unit)
+        return total;
+    if (memory.amount < MAX_MEMORY_PER_HOST && run->peak / MAX_PEAK_PER_REQUEST / run->cores < memory.amount)
+        return total;
+    reading_warn(reading, "its memory request cannot be in megabytes, so such requests are unknown; give "
+                          "LSF_UNIT_FOR_LIMITS as memory_unit under [lsf] in the config file");
+    return UNKNOWN;
+}
+
+static int64_t count_gpus(const char *requirement, const struct run *run)
+{
+    /* The first is that of LSF 10.1.0.6 and later, and the last two are what sites call their own. */
+    static const char *const names[] = { "ngpus_physical", "ngpus_excl_p", "ngpus_excl_t",
+                                         "ngpus_shared",   "ngpus",        "gpu" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const struct reservation gpus = find_reservation(requirement, names[i], 1, LSF_PER_HOST);
+        if (gpus.amount > 0)
+            return total_of(gpus, run);
+    }
+    return UNKNOWN;
+}
+
+/* Sets the run's memory and GPUs where the request tells them. It needs the run's cores, nodes and peak. */
+static void read_request(reading_t *reading, const struct request *request, struct run *run)
+{
+    const char *requirement = request->effective ? request->effective : request->submitted;
+
+    if (!requirement || run->cores <= 0)
+        return;
+    /* The log does not say which hosts each term of "2*{...} + 8*{...}" got, nor which of "a || b" held. */
+    const char *section = strstr(requirement, RUSAGE);
+    if (section && (strchr(requirement, '{') || g_strstr_len(section, (gssize)strcspn(section, "]"), "||"))) {
+        reading_warn(reading, "its resource requirement has several terms; the memory and GPUs of such jobs "
+                              "are unknown");
+        return;
+    }
+    run->memory = count_memory(reading, requirement, run);
+    run->gpus = count_gpus(requirement, run);
+    /* Only the effective requirement has the GPUs that `bsub -gpu` asked for. */
+    if (!is_known(run->gpus) && request->effective)
+        run->gpus = 0;
+}
+
 static void read_finish(reading_t *reading, const GArray *tokens, struct host_names *hosts)
 {
     struct cursor cursor = { .tokens = tokens };
-    struct lsf_request request = { 0 };
+    struct request request = { 0 };
     struct run run;
 
     run_init(&run);
@@ -225,18 +343,9 @@ static void read_finish(reading_t *reading, const GArray *tokens, struct host_na
         reading_skip(reading, "its id or one of its times is impossible");
     } else {
         read_optional(&cursor, &run, &request);
-        lsf_read_request(reading, &request, &run);
+        read_request(reading, &request, &run);
         reading_emit(reading, &run);
     }
-}
-
-/* Passes over the times of the resize before, of which versions write one or two. */
-static void pass_times(struct cursor *cursor)
-{
-    struct cursor ahead = *cursor;
-
-    pass(&ahead, "nnn");
-    pass(cursor, ahead.is_lost ? "n" : "nn");
 }
 
 /*
@@ -259,7 +368,10 @@ static void read_resize(reading_t *reading, const GArray *tokens, struct host_na
     run.uid = take_number(&cursor, 1);
     run.user = take_text(&cursor);
     pass(&cursor, "n");
-    pass_times(&cursor);
+    /* Of the times of the resize before, versions write one or two. */
+    struct cursor ahead = cursor;
+    pass(&ahead, "nnn");
+    pass(&cursor, ahead.is_lost ? "n" : "nn");
     read_hosts(&cursor, hosts, &run);
     if (cursor.is_lost || !is_known(run.job) || run.cores <= 0 || !run_has_started(&run) ||
         !is_plausible_epoch(run.start) || !is_plausible_epoch(run.end))

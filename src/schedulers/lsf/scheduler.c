@@ -1,10 +1,13 @@
 #include "schedulers/lsf/scheduler.h"
 
+#include "schedulers/answers.h"
 #include "schedulers/history_log.h"
 #include "schedulers/lsf/jobs.h"
 #include "schedulers/lsf/log.h"
-#include "schedulers/lsf/priority.h"
 #include "schedulers/lsf/queue.h"
+#include "schedulers/tool.h"
+
+#include <string.h>
 
 #define LSB_ACCT "$LSB_SHAREDIR/CLUSTER/logdir/lsb.acct"
 
@@ -30,6 +33,18 @@ static void read_settings(const config_t *config, struct read_options *options)
         options->lsf_memory_unit = GIB;
     if (per && !g_str_equal(per, "host"))
         options->lsf_memory_scope = g_str_equal(per, "slot") ? LSF_PER_SLOT : LSF_PER_JOB;
+}
+
+static bool is_here(void)
+{
+    return tool_exists("bjobs") && tool_exists("lsid");
+}
+
+static char *enclosing_job(void)
+{
+    const char *id = g_getenv("LSB_JOBID"), *index = g_getenv("LSB_JOBINDEX");
+
+    return id && count_or_unknown(index) > 0 ? g_strdup_printf("%s[%s]", id, index) : text_unless_none(id);
 }
 
 static bool read_history(const struct history_request *request, struct bookmark *bookmark, GError **error)
@@ -76,8 +91,8 @@ const struct scheduler lsf_scheduler = {
     .mistaken_logs = mistaken_logs,
     .read_settings = read_settings,
     .command = "bjobs",
-    .is_here = lsf_is_here,
-    .enclosing_job = lsf_enclosing_job,
+    .is_here = is_here,
+    .enclosing_job = enclosing_job,
     .describe = lsf_describe,
     .read_history = read_history,
     .read_queue = lsf_read_queue,

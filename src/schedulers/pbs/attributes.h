@@ -5,9 +5,7 @@
 
 #define PBS_TIME_FORMAT "%a %b %d %H:%M:%S %Y"
 
-/*
- * Returns a record's lines, with those joined that a line end and a tab had folded. Free with g_strfreev().
- */
+/* Returns a record's lines, unfolded where a line end and a tab broke them. Free with g_strfreev(). */
 char **pbs_lines(const char *record);
 
 /*

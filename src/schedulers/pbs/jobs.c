@@ -25,9 +25,7 @@ static const char *ending_of(GHashTable *attributes)
         return JOB_ENDED;
     if (g_str_equal(status, "0"))
         return JOB_COMPLETED;
-    /*
-     * The two families number their own reasons differently, and only Torque writes this name with a small e.
-     */
+    /* The two families number their reasons differently, and only Torque writes this name with a small e. */
     bool is_torque = attribute(attributes, "exit_status") != NULL;
     if (g_str_equal(status, is_torque ? "-11" : "-29"))
         return "TIMEOUT";
@@ -242,20 +240,4 @@ bool pbs_describe(const struct query *query, GPtrArray *jobs, GError **error)
 bool torque_describe(const struct query *query, GPtrArray *jobs, GError **error)
 {
     return describe(TORQUE_SCHEDULER_NAME, query, jobs, error);
-}
-
-bool pbs_is_here(void)
-{
-    return tool_says((const char *[]){ "qstat", "--version", NULL }, "pbs_version");
-}
-
-/* Torque says "Version: 6.1.3", or the same with a small v before 4.2 */
-bool torque_is_here(void)
-{
-    return tool_says((const char *[]){ "qstat", "--version", NULL }, "ersion: ");
-}
-
-char *pbs_enclosing_job(void)
-{
-    return text_unless_none(g_getenv("PBS_JOBID"));
 }

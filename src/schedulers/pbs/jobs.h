@@ -9,17 +9,8 @@
 #define PBS_SCHEDULER_NAME "pbs"
 #define TORQUE_SCHEDULER_NAME "torque"
 
-/* Returns true if PBS's commands work on this machine. */
-bool pbs_is_here(void);
-
-/* Returns the id of the job that this process runs in, or NULL. The caller frees it. */
-char *pbs_enclosing_job(void);
-
 /* Appends a struct job for each match that is still in the queue. */
 MUST_CHECK bool pbs_describe(const struct query *query, GPtrArray *jobs, GError **error);
-
-/* Returns true if Torque's commands work on this machine. */
-bool torque_is_here(void);
 
 /* Does the same as pbs_describe(), but the jobs name Torque as their scheduler. */
 MUST_CHECK bool torque_describe(const struct query *query, GPtrArray *jobs, GError **error);

@@ -3,7 +3,6 @@
 #include "logs/reading.h"
 #include "schedulers/answers.h"
 #include "schedulers/pbs/pairs.h"
-#include "schedulers/pbs/phases.h"
 #include "schedulers/pbs/size.h"
 
 #include <signal.h>
@@ -18,10 +17,10 @@ struct reader {
     GString *record;
     const char *values[PBS_KEY_COUNT];
     struct host_names hosts;
-    pbs_phases_t *phases;
+    GHashTable *phases; /* a set of struct phase */
 };
 
-/* The types of record: S a start, E an end and R a requeue. phases.h has c, u and e. */
+/* The types of record: S a start, E an end and R a requeue. For c, u and e, see struct phase. */
 static bool begins_phase(char type)
 {
     return type == 'S' || type == 'c';
@@ -122,22 +121,13 @@ static bool read_sizes(struct reader *reader, struct run *run, char type, uint64
 /* A job that ended before the first poll shows no memory and no CPU time. */
 static void read_use(const struct reader *reader, struct run *run)
 {
-    int64_t memory = size_or_unknown(reader->values[PBS_USED_MEMORY], 1),
-            vmem = size_or_unknown(reader->values[PBS_USED_VMEM], 1);
+    int64_t memory = size_or_unknown(reader->values[PBS_USED_MEMORY], 1);
 
     run->peak = above_zero(memory);
-    run->max_vsize = above_zero(vmem);
+    run->max_vsize = above_zero(size_or_unknown(reader->values[PBS_USED_VMEM], 1));
     run->cpu = duration_or_unknown(reader->values[PBS_USED_CPU]);
     if (run->cpu == 0 && memory == 0)
         run->cpu = UNKNOWN;
-}
-
-/* The two families number their reasons differently. Only Torque names the owner. */
-static enum run_state state_of_server_code(int64_t code, bool is_torque)
-{
-    if (code == (is_torque ? 11 : 29))
-        return STATE_TIMEOUT;
-    return code == (is_torque ? 10 : 27) ? STATE_OUT_OF_MEMORY : STATE_FAILED;
 }
 
 static bool read_outcome(struct reader *reader, struct run *run)
@@ -153,7 +143,12 @@ static bool read_outcome(struct reader *reader, struct run *run)
         return refuse(reader, PBS_EXIT, "a number");
     if (is_negative) {
         run->server_code = status;
-        run->state = state_of_server_code(status, reader->values[PBS_OWNER] != NULL);
+        /* The two families number their reasons differently. Only Torque names the owner. */
+        bool is_torque = reader->values[PBS_OWNER] != NULL;
+        if (status == (is_torque ? 11 : 29))
+            run->state = STATE_TIMEOUT;
+        else
+            run->state = status == (is_torque ? 10 : 27) ? STATE_OUT_OF_MEMORY : STATE_FAILED;
         return true;
     }
     run->exit_code = status < SIGNAL_BASE ? status : 0;
@@ -161,6 +156,105 @@ static bool read_outcome(struct reader *reader, struct run *run)
     run->state = status == 0 ? STATE_COMPLETED : STATE_FAILED;
     if (run->signal == SIGTERM)
         run->state = is_known(run->limit) && run_time(run) >= run->limit ? STATE_TIMEOUT : STATE_CANCELLED;
+    return true;
+}
+
+/*
+ * The latest phase of one attempt. A job that gives nodes back has phases. A `u` record ends one and a `c`
+ * record begins the next. At the job's end an `e` record has the last phase's size, and the E record after it
+ * has the first one's again. They become the parts of a resized job (model/resize.h).
+ */
+struct phase {
+    int64_t job, task, start; /* these tell which attempt */
+    int64_t began;            /* UNKNOWN if the log does not have the end of the phase before */
+    int64_t cores, nodes, gpus, memory;
+    char *hosts;
+};
+
+static guint hash_attempt(const void *phase)
+{
+    return g_int64_hash(&((const struct phase *)phase)->job) +
+           g_int64_hash(&((const struct phase *)phase)->task);
+}
+
+static gboolean are_one_attempt(const void *first, const void *second)
+{
+    const struct phase *a = first, *b = second;
+
+    return a->job == b->job && a->task == b->task && a->start == b->start;
+}
+
+static void free_phase(void *phase)
+{
+    g_free(((struct phase *)phase)->hosts);
+    g_free(phase);
+}
+
+/* Where the phases before are in another log, the start is the job's until the store meets those. */
+static void end_last_phase(const struct phase *phase, struct run *run)
+{
+    run->first_start = run->start;
+    if (!is_known(phase->began))
+        run->weak |= NUMBER_BIT(start);
+    run->cores = phase->cores;
+    run->nodes = phase->nodes;
+    run->gpus = phase->gpus;
+    run->memory = phase->memory;
+    run->hosts = phase->hosts;
+    /* Its start needs no change here, so the store cannot tell that it must yield to the phase's c record. */
+    if (phase->began == run->start)
+        run->weak |= SIZE_FIELDS;
+}
+
+/* A `u` record has no end of its own, and its run time is the whole job's so far. */
+static bool end_phase(struct phase *phase, struct run *run)
+{
+    const int64_t began = phase->began;
+
+    run->state = STATE_RESIZING;
+    run->elapsed = MAX(run->elapsed, 0);
+    run->end = run->start + run->elapsed / 1000;
+    phase->began = run->end;
+    /* Nodes that are given back one by one between two polls make phases that took no time. */
+    return run->end > began;
+}
+
+/*
+ * Takes each record of a log in turn, and makes it the part that it stands for. Returns false if it stands
+ * for none. The run may borrow its hosts until the next call.
+ */
+static bool make_part(GHashTable *phases, struct run *run, char type)
+{
+    const struct phase attempt = { .job = run->job, .task = run->task, .start = run->start };
+    struct phase *phase = g_hash_table_lookup(phases, &attempt);
+
+    if (ends_attempt(type)) {
+        if (phase && is_known(phase->cores))
+            end_last_phase(phase, run);
+        return true;
+    }
+    if (type == 'S')
+        return true;
+    if (!run_has_started(run))
+        return false;
+    if (!phase) {
+        phase = g_new(struct phase, 1);
+        *phase = attempt;
+        phase->began = phase->cores = UNKNOWN;
+        g_hash_table_add(phases, phase);
+    }
+    if (type == 'u')
+        return end_phase(phase, run);
+    phase->cores = run->cores;
+    phase->nodes = run->nodes;
+    phase->gpus = run->gpus;
+    phase->memory = run->memory;
+    g_free(phase->hosts);
+    phase->hosts = g_strdup(run->hosts);
+    if (type == 'e' || !is_known(phase->began))
+        return false;
+    run->first_start = run->start;
+    run->start = phase->began;
     return true;
 }
 
@@ -180,7 +274,7 @@ static void read_run(struct reader *reader, const struct pbs_pairs *pairs, struc
         run->state = begins_phase(type) ? STATE_RUNNING : STATE_REQUEUED;
     if (ends_attempt(type))
         read_use(reader, run);
-    if (!pbs_phases_make_part(reader->phases, run, type))
+    if (!make_part(reader->phases, run, type))
         return;
     run->is_torque = reader->values[PBS_OWNER] ? 1 : UNKNOWN;
     run->user = text_or_none(reader->values[PBS_USER], NULL);
@@ -254,7 +348,7 @@ static void read_record(struct reader *reader, const char *line)
 static bool read_log(reading_t *reading, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GString) record = g_string_new(NULL);
-    g_autoptr(pbs_phases_t) phases = pbs_phases_new();
+    g_autoptr(GHashTable) phases = g_hash_table_new_full(hash_attempt, are_one_attempt, free_phase, NULL);
     struct reader reader = { .reading = reading, .record = record, .phases = phases };
 
     host_names_init(&reader.hosts);

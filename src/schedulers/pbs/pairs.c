@@ -85,10 +85,7 @@ static void set_value(struct pbs_pairs *pairs, enum pbs_key key, char *value, ch
     pairs->at[key].end = is_quoted ? end - 1 : end;
 }
 
-/*
- * Returns NULL if a quote is not closed. A job name is never quoted, though Torque lets it begin with a
- * quote.
- */
+/* Returns NULL if a quote is not closed. A job name is never quoted, but in Torque it may begin with one. */
 static char *end_of_value(char *value, enum pbs_key key)
 {
     if (key == PBS_NAME || (*value != '"' && *value != '\''))
@@ -128,9 +125,7 @@ static enum pbs_verdict read_pairs(char *next, struct pbs_pairs *pairs, char **a
             return PBS_OPEN_QUOTE;
         if (key < PBS_KEY_COUNT && pairs->at[key].value)
             verdict = PBS_REPEATS;
-        /*
-         * Of a repeated key, the server's own is the first before the users' texts and the last after them.
-         */
+        /* Of a repeated key, the server's is the first before the users' texts and the last after them. */
         if (key < PBS_KEY_COUNT && (!pairs->at[key].value || key >= PBS_END))
             set_value(pairs, key, value, next);
         else

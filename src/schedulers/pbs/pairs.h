@@ -74,8 +74,5 @@ enum pbs_verdict {
     PBS_AMBIGUOUS,  /* there are several ways to read it */
 };
 
-/*
- * Finds the values in what follows a record's id, and returns how sure that is. The pairs point into the
- * text.
- */
+/* Finds the values in the text after a record's id, and returns how sure that is. They point into it. */
 enum pbs_verdict pbs_find_pairs(char *message, struct pbs_pairs *pairs);

@@ -1,10 +1,13 @@
 #include "schedulers/pbs/scheduler.h"
 
+#include "schedulers/answers.h"
 #include "schedulers/history_log.h"
 #include "schedulers/pbs/jobs.h"
 #include "schedulers/pbs/log.h"
-#include "schedulers/pbs/priority.h"
 #include "schedulers/pbs/queue.h"
+#include "schedulers/tool.h"
+
+#include <string.h>
 
 #define PBS_LOGS "the files in $PBS_HOME/server_priv/accounting"
 
@@ -13,6 +16,22 @@ static const struct mistaken_log mistaken_logs[] = {
     { "Job: ", " Job Queued at request of ", "it is the output of tracejob; import " PBS_LOGS },
     { 0 },
 };
+
+static bool pbs_is_here(void)
+{
+    return tool_says((const char *[]){ "qstat", "--version", NULL }, "pbs_version");
+}
+
+/* Torque says "Version: 6.1.3", or the same with a small v before 4.2 */
+static bool torque_is_here(void)
+{
+    return tool_says((const char *[]){ "qstat", "--version", NULL }, "ersion: ");
+}
+
+static char *enclosing_job(void)
+{
+    return text_unless_none(g_getenv("PBS_JOBID"));
+}
 
 static char *find_pbs_home(void)
 {
@@ -103,7 +122,7 @@ const struct scheduler pbs_scheduler = {
     .mistaken_logs = mistaken_logs,
     .command = "qstat",
     .is_here = pbs_is_here,
-    .enclosing_job = pbs_enclosing_job,
+    .enclosing_job = enclosing_job,
     .describe = pbs_describe,
     .read_history = read_pbs_history,
     .read_queue = pbs_read_queue,
@@ -123,7 +142,7 @@ const struct scheduler torque_scheduler = {
     .task_mark = '[',
     .command = "qstat",
     .is_here = torque_is_here,
-    .enclosing_job = pbs_enclosing_job,
+    .enclosing_job = enclosing_job,
     .describe = torque_describe,
     .read_history = read_torque_history,
     .read_queue = pbs_read_queue,

@@ -1,15 +1,18 @@
 #include "schedulers/slurm/billing.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "logs/csv.h"
 #include "schedulers/slurm/conf.h"
-#include "schedulers/slurm/gpus.h"
 #include "schedulers/slurm/sacctmgr.h"
 
 #include <math.h>
 #include <string.h>
 
 #define TYPED_GPU "gres/gpu:"
+
+/* More than any cluster has. Beyond it the types are unknown, so that a short file cannot fill the memory. */
+#define MAX_NODES (2 * MAX_HOSTS)
 
 /* A partition's weights are read last, since the nodes that they depend on may be defined after it. */
 struct partition {
@@ -21,7 +24,9 @@ struct billing_reader {
     GStringChunk *texts;
     GPtrArray *notes;
     GArray *partitions, *factors; /* struct partition, and struct rate */
-    slurm_gpus_t *gpus;
+    GHashTable *types_of_node;    /* from a node's name to its types of GPU, which end with NULL */
+    char **default_types;         /* of NodeName=DEFAULT */
+    GPtrArray *type_lists;        /* owns the lists of types that the text has given */
     const char *cluster;
     enum combining combining;
     struct partition defaults, *current; /* the latter takes the settings that follow; it may be NULL */
@@ -60,11 +65,83 @@ static bool take_weight(const char *name, const char *text, bool is_memory, fine
     return fail(error, ERROR_INPUT, "\"%s\" is not a weight for %s, from 0 to %d", text, name, HIGHEST_RATE);
 }
 
+/* Returns the types of GPU in a list such as gpu:a100:4,gpu:2(S:0),mps:400. Free with g_strfreev(). */
+static char **types_in(const char *gres)
+{
+    g_auto(GStrv) items = g_strsplit(gres, ",", -1);
+    GPtrArray *types = g_ptr_array_new();
+
+    for (char **item = items; *item; item++) {
+        (*item)[strcspn(*item, "(")] = '\0';
+        g_auto(GStrv) parts = g_strsplit(*item, ":", -1);
+        if (!parts[0] || g_ascii_strcasecmp(parts[0], "gpu") != 0)
+            continue;
+        bool has_type = parts[1] && (parts[2] || parts[1][strspn(parts[1], G_CSET_DIGITS)]);
+        g_ptr_array_add(types, g_ascii_strdown(has_type ? parts[1] : "", -1));
+    }
+    g_ptr_array_add(types, NULL);
+    return (char **)g_ptr_array_free(types, FALSE);
+}
+
+/* Notes the GPUs of the nodes that a whole line of slurm.conf defines. Other lines are ignored. */
+static void note_node_gpus(struct billing_reader *reader, const char *line)
+{
+    g_autofree char *nodes = slurm_conf_value(line, "NodeName");
+    g_autofree char *gres = nodes ? slurm_conf_value(line, "Gres") : NULL;
+    char **types = gres ? types_in(gres) : reader->default_types;
+
+    if (gres)
+        g_ptr_array_add(reader->type_lists, types);
+    if (!nodes || g_hash_table_size(reader->types_of_node) > MAX_NODES)
+        return;
+    if (g_ascii_strcasecmp(nodes, "DEFAULT") == 0) {
+        reader->default_types = types;
+        return;
+    }
+    g_autoptr(GPtrArray) names = hostlist_expand(nodes);
+    for (size_t i = 0; names && i < names->len; i++)
+        g_hash_table_insert(reader->types_of_node, g_strdup(names->pdata[i]), types);
+}
+
+static void add_types(G_GNUC_UNUSED void *node, void *types, void *set)
+{
+    for (char **type = types; *type; type++)
+        g_hash_table_add(set, *type);
+}
+
+/*
+ * Returns the set of types on the nodes of a partition's Nodes=, in lower case and with "" for a GPU of no
+ * type. Returns NULL if some of those nodes were not defined. The caller frees the set, which borrows from
+ * the reader.
+ */
+static GHashTable *types_on_nodes(const struct billing_reader *reader, const char *nodes)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t defined = g_hash_table_size(reader->types_of_node);
+
+    if (!nodes || defined == 0 || defined > MAX_NODES)
+        return NULL;
+    if (g_ascii_strcasecmp(nodes, "ALL") == 0) {
+        g_hash_table_foreach(reader->types_of_node, add_types, set);
+        return g_steal_pointer(&set);
+    }
+    g_autoptr(GPtrArray) names = hostlist_expand(nodes);
+    if (!names)
+        return NULL;
+    for (size_t i = 0; i < names->len; i++) {
+        char **types = g_hash_table_lookup(reader->types_of_node, names->pdata[i]);
+        if (!types)
+            return NULL;
+        add_types(NULL, types, set);
+    }
+    return g_steal_pointer(&set);
+}
+
 /* A run does not say which type its GPUs had, so the weight holds only if it is the same for all of them. */
 static void price_gpu_types(struct billing_reader *reader, const struct partition *partition,
                             GHashTable *by_type, struct rate *rate)
 {
-    g_autoptr(GHashTable) types = slurm_gpus_types(reader->gpus, partition->nodes);
+    g_autoptr(GHashTable) types = types_on_nodes(reader, partition->nodes);
     g_autoptr(GList) present = types ? g_hash_table_get_keys(types) : NULL;
     fine_t lowest = present ? HIGHEST_RATE * FINE : 0, highest = 0;
 
@@ -150,17 +227,6 @@ static const char *in_lower_case(struct billing_reader *reader, const char *name
     return g_string_chunk_insert(reader->texts, lower);
 }
 
-static void begin_partition(struct billing_reader *reader, const char *name)
-{
-    if (g_ascii_strcasecmp(name, "DEFAULT") == 0) {
-        reader->current = &reader->defaults;
-        return;
-    }
-    g_array_append_val(reader->partitions, reader->defaults);
-    reader->current = &g_array_index(reader->partitions, struct partition, reader->partitions->len - 1);
-    reader->current->name = name;
-}
-
 /* `scontrol show partition` goes on with a partition's settings on further lines. */
 static bool read_settings(struct billing_reader *reader, const char *line, struct text_place place,
                           GError **error)
@@ -184,8 +250,13 @@ static bool read_settings(struct billing_reader *reader, const char *line, struc
         reader->combining = COMBINE_LARGEST_PLUS_GPUS;
     else if (flags)
         reader->combining = strcasestr(flags, "MAX_TRES") ? COMBINE_LARGEST : COMBINE_SUM;
-    if (name)
-        begin_partition(reader, name);
+    if (name && g_ascii_strcasecmp(name, "DEFAULT") == 0) {
+        reader->current = &reader->defaults;
+    } else if (name) {
+        g_array_append_val(reader->partitions, reader->defaults);
+        reader->current = &g_array_index(reader->partitions, struct partition, reader->partitions->len - 1);
+        reader->current->name = name;
+    }
     if (nodes)
         reader->current->nodes = nodes;
     if (weights && !reader->current)
@@ -194,7 +265,7 @@ static bool read_settings(struct billing_reader *reader, const char *line, struc
         reader->current->weights = weights;
         reader->current->place = place;
     }
-    slurm_gpus_read_line(reader->gpus, line);
+    note_node_gpus(reader, line);
     return true;
 }
 
@@ -283,14 +354,17 @@ bool slurm_read_billing(const char *text, GArray *rates, GStringChunk *texts, GP
 {
     g_autoptr(GArray) partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(struct rate));
-    g_autoptr(slurm_gpus_t) gpus = slurm_gpus_new();
+    g_autoptr(GHashTable) types_of_node = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) type_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GString) whole = g_string_new(NULL);
     struct billing_reader reader = {
         .texts = texts,
         .notes = notes,
         .partitions = partitions,
         .factors = factors,
-        .gpus = gpus,
+        .types_of_node = types_of_node,
+        .default_types = (char *[]){ NULL },
+        .type_lists = type_lists,
     };
     g_auto(text_lines_t) lines;
 

@@ -6,9 +6,7 @@
 
 #define BLANKS " \t"
 
-/*
- * Returns the length of the line without any comment and trailing blanks. A backslash makes a # plain text.
- */
+/* Returns the line's length without any comment and trailing blanks. A backslash makes a # plain text. */
 static size_t content_length(const char *line)
 {
     size_t length = 0;

@@ -4,7 +4,7 @@
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/output.h"
 #include "schedulers/slurm/settings.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -175,17 +175,7 @@ static int compare_wanted(const void *first, const void *second)
 {
     const struct wanted_job *a = first, *b = second;
 
-    if (a->job != b->job)
-        return a->job < b->job ? -1 : 1;
-    return (a->task > b->task) - (a->task < b->task);
-}
-
-static void append_id(GString *ids, const struct wanted_job *wanted)
-{
-    g_string_append_printf(ids, "%c%" PRId64, strchr(ids->str, '=') ? ',' : '=', wanted->job);
-    /* Without its task, an id stands for the whole array. */
-    if (wanted->id_form == ID_ARRAY)
-        g_string_append_printf(ids, "_%" PRId64, wanted->task);
+    return a->job != b->job ? compare_integers(a->job, b->job) : compare_integers(a->task, b->task);
 }
 
 /* Delivers these jobs (struct wanted_job) with all their steps, if they have ended. */
@@ -198,7 +188,10 @@ static bool fetch_whole(const struct sacct_source *source, GArray *jobs, GError 
         struct answer answer = { .source = source, .window = { time(NULL) - 1, time(NULL) + 1 } };
         for (size_t count = 0; count < IDS_PER_CALL && next < jobs->len; count++) {
             const struct wanted_job *wanted = &g_array_index(jobs, struct wanted_job, next++);
-            append_id(ids, wanted);
+            g_string_append_printf(ids, "%c%" PRId64, count ? ',' : '=', wanted->job);
+            /* Without its task, an id stands for the whole array. */
+            if (wanted->id_form == ID_ARRAY)
+                g_string_append_printf(ids, "_%" PRId64, wanted->task);
             answer.window.from = MIN(answer.window.from, wanted->start);
         }
         batch_t *batch = ask_sacct(ids->str, &answer, error);

@@ -2,7 +2,7 @@
 
 #include "schedulers/answers.h"
 #include "schedulers/slurm/output.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,10 +52,7 @@ static bool ends_within(int64_t end, struct span window)
     return end >= window.from && end < window.until;
 }
 
-/*
- * Returns the set of ids of the jobs and tasks that ended in the window. Tasks that never started are left
- * out.
- */
+/* Returns the set of ids of the jobs and tasks that ended in the window, less tasks that never started. */
 static GHashTable *list_ids(struct span window, GError **error)
 {
     g_autofree char *from = g_strdup_printf("--starttime=uts%" PRId64, window.from);
@@ -199,8 +196,8 @@ static int compare_records(const void *first, const void *second)
     const struct run *a = first, *b = second;
 
     if (a->raw_id != b->raw_id)
-        return a->raw_id < b->raw_id ? -1 : 1;
-    return (a->submit > b->submit) - (a->submit < b->submit);
+        return compare_integers(a->raw_id, b->raw_id);
+    return compare_integers(a->submit, b->submit);
 }
 
 /* The record after a resize repeats the time before it. */

@@ -2,6 +2,7 @@
  * Reads Slurm's old jobacct.log, whose records are words in a fixed order. Layout A names its types of
  * record, and layout B numbers them.
  */
+#include "schedulers/answers.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/values.h"
 
@@ -32,17 +33,10 @@ struct reader {
 
 static int64_t optional_number(const struct reader *reader, size_t index)
 {
-    int64_t value = UNKNOWN;
-
-    if (index < reader->count)
-        parse_count(reader->words[index], &value);
-    return value;
+    return index < reader->count ? count_or_unknown(reader->words[index]) : UNKNOWN;
 }
 
-/*
- * Returns a number that must be there. If it is not, the word is noted as bad, and the record is skipped
- * later.
- */
+/* Returns a number that must be there. If not, it notes the bad word so that the record is skipped. */
 static int64_t number(struct reader *reader, size_t index)
 {
     int64_t value = optional_number(reader, index);

@@ -1,10 +1,156 @@
 /* Reads the file of Slurm's jobcomp/filetxt, which has one line of Key=value for each run that ended. */
 #include "logs/wall_times.h"
+#include "schedulers/answers.h"
 #include "schedulers/slurm/formats.h"
-#include "schedulers/slurm/jobcomp_pairs.h"
 #include "schedulers/slurm/values.h"
 
 #include <string.h>
+
+/* Text full of look-alike keys is called ambiguous rather than searched for ever. */
+#define MAX_TRIES 200
+
+enum jobcomp_key {
+    KEY_JOB_ID,
+    KEY_USER,
+    KEY_GROUP,
+    KEY_NAME,
+    KEY_STATE,
+    KEY_PARTITION,
+    KEY_LIMIT,
+    KEY_START,
+    KEY_END,
+    KEY_HOSTS,
+    KEY_NODES,
+    KEY_CORES,
+    KEY_WORK_DIR,
+    KEY_RESERVATION,
+    KEY_GRES,
+    KEY_TRES,
+    KEY_ACCOUNT,
+    KEY_QOS,
+    KEY_WCKEY,
+    KEY_CLUSTER,
+    KEY_SUBMIT,
+    KEY_ELIGIBLE,
+    KEY_ARRAY_JOB,
+    KEY_ARRAY_TASK,
+    KEY_HET_JOB,
+    KEY_HET_OFFSET,
+    KEY_EXIT,
+    KEY_RUN_TIME,
+    KEY_COUNT,
+};
+
+static const char *const jobcomp_keys[KEY_COUNT] = {
+    "JobId",        "UserId",     "GroupId",     "Name",     "JobState",     "Partition", "TimeLimit",
+    "StartTime",    "EndTime",    "NodeList",    "NodeCnt",  "ProcCnt",      "WorkDir",   "ReservationName",
+    "Gres",         "Tres",       "Account",     "QOS",      "WcKey",        "Cluster",   "SubmitTime",
+    "EligibleTime", "ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset", "ExitCode",  "RunTime",
+};
+
+/* Slurm writes the same key after each free text. Only there can the text end. */
+static const char *const followers[KEY_COUNT] = {
+    [KEY_NAME] = " JobState=",
+    [KEY_WORK_DIR] = " ReservationName=",
+    [KEY_WCKEY] = " Cluster=",
+};
+
+struct jobcomp_pairs {
+    struct {
+        char *value, *end; /* NULL if the key is absent */
+    } at[KEY_COUNT];
+    enum jobcomp_key open_text; /* the free text that runs to the end of the line, or KEY_COUNT */
+};
+
+/* Free text is not quoted and may look like pairs, so each place where it could end is tried. */
+struct search {
+    struct jobcomp_pairs *first;
+    int readings, tries;
+};
+
+static enum jobcomp_key key_named(const char *word, size_t length)
+{
+    enum jobcomp_key key = 0;
+
+    while (key < KEY_COUNT && (strncmp(jobcomp_keys[key], word, length) != 0 || jobcomp_keys[key][length]))
+        key++;
+    return key;
+}
+
+static void read_pairs(struct search *search, char *next, struct jobcomp_pairs pairs);
+
+/* A site's own script may write other keys after the text. */
+static bool has_other_order(const struct jobcomp_pairs *pairs, enum jobcomp_key key)
+{
+    if (key == KEY_NAME)
+        return pairs->at[KEY_STATE].value != NULL;
+    if (key == KEY_WCKEY)
+        return pairs->at[KEY_CLUSTER].value != NULL;
+    return pairs->at[KEY_RESERVATION].value || !pairs->at[KEY_END].value;
+}
+
+static void try_ends_of_text(struct search *search, enum jobcomp_key key, struct jobcomp_pairs pairs)
+{
+    char *end = strstr(pairs.at[key].value, followers[key]);
+
+    if (!end) {
+        pairs.open_text = key;
+        pairs.at[key].end = strchr(pairs.at[key].value, '\0');
+        read_pairs(search, pairs.at[key].end, pairs);
+    }
+    for (; end && search->readings < 2; end = strstr(end + 1, followers[key])) {
+        pairs.at[key].end = end;
+        read_pairs(search, end, pairs);
+    }
+}
+
+/* Reads up to the next free text. A key that comes twice shows that the text before was cut wrongly. */
+static void read_pairs(struct search *search, char *next, struct jobcomp_pairs pairs)
+{
+    enum jobcomp_key last = KEY_COUNT;
+
+    if (++search->tries > MAX_TRIES) {
+        search->readings = 2;
+        return;
+    }
+    for (next += strspn(next, " "); *next; next += strspn(next, " ")) {
+        size_t length = strcspn(next, "= ");
+        char *end = strchrnul(next, ' ');
+        bool is_pair = next[length] == '=';
+        if (is_pair)
+            last = key_named(next, length);
+        if (is_pair && last < KEY_COUNT) {
+            if (pairs.at[last].value)
+                return;
+            pairs.at[last].value = next + length + 1;
+            if (followers[last] && !has_other_order(&pairs, last)) {
+                try_ends_of_text(search, last, pairs);
+                return;
+            }
+        }
+        if (last < KEY_COUNT)
+            pairs.at[last].end = end;
+        next = end;
+    }
+    /* A reading that passes over the times took part of a name for keys. */
+    if (!pairs.at[KEY_END].value && pairs.at[KEY_WORK_DIR].value && pairs.at[KEY_STATE].value)
+        return;
+    if (search->readings == 0)
+        *search->first = pairs;
+    search->readings++;
+}
+
+/*
+ * Returns in how many ways the line can be read: 0, 1, or 2 for more. It sets `pairs` to the first, which
+ * points into the line.
+ */
+static int find_pairs(char *line, struct jobcomp_pairs *pairs)
+{
+    struct search search = { .first = pairs };
+
+    read_pairs(&search, line, (struct jobcomp_pairs){ .open_text = KEY_COUNT });
+    return MIN(search.readings, 2);
+}
 
 struct reader {
     reading_t *reading;
@@ -103,26 +249,18 @@ static bool read_times(struct reader *reader, struct run *run)
     return true;
 }
 
-static int64_t number_of(const struct reader *reader, enum jobcomp_key key)
-{
-    int64_t number = UNKNOWN;
-
-    if (reader->values[key])
-        parse_count(reader->values[key], &number);
-    return number;
-}
-
 static bool read_id(struct reader *reader, struct run *run)
 {
     const char *rest = reader->values[KEY_JOB_ID];
-    int64_t array = number_of(reader, KEY_ARRAY_JOB), leader = number_of(reader, KEY_HET_JOB);
+    int64_t array = count_or_unknown(reader->values[KEY_ARRAY_JOB]),
+            leader = count_or_unknown(reader->values[KEY_HET_JOB]);
 
     if (!rest || !scan_count(&rest, &run->job) || (*rest && *rest != '.'))
         return refuse(reader, KEY_JOB_ID, "a number");
     run->raw_id = run->job;
     /* Versions that name no cluster do not name arrays either. */
     run->id_form = reader->values[KEY_CLUSTER] ? ID_PLAIN : ID_RAW_ONLY;
-    int64_t task = number_of(reader, array > 0 ? KEY_ARRAY_TASK : KEY_HET_OFFSET);
+    int64_t task = count_or_unknown(reader->values[array > 0 ? KEY_ARRAY_TASK : KEY_HET_OFFSET]);
     if ((array > 0 || leader > 0) && is_known(task) && task < INT32_MAX) {
         run->job = array > 0 ? array : leader;
         run->task = task;
@@ -144,28 +282,13 @@ static const char *read_owner(char *text, int64_t *number)
     return text_or_none(text, "Unknown");
 }
 
-static void read_texts(struct reader *reader, struct run *run)
-{
-    run->user = read_owner((char *)reader->values[KEY_USER], &run->uid);
-    run->group = read_owner((char *)reader->values[KEY_GROUP], &run->gid);
-    run->name = text_or_none(reader->values[KEY_NAME], NULL);
-    run->partition = text_or_none(reader->values[KEY_PARTITION], "(null)");
-    run->hosts = text_or_none(reader->values[KEY_HOSTS], NULL);
-    run->work_dir = text_or_none(reader->values[KEY_WORK_DIR], NULL);
-    run->reservation = text_or_none(reader->values[KEY_RESERVATION], "(null)");
-    run->account = text_or_none(reader->values[KEY_ACCOUNT], NULL);
-    run->qos = text_or_none(reader->values[KEY_QOS], "(null)");
-    run->wckey = text_or_none(reader->values[KEY_WCKEY], "(null)");
-    run->cluster = text_or_none(reader->values[KEY_CLUSTER], "unknown");
-}
-
 static bool read_sizes(struct reader *reader, struct run *run)
 {
     const char *tres_text = reader->values[KEY_TRES], *gres_text = reader->values[KEY_GRES];
     struct tres requested;
 
-    run->cores = number_of(reader, KEY_CORES);
-    run->nodes = number_of(reader, KEY_NODES);
+    run->cores = count_or_unknown(reader->values[KEY_CORES]);
+    run->nodes = count_or_unknown(reader->values[KEY_NODES]);
     if (reader->values[KEY_CORES] && !is_known(run->cores))
         return refuse(reader, KEY_CORES, "a whole number");
     if (reader->values[KEY_LIMIT])
@@ -179,19 +302,6 @@ static bool read_sizes(struct reader *reader, struct run *run)
     }
     run->weak |= NUMBER_BIT(memory) | NUMBER_BIT(gpus);
     return true;
-}
-
-/* Every line has ended. One that says PENDING was requeued. */
-static void read_state(struct reader *reader, struct run *run)
-{
-    run->state = reader->values[KEY_STATE] ? state_from_log(reader->values[KEY_STATE]) : STATE_UNRECOGNISED;
-    if (!run_has_ended(run)) {
-        run->state = run->state == STATE_PENDING ? STATE_REQUEUED : STATE_ENDED;
-        run->weak |= NUMBER_BIT(state);
-    }
-    if (reader->values[KEY_EXIT])
-        slurm_parse_exit(reader->values[KEY_EXIT], run);
-    run->weak |= NUMBER_BIT(exit_code) | NUMBER_BIT(signal);
 }
 
 static void read_run(struct reader *reader, const struct jobcomp_pairs *pairs)
@@ -208,8 +318,27 @@ static void read_run(struct reader *reader, const struct jobcomp_pairs *pairs)
     run.trust = TRUST_FORGEABLE;
     if (!read_id(reader, &run) || !read_times(reader, &run) || !read_sizes(reader, &run))
         return;
-    read_texts(reader, &run);
-    read_state(reader, &run);
+    run.user = read_owner((char *)reader->values[KEY_USER], &run.uid);
+    run.group = read_owner((char *)reader->values[KEY_GROUP], &run.gid);
+    run.name = text_or_none(reader->values[KEY_NAME], NULL);
+    run.partition = text_or_none(reader->values[KEY_PARTITION], "(null)");
+    run.hosts = text_or_none(reader->values[KEY_HOSTS], NULL);
+    run.work_dir = text_or_none(reader->values[KEY_WORK_DIR], NULL);
+    run.reservation = text_or_none(reader->values[KEY_RESERVATION], "(null)");
+    run.account = text_or_none(reader->values[KEY_ACCOUNT], NULL);
+    run.qos = text_or_none(reader->values[KEY_QOS], "(null)");
+    run.wckey = text_or_none(reader->values[KEY_WCKEY], "(null)");
+    run.cluster = text_or_none(reader->values[KEY_CLUSTER], "unknown");
+
+    /* Every line has ended. One that says PENDING was requeued. */
+    run.state = reader->values[KEY_STATE] ? state_from_log(reader->values[KEY_STATE]) : STATE_UNRECOGNISED;
+    if (!run_has_ended(&run)) {
+        run.state = run.state == STATE_PENDING ? STATE_REQUEUED : STATE_ENDED;
+        run.weak |= NUMBER_BIT(state);
+    }
+    if (reader->values[KEY_EXIT])
+        slurm_parse_exit(reader->values[KEY_EXIT], &run);
+    run.weak |= NUMBER_BIT(exit_code) | NUMBER_BIT(signal);
     slurm_tidy(&run);
     reading_emit(reader->reading, &run);
 }
@@ -221,13 +350,13 @@ static bool is_cut_short(const struct reader *reader, const struct jobcomp_pairs
     return pairs->open_text != KEY_COUNT;
 }
 
-/* Joins the lines that a line break in free text has made. Returns what jobcomp_find_pairs() does. */
-static int gather(struct reader *reader, struct jobcomp_pairs *pairs)
+/* Joins the lines that a line break in free text has made. Returns what find_pairs() does. */
+static int find_pairs_across_lines(struct reader *reader, struct jobcomp_pairs *pairs)
 {
     input_t *input = reader->reading->input;
 
     for (size_t joined = 0;; joined++) {
-        int readings = jobcomp_find_pairs(reader->record->str, pairs);
+        int readings = find_pairs(reader->record->str, pairs);
         if (readings != 1 || pairs->open_text == KEY_COUNT || joined == MAX_RECORD_LINES ||
             reader->record->len > MAX_LINE_LENGTH)
             return readings;
@@ -249,7 +378,7 @@ static void read_record(struct reader *reader, const char *line)
 
     g_strchomp(g_string_assign(reader->record, line)->str);
     g_string_truncate(reader->record, strlen(reader->record->str));
-    int readings = gather(reader, &pairs);
+    int readings = find_pairs_across_lines(reader, &pairs);
     if (readings != 1) {
         reading_skip(reader->reading,
                      readings ? "ambiguous: free text imitates the log's keys, and the line can be read in "

@@ -98,10 +98,7 @@ static char *explain_wait(char *const *cells)
     return text_unless_none(meaning_of(states, cells[STATE]) ? cells[STATE] : cells[REASON]);
 }
 
-/*
- * Returns a copy of the value of a key in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8, or NULL if it
- * is absent.
- */
+/* Returns a copy of a key's value in cpu=2,mem=2G,gres/gpu=1 or in Nodes=n1 CPU_IDs=0-3,8, or NULL. */
 static char *value_in(const char *pairs, const char *separator, const char *key)
 {
     g_auto(GStrv) items = g_strsplit(pairs, separator, -1);
@@ -361,13 +358,6 @@ void slurm_step_command(const struct job *job, const GPtrArray *allocations, GPt
     g_ptr_array_add(argv, g_strconcat("--nodelist=", list, NULL));
     g_ptr_array_add(argv, g_strdup_printf("--nodes=%u", names->len));
     g_ptr_array_add(argv, g_strdup_printf("--ntasks=%u", names->len));
-}
-
-char *slurm_enclosing_job(void)
-{
-    const char *array = g_getenv("SLURM_ARRAY_JOB_ID"), *task = g_getenv("SLURM_ARRAY_TASK_ID");
-
-    return array && task ? g_strconcat(array, "_", task, NULL) : text_unless_none(g_getenv("SLURM_JOB_ID"));
 }
 
 bool slurm_read_job_records(const char *id, const struct read_options *options, const struct sink *sink,

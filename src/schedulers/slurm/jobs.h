@@ -11,9 +11,6 @@
 /* Returns true if Slurm's commands work on this machine. */
 bool slurm_is_here(void);
 
-/* Returns the id of the job that this process runs in, or NULL. The caller frees it. */
-char *slurm_enclosing_job(void);
-
 /* Appends a struct job for each match that is still in the queue. */
 MUST_CHECK bool slurm_describe(const struct query *query, GPtrArray *jobs, GError **error);
 

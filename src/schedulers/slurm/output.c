@@ -29,21 +29,13 @@ bool slurm_next_row(char **rest, const char *separator, char **cells, size_t cou
  * When the database fails, sacct's status is errno, which may be 0. The word "error" alone is no sign of
  * that, since sacct also calls an obsolete line in slurm.conf an error.
  */
-static bool blames_database(const char *complaints)
+bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
 {
     static const char *const signs[] = { "database", "slurmdbd", "DBD_", "Too wide of a date range" };
 
-    if (!strstr(complaints, "error: "))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (strstr(complaints, signs[i]))
-            return true;
-    return false;
-}
-
-bool slurm_sacct_succeeded(struct tool_result *result, GError **error)
-{
-    if (result->status == 0 && blames_database(result->err->str))
-        result->status = 1;
+    if (result->status == 0 && strstr(result->err->str, "error: "))
+        for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+            if (strstr(result->err->str, signs[i]))
+                result->status = 1;
     return tool_succeeded(result, error);
 }

@@ -1,11 +1,12 @@
 #include "schedulers/slurm/queue.h"
 
 #include "base/hostlist.h"
+#include "model/job_id.h"
 #include "schedulers/answers.h"
 #include "schedulers/slurm/output.h"
 #include "schedulers/slurm/settings.h"
 #include "schedulers/slurm/values.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 /* An AdminComment is the mark, the reason for the hold, and after the joint whatever stood there before. */
 #define MARK "corehour:"
 #define JOINT " | "
+
+#define STEP 100000 /* between two values of SiteFactor */
 
 enum cell {
     ID,
@@ -62,38 +65,6 @@ static int64_t state_of(const char *word)
     return g_str_equal(word, "SUSPENDED") ? STATE_SUSPENDED : UNKNOWN;
 }
 
-static void read_figures(char **cells, struct run *run)
-{
-    struct tres tres;
-
-    run->raw_id = count_or_unknown(cells[RAW_ID]);
-    run->uid = count_or_unknown(cells[UID]);
-    run->gid = count_or_unknown(cells[GID]);
-    run->submit = count_or_unknown(cells[SUBMIT]);
-    run->start = count_or_unknown(cells[START]);
-    run->elapsed = duration_or_unknown(cells[ELAPSED]);
-    slurm_parse_limit(cells[LIMIT], &run->limit);
-    if (slurm_parse_tres(cells[TRES], MIB, &tres)) {
-        run->cores = tres.cores;
-        run->nodes = tres.nodes;
-        run->gpus = tres.gpus;
-        run->memory = tres.memory;
-    }
-}
-
-static void read_texts(char **cells, struct run *run)
-{
-    run->name = text_or_none(cells[NAME], NULL);
-    run->hosts = text_or_none(cells[HOSTS], NULL);
-    run->user = text_or_none(cells[USER], NULL);
-    run->group = text_or_none(cells[GROUP], NULL);
-    run->account = text_or_none(cells[ACCOUNT], "(null)");
-    run->wckey = text_or_none(cells[WCKEY], "(null)");
-    run->partition = text_or_none(cells[PARTITION], "(null)");
-    run->qos = text_or_none(cells[QOS], "(null)");
-    run->reservation = text_or_none(cells[RESERVATION], "(null)");
-}
-
 /*
  * Returns NULL for the reasons that mean only that it is not the job's turn. Slurm also names missing nodes
  * when it has only set them aside for a job that is ahead.
@@ -128,9 +99,7 @@ static void read_hold(char **cells, struct queued *job)
         job->remark = joint + strlen(JOINT);
 }
 
-/*
- * scontrol takes neither the step of 1-99:2, in which squeue writes evenly spaced tasks, nor a limit after %.
- */
+/* scontrol takes neither the step in 1-99:2, as squeue writes evenly spaced tasks, nor a limit after %. */
 static char *plain_range(const char *range)
 {
     if (!strchr(range, ':'))
@@ -141,36 +110,52 @@ static char *plain_range(const char *range)
     return g_string_free(list, FALSE);
 }
 
-static char *handle_of(const struct run *run)
-{
-    g_autofree char *range = run->range ? plain_range(run->range) : NULL;
-    struct run named = *run;
-    GString *handle = g_string_new(NULL);
-
-    named.range = range;
-    run_append_id(handle, &named);
-    return g_string_free(handle, FALSE);
-}
-
 static bool add_job(char **cells, bool counts_gpus, snapshot_t *snapshot, GError **error)
 {
     struct queued job = { 0 };
+    struct run *run = &job.run;
+    struct tres tres;
 
-    run_init(&job.run);
-    job.run.scheduler = SCHEDULER_SLURM;
-    job.run.state = state_of(cells[STATE]);
-    if (!is_known(job.run.state))
+    run_init(run);
+    run->scheduler = SCHEDULER_SLURM;
+    run->state = state_of(cells[STATE]);
+    if (!is_known(run->state))
         return true;
-    if (!slurm_parse_id(g_strchug(cells[ID]), &job.run))
+    if (!slurm_parse_id(g_strchug(cells[ID]), run))
         return fail(error, ERROR_FAILED, "squeue gave \"%.60s\" for a job's id", cells[ID]);
-    read_figures(cells, &job.run);
-    if (!counts_gpus && job.run.gpus == 0)
-        job.run.gpus = UNKNOWN;
-    read_texts(cells, &job.run);
+    run->raw_id = count_or_unknown(cells[RAW_ID]);
+    run->uid = count_or_unknown(cells[UID]);
+    run->gid = count_or_unknown(cells[GID]);
+    run->submit = count_or_unknown(cells[SUBMIT]);
+    run->start = count_or_unknown(cells[START]);
+    run->elapsed = duration_or_unknown(cells[ELAPSED]);
+    slurm_parse_limit(cells[LIMIT], &run->limit);
+    if (slurm_parse_tres(cells[TRES], MIB, &tres)) {
+        run->cores = tres.cores;
+        run->nodes = tres.nodes;
+        run->gpus = tres.gpus;
+        run->memory = tres.memory;
+    }
+    if (!counts_gpus && run->gpus == 0)
+        run->gpus = UNKNOWN;
+    run->name = text_or_none(cells[NAME], NULL);
+    run->hosts = text_or_none(cells[HOSTS], NULL);
+    run->user = text_or_none(cells[USER], NULL);
+    run->group = text_or_none(cells[GROUP], NULL);
+    run->account = text_or_none(cells[ACCOUNT], "(null)");
+    run->wckey = text_or_none(cells[WCKEY], "(null)");
+    run->partition = text_or_none(cells[PARTITION], "(null)");
+    run->qos = text_or_none(cells[QOS], "(null)");
+    run->reservation = text_or_none(cells[RESERVATION], "(null)");
     read_hold(cells, &job);
-    slurm_tidy(&job.run);
-    g_autofree char *handle = handle_of(&job.run);
-    job.handle = handle;
+    slurm_tidy(run);
+
+    g_autofree char *range = run->range ? plain_range(run->range) : NULL;
+    g_autoptr(GString) handle = g_string_new(NULL);
+    struct run named = *run;
+    named.range = range;
+    run_append_id(handle, &named);
+    job.handle = handle->str;
     snapshot_add(snapshot, &job);
     return true;
 }
@@ -219,3 +204,78 @@ bool slurm_set_hold(const struct queued *job, const char *reason, GError **error
     g_autofree char *unmarked = g_strconcat("AdminComment=", remark, NULL);
     return utc_tool_tell((const char *[]){ "scontrol", "update", id, unmarked, NULL }, error);
 }
+
+static char *handle_for_priority(const struct run *run, int64_t task, G_GNUC_UNUSED const char *queued_as)
+{
+    return job_id_text(&(struct job_id){ .job = run->job, .task = task, .form = run->id_form }, '_');
+}
+
+static bool set_priorities(const struct priority_control_setting *settings, size_t count, GError **error)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_auto(tool_result_t) result = { 0 };
+
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(lines, "update JobId=%s SiteFactor=%" PRId64 "\n", settings[i].handle,
+                               settings[i].value);
+    if (!tool_feed((const char *[]){ "scontrol", NULL }, lines, &result, error))
+        return false;
+    return tool_succeeded(&result, error);
+}
+
+/* A weight is a number or, for PriorityWeightTRES, a list such as CPU=1000,Mem=2000. */
+static int64_t sum_of_weights(const char *value)
+{
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    int64_t sum = 0;
+
+    for (char **item = items; *item; item++) {
+        const char *equals = strchr(*item, '=');
+        sum = quantity_plus(sum, count_or_unknown(equals ? equals + 1 : *item));
+    }
+    return sum;
+}
+
+static bool check_priorities(GPtrArray *warnings, GError **error)
+{
+    g_autofree char *config = utc_tool_ask((const char *[]){ "scontrol", "show", "config", NULL }, error);
+    g_autoptr(GString) weights = g_string_new(NULL);
+    int64_t sum = 0;
+
+    if (!config)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(config, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) pair = g_strsplit(*line, "=", 2);
+        if (!pair[0] || !pair[1])
+            continue;
+        const char *name = g_strstrip(pair[0]), *value = g_strstrip(pair[1]);
+        if (g_str_equal(name, "PriorityType") && !g_str_equal(value, "priority/multifactor"))
+            priority_control_warn(warnings, "%s ignores SiteFactor; set PriorityType=priority/multifactor",
+                                  value);
+        if (g_str_equal(name, "PrioritySiteFactorPlugin") && *value != '(' &&
+            !g_str_has_suffix(value, "none"))
+            priority_control_warn(warnings, "%s overwrites SiteFactor; unset PrioritySiteFactorPlugin",
+                                  value);
+        if (g_str_has_prefix(name, "PriorityWeight") && sum_of_weights(value) > 0) {
+            sum = quantity_plus(sum, sum_of_weights(value));
+            g_string_append_printf(weights, "%s%s=%s", weights->len ? ", " : "", name, value);
+        }
+    }
+    if (sum >= STEP)
+        priority_control_warn(warnings,
+                              "the priority weights add up to %" PRId64
+                              " and would drown out the order (%s); keep their sum "
+                              "below %d",
+                              sum, weights->str, STEP);
+    return true;
+}
+
+const struct priority_control slurm_priority_control = {
+    .levels = 20000,
+    .step = STEP,
+    .batch = 200,
+    .handle = handle_for_priority,
+    .set = set_priorities,
+    .check = check_priorities,
+};

@@ -1,12 +1,14 @@
 #include "schedulers/slurm/scheduler.h"
 
+#include "schedulers/answers.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/history.h"
 #include "schedulers/slurm/history_audit.h"
 #include "schedulers/slurm/jobs.h"
-#include "schedulers/slurm/priority.h"
 #include "schedulers/slurm/queue.h"
 #include "schedulers/slurm/settings.h"
+
+#include <string.h>
 
 #define EXPORT_JOBS "export the jobs with `sacct -a -D --json`"
 
@@ -24,6 +26,13 @@ static const struct mistaken_log mistaken_logs[] = {
     { "Usage reported in ", "", "it is the output of sreport, which has only sums; " EXPORT_JOBS },
     { 0 },
 };
+
+static char *enclosing_job(void)
+{
+    const char *array = g_getenv("SLURM_ARRAY_JOB_ID"), *task = g_getenv("SLURM_ARRAY_TASK_ID");
+
+    return array && task ? g_strconcat(array, "_", task, NULL) : text_unless_none(g_getenv("SLURM_JOB_ID"));
+}
 
 static struct job_key job_of_cgroup(const char *parent, const char *name)
 {
@@ -67,7 +76,7 @@ const struct scheduler slurm_scheduler = {
     .mistaken_logs = mistaken_logs,
     .command = "squeue",
     .is_here = slurm_is_here,
-    .enclosing_job = slurm_enclosing_job,
+    .enclosing_job = enclosing_job,
     .describe = slurm_describe,
     .read_job_records = slurm_read_job_records,
     .add_usage = slurm_add_usage,

@@ -2,7 +2,7 @@
 
 #include "schedulers/answers.h"
 #include "schedulers/slurm/values.h"
-#include "schedulers/utc_tool.h"
+#include "schedulers/tool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,30 +23,23 @@ static char *ask_setting(const char *name, GError **error)
     return value;
 }
 
-/* slurm.conf hides jobs from squeue, and slurmdbd.conf from sacct. */
-static bool ask_if_private(bool *is_private, GError **error)
+/* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
+bool slurm_check_sees_all(GError **error)
 {
+    /* slurm.conf hides jobs from squeue, and slurmdbd.conf from sacct. */
     static const char *const askers[] = { "scontrol", "sacctmgr" };
+    bool is_private = false;
 
-    *is_private = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(askers) && !*is_private; i++) {
+    if (geteuid() == 0)
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(askers) && !is_private; i++) {
         g_autofree char *settings =
             utc_tool_ask((const char *[]){ askers[i], "show", "config", NULL }, error);
         if (!settings)
             return false;
-        *is_private =
+        is_private =
             g_regex_match_simple("^PrivateData .*jobs", settings, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
     }
-    return true;
-}
-
-/* Where jobs are private, Slurm shows an ordinary user their own without a word about the rest. */
-bool slurm_check_sees_all(GError **error)
-{
-    bool is_private = false;
-
-    if (geteuid() != 0 && !ask_if_private(&is_private, error))
-        return false;
     if (!is_private)
         return true;
     g_autofree char *own_uid = g_strdup_printf("(%u)", (unsigned)geteuid());
@@ -76,7 +69,7 @@ static int compare_capacities(const void *first, const void *second)
 {
     const struct capacity *a = first, *b = second;
 
-    return (a->since > b->since) - (a->since < b->since);
+    return compare_integers(a->since, b->since);
 }
 
 /* slurmdbd keeps an event for each size that the cluster has had, and sreport goes by the same. */

@@ -34,10 +34,7 @@ struct tres {
     ((struct tres){                                                                                          \
         .cores = UNKNOWN, .nodes = UNKNOWN, .memory = UNKNOWN, .gpus = UNKNOWN, .gpu_use = UNKNOWN })
 
-/*
- * Reads a list such as "cpu=2,mem=2G,gres/gpu=1", or returns false. Memory with no unit is in `memory_unit`
- * bytes.
- */
+/* Reads a list such as "cpu=2,mem=2G,gres/gpu=1", or returns false. Bare memory counts in `memory_unit`. */
 bool slurm_parse_tres(const char *text, int64_t memory_unit, struct tres *tres);
 
 /*

@@ -10,7 +10,7 @@
 
 #define USUAL_WIDTH 10
 
-typedef struct {
+struct shape {
     struct sacct_rows rows;
     size_t starts[MAX_COLUMNS], widths[MAX_COLUMNS];
     size_t length;    /* of a whole line */
@@ -18,23 +18,7 @@ typedef struct {
     GString *cut_row; /* the text that `cells` point into */
     char *cells[MAX_COLUMNS];
     bool is_cut[MAX_COLUMNS]; /* sacct cut the cell short, and marked it with a + */
-} table_shape_t;
-
-static table_shape_t *table_shape_new(reading_t *reading)
-{
-    table_shape_t *table = g_new0(table_shape_t, 1);
-
-    table->rows.reading = reading;
-    table->cut_row = g_string_new(NULL);
-    return table;
-}
-
-static void table_shape_free(table_shape_t *table)
-{
-    g_string_free(table->cut_row, TRUE);
-    g_free(table);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_shape_t, table_shape_free)
+};
 
 bool sacct_is_rule(const char *line)
 {
@@ -51,7 +35,7 @@ static size_t overflow_of(const char *cell, size_t width)
 }
 
 /* Returns false if text stands between two columns. */
-static bool cut_at_widths(table_shape_t *table, const char *row)
+static bool cut_at_widths(struct shape *table, const char *row)
 {
     GString *line = g_string_assign(table->cut_row, row);
     size_t length = strlen(g_strchomp(line->str));
@@ -74,11 +58,6 @@ static bool cut_at_widths(table_shape_t *table, const char *row)
     return length <= table->length + shift;
 }
 
-static bool is_one_of(const struct sacct_column *column, const char *const *names)
-{
-    return column && g_strv_contains(names, column->name);
-}
-
 /* Splits at blanks, but for those in Slurm's own phrases. Returns the number of words. */
 static size_t split_row(char *row, char **words)
 {
@@ -99,9 +78,8 @@ static size_t split_row(char *row, char **words)
     return count;
 }
 
-/* Where the widths are not known, a row must have a word for each column that sacct fills in its kind of row.
- */
-static bool cut_at_blanks(table_shape_t *table, const char *row)
+/* With unknown widths, a row must have a word for each column that sacct fills in its kind of row. */
+static bool cut_at_blanks(struct shape *table, const char *row)
 {
     static const char *const of_jobs[] = { "User",         "Group",   "UID",    "GID",
                                            "Partition",    "QOS",     "WCKey",  "Timelimit",
@@ -119,7 +97,8 @@ static bool cut_at_blanks(table_shape_t *table, const char *row)
     for (size_t i = 0; i < layout->count; i++) {
         /* A blank in free text could make up for an empty cell. */
         bool may_have_empty_cells = count < layout->count || layout->trust == TRUST_FORGEABLE;
-        bool is_empty = may_have_empty_cells && is_one_of(layout->columns[i], is_step ? of_jobs : of_steps);
+        bool is_empty = may_have_empty_cells && layout->columns[i] &&
+                        g_strv_contains(is_step ? of_jobs : of_steps, layout->columns[i]->name);
         if (!is_empty && used == count)
             return false;
         table->cells[i] = is_empty ? table->cut_row->str + table->cut_row->len : words[used++];
@@ -128,7 +107,7 @@ static bool cut_at_blanks(table_shape_t *table, const char *row)
     return used == count;
 }
 
-static bool has_valid_cells(table_shape_t *table)
+static bool has_valid_cells(struct shape *table)
 {
     struct sacct_layout *layout = &table->rows.layout;
 
@@ -143,7 +122,7 @@ static bool has_valid_cells(table_shape_t *table)
     return true;
 }
 
-static bool cut_row(table_shape_t *table, const char *row)
+static bool cut_row(struct shape *table, const char *row)
 {
     if (table->has_rule)
         return cut_at_widths(table, row);
@@ -152,14 +131,14 @@ static bool cut_row(table_shape_t *table, const char *row)
     return cut_at_blanks(table, row) && has_valid_cells(table);
 }
 
-static void add_column(table_shape_t *table, size_t index, size_t start, size_t width)
+static void add_column(struct shape *table, size_t index, size_t start, size_t width)
 {
     table->starts[index] = start;
     table->widths[index] = width;
     table->length = start + width;
 }
 
-static bool measure_rule(table_shape_t *table, const char *rule, const char *header)
+static bool measure_rule(struct shape *table, const char *rule, const char *header)
 {
     struct sacct_layout *layout = &table->rows.layout;
 
@@ -202,7 +181,7 @@ static size_t width_of(const char *name)
 }
 
 /* Returns how many of the names are known. */
-static size_t assume_widths(table_shape_t *table, const char *list)
+static size_t assume_widths(struct shape *table, const char *list)
 {
     g_autofree char *text = g_strdelimit(g_strdup(list), ",|", ' ');
     char *names[MAX_COLUMNS];
@@ -215,9 +194,10 @@ static size_t assume_widths(table_shape_t *table, const char *list)
 
 bool sacct_aligned_fits(const char *columns, const char *line)
 {
-    g_autoptr(table_shape_t) table = table_shape_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct shape table = { .cut_row = text };
 
-    return assume_widths(table, columns) > 0 && strpbrk(line, G_CSET_DIGITS) && cut_row(table, line);
+    return assume_widths(&table, columns) > 0 && strpbrk(line, G_CSET_DIGITS) && cut_row(&table, line);
 }
 
 /* Returns true for a header whose line of dashes was taken out, or that `column -t` or pandas lined up. */
@@ -233,7 +213,7 @@ static bool is_bare_header(const char *line)
     return sacct_layout_set(&layout, names, count) >= 2 && sacct_layout_find(&layout, "JobID") < count;
 }
 
-static bool stops_in_free_text(const table_shape_t *table, size_t length)
+static bool stops_in_free_text(const struct shape *table, size_t length)
 {
     for (size_t i = 0; i < table->rows.layout.count; i++)
         if (length >= table->starts[i] && length < table->starts[i] + table->widths[i])
@@ -242,7 +222,7 @@ static bool stops_in_free_text(const table_shape_t *table, size_t length)
 }
 
 /* A line break in free text counts as one byte of its column, so the parts together are one line long. */
-static void join_broken_row(table_shape_t *table, input_t *input, GString *row)
+static void join_broken_row(struct shape *table, input_t *input, GString *row)
 {
     while (stops_in_free_text(table, row->len)) {
         const char *line = input_line(input);
@@ -257,7 +237,7 @@ static void join_broken_row(table_shape_t *table, input_t *input, GString *row)
     }
 }
 
-static void read_rows(table_shape_t *table, const char *header)
+static void read_rows(struct shape *table, const char *header)
 {
     reading_t *reading = table->rows.reading;
     g_autoptr(GString) row = g_string_new(NULL);
@@ -285,7 +265,7 @@ static void read_rows(table_shape_t *table, const char *header)
 }
 
 /* Reads up to the first row, and leaves `header` empty if there is none. */
-static bool find_shape(table_shape_t *table, GString *header)
+static bool find_shape(struct shape *table, GString *header)
 {
     reading_t *reading = table->rows.reading;
     const char *columns = reading->options->columns;
@@ -309,12 +289,12 @@ static bool find_shape(table_shape_t *table, GString *header)
 
 bool sacct_aligned_read(reading_t *reading, const char *line_above, GError **error)
 {
-    g_autoptr(GString) header = g_string_new(line_above);
-    g_autoptr(table_shape_t) table = table_shape_new(reading);
+    g_autoptr(GString) header = g_string_new(line_above), text = g_string_new(NULL);
+    struct shape table = { .rows.reading = reading, .cut_row = text };
 
-    if (!find_shape(table, header))
+    if (!find_shape(&table, header))
         return fail(error, ERROR_INPUT, "it has no header of sacct's; name its columns with --columns");
-    read_rows(table, g_strchomp(header->str));
+    read_rows(&table, g_strchomp(header->str));
     return true;
 }
 

@@ -26,7 +26,6 @@ static bool parse_whole(const char *text, const struct row *row, int64_t *number
 
 static bool read_id(char *text, const struct row *row, struct run *id)
 {
-
     /* A tool that takes 12.1 for a number may write it as 12,1, and 100000 as 1e+05 or 100,000. */
     if (row->style->separator == ';' && !strchr(text, '['))
         g_strdelimit(text, ",", '.');
@@ -210,7 +209,6 @@ bool row_take_cell(struct row *row, enum cell_type type, size_t field, char *tex
         return read_id(text, row, &row->record);
     case CELL_RAW_ID:
         return read_id(text, row, &row->raw);
-
     case CELL_STATE:
         return read_state(text, row);
     case CELL_EXIT:

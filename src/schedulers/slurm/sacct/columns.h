@@ -12,8 +12,8 @@ struct sacct_column {
     const char *name; /* as sacct spells it */
     enum cell_type type;
     size_t field; /* its index in a run's numbers or texts, where the type needs that */
-    const char
-        *expected; /* what a cell must be, for messages; NULL unless a charge can depend on the column */
+    /* What a cell must be, for messages. It is NULL unless a charge can depend on the column. */
+    const char *expected;
     enum freedom freedom;
 };
 
@@ -35,9 +35,7 @@ size_t sacct_layout_set(struct sacct_layout *layout, char *const *names, size_t 
 /* Returns the index of the column of that name, or the number of columns if there is none. */
 size_t sacct_layout_find(const struct sacct_layout *layout, const char *name);
 
-/*
- * Takes the order of day and month from a row, if it shows that. Returns true if it has a date that needs it.
- */
+/* Takes the order of day and month from a row that shows it. Returns true if a date in the row needs it. */
 bool sacct_layout_learn_order(struct sacct_layout *layout, char *const *cells);
 
 /* Returns how freely the column at that index may hold the layout's separator. */
@@ -55,8 +53,5 @@ bool sacct_layout_accepts_as_one(struct sacct_layout *layout, size_t index, cons
 /* Returns the column's freedom, or TEXT_FIXED for NULL. */
 enum freedom sacct_column_freedom(const struct sacct_column *column);
 
-/*
- * Returns true if a charge can depend on the column, so that a row is of no use without it. It takes NULL
- * too.
- */
+/* Returns true if a charge can depend on the column, so that a row is no use without it. It may be NULL. */
 bool sacct_column_is_billed(const struct sacct_column *column);

@@ -1,7 +1,5 @@
 #include "schedulers/slurm/sacct/dialect.h"
 
-#include "schedulers/slurm/sacct/rejoin.h"
-
 #include <string.h>
 
 #define USUAL_SEPARATORS "|\x1f\t;,"

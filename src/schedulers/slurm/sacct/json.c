@@ -1,7 +1,4 @@
-/*
- * Reads `sacct --json` and slurmrestd's replies, from Slurm 21.08 on. Each value may have any version's
- * shape.
- */
+/* Reads `sacct --json` and slurmrestd's replies since Slurm 21.08. A value may have any version's shape. */
 #include "logs/json.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/sacct/review.h"
@@ -183,24 +180,6 @@ static void read_id(const json_t *item, struct run *run)
     }
 }
 
-static void read_texts(const json_t *item, struct run *run)
-{
-    run->cluster = json_text_at(item, "cluster");
-    run->user = json_text_at(item, "user");
-    if (!run->user)
-        run->user = json_text_at(item, "association.user");
-    run->group = json_text_at(item, "group");
-    run->account = json_text_at(item, "account");
-    run->partition = json_text_at(item, "partition");
-    run->qos = json_text_at(item, "qos");
-    run->wckey = json_text_at(item, "wckey.wckey");
-    run->name = json_text_at(item, "name");
-    run->hosts = json_text_at(item, "nodes");
-    run->comment = json_text_at(item, "comment.job");
-    run->work_dir = json_text_at(item, "working_directory");
-    run->reservation = json_text_at(item, "reservation.name");
-}
-
 static void read_job(reading_t *reading, const json_t *item)
 {
     const json_t *steps = json_at(item, "steps");
@@ -216,7 +195,20 @@ static void read_job(reading_t *reading, const json_t *item)
     }
     if (!read_shared(reading, item, json_at(item, "state.current"), &run))
         return;
-    read_texts(item, &run);
+    run.cluster = json_text_at(item, "cluster");
+    run.user = json_text_at(item, "user");
+    if (!run.user)
+        run.user = json_text_at(item, "association.user");
+    run.group = json_text_at(item, "group");
+    run.account = json_text_at(item, "account");
+    run.partition = json_text_at(item, "partition");
+    run.qos = json_text_at(item, "qos");
+    run.wckey = json_text_at(item, "wckey.wckey");
+    run.name = json_text_at(item, "name");
+    run.hosts = json_text_at(item, "nodes");
+    run.comment = json_text_at(item, "comment.job");
+    run.work_dir = json_text_at(item, "working_directory");
+    run.reservation = json_text_at(item, "reservation.name");
     run.submit = number_at(item, "time.submission");
     run.eligible = number_at(item, "time.eligible");
     run.limit = quantity_times(number_at(item, "time.limit"), MINUTE * 1000);
@@ -250,13 +242,6 @@ static bool read_jobs(reading_t *reading, struct json_cursor *cursor, GString *t
     return true;
 }
 
-/* A failed query still has a list of jobs, which may lack some. */
-static void report_errors(reading_t *reading, const GString *text)
-{
-    if (strcmp(text->str, "[]") != 0 && strcmp(text->str, "null") != 0)
-        reading_warn(reading, "the export itself reports errors: %.300s", text->str);
-}
-
 static bool read_document(reading_t *reading, struct json_cursor *cursor, GError **error)
 {
     g_autoptr(GString) key = g_string_new(NULL), value = g_string_new(NULL);
@@ -272,8 +257,10 @@ static bool read_document(reading_t *reading, struct json_cursor *cursor, GError
             is_jobs ? read_jobs(reading, cursor, value, error) : json_cursor_copy(cursor, value, error);
         if (!is_read)
             return false;
-        if (strcmp(key->str, "\"errors\"") == 0)
-            report_errors(reading, value);
+        /* A failed query still has a list of jobs, which may lack some. */
+        if (strcmp(key->str, "\"errors\"") == 0 && strcmp(value->str, "[]") != 0 &&
+            strcmp(value->str, "null") != 0)
+            reading_warn(reading, "the export itself reports errors: %.300s", value->str);
         has_jobs |= is_jobs;
         json_cursor_take(cursor, ',');
     }

@@ -4,7 +4,6 @@
 #include "schedulers/slurm/sacct/aligned.h"
 #include "schedulers/slurm/sacct/dialect.h"
 #include "schedulers/slurm/sacct/forgery.h"
-#include "schedulers/slurm/sacct/rejoin.h"
 #include "schedulers/slurm/sacct/review.h"
 #include "schedulers/slurm/sacct/rows.h"
 
@@ -43,19 +42,6 @@ static bool recognises(const char *line)
 static enum freedom freedom_of(const struct reader *reader, size_t column)
 {
     return sacct_column_freedom(reader->layout->columns[column]);
-}
-
-static void begin_rows(struct reader *reader)
-{
-    const struct sacct_layout *layout = reader->layout;
-
-    reader->first_free = 0;
-    while (reader->first_free < layout->count && freedom_of(reader, reader->first_free) == TEXT_FIXED)
-        reader->first_free++;
-    reader->id_column = MIN(sacct_layout_find(layout, "JobID"), sacct_layout_find(layout, "JobIDRaw"));
-    if (layout->trust == TRUST_FORGEABLE && reader->id_column < layout->count)
-        reader->forgery = forgery_check_new(reader->reading, layout, &reader->dialect);
-    sacct_rows_begin(&reader->rows);
 }
 
 enum table_form { FORM_UNKNOWN, FORM_SEPARATED, FORM_ALIGNED };
@@ -374,7 +360,15 @@ static bool read_log(reading_t *reading, GError **error)
         return false;
     if (form == FORM_ALIGNED)
         return sacct_aligned_read(reading, reader.record->str, error);
-    begin_rows(&reader);
+
+    const struct sacct_layout *layout = reader.layout;
+    while (reader.first_free < layout->count && freedom_of(&reader, reader.first_free) == TEXT_FIXED)
+        reader.first_free++;
+    reader.id_column = MIN(sacct_layout_find(layout, "JobID"), sacct_layout_find(layout, "JobIDRaw"));
+    if (layout->trust == TRUST_FORGEABLE && reader.id_column < layout->count)
+        reader.forgery = forgery_check_new(reading, layout, &reader.dialect);
+
+    sacct_rows_begin(&reader.rows);
     bool is_read = read_rows(&reader, error);
     sacct_rows_end(&reader.rows);
     return is_read;

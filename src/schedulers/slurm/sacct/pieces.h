@@ -34,9 +34,6 @@ void pieces_cut(struct pieces *pieces, const char *line, const struct dialect *d
 /* Returns how many pieces a line has in a dialect with a separator of one byte and no quotes. */
 size_t pieces_count(const GString *line, char separator);
 
-/* Joins the next piece to a value that ends at `end`, with the separator between. Returns the new end. */
-char *pieces_join(char *end, const char *separator, const char *piece);
-
 /* Adds empty pieces until there are `count`. */
 void pieces_pad(struct pieces *pieces, size_t count);
 
@@ -48,6 +45,12 @@ bool dialect_of_header(const char *line, struct dialect *dialect);
 
 /* Returns the first separator in the text, or NULL if it has none. */
 char *dialect_find_separator(const struct dialect *dialect, const char *text);
+
+/*
+ * Mends values that hold the separator as part of their own syntax, such as cpu=2,mem=4G among commas. It
+ * joins their pieces in place, if there are more pieces than columns.
+ */
+void pieces_rejoin(struct pieces *pieces, struct sacct_layout *layout);
 
 /* What came of a line with more pieces than columns. */
 enum settlement {

@@ -22,10 +22,7 @@ struct sacct_rows {
     size_t waiting_bytes;
 };
 
-/*
- * Begins rows that are zeroed but for `reading` and `layout`. It warns of columns whose absence costs
- * figures.
- */
+/* Begins rows that are zeroed but for `reading` and `layout`. It warns if missing columns cost figures. */
 void sacct_rows_begin(struct sacct_rows *rows);
 
 /* Emits the row's record, or skips it. `is_cut` marks the cells that sacct cut short, and may be NULL. */
