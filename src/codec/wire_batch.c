@@ -31,6 +31,29 @@ static void pack_extras(GString *out, const batch_t *batch)
     }
 }
 
+/* Returns the set of the run's numbers that are too large to be true. */
+static uint64_t absurd_fields(const struct run *run)
+{
+    uint64_t fields = 0;
+
+    for (size_t i = 0; i < RUN_NUMBERS; i++)
+        if (run->numbers[i] > LARGEST_NUMBER)
+            fields |= field_bit(i);
+    return fields & ~NUMBER_BIT(forgeable_fields); /* That one is a bit mask. */
+}
+
+/* Anybody can request an absurd size, and that must not get all the records beside it refused. */
+static uint64_t fields_to_send(const struct run *run)
+{
+    return ~(STORE_FIELDS | absurd_fields(run));
+}
+
+/* An archive must not lose a stored value in silence, so it keeps even an absurd one. */
+static void pack_record(GString *out, const batch_t *batch, const struct run *record)
+{
+    pack_run(out, record, batch->is_archived ? ~STORE_FIELDS : fields_to_send(record));
+}
+
 char *wire_batch_pack(const batch_t *batch)
 {
     bool has_extras = batch->procs || batch->is_archived;
@@ -48,24 +71,13 @@ char *wire_batch_pack(const batch_t *batch)
         pack_extras(out, batch);
     for (size_t i = 0; i < batch->runs->len; i++) {
         const struct run *run = &g_array_index(batch->runs, struct run, i);
-        pack_run(out, run, ~STORE_FIELDS);
+        pack_record(out, batch, run);
         pack_quantity(out, (int64_t)run->line);
         pack_quantity(out, (int64_t)run->step_count);
         for (size_t step = 0; step < run->step_count; step++)
-            pack_run(out, &run->steps[step], ~STORE_FIELDS);
+            pack_record(out, batch, &run->steps[step]);
     }
     return wire_encode(bytes_of(out));
-}
-
-/* Returns the set of the run's numbers that are too large to be true. */
-static uint64_t absurd_fields(const struct run *run)
-{
-    uint64_t fields = 0;
-
-    for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (run->numbers[i] > LARGEST_NUMBER)
-            fields |= field_bit(i);
-    return fields & ~NUMBER_BIT(forgeable_fields); /* That one is a bit mask. */
 }
 
 char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
@@ -85,8 +97,7 @@ char *wire_queue_pack(const snapshot_t *queue, const GArray *capacities)
     }
     for (size_t i = 0; i < queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(queue, i);
-        /* Anybody can request an absurd size, and that must not get the whole queue refused. */
-        pack_run(out, &job->run, ~(STORE_FIELDS | absurd_fields(&job->run)));
+        pack_run(out, &job->run, fields_to_send(&job->run));
         pack_text(out, job->handle);
         pack_quantity(out, job->is_held);
         pack_quantity(out, job->is_marked);

@@ -110,11 +110,23 @@ static void test_a_damaged_wire_batch_is_refused_or_sound(void)
     g_assert_true(call(store, "report", none));
 }
 
+static void test_an_absurd_request_leaves_the_batch_readable(void)
+{
+    g_autoptr(batch_t) batch = some_runs();
+
+    g_array_index(batch->runs, struct run, 0).memory = INT64_MAX;
+    g_autofree char *text = wire_batch_pack(batch);
+    g_autoptr(batch_t) arrived = wire_batch_unpack(text, NULL);
+    g_assert_nonnull(arrived);
+    g_assert_cmpint(g_array_index(arrived->runs, struct run, 0).memory, ==, UNKNOWN);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/wire_batch/whole", test_a_batch_arrives_whole);
     g_test_add_func("/wire_batch/damaged", test_a_damaged_wire_batch_is_refused_or_sound);
     g_test_add_func("/wire_batch/absurd_request", test_an_absurd_request_leaves_the_queue_readable);
+    g_test_add_func("/wire_batch/absurd_run", test_an_absurd_request_leaves_the_batch_readable);
     return g_test_run();
 }
