@@ -27,6 +27,14 @@ static bool scan_tasks(const char **cursor, struct job_id *id)
     return is_known(ranges_count(start));
 }
 
+/* A PBS server's name may have a port, as in server:15001. */
+static bool is_server_name(const char *text)
+{
+    g_autofree char *without_colons = g_strdelimit(g_strdup(text), ":", '.');
+
+    return is_plain_word(without_colons);
+}
+
 /* Reads the rest of 12[], 12[3] or 12[4-9], with or without a server's name. */
 static bool parse_after_bracket(const char *text, struct job_id *id)
 {
@@ -34,7 +42,7 @@ static bool parse_after_bracket(const char *text, struct job_id *id)
         return false;
     if (!scan_char(&text, ']'))
         return false;
-    return !*text || (*text == '.' && is_plain_word(text + 1));
+    return !*text || (*text == '.' && is_server_name(text + 1));
 }
 
 static bool parse_after_dot(const char *text, enum job_id_dot dot, struct job_id *id)
@@ -44,7 +52,7 @@ static bool parse_after_dot(const char *text, enum job_id_dot dot, struct job_id
         return is_plain_word(text);
     }
     bool has_only_numbers = !text[strspn(text, G_CSET_DIGITS ",-:")];
-    return has_only_numbers ? scan_tasks(&text, id) : is_plain_word(text);
+    return has_only_numbers ? scan_tasks(&text, id) : is_server_name(text);
 }
 
 bool job_id_parse(const char *text, enum job_id_dot dot, struct job_id *id)

@@ -21,6 +21,7 @@ static void test_forms_that_need_no_choice(void)
         check_reads("12_[4-9:2,11%2]", dot, "12_[4-9:2,11%2]", NULL);
         check_reads("12[3]", dot, "12_3", NULL);
         check_reads("12[3].pbs-1.example.org", dot, "12_3", NULL);
+        check_reads("12[3].server:15001", dot, "12_3", NULL);
         check_reads("12[].server", dot, "12", NULL);
         check_reads("12[4-9]", dot, "12_[4-9]", NULL);
     }
@@ -33,6 +34,7 @@ static void test_what_follows_a_dot(void)
     check_reads("12.3", DOT_IS_TASK, "12_3", NULL);
     check_reads("12.4-9:1", DOT_IS_TASK, "12_[4-9:1]", NULL);
     check_reads("12.server.example.org", DOT_IS_TASK, "12", NULL);
+    check_reads("12.server:15001", DOT_IS_TASK, "12", NULL);
     check_reads("12.10.0.0.1", DOT_IS_TASK, "12", NULL);
 }
 
