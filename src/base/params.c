@@ -167,10 +167,6 @@ static bool read_number(const params_t *params, const struct parameter *paramete
         if (!parse_amount(text, number))
             expected = "an amount such as 5000 or 12.5, up to 100000000000";
         break;
-    case PARAMETER_SIZE:
-        if (!parse_size(text, MAX(parameter->bare_unit, 1), number))
-            expected = "a size such as 4G";
-        break;
     case PARAMETER_DURATION:
         if (!parse_long_duration(text, number))
             expected = "[days-]H:MM:SS";

@@ -18,7 +18,6 @@ enum parameter_type {
     PARAMETER_COUNT,    /* a whole number from 0 up */
     PARAMETER_DECIMAL,  /* a number such as 1.5; millionths */
     PARAMETER_AMOUNT,   /* credits; the unit of base/amount.h */
-    PARAMETER_SIZE,     /* a size such as 4G; bytes */
     PARAMETER_DURATION, /* [days-]H:MM:SS; milliseconds */
     PARAMETER_INTERVAL, /* a length of time such as 90s or 7d; milliseconds */
     PARAMETER_TIME,     /* an instant or a window's start, as parse_time() reads it; seconds since 1970 */
@@ -36,8 +35,7 @@ struct parameter {
 
     enum parameter_type type;
     const char *const *choices; /* ends with NULL; unless the type is a choice, only completion uses them */
-    int64_t bare_unit; /* what a number with no unit counts: bytes for a size (default 1); for an interval,
-                          1000 makes it seconds, and by default it is refused */
+    int64_t bare_unit;          /* 1000 makes an interval with no unit seconds; by default that is refused */
 
     bool is_required;   /* it must be given, and not be empty */
     bool refuses_empty; /* an empty value, as a script's unset variable gives, would mean something else */
