@@ -101,14 +101,14 @@ answers() { [[ $(post "${@:2}") == *"$1"* ]] || same "$(post "${@:2}")" "...$1..
 		(.parameters // (.requestBody.content[].schema | .required as $required | .properties | to_entries |
 			map({name: .key, schema: .value, required: (.key | IN($required[]?))}))) as $all |
 		$all[] | select(.schema.format == "time-expression") | .name as $name |
-		"\($id) \($name) \([$all[] | select(.required and .name != $name) | "\(.name)=\(if .name == "elapsed" then "0:00:01" else .schema.enum[0] // 1 end)"] | join("&"))"' >times
-	(($(wc -l <times) >= 20))
+		"\($id) \($name) \([$all[] | select(.required and .name != $name) | "\(.name)=\(if .name == "elapsed" then "0:00:01" else .schema.enum[0] // 1 end)"] | join("&"))"' >parameters
+	(($(wc -l <parameters) >= 20))
 	while read -r operation parameter required; do
 		answers "is not a time" "$operation?$required" "$parameter=soon"
 		for time in 1738368000 2025-02-01T00:00:00.000Z now-1d/d; do
 			same "$operation $(post "$operation?$required" "$parameter=$time" | grep -c 'is not a time')" "$operation 0"
 		done
-	done <times
+	done <parameters
 }
 
 @test "the forms of one time give one answer" {

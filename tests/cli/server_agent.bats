@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The agent's own client for http://, against servers on loopback that work and that do not.
-# shellcheck disable=SC2034,SC2154 # start_server sets url; teardown reads others
+# shellcheck disable=SC2034,SC2094,SC2154 # start_server sets url; teardown reads others
 load agent
 
 AGENT=(agent --accounting off --state-folder state --as-host n1 --stagger-slot-size 0 --max-send-retries 0 --once --token-file token)
