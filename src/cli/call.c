@@ -42,21 +42,17 @@ static const char *store_path(const struct invocation *call)
     return path ? path : config_get(call->config, "corehour", "db");
 }
 
-/* Returns true if this user may write the file, or create it if it is not there. */
-static bool may_write(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    return access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0;
-}
-
 bool call_sends_to_server(const struct invocation *call)
 {
     const char *path = store_path(call);
     bool is_only_configured = !params_has(call->options, "server") && !from_environment("COREHOUR_SERVER");
 
-    if (is_only_configured && path && may_write(path))
-        return false;
+    if (is_only_configured && path) {
+        /* A store that is not there yet can be made by whoever may write its folder. */
+        g_autofree char *folder = g_path_get_dirname(path);
+        if (access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0)
+            return false;
+    }
     return server_of(call) != NULL;
 }
 

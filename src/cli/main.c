@@ -120,13 +120,6 @@ static bool dispatch(char **argv, struct invocation *call, GError **error)
     return call->command->run(call, error);
 }
 
-static bool flush_output(GError **error)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return fail(error, ERROR_FAILED, "cannot write the output: %s", g_strerror(errno));
-    return true;
-}
-
 static enum exit_status status_of(const GError *error)
 {
     if (error_is(error, ERROR_USAGE))
@@ -152,7 +145,10 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
 
-    if (!dispatch(argv, &call, &error) || !flush_output(&error)) {
+    bool is_done = dispatch(argv, &call, &error);
+    if (is_done && (fflush(stdout) != 0 || ferror(stdout)))
+        is_done = fail(&error, ERROR_FAILED, "cannot write the output: %s", g_strerror(errno));
+    if (!is_done) {
         say("%s", error->message);
         call.status = status_of(error);
     }

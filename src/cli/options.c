@@ -31,13 +31,6 @@ struct grammar {
     bool takes_overrides;
 };
 
-static void grammar_clear(struct grammar *grammar)
-{
-    g_string_free(grammar->letters, TRUE);
-    g_array_unref(grammar->names);
-    g_ptr_array_unref(grammar->owners);
-}
-
 static void add_name(struct grammar *grammar, const struct parameter *owner, const char *name)
 {
     struct option option = {
@@ -112,12 +105,11 @@ static bool take_option(const struct grammar *grammar, int code, char **argv, pa
 char **options_parse(const struct command *command, char **argv, params_t *options, GError **error)
 {
     bool stops_at_operand = !command || command->takes_command;
-    __attribute__((cleanup(grammar_clear))) struct grammar grammar = {
-        .letters = g_string_new(stops_at_operand ? "+:" : ":"),
-        .names = g_array_new(TRUE, TRUE, sizeof(struct option)),
-        .owners = g_ptr_array_new(),
-        .takes_overrides = command && command->takes_overrides,
-    };
+    g_autoptr(GString) letters = g_string_new(stops_at_operand ? "+:" : ":");
+    g_autoptr(GArray) names = g_array_new(TRUE, TRUE, sizeof(struct option));
+    g_autoptr(GPtrArray) owners = g_ptr_array_new();
+    struct grammar grammar = { letters, names, owners,
+                               .takes_overrides = command && command->takes_overrides };
     g_autoptr(GPtrArray) parameters = command ? command_parameters(command) : g_ptr_array_new();
     int argc = (int)g_strv_length(argv);
     int code;
@@ -129,7 +121,7 @@ char **options_parse(const struct command *command, char **argv, params_t *optio
             add_option(&grammar, parameters->pdata[i]);
 
     optind = 0; /* makes glibc start afresh */
-    while ((code = getopt_long(argc, argv, grammar.letters->str, (void *)grammar.names->data, NULL)) != -1)
+    while ((code = getopt_long(argc, argv, letters->str, (void *)names->data, NULL)) != -1)
         if (!take_option(&grammar, code, argv, options, error))
             return NULL;
     return argv + optind;

@@ -23,6 +23,25 @@ static void remove_if_stale(const struct sockaddr_un *address)
     close(probe);
 }
 
+/* Returns a listening socket, or -1 with errno set. */
+static int listen_on(const struct sockaddr *address, socklen_t length)
+{
+    int descriptor = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
+
+    if (descriptor < 0)
+        return -1;
+    if (address->sa_family != AF_UNIX) {
+        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    }
+    if (bind(descriptor, address, length) == 0 && listen(descriptor, SOMAXCONN) == 0)
+        return descriptor;
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return -1;
+}
+
 int listen_on_path(const char *path, GError **error)
 {
     struct sockaddr_un address;
@@ -30,34 +49,13 @@ int listen_on_path(const char *path, GError **error)
     if (!socket_address(path, &address, error))
         return -1;
     remove_if_stale(&address);
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     /* Everybody must be able to write to the socket, whatever the umask is. */
     mode_t mask = umask(0111);
-    bool is_bound = descriptor >= 0 && bind(descriptor, (struct sockaddr *)&address, sizeof address) == 0;
+    int descriptor = listen_on((struct sockaddr *)&address, sizeof address);
     umask(mask);
-    if (is_bound && listen(descriptor, SOMAXCONN) == 0)
-        return descriptor;
-    g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", path, g_strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
-}
-
-/* Returns a listening socket, or -1 with errno set. */
-static int listen_as_found(const struct addrinfo *found)
-{
-    int descriptor = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
-
     if (descriptor < 0)
-        return -1;
-    setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    if (bind(descriptor, found->ai_addr, found->ai_addrlen) == 0 && listen(descriptor, SOMAXCONN) == 0)
-        return descriptor;
-    int cause = errno;
-    close(descriptor);
-    errno = cause;
-    return -1;
+        g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", path, g_strerror(errno));
+    return descriptor;
 }
 
 int listen_on_address(const char *address, char **bound, GError **error)
@@ -83,7 +81,7 @@ int listen_on_address(const char *address, char **bound, GError **error)
         return -1;
     }
 
-    int descriptor = listen_as_found(found);
+    int descriptor = listen_on(found->ai_addr, found->ai_addrlen);
     char service[NI_MAXSERV];
     if (descriptor < 0)
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED, "cannot listen on %s: %s", address,

@@ -25,8 +25,7 @@ static const struct parameter agent_options[] = {
     { 0 },
 };
 
-/* Asks the store or the server as any command does, but on a copy of the options, where batches cannot pile
- * up. */
+/* Asks as any command does, but on a copy of the options, so that the batches do not pile up in them. */
 static bool ask(const char *operation, const params_t *params, table_t *result, void *data, GError **error)
 {
     struct invocation call = *(const struct invocation *)data;
@@ -41,27 +40,21 @@ static bool ask(const char *operation, const params_t *params, table_t *result, 
     return call_ask(&call, operation, batches ? TIMEOUT_MS : FIRST_TIMEOUT_MS, result, error);
 }
 
-/* A server that is down is no reason not to start, but an address that can never work is. */
-static bool check_address(struct invocation *call, GError **error)
+static bool run_agent(struct invocation *call, GError **error)
 {
     g_autoptr(params_t) nothing = params_new();
     g_autoptr(table_t) receipts = table_new();
     g_autoptr(GError) failure = NULL;
-
-    ask("agent-report", nothing, receipts, call, &failure);
-    if (error_is(failure, ERROR_USAGE))
-        return fail(error, ERROR_USAGE, "%s", failure->message);
-    return true;
-}
-
-static bool run_agent(struct invocation *call, GError **error)
-{
     struct agent_settings settings;
 
     /* A server that hangs up must not end the agent, not even while its address is tried. */
     signal(SIGPIPE, SIG_IGN);
-    if (!agent_settings_read(call->options, call->config, &settings, error) || !check_address(call, error))
+    if (!agent_settings_read(call->options, call->config, &settings, error))
         return false;
+    /* A server that is down is no reason not to start, but an address that can never work is. */
+    ask("agent-report", nothing, receipts, call, &failure);
+    if (error_is(failure, ERROR_USAGE))
+        return fail(error, ERROR_USAGE, "%s", failure->message);
     return agent_run(&settings, (struct endpoint){ .ask = ask, .data = call }, say,
                      params_has(call->options, "once"), error);
 }
