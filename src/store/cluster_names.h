@@ -1,7 +1,7 @@
 /*
  * The names that clusters go by. A cluster answers to its name in any capitals, and to those that it had
- * before `cluster rename`. All other tables hold only its present name, which these functions give. A name
- * that they return lasts as long as the process, or is the very one that they were given.
+ * before `cluster rename`. Other tables, but for the journal, hold only its present name, which these
+ * functions give. A name that they return lasts as long as the process, or is the one that they were given.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ const char *cluster_names_enrol(store_t *store, const char *name);
 /* Makes just this spelling a cluster's present name, and returns it. The scheduler may be UNKNOWN. */
 const char *cluster_names_save(store_t *store, const char *name, int64_t scheduler);
 
-/* Returns the enum scheduler of the cluster's first records, or UNKNOWN if it has had none. */
+/* Returns the enum scheduler_kind of the cluster's first records, or UNKNOWN if it has had none. */
 int64_t cluster_names_scheduler(store_t *store, const char *name);
 
 /* Makes every name of one cluster stand for another. */

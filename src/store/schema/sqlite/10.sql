@@ -1,13 +1,15 @@
 -- Format 10, the first that was released. A new store is made from this file and then migrated, so it must
 -- never change. ../postgresql/10.sql has the same tables for the other engine.
 --
--- Times are seconds since 1970 unless their name ends with _ms. Amounts are in 3,600,000ths of a credit. A column
--- named is_* is 0 or 1. Packed values are described in src/codec/.
+-- Times are seconds since 1970 unless their name ends with _ms, and a `day` counts UTC days since then.
+-- Amounts are in 3,600,000ths of a credit. A column named is_* is 0 or 1. Packed values are described in
+-- src/codec/, and lists of cells in src/store/cells.c.
 
 ------------------------------------------------------------------------------------------------------------
 -- Runs, and their sums
 
--- Each distinct combination of cluster, user, group, account, project, wckey, partition and QOS.
+-- Each distinct combination of scheduler, cluster, user, uid, group, gid, account, project, wckey, partition,
+-- QOS and billed project.
 CREATE TABLE profiles (
     id     INTEGER PRIMARY KEY, -- from 0, with no gaps
     detail BLOB NOT NULL        -- a packed run with only those fields
@@ -22,7 +24,7 @@ CREATE TABLE runs (
     task    INTEGER NOT NULL, -- -1 if it is in no array
     alias   INTEGER,          -- the raw id of an array task
     span    INTEGER NOT NULL, -- it lasts less than 2^span seconds
-    until   INTEGER NOT NULL, -- -1 if it is undated; far in the future if it is unfinished
+    until   INTEGER NOT NULL, -- its end; -1 if undated or only holding steps; LAST_TIME if unfinished
     detail  BLOB NOT NULL,    -- the rest of the run, packed
     steps   BLOB
 );
@@ -35,7 +37,7 @@ CREATE INDEX runs_by_time ON runs (span, until, profile);
 -- Sums of the runs at three levels of detail. They change in the same transaction as the runs.
 CREATE TABLE days (
     level INTEGER NOT NULL, -- enum level
-    day   INTEGER NOT NULL, -- UTC days since 1970; -1 for undated runs
+    day   INTEGER NOT NULL, -- a month has its first; -1 for undated runs
     part  INTEGER NOT NULL, -- a long list goes on in a further row
     sums  BLOB NOT NULL,    -- a list of cells
     PRIMARY KEY (level, day, part)
@@ -192,7 +194,8 @@ CREATE TRIGGER journal_is_not_edited BEFORE UPDATE ON journal
 CREATE TRIGGER journal_is_not_cut BEFORE DELETE ON journal
     BEGIN SELECT raise(ABORT, 'the journal is append-only'); END;
 
--- Where in the journal each day begins, so that a statement reads only from its period on.
+-- No entry from a day on has an id below the lowest `entry` of that day and the later ones. So a statement
+-- reads the journal only from there on. Not every day has a row.
 CREATE TABLE first_entries (
     day   INTEGER PRIMARY KEY,
     entry INTEGER NOT NULL
@@ -221,7 +224,8 @@ CREATE TABLE charges (
     last_entry INTEGER NOT NULL -- ends the chain of its entries, so the journal needs no index by run
 );
 
--- Pending charges: holds and provisional charges, until the run's final record takes over.
+-- Pending charges: holds, provisional charges, refusals and the decisions on an undone run, until the run's
+-- final record takes over.
 CREATE TABLE claims (
     id            INTEGER PRIMARY KEY,
     run           INTEGER,          -- NULL until the scheduler has shown it
@@ -243,8 +247,8 @@ CREATE TABLE claims (
     made_at       INTEGER NOT NULL,
     held          INTEGER NOT NULL,
     expires       INTEGER NOT NULL, -- when the hold does
-    payer         TEXT,             -- this and the next three are as in `charges`
-    charged       INTEGER NOT NULL,
+    payer         TEXT,             -- NULL if nobody pays
+    charged       INTEGER NOT NULL, -- this and the next two are as in `charges`
     refunded      INTEGER NOT NULL,
     last_entry    INTEGER NOT NULL,
     is_reassigned INTEGER NOT NULL
@@ -388,7 +392,7 @@ CREATE INDEX commands_by_job ON commands (is_guest, job, task, step);
 CREATE INDEX commands_by_alias ON commands (alias);
 CREATE INDEX commands_by_time ON commands (until);
 
--- The hosts that have processes.
+-- The hosts that have or had processes.
 CREATE TABLE hosts (
     id      INTEGER PRIMARY KEY,
     name    TEXT NOT NULL,

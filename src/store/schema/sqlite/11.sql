@@ -10,7 +10,8 @@ CREATE TABLE vouched_times (
     PRIMARY KEY (load, cluster)
 );
 
--- Each spelling and former name of a cluster. All other tables hold only its present name.
+-- The present and former names of each cluster. Other tables hold only its present name, except the journal,
+-- which never changes.
 CREATE TABLE cluster_names (
     name      TEXT PRIMARY KEY,
     cluster   TEXT NOT NULL,
