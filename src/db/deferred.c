@@ -115,3 +115,10 @@ bool deferred_waits_for(store_t *store, const GPtrArray *tables)
                 return true;
     return false;
 }
+
+char *bulk_column_list(const struct bulk *bulk)
+{
+    g_autofree char *names = g_strjoinv("\", \"", (char **)bulk->columns);
+
+    return g_strconcat("\"", names, "\"", NULL);
+}

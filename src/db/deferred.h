@@ -16,3 +16,6 @@ void deferred_write(store_t *store, const struct bulk *bulk);
 
 /* Returns true if rows wait for any of the tables that are named in the array. */
 bool deferred_waits_for(store_t *store, const GPtrArray *tables);
+
+/* Returns the columns' names as SQL lists them, each in quotes. The caller frees the text. */
+char *bulk_column_list(const struct bulk *bulk);

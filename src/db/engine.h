@@ -78,15 +78,3 @@ struct engine {
     void (*insert_rows)(store_t *store, const struct bulk_rows *rows);
     size_t rows_at_once; /* the most that insert_rows() is given */
 };
-
-/* Returns the columns' names as SQL lists them, each in quotes. The caller frees the text. */
-char *bulk_column_list(const struct bulk *bulk);
-
-/* Returns true if the time that store_limit_time() allowed has run out. */
-bool sql_is_overdue(const store_t *store);
-
-/* Records a failure under the store's name, unless one is recorded already. `remedy` is "" or "; ...". */
-void sql_note_failure(store_t *store, const char *cause, const char *remedy);
-
-/* Records that something stored makes no sense, unless a failure is recorded already. */
-void sql_note_damage(store_t *store);

@@ -22,8 +22,7 @@ bool agents_find(store_t *store, const char *cluster, const char *host, struct a
 /* Adds or replaces the agent's row. */
 void agents_save(store_t *store, const struct agent *agent);
 
-/* Removes the agent, and returns false if there was none. Its streams stay, so its batches still count once.
- */
+/* Removes the agent, or returns false if there is none. Its streams stay, so its batches still count once. */
 bool agents_forget(store_t *store, const char *cluster, const char *host);
 
 /* Visits every agent, in order of cluster and host. */

@@ -14,8 +14,7 @@ typedef struct attempt_index attempt_index_t;
 attempt_index_t *attempt_index_new(void);
 void attempt_index_free(attempt_index_t *index);
 
-/* Starts to cover the record's id. It copies `runs` (struct stored_run), which are all that may have that id.
- */
+/* Starts to cover the record's id. It copies `runs` (struct stored_run): all that may have that id. */
 void attempt_index_cover(attempt_index_t *index, const struct run *record, const GArray *runs);
 
 /* Returns true if the run has an id that is covered. The index must then hear when it is added or changed. */

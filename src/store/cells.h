@@ -38,8 +38,7 @@ void cells_split_run(const struct run *run, int64_t profile, cell_visit_fn visit
 /* Returns the whole days of a run that have no cells. A query for long runs finds all runs that have any. */
 struct span days_left_out(const struct run *run);
 
-/* Returns what those days add from `first_day` up to but not including `end_day`. `whole` is the run's tally.
- */
+/* Returns what those days add from `first_day` until `end_day` begins. `whole` is the run's tally. */
 struct tally days_left_out_part(const struct run *run, const struct tally *whole, int64_t first_day,
                                 int64_t end_day);
 
@@ -55,8 +54,7 @@ int cell_compare(const struct cell *a, const struct cell *b);
 /* Appends a cell to a list, unless it is empty. Only a list `by_kind` holds states, cores and names. */
 void cell_pack(GString *out, const struct cell *cell, bool by_kind);
 
-/* Reads the next cell, but for its day. Its name points into the list. Returns false at the end or on damage.
- */
+/* Reads the next cell but not its day. Its name is in the list. Returns false at the end or on damage. */
 bool cell_read(struct byte_reader *list, struct cell *cell, bool by_kind);
 
 /* Appends the sum of two lists. Returns false if one of them is damaged. */

@@ -10,35 +10,29 @@ struct cluster_name {
 
 /* The whole table, for one transaction. */
 struct names {
-    GHashTable *as_spelt; /* each has its own copies of the entries */
-    GHashTable *in_lower_case;
+    GHashTable *as_spelt;  /* struct cluster_name, by its name */
+    GHashTable *spellings; /* each of those names, by its lower case */
 };
 
-static struct cluster_name *entry_new(const char *name, const char *cluster, int64_t scheduler)
+static void remember(struct names *names, const char *name, const char *cluster, int64_t scheduler)
 {
     struct cluster_name *entry = g_new(struct cluster_name, 1);
 
     *entry = (struct cluster_name){ .name = g_intern_string(name),
                                     .cluster = g_intern_string(cluster),
                                     .scheduler = scheduler };
-    return entry;
+    g_hash_table_insert(names->as_spelt, (void *)entry->name, entry);
+    g_hash_table_insert(names->spellings, g_ascii_strdown(name, -1), (void *)entry->name);
 }
 
-static void remember(struct names *names, const char *name, const char *cluster, int64_t scheduler)
-{
-    g_hash_table_insert(names->as_spelt, g_strdup(name), entry_new(name, cluster, scheduler));
-    g_hash_table_insert(names->in_lower_case, g_ascii_strdown(name, -1), entry_new(name, cluster, scheduler));
-}
-
-/* A store of format 10 may have had runs under two spellings. Any third then means the one that sorts last.
- */
+/* A store of format 10 may have had runs under two spellings. A third then means the one that sorts last. */
 static void read_names(store_t *store, void *state)
 {
     struct names *names = state;
     sql_t *rows = sql_start(store, "SELECT name, cluster, scheduler FROM cluster_names ORDER BY name");
 
-    names->as_spelt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    names->in_lower_case = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    names->as_spelt = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    names->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (sql_row(store, rows))
         if (sql_lent_text(rows, 0) && sql_lent_text(rows, 1))
             remember(names, sql_lent_text(rows, 0), sql_lent_text(rows, 1), sql_quantity(rows, 2));
@@ -49,7 +43,7 @@ static void clear_names(void *state)
     struct names *names = state;
 
     g_hash_table_unref(names->as_spelt);
-    g_hash_table_unref(names->in_lower_case);
+    g_hash_table_unref(names->spellings);
 }
 
 static const struct attachment_type names_type = { .size = sizeof(struct names),
@@ -65,7 +59,8 @@ static const struct cluster_name *find(store_t *store, const char *name)
     if (entry)
         return entry;
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_hash_table_lookup(names->in_lower_case, lower);
+    const char *spelling = g_hash_table_lookup(names->spellings, lower);
+    return spelling ? g_hash_table_lookup(names->as_spelt, spelling) : NULL;
 }
 
 const char *cluster_names_resolve(store_t *store, const char *name)

@@ -4,8 +4,7 @@
 #include "db/database.h"
 #include "model/capacity.h"
 
-/* Returns the names of all that have runs or settings, in order. The caller frees the array, which owns them.
- */
+/* Returns the sorted names of all that have runs or settings. The caller frees the array, which owns them. */
 GPtrArray *clusters_names(store_t *store);
 
 /* Does the same for only those that have a capacity, which is far quicker. */
@@ -21,6 +20,5 @@ enum capacity_source { CAPACITY_OBSERVED, CAPACITY_STATED };
 void clusters_add_capacity(store_t *store, const char *cluster, enum capacity_source source,
                            const struct capacity *capacity);
 
-/* Returns each struct capacity that has been or will be in force, oldest first. The caller frees the array.
- */
+/* Returns each struct capacity that was or will be in force, oldest first. The caller frees the array. */
 GArray *clusters_capacities(store_t *store, const char *cluster);

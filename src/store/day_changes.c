@@ -19,6 +19,7 @@ struct day_changes {
     store_t *store;
     GHashTable *by_key;
     struct change *last; /* which the next run is likely to change too */
+    int sign;            /* of the run that is being counted */
     bool skips_kinds;
 };
 
@@ -228,8 +229,9 @@ static struct change *change_for(struct day_changes *changes, const struct cell 
     return change;
 }
 
-static void note_change(struct day_changes *changes, const struct cell *part, int sign)
+static void note_change(const struct cell *part, void *data)
 {
+    struct day_changes *changes = data;
     struct cell key;
 
     memcpy(&key, part, offsetof(struct cell, tally));
@@ -239,24 +241,17 @@ static void note_change(struct day_changes *changes, const struct cell *part, in
     }
     if (!changes->last || !is_same_cell(changes->last, &key))
         changes->last = change_for(changes, &key);
-    if (sign < 0 && state_has_ended(key.state))
+    if (changes->sign < 0 && state_has_ended(key.state))
         changes->last->takes_away = true;
-    tally_add(&changes->last->cell.tally, &part->tally, sign);
-}
-
-static void add_part(const struct cell *part, void *changes)
-{
-    note_change(changes, part, 1);
-}
-
-static void take_part_away(const struct cell *part, void *changes)
-{
-    note_change(changes, part, -1);
+    tally_add(&changes->last->cell.tally, &part->tally, changes->sign);
 }
 
 void day_changes_count_run(store_t *store, const struct run *run, int64_t profile, int sign)
 {
-    cells_split_run(run, profile, sign > 0 ? add_part : take_part_away, changes_of(store));
+    struct day_changes *changes = changes_of(store);
+
+    changes->sign = sign;
+    cells_split_run(run, profile, note_change, changes);
 }
 
 void day_changes_write(store_t *store)

@@ -17,8 +17,7 @@ void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, 
 /* Hears of some of a profile's usage on a day. The tally is lent for the call. */
 typedef void (*day_sums_fn)(int64_t day, int64_t profile, const struct tally *tally, void *data);
 
-/* Visits all usage in the range, day by day. The middle days of a long run come as one, on the last of them.
- */
+/* Visits all usage in the range, day by day. A long run's middle days come as one, on the last of them. */
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data);
 
 /* Returns the time of the whole days that hold all dated usage. It is empty if there is none. */
@@ -27,6 +26,5 @@ struct span days_extent(store_t *store);
 /* Counts every run afresh. */
 void days_rebuild(store_t *store);
 
-/* Returns the days (int64_t), in order, whose sums at some level are not the runs'. The caller frees the
- * array. */
+/* Returns the days (int64_t), in order, that have a wrong sum at some level. The caller frees the array. */
 GArray *days_check(store_t *store);

@@ -13,8 +13,7 @@ struct demand {
     int64_t deposit; /* the account that a withdrawal was taken from */
 };
 
-/* Returns an array of struct demand, by time: each period's charges less refunds, at the period's beginning.
- */
+/* Returns an array of struct demand, by time: each period's charges less refunds, dated at its beginning. */
 GArray *demands_read(store_t *store, const char *payer);
 
 /* Adds to the sum of the period that begins at `since`. */

@@ -1,7 +1,6 @@
 #include "store/derived.h"
 
 #include "base/calendar.h"
-#include "db/connect.h"
 #include "db/deferred.h"
 #include "db/sql.h"
 #include "db/sqlite/engine.h"
@@ -68,8 +67,7 @@ static void rebuild_processes(store_t *store)
 
 #define TRUE_FIRST_ENTRIES "SELECT time / 86400 AS day, min(id) AS entry FROM journal GROUP BY 1"
 
-/* A bank statement reads from the lowest entry noted for its first day or later, which must not be too high.
- */
+/* A bank statement reads from the lowest entry noted from its first day on, so that must not be too high. */
 static int64_t check_first_entries(store_t *store, GString *first_fault)
 {
     deferred_write(store, NULL);
@@ -100,7 +98,7 @@ static int64_t check_demands(store_t *store, GString *first_fault)
 
 bool derived_is_in(const struct derived *kind, const store_t *store)
 {
-    return !kind->is_for_files || store_is_sqlite(store);
+    return !kind->is_for_files || store->engine == &sqlite_engine;
 }
 
 const struct derived derived_kinds[] = {

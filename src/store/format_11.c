@@ -119,7 +119,7 @@ static void convert_run(const struct stored_run *stored, void *store)
 
     if (!run->billed || !run_has_ended(run))
         return;
-    g_autoptr(GArray) decisions = decisions_read(store, 0);
+    g_autoptr(GArray) decisions = g_array_new(FALSE, FALSE, sizeof(struct decision));
     struct charge charge = charges_get(store, stored->id);
     bool names_another = (run->project || run->account) && !is_named(run->billed, run->project) &&
                          !is_named(run->billed, run->account) && !is_named(run->billed, run->wckey);
@@ -132,7 +132,7 @@ static void convert_run(const struct stored_run *stored, void *store)
 
 static void convert_pending(store_t *store, struct pending_charge *pending)
 {
-    g_autoptr(GArray) decisions = decisions_read(store, 0);
+    g_autoptr(GArray) decisions = g_array_new(FALSE, FALSE, sizeof(struct decision));
     g_autoptr(GArray) chain = read_chain(store, &pending->charge);
     struct charge *charge = &pending->charge;
 

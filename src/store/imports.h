@@ -49,8 +49,7 @@ void imports_save_load(store_t *store, const struct load *load);
 /* Notes that the later load has read some of the earlier one's runs again. */
 void imports_note_overlap(store_t *store, int64_t earlier_load, int64_t later_load);
 
-/* Notes that a load, which cannot be forged, has given all of a cluster's runs for this time, ends included.
- */
+/* Notes that a load that cannot be forged has given all of a cluster's runs for this time, ends included. */
 void imports_note_safe_time(store_t *store, int64_t load, const char *cluster, struct span time);
 
 /* Returns those times (struct span), in order and joined where they overlap. The caller frees the array. */

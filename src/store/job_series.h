@@ -24,8 +24,7 @@ void stored_series_write_node(store_t *store, const struct sampled_node *node, c
 /* Gives a series its own row. Call it for one that is new among its node's, once it has a sample. */
 void stored_series_open(store_t *store, job_series_t *series);
 
-/* Returns the last series of the same job, owner and node, without its buckets, or NULL. The caller frees it.
- */
+/* Returns the last series of the same job, owner and node, without buckets, or NULL. The caller frees it. */
 job_series_t *stored_series_last_like(store_t *store, const job_series_t *like);
 
 /* Visits each open series of the nodes that were sampled since then. It is lent for the call. */

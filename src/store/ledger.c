@@ -133,8 +133,8 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
     return is_found && !store->failure;
 }
 
-/* The journal has no index of times, so `first_entries` says from which id on to read. */
-#define SINCE_3 "journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400) AND time >= $3"
+/* Entries from the time $3 on. The journal has no index of times, so `first_entries` gives the first id. */
+#define SINCE "journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400) AND time >= $3"
 
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit, void *data)
 {
@@ -147,7 +147,7 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
                          " SELECT " ENTRY_COLUMNS ","
                          " (SELECT project FROM accounts WHERE id IN (source, target) AND kind = $2"
                          " ORDER BY id LIMIT 1)"
-                         " FROM journal WHERE " SINCE_3
+                         " FROM journal WHERE " SINCE
                          " AND (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own))"
                          " ORDER BY time, id",
                          project, ACCOUNT_SPENT, since);
@@ -189,7 +189,7 @@ void ledger_read_spent_below(store_t *store, const char *project, struct span pe
         WITH_PROJECTS_BELOW
         " SELECT project, sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
         " FROM journal JOIN accounts ON accounts.id IN (source, target)"
-        " WHERE " SINCE_3 " AND time < $4 AND accounts.kind = $2 AND project IN (SELECT name FROM below)"
+        " WHERE " SINCE " AND time < $4 AND accounts.kind = $2 AND project IN (SELECT name FROM below)"
         " GROUP BY project ORDER BY project",
         project, ACCOUNT_SPENT, period.from, period.until);
 

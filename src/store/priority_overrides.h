@@ -12,8 +12,7 @@ struct priority_override {
     bool is_first;  /* in the order */
 };
 
-/* Returns the cluster's overrides by handle. The caller frees the table, which owns them and their handles.
- */
+/* Returns the cluster's overrides by handle. The caller frees the table, which owns all that is in it. */
 GHashTable *priority_overrides_read(store_t *store, const char *cluster);
 
 /* Adds or replaces an override. */

@@ -56,8 +56,7 @@ MUST_CHECK bool hosts_rename_cluster(store_t *store, const char *old_name, const
 /* Cuts the list into blocks and stores them. The last of an agent's stays fresh if it is small. */
 void blocks_add(store_t *store, int64_t host, int64_t load, enum block_kind kind, const proc_list_t *list);
 
-/* Appends, to an array of struct block, the host's blocks of the kinds in a mask that have an end in `ends`.
- */
+/* Appends each struct block of the host whose kind is in the mask, and that has an end in `ends`. */
 void blocks_of_host(store_t *store, int64_t host, unsigned kinds, struct span ends, GArray *found);
 
 /* Appends all blocks that have a process within the window, the latest first. */

@@ -7,8 +7,7 @@
 /* Returns how many there are. Their ids are the numbers below that. */
 size_t profiles_count(store_t *store);
 
-/* Returns a run with only those fields, which lasts until the transaction ends; NULL if the store is damaged.
- */
+/* Returns a run with only those fields, which lasts for the transaction; NULL if the store is damaged. */
 const struct run *profiles_get(store_t *store, int64_t id);
 
 /* Returns the id of the run's profile, which it adds if it is new. */

@@ -163,7 +163,8 @@ static uint32_t *head_of(const struct chains *chains, struct run_key key)
                           (chains->room - 1)];
 }
 
-static void fill_chains(run_cache_t *cache, enum run_index index)
+/* Links in the entries that are new, and returns the first link of the key's chain. */
+static uint32_t first_link(run_cache_t *cache, enum run_index index, struct run_key key)
 {
     struct chains *chains = &cache->chains[index];
 
@@ -175,18 +176,13 @@ static void fill_chains(run_cache_t *cache, enum run_index index)
                                    .room = room };
     }
     for (; chains->filled < cache->entries->len; chains->filled++) {
-        struct run_key key = key_of(cache->entries->pdata[chains->filled], index);
-        if (index == BY_ALIAS && !is_known(key.job))
+        struct run_key its_key = key_of(cache->entries->pdata[chains->filled], index);
+        if (index == BY_ALIAS && !is_known(its_key.job))
             continue;
-        chains->next[chains->filled] = *head_of(chains, key);
-        *head_of(chains, key) = (uint32_t)chains->filled + 1;
+        chains->next[chains->filled] = *head_of(chains, its_key);
+        *head_of(chains, its_key) = (uint32_t)chains->filled + 1;
     }
-}
-
-static uint32_t first_link(run_cache_t *cache, enum run_index index, struct run_key key)
-{
-    fill_chains(cache, index);
-    return *head_of(&cache->chains[index], key);
+    return *head_of(chains, key);
 }
 
 /* Returns the next entry that has the key, and moves the link past it. Returns NULL at the chain's end. */

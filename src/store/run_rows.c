@@ -1,9 +1,9 @@
 #include "store/run_rows.h"
 
 #include "db/attachment.h"
-#include "db/connect.h"
 #include "db/deferred.h"
 #include "db/sql.h"
+#include "db/sqlite/engine.h"
 #include "model/match.h"
 #include "store/profiles.h"
 
@@ -385,7 +385,7 @@ static struct class_range classes_of(const struct run_query *query)
 
 static const char *window_query(const store_t *store, bool is_listing)
 {
-    if (store_is_sqlite(store))
+    if (store->engine == &sqlite_engine)
         return is_listing ? WITH_STEPS IN_WINDOW("INDEXED BY runs_by_time") IN_ORDER
                           : WITHOUT_STEPS IN_WINDOW("INDEXED BY runs_by_time");
     return is_listing ? WITH_STEPS IN_WINDOW("") IN_ORDER : WITHOUT_STEPS IN_WINDOW("");

@@ -24,6 +24,7 @@
 struct workspace {
     store_t *store;
     GString *detail, *steps;   /* room to pack one run in */
+    GArray *found;             /* the caller's, during a search */
     GStringChunk *found_bytes; /* what the runs that were found borrow from */
     size_t found_length;
     attempt_index_t *attempts; /* NULL until an id has many */
@@ -100,12 +101,8 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
     }
 }
 
-struct search {
-    struct workspace *work;
-    GArray *found;
-};
-
-static struct search start_search(store_t *store, GArray *found)
+/* Returns the data for collect(). */
+static struct workspace *start_search(store_t *store, GArray *found)
 {
     struct workspace *work = workspace_of(store);
 
@@ -114,7 +111,8 @@ static struct search start_search(store_t *store, GArray *found)
         work->found_length = 0;
     }
     found->len = 0;
-    return (struct search){ .work = work, .found = found };
+    work->found = found;
+    return work;
 }
 
 static void keep_bytes(struct workspace *work, struct bytes *bytes)
@@ -126,14 +124,14 @@ static void keep_bytes(struct workspace *work, struct bytes *bytes)
 
 static void collect(const struct run_row *row, void *data)
 {
-    const struct search *search = data;
+    struct workspace *work = data;
     struct run_row copy = *row;
     struct stored_run stored;
 
-    keep_bytes(search->work, &copy.detail);
-    keep_bytes(search->work, &copy.steps);
-    if (unpack_row(search->work->store, &copy, &stored))
-        g_array_append_val(search->found, stored);
+    keep_bytes(work, &copy.detail);
+    keep_bytes(work, &copy.steps);
+    if (unpack_row(work->store, &copy, &stored))
+        g_array_append_val(work->found, stored);
 }
 
 static int compare_ids(const void *first, const void *second)
@@ -164,9 +162,7 @@ void runs_expect(store_t *store, const struct run *records, size_t count)
 
 void runs_find_by_id(store_t *store, const struct run *record, GArray *found)
 {
-    struct search search = start_search(store, found);
-
-    run_rows_find_by_id(store, record, collect, &search);
+    run_rows_find_by_id(store, record, collect, start_search(store, found));
     put_in_order(found);
 }
 
@@ -197,19 +193,16 @@ bool runs_find_near(store_t *store, const struct run *record, GArray *found)
 
 void runs_find_by_end(store_t *store, const struct run *record, GArray *found)
 {
-    struct search search = start_search(store, found);
-
-    run_rows_find_by_end(store, run_span(record), collect, &search);
+    run_rows_find_by_end(store, run_span(record), collect, start_search(store, found));
     put_in_order(found);
 }
 
 bool runs_get(store_t *store, int64_t id, struct stored_run *stored)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    struct search search = start_search(store, found);
+    const struct id_range one = { .first = id, .last = id, .load = UNKNOWN };
 
-    run_rows_read_range(store, (struct id_range){ .first = id, .last = id, .load = UNKNOWN }, collect,
-                        &search);
+    run_rows_read_range(store, one, collect, start_search(store, found));
     if (found->len > 0)
         *stored = g_array_index(found, struct stored_run, 0);
     return found->len > 0;

@@ -1,8 +1,9 @@
 #include "store/store.h"
 
 #include "base/embedded.h"
-#include "db/connect.h"
+#include "db/postgres/engine.h"
 #include "db/sql.h"
+#include "db/sqlite/engine.h"
 #include "store/format_11.h"
 
 /*
@@ -11,6 +12,15 @@
  */
 #define OLDEST_FORMAT 10
 #define CURRENT_FORMAT 11
+
+store_t *store_connect(const char *location, bool may_create)
+{
+    store_t *store = g_new0(store_t, 1);
+
+    store->engine = location && store_is_address(location) ? &postgres_engine : &sqlite_engine;
+    store->engine->open(store, location, may_create);
+    return store;
+}
 
 static bool migrate(store_t *store, GError **error)
 {

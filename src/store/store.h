@@ -17,3 +17,9 @@ store_t *store_open_scratch(GError **error);
  * transaction, so nothing is ever rolled back.
  */
 store_t *store_open_throwaway(GError **error);
+
+/*
+ * Opens the database as it is, whatever it holds, or a temporary one for NULL. It always returns a store,
+ * which the caller closes; a failure is noted in that.
+ */
+store_t *store_connect(const char *location, bool may_create);

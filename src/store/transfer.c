@@ -1,16 +1,72 @@
 #include "store/transfer.h"
 
-#include "db/connect.h"
 #include "db/deferred.h"
 #include "db/sql.h"
 #include "db/sqlite/engine.h"
-#include "store/catalog.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A table that the schema makes. */
+struct schema_table {
+    struct bulk bulk;
+    int width;
+    enum sql_type types[SQL_MAX_COLUMNS];
+    const char *all_rows, *rows_in_order, *any_row; /* queries */
+};
+
+static enum sql_type type_named(const char *name)
+{
+    if (g_str_equal(name, "TEXT"))
+        return SQL_TEXT;
+    return g_str_equal(name, "BLOB") ? SQL_BLOB : SQL_INTEGER;
+}
+
+/* Its texts are never freed, since statements are known by their address. */
+static struct schema_table describe(store_t *store, const char *name)
+{
+    const char **columns = g_new0(const char *, SQL_MAX_COLUMNS + 1);
+    struct schema_table table = { .bulk = { .table = g_strdup(name), .columns = columns } };
+    g_autoptr(GString) order = g_string_new(NULL);
+    sql_t *rows = sql_start(store, "SELECT name, type FROM pragma_table_info($1) ORDER BY cid", name);
+
+    while (sql_row(store, rows)) {
+        columns[table.width] = g_strdup(sql_lent_text(rows, 0));
+        table.types[table.width] = type_named(sql_lent_text(rows, 1));
+        table.width++;
+    }
+    rows = sql_start(store, "SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk", name);
+    while (sql_row(store, rows))
+        g_string_append_printf(order, "%s\"%s\"", order->len > 0 ? ", " : " ORDER BY ",
+                               sql_lent_text(rows, 0));
+
+    g_autofree char *column_list = bulk_column_list(&table.bulk);
+    table.all_rows = g_strdup_printf("SELECT %s FROM \"%s\"", column_list, name);
+    table.rows_in_order = g_strconcat(table.all_rows, order->str, NULL);
+    table.any_row = g_strdup_printf("SELECT 1 FROM \"%s\" LIMIT 1", name);
+    return table;
+}
+
+/* An empty scratch store is asked, so no second list is kept, and both engines get the same answer. */
+static GArray *list_tables(GError **error)
+{
+    g_autoptr(store_t) store = store_open_scratch(error);
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(struct schema_table));
+
+    if (!store)
+        return NULL;
+    sql_t *names = sql_start(
+        store,
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name");
+    while (sql_row(store, names)) {
+        struct schema_table table = describe(store, sql_lent_text(names, 0));
+        g_array_append_val(tables, table);
+    }
+    return store_check(store, error) ? g_steal_pointer(&tables) : NULL;
+}
 
 /* A checksum of a table's rows, which does not depend on their order. */
 struct digest {
@@ -56,7 +112,7 @@ static void add_value(GChecksum *checksum, const struct sql_value *value)
 }
 
 /* With `to`, the rows are written there too. */
-static struct digest read_table(store_t *store, const struct catalog_table *table, store_t *to)
+static struct digest read_table(store_t *store, const struct schema_table *table, store_t *to)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
     sql_t *rows = sql_start(store, to ? table->rows_in_order : table->all_rows);
@@ -77,7 +133,7 @@ static struct digest read_table(store_t *store, const struct catalog_table *tabl
     return digest;
 }
 
-static void copy_table(store_t *from, store_t *to, const struct catalog_table *table, table_t *result)
+static void copy_table(store_t *from, store_t *to, const struct schema_table *table, table_t *result)
 {
     const struct digest read = read_table(from, table, to);
     const struct digest written = read_table(to, table, NULL);
@@ -109,17 +165,16 @@ static void copy_counters(store_t *from, store_t *to)
 
 static bool copy_once(store_t *from, store_t *to, const GArray *tables, table_t *result, GError **error)
 {
-    const struct catalog_table *first = (const struct catalog_table *)tables->data,
-                               *end = first + tables->len;
+    const struct schema_table *table = &g_array_index(tables, struct schema_table, 0);
 
     g_array_set_size(result->cells, 0);
     store_begin(to, BEGIN_WRITE);
     store_begin(from, BEGIN_READ);
-    for (const struct catalog_table *table = first; table < end; table++)
-        if (sql_exists(to, table->any_row))
+    for (size_t i = 0; i < tables->len; i++)
+        if (sql_exists(to, table[i].any_row))
             sql_note_failure(to, "this store is not empty", "; a copy goes to a new file or an empty schema");
-    for (const struct catalog_table *table = first; table < end && !from->failure && !to->failure; table++)
-        copy_table(from, to, table, result);
+    for (size_t i = 0; i < tables->len && !from->failure && !to->failure; i++)
+        copy_table(from, to, &table[i], result);
     if (!to->failure)
         copy_counters(from, to);
     bool is_read = store_check(from, error);
@@ -132,8 +187,10 @@ static bool copy_once(store_t *from, store_t *to, const GArray *tables, table_t 
 
 bool transfer_copy(store_t *from, store_t *to, table_t *result, GError **error)
 {
-    const GArray *tables = catalog_tables(error);
+    static const GArray *tables; /* struct schema_table */
 
+    if (!tables)
+        tables = list_tables(error);
     if (!tables)
         return false;
     table_add_columns(result, (struct column[]){ { "table", COLUMN_TEXT }, { "rows", COLUMN_COUNT }, { 0 } });

@@ -6,7 +6,7 @@
 
 /*
  * Fills an empty store, on either engine, and reads it back to compare. The result gets each table's number
- * of rows. On failure it returns false, and the store stays empty.
+ * of rows. On failure it returns false, and the store stays empty. Only one thread may copy.
  */
 MUST_CHECK bool transfer_copy(store_t *from, store_t *to, table_t *result, GError **error);
 

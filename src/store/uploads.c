@@ -5,8 +5,8 @@
 void uploads_add(store_t *store, const char *upload, const char *part, int64_t now)
 {
     sql_run(store,
-            "DELETE FROM uploads WHERE upload IN (SELECT upload FROM uploads GROUP BY 1 HAVING max(made_at) "
-            "< $1)",
+            "DELETE FROM uploads WHERE upload IN"
+            " (SELECT upload FROM uploads GROUP BY 1 HAVING max(made_at) < $1)",
             now - DAY);
     sql_run(store, "INSERT INTO uploads (upload, made_at, part) VALUES ($1, $2, $3)", upload, now, part);
 }

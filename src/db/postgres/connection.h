@@ -1,8 +1,8 @@
 /* The connection to PostgreSQL: making it, making it again, and telling a lost one from other failures. */
 #pragma once
 
-#include "db/engine.h"
 #include "db/postgres/libpq.h"
+#include "db/sql.h"
 
 /* What `connection` of struct store points to. */
 struct connection {
@@ -17,6 +17,9 @@ struct connection {
     GHashTable *statements; /* by the address of their text */
     sql_t *streaming;       /* the one whose rows are on their way */
     int64_t changes;        /* how many rows the last statement changed */
+
+    GArray *partitions;         /* struct partition: those that the transaction knows to exist */
+    GHashTable *partition_keys; /* by struct bulk: the column that its table is partitioned by, or NULL */
 
     char *session;        /* names this connection's row in corehour_commits */
     int64_t commits;      /* how many it has tried */

@@ -1,13 +1,12 @@
 #include "db/postgres/engine.h"
 
 #include "base/embedded.h"
-#include "db/postgres/address.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/partitions.h"
 #include "db/postgres/statement.h"
-#include "db/sql.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define ROWS_AT_ONCE 1024 /* few enough for a socket to hold, so that sending them does not wait */
 #define LOOK_EVERY_US 5000
@@ -25,25 +24,69 @@
 
 #define DROP_OLD_RECEIPTS "DELETE FROM corehour_commits WHERE made_at < now() - interval '2 days';"
 
+static const char *value_of(const PQconninfoOption *options, const char *keyword)
+{
+    for (; options->keyword; options++)
+        if (options->val && strcmp(options->keyword, keyword) == 0)
+            return options->val;
+    return "";
+}
+
+/* libpq would take what follows a password's own @ or / for the host or database, and print it. */
+static bool has_stray_at_sign(const char *location)
+{
+    const char *rest = strstr(location, "://") + strlen("://");
+
+    rest += strcspn(rest, "@/");
+    return *rest && strchr(rest + 1, '@');
+}
+
+/* Returns a name for messages, with the user, host, port and database, and nothing else. */
+static char *describe(const PQconninfoOption *options)
+{
+    const char *user = value_of(options, "user"), *port = value_of(options, "port");
+    g_autofree char *host = g_uri_escape_string(value_of(options, "host"), ",:", TRUE);
+
+    return g_strconcat("postgresql://", user, *user ? "@" : "", host, *port ? ":" : "", port, "/",
+                       value_of(options, "dbname"), NULL);
+}
+
+/*
+ * Sets the store's name and the connection's timeout. Returns false if the address is malformed, or if a part
+ * of its password could be taken for something else.
+ */
+static bool read_address(store_t *store, const char *location)
+{
+    /* libpq's own message is not asked for, since that quotes the address. */
+    PQconninfoOption *options = has_stray_at_sign(location) ? NULL : pq.conninfoParse(location, NULL);
+    int64_t timeout;
+
+    if (!options)
+        return false;
+    store->name = describe(options);
+    if (!parse_count(value_of(options, "connect_timeout"), &timeout) || timeout == 0)
+        timeout = MINUTE;
+    connection_of(store)->timeout_us = MIN(timeout, DAY) * G_USEC_PER_SEC;
+    pq.conninfoFree(options);
+    return true;
+}
+
 static void open_database(store_t *store, const char *location, G_GNUC_UNUSED bool may_create)
 {
     struct connection *connection = g_new0(struct connection, 1);
-    struct address address;
 
     store->connection = connection;
     connection->location = g_strdup(location);
     connection->session = g_uuid_string_random();
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
-    if (!libpq_load()) {
+    connection->partitions = g_array_new(FALSE, FALSE, sizeof(struct partition));
+    connection->partition_keys = g_hash_table_new(NULL, NULL);
+    if (!libpq_load())
         store_fail(store, "a store in PostgreSQL needs the library libpq.so.5; install libpq5 or libpq");
-    } else if (!address_read(location, &address)) {
+    else if (!read_address(store, location))
         g_set_error(&store->failure, COREHOUR_ERROR, ERROR_USAGE,
                     "the store's address is not of the form postgresql://USER@HOST:PORT/DATABASE?NAME=VALUE; "
                     "within a part, write @ as %%40, / as %%2F, = as %%3D and %% as %%25");
-    } else {
-        store->name = address.name;
-        connection->timeout_us = address.timeout * G_USEC_PER_SEC;
-    }
 }
 
 static void close_database(store_t *store)
@@ -52,6 +95,8 @@ static void close_database(store_t *store)
 
     connection_drop(store);
     g_hash_table_unref(connection->statements);
+    g_array_unref(connection->partitions);
+    g_hash_table_unref(connection->partition_keys);
     g_free(connection->location);
     g_free(connection->session);
     g_free(connection->leader_lock);
@@ -134,6 +179,7 @@ static void rollback(store_t *store)
             connection_drop(store);
     }
     g_hash_table_foreach(connection->statements, forget_rows, NULL);
+    g_array_set_size(connection->partitions, 0);
 }
 
 /*

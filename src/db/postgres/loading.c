@@ -1,5 +1,6 @@
 #include "db/postgres/loading.h"
 
+#include "db/deferred.h"
 #include "db/postgres/partitions.h"
 #include "db/postgres/statement.h"
 

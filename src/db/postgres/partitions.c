@@ -1,9 +1,7 @@
 #include "db/postgres/partitions.h"
 
 #include "base/calendar.h"
-#include "db/attachment.h"
 #include "db/postgres/connection.h"
-#include "db/sql.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,37 +9,6 @@
 /* Before these lie undated rows, and after them unfinished runs. Each side has one partition. */
 #define FIRST_YEAR 1990
 #define END_YEAR 2100
-
-struct partition {
-    const char *table;
-    int64_t from, until;
-    char suffix[8]; /* of its name */
-};
-
-/* What a transaction has learnt from the server. */
-struct known {
-    GArray *partitions;  /* struct partition: those that exist */
-    GHashTable *columns; /* by struct bulk: the name of its table's partition key, or NULL */
-};
-
-static void init_known(G_GNUC_UNUSED store_t *store, void *state)
-{
-    *(struct known *)state =
-        (struct known){ .partitions = g_array_new(FALSE, FALSE, sizeof(struct partition)),
-                        .columns = g_hash_table_new(NULL, NULL) };
-}
-
-static void clear_known(void *state)
-{
-    struct known *known = state;
-
-    g_array_unref(known->partitions);
-    g_hash_table_unref(known->columns);
-}
-
-static const struct attachment_type known_type = { .size = sizeof(struct known),
-                                                   .init = init_known,
-                                                   .clear = clear_known };
 
 static int64_t start_of(int year)
 {
@@ -83,32 +50,33 @@ static void create(store_t *store, const struct partition *partition)
 
 void partitions_make_room(store_t *store, const char *table, int64_t time)
 {
-    const struct known *known = attachment_get(store, &known_type);
+    GArray *known = connection_of(store)->partitions;
 
-    for (size_t i = 0; i < known->partitions->len; i++) {
-        const struct partition *partition = &g_array_index(known->partitions, struct partition, i);
+    for (size_t i = 0; i < known->len; i++) {
+        const struct partition *partition = &g_array_index(known, struct partition, i);
         if (time >= partition->from && time < partition->until && strcmp(partition->table, table) == 0)
             return;
     }
     struct partition partition = partition_at(table, time);
     create(store, &partition);
-    g_array_append_val(known->partitions, partition);
+    g_array_append_val(known, partition);
 }
 
 /* Returns the name of the column that the table is partitioned by, or NULL. */
 static const char *partition_key(store_t *store, const struct bulk *bulk)
 {
-    const struct known *known = attachment_get(store, &known_type);
+    GHashTable *known = connection_of(store)->partition_keys;
     const char *column;
 
-    if (g_hash_table_lookup_extended(known->columns, bulk, NULL, (void **)&column))
+    if (g_hash_table_lookup_extended(known, bulk, NULL, (void **)&column))
         return column;
     column = sql_one_text(store,
                           "SELECT attname FROM pg_partitioned_table"
                           " JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]"
                           " WHERE partrelid = $1::regclass",
                           bulk->table);
-    g_hash_table_insert(known->columns, (void *)bulk, (void *)column);
+    if (!store->failure)
+        g_hash_table_insert(known, (void *)bulk, (void *)g_intern_string(column));
     return column;
 }
 

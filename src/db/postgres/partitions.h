@@ -6,6 +6,12 @@
 
 #include "db/engine.h"
 
+struct partition {
+    const char *table;
+    int64_t from, until;
+    char suffix[8]; /* of its name */
+};
+
 /* Makes the partition of the table that holds this time, unless it exists. */
 void partitions_make_room(store_t *store, const char *table, int64_t time);
 

@@ -1,10 +1,9 @@
 #include "db/postgres/statement.h"
 
-#include "db/postgres/spool.h"
-#include "db/sql.h"
-
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define USES_BEFORE_PREPARING 3 /* it costs a round trip, and most commands use a statement once */
 #define NUMERIC_BASE 10000
@@ -13,6 +12,15 @@
 struct field {
     struct bytes bytes; /* no data for NULL; else a zero byte follows */
     bool is_numeric;
+};
+
+/* Rows that are all written and then read in order. Beyond a megabyte they wait in a temporary file. */
+struct spool {
+    size_t rows;    /* how many are still to be read */
+    GString *start; /* what came before the file was needed; NULL until the first row */
+    size_t read;    /* how much of that has been read */
+    FILE *file;
+    bool is_rewound;
 };
 
 struct statement {
@@ -28,8 +36,7 @@ struct statement {
     PGresult *result;
     GString *unspooled;
 
-    spool_t *spool; /* the rest of its rows, if another statement has needed the connection */
-    size_t spooled_rows;
+    struct spool spool; /* the rest of its rows, if another statement has needed the connection */
 };
 
 Oid type_id_of(const struct sql_value *value)
@@ -69,6 +76,45 @@ static PGresult *receive_row(store_t *store)
     return NULL;
 }
 
+static FILE *nameless_file(void)
+{
+    g_autofree char *path = NULL;
+    int descriptor = g_file_open_tmp(NULL, &path, NULL);
+
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(descriptor, "w+");
+}
+
+/* Returns false, with errno set, if the file fails. So does the next function. */
+static bool spool_write(struct spool *spool, const void *bytes, size_t length)
+{
+    if (spool->start->len < MIB) {
+        g_string_append_len(spool->start, bytes, (gssize)length);
+        return true;
+    }
+    if (!spool->file)
+        spool->file = nameless_file();
+    return spool->file && fwrite(bytes, 1, length, spool->file) == length;
+}
+
+static bool spool_read(struct spool *spool, void *bytes, size_t length)
+{
+    size_t from_memory = MIN(length, spool->start->len - spool->read);
+
+    memcpy(bytes, spool->start->str + spool->read, from_memory);
+    spool->read += from_memory;
+    if (from_memory == length)
+        return true;
+    if (!spool->file)
+        return false;
+    if (!spool->is_rewound && fseek(spool->file, 0, SEEK_SET) != 0)
+        return false;
+    spool->is_rewound = true;
+    return fread((char *)bytes + from_memory, 1, length - from_memory, spool->file) == length - from_memory;
+}
+
 static void note_spool_failure(store_t *store)
 {
     g_autofree char *cause = g_strconcat("a temporary file failed: ", g_strerror(errno), NULL);
@@ -90,10 +136,10 @@ static bool spool_row(struct statement *statement, const PGresult *row)
 
     for (int i = 0; i < statement->width; i++)
         lengths[i] = pq.getisnull(row, 0, i) ? -1 : pq.getlength(row, 0, i);
-    bool is_written = spool_write(statement->spool, lengths, (size_t)statement->width * sizeof *lengths);
+    bool is_written = spool_write(&statement->spool, lengths, (size_t)statement->width * sizeof *lengths);
     for (int i = 0; is_written && i < statement->width; i++)
-        is_written = spool_write(statement->spool, pq.getvalue(row, 0, i), (size_t)lengths[i] + 1);
-    statement->spooled_rows++;
+        is_written = spool_write(&statement->spool, pq.getvalue(row, 0, i), (size_t)lengths[i] + 1);
+    statement->spool.rows++;
     return is_written;
 }
 
@@ -102,8 +148,8 @@ static bool unspool_row(struct statement *statement)
     int lengths[SQL_MAX_COLUMNS];
     size_t size = 0;
 
-    statement->spooled_rows--;
-    if (!spool_read(statement->spool, lengths, (size_t)statement->width * sizeof *lengths))
+    statement->spool.rows--;
+    if (!spool_read(&statement->spool, lengths, (size_t)statement->width * sizeof *lengths))
         return false;
     for (int i = 0; i < statement->width; i++)
         size += (size_t)lengths[i] + 1;
@@ -113,7 +159,7 @@ static bool unspool_row(struct statement *statement)
             lengths[i] < 0 ? (struct bytes){ 0 } : (struct bytes){ next, (size_t)lengths[i] };
         next += lengths[i] + 1;
     }
-    return spool_read(statement->spool, statement->unspooled->str, size);
+    return spool_read(&statement->spool, statement->unspooled->str, size);
 }
 
 static void spool_the_rest(store_t *store)
@@ -124,8 +170,8 @@ static void spool_the_rest(store_t *store)
         g_autoptr(PGresult) row = receive_row(store);
         if (!row)
             return;
-        if (!statement->spool) {
-            statement->spool = spool_new();
+        if (!statement->spool.start) {
+            statement->spool.start = g_string_new(NULL);
             note_types(statement, row);
         }
         if (!spool_row(statement, row))
@@ -136,8 +182,11 @@ static void spool_the_rest(store_t *store)
 static void forget_rows(struct statement *statement)
 {
     pq.clear(g_steal_pointer(&statement->result));
-    g_clear_pointer(&statement->spool, spool_free);
-    statement->spooled_rows = 0;
+    if (statement->spool.start)
+        g_string_free(statement->spool.start, TRUE);
+    if (statement->spool.file)
+        fclose(statement->spool.file);
+    statement->spool = (struct spool){ 0 };
 }
 
 /* After a failure, an answer is left to the rollback, which hangs up rather than read it all. */
@@ -171,7 +220,7 @@ bool statement_step(store_t *store, sql_t *base)
     if (store->failure)
         return false;
     if (connection_of(store)->streaming != base) {
-        bool has_row = statement->spooled_rows > 0;
+        bool has_row = statement->spool.rows > 0;
         if (has_row && !unspool_row(statement))
             note_spool_failure(store);
         return has_row && !store->failure;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "db/deferred.h"
+#include "db/sql.h"
 
 #include <string.h>
 
@@ -12,8 +13,7 @@ struct statement {
     struct sql base;
     sqlite3_stmt *handle;
     GPtrArray *tables;            /* the names of those that it uses */
-    int indexes[SQL_MAX_COLUMNS]; /* SQLite's for $1, $2 and so on, since it numbers them as they first appear
-                                   */
+    int indexes[SQL_MAX_COLUMNS]; /* of $1, $2 and so on, which SQLite numbers as they first appear */
 };
 
 /* A statement that inserts many rows. All but the handle is its key. */
@@ -150,22 +150,9 @@ sql_t *sqlite_start(store_t *store, const char *text, const struct sql_value *va
     return store->failure ? NULL : &statement->base;
 }
 
-/* Runs a statement that is bound and gives no rows. */
-static void run(store_t *store, sqlite3_stmt *handle)
-{
-    int status = sqlite3_step(handle);
-
-    if (status != SQLITE_DONE)
-        sqlite_check(store, status);
-    sqlite3_reset(handle);
-}
-
 int64_t sqlite_insert(store_t *store, const char *text, const struct sql_value *values, int count)
 {
-    sql_t *statement = sqlite_start(store, text, values, count);
-
-    if (statement)
-        run(store, handle_of(statement));
+    sql_row(store, sqlite_start(store, text, values, count));
     return sqlite3_last_insert_rowid(sqlite_db_of(store));
 }
 
@@ -297,8 +284,11 @@ static void insert_at_once(store_t *store, const struct bulk_rows *rows)
         for (size_t column = 0; column < rows->width && status == SQLITE_OK; column++)
             if (row == 0 || !(insertion->shared >> column & 1))
                 status = bind_value(insertion->handle, ++index, &rows->values[row * rows->width + column]);
-    if (sqlite_check(store, status))
-        run(store, insertion->handle);
+    if (status == SQLITE_OK)
+        status = sqlite3_step(insertion->handle);
+    if (status != SQLITE_DONE)
+        sqlite_check(store, status);
+    sqlite3_reset(insertion->handle);
 }
 
 /* Many rows to a statement take SQLite half the time. */
