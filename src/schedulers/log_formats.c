@@ -90,12 +90,12 @@ static const struct format *choose_format(input_t *input, const struct read_opti
 {
     g_autoptr(GString) head = input_head(input);
 
-    if (options->type)
-        return format_named(options->type, error);
-    if (pacct_recognises(head->str, head->len))
+    if (!options->type && pacct_recognises(head->str, head->len))
         return &pacct_format;
     if (!format_check_encoding(input, error))
         return NULL;
+    if (options->type)
+        return format_named(options->type, error);
 
     const struct format *format = recognise(head->str, input_line_end(input));
     if (format)

@@ -109,3 +109,9 @@ pbs_line() {
 		[[ $top == - ]] || same "$file $(csv report user,core_seconds --by user --top 1)" "$file $top,$top_seconds"
 	done < <(tail -n +2 "$samples/expected.tsv")
 }
+
+@test "an archive is called one, whatever --type says" {
+	tar cf in corehour.conf
+	fails 1 "it is a tar archive" import --type pacct in
+	fails 1 "it is a tar archive" import --type lsf in
+}
