@@ -7,11 +7,16 @@
 #include "store/commands.h"
 #include "store/store.h"
 
+#include <string.h>
+
 char *job_records_stored_id(const char *id, const struct scheduler *scheduler)
 {
     bool dot_is_task = scheduler && scheduler->task_mark == '.';
     struct job_id parsed;
 
+    /* Old releases of Torque write a task as 12-3. Agents know it only as 12, so it stands for its array. */
+    if (g_regex_match_simple("^[0-9]+-[0-9]+(\\.|$)", id, 0, 0))
+        return g_strndup(id, strspn(id, G_CSET_DIGITS));
     if (!job_id_parse(id, dot_is_task ? DOT_IS_TASK : DOT_IS_STEP, &parsed))
         return NULL;
     if (parsed.range)

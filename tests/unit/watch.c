@@ -83,10 +83,10 @@ static void test_ids_are_written_as_the_store_has_them(void)
     static const struct {
         const char *scheduler, *id, *stored;
     } cases[] = {
-        { "slurm", "12_3", "12_3" },    { "slurm", "12+1", "12+1" },      { "slurm", "12.3", "12" },
-        { "slurm", "12_[4-9]", "12" },  { "gridengine", "12.3", "12_3" }, { "pbs", "12[3].server", "12_3" },
-        { "pbs", "12[].server", "12" }, { "lsf", "12[4-9]", "12" },       { NULL, "12[3", NULL },
-        { NULL, "12x", NULL },
+        { "slurm", "12_3", "12_3" },    { "slurm", "12+1", "12+1" },       { "slurm", "12.3", "12" },
+        { "slurm", "12_[4-9]", "12" },  { "gridengine", "12.3", "12_3" },  { "pbs", "12[3].server", "12_3" },
+        { "pbs", "12[].server", "12" }, { "lsf", "12[4-9]", "12" },        { NULL, "12[3", NULL },
+        { NULL, "12x", NULL },          { "torque", "12-3.server", "12" },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
