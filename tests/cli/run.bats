@@ -154,7 +154,8 @@ open(\"done\", \"w\")' &); until [ -e done ]; do sleep 0.1; done; sleep 0.5"
 	same "$(corehour jobs --csv -X -o all) $(listed cpu,nprocs,psize,error -X) $(totals)" "$before 3600,1,, 1,28800"
 	PBS_JOBID='4[1].server' wrapped true
 	JOB_ID=5 SGE_TASK_ID=undefined wrapped true
-	same "$(listed jobstep -j 4,5)" "4_1.run0 5.run0"
+	PBS_JOBID=6-2.server wrapped true
+	same "$(listed jobstep -j 4,5,6)" "4_1.run0 5.run0 6.run0"
 }
 
 @test "its records are in no report and are never charged" {
