@@ -245,7 +245,6 @@ bool agent_run(const struct agent_settings *settings, struct endpoint remote, lo
     if (!spool)
         return false;
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
 
     g_autofree char *own = accounting_own_path(settings->state_folder);
     pacct_follower_t *follower = pacct_follower_new(own, &problems);
