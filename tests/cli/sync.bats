@@ -74,6 +74,13 @@ bjobs_says() {
 	same "$(csv jobs JobID -j 99)" ""
 }
 
+@test "PBS: a job that asked for an absurd size does not stop the sync" {
+	local fields='user=al queue=q ctime=1740820000 start=1740820000 exec_host=n/0*4 end=1740823200 Exit_status=0'
+	stand_in pbs logs
+	log logs/20250301 "03/01/2025 10:00:00;E;1.head;$fields Resource_List.pmem=500000tb" "03/01/2025 10:00:00;E;2.head;$fields"
+	same "$(pass) $(totals)" "2,0,0,0 2,25600"
+}
+
 @test "a job that the scheduler has lost stops accruing, is reported, and is mended by a late record" {
 	stand_in lsf logs/lsb.acct
 	bjobs_says RUN "Jan  1 12:00:10 2025" 40
@@ -338,8 +345,8 @@ bjobs_says() {
 	bjobs_says RUN "Jan  1 12:00:10 2025" 40
 	pass
 	start_server --listen 127.0.0.1:0
-	corehour token create --cluster d >token 2>/dev/null
-	ask() { curl -s --noproxy '*' -H "Authorization: Bearer $(<token)" "$url/api/v1/$1" "${@:2}"; }
+	corehour token create --cluster d >d.token 2>/dev/null
+	ask() { curl -s --noproxy '*' -H "Authorization: Bearer $(<d.token)" "$url/api/v1/$1" "${@:2}"; }
 	stored() { sql "SELECT * FROM syncs WHERE cluster = 'c'" && csv jobs Cluster,JobID,State; }
 	before=$(stored)
 	for name in sync-{begin,history,queue,lost,holds,released,capacity,verify} share-{plan,record}; do
@@ -349,7 +356,7 @@ bjobs_says() {
 	same "$(ask sync-begin -d scheduler=lsf -d own-cluster=c | jq -r '.[0].cluster')" d
 	same "$(ask sync-lost -d taken=2000000000 -d own-cluster=c | jq length)" 0
 	empty_queue
-	same "$(pass --as-cluster d --server "$url" --token-file token)" 0,0,0,0
+	same "$(pass --as-cluster d --server "$url" --token-file d.token)" 0,0,0,0
 	same "$(stored)" "$before"
 }
 
