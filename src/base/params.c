@@ -177,7 +177,8 @@ static bool read_number(const params_t *params, const struct parameter *paramete
         break;
     }
     if (expected)
-        return fail(error, ERROR_USAGE, "%s: \"%s\" is not %s", parameter->name, text, expected);
+        return fail(error, ERROR_USAGE, "%s%s: \"%s\" is not %s", parameter->is_operand ? "" : "--",
+                    parameter->name, text, expected);
     return true;
 }
 

@@ -31,9 +31,9 @@ struct parameter {
     const char *help;       /* NULL hides it from --help and from the OpenAPI document */
     char letter;            /* its short form on the command line, if any */
     bool is_repeatable;     /* it may have several values, which params_get_all() returns */
+    enum parameter_type type;
     const char *aliases[3]; /* its other names on the command line */
 
-    enum parameter_type type;
     const char *const *choices; /* ends with NULL; unless the type is a choice, only completion uses them */
     int64_t bare_unit;          /* 1000 makes an interval with no unit seconds; by default that is refused */
 

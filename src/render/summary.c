@@ -112,7 +112,7 @@ static bool read_fields(summary_t *summary, const char *list, GError **error)
     g_auto(GStrv) names = fields_split(list);
 
     for (char **name = names; *name; name++) {
-        struct summary_field field;
+        struct summary_field field = { 0 };
         if (!find_field(summary, *name, &field, error))
             return false;
         add_field(summary->fields, field);

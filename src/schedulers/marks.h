@@ -21,7 +21,9 @@ static inline bool names_a_job(struct job_key key)
 
 /*
  * Reads the 12, 12[3] or, with the task mark '.', 12.3 that the text begins with. Returns NO_JOB for NULL and
- * for any other text. Unless `rest` is NULL, it is set to what follows the id.
+ * for any other text. Unless `rest` is NULL, it is set to what follows the id. It finds the numbers within a
+ * cgroup's name or a variable, where anything may follow them. An id that a person gives goes to
+ * job_id_parse().
  */
 struct job_key job_key_parse(const char *text, char task_mark, const char **rest);
 

@@ -332,7 +332,7 @@ static const char *default_keys(const params_t *params)
     return NULL;
 }
 
-/* People get what fits a terminal and has something to say. Programs get every field. */
+/* The short form for people has only the main fields that have something to say. The full form has all. */
 static void add_usual_fields(summary_t *summary, const struct totals *totals, bool has_jobs)
 {
     const struct proc_group *all = &totals->all;

@@ -184,7 +184,7 @@ const struct parameter selection_parameters[] = {
     FILTER("state", "only these states: names, or pd r s cd f ca to oom nf pr rq rs bf dl rv", .letter = 's'),
     FILTER("name", "only jobs with these names; \\, is a comma in a name"),
     FILTER("size", "only jobs with so many cores: 8, 5-8 or 65-"),
-    /* The command line sets this when it will show the table in aligned columns. */
+    /* This asks for the short form: fewer fields by default, and a note where nothing matches. */
     { "for-people", .is_api_only = true },
     { 0 },
 };

@@ -87,7 +87,8 @@ static void add_unless_zero(summary_t *summary, const char *name, const struct g
         summary_add_measure(summary, name);
 }
 
-/* People get what fits a terminal and has something to say. Programs get every field but the extra ones. */
+/* The short form for people has the main fields that have something to say. The full one lacks only the
+ * extras. */
 static void add_usual_fields(summary_t *summary, store_t *store, const struct group *total)
 {
     g_autoptr(GArray) rates = rates_read(store);

@@ -11,7 +11,7 @@ enum freedom { TEXT_FIXED, TEXT_SELDOM_FREE, TEXT_FREE };
 struct sacct_column {
     const char *name; /* as sacct spells it */
     enum cell_type type;
-    size_t field; /* its index in a run's numbers or texts, where the type needs that */
+    unsigned field; /* its index in a run's numbers or texts, where the type needs that */
     /* What a cell must be, for messages. It is NULL unless a charge can depend on the column. */
     const char *expected;
     enum freedom freedom;
