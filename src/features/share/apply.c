@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#define ORDER_COLUMNS 7 /* of the order that share-plan lists, before the counts */
 #define MAX_NAMED 5     /* failures, in one pass */
 #define MAX_REFUSALS 20 /* in a row, after which the scheduler is taken to refuse all */
 
@@ -168,6 +169,30 @@ static params_t *plan_parameters(const struct apply_pass *pass, const snapshot_t
     return params;
 }
 
+/* Fills `result` with the order, and sets the pass's counts unless that is empty. */
+static bool ask_for_order(struct apply_pass *pass, const params_t *plan_params, table_t *result,
+                          GError **error)
+{
+    g_autoptr(params_t) params = params_copy(plan_params);
+    g_autoptr(table_t) order = table_new();
+
+    params_set(params, "order", "true");
+    if (!pass->endpoint.ask("share-plan", params, order, pass->endpoint.data, error) ||
+        !table_has_shape(order, 0, ORDER_COLUMNS + 2, error))
+        return false;
+    for (size_t i = 0; i < ORDER_COLUMNS; i++)
+        table_add_column(result, *table_column(order, i));
+    for (size_t i = 0; i < table_rows(order); i++)
+        table_add_row(result, table_row(order, i));
+    for (size_t i = 0; i < order->notes->len; i++)
+        table_add_note(result, "%s", (const char *)order->notes->pdata[i]);
+    if (table_rows(order) > 0) {
+        pass->placed = table_cell(order, 0, "placed").integer;
+        pass->changed = table_cell(order, 0, "changed").integer;
+    }
+    return true;
+}
+
 bool share_apply(struct apply_pass *pass, table_t *result, GError **error)
 {
     const struct endpoint *endpoint = &pass->endpoint;
@@ -182,14 +207,19 @@ bool share_apply(struct apply_pass *pass, table_t *result, GError **error)
             pass->waiting += run_task_count(&snapshot_job(queue, i)->run);
 
     g_autoptr(params_t) params = plan_parameters(pass, queue);
+    bool is_dry_run = params_has(params, "dry-run");
+    if (is_dry_run && !ask_for_order(pass, params, result, error))
+        return false;
+    /* With an empty order there may still be overrides to take back, which only the plan tells. */
+    if (is_dry_run && table_rows(result) > 0)
+        return true;
     if (!endpoint->ask("share-plan", params, plan, endpoint->data, error) ||
         !table_has_shape(plan, 0, PLAN_CELLS, error))
         return false;
     g_autoptr(GArray) changes = changes_in(pass, plan, queue);
-    if (params_has(params, "dry-run")) {
+    if (is_dry_run) {
         pass->changed = changes->len;
-        params_set(params, "order", "true");
-        return endpoint->ask("share-plan", params, result, endpoint->data, error);
+        return true;
     }
 
     for (size_t i = 0; i < plan->notes->len; i++)

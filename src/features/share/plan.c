@@ -170,13 +170,14 @@ static void list_overrides(const struct plan *plan, table_t *result)
     }
 }
 
+/* Each row ends with the counts of the whole plan, so that a dry run need not plan a second time for them. */
 static void list_order(const struct plan *plan, const GArray *order, table_t *result)
 {
     g_autoptr(GString) id = g_string_new(NULL);
 
     ADD_COLUMNS(result, { "place", COLUMN_COUNT }, { "job", COLUMN_TEXT }, { "user", COLUMN_TEXT },
                 { "project", COLUMN_TEXT }, { "partition", COLUMN_TEXT }, { "cores", COLUMN_COUNT },
-                { "value", COLUMN_NUMBER });
+                { "value", COLUMN_NUMBER }, { "placed", COLUMN_COUNT }, { "changed", COLUMN_COUNT });
     for (size_t i = 0; order && i < order->len; i++) {
         const struct turn *turn = &g_array_index(order, struct turn, i);
         const struct owner *user = turn->waiter->bid.user;
@@ -189,7 +190,8 @@ static void list_order(const struct plan *plan, const GArray *order, table_t *re
             new_override(plan, handle_of(plan, turn_job(turn), run.task));
         ADD_ROW(result, value_quantity((int64_t)i + 1), value_text(id->str), value_text(user->name),
                 value_text(user->parent->name), value_text(run.partition), value_quantity(run.cores),
-                override ? value_quantity(value_of(plan, override)) : value_unknown());
+                override ? value_quantity(value_of(plan, override)) : value_unknown(),
+                value_quantity(plan->overrides->len), value_quantity(plan->changes->len));
     }
 }
 
