@@ -43,6 +43,15 @@ pbs() {
 	same "$(apply) $(writes)" "35,1,0 bmod -apsn 12"
 }
 
+@test "a dry run counts what a real one would change, also where the order is empty" {
+	lsf
+	counts() { corehour share apply --capacity 8 --dry-run "$@" 2>/dev/null | tail -1; }
+	same "$(counts)" "c: 36 waiting, 36 placed, 36 to change"
+	same "$(apply)" 36,36,0
+	same "$(counts)" "c: 36 waiting, 36 placed, 0 to change"
+	same "$(counts --reset)" "c: 36 waiting, 0 placed, 36 to change"
+}
+
 @test "only the front of the queue is placed, and --reset takes that back" {
 	lsf
 	echo 'depth = 5' >>corehour.conf
