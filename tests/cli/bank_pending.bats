@@ -302,3 +302,14 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	same "$(rows job,project bank reassign --job '12[3]' chem)" 12_3,chem
 	books_are_sound
 }
+
+@test "an id that could be a step is held or charged only on Grid Engine, where it is a task" {
+	funded
+	record 11 physics 2025-02-01 2 1
+	local job=(--user alice --project physics --cores 1)
+	fails 2 'write 12 for the job, or 12_0 for the task' bank charge --job 12.0 "${job[@]}" --elapsed 1:00:00
+	fails 2 'could be a step or a task' bank hold --job 12.3 "${job[@]}" --time 1:00:00
+	same "$(standing physics)" 2,0,998
+	quietly import --as-cluster grid "$ROOT/examples/logs/gridengine-accounting"
+	same "$(rows job bank charge --cluster grid --job 9000.3 "${job[@]}" --elapsed 1:00:00)" 9000_3
+}

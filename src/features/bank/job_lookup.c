@@ -6,7 +6,9 @@
 #include "features/projects/project_of.h"
 #include "model/job_id.h"
 #include "model/match.h"
+#include "store/cluster_names.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define MAX_LISTED 20
@@ -65,6 +67,19 @@ static const char *group_name(const char *group)
     return name ? g_intern_string(name) : group;
 }
 
+/*
+ * 12.3 is a task in Grid Engine, but a step of job 12 in Slurm. A hold or a charge under the wrong one would
+ * never meet its record, and the job would be paid for twice.
+ */
+static bool may_name_a_step(const struct request *request, const struct run *job)
+{
+    const char *text = params_text(request->params, "job");
+
+    if (!is_known(job->task) || text[strspn(text, G_CSET_DIGITS)] != '.')
+        return false;
+    return cluster_names_scheduler(request->store, job->cluster) != SCHEDULER_GRID_ENGINE;
+}
+
 bool job_request_read(const struct request *request, struct run *job, GError **error)
 {
     const params_t *params = request->params;
@@ -72,6 +87,11 @@ bool job_request_read(const struct request *request, struct run *job, GError **e
 
     if (!read_name(request, job, error))
         return false;
+    if (may_name_a_step(request, job))
+        return fail(error, ERROR_USAGE,
+                    "\"%s\" could be a step or a task; write %" PRId64 " for the job, or %" PRId64 "_%" PRId64
+                    " for the task",
+                    params_text(params, "job"), job->job, job->job, job->task);
     if (memory && !parse_size(memory, MIB, &job->memory))
         return fail(error, ERROR_USAGE, "mem: \"%s\" is not a size such as 500M or 4G", memory);
     job->user = params_text(params, "user");
