@@ -100,6 +100,12 @@ void table_add_note(table_t *table, const char *format, ...)
     va_end(arguments);
 }
 
+void table_add_notes(table_t *table, const GPtrArray *notes)
+{
+    for (size_t i = 0; i < notes->len; i++)
+        g_ptr_array_add(table->notes, g_strdup(notes->pdata[i]));
+}
+
 struct value table_cell(const table_t *table, size_t row, const char *column)
 {
     for (size_t i = 0; i < table->columns->len; i++)

@@ -108,6 +108,9 @@ void table_add_footer(table_t *table, const struct value *row);
 /* Adds a sentence for the user, which goes to standard error or into the API's notes. */
 void table_add_note(table_t *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Adds a copy of each sentence in an array, such as another table's notes. */
+void table_add_notes(table_t *table, const GPtrArray *notes);
+
 /* Returns a row's value in the named column, or unknown if there is none such. The table owns its text. */
 struct value table_cell(const table_t *table, size_t row, const char *column);
 

@@ -89,7 +89,6 @@ bool fields_pick(const table_t *whole, const char *list, bool for_people, table_
             cells[i] = table_row(whole, row)[g_array_index(chosen, size_t, i)];
         table_add_row(shown, cells);
     }
-    for (size_t i = 0; i < whole->notes->len; i++)
-        table_add_note(shown, "%s", (const char *)whole->notes->pdata[i]);
+    table_add_notes(shown, whole->notes);
     return true;
 }

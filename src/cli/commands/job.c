@@ -272,8 +272,7 @@ static bool print_table(const struct invocation *call, const job_view_t *view, e
         return false;
     if (!view)
         return true;
-    for (size_t i = 0; i < view->notes->len; i++)
-        table_add_note(table, "%s", (const char *)view->notes->pdata[i]);
+    table_add_notes(table, view->notes);
     output_finish(output);
     return true;
 }

@@ -184,8 +184,7 @@ static bool ask_for_order(struct apply_pass *pass, const params_t *plan_params, 
         table_add_column(result, *table_column(order, i));
     for (size_t i = 0; i < table_rows(order); i++)
         table_add_row(result, table_row(order, i));
-    for (size_t i = 0; i < order->notes->len; i++)
-        table_add_note(result, "%s", (const char *)order->notes->pdata[i]);
+    table_add_notes(result, order->notes);
     if (table_rows(order) > 0) {
         pass->placed = table_cell(order, 0, "placed").integer;
         pass->changed = table_cell(order, 0, "changed").integer;
@@ -222,8 +221,7 @@ bool share_apply(struct apply_pass *pass, table_t *result, GError **error)
         return true;
     }
 
-    for (size_t i = 0; i < plan->notes->len; i++)
-        table_add_note(result, "%s", (const char *)plan->notes->pdata[i]);
+    table_add_notes(result, plan->notes);
     write_changes(pass->scheduler->control, (struct change *)changes->data, changes->len);
     bool is_recorded = record_changes(pass, changes, error);
     if (pass->changed < changes->len)
