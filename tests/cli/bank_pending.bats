@@ -303,7 +303,7 @@ last_part() { sacct 1 COMPLETED '2025-02-01 12:00' '2025-02-01 10:00' '2025-02-0
 	books_are_sound
 }
 
-@test "an id that could be a step is held or charged only on Grid Engine, where it is a task" {
+@test "an id that could be a step is not held or charged on Slurm, and is a task on Grid Engine" {
 	funded
 	record 11 physics 2025-02-01 2 1
 	local job=(--user alice --project physics --cores 1)

@@ -77,7 +77,8 @@ static bool may_name_a_step(const struct request *request, const struct run *job
 
     if (!is_known(job->task) || text[strspn(text, G_CSET_DIGITS)] != '.')
         return false;
-    return cluster_names_scheduler(request->store, job->cluster) != SCHEDULER_GRID_ENGINE;
+    int64_t scheduler = cluster_names_scheduler(request->store, job->cluster);
+    return is_known(scheduler) && scheduler != SCHEDULER_GRID_ENGINE;
 }
 
 bool job_request_read(const struct request *request, struct run *job, GError **error)
