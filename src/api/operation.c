@@ -32,6 +32,7 @@ const char *const permission_names[PERMISSIONS] = {
     [FOR_SCHEDULERS] = "schedulers and clusters",
     [FOR_CLUSTERS] = "clusters",
     [FOR_MONITORS] = "monitors",
+    [FOR_AUDITORS] = "auditors",
     [FOR_ADMINISTRATORS] = "administrators",
 };
 
@@ -55,10 +56,14 @@ bool operation_check(const struct operation *operation, params_t *params, GError
     return true;
 }
 
-static bool is_allowed(enum permission permission, const struct caller *caller)
+static bool is_allowed(const struct operation *operation, const struct caller *caller)
 {
+    enum permission permission = operation->permission;
+
     if (caller->is_administrator || permission == FOR_ANY_IDENTITY)
         return permission != FOR_NOBODY;
+    if (caller->is_auditor && (permission == FOR_AUDITORS || permission == FOR_MONITORS))
+        return operation->transaction == READS;
     if (caller->is_monitor)
         return permission == FOR_MONITORS;
     if (caller->cluster)
@@ -71,7 +76,9 @@ bool operation_permits(const struct operation *operation, const struct caller *c
 {
     enum permission permission = operation->permission;
 
-    if (is_allowed(permission, caller))
+    if (caller->is_read_only && operation->transaction != READS)
+        return fail(error, ERROR_FORBIDDEN, "this token is an auditor's, and can change nothing");
+    if (is_allowed(operation, caller))
         return true;
     if (caller->cluster)
         return fail(error, ERROR_FORBIDDEN, "this token is only for a cluster's own work");

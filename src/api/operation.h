@@ -17,6 +17,7 @@ enum permission {
     FOR_SCHEDULERS,   /* the schedulers' accounts, and clusters */
     FOR_CLUSTERS,     /* a cluster's token, for that cluster */
     FOR_MONITORS,     /* a token for /metrics */
+    FOR_AUDITORS,     /* those who read everything; only for an operation that READS */
     FOR_ADMINISTRATORS,
     PERMISSIONS,
 };

@@ -9,6 +9,8 @@
 struct caller {
     const char *user;
     bool is_administrator; /* whoever can open the store itself is one too */
+    bool is_auditor;       /* it may read all that an administrator may; see reads_everything() */
+    bool is_read_only;     /* it has an auditor's token, so it is no user and can change nothing */
     bool is_scheduler;     /* it is the account that a scheduler's hooks run as */
     const char *cluster;   /* it has this cluster's token, and may speak for that cluster alone; else NULL */
     bool is_monitor;       /* it has a token that reads only /metrics */
@@ -16,6 +18,12 @@ struct caller {
     int64_t token;         /* the id of the token or session that proved it; else 0 */
     bool may_be_overheard; /* the connection is in clear between hosts, and the site has not said insecure */
 };
+
+/* Returns true for administrators and auditors. It decides what is shown, never what may be changed. */
+static inline bool reads_everything(const struct caller *caller)
+{
+    return caller->is_administrator || caller->is_auditor;
+}
 
 /* Where an import's records come from. Operations never take paths, since they may run on the server. */
 struct feed {

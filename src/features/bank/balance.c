@@ -26,7 +26,7 @@ static struct value spent_below(const struct request *request, const char *proje
 {
     struct spent_below below = ledger_spent_below(request->store, project);
 
-    if (below.projects == 0 || !manages_project(request, project))
+    if (below.projects == 0 || !sees_all_of_project(request, project))
         return value_unknown();
     return value_integer(below.amount);
 }

@@ -468,7 +468,7 @@ static bool bank_statement(const struct request *request, table_t *result, GErro
 
     if (!project)
         return false;
-    const char *only_user = manages_project(request, project->name) ? NULL : request->caller.user;
+    const char *only_user = sees_all_of_project(request, project->name) ? NULL : request->caller.user;
     g_autoptr(zone_t) zone =
         only_user ? site_zone(request) : zone_open(params_get(request->params, "tz"), error);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));

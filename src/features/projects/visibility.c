@@ -31,11 +31,15 @@ bool manages_project(const struct request *request, const char *project)
     return request->caller.is_administrator;
 }
 
+bool sees_all_of_project(const struct request *request, const char *project)
+{
+    return reads_everything(&request->caller) || manages_project(request, project);
+}
+
 bool may_see_project(const struct request *request, const char *project)
 {
-    return request->caller.is_administrator ||
-           projects_role(request->store, project, request->caller.user) != ROLE_NONE ||
-           manages_project(request, project);
+    return sees_all_of_project(request, project) ||
+           projects_role(request->store, project, request->caller.user) != ROLE_NONE;
 }
 
 zone_t *site_zone(const struct request *request)

@@ -17,10 +17,16 @@ const struct project *project_take(const struct request *request, const char *pa
 /* Does the same for the parameter "project", and fails with ERROR_FORBIDDEN if the caller may not see it. */
 const struct project *project_take_visible(const struct request *request, GError **error);
 
-/* Returns true if the caller is an administrator, or manages the project or one above it. */
+/*
+ * Returns true if the caller is an administrator, or manages the project or one above it. It decides what
+ * may be changed; sees_all_of_project() decides what is shown.
+ */
 bool manages_project(const struct request *request, const char *project);
 
-/* Returns true if the caller is a member of the project, or manages it as manages_project() has it. */
+/* Returns true if the caller may read all of the project: an auditor, or one who manages_project(). */
+bool sees_all_of_project(const struct request *request, const char *project);
+
+/* Returns true if the caller is a member of the project, or sees all of it. */
 bool may_see_project(const struct request *request, const char *project);
 
 /* Returns the zone of the site's config, whatever zone the request names. The caller frees it. */
