@@ -6,13 +6,15 @@
 #include "db/sql.h"
 #include "store/projects.h"
 
-#define ACCOUNT_COLUMNS "id, project, kind, balance, since, until, credit_limit, amount, lapsed"
-#define ENTRY_NUMBERS "id, time, made_at, kind, source, target, amount, previous, parts"
+#define ACCOUNT_COLUMNS                                                                                      \
+    "id, project, kind, balance, since, until, credit_limit, amount, lapsed, form, entered, action"
+#define ENTRY_NUMBERS "id, time, made_at, kind, source, target, amount, previous, parts, for_time, action"
 #define ENTRY_COLUMNS ENTRY_NUMBERS ", who, note, cluster, job, \"user\""
 
 static const char *const journal_columns[] = { "id",      "time",   "made_at",  "kind",  "source",
                                                "target",  "amount", "previous", "who",   "note",
-                                               "cluster", "job",    "user",     "parts", NULL };
+                                               "cluster", "job",    "user",     "parts", "for_time",
+                                               "action",  NULL };
 static const struct bulk journal_table = { .table = "journal", .columns = journal_columns };
 
 void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accounts)
@@ -34,7 +36,10 @@ void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accoun
                                      .until = sql_integer(rows, 5),
                                      .credit_limit = sql_integer(rows, 6),
                                      .amount = sql_integer(rows, 7),
-                                     .lapsed = sql_integer(rows, 8) };
+                                     .lapsed = sql_integer(rows, 8),
+                                     .form = (unsigned)sql_integer(rows, 9) % DEPOSIT_FORMS,
+                                     .entered = sql_integer(rows, 10),
+                                     .action = sql_integer(rows, 11) };
         g_ptr_array_add(accounts, account);
     }
 }
@@ -64,11 +69,14 @@ void ledger_save_account(store_t *store, struct account *account)
         account->id = sql_number(store, "SELECT coalesce(max(id), 0) + 1 FROM accounts");
     read_ahead_forget(store, &projects_by_account, account->id);
     sql_run(store,
-            "INSERT INTO accounts (" ACCOUNT_COLUMNS ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+            "INSERT INTO accounts (" ACCOUNT_COLUMNS
+            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
             " ON CONFLICT (id) DO UPDATE"
-            " SET balance = $4, since = $5, until = $6, credit_limit = $7, amount = $8, lapsed = $9",
+            " SET balance = $4, since = $5, until = $6, credit_limit = $7, amount = $8, lapsed = $9,"
+            " form = $10, entered = $11",
             account->id, account->project, account->kind, account->balance, account->since, account->until,
-            account->credit_limit, account->amount, account->lapsed);
+            account->credit_limit, account->amount, account->lapsed, account->form, account->entered,
+            account->action);
 }
 
 bool entry_add_parts(const struct entry *entry, charge_parts_t *parts, int sign)
@@ -91,7 +99,9 @@ static void read_entry_numbers(sql_t *row, struct entry *entry)
                              .target = sql_integer(row, 5),
                              .amount = sql_integer(row, 6),
                              .previous = sql_integer(row, 7),
-                             .parts = sql_bytes(row, 8) };
+                             .parts = sql_bytes(row, 8),
+                             .for_time = sql_quantity(row, 9),
+                             .action = sql_integer(row, 10) };
 }
 
 static void read_and_keep_entry(store_t *store, sql_t *row, void *item)
@@ -131,7 +141,8 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
     end->last_id++;
     deferred_add(store, &journal_table, end->last_id, entry->time, entry->made_at, entry->kind, entry->source,
                  entry->target, entry->amount, entry->previous, entry->who, entry->note, entry->cluster,
-                 entry->job, entry->user, entry->parts);
+                 entry->job, entry->user, entry->parts, null_if_unknown(entry->for_time),
+                 null_if_unknown(entry->action ? entry->action : UNKNOWN));
     read_ahead_forget(store, &entries_by_id, end->last_id);
     /*
      * Entries come roughly in order of time, so few are the first from their day on. Lapses and repayments
@@ -179,12 +190,12 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
     while (sql_row(store, rows)) {
         struct entry entry;
         read_entry_numbers(rows, &entry);
-        entry.who = sql_lent_text(rows, 9);
-        entry.note = sql_lent_text(rows, 10);
-        entry.cluster = sql_lent_text(rows, 11);
-        entry.job = sql_lent_text(rows, 12);
-        entry.user = sql_lent_text(rows, 13);
-        visit(&entry, sql_lent_text(rows, 14), data);
+        entry.who = sql_lent_text(rows, 11);
+        entry.note = sql_lent_text(rows, 12);
+        entry.cluster = sql_lent_text(rows, 13);
+        entry.job = sql_lent_text(rows, 14);
+        entry.user = sql_lent_text(rows, 15);
+        visit(&entry, sql_lent_text(rows, 16), data);
     }
 }
 

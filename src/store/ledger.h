@@ -23,7 +23,19 @@ enum entry_kind {
     ENTRY_REASSIGNMENT,
     ENTRY_LAPSE,
     ENTRY_REPAYMENT, /* between a deposit and the debt */
+    ENTRY_FEE,
+    ENTRY_VOID,     /* takes back a deposit, a fee or a refund */
+    ENTRY_INVOICED, /* pays what a post-paid project was billed for a closed month */
     ENTRY_KINDS,
+};
+
+/* What an account of the kind ACCOUNT_DEPOSIT stands for. Stores hold these numbers too. */
+enum deposit_form {
+    DEPOSIT_PREPAID,
+    DEPOSIT_POSTPAID, /* it has no credits, only a credit limit */
+    DEPOSIT_INVOICED, /* one month's bill of a post-paid project */
+    DEPOSIT_VOID,     /* it was a mistake, and makes nobody a payer */
+    DEPOSIT_FORMS,
 };
 
 struct account {
@@ -35,6 +47,9 @@ struct account {
     int64_t since, until, credit_limit;
     int64_t amount; /* put in, less what was withdrawn or transferred */
     int64_t lapsed;
+    enum deposit_form form;
+    int64_t entered; /* when statements first show it: `since`, unless that month was closed */
+    int64_t action;  /* the id of the action that made it; 0 for a transfer or a bill */
     /* This is for the caller, and is not stored. */
     bool is_changed;
 };
@@ -42,15 +57,23 @@ struct account {
 /* Each moves an amount from one account to another. That is zero only where just the parts have changed. */
 struct entry {
     int64_t id;
-    int64_t time; /* when it takes effect */
+    int64_t time;     /* when it takes effect */
+    int64_t for_time; /* when it would have, had that month not been closed; else UNKNOWN */
     int64_t made_at;
     enum entry_kind kind;
     int64_t source, target, amount;
     int64_t previous; /* the same run's entry before this one; 0 if there is none */
+    int64_t action;   /* the id of the deposit, fee or refund that it follows from; 0 if there is none */
     const char *who, *note;
     const char *cluster, *job, *user;
     struct bytes parts; /* packed, and adding up to `amount`; read them with entry_add_parts() */
 };
+
+/* Returns the time that the entry is for, whichever month it stands in. */
+static inline int64_t entry_true_time(const struct entry *entry)
+{
+    return is_known(entry->for_time) ? entry->for_time : entry->time;
+}
 
 /*
  * Adds the parts of an entry about a run, or with a sign of -1 takes them away. A refund is one part of its

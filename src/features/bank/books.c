@@ -84,8 +84,11 @@ void books_move(books_t *books, struct entry *entry, struct account *source, str
     entry->made_at = books->now;
     if (!entry->who)
         entry->who = books->who;
+    struct entry dated = *entry;
+    dated.time = MAX(entry->time, books->open_since);
+    dated.for_time = entry->time < books->open_since ? entry->time : UNKNOWN;
     if (books->writes)
-        entry->previous = ledger_add_entry(books->store, entry);
+        entry->previous = ledger_add_entry(books->store, &dated);
 }
 
 GArray *books_grants(const struct ledger *ledger)
@@ -285,7 +288,11 @@ struct account *books_new_deposit(books_t *books, const char *project, int64_t s
 {
     struct ledger *ledger = books_ledger(books, project);
     struct account terms = {
-        .kind = ACCOUNT_DEPOSIT, .since = since, .until = until, .credit_limit = credit_limit
+        .kind = ACCOUNT_DEPOSIT,
+        .since = since,
+        .until = until,
+        .credit_limit = credit_limit,
+        .entered = MAX(since, books->open_since),
     };
     struct account *deposit = add_account(books, ledger, terms);
     size_t index = 0;

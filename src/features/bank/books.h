@@ -28,6 +28,7 @@ typedef struct books {
     const config_t *config;
     const char *who; /* the user in whose name entries are made */
     int64_t now;
+    int64_t open_since; /* the end of the last closed month, before which nothing is entered; else 0 */
     bool writes;
     GArray *rates;              /* struct rate, in order of date */
     GHashTable *offers;         /* what quotes and limits remember of the capacities; may be NULL */
@@ -67,7 +68,7 @@ struct account *books_new_deposit(books_t *books, const char *project, int64_t s
 /*
  * Moves an amount between two accounts, and appends `entry`, which says when and why, to the journal. The new
  * entry's id is left in `entry->previous`. An amount below zero goes the other way. Zero is entered only
- * if the entry has parts.
+ * if the entry has parts. An entry for a closed month goes into the first open one.
  */
 void books_move(books_t *books, struct entry *entry, struct account *source, struct account *target,
                 int64_t amount);

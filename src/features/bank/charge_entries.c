@@ -83,7 +83,7 @@ static struct charge_summary add_entered(books_t *books, const struct charge *ch
             break;
         bool is_spending = target->kind == ACCOUNT_SPENT;
         struct posting added = {
-            .time = entry.time,
+            .time = entry_true_time(&entry),
             .kind = entry.kind == ENTRY_CORRECTION ? ENTRY_CHARGE : entry.kind,
             .payer = is_spending ? source->project : target->project,
             .project = is_spending ? target->project : source->project,

@@ -11,8 +11,8 @@
 #define MAX_SINGLE_LINES 10000 /* that the first reading keeps */
 
 static const char *const kind_names[ENTRY_KINDS] = {
-    "deposit", "withdrawal",   "transfer", "charge",    "correction",
-    "refund",  "reassignment", "lapse",    "repayment",
+    "deposit",      "withdrawal", "transfer",  "charge", "correction", "refund",
+    "reassignment", "lapse",      "repayment", "fee",    "void",       "invoiced",
 };
 
 struct line {

@@ -130,3 +130,122 @@ ALTER TABLE capacities ADD COLUMN ends_stated bigint NOT NULL DEFAULT 0;
 UPDATE capacities SET ends_stated = is_stated;
 ALTER TABLE capacities DROP CONSTRAINT capacities_pkey;
 ALTER TABLE capacities ADD PRIMARY KEY (cluster, "partition", is_stated, since);
+
+CREATE TABLE actions (
+    id      bigint PRIMARY KEY DEFAULT next_id('actions', 'id'),
+    kind    bigint NOT NULL,
+    key     text COLLATE "C",
+    time    bigint NOT NULL,
+    project text COLLATE "C",
+    payer   text COLLATE "C",
+    amount  bigint NOT NULL,
+    note    text COLLATE "C",
+    is_void bigint NOT NULL
+);
+CREATE INDEX actions_with_keys ON actions (key) WHERE key IS NOT NULL;
+CREATE INDEX actions_by_payer ON actions (payer, time) WHERE payer IS NOT NULL;
+ALTER TABLE journal ADD COLUMN action bigint;
+ALTER TABLE decisions ADD COLUMN action bigint;
+
+ALTER TABLE journal ADD COLUMN for_time bigint;
+
+ALTER TABLE accounts ADD COLUMN form bigint NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN entered bigint NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN action bigint NOT NULL DEFAULT 0;
+UPDATE accounts SET entered = since WHERE kind = 3;
+UPDATE accounts SET action = id WHERE kind = 3 AND id NOT IN (SELECT target FROM journal WHERE kind = 2);
+INSERT INTO actions (id, kind, time, project, amount, is_void)
+    SELECT id, 0, since, project, amount, 0 FROM accounts WHERE action > 0;
+
+CREATE TABLE closings (
+    month        text COLLATE "C" PRIMARY KEY,
+    since        bigint NOT NULL,
+    until        bigint NOT NULL,
+    is_final     bigint NOT NULL,
+    made_on      text COLLATE "C" NOT NULL,
+    tree         text COLLATE "C" NOT NULL,
+    last_rename  bigint NOT NULL,
+    credit_value text COLLATE "C" NOT NULL,
+    currency     text COLLATE "C" NOT NULL,
+    site_name    text COLLATE "C",
+    site_address text COLLATE "C",
+    remark       text COLLATE "C"
+);
+
+CREATE TABLE closed_trees (
+    tree    text COLLATE "C" NOT NULL,
+    project text COLLATE "C" NOT NULL,
+    name    text COLLATE "C" NOT NULL,
+    parent  text COLLATE "C",
+    PRIMARY KEY (tree, project)
+);
+CREATE INDEX closed_trees_by_parent ON closed_trees (tree, parent);
+
+CREATE TABLE closed_lapses (
+    payer         text COLLATE "C" NOT NULL,
+    time          bigint NOT NULL,
+    is_correction bigint NOT NULL,
+    amount        bigint NOT NULL,
+    PRIMARY KEY (payer, time, is_correction)
+);
+
+CREATE TABLE closed_balances (
+    payer      text COLLATE "C" NOT NULL,
+    month      text COLLATE "C" NOT NULL,
+    balance    bigint NOT NULL,
+    due        bigint NOT NULL,
+    is_entered bigint NOT NULL,
+    PRIMARY KEY (payer, month)
+);
+CREATE INDEX closed_balances_to_enter ON closed_balances (month) WHERE is_entered = 0;
+
+CREATE TABLE invoices (
+    id          bigint PRIMARY KEY DEFAULT next_id('invoices', 'id'),
+    month       text COLLATE "C" NOT NULL,
+    project     text COLLATE "C" NOT NULL,
+    number      text COLLATE "C" NOT NULL,
+    name        text COLLATE "C" NOT NULL,
+    description text COLLATE "C",
+    payer_name  text COLLATE "C" NOT NULL,
+    is_postpaid bigint NOT NULL,
+    opening     bigint NOT NULL,
+    invoiced    bigint NOT NULL,
+    deposited   bigint NOT NULL,
+    charged     bigint NOT NULL,
+    lapsed      bigint NOT NULL,
+    closing     bigint NOT NULL
+);
+CREATE INDEX invoices_by_month ON invoices (month, project);
+CREATE INDEX invoices_by_project ON invoices (project);
+
+CREATE TABLE invoice_lines (
+    invoice   bigint NOT NULL,
+    place     bigint NOT NULL,
+    section   bigint NOT NULL,
+    kind      bigint NOT NULL,
+    part      bytea NOT NULL,
+    note      text COLLATE "C",
+    first_day bigint NOT NULL,
+    last_day  bigint NOT NULL,
+    cents     bigint NOT NULL,
+    due_cents bigint NOT NULL,
+    PRIMARY KEY (invoice, place)
+);
+
+CREATE TABLE invoice_users (
+    invoice   bigint NOT NULL,
+    place     bigint NOT NULL,
+    "user"    text COLLATE "C",
+    full_name text COLLATE "C",
+    amount    bigint NOT NULL,
+    cents     bigint NOT NULL,
+    PRIMARY KEY (invoice, place)
+);
+
+CREATE TABLE invoice_attributes (
+    invoice bigint NOT NULL,
+    section bigint NOT NULL,
+    name    text COLLATE "C" NOT NULL,
+    value   text COLLATE "C" NOT NULL,
+    PRIMARY KEY (invoice, section, name)
+);

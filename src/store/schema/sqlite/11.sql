@@ -163,3 +163,130 @@ CREATE TABLE capacities (
 INSERT INTO capacities (cluster, "partition", is_stated, since, cores, nodes, gpus, ends_stated)
     SELECT cluster, '', is_stated, since, cores, nodes, gpus, is_stated FROM old_capacities;
 DROP TABLE old_capacities;
+
+-- Each deposit, fee and refund, and each time that a project was made post-paid. `bank void` takes their ids.
+CREATE TABLE actions (
+    id      INTEGER PRIMARY KEY,
+    kind    INTEGER NOT NULL, -- enum action_kind
+    key     TEXT,             -- its --id
+    time    INTEGER NOT NULL, -- struct action describes this and the rest
+    project TEXT,
+    payer   TEXT,
+    amount  INTEGER NOT NULL,
+    note    TEXT,
+    is_void INTEGER NOT NULL
+);
+CREATE INDEX actions_with_keys ON actions (key) WHERE key IS NOT NULL;
+CREATE INDEX actions_by_payer ON actions (payer, time) WHERE payer IS NOT NULL;
+ALTER TABLE journal ADD COLUMN action INTEGER;
+ALTER TABLE decisions ADD COLUMN action INTEGER;
+
+-- When an entry would have taken effect, had that month not been closed; else NULL.
+ALTER TABLE journal ADD COLUMN for_time INTEGER;
+
+-- struct account describes these. Each of format 10's deposits becomes an action.
+ALTER TABLE accounts ADD COLUMN form INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN entered INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN action INTEGER NOT NULL DEFAULT 0;
+UPDATE accounts SET entered = since WHERE kind = 3;
+UPDATE accounts SET action = id WHERE kind = 3 AND id NOT IN (SELECT target FROM journal WHERE kind = 2);
+INSERT INTO actions (id, kind, time, project, amount, is_void)
+    SELECT id, 0, since, project, amount, 0 FROM accounts WHERE action > 0;
+
+-- Each month that is closed or is being closed. struct closing describes the columns.
+CREATE TABLE closings (
+    month        TEXT PRIMARY KEY, -- as 2026-11
+    since        INTEGER NOT NULL,
+    until        INTEGER NOT NULL,
+    is_final     INTEGER NOT NULL,
+    made_on      TEXT NOT NULL,
+    tree         TEXT NOT NULL,
+    last_rename  INTEGER NOT NULL,
+    credit_value TEXT NOT NULL,
+    currency     TEXT NOT NULL,
+    site_name    TEXT,
+    site_address TEXT,
+    remark       TEXT
+) WITHOUT ROWID;
+
+-- The projects as they were at each `bank close`. Only `project` follows a rename.
+CREATE TABLE closed_trees (
+    tree    TEXT NOT NULL, -- the last month that it closed
+    project TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    parent  TEXT,          -- the `name` of another row
+    PRIMARY KEY (tree, project)
+) WITHOUT ROWID;
+CREATE INDEX closed_trees_by_parent ON closed_trees (tree, parent);
+
+-- The credits that lapsed in closed months. Those of open months are worked out, since late records move them.
+CREATE TABLE closed_lapses (
+    payer         TEXT NOT NULL,
+    time          INTEGER NOT NULL,
+    is_correction INTEGER NOT NULL,
+    amount        INTEGER NOT NULL,
+    PRIMARY KEY (payer, time, is_correction)
+) WITHOUT ROWID;
+
+-- Each payer's funds at the end of each closed month in which they changed; see struct closed_balance.
+CREATE TABLE closed_balances (
+    payer      TEXT NOT NULL,
+    month      TEXT NOT NULL,
+    balance    INTEGER NOT NULL,
+    due        INTEGER NOT NULL,
+    is_entered INTEGER NOT NULL,
+    PRIMARY KEY (payer, month)
+) WITHOUT ROWID;
+CREATE INDEX closed_balances_to_enter ON closed_balances (month) WHERE is_entered = 0;
+
+-- The invoices of closed months; see model/invoice.h. Only `project` follows a rename.
+CREATE TABLE invoices (
+    id          INTEGER PRIMARY KEY,
+    month       TEXT NOT NULL,
+    project     TEXT NOT NULL,
+    number      TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    description TEXT,
+    payer_name  TEXT NOT NULL,
+    is_postpaid INTEGER NOT NULL,
+    opening     INTEGER NOT NULL,
+    invoiced    INTEGER NOT NULL,
+    deposited   INTEGER NOT NULL,
+    charged     INTEGER NOT NULL,
+    lapsed      INTEGER NOT NULL,
+    closing     INTEGER NOT NULL
+);
+CREATE INDEX invoices_by_month ON invoices (month, project);
+CREATE INDEX invoices_by_project ON invoices (project);
+
+CREATE TABLE invoice_lines (
+    invoice   INTEGER NOT NULL,
+    place     INTEGER NOT NULL,
+    section   INTEGER NOT NULL,
+    kind      INTEGER NOT NULL, -- enum line_kind
+    part      BLOB NOT NULL,    -- one part of a charge, packed
+    note      TEXT,
+    first_day INTEGER NOT NULL, -- these two count days of the site's calendar
+    last_day  INTEGER NOT NULL,
+    cents     INTEGER NOT NULL,
+    due_cents INTEGER NOT NULL,
+    PRIMARY KEY (invoice, place)
+) WITHOUT ROWID;
+
+CREATE TABLE invoice_users (
+    invoice   INTEGER NOT NULL,
+    place     INTEGER NOT NULL,
+    "user"    TEXT,
+    full_name TEXT,
+    amount    INTEGER NOT NULL,
+    cents     INTEGER NOT NULL,
+    PRIMARY KEY (invoice, place)
+) WITHOUT ROWID;
+
+CREATE TABLE invoice_attributes (
+    invoice INTEGER NOT NULL,
+    section INTEGER NOT NULL,
+    name    TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    PRIMARY KEY (invoice, section, name)
+) WITHOUT ROWID;

@@ -1,0 +1,5 @@
+#include "features/billing/operations.h"
+
+const struct operation *const billing_operations[] = {
+    NULL,
+};

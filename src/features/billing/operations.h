@@ -1,0 +1,7 @@
+/* The operations of monthly billing. Each is declared beside its function; see docs/invoices.md. */
+#pragma once
+
+#include "api/operation.h"
+
+/* All of them, ending with NULL. */
+extern const struct operation *const billing_operations[];
