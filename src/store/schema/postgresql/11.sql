@@ -249,3 +249,25 @@ CREATE TABLE invoice_attributes (
     value   text COLLATE "C" NOT NULL,
     PRIMARY KEY (invoice, section, name)
 );
+
+CREATE TABLE people (
+    "user"    text COLLATE "C" PRIMARY KEY,
+    full_name text COLLATE "C",
+    email     text COLLATE "C"
+);
+
+CREATE TABLE user_attributes (
+    "user" text COLLATE "C" NOT NULL,
+    name   text COLLATE "C" NOT NULL,
+    since  bigint NOT NULL,
+    value  text COLLATE "C",
+    PRIMARY KEY ("user", name, since)
+);
+
+CREATE TABLE project_attributes (
+    project text COLLATE "C" NOT NULL,
+    name    text COLLATE "C" NOT NULL,
+    since   bigint NOT NULL,
+    value   text COLLATE "C",
+    PRIMARY KEY (project, name, since)
+);

@@ -290,3 +290,27 @@ CREATE TABLE invoice_attributes (
     value   TEXT NOT NULL,
     PRIMARY KEY (invoice, section, name)
 ) WITHOUT ROWID;
+
+-- The names and addresses that have been set for users.
+CREATE TABLE people (
+    "user"    TEXT NOT NULL PRIMARY KEY,
+    full_name TEXT,
+    email     TEXT
+) WITHOUT ROWID;
+
+-- The values of users' and projects' attributes over time. struct attribute describes them.
+CREATE TABLE user_attributes (
+    "user" TEXT NOT NULL,
+    name   TEXT NOT NULL,
+    since  INTEGER NOT NULL,
+    value  TEXT,
+    PRIMARY KEY ("user", name, since)
+) WITHOUT ROWID;
+
+CREATE TABLE project_attributes (
+    project TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    since   INTEGER NOT NULL,
+    value   TEXT,
+    PRIMARY KEY (project, name, since)
+) WITHOUT ROWID;
