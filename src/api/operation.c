@@ -56,14 +56,20 @@ bool operation_check(const struct operation *operation, params_t *params, GError
     return true;
 }
 
+bool operation_is_for_auditors(const struct operation *operation)
+{
+    return operation->transaction == READS && operation->permission != FOR_NOBODY &&
+           operation->permission != FOR_ADMINISTRATORS;
+}
+
 static bool is_allowed(const struct operation *operation, const struct caller *caller)
 {
     enum permission permission = operation->permission;
 
     if (caller->is_administrator || permission == FOR_ANY_IDENTITY)
         return permission != FOR_NOBODY;
-    if (caller->is_auditor && (permission == FOR_AUDITORS || permission == FOR_MONITORS))
-        return operation->transaction == READS;
+    if (caller->is_auditor && operation_is_for_auditors(operation))
+        return true;
     if (caller->is_monitor)
         return permission == FOR_MONITORS;
     if (caller->cluster)
@@ -217,6 +223,16 @@ static bool rerun_is_due(rerun_t *rerun, GError **error)
     return true;
 }
 
+/* Nothing is kept for an auditor's token, even if an operation that says it only reads has written. */
+static bool end_transaction(const struct request *request, GError **error)
+{
+    if (!request->caller.is_read_only)
+        return store_commit(request->store, error);
+    bool is_sound = store_check(request->store, error);
+    store_rollback(request->store);
+    return is_sound;
+}
+
 static bool try_once(const struct operation *operation, const struct request *asked, const rerun_t *rerun,
                      GError **error)
 {
@@ -239,7 +255,7 @@ static bool try_once(const struct operation *operation, const struct request *as
         if (operation->run(&request, rerun->table, &failure)) {
             if (rerun->drains_seen < rerun->drains_sent)
                 note_change(store);
-            return store_commit(store, error);
+            return end_transaction(&request, error);
         }
     }
     bool keeps_changes = operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED);

@@ -7,7 +7,10 @@
 #include "api/request.h"
 #include "base/table.h"
 
-/* Who may run an operation. An administrator may run any that states a permission. */
+/*
+ * Who may run an operation. An administrator may run any that states a permission, and an auditor any that
+ * READS, unless it is FOR_ADMINISTRATORS. An auditor's token may run no other, whatever its permission.
+ */
 enum permission {
     FOR_NOBODY,       /* so that a declaration that forgets its permission opens nothing */
     FOR_ANY_IDENTITY, /* every caller that the server knows, the tokens of clusters and monitors too */
@@ -17,7 +20,7 @@ enum permission {
     FOR_SCHEDULERS,   /* the schedulers' accounts, and clusters */
     FOR_CLUSTERS,     /* a cluster's token, for that cluster */
     FOR_MONITORS,     /* a token for /metrics */
-    FOR_AUDITORS,     /* those who read everything; only for an operation that READS */
+    FOR_AUDITORS,     /* only those who read everything */
     FOR_ADMINISTRATORS,
     PERMISSIONS,
 };
@@ -54,6 +57,9 @@ struct operation {
 
 /* Returns the declarations of all the operation's parameters, in order. The caller frees the array. */
 GPtrArray *operation_parameters(const struct operation *operation);
+
+/* Returns true if being an auditor is enough to run the operation. */
+bool operation_is_for_auditors(const struct operation *operation);
 
 /* Fails with ERROR_FORBIDDEN unless the caller may run the operation. operation_call() checks this itself. */
 MUST_CHECK bool operation_permits(const struct operation *operation, const struct caller *caller,

@@ -53,6 +53,7 @@ static const struct setting {
     { "bank", "warn_only", { "true", "false" } },
     { "bank", "unlimited_time", .parse = parse_long_duration, "[days-]H:MM:SS" },
     { "server", "administrators" },
+    { "server", "auditors" },
     { "server", "schedulers" },
     { "server", "listen" },
     { "server", "url" },

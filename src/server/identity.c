@@ -62,8 +62,19 @@ static struct caller user_named(const struct site *site, const char *name, const
     return (struct caller){
         .user = g_intern_string(name),
         .is_administrator = is_owner(name) || is_listed(site->config, "administrators", name),
+        .is_auditor = is_listed(site->config, "auditors", name),
         .is_scheduler = is_listed(site->config, "schedulers", name),
         .proof = proof,
+    };
+}
+
+/* Each such token is a caller of its own, so that the log tells them apart and each has its turn. */
+static struct caller auditor_with(const struct token *token)
+{
+    g_autofree char *label = g_strdup_printf("token %" G_GINT64_FORMAT, token->id);
+
+    return (struct caller){
+        .user = g_intern_string(label), .is_auditor = true, .is_read_only = true, .proof = "token"
     };
 }
 
@@ -82,6 +93,8 @@ static bool caller_of_token(const struct site *site, const struct token *token, 
                                    .proof = "token" };
     else if (token->kind == TOKEN_METRICS)
         *caller = (struct caller){ .user = "a monitor", .is_monitor = true, .proof = "token" };
+    else if (token->kind == TOKEN_AUDITOR)
+        *caller = auditor_with(token);
     else
         *caller = user_named(site, token->name, is_cookie ? "session" : "token");
     caller->token = token->id;

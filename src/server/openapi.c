@@ -110,9 +110,10 @@ static json_t *responses_of(const struct operation *operation)
 static json_t *path_item_of(const struct operation *operation)
 {
     g_autoptr(GPtrArray) parameters = answer_parameters(operation);
-    json_t *method = json_pack("{s:s, s:s, s:s, s:o}", "operationId", operation->name, "summary",
-                               operation->summary, "x-permission", permission_names[operation->permission],
-                               "responses", responses_of(operation));
+    json_t *method =
+        json_pack("{s:s, s:s, s:s, s:b, s:o}", "operationId", operation->name, "summary", operation->summary,
+                  "x-permission", permission_names[operation->permission], "x-auditors",
+                  operation_is_for_auditors(operation), "responses", responses_of(operation));
 
     if (operation->transaction == READS) {
         json_object_set_new(method, "parameters", query_of(parameters));

@@ -15,7 +15,7 @@
 #include <event2/keyvalq_struct.h>
 #include <string.h>
 
-/* How long an operation that reads may keep the store busy, unless it is for administrators alone. */
+/* How long an operation that reads may keep the store busy, unless it is closed to ordinary users. */
 #define READ_SECONDS 120
 #define MAX_PARAMETERS 1000
 
@@ -210,7 +210,8 @@ static void run_operation(const struct visit *visit)
     enum answer_form form = form_of(question);
     if (form == ANSWER_JSON && params_has(visit->params, "csv"))
         form = ANSWER_CSV;
-    bool is_limited = !writes && operation->permission != FOR_ADMINISTRATORS;
+    bool is_limited =
+        !writes && operation->permission != FOR_AUDITORS && operation->permission != FOR_ADMINISTRATORS;
     store_limit_time(visit->store, is_limited ? READ_SECONDS : 0);
     answer_request(visit->answer, form, operation, &request);
     store_limit_time(visit->store, 0);

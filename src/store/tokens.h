@@ -11,13 +11,14 @@ enum token_kind {
     TOKEN_METRICS,
     TOKEN_LINK, /* good for nothing but one exchange for a session */
     TOKEN_SESSION,
+    TOKEN_AUDITOR, /* reads everything and changes nothing; it is no user's */
     TOKEN_KINDS,
 };
 
 struct token {
     int64_t id;
     enum token_kind kind;
-    const char *name; /* of its user or cluster */
+    const char *name; /* of its user or cluster; else of its kind */
     const char *label;
     int64_t made_at, expires;
     int64_t parent; /* the token that it was made with, and is revoked with; 0 if there is none */

@@ -3,7 +3,10 @@
 
 Walks every operation as each kind of caller, and then tries to read another's job through reports. The
 store of COREHOUR_DB has the project physics, which mia manages and alice and bob are in; bob's job 7 is
-named secret.
+named secret. The config lists ada and max as auditors.
+
+Auditors need no place in MAY. Both kinds may run each operation that only reads, and one who is a user may
+also run what any user may.
 """
 import itertools
 import json
@@ -37,7 +40,8 @@ MAY = {
 EXPECTED = {name: roles | {"administrator"} for names, roles in MAY.items() for name in names.split()}
 CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user=hooks",
            "administrator": "--user=boss", "cluster": "--cluster=c", "monitor": "--metrics",
-           "stranger": "--user=zed"}
+           "stranger": "--user=zed", "auditor": "--user=ada", "auditor's token": "--auditor"}
+AUDITORS = ("auditor", "auditor's token")
 program, url = sys.argv[1:3]
 create = [program, "--config", "/dev/null", "--db", os.environ["COREHOUR_DB"], "token", "create"]
 tokens = {role: subprocess.run([*create, option], capture_output=True, text=True, check=True).stdout.strip()
@@ -55,19 +59,30 @@ def ask(role, path, **params):
         return error.code, json.load(error)
 
 
+paths = {path.rsplit("/", 1)[1]: item for path, item in ask("user", "openapi.json")[1]["paths"].items()}
+reading = {name for name, item in paths.items() if "get" in item and item["get"]["x-auditors"]}
+
+
+def may(role, name):
+    if role in AUDITORS:
+        return name in reading or (role == "auditor" and "user" in EXPECTED[name])
+    return role in EXPECTED[name]
+
+
 def walk():
-    paths = ask("user", "openapi.json")[1]["paths"]
-    described = {path.rsplit("/", 1)[1]: next(iter(methods.values())) for path, methods in paths.items()}
+    described = {name: next(iter(item.values())) for name, item in paths.items()}
     unstated = described.keys() ^ EXPECTED.keys()
     assert not unstated, f"no permission is stated for {unstated}"
     for name, method in described.items():
         assert method["x-permission"] and method["summary"], name
+        assert method["x-auditors"] == ("get" in paths[name]) or name == "bank-check", \
+            f"{name} only reads, so it is FOR_AUDITORS"
         status, answer = ask(None, name)
         assert status == 401, (name, status, answer)
         params = {"project-set": {"project": "physics"}, "import-undo": {"import": "99"}}.get(name, {})
         for role in CALLERS.keys() - {"stranger"}:
             status, answer = ask(role, name, **params)
-            assert status != 401 and (status != 403) == (role in EXPECTED[name]), (name, role, status, answer)
+            assert status != 401 and (status != 403) == may(role, name), (name, role, status, answer)
 
 
 def pry():
@@ -119,6 +134,71 @@ def overreach():
         assert ask("cluster", name, cluster="other")[0] == 403, name
 
 
+def dump_store():
+    store = os.environ["COREHOUR_DB"]
+    command = ["sqlite3", store, ".dump"]
+    if store.startswith("postgresql:"):
+        command = [os.path.dirname(__file__) + "/../helpers/postgres", "psql", store, "-c",
+                   "SELECT query_to_xml(format('SELECT * FROM %I t ORDER BY t::text', tablename), true,"
+                   " false, '') FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename"]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def same_as_administrators(name, params):
+    """Some answers move with the clock, so the auditors' must come between two that agree."""
+    for _ in range(1000):
+        first, *audited, last = (ask(role, name, **params)
+                                 for role in ("administrator", *AUDITORS, "administrator"))
+        if first == last:
+            assert audited == [first, first], (name, params, first, audited)
+            return first
+    raise AssertionError(f"{name} never gives the same answer twice")
+
+
+def audit():
+    """Auditors are shown what an administrator is, and all that their token asks leaves the store alone."""
+    assert ask("administrator", "limit-set", user="bob", **{"max-running-cores": 99})[0] == 200
+    moment = "2025-03-03T10:30"
+    questions = [("report", dict(by="user,name", until=moment)), ("jobs", dict(last=9, fields="all")),
+                 ("jobs", dict(user="bob")), ("job-advice", dict(job=7)), ("job-refusals", dict(user="bob")),
+                 ("bank-statement", dict(project="physics", until=moment, tz="+00:17")),
+                 ("balance", dict(project="physics")), ("project-show", dict(project="chem")),
+                 ("share", dict(at=moment)), ("share", dict(by="group")),
+                 ("share-why", dict(subject="physics")),
+                 ("bank-quote", dict(user="bob", project="physics", cores=2, time="1:00:00"))]
+    changes = [("bank-deposit", dict(project="physics", amount=5)), ("project-add", dict(project="new")),
+               ("project-set", dict(project="physics", member="ada")), ("bank-refund", dict(job=7)),
+               ("cluster-set", dict(cluster="new", cores=1)), ("token-revoke", dict(id=1)),
+               ("token-create", dict(auditor="true")), ("token-create", dict(user="boss")),
+               ("token-create", dict(metrics="true")), ("login", dict(user="boss"))]
+    before = dump_store()
+    assert b"bob" in before
+    for name, params in questions:
+        assert same_as_administrators(name, params)[0] == 200, (name, params)
+    for name in reading - {"whoami", "share-why", "admit", "bank-quote"}:  # these default to the caller
+        answer = same_as_administrators(name, {})
+        assert "corehour_" not in str(answer) or name == "metrics", name
+    for name in paths.keys() - reading:
+        assert ask("auditor's token", name)[0] == 403, name
+    for role, (name, params) in itertools.product(AUDITORS, changes):
+        is_not_found = (role, name) == ("auditor", "token-revoke")  # a user may revoke their own
+        assert ask(role, name, **params)[0] == (422 if is_not_found else 403), (role, name)
+    assert dump_store() == before
+
+    assert [ask(role, "whoami")[1][0]["role"] for role in AUDITORS] == ["auditor", "auditor"]
+    assert [row["name"] for row in ask("auditor", "token-list")[1] if row["kind"] == "auditor"] == ["auditor"]
+    # One who is listed keeps a manager's rights, and a user called "auditor" gains none.
+    assert ask("administrator", "project-add", project="audited", manager="max")[0] == 200
+    for user in ("max", "auditor"):
+        tokens[user + " by name"] = ask("administrator", "token-create", user=user)[1][0]["token"]
+    assert ask("max by name", "project-set", project="audited", member="ada")[0] == 200
+    assert ask("max by name", "project-set", project="physics", member="ada")[0] == 403
+    assert ask("auditor by name", "token-create", auditor="true")[0] == 403
+    assert [row["kind"] for row in ask("auditor by name", "token-list")[1]] == ["user"]
+    assert ask("administrator", "token-create", auditor="true", user="ada")[0] == 400
+
+
 pry()
+audit()
 walk()
 overreach()

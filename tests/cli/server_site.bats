@@ -5,7 +5,8 @@
 load share
 
 site() {
-	log corehour.conf '[corehour]' 'tz = UTC' "munge_socket = ${munged:-/nonexistent}" '[server]' 'administrators = boss' 'schedulers = hooks' "$@"
+	log corehour.conf '[corehour]' 'tz = UTC' "munge_socket = ${munged:-/nonexistent}" '[server]' 'administrators = boss' 'schedulers = hooks' \
+		'auditors = ada, max' "$@"
 	quietly project add physics --member alice,bob --manager mia
 	quietly project add chem
 	quietly bank deposit physics 1000 --since 2025

@@ -11,7 +11,8 @@ import { open } from "./browser.mjs";
 const folder = mkdtempSync(`${tmpdir()}/corehour-web-`);
 const PROJECT = "<img src=x onerror=alert(1)>, & #co", NAME = "</td><script>alert(2)</script>";
 const PROGRAM = "<img/src=x>";
-const settings = ["--config", "/dev/null", "--db", `${folder}/store.db`, "--tz", "UTC"];
+writeFileSync(`${folder}/corehour.conf`, "[server]\nauditors = ada\n");
+const settings = ["--config", `${folder}/corehour.conf`, "--db", `${folder}/store.db`, "--tz", "UTC"];
 const corehour = (words, input) =>
   execFileSync(process.env.COREHOUR, [...settings, ...words], { input, stdio: "pipe" }).toString().trim();
 const day = (ago) => new Date(Date.now() - ago * 864e5).toISOString().slice(0, 10);
@@ -151,6 +152,21 @@ test("a manager sees the processes of their project's jobs, and no others", asyn
   const page = await signIn(t, "mia");
   await tab(page, "Software");
   assert.deepEqual((await rows(page, "Programs")).map((row) => row.split(" / ")[0]), [PROGRAM, "lmp"]);
+});
+
+test("an auditor sees the whole site, and is offered no change", async (t) => {
+  const page = await signIn(t, "ada"), refused = [];
+  page.on("response", (response) => response.status() >= 400 && refused.push(response.url()));
+  assert.equal(await page.textContent("#account span"), "ada, auditor");
+  assert.equal(await page.textContent("h1"), "Overview");
+  assert.equal(await tiles(page), "280 / 30 / 3 / 60 min / 46%");
+  await Promise.all([page.waitForResponse(/agent-list/), tab(page, "Nodes")]);
+  assert.deepEqual(await rows(page, "Nodes"), ["n1 / 0.96 / 2 / 2", "login / 0.24 / 2 / 2"]);
+  await tab(page, "Projects");
+  await go(page, page.click("tbody a"), `Project ${PROJECT}`);
+  assert.deepEqual(await rows(page, "Who spent it"), ["alice / 160.00", "bob / 80.00"]);
+  assert.equal(await page.locator('.card:has(h2:text("Members")) :is(button, input)').count(), 0);
+  assert.deepEqual(refused, []);
 });
 
 test("a user sees their own on a phone, by keyboard, and by a link that was sent to them", async (t) => {

@@ -19,6 +19,12 @@
 /** How a filter names the runs that have no value. */
 export const NONE = "(none)";
 
+/**
+ * Says whether the server shows this person the whole site. It says nothing of what they may change.
+ * @param {Person} me
+ */
+export const seesAll = (me) => me.role === "administrator" || me.role === "auditor";
+
 export class Refusal extends Error {
   /**
    * @param {number} status

@@ -1,4 +1,4 @@
-import { addressOf, ask, item } from "./api.js";
+import { addressOf, ask, item, seesAll } from "./api.js";
 import { chart, periodsOf, unitFor, valuesOf } from "./charts.js";
 import { bars, card, columns, faint, figure, hours, link, notesOf, nothingInPeriod, number, percent, projectLink, table, text, tiles }
   from "./ui.js";
@@ -31,7 +31,7 @@ function trends(view, rows) {
   const address = (/** @type {import("./charts.js").Period} */ { since, until }) => addressOf("jobs", { since, until });
   const series = (/** @type {string} */ name, /** @type {string} */ field) =>
     [{ name, values: valuesOf(periods, rows, unit, field), address }];
-  const isSite = view.me.role === "administrator";
+  const isSite = seesAll(view.me);
 
   return columns(
     isSite && rows.every((row) => row.utilisation !== null)
@@ -53,7 +53,7 @@ export async function overview(view) {
     ask("report", { ...view.scope, by: "project", fields: "project,core_hours", top: TOP }),
     ask("report", { ...view.scope, by: "user", fields: "user,core_hours,wasted_core_hours" }),
   ]);
-  const total = whole[0], isSite = view.me.role === "administrator";
+  const total = whole[0], isSite = seesAll(view.me);
   const title = isSite ? "Overview" : view.me.role === "manager" ? "Your usage and your projects'" : "Your usage";
   const topProjects = card("Top projects", ranking(projects, text("Project", "project", projectLink), "Core-hours", "core_hours"),
     !isSite && faint("Each with all its members' jobs."));

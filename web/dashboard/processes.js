@@ -1,5 +1,5 @@
 /* What really ran, from process accounting: by node, by program, and outside jobs. */
-import { NONE, addressOf, addressWith, ask, csvAddress, item } from "./api.js";
+import { NONE, addressOf, addressWith, ask, csvAddress, item, seesAll } from "./api.js";
 import { chart, periodsOf, topSeries, unitFor } from "./charts.js";
 import { element } from "./dom.js";
 import { bars, card, chips, choice, columns, download, empty, faint, figure, link, moment, notesOf, number, table, text, tiles }
@@ -47,7 +47,7 @@ function withAgents(rows, agents) {
 /** @type {(view: View) => Promise<Page>} */
 export async function nodes(view) {
   const [used, agents] = await Promise.all([sums(view.scope, "cluster,host"),
-    view.me.role === "administrator" ? ask("agent-list", { cluster: view.query.cluster }) : []]);
+    seesAll(view.me) ? ask("agent-list", { cluster: view.query.cluster }) : []]);
   const rows = withAgents(used, agents).slice(0, LISTED), troubled = agents.filter((agent) => agent.health !== "ok").length;
   if (rows.length === 0) return { title: "Nodes", parts: [nothing(view)] };
   const total = (/** @type {string} */ field) => number(used.reduce((sum, row) => sum + row[field], 0));

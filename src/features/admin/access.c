@@ -9,7 +9,8 @@
 #define LINK_MINUTES 10
 #define MAX_TOKENS 200 /* of one user */
 
-static const char *const kind_names[TOKEN_KINDS] = { "user", "cluster", "metrics", "link", "session" };
+static const char *const kind_names[TOKEN_KINDS] = { "user", "cluster", "metrics",
+                                                     "link", "session", "auditor" };
 
 static const char *role_of(const struct request *request)
 {
@@ -17,6 +18,8 @@ static const char *role_of(const struct request *request)
 
     if (caller->is_administrator)
         return "administrator";
+    if (caller->is_auditor)
+        return "auditor";
     if (caller->cluster)
         return "cluster";
     if (caller->is_monitor)
@@ -49,13 +52,22 @@ const struct operation whoami_operation = {
     .run = whoami,
 };
 
-/* Returns true if the caller may make, see and revoke the token. */
+static bool is_of_user(const struct token *token)
+{
+    return token->kind == TOKEN_USER || token->kind == TOKEN_LINK || token->kind == TOKEN_SESSION;
+}
+
+/* A user may happen to have the name of a cluster, or be called "auditor". */
+static bool have_one_holder(const struct token *a, const struct token *b)
+{
+    return g_strcmp0(a->name, b->name) == 0 && is_of_user(a) == is_of_user(b);
+}
+
+/* Returns true if the caller may make and revoke the token. */
 static bool is_callers(const struct request *request, const struct token *token)
 {
-    bool is_of_user = token->kind != TOKEN_CLUSTER && token->kind != TOKEN_METRICS;
-
     return request->caller.is_administrator ||
-           (is_of_user && g_strcmp0(token->name, request->caller.user) == 0);
+           (is_of_user(token) && g_strcmp0(token->name, request->caller.user) == 0);
 }
 
 /* Fails if the caller may not make this token. Else it fills in when and with what it is made. */
@@ -67,7 +79,7 @@ static bool prepare_token(const struct request *request, struct token *token, GE
     if (!is_callers(request, token))
         return fail(error, ERROR_FORBIDDEN, "only an administrator may ask that for another");
     for (size_t i = 0; i < tokens->len; i++)
-        if (g_strcmp0(g_array_index(tokens, struct token, i).name, token->name) == 0)
+        if (have_one_holder(&g_array_index(tokens, struct token, i), token))
             owned++;
     if (owned >= MAX_TOKENS)
         return fail(error, ERROR_REFUSED, "%s has %d tokens and sessions; `corehour token revoke` some",
@@ -186,6 +198,8 @@ static bool token_create(const struct request *request, table_t *result, GError 
 {
     const char *user = params_get(request->params, "user"), *cluster = params_get(request->params, "cluster");
     bool is_for_metrics = params_has(request->params, "metrics");
+    bool is_for_auditor = params_has(request->params, "auditor");
+    int holders = (user != NULL) + (cluster != NULL) + is_for_metrics + is_for_auditor;
     struct token token = {
         .kind = TOKEN_USER,
         .name = user ? user : request->caller.user,
@@ -199,11 +213,15 @@ static bool token_create(const struct request *request, table_t *result, GError 
     } else if (is_for_metrics) {
         token.kind = TOKEN_METRICS;
         token.name = "metrics";
+    } else if (is_for_auditor) {
+        token.kind = TOKEN_AUDITOR;
+        token.name = "auditor";
     }
     if (!*token.name)
         return fail(error, ERROR_USAGE, "the name is empty");
-    if ((user && cluster) || (is_for_metrics && (user || cluster)))
-        return fail(error, ERROR_USAGE, "give at most one of --user NAME, --cluster NAME and --metrics");
+    if (holders > 1)
+        return fail(error, ERROR_USAGE,
+                    "give at most one of --user NAME, --cluster NAME, --metrics and --auditor");
     if (token.expires <= time(NULL))
         return fail(error, ERROR_USAGE, "--until has passed; +90d is 90 days from now");
     if (!prepare_token(request, &token, error))
@@ -222,6 +240,7 @@ static const struct parameter create_parameters[] = {
     { "user", "NAME", "it acts as this user (default: you)" },
     { "cluster", "NAME", "it reports for this cluster, and for no other" },
     { "metrics", NULL, "it reads /metrics, and nothing else" },
+    { "auditor", NULL, "it reads everything, and changes nothing" },
     { "until", "TIME", "it expires then, such as +90d (default: never)", .type = PARAMETER_END_TIME },
     { "label", "TEXT", "what it is for" },
     { 0 },
@@ -229,9 +248,10 @@ static const struct parameter create_parameters[] = {
 
 const struct operation token_create_operation = {
     .name = "token-create",
-    .summary = "Make a token for a script, another cluster or Prometheus",
+    .summary = "Make a token for a script, another cluster, an auditor or Prometheus",
     .examples = "  corehour token create --label laptop --until +90d > ~/.corehour-token\n"
-                "  corehour token create --cluster hydra\n",
+                "  corehour token create --cluster hydra\n"
+                "  corehour token create --auditor --label grafana\n",
     .parameters = { create_parameters },
     .permission = FOR_USERS,
     .transaction = WRITES,
@@ -244,7 +264,8 @@ static bool token_list(const struct request *request, table_t *result, G_GNUC_UN
 
     add_columns(result);
     for (size_t i = 0; i < tokens->len; i++)
-        if (is_callers(request, &g_array_index(tokens, struct token, i)))
+        if (reads_everything(&request->caller) ||
+            is_callers(request, &g_array_index(tokens, struct token, i)))
             add_row(result, &g_array_index(tokens, struct token, i), NULL);
     return true;
 }

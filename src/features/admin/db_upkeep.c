@@ -27,7 +27,7 @@ const struct operation db_check_operation = {
     .name = "db-check",
     .summary = "Prove the stored sums against the runs and processes",
     .examples = "  corehour db check\n",
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_AUDITORS,
     .transaction = READS,
     .run = db_check,
 };

@@ -198,13 +198,13 @@ static void add_gpu_capacities(store_t *store, const char *cluster, table_t *cap
         ADD_ROW(capacities, value_text(cluster), value_text(UNTYPED_LABEL), value_quantity(untyped));
 }
 
-/* Whoever may read the metrics sees the whole site, so the other operations are asked as an administrator. */
+/* Whoever may read the metrics sees the whole site, so the other operations are asked as an auditor. */
 static bool gather(const struct request *asked, table_t **tables, GError **error)
 {
     g_autoptr(params_t) params = params_new();
     const struct request request = {
         .store = asked->store,
-        .caller = { .user = asked->caller.user, .is_administrator = true },
+        .caller = { .user = asked->caller.user, .is_auditor = true },
         .params = params,
         .config = asked->config,
     };

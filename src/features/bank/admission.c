@@ -139,15 +139,20 @@ static bool check_user_is_named(const struct request *request, GError **error)
     return true;
 }
 
-/* Administrators and schedulers say whose job it is. Anybody else may ask only about their own. */
+/*
+ * Administrators, schedulers and an auditor's token say whose job it is, and a user who is an auditor may.
+ * Anybody else may ask only about their own.
+ */
 static bool check_asker(const struct request *request, struct run *job, GError **error)
 {
     const struct caller *caller = &request->caller;
 
-    if (caller->is_administrator || caller->is_scheduler)
+    if (caller->is_administrator || caller->is_scheduler || caller->is_read_only)
         return check_user_is_named(request, error);
     if (!job->user)
         job->user = caller->user;
+    if (caller->is_auditor && g_strcmp0(caller->user, job->user) != 0)
+        return true;
     /* A group makes its members members of its namesake project, so a user's word for it is not enough. */
     if (job->group && !user_is_in_group(caller->user, job->group))
         job->group = NULL;

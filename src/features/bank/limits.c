@@ -75,7 +75,7 @@ static bool is_shown(const struct request *request, const struct limit *limit)
 
     if ((project && g_strcmp0(project, limit->project) != 0) || (user && g_strcmp0(user, limit->user) != 0))
         return false;
-    if (request->caller.is_administrator)
+    if (reads_everything(&request->caller))
         return true;
     if (limit->user)
         return g_strcmp0(limit->user, request->caller.user) == 0;

@@ -27,7 +27,7 @@ static bool import_list(const struct request *request, table_t *result, G_GNUC_U
 const struct operation import_list_operation = {
     .name = "import-list",
     .summary = "List the imports that the store holds",
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_AUDITORS,
     .transaction = READS,
     .run = import_list,
 };

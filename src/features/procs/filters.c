@@ -153,7 +153,7 @@ proc_filters_t *proc_filters_new(const struct request *request, GError **error)
     else
         filters->passes_jobless = !filters->filters_jobs;
     filters->asks_of_jobs = proc_filters_ask_of_jobs(params);
-    filters->is_for_manager = !request->caller.is_administrator && sees_others(request, filters->of_jobs);
+    filters->is_for_manager = !reads_everything(&request->caller) && sees_others(request, filters->of_jobs);
     filters->searched = filters->of_jobs->window;
     if (filters->ids)
         narrow_to_jobs(filters, request->store);

@@ -180,7 +180,7 @@ static void view_prepare(const proc_selection_t *selection, const proc_list_t *l
     }
     labels[BY_COMMAND] = keep(selection, *kind->command ? kind->command : NULL);
     view->is_ready = true;
-    view->is_own = caller->is_administrator || g_strcmp0(caller->user, labels[BY_USER_NAME]) == 0;
+    view->is_own = reads_everything(caller) || g_strcmp0(caller->user, labels[BY_USER_NAME]) == 0;
     view->is_wanted =
         (view->is_own || selection->filters->is_for_manager) &&
         proc_filters_pass_kind(selection->filters, kind, labels[BY_USER_NAME], labels[BY_GROUP_NAME]);
@@ -456,7 +456,7 @@ void proc_selection_read(proc_selection_t *selection, const struct proc_visitor 
         table_add_note(result,
                        "some processes of that time have expired, and are in sums only; `corehour import` "
                        "reads their archive back, and --file lists it");
-    if (!selection->request->caller.is_administrator)
+    if (!reads_everything(&selection->request->caller))
         table_add_note(result, "only your own processes are counted%s",
                        selection->filters->is_for_manager ? ", and those in jobs of projects that you manage"
                                                           : "");

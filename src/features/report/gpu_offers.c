@@ -80,7 +80,7 @@ static void read_owner(const struct request *request, struct run *job)
     const char *user = params_text(request->params, "user");
     const char *name = params_text(request->params, "project");
 
-    if (request->caller.is_administrator || texts_are_same(user, request->caller.user))
+    if (reads_everything(&request->caller) || texts_are_same(user, request->caller.user))
         job->user = user;
     if (!name && job->user)
         name = projects_default(request->store, job->user, job->cluster);

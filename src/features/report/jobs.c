@@ -396,7 +396,7 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
         .line.config = request->config,
         .line.store = request->store,
         .line.texts = g_string_chunk_new(256),
-        .owner = request->caller.is_administrator ? NULL : request->caller.user,
+        .owner = reads_everything(&request->caller) ? NULL : request->caller.user,
         .guests = g_array_new(FALSE, FALSE, sizeof(struct run)),
         .step_texts = g_string_chunk_new(256),
         .listed_guests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

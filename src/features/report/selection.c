@@ -78,7 +78,7 @@ static bool may_see_profile(const struct request *request, const struct run *pro
 {
     void *answer;
 
-    if (request->caller.is_administrator ||
+    if (reads_everything(&request->caller) ||
         (profile->user && g_strcmp0(profile->user, request->caller.user) == 0))
         return true;
     if (!is_open)
@@ -126,7 +126,7 @@ static void reread_bound(selection_t *selection, const char *text, enum time_rol
 void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
                                   table_t *result)
 {
-    if (request->caller.is_administrator)
+    if (reads_everything(&request->caller))
         return;
     for (size_t i = 0; i < dimension_count; i++)
         if (selection->items[i] && !dimensions[i].is_coarse)
@@ -172,8 +172,8 @@ selection_t *selection_new_without(const struct request *request, const char *co
         return NULL;
     selection->wanted = g_new0(bool, profiles_count(request->store) + 1);
     bool is_manager =
-        request->caller.is_administrator || projects_have_manager(request->store, request->caller.user);
-    choose_profiles(selection, request, is_manager ? manages_project : NULL);
+        reads_everything(&request->caller) || projects_have_manager(request->store, request->caller.user);
+    choose_profiles(selection, request, is_manager ? sees_all_of_project : NULL);
     return g_steal_pointer(&selection);
 }
 

@@ -126,7 +126,7 @@ const struct operation agent_list_operation = {
     .examples = "  corehour agent list --cluster hydra\n"
                 "  corehour agent list --gaps\n",
     .parameters = { list_parameters },
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_AUDITORS,
     .transaction = READS,
     .run = list_agents,
 };

@@ -93,7 +93,7 @@ static bool read_asked(const params_t *params, struct run *asked, GError **error
  */
 static GPtrArray *read_unrecorded(const struct request *request, struct run *run)
 {
-    bool is_trusted = request->caller.is_administrator;
+    bool is_trusted = reads_everything(&request->caller);
 
     run->state = is_known(run->end) ? STATE_ENDED : STATE_RUNNING;
     run->scheduler = is_known(run->raw_id) ? SCHEDULER_SLURM : UNKNOWN;

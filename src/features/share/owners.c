@@ -193,9 +193,10 @@ static bool check_what_ifs(const struct request *request, GError **error)
     static const char *const names[] = { "half-life", "by", "share" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (params_has(request->params, names[i]) && !request->caller.is_administrator &&
+        if (params_has(request->params, names[i]) && !reads_everything(&request->caller) &&
             !request->caller.cluster)
-            return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", names[i]);
+            return fail(error, ERROR_FORBIDDEN, "only an administrator or an auditor may give --%s",
+                        names[i]);
     return true;
 }
 
@@ -397,11 +398,11 @@ bool owners_may_see(const owners_t *owners, const struct owner *owner)
 {
     const struct request *request = owners->request;
 
-    if (request->caller.is_administrator)
+    if (reads_everything(&request->caller))
         return true;
     if (owner->is_user)
         return g_strcmp0(owner->name, request->caller.user) == 0 ||
-               manages_project(request, owner->parent->name);
+               sees_all_of_project(request, owner->parent->name);
     for (size_t i = 0; i < owner->children->len; i++) {
         const struct owner *child = owner_at(owner->children, i);
         if (child->is_user && g_strcmp0(child->name, request->caller.user) == 0)

@@ -294,7 +294,7 @@ const struct operation share_simulate_operation = {
                 "  corehour share simulate --file trace.swf --by group\n"
                 "  corehour share simulate examples/scenarios/2-2-4-after-90-days-alone.ini\n",
     .parameters = { simulate_parameters, share_parameters },
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_AUDITORS,
     .transaction = READS,
     .run = share_simulate,
 };

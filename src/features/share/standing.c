@@ -266,7 +266,7 @@ static int64_t moment_asked(const struct request *request)
     const int64_t now = time(NULL);
     const int64_t at = params_number(request->params, "at", now);
 
-    if (request->caller.is_administrator || at >= now)
+    if (reads_everything(&request->caller) || at >= now)
         return at;
     g_autoptr(zone_t) zone = site_zone(request);
     return whole_days(zone, (struct span){ at, LAST_TIME }).from;

@@ -241,7 +241,7 @@ static void tell_refusal(const struct explanation *why, const struct run *run, i
                          const struct refusal *refusal)
 {
     const struct caller *caller = &why->standing->owners->request->caller;
-    const bool may_see = caller->is_administrator || g_strcmp0(caller->user, run->user) == 0;
+    const bool may_see = reads_everything(caller) || g_strcmp0(caller->user, run->user) == 0;
     const char *reason = may_see ? refusal->reason : "Its owner is told why.";
 
     if (refusal->is_held)
@@ -411,7 +411,7 @@ static bool share_why(const struct request *request, table_t *result, GError **e
     if (!tell_job(&why, subject) && !tell_named(&why, subject))
         return fail(error, ERROR_NOT_FOUND, "%s has no project, recent user or queued job \"%s\"%s; %s",
                     standing->owners->cluster, subject,
-                    request->caller.is_administrator ? "" : " that you may see",
+                    reads_everything(&request->caller) ? "" : " that you may see",
                     standing->queue ? "a job shows here from the next `corehour sync` until it ends"
                                     : "`corehour sync` reads the queue");
     standing_add_notes(standing, result);

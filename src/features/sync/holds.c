@@ -161,7 +161,7 @@ static bool job_refusals(const struct request *request, table_t *result, GError 
     const char *named = params_text(request->params, "user");
     const char *user = named ? named : request->caller.user;
 
-    if (!request->caller.is_administrator && g_strcmp0(user, request->caller.user) != 0)
+    if (!reads_everything(&request->caller) && g_strcmp0(user, request->caller.user) != 0)
         return fail(error, ERROR_FORBIDDEN, "you may ask only about your own jobs");
     ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "submit", COLUMN_TIME }, { "held", COLUMN_NUMBER },
                 { "reason", COLUMN_TEXT });
