@@ -271,3 +271,27 @@ CREATE TABLE project_attributes (
     value   text COLLATE "C",
     PRIMARY KEY (project, name, since)
 );
+
+CREATE TABLE renames (
+    id         bigint PRIMARY KEY DEFAULT next_id('renames', 'id'),
+    kind       bigint NOT NULL,
+    old_name   text COLLATE "C" NOT NULL,
+    new_name   text COLLATE "C" NOT NULL,
+    leads_to   text COLLATE "C" NOT NULL,
+    made_at    bigint NOT NULL,
+    freed_at   bigint NOT NULL,
+    last_entry bigint NOT NULL,
+    hash       text COLLATE "C",
+    salt       text COLLATE "C"
+);
+
+CREATE TABLE copies (
+    id          bigint PRIMARY KEY DEFAULT next_id('copies', 'id'),
+    kind        bigint NOT NULL,
+    made_at     bigint NOT NULL,
+    host        text COLLATE "C" NOT NULL,
+    location    text COLLATE "C" NOT NULL,
+    since       bigint NOT NULL,
+    until       bigint NOT NULL,
+    last_rename bigint NOT NULL
+);

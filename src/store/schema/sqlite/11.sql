@@ -314,3 +314,29 @@ CREATE TABLE project_attributes (
     value   TEXT,
     PRIMARY KEY (project, name, since)
 ) WITHOUT ROWID;
+
+-- Each rename of a user or project, and each erased name. struct rename describes the columns.
+CREATE TABLE renames (
+    id         INTEGER PRIMARY KEY,
+    kind       INTEGER NOT NULL, -- enum name_kind
+    old_name   TEXT NOT NULL,
+    new_name   TEXT NOT NULL,
+    leads_to   TEXT NOT NULL,
+    made_at    INTEGER NOT NULL,
+    freed_at   INTEGER NOT NULL,
+    last_entry INTEGER NOT NULL,
+    hash       TEXT,             -- of an erased old name, by which its records are known
+    salt       TEXT              -- the same for all hashes
+);
+
+-- The archives, backups and copies that were made of this store. struct copy describes the columns.
+CREATE TABLE copies (
+    id          INTEGER PRIMARY KEY,
+    kind        INTEGER NOT NULL, -- enum copy_kind
+    made_at     INTEGER NOT NULL,
+    host        TEXT NOT NULL,
+    location    TEXT NOT NULL,
+    since       INTEGER NOT NULL,
+    until       INTEGER NOT NULL,
+    last_rename INTEGER NOT NULL
+);
