@@ -4,11 +4,12 @@
 struct posting {
     int64_t time;
     enum entry_kind kind; /* a correction counts as a charge */
+    int64_t action; /* of a refund or its void; else 0 */
     const char *payer, *project;
     int64_t entered;                 /* the amount that the journal has */
     int64_t wanted;                  /* the amount that it should have */
     charge_parts_t *missing;         /* the parts that it should have, less those that it has */
-    const struct decision *decision; /* the refund or move that wants it, if any */
+    const struct decision *decision; /* the refund, void or move that wants it, if any */
 };
 
 void charge_terms_set_price(books_t *books, struct charge_terms *terms, const struct price *price)
@@ -55,7 +56,7 @@ static struct posting *add_posting(GArray *postings, struct posting added)
 {
     for (size_t i = 0; i < postings->len; i++) {
         struct posting *posting = posting_at(postings, i);
-        if (posting->time == added.time && posting->kind == added.kind &&
+        if (posting->time == added.time && posting->kind == added.kind && posting->action == added.action &&
             texts_are_same(posting->payer, added.payer) && texts_are_same(posting->project, added.project)) {
             posting->entered += added.entered;
             posting->wanted += added.wanted;
@@ -85,6 +86,7 @@ static struct charge_summary add_entered(books_t *books, const struct charge *ch
         struct posting added = {
             .time = entry_true_time(&entry),
             .kind = entry.kind == ENTRY_CORRECTION ? ENTRY_CHARGE : entry.kind,
+            .action = entry.action,
             .payer = is_spending ? source->project : target->project,
             .project = is_spending ? target->project : source->project,
             .entered = is_spending ? entry.amount : -entry.amount,
@@ -156,6 +158,19 @@ static void want_price(GArray *postings, struct posting added, const struct char
     }
 }
 
+/* Wants so much given back. A void takes it again at the same time, so that nothing later knows of it. */
+static void want_refund(GArray *postings, struct posting added, int64_t amount, const struct decision *its_void)
+{
+    added.wanted = -amount;
+    want_amount(add_posting(postings, added), PART_REFUND, added.wanted);
+    if (!its_void)
+        return;
+    added.kind = ENTRY_VOID;
+    added.decision = its_void;
+    added.wanted = amount;
+    want_amount(add_posting(postings, added), PART_REFUND, added.wanted);
+}
+
 /* Adds what the journal should have. Returns how much of the price is refunded. */
 static int64_t add_wanted(const GArray *decisions, const struct run *run, const struct charge_terms *terms,
                           GArray *postings)
@@ -171,11 +186,14 @@ static int64_t add_wanted(const GArray *decisions, const struct run *run, const 
             continue;
         posting.time = MAX(decision->time, terms->span.until);
         posting.kind = decision->kind;
+        posting.action = decision->action;
         posting.decision = decision;
         if (decision->kind == ENTRY_REFUND) {
-            posting.wanted = -CLAMP(decision->amount, 0, net);
-            net += posting.wanted;
-            want_amount(add_posting(postings, posting), PART_REFUND, posting.wanted);
+            const struct decision *its_void = decisions_void_of(decisions, i);
+            const int64_t amount = CLAMP(decision->amount, 0, net);
+            want_refund(postings, posting, amount, its_void);
+            if (!its_void)
+                net -= amount;
         } else {
             /* A move gives the old owner back what is left, and charges the new one as much. */
             want_price(postings, posting, terms, net, -1);
@@ -220,6 +238,7 @@ static void enter(books_t *books, struct charge *charge, const struct run *run,
     struct entry entry = { .time = posting->time,
                            .kind = kind,
                            .previous = charge->last_entry,
+.action = posting->action,
                            .who = posting->decision ? posting->decision->who : NULL,
                            .note = posting->decision ? posting->decision->note : terms->note,
                            .cluster = run->cluster,

@@ -50,7 +50,7 @@ static void divide_parts(store_t *store, struct decision *provisional, struct de
 
 /*
  * Takes from an array of struct decision as much of a provisional charge, and of the refunds, as the price
- * covers, and returns that as a new array. Both arrays have all the moves.
+ * covers, and returns that as a new array. Both arrays have all the moves and voids.
  */
 static GArray *take_share(store_t *store, GArray *decisions, int64_t price)
 {
@@ -59,7 +59,7 @@ static GArray *take_share(store_t *store, GArray *decisions, int64_t price)
 
     for (size_t i = 0; i < decisions->len; i++) {
         struct decision taken = *decision_at(decisions, i);
-        if (taken.kind == ENTRY_REFUND) {
+        if (decisions_is_standing_refund(decisions, i)) {
             taken.amount = MIN(taken.amount, refundable);
             refundable -= taken.amount;
         } else {

@@ -67,7 +67,7 @@ static int64_t room_for_refunds(const struct billed_part *part)
     int64_t room = part->charge.amount;
 
     for (size_t i = 0; i < part->decisions->len; i++)
-        if (decision_at(part->decisions, i)->kind == ENTRY_REFUND)
+        if (decisions_is_standing_refund(part->decisions, i))
             room -= decision_at(part->decisions, i)->amount;
     return room;
 }
@@ -79,7 +79,7 @@ static void pass_refunds(struct billed_part *from, struct billed_part *to)
 
     for (size_t i = from->decisions->len; surplus > 0 && i-- > 0;) {
         struct decision *refund = decision_at(from->decisions, i);
-        if (refund->kind != ENTRY_REFUND)
+        if (!decisions_is_standing_refund(from->decisions, i))
             continue;
         struct decision passed = *refund;
         passed.amount = MIN(surplus, refund->amount);
