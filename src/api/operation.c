@@ -113,6 +113,18 @@ static void resolve_cluster_list(store_t *store, params_t *params)
         params_set(params, "cluster", list->str);
 }
 
+static bool filters_by_cluster(const struct operation *operation)
+{
+    g_autoptr(GPtrArray) parameters = operation_parameters(operation);
+
+    for (size_t i = 0; i < parameters->len; i++) {
+        const struct parameter *parameter = parameters->pdata[i];
+        if (g_str_equal(parameter->name, "cluster"))
+            return parameter->type == PARAMETER_LIST;
+    }
+    return false;
+}
+
 /* Also enrols a new cluster if the operation may store one. */
 static void resolve_clusters(const struct operation *operation, const struct request *request,
                              params_t *params)
@@ -123,7 +135,8 @@ static void resolve_clusters(const struct operation *operation, const struct req
     bool is_for_a_cluster = operation->permission == FOR_SCHEDULERS || operation->permission == FOR_CLUSTERS;
     bool writes = operation->transaction == WRITES || operation->transaction == WRITES_IF_REFUSED;
 
-    if (writes && (is_for_a_cluster || (named && request->caller.is_administrator)))
+    if (writes &&
+        (is_for_a_cluster || (named && request->caller.is_administrator && !filters_by_cluster(operation))))
         cluster_names_enrol(store, meant);
     if (named && strchr(named, ',')) {
         resolve_cluster_list(store, params);
@@ -224,9 +237,11 @@ static bool rerun_is_due(rerun_t *rerun, GError **error)
 }
 
 /* Nothing is kept for an auditor's token, even if an operation that says it only reads has written. */
-static bool end_transaction(const struct request *request, GError **error)
+static bool end_transaction(const struct operation *operation, const struct request *request, GError **error)
 {
-    if (!request->caller.is_read_only)
+    const bool is_dry_run = operation->rolls_back_dry_run && params_has(request->params, "dry-run");
+
+    if (!request->caller.is_read_only && !is_dry_run)
         return store_commit(request->store, error);
     bool is_sound = store_check(request->store, error);
     store_rollback(request->store);
@@ -255,7 +270,7 @@ static bool try_once(const struct operation *operation, const struct request *as
         if (operation->run(&request, rerun->table, &failure)) {
             if (rerun->drains_seen < rerun->drains_sent)
                 note_change(store);
-            return end_transaction(&request, error);
+            return end_transaction(operation, &request, error);
         }
     }
     bool keeps_changes = operation->transaction == WRITES_IF_REFUSED && error_is(failure, ERROR_REFUSED);

@@ -52,6 +52,7 @@ struct operation {
     const char *operands;      /* as --help shows them, such as "PROJECT [AMOUNT]" */
     const char *examples;      /* command lines, each indented by two blanks and ending with a newline */
     bool needs_existing_store; /* it writes, but the command line must not create a store for it */
+    bool rolls_back_dry_run;   /* with --dry-run, nothing that it has written is kept */
     bool keeps_cluster_names;  /* it gets a cluster's former name as it was given, not the present one */
 };
 

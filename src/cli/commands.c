@@ -11,9 +11,9 @@
 /* These are defined in cli/commands/. */
 extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
     run_command, procs_command, expire_command, project_import_command, rate_import_command,
-    bank_hold_command, admit_command, share_command, share_why_command, share_apply_command,
-    share_simulate_command, serve_command, agent_command, agent_release_command, login_command,
-    token_create_command, db_copy_command, db_backup_command, doctor_command, probe_command,
+    bank_hold_command, bank_refund_command, admit_command, share_command, share_why_command,
+    share_apply_command, share_simulate_command, serve_command, agent_command, agent_release_command,
+    login_command, token_create_command, db_copy_command, db_backup_command, doctor_command, probe_command,
     slurm_prolog_command;
 
 /*
@@ -54,7 +54,7 @@ static const struct command_row {
     { .operation = &bank_quote_operation },
     { .command = &bank_hold_command },
     { .operation = &bank_charge_operation },
-    { .operation = &bank_refund_operation },
+    { .command = &bank_refund_command },
     { .operation = &bank_reassign_operation },
     { .operation = &bank_recharge_operation },
     { .operation = &bank_statement_operation },

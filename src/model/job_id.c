@@ -86,6 +86,13 @@ bool job_id_names(const struct job_id *id, int64_t job, int64_t task, int64_t ra
     return id->range ? ranges_contain(id->range, task) : id->task == task;
 }
 
+int job_id_compare_jobs(const void *first, const void *second)
+{
+    const struct job_id *a = first, *b = second;
+
+    return compare_integers(a->job, b->job);
+}
+
 void job_id_append(GString *out, const struct job_id *id, char task_mark)
 {
     append_integer(out, id->job, 1);

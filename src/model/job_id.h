@@ -43,6 +43,9 @@ bool job_id_parse(const char *text, enum job_id_dot dot, struct job_id *id);
  */
 bool job_id_names(const struct job_id *id, int64_t job, int64_t task, int64_t raw_id);
 
+/* Compares two of these by their jobs alone, as qsort() gives them. */
+int job_id_compare_jobs(const void *first, const void *second);
+
 /*
  * Appends the id without its step. `task_mark` chooses the spelling: '_' gives 12_3, '[' gives 12[3] and '.'
  * gives 12.3. A component is always 12+1.

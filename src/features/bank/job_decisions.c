@@ -1,12 +1,12 @@
 /*
- * What people decide about one job: a provisional charge before its record comes, a refund, or a move to
- * another project. store/decisions.h keeps these, and the journal's entries follow from them.
+ * `bank charge` and `bank reassign`: a provisional charge before a job's record comes, and a move to another
+ * project. store/decisions.h keeps these, and the journal's entries follow from them.
  */
+#include "features/bank/attempt_decisions.h"
 #include "features/bank/billing.h"
 #include "features/bank/job_lookup.h"
 #include "features/bank/operations.h"
 #include "features/bank/price.h"
-#include "features/bank/request_id.h"
 #include "features/projects/project_of.h"
 #include "features/projects/visibility.h"
 
@@ -140,151 +140,6 @@ const struct operation bank_charge_operation = {
     .run = bank_charge,
 };
 
-/* With no --id, the same amount for the same run is a repeat. The run is known by its first entry. */
-static bool check_refund_repeat(const struct request *request, books_t *books, const attempt_t *attempt,
-                                int64_t amount, bool *is_repeat, table_t *result, GError **error)
-{
-    g_autoptr(GString) what = g_string_new(NULL);
-    int64_t first_entry = INT64_MAX;
-
-    for (size_t i = 0; i < attempt->len; i++) {
-        int64_t own =
-            charge_entries_read(books, &attempt_part_at(attempt, i)->pending.charge, NULL).first_entry;
-        if (own > 0)
-            first_entry = MIN(first_entry, own);
-    }
-    g_string_printf(what, "refund of the charge in entry %" G_GINT64_FORMAT ": ", first_entry);
-    if (is_known(amount))
-        append_exact_amount(what, amount);
-    if (params_text(request->params, "id"))
-        return request_id_check(request, what->str, is_repeat, result, error);
-    *is_repeat = is_known(amount) && ledger_use_key(request->store, what->str, what->str);
-    if (*is_repeat)
-        table_add_note(result,
-                       "this run had that refund before, so nothing has changed; for another, give an --id");
-    return true;
-}
-
-/* Makes a pending charge follow its decisions, and gives it to that project. */
-static void decide_on_pending(books_t *books, struct pending_charge *pending, const char *project)
-{
-    struct charge *charge = &pending->charge;
-    g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
-    const struct decision *provisional = decisions_find(decisions, ENTRY_CHARGE);
-    const char *payer = charge->payer;
-
-    if (!texts_are_same(project, pending->run.billed)) {
-        int64_t start = run_has_started(&pending->run) ? pending->run.start : pending->made_at;
-        payer = books_payer(books, project, start);
-        pending->holder = payer;
-        pending->run.billed = project;
-        pending->is_reassigned = true;
-    }
-    if (provisional)
-        charge_entries_set(books, charge, &pending->run,
-                           (struct charge_terms){ .payer = payer,
-                                                  .price = provisional->amount,
-                                                  .parts = provisional->parts,
-                                                  .span = { charge->started, charge->ended } });
-    pending_charges_save(books->store, pending);
-}
-
-/* A run that has not ended shows its project in reports, but its pending charge keeps the decisions. */
-static void move_unfinished(books_t *books, int64_t id, const char *project)
-{
-    struct stored_run stored;
-
-    if (!runs_get(books->store, id, &stored) || run_has_ended(&stored.run))
-        return;
-    struct run run = stored.run;
-    run.billed = project;
-    runs_rewrite(books->store, &stored, &run);
-}
-
-/* Adds a decision about the part, which is then that project's. */
-static void decide(books_t *books, struct attempt_part *part, const struct decision *decision,
-                   const char *project)
-{
-    struct pending_charge *pending = &part->pending;
-
-    pending->charge.last_decision = decisions_add(books->store, pending->charge.last_decision, decision);
-    part->project = project;
-    if (part->is_on_record) {
-        pending->charge = billing_decide(books, pending->run_id, pending->charge.last_decision, project);
-        return;
-    }
-    decide_on_pending(books, pending, project);
-    if (is_known(pending->run_id) && decision->kind == ENTRY_REASSIGNMENT)
-        move_unfinished(books, pending->run_id, project);
-}
-
-/* Refunds the parts in order, each as far as its charge goes, until the amount is used up. */
-static void refund_parts(books_t *books, const attempt_t *attempt, int64_t amount, const char *note)
-{
-    for (size_t i = 0; i < attempt->len; i++) {
-        struct attempt_part *part = attempt_part_at(attempt, i);
-        const struct charge *charge = &part->pending.charge;
-        struct decision refund = { .kind = ENTRY_REFUND,
-                                   .time = books->now,
-                                   .amount = MIN(amount, charge->amount - charge->refunded),
-                                   .who = books->who,
-                                   .note = note };
-        if (refund.amount > 0)
-            decide(books, part, &refund, part->project);
-        amount -= refund.amount;
-    }
-}
-
-static bool bank_refund(const struct request *request, table_t *result, GError **error)
-{
-    g_autoptr(books_t) books = books_open(request, true);
-    g_autoptr(attempt_t) attempt = look_up_attempt(request, books, ENTRY_REFUND, error);
-    int64_t amount = params_number(request->params, "amount", UNKNOWN);
-    bool is_repeat;
-
-    if (!attempt)
-        return false;
-    struct charge total = attempt_total(attempt);
-    if (!total.payer)
-        return fail(error, ERROR_CONFLICT, "job %s has not been charged",
-                    params_text(request->params, "job"));
-    if (!check_refund_repeat(request, books, attempt, amount, &is_repeat, result, error))
-        return false;
-    if (!is_repeat) {
-        int64_t left = total.amount - total.refunded;
-        /* An amount copied from six decimals may be a hair above the true one. */
-        if (amount > left + CREDIT / MILLION) {
-            g_autoptr(GString) text = g_string_new(NULL);
-            append_amount(text, left);
-            return fail(error, ERROR_REFUSED, "only %s credits of that charge are left to refund", text->str);
-        }
-        refund_parts(books, attempt, is_known(amount) ? MIN(amount, left) : left,
-                     params_text(request->params, "note"));
-    }
-    add_attempt(result, attempt);
-    return true;
-}
-
-static const struct parameter attempt_parameters[] = {
-    { JOB_ID_PARAMETER, .is_required = true },
-    { JOB_CLUSTER_PARAMETER, .refuses_empty = true },
-    { JOB_START_PARAMETER },
-    { 0 },
-};
-
-const struct operation bank_refund_operation = {
-    .name = "bank-refund",
-    .summary = "Give back all or part of a job's charge",
-    .operands = "[AMOUNT]",
-    .examples = "  corehour bank refund --job 12 --note 'node failure'\n",
-    .parameters = { PARAMETERS(
-                        { "amount", "AMOUNT", "credits", .type = PARAMETER_AMOUNT, .is_operand = true }),
-                    attempt_parameters, id_and_note_parameters },
-    .permission = FOR_ADMINISTRATORS,
-    .transaction = WRITES,
-    .run = bank_refund,
-};
-
 static bool bank_reassign(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = books_open(request, true);
@@ -307,13 +162,16 @@ static bool bank_reassign(const struct request *request, table_t *result, GError
             .note = params_text(request->params, "note"),
         };
         if (!texts_are_same(part->pending.run.billed, project->name))
-            decide(books, part, &move, project->name);
+            attempt_part_decide(books, part, &move, project->name);
     }
     add_attempt(result, attempt);
     return true;
 }
 
 static const struct parameter reassign_parameters[] = {
+    { JOB_ID_PARAMETER, .is_required = true },
+    { JOB_CLUSTER_PARAMETER, .refuses_empty = true },
+    { JOB_START_PARAMETER },
     { PROJECT_OPERAND, .is_required = true },
     { "project", "NAME" }, /* it may be given as an option too */
     { "note", "TEXT", "a remark for the statement" },
@@ -325,7 +183,7 @@ const struct operation bank_reassign_operation = {
     .summary = "Move a job and its charge to another project",
     .operands = "PROJECT",
     .examples = "  corehour bank reassign --job 12 chem\n",
-    .parameters = { attempt_parameters, reassign_parameters },
+    .parameters = { reassign_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = bank_reassign,

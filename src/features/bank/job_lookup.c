@@ -347,13 +347,25 @@ static bool has_pending_charge(const known_job_t *job, int64_t id)
     return false;
 }
 
-static void add_part(books_t *books, GArray *parts, struct attempt_part part)
+struct attempt_part attempt_part_of_record(books_t *books, const struct stored_run *record)
 {
+    struct attempt_part part = {
+        .is_on_record = run_has_ended(&record->run),
+        .pending = { .run_id = record->id,
+                     .run = record->run,
+                     .made_at = books->now,
+                     .who = books->who,
+                     .charge = charges_get(books->store, record->id) },
+    };
+
+    /* A running run with no pending charge gets one that holds nothing, should it be moved. */
+    if (!part.is_on_record)
+        part.pending.run.start = attempt_start(&record->run);
     /* A stored run's texts would not outlast the next search. */
     for (size_t i = 0; i < RUN_TEXTS; i++)
         part.pending.run.texts[i] = store_keep(books->store, part.pending.run.texts[i]);
     part.project = project_of(&part.pending.run, books->config, books->store);
-    g_array_append_val(parts, part);
+    return part;
 }
 
 static GArray *parts_of(books_t *books, const known_job_t *job)
@@ -362,24 +374,17 @@ static GArray *parts_of(books_t *books, const known_job_t *job)
 
     for (size_t i = 0; i < job->records->len; i++) {
         const struct stored_run *record = record_at(job->records, i);
-        struct attempt_part part = {
-            .is_on_record = run_has_ended(&record->run),
-            .pending = { .run_id = record->id,
-                         .run = record->run,
-                         .made_at = books->now,
-                         .who = books->who,
-                         .charge = charges_get(books->store, record->id) },
-        };
-        /* A running run with no pending charge gets one that holds nothing, should it be moved. */
-        if (!part.is_on_record)
-            part.pending.run.start = attempt_start(&record->run);
+        const struct attempt_part part = attempt_part_of_record(books, record);
         if (part.is_on_record || !has_pending_charge(job, record->id))
-            add_part(books, parts, part);
+            g_array_append_val(parts, part);
     }
     for (size_t i = 0; i < job->pending_charges->len; i++) {
         const struct pending_charge *pending = pending_charge_at(job->pending_charges, i);
+        const struct attempt_part part = { .pending = *pending,
+                                           .project =
+                                               project_of(&pending->run, books->config, books->store) };
         if (!pending->charge.is_refused && (!pending->undone_state || pending_charge_is_charged(pending)))
-            add_part(books, parts, (struct attempt_part){ .pending = *pending });
+            g_array_append_val(parts, part);
     }
     g_array_sort(parts, compare_starts);
     return parts;
@@ -397,6 +402,51 @@ static GPtrArray *attempts_of(books_t *books, const known_job_t *job)
         g_array_append_vals(attempts->pdata[attempts->len - 1], attempt_part_at(parts, i), 1);
     }
     return attempts;
+}
+
+/* Returns its last record, unless that is of a size that the job has left; else its provisional charge. */
+static const struct attempt_part *end_of(const attempt_t *attempt)
+{
+    const struct attempt_part *record = NULL, *provisional = NULL;
+
+    for (size_t i = 0; i < attempt->len; i++) {
+        const struct attempt_part *part = attempt_part_at(attempt, i);
+        if (part->is_on_record && part->pending.run.state != STATE_RESIZING)
+            record = part;
+        else if (!part->is_on_record && pending_charge_is_charged(&part->pending))
+            provisional = part;
+    }
+    return record ? record : provisional;
+}
+
+static bool is_ended_by(const attempt_t *attempt, const struct attempt_part *part)
+{
+    const struct attempt_part *end = end_of(attempt);
+
+    if (!end || end->is_on_record != part->is_on_record)
+        return false;
+    return end->is_on_record ? end->pending.run_id == part->pending.run_id
+                             : end->pending.id == part->pending.id;
+}
+
+attempt_t *attempt_ended_by(books_t *books, const struct attempt_part *part)
+{
+    g_auto(known_job_t) job = { .asked = part->pending.run };
+    g_autoptr(GArray) pending_charges = pending_charges_of_job(books->store, &job.asked);
+
+    /* Nearly every attempt is one record, and needs no search. */
+    if (part->is_on_record && !run_is_part(&job.asked) && pending_charges->len == 0)
+        return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(struct attempt_part)), part, 1);
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    job.records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    job.pending_charges = g_array_new(FALSE, FALSE, sizeof(struct pending_charge));
+    runs_find_by_id(books->store, &job.asked, records);
+    keep_within(OWN_CLUSTER, records, pending_charges, &job);
+    g_autoptr(GPtrArray) attempts = attempts_of(books, &job);
+    for (size_t i = 0; i < attempts->len; i++)
+        if (is_ended_by(attempts->pdata[i], part))
+            return g_array_ref(attempts->pdata[i]);
+    return NULL;
 }
 
 struct charge attempt_total(const attempt_t *attempt)

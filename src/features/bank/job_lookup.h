@@ -65,6 +65,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(attempt_t, g_array_unref)
 attempt_t *look_up_attempt(const struct request *request, books_t *books, enum entry_kind kind,
                            GError **error);
 
+/* Returns the part that a stored run is. Its texts last until the transaction ends. */
+struct attempt_part attempt_part_of_record(books_t *books, const struct stored_run *record);
+
+/*
+ * Returns the attempt that a stored run or a pending charge is the end of, which the caller frees. Returns
+ * NULL if another part ends it, or if it goes on. So each attempt is found by just one of its parts.
+ */
+attempt_t *attempt_ended_by(books_t *books, const struct attempt_part *part);
+
 /* Returns a charge that has the sums of the attempt's charges and refunds, and who pays. */
 struct charge attempt_total(const attempt_t *attempt);
 

@@ -10,7 +10,7 @@ extern const struct operation balance_operation, bank_deposits_operation, bank_s
 extern const struct operation bank_deposit_operation, bank_withdraw_operation, bank_transfer_operation;
 extern const struct operation admit_operation, bank_quote_operation, bank_hold_operation,
     queue_review_operation;
-extern const struct operation bank_charge_operation, bank_refund_operation, bank_reassign_operation;
+extern const struct operation bank_charge_operation, bank_reassign_operation;
 extern const struct operation bank_recharge_operation, bank_check_operation;
 
 /* All of them, ending with NULL. */

@@ -1,5 +1,6 @@
 #include "features/billing/operations.h"
 
 const struct operation *const billing_operations[] = {
+    &bank_refund_operation,
     NULL,
 };

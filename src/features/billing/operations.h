@@ -3,5 +3,7 @@
 
 #include "api/operation.h"
 
+extern const struct operation bank_refund_operation;
+
 /* All of them, ending with NULL. */
 extern const struct operation *const billing_operations[];

@@ -4,6 +4,7 @@
  */
 #include "base/text.h"
 #include "features/report/job_fields.h"
+#include "features/report/node_filter.h"
 #include "features/report/operations.h"
 #include "features/report/selection.h"
 #include "model/job_id.h"
@@ -21,6 +22,7 @@
 typedef struct listing {
     store_t *store;
     selection_t *selection;
+    node_filter_t *nodes;
     table_t *result;
     GPtrArray *fields; /* struct job_field */
     char **id_texts;   /* the items of --jobs */
@@ -42,6 +44,7 @@ typedef struct listing {
 static void listing_clear(listing_t *listing)
 {
     selection_free(listing->selection);
+    node_filter_free(listing->nodes);
     g_ptr_array_unref(listing->fields);
     g_strfreev(listing->id_texts);
     g_array_unref(listing->ids);
@@ -101,13 +104,6 @@ static const struct job_id *id_at(const struct listing *listing, size_t index)
     return &g_array_index(listing->ids, struct job_id, index);
 }
 
-static int compare_ids(const void *first, const void *second)
-{
-    const struct job_id *a = first, *b = second;
-
-    return compare_integers(a->job, b->job);
-}
-
 static bool read_ids(struct listing *listing, const char *list, GError **error)
 {
     if (!list)
@@ -119,7 +115,7 @@ static bool read_ids(struct listing *listing, const char *list, GError **error)
             return fail(error, ERROR_USAGE, "\"%s\" is not a job id such as 12, 12_3 or 12.0", *text);
         g_array_append_val(listing->ids, id);
     }
-    g_array_sort(listing->ids, compare_ids);
+    g_array_sort(listing->ids, job_id_compare_jobs);
     return true;
 }
 
@@ -220,7 +216,8 @@ static void list_run(const struct stored_run *stored, void *data)
 {
     struct listing *listing = data;
 
-    if (!is_chosen(listing, &stored->run))
+    if (!is_chosen(listing, &stored->run) ||
+        !node_filter_keeps_stored(listing->nodes, listing->store, stored))
         return;
     if (is_known(stored->run.archived)) {
         if (is_asked_for(listing, &stored->run, &stored->run))
@@ -239,7 +236,8 @@ static bool list_command(const struct run *record, void *data)
     struct listing *listing = data;
     g_autofree char *key = record->step ? guest_key(record) : NULL;
 
-    if (!is_chosen(listing, record) || !selection_has_profile(listing->selection, record) ||
+    if (!is_chosen(listing, record) || !node_filter_keeps(listing->nodes, record) ||
+        !selection_has_profile(listing->selection, record) ||
         (key && g_hash_table_contains(listing->listed_guests, key)))
         return true;
     /* A guest of another user's job is hidden from administrators. Its sender still sees it, and so learns
@@ -302,6 +300,7 @@ struct candidate {
 
 /* The search for the runs that ended last. */
 struct search {
+    const listing_t *listing;
     const selection_t *selection;
     struct span ends;   /* the time in which runs are now looked for */
     GArray *candidates; /* struct candidate */
@@ -314,7 +313,8 @@ static void add_candidate(const struct stored_run *stored, void *data)
     int64_t until = run_span(&stored->run).until;
 
     if (until >= search->ends.from && until < search->ends.until &&
-        is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run))
+        is_in_window(search->selection, &stored->run) && selection_has_run(search->selection, &stored->run) &&
+        node_filter_keeps_stored(search->listing->nodes, search->listing->store, stored))
         g_array_append_vals(search->candidates, &(struct candidate){ .id = stored->id, .until = until }, 1);
 }
 
@@ -322,7 +322,8 @@ static bool add_command_candidate(const struct run *record, void *data)
 {
     struct search *search = data;
 
-    if (!selection_has_run(search->selection, record) || !selection_has_profile(search->selection, record))
+    if (!selection_has_run(search->selection, record) || !selection_has_profile(search->selection, record) ||
+        !node_filter_keeps(search->listing->nodes, record))
         return true;
     struct candidate candidate = { .id = record->job,
                                    .until = MAX(record->start, record->end),
@@ -348,6 +349,7 @@ static void list_last(struct listing *listing, int64_t count)
     const struct span window = listing->selection->window;
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     struct search search = {
+        .listing = listing,
         .selection = listing->selection,
         .ends.from = LAST_TIME + 1,
         .candidates = candidates,
@@ -368,6 +370,7 @@ static void list_last(struct listing *listing, int64_t count)
             .window = { search.ends.from, MIN(search.ends.until, window.until) },
             .wanted = listing->selection->wanted,
             .job = UNKNOWN,
+            .is_listing = node_filter_is_given(listing->nodes),
         };
         runs_read(listing->store, &query, add_candidate, &search);
     }
@@ -407,7 +410,8 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
     if (!selection_check_tree(params, error) || !choose_fields(&listing, params, error) ||
         !read_ids(&listing, params_get(params, "jobs"), error))
         return false;
-    listing.selection = selection_new(request, error);
+    listing.nodes = node_filter_new(params, error);
+    listing.selection = listing.nodes ? selection_new(request, error) : NULL;
     if (!listing.selection)
         return false;
 
@@ -432,6 +436,7 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
 static const struct parameter parameters[] = {
     { "jobs", "LIST", "only these: 12, an array task 12_3, or a step 12.0", .letter = 'j',
       .type = PARAMETER_LIST },
+    { NODE_PARAMETER },
     { "total", NULL, "one row for each job, with no steps", .letter = 'X', .aliases = { "allocations" } },
     { "brief", NULL, "show " BRIEF_FIELDS, .letter = 'b' },
     { "long", NULL, "show " LONG_FIELDS, .letter = 'l', .excludes = "brief" },
