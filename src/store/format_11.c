@@ -1,12 +1,14 @@
 #include "store/format_11.h"
 
 #include "db/sql.h"
+#include "store/actions.h"
 #include "store/cluster_names.h"
 #include "store/cluster_rename.h"
 #include "store/clusters.h"
 #include "store/days.h"
 #include "store/decisions.h"
 #include "store/demands.h"
+#include "store/journal_lock.h"
 #include "store/pending_charges.h"
 #include "store/profiles.h"
 #include "store/runs.h"
@@ -39,6 +41,16 @@ static struct decision decision_behind(store_t *store, const struct entry *entry
     return decision;
 }
 
+/* Makes a refund an action, so that it can be voided. Returns the action's id. */
+static int64_t action_for(store_t *store, const struct decision *refund)
+{
+    const struct action action = {
+        .kind = ACTION_REFUND, .time = refund->time, .amount = refund->amount, .note = refund->note
+    };
+
+    return actions_add(store, &action);
+}
+
 /* A refund or a move had an entry for each deposit that it touched, and is one decision. */
 static void note_entry(store_t *store, const struct charge *charge, const struct entry *entry,
                        GArray *decisions)
@@ -61,10 +73,17 @@ static void note_entry(store_t *store, const struct charge *charge, const struct
         decision.payer = payer;
     }
     if (last && last->kind == decision.kind && last->time == decision.time &&
-        texts_are_same(last->project, decision.project))
+        texts_are_same(last->project, decision.project)) {
         last->amount += decision.amount;
-    else
+        decision.action = last->action;
+        sql_run(store, "UPDATE actions SET amount = $2 WHERE id = $1", last->action, last->amount);
+    } else {
+        decision.action = entry->kind == ENTRY_REFUND ? action_for(store, &decision) : 0;
         g_array_append_val(decisions, decision);
+    }
+    if (decision.action)
+        sql_run(store, "UPDATE journal SET action = $3 WHERE id = $1 AND time = $2", entry->id, entry->time,
+                decision.action);
 }
 
 /* A run that had been refunded in full left no entry when it was moved. That was after its last one. */
@@ -100,7 +119,8 @@ static void recover_decisions(store_t *store, struct charge *charge, const char 
         note_silent_move(store, &g_array_index(chain, struct entry, chain->len - 1), billed, decisions);
     /* A refund that was made under a task's other id is in another chain. */
     if (charge->refunded > refunded) {
-        const struct decision refund = { .kind = ENTRY_REFUND, .amount = charge->refunded - refunded };
+        struct decision refund = { .kind = ENTRY_REFUND, .amount = charge->refunded - refunded };
+        refund.action = action_for(store, &refund);
         g_array_append_val(decisions, refund);
     }
     if (is_moved && !decisions_find(decisions, ENTRY_REASSIGNMENT))
@@ -154,9 +174,11 @@ static void convert_ledger(store_t *store)
     g_autoptr(GArray) pending_charges = pending_charges_all(store);
     const struct run_query all = run_query_all();
 
+    journal_unlock(store);
     runs_read(store, &all, convert_run, store);
     for (size_t i = 0; i < pending_charges->len; i++)
         convert_pending(store, &g_array_index(pending_charges, struct pending_charge, i));
+    journal_lock(store);
     sql_run(store,
             "INSERT INTO withdrawals SELECT project, time, source, sum(journal.amount) FROM journal"
             " JOIN accounts ON accounts.id = source WHERE journal.kind IN ($1, $2) GROUP BY 1, 2, 3",
