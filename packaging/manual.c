@@ -15,7 +15,8 @@
 /*
  * The fixed part of the completion. _corehour_grammar sets a command's subcommands (words), its options, and
  * those that take a value (valued). _corehour_choices sets the words to an option's values. Bash splits
- * --name=value into three words.
+ * --name=value into three words. Of a list, the last item is completed, and a choice that ends with a dot is
+ * only the start of a word.
  */
 static const char completer[] =
     "_corehour() {\n"
@@ -27,7 +28,9 @@ static const char completer[] =
     "\t\t\t[[ $word == = ]] || option=$word\n"
     "\t\t\tif ((i + 1 == COMP_CWORD)); then\n"
     "\t\t\t\t_corehour_choices \"$command $option\"\n"
-    "\t\t\t\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"${cur#=}\")\n"
+    "\t\t\t\tcur=${cur#=}\n"
+    "\t\t\t\tmapfile -t COMPREPLY < <(compgen -P \"${cur%\"${cur##*,}\"}\" -W \"$words\" -- \"${cur##*,}\")\n"
+    "\t\t\t\t[[ ${COMPREPLY[0]} != *. ]] || compopt -o nospace 2>/dev/null\n"
     "\t\t\t\treturn 0\n"
     "\t\t\tfi\n"
     "\t\t\t[[ ${COMP_WORDS[i + 1]} == = ]] || ((++i))\n"

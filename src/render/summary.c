@@ -3,17 +3,25 @@
 #include "base/text.h"
 #include "render/fields.h"
 
-static int64_t find_column(const struct column *(*column_at)(size_t index), const char *name)
+static int64_t find_dimension(const struct summary_source *source, const void *data, const char *name)
 {
-    for (size_t i = 0; column_at(i); i++)
-        if (g_ascii_strcasecmp(column_at(i)->name, name) == 0)
+    for (size_t i = 0; source->dimension(i, data); i++)
+        if (g_ascii_strcasecmp(source->dimension(i, data)->name, name) == 0)
+            return (int64_t)i;
+    return UNKNOWN;
+}
+
+static int64_t find_measure(const struct summary_source *source, const char *name)
+{
+    for (size_t i = 0; source->measure(i); i++)
+        if (g_ascii_strcasecmp(source->measure(i)->name, name) == 0)
             return (int64_t)i;
     return UNKNOWN;
 }
 
 bool summary_source_has(const struct summary_source *source, const char *name)
 {
-    return is_known(find_column(source->dimension, name)) || is_known(find_column(source->measure, name));
+    return is_known(find_dimension(source, NULL, name)) || is_known(find_measure(source, name));
 }
 
 static bool has_field(const GArray *fields, struct summary_field field)
@@ -36,7 +44,7 @@ static struct column column_of(const summary_t *summary, struct summary_field fi
     if (field.kind == FIELD_MEASURE)
         return *summary->source->measure(field.index);
     if (field.kind == FIELD_DIMENSION)
-        return *summary->source->dimension(field.index);
+        return *summary->source->dimension(field.index, summary->data);
     return (struct column){ .name = period_names[summary->unit], .type = COLUMN_TEXT };
 }
 
@@ -59,7 +67,7 @@ bool summary_is_by(const summary_t *summary, const char *dimension)
 
 struct summary_field summary_measure(const summary_t *summary, const char *name)
 {
-    int64_t index = find_column(summary->source->measure, name);
+    int64_t index = find_measure(summary->source, name);
 
     g_assert(is_known(index));
     return (struct summary_field){ .kind = FIELD_MEASURE, .index = (size_t)index };
@@ -73,13 +81,14 @@ void summary_add_measure(summary_t *summary, const char *name)
 static bool find_field(const summary_t *summary, const char *name, struct summary_field *field,
                        GError **error)
 {
-    if (is_known(find_column(summary->source->measure, name))) {
+    if (is_known(find_measure(summary->source, name))) {
         *field = summary_measure(summary, name);
         return true;
     }
     if (find_key(summary, name, field))
         return true;
-    if (summary_source_has(summary->source, name) || period_unit_named(name) != PERIOD_NONE)
+    if (is_known(find_dimension(summary->source, summary->data, name)) ||
+        period_unit_named(name) != PERIOD_NONE)
         return fail(error, ERROR_USAGE, "%s is a field only if it is in --by", name);
     return fields_fail_unknown(name, error);
 }
@@ -89,7 +98,7 @@ static bool read_keys(summary_t *summary, const char *by, GError **error)
     g_auto(GStrv) names = fields_split(by);
 
     for (char **name = names; *name; name++) {
-        int64_t dimension = find_column(summary->source->dimension, *name);
+        int64_t dimension = find_dimension(summary->source, summary->data, *name);
         if (is_known(dimension)) {
             add_field(summary->keys,
                       (struct summary_field){ .kind = FIELD_DIMENSION, .index = (size_t)dimension });
@@ -148,10 +157,9 @@ bool summary_read_top(const params_t *params, int64_t *top, GError **error)
 }
 
 summary_t *summary_new(const struct summary_source *source, const void *data, const params_t *params,
-                       const char *default_by, GError **error)
+                       GError **error)
 {
     g_autoptr(summary_t) summary = g_new(summary_t, 1);
-    const char *by = params_get(params, "by");
 
     *summary = (summary_t){
         .source = source,
@@ -161,7 +169,7 @@ summary_t *summary_new(const struct summary_source *source, const void *data, co
         .fields = g_array_new(FALSE, FALSE, sizeof(struct summary_field)),
         .is_for_people = params_has(params, "for-people"),
     };
-    if (!read_keys(summary, by ? by : default_by, error) ||
+    if (!read_keys(summary, params_get(params, "by"), error) ||
         !read_fields(summary, params_get(params, "fields"), error) ||
         !summary_read_top(params, &summary->top, error) || !read_sort(summary, params, error))
         return NULL;
@@ -417,8 +425,8 @@ static void describe(table_t *description, const char *name, const char *meaning
 
 void summary_describe_fields(const struct summary_source *source, table_t *description)
 {
-    for (size_t i = 0; source->dimension(i); i++)
-        describe(description, source->dimension(i)->name, source->dimension(i)->help);
+    for (size_t i = 0; source->dimension(i, NULL); i++)
+        describe(description, source->dimension(i, NULL)->name, source->dimension(i, NULL)->help);
     for (const char *const *name = period_names; *name; name++)
         describe(description, *name, "the period, in the zone of --tz");
     for (size_t i = 0; source->measure(i); i++)

@@ -20,8 +20,12 @@ struct summary_source {
     const char *by_help;      /* what --by takes, for the message when it is given something else */
     const char *default_sort; /* the name of a measure */
 
-    /* These return the column of each dimension and measure, counting from 0, and NULL after the last. */
-    const struct column *(*dimension)(size_t index);
+    /*
+     * These return the column of each dimension and measure, counting from 0, and NULL after the last. A
+     * request may have dimensions of its own, after the usual ones. With NULL for `data` there are only
+     * those.
+     */
+    const struct column *(*dimension)(size_t index, const void *data);
     const struct column *(*measure)(size_t index);
 
     /* These describe a group. The first two are asked only for what is in --by; a label may be NULL. */
@@ -66,11 +70,11 @@ struct summary_groups {
 };
 
 /*
- * Reads a request. `default_by` stands in for a missing --by, and may be NULL. Returns NULL, with
- * ERROR_USAGE, if a name or number is wrong. The caller frees the result with summary_free().
+ * Reads a request. Returns NULL, with ERROR_USAGE, if a name or number is wrong. The caller frees the result
+ * with summary_free().
  */
 summary_t *summary_new(const struct summary_source *source, const void *data, const params_t *params,
-                       const char *default_by, GError **error);
+                       GError **error);
 void summary_free(summary_t *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(summary_t, summary_free)
 

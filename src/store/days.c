@@ -26,6 +26,12 @@ static void read_level(store_t *store, enum level level, int64_t first_day, int6
     }
 }
 
+void days_sum_daily(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
+                    void *data)
+{
+    read_level(store, by_kind ? LEVEL_KIND : LEVEL_DAY, first_day, end_day, visit, data);
+}
+
 void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
               void *data)
 {
@@ -33,7 +39,7 @@ void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, 
     const int64_t end_month = month_of_day(end_day);
 
     if (by_kind || first_month >= end_month) {
-        read_level(store, by_kind ? LEVEL_KIND : LEVEL_DAY, first_day, end_day, visit, data);
+        days_sum_daily(store, first_day, end_day, by_kind, visit, data);
         return;
     }
     read_level(store, LEVEL_DAY, first_day, first_month, visit, data);

@@ -170,7 +170,7 @@ static bool move_blocks(struct moving *moving, const GArray *planned, size_t fir
     for (size_t i = first; i < MIN(first + BLOCKS_AT_ONCE, planned->len); i++)
         if (blocks_is_unchanged(moving->store, block_at(planned, i)))
             g_array_append_vals(blocks, block_at(planned, i), 1);
-    g_autoptr(proc_selection_t) selection = proc_selection_new(moving->request, PERIOD_NONE, error);
+    g_autoptr(proc_selection_t) selection = proc_selection_new(moving->request, PERIOD_NONE, NULL, error);
     if (!selection) {
         store_rollback(moving->store);
         return false;

@@ -20,7 +20,7 @@ const struct parameter proc_filter_parameters[] = {
 };
 
 /* These filters ask about the process. Those of the other dimensions ask about its job. */
-static const char *const of_process[] = { "cluster", "user", "group", NULL };
+static const char *const of_process[] = { "cluster", "user", "group", "where", NULL };
 
 static size_t count_job_filters(const params_t *params)
 {
@@ -36,7 +36,10 @@ static size_t count_job_filters(const params_t *params)
 
 bool proc_filters_ask_of_jobs(const params_t *params)
 {
-    return count_job_filters(params) > 0 || params_has(params, "job") || params_has(params, "outside-jobs");
+    g_auto(GStrv) conditions = params_list(params, "where");
+
+    return count_job_filters(params) > 0 || names_project_attribute(conditions) ||
+           params_has(params, "job") || params_has(params, "outside-jobs");
 }
 
 /* Returns NULL if the filter is not given. */

@@ -1,6 +1,7 @@
 /*
  * The filters of `procs`. It has those of `report` and a few of its own. Of the former, --cluster, --user and
- * --group ask about the process, and the others about its job.
+ * --group ask about the process, and the others about its job. --where asks about the process's user and its
+ * job's project, and since it divides a process as a window does, those who sum or list apply it.
  */
 #pragma once
 

@@ -6,8 +6,6 @@
 #include "store/proc_blocks.h"
 #include "store/runs.h"
 
-#define AMBIGUOUS_LABEL "(ambiguous)"
-
 /* A process may end this long after its job, and still be searched for under it. */
 #define JOB_AFTERMATH DAY
 

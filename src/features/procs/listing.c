@@ -18,7 +18,7 @@
 #define TTY_MAJOR 4
 #define FIRST_SERIAL_MINOR 64
 
-/* A field is a dimension, or one of these. */
+/* A field is a dimension, or one of these. From FIELDS on, it is an attribute. */
 enum {
     PID = PROC_DIMENSIONS,
     PARENT,
@@ -79,7 +79,9 @@ struct entry {
 
 struct listing {
     const struct request *request;
+    const proc_selection_t *selection;
     table_t *result;
+    const GArray *attributes; /* struct attribute_field */
     GArray *fields;           /* size_t */
     ordered_queue_t *waiting; /* struct entry, in the order in which they will be shown */
     int64_t blocks;           /* how many have been begun */
@@ -169,6 +171,10 @@ static struct value value_of(struct listing *listing, size_t field, const struct
     const struct proc *proc = &entry->proc;
     int status = (int)(proc->wait_status & 0xffff);
 
+    if (field >= FIELDS)
+        return value_text(proc_selection_attribute(listing->selection,
+                                                   attribute_field_at(listing->attributes, field - FIELDS),
+                                                   &entry->labels, proc_end(proc)));
     switch (field) {
     case PID:
         return value_quantity(proc->pid);
@@ -232,6 +238,9 @@ static void add_entry(const proc_list_t *list, const struct proc *proc, struct p
                       void *data)
 {
     struct listing *listing = data;
+
+    if (!proc_selection_stretch(listing->selection, labels, proc_end(proc)).passes)
+        return;
     const struct entry entry = {
         .proc = *proc,
         .uid = kind_of(list, proc)->uid,
@@ -240,7 +249,6 @@ static void add_entry(const proc_list_t *list, const struct proc *proc, struct p
         .index = proc - proc_at(list, 0),
         .labels = *labels,
     };
-
     ordered_queue_add(listing->waiting, &entry);
     ordered_queue_trim(listing->waiting, listing->left);
 }
@@ -249,7 +257,7 @@ static void add_entry(const proc_list_t *list, const struct proc *proc, struct p
 static void show_those_after(int64_t last_end, void *data)
 {
     struct listing *listing = data;
-    struct value row[FIELDS];
+    g_autofree struct value *row = g_new(struct value, listing->fields->len);
 
     listing->blocks++;
     while (listing->left > 0 && store_goes_on(listing->request->store)) {
@@ -272,12 +280,20 @@ static void show_those_after(int64_t last_end, void *data)
                    "give --host, --user, a shorter window, or a --top of 50,000 or less");
 }
 
-static bool choose_fields(const params_t *params, GArray *fields, GError **error)
+static bool choose_fields(const struct request *request, GArray *fields, GArray *attributes, GError **error)
 {
+    const params_t *params = request->params;
     const char *usual = params_has(params, "for-people") ? FOR_PEOPLE : NULL;
     g_auto(GStrv) names = fields_split(params_has(params, "fields") ? params_get(params, "fields") : usual);
 
     for (char **name = names; *name; name++) {
+        struct attribute_field attribute;
+        if (names_attribute(*name, NULL)) {
+            if (!attribute_field_read(request, *name, &attribute, error))
+                return false;
+            fields_add_once(fields, FIELDS + attribute_fields_add_once(attributes, &attribute));
+            continue;
+        }
         int64_t field = field_named(*name);
         if (!is_known(field))
             return fail(error, ERROR_USAGE, "--list has no field \"%s\"; --help-fields lists them", *name);
@@ -292,18 +308,25 @@ static bool choose_fields(const params_t *params, GArray *fields, GError **error
 bool proc_listing_fill(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(struct attribute_field));
     int64_t top;
 
-    if (!summary_read_top(request->params, &top, error) || !choose_fields(request->params, fields, error))
+    if (!summary_read_top(request->params, &top, error) || !choose_fields(request, fields, attributes, error))
         return false;
-    g_autoptr(proc_selection_t) selection = proc_selection_new(request, PERIOD_NONE, error);
+    g_autoptr(proc_selection_t) selection = proc_selection_new(request, PERIOD_NONE, NULL, error);
     if (!selection)
         return false;
 
     g_autoptr(ordered_queue_t) waiting =
         ordered_queue_new(sizeof(struct entry), compare_entries, MAX_IN_MEMORY);
     struct listing listing = {
-        .request = request, .result = result, .fields = fields, .waiting = waiting, .left = top
+        .request = request,
+        .selection = selection,
+        .result = result,
+        .attributes = attributes,
+        .fields = fields,
+        .waiting = waiting,
+        .left = top,
     };
     struct proc_visitor visitor = {
         .visit = add_entry,
@@ -315,8 +338,11 @@ bool proc_listing_fill(const struct request *request, table_t *result, GError **
     };
     for (size_t i = 0; i < fields->len; i++) {
         size_t field = g_array_index(fields, size_t, i);
-        table_add_column(result, column_of(field));
-        if ((field >= FIRST_JOB_DIMENSION && field < PROC_DIMENSIONS) || field == CANDIDATES)
+        const struct attribute_field *attribute =
+            field >= FIELDS ? attribute_field_at(attributes, field - FIELDS) : NULL;
+        table_add_column(result, attribute ? attribute->column : column_of(field));
+        if ((field >= FIRST_JOB_DIMENSION && field < PROC_DIMENSIONS) || field == CANDIDATES ||
+            (attribute && attribute->kind == OF_PROJECT))
             visitor.needs_jobs = true;
     }
     proc_selection_read(selection, &visitor, result);

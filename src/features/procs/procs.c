@@ -27,7 +27,7 @@ enum proc_sum {
 
 /* The processes of one period and one combination of labels. */
 struct proc_group {
-    const char *labels[PROC_DIMENSIONS]; /* NULL in the dimensions that are not grouped by */
+    const char *labels[PROC_DIMENSIONS + MAX_ATTRIBUTES_IN_BY]; /* NULL in what is not grouped by */
     struct period period;
     __int128 sums[PROC_SUMS];
     int64_t users, hosts; /* how many different ones it has */
@@ -36,6 +36,7 @@ struct proc_group {
 struct totals {
     proc_selection_t *selection;
     bool is_by[PROC_DIMENSIONS];
+    const GArray *attributes; /* struct attribute_field, which are numbered after those dimensions */
 
     /* The result. */
     GPtrArray *groups; /* struct proc_group, in no order */
@@ -89,13 +90,16 @@ static bool count_once(struct totals *totals, int64_t *counter, const char *labe
     return true;
 }
 
-/* Returns the group for these labels at an instant, and adds it if it is new. The labels remember it. */
-static struct proc_group *find_group(struct totals *totals, struct proc_labels *labels, int64_t instant)
+/* Returns the group for these labels at an instant, and adds it if it is new. */
+static struct proc_group *find_group(struct totals *totals, const struct proc_labels *labels, int64_t instant)
 {
     struct proc_group key = { .period = *proc_selection_period(totals->selection, instant) };
 
     for (size_t i = 0; i < PROC_DIMENSIONS; i++)
         key.labels[i] = totals->is_by[i] ? labels->by[i] : NULL;
+    for (size_t i = 0; i < totals->attributes->len; i++)
+        key.labels[PROC_DIMENSIONS + i] = proc_selection_attribute(
+            totals->selection, attribute_field_at(totals->attributes, i), labels, instant);
     struct proc_group *group = g_hash_table_lookup(totals->by_key, &key);
     if (!group) {
         group = g_new(struct proc_group, 1);
@@ -107,7 +111,6 @@ static struct proc_group *find_group(struct totals *totals, struct proc_labels *
         count_once(totals, &totals->all.users, labels->by[BY_USER_NAME]);
     if (count_once(totals, &group->hosts, labels->by[BY_HOST]))
         count_once(totals, &totals->all.hosts, labels->by[BY_HOST]);
-    labels->cache = group;
     return group;
 }
 
@@ -136,15 +139,22 @@ static int64_t part_of(const struct proc *proc, int64_t amount, int64_t since, i
            accrued(amount, since - proc->start, length);
 }
 
-/* Divides a process among the periods that it touches. */
+/* Divides a process among periods, and where an attribute changes. The labels remember its last group. */
 static void spread(struct totals *totals, const struct proc *proc, struct proc_labels *labels)
 {
     const struct span window = proc_selection_window(totals->selection);
     int64_t since = MAX(proc->start, window.from), end = proc_end(proc);
 
     while (since <= end && since < window.until) {
+        const struct stretch stretch = proc_selection_stretch(totals->selection, labels, since);
+        if (!stretch.passes) {
+            since = stretch.until;
+            continue;
+        }
         struct proc_group *group = find_group(totals, labels, since);
-        int64_t until = group->period.until;
+        const int64_t until = MIN(group->period.until, stretch.until);
+        labels->cache = group;
+        labels->cached = (struct span){ MAX(group->period.since, stretch.from), until };
         group->sums[PROC_SUM_USER_CPU] += part_of(proc, proc->user_cpu, since, until);
         group->sums[PROC_SUM_SYSTEM_CPU] += part_of(proc, proc->system_cpu, since, until);
         group->sums[PROC_SUM_ELAPSED] += part_of(proc, proc->elapsed, since, until);
@@ -164,7 +174,7 @@ static void add(G_GNUC_UNUSED const proc_list_t *list, const struct proc *proc, 
 {
     struct proc_group *group = labels->cache;
 
-    if (!group || proc->start < group->period.since || proc_end(proc) >= group->period.until) {
+    if (!group || proc->start < labels->cached.from || proc_end(proc) >= labels->cached.until) {
         spread(totals, proc, labels);
         return;
     }
@@ -254,9 +264,15 @@ static const struct proc_measure proc_measures[] = {
 };
 /* clang-format on */
 
-static const struct column *dimension_column(size_t index)
+static const struct column *dimension_column(size_t index, const void *data)
 {
-    return index < PROC_DIMENSIONS ? &proc_dimensions[index] : NULL;
+    const struct totals *totals = data;
+
+    if (index < PROC_DIMENSIONS)
+        return &proc_dimensions[index];
+    index -= PROC_DIMENSIONS;
+    return totals && index < totals->attributes->len ? &attribute_field_at(totals->attributes, index)->column
+                                                     : NULL;
 }
 
 static const struct column *measure_column(size_t index)
@@ -313,6 +329,10 @@ static bool mentions(const params_t *params, const char *field)
 
 bool procs_needs_jobs(const params_t *params)
 {
+    g_auto(GStrv) keys = fields_split(params_get(params, "by"));
+
+    if (names_project_attribute(keys))
+        return true;
     for (size_t i = FIRST_JOB_DIMENSION; i < PROC_DIMENSIONS; i++)
         if (mentions(params, proc_dimensions[i].name))
             return true;
@@ -376,16 +396,22 @@ static void add_notes(const struct totals *totals, const params_t *params, table
 
 static bool sum_processes(const struct request *request, table_t *result, GError **error)
 {
-    const params_t *params = request->params;
+    g_autoptr(params_t) params = params_copy(request->params);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(hash_group, is_same_group);
     g_autoptr(GHashTable) members = g_hash_table_new_full(hash_member, is_same_member, g_free, NULL);
     struct totals totals = { .groups = groups, .by_key = by_key, .members = members };
 
-    g_autoptr(summary_t) summary = summary_new(&source, &totals, params, default_keys(params), error);
+    if (!params_has(params, "by") && default_keys(params))
+        params_set(params, "by", default_keys(params));
+    g_autoptr(GArray) attributes = attribute_fields_of_summary(request, params, error);
+    if (!attributes)
+        return false;
+    totals.attributes = attributes;
+    g_autoptr(summary_t) summary = summary_new(&source, &totals, params, error);
     if (!summary)
         return false;
-    g_autoptr(proc_selection_t) selection = proc_selection_new(request, summary->unit, error);
+    g_autoptr(proc_selection_t) selection = proc_selection_new(request, summary->unit, attributes, error);
     if (!selection)
         return false;
     totals.selection = selection;
@@ -443,12 +469,15 @@ static bool run_procs(const struct request *request, table_t *result, GError **e
 static void describe_fields(table_t *description)
 {
     summary_describe_fields(&source, description);
+    attribute_fields_describe(description, "at the time of the usage; with --list, at the process's end");
     proc_listing_describe_fields(description);
 }
 
 static const struct parameter parameters[] = {
     { "by", "LIST", PROC_BY_HELP " (default with --job: command; with --outside-jobs: user,host)",
-      .type = PARAMETER_LIST },
+      .type = PARAMETER_LIST,
+      .choices = CHOICES("host", "cluster", "user", "group", "command", "job", "project", "match",
+                         ATTRIBUTE_CHOICES, "day", "week", "month", "quarter", "year") },
     { "list", NULL, "single processes, the last to end first" },
     { "fields", "LIST", "the columns to show", .letter = 'o', .aliases = { "format" },
       .type = PARAMETER_LIST },
@@ -463,6 +492,7 @@ const struct operation procs_operation = {
     .name = "procs",
     .summary = "Sum or list the processes that the kernel accounted for, on all nodes",
     .examples = "  corehour procs --by command --since 30d --top 20\n"
+                "  corehour procs --by user.department --outside-jobs\n"
                 "  corehour procs --job 1234\n"
                 "  corehour procs --outside-jobs --host login1,login2\n"
                 "  corehour procs --list --user alice --top 50 --file /var/log/account/pacct\n",

@@ -23,6 +23,7 @@ const struct column proc_dimensions[PROC_DIMENSIONS] = {
 struct proc_selection {
     const struct request *request;
     proc_filters_t *filters;
+    timelines_t *timelines;     /* NULL unless attributes are grouped or filtered by */
     GStringChunk *texts;        /* holds each label once */
     GHashTable *users, *groups; /* the names that stored runs have for uids and gids */
     enum period_unit unit;
@@ -61,7 +62,8 @@ struct views {
     bool needs_commands;
 };
 
-proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit, GError **error)
+proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit,
+                                     const GArray *attributes, GError **error)
 {
     g_autoptr(proc_selection_t) selection = g_new0(proc_selection_t, 1);
 
@@ -71,7 +73,10 @@ proc_selection_t *proc_selection_new(const struct request *request, enum period_
     selection->users = g_hash_table_new(NULL, NULL);
     selection->groups = g_hash_table_new(NULL, NULL);
     selection->filters = proc_filters_new(request, error);
-    return selection->filters ? g_steal_pointer(&selection) : NULL;
+    if (!selection->filters)
+        return NULL;
+    selection->timelines = timelines_new(request, selection->filters->of_jobs->conditions, attributes);
+    return g_steal_pointer(&selection);
 }
 
 void proc_selection_free(proc_selection_t *selection)
@@ -79,6 +84,7 @@ void proc_selection_free(proc_selection_t *selection)
     if (!selection)
         return;
     proc_jobs_free(selection->jobs);
+    timelines_free(selection->timelines);
     proc_filters_free(selection->filters);
     g_clear_pointer(&selection->periods, g_array_unref);
     g_string_chunk_free(selection->texts);
@@ -120,6 +126,20 @@ const struct period *proc_selection_period(proc_selection_t *selection, int64_t 
 static const char *keep(const proc_selection_t *selection, const char *text)
 {
     return text ? g_string_chunk_insert_const(selection->texts, text) : NULL;
+}
+
+struct stretch proc_selection_stretch(const proc_selection_t *selection, const struct proc_labels *labels,
+                                      int64_t instant)
+{
+    if (!selection->timelines)
+        return (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
+    return timeline_at(timelines_get(selection->timelines, proc_holders(labels)), instant);
+}
+
+const char *proc_selection_attribute(const proc_selection_t *selection, const struct attribute_field *field,
+                                     const struct proc_labels *labels, int64_t instant)
+{
+    return keep(selection, attribute_field_value(selection->request, field, proc_holders(labels), instant));
 }
 
 /* An id that has had two names gets none. */
@@ -330,7 +350,19 @@ static void visit_list(const proc_selection_t *selection, const proc_list_t *lis
     views_clear(&views);
 }
 
-/* A block's sums stand for its records, unless a period, the window or a job begins or ends within one. */
+static bool spans_a_change(const proc_selection_t *selection, const proc_list_t *sums, const struct proc *sum,
+                           struct view *view)
+{
+    if (!selection->timelines ||
+        (selection->jobs && !view_match_job(selection, kind_of(sums, sum), sum, view)))
+        return false;
+    return proc_end(sum) >= proc_selection_stretch(selection, &view->labels, sum->start).until;
+}
+
+/*
+ * A block's sums stand for its records, unless a period, the window or a job begins or ends within one, or
+ * an attribute changes.
+ */
 static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
 {
     const struct span window = proc_selection_window(selection);
@@ -341,13 +373,14 @@ static bool sums_will_do(proc_selection_t *selection, const proc_list_t *sums)
         const struct proc *sum = proc_at(sums, i);
         if (sum->count == 1 || sum->start >= window.until || proc_end(sum) < window.from)
             continue;
-        const struct view *view = view_of(&views, sum);
+        struct view *view = view_of(&views, sum);
         if (!view->is_wanted)
             continue;
         if (sum->start < window.from || proc_end(sum) >= proc_selection_period(selection, sum->start)->until)
             will_do = false;
         else if (selection->jobs)
             will_do = proc_fits_alike(view->candidates, kind_of(sums, sum), sum);
+        will_do = will_do && !spans_a_change(selection, sums, sum, view);
     }
     views_clear(&views);
     return will_do;

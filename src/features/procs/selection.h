@@ -20,7 +20,8 @@ enum proc_dimension {
 #define FIRST_JOB_DIMENSION BY_JOB
 
 #define PROC_BY_HELP                                                                                         \
-    "any of host cluster user group command job project match, and one of day week month quarter year"
+    "any of host cluster user group command job project match, " ATTRIBUTES_HELP                             \
+    ", and one of day week month quarter year"
 
 /* The column of each dimension. */
 extern const struct column proc_dimensions[PROC_DIMENSIONS];
@@ -30,7 +31,8 @@ struct proc_labels {
     const char *by[PROC_DIMENSIONS]; /* equal ones have one address */
     const char *candidates;          /* the ids of the jobs that an ambiguous process fits */
     bool is_ambiguous;
-    void *cache; /* the visitor's own; it is reset to NULL whenever the rest changes */
+    void *cache;        /* the visitor's own; it is reset to NULL whenever the rest changes */
+    struct span cached; /* the visitor's too: the time for which that holds */
 };
 
 struct proc_visitor {
@@ -50,10 +52,12 @@ typedef struct proc_selection proc_selection_t;
 
 /*
  * Reads the request's filters, within a transaction. `unit` is that of the periods that the sums will be
- * divided by. Returns NULL, with ERROR_USAGE, if a filter is wrong. The caller frees the result with
- * proc_selection_free(), and keeps the request until then.
+ * divided by, and `attributes` the struct attribute_field, or NULL, that they will be. Returns NULL, with
+ * ERROR_USAGE, if a filter is wrong. The caller frees the result with proc_selection_free(), and keeps the
+ * arguments until then.
  */
-proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit, GError **error);
+proc_selection_t *proc_selection_new(const struct request *request, enum period_unit unit,
+                                     const GArray *attributes, GError **error);
 void proc_selection_free(proc_selection_t *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(proc_selection_t, proc_selection_free)
 
@@ -63,9 +67,23 @@ struct span proc_selection_window(const proc_selection_t *selection);
 /* Returns the period, cut to the window, of an instant in the window. It lasts until the next call. */
 const struct period *proc_selection_period(proc_selection_t *selection, int64_t instant);
 
+/* Returns whose attributes count for the processes that have these labels. */
+static inline struct holders proc_holders(const struct proc_labels *labels)
+{
+    return (struct holders){ labels->by[BY_USER_NAME], labels->by[BY_JOBS_PROJECT] };
+}
+
+/* Returns the time around an instant in which those attributes stay the same, and whether --where holds. */
+struct stretch proc_selection_stretch(const proc_selection_t *selection, const struct proc_labels *labels,
+                                      int64_t instant);
+
+/* Returns an attribute's value for those labels at an instant, or NULL. Equal values have one address. */
+const char *proc_selection_attribute(const proc_selection_t *selection, const struct attribute_field *field,
+                                     const struct proc_labels *labels, int64_t instant);
+
 /*
  * Visits the wanted processes that touch the window, from the request's feed if it has one, else from the
- * store. It adds notes to `result` on what it has had to leave out.
+ * store. It leaves --where to the visitor, and adds notes to `result` on what it has had to leave out.
  */
 void proc_selection_read(proc_selection_t *selection, const struct proc_visitor *visitor, table_t *result);
 

@@ -208,8 +208,14 @@ G_STATIC_ASSERT(G_N_ELEMENTS(dimensions) <= MAX_DIMENSIONS);
 const size_t dimension_count = G_N_ELEMENTS(dimensions);
 
 const char dimensions_help[] =
-    "any of cluster user group project account wckey partition qos state name size gpu_type resource, "
-    "and one of day week month quarter year";
+    "any of cluster user group project account wckey partition qos state name size gpu_type "
+    "resource, " ATTRIBUTES_HELP ", and one of day week month quarter year";
+
+const char *const dimensions_choices[] = {
+    "cluster", "user",  "group", "project", "account",  "wckey",    "partition",
+    "qos",     "state", "name",  "size",    "gpu_type", "resource", ATTRIBUTE_CHOICES,
+    "day",     "week",  "month", "quarter", "year",     NULL,
+};
 
 #define FILTER(name, help, ...)                                                                              \
     {                                                                                                        \
@@ -235,6 +241,8 @@ const struct parameter selection_parameters[] = {
     FILTER("size", "only jobs with so many cores: 8, 5-8 or 65-"),
     FILTER("gpu-type", "only these types of GPU; " UNTYPED_LABEL " means GPUs of no known type"),
     FILTER("resource", "only these resources, such as license/matlab; gres/gpu takes in all its types"),
+    FILTER("where", "only these values of attributes: user.department=physics,math; may be repeated",
+           .choices = CHOICES(ATTRIBUTE_CHOICES)),
     /* This asks for the short form: fewer fields by default, and a note where nothing matches. */
     { "for-people", .is_api_only = true },
     { 0 },

@@ -1,12 +1,13 @@
 /*
  * The ways in which runs are grouped and filtered. A new one needs only dimensions.c: a function for its
- * label, a row in `dimensions`, its name in `dimensions_help`, and for a filter a row in
- * `selection_parameters`.
+ * label, a row in `dimensions`, its name in `dimensions_help` and `dimensions_choices`, and for a filter a
+ * row in `selection_parameters`.
  */
 #pragma once
 
 #include "base/config.h"
 #include "base/params.h"
+#include "features/report/attribute_fields.h"
 #include "model/run.h"
 #include "render/fields.h"
 #include "store/store.h"
@@ -34,6 +35,9 @@ struct dimension {
     bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
     bool is_coarse;          /* sums by it tell a project's members nothing of each other's jobs */
 
+    /* Set only in a dimension that a request makes of an attribute. It has no `label`, since it is dated. */
+    const struct attribute_field *attribute;
+
     const char *filter; /* the name of its filter, where that is not the column's */
 
     /* Optional, for a run that may have several labels: returns true if any item of a filter names one. */
@@ -50,8 +54,9 @@ struct dimension {
 extern const struct dimension dimensions[];
 extern const size_t dimension_count;
 
-/* The help of --by. */
+/* The help of --by, and what it completes. */
 extern const char dimensions_help[];
+extern const char *const dimensions_choices[];
 
 /* The window and the filters that selection_new() reads. Each dimension has one. */
 extern const struct parameter selection_parameters[];

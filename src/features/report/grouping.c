@@ -1,5 +1,6 @@
 #include "features/report/grouping.h"
 
+#include "features/report/changes.h"
 #include "features/report/resource_usage.h"
 #include "store/days.h"
 #include "store/runs.h"
@@ -8,6 +9,8 @@
  * The store has sums for each whole UTC day. A period first takes the days up to the midnights that are
  * nearest to its edges, and the single runs between each edge and that midnight then correct the sums. So
  * amounts may be negative on the way, and which groups and users there are is known only at the end.
+ *
+ * Up to then, all of a day's usage has the attributes of its day_instant(). changes.c corrects that last.
  */
 
 static void add_cell(const struct cell *cell, void *data)
@@ -18,7 +21,8 @@ static void add_cell(const struct cell *cell, void *data)
     summing->kind.state = cell->state;
     summing->kind.cores = cell->cores;
     summing->kind.name = cell->name;
-    if (!view || !selection_has_run(summing->selection, &summing->kind))
+    if (!view || !selection_has_kind(summing->selection, &summing->kind, NULL) ||
+        !summing_turn_to(summing, view, MAX(day_instant(cell->day), 0)))
         return;
     if (cell->day == NO_DAY && !summing->takes_undated) {
         summing->grouping->undated_jobs += cell->tally.sums[SUM_JOBS];
@@ -37,12 +41,6 @@ static const struct period *period_at(const summing_t *summing, size_t index)
     return &g_array_index(summing->grouping->periods, struct period, index);
 }
 
-/* A day that an edge cuts is first given whole to the side that has more of it. */
-static int64_t nearest_midnight(int64_t instant)
-{
-    return (instant + DAY / 2) / DAY * DAY;
-}
-
 /* Moves the run's part between the edge and that midnight to the side where it belongs. */
 static void correct_edge(const struct stored_run *stored, void *data)
 {
@@ -57,7 +55,7 @@ static void correct_edge(const struct stored_run *stored, void *data)
     if (summing->by_kind && !run_has_ended(run))
         return;
     struct profile_view *view = summing_view_of_run(summing, stored);
-    if (!view)
+    if (!view || !summing_turn_to(summing, view, day_instant(day / DAY)))
         return;
     const struct tally whole = tally_of_run(run), in_day = tally_part(&whole, span, day, day + DAY);
     if (summing->period > 0) {
@@ -101,9 +99,26 @@ static void add_unfinished(const struct stored_run *stored, void *data)
     const struct tally whole = tally_of_run(&stored->run);
     for (size_t i = periods_find(summing->grouping->periods, span.from);
          i < summing->grouping->periods->len && period_at(summing, i)->since <= span.until; i++) {
-        struct tally part =
-            tally_part(&whole, span, period_at(summing, i)->since, period_at(summing, i)->until);
-        summing_add(summing, view, &stored->run, i, &part);
+        const struct span time = { period_at(summing, i)->since, period_at(summing, i)->until };
+        summing_add_time(summing, view, &stored->run, i, &whole, time);
+    }
+}
+
+/* Adds what the stored sums lack of a run, in the days of one period. */
+static void add_days_left_out(summing_t *summing, struct profile_view *view, const struct run *run,
+                              const struct tally *whole, size_t period)
+{
+    const struct span left_out = days_left_out(run);
+    const int64_t end_day = MIN(nearest_midnight(period_at(summing, period)->until), left_out.until) / DAY;
+    int64_t day = MAX(nearest_midnight(period_at(summing, period)->since), left_out.from) / DAY;
+
+    while (day < end_day) {
+        const bool passes = summing_turn_to(summing, view, day_instant(day));
+        const int64_t next_day = nearest_midnight(MIN(view->stretch.until, end_day * DAY)) / DAY;
+        const struct tally part = days_left_out_part(run, whole, day, next_day);
+        if (passes && !tally_is_empty(&part))
+            summing_add(summing, view, run, period, &part);
+        day = next_day;
     }
 }
 
@@ -119,26 +134,33 @@ static void add_long_run(const struct stored_run *stored, void *data)
     const struct tally whole = tally_of_run(&stored->run);
     /* A period's days may reach half a day beyond it, on either side. */
     for (size_t i = periods_find(summing->grouping->periods, left_out.from - DAY);
-         i < summing->grouping->periods->len && period_at(summing, i)->since < left_out.until + DAY; i++) {
-        const struct period *period = period_at(summing, i);
-        const struct tally part =
-            days_left_out_part(&stored->run, &whole, nearest_midnight(period->since) / DAY,
-                               nearest_midnight(period->until) / DAY);
-        if (!tally_is_empty(&part))
-            summing_add(summing, view, &stored->run, i, &part);
+         i < summing->grouping->periods->len && period_at(summing, i)->since < left_out.until + DAY; i++)
+        add_days_left_out(summing, view, &stored->run, &whole, i);
+}
+
+/* A month's sums will do only if nobody's attributes change within it. */
+static void read_days(summing_t *summing, const GArray *changes, int64_t day, int64_t end_day)
+{
+    while (day < end_day) {
+        const int64_t month = changes_next_month(changes, day, end_day);
+        const int64_t first_day = MAX(day, month);
+        days_sum(summing->store, day, first_day, summing->by_kind, add_cell, summing);
+        day = MIN(month_after_day(month), end_day);
+        days_sum_daily(summing->store, first_day, day, summing->by_kind, add_cell, summing);
     }
 }
 
 static void read_stored_sums(summing_t *summing, struct span window)
 {
     const grouping_t *grouping = summing->grouping;
+    g_autoptr(GArray) changes = changes_find(summing, window);
 
     days_sum(summing->store, NO_DAY, 0, summing->by_kind, add_cell, summing);
     for (; summing->period < grouping->periods->len; summing->period++) {
         const struct period *period = period_at(summing, summing->period);
         read_edge(summing, period->since);
-        days_sum(summing->store, nearest_midnight(period->since) / DAY, nearest_midnight(period->until) / DAY,
-                 summing->by_kind, add_cell, summing);
+        read_days(summing, changes, nearest_midnight(period->since) / DAY,
+                  nearest_midnight(period->until) / DAY);
     }
     if (grouping->periods->len > 0) {
         read_edge(summing, window.until);
@@ -149,18 +171,25 @@ static void read_stored_sums(summing_t *summing, struct span window)
             .is_long = true,
         };
         runs_read(summing->store, &long_runs, add_long_run, summing);
+        changes_correct(summing, changes);
     }
     /* Only the runs that have not ended touch the end of time. */
     if (summing->by_kind)
         read_runs(summing, (struct span){ LAST_TIME, LAST_TIME + 1 }, add_unfinished);
 }
 
-bool grouping_is_of_resources(const grouping_t *grouping, const selection_t *selection)
+bool grouping_is_by(const grouping_t *grouping, const struct dimension *dimension)
 {
     for (size_t i = 0; i < grouping->by_count; i++)
-        if (grouping->by[i] == dimension_named("resource"))
+        if (grouping->by[i] == dimension)
             return true;
-    return selection->items[dimension_index("resource")] != NULL;
+    return false;
+}
+
+bool grouping_is_of_resources(const grouping_t *grouping, const selection_t *selection)
+{
+    return grouping_is_by(grouping, dimension_named("resource")) ||
+           selection->items[dimension_index("resource")] != NULL;
 }
 
 static void read_all(summing_t *summing)

@@ -19,6 +19,9 @@ MUST_CHECK bool grouping_sum(grouping_t *grouping, store_t *store, const selecti
 void grouping_clear(grouping_t *grouping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grouping_t, grouping_clear)
 
+/* Returns true if the dimension is among those that it groups by. */
+bool grouping_is_by(const grouping_t *grouping, const struct dimension *dimension);
+
 /* Returns a group's label in one dimension, or NULL if it has none or the grouping is not by that. */
 const char *grouping_label(const grouping_t *grouping, const struct group *group,
                            const struct dimension *dimension);

@@ -1,8 +1,8 @@
 #include "features/report/job_fields.h"
 
 #include "features/projects/project_of.h"
-#include "features/report/dimensions.h"
 #include "features/report/gpu_shares.h"
+#include "features/report/selection.h"
 #include "model/doubt.h"
 #include "model/match.h"
 #include "model/run_resources.h"
@@ -58,7 +58,16 @@ static struct value group(const struct job_line *line, G_GNUC_UNUSED size_t argu
 
 static struct value project(const struct job_line *line, G_GNUC_UNUSED size_t argument)
 {
-    return value_text(project_of(line->run, line->config, line->store));
+    return value_text(project_of(line->run, line->request->config, line->request->store));
+}
+
+/* A step has its run's values, and like `user` and `project`, it shows only the project's. */
+static struct value attribute(const struct job_line *line, size_t index)
+{
+    const struct holders holders = { text_of_value(user(line, 0)), text_of_value(project(line, 0)) };
+
+    return value_text(attribute_field_value(line->request, attribute_field_at(line->attributes, index),
+                                            holders, deciding_instant(line->run)));
 }
 
 static struct value scheduler(const struct job_line *line, G_GNUC_UNUSED size_t argument)
@@ -364,6 +373,11 @@ const struct job_field *job_field_named(const char *name)
     return NULL;
 }
 
+struct job_field job_field_of_attribute(size_t index)
+{
+    return (struct job_field){ .column.type = COLUMN_TEXT, .value = attribute, .argument = index };
+}
+
 void job_fields_describe(table_t *description)
 {
     for (const struct job_field *field = job_fields; field->value; field++) {
@@ -372,4 +386,5 @@ void job_fields_describe(table_t *description)
         const struct value row[] = { value_text(field->column.name), value_text(help) };
         table_add_row(description, row);
     }
+    attribute_fields_describe(description, "at the run's end");
 }

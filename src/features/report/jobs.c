@@ -24,11 +24,11 @@ typedef struct listing {
     selection_t *selection;
     node_filter_t *nodes;
     table_t *result;
-    GPtrArray *fields; /* struct job_field */
-    char **id_texts;   /* the items of --jobs */
-    GArray *ids;       /* struct job_id, in order of job; they point into those texts */
-    int64_t job;       /* the one of them that is being read */
-    GArray *steps;     /* struct run, of the run that is being listed */
+    GArray *fields;  /* struct job_field */
+    char **id_texts; /* the items of --jobs */
+    GArray *ids;     /* struct job_id, in order of job; they point into those texts */
+    int64_t job;     /* the one of them that is being read */
+    GArray *steps;   /* struct run, of the run that is being listed */
     struct job_line line;
     size_t listed, archived; /* the rows that were added, and the runs that have expired */
 
@@ -45,7 +45,8 @@ static void listing_clear(listing_t *listing)
 {
     selection_free(listing->selection);
     node_filter_free(listing->nodes);
-    g_ptr_array_unref(listing->fields);
+    g_array_unref(listing->fields);
+    g_array_unref(listing->line.attributes);
     g_strfreev(listing->id_texts);
     g_array_unref(listing->ids);
     g_array_unref(listing->steps);
@@ -61,7 +62,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing_t, listing_clear)
 static void add_field(struct listing *listing, const struct job_field *field, const char *heading)
 {
     table_add_column(listing->result, (struct column){ .name = heading, .type = field->column.type });
-    g_ptr_array_add(listing->fields, (void *)field);
+    g_array_append_vals(listing->fields, field, 1);
+}
+
+static bool add_attribute(struct listing *listing, const char *name, GError **error)
+{
+    struct attribute_field attribute;
+
+    if (!attribute_field_read(listing->line.request, name, &attribute, error))
+        return false;
+    const struct job_field field =
+        job_field_of_attribute(attribute_fields_add_once(listing->line.attributes, &attribute));
+    add_field(listing, &field, name);
+    return true;
 }
 
 /*
@@ -76,6 +89,11 @@ static bool add_fields(struct listing *listing, const char *list, GError **error
         if (g_ascii_strcasecmp(*name, "all") == 0) {
             for (const struct job_field *field = job_fields; field->value; field++)
                 add_field(listing, field, field->column.name);
+            continue;
+        }
+        if (names_attribute(*name, NULL)) {
+            if (!add_attribute(listing, *name, error))
+                return false;
             continue;
         }
         const struct job_field *field = job_field_named(*name);
@@ -151,7 +169,7 @@ static void add_line(struct listing *listing, const struct run *run, const struc
     listing->line.run = run;
     listing->line.item = item;
     for (size_t i = 0; i < listing->fields->len; i++) {
-        const struct job_field *field = listing->fields->pdata[i];
+        const struct job_field *field = &g_array_index(listing->fields, struct job_field, i);
         row[i] = field->value(&listing->line, field->argument);
     }
     table_add_row(listing->result, row);
@@ -392,12 +410,12 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
     g_auto(listing_t) listing = {
         .store = request->store,
         .result = result,
-        .fields = g_ptr_array_new(),
+        .fields = g_array_new(FALSE, FALSE, sizeof(struct job_field)),
         .ids = g_array_new(FALSE, FALSE, sizeof(struct job_id)),
         .steps = g_array_new(FALSE, FALSE, sizeof(struct run)),
         .line.is_total = params_has(params, "total"),
-        .line.config = request->config,
-        .line.store = request->store,
+        .line.request = request,
+        .line.attributes = g_array_new(FALSE, FALSE, sizeof(struct attribute_field)),
         .line.texts = g_string_chunk_new(256),
         .owner = reads_everything(&request->caller) ? NULL : request->caller.user,
         .guests = g_array_new(FALSE, FALSE, sizeof(struct run)),
@@ -455,6 +473,7 @@ const struct operation jobs_operation = {
     .summary = "List jobs and their steps, with sacct's options",
     .examples = "  corehour jobs -u alice -S 7d\n"
                 "  corehour jobs -X -s f,to,oom -o JobID,User,State,Elapsed,MaxRSS,mem_eff\n"
+                "  corehour jobs -X -o job,user.full_name --where user.department=physics\n"
                 "  corehour jobs -j 1234 --long\n",
     .parameters = { parameters, selection_parameters },
     .permission = FOR_USERS,

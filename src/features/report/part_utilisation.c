@@ -265,17 +265,9 @@ static void fill_row(struct parts *parts, struct group *group, size_t period)
         group->partition_capacity_ms = part.partition ? ms_in_clusters(parts, part) : NAN;
 }
 
-static bool is_by(const grouping_t *grouping, const struct dimension *dimension)
-{
-    for (size_t i = 0; i < grouping->by_count; i++)
-        if (grouping->by[i] == dimension)
-            return true;
-    return false;
-}
-
 static void add_dimension(grouping_t *grouping, const struct dimension *dimension)
 {
-    if (!is_by(grouping, dimension))
+    if (!grouping_is_by(grouping, dimension))
         grouping->by[grouping->by_count++] = dimension;
 }
 
@@ -328,7 +320,7 @@ bool part_utilisation_fill(grouping_t *grouping, store_t *store, const selection
     if (parts.hides_type)
         table_add_note(result,
                        "gpu_utilisation is unknown for a type that runs with no known type may have used");
-    if (grouping->needs_partition_capacity && !is_by(grouping, dimension_named("partition")) &&
+    if (grouping->needs_partition_capacity && !grouping_is_by(grouping, dimension_named("partition")) &&
         !partition_of_row(&parts, &grouping->total))
         table_add_note(result, "partition_utilisation needs --by partition, or one name in --partition");
     return store_check(store, error);

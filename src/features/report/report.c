@@ -10,13 +10,39 @@
 
 /* What the summary's callbacks need. */
 struct report {
-    store_t *store;
+    const struct request *request;
     const grouping_t *grouping;
+    struct dimension attributes[MAX_ATTRIBUTES_IN_BY]; /* they are numbered after the usual dimensions */
+    size_t attribute_count;
 };
 
-static const struct column *dimension_column(size_t index)
+/* part_utilisation.c needs room for three more. */
+#define MAX_DIMENSIONS_IN_BY (MAX_DIMENSIONS - 3)
+
+static const struct dimension *dimension_at(const struct report *report, size_t index)
 {
-    return index < dimension_count ? &dimensions[index].column : NULL;
+    if (index < dimension_count)
+        return &dimensions[index];
+    index -= dimension_count;
+    return report && index < report->attribute_count ? &report->attributes[index] : NULL;
+}
+
+static const struct column *dimension_column(size_t index, const void *data)
+{
+    const struct dimension *dimension = dimension_at(data, index);
+
+    return dimension ? &dimension->column : NULL;
+}
+
+/* A project's attributes tell its members no more of each other than its name does. */
+static void add_attributes(struct report *report, const GArray *fields)
+{
+    for (size_t i = 0; i < fields->len; i++) {
+        const struct attribute_field *field = attribute_field_at(fields, i);
+        report->attributes[report->attribute_count++] =
+            (struct dimension){ field->column, .attribute = field, .is_in_profile = true,
+                                .is_coarse = field->kind == OF_PROJECT };
+    }
 }
 
 static const struct column *measure_column(size_t index)
@@ -24,11 +50,16 @@ static const struct column *measure_column(size_t index)
     return index < measure_count ? &measures[index].column : NULL;
 }
 
-static const char *group_label(const void *group, size_t dimension, const void *data)
+static const char *group_label(const void *group, size_t index, const void *data)
 {
     const struct report *report = data;
+    const struct dimension *dimension = dimension_at(report, index);
 
-    return grouping_label(report->grouping, group, &dimensions[dimension]);
+    if (!dimension->attribute || grouping_is_by(report->grouping, dimension))
+        return grouping_label(report->grouping, group, dimension);
+    /* choose_dimensions() has left it out, since it follows from the user. */
+    const struct holders holders = { grouping_label(report->grouping, group, dimension_named("user")) };
+    return attribute_field_value(report->request, dimension->attribute, holders, 0);
 }
 
 static const struct period *group_period(const void *opaque, const void *data)
@@ -58,7 +89,7 @@ static void group_add(void *others, const void *group)
 static const char *parent_project(const char *name, const void *data)
 {
     const struct report *report = data;
-    const struct project *project = projects_get(report->store, name);
+    const struct project *project = projects_get(report->request->store, name);
 
     return project ? project->parent : NULL;
 }
@@ -222,31 +253,68 @@ static bool add_part_capacities(const struct request *request, const selection_t
                                  result, error);
 }
 
+static bool choose_dimensions(const struct report *report, const summary_t *summary, grouping_t *grouping,
+                              GError **error)
+{
+    grouping->unit = summary->unit;
+    for (size_t i = 0; i < summary->keys->len; i++) {
+        const struct summary_field key = summary_field_at(summary->keys, i);
+        if (key.kind != FIELD_DIMENSION)
+            continue;
+        const struct dimension *dimension = dimension_at(report, key.index);
+        /* A full name may come from a slow directory, so it is looked up only for the rows that are shown. */
+        if (dimension->attribute && dimension->attribute->source != FROM_ATTRIBUTES &&
+            summary_is_by(summary, "user"))
+            continue;
+        if (grouping->by_count == MAX_DIMENSIONS_IN_BY)
+            return fail(error, ERROR_USAGE, "--by takes at most %d dimensions", MAX_DIMENSIONS_IN_BY);
+        grouping->by[grouping->by_count++] = dimension;
+    }
+    return true;
+}
+
+/* A question about projects, or about their attributes, may take in the other members' jobs. */
+static void add_project_totals(const struct request *request, const grouping_t *grouping,
+                               selection_t *selection, table_t *result)
+{
+    bool is_of_projects = params_has(request->params, "project") ||
+                          grouping_is_by(grouping, dimension_named("project")) ||
+                          where_asks_of(selection->conditions, OF_PROJECT);
+    bool is_coarse = true;
+
+    for (size_t i = 0; i < grouping->by_count; i++) {
+        const struct dimension *dimension = grouping->by[i];
+        if (dimension->attribute && dimension->attribute->kind == OF_PROJECT)
+            is_of_projects = true;
+        is_coarse = is_coarse && dimension->is_coarse;
+    }
+    if (is_of_projects)
+        selection_add_project_totals(selection, request, is_coarse, result);
+}
+
 static bool run_report(const struct request *request, table_t *result, GError **error)
 {
-    const params_t *params = request->params;
+    g_autoptr(params_t) params = params_copy(request->params);
     g_auto(grouping_t) grouping = { 0 };
-    const struct report report = { .store = request->store, .grouping = &grouping };
+    struct report report = { .request = request, .grouping = &grouping };
     bool is_of_waste = params_has(params, "waste");
 
-    g_autoptr(summary_t) summary = summary_new(&source, &report, params, is_of_waste ? "user" : NULL, error);
+    if (is_of_waste && !params_has(params, "by"))
+        params_set(params, "by", "user");
+    g_autoptr(GArray) attributes = attribute_fields_of_summary(request, params, error);
+    if (!attributes)
+        return false;
+    add_attributes(&report, attributes);
+    g_autoptr(summary_t) summary = summary_new(&source, &report, params, error);
     if (!summary)
         return false;
     if (is_of_waste && !summary->has_chosen_sort)
         summary->sort = summary_measure(summary, "wasted_core_hours");
-    bool names_projects = params_has(params, "project") || summary_is_by(summary, "project");
-    if (params_has(params, "tree") && !names_projects)
+    if (params_has(params, "tree") && !params_has(params, "project") && !summary_is_by(summary, "project"))
         return fail(error, ERROR_USAGE, "--tree needs --project or --by project");
 
-    bool is_coarse = true;
-    grouping.unit = summary->unit;
-    for (size_t i = 0; i < summary->keys->len; i++) {
-        struct summary_field key = summary_field_at(summary->keys, i);
-        if (key.kind != FIELD_DIMENSION)
-            continue;
-        grouping.by[grouping.by_count++] = &dimensions[key.index];
-        is_coarse = is_coarse && dimensions[key.index].is_coarse;
-    }
+    if (!choose_dimensions(&report, summary, &grouping, error))
+        return false;
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)
         return false;
@@ -256,8 +324,7 @@ static bool run_report(const struct request *request, table_t *result, GError **
                     "--waste is of whole runs, so it takes neither --by resource nor --resource");
     if (!prepare_fields(summary, is_of_resources, &grouping, error))
         return false;
-    if (names_projects)
-        selection_add_project_totals(selection, request, is_coarse, result);
+    add_project_totals(request, &grouping, selection, result);
     if (!grouping_sum(&grouping, request->store, selection, error) ||
         !add_part_capacities(request, selection, &grouping, result, error))
         return false;
@@ -284,10 +351,11 @@ static bool run_report(const struct request *request, table_t *result, GError **
 static void describe_fields(table_t *description)
 {
     summary_describe_fields(&source, description);
+    attribute_fields_describe(description, "at the time of the usage");
 }
 
 static const struct parameter parameters[] = {
-    { "by", "LIST", dimensions_help, .type = PARAMETER_LIST },
+    { "by", "LIST", dimensions_help, .type = PARAMETER_LIST, .choices = dimensions_choices },
     { "fields", "LIST", "the columns to show", .letter = 'o', .aliases = { "format" },
       .type = PARAMETER_LIST },
     { "sort", "FIELD", "rank by this field: figures downwards, names upwards (default core_hours)" },
@@ -303,6 +371,7 @@ const struct operation report_operation = {
     .summary = "Sum usage by user, project, month or any other dimensions",
     .examples = "  corehour report --by user --top 10\n"
                 "  corehour report --by month,project --since 2025 --until 2026 --csv\n"
+                "  corehour report --by user.department,project.grant --where project.pi=alice\n"
                 "  corehour report --by resource --fields resource,resource_hours,cost\n"
                 "  corehour report --by user --sort wasted_core_hours --file accounting.gz\n",
     .parameters = { parameters, selection_parameters },

@@ -8,7 +8,10 @@
 #include "store/rates.h"
 #include "store/runs.h"
 
-/* A run's time in one period. Times are as in tally_part(), and a run with no date has all in one slice. */
+/*
+ * A run's time in one period, as far as its attributes stay the same. Times are as in tally_part(), and a run
+ * with no date has all in one slice.
+ */
 struct slice {
     size_t period;
     struct span span;
@@ -47,23 +50,34 @@ static int64_t amount_in(const struct slice *slice, int64_t amount)
            accrued_before(amount, slice->span, slice->since);
 }
 
+static void add_slices_of_period(struct pass *pass, struct slice slice, const struct period *period)
+{
+    for (slice.since = MAX(period->since, slice.span.from);
+         slice.since < period->until && slice.since <= slice.span.until; slice.since = slice.until) {
+        const bool passes = summing_turn_to(pass->summing, pass->view, slice.since);
+        slice.until = MIN(period->until, pass->view->stretch.until);
+        if (!passes)
+            continue;
+        slice.tally = tally_part(&pass->whole, slice.span, slice.since, slice.until);
+        pass->add_slice(pass, &slice);
+    }
+}
+
 static void add_slices(struct pass *pass)
 {
     const GArray *periods = pass->summing->grouping->periods;
     struct slice slice = { .span = run_usage_span(pass->run) };
 
     if (!is_known(slice.span.until)) {
-        if (pass->summing->takes_undated)
+        if (pass->summing->takes_undated && summing_turn_to(pass->summing, pass->view, 0))
             pass->add_slice(pass, &(struct slice){ .until = 1, .tally = pass->whole });
         return;
     }
     for (slice.period = periods_find(periods, slice.span.from); slice.period < periods->len; slice.period++) {
-        slice.since = g_array_index(periods, struct period, slice.period).since;
-        slice.until = g_array_index(periods, struct period, slice.period).until;
-        if (slice.since > slice.span.until)
+        const struct period *period = &g_array_index(periods, struct period, slice.period);
+        if (period->since > slice.span.until)
             return;
-        slice.tally = tally_part(&pass->whole, slice.span, slice.since, slice.until);
-        pass->add_slice(pass, &slice);
+        add_slices_of_period(pass, slice, period);
     }
 }
 
@@ -259,7 +273,7 @@ static void add_resources_of_run(const struct stored_run *stored, void *data)
 
     /* --resource chooses rows here and not runs, since a run with none of them still counts for the notes. */
     if (!run_has_usage(&stored->run) ||
-        !selection_has_run_but_for(summing->selection, &stored->run, pass->dimension))
+        !selection_has_kind(summing->selection, &stored->run, pass->dimension))
         return;
     pass->view = summing_view_of(summing, stored->profile);
     if (!pass->view)

@@ -61,6 +61,21 @@ static bool passes(const selection_t *selection, size_t index, const struct run 
     return false;
 }
 
+struct holders holders_of(const struct run *run, const struct label_context *context)
+{
+    return (struct holders){ user_of(run, context), project_of(run, context->config, context->store) };
+}
+
+int64_t deciding_instant(const struct run *run)
+{
+    return run_has_ended(run) ? MAX(run_span(run).until, 0) : time(NULL);
+}
+
+static struct timeline timeline_of(const selection_t *selection, const struct run *run)
+{
+    return timelines_get(selection->timelines, holders_of(run, &selection->naming));
+}
+
 /* Applies either the filters that a profile can answer, or the others. */
 static bool passes_all(const selection_t *selection, const struct run *run, bool of_profile)
 {
@@ -106,7 +121,8 @@ static bool choose_profiles(selection_t *selection, const struct request *reques
         const struct run *profile = profiles_get(request->store, (int64_t)id);
         if (!profile || selection->wanted[id] || !passes_all(selection, profile, true))
             continue;
-        if (may_see_profile(request, profile, is_open, answers)) {
+        if (may_see_profile(request, profile, is_open, answers) &&
+            (!selection->timelines || timeline_may_pass(timeline_of(selection, profile)))) {
             selection->wanted[id] = true;
             has_added = true;
         }
@@ -131,7 +147,7 @@ void selection_add_project_totals(selection_t *selection, const struct request *
     for (size_t i = 0; i < dimension_count; i++)
         if (selection->items[i] && !dimensions[i].is_coarse)
             is_coarse = false;
-    if (!is_coarse) {
+    if (!is_coarse || where_asks_of(selection->conditions, OF_USER)) {
         table_add_note(
             result, "in such detail, only your own jobs and those of projects that you manage are counted");
         return;
@@ -160,15 +176,27 @@ static bool read_window(selection_t *selection, const params_t *params, GError *
     return true;
 }
 
+static bool read_conditions(selection_t *selection, const char *const *ignored, GError **error)
+{
+    const struct request *request = selection->request;
+
+    selection->conditions = where_read(request, error);
+    if (selection->conditions && !g_strv_contains(ignored, "where"))
+        selection->timelines = timelines_new(request, selection->conditions, NULL);
+    return selection->conditions != NULL;
+}
+
 selection_t *selection_new_without(const struct request *request, const char *const *ignored, GError **error)
 {
     g_autoptr(selection_t) selection = g_new0(selection_t, 1);
 
+    selection->request = request;
     selection->naming = (struct label_context){ .config = request->config, .store = request->store };
     selection->sums_tree = params_has(request->params, "tree");
     selection->zone = zone_open(params_get(request->params, "tz"), error);
     if (!selection->zone || !read_window(selection, request->params, error) ||
-        !read_filters(selection, request->params, ignored, error))
+        !read_filters(selection, request->params, ignored, error) ||
+        !read_conditions(selection, ignored, error))
         return NULL;
     selection->wanted = g_new0(bool, profiles_count(request->store) + 1);
     bool is_manager =
@@ -189,6 +217,8 @@ void selection_free(selection_t *selection)
     for (size_t i = 0; i < dimension_count; i++)
         g_strfreev(selection->items[i]);
     zone_free(selection->zone);
+    timelines_free(selection->timelines);
+    g_clear_pointer(&selection->conditions, g_array_unref);
     g_free(selection->wanted);
     g_free(selection);
 }
@@ -202,11 +232,11 @@ bool selection_check_tree(const params_t *params, GError **error)
 
 bool selection_has_run(const selection_t *selection, const struct run *run)
 {
-    return !selection->filters_runs || passes_all(selection, run, false);
+    return selection_has_kind(selection, run, NULL) &&
+           (!selection->timelines || timeline_at(timeline_of(selection, run), deciding_instant(run)).passes);
 }
 
-bool selection_has_run_but_for(const selection_t *selection, const struct run *run,
-                               const struct dimension *ignored)
+bool selection_has_kind(const selection_t *selection, const struct run *run, const struct dimension *ignored)
 {
     for (size_t i = 0; i < dimension_count && selection->filters_runs; i++)
         if (selection->items[i] && !dimensions[i].is_in_profile && &dimensions[i] != ignored &&

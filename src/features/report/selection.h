@@ -4,8 +4,10 @@
 #include "api/operation.h"
 #include "base/zone.h"
 #include "features/report/dimensions.h"
+#include "features/report/timelines.h"
 
 typedef struct selection {
+    const struct request *request;
     struct label_context naming; /* what the runs' labels are worked out with */
     bool sums_tree;              /* a project stands for those below it too */
     zone_t *zone;
@@ -14,18 +16,23 @@ typedef struct selection {
     char **items[MAX_DIMENSIONS]; /* each dimension's filter; NULL where there is none */
     bool *wanted;                 /* by profile id: it passes the filters, and the caller may see it */
     bool filters_runs;            /* some filter looks at more than the profile */
+    GArray *conditions;           /* struct condition, of --where */
+    timelines_t *timelines;       /* when they hold; NULL if there are none */
 } selection_t;
 
 /*
  * Reads selection_parameters, within a transaction. The caller's own runs are wanted, and those of the
  * projects that they manage. Returns NULL, with ERROR_USAGE, if the zone, the window or a filter is wrong.
- * The caller frees the result with selection_free().
+ * The caller frees the result with selection_free(), and keeps the request until then.
  */
 selection_t *selection_new(const struct request *request, GError **error);
 void selection_free(selection_t *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection_t, selection_free)
 
-/* Does the same as selection_new(), but passes over the filters in a list of names that ends with NULL. */
+/*
+ * Does the same as selection_new(), but passes over the filters in a list of names that ends with NULL. If
+ * "where" is among them, its conditions are read all the same, for the caller to apply.
+ */
 selection_t *selection_new_without(const struct request *request, const char *const *ignored, GError **error);
 
 /* Fails with ERROR_USAGE if there is --tree but no --project. In a listing, it can only widen that filter. */
@@ -39,12 +46,26 @@ MUST_CHECK bool selection_check_tree(const params_t *params, GError **error);
 void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
                                   table_t *result);
 
-/* Returns true if the run passes the filters that a profile cannot answer. It does not look at the window. */
+/*
+ * Returns true if the run, taken whole, passes the filters that a profile cannot answer. For --where, its
+ * deciding_instant() counts. It does not look at the window.
+ */
 bool selection_has_run(const selection_t *selection, const struct run *run);
 
-/* Does the same, but passes over the filter of one dimension. */
-bool selection_has_run_but_for(const selection_t *selection, const struct run *run,
-                               const struct dimension *ignored);
+/*
+ * Does the same for sums, which divide a run where an attribute changes, so it leaves --where to the caller.
+ * It also passes over the filter of `ignored`, which may be NULL.
+ */
+bool selection_has_kind(const selection_t *selection, const struct run *run, const struct dimension *ignored);
+
+/* Returns whose attributes count for a run or a profile. */
+struct holders holders_of(const struct run *run, const struct label_context *context);
+
+/*
+ * Returns the instant whose attributes a whole run has. That is its end, where a report counts it as a job.
+ * It is the present for a run that has not ended, and the beginning of time for one that has no date.
+ */
+int64_t deciding_instant(const struct run *run);
 
 /* Returns true if a record that has no stored profile passes the filters that one would answer. */
 bool selection_has_profile(const selection_t *selection, const struct run *record);

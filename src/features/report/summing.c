@@ -71,6 +71,10 @@ struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
         return NULL;
     view->profile = fields;
     set_labels(summing, view->labels, fields, true);
+    if (summing->timelines)
+        view->timeline = timelines_get(summing->timelines, holders_of(fields, &summing->selection->naming));
+    else
+        view->stretch = (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
     view->user = intern(summing, user_of(fields, NULL));
     if (summing->divides_types && has_gpu_mix(fields))
         view->undivided = g_hash_table_new_full(hash_group, is_same_group, g_free, NULL);
@@ -79,9 +83,24 @@ struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
 
 struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored)
 {
-    if (!run_has_usage(&stored->run) || !selection_has_run(summing->selection, &stored->run))
+    if (!run_has_usage(&stored->run) || !selection_has_kind(summing->selection, &stored->run, NULL))
         return NULL;
     return summing_view_of(summing, stored->profile);
+}
+
+void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_t instant)
+{
+    const grouping_t *grouping = summing->grouping;
+    const selection_t *selection = summing->selection;
+    const struct holders holders = holders_of(view->profile, &selection->naming);
+
+    view->stretch = timeline_at(view->timeline, instant);
+    view->last_group = NULL;
+    for (size_t i = 0; i < grouping->by_count && view->stretch.passes; i++)
+        if (grouping->by[i]->attribute)
+            view->labels[i] =
+                intern(summing, attribute_field_value(selection->request, grouping->by[i]->attribute, holders,
+                                                      instant));
 }
 
 /* Returns the set's group with this period and these labels, and adds it if it is new. */
@@ -216,6 +235,20 @@ void summing_add(summing_t *summing, struct profile_view *view, const struct run
                  const struct tally *tally)
 {
     add_whole(summing, view, run, period, (struct usage){ .tally = tally });
+}
+
+void summing_add_time(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
+                      const struct tally *whole, struct span time)
+{
+    const struct span span = run_usage_span(run);
+
+    for (int64_t since = MAX(time.from, span.from); since < time.until && since <= span.until;
+         since = view->stretch.until) {
+        if (!summing_turn_to(summing, view, since))
+            continue;
+        const struct tally part = tally_part(whole, span, since, MIN(time.until, view->stretch.until));
+        summing_add(summing, view, run, period, &part);
+    }
 }
 
 void summing_add_run_sums(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
@@ -360,6 +393,12 @@ void summing_begin(summing_t *summing)
     summing->overlaps =
         grouping->is_tree || summing->type_index < MAX_DIMENSIONS || summing->resource_index < MAX_DIMENSIONS;
 
+    summing->attributes = g_array_new(FALSE, FALSE, sizeof(struct attribute_field));
+    for (size_t i = 0; i < grouping->by_count; i++)
+        if (grouping->by[i]->attribute)
+            g_array_append_vals(summing->attributes, grouping->by[i]->attribute, 1);
+    summing->timelines = timelines_new(selection->request, selection->conditions, summing->attributes);
+
     summing->view_count = profiles_count(summing->store);
     summing->views = g_new0(struct profile_view, summing->view_count);
     summing->groups = g_hash_table_new(hash_group, is_same_group);
@@ -374,6 +413,8 @@ void summing_clear(summing_t *summing)
     for (size_t i = 0; i < summing->view_count; i++)
         g_clear_pointer(&summing->views[i].undivided, g_hash_table_unref);
     g_clear_pointer(&summing->views, g_free);
+    g_clear_pointer(&summing->timelines, timelines_free);
+    g_clear_pointer(&summing->attributes, g_array_unref);
     g_clear_pointer(&summing->groups, g_hash_table_unref);
     g_clear_pointer(&summing->memberships, g_hash_table_unref);
 }

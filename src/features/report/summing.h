@@ -12,6 +12,8 @@
 struct profile_view {
     const struct run *profile; /* NULL until the view is ready */
     const char *labels[MAX_DIMENSIONS], *user;
+    struct timeline timeline; /* only if attributes are asked about */
+    struct stretch stretch;   /* the one that its labels are now of */
     int64_t jobs;
     struct group *last_group; /* where its usage last went, and most likely goes next */
     struct membership *last_membership;
@@ -30,6 +32,8 @@ typedef struct summing {
     bool divides_types; /* it groups or filters by GPU type */
     bool overlaps;      /* the total is not just the sum of the groups */
     bool overflows;
+    GArray *attributes;     /* struct attribute_field: those that it groups by */
+    timelines_t *timelines; /* NULL unless it groups or filters by any */
     size_t tree_index, type_index,
         resource_index;         /* among the labels; MAX_DIMENSIONS if it is none of them */
     char *const *wanted_types;  /* the items of --gpu-type; NULL for all */
@@ -52,11 +56,29 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(summing_t, summing_clear)
 struct profile_view *summing_view_of(summing_t *summing, int64_t profile);
 struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored);
 
+/* The slow part of summing_turn_to(). */
+void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_t instant);
+
+/*
+ * Gives the view the attributes of an instant, and sets its `stretch` to the time for which those hold. Call
+ * it before adding usage. Returns false if --where leaves that time out.
+ */
+static inline bool summing_turn_to(summing_t *summing, struct profile_view *view, int64_t instant)
+{
+    if (instant < view->stretch.from || instant >= view->stretch.until)
+        summing_enter_stretch(summing, view, instant);
+    return view->stretch.passes;
+}
+
 /* Adds usage of a profile, which may be negative. `run` gives only the labels that the profile does not. */
 void summing_add(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
                  const struct tally *tally);
 
-/* Does the same for sums that come from a single run. */
+/* Adds a run's part of some time within a period, and divides it where an attribute changes. */
+void summing_add_time(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
+                      const struct tally *whole, struct span time);
+
+/* Does what summing_add() does, for sums that come from a single run. */
 void summing_add_run_sums(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
                           const struct run_sums *sums);
 
