@@ -3,6 +3,7 @@
 #include "cli/plain_call.h"
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
+#include "features/people/operations.h"
 #include "features/projects/operations.h"
 #include "features/samples/operations.h"
 
@@ -10,11 +11,11 @@
 
 /* These are defined in cli/commands/. */
 extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
-    run_command, procs_command, expire_command, project_import_command, rate_import_command,
-    bank_hold_command, bank_refund_command, admit_command, share_command, share_why_command,
-    share_apply_command, share_simulate_command, serve_command, agent_command, agent_release_command,
-    login_command, token_create_command, db_copy_command, db_backup_command, doctor_command, probe_command,
-    slurm_prolog_command;
+    run_command, procs_command, expire_command, project_import_command, user_import_command,
+    rate_import_command, bank_hold_command, bank_refund_command, admit_command, share_command,
+    share_why_command, share_apply_command, share_simulate_command, serve_command, agent_command,
+    agent_release_command, login_command, token_create_command, db_copy_command, db_backup_command,
+    doctor_command, probe_command, slurm_prolog_command;
 
 /*
  * A row for each command, in the order of --help. A command that only calls its operation and prints the
@@ -35,6 +36,10 @@ static const struct command_row {
     { .operation = &cluster_list_operation },
     { .operation = &cluster_set_operation },
     { .operation = &cluster_rename_operation },
+    { .operation = &user_set_operation },
+    { .operation = &user_list_operation },
+    { .operation = &user_show_operation },
+    { .command = &user_import_command },
     { .operation = &project_add_operation },
     { .operation = &project_set_operation },
     { .operation = &project_list_operation },

@@ -5,6 +5,7 @@
 #include "features/billing/operations.h"
 #include "features/doctor/operations.h"
 #include "features/import/operations.h"
+#include "features/people/operations.h"
 #include "features/procs/operations.h"
 #include "features/projects/operations.h"
 #include "features/report/operations.h"
@@ -13,9 +14,9 @@
 #include "features/sync/operations.h"
 
 static const struct operation *const *const features[] = {
-    report_operations,  procs_operations, projects_operations, bank_operations,
-    billing_operations, share_operations, import_operations,   sync_operations,
-    samples_operations, admin_operations, doctor_operations,
+    report_operations, procs_operations,   projects_operations, people_operations,
+    bank_operations,   billing_operations, share_operations,    import_operations,
+    sync_operations,   samples_operations, admin_operations,    doctor_operations,
 };
 
 static void *gather(G_GNUC_UNUSED void *unused)

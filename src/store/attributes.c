@@ -111,7 +111,7 @@ static const GArray *history_of(store_t *store, enum holder_kind kind, const cha
 
 static int compare_attributes(const struct attribute *a, const struct attribute *b)
 {
-    int order = strcmp(a->name, b->name);
+    int order = g_strcmp0(a->name, b->name);
 
     return order != 0 ? order : (a->since > b->since) - (a->since < b->since);
 }
@@ -176,8 +176,8 @@ static const struct attribute *value_at(store_t *store, enum holder_kind kind, c
     return first;
 }
 
-static const char *text_at(store_t *store, enum holder_kind kind, const char *holder, const char *name,
-                           int64_t instant)
+const char *attributes_value(store_t *store, enum holder_kind kind, const char *holder, const char *name,
+                             int64_t instant)
 {
     g_autoptr(GPtrArray) holders = lineage(store, kind, holder);
     const struct attribute *attribute = value_at(store, kind, holders, name, instant);
@@ -187,12 +187,12 @@ static const char *text_at(store_t *store, enum holder_kind kind, const char *ho
 
 const char *attributes_of_user(store_t *store, const char *user, const char *name, int64_t instant)
 {
-    return text_at(store, OF_USER, user, name, instant);
+    return attributes_value(store, OF_USER, user, name, instant);
 }
 
 const char *attributes_of_project(store_t *store, const char *project, const char *name, int64_t instant)
 {
-    return text_at(store, OF_PROJECT, project, name, instant);
+    return attributes_value(store, OF_PROJECT, project, name, instant);
 }
 
 static void gather_names(GHashTable *names, const GArray *history)
@@ -271,6 +271,19 @@ GArray *attributes_history(store_t *store, enum holder_kind kind, const char *ho
     const GArray *history = history_of(store, kind, holder);
 
     return history ? g_array_append_vals(new_attributes(), history->data, history->len) : new_attributes();
+}
+
+struct attribute_values attributes_own(store_t *store, enum holder_kind kind, const char *holder,
+                                       const char *name, int64_t instant)
+{
+    const GArray *history = history_of(store, kind, holder);
+
+    if (!history || history->len == 0)
+        return (struct attribute_values){ 0 };
+    size_t first = count_up_to(history, name, -1);
+    return (struct attribute_values){ .all = &g_array_index(history, struct attribute, first),
+                                      .count = count_up_to(history, name, INT64_MAX) - first,
+                                      .begun = count_up_to(history, name, MAX(instant, 0)) - first };
 }
 
 GPtrArray *attributes_names(store_t *store, enum holder_kind kind)

@@ -33,6 +33,10 @@ const char *attributes_of_user(store_t *store, const char *user, const char *nam
  */
 const char *attributes_of_project(store_t *store, const char *project, const char *name, int64_t instant);
 
+/* Returns the one or the other. */
+const char *attributes_value(store_t *store, enum holder_kind kind, const char *holder, const char *name,
+                             int64_t instant);
+
 /* Returns a struct attribute for each value that holds at the instant, inherited too, in order of name. */
 GArray *attributes_at(store_t *store, enum holder_kind kind, const char *holder, int64_t instant);
 
@@ -44,6 +48,17 @@ GArray *attributes_changes(store_t *store, enum holder_kind kind, const char *ho
 
 /* Returns each struct attribute that was set on just this holder, in order of name and time. */
 GArray *attributes_history(store_t *store, enum holder_kind kind, const char *holder);
+
+/* One holder's values of one attribute, in order of time. They last until an attribute is changed. */
+struct attribute_values {
+    const struct attribute *all;
+    size_t count;
+    size_t begun; /* how many of them begin at the instant that was asked for, or before it */
+};
+
+/* Returns all the values that were set on just this holder for the name. */
+struct attribute_values attributes_own(store_t *store, enum holder_kind kind, const char *holder,
+                                       const char *name, int64_t instant);
 
 /* Returns the names of the attributes that any user, or any project, has or has had, in order. */
 GPtrArray *attributes_names(store_t *store, enum holder_kind kind);

@@ -25,6 +25,8 @@ MAY = {
     "token-list token-revoke": PEOPLE,
     "whoami": PEOPLE | {"cluster", "monitor"},
     "admit bank-quote doctor-site": PEOPLE | {"cluster"},
+    "user-list user-show": PEOPLE,
+    "user-set user-import": set(),
     "project-set": {"manager"},
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
     "import import-part share-plan share-record": {"cluster"},

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "render/fields.h"
 #include "store/cluster_names.h"
+#include "store/renames.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ const struct parameter project_parameters[] = {
     { 0 },
 };
 
-static bool check_name(const char *name, const char *what, GError **error)
+bool check_holder_name(const char *name, const char *what, GError **error)
 {
     g_autoptr(GString) shown = g_string_new(NULL);
 
@@ -38,7 +39,8 @@ static bool check_name(const char *name, const char *what, GError **error)
 static bool set_parent(store_t *store, struct project *project, const char *parent, GError **error)
 {
     bool is_top = !*parent || strcmp(parent, NO_LABEL) == 0;
-    const struct project *found = is_top ? NULL : projects_find(store, parent);
+    const struct project *found =
+        is_top ? NULL : projects_find(store, renames_present_project(store, parent));
 
     if (!is_top && !found)
         return fail(error, ERROR_NOT_FOUND,
@@ -51,44 +53,78 @@ static bool set_parent(store_t *store, struct project *project, const char *pare
     return true;
 }
 
-/* A manager who is named as a member stays a manager. */
-static bool add_member(store_t *store, const char *project, char *user, GError **error)
-{
-    g_autoptr(GPtrArray) managers = projects_people(store, project, true);
+/* The project whose lists are being changed. */
+struct target {
+    store_t *store;
+    const char *project;
+    table_t *notes;
+};
 
-    if (!g_ptr_array_find_with_equal_func(managers, user, g_str_equal, NULL))
-        projects_set_role(store, project, user, ROLE_MEMBER);
-    return check_name(user, "user", error);
+/* Returns the user's present name. For an erased name it returns NULL, lest it show whose pseudonym is whose.
+ */
+static const char *present_user(const struct target *target, const char *name)
+{
+    const char *user = renames_present_user(target->store, name);
+
+    if (g_str_equal(user, name) || !renames_is_pseudonym(target->store, user))
+        return user;
+    table_add_note(target->notes, "%s: passed over %s, who has been erased", target->project, name);
+    return NULL;
 }
 
-static bool add_manager(store_t *store, const char *project, char *user, GError **error)
+/* A manager who is named as a member stays a manager. */
+static bool add_member(const struct target *target, char *name, GError **error)
 {
-    projects_set_role(store, project, user, ROLE_MANAGER);
+    const char *user = present_user(target, name);
+
+    if (!user)
+        return true;
+    g_autoptr(GPtrArray) managers = projects_people(target->store, target->project, true);
+    if (!g_ptr_array_find_with_equal_func(managers, user, g_str_equal, NULL))
+        projects_set_role(target->store, target->project, user, ROLE_MEMBER);
+    return check_holder_name(user, "user", error);
+}
+
+static bool add_manager(const struct target *target, char *name, GError **error)
+{
+    const char *user = present_user(target, name);
+
+    if (!user)
+        return true;
+    projects_set_role(target->store, target->project, user, ROLE_MANAGER);
     if (g_str_equal(user, ANYONE))
         return fail(error, ERROR_USAGE, "managers must be named one by one");
-    return check_name(user, "user", error);
+    return check_holder_name(user, "user", error);
 }
 
-static bool remove_member(store_t *store, const char *project, char *user, G_GNUC_UNUSED GError **error)
+static bool remove_member(const struct target *target, char *name, G_GNUC_UNUSED GError **error)
 {
-    projects_set_role(store, project, user, ROLE_NONE);
+    const char *user = present_user(target, name);
+
+    if (user)
+        projects_set_role(target->store, target->project, user, ROLE_NONE);
     return true;
 }
 
 /* The item is USER or USER@CLUSTER. A user whose name has an @ is written with one more at the end. */
-static bool add_default(store_t *store, const char *project, char *user, GError **error)
+static bool add_default(const struct target *target, char *name, GError **error)
 {
-    char *cluster = strrchr(user, '@');
+    store_t *store = target->store;
+    char *cluster = strrchr(name, '@');
 
     if (cluster)
         *cluster++ = '\0';
-    projects_set_default(store, user, cluster_names_enrol(store, cluster), project);
-    return add_member(store, project, user, error);
+    const char *user = present_user(target, name);
+    if (!user)
+        return true;
+    projects_set_default(store, user, cluster_names_enrol(store, cluster), target->project);
+    return add_member(target, name, error);
 }
 
 /* The item is N or CLUSTER=N. */
-static bool add_share(store_t *store, const char *project, char *item, GError **error)
+static bool add_share(const struct target *target, char *item, GError **error)
 {
+    store_t *store = target->store;
     char *equals = strrchr(item, '=');
     const char *share = equals ? equals + 1 : item;
     bool is_none = strcmp(share, "none") == 0, is_nodes = false;
@@ -101,7 +137,7 @@ static bool add_share(store_t *store, const char *project, char *item, GError **
     /* It is stored without a blank, since in CSV a blank parts two shares of a list. */
     g_autofree char *number = g_strndup(share, strcspn(share, " n"));
     g_autofree char *tidy = g_strconcat(number, is_nodes ? "nodes" : "", NULL);
-    projects_set_share(store, project, equals ? cluster_names_enrol(store, item) : NULL,
+    projects_set_share(store, target->project, equals ? cluster_names_enrol(store, item) : NULL,
                        is_none ? NULL : tidy);
     return true;
 }
@@ -130,19 +166,19 @@ static bool check_shares(const params_t *changes, GError **error)
 /* The parameters that are lists, in the order in which they are applied. */
 static const struct {
     const char *option;
-    bool (*apply)(store_t *store, const char *project, char *item, GError **error);
+    bool (*apply)(const struct target *target, char *item, GError **error);
 } lists[] = {
     { "remove-member", remove_member }, { "member", add_member }, { "manager", add_manager },
     { "default-for", add_default },     { "share", add_share },
 };
 
-bool project_change(store_t *store, const char *name, const params_t *changes, GError **error)
+bool project_change(store_t *store, const char *name, const params_t *changes, table_t *notes, GError **error)
 {
     const struct project *old = projects_get(store, name);
     struct project project = old ? *old : (struct project){ .name = name, .is_active = true };
     const char *parent = params_get(changes, "parent");
 
-    if (!check_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
+    if (!check_holder_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
         return false;
     if (!check_shares(changes, error))
         return false;
@@ -155,10 +191,11 @@ bool project_change(store_t *store, const char *name, const params_t *changes, G
     if (params_has(changes, "description"))
         project.description = params_text(changes, "description");
     projects_save(store, &project);
+    const struct target target = { store, name, notes };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_auto(GStrv) items = params_list(changes, lists[i].option);
         for (char **item = items; *item; item++)
-            if (**item && !lists[i].apply(store, name, *item, error))
+            if (**item && !lists[i].apply(&target, *item, error))
                 return false;
     }
     return true;

@@ -1,47 +1,61 @@
 /* Makes, changes and shows projects. */
+#include "features/projects/attribute_change.h"
+#include "features/projects/attribute_tables.h"
 #include "features/projects/change.h"
 #include "features/projects/operations.h"
+#include "features/projects/project_fields.h"
 #include "features/projects/visibility.h"
+#include "store/renames.h"
 
 #include <string.h>
+#include <time.h>
 
-static void add_columns(table_t *result)
+/* Fills the table with a row for each of the projects, and a column for each attribute that one of them has.
+ */
+static void add_projects(store_t *store, const GPtrArray *names, table_t *result)
 {
-    ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "parent", COLUMN_TEXT }, { "state", COLUMN_TEXT },
-                { "members", COLUMN_TEXT }, { "managers", COLUMN_TEXT }, { "default_for", COLUMN_TEXT },
-                { "share", COLUMN_TEXT }, { "description", COLUMN_TEXT });
+    int64_t now = time(NULL);
+    g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(struct value));
+
+    table_add_column(result, (struct column){ "project", COLUMN_TEXT });
+    for (size_t i = 0; i < PROJECT_FIELDS; i++)
+        table_add_column(result, (struct column){ project_field_list[i].name, COLUMN_TEXT });
+    g_autoptr(GPtrArray) attributes = attribute_columns_add(store, OF_PROJECT, names, now, result);
+    g_array_set_size(row, result->columns->len);
+    for (size_t i = 0; i < names->len; i++) {
+        const struct project *project = projects_get(store, names->pdata[i]);
+        if (!project)
+            continue;
+        const struct project_fields fields = project_fields_of(store, project);
+        struct value *cell = &g_array_index(row, struct value, 0);
+        *cell++ = value_text(project->name);
+        for (size_t k = 0; k < PROJECT_FIELDS; k++)
+            *cell++ = value_text(fields.texts[k]);
+        for (size_t k = 0; k < attributes->len; k++)
+            *cell++ = value_text(attributes_of_project(store, project->name, attributes->pdata[k], now));
+        table_add_row(result, &g_array_index(row, struct value, 0));
+    }
 }
 
-/* Returns the texts with commas between, and frees the array. */
-static struct value joined(store_t *store, GPtrArray *texts)
+static void add_project(store_t *store, const char *name, table_t *result)
 {
-    g_ptr_array_add(texts, NULL);
-    g_autofree char *list = g_strjoinv(",", (char **)texts->pdata);
-    g_ptr_array_unref(texts);
-    return value_text(*list ? store_keep(store, list) : NULL);
-}
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-static void add_row(store_t *store, const char *name, table_t *result)
-{
-    const struct project *project = projects_get(store, name);
-
-    if (project)
-        ADD_ROW(result, value_text(name), value_text(project->parent),
-                value_text(project->is_active ? "active" : "closed"),
-                joined(store, projects_people(store, name, false)),
-                joined(store, projects_people(store, name, true)),
-                joined(store, projects_default_for(store, name)), joined(store, projects_shares(store, name)),
-                value_text(project->description));
+    g_ptr_array_add(names, (void *)name);
+    add_projects(store, names, result);
 }
 
 static bool change(const struct request *request, table_t *result, GError **error)
 {
     const char *name = params_get(request->params, "project");
+    g_autoptr(table_t) changes = table_new();
+    g_auto(change_log_t) log = change_log_open(request, OF_PROJECT, changes);
 
-    if (!project_change(request->store, name, request->params, error))
+    if (!project_change(request->store, name, request->params, result, error) ||
+        !attributes_set(&log, name, request->params, error))
         return false;
-    add_columns(result);
-    add_row(request->store, name, result);
+    add_project(request->store, name, result);
+    change_log_tell(&log, result);
     return true;
 }
 
@@ -52,6 +66,11 @@ static bool project_add(const struct request *request, table_t *result, GError *
     if (projects_get(request->store, name))
         return fail(error, ERROR_CONFLICT, "project %s exists already; `corehour project set` changes it",
                     name);
+    const char *present = renames_present_project(request->store, name);
+    if (!g_str_equal(present, name))
+        return fail(error, ERROR_CONFLICT,
+                    "%s is a former name of %s; `corehour project rename %s %s --forget` frees it", name,
+                    present, name, present);
     const struct project *alike = projects_find(request->store, name);
     if (alike)
         table_add_note(result, "there is also a project %s; Slurm's jobs go to the one in lower case",
@@ -65,7 +84,7 @@ const struct operation project_add_operation = {
     .operands = "NAME",
     .examples = "  corehour project add physics --parent science --member alice,bob --manager carol\n",
     .parameters = { PARAMETERS({ "project", "NAME", "the project", .is_operand = true, .is_required = true }),
-                    project_parameters },
+                    project_parameters, attribute_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = project_add,
@@ -84,10 +103,13 @@ static bool check_managers_change(const struct request *request, GError **error)
     for (const struct parameter *option = project_parameters; option->name; option++)
         if (params_has(request->params, option->name) && !g_str_has_suffix(option->name, "member"))
             return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", option->name);
+    /* An attribute such as a grant code decides who is billed. */
+    if (params_has(request->params, "attr"))
+        return fail(error, ERROR_FORBIDDEN, "only an administrator may give --attr");
     if (joining && strstr(joining, ANYONE))
         return fail(error, ERROR_FORBIDDEN, "only an administrator may open a project to anyone");
     for (char **user = leaving; *user; user++)
-        if (projects_role(request->store, name, *user) == ROLE_MANAGER)
+        if (projects_role(request->store, name, renames_present_user(request->store, *user)) == ROLE_MANAGER)
             return fail(error, ERROR_FORBIDDEN, "only an administrator may remove a manager");
     return true;
 }
@@ -105,8 +127,10 @@ const struct operation project_set_operation = {
     .name = "project-set",
     .summary = "Change or move a project",
     .operands = "NAME",
-    .examples = "  corehour project set physics --default-for alice --remove-member bob\n",
-    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }), project_parameters },
+    .examples = "  corehour project set physics --default-for alice --remove-member bob\n"
+                "  corehour project set physics --attr grant=R01-123 --attr pi=alice --since 2026-03-01\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }), project_parameters,
+                    attribute_parameters },
     .permission = FOR_MANAGERS,
     .transaction = WRITES,
     .run = project_set,
@@ -114,14 +138,15 @@ const struct operation project_set_operation = {
 
 static bool project_list(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
-    const char *user = params_text(request->params, "user");
+    const char *user = renames_present_user(request->store, params_text(request->params, "user"));
     g_autoptr(GPtrArray) names =
         user ? projects_of_user(request->store, user) : projects_names(request->store);
+    g_autoptr(GPtrArray) visible = g_ptr_array_new();
 
-    add_columns(result);
     for (size_t i = 0; i < names->len; i++)
         if (may_see_project(request, names->pdata[i]))
-            add_row(request->store, names->pdata[i], result);
+            g_ptr_array_add(visible, names->pdata[i]);
+    add_projects(request->store, visible, result);
     return true;
 }
 
@@ -139,18 +164,21 @@ static bool project_show(const struct request *request, table_t *result, GError 
 {
     const struct project *project = project_take_visible(request, error);
 
-    add_columns(result);
-    if (project)
-        add_row(request->store, project->name, result);
-    return project != NULL;
+    if (!project)
+        return false;
+    if (params_has(request->params, "history"))
+        attribute_history_fill(request, OF_PROJECT, project->name, result);
+    else
+        add_project(request->store, project->name, result);
+    return true;
 }
 
 const struct operation project_show_operation = {
     .name = "project-show",
     .summary = "Show one project",
     .operands = "NAME",
-    .examples = "  corehour project show physics\n",
-    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }) },
+    .examples = "  corehour project show physics\n  corehour project show physics --history\n",
+    .parameters = { PARAMETERS({ PROJECT_OPERAND, .is_required = true }, { HISTORY_PARAMETER }) },
     .permission = FOR_USERS,
     .transaction = READS,
     .run = project_show,

@@ -21,7 +21,7 @@ static bool is_project(const char *account)
 
 static params_t *add_row(project_dump_t *dump, const char *account, struct text_place place)
 {
-    struct project_row row = { .place = place, .changes = params_new(), .is_from_dump = true };
+    struct sheet_row row = { .place = place, .changes = params_new(), .is_from_dump = true };
     g_autofree char *name = g_ascii_strdown(account, -1);
 
     params_set(row.changes, "project", name);
@@ -34,12 +34,17 @@ static void read_account(project_dump_t *dump, const char *name, GHashTable *opt
     params_t *changes = add_row(dump, name, place);
     const char *share = g_hash_table_lookup(options, "fairshare");
     const char *description = g_hash_table_lookup(options, "description");
+    const char *organization = g_hash_table_lookup(options, "organization");
     g_autofree char *own_share = g_strconcat(dump->cluster ? dump->cluster : "", "=", share, NULL);
 
     params_set(changes, "parent", dump->parent ? dump->parent : "");
     /* An account that was given no description has its own name as one. */
     if (description && g_ascii_strcasecmp(description, name) != 0 && strcmp(description, "(null)") != 0)
         params_set(changes, "description", description);
+    if (organization && *organization && strcmp(organization, "(null)") != 0) {
+        g_autofree char *setting = g_strconcat("organization=", organization, NULL);
+        params_set(changes, "attr", setting);
+    }
     if (share && g_ascii_isdigit(*share) && strcmp(share, PARENT_SHARE) != 0)
         params_set(changes, "share", own_share);
 }

@@ -1,11 +1,11 @@
 /* Reads the accounts and users of `sacctmgr dump` as changes to projects. */
 #pragma once
 
-#include "features/projects/change.h"
+#include "features/projects/spreadsheet.h"
 
 /* The caller sets `rows` and keeps owning it. */
 typedef struct {
-    GArray *rows;    /* struct project_row: where the rows go */
+    GArray *rows;    /* struct sheet_row: where the rows go */
     bool has_limits; /* a line has had one of Slurm's own limits */
     char *cluster;   /* of the latest Cluster line */
     char *parent;    /* of the latest Parent line; NULL at the top of the tree */

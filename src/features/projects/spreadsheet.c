@@ -1,70 +1,85 @@
 #include "features/projects/spreadsheet.h"
 
+#include "features/projects/attribute_change.h"
+#include "features/projects/sheet_columns.h"
 #include "logs/csv.h"
 
 #include <string.h>
 
-static const struct sheet_column {
-    const char *option; /* of `project set`, but for the project and the state */
-    bool is_list;
-    const char *names[5]; /* what a header may call it, ending with NULL */
-} columns[] = {
-    { "project", false, { "project", "name", "project_name" } },
-    { "parent", false, { "parent", "parent_project" } },
-    { "member", true, { "members", "member", "users", "user" } },
-    { "manager", true, { "managers", "manager" } },
-    { "default-for", true, { "default_for", "defaultfor" } },
-    { "share", true, { "share", "shares" } },
-    { "description", false, { "description" } },
-    { "state", false, { "state", "active" } },
+/* A cell of the header. */
+struct heading {
+    char *text;
+    bool is_ignored;
+    const struct sheet_column *column; /* this and the next are both NULL if it is refused */
+    char *attribute;
 };
 
-#define PROJECT_COLUMN (&columns[0])
+/* Excel saves as many empty columns as were ever touched, so this is as many as it has. */
+#define WIDEST_SHEET 16384
+
 #define IS_ONE_OF(text, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, text)
 
-void project_sheet_clear(project_sheet_t *sheet)
+static void free_heading(void *heading)
+{
+    g_free(((struct heading *)heading)->attribute);
+    g_free(((struct heading *)heading)->text);
+    g_free(heading);
+}
+
+void sheet_clear(sheet_t *sheet)
 {
     g_clear_pointer(&sheet->header, g_ptr_array_unref);
 }
 
-static bool is_ignored(const project_sheet_t *sheet, const char *name)
+static bool is_ignored(const sheet_t *sheet, const char *text)
 {
-    for (const char *const *ignored = sheet->ignored; *ignored; ignored++)
-        if (**ignored && g_ascii_strcasecmp(*ignored, name) == 0)
+    for (const char *const *ignored = sheet->ignored; *ignored; ignored++) {
+        g_autofree char *one = attributes_plain_name(*ignored);
+        g_autofree char *other = attributes_plain_name(text);
+        if (**ignored && (*one ? g_str_equal(one, other) : g_str_equal(*ignored, text)))
             return true;
+    }
     return false;
 }
 
-/* Returns NULL if the column is none of ours, or is to be passed over. */
-static const struct sheet_column *column_named(const project_sheet_t *sheet, const char *name)
+static bool names_holder(const sheet_t *sheet, const struct sheet_column *column)
 {
-    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), " -.", '_');
-
-    if (is_ignored(sheet, name))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        if (g_strv_contains(columns[i].names, plain))
-            return &columns[i];
-    return NULL;
+    return column && g_str_equal(column->option, holder_noun(sheet->kind));
 }
 
-/* Returns how many of the cells name columns of ours, or 0 unless the project's is among them. */
-static size_t count_names(const project_sheet_t *sheet, const GPtrArray *cells)
+/* Returns how many of the cells name columns of ours, or 0 unless the user's or project's is among them. */
+static size_t count_names(const sheet_t *sheet, const GPtrArray *cells)
 {
     size_t known = 0;
-    bool has_project = false;
+    bool has_holder = false;
 
     for (size_t i = 0; cells && i < cells->len; i++) {
-        const struct sheet_column *column = column_named(sheet, cells->pdata[i]);
-        if (column)
-            known++;
-        if (column == PROJECT_COLUMN)
-            has_project = true;
+        const struct sheet_column *column = sheet_column_named(sheet->kind, cells->pdata[i]);
+        if (!column || is_ignored(sheet, cells->pdata[i]))
+            continue;
+        known++;
+        if (names_holder(sheet, column))
+            has_holder = true;
     }
-    return has_project ? known : 0;
+    return has_holder ? known : 0;
 }
 
-bool project_sheet_take_header(project_sheet_t *sheet, const char *line)
+static void set_header(sheet_t *sheet, const GPtrArray *cells)
+{
+    sheet_clear(sheet);
+    sheet->header = g_ptr_array_new_with_free_func(free_heading);
+    for (size_t i = 0; i < cells->len; i++) {
+        const char *text = cells->pdata[i];
+        struct heading *heading = g_new0(struct heading, 1);
+        heading->text = g_strdup(text);
+        heading->is_ignored = is_ignored(sheet, text);
+        heading->column = sheet_column_named(sheet->kind, text);
+        heading->attribute = sheet_attribute_named(sheet->kind, text, NULL);
+        g_ptr_array_add(sheet->header, heading);
+    }
+}
+
+bool sheet_take_header(sheet_t *sheet, const char *line)
 {
     size_t most = 0;
 
@@ -75,30 +90,34 @@ bool project_sheet_take_header(project_sheet_t *sheet, const char *line)
         if (known <= most)
             continue;
         most = known;
-        project_sheet_clear(sheet);
-        sheet->header = g_steal_pointer(&cells);
+        set_header(sheet, cells);
         sheet->separator = *separator;
     }
     return most > 0;
 }
 
-/* Files that were joined, or printed in pages, have their header more than once. */
-static bool is_header_again(const project_sheet_t *sheet, const GPtrArray *cells)
+static bool is_heading(const sheet_t *sheet, const char *cell)
 {
-    size_t filled = 0;
+    for (size_t i = 0; i < sheet->header->len; i++)
+        if (g_ascii_strcasecmp(cell, ((const struct heading *)sheet->header->pdata[i])->text) == 0)
+            return true;
+    return false;
+}
 
-    for (size_t i = 0; i < cells->len; i++)
-        if (*(const char *)cells->pdata[i])
-            filled++;
-    size_t known = count_names(sheet, cells);
-    if (known > 1 && known == filled)
-        return true;
-    if (cells->len != sheet->header->len)
-        return false;
-    for (size_t i = 0; i < cells->len; i++)
-        if (strcmp(cells->pdata[i], sheet->header->pdata[i]) != 0)
+/* Files that were joined, or printed in pages, have their header more than once, and in any order. */
+static bool is_header_again(const sheet_t *sheet, const GPtrArray *cells)
+{
+    size_t known = count_names(sheet, cells), filled = 0;
+
+    if (known != 1)
+        return known > 1;
+    for (size_t i = 0; i < cells->len; i++) {
+        const char *cell = cells->pdata[i];
+        if (*cell && !is_heading(sheet, cell))
             return false;
-    return true;
+        filled += *cell != '\0';
+    }
+    return filled > 1 || sheet->header->len == 1;
 }
 
 /* These are what R, pandas, databases and people write where they have nothing. */
@@ -174,29 +193,39 @@ static bool is_row_number(size_t index, const char *name, const char *cell)
     return index == 0 && (!*name || g_str_equal(name, "Unnamed: 0")) && is_figure(cell);
 }
 
-static bool take_cells(const project_sheet_t *sheet, const GPtrArray *cells, params_t *changes,
-                       GError **error)
+static bool take_attribute(const sheet_t *sheet, const struct heading *heading, const char *cell,
+                           params_t *changes, GError **error)
+{
+    if (!heading->attribute) {
+        g_free(sheet_attribute_named(sheet->kind, heading->text, error));
+        return false;
+    }
+    g_autofree char *setting = g_strconcat(heading->attribute, "=", cell, NULL);
+    params_set(changes, "attr", setting);
+    return true;
+}
+
+static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *changes, GError **error)
 {
     for (size_t i = 0; i < cells->len; i++) {
         char *cell = cells->pdata[i];
-        if (i >= sheet->header->len && *cell)
-            return fail(error, ERROR_INPUT, "it has more cells than the header; put lists in quotes");
-        const char *name = i < sheet->header->len ? sheet->header->pdata[i] : "";
-        const struct sheet_column *column = column_named(sheet, name);
-        if (!*cell || (column != PROJECT_COLUMN && is_empty(cell)) || is_ignored(sheet, name) ||
-            is_row_number(i, name, cell))
+        if (!*cell)
             continue;
-        if (!*name)
-            return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
-        if (!column)
+        if (i >= sheet->header->len)
             return fail(error, ERROR_INPUT,
-                        "the column \"%s\" is none of project, parent, members, managers, default_for, "
-                        "share, state and description; rename it, or pass it over with --ignore-columns",
-                        name);
+                        "it has more cells than the header; put a cell that holds a %s in quotes",
+                        sheet->separator == ',' ? "comma" : "separator");
+        const struct heading *heading = sheet->header->pdata[i];
+        if (heading->is_ignored || (!names_holder(sheet, heading->column) && is_empty(cell)) ||
+            is_row_number(i, heading->text, cell))
+            continue;
+        if (!*heading->text)
+            return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
         /* Our own CSV guards a cell from spreadsheets with a quote. */
         if (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]))
             cell++;
-        if (!take_cell(changes, column, cell, error))
+        if (heading->column ? !take_cell(changes, heading->column, cell, error)
+                            : !take_attribute(sheet, heading, cell, changes, error))
             return false;
     }
     return true;
@@ -213,44 +242,61 @@ static bool could_be_remark(const char *name, size_t filled)
     return filled == 1 && (strchr(name, ' ') || !name[strspn(name, "-=_*.")]);
 }
 
-bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines_t *lines, GError **error)
+/* Returns what shows that a row is a user or a project, whatever its name. */
+static const char *proof(const sheet_t *sheet)
 {
-    struct project_row row = { .place = lines->place };
+    return sheet->kind == OF_PROJECT ? "a state" : "an address";
+}
+
+/* Refuses a row that is more likely a total or a remark than a user or a project. */
+static bool check_row(const sheet_t *sheet, const params_t *changes, size_t filled, GError **error)
+{
+    const char *noun = holder_noun(sheet->kind), *name = params_get(changes, noun);
+    bool has_proof =
+        params_has(changes, "active") || params_has(changes, "closed") || params_has(changes, "email");
+
+    if (!name)
+        return fail(error, ERROR_INPUT, "it names no %s", noun);
+    if (g_ascii_isupper(*name) && !has_proof && is_label_of_total(name))
+        return fail(error, ERROR_INPUT,
+                    "\"%.60s\" looks like a total; take it out, or if it is a %s, give it %s", name, noun,
+                    proof(sheet));
+    if (sheet->header->len > 1 && could_be_remark(name, filled))
+        return fail(error, ERROR_INPUT,
+                    "\"%.60s\" looks like a remark; take it out, or if it is a %s, give it %s", name, noun,
+                    proof(sheet));
+    return true;
+}
+
+bool sheet_read_row(sheet_t *sheet, const char *line, text_lines_t *lines, GError **error)
+{
+    struct sheet_row row = { .place = lines->place };
     g_autoptr(GPtrArray) cells = csv_record(line, sheet->separator, lines, error);
     g_autoptr(params_t) changes = params_new();
+    const char *noun = holder_noun(sheet->kind);
     size_t filled = 0;
 
     if (!cells)
         return false;
+    if (sheet->header->len > WIDEST_SHEET)
+        return fail(error, ERROR_INPUT, "its header is over the limit of %d columns", WIDEST_SHEET);
     if (is_header_again(sheet, cells)) {
-        project_sheet_clear(sheet);
-        sheet->header = g_steal_pointer(&cells);
+        set_header(sheet, cells);
         return true;
     }
     if (is_total(cells)) {
-        table_add_note(sheet->result,
-                       "line %zu is a total, and was passed over; if it is a project, give it a state",
-                       row.place.line);
+        table_add_note(sheet->result, "line %zu is a total, and was passed over; if it is a %s, give it %s",
+                       row.place.line, noun, proof(sheet));
         return true;
     }
     if (!take_cells(sheet, cells, changes, error))
         return false;
     params_visit(changes, count_change, &filled);
-    const char *name = params_get(changes, "project");
     /* A table that was copied from a chat or a wiki may still have the fence below it. */
-    if (filled == 0 || g_strcmp0(name, "```") == 0)
+    if (filled == 0 || g_strcmp0(params_get(changes, noun), "```") == 0)
         return true;
-    if (!name)
-        return fail(error, ERROR_INPUT, "it names no project");
-    if (g_ascii_isupper(*name) && !params_has(changes, "active") && !params_has(changes, "closed") &&
-        is_label_of_total(name))
-        return fail(error, ERROR_INPUT,
-                    "\"%.60s\" looks like a total; take it out, or if it is a project, give it a state",
-                    name);
-    if (sheet->header->len > 1 && could_be_remark(name, filled))
-        return fail(error, ERROR_INPUT,
-                    "\"%.60s\" looks like a remark; take it out, or if it is a project, give it a state",
-                    name);
+    if (!check_row(sheet, changes, filled, error))
+        return false;
     row.changes = g_steal_pointer(&changes);
     g_array_append_val(sheet->rows, row);
     return true;

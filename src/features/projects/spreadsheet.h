@@ -1,27 +1,37 @@
-/* Reads a table of projects, as `project list --csv` writes it or as a site keeps it in a spreadsheet. */
+/* Reads a table of users or projects, as `list --csv` writes it or as an office keeps it in a spreadsheet. */
 #pragma once
 
+#include "base/params.h"
 #include "base/table.h"
-#include "features/projects/change.h"
+#include "logs/text_lines.h"
+#include "store/attributes.h"
 
-/* The caller sets the first three fields and keeps owning them. The others follow the latest header. */
+/* What `user import` and `project import` make of a line of a file. */
+struct sheet_row {
+    struct text_place place; /* the file and line, for messages */
+    params_t *changes;       /* "user" or "project", and options of `set`; the array of rows owns them */
+    bool is_from_dump;       /* it comes from `sacctmgr dump`, and not from a spreadsheet */
+    const char *holder;      /* the user or project as it is stored, once the import has found that */
+};
+
+/* The caller sets the first four fields and keeps owning them. The others follow the latest header. */
 typedef struct {
-    GArray *rows;               /* struct project_row: where the rows go */
+    enum holder_kind kind;
+    GArray *rows;               /* struct sheet_row: where the rows go */
     table_t *result;            /* where notes for the user go */
     const char *const *ignored; /* the columns to pass over; ends with NULL */
     char separator;
-    GPtrArray *header; /* the names of the columns; NULL before the first header */
-} project_sheet_t;
+    GPtrArray *header; /* what each column holds; NULL before the first header */
+} sheet_t;
 
 /* Frees the header. */
-void project_sheet_clear(project_sheet_t *sheet);
+void sheet_clear(sheet_t *sheet);
 
-/* Returns true if the line is a header with a column for the project. The rows that follow are read by it. */
-bool project_sheet_take_header(project_sheet_t *sheet, const char *line);
+/* Returns true if the line is a header with a column for the user or project. Later rows are read by it. */
+bool sheet_take_header(sheet_t *sheet, const char *line);
 
 /*
  * Reads the record that begins with `line`, the last that `lines` gave, and adds its row. Totals and repeated
  * headers add none. Fails with ERROR_INPUT if the record could be misread.
  */
-MUST_CHECK bool project_sheet_read_row(project_sheet_t *sheet, const char *line, text_lines_t *lines,
-                                       GError **error);
+MUST_CHECK bool sheet_read_row(sheet_t *sheet, const char *line, text_lines_t *lines, GError **error);

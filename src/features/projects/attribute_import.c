@@ -1,0 +1,237 @@
+#include "features/projects/attribute_import.h"
+
+#include "features/projects/attribute_change.h"
+#include "features/projects/sheet_columns.h"
+#include "features/projects/spreadsheet.h"
+#include "logs/csv.h"
+#include "render/fields.h"
+#include "store/projects.h"
+#include "store/renames.h"
+
+#include <string.h>
+#include <time.h>
+
+/* Comes before every date. */
+#define UNDATED (-1)
+
+/* What one cell of a file says. */
+struct statement {
+    struct attribute attribute; /* its `since` is the row's, or UNDATED */
+    const struct sheet_row *row;
+    int depth; /* in the tree of projects */
+};
+
+/* The day of the rows that have none: that of --since, or today. */
+struct default_day {
+    int64_t start;
+    bool is_given;
+};
+
+static int depth_of(const change_log_t *log, const char *holder)
+{
+    const struct project *project = log->kind == OF_PROJECT ? projects_get(log->store, holder) : NULL;
+    int depth = 0;
+
+    for (; project; project = projects_parent(log->store, project))
+        depth++;
+    return depth;
+}
+
+static bool read_day(const change_log_t *log, const char *cell, int64_t *day, GError **error)
+{
+    struct date date;
+
+    *day = UNDATED;
+    if (!cell)
+        return true;
+    if (!csv_date(cell, &date, error))
+        return false;
+    *day = MAX(zone_instants(log->zone, date_to_days(date) * DAY).first, 0);
+    return true;
+}
+
+/* A file from before an erasure must not bring the name back in a value, such as that of pi. */
+static const char *value_to_keep(const change_log_t *log, const struct attribute *attribute)
+{
+    if (!attribute->value || renames_last(log->store) == 0)
+        return attribute->value;
+    const char *user = renames_present_user(log->store, attribute->value);
+    if (renames_is_pseudonym(log->store, user))
+        return user;
+    const char *stored = attributes_value(log->store, log->kind, attribute->holder, attribute->name,
+                                          attribute->since == UNDATED ? time(NULL) : attribute->since);
+    return stored && renames_texts_agree(log->store, attribute->value, stored) ? stored : attribute->value;
+}
+
+static bool read_row(const change_log_t *log, const struct sheet_row *row, GArray *statements, GError **error)
+{
+    struct statement statement = { .attribute.holder = row->holder, .row = row };
+
+    if (!read_day(log, params_get(row->changes, "since"), &statement.attribute.since, error))
+        return false;
+    if (!row->holder || !params_has(row->changes, "attr"))
+        return true;
+    statement.depth = depth_of(log, row->holder);
+    for (const char *const *setting = params_get_all(row->changes, "attr"); *setting; setting++) {
+        g_autoptr(GError) fault = NULL;
+        if (attribute_read(log->store, log->kind, *setting, &statement.attribute, &fault)) {
+            statement.attribute.value = value_to_keep(log, &statement.attribute);
+            g_array_append_val(statements, statement);
+        } else if (row->is_from_dump) {
+            /* Nobody edits a dump, and its tree matters more. */
+            table_add_note(log->table, "%s: %s, and was passed over", row->holder, fault->message);
+        } else {
+            return fail(error, ERROR_INPUT, "%s", fault->message);
+        }
+    }
+    return true;
+}
+
+static bool is_same_attribute(const struct statement *a, const struct statement *b)
+{
+    return g_str_equal(a->attribute.holder, b->attribute.holder) &&
+           g_str_equal(a->attribute.name, b->attribute.name);
+}
+
+/* Parents come before their children, which inherit from them, and each attribute's days are in order. */
+static int compare_statements(const void *first, const void *second)
+{
+    const struct statement *a = first, *b = second;
+    int order = a->depth - b->depth;
+
+    if (order == 0)
+        order = strcmp(a->attribute.holder, b->attribute.holder);
+    if (order == 0)
+        order = strcmp(a->attribute.name, b->attribute.name);
+    if (order == 0)
+        order = (a->attribute.since > b->attribute.since) - (a->attribute.since < b->attribute.since);
+    return order != 0 ? order : (a->row > b->row) - (a->row < b->row);
+}
+
+static const char *or_none(const char *value)
+{
+    return value ? value : NO_LABEL;
+}
+
+/* The two are of one attribute and day. The dumps of two clusters may differ, and then the later one counts.
+ */
+static bool check_agreement(const struct statement *earlier, const struct statement *later, GError **error)
+{
+    const struct attribute *attribute = &later->attribute;
+
+    if (earlier->row->is_from_dump || later->row->is_from_dump ||
+        g_strcmp0(earlier->attribute.value, attribute->value) == 0)
+        return true;
+    g_set_error(
+        error, COREHOUR_ERROR, ERROR_INPUT,
+        "the %s of %s is \"%.60s\" here, but \"%.60s\" in %s; give one, or each with its own day in a "
+        "column named since",
+        attribute->name, attribute->holder, or_none(attribute->value), or_none(earlier->attribute.value),
+        earlier->row == later->row ? "another column" : "an earlier row");
+    return text_place_blame(later->row->place, error);
+}
+
+static bool holds_already(const change_log_t *log, const struct attribute *change, int64_t instant)
+{
+    return g_strcmp0(attributes_value(log->store, log->kind, change->holder, change->name, instant),
+                     change->value) == 0;
+}
+
+/* A project whose row only repeats what it inherits goes on inheriting, as after `project list --csv`. */
+static bool repeats_parent(const change_log_t *log, const struct attribute *change, int64_t instant)
+{
+    const struct project *project = log->kind == OF_PROJECT ? projects_get(log->store, change->holder) : NULL;
+    struct attribute_values own =
+        attributes_own(log->store, log->kind, change->holder, change->name, instant);
+
+    return project && change->value && (own.begun == 0 || !own.all[own.begun - 1].value) &&
+           g_strcmp0(attributes_of_project(log->store, project->parent, change->name, instant),
+                     change->value) == 0;
+}
+
+/* `next_day` is that of the file's first dated row for the attribute, or LAST_TIME. */
+static bool apply_undated(const change_log_t *log, const struct statement *statement, int64_t next_day,
+                          struct default_day day, GError **error)
+{
+    struct attribute change = statement->attribute;
+    /* Beside dated rows it tells what held before them. Else a repeat would undo them, once their day came.
+     */
+    int64_t meant = MIN(day.start, next_day - 1);
+    struct attribute_values own =
+        attributes_own(log->store, log->kind, change.holder, change.name, next_day - 1);
+    bool is_first = own.begun == 0;
+    /* A value that only reaches back from a later day would give way to the dated rows. */
+    bool is_lasting = !is_first || next_day == LAST_TIME;
+
+    if (repeats_parent(log, &change, meant) || (is_lasting && holds_already(log, &change, meant)))
+        return true;
+    if (!is_first && next_day <= day.start) {
+        g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
+                    "%s has had another %s before the days of its other rows; say in the column since when "
+                    "\"%.60s\" began",
+                    change.holder, change.name, or_none(change.value));
+        return text_place_blame(statement->row->place, error);
+    }
+    change.since = is_first && (!day.is_given || next_day <= day.start) ? 0 : day.start;
+    attribute_put(log, &change);
+    return true;
+}
+
+static bool apply_statements(const change_log_t *log, const GArray *statements, struct default_day day,
+                             GError **error)
+{
+    for (size_t i = 0; i < statements->len; i++) {
+        const struct statement *statement = &g_array_index(statements, struct statement, i);
+        bool has_next = i + 1 < statements->len && is_same_attribute(statement, statement + 1);
+        int64_t next_day = has_next ? statement[1].attribute.since : LAST_TIME;
+        struct attribute change = statement->attribute;
+        if (next_day == change.since) {
+            if (!check_agreement(statement, statement + 1, error))
+                return false;
+        } else if (has_next && !change.value &&
+                   attributes_own(log->store, log->kind, change.holder, change.name, 0).count == 0) {
+            /* There is nothing to end yet, but this keeps the next row's value from reaching back. */
+            change.since = MAX(change.since, 0);
+            attributes_save(log->store, log->kind, &change);
+        } else if (change.since != UNDATED) {
+            if (!repeats_parent(log, &change, change.since))
+                attribute_put(log, &change);
+        } else if (next_day > 0 && !apply_undated(log, statement, next_day, day, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A misspelt heading makes a new attribute, so each is pointed out. */
+static void note_new_names(const change_log_t *log, const GPtrArray *before)
+{
+    g_autoptr(GPtrArray) names = attributes_names(log->store, log->kind);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (size_t i = 0; i < names->len; i++)
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)before, names->pdata[i], g_str_equal, NULL))
+            g_string_append_printf(list, "%s%s.%s", list->len > 0 ? ", " : "", holder_noun(log->kind),
+                                   (const char *)names->pdata[i]);
+    if (list->len > 0)
+        table_add_note(log->table, "new attributes: %s", list->str);
+}
+
+bool attributes_import(const change_log_t *log, const GArray *rows, const params_t *params, GError **error)
+{
+    g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(struct statement));
+    g_autoptr(GPtrArray) names = attributes_names(log->store, log->kind);
+    const struct default_day day = { attribute_day(log, params), params_has(params, "since") };
+
+    for (size_t i = 0; i < rows->len; i++) {
+        const struct sheet_row *row = &g_array_index(rows, struct sheet_row, i);
+        if (!read_row(log, row, statements, error))
+            return text_place_blame(row->place, error);
+    }
+    g_array_sort(statements, compare_statements);
+    if (!apply_statements(log, statements, day, error) ||
+        !attributes_check_count(log->store, log->kind, error))
+        return false;
+    note_new_names(log, names);
+    return true;
+}
