@@ -31,7 +31,7 @@ bool names_project_attribute(char *const *texts)
 
 static bool fail_unknown(const struct request *request, const char *text, GError **error)
 {
-    g_autoptr(GString) all = g_string_new("user.full_name");
+    g_autoptr(GString) all = g_string_new("user.full_name project.description");
     size_t count = 0;
 
     for (enum holder_kind kind = 0; kind < HOLDER_KINDS; kind++) {
@@ -42,7 +42,7 @@ static bool fail_unknown(const struct request *request, const char *text, GError
     }
     if (count == 0)
         return fail(error, ERROR_USAGE,
-                    "there is no attribute \"%s\", and none but user.full_name yet; `corehour user set` and "
+                    "there is no attribute \"%s\", and none has been set; `corehour user set` and "
                     "`corehour project set` put them in the store, which --file does not read",
                     text);
     return fail(error, ERROR_USAGE, "there is no attribute \"%s\"; the attributes are %s", text, all->str);
@@ -63,11 +63,13 @@ bool attribute_field_read(const struct request *request, const char *text, struc
         field->source = FROM_FULL_NAME;
         return true;
     }
-    if (g_str_equal(whole, "user.email")) {
-        field->source = FROM_ADDRESS;
-        return request->caller.is_administrator ||
-               fail(error, ERROR_FORBIDDEN, "user.email is only for administrators");
+    if (g_str_equal(whole, "project.description")) {
+        field->source = FROM_DESCRIPTION;
+        return true;
     }
+    if (g_str_equal(whole, "user.email"))
+        return fail(error, ERROR_USAGE,
+                    "addresses are in no report; `corehour user list` shows those that you may see");
     g_autoptr(GPtrArray) names = attributes_names(request->store, field->kind);
     return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL) ||
            fail_unknown(request, text, error);
@@ -119,9 +121,12 @@ GArray *attribute_fields_of_summary(const struct request *request, params_t *par
                     MAX_ATTRIBUTES_IN_BY);
         return NULL;
     }
-    for (size_t i = 0; i < fields->len && fields_include(params_get(params, "by"), "user"); i++)
-        if (attribute_field_at(fields, i)->source != FROM_ATTRIBUTES)
-            params_append(params, "by", attribute_field_at(fields, i)->column.name);
+    for (size_t i = 0; i < fields->len; i++) {
+        const struct attribute_field *field = attribute_field_at(fields, i);
+        if (field->source != FROM_ATTRIBUTES &&
+            fields_include(params_get(params, "by"), attribute_field_holder(field)))
+            params_append(params, "by", field->column.name);
+    }
     return g_steal_pointer(&fields);
 }
 
@@ -143,12 +148,15 @@ const char *attribute_field_value(const struct request *request, const struct at
 
     if (field->source == FROM_FULL_NAME)
         return people_full_name(store, holders.user);
-    if (field->source == FROM_ADDRESS)
-        return people_get(store, holders.user).email;
     if (field->kind == OF_USER)
         return attributes_of_user(store, holders.user, field->name, instant);
     const char *label = stand_in(request, holders.project);
-    return label ? label : attributes_of_project(store, holders.project, field->name, instant);
+    if (label)
+        return label;
+    if (field->source == FROM_ATTRIBUTES)
+        return attributes_of_project(store, holders.project, field->name, instant);
+    const struct project *project = projects_get(store, holders.project);
+    return project && project->description && *project->description ? project->description : NULL;
 }
 
 GArray *attribute_field_changes(const struct request *request, const struct attribute_field *field,
@@ -169,5 +177,5 @@ void attribute_fields_describe(table_t *description, const char *when)
     ADD_ROW(description, value_text("user.NAME"), value_text(of_user));
     ADD_ROW(description, value_text("project.NAME"), value_text(of_project));
     ADD_ROW(description, value_text("user.full_name"), value_text("the user's full name"));
-    ADD_ROW(description, value_text("user.email"), value_text("the user's address, for administrators"));
+    ADD_ROW(description, value_text("project.description"), value_text("the project's description"));
 }

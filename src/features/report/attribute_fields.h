@@ -14,13 +14,13 @@
 
 /* For the help of --by, and for its completion. */
 #define ATTRIBUTES_HELP "attributes such as user.department or project.grant"
-#define ATTRIBUTE_CHOICES "user.", "project.", "user.full_name"
+#define ATTRIBUTE_CHOICES "user.", "project.", "user.full_name", "project.description"
 
 struct attribute_field {
     struct column column; /* its name is the whole, such as user.department */
     enum holder_kind kind;
-    const char *name; /* the part after the dot */
-    enum { FROM_ATTRIBUTES, FROM_FULL_NAME, FROM_ADDRESS } source;
+    const char *name;                                                  /* the part after the dot */
+    enum { FROM_ATTRIBUTES, FROM_FULL_NAME, FROM_DESCRIPTION } source; /* only the first is dated */
 };
 
 /* Whose usage something is. Either may be NULL. */
@@ -36,11 +36,16 @@ bool names_project_attribute(char *const *texts);
 
 /*
  * Reads a name for which names_attribute() is true. The field's texts last until the transaction ends. It
- * fails with ERROR_USAGE if nobody has such an attribute, and with ERROR_FORBIDDEN if it is the address and
- * the caller may not see everyone's.
+ * fails with ERROR_USAGE if nobody has such an attribute.
  */
 MUST_CHECK bool attribute_field_read(const struct request *request, const char *text,
                                      struct attribute_field *field, GError **error);
+
+/* Returns "user" or "project", the dimension that names the field's holder. */
+static inline const char *attribute_field_holder(const struct attribute_field *field)
+{
+    return field->kind == OF_USER ? "user" : "project";
+}
 
 /* Appends a field to an array of them, unless that has it already. Returns its index. */
 size_t attribute_fields_add_once(GArray *fields, const struct attribute_field *field);
@@ -49,7 +54,8 @@ size_t attribute_fields_add_once(GArray *fields, const struct attribute_field *f
  * Reads the attributes that --by, --fields and --sort of a summary name, each once, and makes the parameters
  * spell them as their columns do. Returns an array of struct attribute_field, or NULL on failure.
  *
- * A user has one full name and one address, so beside `user` those need not be in --by, and this adds them.
+ * A user has one full name, so beside `user` that need not be in --by, and this adds it. The same goes for a
+ * project's description.
  */
 GArray *attribute_fields_of_summary(const struct request *request, params_t *params, GError **error);
 

@@ -57,8 +57,9 @@ static const char *group_label(const void *group, size_t index, const void *data
 
     if (!dimension->attribute || grouping_is_by(report->grouping, dimension))
         return grouping_label(report->grouping, group, dimension);
-    /* choose_dimensions() has left it out, since it follows from the user. */
-    const struct holders holders = { grouping_label(report->grouping, group, dimension_named("user")) };
+    /* choose_dimensions() has left it out, since it follows from the user or the project. */
+    const struct holders holders = { grouping_label(report->grouping, group, dimension_named("user")),
+                                     grouping_label(report->grouping, group, dimension_named("project")) };
     return attribute_field_value(report->request, dimension->attribute, holders, 0);
 }
 
@@ -264,7 +265,7 @@ static bool choose_dimensions(const struct report *report, const summary_t *summ
         const struct dimension *dimension = dimension_at(report, key.index);
         /* A full name may come from a slow directory, so it is looked up only for the rows that are shown. */
         if (dimension->attribute && dimension->attribute->source != FROM_ATTRIBUTES &&
-            summary_is_by(summary, "user"))
+            summary_is_by(summary, attribute_field_holder(dimension->attribute)))
             continue;
         if (grouping->by_count == MAX_DIMENSIONS_IN_BY)
             return fail(error, ERROR_USAGE, "--by takes at most %d dimensions", MAX_DIMENSIONS_IN_BY);
