@@ -5,8 +5,9 @@
 #include "base/time_text.h"
 
 struct entry {
-    GPtrArray *values; /* in the order in which they were set, and then NULL */
-    int64_t number;    /* of the last value; UNKNOWN until it has been checked */
+    GPtrArray *values;  /* in the order in which they were set, and then NULL */
+    int64_t number;     /* of the last value; UNKNOWN until it has been checked */
+    bool is_repeatable; /* all its values count, and not just the last */
 };
 
 struct params {
@@ -60,6 +61,7 @@ params_t *params_copy(const params_t *params)
         for (const char *const *value = params_get_all(params, name); *value; value++)
             params_set(copy, name, *value);
         entry_named(copy, name)->number = entry_named(params, name)->number;
+        entry_named(copy, name)->is_repeatable = entry_named(params, name)->is_repeatable;
     }
     return copy;
 }
@@ -69,7 +71,7 @@ void params_set(params_t *params, const char *name, const char *value)
     struct entry *entry = entry_named(params, name);
 
     if (!entry) {
-        entry = g_new(struct entry, 1);
+        entry = g_new0(struct entry, 1);
         entry->values = g_ptr_array_new_with_free_func(g_free);
         g_ptr_array_add(entry->values, NULL);
         g_hash_table_insert(params->entries, g_strdup(name), entry);
@@ -104,6 +106,7 @@ bool params_take(params_t *params, const char *name, const struct parameter *par
         params_set(params, name, value);
     else
         return g_str_equal(earlier, value);
+    entry_named(params, name)->is_repeatable = parameter && parameter->is_repeatable;
     return true;
 }
 
@@ -263,6 +266,12 @@ void params_visit(const params_t *params, void (*visit)(const char *name, const 
     void *name;
 
     g_hash_table_iter_init(&names, params->entries);
-    while (g_hash_table_iter_next(&names, &name, NULL))
-        visit(name, params_get(params, name), data);
+    while (g_hash_table_iter_next(&names, &name, NULL)) {
+        if (!entry_named(params, name)->is_repeatable) {
+            visit(name, params_get(params, name), data);
+            continue;
+        }
+        for (const char *const *value = params_get_all(params, name); *value; value++)
+            visit(name, *value, data);
+    }
 }

@@ -104,7 +104,7 @@ int64_t params_number(const params_t *params, const char *name, int64_t fallback
 /* Returns every value that was set, in order and ending with NULL. They belong to the parameters. */
 const char *const *params_get_all(const params_t *params, const char *name);
 
-/* Calls `visit` with the last value of each parameter, in no particular order. */
+/* Calls `visit` with each parameter's last value, or all that a user gave for a repeatable one. */
 void params_visit(const params_t *params, void (*visit)(const char *name, const char *value, void *data),
                   void *data);
 
