@@ -198,7 +198,8 @@ const char *attributes_of_project(store_t *store, const char *project, const cha
 static void gather_names(GHashTable *names, const GArray *history)
 {
     for (size_t i = 0; history && i < history->len; i++)
-        g_hash_table_add(names, (void *)g_array_index(history, struct attribute, i).name);
+        if (g_array_index(history, struct attribute, i).value)
+            g_hash_table_add(names, (void *)g_array_index(history, struct attribute, i).name);
 }
 
 static int compare_texts(const void *a, const void *b)

@@ -97,6 +97,13 @@ at_noon() {
 	same "$(rows project,grant,project.budget project list)" "lab,C,big science,C,big team,C,big"
 }
 
+@test "a file with days for a parent and none for its child changes nothing on a later day" {
+	log in project,parent,grant,since a,,A, a,,B,2090-01-01 b,a,A, 'c,a,(none),' c,a,C,2024-01-01
+	quietly project import in
+	same "$(rows changes project import in) $(rows changes project import in --since 2095)" "0 0"
+	same "$(past project b) $(past project c)" "A,always, A,always,2024-01-01 C,2024-01-01,"
+}
+
 @test "user import shows its changes, can be tried, and can be repeated" {
 	at_noon
 	quietly project add lab --member bob
@@ -130,7 +137,7 @@ at_noon() {
 	quietly project import "$SLURM/sacctmgr-dump.cfg"
 	same "$(rows project,organization project list)" "chem,science physics,science science,science"
 	log dump "Parent - 'science'" "Account - 'chem':Description='Wet lab':Organization='school of chemistry'"
-	same "$(changes project dump --changes)" "chem,description,,Wet lab, chem,organization,science,school of chemistry,always"
+	same "$(changes project dump --changes)" "chem,description,,Wet lab, chem,organization,science,school of chemistry,$(today)"
 
 	log in 'Project,Members,Grant No.,project.status' physics,eve,R01,new art,,NEA,
 	local all='physics,members,,eve, art,state,,active, art,grant_no,,NEA,always physics,grant_no,,R01,always physics,status,,new,always'

@@ -21,12 +21,6 @@ struct statement {
     int depth; /* in the tree of projects */
 };
 
-/* The day of the rows that have none: that of --since, or today. */
-struct default_day {
-    int64_t start;
-    bool is_given;
-};
-
 static int depth_of(const change_log_t *log, const char *holder)
 {
     const struct project *project = log->kind == OF_PROJECT ? projects_get(log->store, holder) : NULL;
@@ -131,74 +125,137 @@ static bool check_agreement(const struct statement *earlier, const struct statem
     return text_place_blame(later->row->place, error);
 }
 
-static bool holds_already(const change_log_t *log, const struct attribute *change, int64_t instant)
+static struct attribute_values own_values(const change_log_t *log, const struct attribute *change,
+                                          int64_t instant)
 {
-    return g_strcmp0(attributes_value(log->store, log->kind, change->holder, change->name, instant),
-                     change->value) == 0;
+    return attributes_own(log->store, log->kind, change->holder, change->name, instant);
+}
+
+/* Returns the holder's own value at the instant, or NULL if it has none or that begins later. */
+static const char *own_value(const change_log_t *log, const struct attribute *change, int64_t instant)
+{
+    struct attribute_values own = own_values(log, change, instant);
+
+    return own.begun > 0 ? own.all[own.begun - 1].value : NULL;
+}
+
+static const struct project *parent_of(const change_log_t *log, const char *holder)
+{
+    const struct project *project = log->kind == OF_PROJECT ? projects_get(log->store, holder) : NULL;
+
+    return project ? projects_parent(log->store, project) : NULL;
 }
 
 /* A project whose row only repeats what it inherits goes on inheriting, as after `project list --csv`. */
 static bool repeats_parent(const change_log_t *log, const struct attribute *change, int64_t instant)
 {
-    const struct project *project = log->kind == OF_PROJECT ? projects_get(log->store, change->holder) : NULL;
-    struct attribute_values own =
-        attributes_own(log->store, log->kind, change->holder, change->name, instant);
+    const struct project *parent = parent_of(log, change->holder);
 
-    return project && change->value && (own.begun == 0 || !own.all[own.begun - 1].value) &&
-           g_strcmp0(attributes_of_project(log->store, project->parent, change->name, instant),
-                     change->value) == 0;
+    return parent && change->value && !own_value(log, change, instant) &&
+           g_strcmp0(attributes_of_project(log->store, parent->name, change->name, instant), change->value) ==
+               0;
 }
 
-/* `next_day` is that of the file's first dated row for the attribute, or LAST_TIME. */
-static bool apply_undated(const change_log_t *log, const struct statement *statement, int64_t next_day,
-                          struct default_day day, GError **error)
+/* Stores that the holder began with no value of its own, so that its next one is no first and cannot reach
+ * back. */
+static void begin_without_value(const change_log_t *log, const struct attribute *change)
 {
-    struct attribute change = statement->attribute;
-    /* Beside dated rows it tells what held before them. Else a repeat would undo them, once their day came.
-     */
-    int64_t meant = MIN(day.start, next_day - 1);
-    struct attribute_values own =
-        attributes_own(log->store, log->kind, change.holder, change.name, next_day - 1);
-    bool is_first = own.begun == 0;
-    /* A value that only reaches back from a later day would give way to the dated rows. */
-    bool is_lasting = !is_first || next_day == LAST_TIME;
+    if (own_values(log, change, 0).count == 0)
+        attributes_save(log->store, log->kind,
+                        &(struct attribute){ .holder = change->holder, .name = change->name });
+}
 
-    if (repeats_parent(log, &change, meant) || (is_lasting && holds_already(log, &change, meant)))
+/* The statements are applied in their order. */
+struct applying {
+    const change_log_t *log;
+    int64_t day;       /* for rows that have none: that of --since, or today */
+    bool is_day_given; /* it is that of --since */
+    GHashTable
+        *changing; /* "HOLDER\nNAME" of each attribute for which the file has a day that is yet to come */
+};
+
+static char *key_of(const char *holder, const char *name)
+{
+    return g_strconcat(holder, "\n", name, NULL);
+}
+
+/* A project must keep its own copy of such a value, or the same file would contradict the store later on. */
+static bool is_changing_above(const struct applying *applying, const struct attribute *change)
+{
+    for (const struct project *above = parent_of(applying->log, change->holder); above;
+         above = projects_parent(applying->log->store, above)) {
+        g_autofree char *key = key_of(above->name, change->name);
+        if (g_hash_table_contains(applying->changing, key))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * `next_day` is that of the file's first dated row for the attribute, or LAST_TIME. Beside dated rows, one
+ * with no day tells what held before them. Else a repeat would undo them, once their day came.
+ */
+static bool apply_undated(const struct applying *applying, const struct statement *statement,
+                          int64_t next_day, GError **error)
+{
+    const change_log_t *log = applying->log;
+    struct attribute change = statement->attribute;
+    int64_t meant = MIN(applying->day, next_day - 1);
+    bool is_first = own_values(log, &change, next_day - 1).begun == 0;
+    bool is_before_dated_rows = next_day <= applying->day;
+
+    if (repeats_parent(log, &change, meant) && !is_changing_above(applying, &change)) {
+        begin_without_value(log, &change);
         return true;
-    if (!is_first && next_day <= day.start) {
+    }
+    if (g_strcmp0(own_value(log, &change, meant), change.value) == 0)
+        return true;
+    if (is_before_dated_rows && !is_first) {
+        if (repeats_parent(log, &change, meant))
+            return true;
         g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                     "%s has had another %s before the days of its other rows; say in the column since when "
                     "\"%.60s\" began",
                     change.holder, change.name, or_none(change.value));
         return text_place_blame(statement->row->place, error);
     }
-    change.since = is_first && (!day.is_given || next_day <= day.start) ? 0 : day.start;
+    change.since = is_first && (is_before_dated_rows || !applying->is_day_given) ? 0 : applying->day;
     attribute_put(log, &change);
     return true;
 }
 
-static bool apply_statements(const change_log_t *log, const GArray *statements, struct default_day day,
-                             GError **error)
+static void apply_dated(const struct applying *applying, const struct attribute *change)
+{
+    const change_log_t *log = applying->log;
+    bool has_ended =
+        own_values(log, change, change->since).begun > 0 && !own_value(log, change, change->since);
+
+    if (change->since > time(NULL))
+        g_hash_table_add(applying->changing, key_of(change->holder, change->name));
+    if (repeats_parent(log, change, change->since))
+        begin_without_value(log, change);
+    else if (change->value || !has_ended)
+        attribute_put(log, change);
+}
+
+static bool apply_statements(const struct applying *applying, const GArray *statements, GError **error)
 {
     for (size_t i = 0; i < statements->len; i++) {
         const struct statement *statement = &g_array_index(statements, struct statement, i);
+        const struct attribute *change = &statement->attribute;
         bool has_next = i + 1 < statements->len && is_same_attribute(statement, statement + 1);
         int64_t next_day = has_next ? statement[1].attribute.since : LAST_TIME;
-        struct attribute change = statement->attribute;
-        if (next_day == change.since) {
+        if (next_day == change->since) {
             if (!check_agreement(statement, statement + 1, error))
                 return false;
-        } else if (has_next && !change.value &&
-                   attributes_own(log->store, log->kind, change.holder, change.name, 0).count == 0) {
-            /* There is nothing to end yet, but this keeps the next row's value from reaching back. */
-            change.since = MAX(change.since, 0);
-            attributes_save(log->store, log->kind, &change);
-        } else if (change.since != UNDATED) {
-            if (!repeats_parent(log, &change, change.since))
-                attribute_put(log, &change);
-        } else if (next_day > 0 && !apply_undated(log, statement, next_day, day, error)) {
-            return false;
+            continue;
         }
+        if (has_next && !change->value)
+            begin_without_value(applying->log, change);
+        if (change->since != UNDATED)
+            apply_dated(applying, change);
+        else if (next_day > 0 && !apply_undated(applying, statement, next_day, error))
+            return false;
     }
     return true;
 }
@@ -221,7 +278,9 @@ bool attributes_import(const change_log_t *log, const GArray *rows, const params
 {
     g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(struct statement));
     g_autoptr(GPtrArray) names = attributes_names(log->store, log->kind);
-    const struct default_day day = { attribute_day(log, params), params_has(params, "since") };
+    g_autoptr(GHashTable) changing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct applying applying = { log, attribute_day(log, params), params_has(params, "since"),
+                                       changing };
 
     for (size_t i = 0; i < rows->len; i++) {
         const struct sheet_row *row = &g_array_index(rows, struct sheet_row, i);
@@ -229,7 +288,7 @@ bool attributes_import(const change_log_t *log, const GArray *rows, const params
             return text_place_blame(row->place, error);
     }
     g_array_sort(statements, compare_statements);
-    if (!apply_statements(log, statements, day, error) ||
+    if (!apply_statements(&applying, statements, error) ||
         !attributes_check_count(log->store, log->kind, error))
         return false;
     note_new_names(log, names);
