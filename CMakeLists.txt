@@ -5,6 +5,8 @@ option(COREHOUR_WERROR "Treat warnings as errors" OFF)
 option(COREHOUR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(COREHOUR_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(COREHOUR_TESTS "Build the tests" OFF)
+option(COREHOUR_PRECOMPILE "Compile GLib's headers only once (clang-tidy cannot use such a build)" OFF)
+option(COREHOUR_STATIC_LIBRARIES "Link the program's libraries statically, as the packages do" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -47,6 +49,9 @@ add_library(corehour-lib STATIC ${sources})
 target_include_directories(corehour-lib PUBLIC src)
 target_link_libraries(corehour-lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(corehour-lib SYSTEM PUBLIC ${OPTIONAL_LIBRARIES_INCLUDE_DIRS})
+if(COREHOUR_PRECOMPILE)
+  target_precompile_headers(corehour-lib PRIVATE <glib.h>)
+endif()
 
 # These files are compiled into the program, for src/base/embedded.h. Editors' hidden and backup files are not.
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/*.sql)
@@ -62,6 +67,12 @@ target_sources(corehour-lib PRIVATE ${PROJECT_BINARY_DIR}/embedded.c)
 
 add_executable(corehour src/cli/main.c)
 target_link_libraries(corehour PRIVATE corehour-lib)
+if(COREHOUR_STATIC_LIBRARIES)
+  # Loading shared libraries is half the time of a small command, and the tests run tens of thousands.
+  file(STRINGS scripts/static-libraries.txt archives REGEX "^[^#]")
+  list(TRANSFORM archives REPLACE ".+" "-l:lib\\0.a")
+  target_link_libraries(corehour PRIVATE ${archives} -Wl,--as-needed)
+endif()
 include(packaging/install.cmake)
 
 add_executable(simulated-agents EXCLUDE_FROM_ALL bench/simulated_agents.c)
