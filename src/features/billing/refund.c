@@ -301,8 +301,12 @@ static bool refund_in_bulk(const struct request *request, struct refund *refund,
     else if (!check_bulk_repeat(request, refund->result, &is_repeat, error))
         return false;
     add_bulk_columns(refund->result);
-    if (is_repeat)
+    if (is_repeat) {
+        const int64_t earlier = actions_find(request->store, refund->action.key);
+        if (is_known(earlier))
+            table_add_note(refund->result, "that refund has the id %" PRId64, earlier);
         return true;
+    }
     g_autoptr(refund_choice_t) choice = refund_choice_new(request, refund->books, refund->result, error);
     if (!choice)
         return false;
