@@ -429,13 +429,22 @@ static bool is_ended_by(const attempt_t *attempt, const struct attempt_part *par
                              : end->pending.id == part->pending.id;
 }
 
+static bool any_starts_with(const GArray *pending_charges, const struct attempt_part *part)
+{
+    for (size_t i = 0; i < pending_charges->len; i++)
+        if (start_of(&(struct attempt_part){ .pending = *pending_charge_at(pending_charges, i) }) ==
+            start_of(part))
+            return true;
+    return false;
+}
+
 attempt_t *attempt_ended_by(books_t *books, const struct attempt_part *part)
 {
     g_auto(known_job_t) job = { .asked = part->pending.run };
     g_autoptr(GArray) pending_charges = pending_charges_of_job(books->store, &job.asked);
 
     /* Nearly every attempt is one record, and needs no search. */
-    if (part->is_on_record && !run_is_part(&job.asked) && pending_charges->len == 0)
+    if (part->is_on_record && !run_is_part(&job.asked) && !any_starts_with(pending_charges, part))
         return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(struct attempt_part)), part, 1);
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
     job.records = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
