@@ -58,6 +58,20 @@ assert_sums() {
 	assert_sums
 }
 
+@test "a run with no date, a process that fits two projects, and a refund" {
+	make_people
+	log more.psv 'JobID|User|Account|Cluster|State|Submit|Start|End|AllocCPUS|NodeList' \
+		'5|alice|secret|c|COMPLETED|2025-03-01T09:00:00|2025-03-01T18:19:00|2025-03-01T18:21:00|1|n1'
+	log undated.psv 'JobID|User|Account|Cluster|State|Submit|Elapsed|AllocCPUS' '6|alice|lab|d|COMPLETED|2025-04-01T00:00:00|01:00:00|7'
+	quietly bank deposit lab 5000 --since 2025 --recharge
+	quietly import --tz UTC more.psv undated.psv
+	same "$(hours user.department --cluster d) $(csv jobs user.department --cluster d)" 'physics,7 physics'
+	same "$(csv report resource_hours --resource cpu --cluster d --where user.department=physics)" 7
+	same "$(csv report jobs --resource cpu --cluster d --where user.department=økonomi)" 0
+	same "$(by project.grant --command sed)" '(ambiguous),1,0.25 R01,1,0.5'
+	same "$(rows job bank refund --cluster c --where user.department=økonomi,project.pi=ada --dry-run)" 1
+}
+
 @test "--where takes lists and any capitals, and a slip is explained" {
 	make_people
 	same "$(csv report core_hours --where ' User.Department = ØKONOMI, (none)')" 1003

@@ -68,6 +68,8 @@ all_parse() {
 	completes 'user job day resource' bank statement physics --by ''
 	completes job bank statement --by = j
 	completes --since bank statement --by user --si
+	completes 'month,user month,user. month,user.full_name' report --by month,us
+	completes 'project. project.description' jobs --where pr
 	completes '' share --db w
 	completes '' import ''
 }
