@@ -12,7 +12,6 @@
 /* The first two count characters. */
 #define LONGEST_NAME 64
 #define LONGEST_VALUE 254
-#define MOST_NAMES 100
 
 const struct parameter attribute_parameters[] = {
     { "attr", "NAME=VALUE", "give an attribute a value; NAME= ends it; may be repeated",
@@ -120,7 +119,7 @@ static void log_change(const change_log_t *log, const struct attribute *change, 
     change_log_add_dated(log, &shown, old, next < own.count ? own.all[next].since : LAST_TIME);
 }
 
-/* An attribute that is left with no value at any time is gone, so a misspelt name can be got rid of. */
+/* Once all its values have been taken back, the attribute's next value is a first one again. */
 static void forget_if_empty(const change_log_t *log, const struct attribute *change)
 {
     struct attribute_values own = attributes_own(log->store, log->kind, change->holder, change->name, 0);
@@ -145,8 +144,6 @@ void attribute_put(const change_log_t *log, const struct attribute *change)
     if (in_force && in_force->since == change->since && g_strcmp0(in_force->value, change->value) == 0)
         return;
     attributes_save(log->store, log->kind, change);
-    if (!change->value)
-        forget_if_empty(log, change);
     log_change(log, change, old);
 }
 
@@ -201,10 +198,10 @@ bool attributes_check_count(store_t *store, enum holder_kind kind, GError **erro
 {
     g_autoptr(GPtrArray) names = attributes_names(store, kind);
 
-    if (names->len > MOST_NAMES)
+    if (names->len > MOST_ATTRIBUTES)
         return fail(error, ERROR_USAGE,
                     "%ss would have %u different attributes, which is over the limit of %d",
-                    holder_noun(kind), names->len, MOST_NAMES);
+                    holder_noun(kind), names->len, MOST_ATTRIBUTES);
     return true;
 }
 
@@ -232,6 +229,8 @@ bool attributes_set(const change_log_t *log, const char *holder, const params_t 
             attribute_put(log, &change);
         else
             set_undated(log, change, own);
+        if (!change.value && corrects)
+            forget_if_empty(log, &change);
     }
     return attributes_check_count(log->store, log->kind, error);
 }

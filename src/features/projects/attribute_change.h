@@ -3,6 +3,9 @@
 
 #include "features/projects/change_log.h"
 
+/* How many different attributes all users may have among them, and so may all projects. */
+#define MOST_ATTRIBUTES 100
+
 /* The options --attr, --since and --correct. */
 extern const struct parameter attribute_parameters[];
 

@@ -227,14 +227,12 @@ static bool apply_undated(const struct applying *applying, const struct statemen
 static void apply_dated(const struct applying *applying, const struct attribute *change)
 {
     const change_log_t *log = applying->log;
-    bool has_ended =
-        own_values(log, change, change->since).begun > 0 && !own_value(log, change, change->since);
 
     if (change->since > time(NULL))
         g_hash_table_add(applying->changing, key_of(change->holder, change->name));
     if (repeats_parent(log, change, change->since))
         begin_without_value(log, change);
-    else if (change->value || !has_ended)
+    else
         attribute_put(log, change);
 }
 
@@ -250,7 +248,7 @@ static bool apply_statements(const struct applying *applying, const GArray *stat
                 return false;
             continue;
         }
-        if (has_next && !change->value)
+        if (has_next && !change->value && change->since == UNDATED)
             begin_without_value(applying->log, change);
         if (change->since != UNDATED)
             apply_dated(applying, change);

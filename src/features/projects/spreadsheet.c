@@ -207,6 +207,8 @@ static bool take_attribute(const sheet_t *sheet, const struct heading *heading, 
 
 static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *changes, GError **error)
 {
+    size_t attributes = 0;
+
     for (size_t i = 0; i < cells->len; i++) {
         char *cell = cells->pdata[i];
         if (!*cell)
@@ -221,6 +223,10 @@ static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *c
             continue;
         if (!*heading->text)
             return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
+        if (!heading->column && ++attributes > MOST_ATTRIBUTES)
+            return fail(error, ERROR_INPUT,
+                        "it is over the limit of %d attributes; pass columns over with --ignore-columns",
+                        MOST_ATTRIBUTES);
         /* Our own CSV guards a cell from spreadsheets with a quote. */
         if (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]))
             cell++;
