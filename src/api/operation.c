@@ -2,6 +2,7 @@
 
 #include "store/cluster_names.h"
 #include "store/projects.h"
+#include "store/renames.h"
 
 #include <string.h>
 #include <time.h>
@@ -94,15 +95,17 @@ bool operation_permits(const struct operation *operation, const struct caller *c
                 permission == FOR_ADMINISTRATORS ? "" : ", and for administrators");
 }
 
-/* Filters take several clusters. A list in which no name changes is left as it was written. */
-static void resolve_cluster_list(store_t *store, params_t *params)
+typedef const char *(*resolve_fn)(store_t *store, const char *name);
+
+/* Filters take several names. A list in which no name changes is left as it was written. */
+static void resolve_list(store_t *store, params_t *params, const char *parameter, resolve_fn resolve)
 {
-    g_auto(GStrv) names = params_list(params, "cluster");
+    g_auto(GStrv) names = params_list(params, parameter);
     g_autoptr(GString) list = g_string_new(NULL);
     bool has_changed = false;
 
     for (char **name = names; *name; name++) {
-        const char *known = cluster_names_resolve(store, *name);
+        const char *known = resolve(store, *name);
         g_auto(GStrv) pieces = g_strsplit(known, ",", -1);
         g_autofree char *escaped = g_strjoinv("\\,", pieces);
         g_string_append_printf(list, "%s%s", name == names ? "" : ",", escaped);
@@ -110,7 +113,56 @@ static void resolve_cluster_list(store_t *store, params_t *params)
             has_changed = true;
     }
     if (has_changed)
-        params_set(params, "cluster", list->str);
+        params_set(params, parameter, list->str);
+}
+
+static const char *unless_erased(const char *present, const char *name)
+{
+    return g_str_has_prefix(present, PSEUDONYM_PREFIX) ? name : present;
+}
+
+static const char *renamed_user(store_t *store, const char *name)
+{
+    return unless_erased(renames_present_user(store, name), name);
+}
+
+static const char *renamed_project(store_t *store, const char *name)
+{
+    return unless_erased(renames_present_project(store, name), name);
+}
+
+/*
+ * Returns what gives the present name for a parameter that names users or projects, and else NULL. A filter
+ * that led from an erased name to its pseudonym would tell who that was. So only those who may store a name,
+ * such as the hooks, are led there.
+ */
+static resolve_fn follower_of(const struct parameter *parameter, const struct caller *caller)
+{
+    static const char *const of_users[] = { "user", "owner", NULL };
+    static const char *const filters_of_projects[] = { "account", "wckey", NULL };
+    const bool may_store =
+        parameter->type != PARAMETER_LIST && (caller->is_administrator || caller->is_scheduler);
+
+    if (g_strv_contains(of_users, parameter->name))
+        return may_store ? renames_present_user : renamed_user;
+    if (parameter->type == PARAMETER_PROJECT || g_str_equal(parameter->name, "project") ||
+        (parameter->type == PARAMETER_LIST && g_strv_contains(filters_of_projects, parameter->name)))
+        return may_store ? renames_present_project : renamed_project;
+    return NULL;
+}
+
+static void follow_renames(const struct request *request, const struct parameter *parameter, params_t *params)
+{
+    store_t *store = request->store;
+    const char *name = params_text(params, parameter->name);
+    const resolve_fn follow = name ? follower_of(parameter, &request->caller) : NULL;
+
+    if (!follow)
+        return;
+    if (parameter->type == PARAMETER_LIST)
+        resolve_list(store, params, parameter->name, follow);
+    else if (follow(store, name) != name)
+        params_set(params, parameter->name, follow(store, name));
 }
 
 static bool filters_by_cluster(const struct operation *operation)
@@ -139,7 +191,7 @@ static void resolve_clusters(const struct operation *operation, const struct req
         (is_for_a_cluster || (named && request->caller.is_administrator && !filters_by_cluster(operation))))
         cluster_names_enrol(store, meant);
     if (named && strchr(named, ',')) {
-        resolve_cluster_list(store, params);
+        resolve_list(store, params, "cluster", cluster_names_resolve);
     } else if (named) {
         params_set(params, "cluster", cluster_names_resolve(store, named));
     } else {
@@ -163,6 +215,14 @@ static bool check_cluster(const struct request *request, GError **error)
     return true;
 }
 
+/* A caller's own name never follows a rename. Nor may anybody sign in as what is left of an erased person. */
+static bool check_caller(const struct request *request, GError **error)
+{
+    if (!request->caller.is_administrator && renames_is_pseudonym(request->store, request->caller.user))
+        return fail(error, ERROR_FORBIDDEN, "nobody can sign in under a pseudonym");
+    return true;
+}
+
 /* Puts the stored name in place of each other spelling or former name. `params` are the request's own. */
 static void resolve_names(const struct operation *operation, struct request *request, params_t *params)
 {
@@ -170,6 +230,8 @@ static void resolve_names(const struct operation *operation, struct request *req
 
     for (size_t i = 0; i < parameters->len; i++) {
         const struct parameter *parameter = parameters->pdata[i];
+        if (!operation->keeps_former_names)
+            follow_renames(request, parameter, params);
         if (parameter->type != PARAMETER_PROJECT)
             continue;
         const struct project *project = projects_find(request->store, params_text(params, parameter->name));
@@ -260,7 +322,8 @@ static bool try_once(const struct operation *operation, const struct request *as
 
     request.params = params;
     store_begin(store, writes ? BEGIN_WRITE : BEGIN_READ);
-    if (check_cluster(&request, &failure) && operation_check(operation, params, &failure)) {
+    if (check_caller(&request, &failure) && check_cluster(&request, &failure) &&
+        operation_check(operation, params, &failure)) {
         resolve_names(operation, &request, params);
         if (operation->transaction == WRITES_IN_BATCHES) {
             if (!store_commit(store, error))

@@ -54,6 +54,7 @@ struct operation {
     bool needs_existing_store; /* it writes, but the command line must not create a store for it */
     bool rolls_back_dry_run;   /* with --dry-run, nothing that it has written is kept */
     bool keeps_cluster_names;  /* it gets a cluster's former name as it was given, not the present one */
+    bool keeps_former_names;   /* the same for the former name of a user or a project */
 };
 
 /* Returns the declarations of all the operation's parameters, in order. The caller frees the array. */

@@ -128,6 +128,14 @@ bool clusters_move(store_t *store, const char *old_name, const char *new_name, G
     return true;
 }
 
+static void rename_in_profile(struct run *profile, void *old_and_new)
+{
+    const char *const *names = old_and_new;
+
+    if (texts_are_same(profile->cluster, names[0]))
+        profile->cluster = names[1];
+}
+
 bool clusters_rename(store_t *store, const char *old_name, const char *new_name, GError **error)
 {
     /* Settings under two spellings of one name were always meant for one cluster. */
@@ -139,7 +147,7 @@ bool clusters_rename(store_t *store, const char *old_name, const char *new_name,
         return false;
     if (!clusters_move(store, old_name, new_name, error))
         return false;
-    profiles_rename_cluster(store, old_name, new_name);
+    profiles_revise(store, rename_in_profile, (const char *[]){ old_name, new_name });
     cluster_names_enrol(store, old_name);
     cluster_names_redirect(store, old_name, new_name);
     return true;

@@ -1,6 +1,7 @@
 #include "store/imports.h"
 
 #include "db/sql.h"
+#include "store/erasure_texts.h"
 #include "store/proc_blocks.h"
 #include "store/run_rows.h"
 
@@ -11,7 +12,8 @@ int64_t imports_latest(store_t *store)
 
 int64_t imports_begin(store_t *store, const char *logs, int64_t now)
 {
-    return sql_insert(store, "INSERT INTO imports (began, logs) VALUES ($1, $2)", now, logs);
+    return sql_insert(store, "INSERT INTO imports (began, logs) VALUES ($1, $2)", now,
+                      text_without_erased(store, logs));
 }
 
 int64_t imports_standing_load(store_t *store, const char *logs, int64_t now)

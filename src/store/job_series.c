@@ -5,6 +5,7 @@
 #include "db/sql.h"
 #include "model/job_series_match.h"
 #include "store/cluster_names.h"
+#include "store/present_names.h"
 #include "store/runs.h"
 
 /* A series keeps fewer buckets than this in its node's row. */
@@ -36,6 +37,8 @@ static bool read_row(store_t *store, sql_t *row, GPtrArray *series_list)
         sql_note_damage(store);
     for (size_t i = before; i < series_list->len; i++)
         set_text(&((job_series_t *)series_list->pdata[i])->cluster, sql_lent_text(row, 1));
+    for (size_t i = before; i < series_list->len; i++)
+        present_names_of_series(store, series_list->pdata[i]);
     return series_list->len > before;
 }
 
@@ -140,6 +143,7 @@ static void bring_up_to_date(store_t *store, GPtrArray *series_list, struct byte
     for (size_t i = 0; i < open->len; i++) {
         if (!is_same_series(open->pdata[i], saved))
             continue;
+        present_names_of_series(store, open->pdata[i]);
         prepend_buckets(open->pdata[i], saved);
         series_list->pdata[series_list->len - 1] = open->pdata[i];
         open->pdata[i] = saved;
@@ -368,6 +372,7 @@ bool stored_series_put_back(store_t *store, const char *bytes, size_t length, co
     /* The cluster may have been renamed since the archive was written. */
     g_autofree char *archived_as = series->cluster;
     series->cluster = g_strdup(cluster_names_enrol(store, archived_as));
+    present_names_of_series(store, series);
     *is_new = write_row(store, series, false, false);
     if (*is_new)
         update_gpu_use(store, series, NULL);

@@ -222,13 +222,33 @@ proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_s
     return list;
 }
 
+void blocks_visit_sums(store_t *store,
+                       void (*visit)(const struct block *block, const proc_list_t *sums, void *data),
+                       void *data)
+{
+    g_autoptr(GArray) hosts = hosts_named(store, NULL), blocks = blocks_new();
+
+    for (size_t host = 0; host < hosts->len; host++) {
+        blocks_of_host(store, g_array_index(hosts, struct host, host).id, ALL_BLOCKS,
+                       (struct span){ 0, LAST_TIME }, g_array_set_size(blocks, 0));
+        for (size_t i = 0; i < blocks->len; i++) {
+            g_autoptr(proc_list_t) sums = blocks_read(store, block_at(blocks, i), true);
+            if (sums)
+                visit(block_at(blocks, i), sums, data);
+        }
+    }
+}
+
 void blocks_set_detail(store_t *store, const struct block *block, enum block_kind kind,
                        const proc_list_t *list)
 {
     g_autoptr(GString) sums = packed_sums(list), detail = packed(list);
+    const int64_t mark = EXPIRED_BLOCKS >> kind & 1 ? UNKNOWN : blocks_checksum_of(list);
 
-    sql_run(store, "UPDATE proc_blocks SET kind = $1, sums = $2, detail = $3 WHERE id = $4", kind,
-            bytes_of(sums), bytes_of(detail), block->id);
+    sql_run(
+        store,
+        "UPDATE proc_blocks SET kind = $1, sums = $2, detail = $3, mark = coalesce($5, mark) WHERE id = $4",
+        kind, bytes_of(sums), bytes_of(detail), block->id, null_if_unknown(mark));
 }
 
 void blocks_keep(store_t *store, const struct block *block)

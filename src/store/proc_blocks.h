@@ -18,6 +18,7 @@ enum block_kind {
 };
 
 /* Masks of those kinds. */
+#define ALL_BLOCKS ((1U << BLOCK_KINDS) - 1)
 #define ENDED_BLOCKS (1U << BLOCK_ENDED | 1U << BLOCK_FRESH)
 #define LOST_BLOCKS (1U << BLOCK_LOST | 1U << BLOCK_FRESH_LOST)
 #define EXPIRED_BLOCKS (1U << BLOCK_EXPIRED | 1U << BLOCK_EXPIRED_LOST)
@@ -80,7 +81,12 @@ const char *blocks_find_duplicate(store_t *store, int64_t host, const proc_list_
  */
 proc_list_t *blocks_read(store_t *store, const struct block *block, bool wants_sums);
 
-/* Replaces the block's kind and its records. */
+/* Visits every block with the fewest sums that stand for it, which are lent for the call. */
+void blocks_visit_sums(store_t *store,
+                       void (*visit)(const struct block *block, const proc_list_t *sums, void *data),
+                       void *data);
+
+/* Replaces the block's kind and its records. An expired block keeps the mark of those in its archive. */
 void blocks_set_detail(store_t *store, const struct block *block, enum block_kind kind,
                        const proc_list_t *list);
 

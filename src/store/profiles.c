@@ -78,13 +78,13 @@ static void clear_profiles(void *state)
     g_string_free(profiles->packed, TRUE);
 }
 
+static const struct attachment_type profiles_type = { .size = sizeof(struct profiles),
+                                                      .init = read_profiles,
+                                                      .clear = clear_profiles };
+
 static struct profiles *profiles_of(store_t *store)
 {
-    static const struct attachment_type type = { .size = sizeof(struct profiles),
-                                                 .init = read_profiles,
-                                                 .clear = clear_profiles };
-
-    return attachment_get(store, &type);
+    return attachment_get(store, &profiles_type);
 }
 
 size_t profiles_count(store_t *store)
@@ -168,16 +168,20 @@ int64_t profiles_id_of(store_t *store, const struct run *run)
     return profiles->last->id;
 }
 
-void profiles_rename_cluster(store_t *store, const char *old_name, const char *new_name)
+void profiles_revise(store_t *store, void (*revise)(struct run *profile, void *data), void *data)
 {
+    g_autoptr(GString) packed = g_string_new(NULL);
+
     for (int64_t id = 0; id < (int64_t)profiles_count(store); id++) {
         const struct run *profile = profiles_get(store, id);
-        if (!profile || g_strcmp0(profile->cluster, old_name) != 0)
+        if (!profile)
             continue;
-        g_autoptr(GString) packed = g_string_new(NULL);
-        struct run renamed = *profile;
-        renamed.cluster = new_name;
-        pack_run(packed, &renamed, PROFILE_FIELDS);
+        struct run revised = *profile;
+        revise(&revised, data);
+        if (has_profile(&revised, profile))
+            continue;
+        pack_run(g_string_truncate(packed, 0), &revised, PROFILE_FIELDS);
         sql_run(store, "UPDATE profiles SET detail = $2 WHERE id = $1", id, bytes_of(packed));
     }
+    attachment_drop(store, &profiles_type);
 }

@@ -28,7 +28,7 @@ static inline void profile_begin_run(const struct run *profile, struct run *run)
 int64_t profiles_id_of(store_t *store, const struct run *run);
 
 /*
- * Gives the profiles of one cluster to another. Sums and runs refer to a profile by its id, so they follow.
- * Two profiles may then be alike, which is harmless. The change shows only in later transactions.
+ * Lets `revise` change each profile. Sums and runs refer to a profile by its id, so they follow. Two profiles
+ * may then be alike, which is harmless. It ends the life of all that profiles_get() has returned.
  */
-void profiles_rename_cluster(store_t *store, const char *old_name, const char *new_name);
+void profiles_revise(store_t *store, void (*revise)(struct run *profile, void *data), void *data);

@@ -247,6 +247,11 @@ bool projects_have_manager(store_t *store, const char *user)
                       ANYONE, ROLE_MANAGER);
 }
 
+void projects_forget(store_t *store)
+{
+    attachment_drop(store, &cache_type);
+}
+
 void projects_forget_defaults(store_t *store)
 {
     struct project_cache *cache = attachment_get(store, &cache_type);

@@ -66,6 +66,9 @@ bool projects_have_manager(store_t *store, const char *user);
 /* Sets the user's role. ROLE_NONE removes the user, who then no longer has the project as a default. */
 void projects_set_role(store_t *store, const char *project, const char *user, enum role role);
 
+/* Forgets all that has been read, which ends the life of each struct project. A rename calls this. */
+void projects_forget(store_t *store);
+
 /* Forgets the default projects that have been read. Another file that changes their table calls this. */
 void projects_forget_defaults(store_t *store);
 

@@ -64,7 +64,7 @@ static void read_renames(store_t *store, void *state)
                                        .kind = (unsigned)sql_integer(rows, 1) % NAME_KINDS,
                                        .old_name = sql_text(store, rows, 2),
                                        .new_name = sql_text(store, rows, 3),
-                                       .leads_to = sql_text(store, rows, 4),
+                                       .leads_to = g_intern_string(sql_lent_text(rows, 4)),
                                        .made_at = sql_integer(rows, 5),
                                        .freed_at = sql_integer(rows, 6),
                                        .last_entry = sql_integer(rows, 7),
@@ -166,6 +166,13 @@ const char *renames_hash(store_t *store, const char *text)
     return hash;
 }
 
+const char *renames_stored_key(store_t *store, const char *key)
+{
+    const char *hash = renames_hash(store, key);
+
+    return hash && sql_exists(store, "SELECT 1 FROM keys WHERE key = $1", hash) ? hash : key;
+}
+
 /* A name may have had several bearers. The one at an instant is the first that gave it up after that. */
 static const struct rename *bearer_at(const GPtrArray *candidates, int64_t instant, const struct rename *best)
 {
@@ -221,6 +228,11 @@ const char *renames_present_user(store_t *store, const char *name)
 const char *renames_present_project(store_t *store, const char *name)
 {
     return renames_follow_any_case(store, name, LAST_TIME - 1);
+}
+
+bool renames_have_erased(store_t *store)
+{
+    return renames_of(store)->salt != NULL;
 }
 
 bool renames_is_pseudonym(store_t *store, const char *name)

@@ -10,13 +10,14 @@
 
 #include "db/database.h"
 
-/* Stores hold these numbers. The last three are only ever erased, and never renamed. */
+/* Stores hold these numbers. All but the first two are only ever erased, and never renamed. */
 enum name_kind {
     NAME_OF_USER,
     NAME_OF_PROJECT,
     NAME_OF_GROUP,
     NAME_UID,
     NAME_GID,
+    NAME_IN_FULL, /* a full name or an address, in lower case */
     NAME_KINDS,
 };
 
@@ -40,6 +41,9 @@ const char *renames_present_user(store_t *store, const char *name);
 /* Does the same for a project. A former name counts in other capitals too, unless a project is spelt so. */
 const char *renames_present_project(store_t *store, const char *name);
 
+/* Returns true if anybody has been erased. */
+bool renames_have_erased(store_t *store);
+
 /* Returns true for the pseudonym of an erased user. The name may be NULL. */
 bool renames_is_pseudonym(store_t *store, const char *name);
 
@@ -47,7 +51,7 @@ struct rename {
     int64_t id;
     enum name_kind kind;
     const char *old_name, *new_name; /* pseudonyms, once they are erased */
-    const char *leads_to;            /* the present name */
+    const char *leads_to;            /* the present name, which lasts as long as the process */
     int64_t made_at;
     int64_t freed_at;   /* from then on the old name is somebody else's; LAST_TIME until it is freed */
     int64_t last_entry; /* the journal's last when it was made */
@@ -77,6 +81,9 @@ void renames_hide(store_t *store, const struct rename *rename, const char *old_n
 
 /* Returns the salted hash of a text, or NULL if nobody has been erased. */
 const char *renames_hash(store_t *store, const char *text);
+
+/* Returns a request's key, or its hash if `user erase` has put that in its place. */
+const char *renames_stored_key(store_t *store, const char *key);
 
 /* Returns true if two texts are the same, but for present names in the later where the earlier has former. */
 bool renames_texts_agree(store_t *store, const char *earlier, const char *later);

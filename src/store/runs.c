@@ -344,6 +344,92 @@ void runs_rewrite(store_t *store, const struct stored_run *old, const struct run
     overwrite(store, old, old->load, run, steps_of(old));
 }
 
+static struct run_row replaced_row(sql_t *row)
+{
+    return (struct run_row){ .id = sql_integer(row, 0),
+                             .load = sql_integer(row, 1),
+                             .profile = sql_integer(row, 2),
+                             .detail = sql_bytes(row, 3),
+                             .steps = sql_bytes(row, 4) };
+}
+
+struct revision {
+    store_t *store;
+    void (*revise)(struct run *run, void *data);
+    void *data;
+    GArray *found, *steps;
+};
+
+/* Fills in the row's run as it is and as it is to be. Both last until the next call. */
+static bool revise_copy(const struct revision *revision, const struct run_row *row, struct stored_run *stored,
+                        struct run *revised)
+{
+    collect(row, start_search(revision->store, revision->found));
+    if (revision->found->len == 0)
+        return false;
+    *stored = g_array_index(revision->found, struct stored_run, 0);
+    runs_unpack_steps(revision->store, stored, g_array_set_size(revision->steps, 0));
+    *revised = stored->run;
+    revised->steps = (struct run *)revision->steps->data;
+    revised->step_count = revision->steps->len;
+    revision->revise(revised, revision->data);
+    return true;
+}
+
+static void revise_row(const struct run_row *row, void *data)
+{
+    const struct revision *revision = data;
+    struct stored_run stored;
+    struct run revised;
+
+    if (revise_copy(revision, row, &stored, &revised))
+        overwrite(revision->store, &stored, stored.load, &revised,
+                  pack_steps(workspace_of(revision->store), &revised));
+}
+
+/* An earlier version of a run may have had no owner yet, so its present profile counts too. */
+static void revise_replaced(const struct revision *revision, const bool *by_profile)
+{
+    store_t *store = revision->store;
+    struct workspace *work = workspace_of(store);
+    const struct bytes marks = { (const char *)by_profile, profiles_count(store) };
+    sql_t *rows = sql_start(
+        store,
+        "SELECT id, load, profile, detail, steps, by_load FROM replaced WHERE is_marked($1, profile)"
+        " OR EXISTS (SELECT 1 FROM runs WHERE runs.id = replaced.id AND is_marked($1, runs.profile))",
+        marks);
+
+    while (sql_row(store, rows)) {
+        const struct run_row row = replaced_row(rows);
+        struct stored_run stored;
+        struct run revised;
+        if (!revise_copy(revision, &row, &stored, &revised))
+            continue;
+        pack_run(g_string_truncate(work->detail, 0), &revised, ~PROFILE_FIELDS);
+        sql_run(store, "UPDATE replaced SET detail = $3, steps = $4 WHERE by_load = $1 AND id = $2",
+                sql_integer(rows, 5), row.id, bytes_of(work->detail), pack_steps(work, &revised));
+    }
+}
+
+void runs_revise_texts(store_t *store, const bool *by_profile, void (*revise)(struct run *run, void *data),
+                       void *data)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct run));
+    struct revision revision = {
+        .store = store, .revise = revise, .data = data, .found = found, .steps = steps
+    };
+    struct run_query query = run_query_all();
+
+    if (!memchr(by_profile, true, profiles_count(store)))
+        return;
+    query.wanted = by_profile;
+    query.is_listing = true;
+    run_rows_write(store);
+    revise_replaced(&revision, by_profile);
+    run_rows_read(store, &query, revise_row, &revision);
+}
+
 void runs_remove(store_t *store, const struct stored_run *stored)
 {
     struct workspace *work = workspace_of(store);
@@ -360,11 +446,7 @@ static void put_back_replaced(store_t *store, int64_t load, struct reviser revis
         store, "SELECT id, load, profile, detail, steps FROM replaced WHERE by_load = $1 ORDER BY id", load);
 
     while (sql_row(store, rows)) {
-        const struct run_row row = { .id = sql_integer(rows, 0),
-                                     .load = sql_integer(rows, 1),
-                                     .profile = sql_integer(rows, 2),
-                                     .detail = sql_bytes(rows, 3),
-                                     .steps = sql_bytes(rows, 4) };
+        const struct run_row row = replaced_row(rows);
         struct stored_run before, now;
         if (!unpack_row(store, &row, &before) || !runs_get(store, before.id, &now))
             continue;

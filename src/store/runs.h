@@ -55,6 +55,13 @@ void runs_replace(store_t *store, int64_t load, const struct stored_run *old, co
 /* Changes a run but not its steps. That is no import's doing, so nothing is kept for an undo. */
 void runs_rewrite(store_t *store, const struct stored_run *old, const struct run *run);
 
+/*
+ * Lets `revise` change the texts of each run with one of these profiles, and those of its steps. It does the
+ * same to what is kept of those runs for an undo.
+ */
+void runs_revise_texts(store_t *store, const bool *by_profile, void (*revise)(struct run *run, void *data),
+                       void *data);
+
 /* Removes a run for good. */
 void runs_remove(store_t *store, const struct stored_run *stored);
 

@@ -105,6 +105,18 @@ store_t *store_open_telling(const char *location, void (*tell)(const char *sente
     return connect_and_prepare(location, true, tell, error);
 }
 
+store_t *store_open_if_current(const char *location)
+{
+    g_autoptr(store_t) store = store_connect(location, false);
+
+    store_begin(store, BEGIN_READ);
+    const struct contents found = store->engine->inspect(store);
+    if (!store_commit(store, NULL) || !found.is_ours || found.format != CURRENT_FORMAT)
+        return NULL;
+    store->format = CURRENT_FORMAT;
+    return g_steal_pointer(&store);
+}
+
 store_t *store_open_scratch(GError **error)
 {
     return connect_and_prepare(NULL, true, NULL, error);

@@ -13,6 +13,9 @@ store_t *store_open(const char *location, bool for_writing, GError **error);
 /* Opens a store for writing, and first passes a sentence to `tell` if it has to make or convert it. */
 store_t *store_open_telling(const char *location, void (*tell)(const char *sentence), GError **error);
 
+/* Opens a store only if it has the current format. Otherwise it returns NULL, and has changed nothing. */
+store_t *store_open_if_current(const char *location);
+
 /* Opens an empty store that vanishes when the caller closes it. Returns NULL on failure. */
 store_t *store_open_scratch(GError **error);
 

@@ -37,6 +37,7 @@ MAY = {
     "metrics": {"monitor"},
     "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer "
     "bank-recharge bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename "
+    "user-rename user-erase project-rename "
     "import-list import-undo db-check db-rebuild": set(),
 }
 EXPECTED = {name: roles | {"administrator"} for names, roles in MAY.items() for name in names.split()}

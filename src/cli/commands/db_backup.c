@@ -1,5 +1,6 @@
 /* `db backup` writes a file on the user's machine, so it is no operation. */
 #include "cli/call.h"
+#include "store/copies.h"
 #include "store/transfer.h"
 
 static bool run(struct invocation *call, GError **error)
@@ -12,7 +13,15 @@ static bool run(struct invocation *call, GError **error)
                     "name a new file for the backup; `db copy` fills a store in PostgreSQL");
     if (!call_check_location(call, location, error))
         return false;
-    return transfer_back_up(location, path, error);
+    /* A store of an older format has no place for the note, and a backup must not convert it. */
+    g_autoptr(store_t) store = store_open_if_current(location);
+    g_autoptr(GError) failure = NULL;
+    const int64_t last_rename = store ? copies_begin(store) : 0;
+    if (!transfer_back_up(location, path, error))
+        return false;
+    if (store && !copies_note_backup(store, path, last_rename, &failure))
+        say("warning: the backup is whole, but `user erase` will not know of it: %s", failure->message);
+    return true;
 }
 
 const struct command db_backup_command = {

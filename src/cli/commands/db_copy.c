@@ -1,6 +1,7 @@
 /* `db copy` works on two stores at once, so it is no operation. */
 #include "cli/call.h"
 #include "cli/output.h"
+#include "store/copies.h"
 #include "store/transfer.h"
 
 static bool run(struct invocation *call, GError **error)
@@ -19,8 +20,12 @@ static bool run(struct invocation *call, GError **error)
     if (!from)
         return false;
     g_autoptr(store_t) to = store_open(target, true, error);
+    g_autoptr(GError) failure = NULL;
+    const int64_t last_rename = copies_begin(from);
     if (!to || !transfer_copy(from, to, counts, error))
         return false;
+    if (!copies_note_transfer(from, to, last_rename, &failure))
+        table_add_note(counts, "warning: `user erase` will not know of this copy: %s", failure->message);
     table_add_note(counts, "every row was read back and is the same; what others write to the old store from "
                            "now on is not in the copy");
     output_finish(output);

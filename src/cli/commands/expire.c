@@ -146,7 +146,7 @@ static bool expire_once(struct invocation *call, void *store, GError **error)
     g_autofree char *path = expiry.keep ? choose_path(call, error) : NULL;
     if (expiry.keep && !path)
         return false;
-    file.path = path;
+    expiry.path = file.path = path;
     bool is_done = move(call, store, &expiry, error);
     ADD_COLUMNS(result, { "runs", COLUMN_COUNT }, { "histories", COLUMN_COUNT },
                 { "processes", COLUMN_COUNT }, { "archive", COLUMN_TEXT });

@@ -130,6 +130,7 @@ static bool login(const struct request *request, table_t *result, GError **error
 
 const struct operation login_operation = {
     .name = "login",
+    .keeps_former_names = true,
     .summary = "Print a one-time link to the dashboard",
     .examples = "  corehour login\n",
     .parameters = { PARAMETERS({ "user", "NAME", "for this user (administrators only)" },
@@ -248,6 +249,7 @@ static const struct parameter create_parameters[] = {
 
 const struct operation token_create_operation = {
     .name = "token-create",
+    .keeps_former_names = true,
     .summary = "Make a token for a script, another cluster, an auditor or Prometheus",
     .examples = "  corehour token create --label laptop --until +90d > ~/.corehour-token\n"
                 "  corehour token create --cluster hydra\n"

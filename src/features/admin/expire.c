@@ -1,6 +1,7 @@
 #include "features/admin/expire.h"
 
 #include "features/procs/selection.h"
+#include "store/copies.h"
 #include "store/job_series.h"
 
 /* These keep a transaction short, and a part within a line of the archive. */
@@ -25,6 +26,20 @@ static batch_t *new_part(void)
     return part;
 }
 
+/* Returns the first and the last end among a part's runs and processes. Job series come with their runs. */
+static struct span ends_in(const batch_t *part)
+{
+    struct span ends = { LAST_TIME, 0 };
+
+    if (part->procs)
+        ends = (struct span){ proc_extent_of(part->procs).first_end, proc_extent_of(part->procs).last_end };
+    for (size_t i = 0; i < part->runs->len; i++) {
+        const int64_t end = run_span(&g_array_index(part->runs, struct run, i)).until;
+        ends = (struct span){ MIN(ends.from, end), MAX(ends.until, end) };
+    }
+    return ends;
+}
+
 /* A failure makes the transaction fail, so nothing leaves the store that the archive lacks. */
 static void write_part(struct moving *moving)
 {
@@ -37,6 +52,7 @@ static void write_part(struct moving *moving)
         return;
     if (!moving->expiry->keep(part, moving->expiry->data, &error))
         store_fail(moving->store, error->message);
+    copies_note_archive(moving->store, moving->expiry->path, ends_in(part));
 }
 
 static bool is_due(const struct moving *moving, const struct run *run)

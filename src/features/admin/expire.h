@@ -8,6 +8,7 @@ struct expiry {
     /* Archives a batch, and has it safely on disk before it returns true. If NULL, nothing is moved. */
     bool (*keep)(const batch_t *batch, void *data, GError **error);
     void *data;
+    const char *path;                    /* of the archive, which the store notes for `user erase` */
     int64_t runs, job_series, processes; /* how many were moved, or would be */
 };
 

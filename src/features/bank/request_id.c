@@ -1,6 +1,8 @@
 #include "features/bank/request_id.h"
 
+#include "store/erasure_texts.h"
 #include "store/ledger.h"
+#include "store/renames.h"
 
 const struct parameter id_and_note_parameters[] = {
     { "id", "KEY", "makes a repeat of this request change nothing", .refuses_empty = true },
@@ -17,10 +19,11 @@ bool request_id_check(const struct request *request, const char *what, bool *is_
     if (!id)
         return true;
     g_autofree char *key = g_strconcat("id ", id, NULL);
-    const char *earlier = ledger_use_key(request->store, key, what);
+    const char *earlier = ledger_use_key(request->store, renames_stored_key(request->store, key), what);
     if (!earlier)
         return true;
-    if (!g_str_equal(earlier, what))
+    if (!renames_texts_agree(request->store, earlier, what) &&
+        !renames_texts_agree(request->store, earlier, text_without_erased(request->store, what)))
         return fail(error, ERROR_CONFLICT, "the id \"%s\" was used before, for something else: %s", id,
                     earlier);
     *is_repeat = true;

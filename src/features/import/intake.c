@@ -4,6 +4,7 @@
 #include "features/import/intake_names.h"
 #include "features/import/intake_parts.h"
 #include "features/import/intake_reruns.h"
+#include "store/present_names.h"
 
 #include <inttypes.h>
 
@@ -322,9 +323,38 @@ static int64_t count_repeats(struct intake *intake, const struct run *record)
     return earlier > 0 ? (int64_t)earlier : UNKNOWN;
 }
 
+/*
+ * Returns the record, or a copy in `renamed` with the present names of its user and project. A name that its
+ * stored run has already is present, even if it was somebody else's when the run was submitted.
+ */
+static const struct run *with_present_names(const struct intake *intake, const struct run *record,
+                                            struct run *renamed)
+{
+    static const size_t names[] = { TEXT_INDEX(user), TEXT_INDEX(account), TEXT_INDEX(project),
+                                    TEXT_INDEX(wckey) };
+
+    if (renames_last(intake->store) == 0)
+        return record;
+    *renamed = *record;
+    present_names_of_run(intake->store, renamed);
+    for (size_t i = 0; i < intake->found->len; i++) {
+        const struct stored_run *stored = intake_found(intake, i);
+        if (!is_run_of_job(record, stored) || !match_attempt(record, &stored->run))
+            continue;
+        for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+            if (texts_are_same(record->texts[names[k]], stored->run.texts[names[k]]))
+                renamed->texts[names[k]] = record->texts[names[k]];
+        /* The record may not say whose it is. */
+        const char *pseudonym = pseudonym_of_run(intake->store, &stored->run);
+        if (pseudonym)
+            hide_texts_of_run(renamed, pseudonym);
+    }
+    return renamed;
+}
+
 static enum outcome take_record(struct intake *intake, const struct run *record)
 {
-    struct run changed;
+    struct run changed, renamed;
 
     if (!run_has_times(record) && record->state != STATE_STEPS_ONLY) {
         changed = *record;
@@ -332,6 +362,7 @@ static enum outcome take_record(struct intake *intake, const struct run *record)
         record = &changed;
     }
     find_runs(intake, record);
+    record = with_present_names(intake, record, &renamed);
     if (intake->restores && record->state != STATE_STEPS_ONLY)
         record = as_renamed(intake, record, &changed);
     if (intake_meets_parts(intake, record))

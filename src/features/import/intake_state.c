@@ -2,6 +2,7 @@
 
 #include "model/merge.h"
 #include "store/job_series.h"
+#include "store/present_names.h"
 
 #include <inttypes.h>
 
@@ -69,6 +70,10 @@ enum outcome intake_save(struct intake *intake, const struct stored_run *old, st
         merge_steps(steps, run->state != STATE_STEPS_ONLY);
     run->steps = (struct run *)steps->data;
     run->step_count = steps->len;
+    /* Steps and earlier records may not have said whose they were. */
+    const char *pseudonym = pseudonym_of_run(intake->store, run);
+    if (pseudonym)
+        hide_texts_of_run(run, pseudonym);
     run_add_up(run);
     stored_series_set_gpu_use(intake->store, run);
     if (old)

@@ -116,6 +116,7 @@ static bool user_show(const struct request *request, table_t *result, GError **e
 
 const struct operation user_show_operation = {
     .name = "user-show",
+    .keeps_former_names = true,
     .summary = "Show one user",
     .operands = "NAME",
     .examples = "  corehour user show alice\n  corehour user show alice --history\n",

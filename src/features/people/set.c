@@ -122,6 +122,7 @@ static bool user_set(const struct request *request, table_t *result, GError **er
 
 const struct operation user_set_operation = {
     .name = "user-set",
+    .keeps_former_names = true,
     .summary = "Give a user a full name, an address or attributes",
     .operands = "NAME",
     .examples = "  corehour user set alice --full-name 'Alice Lee' --email alice@example.org\n"

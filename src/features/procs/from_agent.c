@@ -3,6 +3,7 @@
 #include "base/host_name.h"
 #include "features/procs/intake.h"
 #include "features/procs/unfinished.h"
+#include "store/present_names.h"
 
 /* A host's small blocks are joined once it has so many, or a day of them would be 2,880 rows. */
 #define MAX_FRESH_BLOCKS 16
@@ -109,7 +110,7 @@ static void take_ended(store_t *store, const struct proc_report *report, int64_t
     join_fresh(store, host, BLOCK_FRESH, BLOCK_ENDED);
 }
 
-void proc_report_take(store_t *store, const struct proc_report *report)
+static void take_report(store_t *store, const struct proc_report *report)
 {
     g_autofree char *name = host_short_name(report->host);
     int64_t host = hosts_id_of(store, report->cluster, name);
@@ -132,4 +133,17 @@ void proc_report_take(store_t *store, const struct proc_report *report)
         drop_those_stored(store, report, name, &gone);
     if (gone->procs->len > 0)
         keep_as_lost(store, host, gone);
+}
+
+void proc_report_take(store_t *store, const struct proc_report *report)
+{
+    g_autoptr(proc_list_t) ended = hide_erased_procs(store, report->ended);
+    g_autoptr(proc_list_t) running = hide_erased_procs(store, report->running);
+    struct proc_report hidden = *report;
+
+    if (ended)
+        hidden.ended = ended;
+    if (running)
+        hidden.running = running;
+    take_report(store, &hidden);
 }

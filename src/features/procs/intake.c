@@ -4,6 +4,7 @@
 #include "base/host_name.h"
 #include "features/procs/unfinished.h"
 #include "store/imports.h"
+#include "store/present_names.h"
 
 #include <string.h>
 
@@ -258,7 +259,7 @@ static void add_overlapping(proc_intake_t *intake, const struct host *host, cons
     bool meets_sums = found->len > 0 && may_meet_sums(intake, host, found, list);
     for (size_t i = 0; i < found->len; i++) {
         const struct block *block = block_at(found, i);
-        bool is_its_archive = intake->restores && block->mark == blocks_checksum_of(list);
+        bool is_its_archive = intake->restores && block->mark == intake->archived_mark;
         if (!is_own(intake, block) && (meets_sums || is_its_archive || !block_is(block, EXPIRED_BLOCKS)))
             g_array_append_vals(overlapping, block, 1);
     }
@@ -284,10 +285,9 @@ static GArray *find_overlapping(proc_intake_t *intake, const GArray *hosts, cons
 static bool restore(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list,
                     enum block_kind kind)
 {
-    int64_t mark = blocks_checksum_of(list);
-
     for (size_t i = 0; i < overlapping->len; i++) {
-        if (!block_is(block_at(overlapping, i), EXPIRED_BLOCKS) || block_at(overlapping, i)->mark != mark)
+        if (!block_is(block_at(overlapping, i), EXPIRED_BLOCKS) ||
+            block_at(overlapping, i)->mark != intake->archived_mark)
             continue;
         blocks_set_detail(intake->store, block_at(overlapping, i), kind, list);
         intake->counts.restored += list->procs->len;
@@ -384,6 +384,10 @@ void proc_intake_take(proc_intake_t *intake, proc_list_t *list)
 
     if (list->procs->len == 0)
         return;
+    intake->archived_mark = intake->restores ? blocks_checksum_of(list) : UNKNOWN;
+    g_autoptr(proc_list_t) hidden = hide_erased_procs(intake->store, list);
+    if (hidden)
+        list = hidden;
     struct proc_extent extent = proc_extent_of(list);
     enum block_kind kind = proc_at(list, 0)->flags & PROC_LOST ? BLOCK_LOST : BLOCK_ENDED;
     g_autoptr(GArray) hosts = hosts_named(intake->store, name);

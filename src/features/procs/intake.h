@@ -26,11 +26,12 @@ typedef struct proc_intake {
     char *other_host;    /* another host that has the very same ones; else NULL */
 
     /* What it remembers from one list to the next. */
-    GHashTable *unmet;    /* how many stored records have each fingerprint, less those that it has met */
-    GHashTable *loaded;   /* the ids of the blocks that it has read for that */
-    GHashTable *expired;  /* what is left of the sums of the blocks whose records have expired */
-    int64_t horizon;      /* `unmet` and `expired` lack the processes that ended before this */
-    int64_t same_machine; /* the id of another cluster's host that has proved to be this one; else 0 */
+    GHashTable *unmet;     /* how many stored records have each fingerprint, less those that it has met */
+    GHashTable *loaded;    /* the ids of the blocks that it has read for that */
+    GHashTable *expired;   /* what is left of the sums of the blocks whose records have expired */
+    int64_t horizon;       /* `unmet` and `expired` lack the processes that ended before this */
+    int64_t archived_mark; /* of the list as an archive has it, with anybody who has been erased since */
+    int64_t same_machine;  /* the id of another cluster's host that has proved to be this one; else 0 */
 } proc_intake_t;
 
 /* Frees what the intake holds. */

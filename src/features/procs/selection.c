@@ -3,6 +3,7 @@
 #include "base/host_name.h"
 #include "base/text.h"
 #include "store/profiles.h"
+#include "store/renames.h"
 
 #include <string.h>
 
@@ -169,10 +170,9 @@ static void learn_names(const proc_selection_t *selection)
 }
 
 /* Returns the name that the host recorded for an id, else the one that runs have for it, else the number. */
-static const char *name_of(const proc_selection_t *selection, GHashTable *recorded, GHashTable *of_runs,
+static const char *name_of(const proc_selection_t *selection, const char *name, GHashTable *of_runs,
                            int64_t id)
 {
-    const char *name = proc_name_in(recorded, id);
     char digits[24];
 
     if (!name)
@@ -184,9 +184,10 @@ static const char *name_of(const proc_selection_t *selection, GHashTable *record
 }
 
 /* `alike` is the view of a kind that differs only in its command, and may be ready. */
-static void view_prepare(const proc_selection_t *selection, const proc_list_t *list,
-                         const struct proc_kind *kind, struct view *view, const struct view *alike)
+static void view_prepare(const proc_selection_t *selection, const proc_list_t *list, const struct proc *proc,
+                         struct view *view, const struct view *alike)
 {
+    const struct proc_kind *kind = kind_of(list, proc);
     const struct caller *caller = &selection->request->caller;
     const char **labels = view->labels.by;
 
@@ -195,8 +196,11 @@ static void view_prepare(const proc_selection_t *selection, const proc_list_t *l
     } else {
         labels[BY_HOST] = keep(selection, selection->host->name);
         labels[BY_CLUSTER] = keep(selection, selection->host->cluster);
-        labels[BY_USER_NAME] = name_of(selection, list->users, selection->users, kind->uid);
-        labels[BY_GROUP_NAME] = name_of(selection, list->groups, selection->groups, kind->gid);
+        const char *user = renames_follow(selection->request->store, NAME_OF_USER,
+                                          proc_name_in(list->users, kind->uid), proc->start);
+        labels[BY_USER_NAME] = name_of(selection, user, selection->users, kind->uid);
+        labels[BY_GROUP_NAME] =
+            name_of(selection, proc_name_in(list->groups, kind->gid), selection->groups, kind->gid);
     }
     labels[BY_COMMAND] = keep(selection, *kind->command ? kind->command : NULL);
     view->is_ready = true;
@@ -215,7 +219,7 @@ static inline struct view *view_of(const struct views *views, const struct proc 
     struct view *view = views->needs_commands ? &views->each[proc->kind] : first;
 
     if (!view->is_ready)
-        view_prepare(views->selection, views->list, kind_of(views->list, proc), view, first);
+        view_prepare(views->selection, views->list, proc, view, first);
     return view;
 }
 

@@ -2,6 +2,7 @@
 
 #include "store/cluster_names.h"
 #include "store/projects.h"
+#include "store/renames.h"
 
 /*
  * Only Slurm ignores the case of accounts. A hook does not say which scheduler it serves, so the cluster's
@@ -33,6 +34,16 @@ const char *project_named_by(const struct run *run, const config_t *config, stor
     return project ? project->name : named;
 }
 
+/* A freed name still counts here until a project takes it, since the group is the same as ever. */
+const char *project_of_group(store_t *store, const char *group)
+{
+    const struct project *project = projects_get(store, group);
+
+    if (!project)
+        project = projects_get(store, renames_follow(store, NAME_OF_PROJECT, group, 0));
+    return project ? project->name : NULL;
+}
+
 const char *project_of(const struct run *run, const config_t *config, store_t *store)
 {
     if (run->scheduler == SCHEDULER_NONE)
@@ -42,7 +53,5 @@ const char *project_of(const struct run *run, const config_t *config, store_t *s
         project = project_named_by(run, config, store);
     if (!project && run->user)
         project = projects_default(store, run->user, run->cluster);
-    if (!project && projects_get(store, run->group))
-        project = run->group;
-    return project;
+    return project ? project : project_of_group(store, run->group);
 }

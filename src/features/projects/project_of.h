@@ -14,3 +14,6 @@ const char *project_of(const struct run *run, const config_t *config, store_t *s
 
 /* Returns only the project that the run's own record names, as opposed to a default or a move, or NULL. */
 const char *project_named_by(const struct run *run, const config_t *config, store_t *store);
+
+/* Returns the project that has this Unix group's name, or had it before a rename, or NULL. */
+const char *project_of_group(store_t *store, const char *group);

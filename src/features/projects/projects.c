@@ -80,6 +80,7 @@ static bool project_add(const struct request *request, table_t *result, GError *
 
 const struct operation project_add_operation = {
     .name = "project-add",
+    .keeps_former_names = true,
     .summary = "Make a project",
     .operands = "NAME",
     .examples = "  corehour project add physics --parent science --member alice,bob --manager carol\n",

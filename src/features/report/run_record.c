@@ -2,6 +2,7 @@
 
 #include "features/report/operations.h"
 #include "store/commands.h"
+#include "store/present_names.h"
 
 #include <signal.h>
 #include <string.h>
@@ -130,6 +131,7 @@ static bool read_record(const struct request *request, struct run *record, GErro
     /* Filters take a number for a user, so a false one would pass the record off as another's. */
     if (!request->caller.is_administrator)
         record->uid = UNKNOWN;
+    present_names_of_run(request->store, record);
     run_add_up(record);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "model/job_id.h"
 #include "schedulers/list.h"
 #include "store/job_series.h"
+#include "store/present_names.h"
 
 #include <string.h>
 
@@ -185,9 +186,12 @@ static void take_all(struct intake *intake, GPtrArray *were_open)
         else
             g_hash_table_add(intake->unmatched, were_open->pdata[i]);
     }
-    for (size_t i = 0; i < samples->job_count; i++)
-        if (identify(samples, &samples->jobs[i], &id) && is_known(id.uid))
-            take_sample(intake, &id, samples->jobs[i].sample);
+    for (size_t i = 0; i < samples->job_count; i++) {
+        struct job_sample job = samples->jobs[i];
+        present_names_of_owner(intake->store, NAME_OF_USER, &job.user, &job.uid, samples->time_ms / 1000);
+        if (identify(samples, &job, &id) && is_known(id.uid))
+            take_sample(intake, &id, job.sample);
+    }
     g_autoptr(GList) gone = g_hash_table_get_keys(intake->unmatched);
     for (const GList *each = gone; each; each = each->next)
         close_series(intake, each->data);

@@ -244,6 +244,8 @@ struct owner *owners_of_run(owners_t *owners, const struct run *run)
     if (owners->by == BY_PROJECT)
         project = project_of(run, request->config, request->store);
     else if (owners->by == BY_GROUP)
+        project = project_of_group(request->store, run->group);
+    if (owners->by == BY_GROUP && !project)
         project = group_of(run, NULL);
     struct owner wanted = { .name = (char *)(name ? name : NO_LABEL),
                             .parent = project_named(owners, project) };

@@ -5,6 +5,7 @@
 #include "features/share/ownership.h"
 #include "features/share/placing.h"
 #include "features/sync/store_half.h"
+#include "store/present_names.h"
 
 #include <inttypes.h>
 
@@ -177,6 +178,7 @@ static bool share_plan(const struct request *request, table_t *result, GError **
     if (!queue)
         return false;
     store_begin(request->store, BEGIN_READ);
+    present_names_of_queue(request->store, queue);
     if (!resets) {
         standing = standing_open(request, queue, scheduler->control, error);
         if (!standing) {

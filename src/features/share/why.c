@@ -5,6 +5,7 @@
 #include "features/share/standing.h"
 #include "model/job_id.h"
 #include "store/refusals.h"
+#include "store/renames.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -408,7 +409,9 @@ static bool share_why(const struct request *request, table_t *result, GError **e
     if (!subject)
         subject = request->caller.user;
     ADD_COLUMNS(result, { "topic", COLUMN_TEXT }, { "text", COLUMN_TEXT });
-    if (!tell_job(&why, subject) && !tell_named(&why, subject))
+    if (!tell_job(&why, subject) && !tell_named(&why, subject) &&
+        !tell_named(&why,
+                    renames_present_project(request->store, renames_present_user(request->store, subject))))
         return fail(error, ERROR_NOT_FOUND, "%s has no project, recent user or queued job \"%s\"%s; %s",
                     standing->owners->cluster, subject,
                     reads_everything(&request->caller) ? "" : " that you may see",

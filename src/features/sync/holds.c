@@ -7,6 +7,7 @@
 #include "features/sync/operations.h"
 #include "features/sync/store_half.h"
 #include "store/ledger.h"
+#include "store/present_names.h"
 #include "store/refusals.h"
 #include "store/syncs.h"
 
@@ -102,6 +103,7 @@ static bool sync_holds(const struct request *request, table_t *result, GError **
                 { "spared", COLUMN_TEXT });
     store_begin(cluster.store, BEGIN_WRITE);
     const struct policy policy = { .may_hold = may_hold, .has_bank = ledger_is_in_use(cluster.store) };
+    present_names_of_queue(cluster.store, queue);
     refusals_clear(cluster.store, cluster.name);
     for (size_t i = 0; i < queue->jobs->len; i++) {
         const struct queued *job = snapshot_job(queue, i);

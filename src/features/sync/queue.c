@@ -3,6 +3,7 @@
 #include "codec/wire_batch.h"
 #include "features/sync/operations.h"
 #include "model/match.h"
+#include "store/present_names.h"
 #include "store/syncs.h"
 
 #include <stdlib.h>
@@ -187,13 +188,14 @@ static gboolean is_same_entry(const void *first, const void *second)
 }
 
 /* Whether the queue still says all that the stored run does. The store may have added its project. */
-static bool is_unchanged(const struct run *stored, const struct run *queued)
+static bool is_unchanged(store_t *store, const struct run *stored, struct run queued)
 {
+    present_names_of_run(store, &queued);
     for (size_t i = 0; i < RUN_NUMBERS; i++)
-        if (i != NUMBER_INDEX(seen) && i != NUMBER_INDEX(cost) && stored->numbers[i] != queued->numbers[i])
+        if (i != NUMBER_INDEX(seen) && i != NUMBER_INDEX(cost) && stored->numbers[i] != queued.numbers[i])
             return false;
     for (size_t i = 0; i < RUN_TEXTS; i++)
-        if (i != TEXT_INDEX(billed) && g_strcmp0(stored->texts[i], queued->texts[i]) != 0)
+        if (i != TEXT_INDEX(billed) && g_strcmp0(stored->texts[i], queued.texts[i]) != 0)
             return false;
     return true;
 }
@@ -213,7 +215,8 @@ static void remove_outdated(const struct synced_cluster *cluster, const batch_t 
     for (size_t i = 0; i < unfinished.runs->len; i++) {
         const struct stored_run *stored = stored_at(unfinished.runs, i);
         const struct run *queued = g_hash_table_lookup(entries, &stored->run);
-        if (stored->run.state == STATE_PENDING && !(queued && is_unchanged(&stored->run, queued)))
+        if (stored->run.state == STATE_PENDING &&
+            !(queued && is_unchanged(cluster->store, &stored->run, *queued)))
             syncs_remove_run(cluster->store, stored);
         if (queued || !is_running(&stored->run))
             continue;

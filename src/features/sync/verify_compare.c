@@ -7,6 +7,7 @@
 #include "features/sync/store_half.h"
 #include "model/run_resources.h"
 #include "store/clusters.h"
+#include "store/present_names.h"
 #include "store/syncs.h"
 
 #include <stdlib.h>
@@ -347,6 +348,8 @@ static bool sync_verify(const struct request *request, table_t *result, GError *
     g_autoptr(batch_t) scheduled = wire_batch_unpack(params_get(params, "runs"), error);
     if (!scheduled)
         return false;
+    for (size_t i = 0; i < scheduled->runs->len; i++)
+        present_names_of_run(request->store, &g_array_index(scheduled->runs, struct run, i));
     g_autoptr(batch_t) stored = verify_read_stored(request->store, cluster, window);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct value));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
