@@ -27,23 +27,31 @@ static void look_for_user(const struct block *block, const proc_list_t *sums, vo
             search->is_found = true;
 }
 
-/* The processes come last, since they have no index of users. */
-bool user_is_stored(store_t *store, const char *name)
+bool user_has_runs_or_settings(store_t *store, const char *name)
 {
     for (size_t id = 0; id < profiles_count(store); id++) {
         const struct run *profile = profiles_get(store, (int64_t)id);
         if (profile && texts_are_same(profile->user, name))
             return true;
     }
-    if (name_columns_have(store, HOLDS_USER, name) ||
-        sql_exists(store, "SELECT 1 FROM commands WHERE owner = $1 LIMIT 1", name) ||
-        sql_exists(store, "SELECT 1 FROM renames WHERE kind = $2 AND leads_to = $1", name, NAME_OF_USER) ||
-        sql_exists(store, "SELECT 1 FROM tokens WHERE name = $1 AND kind IN ($2, $3, $4)", name, TOKEN_USER,
-                   TOKEN_LINK, TOKEN_SESSION) ||
-        (!renames_find(store, NAME_OF_USER, name, 0) &&
-         sql_exists(store, "SELECT 1 FROM journal WHERE \"user\" = $1 OR who = $1 LIMIT 1", name)))
-        return true;
+    return name_columns_have(store, HOLDS_USER, name) ||
+           sql_exists(store, "SELECT 1 FROM commands WHERE owner = $1 LIMIT 1", name) ||
+           sql_exists(store, "SELECT 1 FROM renames WHERE kind = $2 AND leads_to = $1", name, NAME_OF_USER) ||
+           sql_exists(store, "SELECT 1 FROM tokens WHERE name = $1 AND kind IN ($2, $3, $4)", name,
+                      TOKEN_USER, TOKEN_LINK, TOKEN_SESSION);
+}
+
+/* The journal and the processes come last, since they have no index of users. */
+bool user_is_stored(store_t *store, const char *name)
+{
     struct user_search search = { .store = store, .name = name };
+    const bool was_anothers = renames_find(store, NAME_OF_USER, name, 0) != NULL;
+
+    if (user_has_runs_or_settings(store, name))
+        return true;
+    if (!was_anothers &&
+        sql_exists(store, "SELECT 1 FROM journal WHERE \"user\" = $1 OR who = $1 LIMIT 1", name))
+        return true;
     blocks_visit_sums(store, look_for_user, &search);
     return search.is_found;
 }

@@ -3,7 +3,10 @@
 
 #include "store/renames.h"
 
-/* Returns true if the store has any run, process or setting of the user with this present name. */
+/* Returns true if the store has any run or setting of the user with this present name. */
+bool user_has_runs_or_settings(store_t *store, const char *name);
+
+/* Does the same, but also looks through the journal and the processes. */
 bool user_is_stored(store_t *store, const char *name);
 
 /* Returns true if there is such a project, or any run names one so. */

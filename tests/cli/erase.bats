@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `user erase`.
 # This suite runs on both engines.
+# shellcheck disable=SC2154 # start_server sets $socket
 load renames
 
 SECRETS='zelda|hyrule|princess|castle|triforce|ocarina|ganon|epona|B778899|masterkey'

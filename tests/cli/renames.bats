@@ -63,6 +63,7 @@ load renames
 	same "$(figures)" "$before"
 	log later.psv "$COLUMNS_OF_JOBS" "$(job 6 more zelda lab "$(date -d tomorrow +%F)")"
 	quietly import later.psv
+	same "$(rows outcome user rename zelda link --forget)" "done before"
 	same "$(by_user) $(by_user --user zelda)" "bob,1 link,5 zelda,1 zelda,1"
 	same "$(rows user procs --by user --sort user)$(rows id token list)" "bob link"
 }

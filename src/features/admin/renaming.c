@@ -8,8 +8,6 @@
 #include "store/ledger.h"
 #include "store/name_change.h"
 
-#include <time.h>
-
 void note_config_names(const struct request *request, const char *user, table_t *result)
 {
     static const char *const keys[] = { "administrators", "auditors", "schedulers" };
@@ -54,7 +52,7 @@ static bool check_names(store_t *store, enum name_kind kind, const char *old_nam
         return fail(error, ERROR_CONFLICT,
                     "%s has been erased; `corehour user erase NAME --forget` frees the name",
                     renames_is_pseudonym(store, of_old) ? old_name : new_name);
-    if (!g_str_equal(of_old, old_name) && !g_str_equal(of_old, new_name))
+    if (!g_str_equal(of_old, old_name) && !(kind == NAME_OF_USER && g_str_equal(of_old, new_name)))
         return fail(error, ERROR_CONFLICT, "%s is a former name of %s; rename that instead", old_name,
                     of_old);
     if (!g_str_equal(of_new, new_name) && !g_str_equal(of_new, old_name))
@@ -64,12 +62,22 @@ static bool check_names(store_t *store, enum name_kind kind, const char *old_nam
     return true;
 }
 
-/* Returns true if just this rename has been made, whether or not its old name has been freed since. */
-static bool is_repeat(store_t *store, enum name_kind kind, const char *old_name, const char *new_name)
+/*
+ * Returns true if this rename has been made and its old name freed, and the request asks for both again. That
+ * is a repeat, and must not take the history of whoever has the name now.
+ */
+static bool is_freed_already(const struct request *request, enum name_kind kind, const char *old_name,
+                             const char *new_name)
 {
-    const int64_t now = time(NULL);
+    const GPtrArray *renames = renames_all(request->store);
+    bool is_freed = false;
 
-    return g_str_equal(renames_follow(store, kind, old_name, now), new_name);
+    for (size_t i = 0; i < renames->len; i++) {
+        const struct rename *rename = renames->pdata[i];
+        if (rename->kind == kind && g_str_equal(rename->old_name, old_name))
+            is_freed = rename->freed_at < LAST_TIME && g_str_equal(rename->leads_to, new_name);
+    }
+    return is_freed && params_has(request->params, "forget");
 }
 
 static void finish(const struct request *request, enum name_kind kind, const char *old_name,
@@ -117,16 +125,18 @@ static bool user_rename(const struct request *request, table_t *result, GError *
 
     if (!check_names(store, NAME_OF_USER, old_name, new_name, error))
         return false;
-    if (is_repeat(store, NAME_OF_USER, old_name, new_name)) {
-        /* A token that was made for the former name since must not pass to its next bearer. */
+    const bool is_followed = g_str_equal(renames_present_user(store, old_name), new_name);
+    /* A token that was made for the former name since must not pass to its next bearer. */
+    if (is_followed)
         user_revoke_tokens(store, old_name);
+    if (is_followed || is_freed_already(request, NAME_OF_USER, old_name, new_name)) {
         finish(request, NAME_OF_USER, old_name, new_name, "done before", result);
         return true;
     }
     if (!user_is_stored(store, old_name))
         return fail(error, ERROR_NOT_FOUND, "there is no user \"%s\"; `corehour user list` shows them",
                     old_name);
-    const bool merges = user_is_stored(store, new_name);
+    const bool merges = user_has_runs_or_settings(store, new_name);
     if (merges && !user_check_merge(store, old_name, new_name, error))
         return false;
     user_move(store, old_name, new_name);
@@ -192,12 +202,17 @@ static bool project_rename(const struct request *request, table_t *result, GErro
 
     if (is_respelling && params_has(request->params, "forget"))
         return fail(error, ERROR_USAGE, "--forget cannot part two names that differ only in their case");
-    if (!g_str_equal(old_name, new_name) && is_repeat(store, NAME_OF_PROJECT, old_name, new_name)) {
+    const struct rename *earlier = renames_find(store, NAME_OF_PROJECT, old_name, LAST_TIME - 1);
+    const bool is_followed =
+        earlier && g_str_equal(earlier->leads_to, new_name) && !g_str_equal(old_name, new_name);
+    if (is_followed || is_freed_already(request, NAME_OF_PROJECT, old_name, new_name)) {
         finish(request, NAME_OF_PROJECT, old_name, new_name, "done before", result);
         return true;
     }
     if (project)
         old_name = project->name;
+    else if (projects_find(store, new_name))
+        new_name = projects_find(store, new_name)->name;
     if (!check_names(store, NAME_OF_PROJECT, old_name, new_name, error) ||
         !check_project_move(store, old_name, new_name, error))
         return false;
