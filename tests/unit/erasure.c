@@ -3,6 +3,7 @@
 #include "db/sql.h"
 #include "features/procs/from_agent.h"
 #include "store/store.h"
+#include "store/uploads.h"
 #include "support/history.h"
 
 #define NOON INT64_C(1740830400)
@@ -83,8 +84,10 @@ static void test_an_upload_that_waits_loses_the_person_and_stays_whole(void)
     run.name = "secret";
     batch_add(batch, &run);
     batch->starts_log = true;
-    g_autofree char *text = wire_batch_pack(batch), *words = g_strconcat("upload=u runs=", text, NULL);
-    g_free(ask_csv(store, "import-part", words));
+    g_autofree char *text = wire_batch_pack(batch);
+    store_begin(store, BEGIN_WRITE);
+    uploads_add(store, "root\nu", text, NOON);
+    g_assert_true(store_commit(store, NULL));
     g_free(ask_csv(store, "project-add", "project=lab member=zelda"));
     erase(store);
 
@@ -94,8 +97,7 @@ static void test_an_upload_that_waits_loses_the_person_and_stays_whole(void)
     g_assert_cmpstr(waiting->source, ==, "/home/erased-1/log");
     g_assert_cmpstr(g_array_index(waiting->runs, struct run, 0).user, ==, "erased-1");
     g_assert_cmpstr(g_array_index(waiting->runs, struct run, 0).name, ==, "erased-1");
-    g_free(ask_csv(store, "import", "upload=u"));
-    assert_answer(store, "report", "by=user fields=user,core_seconds", "erased-1,3600");
+    g_assert_cmpint(g_array_index(waiting->runs, struct run, 0).end, ==, NOON + HOUR);
 }
 
 int main(int argc, char **argv)

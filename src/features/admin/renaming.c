@@ -156,7 +156,7 @@ static bool user_rename(const struct request *request, table_t *result, GError *
 
 #define RENAME_PARAMETERS(what)                                                                              \
     PARAMETERS(                                                                                              \
-        { "old", "NAME", "the " what, .is_operand = true, .is_required = true, .noun = what },               \
+        { "old", "NAME", "the " what, .is_operand = true, .is_required = true, .noun = (what) },             \
         { "new", "NAME", "the new name", .is_operand = true, .is_required = true, .noun = "new name" },      \
         { "forget", NULL, "free the old name for another " what "; else it goes on to stand for this one" })
 
