@@ -35,10 +35,11 @@ keep_applying() {
 
 stop_applying() { as root kill "$(<"$LAB/apply.pid")"; }
 
-# Waits for a whole pass that began after now.
+# Waits for a whole pass that began after now. On a busy machine one may run out of time, and defer some changes.
 await_pass() {
 	local passes
 	passes=$(grep -c ' placed' "$LAB/apply.log") || true
-	eventually has_passes $((passes + 2))
+	eventually has_whole_pass_from $((passes + 2))
 }
+has_whole_pass_from() { [[ -n $(awk -v first="$1" '/ placed/ && ++passes >= first && !/ deferred/' "$LAB/apply.log") ]]; }
 has_passes() { (($(grep -c ' placed' "$LAB/apply.log") >= $1)); }

@@ -66,7 +66,7 @@ end_all_running() {
 		end_jobs "$id"
 	done
 	nodes_are "1 3 4"
-	run grep -v ' placed, [0-9]* changed$' "$LAB/apply.log"
+	run grep -Ev ' placed, [0-9]+ changed(, [0-9]+ deferred)?$' "$LAB/apply.log"
 	stop_applying
 	same "$output" ""
 }
