@@ -69,7 +69,7 @@ static void add_copies(const struct request *request, const survey_t *survey, ta
         add_row(result, "still in", nouns[copy->kind], UNKNOWN, detail->str);
     }
     table_add_note(result,
-                   "corehour cannot know of archives and backups from before it noted them, of copies "
+                   "the store cannot know of archives and backups from before it noted them, of copies "
                    "made by other means, or of exported reports and invoices. The scheduler's own "
                    "logs and database, and the nodes' accounting files, still have the person too");
 }
