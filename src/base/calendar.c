@@ -27,7 +27,14 @@ struct date date_from_days(int64_t days)
     return (struct date){ parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday };
 }
 
-inline bool date_is_valid(struct date date)
+inline void date_write(int64_t days, char text[DATE_SIZE])
+{
+    const struct date date = date_from_days(days);
+
+    g_snprintf(text, DATE_SIZE, "%04d-%02d-%02d", date.year, date.month, date.day);
+}
+
+bool date_is_valid(struct date date)
 {
     return date.year >= 1969 && date.year < 2200 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
            (date.day <= 28 || date.day <= g_date_get_days_in_month(date.month, date.year));

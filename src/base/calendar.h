@@ -16,6 +16,12 @@ int64_t date_to_days(struct date date);
 /* Returns the date that is so many days after 1970-01-01. */
 struct date date_from_days(int64_t days);
 
+/* The bytes that a date takes as YYYY-MM-DD. */
+#define DATE_SIZE 11
+
+/* Writes the day that is so many after 1970-01-01 in that form. */
+void date_write(int64_t days, char text[DATE_SIZE]);
+
 /* Returns true if there is such a day, from 1969 to 2199. */
 bool date_is_valid(struct date date);
 

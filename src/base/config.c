@@ -3,6 +3,7 @@
 #include "base/amount.h"
 #include "base/error.h"
 #include "base/gpu_kind.h"
+#include "base/money.h"
 #include "base/text.h"
 #include "base/time_text.h"
 
@@ -52,6 +53,12 @@ static const struct setting {
     { "bank", "require_project", { "true", "false" } },
     { "bank", "warn_only", { "true", "false" } },
     { "bank", "unlimited_time", .parse = parse_long_duration, "[days-]H:MM:SS" },
+    { "bank", "credit_value", .parse = parse_credit_value,
+      "a number such as 0.025, above 0 and up to 100000" },
+    { "bank", "currency" },
+    { "bank", "site_name" },
+    { "bank", "site_address" },
+    { "bank", "invoice_remark" },
     { "server", "administrators" },
     { "server", "auditors" },
     { "server", "schedulers" },

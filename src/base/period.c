@@ -42,7 +42,7 @@ static void set_label(struct period *period, enum period_unit unit, int64_t day)
 
 struct period period_around(enum period_unit unit, zone_t *zone, int64_t instant)
 {
-    int64_t day = first_day(unit, floor_divide(zone_wall_time(zone, instant), DAY), 0);
+    int64_t day = first_day(unit, zone_day(zone, instant), 0);
     struct period period = {
         .since = zone_instants(zone, day * DAY).first,
         .until = zone_instants(zone, first_day(unit, day, 1) * DAY).first,
@@ -62,7 +62,7 @@ GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int6
             g_array_append_val(periods, whole);
         return periods;
     }
-    int64_t day = first_day(unit, floor_divide(zone_wall_time(zone, since), DAY), 0);
+    int64_t day = first_day(unit, zone_day(zone, since), 0);
     while (since < until) {
         int64_t next_day = first_day(unit, day, 1), next = zone_instants(zone, next_day * DAY).first;
         struct period period = { .since = since, .until = MIN(next, until) };

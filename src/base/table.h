@@ -16,6 +16,7 @@ enum column_type {
     COLUMN_TIME,     /* an integer instant */
     COLUMN_CREDITS,  /* an integer amount, which may be below zero */
     COLUMN_PRICE,    /* a real that people see with all its decimals, as programs do */
+    COLUMN_MONEY,    /* integer cents, which may be below zero */
 };
 
 struct column {

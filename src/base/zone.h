@@ -23,6 +23,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(zone_t, zone_free)
 /* Returns what the zone's clocks showed at the instant. */
 int64_t zone_wall_time(const zone_t *zone, int64_t instant);
 
+/* Returns the day that they showed, as days since 1970-01-01. */
+static inline int64_t zone_day(const zone_t *zone, int64_t instant)
+{
+    return floor_divide(zone_wall_time(zone, instant), DAY);
+}
+
 /* Returns the instants at which they showed this wall time. */
 struct instants zone_instants(zone_t *zone, int64_t wall);
 

@@ -3,6 +3,7 @@
 #include "cli/plain_call.h"
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
+#include "features/billing/operations.h"
 #include "features/people/operations.h"
 #include "features/projects/operations.h"
 #include "features/samples/operations.h"
@@ -12,9 +13,9 @@
 /* These are defined in cli/commands/. */
 extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
     run_command, procs_command, expire_command, project_import_command, user_import_command,
-    user_erase_command, rate_import_command, bank_hold_command, bank_refund_command, admit_command,
-    share_command, share_why_command, share_apply_command, share_simulate_command, serve_command,
-    agent_command, agent_release_command, login_command, token_create_command, db_copy_command,
+    user_erase_command, rate_import_command, bank_hold_command, bank_refund_command, invoice_command,
+    admit_command, share_command, share_why_command, share_apply_command, share_simulate_command,
+    serve_command, agent_command, agent_release_command, login_command, token_create_command, db_copy_command,
     db_backup_command, doctor_command, probe_command, slurm_prolog_command;
 
 /*
@@ -59,14 +60,19 @@ static const struct command_row {
     { .operation = &bank_withdraw_operation },
     { .operation = &bank_transfer_operation },
     { .operation = &bank_deposits_operation },
+    { .operation = &bank_postpaid_operation },
+    { .operation = &bank_fee_operation },
     { .operation = &bank_quote_operation },
     { .command = &bank_hold_command },
     { .operation = &bank_charge_operation },
     { .command = &bank_refund_command },
     { .operation = &bank_reassign_operation },
     { .operation = &bank_recharge_operation },
+    { .operation = &bank_void_operation },
     { .operation = &bank_statement_operation },
     { .operation = &bank_check_operation },
+    { .operation = &bank_close_operation },
+    { .command = &invoice_command },
     { .command = &admit_command },
     { .command = &share_command },
     { .command = &share_why_command },

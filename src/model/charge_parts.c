@@ -175,6 +175,14 @@ static void read_part(struct byte_reader *reader, struct charge_part *part)
     part->amount = (int64_t)read_figure(reader, LARGEST_AMOUNT);
 }
 
+bool charge_part_unpack(struct bytes packed, struct charge_part *part)
+{
+    struct byte_reader reader = { .rest = packed };
+
+    read_part(&reader, part);
+    return !reader.is_damaged && reader.rest.length == 0;
+}
+
 bool charge_parts_add_packed(charge_parts_t *parts, struct bytes packed, int sign)
 {
     struct byte_reader reader = { .rest = packed };

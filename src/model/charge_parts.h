@@ -54,6 +54,9 @@ void charge_part_pack(GString *out, const struct charge_part *part, int sign);
 /* Does the same for a list. */
 void charge_parts_pack(GString *out, const charge_parts_t *parts, int sign);
 
+/* Reads one packed part. Returns false if it is damaged. */
+bool charge_part_unpack(struct bytes packed, struct charge_part *part);
+
 /*
  * Takes the same share of each part out of the list, so that the amounts come to `amount`, which is at most
  * their total. Returns what was taken, which the caller frees.

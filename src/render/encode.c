@@ -1,6 +1,6 @@
 #include "render/encode.h"
 
-#include "base/amount.h"
+#include "base/money.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -23,6 +23,8 @@ static void append_raw_number(GString *out, enum column_type type, struct value 
         drop_trailing_zeros(out);
     } else if (type == COLUMN_CREDITS) {
         append_exact_amount(out, value.integer);
+    } else if (type == COLUMN_MONEY) {
+        append_money(out, value.integer, false);
     } else if (type == COLUMN_THOUSANDTHS || type == COLUMN_DURATION) {
         if (value.integer < 0)
             g_string_append_c(out, '-');
@@ -66,6 +68,9 @@ void encode_for_people(GString *out, enum column_type type, struct value value, 
         break;
     case COLUMN_CREDITS:
         append_amount(out, value.integer);
+        break;
+    case COLUMN_MONEY:
+        append_money(out, value.integer, true);
         break;
     case COLUMN_BYTES:
         append_size(out, value.integer);

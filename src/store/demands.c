@@ -32,12 +32,15 @@ void demands_add(store_t *store, const char *payer, int64_t since, int64_t amoun
             payer, since, amount);
 }
 
-/* Gives each charge with the beginning of its period. $1 must be ACCOUNT_DEPOSIT. */
+/* Gives each charge and fee with the beginning of its period. $1 is ACCOUNT_DEPOSIT, and $2 DEPOSIT_INVOICED.
+ */
 #define DATED_CHARGES                                                                                        \
     "SELECT payer, (SELECT coalesce(max(CASE WHEN until <= started THEN until ELSE since END), 0)"           \
-    " FROM accounts WHERE project = payer AND kind = $1 AND since <= started) AS since, net FROM"            \
+    " FROM accounts WHERE project = payer AND kind = $1 AND form != $2 AND since <= started)"                \
+    " AS since, net FROM"                                                                                    \
     " (SELECT payer, started, amount - refunded AS net FROM charges WHERE payer != '' UNION ALL"             \
-    " SELECT payer, started, charged - refunded FROM claims WHERE payer != '') AS charged"
+    " SELECT payer, started, charged - refunded FROM claims WHERE payer != '' UNION ALL"                     \
+    " SELECT payer, time, amount FROM actions WHERE payer != '' AND is_void = 0) AS charged"
 
 int64_t demands_check(store_t *store)
 {
@@ -46,7 +49,7 @@ int64_t demands_check(store_t *store)
                       "SELECT count(*) FROM (SELECT 1 FROM (" DATED_CHARGES
                       " UNION ALL SELECT payer, since, -amount FROM demands) AS compared"
                       " GROUP BY payer, since HAVING sum(net) != 0) AS faults",
-                      ACCOUNT_DEPOSIT);
+                      ACCOUNT_DEPOSIT, DEPOSIT_INVOICED);
 }
 
 void demands_rebuild(store_t *store)
@@ -56,7 +59,7 @@ void demands_rebuild(store_t *store)
     sql_run(store,
             "INSERT INTO demands SELECT payer, since, sum(net) FROM (" DATED_CHARGES ") AS dated"
             " GROUP BY payer, since",
-            ACCOUNT_DEPOSIT);
+            ACCOUNT_DEPOSIT, DEPOSIT_INVOICED);
 }
 
 GArray *withdrawals_read(store_t *store, const char *payer)

@@ -170,6 +170,20 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
 /* Entries from the time $3 on. The journal has no index of times, so `first_entries` gives the first id. */
 #define SINCE "journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400) AND time >= $3"
 
+static void visit_entries(store_t *store, sql_t *rows, entry_visit_fn visit, void *data)
+{
+    while (sql_row(store, rows)) {
+        struct entry entry;
+        read_entry_numbers(rows, &entry);
+        entry.who = sql_lent_text(rows, 11);
+        entry.note = sql_lent_text(rows, 12);
+        entry.cluster = sql_lent_text(rows, 13);
+        entry.job = sql_lent_text(rows, 14);
+        entry.user = sql_lent_text(rows, 15);
+        visit(&entry, sql_lent_text(rows, 16), data);
+    }
+}
+
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit, void *data)
 {
     sql_t *rows;
@@ -187,16 +201,25 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
                          project, ACCOUNT_SPENT, since, ENTRY_LAPSE, ENTRY_REPAYMENT);
     else
         rows = sql_start(store, "SELECT " ENTRY_COLUMNS ", NULL FROM journal ORDER BY id");
-    while (sql_row(store, rows)) {
-        struct entry entry;
-        read_entry_numbers(rows, &entry);
-        entry.who = sql_lent_text(rows, 11);
-        entry.note = sql_lent_text(rows, 12);
-        entry.cluster = sql_lent_text(rows, 13);
-        entry.job = sql_lent_text(rows, 14);
-        entry.user = sql_lent_text(rows, 15);
-        visit(&entry, sql_lent_text(rows, 16), data);
-    }
+    visit_entries(store, rows, visit, data);
+}
+
+void ledger_read_period(store_t *store, struct span period, entry_visit_fn visit, void *data)
+{
+    deferred_write(store, &journal_table);
+    sql_t *rows = sql_start(store,
+                            "SELECT " ENTRY_COLUMNS ", NULL FROM journal WHERE " SINCE
+                            " AND time < $4 AND kind NOT IN ($1, $2)",
+                            ENTRY_LAPSE, ENTRY_REPAYMENT, period.from, period.until);
+
+    visit_entries(store, rows, visit, data);
+}
+
+int64_t ledger_first_time(store_t *store)
+{
+    deferred_write(store, &journal_table);
+    return sql_number(store, "SELECT min(time) FROM journal WHERE kind NOT IN ($1, $2)", ENTRY_LAPSE,
+                      ENTRY_REPAYMENT);
 }
 
 struct spent_below ledger_spent_below(store_t *store, const char *project)
@@ -214,19 +237,35 @@ struct spent_below ledger_spent_below(store_t *store, const char *project)
     return below;
 }
 
-void ledger_read_spent_below(store_t *store, const char *project, struct span period, spent_visit_fn visit,
-                             void *data)
-{
-    deferred_write(store, &journal_table);
-    sql_t *rows = sql_start(
-        store,
-        WITH_PROJECTS_BELOW
-        " SELECT project, sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
-        " FROM journal JOIN accounts ON accounts.id IN (source, target)"
-        " WHERE " SINCE " AND time < $4 AND accounts.kind = $2 AND project IN (SELECT name FROM below)"
-        " GROUP BY project ORDER BY project",
-        project, ACCOUNT_SPENT, period.from, period.until);
+/* Sums the entries of the spending accounts in the period from $3 to $4. $2 must be ACCOUNT_SPENT. */
+#define SPENT_SUM "sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
+#define SPENT_IN_PERIOD                                                                                      \
+    " FROM journal JOIN accounts ON accounts.id IN (source, target) WHERE " SINCE                            \
+    " AND time < $4 AND accounts.kind = $2"
 
+void ledger_read_spent_below(store_t *store, const char *project, const char *tree, struct span period,
+                             spent_visit_fn visit, void *data)
+{
+    sql_t *rows;
+
+    deferred_write(store, &journal_table);
+    if (tree)
+        rows = sql_start(
+            store,
+            "WITH RECURSIVE below(project, name) AS (SELECT project, name FROM closed_trees WHERE tree = $5"
+            " AND parent = (SELECT name FROM closed_trees WHERE tree = $5 AND project = $1)"
+            " UNION SELECT kept.project, kept.name FROM closed_trees AS kept JOIN below"
+            " ON tree = $5 AND parent = below.name)"
+            " SELECT (SELECT name FROM closed_trees AS kept WHERE tree = $5 AND kept.project = "
+            "accounts.project), " SPENT_SUM SPENT_IN_PERIOD
+            " AND project IN (SELECT project FROM below) GROUP BY project ORDER BY 1",
+            project, ACCOUNT_SPENT, period.from, period.until, tree);
+    else
+        rows = sql_start(store,
+                         WITH_PROJECTS_BELOW
+                         " SELECT project, " SPENT_SUM SPENT_IN_PERIOD
+                         " AND project IN (SELECT name FROM below) GROUP BY project ORDER BY project",
+                         project, ACCOUNT_SPENT, period.from, period.until);
     while (sql_row(store, rows))
         visit(sql_text(store, rows, 0), sql_integer(rows, 1), data);
 }

@@ -106,6 +106,12 @@ typedef void (*entry_visit_fn)(const struct entry *entry, const char *spender, v
 void ledger_read_entries(store_t *store, const char *project, int64_t since, entry_visit_fn visit,
                          void *data);
 
+/* Visits every project's entries in the period in any order, with no spenders, lapses or repayments. */
+void ledger_read_period(store_t *store, struct span period, entry_visit_fn visit, void *data);
+
+/* Returns the earliest time of any of those, or UNKNOWN. It reads the whole journal. */
+int64_t ledger_first_time(store_t *store);
+
 struct spent_below {
     int64_t projects, amount;
 };
@@ -116,9 +122,12 @@ struct spent_below ledger_spent_below(store_t *store, const char *project);
 /* Hears what the runs of one project were charged, less refunds. */
 typedef void (*spent_visit_fn)(const char *project, int64_t amount, void *data);
 
-/* Visits each project below this one that has entries in the period, in order of name. */
-void ledger_read_spent_below(store_t *store, const char *project, struct span period, spent_visit_fn visit,
-                             void *data);
+/*
+ * Visits each project below this one that has entries in the period, in order of name. It goes by the names
+ * and places in a closed month's tree, or with NULL by the present ones.
+ */
+void ledger_read_spent_below(store_t *store, const char *project, const char *tree, struct span period,
+                             spent_visit_fn visit, void *data);
 
 /* Adds to what was drawn from a project's funds on a UTC day. That gives the pace of its spending. */
 void ledger_add_spending(store_t *store, const char *payer, int64_t day, int64_t amount);

@@ -43,6 +43,7 @@ const struct name_column name_columns[] = {
 
     { "closed_trees", "name", HOLDS_CLOSED_PROJECT },
     { "closed_trees", "parent", HOLDS_CLOSED_PROJECT },
+    { "invoice_lines", "payer_name", HOLDS_CLOSED_PROJECT },
     { "invoices", "name", HOLDS_CLOSED_PROJECT },
     { "invoices", "number", HOLDS_CLOSED_PROJECT, .has_id = true },
     { "invoices", "payer_name", HOLDS_CLOSED_PROJECT },

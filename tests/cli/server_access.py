@@ -28,6 +28,8 @@ MAY = {
     "user-list user-show": PEOPLE,
     "user-set user-import": set(),
     "project-set": {"manager"},
+    "invoice": PEOPLE,
+    "bank-postpaid bank-fee bank-void bank-close": set(),
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
     "import import-part share-plan share-record": {"cluster"},
     "sync-begin sync-history sync-queue sync-lost": {"cluster"},
@@ -78,8 +80,7 @@ def walk():
     assert not unstated, f"no permission is stated for {unstated}"
     for name, method in described.items():
         assert method["x-permission"] and method["summary"], name
-        assert method["x-auditors"] == ("get" in paths[name]) or name == "bank-check", \
-            f"{name} only reads, so it is FOR_AUDITORS"
+        assert method["x-auditors"] == ("get" in paths[name]), f"{name} only reads, so it is FOR_AUDITORS"
         status, answer = ask(None, name)
         assert status == 401, (name, status, answer)
         params = {"project-set": {"project": "physics"}, "import-undo": {"import": "99"}}.get(name, {})

@@ -121,15 +121,16 @@ bool admission_only_warns(const config_t *config)
     return g_strcmp0(config_get(config, "bank", "warn_only"), "true") == 0;
 }
 
-static void add_answer(table_t *result, const char *project, const char *warning,
+static void add_answer(books_t *books, table_t *result, const char *project, const char *warning,
                        const struct admission *admission, int64_t tasks)
 {
     const int64_t amount = (int64_t)MIN((__int128)admission->price.total * tasks, LARGEST_AMOUNT);
+    const bool is_limited = admission->payer && !books_has_no_limit(books, admission->payer);
 
     ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "amount", COLUMN_CREDITS },
                 { "available", COLUMN_CREDITS }, { "warning", COLUMN_TEXT });
     ADD_ROW(result, value_text(project), value_integer(amount),
-            admission->payer ? value_integer(admission->available) : value_unknown(), value_text(warning));
+            is_limited ? value_integer(admission->available) : value_unknown(), value_text(warning));
 }
 
 static bool check_user_is_named(const struct request *request, GError **error)
@@ -259,7 +260,7 @@ static bool answer_asker(const struct request *request, bool is_quote, table_t *
     if (!request->caller.is_scheduler && admission.payer && !is_member(books, &job) &&
         !may_see_project(request, job.billed))
         admission.payer = NULL;
-    add_answer(result, job.billed, warning, &admission, tasks);
+    add_answer(books, result, job.billed, warning, &admission, tasks);
     if (is_quote)
         quote_parts_add_notes(result, &admission.price, tasks);
     return true;
@@ -325,7 +326,7 @@ static void add_repeat(books_t *books, const struct known_run *known, table_t *r
 
     if (admission.payer)
         admission.available = books_funds(books, admission.payer).available;
-    add_answer(result, project, NULL, &admission, 1);
+    add_answer(books, result, project, NULL, &admission, 1);
     table_add_note(result, "this run was held or charged before, so nothing has changed");
 }
 
@@ -397,7 +398,7 @@ static bool bank_hold(const struct request *request, table_t *result, GError **e
     pending.expires = MAX(job->start, books->now) + billing_time_to_hold(books, job) / 1000 + HOLD_GRACE;
     pending_charges_save(request->store, &pending);
     admission.available -= pending.held;
-    add_answer(result, job->billed, warning, &admission, 1);
+    add_answer(books, result, job->billed, warning, &admission, 1);
     return true;
 }
 

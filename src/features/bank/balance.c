@@ -5,6 +5,7 @@
 #include "store/pending_charges.h"
 
 #define PACE_DAYS 30
+#define LONGEST_MONTH (31 * DAY)
 
 /* Goes on at the pace of the last days, with credit limits and with the deposits that have yet to begin. */
 static struct run_out forecast_run_out(books_t *books, const char *payer)
@@ -17,8 +18,12 @@ static struct run_out forecast_run_out(books_t *books, const char *payer)
     int64_t spent = ledger_spending_since(books->store, payer, since / DAY);
     double pace = (double)spent / (double)MAX(books->now - since, DAY);
     int64_t debt = funding_allot(grants, demands, books->now);
+    struct run_out end = funding_run_out(grants, debt + funds.held, pace, books->now);
 
-    return funding_run_out(grants, debt + funds.held, pace, books->now);
+    /* Each month's bill frees a post-paid project's credit again, so no pace tells what comes after that. */
+    if (books_postpaid_terms(books, payer) && !end.is_expiry && end.time > books->now + LONGEST_MONTH)
+        end.time = UNKNOWN;
+    return end;
 }
 
 /* Returns what the projects below have spent, whoever paid. It is unknown to those who may not see them. */
@@ -36,7 +41,8 @@ void balance_add_columns(table_t *result)
     ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "deposited", COLUMN_CREDITS },
                 { "spent", COLUMN_CREDITS }, { "held", COLUMN_CREDITS }, { "balance", COLUMN_CREDITS },
                 { "available", COLUMN_CREDITS }, { "runs_out", COLUMN_TIME }, { "funded_by", COLUMN_TEXT },
-                { "runs_out_by", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS });
+                { "runs_out_by", COLUMN_TEXT }, { "spent_below", COLUMN_CREDITS },
+                { "invoiced", COLUMN_CREDITS });
 }
 
 void balance_add_row(const struct request *request, books_t *books, const char *project, table_t *result)
@@ -46,11 +52,13 @@ void balance_add_row(const struct request *request, books_t *books, const char *
     struct value balance = value_unknown(), available = value_unknown();
     struct run_out end = { .time = UNKNOWN };
     const char *cause = NULL;
+    bool is_billed = own.invoiced != 0 || books_postpaid_terms(books, project);
 
     if (payer) {
         struct funds funds = books_funds(books, payer);
         balance = value_integer(funds.balance);
-        available = value_integer(funds.available);
+        if (!books_has_no_limit(books, payer))
+            available = value_integer(funds.available);
         end = forecast_run_out(books, payer);
     }
     if (is_known(end.time))
@@ -61,7 +69,8 @@ void balance_add_row(const struct request *request, books_t *books, const char *
     }
     ADD_ROW(result, value_text(project), value_integer(own.deposited), value_integer(own.spent),
             value_integer(own.held), balance, available, value_quantity(end.time), value_text(payer),
-            value_text(cause), spent_below(request, project));
+            value_text(cause), spent_below(request, project),
+            is_billed ? value_integer(own.invoiced) : value_unknown());
 }
 
 typedef void (*add_rows_fn)(const struct request *request, books_t *books, const char *project,
@@ -105,14 +114,21 @@ const struct operation balance_operation = {
 static void add_deposits(G_GNUC_UNUSED const struct request *request, books_t *books, const char *project,
                          table_t *result)
 {
+    static const char *const kinds[DEPOSIT_FORMS] = { "deposit", "postpaid", "invoiced" };
     const GPtrArray *deposits = books_ledger(books, project)->deposits;
 
     for (size_t i = 0; i < deposits->len; i++) {
         const struct account *deposit = deposits->pdata[i];
-        ADD_ROW(result, value_text(project), value_quantity(deposit->since),
-                value_quantity(deposit->until < LAST_TIME ? deposit->until : UNKNOWN),
-                value_integer(deposit->amount), value_integer(deposit->balance),
-                value_integer(deposit->lapsed), value_integer(deposit->credit_limit));
+        /* A bill has something left only after a refund of what it was for. */
+        if (deposit->form == DEPOSIT_VOID || (deposit->form == DEPOSIT_INVOICED && deposit->balance == 0))
+            continue;
+        bool is_unlimited = deposit->form == DEPOSIT_POSTPAID && deposit->credit_limit == NO_CREDIT_LIMIT;
+        ADD_ROW(
+            result, value_text(project), value_quantity(deposit->since),
+            value_quantity(deposit->until < LAST_TIME ? deposit->until : UNKNOWN),
+            value_integer(deposit->amount), value_integer(deposit->balance), value_integer(deposit->lapsed),
+            value_quantity(is_unlimited ? UNKNOWN : deposit->credit_limit),
+            value_quantity(deposit->action ? deposit->action : UNKNOWN), value_text(kinds[deposit->form]));
     }
 }
 
@@ -120,7 +136,7 @@ static bool list_deposits(const struct request *request, table_t *result, GError
 {
     ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "since", COLUMN_TIME }, { "until", COLUMN_TIME },
                 { "amount", COLUMN_CREDITS }, { "remaining", COLUMN_CREDITS }, { "lapsed", COLUMN_CREDITS },
-                { "credit_limit", COLUMN_CREDITS });
+                { "credit_limit", COLUMN_CREDITS }, { "id", COLUMN_NUMBER }, { "kind", COLUMN_TEXT });
     return for_each_project(request, result, add_deposits, error);
 }
 

@@ -112,6 +112,8 @@ static void charge_run(books_t *books, struct charge *charge, struct run *run, c
         return;
     if (!is_known(terms.span.from))
         terms.span = (struct span){ charge->started, charge->ended };
+    if (terms.payer && books_paid_by_mistake(books, terms.payer, terms.span.from))
+        terms.payer = NULL;
     if (!terms.payer || reason == BILL_AFRESH || terms.span.from != charge->started) {
         const char *payer = books_payer(books, project, terms.span.from);
         if (payer)

@@ -1,5 +1,7 @@
 #include "features/bank/books.h"
 
+#include "store/actions.h"
+#include "store/closings.h"
 #include "store/pending_charges.h"
 #include "store/projects.h"
 #include "store/runs.h"
@@ -28,6 +30,7 @@ books_t *books_open(const struct request *request, bool writes)
         .config = request->config,
         .who = request->caller.user,
         .now = time(NULL),
+        .open_since = writes ? closings_open_since(request->store) : 0,
         .writes = writes,
         .rates = rates_read(request->store),
         .ledgers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ledger_free),
@@ -170,7 +173,10 @@ static int compare_times(const void *first, const void *second)
     return compare_integers(a->time, b->time);
 }
 
-/* Returns periods with no charges. One begins at 0, and one at each distinct start and end of a deposit. */
+/*
+ * Returns periods with no charges. One begins at 0, and one at each distinct start and end of a deposit. A
+ * bill cuts none: it only pays debt and never ends, so the runs before it and after it fare alike.
+ */
 static GArray *empty_periods(const GPtrArray *deposits)
 {
     GArray *periods = g_array_new(FALSE, TRUE, sizeof(struct demand));
@@ -179,6 +185,8 @@ static GArray *empty_periods(const GPtrArray *deposits)
     g_array_set_size(periods, 2 * deposits->len + 1);
     for (size_t i = 0; i < deposits->len; i++) {
         const struct account *deposit = deposits->pdata[i];
+        if (deposit->form == DEPOSIT_INVOICED)
+            continue;
         demand_at(periods, 2 * i + 1)->time = deposit->since;
         demand_at(periods, 2 * i + 2)->time = deposit->until;
     }
@@ -278,31 +286,41 @@ static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
         return;
     if (earlier->amount != 0 && instant < LAST_TIME)
         later.amount = books_charged_within(books, ledger->project, rest).amount +
-                       pending_charges_charged_to(books->store, ledger->project, rest);
+                       pending_charges_charged_to(books->store, ledger->project, rest) +
+                       actions_fees_paid_by(books->store, ledger->project, rest);
     earlier->amount -= later.amount;
     g_array_insert_val(ledger->periods, index + 1, later);
 }
 
-struct account *books_new_deposit(books_t *books, const char *project, int64_t since, int64_t until,
-                                  int64_t credit_limit)
+struct account *books_new_deposit(books_t *books, const char *project, struct account terms)
 {
     struct ledger *ledger = books_ledger(books, project);
-    struct account terms = {
-        .kind = ACCOUNT_DEPOSIT,
-        .since = since,
-        .until = until,
-        .credit_limit = credit_limit,
-        .entered = MAX(since, books->open_since),
-    };
-    struct account *deposit = add_account(books, ledger, terms);
     size_t index = 0;
 
-    while (index < ledger->deposits->len && account_at(ledger->deposits, index)->until <= until)
+    terms.kind = ACCOUNT_DEPOSIT;
+    terms.entered = MAX(terms.since, books->open_since);
+    struct account *deposit = add_account(books, ledger, terms);
+    while (index < ledger->deposits->len && account_at(ledger->deposits, index)->until <= terms.until)
         index++;
     g_ptr_array_insert(ledger->deposits, (int)index, deposit);
-    cut_period(books, ledger, since);
-    cut_period(books, ledger, until);
+    if (terms.form != DEPOSIT_INVOICED) {
+        cut_period(books, ledger, terms.since);
+        cut_period(books, ledger, terms.until);
+    }
     return deposit;
+}
+
+void books_void_deposit(books_t *books, struct account *deposit, struct entry *entry)
+{
+    books_move(books, entry, deposit, books_account(books, deposit->project, ACCOUNT_OUTSIDE),
+               deposit->amount);
+    deposit->form = DEPOSIT_VOID;
+    deposit->amount = deposit->credit_limit = 0;
+    deposit->is_changed = true;
+    /* A closed month's statement shows that the project had funds, and must go on doing so. */
+    if (deposit->entered >= books->open_since)
+        deposit->entered = LAST_TIME;
+    settle(books, books_ledger(books, deposit->project));
 }
 
 struct account *books_account_by_id(books_t *books, int64_t id)
@@ -392,16 +410,54 @@ void books_close(books_t *books)
     g_free(books);
 }
 
+/* Returns true if the ledger has a deposit of that form that had begun by the instant. */
+static bool has_had(const struct ledger *ledger, enum deposit_form form, int64_t instant)
+{
+    for (size_t i = 0; i < ledger->deposits->len; i++)
+        if (account_at(ledger->deposits, i)->form == form &&
+            account_at(ledger->deposits, i)->since <= instant)
+            return true;
+    return false;
+}
+
+static bool is_payer(const struct ledger *ledger, int64_t instant)
+{
+    return has_had(ledger, DEPOSIT_PREPAID, instant) || has_had(ledger, DEPOSIT_POSTPAID, instant);
+}
+
 const char *books_payer(books_t *books, const char *project, int64_t instant)
 {
     for (const struct project *each = projects_get(books->store, project); each;
          each = projects_parent(books->store, each)) {
         const struct ledger *ledger = books_ledger(books, each->name);
-        for (size_t i = 0; i < ledger->deposits->len; i++)
-            if (account_at(ledger->deposits, i)->since <= instant)
-                return ledger->project;
+        if (is_payer(ledger, instant))
+            return ledger->project;
     }
     return NULL;
+}
+
+bool books_paid_by_mistake(books_t *books, const char *payer, int64_t instant)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+
+    return !is_payer(ledger, instant) && has_had(ledger, DEPOSIT_VOID, instant);
+}
+
+struct account *books_postpaid_terms(books_t *books, const char *project)
+{
+    const GPtrArray *deposits = books_ledger(books, project)->deposits;
+
+    for (size_t i = 0; i < deposits->len; i++)
+        if (account_at(deposits, i)->form == DEPOSIT_POSTPAID)
+            return deposits->pdata[i];
+    return NULL;
+}
+
+bool books_has_no_limit(books_t *books, const char *payer)
+{
+    const struct account *terms = books_postpaid_terms(books, payer);
+
+    return terms && terms->credit_limit == NO_CREDIT_LIMIT && deposit_is_valid(terms, books->now);
 }
 
 struct funds books_funds(books_t *books, const char *payer)
@@ -415,9 +471,13 @@ struct funds books_funds(books_t *books, const char *payer)
     int64_t debt = ledger->others[ACCOUNT_DEBT] ? -ledger->others[ACCOUNT_DEBT]->balance : 0;
     for (size_t i = 0; i < ledger->deposits->len; i++) {
         const struct account *deposit = ledger->deposits->pdata[i];
-        funds.deposited += deposit->amount;
+        if (deposit->form == DEPOSIT_INVOICED)
+            funds.invoiced += deposit->amount;
+        else
+            funds.deposited += deposit->amount;
         funds.spent += deposit->amount - deposit->balance - deposit->lapsed;
-        funds.first_since = MIN(funds.first_since, deposit->since);
+        if (deposit->form != DEPOSIT_VOID)
+            funds.first_since = MIN(funds.first_since, deposit->since);
         if (!deposit_is_valid(deposit, books->now))
             continue;
         funds.balance += deposit->balance;

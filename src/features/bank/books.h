@@ -1,7 +1,8 @@
 /*
  * The books are the bank's accounts as one transaction sees them. They are read when first needed, changed in
  * memory, and written when the books are closed. Credits only ever move between accounts, by entries in the
- * journal. A project that has had a deposit is a payer: it pays for its own runs and for those below it.
+ * journal. A project that has had a deposit or is post-paid is a payer: it pays for its own runs and for
+ * those below it.
  */
 #pragma once
 
@@ -10,6 +11,9 @@
 
 /* No balance may pass this. It is far below 64 bits, so sums of a few balances cannot overflow. */
 #define MAX_BALANCE (5 * LARGEST_AMOUNT)
+
+/* The credit limit of a post-paid project that has none. */
+#define NO_CREDIT_LIMIT LARGEST_AMOUNT
 
 /* One project's accounts. */
 struct ledger {
@@ -61,9 +65,14 @@ struct account *books_account(books_t *books, const char *project, enum account_
 /* Returns the account with this id. If there is none, it fails the transaction and returns NULL. */
 struct account *books_account_by_id(books_t *books, int64_t id);
 
-/* Makes and returns an empty deposit, and cuts the project's periods at its start and its end. */
-struct account *books_new_deposit(books_t *books, const char *project, int64_t since, int64_t until,
-                                  int64_t credit_limit);
+/*
+ * Makes and returns a deposit with the form, times, amount, credit limit and action of `terms`, and cuts the
+ * project's periods at its start and its end. The caller then moves the amount into it.
+ */
+struct account *books_new_deposit(books_t *books, const char *project, struct account terms);
+
+/* Takes back by `entry` all that was put into a deposit and not withdrawn. What it paid for is owed again. */
+void books_void_deposit(books_t *books, struct account *deposit, struct entry *entry);
 
 /*
  * Moves an amount between two accounts, and appends `entry`, which says when and why, to the journal. The new
@@ -108,9 +117,21 @@ static inline bool deposit_is_valid(const struct account *deposit, int64_t insta
  */
 const char *books_payer(books_t *books, const char *project, int64_t instant);
 
+/* Returns true if the project paid for runs that start at the instant only because of a deposit that is void.
+ */
+bool books_paid_by_mistake(books_t *books, const char *payer, int64_t instant);
+
+/* Returns the deposit that makes the project post-paid, or NULL. It may have ended, or not have begun. */
+struct account *books_postpaid_terms(books_t *books, const char *project);
+
+/* Returns true if the payer is post-paid with no credit limit, so that what it has available means nothing.
+ */
+bool books_has_no_limit(books_t *books, const char *payer);
+
 /* How a payer stands now. */
 struct funds {
     int64_t deposited, spent;
+    int64_t invoiced;  /* what it has been billed for closed months, if it is post-paid */
     int64_t held;      /* what is set aside for jobs that have not ended */
     int64_t balance;   /* what the valid deposits have left, less the holds and what no deposit has covered */
     int64_t available; /* the balance and the credit limits */

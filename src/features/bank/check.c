@@ -1,4 +1,5 @@
 /* `bank check` proves the journal against the balances, and the charges against the runs. */
+#include "base/money.h"
 #include "features/bank/billing.h"
 #include "features/bank/operations.h"
 #include "features/bank/pending_match.h"
@@ -6,6 +7,9 @@
 #include "features/bank/tariff.h"
 #include "features/projects/project_of.h"
 #include "model/match.h"
+#include "store/actions.h"
+#include "store/closings.h"
+#include "store/invoices.h"
 #include "store/runs.h"
 
 /* A fault under WARNINGS leaves the books sound, and is only shown as a warning. */
@@ -23,6 +27,9 @@ struct audit {
     books_t *books;
     GHashTable *moved;     /* what the journal has moved to each account, by id */
     GHashTable *spent;     /* the sum of each project's charges */
+    GArray *closings;      /* struct closing */
+    int64_t *charged;      /* what the journal has charged in each of those months */
+    GHashTable *spending;  /* the ids of the accounts of the kind ACCOUNT_SPENT */
     GHashTable *last_ends; /* the latest end of a run on each cluster */
     int64_t last_end;      /* the latest of those */
     int64_t last_entry, charged_runs;
@@ -49,6 +56,19 @@ static bool parts_add_up(const struct entry *entry)
     return entry_add_parts(entry, parts, 1) && charge_parts_total(parts) == entry->amount;
 }
 
+/* Adds a charge to the sum of its month, if that is closed. */
+static void note_month(struct audit *audit, const struct entry *entry, int64_t amount)
+{
+    const size_t month = closings_place(audit->closings, entry->time);
+
+    if (month == audit->closings->len)
+        return;
+    if (g_hash_table_contains(audit->spending, GSIZE_TO_POINTER(entry->target)))
+        audit->charged[month] += amount;
+    if (g_hash_table_contains(audit->spending, GSIZE_TO_POINTER(entry->source)))
+        audit->charged[month] -= amount;
+}
+
 static void replay(const struct entry *entry, G_GNUC_UNUSED const char *spender, void *data)
 {
     struct audit *audit = data;
@@ -63,6 +83,7 @@ static void replay(const struct entry *entry, G_GNUC_UNUSED const char *spender,
     audit->last_entry = entry->id;
     *sum_for(audit->moved, GSIZE_TO_POINTER(entry->source)) -= amount;
     *sum_for(audit->moved, GSIZE_TO_POINTER(entry->target)) += amount;
+    note_month(audit, entry, amount);
 }
 
 /* Returns true if the sums of a charge's parts hold its refunds, and take back nothing that was not there. */
@@ -280,11 +301,45 @@ static void check_pending(struct audit *audit, const struct pending_charge *pend
                   asked->job, asked->cluster);
 }
 
-static void check_accounts(struct audit *audit)
+static void count_fees(struct audit *audit)
 {
-    g_autoptr(GPtrArray) accounts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) fees = actions_fees(audit->books->store);
 
-    ledger_read_accounts(audit->books->store, NULL, accounts);
+    for (size_t i = 0; i < fees->len; i++) {
+        const struct action *fee = &g_array_index(fees, struct action, i);
+        *sum_for(audit->spent, fee->project) += fee->amount;
+    }
+}
+
+static void check_closed_months(struct audit *audit)
+{
+    store_t *store = audit->books->store;
+    g_autoptr(GArray) dues = closings_dues_to_enter(store, 1);
+
+    for (size_t month = 0; month < audit->closings->len; month++) {
+        const struct closing *closing = closing_at(audit->closings, month);
+        if (!closing->is_final ||
+            (dues->len > 0 && g_str_equal(closed_balance_at(dues, 0)->month, closing->month))) {
+            add_fault(audit, WARNINGS, "the closing of %s is not finished; run `bank close %s` again",
+                      closing->month, closing->month);
+            continue;
+        }
+        g_autoptr(GPtrArray) invoices = invoices_read(store, closing->month, NULL);
+        int64_t invoiced = 0;
+        for (size_t i = 0; i < invoices->len; i++) {
+            const struct invoice_total total = invoice_total(invoices->pdata[i]);
+            invoiced += total.amount;
+            if (total.cents != money_cents(total.amount, closing->credit_value))
+                add_fault(audit, SPENDING, "the rows of invoice %s do not add up",
+                          ((struct invoice *)invoices->pdata[i])->number);
+        }
+        if (invoiced != audit->charged[month])
+            add_fault(audit, SPENDING, "the invoices of %s are not the sum of its entries", closing->month);
+    }
+}
+
+static void check_accounts(struct audit *audit, const GPtrArray *accounts)
+{
     for (size_t i = 0; i < accounts->len; i++) {
         const struct account *account = accounts->pdata[i];
         if (*sum_for(audit->moved, GSIZE_TO_POINTER(account->id)) != account->balance ||
@@ -293,7 +348,7 @@ static void check_accounts(struct audit *audit)
             add_fault(audit, BALANCES, "account %" G_GINT64_FORMAT " of %s does not match the journal",
                       account->id, account->project);
         if (account->kind == ACCOUNT_SPENT && *sum_for(audit->spent, account->project) != account->balance)
-            add_fault(audit, SPENDING, "what %s has spent is not the sum of its runs' charges",
+            add_fault(audit, SPENDING, "what %s has spent is not the sum of its runs' charges and its fees",
                       account->project);
     }
     if (g_hash_table_size(audit->moved) != accounts->len)
@@ -307,8 +362,24 @@ static bool bank_check(const struct request *request, table_t *result, G_GNUC_UN
     g_autoptr(GHashTable) spent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) last_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GArray) pending_charges = pending_charges_all(request->store);
-    struct audit audit = { .books = books, .moved = moved, .spent = spent, .last_ends = last_ends };
+    g_autoptr(GPtrArray) accounts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) spending = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) closings = closings_all(request->store);
+    g_autofree int64_t *charged = g_new0(int64_t, closings->len);
+    struct audit audit = { .books = books,
+                           .moved = moved,
+                           .spent = spent,
+                           .closings = closings,
+                           .charged = charged,
+                           .spending = spending,
+                           .last_ends = last_ends };
 
+    ledger_read_accounts(request->store, NULL, accounts);
+    for (size_t i = 0; i < accounts->len; i++) {
+        const struct account *account = accounts->pdata[i];
+        if (account->kind == ACCOUNT_SPENT)
+            g_hash_table_add(spending, GSIZE_TO_POINTER(account->id));
+    }
     ledger_read_entries(request->store, NULL, 0, replay, &audit);
     runs_read(request->store, &(struct run_query){ { UNKNOWN, UNKNOWN }, .job = UNKNOWN }, check_run, &audit);
     if (audit.charged_runs != charges_count(request->store))
@@ -321,7 +392,9 @@ static bool bank_check(const struct request *request, table_t *result, G_GNUC_UN
     }
     if (demands_check(request->store) > 0)
         add_fault(&audit, SPENDING, "the sums that say which deposit pays are wrong; run `db rebuild`");
-    check_accounts(&audit);
+    count_fees(&audit);
+    check_accounts(&audit, accounts);
+    check_closed_months(&audit);
 
     ADD_COLUMNS(result, { "check", COLUMN_TEXT }, { "status", COLUMN_TEXT }, { "faults", COLUMN_COUNT },
                 { "detail", COLUMN_TEXT });
@@ -340,7 +413,7 @@ const struct operation bank_check_operation = {
     .name = "bank-check",
     .summary = "Prove the journal against the balances and the runs",
     .examples = "  corehour bank check\n",
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_AUDITORS,
     .transaction = READS,
     .run = bank_check,
 };

@@ -4,6 +4,7 @@
 #include "features/bank/recharge.h"
 #include "features/bank/request_id.h"
 #include "features/projects/visibility.h"
+#include "store/actions.h"
 
 #define AMOUNT_OPERAND                                                                                       \
     "amount", "AMOUNT", "credits", .type = PARAMETER_AMOUNT, .is_operand = true, .is_required = true
@@ -82,9 +83,20 @@ static bool bank_deposit(const struct request *request, table_t *result, GError 
         if (until <= since)
             return fail(error, ERROR_USAGE,
                         "--until must be later than --since, which is now unless you give it");
-        struct account *deposit = books_new_deposit(books, project, since, until, credit_limit);
-        deposit->amount = movement.amount;
+        const struct action action = { .kind = ACTION_DEPOSIT,
+                                       .key = params_text(request->params, "id"),
+                                       .time = since,
+                                       .project = project,
+                                       .amount = movement.amount,
+                                       .note = movement.entry.note };
         movement.entry.time = since;
+        movement.entry.action = actions_add(books->store, &action);
+        const struct account terms = { .since = since,
+                                       .until = until,
+                                       .amount = movement.amount,
+                                       .credit_limit = credit_limit,
+                                       .action = movement.entry.action };
+        struct account *deposit = books_new_deposit(books, project, terms);
         books_move(books, &movement.entry, books_account(books, project, ACCOUNT_OUTSIDE), deposit,
                    movement.amount);
         if (!apply_deposit(request, books, deposit, result, error))
@@ -133,8 +145,8 @@ static void take_out(books_t *books, const struct movement *movement)
         if (part == 0)
             continue;
         if (movement->target) {
-            target = books_new_deposit(books, movement->target->name, books->now, deposit->until, 0);
-            target->amount = part;
+            const struct account terms = { .since = books->now, .until = deposit->until, .amount = part };
+            target = books_new_deposit(books, movement->target->name, terms);
         } else {
             target = books_account(books, deposit->project, ACCOUNT_OUTSIDE);
         }

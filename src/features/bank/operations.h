@@ -12,6 +12,7 @@ extern const struct operation admit_operation, bank_quote_operation, bank_hold_o
     queue_review_operation;
 extern const struct operation bank_charge_operation, bank_reassign_operation;
 extern const struct operation bank_recharge_operation, bank_check_operation;
+extern const struct operation bank_postpaid_operation, bank_fee_operation;
 
 /* All of them, ending with NULL. */
 extern const struct operation *const bank_operations[];

@@ -2,11 +2,14 @@
  * `bank statement` shows a project's opening balance, its entries in a period, and its closing balance. The
  * opening balance is worked back from today's, so that only the entries from the period's start on are read.
  * No line can be shown before that is done, so a long statement reads them twice rather than hold them all.
+ *
+ * One that ends in a closed month must never change. So it has the names and the tree of that month.
  */
 #include "base/time_text.h"
-#include "features/bank/books.h"
+#include "features/bank/lapses.h"
 #include "features/bank/operations.h"
 #include "features/projects/visibility.h"
+#include "store/renames.h"
 
 #define MAX_SINGLE_LINES 10000 /* that the first reading keeps */
 
@@ -17,6 +20,8 @@ static const char *const kind_names[ENTRY_KINDS] = {
 
 struct line {
     int64_t time, amount;
+    int64_t action;          /* 0 if there is none */
+    char for_day[DATE_SIZE]; /* empty unless it belongs to a month that was closed */
     const char *kind, *cluster, *job, *user, *project, *who, *note;
     bool has_decision; /* a refund or a move is in it, so it is shown even if it comes to nothing */
     bool is_shown;
@@ -28,8 +33,11 @@ struct line {
 enum summary { BY_USER, BY_JOB, BY_DAY, BY_RESOURCE, EACH_ENTRY };
 
 struct statement {
+    store_t *store;
     const struct ledger *ledger;
     struct span period;
+    const struct closing *closing; /* the month in which the period ends; NULL if that is open */
+    GHashTable *closed_names;      /* the projects' names in that month, by their present ones */
     zone_t *zone;
     enum summary summary;
     const char *only_user; /* whose jobs the caller may see; NULL for all */
@@ -39,10 +47,10 @@ struct statement {
     charge_parts_t *parts; /* with BY_RESOURCE, those of all the entries of jobs */
     bool has_damaged_parts;
     GStringChunk *texts;
-    GHashTable *kinds; /* of the project's accounts, by id */
-    GArray *lapses;    /* struct demand */
+    GHashTable *accounts; /* the project's, by id */
+    GArray *lapses;       /* struct lapse */
     size_t lapses_added;
-    int64_t funded_since; /* the start of its first deposit; INT64_MAX if it has none */
+    int64_t funded_since; /* when its first deposit was entered; INT64_MAX if it has none */
     int64_t uncovered;    /* what an ancestor has paid for its runs, as far as the balance still has that */
     bool is_funded_yet;   /* the entries have reached `funded_since` */
     size_t single_lines;  /* how many lines there are that sum nothing */
@@ -50,72 +58,18 @@ struct statement {
     int64_t balance;      /* after the last line that has been shown */
 };
 
-static const struct adjustment *adjustment_at(const GArray *adjustments, size_t index)
+/* Returns one of the project's accounts, or NULL for another project's. */
+static const struct account *own_account(const struct statement *statement, int64_t id)
 {
-    return &g_array_index(adjustments, struct adjustment, index);
-}
-
-static void adjust(GArray *demands, const struct adjustment *adjustment, int sign)
-{
-    demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
-}
-
-/* Returns what is left of the grants that had ended by the instant. */
-static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
-{
-    int64_t lapsed = 0;
-
-    if (grants->len == 0 || grant_at(grants, 0)->until > instant)
-        return 0;
-    funding_allot(grants, demands, instant);
-    for (size_t i = 0; i < grants->len && grant_at(grants, i)->until <= instant; i++)
-        lapsed += grant_at(grants, i)->left;
-    return lapsed;
-}
-
-/*
- * Returns an array of struct demand, by time: the credits that lapsed from `since` on. The caller frees it.
- *
- * Credits lapse when their deposit ends, or when a later refund or move gives them back to it. A late record
- * changes both, which is why these dates are worked out and not taken from the journal.
- */
-static GArray *lapses_since(books_t *books, const char *payer, int64_t since)
-{
-    const struct ledger *ledger = books_ledger(books, payer);
-    g_autoptr(GArray) grants = books_grants(ledger);
-    g_autoptr(GArray) demands = books_demands(ledger);
-    g_autoptr(GArray) adjustments = adjustments_read(books->store, payer, since);
-    GArray *lapses = g_array_new(FALSE, FALSE, sizeof(struct demand));
-    size_t ended = 0, adjusted = 0;
-
-    /* Go back to how things stood before `since`, and then forward from one end or adjustment to the next. */
-    for (size_t i = 0; i < adjustments->len; i++)
-        adjust(demands, adjustment_at(adjustments, i), -1);
-    int64_t instant = since - 1;
-    int64_t before = lapsed_by(grants, demands, MIN(instant, books->now));
-    while (true) {
-        while (ended < grants->len && grant_at(grants, ended)->until <= instant)
-            ended++;
-        bool has_end = ended < grants->len && grant_at(grants, ended)->until <= books->now;
-        instant = has_end ? grant_at(grants, ended)->until : INT64_MAX;
-        if (adjusted < adjustments->len)
-            instant = MIN(instant, adjustment_at(adjustments, adjusted)->time);
-        if (instant == INT64_MAX)
-            return lapses;
-        for (; adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant;
-             adjusted++)
-            adjust(demands, adjustment_at(adjustments, adjusted), 1);
-        int64_t lapsed = lapsed_by(grants, demands, MIN(instant, books->now));
-        if (lapsed != before)
-            g_array_append_vals(lapses, &(struct demand){ .time = instant, .amount = lapsed - before }, 1);
-        before = lapsed;
-    }
+    return g_hash_table_lookup(statement->accounts, GSIZE_TO_POINTER(id));
 }
 
 /* Returns the kind of one of the project's accounts, and ACCOUNT_OUTSIDE for another project's. */
-static enum account_kind own_kind(const struct statement *statement, int64_t account)
+static enum account_kind own_kind(const struct statement *statement, int64_t id)
 {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(statement->kinds, GSIZE_TO_POINTER(account)));
+    const struct account *account = own_account(statement, id);
+
+    return account ? account->kind : ACCOUNT_OUTSIDE;
 }
 
 static bool is_funds(enum account_kind kind)
@@ -141,14 +95,18 @@ static void keep_texts(const struct statement *statement, struct line *line)
 /* Clears what a summed line does not show, and returns the key that it is summed under. NULL if it is not. */
 static char *summarise(const struct statement *statement, const struct entry *entry, struct line *line)
 {
-    bool is_hidden = statement->only_user && g_strcmp0(entry->user, statement->only_user) != 0;
+    bool is_hidden = statement->only_user &&
+                     !texts_are_same(renames_user_as_of(statement->store, entry->user, entry->id, INT64_MAX),
+                                     statement->only_user);
 
     if (!entry->job || (statement->summary == EACH_ENTRY && !is_hidden))
         return NULL;
     if (statement->summary == BY_DAY) {
         int64_t day = whole_days(statement->zone, (struct span){ entry->time, LAST_TIME }).from;
-        *line = (struct line){ .time = day, .amount = line->amount, .kind = "usage" };
-        return g_strdup_printf("day %" G_GINT64_FORMAT, day);
+        struct line sum = { .time = day, .amount = line->amount, .kind = "usage" };
+        memcpy(sum.for_day, line->for_day, sizeof sum.for_day);
+        *line = sum;
+        return g_strdup_printf("day %" G_GINT64_FORMAT " %s", day, sum.for_day);
     }
     if (statement->summary == BY_RESOURCE) {
         *line = (struct line){ .is_all_usage = true };
@@ -157,13 +115,17 @@ static char *summarise(const struct statement *statement, const struct entry *en
     line->time = UNKNOWN;
     line->kind = "usage";
     line->who = line->note = NULL;
+    line->action = 0;
+    if (is_hidden || statement->summary == BY_USER)
+        line->for_day[0] = '\0';
     if (is_hidden || statement->summary == BY_USER)
         line->cluster = line->job = line->project = NULL;
     if (is_hidden)
         line->user = NULL;
     /* Equal texts have one address, once they are kept. */
     keep_texts(statement, line);
-    return g_strdup_printf("%p %p %p", (void *)line->user, (void *)line->cluster, (void *)line->job);
+    return g_strdup_printf("%p %p %p %s", (void *)line->user, (void *)line->cluster, (void *)line->job,
+                           line->for_day);
 }
 
 static void add_columns(const struct statement *statement)
@@ -175,7 +137,7 @@ static void add_columns(const struct statement *statement)
     ADD_COLUMNS(statement->result, { "amount", COLUMN_CREDITS }, { "balance", COLUMN_CREDITS },
                 { "cluster", COLUMN_TEXT }, { "job", COLUMN_TEXT }, { "user", COLUMN_TEXT },
                 { "project", COLUMN_TEXT }, { "made_by", COLUMN_TEXT }, { "note", COLUMN_TEXT },
-                { "spent_below", COLUMN_CREDITS });
+                { "spent_below", COLUMN_CREDITS }, { "id", COLUMN_NUMBER }, { "for_day", COLUMN_TEXT });
 }
 
 static void add_row(const struct statement *statement, const struct line *line, struct value amount,
@@ -189,7 +151,9 @@ static void add_row(const struct statement *statement, const struct line *line, 
                                   value_text(line->project),
                                   value_text(line->who),
                                   value_text(line->note),
-                                  below };
+                                  below,
+                                  value_quantity(line->action ? line->action : UNKNOWN),
+                                  value_text(*line->for_day ? line->for_day : NULL) };
     struct value row[5 + G_N_ELEMENTS(rest)] = { value_quantity(line->time), value_text(line->kind) };
 
     if (line->part) {
@@ -290,13 +254,38 @@ static void catch_up(struct statement *statement, int64_t time)
         cover(statement, statement->funded_since);
     }
     while (statement->lapses_added < statement->lapses->len &&
-           demand_at(statement->lapses, statement->lapses_added)->time < time) {
-        const struct demand *lapse = demand_at(statement->lapses, statement->lapses_added++);
+           lapse_at(statement->lapses, statement->lapses_added)->time < time) {
+        const struct lapse *lapse = lapse_at(statement->lapses, statement->lapses_added++);
         statement->opening += lapse->amount;
-        add_plain_line(
-            statement,
-            (struct line){ .time = lapse->time, .amount = -lapse->amount, .kind = kind_names[ENTRY_LAPSE] });
+        add_plain_line(statement,
+                       (struct line){ .time = lapse->time,
+                                      .amount = -lapse->amount,
+                                      .kind = kind_names[ENTRY_LAPSE],
+                                      .note = lapse->is_correction ? "corrects closed months" : NULL });
     }
+}
+
+/* Returns the name that the statement shows for a project, which may be NULL. */
+static const char *project_name(const struct statement *statement, const char *project)
+{
+    if (!statement->closing || !project)
+        return project;
+    const char *name = g_hash_table_lookup(statement->closed_names, project);
+    if (!name) {
+        project = keep(statement, project);
+        name = closings_project_name(statement->store, statement->closing->tree, project);
+        g_hash_table_insert(statement->closed_names, (void *)project, (void *)name);
+    }
+    return name ? name : project;
+}
+
+/* The deposits of store format 10 have their ids only in their accounts. */
+static int64_t action_of(const struct statement *statement, const struct entry *entry)
+{
+    const struct account *deposit =
+        entry->kind == ENTRY_DEPOSIT ? own_account(statement, entry->target) : NULL;
+
+    return deposit ? deposit->action : entry->action;
 }
 
 static void add_line(struct statement *statement, const struct entry *entry, const char *spender,
@@ -308,12 +297,16 @@ static void add_line(struct statement *statement, const struct entry *entry, con
         .kind = kind_names[entry->kind],
         .cluster = entry->cluster,
         .job = entry->job,
-        .user = entry->user,
-        .project = spender,
+        .user = renames_user_as_of(statement->store, entry->user, entry->id,
+                                   statement->closing ? statement->closing->last_rename : INT64_MAX),
+        .project = project_name(statement, spender),
+        .action = action_of(statement, entry),
         .who = entry->who,
         .note = entry->note,
         .has_decision = entry->kind == ENTRY_REFUND || entry->kind == ENTRY_REASSIGNMENT,
     };
+    if (is_known(entry->for_time))
+        date_write(zone_day(statement->zone, entry->for_time), line.for_day);
     g_autofree char *key = summarise(statement, entry, &line);
 
     if (key)
@@ -369,9 +362,9 @@ static void read_lines(books_t *books, struct statement *statement)
     statement->funded_since = INT64_MAX;
     for (size_t i = 0; i < ledger->accounts->len; i++) {
         const struct account *account = ledger->accounts->pdata[i];
-        g_hash_table_insert(statement->kinds, GSIZE_TO_POINTER(account->id), GSIZE_TO_POINTER(account->kind));
+        g_hash_table_insert(statement->accounts, GSIZE_TO_POINTER(account->id), (void *)account);
         if (account->kind == ACCOUNT_DEPOSIT)
-            statement->funded_since = MIN(statement->funded_since, account->since);
+            statement->funded_since = MIN(statement->funded_since, account->entered);
         if (is_funds(account->kind))
             statement->opening += account->balance;
         else if (account->kind == ACCOUNT_SPENT && ledger->deposits->len == 0)
@@ -410,11 +403,14 @@ static struct value spent_below(const struct request *request, const struct stat
                                 table_t *result)
 {
     const char *project = statement->ledger->project;
+    const char *tree = statement->closing ? statement->closing->tree : NULL;
     struct below below = { .result = result };
+    bool has_projects_below = tree ? closings_had_projects_below(request->store, tree, project)
+                                   : ledger_spent_below(request->store, project).projects > 0;
 
-    if (statement->only_user || ledger_spent_below(request->store, project).projects == 0)
+    if (statement->only_user || !has_projects_below)
         return value_unknown();
-    ledger_read_spent_below(request->store, project, statement->period, note_below, &below);
+    ledger_read_spent_below(request->store, project, tree, statement->period, note_below, &below);
     return value_integer(below.total);
 }
 
@@ -474,9 +470,13 @@ static bool bank_statement(const struct request *request, table_t *result, GErro
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     g_autoptr(GHashTable) summed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) closed_names = g_hash_table_new(g_str_hash, g_str_equal);
+    struct closing closing;
     g_autoptr(charge_parts_t) parts = charge_parts_new();
     struct statement statement = {
+        .store = request->store,
+        .closed_names = closed_names,
         .ledger = books_ledger(books, project->name),
         .zone = zone,
         .summary = (enum summary)params_number(request->params, "by", EACH_ENTRY),
@@ -485,11 +485,13 @@ static bool bank_statement(const struct request *request, table_t *result, GErro
         .summed = summed,
         .parts = parts,
         .texts = texts,
-        .kinds = kinds,
+        .accounts = accounts,
     };
 
     if (!zone || !read_period(&statement, request->params, books->now, error))
         return false;
+    if (closings_find_final(request->store, statement.period.until - 1, &closing))
+        statement.closing = &closing;
     g_autoptr(GArray) lapses = lapses_since(books, project->name, statement.period.from);
     statement.lapses = lapses;
     read_lines(books, &statement);

@@ -165,7 +165,7 @@ CREATE TABLE closings (
     made_on      text COLLATE "C" NOT NULL,
     tree         text COLLATE "C" NOT NULL,
     last_rename  bigint NOT NULL,
-    credit_value text COLLATE "C" NOT NULL,
+    credit_value bigint NOT NULL,
     currency     text COLLATE "C" NOT NULL,
     site_name    text COLLATE "C",
     site_address text COLLATE "C",
@@ -197,7 +197,7 @@ CREATE TABLE closed_balances (
     is_entered bigint NOT NULL,
     PRIMARY KEY (payer, month)
 );
-CREATE INDEX closed_balances_to_enter ON closed_balances (month) WHERE is_entered = 0;
+CREATE INDEX closed_balances_to_enter ON closed_balances (month, payer) WHERE is_entered = 0;
 
 CREATE TABLE invoices (
     id          bigint PRIMARY KEY DEFAULT next_id('invoices', 'id'),
@@ -219,16 +219,17 @@ CREATE INDEX invoices_by_month ON invoices (month, project);
 CREATE INDEX invoices_by_project ON invoices (project);
 
 CREATE TABLE invoice_lines (
-    invoice   bigint NOT NULL,
-    place     bigint NOT NULL,
-    section   bigint NOT NULL,
-    kind      bigint NOT NULL,
-    part      bytea NOT NULL,
-    note      text COLLATE "C",
-    first_day bigint NOT NULL,
-    last_day  bigint NOT NULL,
-    cents     bigint NOT NULL,
-    due_cents bigint NOT NULL,
+    invoice    bigint NOT NULL,
+    place      bigint NOT NULL,
+    section    bigint NOT NULL,
+    kind       bigint NOT NULL,
+    part       bytea NOT NULL,
+    payer_name text COLLATE "C" NOT NULL,
+    note       text COLLATE "C",
+    first_day  bigint NOT NULL,
+    last_day   bigint NOT NULL,
+    cents      bigint NOT NULL,
+    due_cents  bigint NOT NULL,
     PRIMARY KEY (invoice, place)
 );
 

@@ -202,7 +202,7 @@ CREATE TABLE closings (
     made_on      TEXT NOT NULL,
     tree         TEXT NOT NULL,
     last_rename  INTEGER NOT NULL,
-    credit_value TEXT NOT NULL,
+    credit_value INTEGER NOT NULL,
     currency     TEXT NOT NULL,
     site_name    TEXT,
     site_address TEXT,
@@ -237,7 +237,7 @@ CREATE TABLE closed_balances (
     is_entered INTEGER NOT NULL,
     PRIMARY KEY (payer, month)
 ) WITHOUT ROWID;
-CREATE INDEX closed_balances_to_enter ON closed_balances (month) WHERE is_entered = 0;
+CREATE INDEX closed_balances_to_enter ON closed_balances (month, payer) WHERE is_entered = 0;
 
 -- The invoices of closed months; see model/invoice.h. Only `project` follows a rename.
 CREATE TABLE invoices (
@@ -260,16 +260,17 @@ CREATE INDEX invoices_by_month ON invoices (month, project);
 CREATE INDEX invoices_by_project ON invoices (project);
 
 CREATE TABLE invoice_lines (
-    invoice   INTEGER NOT NULL,
-    place     INTEGER NOT NULL,
-    section   INTEGER NOT NULL,
-    kind      INTEGER NOT NULL, -- enum line_kind
-    part      BLOB NOT NULL,    -- one part of a charge, packed
-    note      TEXT,
-    first_day INTEGER NOT NULL, -- these two count days of the site's calendar
-    last_day  INTEGER NOT NULL,
-    cents     INTEGER NOT NULL,
-    due_cents INTEGER NOT NULL,
+    invoice    INTEGER NOT NULL,
+    place      INTEGER NOT NULL,
+    section    INTEGER NOT NULL,
+    kind       INTEGER NOT NULL, -- enum line_kind
+    part       BLOB NOT NULL,    -- one part of a charge, packed
+    payer_name TEXT NOT NULL,
+    note       TEXT,
+    first_day  INTEGER NOT NULL, -- these two count days of the site's calendar
+    last_day   INTEGER NOT NULL,
+    cents      INTEGER NOT NULL,
+    due_cents  INTEGER NOT NULL,
     PRIMARY KEY (invoice, place)
 ) WITHOUT ROWID;
 

@@ -1,0 +1,96 @@
+#include "features/bank/lapses.h"
+
+static const struct adjustment *adjustment_at(const GArray *adjustments, size_t index)
+{
+    return &g_array_index(adjustments, struct adjustment, index);
+}
+
+static void adjust(GArray *demands, const struct adjustment *adjustment, int sign)
+{
+    demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
+}
+
+/* Returns what is left of the grants that had ended by the instant. */
+static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
+{
+    int64_t lapsed = 0;
+
+    if (grant_at(grants, 0)->until > instant)
+        return 0;
+    funding_allot(grants, demands, instant);
+    for (size_t i = 0; i < grants->len && grant_at(grants, i)->until <= instant; i++)
+        lapsed += grant_at(grants, i)->left;
+    return lapsed;
+}
+
+/* Appends the lapses from `since` on, as they follow from today's charges. Returns the sum of those before.
+ */
+static int64_t work_out(books_t *books, const char *payer, int64_t since, GArray *lapses)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+    g_autoptr(GArray) grants = books_grants(ledger);
+
+    if (grants->len == 0 || grant_at(grants, 0)->until > books->now)
+        return 0;
+    g_autoptr(GArray) demands = books_demands(ledger);
+    g_autoptr(GArray) adjustments = adjustments_read(books->store, payer, since);
+    size_t ended = 0, adjusted = 0;
+
+    /* Go back to how things stood before `since`, and then forward from one end or adjustment to the next. */
+    for (size_t i = 0; i < adjustments->len; i++)
+        adjust(demands, adjustment_at(adjustments, i), -1);
+    int64_t instant = since - 1;
+    const int64_t earlier = lapsed_by(grants, demands, MIN(instant, books->now));
+    int64_t before = earlier;
+    while (true) {
+        while (ended < grants->len && grant_at(grants, ended)->until <= instant)
+            ended++;
+        bool has_end = ended < grants->len && grant_at(grants, ended)->until <= books->now;
+        instant = has_end ? grant_at(grants, ended)->until : INT64_MAX;
+        if (adjusted < adjustments->len)
+            instant = MIN(instant, adjustment_at(adjustments, adjusted)->time);
+        if (instant == INT64_MAX)
+            return earlier;
+        for (; adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant;
+             adjusted++)
+            adjust(demands, adjustment_at(adjustments, adjusted), 1);
+        const int64_t lapsed = lapsed_by(grants, demands, MIN(instant, books->now));
+        const struct lapse lapse = { .payer = payer, .time = instant, .amount = lapsed - before };
+        if (lapse.amount != 0)
+            g_array_append_val(lapses, lapse);
+        before = lapsed;
+    }
+}
+
+GArray *lapses_of_open_months(books_t *books, const char *payer, int64_t since, int64_t shown)
+{
+    GArray *lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
+    const struct lapse correction = { .payer = payer,
+                                      .time = since,
+                                      .amount = work_out(books, payer, since, lapses) - shown,
+                                      .is_correction = true };
+
+    if (correction.amount != 0)
+        g_array_prepend_val(lapses, correction);
+    return lapses;
+}
+
+GArray *lapses_since(books_t *books, const char *payer, int64_t since)
+{
+    const int64_t final_until = closings_final_until(books->store);
+    GArray *lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
+
+    if (since > final_until) {
+        work_out(books, payer, since, lapses);
+        return lapses;
+    }
+    g_autoptr(GArray) closed = closings_lapses(books->store, payer);
+    int64_t shown = 0;
+    for (size_t i = 0; i < closed->len; i++) {
+        shown += lapse_at(closed, i)->amount;
+        if (lapse_at(closed, i)->time >= since)
+            g_array_append_vals(lapses, lapse_at(closed, i), 1);
+    }
+    g_autoptr(GArray) open = lapses_of_open_months(books, payer, final_until, shown);
+    return g_array_append_vals(lapses, open->data, open->len);
+}

@@ -1,0 +1,28 @@
+/*
+ * What a post-paid payer is billed for a month: whatever its deposits have not covered by the month's end.
+ * The bill is then entered as a deposit of its own, so the payer starts the next month owing nothing.
+ */
+#pragma once
+
+#include "features/bank/books.h"
+#include "model/invoice.h"
+
+/* What one payer is billed for one month, and how that falls on the lines that it paid for. */
+struct due {
+    bool is_postpaid;
+    int64_t amount;  /* below zero, it is a credit note */
+    int64_t carried; /* how much of that is for earlier months, and so falls on no line */
+    int64_t charged; /* the sum of the lines */
+    int64_t lines_so_far, due_so_far;
+    bool is_whole; /* no deposit has paid for any of the lines */
+};
+
+/* Returns what is due from a payer whose funds went so in the month that ends at `until`. */
+struct due due_for_month(books_t *books, const char *payer, const struct month_balance *balance,
+                         int64_t until);
+
+/* Returns how much of the next line's amount is due. The shares of all the payer's lines add up exactly. */
+int64_t due_share(struct due *due, int64_t amount);
+
+/* Enters what is due for a month at the first instant of the next, even if that month is being closed too. */
+void due_enter(books_t *books, const char *payer, const char *month, int64_t until, int64_t amount);
