@@ -97,7 +97,10 @@ endforeach()
 # A short soak, with the same work every time.
 add_test(NAME soak/sqlite COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run $<TARGET_FILE:corehour> sqlite 20)
 add_test(NAME soak/clocks COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/soak/clocks.bats)
-set_tests_properties(soak/sqlite soak/clocks PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
+add_test(NAME soak/billing COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/soak/billing.bats)
+add_test(NAME postgresql/billing COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/helpers/postgres run
+         bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/soak/billing.bats)
+set_tests_properties(soak/sqlite soak/clocks soak/billing postgresql/billing PROPERTIES ENVIRONMENT "${environment};SOAK_SEED=1"
                      TIMEOUT 600 SKIP_RETURN_CODE 77)
 
 foreach(name portable packages)

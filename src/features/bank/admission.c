@@ -14,6 +14,7 @@
 #include "model/match.h"
 #include "store/cluster_names.h"
 #include "store/clusters.h"
+#include "store/renames.h"
 
 #define MAX_LISTED 12
 
@@ -27,7 +28,7 @@ static bool is_open(store_t *store, const struct project *project)
 
 static bool is_member(books_t *books, const struct run *job)
 {
-    return g_strcmp0(job->group, job->billed) == 0 ||
+    return g_strcmp0(project_of_group(books->store, job->group), job->billed) == 0 ||
            projects_role(books->store, job->billed, job->user) != ROLE_NONE;
 }
 
@@ -150,14 +151,14 @@ static bool check_asker(const struct request *request, struct run *job, GError *
 
     if (caller->is_administrator || caller->is_scheduler || caller->is_read_only)
         return check_user_is_named(request, error);
-    if (!job->user)
-        job->user = caller->user;
-    if (caller->is_auditor && g_strcmp0(caller->user, job->user) != 0)
+    const char *asker = renames_present_user(request->store, caller->user);
+    job->user = job->user ? renames_present_user(request->store, job->user) : asker;
+    if (caller->is_auditor && g_strcmp0(asker, job->user) != 0)
         return true;
     /* A group makes its members members of its namesake project, so a user's word for it is not enough. */
     if (job->group && !user_is_in_group(caller->user, job->group))
         job->group = NULL;
-    if (g_strcmp0(caller->user, job->user) != 0)
+    if (g_strcmp0(asker, job->user) != 0)
         return fail(error, ERROR_FORBIDDEN, "You may ask only about your own jobs.");
     return true;
 }
