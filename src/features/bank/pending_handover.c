@@ -150,16 +150,32 @@ static void forget_refunds_since(books_t *books, struct charge *charge, int64_t 
 }
 
 /*
+ * Returns true if the pending charge is what leave_for_other_parts() has left of the run's own. A resized
+ * job's last part does not show that it is one until the others have come, but its share shows it.
+ */
+static bool is_share_of_same_charge(books_t *books, const struct pending_charge *pending,
+                                    const struct run *run, const struct charge *charge)
+{
+    g_autoptr(GArray) decisions = decisions_read(books->store, charge->last_decision);
+
+    return pending->run.job == run->job && pending->run.task == run->task &&
+           pending->run.start == attempt_start(run) &&
+           (run_is_part(run) || decisions_find(decisions, ENTRY_CHARGE));
+}
+
+/*
  * The run has a charge already, so the pending one is cancelled and only its decisions are kept. That happens
  * if it was made under another id, or could not be matched to the run before.
  */
 static void absorb(books_t *books, struct pending_charge *pending, struct run *run, struct charge *charge)
 {
     g_autoptr(GArray) decisions = decisions_read(books->store, pending->charge.last_decision);
+    const bool is_second = !is_share_of_same_charge(books, pending, run, charge);
     /* Whoever refunded all of one of two charges meant to put that right, and not to make the run free. */
-    bool is_put_right = pending->charge.amount > 0 && pending->charge.refunded == pending->charge.amount;
+    const bool is_put_right =
+        is_second && pending->charge.amount > 0 && pending->charge.refunded == pending->charge.amount;
 
-    if (pending->charge.amount > pending->charge.refunded && charge->amount > 0 &&
+    if (is_second && pending->charge.amount > pending->charge.refunded && charge->amount > 0 &&
         charge->refunded == charge->amount)
         forget_refunds_since(books, charge, pending->made_at);
     charge_entries_cancel(books, &pending->charge, &pending->run, "it was charged twice");
