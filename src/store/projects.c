@@ -188,6 +188,19 @@ GPtrArray *projects_people(store_t *store, const char *project, bool managers)
     return collect_texts(store, rows);
 }
 
+GPtrArray *projects_confirmed_members(store_t *store, const char *project)
+{
+    sql_t *rows = sql_start(
+        store, "SELECT \"user\" FROM members WHERE project = $1 AND is_confirmed = 1 ORDER BY 1", project);
+
+    return collect_texts(store, rows);
+}
+
+void projects_mark_unconfirmed(store_t *store, const char *project, const char *user)
+{
+    sql_run(store, "UPDATE members SET is_confirmed = 0 WHERE project = $1 AND \"user\" = $2", project, user);
+}
+
 GPtrArray *projects_default_for(store_t *store, const char *project)
 {
     sql_t *rows = sql_start(store,
@@ -275,7 +288,7 @@ void projects_set_role(store_t *store, const char *project, const char *user, en
     }
     sql_run(store,
             "INSERT INTO members (project, \"user\", role) VALUES ($1, $2, $3)"
-            " ON CONFLICT (project, \"user\") DO UPDATE SET role = $3",
+            " ON CONFLICT (project, \"user\") DO UPDATE SET role = $3, is_confirmed = 1",
             project, user, role);
 }
 

@@ -48,6 +48,12 @@ GPtrArray *projects_of_user(store_t *store, const char *user);
 /* Returns the project's members, or only its managers, in order. */
 GPtrArray *projects_people(store_t *store, const char *project, bool managers);
 
+/* Returns the members whom an administrator has named, and not just a manager, in order. */
+GPtrArray *projects_confirmed_members(store_t *store, const char *project);
+
+/* Notes that only a manager has named this member. projects_set_role() takes that back. */
+void projects_mark_unconfirmed(store_t *store, const char *project, const char *user);
+
 /* Returns whose default the project is, each as USER or USER@CLUSTER, in order. */
 GPtrArray *projects_default_for(store_t *store, const char *project);
 

@@ -150,6 +150,23 @@ at_noon() {
 	done
 }
 
+@test "old files follow renames, and bring no erased person back" {
+	log people user,name,email ann,'Ann Lee',ann@example.org bob,'Bob Ng',bob@example.org
+	log projects project,members,description,pi,parent 'lab,"ann,bob",Lab of Ann Lee,ann,' team,,,,lab
+	quietly project import projects
+	quietly user import people
+	quietly user rename bob rob
+	quietly project rename lab centre
+	quietly user erase ann --yes
+	same "$(changes user people)$(changes project projects --changes)" ""
+	said "passed over 1 row of erased users"
+	same "$({ corehour user list --csv && corehour project list --csv; } | grep -ciw ann)" 0
+	same "$(rows user,email user show bob)" rob,bob@example.org
+	fails 1 "there is no user" user show ann
+	fails 1 "has been erased" user set ann --attr x=1
+	fails 1 "lab is a former name of centre" project add lab
+}
+
 @test "addresses and attributes reach only those who need them, and only administrators set them" {
 	log corehour.conf '[corehour]' 'munge_socket = /nonexistent' '[server]' 'administrators = boss' 'auditors = ada'
 	quietly project add science --manager mia --attr grant=A
@@ -168,8 +185,14 @@ at_noon() {
 	same "$(seen mia)" "bob,B,b@x.org,d2 cy,C,c@x.org,d3"
 	same "$(seen max)" "alice,A,,d1"
 	same "$(seen bob)" "bob,B,b@x.org,d2 cy,C,,"
-	as bob fails 4 "only to their projects' managers" user show cy --history
 	as mia fails 4 "in none of your projects" user show zed
+	as max quietly project set open --member zed,alice
+	as max quietly project set open --member zed
+	as mia quietly project set physics --member bob
+	same "$(seen max) $(seen mia --project science)" "alice,A,a@x.org,d1 zed,Z,, bob,B,b@x.org,d2 cy,C,c@x.org,d3"
+	as boss quietly project set open --member zed
+	same "$(as max rows email user show zed)" z@x.org
+	as bob fails 4 "only to their projects' managers" user show cy --history
 	as bob fails 4 "only for administrators" user set bob --email b@y.org
 	as mia fails 4 "only an administrator may give --attr" project set physics --attr grant=B
 	same "$(as boss rows field,new user set bob --attr a=1 --attr b=2,3)" 'a,1 b,"2,3"'

@@ -5,6 +5,7 @@
 #include "features/projects/sheet_columns.h"
 #include "features/projects/visibility.h"
 #include "render/fields.h"
+#include "store/erasure_texts.h"
 
 #include <string.h>
 #include <time.h>
@@ -92,6 +93,8 @@ bool attribute_read(store_t *store, enum holder_kind kind, const char *setting, 
     g_autofree char *what = g_strconcat("value of ", name, NULL);
     if (!attribute_tidy_text(store, what, equals + 1, &attribute->value, error))
         return false;
+    /* A file from before an erasure must not bring the name back, as in pi=alice. */
+    attribute->value = text_without_erased(store, attribute->value);
     if (kind == OF_USER && holds_address(attribute->value))
         return fail(error, ERROR_USAGE,
                     "%s holds an address, which reports would show to more people than may see one; give it "

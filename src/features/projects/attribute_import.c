@@ -6,7 +6,6 @@
 #include "logs/csv.h"
 #include "render/fields.h"
 #include "store/projects.h"
-#include "store/renames.h"
 
 #include <string.h>
 #include <time.h>
@@ -44,19 +43,6 @@ static bool read_day(const change_log_t *log, const char *cell, int64_t *day, GE
     return true;
 }
 
-/* A file from before an erasure must not bring the name back in a value, such as that of pi. */
-static const char *value_to_keep(const change_log_t *log, const struct attribute *attribute)
-{
-    if (!attribute->value || renames_last(log->store) == 0)
-        return attribute->value;
-    const char *user = renames_present_user(log->store, attribute->value);
-    if (renames_is_pseudonym(log->store, user))
-        return user;
-    const char *stored = attributes_value(log->store, log->kind, attribute->holder, attribute->name,
-                                          attribute->since == UNDATED ? time(NULL) : attribute->since);
-    return stored && renames_texts_agree(log->store, attribute->value, stored) ? stored : attribute->value;
-}
-
 static bool read_row(const change_log_t *log, const struct sheet_row *row, GArray *statements, GError **error)
 {
     struct statement statement = { .attribute.holder = row->holder, .row = row };
@@ -69,7 +55,6 @@ static bool read_row(const change_log_t *log, const struct sheet_row *row, GArra
     for (const char *const *setting = params_get_all(row->changes, "attr"); *setting; setting++) {
         g_autoptr(GError) fault = NULL;
         if (attribute_read(log->store, log->kind, *setting, &statement.attribute, &fault)) {
-            statement.attribute.value = value_to_keep(log, &statement.attribute);
             g_array_append_val(statements, statement);
         } else if (row->is_from_dump) {
             /* Nobody edits a dump, and its tree matters more. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "render/fields.h"
 #include "store/cluster_names.h"
+#include "store/erasure_texts.h"
 #include "store/renames.h"
 
 #include <string.h>
@@ -189,7 +190,7 @@ bool project_change(store_t *store, const char *name, const params_t *changes, t
     if (params_has(changes, "closed"))
         project.is_active = false;
     if (params_has(changes, "description"))
-        project.description = params_text(changes, "description");
+        project.description = text_without_erased(store, params_text(changes, "description"));
     projects_save(store, &project);
     const struct target target = { store, name, notes };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {

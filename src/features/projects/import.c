@@ -86,23 +86,12 @@ static bool check_row(GHashTable *settled, const char *name, const params_t *cha
            import_check_agreement(settled, name, "share", share && !strchr(share, '=') ? share : NULL, error);
 }
 
-/* A file from before an erasure must not bring the name back in a description. */
-static void keep_description(store_t *store, const struct sheet_row *row)
-{
-    const struct project *project = projects_get(store, row->holder);
-    const char *given = params_get(row->changes, "description");
-
-    if (given && project && project->description && renames_texts_agree(store, given, project->description))
-        params_set(row->changes, "description", project->description);
-}
-
 static bool apply_rows(store_t *store, const GArray *rows, table_t *notes, GError **error)
 {
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t i = 0; i < rows->len; i++) {
         const struct sheet_row *row = &g_array_index(rows, struct sheet_row, i);
-        keep_description(store, row);
         /* The dumps of two clusters may well put an account in different places. */
         if ((!row->is_from_dump && !check_row(settled, row->holder, row->changes, error)) ||
             !project_change(store, row->holder, row->changes, notes, error))

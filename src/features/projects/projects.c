@@ -115,13 +115,32 @@ static bool check_managers_change(const struct request *request, GError **error)
     return true;
 }
 
+/* A manager may add any user, so that alone must not show them the user's address. */
+static bool change_as_manager(const struct request *request, table_t *result, GError **error)
+{
+    store_t *store = request->store;
+    const char *name = params_get(request->params, "project");
+    g_autoptr(GPtrArray) confirmed = projects_confirmed_members(store, name);
+    g_auto(GStrv) joining = params_list(request->params, "member");
+
+    if (!change(request, result, error))
+        return false;
+    for (char **given = joining; *given; given++) {
+        const char *user = renames_present_user(store, *given);
+        if (!g_ptr_array_find_with_equal_func(confirmed, user, g_str_equal, NULL))
+            projects_mark_unconfirmed(store, name, user);
+    }
+    return true;
+}
+
 static bool project_set(const struct request *request, table_t *result, GError **error)
 {
     if (!request->caller.is_administrator && !check_managers_change(request, error))
         return false;
     if (!project_take(request, "project", error))
         return false;
-    return change(request, result, error);
+    return request->caller.is_administrator ? change(request, result, error)
+                                            : change_as_manager(request, result, error);
 }
 
 const struct operation project_set_operation = {

@@ -296,3 +296,5 @@ CREATE TABLE copies (
     until       bigint NOT NULL,
     last_rename bigint NOT NULL
 );
+
+ALTER TABLE members ADD COLUMN is_confirmed bigint NOT NULL DEFAULT 1;

@@ -341,3 +341,6 @@ CREATE TABLE copies (
     until       INTEGER NOT NULL,
     last_rename INTEGER NOT NULL
 );
+
+-- 0 for a member whom only a manager has named, which does not show them the member's address.
+ALTER TABLE members ADD COLUMN is_confirmed INTEGER NOT NULL DEFAULT 1;
