@@ -1,8 +1,9 @@
 """Usage: bank_model.py COREHOUR SEED ORDER
 
 Makes up a year of overlapping deposits, four logs, rates, refunds and moves from the seed. The logs are
-imported in the ORDERth of their 24 orders, with the rest and some undoing in between. Balances and monthly
-statements, also by resource, must then be those of a model that goes through the year run by run.
+imported in the ORDERth of their 24 orders, with the rest, some undoing and some voided refunds in between.
+Balances and monthly statements, also by resource, must then be those of a model that goes through the year
+run by run.
 """
 import csv
 import itertools
@@ -156,6 +157,31 @@ def deposit_words(deposit):
             "--since", date(deposit["since"]), *until]
 
 
+def refund_in_bulk(*filters):
+    """Returns the commands that take it back, of which there is one unless nothing was refunded."""
+    ids = {row["id"] for row in rows("bank", "refund", "--yes", *filters)}
+    assert len(ids) <= 1, ids
+    return [["bank", "void", id] for id in ids]
+
+
+def refund_last(rng, runs):
+    """Makes three overlapping refunds in bulk, voids one, and notes in each run what that leaves."""
+    refunds = []
+    for percent in rng.sample([25, 50, 75, 100], 3):
+        since, until = sorted(rng.sample(MONTHS, 2))
+        amounts = {run["job"]: max(Decimal(run["price"]) * percent / 100 - run["refund"], 0)
+                   for run in runs if since <= run["end"] < until}
+        refunds.append((amounts, refund_in_bulk("--since", date(since), "--until", date(until),
+                                                "--percent", percent, "--expect", sum(amounts.values()))))
+        for run in runs:
+            run["refund"] += amounts.get(run["job"], 0)
+    amounts, voids = rng.choice(refunds)
+    for void in voids:
+        corehour(*void)
+    for run in runs:
+        run["refund"] -= amounts.get(run["job"], 0)
+
+
 def act(rng, order, deposits, runs):
     """`waiting` has the commands that may come at any time from now on."""
     def do_some(waiting, count):
@@ -177,13 +203,20 @@ def act(rng, order, deposits, runs):
             do_some(funding, len(funding))
         if step >= funded_at:
             do_some(decisions, rng.randint(0, len(decisions)))
+        mistakes = refund_in_bulk("--project", rng.choice(list(PAYER_OF)), "--percent", rng.randint(1, 100))
+        moves = [words for words in decisions if step >= funded_at and words[1] == "reassign"]
+        decisions = [words for words in decisions if words not in moves]
+        do_some(moves, len(moves))
         undone = order[rng.randint(0, step + 1):step + 1]
         for _ in undone:
             corehour("import", "--undo")
         do_some(waiting, rng.randint(0, len(waiting) // 2))
+        do_some(mistakes, rng.randint(0, len(mistakes)))
         for again in undone:
             corehour("import", f"log{again}")
+        do_some(mistakes, len(mistakes))
     do_some(waiting + decisions, len(waiting + decisions))
+    refund_last(rng, runs)
 
 
 def main(seed, order):

@@ -126,6 +126,20 @@ answers_are_as_frozen() {
 	same "$(grep -E '^(bresume|bstop|bmod)' answers/calls | paste -sd ,)" "bresume 23,bmod -apsn 21,bmod -apsn 23"
 }
 
+@test "a refund of the release can be voided, and made again" {
+	thaw
+	local id before
+	before=$(rows spent balance physics)
+	id=$(rows job,kind,id bank statement physics | tr ' ' '\n' | sed -n 's/^109,refund,//p')
+	same "$(rows taken_back bank void "$id")" 15
+	same "$(rows kind,amount bank statement physics | tr ' ' '\n' | grep -E '^(refund|void)' | sort | xargs)" \
+		"refund,15 refund,16 void,-15"
+	quietly bank check
+	quietly bank refund --cluster hydra --job 109 15
+	same "$(rows spent balance physics)" "$before"
+	run ! sql 'UPDATE journal SET amount = 0'
+}
+
 # What has been charged, and what each run costs.
 charges() {
 	echo "$(standing physics) $(standing science) $(standing bio) $(rows cost report --by day,user)"

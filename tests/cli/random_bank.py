@@ -81,9 +81,22 @@ def make_plan(jobs):
         operation = rng.choice(["bank-deposit", "bank-deposit", "bank-withdraw", "bank-transfer"])
         receiver = dict(target=target) if operation == "bank-transfer" else {}
         plan.append((operation, dict(project=source, amount=rng.randint(1, 90), id=number, **receiver)))
+    for number in range(30):
+        ids = ",".join(str(job["job"]) for job in rng.sample(jobs, 20))
+        plan.append(("mistake", dict(jobs=ids, percent=50, yes="true", id=f"bulk-{number}", note="mistake")))
     plan += rng.sample(plan, len(plan) * 2 // 3)
     rng.shuffle(plan)
     return plan
+
+
+def void_mistakes(server):
+    """A refund whose answer was lost is found in the statements."""
+    lines = [line for project in PROJECTS for line in server.ask("bank-statement", project=project)[1]]
+    ids = {line["id"] for line in lines if line["note"] == "mistake"}
+    assert 20 < len(ids) <= 30, ids
+    for action in sorted(ids):
+        # The zero tells the number from the --id of a deposit.
+        assert server.ask("bank-void", kill=rng.random() < 0.1, id=f"0{action}")[0] == 200
 
 
 def main(server):
@@ -98,6 +111,9 @@ def main(server):
         if operation == "import":
             import_records(params)
             continue
+        if operation == "mistake":
+            assert server.ask("bank-refund", kill=rng.random() < 0.1, **params)[0] == 200
+            continue
         status, answer = server.ask(operation, kill=rng.random() < 0.015, **params)
         assert status in (200, 409) or (operation == "bank-refund" and status == 422), answer
         if status != 200 or params.get("id") is None or params["id"] in done:
@@ -110,6 +126,7 @@ def main(server):
             if operation == "bank-transfer":
                 deposited[params["target"]] += params["amount"]
     import_records(jobs)
+    void_mistakes(server)
     for job in jobs:
         spent[job["project"]] += job["cores"] * job["hours"]
     balances = server.ask("balance")[1]
