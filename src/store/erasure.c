@@ -137,6 +137,17 @@ static void add_own(const struct erasure *erasure, enum name_kind kind)
                     kind == NAME_OF_GROUP ? pseudonym_for(erasure, each->data) : erasure->pseudonym);
 }
 
+/* A uid that somebody else has too is freed from the start. Its row only helps to recognise stored records.
+ */
+static void add_shared_uids(const struct erasure *erasure)
+{
+    g_autoptr(GList) shared = survey_sorted(erasure->survey->shared[NAME_UID]);
+
+    for (const GList *each = shared; each; each = each->next)
+        sql_run(erasure->store, "UPDATE renames SET freed_at = 0 WHERE id = $1",
+                renames_add(erasure->store, NAME_UID, each->data, erasure->pseudonym));
+}
+
 static void hide_renames(const struct erasure *erasure)
 {
     store_t *store = erasure->store;
@@ -212,6 +223,7 @@ const char *erase_person(store_t *store, const survey_t *survey)
     erase_projects(&erasure);
     add_own(&erasure, NAME_OF_GROUP);
     add_own(&erasure, NAME_UID);
+    add_shared_uids(&erasure);
     add_own(&erasure, NAME_GID);
     for (size_t i = 0; i < survey->other_words->len; i++) {
         g_autofree char *lower = g_ascii_strdown(survey->other_words->pdata[i], -1);

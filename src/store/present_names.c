@@ -5,6 +5,9 @@
 /* An erased uid or gid becomes this plus the number in the pseudonym. That is far above those in use. */
 #define FIRST_ERASED_ID INT64_C(4200000000)
 
+/* At this instant no name or number had been freed. */
+#define BEFORE_ALL (-1)
+
 #define ERASED_COMMAND "(erased)"
 
 static int64_t erased_id(const char *pseudonym)
@@ -129,8 +132,8 @@ static bool may_have_erased(store_t *store, const proc_list_t *list)
 {
     for (size_t i = 0; i < list->kinds->len; i++) {
         const struct proc_kind *kind = &g_array_index(list->kinds, struct proc_kind, i);
-        if (find_owner(store, NAME_OF_USER, proc_name_in(list->users, kind->uid), kind->uid, 0) ||
-            find_owner(store, NAME_OF_GROUP, proc_name_in(list->groups, kind->gid), kind->gid, 0))
+        if (find_owner(store, NAME_OF_USER, proc_name_in(list->users, kind->uid), kind->uid, BEFORE_ALL) ||
+            find_owner(store, NAME_OF_GROUP, proc_name_in(list->groups, kind->gid), kind->gid, BEFORE_ALL))
             return true;
     }
     return false;
@@ -143,11 +146,12 @@ static void name_id(GHashTable *names, int64_t id, const char *name)
 }
 
 /* Appends a process to `hidden`, and returns true if it had anything erased. */
-static bool copy_hidden(store_t *store, proc_list_t *hidden, const proc_list_t *list, struct proc proc)
+static bool copy_hidden(store_t *store, proc_list_t *hidden, const proc_list_t *list, struct proc proc,
+                        int64_t instant)
 {
     struct proc_kind kind = *kind_of(list, &proc);
-    const char *user = pseudonym_of_id(store, NAME_OF_USER, list->users, kind.uid, proc.start);
-    const char *group = pseudonym_of_id(store, NAME_OF_GROUP, list->groups, kind.gid, proc.start);
+    const char *user = pseudonym_of_id(store, NAME_OF_USER, list->users, kind.uid, instant);
+    const char *group = pseudonym_of_id(store, NAME_OF_GROUP, list->groups, kind.gid, instant);
 
     if (user) {
         kind.uid = erased_id(user);
@@ -162,7 +166,7 @@ static bool copy_hidden(store_t *store, proc_list_t *hidden, const proc_list_t *
     return user || group;
 }
 
-proc_list_t *hide_erased_procs(store_t *store, const proc_list_t *list)
+static proc_list_t *hide_procs(store_t *store, const proc_list_t *list, bool ignores_time)
 {
     bool has_erased = false;
 
@@ -170,7 +174,22 @@ proc_list_t *hide_erased_procs(store_t *store, const proc_list_t *list)
         return NULL;
     g_autoptr(proc_list_t) hidden = proc_list_new();
     for (size_t i = 0; i < list->procs->len; i++)
-        if (copy_hidden(store, hidden, list, *proc_at(list, i)))
+        if (copy_hidden(store, hidden, list, *proc_at(list, i),
+                        ignores_time ? BEFORE_ALL : proc_at(list, i)->start))
             has_erased = true;
     return has_erased ? g_steal_pointer(&hidden) : NULL;
+}
+
+proc_list_t *hide_erased_procs(store_t *store, const proc_list_t *list)
+{
+    return hide_procs(store, list, false);
+}
+
+proc_list_t *hide_procs_by_number(store_t *store, const proc_list_t *list)
+{
+    g_autoptr(GHashTable) no_names = g_hash_table_new(NULL, NULL);
+    proc_list_t nameless = *list;
+
+    nameless.users = nameless.groups = no_names;
+    return hide_procs(store, &nameless, true);
 }

@@ -36,3 +36,9 @@ void hide_texts_of_run(struct run *run, const char *pseudonym);
  * those. The caller frees it. Renamed users keep their names here, since `procs` follows them as it reads.
  */
 proc_list_t *hide_erased_procs(store_t *store, const proc_list_t *list);
+
+/*
+ * Does the same for every uid and gid that an erased person has had, whoever has it now. The copy has the
+ * same order, and serves only to recognise stored records.
+ */
+proc_list_t *hide_procs_by_number(store_t *store, const proc_list_t *list);

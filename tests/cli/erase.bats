@@ -111,3 +111,46 @@ leaks() {
 	quietly import later.psv jobs.psv
 	same "$(by_user)" "bob,1 erased-1,5 zelda,1"
 }
+
+@test "an accounting file is recognised when the uid has another name, or is shared and has none" {
+	site
+	log other.psv 'JobID|User|UID|Cluster|State|Start|End|NCPUS' '1|carol|61001|far|COMPLETED|2025-05-01T10:00:00|2025-05-01T11:00:00|1'
+	quietly import other.psv
+	before=$(figures)
+	[[ $(corehour user erase zelda --yes 2>&1) == *"uid shared with others"*61001* ]]
+	log passwd newcomer:x:61001:100 bob:x:61002:100
+	quietly import --force --passwd-file passwd hosts
+	log passwd bob:x:61002:100
+	quietly import --force --passwd-file passwd hosts
+	same "$(figures)$(leaks) $(rows user,uid jobs --cluster far)" "$before carol,61001"
+}
+
+@test "closed months keep their names through renames, and every line and amount through an erasure" {
+	site
+	log more.psv "$COLUMNS_OF_JOBS" "$(job 7 triforce zhyrule lab 2025-03-06)"
+	quietly import more.psv
+	quietly bank fee lab 5 --note "storage of Zelda Hyrule" --date 2025-03-15
+	quietly bank close 2025-03
+	closed() {
+		rm -rf pages
+		corehour invoice 2025-03 --html pages >/dev/null 2>>messages
+		corehour invoice 2025-03 --csv 2>>messages
+		corehour bank statement lab --since 2025-03 --until 2025-04 --by user --csv 2>>messages
+		cat pages/*
+	}
+	# Each line, with a ? for whatever may have been the person's, in an order that no name decides.
+	but_for_names() { sed -E 's/erased-[0-9]+(-[0-9]+)?|Zelda Hyrule|zelda|zhyrule/?/g' | sort; }
+	before=$(closed)
+	users=$(sql 'SELECT invoice, place, amount, cents FROM invoice_users ORDER BY 1, 2')
+	quietly user rename zhyrule zelda
+	quietly project rename lab astro
+	same "$(closed)" "$before"
+
+	quietly user erase zelda --yes
+	same "$(closed | but_for_names)" "$(but_for_names <<<"$before")"
+	same "$(sql 'SELECT invoice, place, amount, cents FROM invoice_users ORDER BY 1, 2')" "$users"
+	same "$(rows user bank statement lab --since 2025-03 --until 2025-04 --by user | xargs -n1 | grep erased | sort | xargs)" \
+		"erased-3 erased-3-2"
+	same "$(leaks)" ""
+	store_is_sound
+}

@@ -317,14 +317,17 @@ static void note_overlapping(proc_intake_t *intake, const GArray *hosts, const G
 static proc_list_t *without_stored(proc_intake_t *intake, const GArray *overlapping, const proc_list_t *list)
 {
     proc_list_t *fresh = proc_list_new();
+    /* A file has only uids, and that of an erased user may be known by another name today. */
+    g_autoptr(proc_list_t) hidden = hide_procs_by_number(intake->store, list);
 
     for (size_t i = 0; i < overlapping->len; i++)
         load_block(intake, block_at(overlapping, i), list);
     for (size_t i = 0; i < list->procs->len; i++) {
         const struct proc *proc = proc_at(list, i);
-        if (meets_stored(intake, list, proc))
+        if (meets_stored(intake, list, proc) || (hidden && meets_stored(intake, hidden, proc_at(hidden, i))))
             continue;
-        if (take_off(intake->expired, list, proc))
+        if (take_off(intake->expired, list, proc) ||
+            (hidden && take_off(intake->expired, hidden, proc_at(hidden, i))))
             intake->counts.presumed++;
         else
             proc_list_copy(fresh, list, proc);
