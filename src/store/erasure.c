@@ -77,8 +77,9 @@ static void erase_name_in_invoices(const struct erasure *erasure, const char *na
     while (sql_row(store, rows))
         if (g_str_equal(renames_user_since(store, name, sql_integer(rows, 1)), erasure->pseudonym))
             sql_run(store,
-                    "UPDATE invoice_users SET \"user\" = $2, full_name = NULL WHERE \"user\" = $1"
-                    " AND invoice IN (SELECT id FROM invoices WHERE month = $3)",
+                    "UPDATE invoice_users SET \"user\" = $2, full_name = CASE WHEN full_name IS NOT NULL "
+                    "THEN $2 END"
+                    " WHERE \"user\" = $1 AND invoice IN (SELECT id FROM invoices WHERE month = $3)",
                     name, pseudonym_for(erasure, name), sql_text(store, rows, 0));
 }
 

@@ -147,7 +147,7 @@ leaks() {
 	same "$(closed)" "$before"
 
 	quietly user erase zelda --yes
-	same "$(closed | but_for_names)" "$(but_for_names <<<"$before")"
+	diff <(closed | but_for_names) <(but_for_names <<<"$before")
 	same "$(sql 'SELECT invoice, place, amount, cents FROM invoice_users ORDER BY 1, 2')" "$users"
 	same "$(rows user bank statement lab --since 2025-03 --until 2025-04 --by user | xargs -n1 | grep erased | sort | xargs)" \
 		"erased-3 erased-3-2"
