@@ -133,11 +133,11 @@ leaks() {
 	quietly bank close 2025-03
 	closed() {
 		rm -rf pages
-		corehour invoice 2025-03 --html pages >/dev/null 2>>messages
-		corehour invoice 2025-03 --csv 2>>messages
-		corehour bank statement lab --since 2025-03 --until 2025-04 --by user --csv 2>>messages
+		corehour invoice 2025-03 --html pages >/dev/null
+		corehour invoice 2025-03 --csv
+		corehour bank statement lab --since 2025-03 --until 2025-04 --by user --csv
 		cat pages/*
-	}
+	} 2>>messages
 	# Each line, with a ? for whatever may have been the person's, in an order that no name decides.
 	but_for_names() { sed -E 's/erased-[0-9]+(-[0-9]+)?|Zelda Hyrule|zelda|zhyrule/?/g' | sort; }
 	before=$(closed)

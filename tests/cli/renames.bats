@@ -55,6 +55,8 @@ load renames
 	token=$(corehour token create --user zelda 2>/dev/null)
 	start_server
 	same "$(COREHOUR_TOKEN=$token by_user)$(COREHOUR_TOKEN=$token rows user procs --by user)" ""
+	# A hook that runs as the submitter still asks about the job as it will be charged.
+	COREHOUR_TOKEN=$token corehour admit --user zelda --cores 2
 	unset COREHOUR_SERVER
 
 	quietly user rename zelda link --forget
