@@ -138,6 +138,22 @@ def overreach():
         assert ask("cluster", name, cluster="other")[0] == 403, name
 
 
+def bill():
+    """An invoice names each user's share, so it is for managers, before the month is closed and after."""
+    assert ask("administrator", "bank-postpaid", project="chem", since="2025")[0] == 200
+    assert ask("administrator", "bank-fee", project="chem", amount=5, date="2025-03-04")[0] == 200
+    for number in ("draft", "2025-03-0002"):
+        for form in (dict(), dict(by="user"), dict(pages="true")):
+            asked = dict(month="2025-03", **form)
+            assert {(row["invoice"], row["project"]) for row in ask("manager", "invoice", **asked)[1]} == \
+                {(number, "physics")}
+            assert {row["project"] for row in same_as_administrators("invoice", asked)[1]} == {"chem", "physics"}
+            assert ask("user", "invoice", **asked) == ask("stranger", "invoice", **asked) == (200, [])
+            assert ask("user", "invoice", project="physics", **asked)[0] == 403
+            assert ask("manager", "invoice", project="chem", **asked)[0] == 403
+        assert ask("administrator", "bank-close", month="2025-03")[0] == 200
+
+
 def dump_store():
     store = os.environ["COREHOUR_DB"]
     command = ["sqlite3", store, ".dump"]
@@ -206,3 +222,4 @@ pry()
 audit()
 walk()
 overreach()
+bill()

@@ -165,6 +165,28 @@ our_seconds() {
 	done
 }
 
+@test "each month's invoice is the sum of sacct's rows at the same prices" {
+	local folder=$BATS_TEST_TMPDIR this_month months month
+	this_month=$(date +%Y-%m-01)
+	months=("$(date -d "$this_month -2 months" +%Y-%m)" "$(date -d "$this_month -1 month" +%Y-%m)")
+	printf '[corehour]\ntz = UTC\n[bank]\ncredit_value = 0.37\n' >"$folder/conf"
+	billing() { as root "$COREHOUR" --config "$folder/conf" --db "$SITE/store/invoiced.db" "$@"; }
+	# The runs are put across the turn from one month to the next.
+	move_runs_to $(($(date -d "${months[1]}-01" +%s) - 7200))
+	billing project add physics
+	billing bank postpaid physics --since "${months[0]}"
+	billing rate set --since "${months[0]}" --per-core-hour 1.5 --per-gib-hour 0.25 --per-gpu-hour 4 \
+		--per-hour gres/gpu:h100=9,gres/shard=0.5,license/matlab=2
+	billing sync --since "${months[0]}-28"
+	billing bank close last
+	as root sacct -anPXD --noconvert -A physics -S "${months[0]}-01" -o End,ElapsedRaw,AllocTRES >"$folder/sacct"
+	for month in "${months[@]}"; do
+		billing invoice "$month" --csv >"$folder/invoice"
+		"$BATS_TEST_DIRNAME/invoice_sums.py" "$month" "$folder/sacct" "$folder/invoice" | sed 's/^/# /' >&3
+		((PIPESTATUS[0] == 0))
+	done
+}
+
 sbatch() { run as "$1" sbatch --parsable --output=/dev/null --wrap 'sleep 300' "${@:2}"; }
 admitted() { ((status == 0)) && id=${lines[-1]}; }
 shown_as() { [[ $(as root squeue --noheader --jobs "$1" --Format "$2:") =~ ^$3$ ]]; }

@@ -80,8 +80,12 @@ function spendersCard(statement, usage) {
  */
 const statementCard = (statement, asked) => card("Statement, latest first",
   table([...statement].reverse(), [text("Day", "time", day), text("Entry", "kind"), figure("Amount", "amount", credits),
-    figure("Balance", "balance", credits), text("Note", "note", (note) => note)]),
+    figure("Balance", "balance", credits),
+    { title: "Note", cell: (row) => [row.note, row.for_day && `for ${row.for_day}`].filter(Boolean).join(", ") }]),
   faint(download(csvAddress("bank-statement", asked), "statement", "Download every entry as CSV")));
+
+/** @param {Row} funds */
+const ownFunds = (funds) => (funds.invoiced === null ? `of ${credits(funds.deposited)} deposited` : "post-paid: billed each month");
 
 /** @type {(view: View) => Promise<import("./api.js").Page>} */
 export async function project(view) {
@@ -99,7 +103,7 @@ export async function project(view) {
     each.managers?.split(",").includes(view.me.user) || manages(records.find((row) => row.project === each.parent)));
   /** @type {[string, string, string?][]} */
   const money = funds?.funded_by ? [
-    ["Balance", credits(funds.balance), isFunded ? `of ${credits(funds.deposited)} deposited` : `of ${funds.funded_by}, which funds it`],
+    ["Balance", credits(funds.balance), isFunded ? ownFunds(funds) : `of ${funds.funded_by}, which funds it`],
     ["Held", credits(funds.held), "for running jobs"], ["Runs out", day(funds.runs_out), funds.runs_out ? "at the present pace" : ""],
   ] : [["Budget", "none", "tracked, but not limited"]];
 

@@ -153,9 +153,15 @@ static void add_month_row(const struct draft *draft, const char *verb, table_t *
             value_quantity(draft->invoices->len), value_integer(all.cents), value_text(detail->str));
 }
 
-static bool is_worth_a_row(const struct draft *draft, const struct closing *last)
+static void add_month_rows(const struct draft *draft, const struct closing *last, const char *verb,
+                           table_t *result)
 {
-    return draft->invoices->len > 0 || g_str_equal(draft->month.month, last->month);
+    const bool is_last = g_str_equal(draft->month.month, last->month);
+
+    if (is_last)
+        loose_ends_add_overdrafts(draft, result);
+    if (is_last || draft->invoices->len > 0)
+        add_month_row(draft, verb, result);
 }
 
 static bool finish(const struct request *request, const struct closing *last, struct plan *plan,
@@ -171,8 +177,8 @@ static bool finish(const struct request *request, const struct closing *last, st
             const struct draft *draft = draft_at(plan->drafts, i);
             if (!store_month(request->store, plan, draft, &is_stale, error) || !enter_bills(request, error))
                 return false;
-            if (!is_stale && is_worth_a_row(draft, last))
-                add_month_row(draft, "closed", result);
+            if (!is_stale)
+                add_month_rows(draft, last, "closed", result);
         }
     }
     return true;
@@ -184,8 +190,7 @@ static bool show_plan(const struct request *request, const struct closing *last,
     if (!make_plan(request, last, plan, error))
         return false;
     for (size_t i = 0; i < plan->drafts->months->len; i++)
-        if (is_worth_a_row(draft_at(plan->drafts, i), last))
-            add_month_row(draft_at(plan->drafts, i), "would be closed", result);
+        add_month_rows(draft_at(plan->drafts, i), last, "would be closed", result);
     return true;
 }
 
@@ -208,9 +213,7 @@ static bool bank_close(const struct request *request, table_t *result, GError **
         return false;
     if (months->len == 0)
         table_add_note(result, "%s is closed already", last.month);
-    else if (table_rows(result) == 0)
-        table_add_note(result, "nothing was found that should be settled first");
-    else if (!is_dry)
+    else if (!is_dry && table_rows(result) > 0)
         table_add_note(result,
                        "whatever is settled from now on goes on the invoices of the first open month");
     if (is_dry)

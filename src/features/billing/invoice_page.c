@@ -243,7 +243,8 @@ static void add_lines(const struct page *page, const GArray *sections)
         add_section(page, sections, g_array_index(sections, int64_t, i));
     add_sums(page);
     add_html(page, "</table>\n");
-    if (page->month->remark) {
+    /* The remark says how to pay, which is nothing to a project that has paid beforehand. */
+    if (page->month->remark && page->invoice->is_postpaid) {
         add_html(page, "<p class=\"remark\">");
         add_setting(page, page->month->remark);
         add_html(page, "</p>\n");

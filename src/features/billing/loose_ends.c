@@ -16,8 +16,12 @@
 /* A scheduler may report an end a little late. */
 #define LOST_AFTER (10 * MINUTE)
 
+/* Of each kind, apart from one for all the others. */
+#define MAX_ROWS 10
+
 /* Some runs with the same trouble. */
 struct heap {
+    const char *subject;
     int64_t runs, amount;
     char *example; /* the id of one */
     bool has_payer_now;
@@ -29,7 +33,7 @@ struct search {
     struct span span;
     const struct closing *last;
     GHashTable *last_ends; /* the int64_t end of each cluster's latest run */
-    GTree *heaps;          /* struct heap, by cluster or project */
+    GHashTable *heaps;     /* struct heap, by cluster or project */
     int64_t known_until;   /* of the cluster whose unfinished runs are being read */
     table_t *result;
 };
@@ -48,55 +52,75 @@ static void free_heap(void *data)
     g_free(heap);
 }
 
-static int compare_subjects(const void *first, const void *second, G_GNUC_UNUSED void *data)
+static void set_example(struct heap *heap, const struct run *run)
 {
-    return strcmp(first, second);
+    GString *id = g_string_new(NULL);
+
+    run_append_id(id, run);
+    g_free(heap->example);
+    heap->example = g_string_free(id, FALSE);
 }
 
 static struct heap *add_to_heap(const struct search *search, const char *subject, const struct run *run,
                                 int64_t amount)
 {
-    struct heap *heap = g_tree_lookup(search->heaps, subject);
+    struct heap *heap = g_hash_table_lookup(search->heaps, subject);
 
     if (!heap) {
-        GString *id = g_string_new(NULL);
-        run_append_id(id, run);
         heap = g_new0(struct heap, 1);
-        heap->example = g_string_free(id, FALSE);
-        g_tree_insert(search->heaps, g_strdup(subject), heap);
+        heap->subject = store_keep(search->books->store, subject);
+        set_example(heap, run);
+        g_hash_table_insert(search->heaps, (void *)heap->subject, heap);
     }
     heap->runs++;
     heap->amount = MIN(heap->amount + amount, MAX_BALANCE);
     return heap;
 }
 
-struct listing {
-    const struct search *search;
-    const char *kind, *advice;
-};
-
-static gboolean add_heap_row(void *subject, void *value, void *data)
+static int compare_heaps(const void *first, const void *second)
 {
-    const struct listing *listing = data;
-    const struct heap *heap = value;
-    const char *advice = heap->has_payer_now
-                             ? "came under a payer after it was read; `bank recharge` charges such jobs"
-                             : listing->advice;
+    const struct heap *a = first, *b = second;
+
+    return a->amount != b->amount ? compare_integers(b->amount, a->amount) : strcmp(a->subject, b->subject);
+}
+
+static void add_heap_row(const struct search *search, const char *kind, const struct heap *heap,
+                         const char *advice)
+{
+    if (heap->has_payer_now)
+        advice = "came under a payer after it was read; `bank recharge` charges such jobs";
     g_autofree char *detail =
         g_strdup_printf("job %s%s %s", heap->example, heap->runs > 1 ? ", for one," : "", advice);
 
-    ADD_ROW(
-        listing->search->result, value_text(listing->kind), value_text(subject), value_quantity(heap->runs),
-        value_integer(money_cents(heap->amount, listing->search->last->credit_value)), value_text(detail));
-    return FALSE;
+    ADD_ROW(search->result, value_text(kind), value_text(heap->subject), value_quantity(heap->runs),
+            value_integer(money_cents(heap->amount, search->last->credit_value)), value_text(detail));
 }
 
-/* Adds a row for each heap that has been gathered, and starts afresh. */
-static void add_heap_rows(struct search *search, const char *kind, const char *advice)
+/* Adds rows for the heaps that have been gathered, the largest first, and starts afresh. */
+static void add_heap_rows(const struct search *search, const char *kind, const char *advice)
 {
-    g_tree_foreach(search->heaps, add_heap_row, &(struct listing){ search, kind, advice });
-    g_tree_unref(search->heaps);
-    search->heaps = g_tree_new_full(compare_subjects, NULL, g_free, free_heap);
+    g_autoptr(GList) heaps = g_list_sort(g_hash_table_get_values(search->heaps), compare_heaps);
+    const guint count = g_hash_table_size(search->heaps);
+    g_autofree char *others_name = g_strdup_printf("(%u others)", count - MAX_ROWS);
+    struct heap others = { .subject = others_name };
+    guint place = 0;
+
+    for (const GList *each = heaps; each; each = each->next, place++) {
+        const struct heap *heap = each->data;
+        if (place < MAX_ROWS || count == MAX_ROWS + 1) {
+            add_heap_row(search, kind, heap, advice);
+            continue;
+        }
+        others.runs += heap->runs;
+        others.amount = MIN(others.amount + heap->amount, MAX_BALANCE);
+        if (!others.example || (heap->has_payer_now && !others.has_payer_now)) {
+            others.example = heap->example;
+            others.has_payer_now = heap->has_payer_now;
+        }
+    }
+    if (others.runs > 0)
+        add_heap_row(search, kind, &others, advice);
+    g_hash_table_remove_all(search->heaps);
 }
 
 static void note_ended_run(const struct stored_run *stored, void *data)
@@ -120,10 +144,7 @@ static void note_ended_run(const struct stored_run *stored, void *data)
     const char *project = project_of(run, books->config, books->store);
     struct heap *heap = add_to_heap(search, project ? project : NO_LABEL, run, price);
     if (!heap->has_payer_now && books_payer(books, project, span.from)) {
-        GString *id = g_string_new(NULL);
-        run_append_id(id, run);
-        g_free(heap->example);
-        heap->example = g_string_free(id, FALSE);
+        set_example(heap, run);
         heap->has_payer_now = true;
     }
 }
@@ -205,6 +226,7 @@ void loose_ends_add_rows(const struct request *request, const GArray *months, ta
     g_autoptr(books_t) books = books_open(request, false);
     g_autoptr(zone_t) zone = site_zone(request);
     g_autoptr(GHashTable) last_ends = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) heaps = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_heap);
     g_autoptr(GPtrArray) clusters = clusters_names(request->store);
     const struct closing *first = closing_at(months, 0), *last = closing_at(months, months->len - 1);
     struct search search = { .books = books,
@@ -214,7 +236,7 @@ void loose_ends_add_rows(const struct request *request, const GArray *months, ta
                                        last->span.until },
                              .last = last,
                              .last_ends = last_ends,
-                             .heaps = g_tree_new_full(compare_subjects, NULL, g_free, free_heap),
+                             .heaps = heaps,
                              .result = result };
     const struct run_query recent = { { MAX(search.span.from - RETIRED_AFTER, 0), LAST_TIME },
                                       .job = UNKNOWN };
@@ -228,5 +250,17 @@ void loose_ends_add_rows(const struct request *request, const GArray *months, ta
     note_provisional_charges(&search);
     add_heap_rows(&search, "provisional", "is charged without its record; sync or import that");
     add_settings_row(last, result);
-    g_tree_unref(search.heaps);
+}
+
+void loose_ends_add_overdrafts(const struct draft *draft, table_t *result)
+{
+    for (size_t i = 0; i < draft->balances->len; i++) {
+        const struct closed_balance *balance = closed_balance_at(draft->balances, i);
+        const int64_t owed = -(balance->balance + balance->due);
+        if (owed > 0)
+            ADD_ROW(result, value_text("overdrawn"), value_text(balance->payer), value_unknown(),
+                    value_integer(money_cents(owed, draft->month.credit_value)),
+                    value_text(
+                        "no deposit covers this, and nothing is due for it unless the project is post-paid"));
+    }
 }
