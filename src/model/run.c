@@ -111,6 +111,19 @@ int64_t run_wait(const struct run *run)
     return MAX(run->start - run->submit, 0);
 }
 
+int64_t run_time_in_queue(const struct run *run)
+{
+    /* An eligibility after the start is that of a later attempt. */
+    if (!run_has_started(run) || !is_known(run->eligible) || run->eligible > run->start ||
+        is_known(run->first_start) || run->state == STATE_REVOKED)
+        return UNKNOWN;
+    const int64_t free_to_start = MAX(run->submit, run->eligible);
+    /* Where the log lacks a start, that very moment is the guess for it. */
+    if (run->start < free_to_start || (run->start == free_to_start && run_is_weak(run, NUMBER_BIT(start))))
+        return UNKNOWN;
+    return run->start - free_to_start;
+}
+
 int64_t run_time_against_limit(const struct run *run)
 {
     if (!run_is_part(run))

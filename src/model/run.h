@@ -207,6 +207,9 @@ static inline struct span run_usage_span(const struct run *run)
 /* Returns the seconds from submission to start, or UNKNOWN. Only a resized job's first part has waited. */
 int64_t run_wait(const struct run *run);
 
+/* Returns the part of that wait in which the run was eligible, or UNKNOWN if the log does not say. */
+int64_t run_time_in_queue(const struct run *run);
+
 /*
  * Returns the milliseconds that count against the time limit. That is the run time of the whole job, so of a
  * resized job's parts all but the last give UNKNOWN.

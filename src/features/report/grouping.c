@@ -2,6 +2,7 @@
 
 #include "features/report/changes.h"
 #include "features/report/resource_usage.h"
+#include "features/report/run_usage.h"
 #include "store/days.h"
 #include "store/runs.h"
 
@@ -208,8 +209,8 @@ static void read_all(summing_t *summing)
         return;
     }
     read_stored_sums(summing, window);
-    if (grouping->sums_energy)
-        sum_energy(summing);
+    if (grouping->sums_energy || grouping->sums_queue)
+        sum_single_runs(summing);
 }
 
 static void set_capacities(grouping_t *grouping, utilisation_t *utilisation)
@@ -253,6 +254,7 @@ const char *grouping_label(const grouping_t *grouping, const struct group *group
 
 void grouping_clear(grouping_t *grouping)
 {
+    run_sums_clear(&grouping->total.run_sums);
     g_clear_pointer(&grouping->periods, g_array_unref);
     g_clear_pointer(&grouping->groups, g_ptr_array_unref);
     g_clear_pointer(&grouping->labels, g_string_chunk_free);

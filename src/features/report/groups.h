@@ -25,7 +25,8 @@ typedef struct grouping {
     const struct dimension *by[MAX_DIMENSIONS];
     size_t by_count;
     enum period_unit unit;
-    bool sums_energy; /* it takes a pass over the single runs, so it is done only if it is asked for */
+    bool sums_energy, sums_queue; /* these take a pass over the single runs, so they must be asked for */
+    bool needs_percentiles;       /* of the times in the queue */
     bool needs_gpu_capacity, needs_partition_capacity; /* part_utilisation.h then adds those */
 
     /* The result. */

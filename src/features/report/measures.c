@@ -173,6 +173,32 @@ static struct value energy_coverage(const struct measure_input *input)
     return value_ratio(input->group->run_sums.metered_core_ms, input->sum);
 }
 
+static struct value queued(const struct measure_input *input)
+{
+    const struct queue_sums *queue = &input->group->run_sums.queue;
+
+    return queue->runs > 0 ? in_units(input, queue->seconds) : value_unknown();
+}
+
+static struct value average_queued(const struct measure_input *input)
+{
+    const struct queue_sums *queue = &input->group->run_sums.queue;
+
+    return value_ratio(queue->seconds, queue->runs * input->measure->unit);
+}
+
+static struct value queued_percentile(const struct measure_input *input)
+{
+    const struct distribution *times = &input->group->run_sums.queue.times;
+
+    if (times->length == 0)
+        return value_unknown();
+    return value_real(distribution_percentile(times, input->measure->percentile) /
+                      (double)input->measure->unit);
+}
+
+#define OF_QUEUE .unit = HOUR, .is_extra = true, .scope = OF_BOTH, .needs_queue = true
+
 /* clang-format off */
 const struct measure measures[] = {
     { { "jobs", COLUMN_COUNT, "runs that ended in the window, those that never started included" },
@@ -234,6 +260,16 @@ const struct measure measures[] = {
     { { "partition_utilisation", COLUMN_RATIO, "core time over what the row's partition had to give" },
       partition_utilisation, .sum = SUM_CORE_MS, .other = SUM_CORES_MISSING, .is_extra = true,
       .needs_partition_capacity = true },
+    { { "queued_hours", COLUMN_REAL, "from eligibility to start, summed over the runs that ended" },
+      queued, OF_QUEUE },
+    { { "avg_queued_hours", COLUMN_REAL, "the same for the average run" },
+      average_queued, OF_QUEUE },
+    { { "queued_p50_hours", COLUMN_REAL, "the median: half of those runs were in the queue no longer" },
+      queued_percentile, OF_QUEUE, .percentile = 50 },
+    { { "queued_p90_hours", COLUMN_REAL, "the same for 90% of them" },
+      queued_percentile, OF_QUEUE, .percentile = 90 },
+    { { "queued_p99_hours", COLUMN_REAL, "the same for 99% of them" },
+      queued_percentile, OF_QUEUE, .percentile = 99 },
 };
 /* clang-format on */
 
@@ -250,7 +286,8 @@ struct value measure_value(const struct measure *measure, const struct group *gr
         .other = group->tally.sums[measure->other],
     };
 
-    if (group->may_repeat_runs && (measure->value == count || measure->sum == SUM_WAIT_SECONDS))
+    if (group->may_repeat_runs &&
+        (measure->value == count || measure->sum == SUM_WAIT_SECONDS || measure->needs_queue))
         return value_unknown();
     return measure->value(&input);
 }

@@ -172,12 +172,16 @@ static bool prepare_field(struct summary_field field, bool is_of_resources, grou
         return fail(
             error, ERROR_USAGE,
             "%s is a figure of whole runs; with --by resource or --resource, the figures are jobs, users, "
-            "resource_hours, cost and energy_kwh",
+            "resource_hours, cost, energy_kwh and those of the time in the queue",
             measure->column.name);
     if (!is_of_resources && measure->scope == OF_RESOURCES)
         return fail(error, ERROR_USAGE, "%s needs --by resource or --resource", measure->column.name);
     if (measure->needs_energy)
         grouping->sums_energy = true;
+    if (measure->needs_queue)
+        grouping->sums_queue = true;
+    if (measure->percentile > 0)
+        grouping->needs_percentiles = true;
     if (measure->needs_gpu_capacity)
         grouping->needs_gpu_capacity = true;
     if (measure->needs_partition_capacity)
@@ -230,6 +234,11 @@ static void add_notes(const summary_t *summary, const grouping_t *grouping, tabl
         table_add_note(result,
                        "the logs of some runs do not say all that they held; what they omit is left out");
     add_energy_note(grouping, result);
+    if (grouping->total.run_sums.queue.untold > 0)
+        table_add_note(result,
+                       "the time in the queue leaves out the runs whose logs do not say when they became "
+                       "eligible; there are %" PRId64 ", and wait_hours counts from submission instead",
+                       grouping->total.run_sums.queue.untold);
     if (grouping->undated_jobs > 0)
         table_add_note(result, "runs with no start or end are in no window or period; there are %" PRId64,
                        grouping->undated_jobs);
@@ -281,7 +290,8 @@ static void add_project_totals(const struct request *request, const grouping_t *
     bool is_of_projects = params_has(request->params, "project") ||
                           grouping_is_by(grouping, dimension_named("project")) ||
                           where_asks_of(selection->conditions, OF_PROJECT);
-    bool is_coarse = true;
+    /* A percentile is one run's own figure. */
+    bool is_coarse = !grouping->needs_percentiles;
 
     for (size_t i = 0; i < grouping->by_count; i++) {
         const struct dimension *dimension = grouping->by[i];
@@ -345,6 +355,7 @@ static bool run_report(const struct request *request, table_t *result, GError **
         .tree_dimension = dimension_index("project"),
     };
     summary_fill(summary, &sums, result);
+    run_sums_clear(&others.run_sums);
     add_notes(summary, &grouping, result);
     return true;
 }

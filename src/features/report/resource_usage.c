@@ -4,20 +4,8 @@
 #include "features/report/gpu_shares.h"
 #include "features/report/resource_costs.h"
 #include "features/report/resource_rows.h"
-#include "store/days.h"
+#include "features/report/slices.h"
 #include "store/rates.h"
-#include "store/runs.h"
-
-/*
- * A run's time in one period, as far as its attributes stay the same. Times are as in tally_part(), and a run
- * with no date has all in one slice.
- */
-struct slice {
-    size_t period;
-    struct span span;
-    int64_t since, until;
-    struct tally tally;
-};
 
 struct pass {
     summing_t *summing;
@@ -25,115 +13,18 @@ struct pass {
     const node_sizes_t *node_sizes;
     const struct dimension *dimension; /* `resource` */
     char *const *wanted;               /* the items of --resource; NULL for all */
-    void (*add_slice)(struct pass *pass, const struct slice *slice);
 
     /* The run that is being read. */
-    const struct run *run;
-    struct profile_view *view;
-    struct tally whole;
+    struct sliced_run sliced;
     int64_t joules; /* UNKNOWN unless they are its own */
     struct resource_costs costs;
     struct gpu_shares shares;
 };
 
-/* Returns how much of an amount that is spread over the run has accrued before an instant. */
-static int64_t accrued_before(int64_t amount, struct span span, int64_t instant)
-{
-    if (instant > span.until)
-        return amount;
-    return instant > span.from ? accrued(amount, instant - span.from, span.until - span.from) : 0;
-}
-
-static int64_t amount_in(const struct slice *slice, int64_t amount)
-{
-    return accrued_before(amount, slice->span, slice->until) -
-           accrued_before(amount, slice->span, slice->since);
-}
-
-static void add_slices_of_period(struct pass *pass, struct slice slice, const struct period *period)
-{
-    for (slice.since = MAX(period->since, slice.span.from);
-         slice.since < period->until && slice.since <= slice.span.until; slice.since = slice.until) {
-        const bool passes = summing_turn_to(pass->summing, pass->view, slice.since);
-        slice.until = MIN(period->until, pass->view->stretch.until);
-        if (!passes)
-            continue;
-        slice.tally = tally_part(&pass->whole, slice.span, slice.since, slice.until);
-        pass->add_slice(pass, &slice);
-    }
-}
-
-static void add_slices(struct pass *pass)
-{
-    const GArray *periods = pass->summing->grouping->periods;
-    struct slice slice = { .span = run_usage_span(pass->run) };
-
-    if (!is_known(slice.span.until)) {
-        if (pass->summing->takes_undated && summing_turn_to(pass->summing, pass->view, 0))
-            pass->add_slice(pass, &(struct slice){ .until = 1, .tally = pass->whole });
-        return;
-    }
-    for (slice.period = periods_find(periods, slice.span.from); slice.period < periods->len; slice.period++) {
-        const struct period *period = &g_array_index(periods, struct period, slice.period);
-        if (period->since > slice.span.until)
-            return;
-        add_slices_of_period(pass, slice, period);
-    }
-}
-
-/* Going through all runs in their stored order is quicker than looking up most of them by time. */
-static bool covers_most(struct span window, struct span extent)
-{
-    const int64_t covered = MIN(window.until, extent.until) - MAX(window.from, extent.from);
-
-    return covered > (extent.until - extent.from) / 4 * 3;
-}
-
-/* It may also visit runs outside the window, which then have no slice. */
-static void read_runs(struct pass *pass, run_visit_fn visit)
-{
-    const selection_t *selection = pass->summing->selection;
-    struct run_query query = run_query_all();
-
-    query.wanted = selection->wanted;
-    if (selection->has_window && !covers_most(selection->window, days_extent(pass->summing->store)))
-        query.window = selection->window;
-    runs_read(pass->summing->store, &query, visit, pass);
-}
-
 static struct run_sums energy_in(const struct pass *pass, const struct slice *slice, struct share share)
 {
-    return (struct run_sums){ .joules = share_of_amount(share, amount_in(slice, pass->joules)),
+    return (struct run_sums){ .joules = share_of_amount(share, slice_amount(slice, pass->joules)),
                               .metered_core_ms = share_of_amount(share, slice->tally.sums[SUM_CORE_MS]) };
-}
-
-static void add_energy_slice(struct pass *pass, const struct slice *slice)
-{
-    const struct run_sums sums = energy_in(pass, slice, WHOLE_SHARE);
-
-    summing_add_run_sums(pass->summing, pass->view, pass->run, slice->period, &sums);
-}
-
-static void add_energy_of_run(const struct stored_run *stored, void *data)
-{
-    struct pass *pass = data;
-
-    pass->joules = own_energy(pass->node_sizes, stored);
-    pass->view = is_known(pass->joules) ? summing_view_of_run(pass->summing, stored) : NULL;
-    if (!pass->view)
-        return;
-    pass->run = &stored->run;
-    pass->whole = tally_of_run(pass->run);
-    add_slices(pass);
-}
-
-void sum_energy(summing_t *summing)
-{
-    g_autoptr(node_sizes_t) node_sizes = node_sizes_read(summing->store, summing->selection->wanted);
-    g_autofree struct pass *pass = g_new(struct pass, 1);
-
-    *pass = (struct pass){ .summing = summing, .node_sizes = node_sizes, .add_slice = add_energy_slice };
-    read_runs(pass, add_energy_of_run);
 }
 
 static bool is_wanted(const struct pass *pass, const char *resource)
@@ -171,7 +62,7 @@ static int64_t cost_with_type(const struct pass *pass, size_t row, size_t type, 
 static void costs_before(const struct pass *pass, size_t type, const struct slice *slice, int64_t instant,
                          int64_t *parts)
 {
-    const int64_t cost = accrued_before(pass->whole.sums[SUM_COST], slice->span, instant);
+    const int64_t cost = slice_accrued_before(slice, pass->sliced.whole.sums[SUM_COST], instant);
     int64_t weights[MAX_RESOURCE_ROWS], sum = 0;
 
     for (size_t row = 0; row < pass->costs.count; row++) {
@@ -201,7 +92,7 @@ static struct run_sums held_in(const struct pass *pass, const struct slice *slic
     } else if (row == ROW_NODE) {
         held.held = (__int128)share_of_amount(share, sums[SUM_NODE_MS]) * HELD_UNIT;
     } else if (is_known(quantity)) {
-        const int64_t time = amount_in(slice, MAX(run_time(pass->run), 0));
+        const int64_t time = slice_amount(slice, MAX(run_time(pass->sliced.run), 0));
         held.held = (__int128)quantity * share_of_amount(share, time) * (HELD_UNIT / RESOURCE_UNIT);
     } else {
         held.is_partial = true;
@@ -212,7 +103,7 @@ static struct run_sums held_in(const struct pass *pass, const struct slice *slic
 /* A run that never started held nothing, whatever it asked for. */
 static bool has_held(const struct pass *pass, size_t row)
 {
-    const struct run *run = pass->run;
+    const struct run *run = pass->sliced.run;
 
     if (row == ROW_CPU || pass->costs.weights[row] > 0)
         return true;
@@ -228,41 +119,49 @@ static void add_rows_of_type(struct pass *pass, const struct slice *slice, size_
     const struct gpu_share *gpus = &pass->shares.items[type];
     int64_t before[MAX_RESOURCE_ROWS], after[MAX_RESOURCE_ROWS];
     struct tally tally = { .sums[SUM_JOBS] = slice->tally.sums[SUM_JOBS] };
+    const grouping_t *grouping = pass->summing->grouping;
+    struct queue_sums queue = { 0 };
+    struct bucket bucket;
 
+    if (grouping->sums_queue && slice_has_end(slice, pass->sliced.run))
+        queue = queue_sums_of(pass->sliced.run, grouping->needs_percentiles ? &bucket : NULL);
     costs_before(pass, type, slice, slice->since, before);
     costs_before(pass, type, slice, slice->until, after);
     for (size_t row = 0; row < pass->costs.count; row++) {
         const struct share share = share_of_row(pass, row, gpus);
         if (share.from == share.until || !has_held(pass, row) || !is_wanted(pass, pass->costs.names[row]))
             continue;
-        const struct run_sums held = held_in(pass, slice, row, share);
+        struct run_sums held = held_in(pass, slice, row, share);
+        held.queue = queue;
         tally.sums[SUM_COST] = after[row] - before[row];
         tally.sums[SUM_CORES_MISSING] = row == ROW_CPU && held.is_partial;
-        summing_add_resource(pass->summing, pass->view, slice->period, &tally, &held);
+        summing_add_resource(pass->summing, pass->sliced.view, slice->period, &tally, &held);
     }
     if (is_known(pass->joules) && is_wanted(pass, RESOURCE_ENERGY)) {
         struct run_sums energy = energy_in(pass, slice, gpus->share);
         /* A joule is a kilowatt for a millisecond, so the row's hours are kilowatt-hours. */
         energy.resource = RESOURCE_ENERGY;
+        energy.queue = queue;
         energy.held = (__int128)energy.joules * HELD_UNIT;
         tally.sums[SUM_COST] = tally.sums[SUM_CORES_MISSING] = 0;
-        summing_add_resource(pass->summing, pass->view, slice->period, &tally, &energy);
+        summing_add_resource(pass->summing, pass->sliced.view, slice->period, &tally, &energy);
     }
     pass->summing->grouping->core_ms += (double)share_of_amount(gpus->share, slice->tally.sums[SUM_CORE_MS]);
 }
 
-static void add_resource_slice(struct pass *pass, const struct slice *slice)
+static void add_resource_slice(const struct slice *slice, void *data)
 {
+    struct pass *pass = data;
     const int64_t *sums = slice->tally.sums;
 
     if (tally_is_empty(&slice->tally))
         return;
     if (sums[SUM_NODES_MISSING] || sums[SUM_GPUS_MISSING] || sums[SUM_MEMORY_MISSING] ||
-        (!pass->run->resources && run_time(pass->run) > 0))
+        (!pass->sliced.run->resources && run_time(pass->sliced.run) > 0))
         pass->summing->grouping->lacks_resources = true;
-    summing_begin_whole(pass->summing, pass->view, pass->run);
+    summing_begin_whole(pass->summing, pass->sliced.view, pass->sliced.run);
     for (size_t type = 0; type < pass->shares.count; type++)
-        if (summing_choose_type(pass->summing, pass->view, pass->shares.items[type].type))
+        if (summing_choose_type(pass->summing, pass->sliced.view, pass->shares.items[type].type))
             add_rows_of_type(pass, slice, type);
 }
 
@@ -275,16 +174,16 @@ static void add_resources_of_run(const struct stored_run *stored, void *data)
     if (!run_has_usage(&stored->run) ||
         !selection_has_kind(summing->selection, &stored->run, pass->dimension))
         return;
-    pass->view = summing_view_of(summing, stored->profile);
-    if (!pass->view)
+    pass->sliced.view = summing_view_of(summing, stored->profile);
+    if (!pass->sliced.view)
         return;
-    pass->run = &stored->run;
-    pass->whole = tally_of_run(pass->run);
+    pass->sliced.run = &stored->run;
+    pass->sliced.whole = tally_of_run(pass->sliced.run);
     pass->joules = own_energy(pass->node_sizes, stored);
-    resource_costs_of(pass->rates, pass->run, pass->whole.sums[SUM_COST], &pass->costs);
+    resource_costs_of(pass->rates, pass->sliced.run, pass->sliced.whole.sums[SUM_COST], &pass->costs);
     if (summing->divides_types)
-        gpu_shares_of(pass->run, &pass->shares);
-    add_slices(pass);
+        gpu_shares_of(pass->sliced.run, &pass->shares);
+    slices_visit(summing, &pass->sliced, add_resource_slice, pass);
 }
 
 void sum_resources(summing_t *summing)
@@ -299,8 +198,7 @@ void sum_resources(summing_t *summing)
         .node_sizes = node_sizes,
         .dimension = dimension_named("resource"),
         .wanted = summing->selection->items[dimension_index("resource")],
-        .add_slice = add_resource_slice,
         .shares = { .count = 1, .items[0].share = WHOLE_SHARE },
     };
-    read_runs(pass, add_resources_of_run);
+    slices_read_runs(summing, add_resources_of_run, pass);
 }

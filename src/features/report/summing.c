@@ -32,6 +32,14 @@ static gboolean is_same_group(const void *a, const void *b)
     return memcmp(a, b, key_size(a)) == 0;
 }
 
+static void group_free(void *data)
+{
+    struct group *group = data;
+
+    run_sums_clear(&group->run_sums);
+    g_free(group);
+}
+
 static guint hash_membership(const void *key)
 {
     return hash_words(key, MEMBERSHIP_KEY_SIZE);
@@ -77,7 +85,7 @@ struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
         view->stretch = (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
     view->user = intern(summing, user_of(fields, NULL));
     if (summing->divides_types && has_gpu_mix(fields))
-        view->undivided = g_hash_table_new_full(hash_group, is_same_group, g_free, NULL);
+        view->undivided = g_hash_table_new_full(hash_group, is_same_group, group_free, NULL);
     return view;
 }
 
@@ -147,8 +155,13 @@ static void add_to_group(summing_t *summing, struct group *group, struct usage u
 {
     const struct tally *tally = usage.tally;
 
-    if (usage.run_sums && !run_sums_add(&group->run_sums, usage.run_sums))
-        summing->overflows = true;
+    if (usage.run_sums) {
+        struct run_sums sums = *usage.run_sums;
+        if (group->last_whole == summing->whole)
+            sums.queue = (struct queue_sums){ 0 };
+        if (!run_sums_add(&group->run_sums, &sums))
+            summing->overflows = true;
+    }
     if (!tally_add(&group->tally, tally, 1))
         summing->overflows = true;
     else if (group->last_whole == summing->whole)
@@ -252,11 +265,9 @@ void summing_add_time(summing_t *summing, struct profile_view *view, const struc
 }
 
 void summing_add_run_sums(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
-                          const struct run_sums *sums)
+                          const struct tally *tally, const struct run_sums *sums)
 {
-    static const struct tally nothing;
-
-    add_whole(summing, view, run, period, (struct usage){ &nothing, sums });
+    add_whole(summing, view, run, period, (struct usage){ tally, sums });
 }
 
 /* The profiles with one type have passed the filter already, and have their label. */
@@ -310,12 +321,13 @@ static void divide_by_type(summing_t *summing, struct profile_view *view)
         for (size_t i = 0; i < shares.count; i++) {
             const struct share share = shares.items[i].share;
             const struct tally part = share_of_tally(share, &whole->tally);
-            const struct run_sums energy = {
+            const struct run_sums sums = {
                 .joules = share_of_amount(share, whole->run_sums.joules),
                 .metered_core_ms = share_of_amount(share, whole->run_sums.metered_core_ms),
+                .queue = whole->run_sums.queue,
             };
             if (summing_choose_type(summing, view, shares.items[i].type))
-                add_part(summing, view, whole->period, (struct usage){ &part, &energy });
+                add_part(summing, view, whole->period, (struct usage){ &part, &sums });
         }
     }
 }
@@ -404,7 +416,7 @@ void summing_begin(summing_t *summing)
     summing->groups = g_hash_table_new(hash_group, is_same_group);
     summing->memberships = g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
     run_init(&summing->kind);
-    grouping->groups = g_ptr_array_new_with_free_func(g_free);
+    grouping->groups = g_ptr_array_new_with_free_func(group_free);
     grouping->labels = g_string_chunk_new(16 * KIB);
 }
 

@@ -78,9 +78,9 @@ void summing_add(summing_t *summing, struct profile_view *view, const struct run
 void summing_add_time(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
                       const struct tally *whole, struct span time);
 
-/* Does what summing_add() does, for sums that come from a single run. */
+/* Does what summing_add() does, with the sums that only a single run gives. */
 void summing_add_run_sums(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
-                          const struct run_sums *sums);
+                          const struct tally *tally, const struct run_sums *sums);
 
 /*
  * These add a run's usage in one period, part by part. Begin the whole, choose each of its GPU types in turn,
