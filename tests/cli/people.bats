@@ -94,12 +94,12 @@ at_noon() {
 	quietly project import list.csv
 	same "$(corehour project list --csv)" "$(cat list.csv)"
 	quietly project set science --attr grant=C
-	same "$(rows project,grant,project.budget project list)" "lab,C,big science,C,big team,C,big"
+	same "$(rows project,project.grant,project.budget project list)" "lab,C,big science,C,big team,C,big"
 }
 
 @test "a file with days for a parent and none for its child changes nothing on a later day" {
 	log in project,parent,grant,since a,,A, a,,B,2090-01-01 b,a,A, 'c,a,(none),' c,a,C,2024-01-01
-	quietly project import in
+	quietly project import in --attributes grant
 	same "$(rows changes project import in) $(rows changes project import in --since 2095)" "0 0"
 	same "$(past project b) $(past project c)" "A,always, A,always,2024-01-01 C,2024-01-01,"
 }
@@ -135,16 +135,23 @@ at_noon() {
 @test "project import takes attributes and Slurm's organizations, and shows its changes" {
 	at_noon
 	quietly project import "$SLURM/sacctmgr-dump.cfg"
-	same "$(rows project,organization project list)" "chem,science physics,science science,science"
+	same "$(rows project,project.organization project list)" "chem,science physics,science science,science"
 	log dump "Parent - 'science'" "Account - 'chem':Description='Wet lab':Organization='school of chemistry'"
 	same "$(changes project dump --changes)" "chem,description,,Wet lab, chem,organization,science,school of chemistry,$(today)"
 
 	log in 'Project,Members,Grant No.,project.status' physics,eve,R01,new art,,NEA,
 	local all='physics,members,,eve, art,state,,active, art,grant_no,,NEA,always physics,grant_no,,R01,always physics,status,,new,always'
-	same "$(changes project in --dry-run)" "$all"
+	same "$(changes project in --dry-run --attributes grant-no)" "$all"
 	fails 1 "there is no project" project show art
-	same "$(rows projects,new,changes project import in) $(rows projects,new,changes project import in)" "2,1,5 2,0,0"
+	same "$(rows projects,new,changes project import in --attributes 'Grant No') $(rows projects,new,changes project import in)" "2,1,5 2,0,0"
 	said "new attributes: project.grant_no, project.status"
+
+	# Members would see a new attribute, so only the one that the store has is taken unasked.
+	log in 'Project,Notes,Grant No.,Bank account,Since' 'physics,do not renew,R02,DE89,' 'The Lab,new,,,spring 2019'
+	same "$(changes project in --changes)" "The Lab,state,,active, physics,grant_no,R01,R02,$(today)"
+	said "passed over the columns notes,bank_account;"
+	log in project,Budget art,big
+	same "$(changes project in --dry-run --attributes budget)" art,budget,,big,always
 	for heading in Memebers mangers 'Lab members' Status Budget; do
 		refused project "the column \"$heading\" is none of" "project,$heading" physics,x
 	done
@@ -153,7 +160,7 @@ at_noon() {
 @test "old files follow renames, and bring no erased person back" {
 	log people user,name,email ann,'Ann Lee',ann@example.org bob,'Bob Ng',bob@example.org
 	log projects project,members,description,pi,parent 'lab,"ann,bob",Lab of Ann Lee,ann,' team,,,,lab
-	quietly project import projects
+	quietly project import projects --attributes pi
 	quietly user import people
 	quietly user rename bob rob
 	quietly project rename lab centre

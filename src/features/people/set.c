@@ -216,7 +216,7 @@ static bool user_import(const struct request *request, table_t *result, GError *
         .log = &log, .roster = roster, .named = named, .settled = settled, .added = added
     };
 
-    if (!import_files_read(&files, request->params, OF_USER, result, &fault) ||
+    if (!import_files_read(&files, request->params, &log, &fault) ||
         !import_rows(&import, files.rows, &fault) ||
         !attributes_import(&log, files.rows, request->params, &fault))
         return fail(error, ERROR_INPUT, "%s; nothing was imported", fault->message);

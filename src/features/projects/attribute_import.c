@@ -47,10 +47,10 @@ static bool read_row(const change_log_t *log, const struct sheet_row *row, GArra
 {
     struct statement statement = { .attribute.holder = row->holder, .row = row };
 
-    if (!read_day(log, params_get(row->changes, "since"), &statement.attribute.since, error))
-        return false;
     if (!row->holder || !params_has(row->changes, "attr"))
         return true;
+    if (!read_day(log, params_get(row->changes, "since"), &statement.attribute.since, error))
+        return false;
     statement.depth = depth_of(log, row->holder);
     for (const char *const *setting = params_get_all(row->changes, "attr"); *setting; setting++) {
         g_autoptr(GError) fault = NULL;

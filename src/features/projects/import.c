@@ -134,7 +134,7 @@ static void log_project(const change_log_t *log, const char *name, const struct 
 static bool apply_files(const struct request *request, import_files_t *files, struct named_projects *named,
                         const change_log_t *log, GError **error)
 {
-    if (!import_files_read(files, request->params, OF_PROJECT, log->table, error) ||
+    if (!import_files_read(files, request->params, log, error) ||
         !make_projects(request->store, files->rows, named, log->table, error) ||
         !apply_rows(request->store, files->rows, log->table, error))
         return false;
@@ -176,9 +176,12 @@ const struct operation project_import_operation = {
     .summary = "Add and update projects from `sacctmgr dump` or CSV",
     .operands = "FILE...",
     .examples = "  sacctmgr dump hydra file=hydra.cfg && corehour project import hydra.cfg\n"
-                "  corehour project import grants.csv --dry-run\n",
+                "  corehour project import grants.csv --attributes grant,pi --dry-run\n",
     .parameters = { import_parameters,
                     PARAMETERS(
+                        { "attributes", "LIST",
+                          "the columns of a CSV to make new attributes of, which members see",
+                          .type = PARAMETER_LIST },
                         { "changes", NULL, "list each change in CSV and JSON too, and not the counts" }) },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,

@@ -90,14 +90,20 @@ static void clear_row(void *row)
     params_free(((struct sheet_row *)row)->changes);
 }
 
-bool import_files_read(import_files_t *files, const params_t *params, enum holder_kind kind, table_t *notes,
-                       GError **error)
+bool import_files_read(import_files_t *files, const params_t *params, const change_log_t *log, GError **error)
 {
+    g_autoptr(GPtrArray) known = attributes_names(log->store, log->kind);
+    g_auto(GStrv) asked = params_list(params, "attributes");
     g_auto(GStrv) ignored = params_list(params, "ignore-columns");
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct sheet_row));
     __attribute__((cleanup(file_reader_clear))) struct file_reader reader = {
         .dump = { .rows = rows },
-        .sheet = { .kind = kind, .rows = rows, .result = notes, .ignored = (const char *const *)ignored },
+        .sheet = { .kind = log->kind,
+                   .rows = rows,
+                   .result = log->table,
+                   .ignored = (const char *const *)ignored,
+                   .asked = (const char *const *)asked,
+                   .known = known },
     };
 
     g_array_set_clear_func(rows, clear_row);
@@ -105,8 +111,9 @@ bool import_files_read(import_files_t *files, const params_t *params, enum holde
     text_lines_init(&files->lines, params_get(params, "text"));
     if (!read_files(&reader, &files->lines, error))
         return false;
+    sheet_note_unasked(&reader.sheet);
     if (rows->len == 0)
-        table_add_note(notes, "it lists no %s", holder_noun(kind));
+        table_add_note(log->table, "it lists no %s", holder_noun(log->kind));
     files->has_slurm_limits = reader.dump.has_limits;
     return true;
 }

@@ -14,9 +14,9 @@ typedef struct {
     text_lines_t lines;    /* holds the names of the files, which the rows' places point to */
 } import_files_t;
 
-/* Reads the parameter "text" into rows, and adds any notes to the table. Fails with ERROR_INPUT. */
-MUST_CHECK bool import_files_read(import_files_t *files, const params_t *params, enum holder_kind kind,
-                                  table_t *notes, GError **error);
+/* Reads the parameter "text" into rows, and adds any notes to the log's table. Fails with ERROR_INPUT. */
+MUST_CHECK bool import_files_read(import_files_t *files, const params_t *params, const change_log_t *log,
+                                  GError **error);
 void import_files_clear(import_files_t *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(import_files_t, import_files_clear)
 

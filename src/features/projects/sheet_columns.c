@@ -101,7 +101,7 @@ const char *without_holder_prefix(enum holder_kind kind, const char *text)
     return has_prefix ? text + length + 1 : text;
 }
 
-char *sheet_attribute_named(enum holder_kind kind, const char *heading, GError **error)
+char *sheet_attribute_named(enum holder_kind kind, const char *heading, bool is_asked, GError **error)
 {
     const char *bare = without_holder_prefix(kind, heading);
     g_autofree char *name = attributes_plain_name(bare);
@@ -115,7 +115,7 @@ char *sheet_attribute_named(enum holder_kind kind, const char *heading, GError *
             heading);
         return NULL;
     }
-    if (bare != heading || (!resembled && (kind == OF_USER || !promises_effect(name))))
+    if (is_asked || bare != heading || (!resembled && (kind == OF_USER || !promises_effect(name))))
         return g_steal_pointer(&name);
     g_set_error(error, COREHOUR_ERROR, ERROR_INPUT,
                 "the column \"%.60s\" is none of %s, %s%s; rename it, pass it over with --ignore-columns, or "
@@ -132,7 +132,7 @@ char *sheet_attribute_named(enum holder_kind kind, const char *heading, GError *
 
 char *sheet_heading_of(enum holder_kind kind, const char *attribute)
 {
-    char *plain = sheet_attribute_named(kind, attribute, NULL);
+    char *plain = kind == OF_USER ? sheet_attribute_named(kind, attribute, false, NULL) : NULL;
 
     return plain ? plain : g_strconcat(holder_noun(kind), ".", attribute, NULL);
 }

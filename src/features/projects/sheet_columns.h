@@ -19,11 +19,12 @@ const struct sheet_column *sheet_column_named(enum holder_kind kind, const char 
 
 /*
  * Returns the attribute that a cell of a header names, which the caller frees. Returns NULL with ERROR_INPUT
- * if it looks meant for something else, as "memebers" does, unless it is written like project.memebers.
+ * if it looks meant for something else, as "memebers" does, unless it is written like project.memebers or
+ * `is_asked`.
  */
-char *sheet_attribute_named(enum holder_kind kind, const char *heading, GError **error);
+char *sheet_attribute_named(enum holder_kind kind, const char *heading, bool is_asked, GError **error);
 
-/* Returns the heading that sheet_attribute_named() reads as this attribute. The caller frees it. */
+/* Returns the heading that an import reads as this attribute in any store. The caller frees it. */
 char *sheet_heading_of(enum holder_kind kind, const char *attribute);
 
 /* Returns the text without the "user." or "project." that it may begin with. */

@@ -1,5 +1,6 @@
 #include "features/projects/spreadsheet.h"
 
+#include "base/text.h"
 #include "features/projects/attribute_change.h"
 #include "features/projects/sheet_columns.h"
 #include "logs/csv.h"
@@ -12,6 +13,7 @@ struct heading {
     bool is_ignored;
     const struct sheet_column *column; /* this and the next are both NULL if it is refused */
     char *attribute;
+    bool is_unasked; /* it could be an attribute, but is passed over */
 };
 
 /* Excel saves as many empty columns as were ever touched, so this is as many as it has. */
@@ -29,17 +31,60 @@ static void free_heading(void *heading)
 void sheet_clear(sheet_t *sheet)
 {
     g_clear_pointer(&sheet->header, g_ptr_array_unref);
+    g_clear_pointer(&sheet->unasked, g_ptr_array_unref);
 }
 
-static bool is_ignored(const sheet_t *sheet, const char *text)
+/* Returns true if an option's list names the column, in any spelling. */
+static bool is_listed(const sheet_t *sheet, const char *const *list, const char *text)
 {
-    for (const char *const *ignored = sheet->ignored; *ignored; ignored++) {
-        g_autofree char *one = attributes_plain_name(*ignored);
-        g_autofree char *other = attributes_plain_name(text);
-        if (**ignored && (*one ? g_str_equal(one, other) : g_str_equal(*ignored, text)))
+    for (; *list; list++) {
+        g_autofree char *one = attributes_plain_name(without_holder_prefix(sheet->kind, *list));
+        g_autofree char *other = attributes_plain_name(without_holder_prefix(sheet->kind, text));
+        if (**list && (*one ? g_str_equal(one, other) : g_str_equal(*list, text)))
             return true;
     }
     return false;
+}
+
+static bool has_name(const GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
+}
+
+/*
+ * Every member sees a project's attributes, and an office's sheet may have columns that are not for them. So
+ * a column makes a new attribute of projects only on request.
+ */
+static void find_attribute(const sheet_t *sheet, struct heading *heading)
+{
+    bool is_asked = without_holder_prefix(sheet->kind, heading->text) != heading->text ||
+                    is_listed(sheet, sheet->asked, heading->text);
+
+    heading->attribute = sheet_attribute_named(sheet->kind, heading->text, is_asked, NULL);
+    heading->is_unasked = sheet->kind == OF_PROJECT && heading->attribute && !heading->column && !is_asked &&
+                          !has_name(sheet->known, heading->attribute);
+}
+
+static void remember_unasked(sheet_t *sheet, const char *name)
+{
+    if (!sheet->unasked)
+        sheet->unasked = g_ptr_array_new_with_free_func(g_free);
+    if (sheet->unasked->len < MOST_ATTRIBUTES && !has_name(sheet->unasked, name))
+        g_ptr_array_add(sheet->unasked, g_strdup(name));
+}
+
+void sheet_note_unasked(const sheet_t *sheet)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    if (!sheet->unasked)
+        return;
+    for (size_t i = 0; i < sheet->unasked->len; i++)
+        g_string_append_printf(list, "%s%s", i > 0 ? "," : "", (const char *)sheet->unasked->pdata[i]);
+    table_add_note(sheet->result,
+                   "passed over the column%s %s; --attributes names those to keep, which the projects' "
+                   "members will see",
+                   plural(sheet->unasked->len), list->str);
 }
 
 static bool names_holder(const sheet_t *sheet, const struct sheet_column *column)
@@ -55,7 +100,7 @@ static size_t count_names(const sheet_t *sheet, const GPtrArray *cells)
 
     for (size_t i = 0; cells && i < cells->len; i++) {
         const struct sheet_column *column = sheet_column_named(sheet->kind, cells->pdata[i]);
-        if (!column || is_ignored(sheet, cells->pdata[i]))
+        if (!column || is_listed(sheet, sheet->ignored, cells->pdata[i]))
             continue;
         known++;
         if (names_holder(sheet, column))
@@ -66,15 +111,15 @@ static size_t count_names(const sheet_t *sheet, const GPtrArray *cells)
 
 static void set_header(sheet_t *sheet, const GPtrArray *cells)
 {
-    sheet_clear(sheet);
+    g_clear_pointer(&sheet->header, g_ptr_array_unref);
     sheet->header = g_ptr_array_new_with_free_func(free_heading);
     for (size_t i = 0; i < cells->len; i++) {
         const char *text = cells->pdata[i];
         struct heading *heading = g_new0(struct heading, 1);
         heading->text = g_strdup(text);
-        heading->is_ignored = is_ignored(sheet, text);
+        heading->is_ignored = is_listed(sheet, sheet->ignored, text);
         heading->column = sheet_column_named(sheet->kind, text);
-        heading->attribute = sheet_attribute_named(sheet->kind, text, NULL);
+        find_attribute(sheet, heading);
         g_ptr_array_add(sheet->header, heading);
     }
 }
@@ -197,7 +242,7 @@ static bool take_attribute(const sheet_t *sheet, const struct heading *heading, 
                            params_t *changes, GError **error)
 {
     if (!heading->attribute) {
-        g_free(sheet_attribute_named(sheet->kind, heading->text, error));
+        g_free(sheet_attribute_named(sheet->kind, heading->text, false, error));
         return false;
     }
     g_autofree char *setting = g_strconcat(heading->attribute, "=", cell, NULL);
@@ -205,7 +250,9 @@ static bool take_attribute(const sheet_t *sheet, const struct heading *heading, 
     return true;
 }
 
-static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *changes, GError **error)
+/* Adds to `filled` the number of cells that say something. */
+static bool take_cells(sheet_t *sheet, const GPtrArray *cells, params_t *changes, size_t *filled,
+                       GError **error)
 {
     size_t attributes = 0;
 
@@ -223,6 +270,11 @@ static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *c
             continue;
         if (!*heading->text)
             return fail(error, ERROR_INPUT, "column %zu holds \"%.60s\" but has no name", i + 1, cell);
+        ++*filled;
+        if (heading->is_unasked) {
+            remember_unasked(sheet, heading->attribute);
+            continue;
+        }
         if (!heading->column && ++attributes > MOST_ATTRIBUTES)
             return fail(error, ERROR_INPUT,
                         "it is over the limit of %d attributes; pass columns over with --ignore-columns",
@@ -235,11 +287,6 @@ static bool take_cells(const sheet_t *sheet, const GPtrArray *cells, params_t *c
             return false;
     }
     return true;
-}
-
-static void count_change(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *value, void *count)
-{
-    ++*(size_t *)count;
 }
 
 /* A footnote or a rule stands alone in its row, and has blanks or no letter, which few names do. */
@@ -295,9 +342,8 @@ bool sheet_read_row(sheet_t *sheet, const char *line, text_lines_t *lines, GErro
                        row.place.line, noun, proof(sheet));
         return true;
     }
-    if (!take_cells(sheet, cells, changes, error))
+    if (!take_cells(sheet, cells, changes, &filled, error))
         return false;
-    params_visit(changes, count_change, &filled);
     /* A table that was copied from a chat or a wiki may still have the fence below it. */
     if (filled == 0 || g_strcmp0(params_get(changes, noun), "```") == 0)
         return true;

@@ -14,18 +14,23 @@ struct sheet_row {
     const char *holder;      /* the user or project as it is stored, once the import has found that */
 };
 
-/* The caller sets the first four fields and keeps owning them. The others follow the latest header. */
+/* The caller sets the first six fields and keeps owning them. The others follow the latest header. */
 typedef struct {
     enum holder_kind kind;
     GArray *rows;               /* struct sheet_row: where the rows go */
     table_t *result;            /* where notes for the user go */
     const char *const *ignored; /* the columns to pass over; ends with NULL */
+    const char *const *asked;   /* the columns that --attributes names; ends with NULL */
+    const GPtrArray *known;     /* the names of the store's attributes */
     char separator;
-    GPtrArray *header; /* what each column holds; NULL before the first header */
+    GPtrArray *header;  /* what each column holds; NULL before the first header */
+    GPtrArray *unasked; /* the columns with values that were passed over, since nobody asked for them */
 } sheet_t;
 
-/* Frees the header. */
 void sheet_clear(sheet_t *sheet);
+
+/* Adds a note that names the columns which were not taken as attributes, if there were any. */
+void sheet_note_unasked(const sheet_t *sheet);
 
 /* Returns true if the line is a header with a column for the user or project. Later rows are read by it. */
 bool sheet_take_header(sheet_t *sheet, const char *line);
