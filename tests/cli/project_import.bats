@@ -68,7 +68,7 @@ refused() {
 	refused '"Exported on 1 May" looks like a remark' project,parent d, 'Exported on 1 May,'
 }
 
-@test "a column that corehour does not know is refused, unless it is passed over" {
+@test "a column that could be misread is refused, unless it is passed over" {
 	quietly project add a
 	refused 'the column "Memebers" is none of' project,Memebers a,ann
 	refused 'column 2 holds "ann" but has no name' project,,parent a,ann,
@@ -76,6 +76,9 @@ refused() {
 	log in project,name,Budget,members,users,notes 'a,The A team,5,ann,bob,'
 	quietly project import in --ignore-columns budget,name
 	same "$(tree)" 'a,,"ann,bob"'
+	log in 'Project Name,Project,members' 'The A team,a,cy'
+	quietly project import in
+	same "$(tree)" 'a,,"ann,bob,cy"'
 }
 
 @test "what pandas and R add is passed over" {

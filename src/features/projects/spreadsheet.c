@@ -46,6 +46,14 @@ static bool is_listed(const sheet_t *sheet, const char *const *list, const char 
     return false;
 }
 
+static bool has_cell(const sheet_t *sheet, const GPtrArray *cells, const char *name)
+{
+    for (size_t i = 0; i < cells->len; i++)
+        if (g_ascii_strcasecmp(cells->pdata[i], name) == 0)
+            return !is_listed(sheet, sheet->ignored, name);
+    return false;
+}
+
 static bool has_name(const GPtrArray *names, const char *name)
 {
     return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
@@ -111,13 +119,18 @@ static size_t count_names(const sheet_t *sheet, const GPtrArray *cells)
 
 static void set_header(sheet_t *sheet, const GPtrArray *cells)
 {
+    /* Beside a column "Project", one called "Project name" has titles for people to read. */
+    static const char *const titles[] = { "project_name", NULL };
+    const bool has_titles = sheet->kind == OF_PROJECT && has_cell(sheet, cells, "project");
+
     g_clear_pointer(&sheet->header, g_ptr_array_unref);
     sheet->header = g_ptr_array_new_with_free_func(free_heading);
     for (size_t i = 0; i < cells->len; i++) {
         const char *text = cells->pdata[i];
         struct heading *heading = g_new0(struct heading, 1);
         heading->text = g_strdup(text);
-        heading->is_ignored = is_listed(sheet, sheet->ignored, text);
+        heading->is_ignored =
+            is_listed(sheet, sheet->ignored, text) || (has_titles && is_listed(sheet, titles, text));
         heading->column = sheet_column_named(sheet->kind, text);
         find_attribute(sheet, heading);
         g_ptr_array_add(sheet->header, heading);
