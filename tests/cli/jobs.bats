@@ -82,3 +82,26 @@ header() { corehour jobs --file "$SACCT" --csv "$@" 2>/dev/null | sed -n 1p; }
 		-H 'Accept: application/vnd.corehour.table' 'http://localhost/api/v1/job-history?job=1&since=2025'
 	same "$(grep -c CRITICAL server.log)" 0
 }
+
+@test "--sort ranks runs by any field, and their steps follow them" {
+	corehour import "$SACCT" 2>/dev/null
+	corehour jobs -X --json -o all >"$BATS_TEST_TMPDIR/all.json"
+	for field in elapsed psize cpu_eff user start; do
+		case $field in
+		user | start) order="sort_by(.$field)" ;;
+		*) order="sort_by(-.$field)" ;;
+		esac
+		wanted=$(jq -r "(map(select(.$field != null)) | $order) + map(select(.$field == null)) | map(.jobstep) | join(\" \")" \
+			"$BATS_TEST_TMPDIR/all.json")
+		same "$(csv jobs jobid -X --sort $field)" "$wanted"
+		same "$(csv jobs jobid -X --sort $field --top 3)" "$(cut -d' ' -f1-3 <<<"$wanted")"
+	done
+	same "$(csv jobs jobid -j 3,4,24 --sort JobID --reverse --top 2)" "24 24.batch 4 4.batch 4.0 4.1 4.2"
+	same "$(csv jobs jobid -X --last 3 --sort jobid | xargs -n1)" "$(csv jobs jobid -X --last 3 | xargs -n1 | sort -n)"
+	same "$(header --sort MaxRSS)" "$(header),MaxRSS"
+	same "$(header --sort State)" "$(header)"
+	fails 2 'there is no field "Foo"' jobs --sort Foo
+	fails 2 "takes one field" jobs --sort user,elapsed
+	fails 2 "need --sort" jobs --top 3
+	fails 2 "from 1 up" jobs --sort user --top 0
+}

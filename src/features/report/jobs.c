@@ -9,6 +9,8 @@
 #include "features/report/selection.h"
 #include "model/job_id.h"
 #include "render/fields.h"
+#include "render/sorted_rows.h"
+#include "render/summary.h"
 #include "store/commands.h"
 #include "store/days.h"
 #include "store/runs.h"
@@ -18,6 +20,9 @@
 #define DEFAULT_FIELDS "jobstep,jobname,partition,nprocs,status,error,user,ncpus,elapsed,cpu_eff,mem_eff"
 #define BRIEF_FIELDS "jobstep,status,error"
 #define LONG_FIELDS "jobstep,usercpu,systemcpu,minflt,majflt,nprocs,ncpus,elapsed,status,error"
+
+/* A longer listing is sorted in temporary files. */
+#define SORT_BYTES (32 * KIB * KIB)
 
 typedef struct listing {
     store_t *store;
@@ -32,6 +37,11 @@ typedef struct listing {
     struct job_line line;
     size_t listed, archived; /* the rows that were added, and the runs that have expired */
 
+    /* For --sort. A run is ranked by its first line, and its other lines follow that. */
+    sorted_rows_t *sorted; /* NULL without it */
+    struct job_field sort;
+    enum { RUN_IS_UNRANKED, RUN_IS_KEPT, RUN_IS_BELOW_TOP } rank;
+
     /* For what `corehour run` measured. */
     const char *owner; /* whose records alone the caller may see outside a job; NULL for all */
     GArray *guests;    /* struct run, of the run that is being listed */
@@ -45,6 +55,7 @@ static void listing_clear(listing_t *listing)
 {
     selection_free(listing->selection);
     node_filter_free(listing->nodes);
+    sorted_rows_free(listing->sorted);
     g_array_unref(listing->fields);
     g_array_unref(listing->line.attributes);
     g_strfreev(listing->id_texts);
@@ -65,15 +76,20 @@ static void add_field(struct listing *listing, const struct job_field *field, co
     g_array_append_vals(listing->fields, field, 1);
 }
 
-static bool add_attribute(struct listing *listing, const char *name, GError **error)
+static bool find_field(struct listing *listing, const char *name, struct job_field *field, GError **error)
 {
     struct attribute_field attribute;
 
-    if (!attribute_field_read(listing->line.request, name, &attribute, error))
-        return false;
-    const struct job_field field =
-        job_field_of_attribute(attribute_fields_add_once(listing->line.attributes, &attribute));
-    add_field(listing, &field, name);
+    if (names_attribute(name, NULL)) {
+        if (!attribute_field_read(listing->line.request, name, &attribute, error))
+            return false;
+        *field = job_field_of_attribute(attribute_fields_add_once(listing->line.attributes, &attribute));
+        return true;
+    }
+    const struct job_field *named = job_field_named(name);
+    if (!named)
+        return fields_fail_unknown(name, error);
+    *field = *named;
     return true;
 }
 
@@ -91,15 +107,10 @@ static bool add_fields(struct listing *listing, const char *list, GError **error
                 add_field(listing, field, field->column.name);
             continue;
         }
-        if (names_attribute(*name, NULL)) {
-            if (!add_attribute(listing, *name, error))
-                return false;
-            continue;
-        }
-        const struct job_field *field = job_field_named(*name);
-        if (!field)
-            return fields_fail_unknown(*name, error);
-        add_field(listing, field, *name);
+        struct job_field field = { 0 };
+        if (!find_field(listing, *name, &field, error))
+            return false;
+        add_field(listing, &field, *name);
     }
     return true;
 }
@@ -114,6 +125,36 @@ static bool choose_fields(struct listing *listing, const params_t *params, GErro
         return false;
     if (listing->fields->len == 0)
         add_fields(listing, DEFAULT_FIELDS, NULL);
+    return true;
+}
+
+static bool choose_order(struct listing *listing, const params_t *params, GError **error)
+{
+    g_auto(GStrv) names = fields_split(params_get(params, "sort"));
+    struct row_order order = { .max_bytes = SORT_BYTES };
+
+    if (!params_has(params, "sort")) {
+        if (params_has(params, "top") || params_has(params, "reverse"))
+            return fail(error, ERROR_USAGE, "--top and --reverse need --sort, as in --sort elapsed");
+        return true;
+    }
+    if (g_strv_length(names) != 1)
+        return fail(error, ERROR_USAGE, "--sort takes one field");
+    /* As a text, 900K would rank above 1M. */
+    const char *name = g_ascii_strcasecmp(names[0], "consumedenergy") == 0 ? "energy" : names[0];
+    if (!find_field(listing, name, &listing->sort, error) || !summary_read_top(params, &order.top, error))
+        return false;
+    const bool is_figure = listing->sort.column.type != COLUMN_TEXT && listing->sort.column.type != COLUMN_TIME;
+    order.is_downwards = is_figure != params_has(params, "reverse");
+    listing->sorted = sorted_rows_new(listing->result, order);
+
+    /* The usual columns gain the one that explains the order. */
+    if (params_has(params, "fields") || params_has(params, "brief") || params_has(params, "long"))
+        return true;
+    for (size_t i = 0; i < listing->fields->len; i++)
+        if (g_array_index(listing->fields, struct job_field, i).column.name == listing->sort.column.name)
+            return true;
+    add_field(listing, &listing->sort, name);
     return true;
 }
 
@@ -161,20 +202,34 @@ static bool is_listed_under_array(const struct listing *listing, const struct ru
     return false;
 }
 
-static void add_line(struct listing *listing, const struct run *run, const struct run *item)
+static void add_row(struct listing *listing)
 {
-    if (!is_asked_for(listing, run, item))
-        return;
     g_autofree struct value *row = g_new(struct value, listing->fields->len);
-    listing->line.run = run;
-    listing->line.item = item;
+
     for (size_t i = 0; i < listing->fields->len; i++) {
         const struct job_field *field = &g_array_index(listing->fields, struct job_field, i);
         row[i] = field->value(&listing->line, field->argument);
     }
-    table_add_row(listing->result, row);
-    g_string_chunk_clear(listing->line.texts);
+    if (listing->sorted)
+        sorted_rows_add(listing->sorted, row);
+    else
+        table_add_row(listing->result, row);
     listing->listed++;
+}
+
+static void add_line(struct listing *listing, const struct run *run, const struct run *item)
+{
+    if (!is_asked_for(listing, run, item))
+        return;
+    listing->line.run = run;
+    listing->line.item = item;
+    if (listing->sorted && listing->rank == RUN_IS_UNRANKED) {
+        const struct value key = listing->sort.value(&listing->line, listing->sort.argument);
+        listing->rank = sorted_rows_begin(listing->sorted, key) ? RUN_IS_KEPT : RUN_IS_BELOW_TOP;
+    }
+    if (listing->rank != RUN_IS_BELOW_TOP)
+        add_row(listing);
+    g_string_chunk_clear(listing->line.texts);
 }
 
 static bool is_in_window(const selection_t *selection, const struct run *run)
@@ -196,6 +251,7 @@ static void add_lines(struct listing *listing, struct run run)
 {
     run.steps = (struct run *)listing->steps->data;
     run.step_count = listing->steps->len;
+    listing->rank = RUN_IS_UNRANKED;
     add_line(listing, &run, &run);
     if (!listing->line.is_total)
         for (size_t i = 0; i < run.step_count; i++)
@@ -426,7 +482,7 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
     if (params_has(params, "last") && params_has(params, "jobs"))
         return fail(error, ERROR_USAGE, "give either --last or --jobs");
     if (!selection_check_tree(params, error) || !choose_fields(&listing, params, error) ||
-        !read_ids(&listing, params_get(params, "jobs"), error))
+        !choose_order(&listing, params, error) || !read_ids(&listing, params_get(params, "jobs"), error))
         return false;
     listing.nodes = node_filter_new(params, error);
     listing.selection = listing.nodes ? selection_new(request, error) : NULL;
@@ -437,6 +493,8 @@ static bool list_jobs(const struct request *request, table_t *result, GError **e
         list_last(&listing, params_number(params, "last", 0));
     else
         list_in_order(&listing);
+    if (listing.sorted && !sorted_rows_finish(listing.sorted, error))
+        return false;
 
     if (listing.foreign_guests > 0)
         table_add_note(result, "records of `corehour run` that name another user's job are not listed (%zu)",
@@ -462,6 +520,9 @@ static const struct parameter parameters[] = {
       .aliases = { "format" }, .type = PARAMETER_LIST },
     { "last", "N", "only the N runs that ended last, those that have not ended first",
       .type = PARAMETER_COUNT },
+    { "sort", "FIELD", "rank the runs by this field: figures downwards, names and times upwards" },
+    { "reverse", NULL, "rank the other way" },
+    { "top", "N", "with --sort, only the first N runs", .type = PARAMETER_COUNT },
     { "all", NULL, "all users' jobs, which is the default", .letter = 'a', .aliases = { "allusers" } },
     { "duplicates", NULL, "every run of a requeued job, which is the default", .letter = 'D' },
     { "allclusters", NULL, NULL, .letter = 'L' },
@@ -474,6 +535,7 @@ const struct operation jobs_operation = {
     .examples = "  corehour jobs -u alice -S 7d\n"
                 "  corehour jobs -X -s f,to,oom -o JobID,User,State,Elapsed,MaxRSS,mem_eff\n"
                 "  corehour jobs -X -o job,user.full_name --where user.department=physics\n"
+                "  corehour jobs -X -S 30d --sort cost --top 10\n"
                 "  corehour jobs -j 1234 --long\n",
     .parameters = { parameters, selection_parameters },
     .permission = FOR_USERS,
