@@ -11,8 +11,8 @@
 #include <string.h>
 
 /* These are defined in cli/commands/. */
-extern const struct command import_command, sync_command, report_command, jobs_command, job_command,
-    run_command, procs_command, expire_command, project_import_command, user_import_command,
+extern const struct command import_command, sync_command, report_command, summary_command, jobs_command,
+    job_command, run_command, procs_command, expire_command, project_import_command, user_import_command,
     user_erase_command, rate_import_command, bank_hold_command, bank_refund_command, invoice_command,
     admit_command, share_command, share_why_command, share_apply_command, share_simulate_command,
     serve_command, agent_command, agent_release_command, login_command, token_create_command, db_copy_command,
@@ -29,6 +29,7 @@ static const struct command_row {
     { .command = &import_command },
     { .command = &sync_command },
     { .command = &report_command },
+    { .command = &summary_command },
     { .command = &jobs_command },
     { .command = &job_command },
     { .command = &run_command },

@@ -27,8 +27,8 @@ struct piece {
 struct sorted_rows {
     table_t *table;
     struct row_order order;
-    GString *open;  /* the values of the block that is being filled; empty if there is none */
-    int64_t count;  /* of the blocks that have been closed */
+    GString *open;   /* the values of the block that is being filled; empty if there is none */
+    int64_t count;   /* of the blocks that have been closed */
     GPtrArray *held; /* struct block */
     size_t held_bytes;
     struct block *cutoff; /* enough blocks are known that are no later than this; NULL until then */
@@ -270,7 +270,8 @@ bool sorted_rows_finish(sorted_rows_t *rows, GError **error)
         merge_pieces(rows, NULL);
     }
     if (rows->failure)
-        return fail(error, ERROR_FAILED, "cannot sort in %s: %s; give --top, or name another folder in TMPDIR",
+        return fail(error, ERROR_FAILED,
+                    "cannot sort in %s: %s; give --top, or name another folder in TMPDIR",
                     nameless_file_folder(), g_strerror(rows->failure));
     return true;
 }

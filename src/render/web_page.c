@@ -28,9 +28,9 @@ static char *join_modules(const char *script)
     return g_strjoinv("\n", lines);
 }
 
-char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms)
+static char *make_page(const char *body, const char *page_style, const char *script, const char *state,
+                       int64_t refresh_ms)
 {
-    const char *page_style = embedded_file("web/page.css");
     /* A job could be named </script>, so the data must hold no such bracket. */
     g_auto(GStrv) pieces = g_strsplit(state, "<", -1);
     g_autofree char *safe_state = g_strjoinv("\\u003c", pieces);
@@ -46,4 +46,14 @@ char *web_page(const char *body, const char *script, const char *state, int64_t 
         "<script id=\"state\" type=\"application/json\" data-refresh=\"%" G_GINT64_FORMAT "\">%s</script>\n"
         "<script type=\"module\">%s</script>\n</html>\n",
         script_hash, style_hash, page_style, body, refresh_ms, safe_state, scripts);
+}
+
+char *web_page(const char *body, const char *script, const char *state, int64_t refresh_ms)
+{
+    return make_page(body, embedded_file("web/page.css"), script, state, refresh_ms);
+}
+
+char *web_page_styled(const char *body, const char *style, const char *script, const char *state)
+{
+    return make_page(body, style, script, state, 0);
 }

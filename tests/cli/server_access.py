@@ -19,7 +19,7 @@ import urllib.request
 
 PEOPLE = {"user", "manager", "scheduler"}
 MAY = {
-    "job-history job-gpus gpu-offers job-refusals run-record": PEOPLE,
+    "job-history job-gpus gpu-offers job-refusals run-record summary": PEOPLE,
     "procs report jobs job-advice project-list project-show limit-list rate-list rate-check balance "
     "bank-deposits bank-statement share share-check share-why cluster-list login logout token-create "
     "token-list token-revoke": PEOPLE,

@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < BLOCKS; i++)
-        keys[i] = MAX(g_rand_int_range(random, -20, KEYS), -1);
+        keys[i] = i % 10 == 3 ? -1 : g_rand_int_range(random, 0, KEYS);
     g_test_add_func("/sorted_rows/orders", test_orders);
     g_test_add_func("/sorted_rows/the top ones need no file", test_without_files);
     return g_test_run();

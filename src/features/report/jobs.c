@@ -144,7 +144,8 @@ static bool choose_order(struct listing *listing, const params_t *params, GError
     const char *name = g_ascii_strcasecmp(names[0], "consumedenergy") == 0 ? "energy" : names[0];
     if (!find_field(listing, name, &listing->sort, error) || !summary_read_top(params, &order.top, error))
         return false;
-    const bool is_figure = listing->sort.column.type != COLUMN_TEXT && listing->sort.column.type != COLUMN_TIME;
+    const bool is_figure =
+        listing->sort.column.type != COLUMN_TEXT && listing->sort.column.type != COLUMN_TIME;
     order.is_downwards = is_figure != params_has(params, "reverse");
     listing->sorted = sorted_rows_new(listing->result, order);
 

@@ -5,6 +5,7 @@
 
 extern const struct operation report_operation;
 extern const struct operation jobs_operation;
+extern const struct operation summary_operation;
 extern const struct operation job_advice_operation;
 extern const struct operation job_gpus_operation;
 extern const struct operation gpu_offers_operation;

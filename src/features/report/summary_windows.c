@@ -1,0 +1,232 @@
+#include "features/report/summary_windows.h"
+
+#include "base/period.h"
+#include "features/report/report_call.h"
+
+#include <time.h>
+
+/* A site may be shut for a week or two. Where no run ended for this long, its log is taken to be missing. */
+#define SHORTEST_GAP (28 * DAY)
+
+/* The gaps may take one part in this many of a window, since a year's first run may end on its second day. */
+#define SLACK_PARTS 50
+
+#define MONTHS_IN_YEAR 12
+
+static int month_number(struct date date)
+{
+    return date.year * MONTHS_IN_YEAR + date.month - 1;
+}
+
+/* Returns the same day and hour in another month, or that month's end if it has no such day. */
+static int64_t months_later(zone_t *zone, int64_t instant, int months)
+{
+    const int64_t day = zone_day(zone, instant), clock = zone_wall_time(zone, instant) - day * DAY;
+    const struct date date = date_from_days(day);
+    const int month = month_number(date) + months;
+    const int64_t first =
+        date_to_days((struct date){ month / MONTHS_IN_YEAR, month % MONTHS_IN_YEAR + 1, 1 });
+    const int64_t next =
+        date_to_days((struct date){ (month + 1) / MONTHS_IN_YEAR, (month + 1) % MONTHS_IN_YEAR + 1, 1 });
+
+    return zone_instants(zone, MIN((first + date.day - 1) * DAY + clock, next * DAY)).first;
+}
+
+/* Returns what corresponds to the instant in the period before. */
+static int64_t one_period_earlier(const summary_windows_t *windows, int64_t instant)
+{
+    zone_t *zone = windows->zone;
+
+    if (windows->months > 0)
+        return months_later(zone, instant, -windows->months);
+    const int64_t length =
+        zone_wall_time(zone, windows->asked.until) - zone_wall_time(zone, windows->asked.from);
+    return zone_instants(zone, zone_wall_time(zone, instant) - length).first;
+}
+
+static bool read_asked(summary_windows_t *windows, const struct request *request, int64_t now, GError **error)
+{
+    zone_t *zone = windows->zone;
+    int64_t from = params_number(request->params, "since", UNKNOWN);
+    int64_t until = params_number(request->params, "until", UNKNOWN);
+
+    if (!is_known(from) && is_known(until))
+        from = MAX(months_later(zone, until, -MONTHS_IN_YEAR), 0);
+    else if (!is_known(from))
+        from = period_around(PERIOD_YEAR, zone, now).since;
+    if (!is_known(until))
+        until = months_later(zone, from, MONTHS_IN_YEAR);
+    if (from >= until)
+        return fail(error, ERROR_USAGE, "--until must be later than --since, and is not itself included");
+    windows->asked = (struct span){ from, until };
+
+    const int months = month_number(date_from_days(zone_day(zone, until))) -
+                       month_number(date_from_days(zone_day(zone, from)));
+    windows->months = months_later(zone, from, months) == until ? months : 0;
+    return true;
+}
+
+static void add_gap(summary_windows_t *windows, int64_t from, int64_t until)
+{
+    g_array_append_vals(windows->gaps, &(struct span){ from, until }, 1);
+}
+
+/*
+ * Finds the gaps by the days on which runs ended, since one long run can reach far into a time whose log was
+ * never read. All users' runs count, whoever asks: a project that was idle is not one that is missing. The
+ * last gap begins where the store ends, and has no end.
+ */
+static bool find_gaps(summary_windows_t *windows, const struct request *request, int64_t now, GError **error)
+{
+    const int64_t earliest = one_period_earlier(windows, windows->asked.from) - SHORTEST_GAP;
+    const struct span around = { MAX(earliest, DAY), MIN(windows->asked.until + SHORTEST_GAP, now + 1) };
+    g_autoptr(params_t) params = params_new();
+    struct request of_all = *request;
+    int64_t reached = earliest, midnight;
+
+    if (around.from < around.until) {
+        of_all.caller.is_auditor = true;
+        report_pass_on(request->params, params, (const char *const[]){ "tz", "cluster", NULL });
+        params_set(params, "by", "day");
+        params_set(params, "fields", "day,jobs");
+        g_autoptr(table_t) days = report_call(&of_all, params, windows->zone, around, error);
+        if (!days)
+            return false;
+        for (size_t i = 0; i < table_rows(days); i++) {
+            const char *label = text_of_value(table_cell(days, i, "day"));
+            if (table_cell(days, i, "jobs").integer == 0 || !scan_date(&label, &midnight))
+                continue;
+            const int64_t begins = zone_instants(windows->zone, midnight).first;
+            if (begins - reached >= SHORTEST_GAP)
+                add_gap(windows, reached, begins);
+            reached = zone_instants(windows->zone, midnight + DAY).first;
+        }
+    }
+    add_gap(windows, MIN(reached, now), INT64_MAX);
+    return true;
+}
+
+static struct span gap_within(const summary_windows_t *windows, size_t index, struct span span)
+{
+    const struct span gap = g_array_index(windows->gaps, struct span, index);
+
+    return (struct span){ MAX(gap.from, span.from), MIN(gap.until, span.until) };
+}
+
+static int64_t seconds_missing(const summary_windows_t *windows, struct span span)
+{
+    int64_t seconds = 0;
+
+    for (size_t i = 0; i < windows->gaps->len; i++) {
+        const struct span part = gap_within(windows, i, span);
+        seconds += MAX(part.until - part.from, 0);
+    }
+    return seconds;
+}
+
+static bool is_all_missing(const summary_windows_t *windows, struct span span)
+{
+    return seconds_missing(windows, span) >= span.until - span.from;
+}
+
+bool summary_windows_hold(const summary_windows_t *windows, struct span span)
+{
+    return seconds_missing(windows, span) <= (span.until - span.from) / SLACK_PARTS;
+}
+
+/* Appends the span's first and last days. */
+static void append_days(GString *out, const zone_t *zone, struct span span)
+{
+    char first[DATE_SIZE], last[DATE_SIZE];
+
+    date_write(zone_day(zone, span.from), first);
+    date_write(zone_day(zone, span.until - 1), last);
+    g_string_append_printf(out, "from %s to %s", first, last);
+}
+
+static bool check_any_stored(const summary_windows_t *windows, GError **error)
+{
+    g_autoptr(GString) days = g_string_new(NULL);
+
+    if (!is_all_missing(windows, windows->asked))
+        return true;
+    append_days(days, windows->zone, windows->asked);
+    return fail(error, ERROR_NOT_FOUND,
+                "no stored run ended %s; `corehour report --by year` shows what is stored", days->str);
+}
+
+/* Notes that the span is not stored whole, if that is so. Returns true if it is. */
+static bool check_stored(summary_windows_t *windows, struct span span, const char *title)
+{
+    const char *joint = " ";
+
+    if (summary_windows_hold(windows, span))
+        return true;
+    GString *note = g_string_new(title);
+    if (is_all_missing(windows, span)) {
+        g_string_append(note, " is not stored, so there is no comparison");
+    } else {
+        g_string_append(note, " is only partly stored, so there is no comparison: no stored run ended");
+        for (size_t i = 0; i < windows->gaps->len; i++) {
+            const struct span part = gap_within(windows, i, span);
+            if (part.from >= part.until)
+                continue;
+            g_string_append(note, joint);
+            append_days(note, windows->zone, part);
+            joint = " or ";
+        }
+    }
+    g_ptr_array_add(windows->notes, g_string_free(note, FALSE));
+    return false;
+}
+
+/* Ends the current window where the store does, unless it is over and little of it is missing. */
+static void cut_to_store(summary_windows_t *windows, int64_t now)
+{
+    const struct span asked = windows->asked;
+    const int64_t end = g_array_index(windows->gaps, struct span, windows->gaps->len - 1).from;
+    const bool is_over = asked.until <= now;
+
+    windows->current = asked;
+    if (is_over && asked.until - end <= (asked.until - asked.from) / SLACK_PARTS)
+        return;
+    windows->current.until = end;
+    GString *note =
+        g_string_new(is_over ? "the store ends before the period does" : "the period is not over");
+    g_string_append(note, ", so its figures are those ");
+    append_days(note, windows->zone, windows->current);
+    if (!is_over)
+        g_string_append(note, "; they lack the jobs that are still running");
+    g_ptr_array_add(windows->notes, g_string_free(note, FALSE));
+}
+
+summary_windows_t *summary_windows_new(const struct request *request, GError **error)
+{
+    g_autoptr(summary_windows_t) windows = g_new0(summary_windows_t, 1);
+    const int64_t now = time(NULL);
+
+    windows->gaps = g_array_new(FALSE, FALSE, sizeof(struct span));
+    windows->notes = g_ptr_array_new_with_free_func(g_free);
+    windows->zone = zone_open(params_get(request->params, "tz"), error);
+    if (!windows->zone || !read_asked(windows, request, now, error) ||
+        !find_gaps(windows, request, now, error) || !check_any_stored(windows, error))
+        return NULL;
+    cut_to_store(windows, now);
+    windows->previous = (struct span){ one_period_earlier(windows, windows->current.from),
+                                       one_period_earlier(windows, windows->current.until) };
+    if (windows->current.until == windows->asked.until)
+        windows->previous.until = windows->asked.from;
+    windows->is_comparable = check_stored(windows, windows->current, "the period") &&
+                             check_stored(windows, windows->previous, "the period before");
+    return g_steal_pointer(&windows);
+}
+
+void summary_windows_free(summary_windows_t *windows)
+{
+    if (!windows)
+        return;
+    zone_free(windows->zone);
+    g_array_unref(windows->gaps);
+    g_ptr_array_unref(windows->notes);
+    g_free(windows);
+}
