@@ -1,6 +1,7 @@
 #include "store/actions.h"
 
 #include "db/sql.h"
+#include "store/renames.h"
 
 #define ACTION_COLUMNS "kind, key, time, project, payer, amount, note, is_void"
 
@@ -36,9 +37,11 @@ bool actions_get(store_t *store, int64_t id, struct action *action)
     return true;
 }
 
+/* An erasure leaves only the hash of a key that had a name in it. */
 int64_t actions_find(store_t *store, const char *key)
 {
-    return sql_number(store, "SELECT max(id) FROM actions WHERE key = $1", key);
+    return sql_number(store, "SELECT max(id) FROM actions WHERE key = $1 OR key = $2", key,
+                      renames_hash(store, key));
 }
 
 void actions_void(store_t *store, int64_t id)

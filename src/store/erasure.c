@@ -4,6 +4,7 @@
 #include "db/sqlite/engine.h"
 #include "store/attributes.h"
 #include "store/erasure_records.h"
+#include "store/erasure_words.h"
 #include "store/journal_lock.h"
 #include "store/name_change.h"
 #include "store/projects.h"
@@ -88,11 +89,6 @@ static bool is_freed(const survey_t *survey, const char *name)
     return g_hash_table_contains(survey->freed_names, name);
 }
 
-static void add_replacement(GArray *replacements, const char *word, const char *pseudonym)
-{
-    g_array_append_vals(replacements, &(struct replacement){ word, pseudonym }, 1);
-}
-
 static bool is_shared_project(const survey_t *survey, const char *name)
 {
     g_autoptr(GList) projects = g_hash_table_get_keys(survey->shared[NAME_OF_PROJECT]);
@@ -108,7 +104,6 @@ static void erase_projects(const struct erasure *erasure)
 {
     const survey_t *survey = erasure->survey;
     g_autoptr(GList) own = survey_sorted(survey->own[NAME_OF_PROJECT]);
-    g_autoptr(GArray) replacements = g_array_new(FALSE, FALSE, sizeof(struct replacement));
 
     for (const GList *project = own; project; project = project->next) {
         const char *pseudonym = pseudonym_for(erasure, project->data);
@@ -122,10 +117,8 @@ static void erase_projects(const struct erasure *erasure)
         const char *name = sql_text(erasure->store, rows, 0);
         const char *pseudonym = name ? pseudonym_for(erasure, name) : NULL;
         if (pseudonym != name && !is_shared_project(survey, name))
-            add_replacement(replacements, name, pseudonym);
+            name_columns_rename(erasure->store, HOLDS_CLOSED_PROJECT, name, pseudonym);
     }
-    wording_apply_to_columns(erasure->store, &(struct wording){ replacements, survey->others },
-                             HOLDS_CLOSED_PROJECT);
 }
 
 /* Groups and numbers are never renamed, so they get their rows only now. */
@@ -171,16 +164,32 @@ static void hide_renames(const struct erasure *erasure)
     }
 }
 
-/* A key must still be known when its request is repeated, so it becomes its own hash. */
+/* These rows keep the words out of the texts that are stored later. Only their hashes are left in the end. */
+static void add_words(const struct erasure *erasure, const struct wording *wording)
+{
+    for (size_t i = 0; i < wording->replacements->len; i++) {
+        const char *word = g_array_index(wording->replacements, struct replacement, i).word;
+        g_autofree char *lower = g_ascii_strdown(word, -1);
+        renames_add(erasure->store, NAME_IN_FULL, lower, erasure->pseudonym);
+    }
+}
+
+/* A key must still be known when its request is repeated or made void, so it becomes its own hash. */
 static void hash_keys(store_t *store, const struct wording *wording)
 {
-    sql_t *rows = sql_start(store, "SELECT key FROM keys ORDER BY request");
+    static const struct name_column columns[] = { { .table = "keys", .column = "key" },
+                                                  { .table = "actions", .column = "key" } };
 
-    while (sql_row(store, rows)) {
-        g_autofree char *key = g_strdup(sql_lent_text(rows, 0));
-        g_autofree char *changed = wording_apply(wording, key);
-        if (changed)
-            sql_run(store, "UPDATE keys SET key = $2 WHERE key = $1", key, renames_hash(store, key));
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        const char *query = "SELECT DISTINCT $C FROM $T WHERE $C IS NOT NULL";
+        sql_t *rows = sql_start(store, name_column_statement(&columns[i], query));
+        while (sql_row(store, rows)) {
+            g_autofree char *key = g_strdup(sql_lent_text(rows, 0));
+            g_autofree char *changed = wording_apply(wording, key);
+            if (changed)
+                sql_run(store, name_column_statement(&columns[i], "UPDATE $T SET $C = $2 WHERE $C = $1"), key,
+                        renames_hash(store, key));
+        }
     }
 }
 
@@ -209,15 +218,12 @@ const char *erase_person(store_t *store, const survey_t *survey)
     const struct erasure erasure = { .store = store,
                                      .survey = survey,
                                      .pseudonym = choose_pseudonym(store, survey) };
-    g_autoptr(GArray) replacements = g_array_new(FALSE, FALSE, sizeof(struct replacement));
-    const struct wording wording = { .replacements = replacements, .others = survey->others };
+    g_autoptr(GPtrArray) pseudonyms = g_ptr_array_new();
+    struct person_wordings wordings;
 
     for (size_t i = 0; i < survey->names->len; i++)
-        if (!is_freed(survey, survey->names->pdata[i]))
-            add_replacement(replacements, survey->names->pdata[i],
-                            pseudonym_for(&erasure, survey->names->pdata[i]));
-    for (size_t i = 0; i < survey->other_words->len; i++)
-        add_replacement(replacements, survey->other_words->pdata[i], erasure.pseudonym);
+        g_ptr_array_add(pseudonyms, (void *)pseudonym_for(&erasure, survey->names->pdata[i]));
+    survey_wordings(survey, pseudonyms, &wordings);
 
     erase_settings(&erasure);
     user_move(store, survey->name, erasure.pseudonym);
@@ -226,10 +232,7 @@ const char *erase_person(store_t *store, const survey_t *survey)
     add_own(&erasure, NAME_UID);
     add_shared_uids(&erasure);
     add_own(&erasure, NAME_GID);
-    for (size_t i = 0; i < survey->other_words->len; i++) {
-        g_autofree char *lower = g_ascii_strdown(survey->other_words->pdata[i], -1);
-        renames_add(store, NAME_IN_FULL, lower, erasure.pseudonym);
-    }
+    add_words(&erasure, &wordings.anywhere);
 
     /* The history of renames tells whose each name is, so it is hidden only after these. */
     journal_unlock(store);
@@ -237,12 +240,13 @@ const char *erase_person(store_t *store, const survey_t *survey)
         erase_name_in_journal(&erasure, survey->names->pdata[i]);
         erase_name_in_invoices(&erasure, survey->names->pdata[i]);
     }
-    wording_apply_to_columns(store, &wording, HOLDS_FREE_TEXT);
+    texts_erase(store, &wordings);
     journal_lock(store);
     hide_renames(&erasure);
 
-    hash_keys(store, &wording);
-    erase_records(store, survey, erasure.pseudonym, &wording);
+    hash_keys(store, &wordings.all);
+    erase_records(store, survey, erasure.pseudonym, &wordings.among_people);
+    person_wordings_clear(&wordings);
     for (size_t i = 0; i < survey->names->len; i++) {
         if (!is_freed(survey, survey->names->pdata[i]))
             continue;
@@ -252,6 +256,25 @@ const char *erase_person(store_t *store, const survey_t *survey)
     projects_forget(store);
     attributes_forget(store);
     return erasure.pseudonym;
+}
+
+void erase_word(store_t *store, const survey_t *survey, const char *name)
+{
+    const struct rename *rename = renames_find(store, NAME_OF_USER, name, LAST_TIME - 1);
+    const struct erasure erasure = { .store = store, .survey = survey, .pseudonym = survey->name };
+    g_autoptr(GArray) replacements = g_array_new(FALSE, FALSE, sizeof(struct replacement));
+    const struct wording wording = { replacements, survey->others };
+
+    g_array_append_vals(replacements, &(struct replacement){ name, rename->old_name }, 1);
+    journal_unlock(store);
+    texts_erase(store, &(struct person_wordings){ wording, wording, wording, wording });
+    journal_lock(store);
+    add_words(&erasure, &wording);
+    const struct rename added =
+        *(const struct rename *)renames_all(store)->pdata[renames_all(store)->len - 1];
+    renames_hide(store, &added, survey->name, survey->name);
+    projects_forget(store);
+    attributes_forget(store);
 }
 
 void erasure_free_name(store_t *store, const char *name, const char *pseudonym)

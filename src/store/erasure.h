@@ -7,6 +7,9 @@
  */
 const char *erase_person(store_t *store, const survey_t *survey);
 
+/* Replaces a name in the texts in which its erasure left it. The survey is of its pseudonym. */
+void erase_word(store_t *store, const survey_t *survey, const char *name);
+
 /* Frees an erased name, and the person's numbers, group and project, for somebody new. */
 void erasure_free_name(store_t *store, const char *name, const char *pseudonym);
 

@@ -3,6 +3,7 @@
 #include "codec/job_series_pack.h"
 #include "db/sql.h"
 #include "store/attributes.h"
+#include "store/ordinary_words.h"
 #include "store/proc_blocks.h"
 #include "store/profiles.h"
 #include "store/projects.h"
@@ -70,10 +71,13 @@ static void find_other_words(store_t *store, survey_t *survey)
                            survey->name))
             add_once(survey, survey->other_words, sql_lent_text(rows, 1));
     add_once(survey, survey->other_words, people_get(store, survey->name).email);
-    add_once(survey, survey->other_words, people_full_name(store, survey->name));
+    /* The system's user database may still know them only under a former name. */
+    for (size_t i = 0; i < survey->names->len; i++)
+        if (!g_hash_table_contains(survey->freed_names, survey->names->pdata[i]))
+            add_once(survey, survey->other_words, people_full_name(store, survey->names->pdata[i]));
 }
 
-static bool is_a_name_of(const survey_t *survey, const char *text)
+bool survey_has_name(const survey_t *survey, const char *text)
 {
     for (size_t i = 0; text && i < survey->names->len; i++)
         if (g_ascii_strcasecmp(text, survey->names->pdata[i]) == 0)
@@ -90,7 +94,7 @@ static void note(const struct search *search, bool is_theirs, enum name_kind kin
 
 static void note_group(const struct search *search, bool is_theirs, const char *group, int64_t gid)
 {
-    const bool is_namesake = is_a_name_of(search->survey, group);
+    const bool is_namesake = survey_has_name(search->survey, group);
 
     if (is_namesake)
         note(search, is_theirs, NAME_OF_GROUP, group);
@@ -184,7 +188,7 @@ static void search_series(struct search *search)
 
 static void note_project(const struct search *search, bool is_theirs, const char *name)
 {
-    if (!is_a_name_of(search->survey, name))
+    if (!survey_has_name(search->survey, name))
         return;
     const struct project *project = projects_find(search->store, name);
     note(search, is_theirs, NAME_OF_PROJECT, project ? project->name : name);
@@ -197,17 +201,21 @@ static void search_projects(const struct search *search)
     sql_t *rows = sql_start(search->store,
                             "SELECT name, (SELECT count(*) FROM members WHERE project = p.name"
                             " AND \"user\" != $1) + (SELECT count(*) FROM projects c"
-                            " WHERE c.parent = p.name) FROM projects p",
+                            " WHERE c.parent = p.name), (SELECT count(*) FROM members WHERE project = p.name"
+                            " AND \"user\" = $1) FROM projects p",
                             survey->name);
 
     while (sql_row(search->store, rows)) {
         const char *name = sql_lent_text(rows, 0);
-        if (!is_a_name_of(survey, name)) {
+        if (!survey_has_name(survey, name)) {
             g_hash_table_add(survey->others, keep(survey, name));
             continue;
         }
+        /* A project `storage` that the person has nothing to do with is not named after them. */
+        const bool is_unrelated = word_is_ordinary(name) && sql_integer(rows, 2) == 0 &&
+                                  !g_hash_table_contains(survey->own[NAME_OF_PROJECT], name);
         note(search, true, NAME_OF_PROJECT, name);
-        if (sql_integer(rows, 1) > 0)
+        if (sql_integer(rows, 1) > 0 || is_unrelated)
             note(search, false, NAME_OF_PROJECT, name);
     }
     rows = sql_start(search->store,
@@ -256,7 +264,7 @@ static void search_runs(struct search *search)
                                          profile->billed };
         for (size_t i = 0; i < G_N_ELEMENTS(projects); i++)
             note_project(search, is_theirs[id], projects[i]);
-        if (is_a_name_of(search->survey, profile->qos))
+        if (survey_has_name(search->survey, profile->qos))
             search->survey->qos = keep(search->survey, profile->qos);
     }
     query.wanted = is_theirs;
@@ -323,7 +331,12 @@ survey_t *survey_person(store_t *store, const char *name)
     *survey = (survey_t){ .names = g_ptr_array_new(),
                           .freed_names = set_new(),
                           .other_words = g_ptr_array_new(),
+                          .ambiguous = set_new(),
                           .others = set_new(),
+                          .former_projects = set_new(),
+                          .named_projects = set_new(),
+                          .changed_texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .kept_texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                           .series_uids = set_new(),
                           .unique_attributes = g_ptr_array_new(),
                           .copies = g_array_new(FALSE, FALSE, sizeof(struct copy)),
@@ -359,7 +372,12 @@ void survey_free(survey_t *survey)
     g_ptr_array_unref(survey->names);
     g_hash_table_unref(survey->freed_names);
     g_ptr_array_unref(survey->other_words);
+    g_hash_table_unref(survey->ambiguous);
     g_hash_table_unref(survey->others);
+    g_hash_table_unref(survey->former_projects);
+    g_hash_table_unref(survey->named_projects);
+    g_hash_table_unref(survey->changed_texts);
+    g_hash_table_unref(survey->kept_texts);
     g_hash_table_unref(survey->series_uids);
     g_ptr_array_unref(survey->unique_attributes);
     g_array_unref(survey->copies);

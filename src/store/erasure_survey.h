@@ -17,12 +17,17 @@ typedef struct survey {
     GPtrArray *names;        /* that, and then each former name once */
     GHashTable *freed_names; /* those of them that have since been given up to somebody else */
     GPtrArray *other_words;  /* their full names and their address */
+    GHashTable *ambiguous;   /* those of the names and words that may mean something else in a text */
     GHashTable *others; /* the names of other users and of projects, which must not be taken for theirs */
 
     /* By enum name_kind, from NAME_OF_PROJECT on. Numbers are written out. */
     GHashTable *
         own[NAME_KINDS]; /* their uids, and the groups, gids and projects of their name that only they have */
     GHashTable *shared[NAME_KINDS]; /* those that somebody else has too, which therefore stay */
+
+    GHashTable *former_projects;            /* names of theirs that projects had before a rename */
+    GHashTable *named_projects;             /* those with such a name as a part of theirs, which stay */
+    GHashTable *changed_texts, *kept_texts; /* see texts_find() */
 
     const char *qos; /* one of their name, which stays since rates go by it; NULL if there is none */
 
@@ -37,6 +42,9 @@ typedef struct survey {
 survey_t *survey_person(store_t *store, const char *name);
 void survey_free(survey_t *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(survey_t, survey_free)
+
+/* Returns true if this is one of the person's names, in any capitals. */
+bool survey_has_name(const survey_t *survey, const char *text);
 
 /* Returns the texts of a set in order. The caller frees the list, but not what is in it. */
 GList *survey_sorted(GHashTable *set);

@@ -10,8 +10,11 @@
 enum column_holds {
     HOLDS_USER,           /* a present name, which follows a rename */
     HOLDS_PROJECT,        /* the same of a project */
-    HOLDS_CLOSED_PROJECT, /* a project's name as it was when a month was closed, or a text made from that */
+    HOLDS_CLOSED_PROJECT, /* a project's name as it was when a month was closed */
     HOLDS_FREE_TEXT,      /* anything that somebody has typed, which `user erase` searches */
+    HOLDS_ATTRIBUTE,      /* the same, as the value of the attribute that the column `name` gives */
+    HOLDS_MESSAGE,        /* a text that corehour wrote, and on which no bill depends */
+    HOLDS_REQUEST,        /* what an --id was used for, which names no user but may name a project */
     HOLDS_OWN_CASE,       /* names that take code of their own, since they are packed or kept as they were */
 };
 

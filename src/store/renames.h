@@ -17,7 +17,7 @@ enum name_kind {
     NAME_OF_GROUP,
     NAME_UID,
     NAME_GID,
-    NAME_IN_FULL, /* a full name or an address, in lower case */
+    NAME_IN_FULL, /* a name or an address that is kept out of texts, in lower case */
     NAME_KINDS,
 };
 

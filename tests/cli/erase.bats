@@ -154,3 +154,40 @@ leaks() {
 	same "$(leaks)" ""
 	store_is_sound
 }
+
+@test "a name that is also a word, a number or a department leaves other texts and invoice numbers alone" {
+	log corehour.conf '[corehour]' 'cluster = c'
+	log jobs.psv 'JobID|User|Account|Cluster|State|Start|End|NCPUS'
+	for user in ai storage 2025 nih physics lab quota bob irc; do
+		echo "$((++id))|$user|lab|c|COMPLETED|2025-03-02T10:00:00|2025-03-02T11:00:00|1" >>jobs.psv
+	done
+	quietly project add lab --description "AI lab of physics" --attr grant=NIH-2025-7 --attr pi=ai
+	quietly project add storage
+	quietly bank postpaid lab --since 2025-01-01
+	quietly user set bob --attr dept=Physics
+	quietly import jobs.psv
+	fee=(bank fee lab 5 --note "storage quota of 2025" --date 2025-03-15 --id storage-2025-03)
+	fee_id=$(rows id "${fee[@]}")
+	quietly bank close 2025-03
+	quietly project rename lab astro
+	bills() { rows invoice,project,amount,description,project.grant invoice 2025-03 && rows project,description project list; }
+	before=$(bills)
+
+	# The full name of Debian's user irc is ircd.
+	quietly user rename irc bob
+	[[ $(getent passwd irc) != *:ircd:* || $(rows what,detail user erase bob) == *address,ircd* ]]
+	same "$(corehour user erase storage --csv 2>>messages | grep ,text,)" "stays,text,,storage quota of 2025"
+	same "$(corehour user erase quota --csv 2>>messages | grep ,text,)" "to be erased,text,,storage quota of 2025"
+	for user in ai storage 2025 nih physics lab; do quietly user erase $user --yes; done
+	quietly user erase quota --yes --texts none
+	same "$(bills) $(rows project.pi invoice 2025-03)" "$before erased-3 erased-3"
+	same "$(by_user | xargs -n1 | grep -v ^erased-)" bob,2
+
+	# Later settings are treated in the same way, and an id with such a word is still known.
+	quietly user set carol --attr dept=physics --attr area=ai --attr supervisor=ai
+	same "$(rows dept,area,supervisor user show carol) $(rows id "${fee[@]}")" "physics,ai,erased-3 $fee_id"
+	quietly bank void storage-2025-03
+	quietly user erase quota --yes --texts all
+	[[ $(rows note invoice 2025-03) == *"storage erased-"*" of 2025" ]]
+	store_is_sound
+}

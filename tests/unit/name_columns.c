@@ -17,6 +17,7 @@ static const char *const harmless[] = {
     "passes.task", "places.handle", "project_attributes.name", "rates.named", "rates.partition",
     "rates.qos", "renames.hash", "renames.salt", "sampled_nodes.host", "shares.share", "syncs.files",
     "syncs.scheduler", "tokens.hash", "tracks.host", "user_attributes.name",
+    "invoices.number", /* it has only digits, which a user's name may happen to equal */
     "copies.location", /* it may have a name, but is of no use unless it stays as it is */
     NULL,
 };
@@ -68,7 +69,8 @@ static void test_words_are_replaced_only_where_they_stand_alone(void)
     static const struct replacement words[] = { { "al", "X" }, { "Al Lee", "Y" }, { "al@example.org", "Z" } };
     static const char *const cases[][2] = {
         { "al", "X" },
-        { "/home/al/jobs-AL.psv", "/home/X/jobs-X.psv" },
+        { "/home/al/jobs-Al.psv", "/home/X/jobs-X.psv" },
+        { "AL-2026-7 of AL LEE", "AL-2026-7 of Y" },
         { "for al lee <al@example.org>.", "for Y <Z>." },
         { "al-b and al-c and al.", "al-b and X-c and X." },
         { "also al2 final al\xc3\xa9", NULL },

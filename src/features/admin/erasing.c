@@ -3,7 +3,10 @@
 #include "features/admin/renaming.h"
 #include "features/projects/visibility.h"
 #include "store/erasure.h"
+#include "store/erasure_words.h"
 #include "store/name_change.h"
+
+#define MOST_TEXTS_LISTED 40
 
 enum stage { UNCONFIRMED, ERASED_NOW, ERASED_BEFORE };
 
@@ -32,6 +35,16 @@ static void add_set(table_t *result, const char *status, const char *what, GHash
     add_list(result, status, what, texts);
 }
 
+static void add_texts(table_t *result, const char *status, GHashTable *texts, const char *about)
+{
+    g_autoptr(GList) sorted = survey_sorted(texts);
+    size_t listed = 0;
+
+    add_row(result, status, "texts", g_hash_table_size(texts), about);
+    for (const GList *text = sorted; text && listed < MOST_TEXTS_LISTED; text = text->next, listed++)
+        add_row(result, status, "text", UNKNOWN, text->data);
+}
+
 static void add_findings(const survey_t *survey, const char *status, table_t *result)
 {
     static const char *const nouns[NAME_KINDS] = {
@@ -47,7 +60,12 @@ static void add_findings(const survey_t *survey, const char *status, table_t *re
     add_row(result, status, "processes", survey->processes, "their commands");
     add_row(result, status, "job histories", survey->series, "their owner");
     add_row(result, status, "commands", survey->commands, "their command lines");
-    add_row(result, status, "texts", UNKNOWN, "those names in the journal, notes, paths and invoices");
+    add_set(result, status, "former name of a project", survey->former_projects);
+    add_texts(result, status, survey->changed_texts, "those names in notes, attributes, paths and invoices");
+    if (g_hash_table_size(survey->kept_texts) > 0)
+        add_texts(result, "stays", survey->kept_texts,
+                  "the name may mean something else in these; --texts all replaces it");
+    add_set(result, "stays", "project with the name in its own", survey->named_projects);
     for (size_t kind = NAME_OF_PROJECT; kind <= NAME_GID; kind++) {
         g_autofree char *what = g_strconcat(nouns[kind], " shared with others", NULL);
         add_set(result, "stays", what, survey->shared[kind]);
@@ -74,6 +92,15 @@ static void add_copies(const struct request *request, const survey_t *survey, ta
                    "logs and database, and the nodes' accounting files, still have the person too");
 }
 
+static enum erased_texts texts_asked_for(const params_t *params)
+{
+    const char *choice = params_text(params, "texts");
+
+    if (!choice)
+        return TEXTS_UNLESS_AMBIGUOUS;
+    return g_str_equal(choice, "all") ? TEXTS_ALL : TEXTS_NONE;
+}
+
 /* Returns NULL on failure. It sets the stage and, unless that is UNCONFIRMED, the pseudonym. */
 static survey_t *survey_and_erase(const struct request *request, enum stage *stage, const char **pseudonym,
                                   GError **error)
@@ -90,7 +117,11 @@ static survey_t *survey_and_erase(const struct request *request, enum stage *sta
                     "there is no user \"%s\"; `corehour user list` shows them", name);
     if (*error)
         return NULL;
+    const enum erased_texts texts = texts_asked_for(request->params);
     survey_t *survey = survey_person(store, present);
+    survey_texts(store, survey, texts);
+    if (*stage == ERASED_BEFORE && is_confirmed && texts == TEXTS_ALL && !renames_is_pseudonym(store, name))
+        erase_word(store, survey, name);
     *pseudonym = *stage == ERASED_NOW ? erase_person(store, survey) : g_intern_string(present);
     if (is_confirmed && params_has(request->params, "forget"))
         erasure_free_name(store, name, *pseudonym);
@@ -161,7 +192,10 @@ const struct operation user_erase_operation = {
     .parameters = { PARAMETERS(
         { "name", "NAME", "the user", .is_operand = true, .is_required = true, .noun = "user" },
         { "yes", NULL, "do it; without this, it only shows what it would do" },
-        { "forget", NULL, "free the name for somebody new; else its later jobs are erased too" }) },
+        { "forget", NULL, "free the name for somebody new; else its later jobs are erased too" },
+        { "texts", "all|none",
+          "replace the name in all notes and the like, or in none (default: unless it is ambiguous)",
+          .type = PARAMETER_CHOICE, .choices = CHOICES("all", "none") }) },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES_IN_BATCHES,
     .needs_existing_store = true,

@@ -94,7 +94,7 @@ bool attribute_read(store_t *store, enum holder_kind kind, const char *setting, 
     if (!attribute_tidy_text(store, what, equals + 1, &attribute->value, error))
         return false;
     /* A file from before an erasure must not bring the name back, as in pi=alice. */
-    attribute->value = text_without_erased(store, attribute->value);
+    attribute->value = attribute_without_erased(store, attribute->name, attribute->value);
     if (kind == OF_USER && holds_address(attribute->value))
         return fail(error, ERROR_USAGE,
                     "%s holds an address, which reports would show to more people than may see one; give it "
