@@ -44,6 +44,7 @@ static const struct setting {
     { "corehour", "db" },
     { "corehour", "cluster" },
     { "corehour", "tz" },
+    { "corehour", "fiscal_year_start", .parse = parse_month_of_year, "a month, such as 7 or July" },
     { "corehour", "scheduler" },
     { "corehour", "project_from", { "account", "wckey" } },
     { CLUSTER_SECTION, "project_from", { "account", "wckey" } },

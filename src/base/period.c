@@ -1,6 +1,33 @@
 #include "base/period.h"
 
-const char *const period_names[] = { "day", "week", "month", "quarter", "year", NULL };
+#include "base/quantity.h"
+
+#include <string.h>
+
+const char *const period_names[] = { "day", "week", "month", "quarter", "year", "fiscal_year", NULL };
+
+static int first_fiscal_month = 1;
+
+void fiscal_year_set_first_month(int month)
+{
+    first_fiscal_month = month;
+}
+
+bool parse_month_of_year(const char *text, int64_t *month)
+{
+    static const char *const names[] = {
+        "January", "February", "March",     "April",   "May",      "June",
+        "July",    "August",   "September", "October", "November", "December"
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (strlen(text) >= 3 && g_ascii_strncasecmp(text, names[i], strlen(text)) == 0) {
+            *month = (int64_t)i + 1;
+            return true;
+        }
+    }
+    return parse_count(text, month) && *month >= 1 && *month <= 12;
+}
 
 static int months_in(enum period_unit unit)
 {
@@ -18,6 +45,10 @@ static int64_t first_day(enum period_unit unit, int64_t day, int ahead)
     if (unit == PERIOD_DAY)
         return day + ahead;
     struct date date = date_from_days(day);
+    if (unit == PERIOD_FISCAL_YEAR) {
+        const int year = date.month < first_fiscal_month ? date.year - 1 : date.year;
+        return date_to_days((struct date){ year + ahead, first_fiscal_month, 1 });
+    }
     int month = ((date.month - 1) / months_in(unit) + ahead) * months_in(unit);
     return date_to_days((struct date){ date.year + month / 12, month % 12 + 1, 1 });
 }
@@ -36,6 +67,8 @@ static void set_label(struct period *period, enum period_unit unit, int64_t day)
         g_snprintf(period->label, sizeof period->label, "%d-%02d", date.year, date.month);
     else if (unit == PERIOD_QUARTER)
         g_snprintf(period->label, sizeof period->label, "%d-Q%d", date.year, (date.month + 2) / 3);
+    else if (unit == PERIOD_FISCAL_YEAR)
+        g_snprintf(period->label, sizeof period->label, "FY%d", date.month == 1 ? date.year : date.year + 1);
     else
         g_snprintf(period->label, sizeof period->label, "%d", date.year);
 }
@@ -50,6 +83,46 @@ struct period period_around(enum period_unit unit, zone_t *zone, int64_t instant
 
     set_label(&period, unit, day);
     return period;
+}
+
+struct period fiscal_year_ending_in(zone_t *zone, int year)
+{
+    /* Whichever month it begins in, it has the middle of that year's January. */
+    return period_around(PERIOD_FISCAL_YEAR, zone, date_to_days((struct date){ year, 1, 15 }) * DAY);
+}
+
+static int64_t start_of_month(int month)
+{
+    return date_to_days((struct date){ month / 12, month % 12 + 1, 1 }) * DAY;
+}
+
+int64_t months_later(zone_t *zone, int64_t instant, int months)
+{
+    const struct date date = date_from_days(zone_day(zone, instant));
+    const int month = date.year * 12 + date.month - 1;
+    const int64_t into_month = zone_wall_time(zone, instant) - start_of_month(month);
+
+    return zone_instants(zone,
+                         MIN(start_of_month(month + months) + into_month, start_of_month(month + months + 1)))
+        .first;
+}
+
+/* A day may begin at 01:00, where the clocks skip its midnight. */
+static bool begins_day(zone_t *zone, int64_t instant)
+{
+    return zone_instants(zone, zone_day(zone, instant) * DAY).first == instant;
+}
+
+int64_t start_of_window_before(zone_t *zone, int64_t since, int64_t until)
+{
+    if (!begins_day(zone, since) || !begins_day(zone, until))
+        return since - (until - since);
+    const int64_t day = zone_day(zone, since), end_day = zone_day(zone, until);
+    const struct date first = date_from_days(day), end = date_from_days(end_day);
+    if (first.day != end.day)
+        return zone_instants(zone, (day - (end_day - day)) * DAY).first;
+    const int months = (end.year - first.year) * 12 + end.month - first.month;
+    return period_around(PERIOD_DAY, zone, months_later(zone, since, -months)).since;
 }
 
 GArray *periods_between(enum period_unit unit, zone_t *zone, int64_t since, int64_t until)

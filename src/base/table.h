@@ -71,6 +71,14 @@ static inline int64_t quantity_of_value(struct value value)
     return value.kind == VALUE_INTEGER ? value.integer : UNKNOWN;
 }
 
+/* Returns the value's integer or real, or 0 if it has neither. */
+static inline double number_of_value(struct value value)
+{
+    if (value.kind == VALUE_INTEGER)
+        return (double)value.integer;
+    return value.kind == VALUE_REAL ? value.real : 0;
+}
+
 /* Returns the value's text, or NULL if it has none. */
 static inline const char *text_of_value(struct value value)
 {
@@ -97,6 +105,7 @@ struct table {
     GArray *footer;    /* the same, for rows such as the total that only people see */
     GPtrArray *notes;  /* sentences for standard error */
     bool has_sections; /* rows with the same first cell belong together */
+    const char *bar; /* the name of the column that people see with a bar; NULL for those of COLUMN_PERCENT */
     GStringChunk *text;
     table_drain_fn drain; /* optional; keeps a long listing from filling memory */
     void *drain_data;

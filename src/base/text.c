@@ -67,6 +67,42 @@ char **text_split_list(const char *list)
     return (char **)g_ptr_array_free(items, FALSE);
 }
 
+/* Unlike g_utf8_next_char(), this stays within a text that is not valid. */
+static const char *after_character(const char *text)
+{
+    do
+        text++;
+    while ((*text & 0xc0) == 0x80);
+    return text;
+}
+
+/* fnmatch() would take the [ of an array's name for a set, and GLib's patterns have no way to escape a *. */
+bool text_matches_pattern(const char *text, const char *pattern)
+{
+    const char *after_star = NULL, *star_end = NULL;
+
+    while (*text) {
+        const char *plain =
+            pattern[0] == '\\' && pattern[1] && strchr("*?\\", pattern[1]) ? pattern + 1 : pattern;
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_end = text;
+        } else if (*pattern == '?') {
+            pattern++;
+            text = after_character(text);
+        } else if (*plain == *text) {
+            pattern = plain + 1;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = star_end = after_character(star_end);
+        } else {
+            return false;
+        }
+    }
+    return !pattern[strspn(pattern, "*")];
+}
+
 int text_compare_naturally(const void *first, const void *second)
 {
     const char *a = *(const char *const *)first, *b = *(const char *const *)second;

@@ -16,6 +16,10 @@ size_t text_width(const char *text);
 /* Splits at commas and trims each item; \, is a comma within an item. Free with g_strfreev(). */
 char **text_split_list(const char *list);
 
+/* Returns true if the text fits a pattern, where * is any text and ? one character. \*, \? and \\ are plain.
+ */
+bool text_matches_pattern(const char *text, const char *pattern);
+
 /* Compares two texts by their addresses, as qsort() gives them. n2 comes before n10, and NULL last. */
 int text_compare_naturally(const void *first, const void *second);
 

@@ -1,7 +1,6 @@
 #include "base/time_text.h"
 
 #include "base/error.h"
-#include "base/period.h"
 
 #include <string.h>
 
@@ -24,6 +23,7 @@ static const struct time_unit time_units[] = {
     { "M", .months = 1, .period = PERIOD_MONTH },
     { "Q", .months = 3, .period = PERIOD_QUARTER },
     { "y", .months = 12, .period = PERIOD_YEAR },
+    { "fy", .months = 12, .period = PERIOD_FISCAL_YEAR },
 };
 
 /* Reads the letters at the cursor as a unit. Returns NULL if they name none. */
@@ -187,14 +187,28 @@ static bool parse_unix_time(const char *text, int64_t *instant)
     return true;
 }
 
+bool parse_fiscal_year(zone_t *zone, const char *text, struct period *period)
+{
+    const char *digits = g_ascii_strncasecmp(text, "FY", 2) == 0 ? text + 2 + strspn(text + 2, " ") : text;
+    int64_t year;
+
+    if (!parse_count(digits, &year) || year <= 1970 || year >= date_from_days(LAST_TIME / DAY).year)
+        return false;
+    *period = fiscal_year_ending_in(zone, (int)year);
+    return true;
+}
+
 bool parse_time(zone_t *zone, const char *text, int64_t now, enum time_role role, int64_t *instant,
                 GError **error)
 {
     int64_t found = now;
     bool is_time = true;
+    struct period fiscal_year;
 
     if (g_str_equal(text, "today"))
         found = period_around(PERIOD_DAY, zone, now).since;
+    else if (g_ascii_isalpha(*text) && parse_fiscal_year(zone, text, &fiscal_year))
+        found = fiscal_year.since;
     else if (g_str_has_prefix(text, "now"))
         is_time = parse_steps(zone, text + strlen("now"), role, &found);
     else

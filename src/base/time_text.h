@@ -1,7 +1,7 @@
 /* Times and intervals as people and programs give them, in every option, parameter and config key. */
 #pragma once
 
-#include "base/zone.h"
+#include "base/period.h"
 
 /* A form that names a whole period, such as now/d, gives its start for `since` and its end for `until`. */
 enum time_role { TIME_SINCE, TIME_UNTIL };
@@ -12,13 +12,17 @@ enum time_role { TIME_SINCE, TIME_UNTIL };
  *   2025, 2025-03, 2025-03-01, 2025-03-01T12:00   in the zone
  *   2025-03-01T12:00:00.250Z                      RFC 3339, rounded to the nearest second
  *   1740830400, 1740830400250                     9 or 10 digits of seconds since 1970, or 13 of milliseconds
+ *   FY2026                                        the start of the fiscal year that ends in 2026
  *   now, today, 30d, +90d                         from `now`
- *   now-30days, now-6h, now-1M/M                  as sacct and Grafana write them
+ *   now-30days, now-6h, now-1M/M, now/fy          as sacct and Grafana write them
  *
  * Fails with ERROR_USAGE for anything else.
  */
 bool parse_time(zone_t *zone, const char *text, int64_t now, enum time_role role, int64_t *instant,
                 GError **error);
+
+/* Reads 2026 or FY2026 as the fiscal year that ends in 2026. Returns false for anything else. */
+bool parse_fiscal_year(zone_t *zone, const char *text, struct period *period);
 
 /* What a number with no unit means in an interval. Zero never needs a unit. */
 enum bare_number { BARE_IS_SECONDS, BARE_IS_REFUSED };

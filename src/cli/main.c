@@ -1,4 +1,5 @@
 /* The program: finds the command, checks its options, runs it, and turns a failure into an exit status. */
+#include "base/period.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 
@@ -78,6 +79,10 @@ static bool load_settings(struct invocation *call, GError **error)
     call->config = config_load(params_get(call->options, "config"), error);
     if (!call->config)
         return false;
+    const char *fiscal_year_start = config_get(call->config, "corehour", "fiscal_year_start");
+    int64_t month;
+    if (fiscal_year_start && parse_month_of_year(fiscal_year_start, &month))
+        fiscal_year_set_first_month((int)month);
     const char *configured_zone = config_get(call->config, "corehour", "tz");
     if (configured_zone && !params_has(call->options, "tz"))
         params_set(call->options, "tz", configured_zone);

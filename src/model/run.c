@@ -113,9 +113,9 @@ int64_t run_wait(const struct run *run)
 
 int64_t run_time_in_queue(const struct run *run)
 {
-    /* An eligibility after the start is that of a later attempt. */
+    /* An eligibility after the start is that of a later attempt, and a second-best one that of an earlier. */
     if (!run_has_started(run) || !is_known(run->eligible) || run->eligible > run->start ||
-        is_known(run->first_start) || run->state == STATE_REVOKED)
+        run_is_weak(run, NUMBER_BIT(eligible)) || is_known(run->first_start) || run->state == STATE_REVOKED)
         return UNKNOWN;
     const int64_t free_to_start = MAX(run->submit, run->eligible);
     /* Where the log lacks a start, that very moment is the guess for it. */
@@ -202,7 +202,7 @@ void run_drop_detail(struct run *run)
 {
     run->exit_code = run->signal = run->server_code = run->user_cpu = run->system_cpu = run->tasks = UNKNOWN;
     run->max_rss = run->max_vsize = run->minor_faults = run->major_faults = UNKNOWN;
-    run->comment = run->work_dir = run->reservation = run->blocker = NULL;
+    run->comment = run->work_dir = run->blocker = NULL;
     run->weak &= run_known_fields(run);
     run->early &= run_known_fields(run);
     /* Only Grid Engine's tasks say which nodes their job had. */

@@ -21,6 +21,12 @@ enum trust {
     TRUST_COMPLETE,  /* it is all that the scheduler has on the run, as `sync` and `sacct --json` give it */
 };
 
+/* What `expire` has left of a run. Stores hold these numbers. */
+enum archived {
+    ARCHIVED_WITHOUT_RESERVATION = 1, /* in format 10, so it is not known whether the run had one */
+    ARCHIVED,
+};
+
 #define RUN_NUMBERS 52
 #define RUN_TEXTS 20
 
@@ -56,7 +62,7 @@ struct run {
                 int64_t is_torque; /* of SCHEDULER_PBS: 1 if the run shows that it is Torque's */
                 int64_t core_time; /* of SCHEDULER_SLURM: cores times run time, if the log has only that */
             };
-            int64_t archived;    /* 1 while an archive has its detail; the totals then stay as they were */
+            int64_t archived;    /* enum archived, while an archive has its detail; the totals then stay */
             int64_t first_start; /* only in the later parts of a resized job: when its first part began */
             int64_t trust;       /* enum trust */
             int64_t energy;      /* in joules, of all of its nodes, whoever else ran on them */
@@ -234,7 +240,7 @@ int64_t run_task_count(const struct run *run);
  */
 void run_add_up(struct run *run);
 
-/* Forgets all but what sums, charges and matching need. */
+/* Forgets all but what reports, charges and matching need. */
 void run_drop_detail(struct run *run);
 
 /*

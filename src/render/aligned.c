@@ -14,8 +14,10 @@
 
 struct layout {
     size_t width;   /* in terminal cells */
-    double largest; /* the greatest magnitude in a real column, which sets its decimals and its bars' scale */
+    double largest; /* the greatest magnitude in a real column, which sets its decimals */
     double least;   /* the least magnitude above zero */
+    bool has_bar;
+    double longest_bar; /* the figure that fills a bar */
 };
 
 struct aligned {
@@ -73,6 +75,7 @@ static void measure_amounts(aligned_t *aligned, const table_t *table)
     for (size_t i = 0; i < table->cells->len; i++) {
         struct value value = g_array_index(table->cells, struct value, i);
         struct layout *layout = &aligned->layouts[i % table->columns->len];
+        layout->longest_bar = MAX(layout->longest_bar, number_of_value(value));
         if (value.kind != VALUE_REAL || value.real == 0)
             continue;
         layout->largest = MAX(layout->largest, fabs(value.real));
@@ -128,8 +131,8 @@ static void append_cell(aligned_t *aligned, const table_t *table, size_t column,
     g_string_append(aligned->line, text);
     if (to_the_left)
         pad(aligned->line, text_width(text), layout->width);
-    if (type == COLUMN_PERCENT)
-        append_bar(aligned, layout->largest > 0 ? bar / layout->largest : 0);
+    if (layout->has_bar)
+        append_bar(aligned, layout->longest_bar > 0 ? bar / layout->longest_bar : 0);
 }
 
 static void end_line(aligned_t *aligned, const char *style)
@@ -143,7 +146,7 @@ static void end_line(aligned_t *aligned, const char *style)
 static void write_rule(aligned_t *aligned, const table_t *table)
 {
     for (size_t column = 0; column < table->columns->len; column++) {
-        size_t bar = table_column(table, column)->type == COLUMN_PERCENT ? BAR_CELLS + 1 : 0;
+        size_t bar = aligned->layouts[column].has_bar ? BAR_CELLS + 1 : 0;
         g_string_append(aligned->line, column ? GAP : "");
         for (size_t i = 0; i < aligned->layouts[column].width + bar; i++)
             g_string_append(aligned->line, aligned->with_unicode ? "─" : "-");
@@ -170,7 +173,7 @@ static void write_row(aligned_t *aligned, const table_t *table, size_t index)
         end_line(aligned, NULL);
     for (size_t column = 0; column < table->columns->len; column++) {
         const char *text = continues && column == 0 ? "" : format_cell(aligned, table, column, row[column]);
-        append_cell(aligned, table, column, text, row[column].kind == VALUE_REAL ? row[column].real : 0);
+        append_cell(aligned, table, column, text, number_of_value(row[column]));
     }
     end_line(aligned, NULL);
 }
@@ -191,8 +194,12 @@ void aligned_write(aligned_t *aligned, const table_t *table)
 {
     if (!aligned->has_begun) {
         aligned->layouts = g_new0(struct layout, table->columns->len);
-        for (size_t column = 0; aligned->with_header && column < table->columns->len; column++)
-            aligned->layouts[column].width = text_width(table_column(table, column)->name);
+        for (size_t i = 0; i < table->columns->len; i++) {
+            const struct column *column = table_column(table, i);
+            aligned->layouts[i].width = aligned->with_header ? text_width(column->name) : 0;
+            aligned->layouts[i].has_bar =
+                table->bar ? g_str_equal(column->name, table->bar) : column->type == COLUMN_PERCENT;
+        }
     }
     measure_amounts(aligned, table);
     measure_widths(aligned, table, table->cells);

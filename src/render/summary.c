@@ -109,7 +109,8 @@ static bool read_keys(summary_t *summary, const char *by, GError **error)
             return fail(error, ERROR_USAGE, "--by cannot take \"%s\"; it takes %s", *name,
                         summary->source->by_help);
         if (summary->unit != PERIOD_NONE && summary->unit != unit)
-            return fail(error, ERROR_USAGE, "--by takes only one of day, week, month, quarter and year");
+            return fail(error, ERROR_USAGE,
+                        "--by takes only one of day, week, month, quarter, year and fiscal_year");
         summary->unit = unit;
         add_field(summary->keys, (struct summary_field){ .kind = FIELD_PERIOD });
     }
@@ -239,6 +240,15 @@ static const char *indented(const struct ranking *ranking, const char *label)
     return g_string_chunk_insert_const(ranking->texts, text->str);
 }
 
+static int compare_labels(const summary_t *summary, size_t dimension, const char *a, const char *b)
+{
+    int order = 0;
+
+    if (a && b && summary->source->compare_labels)
+        order = summary->source->compare_labels(dimension, a, b, summary->data);
+    return order ? order : text_compare_naturally(&a, &b);
+}
+
 /* Orders names and periods upwards and figures downwards. What is unknown comes last in either direction. */
 static int compare_by(const struct ranking *ranking, struct summary_field field, bool is_reversed,
                       const struct ranked_group *a, const struct ranked_group *b)
@@ -255,7 +265,7 @@ static int compare_by(const struct ranking *ranking, struct summary_field field,
         bool is_tree = is_tree_field(ranking, field);
         const char *label_a = is_tree ? a->path : label_of(ranking, a->group, field.index);
         const char *label_b = is_tree ? b->path : label_of(ranking, b->group, field.index);
-        order = label_a == label_b ? 0 : text_compare_naturally(&label_a, &label_b);
+        order = label_a == label_b ? 0 : compare_labels(ranking->summary, field.index, label_a, label_b);
         are_both_known = label_a && label_b;
     }
     return is_reversed && are_both_known ? -order : order;
@@ -383,6 +393,17 @@ static void complete_fields(summary_t *summary)
         g_array_prepend_vals(summary->fields, summary->keys->data, summary->keys->len);
 }
 
+/* A bar for one figure beside ranks by another would look out of order. */
+static void move_bar(const summary_t *summary, table_t *result)
+{
+    if (!summary->has_chosen_sort || summary->sort.kind != FIELD_MEASURE ||
+        !has_field(summary->fields, summary->sort))
+        return;
+    for (size_t i = 0; i < result->columns->len; i++)
+        if (table_column(result, i)->type == COLUMN_PERCENT)
+            result->bar = column_of(summary, summary->sort).name;
+}
+
 void summary_fill(summary_t *summary, const struct summary_groups *sums, table_t *result)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(KIB);
@@ -401,6 +422,7 @@ void summary_fill(summary_t *summary, const struct summary_groups *sums, table_t
         return;
     }
 
+    move_bar(summary, result);
     g_autoptr(GArray) shown = rank_groups(&ranking);
     keep_top(&ranking, shown);
 

@@ -33,6 +33,10 @@ struct summary_source {
     const struct period *(*period)(const void *group, const void *data);
     struct value (*value)(const void *group, size_t measure, const void *data);
 
+    /* Optional: orders two labels as strcmp() does. With 0, it leaves that to their natural order as texts.
+     */
+    int (*compare_labels)(size_t dimension, const char *a, const char *b, const void *data);
+
     /* Adds a group's sums to those of `others`. */
     void (*add)(void *others, const void *group);
 };

@@ -79,9 +79,12 @@ void wire_append_head(GString *out, const table_t *table)
                                                  table_column(table, i)->type));
     for (size_t i = 0; i < table->notes->len; i++)
         json_array_append_new(notes, valid_text(table->notes->pdata[i]));
-    append_line(out, json_pack("{so so so sb}", "columns", columns, "notes", notes, "footer",
-                               values_to_json((struct value *)table->footer->data, table->footer->len),
-                               "has_sections", table->has_sections));
+    json_t *head = json_pack("{so so so sb}", "columns", columns, "notes", notes, "footer",
+                             values_to_json((struct value *)table->footer->data, table->footer->len),
+                             "has_sections", table->has_sections);
+    if (table->bar)
+        json_object_set_new(head, "bar", json_string(table->bar));
+    append_line(out, head);
 }
 
 /* It is read back as the very same number, and never as an integer. */
@@ -167,6 +170,8 @@ static bool read_table(FILE *stream, table_t *table)
         table_add_column(table, (struct column){ .name = name, .type = type });
     }
     table->has_sections = json_is_true(json_object_get(head, "has_sections"));
+    const char *bar = json_string_value(json_object_get(head, "bar"));
+    table->bar = bar ? g_intern_string(bar) : NULL;
     while (!is_at_end) {
         g_autoptr(json_t) row = read_line(stream, &is_at_end);
         if (!is_at_end && !add_rows(table, row, table_add_row))

@@ -90,7 +90,7 @@ static void move_run(struct moving *moving, int64_t id)
     struct run run = stored.run;
     batch_add(part, &run);
     part->size += stored.packed_steps_length + run.step_count * sizeof run;
-    run.archived = 1;
+    run.archived = ARCHIVED;
     run_drop_detail(&run);
     runs_replace(moving->store, stored.load, &stored, &run);
     moving->expiry->runs++;

@@ -12,7 +12,8 @@ const struct parameter refund_filter_parameters[] = {
 };
 
 /* The filters that a provisional charge cannot answer, since only a job's record has these. */
-static const char *const record_filters[] = { "state", "node", "name", "account", "wckey", "group", NULL };
+static const char *const record_filters[] = { "state", "node",     "name",        "account", "wckey",
+                                              "group", "workflow", "reservation", NULL };
 
 /* A stored run that passes the filters. */
 struct candidate {

@@ -477,7 +477,7 @@ static const struct parameter parameters[] = {
     { "by", "LIST", PROC_BY_HELP " (default with --job: command; with --outside-jobs: user,host)",
       .type = PARAMETER_LIST,
       .choices = CHOICES("host", "cluster", "user", "group", "command", "job", "project", "match",
-                         ATTRIBUTE_CHOICES, "day", "week", "month", "quarter", "year") },
+                         ATTRIBUTE_CHOICES, "day", "week", "month", "quarter", "year", "fiscal_year") },
     { "list", NULL, "single processes, the last to end first" },
     { "fields", "LIST", "the columns to show", .letter = 'o', .aliases = { "format" },
       .type = PARAMETER_LIST },

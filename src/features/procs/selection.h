@@ -20,8 +20,8 @@ enum proc_dimension {
 #define FIRST_JOB_DIMENSION BY_JOB
 
 #define PROC_BY_HELP                                                                                         \
-    "any of host cluster user group command job project match, " ATTRIBUTES_HELP                             \
-    ", and one of day week month quarter year"
+    "any of host cluster user group command job project match, " ATTRIBUTES_HELP ", and one "                \
+                                                                                 "of " PERIODS_HELP
 
 /* The column of each dimension. */
 extern const struct column proc_dimensions[PROC_DIMENSIONS];

@@ -119,8 +119,8 @@ bool proc_stream_sum(const struct proc_stream_logs *logs, const params_t *params
 {
     g_autoptr(params_t) pinned = params_copy(params);
 
-    if (logs->count == 0 || params_has(params, "list") || procs_needs_jobs(params) ||
-        !operation_check(&procs_operation, pinned, NULL))
+    if (logs->count == 0 || params_has(params, "list") || params_has(params, "fiscal-year") ||
+        procs_needs_jobs(params) || !operation_check(&procs_operation, pinned, NULL))
         return false;
     g_autoptr(store_t) empty = store_open_scratch(NULL);
     if (!empty)

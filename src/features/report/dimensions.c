@@ -1,8 +1,11 @@
 #include "features/report/dimensions.h"
 
+#include "base/period.h"
 #include "features/projects/project_of.h"
+#include "features/report/classes.h"
 #include "features/report/gpu_shares.h"
 #include "features/report/resource_rows.h"
+#include "model/workflow.h"
 
 #include <string.h>
 
@@ -50,18 +53,15 @@ static const char *state_of(const struct run *run, G_GNUC_UNUSED const struct la
     return run_state_name(run);
 }
 
-static const char *size_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
+static const char *workflow_of(const struct run *run, const struct label_context *context)
 {
-    static const char *const sizes[] = {
-        "1",         "2",         "3-4",        "5-8",         "9-16",        "17-32",
-        "33-64",     "65-128",    "129-256",    "257-512",     "513-1024",    "1025-2048",
-        "2049-4096", "4097-8192", "8193-16384", "16385-32768", "32769-65536", "65537-",
-    };
+    return workflow_of_name(run->name, context->buffer);
+}
 
-    if (run->cores < 1)
-        return NULL;
-    size_t power = run->cores == 1 ? 0 : g_bit_storage((gulong)run->cores - 1);
-    return sizes[MIN(power, G_N_ELEMENTS(sizes) - 1)];
+static const char *reservation_of(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
+{
+    return !run->reservation && run->archived == ARCHIVED_WITHOUT_RESERVATION ? "(unknown)"
+                                                                              : run->reservation;
 }
 
 static const char *gpu_type_label(const struct run *run, G_GNUC_UNUSED const struct label_context *context)
@@ -141,37 +141,6 @@ static bool check_state(const char *item, GError **error)
                 item);
 }
 
-/* Reads 8, 5-8 or 65-. */
-static bool parse_size_range(const char *item, int64_t *least, int64_t *most)
-{
-    if (!scan_count(&item, least))
-        return false;
-    if (!*item) {
-        *most = *least;
-        return true;
-    }
-    if (!scan_char(&item, '-'))
-        return false;
-    *most = INT64_MAX;
-    return !*item || parse_count(item, most);
-}
-
-static bool has_size(const struct run *run, const char *item)
-{
-    int64_t least, most;
-
-    return parse_size_range(item, &least, &most) && run->cores >= least && run->cores <= most;
-}
-
-static bool check_size(const char *item, GError **error)
-{
-    int64_t least, most;
-
-    if (!parse_size_range(item, &least, &most))
-        return fail(error, ERROR_USAGE, "\"%s\" is not a size; give cores as 8, 5-8 or 65-", item);
-    return true;
-}
-
 /* clang-format off */
 const struct dimension dimensions[] = {
     { { "cluster", COLUMN_TEXT, "the cluster's name" },
@@ -193,7 +162,7 @@ const struct dimension dimensions[] = {
     { { "state", COLUMN_TEXT, "how the run ended" },
       state_of, .also_matches = has_state, .check = check_state },
     { { "name", COLUMN_TEXT, "the job's name" },
-      name_of },
+      name_of, .takes_patterns = true },
     { { "size", COLUMN_TEXT, "cores, in classes: 1, 2, 3-4, 5-8 and so on" },
       size_of, .also_matches = has_size, .check = check_size },
     { { "gpu_type", COLUMN_TEXT, "the type of GPU; a run with several is divided by their counts" },
@@ -201,20 +170,33 @@ const struct dimension dimensions[] = {
       .check = check_gpu_type },
     { { "resource", COLUMN_TEXT, "cpu, mem (in GiB), node, energy (in kW) or a named resource" },
       .has_any = has_any_resource, .check = check_resource_item },
+    { { "node", COLUMN_TEXT, "the node; a run on several is divided evenly" },
+      .needs_runs = true },
+    { { "reservation", COLUMN_TEXT, "the reservation that it ran in" },
+      reservation_of, .needs_runs = true, .takes_patterns = true },
+    { { "gpus", COLUMN_TEXT, "how many GPUs it had" },
+      gpus_of, .needs_runs = true, .also_matches = has_gpus, .check = check_gpus },
+    { { "length", COLUMN_TEXT, "run time, in classes: 0-1m, 1m-10m, 10m-1h and so on up to 7d-" },
+      length_of, .needs_runs = true, .also_matches = has_length, .check = check_length,
+      .compare = compare_lengths },
+    { { "workflow", COLUMN_TEXT, "the job's name, without what varies between a pipeline's jobs" },
+      workflow_of, .takes_patterns = true },
 };
 /* clang-format on */
 
-G_STATIC_ASSERT(G_N_ELEMENTS(dimensions) <= MAX_DIMENSIONS);
+G_STATIC_ASSERT(G_N_ELEMENTS(dimensions) <= MAX_FILTERS);
 const size_t dimension_count = G_N_ELEMENTS(dimensions);
 
 const char dimensions_help[] =
     "any of cluster user group project account wckey partition qos state name size gpu_type "
-    "resource, " ATTRIBUTES_HELP ", and one of day week month quarter year";
+    "resource node reservation gpus length workflow, " ATTRIBUTES_HELP ", and one of " PERIODS_HELP;
 
 const char *const dimensions_choices[] = {
-    "cluster", "user",  "group", "project", "account",  "wckey",    "partition",
-    "qos",     "state", "name",  "size",    "gpu_type", "resource", ATTRIBUTE_CHOICES,
-    "day",     "week",  "month", "quarter", "year",     NULL,
+    "cluster",         "user", "group",       "project", "account", "wckey",
+    "partition",       "qos",  "state",       "name",    "size",    "gpu_type",
+    "resource",        "node", "reservation", "gpus",    "length",  "workflow",
+    ATTRIBUTE_CHOICES, "day",  "week",        "month",   "quarter", "year",
+    "fiscal_year",     NULL,
 };
 
 #define FILTER(name, help, ...)                                                                              \
@@ -227,6 +209,8 @@ const struct parameter selection_parameters[] = {
       .aliases = { "starttime" }, .type = PARAMETER_TIME },
     { "until", "TIME", "up to but not including this time", .letter = 'E', .aliases = { "endtime" },
       .type = PARAMETER_END_TIME },
+    { "fiscal-year", "YEAR", "only this fiscal year, named after the year in which it ends: 2026 or FY2026",
+      .refuses_empty = true },
     FILTER("cluster", "only these clusters", .letter = 'M', .aliases = { "clusters" }),
     FILTER("user", "only these users, by name or number", .letter = 'u', .aliases = { "uid" }),
     FILTER("group", "only these groups, by name or number", .letter = 'g', .aliases = { "gid" }),
@@ -237,8 +221,12 @@ const struct parameter selection_parameters[] = {
     FILTER("partition", "only these partitions or queues", .letter = 'r'),
     FILTER("qos", "only these qualities of service", .letter = 'q'),
     FILTER("state", "only these states: names, or pd r s cd f ca to oom nf pr rq rs bf dl rv", .letter = 's'),
-    FILTER("name", "only jobs with these names; \\, is a comma in a name"),
+    FILTER("name", "only jobs with these names or patterns, such as 'align_*'; \\, \\* and \\? are plain"),
+    FILTER("workflow", "only jobs of these workflows, as --by workflow names them, or patterns"),
+    FILTER("reservation", "only jobs in these reservations, or patterns"),
     FILTER("size", "only jobs with so many cores: 8, 5-8 or 65-"),
+    FILTER("length", "only jobs that ran so long: 0-10m, 1h-4h or 7d-"),
+    FILTER("gpus", "only jobs with so many GPUs: 0, 2, 1-4 or 8-"),
     FILTER("gpu-type", "only these types of GPU; " UNTYPED_LABEL " means GPUs of no known type"),
     FILTER("resource", "only these resources, such as license/matlab; gres/gpu takes in all its types"),
     FILTER("where", "only these values of attributes: user.department=physics,math; may be repeated",

@@ -16,14 +16,16 @@
 struct label_context {
     const config_t *config;
     store_t *store;
+    GString *buffer; /* for a label that is no text of the run */
 };
 
 struct dimension {
     struct column column;
 
     /*
-     * Returns the run's label, or NULL if it has none. The text lasts as long as the run. `resource` has no
-     * such function, since every run has several labels there, which resource_usage.c gives it.
+     * Returns the run's label, or NULL if it has none. The text lasts as long as the run, and until the
+     * context's buffer is used again. `resource` and `node` have no such function, since a run has several
+     * labels there, which resource_usage.c and node_shares.c give it.
      */
     const char *(*label)(const struct run *run, const struct label_context *context);
 
@@ -32,6 +34,8 @@ struct dimension {
      * name, which are what the stored sums are divided by at their finest level.
      */
     bool is_in_profile;
+    bool needs_runs;         /* it looks at more even than those, so a report must read single runs */
+    bool takes_patterns;     /* an item of its filter may have * and ? */
     bool is_folded_by_slurm; /* a filter names a Slurm job's label in any capitals */
     bool is_coarse;          /* sums by it tell a project's members nothing of each other's jobs */
 
@@ -46,10 +50,13 @@ struct dimension {
     bool (*also_matches)(const struct run *run, const char *item);
     /* Optional: fails if an item of a filter can name no run at all. */
     bool (*check)(const char *item, GError **error);
+    /* Optional: orders two labels, where their natural order as texts is not the right one. */
+    int (*compare)(const char *a, const char *b);
 };
 
-/* The size of arrays that have an element for each dimension. */
+/* The most dimensions that one report is grouped by, and the most that there may be to filter by. */
 #define MAX_DIMENSIONS 16
+#define MAX_FILTERS 24
 
 extern const struct dimension dimensions[];
 extern const size_t dimension_count;
@@ -58,7 +65,8 @@ extern const size_t dimension_count;
 extern const char dimensions_help[];
 extern const char *const dimensions_choices[];
 
-/* The window and the filters that selection_new() reads. Each dimension has one. */
+/* The window and the filters that selection_new() reads. Each dimension has one, but that of `node` is in
+ * node_filter.h. */
 extern const struct parameter selection_parameters[];
 
 /* Returns the dimension with this name in any letter case, or NULL if there is none. */

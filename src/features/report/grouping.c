@@ -203,13 +203,14 @@ static void read_all(summing_t *summing)
     if (grouping_is_of_resources(grouping, summing->selection)) {
         summing->utilisation = NULL;
         /* This only counts the runs that are left out. */
-        if (!summing->takes_undated)
+        if (!summing->takes_undated && !summing->needs_runs)
             days_sum(summing->store, NO_DAY, 0, true, add_cell, summing);
         sum_resources(summing);
         return;
     }
-    read_stored_sums(summing, window);
-    if (grouping->sums_energy || grouping->sums_queue)
+    if (!summing->needs_runs)
+        read_stored_sums(summing, window);
+    if (summing->needs_runs || grouping->sums_energy || grouping->sums_queue)
         sum_single_runs(summing);
 }
 
@@ -228,9 +229,17 @@ static void set_capacities(grouping_t *grouping, utilisation_t *utilisation)
 
 bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection, GError **error)
 {
+    g_autoptr(node_filter_t) node_filter = node_filter_new(selection->request->params, error);
+
+    if (!node_filter)
+        return false;
     g_autoptr(utilisation_t) utilisation = utilisation_new(store, selection);
     g_auto(summing_t) summing = {
-        .grouping = grouping, .store = store, .selection = selection, .utilisation = utilisation
+        .grouping = grouping,
+        .store = store,
+        .selection = selection,
+        .node_filter = node_filter,
+        .utilisation = utilisation,
     };
 
     summing_begin(&summing);

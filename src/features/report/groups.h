@@ -18,7 +18,16 @@ struct group {
     double gpu_capacity_ms, partition_capacity_ms; /* the same of its GPUs, and of its partition's cores */
     bool may_repeat_runs; /* it is the sum of groups that share divided runs, so its counts are unknown */
     int64_t last_whole;   /* while summing: the number of the last usage that it got a part of */
+    struct group *before; /* with --compare: its like in the earlier window, or NULL if that is unknown */
 };
+
+/* These make a set of groups, by their periods and labels. */
+guint group_hash(const void *group);
+gboolean group_equal(const void *a, const void *b);
+
+/* Returns an empty group with the period and labels of `key`. The caller frees it with group_free(). */
+struct group *group_new(const struct group *key);
+void group_free(void *group);
 
 typedef struct grouping {
     /* The caller sets what to group by, and leaves the rest zero. */
@@ -38,6 +47,7 @@ typedef struct grouping {
     int64_t undated_jobs; /* the runs that were left out because they fall in no window or period */
     bool has_undated_use; /* such runs are counted, so that no capacity can be set against the usage */
     bool lacks_resources; /* by resource: the logs of some runs do not say all that they held */
+    bool lacks_nodes;     /* by node: the logs of some runs do not name all their nodes */
     double core_ms;       /* of all the selected runs, whichever of their resources are */
     GStringChunk *labels;
 } grouping_t;

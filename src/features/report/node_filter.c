@@ -3,6 +3,7 @@
 #include "base/host_name.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "render/fields.h"
 #include "store/runs.h"
 
 /* Both sets are in small letters, and empty if there is no filter. */
@@ -57,11 +58,18 @@ static bool has_node(const node_filter_t *filter, const char *node)
     return g_hash_table_contains(filter->names, name) || g_hash_table_contains(filter->names, short_name);
 }
 
+bool node_filter_has(const node_filter_t *filter, const char *node)
+{
+    return !node_filter_is_given(filter) || has_node(filter, node ? node : NO_LABEL);
+}
+
 bool node_filter_keeps(const node_filter_t *filter, const struct run *run)
 {
     if (!node_filter_is_given(filter))
         return true;
-    g_autoptr(GPtrArray) nodes = run->hosts ? hostlist_expand(run->hosts) : NULL;
+    if (!run->hosts)
+        return !run->step && node_filter_has(filter, NULL);
+    g_autoptr(GPtrArray) nodes = hostlist_expand(run->hosts);
 
     for (size_t i = 0; nodes && i < nodes->len; i++)
         if (has_node(filter, nodes->pdata[i]))

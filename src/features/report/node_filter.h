@@ -5,10 +5,11 @@
 #include "db/database.h"
 #include "store/stored_run.h"
 
-/* The inside of its declaration. */
+/* The inside of its declaration, and the end of that for an operation that explains it otherwise. */
 #define NODE_PARAMETER                                                                                       \
-    "node", "NODES", "only jobs that had any of these nodes, such as n[01-16],gpu3",                         \
-        .letter = 'N', .aliases = { "nodelist" }, .type = PARAMETER_LIST, .refuses_empty = true
+    "node", "NODES", "only jobs that had any of these nodes, such as n[01-16],gpu3", NODE_PARAMETER_FORM
+#define NODE_PARAMETER_FORM                                                                                  \
+    .letter = 'N', .aliases = { "nodelist" }, .type = PARAMETER_LIST, .refuses_empty = true
 
 typedef struct node_filter node_filter_t;
 
@@ -22,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(node_filter_t, node_filter_free)
 
 /* Returns true if the request had --node. */
 bool node_filter_is_given(const node_filter_t *filter);
+
+/* Returns true if --node was not given or names this node. NULL stands for those that a log does not name. */
+bool node_filter_has(const node_filter_t *filter, const char *node);
 
 /* Returns true if --node was not given, or the run's own record names one of its nodes. */
 bool node_filter_keeps(const node_filter_t *filter, const struct run *run);

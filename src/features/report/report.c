@@ -1,5 +1,7 @@
 /* The `report` operation: usage, summed by any dimensions. grouping.c sums, and render/summary.c ranks. */
+#include "features/report/comparison.h"
 #include "features/report/measures.h"
+#include "features/report/node_filter.h"
 #include "features/report/operations.h"
 #include "features/report/part_utilisation.h"
 #include "render/summary.h"
@@ -75,7 +77,20 @@ static struct value group_value(const void *group, size_t measure, const void *d
 {
     const struct report *report = data;
 
-    return measure_value(&measures[measure], group, &report->grouping->total);
+    return compared_value(measure, group, &report->grouping->total);
+}
+
+static int compare_labels(size_t index, const char *a, const char *b, const void *data)
+{
+    const struct dimension *dimension = dimension_at(data, index);
+
+    return dimension->compare ? dimension->compare(a, b) : 0;
+}
+
+static void add_sums(struct group *sum, const struct group *part)
+{
+    tally_add(&sum->tally, &part->tally, 1);
+    run_sums_add(&sum->run_sums, &part->run_sums);
 }
 
 static void group_add(void *others, const void *group)
@@ -83,8 +98,11 @@ static void group_add(void *others, const void *group)
     struct group *sum = others;
     const struct group *part = group;
 
-    tally_add(&sum->tally, &part->tally, 1);
-    run_sums_add(&sum->run_sums, &part->run_sums);
+    add_sums(sum, part);
+    if (sum->before && part->before)
+        add_sums(sum->before, part->before);
+    else
+        sum->before = NULL;
 }
 
 static const char *parent_project(const char *name, const void *data)
@@ -103,6 +121,7 @@ static const struct summary_source source = {
     .label = group_label,
     .period = group_period,
     .value = group_value,
+    .compare_labels = compare_labels,
     .add = group_add,
 };
 
@@ -167,7 +186,7 @@ static bool prepare_field(struct summary_field field, bool is_of_resources, grou
 {
     if (field.kind != FIELD_MEASURE)
         return true;
-    const struct measure *measure = &measures[field.index];
+    const struct measure *measure = compared_measure(field.index);
     if (is_of_resources && measure->scope == OF_RUNS)
         return fail(
             error, ERROR_USAGE,
@@ -223,7 +242,8 @@ static void add_notes(const summary_t *summary, const grouping_t *grouping, tabl
 
     for (size_t i = 0; i < summary->fields->len; i++) {
         struct summary_field field = summary_field_at(summary->fields, i);
-        if (field.kind == FIELD_MEASURE && measure_is_partial(&measures[field.index], &grouping->total))
+        if (field.kind == FIELD_MEASURE && field.index < measure_count &&
+            measure_is_partial(&measures[field.index], &grouping->total))
             g_string_append_printf(partial, "%s%s", partial->len ? ", " : "",
                                    measures[field.index].column.name);
     }
@@ -233,6 +253,9 @@ static void add_notes(const summary_t *summary, const grouping_t *grouping, tabl
     if (grouping->lacks_resources)
         table_add_note(result,
                        "the logs of some runs do not say all that they held; what they omit is left out");
+    if (grouping->lacks_nodes)
+        table_add_note(
+            result, "the logs of some runs do not name all their nodes; that usage has the node " NO_LABEL);
     add_energy_note(grouping, result);
     if (grouping->total.run_sums.queue.untold > 0)
         table_add_note(result,
@@ -258,6 +281,7 @@ static bool add_part_capacities(const struct request *request, const selection_t
         unfiltered = selection_new_without(request, (const char *const[]){ "gpu_type", NULL }, error);
         if (!unfiltered)
             return false;
+        unfiltered->window = selection->window;
     }
     return part_utilisation_fill(grouping, request->store, selection, unfiltered ? unfiltered : selection,
                                  result, error);
@@ -303,28 +327,138 @@ static void add_project_totals(const struct request *request, const grouping_t *
         selection_add_project_totals(selection, request, is_coarse, result);
 }
 
+static bool check_tree(const params_t *params, const summary_t *summary, GError **error)
+{
+    if (params_has(params, "tree") && !params_has(params, "project") && !summary_is_by(summary, "project"))
+        return fail(error, ERROR_USAGE, "--tree needs --project or --by project");
+    if (params_has(params, "depth") && (!params_has(params, "tree") || !summary_is_by(summary, "project")))
+        return fail(error, ERROR_USAGE, "--depth needs --tree and --by project");
+    if (params_number(params, "depth", 1) == 0)
+        return fail(error, ERROR_USAGE, "--depth takes a number from 1 up");
+    return true;
+}
+
+/* Returns a project's level in the tree that is shown. Its top is 1, and with --project is that project. */
+static int64_t level_of(const struct report *report, const selection_t *selection, const char *project)
+{
+    int64_t level = 1;
+
+    while (project && (project = parent_project(project, report)) &&
+           selection_has_project(selection, project))
+        level++;
+    return level;
+}
+
+/* The rows below --depth are simply dropped, since those above them have their usage too. */
+static bool sum_groups(const struct report *report, const selection_t *selection, grouping_t *grouping,
+                       table_t *result, GError **error)
+{
+    const struct request *request = report->request;
+    const int64_t depth = params_number(request->params, "depth", UNKNOWN);
+
+    if (!grouping_sum(grouping, request->store, selection, error) ||
+        !add_part_capacities(request, selection, grouping, result, error))
+        return false;
+    for (guint i = grouping->groups->len; is_known(depth) && i-- > 0;) {
+        const char *project =
+            grouping_label(grouping, grouping->groups->pdata[i], dimension_named("project"));
+        if (level_of(report, selection, project) > depth)
+            g_ptr_array_remove_index_fast(grouping->groups, i);
+    }
+    return true;
+}
+
+/* Both windows are summed with one selection, so that the caller sees the same people's jobs in each. */
+static bool sum_and_compare(const struct report *report, selection_t *selection, grouping_t *grouping,
+                            grouping_t *earlier, table_t *result, GError **error)
+{
+    g_autoptr(table_t) earlier_notes = table_new();
+    struct compared_windows windows;
+
+    if (!comparison_windows(selection, grouping->unit, &windows, error))
+        return false;
+    *earlier = *grouping;
+    selection->window = windows.before;
+    if (!sum_groups(report, selection, earlier, earlier_notes, error))
+        return false;
+    selection->window = windows.now;
+    if (!sum_groups(report, selection, grouping, result, error))
+        return false;
+    comparison_pair(grouping, earlier, selection, windows, result);
+    return true;
+}
+
+/* Unless the fields name some change themselves, people get that of the main figure and programs all. */
+static void add_compared_fields(summary_t *summary)
+{
+    const bool is_of_all = summary->has_chosen_fields || !summary->is_for_people;
+    size_t main = summary_measure(summary, "core_hours").index;
+    const size_t count = summary->fields->len;
+
+    if (summary->sort.kind == FIELD_MEASURE &&
+        summary->sort.index != summary_measure(summary, "core_seconds").index)
+        main = summary->sort.index % measure_count;
+    for (size_t i = 0; i < count; i++)
+        if (summary_field_at(summary->fields, i).kind == FIELD_MEASURE &&
+            summary_field_at(summary->fields, i).index >= measure_count)
+            return;
+    if (!is_of_all) {
+        for (enum aspect aspect = ASPECT_NOW; aspect < ASPECTS; aspect++)
+            summary_add_measure(summary, compared_column(compared_index(main, aspect))->name);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct summary_field field = summary_field_at(summary->fields, i);
+        for (enum aspect aspect = ASPECT_BEFORE; field.kind == FIELD_MEASURE && aspect < ASPECTS; aspect++)
+            summary_add_measure(summary, compared_column(compared_index(field.index, aspect))->name);
+    }
+}
+
+static void fill_table(summary_t *summary, const grouping_t *grouping, const grouping_t *earlier,
+                       table_t *result)
+{
+    struct group others_before = { .users = UNKNOWN, .may_repeat_runs = earlier->repeats_runs };
+    struct group others = { .users = UNKNOWN,
+                            .may_repeat_runs = grouping->repeats_runs,
+                            .before = &others_before };
+    const struct summary_groups sums = {
+        .groups = grouping->groups,
+        .total = &grouping->total,
+        .others = &others,
+        .parent = grouping->is_tree ? parent_project : NULL,
+        .tree_dimension = dimension_index("project"),
+    };
+
+    summary_fill(summary, &sums, result);
+    run_sums_clear(&others.run_sums);
+    run_sums_clear(&others_before.run_sums);
+    add_notes(summary, grouping, result);
+}
+
 static bool run_report(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(params_t) params = params_copy(request->params);
     g_auto(grouping_t) grouping = { 0 };
+    g_auto(grouping_t) earlier = { 0 };
+    struct summary_source own_source = source;
     struct report report = { .request = request, .grouping = &grouping };
     bool is_of_waste = params_has(params, "waste");
+    const bool compares = params_has(params, "compare");
 
+    if (compares)
+        own_source.measure = compared_column;
     if (is_of_waste && !params_has(params, "by"))
         params_set(params, "by", "user");
     g_autoptr(GArray) attributes = attribute_fields_of_summary(request, params, error);
     if (!attributes)
         return false;
     add_attributes(&report, attributes);
-    g_autoptr(summary_t) summary = summary_new(&source, &report, params, error);
+    g_autoptr(summary_t) summary = summary_new(&own_source, &report, params, error);
     if (!summary)
         return false;
     if (is_of_waste && !summary->has_chosen_sort)
         summary->sort = summary_measure(summary, "wasted_core_hours");
-    if (params_has(params, "tree") && !params_has(params, "project") && !summary_is_by(summary, "project"))
-        return fail(error, ERROR_USAGE, "--tree needs --project or --by project");
-
-    if (!choose_dimensions(&report, summary, &grouping, error))
+    if (!check_tree(params, summary, error) || !choose_dimensions(&report, summary, &grouping, error))
         return false;
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)
@@ -336,8 +470,8 @@ static bool run_report(const struct request *request, table_t *result, GError **
     if (!prepare_fields(summary, is_of_resources, &grouping, error))
         return false;
     add_project_totals(request, &grouping, selection, result);
-    if (!grouping_sum(&grouping, request->store, selection, error) ||
-        !add_part_capacities(request, selection, &grouping, result, error))
+    if (compares ? !sum_and_compare(&report, selection, &grouping, &earlier, result, error)
+                 : !sum_groups(&report, selection, &grouping, result, error))
         return false;
 
     if (!summary->has_chosen_fields && is_of_waste)
@@ -346,17 +480,9 @@ static bool run_report(const struct request *request, table_t *result, GError **
         add_resource_fields(summary);
     else if (!summary->has_chosen_fields)
         add_usual_fields(summary, request->store, &grouping.total);
-    struct group others = { .users = UNKNOWN, .may_repeat_runs = grouping.repeats_runs };
-    const struct summary_groups sums = {
-        .groups = grouping.groups,
-        .total = &grouping.total,
-        .others = &others,
-        .parent = grouping.is_tree ? parent_project : NULL,
-        .tree_dimension = dimension_index("project"),
-    };
-    summary_fill(summary, &sums, result);
-    run_sums_clear(&others.run_sums);
-    add_notes(summary, &grouping, result);
+    if (compares)
+        add_compared_fields(summary);
+    fill_table(summary, &grouping, &earlier, result);
     return true;
 }
 
@@ -375,6 +501,9 @@ static const struct parameter parameters[] = {
     { "reverse", NULL, "rank the other way" },
     { "top", "N", "only the first N rows, in each period if there are periods and other dimensions",
       .type = PARAMETER_COUNT },
+    { "depth", "N", "with --tree, only the upper N levels of projects", .type = PARAMETER_COUNT },
+    { COMPARE_PARAMETER },
+    { "node", "NODES", "only the usage of these nodes, such as n[01-16],gpu3", NODE_PARAMETER_FORM },
     { 0 },
 };
 
@@ -384,6 +513,8 @@ const struct operation report_operation = {
     .examples = "  corehour report --by user --top 10\n"
                 "  corehour report --by month,project --since 2025 --until 2026 --csv\n"
                 "  corehour report --by user.department,project.grant --where project.pi=alice\n"
+                "  corehour report --by project --tree --depth 1 --fiscal-year 2026 --compare previous\n"
+                "  corehour report --by partition --fields partition,queued_p50_hours,queued_p90_hours\n"
                 "  corehour report --by resource --fields resource,resource_hours,cost\n"
                 "  corehour report --by user --sort wasted_core_hours --file accounting.gz\n",
     .parameters = { parameters, selection_parameters },

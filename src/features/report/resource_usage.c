@@ -146,7 +146,8 @@ static void add_rows_of_type(struct pass *pass, const struct slice *slice, size_
         tally.sums[SUM_COST] = tally.sums[SUM_CORES_MISSING] = 0;
         summing_add_resource(pass->summing, pass->sliced.view, slice->period, &tally, &energy);
     }
-    pass->summing->grouping->core_ms += (double)share_of_amount(gpus->share, slice->tally.sums[SUM_CORE_MS]);
+    pass->summing->grouping->core_ms += (double)summing_share_of_nodes(
+        pass->summing, share_of_amount(gpus->share, slice->tally.sums[SUM_CORE_MS]));
 }
 
 static void add_resource_slice(const struct slice *slice, void *data)
@@ -175,7 +176,7 @@ static void add_resources_of_run(const struct stored_run *stored, void *data)
         !selection_has_kind(summing->selection, &stored->run, pass->dimension))
         return;
     pass->sliced.view = summing_view_of(summing, stored->profile);
-    if (!pass->sliced.view)
+    if (!pass->sliced.view || !summing_choose_nodes(summing, stored))
         return;
     pass->sliced.run = &stored->run;
     pass->sliced.whole = tally_of_run(pass->sliced.run);

@@ -25,24 +25,26 @@ static void add_slice(const struct slice *slice, void *data)
     }
     if (grouping->sums_queue && slice_has_end(slice, run))
         sums.queue = queue_sums_of(run, grouping->needs_percentiles ? &bucket : NULL);
-    summing_add_run_sums(pass->summing, pass->sliced.view, run, slice->period, &nothing, &sums);
+    summing_add_run_sums(pass->summing, pass->sliced.view, run, slice->period,
+                         pass->summing->needs_runs ? &slice->tally : &nothing, &sums);
 }
 
 static void add_run(const struct stored_run *stored, void *data)
 {
     struct pass *pass = data;
+    summing_t *summing = pass->summing;
 
     pass->joules = pass->node_sizes ? own_energy(pass->node_sizes, stored) : UNKNOWN;
-    if (!is_known(pass->joules) && !pass->summing->grouping->sums_queue)
+    const bool needs_tally = summing->needs_runs || is_known(pass->joules);
+    if (!needs_tally && !summing->grouping->sums_queue)
         return;
-    pass->sliced.view = summing_view_of_run(pass->summing, stored);
-    if (!pass->sliced.view)
+    pass->sliced.view = summing_view_of_run(summing, stored);
+    if (!pass->sliced.view || !summing_choose_nodes(summing, stored))
         return;
     pass->sliced.run = &stored->run;
-    /* A time in the queue needs no tally, so whichever is there will do. */
-    if (is_known(pass->joules))
+    if (needs_tally)
         pass->sliced.whole = tally_of_run(&stored->run);
-    slices_visit(pass->summing, &pass->sliced, add_slice, pass);
+    slices_visit(summing, &pass->sliced, add_slice, pass);
 }
 
 void sum_single_runs(summing_t *summing)

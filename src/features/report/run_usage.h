@@ -6,5 +6,6 @@
 
 #include "features/report/summing.h"
 
-/* Adds the energy and the times in the queue, as far as the grouping asks for them. */
+/* Adds the energy and the times in the queue if they are asked for, and all other usage if it `needs_runs`.
+ */
 void sum_single_runs(summing_t *summing);

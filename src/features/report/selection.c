@@ -21,6 +21,8 @@ static bool read_filters(selection_t *selection, const params_t *params, const c
         selection->items[i] = text_split_list(list);
         if (!dimension->is_in_profile)
             selection->filters_runs = true;
+        if (dimension->needs_runs)
+            selection->needs_runs = true;
         if (!dimension->check)
             continue;
         for (char **item = selection->items[i]; *item; item++)
@@ -44,6 +46,8 @@ static bool passes(const selection_t *selection, size_t index, const struct run 
 
     if (dimension->has_any)
         return dimension->has_any(run, selection->items[index]);
+    if (!dimension->label)
+        return true;
     const char *label = dimension->label(run, &selection->naming);
     bool is_tree = selection->sums_tree && index == dimension_index("project");
     bool ignores_case = dimension->is_folded_by_slurm && label && run->scheduler == SCHEDULER_SLURM;
@@ -52,6 +56,8 @@ static bool passes(const selection_t *selection, size_t index, const struct run 
         if (strcmp(*item, label ? label : NO_LABEL) == 0)
             return true;
         if (ignores_case && g_ascii_strcasecmp(*item, label) == 0)
+            return true;
+        if (dimension->takes_patterns && label && text_matches_pattern(label, *item))
             return true;
         if (is_tree && is_below(selection->naming.store, label, *item))
             return true;
@@ -130,6 +136,11 @@ static bool choose_profiles(selection_t *selection, const struct request *reques
     return has_added;
 }
 
+static struct span window_of(const params_t *params)
+{
+    return (struct span){ params_number(params, "since", 0), params_number(params, "until", LAST_TIME) };
+}
+
 /* Reads a bound again in the selection's zone, so that --since 2025-03 is that zone's first of March. */
 static void reread_bound(selection_t *selection, const char *text, enum time_role role, int64_t *bound)
 {
@@ -137,6 +148,29 @@ static void reread_bound(selection_t *selection, const char *text, enum time_rol
 
     if (text && parse_time(selection->zone, text, time(NULL), role, &instant, NULL))
         *bound = instant;
+}
+
+/* Narrows the window to --fiscal-year, if that is given. */
+static bool read_fiscal_year(selection_t *selection, const char *text, GError **error)
+{
+    struct period year;
+
+    if (!text)
+        return true;
+    if (!parse_fiscal_year(selection->zone, text, &year))
+        return fail(error, ERROR_USAGE, "--fiscal-year takes one year, such as 2026 or FY2026, not \"%s\"",
+                    text);
+    if (year.since >= selection->window.until || year.until <= selection->window.from)
+        return fail(error, ERROR_USAGE, "%s is outside the time of --since and --until", year.label);
+    selection->has_window = true;
+    selection->window.from = MAX(selection->window.from, year.since);
+    selection->window.until = MIN(selection->window.until, year.until);
+    return true;
+}
+
+struct span selection_allowed_window(const selection_t *selection, struct span window)
+{
+    return selection->is_of_whole_days ? whole_days(selection->zone, window) : window;
 }
 
 void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
@@ -158,8 +192,11 @@ void selection_add_project_totals(selection_t *selection, const struct request *
     /* Narrow windows, or days in many zones, would show when the other members' jobs ran. */
     zone_free(selection->zone);
     selection->zone = site_zone(request);
+    selection->is_of_whole_days = true;
+    selection->window = window_of(request->params);
     reread_bound(selection, params_get(request->params, "since"), TIME_SINCE, &selection->window.from);
     reread_bound(selection, params_get(request->params, "until"), TIME_UNTIL, &selection->window.until);
+    read_fiscal_year(selection, params_get(request->params, "fiscal-year"), NULL);
     selection->window = whole_days(selection->zone, selection->window);
     table_add_note(
         result,
@@ -169,11 +206,10 @@ void selection_add_project_totals(selection_t *selection, const struct request *
 static bool read_window(selection_t *selection, const params_t *params, GError **error)
 {
     selection->has_window = params_has(params, "since") || params_has(params, "until");
-    selection->window.from = params_number(params, "since", 0);
-    selection->window.until = params_number(params, "until", LAST_TIME);
+    selection->window = window_of(params);
     if (selection->window.from >= selection->window.until)
         return fail(error, ERROR_USAGE, "--until must be later than --since, and is not itself included");
-    return true;
+    return read_fiscal_year(selection, params_get(params, "fiscal-year"), error);
 }
 
 static bool read_conditions(selection_t *selection, const char *const *ignored, GError **error)
@@ -191,7 +227,9 @@ selection_t *selection_new_without(const struct request *request, const char *co
     g_autoptr(selection_t) selection = g_new0(selection_t, 1);
 
     selection->request = request;
-    selection->naming = (struct label_context){ .config = request->config, .store = request->store };
+    selection->naming = (struct label_context){ .config = request->config,
+                                                .store = request->store,
+                                                .buffer = g_string_new(NULL) };
     selection->sums_tree = params_has(request->params, "tree");
     selection->zone = zone_open(params_get(request->params, "tz"), error);
     if (!selection->zone || !read_window(selection, request->params, error) ||
@@ -216,6 +254,7 @@ void selection_free(selection_t *selection)
         return;
     for (size_t i = 0; i < dimension_count; i++)
         g_strfreev(selection->items[i]);
+    g_string_free(selection->naming.buffer, TRUE);
     zone_free(selection->zone);
     timelines_free(selection->timelines);
     g_clear_pointer(&selection->conditions, g_array_unref);

@@ -12,12 +12,14 @@ typedef struct selection {
     bool sums_tree;              /* a project stands for those below it too */
     zone_t *zone;
     bool has_window;
-    struct span window;           /* all time if none was given */
-    char **items[MAX_DIMENSIONS]; /* each dimension's filter; NULL where there is none */
-    bool *wanted;                 /* by profile id: it passes the filters, and the caller may see it */
-    bool filters_runs;            /* some filter looks at more than the profile */
-    GArray *conditions;           /* struct condition, of --where */
-    timelines_t *timelines;       /* when they hold; NULL if there are none */
+    struct span window;        /* all time if none was given */
+    char **items[MAX_FILTERS]; /* each dimension's filter; NULL where there is none */
+    bool *wanted;              /* by profile id: it passes the filters, and the caller may see it */
+    bool filters_runs;         /* some filter looks at more than the profile */
+    bool needs_runs;           /* some filter looks at more than the stored sums have */
+    bool is_of_whole_days;     /* it has other members' jobs, so no window may begin or end within a day */
+    GArray *conditions;        /* struct condition, of --where */
+    timelines_t *timelines;    /* when they hold; NULL if there are none */
 } selection_t;
 
 /*
@@ -46,9 +48,12 @@ MUST_CHECK bool selection_check_tree(const params_t *params, GError **error);
 void selection_add_project_totals(selection_t *selection, const struct request *request, bool is_coarse,
                                   table_t *result);
 
+/* Returns the least window that the caller may ask about with this selection and that holds the given one. */
+struct span selection_allowed_window(const selection_t *selection, struct span window);
+
 /*
  * Returns true if the run, taken whole, passes the filters that a profile cannot answer. For --where, its
- * deciding_instant() counts. It does not look at the window.
+ * deciding_instant() counts. It looks neither at the window nor at --node, which needs the run's steps.
  */
 bool selection_has_run(const selection_t *selection, const struct run *run);
 

@@ -1,6 +1,7 @@
 #include "features/report/slices.h"
 
 #include "store/days.h"
+#include "store/profiles.h"
 
 /* Going through all runs in their stored order is quicker than looking up most of them by time. */
 static bool covers_most(struct span window, struct span extent)
@@ -10,15 +11,56 @@ static bool covers_most(struct span window, struct span extent)
     return covered > (extent.until - extent.from) / 4 * 3;
 }
 
+static void note_cell(G_GNUC_UNUSED const struct cell *cell, void *has_any)
+{
+    *(bool *)has_any = true;
+}
+
+/* A search by time does not find these, and a note must say how many of them the filters leave. */
+static bool must_count_undated(const summing_t *summing)
+{
+    bool has_any = false;
+
+    if (summing->needs_runs)
+        days_sum(summing->store, NO_DAY, 0, false, note_cell, &has_any);
+    return has_any;
+}
+
+static bool has_nodes_in_steps(const summing_t *summing)
+{
+    for (size_t id = 0; summing->nodes && id < summing->view_count; id++)
+        if (summing->selection->wanted[id] && run_excludes_steps(profiles_get(summing->store, (int64_t)id)))
+            return true;
+    return false;
+}
+
 void slices_read_runs(summing_t *summing, run_visit_fn visit, void *data)
 {
     const selection_t *selection = summing->selection;
     struct run_query query = run_query_all();
 
     query.wanted = selection->wanted;
-    if (selection->has_window && !covers_most(selection->window, days_extent(summing->store)))
+    query.is_listing = has_nodes_in_steps(summing);
+    if (selection->has_window && !covers_most(selection->window, days_extent(summing->store)) &&
+        !must_count_undated(summing))
         query.window = selection->window;
     runs_read(summing->store, &query, visit, data);
+}
+
+/* Where the stored sums are read too, they have told the grouping of such runs. */
+static void visit_undated(summing_t *summing, const struct sliced_run *sliced, slice_visit_fn visit,
+                          void *data)
+{
+    if (!summing_turn_to(summing, sliced->view, 0))
+        return;
+    if (summing->takes_undated)
+        visit(&(struct slice){ .until = 1, .tally = sliced->whole }, data);
+    if (summing->needs_runs && !summing->takes_undated) {
+        summing->grouping->undated_jobs += sliced->whole.sums[SUM_JOBS];
+    } else if (summing->needs_runs && sliced->whole.sums[SUM_CORE_MS] > 0) {
+        summing->utilisation = NULL;
+        summing->grouping->has_undated_use = true;
+    }
 }
 
 void slices_visit(summing_t *summing, const struct sliced_run *sliced, slice_visit_fn visit, void *data)
@@ -27,8 +69,7 @@ void slices_visit(summing_t *summing, const struct sliced_run *sliced, slice_vis
     struct slice slice = { .span = run_usage_span(sliced->run) };
 
     if (!is_known(slice.span.until)) {
-        if (summing->takes_undated && summing_turn_to(summing, sliced->view, 0))
-            visit(&(struct slice){ .until = 1, .tally = sliced->whole }, data);
+        visit_undated(summing, sliced, visit, data);
         return;
     }
     for (slice.period = periods_find(periods, slice.span.from); slice.period < periods->len; slice.period++) {

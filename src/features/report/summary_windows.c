@@ -18,20 +18,6 @@ static int month_number(struct date date)
     return date.year * MONTHS_IN_YEAR + date.month - 1;
 }
 
-/* Returns the same day and hour in another month, or that month's end if it has no such day. */
-static int64_t months_later(zone_t *zone, int64_t instant, int months)
-{
-    const int64_t day = zone_day(zone, instant), clock = zone_wall_time(zone, instant) - day * DAY;
-    const struct date date = date_from_days(day);
-    const int month = month_number(date) + months;
-    const int64_t first =
-        date_to_days((struct date){ month / MONTHS_IN_YEAR, month % MONTHS_IN_YEAR + 1, 1 });
-    const int64_t next =
-        date_to_days((struct date){ (month + 1) / MONTHS_IN_YEAR, (month + 1) % MONTHS_IN_YEAR + 1, 1 });
-
-    return zone_instants(zone, MIN((first + date.day - 1) * DAY + clock, next * DAY)).first;
-}
-
 /* Returns what corresponds to the instant in the period before. */
 static int64_t one_period_earlier(const summary_windows_t *windows, int64_t instant)
 {

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "features/report/gpu_shares.h"
+#include "features/report/node_shares.h"
 #include "store/profiles.h"
 #include "store/projects.h"
 
@@ -15,30 +16,6 @@ struct membership {
 };
 
 #define MEMBERSHIP_KEY_SIZE offsetof(struct membership, jobs)
-
-/* A group's key is its start, up to the last label that is in use. */
-static size_t key_size(const struct group *group)
-{
-    return offsetof(struct group, labels) + group->label_count * sizeof group->labels[0];
-}
-
-static guint hash_group(const void *group)
-{
-    return hash_words(group, key_size(group));
-}
-
-static gboolean is_same_group(const void *a, const void *b)
-{
-    return memcmp(a, b, key_size(a)) == 0;
-}
-
-static void group_free(void *data)
-{
-    struct group *group = data;
-
-    run_sums_clear(&group->run_sums);
-    g_free(group);
-}
 
 static guint hash_membership(const void *key)
 {
@@ -85,7 +62,7 @@ struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
         view->stretch = (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
     view->user = intern(summing, user_of(fields, NULL));
     if (summing->divides_types && has_gpu_mix(fields))
-        view->undivided = g_hash_table_new_full(hash_group, is_same_group, group_free, NULL);
+        view->undivided = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
     return view;
 }
 
@@ -122,8 +99,7 @@ static struct group *find_group(summing_t *summing, GHashTable *set, size_t peri
     struct group *group = g_hash_table_lookup(set, &key);
     if (group)
         return group;
-    group = g_new0(struct group, 1);
-    memcpy(group, &key, key_size(&key));
+    group = group_new(&key);
     g_hash_table_add(set, group);
     if (set == summing->groups)
         g_ptr_array_add(summing->grouping->groups, group);
@@ -205,7 +181,8 @@ static struct group *group_of_view(summing_t *summing, struct profile_view *view
 }
 
 /* Adds a part of the present whole, under the labels that the view has now. */
-static void add_part(summing_t *summing, struct profile_view *view, size_t period, struct usage usage)
+static void add_labelled_part(summing_t *summing, struct profile_view *view, size_t period,
+                              struct usage usage)
 {
     const struct tally *tally = usage.tally;
     struct group *group = group_of_view(summing, view, period);
@@ -226,6 +203,101 @@ static void add_part(summing_t *summing, struct profile_view *view, size_t perio
     view->jobs += tally->sums[SUM_JOBS];
 }
 
+/* Each share has all the jobs and their waits, and says as the whole does that a figure is missing. */
+static struct tally share_of_tally(struct share share, const struct tally *whole)
+{
+    struct tally part = *whole;
+
+    for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++)
+        if (sum < SUM_CORES_MISSING || sum > SUM_CPU_MISSING)
+            part.sums[sum] = share_of_amount(share, whole->sums[sum]);
+    return part;
+}
+
+static struct run_sums share_of_run_sums(struct share share, const struct run_sums *whole)
+{
+    struct run_sums part = *whole;
+    const __int128 each = whole->held / share.whole;
+    const int64_t rest = (int64_t)(whole->held % share.whole);
+
+    part.held = each * (share.until - share.from) + share_of_amount(share, rest);
+    part.joules = share_of_amount(share, whole->joules);
+    part.metered_core_ms = share_of_amount(share, whole->metered_core_ms);
+    return part;
+}
+
+/* Does the same, but divides the part among the present run's nodes if the report asks about those. */
+static void add_part(summing_t *summing, struct profile_view *view, size_t period, struct usage usage)
+{
+    if (!summing->nodes) {
+        add_labelled_part(summing, view, period, usage);
+        return;
+    }
+    for (size_t i = 0; i < summing->nodes->len; i++) {
+        const struct node_share *node = &g_array_index(summing->nodes, struct node_share, i);
+        const struct tally tally = share_of_tally(node->share, usage.tally);
+        const struct run_sums sums = share_of_run_sums(node->share, usage.run_sums);
+        if (summing->node_index < MAX_DIMENSIONS)
+            view->labels[summing->node_index] = node->node;
+        add_labelled_part(summing, view, period, (struct usage){ &tally, &sums });
+    }
+}
+
+bool summing_choose_nodes(summing_t *summing, const struct stored_run *stored)
+{
+    GArray *nodes = summing->nodes;
+    guint kept = 0;
+
+    if (!nodes)
+        return true;
+    node_shares_of(summing->store, stored, summing->grouping->labels, nodes);
+    for (size_t i = 0; i < nodes->len; i++) {
+        const struct node_share node = g_array_index(nodes, struct node_share, i);
+        if (!node.node && run_time(&stored->run) > 0)
+            summing->grouping->lacks_nodes = true;
+        if (node_filter_has(summing->node_filter, node.node))
+            g_array_index(nodes, struct node_share, kept++) = node;
+    }
+    g_array_set_size(nodes, kept);
+    if (kept > 1 && summing->node_index < MAX_DIMENSIONS)
+        summing->grouping->repeats_runs = true;
+    return kept > 0;
+}
+
+int64_t summing_share_of_nodes(const summing_t *summing, int64_t amount)
+{
+    int64_t part = 0;
+
+    if (!summing->nodes)
+        return amount;
+    for (size_t i = 0; i < summing->nodes->len; i++)
+        part += share_of_amount(g_array_index(summing->nodes, struct node_share, i).share, amount);
+    return part;
+}
+
+/* The profiles with one type have passed the filter already, and have their label. */
+bool summing_choose_type(summing_t *summing, struct profile_view *view, const char *type)
+{
+    if (!view->undivided)
+        return true;
+    if (summing->type_index < MAX_DIMENSIONS) {
+        view->labels[summing->type_index] = intern(summing, type);
+        summing->grouping->repeats_runs = true;
+    }
+    return !summing->wanted_types || items_name_gpu_type(summing->wanted_types, type);
+}
+
+static void add_by_type(summing_t *summing, struct profile_view *view, const struct gpu_shares *shares,
+                        size_t period, struct usage usage)
+{
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct tally tally = share_of_tally(shares->items[i].share, usage.tally);
+        const struct run_sums sums = share_of_run_sums(shares->items[i].share, usage.run_sums);
+        if (summing_choose_type(summing, view, shares->items[i].type))
+            add_part(summing, view, period, (struct usage){ &tally, &sums });
+    }
+}
+
 void summing_begin_whole(summing_t *summing, struct profile_view *view, const struct run *run)
 {
     summing->whole++;
@@ -237,11 +309,17 @@ static void add_whole(summing_t *summing, struct profile_view *view, const struc
                       struct usage usage)
 {
     summing_begin_whole(summing, view, run);
-    /* Dividing only the final sum keeps the rounding free of how the period was cut into days and edges. */
-    if (view->undivided)
-        add_to_group(summing, find_group(summing, view->undivided, period, view->labels), usage);
-    else
+    if (!view->undivided) {
         add_part(summing, view, period, usage);
+    } else if (summing->nodes) {
+        struct gpu_shares shares;
+        gpu_shares_of(view->profile, &shares);
+        add_by_type(summing, view, &shares, period, usage);
+    } else {
+        /* Dividing only the final sum keeps the rounding free of how the period was cut into days and edges.
+         */
+        add_to_group(summing, find_group(summing, view->undivided, period, view->labels), usage);
+    }
 }
 
 void summing_add(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
@@ -270,18 +348,6 @@ void summing_add_run_sums(summing_t *summing, struct profile_view *view, const s
     add_whole(summing, view, run, period, (struct usage){ tally, sums });
 }
 
-/* The profiles with one type have passed the filter already, and have their label. */
-bool summing_choose_type(summing_t *summing, struct profile_view *view, const char *type)
-{
-    if (!view->undivided)
-        return true;
-    if (summing->type_index < MAX_DIMENSIONS) {
-        view->labels[summing->type_index] = intern(summing, type);
-        summing->grouping->repeats_runs = true;
-    }
-    return !summing->wanted_types || items_name_gpu_type(summing->wanted_types, type);
-}
-
 void summing_add_resource(summing_t *summing, struct profile_view *view, size_t period,
                           const struct tally *tally, const struct run_sums *sums)
 {
@@ -293,17 +359,6 @@ void summing_add_resource(summing_t *summing, struct profile_view *view, size_t 
         summing->grouping->repeats_runs = true;
     }
     add_part(summing, view, period, (struct usage){ tally, &kept });
-}
-
-/* Each share has all the jobs and their waits, and says as the whole does that a figure is missing. */
-static struct tally share_of_tally(struct share share, const struct tally *whole)
-{
-    struct tally part = *whole;
-
-    for (enum sum sum = SUM_CORE_MS; sum < SUM_COUNT; sum++)
-        if (sum < SUM_CORES_MISSING || sum > SUM_CPU_MISSING)
-            part.sums[sum] = share_of_amount(share, whole->sums[sum]);
-    return part;
 }
 
 static void divide_by_type(summing_t *summing, struct profile_view *view)
@@ -318,17 +373,7 @@ static void divide_by_type(summing_t *summing, struct profile_view *view)
         const struct group *whole = key;
         summing->whole++;
         memcpy(view->labels, whole->labels, sizeof view->labels);
-        for (size_t i = 0; i < shares.count; i++) {
-            const struct share share = shares.items[i].share;
-            const struct tally part = share_of_tally(share, &whole->tally);
-            const struct run_sums sums = {
-                .joules = share_of_amount(share, whole->run_sums.joules),
-                .metered_core_ms = share_of_amount(share, whole->run_sums.metered_core_ms),
-                .queue = whole->run_sums.queue,
-            };
-            if (summing_choose_type(summing, view, shares.items[i].type))
-                add_part(summing, view, whole->period, (struct usage){ &part, &sums });
-        }
+        add_by_type(summing, view, &shares, whole->period, (struct usage){ &whole->tally, &whole->run_sums });
     }
 }
 
@@ -392,18 +437,23 @@ void summing_begin(summing_t *summing)
     const selection_t *selection = summing->selection;
 
     summing->by_kind = selection->filters_runs;
-    for (size_t i = 0; i < grouping->by_count; i++)
-        if (!grouping->by[i]->is_in_profile)
-            summing->by_kind = true;
+    summing->needs_runs = selection->needs_runs;
+    for (size_t i = 0; i < grouping->by_count; i++) {
+        summing->by_kind |= !grouping->by[i]->is_in_profile;
+        summing->needs_runs |= grouping->by[i]->needs_runs;
+    }
     summing->takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE;
     summing->tree_index = label_index(grouping, "project");
     summing->type_index = label_index(grouping, "gpu_type");
     summing->resource_index = label_index(grouping, "resource");
+    summing->node_index = label_index(grouping, "node");
+    if (summing->node_index < MAX_DIMENSIONS || node_filter_is_given(summing->node_filter))
+        summing->nodes = g_array_new(FALSE, FALSE, sizeof(struct node_share));
     summing->wanted_types = selection->items[dimension_index("gpu_type")];
     summing->divides_types = summing->type_index < MAX_DIMENSIONS || summing->wanted_types;
     grouping->is_tree = selection->sums_tree && summing->tree_index < MAX_DIMENSIONS;
-    summing->overlaps =
-        grouping->is_tree || summing->type_index < MAX_DIMENSIONS || summing->resource_index < MAX_DIMENSIONS;
+    summing->overlaps = grouping->is_tree || summing->type_index < MAX_DIMENSIONS ||
+                        summing->resource_index < MAX_DIMENSIONS || summing->node_index < MAX_DIMENSIONS;
 
     summing->attributes = g_array_new(FALSE, FALSE, sizeof(struct attribute_field));
     for (size_t i = 0; i < grouping->by_count; i++)
@@ -413,7 +463,7 @@ void summing_begin(summing_t *summing)
 
     summing->view_count = profiles_count(summing->store);
     summing->views = g_new0(struct profile_view, summing->view_count);
-    summing->groups = g_hash_table_new(hash_group, is_same_group);
+    summing->groups = g_hash_table_new(group_hash, group_equal);
     summing->memberships = g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
     run_init(&summing->kind);
     grouping->groups = g_ptr_array_new_with_free_func(group_free);
@@ -425,6 +475,7 @@ void summing_clear(summing_t *summing)
     for (size_t i = 0; i < summing->view_count; i++)
         g_clear_pointer(&summing->views[i].undivided, g_hash_table_unref);
     g_clear_pointer(&summing->views, g_free);
+    g_clear_pointer(&summing->nodes, g_array_unref);
     g_clear_pointer(&summing->timelines, timelines_free);
     g_clear_pointer(&summing->attributes, g_array_unref);
     g_clear_pointer(&summing->groups, g_hash_table_unref);

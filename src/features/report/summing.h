@@ -1,10 +1,11 @@
 /*
  * Adds usage to the groups of a report: it finds each group, counts its users, carries sums up a tree and
- * divides what has several GPU types. Those who read the usage from the store come here with it.
+ * divides what has several GPU types or nodes. Those who read the usage from the store come here with it.
  */
 #pragma once
 
 #include "features/report/groups.h"
+#include "features/report/node_filter.h"
 #include "features/report/utilisation.h"
 #include "store/stored_run.h"
 
@@ -25,18 +26,22 @@ typedef struct summing {
     grouping_t *grouping;
     store_t *store;
     const selection_t *selection;
+    const node_filter_t *node_filter;
     utilisation_t *utilisation; /* NULL if it cannot be known */
 
     bool by_kind;       /* it needs the finest sums, by state, cores and name, and not only by profile */
+    bool needs_runs;    /* not even those will do, so all usage comes from single runs */
     bool takes_undated; /* there is no window or period, so runs without times count too */
     bool divides_types; /* it groups or filters by GPU type */
     bool overlaps;      /* the total is not just the sum of the groups */
     bool overflows;
     GArray *attributes;     /* struct attribute_field: those that it groups by */
     timelines_t *timelines; /* NULL unless it groups or filters by any */
-    size_t tree_index, type_index,
-        resource_index;         /* among the labels; MAX_DIMENSIONS if it is none of them */
-    char *const *wanted_types;  /* the items of --gpu-type; NULL for all */
+    size_t tree_index, type_index, resource_index,
+        node_index;            /* among the labels; MAX_DIMENSIONS if it is none of them */
+    char *const *wanted_types; /* the items of --gpu-type; NULL for all */
+    GArray
+        *nodes; /* struct node_share: the wanted ones of the present run; NULL unless nodes are asked about */
     struct profile_view *views; /* by profile id */
     size_t view_count;
     GHashTable *groups, *memberships; /* sets, for finding each by its key */
@@ -55,6 +60,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(summing_t, summing_clear)
 /* These return NULL if the profile or the run is not wanted. */
 struct profile_view *summing_view_of(summing_t *summing, int64_t profile);
 struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored);
+
+/* Makes a run the present one, whose usage is divided among its nodes. Returns false if --node has none of
+ * them. */
+bool summing_choose_nodes(summing_t *summing, const struct stored_run *stored);
+
+/* Returns the part of an amount of the present run that falls to its wanted nodes. */
+int64_t summing_share_of_nodes(const summing_t *summing, int64_t amount);
 
 /* The slow part of summing_turn_to(). */
 void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_t instant);

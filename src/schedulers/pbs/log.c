@@ -83,14 +83,24 @@ static bool read_time(struct reader *reader, enum pbs_key key, bool is_needed, i
     return refuse(reader, key, "a time in seconds since 1970");
 }
 
+/* A job that is run again keeps the etime of its first attempt. Torque has its own name for their count. */
+static void read_eligible(const struct reader *reader, struct run *run)
+{
+    const char *count = reader->values[reader->values[PBS_RUN_COUNT] ? PBS_RUN_COUNT : PBS_START_COUNT];
+    int64_t attempts;
+
+    if (reader->values[PBS_ELIGIBLE] && parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible) && count &&
+        parse_count(count, &attempts) && attempts > 1)
+        run->weak |= NUMBER_BIT(eligible);
+}
+
 static bool read_times(struct reader *reader, struct run *run, char type)
 {
     if (!read_time(reader, PBS_SUBMIT, false, &run->submit) ||
         !read_time(reader, PBS_START, !ends_attempt(type), &run->start) ||
         !read_time(reader, PBS_END, ends_attempt(type), &run->end))
         return false;
-    if (reader->values[PBS_ELIGIBLE])
-        parse_epoch(reader->values[PBS_ELIGIBLE], &run->eligible);
+    read_eligible(reader, run);
     run->limit = duration_or_unknown(reader->values[PBS_LIMIT]);
     run->elapsed = duration_or_unknown(reader->values[PBS_USED_TIME]);
     if (reader->values[PBS_USED_TIME] && !is_known(run->elapsed))

@@ -15,6 +15,7 @@ enum pbs_key {
     PBS_SUBMIT,
     PBS_ELIGIBLE,
     PBS_START,
+    PBS_START_COUNT,
     PBS_OWNER,
     PBS_HOSTS,
     PBS_VNODES,
@@ -48,6 +49,7 @@ enum pbs_key {
     /* The server writes these after all that users control. */
     PBS_END,
     PBS_EXIT,
+    PBS_RUN_COUNT,
     PBS_ASSIGNED_CORES,
     PBS_ASSIGNED_MEMORY,
     PBS_ASSIGNED_GPUS,
