@@ -41,7 +41,8 @@ bool closings_had_projects_below(store_t *store, const char *tree, const char *p
 struct lapse {
     const char *payer;
     int64_t time, amount;
-    bool is_correction; /* of what the closed months show, after a late record or a void */
+    bool is_correction;      /* of what the closed months show, after a late record or a void */
+    bool is_for_earlier_run; /* a refund or a move of a run from before the period caused it; not stored */
 };
 
 /* Returns an array of struct lapse: the payer's in closed months, in order of time. */

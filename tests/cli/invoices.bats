@@ -65,6 +65,30 @@ entries() { rows "$1" bank statement "$2" --since "$3" --until "$4"; }
 	books_are_sound
 }
 
+@test "what comes back to a deposit is not paid out, whether it stays there or lapses" {
+	lab
+	quietly project add dept
+	quietly project add a --parent dept
+	quietly project add b --parent dept
+	quietly bank postpaid dept --since 2025
+	quietly bank deposit lab 1000 --since 2025-11
+	quietly bank deposit dept 100 --since 2025-11 --until 2025-12
+	record 1 lab 2025-10-05 10 10
+	record 2 lab 2025-11-05 10 5
+	record 3 a 2025-11-05 10 5
+	quietly bank close 2025-11
+	quietly bank refund --job 2
+	quietly bank refund --job 3
+	quietly bank fee b 80
+	same "$(lines "$(date +%Y-%m)" project,amount,due)" "a,-50.00,0.00 b,80.00,80.00 lab,-50.00,0.00"
+	quietly bank refund --job 1 30
+	same "$(lines "$(date +%Y-%m)" amount,due --project lab)" -80.00,-30.00
+
+	quietly rate set --per-core-hour 0.5 --since 2025-11 --recharge
+	quietly bank fee b 7 --date 2025-12-09
+	same "$(lines 2025-12 project,amount,due --by project)" "a,-25.00,0.00 b,7.00,7.00 lab,-25.00,0.00"
+}
+
 @test "an overdraft is due with the first bill" {
 	quietly project add lab
 	quietly bank deposit lab 5 --since 2025

@@ -95,6 +95,11 @@ size_t funding_period_at(const GArray *demands, int64_t instant)
     return low;
 }
 
+void funding_adjust(GArray *demands, const struct adjustment *adjustment, int sign)
+{
+    demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
+}
+
 /* What is available at an instant, and how long the same grants stay valid. */
 struct prospect {
     int64_t available, until;

@@ -25,6 +25,9 @@ int64_t funding_allot(GArray *grants, const GArray *demands, int64_t now);
 /* Returns the index of the last demand that is not after the instant. The first one's time must be 0. */
 size_t funding_period_at(const GArray *demands, int64_t instant);
 
+/* Adds a refund or a move to its run's period, or with a sign of -1 takes it out again. */
+void funding_adjust(GArray *demands, const struct adjustment *adjustment, int sign);
+
 /* When a payer will have nothing available. */
 struct run_out {
     int64_t time;   /* UNKNOWN if that never happens */

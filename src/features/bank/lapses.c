@@ -5,11 +5,6 @@ static const struct adjustment *adjustment_at(const GArray *adjustments, size_t 
     return &g_array_index(adjustments, struct adjustment, index);
 }
 
-static void adjust(GArray *demands, const struct adjustment *adjustment, int sign)
-{
-    demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
-}
-
 /* Returns what is left of the grants that had ended by the instant. */
 static int64_t lapsed_by(GArray *grants, const GArray *demands, int64_t instant)
 {
@@ -38,7 +33,7 @@ static int64_t work_out(books_t *books, const char *payer, int64_t since, GArray
 
     /* Go back to how things stood before `since`, and then forward from one end or adjustment to the next. */
     for (size_t i = 0; i < adjustments->len; i++)
-        adjust(demands, adjustment_at(adjustments, i), -1);
+        funding_adjust(demands, adjustment_at(adjustments, i), -1);
     int64_t instant = since - 1;
     const int64_t earlier = lapsed_by(grants, demands, MIN(instant, books->now));
     int64_t before = earlier;
@@ -51,11 +46,14 @@ static int64_t work_out(books_t *books, const char *payer, int64_t since, GArray
             instant = MIN(instant, adjustment_at(adjustments, adjusted)->time);
         if (instant == INT64_MAX)
             return earlier;
+        struct lapse lapse = { .payer = payer, .time = instant };
         for (; adjusted < adjustments->len && adjustment_at(adjustments, adjusted)->time == instant;
-             adjusted++)
-            adjust(demands, adjustment_at(adjustments, adjusted), 1);
+             adjusted++) {
+            funding_adjust(demands, adjustment_at(adjustments, adjusted), 1);
+            lapse.is_for_earlier_run |= adjustment_at(adjustments, adjusted)->started < since;
+        }
         const int64_t lapsed = lapsed_by(grants, demands, MIN(instant, books->now));
-        const struct lapse lapse = { .payer = payer, .time = instant, .amount = lapsed - before };
+        lapse.amount = lapsed - before;
         if (lapse.amount != 0)
             g_array_append_val(lapses, lapse);
         before = lapsed;

@@ -76,6 +76,22 @@ static int64_t add_lapses(const struct drafting *drafting, const char *name, str
     return lapsed;
 }
 
+/* Sums the draft's lapses from `first` on, as far as they are of what came back for earlier months' runs. */
+static int64_t lapsed_on_return(const struct draft *draft, size_t first, int64_t opening)
+{
+    int64_t lapsed = 0;
+
+    for (size_t i = first; i < draft->lapses->len; i++) {
+        const struct lapse *lapse = lapse_at(draft->lapses, i);
+        if (lapse->is_correction || lapse->is_for_earlier_run)
+            lapsed += lapse->amount;
+        else if (lapse->time == draft->month.span.from)
+            /* A deposit that ended with the last month loses both what it had then and what has come back. */
+            lapsed += MAX(lapse->amount - MAX(opening, 0), 0);
+    }
+    return MAX(lapsed, 0);
+}
+
 /* Carries a payer's balance through the month, and bills it in the books, which are only in memory. */
 static void add_balance(const struct drafting *drafting, const char *name, const struct month_sums *sums,
                         struct draft *draft)
@@ -84,6 +100,7 @@ static void add_balance(const struct drafting *drafting, const char *name, const
     const struct payer_sums *moved = g_hash_table_lookup(sums->payers, name);
     struct payer *payer = payer_named(drafting, name);
     struct month_balance *balance = &payer->balance;
+    const size_t first_lapse = draft->lapses->len;
 
     if (!moved)
         moved = &none;
@@ -94,7 +111,9 @@ static void add_balance(const struct drafting *drafting, const char *name, const
                                        .lapsed = add_lapses(drafting, name, draft) };
     balance->closing =
         balance->opening + balance->invoiced + balance->deposited - balance->charged - balance->lapsed;
-    payer->due = due_for_month(drafting->books, name, balance, draft->month.span.until);
+    const struct giving_back back = { moved->given_back,
+                                      lapsed_on_return(draft, first_lapse, balance->opening) };
+    payer->due = due_for_month(drafting->books, name, balance, back, draft->month.span.until);
     due_enter(drafting->books, name, draft->month.month, draft->month.span.until, payer->due.amount);
 
     const struct closed_balance closed = { .payer = keep(drafting->texts, name),
@@ -111,6 +130,7 @@ static void add_lines(const struct drafting *drafting, const struct line_group *
                       struct invoice *invoice, GArray *dues)
 {
     struct payer *payer = payer_named(drafting, group->payer);
+    int64_t lapsed = due_lapsed_part(&payer->due, group->given_back);
 
     for (size_t i = 0; i < group->parts->len; i++) {
         const struct invoice_line line = { .kind = group->kind,
@@ -120,7 +140,9 @@ static void add_lines(const struct drafting *drafting, const struct line_group *
                                            .note = keep(drafting->texts, group->note),
                                            .first_day = zone_day(drafting->zone, group->first_time),
                                            .last_day = zone_day(drafting->zone, group->last_time) };
-        const int64_t due = due_share(&payer->due, line.part.amount);
+        const int64_t lapsed_here = CLAMP(-line.part.amount, 0, lapsed);
+        const int64_t due = due_share(&payer->due, line.part.amount + lapsed_here);
+        lapsed -= lapsed_here;
         if (ABS(line.part.amount) > LARGEST_AMOUNT)
             store_fail(drafting->books->store,
                        "a line of an invoice passes 100,000 million credits; is a rate mistyped?");

@@ -161,13 +161,20 @@ static void add_charge(const struct reading *reading, size_t month, const struct
                        const char *project, const char *payer, int sign)
 {
     struct month_sums *all = reading->sums->pdata[month];
+    struct payer_sums *funds = payer_sums(all, payer);
 
-    payer_sums(all, payer)->charged += sign * entry->amount;
+    funds->charged += sign * entry->amount;
     if (month < reading->first_itemised)
         return;
     struct project_sums *sums = project_sums(all, project);
-    if (!entry_add_parts(entry, group_of(reading, sums, entry, project, payer)->parts, sign))
+    struct line_group *group = group_of(reading, sums, entry, project, payer);
+    if (!entry_add_parts(entry, group->parts, sign))
         store_fail(reading->store, "an entry in the journal is damaged; run `corehour bank check`");
+    if (time_of_usage(reading->store, entry) < closing_at(reading->months, month)->span.from) {
+        funds->given_back -= MAX(group->given_back, 0);
+        group->given_back -= sign * entry->amount;
+        funds->given_back += MAX(group->given_back, 0);
+    }
     if (entry->job) {
         const char *user = renames_user_as_of(reading->store, entry->user, entry->id,
                                               closing_at(reading->months, month)->last_rename);

@@ -13,6 +13,7 @@ struct line_group {
     const char *note; /* of a refund or a fee */
     const char *payer;
     int64_t first_time, last_time; /* that they are for */
+    int64_t given_back;            /* for runs and fees of earlier months; below zero if those cost more */
     charge_parts_t *parts;
 };
 
@@ -25,6 +26,7 @@ struct project_sums {
 /* What went into and out of one payer's funds in one month, but for lapses and bills. */
 struct payer_sums {
     int64_t deposited, charged;
+    int64_t given_back; /* the sum over its groups that give something back */
 };
 
 /* The keys of its tables are names that store_keep() has given. */
