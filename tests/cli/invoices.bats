@@ -158,6 +158,8 @@ entries() { rows "$1" bank statement "$2" --since "$3" --until "$4"; }
 	quietly bank refund --job 1
 	same "$(lines 2025-11 quantity --attr Grant) $(lines 2025-11 project.grant,amount --by project)" "2,old 3,new old,2.00 new,3.00"
 	same "$(lines 2025-12 quantity,project.grant) $(lines "$(date +%Y-%m)" resource,amount,project.grant)" "4,old refund,-2.00,old"
+	same "$(corehour invoice 2025-12 --attr grant -n 2>>messages | tr -s ' ')" \
+		"draft lab 4.00 1 4.00 4.00 credits old Late records and corrections: core-hours, for 2025-11-06"
 	fails 2 'no project has the attribute "grnt"' invoice 2025-11 --attr grnt
 }
 

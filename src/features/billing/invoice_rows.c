@@ -16,7 +16,7 @@ static const struct {
     [BY_USER] = { "invoice,project,user,full_name,amount,currency",
                   "invoice,project,user,full_name,amount,currency" },
     [BY_LINE] = { "invoice,project,resource,quantity,price,amount,currency,due,description",
-                  "invoice,project,description,quantity,price,amount,due,currency" },
+                  "invoice,project,quantity,price,amount,due,currency" },
 };
 
 struct listing {
@@ -184,6 +184,9 @@ static char *choose_fields(const params_t *params, const struct listing *listing
     }
     for (char **name = attributes; *name; name++)
         choose_attribute(listing, *name, fields);
+    /* A long description would push the figures after it out of their columns. */
+    if (layout == BY_LINE && params_has(params, "for-people") && !params_text(params, "fields"))
+        g_string_append(fields, ",description");
     return g_string_free(fields, FALSE);
 }
 
