@@ -89,6 +89,21 @@ entries() { rows "$1" bank statement "$2" --since "$3" --until "$4"; }
 	same "$(lines 2025-12 project,amount,due --by project)" "a,-25.00,0.00 b,7.00,7.00 lab,-25.00,0.00"
 }
 
+@test "two moves that cancel in the rows leave due what no deposit pays" {
+	local month
+	month=$(date +%Y-%m)
+	lab
+	quietly project add other
+	quietly bank postpaid other --since 2025
+	quietly bank deposit lab 100 --since 2025-11 --until 2025-12
+	record 1 lab 2025-11-05 10 5
+	log run 'JobID|User|Account|State|Start|End|NCPUS' "2|alice|other|COMPLETED|$(($(date -d "$month-01" +%s) - 36000))|$month-01T00:00:00|5"
+	quietly import run
+	quietly bank reassign --job 1 other
+	quietly bank reassign --job 2 lab
+	same "$(lines "$month" resource,amount,due --project lab)" balance,0.00,50.00
+}
+
 @test "an overdraft is due with the first bill" {
 	quietly project add lab
 	quietly bank deposit lab 5 --since 2025

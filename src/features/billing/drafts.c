@@ -130,7 +130,7 @@ static void add_lines(const struct drafting *drafting, const struct line_group *
                       struct invoice *invoice, GArray *dues)
 {
     struct payer *payer = payer_named(drafting, group->payer);
-    int64_t lapsed = due_lapsed_part(&payer->due, group->given_back);
+    int64_t lapsed = due_lapsed_part(&payer->due, group_given_back(group));
 
     for (size_t i = 0; i < group->parts->len; i++) {
         const struct invoice_line line = { .kind = group->kind,

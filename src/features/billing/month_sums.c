@@ -170,11 +170,11 @@ static void add_charge(const struct reading *reading, size_t month, const struct
     struct line_group *group = group_of(reading, sums, entry, project, payer);
     if (!entry_add_parts(entry, group->parts, sign))
         store_fail(reading->store, "an entry in the journal is damaged; run `corehour bank check`");
-    if (time_of_usage(reading->store, entry) < closing_at(reading->months, month)->span.from) {
-        funds->given_back -= MAX(group->given_back, 0);
-        group->given_back -= sign * entry->amount;
-        funds->given_back += MAX(group->given_back, 0);
-    }
+    funds->given_back -= group_given_back(group);
+    group->amount += sign * entry->amount;
+    if (time_of_usage(reading->store, entry) < closing_at(reading->months, month)->span.from)
+        group->earlier_amount += sign * entry->amount;
+    funds->given_back += group_given_back(group);
     if (entry->job) {
         const char *user = renames_user_as_of(reading->store, entry->user, entry->id,
                                               closing_at(reading->months, month)->last_rename);

@@ -12,10 +12,16 @@ struct line_group {
     int64_t action;   /* of a fee */
     const char *note; /* of a refund or a fee */
     const char *payer;
-    int64_t first_time, last_time; /* that they are for */
-    int64_t given_back;            /* for runs and fees of earlier months; below zero if those cost more */
+    int64_t first_time, last_time;  /* that they are for */
+    int64_t amount, earlier_amount; /* their sum, and how much of it is for runs and fees of earlier months */
     charge_parts_t *parts;
 };
+
+/* Returns what the group gives back for earlier months, as far as that shows in its lines. */
+static inline int64_t group_given_back(const struct line_group *group)
+{
+    return MAX(-MAX(group->earlier_amount, group->amount), 0);
+}
 
 /* What one project was charged in one month. */
 struct project_sums {
@@ -26,7 +32,7 @@ struct project_sums {
 /* What went into and out of one payer's funds in one month, but for lapses and bills. */
 struct payer_sums {
     int64_t deposited, charged;
-    int64_t given_back; /* the sum over its groups that give something back */
+    int64_t given_back; /* the sum of group_given_back() over its groups */
 };
 
 /* The keys of its tables are names that store_keep() has given. */
