@@ -9,7 +9,7 @@ import { element, part, sizeText, tableOf } from "./dashboard/dom.js";
 /**
  * @typedef {object} State
  * @property {string} title
- * @property {string} request
+ * @property {?string} request none for several jobs
  * @property {{ label: string, text: string, fraction: ?number }[]} gauges
  * @property {{ text: string, directive: ?string }[]} advice
  * @property {string[]} notes
@@ -121,7 +121,7 @@ function renderCharts() {
 function render() {
   document.title = state.title;
   update("#title", state.title, () => [new Text(state.title)]);
-  update("#request", state.request, () => [new Text(`Asked for ${state.request}`)]);
+  update("#request", state.request, () => [new Text(state.request ? `Asked for ${state.request}` : "")]);
   update("#gauges", state.gauges, () => state.gauges.map(({ label, text, fraction }) =>
     element("div", {},
       element("h2", {}, fraction === null ? label : `${label} ${Math.round(fraction * 100)}%`),

@@ -171,6 +171,15 @@ static bool ask_remote(const char *operation, const params_t *params, table_t *r
     return ask_server(call, operation, params, timeout_ms, result, error);
 }
 
+void call_name_zone(params_t *params)
+{
+    const char *name = from_environment("TZ");
+    g_autoptr(zone_t) zone = name ? zone_open(name, NULL) : NULL;
+
+    if (zone && !params_has(params, "tz"))
+        params_set(params, "tz", name);
+}
+
 struct endpoint call_server_endpoint(const struct invocation *call)
 {
     return (struct endpoint){ .ask = ask_remote, .data = (void *)call };
@@ -211,10 +220,7 @@ bool call_ask(const struct invocation *call, const char *name, int64_t timeout_m
 
     /* The server cannot know this machine's zone or cluster, so they go with the request. */
     const char *cluster = config_get(call->config, "corehour", "cluster");
-    const char *zone_name = from_environment("TZ");
-    g_autoptr(zone_t) zone = zone_name ? zone_open(zone_name, NULL) : NULL;
-    if (zone && !params_has(call->options, "tz"))
-        params_set(call->options, "tz", zone_name);
+    call_name_zone(call->options);
     if (cluster)
         params_set(call->options, "own-cluster", cluster);
     return ask_server(call, name, call->options, timeout_ms, result, error);

@@ -58,3 +58,6 @@ bool call_import(struct invocation *call, store_t *store, log_feed_t *logs, tabl
 /* Does the same with logs whose reading has been started. */
 bool call_import_feed(struct invocation *call, store_t *store, const struct feed *feed, table_t *result,
                       GError **error);
+
+/* Sets "tz" to this machine's zone, which a server cannot know, unless it is set already. */
+void call_name_zone(params_t *params);

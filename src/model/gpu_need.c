@@ -1,6 +1,7 @@
 #include "model/gpu_need.h"
 
 #include "model/job_series.h"
+#include "model/step_overlap.h"
 
 #include <math.h>
 
@@ -133,62 +134,51 @@ bool gpu_need_take_series(struct gpu_need *need, const GPtrArray *series_list, i
     return is_covered;
 }
 
-/* The beginning or the end of a step, and what its tasks add to the job's need or take from it. */
-struct change {
-    int64_t instant, bytes, percent;
-};
-
-/* Where one step ends in the second in which the next begins, they are taken not to have overlapped. */
-static int compare_changes(const void *first, const void *second)
-{
-    const struct change *a = first, *b = second;
-
-    return a->instant != b->instant ? compare_integers(a->instant, b->instant)
-                                    : compare_integers(a->bytes + a->percent, b->bytes + b->percent);
-}
-
 /*
  * Slurm gives the most that any one task of a step had, summed over that task's GPUs. At worst all the tasks
- * of a node had as much, and on the same GPU. Returns false if the number of tasks is not known.
+ * of a node had as much, and on the same GPU. This returns how many those are.
  */
-static bool add_changes(GArray *changes, const struct run *step)
+static int64_t tasks_on_node(const struct run *step)
 {
     const bool is_script = g_strcmp0(step->step, "batch") == 0 || g_strcmp0(step->step, "extern") == 0;
     const int64_t tasks = is_script ? 1 : MIN(step->tasks, INT16_MAX);
-    const int64_t on_node = tasks - CLAMP(step->nodes, 1, MAX(tasks, 1)) + 1;
-    const bool is_dated = step->start > NEVER && step->end >= step->start;
-    const int64_t bytes = CLAMP(step->gpu_memory, 0, 1024 * GIB) * on_node;
-    const int64_t percent = CLAMP(step->gpu_peak, 0, 100) * on_node;
-    const struct change pair[] = {
-        { is_dated ? step->start : 0, bytes, percent },
-        { is_dated ? MAX(step->end, step->start + 1) : LAST_TIME, -bytes, -percent },
-    };
 
-    if (step->gpu_memory <= 0 && step->gpu_peak <= 0)
-        return true;
-    g_array_append_vals(changes, pair, G_N_ELEMENTS(pair));
-    return tasks > 0 && is_known(step->gpu_memory) && is_known(step->gpu_peak);
+    return tasks > 0 ? tasks - CLAMP(step->nodes, 1, tasks) + 1 : UNKNOWN;
+}
+
+static int64_t gpu_bytes_of(const struct run *step)
+{
+    return CLAMP(step->gpu_memory, 0, 1024 * GIB) * MAX(tasks_on_node(step), 0);
+}
+
+static int64_t gpu_percent_of(const struct run *step)
+{
+    return CLAMP(step->gpu_peak, 0, 100) * MAX(tasks_on_node(step), 0);
+}
+
+static bool has_used_gpus(const struct run *step)
+{
+    return step->gpu_memory > 0 || step->gpu_peak > 0;
 }
 
 struct gpu_need gpu_need_of_run(const struct run *run)
 {
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
-    struct gpu_need need = NO_GPU_NEED;
-    __int128 bytes = 0, percent = 0;
-    bool is_whole = true;
+    bool steps_tell = false, is_whole = run_time(run) >= GPU_JUDGED_AFTER_MS;
 
     for (size_t i = 0; i < run->step_count; i++)
-        is_whole &= add_changes(changes, &run->steps[i]);
-    if (changes->len == 0)
-        is_whole = add_changes(changes, run);
-    g_array_sort(changes, compare_changes);
-    for (size_t i = 0; i < changes->len; i++) {
-        bytes += g_array_index(changes, struct change, i).bytes;
-        percent += g_array_index(changes, struct change, i).percent;
-        need.mem_bytes = MAX(need.mem_bytes, (int64_t)MIN(bytes, LARGEST_READING));
-        need.permille = MAX(need.permille, (int64_t)MIN(percent * 10, MILLI));
-    }
-    if (!is_whole || run_time(run) < GPU_JUDGED_AFTER_MS)
-        need.permille = UNKNOWN;
-    return need;
+        steps_tell |= has_used_gpus(&run->steps[i]);
+    if (!steps_tell && !has_used_gpus(run))
+        return NO_GPU_NEED;
+
+    const struct run *steps = steps_tell ? run->steps : run;
+    const size_t count = steps_tell ? run->step_count : 1;
+    for (const struct run *step = steps; step < steps + count; step++)
+        if (has_used_gpus(step))
+            is_whole &=
+                is_known(tasks_on_node(step)) && is_known(step->gpu_memory) && is_known(step->gpu_peak);
+    return (struct gpu_need){
+        .device_bytes = UNKNOWN,
+        .mem_bytes = MIN(steps_most_at_once(steps, count, gpu_bytes_of), LARGEST_READING),
+        .permille = is_whole ? MIN(steps_most_at_once(steps, count, gpu_percent_of), 100) * 10 : UNKNOWN,
+    };
 }

@@ -1,8 +1,11 @@
 #include "model/job.h"
 
 #include "base/hostlist.h"
+#include "model/job_id.h"
 
 #include <string.h>
+
+#define COMPONENT_REACH 1000
 
 static const struct shape allocation_shape;
 
@@ -55,6 +58,10 @@ static const struct field job_fields[] = {
     { FIELD(job, mem_used_bytes, FIELD_QUANTITY) },
     { FIELD(job, usage_lag_ms, FIELD_QUANTITY) },
     { FIELD(job, left_gpus_idle, FIELD_FLAG) },
+    { FIELD(job, mem_ceiling_bytes, FIELD_QUANTITY) },
+    { FIELD(job, earlier_ms, FIELD_QUANTITY) },
+    { FIELD(job, was_resized, FIELD_FLAG) },
+    { FIELD(job, was_killed, FIELD_FLAG) },
     { FIELD(job, qos, FIELD_TEXT) },
     { FIELD(job, gpu_types, FIELD_TEXT) },
     { FIELD(job, resources, FIELD_TEXT) },
@@ -109,6 +116,9 @@ static void add_component(struct job *whole, struct job *part)
     whole->gpus = quantity_plus(whole->gpus, part->gpus);
     whole->cpu_ms = quantity_plus(whole->cpu_ms, part->cpu_ms);
     whole->mem_used_bytes = quantity_plus(whole->mem_used_bytes, part->mem_used_bytes);
+    whole->mem_ceiling_bytes = quantity_plus(whole->mem_ceiling_bytes, part->mem_ceiling_bytes);
+    whole->earlier_ms = MAX(whole->earlier_ms, part->earlier_ms);
+    whole->was_killed |= part->was_killed;
     if (part->gpus > 0 && !part->left_gpus_idle)
         whole->left_gpus_idle = false;
     whole->limit_ms = MAX(whole->limit_ms, part->limit_ms);
@@ -131,13 +141,65 @@ void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id)
     int64_t leader = g_ascii_strtoll(job->id, NULL, 10);
     if (!asked_id || (parse_count(asked_id, &asked) && asked == leader))
         *plus = '\0';
-    for (size_t i = jobs->len; i-- > 0;) {
-        if (g_str_equal(((struct job *)jobs->pdata[i])->id, job->id)) {
+    /* Components are listed near each other, so a list of very many jobs is not searched to its start. */
+    for (size_t i = jobs->len; i-- > 0 && jobs->len - i <= COMPONENT_REACH;) {
+        if (g_str_equal(job_at(jobs, i)->id, job->id) &&
+            g_strcmp0(job_at(jobs, i)->cluster, job->cluster) == 0) {
             add_component(jobs->pdata[i], job);
             return;
         }
     }
     g_ptr_array_add(jobs, job);
+}
+
+GHashTable *job_set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void job_list_take_new(GPtrArray *all, GPtrArray *jobs, GHashTable *seen)
+{
+    for (size_t i = 0; i < jobs->len; i++) {
+        const struct job *job = jobs->pdata[i];
+        if (g_hash_table_add(seen, g_strconcat(job->id, " ", job->cluster, NULL)))
+            g_ptr_array_add(all, g_steal_pointer(&jobs->pdata[i]));
+    }
+    g_ptr_array_set_size(jobs, 0);
+}
+
+int job_compare_ids(const void *first, const void *second)
+{
+    const struct job *a = *(struct job *const *)first, *b = *(struct job *const *)second;
+    const int order = strverscmp(a->id, b->id);
+
+    return order ? order : g_strcmp0(a->cluster, b->cluster);
+}
+
+bool jobs_are_one_array(const GPtrArray *jobs)
+{
+    for (size_t i = 0; i < jobs->len; i++) {
+        const struct job *job = job_at(jobs, i), *first = job_at(jobs, 0);
+        if (!job->array_id || !g_str_equal(job->array_id, first->array_id) ||
+            g_strcmp0(job->cluster, first->cluster) != 0)
+            return false;
+    }
+    return jobs->len > 0;
+}
+
+bool jobs_may_have_gpus(const GPtrArray *jobs)
+{
+    for (size_t i = 0; i < jobs->len; i++)
+        if (job_at(jobs, i)->gpus != 0)
+            return true;
+    return false;
+}
+
+int64_t job_task(const struct job *job)
+{
+    struct job_id id;
+
+    return job->array_id && job_id_parse(job->id, DOT_IS_TASK, &id) && id.form == ID_ARRAY ? id.task
+                                                                                           : UNKNOWN;
 }
 
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id)

@@ -45,11 +45,15 @@ struct job {
     int64_t elapsed_ms, limit_ms;
     int64_t nodes, cores, mem_bytes, gpus;
     int64_t cpu_ms, mem_used_bytes; /* the scheduler's own figures for the whole job */
-    int64_t usage_lag_ms;     /* how long before elapsed_ms those were measured, where the scheduler polls */
-    bool is_held;             /* it has a hold that may be corehour's; recordings lack this */
-    bool left_gpus_idle;      /* agents never found them busy */
-    struct gpu_need gpu_need; /* only of a job that was found in accounting records */
-    GPtrArray *allocations;   /* struct allocation */
+    int64_t usage_lag_ms;      /* how long before elapsed_ms those were measured, where the scheduler polls */
+    bool is_held;              /* it has a hold that may be corehour's; recordings lack this */
+    bool left_gpus_idle;       /* agents never found them busy */
+    struct gpu_need gpu_need;  /* only of a job that was found in accounting records */
+    int64_t mem_ceiling_bytes; /* the most that its steps can have held together, where records tell */
+    int64_t earlier_ms;        /* the run time of its attempts that were interrupted */
+    bool was_resized;          /* its figures are then only of its last part */
+    bool was_killed;           /* it failed by SIGKILL, as it may when memory runs out */
+    GPtrArray *allocations;    /* struct allocation */
 };
 
 extern const struct shape job_shape;
@@ -68,6 +72,33 @@ GPtrArray *job_list_new(void);
  * 12+1 become a single job 12.
  */
 void job_list_add(GPtrArray *jobs, struct job *job, const char *asked_id);
+
+/* Returns the job at this index of an array of struct job. */
+static inline const struct job *job_at(const GPtrArray *jobs, size_t index)
+{
+    return jobs->pdata[index];
+}
+
+/* A request may name this many ids, each of which is looked up by itself. */
+#define MAX_JOB_IDS 1000
+#define TOO_MANY_JOB_IDS                                                                                     \
+    "name at most " G_STRINGIFY(MAX_JOB_IDS) " ids; an array or a workflow may have any number of jobs"
+
+/* Returns an empty set for job_list_take_new(). The caller frees it. */
+GHashTable *job_set_new(void);
+
+/* Moves to `all` the jobs of a list that are not in the set yet, and adds them to that. It frees the others.
+ */
+void job_list_take_new(GPtrArray *all, GPtrArray *jobs, GHashTable *seen);
+
+/* Compares two jobs by id and then cluster, as g_ptr_array_sort() gives them. */
+int job_compare_ids(const void *first, const void *second);
+
+/* Returns true if there are any jobs, and all are tasks of one array. */
+bool jobs_are_one_array(const GPtrArray *jobs);
+
+/* Returns true unless every job is known to have no GPU. */
+bool jobs_may_have_gpus(const GPtrArray *jobs);
 
 /* Adds an allocation whose figures are unknown, and returns it. It stays the job's. */
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id);
@@ -95,6 +126,26 @@ static inline int64_t job_measured_ms(const struct job *job)
 {
     return is_known(job->elapsed_ms) ? job->elapsed_ms - MAX(job->usage_lag_ms, 0) : UNKNOWN;
 }
+
+/* Returns true if the job has had any run time. */
+static inline bool job_has_run(const struct job *job)
+{
+    return job->elapsed_ms > 0;
+}
+
+/* These return the job's mean for each of its nodes, or UNKNOWN. */
+static inline int64_t job_mem_on_node(const struct job *job)
+{
+    return job->mem_bytes > 0 && job->nodes > 0 ? job->mem_bytes / job->nodes : UNKNOWN;
+}
+
+static inline int64_t job_cores_on_node(const struct job *job)
+{
+    return job->cores > 0 && job->nodes > 0 ? job->cores / job->nodes : UNKNOWN;
+}
+
+/* Returns the job's number in its array, or UNKNOWN unless it is one task. */
+int64_t job_task(const struct job *job);
 
 /* Returns the type that all of the job's GPUs have, or NULL if they have none or several. */
 const char *job_gpu_type(const struct job *job);

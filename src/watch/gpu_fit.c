@@ -1,7 +1,5 @@
 #include "watch/gpu_fit.h"
 
-#include "features/report/gpu_offers.h"
-
 #include <math.h>
 
 /* Adds a node's GPUs to the survey, and returns for how long their load was known. */
@@ -76,22 +74,11 @@ struct gpu_case gpu_fit_case(const timeline_t *timeline)
     return judged;
 }
 
-GPtrArray *gpu_fit_fetch_offers(const struct endpoint *records, const struct gpu_case *judged,
-                                const char *cluster)
-{
-    if (!gpu_case_can_be_judged(judged))
-        return NULL;
-    g_autoptr(params_t) question = gpu_offers_question(judged->job, &judged->need, cluster);
-    g_autoptr(table_t) rows = table_new();
-    return records->ask("gpu-offers", question, rows, records->data, NULL) ? gpu_offers_take(rows)
-                                                                           : g_ptr_array_new();
-}
-
 void gpu_fit_update(timeline_t *timeline, const struct endpoint *records, const char *cluster)
 {
     if (timeline->gpu_offers || timeline->job->gpus <= 0)
         return;
     struct gpu_case judged = gpu_fit_case(timeline);
-    timeline->gpu_offers = gpu_fit_fetch_offers(records, &judged, cluster);
+    timeline->gpu_offers = gpu_case_fetch_offers(&judged, records, cluster);
     gpu_need_clear(&judged.need);
 }

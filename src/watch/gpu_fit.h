@@ -8,12 +8,5 @@
 /* Returns the case of the timeline's job, by its samples or else its records. The caller clears its need. */
 struct gpu_case gpu_fit_case(const timeline_t *timeline);
 
-/*
- * Returns the offers (struct gpu_offer) for a case, or NULL if it cannot be judged. They are none if the
- * store or server does not tell. `cluster` may be NULL. The caller frees the array.
- */
-GPtrArray *gpu_fit_fetch_offers(const struct endpoint *records, const struct gpu_case *judged,
-                                const char *cluster);
-
 /* Gives the timeline its offers, if it has none yet and its job can now be judged. */
 void gpu_fit_update(timeline_t *timeline, const struct endpoint *records, const char *cluster);

@@ -28,13 +28,9 @@ char *job_records_stored_id(const char *id, const struct scheduler *scheduler)
 const char *job_records_add_gpus(const struct endpoint *records, const struct scheduler *scheduler,
                                  const char *cluster, GPtrArray *jobs)
 {
-    const struct job *job = NULL;
-
-    for (size_t i = 0; i < jobs->len && !job; i++)
-        if (((const struct job *)jobs->pdata[i])->gpus != 0)
-            job = jobs->pdata[i];
-    if (!job)
+    if (!jobs_may_have_gpus(jobs))
         return NULL;
+    const struct job *job = job_at(jobs, 0);
     g_autofree char *id =
         job_records_stored_id(jobs->len > 1 && job->array_id ? job->array_id : job->id, scheduler);
     if (!id)
@@ -61,7 +57,7 @@ static bool ask_jobs(const struct search *search, const struct endpoint *records
     const struct job_rows_choice choice = {
         .local = search->scheduler,
         .asked_id = search->query.id,
-        .wants_running = is_from_store,
+        .wants_unfinished = is_from_store,
         .names_cluster = is_from_store,
     };
     return job_rows_take(rows, &choice, jobs, error);

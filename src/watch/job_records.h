@@ -14,8 +14,8 @@
 MUST_CHECK bool job_records_from_scheduler(const struct search *search, GPtrArray *jobs, GError **error);
 
 /*
- * Appends the same from a store or server, where running jobs count too. The search need have no scheduler.
- * If several clusters have that id, it takes `cluster`, or with NULL the one that had it last.
+ * Appends the same from a store or server, where unfinished jobs count too. The search need have no
+ * scheduler. If several clusters have that id, it takes `cluster`, or with NULL the one that had it last.
  */
 bool job_records_from_store(const struct search *search, const struct endpoint *records, const char *cluster,
                             GPtrArray *jobs, GError **error);

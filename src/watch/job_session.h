@@ -14,8 +14,8 @@ struct session {
     /* It has either the timeline of one job, or else several jobs. */
     timeline_t *timeline;
     GPtrArray *jobs;
-    GPtrArray *gpu_offers; /* struct gpu_offer, for an array; else NULL */
-    bool is_list;          /* they are the user's jobs, and not the tasks of an array */
+    GPtrArray *groups; /* struct job_group, unless they are a list or there is a timeline */
+    bool is_list;      /* they are the user's jobs, and not those that were asked for */
 
     struct search search;
     const struct endpoint *records; /* the server or the store, or NULL if there is neither */

@@ -2,15 +2,15 @@
 
 #include "api/operation.h"
 #include "base/text.h"
+#include "features/report/group_rows.h"
 #include "render/fields.h"
 
 #include <math.h>
 
 #define CELL_BYTES 32
 
-const char *const job_table_names[JOB_TABLES + 1] = {
-    "nodes", "gpus", "processes", "advice", "history", NULL
-};
+const char *const job_table_names[JOB_TABLES + 1] = { "nodes",   "gpus",     "processes", "advice",
+                                                      "history", "requests", NULL };
 
 enum node_field {
     NODE,
@@ -103,13 +103,6 @@ static const struct column process_columns[] = {
     { "cores_used", COLUMN_REAL, "cores that it keeps busy" },
     { "mem_used_bytes", COLUMN_BYTES, "its resident memory, without files but with what it shares" },
     { "threads", COLUMN_COUNT, "how many it has" },
-    { 0 },
-};
-
-static const struct column advice_columns[] = {
-    { "kind", COLUMN_TEXT, "a fixed word for the finding" },
-    { "advice", COLUMN_TEXT, "the finding, in words" },
-    { "directive", COLUMN_TEXT, "the line for the job script" },
     { 0 },
 };
 
@@ -265,10 +258,16 @@ static void fill_processes(table_t *table, const job_view_t *view)
 
 static void fill_advice(table_t *table, const job_view_t *view)
 {
-    for (size_t i = 0; i < view->advice->len; i++) {
-        const struct advice *advice = view->advice->pdata[i];
-        ADD_ROW(table, value_text(advice->kind), value_text(advice->text), value_text(advice->directive));
-    }
+    if (view->groups)
+        add_group_advice_rows(table, view->groups);
+    else if (view->job)
+        add_advice_rows(table, view->advice, view->job->id);
+}
+
+static void fill_requests(table_t *table, const job_view_t *view)
+{
+    if (view->groups)
+        add_request_rows(table, view->groups);
 }
 
 static void fill_timeline(table_t *table, const job_view_t *view)
@@ -301,6 +300,7 @@ static const struct {
     [JOB_TABLE_PROCESSES] = { process_columns, fill_processes },
     [JOB_TABLE_ADVICE] = { advice_columns, fill_advice },
     [JOB_TABLE_TIMELINE] = { timeline_columns, fill_timeline },
+    [JOB_TABLE_REQUESTS] = { request_columns, fill_requests },
 };
 
 const struct column *job_table_columns(enum job_table kind)
@@ -358,6 +358,8 @@ static const char *layout_of(const job_view_t *view, enum job_table kind)
         return "node,pid,command,cores_used=cores,mem_used_bytes=memory,threads";
     if (view->jobs && view->job)
         return "job,state,node,elapsed,cpu_eff,mem_peak_bytes=memory,reason";
+    if (view->groups)
+        return "job,name,state,elapsed,cores,cpu_eff,mem_peak_bytes=memory";
     if (view->jobs)
         return "job,name,state,elapsed,time_limit=limit,cores,node,reason";
     return "node,cores,cores_used=used,cores_avg=avg,mem_used_bytes=memory,mem_limit_bytes=limit,"

@@ -1,6 +1,6 @@
 /*
- * Turns a job's view into tables, with a row for each node, GPU, busy process, piece of advice or point in
- * time.
+ * Turns a job's view into tables, with a row for each node, GPU, busy process, piece of advice, point in time
+ * or group of like jobs.
  */
 #pragma once
 
@@ -13,6 +13,7 @@ enum job_table {
     JOB_TABLE_PROCESSES,
     JOB_TABLE_ADVICE,
     JOB_TABLE_TIMELINE,
+    JOB_TABLE_REQUESTS,
     JOB_TABLES
 };
 

@@ -72,15 +72,27 @@ static void add_wrapped(GPtrArray *lines, const char *prefix, const char *text, 
     g_ptr_array_add(lines, g_string_free(line, FALSE));
 }
 
+/* A group's advice has a paragraph for each finding, and its request a line for each resource. */
+static void add_paragraphs(GPtrArray *lines, const char *prefix, const char *text, size_t width)
+{
+    g_auto(GStrv) paragraphs = g_strsplit(text, "\n", -1);
+    g_autofree char *indent = g_strnfill(strlen(prefix), ' ');
+
+    for (char **paragraph = paragraphs; *paragraph; paragraph++)
+        add_wrapped(lines, paragraph == paragraphs ? prefix : indent, *paragraph, width);
+}
+
 GPtrArray *job_text_remarks(const job_view_t *view, size_t width)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
     for (size_t i = 0; i < view->advice->len; i++) {
         const struct advice *advice = view->advice->pdata[i];
-        add_wrapped(lines, "Advice: ", advice->text, width);
+        add_paragraphs(lines, "Advice: ", advice->text, width);
         if (advice->directive)
-            add_wrapped(lines, "            ", advice->directive, width);
+            add_paragraphs(lines, "            ", advice->directive, width);
+        if (view->groups && (i + 1 < view->advice->len || view->notes->len > 0))
+            g_ptr_array_add(lines, g_strdup(""));
     }
     for (size_t i = 0; i < view->notes->len; i++)
         add_wrapped(lines, "", view->notes->pdata[i], width);
@@ -92,8 +104,11 @@ static void print_heading(const job_view_t *view)
     g_autoptr(GString) out = g_string_new(terminal_has_colour() ? TERMINAL_BOLD : "");
 
     text_append_printable(out, view->title, NULL);
-    g_string_append(out, terminal_has_colour() ? TERMINAL_PLAIN "\nAsked for " : "\nAsked for ");
-    text_append_printable(out, view->request, NULL);
+    g_string_append(out, terminal_has_colour() ? TERMINAL_PLAIN : "");
+    if (view->request) {
+        g_string_append(out, "\nAsked for ");
+        text_append_printable(out, view->request, NULL);
+    }
     g_string_append(out, view->gauges->len ? "\n\n" : "\n");
     for (size_t i = 0; i < view->gauges->len; i++) {
         append_gauge(out, &g_array_index(view->gauges, struct gauge, i));
@@ -178,14 +193,13 @@ static void print_table(const job_view_t *view, enum job_table kind, size_t max_
 void job_text_print(const job_view_t *view, const zone_t *zone)
 {
     g_autoptr(GPtrArray) remarks = job_text_remarks(view, TEXT_WIDTH);
-    bool is_array = view->jobs && view->job;
 
     if (view->title)
         print_heading(view);
     if (view->timeline && view->timeline->has_agent_series && view->nodes->len > 0)
         print_sparklines(view, zone);
     if (view->jobs || view->nodes->len > 0)
-        print_table(view, JOB_TABLE_NODES, is_array ? LISTED_TASKS : SIZE_MAX, zone);
+        print_table(view, JOB_TABLE_NODES, view->groups ? LISTED_TASKS : SIZE_MAX, zone);
     print_table(view, JOB_TABLE_GPUS, SIZE_MAX, zone);
     print_table(view, JOB_TABLE_PROCESSES, LISTED_PROCESSES, zone);
     if (remarks->len > 0 && (!view->jobs || view->jobs->len > 0))

@@ -29,16 +29,17 @@ struct node_view {
 };
 
 typedef struct job_view {
-    const struct job *job;       /* of an array, the first task; NULL for a list */
-    const GPtrArray *jobs;       /* only of an array or a list */
+    const struct job *job;       /* of an array, the first task; NULL for several jobs or a list */
+    const GPtrArray *jobs;       /* only of an array, several jobs or a list */
+    const GPtrArray *groups;     /* struct job_group; only of an array or several jobs */
     const timeline_t *timeline;  /* only of a single job */
     struct frame *frame;         /* that the nodes' samples are from; NULL if there is none */
     int64_t time_ms, elapsed_ms; /* the moment that is shown, since 1970 and since the job's start */
-    const char *title, *request; /* NULL for a list */
+    const char *title, *request; /* NULL for a list; several jobs have only a title */
     GArray *gauges;              /* struct gauge */
     GArray *nodes;               /* struct node_view, in the job's order; none if it was never probed */
     size_t answered;             /* how many nodes have figures */
-    GPtrArray *advice;           /* struct advice */
+    GPtrArray *advice;           /* struct advice; where there are groups, one for each that sums it up */
     GPtrArray *notes;            /* sentences */
     GStringChunk *texts;         /* holds the view's texts */
     struct sample *no_sample;    /* stands for each node's while there is no frame */
@@ -48,10 +49,10 @@ typedef struct job_view {
 job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone);
 
 /*
- * Returns the view of an array, which has a task at least. `gpu_offers` are struct gpu_offer, or NULL. It
- * borrows the tasks; the caller frees it.
+ * Returns the view of an array or of several jobs, of which there is one at least, with their groups (struct
+ * job_group). It borrows both; the caller frees it.
  */
-job_view_t *job_view_of_array(const GPtrArray *tasks, const GPtrArray *gpu_offers);
+job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups);
 
 /* Returns the view of a list of jobs, which may be empty. It borrows the jobs; the caller frees it. */
 job_view_t *job_view_of_list(const GPtrArray *jobs);
@@ -75,7 +76,7 @@ static inline const struct node_view *job_view_node(const job_view_t *view, size
 /* Returns the part over the whole, or NaN if the part is unknown or the whole is not above zero. */
 double fraction_of(int64_t part, int64_t whole);
 
-/* The rest is for job_view_single.c, which fills in the view of one job. */
+/* The rest is for job_view_single.c and job_view_many.c, which fill in the views. */
 
 struct spread {
     double least, median, greatest; /* NaN if there are no values */
@@ -87,6 +88,9 @@ struct spread spread_of(double *values, size_t count);
 
 /* Returns a view that has only the request of the job, which may be NULL. The caller frees it. */
 job_view_t *job_view_new(const struct job *job);
+
+/* Returns a text such as "1 node, 4 cores, 8.0 GiB for 01:00:00", which lasts as long as the view. */
+const char *job_view_request(job_view_t *view, const struct job *job);
 
 /* Returns a formatted text that lasts as long as the view. */
 const char *job_view_text(job_view_t *view, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,6 +2,8 @@
 #include "watch/job_view.h"
 
 #include "base/hostlist.h"
+#include "features/report/ended_advice.h"
+#include "features/report/running_advice.h"
 #include "store/commands.h"
 #include "watch/agent_series.h"
 #include "watch/gpu_fit.h"
@@ -286,21 +288,26 @@ static void add_advice(job_view_t *view)
 {
     size_t count = view->answered ? view->nodes->len : 0;
     g_autofree struct node_evidence *evidence = g_new(struct node_evidence, count);
+    struct job judged = *view->job;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         evidence[i] = evidence_of(view, job_view_node(view, i));
+        /* The samples may have caught a peak that the scheduler missed. */
+        judged.mem_ceiling_bytes = MAX(judged.mem_ceiling_bytes, evidence[i].mem_bytes);
+    }
     view->advice = advise_running(view->job, view->elapsed_ms, evidence, count);
     if (is_ended_with_agent_series(view))
         drop_what_scheduler_judges(view);
-    g_autoptr(GPtrArray) after = advise_ended((struct job *const *)&view->job, 1);
+    g_autoptr(GPtrArray) after = advise_one_ended(&judged);
     for (size_t i = 0; i < after->len; i++) {
         struct advice *advice = after->pdata[i];
         bool needs_no_nodes =
             g_strv_contains((const char *[]){ "spare_time", "timeout", "out_of_memory", NULL }, advice->kind);
         if ((count == 0 || needs_no_nodes || is_ended_with_agent_series(view)) &&
-            !advice_has_kind(view->advice, advice->kind)) {
+            !advice_find(view->advice, advice->kind)) {
             struct advice *kept = g_new(struct advice, 1);
             *kept = *advice;
+            kept->jobs = NULL;
             advice->text = advice->directive = NULL;
             g_ptr_array_add(view->advice, kept);
         }

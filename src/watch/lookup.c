@@ -3,15 +3,7 @@
 #include "model/job_id.h"
 #include "watch/job_records.h"
 
-#include <string.h>
 #include <unistd.h>
-
-static int by_id(const void *left, const void *right)
-{
-    const struct job *a = *(struct job *const *)left, *b = *(struct job *const *)right;
-
-    return strverscmp(a->id, b->id);
-}
 
 /*
  * Merges the accounting's jobs into the queue's. The queue is right about what has not ended, and the
@@ -62,7 +54,7 @@ GPtrArray *lookup_by_id(const struct search *search, GError **error)
         return NULL;
     }
     add_ended(jobs, ended);
-    g_ptr_array_sort(jobs, by_id);
+    g_ptr_array_sort(jobs, job_compare_ids);
     /* Only an answer about the task itself has its allocations. */
     const struct job *first = is_lone_task(jobs, search->query.id) ? jobs->pdata[0] : NULL;
     if (first && job_is(first, JOB_RUNNING)) {
@@ -76,8 +68,10 @@ GPtrArray *lookup_by_id(const struct search *search, GError **error)
 bool lookup_check_id(const char *id, GError **error)
 {
     if (!is_plain_word(id) || !g_ascii_isdigit(*id))
-        return fail(error, ERROR_USAGE, "\"%.60s\" is not a job id; `corehour job` alone lists your jobs",
-                    id);
+        return fail(
+            error, ERROR_USAGE,
+            "\"%.60s\" is not a job id; `corehour job` alone lists your jobs, and --workflow takes a name",
+            id);
     return true;
 }
 
@@ -125,7 +119,7 @@ GPtrArray *lookup_jobs(const struct search *search, bool *is_list, GError **erro
     }
     if (running_count == 1)
         return lookup_own(search, running->id, error);
-    g_ptr_array_sort(jobs, by_id);
+    g_ptr_array_sort(jobs, job_compare_ids);
     *is_list = true;
     return g_steal_pointer(&jobs);
 }

@@ -1,4 +1,5 @@
 #include "features/report/gpu_offers.h"
+#include "features/report/script_lines.h"
 #include "watch/gpu_fit.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ static void expect_directive(const timeline_t *timeline, const char *expected)
 {
     struct gpu_offer small = { "1g.10gb", "mig", 10 * GIB, 80 * GIB, MILLION / 7, CREDIT, 8 * CREDIT };
     struct gpu_offer middle = { "a100", NULL, 40 * GIB, 80 * GIB, MILLION * 3 / 10, 4 * CREDIT, 8 * CREDIT };
-    g_autoptr(GPtrArray) offers = g_ptr_array_new(), advice = advise_running(timeline->job, 0, NULL, 0);
+    g_autoptr(GPtrArray) offers = g_ptr_array_new(), advice = adviser_for(timeline->job).advice;
     struct gpu_case judged = gpu_fit_case(timeline);
 
     g_ptr_array_add(offers, &middle);
@@ -82,7 +83,7 @@ static void test_risks(void)
 {
     g_autoptr(timeline_t) timeline = watched_job("slurm");
     struct gpu_offer offer = { "l4", NULL, 24 * GIB, 80 * GIB, MILLION / 5, 6 * CREDIT, 8 * CREDIT };
-    g_autoptr(GPtrArray) offers = g_ptr_array_new(), advice = advise_running(timeline->job, 0, NULL, 0);
+    g_autoptr(GPtrArray) offers = g_ptr_array_new(), advice = adviser_for(timeline->job).advice;
 
     timeline->job->elapsed_ms = HOUR * 1000;
     timeline->job->limit_ms = 80 * MINUTE * 1000;
@@ -116,7 +117,7 @@ static void test_directives(void)
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autoptr(job_t) job = job_new(lines[i][0]);
         job->gpu_type_resource = g_strdup(lines[i][3]);
-        g_autofree char *line = advice_ask_for_gpus(job, 2, lines[i][1], "q");
+        g_autofree char *line = line_for_gpus(job, 2, lines[i][1], "q");
         g_assert_cmpstr(line, ==, lines[i][2]);
     }
 }

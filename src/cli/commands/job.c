@@ -1,18 +1,19 @@
-/* `corehour job`: one job's request, its use of each node and GPU, and advice. */
+/* `corehour job`: one job's request and its use of each node and GPU, and advice on one job or many. */
 #include "cli/call.h"
+#include "cli/job_search.h"
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
 #include "features/local_endpoint.h"
+#include "features/report/job_groups.h"
+#include "features/report/script_lines.h"
+#include "features/report/workflow_jobs.h"
 #include "watch/agent_series.h"
 #include "watch/gpu_fit.h"
-#include "watch/job_records.h"
 #include "watch/job_session.h"
 #include "watch/job_tables.h"
 #include "watch/job_text.h"
-#include "watch/lookup.h"
 #include "watch/page.h"
 #include "watch/recording.h"
-#include "watch/refusals.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,7 +29,9 @@ static const struct parameter job_options[] = {
     { "web", NULL, "serve live charts, and print their link" },
     { "record", "FILE", "append samples to a file until the job ends" },
     { "load", "FILE", "show a recording, not a live job", .excludes = "scheduler" },
-    { "until", "TIME", "with --load, stop at this time", .type = PARAMETER_END_TIME },
+    { "until", "TIME", "with --load, stop at this time; with --workflow, only jobs before it",
+      .type = PARAMETER_END_TIME },
+    { "cluster", "LIST", "with --workflow, only these clusters' jobs", .type = PARAMETER_LIST },
     { "html", "FILE", "write one self-contained web page", .excludes = "csv json noheader fields rows",
       .excludes_if = "-" },
     { "interval", "SECONDS", "the time between samples (default 2)", .type = PARAMETER_INTERVAL,
@@ -38,7 +41,8 @@ static const struct parameter job_options[] = {
     { "listen", "ADDRESS", "with --web, the address (default 127.0.0.1)" },
     { "ondemand", "URL", "with --web, be reached through this Open OnDemand portal" },
     { "rows", "KIND",
-      "print one table: nodes (the default of --csv and --json), gpus, processes, advice or history",
+      "print one table: nodes (the default of --csv and --json), gpus, processes, advice, history or "
+      "requests",
       .type = PARAMETER_CHOICE, .choices = job_table_names },
     { "fields", "LIST", "the columns of that table", .type = PARAMETER_LIST },
     { "help-fields", NULL, "list them" },
@@ -67,11 +71,31 @@ static bool is_same_file(const char *path, const char *other)
     return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/* Checks the options that say which jobs are meant against each other, and against those for one job. */
+static bool check_subject(const struct invocation *call, GError **error)
+{
+    const params_t *options = call->options;
+    const bool loads = params_has(options, "load"), has_workflow = params_has(options, "workflow");
+    const bool wants_requests = params_number(options, "rows", JOB_TABLE_NODES) == JOB_TABLE_REQUESTS;
+
+    if ((call->operands[0] != NULL) + loads + has_workflow > 1)
+        return fail(error, ERROR_USAGE,
+                    "name jobs, or a workflow with --workflow, or one recording with --load");
+    if (params_has(options, "until") && !loads && !has_workflow)
+        return fail(error, ERROR_USAGE, "--until needs --load or --workflow");
+    if (job_search_is_for_many(call) && (params_has(options, "watch") || params_has(options, "record")))
+        return fail(error, ERROR_USAGE, "--watch and --record follow one job, so name only one");
+    if (wants_requests && (loads || params_has(options, "record")))
+        return fail(error, ERROR_USAGE,
+                    "--rows requests is from accounting records; samples give --rows advice");
+    return true;
+}
+
 static bool check_combination(const struct invocation *call, GError **error)
 {
-    static const char *const needs[][2] = {
-        { "until", "load" }, { "port", "web" }, { "listen", "web" }, { "ondemand", "web" }
-    };
+    static const char *const needs[][2] = { { "since", "workflow" },   { "user", "workflow" },
+                                            { "cluster", "workflow" }, { "port", "web" },
+                                            { "listen", "web" },       { "ondemand", "web" } };
     static const char *const clashes[][2] = { { "watch", "web" }, { "load", "record" }, { "load", "count" } };
     const params_t *options = call->options;
     const char *table_option = table_option_in(options), *page = params_get(options, "html");
@@ -85,8 +109,8 @@ static bool check_combination(const struct invocation *call, GError **error)
     if (table_option && (params_has(options, "watch") || params_has(options, "web")))
         return fail(error, ERROR_USAGE,
                     "--%s does not go with a live view; --record keeps samples for programs", table_option);
-    if (call->operands[0] && (call->operands[1] || params_has(options, "load")))
-        return fail(error, ERROR_USAGE, "name one job, or one recording with --load");
+    if (!check_subject(call, error))
+        return false;
     if (is_same_file(page, params_get(options, "load")) || is_same_file(page, params_get(options, "record")))
         return fail(error, ERROR_USAGE, "--html would overwrite the recording; name another file");
     if (params_has(options, "watch") && (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)))
@@ -168,33 +192,6 @@ static bool load_recording(struct invocation *call, struct session *session, GEr
     return session->timeline != NULL;
 }
 
-/* Where past jobs are looked up: the server or the store. Neither need be there. */
-struct records {
-    struct endpoint remote; /* without `ask` if there is neither */
-    const char *cluster;
-};
-
-/*
- * Returns the job or its tasks, or NULL if there are none. A job that still runs counts only if agents follow
- * it, since the store knows nothing else of its use.
- */
-static GPtrArray *find_in_store(const struct records *records, const struct search *search)
-{
-    g_autoptr(GPtrArray) jobs = job_list_new();
-
-    if (records->remote.ask)
-        job_records_from_store(search, &records->remote, records->cluster, jobs, NULL);
-    for (size_t i = jobs->len; i-- > 0;) {
-        if (job_has_ended(jobs->pdata[i]))
-            continue;
-        g_autoptr(GPtrArray) series_list =
-            jobs->len == 1 ? agent_series_fetch(&records->remote, jobs->pdata[i], NULL) : NULL;
-        if (!series_list)
-            g_ptr_array_remove_index(jobs, i);
-    }
-    return jobs->len ? g_steal_pointer(&jobs) : NULL;
-}
-
 /*
  * Returns a timeline that begins with the agents' series, if there are any. A recording holds only what its
  * own probes saw.
@@ -210,49 +207,12 @@ static timeline_t *begin_timeline(const struct invocation *call, const struct re
     return series_list ? agent_series_timeline(copy, series_list) : timeline_new(copy);
 }
 
-static bool ask_for_jobs(const struct invocation *call, const struct records *records,
-                         struct session *session, GError **error)
-{
-    const char *id = call->operands[0];
-    g_autoptr(GError) failure = NULL;
-
-    if (id && !lookup_check_id(id, error))
-        return false;
-    bool has_scheduler = choose_scheduler(call, &session->search, &failure);
-    session->search.query.id = id;
-    /* The store may know a job where no scheduler works, or where it cannot look jobs up or has forgotten. */
-    bool tries_store = true;
-    if (!has_scheduler) {
-        tries_store = error_is(failure, ERROR_FAILED);
-    } else if (scheduler_require(session->search.scheduler, CAN_DESCRIBE_JOBS, &failure)) {
-        session->jobs = lookup_jobs(&session->search, &session->is_list, &failure);
-        tries_store = error_is(failure, ERROR_INPUT);
-    }
-    if (session->jobs && records->remote.ask)
-        refusals_explain(&records->remote, session->search.scheduler, session->jobs);
-    if (id && tries_store)
-        session->jobs = find_in_store(records, &session->search);
-    if (!session->jobs)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    return session->jobs != NULL;
-}
-
-static void fetch_gpu_offers(const struct records *records, struct session *session)
-{
-    if (session->timeline) {
-        gpu_fit_update(session->timeline, &records->remote, session->cluster);
-        return;
-    }
-    const struct gpu_case judged = gpu_case_of_ended((struct job **)session->jobs->pdata, session->jobs->len);
-    session->gpu_offers = gpu_fit_fetch_offers(&records->remote, &judged, session->cluster);
-}
-
 static bool find_jobs(const struct invocation *call, const struct records *records, struct session *session,
                       GError **error)
 {
     const params_t *options = call->options;
 
-    if (!ask_for_jobs(call, records, session, error))
+    if (!job_search(call, records, session, error))
         return false;
     const struct job *first = session->jobs->len ? session->jobs->pdata[0] : NULL;
     if (session->is_list &&
@@ -264,16 +224,18 @@ static bool find_jobs(const struct invocation *call, const struct records *recor
         return true;
     if (first->cluster && !job_has_ended(first) && params_has(options, "record"))
         return fail(error, ERROR_USAGE, "job %s can be recorded only where its scheduler works", first->id);
-    advice_name_resources(session->jobs, call->config);
-    if (records->remote.ask)
-        session->cluster = job_records_add_gpus(&records->remote, session->search.scheduler, records->cluster,
-                                                session->jobs);
+    script_name_resources(session->jobs, call->config);
     if (!session->cluster)
         session->cluster = records->cluster;
-    if (session->jobs->len == 1 && first->tasks <= 1)
+    if (session->jobs->len == 1 && first->tasks <= 1 && !job_search_is_for_many(call) &&
+        params_number(options, "rows", JOB_TABLE_NODES) != JOB_TABLE_REQUESTS)
         session->timeline = begin_timeline(call, records, first);
-    if (records->remote.ask)
-        fetch_gpu_offers(records, session);
+    else
+        session->groups = job_groups_of(session->jobs);
+    if (records->remote.ask && session->timeline)
+        gpu_fit_update(session->timeline, &records->remote, session->cluster);
+    else if (records->remote.ask)
+        job_groups_fit_gpus(session->groups, &records->remote, session->cluster);
     /* Only the store knows it, so there is no scheduler to follow it with. */
     if (session->timeline && first->cluster)
         session->timeline->is_replay = true;
@@ -383,7 +345,7 @@ static bool run_job(struct invocation *call, GError **error)
     if (succeeded)
         succeeded = show_result(call, &session, kind, error);
     timeline_free(session.timeline);
-    g_clear_pointer(&session.gpu_offers, g_ptr_array_unref);
+    g_clear_pointer(&session.groups, g_ptr_array_unref);
     if (session.jobs)
         g_ptr_array_unref(session.jobs);
     return succeeded;
@@ -391,14 +353,16 @@ static bool run_job(struct invocation *call, GError **error)
 
 const struct command job_command = {
     .name = "job",
-    .operands = "[ID]",
-    .summary = "Show what one job uses on each node and GPU, and what to change",
+    .operands = "[ID...]",
+    .summary = "Show what a job uses on each node and GPU, and what to ask for next time",
     .examples = "  corehour job 1234\n"
                 "  corehour job 1234_7 --watch\n"
                 "  corehour job 1234 --web\n"
+                "  corehour job 1234 1240 1300_7\n"
+                "  corehour job --workflow align --since 30d\n"
                 "  corehour job --record use.jsonl --interval 30 &    in a job script, followed by\n"
                 "  trap \"kill $! && wait $! || true\" EXIT\n"
                 "  corehour job --load use.jsonl --html use.html\n",
-    .options = { job_options, scheduler_options, output_options },
+    .options = { job_options, workflow_parameters, scheduler_options, output_options },
     .run = run_job,
 };

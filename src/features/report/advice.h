@@ -1,10 +1,9 @@
 /*
- * Advice on what a job's owner could change. Nothing is said that the figures do not support. docs/job.md has
- * the rules.
+ * Advice on what a job's owner could change, and the rules that running and ended jobs share. Nothing is said
+ * that the figures do not support. docs/job.md has the rules.
  */
 #pragma once
 
-#include "base/config.h"
 #include "model/job.h"
 
 /* Jobs start slowly, so their use of cores and GPUs is not judged before this. */
@@ -19,43 +18,50 @@
 /* Advice asks for this many times what the job needed. */
 #define HEADROOM 1.5
 
+/* A job that uses less than this does nothing. */
+#define IDLE_MILLICORES 50
+
 struct advice {
     const char *kind; /* a fixed word, such as idle_nodes */
     char *text;       /* whole sentences */
     char *directive;  /* the line to put in the job script, if there is one */
+    int64_t amount;   /* the cores, bytes on a node or milliseconds that it asks for, or UNKNOWN */
+    GPtrArray *jobs;  /* struct job, which it borrows; NULL if it is about all that were judged */
 };
 
-/* What was measured on one node. Every figure is unknown if the node gave no answer. */
-struct node_evidence {
-    const char *name;
-    int64_t cores, physical_cores;
-    int64_t millicores; /* the greater of its use now and over at least a minute */
-    int64_t processes;
-    int64_t stray_millicores; /* used by those of the owner's processes that belong to no job */
-    int64_t mem_bytes, mem_limit_bytes, oom_kills;
-    int64_t mem_ceiling_bytes; /* it has never needed more than this */
-    int64_t gpus, idle_gpus;
-    const char *idle_gpu_names; /* as they are shown to the user */
+/* What is being judged, and what has been said of it. */
+struct adviser {
+    const struct job *job; /* it stands for all that are judged together */
+    GPtrArray *advice;     /* struct advice */
 };
 
-/* Returns true if an array of struct advice has any of this kind. */
-bool advice_has_kind(const GPtrArray *advice, const char *kind);
+/* Returns an adviser who has said nothing yet. The caller frees its array. */
+struct adviser adviser_for(const struct job *job);
 
-/* Gives each struct job the names by which the site's scripts ask for GPUs and their type. */
-void advice_name_resources(GPtrArray *jobs, const config_t *config);
+/* Adds a piece of advice, which takes over the directive, and returns it. */
+struct advice *advise(struct adviser *adviser, const char *kind, char *directive, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 
-/*
- * Returns the line with which the job's script asks for so many GPUs on each node, or NULL if its scheduler
- * has none. The type and the partition may be NULL. The caller frees it.
- */
-char *advice_ask_for_gpus(const struct job *job, int64_t count, const char *type, const char *partition);
+/* Appends a sentence to a piece of advice. */
+void advice_add_sentence(struct advice *advice, const char *sentence);
 
-/* Judges a running job by its nodes. Returns an array of struct advice, which the caller frees. */
-GPtrArray *advise_running(const struct job *job, int64_t elapsed_ms, const struct node_evidence *nodes,
-                          size_t count);
+/* Returns the first of this kind in an array of struct advice, or NULL. */
+struct advice *advice_find(const GPtrArray *advice, const char *kind);
 
-/*
- * Judges an ended job, or the tasks of an array together, by the scheduler's figures. There must be at least
- * one. Returns an array of struct advice, which the caller frees.
- */
-GPtrArray *advise_ended(struct job *const *jobs, size_t count);
+/* Returns what append_size() or append_duration() writes for the quantity. The caller frees it. */
+char *quantity_text(void (*append)(GString *, int64_t), int64_t quantity);
+
+/* The figures are those of the whole job, less any nodes that are idle. */
+struct core_use {
+    int64_t millicores, cores, physical_cores;
+    bool is_one_node;
+    int64_t fewest_cores;   /* on fewer, it might not end within its time limit */
+    bool overruns_one_core; /* its CPU time is more than that limit */
+};
+
+/* Returns the advice that it adds, or NULL. `opening` is a subject with its verb, such as "It uses". */
+struct advice *advise_on_cores(struct adviser *adviser, const char *opening, const struct core_use *use);
+
+/* Does the same for a job that never needed more than `max_bytes` on a node. `subject` has no verb. */
+struct advice *advise_on_spare_memory(struct adviser *adviser, const char *subject, int64_t max_bytes,
+                                      int64_t limit_bytes, int64_t node_cores);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "features/report/gpu_offers.h"
+#include "features/report/script_lines.h"
 #include "model/sample.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ struct gpu_case gpu_case_of_ended(struct job *const *jobs, size_t count)
             first = task;
         has_doubt |= !gpu_need_is_known(&task->gpu_need) || !asks_for_same(first, task);
         judged.elapsed_ms = quantity_plus(judged.elapsed_ms, task->elapsed_ms);
-        judged.longest_ms = MAX(judged.longest_ms, task->elapsed_ms);
+        judged.longest_ms = MAX(judged.longest_ms, quantity_plus(task->elapsed_ms, task->earlier_ms));
         judged.tasks++;
     }
     if (!first || has_doubt)
@@ -56,6 +57,17 @@ bool gpu_case_can_be_judged(const struct gpu_case *judged)
             return false;
     return job->gpus > 0 && gpu_need_is_known(&judged->need) &&
            !(job->gpu_types && strchr(job->gpu_types, '='));
+}
+
+GPtrArray *gpu_case_fetch_offers(const struct gpu_case *judged, const struct endpoint *records,
+                                 const char *cluster)
+{
+    if (!gpu_case_can_be_judged(judged))
+        return NULL;
+    g_autoptr(params_t) question = gpu_offers_question(judged->job, &judged->need, cluster);
+    g_autoptr(table_t) rows = table_new();
+    return records->ask("gpu-offers", question, rows, records->data, NULL) ? gpu_offers_take(rows)
+                                                                           : g_ptr_array_new();
 }
 
 static double load_of(const struct gpu_case *judged)
@@ -95,7 +107,7 @@ static void append_need(GString *text, const struct gpu_case *judged, const stru
         append_duration(text, judged->sampled_ms / 1000 * 1000);
         g_string_append(text, " sampled so far, it");
     } else {
-        g_string_append(text, judged->tasks > 1 ? "Its hungriest task" : "It");
+        g_string_append(text, judged->subject ? judged->subject : "It");
     }
     g_string_append(text, " needed at most ");
     append_size(text, judged->need.mem_bytes);
@@ -144,16 +156,21 @@ static void append_saving(GString *text, const struct gpu_case *judged, const st
     append_amount(text, is_running ? hourly : (int64_t)MIN(whole, INT64_MAX));
     g_string_append(text, is_running ? " credits an hour" : " credits");
     if (judged->tasks > 1)
-        g_string_append_printf(text, " over %zu tasks", judged->tasks);
+        g_string_append_printf(text, " over %zu %s", judged->tasks, judged->job->array_id ? "tasks" : "jobs");
     const double percent = 100 * (double)hourly / (double)offer->own_price;
     g_string_append_printf(text, " (%.*f%%).", percent < 1 || (percent > 99 && percent < 100) ? 1 : 0,
                            percent);
 }
 
 /* At worst the job waits for its GPU all the time that that is busy, and each kernel fills it. */
+static double worst_delay(const struct gpu_case *judged, const struct gpu_offer *offer)
+{
+    return load_of(judged) * (1 / speed_of(offer) - 1);
+}
+
 static void append_risks(GString *text, const struct gpu_case *judged, const struct gpu_offer *offer)
 {
-    const double delay = load_of(judged) * (1 / speed_of(offer) - 1);
+    const double delay = worst_delay(judged, offer);
     const struct job *job = judged->job;
     const bool may_cost_more =
         offer->price > 0 && (double)offer->price * (1 + delay) > (double)offer->own_price;
@@ -173,13 +190,25 @@ static void append_risks(GString *text, const struct gpu_case *judged, const str
                                offer->partition);
 }
 
+/* A shorter time limit must do on the slower GPU too. */
+static void leave_time(GPtrArray *advice, const struct job *job, int64_t needed_ms)
+{
+    struct advice *on_time = advice_find(advice, "spare_time");
+
+    if (!on_time || on_time->amount >= needed_ms)
+        return;
+    on_time->amount = script_round_time((double)needed_ms);
+    g_free(on_time->directive);
+    on_time->directive = line_for_time(job, on_time->amount);
+}
+
 void advise_on_gpu_type(GPtrArray *advice, const struct gpu_case *judged, const GPtrArray *offers)
 {
     const struct gpu_offer *best = NULL;
 
     /* Whether such a job needs fewer GPUs or should use them all is the first thing to settle. */
-    if (!offers || !gpu_case_can_be_judged(judged) || advice_has_kind(advice, "idle_gpus") ||
-        advice_has_kind(advice, "idle_nodes") || advice_has_kind(advice, "idle"))
+    if (!offers || !gpu_case_can_be_judged(judged) || advice_find(advice, "idle_gpus") ||
+        advice_find(advice, "idle_nodes") || advice_find(advice, "idle"))
         return;
     for (size_t i = 0; i < offers->len; i++)
         if (fits(judged, offers->pdata[i]) && (!best || is_better(offers->pdata[i], best)))
@@ -187,17 +216,15 @@ void advise_on_gpu_type(GPtrArray *advice, const struct gpu_case *judged, const 
     if (!best)
         return;
 
-    GString *text = g_string_new(NULL);
-    struct advice *item = g_new(struct advice, 1);
+    g_autoptr(GString) text = g_string_new(NULL);
     append_need(text, judged, best);
     append_offer(text, judged, best);
     append_saving(text, judged, best);
     append_risks(text, judged, best);
-    *item = (struct advice){
-        .kind = "smaller_gpu",
-        .text = g_string_free(text, FALSE),
-        .directive =
-            advice_ask_for_gpus(judged->job, job_gpus_on_node(judged->job), best->type, best->partition),
-    };
-    g_ptr_array_add(advice, item);
+    const struct job *job = judged->job;
+    struct advice *item =
+        advise(&(struct adviser){ job, advice }, "smaller_gpu",
+               line_for_gpus(job, job_gpus_on_node(job), best->type, best->partition), "%s", text->str);
+    item->amount = (int64_t)((double)judged->longest_ms * (1 + worst_delay(judged, best)));
+    leave_time(advice, job, item->amount);
 }

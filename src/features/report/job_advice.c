@@ -1,84 +1,105 @@
-/* The `job-advice` operation: what the owner of a stored job could ask for next time. */
-#include "features/report/gpu_advice.h"
-#include "features/report/gpu_offers.h"
+/* The `job-advice` operation: what the owners of stored jobs could ask for next time. */
+#include "features/report/group_rows.h"
 #include "features/report/job_gpus.h"
+#include "features/report/job_groups.h"
 #include "features/report/job_rows.h"
 #include "features/report/operations.h"
+#include "features/report/script_lines.h"
+#include "features/report/workflow_jobs.h"
 
-#include <string.h>
+enum rows { ROWS_ADVICE, ROWS_REQUESTS };
 
-static bool ask(const struct operation *operation, const struct request *request, const params_t *question,
-                table_t *rows, GError **error)
+/* Runs another operation of the reports for the same caller, in the same transaction. */
+static bool ask_within(const char *name, const params_t *question, table_t *rows, void *data, GError **error)
 {
-    struct request inner = *request;
+    const struct operation *const *operation = report_operations;
+    g_autoptr(params_t) checked = params_copy(question);
+    struct request inner = *(const struct request *)data;
 
-    inner.params = question;
-    return operation->run(&inner, rows, error);
+    while (!g_str_equal((*operation)->name, name))
+        operation++;
+    inner.params = checked;
+    return operation_check(*operation, checked, error) && (*operation)->run(&inner, rows, error);
 }
 
-static bool add_gpu_advice(const struct request *request, GPtrArray *jobs, GPtrArray *advice, GError **error)
+static bool add_jobs_of_id(const struct endpoint *records, const char *id, const char *cluster,
+                           GPtrArray *all, GHashTable *seen, GError **error)
 {
-    const char *cluster = ((const struct job *)jobs->pdata[0])->cluster;
-    g_autoptr(params_t) of_job = job_gpus_question(params_text(request->params, "job"), cluster);
-    g_autoptr(table_t) needs = table_new(), rows = table_new();
+    const struct job_rows_choice choice = { .asked_id = id, .wants_unfinished = true, .names_cluster = true };
+    g_autoptr(params_t) of_jobs = job_rows_question(id, cluster);
+    g_autoptr(table_t) rows = table_new(), needs = table_new();
+    g_autoptr(GPtrArray) jobs = job_list_new();
 
-    if (!ask(&job_gpus_operation, request, of_job, needs, error))
+    if (!records->ask("jobs", of_jobs, rows, records->data, error) ||
+        !job_rows_take(rows, &choice, jobs, error))
         return false;
-    job_gpus_take(needs, '_', jobs);
-    const struct gpu_case judged = gpu_case_of_ended((struct job **)jobs->pdata, jobs->len);
-    if (!gpu_case_can_be_judged(&judged))
-        return true;
-    g_autoptr(params_t) of_types = gpu_offers_question(judged.job, &judged.need, cluster);
-    if (!ask(&gpu_offers_operation, request, of_types, rows, error))
-        return false;
-    g_autoptr(GPtrArray) offers = gpu_offers_take(rows);
-    advise_on_gpu_type(advice, &judged, offers);
+    if (jobs_may_have_gpus(jobs)) {
+        g_autoptr(params_t) of_gpus = job_gpus_question(id, job_at(jobs, 0)->cluster);
+        if (!records->ask("job-gpus", of_gpus, needs, records->data, error))
+            return false;
+        job_gpus_take(needs, '_', jobs);
+    }
+    job_list_take_new(all, jobs, seen);
     return true;
 }
 
-static bool advise_on_job(const struct request *request, table_t *result, GError **error)
+static bool find_by_ids(const struct request *request, const struct endpoint *records, GPtrArray *jobs,
+                        GError **error)
 {
-    const char *id = params_text(request->params, "job");
+    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal), seen = job_set_new();
+    g_auto(GStrv) ids = params_list(request->params, "job");
 
-    if (!id || strchr(id, ','))
-        return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3");
+    if (!ids[0])
+        return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3, or a workflow");
+    if (g_strv_length(ids) > MAX_JOB_IDS)
+        return fail(error, ERROR_USAGE, TOO_MANY_JOB_IDS);
+    for (char **id = ids; *id && store_goes_on(request->store); id++)
+        if (g_hash_table_add(asked, *id) &&
+            !add_jobs_of_id(records, *id, params_text(request->params, "cluster"), jobs, seen, error))
+            return false;
+    return true;
+}
 
-    g_autoptr(params_t) question = job_rows_question(id, params_text(request->params, "cluster"));
-    g_autoptr(table_t) rows = table_new();
+static bool advise_on_jobs(const struct request *request, table_t *result, GError **error)
+{
+    const struct endpoint records = { .ask = ask_within, .data = (void *)request };
     g_autoptr(GPtrArray) jobs = job_list_new();
-    const struct job_rows_choice choice = { .asked_id = id, .wants_unfinished = true, .names_cluster = true };
-    if (!ask(&jobs_operation, request, question, rows, error) || !job_rows_take(rows, &choice, jobs, error))
-        return false;
+    const bool is_found = params_has(request->params, "workflow")
+                              ? workflow_jobs_fetch(&records, request->params, jobs, result->notes, error)
+                              : find_by_ids(request, &records, jobs, error);
 
-    ADD_COLUMNS(result, { "kind", COLUMN_TEXT }, { "text", COLUMN_TEXT }, { "directive", COLUMN_TEXT });
-    g_autoptr(GPtrArray) ended = g_ptr_array_new();
-    for (size_t i = 0; i < jobs->len; i++)
-        if (job_has_ended(jobs->pdata[i]))
-            g_ptr_array_add(ended, jobs->pdata[i]);
-    if (ended->len == 0)
-        return true;
-    advice_name_resources(jobs, request->config);
-    g_autoptr(GPtrArray) advice = advise_ended((struct job **)ended->pdata, ended->len);
-    if (!add_gpu_advice(request, jobs, advice, error))
+    if (!is_found)
         return false;
-    for (size_t i = 0; i < advice->len; i++) {
-        const struct advice *item = advice->pdata[i];
-        ADD_ROW(result, value_text(item->kind), value_text(item->text), value_text(item->directive));
+    script_name_resources(jobs, request->config);
+    g_autoptr(GPtrArray) groups = job_groups_of(jobs);
+    job_groups_fit_gpus(groups, &records, NULL);
+    if (params_number(request->params, "rows", ROWS_ADVICE) == ROWS_REQUESTS) {
+        table_add_columns(result, request_columns);
+        add_request_rows(result, groups);
+        return true;
     }
+    /* What the command calls `advice`, the API calls `text`. */
+    ADD_COLUMNS(result, advice_columns[0], { "text", COLUMN_TEXT });
+    table_add_columns(result, advice_columns + 2);
+    add_group_advice_rows(result, groups);
     return true;
 }
 
 static const struct parameter parameters[] = {
-    { "job", "ID", "a job or an array task: 12 or 12_3" },
-    { "cluster", "NAME", "its cluster (default: where it was submitted last)" },
+    { "job", "LIST", "jobs, arrays or tasks: 12,13_3", .type = PARAMETER_LIST,
+      .excludes = "workflow since until user" },
+    { "cluster", "NAME", "their cluster (default: where each id was submitted last)" },
+    { "rows", "KIND", "advice (the default), or requests: a row for each group of like jobs",
+      .type = PARAMETER_CHOICE, .choices = CHOICES("advice", "requests") },
+    { "until", "TIME", "with --workflow, only jobs before this time", .type = PARAMETER_END_TIME },
     { 0 },
 };
 
 const struct operation job_advice_operation = {
     .name = "job-advice",
-    .summary = "Say what a finished job could ask for next time",
-    .parameters = { parameters },
+    .summary = "Say what finished jobs, an array or a workflow could ask for next time",
+    .parameters = { parameters, workflow_parameters },
     .permission = FOR_USERS,
     .transaction = READS,
-    .run = advise_on_job,
+    .run = advise_on_jobs,
 };

@@ -6,6 +6,7 @@
 #include "model/doubt.h"
 #include "model/match.h"
 #include "model/run_resources.h"
+#include "model/step_overlap.h"
 #include "model/tally.h"
 #include "schedulers/list.h"
 #include "schedulers/slurm/spelling.h"
@@ -204,6 +205,11 @@ static struct value peak(const struct job_line *line, G_GNUC_UNUSED size_t argum
     return value_quantity(line->item->step ? line->item->peak : line->item->total_peak);
 }
 
+static struct value ceiling(const struct job_line *line, size_t argument)
+{
+    return line->item->step ? peak(line, argument) : value_quantity(run_memory_ceiling(line->item));
+}
+
 /* Until a run has ended, its figures leave out the steps that are still going. */
 static struct value efficiency(const struct job_line *line, int64_t used, int64_t held)
 {
@@ -351,6 +357,8 @@ const struct job_field job_fields[] = {
       "ConsumedEnergyRaw", own_number, N(energy) },
     { { "consumedenergy", COLUMN_TEXT, "the same with K, M or G for powers of 1000" }, "", rounded_energy },
     { { "gpu_mem_peak", COLUMN_BYTES, "the most GPU memory that any task held" }, "", largest, N(gpu_memory) },
+    { { "mem_ceiling", COLUMN_BYTES, "mem_peak, if steps that overlapped had their peaks together" },
+      "", ceiling },
     { { 0 } },
 };
 /* clang-format on */

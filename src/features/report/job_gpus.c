@@ -4,6 +4,7 @@
 #include "features/report/operations.h"
 #include "features/report/selection.h"
 #include "model/job.h"
+#include "model/tally.h"
 #include "store/capacities.h"
 #include "store/job_series.h"
 #include "store/runs.h"
@@ -14,7 +15,21 @@
 #define FROM_AGENTS "agents"
 #define START_SLACK MINUTE /* between what a scheduler's queue and its log say */
 
-enum cell { ID, CLUSTER, START, QOS, TYPES, RESOURCES, SOURCE, DEVICE, DEVICE_BYTES, PEAK, PERMILLE, CELLS };
+enum cell {
+    ID,
+    CLUSTER,
+    START,
+    QOS,
+    TYPES,
+    RESOURCES,
+    SOURCE,
+    DEVICE,
+    DEVICE_BYTES,
+    PEAK,
+    PERMILLE,
+    IDLE,
+    CELLS
+};
 
 static const struct column columns[CELLS + 1] = {
     [ID] = { "job", COLUMN_TEXT },
@@ -28,11 +43,13 @@ static const struct column columns[CELLS + 1] = {
     [DEVICE_BYTES] = { "device_bytes", COLUMN_BYTES },
     [PEAK] = { "gpu_mem_peak_bytes", COLUMN_BYTES },
     [PERMILLE] = { "gpu_load_permille", COLUMN_NUMBER },
+    [IDLE] = { "left_idle", COLUMN_NUMBER },
 };
 
 struct finding {
-    struct job_id asked;
-    GArray *ids; /* int64_t: of the stored runs */
+    const selection_t *selection;
+    struct job_id asked; /* its job is UNKNOWN where only filters choose */
+    GArray *ids;         /* int64_t: of the stored runs */
 };
 
 static void consider(const struct stored_run *stored, void *data)
@@ -40,7 +57,8 @@ static void consider(const struct stored_run *stored, void *data)
     struct finding *finding = data;
     const struct run *run = &stored->run;
 
-    if (run->gpus > 0 && job_id_names(&finding->asked, run->job, run->task, run->raw_id))
+    if (run->gpus > 0 && selection_has_run(finding->selection, run) &&
+        (!is_known(finding->asked.job) || job_id_names(&finding->asked, run->job, run->task, run->raw_id)))
         g_array_append_val(finding->ids, stored->id);
 }
 
@@ -53,6 +71,14 @@ static char *spelt_types(store_t *store, const struct run *run, char **descripti
         return g_strdup(described ? *described : NULL);
     const struct capacity observed = capacities_observed_at(store, run->cluster, NULL, LAST_TIME);
     return capacity_spelling_of(&observed, run->gpu_types);
+}
+
+/* Returns 1 if agents never found the run's GPUs busy, by the rule of reports, and 0 if they did. */
+static struct value left_idle(const struct run *run)
+{
+    const struct tally tally = tally_of_run(run);
+
+    return value_quantity(tally.sums[SUM_GPU_HELD] > 0 ? tally.sums[SUM_GPU_UNUSED] > 0 : UNKNOWN);
 }
 
 /* `descriptions` are the config's for the run's cluster. */
@@ -81,21 +107,26 @@ static void add_run(store_t *store, const struct stored_run *stored, char **desc
     ADD_ROW(result, value_text(id->str), value_text(run.cluster),
             value_quantity(run_has_started(&run) ? run.start : UNKNOWN), value_text(run.qos),
             value_text(types), value_text(run.resources), value_text(source), value_text(need.device),
-            value_quantity(need.device_bytes), value_quantity(need.mem_bytes), value_quantity(need.permille));
+            value_quantity(need.device_bytes), value_quantity(need.mem_bytes), value_quantity(need.permille),
+            left_idle(&run));
 }
 
 static bool list_runs(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct finding finding = { .ids = ids };
+    struct finding finding = { .asked.job = UNKNOWN, .ids = ids };
+    const char *id = params_text(request->params, "job");
     struct stored_run stored;
 
-    if (!job_id_parse(params_text(request->params, "job"), DOT_IS_STEP, &finding.asked))
-        return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3");
+    if (id ? !job_id_parse(id, DOT_IS_STEP, &finding.asked) : !params_text(request->params, "workflow"))
+        return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3, or a workflow");
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)
         return false;
     struct run_query query = run_query_all();
+    finding.selection = selection;
+    if (selection->has_window)
+        query.window = selection->window;
     query.wanted = selection->wanted;
     query.job = finding.asked.job;
     runs_read(request->store, &query, consider, &finding);
@@ -118,8 +149,8 @@ static bool list_runs(const struct request *request, table_t *result, GError **e
 const struct operation job_gpus_operation = {
     .name = "job-gpus",
     .summary = "Give the GPU types of each run of a job, and what it needed of each GPU",
-    .parameters = { PARAMETERS({ "job", "ID", "a job, an array or a task: 12 or 12_3", .is_required = true },
-                               { "cluster", "NAME", "its cluster (default: any)" }) },
+    .parameters = { PARAMETERS({ "job", "ID", "a job, an array or a task: 12 or 12_3" }),
+                    selection_parameters },
     .permission = FOR_USERS,
     .transaction = READS,
     .run = list_runs,
@@ -145,6 +176,7 @@ static void take_row(const struct value *row, struct job *job)
 {
     struct gpu_need *need = &job->gpu_need;
 
+    job->left_gpus_idle |= quantity_of_value(row[IDLE]) == 1;
     fill_gap(&job->qos, row[QOS]);
     fill_gap(&job->gpu_types, row[TYPES]);
     /* Logs have types in lower case, and schedulers want them in the site's own capitals. */
@@ -160,13 +192,30 @@ static void take_row(const struct value *row, struct job *job)
     need->permille = quantity_of_value(row[PERMILLE]);
 }
 
-/* Returns one spelling of all that an id may have, or NULL if it is none. The caller frees it. */
-static char *plain_id(const char *text, char task_mark)
+/*
+ * Returns one spelling of all that an id may have, with the cluster if there is one. Returns NULL if it is no
+ * id. The caller frees it.
+ */
+static char *key_of(const char *text, char task_mark, const char *cluster)
 {
     struct job_id id;
 
-    return job_id_parse(text, task_mark == '.' ? DOT_IS_TASK : DOT_IS_STEP, &id) ? job_id_text(&id, '_')
-                                                                                 : NULL;
+    if (!job_id_parse(text, task_mark == '.' ? DOT_IS_TASK : DOT_IS_STEP, &id))
+        return NULL;
+    g_autofree char *plain = job_id_text(&id, '_');
+    return g_strconcat(plain, " ", cluster, NULL);
+}
+
+/* Returns the job of the row, whether or not that names its cluster, or NULL. */
+static struct job *find_job(GHashTable *by_key, const struct value *row)
+{
+    if (row[ID].kind != VALUE_TEXT || row[CLUSTER].kind != VALUE_TEXT)
+        return NULL;
+    g_autofree char *here = key_of(row[ID].text, '_', row[CLUSTER].text),
+                    *anywhere = key_of(row[ID].text, '_', NULL);
+    if (!here)
+        return NULL;
+    return g_hash_table_lookup(by_key, g_hash_table_contains(by_key, here) ? here : anywhere);
 }
 
 static bool is_same_attempt(const struct value *row, const struct job *job)
@@ -181,22 +230,20 @@ static bool is_same_attempt(const struct value *row, const struct job *job)
 
 const char *job_gpus_take(const table_t *rows, char task_mark, GPtrArray *jobs)
 {
-    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *cluster = NULL;
 
     if (!table_has_shape(rows, 0, CELLS, NULL))
         return NULL;
     for (size_t i = 0; i < jobs->len; i++) {
-        char *id = plain_id(((const struct job *)jobs->pdata[i])->id, task_mark);
-        if (id)
-            g_hash_table_insert(by_id, id, jobs->pdata[i]);
+        char *key = key_of(job_at(jobs, i)->id, task_mark, job_at(jobs, i)->cluster);
+        if (key)
+            g_hash_table_insert(by_key, key, jobs->pdata[i]);
     }
     for (size_t i = 0; i < table_rows(rows); i++) {
         const struct value *row = table_row(rows, i);
-        g_autofree char *id = row[ID].kind == VALUE_TEXT ? plain_id(row[ID].text, '_') : NULL;
-        struct job *job = id ? g_hash_table_lookup(by_id, id) : NULL;
-        if (!job || row[CLUSTER].kind != VALUE_TEXT || !is_same_attempt(row, job) ||
-            (job->cluster && !g_str_equal(job->cluster, row[CLUSTER].text)))
+        struct job *job = find_job(by_key, row);
+        if (!job || !is_same_attempt(row, job))
             continue;
         take_row(row, job);
         cluster = row[CLUSTER].text;

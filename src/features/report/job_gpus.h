@@ -7,9 +7,9 @@
 params_t *job_gpus_question(const char *id, const char *clusters);
 
 /*
- * Gives each job of the list its GPU types, QOS, other resources and need, from the row of the same attempt.
- * `task_mark` is how the jobs' ids are written. What agents sampled replaces what a job has, and other
- * figures only fill gaps. Returns the cluster of those rows, which it borrows from them, or NULL if no row
- * fits.
+ * Gives each job of the list its GPU types, QOS, other resources, need and idleness, from the row of the same
+ * attempt. `task_mark` is how the jobs' ids are written. What agents sampled replaces what a job has, and
+ * other figures only fill gaps. Returns the cluster of those rows, which it borrows from them, or NULL if no
+ * row fits.
  */
 const char *job_gpus_take(const table_t *rows, char task_mark, GPtrArray *jobs);

@@ -5,10 +5,14 @@
 #include "store/commands.h"
 
 #include <inttypes.h>
+#include <signal.h>
+
+/* This is how a shell reports a command that SIGKILL ended. */
+#define KILLED (128 + SIGKILL)
 
 #define FIELDS                                                                                               \
     "jobstep,jobname,user,partition,project,status,error,nodelist,cluster,submit,start,elapsed,timelimit,"   \
-    "nnodes,ncpus,mem,gpus,cpu,mem_peak,scheduler,jobidraw,end,gpu_eff"
+    "nnodes,ncpus,mem,gpus,cpu,mem_peak,scheduler,jobidraw,end,mem_ceiling"
 
 /* The columns, in the order of FIELDS. */
 enum cell {
@@ -34,7 +38,7 @@ enum cell {
     SCHEDULER,
     RAW_ID,
     END,
-    GPU_EFF,
+    CEILING,
     CELLS
 };
 
@@ -94,7 +98,8 @@ static struct job *job_from_row(const struct scheduler *local, const struct valu
     job->gpus = quantity_of_value(row[GPUS]);
     job->cpu_ms = quantity_of_value(row[CPU]);
     job->mem_used_bytes = quantity_of_value(row[PEAK]);
-    job->left_gpus_idle = row[GPU_EFF].kind == VALUE_REAL && row[GPU_EFF].real == 0;
+    job->mem_ceiling_bytes = quantity_of_value(row[CEILING]);
+    job->was_killed = job_is(job, "FAILED") && quantity_of_value(row[EXIT_CODE]) == KILLED;
     return job;
 }
 
@@ -135,7 +140,8 @@ params_t *job_rows_question(const char *id, const char *clusters)
 {
     params_t *params = params_new();
 
-    params_set(params, "jobs", id);
+    if (id)
+        params_set(params, "jobs", id);
     params_set(params, "total", "true");
     params_set(params, "fields", FIELDS);
     if (clusters)
@@ -143,31 +149,82 @@ params_t *job_rows_question(const char *id, const char *clusters)
     return params;
 }
 
+static guint hash_row(const void *row)
+{
+    return g_str_hash(((const struct value *)row)[ID].text);
+}
+
+static gboolean is_of_same_job(const void *first, const void *second)
+{
+    const struct value *a = first, *b = second;
+
+    return g_str_equal(a[ID].text, b[ID].text) && value_compare(a[CLUSTER], b[CLUSTER]) == 0;
+}
+
+/* Returns each job's last attempt, by any of its rows. With a row for `only`, it takes just its cluster. */
+static GHashTable *find_last_attempts(const table_t *rows, const struct value *only)
+{
+    GHashTable *last_attempts = g_hash_table_new(hash_row, is_of_same_job);
+
+    for (size_t i = 0; i < table_rows(rows); i++) {
+        const struct value *row = table_row(rows, i);
+        if (row[ID].kind != VALUE_TEXT || (only && value_compare(row[CLUSTER], only[CLUSTER]) != 0))
+            continue;
+        const struct value *earlier = g_hash_table_lookup(last_attempts, row);
+        if (!earlier || is_later(row, earlier))
+            g_hash_table_insert(last_attempts, (void *)row, (void *)row);
+    }
+    return last_attempts;
+}
+
+/* An earlier run that ended otherwise was whole in itself, or another job with the same id. */
+static void add_earlier_run(struct job *job, const struct value *row)
+{
+    static const char *const interruptions[] = { "REQUEUED", "PREEMPTED", "NODE_FAIL",
+                                                 "TIMEOUT",  "RESIZING",  NULL };
+
+    if (row[STATE].kind != VALUE_TEXT || !g_strv_contains(interruptions, row[STATE].text))
+        return;
+    job->earlier_ms = quantity_plus(job->earlier_ms, quantity_of_value(row[ELAPSED]));
+    job->mem_ceiling_bytes = MAX(job->mem_ceiling_bytes, quantity_of_value(row[CEILING]));
+    job->was_resized |= g_str_equal(row[STATE].text, "RESIZING");
+}
+
+/* Returns a job for each last attempt, in the order of the rows. The caller frees each, and the array. */
+static GPtrArray *make_jobs(const table_t *rows, GHashTable *last_attempts,
+                            const struct job_rows_choice *choice)
+{
+    g_autoptr(GHashTable) by_last_row = g_hash_table_new(NULL, NULL);
+    GPtrArray *jobs = g_ptr_array_new();
+
+    for (size_t i = 0; i < table_rows(rows); i++) {
+        const struct value *row = table_row(rows, i);
+        const struct value *last =
+            row[ID].kind == VALUE_TEXT ? g_hash_table_lookup(last_attempts, row) : NULL;
+        struct job *job = g_hash_table_lookup(by_last_row, last);
+        if (last && !job) {
+            job = job_from_row(choice->local, last);
+            job->cluster = choice->names_cluster ? text_of(last[CLUSTER]) : NULL;
+            g_hash_table_insert(by_last_row, (void *)last, job);
+            g_ptr_array_add(jobs, job);
+        }
+        if (last && row != last)
+            add_earlier_run(job, row);
+    }
+    return jobs;
+}
+
 bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs, GError **error)
 {
-    g_autoptr(GHashTable) last_attempts = g_hash_table_new(g_str_hash, g_str_equal);
-
     if (!table_has_shape(rows, 0, CELLS, error))
         return false;
-    const struct value *latest = find_latest(rows);
-    if (!latest)
-        return true;
-    for (size_t i = 0; i < table_rows(rows); i++) {
-        const struct value *row = table_row(rows, i);
-        if (row[ID].kind != VALUE_TEXT || value_compare(row[CLUSTER], latest[CLUSTER]) != 0)
-            continue;
-        const struct value *earlier = g_hash_table_lookup(last_attempts, row[ID].text);
-        if (!earlier || is_later(row, earlier))
-            g_hash_table_insert(last_attempts, (char *)row[ID].text, (void *)row);
-    }
-    for (size_t i = 0; i < table_rows(rows); i++) {
-        const struct value *row = table_row(rows, i);
-        if (row[ID].kind != VALUE_TEXT || g_hash_table_lookup(last_attempts, row[ID].text) != row)
-            continue;
-        g_autoptr(job_t) job = job_from_row(choice->local, row);
-        job->cluster = choice->names_cluster ? text_of(row[CLUSTER]) : NULL;
-        if (job_has_ended(job) || choice->wants_unfinished ||
-            (choice->wants_running && !job_is(job, JOB_PENDING)))
+    g_autoptr(GHashTable) last_attempts =
+        find_last_attempts(rows, choice->wants_all_clusters ? NULL : find_latest(rows));
+    g_autoptr(GPtrArray) found = make_jobs(rows, last_attempts, choice);
+
+    for (size_t i = 0; i < found->len; i++) {
+        g_autoptr(job_t) job = found->pdata[i];
+        if (job_has_ended(job) || choice->wants_unfinished)
             job_list_add(jobs, g_steal_pointer(&job), choice->asked_id);
     }
     return true;

@@ -6,17 +6,17 @@
 #include "schedulers/scheduler.h"
 
 /*
- * Returns the parameters with which `jobs` gives the rows of one job. `clusters` is a list, or NULL for any.
- * The caller frees them.
+ * Returns the parameters with which `jobs` gives the rows of one job, or with NULL of all. `clusters` is a
+ * list, or NULL for any. The caller frees them.
  */
 params_t *job_rows_question(const char *id, const char *clusters);
 
 struct job_rows_choice {
     const struct scheduler *local; /* the one that works here, if any; ids are written its way */
     const char *asked_id;          /* as the user gave it */
-    bool wants_running;            /* besides those that have ended */
-    bool wants_unfinished;         /* those that run and those that wait */
+    bool wants_unfinished;         /* besides those that have ended */
     bool names_cluster;            /* each job is given the name of its cluster */
+    bool wants_all_clusters;       /* and not only the one where a job was submitted last */
 };
 
 /*

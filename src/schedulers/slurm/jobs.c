@@ -365,6 +365,7 @@ bool slurm_read_job_records(const char *id, const struct read_options *options, 
                            "--parsable2",
                            "--noconvert",
                            "--delimiter=\x1f",
+                           "--duplicates", /* a requeued job's earlier attempts count towards its needs */
                            fields,
                            "--jobs",
                            id,
