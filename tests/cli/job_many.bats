@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Advice on arrays, several jobs and workflows. Unless it says otherwise, a job has 16 cores and 64G for a day.
+# Advice on arrays, several jobs and workflows, and on idle GPUs. Most jobs have 16 cores and 64G for a day.
 # This suite runs on both engines.
 # shellcheck disable=SC2154 # bats and start_server set variables
 load bank
@@ -89,4 +89,19 @@ requests() { corehour job "$@" --rows requests --json 2>>messages | summed_up; }
 		"out_of_memory|Job 3 ran out of memory. Ask for more.|#SBATCH --mem=96G|3"
 	same "$(COREHOUR_TOKEN=$alice "$COREHOUR" --config /dev/null job --workflow nf-ALIGN --rows requests --json | summed_up)" \
 		"$aligned"
+}
+
+@test "whether a GPU was idle depends on neither the filters nor who asks" {
+	# The Slurm of the cluster b cannot read its GPUs, and says 0 of all.
+	log sacct 'JobID|Cluster|User|State|Start|End|AllocTRES|TRESUsageInMax' \
+		"1|a|bob|COMPLETED|$T|$((T + 3600))|cpu=1,gres/gpu=1|gres/gpuutil=97" \
+		"2|a|ann|FAILED|$((T + 9000000))|$((T + 9036000))|cpu=1,gres/gpu=2|gres/gpuutil=0" \
+		"3|b|cy|COMPLETED|$T|$((T + 3600))|cpu=1,gres/gpu=1|gres/gpuutil=0"
+	quietly import sacct
+	idle() { rows user,idle_gpu_hours report --by user --sort user "$@"; }
+	same "$(idle)" "ann,20 bob,0 cy,"
+	same "$(idle --user ann) $(idle --since 2025-05) $(idle --state failed) $(idle --length 2h-)" "ann,20 ann,20 ann,20 ann,20"
+	ann=$(corehour token create --user ann 2>>messages)
+	start_server
+	same "$(COREHOUR_TOKEN=$ann "$COREHOUR" --config /dev/null report --waste --json | jq -c 'map(.idle_gpu_hours)')" "[20]"
 }

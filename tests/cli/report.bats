@@ -117,8 +117,7 @@ total                4      3       160.0   100.0%                    48.0      
 		"2|bob|$run|cpu=4,mem=8G,node=1,gres/gpu=1|36:00:00|mem=6G|gres/gpuutil=97" "3|cy|$run|cpu=4,node=1|||"
 	same "$(corehour report --waste --file waste --csv -n 2>/dev/null | xargs)" \
 		"ann,280,16,3,1120,64,12,20 bob,4,4,,20,8,,0 cy,,4,,,,,"
-	# A Slurm that cannot read its GPUs says 0 of all.
-	same "$(csv report idle_gpu_hours --file waste --user ann)" '""'
+	same "$(csv report idle_gpu_hours --file waste --user ann)" 20
 	same "$(csv report day,idle_gpu_hours --file waste --by day --tz +00:00)" "2025-02-19,5.333333333 2025-02-20,14.666666667"
 }
 

@@ -95,18 +95,14 @@ static struct value unused(const struct measure_input *input)
     return input->other > 0 ? in_units(input, MAX(input->other - input->sum, 0)) : value_unknown();
 }
 
-/*
- * An agent that cannot read its GPUs says nothing, whereas a Slurm that cannot says 0 of them all. So Slurm
- * is believed only if it found some GPU in the report busy.
- */
+/* The sums have only those of Slurm's readings that gpu_readings.h believes. */
 static struct value idle_gpus(const struct measure_input *input)
 {
-    const int64_t *sums = input->group->tally.sums, *all = input->total->tally.sums;
-    bool believes_slurm = all[SUM_GPU_WATCHED] > all[SUM_GPU_IDLE] && sums[SUM_GPU_WATCHED] > 0;
+    const int64_t *sums = input->group->tally.sums;
 
-    if (!believes_slurm && sums[SUM_GPU_HELD] == 0)
+    if (sums[SUM_GPU_WATCHED] == 0 && sums[SUM_GPU_HELD] == 0)
         return value_unknown();
-    return in_units(input, quantity_plus(sums[SUM_GPU_UNUSED], believes_slurm ? sums[SUM_GPU_IDLE] : 0));
+    return in_units(input, quantity_plus(sums[SUM_GPU_UNUSED], sums[SUM_GPU_IDLE]));
 }
 
 /* `other` is as for an amount. */
@@ -238,7 +234,7 @@ const struct measure measures[] = {
     { { "wasted_gib_hours", COLUMN_REAL, "memory allocated less peak memory, times run time" },
       unused, .sum = SUM_MEMORY_USED, .other = SUM_MEMORY_HELD, .unit = GIB_HOUR, .is_extra = true },
     { { "idle_gpu_hours", COLUMN_REAL, "GPU hours of the runs whose GPUs were never seen busy" },
-      idle_gpus, .unit = HOUR_MS, .is_extra = true },
+      idle_gpus, .unit = HOUR_MS, .is_extra = true, .needs_idle_gpus = true },
     { { "gpu_eff", COLUMN_RATIO, "GPU time that agents found busy over GPU time allocated" },
       ratio, .sum = SUM_GPU_USED, .other = SUM_GPU_HELD, .is_extra = true },
     { { "cores_asked", COLUMN_REAL, "cores for each node, on average over time" },

@@ -19,8 +19,8 @@ struct measure {
     } scope;
     bool is_extra; /* it is shown only when it is asked for */
     bool needs_gpu_capacity, needs_partition_capacity;
-    bool needs_energy, needs_queue; /* the grouping must sum those */
-    int percentile;                 /* above 0 if it is one, of the times in the queue */
+    bool needs_energy, needs_queue, needs_idle_gpus; /* the grouping must sum those */
+    int percentile;                                  /* above 0 if it is one, of the times in the queue */
 };
 
 extern const struct measure measures[];

@@ -201,6 +201,8 @@ static bool prepare_field(struct summary_field field, bool is_of_resources, grou
         grouping->sums_queue = true;
     if (measure->percentile > 0)
         grouping->needs_percentiles = true;
+    if (measure->needs_idle_gpus)
+        grouping->sums_idle_gpus = true;
     if (measure->needs_gpu_capacity)
         grouping->needs_gpu_capacity = true;
     if (measure->needs_partition_capacity)
@@ -467,6 +469,7 @@ static bool run_report(const struct request *request, table_t *result, GError **
     if (is_of_waste && is_of_resources)
         return fail(error, ERROR_USAGE,
                     "--waste is of whole runs, so it takes neither --by resource nor --resource");
+    grouping.sums_idle_gpus = is_of_waste;
     if (!prepare_fields(summary, is_of_resources, &grouping, error))
         return false;
     add_project_totals(request, &grouping, selection, result);

@@ -1,6 +1,7 @@
 #include "features/report/summing.h"
 
 #include "base/hash.h"
+#include "features/report/gpu_readings.h"
 #include "features/report/gpu_shares.h"
 #include "features/report/node_shares.h"
 #include "store/profiles.h"
@@ -308,6 +309,13 @@ void summing_begin_whole(summing_t *summing, struct profile_view *view, const st
 static void add_whole(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
                       struct usage usage)
 {
+    struct tally believed;
+
+    if (summing->believes_slurm && !summing->believes_slurm[view - summing->views]) {
+        believed = *usage.tally;
+        believed.sums[SUM_GPU_IDLE] = believed.sums[SUM_GPU_WATCHED] = 0;
+        usage.tally = &believed;
+    }
     summing_begin_whole(summing, view, run);
     if (!view->undivided) {
         add_part(summing, view, period, usage);
@@ -461,6 +469,8 @@ void summing_begin(summing_t *summing)
             g_array_append_vals(summing->attributes, grouping->by[i]->attribute, 1);
     summing->timelines = timelines_new(selection->request, selection->conditions, summing->attributes);
 
+    if (grouping->sums_idle_gpus)
+        summing->believes_slurm = gpu_readings_believed(summing->store, selection->wanted);
     summing->view_count = profiles_count(summing->store);
     summing->views = g_new0(struct profile_view, summing->view_count);
     summing->groups = g_hash_table_new(group_hash, group_equal);
@@ -475,6 +485,7 @@ void summing_clear(summing_t *summing)
     for (size_t i = 0; i < summing->view_count; i++)
         g_clear_pointer(&summing->views[i].undivided, g_hash_table_unref);
     g_clear_pointer(&summing->views, g_free);
+    g_clear_pointer(&summing->believes_slurm, g_free);
     g_clear_pointer(&summing->nodes, g_array_unref);
     g_clear_pointer(&summing->timelines, timelines_free);
     g_clear_pointer(&summing->attributes, g_array_unref);
