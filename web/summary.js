@@ -1,4 +1,4 @@
-/* The page of `summary`. It lays out the rows of `summary --all`, and works out nothing but differences of them. */
+/* The page of `summary`. It lays out the rows of `summary --all`, and works out no figure itself. */
 import { pairedBar, pairedColumns, rounded } from "./chart.js";
 import { element, part } from "./dashboard/dom.js";
 
@@ -74,7 +74,9 @@ const FIGURES = {
   mem_eff: ratio("Memory efficiency"),
   time_eff: ratio("Time efficiency"),
   gpu_eff: ratio("GPU efficiency"),
-  hours: { title: "Hours allocated", format: amount }, // heads a column that has both core hours and GPU hours
+  // These two head columns whose rows have unlike figures.
+  hours: { title: "Hours allocated", format: amount },
+  efficiency: ratio("Efficiency"),
 };
 
 /** @type {(row: Row, side?: "value" | "previous") => string} */
@@ -92,9 +94,11 @@ const signed = (value, decimals) =>
 function changeOf({ figure, value, previous, change }) {
   const { points, format } = FIGURES[figure];
   if (value === null || previous === null) return "";
-  if (points) return `${signed(points * (value - previous), 1)} pt`;
   if (change === null) return value > 0 ? `from ${format(0)}` : "";
-  return change >= 9 ? `×${grouped(change + 1)}` : `${signed(100 * change, Math.abs(change) < 0.0995 ? 1 : 0)}%`;
+  if (points) return `${signed(points * change, 1)} pt`;
+  if (change >= 9) return `×${grouped(change + 1)}`;
+  // A percentile is not exact, so its change has no decimal.
+  return `${signed(100 * change, Math.abs(change) < 0.0995 && format !== duration ? 1 : 0)}%`;
 }
 
 /* The rows, by section and group */
@@ -133,6 +137,11 @@ const isTelling = (row) => Boolean(row?.value || row?.previous);
 const totals = { ...groupsOf("total")[0].figures, ...groupsOf("queue")[0].figures };
 const isCompared = totals.jobs.previous_since !== null;
 const isOfPart = ["project", "partition", "where", "viewer"].some(about);
+if (isOfPart) {
+  // The divisor is still the whole cluster's.
+  FIGURES.utilisation.title = "Share of all cores";
+  FIGURES.gpu_utilisation.title = "Share of all GPUs";
+}
 
 /* The two periods in words. Times come as the site's clocks showed them, so they are reckoned as if in UTC. */
 
@@ -154,11 +163,11 @@ function periodNames() {
   const { since, until } = totals.jobs;
   const year = Number(since?.slice(0, 4)), isOver = until?.slice(0, 19) === about("until")?.slice(0, 19);
   if (about("until")?.slice(0, 19) !== `${year + 1}${since?.slice(4, 7)}-01T00:00:00` || since?.slice(8, 19) !== "01T00:00:00")
-    return { current: "This period", previous: "The period before", title: "", before: "in the period before" };
+    return { current: "This period", previous: "Before", title: "", before: "before" };
   const [current, previous] = [year, year - 1].map((each) =>
     (since.slice(5, 7) === "01" ? String(each) : `${each}–${String(each + 1).slice(2)}`));
   return isOver ? { current, previous, title: ` in ${current}`, before: `in ${previous}` }
-    : { current, previous, title: ` in ${current} so far`, before: `by then in ${previous}` };
+    : { current, previous, title: ` in ${current} so far`, before: "a year ago" };
 }
 
 const names = periodNames();
@@ -168,8 +177,12 @@ const names = periodNames();
 /** @param {string} text */
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {string[]} notes */
-const noteItems = (notes) => [...new Set(notes)].map((note) => element("li", {}, `${capitalised(note)}.`));
+/**
+ * A note may end with advice on commands, which is for who made the page and not for its readers.
+ * @param {string[]} notes
+ */
+const noteItems = (notes) =>
+  [...new Set(notes)].map((note) => element("li", {}, `${capitalised(note.replace(/; [^;]*(--|`).*/, ""))}.`));
 
 /** @param {Row} row */
 const tipOf = (row) => `${names.current}: ${textOf(row)}${isCompared ? `\n${names.previous}: ${textOf(row, "previous")}` : ""}`;
@@ -184,7 +197,8 @@ const tipOf = (row) => `${names.current}: ${textOf(row)}${isCompared ? `\n${name
 const briefColumn = (figure) => ({
   title: FIGURES[figure].title,
   cell: ({ figures: { [figure]: row } }) =>
-    element("td", { title: tipOf(row) }, textOf(row), isCompared && element("small", {}, changeOf(row))),
+    element("td", { title: tipOf(row) }, textOf(row),
+      isCompared && element("small", { className: FIGURES[figure].points ? "points" : "" }, changeOf(row))),
 });
 
 /**
@@ -196,10 +210,12 @@ const briefColumn = (figure) => ({
  */
 function fullColumns(groups, figure, title = FIGURES[figure].title) {
   const charted = groups.filter((group) => !group.isRest).map((group) => group.figures[figure]);
-  const whole = Math.max(Number(FIGURES[figure].points === 100), ...charted.flatMap((row) => [row.value ?? 0, row.previous ?? 0]));
+  const isRatio = FIGURES[figure].points === 100;
+  const whole = Math.max(Number(isRatio), ...charted.flatMap((row) => [row.value ?? 0, row.previous ?? 0]));
   /** @type {Column[]} */
   const columns = [
-    { title: "", cell: ({ figures, isRest }) => element("td", { className: "bars" }, !isRest && pairedBar(figures[figure], whole)) },
+    { title: "", cell: ({ figures, isRest }) =>
+      element("td", { className: isRatio ? "bars of-whole" : "bars" }, !isRest && pairedBar(figures[figure], whole)) },
     { title, cell: ({ figures }) => element("td", { className: "lead" }, textOf(figures[figure])) },
     { title: names.previous, cell: ({ figures }) => element("td", {}, textOf(figures[figure], "previous")) },
     { title: "Change", cell: ({ figures }) => element("td", {}, changeOf(figures[figure])) },
@@ -221,7 +237,7 @@ function figuresTable(heading, groups, { full = [], brief = [], title }) {
   const head = [heading, ...columns.map((column) => column.title)].map((text) => element("th", { scope: "col" }, text));
   const body = groups.map((group) => element("tr", { className: group.isRest ? "rest" : "" },
     element("th", { scope: "row" }, group.label), ...columns.map(({ cell }) => cell(group))));
-  const table = element("table", { className: brief.filter(tells).length > 2 ? "wide" : "" },
+  const table = element("table", { className: brief.filter(tells).length > 1 ? "wide" : "" },
     element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...body));
   table.style.setProperty("--bars", String(full.filter(tells).length));
   return element("div", { className: "table", tabIndex: 0, role: "group", ariaLabel: heading }, table);
@@ -254,13 +270,13 @@ function leadSentence() {
   /** @type {(row: Row, noun: string) => string[]} */
   const used = ({ value, change }, noun) => {
     const size = grouped(Math.abs(100 * (change ?? 0)));
-    const trend = size === "0" ? "about the same" : `${Number(change) > 0 ? "up" : "down"} ${size}%`;
+    const trend = size === "0" ? "about the same" : `${Number(change) > 0 ? "up" : "down"}\u00a0${size}%`;
     return value ? [`${counted(value, noun)}${change === null ? "" : ` (${trend})`}`] : [];
   };
   const ran = users.value ? `${counted(users.value, "user")} ran ${counted(jobs.value ?? 0, "job")}`
     : `${counted(jobs.value ?? 0, "job")} ended`;
   const usage = [...used(cores, "core hour"), ...used(gpus, "GPU hour")].join(" and ");
-  return usage ? `${ran}, and usage came to ${usage}.` : `${ran}.`;
+  return usage ? `${ran}. Usage came to ${usage}.` : `${ran}.`;
 }
 
 function renderHeader() {
@@ -292,34 +308,47 @@ function renderHeadlines() {
       (Number(row[side]) >= 1e6 ? compact(Number(row[side])) : textOf(row, side)));
     return element("div", { title: tipOf(row) }, element("dt", {}, FIGURES[row.figure].title),
       element("dd", {}, element("strong", {}, value),
-        row.previous !== null && element("small", {}, element("b", {}, changeOf(row)), ` · ${previous} ${names.before}`)));
+        row.previous !== null && element("small", {}, element("b", {}, changeOf(row)), " ",
+          element("span", {}, `${previous} ${names.before}`))));
   }));
 }
 
 const trendUnit = remarksOf("trend", "by")[0];
 
 /** @type {(group: Group, options: Record<string, Intl.DateTimeFormatOptions>) => string} */
-const periodText = ({ label }, options) => dateText(Date.parse(label), options[trendUnit] ?? { year: "numeric" });
+const periodText = ({ label }, options) => dateText(Date.parse(label), options[trendUnit] ?? { year: "numeric" })
+  .replace(/\bSept\b/, "Sep");
+
+/** @param {Group} group */
+function isPartOfPeriod({ figures: { jobs: { since, until } } }) {
+  const start = { day: "T00:00:00", month: "-01T00:00:00" }[trendUnit] ?? "-01-01T00:00:00";
+  return [since, until].some((time) => time && !time.slice(0, 19).endsWith(start));
+}
 
 const trend = groupsOf("trend").map((group) => ({
   ...group,
-  label: periodText(group, { day: { day: "numeric", month: "long" }, month: { month: "long", year: "numeric" } }),
-  tick: periodText(group, { day: { day: "numeric" }, month: { month: "short" } }).replace("Sept", "Sep"),
+  label: periodText(group, { day: { day: "numeric", month: "long" }, month: { month: "short", year: "numeric" } }) +
+    (isPartOfPeriod(group) ? " (part)" : ""),
+  tick: periodText(group, { day: { day: "numeric" }, month: { month: "short" } }),
 }));
 
-/** @param {string[]} figures */
+/**
+ * Charts the first four of the figures that have something to say.
+ * @param {string[]} figures
+ */
 function trendCharts(figures) {
-  const charts = figures.filter((figure) => trend.some((group) => isTelling(group.figures[figure]))).map((figure) => {
+  const charts = figures.filter((figure) => trend.some((group) => isTelling(group.figures[figure]))).slice(0, 4).map((figure) => {
     const isRatio = FIGURES[figure].points !== undefined;
     const pairs = trend.map(({ label, tick, figures: { [figure]: row } }) => ({ ...row, label: tick, tip: `${label}\n${tipOf(row)}` }));
     const format = isRatio ? (/** @type {number} */ value) => `${rounded(100 * value)}%` : compact;
-    return pairedColumns(FIGURES[figure].title, pairs, { format, base: 1000, least: isRatio ? (isOfPart ? 0.004 : 1) : 4 });
+    const least = { users: 4, jobs: 4, cpu_eff: 1, utilisation: isOfPart ? 0.004 : 1 }[figure] ?? 0.004;
+    return pairedColumns(FIGURES[figure].title, pairs, { format, base: 1000, least });
   });
   return charts.length > 0 ? element("div", { className: "charts" }, ...charts) : null;
 }
 
 function renderTrend() {
-  const figures = ["core_hours", "gpu_hours", "users", "utilisation"];
+  const figures = ["core_hours", "gpu_hours", "users", "utilisation", "jobs"];
   addSection({ id: "trend", title: `${capitalised(trendUnit)} by ${trendUnit}`, text: "A user is active if a job of theirs ended." },
     trendCharts(figures),
     figuresTable(capitalised(trendUnit), trend, { brief: ["core_hours", "gpu_hours", "jobs", "users", "utilisation", "cpu_eff", "cost"] }));
@@ -328,31 +357,34 @@ function renderTrend() {
 /** @type {(id: string, noun: string, text: string) => void} */
 function renderUsage(id, noun, text) {
   const groups = groupsWithRest(id, `No ${noun}`);
-  if (groups.some(({ name }) => name !== null))
+  if (groups.some(({ name }) => name !== null) && (groups.length > 1 || id === "user"))
     addSection({ id, title: `Usage by ${noun}`, text }, figuresTable(capitalised(noun), groups,
-      { full: ["core_hours"], brief: ["percent", "gpu_hours", "users", "utilisation"] }));
+      { full: ["core_hours"], brief: ["percent", "gpu_hours", id === "user" ? "jobs" : "users", "utilisation"] }));
 }
 
 /** The attribute in words, such as "cost centre". */
 const departmentBy = remarksOf("department", "by").at(0) ?? "";
 const departmentNoun = departmentBy === "project" ? "top-level project" : departmentBy.replace(/^\w+\./, "").replaceAll("_", " ");
 
+function renderProjects() {
+  const overlap = about("tree") ? "Each is counted with those below it." : "A user of several projects counts in each.";
+  const onGpus = groupsWithRest("gpu_project", "No project").filter(({ figures }) => isTelling(figures.gpu_hours));
+  renderUsage("project", "project", `Those with the most core hours come first. ${overlap}`);
+  if (onGpus.some(({ name }) => name !== null))
+    addSection({ id: "gpu_project", title: "GPU usage by project", text: "Those with the most GPU hours come first." },
+      figuresTable("Project", onGpus, { full: ["gpu_hours"], brief: ["gpu_eff"] }));
+}
+
 function renderOwners() {
   renderUsage("department", departmentNoun, departmentBy === "project" ? "Each is counted with the projects below it."
     : `Usage counts for the ${departmentNoun} that its ${departmentBy.split(".")[0]} had at the time.`);
-  if (!about("project") || groupsOf("project").length > 1)
-    renderUsage("project", "project", `The largest come first. ${about("tree") ? "Each is counted with those below it."
-      : "A user of several projects counts in each."}`);
+  if (groupsOf("project").length > 1) renderProjects();
   renderUsage("user", "user", "The largest come first.");
-  if (groupsOf("cluster").length > 1) renderUsage("cluster", "cluster", "The largest come first.");
+  renderUsage("cluster", "cluster", "The largest come first.");
 }
 
-/** @type {(label: string, row: Row, figure: string) => Group} */
-const lineOf = (label, row, figure) => ({ name: label, label, figures: { [figure]: row } });
-
 function renderUtilisation() {
-  const types = groupsOf("gpu_type").filter(({ name }) => name !== null).sort((a, b) =>
-    (b.figures.gpu_hours.value ?? 0) - (a.figures.gpu_hours.value ?? 0));
+  const types = groupsOf("gpu_type").filter(({ name }) => name !== null);
   /** @type {(label: string, figures: Record<string, Row>, used: string, hours: string) => Group} */
   const line = (label, figures, used, hours) =>
     ({ name: label, label, figures: { utilisation: figures[used], hours: figures[hours] } });
@@ -363,63 +395,71 @@ function renderUtilisation() {
   const text = `The time that ${isOfPart ? "these" : "all"} jobs were allocated, over all the time that there was to give.`;
   addSection({ id: "gpu_type", title: "Utilisation",
     text: isKnown ? text : "Utilisation is not known, since the capacity is not recorded for all of the period." },
-  figuresTable("Resource", lines, { full: ["utilisation"], title: "Utilisation", brief: ["hours"] }));
+  figuresTable("Resource", lines, { full: ["utilisation"], title: isOfPart ? "Share" : "Utilisation", brief: ["hours"] }));
 }
 
 const sizes = groupsOf("size", "Not known")
   .map((group) => ({ ...group, label: group.label.replace(/-$/, " or more").replace("-", "–") }))
   .sort((a, b) => (parseInt(a.label) || Infinity) - (parseInt(b.label) || Infinity));
 
+const partitions = groupsWithRest("partition", "No partition");
+const hasPartitions = partitions.some(({ name }) => name !== null);
+
+function renderPartitions() {
+  if (hasPartitions)
+    addSection({ id: "partition", title: "Usage by partition", text: "One that shares its nodes looks less busy than they are." },
+      figuresTable("Partition", partitions, { full: ["core_hours"], brief: ["percent", "jobs", "partition_utilisation"] }));
+}
+
 function renderQueue() {
   const waits = ["queued_p50_hours", "queued_p90_hours"];
   const all = { name: null, label: "All jobs", figures: totals, isRest: true };
-  const partitions = groupsWithRest("partition", "No partition");
-  const hasPartitions = partitions.some(({ name }) => name !== null);
   addSection({ id: "queue", title: "Time in the queue", sources: ["queue", "size", "partition"],
     text: "From when a job was free to start until it started. Half of the jobs waited no longer than the median." },
   figuresTable("Cores", [...sizes, all], { full: waits }),
   hasPartitions ? figuresTable("Partition", partitions, { full: waits }) : null);
-  addSection({ id: "size", title: "Job sizes", text: "How many jobs there were of each size, and how much they used." },
-    figuresTable("Cores", sizes, { full: ["jobs", "core_hours"] }));
-  if (hasPartitions)
-    renderPartitions(partitions);
 }
 
-/** @param {Group[]} partitions */
-function renderPartitions(partitions) {
-  addSection({ id: "partition", title: "Usage by partition", text: "A partition looks less busy than its nodes if it shares them." },
-    figuresTable("Partition", partitions, { full: ["core_hours"], brief: ["percent", "jobs", "partition_utilisation"] }));
+function renderSizes() {
+  addSection({ id: "size", title: "Job sizes", text: "How many jobs there were of each size, and how much they used." },
+    figuresTable("Cores", sizes, { full: ["jobs", "core_hours"] }));
+}
+
+function efficiencyTable() {
+  const titles = {
+    cpu_eff: "CPU time, of the cores allocated",
+    mem_eff: "Peak memory, of that allocated",
+    gpu_eff: "Busy GPU time, of that allocated",
+    time_eff: "Run time, of the time limit",
+  };
+  const lines = Object.entries(titles).filter(([figure]) => isTelling(totals[figure]))
+    .map(([figure, label]) => ({ name: label, label, figures: { efficiency: totals[figure] } }));
+  return figuresTable("Really used", lines, { full: ["efficiency"] });
 }
 
 function renderEfficiency() {
-  const lines = [
-    lineOf("CPU time, of the cores allocated", totals.cpu_eff, "cpu_eff"),
-    lineOf("Peak memory, of that allocated", totals.mem_eff, "cpu_eff"),
-    lineOf("Busy GPU time, of that allocated", totals.gpu_eff, "cpu_eff"),
-    lineOf("Run time, of the time limit", totals.time_eff, "cpu_eff"),
-  ].filter(({ figures }) => isTelling(figures.cpu_eff));
-  const idle = totals.wasted_core_hours;
-  const idleText = idle.value ? ` They left ${roughly(idle.value)} core hours idle` +
-    `${idle.previous === null ? "" : `, against ${roughly(idle.previous)} ${names.before}`}.` : "";
-  addSection({ id: "efficiency", title: "Efficiency", text: `How much of what jobs asked for they really used.${idleText}` },
-    figuresTable("Used", lines, { full: ["cpu_eff"], title: "Efficiency" }));
-}
-
-function renderCost() {
-  const hasDepartments = groupsOf("department").some(({ name }) => name !== null);
+  const hasDepartments = groupsOf("department").length > 1;
   const [section, noun] = hasDepartments ? ["department", departmentNoun] : ["project", "project"];
-  const isPriced = isTelling(totals.cost);
-  const text = isPriced ? `Jobs cost ${textOf(totals.cost)} credits at the rates in force, less refunds.` : "";
-  addSection({ id: "cost", title: isPriced ? "Cost" : `Efficiency by ${noun}`, text, sources: [section] },
-    isPriced ? trendCharts(["cost", "cpu_eff"]) : null,
-    figuresTable(capitalised(noun), groupsWithRest(section, `No ${noun}`), { full: ["cost"], brief: ["cpu_eff", "mem_eff"] }));
+  const { wasted_core_hours: idle, cost } = totals;
+  /** @type {(row: Row, words: string) => string} */
+  const sentence = ({ value, previous }, words) =>
+    `${words.replace("#", roughly(value ?? 0))}${previous === null ? "" : `, against ${roughly(previous)} ${names.before}`}.`;
+  const text = [idle.value && sentence(idle, "Jobs left # core hours idle"),
+    cost?.value && sentence(cost, "After refunds, usage cost # credits")].filter(Boolean).join(" ");
+  const owners = groupsWithRest(section, `No ${noun}`);
+  addSection({ id: "efficiency", title: isTelling(cost) ? "Efficiency and cost" : "Efficiency", text, sources: [section] },
+    efficiencyTable(), trendCharts(["cpu_eff", "cost"]),
+    owners.length > 1
+      ? figuresTable(capitalised(noun), owners, { full: [isTelling(cost) ? "cost" : "cpu_eff"],
+        brief: isTelling(cost) ? ["cpu_eff", "mem_eff"] : ["mem_eff"] }) : null);
 }
 
 renderHeader();
 renderHeadlines();
 renderTrend();
 renderOwners();
+renderPartitions();
 renderUtilisation();
 renderQueue();
+renderSizes();
 renderEfficiency();
-renderCost();

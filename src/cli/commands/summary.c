@@ -59,19 +59,12 @@ static struct value figure_text(GString *text, enum column_type type, struct val
 }
 
 /* What is a percentage itself changes by points. */
-static struct value change_text(GString *text, enum column_type type, const table_t *table, size_t row)
+static struct value change_text(GString *text, enum column_type type, struct value change)
 {
-    const struct value value = table_cell(table, row, "value"), previous = table_cell(table, row, "previous");
-    const struct value change = table_cell(table, row, "change");
-
-    if ((type == COLUMN_RATIO || type == COLUMN_PERCENT) && value.kind == VALUE_REAL &&
-        previous.kind == VALUE_REAL)
-        g_string_printf(text, "%+.1f points",
-                        (value.real - previous.real) * (type == COLUMN_RATIO ? 100 : 1));
-    else if (change.kind == VALUE_REAL)
-        g_string_printf(text, "%+.1f%%", 100 * change.real);
-    else
+    if (change.kind != VALUE_REAL)
         return value_unknown();
+    g_string_printf(text, "%+.1f%s", change.real * (type == COLUMN_PERCENT ? 1 : 100),
+                    type == COLUMN_RATIO || type == COLUMN_PERCENT ? " points" : "%");
     return value_text(text->str);
 }
 
@@ -115,7 +108,7 @@ static void lay_out_for_people(const struct invocation *call, const table_t *tab
             table_cell(table, i, "figure"),
             figure_text(value, type, table_cell(table, i, "value")),
             figure_text(previous, type, table_cell(table, i, "previous")),
-            change_text(change, type, table, i),
+            change_text(change, type, table_cell(table, i, "change")),
         };
         table_add_row(shown, has_sections ? row : row + 2);
     }
@@ -139,6 +132,9 @@ static bool run(struct invocation *call, GError **error)
         return false;
     if (call->status == STATUS_FAILED)
         return true;
+    /* With nothing stored there are no rows, and a note says so. An empty page would only mislead. */
+    if (table_rows(table) == 0 && table->notes->len > 0)
+        return fail(error, ERROR_NOT_FOUND, "%s", (const char *)table->notes->pdata[0]);
     if (wants_page)
         return write_page(call, table, error);
     if (is_for_people)

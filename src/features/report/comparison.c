@@ -4,10 +4,15 @@
 
 #include <time.h>
 
-/* An efficiency that goes from 50% to 60% has changed by 10 points, and people would misread 20%. */
-static bool changes_by_points(const struct measure *measure)
+struct value compared_change(enum column_type type, struct value now, struct value before)
 {
-    return measure->column.type == COLUMN_RATIO || measure->column.type == COLUMN_PERCENT;
+    if (before.kind == VALUE_UNKNOWN || now.kind == VALUE_UNKNOWN)
+        return value_unknown();
+    const double difference = number_of_value(now) - number_of_value(before);
+    /* An efficiency that goes from 50% to 60% has changed by 10 points, and people would misread 20%. */
+    if (type == COLUMN_RATIO || type == COLUMN_PERCENT)
+        return value_real(difference);
+    return number_of_value(before) > 0 ? value_real(difference / number_of_value(before)) : value_unknown();
 }
 
 static struct column column_of(const struct measure *measure, enum aspect aspect)
@@ -56,13 +61,7 @@ struct value compared_value(size_t index, const struct group *group, const struc
     const struct value before = measure_value(measure, group->before, total->before);
     if (aspect == ASPECT_BEFORE)
         return before;
-    const struct value now = measure_value(measure, group, total);
-    if (before.kind == VALUE_UNKNOWN || now.kind == VALUE_UNKNOWN)
-        return value_unknown();
-    const double difference = number_of_value(now) - number_of_value(before);
-    if (changes_by_points(measure))
-        return value_real(difference);
-    return number_of_value(before) > 0 ? value_real(difference / number_of_value(before)) : value_unknown();
+    return compared_change(measure->column.type, measure_value(measure, group, total), before);
 }
 
 static int64_t days_into_period(enum period_unit unit, zone_t *zone, int64_t instant)

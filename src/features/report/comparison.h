@@ -27,6 +27,9 @@ const struct column *compared_column(size_t index);
 /* Returns such a field's figure for a group of a report, whose total is `total`. */
 struct value compared_value(size_t index, const struct group *group, const struct group *total);
 
+/* Returns the change of a figure of this type: the difference if it is a ratio, and else the growth. */
+struct value compared_change(enum column_type type, struct value now, struct value before);
+
 /* The report's own window, and the earlier one. */
 struct compared_windows {
     struct span now, before;

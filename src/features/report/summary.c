@@ -5,6 +5,7 @@
 #include "render/summary.h"
 #include "base/amount.h"
 #include "base/period.h"
+#include "features/report/comparison.h"
 #include "features/report/operations.h"
 #include "features/report/report_call.h"
 #include "features/report/selection.h"
@@ -103,10 +104,8 @@ static table_t *ask(const struct comparison *comparison, const struct section *s
         params_set(params, "fields", section->by);
     }
     params_append(params, "fields", section->figures);
-    if (section->is_in_order_of_name)
-        params_set(params, "sort", section->by);
-    if (section->others)
-        params_set(params, "sort", "core_seconds");
+    if (section->sort || section->others)
+        params_set(params, "sort", section->sort ? section->sort : "core_seconds");
     if (section->others && side == CURRENT)
         params_set_number(params, "top", comparison->top);
     if (section->is_top_of_tree) {
@@ -177,15 +176,13 @@ static void add_pair(const struct comparison *comparison, const table_t *table, 
         if (column->type == COLUMN_TEXT || (is_cost && !is_known(comparison->priced_since)))
             continue;
         const struct value value = figure_of(comparison, pair, CURRENT, table, i);
-        struct value before = figure_of(comparison, pair, PREVIOUS, table, i), change = value_unknown();
+        struct value before = figure_of(comparison, pair, PREVIOUS, table, i);
         if (is_cost && !is_priced(comparison, previous))
             before = value_unknown();
-        if (value.kind == VALUE_REAL && before.kind == VALUE_REAL && before.real > 0)
-            change = value_real(value.real / before.real - 1);
         ADD_ROW(comparison->result, value_text(pair->section), value_text(pair->name),
-                value_text(column->name), value, before, change, bound_of(current, current.from),
-                bound_of(current, current.until), bound_of(previous, previous.from),
-                bound_of(previous, previous.until));
+                value_text(column->name), value, before, compared_change(column->type, value, before),
+                bound_of(current, current.from), bound_of(current, current.until),
+                bound_of(previous, previous.from), bound_of(previous, previous.until));
     }
 }
 
@@ -345,7 +342,8 @@ static void add_about(const struct comparison *comparison)
         add_note(comparison, "about", note);
     }
     if (is_known(comparison->priced_since) && !is_priced(comparison, windows->current))
-        add_note(comparison, "about", "the period began without rates, and until the first one a core hour cost one credit");
+        add_note(comparison, "about",
+                 "the period began without rates, and until the first one a core hour cost one credit");
     else if (windows->is_comparable && is_known(comparison->priced_since) &&
              !is_priced(comparison, windows->previous))
         add_note(comparison, "about", "cost is not compared, since the period before began without rates");
@@ -373,13 +371,19 @@ static bool run_summary(const struct request *request, table_t *result, GError *
     comparison.priced_since = first_rate_time(request->store, windows->current);
 
     ADD_COLUMNS(result, { "section", COLUMN_TEXT }, { "name", COLUMN_TEXT }, { "figure", COLUMN_TEXT },
-                { "value", COLUMN_REAL }, { "previous", COLUMN_REAL }, { "change", COLUMN_RATIO },
+                { "value", COLUMN_REAL }, { "previous", COLUMN_REAL }, { "change", COLUMN_REAL },
                 { "since", COLUMN_TIME }, { "until", COLUMN_TIME }, { "previous_since", COLUMN_TIME },
                 { "previous_until", COLUMN_TIME });
+    if (!windows->has_runs) {
+        table_add_notes(result, windows->notes);
+        return true;
+    }
     add_about(&comparison);
     if (!add_headlines(&comparison, &total_section, &totals, error) ||
         !add_headlines(&comparison, &queue_section, &waits, error))
         return false;
+    if (table_cell(totals.tables[CURRENT], 0, "jobs").integer == 0)
+        add_note(&comparison, "about", "no run that ended in the period matches");
     if (!comparison.is_whole)
         return true;
     if (!add_trend(&comparison, error))
@@ -391,10 +395,14 @@ static bool run_summary(const struct request *request, table_t *result, GError *
 }
 
 static const struct parameter parameters[] = {
-    { "since", "TIME", "from this time on (default: the start of this year)", .letter = 'S',
+    { "since", "TIME", "from this time on (default: the start of this fiscal year)", .letter = 'S',
       .type = PARAMETER_TIME },
     { "until", "TIME", "up to but not including this time (default: a year later)", .letter = 'E',
       .type = PARAMETER_END_TIME },
+    { "fiscal-year", "YEAR", "this fiscal year, named after the year in which it ends: 2026 or FY2026",
+      .excludes = "since until" },
+    { "compare", "WITH", "the `previous` period, which is the default, or the same one a `year` earlier",
+      .type = PARAMETER_CHOICE, .choices = CHOICES("previous", "year") },
     { "cluster", "LIST", "only these clusters", .letter = 'M', .type = PARAMETER_LIST },
     { "project", "LIST", "only these projects; their users are then listed too", .type = PARAMETER_LIST },
     { "tree", NULL, "take in the projects below those" },

@@ -16,10 +16,11 @@ const struct section queue_section = { .name = "queue", .figures = WAITS };
 
 static const struct section usual_sections[] = {
     { "project", "project", USAGE, "other_projects" },
+    { "gpu_project", "project", "gpu_hours,gpu_eff", "other_gpu_projects", .sort = "gpu_hours" },
     { "cluster", "cluster", "core_hours,percent,gpu_hours,jobs,users,utilisation,cost" },
-    { "gpu_type", "gpu_type", "gpu_hours,gpu_utilisation,jobs,users,cost" },
+    { "gpu_type", "gpu_type", "gpu_hours,gpu_utilisation,jobs,users,cost", .sort = "gpu_hours" },
     { "partition", "partition", "core_hours,percent,partition_utilisation,jobs," WAITS, "other_partitions" },
-    { "size", "size", "core_hours,percent,jobs," WAITS, .is_in_order_of_name = true },
+    { "size", "size", "core_hours,percent,jobs," WAITS, .sort = "size" },
 };
 
 /* A page about the whole site names nobody. */

@@ -8,7 +8,7 @@ struct section {
     const char *by;      /* its dimension or unit of time; NULL for the total */
     const char *figures; /* fields of `report`, with commas between */
     const char *others;  /* if --top limits it, the section that has the sum of the rest */
-    bool is_in_order_of_name;
+    const char *sort;    /* what ranks its rows, if not core time */
     bool is_top_of_tree; /* its rows are the projects that have no parent, each with those below it */
 };
 

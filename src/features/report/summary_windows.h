@@ -10,15 +10,13 @@ typedef struct summary_windows {
     struct span current;  /* what was asked for, cut where it is not over or the store ends */
     struct span previous; /* the same part of the period before */
     int months;           /* how far back that is; 0 if it is no whole number of months */
+    bool has_runs;        /* some of what was asked for is stored; if not, the two spans are empty */
     bool is_comparable;   /* both are stored whole */
     GArray *gaps;         /* struct span: the times whose runs seem not to be stored */
     GPtrArray *notes;     /* sentences that say what was cut, or why there is no comparison */
 } summary_windows_t;
 
-/*
- * Reads --since and --until. Returns NULL if they are wrong, or if nothing of that time is stored. The caller
- * frees the result with summary_windows_free().
- */
+/* Reads --since and --until. Returns NULL on failure. The caller frees it with summary_windows_free(). */
 summary_windows_t *summary_windows_new(const struct request *request, GError **error);
 void summary_windows_free(summary_windows_t *windows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(summary_windows_t, summary_windows_free)
