@@ -68,10 +68,13 @@ def make_run(rng: random.Random, job: str, submit: int) -> Run:
     eligible = submit + rng.choice([0, rng.randrange(DAY)])
     start = eligible + rng.randrange(1 << rng.randrange(19))
     length = rng.choice([rng.choice(LENGTHS)[0], rng.randrange(1 << rng.randrange(23))])
-    run = Run(job, rng.choice(["top", "mid", "leaf", "other"]), NAMES[workflow].format(rng.randrange(999)), workflow,
-              rng.choice([None, None, "course", "maint"]), submit, eligible if rng.randrange(10) else None, start,
-              start + length, rng.randrange(1, 50), rng.sample([f"n{i}" for i in range(9)], rng.choice([1, 1, 2, 7])),
-              rng.choice([{}, {}, {"a100": 1}, {"h100": 4}, {"a100": 2, "h100": 1}]))
+    run = Run(job=job, project=rng.choice(["top", "mid", "leaf", "other"]),
+              name=NAMES[workflow].format(rng.randrange(999)), workflow=workflow,
+              reservation=rng.choice([None, None, "course", "maint"]), submit=submit,
+              eligible=eligible if rng.randrange(10) else None, start=start, end=start + length,
+              cores=rng.randrange(1, 50),
+              nodes=rng.sample([f"n{i}" for i in range(9)], rng.choice([1, 1, 2, 7])),
+              gpus=rng.choice([{}, {}, {"a100": 1}, {"h100": 4}, {"a100": 2, "h100": 1}]))
     if rng.randrange(15) == 0:
         run.start, run.nodes, run.gpus = None, [], {}
     return run
@@ -103,7 +106,8 @@ def ancestors(project: str) -> list[str]:
 
 
 def fiscal_years(since: int, until: int) -> list[tuple[str, int, int]]:
-    return [(f"FY{year}", max(since, instant_of(f"{year - 1}-07-01")), min(until, instant_of(f"{year}-07-01")))
+    return [(f"FY{year}", max(since, instant_of(f"{year - 1}-07-01")),
+             min(until, instant_of(f"{year}-07-01")))
             for year in range(2024, 2028)]
 
 
@@ -118,8 +122,9 @@ def parts_of(run: Run, since: int, until: int) -> Iterator[tuple[dict[str, Any],
         has_ended = first <= run.end < beyond
         for node in nodes if seconds or has_ended else []:
             for kind, share in (types or {None: Fraction(1)}).items():
-                labels = {"node": node, "gpu_type": kind, "fiscal_year": year, "length": length, "gpus": str(gpus),
-                          "workflow": run.workflow, "reservation": run.reservation, "project": run.project}
+                labels = {"node": node, "gpu_type": kind, "fiscal_year": year, "length": length,
+                          "gpus": str(gpus), "workflow": run.workflow, "reservation": run.reservation,
+                          "project": run.project}
                 yield labels, share * run.cores * seconds / len(nodes), has_ended
 
 
@@ -128,7 +133,8 @@ FILTERS: list[tuple[list[str], Callable[[Run, dict[str, Any]], bool]]] = [
     (["--node", "N[2-4]"], lambda run, labels: labels["node"] in ("n2", "n3", "n4")),
     (["--reservation", "c*,(none)"], lambda run, labels: run.reservation != "maint"),
     (["--gpus", "1-3"], lambda run, labels: 1 <= sum(run.gpus.values()) <= 3),
-    (["--length", "0-1m,1h-1d"], lambda run, labels: labels["length"] in ("0-1m", "1h-4h", "4h-12h", "12h-1d")),
+    (["--length", "0-1m,1h-1d"],
+     lambda run, labels: labels["length"] in ("0-1m", "1h-4h", "4h-12h", "12h-1d")),
     (["--workflow", "align,nf-*"], lambda run, labels: run.workflow != "snakejob.step2"),
     (["--name", "*_?s1*"], lambda run, labels: fnmatchcase(run.name, "*_?s1*")),
     (["--gpu-type", "a100"], lambda run, labels: labels["gpu_type"] == "a100"),
@@ -174,7 +180,9 @@ def check_report(rng: random.Random, runs: list[Run], by: list[str], filter_inde
     groups: dict[tuple[Any, ...], Group] = defaultdict(Group)
     for index, run in enumerate(runs):
         for labels, core_seconds, has_ended in parts_of(run, since, until):
-            keys = [(name,) for name in ancestors(run.project)] if is_tree else [tuple(labels[name] for name in by)]
+            keys = [tuple(labels[name] for name in by)]
+            if is_tree:
+                keys = [(name,) for name in ancestors(run.project)]
             for key in [(), *keys] if passes(run, labels) else []:
                 groups[key].jobs.update([index] if has_ended else [])
                 groups[key].core_seconds += core_seconds
@@ -186,16 +194,18 @@ def check_report(rng: random.Random, runs: list[Run], by: list[str], filter_inde
             check_row(row, groups[key], runs)
         except AssertionError as error:
             raise AssertionError(by, options, row) from error
-    # A filter that divides runs takes its share of each row's sum, which may round otherwise than the total's.
+    # A filter that divides runs rounds each row's share, and the ungrouped report rounds only once.
     if not is_tree and filters[:1] not in (["--gpu-type"], ["--node"]):
-        assert sum(row["core_seconds"] for row in rows.values()) == total[()]["core_seconds"], (by, options)
+        in_rows = sum(row["core_seconds"] for row in rows.values())
+        assert in_rows == total[()]["core_seconds"], (by, options)
 
 
 def main() -> None:
     rng = random.Random(int(sys.argv[2]))
     runs = list(make_runs(rng))
     header = "JobID|Cluster|User|Account|State|Submit|Eligible|Start|End|AllocTRES|NodeList|Reservation|JobName"
-    Path("model.psv").write_text("\n".join([header, *(line for run in runs for line in lines_of(run)), ""]))
+    lines = (line for run in runs for line in lines_of(run))
+    Path("model.psv").write_text("\n".join([header, *lines, ""]))
     Path("model.conf").write_text("[corehour]\ntz = UTC\nfiscal_year_start = July\n")
     corehour("project", "add", "top")
     corehour("project", "add", "mid", "--parent", "top")
