@@ -17,3 +17,13 @@ static inline guint hash_words(const void *key, size_t size)
     }
     return (guint)(hash >> 32);
 }
+
+/* Returns the hash of any bytes. */
+static inline guint hash_bytes(const char *bytes, size_t length)
+{
+    const size_t whole = length / sizeof(size_t) * sizeof(size_t);
+    size_t last[2] = { hash_words(bytes, whole) };
+
+    memcpy(&last[1], bytes + whole, length - whole);
+    return hash_words(last, sizeof last);
+}

@@ -30,6 +30,7 @@ void store_begin(store_t *store, enum begin kind)
 {
     store->is_cut_off = false;
     store->is_writing = kind != BEGIN_READ;
+    store->is_importing = kind == BEGIN_IMPORT;
     if (!store->failure && !store->is_throwaway)
         store->engine->begin(store, kind);
 }
@@ -51,9 +52,18 @@ bool store_commit(store_t *store, GError **error)
         store->engine->commit(store);
         store->interruption = interruption;
     }
-    bool is_done = store_check(store, error);
-    store_rollback(store);
-    return is_done;
+    if (!store_check(store, error)) {
+        store_rollback(store);
+        return false;
+    }
+    /* This also ends any statement that was left before its last row. */
+    store->engine->rollback(store);
+    if (store->is_importing)
+        attachments_suspend(store);
+    else
+        attachments_free(store);
+    g_clear_error(&store->failure);
+    return true;
 }
 
 void store_rollback(store_t *store)

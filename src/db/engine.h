@@ -18,7 +18,7 @@ struct store {
     int retries;                     /* how often in a row a transaction has been run again */
     const atomic_bool *interruption; /* the flag of store_watch(); NULL for none, and during a commit */
     bool was_interrupted;
-    bool is_writing;
+    bool is_writing, is_importing;
     bool is_throwaway;   /* its whole life is one transaction */
     GArray *attachments; /* see db/attachment.h */
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define STEPS_IN_A_BLOCK 128
+
 batch_t *batch_new(const char *source)
 {
     batch_t *batch = g_new0(batch_t, 1);
@@ -78,7 +80,7 @@ static struct run *holder_for(batch_t *batch, const struct run *step)
         holder.id_form = step->id_form;
         holder.state = STATE_STEPS_ONLY;
         holder.scheduler = step->scheduler;
-        holder.cluster = step->cluster;
+        holder.cluster = step->cluster ? g_string_chunk_insert(batch->texts, step->cluster) : NULL;
         holder.line = step->line;
         g_array_append_val(batch->runs, holder);
         number = batch->runs->len;
@@ -87,21 +89,46 @@ static struct run *holder_for(batch_t *batch, const struct run *step)
     return &g_array_index(batch->runs, struct run, number - 1);
 }
 
-/* The array doubles whenever its length is a power of two. The batch frees the outgrown ones too. */
-static void attach(batch_t *batch, struct run *run, const struct run *step)
+/* Begins another block of memory for steps, with room for at least so many. */
+static void add_step_block(batch_t *batch, size_t count)
 {
-    size_t count = run->step_count;
+    batch->step_room = MAX(count, STEPS_IN_A_BLOCK);
+    batch->next_step = g_new(struct run, batch->step_room);
+    g_ptr_array_add(batch->owned_memory, batch->next_step);
+}
 
-    if (count == 0 || (count >= 4 && (count & (count - 1)) == 0)) {
-        size_t room = MAX(2 * count, 4);
-        struct run *larger = g_new(struct run, room);
-        if (count)
+/* Takes room for so many steps from the block. */
+static struct run *take_step_room(batch_t *batch, size_t count)
+{
+    if (batch->step_room < count)
+        add_step_block(batch, count);
+    struct run *room = batch->next_step;
+    batch->next_step += count;
+    batch->step_room -= count;
+    batch->size += count * sizeof *room;
+    return room;
+}
+
+/*
+ * Returns the place of one more step of the run. A run's array has room for the next power of two, and at
+ * least two. The batch frees the outgrown ones too.
+ */
+static struct run *add_step(batch_t *batch, struct run *run)
+{
+    const size_t count = run->step_count;
+    const bool is_full = count == 0 || (count >= 2 && (count & (count - 1)) == 0);
+    /* Steps mostly follow their run, whose array can then grow where it is. */
+    const bool can_grow = count > 0 && run->steps + count == batch->next_step && batch->step_room >= count;
+
+    if (is_full && can_grow) {
+        take_step_room(batch, count);
+    } else if (is_full) {
+        struct run *larger = take_step_room(batch, MAX(2 * count, 2));
+        if (count > 0)
             memcpy(larger, run->steps, count * sizeof *larger);
-        g_ptr_array_add(batch->owned_memory, larger);
-        batch->size += room * sizeof *larger;
         run->steps = larger;
     }
-    run->steps[run->step_count++] = *step;
+    return &run->steps[run->step_count++];
 }
 
 /* Jobs come in bursts, so most texts are those of the record before. */
@@ -112,7 +139,7 @@ static void keep_texts(batch_t *batch, const struct run *record, struct run *cop
         const char **last = &batch->last_texts[i];
         if (!text)
             continue;
-        if (!texts_are_same(*last, text)) {
+        if (!*last || **last != *text || strcmp(*last, text) != 0) {
             size_t length = strlen(text);
             *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
             batch->size += length;
@@ -124,10 +151,10 @@ static void keep_texts(batch_t *batch, const struct run *record, struct run *cop
 void batch_add(batch_t *batch, const struct run *record)
 {
     if (record->step) {
-        struct run step = *record;
-        keep_texts(batch, record, &step);
-        struct run *run = run_above(batch, &step);
-        attach(batch, run ? run : holder_for(batch, &step), &step);
+        struct run *run = run_above(batch, record);
+        struct run *step = add_step(batch, run ? run : holder_for(batch, record));
+        *step = *record;
+        keep_texts(batch, record, step);
         return;
     }
     /* The next attempt's steps get a holder of their own, so that no run has to go through all attempts'. */

@@ -24,6 +24,8 @@ typedef struct batch {
     GStringChunk *texts;               /* holds the records' texts */
     const char *last_texts[RUN_TEXTS]; /* the latest of each field, which the next record may share */
     GPtrArray *owned_memory;           /* the arrays of steps, and other memory to free with the batch */
+    struct run *next_step;             /* the unused rest of the last block of steps */
+    size_t step_room;
     GHashTable *holders; /* for each run of STATE_STEPS_ONLY, from its id to its index in `runs` plus one */
     size_t size, full_size; /* in bytes */
 } batch_t;

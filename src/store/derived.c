@@ -8,6 +8,7 @@
 #include "store/demands.h"
 #include "store/ledger.h"
 #include "store/proc_blocks.h"
+#include "store/run_places.h"
 
 static void name_day(GString *out, int64_t day)
 {
@@ -36,7 +37,15 @@ static int64_t check_runs(store_t *store, GString *first_fault)
 
     if (days->len > 0)
         name_day(first_fault, g_array_index(days, int64_t, 0));
-    return days->len;
+    else
+        g_string_assign(first_fault, "listings by user or project may lack runs");
+    return days->len + run_places_check(store);
+}
+
+static void rebuild_runs(store_t *store)
+{
+    days_rebuild(store);
+    run_places_rebuild(store);
 }
 
 static int64_t check_blocks(store_t *store, bool mends, GString *first_fault)
@@ -111,7 +120,7 @@ const struct derived derived_kinds[] = {
       .check = check_indexes,
       .rebuild = rebuild_indexes,
       .is_for_files = true },
-    { .name = "sums of runs", .check = check_runs, .rebuild = days_rebuild },
+    { .name = "sums of runs", .check = check_runs, .rebuild = rebuild_runs },
     { .name = "sums of processes", .check = check_processes, .rebuild = rebuild_processes },
     { .name = "the journal's days", .check = check_first_entries, .rebuild = rebuild_first_entries },
     { .name = "sums of charges", .check = check_demands, .rebuild = demands_rebuild },

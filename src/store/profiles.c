@@ -1,86 +1,129 @@
 #include "store/profiles.h"
 
+#include "base/hash.h"
 #include "codec/pack.h"
 #include "db/attachment.h"
+#include "db/deferred.h"
 #include "db/sql.h"
 
 #include <string.h>
+#include <time.h>
+
+#define FIRST_SLOTS 1024
+
+static const char *const columns[] = { "id", "detail", NULL };
+static const struct bulk profiles_table = { .table = "profiles", .columns = columns };
 
 struct profile {
-    struct bytes packed; /* first, so that a profile is its own key */
-    int64_t id;
+    struct bytes packed;
     struct run *run; /* unpacked when first asked for */
-    char bytes[];
 };
 
-/* The whole table, for one transaction. */
+/*
+ * The whole table. An import commits hundreds of times, so this outlasts a transaction that writes. Profiles
+ * are only ever added, unless `revision` changes, so the next transaction reads just the new ones.
+ */
 struct profiles {
-    GPtrArray *by_id;
-    GHashTable *by_packed; /* NULL until a run is looked up */
-    GString *packed;       /* room to pack that run in */
-    struct profile *last;  /* the one that was found for it */
+    int64_t revision;
+    GArray *by_id;       /* struct profile */
+    GStringChunk *bytes; /* holds their packed forms */
+    GArray *unpacked;    /* the int64_t ids of those that have a run */
+
+    /* A hash table of ids plus one, by packed form. It is filled only once a run is looked up. */
+    uint32_t *slots;
+    size_t slot_count; /* a power of two */
+    size_t hashed;     /* how many profiles are in it */
+
+    GString *packed; /* room to pack a run in */
+    int64_t last;    /* the id that was found for the run before; else UNKNOWN */
+    struct run last_profile;
 };
 
-static void profile_free(void *profile)
+static struct profile *profile_at(const struct profiles *profiles, int64_t id)
 {
-    g_free(((struct profile *)profile)->run);
-    g_free(profile);
+    return &g_array_index(profiles->by_id, struct profile, id);
 }
 
-static guint hash_bytes(const void *key)
+static int64_t remember(struct profiles *profiles, struct bytes packed)
 {
-    const struct bytes *bytes = key;
-    guint hash = 0;
+    const struct profile profile = { .packed = { g_string_chunk_insert_len(profiles->bytes, packed.data,
+                                                                           (gssize)packed.length),
+                                                 packed.length } };
 
-    for (size_t i = 0; i < bytes->length; i++)
-        hash = hash * 33 + (unsigned char)bytes->data[i];
-    return hash;
+    g_array_append_val(profiles->by_id, profile);
+    return profiles->by_id->len - 1;
 }
 
-static gboolean are_same_bytes(const void *first, const void *second)
+static void read_new_profiles(store_t *store, struct profiles *profiles)
 {
-    const struct bytes *a = first, *b = second;
+    sql_t *rows =
+        sql_start(store, "SELECT id, detail FROM profiles WHERE id >= $1 ORDER BY id", profiles->by_id->len);
 
-    return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
+    while (sql_row(store, rows))
+        /* Profiles are never removed, so their ids have no gaps. */
+        if (remember(profiles, sql_bytes(rows, 1)) != sql_integer(rows, 0))
+            sql_note_damage(store);
 }
 
-static struct profile *remember(struct profiles *profiles, struct bytes packed)
+static int64_t read_revision(store_t *store)
 {
-    struct profile *profile = g_malloc(sizeof *profile + packed.length);
-
-    *profile = (struct profile){ .packed = { profile->bytes, packed.length }, .id = profiles->by_id->len };
-    memcpy(profile->bytes, packed.data, packed.length);
-    g_ptr_array_add(profiles->by_id, profile);
-    return profile;
+    return sql_number(store, "SELECT count(*) FROM profile_revisions");
 }
 
-static void read_profiles(store_t *store, void *state)
+static void init_profiles(store_t *store, void *state)
+{
+    *(struct profiles *)state = (struct profiles){ .revision = read_revision(store),
+                                                   .by_id = g_array_new(FALSE, FALSE, sizeof(struct profile)),
+                                                   .bytes = g_string_chunk_new(64 * KIB),
+                                                   .unpacked = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                                   .packed = g_string_new(NULL),
+                                                   .last = UNKNOWN };
+    read_new_profiles(store, state);
+}
+
+/* An unpacked profile is fifteen times as large, so those do not pile up from one transaction to the next. */
+static void free_runs(struct profiles *profiles)
+{
+    for (size_t i = 0; i < profiles->unpacked->len; i++)
+        g_clear_pointer(&profile_at(profiles, g_array_index(profiles->unpacked, int64_t, i))->run, g_free);
+    g_array_set_size(profiles->unpacked, 0);
+}
+
+/* A store may have been put back from a backup under a server that kept running. */
+static bool has_last_profile(store_t *store, const struct profiles *profiles)
+{
+    const int64_t last = (int64_t)profiles->by_id->len - 1;
+
+    return last < 0 || sql_exists(store, "SELECT 1 FROM profiles WHERE id = $1 AND detail = $2", last,
+                                  profile_at(profiles, last)->packed);
+}
+
+static bool resume_profiles(store_t *store, void *state)
 {
     struct profiles *profiles = state;
-    sql_t *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id");
 
-    profiles->by_id = g_ptr_array_new_with_free_func(profile_free);
-    profiles->packed = g_string_new(NULL);
-    while (sql_row(store, rows)) {
-        const struct profile *profile = remember(profiles, sql_bytes(rows, 1));
-        /* Profiles are never removed, so their ids have no gaps. */
-        if (profile->id != sql_integer(rows, 0))
-            sql_note_damage(store);
-    }
+    if (read_revision(store) != profiles->revision || !has_last_profile(store, profiles))
+        return false;
+    free_runs(profiles);
+    read_new_profiles(store, profiles);
+    return true;
 }
 
 static void clear_profiles(void *state)
 {
     struct profiles *profiles = state;
 
-    g_clear_pointer(&profiles->by_packed, g_hash_table_unref);
-    g_ptr_array_unref(profiles->by_id);
+    free_runs(profiles);
+    g_array_unref(profiles->by_id);
+    g_string_chunk_free(profiles->bytes);
+    g_array_unref(profiles->unpacked);
+    g_free(profiles->slots);
     g_string_free(profiles->packed, TRUE);
 }
 
-static const struct attachment_type profiles_type = { .size = sizeof(struct profiles),
-                                                      .init = read_profiles,
-                                                      .clear = clear_profiles };
+static const struct attachment_type profiles_type = {
+    .size = sizeof(struct profiles), .init = init_profiles, .resume = resume_profiles, .clear = clear_profiles
+};
 
 static struct profiles *profiles_of(store_t *store)
 {
@@ -92,29 +135,36 @@ size_t profiles_count(store_t *store)
     return profiles_of(store)->by_id->len;
 }
 
-static const struct run *run_of(store_t *store, struct profile *profile)
+static bool unpack(store_t *store, const struct profiles *profiles, int64_t id, struct run *run)
 {
-    if (profile->run)
-        return profile->run;
-    struct byte_reader reader = { .rest = profile->packed };
-    profile->run = g_new(struct run, 1);
-    run_init(profile->run);
-    bytes_read_run(&reader, profile->run);
-    if (reader.is_damaged) {
-        g_clear_pointer(&profile->run, g_free);
+    const bool exists = id >= 0 && id < profiles->by_id->len;
+    struct byte_reader reader = { .rest = exists ? profile_at(profiles, id)->packed : (struct bytes){ 0 } };
+
+    run_init(run);
+    bytes_read_run(&reader, run);
+    if (reader.is_damaged)
         sql_note_damage(store);
-    }
-    return profile->run;
+    return !reader.is_damaged;
+}
+
+bool profiles_read(store_t *store, int64_t id, struct run *profile)
+{
+    return unpack(store, profiles_of(store), id, profile);
 }
 
 const struct run *profiles_get(store_t *store, int64_t id)
 {
-    const GPtrArray *by_id = profiles_of(store)->by_id;
+    struct profiles *profiles = profiles_of(store);
 
-    if (id >= 0 && id < by_id->len)
-        return run_of(store, by_id->pdata[id]);
-    sql_note_damage(store);
-    return NULL;
+    if (id >= 0 && id < profiles->by_id->len && profile_at(profiles, id)->run)
+        return profile_at(profiles, id)->run;
+    g_autofree struct run *run = g_new(struct run, 1);
+
+    if (!unpack(store, profiles, id, run))
+        return NULL;
+    profile_at(profiles, id)->run = g_steal_pointer(&run);
+    g_array_append_val(profiles->unpacked, id);
+    return profile_at(profiles, id)->run;
 }
 
 /* It is called for every imported run, so it goes through the profile's fields alone, lowest bit first. */
@@ -132,30 +182,53 @@ static bool has_profile(const struct run *run, const struct run *profile)
     return true;
 }
 
-static struct profile *find_or_add(store_t *store, struct profiles *profiles, const struct run *run)
+/* Returns the slot that has the profile with these bytes, or else the empty one where it belongs. */
+static uint32_t *slot_for(const struct profiles *profiles, struct bytes packed)
 {
-    if (!profiles->by_packed) {
-        profiles->by_packed = g_hash_table_new(hash_bytes, are_same_bytes);
-        for (size_t id = 0; id < profiles->by_id->len; id++)
-            g_hash_table_add(profiles->by_packed, profiles->by_id->pdata[id]);
+    for (size_t place = hash_bytes(packed.data, packed.length);; place++) {
+        uint32_t *slot = &profiles->slots[place & (profiles->slot_count - 1)];
+        if (*slot == 0)
+            return slot;
+        const struct bytes other = profile_at(profiles, *slot - 1)->packed;
+        if (other.length == packed.length && memcmp(other.data, packed.data, packed.length) == 0)
+            return slot;
     }
-    g_string_truncate(profiles->packed, 0);
-    pack_run(profiles->packed, run, PROFILE_FIELDS);
+}
+
+/* Keeps the table at most half full. */
+static void hash_new_profiles(struct profiles *profiles)
+{
+    const size_t count = profiles->by_id->len;
+
+    if (2 * count >= profiles->slot_count) {
+        profiles->slot_count = MAX((size_t)4 << g_bit_storage(count), FIRST_SLOTS);
+        g_free(profiles->slots);
+        profiles->slots = g_new0(uint32_t, profiles->slot_count);
+        profiles->hashed = 0;
+    }
+    for (; profiles->hashed < count; profiles->hashed++)
+        *slot_for(profiles, profile_at(profiles, (int64_t)profiles->hashed)->packed) =
+            (uint32_t)profiles->hashed + 1;
+}
+
+static int64_t find_or_add(store_t *store, struct profiles *profiles, const struct run *run)
+{
+    hash_new_profiles(profiles);
+    pack_run(g_string_truncate(profiles->packed, 0), run, PROFILE_FIELDS);
     const struct bytes packed = bytes_of(profiles->packed);
-    struct profile *profile = g_hash_table_lookup(profiles->by_packed, &packed);
-    if (!profile) {
-        profile = remember(profiles, packed);
-        g_hash_table_add(profiles->by_packed, profile);
-        sql_run(store, "INSERT INTO profiles (id, detail) VALUES ($1, $2)", profile->id, packed);
-    }
-    return profile;
+    const uint32_t *slot = slot_for(profiles, packed);
+
+    if (*slot)
+        return *slot - 1;
+    const int64_t id = remember(profiles, packed);
+    deferred_add(store, &profiles_table, id, packed);
+    return id;
 }
 
 /* Jobs come in bursts, so most have the profile of the one before. */
 int64_t profiles_id_of(store_t *store, const struct run *run)
 {
     struct profiles *profiles = profiles_of(store);
-    const struct run *last = profiles->last ? run_of(store, profiles->last) : NULL;
     struct run marked;
 
     if (run->gpus > 0 && !run->gpu_types) {
@@ -163,25 +236,29 @@ int64_t profiles_id_of(store_t *store, const struct run *run)
         marked.gpu_types = UNTOLD_GPU_TYPES;
         run = &marked;
     }
-    if (!last || !has_profile(run, last))
+    if (!is_known(profiles->last) || !has_profile(run, &profiles->last_profile)) {
         profiles->last = find_or_add(store, profiles, run);
-    return profiles->last->id;
+        unpack(store, profiles, profiles->last, &profiles->last_profile);
+    }
+    return profiles->last;
 }
 
 void profiles_revise(store_t *store, void (*revise)(struct run *profile, void *data), void *data)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
+    struct run profile;
 
+    deferred_write(store, &profiles_table);
     for (int64_t id = 0; id < (int64_t)profiles_count(store); id++) {
-        const struct run *profile = profiles_get(store, id);
-        if (!profile)
+        if (!profiles_read(store, id, &profile))
             continue;
-        struct run revised = *profile;
+        struct run revised = profile;
         revise(&revised, data);
-        if (has_profile(&revised, profile))
+        if (has_profile(&revised, &profile))
             continue;
         pack_run(g_string_truncate(packed, 0), &revised, PROFILE_FIELDS);
         sql_run(store, "UPDATE profiles SET detail = $2 WHERE id = $1", id, bytes_of(packed));
     }
+    sql_run(store, "INSERT INTO profile_revisions (made_at) VALUES ($1)", (int64_t)time(NULL));
     attachment_drop(store, &profiles_type);
 }

@@ -16,6 +16,9 @@ size_t profiles_count(store_t *store);
 /* Returns a run with only those fields, which lasts for the transaction; NULL if the store is damaged. */
 const struct run *profiles_get(store_t *store, int64_t id);
 
+/* Does the same into the caller's room, which is quicker for one who looks at each profile once. */
+bool profiles_read(store_t *store, int64_t id, struct run *profile);
+
 /* Sets a run to what it has from a profile. */
 static inline void profile_begin_run(const struct run *profile, struct run *run)
 {

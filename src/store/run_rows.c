@@ -6,6 +6,7 @@
 #include "db/sqlite/engine.h"
 #include "model/match.h"
 #include "store/profiles.h"
+#include "store/run_places.h"
 
 #define WITH_STEPS "SELECT id, load, profile, job, task, alias, until, detail, steps FROM "
 #define WITHOUT_STEPS "SELECT id, load, profile, job, task, alias, until, detail, NULL FROM "
@@ -37,6 +38,7 @@ static void defer_row(const struct run_row *row, void *data)
     struct run_rows *rows = data;
 
     rows->are_all_unwritten = false;
+    run_places_note(rows->store, row->id, row->profile);
     deferred_add(rows->store, &runs_table, row->id, row->load, row->profile, row->job, row->task,
                  null_if_unknown(row->alias), row->span, row->until, row->detail, row->steps);
 }
@@ -342,6 +344,7 @@ void run_rows_change(store_t *store, struct run_key old, const struct run_row *r
         if (is_unwritten)
             return;
     }
+    run_places_note(store, row->id, row->profile);
     deferred_write(store, &runs_table);
     sql_make_room(store, "runs", row->until);
     sql_run(store,
@@ -391,6 +394,25 @@ static const char *window_query(const store_t *store, bool is_listing)
     return is_listing ? WITH_STEPS IN_WINDOW("") IN_ORDER : WITHOUT_STEPS IN_WINDOW("");
 }
 
+/*
+ * The runs at the places of the wanted profiles that may touch the window, as IN_WINDOW has it. Each engine
+ * has its own way to be told that the places come first.
+ */
+#define WANTED_AND_NEAR                                                                                      \
+    " is_marked($1, its_profile) AND until >= $2 AND until < $3 + (CAST(1 AS BIGINT) << CAST(span AS "       \
+    "INTEGER))"
+#define AT_PLACES_ON_SQLITE "run_places CROSS JOIN runs WHERE " RUN_IS_AT_PLACE " AND" WANTED_AND_NEAR
+#define AT_PLACES_ON_POSTGRESQL                                                                              \
+    "run_places CROSS JOIN LATERAL (SELECT * FROM runs WHERE " RUN_IS_AT_PLACE                               \
+    " OFFSET 0) AS found WHERE" WANTED_AND_NEAR
+
+static const char *places_query(const store_t *store, bool is_listing)
+{
+    if (store->engine == &sqlite_engine)
+        return is_listing ? WITH_STEPS AT_PLACES_ON_SQLITE IN_ORDER : WITHOUT_STEPS AT_PLACES_ON_SQLITE;
+    return is_listing ? WITH_STEPS AT_PLACES_ON_POSTGRESQL IN_ORDER : WITHOUT_STEPS AT_PLACES_ON_POSTGRESQL;
+}
+
 /* Filtering in SQL keeps unwanted runs out of the sort. */
 static sql_t *start_query(store_t *store, const struct run_query *query)
 {
@@ -400,6 +422,9 @@ static sql_t *start_query(store_t *store, const struct run_query *query)
     if (is_known(query->job))
         return sql_start(store, WITH_STEPS ALL_RUNS " AND (job = $2 OR alias = $2)" IN_ORDER, marks,
                          query->job);
+    if (run_places_suit(store, query))
+        return sql_start(store, places_query(store, query->is_listing), marks, query->window.from,
+                         is_known(query->window.from) ? query->window.until : LAST_TIME);
     if (!is_known(query->window.from))
         return sql_start(store, query->is_listing ? WITH_STEPS ALL_RUNS IN_ORDER : WITHOUT_STEPS ALL_RUNS,
                          marks);

@@ -2,6 +2,7 @@
 
 #include "codec/pack.h"
 #include "codec/run_detail.h"
+#include "codec/step_pack.h"
 #include "db/attachment.h"
 #include "db/sql.h"
 #include "store/attempt_index.h"
@@ -17,14 +18,11 @@
 /* An id with so many runs is worth the index of attempts. */
 #define MANY_ATTEMPTS 32
 
-/* A step takes these from its run. It takes the types of its GPUs too, unless it has its own. */
-#define INHERITED_FIELDS                                                                                     \
-    ((PROFILE_FIELDS & ~TEXT_BIT(gpu_types)) | NUMBER_BIT(job) | NUMBER_BIT(task) | NUMBER_BIT(id_form))
-
 /* What this file keeps for one transaction. */
 struct workspace {
     store_t *store;
     GString *detail, *steps;   /* room to pack one run in */
+    GString *repacked;         /* and its stored steps */
     GArray *found;             /* the caller's, during a search */
     GStringChunk *found_bytes; /* what the runs that were found borrow from */
     size_t found_length;
@@ -36,6 +34,7 @@ static void init_workspace(store_t *store, void *state)
     *(struct workspace *)state = (struct workspace){ .store = store,
                                                      .detail = g_string_new(NULL),
                                                      .steps = g_string_new(NULL),
+                                                     .repacked = g_string_new(NULL),
                                                      .found_bytes = g_string_chunk_new(16 * KIB) };
 }
 
@@ -45,6 +44,7 @@ static void clear_workspace(void *state)
 
     g_string_free(work->detail, TRUE);
     g_string_free(work->steps, TRUE);
+    g_string_free(work->repacked, TRUE);
     g_string_chunk_free(work->found_bytes);
     g_clear_pointer(&work->attempts, attempt_index_free);
 }
@@ -94,7 +94,7 @@ void runs_unpack_steps(store_t *store, const struct stored_run *stored, GArray *
         step.task = stored->run.task;
         step.id_form = stored->run.id_form;
         step.trust = stored->run.trust;
-        bytes_read_run(&reader, &step);
+        bytes_read_step(&reader, &step, &stored->run);
         if (reader.is_damaged || !step.step) {
             sql_note_damage(store);
             return;
@@ -242,7 +242,7 @@ int64_t runs_last_id(store_t *store)
     return run_rows_last_id(store);
 }
 
-/* This and the next leave the bytes in the workspace. */
+/* This and the next two leave the bytes in the workspace. */
 static struct bytes pack_steps(struct workspace *work, const struct run *run)
 {
     const fields_t unmarked = INHERITED_FIELDS | NUMBER_BIT(trust);
@@ -255,14 +255,33 @@ static struct bytes pack_steps(struct workspace *work, const struct run *run)
         /* A step is as trusted as its run unless it says otherwise. */
         if (step.trust == run->trust)
             step.trust = UNKNOWN;
+        /* It has its run's types of GPU too. */
         if (texts_are_same(step.gpu_types, run->gpu_types))
             step.gpu_types = NULL;
         /* No sum rests on a step's resources, so it saves room by not saying that it had none. */
         if (texts_are_same(step.resources, ""))
             step.resources = NULL;
-        pack_run(work->steps, &step, ~INHERITED_FIELDS);
+        step_pack(work->steps, &step, run);
     }
     return bytes_of(work->steps);
+}
+
+/* Returns the stored run's steps, packed again to go with another version of the run. */
+static struct bytes repack_steps(struct workspace *work, const struct stored_run *stored,
+                                 const struct run *run)
+{
+    struct byte_reader reader = { .rest = steps_of(stored) };
+    struct run step;
+
+    g_string_truncate(work->repacked, 0);
+    while (reader.rest.length > 0) {
+        run_init(&step);
+        bytes_read_step(&reader, &step, &stored->run);
+        step_pack(work->repacked, &step, run);
+    }
+    if (reader.is_damaged)
+        sql_note_damage(work->store);
+    return bytes_of(work->repacked);
 }
 
 static struct run_row pack_row(struct workspace *work, int64_t load, const struct run *run,
@@ -305,10 +324,14 @@ void runs_add(store_t *store, int64_t load, const struct run *run)
 
 bool runs_is_same(store_t *store, const struct stored_run *old, const struct run *run)
 {
-    struct bytes steps = pack_steps(workspace_of(store), run);
+    struct workspace *work = workspace_of(store);
 
-    return run_is_same(&old->run, run) && steps.length == old->packed_steps_length &&
-           (steps.length == 0 || memcmp(steps.data, old->packed_steps, steps.length) == 0);
+    if (!run_is_same(&old->run, run))
+        return false;
+    const struct bytes steps = pack_steps(work, run);
+    const struct bytes stored = steps_are_long(steps_of(old)) ? repack_steps(work, old, run) : steps_of(old);
+    return steps.length == stored.length &&
+           (steps.length == 0 || memcmp(steps.data, stored.data, steps.length) == 0);
 }
 
 static void overwrite(store_t *store, const struct stored_run *old, int64_t load, const struct run *run,
@@ -341,7 +364,7 @@ void runs_replace(store_t *store, int64_t load, const struct stored_run *old, co
 
 void runs_rewrite(store_t *store, const struct stored_run *old, const struct run *run)
 {
-    overwrite(store, old, old->load, run, steps_of(old));
+    overwrite(store, old, old->load, run, repack_steps(workspace_of(store), old, run));
 }
 
 static struct run_row replaced_row(sql_t *row)
@@ -450,11 +473,12 @@ static void put_back_replaced(store_t *store, int64_t load, struct reviser revis
         struct stored_run before, now;
         if (!unpack_row(store, &row, &before) || !runs_get(store, before.id, &now))
             continue;
+        struct run run = before.run;
         /* What agents have found since is no import's doing. */
-        before.run.gpu_use = now.run.gpu_use;
-        before.run.gpu_sampled = now.run.gpu_sampled;
-        reviser.revise(now.id, &now.run, &before.run, reviser.data);
-        overwrite(store, &now, before.load, &before.run, row.steps);
+        run.gpu_use = now.run.gpu_use;
+        run.gpu_sampled = now.run.gpu_sampled;
+        reviser.revise(now.id, &now.run, &run, reviser.data);
+        overwrite(store, &now, before.load, &run, repack_steps(workspace_of(store), &before, &run));
     }
     sql_run(store, "DELETE FROM replaced WHERE by_load = $1", load);
 }

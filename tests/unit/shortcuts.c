@@ -1,10 +1,13 @@
 /* Each fast path, held against the plain way to the same answer. A failure names its seed. */
+#include "codec/pack.h"
 #include "codec/run_detail.h"
+#include "codec/step_pack.h"
 #include "db/sql.h"
 #include "features/import/intake.h"
 #include "features/report/grouping.h"
 #include "schedulers/slurm/sacct/pieces.h"
 #include "store/days.h"
+#include "store/profiles.h"
 #include "store/store.h"
 #include "support/history.h"
 #include "support/support.h"
@@ -406,6 +409,38 @@ static void a_day_of_many_names_has_parts(struct site *site, G_GNUC_UNUSED const
     g_assert_cmpuint(count_wrong_days(store), ==, 0);
 }
 
+/* A store may be renamed in, or put back, between two transactions of an import. */
+static void profiles_are_read_again_when_they_change(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    g_autoptr(store_t) store = store_open_scratch(NULL);
+    struct run run = make_run(site);
+
+    run.user = "ann";
+    store_begin(store, BEGIN_IMPORT);
+    g_assert_cmpint(profiles_id_of(store, &run), ==, 0);
+    g_assert_true(store_commit(store, NULL));
+
+    /* These stand for another connection's changes, which the cache is not told of. */
+    run.user = "bob";
+    g_autoptr(GString) packed = g_string_new(NULL);
+    pack_run(packed, &run, PROFILE_FIELDS);
+    store_begin(store, BEGIN_IMPORT);
+    sql_run(store, "INSERT INTO profiles VALUES (1, $1)", bytes_of(packed));
+    g_assert_cmpint(profiles_id_of(store, &run), ==, 1);
+    g_assert_true(store_commit(store, NULL));
+
+    store_begin(store, BEGIN_IMPORT);
+    sql_run(store, "UPDATE profiles SET detail = $1 WHERE id = 0", bytes_of(packed));
+    sql_run(store, "INSERT INTO profile_revisions VALUES (0)");
+    g_assert_cmpstr(profiles_get(store, 0)->user, ==, "bob");
+    g_assert_true(store_commit(store, NULL));
+
+    store_begin(store, BEGIN_IMPORT);
+    sql_run(store, "DELETE FROM profiles WHERE id = 1");
+    g_assert_cmpuint(profiles_count(store), ==, 1);
+    store_rollback(store);
+}
+
 static void the_short_form_loses_nothing(struct site *site, G_GNUC_UNUSED const void *seed)
 {
     static const int64_t odd_values[] = { UNKNOWN,          0,        1, 999, 1000, MIB, LAST_TIME,
@@ -431,6 +466,37 @@ static void the_short_form_loses_nothing(struct site *site, G_GNUC_UNUSED const 
         g_assert_true(run_is_same(&found, &run));
         g_assert_false(
             run_detail_unpack((struct bytes){ bytes->str, bytes->len - 1 }, run.job, until, &found));
+    }
+}
+
+static void short_steps_lose_nothing(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    static const int64_t odd_values[] = { UNKNOWN, 0, 1, 999, KIB, LAST_TIME, INT64_C(1) << 60, INT64_MAX };
+    static const char *const texts[] = { NULL, "", "batch", "extern", "0", "n1" };
+    g_autoptr(GString) bytes = g_string_new(NULL);
+
+    for (int round = 0; round < 2000; round++) {
+        struct run run = make_run(site), step = below(site, 2) ? run : make_run(site), found;
+        for (int64_t i = below(site, 6); i > 0; i--)
+            (below(site, 2) ? &step : &run)->numbers[below(site, RUN_NUMBERS)] = ANY_OF(odd_values);
+        step.job = step.task = step.id_form = step.uid = step.gid = step.scheduler = UNKNOWN;
+        step.cluster = step.user = step.account = NULL;
+        step.step = ANY_OF(texts);
+        step.name = ANY_OF(texts);
+        step.hosts = ANY_OF(texts);
+        run.hosts = ANY_OF(texts);
+        step.gpu_types = below(site, 4) ? NULL : "a100";
+        step.weak = below(site, 4) ? NO_FIELDS : NUMBER_BIT(cpu) | TEXT_BIT(name);
+        step.weak |= below(site, 2) ? NO_FIELDS : NUMBER_BIT(peak);
+        step_pack(g_string_truncate(bytes, 0), &step, &run);
+
+        struct byte_reader reader = { .rest = bytes_of(bytes) },
+                           cut = { .rest = { bytes->str, bytes->len - 1 } };
+        run_init(&found);
+        bytes_read_step(&reader, &found, &run);
+        g_assert_true(!reader.is_damaged && reader.rest.length == 0 && run_is_same(&found, &step));
+        bytes_read_step(&cut, &found, &run);
+        g_assert_true(cut.is_damaged);
     }
 }
 
@@ -465,6 +531,12 @@ static void the_packed_forms_stay(void)
     run.name = "a";
     run_detail_pack(bytes, &run, run.end);
     assert_bytes(bytes, "f4677a1606050e150f036100");
+    struct run step = run;
+    step.step = step.name = "batch";
+    step.limit = step.total_cpu = UNKNOWN;
+    step.max_rss = step.peak = 2 * KIB;
+    step_pack(g_string_truncate(bytes, 0), &step, &run);
+    assert_bytes(bytes, "839186020a000f0316");
     cell_pack(g_string_truncate(bytes, 0),
               &(struct cell){ 0, 9, run.state, run.cores, run.name, tally_of_run(&run) }, true);
     assert_bytes(bytes, "09030f6100dd8103010ac0a907e0d403b40105e0d403e0d403");
@@ -523,6 +595,8 @@ int main(int argc, char **argv)
     add_seeded("check", wrong_sums_are_found_and_mended, 1);
     add_seeded("parts", a_day_of_many_names_has_parts, 1);
     add_seeded("detail", the_short_form_loses_nothing, 1);
+    add_seeded("profiles", profiles_are_read_again_when_they_change, 1);
+    add_seeded("steps", short_steps_lose_nothing, 1);
     g_test_add_func("/shortcuts/forms", the_packed_forms_stay);
     g_test_add_func("/shortcuts/blanks", blanks_around_cells_are_found);
     g_test_add_func("/shortcuts/rounding", numbers_are_rounded_as_printf_does);

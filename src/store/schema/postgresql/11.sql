@@ -298,3 +298,13 @@ CREATE TABLE copies (
 );
 
 ALTER TABLE members ADD COLUMN is_confirmed bigint NOT NULL DEFAULT 1;
+
+CREATE TABLE profile_revisions (
+    made_at bigint NOT NULL
+);
+
+CREATE TABLE run_places (
+    place       bigint PRIMARY KEY,
+    its_profile bigint NOT NULL
+);
+INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;

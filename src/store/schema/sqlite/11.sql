@@ -344,3 +344,15 @@ CREATE TABLE copies (
 
 -- 0 for a member whom only a manager has named, which does not show them the member's address.
 ALTER TABLE members ADD COLUMN is_confirmed INTEGER NOT NULL DEFAULT 1;
+
+-- A row for each time that stored profiles were changed, as by a rename. It tells a cache that it is stale.
+CREATE TABLE profile_revisions (
+    made_at INTEGER NOT NULL
+);
+
+-- Which profiles have runs in each block of 64 ids; see store/run_places.h.
+CREATE TABLE run_places (
+    place       INTEGER PRIMARY KEY, -- the block times 2^32, plus the profile
+    its_profile INTEGER NOT NULL
+);
+INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;
