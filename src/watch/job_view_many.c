@@ -99,10 +99,15 @@ static void append_group_heading(GString *text, job_view_t *view, const struct j
 
     if (view->job)
         return;
-    g_string_append_printf(text, "%" PRId64 " %s%s (%s) of %s asked for %s.\n", count,
-                           job_names_noun(group->like.jobs), plural(count),
-                           group->workflow ? group->workflow : "no name",
-                           job->user ? job->user : "an unknown user", job_view_request(view, job));
+    /* A line break in a name must not begin a paragraph. */
+    text_append_printable(text,
+                          job_view_text(view, "%" PRId64 " %s%s (%s) of %s asked for %s.", count,
+                                        job_names_noun(group->like.jobs), plural(count),
+                                        group->workflow ? group->workflow : "no name",
+                                        job->user ? job->user : "an unknown user",
+                                        job_view_request(view, job)),
+                          NULL);
+    g_string_append_c(text, '\n');
 }
 
 static void add_group(job_view_t *view, const struct job_group *group)
@@ -132,8 +137,8 @@ static void add_groups(job_view_t *view)
             unlisted++;
     }
     if (unlisted > 0)
-        job_view_add_note(view, "There is advice for %zu more group%s, which --rows requests lists.",
-                          unlisted, plural((gint64)unlisted));
+        job_view_add_note(view, "%zu groups have advice. The text shows %d of them, and --rows requests all.",
+                          unlisted + LISTED_GROUPS, LISTED_GROUPS);
     if (unadvised > 0 && !view->job)
         job_view_add_note(view, "No change is advised for %" PRId64 " %sjob%s.", unadvised,
                           view->advice->len > 0 ? "other " : "", plural(unadvised));

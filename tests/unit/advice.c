@@ -163,6 +163,7 @@ static void test_jobs_that_did_not_complete(void)
     expect(advise_one_ended(add(jobs, "3", "CANCELLED", 60, 0.001, 2)), "spare_memory=#SBATCH --mem=3G");
     expect(advise_one_ended(add(jobs, "4", "TIMEOUT", 1440, 3, 40)),
            "timeout=#SBATCH --time=36:00:00; idle_cores");
+    expect(advise_one_ended(add(jobs, "6", JOB_ENDED, 60, 1, 2)), "");
     struct job *killed = add(jobs, "5", "FAILED", 60, 16, 2);
     killed->was_killed = true;
     expect(advise_one_ended(killed), "");

@@ -7,7 +7,6 @@
 #include <math.h>
 
 #define WASTED_MS (30 * MINUTE * 1000) /* less than this is not worth a word */
-#define MAY_NEED_MORE "It did not complete, so a whole run may need more."
 
 enum shortage shortage_of(const struct job *job)
 {
@@ -53,7 +52,8 @@ static int64_t millicores_of(const struct job *job)
 
 /*
  * What the jobs show together. Each job raises the needs to its own. But only a witness shows that so little
- * is enough: a job that ended after running for long enough, and is of no array that still has tasks to run.
+ * is enough: a job that ran for long enough, whose way of ending is known, and that is of no array that still
+ * has tasks to run.
  */
 struct evidence {
     struct needs most; /* a figure is UNKNOWN if a job that succeeded lacks it */
@@ -86,7 +86,7 @@ static void add_job(struct evidence *evidence, const struct job *job, bool is_se
     const struct needs needs = needs_of(job);
     const bool is_completed = job_is(job, JOB_COMPLETED);
     /* Schedulers sample seldom, so they miss much of a short job. */
-    const bool is_witness = is_settled && job_has_ended(job) &&
+    const bool is_witness = is_settled && job_has_ended(job) && !job_is(job, JOB_ENDED) &&
                             job->elapsed_ms >= (is_completed ? ADVICE_AFTER_MS : STOPPED_JUDGED_AFTER_MS);
 
     add_request(evidence, job);
@@ -179,6 +179,17 @@ static void keep_memory(struct advice *advice, const struct evidence *evidence)
     advice_add_sentence(advice, sentence);
 }
 
+/* The advice may be NULL. */
+static void warn_unless_completed(struct advice *advice, const struct like_jobs *like,
+                                  const struct evidence *evidence)
+{
+    if (advice && !evidence->has_completed_witness)
+        advice_add_sentence(advice,
+                            like->jobs->len == 1
+                                ? "It did not complete, so a whole run may need more."
+                                : "That rests on runs that did not complete, and a whole run may need more.");
+}
+
 static const struct advice *judge_cores(struct adviser *adviser, const struct like_jobs *like,
                                         const struct evidence *evidence)
 {
@@ -199,8 +210,7 @@ static const struct advice *judge_cores(struct adviser *adviser, const struct li
     struct advice *advice = advise_on_cores(adviser, opening, &use);
     if (advice && shortage_of(like->largest) != SHORT_OF_MEMORY)
         keep_memory(advice, evidence);
-    if (advice && !evidence->has_completed_witness)
-        advice_add_sentence(advice, MAY_NEED_MORE);
+    warn_unless_completed(advice, like, evidence);
     return advice;
 }
 
@@ -214,8 +224,7 @@ static void judge_spare_memory(struct adviser *adviser, const struct like_jobs *
     struct advice *advice =
         advise_on_spare_memory(adviser, subject, evidence->most.node_bytes, evidence->least_node_bytes,
                                job_cores_on_node(adviser->job));
-    if (advice && !evidence->has_completed_witness)
-        advice_add_sentence(advice, MAY_NEED_MORE);
+    warn_unless_completed(advice, like, evidence);
 }
 
 /* `on_cores` is the advice on their cores, or NULL. */
