@@ -95,7 +95,9 @@ static int doubt(const struct run *run, fields_t forgeable, fields_t bit)
         rank += is_allocation(run, bit) ? 1 : 8;
     if (any_field(forgeable & bit))
         rank += 4;
-    if (run_is_weak(run, bit))
+    /* PBS's eligibility is weak where a record shows a rerun, so such a record knows more than another. */
+    const bool weak_is_better = run->scheduler == SCHEDULER_PBS && any_field(bit & NUMBER_BIT(eligible));
+    if (run_is_weak(run, bit) != weak_is_better)
         rank += 2;
     return rank;
 }

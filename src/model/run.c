@@ -111,14 +111,21 @@ int64_t run_wait(const struct run *run)
     return MAX(run->start - run->submit, 0);
 }
 
+/* PBS gives a rerun the eligibility of the first attempt, and format 10 did not mark reruns. */
+static bool has_own_eligibility(const struct run *run)
+{
+    return is_known(run->eligible) && !run_is_weak(run, NUMBER_BIT(eligible)) &&
+           (run->scheduler != SCHEDULER_PBS || is_known(run->trust));
+}
+
 int64_t run_time_in_queue(const struct run *run)
 {
-    /* An eligibility after the start is that of a later attempt, and a second-best one that of an earlier. */
-    if (!run_has_started(run) || !is_known(run->eligible) || run->eligible > run->start ||
-        run_is_weak(run, NUMBER_BIT(eligible)) || is_known(run->first_start) || run->state == STATE_REVOKED)
+    if (!run_has_started(run) || !has_own_eligibility(run) || is_known(run->first_start) ||
+        run->state == STATE_REVOKED)
         return UNKNOWN;
     const int64_t free_to_start = MAX(run->submit, run->eligible);
-    /* Where the log lacks a start, that very moment is the guess for it. */
+    /* A later eligibility is another attempt's. Where the log lacks a start, that moment is the guess for it.
+     */
     if (run->start < free_to_start || (run->start == free_to_start && run_is_weak(run, NUMBER_BIT(start))))
         return UNKNOWN;
     return run->start - free_to_start;

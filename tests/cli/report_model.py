@@ -203,7 +203,8 @@ def check_report(rng: random.Random, runs: list[Run], by: list[str], filter_inde
 def main() -> None:
     rng = random.Random(int(sys.argv[2]))
     runs = list(make_runs(rng))
-    header = "JobID|Cluster|User|Account|State|Submit|Eligible|Start|End|AllocTRES|NodeList|Reservation|JobName"
+    header = ("JobID|Cluster|User|Account|State|Submit|Eligible|Start|End|AllocTRES|NodeList|Reservation|"
+              "JobName")
     lines = (line for run in runs for line in lines_of(run))
     Path("model.psv").write_text("\n".join([header, *lines, ""]))
     Path("model.conf").write_text("[corehour]\ntz = UTC\nfiscal_year_start = July\n")

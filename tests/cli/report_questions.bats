@@ -28,6 +28,13 @@ import_months() {
 	same "$(csv report queued_hours,queued_p50_hours --file "$GRID_ENGINE")" ,
 }
 
+@test "the record that shows a rerun on PBS decides, in either order" {
+	grep ';E;49.head' "$PBS" >marked
+	sed 's/ run_count=2//' marked >plain
+	same "$(csv report queued_hours --file plain)" 0.002777778
+	same "$(csv report jobs,queued_hours --file plain marked) $(csv report jobs,queued_hours --file marked plain)" '1, 1,'
+}
+
 @test "Grid Engine's tasks name their nodes, and without them only one slot has a node" {
 	awk -F : -v OFS=: '$6 == 12 { if ($42 == "2.head") $2 = "other"; print }' "$GRID_ENGINE" >tasks
 	awk -F : '$42 == "NONE"' tasks >alone

@@ -99,6 +99,12 @@ test("the explorer divides usage by GPU type and by resource", async (t) => {
   await go(page, page.click("tbody a"), "Job 3");
   assert.equal(await page.textContent('dt:text("GPU type") + dd'), "a100=2,h100=1");
 
+  await page.goto(`${site}/#/explorer?by=gpus&measure=gpu_hours`);
+  await shows("GPU-hours by gpus");
+  await page.click('tbody td:first-child >> text="3"');
+  await shows("GPU-hours by user");
+  assert.deepEqual(await rows(page, "In the whole period"), ["carol / 30 / 1"]);
+
   await page.goto(`${site}/#/explorer?by=resource&measure=cpu_eff`);
   await shows("Resource-hours by resource");
   assert.equal(await page.locator("#choose-measure option").count(), 5);

@@ -20,6 +20,8 @@ const MEASURES = {
   users: { title: "Users", isMean: true },
   wait_hours: { title: "Hours waited" },
   avg_wait_hours: { title: "Mean wait", format: hours, isMean: true },
+  queued_p50_hours: { title: "Median time in the queue", format: hours, isMean: true },
+  queued_p90_hours: { title: "90th percentile of time in the queue", format: hours, isMean: true },
   utilisation: { title: "Utilisation", format: percent },
   gpu_utilisation: { title: "GPU utilisation", format: percent, isMean: true },
   partition_utilisation: { title: "Partition utilisation", format: percent, isMean: true },
@@ -33,7 +35,8 @@ const MEASURES = {
 };
 
 const DIMENSIONS = ["project", "user", "group", "account", "wckey", "cluster", "partition", "qos", "gpu_type", "resource",
-  "state", "size", "name"];
+  "state", "size", "length", "gpus", "name", "workflow", "node", "reservation"];
+const TAKE_PATTERNS = ["name", "workflow", "reservation"];
 // These are all that mean something for one of a run's resources.
 const OF_RESOURCES = ["resource_hours", "cost", "energy_kwh", "jobs", "users"];
 // A run that is divided counts whole in each of its rows, so these cannot be stacked.
@@ -43,6 +46,12 @@ const LISTED = 200;
 /** @param {string} dimension */
 const filterOf = (dimension) => dimension.replace("_", "-");
 
+/** @type {(dimension: string, label: string | null) => Record<string, string>} */
+function filterFor(dimension, label) {
+  const plain = label && TAKE_PATTERNS.includes(dimension) ? label.replaceAll(/[*?\\]/g, "\\$&") : label;
+  return { [filterOf(dimension)]: item(plain) };
+}
+
 /** @param {Record<string, string>} query */
 export const filtersOf = (query) =>
   Object.fromEntries(DIMENSIONS.map(filterOf).filter((name) => query[name]).map((name) => [name, query[name]]));
@@ -50,7 +59,7 @@ export const filtersOf = (query) =>
 /** @type {(by: string, measure: string) => boolean} */
 function addsUp(by, measure) {
   if (by === "resource" && measure === "resource_hours") return false;
-  if (["resource", "gpu_type"].includes(by) && UNDIVIDED.includes(measure)) return false;
+  if (["resource", "gpu_type", "node"].includes(by) && UNDIVIDED.includes(measure)) return false;
   return !MEASURES[measure].isMean && !(measure === "utilisation" && by === "cluster");
 }
 
@@ -65,7 +74,7 @@ function overTime({ by, unit, measure, filters }, view, totals, cells) {
   const isLine = !addsUp(by, measure);
   const periods = periodsOf(view.scope, unit, cells.map((row) => row[unit]));
   const series = topSeries({ periods, unit, by, measure, totals, cells }, !isLine,
-    (name, { since, until }) => addressOf("jobs", { ...filters, [filterOf(by)]: item(name), since, until }));
+    (name, { since, until }) => addressOf("jobs", { ...filters, ...filterFor(by, name), since, until }));
   return chart({ title, periods, series, format, isLine, axis: format === percent ? percent : undefined });
 }
 
@@ -92,7 +101,7 @@ export async function explorer(view) {
     download(csvAddress("report", byPeriod), `${measure}-by-${by}`), ...chips(filters));
 
   if (cells.length === 0) return { title: "Explorer", parts: [controls, nothingInPeriod(view, "is no such usage")] };
-  const narrowed = (/** @type {Row} */ row) => ({ [filterOf(by)]: item(row[by]) });
+  const narrowed = (/** @type {Row} */ row) => filterFor(by, row[by]);
   return { title: "Explorer", parts: [
     controls,
     card(`${title} by ${by}, per ${unit}`, overTime({ by, unit, measure, filters }, view, totals, cells),

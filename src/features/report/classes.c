@@ -1,5 +1,6 @@
 #include "features/report/classes.h"
 
+#include "base/error.h"
 #include "base/time_text.h"
 
 #include <string.h>

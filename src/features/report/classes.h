@@ -1,7 +1,8 @@
 /* The dimensions that put runs into classes by a number: their cores, their GPUs and their length. */
 #pragma once
 
-#include "features/report/dimensions.h"
+#include "features/report/label_context.h"
+#include "model/run.h"
 
 /* These are the `label`, `also_matches` and `check` of each, as struct dimension describes them. */
 const char *size_of(const struct run *run, const struct label_context *context);

@@ -5,19 +5,11 @@
  */
 #pragma once
 
-#include "base/config.h"
 #include "base/params.h"
 #include "features/report/attribute_fields.h"
+#include "features/report/label_context.h"
 #include "model/run.h"
 #include "render/fields.h"
-#include "store/store.h"
-
-/* What a label may depend on, beside the run. */
-struct label_context {
-    const config_t *config;
-    store_t *store;
-    GString *buffer; /* for a label that is no text of the run */
-};
 
 struct dimension {
     struct column column;
