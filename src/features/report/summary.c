@@ -203,8 +203,9 @@ static bool add_headlines(const struct comparison *comparison, const struct sect
 
     if (!ask_both(comparison, section, answers, error))
         return false;
-    for (enum side side = CURRENT; side < SIDES && answers->tables[side]; side++)
-        pair.rows[side] = table_row(answers->tables[side], 0);
+    pair.rows[CURRENT] = table_row(answers->tables[CURRENT], 0);
+    if (answers->tables[PREVIOUS])
+        pair.rows[PREVIOUS] = table_row(answers->tables[PREVIOUS], 0);
     add_pair(comparison, answers->tables[CURRENT], &pair);
     return true;
 }
