@@ -195,6 +195,9 @@ struct ranked_group {
 };
 
 /* One call of summary_fill(). */
+/* Fewer groups than this are sorted all at once. */
+#define FEWEST_TO_CUT 256
+
 struct ranking {
     const summary_t *summary;
     const struct summary_groups *sums;
@@ -293,33 +296,13 @@ static int compare_ranks(const void *first, const void *second, void *data)
     return order ? order : compare_keys(a, b, data);
 }
 
-/* Returns all groups in order of rank, as an array of struct ranked_group. */
-static GArray *rank_groups(struct ranking *ranking)
-{
-    const summary_t *summary = ranking->summary;
-    const struct summary_groups *sums = ranking->sums;
-    GArray *ranked = g_array_sized_new(FALSE, FALSE, sizeof(struct ranked_group), sums->groups->len);
-
-    for (size_t i = 0; i < sums->groups->len; i++) {
-        struct ranked_group each = { .group = sums->groups->pdata[i] };
-        if (summary->unit != PERIOD_NONE)
-            each.since = summary->source->period(each.group, summary->data)->since;
-        if (summary->sort.kind == FIELD_MEASURE)
-            each.figure = summary->source->value(each.group, summary->sort.index, summary->data);
-        if (sums->parent)
-            each.path = path_of(ranking, label_of(ranking, each.group, sums->tree_dimension));
-        g_array_append_val(ranked, each);
-    }
-    g_array_sort_with_data(ranked, compare_ranks, ranking);
-    return ranked;
-}
-
-/* Removes the groups that rank below --top, and adds their sums to the group of others. */
-static void keep_top(const struct ranking *ranking, GArray *ranked)
+/* Sorts the groups by rank, removes those below --top, and adds their sums to the group of others. */
+static void keep_top(struct ranking *ranking, GArray *ranked)
 {
     int64_t rank = 0, period = UNKNOWN;
     guint kept = 0;
 
+    g_array_sort_with_data(ranked, compare_ranks, ranking);
     for (size_t i = 0; i < ranked->len; i++) {
         struct ranked_group each = g_array_index(ranked, struct ranked_group, i);
         if (ranking->is_within_periods && each.since != period) {
@@ -333,6 +316,38 @@ static void keep_top(const struct ranking *ranking, GArray *ranked)
             ranking->summary->source->add(ranking->sums->others, each.group);
     }
     g_array_set_size(ranked, kept);
+}
+
+/*
+ * Returns the groups within --top in order of rank, as an array of struct ranked_group. Sorting a whole
+ * year's job names for the first twenty would be slow, so the rest are dropped as it goes.
+ */
+static GArray *rank_groups(struct ranking *ranking)
+{
+    const summary_t *summary = ranking->summary;
+    const struct summary_groups *sums = ranking->sums;
+    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(struct ranked_group));
+    struct ranked_group last_kept = { 0 };
+
+    for (size_t i = 0; i < sums->groups->len; i++) {
+        struct ranked_group each = { .group = sums->groups->pdata[i] };
+        if (summary->unit != PERIOD_NONE)
+            each.since = summary->source->period(each.group, summary->data)->since;
+        if (summary->sort.kind == FIELD_MEASURE)
+            each.figure = summary->source->value(each.group, summary->sort.index, summary->data);
+        if (sums->parent)
+            each.path = path_of(ranking, label_of(ranking, each.group, sums->tree_dimension));
+        if (last_kept.group && compare_ranks(&each, &last_kept, ranking) > 0)
+            summary->source->add(sums->others, each.group);
+        else
+            g_array_append_val(ranked, each);
+        if (!ranking->is_within_periods && ranked->len >= FEWEST_TO_CUT && ranked->len / 2 >= summary->top) {
+            keep_top(ranking, ranked);
+            last_kept = g_array_index(ranked, struct ranked_group, ranked->len - 1);
+        }
+    }
+    keep_top(ranking, ranked);
+    return ranked;
 }
 
 static struct value cell_of(const struct ranking *ranking, struct summary_field field, const void *group)
@@ -424,7 +439,6 @@ void summary_fill(summary_t *summary, const struct summary_groups *sums, table_t
 
     move_bar(summary, result);
     g_autoptr(GArray) shown = rank_groups(&ranking);
-    keep_top(&ranking, shown);
 
     /* Unless --sort says otherwise, a tree keeps its shape, and --by user,month shows each user's months. */
     bool starts_with_period = summary_field_at(summary->keys, 0).kind == FIELD_PERIOD;

@@ -17,14 +17,15 @@
 enum level {
     LEVEL_KIND,  /* by day, profile, state, cores and name; only of runs that have ended */
     LEVEL_DAY,   /* by day and profile */
-    LEVEL_MONTH, /* by a month's first day and profile */
+    LEVEL_MONTH, /* by a month's first day, profile and state */
     LEVELS,
 };
 
 struct cell {
     int64_t day; /* UTC days since 1970 */
     int64_t profile;
-    int64_t state, cores; /* these and the name only at LEVEL_KIND, where several cells may have the same */
+    int64_t state,
+        cores; /* these and the name only where the level has them; several cells may have the same */
     const char *name;
     struct tally tally;
 };
@@ -50,6 +51,12 @@ int64_t month_after_day(int64_t day);
 
 /* Orders two cells by all but their day, as strcmp() does. A packed list is in this order. */
 int cell_compare(const struct cell *a, const struct cell *b);
+
+/* Returns true if the level's lists are `by_kind`. Those of months are, with no cores and no names. */
+static inline bool level_has_kinds(enum level level)
+{
+    return level != LEVEL_DAY;
+}
 
 /* Appends a cell to a list, unless it is empty. Only a list `by_kind` holds states, cores and names. */
 void cell_pack(GString *out, const struct cell *cell, bool by_kind);

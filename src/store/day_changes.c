@@ -25,7 +25,7 @@ struct day_changes {
 
 /* A change, with a copy of what it is mostly sorted by. Sorting thus seldom has to look at the change. */
 struct sorted_change {
-    int64_t day, profile;
+    int64_t day, profile, state;
     const struct change *change;
 };
 
@@ -46,7 +46,7 @@ static void write_list(store_t *store, enum level level, int64_t day, GString *l
             continue;
         }
         g_autoptr(GString) sum = g_string_sized_new(list->len + stored.length);
-        if (!cells_add(sum, bytes_of(list), stored, level == LEVEL_KIND))
+        if (!cells_add(sum, bytes_of(list), stored, level_has_kinds(level)))
             sql_note_damage(store);
         g_string_truncate(list, 0);
         g_string_append_len(list, sum->str, (gssize)sum->len);
@@ -66,6 +66,13 @@ static int compare_profiles(const void *first, const void *second)
     const struct sorted_change *a = first, *b = second;
 
     return compare_integers(a->profile, b->profile);
+}
+
+static int compare_states(const void *first, const void *second)
+{
+    const struct sorted_change *a = first, *b = second;
+
+    return a->profile != b->profile ? compare_profiles(a, b) : compare_integers(a->state, b->state);
 }
 
 static int compare_changes(const void *first, const void *second)
@@ -96,18 +103,22 @@ static void write_by_kind(store_t *store, const struct sorted_change *changes, s
         write_list(store, LEVEL_KIND, changes[0].day, list, takes_away);
 }
 
-/* The changes are in order of profile. */
+/* The changes are in order of profile, and for a month then of state. */
 static void write_by_profile(store_t *store, enum level level, int64_t day,
                              const struct sorted_change *changes, size_t count)
 {
     g_autoptr(GString) list = g_string_new(NULL);
+    GCompareFunc compare = level == LEVEL_MONTH ? compare_states : compare_profiles;
     size_t next = 0;
 
     while (next < count) {
-        struct cell sum = changes[next].change->cell;
-        for (next++; next < count && changes[next].profile == sum.profile; next++)
+        const struct sorted_change *first = &changes[next];
+        struct cell sum = first->change->cell;
+        for (next++; next < count && compare(&changes[next], first) == 0; next++)
             tally_add(&sum.tally, &changes[next].change->cell.tally, 1);
-        cell_pack(list, &sum, false);
+        sum.cores = UNKNOWN;
+        sum.name = NULL;
+        cell_pack(list, &sum, level_has_kinds(level));
     }
     if (list->len > 0)
         write_list(store, level, day, list, false);
@@ -123,20 +134,21 @@ static size_t count_before(const struct sorted_change *changes, size_t count, in
 }
 
 /* The changes are those of one month, or of NO_DAY, in order. */
-static void write_month(store_t *store, struct sorted_change *changes, size_t count)
+static void write_month(store_t *store, struct sorted_change *changes, size_t count, bool skips_kinds)
 {
     const int64_t first_day = changes[0].day;
     size_t done = 0;
 
     while (done < count) {
         const size_t in_day = count_before(changes + done, count - done, changes[done].day + 1);
-        write_by_kind(store, changes + done, in_day);
+        if (!skips_kinds)
+            write_by_kind(store, changes + done, in_day);
         write_by_profile(store, LEVEL_DAY, changes[done].day, changes + done, in_day);
         done += in_day;
     }
     if (first_day == NO_DAY)
         return;
-    qsort(changes, count, sizeof *changes, compare_profiles);
+    qsort(changes, count, sizeof *changes, compare_states);
     write_by_profile(store, LEVEL_MONTH, month_of_day(first_day), changes, count);
 }
 
@@ -159,12 +171,13 @@ static void write_changes(store_t *store, void *state)
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct sorted_change){ .day = all[i]->cell.day,
                                             .profile = all[i]->cell.profile,
+                                            .state = all[i]->cell.state,
                                             .change = all[i] };
     qsort(sorted, count, sizeof *sorted, compare_changes);
     while (done < count) {
         const int64_t end_day = sorted[done].day == NO_DAY ? 0 : month_after_day(sorted[done].day);
         const size_t in_month = count_before(sorted + done, count - done, end_day);
-        write_month(store, sorted + done, in_month);
+        write_month(store, sorted + done, in_month, changes->skips_kinds);
         done += in_month;
     }
     forget_changes(changes);
@@ -236,7 +249,7 @@ static void note_change(const struct cell *part, void *data)
 
     memcpy(&key, part, offsetof(struct cell, tally));
     if (changes->skips_kinds) {
-        key.state = key.cores = UNKNOWN;
+        key.cores = UNKNOWN;
         key.name = NULL;
     }
     if (!changes->last || !is_same_cell(changes->last, &key))

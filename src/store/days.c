@@ -19,7 +19,7 @@ static void read_level(store_t *store, enum level level, int64_t first_day, int6
     while (sql_row(store, rows)) {
         struct cell cell = { .day = sql_integer(rows, 0) };
         struct byte_reader list = { .rest = sql_bytes(rows, 1) };
-        while (cell_read(&list, &cell, level == LEVEL_KIND))
+        while (cell_read(&list, &cell, level_has_kinds(level)))
             visit(&cell, data);
         if (list.is_damaged)
             sql_note_damage(store);
@@ -32,19 +32,47 @@ void days_sum_daily(store_t *store, int64_t first_day, int64_t end_day, bool by_
     read_level(store, by_kind ? LEVEL_KIND : LEVEL_DAY, first_day, end_day, visit, data);
 }
 
-void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
-              void *data)
+/* Reads whole months as months, and the days around them at this level. */
+static void read_months(store_t *store, enum level level, int64_t first_day, int64_t end_day,
+                        cell_visit_fn visit, void *data)
 {
     const int64_t first_month = first_day <= 0 ? 0 : month_after_day(first_day - 1);
     const int64_t end_month = month_of_day(end_day);
 
-    if (by_kind || first_month >= end_month) {
-        days_sum_daily(store, first_day, end_day, by_kind, visit, data);
+    if (first_month >= end_month) {
+        read_level(store, level, first_day, end_day, visit, data);
         return;
     }
-    read_level(store, LEVEL_DAY, first_day, first_month, visit, data);
+    read_level(store, level, first_day, first_month, visit, data);
     read_level(store, LEVEL_MONTH, first_month, end_month, visit, data);
-    read_level(store, LEVEL_DAY, end_month, end_day, visit, data);
+    read_level(store, level, end_month, end_day, visit, data);
+}
+
+void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
+              void *data)
+{
+    if (by_kind)
+        read_level(store, LEVEL_KIND, first_day, end_day, visit, data);
+    else
+        read_months(store, LEVEL_DAY, first_day, end_day, visit, data);
+}
+
+struct cell_reader {
+    cell_visit_fn visit;
+    void *data;
+};
+
+static void visit_if_ended(const struct cell *cell, void *data)
+{
+    const struct cell_reader *reader = data;
+
+    if (state_has_ended(cell->state))
+        reader->visit(cell, reader->data);
+}
+
+void days_sum_by_state(store_t *store, int64_t first_day, int64_t end_day, cell_visit_fn visit, void *data)
+{
+    read_months(store, LEVEL_KIND, first_day, end_day, visit_if_ended, &(struct cell_reader){ visit, data });
 }
 
 struct day_reader {
@@ -130,8 +158,10 @@ static uint64_t checksum_of(const struct cell *cell, enum level level)
 {
     uint64_t key = scramble((uint64_t)cell->profile + 1), checksum = 0;
 
+    if (level_has_kinds(level))
+        key = scramble(key + (uint64_t)cell->state);
     if (level == LEVEL_KIND) {
-        key = scramble(scramble(key + (uint64_t)cell->state) + (uint64_t)cell->cores);
+        key = scramble(key + (uint64_t)cell->cores);
         if (!cell->name)
             key++;
         for (const char *letter = cell->name; letter && *letter; letter++)
@@ -146,14 +176,13 @@ static uint64_t checksum_of(const struct cell *cell, enum level level)
 static void credit_part(const struct cell *part, void *data)
 {
     const struct audit *audit = data;
-    uint64_t checksum = checksum_of(part, LEVEL_DAY);
     int64_t day = CLAMP(part->day, NO_DAY, NO_DAY + AUDITED_DAYS - 1);
 
     if (state_has_ended(part->state))
         audit->balances[day - NO_DAY][LEVEL_KIND] += checksum_of(part, LEVEL_KIND);
-    audit->balances[day - NO_DAY][LEVEL_DAY] += checksum;
+    audit->balances[day - NO_DAY][LEVEL_DAY] += checksum_of(part, LEVEL_DAY);
     if (day != NO_DAY)
-        audit->balances[month_of_day(day) - NO_DAY][LEVEL_MONTH] += checksum;
+        audit->balances[month_of_day(day) - NO_DAY][LEVEL_MONTH] += checksum_of(part, LEVEL_MONTH);
 }
 
 static void credit_run(const struct stored_run *stored, void *audit)

@@ -18,6 +18,9 @@ void days_sum(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, 
 void days_sum_daily(store_t *store, int64_t first_day, int64_t end_day, bool by_kind, cell_visit_fn visit,
                     void *data);
 
+/* Does what days_sum() does `by_kind`, but far quicker, for one who looks only at the cells' states. */
+void days_sum_by_state(store_t *store, int64_t first_day, int64_t end_day, cell_visit_fn visit, void *data);
+
 /* Hears of some of a profile's usage on a day. The tally is lent for the call. */
 typedef void (*day_sums_fn)(int64_t day, int64_t profile, const struct tally *tally, void *data);
 

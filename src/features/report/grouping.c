@@ -145,7 +145,10 @@ static void read_days(summing_t *summing, const GArray *changes, int64_t day, in
     while (day < end_day) {
         const int64_t month = changes_next_month(changes, day, end_day);
         const int64_t first_day = MAX(day, month);
-        days_sum(summing->store, day, first_day, summing->by_kind, add_cell, summing);
+        if (summing->by_state)
+            days_sum_by_state(summing->store, day, first_day, add_cell, summing);
+        else
+            days_sum(summing->store, day, first_day, summing->by_kind, add_cell, summing);
         day = MIN(month_after_day(month), end_day);
         days_sum_daily(summing->store, first_day, day, summing->by_kind, add_cell, summing);
     }

@@ -36,7 +36,8 @@ typedef struct grouping {
     enum period_unit unit;
     bool sums_energy, sums_queue; /* these take a pass over the single runs, so they must be asked for */
     bool sums_idle_gpus;          /* it must first be found out which clusters can tell */
-    bool needs_percentiles;       /* of the times in the queue */
+    bool skips_users;       /* the groups need no counts of users, which are dear where groups are many */
+    bool needs_percentiles; /* of the times in the queue */
     bool needs_gpu_capacity, needs_partition_capacity; /* part_utilisation.h then adds those */
 
     /* The result. */

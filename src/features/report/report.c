@@ -195,6 +195,8 @@ static bool prepare_field(struct summary_field field, bool is_of_resources, grou
             measure->column.name);
     if (!is_of_resources && measure->scope == OF_RESOURCES)
         return fail(error, ERROR_USAGE, "%s needs --by resource or --resource", measure->column.name);
+    if (g_str_equal(measure->column.name, "users"))
+        grouping->skips_users = false;
     if (measure->needs_energy)
         grouping->sums_energy = true;
     if (measure->needs_queue)
@@ -216,6 +218,7 @@ static bool prepare_fields(summary_t *summary, bool is_of_resources, grouping_t 
     if (is_of_resources && !summary->has_chosen_sort && summary->sort.kind == FIELD_MEASURE)
         summary->sort =
             summary_measure(summary, summary_is_by(summary, "resource") ? "cost" : "resource_hours");
+    grouping->skips_users = summary->has_chosen_fields;
     for (size_t i = 0; i < summary->fields->len; i++)
         if (!prepare_field(summary_field_at(summary->fields, i), is_of_resources, grouping, error))
             return false;

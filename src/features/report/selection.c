@@ -114,6 +114,14 @@ static bool may_see_profile(const struct request *request, const struct run *pro
     return answer != NULL;
 }
 
+static bool takes_all_profiles(const selection_t *selection, const struct request *request)
+{
+    for (size_t i = 0; i < dimension_count; i++)
+        if (selection->items[i] && dimensions[i].is_in_profile)
+            return false;
+    return reads_everything(&request->caller) && !selection->timelines;
+}
+
 /*
  * Wants the caller's own runs, and those of the projects open to them, which are none if `is_open` is NULL.
  * Returns true if any is new.
@@ -121,14 +129,20 @@ static bool may_see_profile(const struct request *request, const struct run *pro
 static bool choose_profiles(selection_t *selection, const struct request *request, project_test_fn is_open)
 {
     g_autoptr(GHashTable) answers = g_hash_table_new(g_str_hash, g_str_equal);
+    const size_t count = profiles_count(request->store);
     bool has_added = false;
+    struct run profile;
 
-    for (size_t id = 0; id < profiles_count(request->store); id++) {
-        const struct run *profile = profiles_get(request->store, (int64_t)id);
-        if (!profile || selection->wanted[id] || !passes_all(selection, profile, true))
+    if (takes_all_profiles(selection, request)) {
+        memset(selection->wanted, true, count);
+        return true;
+    }
+    for (size_t id = 0; id < count; id++) {
+        if (selection->wanted[id] || !profiles_read(request->store, (int64_t)id, &profile) ||
+            !passes_all(selection, &profile, true))
             continue;
-        if (may_see_profile(request, profile, is_open, answers) &&
-            (!selection->timelines || timeline_may_pass(timeline_of(selection, profile)))) {
+        if (may_see_profile(request, &profile, is_open, answers) &&
+            (!selection->timelines || timeline_may_pass(timeline_of(selection, &profile)))) {
             selection->wanted[id] = true;
             has_added = true;
         }

@@ -43,26 +43,34 @@ static void set_labels(const summing_t *summing, const char **labels, const stru
             labels[i] = intern(summing, grouping->by[i]->label(run, &summing->selection->naming));
 }
 
+/* Few reports need a whole profile again, so the views of tens of thousands do not keep theirs. */
+static const struct run *profile_of(const summing_t *summing, const struct profile_view *view)
+{
+    return profiles_get(summing->store, view - summing->views);
+}
+
 struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
 {
     struct profile_view *view = (size_t)profile < summing->view_count ? &summing->views[profile] : NULL;
 
-    if (view && view->profile)
+    if (view && view->is_ready)
         return view;
     if (view && !summing->selection->wanted[profile])
         return NULL;
     /* An id that is out of range is looked up too, so that the store notes the damage. */
-    const struct run *fields = profiles_get(summing->store, profile);
-    if (!fields || !view)
+    struct run fields;
+    if (!profiles_read(summing->store, profile, &fields) || !view)
         return NULL;
-    view->profile = fields;
-    set_labels(summing, view->labels, fields, true);
+    view->is_ready = true;
+    view->cluster = fields.cluster;
+    set_labels(summing, view->labels, &fields, true);
     if (summing->timelines)
-        view->timeline = timelines_get(summing->timelines, holders_of(fields, &summing->selection->naming));
+        view->timeline = timelines_get(summing->timelines, holders_of(&fields, &summing->selection->naming));
     else
         view->stretch = (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
-    view->user = intern(summing, user_of(fields, NULL));
-    if (summing->divides_types && has_gpu_mix(fields))
+    if (!summing->grouping->skips_users)
+        view->user = intern(summing, user_of(&fields, NULL));
+    if (summing->divides_types && has_gpu_mix(&fields))
         view->undivided = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
     return view;
 }
@@ -78,7 +86,7 @@ void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_
 {
     const grouping_t *grouping = summing->grouping;
     const selection_t *selection = summing->selection;
-    const struct holders holders = holders_of(view->profile, &selection->naming);
+    const struct holders holders = holders_of(profile_of(summing, view), &selection->naming);
 
     view->stretch = timeline_at(view->timeline, instant);
     view->last_group = NULL;
@@ -190,7 +198,7 @@ static void add_labelled_part(summing_t *summing, struct profile_view *view, siz
 
     add_to_group(summing, group, usage);
     if (summing->utilisation && tally->sums[SUM_CORE_MS] != 0)
-        utilisation_note_use(summing->utilisation, view->profile->cluster, period, tally->sums[SUM_CORE_MS]);
+        utilisation_note_use(summing->utilisation, view->cluster, period, tally->sums[SUM_CORE_MS]);
     if (summing->overlaps)
         add_to_group(summing, &summing->grouping->total, usage);
     if (summing->grouping->is_tree)
@@ -321,7 +329,7 @@ static void add_whole(summing_t *summing, struct profile_view *view, const struc
         add_part(summing, view, period, usage);
     } else if (summing->nodes) {
         struct gpu_shares shares;
-        gpu_shares_of(view->profile, &shares);
+        gpu_shares_of(profile_of(summing, view), &shares);
         add_by_type(summing, view, &shares, period, usage);
     } else {
         /* Dividing only the final sum keeps the rounding free of how the period was cut into days and edges.
@@ -375,7 +383,7 @@ static void divide_by_type(summing_t *summing, struct profile_view *view)
     GHashTableIter each;
     void *key;
 
-    gpu_shares_of(view->profile, &shares);
+    gpu_shares_of(profile_of(summing, view), &shares);
     g_hash_table_iter_init(&each, view->undivided);
     while (g_hash_table_iter_next(&each, &key, NULL)) {
         const struct group *whole = key;
@@ -439,6 +447,18 @@ static size_t label_index(const grouping_t *grouping, const char *name)
     return MAX_DIMENSIONS;
 }
 
+static bool needs_more_than_state(const grouping_t *grouping, const selection_t *selection)
+{
+    for (size_t i = 0; i < dimension_count; i++) {
+        const struct dimension *dimension = &dimensions[i];
+        if (dimension->is_in_profile || dimension == dimension_named("state"))
+            continue;
+        if (selection->items[i] || label_index(grouping, dimension->column.name) < MAX_DIMENSIONS)
+            return true;
+    }
+    return false;
+}
+
 void summing_begin(summing_t *summing)
 {
     grouping_t *grouping = summing->grouping;
@@ -450,6 +470,7 @@ void summing_begin(summing_t *summing)
         summing->by_kind |= !grouping->by[i]->is_in_profile;
         summing->needs_runs |= grouping->by[i]->needs_runs;
     }
+    summing->by_state = summing->by_kind && !needs_more_than_state(grouping, selection);
     summing->takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE;
     summing->tree_index = label_index(grouping, "project");
     summing->type_index = label_index(grouping, "gpu_type");

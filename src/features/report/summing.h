@@ -11,7 +11,8 @@
 
 /* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
 struct profile_view {
-    const struct run *profile; /* NULL until the view is ready */
+    bool is_ready;
+    const char *cluster;
     const char *labels[MAX_DIMENSIONS], *user;
     struct timeline timeline; /* only if attributes are asked about */
     struct stretch stretch;   /* the one that its labels are now of */
@@ -31,6 +32,7 @@ typedef struct summing {
 
     bool by_kind;       /* it needs the finest sums, by state, cores and name, and not only by profile */
     bool needs_runs;    /* not even those will do, so all usage comes from single runs */
+    bool by_state;      /* of those it needs only the state, which the sums of months have too */
     bool takes_undated; /* there is no window or period, so runs without times count too */
     bool divides_types; /* it groups or filters by GPU type */
     bool overlaps;      /* the total is not just the sum of the groups */
