@@ -16,6 +16,7 @@ as() {
 	start_server
 	for words in "report --by month,project --top 1" "jobs -o all --json" "project list" "bank deposits --csv" "import --list" \
 		"report --waste" "jobs --last 3" "bank statement science --by day --until 2199" "cluster list" "share --at 2027 --capacity 8" \
+		"report --by node --sort queued_p90_hours --fiscal-year 2026 --compare previous" \
 		"share simulate" "rate list" "limit list" "bank check" "job 2 --csv --fields node,cpu_eff"; do
 		read -ra words <<<"$words"
 		same "$(TZ=Asia/Tokyo corehour "${words[@]}" 2>&1)" "$(TZ=Asia/Tokyo corehour --db "$COREHOUR_DB" "${words[@]}" 2>&1)"

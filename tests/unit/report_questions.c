@@ -29,7 +29,8 @@ static void test_percentiles_are_close_and_take_little_room(void)
     g_assert_cmpuint(halves[0].length, <=, 25 * 64);
     qsort(numbers, COUNT, sizeof *numbers, compare_numbers);
     for (int percent = 1; percent <= 100; percent++) {
-        const double exact = (double)numbers[COUNT / 100 * percent - 1];
+        const int rank = COUNT / 100 * percent;
+        const double exact = (double)numbers[rank - 1];
         g_assert_cmpfloat(fabs(distribution_percentile(&halves[0], percent) - exact), <=, exact / 64);
     }
     distribution_clear(&halves[0]);
