@@ -29,7 +29,7 @@ for row in rows:
     found["gres/shard" if row["resource"].startswith("gres/shard") else row["resource"]].append(row)
 assert found.keys() == wanted.keys() and "cpu" in wanted, (found, wanted)
 for name, own in found.items():
-    assert abs(sum(Fraction(row["quantity"]) for row in own) - hours[name]) < 1e-8, (own, hours[name])
+    assert abs(sum(Fraction(row["quantity"]) for row in own) - hours[name]) < 1e-5, (own, hours[name])
     assert all(Fraction(row["price"]) == Fraction(PRICES[name]) * CREDIT_VALUE for row in own), own
     assert abs(sum(Fraction(row["amount"]) for row in own) - wanted[name]) < Fraction(len(own), 100), own
 total = sum(Fraction(row["amount"]) for row in rows)

@@ -178,7 +178,8 @@ our_seconds() {
 	billing rate set --since "${months[0]}" --per-core-hour 1.5 --per-gib-hour 0.25 --per-gpu-hour 4 \
 		--per-hour gres/gpu:h100=9,gres/shard=0.5,license/matlab=2
 	billing sync --since "${months[0]}-28"
-	billing bank close last
+	output=$(billing bank close last --csv)
+	says "unsynced,lab,,,\"it is synced only from ${months[0]}-28T00:00:00;"
 	as root sacct -anPXD --noconvert -A physics -S "${months[0]}-01" -o End,ElapsedRaw,AllocTRES >"$folder/sacct"
 	for month in "${months[@]}"; do
 		billing invoice "$month" --csv >"$folder/invoice"

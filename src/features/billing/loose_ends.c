@@ -32,9 +32,9 @@ struct search {
     zone_t *zone;
     struct span span;
     const struct closing *last;
-    GHashTable *last_ends; /* the int64_t end of each cluster's latest run */
-    GHashTable *heaps;     /* struct heap, by cluster or project */
-    int64_t known_until;   /* of the cluster whose unfinished runs are being read */
+    GHashTable *ends;    /* a struct span from the first to the last end of each cluster's runs */
+    GHashTable *heaps;   /* struct heap, by cluster or project */
+    int64_t known_until; /* of the cluster whose unfinished runs are being read */
     table_t *result;
 };
 
@@ -123,6 +123,19 @@ static void add_heap_rows(const struct search *search, const char *kind, const c
     g_hash_table_remove_all(search->heaps);
 }
 
+static void note_end(const struct search *search, const char *cluster, int64_t end)
+{
+    struct span *ends = g_hash_table_lookup(search->ends, cluster);
+
+    if (!ends) {
+        ends = g_new(struct span, 1);
+        *ends = (struct span){ end, end };
+        g_hash_table_insert(search->ends, (void *)cluster, ends);
+    }
+    ends->from = MIN(ends->from, end);
+    ends->until = MAX(ends->until, end);
+}
+
 static void note_ended_run(const struct stored_run *stored, void *data)
 {
     const struct search *search = data;
@@ -132,8 +145,7 @@ static void note_ended_run(const struct stored_run *stored, void *data)
 
     if (!run_has_ended(run) || !is_known(span.until))
         return;
-    int64_t *last_end = sum_for(search->last_ends, store_keep(books->store, run->cluster));
-    *last_end = MAX(*last_end, span.until);
+    note_end(search, store_keep(books->store, run->cluster), span.until);
     if (span.until < search->span.from || span.until >= search->span.until || !run_has_usage(run))
         return;
     const struct charge charge = charges_get(books->store, stored->id);
@@ -164,32 +176,52 @@ static void note_if_lost(const struct stored_run *stored, void *data)
                     price_at_start(search->books->rates, run, run->start, MAX(run_time(run), 0)));
 }
 
-static void add_unsynced_row(const struct search *search, const char *cluster, bool is_synced)
+static void add_unsynced_row(const struct search *search, const char *cluster, const char *fault,
+                             int64_t time, const char *advice)
 {
-    g_autoptr(GString) detail =
-        g_string_new(is_synced ? "it is synced only up to " : "its latest record is of ");
+    g_autoptr(GString) detail = g_string_new(fault);
 
-    zone_append_time(search->zone, detail, search->known_until, false);
-    g_string_append(detail,
-                    is_synced ? "; run `corehour sync`" : "; import a log that goes past the month's end");
+    zone_append_time(search->zone, detail, time, false);
+    g_string_append_printf(detail, "; %s", advice);
     ADD_ROW(search->result, value_text("unsynced"), value_text(cluster), value_unknown(), value_unknown(),
             value_text(detail->str));
+}
+
+/* A scheduler's history may lag behind its queue, so only a record shows that it has passed the month's end.
+ */
+static void check_history(const struct search *search, const char *cluster, bool is_synced,
+                          int64_t queue_read)
+{
+    const int64_t until = search->known_until;
+
+    if (until >= search->span.until)
+        return;
+    if (!is_synced)
+        add_unsynced_row(search, cluster, "its latest record is of ", until,
+                         "import a log that goes past the month's end");
+    else if (queue_read < search->span.until)
+        add_unsynced_row(search, cluster, "it is synced only up to ", until, "run `corehour sync`");
+    else
+        add_unsynced_row(search, cluster, "sync has found no job that ended after ", until,
+                         "unless it has been idle, its scheduler's accounting lags");
 }
 
 static void check_cluster(struct search *search, const char *cluster)
 {
     store_t *store = search->books->store;
-    const int64_t *last_end = g_hash_table_lookup(search->last_ends, store_keep(store, cluster));
+    const struct span *ends = g_hash_table_lookup(search->ends, store_keep(store, cluster));
     struct bookmark bookmark = { 0 };
     int64_t queue_read = UNKNOWN;
     const bool is_synced = syncs_find(store, cluster, &bookmark, &queue_read);
 
     g_free(bookmark.files);
-    if (!is_synced && !last_end)
+    if (!is_synced && !ends)
         return;
-    search->known_until = MAX(bookmark.until, last_end ? *last_end : 0);
-    if (search->known_until < search->span.until)
-        add_unsynced_row(search, cluster, is_synced);
+    if (is_synced && bookmark.since > search->span.from && (!ends || ends->from >= bookmark.since))
+        add_unsynced_row(search, cluster, "it is synced only from ", bookmark.since,
+                         "`corehour sync --since` fetches earlier jobs");
+    search->known_until = MAX(bookmark.until, ends ? ends->until : 0);
+    check_history(search, cluster, is_synced, queue_read);
     if (is_known(queue_read))
         search->known_until = queue_read;
     syncs_read_unfinished(store, cluster, note_if_lost, search);
@@ -225,7 +257,7 @@ void loose_ends_add_rows(const struct request *request, const GArray *months, ta
 {
     g_autoptr(books_t) books = books_open(request, false);
     g_autoptr(zone_t) zone = site_zone(request);
-    g_autoptr(GHashTable) last_ends = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) ends = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) heaps = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_heap);
     g_autoptr(GPtrArray) clusters = clusters_names(request->store);
     const struct closing *first = closing_at(months, 0), *last = closing_at(months, months->len - 1);
@@ -235,7 +267,7 @@ void loose_ends_add_rows(const struct request *request, const GArray *months, ta
                                            zone_instants(zone, month_first_day(first) * DAY).first),
                                        last->span.until },
                              .last = last,
-                             .last_ends = last_ends,
+                             .ends = ends,
                              .heaps = heaps,
                              .result = result };
     const struct run_query recent = { { MAX(search.span.from - RETIRED_AFTER, 0), LAST_TIME },
