@@ -80,6 +80,27 @@ import_months() {
 	fails 2 'cannot be paired' report --by month --since 2025-03 --until 2025-03-20 --compare previous
 }
 
+@test "--compare sets like against like: weekdays, dates around a leap day, and the part of a window that is over" {
+	local year
+	year=$(date +%Y)
+	log in 'JobID|User|Account|JobName|State|Submit|Eligible|Start|End|NCPUS|TotalCPU|NodeList' \
+		"$(run_line 1 p x 2019-03-01 1 1)" "$(run_line 2 p x 2020-02-29 2 1)" "$(run_line 3 p x 2020-03-01 4 1)" \
+		"$(run_line 4 p x 2020-03-04 8 1)" "$(run_line 5 p x 2021-03-01 6 1)" \
+		"$(run_line 6 p x "$((year - 2))-06-01" 16 1)" "$(run_line 7 p x "$((year - 1))-06-01" 32 1)"
+	corehour import in
+	fields=core_hours,core_hours_before
+	same "$(csv report week,$fields --by week --since 2021-03-01 --until 2021-03-08 --compare year)" 2021-W09,6,8
+	same "$(csv report day,$fields --by day --since 2021-02-28 --until 2021-03-03 --compare year)" 2021-03-01,6,4
+	same "$(csv report day,$fields --by day --since 2020-02-28 --until 2020-03-02 --compare year)" \
+		'2020-02-29,2, 2020-03-01,4,1'
+
+	# These windows end years from now. Left whole, the earlier ones would reach the run of last year.
+	same "$(csv report $fields --since 30d --until +2y --compare year)" "$(csv report $fields --since 30d --compare year)"
+	same "$(csv report $fields --since "$year" --until "$((year + 4))" --compare previous)" 0,0
+	said "from $((year - 4))-01-01T00:00:00 until $((year - 4))-"
+	said 'cut at the same point'
+}
+
 @test "the fiscal year begins in the config's month" {
 	import_months
 	log corehour.conf '[corehour]' 'fiscal_year_start = 3'

@@ -69,26 +69,63 @@ static int64_t days_into_period(enum period_unit unit, zone_t *zone, int64_t ins
     return zone_day(zone, instant) - zone_day(zone, period_around(unit, zone, instant).since);
 }
 
+static int64_t wall_seconds_later(zone_t *zone, int64_t instant, int64_t seconds)
+{
+    return zone_instants(zone, zone_wall_time(zone, instant) + seconds).first;
+}
+
+/* The same dates of another year begin on another weekday, so weeks go back by 52 whole ones. */
+static int64_t year_earlier(zone_t *zone, enum period_unit unit, int64_t instant)
+{
+    return unit == PERIOD_WEEK ? wall_seconds_later(zone, instant, -52 * 7 * DAY)
+                               : months_later(zone, instant, -12);
+}
+
+static int month_number(zone_t *zone, int64_t instant)
+{
+    const struct date date = date_from_days(zone_day(zone, instant));
+
+    return date.year * 12 + date.month;
+}
+
+/* Returns the window that comes before the whole one, cut as that is cut at `until`. */
+static struct span previous_window(zone_t *zone, struct span whole, int64_t until)
+{
+    const int64_t from = start_of_window_before(zone, whole.from, whole.until);
+    const int months = month_number(zone, whole.until) - month_number(zone, whole.from);
+
+    if (until == whole.until || from < 0)
+        return (struct span){ from, whole.from };
+    const int64_t cut =
+        months_later(zone, whole.from, months) == whole.until
+            ? months_later(zone, until, -months)
+            : wall_seconds_later(zone, until, zone_wall_time(zone, from) - zone_wall_time(zone, whole.from));
+    return (struct span){ from, MIN(cut, whole.from) };
+}
+
 bool comparison_windows(const selection_t *selection, enum period_unit unit, struct compared_windows *windows,
                         GError **error)
 {
-    struct span now = selection->window, before;
+    zone_t *zone = selection->zone;
+    const bool is_by_year = g_str_equal(params_get(selection->request->params, "compare"), "year");
+    const int64_t present = time(NULL);
+    struct span whole = selection->window, now = whole, before;
 
-    if (now.until == LAST_TIME)
-        now = selection_allowed_window(selection, (struct span){ now.from, time(NULL) });
+    /* Half a year beside a whole one would look like a fall by half. */
+    if (now.until > present)
+        now = selection_allowed_window(selection, (struct span){ now.from, present });
+    if (whole.until == LAST_TIME)
+        whole = now;
     if (now.from == 0 || now.from >= now.until)
         return fail(error, ERROR_USAGE,
                     "--compare needs a window that has begun; give --since or --fiscal-year");
-    if (g_str_equal(params_get(selection->request->params, "compare"), "year")) {
-        before.from = months_later(selection->zone, now.from, -12);
-        before.until = months_later(selection->zone, now.until, -12);
+    if (is_by_year) {
+        before = (struct span){ year_earlier(zone, unit, now.from), year_earlier(zone, unit, now.until) };
     } else {
-        before.from = start_of_window_before(selection->zone, now.from, now.until);
-        before.until = now.from;
+        before = previous_window(zone, whole, now.until);
         /* Otherwise a whole month might stand beside the last days of another. */
         if (unit != PERIOD_NONE && before.from >= 0 &&
-            days_into_period(unit, selection->zone, before.from) !=
-                days_into_period(unit, selection->zone, now.from))
+            days_into_period(unit, zone, before.from) != days_into_period(unit, zone, now.from))
             return fail(error, ERROR_USAGE,
                         "the window before this one begins elsewhere in its %s, so the periods cannot be "
                         "paired; give whole periods with --since and --until, or use --compare year",
@@ -96,7 +133,10 @@ bool comparison_windows(const selection_t *selection, enum period_unit unit, str
     }
     if (before.from < 0 || before.from >= before.until)
         return fail(error, ERROR_USAGE, "this window has no earlier one to compare it with");
-    *windows = (struct compared_windows){ now, selection_allowed_window(selection, before) };
+    *windows = (struct compared_windows){ .now = now,
+                                          .before = selection_allowed_window(selection, before),
+                                          .is_cut = now.until < whole.until,
+                                          .pairs_dates = is_by_year && unit == PERIOD_DAY };
     return true;
 }
 
@@ -105,6 +145,8 @@ struct pairing {
     GArray *periods, *periods_before; /* all those of the two windows; a grouping has only those with usage */
     int64_t first_usage;              /* nothing is known of the time before it */
     GHashTable *by_key;               /* the set of the groups of `grouping` */
+    zone_t *zone;
+    bool pairs_dates;
 };
 
 static const struct period *period_at(const GArray *periods, size_t index)
@@ -112,10 +154,22 @@ static const struct period *period_at(const GArray *periods, size_t index)
     return &g_array_index(periods, struct period, index);
 }
 
-/* Returns the place in its window of a group's period. Periods are compared by their places. */
-static size_t place_of(const grouping_t *grouping, const GArray *all_periods, const struct group *group)
+/* Returns the place in the other window of the period that goes with a group's, or SIZE_MAX if none does. */
+static size_t paired_place(const struct pairing *pairing, const grouping_t *side, const struct group *group)
 {
-    return periods_find(all_periods, period_at(grouping->periods, group->period)->since);
+    const bool is_earlier = side == pairing->earlier;
+    const GArray *own = is_earlier ? pairing->periods_before : pairing->periods;
+    const GArray *other = is_earlier ? pairing->periods : pairing->periods_before;
+    const int64_t since = period_at(side->periods, group->period)->since;
+    size_t place = periods_find(own, since);
+
+    if (pairing->pairs_dates) {
+        const struct date date = date_from_days(zone_day(pairing->zone, since));
+        if (date.month == 2 && date.day == 29)
+            return SIZE_MAX;
+        place = periods_find(other, months_later(pairing->zone, since, is_earlier ? 12 : -12));
+    }
+    return place < other->len ? place : SIZE_MAX;
 }
 
 /* The grouping lacks the periods that come after all usage. Returns the period's index there. */
@@ -133,10 +187,10 @@ static size_t index_in_grouping(const struct pairing *pairing, size_t place)
 
 static void pair_earlier_group(const struct pairing *pairing, struct group *before)
 {
-    const size_t place = place_of(pairing->earlier, pairing->periods_before, before);
+    const size_t place = paired_place(pairing, pairing->earlier, before);
     struct group key = { .label_count = before->label_count };
 
-    key.period = place < pairing->periods->len ? index_in_grouping(pairing, place) : SIZE_MAX;
+    key.period = place == SIZE_MAX ? SIZE_MAX : index_in_grouping(pairing, place);
     if (key.period == SIZE_MAX)
         return;
     for (size_t i = 0; i < key.label_count; i++)
@@ -164,8 +218,8 @@ static void pair_groups(const struct pairing *pairing)
     g_ptr_array_add(earlier, nothing);
     for (size_t i = 0; i < groups->len; i++) {
         struct group *group = groups->pdata[i];
-        const size_t place = place_of(pairing->grouping, pairing->periods, group);
-        if (!group->before && place < pairing->periods_before->len &&
+        const size_t place = paired_place(pairing, pairing->grouping, group);
+        if (!group->before && place != SIZE_MAX &&
             period_at(pairing->periods_before, place)->until > pairing->first_usage)
             group->before = nothing;
     }
@@ -182,8 +236,8 @@ void comparison_pair(grouping_t *grouping, grouping_t *earlier, const selection_
     g_string_append(text, " until ");
     zone_append_time(zone, text, windows.before.until, false);
     table_add_note(result, "compared with the time from %s", text->str);
-    if (windows.now.until > time(NULL) + DAY)
-        table_add_note(result, "this window has not ended, but the earlier one is counted whole");
+    if (windows.is_cut)
+        table_add_note(result, "this window has not ended, so the earlier one is cut at the same point");
     if (extent.from >= extent.until || extent.from >= windows.before.until) {
         table_add_note(result, "the store has no usage as early as that, so the changes are unknown");
         return;
@@ -197,5 +251,6 @@ void comparison_pair(grouping_t *grouping, grouping_t *earlier, const selection_
         periods_between(grouping->unit, zone, windows.before.from, windows.before.until);
     g_autoptr(GHashTable) by_key = g_hash_table_new(group_hash, group_equal);
     grouping->total.before = &earlier->total;
-    pair_groups(&(struct pairing){ grouping, earlier, periods, periods_before, extent.from, by_key });
+    pair_groups(&(struct pairing){ grouping, earlier, periods, periods_before, extent.from, by_key, zone,
+                                   windows.pairs_dates });
 }

@@ -33,6 +33,8 @@ struct value compared_change(enum column_type type, struct value now, struct val
 /* The report's own window, and the earlier one. */
 struct compared_windows {
     struct span now, before;
+    bool is_cut;      /* the window that was asked for is not over, so both end early */
+    bool pairs_dates; /* days go together by date and not by place, which differs after a leap day */
 };
 
 /* Reads --compare. Fails with ERROR_USAGE if the window has no start, or its periods cannot be paired. */
