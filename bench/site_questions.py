@@ -10,7 +10,8 @@ USER = "u0100"
 WINDOW = YEARS[1]
 ONLY_JOBS = r"""
 ATTACH 'duck.db' AS loaded (READ_ONLY);
-CREATE TABLE jobs AS SELECT * REPLACE (split_part(State, ' ', 1) AS State, epoch(Eligible)::BIGINT AS Eligible),
+CREATE TABLE jobs AS SELECT * REPLACE (split_part(State, ' ', 1) AS State,
+    epoch(Eligible)::BIGINT AS Eligible),
     regexp_extract(AllocTRES, 'gres/gpu:([^=]+)', 1) AS type FROM loaded.jobs WHERE JobID NOT LIKE '%.%'"""
 IN_WINDOW = 'FROM jobs WHERE Start < {until} AND "End" >= {since}'.format(**WINDOW.instants())
 SUMS = """count(*) FILTER ("End" < {until}),
@@ -43,9 +44,11 @@ class Question(NamedTuple):
 
 
 def summed(what: str, by: str, columns: str, limit: float, top: str = "") -> Question:
-    return Question(what, f"report --by {by} -o {by},jobs,core_seconds" + (top and f" --top {top}"),
-                    f"SELECT {columns}, {SUMS} {IN_WINDOW} GROUP BY ALL ORDER BY used DESC" + (top and f" LIMIT {top}"),
-                    limit)
+    words = f"report --by {by} -o {by},jobs,core_seconds"
+    query = f"SELECT {columns}, {SUMS} {IN_WINDOW} GROUP BY ALL ORDER BY used DESC"
+    if top:
+        return Question(what, f"{words} --top {top}", f"{query} LIMIT {top}", limit)
+    return Question(what, words, query, limit)
 
 
 QUESTIONS = [
@@ -54,9 +57,10 @@ QUESTIONS = [
     summed("a year by GPU type", "gpu_type", "type", 0.5),
     summed("the 20 largest job names", "name", "JobName", 1.5, top="20"),
     Question("one user's jobs of a year", f"jobs -X --user {USER} -o JobID,JobName,NCPUS,State,ElapsedRaw",
-             f"SELECT JobID, JobName, NCPUS, State, ElapsedRaw {IN_WINDOW} AND \"User\" = '{USER}' ORDER BY JobID", 0.4),
-    Question("time in the queue by partition", "report --by partition -o partition,queued_p50_hours,queued_p90_hours",
-             QUEUED, 1, are_near),
+             f"SELECT JobID, JobName, NCPUS, State, ElapsedRaw {IN_WINDOW}"
+             f" AND \"User\" = '{USER}' ORDER BY JobID", 0.4),
+    Question("time in the queue by partition",
+             "report --by partition -o partition,queued_p50_hours,queued_p90_hours", QUEUED, 1, are_near),
 ]
 
 

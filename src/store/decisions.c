@@ -18,7 +18,7 @@ GArray *decisions_read(store_t *store, int64_t last)
         struct decision decision = { .kind = (unsigned)sql_integer(row, 1) % ENTRY_KINDS,
                                      .time = sql_integer(row, 2),
                                      .amount = sql_integer(row, 3),
-.action = sql_integer(row, 9),
+                                     .action = sql_integer(row, 9),
                                      .project = sql_text(store, row, 4),
                                      .payer = sql_text(store, row, 5),
                                      .who = sql_text(store, row, 6),
@@ -37,7 +37,8 @@ int64_t decisions_add(store_t *store, int64_t last, const struct decision *decis
                       "INSERT INTO decisions (previous, kind, time, amount, project, payer, who, note, parts,"
                       " action) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
                       last, decision->kind, decision->time, decision->amount, decision->project,
-                      decision->payer, decision->who, decision->note, decision->parts, null_if_unknown(decision->action ? decision->action : UNKNOWN));
+                      decision->payer, decision->who, decision->note, decision->parts,
+                      null_if_unknown(decision->action ? decision->action : UNKNOWN));
 }
 
 int64_t decisions_save(store_t *store, int64_t last, const GArray *decisions)
@@ -65,7 +66,8 @@ const struct decision *decisions_void_of(const GArray *decisions, size_t index)
     const struct decision *refund = decision_at(decisions, index);
 
     for (size_t i = 0; refund->kind == ENTRY_REFUND && i < decisions->len; i++)
-        if (decision_at(decisions, i)->kind == ENTRY_VOID && decision_at(decisions, i)->action == refund->action)
+        if (decision_at(decisions, i)->kind == ENTRY_VOID &&
+            decision_at(decisions, i)->action == refund->action)
             return decision_at(decisions, i);
     return NULL;
 }
@@ -96,12 +98,16 @@ void decisions_find_holders(store_t *store, int64_t action, GArray *runs, GArray
 
     if (!is_known(first))
         return;
-    sql_t *rows = sql_start(store, "SELECT id, previous, action FROM decisions WHERE id >= $1 ORDER BY id", first);
+    sql_t *rows =
+        sql_start(store, "SELECT id, previous, action FROM decisions WHERE id >= $1 ORDER BY id", first);
     while (sql_row(store, rows))
-        if (sql_integer(rows, 2) == action || g_hash_table_contains(lasts, GSIZE_TO_POINTER(sql_integer(rows, 1))))
+        if (sql_integer(rows, 2) == action ||
+            g_hash_table_contains(lasts, GSIZE_TO_POINTER(sql_integer(rows, 1))))
             g_hash_table_add(lasts, GSIZE_TO_POINTER(sql_integer(rows, 0)));
-    rows = sql_start(store, "SELECT run, last_decision FROM charges WHERE last_decision >= $1 ORDER BY run", first);
+    rows = sql_start(store, "SELECT run, last_decision FROM charges WHERE last_decision >= $1 ORDER BY run",
+                     first);
     add_holders(store, rows, lasts, runs);
-    rows = sql_start(store, "SELECT id, last_decision FROM claims WHERE last_decision >= $1 ORDER BY id", first);
+    rows =
+        sql_start(store, "SELECT id, last_decision FROM claims WHERE last_decision >= $1 ORDER BY id", first);
     add_holders(store, rows, lasts, pending);
 }

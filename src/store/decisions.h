@@ -10,8 +10,9 @@
 /* Its texts and bytes last until the transaction ends. */
 struct decision {
     enum entry_kind kind; /* a provisional ENTRY_CHARGE, ENTRY_REFUND, ENTRY_VOID or ENTRY_REASSIGNMENT */
-    int64_t time, amount; /* a void or a move has no amount, and a move no time if it came before any charge */
-    int64_t action;       /* of a refund, or of the refund that a void takes back; else 0 */
+    int64_t time,
+        amount;     /* a void or a move has no amount, and a move no time if it came before any charge */
+    int64_t action; /* of a refund, or of the refund that a void takes back; else 0 */
     const char *project, *payer; /* whom a move took the run from */
     const char *who, *note;
     struct bytes parts; /* of a provisional charge, packed; one from format 10 has none */

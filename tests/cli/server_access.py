@@ -147,7 +147,8 @@ def bill():
             asked = dict(month="2025-03", **form)
             assert {(row["invoice"], row["project"]) for row in ask("manager", "invoice", **asked)[1]} == \
                 {(number, "physics")}
-            assert {row["project"] for row in same_as_administrators("invoice", asked)[1]} == {"chem", "physics"}
+            audited = same_as_administrators("invoice", asked)[1]
+            assert {row["project"] for row in audited} == {"chem", "physics"}
             assert ask("user", "invoice", **asked) == ask("stranger", "invoice", **asked) == (200, [])
             assert ask("user", "invoice", project="physics", **asked)[0] == 403
             assert ask("manager", "invoice", project="chem", **asked)[0] == 403

@@ -34,4 +34,5 @@ for name, own in found.items():
     assert abs(sum(Fraction(row["amount"]) for row in own) - wanted[name]) < Fraction(len(own), 100), own
 total = sum(Fraction(row["amount"]) for row in rows)
 assert abs(total - sum(wanted.values())) <= Fraction(501, 100000), (total, sum(wanted.values()))
-print(f"{month}: {len(rows)} rows come to {float(total):.2f}, and sacct's to {float(sum(wanted.values())):.4f}")
+print(f"{month}: {len(rows)} rows come to {float(total):.2f}, "
+      f"and sacct's to {float(sum(wanted.values())):.4f}")

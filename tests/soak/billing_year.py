@@ -23,7 +23,8 @@ from rig import FAKETIME
 
 ZONE = ZoneInfo("America/New_York")
 HOUR, DAY = 3600, 86400
-STARTS = [int(datetime(2025 + month // 12, month % 12 + 1, 1, tzinfo=ZONE).timestamp()) for month in range(15)]
+STARTS = [int(datetime(2025 + month // 12, month % 12 + 1, 1, tzinfo=ZONE).timestamp())
+          for month in range(15)]
 MONTHS = [f"{2025 + month // 12}-{month % 12 + 1:02}" for month in range(15)]
 # dept is post-paid and pays for its labs. mixed is post-paid and has deposits too. pre has only deposits.
 PARENTS = {"dept": None, "lab-a": "dept", "lab-b": "dept", "mixed": None, "pre": None, "sub": "pre"}
@@ -141,7 +142,8 @@ def import_records(site, share=0.7):
         return
     log = Path(f"log-{site.key()}")
     log.write_text("JobID|User|Account|State|Start|End|NCPUS\n" + "".join(
-        f"{job.number}|{job.user}|{job.project}|COMPLETED|{job.start}|{job.end}|{job.cores}\n" for job in jobs))
+        f"{job.number}|{job.user}|{job.project}|COMPLETED|{job.start}|{job.end}|{job.cores}\n"
+        for job in jobs))
     is_killed = rng.random() < 0.2
     (site.kill_and_repeat if is_killed else site.run)("import", log)
     site.last_import = [] if is_killed else jobs
@@ -181,7 +183,8 @@ def move_a_job(site):
 
 
 def charge_a_fee(site):
-    project, time, cents, key = rng.choice(list(PARENTS)), some_past_time(site), rng.randrange(1, 9999), site.key()
+    project, time = rng.choice(list(PARENTS)), some_past_time(site)
+    cents, key = rng.randrange(1, 9999), site.key()
     site.run("bank", "fee", site.names[project], cents / 100, "--date", time, "--id", key, "--note", "disk")
     site.fees.append((time, project, Fraction(cents, 100), key))
     site.voidable.append(key)
@@ -202,7 +205,8 @@ def void(site):
 
 
 def transfer(site):
-    site.run("bank", "transfer", site.names["pre"], site.names["mixed"], rng.randrange(1, 200), allowed=(0, 4))
+    amount = rng.randrange(1, 200)
+    site.run("bank", "transfer", site.names["pre"], site.names["mixed"], amount, allowed=(0, 4))
 
 
 def rename(site):
@@ -213,7 +217,8 @@ def rename(site):
 
 
 def change_the_tree(site):
-    site.run("project", "set", site.names["lab-b"], "--parent", site.names[rng.choice(["dept", "pre", "lab-a"])])
+    parent = site.names[rng.choice(["dept", "pre", "lab-a"])]
+    site.run("project", "set", site.names["lab-b"], "--parent", parent)
     if rng.random() < 0.5:
         site.run("bank", "recharge", site.names["lab-b"], "--recharge")
 
@@ -244,7 +249,8 @@ def documents(site, month):
     site.run("invoice", MONTHS[month], "--html", "pages")
     found = {path.name: path.read_text() for path in Path("pages").iterdir()}
     found["lines"] = site.run("invoice", MONTHS[month], "--csv", "--attr", "grant", "--fields",
-                              "invoice,issued,project,payer,kind,quantity,price,amount,credits,due,description")
+                              "invoice,issued,project,payer,kind,quantity,price,amount,credits,due",
+                              "--fields", "description")
     found["users"] = site.run("invoice", MONTHS[month], "--csv", "--by", "user")
     for number, project in enumerate(PARENTS):
         found[project] = statement(site, project, month)
@@ -259,12 +265,14 @@ def check_sums(site, found):
         own = [line for line in lines if line["invoice"] == number]
         slack = len(own) * MILLIONTH * site.value
         assert abs(total(own, "amount") - total(own, "credits") * site.value) <= Fraction(1, 200) + slack, own
-        assert total(own, "amount") == total([row for row in users if row["invoice"] == number], "amount"), own
+        shares = [row for row in users if row["invoice"] == number]
+        assert total(own, "amount") == total(shares, "amount"), own
         page, = (text for name, text in found.items() if ".html" in name and f"<dd>{number}<" in text)
         printed = re.search(r'>Total</th><td class="number">([-\d,.]+)<', page)[1]
         assert Fraction(printed.replace(",", "")) == total(own, "amount"), own
     for line in lines:
-        assert abs(Fraction(line["amount"]) - Fraction(line["credits"]) * site.value) < Fraction(101, 10000), line
+        exact = Fraction(line["credits"]) * site.value
+        assert abs(Fraction(line["amount"]) - exact) < Fraction(101, 10000), line
         if line["quantity"]:
             product = Fraction(line["quantity"]) * Fraction(line["price"])
             assert abs(Fraction(line["amount"]) - product) < Fraction(11, 1000), line
@@ -316,7 +324,7 @@ def close(site, closed, last, invoiced):
 
 def open_the_site(site):
     for project, parent in PARENTS.items():
-        site.run("project", "add", project, "--attr", f"grant={project}", *(["--parent", parent] if parent else []))
+        site.run("project", "add", project, "--attr", f"grant={project}", "--parent", parent or "(none)")
     site.run("bank", "postpaid", "dept")
     site.run("bank", "postpaid", "mixed", "--credit-limit", 5000)
     site.run("bank", "deposit", "pre", 9000, "--until", STARTS[3] + 9 * DAY)

@@ -4,7 +4,7 @@
 struct posting {
     int64_t time;
     enum entry_kind kind; /* a correction counts as a charge */
-    int64_t action; /* of a refund or its void; else 0 */
+    int64_t action;       /* of a refund or its void; else 0 */
     const char *payer, *project;
     int64_t entered;                 /* the amount that the journal has */
     int64_t wanted;                  /* the amount that it should have */
@@ -159,7 +159,8 @@ static void want_price(GArray *postings, struct posting added, const struct char
 }
 
 /* Wants so much given back. A void takes it again at the same time, so that nothing later knows of it. */
-static void want_refund(GArray *postings, struct posting added, int64_t amount, const struct decision *its_void)
+static void want_refund(GArray *postings, struct posting added, int64_t amount,
+                        const struct decision *its_void)
 {
     added.wanted = -amount;
     want_amount(add_posting(postings, added), PART_REFUND, added.wanted);
@@ -238,7 +239,7 @@ static void enter(books_t *books, struct charge *charge, const struct run *run,
     struct entry entry = { .time = posting->time,
                            .kind = kind,
                            .previous = charge->last_entry,
-.action = posting->action,
+                           .action = posting->action,
                            .who = posting->decision ? posting->decision->who : NULL,
                            .note = posting->decision ? posting->decision->note : terms->note,
                            .cluster = run->cluster,

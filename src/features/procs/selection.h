@@ -21,7 +21,7 @@ enum proc_dimension {
 
 #define PROC_BY_HELP                                                                                         \
     "any of host cluster user group command job project match, " ATTRIBUTES_HELP ", and one "                \
-                                                                                 "of " PERIODS_HELP
+    "of " PERIODS_HELP
 
 /* The column of each dimension. */
 extern const struct column proc_dimensions[PROC_DIMENSIONS];
