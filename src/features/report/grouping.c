@@ -1,6 +1,7 @@
 #include "features/report/grouping.h"
 
 #include "features/report/changes.h"
+#include "features/report/early_readings.h"
 #include "features/report/resource_usage.h"
 #include "features/report/run_usage.h"
 #include "store/days.h"
@@ -215,6 +216,8 @@ static void read_all(summing_t *summing)
         read_stored_sums(summing, window);
     if (summing->needs_runs || grouping->sums_energy || grouping->sums_queue)
         sum_single_runs(summing);
+    if (grouping->sums_idle_gpus)
+        early_readings_take_back(summing);
 }
 
 static void set_capacities(grouping_t *grouping, utilisation_t *utilisation)

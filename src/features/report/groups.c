@@ -25,10 +25,8 @@ struct group *group_new(const struct group *key)
     return memcpy(g_new0(struct group, 1), key, key_size(key));
 }
 
-void group_free(void *data)
+void group_free(void *group)
 {
-    struct group *group = data;
-
-    run_sums_clear(&group->run_sums);
+    run_sums_clear(&((struct group *)group)->run_sums);
     g_free(group);
 }

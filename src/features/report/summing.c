@@ -225,6 +225,8 @@ static struct tally share_of_tally(struct share share, const struct tally *whole
 
 static struct run_sums share_of_run_sums(struct share share, const struct run_sums *whole)
 {
+    if (!whole)
+        return (struct run_sums){ 0 };
     struct run_sums part = *whole;
     const __int128 each = whole->held / share.whole;
     const int64_t rest = (int64_t)(whole->held % share.whole);
@@ -319,7 +321,8 @@ static void add_whole(summing_t *summing, struct profile_view *view, const struc
 {
     struct tally believed;
 
-    if (summing->believes_slurm && !summing->believes_slurm[view - summing->views]) {
+    if (summing->gpus_believed_since &&
+        summing->gpus_believed_since[view - summing->views] == NEVER_BELIEVED) {
         believed = *usage.tally;
         believed.sums[SUM_GPU_IDLE] = believed.sums[SUM_GPU_WATCHED] = 0;
         usage.tally = &believed;
@@ -491,7 +494,7 @@ void summing_begin(summing_t *summing)
     summing->timelines = timelines_new(selection->request, selection->conditions, summing->attributes);
 
     if (grouping->sums_idle_gpus)
-        summing->believes_slurm = gpu_readings_believed(summing->store, selection->wanted);
+        summing->gpus_believed_since = gpu_readings_believed_since(summing->store, selection->wanted);
     summing->view_count = profiles_count(summing->store);
     summing->views = g_new0(struct profile_view, summing->view_count);
     summing->groups = g_hash_table_new(group_hash, group_equal);
@@ -506,7 +509,7 @@ void summing_clear(summing_t *summing)
     for (size_t i = 0; i < summing->view_count; i++)
         g_clear_pointer(&summing->views[i].undivided, g_hash_table_unref);
     g_clear_pointer(&summing->views, g_free);
-    g_clear_pointer(&summing->believes_slurm, g_free);
+    g_clear_pointer(&summing->gpus_believed_since, g_free);
     g_clear_pointer(&summing->nodes, g_array_unref);
     g_clear_pointer(&summing->timelines, timelines_free);
     g_clear_pointer(&summing->attributes, g_array_unref);

@@ -46,7 +46,7 @@ typedef struct summing {
         *nodes; /* struct node_share: the wanted ones of the present run; NULL unless nodes are asked about */
     struct profile_view *views; /* by profile id */
     size_t view_count;
-    bool *believes_slurm;             /* on idle GPUs, by profile id; NULL unless those are summed */
+    int64_t *gpus_believed_since;     /* by profile id; NULL unless idle GPUs are summed */
     GHashTable *groups, *memberships; /* sets, for finding each by its key */
     int64_t whole;                    /* the number of the usage whose parts are being added */
 
