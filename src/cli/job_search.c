@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/scheduler_choice.h"
 #include "features/report/workflow_jobs.h"
+#include "model/job_id.h"
 #include "watch/agent_series.h"
 #include "watch/job_records.h"
 #include "watch/lookup.h"
@@ -16,21 +17,53 @@ static GPtrArray *ids_of(const struct invocation *call)
 
     for (size_t i = 0; call->operands[i]; i++) {
         g_auto(GStrv) items =
-            g_regex_split_simple("\\s*,\\s*(?![^\\[]*\\])", call->operands[i], G_REGEX_RAW, 0);
+            g_regex_split_simple("[\\s,]+(?![^\\[]*\\])", call->operands[i], G_REGEX_RAW, 0);
         /* A search's texts must last as long as the process. */
         for (char **item = items; *item; item++)
-            g_ptr_array_add(ids, (void *)g_intern_string(*item));
-        if (!items[0])
-            g_ptr_array_add(ids, "");
+            if (**item)
+                g_ptr_array_add(ids, (void *)g_intern_string(*item));
     }
+    /* An empty variable in a script must not come to mean the user's running job. */
+    if (call->operands[0] && ids->len == 0)
+        g_ptr_array_add(ids, call->operands[0]);
     return ids;
+}
+
+static bool is_range(const char *text)
+{
+    struct job_id id;
+
+    return job_id_parse(text, DOT_IS_TASK, &id) && id.form == ID_RANGE;
+}
+
+/* Not every scheduler takes a range such as 12_[1-4,7], so its whole array is looked up. */
+static bool is_list_of_tasks(const char *id)
+{
+    return strchr(id, ',') && is_range(id);
+}
+
+static const char *id_to_look_up(const char *id)
+{
+    g_autofree char *array = g_strndup(id, strspn(id, G_CSET_DIGITS));
+
+    return is_list_of_tasks(id) ? g_intern_string(array) : id;
+}
+
+/* Returns false if that leaves none. */
+static bool keep_named_tasks(GPtrArray *jobs, const char *id, GError **error)
+{
+    for (guint i = jobs->len; i-- > 0;)
+        if (job_is_outside_range(job_at(jobs, i), id))
+            g_ptr_array_remove_index_fast(jobs, i);
+    return jobs->len > 0 || fail(error, ERROR_NOT_FOUND, "the array has no task of %.60s", id);
 }
 
 bool job_search_is_for_many(const struct invocation *call)
 {
     g_autoptr(GPtrArray) ids = ids_of(call);
 
-    return ids->len > 1 || params_has(call->options, "workflow");
+    return ids->len > 1 || (ids->len == 1 && is_list_of_tasks(ids->pdata[0])) ||
+           params_has(call->options, "workflow");
 }
 
 /*
@@ -97,7 +130,7 @@ static bool find_by_ids(const struct invocation *call, const struct records *rec
     if (ids->len > MAX_JOB_IDS)
         return fail(error, ERROR_USAGE, TOO_MANY_JOB_IDS);
     for (size_t i = 0; i < ids->len; i++)
-        if (!lookup_check_id(ids->pdata[i], error))
+        if (!lookup_check_id(id_to_look_up(ids->pdata[i]), error))
             return false;
     /* The store may know a job where no scheduler works, or where it cannot look jobs up or has forgotten. */
     const bool has_scheduler = choose_scheduler(call, &session->search, &failure);
@@ -109,15 +142,22 @@ static bool find_by_ids(const struct invocation *call, const struct records *rec
         .may_use_store = has_scheduler || error_is(failure, ERROR_FAILED),
         .is_alone = ids->len <= 1,
     };
+    session->is_selection = ids->len > 1 || (ids->len == 1 && is_range(ids->pdata[0]));
     /* With no id, the scheduler is asked once which of the user's jobs may be meant. */
     for (size_t i = 0; i < MAX(ids->len, 1); i++) {
-        session->search.query.id = i < ids->len ? ids->pdata[i] : NULL;
+        session->search.query.id = i < ids->len ? id_to_look_up(ids->pdata[i]) : NULL;
         g_autoptr(GPtrArray) jobs = find_one(&sources, session, error);
-        if (!jobs)
+        if (!jobs || (i < ids->len && !keep_named_tasks(jobs, ids->pdata[i], error)))
             return false;
         job_list_take_new(session->jobs, jobs, seen);
     }
     return true;
+}
+
+static bool is_narrowed(const params_t *params)
+{
+    return params_has(params, "since") || params_has(params, "until") || params_has(params, "user") ||
+           params_has(params, "cluster");
 }
 
 static bool find_workflow(const struct invocation *call, const struct records *records,
@@ -129,6 +169,7 @@ static bool find_workflow(const struct invocation *call, const struct records *r
     if (!records->remote.ask)
         return fail(error, ERROR_INPUT,
                     "--workflow needs a store or a server; without one, name the jobs by their ids");
+    session->is_selection = true;
     call_name_zone(params);
     if (!workflow_jobs_fetch(&records->remote, params, session->jobs, notes, error))
         return false;
@@ -136,9 +177,9 @@ static bool find_workflow(const struct invocation *call, const struct records *r
         say("%s", (const char *)notes->pdata[i]);
     if (session->jobs->len == 0)
         return fail(error, ERROR_NOT_FOUND,
-                    "no job that you may see is of the workflow \"%.60s\"; `corehour report --by workflow` "
+                    "no job that you may see is of the workflow \"%.60s\"%s; `corehour report --by workflow` "
                     "lists them",
-                    params_get(params, "workflow"));
+                    params_get(params, "workflow"), is_narrowed(params) ? " and passes those filters" : "");
     return true;
 }
 

@@ -202,6 +202,14 @@ int64_t job_task(const struct job *job)
                                                                                            : UNKNOWN;
 }
 
+bool job_is_outside_range(const struct job *job, const char *asked_id)
+{
+    struct job_id asked;
+
+    return asked_id && job_id_parse(asked_id, DOT_IS_TASK, &asked) && asked.form == ID_RANGE &&
+           is_known(job_task(job)) && !ranges_contain(asked.range, job_task(job));
+}
+
 struct allocation *job_add_allocation(struct job *job, const char *node, const char *job_id)
 {
     struct allocation *allocation = shape_new(&allocation_shape);

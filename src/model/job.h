@@ -147,6 +147,9 @@ static inline int64_t job_cores_on_node(const struct job *job)
 /* Returns the job's number in its array, or UNKNOWN unless it is one task. */
 int64_t job_task(const struct job *job);
 
+/* Returns true if the id, which may be NULL, is a range of tasks that leaves this task out. */
+bool job_is_outside_range(const struct job *job, const char *asked_id);
+
 /* Returns the type that all of the job's GPUs have, or NULL if they have none or several. */
 const char *job_gpu_type(const struct job *job);
 

@@ -14,7 +14,7 @@ job_view_t *session_view(const struct session *session)
     if (session->timeline)
         return job_view_of_job(session->timeline, session->zone);
     return session->is_list ? job_view_of_list(session->jobs)
-                            : job_view_of_many(session->jobs, session->groups);
+                            : job_view_of_many(session->jobs, session->groups, session->is_selection);
 }
 
 static job_view_t *take_view(const void *session)

@@ -16,6 +16,7 @@ struct session {
     GPtrArray *jobs;
     GPtrArray *groups; /* struct job_group, unless they are a list or there is a timeline */
     bool is_list;      /* they are the user's jobs, and not those that were asked for */
+    bool is_selection; /* they need not be all the tasks of their arrays */
 
     struct search search;
     const struct endpoint *records; /* the server or the store, or NULL if there is neither */

@@ -50,9 +50,9 @@ job_view_t *job_view_of_job(const timeline_t *timeline, const zone_t *zone);
 
 /*
  * Returns the view of an array or of several jobs, of which there is one at least, with their groups (struct
- * job_group). It borrows both; the caller frees it.
+ * job_group). It borrows both; the caller frees it. A selection may lack some of an array's tasks.
  */
-job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups);
+job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups, bool is_selection);
 
 /* Returns the view of a list of jobs, which may be empty. It borrows the jobs; the caller frees it. */
 job_view_t *job_view_of_list(const GPtrArray *jobs);

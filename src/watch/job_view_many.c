@@ -68,15 +68,18 @@ static void add_spread(job_view_t *view, const char *label, double (*measure)(co
                                      job_view_amount(view, append, llround(spread.greatest)), spread.count));
 }
 
-static void describe_array(job_view_t *view)
+static void describe_array(job_view_t *view, bool is_selection)
 {
     const struct job *first = view->job;
     int64_t total = 0;
     const char *states = count_states(view, view->jobs, &total);
+    const char *array =
+        job_view_text(view, "%s (%s) of %s", first->array_id ? first->array_id : first->id,
+                      first->name ? first->name : "no name", first->user ? first->user : "an unknown user");
+    const char *tasks = job_view_text(view, "%" PRId64 " task%s", total, plural(total));
 
-    view->title = job_view_text(
-        view, "Array %s (%s) of %s has %" PRId64 " tasks: %s", first->array_id ? first->array_id : first->id,
-        first->name ? first->name : "no name", first->user ? first->user : "an unknown user", total, states);
+    view->title = is_selection ? job_view_text(view, "%s of array %s: %s", tasks, array, states)
+                               : job_view_text(view, "Array %s has %s: %s", array, tasks, states);
     view->request = job_view_text(view, "%s, for each task", view->request);
     add_spread(view, "Cores", millicores_of, append_cores, quantity_times(first->cores, MILLI));
     add_spread(view, "Memory", memory_of, append_size, first->mem_bytes);
@@ -163,7 +166,7 @@ static void note_unfinished(job_view_t *view)
                           view->job ? "task" : "job", running->id);
 }
 
-job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups)
+job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups, bool is_selection)
 {
     const struct job *first = job_at(jobs, 0);
     const bool is_array = jobs_are_one_array(jobs) || (jobs->len == 1 && first->tasks > 1);
@@ -173,7 +176,7 @@ job_view_t *job_view_of_many(const GPtrArray *jobs, const GPtrArray *groups)
     view->groups = groups;
     view->advice = adviser_for(first).advice;
     if (is_array)
-        describe_array(view);
+        describe_array(view, is_selection);
     else
         describe_several(view);
     add_groups(view);

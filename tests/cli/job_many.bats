@@ -40,6 +40,9 @@ requests() { corehour job "$@" --rows requests --json 2>>messages | summed_up; }
 	says "Of the other 196 tasks, the longest took 01:40:00"
 	says "#SBATCH --ntasks-per-node=1 --cpus-per-task=1 #SBATCH --mem=6G #SBATCH --time=2:30:00"
 	same "$(requests 100 100_7,100_8)" "$(requests 100)"
+	same "$(requests '100_[1-4,7]')" "100_[1-4] 1 3 90; 100_7 16 96 1440"
+	run -0 corehour job $'100_1 100_2\n100_3,'
+	says "3 tasks of array 100 (align) of alice: 3 COMPLETED"
 
 	# A task that still runs may be the largest, also where only the store knows of it.
 	ran 100_201 align RUNNING 1 1 1G | imported
@@ -91,16 +94,42 @@ requests() { corehour job "$@" --rows requests --json 2>>messages | summed_up; }
 		"$aligned"
 }
 
+@test "no request rests on the small jobs of a group alone" {
+	{
+		ran 1_1 cut COMPLETED 2 16 1G && ran 1_2 cut CANCELLED 30 16 1G
+		ran 2_1 brief COMPLETED 2 1 60G
+		echo "2_2|brief|alice|COMPLETED|$T|$T|$((T + 30))|1-00:00:00|cpu=16,mem=64G,node=1|00:08:00|mem=60G"
+		ran 3 nightly COMPLETED 100 16 8G && ran 3 nightly COMPLETED 10 16 1G 64G alice 90000
+		ran 4 old TIMEOUT 1440 16 60G 64G bob && ran 4 new COMPLETED 60 16 2G 64G alice 9000000
+	} | imported
+	same "$(requests 1) / $(requests 2)" "1_[1-2] 16 1.5625 1440 / 2_[1-2] 16 64 10"
+	same "$(requests --workflow nightly) / $(requests 4)" "3,3 16 12 150 / 4 16 3 90"
+
+	log killed 'JobID|JobName|User|State|ExitCode|Start|End|AllocTRES|TRESUsageInTot' \
+		"5|k|alice|COMPLETED|0:0|$T|$((T + 3600))|cpu=1,mem=64G,node=1|mem=2G" \
+		"6|k|alice|FAILED|137:0|$T|$((T + 3600))|cpu=1,mem=64G,node=1|mem=2G"
+	quietly import killed
+	run -0 corehour job 1 5 6
+	says "That rests on runs that did not complete"
+	says "Job 6 ended with exit code 137, and may have run out of memory"
+}
+
 @test "whether a GPU was idle depends on neither the filters nor who asks" {
-	# The Slurm of the cluster b cannot read its GPUs, and says 0 of all.
+	# The Slurm of the cluster b cannot read its GPUs, and says 0 of all. That of a could not before bob's job, on the
+	# same day as di's began, and has never read an mi100.
 	log sacct 'JobID|Cluster|User|State|Start|End|AllocTRES|TRESUsageInMax' \
 		"1|a|bob|COMPLETED|$T|$((T + 3600))|cpu=1,gres/gpu=1|gres/gpuutil=97" \
 		"2|a|ann|FAILED|$((T + 9000000))|$((T + 9036000))|cpu=1,gres/gpu=2|gres/gpuutil=0" \
-		"3|b|cy|COMPLETED|$T|$((T + 3600))|cpu=1,gres/gpu=1|gres/gpuutil=0"
+		"3|b|cy|COMPLETED|$T|$((T + 3600))|cpu=1,gres/gpu=1|gres/gpuutil=0" \
+		"4|a|di|FAILED|$((T - 60))|$((T + 9000001))|cpu=1,gres/gpu=1|gres/gpuutil=0" \
+		"5|a|ann|FAILED|$((T - 9000000))|$((T - 8900000))|cpu=1,gres/gpu=1|gres/gpuutil=0" \
+		"6|a|cy|COMPLETED|$((T + 60))|$((T + 3600))|cpu=1,gres/gpu=1,gres/gpu:mi100=1|gres/gpuutil=0"
 	quietly import sacct
 	idle() { rows user,idle_gpu_hours report --by user --sort user "$@"; }
-	same "$(idle)" "ann,20 bob,0 cy,"
-	same "$(idle --user ann) $(idle --since 2025-05) $(idle --state failed) $(idle --length 2h-)" "ann,20 ann,20 ann,20 ann,20"
+	same "$(idle)" "ann,20 bob,0 cy, di,"
+	same "$(idle --user ann) / $(idle --since 2025-05) / $(idle --state failed) / $(idle --length 2h-)" \
+		"ann,20 / ann,20 di, / ann,20 di, / ann,20 di,"
+	same "$(idle --until "$(date -d @$((T - 30)) +%FT%T)")" "ann, di,"
 	ann=$(corehour token create --user ann 2>>messages)
 	start_server
 	same "$(COREHOUR_TOKEN=$ann "$COREHOUR" --config /dev/null report --waste --json | jq -c 'map(.idle_gpu_hours)')" "[20]"

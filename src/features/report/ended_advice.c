@@ -60,9 +60,23 @@ struct evidence {
     int64_t millicores;
     int64_t least_cores, least_node_bytes, least_limit_ms; /* of their requests */
     int64_t most_node_bytes, most_limit_ms;
+    int64_t longest_completed_ms, longest_stopped_ms;
     bool is_one_node;
     bool has_completed_witness, has_core_witness, has_memory_witness;
 };
+
+/* Returns true if a job that did not complete outlasted all that did, so that none shows a whole run. */
+static bool lacks_whole_run(const struct evidence *evidence)
+{
+    return !evidence->has_completed_witness ||
+           evidence->longest_stopped_ms > MAX(evidence->longest_completed_ms, STOPPED_JUDGED_AFTER_MS);
+}
+
+/* Run times are cut to whole seconds, which matters in a short job. It kept at least this many cores busy. */
+static int64_t least_millicores_of(const struct job *job)
+{
+    return millicores_of(job) > 0 ? quantity_times(job->cpu_ms, MILLI) / (job->elapsed_ms + 1000) : 0;
+}
 
 /* A job that succeeded and whose figure is not known could have the greatest. */
 static void raise_to(int64_t *most, int64_t figure, const struct job *job)
@@ -94,6 +108,12 @@ static void add_job(struct evidence *evidence, const struct job *job, bool is_se
     raise_to(&evidence->most.time_ms, needs.time_ms, job);
     if (job->elapsed_ms >= ADVICE_AFTER_MS)
         raise_to(&evidence->millicores, millicores_of(job), job);
+    else
+        raise_to(&evidence->millicores, least_millicores_of(job), job);
+    if (may_have_succeeded(job))
+        evidence->longest_completed_ms = MAX(evidence->longest_completed_ms, needs.time_ms);
+    else
+        evidence->longest_stopped_ms = MAX(evidence->longest_stopped_ms, needs.time_ms);
     if (!is_witness)
         return;
     evidence->has_completed_witness |= is_completed;
@@ -150,7 +170,7 @@ char *like_jobs_subject(const struct like_jobs *like, const char *superlative)
  */
 static double worst_time_ms(const struct job *job, int64_t cores)
 {
-    const double used = (double)MAX(millicores_of(job), 0) / MILLI;
+    const double used = is_known(millicores_of(job)) ? (double)job->cpu_ms / (double)job->elapsed_ms : 0;
 
     return (double)needs_of(job).time_ms * (1 + used / (double)cores - used / (double)MAX(job->cores, cores));
 }
@@ -183,7 +203,7 @@ static void keep_memory(struct advice *advice, const struct evidence *evidence)
 static void warn_unless_completed(struct advice *advice, const struct like_jobs *like,
                                   const struct evidence *evidence)
 {
-    if (advice && !evidence->has_completed_witness)
+    if (advice && lacks_whole_run(evidence))
         advice_add_sentence(advice,
                             like->jobs->len == 1
                                 ? "It did not complete, so a whole run may need more."
@@ -214,6 +234,22 @@ static const struct advice *judge_cores(struct adviser *adviser, const struct li
     return advice;
 }
 
+/* Some schedulers show in no other way that a job ran out of memory, and its last peak is then missed. */
+static void warn_of_killed(struct advice *advice, const struct like_jobs *like)
+{
+    g_autoptr(GPtrArray) killed = g_ptr_array_new();
+
+    for (size_t i = 0; i < like->jobs->len; i++)
+        if (job_at(like->jobs, i)->was_killed)
+            g_ptr_array_add(killed, like->jobs->pdata[i]);
+    if (!advice || killed->len == 0)
+        return;
+    g_autofree char *subject = name_some(like, killed);
+    g_autofree char *sentence =
+        g_strdup_printf("%s ended with exit code 137, and may have run out of memory all the same.", subject);
+    advice_add_sentence(advice, sentence);
+}
+
 static void judge_spare_memory(struct adviser *adviser, const struct like_jobs *like,
                                const struct evidence *evidence)
 {
@@ -225,6 +261,7 @@ static void judge_spare_memory(struct adviser *adviser, const struct like_jobs *
         advise_on_spare_memory(adviser, subject, evidence->most.node_bytes, evidence->least_node_bytes,
                                job_cores_on_node(adviser->job));
     warn_unless_completed(advice, like, evidence);
+    warn_of_killed(advice, like);
 }
 
 /* `on_cores` is the advice on their cores, or NULL. */
@@ -234,7 +271,7 @@ static void judge_spare_time(struct adviser *adviser, const struct like_jobs *li
     const int64_t longest_ms = evidence->most.time_ms, limit_ms = evidence->least_limit_ms;
     double wanted_ms = (double)longest_ms * HEADROOM;
 
-    if (!evidence->has_completed_witness || !is_known(longest_ms) ||
+    if (lacks_whole_run(evidence) || !is_known(longest_ms) ||
         (double)longest_ms >= WASTE_SHARE * (double)limit_ms || limit_ms - longest_ms < WASTED_MS)
         return;
     for (size_t i = 0; on_cores && is_known(on_cores->amount) && i < like->jobs->len; i++) {

@@ -183,11 +183,27 @@ static void add_earlier_run(struct job *job, const struct value *row)
     static const char *const interruptions[] = { "REQUEUED", "PREEMPTED", "NODE_FAIL",
                                                  "TIMEOUT",  "RESIZING",  NULL };
 
-    if (row[STATE].kind != VALUE_TEXT || !g_strv_contains(interruptions, row[STATE].text))
+    if (row[STATE].kind != VALUE_TEXT || !g_strv_contains(interruptions, row[STATE].text) ||
+        g_strcmp0(job->user, text_of_value(row[USER])) != 0)
         return;
     job->earlier_ms = quantity_plus(job->earlier_ms, quantity_of_value(row[ELAPSED]));
     job->mem_ceiling_bytes = MAX(job->mem_ceiling_bytes, quantity_of_value(row[CEILING]));
     job->was_resized |= g_str_equal(row[STATE].text, "RESIZING");
+}
+
+/* The components of two heterogeneous jobs with one id could not be told apart. */
+static bool is_whole_job(const struct value *row)
+{
+    return g_strcmp0(text_of_value(row[STATE]), JOB_COMPLETED) == 0 && !strchr(row[ID].text, '+');
+}
+
+static struct job *add_job(GPtrArray *jobs, const struct value *row, const struct job_rows_choice *choice)
+{
+    struct job *job = job_from_row(choice->local, row);
+
+    job->cluster = choice->names_cluster ? text_of(row[CLUSTER]) : NULL;
+    g_ptr_array_add(jobs, job);
+    return job;
 }
 
 /* Returns a job for each last attempt, in the order of the rows. The caller frees each, and the array. */
@@ -201,12 +217,12 @@ static GPtrArray *make_jobs(const table_t *rows, GHashTable *last_attempts,
         const struct value *row = table_row(rows, i);
         const struct value *last =
             row[ID].kind == VALUE_TEXT ? g_hash_table_lookup(last_attempts, row) : NULL;
+        if (last && row != last && choice->wants_earlier_whole && is_whole_job(row))
+            add_job(jobs, row, choice);
         struct job *job = g_hash_table_lookup(by_last_row, last);
         if (last && !job) {
-            job = job_from_row(choice->local, last);
-            job->cluster = choice->names_cluster ? text_of(last[CLUSTER]) : NULL;
+            job = add_job(jobs, last, choice);
             g_hash_table_insert(by_last_row, (void *)last, job);
-            g_ptr_array_add(jobs, job);
         }
         if (last && row != last)
             add_earlier_run(job, row);
@@ -224,7 +240,7 @@ bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GP
 
     for (size_t i = 0; i < found->len; i++) {
         g_autoptr(job_t) job = found->pdata[i];
-        if (job_has_ended(job) || choice->wants_unfinished)
+        if ((job_has_ended(job) || choice->wants_unfinished) && !job_is_outside_range(job, choice->asked_id))
             job_list_add(jobs, g_steal_pointer(&job), choice->asked_id);
     }
     return true;

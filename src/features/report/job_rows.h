@@ -17,11 +17,13 @@ struct job_rows_choice {
     bool wants_unfinished;         /* besides those that have ended */
     bool names_cluster;            /* each job is given the name of its cluster */
     bool wants_all_clusters;       /* and not only the one where a job was submitted last */
+    bool wants_earlier_whole;      /* an id's earlier runs that completed are jobs too, as with scrontab */
 };
 
 /*
  * Appends to a job list the last attempt of the job, or of each of its tasks, on the cluster where one was
- * submitted last. Returns false if the rows do not have the columns that were asked for.
+ * submitted last. An asked id that is a range of tasks gives only those. Returns false if the rows do not
+ * have the columns that were asked for.
  */
 MUST_CHECK bool job_rows_take(const table_t *rows, const struct job_rows_choice *choice, GPtrArray *jobs,
                               GError **error);

@@ -27,7 +27,8 @@ bool workflow_jobs_fetch(const struct endpoint *records, const params_t *params,
 {
     const struct job_rows_choice choice = { .wants_unfinished = true,
                                             .names_cluster = true,
-                                            .wants_all_clusters = true };
+                                            .wants_all_clusters = true,
+                                            .wants_earlier_whole = true };
     g_autoptr(params_t) of_jobs = job_rows_question(NULL, NULL), of_gpus = params_new();
     g_autoptr(table_t) rows = table_new(), needs = table_new();
 
