@@ -27,7 +27,7 @@ enum archived {
     ARCHIVED,
 };
 
-#define RUN_NUMBERS 52
+#define RUN_NUMBERS 53
 #define RUN_TEXTS 20
 
 /*
@@ -72,7 +72,8 @@ struct run {
             int64_t log_offset;  /* of an unfinished run: a day plus the seconds that its log's zone is ahead
                                     of UTC */
             int64_t priced_cores, priced_nodes, priced_memory; /* the rest of the size behind that price */
-            int64_t naming; /* a hash of the config's [resources], if that has named its resources */
+            int64_t naming;   /* a hash of the config's [resources], if that has named its resources */
+            int64_t named_at; /* only in an archive: when its user and project had these names */
         };
         int64_t numbers[RUN_NUMBERS];
     };

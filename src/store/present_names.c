@@ -64,7 +64,7 @@ void hide_texts_of_run(struct run *run, const char *pseudonym)
 
 static int64_t instant_of(const struct run *run)
 {
-    const int64_t times[] = { run->submit, run->start, run->end };
+    const int64_t times[] = { run->named_at, run->submit, run->start, run->end };
 
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         if (times[i] > NEVER)

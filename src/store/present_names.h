@@ -16,7 +16,7 @@
 void present_names_of_owner(store_t *store, enum name_kind kind, const char **name, int64_t *id,
                             int64_t instant);
 
-/* Changes the run and its steps, by the names that held when it was submitted. */
+/* Changes the run and its steps, by the names that held when it was submitted or archived. */
 void present_names_of_run(store_t *store, struct run *run);
 
 /* Does the same for each job of a queue. */

@@ -97,6 +97,21 @@ load renames
 	store_is_sound
 }
 
+@test "an archive's runs stay with their project, although its name was another's when they ran" {
+	for project in one two; do quietly project add $project; done
+	record 1 one 2025-03-01 1 1
+	record 2 two 2025-03-01 1 2
+	quietly project rename one first
+	quietly project rename one first --forget
+	quietly project rename two one
+	quietly expire --older-than 1d --archive old.zst
+	quietly import --undo
+	quietly import --undo
+	quietly project rename one second
+	quietly import old.zst
+	same "$(rows project,core_hours report --by project)" "second,2 first,1"
+}
+
 @test "fair share and sync work while the scheduler has the old names" {
 	three_groups
 	stand_ins

@@ -3,6 +3,9 @@
 #include "features/procs/selection.h"
 #include "store/copies.h"
 #include "store/job_series.h"
+#include "store/renames.h"
+
+#include <time.h>
 
 /* These keep a transaction short, and a part within a line of the archive. */
 #define RUNS_AT_ONCE 2000
@@ -88,7 +91,11 @@ static void move_run(struct moving *moving, int64_t id)
     g_ptr_array_add(part->owned_memory, stored.run.steps);
 
     struct run run = stored.run;
+    /* A name may have had another bearer when the run was submitted. */
+    if (renames_last(moving->store) > 0)
+        run.named_at = time(NULL);
     batch_add(part, &run);
+    run.named_at = UNKNOWN;
     part->size += stored.packed_steps_length + run.step_count * sizeof run;
     run.archived = ARCHIVED;
     run_drop_detail(&run);

@@ -333,10 +333,11 @@ static const struct run *with_present_names(const struct intake *intake, const s
     static const size_t names[] = { TEXT_INDEX(user), TEXT_INDEX(account), TEXT_INDEX(project),
                                     TEXT_INDEX(wckey) };
 
-    if (renames_last(intake->store) == 0)
+    if (renames_last(intake->store) == 0 && !is_known(record->named_at))
         return record;
     *renamed = *record;
     present_names_of_run(intake->store, renamed);
+    renamed->named_at = UNKNOWN;
     for (size_t i = 0; i < intake->found->len; i++) {
         const struct stored_run *stored = intake_found(intake, i);
         if (!is_run_of_job(record, stored) || !match_attempt(record, &stored->run))
