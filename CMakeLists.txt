@@ -54,7 +54,7 @@ if(COREHOUR_PRECOMPILE)
 endif()
 
 # These files are compiled into the program, for src/base/embedded.h. Editors' hidden and backup files are not.
-file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/*.sql)
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* src/*.sql src/*.txt)
 list(FILTER embedded_files EXCLUDE REGEX "/[.#]|~$")
 foreach(path IN LISTS embedded_files)
   string(MAKE_C_IDENTIFIER "embedded_${path}" name)

@@ -34,6 +34,13 @@ static bool check_host_types(const char *text, G_GNUC_UNUSED int64_t *number)
                                 G_REGEX_RAW, 0);
 }
 
+/* The keys that the section of each kind of notice has. */
+/* clang-format off */
+#define NOTICE_SETTINGS(kind) \
+    { "notify " kind, "enabled", { "true", "false" } }, \
+    { "notify " kind, "daily_limit", .parse = parse_count, "a whole number" }
+/* clang-format on */
+
 /* Every key that a config may have. Add new ones to packaging/corehour.conf and docs/configuration.md. */
 static const struct setting {
     const char *section, *key;
@@ -88,6 +95,18 @@ static const struct setting {
     { "expire", "jobs", .parse = parse_timespan, "a time with its unit, such as 400d" },
     { "expire", "processes", .parse = parse_timespan, "a time with its unit, such as 90d" },
     { "expire", "archive" },
+    { "notify", "from" },
+    { "notify", "domain" },
+    { "notify", "sendmail" },
+    { "notify", "administrators" },
+    { "notify", "texts" },
+    NOTICE_SETTINGS("low_balance"),
+    NOTICE_SETTINGS("expiring"),
+    NOTICE_SETTINGS("held"),
+    NOTICE_SETTINGS("request"),
+    NOTICE_SETTINGS("invoice"),
+    NOTICE_SETTINGS("waste"),
+    NOTICE_SETTINGS("idle_job"),
     { "agent", "frequency" },
     { "agent", "accounting" },
     { "agent", "accounting_file" },

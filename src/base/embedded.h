@@ -1,6 +1,6 @@
 /*
- * The text files that are compiled into the program: all of web/, and the .sql files under src/. The build
- * finds them by itself, and writes the source behind this header from embedded.c.in.
+ * The text files that are compiled into the program: all of web/, and the .sql and .txt files under src/. The
+ * build finds them by itself, and writes the source behind this header from embedded.c.in.
  */
 #pragma once
 

@@ -106,6 +106,7 @@ static const char *const renamings[] = {
     OLD_NAME_WINS("passes", "task"),
     OLD_NAME_WINS("places", "handle"),
     RENAME("claims"),
+    RENAME("notices"),
     RENAME("rates"),
 };
 

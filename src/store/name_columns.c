@@ -11,9 +11,11 @@ const struct name_column name_columns[] = {
     { "hold_reasons", "owner", HOLDS_USER },
     { "limits", "user", HOLDS_USER },
     { "members", "user", HOLDS_USER },
+    { "notices", "user", HOLDS_USER },
     { "passes", "account", HOLDS_USER },
     { "people", "user", HOLDS_USER },
     { "rates", "who", HOLDS_USER },
+    { "unwanted_notices", "user", HOLDS_USER },
     { "user_attributes", "user", HOLDS_USER },
 
     { "accounts", "project", HOLDS_PROJECT },
@@ -34,6 +36,7 @@ const struct name_column name_columns[] = {
     { "invoices", "project", HOLDS_PROJECT },
     { "limits", "project", HOLDS_PROJECT },
     { "members", "project", HOLDS_PROJECT },
+    { "notices", "project", HOLDS_PROJECT },
     { "project_attributes", "project", HOLDS_PROJECT },
     { "projects", "name", HOLDS_PROJECT },
     { "projects", "parent", HOLDS_PROJECT },
@@ -63,6 +66,8 @@ const struct name_column name_columns[] = {
 
     { "agents", "problems", HOLDS_MESSAGE },
     { "hold_reasons", "reason", HOLDS_MESSAGE },
+    { "notice_facts", "value", HOLDS_MESSAGE },
+    { "notices", "error", HOLDS_MESSAGE },
     { "passes", "error", HOLDS_MESSAGE },
 
     { "keys", "request", HOLDS_REQUEST },

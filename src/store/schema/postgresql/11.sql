@@ -308,3 +308,35 @@ CREATE TABLE run_places (
     its_profile bigint NOT NULL
 );
 INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;
+
+CREATE TABLE notices (
+    id       bigint PRIMARY KEY DEFAULT next_id('notices', 'id'),
+    kind     bigint NOT NULL,
+    "user"   text COLLATE "C" NOT NULL,
+    project  text COLLATE "C" NOT NULL,
+    cluster  text COLLATE "C" NOT NULL,
+    key      text COLLATE "C" NOT NULL,
+    wording  text COLLATE "C" NOT NULL,
+    queued   bigint NOT NULL,
+    expires  bigint,
+    state    bigint NOT NULL,
+    mail     text COLLATE "C",
+    tried    bigint,
+    sent     bigint,
+    error    text COLLATE "C"
+);
+CREATE INDEX notices_by_name ON notices (kind, "user", project, key);
+CREATE INDEX notices_waiting ON notices (id) WHERE state = 1;
+
+CREATE TABLE notice_facts (
+    notice bigint NOT NULL,
+    name   text COLLATE "C" NOT NULL,
+    value  text COLLATE "C" NOT NULL,
+    PRIMARY KEY (notice, name)
+);
+
+CREATE TABLE unwanted_notices (
+    "user" text COLLATE "C" NOT NULL,
+    kind   bigint NOT NULL,
+    PRIMARY KEY ("user", kind)
+);

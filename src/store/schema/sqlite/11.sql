@@ -356,3 +356,38 @@ CREATE TABLE run_places (
     its_profile INTEGER NOT NULL
 );
 INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;
+
+-- The outbox; see store/outbox.h. An empty user stands for the administrators.
+CREATE TABLE notices (
+    id       INTEGER PRIMARY KEY,
+    kind     INTEGER NOT NULL, -- enum notice_kind
+    "user"   TEXT NOT NULL,
+    project  TEXT NOT NULL,    -- this and the next may be empty
+    cluster  TEXT NOT NULL,
+    key      TEXT NOT NULL,
+    wording  TEXT NOT NULL,    -- the name of its text
+    queued   INTEGER NOT NULL,
+    expires  INTEGER,
+    state    INTEGER NOT NULL, -- enum notice_state
+    mail     TEXT,             -- the random part of the Message-ID, fixed before the first try
+    tried    INTEGER,          -- when sendmail was last started for it
+    sent     INTEGER,
+    error    TEXT              -- of the last try
+);
+CREATE INDEX notices_by_name ON notices (kind, "user", project, key);
+CREATE INDEX notices_waiting ON notices (id) WHERE state = 1;
+
+-- The values that a notice's text puts in.
+CREATE TABLE notice_facts (
+    notice INTEGER NOT NULL,
+    name   TEXT NOT NULL,
+    value  TEXT NOT NULL,
+    PRIMARY KEY (notice, name)
+) WITHOUT ROWID;
+
+-- The kinds of notice that each user has turned off.
+CREATE TABLE unwanted_notices (
+    "user" TEXT NOT NULL,
+    kind   INTEGER NOT NULL,
+    PRIMARY KEY ("user", kind)
+) WITHOUT ROWID;
