@@ -170,6 +170,7 @@ static const char *const mergings[] = {
     DROP_TWICE("limits", "project, name"),
     DROP_TWICE("members", "project"),
     DROP_TWICE("people", "1"),
+    DROP_TWICE("removed_members", "project"),
     DROP_TWICE("unwanted_notices", "kind"),
     DROP_TWICE("user_attributes", "name, since"),
 };

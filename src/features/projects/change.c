@@ -2,14 +2,18 @@
 
 #include "base/amount.h"
 #include "base/text.h"
+#include "base/users.h"
 #include "render/fields.h"
 #include "store/cluster_names.h"
 #include "store/erasure_texts.h"
+#include "store/membership.h"
+#include "store/name_change.h"
 #include "store/renames.h"
 
 #include <string.h>
 
 #define LONGEST_NAME 200
+#define MOST_NAMES_IN_NOTE 10
 
 const struct parameter project_parameters[] = {
     { "parent", "PROJECT", "put it below this one; (none) for the top" },
@@ -22,6 +26,7 @@ const struct parameter project_parameters[] = {
     { "description", "TEXT", "what it is" },
     { "closed", NULL, "refuse its new jobs", .aliases = { "inactive" } },
     { "active", NULL, "admit its jobs again" },
+    { "adopt", NULL, "let a project that a manager made have the scheduler's account of its name" },
     { 0 },
 };
 
@@ -59,6 +64,8 @@ struct target {
     store_t *store;
     const char *project;
     table_t *notes;
+    const struct change_source *source; /* NULL unless it is an import */
+    GHashTable *added;                  /* gets the names of the new members */
 };
 
 /* Returns the user's present name. For an erased name it returns NULL, lest it show whose pseudonym is whose.
@@ -73,37 +80,90 @@ static const char *present_user(const struct target *target, const char *name)
     return NULL;
 }
 
-/* A manager who is named as a member stays a manager. */
-static bool add_member(const struct target *target, char *name, GError **error)
+/* "dave erin" is two users with no comma, unless the site really has such a name, as some directories do. */
+static bool check_new_member(store_t *store, const char *user, GError **error)
+{
+    if (!check_holder_name(user, "user", error))
+        return false;
+    if (!strpbrk(user, " ;") || is_known(user_id_of(user)) || user_has_runs_or_settings(store, user))
+        return true;
+    return fail(error, ERROR_USAGE, "there is no user \"%s\"; put commas between the names of several", user);
+}
+
+/* A file that still lists a removed member is more likely stale than meant to bring them back. */
+static bool stays_removed(const struct target *target, const char *user)
+{
+    const struct change_source *source = target->source;
+
+    if (!source || source->overrules || membership_is_listed(target->store, target->project, user) ||
+        !membership_was_removed(target->store, target->project, user, source->is_dump))
+        return false;
+    g_autofree char *note = g_strdup_printf("%s: passed over %s, who was removed in corehour; `corehour "
+                                            "project set %s --member %s` brings them back",
+                                            target->project, user, target->project, user);
+    /* A dump names a user in up to three rows that follow each other. */
+    const GPtrArray *notes = target->notes->notes;
+    if (notes->len == 0 || !g_str_equal(notes->pdata[notes->len - 1], note))
+        table_add_note(target->notes, "%s", note);
+    return true;
+}
+
+/* Returns the present name of a user who is to join, or NULL if they are passed over. */
+static const char *joining_user(const struct target *target, const char *name)
 {
     const char *user = present_user(target, name);
 
-    if (!user)
-        return true;
-    g_autoptr(GPtrArray) managers = projects_people(target->store, target->project, true);
-    if (!g_ptr_array_find_with_equal_func(managers, user, g_str_equal, NULL))
-        projects_set_role(target->store, target->project, user, ROLE_MEMBER);
-    return check_holder_name(user, "user", error);
+    return user && !stays_removed(target, user) ? user : NULL;
+}
+
+/* A manager who is named as a member stays a manager. */
+static bool join(const struct target *target, const char *user, enum role role, GError **error)
+{
+    store_t *store = target->store;
+    const struct change_source *source = target->source;
+    const bool is_new = !membership_is_listed(store, target->project, user);
+    const bool is_dump = source && source->is_dump;
+
+    if (is_new && !(is_dump ? check_holder_name(user, "user", error) : check_new_member(store, user, error)))
+        return false;
+    if (role == ROLE_MANAGER || projects_role(store, target->project, user) != ROLE_MANAGER)
+        projects_set_role(store, target->project, user, role);
+    if (is_new || !source)
+        membership_set_source(store, target->project, user, source ? source->cluster : NULL);
+    if (is_new)
+        membership_forget_removal(store, target->project, user);
+    if (is_new && !is_dump && !g_str_equal(user, ANYONE))
+        g_hash_table_add(target->added, (void *)store_keep(store, user));
+    return true;
+}
+
+static bool add_member(const struct target *target, char *name, GError **error)
+{
+    const char *user = joining_user(target, name);
+
+    return !user || join(target, user, ROLE_MEMBER, error);
 }
 
 static bool add_manager(const struct target *target, char *name, GError **error)
 {
-    const char *user = present_user(target, name);
+    const char *user = joining_user(target, name);
 
-    if (!user)
-        return true;
-    projects_set_role(target->store, target->project, user, ROLE_MANAGER);
-    if (g_str_equal(user, ANYONE))
+    if (user && g_str_equal(user, ANYONE))
         return fail(error, ERROR_USAGE, "managers must be named one by one");
-    return check_holder_name(user, "user", error);
+    return !user || join(target, user, ROLE_MANAGER, error);
 }
 
 static bool remove_member(const struct target *target, char *name, G_GNUC_UNUSED GError **error)
 {
     const char *user = present_user(target, name);
 
-    if (user)
-        projects_set_role(target->store, target->project, user, ROLE_NONE);
+    if (!user)
+        return true;
+    if (membership_is_listed(target->store, target->project, user))
+        membership_note_removal(target->store, target->project, user);
+    else
+        table_add_note(target->notes, "%s has no member \"%.80s\" to remove", target->project, name);
+    projects_set_role(target->store, target->project, user, ROLE_NONE);
     return true;
 }
 
@@ -115,11 +175,13 @@ static bool add_default(const struct target *target, char *name, GError **error)
 
     if (cluster)
         *cluster++ = '\0';
-    const char *user = present_user(target, name);
+    const char *user = joining_user(target, name);
     if (!user)
         return true;
+    if (!join(target, user, ROLE_MEMBER, error))
+        return false;
     projects_set_default(store, user, cluster_names_enrol(store, cluster), target->project);
-    return add_member(target, name, error);
+    return true;
 }
 
 /* The item is N or CLUSTER=N. */
@@ -173,13 +235,36 @@ static const struct {
     { "default-for", add_default },     { "share", add_share },
 };
 
-bool project_change(store_t *store, const char *name, const params_t *changes, table_t *notes, GError **error)
+/* A dump does not undo a move that was made in corehour, which the scheduler may not have heard of yet. */
+static bool place(const struct target *target, struct project *project, const char *parent,
+                  struct project_origin *origin, GError **error)
 {
+    const bool is_dump = target->source && target->source->is_dump;
+
+    if (!is_dump || !origin->is_placed || target->source->overrules) {
+        origin->is_placed = !is_dump;
+        return set_parent(target->store, project, parent, error);
+    }
+    const struct project *dumped =
+        projects_find(target->store, renames_present_project(target->store, parent));
+    if (dumped != projects_parent(target->store, project))
+        table_add_note(target->notes,
+                       "%s stays where it was put in corehour; --overrule moves it as the dump says",
+                       project->name);
+    return true;
+}
+
+static bool change_target(const struct target *target, const params_t *changes, GError **error)
+{
+    store_t *store = target->store;
+    const char *name = target->project;
     const struct project *old = projects_get(store, name);
     struct project project = old ? *old : (struct project){ .name = name, .is_active = true };
+    struct project_origin origin = membership_origin(store, name);
     const char *parent = params_get(changes, "parent");
 
-    if (!check_holder_name(name, "project", error) || (parent && !set_parent(store, &project, parent, error)))
+    if (!check_holder_name(name, "project", error) ||
+        (parent && !place(target, &project, parent, &origin, error)))
         return false;
     if (!check_shares(changes, error))
         return false;
@@ -192,12 +277,48 @@ bool project_change(store_t *store, const char *name, const params_t *changes, t
     if (params_has(changes, "description"))
         project.description = text_without_erased(store, params_text(changes, "description"));
     projects_save(store, &project);
-    const struct target target = { store, name, notes };
+    if (!old && target->source)
+        origin.cluster = target->source->cluster;
+    if (params_has(changes, "adopt"))
+        origin.is_by_manager = false;
+    if (!old || parent || params_has(changes, "adopt"))
+        membership_set_origin(store, name, origin);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_auto(GStrv) items = params_list(changes, lists[i].option);
         for (char **item = items; *item; item++)
-            if (**item && !lists[i].apply(&target, *item, error))
+            if (**item && !lists[i].apply(target, *item, error))
                 return false;
     }
     return true;
+}
+
+void warn_of_unknown_users(GHashTable *users, table_t *notes)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(users), (GCompareFunc)strcmp);
+    g_autoptr(GString) list = g_string_new(NULL);
+    int count = 0;
+
+    for (const GList *name = names; name; name = name->next)
+        if (!is_known(user_id_of(name->data)) && ++count <= MOST_NAMES_IN_NOTE)
+            g_string_append_printf(list, "%s%s", count > 1 ? ", " : "", (const char *)name->data);
+    if (count > MOST_NAMES_IN_NOTE)
+        g_string_append_printf(list, " and %d more", count - MOST_NAMES_IN_NOTE);
+    if (count > 0)
+        table_add_note(notes, "added %s, whom the system does not know; check the spelling", list->str);
+}
+
+bool project_change(store_t *store, const char *name, const params_t *changes, table_t *notes, GError **error)
+{
+    g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (!change_target(&(struct target){ store, name, notes, NULL, added }, changes, error))
+        return false;
+    warn_of_unknown_users(added, notes);
+    return true;
+}
+
+bool project_change_from(const struct change_source *source, store_t *store, const char *name,
+                         const params_t *changes, table_t *notes, GError **error)
+{
+    return change_target(&(struct target){ store, name, notes, source, source->added }, changes, error);
 }

@@ -2,9 +2,11 @@
 #include "base/text.h"
 #include "features/projects/attribute_import.h"
 #include "features/projects/change.h"
+#include "features/projects/dump_rows.h"
 #include "features/projects/import_files.h"
 #include "features/projects/operations.h"
 #include "features/projects/project_fields.h"
+#include "store/cluster_names.h"
 #include "store/renames.h"
 
 #include <string.h>
@@ -39,6 +41,12 @@ static bool remember(store_t *store, struct named_projects *named, const char *n
     return true;
 }
 
+static struct change_source source_of(store_t *store, const struct sheet_row *row)
+{
+    return (struct change_source){ .is_dump = row->is_from_dump,
+                                   .cluster = cluster_names_enrol(store, row->cluster) };
+}
+
 /* Makes every project first, since a row may name a parent whose own row comes later. Sets each `holder`. */
 static bool make_projects(store_t *store, GArray *rows, struct named_projects *named, table_t *notes,
                           GError **error)
@@ -64,7 +72,8 @@ static bool make_projects(store_t *store, GArray *rows, struct named_projects *n
         if (!remember(store, named, row->holder) || project)
             continue;
         named->added++;
-        if (!project_change(store, name, none, notes, error))
+        const struct change_source source = source_of(store, row);
+        if (!project_change_from(&source, store, name, none, notes, error))
             return text_place_blame(row->place, error);
     }
     return true;
@@ -86,17 +95,22 @@ static bool check_row(GHashTable *settled, const char *name, const params_t *cha
            import_check_agreement(settled, name, "share", share && !strchr(share, '=') ? share : NULL, error);
 }
 
-static bool apply_rows(store_t *store, const GArray *rows, table_t *notes, GError **error)
+static bool apply_rows(store_t *store, const GArray *rows, bool overrules, table_t *notes, GError **error)
 {
+    g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t i = 0; i < rows->len; i++) {
         const struct sheet_row *row = &g_array_index(rows, struct sheet_row, i);
+        struct change_source source = source_of(store, row);
+        source.overrules = overrules;
+        source.added = added;
         /* The dumps of two clusters may well put an account in different places. */
         if ((!row->is_from_dump && !check_row(settled, row->holder, row->changes, error)) ||
-            !project_change(store, row->holder, row->changes, notes, error))
+            !project_change_from(&source, store, row->holder, row->changes, notes, error))
             return text_place_blame(row->place, error);
     }
+    warn_of_unknown_users(added, notes);
     return true;
 }
 
@@ -134,9 +148,11 @@ static void log_project(const change_log_t *log, const char *name, const struct 
 static bool apply_files(const struct request *request, import_files_t *files, struct named_projects *named,
                         const change_log_t *log, GError **error)
 {
-    if (!import_files_read(files, request->params, log, error) ||
-        !make_projects(request->store, files->rows, named, log->table, error) ||
-        !apply_rows(request->store, files->rows, log->table, error))
+    if (!import_files_read(files, request->params, log, error))
+        return false;
+    dump_rows_sift(request->store, files->rows, log->table);
+    if (!make_projects(request->store, files->rows, named, log->table, error) ||
+        !apply_rows(request->store, files->rows, params_has(request->params, "overrule"), log->table, error))
         return false;
     for (size_t i = 0; i < named->names->len; i++)
         log_project(log, named->names->pdata[i], g_hash_table_lookup(named->before, named->names->pdata[i]));
@@ -182,6 +198,8 @@ const struct operation project_import_operation = {
                         { "attributes", "LIST",
                           "the columns of a CSV to make new attributes of, which members see",
                           .type = PARAMETER_LIST },
+                        { "overrule", NULL,
+                          "bring back members who were removed in corehour, and undo its moves" },
                         { "changes", NULL, "list each change in CSV and JSON too, and not the counts" }) },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,

@@ -21,7 +21,10 @@ static bool is_project(const char *account)
 
 static params_t *add_row(project_dump_t *dump, const char *account, struct text_place place)
 {
-    struct sheet_row row = { .place = place, .changes = params_new(), .is_from_dump = true };
+    struct sheet_row row = { .place = place,
+                             .changes = params_new(),
+                             .is_from_dump = true,
+                             .cluster = g_intern_string(dump->cluster) };
     g_autofree char *name = g_ascii_strdown(account, -1);
 
     params_set(row.changes, "project", name);

@@ -11,6 +11,7 @@ struct sheet_row {
     struct text_place place; /* the file and line, for messages */
     params_t *changes;       /* "user" or "project", and options of `set`; the array of rows owns them */
     bool is_from_dump;       /* it comes from `sacctmgr dump`, and not from a spreadsheet */
+    const char *cluster;     /* whose dump that is, if it says so */
     const char *holder;      /* the user or project as it is stored, once the import has found that */
 };
 

@@ -340,3 +340,20 @@ CREATE TABLE unwanted_notices (
     kind   bigint NOT NULL,
     PRIMARY KEY ("user", kind)
 );
+
+CREATE TABLE removed_members (
+    project text COLLATE "C" NOT NULL,
+    "user"  text COLLATE "C" NOT NULL,
+    PRIMARY KEY (project, "user")
+);
+
+CREATE TABLE made_accounts (
+    project text COLLATE "C" NOT NULL,
+    cluster text COLLATE "C" NOT NULL,
+    PRIMARY KEY (project, cluster)
+);
+
+ALTER TABLE projects ADD COLUMN cluster text COLLATE "C";
+ALTER TABLE projects ADD COLUMN is_by_manager bigint NOT NULL DEFAULT 0;
+ALTER TABLE projects ADD COLUMN is_placed bigint NOT NULL DEFAULT 0;
+ALTER TABLE members ADD COLUMN cluster text COLLATE "C";

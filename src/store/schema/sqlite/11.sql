@@ -391,3 +391,23 @@ CREATE TABLE unwanted_notices (
     kind   INTEGER NOT NULL,
     PRIMARY KEY ("user", kind)
 ) WITHOUT ROWID;
+
+-- The members who were removed in corehour. `project import` passes them over, and `project apply` removes them.
+CREATE TABLE removed_members (
+    project TEXT NOT NULL,
+    "user"  TEXT NOT NULL,
+    PRIMARY KEY (project, "user")
+) WITHOUT ROWID;
+
+-- The projects whose account on a cluster `project apply` has made.
+CREATE TABLE made_accounts (
+    project TEXT NOT NULL,
+    cluster TEXT NOT NULL,
+    PRIMARY KEY (project, cluster)
+) WITHOUT ROWID;
+
+-- struct project_origin and struct membership describe these.
+ALTER TABLE projects ADD COLUMN cluster TEXT;
+ALTER TABLE projects ADD COLUMN is_by_manager INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE projects ADD COLUMN is_placed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE members ADD COLUMN cluster TEXT;
