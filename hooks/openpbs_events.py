@@ -111,11 +111,15 @@ def on_modify(event: Any, queued: bool) -> hook.Answer:
 
 
 def on_run(event: Any) -> hook.Answer:
-    """A job that is refused stays queued with the reason as its comment, and is tried again."""
+    """A job that is refused stays queued with the reason as its comment, and is tried again.
+
+    Somebody waits for an interactive job, so only a cap keeps that from starting.
+    """
     job = describe(read(event.job), event.requestor)
     name = re.sub(r"\[([0-9]+)\]", r"_\1", event.job.id.partition(".")[0])
-    answer = hook.guarded(lambda: hook.hold({**job, "job": name, "tasks": None, "interactive": None}))
-    return answer._replace(admitted=True) if job["interactive"] else answer
+    start = {**job, "job": name, "tasks": None, "interactive": None, "caps-only": job["interactive"]}
+    answer = hook.guarded(lambda: hook.hold(start))
+    return answer._replace(admitted=True) if job["interactive"] and answer.failure else answer
 
 
 def decide(pbs: Any, event: Any) -> hook.Answer:

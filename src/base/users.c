@@ -97,3 +97,12 @@ bool user_is_in_group(const char *user, const char *group)
     return found_user->pw_gid == found_group->gr_gid ||
            g_strv_contains((const char *const *)found_group->gr_mem, user);
 }
+
+bool group_exists(const char *group)
+{
+    g_autofree char *space = g_malloc(GROUP_ENTRY_BYTES);
+    struct group entry, *found = NULL;
+
+    getgrnam_r(group, &entry, space, GROUP_ENTRY_BYTES, &found);
+    return found != NULL;
+}

@@ -23,3 +23,6 @@ int64_t user_group_id(const char *user);
 
 /* Returns true if the group is the user's own, or lists the user as a member. */
 bool user_is_in_group(const char *user, const char *group);
+
+/* Returns true if there is a group of this name. */
+bool group_exists(const char *group);

@@ -9,6 +9,7 @@
 #include "store/ledger.h"
 #include "store/proc_blocks.h"
 #include "store/run_places.h"
+#include "store/user_spending.h"
 
 static void name_day(GString *out, int64_t day)
 {
@@ -104,10 +105,18 @@ static void rebuild_first_entries(store_t *store)
     sql_run(store, "INSERT INTO first_entries " TRUE_FIRST_ENTRIES, ENTRY_LAPSE, ENTRY_REPAYMENT);
 }
 
-static int64_t check_demands(store_t *store, GString *first_fault)
+static int64_t check_charges(store_t *store, GString *first_fault)
 {
-    g_string_assign(first_fault, "balances may be wrong");
-    return demands_check(store);
+    const int64_t in_demands = demands_check(store);
+
+    g_string_assign(first_fault, in_demands > 0 ? "balances may be wrong" : "caps may be misjudged");
+    return in_demands + user_spending_check(store);
+}
+
+static void rebuild_charges(store_t *store)
+{
+    demands_rebuild(store);
+    user_spending_rebuild(store);
 }
 
 bool derived_is_in(const struct derived *kind, const store_t *store)
@@ -123,6 +132,6 @@ const struct derived derived_kinds[] = {
     { .name = "sums of runs", .check = check_runs, .rebuild = rebuild_runs },
     { .name = "sums of processes", .check = check_processes, .rebuild = rebuild_processes },
     { .name = "the journal's days", .check = check_first_entries, .rebuild = rebuild_first_entries },
-    { .name = "sums of charges", .check = check_demands, .rebuild = demands_rebuild },
+    { .name = "sums of charges", .check = check_charges, .rebuild = rebuild_charges },
     { 0 },
 };

@@ -78,7 +78,7 @@ bool user_check_merge(store_t *store, const char *old_name, const char *new_name
           "SELECT 1 FROM defaults a JOIN defaults b USING (cluster)"
           " WHERE a.\"user\" = $1 AND b.\"user\" = $2 AND a.project != b.project" },
         { "different values of one limit", "limit set",
-          "SELECT 1 FROM limits a JOIN limits b USING (project, name)"
+          "SELECT 1 FROM limits a JOIN limits b USING (project, name, set_in)"
           " WHERE a.\"user\" = $1 AND b.\"user\" = $2 AND a.value != b.value" },
         { "different values of one attribute from the same day", "user set --attr",
           "SELECT 1 FROM user_attributes a JOIN user_attributes b USING (name, since)"
@@ -166,13 +166,17 @@ static const char *const mergings[] = {
     "UPDATE people SET full_name = coalesce(full_name, (SELECT p.full_name FROM people p WHERE p.\"user\" = "
     "$1)),"
     " email = coalesce(email, (SELECT p.email FROM people p WHERE p.\"user\" = $1)) WHERE \"user\" = $2",
+    "UPDATE user_spending SET amount = amount + coalesce((SELECT s.amount FROM user_spending s"
+    " WHERE s.\"user\" = $1 AND s.day = user_spending.day AND s.project = user_spending.project), 0)"
+    " WHERE \"user\" = $2",
     DROP_TWICE("defaults", "cluster"),
-    DROP_TWICE("limits", "project, name"),
+    DROP_TWICE("limits", "project, name, set_in"),
     DROP_TWICE("members", "project"),
     DROP_TWICE("people", "1"),
     DROP_TWICE("removed_members", "project"),
     DROP_TWICE("unwanted_notices", "kind"),
     DROP_TWICE("user_attributes", "name, since"),
+    DROP_TWICE("user_spending", "day, project"),
 };
 
 void user_move(store_t *store, const char *old_name, const char *new_name)

@@ -18,6 +18,7 @@ const struct name_column name_columns[] = {
     { "removed_members", "user", HOLDS_USER },
     { "unwanted_notices", "user", HOLDS_USER },
     { "user_attributes", "user", HOLDS_USER },
+    { "user_spending", "user", HOLDS_USER },
 
     { "accounts", "project", HOLDS_PROJECT },
     { "actions", "payer", HOLDS_PROJECT },
@@ -36,6 +37,7 @@ const struct name_column name_columns[] = {
     { "demands", "payer", HOLDS_PROJECT },
     { "invoices", "project", HOLDS_PROJECT },
     { "limits", "project", HOLDS_PROJECT },
+    { "limits", "set_in", HOLDS_PROJECT },
     { "made_accounts", "project", HOLDS_PROJECT },
     { "members", "project", HOLDS_PROJECT },
     { "notices", "project", HOLDS_PROJECT },
@@ -45,6 +47,7 @@ const struct name_column name_columns[] = {
     { "removed_members", "project", HOLDS_PROJECT },
     { "shares", "project", HOLDS_PROJECT },
     { "spending", "payer", HOLDS_PROJECT },
+    { "user_spending", "project", HOLDS_PROJECT },
     { "withdrawals", "payer", HOLDS_PROJECT },
 
     { "closed_trees", "name", HOLDS_CLOSED_PROJECT },

@@ -190,7 +190,7 @@ struct in_use pending_charges_in_use(store_t *store, const char *project, const 
     return in_use;
 }
 
-#define RESOURCES "cluster, partition, gpus, gpu_types, resources, billing"
+#define RESOURCES "cluster, partition, gpus, gpu_types, resources, billing, project"
 #define COUNT_HOLDS "SELECT " RESOURCES ", count(*) FROM claims"
 
 void pending_charges_read_resources(store_t *store, const char *project, const char *user, int64_t now,
@@ -212,8 +212,28 @@ void pending_charges_read_resources(store_t *store, const char *project, const c
         each.gpu_types = sql_text(store, rows, 3);
         each.resources = sql_text(store, rows, 4);
         each.billing = sql_quantity(rows, 5);
-        visit(&each, sql_integer(rows, 6), data);
+        each.billed = sql_text(store, rows, 6);
+        visit(&each, sql_integer(rows, 7), data);
     }
+}
+
+#define SUM_HELD "SELECT project, sum(held) FROM claims"
+
+void pending_charges_read_held(store_t *store, const char *project, const char *user, struct span until_now,
+                               amount_visit_fn visit, void *data)
+{
+    sql_t *rows;
+
+    if (user)
+        rows = sql_start(store, SUM_HELD OF_USER " AND coalesce(start, made_at) >= $3 GROUP BY project", user,
+                         until_now.until, until_now.from);
+    else
+        rows = sql_start(store,
+                         WITH_PROJECTS_BELOW " " SUM_HELD OF_PROJECT
+                                             " AND coalesce(start, made_at) >= $4 GROUP BY project",
+                         project, user, until_now.until, until_now.from);
+    while (sql_row(store, rows))
+        visit(sql_text(store, rows, 0), sql_integer(rows, 1), data);
 }
 
 int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now)

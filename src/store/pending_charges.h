@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/charges.h"
+#include "store/user_spending.h"
 
 /*
  * What the bank knows of a run whose final record is not in the store: a hold and then perhaps a provisional
@@ -57,12 +58,20 @@ struct in_use {
  */
 struct in_use pending_charges_in_use(store_t *store, const char *project, const char *user, int64_t now);
 
-/* Hears of so many holds that are alike. The run has only their cluster, partition and named resources. */
+/* Hears of so many holds that are alike. The run has only their `billed`, cluster, partition and resources.
+ */
 typedef void (*holds_visit_fn)(const struct run *each, int64_t holds, void *data);
 
 /* Visits the same holds as pending_charges_in_use() sums. */
 void pending_charges_read_resources(store_t *store, const char *project, const char *user, int64_t now,
                                     holds_visit_fn visit, void *data);
+
+/*
+ * Visits what is held for the jobs that started since `until_now.from`, in holds that have not expired by its
+ * end. It takes the user's in all projects, or with no user those of the project and of all below it.
+ */
+void pending_charges_read_held(store_t *store, const char *project, const char *user, struct span until_now,
+                               amount_visit_fn visit, void *data);
 
 /* Returns how much of the project's own funds is in holds that have not expired. */
 int64_t pending_charges_held_from(store_t *store, const char *holder, int64_t now);

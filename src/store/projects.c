@@ -371,15 +371,17 @@ void limits_set(store_t *store, const struct limit *limit)
 
     if (limit->value)
         sql_run(store,
-                "INSERT INTO limits (project, \"user\", name, value) VALUES ($1, $2, $3, $4)"
-                " ON CONFLICT (project, \"user\", name) DO UPDATE SET value = $4",
-                project, user, limit->name, limit->value);
+                "INSERT INTO limits (project, \"user\", name, set_in, value) VALUES ($1, $2, $3, $4, $5)"
+                " ON CONFLICT (project, \"user\", name, set_in) DO UPDATE SET value = $5",
+                project, user, limit->name, or_any(limit->set_in), limit->value);
     else
-        sql_run(store, "DELETE FROM limits WHERE project = $1 AND \"user\" = $2 AND name = $3", project, user,
-                limit->name);
+        sql_run(store,
+                "DELETE FROM limits WHERE project = $1 AND \"user\" = $2 AND name = $3 AND set_in = $4",
+                project, user, limit->name, or_any(limit->set_in));
 }
 
-#define SELECT_LIMITS "SELECT project, \"user\", name, value FROM limits"
+#define SELECT_LIMITS "SELECT project, \"user\", name, value, set_in FROM limits"
+#define IN_ORDER " ORDER BY project, \"user\", name, set_in"
 
 static GArray *collect_limits(store_t *store, sql_t *rows)
 {
@@ -389,7 +391,8 @@ static GArray *collect_limits(store_t *store, sql_t *rows)
         struct limit limit = { .project = sql_text(store, rows, 0),
                                .user = sql_text(store, rows, 1),
                                .name = sql_text(store, rows, 2),
-                               .value = sql_text(store, rows, 3) };
+                               .value = sql_text(store, rows, 3),
+                               .set_in = sql_text(store, rows, 4) };
         g_array_append_val(limits, limit);
     }
     return limits;
@@ -397,14 +400,19 @@ static GArray *collect_limits(store_t *store, sql_t *rows)
 
 GArray *limits_binding(store_t *store, const char *project, const char *user)
 {
-    sql_t *rows =
-        sql_start(store, SELECT_LIMITS " WHERE project = $1 AND \"user\" IN ($2, '') ORDER BY \"user\", name",
-                  or_any(project), user);
+    sql_t *rows = sql_start(store, SELECT_LIMITS " WHERE project = $1 AND \"user\" IN ($2, '')" IN_ORDER,
+                            or_any(project), user);
 
     return collect_limits(store, rows);
 }
 
+GArray *limits_of_user(store_t *store, const char *user)
+{
+    return collect_limits(store,
+                          sql_start(store, SELECT_LIMITS " WHERE \"user\" = nullif($1, '')" IN_ORDER, user));
+}
+
 GArray *limits_all(store_t *store)
 {
-    return collect_limits(store, sql_start(store, SELECT_LIMITS " ORDER BY project, \"user\", name"));
+    return collect_limits(store, sql_start(store, SELECT_LIMITS IN_ORDER));
 }

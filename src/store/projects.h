@@ -95,6 +95,7 @@ void projects_set_share(store_t *store, const char *project, const char *cluster
 struct limit {
     const char *project, *user; /* either may be NULL */
     const char *name, *value;
+    const char *set_in; /* the highest project above it that its setter manages; NULL for an administrator */
 };
 
 /* Sets a limit, or removes it if its value is NULL. */
@@ -102,6 +103,9 @@ void limits_set(store_t *store, const struct limit *limit);
 
 /* Returns an array of struct limit: those of just that project, or with NULL of none, that bind the user. */
 GArray *limits_binding(store_t *store, const char *project, const char *user);
+
+/* Returns an array of struct limit: those that name the user, in any project or none. */
+GArray *limits_of_user(store_t *store, const char *user);
 
 /* Returns an array of every struct limit, in order of project, user and name. */
 GArray *limits_all(store_t *store);

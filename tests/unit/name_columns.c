@@ -16,7 +16,7 @@ static const char *const harmless[] = {
     "invoices.month", "journal.job", "journal.parts", "limits.name", "limits.value", "passes.host",
     "passes.task", "places.handle", "project_attributes.name", "rates.named", "rates.partition",
     "rates.qos", "renames.hash", "renames.salt", "sampled_nodes.host", "shares.share", "syncs.files",
-    "syncs.scheduler", "tokens.hash", "tracks.host", "user_attributes.name",
+    "syncs.scheduler", "tokens.hash", "tracks.host", "user_attributes.name", "user_spending_kept.zone",
     "notice_facts.name", "notices.key", "notices.mail", "notices.wording",
     "invoices.number", /* it has only digits, which a user's name may happen to equal */
     "copies.location", /* it may have a name, but is of no use unless it stays as it is */

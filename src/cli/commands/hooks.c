@@ -132,15 +132,42 @@ static bool try_prolog(struct invocation *call, const char *project, GError **er
 }
 
 /* A job that cannot be stopped will run, so its refusal gives way to a hold, and the run is charged. */
-static bool stop_refused_job(const struct invocation *call, const char *reason, GError **error)
+static void hold_anyway(const struct invocation *call)
 {
     g_autoptr(table_t) answer = table_new();
 
-    if (!admission_only_warns(call->config) && slurm_prolog_make_wait(reason, error))
-        return true;
     params_set(call->options, "interactive", "true");
     ask_in_time(call, &bank_hold_operation, answer, NULL);
-    return admission_only_warns(call->config);
+}
+
+/*
+ * An interactive job cannot wait, so it runs unless a cap forbids that. Otherwise a member could pass any cap
+ * by submitting many at once, each of which fits by itself.
+ */
+static bool judge_interactive(const struct invocation *call, GError **error)
+{
+    g_autoptr(params_t) options = params_copy(call->options);
+    g_autoptr(table_t) answer = table_new();
+    g_autoptr(GError) failure = NULL;
+    struct invocation by_caps = *call;
+
+    params_set(options, "caps-only", "true");
+    by_caps.options = options;
+    if (ask_in_time(&by_caps, &bank_hold_operation, answer, &failure) || !error_is(failure, ERROR_REFUSED))
+        return true;
+    return slurm_prolog_cancel(failure->message, error);
+}
+
+static bool stop_refused_job(const struct invocation *call, const char *reason, GError **error)
+{
+    const bool only_warns = admission_only_warns(call->config);
+    bool is_interactive;
+
+    if (!only_warns && slurm_prolog_make_wait(reason, &is_interactive, error) &&
+        (!is_interactive || judge_interactive(call, error)))
+        return true;
+    hold_anyway(call);
+    return only_warns;
 }
 
 /* Fails only if the job should wait and cannot be made to. hooks/slurm-prolog logs all that is said. */
@@ -160,7 +187,7 @@ static bool run_prolog(struct invocation *call, GError **error)
     if (error_is(failure, ERROR_REFUSED))
         return stop_refused_job(call, failure->message, error);
     say("%s", failure->message);
-    return !refuses_on_failure(call->config) || slurm_prolog_make_wait(UNAVAILABLE, error);
+    return !refuses_on_failure(call->config) || slurm_prolog_make_wait(UNAVAILABLE, &(bool){ false }, error);
 }
 
 const struct command slurm_prolog_command = { .name = "slurm-prolog", .run = run_prolog };

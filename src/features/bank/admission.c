@@ -53,15 +53,24 @@ static bool check_project(books_t *books, const struct run *job, GError **error)
                 job->user ? job->user : "The user", project->name);
 }
 
+int64_t admission_cost(const struct admission *admission, int64_t tasks)
+{
+    const int64_t cost = quantity_times(admission->price.total, tasks);
+
+    if (!admission->payer)
+        return 0;
+    return is_known(cost) ? cost : INT64_MAX;
+}
+
 static bool check_funds(const struct run *job, const struct admission *admission, int64_t tasks,
                         GError **error)
 {
-    int64_t cost = quantity_times(admission->price.total, tasks);
+    const int64_t cost = admission_cost(admission, tasks);
 
-    if (!admission->payer || cost == 0 || (is_known(cost) && cost <= admission->available))
+    if (cost == 0 || cost <= admission->available)
         return true;
     g_autoptr(GString) text = g_string_new("This job may cost ");
-    append_amount(text, is_known(cost) ? cost : INT64_MAX);
+    append_amount(text, cost);
     g_string_append_printf(text, " credits, but project %s has only ", job->billed);
     append_amount(text, admission->available);
     return fail(error, ERROR_REFUSED,
@@ -110,7 +119,8 @@ bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable 
         admission->lacks_projects = true;
         g_clear_error(&refusal);
     }
-    if (!refusal && limits_allow(books, job, &refusal) && check_funds(job, admission, tasks, &refusal))
+    if (!refusal && limits_allow(books, job, admission_cost(admission, tasks), &refusal) &&
+        check_funds(job, admission, tasks, &refusal))
         return true;
     g_autoptr(GString) text = g_string_new(refusal->message);
     list_projects(books->store, job->user, text);
@@ -389,6 +399,11 @@ static bool bank_hold(const struct request *request, table_t *result, GError **e
     struct run *job = &pending.run;
     if (params_has(request->params, "interactive")) {
         admission_check(books, job, 1, NULL, &admission, NULL);
+    } else if (params_has(request->params, "caps-only")) {
+        admission_check(books, job, 1, NULL, &admission, NULL);
+        if (!admission_only_warns(books->config) &&
+            !limits_caps_allow(books, job, admission_cost(&admission, 1), error))
+            return false;
     } else if (!judge(books, job, 1, &admission, &warning, error)) {
         if (!params_has(request->params, "unnoted"))
             note_refusal(books, &pending);
@@ -408,8 +423,10 @@ const struct operation bank_hold_operation = {
     .summary = "Set aside the price of a starting job's full time",
     .examples = "  corehour bank hold --job 12 --user alice --project physics --cores 16 --time 1:00:00\n",
     .parameters = { job_name_parameters, job_description_parameters, interactive_parameters,
-                    PARAMETERS({ "unnoted", NULL, "a refusal does not make the attempt free",
-                                 .is_api_only = true }) },
+                    PARAMETERS(
+                        { "unnoted", NULL, "a refusal does not make the attempt free", .is_api_only = true },
+                        { "caps-only", NULL, "refuse it only for a cap, as hooks do an interactive job",
+                          .excludes = "interactive" }) },
     .permission = FOR_SCHEDULERS,
     .transaction = WRITES_IF_REFUSED,
     .run = bank_hold,

@@ -24,5 +24,8 @@ struct admission {
 bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable *unpromised,
                      struct admission *admission, GError **error);
 
+/* Returns the most that so many tasks may be charged, which is nothing if nobody pays. */
+int64_t admission_cost(const struct admission *admission, int64_t tasks);
+
 /* Returns true if the site only wants to be told what would be refused. */
 bool admission_only_warns(const config_t *config);

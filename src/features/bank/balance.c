@@ -1,5 +1,6 @@
 #include "features/bank/balance.h"
 
+#include "features/bank/caps.h"
 #include "features/bank/operations.h"
 #include "features/projects/visibility.h"
 #include "store/pending_charges.h"
@@ -97,7 +98,13 @@ static bool for_each_project(const struct request *request, table_t *result, add
 static bool show_balance(const struct request *request, table_t *result, GError **error)
 {
     balance_add_columns(result);
-    return for_each_project(request, result, balance_add_row, error);
+    if (!for_each_project(request, result, balance_add_row, error))
+        return false;
+    /* What a project has left misleads somebody who may spend only a part of it. */
+    g_autoptr(books_t) books = books_open(request, false);
+    if (!request->caller.is_read_only)
+        caps_add_notes(books, request->caller.user, params_get(request->params, "project"), result);
+    return true;
 }
 
 const struct operation balance_operation = {

@@ -7,6 +7,7 @@
 #include "features/projects/project_of.h"
 #include "store/projects.h"
 #include "store/runs.h"
+#include "store/user_spending.h"
 
 int64_t billing_time_to_hold(const books_t *books, const struct run *run)
 {
@@ -197,6 +198,16 @@ struct charge billing_decide(books_t *books, int64_t id, int64_t last_decision, 
     return charge;
 }
 
+void billing_follow_user(books_t *books, int64_t id, const struct run *stored, const char *user)
+{
+    if (!stored->billed || texts_are_same(stored->user, user))
+        return;
+    const struct charge charge = charges_get(books->store, id);
+    const int64_t net = charge.amount - charge.refunded;
+    user_spending_add(books->store, stored->user, stored->billed, charge.started, -net);
+    user_spending_add(books->store, user, stored->billed, charge.started, net);
+}
+
 /* Takes the charge off a record that is being taken back. */
 static void forget(books_t *books, int64_t id, const struct run *run)
 {
@@ -226,6 +237,7 @@ void billing_revise(int64_t id, const struct run *now, struct run *before, void 
         forget(books, id, now);
     if (!before)
         return;
+    billing_follow_user(books, id, now, before->user);
     if (!goes_back)
         before->billed = now->billed;
     /* A recharge is no part of the import, so it stays. */

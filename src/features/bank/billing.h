@@ -40,6 +40,10 @@ enum billing {
  */
 bool billing_update(books_t *books, int64_t id, struct run *run, enum billing reason);
 
+/* Call this before a stored run gets another record. If that names another user, its charge counts as theirs.
+ */
+void billing_follow_user(books_t *books, int64_t id, const struct run *stored, const char *user);
+
 /*
  * Corrects or gives back the charge of a run whose import is taken back. `before` is the record that takes
  * its place, or NULL. This is the function of a struct reviser whose data is the books.

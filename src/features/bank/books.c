@@ -1,5 +1,6 @@
 #include "features/bank/books.h"
 
+#include "features/projects/visibility.h"
 #include "store/actions.h"
 #include "store/closings.h"
 #include "store/pending_charges.h"
@@ -40,6 +41,13 @@ books_t *books_open(const struct request *request, bool writes)
         .has_pending_charges = pending_charges_exist(request->store),
     };
     return books;
+}
+
+zone_t *books_zone(books_t *books)
+{
+    if (!books->zone)
+        books->zone = site_zone(&(struct request){ .config = books->config });
+    return books->zone;
 }
 
 static struct account *account_at(const GPtrArray *accounts, size_t index)
@@ -403,6 +411,7 @@ void books_close(books_t *books)
         write_ledger(books, ledger);
     g_hash_table_unref(books->ledgers);
     g_array_unref(books->rates);
+    g_clear_pointer(&books->zone, zone_free);
     g_clear_pointer(&books->offers, g_hash_table_unref);
     g_array_unref(books->billed_parts);
     g_hash_table_unref(books->in_use);

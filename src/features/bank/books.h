@@ -7,6 +7,7 @@
 #pragma once
 
 #include "api/operation.h"
+#include "base/zone.h"
 #include "features/bank/funding.h"
 
 /* No balance may pass this. It is far below 64 bits, so sums of a few balances cannot overflow. */
@@ -34,6 +35,7 @@ typedef struct books {
     int64_t now;
     int64_t open_since; /* the end of the last closed month, before which nothing is entered; else 0 */
     bool writes;
+    zone_t *zone;               /* NULL until books_zone() needs it */
     GArray *rates;              /* struct rate, in order of date */
     GHashTable *offers;         /* what quotes and limits remember of the capacities; may be NULL */
     GHashTable *ledgers;        /* struct ledger, by project */
@@ -55,6 +57,9 @@ books_t *books_open(const struct request *request, bool writes);
 /* Pays debts, lets expired credits lapse, writes the balances, and frees the books. They may be NULL. */
 void books_close(books_t *books);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(books_t, books_close)
+
+/* Returns the site's zone, which belongs to the books. */
+zone_t *books_zone(books_t *books);
 
 /* Returns a project's ledger, and reads it if need be. Ledgers and their accounts belong to the books. */
 struct ledger *books_ledger(books_t *books, const char *project);

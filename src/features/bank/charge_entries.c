@@ -1,5 +1,7 @@
 #include "features/bank/charge_entries.h"
 
+#include "store/user_spending.h"
+
 /* What one payer pays for one project's run, at one time and for one kind of reason. */
 struct posting {
     int64_t time;
@@ -205,12 +207,15 @@ static int64_t add_wanted(const GArray *decisions, const struct run *run, const 
     return terms->price - net;
 }
 
-/* Tells the books which period's deposits the amount falls on. */
-static void note_posting(books_t *books, const struct posting *posting, int64_t started, int64_t amount)
+/* Tells the books which period's deposits and caps the amount falls on. */
+static void note_posting(books_t *books, const struct posting *posting, const char *user, int64_t started,
+                         int64_t amount)
 {
     if (amount == 0)
         return;
     books_note_demand(books, posting->payer, started, amount);
+    if (store_check(books->store, NULL))
+        user_spending_add(books->store, user, posting->project, started, amount);
     if (posting->kind != ENTRY_CHARGE)
         adjustments_add(books->store, posting->payer,
                         (struct adjustment){ .time = posting->time, .started = started, .amount = amount });
@@ -249,8 +254,8 @@ static void enter(books_t *books, struct charge *charge, const struct run *run,
     books_move(books, &entry, books_account(books, posting->payer, ACCOUNT_DEBT),
                books_account(books, posting->project, ACCOUNT_SPENT), posting->wanted - posting->entered);
     charge->last_entry = entry.previous;
-    note_posting(books, posting, charge->started, -posting->entered);
-    note_posting(books, posting, terms->span.from, posting->wanted);
+    note_posting(books, posting, run->user, charge->started, -posting->entered);
+    note_posting(books, posting, run->user, terms->span.from, posting->wanted);
 }
 
 /* If `decisions` is NULL, no entries at all are wanted. Returns how much of the price is refunded. */

@@ -3,6 +3,7 @@
 #include "features/bank/operations.h"
 #include "features/bank/recharge.h"
 #include "features/bank/request_id.h"
+#include "features/bank/transfer_rights.h"
 #include "features/projects/visibility.h"
 #include "store/actions.h"
 
@@ -161,6 +162,8 @@ static bool move_out(const struct request *request, enum entry_kind kind, table_
     g_autoptr(books_t) books = books_open(request, true);
     struct movement movement;
 
+    if (kind == ENTRY_TRANSFER && !transfer_check_rights(request, books, error))
+        return false;
     if (!take_movement(request, books, kind, &movement, result, error))
         return false;
     if (movement.target == movement.project)
@@ -219,7 +222,7 @@ const struct operation bank_transfer_operation = {
     .operands = "FROM TO AMOUNT",
     .examples = "  corehour bank transfer physics chem 1000\n",
     .parameters = { transfer_parameters, id_and_note_parameters },
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_MANAGERS,
     .transaction = WRITES,
     .run = bank_transfer,
 };

@@ -1,7 +1,8 @@
 #include "features/bank/limit_checks.h"
 
-#include "base/hostlist.h"
+#include "features/bank/caps.h"
 #include "features/bank/choices.h"
+#include "features/bank/limit_reach.h"
 #include "features/bank/limits.h"
 #include "model/run_resources.h"
 #include "store/pending_charges.h"
@@ -10,6 +11,7 @@
 struct limit_test {
     books_t *books;
     const struct run *job;
+    int64_t cost; /* in credits */
     const struct limit *limit;
     enum limit_kind kind;
     const char *resource; /* NULL unless the limit is on a named one */
@@ -58,7 +60,8 @@ static void add_holds(const struct run *each, int64_t holds, void *data)
     struct summing *summing = data;
     const __int128 held = (__int128)holds * most_held(summing->test, each);
 
-    summing->sum = (int64_t)MIN(summing->sum + held, LARGEST_RESOURCE_AMOUNT);
+    if (limit_covers(summing->test->books, summing->test->limit, each->billed))
+        summing->sum = (int64_t)MIN(summing->sum + held, LARGEST_RESOURCE_AMOUNT);
 }
 
 static int64_t read_in_use(const struct limit_test *test)
@@ -68,8 +71,8 @@ static int64_t read_in_use(const struct limit_test *test)
 
     if (test->resource) {
         struct summing summing = { .test = test };
-        pending_charges_read_resources(books->store, limit->project, limit->user, books->now, add_holds,
-                                       &summing);
+        pending_charges_read_resources(books->store, limit->user ? NULL : limit->project, limit->user,
+                                       books->now, add_holds, &summing);
         return summing.sum;
     }
     const struct in_use in_use =
@@ -77,16 +80,10 @@ static int64_t read_in_use(const struct limit_test *test)
     return units_of(test->kind == MAX_RUNNING_JOBS ? in_use.jobs : in_use.cores);
 }
 
-/* Returns the key of one of the limit's sums in the books. The store gives equal texts one address. */
-static char *key_of(const struct limit *limit, const char *sum)
-{
-    return g_strdup_printf("%s %p %p %s", sum, (void *)limit->project, (void *)limit->user, limit->name);
-}
-
 /* Returns where the books keep how much of the limit is promised to waiting jobs. */
 static int64_t *promised_of(const struct limit_test *test)
 {
-    g_autofree char *key = key_of(test->limit, "promised");
+    g_autofree char *key = limit_key(test->limit, "promised");
     int64_t *promised = g_hash_table_lookup(test->books->in_use, key);
 
     return promised ? promised : sum_for(test->books->in_use, g_steal_pointer(&key));
@@ -94,7 +91,7 @@ static int64_t *promised_of(const struct limit_test *test)
 
 static int64_t in_use_of(const struct limit_test *test)
 {
-    g_autofree char *key = key_of(test->limit, "held");
+    g_autofree char *key = limit_key(test->limit, "held");
 
     if (g_hash_table_contains(test->books->in_use, key))
         return *sum_for(test->books->in_use, key);
@@ -182,16 +179,7 @@ static bool allow_time(const struct limit_test *test, GError **error)
 static bool allow_names(const struct limit_test *test, const char *asked_list, const char *what,
                         GError **error)
 {
-    g_autoptr(GPtrArray) allowed = hostlist_expand(test->limit->value);
-    g_autoptr(GPtrArray) asked = asked_list ? hostlist_expand(asked_list) : NULL;
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    bool is_allowed = allowed && asked && asked->len > 0;
-
-    for (size_t i = 0; is_allowed && i < allowed->len; i++)
-        g_hash_table_add(names, allowed->pdata[i]);
-    for (size_t i = 0; is_allowed && i < asked->len; i++)
-        is_allowed = g_hash_table_contains(names, asked->pdata[i]);
-    if (is_allowed)
+    if (limit_lists_all(test->limit, asked_list))
         return true;
     return fail(error, ERROR_REFUSED, "Jobs of %s may use only the %s %s. Name %s among those.", test->whose,
                 what, test->limit->value, what);
@@ -211,6 +199,9 @@ static bool allow(const struct limit_test *test, GError **error)
     case MAX_RUNNING_GPUS:
     case MAX_RUNNING_RESOURCES:
         return allow_count(test, true, error);
+    case MAX_CREDITS:
+        return test->is_alone ||
+               cap_allows(test->books, test->limit, job, test->cost, *promised_of(test), error);
     case MAX_TIME:
         return !test->is_alone || allow_time(test, error);
     case PARTITIONS:
@@ -225,25 +216,17 @@ static bool allow(const struct limit_test *test, GError **error)
     return true;
 }
 
-static char *describe_owner(const struct limit *limit)
-{
-    if (!limit->user)
-        return g_strconcat("project ", limit->project, NULL);
-    if (!limit->project)
-        return g_strdup(limit->user);
-    return g_strconcat(limit->user, " in project ", limit->project, NULL);
-}
-
-static bool allow_all(books_t *books, const struct run *job, const GArray *limits, bool is_alone,
-                      GError **error)
+static bool allow_all(books_t *books, const struct run *job, int64_t cost, const GArray *limits,
+                      bool is_alone, GError **error)
 {
     for (size_t i = 0; i < limits->len; i++) {
         const struct limit *limit = &g_array_index(limits, struct limit, i);
-        g_autofree char *whose = describe_owner(limit);
+        g_autofree char *whose = limit_describe_owner(limit);
         g_autofree char *resource = NULL;
         const enum limit_kind kind = limit_kind_of(limit, &resource);
         const struct limit_test test = { .books = books,
                                          .job = job,
+                                         .cost = cost,
                                          .limit = limit,
                                          .kind = kind,
                                          .resource = resource,
@@ -255,44 +238,37 @@ static bool allow_all(books_t *books, const struct run *job, const GArray *limit
     return true;
 }
 
-/* Adds the limits that are set on just this project, or with NULL those on the user alone. */
-static void add_limits(books_t *books, const struct run *job, const char *project, GArray *limits)
-{
-    g_autoptr(GArray) own = limits_binding(books->store, project, job->user);
-
-    g_array_append_vals(limits, own->data, own->len);
-}
-
-/* Returns all the limits that bind the job. The caller frees the array. */
-static GArray *limits_of(books_t *books, const struct run *job)
-{
-    GArray *limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
-
-    for (const struct project *each = projects_get(books->store, job->billed); each;
-         each = projects_parent(books->store, each))
-        add_limits(books, job, each->name, limits);
-    add_limits(books, job, NULL, limits);
-    return limits;
-}
-
 bool limits_could_allow(books_t *books, const struct run *job)
 {
-    g_autoptr(GArray) limits = limits_of(books, job);
+    g_autoptr(GArray) limits = limits_of_job(books, job);
 
-    return allow_all(books, job, limits, true, NULL);
+    return allow_all(books, job, 0, limits, true, NULL);
 }
 
-bool limits_allow(books_t *books, const struct run *job, GError **error)
+bool limits_allow(books_t *books, const struct run *job, int64_t cost, GError **error)
 {
-    g_autoptr(GArray) limits = limits_of(books, job);
+    g_autoptr(GArray) limits = limits_of_job(books, job);
 
     /* Nobody should be told to wait for one limit when another will never let the job start. */
-    return allow_all(books, job, limits, true, error) && allow_all(books, job, limits, false, error);
+    return allow_all(books, job, cost, limits, true, error) &&
+           allow_all(books, job, cost, limits, false, error);
 }
 
-void limits_promise(books_t *books, const struct run *job, int64_t tasks)
+bool limits_caps_allow(books_t *books, const struct run *job, int64_t cost, GError **error)
 {
-    g_autoptr(GArray) limits = limits_of(books, job);
+    g_autoptr(GArray) limits = limits_of_job(books, job);
+
+    for (guint i = limits->len; i-- > 0;) {
+        const struct limit *limit = &g_array_index(limits, struct limit, i);
+        if (limit_kind_named(limit->name) != MAX_CREDITS && !limit_is_members_cap(limit))
+            g_array_remove_index(limits, i);
+    }
+    return allow_all(books, job, cost, limits, false, error);
+}
+
+void limits_promise(books_t *books, const struct run *job, int64_t tasks, int64_t cost)
+{
+    g_autoptr(GArray) limits = limits_of_job(books, job);
 
     for (size_t i = 0; i < limits->len; i++) {
         const struct limit *limit = &g_array_index(limits, struct limit, i);
@@ -301,6 +277,8 @@ void limits_promise(books_t *books, const struct run *job, int64_t tasks)
         const struct limit_test test = {
             .books = books, .job = job, .limit = limit, .kind = kind, .resource = resource
         };
+        if (kind == MAX_CREDITS)
+            *promised_of(&test) += cost;
         if (kind != MAX_RUNNING_JOBS && kind != MAX_RUNNING_CORES && kind != MAX_RUNNING_GPUS &&
             kind != MAX_RUNNING_RESOURCES)
             continue;

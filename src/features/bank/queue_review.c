@@ -1,5 +1,6 @@
 /* Judges all the waiting jobs of a cluster at once, for `sync`. */
 #include "features/bank/admission.h"
+#include "features/bank/caps.h"
 #include "features/bank/limit_checks.h"
 #include "features/bank/operations.h"
 #include "store/pending_charges.h"
@@ -44,8 +45,8 @@ static bool could_start(store_t *store, const struct run *job)
 
 /*
  * Tells `sync` which waiting jobs would be refused, so that it can hold them in the queue. Funds and the room
- * under running limits go to them in order of submission, and to a range of tasks as a whole. A job that
- * cannot be judged for want of projects gets no row, and so is neither held nor released.
+ * under caps and running limits go to them in order of submission, and to a range of tasks as a whole. A job
+ * that cannot be judged for want of projects gets no row, and so is neither held nor released.
  */
 static bool review_queue(const struct request *request, table_t *result, G_GNUC_UNUSED GError **error)
 {
@@ -60,6 +61,7 @@ static bool review_queue(const struct request *request, table_t *result, G_GNUC_
 
     /* Since this runs with every sync, it also does the upkeep. Reading a ledger enters what has lapsed. */
     pending_charges_purge(request->store, books->now - KEEP_LAPSED);
+    caps_keep_sums(books);
     for (size_t i = 0; i < projects->len; i++)
         books_ledger(books, projects->pdata[i]);
 
@@ -76,7 +78,7 @@ static bool review_queue(const struct request *request, table_t *result, G_GNUC_
         if (admission_check(books, job, tasks, unpromised, &admission, &refusal) && admission.payer)
             *sum_for(unpromised, admission.payer) -= admission.price.total * tasks;
         if (!refusal && holds_jobs && could_start(request->store, job))
-            limits_promise(books, job, tasks);
+            limits_promise(books, job, tasks, admission_cost(&admission, tasks));
         if (admission.lacks_projects && !refusal && !only_warns) {
             unjudged++;
             continue;

@@ -18,7 +18,10 @@ bool request_id_check(const struct request *request, const char *what, bool *is_
     *is_repeat = false;
     if (!id)
         return true;
-    g_autofree char *key = g_strconcat("id ", id, NULL);
+    /* Others have ids of their own, so that they can neither use up nor look into an administrator's. */
+    g_autofree char *key = request->caller.is_administrator
+                               ? g_strconcat("id ", id, NULL)
+                               : g_strconcat("user ", request->caller.user, " id ", id, NULL);
     const char *earlier = ledger_use_key(request->store, renames_stored_key(request->store, key), what);
     if (!earlier)
         return true;

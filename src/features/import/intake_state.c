@@ -85,6 +85,8 @@ enum outcome intake_save(struct intake *intake, const struct stored_run *old, st
         runs_rewrite(intake->store, old, run);
         outcome = OUTCOME_UNCHANGED;
     }
+    if (intake->books && outcome == OUTCOME_UPDATED)
+        billing_follow_user(intake->books, id, &old->run, run->user);
     if (intake->books && outcome != OUTCOME_UNCHANGED && run->state != STATE_STEPS_ONLY)
         billing_update(intake->books, id, run, old ? BILL_CHANGED : BILL_NEW);
     if (intake->books && outcome == OUTCOME_UPDATED && billing_awaits_recharge(intake->books, run) &&

@@ -2,12 +2,13 @@
 #include "features/projects/attribute_change.h"
 #include "features/projects/attribute_tables.h"
 #include "features/projects/change.h"
+#include "features/projects/manager_rights.h"
 #include "features/projects/operations.h"
 #include "features/projects/project_fields.h"
 #include "features/projects/visibility.h"
+#include "store/membership.h"
 #include "store/renames.h"
 
-#include <string.h>
 #include <time.h>
 
 /* Fills the table with a row for each of the projects, and a column for each attribute that one of them has.
@@ -59,10 +60,31 @@ static bool change(const struct request *request, table_t *result, GError **erro
     return true;
 }
 
+/* A manager may add any user, so that alone must not show them the user's address. */
+static bool change_as_manager(const struct request *request, table_t *result, GError **error)
+{
+    store_t *store = request->store;
+    const char *name = params_get(request->params, "project");
+    g_autoptr(GPtrArray) before = projects_confirmed_members(store, name);
+
+    if (!change(request, result, error))
+        return false;
+    g_autoptr(GPtrArray) after = projects_confirmed_members(store, name);
+    g_autoptr(GHashTable) confirmed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < before->len; i++)
+        g_hash_table_add(confirmed, before->pdata[i]);
+    for (size_t i = 0; i < after->len; i++)
+        if (!g_hash_table_contains(confirmed, after->pdata[i]))
+            projects_mark_unconfirmed(store, name, after->pdata[i]);
+    return true;
+}
+
 static bool project_add(const struct request *request, table_t *result, GError **error)
 {
     const char *name = params_get(request->params, "project");
 
+    if (!request->caller.is_administrator && !manager_may_add(request, error))
+        return false;
     if (projects_get(request->store, name))
         return fail(error, ERROR_CONFLICT, "project %s exists already; `corehour project set` changes it",
                     name);
@@ -75,7 +97,12 @@ static bool project_add(const struct request *request, table_t *result, GError *
     if (alike)
         table_add_note(result, "there is also a project %s; Slurm's jobs go to the one in lower case",
                        alike->name);
-    return change(request, result, error);
+    if (request->caller.is_administrator)
+        return change(request, result, error);
+    if (!change_as_manager(request, result, error))
+        return false;
+    membership_mark_by_manager(request->store, name);
+    return true;
 }
 
 const struct operation project_add_operation = {
@@ -86,56 +113,14 @@ const struct operation project_add_operation = {
     .examples = "  corehour project add physics --parent science --member alice,bob --manager carol\n",
     .parameters = { PARAMETERS({ "project", "NAME", "the project", .is_operand = true, .is_required = true }),
                     project_parameters, attribute_parameters },
-    .permission = FOR_ADMINISTRATORS,
+    .permission = FOR_MANAGERS,
     .transaction = WRITES,
     .run = project_add,
 };
 
-/* A manager who is no administrator may only add and remove plain members, by name. */
-static bool check_managers_change(const struct request *request, GError **error)
-{
-    const char *name = params_get(request->params, "project");
-    const char *joining = params_get(request->params, "member");
-    g_auto(GStrv) leaving = params_list(request->params, "remove-member");
-
-    if (!manages_project(request, name))
-        return fail(error, ERROR_FORBIDDEN,
-                    "only a manager of that project or an administrator may change it");
-    for (const struct parameter *option = project_parameters; option->name; option++)
-        if (params_has(request->params, option->name) && !g_str_has_suffix(option->name, "member"))
-            return fail(error, ERROR_FORBIDDEN, "only an administrator may give --%s", option->name);
-    /* An attribute such as a grant code decides who is billed. */
-    if (params_has(request->params, "attr"))
-        return fail(error, ERROR_FORBIDDEN, "only an administrator may give --attr");
-    if (joining && strstr(joining, ANYONE))
-        return fail(error, ERROR_FORBIDDEN, "only an administrator may open a project to anyone");
-    for (char **user = leaving; *user; user++)
-        if (projects_role(request->store, name, renames_present_user(request->store, *user)) == ROLE_MANAGER)
-            return fail(error, ERROR_FORBIDDEN, "only an administrator may remove a manager");
-    return true;
-}
-
-/* A manager may add any user, so that alone must not show them the user's address. */
-static bool change_as_manager(const struct request *request, table_t *result, GError **error)
-{
-    store_t *store = request->store;
-    const char *name = params_get(request->params, "project");
-    g_autoptr(GPtrArray) confirmed = projects_confirmed_members(store, name);
-    g_auto(GStrv) joining = params_list(request->params, "member");
-
-    if (!change(request, result, error))
-        return false;
-    for (char **given = joining; *given; given++) {
-        const char *user = renames_present_user(store, *given);
-        if (!g_ptr_array_find_with_equal_func(confirmed, user, g_str_equal, NULL))
-            projects_mark_unconfirmed(store, name, user);
-    }
-    return true;
-}
-
 static bool project_set(const struct request *request, table_t *result, GError **error)
 {
-    if (!request->caller.is_administrator && !check_managers_change(request, error))
+    if (!request->caller.is_administrator && !manager_may_change(request, error))
         return false;
     if (!project_take(request, "project", error))
         return false;

@@ -21,14 +21,20 @@ const struct project *project_take_visible(const struct request *request, GError
     return NULL;
 }
 
-bool manages_project(const struct request *request, const char *project)
+const char *highest_managed_by(store_t *store, const char *user, const char *project)
 {
-    store_t *store = request->store;
+    const char *highest = NULL;
 
     for (const struct project *each = projects_get(store, project); each; each = projects_parent(store, each))
-        if (projects_role(store, each->name, request->caller.user) == ROLE_MANAGER)
-            return true;
-    return request->caller.is_administrator;
+        if (projects_role(store, each->name, user) == ROLE_MANAGER)
+            highest = each->name;
+    return highest;
+}
+
+bool manages_project(const struct request *request, const char *project)
+{
+    return request->caller.is_administrator ||
+           highest_managed_by(request->store, request->caller.user, project);
 }
 
 bool sees_all_of_project(const struct request *request, const char *project)

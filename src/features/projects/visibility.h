@@ -17,6 +17,9 @@ const struct project *project_take(const struct request *request, const char *pa
 /* Does the same for the parameter "project", and fails with ERROR_FORBIDDEN if the caller may not see it. */
 const struct project *project_take_visible(const struct request *request, GError **error);
 
+/* Returns the highest project that the user manages among this one and those above it, or NULL. */
+const char *highest_managed_by(store_t *store, const char *user, const char *project);
+
 /*
  * Returns true if the caller is an administrator, or manages the project or one above it. It decides what
  * may be changed; sees_all_of_project() decides what is shown.

@@ -124,7 +124,7 @@ bool slurm_prolog_describe(const config_t *config, params_t *params, GError **er
     return true;
 }
 
-bool slurm_prolog_make_wait(const char *reason, GError **error)
+bool slurm_prolog_make_wait(const char *reason, bool *is_interactive, GError **error)
 {
     /* Only the first component of a heterogeneous job says that it is a batch job, and it leads the rest. */
     const char *leader = variable("SLURM_HET_JOB_ID");
@@ -132,9 +132,10 @@ bool slurm_prolog_make_wait(const char *reason, GError **error)
     char *cells[CELLS];
     g_autofree char *text = look_up(leader ? leader : variable("SLURM_JOB_ID"), cells, error);
 
+    *is_interactive = text && g_str_equal(cells[BATCH_FLAG], "0");
     if (!text)
         return false;
-    if (g_str_equal(cells[BATCH_FLAG], "0"))
+    if (*is_interactive)
         return true;
     g_autofree char *id = g_strconcat("JobId=", job, NULL);
     g_autofree char *comment = slurm_hold_comment(reason, cells[ADMIN_COMMENT]);
@@ -155,6 +156,19 @@ bool slurm_prolog_make_wait(const char *reason, GError **error)
     /* requeuehold's hold is the owner's, and this makes it an administrator's, like those of `sync`. */
     return utc_tool_tell((const char *[]){ "scontrol", "update", id, as_it_was, mark, "Priority=0", NULL },
                          error);
+}
+
+bool slurm_prolog_cancel(const char *reason, GError **error)
+{
+    const char *job = variable("SLURM_HET_JOB_ID") ? variable("SLURM_HET_JOB_ID") : variable("SLURM_JOB_ID");
+    g_autofree char *id = g_strconcat("JobId=", job, NULL);
+    g_autofree char *comment = slurm_hold_comment(reason, "");
+    g_autofree char *mark = g_strconcat("AdminComment=", comment, NULL);
+
+    /* The cap holds whether or not the reason can be given. */
+    g_free(utc_tool_ask((const char *[]){ "scontrol", "update", id, mark, NULL }, NULL));
+    g_free(utc_tool_ask((const char *[]){ "scontrol", "notify", job, comment, NULL }, NULL));
+    return utc_tool_tell((const char *[]){ "scancel", job, NULL }, error);
 }
 
 bool slurm_prolog_try_commands(GError **error)

@@ -357,3 +357,22 @@ ALTER TABLE projects ADD COLUMN cluster text COLLATE "C";
 ALTER TABLE projects ADD COLUMN is_by_manager bigint NOT NULL DEFAULT 0;
 ALTER TABLE projects ADD COLUMN is_placed bigint NOT NULL DEFAULT 0;
 ALTER TABLE members ADD COLUMN cluster text COLLATE "C";
+
+ALTER TABLE limits ADD COLUMN set_in text COLLATE "C" NOT NULL DEFAULT '';
+ALTER TABLE limits DROP CONSTRAINT limits_pkey;
+ALTER TABLE limits ADD PRIMARY KEY (project, "user", name, set_in);
+CREATE INDEX limits_by_user ON limits ("user");
+
+CREATE TABLE user_spending (
+    "user"  text COLLATE "C" NOT NULL,
+    day     bigint NOT NULL,
+    project text COLLATE "C" NOT NULL,
+    amount  bigint NOT NULL,
+    PRIMARY KEY ("user", day, project)
+);
+CREATE INDEX user_spending_by_project ON user_spending (project, day, amount);
+
+CREATE TABLE user_spending_kept (
+    zone  text COLLATE "C" NOT NULL PRIMARY KEY,
+    since bigint NOT NULL
+);

@@ -411,3 +411,33 @@ ALTER TABLE projects ADD COLUMN cluster TEXT;
 ALTER TABLE projects ADD COLUMN is_by_manager INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE projects ADD COLUMN is_placed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE members ADD COLUMN cluster TEXT;
+
+-- A limit is stored once for each level that has set it. struct limit describes `set_in`.
+ALTER TABLE limits RENAME TO old_limits;
+CREATE TABLE limits (
+    project TEXT NOT NULL,
+    "user"  TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    set_in  TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (project, "user", name, set_in)
+) WITHOUT ROWID;
+INSERT INTO limits (project, "user", name, value) SELECT project, "user", name, value FROM old_limits;
+DROP TABLE old_limits;
+CREATE INDEX limits_by_user ON limits ("user");
+
+-- The sums that caps on spending are held against; see store/user_spending.h.
+CREATE TABLE user_spending (
+    "user"  TEXT NOT NULL,
+    day     INTEGER NOT NULL,
+    project TEXT NOT NULL,
+    amount  INTEGER NOT NULL,
+    PRIMARY KEY ("user", day, project)
+) WITHOUT ROWID;
+CREATE INDEX user_spending_by_project ON user_spending (project, day, amount);
+
+-- Once there has been a cap, one row says from which day on those sums are kept, and in which zone.
+CREATE TABLE user_spending_kept (
+    zone  TEXT NOT NULL PRIMARY KEY, -- empty for the local one
+    since INTEGER NOT NULL
+) WITHOUT ROWID;
