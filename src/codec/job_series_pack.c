@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-#define SERIES_FORMAT 1
+/* Only an open series can have idle marks, so archives have just the first format. */
+enum { PLAIN_SERIES = 1, SERIES_WITH_IDLE_MARKS };
+
 #define LONGEST_TEXT 255
 #define LAST_MS (LAST_TIME * 1000)
 
@@ -17,15 +19,20 @@ static void pack_quantities(GString *out, const int64_t *quantities, size_t coun
 
 void pack_job_series(GString *out, const job_series_t *series)
 {
+    const bool has_marks = idle_marks_are_set(&series->idle);
     int64_t until_ms = 0;
 
-    pack_number(out, SERIES_FORMAT);
+    pack_number(out, has_marks ? SERIES_WITH_IDLE_MARKS : PLAIN_SERIES);
     for (size_t i = 0; i < SERIES_TEXTS; i++) {
         /* A longer text would make the whole series unreadable. */
         g_autofree char *text = g_strndup(series->texts[i], LONGEST_TEXT);
         pack_text(out, text);
     }
     pack_quantities(out, series->numbers, SERIES_NUMBERS);
+    if (has_marks) {
+        pack_quantities(out, series->idle.since_ms, IDLE_PARTS);
+        pack_quantity(out, series->idle.gpus);
+    }
     pack_number(out, series->gpus->len);
     for (size_t i = 0; i < series->gpus->len; i++) {
         pack_text(out, series_gpu(series, i)->uuid);
@@ -128,13 +135,18 @@ job_series_t *bytes_read_job_series(struct byte_reader *reader)
     g_autoptr(job_series_t) series = job_series_new(NULL);
     uint64_t format = bytes_read_number(reader);
 
-    bytes_require(reader, format == SERIES_FORMAT);
+    bytes_require(reader, format == PLAIN_SERIES || format == SERIES_WITH_IDLE_MARKS);
     for (size_t i = 0; i < SERIES_TEXTS; i++) {
         const char *text = bytes_read_text(reader);
         bytes_require(reader, strlen(text) <= LONGEST_TEXT);
         series->texts[i] = *text ? g_strdup(text) : NULL;
     }
     read_quantities(reader, series->numbers, SERIES_NUMBERS, INT64_MAX);
+    if (format == SERIES_WITH_IDLE_MARKS) {
+        read_quantities(reader, series->idle.since_ms, IDLE_PARTS, LAST_MS);
+        series->idle.gpus = bytes_read_quantity(reader, MAX_SERIES_GPUS);
+        bytes_require(reader, idle_marks_are_set(&series->idle));
+    }
     read_gpus(reader, series);
     read_buckets(reader, series);
     bytes_require(reader,

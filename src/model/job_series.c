@@ -22,6 +22,7 @@ job_series_t *job_series_new(const job_series_t *like)
     for (size_t i = 0; i < SERIES_NUMBERS; i++)
         series->numbers[i] = UNKNOWN;
     series->earlier_series_count = series->saw_end = series->resolution_ms = series->max_gpus = 0;
+    series->idle = NO_IDLE_MARKS;
     clear_totals(series);
     series->buckets = g_array_new(FALSE, FALSE, sizeof(struct bucket));
     series->gpus = g_array_new(FALSE, FALSE, sizeof(struct series_gpu));
@@ -218,6 +219,21 @@ static int64_t add_cpu(job_series_t *series, int64_t gap_ms, const struct sample
     return millicores;
 }
 
+/* Call it before the series takes the sample in. The counter also covers a single sample that was lost. */
+static void mark_idleness(job_series_t *series, int64_t time_ms, const struct sample *sample)
+{
+    const int64_t gap_ms = time_ms - series->last_ms, counter_ms = reading(sample->cpu_ms);
+    const int64_t gpu_bytes = reading(sample_gpu_mem_bytes(sample));
+    struct sample_step step = { .time_ms = time_ms, .millicores = sample->millicores };
+
+    step.is_unbroken = is_known(series->last_ms) && gap_ms > 0 && is_unbroken(gap_ms, series->interval_ms);
+    if (step.is_unbroken && is_known(series->cpu_counter_ms) && counter_ms >= series->cpu_counter_ms)
+        step.millicores = MAX(step.millicores, (counter_ms - series->cpu_counter_ms) * MILLI / gap_ms);
+    step.has_moved_gpu_memory =
+        step.is_unbroken && sample->gpus->len > 0 && gpu_bytes != series->latest[METRIC_GPU_MEMORY];
+    idle_marks_add(&series->idle, sample, step);
+}
+
 void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct sample *sample)
 {
     /* A new series began some time since the node's previous sample. The job's oldest process says when. */
@@ -225,6 +241,7 @@ void job_series_add_sample(job_series_t *series, int64_t time_ms, const struct s
     int64_t span_ms = gap_ms > 0 && is_unbroken(gap_ms, series->interval_ms) ? gap_ms : series->interval_ms;
     int64_t *values = series->latest;
 
+    mark_idleness(series, time_ms, sample);
     values[METRIC_CORES] = add_cpu(series, gap_ms, sample, span_ms);
     values[METRIC_MEMORY] = reading(sample->mem_bytes);
     values[METRIC_READ] = reading(sample->read_rate);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/idle_marks.h"
 #include "model/sample.h"
 
 #define MAX_BUCKETS 240
@@ -81,8 +82,9 @@ typedef struct job_series {
         };
         int64_t numbers[SERIES_NUMBERS];
     };
-    GArray *buckets; /* struct bucket, in order */
-    GArray *gpus;    /* struct series_gpu, of those that can be told apart */
+    struct idle_marks idle; /* only while the series is open */
+    GArray *buckets;        /* struct bucket, in order */
+    GArray *gpus;           /* struct series_gpu, of those that can be told apart */
 } job_series_t;
 
 /*

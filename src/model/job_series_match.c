@@ -20,8 +20,7 @@ struct node_id node_id_of(const struct run *run)
     return (struct node_id){ .job = run->job, .task = run->task, .other_task = may_be_first ? 1 : run->task };
 }
 
-/* Anybody can put a job's id into the environment of a process, so the owners must agree. */
-static bool has_same_owner(const job_series_t *series, const struct run *run)
+bool job_series_has_owner_of(const job_series_t *series, const struct run *run)
 {
     if (is_known(run->uid))
         return run->uid == series->uid;
@@ -80,7 +79,7 @@ GPtrArray *job_series_list_of_run(const GPtrArray *series_list, const struct run
     for (size_t i = 0; run_has_started(run) && i < series_list->len; i++) {
         job_series_t *series = series_list->pdata[i];
         bool has_same_scheduler = series->scheduler == run->scheduler || !is_known(run->scheduler);
-        if (!has_same_scheduler || !has_same_owner(series, run))
+        if (!has_same_scheduler || !job_series_has_owner_of(series, run))
             continue;
         if (fit_in_time(series, run))
             g_ptr_array_add(own, series);

@@ -13,6 +13,9 @@ struct node_id {
 /* Returns the id under which the run's nodes know it. */
 struct node_id node_id_of(const struct run *run);
 
+/* Returns true if their owners agree. Anybody can put a job's id into the environment of a process. */
+bool job_series_has_owner_of(const job_series_t *series, const struct run *run);
+
 /*
  * Returns a new series for each of the run's nodes, of all that was sampled there while the run lasted. The
  * caller frees the list. The series given must have the run's node id and cluster, and be in order of host,

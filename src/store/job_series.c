@@ -104,6 +104,8 @@ static void save(store_t *store, job_series_t *series, bool is_open)
 
     if (saved->len > 0)
         prepend_buckets(series, saved->pdata[0]);
+    if (!is_open)
+        series->idle = NO_IDLE_MARKS;
     job_series_compact(series);
     write_row(store, series, is_open, true);
     g_array_set_size(series->buckets, 0);
