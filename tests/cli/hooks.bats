@@ -85,7 +85,9 @@ admitted() { ((status == 0)) && [[ $output != *corehour:* ]]; }
 	says accepted
 	corehour bank charge --job 7_1 --elapsed 0:00:10
 	figure_is spent physics 20
-	figure_is held physics 1800
+	figure_is held physics 3600
+	corehour limit set --project physics --user alice --max-credits 1799 --per year
+	pbs runjob Scheduler id=10.head interactive=40123 "${job[@]}" && refused "may spend 1,799.00"
 }
 
 @test "OpenPBS and Torque: a project named like the user's group takes their jobs" {

@@ -224,6 +224,37 @@ books_agree() { corehour sync && figure_is spent "$1" $(($(used_by "$1") - ${2:-
 	[[ -e $(home carol)/late ]]
 }
 
+@test "a capped member is refused with the figures: at submission, under the parent, and at the start" {
+	local first second late figures="alice in project pupils may spend 200.00 credits a year, and has 80.00 left until"
+	as root sacctmgr -i add account school,pupils
+	as root sacctmgr -i add user alice Account=school,pupils
+	corehour project add school --member alice
+	corehour project add pupils --parent school --member alice
+	corehour bank deposit school 100000
+	corehour limit set --project pupils --user alice --max-credits 200 --per year
+	eventually as alice sbatch --test-only --account pupils --time 1 --wrap true
+	first=$(submit --account pupils --time 2 --hold --wrap 'sleep 100')
+	second=$(submit --account school --time 2 --hold --wrap 'touch over-cap')
+	as alice srun --account pupils --time 2 --hold --job-name over-cap touch over-cap >"$BATS_TEST_TMPDIR/srun" 2>&1 3>&- &
+	eventually bash -c "'$LAB_SCRIPT' run '$LAB' root squeue --noheader --name over-cap | grep -q PD"
+	late=$(as root squeue --noheader --name over-cap --format %i)
+	as alice scontrol release "$first"
+	eventually figure_is held school 120
+	sbatch alice --account pupils --time 2 && refused "$figures"
+	says "cost 120.00"
+	says "(0.00 spent, 120.00 held)"
+	sbatch alice --account school --time 2 && refused "also holds in school"
+	sbatch alice --account pupils --time 1 --array 1-2 && refused "$figures"
+	sbatch alice --account pupils --time 1 --hold && admitted
+	as alice scontrol release "$second,$late"
+	eventually shown_as "$second" Reason '.*[hH]eld.*'
+	shown_as "$second" admin_comment "corehour: .*$figures.*"
+	eventually state_is "$late" CANCELLED
+	wait $! || true
+	grep "$figures" "$BATS_TEST_TMPDIR/srun"
+	[[ ! -e $(home alice)/over-cap ]]
+}
+
 @test "the submit hook asks a server elsewhere with its cluster's token" {
 	corehour token create --cluster lab | install -o slurm -m 600 /dev/stdin "$SITE/token"
 	configure server/listen=127.0.0.1:8470
