@@ -31,7 +31,7 @@ ran() {
 cap() { quietly limit set --per day "$@"; }
 bobs() { rows spent,held,left limit list --project lab --user bob; }
 job=(--user bob --time 1:00:00 --cores)
-sums_are_sound() { corehour db check >/dev/null && books_are_sound; }
+sums_are_sound() { corehour db check && books_are_sound; }
 
 @test "a cap counts charges and holds by their start in the site's zone, above and below its project" {
 	site_at_noon
