@@ -3,6 +3,7 @@
 #include "base/amount.h"
 #include "base/error.h"
 #include "base/gpu_kind.h"
+#include "base/mail.h"
 #include "base/money.h"
 #include "base/text.h"
 #include "base/time_text.h"
@@ -34,11 +35,50 @@ static bool check_host_types(const char *text, G_GNUC_UNUSED int64_t *number)
                                 G_REGEX_RAW, 0);
 }
 
+static bool check_sender(const char *text, G_GNUC_UNUSED int64_t *number)
+{
+    g_autofree char *address = mail_split_sender(text, NULL);
+
+    return address || !*text;
+}
+
+static bool check_domain(const char *text, G_GNUC_UNUSED int64_t *number)
+{
+    g_autofree char *address = g_strconcat("user@", text, NULL);
+
+    return mail_is_address(address) || !*text;
+}
+
+static bool check_recipients(const char *text, G_GNUC_UNUSED int64_t *number)
+{
+    g_auto(GStrv) items = text_split_list(text);
+
+    for (char **item = items; *item; item++)
+        if (strpbrk(*item, "@ ") && !mail_is_address(*item))
+            return false;
+    return true;
+}
+
+static bool check_timespans(const char *text, int64_t *seconds)
+{
+    g_auto(GStrv) items = text_split_list(text);
+
+    for (char **item = items; *item; item++)
+        if (!parse_timespan(*item, seconds))
+            return false;
+    return true;
+}
+
+static bool check_above_zero(const char *text, int64_t *count)
+{
+    return parse_count(text, count) && *count > 0;
+}
+
 /* The keys that the section of each kind of notice has. */
 /* clang-format off */
 #define NOTICE_SETTINGS(kind) \
     { "notify " kind, "enabled", { "true", "false" } }, \
-    { "notify " kind, "daily_limit", .parse = parse_count, "a whole number" }
+    { "notify " kind, "daily_limit", .parse = check_above_zero, "a whole number from 1 up" }
 /* clang-format on */
 
 /* Every key that a config may have. Add new ones to packaging/corehour.conf and docs/configuration.md. */
@@ -75,6 +115,7 @@ static const struct setting {
     { "server", "sync_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
     { "server", "apply_every", .parse = parse_timespan, "a time with its unit, such as 60s" },
     { "server", "expire_every", .parse = parse_timespan, "a time with its unit, such as 24h" },
+    { "server", "notify_every", .parse = parse_timespan, "a time with its unit, such as 5m" },
     { "server", "metrics_jobs", .parse = parse_count, "a whole number" },
     { "server", "munge", { "true", "false" } },
     { "server", "proxy_user_header" },
@@ -95,13 +136,16 @@ static const struct setting {
     { "expire", "jobs", .parse = parse_timespan, "a time with its unit, such as 400d" },
     { "expire", "processes", .parse = parse_timespan, "a time with its unit, such as 90d" },
     { "expire", "archive" },
-    { "notify", "from" },
-    { "notify", "domain" },
+    { "notify", "from", .parse = check_sender, "one address, such as HPC <hpc@example.org>" },
+    { "notify", "domain", .parse = check_domain, "a domain such as example.org" },
     { "notify", "sendmail" },
-    { "notify", "administrators" },
+    { "notify", "administrators", .parse = check_recipients, "addresses or users, with commas between" },
     { "notify", "texts" },
     NOTICE_SETTINGS("low_balance"),
+    { "notify low_balance", "below", .parse = parse_percentage, "from 0% to 100%" },
+    { "notify low_balance", "within", .parse = parse_timespan, "a time with its unit, such as 14d, or 0" },
     NOTICE_SETTINGS("expiring"),
+    { "notify expiring", "before", .parse = check_timespans, "times with their units, such as 30d, 7d" },
     NOTICE_SETTINGS("held"),
     NOTICE_SETTINGS("request"),
     NOTICE_SETTINGS("invoice"),
@@ -192,14 +236,30 @@ static bool read_file(config_t *config, const char *path, GError **error)
     return true;
 }
 
+config_t *config_copy(const config_t *config)
+{
+    config_t *copy = g_new0(config_t, 1);
+    GHashTableIter each;
+    void *name, *value;
+
+    copy->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    copy->cluster_keys = g_ptr_array_new_with_free_func(g_free);
+    if (!config)
+        return copy;
+    g_hash_table_iter_init(&each, config->values);
+    while (g_hash_table_iter_next(&each, &name, &value))
+        g_hash_table_insert(copy->values, g_strdup(name), g_strdup(value));
+    for (size_t i = 0; i < config->cluster_keys->len; i++)
+        g_ptr_array_add(copy->cluster_keys, g_strdup(config->cluster_keys->pdata[i]));
+    return copy;
+}
+
 config_t *config_load(const char *path, GError **error)
 {
     g_autofree char *own = g_build_filename(g_get_user_config_dir(), "corehour", "corehour.conf", NULL);
     const char *const usual[] = { "/etc/corehour.conf", own };
-    g_autoptr(config_t) config = g_new0(config_t, 1);
+    g_autoptr(config_t) config = config_copy(NULL);
 
-    config->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    config->cluster_keys = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; !path && i < G_N_ELEMENTS(usual); i++)
         if (g_file_test(usual[i], G_FILE_TEST_EXISTS))
             path = usual[i];

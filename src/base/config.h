@@ -14,6 +14,9 @@ config_t *config_load(const char *path, GError **error);
 void config_free(config_t *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(config_t, config_free)
 
+/* Returns a copy, or for NULL an empty config. The caller frees it. */
+config_t *config_copy(const config_t *config);
+
 /* Returns the value, which the config owns, or NULL if the key is not set or there is no config. */
 const char *config_get(const config_t *config, const char *section, const char *key);
 

@@ -4,8 +4,13 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 /*
  * Returns the text of the file that has this path in the source tree, such as "web/dashboard/app.js", or
  * NULL if there is no such file. The text is static.
  */
 const char *embedded_file(const char *path);
+
+/* Returns the path of the file with this index, or NULL past the last. */
+const char *embedded_path(size_t index);

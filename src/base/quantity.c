@@ -153,6 +153,20 @@ bool parse_fraction(const char *text, int64_t *millionths)
     return true;
 }
 
+bool parse_percentage(const char *text, int64_t *millionths)
+{
+    const int64_t percent = 10000;
+    int64_t value;
+
+    if (!g_str_has_suffix(text, "%"))
+        return false;
+    g_autofree char *number = g_strchomp(g_strndup(text, strlen(text) - 1));
+    if (!parse_scaled(number, percent, &value) || value > 100 * percent)
+        return false;
+    *millionths = value;
+    return true;
+}
+
 void append_integer(GString *out, int64_t number, int least_digits)
 {
     char digits[24];

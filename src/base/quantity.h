@@ -88,6 +88,9 @@ bool parse_long_duration(const char *text, int64_t *milliseconds);
 /* Reads a number from 0 to 1. */
 bool parse_fraction(const char *text, int64_t *millionths);
 
+/* Reads 0% to 100% as a fraction. */
+bool parse_percentage(const char *text, int64_t *millionths);
+
 /* Appends an integer, with zeros in front up to `least_digits`. printf() is too slow for long listings. */
 void append_integer(GString *out, int64_t number, int least_digits);
 

@@ -4,6 +4,7 @@
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
 #include "features/billing/operations.h"
+#include "features/notices/operations.h"
 #include "features/people/operations.h"
 #include "features/projects/operations.h"
 #include "features/samples/operations.h"
@@ -16,7 +17,8 @@ extern const struct command import_command, sync_command, report_command, summar
     user_erase_command, rate_import_command, bank_hold_command, bank_refund_command, invoice_command,
     admit_command, share_command, share_why_command, share_apply_command, share_simulate_command,
     serve_command, agent_command, agent_release_command, login_command, token_create_command, db_copy_command,
-    db_backup_command, doctor_command, probe_command, slurm_prolog_command;
+    db_backup_command, doctor_command, probe_command, notify_command, notice_text_command,
+    slurm_prolog_command;
 
 /*
  * A row for each command, in the order of --help. A command that only calls its operation and prints the
@@ -74,6 +76,10 @@ static const struct command_row {
     { .operation = &bank_check_operation },
     { .operation = &bank_close_operation },
     { .command = &invoice_command },
+    { .command = &notify_command },
+    { .operation = &notice_list_operation },
+    { .operation = &notice_set_operation },
+    { .command = &notice_text_command },
     { .command = &admit_command },
     { .command = &share_command },
     { .command = &share_why_command },

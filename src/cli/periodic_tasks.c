@@ -11,7 +11,8 @@ static const struct {
     const char *option, *key, *words[3];
 } kinds[] = { { "sync-every", "sync_every", { "sync" } },
               { "apply-every", "apply_every", { "share", "apply" } },
-              { "expire-every", "expire_every", { "expire" } } };
+              { "expire-every", "expire_every", { "expire" } },
+              { "notify-every", "notify_every", { "notify" } } };
 
 struct periodic_task {
     GPtrArray *argv; /* NULL if it is not wanted */

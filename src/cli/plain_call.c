@@ -7,7 +7,7 @@ const struct parameter field_options[] = {
     { 0 },
 };
 
-static bool has_failure(const table_t *table)
+bool plain_has_failure(const table_t *table)
 {
     for (size_t row = 0; row < table_rows(table); row++) {
         struct value status = table_cell(table, row, "status");
@@ -50,6 +50,6 @@ bool plain_call(struct invocation *call, GError **error)
             return false;
     }
     output_finish(output);
-    call->status = has_failure(whole) ? STATUS_FAILED : STATUS_DONE;
+    call->status = plain_has_failure(whole) ? STATUS_FAILED : STATUS_DONE;
     return true;
 }

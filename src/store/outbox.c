@@ -16,14 +16,16 @@ static const char *or_empty(const char *text)
 struct notice_status outbox_status(store_t *store, const struct notice_name *name)
 {
     struct notice_status status = { .state = NOTICE_ABSENT, .queued = UNKNOWN, .sent = UNKNOWN };
-    sql_t *row = sql_start(store, "SELECT state, queued, sent FROM notices WHERE " IS_NAMED " ORDER BY id",
-                           NAME_VALUES(name));
+    sql_t *row =
+        sql_start(store, "SELECT state, queued, sent, id FROM notices WHERE " IS_NAMED " ORDER BY id",
+                  NAME_VALUES(name));
 
     if (!sql_row(store, row))
         return status;
     status.state = (enum notice_state)sql_integer(row, 0);
     status.queued = sql_integer(row, 1);
     status.sent = sql_quantity(row, 2);
+    status.id = sql_integer(row, 3);
     sql_reset(row);
     return status;
 }

@@ -37,6 +37,7 @@ struct notice_name {
 };
 
 struct notice_status {
+    int64_t id;
     enum notice_state state;
     int64_t queued, sent; /* UNKNOWN if that has not happened */
 };

@@ -64,3 +64,25 @@ void refusals_read(store_t *store, const char *user, int64_t job,
         visit(&refusal, data);
     }
 }
+
+void refusals_read_held(store_t *store, int64_t since, void (*visit)(const struct held_job *job, void *data),
+                        void *data)
+{
+    sql_t *row =
+        sql_start(store,
+                  "SELECT cluster, owner, min(reason), job, min(submit) FROM hold_reasons"
+                  " WHERE is_held = 1 AND owner IS NOT NULL"
+                  " AND cluster IN (SELECT cluster FROM passes WHERE task = 'sync' AND succeeded >= $1)"
+                  " GROUP BY cluster, job, owner ORDER BY cluster, job",
+                  since);
+
+    while (sql_row(store, row)) {
+        const struct held_job job = { .cluster = sql_text(store, row, 0),
+                                      .owner = sql_text(store, row, 1),
+                                      .reason = sql_text(store, row, 2),
+                                      .number = sql_integer(row, 3),
+                                      .submit = sql_integer(row, 4) };
+        if (job.owner && job.reason)
+            visit(&job, data);
+    }
+}

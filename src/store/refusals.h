@@ -28,3 +28,13 @@ void refusals_read(store_t *store, const char *user, int64_t job,
 
 /* Notes that the scheduler would not hold the job with this id, so that the refusal does not keep it back. */
 void refusals_note_not_held(store_t *store, const char *cluster, const char *id);
+
+/* A job that corehour holds. All the tasks of an array are one. */
+struct held_job {
+    const char *cluster, *owner, *reason;
+    int64_t number, submit;
+};
+
+/* Visits the held jobs of the clusters whose `sync` has succeeded since that instant. Each is only lent. */
+void refusals_read_held(store_t *store, int64_t since, void (*visit)(const struct held_job *job, void *data),
+                        void *data);

@@ -29,6 +29,8 @@ MAY = {
     "user-set user-import": set(),
     "project-set": {"manager"},
     "invoice": PEOPLE,
+    "notice-set notice-list": PEOPLE,
+    "notify": set(),
     "bank-postpaid bank-fee bank-void bank-close": set(),
     "bank-hold bank-charge queue-review": {"scheduler", "cluster"},
     "import import-part share-plan share-record": {"cluster"},

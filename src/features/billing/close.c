@@ -13,6 +13,7 @@
 #include "features/billing/loose_ends.h"
 #include "features/billing/months.h"
 #include "features/billing/operations.h"
+#include "features/outbox/queue.h"
 #include "features/projects/visibility.h"
 #include "store/invoices.h"
 #include "store/renames.h"
@@ -20,6 +21,9 @@
 #include <time.h>
 
 #define BILLS_AT_ONCE 20
+
+/* The invoice of a month that ended longer ago is history that is being caught up on, and nobody is told. */
+#define NEWS_FOR (100 * DAY)
 
 /* What step 2 has found. */
 struct plan {
@@ -119,16 +123,40 @@ static bool enter_bills(const struct request *request, GError **error)
     return true;
 }
 
+static void tell_of_invoice(const struct request *request, const struct closing *month,
+                            const struct invoice *invoice)
+{
+    const struct invoice_total total = invoice_total(invoice);
+    g_autoptr(GString) amount = g_string_new(NULL), due = g_string_new(NULL);
+
+    append_money(amount, total.cents, true);
+    if (total.due_cents != 0)
+        append_money(due, total.due_cents, true);
+    const struct notice notice = {
+        .name = { NOTICE_INVOICE, .project = invoice->project, .key = month->month },
+        .text = "invoice",
+        .facts = FACTS({ "number", invoice->number }, { "month", month->month }, { "amount", amount->str },
+                       { "due", due->str }, { "currency", month->currency }),
+        .page = "project?name={project}",
+    };
+    notice_queue_for_managers(request, &notice, time(NULL));
+}
+
 /* Sets `is_stale`, and stores nothing, if names have changed or another closing has got to the month first.
  */
-static bool store_month(store_t *store, const struct plan *plan, const struct draft *draft, bool *is_stale,
-                        GError **error)
+static bool store_month(const struct request *request, const struct plan *plan, const struct draft *draft,
+                        bool *is_stale, GError **error)
 {
+    store_t *store = request->store;
+
     store_begin(store, BEGIN_WRITE);
     *is_stale = renames_last(store) != plan->last_rename || !closings_make_final(store, draft->month.month);
     if (*is_stale)
         return store_commit(store, error);
     invoices_save(store, draft->month.month, draft->invoices);
+    if (draft->month.span.until > time(NULL) - NEWS_FOR)
+        for (size_t i = 0; i < draft->invoices->len; i++)
+            tell_of_invoice(request, &draft->month, draft->invoices->pdata[i]);
     for (size_t i = 0; i < draft->balances->len; i++)
         closings_add_balance(store, closed_balance_at(draft->balances, i));
     for (size_t i = 0; i < draft->lapses->len; i++)
@@ -175,7 +203,7 @@ static bool finish(const struct request *request, const struct closing *last, st
         is_stale = false;
         for (size_t i = 0; i < plan->drafts->months->len && !is_stale; i++) {
             const struct draft *draft = draft_at(plan->drafts, i);
-            if (!store_month(request->store, plan, draft, &is_stale, error) || !enter_bills(request, error))
+            if (!store_month(request, plan, draft, &is_stale, error) || !enter_bills(request, error))
                 return false;
             if (!is_stale)
                 add_month_rows(draft, last, "closed", result);

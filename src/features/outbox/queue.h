@@ -36,5 +36,12 @@ struct notice {
  */
 bool notice_queue(const struct request *request, const struct notice *notice, int64_t now);
 
-/* Queues it for each manager of its project, or of the nearest project above that has any. */
+/* Gives a notice that waits, or is outdated, its present facts, and makes it wait. */
+void notice_renew(store_t *store, const struct notice *notice);
+
+/* Returns the managers of the project, or of the nearest above it that has any. The caller frees the array.
+ */
+GPtrArray *notice_managers(store_t *store, const char *project);
+
+/* Queues a notice for each of those of its project. */
 void notice_queue_for_managers(const struct request *request, const struct notice *notice, int64_t now);

@@ -1,0 +1,23 @@
+/*
+ * Hands one mail to sendmail. Its notices are claimed in one transaction before, which keeps other processes
+ * off and fixes the Message-ID, and are marked in another after. Only a crash between the two repeats a mail.
+ */
+#pragma once
+
+#include "features/notices/post.h"
+
+enum outcome {
+    MAIL_SENT,
+    MAIL_TAKEN,      /* another process got to it first, or it was withdrawn */
+    MAIL_REFUSED,    /* sendmail has failed */
+    MAIL_UNANSWERED, /* sendmail could not be started, or did not end */
+};
+
+struct delivery {
+    enum outcome outcome;
+    char *failure; /* says why for the last two; the caller frees it */
+};
+
+/* Call it outside any transaction. It fails only if the store does. */
+MUST_CHECK bool send_mail(const struct request *request, const struct outgoing *mail,
+                          struct delivery *delivery, GError **error);
