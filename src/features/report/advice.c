@@ -17,6 +17,8 @@ static void advice_free(void *data)
 
     g_free(advice->text);
     g_free(advice->directive);
+    g_free(advice->gpu_type);
+    g_free(advice->partition);
     g_clear_pointer(&advice->jobs, g_ptr_array_unref);
     g_free(advice);
 }

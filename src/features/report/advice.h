@@ -22,11 +22,12 @@
 #define IDLE_MILLICORES 50
 
 struct advice {
-    const char *kind; /* a fixed word, such as idle_nodes */
-    char *text;       /* whole sentences */
-    char *directive;  /* the line to put in the job script, if there is one */
-    int64_t amount;   /* the cores, bytes on a node or milliseconds that it asks for, or UNKNOWN */
-    GPtrArray *jobs;  /* struct job, which it borrows; NULL if it is about all that were judged */
+    const char *kind;           /* a fixed word, such as idle_nodes */
+    char *text;                 /* whole sentences */
+    char *directive;            /* the line to put in the job script, if there is one */
+    int64_t amount;             /* the cores, bytes on a node or milliseconds that it asks for, or UNKNOWN */
+    GPtrArray *jobs;            /* struct job, which it borrows; NULL if it is about all that were judged */
+    char *gpu_type, *partition; /* what advice on a smaller GPU asks for; NULL for no change */
 };
 
 /* What is being judged, and what has been said of it. */

@@ -226,5 +226,7 @@ void advise_on_gpu_type(GPtrArray *advice, const struct gpu_case *judged, const 
         advise(&(struct adviser){ job, advice }, "smaller_gpu",
                line_for_gpus(job, job_gpus_on_node(job), best->type, best->partition), "%s", text->str);
     item->amount = (int64_t)((double)judged->longest_ms * (1 + worst_delay(judged, best)));
+    item->gpu_type = g_strdup(best->type);
+    item->partition = g_strdup(best->partition);
     leave_time(advice, job, item->amount);
 }

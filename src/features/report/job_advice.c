@@ -4,23 +4,11 @@
 #include "features/report/job_groups.h"
 #include "features/report/job_rows.h"
 #include "features/report/operations.h"
+#include "features/report/report_call.h"
 #include "features/report/script_lines.h"
 #include "features/report/workflow_jobs.h"
 
 enum rows { ROWS_ADVICE, ROWS_REQUESTS };
-
-/* Runs another operation of the reports for the same caller, in the same transaction. */
-static bool ask_within(const char *name, const params_t *question, table_t *rows, void *data, GError **error)
-{
-    const struct operation *const *operation = report_operations;
-    g_autoptr(params_t) checked = params_copy(question);
-    struct request inner = *(const struct request *)data;
-
-    while (!g_str_equal((*operation)->name, name))
-        operation++;
-    inner.params = checked;
-    return operation_check(*operation, checked, error) && (*operation)->run(&inner, rows, error);
-}
 
 static bool add_jobs_of_id(const struct endpoint *records, const char *id, const char *cluster,
                            GPtrArray *all, GHashTable *seen, GError **error)
@@ -62,7 +50,7 @@ static bool find_by_ids(const struct request *request, const struct endpoint *re
 
 static bool advise_on_jobs(const struct request *request, table_t *result, GError **error)
 {
-    const struct endpoint records = { .ask = ask_within, .data = (void *)request };
+    const struct endpoint records = report_endpoint(request);
     g_autoptr(GPtrArray) jobs = job_list_new();
     const bool is_found = params_has(request->params, "workflow")
                               ? workflow_jobs_fetch(&records, request->params, jobs, result->notes, error)

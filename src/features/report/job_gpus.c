@@ -117,8 +117,9 @@ static bool list_runs(const struct request *request, table_t *result, GError **e
     struct finding finding = { .asked.job = UNKNOWN, .ids = ids };
     const char *id = params_text(request->params, "job");
     struct stored_run stored;
+    const bool has_filter = params_text(request->params, "workflow") || params_text(request->params, "user");
 
-    if (id ? !job_id_parse(id, DOT_IS_STEP, &finding.asked) : !params_text(request->params, "workflow"))
+    if (id ? !job_id_parse(id, DOT_IS_STEP, &finding.asked) : !has_filter)
         return fail(error, ERROR_USAGE, "name a job, such as 12 or 12_3, or a workflow");
     g_autoptr(selection_t) selection = selection_new(request, error);
     if (!selection)

@@ -311,9 +311,12 @@ struct next_request job_group_request(const struct job_group *group)
     if (is_known(node_bytes))
         request.node_bytes = node_bytes;
     /* Unchanged memory is named too, lest it shrink with the cores. But several nodes' may be uneven. */
-    if (is_known(node_bytes) || (request.node_bytes > 0 && job->nodes == 1))
-        add_line(lines,
-                 line_for_memory(job, request.node_bytes, is_known(cores) ? cores : job_cores_on_node(job)));
+    if (is_known(node_bytes) || (request.node_bytes > 0 && job->nodes == 1)) {
+        char *line =
+            line_for_memory(job, request.node_bytes, is_known(cores) ? cores : job_cores_on_node(job));
+        request.names_memory = line != NULL;
+        add_line(lines, line);
+    }
     if (is_known(limit_ms))
         request.limit_ms = limit_ms;
     if (on_gpus && request.limit_ms > 0 && request.limit_ms < on_gpus->amount)

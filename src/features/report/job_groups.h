@@ -15,6 +15,7 @@ struct next_request {
     int64_t cores, node_bytes, limit_ms;
     char *
         lines; /* for the script, with newlines between; NULL if no line would change. The caller frees it. */
+    bool names_memory; /* one of the lines asks for `node_bytes` */
 };
 
 /*

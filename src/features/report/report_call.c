@@ -38,3 +38,20 @@ void report_pass_on(const params_t *from, params_t *to, const char *const *names
         if (params_has(from, *name))
             params_set(to, *name, params_get(from, *name));
 }
+
+static bool ask_within(const char *name, const params_t *question, table_t *rows, void *data, GError **error)
+{
+    const struct operation *const *operation = report_operations;
+    g_autoptr(params_t) checked = params_copy(question);
+    struct request inner = *(const struct request *)data;
+
+    while (!g_str_equal((*operation)->name, name))
+        operation++;
+    inner.params = checked;
+    return operation_check(*operation, checked, error) && (*operation)->run(&inner, rows, error);
+}
+
+struct endpoint report_endpoint(const struct request *request)
+{
+    return (struct endpoint){ .ask = ask_within, .data = (void *)request };
+}
