@@ -9,7 +9,14 @@
 #include "model/run.h"
 
 /* Stores hold these numbers. */
-enum action_kind { ACTION_DEPOSIT, ACTION_POSTPAID, ACTION_FEE, ACTION_REFUND, ACTION_KINDS };
+enum action_kind {
+    ACTION_DEPOSIT,
+    ACTION_POSTPAID,
+    ACTION_FEE,
+    ACTION_REFUND,
+    ACTION_SERIES, /* a recurring deposit, each of whose instalments is an ACTION_DEPOSIT too */
+    ACTION_KINDS,
+};
 
 /* Its texts last until the transaction ends. */
 struct action {

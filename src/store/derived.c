@@ -76,9 +76,10 @@ static void rebuild_processes(store_t *store)
     check_blocks(store, true, NULL);
 }
 
-/* Lapses and repayments are never looked up by time. */
+/* Lapses and repayments are never looked up by time, and entries that are dated ahead have an index. */
 #define TRUE_FIRST_ENTRIES                                                                                   \
-    "SELECT time / 86400 AS day, min(id) AS entry FROM journal WHERE kind NOT IN ($1, $2) GROUP BY 1"
+    "SELECT time / 86400 AS day, min(id) AS entry FROM journal WHERE kind NOT IN ($1, $2)"                   \
+    " AND NOT (" ENTRY_IS_AHEAD ") GROUP BY 1"
 
 /* A bank statement reads from the lowest entry noted from its first day on, so that must not be too high. */
 static int64_t check_first_entries(store_t *store, GString *first_fault)

@@ -7,7 +7,7 @@
 #include "store/projects.h"
 
 #define ACCOUNT_COLUMNS                                                                                      \
-    "id, project, kind, balance, since, until, credit_limit, amount, lapsed, form, entered, action"
+    "id, project, kind, balance, since, until, credit_limit, amount, lapsed, form, entered, action, series"
 #define ENTRY_NUMBERS "id, time, made_at, kind, source, target, amount, previous, parts, for_time, action"
 #define ENTRY_COLUMNS ENTRY_NUMBERS ", who, note, cluster, job, \"user\""
 
@@ -39,7 +39,8 @@ void ledger_read_accounts(store_t *store, const char *project, GPtrArray *accoun
                                      .lapsed = sql_integer(rows, 8),
                                      .form = (unsigned)sql_integer(rows, 9) % DEPOSIT_FORMS,
                                      .entered = sql_integer(rows, 10),
-                                     .action = sql_integer(rows, 11) };
+                                     .action = sql_integer(rows, 11),
+                                     .series = sql_integer(rows, 12) };
         g_ptr_array_add(accounts, account);
     }
 }
@@ -70,13 +71,13 @@ void ledger_save_account(store_t *store, struct account *account)
     read_ahead_forget(store, &projects_by_account, account->id);
     sql_run(store,
             "INSERT INTO accounts (" ACCOUNT_COLUMNS
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
             " ON CONFLICT (id) DO UPDATE"
             " SET balance = $4, since = $5, until = $6, credit_limit = $7, amount = $8, lapsed = $9,"
             " form = $10, entered = $11",
             account->id, account->project, account->kind, account->balance, account->since, account->until,
             account->credit_limit, account->amount, account->lapsed, account->form, account->entered,
-            account->action);
+            account->action, account->series);
 }
 
 bool entry_add_parts(const struct entry *entry, charge_parts_t *parts, int sign)
@@ -147,9 +148,11 @@ int64_t ledger_add_entry(store_t *store, const struct entry *entry)
     /*
      * Entries come roughly in order of time, so few are the first from their day on. Lapses and repayments
      * do not: they bear today's date among the charges of an old log, and nobody looks them up by time.
+     * One that is dated ahead has an index, since here it would hold back the start of all days up to its
+     * own.
      */
     bool is_sought_by_time = entry->kind != ENTRY_LAPSE && entry->kind != ENTRY_REPAYMENT;
-    if (is_sought_by_time && entry->time / DAY > end->latest_day) {
+    if (is_sought_by_time && entry->time <= entry->made_at + DAY && entry->time / DAY > end->latest_day) {
         end->latest_day = entry->time / DAY;
         sql_run(store, "INSERT INTO first_entries (day, entry) VALUES ($1, $2) ON CONFLICT DO NOTHING",
                 end->latest_day, end->last_id);
@@ -167,8 +170,15 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
     return is_found && !store->failure;
 }
 
-/* Entries from the time $3 on. The journal has no index of times, so `first_entries` gives the first id. */
-#define SINCE "journal.id >= (SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400) AND time >= $3"
+/*
+ * The entries from the time $3 on. The journal has no index of all times, so `first_entries` gives the first
+ * id. Before that there can only be entries that were dated ahead. The "+ 0" keeps the search to their index.
+ */
+#define FIRST_ID "(SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400)"
+#define JOURNAL_SINCE                                                                                        \
+    "(SELECT * FROM journal WHERE id >= " FIRST_ID " AND time >= $3 UNION ALL"                               \
+    " SELECT * FROM journal WHERE " ENTRY_IS_AHEAD " AND time >= $3"                                         \
+    " AND id + 0 < coalesce(" FIRST_ID ", id + 1)) AS journal"
 
 static void visit_entries(store_t *store, sql_t *rows, entry_visit_fn visit, void *data)
 {
@@ -195,8 +205,8 @@ void ledger_read_entries(store_t *store, const char *project, int64_t since, ent
                          " SELECT " ENTRY_COLUMNS ","
                          " (SELECT project FROM accounts WHERE id IN (source, target) AND kind = $2"
                          " ORDER BY id LIMIT 1)"
-                         " FROM journal WHERE " SINCE
-                         " AND (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own))"
+                         " FROM " JOURNAL_SINCE
+                         " WHERE (source IN (SELECT id FROM own) OR target IN (SELECT id FROM own))"
                          " AND kind NOT IN ($4, $5) ORDER BY time, id",
                          project, ACCOUNT_SPENT, since, ENTRY_LAPSE, ENTRY_REPAYMENT);
     else
@@ -208,8 +218,8 @@ void ledger_read_period(store_t *store, struct span period, entry_visit_fn visit
 {
     deferred_write(store, &journal_table);
     sql_t *rows = sql_start(store,
-                            "SELECT " ENTRY_COLUMNS ", NULL FROM journal WHERE " SINCE
-                            " AND time < $4 AND kind NOT IN ($1, $2)",
+                            "SELECT " ENTRY_COLUMNS ", NULL FROM " JOURNAL_SINCE
+                            " WHERE time < $4 AND kind NOT IN ($1, $2)",
                             ENTRY_LAPSE, ENTRY_REPAYMENT, period.from, period.until);
 
     visit_entries(store, rows, visit, data);
@@ -240,8 +250,8 @@ struct spent_below ledger_spent_below(store_t *store, const char *project)
 /* Sums the entries of the spending accounts in the period from $3 to $4. $2 must be ACCOUNT_SPENT. */
 #define SPENT_SUM "sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
 #define SPENT_IN_PERIOD                                                                                      \
-    " FROM journal JOIN accounts ON accounts.id IN (source, target) WHERE " SINCE                            \
-    " AND time < $4 AND accounts.kind = $2"
+    " FROM " JOURNAL_SINCE " JOIN accounts ON accounts.id IN (source, target)"                               \
+    " WHERE time < $4 AND accounts.kind = $2"
 
 void ledger_read_spent_below(store_t *store, const char *project, const char *tree, struct span period,
                              spent_visit_fn visit, void *data)

@@ -50,6 +50,7 @@ struct account {
     enum deposit_form form;
     int64_t entered; /* when statements first show it: `since`, unless that month was closed */
     int64_t action;  /* the id of the action that made it; 0 for a transfer or a bill */
+    int64_t series;  /* the id of the recurring deposit of which it is an instalment; else 0 */
     /* This is for the caller, and is not stored. */
     bool is_changed;
 };
@@ -68,6 +69,9 @@ struct entry {
     const char *cluster, *job, *user;
     struct bytes parts; /* packed, and adding up to `amount`; read them with entry_add_parts() */
 };
+
+/* In src/store/, the condition of the index of the entries that are dated more than a day ahead. */
+#define ENTRY_IS_AHEAD "time > made_at + 86400"
 
 /* Returns the time that the entry is for, whichever month it stands in. */
 static inline int64_t entry_true_time(const struct entry *entry)

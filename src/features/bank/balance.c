@@ -130,12 +130,13 @@ static void add_deposits(G_GNUC_UNUSED const struct request *request, books_t *b
         if (deposit->form == DEPOSIT_VOID || (deposit->form == DEPOSIT_INVOICED && deposit->balance == 0))
             continue;
         bool is_unlimited = deposit->form == DEPOSIT_POSTPAID && deposit->credit_limit == NO_CREDIT_LIMIT;
-        ADD_ROW(
-            result, value_text(project), value_quantity(deposit->since),
-            value_quantity(deposit->until < LAST_TIME ? deposit->until : UNKNOWN),
-            value_integer(deposit->amount), value_integer(deposit->balance), value_integer(deposit->lapsed),
-            value_quantity(is_unlimited ? UNKNOWN : deposit->credit_limit),
-            value_quantity(deposit->action ? deposit->action : UNKNOWN), value_text(kinds[deposit->form]));
+        ADD_ROW(result, value_text(project), value_quantity(deposit->since),
+                value_quantity(deposit->until < LAST_TIME ? deposit->until : UNKNOWN),
+                value_integer(deposit->amount), value_integer(deposit->balance),
+                value_integer(deposit->lapsed),
+                value_quantity(is_unlimited ? UNKNOWN : deposit->credit_limit),
+                value_quantity(deposit->action ? deposit->action : UNKNOWN), value_text(kinds[deposit->form]),
+                value_quantity(deposit->series ? deposit->series : UNKNOWN));
     }
 }
 
@@ -143,7 +144,8 @@ static bool list_deposits(const struct request *request, table_t *result, GError
 {
     ADD_COLUMNS(result, { "project", COLUMN_TEXT }, { "since", COLUMN_TIME }, { "until", COLUMN_TIME },
                 { "amount", COLUMN_CREDITS }, { "remaining", COLUMN_CREDITS }, { "lapsed", COLUMN_CREDITS },
-                { "credit_limit", COLUMN_CREDITS }, { "id", COLUMN_NUMBER }, { "kind", COLUMN_TEXT });
+                { "credit_limit", COLUMN_CREDITS }, { "id", COLUMN_NUMBER }, { "kind", COLUMN_TEXT },
+                { "series", COLUMN_NUMBER });
     return for_each_project(request, result, add_deposits, error);
 }
 

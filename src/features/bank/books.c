@@ -300,22 +300,53 @@ static void cut_period(books_t *books, struct ledger *ledger, int64_t instant)
     g_array_insert_val(ledger->periods, index + 1, later);
 }
 
+/* The store gives deposits in this order too. */
+static bool ends_before(const struct account *a, const struct account *b)
+{
+    return a->until != b->until ? a->until < b->until : a->id <= b->id;
+}
+
+static void insert_deposit(struct ledger *ledger, struct account *deposit)
+{
+    size_t index = 0;
+
+    while (index < ledger->deposits->len && ends_before(account_at(ledger->deposits, index), deposit))
+        index++;
+    g_ptr_array_insert(ledger->deposits, (int)index, deposit);
+}
+
 struct account *books_new_deposit(books_t *books, const char *project, struct account terms)
 {
     struct ledger *ledger = books_ledger(books, project);
-    size_t index = 0;
 
     terms.kind = ACCOUNT_DEPOSIT;
     terms.entered = MAX(terms.since, books->open_since);
     struct account *deposit = add_account(books, ledger, terms);
-    while (index < ledger->deposits->len && account_at(ledger->deposits, index)->until <= terms.until)
-        index++;
-    g_ptr_array_insert(ledger->deposits, (int)index, deposit);
+    insert_deposit(ledger, deposit);
     if (terms.form != DEPOSIT_INVOICED) {
         cut_period(books, ledger, terms.since);
         cut_period(books, ledger, terms.until);
     }
     return deposit;
+}
+
+void books_extend_deposit(books_t *books, struct account *deposit, int64_t until)
+{
+    struct ledger *ledger = books_ledger(books, deposit->project);
+    /* The stored sums are cut at the old end, so an empty deposit stays to mark that. */
+    const struct account mark = { .kind = ACCOUNT_DEPOSIT,
+                                  .form = DEPOSIT_VOID,
+                                  .since = deposit->since,
+                                  .until = deposit->until,
+                                  .entered = LAST_TIME };
+
+    g_ptr_array_remove(ledger->deposits, deposit);
+    insert_deposit(ledger, add_account(books, ledger, mark));
+    deposit->until = until;
+    deposit->is_changed = true;
+    insert_deposit(ledger, deposit);
+    cut_period(books, ledger, until);
+    settle(books, ledger);
 }
 
 void books_void_deposit(books_t *books, struct account *deposit, struct entry *entry)
@@ -482,7 +513,7 @@ struct funds books_funds(books_t *books, const char *payer)
         const struct account *deposit = ledger->deposits->pdata[i];
         if (deposit->form == DEPOSIT_INVOICED)
             funds.invoiced += deposit->amount;
-        else
+        else if (deposit->series == 0 || deposit->since <= books->now)
             funds.deposited += deposit->amount;
         funds.spent += deposit->amount - deposit->balance - deposit->lapsed;
         if (deposit->form != DEPOSIT_VOID)

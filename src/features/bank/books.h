@@ -76,6 +76,9 @@ struct account *books_account_by_id(books_t *books, int64_t id);
  */
 struct account *books_new_deposit(books_t *books, const char *project, struct account terms);
 
+/* Moves a deposit's end to a later time. What had lapsed of it comes back. */
+void books_extend_deposit(books_t *books, struct account *deposit, int64_t until);
+
 /* Takes back by `entry` all that was put into a deposit and not withdrawn. What it paid for is owed again. */
 void books_void_deposit(books_t *books, struct account *deposit, struct entry *entry);
 
@@ -135,7 +138,8 @@ bool books_has_no_limit(books_t *books, const char *payer);
 
 /* How a payer stands now. */
 struct funds {
-    int64_t deposited, spent;
+    int64_t deposited; /* an instalment of a recurring deposit counts only once it has begun */
+    int64_t spent;
     int64_t invoiced;  /* what it has been billed for closed months, if it is post-paid */
     int64_t held;      /* what is set aside for jobs that have not ended */
     int64_t balance;   /* what the valid deposits have left, less the holds and what no deposit has covered */

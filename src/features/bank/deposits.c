@@ -1,11 +1,12 @@
 /* Puts credits into a project, takes them out, and moves them to another. */
 #include "features/bank/balance.h"
+#include "features/bank/new_deposit.h"
 #include "features/bank/operations.h"
 #include "features/bank/recharge.h"
+#include "features/bank/recurring.h"
 #include "features/bank/request_id.h"
 #include "features/bank/transfer_rights.h"
 #include "features/projects/visibility.h"
-#include "store/actions.h"
 
 #define AMOUNT_OPERAND                                                                                       \
     "amount", "AMOUNT", "credits", .type = PARAMETER_AMOUNT, .is_operand = true, .is_required = true
@@ -25,7 +26,7 @@ static bool take_movement(const struct request *request, const books_t *books, e
     static const char *const verbs[] = {
         [ENTRY_DEPOSIT] = "deposit", [ENTRY_WITHDRAWAL] = "withdraw", [ENTRY_TRANSFER] = "transfer"
     };
-    static const char *const terms[] = { "since", "until", "credit-limit" };
+    static const char *const terms[] = { "since", "until", "credit-limit", "every", "carry-over" };
     const params_t *params = request->params;
 
     *movement = (struct movement){
@@ -53,58 +54,39 @@ static bool take_movement(const struct request *request, const books_t *books, e
     return request_id_check(request, what->str, &movement->is_repeat, result, error);
 }
 
-/* A deposit that is dated back may bring runs under its project, or pay for runs that others paid for. */
-static bool apply_deposit(const struct request *request, books_t *books, const struct account *deposit,
-                          table_t *result, GError **error)
+static bool make_deposit(const struct request *request, books_t *books, const struct movement *movement,
+                         table_t *result, GError **error)
 {
-    struct recharge recharge =
-        recharge_payers(books, (struct span){ deposit->since, LAST_TIME }, deposit->project);
+    const params_t *params = request->params;
+    const char *project = movement->project->name;
+    const struct account terms = { .since = params_number(params, "since", books->now),
+                                   .until = params_number(params, "until", LAST_TIME),
+                                   .amount = movement->amount,
+                                   .credit_limit = params_number(params, "credit-limit", 0) };
 
-    books_funds(books, deposit->project); /* which settles the deposit's balance */
-    bool is_drawn_on = deposit->balance + deposit->lapsed < deposit->amount;
-    if (recharge.runs == 0 && is_drawn_on && deposit->since < books->now) {
-        struct span valid = { deposit->since, deposit->until };
-        recharge.runs = books_charged_within(books, deposit->project, valid).runs;
-    }
-    return recharge_confirm(request, books, deposit->since, recharge, result, error);
+    if (terms.until <= terms.since)
+        return fail(error, ERROR_USAGE,
+                    "--until must be later than --since, which is now unless you give it");
+    if (params_has(params, "every"))
+        return recurring_enter(request, books, project, terms, result, error);
+    if (params_has(params, "carry-over"))
+        return fail(error, ERROR_USAGE, "--carry-over needs --every");
+    const struct account *deposit =
+        deposit_enter(books, project, terms, params_text(params, "id"), movement->entry.note);
+    return deposit_apply(request, books, deposit, (struct span){ terms.since, terms.until }, result, error);
 }
 
 static bool bank_deposit(const struct request *request, table_t *result, GError **error)
 {
     g_autoptr(books_t) books = books_open(request, true);
-    int64_t since = params_number(request->params, "since", books->now);
-    int64_t until = params_number(request->params, "until", LAST_TIME);
-    int64_t credit_limit = params_number(request->params, "credit-limit", 0);
     struct movement movement;
 
     if (!take_movement(request, books, ENTRY_DEPOSIT, &movement, result, error))
         return false;
-    const char *project = movement.project->name;
-    if (!movement.is_repeat) {
-        if (until <= since)
-            return fail(error, ERROR_USAGE,
-                        "--until must be later than --since, which is now unless you give it");
-        const struct action action = { .kind = ACTION_DEPOSIT,
-                                       .key = params_text(request->params, "id"),
-                                       .time = since,
-                                       .project = project,
-                                       .amount = movement.amount,
-                                       .note = movement.entry.note };
-        movement.entry.time = since;
-        movement.entry.action = actions_add(books->store, &action);
-        const struct account terms = { .since = since,
-                                       .until = until,
-                                       .amount = movement.amount,
-                                       .credit_limit = credit_limit,
-                                       .action = movement.entry.action };
-        struct account *deposit = books_new_deposit(books, project, terms);
-        books_move(books, &movement.entry, books_account(books, project, ACCOUNT_OUTSIDE), deposit,
-                   movement.amount);
-        if (!apply_deposit(request, books, deposit, result, error))
-            return false;
-    }
+    if (!movement.is_repeat && !make_deposit(request, books, &movement, result, error))
+        return false;
     balance_add_columns(result);
-    balance_add_row(request, books, project, result);
+    balance_add_row(request, books, movement.project->name, result);
     return true;
 }
 
@@ -121,8 +103,9 @@ const struct operation bank_deposit_operation = {
     .name = "bank-deposit",
     .summary = "Give a project credits",
     .operands = "PROJECT AMOUNT",
-    .examples = "  corehour bank deposit physics 500000 --since 2026 --until 2027 --id grant-42\n",
-    .parameters = { deposit_parameters, id_and_note_parameters, recharge_parameters },
+    .examples = "  corehour bank deposit physics 500000 --since 2026 --until 2027 --id grant-42\n"
+                "  corehour bank deposit physics 25000 --every quarter --until 2028\n",
+    .parameters = { deposit_parameters, recurring_parameters, id_and_note_parameters, recharge_parameters },
     .permission = FOR_ADMINISTRATORS,
     .transaction = WRITES,
     .run = bank_deposit,

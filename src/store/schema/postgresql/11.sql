@@ -148,10 +148,12 @@ ALTER TABLE journal ADD COLUMN action bigint;
 ALTER TABLE decisions ADD COLUMN action bigint;
 
 ALTER TABLE journal ADD COLUMN for_time bigint;
+CREATE INDEX journal_ahead ON journal (time) WHERE time > made_at + 86400;
 
 ALTER TABLE accounts ADD COLUMN form bigint NOT NULL DEFAULT 0;
 ALTER TABLE accounts ADD COLUMN entered bigint NOT NULL DEFAULT 0;
 ALTER TABLE accounts ADD COLUMN action bigint NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN series bigint NOT NULL DEFAULT 0;
 UPDATE accounts SET entered = since WHERE kind = 3;
 UPDATE accounts SET action = id WHERE kind = 3 AND id NOT IN (SELECT target FROM journal WHERE kind = 2);
 INSERT INTO actions (id, kind, time, project, amount, is_void)
@@ -375,4 +377,26 @@ CREATE INDEX user_spending_by_project ON user_spending (project, day, amount);
 CREATE TABLE user_spending_kept (
     zone  text COLLATE "C" NOT NULL PRIMARY KEY,
     since bigint NOT NULL
+);
+
+CREATE TABLE requests (
+    id              bigint PRIMARY KEY DEFAULT next_id('requests', 'id'),
+    project         text COLLATE "C" NOT NULL,
+    asked_by        text COLLATE "C" NOT NULL,
+    note            text COLLATE "C",
+    asked_at        bigint NOT NULL,
+    amount          bigint,
+    since           bigint,
+    until           bigint,
+    deposit         bigint,
+    state           bigint NOT NULL,
+    decided_by      text COLLATE "C",
+    answer          text COLLATE "C",
+    decided_at      bigint,
+    granted_amount  bigint,
+    granted_since   bigint,
+    granted_until   bigint,
+    granted_deposit bigint,
+    action          bigint,
+    extended        bigint
 );

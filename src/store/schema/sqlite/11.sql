@@ -184,10 +184,14 @@ ALTER TABLE decisions ADD COLUMN action INTEGER;
 -- When an entry would have taken effect, had that month not been closed; else NULL.
 ALTER TABLE journal ADD COLUMN for_time INTEGER;
 
+-- Entries that are dated ahead, such as the instalments of a recurring deposit. `first_entries` need not have them.
+CREATE INDEX journal_ahead ON journal (time) WHERE time > made_at + 86400;
+
 -- struct account describes these. Each of format 10's deposits becomes an action.
 ALTER TABLE accounts ADD COLUMN form INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE accounts ADD COLUMN entered INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE accounts ADD COLUMN action INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD COLUMN series INTEGER NOT NULL DEFAULT 0;
 UPDATE accounts SET entered = since WHERE kind = 3;
 UPDATE accounts SET action = id WHERE kind = 3 AND id NOT IN (SELECT target FROM journal WHERE kind = 2);
 INSERT INTO actions (id, kind, time, project, amount, is_void)
@@ -441,3 +445,26 @@ CREATE TABLE user_spending_kept (
     zone  TEXT NOT NULL PRIMARY KEY, -- empty for the local one
     since INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+-- Managers' requests for credits or time. struct credit_request describes the columns.
+CREATE TABLE requests (
+    id              INTEGER PRIMARY KEY,
+    project         TEXT NOT NULL,
+    asked_by        TEXT NOT NULL,
+    note            TEXT,
+    asked_at        INTEGER NOT NULL,
+    amount          INTEGER,
+    since           INTEGER,
+    until           INTEGER,
+    deposit         INTEGER,
+    state           INTEGER NOT NULL,
+    decided_by      TEXT,
+    answer          TEXT,
+    decided_at      INTEGER,
+    granted_amount  INTEGER,
+    granted_since   INTEGER,
+    granted_until   INTEGER,
+    granted_deposit INTEGER,
+    action          INTEGER,
+    extended        INTEGER
+);
