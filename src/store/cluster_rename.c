@@ -107,6 +107,7 @@ static const char *const renamings[] = {
     OLD_NAME_WINS("passes", "task"),
     OLD_NAME_WINS("places", "handle"),
     RENAME("claims"),
+    RENAME("idle_actions"),
     RENAME("notices"),
     RENAME("members"),
     RENAME("projects"),

@@ -9,6 +9,7 @@ const struct name_column name_columns[] = {
     { "decisions", "who", HOLDS_USER },
     { "defaults", "user", HOLDS_USER },
     { "hold_reasons", "owner", HOLDS_USER },
+    { "idle_actions", "user", HOLDS_USER },
     { "limits", "user", HOLDS_USER },
     { "members", "user", HOLDS_USER },
     { "notices", "user", HOLDS_USER },
@@ -37,6 +38,7 @@ const struct name_column name_columns[] = {
     { "decisions", "project", HOLDS_PROJECT },
     { "defaults", "project", HOLDS_PROJECT },
     { "demands", "payer", HOLDS_PROJECT },
+    { "idle_actions", "project", HOLDS_PROJECT },
     { "invoices", "project", HOLDS_PROJECT },
     { "limits", "project", HOLDS_PROJECT },
     { "limits", "set_in", HOLDS_PROJECT },
@@ -77,6 +79,7 @@ const struct name_column name_columns[] = {
 
     { "agents", "problems", HOLDS_MESSAGE },
     { "hold_reasons", "reason", HOLDS_MESSAGE },
+    { "idle_actions", "note", HOLDS_MESSAGE },
     { "notice_facts", "value", HOLDS_MESSAGE },
     { "notices", "error", HOLDS_MESSAGE },
     { "passes", "error", HOLDS_MESSAGE },

@@ -400,3 +400,27 @@ CREATE TABLE requests (
     action          bigint,
     extended        bigint
 );
+
+CREATE TABLE idle_actions (
+    id             bigint PRIMARY KEY DEFAULT next_id('idle_actions', 'id'),
+    time           bigint NOT NULL,
+    warning        bigint,
+    kind           bigint NOT NULL,
+    is_open        bigint NOT NULL,
+    cluster        text COLLATE "C" NOT NULL,
+    job            text COLLATE "C" NOT NULL,
+    start          bigint NOT NULL,
+    "user"         text COLLATE "C" NOT NULL,
+    project        text COLLATE "C",
+    "partition"    text COLLATE "C",
+    note           text COLLATE "C",
+    part           bigint NOT NULL,
+    idle_ms        bigint,
+    warned_idle_ms bigint NOT NULL,
+    mark_ms        bigint NOT NULL,
+    suspended_ms   bigint NOT NULL,
+    grace          bigint
+);
+CREATE INDEX idle_actions_by_time ON idle_actions (time);
+CREATE INDEX idle_actions_by_job ON idle_actions (job, start);
+CREATE INDEX idle_actions_open ON idle_actions (cluster) WHERE is_open = 1;

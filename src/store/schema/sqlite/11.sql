@@ -468,3 +468,28 @@ CREATE TABLE requests (
     action          INTEGER,
     extended        INTEGER
 );
+
+-- What has been done about idle jobs; see store/idle_actions.h.
+CREATE TABLE idle_actions (
+    id             INTEGER PRIMARY KEY,
+    time           INTEGER NOT NULL,
+    warning        INTEGER,          -- the row that opened its case; NULL in that row
+    kind           INTEGER NOT NULL, -- enum idle_action_kind
+    is_open        INTEGER NOT NULL,
+    cluster        TEXT NOT NULL,
+    job            TEXT NOT NULL,
+    start          INTEGER NOT NULL,
+    "user"         TEXT NOT NULL,
+    project        TEXT,
+    "partition"    TEXT,
+    note           TEXT,
+    part           INTEGER NOT NULL, -- enum idle_part
+    idle_ms        INTEGER,
+    warned_idle_ms INTEGER NOT NULL,
+    mark_ms        INTEGER NOT NULL,
+    suspended_ms   INTEGER NOT NULL,
+    grace          INTEGER
+);
+CREATE INDEX idle_actions_by_time ON idle_actions (time);
+CREATE INDEX idle_actions_by_job ON idle_actions (job, start);
+CREATE INDEX idle_actions_open ON idle_actions (cluster) WHERE is_open = 1;
