@@ -112,6 +112,8 @@ spent() {
 	quietly user rename alice ann
 	quietly cluster rename c d
 	same "$(notify)" ""
+	quietly user erase ann --yes
+	same "$(sql "SELECT count(*) FROM notices WHERE \"user\" LIKE 'erased-%'")" 7
 }
 
 @test "a sendmail that fails, or a kill, loses nothing, and a mail that is repeated keeps its Message-ID" {
@@ -120,6 +122,7 @@ spent() {
 	spent two 95 otto
 	log fault '[[ $* != *mia@* ]] || { grep -i ^Message-ID >first; echo "the spool is full" >&2; exit 75; }'
 	fails 1 "failed: the spool is full" notify
+	has "$(corehour doctor)" "mail is not getting out"
 	spent three 95 mia
 	same "$(notify user,project,status)" "mia,one,failed mia,three,waits"
 	fetch
@@ -152,7 +155,6 @@ spent() {
 	done
 	wait "${others[@]}"
 	spent e 95 lead-e
-	quietly token create --user lead-a
 	corehour token create --user lead-a >token 2>>messages
 	start_server --listen 127.0.0.1:0 --notify-every 1s
 	for _ in {1..600}; do ! grep -q 'low_balance to lead-e: sent' server.log || break; sleep 0.05; done

@@ -189,6 +189,8 @@ bool site_check(struct site_checkup *checkup)
         site_check_passes(checkup);
         site_check_tracking(checkup);
     }
+    if (checkup->is_administrator)
+        site_check_notices(checkup);
     checkup->site = NULL;
     checkup->cluster = NULL;
     return true;

@@ -35,6 +35,9 @@ bool site_check_hooks(const struct site_checkup *checkup);
 /* Warns of resources that the scheduler has and does not record. */
 void site_check_tracking(const struct site_checkup *checkup);
 
+/* Warns of notices that do not get out. */
+void site_check_notices(const struct site_checkup *checkup);
+
 /* Runs an operation, whose parameters may be NULL. Returns its answer, which the caller frees, or NULL. */
 table_t *site_ask(const struct site_checkup *checkup, const char *operation, const params_t *params,
                   GError **error);
