@@ -13,12 +13,12 @@
 
 /* These are defined in cli/commands/. */
 extern const struct command import_command, sync_command, report_command, summary_command, jobs_command,
-    job_command, run_command, procs_command, expire_command, project_import_command, user_import_command,
-    user_erase_command, rate_import_command, bank_hold_command, bank_refund_command, invoice_command,
-    admit_command, share_command, share_why_command, share_apply_command, share_simulate_command,
-    serve_command, agent_command, agent_release_command, login_command, token_create_command, db_copy_command,
-    db_backup_command, doctor_command, probe_command, notify_command, notice_text_command,
-    slurm_prolog_command;
+    job_command, run_command, procs_command, expire_command, project_import_command, project_apply_command,
+    user_import_command, user_erase_command, rate_import_command, bank_hold_command, bank_refund_command,
+    invoice_command, admit_command, share_command, share_why_command, share_apply_command,
+    share_simulate_command, serve_command, agent_command, agent_release_command, login_command,
+    token_create_command, db_copy_command, db_backup_command, doctor_command, probe_command, notify_command,
+    notice_text_command, slurm_prolog_command;
 
 /*
  * A row for each command, in the order of --help. A command that only calls its operation and prints the
@@ -51,6 +51,7 @@ static const struct command_row {
     { .operation = &project_list_operation },
     { .operation = &project_show_operation },
     { .command = &project_import_command },
+    { .command = &project_apply_command },
     { .operation = &project_rename_operation },
     { .operation = &limit_set_operation },
     { .operation = &limit_list_operation },

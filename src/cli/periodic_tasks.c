@@ -11,6 +11,7 @@ static const struct {
     const char *option, *key, *words[3];
 } kinds[] = { { "sync-every", "sync_every", { "sync" } },
               { "apply-every", "apply_every", { "share", "apply" } },
+              { "project-apply-every", "project_apply_every", { "project", "apply" } },
               { "expire-every", "expire_every", { "expire" } },
               { "notify-every", "notify_every", { "notify" } } };
 

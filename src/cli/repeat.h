@@ -39,8 +39,8 @@ bool repeat_make(struct invocation *call, store_t *store, int64_t interval, pass
                  GError **error);
 
 /*
- * Does the same for `sync` and `share apply`, and notes in the store how each pass went, for `doctor`. A pass
- * sets the cluster in `history` once it knows it.
+ * Does the same for `sync` and the two `apply`s, and notes in the store how each pass went, for `doctor`. A
+ * pass sets the cluster in `history` once it knows it.
  */
 bool repeat_make_and_note(struct invocation *call, store_t *store, int64_t interval, pass_fn pass, void *data,
                           const struct history_request *history, GError **error);

@@ -1,5 +1,6 @@
 #include "features/operations.h"
 
+#include "features/accounts/operations.h"
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
 #include "features/billing/operations.h"
@@ -15,9 +16,9 @@
 #include "features/sync/operations.h"
 
 static const struct operation *const *const features[] = {
-    report_operations,  procs_operations,  projects_operations, people_operations, bank_operations,
-    billing_operations, share_operations,  import_operations,   sync_operations,   samples_operations,
-    admin_operations,   doctor_operations, notices_operations,
+    report_operations,  procs_operations,  projects_operations, people_operations,  bank_operations,
+    billing_operations, share_operations,  import_operations,   sync_operations,    samples_operations,
+    admin_operations,   doctor_operations, accounts_operations, notices_operations,
 };
 
 static void *gather(G_GNUC_UNUSED void *unused)

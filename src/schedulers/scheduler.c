@@ -11,6 +11,7 @@ bool scheduler_require(const struct scheduler *scheduler, enum scheduler_ability
                        "following the history and the queue" },
         [CAN_HOLD_JOBS] = { scheduler->set_hold, "holding jobs" },
         [CAN_ORDER_QUEUE] = { scheduler->control && scheduler->read_queue, "ordering the queue" },
+        [CAN_MANAGE_ACCOUNTS] = { scheduler->accounts, "changing accounts and their members" },
         [CAN_BE_PROBED] = { scheduler->marks, "measuring jobs on their nodes" },
     };
 

@@ -12,6 +12,7 @@
 #include "model/capacity.h"
 #include "model/job.h"
 #include "model/snapshot.h"
+#include "schedulers/account_control.h"
 #include "schedulers/marks.h"
 #include "schedulers/priority_control.h"
 #include "schedulers/trials.h"
@@ -171,6 +172,9 @@ struct scheduler {
     /* CAN_ORDER_QUEUE, for `share apply`. */
     const struct priority_control *control;
 
+    /* CAN_MANAGE_ACCOUNTS, for `project apply`. */
+    const struct account_control *accounts;
+
     /* CAN_BE_PROBED, for measuring its jobs on their nodes. */
     const struct job_marks *marks;
 
@@ -181,7 +185,14 @@ struct scheduler {
     const struct directives *directives;
 };
 
-enum scheduler_ability { CAN_DESCRIBE_JOBS, CAN_SYNC, CAN_HOLD_JOBS, CAN_ORDER_QUEUE, CAN_BE_PROBED };
+enum scheduler_ability {
+    CAN_DESCRIBE_JOBS,
+    CAN_SYNC,
+    CAN_HOLD_JOBS,
+    CAN_ORDER_QUEUE,
+    CAN_MANAGE_ACCOUNTS,
+    CAN_BE_PROBED
+};
 
 /* Returns true if the scheduler has the ability. Else it fails with ERROR_USAGE, and says what is missing. */
 MUST_CHECK bool scheduler_require(const struct scheduler *scheduler, enum scheduler_ability ability,

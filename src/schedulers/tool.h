@@ -21,6 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_result_t, tool_result_clear)
 struct tool_call {
     const char *const *argv;
     const GString *input; /* for its standard input */
+    int seconds;          /* how long it may take; 0 for the usual time */
 
     /*
      * The answer is stored or acted on, so it must be in UTC, in English, and about this machine's cluster.

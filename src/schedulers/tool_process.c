@@ -98,7 +98,8 @@ static bool run_with_input(int input, const struct tool_call *call, struct tool_
                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
                                   prepare_child, &input, &child, NULL, &streams[0].fd, &streams[1].fd, error))
         return false;
-    int64_t deadline_us = g_get_monotonic_time() + (int64_t)TOOL_SECONDS * G_USEC_PER_SEC;
+    int64_t seconds = call->seconds > 0 ? call->seconds : TOOL_SECONDS;
+    int64_t deadline_us = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
     if (!read_streams(streams, call, result, deadline_us) || !reap(child, &status, deadline_us)) {
         kill(-child, SIGKILL);
         reap(child, &status, g_get_monotonic_time() + (int64_t)5 * G_USEC_PER_SEC);

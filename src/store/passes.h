@@ -5,7 +5,7 @@
 
 struct pass {
     const char *cluster;
-    const char *task;           /* "sync" or "share apply" */
+    const char *task;           /* "sync", "share apply" or "project apply" */
     const char *account, *host; /* who made the last pass, and where */
     int64_t every;              /* the seconds between passes; UNKNOWN for a single one */
     int64_t succeeded, failed;  /* UNKNOWN for never; the last pass failed unless `succeeded` is later */

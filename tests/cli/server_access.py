@@ -36,6 +36,7 @@ MAY = {
     "import import-part share-plan share-record": {"cluster"},
     "sync-begin sync-history sync-queue sync-lost": {"cluster"},
     "sync-holds sync-released sync-capacity sync-verify": {"cluster"},
+    "project-roster project-made": {"cluster"},
     "agent-report pass-note pass-list doctor-arrival": {"cluster"},
     "agent-list agent-forget doctor-steering": set(),
     "metrics": {"monitor"},

@@ -22,6 +22,7 @@ static const struct parameter serve_options[] = {
     { "socket", "PATH", "for users and hooks on this machine (default: the config's server)" },
     { "sync-every", "TIME", "run sync this often, such as 60s" },
     { "apply-every", "TIME", "run share apply this often" },
+    { "project-apply-every", "TIME", "run project apply this often" },
     { "expire-every", "TIME", "run expire this often, such as 24h" },
     { "notify-every", "TIME", "run notify this often, such as 5m" },
     { "login", NULL, "print a link that signs you in" },

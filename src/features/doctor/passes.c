@@ -1,4 +1,4 @@
-/* Keeps and lists how the last passes of `sync` and `share apply` went. */
+/* Keeps and lists how the last passes of `sync`, `share apply` and `project apply` went. */
 #include "store/passes.h"
 #include "features/doctor/operations.h"
 #include "store/cluster_names.h"
@@ -31,10 +31,10 @@ static bool pass_note(const struct request *request, table_t *result, G_GNUC_UNU
 
 const struct operation pass_note_operation = {
     .name = "pass-note",
-    .summary = "For `sync` and `share apply`: note how a pass went",
+    .summary = "For `sync`, `share apply` and `project apply`: note how a pass went",
     .parameters = { PARAMETERS(
-        { "task", "NAME", "sync or share apply", .type = PARAMETER_CHOICE,
-          .choices = CHOICES("sync", "share apply"), .is_required = true },
+        { "task", "NAME", "sync, share apply or project apply", .type = PARAMETER_CHOICE,
+          .choices = CHOICES("sync", "share apply", "project apply"), .is_required = true },
         { "cluster", "NAME", "the cluster, if the pass got as far as learning its name" },
         { "account", "NAME", "who made the pass", .is_required = true },
         { "host", "NAME", "where", .is_required = true },
@@ -64,7 +64,7 @@ static bool pass_list(const struct request *request, table_t *result, G_GNUC_UNU
 
 const struct operation pass_list_operation = {
     .name = "pass-list",
-    .summary = "List when `sync` and `share apply` last succeeded, and their last errors",
+    .summary = "List when `sync`, `share apply` and `project apply` last succeeded, and their last errors",
     .permission = FOR_CLUSTERS,
     .transaction = READS,
     .run = pass_list,

@@ -17,7 +17,8 @@ static const struct task {
     const char *trial;       /* the check that tries what it needs */
     const char *server_does; /* the column of doctor-site */
 } sync_task = { "sync", "last sync", "sync", "syncs" },
-  apply_task = { "share apply", "last apply", "order", "applies" };
+  apply_task = { "share apply", "last apply", "order", "applies" },
+  accounts_task = { .name = "project apply", .check = "accounts" };
 
 static const char *text_or_blank(const table_t *passes, size_t row, const char *column)
 {
@@ -141,6 +142,16 @@ static bool check_task(const struct site_checkup *checkup, const struct task *ta
     return is_needed && checkup->scheduler;
 }
 
+/* Each pass reads and changes the real accounts, so there is nothing more to try. */
+static void report_accounts(const struct site_checkup *checkup, const table_t *passes)
+{
+    for (size_t row = 0; row < table_rows(passes); row++) {
+        const struct pass pass = pass_in(passes, row);
+        if (g_str_equal(pass.task, accounts_task.name) && !is_forgotten(&pass) && is_known(pass.every))
+            report_pass(checkup, &accounts_task, &pass);
+    }
+}
+
 static void have_server_try(const struct site_checkup *checkup)
 {
     g_autoptr(GError) failure = NULL;
@@ -168,6 +179,7 @@ void site_check_passes(const struct site_checkup *checkup)
     }
     here.syncs = check_task(checkup, &sync_task, passes);
     here.orders = check_task(checkup, &apply_task, passes);
+    report_accounts(checkup, passes);
     here.holds = here.syncs && site_says(checkup, "holds");
     if (server_does(checkup, &sync_task) || server_does(checkup, &apply_task))
         have_server_try(checkup);

@@ -1,6 +1,7 @@
 #include "schedulers/slurm/scheduler.h"
 
 #include "schedulers/answers.h"
+#include "schedulers/slurm/accounts.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/history.h"
 #include "schedulers/slurm/history_audit.h"
@@ -108,6 +109,7 @@ const struct scheduler slurm_scheduler = {
     .set_holds = slurm_set_holds,
     .marks_holds = true,
     .control = &slurm_priority_control,
+    .accounts = &slurm_account_control,
     .marks = &marks,
     .trials = &slurm_trials,
     .directives = &directives,
