@@ -155,15 +155,15 @@ spent() {
 	done
 	wait "${others[@]}"
 	spent e 95 lead-e
-	corehour token create --user lead-a >token 2>>messages
+	corehour token create --user lead-a >secret 2>>messages
 	start_server --listen 127.0.0.1:0 --notify-every 1s
 	for _ in {1..600}; do ! grep -q 'low_balance to lead-e: sent' server.log || break; sleep 0.05; done
 	same "$(notify)" ""
 	fetch
 	same "$(mailed '.[].to | .[:6]')" "lead-a|lead-b|lead-c|lead-e"
 
-	printf '[corehour]\ntoken_file = %s\n' "$PWD/token" >>corehour.conf
-	chmod 600 token
+	printf '[corehour]\ntoken_file = %s\n' "$PWD/secret" >>corehour.conf
+	chmod 600 secret
 	export COREHOUR_SERVER=$url
 	same "$(rows user,state notice list)" lead-a,sent
 	same "$(rows state notice set --off all --on held)" "off off on always always off always"

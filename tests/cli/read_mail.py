@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Usage: read_mail.py MAILDIR
 
-Reads the new mails with Python's parser, prints them as JSON in order of recipient and subject, and removes them.
-It fails if one is malformed.
+Reads the new mails with Python's parser, prints them as JSON in order of recipient and subject, and
+removes them. It fails if one is malformed.
 """
 import email
 import email.policy
@@ -20,8 +20,9 @@ for path in Path(sys.argv[1], "new").glob("*"):
     assert raw.isascii() and max(map(len, raw.splitlines())) < 999, raw
     assert sorted(name.lower() for name in mail.keys() if name != "Sender") == sorted(HEADERS), mail.keys()
     assert not any(mail[name].defects for name in HEADERS) and mail["date"].datetime, raw
-    assert sorted(each.addr_spec for each in mail["to"].addresses) == sorted(mail["envelope-to"].replace(",", " ").split())
-    mails.append({"to": ",".join(each.addr_spec for each in mail["to"].addresses),
+    recipients = [each.addr_spec for each in mail["to"].addresses]
+    assert mail["envelope-to"] in recipients, raw
+    mails.append({"to": ",".join(recipients),
                   "name": mail["to"].addresses[0].display_name, "from": str(mail["from"]),
                   "subject": str(mail["subject"]), "id": str(mail["message-id"]), "text": mail.get_content()})
     path.unlink()

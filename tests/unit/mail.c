@@ -65,7 +65,7 @@ static void test_no_text_adds_a_header(void)
         g_assert_true(g_str_is_ascii(text->str) && !strchr(text->str, '\r'));
         for (char **line = lines; *line; line++)
             g_assert_cmpuint(strlen(*line), <=, 998);
-        for (char **line = lines; **line; line++)
+        for (char **line = lines; *line && **line; line++)
             if (**line != ' ')
                 g_string_append_len(headers, *line, (gssize)strcspn(*line, " "));
         g_assert_cmpstr(headers->str, ==,

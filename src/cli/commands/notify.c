@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Leaves the rows of mails that were tried, since a log should not list those that wait in every pass. */
+/* A log should not list the mails that wait again in every pass. */
 static void log_tries(const table_t *mails)
 {
     for (size_t row = 0; row < table_rows(mails); row++) {
@@ -20,8 +20,9 @@ static void log_tries(const table_t *mails)
     output_say_notes(mails);
 }
 
-static bool notify_once(struct invocation *call, G_GNUC_UNUSED void *data, GError **error)
+static bool notify_once(struct invocation *call, void *data, GError **error)
 {
+    const bool *is_for_people = data;
     g_autoptr(table_t) mails = table_new();
 
     if (!call_ask(call, notify_operation.name, USUAL_TIMEOUT_MS, mails, error))
@@ -31,7 +32,16 @@ static bool notify_once(struct invocation *call, G_GNUC_UNUSED void *data, GErro
         return true;
     }
     call->status = plain_has_failure(mails) ? STATUS_FAILED : STATUS_DONE;
-    return plain_show(call, mails, "kind,user,project,subject,status,detail", error);
+    if (*is_for_people && table_rows(mails) == 0) {
+        table_add_note(mails, "there is nothing to send");
+        output_say_notes(mails);
+        return true;
+    }
+    /* A long subject would push the columns after it out of line. */
+    return plain_show(call, mails,
+                      *is_for_people ? "kind,user,project,status,subject,detail"
+                                     : "kind,user,project,subject,status,detail",
+                      error);
 }
 
 static bool run_notify(struct invocation *call, GError **error)
@@ -40,7 +50,7 @@ static bool run_notify(struct invocation *call, GError **error)
     bool is_for_people;
 
     return output_check(call, &is_for_people, error) && repeat_read_interval(call, &interval, error) &&
-           repeat_make(call, NULL, interval, notify_once, NULL, error);
+           repeat_make(call, NULL, interval, notify_once, &is_for_people, error);
 }
 
 const struct command notify_command = {
