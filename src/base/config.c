@@ -29,6 +29,11 @@ static bool parse_gpu_types(const char *text, int64_t *count)
     return pairs != NULL;
 }
 
+static bool parse_some_time(const char *text, int64_t *seconds)
+{
+    return parse_timespan(text, seconds) && *seconds > 0;
+}
+
 static bool check_host_types(const char *text, G_GNUC_UNUSED int64_t *number)
 {
     return g_regex_match_simple("^([^\\s,=]{1,60}=[[:alnum:]][[:alnum:]_.+-]{0,38}([\\s,]+|$))*$", text,
@@ -153,6 +158,15 @@ static const struct setting {
     NOTICE_SETTINGS("invoice"),
     NOTICE_SETTINGS("waste"),
     NOTICE_SETTINGS("idle_job"),
+    { "notify idle_job", "gpus_after", .parse = parse_timespan, "a time with its unit, such as 1h, or 0" },
+    { "notify idle_job", "cores_after", .parse = parse_timespan, "a time with its unit, such as 2h, or 0" },
+    { "notify idle_job", "grace", .parse = parse_some_time, "a time above 0 with its unit, such as 1h" },
+    { "notify idle_job", "cancel_partitions" },
+    { "notify idle_job", "cancel_limit", .parse = parse_count, "a whole number" },
+    { "notify idle_job", "exempt_users" },
+    { "notify idle_job", "exempt_projects" },
+    { "notify idle_job", "exempt_qos" },
+    { "notify idle_job", "exempt_interactive", { "true", "false" } },
     { "agent", "frequency" },
     { "agent", "accounting" },
     { "agent", "accounting_file" },

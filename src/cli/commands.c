@@ -4,6 +4,7 @@
 #include "features/admin/operations.h"
 #include "features/bank/operations.h"
 #include "features/billing/operations.h"
+#include "features/idle/operations.h"
 #include "features/notices/operations.h"
 #include "features/people/operations.h"
 #include "features/projects/operations.h"
@@ -86,6 +87,8 @@ static const struct command_row {
     { .command = &share_why_command },
     { .command = &share_apply_command },
     { .command = &share_simulate_command },
+    { .operation = &idle_list_operation },
+    { .operation = &idle_log_operation },
     { .command = &serve_command },
     { .command = &agent_command },
     { .operation = &agent_list_operation },

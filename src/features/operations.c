@@ -5,6 +5,7 @@
 #include "features/bank/operations.h"
 #include "features/billing/operations.h"
 #include "features/doctor/operations.h"
+#include "features/idle/operations.h"
 #include "features/import/operations.h"
 #include "features/notices/operations.h"
 #include "features/people/operations.h"
@@ -16,9 +17,9 @@
 #include "features/sync/operations.h"
 
 static const struct operation *const *const features[] = {
-    report_operations,  procs_operations,  projects_operations, people_operations,  bank_operations,
-    billing_operations, share_operations,  import_operations,   sync_operations,    samples_operations,
-    admin_operations,   doctor_operations, accounts_operations, notices_operations,
+    report_operations,  procs_operations, projects_operations, people_operations,   bank_operations,
+    billing_operations, share_operations, import_operations,   sync_operations,     samples_operations,
+    idle_operations,    admin_operations, doctor_operations,   accounts_operations, notices_operations,
 };
 
 static void *gather(G_GNUC_UNUSED void *unused)

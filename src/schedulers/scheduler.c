@@ -10,6 +10,7 @@ bool scheduler_require(const struct scheduler *scheduler, enum scheduler_ability
         [CAN_SYNC] = { scheduler->read_history && scheduler->read_queue && scheduler->read_capacity,
                        "following the history and the queue" },
         [CAN_HOLD_JOBS] = { scheduler->set_hold, "holding jobs" },
+        [CAN_CANCEL_JOBS] = { scheduler->cancel, "cancelling idle jobs" },
         [CAN_ORDER_QUEUE] = { scheduler->control && scheduler->read_queue, "ordering the queue" },
         [CAN_MANAGE_ACCOUNTS] = { scheduler->accounts, "changing accounts and their members" },
         [CAN_BE_PROBED] = { scheduler->marks, "measuring jobs on their nodes" },

@@ -169,6 +169,14 @@ struct scheduler {
     bool (*set_holds)(const struct queued *const *jobs, size_t count, const char *reason, GError **error);
     bool marks_holds; /* its queue shows which holds are corehour's; else the store has to remember them */
 
+    /* CAN_CANCEL_JOBS, for the running jobs that stay idle. */
+
+    /* Returns the set of the handles of the started jobs that are not interactive. The caller frees it. */
+    GHashTable *(*list_batch_jobs)(GError **error);
+
+    /* Cancels just this attempt of a job. Fails with ERROR_CONFLICT if that is no longer running. */
+    bool (*cancel)(const struct queued *job, GError **error);
+
     /* CAN_ORDER_QUEUE, for `share apply`. */
     const struct priority_control *control;
 
@@ -189,6 +197,7 @@ enum scheduler_ability {
     CAN_DESCRIBE_JOBS,
     CAN_SYNC,
     CAN_HOLD_JOBS,
+    CAN_CANCEL_JOBS,
     CAN_ORDER_QUEUE,
     CAN_MANAGE_ACCOUNTS,
     CAN_BE_PROBED

@@ -21,6 +21,7 @@ static bool changes_tools(const char *setting)
                                             "SQUEUE_",
                                             "SACCT_",
                                             "SACCTMGR_",
+                                            "SCANCEL_",
                                             "SCONTROL_",
                                             "SINFO_",
                                             "SPRIO_",

@@ -37,6 +37,8 @@ MAY = {
     "sync-begin sync-history sync-queue sync-lost": {"cluster"},
     "sync-holds sync-released sync-capacity sync-verify": {"cluster"},
     "project-roster project-made": {"cluster"},
+    "sync-idle sync-idle-cancel sync-idle-failed": {"cluster"},
+    "idle-list idle-log": PEOPLE,
     "agent-report pass-note pass-list doctor-arrival": {"cluster"},
     "agent-list agent-forget doctor-steering": set(),
     "metrics": {"monitor"},

@@ -2,9 +2,11 @@
  * Usage: take-samples STORE
  * Stands in for agents and their server, so that tests can have days of samples at once. Each line of
  * standard input is a node's samples in JSON: cluster, host, time_ms, interval_ms, and jobs, which are
- * samples as a recording has them with scheduler, id, uid and user added.
+ * samples as a recording has them with scheduler, id, uid and user added. With `heard`, in seconds, the node
+ * also gets an agent that was last heard then.
  */
 #include "features/samples/node_samples.h"
+#include "store/agents.h"
 #include "store/store.h"
 
 #include <stdio.h>
@@ -17,6 +19,18 @@ static const char *text_at(const json_t *object, const char *key)
 static int64_t number_at(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
+}
+
+static void note_agent(store_t *store, const struct node_samples *node, int64_t heard)
+{
+    struct agent agent;
+
+    agents_find(store, node->cluster, node->host, &agent);
+    agent.version = "test";
+    agent.seen = heard;
+    agent.collected = node->time_ms / 1000;
+    agent.interval_ms = node->interval_ms;
+    agents_save(store, &agent);
 }
 
 static bool take(store_t *store, const json_t *line, GError **error)
@@ -44,6 +58,8 @@ static bool take(store_t *store, const json_t *line, GError **error)
         .jobs = jobs,
         .job_count = samples->len,
     };
+    if (number_at(line, "heard"))
+        note_agent(store, &node, number_at(line, "heard"));
     return node_samples_take(&(struct request){ .store = store }, &node, error);
 }
 

@@ -1,4 +1,5 @@
 /* The store's half of reading a scheduler's history: the bookmark, the ended runs, and the cluster's size. */
+#include "features/outbox/kinds.h"
 #include "features/sync/operations.h"
 #include "features/sync/queue.h"
 #include "store/capacities.h"
@@ -45,9 +46,9 @@ static bool sync_begin(const struct request *request, table_t *result, GError **
         g_clear_pointer(&files, g_free);
     }
     ADD_COLUMNS(result, { "cluster", COLUMN_TEXT }, { "since", COLUMN_TIME }, { "until", COLUMN_TIME },
-                { "files", COLUMN_TEXT });
+                { "files", COLUMN_TEXT }, { "idle_job", COLUMN_NUMBER });
     ADD_ROW(result, value_text(name), value_quantity(bookmark.since), value_quantity(bookmark.until),
-            value_text(files));
+            value_text(files), value_integer(notice_kind_is_on(request->config, NOTICE_IDLE_JOB)));
     return true;
 }
 

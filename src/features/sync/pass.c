@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "codec/wire_batch.h"
 #include "features/sync/holding.h"
+#include "features/sync/idle_jobs.h"
 
 #include <inttypes.h>
 
@@ -24,6 +25,7 @@ static bool begin_pass(struct sync *sync, GError **error)
         return fail(error, ERROR_FAILED,
                     "the server's answer names no cluster; it must run the same version of corehour");
     sync->history.options.cluster = g_intern_string(reply_text(reply, 0, "cluster"));
+    sync->tends_idle_jobs = reply_number(reply, 0, "idle_job") == 1;
     sync->bookmark = (struct bookmark){ .since = reply_number(reply, 0, "since"),
                                         .until = reply_number(reply, 0, "until"),
                                         .files = g_strdup(reply_text(reply, 0, "files")) };
@@ -163,6 +165,8 @@ static bool run_steps(struct sync *sync, GError **error)
     g_autoptr(snapshot_t) queue = snapshot_new(sync->history.options.cluster);
     if (!sync->scheduler->read_queue(&sync->history, queue, error))
         return false;
+    if (sync->tends_idle_jobs)
+        sync_tend_idle_jobs(sync, queue);
     g_autofree char *packed_queue = wire_queue_pack(queue, NULL);
     if (!send_queue(sync, packed_queue, error) || !report_lost(sync, queue, error) ||
         !sync_update_holds(sync, queue, packed_queue, error))

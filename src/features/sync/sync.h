@@ -31,6 +31,7 @@ struct sync {
     /* A pass sets these. */
     struct sync_counts counts;
     struct bookmark bookmark;
+    bool tends_idle_jobs; /* the site sends the notice idle_job */
     int64_t records_read;
     GHashTable
         *unholdable; /* jobs that the scheduler will not hold; the caller unrefs it after the last pass */

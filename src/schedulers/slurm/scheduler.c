@@ -2,6 +2,7 @@
 
 #include "schedulers/answers.h"
 #include "schedulers/slurm/accounts.h"
+#include "schedulers/slurm/cancel.h"
 #include "schedulers/slurm/formats.h"
 #include "schedulers/slurm/history.h"
 #include "schedulers/slurm/history_audit.h"
@@ -108,6 +109,8 @@ const struct scheduler slurm_scheduler = {
     .set_hold = slurm_set_hold,
     .set_holds = slurm_set_holds,
     .marks_holds = true,
+    .list_batch_jobs = slurm_list_batch_jobs,
+    .cancel = slurm_cancel,
     .control = &slurm_priority_control,
     .accounts = &slurm_account_control,
     .marks = &marks,
