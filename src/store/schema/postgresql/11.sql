@@ -360,9 +360,18 @@ ALTER TABLE projects ADD COLUMN is_by_manager bigint NOT NULL DEFAULT 0;
 ALTER TABLE projects ADD COLUMN is_placed bigint NOT NULL DEFAULT 0;
 ALTER TABLE members ADD COLUMN cluster text COLLATE "C";
 
-ALTER TABLE limits ADD COLUMN set_in text COLLATE "C" NOT NULL DEFAULT '';
-ALTER TABLE limits DROP CONSTRAINT limits_pkey;
-ALTER TABLE limits ADD PRIMARY KEY (project, "user", name, set_in);
+ALTER TABLE limits RENAME TO old_limits;
+ALTER TABLE old_limits DROP CONSTRAINT limits_pkey;
+CREATE TABLE limits (
+    project text COLLATE "C" NOT NULL,
+    "user"  text COLLATE "C" NOT NULL,
+    name    text COLLATE "C" NOT NULL,
+    set_in  text COLLATE "C" NOT NULL DEFAULT '',
+    value   text COLLATE "C" NOT NULL,
+    PRIMARY KEY (project, "user", name, set_in)
+);
+INSERT INTO limits (project, "user", name, value) SELECT project, "user", name, value FROM old_limits;
+DROP TABLE old_limits;
 CREATE INDEX limits_by_user ON limits ("user");
 
 CREATE TABLE user_spending (

@@ -422,8 +422,8 @@ CREATE TABLE limits (
     project TEXT NOT NULL,
     "user"  TEXT NOT NULL,
     name    TEXT NOT NULL,
-    value   TEXT NOT NULL,
     set_in  TEXT NOT NULL DEFAULT '',
+    value   TEXT NOT NULL, -- after the key, or else SQLite 3.40's integrity check takes it for NULL
     PRIMARY KEY (project, "user", name, set_in)
 ) WITHOUT ROWID;
 INSERT INTO limits (project, "user", name, value) SELECT project, "user", name, value FROM old_limits;
