@@ -22,3 +22,6 @@ void charges_save(store_t *store, int64_t run, const struct charge *charge);
 
 /* Returns how many charges have a payer. */
 int64_t charges_count(store_t *store);
+
+/* Hears of an amount in a project. One project may be heard of several times. */
+typedef void (*amount_visit_fn)(const char *project, int64_t amount, void *data);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "store/charges.h"
-#include "store/user_spending.h"
 
 /*
  * What the bank knows of a run whose final record is not in the store: a hold and then perhaps a provisional

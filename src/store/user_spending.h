@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "db/database.h"
-#include "model/run.h"
+#include "store/charges.h"
 
 /* Notes that the user's runs in the project that began at `started` are charged so much more. */
 void user_spending_add(store_t *store, const char *user, const char *project, int64_t started,
@@ -27,9 +26,6 @@ struct spending_query {
     const char *zone;
     struct span days; /* its ends are days, not instants */
 };
-
-/* Hears of an amount in a project. One project may be heard of several times. */
-typedef void (*amount_visit_fn)(const char *project, int64_t amount, void *data);
 
 /* Visits what was spent. Where the sums are not kept, it gets the same answer slowly from the runs. */
 void user_spending_read(store_t *store, const struct spending_query *query, amount_visit_fn visit,
