@@ -175,10 +175,14 @@ bool ledger_get_entry(store_t *store, int64_t id, struct entry *entry)
  * id. Before that there can only be entries that were dated ahead. The "+ 0" keeps the search to their index.
  */
 #define FIRST_ID "(SELECT min(entry) FROM first_entries WHERE day >= $3 / 86400)"
-#define JOURNAL_SINCE                                                                                        \
-    "(SELECT * FROM journal WHERE id >= " FIRST_ID " AND time >= $3 UNION ALL"                               \
-    " SELECT * FROM journal WHERE " ENTRY_IS_AHEAD " AND time >= $3"                                         \
-    " AND id + 0 < coalesce(" FIRST_ID ", id + 1)) AS journal"
+#define FROM_FIRST_ID "journal.id >= " FIRST_ID " AND time >= $3"
+#define BEFORE_FIRST_ID                                                                                      \
+    ENTRY_IS_AHEAD " AND time >= $3 AND journal.id + 0 < coalesce(" FIRST_ID ", journal.id + 1)"
+
+/* Makes a table of them by a query that ends with WHERE or AND. Join within it, or SQLite copies every row.
+ */
+#define SINCE(query) "(" query " " FROM_FIRST_ID " UNION ALL " query " " BEFORE_FIRST_ID ")"
+#define JOURNAL_SINCE SINCE("SELECT * FROM journal WHERE") " AS journal"
 
 static void visit_entries(store_t *store, sql_t *rows, entry_visit_fn visit, void *data)
 {
@@ -247,11 +251,14 @@ struct spent_below ledger_spent_below(store_t *store, const char *project)
     return below;
 }
 
-/* Sums the entries of the spending accounts in the period from $3 to $4. $2 must be ACCOUNT_SPENT. */
-#define SPENT_SUM "sum(CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END)"
-#define SPENT_IN_PERIOD                                                                                      \
-    " FROM " JOURNAL_SINCE " JOIN accounts ON accounts.id IN (source, target)"                               \
-    " WHERE time < $4 AND accounts.kind = $2"
+/* What the entries from $3 to $4 have added to the spending of the projects in `below`. $2 is ACCOUNT_SPENT.
+ */
+#define SPENT_BELOW(name_column)                                                                             \
+    SINCE("SELECT project, CASE WHEN target = accounts.id THEN journal.amount ELSE -journal.amount END AS "  \
+          "amount"                                                                                           \
+          " FROM journal JOIN accounts ON accounts.id IN (source, target) WHERE time < $4"                   \
+          " AND accounts.kind = $2 AND project IN (SELECT " name_column " FROM below) AND")                  \
+    " AS spent"
 
 void ledger_read_spent_below(store_t *store, const char *project, const char *tree, struct span period,
                              spent_visit_fn visit, void *data)
@@ -267,14 +274,13 @@ void ledger_read_spent_below(store_t *store, const char *project, const char *tr
             " UNION SELECT kept.project, kept.name FROM closed_trees AS kept JOIN below"
             " ON tree = $5 AND parent = below.name)"
             " SELECT (SELECT name FROM closed_trees AS kept WHERE tree = $5 AND kept.project = "
-            "accounts.project), " SPENT_SUM SPENT_IN_PERIOD
-            " AND project IN (SELECT project FROM below) GROUP BY project ORDER BY 1",
+            "spent.project),"
+            " sum(amount) FROM " SPENT_BELOW("project") " GROUP BY project ORDER BY 1",
             project, ACCOUNT_SPENT, period.from, period.until, tree);
     else
         rows = sql_start(store,
-                         WITH_PROJECTS_BELOW
-                         " SELECT project, " SPENT_SUM SPENT_IN_PERIOD
-                         " AND project IN (SELECT name FROM below) GROUP BY project ORDER BY project",
+                         WITH_PROJECTS_BELOW " SELECT project, sum(amount) FROM " SPENT_BELOW(
+                             "name") " GROUP BY project ORDER BY project",
                          project, ACCOUNT_SPENT, period.from, period.until);
     while (sql_row(store, rows))
         visit(sql_text(store, rows, 0), sql_integer(rows, 1), data);
