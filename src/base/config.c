@@ -157,6 +157,7 @@ static const struct setting {
     NOTICE_SETTINGS("request"),
     NOTICE_SETTINGS("invoice"),
     NOTICE_SETTINGS("waste"),
+    { "notify waste", "min_credits", .parse = parse_amount, "an amount such as 100" },
     NOTICE_SETTINGS("idle_job"),
     { "notify idle_job", "gpus_after", .parse = parse_timespan, "a time with its unit, such as 1h, or 0" },
     { "notify idle_job", "cores_after", .parse = parse_timespan, "a time with its unit, such as 2h, or 0" },

@@ -30,6 +30,11 @@ struct notice_status outbox_status(store_t *store, const struct notice_name *nam
     return status;
 }
 
+bool outbox_has_key(store_t *store, enum notice_kind kind, const char *key)
+{
+    return sql_exists(store, "SELECT 1 FROM notices WHERE kind = $1 AND key = $2 LIMIT 1", kind, key);
+}
+
 int64_t outbox_add(store_t *store, const struct notice_name *name, const char *text, int64_t now,
                    int64_t expires)
 {

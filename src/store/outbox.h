@@ -45,6 +45,9 @@ struct notice_status {
 /* Returns how far the notice has come. */
 struct notice_status outbox_status(store_t *store, const struct notice_name *name);
 
+/* Returns true if a notice of this kind has been queued with the key, for anybody. */
+bool outbox_has_key(store_t *store, enum notice_kind kind, const char *key);
+
 /* Adds a notice that waits, and returns its id. `expires` may be UNKNOWN. */
 int64_t outbox_add(store_t *store, const struct notice_name *name, const char *text, int64_t now,
                    int64_t expires);

@@ -14,6 +14,7 @@ static const struct finder {
     { NOTICE_LOW_BALANCE, find_low_balances, true },
     { NOTICE_EXPIRING, find_expiring_credits, true },
     { NOTICE_HELD, find_held_jobs, true },
+    { NOTICE_WASTE, find_waste, false },
 };
 
 struct found {

@@ -24,4 +24,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(found_t, found_free)
 void found_queue(const found_t *found, int64_t now);
 
 /* Each finder is in a file of its own, and has a row in finders.c. */
-finder_t find_low_balances, find_expiring_credits, find_held_jobs;
+finder_t find_low_balances, find_expiring_credits, find_held_jobs, find_waste;
