@@ -8,6 +8,7 @@
 #include "features/notices/operations.h"
 #include "features/people/operations.h"
 #include "features/projects/operations.h"
+#include "features/requests/operations.h"
 #include "features/samples/operations.h"
 
 #include <string.h>
@@ -65,6 +66,7 @@ static const struct command_row {
     { .operation = &bank_withdraw_operation },
     { .operation = &bank_transfer_operation },
     { .operation = &bank_deposits_operation },
+    { .operation = &bank_stop_operation },
     { .operation = &bank_postpaid_operation },
     { .operation = &bank_fee_operation },
     { .operation = &bank_quote_operation },
@@ -82,6 +84,11 @@ static const struct command_row {
     { .operation = &notice_list_operation },
     { .operation = &notice_set_operation },
     { .command = &notice_text_command },
+    { .operation = &request_add_operation },
+    { .operation = &request_list_operation },
+    { .operation = &request_approve_operation },
+    { .operation = &request_decline_operation },
+    { .operation = &request_withdraw_operation },
     { .command = &admit_command },
     { .command = &share_command },
     { .command = &share_why_command },

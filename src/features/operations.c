@@ -12,14 +12,16 @@
 #include "features/procs/operations.h"
 #include "features/projects/operations.h"
 #include "features/report/operations.h"
+#include "features/requests/operations.h"
 #include "features/samples/operations.h"
 #include "features/share/operations.h"
 #include "features/sync/operations.h"
 
 static const struct operation *const *const features[] = {
-    report_operations,  procs_operations, projects_operations, people_operations,   bank_operations,
-    billing_operations, share_operations, import_operations,   sync_operations,     samples_operations,
-    idle_operations,    admin_operations, doctor_operations,   accounts_operations, notices_operations,
+    report_operations, procs_operations,   projects_operations, people_operations,
+    bank_operations,   billing_operations, requests_operations, share_operations,
+    import_operations, sync_operations,    samples_operations,  idle_operations,
+    admin_operations,  doctor_operations,  accounts_operations, notices_operations,
 };
 
 static void *gather(G_GNUC_UNUSED void *unused)

@@ -28,7 +28,9 @@ MAY = {
     "user-list user-show": PEOPLE,
     "user-set user-import": set(),
     "project-set": {"manager"},
-    "invoice": PEOPLE,
+    "invoice request-list": PEOPLE,
+    "request-add request-withdraw": PEOPLE,  # requests() shows that they refuse all but managers
+    "request-approve request-decline bank-stop": set(),
     "notice-set notice-list": PEOPLE,
     "notify": set(),
     "bank-postpaid bank-fee bank-void bank-close": set(),
@@ -160,6 +162,36 @@ def bill():
         assert ask("administrator", "bank-close", month="2025-03")[0] == 200
 
 
+def requests():
+    """A manager may ask within their tree, and nothing that they can do gives it credits or time."""
+    def ids(role, **params):
+        return [row["id"] for row in ask(role, "request-list", **params)[1]]
+
+    assert ask("administrator", "project-add", project="below", parent="physics", manager="sub")[0] == 200
+    tokens["lead below"] = ask("administrator", "token-create", user="sub")[1][0]["token"]
+    funds = ask("administrator", "bank-deposits")
+    own, below, other = (ask(role, "request-add", project=project, amount=7)[1][0]["id"] for role, project in
+                         [("manager", "physics"), ("manager", "below"), ("administrator", "chem")])
+    for role, project in [("manager", "chem"), ("lead below", "physics"), ("user", "physics"),
+                          ("stranger", "physics"), ("scheduler", "physics")]:
+        assert ask(role, "request-add", project=project, amount=7)[0] == 403, (role, project)
+        assert ask(role, "request-list", project=project)[0] == 403, (role, project)
+    assert ask("auditor", "request-add", project="physics", amount=7)[0] == 403
+    assert ids("manager") == [own, below] and ids("lead below") == [below]
+    assert ids("user") == ids("stranger") == []
+    assert ids("auditor") == ids("auditor's token") == [own, below, other]
+    for name, number in itertools.product(("request-approve", "request-decline"), (own, below, other)):
+        assert ask("manager", name, id=number)[0] == 403, (name, number)
+    missing = str(ask("manager", "request-withdraw", id=99))
+    for role, number in [("manager", other), ("lead below", own), ("user", own), ("auditor", own)]:
+        assert str(ask(role, "request-withdraw", id=number)) == missing.replace("99", str(number)), role
+    assert ids("administrator", state="pending") == [own, below, other]
+    assert ask("administrator", "bank-deposits") == funds
+    assert ask("lead below", "request-withdraw", id=below)[1][0]["state"] == "withdrawn"
+    assert ask("administrator", "request-decline", id=other)[1][0]["state"] == "declined"
+    assert ask("administrator", "request-approve", id=own)[1][0]["decided_by"] == "boss"
+
+
 def dump_store():
     store = os.environ["COREHOUR_DB"]
     command = ["sqlite3", store, ".dump"]
@@ -229,3 +261,4 @@ audit()
 walk()
 overreach()
 bill()
+requests()
