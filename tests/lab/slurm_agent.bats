@@ -19,7 +19,10 @@ setup_file() {
 	LAB_OWN_PIDS=yes start_lab slurm-lab
 	((EUID == 0)) || return 0
 	printf '%s\n' '[corehour]' 'server = http://head:8470' "munge_socket = $LAB/munge/socket" 'cluster = lab' \
-		'[agent]' 'frequency = 1' >"$LAB/etc/corehour.conf"
+		'[agent]' 'frequency = 1' '[notify]' 'from = corehour@example.org' 'domain = example.org' \
+		"sendmail = $LAB/tools/keep-mail" '[notify idle_job]' 'gpus_after = 5s' 'cores_after = 5s' 'grace = 2s' \
+		'cancel_partitions = gpu' >"$LAB/etc/corehour.conf"
+	printf '#!/bin/sh\ncat >>"%s"\n' "$LAB/run/mailbox" | install /dev/stdin "$LAB/tools/keep-mail"
 	as root setsid --fork corehour --config "$LAB/etc/corehour.conf" serve --db "$LAB/run/store.db" \
 		--socket "$LAB/run/corehour" --listen 127.0.0.1:8470 &>"$LAB/log/server.out"
 	install "$HELPERS/libnvidia-ml.so.1" "$LAB/tools/"
@@ -99,4 +102,33 @@ setup() { need_lab; }
 	rows_are right,agent,2 command,match,processes procs --job "${ids[1]}" "${ours[@]}"
 	rows_are later,outside,1 command,match,processes procs --outside-jobs "${ours[@]}"
 	rows_are "n1,0 n2,0" host,gaps agent list
+}
+
+@test "idle jobs are warned and cancelled, and those that work, are interactive or have lost an agent are left alone" {
+	[[ -z ${LAB_ROOT:-} ]] || skip "one version of Slurm is enough for this"
+	in_gpu=(--partition=gpu --mem=100M)
+	# The first GPU is always busy, and the second never.
+	on_gpu=$(submit "${in_gpu[@]}" --nodelist=n1 --gres=gpu:1 --wrap 'sleep 300')
+	eventually state_is "$on_gpu" RUNNING
+	spares_gpu=$(submit "${in_gpu[@]}" --nodelist=n1 --gres=gpu:1 --wrap 'load cores=0.1')
+	array=$(submit "${in_gpu[@]}" --nodelist=n1 --array=1-2 --wrap 'test $SLURM_ARRAY_TASK_ID = 1 && exec load cores=0.1; sleep 300')
+	unseen=$(submit "${in_gpu[@]}" --nodes=2 --wrap 'srun sleep 300')
+	as alice setsid --fork srun "${in_gpu[@]}" --nodelist=n1 --job-name=shell sleep 300 &>/dev/null
+	has_logged() { corehour sync >/dev/null && [[ $(rows action idle log --job "$1") == *"$2" ]]; }
+	is_mailed() { as root corehour --config "$LAB/etc/corehour.conf" --db "$LAB/run/store.db" notify >/dev/null && grep -q "$1" "$LAB/run/mailbox"; }
+	eventually has_logged "$unseen" warned
+	stop_agent n2
+	for id in "$spares_gpu" "${array}_2"; do
+		is_cancelled() { is_mailed . && has_logged "$id" "warned cancelling cancelled"; }
+		eventually is_cancelled
+		eventually is_mailed "Your job $id on lab was cancelled"
+		grep -q "Your job $id on lab has not used" "$LAB/run/mailbox"
+		eventually state_is "$id" CANCELLED
+	done
+	grep -q "Your job $unseen on lab has not used its cores" "$LAB/run/mailbox"
+	for id in "$on_gpu" "${array}_1" "$unseen"; do state_is "$id" RUNNING; done
+	shell=$(as alice squeue --noheader --name=shell --states=RUNNING --format=%i)
+	rows_are "" action idle log --job "$shell"
+	[[ " $(rows job idle list) " == *" $shell "* ]]
+	as root scancel --user=alice
 }
