@@ -44,7 +44,8 @@ def divide(boss, lea, sam):
         lea.may_not("project-set", project="kids", **option)
     for project, parent in (("kids", "second"), ("toddlers", "lab"), ("lab", ""), ("rival", "lab")):
         lea.may_not("project-set", project=project, parent=parent)
-    for change in (dict(manager="eve"), dict(remove_member="sam"), dict(closed="true"), dict(description="y")):
+    for change in (dict(manager="eve"), dict(remove_member="sam"), dict(closed="true"),
+                   dict(description="y")):
         sam.may_not("project-set", project="kids", **change)
         sam.may_not("project-set", project="lab", **change)
     lea.does("project-set", project="toddlers", manager="bob")
@@ -98,7 +99,8 @@ def limit(boss, lea, sam, ben):
     admit(200, "dean", "faculty", 6)
     admit(200, "ben", "rival", 6)
     assert [(row["user"], row["left"]) for row in ben.does("limit-list") if row["user"]] == [("ben", 5)]
-    assert {row["user"] for row in lea.does("limit-list", project="lab")} == {None, "ben", "dean", "eve", "lea"}
+    listed = lea.does("limit-list", project="lab")
+    assert {row["user"] for row in listed} == {None, "ben", "dean", "eve", "lea"}
     assert not any(row["user"] for row in sam.does("limit-list"))
 
 

@@ -17,6 +17,8 @@ import urllib.error
 import urllib.parse
 import urllib.request
 
+import manager_reach
+
 PEOPLE = {"user", "manager", "scheduler"}
 MAY = {
     "job-history job-gpus gpu-offers job-refusals run-record summary": PEOPLE,
@@ -27,7 +29,7 @@ MAY = {
     "admit bank-quote doctor-site": PEOPLE | {"cluster"},
     "user-list user-show": PEOPLE,
     "user-set user-import": set(),
-    "project-set": {"manager"},
+    "project-add project-set limit-set bank-transfer": {"manager"},
     "invoice request-list": PEOPLE,
     "request-add request-withdraw": PEOPLE,  # requests() shows that they refuse all but managers
     "request-approve request-decline bank-stop": set(),
@@ -44,12 +46,16 @@ MAY = {
     "agent-report pass-note pass-list doctor-arrival": {"cluster"},
     "agent-list agent-forget doctor-steering": set(),
     "metrics": {"monitor"},
-    "project-add project-import limit-set rate-set rate-import bank-deposit bank-withdraw bank-transfer "
+    "project-import rate-set rate-import bank-deposit bank-withdraw "
     "bank-recharge bank-refund bank-reassign bank-check share-simulate cluster-set cluster-rename "
     "user-rename user-erase project-rename "
     "import-list import-undo db-check db-rebuild": set(),
 }
 EXPECTED = {name: roles | {"administrator"} for names, roles in MAY.items() for name in names.split()}
+# Where the permission depends on the project, the walk must name one.
+NEEDED = {"project-set": dict(project="physics"), "project-add": dict(project="physics", parent="physics"),
+          "limit-set": dict(project="physics"), "import-undo": {"import": "99"},
+          "bank-transfer": dict(project="physics", target="physics", amount=1)}
 CALLERS = {"user": "--user=alice", "manager": "--user=mia", "scheduler": "--user=hooks",
            "administrator": "--user=boss", "cluster": "--cluster=c", "monitor": "--metrics",
            "stranger": "--user=zed", "auditor": "--user=ada", "auditor's token": "--auditor"}
@@ -90,7 +96,7 @@ def walk():
         assert method["x-auditors"] == ("get" in paths[name]), f"{name} only reads, so it is FOR_AUDITORS"
         status, answer = ask(None, name)
         assert status == 401, (name, status, answer)
-        params = {"project-set": {"project": "physics"}, "import-undo": {"import": "99"}}.get(name, {})
+        params = NEEDED.get(name, {})
         for role in CALLERS.keys() - {"stranger"}:
             status, answer = ask(role, name, **params)
             assert status != 401 and (status != 403) == may(role, name), (name, role, status, answer)
@@ -262,3 +268,4 @@ walk()
 overreach()
 bill()
 requests()
+manager_reach.check(ask, tokens)
