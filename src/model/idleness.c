@@ -22,15 +22,27 @@ static bool is_fresh(const struct watched_series *watched, int64_t now_ms)
            is_recent(now_ms - (watched->heard + 1) * 1000, series->interval_ms);
 }
 
-/* Returns the short names of the run's nodes as a set, or NULL unless they are all known. */
+/* Returns the short names of the run's nodes as a set, which is empty if its scheduler does not give them. */
 static GHashTable *nodes_of(const struct run *run)
 {
     g_autoptr(GPtrArray) hosts = run->hosts ? hostlist_expand(run->hosts) : NULL;
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t i = 0; hosts && i < hosts->len; i++)
         g_hash_table_add(names, host_short_name(hosts->pdata[i]));
-    return run->nodes > 0 && g_hash_table_size(names) >= run->nodes ? g_steal_pointer(&names) : NULL;
+    return names;
+}
+
+/* The queues of PBS and LSF give only the number of a job's nodes. */
+static bool has_nameless_nodes(const struct run *run)
+{
+    return !run->hosts && run->scheduler != SCHEDULER_SLURM;
+}
+
+/* Grid Engine's queue gives no run time, so there a suspension that is over cannot be told. */
+static int64_t run_time_so_far(const struct run *run)
+{
+    return run->scheduler == SCHEDULER_GRID_ENGINE ? MAX(run->seen - run->start, 0) * 1000 : run->elapsed;
 }
 
 static void add_node(struct idleness *idleness, const job_series_t *series)
@@ -52,9 +64,11 @@ static enum idle_doubt add_nodes(struct idleness *idleness, const struct run *ru
                                  int64_t now_ms)
 {
     g_autoptr(GHashTable) unseen = nodes_of(run);
-    int64_t gpus = 0;
+    int64_t nodes = 0, gpus = 0;
 
-    if (!unseen || !is_known(run->elapsed) || !is_known(run->seen))
+    if (run->nodes <= 0 || !is_known(run->seen) || !is_known(run_time_so_far(run)))
+        return DOUBT_UNDESCRIBED;
+    if (g_hash_table_size(unseen) < run->nodes && !has_nameless_nodes(run))
         return DOUBT_UNDESCRIBED;
     for (size_t i = 0; watched && i < watched->len; i++) {
         const struct watched_series *each = &g_array_index(watched, struct watched_series, i);
@@ -67,11 +81,13 @@ static enum idle_doubt add_nodes(struct idleness *idleness, const struct run *ru
             return DOUBT_OLD_SAMPLES;
         g_autofree char *name = host_short_name(series->host);
         /* Work on a node that is not the run's still counts, but its GPUs are not those that were given. */
-        if (g_hash_table_remove(unseen, name))
+        if (g_hash_table_remove(unseen, name) || has_nameless_nodes(run)) {
+            nodes++;
             gpus += is_known(series->idle.gpus) ? series->idle.gpus : series->max_gpus;
+        }
         add_node(idleness, series);
     }
-    if (g_hash_table_size(unseen) > 0)
+    if (g_hash_table_size(unseen) > 0 || nodes < run->nodes)
         return DOUBT_NO_SAMPLES;
     return gpus < run->gpus ? DOUBT_UNSEEN_GPUS : DOUBT_NONE;
 }
@@ -88,8 +104,9 @@ struct idleness idleness_of_run(const struct run *run, const GArray *watched, in
         idleness.doubt = DOUBT_COMPONENT;
     else
         idleness.doubt = add_nodes(&idleness, run, watched, now_ms);
-    if (is_known(run->elapsed))
-        idleness.suspended_ms = MAX((run->seen - run->start) * 1000 - run->elapsed, 0);
+    const int64_t run_ms = run_time_so_far(run);
+    if (is_known(run_ms))
+        idleness.suspended_ms = MAX((run->seen - run->start) * 1000 - run_ms, 0);
     /*
      * Nothing tells when the job was suspended, so all of that time is taken to lie in the idle stretch. A
      * series may also have gone on from an earlier attempt, which the run time cuts off.
@@ -99,7 +116,7 @@ struct idleness idleness_of_run(const struct run *run, const GArray *watched, in
         if (idleness.doubt || *idle_ms == INT64_MAX || (part == IDLE_GPUS && run->gpus <= 0))
             *idle_ms = UNKNOWN;
         else
-            *idle_ms = CLAMP(*idle_ms - idleness.suspended_ms, 0, run->elapsed);
+            *idle_ms = CLAMP(*idle_ms - idleness.suspended_ms, 0, run_ms);
     }
     return idleness;
 }

@@ -3,7 +3,7 @@
 # This suite runs on both engines.
 # shellcheck disable=SC2016 # the stand-ins expand their own variables
 
-load bank
+load share
 
 START=1740823200
 faked() { FAKETIME_FMT=%s FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME=$((START + ${minute:-0} * 60)) LD_PRELOAD=$CLOCK "$@"; }
@@ -57,7 +57,6 @@ at() {
 	quietly notify || [[ -e no-mail ]]
 }
 
-actions() { rows job,action idle log "$@"; }
 cancelled() { paste -sd ' ' cancelled; }
 
 @test "only a job that stays idle after its warning is cancelled, and each step is logged" {
@@ -76,7 +75,7 @@ cancelled() { paste -sd ' ' cancelled; }
 	sample n2 0 20 "${on_n2[@]}"
 	sample n3 0 20 id=3,cores=0
 	at 20
-	same "$(actions)" "1,warned 2_5,warned 3,warned 4,warned 5,warned 10,warned 11,warned 13,warned"
+	same "$(rows job,action idle log)" "1,warned 2_5,warned 3,warned 4,warned 5,warned 10,warned 11,warned 13,warned"
 	grep -q 'job 1 on live has not used its GPUs for 19 minutes' mailbox
 	grep -q "are still idle 10 minutes after" mailbox
 	grep -q "Your job 13 is idle, and will be cancelled in 10 minutes" mailbox
@@ -106,9 +105,15 @@ cancelled() { paste -sd ' ' cancelled; }
 	at 32
 	same "$(cancelled)" "1 2_5"
 	sample n3 30 32 id=3,cores=0
-	at 32
+	for _ in 1 2 3; do
+		quietly sync 3>&- &
+		others+=($!)
+	done
+	wait "${others[@]}"
+	others=()
 	same "$(cancelled)" "1 2_5 3"
 
+	same "$(rows action idle log --job 3 | cut -d ' ' -f 1-2)" "warned cancelling"
 	quietly user rename alice alicia
 	quietly cluster rename live main
 	same "$(rows cluster,user,action,what,idle idle log --job 1)" \
@@ -146,4 +151,31 @@ cancelled() { paste -sd ' ' cancelled; }
 
 	echo 'grace = 0' >>corehour.conf
 	fails 1 "above 0" idle log
+}
+
+@test "another scheduler's idle jobs are only warned, and through a server each sees only what is theirs" {
+	START=$(($(date +%s) - 1800))
+	corehour() { "$COREHOUR" --config corehour.conf "$@"; }
+	log corehour.conf '[corehour]' 'cluster = live' 'scheduler = lsf' '[sync]' "log = $PWD/lsb.acct" '[notify]' \
+		'from = corehour@example.org' 'sendmail = /bin/false' '[notify idle_job]' 'cores_after = 5m' 'cancel_partitions = normal'
+	touch lsb.acct
+	stand_ins
+	lsf_queue '1 1 alice physics RUN' '2 2 bob chem RUN'
+	sed -i 's/"STAT"/"EXEC_HOST": "n1", &/' answers/bjobs
+	quietly project add chem --manager mia
+	for name in alice mia zed; do corehour token create --user "$name" >"$name" 2>>messages && chmod 600 "$name"; done
+	start_server --listen 127.0.0.1:0
+	# A node's samples stay fresh for over a minute, and the loop makes up for a machine that is slower still.
+	until [[ $(rows job idle log) == "1 2" ]]; do
+		((++tries < 4))
+		sample n1 0 $((($(date +%s) - START) / 60)) scheduler=lsf,cores=0,id={1,2",user=bob"}
+		quietly sync || true
+	done
+	[[ $(corehour notify --dry-run --json --fields text) == *"has not used its cores"* ]]
+	run ! grep cancelled <(corehour notify --dry-run --json --fields text)
+	seen_by() {
+		log "$1.conf" '[corehour]' "token_file = $PWD/$1"
+		COREHOUR_SERVER=$url "$COREHOUR" --config "$1.conf" idle "$2" --csv --noheader --fields job | paste -sd ' '
+	}
+	same "$(seen_by alice log)|$(seen_by mia log)|$(seen_by zed log)" "1|2|"
 }

@@ -207,6 +207,23 @@ static void test_every_node_must_be_idle(void)
     check_doubt(judge(&run, first, NULL), DOUBT_UNDESCRIBED);
 }
 
+static void test_other_schedulers_give_less(void)
+{
+    g_autoptr(job_series_t) first = series_on("n1"), second = series_on("n2");
+
+    add(first, 121, nothing);
+    add(second, 121, nothing);
+    struct run run = run_on(NULL, 2, 0, first);
+    check_doubt(judge(&run, first, second), DOUBT_UNDESCRIBED);
+    run.scheduler = first->scheduler = second->scheduler = SCHEDULER_PBS;
+    check(judge(&run, first, second), UNKNOWN, 60);
+    check_doubt(judge(&run, first, NULL), DOUBT_NO_SAMPLES);
+    run = run_on("n1.example.org", 1, 0, first);
+    run.elapsed = UNKNOWN;
+    run.scheduler = first->scheduler = SCHEDULER_GRID_ENGINE;
+    check(judge(&run, first, NULL), UNKNOWN, 60);
+}
+
 static void test_a_wrong_clock_judges_nothing(void)
 {
     g_autoptr(job_series_t) series = series_on("n1");
@@ -267,6 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/idleness/gpus_count_only_if_given_and_all_seen",
                     test_gpus_count_only_if_given_and_all_seen);
     g_test_add_func("/idleness/every_node_must_be_idle", test_every_node_must_be_idle);
+    g_test_add_func("/idleness/other_schedulers_give_less", test_other_schedulers_give_less);
     g_test_add_func("/idleness/a_wrong_clock_judges_nothing", test_a_wrong_clock_judges_nothing);
     g_test_add_func("/idleness/only_this_attempts_run_time_counts", test_only_this_attempts_run_time_counts);
     g_test_add_func("/idleness/marks_are_stored", test_marks_are_stored);
