@@ -7,6 +7,7 @@
 #include "store/erasure_words.h"
 #include "store/journal_lock.h"
 #include "store/name_change.h"
+#include "store/outbox.h"
 #include "store/projects.h"
 
 #include <inttypes.h>
@@ -227,6 +228,7 @@ const char *erase_person(store_t *store, const survey_t *survey)
 
     erase_settings(&erasure);
     user_move(store, survey->name, erasure.pseudonym);
+    outbox_erase(store, erasure.pseudonym);
     erase_projects(&erasure);
     add_own(&erasure, NAME_OF_GROUP);
     add_own(&erasure, NAME_UID);

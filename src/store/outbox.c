@@ -55,3 +55,13 @@ void outbox_withdraw(store_t *store, const struct notice_name *name)
     sql_run(store, "UPDATE notices SET state = $6 WHERE " IS_NAMED " AND state = $7", NAME_VALUES(name),
             NOTICE_OUTDATED, NOTICE_WAITING);
 }
+
+void outbox_erase(store_t *store, const char *user)
+{
+    sql_run(store, "DELETE FROM notice_facts WHERE notice IN (SELECT id FROM notices WHERE \"user\" = $1)",
+            user);
+    sql_run(store,
+            "UPDATE notices SET error = NULL, state = CASE WHEN state = $2 THEN $3 ELSE state END WHERE "
+            "\"user\" = $1",
+            user, NOTICE_WAITING, NOTICE_NO_ADDRESS);
+}

@@ -57,3 +57,6 @@ void outbox_add_fact(store_t *store, int64_t notice, const char *name, const cha
 
 /* Makes sure that the notice is not sent, unless it has been or sendmail has it at this moment. */
 void outbox_withdraw(store_t *store, const struct notice_name *name);
+
+/* Removes what the user's notices say, which may name their jobs, and drops those that wait. */
+void outbox_erase(store_t *store, const char *user);

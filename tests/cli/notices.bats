@@ -113,7 +113,7 @@ spent() {
 	quietly cluster rename c d
 	same "$(notify)" ""
 	quietly user erase ann --yes
-	same "$(sql "SELECT count(*) FROM notices WHERE \"user\" LIKE 'erased-%'")" 7
+	same "$(sql "SELECT count(*) FROM notices WHERE \"user\" LIKE 'erased-%'") $(sql 'SELECT count(*) FROM notice_facts')" "7 0"
 }
 
 @test "a sendmail that fails, or a kill, loses nothing, and a mail that is repeated keeps its Message-ID" {
