@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Caps on spending. What managers may do with them is in server_access.py.
+# shellcheck disable=SC2154 # start_server sets socket
 
 load bank
 
