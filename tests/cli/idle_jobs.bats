@@ -6,7 +6,8 @@
 load share
 
 START=1740823200
-faked() { FAKETIME_FMT=%s FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME=$((START + ${minute:-0} * 60)) LD_PRELOAD=$CLOCK "$@"; }
+# Until site() has found the library, the clock is the real one.
+faked() { FAKETIME_FMT=%s FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME=$((START + ${minute:-0} * 60)) LD_PRELOAD=${CLOCK:-} "$@"; }
 corehour() { faked "$COREHOUR" --config corehour.conf "$@"; }
 
 # site SETTING...: with these in [notify idle_job]. Each line of `jobs` is ID|RAW ID|USER|ACCOUNT|QOS|PARTITION|NODES|GPUS,
@@ -155,7 +156,6 @@ cancelled() { paste -sd ' ' cancelled; }
 
 @test "another scheduler's idle jobs are only warned, and through a server each sees only what is theirs" {
 	START=$(($(date +%s) - 1800))
-	corehour() { "$COREHOUR" --config corehour.conf "$@"; }
 	log corehour.conf '[corehour]' 'cluster = live' 'scheduler = lsf' '[sync]' "log = $PWD/lsb.acct" '[notify]' \
 		'from = corehour@example.org' 'sendmail = /bin/false' '[notify idle_job]' 'cores_after = 5m' 'cancel_partitions = normal'
 	touch lsb.acct
@@ -163,7 +163,7 @@ cancelled() { paste -sd ' ' cancelled; }
 	lsf_queue '1 1 alice physics RUN' '2 2 bob chem RUN'
 	sed -i 's/"STAT"/"EXEC_HOST": "n1", &/' answers/bjobs
 	quietly project add chem --manager mia
-	for name in alice mia zed; do corehour token create --user "$name" >"$name" 2>>messages && chmod 600 "$name"; done
+	for name in alice mia zed; do corehour token create --user "$name" 2>>messages | install -m 600 /dev/stdin "$name"; done
 	start_server --listen 127.0.0.1:0
 	# A node's samples stay fresh for over a minute, and the loop makes up for a machine that is slower still.
 	until [[ $(rows job idle log) == "1 2" ]]; do
@@ -175,7 +175,7 @@ cancelled() { paste -sd ' ' cancelled; }
 	run ! grep cancelled <(corehour notify --dry-run --json --fields text)
 	seen_by() {
 		log "$1.conf" '[corehour]' "token_file = $PWD/$1"
-		COREHOUR_SERVER=$url "$COREHOUR" --config "$1.conf" idle "$2" --csv --noheader --fields job | paste -sd ' '
+		COREHOUR_SERVER=${url:?} "$COREHOUR" --config "$1.conf" idle "$2" --csv --noheader --fields job | paste -sd ' '
 	}
 	same "$(seen_by alice log)|$(seen_by mia log)|$(seen_by zed log)" "1|2|"
 }
