@@ -156,14 +156,14 @@ none,old,nobdy; none,old,nobody; none,root,; none,shut,; none,stray,; none,x clu
 
 @test "an account that corehour made gives no share back, and thousands of changes take few calls" {
 	slurm
-	seq -f 'p%g,bin daemon lp' 600 | sed '1i project,members' >sheet
+	seq -f 'p%g,bin daemon lp' 500 | sed '1i project,members' >sheet
 	quietly project import sheet
 	quietly project set p1 --share 4
 	# This Slurm cannot be read after the last batch.
 	# shellcheck disable=SC2016 # the stand-in expands it
-	sed -i '2i [ "$1" != --immediate ] || [ "$(cat answers/batches | wc -l)" -lt 3 ] || rm answers/users' bin/sacctmgr
+	sed -i '2i [ "$1" != --immediate ] || [ "$(cat answers/batches | wc -l)" -lt 5 ] || rm answers/users' bin/sacctmgr
 	fails 1 "some changes may have been made, and the next pass makes the rest" project apply
-	same "$(paste -sd ' ' answers/batches)" "200 200 200 1"
+	same "$(paste -sd ' ' answers/batches)" "100 100 100 100 100 1"
 	log dump "Cluster - 'lab'" "Parent - 'root'" "Account - 'p1':Organization='p1':Fairshare=1" "Account - 'p2':Fairshare=7"
 	same "$(rows project,field,new project import dump --changes)" "p2,share,lab=7"
 }

@@ -370,3 +370,38 @@ hurries() {
 	run -1 --separate-stderr hurries corehour sync --verify --since 400d --csv --noheader
 	same "$(cut -d, -f1,4- <<<"$output" | paste -sd ' ')" "6,run,missing,present 6,run,present,missing"
 }
+
+@test "a member whom a lead adds can submit, and one whom they remove cannot, once their jobs have ended" {
+	local id address=unix:$LAB/members.socket
+	store=$LAB/members.db
+	lead() { as alice corehour --server "$address" project set physics "$@"; }
+	may_submit() { as "$1" sbatch --test-only --wrap true "${@:2}"; }
+	is_refused() { [[ $(may_submit "$@" 2>&1) == *"Invalid account"* ]]; }
+	applied() { corehour project apply --csv --noheader --fields status,action,account,user | paste -sd ' '; }
+	dump_and_import() { as root sacctmgr dump lab "file=$LAB/dump" && corehour project import "$LAB/dump"; }
+	limits() { as root sacctmgr -nP show associations format=Account,User,Fairshare,MaxJobs,GrpJobs | grep '^physics|\(alice\)\?|'; }
+
+	as root sacctmgr -i modify account physics set GrpJobs=70
+	dump_and_import
+	corehour project set physics --manager alice --default-for dave@lab
+	corehour project add set --parent physics --member bob
+	limits >"$LAB/limits"
+	id=$(submit bob --account physics --wrap 'sleep 300')
+	is_refused carol --account physics
+	as root setsid --fork corehour --db "$store" --config "$LAB/corehour.conf" serve --socket "${address#unix:}" &>"$LAB/log/members.out"
+	eventually lead --member carol --remove-member bob
+	same "$(applied)" "done,add account,set, done,add member,physics,carol done,add member,set,bob done,set default,physics,dave \
+done,set default,set,bob waiting,remove member,physics,bob"
+	eventually may_submit carol --account physics
+
+	dump_and_import
+	as bob scancel "$id"
+	lead --remove-member dave
+	eventually corehour project apply
+	eventually eval '[[ -z $(applied) ]]'
+	eventually is_refused bob --account physics
+	eventually is_refused dave --account physics
+	may_submit dave
+	limits | diff "$LAB/limits" -
+	grep -q 'physics||60||70' "$LAB/limits"
+}

@@ -132,6 +132,8 @@ static bool take_steps(struct applying *applying, GError **error)
         const size_t count = count_planned(applying->plan);
         if (count == 0)
             return true;
+        if (manner == APART && count <= MOST_TRIED_ALONE)
+            continue;
         if (!note_new_accounts(applying, false, error))
             return false;
         if (manner != ALONE)

@@ -5,10 +5,11 @@
 #include "schedulers/tool.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LONGEST_LIST 3000 /* a sacctmgr that was built without readline cuts a line at 4096 bytes */
-#define LINES_PER_CALL 200
-#define SECONDS_PER_CALL 600 /* a move rewrites much of a large tree */
+#define LINES_PER_CALL 100
+#define SECONDS_PER_CALL 600 /* a line can take seconds where Slurm renumbers a large tree, as 22.05 does */
 
 /* Blanks, quotes, commas and = mean something to sacctmgr, which has no way to escape them. */
 static bool takes_name(const char *name)
@@ -87,8 +88,7 @@ static bool read_accounts(account_tree_t *tree, GError **error)
         if (!read_listing(&listings[i], cluster, tree, error))
             return false;
     /* PrivateData shows an ordinary user only their own associations, without a word about the rest. */
-    const struct scheduler_account *root = account_tree_account(tree, ROOT_ACCOUNT);
-    if (!root || !account_tree_user(tree, "root"))
+    if (!account_tree_account(tree, ROOT_ACCOUNT) || (geteuid() != 0 && !account_tree_user(tree, "root")))
         return fail(error, ERROR_FAILED,
                     "sacctmgr does not show %s the accounts of %s; that takes AdminLevel=Operator in Slurm",
                     g_get_user_name(), cluster);
