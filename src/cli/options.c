@@ -146,7 +146,7 @@ static void print_commands(const char *group)
     puts("Usage: corehour COMMAND [OPTION]...\n\nUsage accounting for Linux clusters.\n\nCommands:");
     for (const struct command *command = commands_all(); command->name; command++)
         if (command->summary && (!group || command_is_in_group(command, group)))
-            printf("  %-16s%s\n", command->name, command->summary);
+            printf("  %-18s%s\n", command->name, command->summary);
     puts("\n`corehour COMMAND --help` shows a command's options and examples.");
 }
 
