@@ -106,6 +106,8 @@ setup() { need_lab; }
 
 @test "idle jobs are warned and cancelled, and those that work, are interactive or have lost an agent are left alone" {
 	[[ -z ${LAB_ROOT:-} ]] || skip "one version of Slurm is enough for this"
+	# On a busy machine samples come late, and each gap starts the count afresh.
+	export WAIT_SECONDS=120
 	in_gpu=(--partition=gpu --mem=100M)
 	# The first GPU is always busy, and the second never.
 	on_gpu=$(submit "${in_gpu[@]}" --nodelist=n1 --gres=gpu:1 --wrap 'sleep 300')
@@ -129,6 +131,7 @@ setup() { need_lab; }
 	for id in "$on_gpu" "${array}_1" "$unseen"; do state_is "$id" RUNNING; done
 	shell=$(as alice squeue --noheader --name=shell --states=RUNNING --format=%i)
 	rows_are "" action idle log --job "$shell"
-	[[ " $(rows job idle list) " == *" $shell "* ]]
+	is_listed() { [[ " $(rows job idle list) " == *" $shell "* ]]; }
+	eventually is_listed
 	as root scancel --user=alice
 }
