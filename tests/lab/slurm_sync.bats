@@ -374,6 +374,7 @@ hurries() {
 @test "a member whom a lead adds can submit, and one whom they remove cannot, once their jobs have ended" {
 	local id address=unix:$LAB/members.socket
 	store=$LAB/members.db
+	serve() { as root setsid --fork corehour --db "$store" --config "$LAB/corehour.conf" serve --socket "$@" &>>"$LAB/log/members.out"; }
 	lead() { as alice corehour --server "$address" project set physics "$@"; }
 	may_submit() { as "$1" sbatch --test-only --wrap true "${@:2}"; }
 	is_refused() { [[ $(may_submit "$@" 2>&1) == *"Invalid account"* ]]; }
@@ -388,7 +389,7 @@ hurries() {
 	limits >"$LAB/limits"
 	id=$(submit bob --account physics --wrap 'sleep 300')
 	is_refused carol --account physics
-	as root setsid --fork corehour --db "$store" --config "$LAB/corehour.conf" serve --socket "${address#unix:}" &>"$LAB/log/members.out"
+	serve "${address#unix:}"
 	eventually lead --member carol --remove-member bob
 	same "$(applied)" "done,add account,set, done,add member,physics,carol done,add member,set,bob done,set default,physics,dave \
 done,set default,set,bob waiting,remove member,physics,bob"
@@ -397,8 +398,8 @@ done,set default,set,bob waiting,remove member,physics,bob"
 	dump_and_import
 	as bob scancel "$id"
 	lead --remove-member dave
-	eventually corehour project apply
-	eventually eval '[[ -z $(applied) ]]'
+	serve "$LAB/second.socket" --project-apply-every 1s
+	eventually grep -q "lab: done: remove member: dave in physics" "$LAB/log/members.out"
 	eventually is_refused bob --account physics
 	eventually is_refused dave --account physics
 	may_submit dave
