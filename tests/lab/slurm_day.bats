@@ -28,7 +28,7 @@ setup() {
 
 teardown() { [[ -z ${LAB:-} ]] || { as root scancel --partition batch && tail "$LAB"/log/corehour*.out; }; }
 
-commands() { "$ROOT/tests/helpers/doc-commands" "$ROOT/$1" "${@:2}" | sed "s/hydra/lab/g; s/400d/4d/; s/1234/${JOB:-1}/g"; }
+commands() { "$ROOT/tests/helpers/doc-commands" "$ROOT/$1" "${@:2}" | sed "s/hydra/lab/g; s/400d/4d/; s/ 1240 1300/ 1/; s/1234/${JOB:-1}/g"; }
 step() { as root bash -exc "$(commands docs/administrators.md "$1")"; }
 corehour() { as root corehour "$@"; }
 queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
