@@ -13,7 +13,7 @@
 #define PAUSE_US 500
 #define STEPS_PER_LOOK 100000 /* of SQLite's, between two looks at the clock */
 #define LARGE_CACHE "PRAGMA cache_size = -32768"
-#define SMALL_CACHE "PRAGMA cache_size = -4096"
+#define SMALL_CACHE "PRAGMA cache_size = -1024"
 
 /*
  * Pauses, and returns false once a minute has passed since the try numbered 0, or if the store is
@@ -79,6 +79,7 @@ static void open_file(store_t *store, const char *path, bool may_create)
         return;
     sqlite3_busy_handler(connection->db, wait_a_moment, store);
     sqlite3_progress_handler(connection->db, STEPS_PER_LOOK, is_overdue, store);
+    checkpoints_take_over(&connection->checkpoints, connection->db);
     sqlite3_set_authorizer(connection->db, sqlite_note_table, connection);
     define(store, "is_marked", is_marked);
     define(store, "greatest", greatest);
@@ -90,6 +91,7 @@ static void close_file(store_t *store)
 {
     struct sqlite_connection *connection = store->connection;
 
+    checkpoints_finish(&connection->checkpoints);
     g_clear_pointer(&connection->statements, g_hash_table_unref);
     g_clear_pointer(&connection->insertions, g_hash_table_unref);
     sqlite3_close(connection->db);
@@ -172,6 +174,9 @@ static void fit_cache(store_t *store, bool only_reads)
 
 static void begin(store_t *store, enum begin kind)
 {
+    struct sqlite_connection *connection = store->connection;
+
+    connection->checkpoints.is_importing = kind == BEGIN_IMPORT;
     fit_cache(store, kind == BEGIN_READ);
     if (kind == BEGIN_READ) {
         sql_script(store, "BEGIN");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/engine.h"
+#include "db/sqlite/checkpoints.h"
 
 #include <sqlite3.h>
 
@@ -10,6 +11,7 @@
 /* What `connection` of struct store points to. */
 struct sqlite_connection {
     sqlite3 *db;
+    struct checkpoints checkpoints;
     bool has_small_cache;
     int turn_file;            /* writers lock it while they wait; -1 until a write needs it */
     int64_t waiting_since_us; /* for another writer */
