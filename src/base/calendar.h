@@ -32,6 +32,7 @@ static inline bool scan_digits(const char **cursor, int digits, int *number)
 {
     int value = 0;
 
+#pragma GCC unroll 4
     for (int i = 0; i < digits; i++) {
         unsigned digit = (unsigned char)(*cursor)[i] - '0';
         if (digit > 9)

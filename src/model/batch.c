@@ -132,20 +132,22 @@ static struct run *add_step(batch_t *batch, struct run *run)
 }
 
 /* Jobs come in bursts, so most texts are those of the record before. */
+static const char *keep_text(batch_t *batch, const char *text, const char **last)
+{
+    if (!*last || **last != *text || strcmp(*last, text) != 0) {
+        const size_t length = strlen(text);
+        *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
+        batch->size += length;
+    }
+    return *last;
+}
+
 static void keep_texts(batch_t *batch, const struct run *record, struct run *copy)
 {
-    for (size_t i = 0; i < RUN_TEXTS; i++) {
-        const char *text = record->texts[i];
-        const char **last = &batch->last_texts[i];
-        if (!text)
-            continue;
-        if (!*last || **last != *text || strcmp(*last, text) != 0) {
-            size_t length = strlen(text);
-            *last = g_string_chunk_insert_len(batch->texts, text, (gssize)length);
-            batch->size += length;
-        }
-        copy->texts[i] = *last;
-    }
+#pragma GCC unroll 32
+    for (size_t i = 0; i < RUN_TEXTS; i++)
+        if (record->texts[i])
+            copy->texts[i] = keep_text(batch, record->texts[i], &batch->last_texts[i]);
 }
 
 void batch_add(batch_t *batch, const struct run *record)

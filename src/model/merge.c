@@ -365,10 +365,22 @@ static int compare_steps(const void *first, const void *second)
     return order ? order : compare_integers(a->start, b->start);
 }
 
+/* Logs list a run's steps in order, and each once, so there is seldom anything to merge. */
+static bool are_in_order(const GArray *steps)
+{
+    for (size_t i = 1; i < steps->len; i++)
+        if (compare_step_names(g_array_index(steps, struct run, i - 1).step,
+                               g_array_index(steps, struct run, i).step) >= 0)
+            return false;
+    return true;
+}
+
 void merge_steps(GArray *steps, bool of_one_run)
 {
     size_t kept = 0;
 
+    if (are_in_order(steps))
+        return;
     g_array_sort(steps, compare_steps);
     for (size_t i = 0; i < steps->len; i++) {
         const struct run *step = &g_array_index(steps, struct run, i);

@@ -92,12 +92,14 @@ void forgeable_drop_steps(const struct intake *intake, const struct run *run, GA
 {
     if (intake->is_forced || !has_forgeable_step(steps))
         return;
+    const bool run_is_complete = is_complete(intake, run);
+    if (!run_is_complete && run->trust < TRUST_SAFE)
+        return;
     g_autoptr(GHashTable) confirmed = g_hash_table_new(g_str_hash, g_str_equal);
 
-    /* Of a complete run, no forgeable step stays. Of another, those stay that a safe source has too. */
-    if (!is_complete(intake, run)) {
-        const bool is_safe = run->trust >= TRUST_SAFE;
-        const bool has_safe_cpu = is_safe && is_known(run->cpu) && !has_forgeable_field(run, NUMBER_BIT(cpu));
+    /* Of a complete run, no forgeable step stays. Of a safe one, those stay that a safe source has too. */
+    if (!run_is_complete) {
+        const bool has_safe_cpu = is_known(run->cpu) && !has_forgeable_field(run, NUMBER_BIT(cpu));
         for (size_t i = 0; i < steps->len; i++) {
             struct run *step = &g_array_index(steps, struct run, i);
             if (step->trust == TRUST_FORGEABLE && has_safe_cpu)
@@ -106,7 +108,7 @@ void forgeable_drop_steps(const struct intake *intake, const struct run *run, GA
                 g_hash_table_add(confirmed, (char *)step->step);
         }
         /* A safe export that was made while the job ran has not listed all the steps. */
-        if (g_hash_table_size(confirmed) == 0 || !is_safe || has_forgeable_field(run, NUMBER_BIT(state)))
+        if (g_hash_table_size(confirmed) == 0 || has_forgeable_field(run, NUMBER_BIT(state)))
             return;
     }
     size_t kept = 0;

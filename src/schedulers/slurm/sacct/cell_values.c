@@ -21,9 +21,16 @@ void row_init(struct row *row, struct cell_style *style, zone_t *zone)
     row->requested_per = 0;
 }
 
-static bool parse_whole(const char *text, const struct row *row, int64_t *number)
+static inline bool parse_whole(const char *text, const struct row *row, int64_t *number)
 {
-    return parse_count(text, number) || resaved_parse_whole(text, row->style->separator == ';', number);
+    const char *end = text;
+    int64_t count;
+
+    if (scan_count(&end, &count) && !*end) {
+        *number = count;
+        return true;
+    }
+    return resaved_parse_whole(text, row->style->separator == ';', number);
 }
 
 static bool read_id(char *text, const struct row *row, struct run *id)
@@ -72,11 +79,32 @@ static bool read_spelt_time(const char *text, struct row *row, size_t field)
     return true;
 }
 
+static bool read_usual_time(const char *text, struct row *row, size_t field)
+{
+    struct known_time *known = field == NUMBER_INDEX(end) ? &row->style->known_end : &row->style->known_start;
+    const bool has_usual_length = strlen(text) + 1 == sizeof known->text;
+    fields_t walls = NO_FIELDS;
+
+    if (has_usual_length && known->wall && memcmp(text, known->text, sizeof known->text) == 0) {
+        row->record.numbers[field] = known->wall;
+        row->walls |= field_bit(field);
+        return true;
+    }
+    if (!wall_times_parse(text, &row->record, field, &walls))
+        return false;
+    if (has_usual_length && any_field(walls)) {
+        memcpy(known->text, text, sizeof known->text);
+        known->wall = row->record.numbers[field];
+    }
+    row->walls |= walls;
+    return true;
+}
+
 static bool read_time(const char *text, struct row *row, size_t field)
 {
     int64_t epoch;
 
-    if (wall_times_parse(text, &row->record, field, &row->walls))
+    if (read_usual_time(text, row, field))
         return true;
     if (read_spelt_time(text, row, field))
         return true;

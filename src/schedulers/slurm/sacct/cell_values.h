@@ -40,6 +40,12 @@ struct known_tres {
     struct tres tres;
 };
 
+/* A cell with a time as sacct writes it, which has been read. */
+struct known_time {
+    char text[sizeof "2025-03-02T01:53:02"];
+    int64_t wall; /* 0 until there is one */
+};
+
 /* How one export writes its values. */
 struct cell_style {
     bool from_spreadsheet;
@@ -49,6 +55,8 @@ struct cell_style {
     /* AllocTRES is the slowest cell to read, and mostly the same as in the job or the step above. */
     struct known_tres known[2];
     size_t latest_known;
+    /* A step's four times are mostly its job's start and end. This has the last of each kind. */
+    struct known_time known_end, known_start;
 };
 
 /* A row's values, before those that stand in for others are weighed up. */

@@ -158,12 +158,16 @@ size_t pieces_count(const GString *line, char separator)
 {
     size_t count = 1, done = 0;
 
-    /* The compiler turns a loop of a fixed length into a few vector instructions. */
-    for (; done + BLOCK <= line->len; done += BLOCK) {
-        uint8_t in_block = 0;
+    /* The compiler turns loops of a fixed length into a few vector instructions. A byte counts up to 255. */
+    while (done + BLOCK <= line->len) {
+        uint8_t by_place[BLOCK] = { 0 };
+        for (size_t blocks = 0; blocks < UINT8_MAX && done + BLOCK <= line->len; blocks++, done += BLOCK)
+            for (size_t i = 0; i < BLOCK; i++)
+                by_place[i] += line->str[done + i] == separator ? 1 : 0;
+        uint16_t sum = 0;
         for (size_t i = 0; i < BLOCK; i++)
-            in_block += line->str[done + i] == separator ? 1 : 0;
-        count += in_block;
+            sum += by_place[i];
+        count += sum;
     }
     for (; done < line->len; done++)
         if (line->str[done] == separator)

@@ -20,8 +20,9 @@ typedef struct sacct_review {
     bool is_stopped;
 
     bool is_for_sync;
-    GHashTable *gpu_clusters; /* the names of those that have shown a GPU */
-    GArray *held;             /* struct run, which wait to see if their cluster counts GPUs */
+    GHashTable *gpu_clusters;     /* the names of those that have shown a GPU */
+    const char *last_gpu_cluster; /* the one of those that was last asked about, or NULL */
+    GArray *held;                 /* struct run, which wait to see if their cluster counts GPUs */
     GStringChunk *texts;
     bool has_given_up; /* MAX_HELD records came without a GPU, so no more are held */
 
@@ -102,10 +103,17 @@ static void warn_of_lone_steps(const sacct_review_t *review)
     review->outer->note(first_line, message, false, review->outer->data);
 }
 
-static bool is_in_doubt(const sacct_review_t *review, const struct run *record)
+static bool has_shown_gpu(sacct_review_t *review, const char *cluster)
+{
+    if (!review->last_gpu_cluster || strcmp(review->last_gpu_cluster, cluster) != 0)
+        review->last_gpu_cluster = g_hash_table_lookup(review->gpu_clusters, cluster);
+    return review->last_gpu_cluster != NULL;
+}
+
+static bool is_in_doubt(sacct_review_t *review, const struct run *record)
 {
     return record->gpus == 0 && !review->is_for_sync &&
-           !g_hash_table_contains(review->gpu_clusters, record->cluster ? record->cluster : "");
+           !has_shown_gpu(review, record->cluster ? record->cluster : "");
 }
 
 static void hand_on(sacct_review_t *review, const struct run *record)
@@ -137,7 +145,7 @@ static bool take(const struct run *record, void *data)
     const char *cluster = record->cluster ? record->cluster : "";
 
     note_id(review, record);
-    if (record->gpus > 0 && !g_hash_table_contains(review->gpu_clusters, cluster))
+    if (record->gpus > 0 && !has_shown_gpu(review, cluster))
         g_hash_table_add(review->gpu_clusters, g_strdup(cluster));
     if (review->held->len == 0 && (review->has_given_up || !is_in_doubt(review, record))) {
         hand_on(review, record);
