@@ -6,6 +6,8 @@
 
 #include "base/quantity.h"
 
+#include <string.h>
+
 /* It owns nothing: the data lasts as long as whatever it was taken from. */
 struct bytes {
     const char *data;
@@ -63,8 +65,11 @@ static inline void bytes_require(struct byte_reader *reader, bool is_sound)
     }
 }
 
-/* Returns the next number. It is inline because a year's report reads millions. */
-static inline uint64_t bytes_read_number(struct byte_reader *reader)
+/* The top bit of each of eight bytes. It is clear in the last byte of a number. */
+#define CONTINUING_BITS UINT64_C(0x8080808080808080)
+
+/* Returns the next number, byte by byte. */
+static inline uint64_t bytes_read_number_slowly(struct byte_reader *reader)
 {
     const char *data = reader->rest.data;
     size_t available = MIN(reader->rest.length, LONGEST_NUMBER);
@@ -80,6 +85,29 @@ static inline uint64_t bytes_read_number(struct byte_reader *reader)
     }
     bytes_require(reader, false);
     return 0;
+}
+
+/*
+ * Returns the next number. A year's report reads millions, whose lengths the processor cannot foresee, so
+ * this takes eight bytes at once and closes the gaps between their bits without a branch.
+ */
+static inline uint64_t bytes_read_number(struct byte_reader *reader)
+{
+    uint64_t word = CONTINUING_BITS;
+
+    if (reader->rest.length >= sizeof word)
+        memcpy(&word, reader->rest.data, sizeof word);
+    word = GUINT64_FROM_LE(word);
+    const uint64_t ends = ~word & CONTINUING_BITS;
+    if (G_UNLIKELY(!ends))
+        return bytes_read_number_slowly(reader);
+    const size_t length = (size_t)__builtin_ctzll(ends) / 8 + 1;
+    reader->rest.data += length;
+    reader->rest.length -= length;
+    word &= ends ^ (ends - 1);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    return (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
 }
 
 /* Returns the next quantity, which may be UNKNOWN. One above `largest` counts as damage. */

@@ -14,16 +14,18 @@ static inline guint hash_words(const void *key, size_t size)
         size_t word;
         memcpy(&word, (const char *)key + done, sizeof word);
         hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
     }
-    return (guint)(hash >> 32);
+    return (guint)(hash * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
 }
 
-/* Returns the hash of any bytes. */
+/* Returns the hash of any bytes. Most are short names, for which memcpy() would take longer than the rest. */
 static inline guint hash_bytes(const char *bytes, size_t length)
 {
     const size_t whole = length / sizeof(size_t) * sizeof(size_t);
     size_t last[2] = { hash_words(bytes, whole) };
 
-    memcpy(&last[1], bytes + whole, length - whole);
+    for (size_t i = whole; i < length; i++)
+        last[1] = last[1] << 8 | (unsigned char)bytes[i];
     return hash_words(last, sizeof last);
 }

@@ -1,8 +1,8 @@
-/* Runs and tallies as bytes, in the forms that the store, the wire and archives share. */
+/* Runs as bytes, in the form that the store, the wire and archives share. */
 #pragma once
 
 #include "base/bytes.h"
-#include "model/tally.h"
+#include "model/run.h"
 
 /*
  * Appends those of the run's `fields` that are known, and never its steps. The form is: the set of the
@@ -13,9 +13,3 @@ void pack_run(GString *out, const struct run *run, fields_t fields);
 
 /* Reads what pack_run() appended. It sets only the fields that are there. Texts point into the bytes. */
 void bytes_read_run(struct byte_reader *reader, struct run *run);
-
-/* Appends a bit mask of the sums that are not zero, and then those sums. */
-void pack_tally(GString *out, const struct tally *tally);
-
-/* Reads what pack_tally() appended. */
-void bytes_read_tally(struct byte_reader *reader, struct tally *tally);

@@ -4,6 +4,7 @@
 #include "codec/proc_pack.h"
 #include "codec/wire_parts.h"
 #include "model/run_resources.h"
+#include "model/tally.h"
 
 /* The second format also has processes or an archive's job series. It is written only where those are. */
 enum { PLAIN_WIRE_BATCH = 1, FULL_WIRE_BATCH };

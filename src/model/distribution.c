@@ -7,25 +7,24 @@
 
 struct bucket bucket_of(int64_t number)
 {
-    const int64_t dropped_bits = MAX((int)g_bit_storage((gulong)number) - LEADING_BITS, 0);
+    const int64_t dropped_bits = MAX(64 - __builtin_clzll((uint64_t)number | 1) - LEADING_BITS, 0);
     const int64_t index = (dropped_bits << LEADING_BITS) + (number >> dropped_bits);
 
     return (struct bucket){ .index = index, .count = 1, .sum = number };
 }
 
-/* Returns the place of the first bucket that is not below this index. */
+/* Returns the place of the first bucket that is not below this index. Its loop needs no branch on the data.
+ */
 static size_t place_of(const struct distribution *distribution, int64_t index)
 {
-    size_t low = 0, high = distribution->length;
+    const struct bucket *buckets = distribution->buckets;
+    size_t low = 0;
 
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (distribution->buckets[middle].index < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (distribution->length == 0)
+        return 0;
+    for (size_t left = distribution->length; left > 1; left -= left / 2)
+        low += buckets[low + left / 2].index < index ? left / 2 : 0;
+    return buckets[low].index < index ? low + 1 : low;
 }
 
 static void insert_bucket(struct distribution *into, size_t place, struct bucket bucket)

@@ -21,7 +21,8 @@ struct distribution {
 /* Returns a bucket that holds just this number, which must not be negative. */
 struct bucket bucket_of(int64_t number);
 
-/* Adds the numbers of `part`. Returns false if a sum no longer fits. */
+/* Adds the numbers of `part`, whose buckets may be in any order and may repeat. Returns false if a sum no
+ * longer fits. */
 bool distribution_merge(struct distribution *into, const struct distribution *part);
 
 /*

@@ -214,6 +214,12 @@ static inline struct span run_usage_span(const struct run *run)
 /* Returns the seconds from submission to start, or UNKNOWN. Only a resized job's first part has waited. */
 int64_t run_wait(const struct run *run);
 
+/* Returns true if an ended run has had a time in the queue, whether or not its log says how long. */
+static inline bool run_has_queued(const struct run *run)
+{
+    return run->start != NEVER && !is_known(run->first_start) && run->state != STATE_REVOKED;
+}
+
 /* Returns the part of that wait in which the run was eligible, or UNKNOWN if the log does not say. */
 int64_t run_time_in_queue(const struct run *run);
 

@@ -124,17 +124,20 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
     return part;
 }
 
-bool tally_add(struct tally *into, const struct tally *part, int sign)
+bool tally_add(struct tally *restrict into, const struct tally *restrict part, int sign)
 {
-    bool overflows = false;
+    const uint64_t flip = sign < 0 ? UINT64_MAX : 0;
+    uint64_t overflows = 0;
 
-    if (sign < 0)
-        for (size_t i = 0; i < SUM_COUNT; i++)
-            overflows |= __builtin_sub_overflow(into->sums[i], part->sums[i], &into->sums[i]);
-    else
-        for (size_t i = 0; i < SUM_COUNT; i++)
-            overflows |= __builtin_add_overflow(into->sums[i], part->sums[i], &into->sums[i]);
-    return !overflows;
+    /* A sum has overflowed if its sign differs from that of both terms. In this form the compiler adds
+     * several at once. */
+    for (size_t i = 0; i < SUM_COUNT; i++) {
+        const uint64_t old = (uint64_t)into->sums[i], term = (uint64_t)part->sums[i] ^ flip;
+        const uint64_t sum = old + term - flip;
+        overflows |= (old ^ sum) & (term ^ sum);
+        into->sums[i] = (int64_t)sum;
+    }
+    return overflows >> 63 == 0;
 }
 
 bool tally_is_empty(const struct tally *tally)

@@ -57,7 +57,7 @@ int64_t accrued(int64_t amount, int64_t done, int64_t length);
 struct tally tally_part(const struct tally *whole, struct span span, int64_t since, int64_t until);
 
 /* Adds the part if `sign` is 1, and subtracts it if that is -1. Returns false if a sum no longer fits. */
-bool tally_add(struct tally *into, const struct tally *part, int sign);
+bool tally_add(struct tally *restrict into, const struct tally *restrict part, int sign);
 
 /* Returns true if every sum is zero. */
 bool tally_is_empty(const struct tally *tally);

@@ -1,7 +1,7 @@
 #include "store/cells.h"
 
 #include "base/calendar.h"
-#include "codec/pack.h"
+#include "codec/tally_pack.h"
 #include "store/stored_run.h"
 
 struct span days_left_out(const struct run *run)
@@ -74,19 +74,21 @@ void cell_pack(GString *out, const struct cell *cell, bool by_kind)
 {
     if (tally_is_empty(&cell->tally))
         return;
-    char key[3 * LONGEST_NUMBER];
-    char *end = put_number(key, (uint64_t)cell->profile);
+    const size_t name_size = by_kind && cell->name ? strlen(cell->name) + 1 : 0, length = out->len;
+    g_string_set_size(out, length + (size_t)3 * LONGEST_NUMBER + name_size + LONGEST_TALLY);
+    char *end = put_number(out->str + length, (uint64_t)cell->profile);
     if (by_kind) {
         end = put_number(end, (uint64_t)cell->cores + 1);
         end = put_number(end, (uint64_t)cell->state << 1 | (cell->name ? 1 : 0));
     }
-    g_string_append_len(out, key, end - key);
-    if (by_kind && cell->name)
-        pack_text(out, cell->name);
-    pack_tally(out, &cell->tally);
+    if (name_size > 0)
+        end = mempcpy(end, cell->name, name_size);
+    end = put_tally(end, &cell->tally);
+    g_string_truncate(out, (size_t)(end - out->str));
 }
 
-bool cell_read(struct byte_reader *list, struct cell *cell, bool by_kind)
+/* Reads the next cell but not its day. Its name is in the list. Returns false at the end or on damage. */
+static bool cell_read(struct byte_reader *list, struct cell *cell, bool by_kind)
 {
     if (list->rest.length == 0)
         return false;
@@ -105,6 +107,20 @@ bool cell_read(struct byte_reader *list, struct cell *cell, bool by_kind)
     return !list->is_damaged;
 }
 
+bool cells_visit(struct bytes list, int64_t day, bool by_kind, cell_visit_fn visit, void *data)
+{
+    struct byte_reader reader = { .rest = list };
+    struct cell cells[2] = { { .day = day }, { .day = day } };
+    bool has_cell = cell_read(&reader, &cells[0], by_kind);
+
+    for (size_t turn = 0; has_cell; turn ^= 1) {
+        has_cell = cell_read(&reader, &cells[turn ^ 1], by_kind);
+        cells[turn].next = has_cell ? &cells[turn ^ 1] : NULL;
+        visit(&cells[turn], data);
+    }
+    return !reader.is_damaged;
+}
+
 /* A position in a list. */
 struct cursor {
     struct bytes from_here; /* the current cell and all after it */
@@ -119,6 +135,16 @@ static void advance(struct cursor *cursor, bool by_kind)
     cursor->has_cell = cell_read(&cursor->after, &cursor->cell, by_kind);
 }
 
+static void copy_cells_before(GString *out, struct cursor *cursor, const struct cell *bound, bool by_kind)
+{
+    const struct bytes first = cursor->from_here;
+
+    do
+        advance(cursor, by_kind);
+    while (cursor->has_cell && cell_compare(&cursor->cell, bound) < 0);
+    g_string_append_len(out, first.data, (gssize)(first.length - cursor->from_here.length));
+}
+
 bool cells_add(GString *out, struct bytes first, struct bytes second, bool by_kind)
 {
     struct cursor a = { .after.rest = first }, b = { .after.rest = second };
@@ -126,16 +152,16 @@ bool cells_add(GString *out, struct bytes first, struct bytes second, bool by_ki
     advance(&a, by_kind);
     advance(&b, by_kind);
     while (a.has_cell && b.has_cell) {
-        int order = cell_compare(&a.cell, &b.cell);
-        if (order == 0) {
+        const int order = cell_compare(&a.cell, &b.cell);
+        if (order < 0) {
+            copy_cells_before(out, &a, &b.cell, by_kind);
+        } else if (order > 0) {
+            copy_cells_before(out, &b, &a.cell, by_kind);
+        } else {
             tally_add(&a.cell.tally, &b.cell.tally, 1);
             cell_pack(out, &a.cell, by_kind);
             advance(&a, by_kind);
             advance(&b, by_kind);
-        } else {
-            struct cursor *lower = order < 0 ? &a : &b;
-            g_string_append_len(out, lower->from_here.data, lower->after.rest.data - lower->from_here.data);
-            advance(lower, by_kind);
         }
     }
     g_string_append_len(out, a.from_here.data, (gssize)a.from_here.length);

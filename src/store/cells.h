@@ -18,16 +18,17 @@ enum level {
     LEVEL_KIND,  /* by day, profile, state, cores and name; only of runs that have ended */
     LEVEL_DAY,   /* by day and profile */
     LEVEL_MONTH, /* by a month's first day, profile and state */
+    LEVEL_QUEUE, /* no cells, but the lists of store/queue_times.h */
     LEVELS,
 };
 
 struct cell {
     int64_t day; /* UTC days since 1970 */
     int64_t profile;
-    int64_t state,
-        cores; /* these and the name only where the level has them; several cells may have the same */
+    int64_t state, cores; /* these and the name only where the level has them */
     const char *name;
     struct tally tally;
+    const struct cell *next; /* the one that is visited after it, if that is known */
 };
 
 /* Hears of a cell, which is lent for the call. */
@@ -61,8 +62,8 @@ static inline bool level_has_kinds(enum level level)
 /* Appends a cell to a list, unless it is empty. Only a list `by_kind` holds states, cores and names. */
 void cell_pack(GString *out, const struct cell *cell, bool by_kind);
 
-/* Reads the next cell but not its day. Its name is in the list. Returns false at the end or on damage. */
-bool cell_read(struct byte_reader *list, struct cell *cell, bool by_kind);
+/* Visits the cells of one day's list. Returns false if it is damaged. */
+bool cells_visit(struct bytes list, int64_t day, bool by_kind, cell_visit_fn visit, void *data);
 
 /* Appends the sum of two lists. Returns false if one of them is damaged. */
 bool cells_add(GString *out, struct bytes first, struct bytes second, bool by_kind);

@@ -1,23 +1,27 @@
 #include "store/day_changes.h"
 
+#include "base/hash.h"
+#include "base/hash_index.h"
+#include "base/pool.h"
 #include "db/attachment.h"
 #include "db/sql.h"
 #include "store/cells.h"
+#include "store/day_parts.h"
+#include "store/queue_times.h"
 
 /* Bounds the memory of one transaction. */
 #define MAX_CHANGES 16000
-/* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
-#define FULL_PART ((size_t)(256 * KIB))
 
 struct change {
-    struct cell cell; /* first, so that a change is its own key */
-    bool takes_away;  /* an ended run has been taken out of it */
-    char name[];
+    struct cell cell;
+    bool takes_away; /* an ended run has been taken out of it */
 };
 
 struct day_changes {
     store_t *store;
-    GHashTable *by_key;
+    GPtrArray *all; /* struct change */
+    struct hash_index index;
+    struct pool memory;
     struct change *last; /* which the next run is likely to change too */
     int sign;            /* of the run that is being counted */
     bool skips_kinds;
@@ -35,16 +39,17 @@ static void write_list(store_t *store, enum level level, int64_t day, GString *l
     sql_t *parts = sql_start(
         store, "SELECT part, sums FROM days WHERE level = $1 AND day = $2 ORDER BY part DESC LIMIT $3", level,
         day, takes_away ? INT32_MAX : 1);
+    g_autoptr(GString) room = g_string_new(NULL);
     int64_t part = 0;
     bool has_joined = false;
 
     while (sql_row(store, parts)) {
-        const struct bytes stored = sql_bytes(parts, 1);
         part = sql_integer(parts, 0);
-        if (!takes_away && level == LEVEL_KIND && stored.length >= FULL_PART) {
+        if (!takes_away && day_part_is_full(level, sql_bytes(parts, 1))) {
             part++;
             continue;
         }
+        const struct bytes stored = day_part_open(store, level, sql_bytes(parts, 1), room);
         g_autoptr(GString) sum = g_string_sized_new(list->len + stored.length);
         if (!cells_add(sum, bytes_of(list), stored, level_has_kinds(level)))
             sql_note_damage(store);
@@ -55,10 +60,7 @@ static void write_list(store_t *store, enum level level, int64_t day, GString *l
     if (has_joined && (takes_away || list->len == 0))
         sql_run(store, "DELETE FROM days WHERE level = $1 AND day = $2 AND part >= $3", level, day, part);
     if (list->len > 0)
-        sql_run(store,
-                "INSERT INTO days (level, day, part, sums) VALUES ($1, $2, $3, $4)"
-                " ON CONFLICT (level, day, part) DO UPDATE SET sums = $4",
-                level, day, part, bytes_of(list));
+        day_part_save(store, level, day, part, bytes_of(list));
 }
 
 static int compare_profiles(const void *first, const void *second)
@@ -154,19 +156,21 @@ static void write_month(store_t *store, struct sorted_change *changes, size_t co
 
 static void forget_changes(struct day_changes *changes)
 {
-    g_hash_table_remove_all(changes->by_key);
+    g_ptr_array_set_size(changes->all, 0);
+    hash_index_clear(&changes->index);
+    pool_clear(&changes->memory);
     changes->last = NULL;
 }
 
 static void write_changes(store_t *store, void *state)
 {
     struct day_changes *changes = state;
-    const size_t count = g_hash_table_size(changes->by_key);
+    const size_t count = changes->all->len;
     size_t done = 0;
 
     if (count == 0)
         return;
-    g_autofree const struct change **all = (void *)g_hash_table_get_keys_as_array(changes->by_key, NULL);
+    const struct change *const *all = (void *)changes->all->pdata;
     g_autofree struct sorted_change *sorted = g_new(struct sorted_change, count);
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct sorted_change){ .day = all[i]->cell.day,
@@ -183,21 +187,16 @@ static void write_changes(store_t *store, void *state)
     forget_changes(changes);
 }
 
-static guint hash_cell(const void *key)
+static uint32_t hash_cell(const struct cell *cell)
 {
-    const struct cell *cell = key;
-    guint hash = cell->name ? g_str_hash(cell->name) : 0;
+    const int64_t key[] = { cell->day, cell->profile, cell->state, cell->cores,
+                            cell->name ? hash_bytes(cell->name, strlen(cell->name)) : 0 };
 
-    hash = hash * 31 + (guint)cell->state;
-    hash = hash * 1009 + (guint)cell->cores;
-    hash = hash * 40503 + (guint)cell->day;
-    return hash * 65599 + (guint)cell->profile;
+    return hash_words(key, sizeof key);
 }
 
-static inline gboolean is_same_cell(const void *first, const void *second)
+static inline bool is_same_cell(const struct cell *a, const struct cell *b)
 {
-    const struct cell *a = first, *b = second;
-
     return a->day == b->day && a->profile == b->profile && a->state == b->state && a->cores == b->cores &&
            texts_are_same(a->name, b->name);
 }
@@ -205,14 +204,13 @@ static inline gboolean is_same_cell(const void *first, const void *second)
 static void init_changes(store_t *store, void *state)
 {
     *(struct day_changes *)state =
-        (struct day_changes){ .store = store,
-                              .by_key = g_hash_table_new_full(hash_cell, is_same_cell, g_free, NULL),
-                              .skips_kinds = store->is_throwaway };
+        (struct day_changes){ .store = store, .all = g_ptr_array_new(), .skips_kinds = store->is_throwaway };
 }
 
 static void clear_changes(void *state)
 {
-    g_hash_table_unref(((struct day_changes *)state)->by_key);
+    forget_changes(state);
+    g_ptr_array_unref(((struct day_changes *)state)->all);
 }
 
 static struct day_changes *changes_of(store_t *store)
@@ -228,17 +226,24 @@ static struct day_changes *changes_of(store_t *store)
 /* Only the key's members before its tally are read. */
 static struct change *change_for(struct day_changes *changes, const struct cell *key)
 {
-    if (g_hash_table_size(changes->by_key) >= MAX_CHANGES)
+    const uint32_t hash = hash_cell(key);
+    size_t number;
+
+    if (changes->all->len >= MAX_CHANGES)
         write_changes(changes->store, changes);
-    struct change *change = g_hash_table_lookup(changes->by_key, key);
-    if (change)
-        return change;
-    size_t length = key->name ? strlen(key->name) + 1 : 0;
-    change = g_malloc0(sizeof *change + length);
+    for (struct hash_search search = hash_search(&changes->index, hash);
+         hash_search_next(&search, &number);) {
+        struct change *change = changes->all->pdata[number];
+        if (is_same_cell(&change->cell, key))
+            return change;
+    }
+    struct change *change = pool_take(&changes->memory, sizeof *change, _Alignof(struct change));
+    *change = (struct change){ 0 };
     memcpy(&change->cell, key, offsetof(struct cell, tally));
     if (key->name)
-        change->cell.name = memcpy(change->name, key->name, length);
-    g_hash_table_add(changes->by_key, change);
+        change->cell.name = pool_copy(&changes->memory, key->name, strlen(key->name));
+    hash_index_add(&changes->index, hash, changes->all->len);
+    g_ptr_array_add(changes->all, change);
     return change;
 }
 
@@ -252,7 +257,7 @@ static void note_change(const struct cell *part, void *data)
         key.cores = UNKNOWN;
         key.name = NULL;
     }
-    if (!changes->last || !is_same_cell(changes->last, &key))
+    if (!changes->last || !is_same_cell(&changes->last->cell, &key))
         changes->last = change_for(changes, &key);
     if (changes->sign < 0 && state_has_ended(key.state))
         changes->last->takes_away = true;
@@ -265,6 +270,8 @@ void day_changes_count_run(store_t *store, const struct run *run, int64_t profil
 
     changes->sign = sign;
     cells_split_run(run, profile, note_change, changes);
+    if (!changes->skips_kinds)
+        queue_times_count_run(store, run, profile, sign);
 }
 
 void day_changes_write(store_t *store)
@@ -282,6 +289,7 @@ void day_changes_clear(store_t *store)
     struct day_changes *changes = changes_of(store);
 
     forget_changes(changes);
+    queue_times_forget_changes(store);
     changes->skips_kinds = false;
     sql_run(store, "DELETE FROM days");
 }

@@ -13,7 +13,8 @@ void day_changes_count_run(store_t *store, const struct run *run, int64_t profil
 /* Writes the changes that wait. Call it before reading the table. */
 void day_changes_write(store_t *store);
 
-/* Returns true if LEVEL_KIND is left out. A throwaway store saves that work, until day_changes_clear(). */
+/* Returns true if LEVEL_KIND and LEVEL_QUEUE are left out. A throwaway store saves that work, until
+ * day_changes_clear(). */
 bool day_changes_skip_kinds(store_t *store);
 
 /* Removes all sums, both those that are stored and those that wait. */

@@ -2,6 +2,7 @@
 
 #include "db/sql.h"
 #include "store/day_changes.h"
+#include "store/day_parts.h"
 #include "store/runs.h"
 
 static void read_level(store_t *store, enum level level, int64_t first_day, int64_t end_day,
@@ -15,13 +16,11 @@ static void read_level(store_t *store, enum level level, int64_t first_day, int6
     sql_t *rows = sql_start(
         store, "SELECT day, sums FROM days WHERE level = $1 AND day >= $2 AND day < $3 ORDER BY day, part",
         level, first_day, end_day);
+    g_autoptr(GString) room = g_string_new(NULL);
 
     while (sql_row(store, rows)) {
-        struct cell cell = { .day = sql_integer(rows, 0) };
-        struct byte_reader list = { .rest = sql_bytes(rows, 1) };
-        while (cell_read(&list, &cell, level_has_kinds(level)))
-            visit(&cell, data);
-        if (list.is_damaged)
+        const struct bytes list = day_part_open(store, level, sql_bytes(rows, 1), room);
+        if (!cells_visit(list, sql_integer(rows, 0), level_has_kinds(level), visit, data))
             sql_note_damage(store);
     }
 }
@@ -110,6 +109,13 @@ void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn v
     runs_read(store, &long_runs, visit_long_run, &reader);
 }
 
+void days_read_queue(store_t *store, int64_t first_day, int64_t end_day, queue_times_fn visit, void *data)
+{
+    if (day_changes_skip_kinds(store))
+        days_rebuild(store);
+    queue_times_read(store, first_day, end_day, visit, data);
+}
+
 struct span days_extent(store_t *store)
 {
     day_changes_write(store);
@@ -185,9 +191,30 @@ static void credit_part(const struct cell *part, void *data)
         audit->balances[month_of_day(day) - NO_DAY][LEVEL_MONTH] += checksum_of(part, LEVEL_MONTH);
 }
 
+static void note_queue_time(const struct audit *audit, const struct queue_time *time, int sign)
+{
+    const int64_t day = CLAMP(queue_time_day(time), NO_DAY, NO_DAY + AUDITED_DAYS - 1);
+    const int64_t figures[] = { time->end, time->profile, time->state, time->seconds };
+    uint64_t checksum = 1;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        checksum = scramble(checksum + (uint64_t)figures[i]) + 1;
+    audit->balances[day - NO_DAY][LEVEL_QUEUE] += (uint64_t)sign * checksum;
+}
+
 static void credit_run(const struct stored_run *stored, void *audit)
 {
+    struct queue_time time;
+
     cells_split_run(&stored->run, stored->profile, credit_part, audit);
+    if (queue_time_of(&stored->run, stored->profile, &time))
+        note_queue_time(audit, &time, 1);
+}
+
+static void debit_queue_times(const struct queue_time *times, size_t count, void *audit)
+{
+    for (size_t i = 0; i < count; i++)
+        note_queue_time(audit, &times[i], -1);
 }
 
 static void debit_cell(const struct cell *cell, void *data)
@@ -204,11 +231,12 @@ GArray *days_check(store_t *store)
     GArray *wrong_days = g_array_new(FALSE, FALSE, sizeof(int64_t));
 
     runs_read(store, &all, credit_run, &audit);
-    for (audit.level = 0; audit.level < LEVELS; audit.level++)
+    for (audit.level = 0; audit.level < LEVEL_QUEUE; audit.level++)
         read_level(store, audit.level, NO_DAY, NO_DAY + AUDITED_DAYS, debit_cell, &audit);
+    days_read_queue(store, NO_DAY, NO_DAY + AUDITED_DAYS, debit_queue_times, &audit);
     for (int64_t day = NO_DAY; day < NO_DAY + AUDITED_DAYS; day++) {
         const uint64_t *balances = audit.balances[day - NO_DAY];
-        if (balances[LEVEL_KIND] || balances[LEVEL_DAY] || balances[LEVEL_MONTH])
+        if (balances[LEVEL_KIND] || balances[LEVEL_DAY] || balances[LEVEL_MONTH] || balances[LEVEL_QUEUE])
             g_array_append_val(wrong_days, day);
     }
     g_free(audit.balances);

@@ -6,6 +6,7 @@
 
 #include "db/database.h"
 #include "store/cells.h"
+#include "store/queue_times.h"
 
 /*
  * Visits cells that add up to the range, but for what days_left_out() says of long runs. A whole month comes
@@ -26,6 +27,9 @@ typedef void (*day_sums_fn)(int64_t day, int64_t profile, const struct tally *ta
 
 /* Visits all usage in the range, day by day. A long run's middle days come as one, on the last of them. */
 void days_read(store_t *store, int64_t first_day, int64_t end_day, day_sums_fn visit, void *data);
+
+/* Visits the times in the queue of the runs that ended in the range. */
+void days_read_queue(store_t *store, int64_t first_day, int64_t end_day, queue_times_fn visit, void *data);
 
 /* Returns the time of the whole days that hold all dated usage. It is empty if there is none. */
 struct span days_extent(store_t *store);

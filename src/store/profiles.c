@@ -1,6 +1,8 @@
 #include "store/profiles.h"
 
 #include "base/hash.h"
+#include "base/hash_index.h"
+#include "base/pool.h"
 #include "codec/pack.h"
 #include "db/attachment.h"
 #include "db/deferred.h"
@@ -8,8 +10,6 @@
 
 #include <string.h>
 #include <time.h>
-
-#define FIRST_SLOTS 1024
 
 static const char *const columns[] = { "id", "detail", NULL };
 static const struct bulk profiles_table = { .table = "profiles", .columns = columns };
@@ -25,14 +25,11 @@ struct profile {
  */
 struct profiles {
     int64_t revision;
-    GArray *by_id;       /* struct profile */
-    GStringChunk *bytes; /* holds their packed forms */
-    GArray *unpacked;    /* the int64_t ids of those that have a run */
+    GArray *by_id;     /* struct profile */
+    struct pool bytes; /* holds their packed forms */
+    GArray *unpacked;  /* the int64_t ids of those that have a run */
 
-    /* A hash table of ids plus one, by packed form. It is filled only once a run is looked up. */
-    uint32_t *slots;
-    size_t slot_count; /* a power of two */
-    size_t hashed;     /* how many profiles are in it */
+    struct hash_index index; /* of their packed forms; it is filled only once a run is looked up */
 
     GString *packed; /* room to pack a run in */
     int64_t last;    /* the id that was found for the run before; else UNKNOWN */
@@ -46,8 +43,7 @@ static struct profile *profile_at(const struct profiles *profiles, int64_t id)
 
 static int64_t remember(struct profiles *profiles, struct bytes packed)
 {
-    const struct profile profile = { .packed = { g_string_chunk_insert_len(profiles->bytes, packed.data,
-                                                                           (gssize)packed.length),
+    const struct profile profile = { .packed = { pool_copy(&profiles->bytes, packed.data, packed.length),
                                                  packed.length } };
 
     g_array_append_val(profiles->by_id, profile);
@@ -74,7 +70,6 @@ static void init_profiles(store_t *store, void *state)
 {
     *(struct profiles *)state = (struct profiles){ .revision = read_revision(store),
                                                    .by_id = g_array_new(FALSE, FALSE, sizeof(struct profile)),
-                                                   .bytes = g_string_chunk_new(64 * KIB),
                                                    .unpacked = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                                    .packed = g_string_new(NULL),
                                                    .last = UNKNOWN };
@@ -115,9 +110,9 @@ static void clear_profiles(void *state)
 
     free_runs(profiles);
     g_array_unref(profiles->by_id);
-    g_string_chunk_free(profiles->bytes);
+    pool_clear(&profiles->bytes);
     g_array_unref(profiles->unpacked);
-    g_free(profiles->slots);
+    hash_index_clear(&profiles->index);
     g_string_free(profiles->packed, TRUE);
 }
 
@@ -182,44 +177,28 @@ static bool has_profile(const struct run *run, const struct run *profile)
     return true;
 }
 
-/* Returns the slot that has the profile with these bytes, or else the empty one where it belongs. */
-static uint32_t *slot_for(const struct profiles *profiles, struct bytes packed)
+static uint32_t hash_of(struct bytes packed)
 {
-    for (size_t place = hash_bytes(packed.data, packed.length);; place++) {
-        uint32_t *slot = &profiles->slots[place & (profiles->slot_count - 1)];
-        if (*slot == 0)
-            return slot;
-        const struct bytes other = profile_at(profiles, *slot - 1)->packed;
-        if (other.length == packed.length && memcmp(other.data, packed.data, packed.length) == 0)
-            return slot;
-    }
-}
-
-/* Keeps the table at most half full. */
-static void hash_new_profiles(struct profiles *profiles)
-{
-    const size_t count = profiles->by_id->len;
-
-    if (2 * count >= profiles->slot_count) {
-        profiles->slot_count = MAX((size_t)4 << g_bit_storage(count), FIRST_SLOTS);
-        g_free(profiles->slots);
-        profiles->slots = g_new0(uint32_t, profiles->slot_count);
-        profiles->hashed = 0;
-    }
-    for (; profiles->hashed < count; profiles->hashed++)
-        *slot_for(profiles, profile_at(profiles, (int64_t)profiles->hashed)->packed) =
-            (uint32_t)profiles->hashed + 1;
+    return hash_bytes(packed.data, packed.length);
 }
 
 static int64_t find_or_add(store_t *store, struct profiles *profiles, const struct run *run)
 {
-    hash_new_profiles(profiles);
+    for (size_t id = profiles->index.count; id < profiles->by_id->len; id++)
+        hash_index_add(&profiles->index, hash_of(profile_at(profiles, (int64_t)id)->packed), id);
     pack_run(g_string_truncate(profiles->packed, 0), run, PROFILE_FIELDS);
     const struct bytes packed = bytes_of(profiles->packed);
-    const uint32_t *slot = slot_for(profiles, packed);
+    struct hash_search search = hash_search(&profiles->index, hash_of(packed));
+    int64_t found = UNKNOWN;
 
-    if (*slot)
-        return *slot - 1;
+    /* A rename may have made several alike, and then the last of them gets the new runs. */
+    for (size_t id; hash_search_next(&search, &id);) {
+        const struct bytes other = profile_at(profiles, (int64_t)id)->packed;
+        if (other.length == packed.length && memcmp(other.data, packed.data, packed.length) == 0)
+            found = MAX(found, (int64_t)id);
+    }
+    if (is_known(found))
+        return found;
     const int64_t id = remember(profiles, packed);
     deferred_add(store, &profiles_table, id, packed);
     return id;

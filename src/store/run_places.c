@@ -7,12 +7,14 @@
 #include "store/profiles.h"
 
 #define BLOCK 64
-#define PLACE_OF_RUN "runs.id / 64 * 4294967296 + runs.profile"
+#define BLOCKS_IN_STRETCH 1024
+#define PLACE_OF_RUN FIRST_PLACE("runs.id / 65536", "runs.profile") " + runs.id / 64 % 1024"
 
 /* Each place has a whole block looked at, so they suit only a query for this small a part of the profiles. */
 #define FEW_PROFILES 32
 
-/* All places are gone through, so they suit only a window that has at least this part of the stored time. */
+/* The places of all time are gone through, so they suit only a window that has at least this part of the
+ * stored time. */
 #define WIDE_WINDOW 4
 
 static const char *const columns[] = { "place", "its_profile", NULL };
@@ -38,7 +40,9 @@ void run_places_note(store_t *store, int64_t run, int64_t profile)
         if (noted->profiles[i] == profile)
             return;
     noted->profiles[noted->count++] = profile;
-    deferred_add(store, &places_table, noted->block << 32 | profile, profile);
+    const int64_t stretch = noted->block / BLOCKS_IN_STRETCH;
+    deferred_add(store, &places_table,
+                 (stretch << 32 | profile) * BLOCKS_IN_STRETCH + noted->block % BLOCKS_IN_STRETCH, profile);
 }
 
 static bool is_wide(store_t *store, struct span window)

@@ -8,10 +8,16 @@
 #include "db/database.h"
 #include "store/stored_run.h"
 
+/*
+ * Places are in order of stretches of 1,024 blocks, and within those of profile. So an import writes only to
+ * the last stretch, and one search in each finds a profile's places.
+ */
+#define FIRST_PLACE(stretch, profile) "(" stretch " * 4398046511104 + " profile " * 1024)"
+#define FIRST_ID_AT_PLACE "(place / 4398046511104 * 65536 + place % 1024 * 64)"
+
 /* SQL for "a run is at a place". Without the +, SQLite would first build an index of all runs by profile. */
 #define RUN_IS_AT_PLACE                                                                                      \
-    "+runs.profile = its_profile AND runs.id BETWEEN place / 4294967296 * 64 AND place / 4294967296 * 64 + " \
-    "63"
+    "+runs.profile = its_profile AND runs.id BETWEEN " FIRST_ID_AT_PLACE " AND " FIRST_ID_AT_PLACE " + 63"
 
 /* Notes that the run with this id has this profile. */
 void run_places_note(store_t *store, int64_t run, int64_t profile);

@@ -3,6 +3,7 @@
 
 #include "codec/job_series_pack.h"
 #include "codec/pack.h"
+#include "codec/tally_pack.h"
 #include "codec/wire_batch.h"
 #include "codec/wire_parts.h"
 #include "features/import/archive.h"

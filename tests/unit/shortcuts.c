@@ -2,6 +2,7 @@
 #include "codec/pack.h"
 #include "codec/run_detail.h"
 #include "codec/step_pack.h"
+#include "codec/tally_pack.h"
 #include "db/sql.h"
 #include "features/import/intake.h"
 #include "features/report/grouping.h"
@@ -58,6 +59,7 @@ static struct run make_run(struct site *site)
     run.state = ANY_OF(states);
     run.submit = site->origin + below(site, HISTORY_DAYS * DAY);
     run.start = below(site, 8) ? run.submit + below(site, DAY) : (run.submit / DAY + 1) * DAY;
+    run.eligible = seldom_unknown(site, run.submit + below(site, 2) * below(site, HOUR));
     run.end = run.start + below(site, INT64_C(1) << below(site, 23));
     run.end += below(site, 6) ? 0 : HOUR - run.end % HOUR;
     run.elapsed = (run.end - run.start) * (below(site, 4) ? 1000 : 777);
@@ -161,9 +163,10 @@ static char *everything(store_t *store)
 {
     g_autofree char *weeks = ask_csv(store, "report", "by=week,user,name,state tz=Asia/Kathmandu"),
                     *whole = ask_csv(store, "report", "by=cluster,size"),
+                    *queue = ask_csv(store, "report", "by=month,state fields=queued_hours,queued_p90_hours"),
                     *jobs = ask_csv(store, "jobs", "fields=all");
 
-    return g_strconcat(weeks, whole, jobs, NULL);
+    return g_strconcat(weeks, whole, queue, jobs, NULL);
 }
 
 static void assert_same_answers(store_t *found_in, store_t *wanted_in)
@@ -215,6 +218,7 @@ struct recount {
     const selection_t *selection;
     const struct group *group;
     struct tally tally;
+    struct run_sums run_sums;
     GHashTable *users;
 };
 
@@ -249,6 +253,9 @@ static void recount_run(const struct stored_run *stored, void *data)
         tally_add(&recount->tally, &part, 1);
         if (part.sums[SUM_JOBS] > 0 && run->user)
             g_hash_table_add(recount->users, (void *)run->user);
+        struct bucket bucket;
+        if (part.sums[SUM_JOBS] > 0)
+            run_sums_add(&recount->run_sums, &(struct run_sums){ .queue = queue_sums_of(run, &bucket) });
     }
 }
 
@@ -264,6 +271,13 @@ static void assert_group(const GArray *runs, struct recount recount)
         int64_t most = sum >= SUM_CORES_MISSING && sum <= SUM_CPU_MISSING ? 1 : INT64_MAX;
         g_assert_cmpint(MIN(recount.group->tally.sums[sum], most), ==, MIN(recount.tally.sums[sum], most));
     }
+    const struct queue_sums *found = &group_run_sums(recount.group)->queue, *wanted = &recount.run_sums.queue;
+    g_assert_cmpint(found->runs, ==, wanted->runs);
+    g_assert_cmpint(found->seconds, ==, wanted->seconds);
+    g_assert_cmpint(found->untold, ==, wanted->untold);
+    g_assert_cmpmem(found->times.buckets, found->times.length * sizeof(struct bucket), wanted->times.buckets,
+                    wanted->times.length * sizeof(struct bucket));
+    run_sums_clear(&recount.run_sums);
 }
 
 static void keep_run(const struct stored_run *stored, void *runs)
@@ -303,7 +317,7 @@ static void assert_random_report(struct site *site, store_t *store)
 {
     g_autoptr(params_t) params = params_new();
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct stored_run));
-    g_auto(grouping_t) grouping = { 0 };
+    g_auto(grouping_t) grouping = { .sums_queue = true, .needs_percentiles = true };
 
     choose_question(site, params, &grouping);
     g_autoptr(selection_t) selection =
@@ -539,7 +553,49 @@ static void the_packed_forms_stay(void)
     assert_bytes(bytes, "839186020a000f0316");
     cell_pack(g_string_truncate(bytes, 0),
               &(struct cell){ 0, 9, run.state, run.cores, run.name, tally_of_run(&run) }, true);
-    assert_bytes(bytes, "09030f6100dd8103010ac0a907e0d403b40105e0d403e0d403");
+    assert_bytes(bytes, "09030f61008020010a783cb401053c");
+}
+
+/* Each length of number is tried with each count of bytes after it, since eight are read at once. */
+static void numbers_are_read_at_once_as_byte_by_byte(void)
+{
+    for (int bits = 0; bits < 64; bits++) {
+        const uint64_t number = UINT64_C(0xdeadbeefcafef00d) >> bits;
+        char bytes[2 * LONGEST_NUMBER];
+        memset(bytes, 0xff, sizeof bytes);
+        const size_t length = (size_t)(put_number(bytes, number) - bytes);
+        for (size_t given = 0; given <= sizeof bytes; given++) {
+            struct byte_reader reader = { .rest = { bytes, given } };
+            g_assert_cmpuint(bytes_read_number(&reader), ==, given < length ? 0 : number);
+            g_assert_cmpint(reader.is_damaged, ==, given < length);
+            g_assert_cmpuint(reader.rest.length, ==, given < length ? 0 : given - length);
+        }
+    }
+}
+
+/* Changes are packed too, so a sum may be below zero. */
+static void tallies_are_packed_whole_and_added_as_integers(struct site *site, G_GNUC_UNUSED const void *seed)
+{
+    static const int64_t values[] = { 0, 0, 0, 1, -1, 1000, 1000, -3000, 999, INT64_MAX, INT64_MIN };
+
+    for (int i = 0; i < 5000; i++) {
+        struct tally tally, read, sum = { 0 }, part = { 0 };
+        char bytes[LONGEST_TALLY];
+        for (size_t k = 0; k < SUM_COUNT; k++)
+            tally.sums[k] = ANY_OF(values);
+        struct byte_reader reader = { .rest = { bytes, (size_t)(put_tally(bytes, &tally) - bytes) } };
+        bytes_read_tally(&reader, &read);
+        g_assert_true(!reader.is_damaged && reader.rest.length == 0);
+        g_assert_cmpmem(&read, sizeof read, &tally, sizeof tally);
+
+        const int sign = i % 2 ? 1 : -1, k = i % SUM_COUNT;
+        sum.sums[k] = ANY_OF(values);
+        part.sums[k] = ANY_OF(values);
+        const __int128 exact = sum.sums[k] + (__int128)sign * part.sums[k];
+        const bool fits = tally_add(&sum, &part, sign);
+        g_assert_cmpint(fits, ==, exact == sum.sums[k]);
+        g_assert_cmpint(fits, ==, exact >= INT64_MIN && exact <= INT64_MAX);
+    }
 }
 
 /* The quick way to cut a row looks at it in blocks, so the blank goes through every place in one. */
@@ -597,6 +653,8 @@ int main(int argc, char **argv)
     add_seeded("detail", the_short_form_loses_nothing, 1);
     add_seeded("profiles", profiles_are_read_again_when_they_change, 1);
     add_seeded("steps", short_steps_lose_nothing, 1);
+    add_seeded("tallies", tallies_are_packed_whole_and_added_as_integers, 1);
+    g_test_add_func("/shortcuts/numbers", numbers_are_read_at_once_as_byte_by_byte);
     g_test_add_func("/shortcuts/forms", the_packed_forms_stay);
     g_test_add_func("/shortcuts/blanks", blanks_around_cells_are_found);
     g_test_add_func("/shortcuts/rounding", numbers_are_rounded_as_printf_does);

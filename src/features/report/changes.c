@@ -25,7 +25,7 @@ GArray *changes_find(summing_t *summing, struct span window)
     /* A change just outside the window may decide to which values a day at its edge first goes. */
     const int64_t from = window.from / DAY * DAY, until = (window.until + DAY - 1) / DAY * DAY;
 
-    for (size_t id = 0; summing->timelines && id < summing->view_count; id++) {
+    for (size_t id = 0; summing->timelines && id < summing->profile_count; id++) {
         const struct profile_view *view = summing_view_of(summing, (int64_t)id);
         if (!view)
             continue;
@@ -98,7 +98,7 @@ static void correct_run(const struct stored_run *stored, void *data)
 /* It takes one search for each day, however many people changed on it. */
 void changes_correct(summing_t *summing, const GArray *changes)
 {
-    g_autofree bool *wanted = changes->len > 0 ? g_new0(bool, summing->view_count + 1) : NULL;
+    g_autofree bool *wanted = changes->len > 0 ? g_new0(bool, summing->profile_count + 1) : NULL;
 
     for (size_t first = 0, next = 0; first < changes->len && store_goes_on(summing->store); first = next) {
         struct correction correction = { summing, change_at(changes, first)->instant / DAY };

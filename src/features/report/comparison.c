@@ -144,7 +144,7 @@ struct pairing {
     grouping_t *grouping, *earlier;
     GArray *periods, *periods_before; /* all those of the two windows; a grouping has only those with usage */
     int64_t first_usage;              /* nothing is known of the time before it */
-    GHashTable *by_key;               /* the set of the groups of `grouping` */
+    struct group_set *by_key;         /* the set of the groups of `grouping` */
     zone_t *zone;
     bool pairs_dates;
 };
@@ -188,19 +188,18 @@ static size_t index_in_grouping(const struct pairing *pairing, size_t place)
 static void pair_earlier_group(const struct pairing *pairing, struct group *before)
 {
     const size_t place = paired_place(pairing, pairing->earlier, before);
-    struct group key = { .label_count = before->label_count };
+    const size_t period = place == SIZE_MAX ? SIZE_MAX : index_in_grouping(pairing, place);
+    grouping_t *grouping = pairing->grouping;
+    const char *labels[MAX_DIMENSIONS];
 
-    key.period = place == SIZE_MAX ? SIZE_MAX : index_in_grouping(pairing, place);
-    if (key.period == SIZE_MAX)
+    if (period == SIZE_MAX)
         return;
-    for (size_t i = 0; i < key.label_count; i++)
-        if (before->labels[i])
-            key.labels[i] = g_string_chunk_insert_const(pairing->grouping->labels, before->labels[i]);
-    struct group *group = g_hash_table_lookup(pairing->by_key, &key);
-    if (!group) {
-        group = group_new(&key);
-        g_ptr_array_add(pairing->grouping->groups, group);
-    }
+    for (size_t i = 0; i < grouping->by_count; i++)
+        labels[i] = label_set_intern(&grouping->labels, before->labels[i]);
+    const size_t known = group_set_count(pairing->by_key);
+    struct group *group = group_set_find(pairing->by_key, grouping, period, labels);
+    if (group_set_count(pairing->by_key) > known)
+        g_ptr_array_add(grouping->groups, group);
     group->before = before;
 }
 
@@ -210,12 +209,11 @@ static void pair_groups(const struct pairing *pairing)
     GPtrArray *earlier = pairing->earlier->groups;
 
     for (size_t i = 0; i < groups->len; i++)
-        g_hash_table_add(pairing->by_key, groups->pdata[i]);
+        group_set_add(pairing->by_key, pairing->grouping, groups->pdata[i]);
     for (size_t i = 0; i < earlier->len; i++)
         pair_earlier_group(pairing, earlier->pdata[i]);
 
-    struct group *nothing = g_new0(struct group, 1);
-    g_ptr_array_add(earlier, nothing);
+    struct group *nothing = group_new(pairing->earlier);
     for (size_t i = 0; i < groups->len; i++) {
         struct group *group = groups->pdata[i];
         const size_t place = paired_place(pairing, pairing->grouping, group);
@@ -249,8 +247,9 @@ void comparison_pair(grouping_t *grouping, grouping_t *earlier, const selection_
     g_autoptr(GArray) periods = periods_between(grouping->unit, zone, windows.now.from, windows.now.until);
     g_autoptr(GArray) periods_before =
         periods_between(grouping->unit, zone, windows.before.from, windows.before.until);
-    g_autoptr(GHashTable) by_key = g_hash_table_new(group_hash, group_equal);
+    struct group_set by_key = { 0 };
     grouping->total.before = &earlier->total;
-    pair_groups(&(struct pairing){ grouping, earlier, periods, periods_before, extent.from, by_key, zone,
+    pair_groups(&(struct pairing){ grouping, earlier, periods, periods_before, extent.from, &by_key, zone,
                                    windows.pairs_dates });
+    group_set_clear(&by_key);
 }

@@ -39,10 +39,10 @@ static void take_back_run(const struct stored_run *stored, void *data)
 void early_readings_take_back(summing_t *summing)
 {
     const int64_t *since = summing->gpus_believed_since;
-    g_autofree bool *wanted = g_new0(bool, summing->view_count + 1);
+    g_autofree bool *wanted = g_new0(bool, summing->profile_count + 1);
     int64_t latest = 0;
 
-    for (size_t id = 0; id < summing->view_count; id++) {
+    for (size_t id = 0; id < summing->profile_count; id++) {
         wanted[id] = since[id] != NEVER_BELIEVED;
         if (wanted[id])
             latest = MAX(latest, since[id]);

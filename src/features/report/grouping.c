@@ -2,6 +2,7 @@
 
 #include "features/report/changes.h"
 #include "features/report/early_readings.h"
+#include "features/report/queue_usage.h"
 #include "features/report/resource_usage.h"
 #include "features/report/run_usage.h"
 #include "store/days.h"
@@ -20,6 +21,8 @@ static void add_cell(const struct cell *cell, void *data)
     summing_t *summing = data;
     struct profile_view *view = summing_view_of(summing, cell->profile);
 
+    if (cell->next)
+        summing_expect(summing, cell->next->profile, cell->next->name);
     summing->kind.state = cell->state;
     summing->kind.cores = cell->cores;
     summing->kind.name = cell->name;
@@ -214,8 +217,10 @@ static void read_all(summing_t *summing)
     }
     if (!summing->needs_runs)
         read_stored_sums(summing, window);
-    if (summing->needs_runs || grouping->sums_energy || grouping->sums_queue)
+    if (summing->needs_runs || grouping->sums_energy || (grouping->sums_queue && !queue_usage_suits(summing)))
         sum_single_runs(summing);
+    else if (grouping->sums_queue)
+        sum_queue_times(summing);
     if (grouping->sums_idle_gpus)
         early_readings_take_back(summing);
 }
@@ -261,16 +266,8 @@ bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selec
 const char *grouping_label(const grouping_t *grouping, const struct group *group,
                            const struct dimension *dimension)
 {
-    for (size_t i = 0; i < grouping->by_count; i++)
+    for (size_t i = 0; group->labels && i < grouping->by_count; i++)
         if (grouping->by[i] == dimension)
             return group->labels[i];
     return NULL;
-}
-
-void grouping_clear(grouping_t *grouping)
-{
-    run_sums_clear(&grouping->total.run_sums);
-    g_clear_pointer(&grouping->periods, g_array_unref);
-    g_clear_pointer(&grouping->groups, g_ptr_array_unref);
-    g_clear_pointer(&grouping->labels, g_string_chunk_free);
 }

@@ -16,8 +16,6 @@ bool grouping_is_of_resources(const grouping_t *grouping, const selection_t *sel
  */
 MUST_CHECK bool grouping_sum(grouping_t *grouping, store_t *store, const selection_t *selection,
                              GError **error);
-void grouping_clear(grouping_t *grouping);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grouping_t, grouping_clear)
 
 /* Returns true if the dimension is among those that it groups by. */
 bool grouping_is_by(const grouping_t *grouping, const struct dimension *dimension);

@@ -149,7 +149,7 @@ static struct value gib_enough(const struct measure_input *input)
 
 static struct value resource_hours(const struct measure_input *input)
 {
-    const struct run_sums *sums = &input->group->run_sums;
+    const struct run_sums *sums = group_run_sums(input->group);
 
     if (!sums->resource || sums->is_unlike || (sums->held == 0 && sums->is_partial))
         return value_unknown();
@@ -158,7 +158,7 @@ static struct value resource_hours(const struct measure_input *input)
 
 static struct value energy_kwh(const struct measure_input *input)
 {
-    const struct run_sums *sums = &input->group->run_sums;
+    const struct run_sums *sums = group_run_sums(input->group);
 
     return sums->joules > 0 ? in_units(input, sums->joules) : value_unknown();
 }
@@ -166,26 +166,26 @@ static struct value energy_kwh(const struct measure_input *input)
 /* `sum` is the group's core time. */
 static struct value energy_coverage(const struct measure_input *input)
 {
-    return value_ratio(input->group->run_sums.metered_core_ms, input->sum);
+    return value_ratio(group_run_sums(input->group)->metered_core_ms, input->sum);
 }
 
 static struct value queued(const struct measure_input *input)
 {
-    const struct queue_sums *queue = &input->group->run_sums.queue;
+    const struct queue_sums *queue = &group_run_sums(input->group)->queue;
 
     return queue->runs > 0 ? in_units(input, queue->seconds) : value_unknown();
 }
 
 static struct value average_queued(const struct measure_input *input)
 {
-    const struct queue_sums *queue = &input->group->run_sums.queue;
+    const struct queue_sums *queue = &group_run_sums(input->group)->queue;
 
     return value_ratio(queue->seconds, queue->runs * input->measure->unit);
 }
 
 static struct value queued_percentile(const struct measure_input *input)
 {
-    const struct distribution *times = &input->group->run_sums.queue.times;
+    const struct distribution *times = &group_run_sums(input->group)->queue.times;
 
     if (times->length == 0)
         return value_unknown();
@@ -293,7 +293,7 @@ bool measure_is_partial(const struct measure *measure, const struct group *group
     const int64_t *sums = group->tally.sums;
 
     if (measure->value == resource_hours)
-        return group->run_sums.is_partial;
+        return group_run_sums(group)->is_partial;
     if (measure->value != amount || sums[measure->other] <= 0)
         return false;
     /* An amount that no run gives is blank, which says enough, unless it is the report's main figure. */

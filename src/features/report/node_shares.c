@@ -4,20 +4,20 @@
 #include "store/runs.h"
 
 /* `seen` is NULL where no name can come twice. */
-static void add_nodes(const char *hosts, GStringChunk *names, GHashTable *seen, GArray *shares)
+static void add_nodes(const char *hosts, struct label_set *names, GHashTable *seen, GArray *shares)
 {
     g_autoptr(GPtrArray) nodes = hosts ? hostlist_expand(hosts) : NULL;
 
     for (size_t i = 0; nodes && i < nodes->len; i++) {
-        char *node = g_string_chunk_insert_const(names, nodes->pdata[i]);
+        const char *node = label_set_intern(names, nodes->pdata[i]);
         const struct node_share added = { node, { shares->len, shares->len + 1 } };
-        if (!seen || g_hash_table_add(seen, node))
+        if (!seen || g_hash_table_add(seen, (void *)node))
             g_array_append_val(shares, added);
     }
 }
 
 /* Returns how many even shares the run has. Those beyond the named nodes have no name. */
-static int64_t add_nodes_with_tasks(store_t *store, const struct stored_run *stored, GStringChunk *names,
+static int64_t add_nodes_with_tasks(store_t *store, const struct stored_run *stored, struct label_set *names,
                                     GArray *shares)
 {
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct run));
@@ -31,7 +31,7 @@ static int64_t add_nodes_with_tasks(store_t *store, const struct stored_run *sto
     return tasks->len > 0 ? shares->len : stored->run.cores;
 }
 
-void node_shares_of(store_t *store, const struct stored_run *stored, GStringChunk *names, GArray *shares)
+void node_shares_of(store_t *store, const struct stored_run *stored, struct label_set *names, GArray *shares)
 {
     int64_t count = stored->run.nodes;
 

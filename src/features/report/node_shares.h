@@ -2,6 +2,7 @@
 #pragma once
 
 #include "features/report/gpu_shares.h"
+#include "features/report/label_set.h"
 #include "store/store.h"
 #include "store/stored_run.h"
 
@@ -15,4 +16,4 @@ struct node_share {
  * of `shares` (struct node_share), and interns their names in `names`. A Grid Engine run must have been read
  * with its steps.
  */
-void node_shares_of(store_t *store, const struct stored_run *stored, GStringChunk *names, GArray *shares);
+void node_shares_of(store_t *store, const struct stored_run *stored, struct label_set *names, GArray *shares);

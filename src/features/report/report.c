@@ -90,9 +90,11 @@ static int compare_labels(size_t index, const char *a, const char *b, const void
 static void add_sums(struct group *sum, const struct group *part)
 {
     tally_add(&sum->tally, &part->tally, 1);
-    run_sums_add(&sum->run_sums, &part->run_sums);
+    if (part->run_sums)
+        run_sums_add(sum->run_sums, part->run_sums);
 }
 
+/* Both groups of others have room for the sums of single runs. */
 static void group_add(void *others, const void *group)
 {
     struct group *sum = others;
@@ -227,7 +229,7 @@ static bool prepare_fields(summary_t *summary, bool is_of_resources, grouping_t 
 
 static void add_energy_note(const grouping_t *grouping, table_t *result)
 {
-    const struct run_sums *metered = &grouping->total.run_sums;
+    const struct run_sums *metered = group_run_sums(&grouping->total);
     const double core_ms = MAX(grouping->core_ms, (double)grouping->total.tally.sums[SUM_CORE_MS]);
 
     if (metered->joules > 0 && (double)metered->metered_core_ms < core_ms)
@@ -262,11 +264,12 @@ static void add_notes(const summary_t *summary, const grouping_t *grouping, tabl
         table_add_note(
             result, "the logs of some runs do not name all their nodes; that usage has the node " NO_LABEL);
     add_energy_note(grouping, result);
-    if (grouping->total.run_sums.queue.untold > 0)
+    const int64_t untold = group_run_sums(&grouping->total)->queue.untold;
+    if (untold > 0)
         table_add_note(result,
                        "the time in the queue leaves out the runs whose logs do not say when they became "
                        "eligible; there are %" PRId64 ", and wait_hours counts from submission instead",
-                       grouping->total.run_sums.queue.untold);
+                       untold);
     if (grouping->undated_jobs > 0)
         table_add_note(result, "runs with no start or end are in no window or period; there are %" PRId64,
                        grouping->undated_jobs);
@@ -422,8 +425,12 @@ static void add_compared_fields(summary_t *summary)
 static void fill_table(summary_t *summary, const grouping_t *grouping, const grouping_t *earlier,
                        table_t *result)
 {
-    struct group others_before = { .users = UNKNOWN, .may_repeat_runs = earlier->repeats_runs };
-    struct group others = { .users = UNKNOWN,
+    struct run_sums other_sums = { 0 }, other_sums_before = { 0 };
+    struct group others_before = { .run_sums = &other_sums_before,
+                                   .users = UNKNOWN,
+                                   .may_repeat_runs = earlier->repeats_runs };
+    struct group others = { .run_sums = &other_sums,
+                            .users = UNKNOWN,
                             .may_repeat_runs = grouping->repeats_runs,
                             .before = &others_before };
     const struct summary_groups sums = {
@@ -435,8 +442,8 @@ static void fill_table(summary_t *summary, const grouping_t *grouping, const gro
     };
 
     summary_fill(summary, &sums, result);
-    run_sums_clear(&others.run_sums);
-    run_sums_clear(&others_before.run_sums);
+    run_sums_clear(&other_sums);
+    run_sums_clear(&other_sums_before);
     add_notes(summary, grouping, result);
 }
 

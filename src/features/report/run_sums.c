@@ -21,11 +21,8 @@ struct queue_sums queue_sums_of(const struct run *run, struct bucket *bucket)
 {
     const int64_t seconds = run_time_in_queue(run);
 
-    if (!is_known(seconds)) {
-        const bool has_waited =
-            run->start != NEVER && !is_known(run->first_start) && run->state != STATE_REVOKED;
-        return (struct queue_sums){ .untold = has_waited ? 1 : 0 };
-    }
+    if (!is_known(seconds))
+        return (struct queue_sums){ .untold = run_has_queued(run) ? 1 : 0 };
     if (bucket)
         *bucket = bucket_of(seconds);
     return (struct queue_sums){ .runs = 1, .seconds = seconds, .times = { bucket, bucket ? 1 : 0 } };

@@ -1,4 +1,4 @@
-/* The sums that the store does not keep, so that a report must work them out from single runs. */
+/* The sums that the store does not keep, so that a report must work them out run by run. */
 #pragma once
 
 #include "model/distribution.h"

@@ -28,7 +28,7 @@ static bool must_count_undated(const summing_t *summing)
 
 static bool has_nodes_in_steps(const summing_t *summing)
 {
-    for (size_t id = 0; summing->nodes && id < summing->view_count; id++)
+    for (size_t id = 0; summing->nodes && id < summing->profile_count; id++)
         if (summing->selection->wanted[id] && run_excludes_steps(profiles_get(summing->store, (int64_t)id)))
             return true;
     return false;

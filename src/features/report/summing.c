@@ -30,7 +30,7 @@ static gboolean is_same_membership(const void *a, const void *b)
 
 static const char *intern(const summing_t *summing, const char *label)
 {
-    return label ? g_string_chunk_insert_const(summing->grouping->labels, label) : NULL;
+    return label_set_intern(&summing->grouping->labels, label);
 }
 
 /* Sets either the labels that a profile gives, or the others. */
@@ -46,24 +46,70 @@ static void set_labels(const summing_t *summing, const char **labels, const stru
 /* Few reports need a whole profile again, so the views of tens of thousands do not keep theirs. */
 static const struct run *profile_of(const summing_t *summing, const struct profile_view *view)
 {
-    return profiles_get(summing->store, view - summing->views);
+    return profiles_get(summing->store, view->profile);
 }
 
-struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
+static size_t size_of_view(const summing_t *summing)
 {
-    struct profile_view *view = (size_t)profile < summing->view_count ? &summing->views[profile] : NULL;
+    return sizeof(struct profile_view) + summing->grouping->by_count * sizeof(const char *);
+}
 
-    if (view && view->is_ready)
-        return view;
-    if (view && !summing->selection->wanted[profile])
+/* Sets the labels that a view can be told by, and returns how many they are. */
+static size_t key_of_view(const summing_t *summing, const struct profile_view *view, const char **key)
+{
+    const grouping_t *grouping = summing->grouping;
+    size_t count = 0;
+
+    key[count++] = view->cluster;
+    key[count++] = view->user;
+    for (size_t i = 0; i < grouping->by_count; i++)
+        if (grouping->by[i]->is_in_profile)
+            key[count++] = view->labels[i];
+    return count;
+}
+
+static struct profile_view *keep_view(summing_t *summing, const struct profile_view *view)
+{
+    const size_t size = size_of_view(summing);
+    struct profile_view *kept = pool_take(&summing->memory, size, _Alignof(struct profile_view));
+
+    memcpy(kept, view, size);
+    g_ptr_array_add(summing->views, kept);
+    return kept;
+}
+
+/* Returns the view that has the same labels as this one, which it keeps if there is none. */
+static struct profile_view *share_view(summing_t *summing, const struct profile_view *view)
+{
+    const char *key[MAX_DIMENSIONS + 2], *other_key[MAX_DIMENSIONS + 2];
+    const size_t size = key_of_view(summing, view, key) * sizeof *key;
+    const uint32_t hash = hash_words(key, size);
+    struct hash_search search = hash_search(&summing->shared_views, hash);
+
+    for (size_t number; hash_search_next(&search, &number);) {
+        key_of_view(summing, summing->views->pdata[number], other_key);
+        if (memcmp(key, other_key, size) == 0)
+            return summing->views->pdata[number];
+    }
+    hash_index_add(&summing->shared_views, hash, summing->views->len);
+    return keep_view(summing, view);
+}
+
+struct profile_view *summing_make_view(summing_t *summing, int64_t profile)
+{
+    const bool exists = (size_t)profile < summing->profile_count;
+    struct run fields;
+
+    if (exists && !summing->selection->wanted[profile])
         return NULL;
     /* An id that is out of range is looked up too, so that the store notes the damage. */
-    struct run fields;
-    if (!profiles_read(summing->store, profile, &fields) || !view)
+    if (!profiles_read(summing->store, profile, &fields) || !exists)
         return NULL;
-    view->is_ready = true;
-    view->cluster = fields.cluster;
+    struct profile_view *view = memset(summing->new_view, 0, size_of_view(summing));
+    view->profile = profile;
     set_labels(summing, view->labels, &fields, true);
+    if (summing->utilisation)
+        view->cluster = intern(summing, fields.cluster);
     if (summing->timelines)
         view->timeline = timelines_get(summing->timelines, holders_of(&fields, &summing->selection->naming));
     else
@@ -71,8 +117,10 @@ struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
     if (!summing->grouping->skips_users)
         view->user = intern(summing, user_of(&fields, NULL));
     if (summing->divides_types && has_gpu_mix(&fields))
-        view->undivided = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
-    return view;
+        view->undivided = g_new0(struct group_set, 1);
+    const bool is_its_own = summing->timelines || summing->gpus_believed_since || view->undivided;
+    summing->view_of[profile] = is_its_own ? keep_view(summing, view) : share_view(summing, view);
+    return summing->view_of[profile];
 }
 
 struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored)
@@ -97,22 +145,10 @@ void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_
                                                       instant));
 }
 
-/* Returns the set's group with this period and these labels, and adds it if it is new. */
-static struct group *find_group(summing_t *summing, GHashTable *set, size_t period, const char *const *labels)
+static struct group *find_group(summing_t *summing, struct group_set *set, size_t period,
+                                const char *const *labels)
 {
-    struct group key;
-
-    key.label_count = summing->grouping->by_count;
-    key.period = period;
-    memcpy(key.labels, labels, sizeof key.labels);
-    struct group *group = g_hash_table_lookup(set, &key);
-    if (group)
-        return group;
-    group = group_new(&key);
-    g_hash_table_add(set, group);
-    if (set == summing->groups)
-        g_ptr_array_add(summing->grouping->groups, group);
-    return group;
+    return group_set_find(set, summing->grouping, period, labels);
 }
 
 /* Returns a user's membership of a group, and adds it if it is new. */
@@ -123,7 +159,7 @@ static struct membership *find_membership(summing_t *summing, struct group *grou
 
     if (membership)
         return membership;
-    membership = g_new(struct membership, 1);
+    membership = pool_take(&summing->memory, sizeof *membership, _Alignof(struct membership));
     *membership = key;
     g_hash_table_add(summing->memberships, membership);
     return membership;
@@ -144,7 +180,7 @@ static void add_to_group(summing_t *summing, struct group *group, struct usage u
         struct run_sums sums = *usage.run_sums;
         if (group->last_whole == summing->whole)
             sums.queue = (struct queue_sums){ 0 };
-        if (!run_sums_add(&group->run_sums, &sums))
+        if (!group_add_run_sums(summing->grouping, group, &sums))
             summing->overflows = true;
     }
     if (!tally_add(&group->tally, tally, 1))
@@ -163,14 +199,14 @@ static void add_to_ancestors(summing_t *summing, const struct profile_view *view
 
     if (!own)
         return;
-    memcpy(labels, view->labels, sizeof labels);
+    memcpy(labels, view->labels, summing->grouping->by_count * sizeof *labels);
     for (const struct project *project = projects_parent(summing->store, own); project;
          project = projects_parent(summing->store, project)) {
         /* With --project, the tree starts at the project asked for. */
         if (!selection_has_project(summing->selection, project->name))
             return;
         labels[summing->tree_index] = intern(summing, project->name);
-        struct group *group = find_group(summing, summing->groups, period, labels);
+        struct group *group = find_group(summing, &summing->groups, period, labels);
         add_to_group(summing, group, usage);
         if (usage.tally->sums[SUM_JOBS] != 0 && view->user)
             find_membership(summing, group, view->user)->jobs += usage.tally->sums[SUM_JOBS];
@@ -181,11 +217,9 @@ static void add_to_ancestors(summing_t *summing, const struct profile_view *view
 static struct group *group_of_view(summing_t *summing, struct profile_view *view, size_t period)
 {
     const struct group *last = view->last_group;
-    const bool labels_vary = summing->by_kind || view->undivided;
 
-    if (!last || last->period != period ||
-        (labels_vary && memcmp(last->labels, view->labels, last->label_count * sizeof view->labels[0]) != 0))
-        view->last_group = find_group(summing, summing->groups, period, view->labels);
+    if (!last || !group_has_key(summing->grouping, last, period, view->labels))
+        view->last_group = find_group(summing, &summing->groups, period, view->labels);
     return view->last_group;
 }
 
@@ -261,7 +295,7 @@ bool summing_choose_nodes(summing_t *summing, const struct stored_run *stored)
 
     if (!nodes)
         return true;
-    node_shares_of(summing->store, stored, summing->grouping->labels, nodes);
+    node_shares_of(summing->store, stored, &summing->grouping->labels, nodes);
     for (size_t i = 0; i < nodes->len; i++) {
         const struct node_share node = g_array_index(nodes, struct node_share, i);
         if (!node.node && run_time(&stored->run) > 0)
@@ -321,8 +355,7 @@ static void add_whole(summing_t *summing, struct profile_view *view, const struc
 {
     struct tally believed;
 
-    if (summing->gpus_believed_since &&
-        summing->gpus_believed_since[view - summing->views] == NEVER_BELIEVED) {
+    if (summing->gpus_believed_since && summing->gpus_believed_since[view->profile] == NEVER_BELIEVED) {
         believed = *usage.tally;
         believed.sums[SUM_GPU_IDLE] = believed.sums[SUM_GPU_WATCHED] = 0;
         usage.tally = &believed;
@@ -383,16 +416,13 @@ void summing_add_resource(summing_t *summing, struct profile_view *view, size_t 
 static void divide_by_type(summing_t *summing, struct profile_view *view)
 {
     struct gpu_shares shares;
-    GHashTableIter each;
-    void *key;
 
     gpu_shares_of(profile_of(summing, view), &shares);
-    g_hash_table_iter_init(&each, view->undivided);
-    while (g_hash_table_iter_next(&each, &key, NULL)) {
-        const struct group *whole = key;
+    for (size_t i = 0; i < group_set_count(view->undivided); i++) {
+        const struct group *whole = view->undivided->groups->pdata[i];
         summing->whole++;
-        memcpy(view->labels, whole->labels, sizeof view->labels);
-        add_by_type(summing, view, &shares, whole->period, (struct usage){ &whole->tally, &whole->run_sums });
+        memcpy(view->labels, whole->labels, summing->grouping->by_count * sizeof *view->labels);
+        add_by_type(summing, view, &shares, whole->period, (struct usage){ &whole->tally, whole->run_sums });
     }
 }
 
@@ -401,8 +431,8 @@ static void count_users(summing_t *summing)
     GHashTableIter each;
     void *key;
 
-    for (size_t i = 0; i < summing->view_count; i++) {
-        const struct profile_view *view = &summing->views[i];
+    for (size_t i = 0; i < summing->views->len; i++) {
+        const struct profile_view *view = summing->views->pdata[i];
         if (view->jobs > 0)
             find_membership(summing, &summing->grouping->total, view->user)->jobs += view->jobs;
     }
@@ -419,24 +449,32 @@ static void finish_groups(summing_t *summing)
 {
     grouping_t *grouping = summing->grouping;
 
-    for (guint i = grouping->groups->len; i-- > 0;) {
-        const struct group *group = grouping->groups->pdata[i];
-        if (!summing->overlaps && (!tally_add(&grouping->total.tally, &group->tally, 1) ||
-                                   !run_sums_add(&grouping->total.run_sums, &group->run_sums)))
+    grouping->groups = g_ptr_array_sized_new((guint)group_set_count(&summing->groups));
+    for (size_t i = 0; i < group_set_count(&summing->groups); i++) {
+        struct group *group = summing->groups.groups->pdata[i];
+        const struct run_sums *run_sums = group_run_sums(group);
+        int64_t bits = 0;
+        if (!summing->overlaps && !tally_add(&grouping->total.tally, &group->tally, 1))
+            summing->overflows = true;
+        if (!summing->overlaps && group->run_sums &&
+            !group_add_run_sums(grouping, &grouping->total, run_sums))
             summing->overflows = true;
         for (size_t sum = 0; sum < SUM_COUNT; sum++)
-            if (group->tally.sums[sum] < 0)
-                summing->overflows = true;
-        if (tally_is_empty(&group->tally) && group->run_sums.held == 0 && group->run_sums.joules == 0)
-            g_ptr_array_remove_index_fast(grouping->groups, i);
+            bits |= group->tally.sums[sum];
+        if (bits < 0)
+            summing->overflows = true;
+        if (bits != 0 || run_sums->held != 0 || run_sums->joules != 0)
+            g_ptr_array_add(grouping->groups, group);
     }
 }
 
 void summing_finish(summing_t *summing)
 {
-    for (size_t i = 0; i < summing->view_count; i++)
-        if (summing->views[i].undivided)
-            divide_by_type(summing, &summing->views[i]);
+    for (size_t i = 0; i < summing->views->len; i++) {
+        struct profile_view *view = summing->views->pdata[i];
+        if (view->undivided)
+            divide_by_type(summing, view);
+    }
     count_users(summing);
     finish_groups(summing);
 }
@@ -460,6 +498,15 @@ static bool needs_more_than_state(const grouping_t *grouping, const selection_t 
             return true;
     }
     return false;
+}
+
+static void clear_view(void *data)
+{
+    struct profile_view *view = data;
+
+    if (view->undivided)
+        group_set_clear(view->undivided);
+    g_free(view->undivided);
 }
 
 void summing_begin(summing_t *summing)
@@ -495,24 +542,25 @@ void summing_begin(summing_t *summing)
 
     if (grouping->sums_idle_gpus)
         summing->gpus_believed_since = gpu_readings_believed_since(summing->store, selection->wanted);
-    summing->view_count = profiles_count(summing->store);
-    summing->views = g_new0(struct profile_view, summing->view_count);
-    summing->groups = g_hash_table_new(group_hash, group_equal);
-    summing->memberships = g_hash_table_new_full(hash_membership, is_same_membership, g_free, NULL);
+    summing->profile_count = profiles_count(summing->store);
+    summing->view_of = g_new0(struct profile_view *, summing->profile_count);
+    summing->new_view = pool_take(&summing->memory, size_of_view(summing), _Alignof(struct profile_view));
+    summing->groups.marks_labels = true;
+    summing->views = g_ptr_array_new_with_free_func(clear_view);
+    summing->memberships = g_hash_table_new(hash_membership, is_same_membership);
     run_init(&summing->kind);
-    grouping->groups = g_ptr_array_new_with_free_func(group_free);
-    grouping->labels = g_string_chunk_new(16 * KIB);
 }
 
 void summing_clear(summing_t *summing)
 {
-    for (size_t i = 0; i < summing->view_count; i++)
-        g_clear_pointer(&summing->views[i].undivided, g_hash_table_unref);
-    g_clear_pointer(&summing->views, g_free);
+    g_clear_pointer(&summing->views, g_ptr_array_unref);
+    g_clear_pointer(&summing->view_of, g_free);
+    hash_index_clear(&summing->shared_views);
+    pool_clear(&summing->memory);
     g_clear_pointer(&summing->gpus_believed_since, g_free);
     g_clear_pointer(&summing->nodes, g_array_unref);
     g_clear_pointer(&summing->timelines, timelines_free);
     g_clear_pointer(&summing->attributes, g_array_unref);
-    g_clear_pointer(&summing->groups, g_hash_table_unref);
+    group_set_clear(&summing->groups);
     g_clear_pointer(&summing->memberships, g_hash_table_unref);
 }

@@ -9,17 +9,21 @@
 #include "features/report/utilisation.h"
 #include "store/stored_run.h"
 
-/* What is worked out once for each profile. Labels are interned, so they compare as pointers. */
+/*
+ * What is worked out once for each profile. Labels are interned, so they compare as pointers. Profiles that
+ * the report cannot tell apart share a view, so that there are few enough for the processor's cache.
+ */
 struct profile_view {
-    bool is_ready;
-    const char *cluster;
-    const char *labels[MAX_DIMENSIONS], *user;
+    int64_t profile;          /* the first that had it */
+    const char *cluster;      /* NULL unless utilisation is worked out */
+    const char *user;         /* NULL unless users are counted */
     struct timeline timeline; /* only if attributes are asked about */
     struct stretch stretch;   /* the one that its labels are now of */
     int64_t jobs;
     struct group *last_group; /* where its usage last went, and most likely goes next */
     struct membership *last_membership;
-    GHashTable *undivided; /* a set of struct group; NULL unless it has GPU types that must be told apart */
+    struct group_set *undivided; /* NULL unless it has GPU types that must be told apart */
+    const char *labels[];        /* one for each dimension */
 };
 
 typedef struct summing {
@@ -44,11 +48,16 @@ typedef struct summing {
     char *const *wanted_types; /* the items of --gpu-type; NULL for all */
     GArray
         *nodes; /* struct node_share: the wanted ones of the present run; NULL unless nodes are asked about */
-    struct profile_view *views; /* by profile id */
-    size_t view_count;
-    int64_t *gpus_believed_since;     /* by profile id; NULL unless idle GPUs are summed */
-    GHashTable *groups, *memberships; /* sets, for finding each by its key */
-    int64_t whole;                    /* the number of the usage whose parts are being added */
+    struct profile_view **view_of; /* by profile id; NULL until it is asked for */
+    size_t profile_count;
+    GPtrArray *views;
+    struct hash_index shared_views;
+    struct profile_view *new_view; /* room to work one out in */
+    struct pool memory;            /* of the views and the memberships */
+    int64_t *gpus_believed_since;  /* by profile id; NULL unless idle GPUs are summed */
+    struct group_set groups;
+    GHashTable *memberships; /* a set */
+    int64_t whole;           /* the number of the usage whose parts are being added */
 
     /* What is being read of the stored sums. */
     struct run kind; /* stands for the runs of one sum */
@@ -60,9 +69,27 @@ void summing_begin(summing_t *summing);
 void summing_clear(summing_t *summing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(summing_t, summing_clear)
 
-/* These return NULL if the profile or the run is not wanted. */
-struct profile_view *summing_view_of(summing_t *summing, int64_t profile);
+/* The slow part of summing_view_of(). */
+struct profile_view *summing_make_view(summing_t *summing, int64_t profile);
+
+/* This and the next return NULL if the profile or the run is not wanted. */
+static inline struct profile_view *summing_view_of(summing_t *summing, int64_t profile)
+{
+    if ((size_t)profile < summing->profile_count && summing->view_of[profile])
+        return summing->view_of[profile];
+    return summing_make_view(summing, profile);
+}
+
 struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored);
+
+/* Says what comes next, so that the processor can fetch its part of the large tables meanwhile. */
+static inline void summing_expect(const summing_t *summing, int64_t profile, const char *name)
+{
+    if ((size_t)profile < summing->profile_count)
+        __builtin_prefetch(summing->view_of[profile]);
+    if (name)
+        label_set_expect(&summing->grouping->labels, name);
+}
 
 /* Makes a run the present one, whose usage is divided among its nodes. Returns false if --node has none of
  * them. */

@@ -309,7 +309,8 @@ CREATE TABLE run_places (
     place       bigint PRIMARY KEY,
     its_profile bigint NOT NULL
 );
-INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;
+INSERT INTO run_places
+SELECT DISTINCT id / 65536 * 4398046511104 + profile * 1024 + id / 64 % 1024, profile FROM runs;
 
 CREATE TABLE notices (
     id       bigint PRIMARY KEY DEFAULT next_id('notices', 'id'),

@@ -356,10 +356,11 @@ CREATE TABLE profile_revisions (
 
 -- Which profiles have runs in each block of 64 ids; see store/run_places.h.
 CREATE TABLE run_places (
-    place       INTEGER PRIMARY KEY, -- the block times 2^32, plus the profile
+    place       INTEGER PRIMARY KEY, -- 22 bits for a stretch of 1,024 blocks, 32 for the profile and 10 for the block
     its_profile INTEGER NOT NULL
 );
-INSERT INTO run_places SELECT DISTINCT id / 64 * 4294967296 + profile, profile FROM runs;
+INSERT INTO run_places
+SELECT DISTINCT id / 65536 * 4398046511104 + profile * 1024 + id / 64 % 1024, profile FROM runs;
 
 -- The outbox; see store/outbox.h. An empty user stands for the administrators.
 CREATE TABLE notices (
