@@ -13,6 +13,7 @@
 struct association {
     const char *account, *user;
     GPtrArray *partitions; /* the only ones that it is good for; NULL if it is good for all */
+    const char *limits;    /* its own, as words such as MaxJobs=2; NULL if it only inherits */
     bool has_jobs;         /* that run or wait */
 };
 

@@ -97,6 +97,7 @@ static const char *const renamings[] = {
     NEW_NAME_WINS("agents", "host"),
     NEW_NAME_WINS("capacities", "\"partition\", is_stated, since"),
     NEW_NAME_WINS("defaults", "\"user\""),
+    NEW_NAME_WINS("former_limits", "project, \"user\""),
     NEW_NAME_WINS("made_accounts", "project"),
     NEW_NAME_WINS("shares", "project"),
     NEW_NAME_WINS("syncs", "1"),

@@ -38,16 +38,46 @@ GArray *memberships_all(store_t *store)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(struct membership));
     sql_t *rows =
-        sql_start(store, "SELECT project, \"user\", cluster, 0 FROM members UNION ALL"
-                         " SELECT project, \"user\", NULL, 1 FROM removed_members ORDER BY 1, 2, 4");
+        sql_start(store, "SELECT project, \"user\", cluster, 0, is_confirmed FROM members UNION ALL"
+                         " SELECT project, \"user\", NULL, 1, 1 FROM removed_members ORDER BY 1, 2, 4");
 
     while (sql_row(store, rows)) {
         const struct membership membership = { .project = sql_text(store, rows, 0),
                                                .user = sql_text(store, rows, 1),
                                                .cluster = sql_text(store, rows, 2),
-                                               .is_removed = sql_integer(rows, 3) };
+                                               .is_removed = sql_integer(rows, 3),
+                                               .is_by_manager = !sql_integer(rows, 4) };
         if (membership.project && membership.user)
             g_array_append_val(all, membership);
+    }
+    return all;
+}
+
+void membership_set_former_limits(store_t *store, const char *cluster, struct former_limits former)
+{
+    if (former.limits)
+        sql_run(store,
+                "INSERT INTO former_limits (cluster, project, \"user\", limits) VALUES ($1, $2, $3, $4)"
+                " ON CONFLICT (cluster, project, \"user\") DO UPDATE SET limits = $4",
+                cluster, former.project, former.user, former.limits);
+    else
+        sql_run(store, "DELETE FROM former_limits WHERE cluster = $1 AND project = $2 AND \"user\" = $3",
+                cluster, former.project, former.user);
+}
+
+GArray *membership_former_limits(store_t *store, const char *cluster)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct former_limits));
+    sql_t *rows = sql_start(
+        store, "SELECT project, \"user\", limits FROM former_limits WHERE cluster = $1 ORDER BY 1, 2",
+        cluster);
+
+    while (sql_row(store, rows)) {
+        const struct former_limits former = { .project = sql_text(store, rows, 0),
+                                              .user = sql_text(store, rows, 1),
+                                              .limits = sql_text(store, rows, 2) };
+        if (former.project && former.user)
+            g_array_append_val(all, former);
     }
     return all;
 }

@@ -26,10 +26,22 @@ struct membership {
     const char *project, *user;
     const char *cluster; /* whose dump it came from, or NULL */
     bool is_removed;
+    bool is_by_manager; /* a manager added the user, and no administrator has named them since */
 };
 
 /* Returns a struct membership for each present and each removed member. The caller frees the array. */
 GArray *memberships_all(store_t *store);
+
+/* The limits of their own that a user had in the project's account, as a text for people. */
+struct former_limits {
+    const char *project, *user, *limits;
+};
+
+/* Keeps what the user has on the cluster as they are removed there. NULL is for no limits. */
+void membership_set_former_limits(store_t *store, const char *cluster, struct former_limits former);
+
+/* Returns the cluster's struct former_limits. The caller frees the array. */
+GArray *membership_former_limits(store_t *store, const char *cluster);
 
 struct project_origin {
     const char *cluster; /* whose dump made the project, or NULL */

@@ -170,6 +170,7 @@ static const char *const mergings[] = {
     " WHERE s.\"user\" = $1 AND s.day = user_spending.day AND s.project = user_spending.project), 0)"
     " WHERE \"user\" = $2",
     DROP_TWICE("defaults", "cluster"),
+    DROP_TWICE("former_limits", "cluster, project"),
     DROP_TWICE("limits", "project, name, set_in"),
     DROP_TWICE("members", "project"),
     DROP_TWICE("people", "1"),

@@ -5,7 +5,8 @@
 # shellcheck disable=SC2154 # bank.bash sets url
 load bank
 
-# slurm ROW...: Slurm has these associations, as account|user|parent|partition. It takes changes, and makes none.
+# slurm ROW...: Slurm has these associations, as account|user|parent|partition|QOS|priority|GrpJobs, of which the
+# last may be left out. It takes changes, and makes none.
 slurm() {
 	mkdir -p bin answers
 	ln -sf "$ROOT/tests/helpers/canned" bin/scontrol
@@ -14,6 +15,7 @@ slurm() {
 		case $* in
 		--immediate) tee -a answers/script | wc -l >>answers/batches; [ ! -e answers/refusal ] || { cat answers/refusal >&2; exit 1; } ;;
 		*OnlyDefaults*) cat answers/defaults ;;
+		*WOPLimits*) awk -F'|' -v OFS='|' '{ $20 = $20; print }' answers/associations ;;
 		*) cat "answers/$4" ;;
 		esac
 	END
@@ -107,6 +109,30 @@ none,old,nobdy; none,old,nobody; none,root,; none,shut,; none,stray,; none,x clu
 		add user names=mail account=c cluster=lab
 		add user names=bin,lp account=sub cluster=lab partitions=short
 	END
+}
+
+@test "a manager sheds no limits of Slurm's by adding a member again, or further down" {
+	local token accounts=('top||root|' 'top|bin|||-high' 'top|nobody|||+high' 'kid||top|')
+	slurm "${accounts[@]}" 'top|lp||gpu|||2' 'top|lp||short|||2' 'top|daemon||short' 'top|mail||'
+	quietly project add top --manager bin --member lp,daemon,mail,nobody
+	token=$(corehour token create --user bin 2>/dev/null)
+	start_server --listen 127.0.0.1:0
+	lead() { COREHOUR_TOKEN=$token quietly project "$@" --server "$url"; }
+	quietly project add kid --parent top
+	lead set top --remove-member lp,daemon,mail
+	planned 'remove member,top,top,lp,"with their own Partitions=gpu,short GrpJobs=2"'
+	fails 1 "3 failed" project apply
+	slurm "${accounts[@]}"
+	lead set top --member daemon,mail
+	lead set kid --member bin,lp,nobody
+	same "$(plan)" "add member,kid,nobody; add member,top,mail; none,kid,bin; none,kid,lp; none,top,daemon"
+	planned 'kid,bin,"the user has limits of their own in top; add this member with sacctmgr: QOS=-high"'
+	planned 'top,daemon,"the user had limits of their own in top; add this member with sacctmgr: Partitions=short"'
+
+	# An administrator may let them in further down, and partitions that they would get anyway are no bar.
+	quietly project set kid --member bin
+	slurm 'top||root|' 'top|bin||short' 'top|nobody||short' 'kid||top|'
+	same "$(plan)" "add member,kid,bin; add member,kid,nobody; add member,top,daemon; add member,top,mail; none,kid,lp"
 }
 
 @test "another cluster's dump lets nobody onto this one, unless the config says so" {

@@ -40,7 +40,7 @@ MAY = {
     "import import-part share-plan share-record": {"cluster"},
     "sync-begin sync-history sync-queue sync-lost": {"cluster"},
     "sync-holds sync-released sync-capacity sync-verify": {"cluster"},
-    "project-roster project-made": {"cluster"},
+    "project-roster project-made project-leaving": {"cluster"},
     "sync-idle sync-idle-cancel sync-idle-failed": {"cluster"},
     "idle-list idle-log": PEOPLE,
     "agent-report pass-note pass-list doctor-arrival": {"cluster"},

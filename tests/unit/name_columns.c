@@ -18,7 +18,7 @@ static const char *const harmless[] = {
     "rates.qos", "renames.hash", "renames.salt", "sampled_nodes.host", "shares.share", "syncs.files",
     "syncs.scheduler", "tokens.hash", "tracks.host", "user_attributes.name", "user_spending_kept.zone",
     "notice_facts.name", "notices.key", "notices.mail", "notices.wording",
-    "idle_actions.job", "idle_actions.partition",
+    "idle_actions.job", "idle_actions.partition", "former_limits.limits",
     "invoices.number", /* it has only digits, which a user's name may happen to equal */
     "copies.location", /* it may have a name, but is of no use unless it stays as it is */
     NULL,

@@ -101,6 +101,24 @@ static size_t count_planned(const GArray *plan)
     return count;
 }
 
+/* The scheduler forgets a member's own limits with the member, so the store is told of them beforehand. */
+static bool note_leaving_members(const struct applying *applying, GError **error)
+{
+    const size_t count = count_planned(applying->plan);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(params_t) params = params_new();
+    g_autoptr(table_t) receipt = table_new();
+
+    for (size_t i = 0; i < count; i++) {
+        const struct step *step = &g_array_index(applying->plan, struct step, i);
+        if (step->change.action == REMOVE_MEMBER)
+            g_string_append_printf(lines, "%s\t%s\t%s\n", step->project, step->change.user,
+                                   step->limits ? step->limits : "");
+    }
+    params_set(params, "members", lines->str);
+    return lines->len == 0 || ask(applying->pass, "project-leaving", params, receipt, error);
+}
+
 static void send_steps(struct applying *applying, size_t first, size_t count, bool joins)
 {
     const struct step *steps = &g_array_index(applying->plan, struct step, first);
@@ -134,7 +152,7 @@ static bool take_steps(struct applying *applying, GError **error)
             return true;
         if (manner == APART && count <= MOST_TRIED_ALONE)
             continue;
-        if (!note_new_accounts(applying, false, error))
+        if (!note_new_accounts(applying, false, error) || !note_leaving_members(applying, error))
             return false;
         if (manner != ALONE)
             send_steps(applying, 0, count, manner == JOINED);

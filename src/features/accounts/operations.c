@@ -95,7 +95,7 @@ static void add_row(const struct listing *listing, enum roster_kind kind, const 
                     const char *name, enum standing standing)
 {
     ADD_ROW(listing->result, value_integer(kind), value_text(project), value_text(name),
-            value_integer(standing), value_unknown(), value_unknown());
+            value_integer(standing), value_unknown(), value_unknown(), value_unknown());
 }
 
 /* An account is the project's only if its jobs would be charged there. */
@@ -114,7 +114,8 @@ static void list_project(const struct listing *listing, const struct project *pr
 
     ADD_ROW(listing->result, value_integer(ROSTER_PARENT), value_text(project->name),
             value_text(project->parent), value_integer(standing_of(listing, project, origin.cluster)),
-            value_integer(claim_of(listing, project->name, &origin)), value_integer(origin.is_placed));
+            value_integer(claim_of(listing, project->name, &origin)), value_integer(origin.is_placed),
+            value_unknown());
     list_account(listing, project, project->name);
     for (size_t i = 0; former && i < former->len; i++)
         list_account(listing, project, former->pdata[i]);
@@ -131,6 +132,13 @@ static void list_with_ancestors(const struct listing *listing, const struct proj
         list_project(listing, unlisted->pdata[i - 1]);
 }
 
+static enum standing standing_of_member(const struct listing *listing, const struct membership *member)
+{
+    if (member->is_removed)
+        return STANDING_REMOVED;
+    return member->is_by_manager ? STANDING_BY_MANAGER : standing_by_source(listing, member->cluster);
+}
+
 static void list_member(const struct listing *listing, const struct membership *member)
 {
     const GPtrArray *former = g_hash_table_lookup(listing->former_names[NAME_OF_USER], member->user);
@@ -139,14 +147,26 @@ static void list_member(const struct listing *listing, const struct membership *
     if (!g_hash_table_contains(listing->listed, member->project) ||
         renames_is_pseudonym(listing->store, member->user))
         return;
-    add_row(listing, ROSTER_MEMBER, member->project, member->user,
-            is_removed ? STANDING_REMOVED : standing_by_source(listing, member->cluster));
+    add_row(listing, ROSTER_MEMBER, member->project, member->user, standing_of_member(listing, member));
     for (size_t i = 0; former && i < former->len; i++)
         add_row(listing, ROSTER_MEMBER, member->project, former->pdata[i],
                 is_removed ? STANDING_REMOVED : STANDING_FORMER);
     if (!is_removed &&
         texts_are_same(projects_default(listing->store, member->user, listing->cluster), member->project))
         add_row(listing, ROSTER_DEFAULT, member->project, member->user, STANDING_WANTED);
+}
+
+static void list_former_limits(const struct listing *listing)
+{
+    g_autoptr(GArray) all = membership_former_limits(listing->store, listing->cluster);
+
+    for (size_t i = 0; i < all->len; i++) {
+        const struct former_limits *former = &g_array_index(all, struct former_limits, i);
+        if (g_hash_table_contains(listing->listed, former->project))
+            ADD_ROW(listing->result, value_integer(ROSTER_FORMER_LIMITS), value_text(former->project),
+                    value_text(former->user), value_unknown(), value_unknown(), value_unknown(),
+                    value_text(former->limits));
+    }
 }
 
 static bool project_roster(const struct request *request, table_t *result, GError **error)
@@ -167,13 +187,15 @@ static bool project_roster(const struct request *request, table_t *result, GErro
     if (!read_choice(&listing, request->config, error))
         return false;
     ADD_COLUMNS(result, { "kind", COLUMN_NUMBER }, { "project", COLUMN_TEXT }, { "name", COLUMN_TEXT },
-                { "standing", COLUMN_NUMBER }, { "claim", COLUMN_NUMBER }, { "is_placed", COLUMN_NUMBER });
+                { "standing", COLUMN_NUMBER }, { "claim", COLUMN_NUMBER }, { "is_placed", COLUMN_NUMBER },
+                { "limits", COLUMN_TEXT });
     g_autoptr(GPtrArray) names = projects_names(store);
     for (size_t i = 0; i < names->len; i++)
         list_with_ancestors(&listing, projects_get(store, names->pdata[i]));
     g_autoptr(GArray) members = memberships_all(store);
     for (size_t i = 0; i < members->len; i++)
         list_member(&listing, &g_array_index(members, struct membership, i));
+    list_former_limits(&listing);
     return true;
 }
 
@@ -210,5 +232,36 @@ static const struct operation project_made_operation = {
     .run = project_made,
 };
 
+static bool project_leaving(const struct request *request, table_t *result, GError **error)
+{
+    store_t *store = request->store;
+    const char *text = params_get(request->params, "members");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+
+    ADD_COLUMNS(result, { "cluster", COLUMN_TEXT });
+    for (char **line = lines; *line && **line; line++) {
+        g_auto(GStrv) cells = g_strsplit(*line, "\t", 3);
+        if (g_strv_length(cells) != 3)
+            return fail(error, ERROR_USAGE, "each line needs a project, a user and limits, parted by tabs");
+        const struct former_limits former = { .project = renames_present_project(store, cells[0]),
+                                              .user = renames_present_user(store, cells[1]),
+                                              .limits = *cells[2] ? cells[2] : NULL };
+        if (projects_get(store, former.project))
+            membership_set_former_limits(store, cluster_of_request(request), former);
+    }
+    return true;
+}
+
+static const struct operation project_leaving_operation = {
+    .name = "project-leaving",
+    .summary = "For `project apply`: note the limits of the members whom it is about to remove",
+    .parameters = { PARAMETERS(
+        { "cluster", "NAME", "the cluster" },
+        { "members", "TEXT", "a line for each, with tabs between project, user and limits" }) },
+    .permission = FOR_CLUSTERS,
+    .transaction = WRITES,
+    .run = project_leaving,
+};
+
 const struct operation *const accounts_operations[] = { &project_roster_operation, &project_made_operation,
-                                                        NULL };
+                                                        &project_leaving_operation, NULL };

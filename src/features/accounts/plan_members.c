@@ -1,6 +1,7 @@
 #include "features/accounts/planning.h"
 
 #include "base/text.h"
+#include "features/accounts/own_limits.h"
 #include "store/projects.h"
 
 #include <string.h>
@@ -121,6 +122,8 @@ static void plan_additions(struct planning *planning, const struct roster_projec
             continue;
         }
         const char *objection = objection_to(planning, account, member->name, partitions);
+        if (!objection)
+            objection = own_limits_objection(planning, account, member, partitions);
         if (objection)
             planning_add_drift(planning, project->name, account, member->name, objection);
         else
@@ -254,6 +257,8 @@ static void plan_user(const struct planning *planning, const struct scheduler_us
             add_step(planning, step);
         } else if (fate_of(planning, each) == GOES) {
             step.turn = is_default ? TURN_OF_LAST_REMOVALS : TURN_OF_MEMBERS;
+            step.limits = own_limits_of(each);
+            step.detail = step.limits ? step_detail("with their own ", step.limits) : NULL;
             add_step(planning, step);
         }
     }

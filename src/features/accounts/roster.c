@@ -8,6 +8,7 @@ static void free_project(void *data)
 
     g_ptr_array_unref(project->accounts);
     g_hash_table_unref(project->members);
+    g_hash_table_unref(project->former_limits);
     g_free(project);
 }
 
@@ -34,6 +35,7 @@ static void add_project(roster_t *roster, const char *name, const char *parent, 
         .is_placed = quantity_of_value(row[ROSTER_IS_PLACED]) == 1,
         .accounts = g_ptr_array_new(),
         .members = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+        .former_limits = g_hash_table_new(g_str_hash, g_str_equal),
     };
     project->depth = project->parent ? project->parent->depth + 1 : 0;
     g_ptr_array_add(roster->projects, project);
@@ -72,6 +74,9 @@ static bool add_row(roster_t *roster, const struct value *row)
         add_member(project, name, (enum standing)quantity_of_value(row[ROSTER_STANDING]));
     else if (kind == ROSTER_DEFAULT && project && name)
         g_hash_table_insert(roster->defaults, (void *)account_tree_key(name), project);
+    else if (kind == ROSTER_FORMER_LIMITS && project && name)
+        g_hash_table_insert(project->former_limits, (void *)account_tree_key(name),
+                            (void *)g_intern_string(text_of_value(row[ROSTER_LIMITS])));
     else
         return false;
     return true;

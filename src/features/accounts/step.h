@@ -16,6 +16,7 @@ enum step_status {
 struct step {
     struct account_change change;
     const char *project, *detail;
+    const char *limits; /* for REMOVE_MEMBER: those of the member's own, which go with them */
     enum step_status status;
     size_t turn; /* it must come after the steps of earlier turns */
 };

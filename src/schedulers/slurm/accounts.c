@@ -17,12 +17,45 @@ static bool takes_name(const char *name)
     return *name && *name != '-' && !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-@")];
 }
 
+#define ASSOCIATION_FORMAT                                                                                   \
+    "format=Account,User,ParentName,Partition,QOS,Priority,GrpJobs,GrpJobsAccrue,GrpSubmitJobs,GrpTRES,"     \
+    "GrpTRESMins,GrpTRESRunMins,GrpWall,MaxJobs,MaxJobsAccrue,MaxSubmitJobs,MaxTRES,MaxTRESMins,"            \
+    "MaxTRESPerNode,MaxWall"
+#define ASSOCIATION_CELLS 20
+#define FIRST_LIMIT_CELL 4
+
+/* A list of QOS such as +high only adds to those of the account. */
+static bool only_adds(const char *list)
+{
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+
+    for (char **item = items; *item; item++)
+        if (**item != '+')
+            return false;
+    return true;
+}
+
+/* The user has a row for each partition, and the limits of all are gathered. */
+static void take_limits(struct association *association, char **cells)
+{
+    for (size_t i = FIRST_LIMIT_CELL; i < ASSOCIATION_CELLS; i++) {
+        if (!*cells[i] || only_adds(cells[i]))
+            continue;
+        g_auto(GStrv) names = g_strsplit(ASSOCIATION_FORMAT, ",", -1);
+        g_auto(GStrv) known = g_strsplit(association->limits ? association->limits : "", " ", -1);
+        g_autofree char *limit = g_strconcat(names[i], "=", cells[i], NULL);
+        g_autofree char *all = g_strjoin(" ", association->limits, limit, NULL);
+        if (!g_strv_contains((const char *const *)known, limit))
+            association->limits = g_intern_string(association->limits ? all : limit);
+    }
+}
+
 static void take_association(account_tree_t *tree, char **cells)
 {
     const char *account = cells[0], *user = cells[1], *parent = cells[2], *partition = cells[3];
 
     if (*user)
-        account_tree_associate(tree, account, user, *partition ? partition : NULL);
+        take_limits(account_tree_associate(tree, account, user, *partition ? partition : NULL), cells);
     else
         account_tree_add_account(tree, account)->parent = *parent ? account_tree_key(parent) : NULL;
 }
@@ -48,25 +81,35 @@ static void take_name(account_tree_t *tree, char **cells)
 }
 
 static const struct listing {
-    const char *entity, *format, *option;
+    const char *entity, *format, *options[2];
     guint cells;
     bool is_by_cluster;
     void (*take)(account_tree_t *tree, char **cells);
 } listings[] = {
-    { "associations", "format=Account,User,ParentName,Partition", "WOPLimits", 4, true, take_association },
-    { "associations", "format=User,Account", "OnlyDefaults", 2, true, take_default },
-    { "users", "format=User,AdminLevel,Coordinators", "WithCoord", 3, false, take_user },
-    { "accounts", "format=Account", NULL, 1, false, take_name },
+    { "associations",
+      ASSOCIATION_FORMAT,
+      { "WOPLimits", "WithRawQOSLevel" },
+      ASSOCIATION_CELLS,
+      true,
+      take_association },
+    { "associations", "format=User,Account", { "OnlyDefaults" }, 2, true, take_default },
+    { "users", "format=User,AdminLevel,Coordinators", { "WithCoord" }, 3, false, take_user },
+    { "accounts", "format=Account", { NULL }, 1, false, take_name },
 };
 
 static bool read_listing(const struct listing *listing, const char *cluster, account_tree_t *tree,
                          GError **error)
 {
     g_autofree char *where = listing->is_by_cluster ? g_strconcat("cluster=", cluster, NULL) : NULL;
-    const char *argv[] = { "sacctmgr",      "--noheader",    "--parsable2", "show", listing->entity,
-                           listing->format, listing->option, where,         NULL };
-    g_autofree char *answer = utc_tool_ask(argv, error);
+    const char *argv[10] = {
+        "sacctmgr", "--noheader", "--parsable2", "show", listing->entity, listing->format
+    };
+    size_t count = g_strv_length((char **)argv);
 
+    for (size_t i = 0; i < G_N_ELEMENTS(listing->options) && listing->options[i]; i++)
+        argv[count++] = listing->options[i];
+    argv[count] = where;
+    g_autofree char *answer = utc_tool_ask(argv, error);
     if (!answer)
         return false;
     for (char *rest = answer; rest;) {

@@ -350,6 +350,14 @@ CREATE TABLE removed_members (
     PRIMARY KEY (project, "user")
 );
 
+CREATE TABLE former_limits (
+    cluster text COLLATE "C" NOT NULL,
+    project text COLLATE "C" NOT NULL,
+    "user"  text COLLATE "C" NOT NULL,
+    limits  text COLLATE "C" NOT NULL,
+    PRIMARY KEY (cluster, project, "user")
+);
+
 CREATE TABLE made_accounts (
     project text COLLATE "C" NOT NULL,
     cluster text COLLATE "C" NOT NULL,

@@ -411,6 +411,15 @@ CREATE TABLE made_accounts (
     PRIMARY KEY (project, cluster)
 ) WITHOUT ROWID;
 
+-- The limits of their own that members had in a cluster's scheduler, which forgot them when they were removed.
+CREATE TABLE former_limits (
+    cluster TEXT NOT NULL,
+    project TEXT NOT NULL,
+    "user"  TEXT NOT NULL,
+    limits  TEXT NOT NULL,
+    PRIMARY KEY (cluster, project, "user")
+) WITHOUT ROWID;
+
 -- struct project_origin and struct membership describe these.
 ALTER TABLE projects ADD COLUMN cluster TEXT;
 ALTER TABLE projects ADD COLUMN is_by_manager INTEGER NOT NULL DEFAULT 0;
