@@ -126,6 +126,7 @@ test("a project's page has its burn-down, spenders and statement, and its manage
   page.on("dialog", (dialog) => dialog.accept());
   await page.fill("#type-Add-member", "<b>new</b>");
   await page.keyboard.press("Enter");
+  await page.waitForSelector('#members-trouble:has-text("Added <b>new</b>, whom the system does not know")');
   await page.click('[aria-label="Remove <b>new</b>"]');
   await page.waitForSelector('[aria-label="Remove <b>new</b>"]', { state: "detached" });
   assert.match(corehour(["project", "show", PROJECT, "--csv"]), /"alice,bob,mia"/);

@@ -48,10 +48,14 @@ function burnDown(view, statement, funds) {
  * @param {boolean} mayChange
  */
 function membersCard(view, record, mayChange) {
-  const managers = record.managers?.split(",") ?? [], trouble = element("p", { className: "trouble", role: "alert" });
+  const managers = record.managers?.split(",") ?? [], trouble = element("p", { id: "members-trouble", className: "trouble", role: "alert" });
   const set = (/** @type {string} */ option, /** @type {string} */ user) =>
     change("project-set", { project: record.project, [option]: user })
-      .then(view.refresh, (error) => (trouble.textContent = sentence(error.message)));
+      .then(async ({ notes }) => {
+        await view.refresh();
+        /* The refresh has replaced this card. */
+        document.getElementById(trouble.id)?.replaceChildren(notes.map(sentence).join(" "));
+      }, (error) => (trouble.textContent = sentence(error.message)));
   const members = /** @type {string[]} */ (record.members?.split(",") ?? []).map((user) =>
     element("span", { className: "chip" }, user === "*" ? "anyone" : user, managers.includes(user) && " (manager)",
       mayChange && !managers.includes(user) &&
