@@ -107,6 +107,7 @@ CREATE TABLE hold_reasons (
     owner   text COLLATE "C",
     is_held bigint NOT NULL,
     reason  text COLLATE "C" NOT NULL,
+    waits_its_turn bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (cluster, job, task)
 );
 
@@ -326,7 +327,8 @@ CREATE TABLE notices (
     mail     text COLLATE "C",
     tried    bigint,
     sent     bigint,
-    error    text COLLATE "C"
+    error    text COLLATE "C",
+    timeouts bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX notices_by_name ON notices (kind, "user", project, key);
 CREATE INDEX notices_waiting ON notices (id) WHERE state = 1;

@@ -126,6 +126,7 @@ CREATE TABLE hold_reasons (
     owner   TEXT,
     is_held INTEGER NOT NULL, -- 1 if corehour holds it, or is about to
     reason  TEXT NOT NULL,
+    waits_its_turn INTEGER NOT NULL DEFAULT 0, -- 1 if only a limit on what runs at once refuses it
     PRIMARY KEY (cluster, job, task)
 ) WITHOUT ROWID;
 
@@ -377,7 +378,8 @@ CREATE TABLE notices (
     mail     TEXT,             -- the random part of the Message-ID, fixed before the first try
     tried    INTEGER,          -- when sendmail was last started for it
     sent     INTEGER,
-    error    TEXT              -- of the last try
+    error    TEXT,             -- of the last try
+    timeouts INTEGER NOT NULL DEFAULT 0 -- how many tries in a row took too long
 );
 CREATE INDEX notices_by_name ON notices (kind, "user", project, key);
 CREATE INDEX notices_waiting ON notices (id) WHERE state = 1;
