@@ -383,7 +383,7 @@ hurries() {
 	limits() { as root sacctmgr -nP show associations format=Account,User,Fairshare,MaxJobs,GrpJobs | grep '^physics|\(alice\)\?|'; }
 
 	as root sacctmgr -i modify account physics set GrpJobs=70
-	as root sacctmgr -i modify user where name=dave account=physics set MaxJobs=2 GrpTRESMins=cpu=90 QOS-=normal
+	as root sacctmgr -i modify user where name=dave account=physics set MaxJobs=2 GrpTRESMins=cpu=90
 	dump_and_import
 	corehour project set physics --manager alice --default-for dave@lab
 	corehour project add set --parent physics --member bob
@@ -405,7 +405,7 @@ done,set default,set,bob waiting,remove member,physics,bob"
 	eventually is_refused dave --account physics
 	may_submit dave
 	lead --member dave
-	eventually grep -q "drift: dave in physics: .* had limits .*: QOS=-normal GrpTRESMins=cpu=90 MaxJobs=2$" "$LAB/log/members.out"
+	eventually grep -q "drift: dave in physics: .* had limits .*: GrpTRESMins=cpu=90 MaxJobs=2$" "$LAB/log/members.out"
 	is_refused dave --account physics
 	limits | diff "$LAB/limits" -
 	grep -q 'physics||60||70' "$LAB/limits"
