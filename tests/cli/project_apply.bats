@@ -15,7 +15,7 @@ slurm() {
 		case $* in
 		--immediate) tee -a answers/script | wc -l >>answers/batches; [ ! -e answers/refusal ] || { cat answers/refusal >&2; exit 1; } ;;
 		*OnlyDefaults*) cat answers/defaults ;;
-		*WOPLimits*) awk -F'|' -v OFS='|' '{ $20 = $20; print }' answers/associations ;;
+		*WOPLimits*) awk -F'|' -v OFS='|' '{ $21 = $21; print }' answers/associations ;;
 		*) cat "answers/$4" ;;
 		esac
 	END

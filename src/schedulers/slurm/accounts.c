@@ -20,8 +20,8 @@ static bool takes_name(const char *name)
 #define ASSOCIATION_FORMAT                                                                                   \
     "format=Account,User,ParentName,Partition,QOS,Priority,GrpJobs,GrpJobsAccrue,GrpSubmitJobs,GrpTRES,"     \
     "GrpTRESMins,GrpTRESRunMins,GrpWall,MaxJobs,MaxJobsAccrue,MaxSubmitJobs,MaxTRES,MaxTRESMins,"            \
-    "MaxTRESPerNode,MaxWall"
-#define ASSOCIATION_CELLS 20
+    "MaxTRESPerNode,MaxWall,MinPrioThreshold"
+#define ASSOCIATION_CELLS 21
 #define FIRST_LIMIT_CELL 4
 
 /* A list of QOS such as +high only adds to those of the account. */
