@@ -54,6 +54,20 @@ two_projects() {
 	books_are_sound
 }
 
+@test "a refund goes to the deposit that paid, though a longer-lived one has been transferred since" {
+	physics
+	quietly project add chem
+	quietly bank deposit physics 100 --since 2025 --until 2100
+	quietly bank deposit physics 100 --since 2025
+	record 1 physics 2025-03-01 100 1
+	quietly bank transfer physics chem 70
+	quietly bank refund --job 1 40
+	same "$(rows amount,remaining bank deposits physics)" "100,40 30,30"
+	quietly import --undo
+	same "$(rows amount,remaining bank deposits physics)" "100,100 30,30"
+	books_are_sound
+}
+
 @test "refunds and moves come back with a run whose import was taken back" {
 	two_projects
 	record 1 physics 2025-03-01 50 1

@@ -110,15 +110,16 @@ GArray *books_grants(const struct ledger *ledger)
     g_array_set_size(grants, ledger->deposits->len);
     for (size_t i = 0; i < grants->len; i++) {
         const struct account *deposit = ledger->deposits->pdata[i];
-        *grant_at(grants, i) = (struct grant){ .since = deposit->since,
+        *grant_at(grants, i) = (struct grant){ .id = deposit->id,
+                                               .since = deposit->since,
                                                .until = deposit->until,
                                                .amount = deposit->amount,
                                                .credit_limit = deposit->credit_limit };
         g_hash_table_insert(by_id, GSIZE_TO_POINTER(deposit->id), grant_at(grants, i));
     }
     /*
-     * What was withdrawn is put back. A withdrawal counts as a demand like any other, since a late record may
-     * have had a prior right to its credits.
+     * What was withdrawn is put back. A withdrawal counts as a demand, since a late record may have had a
+     * prior right to its credits.
      */
     for (size_t i = 0; i < ledger->withdrawals->len; i++) {
         const struct demand *withdrawal = demand_at(ledger->withdrawals, i);
@@ -142,11 +143,25 @@ static void add_to_periods(GArray *periods, const GArray *demands, int sign)
     }
 }
 
+static int compare_times(const void *first, const void *second)
+{
+    const struct demand *a = first, *b = second;
+
+    return compare_integers(a->time, b->time);
+}
+
 GArray *books_demands(const struct ledger *ledger)
 {
-    GArray *demands = copy_demands(ledger->periods);
+    const GArray *periods = ledger->periods;
+    GArray *demands = copy_demands(ledger->withdrawals);
 
-    add_to_periods(demands, ledger->withdrawals, 1);
+    for (size_t i = 0; i < demands->len; i++) {
+        struct demand *withdrawal = demand_at(demands, i);
+        withdrawal->time = demand_at(periods, funding_period_at(periods, withdrawal->time))->time;
+    }
+    /* The sort is stable, so each period's charges stay behind its withdrawals. */
+    g_array_append_vals(demands, periods->data, periods->len);
+    g_array_sort(demands, compare_times);
     return demands;
 }
 
@@ -172,13 +187,6 @@ static void settle(books_t *books, struct ledger *ledger)
                        account_in(books, ledger, ACCOUNT_OUTSIDE), lapsed - deposit->lapsed);
         deposit->lapsed = lapsed;
     }
-}
-
-static int compare_times(const void *first, const void *second)
-{
-    const struct demand *a = first, *b = second;
-
-    return compare_integers(a->time, b->time);
 }
 
 /*
@@ -444,6 +452,7 @@ void books_close(books_t *books)
     g_array_unref(books->rates);
     g_clear_pointer(&books->zone, zone_free);
     g_clear_pointer(&books->offers, g_hash_table_unref);
+    g_clear_pointer(&books->worked_in, g_hash_table_unref);
     g_array_unref(books->billed_parts);
     g_hash_table_unref(books->in_use);
     g_string_free(books->price_parts, TRUE);

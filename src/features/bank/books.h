@@ -38,6 +38,7 @@ typedef struct books {
     zone_t *zone;               /* NULL until books_zone() needs it */
     GArray *rates;              /* struct rate, in order of date */
     GHashTable *offers;         /* what quotes and limits remember of the capacities; may be NULL */
+    GHashTable *worked_in;      /* each user's set of charged projects; NULL until a cap needs it */
     GHashTable *ledgers;        /* struct ledger, by project */
     struct ledger *last_ledger; /* the one last asked for, since one charge asks several times */
     GArray *billed_parts;       /* the ids of the parts of resized jobs that were billed */
@@ -110,7 +111,7 @@ struct charged books_charged_within(books_t *books, const char *payer, struct sp
 /* Returns the ledger's deposits as an array of struct grant, for funding_allot(). The caller frees it. */
 GArray *books_grants(const struct ledger *ledger);
 
-/* Returns each period's charges and withdrawals as an array of struct demand. The caller frees it. */
+/* Returns an array of struct demand: each period's withdrawals, and then its charges. The caller frees it. */
 GArray *books_demands(const struct ledger *ledger);
 
 /* Returns true if a run that starts at the instant draws on the deposit. */

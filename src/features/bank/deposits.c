@@ -112,23 +112,6 @@ const struct operation bank_deposit_operation = {
 };
 
 /*
- * Returns when transferred credits that end at `until` begin in their target. A withdrawal draws on the
- * deposit that ends soonest, even on one that came later in the same second. So credits that went out and
- * straight back would take the place of longer-lived ones, and gain their life. Those begin a second later.
- */
-static int64_t start_in_target(books_t *books, const char *target, int64_t until)
-{
-    const GArray *withdrawals = books_ledger(books, target)->withdrawals;
-
-    for (size_t i = withdrawals->len; i-- > 0 && demand_at(withdrawals, i)->time >= books->now;) {
-        const struct account *drawn = books_account_by_id(books, demand_at(withdrawals, i)->deposit);
-        if (drawn && drawn->until > until)
-            return books->now + 1;
-    }
-    return books->now;
-}
-
-/*
  * Takes the amount from the valid deposits, the soonest to end first. Each part of a transfer becomes a
  * deposit that ends when the one that it came from would have.
  */
@@ -146,10 +129,7 @@ static void take_out(books_t *books, const struct movement *movement)
         if (part == 0)
             continue;
         if (movement->target) {
-            const struct account terms = { .since =
-                                               start_in_target(books, movement->target->name, deposit->until),
-                                           .until = deposit->until,
-                                           .amount = part };
+            const struct account terms = { .since = books->now, .until = deposit->until, .amount = part };
             target = books_new_deposit(books, movement->target->name, terms);
         } else {
             target = books_account(books, deposit->project, ACCOUNT_OUTSIDE);

@@ -65,17 +65,36 @@ static void draw(struct walk *walk, int64_t instant, int64_t amount)
     walk->debt += MAX(amount, 0);
 }
 
+/*
+ * Takes what it can of a withdrawal from its own grant, which may be NULL, and returns the rest. Transferred
+ * credits keep that grant's end, so any that another grant paid for would change their life.
+ */
+static int64_t draw_on_own(struct grant *own, const struct demand *demand)
+{
+    if (!own || own->since > demand->time || own->until <= demand->time)
+        return demand->amount;
+    const int64_t part = MIN(demand->amount, own->left);
+    own->left -= part;
+    return demand->amount - part;
+}
+
 int64_t funding_allot(GArray *grants, const GArray *demands, int64_t now)
 {
     __attribute__((cleanup(end_walk))) struct walk walk = start_walk(grants);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
 
-    for (size_t i = 0; i < grants->len; i++)
-        grant_at(grants, i)->left = grant_at(grants, i)->amount;
+    for (size_t i = 0; i < grants->len; i++) {
+        struct grant *grant = grant_at(grants, i);
+        grant->left = grant->amount;
+        g_hash_table_insert(by_id, GSIZE_TO_POINTER(grant->id), grant);
+    }
     for (size_t i = 0; i < demands->len; i++) {
         const struct demand *demand = demand_at(demands, i);
         begin_grants(&walk, MIN(demand->time, now), true);
         begin_grants(&walk, demand->time, false);
-        draw(&walk, demand->time, demand->amount);
+        struct grant *own =
+            demand->deposit ? g_hash_table_lookup(by_id, GSIZE_TO_POINTER(demand->deposit)) : NULL;
+        draw(&walk, demand->time, draw_on_own(own, demand));
     }
     begin_grants(&walk, now, true);
     return walk.debt;

@@ -9,6 +9,7 @@
 
 /* A deposit as it was given, before anything was spent or withdrawn. */
 struct grant {
+    int64_t id;           /* of its account */
     int64_t since, until; /* runs that start in this time draw on it */
     int64_t amount, credit_limit;
     int64_t left; /* what funding_allot() did not need of it */
@@ -16,9 +17,9 @@ struct grant {
 
 /*
  * Serves the demands, an array of struct demand by time, from the grants, which come soonest to end first.
- * Each demand draws on the grants that are valid at its time. What they do not cover is debt, which each
- * grant that has begun by `now` pays as it begins. Sets each grant's `left`, and returns the debt that
- * remains.
+ * Each demand draws on the grants that are valid at its time, and a withdrawal first on the one that it was
+ * taken from. What they do not cover is debt, which each grant that has begun by `now` pays as it begins.
+ * Sets each grant's `left`, and returns the debt that remains.
  */
 int64_t funding_allot(GArray *grants, const GArray *demands, int64_t now);
 
