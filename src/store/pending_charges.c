@@ -168,6 +168,15 @@ bool pending_charges_exist(store_t *store)
     return sql_exists(store, "SELECT 1 FROM claims LIMIT 1");
 }
 
+bool pending_charges_exist_within(store_t *store, const char *project, const char *user)
+{
+    return sql_exists(store,
+                      WITH_PROJECTS_BELOW
+                      " SELECT 1 FROM claims WHERE \"user\" = $2"
+                      " AND project IN (SELECT name FROM below UNION ALL SELECT $1) LIMIT 1",
+                      project, user);
+}
+
 #define SUM_HOLDS "SELECT count(*), coalesce(sum(cores), 0), coalesce(sum(held), 0) FROM claims"
 #define OF_PROJECT                                                                                           \
     " WHERE project IN (SELECT name FROM below UNION ALL SELECT $1)"                                         \

@@ -47,6 +47,9 @@ void pending_charges_purge(store_t *store, int64_t before);
 /* Returns true if there are any. */
 bool pending_charges_exist(store_t *store);
 
+/* Returns true if the user has any in the project or below it. */
+bool pending_charges_exist_within(store_t *store, const char *project, const char *user);
+
 struct in_use {
     int64_t jobs, cores, held;
 };

@@ -111,6 +111,8 @@ $tomorrow (200.00 spent, 120.00 held)" admit --project $project "${job[@]}" 181
 	fails 2 "only for --max-credits" limit set --project astro --max-cores 5 --per day
 	fails 2 "takes an amount" limit set --project astro --max-credits 5,000 --per day
 	fails 2 month limit set --project astro --max-credits 5 --per fortnight
+	fails 2 "one login name" limit set --project astro --user '*' --max-credits 5 --per day
+	fails 2 "one login name" limit set --user alice,bob --max-gpus 1
 	fails 0 "bbo is not listed as a member" limit set --project astro --user bbo --max-credits 5 --per day
 	quietly limit set --project astro --user bob --max-credits none --per day
 	same "$(rows limit limit list --project astro --user bob)" max-credits:year
@@ -134,6 +136,19 @@ $tomorrow (200.00 spent, 120.00 held)" admit --project $project "${job[@]}" 181
 	quietly bank hold --job 13 --project students --gpus 1 --caps-only "${job[@]}" 2
 	fails 4 "At most 2 GPUs of bob in project lab may be in use at once, and 2 are now" \
 		bank hold --job 14 --project dept --gpus 1 --caps-only "${job[@]}" 1
+}
+
+@test "a manager's cap follows a member whom they added to the parent, once a run of that member's is on record" {
+	site_at_noon
+	quietly project set dept --member '*'
+	quietly project set lab --manager lea
+	sql "INSERT INTO members (project, \"user\", role, is_confirmed) SELECT project, 'eve', role, 0 FROM members WHERE project = 'students'"
+	cap --project students --user eve --max-credits 10
+	sql "UPDATE limits SET set_in = 'lab'"
+	ran 1 eve dept 60 3
+	quietly admit --user eve --project dept --time 1:00:00 --cores 99
+	ran 2 eve students -86400 1
+	fails 4 "has 7.00 left" admit --user eve --project dept --time 1:00:00 --cores 8
 }
 
 @test "the queue's jobs are given what is left of a cap in order of submission" {

@@ -103,6 +103,15 @@ def limit(boss, lea, sam, ben):
     assert {row["user"] for row in listed} == {None, "ben", "dean", "eve", "lea"}
     assert not any(row["user"] for row in sam.does("limit-list"))
 
+    # So does one on a member whom only the lead has added, from their first job in the tree until they leave.
+    boss.does("bank-hold", job=9001, user="eve", project="lab", cores=2, time="1:00:00")
+    boss.does("bank-charge", job=9001, elapsed="0:30:00")
+    assert "has 4.00 left" in admit(409, "eve", "faculty", 5)
+    lea.does("project-set", project="lab", remove_member="eve")
+    admit(200, "eve", "faculty", 6)
+    lea.does("limit-set", project="kids", user="ben", max_credits=3, per="month")
+    assert "ben in project kids may spend 3.00" in admit(409, "ben", "faculty", 4)
+
 
 def move_credits(boss, lea, sam):
     def deposits(*projects):
@@ -130,6 +139,15 @@ def move_credits(boss, lea, sam):
     lea.does("bank-transfer", project="toddlers", target="lab", amount=110, id="next-grant")
     assert deposits("lab", "kids", "toddlers") == before
     boss.does("bank-deposit", project="rival", amount=1, id="next-grant")
+
+    # Leaving debt behind in one project after another would be a way to spend more.
+    boss.does("bank-hold", job=9002, user="sam", project="toddlers", cores=7, time="1:00:00",
+              interactive="true")
+    boss.does("bank-charge", job=9002, elapsed="1:00:00")
+    refusal = lea.gets(409, "bank-transfer", project="lab", target="kids", amount=1)
+    assert "toddlers is overdrawn by 7.00" in str(refusal)
+    for source, target, amount in (("kids", "lab", 10), ("lab", "toddlers", 7), ("lab", "kids", 1)):
+        lea.does("bank-transfer", project=source, target=target, amount=amount)
 
     lea.does("project-add", project="unbilled", parent="Billed")
     boss.does("bank-deposit", project="Billed", amount=5)

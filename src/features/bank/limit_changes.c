@@ -71,6 +71,9 @@ bool limit_change_set(const struct limit_change *change, const char *name, const
     store_t *store = change->store;
     g_autoptr(GArray) limits = limits_binding(store, change->project, change->user);
 
+    /* Both are taken by --member, but here they would be a name that nobody has. */
+    if (change->user && (g_str_equal(change->user, ANYONE) || strchr(change->user, ',')))
+        return fail(error, ERROR_USAGE, "--user takes one login name; set the limit for each user by itself");
     if (change->tree && !check_is_tighter(change, name, value, error))
         return false;
     for (size_t i = 0; i < limits->len; i++) {

@@ -13,6 +13,38 @@ static bool check_is_prepaid(books_t *books, const char *project, GError **error
                 project);
 }
 
+/* Returns true if the project has only ever had transferred credits, and has spent more than those. */
+static bool is_overdrawn_part(books_t *books, const char *project)
+{
+    const GPtrArray *deposits = books_ledger(books, project)->deposits;
+
+    for (size_t i = 0; i < deposits->len; i++)
+        if (((const struct account *)deposits->pdata[i])->action != 0)
+            return false;
+    return deposits->len > 0 && books_funds(books, project).balance < 0;
+}
+
+/*
+ * No deposit will ever pay the debt of such a project. Otherwise a manager could overdraw one after another,
+ * and spend more than the tree was given.
+ */
+static bool check_owes_nothing(books_t *books, const char *tree, GError **error)
+{
+    g_autoptr(GPtrArray) names = projects_names(books->store);
+
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (g_str_equal(name, tree) || !projects_is_within(books->store, name, tree) ||
+            !is_overdrawn_part(books, name))
+            continue;
+        g_autoptr(GString) debt = g_string_new(NULL);
+        append_amount(debt, -books_funds(books, name).balance);
+        return fail(error, ERROR_REFUSED, "project %s is overdrawn by %s credits; move that much to it first",
+                    name, debt->str);
+    }
+    return true;
+}
+
 bool transfer_check_rights(const struct request *request, books_t *books, GError **error)
 {
     const char *source = params_get(request->params, "project");
@@ -31,6 +63,9 @@ bool transfer_check_rights(const struct request *request, books_t *books, GError
         return fail(error, ERROR_FORBIDDEN,
                     "project %s draws on no funds of yours, so only an administrator may give it its own",
                     target);
-    return check_is_prepaid(books, source, error) && check_is_prepaid(books, target, error) &&
-           check_is_prepaid(books, payer, error);
+    if (!check_is_prepaid(books, source, error) || !check_is_prepaid(books, target, error) ||
+        !check_is_prepaid(books, payer, error))
+        return false;
+    return projects_is_within(books->store, source, target) || is_overdrawn_part(books, target) ||
+           check_owes_nothing(books, tree, error);
 }

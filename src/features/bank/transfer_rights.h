@@ -4,7 +4,7 @@
 #include "features/bank/books.h"
 
 /*
- * Fails with ERROR_FORBIDDEN unless the caller may move credits from the request's "project" to its "target".
- * An administrator always may.
+ * Fails unless the caller may move credits from the request's "project" to its "target". An administrator
+ * always may.
  */
 MUST_CHECK bool transfer_check_rights(const struct request *request, books_t *books, GError **error);
