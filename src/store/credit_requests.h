@@ -30,7 +30,7 @@ struct credit_request {
     /* These are UNKNOWN unless it is approved. */
     struct request_terms granted;
     int64_t action;   /* the id of the deposit that was made */
-    int64_t extended; /* the credits that were left in the deposits that were made to last longer */
+    int64_t extended; /* the credits that more time has brought back, or kept from lapsing */
 };
 
 static inline bool request_is_for_time(const struct credit_request *request)

@@ -71,6 +71,16 @@ all_is_sound() { books_are_sound && quietly db check; }
 	all_is_sound
 }
 
+@test "more time for a spent deposit counts what it spares another" {
+	quietly project add lab
+	quietly bank deposit lab 100 --since 2025 --until 2025-06
+	quietly bank deposit lab 80 --since 2025 --until 2025-09
+	record 1 lab 2025-03-01 10 10
+	same "$(rows extends request add lab --until 2090 --deposit 1) $(standing lab)" "80 100,0,0"
+	same "$(rows extends request approve 1) $(standing lab)" "80 100,0,80"
+	all_is_sound
+}
+
 @test "a recurring deposit equals its deposits made one by one" {
 	for way in series singly; do
 		use_new_store "$way"
@@ -109,10 +119,11 @@ all_is_sound() { books_are_sound && quietly db check; }
 	same "$(rows deposited,balance balance lab)" 20,10
 
 	# Entries that are dated ahead are found, though they hold back no day of the journal.
-	same "$(entries kind,amount $((year + 3)) $((year + 4)))" "opening, deposit,10 closing,"
+	same "$(entries kind,amount $((year + 3)) $((year + 4)))" "opening, deposit,10 lapse,-10 closing,"
 	same "$(sql "SELECT count(*) FROM first_entries WHERE day > $(($(date +%s) / 86400 + 1))")" 0
 	quietly bank fee lab 1
-	same "$(entries kind,balance "$year-12-31T23:59:59" "$((year + 1))-02")" "opening,9 deposit,19 closing,19"
+	same "$(entries kind,balance "$year-12-31T23:59:59" "$((year + 1))-02")" "opening,9 deposit,19 lapse,10 closing,10"
+	same "$(entries kind,balance $((year + 3))-06 $((year + 5)))" "opening,10 lapse,0 closing,0"
 
 	quietly bank close $((year - 1))-02
 	corehour bank statement lab --until $((year - 1))-03 >before
@@ -124,6 +135,14 @@ all_is_sound() { books_are_sound && quietly db check; }
 	same "$(rows taken_back bank void grant) $(rows id bank deposits)" "20 "
 	corehour bank statement lab --until $((year - 1))-03 | diff before -
 	all_is_sound
+}
+
+@test "instalments to come pay a debt before the rest of them lapses" {
+	year=$(date +%Y)
+	quietly project add lab
+	quietly bank deposit lab 10 --every year --since "$year" --until $((year + 4))
+	quietly bank fee lab 23
+	same "$(entries kind,balance $((year + 1))-06 $((year + 5)))" "opening,-3 deposit,7 deposit,17 lapse,10 lapse,0 closing,0"
 }
 
 @test "with no start, a recurring deposit follows the calendar" {

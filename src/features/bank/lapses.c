@@ -92,3 +92,45 @@ GArray *lapses_since(books_t *books, const char *payer, int64_t since)
     g_autoptr(GArray) open = lapses_of_open_months(books, payer, final_until, shown);
     return g_array_append_vals(lapses, open->data, open->len);
 }
+
+GArray *lapses_to_come(books_t *books, const char *payer, int64_t until)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+    g_autoptr(GArray) grants = books_grants(ledger);
+    g_autoptr(GArray) demands = books_demands(ledger);
+    GArray *lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
+    int64_t instant = books->now;
+    int64_t before = grants->len > 0 ? lapsed_by(grants, demands, instant) : 0;
+
+    for (size_t i = 0; i < grants->len && grant_at(grants, i)->until < MIN(until, LAST_TIME); i++) {
+        if (grant_at(grants, i)->until <= instant)
+            continue;
+        instant = grant_at(grants, i)->until;
+        const int64_t lapsed = lapsed_by(grants, demands, instant);
+        const struct lapse lapse = { .payer = payer, .time = instant, .amount = lapsed - before };
+        if (lapse.amount != 0)
+            g_array_append_val(lapses, lapse);
+        before = lapsed;
+    }
+    return lapses;
+}
+
+static int compare_ends(const void *first, const void *second)
+{
+    return compare_integers(((const struct grant *)first)->until, ((const struct grant *)second)->until);
+}
+
+/* It is not simply what those have left, since runs draw first on the deposits that would then end sooner. */
+int64_t lapses_spared(books_t *books, const char *payer, const GPtrArray *deposits, int64_t until)
+{
+    const struct ledger *ledger = books_ledger(books, payer);
+    g_autoptr(GArray) grants = books_grants(ledger);
+    g_autoptr(GArray) demands = books_demands(ledger);
+    const int64_t lapsed = lapsed_by(grants, demands, until - 1);
+
+    for (size_t i = 0; i < grants->len; i++)
+        if (g_ptr_array_find((GPtrArray *)deposits, ledger->deposits->pdata[i], NULL))
+            grant_at(grants, i)->until = until;
+    g_array_sort(grants, compare_ends);
+    return lapsed - lapsed_by(grants, demands, until - 1);
+}

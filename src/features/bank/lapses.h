@@ -11,5 +11,15 @@
 /* Returns an array of struct lapse, by time: all from `since` on. The caller frees it. */
 GArray *lapses_since(books_t *books, const char *payer, int64_t since);
 
-/* Does the same from the start of a month that is open, where the months before it show `shown` in all. */
+/* Returns those that will come after now and before `until`, if nothing more is spent. */
+GArray *lapses_to_come(books_t *books, const char *payer, int64_t until);
+
+/*
+ * Returns how much less of the payer's credits would have lapsed before `until`, if nothing more is spent,
+ * and its deposits among these (struct account) lasted until then. That instant must not be in the past.
+ */
+int64_t lapses_spared(books_t *books, const char *payer, const GPtrArray *deposits, int64_t until);
+
+/* Does the same as lapses_since() from the start of a month that is open, where the months before it show
+ * `shown` in all. */
 GArray *lapses_of_open_months(books_t *books, const char *payer, int64_t since, int64_t shown);

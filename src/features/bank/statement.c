@@ -49,6 +49,7 @@ struct statement {
     GStringChunk *texts;
     GHashTable *accounts; /* the project's, by id */
     GArray *lapses;       /* struct lapse */
+    size_t past_lapses;   /* how many of those have happened; the others are foreseen */
     size_t lapses_added;
     int64_t funded_since; /* when its first deposit was entered; INT64_MAX if it has none */
     int64_t uncovered;    /* what an ancestor has paid for its runs, as far as the balance still has that */
@@ -255,13 +256,18 @@ static void catch_up(struct statement *statement, int64_t time)
     }
     while (statement->lapses_added < statement->lapses->len &&
            lapse_at(statement->lapses, statement->lapses_added)->time < time) {
+        const bool is_past = statement->lapses_added < statement->past_lapses;
         const struct lapse *lapse = lapse_at(statement->lapses, statement->lapses_added++);
-        statement->opening += lapse->amount;
-        add_plain_line(statement,
-                       (struct line){ .time = lapse->time,
-                                      .amount = -lapse->amount,
-                                      .kind = kind_names[ENTRY_LAPSE],
-                                      .note = lapse->is_correction ? "corrects closed months" : NULL });
+        const char *note = lapse->is_correction ? "corrects closed months" : NULL;
+        /* Today's balance, from which the opening one is worked out, still has what is yet to lapse. */
+        if (is_past)
+            statement->opening += lapse->amount;
+        else if (lapse->time < statement->period.from)
+            statement->opening -= lapse->amount;
+        add_plain_line(statement, (struct line){ .time = lapse->time,
+                                                 .amount = -lapse->amount,
+                                                 .kind = kind_names[ENTRY_LAPSE],
+                                                 .note = is_past ? note : "if nothing more is spent" });
     }
 }
 
@@ -493,7 +499,9 @@ static bool bank_statement(const struct request *request, table_t *result, GErro
     if (closings_find_final(request->store, statement.period.until - 1, &closing))
         statement.closing = &closing;
     g_autoptr(GArray) lapses = lapses_since(books, project->name, statement.period.from);
-    statement.lapses = lapses;
+    g_autoptr(GArray) foreseen = lapses_to_come(books, project->name, statement.period.until);
+    statement.past_lapses = lapses->len;
+    statement.lapses = g_array_append_vals(lapses, foreseen->data, foreseen->len);
     read_lines(books, &statement);
     if (statement.has_damaged_parts)
         return fail(error, ERROR_FAILED, "an entry in the journal is damaged; run `corehour bank check`");

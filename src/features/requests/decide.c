@@ -52,7 +52,7 @@ static bool grant_time(const struct request *request, books_t *books, struct cre
 
     if (!deposits)
         return false;
-    approved->extended = extension_credits(deposits);
+    approved->extended = extension_credits(books, deposits, approved->granted.until);
     return extension_make(request, books, deposits, approved->granted.until, result, error);
 }
 

@@ -1,5 +1,6 @@
 #include "features/requests/extension.h"
 
+#include "features/bank/lapses.h"
 #include "features/bank/new_deposit.h"
 #include "store/projects.h"
 
@@ -81,13 +82,17 @@ GPtrArray *extension_find(books_t *books, const struct credit_request *asked,
     return g_steal_pointer(&found);
 }
 
-int64_t extension_credits(const GPtrArray *deposits)
+int64_t extension_credits(books_t *books, const GPtrArray *deposits, int64_t until)
 {
+    g_autoptr(GHashTable) payers = g_hash_table_new(g_str_hash, g_str_equal);
     int64_t credits = 0;
 
+    if (until <= books->now)
+        return UNKNOWN;
     for (size_t i = 0; i < deposits->len; i++) {
-        const struct account *deposit = deposits->pdata[i];
-        credits = MIN(credits + deposit->balance + deposit->lapsed, MAX_BALANCE);
+        const char *payer = ((const struct account *)deposits->pdata[i])->project;
+        if (g_hash_table_add(payers, (void *)payer))
+            credits = MIN(credits + lapses_spared(books, payer, deposits, until), MAX_BALANCE);
     }
     return credits;
 }

@@ -11,8 +11,9 @@
 GPtrArray *extension_find(books_t *books, const struct credit_request *asked,
                           const struct request_terms *terms, GError **error);
 
-/* Returns the credits that those deposits have left, or had when they lapsed. */
-int64_t extension_credits(const GPtrArray *deposits);
+/* Returns the credits that would come back or not lapse if those lasted until then; UNKNOWN if that is past.
+ */
+int64_t extension_credits(books_t *books, const GPtrArray *deposits, int64_t until);
 
 /* Makes them last until then. Where some have lapsed and runs have started since, that takes --recharge. */
 MUST_CHECK bool extension_make(const struct request *request, books_t *books, const GPtrArray *deposits,

@@ -24,7 +24,8 @@ void request_tell_of_asking(const struct request *request, books_t *books, const
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, asked->id);
     g_autofree char *wanted = terms_text(request, &asked->asked);
     g_autoptr(GPtrArray) deposits = is_for_time ? extension_find(books, asked, &asked->asked, NULL) : NULL;
-    g_autoptr(GString) extends = credits_text(deposits != NULL, deposits ? extension_credits(deposits) : 0);
+    g_autoptr(GString) extends =
+        credits_text(deposits != NULL, deposits ? extension_credits(books, deposits, asked->asked.until) : 0);
     g_autoptr(GString) balance =
         credits_text(texts_are_same(payer, asked->project), books_funds(books, asked->project).balance);
     const struct notice notice = {

@@ -22,7 +22,7 @@ static int64_t extended_credits(books_t *books, const struct credit_request *sho
     if (shown->state != REQUEST_PENDING || !request_is_for_time(shown))
         return shown->extended;
     g_autoptr(GPtrArray) deposits = extension_find(books, shown, &shown->asked, NULL);
-    return deposits ? extension_credits(deposits) : 0;
+    return deposits ? extension_credits(books, deposits, shown->asked.until) : 0;
 }
 
 static const char *shown_state(store_t *store, const struct credit_request *shown)
