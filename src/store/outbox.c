@@ -35,6 +35,15 @@ bool outbox_has_key(store_t *store, enum notice_kind kind, const char *key)
     return sql_exists(store, "SELECT 1 FROM notices WHERE kind = $1 AND key = $2 LIMIT 1", kind, key);
 }
 
+void outbox_note_key(store_t *store, enum notice_kind kind, const char *key, int64_t now)
+{
+    if (!outbox_has_key(store, kind, key))
+        sql_run(store,
+                "INSERT INTO notices (kind, \"user\", project, cluster, key, wording, queued, state)"
+                " VALUES ($1, '', '', '', $2, '', $3, $4)",
+                (int64_t)kind, key, now, NOTICE_FOR_NOBODY);
+}
+
 int64_t outbox_add(store_t *store, const struct notice_name *name, const char *text, int64_t now,
                    int64_t expires)
 {

@@ -25,6 +25,7 @@ enum notice_state {
     NOTICE_NO_ADDRESS, /* this one and those below will never be sent */
     NOTICE_TURNED_OFF,
     NOTICE_OUTDATED,
+    NOTICE_FOR_NOBODY, /* it is no notice, and only keeps its key; see outbox_note_key() */
 };
 
 /* What makes a notice the same as another. Any of its texts but the key may be NULL. */
@@ -47,6 +48,9 @@ struct notice_status outbox_status(store_t *store, const struct notice_name *nam
 
 /* Returns true if a notice of this kind has been queued with the key, for anybody. */
 bool outbox_has_key(store_t *store, enum notice_kind kind, const char *key);
+
+/* Makes that true from now on, also where the occasion has given nobody a notice. */
+void outbox_note_key(store_t *store, enum notice_kind kind, const char *key, int64_t now);
 
 /* Adds a notice that waits, and returns its id. `expires` may be UNKNOWN. */
 int64_t outbox_add(store_t *store, const struct notice_name *name, const char *text, int64_t now,

@@ -48,10 +48,11 @@ GArray *outbox_waiting(store_t *store)
 
 GArray *outbox_recent(store_t *store, const char *user, int64_t since)
 {
-    return read_notices(store, sql_start(store,
-                                         SELECT_NOTICES " WHERE \"user\" = COALESCE($1, \"user\")"
-                                                        " AND (queued >= $2 OR " IS_WAITING ") ORDER BY id",
-                                         user, since));
+    return read_notices(store,
+                        sql_start(store,
+                                  SELECT_NOTICES " WHERE \"user\" = COALESCE($1, \"user\") AND state <> $3"
+                                                 " AND (queued >= $2 OR " IS_WAITING ") ORDER BY id",
+                                  user, since, NOTICE_FOR_NOBODY));
 }
 
 GHashTable *outbox_facts(store_t *store, int64_t notice)

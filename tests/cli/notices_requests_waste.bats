@@ -50,12 +50,13 @@ has() { for words in "${@:2}"; do [[ $1 == *"$words"* ]] || same "$1" "...$words
 	has "$(mail_to mia)" "has granted 300.00 credits until 2091-01-01" "The answer: a start" "The answer: use it first"
 }
 
-# ran ID USER NAME PARTITION TRES CPU_HOURS [STATE] [START]: prints a job of ten hours, whose step needed 1G.
+# ran ID USER NAME PARTITION TRES CPU_HOURS [STATE] [START]: prints a job of ten hours, whose step needed 1G. Its node is
+# $node, or else one of its own.
 ran() {
-	local start=${8:-$T}
+	local start=${8:-$T} node=${node:-n${1%[_+]*}}
 	local times="$start|$((start + 36000))"
-	echo "$1|$2|$3|$4|${7:-COMPLETED}|$start|$times|n${1%_*}||12:00:00|node=1,$5|$6:00:00||"
-	echo "$1.batch||batch||${7:-COMPLETED}|$start|$times|n${1%_*}|1||node=1,$5|$6:00:00|1G|"
+	echo "$1|$2|$3|$4|${7:-COMPLETED}|$start|$times|$node||12:00:00|node=1,$5|$6:00:00||"
+	echo "$1.batch||batch||${7:-COMPLETED}|$start|$times|$node|1||node=1,$5|$6:00:00|1G|"
 }
 
 imported() {
@@ -90,12 +91,30 @@ last_week() {
 		ran 6 carol train gpu cpu=4,mem=2G,gres/gpu=1,gres/gpu:h100=1 39
 		ran 7 dan billed slurm cpu=16,mem=2G,billing=20 10
 		ran 8 erin unused gpu cpu=4,mem=2G,gres/gpu=2,gres/gpu:a100=2 39
+		# These show that the nodes above are shared, and that `pairs` gives out hyperthreads.
+		node=n2 ran 22 bob busy max cpu=1,mem=2G 10
+		node=n6 ran 26 bob busy gpu cpu=1,mem=2G 10
+		node=n8 ran 28 bob busy gpu cpu=5,mem=2G 50 COMPLETED $((T + 40000))
+		ran 30 fay serial pairs cpu=16,mem=2G 10
+		node=n30 ran 31 bob busy pairs cpu=2,mem=2G 20
+		# Nodes of two sizes are given out whole, one job straight after the other.
+		ran 32 gus serial whole cpu=16,mem=2G 10
+		node=n32 ran 33 bob busy whole cpu=16,mem=2G 160 COMPLETED $((T + 36000))
+		ran 34 bob busy whole cpu=64,mem=2G 640
+		# Where others share nodes, a job may still have asked for a whole one.
+		ran 35 hal serial cpu cpu=32,mem=2G 10
+		# Of these, only the one with a single size counts.
+		ran 40 ivy resized cpu cpu=64,mem=64G 10 RESIZING
+		ran 40 ivy resized cpu cpu=32,mem=64G 20 COMPLETED $((T + 36000))
+		ran 41 ivy single cpu cpu=32,mem=2G 10
+		ran 50+0 ivy mixed cpu cpu=64,mem=2G 10
+		ran 50+1 ivy mixed cpu cpu=32,mem=2G 10
 	} | imported
 	quietly bank refund --job 9
 	sampled() { "$ROOT/tests/helpers/make-samples" "$1" "$T" $((T + 36000)) "$2" | "$HELPERS/take-samples" "$COREHOUR_DB"; }
 	sampled n6 'id=6,user=carol,gpus=8,gpu_mib=5000,model=NVIDIA H100 80GB HBM3,gpu_gib=80'
 	sampled n8 'id=8,user=erin,gpus=0+0'
-	same "$(notify kind,user | tr ' ' '\n' | sort | paste -sd ' ') $(notify user)" "waste,alice waste,carol waste,dan waste,erin "
+	same "$(notify kind,user | tr ' ' '\n' | sort | paste -sd ' ') $(notify user)" "$(echo waste,{alice,carol,dan,erin,fay,gus,hal,ivy}) "
 
 	# The same jobs with the lines, as the bank itself prices them.
 	{
@@ -114,4 +133,25 @@ last_week() {
 	text=$(mail_to dan)
 	has "$text" "--cpus-per-task=1" "cost 200.00 credits"
 	[[ $text != *saved* ]]
+	has "$(mail_to fay)" "--cpus-per-task=1" "cost 245.00 credits" "saved 210.00."
+	text=$(mail_to ivy)
+	has "$text" "1 job cost 485.00 credits"
+	[[ $text != *mixed* && $text != *resized* ]]
+	for user in gus hal; do
+		text=$(mail_to $user)
+		has "$text" "--cpus-per-task=1" "helps only if the partition shares its nodes"
+		[[ $text != *saved* ]]
+	done
+}
+
+@test "a week with no waste is judged once, but not before it has records" {
+	site
+	last_week
+	quietly project add lab
+	same "$(notify user) $(sql 'SELECT count(*) FROM notices')" " 0"
+	ran 1 bob busy cpu cpu=16,mem=2G 158 | imported
+	same "$(notify user --dry-run) $(sql 'SELECT count(*) FROM notices')" " 0"
+	same "$(notify user) $(rows kind notice list)" " "
+	ran 2 alice late cpu cpu=16,mem=2G 10 | imported
+	same "$(notify user) $(sql 'SELECT count(*) FROM notices')" " 1"
 }

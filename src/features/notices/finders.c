@@ -3,23 +3,24 @@
 #include "store/outbox_mail.h"
 
 static const struct finder {
-    enum notice_kind kind;
     finder_t *find;
+    enum notice_kind kind;
     /*
      * Its notices tell how things stand, and it finds all that are still true in each pass. So one that waits
      * gets the newest facts, or is dropped.
      */
     bool tells_state;
 } finders[] = {
-    { NOTICE_LOW_BALANCE, find_low_balances, true },
-    { NOTICE_EXPIRING, find_expiring_credits, true },
-    { NOTICE_HELD, find_held_jobs, true },
-    { NOTICE_WASTE, find_waste, false },
+    { find_low_balances, NOTICE_LOW_BALANCE, true },
+    { find_expiring_credits, NOTICE_EXPIRING, true },
+    { find_held_jobs, NOTICE_HELD, true },
+    { find_waste, NOTICE_WASTE, false },
 };
 
 struct found {
     const struct request *request;
     GArray *notices; /* struct notice */
+    GArray *closed;  /* struct notice_name, with only a kind and a key */
     GPtrArray *fact_lists;
     GStringChunk *texts;
 };
@@ -77,12 +78,20 @@ void found_add_for_managers(found_t *found, const struct notice *notice)
     }
 }
 
+void found_close(found_t *found, enum notice_kind kind, const char *key)
+{
+    const struct notice_name name = { .kind = kind, .key = keep(found, key) };
+
+    g_array_append_val(found->closed, name);
+}
+
 found_t *finders_run(const struct request *request, int64_t now, GError **error)
 {
     g_autoptr(found_t) found = g_new0(found_t, 1);
 
     found->request = request;
     found->notices = g_array_new(FALSE, FALSE, sizeof(struct notice));
+    found->closed = g_array_new(FALSE, FALSE, sizeof(struct notice_name));
     found->fact_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     found->texts = g_string_chunk_new(4096);
     store_begin(request->store, BEGIN_READ);
@@ -100,6 +109,7 @@ void found_free(found_t *found)
     if (!found)
         return;
     g_array_unref(found->notices);
+    g_array_unref(found->closed);
     g_ptr_array_unref(found->fact_lists);
     g_string_chunk_free(found->texts);
     g_free(found);
@@ -117,5 +127,9 @@ void found_queue(const found_t *found, int64_t now)
         const struct notice *notice = &g_array_index(found->notices, struct notice, i);
         if (!notice_queue(found->request, notice, now) && tells_state(notice->name.kind))
             notice_renew(store, notice);
+    }
+    for (size_t i = 0; i < found->closed->len; i++) {
+        const struct notice_name *name = &g_array_index(found->closed, struct notice_name, i);
+        outbox_note_key(store, name->kind, name->key, now);
     }
 }

@@ -15,6 +15,9 @@ void found_add(found_t *found, const struct notice *notice);
 /* Does the same for each of notice_managers() of its project. */
 void found_add_for_managers(found_t *found, const struct notice *notice);
 
+/* Makes outbox_has_key() true once the pass has queued what it found, even if that is nothing. */
+void found_close(found_t *found, enum notice_kind kind, const char *key);
+
 /* Runs the finders of the kinds that the site sends. Returns NULL on failure. Free it with found_free(). */
 found_t *finders_run(const struct request *request, int64_t now, GError **error);
 void found_free(found_t *found);

@@ -30,8 +30,14 @@ struct digest {
     struct period week;
     int64_t min_credits;
     GHashTable *users; /* struct week_of_user, by name */
+    const node_use_t *nodes;
     found_t *found;
 };
+
+static struct span span_of_week(const struct digest *digest)
+{
+    return (struct span){ digest->week.since, digest->week.until };
+}
 
 static void count_run(const struct stored_run *stored, void *data)
 {
@@ -62,10 +68,13 @@ static void append_cost(GString *text, const struct saving *saving)
     g_string_append_printf(text, "In that week, %" PRId64 " job%s cost ", saving->jobs, plural(saving->jobs));
     append_amount(text, saving->cost);
     g_string_append(text, " credits.");
-    if (!saving->is_guessed && saving->saved > 0) {
+    if (saving_is_known(saving) && saving->saved > 0) {
         g_string_append(text, " At the same run times, these changes would have saved ");
         append_amount(text, saving->saved);
         g_string_append_c(text, '.');
+    } else if (saving->may_get_whole_nodes) {
+        g_string_append(text, " Asking for less helps only if the partition shares its nodes, and the script"
+                              " does not ask for whole ones.");
     }
     g_string_append_c(text, '\n');
 }
@@ -120,7 +129,7 @@ static void tell_user(const struct digest *digest, const struct saving *savings,
     for (size_t i = 0; i < MIN(count, MOST_GROUPS) && savings[i].weight >= digest->min_credits; i++) {
         append_group(groups, &savings[i]);
         total += MAX(savings[i].saved, 0);
-        is_guessed = is_guessed || savings[i].is_guessed;
+        is_guessed = is_guessed || !saving_is_known(&savings[i]);
     }
     if (groups->len == 0)
         return;
@@ -176,8 +185,7 @@ static void tell_users(const struct digest *digest, const GPtrArray *jobs)
         for (size_t k = 0; k < groups->len; k++)
             g_ptr_array_add(all, groups->pdata[k]);
     }
-    g_autoptr(GArray) savings =
-        savings_of(digest->request->store, all, (struct span){ digest->week.since, digest->week.until });
+    g_autoptr(GArray) savings = savings_of(digest->request->store, all, span_of_week(digest), digest->nodes);
     g_array_sort(savings, compare_savings);
     for (size_t first = 0, end = 0; first < savings->len; first = end) {
         while (end < savings->len &&
@@ -256,7 +264,13 @@ bool find_waste(const struct request *request, int64_t now, found_t *found, GErr
     if (min_credits)
         parse_amount(min_credits, &digest.min_credits);
     digest.min_credits = MAX(digest.min_credits, 1);
-    runs_read(request->store, &(struct run_query){ { digest.week.since, digest.week.until }, .job = UNKNOWN },
-              count_run, &digest);
+    runs_read(request->store, &(struct run_query){ span_of_week(&digest), .job = UNKNOWN }, count_run,
+              &digest);
+    /* The week's records may be yet to come. */
+    if (g_hash_table_size(users) == 0)
+        return true;
+    g_autoptr(node_use_t) nodes = node_use_read(request->store, span_of_week(&digest));
+    digest.nodes = nodes;
+    found_close(found, NOTICE_WASTE, digest.week.label);
     return judge_all(&digest, error);
 }

@@ -15,6 +15,7 @@ struct sought {
 
 struct search {
     const GArray *rates;
+    const node_use_t *nodes;
     struct span ended;
     GHashTable *sought; /* struct sought, by key_of() */
 };
@@ -61,7 +62,8 @@ static const struct advice *advice_on_cores(const struct job_group *group)
 
 /* Gives the run the size that the group's lines ask for. `type` is the smaller GPU's in lower case, or NULL.
  */
-static void follow_lines(struct run *run, const struct saving *saving, const char *type)
+static void follow_lines(struct run *run, const struct saving *saving, const char *type,
+                         const node_use_t *nodes)
 {
     const struct advice *on_cores = advice_on_cores(saving->group);
     const struct advice *on_gpus = advice_find(saving->group->advice, "smaller_gpu");
@@ -69,7 +71,7 @@ static void follow_lines(struct run *run, const struct saving *saving, const cha
     if (!saving->request.lines)
         return;
     if (on_cores && on_cores->directive)
-        run->cores = saving->request.cores;
+        run->cores = node_use_cores_given(nodes, run, saving->request.cores);
     if (saving->request.names_memory && is_known(run->memory))
         run->memory = quantity_times(saving->request.node_bytes, MAX(run->nodes, 1));
     if (on_gpus && on_gpus->directive) {
@@ -101,8 +103,9 @@ static double part_given_up(const struct run *run, const struct run *advised)
     return run->cores > 0 ? 1 - (double)advised->cores / (double)run->cores : 0;
 }
 
-static void count_run(const GArray *rates, const struct run *run, const struct sought *sought)
+static void count_run(const struct search *search, const struct run *run, const struct sought *sought)
 {
+    const GArray *rates = search->rates;
     struct saving *saving = sought->saving;
     const struct advice *on_cores = advice_on_cores(saving->group);
     const struct advice *on_gpus = advice_find(saving->group->advice, "smaller_gpu");
@@ -112,16 +115,19 @@ static void count_run(const GArray *rates, const struct run *run, const struct s
 
     if (is_known(run->cost) && run->cost != cost)
         return;
-    follow_lines(&advised, saving, type);
+    follow_lines(&advised, saving, type, search->nodes);
     if (sought->has_idle_gpus) {
         advised.gpus = 0;
         advised.gpu_types = "";
     }
     int64_t weight = cost - price_of(rates, &advised);
     if (pays_for_billing(rates, *run) || pays_for_billing(rates, advised)) {
-        saving->is_guessed = true;
+        saving->pays_for_billing = true;
         weight = (int64_t)((double)cost * part_given_up(run, &advised));
     }
+    /* Like jobs are taken to have one script, so what one of them shows holds for all. */
+    if (node_use_had_part(search->nodes, run) && node_use_gives_parts(search->nodes, &advised))
+        saving->may_get_whole_nodes = false;
     /* No line can say how few cores a job on several nodes should ask for, but it left over half of them
      * idle. */
     const int64_t least_weight = on_cores && !on_cores->directive ? cost / 2 : weight;
@@ -142,10 +148,10 @@ static void visit_run(const struct stored_run *stored, void *data)
     g_autofree char *key = key_of(run->job, run->task, run->end, run->cluster, run->user);
     const struct sought *sought = g_hash_table_lookup(search->sought, key);
     if (sought)
-        count_run(search->rates, run, sought);
+        count_run(search, run, sought);
 }
 
-GArray *savings_of(store_t *store, const GPtrArray *groups, struct span ended)
+GArray *savings_of(store_t *store, const GPtrArray *groups, struct span ended, const node_use_t *nodes)
 {
     g_autoptr(GArray) rates = rates_read(store);
     g_autoptr(GHashTable) sought = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -155,11 +161,12 @@ GArray *savings_of(store_t *store, const GPtrArray *groups, struct span ended)
     for (size_t i = 0; i < groups->len; i++) {
         struct saving *saving = &g_array_index(savings, struct saving, i);
         saving->group = groups->pdata[i];
+        saving->may_get_whole_nodes = true;
         saving->request = job_group_request(saving->group);
         if (saving->group->advice->len > 0)
             seek_group(sought, saving);
     }
     runs_read(store, &(struct run_query){ ended, .job = UNKNOWN }, visit_run,
-              &(struct search){ rates, ended, sought });
+              &(struct search){ rates, nodes, ended, sought });
     return savings;
 }
