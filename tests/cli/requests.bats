@@ -145,6 +145,15 @@ all_is_sound() { books_are_sound && quietly db check; }
 	same "$(entries kind,balance $((year + 1))-06 $((year + 5)))" "opening,-3 deposit,7 deposit,17 lapse,10 lapse,0 closing,0"
 }
 
+@test "an instalment with more time does not double the credit limit" {
+	year=$(date +%Y)
+	quietly project add lab
+	quietly bank deposit lab 10 --every year --since $((year - 1)) --until $((year + 2)) --credit-limit 5
+	quietly request add lab --until $((year + 3)) --deposit 2
+	quietly request approve 1
+	same "$(rows balance,available balance lab)" 20,25
+}
+
 @test "with no start, a recurring deposit follows the calendar" {
 	quietly project add lab
 	quietly bank deposit lab 10 --every quarter --until $(($(date +%Y) + 2))

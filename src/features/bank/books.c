@@ -111,6 +111,7 @@ GArray *books_grants(const struct ledger *ledger)
     for (size_t i = 0; i < grants->len; i++) {
         const struct account *deposit = ledger->deposits->pdata[i];
         *grant_at(grants, i) = (struct grant){ .id = deposit->id,
+                                               .series = deposit->series,
                                                .since = deposit->since,
                                                .until = deposit->until,
                                                .amount = deposit->amount,
@@ -514,7 +515,7 @@ struct funds books_funds(books_t *books, const char *payer)
     struct ledger *ledger = books_ledger(books, payer);
     struct funds funds = { .held = pending_charges_held_from(books->store, payer, books->now),
                            .first_since = INT64_MAX };
-    int64_t credit = 0;
+    g_autoptr(GArray) grants = books_grants(ledger);
 
     settle(books, ledger);
     int64_t debt = ledger->others[ACCOUNT_DEBT] ? -ledger->others[ACCOUNT_DEBT]->balance : 0;
@@ -527,13 +528,11 @@ struct funds books_funds(books_t *books, const char *payer)
         funds.spent += deposit->amount - deposit->balance - deposit->lapsed;
         if (deposit->form != DEPOSIT_VOID)
             funds.first_since = MIN(funds.first_since, deposit->since);
-        if (!deposit_is_valid(deposit, books->now))
-            continue;
-        funds.balance += deposit->balance;
-        credit = MIN(credit + deposit->credit_limit, LARGEST_AMOUNT);
+        if (deposit_is_valid(deposit, books->now))
+            funds.balance += deposit->balance;
     }
     funds.spent += debt;
     funds.balance -= funds.held + debt;
-    funds.available = funds.balance + credit;
+    funds.available = funds.balance + funding_credit_limit(grants, books->now);
     return funds;
 }

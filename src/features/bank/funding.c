@@ -119,6 +119,22 @@ void funding_adjust(GArray *demands, const struct adjustment *adjustment, int si
     demand_at(demands, funding_period_at(demands, adjustment->started))->amount += sign * adjustment->amount;
 }
 
+int64_t funding_credit_limit(const GArray *grants, int64_t instant)
+{
+    g_autoptr(GHashTable) series = g_hash_table_new(NULL, NULL);
+    int64_t credit = 0;
+
+    for (size_t i = 0; i < grants->len; i++) {
+        const struct grant *grant = grant_at(grants, i);
+        if (grant->credit_limit == 0 || grant->since > instant || grant->until <= instant)
+            continue;
+        /* An instalment that has been given more time overlaps the next ones. */
+        if (grant->series == 0 || g_hash_table_add(series, GSIZE_TO_POINTER(grant->series)))
+            credit = MIN(credit + grant->credit_limit, LARGEST_AMOUNT);
+    }
+    return credit;
+}
+
 /* What is available at an instant, and how long the same grants stay valid. */
 struct prospect {
     int64_t available, until;
@@ -128,7 +144,7 @@ struct prospect {
 static struct prospect prospect_at(const GArray *grants, int64_t instant, int64_t debt)
 {
     struct prospect prospect = { .available = -debt, .until = LAST_TIME };
-    int64_t credit = 0, lost = 0, last_end = 0;
+    int64_t lost = 0, last_end = 0;
 
     for (size_t i = 0; i < grants->len; i++) {
         const struct grant *grant = grant_at(grants, i);
@@ -142,10 +158,9 @@ static struct prospect prospect_at(const GArray *grants, int64_t instant, int64_
         } else {
             prospect.available += grant->left;
             prospect.until = MIN(prospect.until, grant->until);
-            credit = MIN(credit + grant->credit_limit, LARGEST_AMOUNT);
         }
     }
-    prospect.available += credit;
+    prospect.available += funding_credit_limit(grants, instant);
     prospect.follows_lapse = lost > debt && last_end == instant;
     return prospect;
 }

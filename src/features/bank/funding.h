@@ -10,6 +10,7 @@
 /* A deposit as it was given, before anything was spent or withdrawn. */
 struct grant {
     int64_t id;           /* of its account */
+    int64_t series;       /* of an instalment; otherwise 0 */
     int64_t since, until; /* runs that start in this time draw on it */
     int64_t amount, credit_limit;
     int64_t left; /* what funding_allot() did not need of it */
@@ -28,6 +29,10 @@ size_t funding_period_at(const GArray *demands, int64_t instant);
 
 /* Adds a refund or a move to its run's period, or with a sign of -1 takes it out again. */
 void funding_adjust(GArray *demands, const struct adjustment *adjustment, int sign);
+
+/* Returns the sum of the credit limits of the grants that are valid at the instant. A series has one limit.
+ */
+int64_t funding_credit_limit(const GArray *grants, int64_t instant);
 
 /* When a payer will have nothing available. */
 struct run_out {

@@ -68,7 +68,7 @@ static struct deposit_sums sum_deposits(books_t *books, const char *payer)
 {
     const GPtrArray *deposits = books_ledger(books, payer)->deposits;
     struct deposit_sums sums = { .next_since = LAST_TIME };
-    int64_t credit = 0;
+    g_autoptr(GArray) grants = books_grants(books_ledger(books, payer));
 
     for (size_t i = 0; i < deposits->len; i++) {
         const struct account *deposit = deposits->pdata[i];
@@ -83,9 +83,8 @@ static struct deposit_sums sum_deposits(books_t *books, const char *payer)
         if (deposit->form == DEPOSIT_INVOICED || !deposit_is_valid(deposit, books->now))
             continue;
         sums.granted += deposit->amount;
-        credit = MIN(credit + deposit->credit_limit, LARGEST_AMOUNT);
     }
-    sums.granted += credit;
+    sums.granted += funding_credit_limit(grants, books->now);
     return sums;
 }
 
