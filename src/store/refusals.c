@@ -10,16 +10,16 @@ void refusals_clear(store_t *store, const char *cluster)
 }
 
 void refusals_add(store_t *store, const char *cluster, const struct run *run, bool is_held,
-                  const char *reason)
+                  bool waits_its_turn, const char *reason)
 {
     g_autoptr(GString) id = g_string_new(NULL);
 
     run_append_id(id, run);
     sql_run(store,
-            "INSERT INTO hold_reasons (cluster, job, task, owner, " COLUMNS ")"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
+            "INSERT INTO hold_reasons (cluster, job, task, owner, " COLUMNS ", waits_its_turn)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING",
             cluster, run->job, run->task, run->user, (const char *)id->str, run->submit, (int64_t)is_held,
-            reason);
+            reason, (int64_t)waits_its_turn);
 }
 
 void refusals_note_not_held(store_t *store, const char *cluster, const char *id)
@@ -71,7 +71,7 @@ void refusals_read_held(store_t *store, int64_t since, void (*visit)(const struc
     sql_t *row =
         sql_start(store,
                   "SELECT cluster, owner, min(reason), job, min(submit) FROM hold_reasons"
-                  " WHERE is_held = 1 AND owner IS NOT NULL"
+                  " WHERE is_held = 1 AND waits_its_turn = 0 AND owner IS NOT NULL"
                   " AND cluster IN (SELECT cluster FROM passes WHERE task = 'sync' AND succeeded >= $1)"
                   " GROUP BY cluster, job, owner ORDER BY cluster, job",
                   since);

@@ -17,7 +17,7 @@ void refusals_clear(store_t *store, const char *cluster);
 
 /* Notes that the bank refuses this waiting run. */
 void refusals_add(store_t *store, const char *cluster, const struct run *run, bool is_held,
-                  const char *reason);
+                  bool waits_its_turn, const char *reason);
 
 /* Fills in a waiting run's refusal, or returns false. Its texts last as long as the transaction. */
 bool refusals_find(store_t *store, const struct run *run, struct refusal *refusal);
@@ -35,6 +35,9 @@ struct held_job {
     int64_t number, submit;
 };
 
-/* Visits the held jobs of the clusters whose `sync` has succeeded since that instant. Each is only lent. */
+/*
+ * Visits the held jobs of the clusters whose `sync` has succeeded since that instant, but for those that only
+ * wait their turn under a limit. Each is only lent.
+ */
 void refusals_read_held(store_t *store, int64_t since, void (*visit)(const struct held_job *job, void *data),
                         void *data);

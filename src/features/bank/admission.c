@@ -119,7 +119,8 @@ bool admission_check(books_t *books, struct run *job, int64_t tasks, GHashTable 
         admission->lacks_projects = true;
         g_clear_error(&refusal);
     }
-    if (!refusal && limits_allow(books, job, admission_cost(admission, tasks), &refusal) &&
+    if (!refusal &&
+        limits_allow(books, job, admission_cost(admission, tasks), &admission->waits_its_turn, &refusal) &&
         check_funds(job, admission, tasks, &refusal))
         return true;
     g_autoptr(GString) text = g_string_new(refusal->message);

@@ -13,6 +13,7 @@ struct admission {
     struct price price;  /* of one task for its full time */
     int64_t available;   /* what the payer has available */
     bool lacks_projects; /* its project would be refused, but the store has no projects to judge by */
+    bool waits_its_turn; /* it is refused by a limit on what runs at once, until other jobs end */
 };
 
 /*

@@ -216,8 +216,9 @@ static bool allow(const struct limit_test *test, GError **error)
     return true;
 }
 
-static bool allow_all(books_t *books, const struct run *job, int64_t cost, const GArray *limits,
-                      bool is_alone, GError **error)
+/* Returns the kind of the first limit that refuses the job, or LIMIT_KINDS if none does. */
+static enum limit_kind first_refusal(books_t *books, const struct run *job, int64_t cost,
+                                     const GArray *limits, bool is_alone, GError **error)
 {
     for (size_t i = 0; i < limits->len; i++) {
         const struct limit *limit = &g_array_index(limits, struct limit, i);
@@ -233,25 +234,28 @@ static bool allow_all(books_t *books, const struct run *job, int64_t cost, const
                                          .whose = whose,
                                          .is_alone = is_alone };
         if (!allow(&test, error))
-            return false;
+            return kind;
     }
-    return true;
+    return LIMIT_KINDS;
 }
 
 bool limits_could_allow(books_t *books, const struct run *job)
 {
     g_autoptr(GArray) limits = limits_of_job(books, job);
 
-    return allow_all(books, job, 0, limits, true, NULL);
+    return first_refusal(books, job, 0, limits, true, NULL) == LIMIT_KINDS;
 }
 
-bool limits_allow(books_t *books, const struct run *job, int64_t cost, GError **error)
+bool limits_allow(books_t *books, const struct run *job, int64_t cost, bool *waits_its_turn, GError **error)
 {
     g_autoptr(GArray) limits = limits_of_job(books, job);
 
     /* Nobody should be told to wait for one limit when another will never let the job start. */
-    return allow_all(books, job, cost, limits, true, error) &&
-           allow_all(books, job, cost, limits, false, error);
+    if (first_refusal(books, job, cost, limits, true, error) != LIMIT_KINDS)
+        return false;
+    const enum limit_kind kind = first_refusal(books, job, cost, limits, false, error);
+    *waits_its_turn = kind != LIMIT_KINDS && kind != MAX_CREDITS;
+    return kind == LIMIT_KINDS;
 }
 
 bool limits_caps_allow(books_t *books, const struct run *job, int64_t cost, GError **error)
@@ -263,7 +267,7 @@ bool limits_caps_allow(books_t *books, const struct run *job, int64_t cost, GErr
         if (limit_kind_named(limit->name) != MAX_CREDITS && !limit_is_members_cap(limit))
             g_array_remove_index(limits, i);
     }
-    return allow_all(books, job, cost, limits, false, error);
+    return first_refusal(books, job, cost, limits, false, error) == LIMIT_KINDS;
 }
 
 void limits_promise(books_t *books, const struct run *job, int64_t tasks, int64_t cost)

@@ -68,7 +68,8 @@ static bool review_queue(const struct request *request, table_t *result, G_GNUC_
     runs_read(request->store, &(struct run_query){ { LAST_TIME, LAST_TIME }, .job = UNKNOWN }, gather_waiting,
               &(struct queue){ .cluster = cluster_of_request(request), .runs = runs, .texts = texts });
     g_array_sort(runs, compare_submissions);
-    ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "verdict", COLUMN_TEXT }, { "reason", COLUMN_TEXT });
+    ADD_COLUMNS(result, { "job", COLUMN_TEXT }, { "verdict", COLUMN_TEXT }, { "reason", COLUMN_TEXT },
+                { "waits_its_turn", COLUMN_NUMBER });
     for (size_t i = 0; i < runs->len; i++) {
         struct run *job = &g_array_index(runs, struct run, i);
         g_autoptr(GString) id = g_string_new(NULL);
@@ -85,7 +86,7 @@ static bool review_queue(const struct request *request, table_t *result, G_GNUC_
         }
         run_append_id(id, job);
         ADD_ROW(result, value_text(id->str), value_text(refusal && !only_warns ? "wait" : "go"),
-                value_text(refusal ? refusal->message : NULL));
+                value_text(refusal ? refusal->message : NULL), value_integer(admission.waits_its_turn));
     }
     if (unjudged > 0)
         table_add_note(

@@ -3,16 +3,9 @@
 #include "store/refusals.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-/* features/bank/limit_checks.c says this of a limit on what runs at once. */
-#define WAIT_FOR_A_JOB "Wait for a job to end"
 
 static void add_held_job(const struct held_job *job, void *found)
 {
-    /* A job that waits its turn under a limit needs nothing from its owner. */
-    if (strstr(job->reason, WAIT_FOR_A_JOB))
-        return;
     g_autofree char *number = g_strdup_printf("%" PRId64, job->number);
     g_autofree char *key = g_strdup_printf("%s:%" PRId64, number, job->submit);
     found_add(found, &(struct notice){

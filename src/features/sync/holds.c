@@ -18,15 +18,22 @@ static const char *cell(const table_t *table, size_t row, const char *name)
     return value.kind == VALUE_TEXT ? value.text : "";
 }
 
-/* Maps each job's id to why it has to wait, or to NULL if it may go. It borrows from the review. */
+struct verdict {
+    const char *reason; /* why the job has to wait, or NULL if it may go */
+    bool waits_its_turn;
+};
+
+/* Maps each job's id to a struct verdict. It borrows from the review. */
 static GHashTable *verdicts_of(const table_t *review)
 {
-    GHashTable *verdicts = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 
     for (size_t row = 0; row < table_rows(review); row++) {
         bool waits = g_str_equal(cell(review, row, "verdict"), "wait");
-        const char *reason = waits ? cell(review, row, "reason") : NULL;
-        g_hash_table_insert(verdicts, (void *)cell(review, row, "job"), (void *)reason);
+        struct verdict *verdict = g_new(struct verdict, 1);
+        verdict->reason = waits ? cell(review, row, "reason") : NULL;
+        verdict->waits_its_turn = quantity_of_value(table_cell(review, row, "waits_its_turn")) == 1;
+        g_hash_table_insert(verdicts, (void *)cell(review, row, "job"), verdict);
     }
     return verdicts;
 }
@@ -54,17 +61,18 @@ static void plan_change(const struct synced_cluster *cluster, const struct queue
     const char *spared = is_noted ? noted_tasks : job->held_tasks; /* the tasks that somebody else holds */
     const bool is_ours = is_noted || (job->is_marked && job->is_held);
     g_autoptr(GString) id = g_string_new(NULL);
-    void *reason = NULL;
 
     run_append_id(id, &job->run);
-    bool has_verdict = g_hash_table_lookup_extended(verdicts, id->str, NULL, &reason);
+    const struct verdict *verdict = g_hash_table_lookup(verdicts, id->str);
+    const char *reason = verdict ? verdict->reason : NULL;
     bool holds = reason && policy.may_hold && !job->is_held;
-    bool releases = has_verdict && !reason && (job->is_marked || is_noted);
+    bool releases = verdict && !reason && (job->is_marked || is_noted);
     if (holds || releases || has_stale_mark(job))
         ADD_ROW(changes, value_quantity((int64_t)index), value_text(job->handle),
                 value_text(holds ? reason : NULL), value_text(spared));
     if (reason && (holds || is_ours || policy.has_bank))
-        refusals_add(cluster->store, cluster->name, &job->run, holds || is_ours, reason);
+        refusals_add(cluster->store, cluster->name, &job->run, holds || is_ours, verdict->waits_its_turn,
+                     reason);
     if (!needs_notes)
         return;
     if (is_noted || holds)
