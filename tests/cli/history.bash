@@ -34,6 +34,8 @@ sql() {
 	if [[ $COREHOUR_DB == postgresql:* ]]; then postgres psql "$COREHOUR_DB" <<<"$1"; else sqlite3 "$COREHOUR_DB" "$1"; fi
 }
 
+clock_library() { echo /usr/lib*/{*/,}faketime/libfaketimeMT.so.1 | tr ' ' '\n' | grep -v '\*' | head -1; }
+
 only_on_sqlite() { [[ -z ${POSTGRES_URL:-} ]] || skip "${1:-it is about the SQLite file}"; }
 
 corehour() { "$COREHOUR" --config corehour.conf "$@"; }

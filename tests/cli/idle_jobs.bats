@@ -11,19 +11,25 @@ faked() { FAKETIME_FMT=%s FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME=$((START + ${m
 corehour() { faked "$COREHOUR" --config corehour.conf "$@"; }
 
 # site SETTING...: with these in [notify idle_job]. Each line of `jobs` is ID|RAW ID|USER|ACCOUNT|QOS|PARTITION|NODES|GPUS,
-# and may go on with |STATE|BATCH FLAG|MINUTE OF START|MINUTES SUSPENDED. scancel takes a job's line away.
+# and may go on with |STATE|BATCH FLAG|MINUTE OF START|MINUTES SUSPENDED. scancel takes a job's line away,
+# and gives sacct its record.
 site() {
-	CLOCK=$(echo /usr/lib*/{*/,}faketime/libfaketimeMT.so.1 | tr ' ' '\n' | grep -v '\*' | head -1)
+	CLOCK=$(clock_library)
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 FAKETIME_DISABLE_SHM=1
 	log corehour.conf '[corehour]' 'scheduler = slurm' '[notify]' 'from = corehour@example.org' 'domain = example.org' \
 		"sendmail = $PWD/bin/sendmail" '[notify idle_job]' "$@"
-	mkdir -p bin slurm
-	touch slurm/ended cancelled
-	for name in sacct sacctmgr; do ln -sf "$ROOT/tests/soak/slurm" "bin/$name"; done
+	mkdir -p bin
+	touch ended cancelled
+	stand_in sacctmgr "echo '1500000000|cpu=4096,node=64'"
+	stand_in sacct 'for word; do case $word in --help) exit ;; --delimiter=*) mark=${word#*=} ;; esac; done
+		test ! -s ended || awk -F "|" -v OFS="$mark" "{ \$1 = \$1; print }" header ended'
+	log header 'JobID|JobIDRaw|User|Submit|Start|End|State'
+	stand_in end-job 'sed -n "s/^\($1|[^|]*|[^|]*\).*/\1|'$START'|'$START'|$FAKETIME|$2/p" jobs >>ended; sed -i "/^$1|/d" jobs'
 	stand_in scontrol 'printf "Configuration data\nClusterName = live\nPrivateData = none\nAccountingStorageTRES = cpu,gres/gpu\n"'
 	stand_in sendmail 'test ! -e no-mail && cat >>mailbox'
 	stand_in scancel 'test ! -e denied || { echo "scancel: error: Kill job error on job id $3: Access/permission denied" >&2; exit; }
-		echo "$3" >>cancelled; sed -i "/^$3|/d" jobs'
+		test ! -e fatal || exec kill -KILL $PPID
+		echo "$3" >>cancelled; end-job "$3" CANCELLED'
 	stand_in squeue 'exec awk -F "|" -v words="$*" -v start='$START' -v now="$FAKETIME" -f squeue.awk jobs'
 	cat >squeue.awk <<-'END'
 		BEGIN { sub(/.*--Format=/, "", words); sub(/ .*/, "", words); count = split(words, fields, ",") }
@@ -38,7 +44,7 @@ site() {
 			print ""
 		}
 	END
-	export PATH=$PWD/bin:$PATH SLURM=$PWD/slurm
+	export PATH=$PWD/bin:$PATH
 	minute=0
 }
 
@@ -149,6 +155,19 @@ cancelled() { paste -sd ' ' cancelled; }
 	said "cancel_limit allows 1 in an hour"
 	until_minute 188
 	same "$(cancelled)" "2 1"
+
+	# sync is killed before it can cancel job 3, which then ends by itself.
+	log jobs '3|3|alice|a|normal|gpu|n1|0'
+	sample n1 245 252 id=3,cores=0
+	at 252
+	sample n1 252 259 id=3,cores=0
+	touch fatal
+	minute=259
+	run -137 corehour sync
+	faked end-job 3 COMPLETED
+	at 260
+	same "$(rows action,note idle log --job 3)" "warned, cancelling, cleared,it has ended without being cancelled"
+	same "$(grep -o 'job . on live was cancelled' mailbox | cut -c5 | paste -sd ' ')" "2 1"
 
 	echo 'grace = 0' >>corehour.conf
 	fails 1 "above 0" idle log

@@ -2,12 +2,14 @@
 
 #include "features/idle/letters.h"
 #include "features/projects/project_of.h"
+#include "store/runs.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 #define SUSPENSION_SLACK_MS 5000     /* a queue's times are in whole seconds, and take a while to print */
 #define CANCELLING_TIME (5 * MINUTE) /* after this, the process that was to cancel a job is given up */
+#define RECORD_TIME DAY              /* how long the record of a job's end is waited for */
 #define RETRY_TIME (15 * MINUTE)
 #define REMINDER_TIME DAY /* between two warnings of one job that do not speak of cancelling */
 
@@ -153,6 +155,34 @@ static bool is_due(const struct idle_review *review, const struct finding *findi
            has_had_its_grace(review, finding, action);
 }
 
+struct attempt {
+    const struct idle_action *action;
+    enum run_state state;
+};
+
+static void take_state(const struct stored_run *stored, void *data)
+{
+    struct attempt *attempt = data;
+    const struct run *run = &stored->run;
+    g_autoptr(GString) job = g_string_new(NULL);
+
+    run_append_id(job, run);
+    if (run->start == attempt->action->start && g_str_equal(job->str, attempt->action->job) &&
+        g_strcmp0(run->cluster, attempt->action->cluster) == 0)
+        attempt->state = run->state;
+}
+
+/* Returns the state of the case's attempt in the store, or STATE_UNRECOGNISED if it is not there. */
+static enum run_state recorded_state(const struct idle_review *review, const struct idle_action *action)
+{
+    struct attempt attempt = { action, STATE_UNRECOGNISED };
+    struct run_query query = run_query_all();
+
+    query.job = g_ascii_strtoll(action->job, NULL, 10);
+    runs_read(review->request->store, &query, take_state, &attempt);
+    return attempt.state;
+}
+
 struct idle_action *idle_review_job(struct idle_review *review, const struct run *run, bool is_interactive)
 {
     g_autoptr(GString) job = g_string_new(NULL);
@@ -170,8 +200,11 @@ struct idle_action *idle_review_job(struct idle_review *review, const struct run
 
     g_hash_table_remove(review->unseen, key);
     if (action && action->kind == IDLE_CANCELLING) {
-        /* This queue may have been read just before another process cancelled the job. */
-        if (review->now < action->time + CANCELLING_TIME)
+        /*
+         * This queue may have been read just before another process cancelled the job. And a cancelled job
+         * stays in the queue for as long as its processes cannot be killed.
+         */
+        if (review->now < action->time + CANCELLING_TIME || recorded_state(review, action) == STATE_CANCELLED)
             return NULL;
         idle_case_advance(review->request, action, IDLE_FAILED, "it still runs");
     }
@@ -188,6 +221,19 @@ struct idle_action *idle_review_job(struct idle_review *review, const struct run
     return action;
 }
 
+/* The process that had the order may have been killed before it acted, so only the job's record can tell. */
+static void close_by_record(const struct idle_review *review, struct idle_action *action)
+{
+    const enum run_state state = recorded_state(review, action);
+
+    if (state == STATE_CANCELLED)
+        idle_case_advance(review->request, action, IDLE_CANCELLED, NULL);
+    else if (state_has_ended(state) && state != STATE_ENDED)
+        idle_case_advance(review->request, action, IDLE_CLEARED, "it has ended without being cancelled");
+    else if (review->now >= action->time + RECORD_TIME)
+        idle_case_advance(review->request, action, IDLE_CLEARED, "it has ended, and no record says how");
+}
+
 void idle_review_close_rest(struct idle_review *review)
 {
     for (size_t i = 0; i < review->open->len; i++) {
@@ -196,7 +242,7 @@ void idle_review_close_rest(struct idle_review *review)
         if (!g_hash_table_contains(review->unseen, key))
             continue;
         if (action->kind == IDLE_CANCELLING)
-            idle_case_advance(review->request, action, IDLE_CANCELLED, NULL);
+            close_by_record(review, action);
         else
             idle_case_advance(review->request, action, IDLE_CLEARED, "it has ended");
     }

@@ -39,7 +39,7 @@ static bool report_failure(struct sync *sync, int64_t action, const char *cause,
     return receipt != NULL;
 }
 
-/* The next pass finds that the job has left the queue, and only then is it logged as cancelled. */
+/* A later pass finds the job's end in the history, and only then is it logged as cancelled. */
 static bool cancel_if_still_due(struct sync *sync, const snapshot_t *started, size_t index,
                                 GHashTable *batch_jobs, GError **error)
 {
