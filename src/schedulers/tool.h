@@ -10,6 +10,7 @@ struct tool_result {
     char *name;         /* of the command, for messages */
     int status;         /* its exit status; -1 if a signal ended it */
     GString *out, *err; /* what it printed on each stream */
+    bool has_timed_out; /* it was killed, and may or may not have done its work */
 };
 
 /* Frees what the result holds, and leaves it all zeros. */
@@ -28,6 +29,12 @@ struct tool_call {
      * Otherwise it is for a user, and about the cluster that the user's SLURM_CLUSTERS names.
      */
     bool is_for_site;
+
+    /*
+     * It may leave a process behind to finish its work, which is neither waited for nor ended. The result's
+     * `err` then has the start of what it printed on either stream.
+     */
+    bool may_detach;
 
     /* Is called as output arrives, and erases what it has used, so that a long answer is never held whole. */
     void (*consume)(GString *out, void *data);

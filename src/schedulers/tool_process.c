@@ -11,6 +11,7 @@
 
 #define TOOL_SECONDS 30
 #define MAX_OUTPUT_BYTES ((size_t)1 << 30)
+#define SPAWN_FLAGS (G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES)
 
 bool tool_exists(const char *name)
 {
@@ -31,12 +32,23 @@ static char **environment_of(const struct tool_call *call)
     return g_environ_setenv(settings, "LC_ALL", "C", TRUE);
 }
 
-static void prepare_child(void *input)
+/* Each may be -1. The output takes both streams. */
+struct child_files {
+    int input, output;
+};
+
+static void prepare_child(void *data)
 {
+    const struct child_files *files = data;
+
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpgid(0, 0); /* a site's wrapper script can then be ended with all that it has started */
-    if (*(int *)input >= 0)
-        dup2(*(int *)input, STDIN_FILENO);
+    if (files->input >= 0)
+        dup2(files->input, STDIN_FILENO);
+    if (files->output >= 0) {
+        dup2(files->output, STDOUT_FILENO);
+        dup2(files->output, STDERR_FILENO);
+    }
 }
 
 /* Reads both streams and closes them. Returns false if the time or the room ran out before their ends. */
@@ -86,25 +98,65 @@ static bool reap(GPid child, int *status, int64_t deadline_us)
     return true;
 }
 
+static bool give_up(GPid child, struct tool_result *result, GError **error)
+{
+    int status;
+
+    kill(-child, SIGKILL);
+    reap(child, &status, g_get_monotonic_time() + (int64_t)5 * G_USEC_PER_SEC);
+    result->has_timed_out = true;
+    return fail(error, ERROR_FAILED, "%s did not answer in time", result->name);
+}
+
+static int64_t deadline_of(const struct tool_call *call)
+{
+    const int64_t seconds = call->seconds > 0 ? call->seconds : TOOL_SECONDS;
+
+    return g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+}
+
+/* Its output goes to a file, since what it leaves behind would keep a pipe open, or die of a closed one. */
+static bool run_detaching(int input, const struct tool_call *call, struct tool_result *result, GError **error)
+{
+    g_auto(GStrv) environment = environment_of(call);
+    const int output = memfd_create("output", MFD_CLOEXEC);
+    char words[16384];
+    int status = 0;
+    GPid child;
+
+    if (output < 0)
+        return fail(error, ERROR_FAILED, "cannot take the output of %s: %s", result->name, g_strerror(errno));
+    bool has_ended = g_spawn_async(NULL, (char **)call->argv, environment, SPAWN_FLAGS, prepare_child,
+                                   &(struct child_files){ input, output }, &child, error);
+    if (has_ended && !reap(child, &status, deadline_of(call)))
+        has_ended = give_up(child, result, error);
+    const ssize_t count = pread(output, words, sizeof words, 0);
+    close(output);
+    if (!has_ended)
+        return false;
+    g_string_append_len(result->err, words, MAX(count, 0));
+    result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return true;
+}
+
 static bool run_with_input(int input, const struct tool_call *call, struct tool_result *result,
                            GError **error)
 {
+    if (call->may_detach)
+        return run_detaching(input, call, result, error);
+
     g_auto(GStrv) environment = environment_of(call);
     struct pollfd streams[2] = { { .events = POLLIN }, { .events = POLLIN } };
     int status = 0;
     GPid child;
 
-    if (!g_spawn_async_with_pipes(NULL, (char **)call->argv, environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-                                  prepare_child, &input, &child, NULL, &streams[0].fd, &streams[1].fd, error))
+    if (!g_spawn_async_with_pipes(NULL, (char **)call->argv, environment, SPAWN_FLAGS, prepare_child,
+                                  &(struct child_files){ input, -1 }, &child, NULL, &streams[0].fd,
+                                  &streams[1].fd, error))
         return false;
-    int64_t seconds = call->seconds > 0 ? call->seconds : TOOL_SECONDS;
-    int64_t deadline_us = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
-    if (!read_streams(streams, call, result, deadline_us) || !reap(child, &status, deadline_us)) {
-        kill(-child, SIGKILL);
-        reap(child, &status, g_get_monotonic_time() + (int64_t)5 * G_USEC_PER_SEC);
-        return fail(error, ERROR_FAILED, "%s did not answer in time", result->name);
-    }
+    const int64_t deadline_us = deadline_of(call);
+    if (!read_streams(streams, call, result, deadline_us) || !reap(child, &status, deadline_us))
+        return give_up(child, result, error);
     result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     return true;
 }

@@ -3,8 +3,8 @@
 #include "db/sql.h"
 
 #define SELECT_NOTICES                                                                                       \
-    "SELECT id, kind, \"user\", project, cluster, key, wording, state, queued, sent, mail, tried, error "    \
-    "FROM notices"
+    "SELECT id, kind, \"user\", project, cluster, key, wording, state, queued, sent, mail, tried, error,"    \
+    " timeouts FROM notices"
 
 /* The index of the notices that wait serves only a statement that has this very condition. */
 #define IS_WAITING "state = 1"
@@ -29,6 +29,7 @@ static GArray *read_notices(store_t *store, sql_t *row)
             .mail = sql_text(store, row, 10),
             .tried = sql_quantity(row, 11),
             .error = sql_text(store, row, 12),
+            .timeouts = sql_integer(row, 13),
         };
         if ((unsigned)notice.name.kind >= NOTICE_KINDS || (unsigned)notice.status.state > NOTICE_OUTDATED ||
             !notice.text)
@@ -111,7 +112,8 @@ bool outbox_claim(store_t *store, const struct stored_notice *notice, const char
                       notice->id, mail, now, notice->tried, notice->error) == 1;
 }
 
-bool outbox_note_try(store_t *store, const GArray *notices, const char *failure, int64_t now, GError **error)
+bool outbox_note_try(store_t *store, const GArray *notices, const char *failure, bool has_timed_out,
+                     int64_t now, GError **error)
 {
     const atomic_bool *interruption = store->interruption;
     bool is_done;
@@ -122,7 +124,8 @@ bool outbox_note_try(store_t *store, const GArray *notices, const char *failure,
         for (size_t i = 0; i < notices->len; i++) {
             const int64_t id = stored_notice_at(notices, i)->id;
             if (failure)
-                sql_run(store, "UPDATE notices SET error = $2 WHERE id = $1", id, failure);
+                sql_run(store, "UPDATE notices SET error = $2, timeouts = (timeouts + 1) * $3 WHERE id = $1",
+                        id, failure, (int64_t)has_timed_out);
             else
                 sql_run(store, "UPDATE notices SET state = $2, sent = $3 WHERE id = $1", id, NOTICE_SENT,
                         now);

@@ -20,7 +20,7 @@ teardown() {
 	[[ -z ${post:-} ]] || rm -r "$post"
 }
 
-fetch() { python3 "$BATS_TEST_DIRNAME/read_mail.py" "$post/box" >mails; }
+fetch() { "$BATS_TEST_DIRNAME/read_mail.py" "$post/box" >mails; }
 mailed() { jq -r "$1" mails | paste -sd '|'; }
 has() { [[ $1 == *"$2"* ]] || same "$1" "...$2..."; }
 notify() { rows "${1:-kind,user,project,status}" notify "${@:2}"; }
@@ -75,12 +75,15 @@ spent() {
 	quietly bank deposit lab 7 --since 2020 --until "$(day '40 days')"
 	record 1 sub 2021-01-01 1 10
 	record 2 sub "$(day "$(date +%Y-%m-01) 20 days ago")" 1 30
+	quietly project set lab --manager leaver
 	quietly bank close last
+	quietly project set lab --remove-member leaver
 	month=$(date -d "$(date +%Y-%m-01) yesterday" +%Y-%m)
 	notify
 	fetch
 	same "$(mailed '.[].subject')" \
 		"1,460.00 credits of project lab will lapse on $(day '20 days')|Invoice $month-0001 for project sub: 15.00 EUR"
+	has "$(mailed '.[0].text')" 'corehour request add lab --until DATE'
 	quietly bank close last
 	same "$(notify)" ""
 
@@ -103,6 +106,8 @@ spent() {
 	done
 	for job in 8 9; do pbs-job "$job" Job_Owner=bob@head Account_Name=busy project=busy Resource_List.walltime=01:00:00; done
 	same "$(pass)" 0,9,0,8,0
+	# A task that waits its turn does not hide one of its array that lacks funds.
+	sql "INSERT INTO hold_reasons SELECT cluster, 1, 2, '1[2]', submit, 'alice', is_held, reason, waits_its_turn FROM hold_reasons WHERE job = 9"
 	same "$(notify)" held,alice,,sent
 	fetch
 	same "$(mailed '.[].subject')" "Job 1 on c is held (and 6 more)"
@@ -143,6 +148,26 @@ spent() {
 	fetch
 	same "$(mailed '.[] | select(.subject | test("one")) | "Message-ID: " + .id')" "$(cat first)|$(cat first)"
 	same "$(mailed 'length, ([.[].id] | unique | length)')" "3|2"
+
+	# One that hangs may have taken the mail, so the tries grow rare. Only the clock of notify runs fast.
+	spent four 95 uma
+	log fault 'LD_PRELOAD= exec sleep 600'
+	times_out() { LD_PRELOAD=$(clock_library) FAKETIME='+0 x600' fails 1 "did not answer in time" notify; }
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 FAKETIME_DISABLE_SHM=1
+	times_out
+	same "$(notify status)" waits
+	sql 'UPDATE notices SET tried = tried - 43200'
+	times_out
+	sql "UPDATE notices SET tried = $(date -d '20 minutes ago' +%s)"
+	same "$(notify status)" waits
+	a_day_passes
+	# One that has ended is believed, and what it has left to deliver the mail lives on.
+	mkfifo go gone
+	log fault '{ read -r <go; echo delivering; deliver "$@"; echo >gone; } <&0 3>&- & exit 0'
+	same "$(notify user,status)" uma,sent
+	echo >go && read -r <gone
+	fetch
+	same "$(mailed '.[].to')" uma@example.org
 }
 
 @test "the server and several passes at once send each mail once, and users choose only for themselves" {

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3 -SB
 """Usage: read_mail.py MAILDIR
 
 Reads the new mails with Python's parser, prints them as JSON in order of recipient and subject, and

@@ -37,6 +37,8 @@ static const char *reason_to_wait(const struct outgoing *mail, const struct outg
         return "no address: set one with `user set --email`, or set [notify] domain";
     if (mail->is_taken)
         return "another pass is sending it, or was killed under 10 minutes ago";
+    if (mail->is_paused)
+        return "sendmail timed out and may have taken it, so it is not tried again yet";
     if (are_for_same(stuck, mail))
         return "an earlier mail waits";
     return mail->is_over_limit ? "the daily limit is reached" : NULL;
@@ -66,7 +68,7 @@ static bool send_all(const struct request *request, const GPtrArray *mails, tabl
             add_row(mail, failure ? "failed" : "sent", failure, result);
         if (delivery.outcome != MAIL_SENT)
             stuck = mail;
-        unanswered += delivery.outcome == MAIL_UNANSWERED;
+        unanswered += delivery.outcome == MAIL_UNSTARTED || delivery.outcome == MAIL_TIMED_OUT;
     }
     return true;
 }

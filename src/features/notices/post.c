@@ -3,6 +3,7 @@
 #include "base/mail.h"
 #include "base/text.h"
 #include "features/outbox/kinds.h"
+#include "features/projects/visibility.h"
 #include "model/run.h"
 #include "store/attributes.h"
 #include "store/renames.h"
@@ -70,6 +71,9 @@ static enum notice_state fate_of(const struct request *request, const struct sto
         return NOTICE_TURNED_OFF;
     if (renames_is_pseudonym(request->store, name->user))
         return NOTICE_NO_ADDRESS;
+    /* A project's figures are for its managers, and this one may have left while the notice waited. */
+    if (name->user && name->project && !highest_managed_by(request->store, name->user, name->project))
+        return NOTICE_OUTDATED;
     if (notice->status.queued > now - WAIT_FOR_ADDRESS)
         return NOTICE_WAITING;
     g_auto(GStrv) addresses = addresses_of(request, name->user);
@@ -184,6 +188,16 @@ static bool is_claimed(const struct stored_notice *notice, int64_t now)
     return is_known(notice->tried) && !notice->error && ABS(now - notice->tried) < CLAIM_SECONDS;
 }
 
+/* A sendmail that takes a mail and then hangs would deliver it in every pass, so the pauses grow. */
+static bool is_paused(const struct stored_notice *notice, int64_t now)
+{
+    int64_t pause = CLAIM_SECONDS;
+
+    for (int64_t i = 1; i < notice->timeouts && pause < DAY; i++)
+        pause *= 4;
+    return notice->timeouts > 0 && is_known(notice->tried) && ABS(now - notice->tried) < MIN(pause, DAY);
+}
+
 static int64_t daily_limit(const config_t *config, enum notice_kind kind)
 {
     const char *setting = notice_setting(config, kind, "daily_limit");
@@ -212,6 +226,7 @@ GPtrArray *post_gather(const struct request *request, const texts_t *texts, int6
         struct outgoing *mail = make_mail(request, texts, bundle, asks_system);
         mail->is_over_limit = ++todays_mails > daily_limit(request->config, mail->kind);
         mail->is_taken = is_claimed(first, now);
+        mail->is_paused = is_paused(first, now);
         g_ptr_array_add(mails, mail);
         start += bundle.count;
     }

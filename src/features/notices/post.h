@@ -16,6 +16,7 @@ struct outgoing {
     GArray *notices;    /* struct stored_notice, with only what outbox_claim() reads */
     bool is_over_limit; /* the recipient has had the day's mails of this kind */
     bool is_taken;      /* sendmail may have it at this moment, from another process */
+    bool is_paused;     /* sendmail has timed out on it too lately */
 };
 
 /* Drops the notices that nobody is to get, within a transaction that writes. */

@@ -61,16 +61,18 @@ static enum outcome hand_over(const config_t *config, const struct outgoing *out
     g_auto(tool_result_t) result = { 0 };
 
     if (!line)
-        return MAIL_UNANSWERED;
+        return MAIL_UNSTARTED;
     if (!tool_exists(line->pdata[0])) {
         g_set_error(error, COREHOUR_ERROR, ERROR_FAILED,
                     "there is no program %s; install a mail program, or name one in [notify] sendmail",
                     (const char *)line->pdata[0]);
-        return MAIL_UNANSWERED;
+        return MAIL_UNSTARTED;
     }
-    if (!tool_call(&(struct tool_call){ .argv = (const char *const *)line->pdata, .input = text }, &result,
-                   error))
-        return MAIL_UNANSWERED;
+    const struct tool_call call = { .argv = (const char *const *)line->pdata,
+                                    .input = text,
+                                    .may_detach = true };
+    if (!tool_call(&call, &result, error))
+        return result.has_timed_out ? MAIL_TIMED_OUT : MAIL_UNSTARTED;
     return tool_succeeded(&result, error) ? MAIL_SENT : MAIL_REFUSED;
 }
 
@@ -87,7 +89,8 @@ static bool claim_and_send(const struct request *request, const struct outgoing 
         return true;
     delivery->outcome = hand_over(request->config, mail, &failure);
     delivery->failure = failure ? g_utf8_make_valid(failure->message, -1) : NULL;
-    return outbox_note_try(request->store, mail->notices, delivery->failure, time(NULL), error);
+    return outbox_note_try(request->store, mail->notices, delivery->failure,
+                           delivery->outcome == MAIL_TIMED_OUT, time(NULL), error);
 }
 
 /* A restart must wait until the mail is marked. systemd signals sendmail too, which inherits the mask. */

@@ -8,14 +8,15 @@
 
 enum outcome {
     MAIL_SENT,
-    MAIL_TAKEN,      /* another process got to it first, or it was withdrawn */
-    MAIL_REFUSED,    /* sendmail has failed */
-    MAIL_UNANSWERED, /* sendmail could not be started, or did not end */
+    MAIL_TAKEN,     /* another process got to it first, or it was withdrawn */
+    MAIL_REFUSED,   /* sendmail has failed */
+    MAIL_UNSTARTED, /* sendmail could not be started */
+    MAIL_TIMED_OUT, /* sendmail did not end, and may have taken it */
 };
 
 struct delivery {
     enum outcome outcome;
-    char *failure; /* says why for the last two; the caller frees it */
+    char *failure; /* says why for the last three; the caller frees it */
 };
 
 /* Call it outside any transaction. It fails only if the store does. */
