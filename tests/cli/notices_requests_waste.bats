@@ -1,27 +1,22 @@
 #!/usr/bin/env bats
-# The notices `request` and `waste`. notices.bats has the way through a real mail program; here mail goes into a folder.
+# The notices `request` and `waste`. Mail goes through a real Exim, as in notices.bats.
 # This suite runs on both engines.
 load bank
 
 site() {
-	mkdir box
-	log sendmail '#!/bin/sh' "cat >\"\$(mktemp '$PWD/box/XXXXXX')\""
-	chmod +x sendmail
+	post=$(mktemp -d)
 	printf '%s\n' '[notify]' 'from = hpc@example.org' 'domain = example.org' 'administrators = boss' \
-		"sendmail = '$PWD/sendmail'" "$@" >>corehour.conf
+		"sendmail = '$ROOT/tests/helpers/local-mail' '$post'" "$@" >>corehour.conf
 }
+
+teardown() { [[ -z ${post:-} ]] || rm -r "$post"; }
 
 notify() { rows "$1" notify "${@:2}"; }
 
 # mail_to USER: prints the texts that the user has got.
 mail_to() {
-	python3 - "$1" box/* <<-'END'
-		import email, email.policy, sys
-		for path in sys.argv[2:]:
-		    mail = email.message_from_binary_file(open(path, "rb"), policy=email.policy.strict)
-		    if mail["to"].addresses[0].username == sys.argv[1]:
-		        sys.stdout.buffer.write(mail.get_content().encode())
-	END
+	[[ -z $(ls "$post/box/new") ]] || "$BATS_TEST_DIRNAME/read_mail.py" "$post/box" >>mails
+	jq -r --arg to "$1@example.org" '.[] | select(.to == $to) | .text' mails
 }
 
 has() { for words in "${@:2}"; do [[ $1 == *"$words"* ]] || same "$1" "...$words..." || return; done; }
