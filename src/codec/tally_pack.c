@@ -39,33 +39,84 @@ static bool turn_into_seconds(int64_t *sums)
     return true;
 }
 
+/* Returns how many bytes a number needs, which is at least one. */
+static unsigned length_of(uint64_t number)
+{
+    return (unsigned)(71 - __builtin_clzll(number | 1)) / 8;
+}
+
 char *put_tally(char *out, const struct tally *tally)
 {
     struct tally masked = *tally;
     uint64_t chosen = 0;
+    size_t count = 0;
 
     mask_repeats(masked.sums);
     const uint64_t unit = turn_into_seconds(masked.sums) ? IN_SECONDS : 0;
-    for (size_t i = 0; i < SUM_COUNT; i++)
+#pragma GCC unroll 32
+    for (size_t i = 0; i < SUM_COUNT; i++) {
         chosen |= (uint64_t)(masked.sums[i] != 0) << i;
-    out = put_number(out, (chosen | unit) ^ USUAL_MASK);
-    for (; chosen; chosen = without_lowest_bit(chosen))
-        out = put_number(out, (uint64_t)masked.sums[lowest_bit(chosen)]);
+        count += masked.sums[i] != 0;
+    }
+    unsigned char *lengths = (unsigned char *)put_number(out, (chosen | unit) ^ USUAL_MASK);
+    out = (char *)lengths + (count + 1) / 2;
+    for (size_t i = 0; chosen; i++, chosen = without_lowest_bit(chosen)) {
+        const uint64_t sum = (uint64_t)masked.sums[lowest_bit(chosen)], word = GUINT64_TO_LE(sum);
+        const unsigned length = length_of(sum);
+        lengths[i / 2] = (unsigned char)(i % 2 ? lengths[i / 2] | (length - 1) << 4 : length - 1);
+        memcpy(out, &word, sizeof word);
+        out += length;
+    }
     return out;
+}
+
+/* Reads the sum whose length is in the low bits of `code`. There must be eight bytes to look at. */
+static inline const char *read_sum(const char *in, unsigned code, int64_t *sum)
+{
+    uint64_t word;
+
+    memcpy(&word, in, sizeof word);
+    *sum = (int64_t)(GUINT64_FROM_LE(word) & UINT64_MAX >> (56 - 8 * (code & 7)));
+    return in + (code & 7) + 1;
+}
+
+/* Returns the bytes that it has used. It may look at up to LONGEST_TALLY. */
+static size_t read_sums(const char *bytes, uint64_t chosen, int64_t *sums)
+{
+    const unsigned char *lengths = (const unsigned char *)bytes;
+    const char *in = bytes + ((size_t)__builtin_popcountll(chosen) + 1) / 2;
+
+    for (; chosen; lengths++) {
+        in = read_sum(in, *lengths, &sums[lowest_bit(chosen)]);
+        chosen = without_lowest_bit(chosen);
+        if (!chosen)
+            break;
+        in = read_sum(in, *lengths >> 4, &sums[lowest_bit(chosen)]);
+        chosen = without_lowest_bit(chosen);
+    }
+    return (size_t)(in - bytes);
 }
 
 void bytes_read_tally(struct byte_reader *reader, struct tally *tally)
 {
     static const struct tally zeros;
-    struct byte_reader local = *reader; /* The compiler can keep a copy in registers. */
-    const uint64_t mask = bytes_read_number(&local) ^ USUAL_MASK;
+    const uint64_t mask = bytes_read_number(reader) ^ USUAL_MASK;
     const uint64_t unit = mask & IN_SECONDS ? 1000 : 1;
+    const char *bytes = reader->rest.data;
+    char padded[LONGEST_TALLY];
 
     *tally = zeros;
-    bytes_require(&local, mask < 2 * IN_SECONDS);
-    for (uint64_t chosen = mask & (IN_SECONDS - 1); chosen; chosen = without_lowest_bit(chosen))
-        tally->sums[lowest_bit(chosen)] = (int64_t)bytes_read_number(&local);
-    *reader = local;
+    bytes_require(reader, mask < 2 * IN_SECONDS);
+    if (reader->is_damaged)
+        return;
+    if (reader->rest.length < sizeof padded)
+        bytes = memcpy(memset(padded, 0, sizeof padded), bytes, reader->rest.length);
+    const size_t used = read_sums(bytes, mask & (IN_SECONDS - 1), tally->sums);
+    bytes_require(reader, used <= reader->rest.length);
+    if (reader->is_damaged)
+        return;
+    reader->rest = (struct bytes){ reader->rest.data + used, reader->rest.length - used };
+#pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         tally->sums[times[i]] = (int64_t)((uint64_t)tally->sums[times[i]] * unit);
     mask_repeats(tally->sums);

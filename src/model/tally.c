@@ -124,13 +124,15 @@ struct tally tally_part(const struct tally *whole, struct span span, int64_t sin
     return part;
 }
 
-bool tally_add(struct tally *restrict into, const struct tally *restrict part, int sign)
+/* Subtracts instead if all the bits of `flip` are set. */
+static inline __attribute__((always_inline)) bool add_sums(struct tally *restrict into,
+                                                           const struct tally *restrict part, uint64_t flip)
 {
-    const uint64_t flip = sign < 0 ? UINT64_MAX : 0;
     uint64_t overflows = 0;
 
     /* A sum has overflowed if its sign differs from that of both terms. In this form the compiler adds
      * several at once. */
+#pragma GCC unroll 16
     for (size_t i = 0; i < SUM_COUNT; i++) {
         const uint64_t old = (uint64_t)into->sums[i], term = (uint64_t)part->sums[i] ^ flip;
         const uint64_t sum = old + term - flip;
@@ -138,6 +140,11 @@ bool tally_add(struct tally *restrict into, const struct tally *restrict part, i
         into->sums[i] = (int64_t)sum;
     }
     return overflows >> 63 == 0;
+}
+
+bool tally_add(struct tally *restrict into, const struct tally *restrict part, int sign)
+{
+    return sign < 0 ? add_sums(into, part, UINT64_MAX) : add_sums(into, part, 0);
 }
 
 bool tally_is_empty(const struct tally *tally)

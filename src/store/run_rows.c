@@ -401,13 +401,20 @@ static const char *window_query(const store_t *store, bool is_listing)
 #define WANTED_AND_NEAR                                                                                      \
     " is_marked($1, its_profile) AND until >= $2 AND until < $3 + (CAST(1 AS BIGINT) << CAST(span AS "       \
     "INTEGER))"
+#define MARKED_OWNERS                                                                                        \
+    "(WITH RECURSIVE marked(owner) AS (SELECT -1 UNION ALL"                                                  \
+    " SELECT owner + instr(substr($1, owner + 2), x'01') FROM marked WHERE instr(substr($1, owner + 2), "    \
+    "x'01') > 0)"                                                                                            \
+    " SELECT owner FROM marked WHERE owner >= 0)"
 #define FIRST_OF_OWNER FIRST_PLACE("stretch", "owner")
 #define AT_PLACES_ON_SQLITE                                                                                  \
-    "(SELECT id AS owner FROM profiles WHERE is_marked($1, id)) CROSS JOIN"                                  \
-    " (WITH RECURSIVE stretches(stretch) AS (SELECT 0 UNION ALL SELECT stretch + 1 FROM stretches"           \
-    " WHERE stretch < (SELECT max(id) / 65536 FROM runs)) SELECT * FROM stretches) CROSS JOIN run_places"    \
-    " CROSS JOIN runs WHERE place BETWEEN " FIRST_OF_OWNER " AND " FIRST_OF_OWNER                            \
-    " + 1023 AND " RUN_IS_AT_PLACE " AND" WANTED_AND_NEAR
+    MARKED_OWNERS                                                                                            \
+        " CROSS JOIN"                                                                                        \
+        " (WITH RECURSIVE stretches(stretch) AS (SELECT 0 UNION ALL SELECT stretch + 1 FROM stretches"       \
+        " WHERE stretch < (SELECT max(id) / 65536 FROM runs)) SELECT * FROM stretches) CROSS JOIN "          \
+        "run_places"                                                                                         \
+        " CROSS JOIN runs WHERE place BETWEEN " FIRST_OF_OWNER " AND " FIRST_OF_OWNER                        \
+        " + 1023 AND " RUN_IS_AT_PLACE " AND" WANTED_AND_NEAR
 #define AT_PLACES_ON_POSTGRESQL                                                                              \
     "run_places CROSS JOIN LATERAL (SELECT * FROM runs WHERE " RUN_IS_AT_PLACE                               \
     " OFFSET 0) AS found WHERE" WANTED_AND_NEAR

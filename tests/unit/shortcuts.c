@@ -553,7 +553,7 @@ static void the_packed_forms_stay(void)
     assert_bytes(bytes, "839186020a000f0316");
     cell_pack(g_string_truncate(bytes, 0),
               &(struct cell){ 0, 9, run.state, run.cores, run.name, tally_of_run(&run) }, true);
-    assert_bytes(bytes, "09030f61008020010a783cb401053c");
+    assert_bytes(bytes, "09030f6100802000000000010a783cb4053c");
 }
 
 /* Each length of number is tried with each count of bytes after it, since eight are read at once. */

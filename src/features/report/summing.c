@@ -343,10 +343,22 @@ static void add_by_type(summing_t *summing, struct profile_view *view, const str
     }
 }
 
+/* A year has a hundred thousand sums in a handful of states, so each state's label is looked up once. */
+static const char *label_of_state(summing_t *summing, const struct run *run)
+{
+    if (!run_has_ended(run) || (size_t)run->state >= G_N_ELEMENTS(summing->state_labels))
+        return intern(summing, run_state_name(run));
+    if (!summing->state_labels[run->state])
+        summing->state_labels[run->state] = intern(summing, run_state_name(run));
+    return summing->state_labels[run->state];
+}
+
 void summing_begin_whole(summing_t *summing, struct profile_view *view, const struct run *run)
 {
     summing->whole++;
-    if (summing->by_kind)
+    if (summing->by_state && summing->state_index < MAX_DIMENSIONS)
+        view->labels[summing->state_index] = label_of_state(summing, run);
+    else if (summing->by_kind)
         set_labels(summing, view->labels, run, false);
 }
 
@@ -523,6 +535,7 @@ void summing_begin(summing_t *summing)
     summing->by_state = summing->by_kind && !needs_more_than_state(grouping, selection);
     summing->takes_undated = !selection->has_window && grouping->unit == PERIOD_NONE;
     summing->tree_index = label_index(grouping, "project");
+    summing->state_index = label_index(grouping, "state");
     summing->type_index = label_index(grouping, "gpu_type");
     summing->resource_index = label_index(grouping, "resource");
     summing->node_index = label_index(grouping, "node");
