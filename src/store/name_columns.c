@@ -101,7 +101,7 @@ const struct name_column name_columns[] = {
     { "people", "full_name", HOLDS_OWN_CASE },
     { "proc_blocks", "detail", HOLDS_OWN_CASE },
     { "proc_blocks", "sums", HOLDS_OWN_CASE },
-    { "profiles", "detail", HOLDS_OWN_CASE },
+    { "profile_blocks", "profiles", HOLDS_OWN_CASE },
     { "renames", "leads_to", HOLDS_OWN_CASE },
     { "renames", "new_name", HOLDS_OWN_CASE },
     { "renames", "old_name", HOLDS_OWN_CASE },

@@ -5,14 +5,14 @@
 #include "base/pool.h"
 #include "codec/pack.h"
 #include "db/attachment.h"
-#include "db/deferred.h"
 #include "db/sql.h"
 
 #include <string.h>
 #include <time.h>
 
-static const char *const columns[] = { "id", "detail", NULL };
-static const struct bulk profiles_table = { .table = "profiles", .columns = columns };
+/* So many profiles share a row. Every report reads them all, and a row for each would take it a sixth longer.
+ */
+#define BLOCK 128
 
 struct profile {
     struct bytes packed;
@@ -25,6 +25,7 @@ struct profile {
  */
 struct profiles {
     int64_t revision;
+    int64_t written;   /* the store has those with lower ids as they are here */
     GArray *by_id;     /* struct profile */
     struct pool bytes; /* holds their packed forms */
     GArray *unpacked;  /* the int64_t ids of those that have a run */
@@ -41,24 +42,71 @@ static struct profile *profile_at(const struct profiles *profiles, int64_t id)
     return &g_array_index(profiles->by_id, struct profile, id);
 }
 
+/* The bytes must last as long as the profiles do. */
 static int64_t remember(struct profiles *profiles, struct bytes packed)
 {
-    const struct profile profile = { .packed = { pool_copy(&profiles->bytes, packed.data, packed.length),
-                                                 packed.length } };
+    const struct profile profile = { .packed = packed };
 
     g_array_append_val(profiles->by_id, profile);
     return profiles->by_id->len - 1;
 }
 
-static void read_new_profiles(store_t *store, struct profiles *profiles)
+static struct bytes keep(struct profiles *profiles, struct bytes bytes)
 {
-    sql_t *rows =
-        sql_start(store, "SELECT id, detail FROM profiles WHERE id >= $1 ORDER BY id", profiles->by_id->len);
+    return (struct bytes){ pool_copy(&profiles->bytes, bytes.data, bytes.length), bytes.length };
+}
 
-    while (sql_row(store, rows))
+static bool is_packed_as(const struct profiles *profiles, int64_t id, struct bytes packed)
+{
+    const struct bytes own = profile_at(profiles, id)->packed;
+
+    return own.length == packed.length && memcmp(own.data, packed.data, packed.length) == 0;
+}
+
+/*
+ * Reads the blocks from the one with the last known profile on. Returns false if the store lacks some that
+ * are known, as when it has been put back from a backup under a server that kept running.
+ */
+static bool read_new_profiles(store_t *store, struct profiles *profiles)
+{
+    const int64_t known = profiles->by_id->len, first_block = MAX(known - 1, 0) / BLOCK;
+    sql_t *rows = sql_start(
+        store, "SELECT block, profiles FROM profile_blocks WHERE block >= $1 ORDER BY block", first_block);
+    int64_t id = first_block * BLOCK;
+    bool agrees = true;
+
+    while (sql_row(store, rows)) {
+        struct byte_reader list = { .rest = sql_bytes(rows, 1) };
         /* Profiles are never removed, so their ids have no gaps. */
-        if (remember(profiles, sql_bytes(rows, 1)) != sql_integer(rows, 0))
+        bytes_require(&list, !agrees || sql_integer(rows, 0) * BLOCK == id || id < known);
+        for (; list.rest.length > 0 && id < known; id++)
+            agrees = is_packed_as(profiles, id, bytes_read_counted(&list)) && agrees;
+        if (list.rest.length > 0)
+            list.rest = keep(profiles, list.rest);
+        for (; list.rest.length > 0; id++)
+            remember(profiles, bytes_read_counted(&list));
+        if (list.is_damaged)
             sql_note_damage(store);
+    }
+    profiles->written = profiles->by_id->len;
+    return agrees && id >= known;
+}
+
+static void write_new_profiles(store_t *store, void *state)
+{
+    struct profiles *profiles = state;
+
+    while (profiles->written < profiles->by_id->len) {
+        const int64_t block = profiles->written / BLOCK;
+        g_autoptr(GString) list = g_string_new(NULL);
+        profiles->written = MIN((block + 1) * BLOCK, profiles->by_id->len);
+        for (int64_t id = block * BLOCK; id < profiles->written; id++)
+            pack_bytes(list, profile_at(profiles, id)->packed);
+        sql_run(store,
+                "INSERT INTO profile_blocks (block, profiles) VALUES ($1, $2)"
+                " ON CONFLICT (block) DO UPDATE SET profiles = $2",
+                block, bytes_of(list));
+    }
 }
 
 static int64_t read_revision(store_t *store)
@@ -84,24 +132,12 @@ static void free_runs(struct profiles *profiles)
     g_array_set_size(profiles->unpacked, 0);
 }
 
-/* A store may have been put back from a backup under a server that kept running. */
-static bool has_last_profile(store_t *store, const struct profiles *profiles)
-{
-    const int64_t last = (int64_t)profiles->by_id->len - 1;
-
-    return last < 0 || sql_exists(store, "SELECT 1 FROM profiles WHERE id = $1 AND detail = $2", last,
-                                  profile_at(profiles, last)->packed);
-}
-
 static bool resume_profiles(store_t *store, void *state)
 {
     struct profiles *profiles = state;
 
-    if (read_revision(store) != profiles->revision || !has_last_profile(store, profiles))
-        return false;
     free_runs(profiles);
-    read_new_profiles(store, profiles);
-    return true;
+    return read_revision(store) == profiles->revision && read_new_profiles(store, profiles);
 }
 
 static void clear_profiles(void *state)
@@ -117,7 +153,11 @@ static void clear_profiles(void *state)
 }
 
 static const struct attachment_type profiles_type = {
-    .size = sizeof(struct profiles), .init = init_profiles, .resume = resume_profiles, .clear = clear_profiles
+    .size = sizeof(struct profiles),
+    .init = init_profiles,
+    .flush = write_new_profiles,
+    .resume = resume_profiles,
+    .clear = clear_profiles,
 };
 
 static struct profiles *profiles_of(store_t *store)
@@ -182,7 +222,7 @@ static uint32_t hash_of(struct bytes packed)
     return hash_bytes(packed.data, packed.length);
 }
 
-static int64_t find_or_add(store_t *store, struct profiles *profiles, const struct run *run)
+static int64_t find_or_add(struct profiles *profiles, const struct run *run)
 {
     for (size_t id = profiles->index.count; id < profiles->by_id->len; id++)
         hash_index_add(&profiles->index, hash_of(profile_at(profiles, (int64_t)id)->packed), id);
@@ -192,16 +232,10 @@ static int64_t find_or_add(store_t *store, struct profiles *profiles, const stru
     int64_t found = UNKNOWN;
 
     /* A rename may have made several alike, and then the last of them gets the new runs. */
-    for (size_t id; hash_search_next(&search, &id);) {
-        const struct bytes other = profile_at(profiles, (int64_t)id)->packed;
-        if (other.length == packed.length && memcmp(other.data, packed.data, packed.length) == 0)
+    for (size_t id; hash_search_next(&search, &id);)
+        if (is_packed_as(profiles, (int64_t)id, packed))
             found = MAX(found, (int64_t)id);
-    }
-    if (is_known(found))
-        return found;
-    const int64_t id = remember(profiles, packed);
-    deferred_add(store, &profiles_table, id, packed);
-    return id;
+    return is_known(found) ? found : remember(profiles, keep(profiles, packed));
 }
 
 /* Jobs come in bursts, so most have the profile of the one before. */
@@ -216,7 +250,7 @@ int64_t profiles_id_of(store_t *store, const struct run *run)
         run = &marked;
     }
     if (!is_known(profiles->last) || !has_profile(run, &profiles->last_profile)) {
-        profiles->last = find_or_add(store, profiles, run);
+        profiles->last = find_or_add(profiles, run);
         unpack(store, profiles, profiles->last, &profiles->last_profile);
     }
     return profiles->last;
@@ -224,20 +258,33 @@ int64_t profiles_id_of(store_t *store, const struct run *run)
 
 void profiles_revise(store_t *store, void (*revise)(struct run *profile, void *data), void *data)
 {
+    struct profiles *profiles = profiles_of(store);
     g_autoptr(GString) packed = g_string_new(NULL);
     struct run profile;
 
-    deferred_write(store, &profiles_table);
-    for (int64_t id = 0; id < (int64_t)profiles_count(store); id++) {
+    for (int64_t id = 0; id < profiles->by_id->len; id++) {
         if (!profiles_read(store, id, &profile))
+            return;
+        revise(&profile, data);
+        pack_run(g_string_truncate(packed, 0), &profile, PROFILE_FIELDS);
+        if (is_packed_as(profiles, id, bytes_of(packed)))
             continue;
-        struct run revised = profile;
-        revise(&revised, data);
-        if (has_profile(&revised, &profile))
-            continue;
-        pack_run(g_string_truncate(packed, 0), &revised, PROFILE_FIELDS);
-        sql_run(store, "UPDATE profiles SET detail = $2 WHERE id = $1", id, bytes_of(packed));
+        profile_at(profiles, id)->packed = keep(profiles, bytes_of(packed));
+        profiles->written = MIN(profiles->written, id);
     }
+    write_new_profiles(store, profiles);
     sql_run(store, "INSERT INTO profile_revisions (made_at) VALUES ($1)", (int64_t)time(NULL));
     attachment_drop(store, &profiles_type);
+}
+
+void profiles_convert_rows(store_t *store)
+{
+    struct profiles *profiles = profiles_of(store);
+    sql_t *rows = sql_start(store, "SELECT id, detail FROM profiles ORDER BY id");
+
+    while (sql_row(store, rows))
+        if (remember(profiles, keep(profiles, sql_bytes(rows, 1))) != sql_integer(rows, 0))
+            sql_note_damage(store);
+    write_new_profiles(store, profiles);
+    sql_script(store, "DROP TABLE profiles");
 }

@@ -35,3 +35,6 @@ int64_t profiles_id_of(store_t *store, const struct run *run);
  * may then be alike, which is harmless. It ends the life of all that profiles_get() has returned.
  */
 void profiles_revise(store_t *store, void (*revise)(struct run *profile, void *data), void *data);
+
+/* Moves the profiles of format 10, which have a row each, into blocks. */
+void profiles_convert_rows(store_t *store);

@@ -5,6 +5,7 @@
 #include "db/sql.h"
 #include "db/sqlite/engine.h"
 #include "store/format_11.h"
+#include "store/profiles.h"
 
 /*
  * Each format from the oldest to the current has a file in schema/ for each engine. The oldest's makes the
@@ -35,6 +36,8 @@ static bool migrate(store_t *store, GError **error)
         store->engine->set_format(store, format);
     }
     /* Rows are converted only now, since the code that does so knows only the current tables. */
+    if (found <= 10)
+        profiles_convert_rows(store);
     if (found == 10)
         format_11_convert(store);
     return store_commit(store, error);

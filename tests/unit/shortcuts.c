@@ -423,6 +423,19 @@ static void a_day_of_many_names_has_parts(struct site *site, G_GNUC_UNUSED const
     g_assert_cmpuint(count_wrong_days(store), ==, 0);
 }
 
+static void store_profiles(store_t *store, struct run run, const char *users)
+{
+    g_autoptr(GString) list = g_string_new(NULL), packed = g_string_new(NULL);
+    g_auto(GStrv) names = g_strsplit(users, " ", -1);
+
+    for (char **name = names; *name; name++) {
+        run.user = *name;
+        pack_run(g_string_truncate(packed, 0), &run, PROFILE_FIELDS);
+        pack_bytes(list, bytes_of(packed));
+    }
+    sql_run(store, "UPDATE profile_blocks SET profiles = $1", bytes_of(list));
+}
+
 /* A store may be renamed in, or put back, between two transactions of an import. */
 static void profiles_are_read_again_when_they_change(struct site *site, G_GNUC_UNUSED const void *seed)
 {
@@ -430,29 +443,41 @@ static void profiles_are_read_again_when_they_change(struct site *site, G_GNUC_U
     struct run run = make_run(site);
 
     run.user = "ann";
+    run.gpus = 0;
     store_begin(store, BEGIN_IMPORT);
     g_assert_cmpint(profiles_id_of(store, &run), ==, 0);
     g_assert_true(store_commit(store, NULL));
 
     /* These stand for another connection's changes, which the cache is not told of. */
-    run.user = "bob";
-    g_autoptr(GString) packed = g_string_new(NULL);
-    pack_run(packed, &run, PROFILE_FIELDS);
     store_begin(store, BEGIN_IMPORT);
-    sql_run(store, "INSERT INTO profiles VALUES (1, $1)", bytes_of(packed));
+    store_profiles(store, run, "ann bob");
+    run.user = "bob";
     g_assert_cmpint(profiles_id_of(store, &run), ==, 1);
     g_assert_true(store_commit(store, NULL));
 
     store_begin(store, BEGIN_IMPORT);
-    sql_run(store, "UPDATE profiles SET detail = $1 WHERE id = 0", bytes_of(packed));
+    store_profiles(store, run, "bob bob");
     sql_run(store, "INSERT INTO profile_revisions VALUES (0)");
     g_assert_cmpstr(profiles_get(store, 0)->user, ==, "bob");
     g_assert_true(store_commit(store, NULL));
 
     store_begin(store, BEGIN_IMPORT);
-    sql_run(store, "DELETE FROM profiles WHERE id = 1");
+    store_profiles(store, run, "bob");
     g_assert_cmpuint(profiles_count(store), ==, 1);
-    store_rollback(store);
+    g_assert_true(store_commit(store, NULL));
+
+    store_begin(store, BEGIN_IMPORT);
+    store_profiles(store, run, "cy dan");
+    g_assert_cmpstr(profiles_get(store, 0)->user, ==, "cy");
+    g_assert_true(store_commit(store, NULL));
+
+    /* The commits fall before, at and after the ends of blocks. */
+    for (run.uid = 2; run.uid < 300; run.uid++) {
+        store_begin(store, run.uid % 3 ? BEGIN_IMPORT : BEGIN_WRITE);
+        g_assert_cmpint(profiles_id_of(store, &run), ==, run.uid);
+        g_assert_cmpint(profiles_get(store, run.uid / 2 + 1)->uid, ==, run.uid / 2 + 1);
+        g_assert_true(store_commit(store, NULL));
+    }
 }
 
 static void the_short_form_loses_nothing(struct site *site, G_GNUC_UNUSED const void *seed)

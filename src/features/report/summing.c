@@ -346,7 +346,7 @@ static void add_by_type(summing_t *summing, struct profile_view *view, const str
 /* A year has a hundred thousand sums in a handful of states, so each state's label is looked up once. */
 static const char *label_of_state(summing_t *summing, const struct run *run)
 {
-    if (!run_has_ended(run) || (size_t)run->state >= G_N_ELEMENTS(summing->state_labels))
+    if (!run_has_ended(run) || run->state >= STATE_COUNT)
         return intern(summing, run_state_name(run));
     if (!summing->state_labels[run->state])
         summing->state_labels[run->state] = intern(summing, run_state_name(run));

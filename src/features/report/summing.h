@@ -45,8 +45,8 @@ typedef struct summing {
     timelines_t *timelines; /* NULL unless it groups or filters by any */
     /* The places of these among the labels, or MAX_DIMENSIONS. */
     size_t tree_index, type_index, resource_index, node_index, state_index;
-    const char *state_labels[32]; /* by state, once they are interned */
-    char *const *wanted_types;    /* the items of --gpu-type; NULL for all */
+    const char *state_labels[STATE_COUNT]; /* by state, once they are interned */
+    char *const *wanted_types;             /* the items of --gpu-type; NULL for all */
     GArray *nodes; /* struct node_share: the present run's wanted ones; NULL unless nodes are asked about */
     struct profile_view **view_of; /* by profile id; NULL until it is asked for */
     size_t profile_count;

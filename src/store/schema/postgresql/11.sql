@@ -302,6 +302,11 @@ CREATE TABLE copies (
 
 ALTER TABLE members ADD COLUMN is_confirmed bigint NOT NULL DEFAULT 1;
 
+CREATE TABLE profile_blocks (
+    block    bigint PRIMARY KEY,
+    profiles bytea NOT NULL
+);
+
 CREATE TABLE profile_revisions (
     made_at bigint NOT NULL
 );

@@ -350,6 +350,12 @@ CREATE TABLE copies (
 -- 0 for a member whom only a manager has named, which does not show them the member's address.
 ALTER TABLE members ADD COLUMN is_confirmed INTEGER NOT NULL DEFAULT 1;
 
+-- It takes the place of `profiles`, which store/profiles.c moves here and drops.
+CREATE TABLE profile_blocks (
+    block    INTEGER PRIMARY KEY, -- its first profile's id, over 128
+    profiles BLOB NOT NULL        -- for each, its length and then a packed run with only the profile's fields
+);
+
 -- A row for each time that stored profiles were changed, as by a rename. It tells a cache that it is stale.
 CREATE TABLE profile_revisions (
     made_at INTEGER NOT NULL
