@@ -72,7 +72,7 @@ static inline void read_time(struct byte_reader *list, int64_t day, struct queue
     bytes_require(list, code < 2 * DAY && time->state >= 0 && time->profile >= 0);
     const int64_t distance = (int64_t)(code / 2 % DAY);
     time->end += code % 2 ? -distance : distance;
-    bytes_require(list, queue_time_day(time) == day);
+    bytes_require(list, time->end >= UNKNOWN && queue_time_day(time) == day);
 }
 
 static void read_list(store_t *store, struct bytes bytes, int64_t day, queue_times_fn visit, void *data)

@@ -94,6 +94,11 @@ answers() {
 	quietly db rebuild
 	same "$(statuses)" ok
 	same "$(answers)" "$before"
+	# This is the time in the queue of an undated run, but with an end before all time.
+	local damaged="x'03000005'"
+	[[ -z ${POSTGRES_URL-} ]] || damaged="decode('03000005', 'hex')"
+	sql "INSERT INTO days (level, day, part, sums) VALUES (3, -1, 9, $damaged)"
+	fails 1 "db rebuild" report --fields queued_p50_hours
 	sql "UPDATE days SET sums = 'junk'"
 	fails 1 "db rebuild" db check
 	quietly db rebuild
