@@ -13,8 +13,7 @@ struct bucket bucket_of(int64_t number)
     return (struct bucket){ .index = index, .count = 1, .sum = number };
 }
 
-/* Returns the place of the first bucket that is not below this index. Its loop needs no branch on the data.
- */
+/* Returns the place of the first bucket that is not below this index, without branching on the data. */
 static size_t place_of(const struct distribution *distribution, int64_t index)
 {
     const struct bucket *buckets = distribution->buckets;

@@ -10,8 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-/* So many profiles share a row. Every report reads them all, and a row for each would take it a sixth longer.
- */
+/* So many profiles share a row, because every report reads them all. */
 #define BLOCK 128
 
 struct profile {

@@ -399,22 +399,21 @@ static const char *window_query(const store_t *store, bool is_listing)
  * has its own way to be told that the places come first.
  */
 #define WANTED_AND_NEAR                                                                                      \
-    " is_marked($1, its_profile) AND until >= $2 AND until < $3 + (CAST(1 AS BIGINT) << CAST(span AS "       \
-    "INTEGER))"
-#define MARKED_OWNERS                                                                                        \
-    "(WITH RECURSIVE marked(owner) AS (SELECT -1 UNION ALL"                                                  \
-    " SELECT owner + instr(substr($1, owner + 2), x'01') FROM marked WHERE instr(substr($1, owner + 2), "    \
-    "x'01') > 0)"                                                                                            \
-    " SELECT owner FROM marked WHERE owner >= 0)"
+    " is_marked($1, its_profile) AND until >= $2"                                                            \
+    " AND until < $3 + (CAST(1 AS BIGINT) << CAST(span AS INTEGER))"
+/* $1 has a byte for each profile, which is 1 if it is wanted. An owner is the id of such a profile. */
+#define DISTANCE_TO_NEXT_OWNER "instr(substr($1, owner + 2), x'01')"
+#define OWNERS                                                                                               \
+    "(WITH RECURSIVE marked(owner) AS (SELECT -1 UNION ALL SELECT owner + " DISTANCE_TO_NEXT_OWNER           \
+    " FROM marked WHERE " DISTANCE_TO_NEXT_OWNER " > 0) SELECT owner FROM marked WHERE owner >= 0)"
+#define STRETCHES                                                                                            \
+    "(WITH RECURSIVE stretches(stretch) AS (SELECT 0 UNION ALL SELECT stretch + 1 FROM stretches"            \
+    " WHERE stretch < (SELECT max(id) / 65536 FROM runs)) SELECT * FROM stretches)"
 #define FIRST_OF_OWNER FIRST_PLACE("stretch", "owner")
+#define PLACE_IS_OWNERS "place BETWEEN " FIRST_OF_OWNER " AND " FIRST_OF_OWNER " + 1023"
 #define AT_PLACES_ON_SQLITE                                                                                  \
-    MARKED_OWNERS                                                                                            \
-        " CROSS JOIN"                                                                                        \
-        " (WITH RECURSIVE stretches(stretch) AS (SELECT 0 UNION ALL SELECT stretch + 1 FROM stretches"       \
-        " WHERE stretch < (SELECT max(id) / 65536 FROM runs)) SELECT * FROM stretches) CROSS JOIN "          \
-        "run_places"                                                                                         \
-        " CROSS JOIN runs WHERE place BETWEEN " FIRST_OF_OWNER " AND " FIRST_OF_OWNER                        \
-        " + 1023 AND " RUN_IS_AT_PLACE " AND" WANTED_AND_NEAR
+    OWNERS " CROSS JOIN " STRETCHES " CROSS JOIN run_places CROSS JOIN runs WHERE " PLACE_IS_OWNERS          \
+           " AND " RUN_IS_AT_PLACE " AND" WANTED_AND_NEAR
 #define AT_PLACES_ON_POSTGRESQL                                                                              \
     "run_places CROSS JOIN LATERAL (SELECT * FROM runs WHERE " RUN_IS_AT_PLACE                               \
     " OFFSET 0) AS found WHERE" WANTED_AND_NEAR

@@ -17,8 +17,7 @@ const char *label_set_intern(struct label_set *set, const char *label);
 /* Says that this label may soon be asked for. */
 void label_set_expect(const struct label_set *set, const char *label);
 
-/* Returns the pointer that is kept with a set's copy of a label, for the caller's use. It is NULL at first.
- */
+/* Returns the pointer that is kept for the caller with a set's copy of a label. It is NULL at first. */
 static inline void **label_mark(const char *label)
 {
     return (void **)label - 1;

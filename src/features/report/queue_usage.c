@@ -19,8 +19,7 @@ static struct span stretch_around(const summing_t *summing, const struct profile
     return (struct span){ MAX(found->since, view->stretch.from), MIN(found->until, view->stretch.until) };
 }
 
-/* Returns the period in which a run ended, or NO_PERIOD. An undated run is asked about only where there is
- * one. */
+/* Returns the period in which a run ended, or NO_PERIOD. Undated runs count only if there is just one. */
 static size_t period_of(const summing_t *summing, int64_t end)
 {
     const GArray *periods = summing->grouping->periods;
@@ -32,8 +31,7 @@ static size_t period_of(const summing_t *summing, int64_t end)
                                                                                                : NO_PERIOD;
 }
 
-/* Adds the first time, and those after it that go into the same groups. Returns how many it has dealt with.
- */
+/* Adds the first time, and those after it that go into the same groups. Returns how many, at least one. */
 static size_t add_alike(summing_t *summing, struct profile_view *view, const struct queue_time *times,
                         size_t count)
 {
