@@ -32,7 +32,7 @@ has() { for words in "${@:2}"; do [[ $1 == *"$words"* ]] || same "$1" "...$words
 	quietly request withdraw 3
 	quietly notify
 	text=$(mail_to boss)
-	has "$text" "asks for 500.00 credits until 2091-01-01" "für Ω" "no longer draw on those of lab" \
+	has "$text" "asks for 500.00 credits until 2091-01-01" "für Ω" "> Bcc: eve" "no longer draw on those of lab" \
 		"corehour request approve 1" "more time until 2092-01-01" "would extend 80.00 credits"
 	[[ $text != *"approve 3"* ]]
 

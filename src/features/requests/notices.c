@@ -17,12 +17,21 @@ static GString *credits_text(bool is_there, int64_t amount)
     return text;
 }
 
+/* Marks a note's further lines, so that they cannot pass for the mail's own. The caller frees the result. */
+static char *quoted(const char *note)
+{
+    g_auto(GStrv) lines = g_strsplit(note ? note : "", "\n", -1);
+
+    return g_strjoinv("\n> ", lines);
+}
+
 void request_tell_of_asking(const struct request *request, books_t *books, const struct credit_request *asked)
 {
     const bool is_for_time = request_is_for_time(asked);
     const char *payer = books_payer(books, asked->project, books->now);
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, asked->id);
     g_autofree char *wanted = terms_text(request, &asked->asked);
+    g_autofree char *note = quoted(asked->note);
     g_autoptr(GPtrArray) deposits = is_for_time ? extension_find(books, asked, &asked->asked, NULL) : NULL;
     g_autoptr(GString) extends =
         credits_text(deposits != NULL, deposits ? extension_credits(books, deposits, asked->asked.until) : 0);
@@ -31,8 +40,8 @@ void request_tell_of_asking(const struct request *request, books_t *books, const
     const struct notice notice = {
         .name = { .kind = NOTICE_REQUEST, .project = asked->project, .key = id },
         .text = "request_new",
-        .facts = FACTS({ "id", id }, { "asked_by", asked->asked_by }, { "asked", wanted },
-                       { "note", asked->note }, { "extends", extends->str }, { "balance", balance->str },
+        .facts = FACTS({ "id", id }, { "asked_by", asked->asked_by }, { "asked", wanted }, { "note", note },
+                       { "extends", extends->str }, { "balance", balance->str },
                        { "payer", is_for_time ? NULL : payer_to_be_replaced(books, asked->project) }),
         .page = PROJECT_PAGE,
     };
@@ -47,12 +56,13 @@ void request_tell_of_outcome(const struct request *request, const struct credit_
     g_autofree char *wanted = terms_text(request, &decided->asked);
     g_autofree char *granted = is_approved ? terms_text(request, &decided->granted) : NULL;
     g_autoptr(GString) extends = credits_text(is_known(decided->extended), decided->extended);
+    g_autofree char *answer = quoted(decided->answer);
     struct notice notice = {
         .name = { .kind = NOTICE_REQUEST, .project = decided->project, .key = id },
         .text = is_approved ? "request_approved" : "request_declined",
         .facts = FACTS({ "id", id }, { "asked_by", decided->asked_by }, { "asked", wanted },
                        { "granted", granted }, { "extends", extends->str },
-                       { "decided_by", decided->decided_by }, { "answer", decided->answer }),
+                       { "decided_by", decided->decided_by }, { "answer", answer }),
         .page = PROJECT_PAGE,
     };
 
