@@ -64,6 +64,7 @@ import_months() {
 		'leaf 2 ############ 37.0% 0.500 others 4 63.0% 0.100'
 	fails 2 '--depth needs --tree' report --by project --depth 1
 	fails 2 'not a range of run times' report --length 1h
+	fails 2 'not a size' report --size 8-4
 	fails 2 'not a number of GPUs' jobs --gpus a100
 }
 

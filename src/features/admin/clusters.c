@@ -128,7 +128,8 @@ static void add_notes(store_t *store, const char *cluster, const struct capacity
         table_add_note(result, "the store has no runs of \"%s\" yet", cluster);
     else if (stated->partition && partitions->len > 0 &&
              !g_ptr_array_find_with_equal_func(partitions, stated->partition, g_str_equal, NULL))
-        table_add_note(result, "\"%s\" had no partition \"%s\" so far", cluster, stated->partition);
+        table_add_note(result, "\"%s\" had no size for the partition \"%s\" so far", cluster,
+                       stated->partition);
     capacity_get_gpu_types(&before, &old_types);
     capacity_get_gpu_types(stated, &new_types);
     for (size_t i = 0; i < old_types.count; i++) {

@@ -45,7 +45,7 @@ bool check_size(const char *item, GError **error)
 {
     int64_t least, most;
 
-    if (!parse_range(item, &least, &most))
+    if (!parse_range(item, &least, &most) || most < least)
         return fail(error, ERROR_USAGE, "\"%s\" is not a size; give cores as 8, 5-8 or 65-", item);
     return true;
 }
