@@ -8,6 +8,9 @@
 #define LARGEST_LIST ((size_t)GIB)
 /* Where every job has a name of its own, a day's cells by kind are too many to rewrite for each new run. */
 #define FULL_PART ((size_t)(24 * KIB))
+/* At this level zstd only finds repeats. The next would save a hundredth of a store, but slow reports by
+ * name. */
+#define FAST_LEVEL (-1)
 
 struct bytes day_part_open(store_t *store, enum level level, struct bytes stored, GString *room)
 {
@@ -36,7 +39,8 @@ void day_part_save(store_t *store, enum level level, int64_t day, int64_t part, 
     if (level == LEVEL_KIND) {
         const size_t room = ZSTD_compressBound(list.length);
         compressed = g_malloc(room);
-        list = (struct bytes){ compressed, ZSTD_compress(compressed, room, list.data, list.length, 1) };
+        list =
+            (struct bytes){ compressed, ZSTD_compress(compressed, room, list.data, list.length, FAST_LEVEL) };
         /* With that much room, it fails only for lack of memory. */
         g_assert(!ZSTD_isError(list.length));
     }
