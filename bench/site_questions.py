@@ -1,11 +1,13 @@
 """A year's questions, put to corehour and to DuckDB's table of the same jobs. Each answer is compared."""
 import csv
+from pathlib import Path
 from typing import Callable, List, NamedTuple
 
 from measuring import Run, expect, judge_ratio, remove, run
 from years import YEARS, duckdb
 
 ROUNDS, FILE_ROUNDS = 11, 3
+GENERATOR = Path(__file__).resolve().parent / "make-site-log"
 USER = "u0100"
 WINDOW = YEARS[1]
 ONLY_JOBS = r"""
@@ -64,11 +66,25 @@ QUESTIONS = [
 ]
 
 
+def our_answer(corehour: List[str], question: Question) -> Run:
+    return run(*corehour, *question.words.split(), *WINDOW.options(), "--csv", "--noheader")
+
+
+def their_answer(question: Question) -> Run:
+    return duckdb("-readonly", "-nullvalue", "", "jobs.db", question.query)
+
+
+def keep_only_jobs() -> None:
+    """Makes DuckDB's table of the job rows from duck.db, which has their steps too."""
+    remove("jobs.db*")
+    duckdb("jobs.db", ONLY_JOBS)
+
+
 def bench_question(corehour: List[str], question: Question) -> bool:
     ours, theirs = [], []
     for _ in range(ROUNDS):
-        theirs.append(duckdb("-readonly", "-nullvalue", "", "jobs.db", question.query))
-        ours.append(run(*corehour, *question.words.split(), *WINDOW.options(), "--csv", "--noheader"))
+        theirs.append(their_answer(question))
+        ours.append(our_answer(corehour, question))
     expect(question.what, question.agree(rows(ours[-1]), rows(theirs[-1])), True)
     return judge_ratio(f"{question.what} / DuckDB", ours, theirs, question.limit)
 
@@ -85,6 +101,5 @@ def bench_file(corehour: List[str]) -> bool:
 
 def bench_questions(corehour: List[str]) -> bool:
     """The year must be in the store, and in duck.db with its steps."""
-    remove("jobs.db*")
-    duckdb("jobs.db", ONLY_JOBS)
+    keep_only_jobs()
     return all([bench_file(corehour), *(bench_question(corehour, question) for question in QUESTIONS)])
