@@ -4,7 +4,6 @@
 #include "features/report/gpu_readings.h"
 #include "features/report/gpu_shares.h"
 #include "features/report/node_shares.h"
-#include "store/profiles.h"
 #include "store/projects.h"
 
 #include <string.h>
@@ -31,118 +30,6 @@ static gboolean is_same_membership(const void *a, const void *b)
 static const char *intern(const summing_t *summing, const char *label)
 {
     return label_set_intern(&summing->grouping->labels, label);
-}
-
-/* Sets either the labels that a profile gives, or the others. */
-static void set_labels(const summing_t *summing, const char **labels, const struct run *run, bool of_profile)
-{
-    const grouping_t *grouping = summing->grouping;
-
-    for (size_t i = 0; i < grouping->by_count; i++)
-        if (grouping->by[i]->is_in_profile == of_profile && grouping->by[i]->label)
-            labels[i] = intern(summing, grouping->by[i]->label(run, &summing->selection->naming));
-}
-
-/* Few reports need a whole profile again, so the views of tens of thousands do not keep theirs. */
-static const struct run *profile_of(const summing_t *summing, const struct profile_view *view)
-{
-    return profiles_get(summing->store, view->profile);
-}
-
-static size_t size_of_view(const summing_t *summing)
-{
-    return sizeof(struct profile_view) + summing->grouping->by_count * sizeof(const char *);
-}
-
-/* Sets the labels that a view can be told by, and returns how many they are. */
-static size_t key_of_view(const summing_t *summing, const struct profile_view *view, const char **key)
-{
-    const grouping_t *grouping = summing->grouping;
-    size_t count = 0;
-
-    key[count++] = view->cluster;
-    key[count++] = view->user;
-    for (size_t i = 0; i < grouping->by_count; i++)
-        if (grouping->by[i]->is_in_profile)
-            key[count++] = view->labels[i];
-    return count;
-}
-
-static struct profile_view *keep_view(summing_t *summing, const struct profile_view *view)
-{
-    const size_t size = size_of_view(summing);
-    struct profile_view *kept = pool_take(&summing->memory, size, _Alignof(struct profile_view));
-
-    memcpy(kept, view, size);
-    g_ptr_array_add(summing->views, kept);
-    return kept;
-}
-
-/* Returns the view that has the same labels as this one, which it keeps if there is none. */
-static struct profile_view *share_view(summing_t *summing, const struct profile_view *view)
-{
-    const char *key[MAX_DIMENSIONS + 2], *other_key[MAX_DIMENSIONS + 2];
-    const size_t size = key_of_view(summing, view, key) * sizeof *key;
-    const uint32_t hash = hash_words(key, size);
-    struct hash_search search = hash_search(&summing->shared_views, hash);
-
-    for (size_t number; hash_search_next(&search, &number);) {
-        key_of_view(summing, summing->views->pdata[number], other_key);
-        if (memcmp(key, other_key, size) == 0)
-            return summing->views->pdata[number];
-    }
-    hash_index_add(&summing->shared_views, hash, summing->views->len);
-    return keep_view(summing, view);
-}
-
-struct profile_view *summing_make_view(summing_t *summing, int64_t profile)
-{
-    const bool exists = (size_t)profile < summing->profile_count;
-    struct run fields;
-
-    if (exists && !summing->selection->wanted[profile])
-        return NULL;
-    /* An id that is out of range is looked up too, so that the store notes the damage. */
-    if (!profiles_read(summing->store, profile, &fields) || !exists)
-        return NULL;
-    struct profile_view *view = memset(summing->new_view, 0, size_of_view(summing));
-    view->profile = profile;
-    set_labels(summing, view->labels, &fields, true);
-    if (summing->utilisation)
-        view->cluster = intern(summing, fields.cluster);
-    if (summing->timelines)
-        view->timeline = timelines_get(summing->timelines, holders_of(&fields, &summing->selection->naming));
-    else
-        view->stretch = (struct stretch){ INT64_MIN, INT64_MAX, .passes = true };
-    if (!summing->grouping->skips_users)
-        view->user = intern(summing, user_of(&fields, NULL));
-    if (summing->divides_types && has_gpu_mix(&fields))
-        view->undivided = g_new0(struct group_set, 1);
-    const bool is_its_own = summing->timelines || summing->gpus_believed_since || view->undivided;
-    summing->view_of[profile] = is_its_own ? keep_view(summing, view) : share_view(summing, view);
-    return summing->view_of[profile];
-}
-
-struct profile_view *summing_view_of_run(summing_t *summing, const struct stored_run *stored)
-{
-    if (!run_has_usage(&stored->run) || !selection_has_kind(summing->selection, &stored->run, NULL))
-        return NULL;
-    return summing_view_of(summing, stored->profile);
-}
-
-void summing_enter_stretch(summing_t *summing, struct profile_view *view, int64_t instant)
-{
-    const grouping_t *grouping = summing->grouping;
-    const selection_t *selection = summing->selection;
-    const struct holders holders = holders_of(profile_of(summing, view), &selection->naming);
-
-    view->stretch = timeline_at(view->timeline, instant);
-    view->last_group = NULL;
-    for (size_t i = 0; i < grouping->by_count && view->stretch.passes; i++)
-        if (grouping->by[i]->attribute)
-            view->labels[i] =
-                intern(summing, attribute_field_value(selection->request, grouping->by[i]->attribute, holders,
-                                                      instant));
 }
 
 static struct group *find_group(summing_t *summing, struct group_set *set, size_t period,
@@ -359,7 +246,7 @@ void summing_begin_whole(summing_t *summing, struct profile_view *view, const st
     if (summing->by_state && summing->state_index < MAX_DIMENSIONS)
         view->labels[summing->state_index] = label_of_state(summing, run);
     else if (summing->by_kind)
-        set_labels(summing, view->labels, run, false);
+        view_set_labels(summing, view, run, false);
 }
 
 static void add_whole(summing_t *summing, struct profile_view *view, const struct run *run, size_t period,
@@ -377,7 +264,7 @@ static void add_whole(summing_t *summing, struct profile_view *view, const struc
         add_part(summing, view, period, usage);
     } else if (summing->nodes) {
         struct gpu_shares shares;
-        gpu_shares_of(profile_of(summing, view), &shares);
+        gpu_shares_of(view_profile(summing, view), &shares);
         add_by_type(summing, view, &shares, period, usage);
     } else {
         /* Dividing only the final sum keeps the rounding free of how the period was cut into days and edges.
@@ -429,7 +316,7 @@ static void divide_by_type(summing_t *summing, struct profile_view *view)
 {
     struct gpu_shares shares;
 
-    gpu_shares_of(profile_of(summing, view), &shares);
+    gpu_shares_of(view_profile(summing, view), &shares);
     for (size_t i = 0; i < group_set_count(view->undivided); i++) {
         const struct group *whole = view->undivided->groups->pdata[i];
         summing->whole++;
@@ -512,15 +399,6 @@ static bool needs_more_than_state(const grouping_t *grouping, const selection_t 
     return false;
 }
 
-static void clear_view(void *data)
-{
-    struct profile_view *view = data;
-
-    if (view->undivided)
-        group_set_clear(view->undivided);
-    g_free(view->undivided);
-}
-
 void summing_begin(summing_t *summing)
 {
     grouping_t *grouping = summing->grouping;
@@ -555,20 +433,15 @@ void summing_begin(summing_t *summing)
 
     if (grouping->sums_idle_gpus)
         summing->gpus_believed_since = gpu_readings_believed_since(summing->store, selection->wanted);
-    summing->profile_count = profiles_count(summing->store);
-    summing->view_of = g_new0(struct profile_view *, summing->profile_count);
-    summing->new_view = pool_take(&summing->memory, size_of_view(summing), _Alignof(struct profile_view));
+    views_begin(summing);
     summing->groups.marks_labels = true;
-    summing->views = g_ptr_array_new_with_free_func(clear_view);
     summing->memberships = g_hash_table_new(hash_membership, is_same_membership);
     run_init(&summing->kind);
 }
 
 void summing_clear(summing_t *summing)
 {
-    g_clear_pointer(&summing->views, g_ptr_array_unref);
-    g_clear_pointer(&summing->view_of, g_free);
-    hash_index_clear(&summing->shared_views);
+    views_clear(summing);
     pool_clear(&summing->memory);
     g_clear_pointer(&summing->gpus_believed_since, g_free);
     g_clear_pointer(&summing->nodes, g_array_unref);
