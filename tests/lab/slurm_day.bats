@@ -28,7 +28,10 @@ setup() {
 
 teardown() { [[ -z ${LAB:-} ]] || { as root scancel --partition batch && tail "$LAB"/log/corehour*.out; }; }
 
-commands() { "$ROOT/tests/helpers/doc-commands" "$ROOT/$1" "${@:2}" | sed "s/hydra/lab/g; s/400d/4d/; s/ 1240 1300/ 1/; s/1234/${JOB:-1}/g"; }
+commands() {
+	"$ROOT/tests/helpers/doc-commands" "$ROOT/$1" "${@:2}" |
+		sed -E "s/hydra/lab/g; s/400d/4d/; s/--since 2026 --until 2027/--since 2024/; s/1234|1240|1300/${JOB:-1}/g"
+}
 step() { as root bash -exc "$(commands docs/administrators.md "$1")"; }
 corehour() { as root corehour "$@"; }
 queue_is_empty() { [[ -z $(as root squeue --noheader) ]]; }
@@ -82,7 +85,7 @@ slurm_as_it_is() {
 }
 
 @test "a researcher and a project's lead follow their guides" {
-	JOB=$(as bob sbatch --parsable --nodes 2 --time 30 --wrap 'srun load cores=0.05 hold=40 ready=ready')
+	JOB=$(as bob sbatch --parsable --job-name align --nodes 2 --time 30 --wrap 'srun load cores=0.05 hold=40 ready=ready')
 	eventually has_lines 2 "$(home bob)/ready"
 	synced rows_are 1.000000 held balance physics
 	as bob sh -c 'seq 1000 >results.txt'
