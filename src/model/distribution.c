@@ -8,7 +8,7 @@
 struct bucket bucket_of(int64_t number)
 {
     const int64_t dropped_bits = MAX(64 - __builtin_clzll((uint64_t)number | 1) - LEADING_BITS, 0);
-    const int64_t index = (dropped_bits << LEADING_BITS) + (number >> dropped_bits);
+    const int64_t index = (dropped_bits << (LEADING_BITS - 1)) + (number >> dropped_bits);
 
     return (struct bucket){ .index = index, .count = 1, .sum = number };
 }
@@ -21,6 +21,10 @@ static size_t place_of(const struct distribution *distribution, int64_t index)
 
     if (distribution->length == 0)
         return 0;
+    /* Among many numbers few buckets stay empty, so the index mostly gives the place at once. */
+    const size_t guess = (size_t)(index - buckets[0].index);
+    if (guess < distribution->length && buckets[guess].index == index)
+        return guess;
     for (size_t left = distribution->length; left > 1; left -= left / 2)
         low += buckets[low + left / 2].index < index ? left / 2 : 0;
     return buckets[low].index < index ? low + 1 : low;

@@ -8,7 +8,7 @@
 #include "base/quantity.h"
 
 struct bucket {
-    int64_t index; /* it rises with the numbers */
+    int64_t index; /* it rises with the numbers, and skips no value */
     int64_t count, sum;
 };
 
