@@ -11,7 +11,7 @@ struct stored_notice {
     const char *mail;  /* the mail that it is a part of; NULL until the first try */
     int64_t tried;     /* when sendmail was last started for it, or UNKNOWN */
     const char *error; /* of that try; NULL if it succeeded, or has not been seen to end */
-    int64_t timeouts; /* how many tries in a row have been killed for taking too long */
+    int64_t timeouts;  /* how many tries in a row have been killed for taking too long */
 };
 
 static inline struct stored_notice *stored_notice_at(const GArray *notices, size_t index)
@@ -53,7 +53,8 @@ bool outbox_claim(store_t *store, const struct stored_notice *notice, const char
  * Notes in a transaction of its own that sendmail has taken these notices, or with a `failure` that it has
  * not. Nothing interrupts that, since the mail would be sent again.
  */
-bool outbox_note_try(store_t *store, const GArray *notices, const char *failure, bool has_timed_out, int64_t now, GError **error);
+bool outbox_note_try(store_t *store, const GArray *notices, const char *failure, bool has_timed_out,
+                     int64_t now, GError **error);
 
 /* Returns true if the user has turned the kind off. */
 bool outbox_is_unwanted(store_t *store, const char *user, enum notice_kind kind);
